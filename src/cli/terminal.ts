@@ -1,0 +1,36 @@
+import { FieldwiseError } from '../manifest/errors.ts';
+import { printable } from '../report/printable.ts';
+
+/** Writes a result to stdout. */
+export function print(text: string): void {
+  process.stdout.write(text);
+}
+
+/** Writes one warning to stderr. */
+export function warn(message: string): void {
+  process.stderr.write(`warning: ${printable(message)}\n`);
+}
+
+/** An error as the user reads it: what is wrong and what to do next, and never a stack trace. */
+export function describeError(error: unknown): string {
+  // The message of an unforeseen error could quote a secret, so it is shown only on request.
+  const lines =
+    error instanceof FieldwiseError
+      ? [`error: ${error.message}`, ...(error.hint ? [error.hint] : [])]
+      : process.env['FIELDWISE_DEBUG'] && error instanceof Error
+        ? [String(error.stack)]
+        : [
+            `error: fieldwise failed unexpectedly (${error instanceof Error ? error.name : typeof error})`,
+            'This is a bug. Run it again with FIELDWISE_DEBUG=1 for the details, which may include values from your input.',
+          ];
+  return `${lines.flatMap((line) => line.split('\n').map(printable)).join('\n')}\n`;
+}
+
+/** Lets a reader such as `head` close the pipe early, without noise and without changing the exit code. */
+export function tolerateClosedPipe(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code === 'EPIPE') return;
+    process.stderr.write(`error: cannot write to standard output (${error.code})\n`);
+    process.exit(2);
+  });
+}

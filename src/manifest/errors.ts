@@ -1,0 +1,39 @@
+/** Where something was read from. Lines count from 1. */
+export interface Source {
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface ErrorDetails {
+  /** What to do next. */
+  readonly hint?: string;
+  readonly source?: Source;
+  readonly cause?: unknown;
+}
+
+/**
+ * A reason why a command could not run, which the user can act on. Any other error is a bug.
+ * The message never quotes a field's value or a line of the input, since either may be a secret.
+ */
+export class FieldwiseError extends Error {
+  override readonly name = 'FieldwiseError';
+  /** Stable, in UPPER_SNAKE_CASE. */
+  readonly code: string;
+  readonly hint: string | undefined;
+  readonly source: Source | undefined;
+
+  constructor(code: string, message: string, { hint, source, cause }: ErrorDetails = {}) {
+    super(source ? `${source.file}:${source.line}: ${message}` : message, { cause });
+    this.code = code;
+    this.hint = hint;
+    this.source = source;
+  }
+}
+
+/** Something that a result says about itself: a reason for a refusal, or a caveat. It quotes no value. */
+export interface Notice {
+  /** Stable, in UPPER_SNAKE_CASE. */
+  readonly code: string;
+  readonly message: string;
+  readonly field?: string;
+}
