@@ -1,0 +1,100 @@
+import { type Stats, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { FieldwiseError } from '../manifest/errors.ts';
+import type { Manifest } from '../manifest/identity.ts';
+import { parseManifests } from '../manifest/read.ts';
+import type { DocumentCache } from '../manifest/yaml/read.ts';
+import { fileError } from './file-errors.ts';
+
+/** The file that an object from standard input is said to come from. */
+export const STDIN_NAME = '<stdin>';
+export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+
+let stdinTaken = false;
+
+/** The objects in files, folders, pipes and `-`, in the order given. */
+export async function readSources(sources: readonly string[], cache?: DocumentCache): Promise<Manifest[]> {
+  if (sources.filter(isStdin).length > 1) throw stdinTwice();
+  const manifests: Manifest[][] = [];
+  for (const source of sources) {
+    const files = isStdin(source) ? [source] : listFiles(source);
+    // A file that is named outright is read whatever its name ends in.
+    for (const file of files.filter((path) => path === source || MANIFEST_FILE.test(path)))
+      manifests.push(parseManifests(await readText(file), isStdin(file) ? STDIN_NAME : file, cache));
+  }
+  return manifests.flat();
+}
+
+/** The text of a file, a pipe or `-`: UTF-8 or UTF-16, without its byte order mark, and with CRLF as LF. */
+export async function readText(path: string): Promise<string> {
+  try {
+    return decode(isStdin(path) ? await readStdin() : readFileSync(path)).replaceAll('\r\n', '\n');
+  } catch (error) {
+    throw fileError('read', isStdin(path) ? 'standard input' : path, error);
+  }
+}
+
+/**
+ * The files in a folder and below it, depth first and sorted by name, or just the path if it is not a folder.
+ * Hidden folders are left out, and a folder that links lead to twice is read once.
+ */
+export function listFiles(path: string): string[] {
+  const visited = new Set<string>();
+  const walk = (folder: string): string[] => {
+    const real = reading(folder, () => realpathSync(folder));
+    if (visited.has(real)) return [];
+    visited.add(real);
+    const entries = reading(folder, () => readdirSync(folder, { withFileTypes: true }));
+    return entries
+      .sort((left, right) => Buffer.compare(Buffer.from(left.name), Buffer.from(right.name)))
+      .flatMap((entry) => {
+        const [child, hidden] = [join(folder, entry.name), entry.name.startsWith('.')];
+        const target = entry.isSymbolicLink() ? follow(child) : entry;
+        // Editors keep their locks as hidden dead links. Any other dead link is listed, so that reading it fails.
+        if (!target) return hidden ? [] : [child];
+        return target.isDirectory() ? (hidden ? [] : walk(child)) : target.isFile() ? [child] : [];
+      });
+  };
+  return reading(path, () => statSync(path)).isDirectory() ? walk(path) : [path];
+}
+
+function follow(link: string): Stats | undefined {
+  try {
+    return statSync(link);
+  } catch {
+    return undefined;
+  }
+}
+
+function reading<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
+function isStdin(source: string): boolean {
+  return source === '-' || source === '/dev/stdin';
+}
+
+function stdinTwice(): FieldwiseError {
+  return new FieldwiseError('STDIN_TWICE', 'standard input (-) is named twice, but can be read only once', {
+    hint: 'Give one of them as a file, or as a pipe: <(command)',
+  });
+}
+
+async function readStdin(): Promise<Buffer> {
+  if (stdinTaken) throw stdinTwice();
+  stdinTaken = true;
+  const chunks: Buffer[] = [];
+  for await (const chunk of process.stdin) chunks.push(chunk as Buffer);
+  return Buffer.concat(chunks);
+}
+
+function decode(bytes: Buffer): string {
+  const mark = bytes.toString('hex', 0, 3);
+  if (!/^(?:fffe|feff)/.test(mark)) return bytes.toString('utf8', mark === 'efbbbf' ? 3 : 0);
+  const units = bytes.subarray(2, bytes.length - (bytes.length % 2));
+  return (mark.startsWith('feff') ? units.swap16() : units).toString('utf16le');
+}

@@ -1,0 +1,20 @@
+import { FieldwiseError, type Source } from './errors.ts';
+
+/** How deep maps and lists may nest. */
+export const MAX_DEPTH = 1000;
+/** How many times its own size a document may grow through aliases. */
+export const MAX_EXPANSION = 100;
+const MAX_DOCUMENT_MIB = 64;
+
+export function tooDeep(source: Source): FieldwiseError {
+  return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
+}
+
+/** Refuses a document that is too large, before any work is spent on it. */
+export function checkSize(text: string, source: Source): void {
+  if (text.length <= MAX_DOCUMENT_MIB * 2 ** 20) return;
+  throw new FieldwiseError('TOO_LARGE', `the document is larger than ${MAX_DOCUMENT_MIB} MiB`, {
+    source,
+    hint: 'Split it into several documents or files.',
+  });
+}

@@ -1,0 +1,77 @@
+import { FieldwiseError, type Source } from '../errors.ts';
+import { MAX_DEPTH, tooDeep } from '../limits.ts';
+import type { Json } from '../value.ts';
+import { fromFloat, fromInteger } from './scalars.ts';
+
+/** The text of one document, and where it starts. */
+export interface Piece {
+  readonly text: string;
+  readonly start: Source;
+}
+
+/** A number that JSON.parse might round, or the same characters in a string. */
+const MAYBE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d\d)/;
+const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
+/** Starts the string that carries a large number through JSON.parse. Valid text has no half surrogate pair. */
+const CARRIER = '\udfff';
+
+/** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
+export function splitJson(text: string, file: string): Piece[] | undefined {
+  const pieces: Piece[] = [];
+  let [depth, line, from, fromLine] = [0, 1, 0, 1];
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === ' ' || character === '\t' || character === '\r') continue;
+    if (character === '\n') line++;
+    else if (character === '{' || character === '[') {
+      if (depth === 0) [from, fromLine] = [index, line];
+      if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
+    } else if (depth === 0) return undefined;
+    else if (character === '"') index = closingQuote(text, index);
+    else if ((character === '}' || character === ']') && --depth === 0)
+      pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine } });
+  }
+  return depth === 0 ? pieces : undefined;
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let index = text.indexOf('"', opening + 1); index >= 0; index = text.indexOf('"', index + 1)) {
+    let backslashes = 0;
+    while (text[index - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return index;
+  }
+  return text.length;
+}
+
+/** The value of a piece of JSON, with 64-bit integers exact. Undefined if it is not JSON. */
+export function parseJson({ text, start }: Piece): Json | undefined {
+  try {
+    const carried = MAYBE_LARGE.test(text) ? carryLargeNumbers(text) : text;
+    if (carried.length === text.length) return JSON.parse(text) as Json;
+    return JSON.parse(carried, (_, value: Json) =>
+      typeof value === 'string' && value.startsWith(CARRIER) ? largeNumber(value.slice(1), start) : value,
+    ) as Json;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function carryLargeNumbers(text: string): string {
+  let [carried, copied] = ['', 0];
+  STRING_OR_NUMBER.lastIndex = 0;
+  for (let match = STRING_OR_NUMBER.exec(text); match; match = STRING_OR_NUMBER.exec(text)) {
+    if (match[0] === '"') STRING_OR_NUMBER.lastIndex = closingQuote(text, match.index) + 1;
+    else if (Math.abs(Number(match[0])) > Number.MAX_SAFE_INTEGER) {
+      carried += `${text.slice(copied, match.index)}"${CARRIER}${match[0]}"`;
+      copied = STRING_OR_NUMBER.lastIndex;
+    }
+  }
+  return carried + text.slice(copied);
+}
+
+function largeNumber(digits: string, source: Source): number | bigint {
+  if (!Number.isFinite(Number(digits)))
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON: a number is out of range', { source });
+  return /^-?\d+$/.test(digits) ? fromInteger(BigInt(digits)) : fromFloat(Number(digits));
+}

@@ -1,0 +1,103 @@
+import { FieldwiseError, type Source } from '../errors.ts';
+import { checkSize } from '../limits.ts';
+import { type Json, isList, isMap, own } from '../value.ts';
+import { type Piece, parseJson, splitJson } from './json.ts';
+import { loadRaw } from './load.ts';
+import { type Lines, resolveDocument } from './resolve.ts';
+
+/** Values by the text of their document. Two reads that share one parse a common document once, to the same value. */
+export type DocumentCache = Map<string, Json>;
+
+/** Keys and indexes that lead into a document. */
+export type Location = readonly (string | number)[];
+
+export interface Document {
+  readonly value: Json;
+  /** Its first line that is not blank or a comment. */
+  readonly source: Source;
+  /** The line of a key or a list item, or of the nearest thing above it. The first call parses the document again. */
+  readonly lineOf: (location: Location) => number;
+}
+
+const BLANK_OR_COMMENT = /[ \t\r]*(?:#[^\n]*)?\n/y;
+
+/** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
+export function parseDocuments(text: string, file: string, cache?: DocumentCache): Document[] {
+  const body = text.startsWith('\ufeff') ? text.slice(1) : text;
+  const json = splitJson(body, file)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
+  // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
+  const broken = json?.find(({ value }) => value === undefined);
+  if (json && broken && json.length > 1)
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
+  const parsed =
+    json && !broken
+      ? json
+      : splitYaml(body, file).map((piece) => ({ piece, value: parsePiece(piece, parseOne, cache) }));
+  return parsed.flatMap(({ piece, value }) =>
+    value === undefined || value === null ? [] : [{ value, source: piece.start, lineOf: lineFinder(piece) }],
+  );
+}
+
+/** The value of text that holds one document; null if it holds none. */
+export function parseYaml(text: string, file: string): Json {
+  const [first, second] = parseDocuments(text, file);
+  if (second)
+    throw new FieldwiseError('SEVERAL_DOCUMENTS', 'a second document starts here, but only one is expected', {
+      source: second.source,
+    });
+  return first ? first.value : null;
+}
+
+function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cache?: DocumentCache): Json | undefined {
+  checkSize(piece.text, piece.start);
+  const known = cache?.get(piece.text);
+  if (known !== undefined) return known;
+  const value = parse(piece);
+  if (value !== undefined) cache?.set(piece.text, value);
+  return value;
+}
+
+function parseOne({ text, start }: Piece): Json {
+  const mayMerge = text.includes('<<');
+  const raw = loadRaw(text, start, mayMerge);
+  return mayMerge || raw.hasAliases ? resolveDocument(raw, text.length, start) : raw.root;
+}
+
+/** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
+function splitYaml(text: string, file: string): Piece[] {
+  const pieces: Piece[] = [];
+  let [line, counted] = [1, 0];
+  const sourceAt = (offset: number): Source => {
+    for (let end = text.indexOf('\n', counted); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line++;
+    counted = offset;
+    return { file, line };
+  };
+  for (let from = 0; from < text.length;) {
+    BLANK_OR_COMMENT.lastIndex = from;
+    while (BLANK_OR_COMMENT.test(text)) from = BLANK_OR_COMMENT.lastIndex;
+    const separator = text.startsWith('---', from) ? from : text.indexOf('\n---', from) + 1 || text.length;
+    if (separator > from) pieces.push({ text: text.slice(from, separator), start: sourceAt(from) });
+    from = text.indexOf('\n', separator) + 1 || text.length;
+    if (/^\s*[^\s#]/.test(text.slice(separator + 3, from)))
+      throw new FieldwiseError('INVALID_YAML', 'not valid YAML: only a comment may follow "---" on its line', {
+        source: sourceAt(separator),
+      });
+  }
+  return pieces;
+}
+
+function lineFinder({ text, start }: Piece): Document['lineOf'] {
+  let traced: { readonly root: Json; readonly lines: Lines } | undefined;
+  return (location) => {
+    if (!traced) {
+      const lines: Lines = new Map();
+      traced = { root: resolveDocument(loadRaw(text, start, true), text.length, start, lines), lines };
+    }
+    let [node, line] = [traced.root, start.line];
+    for (const step of location) {
+      line = traced.lines.get(node)?.get(step) ?? line;
+      node = (isList(node) ? node[Number(step)] : isMap(node) ? own(node, String(step)) : null) ?? null;
+    }
+    return line;
+  };
+}
