@@ -3,7 +3,7 @@ import { FAILSAFE_SCHEMA, type LoadOptions, Type, YAMLException, loadAll } from 
 import { FieldwiseError, type Source } from '../errors.ts';
 import { MAX_DEPTH, tooDeep } from '../limits.ts';
 import { type Json, isMap } from '../value.ts';
-import { numberKey, resolvePlain } from './scalars.ts';
+import { fromInteger, numberKey, resolvePlain } from './scalars.ts';
 
 /** A key as it was written. The name is undefined for the merge key, `<<`. */
 export interface WrittenKey {
@@ -74,8 +74,14 @@ function decodeBinary(text: string): string | undefined {
   }
 }
 
+export interface LoadMode {
+  readonly traced: boolean;
+  /** Keeps the integers from 2^63 to 2^64 exact, which Kubernetes turns into floats. */
+  readonly unsigned?: boolean;
+}
+
 /** Parses the text of one document, whose first line is `start`. */
-export function loadRaw(text: string, start: Source, traced: boolean): RawDocument {
+export function loadRaw(text: string, start: Source, { traced, unsigned }: LoadMode): RawDocument {
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
@@ -103,6 +109,8 @@ export function loadRaw(text: string, start: Source, traced: boolean): RawDocume
       state.result = traced ? `\udfff${keys.size}` : name;
       const merges = name === '<<' && (state.tag === '?' || state.tag === `${CORE}merge`);
       if (traced) keys.set(state.result, { name: merges ? undefined : name, line: start.line + state.line });
+    } else if (typeof result === 'bigint') {
+      if (!unsigned) state.result = fromInteger(result);
     } else if (typeof result === 'number') {
       if (!Number.isFinite(result)) fail('Kubernetes has no infinite number and no NaN; quote it', state.line);
     } else if (typeof result === 'object' && result !== null) {

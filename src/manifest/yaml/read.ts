@@ -23,16 +23,26 @@ const BLANK_OR_COMMENT = /[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
 export function parseDocuments(text: string, file: string, cache?: DocumentCache): Document[] {
+  return parseStream(text, file, (piece) => parseOne(piece, false), cache);
+}
+
+/** The same for YAML that is written back and never sent to Kubernetes: unsigned 64-bit integers stay exact. */
+export function parseDataDocuments(text: string, file: string): Document[] {
+  return parseStream(text, file, (piece) => parseOne(piece, true));
+}
+
+function parseStream(text: string, file: string, parse: (piece: Piece) => Json, cache?: DocumentCache): Document[] {
   const body = text.startsWith('\ufeff') ? text.slice(1) : text;
   const json = splitJson(body, file)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
   // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
   const broken = json?.find(({ value }) => value === undefined);
-  if (json && broken && json.length > 1)
+  if (json && broken && json.length > 1) {
+    // JSON.parse names no line and quotes the input. The YAML parser can often say what is wrong.
+    parse(broken.piece);
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
+  }
   const parsed =
-    json && !broken
-      ? json
-      : splitYaml(body, file).map((piece) => ({ piece, value: parsePiece(piece, parseOne, cache) }));
+    json && !broken ? json : splitYaml(body, file).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
   return parsed.flatMap(({ piece, value }) =>
     value === undefined || value === null ? [] : [{ value, source: piece.start, lineOf: lineFinder(piece) }],
   );
@@ -57,9 +67,9 @@ function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cac
   return value;
 }
 
-function parseOne({ text, start }: Piece): Json {
+function parseOne({ text, start }: Piece, unsigned: boolean): Json {
   const mayMerge = text.includes('<<');
-  const raw = loadRaw(text, start, mayMerge);
+  const raw = loadRaw(text, start, { traced: mayMerge, unsigned });
   return mayMerge || raw.hasAliases ? resolveDocument(raw, text.length, start) : raw.root;
 }
 
@@ -91,7 +101,7 @@ function lineFinder({ text, start }: Piece): Document['lineOf'] {
   return (location) => {
     if (!traced) {
       const lines: Lines = new Map();
-      traced = { root: resolveDocument(loadRaw(text, start, true), text.length, start, lines), lines };
+      traced = { root: resolveDocument(loadRaw(text, start, { traced: true }), text.length, start, lines), lines };
     }
     let [node, line] = [traced.root, start.line];
     for (const step of location) {

@@ -19,7 +19,7 @@ const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
 const STRAY_UNDERSCORE = /(?<!\d)_|_(?!\d)/;
 const INT64_LIMIT = 2n ** 63n;
 
-/** The value of an unquoted scalar, or undefined if it is a string. */
+/** The value of an unquoted scalar, or undefined if it is a string. Unsigned 64-bit integers are still exact. */
 export function resolvePlain(text: string): boolean | number | bigint | null | undefined {
   const word = text.length <= 5 ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
@@ -30,7 +30,7 @@ export function resolvePlain(text: string): boolean | number | bigint | null | u
   if (text[0] === '.' && STRAY_UNDERSCORE.test(text)) return undefined;
   const digits = text.replaceAll('_', '');
   const whole = parseInteger(digits);
-  if (whole !== undefined) return fromInteger(whole);
+  if (whole !== undefined) return integer(whole);
   return FLOAT.test(digits) && Number.isFinite(Number(digits)) ? fromFloat(Number(digits)) : undefined;
 }
 
