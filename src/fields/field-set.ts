@@ -1,0 +1,113 @@
+/**
+ * A set of paths, as an immutable trie. Its edges are FieldsV1 keys such as `f:spec` or `k:{"name":"web"}`.
+ * A path can be a member without its parent being one. No node but the root is ever empty.
+ */
+export interface FieldSet {
+  readonly member: boolean;
+  readonly children: ReadonlyMap<string, FieldSet>;
+}
+
+/** A path as the edges that lead to it. */
+export type Keys = readonly string[];
+
+const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
+export const NONE: FieldSet = { member: false, children: NO_CHILDREN };
+/** The set that holds only the path to itself. */
+export const SELF: FieldSet = { member: true, children: NO_CHILDREN };
+
+export function isNone(set: FieldSet): boolean {
+  return !set.member && set.children.size === 0;
+}
+
+/** A node from its parts. Empty children are left out. */
+export function node(member: boolean, children: Iterable<readonly [string, FieldSet]>): FieldSet {
+  let kept: Map<string, FieldSet> | undefined;
+  for (const [key, child] of children) if (!isNone(child)) (kept ??= new Map()).set(key, child);
+  return kept ? { member, children: kept } : member ? SELF : NONE;
+}
+
+/** The same set, with the path to itself as a member. */
+export function withSelf(set: FieldSet): FieldSet {
+  return set.member ? set : set.children.size ? { member: true, children: set.children } : SELF;
+}
+
+export function setOf(paths: Iterable<Keys>): FieldSet {
+  const below = new Map<string, Keys[]>();
+  let member = false;
+  for (const [first, ...rest] of paths) {
+    if (first === undefined) member = true;
+    else if (!below.get(first)?.push(rest)) below.set(first, [rest]);
+  }
+  return node(
+    member,
+    [...below].map(([key, rests]) => [key, setOf(rests)]),
+  );
+}
+
+/** The part of a set that lies at and below a path. */
+export function subset(set: FieldSet, keys: Keys): FieldSet {
+  return keys.reduce((found, key) => found.children.get(key) ?? NONE, set);
+}
+
+export function has(set: FieldSet, keys: Keys): boolean {
+  return subset(set, keys).member;
+}
+
+/** A node with each child changed. */
+export function mapChildren(
+  set: FieldSet,
+  member: boolean,
+  change: (child: FieldSet, key: string) => FieldSet,
+): FieldSet {
+  const children: [string, FieldSet][] = [];
+  for (const [key, child] of set.children) children.push([key, change(child, key)]);
+  return node(member, children);
+}
+
+export function union(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === right || isNone(right)) return left;
+  if (isNone(left)) return right;
+  const children = new Map(left.children);
+  for (const [key, child] of right.children) children.set(key, union(children.get(key) ?? NONE, child));
+  return { member: left.member || right.member, children };
+}
+
+export function intersection(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === right) return left;
+  if (isNone(right)) return NONE;
+  const member = left.member && right.member;
+  return mapChildren(left, member, (child, key) => intersection(child, right.children.get(key) ?? NONE));
+}
+
+export function difference(left: FieldSet, right: FieldSet): FieldSet {
+  if (left === right) return NONE;
+  if (isNone(right)) return left;
+  const member = left.member && !right.member;
+  return mapChildren(left, member, (child, key) => difference(child, right.children.get(key) ?? NONE));
+}
+
+/** The paths of a set that are not at or below any of the roots. */
+export function outside(set: FieldSet, roots: FieldSet): FieldSet {
+  if (roots.member) return NONE;
+  if (isNone(roots)) return set;
+  return mapChildren(set, set.member, (child, key) => outside(child, roots.children.get(key) ?? NONE));
+}
+
+/** Whether every path of `part` is in `whole`. */
+export function isSubset(part: FieldSet, whole: FieldSet): boolean {
+  if (part === whole) return true;
+  if (part.member && !whole.member) return false;
+  for (const [key, child] of part.children) if (!isSubset(child, whole.children.get(key) ?? NONE)) return false;
+  return true;
+}
+
+/** Every member, parents first and siblings in the order of their keys. */
+export function members(set: FieldSet, prefix: Keys = []): Keys[] {
+  const below = [...set.children.keys()].sort().flatMap((key) => members(subset(set, [key]), [...prefix, key]));
+  return set.member ? [prefix, ...below] : below;
+}
+
+/** The members that have no member below them. */
+export function leaves(set: FieldSet): Keys[] {
+  return members(set).filter((keys) => subset(set, keys).children.size === 0);
+}
