@@ -1,0 +1,96 @@
+import type { Notice } from '../manifest/errors.ts';
+import { type Identity, groupKind, groupOf } from '../manifest/identity.ts';
+import { closest } from '../manifest/suggest.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import type { Bundle, BundledResource } from './bundle.ts';
+import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
+import { guessResource } from './guess.ts';
+import { type Linker, createLinker } from './link.ts';
+import type { Resource } from './resource.ts';
+
+type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+
+/** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
+export interface Catalog {
+  readonly kubeVersion: string;
+  /** The schema of one version of a kind; undefined if none is at hand. */
+  readonly find: (name: KindName) => Resource | undefined;
+  /** Like `find`, but makes do with what the live object shows when there is no schema. */
+  readonly findOrGuess: (identity: Identity, live?: JsonMap) => Resource;
+  /** Why the server is sure to refuse this kind and version; undefined if it is served, or may be. */
+  readonly whyNotServed: (name: KindName) => Notice | undefined;
+  /** Whether a kind lives in a namespace, in any of its versions; undefined for an unknown kind. */
+  readonly isNamespaced: (name: KindName) => boolean | undefined;
+}
+
+/** A catalog of the bundle's kinds and of the CRDs among `objects`. Of two CRDs for one kind, the later counts. */
+export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
+  const link = createLinker(bundle.definitions);
+  const crds = new Map(objects.filter(isCrd).map((crd) => [definedKind(crd), crd]));
+  const found = new Map<string, Resource | undefined>();
+
+  function find({ apiVersion, kind }: KindName): Resource | undefined {
+    const key = `${apiVersion} ${kind}`;
+    if (!found.has(key)) {
+      const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
+      const crd = crds.get(groupKind({ apiVersion, kind }));
+      found.set(key, bundled ? builtInResource(bundled, link) : crd && crdResource(crd, apiVersion, link));
+    }
+    return found.get(key);
+  }
+
+  const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {
+    const crd = crds.get(groupKind(name));
+    if (crd) return find({ ...name, apiVersion: servedVersions(crd)[0] ?? '' });
+    return bundle.resources.find((one) => groupKind(one) === groupKind(name));
+  };
+
+  return {
+    kubeVersion: bundle.kubeVersion,
+    find,
+    findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link),
+    whyNotServed: (name) => {
+      const crd = crds.get(groupKind(name));
+      return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
+    },
+    isNamespaced: (name) => (find(name) ?? otherVersion(name))?.namespaced,
+  };
+}
+
+function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker): Resource {
+  return {
+    apiVersion: rest.apiVersion,
+    kind: rest.kind,
+    namespaced: rest.namespaced,
+    type: link({ $ref: type }),
+    origin: 'built-in',
+    hasStatus: subresources.includes('status'),
+    replicasPath: subresources.includes('scale') ? ['spec', 'replicas'] : undefined,
+  };
+}
+
+function whyCrdDoesNotServe(crd: JsonMap, { apiVersion, kind }: KindName): Notice | undefined {
+  const served = servedVersions(crd);
+  if (served.includes(apiVersion)) return undefined;
+  const instead = served.length ? `; use ${served.join(' or ')}` : '';
+  return { code: 'NOT_SERVED', message: `${apiVersion} is not served by the CRD of ${kind}${instead}` };
+}
+
+function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): Notice | undefined {
+  const sameKind = bundle.resources.filter((one) => one.kind === kind);
+  const exact = sameKind.find((one) => one.apiVersion === apiVersion);
+  if (exact) return exact.stored ? undefined : { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
+  const group = groupOf(apiVersion);
+  const inGroup = bundle.resources.filter((one) => groupOf(one.apiVersion) === group);
+  // A CRD's group must have a dot in it, so a group without one is built in or does not exist.
+  if (!inGroup.length && group.includes('.')) return undefined;
+  const sameGroup = sameKind.filter((one) => inGroup.includes(one));
+  const versions = (sameGroup.length ? sameGroup : sameKind).map((one) => one.apiVersion);
+  const meant = closest(
+    kind,
+    inGroup.map((one) => one.kind),
+  );
+  const advice = versions.length ? `; use ${versions.join(' or ')}` : meant ? `; did you mean ${meant}?` : '';
+  const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${advice}`;
+  return { code: 'NOT_SERVED', message };
+}

@@ -1,0 +1,52 @@
+import { type FieldSet, NONE, union } from '../fields/field-set.ts';
+import { parseFieldsV1, stepOf } from '../fields/fields-v1.ts';
+import type { Identity } from '../manifest/identity.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt } from '../manifest/value.ts';
+import type { Linker } from './link.ts';
+import type { Definition } from './openapi.ts';
+import type { Resource } from './resource.ts';
+
+const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
+
+/**
+ * A resource for a kind whose CRD is not at hand. The live object's managedFields give away part of the schema:
+ * which lists have keys, which maps are atomic, and whether there is a status subresource.
+ */
+export function guessResource(identity: Identity, live: JsonMap | undefined, link: Linker): Resource {
+  const entries = listAt(live, 'metadata', 'managedFields');
+  const owned = entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE).reduce(union, NONE);
+  return {
+    apiVersion: identity.apiVersion,
+    kind: identity.kind,
+    namespaced: identity.namespace !== '',
+    type: link({ ...guess(owned, live ? [live] : []), type: 'object', 'x-kubernetes-embedded-resource': true }),
+    origin: 'guessed',
+    hasStatus: entries.some((entry) => at(entry, 'subresource') === 'status'),
+  };
+}
+
+/** A definition that explains how these values came to be owned by this set. */
+function guess(owned: FieldSet, values: readonly Json[]): Definition {
+  const children = [...owned.children];
+  const steps = children.map(([key]) => stepOf(key));
+  if (children.some(([key]) => key.startsWith('v:'))) return { ...OPEN, 'x-kubernetes-list-type': 'set' };
+  if (steps.some(isMap)) {
+    const item = children.map(([, child]) => child).reduce(union);
+    return {
+      ...OPEN,
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': [...new Set(steps.filter(isMap).flatMap(Object.keys))],
+      items: guess(item, values.filter(isList).flat()),
+    };
+  }
+  if (!children.length) {
+    const whole = owned.member && values.some((value) => isMap(value) && !isEmpty(value));
+    return whole ? { ...OPEN, 'x-kubernetes-map-type': 'atomic' } : OPEN;
+  }
+  const properties = children.map(([key, child]) => {
+    const name = key.slice(2);
+    const below = values.map((value) => at(value, name) ?? null);
+    return [name, guess(child, below)] as const;
+  });
+  return { ...OPEN, properties: Object.fromEntries(properties) };
+}

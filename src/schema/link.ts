@@ -1,0 +1,104 @@
+import { isMap } from '../manifest/value.ts';
+import type { Definition, Definitions } from './openapi.ts';
+import { ANY, type Field, type ListType, type MapType, OPAQUE, type Scalar, type Type } from './type.ts';
+
+/** Turns a definition into a type, following its references. */
+export type Linker = (definition: Definition) => Type;
+
+export const OBJECT_META = 'meta.v1.ObjectMeta';
+
+/** Go types with their own JSON form, which their OpenAPI does not describe. */
+const SPECIAL: ReadonlyMap<string, Partial<Type>> = new Map<string, Partial<Type>>([
+  ['api.resource.Quantity', { scalar: 'quantity' }],
+  ['util.intstr.IntOrString', { scalar: 'int-or-string' }],
+  ['meta.v1.Time', { scalar: 'time' }],
+  ['meta.v1.MicroTime', { scalar: 'micro-time' }],
+  ['pkg.runtime.RawExtension', OPAQUE],
+]);
+
+/** A linker over these definitions. It links a map's fields when they are first asked for, which also ends cycles. */
+export function createLinker(definitions: Definitions): Linker {
+  const named = new Map<string, Type>();
+
+  function byName(name: string): Type {
+    let type = named.get(name);
+    if (!type) {
+      const definition = Object.hasOwn(definitions, name) ? (definitions[name] as Definition) : {};
+      type = { ...(SPECIAL.get(name) ?? link(definition, false)), name, definition };
+      named.set(name, type);
+    }
+    return type;
+  }
+
+  // To a merge, everything below a schema that keeps unknown fields keeps them too. Pruning does not agree.
+  function link(definition: Definition, inherited: boolean): Type {
+    if (!isMap(definition as unknown)) return ANY;
+    if (typeof definition.$ref === 'string') return withRelation(byName(definition.$ref), definition);
+    const open = inherited || definition['x-kubernetes-preserve-unknown-fields'] === true;
+    if (definition.type === 'object') return { map: mapType(definition, open), definition };
+    if (definition.type === 'array') return { list: listType(definition, open), definition };
+    if (definition.type) return { scalar: scalarOf(definition), definition };
+    return { scalar: 'any', list: listType(definition, open), map: mapType(definition, open), definition };
+  }
+
+  function mapType(definition: Definition, open: boolean): MapType {
+    const properties = Object.entries(propertiesOf(definition));
+    const others = definition.additionalProperties ?? (open || properties.length === 0);
+    let fields: ReadonlyMap<string, Field> | undefined;
+    return {
+      get fields() {
+        return (fields ??= new Map(
+          properties.map(([name, property]) => [name, field(link(property, open), property)]),
+        ));
+      },
+      rest: others === true ? ANY : others ? link(others, open) : undefined,
+      atomic: definition['x-kubernetes-map-type'] === 'atomic',
+    };
+  }
+
+  function listType(definition: Definition, open: boolean): ListType {
+    const item = definition.items ? link(definition.items, open) : OPAQUE;
+    const mergeKey = definition['x-kubernetes-patch-merge-key'];
+    const merged = definition['x-kubernetes-patch-strategy']?.includes('merge');
+    const relation = definition['x-kubernetes-list-type'] ?? (merged ? (mergeKey ? 'map' : 'set') : 'atomic');
+    if (relation !== 'map') return { item, relation: relation === 'set' ? 'set' : 'atomic', keys: [] };
+    const keys = definition['x-kubernetes-list-map-keys'] ?? (mergeKey ? [mergeKey] : []);
+    return { item, relation, keys: keys.toSorted() };
+  }
+
+  return (definition) => link(definition, false);
+}
+
+function propertiesOf(definition: Definition): Definitions {
+  if (!definition['x-kubernetes-embedded-resource']) return definition.properties ?? {};
+  const text = { type: 'string' };
+  return { ...definition.properties, apiVersion: text, kind: text, metadata: { $ref: OBJECT_META } };
+}
+
+/** A field may say that the struct it refers to is atomic, or is not, whatever the struct itself says. */
+function withRelation(type: Type, reference: Definition): Type {
+  const relation = reference['x-kubernetes-map-type'];
+  if (!relation || !type.map) return type;
+  return { ...type, map: { ...type.map, atomic: relation === 'atomic' } };
+}
+
+function scalarOf({ type, format }: Definition): Scalar {
+  if (type === 'integer') return format === 'int32' ? 'int32' : 'int64';
+  if (type === 'number') return 'float';
+  if (type === 'boolean') return 'boolean';
+  return format === 'byte' ? 'bytes' : format ? 'any' : 'string';
+}
+
+function field(type: Type, property: Definition | null): Field {
+  // Without the Go declaration, OpenAPI's zero default is the sign of a field that is always written.
+  const go = property?.go ?? (property?.default === undefined ? (type.scalar || type.name ? '*e' : 'e') : '');
+  return {
+    type,
+    default: property?.default,
+    pointer: go.includes('*'),
+    omitEmpty: go.includes('e'),
+    omitZero: go.includes('z'),
+    patchStrategies: property?.['x-kubernetes-patch-strategy']?.split(',') ?? [],
+    patchMergeKey: property?.['x-kubernetes-patch-merge-key'],
+  };
+}

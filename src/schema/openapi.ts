@@ -1,0 +1,62 @@
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, mapValues, omit, stringAt } from '../manifest/value.ts';
+
+/** The part of an OpenAPI v3 schema that the model reads. A CRD's schema has this form too. */
+export interface Definition {
+  readonly $ref?: string;
+  readonly type?: string;
+  readonly format?: string;
+  readonly default?: Json;
+  readonly nullable?: boolean;
+  readonly required?: readonly string[];
+  readonly enum?: readonly Json[];
+  readonly properties?: Readonly<Record<string, Definition>>;
+  readonly additionalProperties?: Definition | boolean;
+  readonly items?: Definition;
+  readonly 'x-kubernetes-list-type'?: string;
+  readonly 'x-kubernetes-list-map-keys'?: readonly string[];
+  readonly 'x-kubernetes-map-type'?: string;
+  readonly 'x-kubernetes-patch-strategy'?: string;
+  readonly 'x-kubernetes-patch-merge-key'?: string;
+  readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
+  readonly 'x-kubernetes-embedded-resource'?: boolean;
+  readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-validations'?: readonly Json[];
+  /** Our addition, from the field's Go declaration: `*` for a pointer, `e` for omitempty, `z` for omitzero. */
+  readonly go?: string;
+}
+
+export type Definitions = Readonly<Record<string, Definition>>;
+
+const BUILT_IN = /^io\.k8s\.(?:api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;
+
+/** A built-in type's name without its module: `io.k8s.api.core.v1.Pod` becomes `core.v1.Pod`. */
+export function shortName(name: string): string {
+  return BUILT_IN.test(name) ? name.split('.').slice(-3).join('.') : name;
+}
+
+/** The schemas of one OpenAPI v3 document under their short names, with plain references and no prose. */
+export function definitionsOf(document: JsonMap): Definitions {
+  const schemas = Object.entries(mapAt(document, 'components', 'schemas'));
+  return Object.fromEntries(schemas.map(([name, schema]) => [shortName(name), compact(schema) as Definition]));
+}
+
+/** The short name of the type that a document gives for a kind. */
+export function typeNameOf(document: JsonMap, group: string, version: string, kind: string): string | undefined {
+  const found = Object.entries(mapAt(document, 'components', 'schemas')).find(([, schema]) =>
+    listAt(schema, 'x-kubernetes-group-version-kind').some(
+      (one) => stringAt(one, 'group') === group && at(one, 'version') === version && at(one, 'kind') === kind,
+    ),
+  );
+  return found && shortName(found[0]);
+}
+
+function compact(schema: Json): Json {
+  if (!isMap(schema)) return schema;
+  const reference = stringAt(schema, '$ref') || stringAt(listAt(schema, 'allOf')[0], '$ref');
+  const rest = omit(schema, 'description', 'x-kubernetes-group-version-kind', 'x-kubernetes-unions');
+  if (reference) return { ...omit(rest, 'allOf'), $ref: shortName(reference.slice(reference.lastIndexOf('/') + 1)) };
+  return mapValues(rest, (value, key) => {
+    if (key === 'properties' && isMap(value)) return mapValues(value, compact);
+    return key === 'items' || key === 'additionalProperties' ? compact(value) : value;
+  });
+}

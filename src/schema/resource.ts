@@ -1,0 +1,19 @@
+import type { Type } from './type.ts';
+
+/** One version of one kind, as a server serves it. */
+export interface Resource {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+  readonly type: Type;
+  /** `guessed` is a custom resource whose CRD is not at hand. */
+  readonly origin: 'built-in' | 'crd' | 'guessed';
+  /** Whether `status` is written only through the status subresource. */
+  readonly hasStatus: boolean;
+  /** Where the scale subresource keeps the replica count, if the kind has one. */
+  readonly replicasPath?: readonly string[];
+  /** Whether a webhook converts it between its versions. */
+  readonly convertsByWebhook?: boolean;
+  /** Whether its CRD has CEL rules. */
+  readonly hasCelRules?: boolean;
+}

@@ -1,0 +1,88 @@
+import type { Json } from '../manifest/value.ts';
+import type { Definition } from './openapi.ts';
+
+/** What a scalar is to the server. Merging only asks for a string, a number or a boolean; decoding asks for the rest. */
+export type Scalar =
+  | 'string'
+  | 'boolean'
+  | 'int32'
+  | 'int64'
+  | 'float'
+  | 'bytes'
+  | 'time'
+  | 'micro-time'
+  | 'quantity'
+  | 'int-or-string'
+  | 'any';
+
+/** The shapes that a value may have. Most types allow one; a free-form one allows all three. */
+export interface Type {
+  /** A built-in type's Go name, such as `core.v1.Container`. */
+  readonly name?: string;
+  readonly scalar?: Scalar;
+  readonly list?: ListType;
+  readonly map?: MapType;
+  /** The OpenAPI that it was made from, which has the constraints on values. */
+  readonly definition: Definition;
+}
+
+export interface ListType {
+  readonly item: Type;
+  /** An atomic list has one owner. The items of a map list are owned by their keys, those of a set by their values. */
+  readonly relation: 'atomic' | 'map' | 'set';
+  readonly keys: readonly string[];
+}
+
+export interface MapType {
+  readonly fields: ReadonlyMap<string, Field>;
+  /** The type under any other key; absent when there may be no other key. */
+  readonly rest?: Type;
+  readonly atomic: boolean;
+}
+
+export interface Field {
+  readonly type: Type;
+  readonly default: Json | undefined;
+  /** A Go pointer tells an absent value from a zero one. */
+  readonly pointer: boolean;
+  readonly omitEmpty: boolean;
+  readonly omitZero: boolean;
+  /** How a strategic merge patch treats it: any of `merge`, `retainKeys` and `replace`. */
+  readonly patchStrategies: readonly string[];
+  /** A strategic merge patch matches items by this one key, which can be less than the list's keys. */
+  readonly patchMergeKey: string | undefined;
+}
+
+const NO_FIELDS: ReadonlyMap<string, Field> = new Map();
+
+function freeForm(atomic: boolean): Type {
+  const type: Type = {
+    scalar: 'any',
+    list: {
+      get item() {
+        return type;
+      },
+      relation: 'atomic',
+      keys: [],
+    },
+    map: {
+      fields: NO_FIELDS,
+      get rest() {
+        return type;
+      },
+      atomic,
+    },
+    definition: {},
+  };
+  return type;
+}
+
+/** Any value. Its maps are owned key by key, and its lists whole. */
+export const ANY = freeForm(false);
+/** Any value, owned whole. */
+export const OPAQUE = freeForm(true);
+
+/** The type under a key of a map, or undefined if the type has no such key. */
+export function typeUnder(type: Type | undefined, key: string): Type | undefined {
+  return type?.map?.fields.get(key)?.type ?? type?.map?.rest;
+}
