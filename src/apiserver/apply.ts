@@ -1,0 +1,110 @@
+import { type FieldSet, NONE, difference, has, isNone, isSubset, outside, union } from '../fields/field-set.ts';
+import { keysOf } from '../fields/fields-v1.ts';
+import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../managers/entries.ts';
+import { LAST_APPLIED_PATH, formatLastApplied, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
+import { type Json, type JsonMap, equal, at, isList, isMap, mapAt, withAt } from '../manifest/value.ts';
+import { claimsOf } from '../merge/claims.ts';
+import { compare } from '../merge/compare.ts';
+import { type Problem, nonconformities } from '../merge/conform.ts';
+import { merge } from '../merge/merge.ts';
+import { finishPruning, restoreClaims, withoutClaims } from '../merge/prune.ts';
+import type { Resource } from '../schema/resource.ts';
+import { admit } from './admit.ts';
+import { annotationsFit } from './checks/metadata.ts';
+import { decodeMerged, emptyObject } from './codec.ts';
+import { type Context, refuse } from './context.ts';
+import { NEVER_OWNED, currentEntries, resetFields, settle } from './ownership.ts';
+import type { Apply, Conflict, Outcome } from './requests.ts';
+import { trackUpdate } from './track-update.ts';
+import { convert, resourceIn } from './versions.ts';
+
+const CARRIES_ENTRIES: Problem = {
+  code: 'MANAGED_FIELDS_SET',
+  path: ['metadata', 'managedFields'],
+  message: 'cannot be applied; take it out of the manifest',
+};
+
+/** A server-side apply: merge the manifest as it was sent, prune, find conflicts, and only then decode and admit. */
+export function apply({ object: sent, manager, force }: Apply, context: Context): Outcome {
+  const { resource, subresource, now } = context;
+  if (isList(at(sent, 'metadata', 'managedFields'))) return refuse([CARRIES_ENTRIES]);
+  const malformed = nonconformities(sent, resource.type, 'refuse');
+  if (malformed.length) return refuse(malformed);
+
+  const before = context.live ? withoutEntries(context.live) : emptyObject(resource);
+  const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
+  const entries = entriesBeforeApply(before, context);
+  const former = entries.find((entry) => sameOwner(entry, owner));
+  const rivals = entries.filter((entry) => entry !== former);
+  const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };
+
+  const merged = merge(before, sent, resource.type) as JsonMap;
+  const after = former ? prune(merged, former, claim, rivals, context) : merged;
+  const keyless = after === merged ? [] : nonconformities(after, resource.type, 'allow');
+  if (keyless.length) return refuse(keyless);
+
+  const { others, conflicts } = settle(before, after, rivals, context);
+  const fields = difference(claim.fields, NEVER_OWNED);
+  const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
+  const decoded = decodeMerged(after, resource);
+  const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent) : decoded.object;
+  const outcome = decoded.problems.length
+    ? refuse(decoded.problems)
+    : admit(withEntries(annotated, [...others, ...mine]), after, context);
+
+  const blocking = force ? [] : manager === 'kubectl' ? unforgiven(conflicts, before, resource) : conflicts;
+  if (!blocking.length) return outcome;
+  const attempted = outcome.status === 'stored' ? outcome.object : outcome.attempted;
+  return { status: 'conflict', conflicts: blocking, attempted, caveats: outcome.caveats };
+}
+
+/** The first apply to an object without entries gives all that it holds to a manager named `before-first-apply`. */
+function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[] {
+  const entries = entriesOf(context.live) ?? [];
+  if (entries.length || !context.live) return currentEntries(entries, context);
+  return trackUpdate(emptyObject(context.resource), before, [], 'before-first-apply', context);
+}
+
+/** The merged object without what the applier has given up and nobody else claims. */
+function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly Entry[], context: Context): JsonMap {
+  if (former.apiVersion === claim.apiVersion && isSubset(former.fields, claim.fields)) return merged;
+  const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
+  for (const { apiVersion, fields } of [claim, ...rivals]) {
+    claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));
+  }
+  const inVersion = (apiVersion: string): Resource => resourceIn(apiVersion, context) ?? context.resource;
+  const to = (value: Json, resource: Resource): JsonMap => convert(isMap(value) ? value : {}, resource);
+
+  const old = inVersion(former.apiVersion);
+  let rest = withoutClaims(to(merged, old), former.fields, old.type);
+  for (const [apiVersion, fields] of claimed) {
+    const resource = inVersion(apiVersion);
+    rest = restoreClaims(to(merged, resource), to(rest, resource), fields, resource.type);
+  }
+  return to(finishPruning(to(merged, old), to(rest, old), former.fields, old.type), context.resource);
+}
+
+/** The manager `kubectl` is let off a conflict on any field that still is as client-side apply last set it. */
+function unforgiven(
+  conflicts: readonly Conflict[],
+  live: JsonMap,
+  { apiVersion, type }: Resource,
+): readonly Conflict[] {
+  const previous = conflicts.length ? lastApplied(live) : undefined;
+  if (previous?.['apiVersion'] !== apiVersion) return conflicts;
+  if ([live, previous].some((object) => nonconformities(object, type, 'refuse').length)) return conflicts;
+  const { written, removed } = compare(previous, live, type);
+  const intact = difference(claimsOf(previous, type), union(written, removed));
+  return conflicts.filter(({ path }) => !has(intact, keysOf(path)));
+}
+
+/** The server keeps an existing last-applied annotation current for `kubectl`, so that a user can go back. */
+function refreshLastApplied(object: JsonMap, sent: JsonMap): JsonMap {
+  if (!lastAppliedText(object)) return object;
+  const annotations = at(sent, 'metadata', 'annotations');
+  const manifest = annotations === null ? withAt(sent, ['metadata', 'annotations'], undefined) : sent;
+  const refreshed = withAt(object, LAST_APPLIED_PATH, formatLastApplied(manifest));
+  return annotationsFit(mapAt(refreshed, 'metadata', 'annotations'))
+    ? refreshed
+    : withAt(object, LAST_APPLIED_PATH, undefined);
+}

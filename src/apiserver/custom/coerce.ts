@@ -1,0 +1,62 @@
+import type { Path } from '../../fields/path.ts';
+import { type Json, type JsonMap, isList, isMap, mapValues, own } from '../../manifest/value.ts';
+import { type Problem, unknownField } from '../../merge/conform.ts';
+import { OBJECT_META } from '../../schema/link.ts';
+import type { Type } from '../../schema/type.ts';
+import { type Decoded, roundTrip } from '../round-trip.ts';
+
+/** The type that a CRD's schema itself gives for a key. Unlike a merge, it knows nothing of free-form keys. */
+export function declaredUnder(type: Type, key: string): Type | undefined {
+  return type.map?.fields.get(key)?.type ?? (type.definition.additionalProperties ? type.map?.rest : undefined);
+}
+
+/** A custom resource as its schema lets it be stored: no unknown fields, no bare nulls, and metadata as Go has it. */
+export function coerce(root: JsonMap, rootType: Type): Decoded {
+  const problems: Problem[] = [];
+  const unknown: Decoded['unknown'][number][] = [];
+
+  function visit(value: Json, type: Type, path: Path, inOpenList: boolean): Json {
+    const open = inOpenList || type.definition['x-kubernetes-preserve-unknown-fields'] === true;
+    if (isList(value) && type.list && type.definition.items) {
+      const { item } = type.list;
+      return value.map((one, index) => visit(one, item, [...path, index], open));
+    }
+    if (!isMap(value)) return value;
+    if (type.name === OBJECT_META) return metadata(value, type, path);
+    return mapValues(value, (child, key) => {
+      const below = declaredUnder(type, key);
+      if (!below && !open) unknown.push({ ...unknownField(path, key, type), value: child });
+      if (!below) return open ? child : undefined;
+      if (child !== null) return visit(child, below, [...path, key], false);
+      const { nullable, default: fallback } = below.definition;
+      return nullable || fallback !== undefined || type.definition.additionalProperties === true ? null : undefined;
+    });
+  }
+
+  function metadata(value: JsonMap, type: Type, path: Path): JsonMap {
+    const read = roundTrip(value, type);
+    problems.push(...read.problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] })));
+    unknown.push(...read.unknown.map((field) => ({ ...field, path: [...path, ...field.path] })));
+    return read.object;
+  }
+
+  return { object: visit(root, rootType, [], false) as JsonMap, problems, unknown };
+}
+
+/** A value with the defaults of a CRD's schema filled in, also inside lists and inside other defaults. */
+export function withSchemaDefaults(value: Json, type: Type): Json {
+  const { nullable, default: fallback, properties, items } = type.definition;
+  const present = value === null && !nullable ? (fallback ?? null) : value;
+  if (isList(present) && type.list && items) {
+    const { item } = type.list;
+    return present.map((one) => withSchemaDefaults(one, item));
+  }
+  if (!isMap(present) || type.name === OBJECT_META) return present;
+  const missing = Object.entries(properties ?? {}).flatMap(([key, property]) =>
+    own(present, key) === undefined && (property?.default ?? null) !== null ? [[key, property.default]] : [],
+  );
+  return mapValues({ ...present, ...(Object.fromEntries(missing) as JsonMap) }, (child, key) => {
+    const below = declaredUnder(type, key);
+    return below ? withSchemaDefaults(child, below) : child;
+  });
+}

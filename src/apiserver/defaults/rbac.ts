@@ -1,0 +1,9 @@
+import { type GroupDefaults, fill } from './fill.ts';
+
+const apiGroup = 'rbac.authorization.k8s.io';
+
+export const RBAC_DEFAULTS: GroupDefaults = {
+  RoleRef: (role) => (role['apiGroup'] ? role : { ...role, apiGroup }),
+  Subject: (subject) =>
+    subject['kind'] === 'User' || subject['kind'] === 'Group' ? fill(subject, { apiGroup }) : subject,
+};

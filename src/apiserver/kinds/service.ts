@@ -1,0 +1,99 @@
+import {
+  type Json,
+  type JsonMap,
+  at,
+  equal,
+  isMap,
+  listAt,
+  mapAt,
+  omit,
+  stringAt,
+  withAt,
+} from '../../manifest/value.ts';
+import type { Problem } from '../../merge/conform.ts';
+import { isExternal } from '../defaults/service.ts';
+import { immutable } from '../immutable.ts';
+import type { KindRules } from './rules.ts';
+
+// Everything here takes a Service's spec. What the server would allocate is left out.
+const hasClusterIp = (spec: JsonMap): boolean => spec['type'] !== 'ExternalName';
+const isBalanced = (spec: JsonMap): boolean => spec['type'] === 'LoadBalancer';
+const hasNodePorts = (spec: JsonMap): boolean => spec['type'] === 'NodePort' || isBalanced(spec);
+const getsNodePorts = (spec: JsonMap): boolean =>
+  hasNodePorts(spec) && !(isBalanced(spec) && spec['allocateLoadBalancerNodePorts'] === false);
+const hasHealthCheck = (spec: JsonMap): boolean => isBalanced(spec) && spec['externalTrafficPolicy'] === 'Local';
+const portsOf = (spec: JsonMap): JsonMap[] => listAt(spec, 'ports').filter(isMap);
+const nodePortsOf = (spec: JsonMap): Json[] => portsOf(spec).flatMap((port) => port['nodePort'] ?? []);
+const withPorts = (spec: JsonMap, change: (port: JsonMap) => JsonMap): JsonMap =>
+  spec['ports'] ? { ...spec, ports: portsOf(spec).map(change) } : spec;
+
+/** Keeps the addresses and ports that were allocated, when the update leaves them out. */
+function keepAllocations(spec: JsonMap, old: JsonMap): JsonMap {
+  const keys = [
+    ...(hasClusterIp(old) && hasClusterIp(spec) ? ['clusterIP', 'clusterIPs'] : []),
+    ...(hasHealthCheck(old) && hasHealthCheck(spec) ? ['healthCheckNodePort'] : []),
+  ];
+  const kept = keys.reduce((result, key) => withAt(result, [key], spec[key] ?? old[key]), spec);
+  if (!getsNodePorts(old) || !getsNodePorts(spec)) return kept;
+  return withPorts(kept, (port) => {
+    const former = portsOf(old).find((one) => one['name'] === port['name'])?.['nodePort'];
+    return port['nodePort'] || !former || nodePortsOf(spec).includes(former) ? port : { ...port, nodePort: former };
+  });
+}
+
+/** `clusterIPs` follows `clusterIP`, unless it was set or changed itself. */
+function syncAddresses(spec: JsonMap, old: JsonMap): JsonMap {
+  const address = spec['clusterIP'];
+  const stale = address !== old['clusterIP'] && old['clusterIPs'] && equal(spec['clusterIPs'], old['clusterIPs']);
+  return stale || !spec['clusterIPs'] ? withAt(spec, ['clusterIPs'], address ? [address] : undefined) : spec;
+}
+
+/** The families of a single-stack cluster: IPv4, unless the Service already has others. */
+function withFamilies(spec: JsonMap, old: JsonMap): JsonMap {
+  if (!hasClusterIp(spec)) return spec;
+  const anyFamily = spec['clusterIP'] === 'None' && !spec['selector'];
+  const policy = spec['ipFamilyPolicy'] ?? old['ipFamilyPolicy'] ?? (anyFamily ? 'RequireDualStack' : 'SingleStack');
+  const addresses = listAt(spec, 'clusterIPs').filter((address) => address !== 'None');
+  const stated = listAt(spec, 'ipFamilies');
+  const implied = addresses.map(
+    (address, index) => stated[index] ?? (stringAt(address).includes(':') ? 'IPv6' : 'IPv4'),
+  );
+  const [first = 'IPv4', ...more] = implied.length > stated.length ? implied : stated;
+  const second = more.length || !anyFamily ? more : [first === 'IPv4' ? 'IPv6' : 'IPv4'];
+  return { ...spec, ipFamilyPolicy: policy, ipFamilies: policy === 'SingleStack' ? [first] : [first, ...second] };
+}
+
+const TYPE_BOUND: readonly (readonly [(spec: JsonMap) => boolean, ...string[]])[] = [
+  [hasClusterIp, 'clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'],
+  [hasHealthCheck, 'healthCheckNodePort'],
+  [isBalanced, 'allocateLoadBalancerNodePorts', 'loadBalancerClass'],
+  [isExternal, 'externalTrafficPolicy'],
+];
+
+/** Drops what only the former type needed, unless the update changes it too. */
+function dropLeftovers(spec: JsonMap, old: JsonMap): JsonMap {
+  const unneeded = TYPE_BOUND.flatMap(([needs, ...keys]) => (needs(old) && !needs(spec) ? keys : []));
+  const rest = omit(spec, ...unneeded.filter((key) => equal(spec[key], old[key])));
+  const samePorts = nodePortsOf(spec).every((port) => nodePortsOf(old).includes(port));
+  return hasNodePorts(old) && !hasNodePorts(spec) && samePorts
+    ? withPorts(rest, (port) => omit(port, 'nodePort'))
+    : rest;
+}
+
+function prepare(service: JsonMap, old: JsonMap | undefined): JsonMap {
+  const sent = mapAt(service, 'spec');
+  const spec = withFamilies(syncAddresses(old ? keepAllocations(sent, old) : sent, old ?? {}), old ?? {});
+  const settled = old ? dropLeftovers(spec, old) : spec;
+  return { ...service, spec: hasClusterIp(settled) ? settled : omit(settled, 'internalTrafficPolicy') };
+}
+
+function check(service: JsonMap, live: JsonMap | undefined): Problem[] {
+  const [now, before] = [service, live].map((one) => at(one, 'spec', 'clusterIP'));
+  return now && before && now !== before ? [immutable(['spec', 'clusterIP'])] : [];
+}
+
+export const SERVICE_RULES: KindRules = {
+  create: (service) => prepare(service, undefined),
+  update: (service, live) => prepare(service, mapAt(live, 'spec')),
+  check,
+};

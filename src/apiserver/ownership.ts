@@ -1,0 +1,84 @@
+import { type FieldSet, NONE, difference, intersection, isNone, members, outside, setOf } from '../fields/field-set.ts';
+import { keysOf, pathOf } from '../fields/fields-v1.ts';
+import { valueAt } from '../fields/path.ts';
+import { type Entry, ownerOf } from '../managers/entries.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import { fitToSchema } from '../merge/claims.ts';
+import { type Comparison, compare } from '../merge/compare.ts';
+import type { Context } from './context.ts';
+import { rulesFor } from './kinds/index.ts';
+import type { Conflict } from './requests.ts';
+import { convert, resourceIn } from './versions.ts';
+
+const IDENTITY = ['name', 'namespace', 'uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink'];
+
+/** The paths that nobody owns, though what lies below `metadata` can be owned. */
+export const NEVER_OWNED: FieldSet = setOf(
+  [['apiVersion'], ['kind'], ['metadata'], ...[...IDENTITY, 'managedFields'].map((key) => ['metadata', key])].map(
+    keysOf,
+  ),
+);
+
+const STATUS = setOf([keysOf(['status'])]);
+
+/** The parts of an object that this write cannot change, and so neither takes nor claims. */
+export function resetFields({ resource, subresource }: Context): FieldSet {
+  const { resets, statusResets = [['spec']] } = rulesFor(resource);
+  if (subresource === 'status') return setOf(statusResets.map(keysOf));
+  return resets ? setOf(resets.map(keysOf)) : resource.hasStatus ? STATUS : NONE;
+}
+
+/** The entries that still mean something: those of versions that the server has, read under today's schema. */
+export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
+  return entries.flatMap((entry) => {
+    const resource = resourceIn(entry.apiVersion, context);
+    return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
+  });
+}
+
+/** What a write does to the claims of everybody else. */
+export interface Settlement {
+  /** How the object changes, in the write's own version. */
+  readonly change: Comparison;
+  /** Their entries, less what the write changes or removes. */
+  readonly others: readonly Entry[];
+  /** What it takes from them. Only an apply without force is stopped by these. */
+  readonly conflicts: readonly Conflict[];
+}
+
+export function settle(before: JsonMap, after: JsonMap, others: readonly Entry[], context: Context): Settlement {
+  const reset = resetFields(context);
+  const views = new Map<string, Comparison & { readonly before: JsonMap; readonly after: JsonMap }>();
+  const viewIn = (apiVersion: string): NonNullable<ReturnType<typeof views.get>> => {
+    let view = views.get(apiVersion);
+    if (!view) {
+      const resource = resourceIn(apiVersion, context) ?? context.resource;
+      const sides = { before: convert(before, resource), after: convert(after, resource) };
+      const { written, removed } = compare(sides.before, sides.after, resource.type);
+      view = { ...sides, written: outside(written, reset), removed: outside(removed, reset) };
+      views.set(apiVersion, view);
+    }
+    return view;
+  };
+
+  const conflicts = others.flatMap((entry) => {
+    const view = viewIn(entry.apiVersion);
+    return members(intersection(view.written, entry.fields))
+      .map(pathOf)
+      .map((path) => ({
+        path,
+        owner: ownerOf(entry),
+        live: valueAt(view.before, path),
+        desired: valueAt(view.after, path),
+      }));
+  });
+  const remaining = others.map((entry) => {
+    const { written, removed } = viewIn(entry.apiVersion);
+    return { ...entry, fields: difference(difference(entry.fields, written), removed) };
+  });
+  return {
+    change: viewIn(context.resource.apiVersion),
+    others: remaining.filter((entry) => !isNone(entry.fields)),
+    conflicts,
+  };
+}

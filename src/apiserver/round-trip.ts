@@ -1,0 +1,127 @@
+import type { Step } from '../fields/path.ts';
+import { type Draft, type Json, type JsonList, type JsonMap, isEmpty, isList, isMap, put } from '../manifest/value.ts';
+import { type Problem, unknownField, wrongType } from '../merge/conform.ts';
+import { ANY, type Field, type MapType, type Scalar, type Type } from '../schema/type.ts';
+import { CODECS, STRUCT_SCALARS } from './scalars.ts';
+
+/** What the server does to a struct of one type after reading it, by the type's name. Its fields are done already. */
+export type Defaulters = ReadonlyMap<string, (struct: JsonMap) => JsonMap>;
+
+export interface RoundTripOptions {
+  readonly defaulters?: Defaulters;
+  /** Storage uses protobuf, which cannot tell an empty list or map from none. */
+  readonly stored?: boolean;
+}
+
+export interface Decoded {
+  readonly object: JsonMap;
+  /** Values that Go cannot read. They are left as they were. */
+  readonly problems: readonly Problem[];
+  /** Fields that the type does not have. They are left out. */
+  readonly unknown: readonly (Problem & { readonly value: Json })[];
+}
+
+/**
+ * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
+ * times and bytes take their canonical form. Whatever does not change is shared with the argument.
+ */
+export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }: RoundTripOptions = {}): Decoded {
+  const problems: Problem[] = [];
+  const unknown: Decoded['unknown'][number][] = [];
+  const path: Step[] = [];
+
+  function recode(value: Json, type: Type): Json {
+    if (type.scalar) return scalar(value, type.scalar);
+    if (type.list && isList(value)) return items(value, type.list.item);
+    if (type.map && isStruct(type) && (isMap(value) || value === null)) return struct(value ?? {}, type, type.map);
+    if (type.map && isMap(value)) return entries(value, type.map.rest ?? ANY);
+    if (value !== null) problems.push(wrongType([...path], value, type));
+    return value;
+  }
+
+  function below(step: Step, value: Json, type: Type): Json {
+    path.push(step);
+    const recoded = recode(value, type);
+    path.pop();
+    return recoded;
+  }
+
+  function scalar(value: Json, kind: Scalar): Json {
+    const { zero, wanted, recode: recodeScalar } = CODECS[kind];
+    const recoded = value === null ? zero : recodeScalar(value);
+    if (recoded !== undefined) return recoded;
+    problems.push({ code: 'WRONG_TYPE', path: [...path], message: `must be ${wanted}` });
+    return value;
+  }
+
+  function items(list: JsonList, type: Type): JsonList {
+    const recoded = list.map((item, index) => below(index, item, type));
+    return recoded.every((item, index) => item === list[index]) ? list : recoded;
+  }
+
+  function entries(map: JsonMap, type: Type): JsonMap {
+    let changed: Draft | undefined;
+    for (const key of Object.keys(map)) {
+      const recoded = below(key, map[key] as Json, type) ?? (stored && type.scalar === 'bytes' ? '' : null);
+      if (recoded !== map[key]) put((changed ??= { ...map }), key, recoded);
+    }
+    return changed ?? map;
+  }
+
+  function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
+    const written: Draft = {};
+    let same = true;
+    for (const key of Object.keys(map)) {
+      const field = shape.fields.get(key);
+      if (!field) unknown.push({ ...unknownField(path, key, type), value: map[key] as Json });
+      const value = field && fieldValue(key, map[key] as Json, field);
+      if (value !== undefined) written[key] = value;
+      same &&= value === map[key];
+    }
+    for (const [key, field] of writtenWhenAbsent(shape)) {
+      const value = Object.hasOwn(map, key) ? undefined : fieldValue(key, null, field);
+      if (value !== undefined) [written[key], same] = [value, false];
+    }
+    const read = same ? map : written;
+    return defaulters?.get(type.name ?? '')?.(read) ?? read;
+  }
+
+  function fieldValue(key: string, sent: Json, field: Field): Json | undefined {
+    const { type, pointer, omitEmpty, omitZero } = field;
+    const fallback = defaulters && declaredDefault(field);
+    if (pointer) return sent === null ? (fallback ?? (omitEmpty ? undefined : null)) : below(key, sent, type);
+    const value = below(key, sent, type);
+    if (isStruct(type) || (type.scalar && STRUCT_SCALARS.has(type.scalar))) {
+      return omitZero && (value === null || isEmpty(value)) ? undefined : value;
+    }
+    if (value && !isEmpty(value)) return value;
+    return fallback || (omitEmpty ? undefined : stored && isEmpty(value) ? null : value);
+  }
+
+  return { object: recode(root, rootType) as JsonMap, problems, unknown };
+}
+
+function isStruct(type: Type): boolean {
+  return type.name !== undefined && !type.scalar && type.name !== 'meta.v1.FieldsV1';
+}
+
+/** A default that OpenAPI states. It gives `{}` for every struct that is always written, which says nothing. */
+function declaredDefault(field: Field): Json | undefined {
+  return typeof field.default === 'object' ? undefined : field.default;
+}
+
+const whenAbsent = new WeakMap<MapType, readonly (readonly [string, Field])[]>();
+
+/** The fields of a struct that may be written although they were not sent. */
+function writtenWhenAbsent(shape: MapType): readonly (readonly [string, Field])[] {
+  let fields = whenAbsent.get(shape);
+  if (!fields) {
+    fields = [...shape.fields].filter(([, field]) => {
+      const { type, pointer, omitEmpty } = field;
+      const inStruct = isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
+      return !omitEmpty || declaredDefault(field) !== undefined || (inStruct && !pointer);
+    });
+    whenAbsent.set(shape, fields);
+  }
+  return fields;
+}

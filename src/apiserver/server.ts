@@ -1,0 +1,65 @@
+import { entriesOf } from '../managers/entries.ts';
+import type { Notice } from '../manifest/errors.ts';
+import { type Identity, identityOf } from '../manifest/identity.ts';
+import { type JsonMap, at, withAt } from '../manifest/value.ts';
+import { applyMergePatch } from '../merge/merge-patch.ts';
+import type { Catalog } from '../schema/catalog.ts';
+import { apply } from './apply.ts';
+import { caveatsOn } from './caveats.ts';
+import { type Context, refuse } from './context.ts';
+import type { Outcome, Write } from './requests.ts';
+import { scale } from './scale.ts';
+import { put } from './update.ts';
+import { asServed } from './versions.ts';
+
+/**
+ * What an API server answers to one write, given the object that it holds under that name, in any version.
+ * Nothing is kept: the outcome has the object that the next write starts from.
+ */
+export function write(request: Write, stored: JsonMap | undefined, catalog: Catalog, now: string): Outcome {
+  const target = targetOf(request, stored);
+  const notServed = catalog.whyNotServed(target);
+  if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
+
+  const resource = catalog.findOrGuess(target, stored);
+  const live = stored && asServed(stored, resource, catalog);
+  const context: Context = { catalog, resource, live, subresource: request.subresource, now };
+  const misdirected = whyMisdirected(request, context);
+  if (misdirected) return { status: 'invalid', errors: [misdirected], caveats: [] };
+
+  const outcome = dispatch(request, context);
+  return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };
+}
+
+function targetOf(request: Write, stored: JsonMap | undefined): Identity {
+  if (request.verb === 'patch') return request.target;
+  return identityOf(request.subresource === 'scale' && stored ? stored : request.object);
+}
+
+function whyMisdirected({ verb, subresource }: Write, { resource, live }: Context): Notice | undefined {
+  if (live && verb === 'create') return { code: 'ALREADY_EXISTS', message: 'the object already exists' };
+  if (!live && (subresource || verb === 'update' || verb === 'patch')) {
+    return { code: 'NOT_FOUND', message: 'the object does not exist' };
+  }
+  if ((subresource === 'status' && !resource.hasStatus) || (subresource === 'scale' && !resource.replicasPath)) {
+    return { code: 'NOT_FOUND', message: `a ${resource.kind} has no ${subresource} subresource` };
+  }
+  if (verb === 'apply' && !entriesOf(live)) {
+    return { code: 'MALFORMED_MANAGED_FIELDS', message: "the live object's managedFields are malformed" };
+  }
+  return undefined;
+}
+
+function dispatch(request: Write, context: Context): Outcome {
+  const { resource, live } = context;
+  if (request.subresource === 'scale' && live && resource.replicasPath) {
+    return scale(request, live, resource.replicasPath, context);
+  }
+  const sent = request.verb === 'patch' ? (applyMergePatch(live, request.patch) as JsonMap) : request.object;
+  if (request.verb === 'apply' && !live && at(sent, 'metadata', 'uid')) {
+    const message = 'names an object that does not exist; take it out of the manifest';
+    return refuse([{ code: 'STALE_OBJECT', path: ['metadata', 'uid'], message }]);
+  }
+  const object = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);
+  return request.verb === 'apply' ? apply({ ...request, object }, context) : put({ ...request, object }, context);
+}

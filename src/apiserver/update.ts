@@ -1,0 +1,33 @@
+import { type Entry, entriesOf, withEntries, withoutEntries } from '../managers/entries.ts';
+import { type JsonMap, at, equal } from '../manifest/value.ts';
+import { nonconformities } from '../merge/conform.ts';
+import { admit } from './admit.ts';
+import { decode, emptyObject } from './codec.ts';
+import { type Context, refuse } from './context.ts';
+import type { Outcome, Put } from './requests.ts';
+import { trackUpdate } from './track-update.ts';
+
+/** A create, a replace, or a patch once it has been laid over the live object. */
+export function put({ object: sent, manager, strict }: Omit<Put, 'verb'>, context: Context): Outcome {
+  const { resource, live } = context;
+  const { object, problems, unknown } = decode(withoutEntries(sent), resource, 'request');
+  if (problems.length || (strict && unknown.length)) return refuse([...problems, ...(strict ? unknown : [])]);
+
+  const before = live ? withoutEntries(live) : emptyObject(resource);
+  const entries = startingEntries(sent, context);
+  // An object that has lost its entries stays untracked until the next apply. So does one that cannot be merged.
+  const tracked = (entries.length > 0 || !live) && !nonconformities(object, resource.type, 'allow').length;
+  const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context) : []);
+  const outcome = admit(owned, sent, context);
+  return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
+}
+
+/** A request may bring its own entries, or clear them. A list that is absent or malformed changes nothing. */
+function startingEntries(sent: JsonMap, { resource, live, subresource }: Context): readonly Entry[] {
+  const stored = entriesOf(live) ?? [];
+  if (subresource) return stored;
+  const list = at(sent, 'metadata', 'managedFields');
+  if (equal(list, [{}]) || (equal(list, []) && resource.origin === 'built-in')) return [];
+  const brought = entriesOf(sent);
+  return brought?.length ? brought : stored;
+}

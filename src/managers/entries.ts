@@ -1,0 +1,88 @@
+import type { FieldSet } from '../fields/field-set.ts';
+import { formatFieldsV1, parseFieldsV1 } from '../fields/fields-v1.ts';
+import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../manifest/value.ts';
+
+/** Who made a write, and how. */
+export interface Owner {
+  readonly manager: string;
+  readonly operation: 'Apply' | 'Update';
+  readonly apiVersion: string;
+  /** Absent for a write to the object itself. */
+  readonly subresource?: string;
+}
+
+/** One item of `metadata.managedFields`. */
+export interface Entry extends Owner {
+  readonly time?: string;
+  readonly fields: FieldSet;
+}
+
+/** Whether two writes share an entry. An applier keeps its entry across API versions; an updater has one for each. */
+export function sameOwner(left: Owner, right: Owner): boolean {
+  return (
+    left.manager === right.manager &&
+    left.operation === right.operation &&
+    left.subresource === right.subresource &&
+    (left.operation === 'Apply' || left.apiVersion === right.apiVersion)
+  );
+}
+
+export function ownerOf({ manager, operation, apiVersion, subresource }: Owner): Owner {
+  return { manager, operation, apiVersion, ...(subresource && { subresource }) };
+}
+
+// A plan reads the same object's entries at several steps, and they are as large as the object.
+const parsed = new WeakMap<object, readonly Entry[] | undefined>();
+
+/** An object's entries; none if it has no managedFields, and undefined if they are malformed. */
+export function entriesOf(object: JsonMap | undefined): readonly Entry[] | undefined {
+  const items = listAt(object, 'metadata', 'managedFields');
+  if (!items.length) return [];
+  if (!parsed.has(items)) {
+    const entries = items.map(parseEntry);
+    parsed.set(items, entries.every((entry) => entry !== undefined) ? entries : undefined);
+  }
+  return parsed.get(items);
+}
+
+function parseEntry(item: Json): Entry | undefined {
+  const operation = at(item, 'operation');
+  const apiVersion = stringAt(item, 'apiVersion');
+  const fields = parseFieldsV1(at(item, 'fieldsV1') ?? {});
+  if (operation !== 'Apply' && operation !== 'Update') return undefined;
+  if (!apiVersion || !fields || at(item, 'fieldsType') !== 'FieldsV1') return undefined;
+  return {
+    manager: stringAt(item, 'manager'),
+    operation,
+    apiVersion,
+    subresource: stringAt(item, 'subresource') || undefined,
+    time: stringAt(item, 'time') || undefined,
+    fields,
+  };
+}
+
+/** Entries as `metadata.managedFields` holds them, in the server's order: appliers first, then the oldest first. */
+export function formatEntries(entries: readonly Entry[]): JsonMap[] {
+  const rank = (entry: Entry): string =>
+    [entry.operation, entry.time, entry.manager, entry.apiVersion, entry.subresource].join('\0');
+  const sorted = entries.toSorted((left, right) => (rank(left) < rank(right) ? -1 : 1));
+  const items = sorted.map(({ manager, operation, apiVersion, subresource, time, fields }) => ({
+    apiVersion,
+    fieldsType: 'FieldsV1',
+    fieldsV1: formatFieldsV1(fields),
+    ...(manager && { manager }),
+    operation,
+    ...(subresource && { subresource }),
+    ...(time && { time }),
+  }));
+  parsed.set(items, sorted);
+  return items;
+}
+
+export function withEntries(object: JsonMap, entries: readonly Entry[]): JsonMap {
+  return withAt(object, ['metadata', 'managedFields'], entries.length ? formatEntries(entries) : undefined);
+}
+
+export function withoutEntries(object: JsonMap): JsonMap {
+  return withEntries(object, []);
+}
