@@ -1,0 +1,32 @@
+import { splitFlag } from './command-line.ts';
+import type { Launch } from './launch.ts';
+
+const MASK = '***';
+const MAX_LINES = 12;
+const MAX_WIDTH = 400;
+/** The ways in which Go programs quote a value. YAML's errors cut it short first, so it matches nothing known. */
+const QUOTED = /`[^]*?`(?= into |$)|`[^`]*`|"(?:[^"\\]|\\.)*"|(?<!\w)'[^'\n]*'/gm;
+const WORD = /[^\s"'`,;:=@()[\]{}]+/g;
+
+/** A program's complaint without the values of its input: nothing in quotes, and no word of any value. */
+export function scrubMessage(stderr: string, { args, file }: Launch): string {
+  const secrets = [...args, ...(file ? [file] : [])].flatMap((part) => part.secrets);
+  const values = [
+    ...secrets,
+    ...args.map(({ text }) => (splitFlag(text) ? (splitFlag(text)?.value ?? '') : text)),
+    ...(file?.text.split('\n') ?? []).map((line) => line.replace(/^[\s-]*(?:#.*|[\w.-]+:(?=\s|$))/, '')),
+  ];
+  // A short number is more likely to be the line of the error than a secret.
+  const words = new Set(values.flatMap((value) => value.match(WORD) ?? []).filter((word) => !/^\d{1,3}$/.test(word)));
+  const lines = secrets
+    .filter((secret) => secret.length > 3)
+    .reduce((text, secret) => text.replaceAll(secret, MASK), stderr)
+    .replace(QUOTED, MASK)
+    .replace(WORD, (word) => (words.has(word) || words.has(word.replace(/\.$/, '')) ? MASK : word))
+    .split(/\r?\n/)
+    .filter((line) => line.trim());
+  // A bad flag is named before a page of usage, and a container's error after the progress of its download.
+  const shown =
+    lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES / 2), '…', ...lines.slice(-MAX_LINES / 2)] : lines;
+  return shown.map((line) => `  ${line.slice(0, MAX_WIDTH)}`).join('\n');
+}
