@@ -43,7 +43,7 @@ function defaultOf(field: Field, facts: Facts): Json | undefined {
   return known ? known[1] : typeOf(field, facts).fromDescriptor(field.default);
 }
 
-/** Puts a copy of each inherited setting first, unless the same source also sets the heir. */
+/** Adds a copy of each inherited setting, unless the same source also sets the heir. */
 function withInherited(settings: readonly Setting[], descriptor: Descriptor, facts: Facts): Setting[] {
   const direct = new Set(settings.filter((each) => 'flag' in each || each.written.text !== null).map((s) => s.field));
   const copies = facts.inherited.flatMap(({ from, to }) =>
@@ -53,7 +53,7 @@ function withInherited(settings: readonly Setting[], descriptor: Descriptor, fac
       return heir && !direct.has(heir) ? [{ ...setting, field: heir }] : [];
     }),
   );
-  return [...copies, ...settings];
+  return [...settings, ...copies];
 }
 
 function apply(setting: Setting, current: Json | undefined, facts: Facts): Json | undefined {

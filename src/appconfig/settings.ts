@@ -26,6 +26,15 @@ function didYouMean(word: string, candidates: Iterable<string>, prefix = ''): st
   return guess ? ` (did you mean ${prefix}${guess}?)` : '';
 }
 
+function unknownKey(parents: readonly string[], key: string, descriptor: Descriptor, profile: Profile): Notice {
+  const name = [...parents, key].join('.');
+  const guess = key.includes('.') ? '' : didYouMean(name, [...descriptor.fields.keys(), ...descriptor.blocks]);
+  // A slip such as `{password:abc}` makes a value part of the key.
+  const what = /^[\w.-]+$/.test(key) ? `the key ${name}` : `a malformed key in ${parents.join('.') || 'the file'}`;
+  const message = `${what} is not in the descriptor${guess}, so it is copied as written; ${profile.name} refuses it unless it is a hidden field`;
+  return { code: 'UNKNOWN_KEY', message };
+}
+
 /** Matches the keys of a configuration file to the descriptor's fields. */
 export function fileSettings(file: Written, descriptor: Descriptor, profile: Profile): FileSettings {
   const settings: Setting[] = [];
@@ -46,9 +55,7 @@ export function fileSettings(file: Written, descriptor: Descriptor, profile: Pro
       if (field) settings.push({ field, written });
       else if (key.includes('.') || !descriptor.blocks.has(name)) {
         unlisted.push({ keys, value: written.value ?? text });
-        const guess = key.includes('.') ? '' : didYouMean(name, [...descriptor.fields.keys(), ...descriptor.blocks]);
-        const message = `the key ${name} is not in the descriptor${guess}, so it is copied as written; ${profile.name} refuses it unless it is a hidden field`;
-        caveats.push({ code: 'UNKNOWN_KEY', message, field: name });
+        caveats.push(unknownKey(parents, key, descriptor, profile));
       } else if (text !== null) visit(written, keys);
       else
         for (const inner of descriptor.fields.values())

@@ -62,6 +62,7 @@ test('only an early release accepts an empty file', async () => {
 test.each([
   ['server: {prot: 1}', [], { server: { prot: 1, port: 8080 } }, 'did you mean server.port?'],
   ['server.port: 1', [], { 'server.port': 1, server: { port: 8080 } }, 'server.port is not in the descriptor'],
+  ['server: {password:abc}', [], { server: { port: 8080 } }, 'a malformed key in server is not'],
   ['hidden: {password: x}', [], { hidden: { password: '********' } }, 'hidden is not in the descriptor'],
   ['{}', ['-hidden', 'x', '-target=a'], { target: 'a' }, '-hidden is not in the descriptor'],
   ['{}', ['-server.opens=noon'], { server: { opens: 'noon' } }, 'unfamiliar type'],

@@ -1,3 +1,35 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { ConfigFlags } from '../config-actions.ts';
+import { filenameFlag, repeatable } from '../flags.ts';
 
-export function addConfig(_program: Command): void {}
+export function addConfig(program: Command): void {
+  const config = program.command('config').description('Show the configuration that Mimir really runs with');
+
+  withSharedFlags(config.command('generate'), filenameFlag())
+    .summary('Write the effective configuration of each Mimir container')
+    .description(
+      'Write the effective configuration of each Mimir container: its defaults, file, variables and flags together. ' +
+        'By default its image is run under docker or podman, with no network.',
+    )
+    .action(async (flags: ConfigFlags) => (await import('../config-actions.ts')).configGenerate(flags));
+
+  const generated = repeatable('-f, --filename <source>', 'what "config generate" wrote: a file, a folder, or -');
+  withSharedFlags(config.command('defaults'), generated)
+    .description('Remove the default values from effective configurations')
+    .addOption(
+      new Option('--image <image>', 'take the defaults from this image (default: grafana/mimir:2.0.0)').conflicts([
+        'exec',
+        'descriptor',
+      ]),
+    )
+    .option('--mark', 'keep default values, and mark each: 8080 (default)')
+    .action(async (flags: ConfigFlags) => (await import('../config-actions.ts')).configDefaults(flags));
+}
+
+function withSharedFlags(command: Command, input: Option): Command {
+  return command
+    .addOption(input.makeOptionMandatory())
+    .option('--output-dir <dir>', 'replace this folder with one file for each configuration (default: stdout)')
+    .addOption(new Option('--exec <program>', 'run this local Mimir, not an image').conflicts('descriptor'))
+    .option('--descriptor <file>', "run nothing: work it out from Mimir's config-descriptor.json");
+}

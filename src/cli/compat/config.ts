@@ -1,0 +1,51 @@
+// The stand-ins for k8s-diff's config-generate and config-defaults.
+import { writeOutputDir } from '../../io/output-dir.ts';
+import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../config-run.ts';
+import { warn } from '../terminal.ts';
+import { type DropIn, readInputDir, usageError } from './drop-in.ts';
+import type { GoValues } from './go-flags.ts';
+
+const FLAGS = {
+  'input-dir': { type: 'string', required: true, help: 'the folder to read' },
+  'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
+  exec: { type: 'string', help: 'run this local Mimir, not an image' },
+  descriptor: { type: 'string', help: "run nothing: work it out from Mimir's config-descriptor.json" },
+} as const;
+
+const DEFAULTS_FLAGS = {
+  ...FLAGS,
+  image: { type: 'string', help: 'take the defaults from this image (default: grafana/mimir:2.0.0)' },
+} as const;
+
+export const CONFIG_GENERATE: DropIn<typeof FLAGS> = {
+  name: 'config-generate',
+  summary: 'Writes the effective configuration of each workload that runs Mimir.',
+  flags: FLAGS,
+  errorsTo: 'stderr',
+  run: async (values) => {
+    const method = methodFlags(values);
+    const inputs = await readInputDir(values['input-dir']);
+    const files = await generateFiles(inputs, method, 'warn');
+    if (!files.length) warn(NO_WORKLOAD);
+    writeOutputDir(values['output-dir'], files, { inputs, keep: toolsOf(method) });
+  },
+};
+
+export const CONFIG_DEFAULTS: DropIn<typeof DEFAULTS_FLAGS> = {
+  name: 'config-defaults',
+  summary: 'Marks the default values in the configurations that config-generate wrote.',
+  flags: DEFAULTS_FLAGS,
+  errorsTo: 'stderr',
+  run: async (values) => {
+    const method = methodFlags(values, values.image);
+    const inputs = await readInputDir(values['input-dir']);
+    const files = await defaultsFiles(inputs, { ...method, image: values.image || undefined, mark: true });
+    writeOutputDir(values['output-dir'], files, { inputs, keep: toolsOf(method) });
+  },
+};
+
+function methodFlags({ exec, descriptor }: GoValues<typeof FLAGS>, image = ''): MethodFlags {
+  const given = Object.entries({ exec, descriptor, image }).flatMap(([name, value]) => (value ? [`-${name}`] : []));
+  if (given.length > 1) throw usageError(`${given.join(' and ')} cannot be used together`);
+  return { exec: exec || undefined, descriptor: descriptor || undefined };
+}
