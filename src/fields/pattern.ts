@@ -29,36 +29,48 @@ export function parsePattern(text: string): Pattern {
 /** Every place in a value that a pattern names, in the value's order. */
 export function expandPattern(pattern: Pattern, root: Json): Match[] {
   const matches: Match[] = [];
-  const path: Step[] = [];
-  const location: (string | number)[] = [];
-  const visit = (value: Json, at: number): void => {
-    const segment = pattern.segments[at];
-    if (!segment) return void matches.push({ path: [...path], location: [...location], value });
-    const enter = (child: Json, place: string | number, next: number, step: Step = place): void => {
-      path.push(step);
-      location.push(place);
-      visit(child, next);
-      path.pop();
-      location.pop();
-    };
-    if (isMap(value)) {
-      // A pointer's plain key needs no search, and rules run many of those over many objects.
-      const direct = pattern.isPointer && segment.type === 'name' && !segment.name.includes('*');
-      for (const key of direct ? [segment.name] : Object.keys(value)) {
-        const child = own(value, key);
-        if (child !== undefined) for (const next of afterKey(pattern, at, key)) enter(child, key, next);
-      }
-    } else if (isList(value)) {
-      const wanted = indexOf(pattern, segment);
-      value.forEach((item, index) => {
-        if (segment.type === 'item' && isItem(item, segment.keys)) enter(item, index, at + 1, segment.keys);
-        else if (segment.type === 'any' || index === wanted || index - value.length === wanted)
-          enter(item, index, at + 1);
-      });
+  collect({ pattern, matches, path: [], location: [] }, root, 0);
+  if (pattern.isPointer || matches.length < 2) return matches;
+  // Wildcards can share out the words of dotted keys in several ways that lead to one place.
+  return [...new Map(matches.map((match) => [JSON.stringify(match.location), match])).values()];
+}
+
+/** A search under way. `path` and `location` lead to the value in hand. */
+interface Search {
+  readonly pattern: Pattern;
+  readonly matches: Match[];
+  readonly path: Step[];
+  readonly location: (string | number)[];
+}
+
+function collect(search: Search, value: Json, at: number): void {
+  const { pattern, matches, path, location } = search;
+  const segment = pattern.segments[at];
+  if (!segment) matches.push({ path: path.slice(), location: location.slice(), value });
+  else if (isList(value)) {
+    const wanted = indexOf(pattern, segment);
+    for (const [index, item] of value.entries()) {
+      if (segment.type === 'item' && isItem(item, segment.keys)) enter(search, item, at + 1, index, segment.keys);
+      else if (segment.type === 'any' || index === wanted || index - value.length === wanted)
+        enter(search, item, at + 1, index);
     }
-  };
-  visit(root, 0);
-  return matches;
+  } else if (isMap(value)) {
+    // A pointer's plain key needs no search, and rules run many of those over many objects.
+    if (pattern.isPointer && segment.type === 'name' && !isWildcard(segment))
+      enter(search, own(value, segment.name), at + 1, segment.name);
+    else
+      for (const key of Object.keys(value))
+        for (const next of afterKey(pattern, at, key)) enter(search, value[key], next, key);
+  }
+}
+
+function enter(search: Search, child: Json | undefined, at: number, place: string | number, step: Step = place): void {
+  if (child === undefined) return;
+  search.path.push(step);
+  search.location.push(place);
+  collect(search, child, at);
+  search.path.pop();
+  search.location.pop();
 }
 
 /**
@@ -104,6 +116,11 @@ export function covers(pattern: Pattern, path: Path, roots: readonly (Json | und
 function namesItem(keys: JsonMap, step: number | JsonMap): boolean {
   if (typeof step === 'number') return false;
   return Object.hasOwn(keys, MEMBER) ? equal(keys, step) : isItem(step, keys);
+}
+
+/** Whether a segment can name more than one key or item. */
+export function isWildcard(segment: Segment): boolean {
+  return segment.type === 'any' || (segment.type === 'name' && segment.name.includes('*'));
 }
 
 /** The list index that a segment stands for, if any. */

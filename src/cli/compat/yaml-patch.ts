@@ -1,0 +1,71 @@
+import { writeOutputDir } from '../../io/output-dir.ts';
+import { readRules } from '../../io/rule-files.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { goText } from '../../manifest/go-text.ts';
+import { type Manifest, isSensitive } from '../../manifest/identity.ts';
+import { isMap, listAt, stringAt, typeName } from '../../manifest/value.ts';
+import { parseDataDocuments } from '../../manifest/yaml/read.ts';
+import type { StaleRule, TodoRule } from '../../redact/rules.ts';
+import { describeOperation, printableLines, yamlLines } from '../../report/rules.ts';
+import { type Outcome, applyRules, survivors } from '../../rules/apply.ts';
+import { outputFiles } from '../../rules/output-names.ts';
+import { parseTemplate } from '../../rules/template/parse.ts';
+import { reportOnRules } from '../../workflows/rewrite.ts';
+import { print } from '../terminal.ts';
+import { type DropIn, readInputDir, usageError } from './drop-in.ts';
+
+const FLAGS = {
+  'input-dir': { type: 'list', required: true, help: 'folder of YAML files to read' },
+  'output-dir': { type: 'list', required: true, help: 'folder to replace with the result, one for each -input-dir' },
+  rules: { type: 'list', help: 'rule file' },
+  'output-template': { type: 'string', help: 'Go template for file names, such as {{.metadata.name}}-{{.kind}}.yaml' },
+  'print-todo': { type: 'boolean', help: 'print what the rules marked todo hide' },
+  'show-secrets': { type: 'boolean', help: 'do not mask the values of Secrets in the reports' },
+} as const;
+
+export const yamlPatch: DropIn<typeof FLAGS> = {
+  name: 'yaml-patch',
+  summary: 'Runs ignore and patch rules over folders of YAML files, and reports the rules that did nothing.',
+  flags: FLAGS,
+  errorsTo: 'stdout',
+  async run(flags) {
+    if (flags['input-dir'].length !== flags['output-dir'].length)
+      throw usageError('-input-dir and -output-dir must be given the same number of times');
+    const rules = await readRules(flags.rules, { tolerant: true });
+    const template = flags['output-template'] ? parseTemplate(flags['output-template']) : undefined;
+    let outcomes: Outcome[] = [];
+    // One pair after another, since a pair may read what the one before it wrote.
+    for (const [pair, outputDir] of flags['output-dir'].entries()) {
+      const inputs = await readInputDir(flags['input-dir'][pair] as string, parseMaps);
+      const results = inputs.map((manifest) => applyRules(rules, manifest));
+      writeOutputDir(outputDir, outputFiles(survivors(results), template), { inputs, keep: flags.rules });
+      outcomes = outcomes.concat(results);
+    }
+    const { staleRules, todos } = reportOnRules(rules, outcomes, flags['show-secrets']);
+    if (staleRules.length) print(printableLines([...staleRules.flatMap(staleLines), '']));
+    if (flags['print-todo']) print(printableLines(todos.flatMap(todoLines)));
+  },
+};
+
+/** Each document as it stands: rules written for the original expect a `List` to be one object. */
+function parseMaps(text: string, file: string): Manifest[] {
+  return parseDataDocuments(text, file).map(({ value, source }) => {
+    if (!isMap(value))
+      throw new FieldwiseError('NOT_AN_OBJECT', `expected a map, but found a ${typeName(value)}`, { source });
+    const held = [value, ...listAt(value, 'items').filter(isMap)];
+    return { object: value, source, sensitive: held.some(isSensitive) || stringAt(value, 'kind') === 'SecretList' };
+  });
+}
+
+function staleLines({ name, phase, index, operation, files }: StaleRule): string[] {
+  const [doing, verb] = phase === 'match' ? ['matching', 'match'] : ['patching', 'change'];
+  return [
+    `rule ${JSON.stringify(name)} ${doing} step ${index}:`,
+    `\t ${describeOperation(operation, goText)} did not ${verb} any objects in:`,
+    ...files.map((file) => `\t\t${file}`),
+  ];
+}
+
+function todoLines({ name, changes }: TodoRule): string[] {
+  return [`#  ${name}`, ...changes.flatMap(({ source, undo }) => [source.file, '```yaml', ...yamlLines(undo), '```'])];
+}

@@ -1,0 +1,15 @@
+import { type Json, isList, isMap } from './value.ts';
+import { formatFloat } from './yaml/scalars.ts';
+
+/** A value as Go's `%v` prints it: `[a 1 true]`, `map[a:1]`, `<nil>`. */
+export function goText(value: Json): string {
+  if (value === null) return '<nil>';
+  if (isList(value)) return `[${value.map(goText).join(' ')}]`;
+  if (isMap(value)) {
+    const entries = Object.keys(value)
+      .sort()
+      .map((key) => `${key}:${goText(value[key] as Json)}`);
+    return `map[${entries.join(' ')}]`;
+  }
+  return typeof value === 'number' && !Number.isSafeInteger(value) ? formatFloat(value) : String(value);
+}

@@ -1,0 +1,51 @@
+import { label } from '../manifest/identity.ts';
+import { formatJson } from '../manifest/json-text.ts';
+import type { Json } from '../manifest/value.ts';
+import { formatYaml } from '../manifest/yaml/write.ts';
+import type { StaleRule, TodoRule } from '../redact/rules.ts';
+import type { Hidden } from '../rules/apply.ts';
+import { printable } from './printable.ts';
+
+/** A stale rule in one line: where it is, and which part of it did nothing. */
+export function describeStale({ name, source, phase, operation }: StaleRule): string {
+  const who = name ? `rule ${JSON.stringify(name)}` : 'this rule';
+  const problem = phase === 'match' ? 'no object got past' : 'no object was changed by';
+  return printable(
+    `${source.file}:${source.line}: ${who} is stale: ${problem} ${describeOperation(operation, formatJson)}`,
+  );
+}
+
+/** An operation as `add <path>: <value>`, `remove <path>` or `move <path> from <from>`. */
+export function describeOperation(
+  { op, path, from, value }: StaleRule['operation'],
+  show: (value: Json) => string,
+): string {
+  return `${op} ${path}${from === undefined ? '' : ` from ${from}`}${value === undefined ? '' : `: ${show(value)}`}`;
+}
+
+/** One sentence on how much the rules did. */
+export function describeHidden({ ignoredObjects, patchedObjects, patchedFields }: Hidden): string {
+  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
+  const changed = `${count(patchedFields, 'field')} in ${count(patchedObjects, 'object')}`;
+  return `Rules dropped ${count(ignoredObjects, 'object')} and changed ${changed}.`;
+}
+
+/** Each todo, with the values that it hides in each object. */
+export function formatTodos(todos: readonly TodoRule[]): string {
+  const lines = todos.flatMap(({ name, changes }) => [
+    `todo: ${name || '(no name)'}${changes.length ? '' : ' (changes nothing)'}`,
+    ...changes.flatMap((change) => [
+      `  ${label(change)} (${change.source.file}:${change.source.line}) had:`,
+      ...yamlLines(change.undo).map((line) => `    ${line}`),
+    ]),
+  ]);
+  return printableLines(lines);
+}
+
+export function yamlLines(value: Json): string[] {
+  return formatYaml(value).slice(0, -1).split('\n');
+}
+
+export function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}

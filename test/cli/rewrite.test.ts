@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { fieldwise, folder, run, ROOT } from '../support/cli.ts';
+import { filesIn } from '../support/files.ts';
+
+const WEB = 'kind: Service\nmetadata:\n  name: web\n';
+const FILES = {
+  'in/app.yaml': `${WEB}status: {}\n---\nkind: Job\nmetadata: {name: hook}\n`,
+  'rules.yaml':
+    'ignore_rules:\n- /kind: [Job]\npatch_rules:\n- {remove_field: .status, todo: true}\n- remove_field: /gone\n',
+};
+
+test('manifests go to stdout, and the reports to stderr', async () => {
+  const result = await fieldwise(['rewrite', '-f', 'in', '--rules', 'rules.yaml', '--print-todo'], {
+    cwd: folder(FILES),
+  });
+  expect(result).toMatchObject({ code: 0, stdout: WEB });
+  expect(result.stderr.split('\n')).toEqual([
+    'warning: rules.yaml:5: rule "Remove /gone" is stale: no object got past remove /gone',
+    'todo: Remove .status',
+    '  Service web (in/app.yaml:1) had:',
+    '    status: {}',
+    'Rules dropped 1 object and changed 1 field in 1 object.',
+    '',
+  ]);
+});
+
+test('--strict exits 1 on a stale rule, and still writes the files', async () => {
+  const cwd = folder(FILES);
+  const output = ['--output-dir', 'out', '--output-template', '{{.kind}}/{{.metadata.name}}.yaml'];
+  const result = await fieldwise(['rewrite', '-f', 'in', '--rules', 'rules.yaml', '--strict', ...output], { cwd });
+  expect(result).toMatchObject({ code: 1, stdout: '' });
+  expect(filesIn(join(cwd, 'out'))).toEqual({ 'Service/web.yaml': WEB });
+});
+
+test('standard input and pipes are sources', async () => {
+  const script = `"$0" "$1" rewrite -f - -f <(echo '{"kind": "B"}')`;
+  const result = await run('bash', ['-c', script, process.execPath, join(ROOT, 'dist/cli.js')], { input: 'kind: A' });
+  expect(result).toEqual({ code: 0, stdout: 'kind: A\n---\nkind: B\n', stderr: '' });
+});
+
+test.each([
+  [['-f', '-'], 'there are no objects in -'],
+  [['-f', '-', '--rules', '-'], 'standard input (-) is named twice'],
+  [['-f', 'in', '--output-dir', '.'], 'it is the working directory'],
+  [['-f', 'in', '--output-template', 'x'], 'needs --output-dir'],
+])('%j exits 2', async (args, message) => {
+  const result = await fieldwise(['rewrite', ...args], { cwd: folder(FILES) });
+  expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
