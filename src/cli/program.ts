@@ -1,11 +1,14 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
 import { addConfig } from './commands/config.ts';
+import { addDefaults } from './commands/defaults.ts';
+import { addDiff } from './commands/diff.ts';
+import { addPlan } from './commands/plan.ts';
 import { addRewrite } from './commands/rewrite.ts';
 import { EXIT } from './exit.ts';
 import { describeError, tolerateClosedPipe } from './terminal.ts';
 
-const COMMANDS = [addRewrite, addConfig];
+const COMMANDS = [addDiff, addPlan, addDefaults, addRewrite, addConfig];
 
 /** Runs `fieldwise` with these arguments and sets the exit code. */
 export async function runProgram(args: readonly string[]): Promise<void> {

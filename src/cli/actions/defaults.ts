@@ -1,0 +1,37 @@
+import { writeOutputDir } from '../../io/output-dir.ts';
+import { readSources } from '../../io/sources.ts';
+import { manifestFiles } from '../../manifest/files.ts';
+import { identityOf, label } from '../../manifest/identity.ts';
+import { formatJson } from '../../manifest/json-text.ts';
+import { formatYamlStream } from '../../manifest/yaml/write.ts';
+import { describeNotice, describeSource } from '../../report/words.ts';
+import { loadBundle } from '../../schema/bundle.ts';
+import { createCatalog } from '../../schema/catalog.ts';
+import { defaults } from '../../workflows/defaults.ts';
+import type { DefaultsFlags } from '../commands/defaults.ts';
+import { EXIT, type ExitCode } from '../exit.ts';
+import { print, warn } from '../terminal.ts';
+import { readManifests } from './input.ts';
+
+export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
+  const bundle = await loadBundle(flags.kubeVersion);
+  const manifests = await readManifests(flags.filename);
+  const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);
+  const results = defaults(manifests, createCatalog(bundle, known), flags.strip ? 'strip' : 'fill');
+
+  for (const { object, source, errors, caveats } of results) {
+    const about = (): string => `${describeSource(source)}: ${label(identityOf(object))}`;
+    for (const error of errors)
+      warn(`${about()} is left as it was, since the server would refuse it: ${describeNotice(error)}`);
+    for (const caveat of caveats) warn(`${about()}: ${describeNotice(caveat)}`);
+  }
+  const items = results.map(({ object }) => object);
+  if (flags.outputDir !== undefined) writeOutputDir(flags.outputDir, manifestFiles(results), { inputs: manifests });
+  else
+    print(
+      flags.output === 'json'
+        ? `${formatJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`
+        : formatYamlStream(items),
+    );
+  return results.some(({ errors }) => errors.length) ? EXIT.refused : EXIT.clean;
+}

@@ -1,0 +1,16 @@
+import { readSources } from '../../io/sources.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import type { Manifest } from '../../manifest/identity.ts';
+
+/** The objects that `-f` names. Having none is an error, since a gate must not pass on a wrong path. */
+export async function readManifests(sources: readonly string[]): Promise<Manifest[]> {
+  const manifests = await readSources(sources);
+  if (manifests.length) return manifests;
+  throw new FieldwiseError(
+    'NO_OBJECTS',
+    `there are no objects in ${sources.map((one) => (one === '-' ? 'standard input' : one)).join(' or ')}`,
+    {
+      hint: 'Check the path, or the command that was to print them. In a folder, only .yaml, .yml and .json files are read.',
+    },
+  );
+}

@@ -1,0 +1,30 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+
+/** The flags that say which program applies the manifests, and how. */
+export interface ClientFlags {
+  readonly client: 'kubectl' | 'api' | 'argocd' | 'flux';
+  readonly fieldManager?: string;
+  readonly forceConflicts?: boolean;
+  readonly serverSide?: boolean;
+}
+
+export function addClientFlags(command: Command): Command {
+  const client = new Option('--client <name>', "whose requests to plan: kubectl's, or a controller's bare API request");
+  return command
+    .option('--field-manager <name>', 'the name that the apply is made under (default: kubectl)', managerName)
+    .option('--force-conflicts', 'take the fields that other managers own')
+    .option('--server-side [boolean]', 'false plans a client-side kubectl apply (default: true)', truth)
+    .addOption(client.choices(['kubectl', 'api', 'argocd', 'flux']).default('kubectl'));
+}
+
+function truth(word: string): boolean {
+  if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
+  return word === 'true';
+}
+
+function managerName(name: string): string {
+  if (!/^\P{C}+$/u.test(name) || Buffer.byteLength(name) > 128) {
+    throw new InvalidArgumentError('The server takes 1 to 128 bytes of printable characters.');
+  }
+  return name;
+}

@@ -1,0 +1,32 @@
+import { type Command, Option } from 'commander';
+import { type SchemaFlags, addSchemaFlags, filenameFlag } from '../flags.ts';
+
+export interface DefaultsFlags extends SchemaFlags {
+  readonly filename: readonly string[];
+  readonly strip?: boolean;
+  readonly output: 'yaml' | 'json';
+  readonly outputDir?: string;
+}
+
+const HELP = `
+The output is manifests, so the values of Secrets are kept.
+Exit codes: 0 done, 3 the server would refuse an object (it is left as it was), 2 no answer.
+
+Example:
+  kubectl get deployment web -o yaml | fieldwise defaults --strip -f -`;
+
+export function addDefaults(program: Command): void {
+  const format = new Option('-o, --output <format>', 'json prints one List');
+  const command = program
+    .command('defaults')
+    .description('fill in what the server would fill in, or take it out')
+    .addOption(filenameFlag().makeOptionMandatory())
+    .option('--strip', 'take out each value that the server would fill in anyway')
+    .option('--output-dir <dir>', 'replace this folder with one YAML file for each object')
+    .addOption(format.choices(['yaml', 'json']).default('yaml').conflicts('outputDir'));
+  addSchemaFlags(command)
+    .addHelpText('after', HELP)
+    .action(async (flags: DefaultsFlags) => {
+      process.exitCode = await (await import('../actions/defaults.ts')).runDefaults(flags);
+    });
+}

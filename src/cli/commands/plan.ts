@@ -1,0 +1,44 @@
+import { type Command, Option } from 'commander';
+import {
+  type ReportFlags,
+  type SchemaFlags,
+  addReportFlags,
+  addSchemaFlags,
+  filenameFlag,
+  namespaceFlag,
+  repeatable,
+} from '../flags.ts';
+import { type ClientFlags, addClientFlags } from '../client-flags.ts';
+
+export interface PlanFlags extends ReportFlags, SchemaFlags, ClientFlags {
+  readonly filename: readonly string[];
+  readonly live?: readonly string[];
+  readonly namespace?: string;
+  readonly failOn: 'changes' | 'refused';
+}
+
+const HELP = `
+Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 no answer.
+
+Example:
+  kubectl get -f app/ -o yaml --show-managed-fields --ignore-not-found > live.yaml
+  fieldwise plan -f app/ --live live.yaml --field-manager ci`;
+
+export function addPlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .description('show what an apply will change, fight over, or leave behind')
+    .addOption(filenameFlag().makeOptionMandatory())
+    .addOption(repeatable('--live <source>', 'the live objects, saved with their managedFields (repeatable)'))
+    .addOption(namespaceFlag());
+  addReportFlags(addSchemaFlags(addClientFlags(command)))
+    .addOption(
+      new Option('--fail-on <what>', 'what gives an exit code other than 0')
+        .choices(['changes', 'refused'])
+        .default('changes'),
+    )
+    .addHelpText('after', HELP)
+    .action(async (flags: PlanFlags) => {
+      process.exitCode = await (await import('../actions/plan.ts')).runPlan(flags);
+    });
+}

@@ -1,0 +1,33 @@
+import { styleText } from 'node:util';
+import type { Redacted } from '../redact/redacted.ts';
+import { renderData } from '../report/data.ts';
+import { PLAIN, type Paint, type Tone } from '../report/text/lines.ts';
+import type { ReportFormat } from './flags.ts';
+import { print } from './terminal.ts';
+
+const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
+  added: 'green',
+  removed: 'red',
+  changed: 'yellow',
+  refused: ['bold', 'red'],
+  warning: 'magenta',
+  heading: 'bold',
+  faint: 'dim',
+};
+
+/** Colour for a terminal. A pipe gets none, unless FORCE_COLOR asks for it. */
+function terminalPaint(): Paint {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const wanted = FORCE_COLOR ? !['0', 'false'].includes(FORCE_COLOR) : process.stdout.isTTY && TERM !== 'dumb';
+  const options = { validateStream: false };
+  return wanted && !NO_COLOR ? (tone, text) => styleText(STYLES[tone], text, options) : PLAIN;
+}
+
+/** Prints a result in the format that `-o` names. */
+export function printReport<T extends object>(
+  result: Redacted<T>,
+  format: ReportFormat,
+  renderText: (result: Redacted<T>, paint: Paint) => string,
+): void {
+  print(format === 'text' ? renderText(result, terminalPaint()) : renderData(result, format));
+}

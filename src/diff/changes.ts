@@ -1,0 +1,87 @@
+import { type Path, formatPath } from '../fields/path.ts';
+import { parseQuantity } from '../manifest/quantity.ts';
+import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../manifest/value.ts';
+import { type Type, typeUnder } from '../schema/type.ts';
+import { alignByKey, alignByPosition, isPermutation } from './align.ts';
+
+/** One difference, at its deepest place. */
+export interface Change {
+  readonly field: string;
+  /** An index counts in the old list for a removed item, and in the new list otherwise. */
+  readonly path: Path;
+  /** `equivalent` is one quantity in two spellings, which the server stores apart. */
+  readonly type: 'added' | 'removed' | 'changed' | 'reordered' | 'equivalent';
+  /** For `reordered`, these hold the keys of the items, or the items themselves if they have none. */
+  readonly before?: Json;
+  readonly after?: Json;
+  /** Where an item that is added by its key stands in the new list. */
+  readonly index?: number;
+}
+
+function change(type: Change['type'], path: Path, before: Json | undefined, after: Json | undefined): Change {
+  return {
+    field: formatPath(path),
+    path,
+    type,
+    ...(before !== undefined && { before }),
+    ...(after !== undefined && { after }),
+  };
+}
+
+/** Every difference between two values. Without a type they are plain data. */
+export function changesBetween(
+  before: Json | undefined,
+  after: Json | undefined,
+  type: Type | undefined,
+  path: Path = [],
+): Change[] {
+  if (equal(before, after)) return [];
+  if (isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
+  if (isList(before) && isList(after)) return listChanges(before, after, type, path);
+  if (before === undefined || after === undefined) {
+    return [change(before === undefined ? 'added' : 'removed', path, before, after)];
+  }
+  return [change(isSameAmount(before, after, type) ? 'equivalent' : 'changed', path, before, after)];
+}
+
+function isSameAmount(before: Json, after: Json, type: Type | undefined): boolean {
+  if (type?.scalar !== 'quantity' || typeof before !== 'string' || typeof after !== 'string') return false;
+  const amount = parseQuantity(before)?.nanos;
+  return amount !== undefined && amount === parseQuantity(after)?.nanos;
+}
+
+function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, path: Path): Change[] {
+  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();
+  return keys.flatMap((key) => {
+    const [old, now] = [own(before, key), own(after, key)];
+    if (old === now) return [];
+    const below = typeUnder(type, key);
+    const empty = emptyStandIn(type, key);
+    const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;
+    const inside = deeper && changesBetween(old ?? empty, now ?? empty, below, [...path, key]);
+    return inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
+  });
+}
+
+/** The empty value of a field whose absence means just that, such as `labels` or `env`. Not so for `emptyDir: {}`. */
+function emptyStandIn(parent: Type | undefined, key: string): Json | undefined {
+  const field = parent?.name ? parent.map?.fields.get(key) : undefined;
+  if (!field || field.pointer || !field.omitEmpty || field.type.name) return undefined;
+  return field.type.map ? {} : field.type.list && field.type.list.relation !== 'atomic' ? [] : undefined;
+}
+
+function listChanges(before: JsonList, after: JsonList, type: Type | undefined, path: Path): Change[] {
+  const item = type?.list?.item;
+  const keyed = alignByKey(before, after, type?.list);
+  if (keyed) {
+    const changes = keyed.pairs.flatMap(({ step, old, now, index }) => {
+      const found = changesBetween(old, now, item, [...path, step]);
+      return old === undefined ? found.map((added) => ({ ...added, index })) : found;
+    });
+    return keyed.order ? [...changes, change('reordered', path, keyed.order.before, keyed.order.after)] : changes;
+  }
+  if (isPermutation(before, after)) return [change('reordered', path, before, after)];
+  return alignByPosition(before, after).flatMap(({ step, old, now }) =>
+    changesBetween(old, now, item, [...path, step]),
+  );
+}

@@ -1,0 +1,36 @@
+import { groupBy } from '../manifest/group-by.ts';
+import { canonicalJson } from '../manifest/json-text.ts';
+import type { Subject } from './subject.ts';
+
+/** The two manifests of one object. One is missing for an object that was added or removed. */
+export type Pair =
+  | { readonly left: Subject; readonly right: Subject }
+  | { readonly left: Subject; readonly right?: undefined }
+  | { readonly left?: undefined; readonly right: Subject };
+
+/** Pairs manifests by what they name, in the right side's order, and then lists those that only the left has. */
+export function pairByName(left: readonly Subject[], right: readonly Subject[]): Pair[] {
+  const [lefts, rights] = [groupBy(left, (one) => one.key), groupBy(right, (one) => one.key)];
+  const partners = new Map<Subject, Subject>();
+  for (const [key, group] of rights) pairNamesakes(lefts.get(key) ?? [], group, partners);
+  const paired = new Set(partners.values());
+  return [
+    ...right.map((one): Pair => ({ left: partners.get(one), right: one }) as Pair),
+    ...left.filter((one) => !paired.has(one)).map((one): Pair => ({ left: one })),
+  ];
+}
+
+/** Among manifests that share a name, equal ones pair up first, and the rest in their order. */
+function pairNamesakes(left: readonly Subject[], right: readonly Subject[], partners: Map<Subject, Subject>): void {
+  const free = new Set(left);
+  const take = (one: Subject, partner: Subject | undefined): void => {
+    if (partner && free.delete(partner)) partners.set(one, partner);
+  };
+  if (left.length > 1 || right.length > 1) {
+    const text = (one: Subject): string => canonicalJson(one.object);
+    const twins = groupBy(left.toReversed(), text);
+    for (const one of right) take(one, twins.get(text(one))?.pop());
+  }
+  const rest = free.values();
+  for (const one of right) if (!partners.has(one)) take(one, rest.next().value);
+}

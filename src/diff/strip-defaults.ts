@@ -1,0 +1,64 @@
+import { normalize } from '../apiserver/normalize.ts';
+import { type Path, valueAt } from '../fields/path.ts';
+import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../manifest/value.ts';
+import type { Catalog } from '../schema/catalog.ts';
+import { type Type, typeUnder } from '../schema/type.ts';
+import { withDropped } from './sides.ts';
+
+const IDENTITY = new Set(['apiVersion', 'kind', 'metadata', 'metadata/name', 'metadata/namespace']);
+
+/**
+ * A manifest without the fields that the server would fill in just as they are. The model is the only judge: a field
+ * goes if the stored object stays the same without it. Each field of a type is tried at all its places at once, which
+ * keeps the number of trials small in a large object.
+ */
+export function stripDefaults(manifest: JsonMap, type: Type, catalog: Catalog): JsonMap {
+  const meaning = withDropped(normalize(manifest, catalog));
+  const meansTheSame = (trial: JsonMap): boolean => {
+    const stored = normalize(trial, catalog);
+    return !stored.errors.length && equal(withDropped(stored), meaning);
+  };
+  return placesByField(manifest, type).reduce((current, places) => {
+    const present = places.filter((path) => valueAt(current, path) !== undefined);
+    if (!present.length) return current;
+    const trial = withDropped(normalize(without(current, present), catalog));
+    const restored = present.filter((path) => equal(valueAt(trial, path), valueAt(meaning, path)));
+    if (!restored.length) return current;
+    const stripped = without(current, restored);
+    if (meansTheSame(stripped)) return stripped;
+    return restored.reduce(
+      (rest, path) => (meansTheSame(without(rest, [path])) ? without(rest, [path]) : rest),
+      current,
+    );
+  }, manifest);
+}
+
+/** The places of each declared field, outer fields first. An old alias sorts before its successor, and so goes first. */
+function placesByField(root: JsonMap, rootType: Type): Path[][] {
+  const places = new Map<unknown, Path[]>();
+  const visit = (value: Json, type: Type | undefined, path: Path): void => {
+    if (isList(value)) value.forEach((item, index) => visit(item, type?.list?.item, [...path, index]));
+    if (!isMap(value) || !type) return;
+    for (const key of Object.keys(value).sort()) {
+      const here = [...path, key];
+      const field = type.map?.fields.get(key);
+      const fixed = here.length <= 2 && IDENTITY.has((here as string[]).join('/'));
+      if (field && !fixed && !places.get(field)?.push(here)) places.set(field, [here]);
+      visit(value[key] as Json, typeUnder(type, key), here);
+    }
+  };
+  visit(root, rootType, []);
+  return [...places.values()];
+}
+
+/** A value without the map keys at these paths, in one pass. */
+function without<T extends Json>(value: T, paths: readonly Path[], depth = 0): T {
+  if (!paths.length) return value;
+  const below = new Map<unknown, Path[]>();
+  for (const path of paths) if (!below.get(path[depth])?.push(path)) below.set(path[depth], [path]);
+  if (isList(value)) return value.map((item, index) => without(item, below.get(index) ?? [], depth + 1)) as Json as T;
+  return mapValues(value as JsonMap, (child, key) => {
+    const through = below.get(key) ?? [];
+    return through.some((path) => path.length === depth + 1) ? undefined : without(child, through, depth + 1);
+  }) as T;
+}

@@ -1,0 +1,14 @@
+import type { Manifest } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import type { Catalog } from '../schema/catalog.ts';
+
+/** One object about to be applied, and what is known around it. */
+export interface Attempt {
+  /** In its namespace already. */
+  readonly manifest: Manifest;
+  readonly live: JsonMap | undefined;
+  /** The manifest that was applied last time, if the user gave it. */
+  readonly previous?: JsonMap;
+  readonly manager: string;
+  readonly catalog: Catalog;
+}

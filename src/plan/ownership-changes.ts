@@ -1,0 +1,30 @@
+import { type FieldSet, NONE, difference, has, leaves, subset, union } from '../fields/field-set.ts';
+import { pathOf } from '../fields/fields-v1.ts';
+import { formatPath, valueAt } from '../fields/path.ts';
+import { type Entry, entriesOf, ownerOf, sameOwner } from '../managers/entries.ts';
+import { LAST_APPLIED } from '../managers/last-applied.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import type { OwnershipChange } from './result.ts';
+
+/** The fields that both objects have, and whose owners differ. */
+export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChange[] {
+  const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
+  const moved = union(lost(before, after), lost(after, before));
+  const everything = [...before, ...after].map((entry) => entry.fields).reduce(union, NONE);
+  return leaves(moved).flatMap((keys) => {
+    const path = pathOf(keys);
+    const isContainer = subset(everything, keys).children.size > 0;
+    if (isContainer || path.at(-1) === LAST_APPLIED) return [];
+    if (valueAt(live, path) === undefined || valueAt(result, path) === undefined) return [];
+    const owners = (entries: readonly Entry[]): OwnershipChange['before'] =>
+      entries.filter((entry) => has(entry.fields, keys)).map(ownerOf);
+    return [{ field: formatPath(path), path, before: owners(before), after: owners(after) }];
+  });
+}
+
+/** The paths that some owner has in `from` and not in `to`. */
+function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
+  return from
+    .map((entry) => difference(entry.fields, to.find((other) => sameOwner(entry, other))?.fields ?? NONE))
+    .reduce(union, NONE);
+}

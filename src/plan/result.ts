@@ -1,0 +1,76 @@
+import type { Change } from '../diff/changes.ts';
+import type { Path } from '../fields/path.ts';
+import type { Owner } from '../managers/entries.ts';
+import type { Notice, Source } from '../manifest/errors.ts';
+import type { Identity } from '../manifest/identity.ts';
+import type { Json, JsonMap } from '../manifest/value.ts';
+
+export const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
+/** `unchanged` is about values: ownership may still move. */
+export type Action = (typeof ACTIONS)[number];
+
+interface Place {
+  readonly field: string;
+  readonly path: Path;
+}
+
+/** A field that the apply would change, and the other manager who owns it. */
+export interface PlannedConflict extends Place, Owner {
+  readonly live?: Json;
+  readonly desired?: Json;
+}
+
+/** A field that the manifest no longer has, and that stays. */
+export interface Retained extends Place {
+  /**
+   * - `co-owned`: the applier gives it up, but others own it too.
+   * - `other-owner`: it came from a manifest, but through a manager that this apply does not replace.
+   * - `unowned`: nobody owns it, so no apply removes it.
+   * - `string-data`: the applier owned only the `stringData` key that was copied here.
+   * - `default`: the server fills in the same value.
+   * - `restored`: the server copies it back, from an alias or from the live object.
+   */
+  readonly reason: 'co-owned' | 'other-owner' | 'unowned' | 'string-data' | 'default' | 'restored';
+  /** Who owns it afterwards. */
+  readonly managers: readonly string[];
+}
+
+/** A field that exists before and after the apply, with other owners. */
+export interface OwnershipChange extends Place {
+  readonly before: readonly Owner[];
+  readonly after: readonly Owner[];
+}
+
+export interface PlannedObject extends Identity {
+  readonly source: Source;
+  readonly action: Action;
+  readonly engine: 'local' | 'server';
+  /** For a refused object, this and `restartsPods` tell what would happen if it went through. */
+  readonly changes: readonly Change[];
+  readonly conflicts: readonly PlannedConflict[];
+  readonly retained: readonly Retained[];
+  readonly ownershipChanges: readonly OwnershipChange[];
+  readonly restartsPods: boolean;
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+  /** Whether its values are secret. */
+  readonly sensitive: boolean;
+  /** As it would be stored, less what only a server can supply. Absent when it is refused. */
+  readonly result?: JsonMap;
+}
+
+/** What an apply would do. It is also the JSON report, once secrets are masked. */
+export interface Plan {
+  readonly formatVersion: 1;
+  readonly kubeVersion: string;
+  readonly summary: Readonly<Record<Action | 'restartsPods', number>>;
+  /** What is not known about the plan as a whole. */
+  readonly caveats: readonly Notice[];
+  readonly objects: readonly PlannedObject[];
+}
+
+export function summarize(objects: readonly PlannedObject[]): Plan['summary'] {
+  const counts = ACTIONS.map((action) => [action, objects.filter((object) => object.action === action).length]);
+  const restartsPods = objects.filter((object) => object.action === 'update' && object.restartsPods).length;
+  return { ...(Object.fromEntries(counts) as Record<Action, number>), restartsPods };
+}

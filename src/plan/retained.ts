@@ -1,0 +1,69 @@
+import { normalize } from '../apiserver/normalize.ts';
+import { NEVER_OWNED } from '../apiserver/ownership.ts';
+import { type FieldSet, type Keys, NONE, difference, has, isNone, subset, union } from '../fields/field-set.ts';
+import { keysOf, pathOf } from '../fields/fields-v1.ts';
+import { type Path, formatPath, valueAt } from '../fields/path.ts';
+import { type Entry, entriesOf } from '../managers/entries.ts';
+import { LAST_APPLIED, lastApplied } from '../managers/last-applied.ts';
+import { type JsonMap, equal, isEmpty } from '../manifest/value.ts';
+import { claimsOf } from '../merge/claims.ts';
+import type { Type } from '../schema/type.ts';
+import type { Attempt } from './attempt.ts';
+import type { Retained } from './result.ts';
+
+/** Managers whose `Update` entry holds what a manifest once said, along with the defaults. */
+const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-client-side-apply']);
+
+/** The fields that were dropped from the manifest and that the result still has, each with the reason. */
+export function retainedFields(attempt: Attempt, live: JsonMap, result: JsonMap, type: Type): Retained[] {
+  const { manifest, manager, previous, catalog } = attempt;
+  const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
+  const fieldsOf = (test: (entry: Entry) => boolean): FieldSet =>
+    entries
+      .filter(test)
+      .map((entry) => entry.fields)
+      .reduce(union, NONE);
+  const owned = fieldsOf((entry) => entry.manager === manager && entry.operation === 'Apply');
+  const stated = [previous, lastApplied(live)].map((old) => (old ? claimsOf(old, type) : NONE)).reduce(union, owned);
+  const suspected = fieldsOf((entry) => entry.operation === 'Update' && MANIFEST_WRITERS.has(entry.manager));
+  const claimed = claimsOf(manifest.object, type);
+
+  let fresh: JsonMap | undefined;
+  const isDefault = (path: Path): boolean =>
+    equal(valueAt((fresh ??= normalize(manifest.object, catalog).object), path), valueAt(result, path));
+
+  return outermost(difference(union(stated, suspected), NEVER_OWNED), claimed).flatMap((keys): Retained[] => {
+    const sent = pathOf(keys);
+    const viaStringData = result['kind'] === 'Secret' && sent[0] === 'stringData' && sent.length === 2;
+    const path = viaStringData ? ['data', ...sent.slice(1)] : sent;
+    const value = valueAt(result, path);
+    if (value === undefined || value === null || isEmpty(value) || path[0] === 'status' || path.at(-1) === LAST_APPLIED)
+      return [];
+    // What changes is listed with the changes. A list item can lose some of its fields and still stay.
+    if (typeof path.at(-1) === 'string' && !equal(value, valueAt(live, path))) return [];
+
+    const owners = (entriesOf(result) ?? []).filter((entry) => !isNone(subset(entry.fields, keysOf(path))));
+    const managers = [...new Set(owners.map((entry) => entry.manager))];
+    const retained = (reason: Retained['reason']): Retained[] => [{ field: formatPath(path), path, reason, managers }];
+    if (viaStringData) return isDefault(path) ? [] : retained('string-data');
+    if (!has(stated, keys)) return isDefault(path) || isServerSet(path) ? [] : retained('other-owner');
+    if (owners.length)
+      return isDefault(path) && !has(owned, keys) ? [] : retained(has(owned, keys) ? 'co-owned' : 'other-owner');
+    return retained(isDefault(path) ? 'default' : has(owned, keys) ? 'restored' : 'unowned');
+  });
+}
+
+/** A creator also owns the aliases and counters that the server wrote for it. */
+function isServerSet(path: Path): boolean {
+  return path.at(-1) === 'serviceAccount' || path.at(-1) === 'deprecated.daemonset.template.generation';
+}
+
+/** The paths of `former` that `claimed` has nothing of: each list item as a whole, and other fields one by one. */
+function outermost(former: FieldSet, claimed: FieldSet, prefix: Keys = []): Keys[] {
+  if (former === claimed) return [];
+  const whole = !former.children.size || (former.member && !prefix.at(-1)?.startsWith('f:'));
+  if (prefix.length && whole && isNone(claimed)) return [prefix];
+  return [...former.children].flatMap(([key, child]) =>
+    outermost(child, claimed.children.get(key) ?? NONE, [...prefix, key]),
+  );
+}

@@ -1,0 +1,11 @@
+import type { Diff, ObjectDiff } from '../diff/result.ts';
+import { maskSides } from './mask.ts';
+import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
+
+export function redactDiff(diff: Diff, options: RedactOptions = {}): Redacted<Diff> {
+  return redactObjects(diff, maskObject, options);
+}
+
+function maskObject(object: ObjectDiff): ObjectDiff {
+  return { ...object, changes: object.changes.map((change) => maskSides(change, 'before', 'after')) };
+}

@@ -1,0 +1,49 @@
+import { type Path, formatPath } from '../fields/path.ts';
+import { LAST_APPLIED } from '../managers/last-applied.ts';
+import { type Json, isList, isMap, mapValues } from '../manifest/value.ts';
+
+/** What stands for a secret value. The two sides of a change get different masks, so that it still shows. */
+export const MASK = { plain: '***', before: '*** (before)', after: '*** (after)' } as const;
+
+/** All else in a sensitive object is masked, so that a misspelt `stringdata` is as safe as `data`. */
+const PUBLIC_KEYS: ReadonlySet<unknown> = new Set(['apiVersion', 'kind', 'type', 'immutable', 'metadata']);
+/** Tools other than kubectl keep a copy of the manifest in an annotation too. */
+const HOLDS_A_COPY = /\b(?:data|stringData)\\*"?\s*:/;
+
+function isSecret([first, second, third]: Path, value: Json): boolean {
+  if (first !== 'metadata') return !PUBLIC_KEYS.has(first);
+  // A block that is indented too far lands in the metadata.
+  if (second === 'data' || second === 'stringData') return true;
+  return (
+    second === 'annotations' && (third === LAST_APPLIED || (typeof value === 'string' && HOLDS_A_COPY.test(value)))
+  );
+}
+
+/** The value at a path of a sensitive object, with each secret in it masked. Keys stay readable. */
+export function maskValue(value: Json, path: Path, mask: string = MASK.plain): Json {
+  if (isMap(value)) return mapValues(value, (child, key) => maskValue(child, [...path, key], mask));
+  if (isList(value)) return value.map((item, index) => maskValue(item, [...path, index], mask));
+  return value !== null && isSecret(path, value) ? mask : value;
+}
+
+/** A place in a sensitive object. A step that names a list item holds some of the item's values. */
+export function maskPlace<T extends { readonly field: string; readonly path: Path }>(place: T): T {
+  const path = place.path.map((step, depth) =>
+    isMap(step) ? (maskValue(step, place.path.slice(0, depth)) as typeof step) : step,
+  );
+  return { ...place, field: formatPath(path), path };
+}
+
+/** The same, for a place that also has an old and a new value under these two keys. */
+export function maskSides<
+  K extends string,
+  T extends { readonly field: string; readonly path: Path } & { readonly [key in K]?: Json },
+>(place: T, oldKey: K, newKey: K): T {
+  const [old, now]: (Json | undefined)[] = [place[oldKey], place[newKey]];
+  const both = old !== undefined && now !== undefined;
+  return {
+    ...maskPlace(place),
+    ...(old !== undefined && { [oldKey]: maskValue(old, place.path, both ? MASK.before : MASK.plain) }),
+    ...(now !== undefined && { [newKey]: maskValue(now, place.path, both ? MASK.after : MASK.plain) }),
+  };
+}

@@ -1,0 +1,19 @@
+declare const redacted: unique symbol;
+
+/** A result that is fit to show. Renderers accept nothing else, and only this folder makes one. */
+export type Redacted<T> = T & { readonly [redacted]: true };
+
+export interface RedactOptions {
+  /** The user asked to see the values of Secrets. */
+  readonly showSecrets?: boolean;
+}
+
+/** Applies `mask` to each sensitive object of a result, unless the user asked to see secrets. */
+export function redactObjects<O extends { readonly sensitive: boolean }, R extends { readonly objects: readonly O[] }>(
+  result: R,
+  mask: (object: O) => O,
+  { showSecrets }: RedactOptions,
+): Redacted<R> {
+  const objects = result.objects.map((object) => (object.sensitive && !showSecrets ? mask(object) : object));
+  return { ...result, objects } as unknown as Redacted<R>;
+}

@@ -1,0 +1,92 @@
+import { structuredPatch } from 'diff';
+import type { Change } from '../../diff/changes.ts';
+import { formatPath } from '../../fields/path.ts';
+import { formatJson } from '../../manifest/json-text.ts';
+import { type Json, isEmpty, isList, isMap } from '../../manifest/value.ts';
+import { formatYaml } from '../../manifest/yaml/write.ts';
+import { type Line, type Tone, indent, line } from './lines.ts';
+
+const INLINE_WIDTH = 60;
+/** A line diff takes quadratic time in the number of changed lines, so it gives up past this many. */
+const MAX_CHANGED_LINES = 2000;
+
+/** A value on one line. A string is quoted wherever it could be taken for something else. */
+export function inline(value: Json | undefined): string {
+  if (value === undefined) return '(none)';
+  if (typeof value !== 'string') return formatJson(value);
+  const plain =
+    /^[\w./*][^\s"']*(?: [^\s"']+)*$/.test(value) && (value.startsWith('*** ') || value === '***' || isPlain(value));
+  return plain ? value : formatJson(value);
+}
+
+function isPlain(text: string): boolean {
+  return text.length > 40 || formatYaml(text) === `${text}\n`;
+}
+
+function isBlock(value: Json | undefined): boolean {
+  return typeof value === 'string'
+    ? value.includes('\n')
+    : typeof value === 'object' && value !== null && !isEmpty(value);
+}
+
+function blockLines(value: Json, sign: string, tone: Tone): Line[] {
+  const text = typeof value === 'string' && isBlock(value) ? value : isBlock(value) ? formatYaml(value) : inline(value);
+  return text
+    .replace(/\n$/, '')
+    .split('\n')
+    .map((one) => line(`${sign}${one}`, tone));
+}
+
+/** A change as lines: a sign, the field, and its values. */
+export function changeLines({ type, field, before, after }: Change): Line[] {
+  if (type === 'added' || type === 'removed') {
+    const [sign, value] = type === 'added' ? ['+', after ?? null] : ['-', before ?? null];
+    if (!isBlock(value)) return [line(`${sign} ${field}: ${inline(value)}`, type)];
+    return [line(`${sign} ${field}:`, type), ...blockLines(value, '    ', type)];
+  }
+  const head = (rest: string): Line => line(`~ ${field}:${rest}`, 'changed');
+  if (type === 'reordered') {
+    return [
+      head(' the order changes'),
+      ...indent([line(`- ${order(before)}`, 'removed'), line(`+ ${order(after)}`, 'added')], '    '),
+    ];
+  }
+  if (typeof before === 'string' && typeof after === 'string' && (isBlock(before) || isBlock(after))) {
+    return [head(''), ...indent(lineDiff(before, after), '    ')];
+  }
+  const short = [before, after].every((value) => !isBlock(value) && inline(value).length <= INLINE_WIDTH);
+  if (short)
+    return [
+      head(
+        ` ${inline(before)} -> ${inline(after)}${type === 'equivalent' ? ' (the same amount, stored differently)' : ''}`,
+      ),
+    ];
+  return [
+    head(''),
+    ...blockLines(before ?? null, '    - ', 'removed'),
+    ...blockLines(after ?? null, '    + ', 'added'),
+  ];
+}
+
+function order(items: Json | undefined): string {
+  const name = (item: Json): string => {
+    const values = isMap(item) ? Object.values(item) : [item];
+    return values.length === 1 || !isMap(item) ? inline(values[0]) : formatPath([item]);
+  };
+  return (isList(items) ? items : []).map(name).join(', ');
+}
+
+function lineDiff(before: string, after: string): Line[] {
+  const patch = structuredPatch('', '', before, after, undefined, undefined, {
+    context: 2,
+    maxEditLength: MAX_CHANGED_LINES,
+  });
+  if (!patch) return [line(`more than ${MAX_CHANGED_LINES} lines differ; -o json has both texts`, 'faint')];
+  return patch.hunks.flatMap(({ newStart, lines }) => [
+    line(`@ line ${newStart}`, 'faint'),
+    ...lines.map((text) => {
+      const tone = text.startsWith('+') ? 'added' : text.startsWith('-') ? 'removed' : 'faint';
+      return line(text.startsWith('\\') ? '  (no line break at the end)' : `${text[0]} ${text.slice(1)}`, tone);
+    }),
+  ]);
+}

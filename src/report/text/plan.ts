@@ -1,0 +1,80 @@
+import { groupBy } from '../../manifest/group-by.ts';
+import { label } from '../../manifest/identity.ts';
+import type { Action, Plan, PlannedConflict, PlannedObject } from '../../plan/result.ts';
+import type { Redacted } from '../../redact/redacted.ts';
+import { WAYS_OUT, describeOwnershipMoves, describeRetained, summarizePlan, verdictOf } from '../plan-words.ts';
+import { describeNotice, describeOwner, describeSource } from '../words.ts';
+import { changeLines, inline } from './changes.ts';
+import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+
+const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
+  create: ['+', 'added'],
+  update: ['~', 'heading'],
+  unchanged: ['=', 'heading'],
+  delete: ['-', 'removed'],
+  conflict: ['!', 'refused'],
+  invalid: ['!', 'refused'],
+  unknown: ['?', 'refused'],
+};
+
+/** A caveat that more objects than this share is given once, at the end. */
+const MAX_REPEATS = 3;
+
+export function renderPlanText(plan: Redacted<Plan>, paint: Paint = PLAIN): string {
+  const caveats = plan.objects.flatMap((object) =>
+    object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
+  );
+  const common = new Map([...groupBy(caveats, ({ text }) => text)].filter(([, uses]) => uses.length > MAX_REPEATS));
+
+  // Objects that take one line each stand together.
+  const blocks: Line[][] = [];
+  let brief: Line[] | undefined;
+  for (const object of plan.objects) {
+    const details = detailLines(object, new Set(common.keys()));
+    if (details.length) {
+      blocks.push([headLine(object), ...indent(details, '    ')]);
+      brief = undefined;
+    } else if (object.action !== 'unchanged') {
+      if (!brief) blocks.push((brief = []));
+      brief.push(headLine(object));
+    }
+  }
+  const shared = [...common].map(([text, uses]) => {
+    const examples = uses.slice(0, 2).map(({ object }) => label(object));
+    return line(`caveat for ${examples.join(', ')} and ${uses.length - examples.length} more: ${text}`, 'warning');
+  });
+  const general = plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint'));
+  return joinBlocks([...blocks, [...shared, ...general, line(summarizePlan(plan), 'heading')]], paint);
+}
+
+function headLine(object: PlannedObject): Line {
+  const [sign, tone] = LOOK[object.action];
+  return line(`${sign} ${label(object)} (${describeSource(object.source)}): ${verdictOf(object)}`, tone);
+}
+
+function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>): Line[] {
+  const effects = [
+    ...object.changes.flatMap(changeLines),
+    ...object.retained.map((field) => line(`stays: ${describeRetained(field)}`, 'warning')),
+    ...describeOwnershipMoves(object.ownershipChanges).map((move) => line(`ownership: ${move}`, 'faint')),
+  ];
+  const refused = object.action === 'conflict' || object.action === 'invalid';
+  const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? ', pods would restart' : ''}:`;
+  return [
+    ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
+    ...object.conflicts.flatMap(conflictLines),
+    ...(object.conflicts.length ? [line('Ways out:'), ...indent(WAYS_OUT.map((way) => line(way)))] : []),
+    ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),
+    ...object.caveats
+      .map(describeNotice)
+      .filter((text) => !givenElsewhere.has(text))
+      .map((text) => line(`caveat: ${text}`, 'warning')),
+  ];
+}
+
+function conflictLines(conflict: PlannedConflict): Line[] {
+  return [
+    line(`conflict: ${conflict.field} is owned by ${describeOwner(conflict)}`, 'removed'),
+    ...indent([line(`live:     ${inline(conflict.live)}`), line(`manifest: ${inline(conflict.desired)}`)]),
+  ];
+}

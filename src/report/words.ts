@@ -1,0 +1,25 @@
+import type { Owner } from '../managers/entries.ts';
+import type { Notice, Source } from '../manifest/errors.ts';
+
+/** `1 field`, `2 fields`. */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** `a`, `a and b`, `a, b and c`. */
+export function listOf(words: readonly string[]): string {
+  return words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1)}` : words.join('');
+}
+
+export function describeSource({ file, line }: Source): string {
+  return `${file}:${line}`;
+}
+
+export function describeNotice({ field, message }: Notice): string {
+  return field ? `${field} ${message}` : message;
+}
+
+/** `helm (Update)`, `kube-controller-manager (Update of scale)`. */
+export function describeOwner({ manager, operation, subresource }: Owner): string {
+  return `${manager} (${operation}${subresource ? ` of ${subresource}` : ''})`;
+}
