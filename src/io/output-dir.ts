@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { OutputFile } from '../manifest/files.ts';
 import type { Manifest } from '../manifest/identity.ts';
@@ -114,8 +114,7 @@ function swapIn(target: string, files: readonly OutputFile[], existing: fs.Stats
 }
 
 function contains(folder: string, path: string): boolean {
-  const below = relative(folder, path);
-  return !isAbsolute(below) && below.split(sep)[0] !== '..';
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 }
 
 /** The absolute path, with links followed if it exists. */

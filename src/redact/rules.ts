@@ -26,7 +26,7 @@ const MASK = '(masked)';
 /** Where a Secret keeps its values. `items` is for a List that has not been unpacked. */
 const SECRET_KEYS = ['data', 'stringData', 'binaryData', 'items'];
 const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'];
-/** A rule can move a value anywhere, so a todo shows only the parts of a Secret that name and label it. */
+/** A rule can move a value anywhere, so only the parts of a Secret that name and label it are safe to show. */
 const PUBLIC_FIELDS = [
   '/apiVersion',
   '/kind',
@@ -42,7 +42,9 @@ export function redactStale(stale: readonly Staleness[], showSecrets: boolean): 
     const aboutSecrets =
       candidates.some(({ sensitive }) => sensitive) ||
       rule.match.some((test) => test.op === 'test' && test.value === 'Secret');
-    const masked = !showSecrets && aboutSecrets && touchesSecret(operation);
+    // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
+    const revealing = phase === 'step' ? !isPublic(namesIn(operation)) : touchesSecret(operation);
+    const masked = !showSecrets && aboutSecrets && revealing;
     return {
       name: rule.name,
       source: rule.source,
@@ -76,9 +78,17 @@ function touchesSecret({ path }: Operation): boolean {
   return SECRET_KEYS.some((key) => covers(top, [key])) || covers(path, LAST_APPLIED);
 }
 
+function namesIn({ path }: Operation): string[] {
+  return path.segments.map((segment) => ('name' in segment ? segment.name : '*'));
+}
+
+function isPublic(path: readonly string[]): boolean {
+  return PUBLIC_FIELDS.some((field) => covers(field, path));
+}
+
 function maskBelow(map: JsonMap, path: readonly string[]): JsonMap {
   return mapValues(map, (value, key) => {
-    if (value === null || PUBLIC_FIELDS.some((field) => covers(field, [...path, key]))) return value;
+    if (value === null || isPublic([...path, key])) return value;
     return isMap(value) ? maskBelow(value, [...path, key]) : MASK;
   });
 }

@@ -19,7 +19,7 @@ export interface Document {
   readonly lineOf: (location: Location) => number;
 }
 
-const BLANK_OR_COMMENT = /[ \t\r]*(?:#[^\n]*)?\n/y;
+const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
 export function parseDocuments(text: string, file: string, cache?: DocumentCache): Document[] {
