@@ -2,9 +2,10 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readSources, readText } from '../../src/io/sources.ts';
+import { identityOf } from '../../src/manifest/identity.ts';
 import { folder } from '../support/cli.ts';
 
-const kinds = async (...sources) => (await readSources(sources)).map(({ object }) => object.kind).join('');
+const kinds = async (...sources) => (await readSources(sources)).map(({ object }) => identityOf(object).kind).join('');
 
 test('a folder is read depth first in order, without hidden folders, other files or loops', async () => {
   const dir = folder({

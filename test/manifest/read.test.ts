@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { fileNames } from '../../src/manifest/files.ts';
 import { parseManifests } from '../../src/manifest/read.ts';
+import { stringAt } from '../../src/manifest/value.ts';
 
 const object = (kind) => `{apiVersion: v1, kind: ${kind}}`;
 const found = (text) =>
   parseManifests(text, 'f').map(
-    ({ object, source }) => `${object.apiVersion ?? '-'} ${object.kind ?? '-'} ${source.line}`,
+    ({ object, source }) =>
+      `${stringAt(object, 'apiVersion') || '-'} ${stringAt(object, 'kind') || '-'} ${source.line}`,
   );
 
 test.each([

@@ -1,9 +1,11 @@
 // One YAML document through js-yaml, bent to Kubernetes' reading by a schema and a listener.
-import { FAILSAFE_SCHEMA, type LoadOptions, Type, YAMLException, loadAll } from 'js-yaml';
+import { type LoadOptions, YAMLException, loadAll } from 'js-yaml';
 import { FieldwiseError, type Source } from '../errors.ts';
 import { MAX_DEPTH, tooDeep } from '../limits.ts';
 import { type Json, isMap } from '../value.ts';
-import { fromInteger, numberKey, resolvePlain } from './scalars.ts';
+import { respell, withPlainBreaks, withoutAddedBreaks } from './quirks.ts';
+import { fromInteger, numberKey } from './scalars.ts';
+import { MERGE_TAG, PLAIN_TAG, SCHEMA } from './schema.ts';
 
 /** A key as it was written. The name is undefined for the merge key, `<<`. */
 export interface WrittenKey {
@@ -24,7 +26,7 @@ export interface RawDocument {
 /** The part of js-yaml's parser state that the listener uses. */
 interface ParserState {
   readonly input: string;
-  readonly position: number;
+  position: number;
   readonly line: number;
   readonly lineStart: number;
   readonly lineIndent: number;
@@ -34,45 +36,12 @@ interface ParserState {
   result: Json;
 }
 
-const CORE = 'tag:yaml.org,2002:';
 /** What js-yaml makes of a map that stands where a key should. */
 const MAP_AS_KEY = '[object Object]';
 const COLON = /[ \t]*:/y;
-
-function tagged(name: string, accepts: (value: unknown) => boolean): Type {
-  return new Type(CORE + name, {
-    kind: 'scalar',
-    resolve: (text: string | null) => accepts(resolvePlain(text ?? '')),
-    construct: (text: string | null) => resolvePlain(text ?? ''),
-  });
-}
-
-const SCHEMA = FAILSAFE_SCHEMA.extend({
-  implicit: [tagged('plain', (value) => value !== undefined)],
-  explicit: [
-    tagged('null', (value) => value === null),
-    tagged('bool', (value) => typeof value === 'boolean'),
-    tagged('int', (value) => typeof value === 'bigint' || Number.isInteger(value)),
-    tagged('float', (value) => typeof value === 'bigint' || typeof value === 'number'),
-    new Type(`${CORE}binary`, {
-      kind: 'scalar',
-      resolve: (text: string | null) => decodeBinary(text ?? '') !== undefined,
-      construct: (text: string | null) => decodeBinary(text ?? ''),
-    }),
-    // Any other tag is ignored, except that it keeps a scalar a string.
-    ...(['scalar', 'sequence', 'mapping'] as const).map(
-      (kind) => new Type('', { kind, multi: true, construct: (data: Json) => data ?? '' }),
-    ),
-  ],
-});
-
-function decodeBinary(text: string): string | undefined {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)));
-  } catch {
-    return undefined;
-  }
-}
+const [COMMA, CLOSING_BRACKET, CLOSING_BRACE] = [0x2c, 0x5d, 0x7d];
+/** Each one costs a parse. */
+const MAX_RESPELLINGS = 200;
 
 export interface LoadMode {
   readonly traced: boolean;
@@ -81,7 +50,24 @@ export interface LoadMode {
 }
 
 /** Parses the text of one document, whose first line is `start`. */
-export function loadRaw(text: string, start: Source, { traced, unsigned }: LoadMode): RawDocument {
+export function loadRaw(written: string, start: Source, mode: LoadMode): RawDocument {
+  let text = withPlainBreaks(written);
+  const hasAddedBreaks = text.length !== written.length;
+  for (let tries = 0; ; tries++) {
+    try {
+      return load(text, start, mode, hasAddedBreaks);
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { reason, mark } = error;
+      if (reason.includes('maxDepth')) throw tooDeep({ ...start, line: start.line + mark.line });
+      const respelled = tries < MAX_RESPELLINGS ? respell(text, error) : undefined;
+      if (respelled === undefined) throw invalid(describe(reason), text, start, mark.line);
+      text = respelled;
+    }
+  }
+}
+
+function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
@@ -97,6 +83,12 @@ export function loadRaw(text: string, start: Source, { traced, unsigned }: LoadM
       opened = state.position;
       return;
     }
+    if (hasAddedBreaks && typeof state.result === 'string') state.result = withoutAddedBreaks(state.result);
+    if (endsInColon(state)) {
+      const word = typeof state.result === 'string' ? state.result : state.input.slice(opened, state.position);
+      state.result = `${word}:`;
+      state.position++;
+    }
     const { result, kind } = state;
     if (kind === 'scalar' && typeof result === 'string' && !traced) return;
     const line = openLines[state.depth] ?? 0;
@@ -107,7 +99,7 @@ export function loadRaw(text: string, start: Source, { traced, unsigned }: LoadM
       const name = isNumber ? numberKey(result, state.input.slice(opened, state.position).trim()) : String(result);
       // No text that Kubernetes accepts holds half a surrogate pair, so a token is never a real key.
       state.result = traced ? `\udfff${keys.size}` : name;
-      const merges = name === '<<' && (state.tag === '?' || state.tag === `${CORE}merge`);
+      const merges = name === '<<' && (state.tag === '?' || state.tag === MERGE_TAG);
       if (traced) keys.set(state.result, { name: merges ? undefined : name, line: start.line + state.line });
     } else if (typeof result === 'bigint') {
       if (!unsigned) state.result = fromInteger(result);
@@ -120,18 +112,19 @@ export function loadRaw(text: string, start: Source, { traced, unsigned }: LoadM
     }
   };
 
-  try {
-    // js-yaml counts a scalar as a level, and often as two.
-    const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
-    const [root = null, ...rest] = loadAll(text, null, options) as Json[];
-    if (rest.some((value) => value !== null))
-      fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', endMarkerLine(text));
-    return { root, hasAliases, keys, starts };
-  } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
-    if (error.reason.includes('maxDepth')) throw tooDeep({ ...start, line: start.line + error.mark.line });
-    return fail(describe(error.reason), error.mark.line);
-  }
+  // js-yaml counts a scalar as a level, and often as two.
+  const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
+  const [root = null, ...rest] = loadAll(text, null, options) as Json[];
+  if (rest.some((value) => value !== null))
+    fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', endMarkerLine(text));
+  return { root, hasAliases, keys, starts };
+}
+
+/** In `[host:, 80]` js-yaml stops before the colon and sees a key. To Kubernetes the colon is part of the word. */
+function endsInColon({ input, position, tag }: ParserState): boolean {
+  const next = input.charCodeAt(position + 1);
+  const endsEntry = next === COMMA || next === CLOSING_BRACKET || next === CLOSING_BRACE;
+  return endsEntry && input[position] === ':' && (tag === '?' || tag === PLAIN_TAG);
 }
 
 /** Whether a colon follows the node that has just been read, on the same line. */
