@@ -11,7 +11,8 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatJson } from '../../src/manifest/json-text.ts';
+import { parseResponse } from '../../src/io/cluster/response-json.ts';
+import { requestJson } from '../../src/io/cluster/transport.ts';
 import { findEtcd, findKubernetes } from './binaries.ts';
 
 export { condaBin } from './binaries.ts';
@@ -153,7 +154,7 @@ export function attach(address: Address): Cluster {
     ...address,
     async request(method, path, body, contentType) {
       const type = contentType ?? (method === 'PATCH' ? 'application/apply-patch+yaml' : 'application/json');
-      const payload = body === undefined ? '' : typeof body === 'string' ? body : bodyText(body);
+      const payload = body === undefined ? '' : typeof body === 'string' ? body : requestJson(body);
       const headers = {
         authorization: 'Bearer admin',
         'content-type': type,
@@ -166,7 +167,12 @@ export function attach(address: Address): Cluster {
       });
       const [code, content] = [response.statusCode ?? 0, await text(response)];
       const isJson = content !== '' && response.headers['content-type']?.includes('json');
-      return { code, ok: code < 300, body: isJson ? parseBody(content) : content, warning: response.headers.warning };
+      return {
+        code,
+        ok: code < 300,
+        body: isJson ? parseResponse(content) : content,
+        warning: response.headers.warning,
+      };
     },
     async kubectl(args, input = '') {
       const child = spawn(address.binaries.kubectl, args, { env: { ...process.env, ...address.env } });
@@ -180,11 +186,6 @@ export function attach(address: Address): Cluster {
     },
   };
 }
-
-// The server reads an apply as YAML, which refuses or rewrites these characters when they are raw.
-const bodyText = (body: unknown): string =>
-  formatJson(body).replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-const parseBody = (content: string): unknown => JSON.parse(content);
 
 function serverFlags({ bare = true, webhooks, auditLog, flags = [] }: ControlPlaneOptions): string[] {
   const off = ['ServiceAccount', ...(webhooks ? [] : WEBHOOK_PLUGINS), ...(bare ? CONTEXT_PLUGINS : [])];

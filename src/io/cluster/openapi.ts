@@ -1,0 +1,55 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { type JsonMap, at, isMap, mapAt, stringAt } from '../../manifest/value.ts';
+import { explainResponse } from './answers.ts';
+import { apiPath } from './discovery.ts';
+import { parseResponse } from './response-json.ts';
+import { type Transport, isStatus } from './transport.ts';
+
+/** The server's list of OpenAPI v3 documents, by path. Empty when it publishes none. */
+export async function readOpenApiIndex(transport: Transport): Promise<JsonMap> {
+  const response = await transport.send({ path: ['openapi', 'v3'] });
+  if (response.code === 200 && isMap(at(response.body, 'paths'))) return mapAt(response.body, 'paths');
+  if (response.code === 404 && isStatus(response.body)) return {};
+  throw explainResponse(transport, response, "list the cluster's schemas");
+}
+
+/** The OpenAPI v3 document of an apiVersion, from the cache if it is there; undefined if the index has none. */
+export async function readOpenApi(
+  transport: Transport,
+  index: JsonMap,
+  apiVersion: string,
+  cacheDir: string,
+): Promise<JsonMap | undefined> {
+  const entry = at(index, apiPath(apiVersion).join('/'));
+  if (entry === undefined) return undefined;
+  const hash = /[?&]hash=([0-9A-F]{128})(&|$)/.exec(stringAt(entry, 'serverRelativeURL'))?.[1];
+  // The server's hash is that of the content. Checking it finds damage, and lets clusters share files safely.
+  const cached = hash && (await readFile(join(cacheDir, `${hash}.json`), 'utf8').catch(() => undefined));
+  if (cached && hashOf(cached) === hash) return parseResponse(cached);
+
+  // Asked for by a hash that has just gone out of date, the server would redirect.
+  const response = await transport.send({ path: ['openapi', 'v3', ...apiPath(apiVersion)] });
+  if (response.code !== 200 || !stringAt(response.body, 'openapi')) {
+    throw explainResponse(transport, response, `read the schemas of ${apiVersion}`);
+  }
+  if (hashOf(response.text) === hash) await store(join(cacheDir, `${hash}.json`), response.text);
+  return response.body;
+}
+
+function hashOf(text: string): string {
+  return createHash('sha512').update(text).digest('hex').toUpperCase();
+}
+
+/** A cache that cannot be written only costs time, so no failure is reported. */
+async function store(file: string, text: string): Promise<void> {
+  const draft = `${file}.${randomUUID()}`;
+  try {
+    await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+    await writeFile(draft, text);
+    await rename(draft, file);
+  } catch {
+    await rm(draft, { force: true }).catch(() => {});
+  }
+}
