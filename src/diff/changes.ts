@@ -3,6 +3,7 @@ import { parseQuantity } from '../manifest/quantity.ts';
 import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../manifest/value.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 import { alignByKey, alignByPosition, isPermutation } from './align.ts';
+import { alignByFlag, isCommandLine } from './command-line.ts';
 
 /** One difference, at its deepest place. */
 export interface Change {
@@ -16,6 +17,12 @@ export interface Change {
   readonly after?: Json;
   /** Where an item that is added by its key stands in the new list. */
   readonly index?: number;
+  /** The flag that a word of a container's `args` or `command` sets. */
+  readonly flag?: string;
+  /** For a string that holds a document: how its data differs, by paths within it. None if only its layout does. */
+  readonly inside?: { readonly format: 'yaml' | 'json'; readonly changes: readonly Change[] };
+  /** The renames that wholly account for it. */
+  readonly follows?: readonly { readonly from: string; readonly to: string }[];
 }
 
 function change(type: Change['type'], path: Path, before: Json | undefined, after: Json | undefined): Change {
@@ -80,7 +87,15 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
     });
     return keyed.order ? [...changes, change('reordered', path, keyed.order.before, keyed.order.after)] : changes;
   }
-  if (isPermutation(before, after)) return [change('reordered', path, before, after)];
+  const reordered = change('reordered', path, before, after);
+  if (isPermutation(before, after)) return [reordered];
+  const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
+  if (words) {
+    const changes = words.pairs.flatMap(({ step, old, now, flag }) =>
+      changesBetween(old, now, item, [...path, step]).map((found) => (flag ? { ...found, flag } : found)),
+    );
+    return words.moved ? [...changes, reordered] : changes;
+  }
   return alignByPosition(before, after).flatMap(({ step, old, now }) =>
     changesBetween(old, now, item, [...path, step]),
   );

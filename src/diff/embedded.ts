@@ -1,0 +1,39 @@
+import { FieldwiseError } from '../manifest/errors.ts';
+import type { Json } from '../manifest/value.ts';
+import { parseDataDocuments } from '../manifest/yaml/read.ts';
+import { type Change, changesBetween } from './changes.ts';
+
+const JSON_START = /^\s*[{[]/;
+
+/**
+ * The same changes, with `inside` added to each string that holds YAML or JSON on both sides.
+ * Never call it for a sensitive object: the keys inside a secret are secret too.
+ */
+export function lookInside(changes: readonly Change[]): Change[] {
+  return changes.map((change) => {
+    const { before, after } = change;
+    if (typeof before !== 'string' || typeof after !== 'string') return change;
+    const old = documentsIn(before);
+    const now = old && documentsIn(after);
+    if (!old || !now) return change;
+    const found =
+      old.length === 1 && now.length === 1
+        ? changesBetween(old[0], now[0], undefined)
+        : changesBetween(old, now, undefined);
+    const format = JSON_START.test(before) && JSON_START.test(after) ? 'json' : 'yaml';
+    return { ...change, inside: { format, changes: lookInside(found) } };
+  });
+}
+
+/** The maps and lists that a text consists of, if it does. */
+function documentsIn(text: string): Json[] | undefined {
+  // One line such as "note: see below" is more likely a sentence than a map.
+  if (!text.includes('\n') && !JSON_START.test(text)) return undefined;
+  try {
+    const values = parseDataDocuments(text, '').map(({ value }) => value);
+    return values.length && values.every((value) => typeof value === 'object') ? values : undefined;
+  } catch (error) {
+    if (error instanceof FieldwiseError) return undefined;
+    throw error;
+  }
+}
