@@ -28,7 +28,7 @@ export interface Put extends Request {
 export interface Patch extends Request {
   readonly verb: 'patch';
   readonly target: Identity;
-  readonly type: 'merge';
+  readonly type: 'merge' | 'strategic';
   readonly patch: JsonMap;
   readonly strict?: boolean;
 }

@@ -2,11 +2,11 @@ import { entriesOf } from '../managers/entries.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Identity, identityOf } from '../manifest/identity.ts';
 import { type JsonMap, at, withAt } from '../manifest/value.ts';
-import { applyMergePatch } from '../merge/merge-patch.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { apply } from './apply.ts';
 import { caveatsOn } from './caveats.ts';
 import { type Context, refuse } from './context.ts';
+import { patch } from './patch.ts';
 import type { Outcome, Write } from './requests.ts';
 import { scale } from './scale.ts';
 import { put } from './update.ts';
@@ -55,7 +55,8 @@ function dispatch(request: Write, context: Context): Outcome {
   if (request.subresource === 'scale' && live && resource.replicasPath) {
     return scale(request, live, resource.replicasPath, context);
   }
-  const sent = request.verb === 'patch' ? (applyMergePatch(live, request.patch) as JsonMap) : request.object;
+  if (request.verb === 'patch') return patch(request, live ?? {}, context);
+  const sent = request.object;
   if (request.verb === 'apply' && !live && at(sent, 'metadata', 'uid')) {
     const message = 'names an object that does not exist; take it out of the manifest';
     return refuse([{ code: 'STALE_OBJECT', path: ['metadata', 'uid'], message }]);

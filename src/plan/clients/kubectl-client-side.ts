@@ -1,0 +1,84 @@
+import type { Outcome, Patch } from '../../apiserver/requests.ts';
+import { asServed } from '../../apiserver/versions.ts';
+import { LAST_APPLIED_PATH, formatLastApplied, lastApplied, lastAppliedText } from '../../managers/last-applied.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { identityOf } from '../../manifest/identity.ts';
+import { type JsonMap, isEmpty, mapAt, mapValues, withAt } from '../../manifest/value.ts';
+import { threeWayMergePatch } from '../../merge/merge-patch.ts';
+import { withoutNulls } from '../../merge/strategic/apply.ts';
+import { threeWayStrategicPatch } from '../../merge/strategic/create.ts';
+import { PatchError } from '../../merge/strategic/directives.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import type { Resource } from '../../schema/resource.ts';
+import type { Client, Flow } from '../flow.ts';
+
+export interface ClientSideOptions {
+  readonly manager: string;
+  /** Whether an unknown field is refused. */
+  readonly strict: boolean;
+}
+
+const NO_LAST_APPLIED: Notice = {
+  code: 'NO_LAST_APPLIED',
+  message:
+    'the live object has no last-applied annotation, so this apply removes nothing that the manifest has dropped',
+};
+
+/** Plain `kubectl apply`. */
+export function kubectlClientSide(manager: string): Client {
+  return {
+    manager,
+    apply: (manifest, live, catalog) => applyClientSide(manifest, live, catalog, { manager, strict: true }),
+  };
+}
+
+/** A create, or a patch made from the manifest, the last-applied annotation and the live object. */
+export function* applyClientSide(
+  manifest: JsonMap,
+  live: JsonMap | undefined,
+  catalog: Catalog,
+  options: ClientSideOptions,
+): Flow {
+  const annotations = mapValues(mapAt(manifest, 'metadata', 'annotations'), (value) => value ?? '');
+  const recorded = withAt(manifest, ['metadata', 'annotations'], annotations);
+  const annotated = withAt(recorded, LAST_APPLIED_PATH, formatLastApplied(recorded));
+  const target = identityOf(manifest);
+  if (!live || catalog.whyNotServed(target))
+    return yield { verb: 'create', object: withoutNulls(annotated) as JsonMap, ...options };
+
+  const previous = lastAppliedText(live) ? lastApplied(live) : {};
+  if (!previous) return cannotPatch('the last-applied annotation of the live object is not JSON');
+  const resource = catalog.findOrGuess(target, live);
+  const current = live['apiVersion'] === target.apiVersion ? live : asServed(live, resource, catalog);
+  const patch = threeWayPatch(previous, annotated, current, resource);
+  if (typeof patch === 'string') return cannotPatch(patch);
+  if (isEmpty(patch.patch))
+    return { status: 'stored', object: asServed(live, resource, catalog), dropped: [], caveats: [] };
+
+  const outcome = yield { verb: 'patch', target, ...patch, ...options };
+  return lastAppliedText(live) ? outcome : { ...outcome, caveats: [NO_LAST_APPLIED] };
+}
+
+/** A strategic merge patch for a built-in kind, and a JSON merge patch for any other; or why there can be none. */
+export function threeWayPatch(
+  previous: JsonMap,
+  manifest: JsonMap,
+  live: JsonMap,
+  resource: Resource,
+): Pick<Patch, 'type' | 'patch'> | string {
+  if (resource.origin !== 'built-in') return { type: 'merge', patch: threeWayMergePatch(previous, manifest, live) };
+  try {
+    return { type: 'strategic', patch: threeWayStrategicPatch(previous, manifest, live, resource.type) };
+  } catch (error) {
+    if (error instanceof PatchError) return error.message;
+    throw error;
+  }
+}
+
+export function cannotPatch(reason: string): Outcome {
+  return {
+    status: 'invalid',
+    errors: [{ code: 'CANNOT_PATCH', message: `no patch can be made: ${reason}` }],
+    caveats: [],
+  };
+}
