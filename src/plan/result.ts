@@ -4,6 +4,7 @@ import type { Owner } from '../managers/entries.ts';
 import type { Notice, Source } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
 import type { Json, JsonMap } from '../manifest/value.ts';
+import type { Found } from '../ports/live-state.ts';
 
 export const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
 /** `unchanged` is about values: ownership may still move. */
@@ -12,6 +13,14 @@ export type Action = (typeof ACTIONS)[number];
 interface Place {
   readonly field: string;
   readonly path: Path;
+}
+
+export interface PlannedChange extends Change {
+  /**
+   * Known when the previous manifest is given. `manifest`: the user changed it. Otherwise both manifests agree, and
+   * either the apply undoes somebody's `drift`, or the server puts in a value that is in neither: a `mutation`.
+   */
+  readonly origin?: 'manifest' | 'drift' | 'mutation';
 }
 
 /** A field that the apply would change, and the other manager who owns it. */
@@ -46,8 +55,12 @@ export interface PlannedObject extends Identity {
   readonly action: Action;
   readonly engine: 'local' | 'server';
   /** For a refused object, this and `restartsPods` tell what would happen if it went through. */
-  readonly changes: readonly Change[];
+  readonly changes: readonly PlannedChange[];
+  /** How many more changes the user's rules and ignored fields hide. */
+  readonly hiddenChanges: number;
   readonly conflicts: readonly PlannedConflict[];
+  /** What other managers wrote, and the apply changes or removes without a conflict. */
+  readonly overwrites: readonly PlannedConflict[];
   readonly retained: readonly Retained[];
   readonly ownershipChanges: readonly OwnershipChange[];
   readonly restartsPods: boolean;
@@ -59,18 +72,34 @@ export interface PlannedObject extends Identity {
   readonly result?: JsonMap;
 }
 
-/** What an apply would do. It is also the JSON report, once secrets are masked. */
+/** An object that the previous manifests had and these do not. The apply does not delete it. */
+export interface LeftBehind extends Identity {
+  /** Where the previous manifests have it. */
+  readonly source: Source;
+  readonly live: Found['status'];
+}
+
+/** What an apply would do. */
 export interface Plan {
   readonly formatVersion: 1;
   readonly kubeVersion: string;
-  readonly summary: Readonly<Record<Action | 'restartsPods', number>>;
+  readonly summary: Readonly<Record<Action | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
   /** What is not known about the plan as a whole. */
   readonly caveats: readonly Notice[];
   readonly objects: readonly PlannedObject[];
+  readonly leftBehind: readonly LeftBehind[];
 }
 
-export function summarize(objects: readonly PlannedObject[]): Plan['summary'] {
+export function summarize(objects: readonly PlannedObject[], hiddenObjects: number): Plan['summary'] {
   const counts = ACTIONS.map((action) => [action, objects.filter((object) => object.action === action).length]);
-  const restartsPods = objects.filter((object) => object.action === 'update' && object.restartsPods).length;
-  return { ...(Object.fromEntries(counts) as Record<Action, number>), restartsPods };
+  return {
+    ...(Object.fromEntries(counts) as Record<Action, number>),
+    restartsPods: objects.filter((object) => object.restartsPods && !isRefused(object)).length,
+    hiddenObjects,
+    hiddenChanges: objects.reduce((sum, object) => sum + object.hiddenChanges, 0),
+  };
+}
+
+export function isRefused({ action }: PlannedObject): boolean {
+  return action === 'conflict' || action === 'invalid';
 }

@@ -1,7 +1,18 @@
 // The sentences of a plan, which every format shares.
 import { groupBy } from '../manifest/group-by.ts';
-import type { Action, OwnershipChange, Plan, PlannedObject, Retained } from '../plan/result.ts';
-import { count, describeOwner, listOf } from './words.ts';
+import { label } from '../manifest/identity.ts';
+import {
+  type Action,
+  type LeftBehind,
+  type OwnershipChange,
+  type Plan,
+  type PlannedChange,
+  type PlannedConflict,
+  type PlannedObject,
+  type Retained,
+  isRefused,
+} from '../plan/result.ts';
+import { count, describeOwner, describeSource, listOf } from './words.ts';
 
 export const WAYS_OUT: readonly string[] = [
   'force it: add --force-conflicts, to overwrite the live value and take the field',
@@ -19,19 +30,47 @@ const WORDS: Readonly<Record<Action, { readonly verdict: string; readonly tally:
   unchanged: { verdict: 'no value changes', tally: 'unchanged' },
 };
 
-export function verdictOf({ action, restartsPods, changes, errors }: PlannedObject): string {
-  if (action === 'update' && !changes.length) return "update of kubectl's last-applied annotation only";
+export function verdictOf(object: PlannedObject): string {
+  const { action, changes, hiddenChanges, errors } = object;
   if (errors.some(({ code }) => code === 'IMMUTABLE_FIELD')) return 'refused, changes an immutable field';
-  return `${WORDS[action].verdict}${action === 'update' && restartsPods ? ', restarts pods' : ''}`;
+  if (action === 'update' && !changes.length) return "update of kubectl's last-applied annotation only";
+  const restarts = object.restartsPods && !isRefused(object) ? ', restarts pods' : '';
+  if (!hiddenChanges) return WORDS[action].verdict + restarts;
+  return `${action === 'unchanged' ? 'nothing to show' : WORDS[action].verdict}${restarts} (${count(hiddenChanges, 'change')} hidden)`;
 }
 
 export function summarizePlan({ summary, kubeVersion }: Plan): string {
-  const parts = Object.entries(WORDS).flatMap(([action, { tally }]) => {
-    const amount = summary[action as Action];
-    const restarts = action === 'update' && summary.restartsPods ? ` (${summary.restartsPods} restarting pods)` : '';
-    return amount ? [`${amount} ${tally}${restarts}`] : [];
-  });
-  return `Plan for Kubernetes ${kubeVersion}: ${parts.join(', ') || 'nothing to do'}.`;
+  const { restartsPods, hiddenObjects, hiddenChanges } = summary;
+  const tallies = Object.entries(WORDS).flatMap(([action, { tally }]) =>
+    summary[action as Action] ? [`${summary[action as Action]} ${tally}`] : [],
+  );
+  return [
+    `Plan for Kubernetes ${kubeVersion}: ${tallies.join(', ') || 'nothing to show'}.`,
+    ...(restartsPods ? [`Pods restart in ${count(restartsPods, 'workload')}.`] : []),
+    ...(hiddenObjects + hiddenChanges
+      ? [`Hidden: ${count(hiddenObjects, 'object')} and ${count(hiddenChanges, 'change')}.`]
+      : []),
+  ].join(' ');
+}
+
+/** What to say beside a change that the user did not make. */
+export const ORIGINS: Readonly<Record<NonNullable<PlannedChange['origin']>, string>> = {
+  manifest: '',
+  drift: 'drift: the manifest is as before, and the live value is put back',
+  mutation: 'mutation: the manifest is as before, and the server writes this',
+};
+
+export function describeOverwrite(overwrite: PlannedConflict): string {
+  return `${overwrite.field}, written by ${describeOwner(overwrite)}, is ${overwrite.desired === undefined ? 'deleted' : 'overwritten'}`;
+}
+
+export function describeLeftBehind(object: LeftBehind): string {
+  const fate = {
+    found: 'and stays in the cluster: the apply does not delete it',
+    absent: 'and is already gone',
+    unknown: 'and may still be in the cluster',
+  };
+  return `${label(object)} (${describeSource(object.source)}) is no longer in the manifests, ${fate[object.live]}`;
 }
 
 export function describeRetained({ field, reason, managers }: Retained): string {

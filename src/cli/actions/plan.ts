@@ -1,9 +1,10 @@
+import { parsePattern } from '../../fields/pattern.ts';
+import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { placement } from '../../plan/placement.ts';
 import type { Plan } from '../../plan/result.ts';
 import { savedState } from '../../ports/live-state.ts';
-import { redactPlan } from '../../redact/plan.ts';
 import { renderPlanText } from '../../report/text/plan.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
@@ -21,6 +22,7 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
       hint: 'Save the live objects with kubectl get -o yaml --show-managed-fields, and pass the file as --live.',
     });
   }
+  const filter = { rules: await readRules(flags.rules ?? []), ignore: (flags.ignore ?? []).map(parsePattern) };
   const bundle = await loadBundle(flags.kubeVersion);
   const manifests = await readManifests(flags.filename);
   const saved = await readSources(flags.live);
@@ -30,8 +32,17 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
     known.map(({ object }) => object),
   );
   const place = placement(catalog, flags.namespace ?? 'default', saved);
-  const result = await plan({ manifests, live: savedState(saved, place), client, catalog, place });
-  printReport(redactPlan(result, flags), flags.output, renderPlanText);
+  const result = await plan({
+    manifests,
+    previous: await readSources(flags.previous ?? []),
+    live: savedState(saved, place),
+    client,
+    catalog,
+    place,
+    filter,
+    showSecrets: flags.showSecrets,
+  });
+  printReport(result, flags.output, renderPlanText);
   return planExitCode(result, flags.failOn);
 }
 

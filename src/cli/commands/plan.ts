@@ -13,6 +13,9 @@ import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 export interface PlanFlags extends ReportFlags, SchemaFlags, ClientFlags {
   readonly filename: readonly string[];
   readonly live?: readonly string[];
+  readonly previous?: readonly string[];
+  readonly rules?: readonly string[];
+  readonly ignore?: readonly string[];
   readonly namespace?: string;
   readonly failOn: 'changes' | 'refused';
 }
@@ -30,6 +33,9 @@ export function addPlan(program: Command): void {
     .description('show what an apply will change, fight over, or leave behind')
     .addOption(filenameFlag().makeOptionMandatory())
     .addOption(repeatable('--live <source>', 'the live objects, saved with their managedFields (repeatable)'))
+    .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
+    .addOption(repeatable('--rules <file>', 'ignore and patch rules that filter the report (repeatable)'))
+    .addOption(repeatable('--ignore <field>', 'leave changes of this field out of the report (repeatable)'))
     .addOption(namespaceFlag());
   addReportFlags(addSchemaFlags(addClientFlags(command)))
     .addOption(

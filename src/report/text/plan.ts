@@ -1,8 +1,25 @@
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
-import type { Action, Plan, PlannedConflict, PlannedObject } from '../../plan/result.ts';
+import {
+  type Action,
+  type PlannedChange,
+  type PlannedConflict,
+  type PlannedObject,
+  isRefused,
+} from '../../plan/result.ts';
+import type { PlanReport } from '../../redact/plan.ts';
 import type { Redacted } from '../../redact/redacted.ts';
-import { WAYS_OUT, describeOwnershipMoves, describeRetained, summarizePlan, verdictOf } from '../plan-words.ts';
+import {
+  ORIGINS,
+  WAYS_OUT,
+  describeLeftBehind,
+  describeOverwrite,
+  describeOwnershipMoves,
+  describeRetained,
+  summarizePlan,
+  verdictOf,
+} from '../plan-words.ts';
+import { describeStale } from '../rules.ts';
 import { describeNotice, describeOwner, describeSource } from '../words.ts';
 import { changeLines, inline } from './changes.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
@@ -20,7 +37,7 @@ const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
 /** A caveat that more objects than this share is given once, at the end. */
 const MAX_REPEATS = 3;
 
-export function renderPlanText(plan: Redacted<Plan>, paint: Paint = PLAIN): string {
+export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN): string {
   const caveats = plan.objects.flatMap((object) =>
     object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
   );
@@ -34,7 +51,7 @@ export function renderPlanText(plan: Redacted<Plan>, paint: Paint = PLAIN): stri
     if (details.length) {
       blocks.push([headLine(object), ...indent(details, '    ')]);
       brief = undefined;
-    } else if (object.action !== 'unchanged') {
+    } else if (object.action !== 'unchanged' || object.restartsPods) {
       if (!brief) blocks.push((brief = []));
       brief.push(headLine(object));
     }
@@ -44,7 +61,11 @@ export function renderPlanText(plan: Redacted<Plan>, paint: Paint = PLAIN): stri
     return line(`caveat for ${examples.join(', ')} and ${uses.length - examples.length} more: ${text}`, 'warning');
   });
   const general = plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint'));
-  return joinBlocks([...blocks, [...shared, ...general, line(summarizePlan(plan), 'heading')]], paint);
+  const left = plan.leftBehind.map((object) =>
+    line(describeLeftBehind(object), object.live === 'absent' ? 'faint' : 'warning'),
+  );
+  const stale = plan.staleRules.map((rule) => line(`stale rule: ${describeStale(rule)}`, 'warning'));
+  return joinBlocks([...blocks, left, [...stale, ...shared, ...general, line(summarizePlan(plan), 'heading')]], paint);
 }
 
 function headLine(object: PlannedObject): Line {
@@ -54,11 +75,12 @@ function headLine(object: PlannedObject): Line {
 
 function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>): Line[] {
   const effects = [
-    ...object.changes.flatMap(changeLines),
+    ...object.changes.flatMap(plannedChangeLines),
+    ...object.overwrites.map((overwrite) => line(`lost: ${describeOverwrite(overwrite)}`, 'warning')),
     ...object.retained.map((field) => line(`stays: ${describeRetained(field)}`, 'warning')),
     ...describeOwnershipMoves(object.ownershipChanges).map((move) => line(`ownership: ${move}`, 'faint')),
   ];
-  const refused = object.action === 'conflict' || object.action === 'invalid';
+  const refused = isRefused(object);
   const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? ', pods would restart' : ''}:`;
   return [
     ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
@@ -70,6 +92,11 @@ function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>)
       .filter((text) => !givenElsewhere.has(text))
       .map((text) => line(`caveat: ${text}`, 'warning')),
   ];
+}
+
+function plannedChangeLines(change: PlannedChange): Line[] {
+  const origin = ORIGINS[change.origin ?? 'manifest'];
+  return [...changeLines(change), ...(origin ? indent([line(`(${origin})`, 'faint')], '    ') : [])];
 }
 
 function conflictLines(conflict: PlannedConflict): Line[] {

@@ -1,0 +1,60 @@
+import { type Change, changesBetween } from '../diff/changes.ts';
+import { type Pattern, covers } from '../fields/pattern.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import { type Outcome, applyRules } from '../rules/apply.ts';
+import type { Rule } from '../rules/rule.ts';
+import type { Attempt } from './attempt.ts';
+import { withOrigins } from './origins.ts';
+import { type PlannedObject, isRefused } from './result.ts';
+import type { Transition } from './transition.ts';
+
+/** What the user does not want to see in a plan. It changes the report, and never what is planned. */
+export interface Filter {
+  readonly rules: readonly Rule[];
+  readonly ignore: readonly Pattern[];
+}
+
+export interface Filtered {
+  /** Undefined if an ignore rule hides the whole object. */
+  readonly object: PlannedObject | undefined;
+  /** What the rules did, for the report on stale ones. */
+  readonly outcomes: readonly Outcome[];
+}
+
+/**
+ * An object's entry with the hidden changes taken out. An ignore rule is tried on the manifest, and patch rules run on
+ * the live object and on the result. A refusal is never hidden, nor is any part of it.
+ */
+export function filterObject(
+  planned: PlannedObject,
+  attempt: Attempt,
+  transition: Transition | undefined,
+  { rules, ignore }: Filter,
+): Filtered {
+  if (!rules.length && !ignore.length) return { object: planned, outcomes: [] };
+  const { manifest } = attempt;
+  const onManifest = applyRules(rules, manifest);
+  if (isRefused(planned)) return { object: planned, outcomes: [onManifest] };
+  if (!onManifest.output) return { object: undefined, outcomes: [onManifest] };
+  if (!transition) return { object: planned, outcomes: [onManifest] };
+
+  const run = (object: JsonMap): Outcome => applyRules(rules, { ...manifest, object, sensitive: planned.sensitive });
+  const [old, now] = [run(transition.before), run(transition.after)];
+  // An ignore rule that matches only the stored object hides nothing: the manifest decides that.
+  const [before, after] =
+    old.output && now.output ? [old.output.object, now.output.object] : [transition.before, transition.after];
+  const isShown = ({ path }: Pick<Change, 'path'>): boolean =>
+    !ignore.some((pattern) => covers(pattern, path, [before, after]));
+  const changes = changesBetween(before, after, transition.type).filter(isShown);
+  const allHidden = planned.changes.length > 0 && !changes.length;
+  const object: PlannedObject = {
+    ...planned,
+    action: allHidden ? 'unchanged' : planned.action,
+    changes: withOrigins(changes, attempt),
+    hiddenChanges: Math.max(0, planned.changes.length - changes.length),
+    overwrites: allHidden ? [] : planned.overwrites.filter(isShown),
+    retained: planned.retained.filter(isShown),
+    ownershipChanges: planned.ownershipChanges.filter(isShown),
+  };
+  return { object, outcomes: [onManifest, old, now] };
+}

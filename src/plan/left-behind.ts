@@ -1,0 +1,17 @@
+import { type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import type { LiveState } from '../ports/live-state.ts';
+import type { LeftBehind } from './result.ts';
+
+/** The objects that left the set, and whether each still exists. Both lists are in their namespaces already. */
+export async function findLeftBehind(
+  previous: readonly Manifest[],
+  manifests: readonly Manifest[],
+  live: LiveState,
+): Promise<LeftBehind[]> {
+  const keys = new Set(manifests.map(({ object }) => storageKey(identityOf(object))));
+  const gone = previous
+    .map(({ object, source }) => ({ ...identityOf(object), source }))
+    .filter((identity) => identity.kind && identity.name && !keys.has(storageKey(identity)));
+  const found = gone.length ? await live.read(gone) : [];
+  return gone.map((identity, index) => ({ ...identity, live: found[index]?.status ?? 'unknown' }));
+}

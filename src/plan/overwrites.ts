@@ -1,0 +1,39 @@
+import { has, intersection, leaves, union } from '../fields/field-set.ts';
+import { pathOf } from '../fields/fields-v1.ts';
+import { formatPath, valueAt } from '../fields/path.ts';
+import { type Entry, entriesOf, ownerOf } from '../managers/entries.ts';
+import { LAST_APPLIED, LAST_APPLIED_KEYS, lastApplied } from '../managers/last-applied.ts';
+import { type JsonMap, equal } from '../manifest/value.ts';
+import { compare } from '../merge/compare.ts';
+import type { Type } from '../schema/type.ts';
+import type { Attempt } from './attempt.ts';
+import type { PlannedConflict } from './result.ts';
+
+/** What others wrote and the apply changes or removes without a word: by force, by a patch, or with its list item. */
+export function overwrittenFields(
+  { manager, previous }: Attempt,
+  live: JsonMap,
+  result: JsonMap,
+  type: Type,
+): PlannedConflict[] {
+  const isPredecessor = (entry: Entry): boolean =>
+    entry.manager === 'before-first-apply' || has(entry.fields, LAST_APPLIED_KEYS);
+  const others = (entriesOf(live) ?? []).filter(
+    (entry) => (entry.manager !== manager || entry.subresource) && !isPredecessor(entry),
+  );
+  if (!others.length) return [];
+
+  const { written, removed } = compare(live, result, type);
+  const touched = union(written, removed);
+  const former = previous ?? lastApplied(live);
+  return others.flatMap((entry) =>
+    leaves(intersection(touched, entry.fields)).flatMap((keys) => {
+      const path = pathOf(keys);
+      const [old, now] = [valueAt(live, path), valueAt(result, path)];
+      // A value that is still as the last manifest had it is nobody's edit, and an item's key is not a value of its own.
+      const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
+      if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
+      return [{ field: formatPath(path), path, ...ownerOf(entry), live: old, desired: now }];
+    }),
+  );
+}

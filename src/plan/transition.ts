@@ -1,0 +1,43 @@
+import { withoutBookkeeping } from '../apiserver/normalize.ts';
+import { asServed } from '../apiserver/versions.ts';
+import { LAST_APPLIED_PATH } from '../managers/last-applied.ts';
+import { identityOf } from '../manifest/identity.ts';
+import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../manifest/value.ts';
+import type { Type } from '../schema/type.ts';
+import type { Attempt } from './attempt.ts';
+import type { Run } from './flow.ts';
+
+/** An existing object before and after a run, in one API version. For a refused run: as it would have been. */
+export interface Transition {
+  readonly live: JsonMap;
+  readonly result: JsonMap;
+  /** The same two, less the status and the bookkeeping: what the changes are taken from. */
+  readonly before: JsonMap;
+  readonly after: JsonMap;
+  /** Whether any value differs. The last-applied annotation counts here. */
+  readonly differs: boolean;
+  readonly type: Type;
+}
+
+export function transitionOf({ live: stored, catalog }: Attempt, { outcome, engine }: Run): Transition | undefined {
+  const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
+  if (!stored || !result) return undefined;
+  const resource = catalog.findOrGuess(identityOf(result), stored);
+  // A server's answer is in the same form as its live object, and may have fields that the model lacks.
+  const live = engine === 'local' ? asServed(stored, resource, catalog) : stored;
+  const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
+  const [old, now] = [values(live), values(result)];
+  return {
+    live,
+    result,
+    before: withoutLastApplied(old),
+    after: withoutLastApplied(now),
+    differs: !equal(old, now),
+    type: resource.type,
+  };
+}
+
+function withoutLastApplied(object: JsonMap): JsonMap {
+  const rest = withAt(object, LAST_APPLIED_PATH, undefined);
+  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
+}
