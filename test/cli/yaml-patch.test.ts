@@ -86,6 +86,12 @@ test.each([
   expect(filesIn(dir)).toEqual(before);
 });
 
+test('a run in place does not delete a file that it skipped', async () => {
+  const dir = folder({ 'in/a.json': '{"kind": "A"}' });
+  expect(await yamlPatch(dir, '-input-dir', 'in', '-output-dir', 'in')).toMatchObject({ code: 1 });
+  expect(Object.keys(filesIn(dir))).toEqual(['in/a.json']);
+});
+
 test.each([
   [['-h'], 0, /^Usage: yaml-patch/],
   [['-rule', 'x'], 2, /unknown flag -rule\nDid you mean -rules\?/],

@@ -36,9 +36,12 @@ export const yamlPatch: DropIn<typeof FLAGS> = {
     let outcomes: Outcome[] = [];
     // One pair after another, since a pair may read what the one before it wrote.
     for (const [pair, outputDir] of flags['output-dir'].entries()) {
-      const inputs = await readInputDir(flags['input-dir'][pair] as string, parseMaps);
+      const inputDir = flags['input-dir'][pair] as string;
+      const inputs = await readInputDir(inputDir, parseMaps);
       const results = inputs.map((manifest) => applyRules(rules, manifest));
-      writeOutputDir(outputDir, outputFiles(survivors(results), template), { inputs, keep: flags.rules });
+      // The folder counts as an input too, so that files skipped in it are safe even when no other was read.
+      const guards = { inputs: [...inputs, { source: { file: inputDir, line: 1 } }], keep: flags.rules };
+      writeOutputDir(outputDir, outputFiles(survivors(results), template), guards);
       outcomes = outcomes.concat(results);
     }
     const { staleRules, todos } = reportOnRules(rules, outcomes, flags['show-secrets']);

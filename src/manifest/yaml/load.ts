@@ -142,6 +142,8 @@ function describe(reason: string): string {
   if (reason.startsWith('unidentified alias')) return 'an alias (*) names no anchor; quote a value that starts with *';
   if (/\btag\b/i.test(reason))
     return 'a tag (!) is malformed or does not fit its value; quote a value that starts with !';
+  if (reason.startsWith('end of the stream'))
+    return 'this line does not fit the ones before it; look for a missing ": ", wrong indentation or stray text';
   return reason.replace('the stream', 'the document');
 }
 
