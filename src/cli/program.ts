@@ -3,12 +3,15 @@ import packageJson from '../../package.json' with { type: 'json' };
 import { addConfig } from './commands/config.ts';
 import { addDefaults } from './commands/defaults.ts';
 import { addDiff } from './commands/diff.ts';
+import { addHelm } from './commands/helm.ts';
+import { addOwnershipCommands } from './commands/ownership.ts';
 import { addPlan } from './commands/plan.ts';
 import { addRewrite } from './commands/rewrite.ts';
+import { addSnapshot } from './commands/snapshot.ts';
 import { EXIT } from './exit.ts';
 import { describeError, tolerateClosedPipe } from './terminal.ts';
 
-const COMMANDS = [addDiff, addPlan, addDefaults, addRewrite, addConfig];
+const COMMANDS = [addDiff, addPlan, addSnapshot, addDefaults, addRewrite, addOwnershipCommands, addHelm, addConfig];
 
 /** Runs `fieldwise` with these arguments and sets the exit code. */
 export async function runProgram(args: readonly string[]): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Conflict } from '../apiserver/requests.ts';
 import { changesBetween } from '../diff/changes.ts';
+import { lookInside } from '../diff/embedded.ts';
 import { formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, isSensitive } from '../manifest/identity.ts';
@@ -60,7 +61,7 @@ export function explain(attempt: Attempt, { outcome, engine }: Run, transition: 
   return {
     ...planned,
     action: stored ? (differs ? 'update' : 'unchanged') : planned.action,
-    changes: withOrigins(changes, attempt),
+    changes: withOrigins(planned.sensitive ? changes : lookInside(changes), attempt),
     overwrites: stored && changes.length ? overwrittenFields(attempt, live, result, type) : [],
     retained: retainedFields(attempt, live, result, type),
     ownershipChanges: stored ? ownershipChanges(live, result) : [],

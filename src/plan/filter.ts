@@ -1,4 +1,6 @@
 import { type Change, changesBetween } from '../diff/changes.ts';
+import { lookInside } from '../diff/embedded.ts';
+import { filterChanges } from '../diff/filter.ts';
 import { type Pattern, covers } from '../fields/pattern.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Outcome, applyRules } from '../rules/apply.ts';
@@ -45,13 +47,19 @@ export function filterObject(
     old.output && now.output ? [old.output.object, now.output.object] : [transition.before, transition.after];
   const isShown = ({ path }: Pick<Change, 'path'>): boolean =>
     !ignore.some((pattern) => covers(pattern, path, [before, after]));
-  const changes = changesBetween(before, after, transition.type).filter(isShown);
+  const patched = changesBetween(before, after, transition.type);
+  const { changes, hidden } = filterChanges(
+    planned.sensitive ? patched : lookInside(patched),
+    { ignore },
+    before,
+    after,
+  );
   const allHidden = planned.changes.length > 0 && !changes.length;
   const object: PlannedObject = {
     ...planned,
     action: allHidden ? 'unchanged' : planned.action,
     changes: withOrigins(changes, attempt),
-    hiddenChanges: Math.max(0, planned.changes.length - changes.length),
+    hiddenChanges: Math.max(0, planned.changes.length - patched.length) + hidden,
     overwrites: allHidden ? [] : planned.overwrites.filter(isShown),
     retained: planned.retained.filter(isShown),
     ownershipChanges: planned.ownershipChanges.filter(isShown),

@@ -3,8 +3,8 @@ import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { placement } from '../../plan/placement.ts';
-import type { Plan } from '../../plan/result.ts';
 import { savedState } from '../../ports/live-state.ts';
+import type { PlanReport } from '../../redact/plan.ts';
 import { renderPlanText } from '../../report/text/plan.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
@@ -43,12 +43,16 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
     showSecrets: flags.showSecrets,
   });
   printReport(result, flags.output, renderPlanText);
-  return planExitCode(result, flags.failOn);
+  return planExitCode(result, flags);
 }
 
-/** It follows the actions alone, and not the caveats or the retained fields. */
-export function planExitCode({ summary }: Plan, failOn: PlanFlags['failOn']): ExitCode {
+/** It follows the actions, and not the caveats or the retained fields. */
+export function planExitCode(
+  { summary, staleRules }: PlanReport,
+  { failOn, strict }: Pick<PlanFlags, 'failOn' | 'strict'>,
+): ExitCode {
   if (summary.unknown) return EXIT.failed;
   if (summary.conflict || summary.invalid) return EXIT.refused;
-  return failOn === 'changes' && summary.create + summary.update + summary.delete > 0 ? EXIT.findings : EXIT.clean;
+  const changes = failOn === 'changes' && summary.create + summary.update + summary.delete > 0;
+  return changes || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;
 }

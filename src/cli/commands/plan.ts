@@ -9,13 +9,12 @@ import {
   repeatable,
 } from '../flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
+import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 
-export interface PlanFlags extends ReportFlags, SchemaFlags, ClientFlags {
+export interface PlanFlags extends ReportFlags, SchemaFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
   readonly live?: readonly string[];
   readonly previous?: readonly string[];
-  readonly rules?: readonly string[];
-  readonly ignore?: readonly string[];
   readonly namespace?: string;
   readonly failOn: 'changes' | 'refused';
 }
@@ -34,10 +33,8 @@ export function addPlan(program: Command): void {
     .addOption(filenameFlag().makeOptionMandatory())
     .addOption(repeatable('--live <source>', 'the live objects, saved with their managedFields (repeatable)'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
-    .addOption(repeatable('--rules <file>', 'ignore and patch rules that filter the report (repeatable)'))
-    .addOption(repeatable('--ignore <field>', 'leave changes of this field out of the report (repeatable)'))
     .addOption(namespaceFlag());
-  addReportFlags(addSchemaFlags(addClientFlags(command)))
+  addReportFlags(addSchemaFlags(addFilterFlags(addClientFlags(command))))
     .addOption(
       new Option('--fail-on <what>', 'what gives an exit code other than 0')
         .choices(['changes', 'refused'])
