@@ -1,5 +1,6 @@
 import type { Source } from './errors.ts';
-import { type JsonMap, stringAt } from './value.ts';
+import { closest } from './suggest.ts';
+import { type Json, type JsonMap, isList, isMap, stringAt } from './value.ts';
 
 /** One object of the input. It may be any map: what lacks a kind or a name is for the command to judge. */
 export interface Manifest {
@@ -51,10 +52,23 @@ export function label({ kind, namespace, name }: Omit<Identity, 'apiVersion'>): 
   return `${kind || '(no kind)'} ${namespace ? `${namespace}/` : ''}${name || '(no name)'}`;
 }
 
-/** Whether an object's values are secret: a Secret, or a ConfigMap that holds a Helm release record. */
+/**
+ * Whether an object's values are secret: a Secret, even one with a misspelt kind or inside plain data, or a ConfigMap
+ * that holds a Helm release record.
+ */
 export function isSensitive(object: JsonMap): boolean {
   const kind = stringAt(object, 'kind').toLowerCase();
-  return kind === 'secret' || (kind === 'configmap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm');
+  if (closest(kind, ['secret']) || Object.hasOwn(object, 'stringData')) return true;
+  if (!kind)
+    return (
+      (Object.hasOwn(object, 'data') && Object.hasOwn(object, 'metadata')) || Object.values(object).some(holdsSecret)
+    );
+  return kind === 'configmap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm';
+}
+
+function holdsSecret(value: Json): boolean {
+  if (isList(value)) return value.some(holdsSecret);
+  return isMap(value) && (value['kind'] === 'Secret' || Object.values(value).some(holdsSecret));
 }
 
 export function toManifest(object: JsonMap, source: Source): Manifest {
