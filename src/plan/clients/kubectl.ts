@@ -9,7 +9,16 @@ import type { Client, Flow } from '../flow.ts';
 
 /** `kubectl apply --server-side`. */
 export function kubectlServerSide(manager: string, force: boolean): Client {
-  return { manager, apply: (object) => applyAndMigrate({ verb: 'apply', object, manager, force }) };
+  return { manager, apply: (object) => applyOrImagineForce({ verb: 'apply', object, manager, force }) };
+}
+
+/** What a conflict says would happen under force must include the migration, which deletes dropped fields. */
+function* applyOrImagineForce(request: Apply): Flow {
+  const outcome = yield* applyAndMigrate(request);
+  if (outcome.status !== 'conflict' || !lastAppliedOwners(entriesOf(outcome.attempted) ?? [], 'Update').length)
+    return outcome;
+  const forced = yield* applyAndMigrate({ ...request, force: true });
+  return forced.status === 'stored' ? { ...outcome, attempted: forced.object } : outcome;
 }
 
 /** An apply, and then kubectl's migration of whatever client-side apply still owns. */
