@@ -1,12 +1,15 @@
 import type { Notice, Source } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
+import type { Hidden } from '../rules/apply.ts';
 import type { Change } from './changes.ts';
 
 /** An object that differs. It has the right side's identity, unless it was removed. */
 export interface ObjectDiff extends Identity {
-  readonly status: 'changed' | 'added' | 'removed';
+  readonly status: 'changed' | 'added' | 'removed' | 'renamed';
+  /** The left side's name, for one that was renamed. */
+  readonly from?: string;
   readonly sources: { readonly left?: Source; readonly right?: Source };
-  /** Empty for an object that was added or removed. */
+  /** They leave out a renamed object's name. An added or removed object has none, unless its contents were asked for. */
   readonly changes: readonly Change[];
   /** Whether its values are secret. */
   readonly sensitive: boolean;
@@ -17,12 +20,23 @@ export interface DiffCaveat extends Notice {
   readonly object?: Identity;
 }
 
-/** How two sets of manifests differ. It is also the JSON report, once secrets are masked. */
-export interface Diff {
+/** How much was taken out of view, on both sides together. */
+export interface DiffHidden extends Hidden {
+  /** The means that were in use, whether or not they hid anything. */
+  readonly by: readonly ('rules' | 'ignore' | 'preset' | 'skip-hooks')[];
+  /** By `ignore` and `preset`. */
+  readonly changes: number;
+  readonly hooks: number;
+}
+
+/** How two sets of manifests differ. */
+export interface Differences {
   readonly formatVersion: 1;
   readonly kubeVersion: string;
+  /** As the model would store them, as their authors wrote them, or as a server returned them. */
+  readonly comparedAs: 'stored' | 'written' | 'returned';
   readonly summary: Readonly<Record<ObjectDiff['status'] | 'unchanged', number>>;
-  readonly staleRules: readonly never[];
+  readonly hidden: DiffHidden;
   readonly caveats: readonly DiffCaveat[];
   readonly objects: readonly ObjectDiff[];
 }

@@ -1,5 +1,5 @@
 import { type Identity, type Manifest, groupKind, identityOf } from '../manifest/identity.ts';
-import { isMap, stringAt, withAt } from '../manifest/value.ts';
+import { type JsonMap, isMap, stringAt, withAt } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 
 /** A manifest on one side of a diff. */
@@ -10,6 +10,10 @@ export interface Subject extends Manifest {
   readonly key: string;
   /** Whether other manifests may rightly have the same key. */
   readonly nameless: boolean;
+  /** The object as ignore rules see it. */
+  readonly asRead: JsonMap;
+  /** The object as one more patch rule would see it: `object`, but with the namespace that it states. */
+  readonly asPatched: JsonMap;
 }
 
 /** The groups that kinds moved to when `extensions` was retired. */
@@ -28,7 +32,12 @@ export function lineageOf(identity: Identity): string {
 }
 
 /** Places a manifest in its namespace. An unknown kind may be cluster-scoped, so its namespace shows only if stated. */
-export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace: string): Subject {
+export function toSubject(
+  manifest: Manifest,
+  catalog: Catalog,
+  defaultNamespace: string,
+  asRead = manifest.object,
+): Subject {
   const { object, source } = manifest;
   const stated = identityOf(object);
   const namespaced = catalog.isNamespaced(stated);
@@ -43,5 +52,7 @@ export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace
     identity: { ...stated, namespace: namespaced === undefined ? stated.namespace : home, name },
     key: [lineageOf(stated), home, stated.name ? name : `\0${name}`].join('\0'),
     nameless: !stated.name,
+    asRead,
+    asPatched: object,
   };
 }

@@ -1,8 +1,8 @@
-import type { Diff, ObjectDiff } from '../diff/result.ts';
+import type { Differences, ObjectDiff } from '../diff/result.ts';
 import { maskSides } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
 
-export function redactDiff(diff: Diff, options: RedactOptions = {}): Redacted<Diff> {
+export function redactDiff<D extends Differences>(diff: D, options: RedactOptions = {}): Redacted<D> {
   return redactObjects(diff, maskObject, options);
 }
 

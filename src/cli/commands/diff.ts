@@ -1,17 +1,24 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import { type ReportFlags, type SchemaFlags, addReportFlags, addSchemaFlags, namespaceFlag } from '../flags.ts';
 
-export interface DiffFlags extends ReportFlags, SchemaFlags {
+export interface DiffFlags extends ReportFlags, SchemaFlags, FilterFlags {
   readonly namespace?: string;
   readonly defaults: boolean;
+  readonly renames: boolean;
+  readonly preset?: 'packaging';
+  readonly skipHooks?: boolean;
+  readonly suggestRules?: boolean;
 }
 
 const HELP = `
 Two manifests differ exactly when the API server, creating each, would store something different.
 Exit codes: 0 no differences, 1 differences, 2 no answer.
 
-Example:
-  helm template shop ./chart | fieldwise diff deployed/ -`;
+Examples:
+  helm template shop ./chart | fieldwise diff deployed/ -
+  fieldwise diff helm.yaml jsonnet/ --suggest-rules > rules.yaml
+  fieldwise diff helm.yaml jsonnet/ --rules rules.yaml --strict`;
 
 export function addDiff(program: Command): void {
   const command = program
@@ -20,7 +27,16 @@ export function addDiff(program: Command): void {
     .argument('<left>', 'the old manifests: a file, a folder, or - for stdin')
     .argument('<right>', 'the new manifests')
     .addOption(namespaceFlag())
-    .option('--no-defaults', 'compare the manifests as they are written');
+    .option('--no-defaults', 'compare the manifests as they are written')
+    .option('--no-renames', 'do not pair objects that have different names');
+  addFilterFlags(command)
+    .addOption(new Option('--preset <name>', 'hide chart, version and tool labels').choices(['packaging']))
+    .option('--skip-hooks', "leave out Helm's hooks and tests")
+    .addOption(
+      new Option('--suggest-rules', 'print a rule file that closes this diff, instead of the report').conflicts(
+        'output',
+      ),
+    );
   addReportFlags(addSchemaFlags(command))
     .addHelpText('after', HELP)
     .action(async (left: string, right: string, flags: DiffFlags) => {

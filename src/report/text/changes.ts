@@ -1,5 +1,6 @@
 import { structuredPatch } from 'diff';
 import type { Change } from '../../diff/changes.ts';
+import { flagOf, isCommandLine } from '../../diff/command-line.ts';
 import { formatPath } from '../../fields/path.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { type Json, isEmpty, isList, isMap } from '../../manifest/value.ts';
@@ -15,7 +16,8 @@ export function inline(value: Json | undefined): string {
   if (value === undefined) return '(none)';
   if (typeof value !== 'string') return formatJson(value);
   const plain =
-    /^[\w./*][^\s"']*(?: [^\s"']+)*$/.test(value) && (value.startsWith('*** ') || value === '***' || isPlain(value));
+    /^(?:--?)?[\w./*][^\s"']*(?: [^\s"']+)*$/.test(value) &&
+    (value.startsWith('*** ') || value === '***' || isPlain(value));
   return plain ? value : formatJson(value);
 }
 
@@ -38,38 +40,54 @@ function blockLines(value: Json, sign: string, tone: Tone): Line[] {
 }
 
 /** A change as lines: a sign, the field, and its values. */
-export function changeLines({ type, field, before, after }: Change): Line[] {
+export function changeLines(change: Change): Line[] {
+  const { type, before, after, inside } = change;
+  const field = placeOf(change);
   if (type === 'added' || type === 'removed') {
     const [sign, value] = type === 'added' ? ['+', after ?? null] : ['-', before ?? null];
     if (!isBlock(value)) return [line(`${sign} ${field}: ${inline(value)}`, type)];
     return [line(`${sign} ${field}:`, type), ...blockLines(value, '    ', type)];
   }
   const head = (rest: string): Line => line(`~ ${field}:${rest}`, 'changed');
+  if (inside?.changes.length) {
+    return [head(` in its ${inside.format.toUpperCase()}`), ...indent(inside.changes.flatMap(changeLines), '    ')];
+  }
+  const note = inside ? ` the same ${inside.format.toUpperCase()} data; only its layout or comments differ` : '';
   if (type === 'reordered') {
+    const list = (items: Json | undefined): string => order(items, isCommandLine(change.path));
     return [
       head(' the order changes'),
-      ...indent([line(`- ${order(before)}`, 'removed'), line(`+ ${order(after)}`, 'added')], '    '),
+      ...indent([line(`- ${list(before)}`, 'removed'), line(`+ ${list(after)}`, 'added')], '    '),
     ];
   }
   if (typeof before === 'string' && typeof after === 'string' && (isBlock(before) || isBlock(after))) {
-    return [head(''), ...indent(lineDiff(before, after), '    ')];
+    return [head(note), ...indent(lineDiff(before, after), '    ')];
   }
   const short = [before, after].every((value) => !isBlock(value) && inline(value).length <= INLINE_WIDTH);
-  if (short)
+  if (short && !note)
     return [
       head(
         ` ${inline(before)} -> ${inline(after)}${type === 'equivalent' ? ' (the same amount, stored differently)' : ''}`,
       ),
     ];
   return [
-    head(''),
+    head(note),
     ...blockLines(before ?? null, '    - ', 'removed'),
     ...blockLines(after ?? null, '    + ', 'added'),
   ];
 }
 
-function order(items: Json | undefined): string {
+/** A word of a command line is known by its flag, not by its index. */
+function placeOf({ field, path, flag, before, after }: Change): string {
+  if (flag === undefined) return field || '(the whole document)';
+  const word = before ?? after;
+  const list = formatPath(path.slice(0, -1));
+  return typeof word === 'string' && flagOf(word) ? list : `${list} after ${flag}`;
+}
+
+function order(items: Json | undefined, byFlag: boolean): string {
   const name = (item: Json): string => {
+    if (byFlag && typeof item === 'string') return flagOf(item) ?? inline(item);
     const values = isMap(item) ? Object.values(item) : [item];
     return values.length === 1 || !isMap(item) ? inline(values[0]) : formatPath([item]);
   };

@@ -1,37 +1,74 @@
-import type { Diff, DiffCaveat, ObjectDiff } from '../../diff/result.ts';
+import type { Change } from '../../diff/changes.ts';
+import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../diff/result.ts';
 import { label } from '../../manifest/identity.ts';
 import type { Redacted } from '../../redact/redacted.ts';
-import { count, describeNotice, describeSource } from '../words.ts';
-import { changeLines } from './changes.ts';
+import type { Diff } from '../../workflows/diff.ts';
+import { describeHidden, describeStale } from '../rules.ts';
+import { count, describeNotice, describeSource, listOf } from '../words.ts';
 import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+import { withRenamedItems } from './renamed-items.ts';
 
 export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): string {
-  const changed = diff.objects.filter(({ changes }) => changes.length);
-  const oneSided = diff.objects.filter(({ changes }) => !changes.length);
+  const detailed = diff.objects.filter(({ changes }) => changes.length);
+  const brief = diff.objects.filter(({ changes }) => !changes.length);
   return joinBlocks(
-    [...changed.map(objectLines), oneSided.flatMap(objectLines), diff.caveats.map(caveatLine), [summaryLine(diff)]],
+    [
+      ...detailed.map(objectLines),
+      ['renamed', 'added', 'removed'].flatMap((kind) => brief.filter(({ status }) => status === kind).map(heading)),
+      diff.caveats.map(caveatLine),
+      diff.staleRules.map((stale) => line(describeStale(stale), 'warning')),
+      [summaryLine(diff), ...hiddenLines(diff.hidden)],
+    ],
     paint,
   );
 }
 
-function objectLines(object: ObjectDiff): Line[] {
+function heading(object: ObjectDiff): Line {
   const { left, right } = object.sources;
   const where = [left, right].flatMap((source) => (source ? [describeSource(source)] : [])).join(', ');
-  if (object.status === 'added') return [line(`+ ${label(object)} is only on the right (${where})`, 'added')];
-  if (object.status === 'removed') return [line(`- ${label(object)} is only on the left (${where})`, 'removed')];
-  return [line(`~ ${label(object)} (${where})`, 'heading'), ...indent(object.changes.flatMap(changeLines), '    ')];
+  if (object.status === 'added') return line(`+ ${label(object)} is only on the right (${where})`, 'added');
+  if (object.status === 'removed') return line(`- ${label(object)} is only on the left (${where})`, 'removed');
+  return line(`~ ${label(object)}${object.from ? `, renamed from ${object.from}` : ''} (${where})`, 'heading');
+}
+
+function objectLines(object: ObjectDiff): Line[] {
+  const own = withRenamedItems(object.changes.filter(({ follows }) => !follows));
+  return [heading(object), ...indent([...own, ...referenceLines(object.changes)], '    ')];
+}
+
+function referenceLines(changes: readonly Change[]): Line[] {
+  // A renamed list item is two changes, but one reference.
+  const references = changes.filter(({ follows, type }) => follows && type !== 'removed');
+  if (!references.length) return [];
+  const renames = new Set(references.flatMap(({ follows = [] }) => follows.map(({ from, to }) => `${from} -> ${to}`)));
+  const verb = references.length === 1 ? 'follows' : 'follow';
+  return [line(`= ${count(references.length, 'reference')} ${verb} ${listOf([...renames])}`, 'faint')];
 }
 
 function caveatLine(caveat: DiffCaveat): Line {
   return line(`caveat: ${caveat.object ? `${label(caveat.object)}: ` : ''}${describeNotice(caveat)}`, 'warning');
 }
 
-function summaryLine({ summary, objects, kubeVersion }: Diff): Line {
+function summaryLine({ summary, objects, kubeVersion, comparedAs }: Diff): Line {
   const { unchanged, ...rest } = summary;
-  const basis = `as Kubernetes ${kubeVersion} would store them`;
+  const basis = {
+    stored: `as Kubernetes ${kubeVersion} would store them`,
+    written: 'as written',
+    returned: 'as the server returned them',
+  }[comparedAs];
   if (!objects.length) return line(`No differences in ${count(unchanged, 'object')}, ${basis}.`, 'heading');
   const parts = Object.entries({ ...rest, unchanged }).flatMap(([status, amount]) =>
     amount ? [`${amount} ${status}`] : [],
   );
   return line(`Objects, ${basis}: ${parts.join(', ')}.`, 'heading');
+}
+
+function hiddenLines(hidden: DiffHidden): Line[] {
+  const filters = hidden.by.filter((means) => means === 'ignore' || means === 'preset').map((means) => `--${means}`);
+  const sentences = [
+    hidden.by.includes('rules') && describeHidden(hidden),
+    filters.length > 0 && `${count(hidden.changes, 'change')} by ${listOf(filters)}.`,
+    hidden.by.includes('skip-hooks') && `${count(hidden.hooks, 'Helm hook')}.`,
+  ];
+  return sentences.flatMap((sentence) => (sentence ? [line(`Hidden: ${sentence}`, 'faint')] : []));
 }

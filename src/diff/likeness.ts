@@ -1,0 +1,117 @@
+// How alike two objects of one kind are, by their names and by what they hold.
+import type { Path } from '../fields/path.ts';
+import { type Json, isList, isMap, mapAt, omit } from '../manifest/value.ts';
+import { isPackaging } from './packaging.ts';
+import type { Subject } from './subject.ts';
+
+/** Traits, each with how much it says about an object. */
+type Traits = ReadonlyMap<string, number>;
+
+export interface Profile {
+  readonly subject: Subject;
+  /** The words of its name, in order. */
+  readonly parts: readonly string[];
+  readonly words: Traits;
+  readonly content: Traits;
+  /** Whether it says next to nothing but for its labels and annotations, as a ServiceAccount does. */
+  readonly bare: boolean;
+  /** The images that it runs, without registry and tag. */
+  readonly programs: ReadonlySet<string>;
+}
+
+/** In how many objects of the kind each word and trait occurs. */
+export type Census = ReadonlyMap<string, number>;
+
+/** Enough to tell objects apart, and a bound on the cost of comparing two. */
+const MAX_TRAITS = 300;
+/** The end that Kustomize and its like give a name, so that it changes with the content. */
+const HASH = /^(?:[24-9bcdfghkmt]{10}|(?=.*\d[a-z])[a-z\d]{6,})$/;
+const WEIGHT = { program: 4, text: 1, key: 0.5, number: 0.3 };
+
+export function profileOf(subject: Subject): Profile {
+  const content = new Map<string, number>();
+  const programs = new Set<string>();
+  const note = (trait: string, weight: number): unknown => content.size < MAX_TRAITS && content.set(trait, weight);
+  const visit = (value: Json, path: Path, key: string): void => {
+    if (isList(value)) for (const item of value) visit(item, path, key);
+    else if (isMap(value)) {
+      for (const [name, child] of Object.entries(value)) {
+        const here = [...path.slice(-2), name];
+        if (/data$/i.test(key) && key !== 'metadata') note(`:${name}`, WEIGHT.key);
+        if (!isPackaging(here)) visit(child, here, name);
+      }
+    } else if (typeof value !== 'string') note(`${key}=${value}`, WEIGHT.number);
+    else if (value.includes('\n'))
+      for (const line of value.split('\n', MAX_TRAITS)) note(`|${line.trim()}`, WEIGHT.number);
+    else {
+      note(`${key}=${value}`, WEIGHT.text);
+      if (key === 'image') programs.add(programOf(value));
+    }
+  };
+  const { labels = null, annotations = null } = mapAt(subject.object, 'metadata');
+  visit(omit(subject.object, 'apiVersion', 'kind', 'metadata', 'status'), [], '');
+  const bare = [...content.values()].reduce((sum, weight) => sum + weight, 0) < WEIGHT.text;
+  if (labels) visit(labels, ['metadata', 'labels'], '');
+  if (annotations) visit(annotations, ['metadata', 'annotations'], '');
+  for (const program of programs) content.set(`@${program}`, WEIGHT.program);
+  const parts = subject.identity.name.split(/[-.:_]+/);
+  return { subject, parts, words: new Map(parts.map((word) => [word, 1])), content, bare, programs };
+}
+
+/** An image without its registry and tag. */
+export function programOf(image: string): string {
+  return image.slice(image.lastIndexOf('/') + 1).split(/[:@]/)[0] ?? '';
+}
+
+/** The evidence that two objects are one under two names. */
+export interface Likeness {
+  readonly score: number;
+  /** Otherwise it counts only if a sure rename swaps the same prefixes. */
+  readonly sure: boolean;
+  /** What is left of the two names without their common end, such as `mimir` and nothing. */
+  readonly prefixes: string | undefined;
+}
+
+/** Undefined for two objects that seem unrelated. */
+export function likeness(left: Profile, right: Profile, census: Census): Likeness | undefined {
+  // What most objects of the kind share, such as a release's name or labels, says little about any two.
+  const rarity = (trait: string): number => 1 / Math.max(1, Math.log2(census.get(trait) ?? 1));
+  const name = sharedPart(left.words, right.words, rarity);
+  const content = sharedPart(left.content, right.content, rarity);
+  const [old, now] = [left.parts, right.parts];
+  const shorter = Math.min(old.length, now.length);
+  const [start, end] = [commonRun(old, now), commonRun(old.toReversed(), now.toReversed())];
+  const bare = left.bare && right.bare;
+  const otherProgram =
+    left.programs.size > 0 && right.programs.size > 0 && ![...left.programs].some((one) => right.programs.has(one));
+
+  const needed = Math.min(
+    // A prefix is how charts and overlays name things; a suffix more often names a companion, as in `grafana-test`.
+    end === shorter ? (otherProgram ? 0.4 : bare ? 0 : 0.15) : Infinity,
+    start === shorter && !otherProgram ? (left.content.size + right.content.size ? 0.5 : 0) : Infinity,
+    start > 0 && [old, now].every((parts) => start === parts.length - Number(HASH.test(parts.at(-1) ?? '')))
+      ? 0
+      : Infinity,
+    otherProgram || (bare && !name) ? Infinity : (bare ? 1 : 0.9) - 0.35 * name,
+  );
+  const sure = content >= needed - 1e-9;
+  const prefixes = end ? [old, now].map((parts) => parts.slice(0, -end).join('-')).join(' ') : undefined;
+  return sure || prefixes ? { score: name + content + Number(end === shorter) / 4, sure, prefixes } : undefined;
+}
+
+function commonRun(left: readonly string[], right: readonly string[]): number {
+  const first = left.findIndex((word, at) => word !== right[at]);
+  return first < 0 ? left.length : first;
+}
+
+/** The share of their weight that two sets have in common. */
+function sharedPart(left: Traits, right: Traits, rarity: (trait: string) => number): number {
+  let [common, total] = [0, 0];
+  for (const [trait, weight] of left) {
+    const worth = weight * rarity(trait);
+    total += worth;
+    if (right.has(trait)) common += 2 * worth;
+  }
+  for (const [trait, weight] of right) total += weight * rarity(trait);
+  return total && common / total;
+}

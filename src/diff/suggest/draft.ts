@@ -1,0 +1,90 @@
+// Rules in the making, and their text.
+import { parsePattern } from '../../fields/pattern.ts';
+import { formatJson } from '../../manifest/json-text.ts';
+import type { Json, JsonMap } from '../../manifest/value.ts';
+import { formatYaml } from '../../manifest/yaml/write.ts';
+import type { Operation, Rule } from '../../rules/rule.ts';
+
+export type DraftOperation =
+  | { readonly op: 'test' | 'replace'; readonly path: string; readonly value: Json }
+  | { readonly op: 'remove'; readonly path: string }
+  | { readonly op: 'move'; readonly from: string; readonly path: string };
+
+export interface DraftRule {
+  readonly name: string;
+  readonly todo: boolean;
+  /** The values that single out its objects, by JSON pointer. Null asks that the field be absent. */
+  readonly target: Readonly<Record<string, string | null>>;
+  readonly match: readonly DraftOperation[];
+  /** None in an ignore rule. */
+  readonly steps: readonly DraftOperation[];
+}
+
+const HEADER = `# These rules close today's diff, and no other: each asks for the values that it hides.
+# Those marked todo are real differences. Delete each when you have fixed it; --strict says which.
+formatVersion: 1
+`;
+const SOURCE = { file: '', line: 0 };
+const WIDTH = 160;
+
+/** The rule that a draft's text loads as. */
+export function toRule({ name, todo, target, match, steps }: DraftRule): Rule {
+  const tests = Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }) as const);
+  const kind = steps.length ? 'patch' : 'ignore';
+  return {
+    kind,
+    name,
+    todo,
+    match: [...tests, ...match].map(toOperation),
+    steps: steps.map(toOperation),
+    source: SOURCE,
+  };
+}
+
+function toOperation(draft: DraftOperation): Operation {
+  const path = draft.path ? parsePattern(draft.path) : { text: '', isPointer: true, segments: [] };
+  return draft.op === 'move'
+    ? { op: 'move', from: parsePattern(draft.from), path, source: SOURCE }
+    : { ...draft, path, source: SOURCE };
+}
+
+/** A rule file. */
+export function formatRules(drafts: readonly DraftRule[]): string {
+  const section = (key: string, rules: readonly DraftRule[]): string =>
+    rules.length ? `\n${key}:\n${rules.map(formatRule).join('\n')}` : '';
+  const [ignores, patches] = [drafts.filter(({ steps }) => !steps.length), drafts.filter(({ steps }) => steps.length)];
+  return HEADER + section('ignore_rules', ignores) + section('patch_rules', patches);
+}
+
+function formatRule({ name, todo, target, match, steps }: DraftRule): string {
+  const operations = (key: string, list: readonly DraftOperation[]): string =>
+    list.length ? `${key}:\n${list.map((one) => indented(flow(one) ?? formatYaml([one]))).join('')}` : '';
+  const body = [
+    isSimple(name) ? `name: '${name.replaceAll("'", "''")}'\n` : formatYaml({ name }),
+    todo ? 'todo: true\n' : '',
+    ...Object.entries(target).map(([pointer, value]) =>
+      isSimple(value ?? '') ? `${pointer}: [${formatJson(value)}]\n` : formatYaml({ [pointer]: [value] }),
+    ),
+    operations('match', match),
+    operations('steps', steps),
+  ];
+  return `  - ${indented(indented(body.join(''))).trimStart()}`;
+}
+
+/** An operation on one line, if it is short and has no character that YAML and JSON read differently. */
+function flow(operation: JsonMap): string | undefined {
+  const parts = Object.entries(operation).map(([key, value]) => {
+    if (key === 'value' || typeof value !== 'string') return `${key}: ${formatJson(value)}`;
+    return `${key}: ${key === 'op' ? value : `'${value.replaceAll("'", "''")}'`}`;
+  });
+  const text = `- { ${parts.join(', ')} }`;
+  return text.length <= WIDTH && isSimple(text) ? `${text}\n` : undefined;
+}
+
+function isSimple(text: string): boolean {
+  return /^[ -~]*$/.test(text);
+}
+
+function indented(text: string): string {
+  return text.replace(/(?<=^|[\n\u2028\u2029])(?=[^\n\u2028\u2029])/g, '  ');
+}
