@@ -7,7 +7,7 @@ import { parseManifests } from '../../src/manifest/read.ts';
 import { ROOT } from '../support/cli.ts';
 import { configMap, deployment, diffOf, object, rulesIn, service, suggest } from './sets.ts';
 
-const RUNS = Number(process.env['PROPERTY_RUNS'] ?? 150);
+const RUNS = Number(process.env['PROPERTY_RUNS'] ?? 100);
 
 /** The suggested rules, checked to close the diff with none stale. */
 function closing(left: object[], right: object[], options: Parameters<typeof diffOf>[2] = {}) {

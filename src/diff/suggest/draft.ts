@@ -14,7 +14,7 @@ export interface DraftRule {
   readonly name: string;
   readonly todo: boolean;
   /** The values that single out its objects, by JSON pointer. Null asks that the field be absent. */
-  readonly target: Readonly<Record<string, string | null>>;
+  readonly target: JsonMap;
   readonly match: readonly DraftOperation[];
   /** None in an ignore rule. */
   readonly steps: readonly DraftOperation[];
@@ -63,7 +63,7 @@ function formatRule({ name, todo, target, match, steps }: DraftRule): string {
     isSimple(name) ? `name: '${name.replaceAll("'", "''")}'\n` : formatYaml({ name }),
     todo ? 'todo: true\n' : '',
     ...Object.entries(target).map(([pointer, value]) =>
-      isSimple(value ?? '') ? `${pointer}: [${formatJson(value)}]\n` : formatYaml({ [pointer]: [value] }),
+      isSimple(formatJson(value)) ? `${pointer}: [${formatJson(value)}]\n` : formatYaml({ [pointer]: [value] }),
     ),
     operations('match', match),
     operations('steps', steps),

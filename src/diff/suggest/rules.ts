@@ -90,9 +90,8 @@ function placed(object: JsonMap): Target {
   return { ...named(object), ...stated(object, 'metadata', 'namespace') };
 }
 
-/** A test that a field is the string that it is, or absent. None if it is anything else, or has no parent. */
+/** A test that a field has the value that it has, or is absent. None if it has no parent. */
 function stated(object: JsonMap, ...keys: readonly string[]): Target {
   const value = at(object, ...keys) ?? null;
-  const testable = isMap(at(object, ...keys.slice(0, -1))) && (value === null || typeof value === 'string');
-  return testable ? { [`/${keys.join('/')}`]: value } : {};
+  return isMap(at(object, ...keys.slice(0, -1))) ? { [`/${keys.join('/')}`]: value } : {};
 }
