@@ -1,0 +1,86 @@
+// Holds the model's outcome of one write against a real server's answer.
+import type { Outcome, Write } from '../../src/apiserver/requests.ts';
+import { write as model } from '../../src/apiserver/server.ts';
+import { formatPath } from '../../src/fields/path.ts';
+import { type JsonMap, isList, isMap } from '../../src/manifest/value.ts';
+import type { Catalog } from '../../src/schema/catalog.ts';
+import type { Answer } from './writes.ts';
+
+export interface Disagreement {
+  readonly where: string;
+  readonly server?: unknown;
+  readonly model?: unknown;
+}
+
+/** The model's outcome, at the time that the server's answer shows. */
+export function predict(write: Write, live: JsonMap | undefined, answer: Answer, catalog: Catalog): Outcome {
+  const entries: any[] = (answer.status === 'stored' && (answer.object as any).metadata.managedFields) || [];
+  const times: string[] = entries.map((entry) => entry.time ?? '');
+  return model(write, live, catalog, times.sort().at(-1) || '2030-01-01T00:00:00Z');
+}
+
+export function judge(write: Write, live: any, answer: Answer, outcome: Outcome): Disagreement | undefined {
+  if (answer.status === 'stored' && outcome.status === 'stored') {
+    const known = JSON.stringify([write, live]);
+    const [server, predicted] = [answer.object, outcome.object].map((one) => comparable(one, live, known));
+    return firstDifference(server, predicted, '');
+  }
+  const said =
+    outcome.status === 'conflict'
+      ? outcome.conflicts.map(({ owner, path }) => `${owner.manager} ${formatPath(path)}`).sort()
+      : outcome.status === 'invalid' && outcome.errors.map((error) => `${error.field} ${error.message}`);
+  if (answer.status !== outcome.status) {
+    const server = answer.status === 'stored' ? undefined : answer;
+    return { where: `${answer.status}, not ${outcome.status}`, server, model: said };
+  }
+  const differs = answer.status === 'conflict' && String(answer.conflicts) !== String(said);
+  return differs ? { where: 'conflicts', server: answer.conflicts, model: said } : undefined;
+}
+
+/** An object less what only a server can supply. `known` is the text of all that the model was given. */
+function comparable(stored: JsonMap, live: any, known: string): unknown {
+  const object: any = structuredClone(stored);
+  const { metadata, spec, status } = object;
+  const drop = (parent: any, ...keys: string[]): void => keys.forEach((key) => delete parent?.[key]);
+  const dropNew = (parent: any, ...keys: string[]): void =>
+    drop(parent, ...keys.filter((key) => !known.includes(`"${key}":${JSON.stringify(parent?.[key])}`)));
+
+  metadata.resourceVersion = metadata.resourceVersion === live?.metadata.resourceVersion && live ? 'same' : 'new';
+  if (!live) drop(metadata, 'uid', 'creationTimestamp');
+  metadata.managedFields &&= Object.fromEntries(
+    metadata.managedFields.map(({ manager, operation, apiVersion, subresource = '', time, fieldsV1 }: any) => [
+      `${manager} ${operation} ${apiVersion} ${subresource}`,
+      { timed: time !== undefined, fieldsV1 },
+    ]),
+  );
+  if (object.kind === 'Service') {
+    if (!known.includes(`"${spec.clusterIP}"`)) drop(spec, 'clusterIP', 'clusterIPs');
+    dropNew(spec, 'healthCheckNodePort');
+    for (const port of spec.ports ?? []) dropNew(port, 'nodePort');
+  }
+  if (object.kind === 'Job' && !live && !spec.manualSelector) {
+    drop(spec, 'selector');
+    for (const { labels } of [metadata, spec.template.metadata]) {
+      drop(labels, 'controller-uid', 'batch.kubernetes.io/controller-uid');
+    }
+  }
+  if (object.kind === 'PersistentVolume') dropNew(status, 'lastPhaseTransitionTime');
+  if (object.kind === 'CertificateSigningRequest') {
+    if (!live) drop(spec, 'username', 'uid', 'groups', 'extra');
+    for (const condition of status.conditions ?? []) drop(condition, 'lastUpdateTime', 'lastTransitionTime');
+  }
+  if (object.kind === 'Pod' && !live) drop(status.conditions?.[0], 'lastTransitionTime');
+  return object;
+}
+
+function firstDifference(server: any, predicted: any, where: string): Disagreement | undefined {
+  const lists = isList(server) && isList(predicted);
+  if (!lists && !(isMap(server) && isMap(predicted))) {
+    return server === predicted ? undefined : { where, server, model: predicted };
+  }
+  for (const key of Object.keys({ ...server, ...predicted })) {
+    const found = firstDifference((server as any)[key], (predicted as any)[key], `${where}/${lists ? '*' : key}`);
+    if (found) return found;
+  }
+  return undefined;
+}
