@@ -1,14 +1,21 @@
-// Writes the schema bundle of one Kubernetes version from a real server: npm run generate [-- 1.34.3]
-import { writeFileSync } from 'node:fs';
+// Writes the schema bundle and the gated fields of one Kubernetes version from real servers: npm run generate [-- 1.34.3]
+import { readFileSync, writeFileSync } from 'node:fs';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { formatBundle, readBundle } from './schema/bundle.ts';
+import { ALL_GATES_ON, readGates } from './schema/gates.ts';
 
-const plane = await startControlPlane({ version: process.argv[2] });
+const generated = (name: string): URL => new URL(`../src/schema/generated/${name}.json`, import.meta.url);
+
+const version = process.argv[2];
+const [plain, open] = await Promise.all([startControlPlane({ version }), startControlPlane({ version, flags: ALL_GATES_ON })]);
 try {
-  const bundle = await readBundle(plane);
-  const file = new URL(`../src/schema/generated/${bundle.kubeVersion}.json`, import.meta.url);
-  writeFileSync(file, formatBundle(bundle));
-  console.log(`Kubernetes ${bundle.kubeVersion}: ${bundle.resources.length} kinds`);
+  const bundle = await readBundle(plain);
+  const gates = await readGates(plain, open, bundle);
+  const known = JSON.parse(readFileSync(generated('gates'), 'utf8')) as Record<string, unknown>;
+  const lines = Object.entries({ ...known, [bundle.kubeVersion]: gates }).map(([key, value]) => `"${key}":${JSON.stringify(value)}`);
+  writeFileSync(generated(bundle.kubeVersion), formatBundle(bundle));
+  writeFileSync(generated('gates'), `{\n${lines.sort().join(',\n')}\n}\n`);
+  console.log(`Kubernetes ${bundle.kubeVersion}: ${bundle.resources.length} kinds, ${Object.values(gates).flat().length} gated fields`);
 } finally {
-  await plane.stop();
+  await Promise.all([plain.stop(), open.stop()]);
 }

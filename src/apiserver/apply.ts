@@ -13,7 +13,7 @@ import { admit } from './admit.ts';
 import { annotationsFit } from './checks/metadata.ts';
 import { decodeMerged, emptyObject } from './codec.ts';
 import { type Context, refuse } from './context.ts';
-import { NEVER_OWNED, currentEntries, resetFields, settle } from './ownership.ts';
+import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from './ownership.ts';
 import type { Apply, Conflict, Outcome } from './requests.ts';
 import { trackUpdate } from './track-update.ts';
 import { convert, resourceIn } from './versions.ts';
@@ -34,6 +34,9 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const before = context.live ? withoutEntries(context.live) : emptyObject(resource);
   const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
   const entries = entriesBeforeApply(before, context);
+  // Only an object that has lost its entries can hold what a merge cannot read.
+  const unreadable = entriesOf(context.live)?.length ? unconvertible([before], entries, context) : nonconformities(before, resource.type, 'allow');
+  if (unreadable.length) return refuse(unreadable.map((problem) => ({ ...problem, message: `${problem.message} in the live object, which cannot be applied to until that is edited` })));
   const former = entries.find((entry) => sameOwner(entry, owner));
   const rivals = entries.filter((entry) => entry !== former);
   const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };

@@ -1,7 +1,7 @@
 import { entriesOf } from '../managers/entries.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { groupKind } from '../manifest/identity.ts';
-import { type JsonMap, stringAt } from '../manifest/value.ts';
+import { type JsonMap, at, stringAt } from '../manifest/value.ts';
 import type { Context } from './context.ts';
 import { isConversionGuessed } from './versions.ts';
 
@@ -17,6 +17,9 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
       code: 'CEL_NOT_EVALUATED',
       message: 'its CRD has CEL rules, which were not evaluated and may refuse it',
     });
+  }
+  if (at(stored, 'metadata', 'deletionTimestamp')) {
+    caveats.push({ code: 'BEING_DELETED', message: 'the live object is being deleted, and goes when its last finalizer does' });
   }
   const versions = stored
     ? [stringAt(stored, 'apiVersion'), ...(entriesOf(stored) ?? []).map((e) => e.apiVersion)]

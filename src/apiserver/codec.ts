@@ -19,7 +19,14 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
   return { ...read, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
 }
 
-/** The same for what an apply has merged. A custom resource is not pruned then, so its nulls reach the checks. */
+/** The same without defaults, as after a conversion from another version. */
+export function recode(object: JsonMap, { type, origin }: Resource): Decoded {
+  const bare = withoutEntries(object);
+  const read = origin === 'built-in' ? roundTrip(bare, type) : coerce(bare, type);
+  return { ...read, object: withAt(read.object, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
+}
+
+/** As `decode`, for what an apply has merged. A custom resource is not pruned then, so its nulls reach the checks. */
 export function decodeMerged(object: JsonMap, resource: Resource): Decoded {
   if (resource.origin === 'built-in') return decode(object, resource, 'request');
   return { object: withSchemaDefaults(object, resource.type) as JsonMap, problems: [], unknown: [] };

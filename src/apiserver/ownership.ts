@@ -1,10 +1,11 @@
 import { type FieldSet, NONE, difference, intersection, isNone, members, outside, setOf } from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { valueAt } from '../fields/path.ts';
-import { type Entry, ownerOf } from '../managers/entries.ts';
+import { type Entry, ownerOf, sameOwner } from '../managers/entries.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { fitToSchema } from '../merge/claims.ts';
 import { type Comparison, compare } from '../merge/compare.ts';
+import { type Problem, nonconformities } from '../merge/conform.ts';
 import type { Context } from './context.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Conflict } from './requests.ts';
@@ -30,10 +31,17 @@ export function resetFields({ resource, subresource }: Context): FieldSet {
 
 /** The entries that still mean something: those of versions that the server has, read under today's schema. */
 export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
-  return entries.flatMap((entry) => {
-    const resource = resourceIn(entry.apiVersion, context);
+  return entries.flatMap((entry, index) => {
+    // Of two entries of one owner, the server reads only the later.
+    const resource = entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
     return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
   });
+}
+
+/** The server cannot show a list with duplicates in another version, which it must do for each entry that has one. */
+export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], { resource }: Context): Problem[] {
+  if (entries.every((entry) => entry.apiVersion === resource.apiVersion)) return [];
+  return objects.flatMap((object) => nonconformities(object, resource.type, 'refuse'));
 }
 
 /** What a write does to the claims of everybody else. */

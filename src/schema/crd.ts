@@ -30,6 +30,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker): Res
   const open = !Object.keys(schema).length || at(crd, 'spec', 'preserveUnknownFields') === true;
   const root = { ...schema, type: 'object', 'x-kubernetes-embedded-resource': true } as Definition;
   const replicas = stringAt(version, 'subresources', 'scale', 'specReplicasPath');
+  const storage = listAt(crd, 'spec', 'versions').find((one) => at(one, 'storage') === true);
   return {
     apiVersion,
     kind: stringAt(crd, 'spec', 'names', 'kind'),
@@ -38,6 +39,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker): Res
     origin: 'crd',
     hasStatus: isMap(at(version, 'subresources', 'status')),
     replicasPath: replicas ? replicas.split('.').slice(1) : undefined,
+    storedAs: `${groupOf(apiVersion)}/${stringAt(storage ?? version, 'name')}`,
     convertsByWebhook: stringAt(crd, 'spec', 'conversion', 'strategy') === 'Webhook',
     hasCelRules: mentionsCel(schema),
   };

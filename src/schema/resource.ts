@@ -12,6 +12,8 @@ export interface Resource {
   readonly hasStatus: boolean;
   /** Where the scale subresource keeps the replica count, if the kind has one. */
   readonly replicasPath?: readonly string[];
+  /** The apiVersion in which a custom resource is stored. */
+  readonly storedAs?: string;
   /** Whether a webhook converts it between its versions. */
   readonly convertsByWebhook?: boolean;
   /** Whether its CRD has CEL rules. */

@@ -43,7 +43,7 @@ const STRUCTURAL =
 /** Refusals that depend on other objects. */
 const CIRCUMSTANTIAL = /already allocated|failed to allocate|only one default|is already marked as default/i;
 /** The caveats that say that an answer may be wrong on this very server. */
-const EXCUSES = new Set(['DUAL_STACK_UNKNOWN']);
+const EXCUSES = new Set(['IP_FAMILIES_ASSUMED']);
 /** The server's own controllers write to these, so a live object can be stale by the time of the next write. */
 const CONTESTED = new Set(['CustomResourceDefinition', 'FlowSchema']);
 
@@ -101,6 +101,11 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, seed: nu
     if (!CONTESTED.has(target.kind) || !(await raced(cluster, target, live, answer))) yield { write, live, answer };
     if (answer.status !== 'stored' || dryRun) continue;
     live = answer.object;
+    if (live.metadata.finalizers && rng.chance(0.2)) {
+      await cluster.request('DELETE', pathOf(target));
+      live = await read(cluster, target);
+    }
+    if (!live || (live.metadata.deletionTimestamp && !live.metadata.finalizers)) break;
     if (write.verb === 'apply') applied.set(applierKey(write.manager, target.apiVersion, write.subresource), write.object);
   }
   const path = pathOf(named(first, catalog.find(first)!, number).target);

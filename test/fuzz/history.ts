@@ -60,7 +60,7 @@ function entriesFor(live: any, rng: Random): unknown {
 }
 
 function scaling(target: Identity, rng: Random): Write {
-  const spec = rng.chance(0.1) ? {} : { replicas: rng.below(4) };
+  const spec: any = rng.chance(0.1) ? {} : { replicas: rng.below(4) };
   const metadata = { name: target.name, namespace: target.namespace };
   const object = { apiVersion: 'autoscaling/v1', kind: 'Scale', metadata, spec };
   const request = { manager: rng.pick(['scaler', 'ci']), subresource: 'scale' } as const;

@@ -98,7 +98,7 @@ export function placesOf(root: Type): Place[] {
     for (const [key, field] of type.map!.fields) {
       const path = [...keys, key];
       if (key === 'managedFields' || /^(apiVersion|kind|metadata,name(space)?)$/.test(String(path))) continue;
-      places.push({ id: `${type.name ?? keys.join('.')}.${key}`, keys: path });
+      if (String(path) !== 'metadata') places.push({ id: `${type.name ?? keys.join('.')}.${key}`, keys: path });
       const struct = structIn(field.type);
       if (struct) queue.push([struct, path]);
     }

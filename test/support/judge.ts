@@ -2,7 +2,7 @@
 import type { Outcome, Write } from '../../src/apiserver/requests.ts';
 import { write as model } from '../../src/apiserver/server.ts';
 import { formatPath } from '../../src/fields/path.ts';
-import { type JsonMap, isList, isMap } from '../../src/manifest/value.ts';
+import { type JsonMap, at, isList, isMap } from '../../src/manifest/value.ts';
 import type { Catalog } from '../../src/schema/catalog.ts';
 import type { Answer } from './writes.ts';
 
@@ -23,7 +23,10 @@ export function judge(write: Write, live: any, answer: Answer, outcome: Outcome)
   if (answer.status === 'stored' && outcome.status === 'stored') {
     const known = JSON.stringify([write, live]);
     const [server, predicted] = [answer.object, outcome.object].map((one) => comparable(one, live, known));
-    return firstDifference(server, predicted, '');
+    // The server may store a write that changes only times, but one that it does not store has changed nothing.
+    const [kept, expected] = [answer.object, outcome.object].map((one) => at(one, 'metadata', 'resourceVersion'));
+    const idle = live && kept === live.metadata.resourceVersion && kept !== expected;
+    return firstDifference(server, predicted, '') ?? (idle ? { where: '/metadata/resourceVersion' } : undefined);
   }
   const said =
     outcome.status === 'conflict'
@@ -45,12 +48,12 @@ function comparable(stored: JsonMap, live: any, known: string): unknown {
   const dropNew = (parent: any, ...keys: string[]): void =>
     drop(parent, ...keys.filter((key) => !known.includes(`"${key}":${JSON.stringify(parent?.[key])}`)));
 
-  metadata.resourceVersion = metadata.resourceVersion === live?.metadata.resourceVersion && live ? 'same' : 'new';
+  drop(metadata, 'resourceVersion', 'selfLink');
   if (!live) drop(metadata, 'uid', 'creationTimestamp');
   metadata.managedFields &&= Object.fromEntries(
     metadata.managedFields.map(({ manager, operation, apiVersion, subresource = '', time, fieldsV1 }: any) => [
-      `${manager} ${operation} ${apiVersion} ${subresource}`,
-      { timed: time !== undefined, fieldsV1 },
+      `${manager} ${operation} ${apiVersion} ${subresource}${time ? '' : ' untimed'}`,
+      fieldsV1,
     ]),
   );
   if (object.kind === 'Service') {
@@ -64,11 +67,12 @@ function comparable(stored: JsonMap, live: any, known: string): unknown {
       drop(labels, 'controller-uid', 'batch.kubernetes.io/controller-uid');
     }
   }
-  if (object.kind === 'PersistentVolume') dropNew(status, 'lastPhaseTransitionTime');
+  if (object.kind === 'PersistentVolume') drop(status, 'lastPhaseTransitionTime');
   if (object.kind === 'CertificateSigningRequest') {
     if (!live) drop(spec, 'username', 'uid', 'groups', 'extra');
     for (const condition of status.conditions ?? []) drop(condition, 'lastUpdateTime', 'lastTransitionTime');
   }
+  if (object.kind === 'APIService' && !live) drop(status.conditions?.[0], 'lastTransitionTime');
   if (object.kind === 'Pod' && !live) drop(status.conditions?.[0], 'lastTransitionTime');
   return object;
 }

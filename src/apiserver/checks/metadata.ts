@@ -1,17 +1,79 @@
-import { type JsonMap, mapAt, stringAt } from '../../manifest/value.ts';
-import type { Problem } from '../../merge/conform.ts';
-import type { Context } from '../context.ts';
+import { groupKind, identityOf } from '../../manifest/identity.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { ANNOTATION_KEY, DNS_LABEL, DNS_NAME, type Format, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME } from './formats.ts';
+import { type GroupRules, type Rule, type Test, entries, forbidden, invalid, is, isNew, named, notNegative, oneOf, required, text, when } from './rules.ts';
 
 const ANNOTATION_BYTES = 256 * 1024;
 
 /** Whether annotations are within the size that the server allows for all of them together. */
 export function annotationsFit(annotations: JsonMap): boolean {
-  const text = Object.entries(annotations).reduce((all, [key]) => all + key + stringAt(annotations, key), '');
-  return text.length * 3 <= ANNOTATION_BYTES || new TextEncoder().encode(text).length <= ANNOTATION_BYTES;
+  return fitsIn(Object.keys(annotations).reduce((all, key) => all + key + stringAt(annotations, key), ''), ANNOTATION_BYTES);
 }
 
-/** What is wrong with the metadata of an object of any kind. */
-export function checkMetadata(object: JsonMap, _context: Context): Problem[] {
-  if (annotationsFit(mapAt(object, 'metadata', 'annotations'))) return [];
-  return [{ code: 'TOO_LONG', path: ['metadata', 'annotations'], message: 'must hold at most 256 KiB in all' }];
+export function fitsIn(content: string, bytes: number): boolean {
+  return content.length * 3 <= bytes || new TextEncoder().encode(content).length <= bytes;
+}
+
+export const labels = (key: string): Rule => entries(key, QUALIFIED_NAME, LABEL_VALUE);
+
+/** The kinds whose names are not domain names. */
+const NAMES: ReadonlyMap<string, Format> = new Map([
+  ['Namespace', DNS_LABEL],
+  ['Service', SERVICE_NAME],
+  ...[
+    ...['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+    ...['Event', 'PersistentVolume', 'PersistentVolumeClaim', 'PodDisruptionBudget.policy', 'IPAddress.networking.k8s.io'],
+    ...['CertificateSigningRequest.certificates.k8s.io', 'APIService.apiregistration.k8s.io', 'CSIDriver.storage.k8s.io'],
+  ].map((kind) => [kind, PATH_SEGMENT] as const),
+]);
+
+const checkName: Rule = ({ name, generateName }, { root, fault }) => {
+  const { test, wanted } = NAMES.get(groupKind(identityOf(root))) ?? DNS_NAME;
+  if (!name && !generateName) fault('REQUIRED', ['name'], 'is required');
+  if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
+};
+
+const isOwn: Test = (_metadata, { path }) => path.length === 1;
+const ofNoClaimTemplate: Test = (_metadata, { path }) => path[1] !== 'volumeClaimTemplates';
+const finalizes = (metadata: JsonMap, name: string): boolean => listAt(metadata, 'finalizers').includes(name);
+
+export const META_RULES: GroupRules = {
+  ObjectMeta: [
+    when(
+      ofNoClaimTemplate,
+      labels('labels'),
+      entries('annotations', ANNOTATION_KEY),
+      (metadata, { fault }) => void (annotationsFit(mapAt(metadata, 'annotations')) || fault('TOO_LONG', ['annotations'], 'must hold at most 256 KiB in all')),
+    ),
+    when(
+      isOwn,
+      when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation')),
+      text('finalizers', QUALIFIED_NAME),
+      invalid('finalizers', 'cannot hold both orphan and foregroundDeletion', (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion')),
+      invalid('ownerReferences', 'can have only one controller', (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1),
+    ),
+  ],
+  OwnerReference: [when((_owner, { path }) => path.length === 3, required('apiVersion', 'kind', 'name', 'uid'))],
+  LabelSelector: [when((_selector, { root }) => root['kind'] !== 'HorizontalPodAutoscaler', labels('matchLabels'))],
+  LabelSelectorRequirement: [
+    when(
+      (_requirement, { root }) => root['kind'] !== 'HorizontalPodAutoscaler',
+      named('key', QUALIFIED_NAME),
+      required('operator'),
+      oneOf('operator', 'In', 'NotIn', 'Exists', 'DoesNotExist'),
+      when(is('operator', 'In', 'NotIn'), required('values')),
+      when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
+      text('values', { ...LABEL_VALUE, test: (value) => !value || LABEL_VALUE.test(value) }),
+    ),
+  ],
+};
+
+/** Whether a label selector picks these labels. */
+export function selects(selector: JsonMap, given: JsonMap): boolean {
+  const matches = listAt(selector, 'matchExpressions').every((requirement) => {
+    const [value, operator] = [at(given, stringAt(requirement, 'key')), stringAt(requirement, 'operator')];
+    const found = value !== undefined && (operator.includes('Exist') || listAt(requirement, 'values').includes(value));
+    return found !== operator.includes('Not');
+  });
+  return matches && Object.entries(mapAt(selector, 'matchLabels')).every(([key, value]) => at(given, key) === value);
 }

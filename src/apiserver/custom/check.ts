@@ -1,35 +1,54 @@
 import type { Path } from '../../fields/path.ts';
-import { type Json, type JsonMap, equal, isList, isMap, own, typeName } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, equal, isList, isMap, own } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
+import { groupParts, itemStep, partsOf } from '../../merge/parts.ts';
 import { OBJECT_META } from '../../schema/link.ts';
+import type { Resource } from '../../schema/resource.ts';
 import type { Type } from '../../schema/type.ts';
 import { declaredUnder } from './coerce.ts';
-
-const TYPE_NAMES: Readonly<Record<string, string>> = { object: 'map', array: 'list', integer: 'number' };
+import { brokenConstraints, whyWrongType } from './constraints.ts';
 
 /** Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change. */
-export function checkCustomResource(object: JsonMap, live: JsonMap | undefined, type: Type): Problem[] {
-  return [...check(object, live, type, [])];
-}
+export function checkCustomResource(object: JsonMap, live: JsonMap | undefined, { type, replicasPath }: Resource, onlyStatus: boolean): Problem[] {
+  const problems: Problem[] = [];
+  const report = (code: string, path: Path, message: string): void => void problems.push({ code, path, message });
 
-function* check(value: Json, old: Json | undefined, type: Type, path: Path): Generator<Problem> {
-  if (type.name === OBJECT_META || equal(value, old)) return;
-  const { type: declared, nullable, required = [] } = type.definition;
-  const wanted = declared && (TYPE_NAMES[declared] ?? declared);
-  if (value === null && nullable) return;
-  if (wanted && typeName(value) !== wanted) {
-    const advice = value === null ? '; give it a value or leave it out' : '';
-    return yield { code: 'WRONG_TYPE', path, message: `must be a ${wanted}, not ${typeName(value)}${advice}` };
+  function check(value: Json, old: Json | undefined, type: Type, path: Path): void {
+    const { definition } = type;
+    if (type.name === OBJECT_META || (value === null && definition.nullable) || equal(value, old)) return;
+    const wrongType = whyWrongType(value, definition);
+    if (wrongType) return report('WRONG_TYPE', path, wrongType);
+    for (const message of brokenConstraints(value, definition)) report('INVALID_VALUE', path, message);
+    if (isList(value)) checkItems(value, old, type, path);
+    if (!isMap(value)) return;
+    const embedded = path.length && definition['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];
+    for (const key of definition.required ?? []) if (own(value, key) === undefined) report('REQUIRED', [...path, key], 'is required');
+    for (const key of embedded) if (!value[key]) report('REQUIRED', [...path, key], 'is required');
+    for (const key of Object.keys(value)) {
+      const below = declaredUnder(type, key);
+      if (below) check(value[key] as Json, at(old, key), below, [...path, key]);
+    }
   }
-  if (isList(value) && type.list) {
-    for (const [index, item] of value.entries()) yield* check(item, undefined, type.list.item, [...path, index]);
+
+  function checkItems(items: readonly Json[], old: Json | undefined, type: Type, path: Path): void {
+    const { list } = type;
+    if (!list) return;
+    if (list.relation === 'atomic') return items.forEach((item, index) => check(item, undefined, list.item, [...path, index]));
+    const [parts, former] = [partsOf(items, type), groupParts(partsOf(old, type))];
+    const hadDuplicates = [...former.values()].some((group) => group.length > 1);
+    const seen = new Set<string>();
+    for (const [index, { key, value }] of parts.entries()) {
+      const step = itemStep(value, list);
+      if (step && seen.has(key) && !hadDuplicates) report('DUPLICATE_KEY', [...path, step], 'is listed more than once');
+      seen.add(key);
+      check(value, former.get(key)?.[0].value, list.item, [...path, (list.relation === 'map' && step) || index]);
+    }
   }
-  if (!isMap(value)) return;
-  for (const key of required) {
-    if (own(value, key) === undefined) yield { code: 'REQUIRED', path: [...path, key], message: 'is required' };
-  }
-  for (const [key, child] of Object.entries(value)) {
-    const below = declaredUnder(type, key);
-    if (below) yield* check(child, isMap(old) ? own(old, key) : undefined, below, [...path, key]);
-  }
+
+  const status = declaredUnder(type, 'status');
+  if (!onlyStatus) check(object, live, type, []);
+  else if (status && object['status'] !== undefined) check(object['status'], live?.['status'], status, ['status']);
+  const replicas = replicasPath && !onlyStatus ? at(object, ...replicasPath) : undefined;
+  if (typeof replicas === 'number' && replicas < 0) report('INVALID_VALUE', replicasPath ?? [], 'cannot be negative');
+  return problems;
 }

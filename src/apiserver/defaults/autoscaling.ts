@@ -1,4 +1,5 @@
-import { cpuMetric } from '../kinds/autoscaler-versions.ts';
+import { cpuMetric } from '../kinds/autoscaler-metrics.ts';
+import { toAutoscalerV1, toAutoscalerV2, withoutCarriers } from '../kinds/autoscaler-versions.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 
 const percent = { type: 'Percent', value: 100, periodSeconds: 15 };
@@ -10,10 +11,12 @@ const SCALE_UP = {
 const SCALE_DOWN = { selectPolicy: 'Max', policies: [percent] };
 
 export const AUTOSCALING_V1_DEFAULTS: GroupDefaults = {
-  HorizontalPodAutoscalerSpec: always({ minReplicas: 1, targetCPUUtilizationPercentage: 80 }),
+  HorizontalPodAutoscaler: (autoscaler) => toAutoscalerV1(toAutoscalerV2(autoscaler)),
+  HorizontalPodAutoscalerSpec: always({ minReplicas: 1 }),
 };
 
 export const AUTOSCALING_V2_DEFAULTS: GroupDefaults = {
+  HorizontalPodAutoscaler: withoutCarriers,
   HorizontalPodAutoscalerSpec: (spec) => fill(spec, { minReplicas: 1, metrics: [cpuMetric(80)] }),
   HorizontalPodAutoscalerBehavior: (behavior) =>
     fillUnder(fillUnder(behavior, 'scaleUp', SCALE_UP), 'scaleDown', SCALE_DOWN),

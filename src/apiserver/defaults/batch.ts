@@ -1,5 +1,5 @@
 import { type JsonMap, at, mapAt } from '../../manifest/value.ts';
-import { type GroupDefaults, always, fillUnder } from './fill.ts';
+import { type GroupDefaults, always, fillUnder, fillZero } from './fill.ts';
 
 /** These apply to a Job, and not to the template of one in a CronJob. */
 function job(sent: JsonMap): JsonMap {
@@ -19,7 +19,7 @@ function job(sent: JsonMap): JsonMap {
 
 export const BATCH_DEFAULTS: GroupDefaults = {
   Job: job,
-  PodFailurePolicyOnPodConditionsPattern: (pattern) => (pattern['status'] ? pattern : { ...pattern, status: 'True' }),
+  PodFailurePolicyOnPodConditionsPattern: (pattern) => fillZero(pattern, { status: 'True' }),
   CronJobSpec: always({
     concurrencyPolicy: 'Allow',
     suspend: false,

@@ -1,5 +1,5 @@
 import { encodeBase64 } from '../../manifest/base64.ts';
-import { type JsonMap, at, isEmpty, mapAt, mapValues, omit, stringAt, withAt } from '../../manifest/value.ts';
+import { type JsonMap, at, isEmpty, listAt, mapAt, mapValues, omit, stringAt, withAt } from '../../manifest/value.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 import { rounding } from './resources.ts';
 
@@ -35,7 +35,15 @@ function limitRangeItem(sent: JsonMap): JsonMap {
   };
 }
 
-const roundCapacity = rounding('capacity');
+/** `podCIDR` is the first of `podCIDRs`, and wins where they disagree. */
+function nodeSpec(spec: JsonMap): JsonMap {
+  const ranges = listAt(spec, 'podCIDRs');
+  const first = spec['podCIDR'] ?? ranges[0];
+  return first ? { ...spec, podCIDR: first, podCIDRs: first === ranges[0] ? ranges : [first] } : spec;
+}
+
+const roundNode = rounding('capacity', 'allocatable');
+const roundClaimed = rounding('capacity', 'allocatedResources');
 
 export const CORE_DEFAULTS: GroupDefaults = {
   Secret: secret,
@@ -44,13 +52,14 @@ export const CORE_DEFAULTS: GroupDefaults = {
   ReplicationController: replicationController,
   LimitRangeItem: limitRangeItem,
   ResourceQuotaSpec: rounding('hard'),
+  ResourceQuotaStatus: rounding('hard', 'used'),
+  NodeSpec: nodeSpec,
+  NodeStatus: (status) => roundNode(status['capacity'] ? fill(status, { allocatable: status['capacity'] }) : status),
   EndpointPort: always({ protocol: 'TCP' }),
-  PersistentVolume: (volume) => {
-    const sized = { ...volume, spec: roundCapacity(mapAt(volume, 'spec')) };
-    return fillUnder(sized, 'spec', { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' });
-  },
+  PersistentVolume: (volume) => fillUnder(volume, 'spec', { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' }),
+  PersistentVolumeSpec: rounding('capacity'),
   PersistentVolumeStatus: always({ phase: 'Pending' }),
   PersistentVolumeClaimSpec: always({ volumeMode: 'Filesystem' }),
-  PersistentVolumeClaimStatus: always({ phase: 'Pending' }),
+  PersistentVolumeClaimStatus: (status) => fill(roundClaimed(status), { phase: 'Pending' }),
   VolumeResourceRequirements: rounding('limits', 'requests'),
 };

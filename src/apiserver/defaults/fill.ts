@@ -14,6 +14,12 @@ export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
   return filled ?? struct;
 }
 
+/** The same for fields that Go writes even when they are zero. */
+export function fillZero(struct: JsonMap, defaults: JsonMap): JsonMap {
+  const unset = Object.entries(defaults).filter(([key]) => !struct[key]);
+  return unset.length ? { ...struct, ...Object.fromEntries(unset) } : struct;
+}
+
 /** A defaulter that does not depend on the struct's other fields. */
 export function always(defaults: JsonMap): Defaulter {
   return (struct) => fill(struct, defaults);

@@ -4,6 +4,8 @@ import { APPS_DEFAULTS } from './apps.ts';
 import { AUTOSCALING_V1_DEFAULTS, AUTOSCALING_V2_DEFAULTS } from './autoscaling.ts';
 import { BATCH_DEFAULTS } from './batch.ts';
 import { CORE_DEFAULTS } from './core.ts';
+import { DEVICE_DEFAULTS } from './devices.ts';
+import { FLOWCONTROL_DEFAULTS } from './flowcontrol.ts';
 import { always, type GroupDefaults } from './fill.ts';
 import { APIEXTENSIONS_DEFAULTS } from './apiextensions.ts';
 import { NETWORKING_DEFAULTS } from './networking.ts';
@@ -22,8 +24,10 @@ const BY_GROUP: Readonly<Record<string, GroupDefaults>> = {
   'batch.v1': BATCH_DEFAULTS,
   'core.v1': { ...CORE_DEFAULTS, ...POD_DEFAULTS, ...SERVICE_DEFAULTS },
   'discovery.v1': { EndpointPort: always({ name: '', protocol: 'TCP' }) },
+  'flowcontrol.v1': FLOWCONTROL_DEFAULTS,
   'networking.v1': NETWORKING_DEFAULTS,
   'rbac.v1': RBAC_DEFAULTS,
+  'resource.v1': DEVICE_DEFAULTS,
   'scheduling.v1': { PriorityClass: always({ preemptionPolicy: 'PreemptLowerPriority' }) },
   'storage.v1': STORAGE_DEFAULTS,
 };

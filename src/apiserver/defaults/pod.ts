@@ -1,5 +1,6 @@
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
+import { withPodResources } from './pod-resources.ts';
 import { rounding } from './resources.ts';
 
 const NAME_PART = '[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*';
@@ -49,7 +50,8 @@ function pod(sent: JsonMap): JsonMap {
   };
   const lists = ['containers', 'initContainers'].filter((key) => spec[key]);
   const containers = Object.fromEntries(lists.map((key) => [key, listAt(spec, key).filter(isMap).map(running)]));
-  return { ...sent, spec: { ...spec, ...containers } };
+  const grace = Number(spec['terminationGracePeriodSeconds']) < 0 && { terminationGracePeriodSeconds: 1 };
+  return { ...sent, spec: withPodResources({ ...spec, ...containers, ...grace }) };
 }
 
 const fileMode = always({ defaultMode: 0o644 });
@@ -57,6 +59,13 @@ const fileMode = always({ defaultMode: 0o644 });
 export const POD_DEFAULTS: GroupDefaults = {
   Pod: pod,
   PodSpec: podSpec,
+  PodStatus: (status) => {
+    const addresses = listAt(status, 'podIPs');
+    const ip = status['podIP'] ?? at(addresses[0], 'ip');
+    return ip ? { ...status, podIP: ip, podIPs: ip === at(addresses[0], 'ip') ? addresses : [{ ip }] } : status;
+  },
+  ContainerStatus: rounding('allocatedResources'),
+  ImageVolumeSource: (image) => fill(image, { pullPolicy: pullPolicy(stringAt(image, 'reference')) }),
   Container: container,
   EphemeralContainer: container,
   ResourceRequirements: rounding('limits', 'requests'),

@@ -1,5 +1,5 @@
-import { type JsonMap, at, omit } from '../../manifest/value.ts';
-import { type GroupDefaults, fill } from './fill.ts';
+import { type JsonMap, at, isMap, listAt, omit, withAt } from '../../manifest/value.ts';
+import { type GroupDefaults, fill, fillZero } from './fill.ts';
 
 /** Whether a Service with this spec can be reached from outside the cluster. */
 export function isExternal({ type, externalIPs }: JsonMap): boolean {
@@ -12,7 +12,14 @@ function withAffinity(spec: JsonMap): JsonMap {
   return stated ? spec : { ...spec, sessionAffinityConfig: { clientIP: { timeoutSeconds: 10_800 } } };
 }
 
+const INGRESS = ['status', 'loadBalancer', 'ingress'];
+
 export const SERVICE_DEFAULTS: GroupDefaults = {
+  Service: (service) => {
+    const points = listAt(service, ...INGRESS).filter(isMap);
+    if (!points.length || at(service, 'spec', 'type') !== 'LoadBalancer') return service;
+    return withAt(service, INGRESS, points.map((point) => (point['ip'] ? fill(point, { ipMode: 'VIP' }) : point)));
+  },
   ServiceSpec: (sent) => {
     const spec = withAffinity(fill(sent, { type: 'ClusterIP', sessionAffinity: 'None' }));
     return fill(spec, {
@@ -21,5 +28,5 @@ export const SERVICE_DEFAULTS: GroupDefaults = {
       ...(spec['type'] === 'LoadBalancer' && { allocateLoadBalancerNodePorts: true }),
     });
   },
-  ServicePort: (port) => (port['targetPort'] ? port : { ...port, targetPort: port['port'] ?? 0 }),
+  ServicePort: (port) => fillZero(port, { targetPort: port['port'] ?? 0 }),
 };

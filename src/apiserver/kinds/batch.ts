@@ -1,5 +1,4 @@
 import { type JsonMap, at, isEmpty, mapAt, stringAt, withAt } from '../../manifest/value.ts';
-import { checkPodSpec, checkTemplate } from '../checks/workload.ts';
 import type { KindRules } from './rules.ts';
 
 const POD_LABELS = ['spec', 'template', 'metadata', 'labels'];
@@ -15,9 +14,6 @@ function labelPods(job: JsonMap, sent: JsonMap): JsonMap {
 }
 
 export const BATCH_RULES: Readonly<Record<string, KindRules>> = {
-  'Job.batch': { create: labelPods, check: checkTemplate, countsGenerations: true },
-  'CronJob.batch': {
-    check: (object) => checkPodSpec(object, ['spec', 'jobTemplate', 'spec', 'template', 'spec']),
-    countsGenerations: true,
-  },
+  'Job.batch': { create: labelPods, countsGenerations: true },
+  'CronJob.batch': { countsGenerations: true },
 };

@@ -2,7 +2,7 @@ import type { Notice } from '../../manifest/errors.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
 
-type Paths = readonly (readonly string[])[];
+export type Paths = readonly (readonly string[])[];
 
 /** What the server does for one kind, beyond its schema and its defaults. Every object here is decoded. */
 export interface KindRules {
@@ -10,15 +10,25 @@ export interface KindRules {
   readonly create?: (object: JsonMap, sent: JsonMap) => JsonMap;
   /** Edits an updated object, mostly to carry values over from the live one. */
   readonly update?: (object: JsonMap, live: JsonMap) => JsonMap;
-  readonly check?: (object: JsonMap, live: JsonMap | undefined) => readonly Problem[];
+  /** The same for a write to the status. */
+  readonly updateStatus?: (object: JsonMap, live: JsonMap) => JsonMap;
+  /** The changes that an update may not make, beyond those in the table of immutable fields. */
+  readonly checkUpdate?: (object: JsonMap, live: JsonMap) => readonly Problem[];
   readonly caveats?: (object: JsonMap, live: JsonMap | undefined) => readonly Notice[];
   /** Whether a create may set the status, although the kind has a status subresource. */
   readonly createsStatus?: boolean;
+  /** Whether an update may, too. */
+  readonly updatesStatus?: boolean;
   /** What a write to the object cannot own; by default the status, if that is a subresource. */
   readonly resets?: Paths;
-  /** What a write to the status cannot change or own; by default the spec. */
+  /** What a write to the status cannot own; by default the spec. */
   readonly statusResets?: Paths;
-  readonly countsGenerations?: boolean;
+  /** What a write to the status cannot change; by default what it cannot own. */
+  readonly statusKeeps?: Paths;
+  /** With `from-zero`, a new object has no generation, and its first change makes it 1. */
+  readonly countsGenerations?: boolean | 'from-zero';
+  /** Whether a gated field raises the generation although it is dropped. */
+  readonly countsDropped?: boolean;
   /** The part of an object whose change raises its generation; by default all but metadata and status. */
   readonly generationCovers?: (object: JsonMap) => JsonMap;
 }

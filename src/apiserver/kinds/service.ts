@@ -1,7 +1,7 @@
+import type { Notice } from '../../manifest/errors.ts';
 import {
   type Json,
   type JsonMap,
-  at,
   equal,
   isMap,
   listAt,
@@ -22,6 +22,7 @@ const hasNodePorts = (spec: JsonMap): boolean => spec['type'] === 'NodePort' || 
 const getsNodePorts = (spec: JsonMap): boolean =>
   hasNodePorts(spec) && !(isBalanced(spec) && spec['allocateLoadBalancerNodePorts'] === false);
 const hasHealthCheck = (spec: JsonMap): boolean => isBalanced(spec) && spec['externalTrafficPolicy'] === 'Local';
+const takesAnyFamily = (spec: JsonMap): boolean => spec['clusterIP'] === 'None' && !spec['selector'];
 const portsOf = (spec: JsonMap): JsonMap[] => listAt(spec, 'ports').filter(isMap);
 const nodePortsOf = (spec: JsonMap): Json[] => portsOf(spec).flatMap((port) => port['nodePort'] ?? []);
 const withPorts = (spec: JsonMap, change: (port: JsonMap) => JsonMap): JsonMap =>
@@ -51,7 +52,7 @@ function syncAddresses(spec: JsonMap, old: JsonMap): JsonMap {
 /** The families of a single-stack cluster: IPv4, unless the Service already has others. */
 function withFamilies(spec: JsonMap, old: JsonMap): JsonMap {
   if (!hasClusterIp(spec)) return spec;
-  const anyFamily = spec['clusterIP'] === 'None' && !spec['selector'];
+  const anyFamily = takesAnyFamily(spec);
   const policy = spec['ipFamilyPolicy'] ?? old['ipFamilyPolicy'] ?? (anyFamily ? 'RequireDualStack' : 'SingleStack');
   const addresses = listAt(spec, 'clusterIPs').filter((address) => address !== 'None');
   const stated = listAt(spec, 'ipFamilies');
@@ -87,13 +88,34 @@ function prepare(service: JsonMap, old: JsonMap | undefined): JsonMap {
   return { ...service, spec: hasClusterIp(settled) ? settled : omit(settled, 'internalTrafficPolicy') };
 }
 
-function check(service: JsonMap, live: JsonMap | undefined): Problem[] {
-  const [now, before] = [service, live].map((one) => at(one, 'spec', 'clusterIP'));
-  return now && before && now !== before ? [immutable(['spec', 'clusterIP'])] : [];
+function update(service: JsonMap, live: JsonMap): JsonMap {
+  const prepared = prepare(service, mapAt(live, 'spec'));
+  const released = isBalanced(mapAt(live, 'spec')) && !isBalanced(mapAt(service, 'spec'));
+  return released ? withAt(prepared, ['status', 'loadBalancer'], {}) : prepared;
 }
 
-export const SERVICE_RULES: KindRules = {
-  create: (service) => prepare(service, undefined),
-  update: (service, live) => prepare(service, mapAt(live, 'spec')),
-  check,
-};
+function checkUpdate(service: JsonMap, live: JsonMap): Problem[] {
+  const [spec, old] = [mapAt(service, 'spec'), mapAt(live, 'spec')];
+  const both = (holds: (one: JsonMap) => unknown): boolean => !!holds(spec) && !!holds(old);
+  const fixed = [
+    both((one) => hasClusterIp(one) && one['clusterIP']) && 'clusterIP',
+    both((one) => hasHealthCheck(one) && one['healthCheckNodePort']) && 'healthCheckNodePort',
+    both(isBalanced) && 'loadBalancerClass',
+  ];
+  const family = (one: JsonMap): Json | undefined => listAt(one, 'ipFamilies')[0];
+  const moved = both(family) && !both((one) => one['clusterIP'] === 'None') && family(spec) !== family(old);
+  const changed = fixed.filter((key) => key !== false).filter((key) => spec[key] !== old[key]);
+  return [...changed, ...(moved ? ['ipFamilies'] : [])].map((key) => immutable(['spec', key]));
+}
+
+/** The model's cluster has IPv4 alone. What a Service gets that asks for more depends on the real one. */
+function caveats(service: JsonMap, live: JsonMap | undefined): Notice[] {
+  const [spec, old] = [mapAt(service, 'spec'), mapAt(live, 'spec')];
+  const asksForMore = spec['ipFamilyPolicy'] !== 'SingleStack' || listAt(spec, 'ipFamilies').includes('IPv6');
+  const settled = ['ipFamilyPolicy', 'ipFamilies'].every((key) => equal(spec[key], old[key]));
+  if (!hasClusterIp(spec) || takesAnyFamily(spec) || !asksForMore || settled) return [];
+  const message = 'its IP families depend on those of the cluster, which is taken to have IPv4 alone';
+  return [{ code: 'IP_FAMILIES_ASSUMED', field: '.spec.ipFamilies', message }];
+}
+
+export const SERVICE_RULES: KindRules = { create: (service) => prepare(service, undefined), update, checkUpdate, caveats };

@@ -1,0 +1,30 @@
+import { type JsonMap, at, listAt } from '../../manifest/value.ts';
+import type { Problem } from '../../merge/conform.ts';
+import type { Context } from '../context.ts';
+import { rulesFor } from '../kinds/index.ts';
+
+/** Where a write contradicts what the server has recorded about the live object's identity and deletion. */
+export function checkLifecycle(object: JsonMap, { resource, live, subresource }: Context): Problem[] {
+  if (!live) return [];
+  const differs = (key: string): boolean => {
+    const [sent, stored] = [object, live].map((one) => at(one, 'metadata', key));
+    return sent !== undefined && sent !== stored;
+  };
+  const problem = (code: string, key: string, message: string): Problem => ({ code, path: ['metadata', key], message });
+  const stale = ['uid', 'resourceVersion']
+    .filter((key) => differs(key) && at(live, 'metadata', key))
+    .map((key) => problem('STALE_OBJECT', key, "is not the live object's; take it out of the manifest"));
+
+  const { statusResets = [], statusKeeps = statusResets } = rulesFor(resource);
+  const ignored = (key: string): boolean =>
+    subresource === 'status' &&
+    (resource.origin !== 'built-in' || statusKeeps.some(([top, below = key]) => top === 'metadata' && below === key));
+  const deleting = at(live, 'metadata', 'deletionTimestamp') !== undefined;
+  const forged = [...(deleting ? [] : ['deletionTimestamp']), 'deletionGracePeriodSeconds']
+    .filter((key) => differs(key) && !ignored(key))
+    .map((key) => problem('FORBIDDEN_FIELD', key, 'is set only by a deletion; take it out of the manifest'));
+  const finalizers = (one: JsonMap): ReturnType<typeof listAt> => listAt(one, 'metadata', 'finalizers');
+  const holdsUp = deleting && !ignored('finalizers') && finalizers(object).some((one) => !finalizers(live).includes(one));
+  const late = holdsUp ? [problem('FORBIDDEN_FIELD', 'finalizers', 'cannot grow while the object is being deleted')] : [];
+  return [...stale, ...forged, ...late];
+}

@@ -1,0 +1,139 @@
+// The words in which the checks on values are written. A rule sees one decoded Go struct, in which a field that is not
+// set is absent, null or its zero value.
+import type { Path } from '../../fields/path.ts';
+import { parseQuantity } from '../../manifest/quantity.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { type Format, PORT_NAME } from './formats.ts';
+
+export interface Scope {
+  /** The whole object. */
+  readonly root: JsonMap;
+  /** Where the struct is in it. */
+  readonly path: Path;
+  readonly creating: boolean;
+  /** The 34 of Kubernetes 1.34. */
+  readonly minor: number;
+  /** Reports a problem at a path below the struct. */
+  readonly fault: (code: string, below: Path, message: string) => void;
+}
+
+export type Rule = (struct: JsonMap, scope: Scope) => void;
+/** Rules by the name of their Go type, without its API group and version. */
+export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
+export type Test = (struct: JsonMap, scope: Scope) => unknown;
+
+export const isSet = (value: Json | undefined): boolean =>
+  value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
+
+/** A quantity in billionths; undefined for anything else. */
+export const amountOf = (value: Json | undefined): bigint | undefined => parseQuantity(stringAt(value))?.nanos;
+
+/** A rule about the value at a dotted path, or about each item if that is a list. */
+function each(field: string, message: string, wrong: (value: Json) => boolean): Rule {
+  const keys = field.split('.');
+  return (struct, { fault }) => {
+    const value = at(struct, ...keys);
+    if (!isList(value)) return void (isSet(value) && wrong(value as Json) && fault('INVALID_VALUE', keys, message));
+    for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
+  };
+}
+
+export function required(...fields: readonly string[]): Rule {
+  const paths = fields.map((field) => field.split('.'));
+  return (struct, { fault }) => {
+    for (const keys of paths) if (!isSet(at(struct, ...keys))) fault('REQUIRED', keys, 'is required');
+  };
+}
+
+export function forbidden(field: string, reason: string): Rule {
+  const keys = field.split('.');
+  return (struct, { fault }) => void (isSet(at(struct, ...keys)) && fault('FORBIDDEN_FIELD', keys, `cannot be set ${reason}`));
+}
+
+/** A value is refused when `wrong` holds for the struct. */
+export function invalid(field: string, message: string, wrong: Test): Rule {
+  const keys = field ? field.split('.') : [];
+  return (struct, scope) => void (wrong(struct, scope) && scope.fault('INVALID_VALUE', keys, message));
+}
+
+export function when(applies: Test, ...rules: readonly Rule[]): Rule {
+  return (struct, scope) => void (applies(struct, scope) && rules.forEach((rule) => rule(struct, scope)));
+}
+
+/** Whether a field has one of these values. */
+export function is(key: string, ...values: readonly Json[]): Test {
+  return (struct) => values.includes(struct[key] ?? null);
+}
+
+export const not = (test: Test): Test => (struct, scope) => !test(struct, scope);
+export const has = (key: string): Test => (struct) => isSet(struct[key]);
+export const isNew: Test = (_struct, { creating }) => creating;
+
+export function text(field: string, { test, wanted }: Format): Rule {
+  return each(field, `must be ${wanted}`, (value) => typeof value === 'string' && !test(value));
+}
+
+/** A required string of a format. */
+export function named(field: string, form: Format): Rule {
+  return when(() => true, required(field), text(field, form));
+}
+
+export function oneOf(field: string, ...values: readonly string[]): Rule {
+  return each(field, `must be ${values.join(' or ')}`, (value) => !values.includes(stringAt(value)));
+}
+
+export function between(field: string, least: number, most = Infinity): Rule {
+  const message = most === Infinity ? `must be at least ${least}` : `must be from ${least} to ${most}`;
+  return each(field, message, (value) => (typeof value === 'number' || typeof value === 'bigint') && (value < least || value > most));
+}
+
+export function notNegative(...fields: readonly string[]): Rule {
+  return when(() => true, ...fields.map((field) => between(field, 0)));
+}
+
+/** A port's number, or its name where the field takes one. */
+export function port(field: string): Rule {
+  return when(() => true, between(field, 1, 65_535), named(field, PORT_NAME));
+}
+
+/** The keys of a map, and its values unless they are empty. */
+export function entries(key: string, keys: Format, values?: Format): Rule {
+  return (struct, { fault }) => {
+    const map = mapAt(struct, key);
+    for (const name of Object.keys(map)) {
+      const value = map[name];
+      if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `its key must be ${keys.wanted}`);
+      if (values && value && !values.test(stringAt(value))) fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
+    }
+  };
+}
+
+/** No two items of a list agree in all these fields. Items without the first of them do not count. */
+export function unique(list: string, first: string, ...more: readonly string[]): Rule {
+  return (struct, { fault }) => {
+    const items = listAt(struct, list);
+    if (items.length < 2) return;
+    const seen = new Set<string>();
+    for (const [index, item] of items.entries()) {
+      const id = JSON.stringify([first, ...more].map((key) => at(item, key)));
+      if (at(item, first) && seen.has(id)) fault('DUPLICATE_KEY', [list, index, first], 'is listed more than once');
+      seen.add(id);
+    }
+  };
+}
+
+export function atMostOne(...keys: readonly string[]): Rule {
+  return (struct, { fault }) => {
+    const [first, second] = keys.filter((key) => isSet(struct[key]));
+    if (second) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
+  };
+}
+
+export function atLeastOne(...keys: readonly string[]): Rule {
+  const message = `must have ${keys.join(' or ')}`;
+  return (struct, { fault }) => void (keys.some((key) => isSet(struct[key])) || fault('REQUIRED', [], message));
+}
+
+export function exactlyOne(...keys: readonly string[]): Rule {
+  return when(() => true, atLeastOne(...keys), atMostOne(...keys));
+}

@@ -1,0 +1,54 @@
+import { type Path, formatPath } from '../fields/path.ts';
+import type { Notice } from '../manifest/errors.ts';
+import { type Json, type JsonMap, isList, isMap, withAt } from '../manifest/value.ts';
+import GATED from '../schema/generated/gates.json';
+import type { Type } from '../schema/type.ts';
+import type { Context } from './context.ts';
+import { forEachStruct, keyedPath } from './structs.ts';
+
+/** For each Go type, the fields that belong to a feature that is off by default. `containers.restartPolicy` is
+ * that field only in the structs under `containers`. */
+type Gates = Readonly<Record<string, readonly string[] | undefined>>;
+
+const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
+
+/** An object without the fields of features that are off. As on the server, one that the live object uses stays. */
+export function dropGated(
+  object: JsonMap,
+  { catalog: { kubeVersion }, resource, live }: Context,
+): { readonly object: JsonMap; readonly caveats: readonly Notice[] } {
+  const gates = resource.origin === 'built-in' && BY_VERSION[kubeVersion];
+  const used = gates ? gatedFields(object, resource.type, gates) : [];
+  if (!gates || !used.length) return { object, caveats: [] };
+
+  const inUse = new Set(gatedFields(live ?? {}, resource.type, gates).map(({ id }) => id));
+  const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
+  const message = `is dropped, as its feature gate is off by default in Kubernetes ${kubeVersion}; a cluster with the gate on keeps it`;
+  return {
+    object: paths.reduce<Json>(without, object) as JsonMap,
+    caveats: paths.map((path) => ({
+      code: 'FEATURE_GATED',
+      message,
+      field: formatPath(keyedPath(path, object, resource.type)),
+    })),
+  };
+}
+
+function gatedFields(object: JsonMap, type: Type, gates: Gates): { readonly id: string; readonly path: Path }[] {
+  const found: ReturnType<typeof gatedFields> = [];
+  forEachStruct(object, type, (struct, name, _type, path) => {
+    for (const gate of gates[name] ?? []) {
+      const dot = gate.indexOf('.');
+      const key = gate.slice(dot + 1);
+      const applies = dot < 0 || path.findLast((step) => typeof step === 'string') === gate.slice(0, dot);
+      if (applies && struct[key] !== undefined) found.push({ id: `${name}.${key}`, path: [...path, key] });
+    }
+  });
+  return found;
+}
+
+function without(value: Json, [step, ...rest]: Path): Json {
+  if (isList(value)) return value.map((item, index) => (index === step ? without(item, rest) : item));
+  if (!isMap(value) || typeof step !== 'string' || value[step] === undefined) return value;
+  return withAt(value, [step], rest.length ? without(value[step], rest) : undefined);
+}

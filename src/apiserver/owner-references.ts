@@ -1,0 +1,12 @@
+import { canonicalJson } from '../manifest/json-text.ts';
+import { type JsonMap, listAt, withAt } from '../manifest/value.ts';
+
+const OWNERS = ['metadata', 'ownerReferences'];
+
+/** An object without the owner references that exactly repeat an earlier one. */
+export function withUniqueOwners(object: JsonMap): JsonMap {
+  const owners = listAt(object, ...OWNERS);
+  if (owners.length < 2) return object;
+  const unique = new Map(owners.map((owner) => [canonicalJson(owner), owner]));
+  return unique.size < owners.length ? withAt(object, OWNERS, [...unique.values()]) : object;
+}
