@@ -7,15 +7,22 @@ import { ALL_GATES_ON, readGates } from './schema/gates.ts';
 const generated = (name: string): URL => new URL(`../src/schema/generated/${name}.json`, import.meta.url);
 
 const version = process.argv[2];
-const [plain, open] = await Promise.all([startControlPlane({ version }), startControlPlane({ version, flags: ALL_GATES_ON })]);
+const [plain, open] = await Promise.all([
+  startControlPlane({ version }),
+  startControlPlane({ version, flags: ALL_GATES_ON }),
+]);
 try {
   const bundle = await readBundle(plain);
   const gates = await readGates(plain, open, bundle);
   const known = JSON.parse(readFileSync(generated('gates'), 'utf8')) as Record<string, unknown>;
-  const lines = Object.entries({ ...known, [bundle.kubeVersion]: gates }).map(([key, value]) => `"${key}":${JSON.stringify(value)}`);
+  const lines = Object.entries({ ...known, [bundle.kubeVersion]: gates }).map(
+    ([key, value]) => `"${key}":${JSON.stringify(value)}`,
+  );
   writeFileSync(generated(bundle.kubeVersion), formatBundle(bundle));
   writeFileSync(generated('gates'), `{\n${lines.sort().join(',\n')}\n}\n`);
-  console.log(`Kubernetes ${bundle.kubeVersion}: ${bundle.resources.length} kinds, ${Object.values(gates).flat().length} gated fields`);
+  console.log(
+    `Kubernetes ${bundle.kubeVersion}: ${bundle.resources.length} kinds, ${Object.values(gates).flat().length} gated fields`,
+  );
 } finally {
   await Promise.all([plain.stop(), open.stop()]);
 }

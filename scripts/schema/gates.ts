@@ -23,18 +23,28 @@ export async function readGates(plain: Cluster, open: Cluster, bundle: Bundle): 
     const resource = catalog.find(seed);
     if (!resource) continue;
     const { object, target } = named(seed, resource, number);
-    const created = resource.hasStatus && (await Promise.all([plain, open].map((one) => send(one, { verb: 'apply', manager: 'probe', object }, target))));
+    const created =
+      resource.hasStatus &&
+      (await Promise.all([plain, open].map((one) => send(one, { verb: 'apply', manager: 'probe', object }, target))));
     const has = async (cluster: Cluster, sent: any, { id, keys }: Place): Promise<boolean | undefined> => {
       const write: Write =
         keys[0] === 'status' && created
-          ? { verb: 'patch', type: 'merge', manager: 'probe', subresource: 'status', target, patch: { status: sent.status } }
+          ? {
+              verb: 'patch',
+              type: 'merge',
+              manager: 'probe',
+              subresource: 'status',
+              target,
+              patch: { status: sent.status },
+            }
           : { verb: 'create', manager: 'probe', object: sent };
       const answer = await send(cluster, write, target, true);
       return answer.status === 'stored' ? fieldsOf(answer.object, resource.type).has(id) : undefined;
     };
     const fresh = named(seed, resource, SEEDS.length + number).object;
     for (const place of placesOf(resource.type)) {
-      const above = (other: Place): boolean => settled.get(siteOf(other)) === true && `${place.keys.join()},`.startsWith(`${other.keys.join()},`);
+      const above = (other: Place): boolean =>
+        settled.get(siteOf(other)) === true && `${place.keys.join()},`.startsWith(`${other.keys.join()},`);
       if (settled.has(siteOf(place)) || place.keys[0] === 'metadata' || placesOf(resource.type).some(above)) continue;
       for (let attempt = 0; attempt < TRIES && !settled.has(siteOf(place)); attempt++) {
         const sent = structuredClone(fresh);
@@ -48,7 +58,9 @@ export async function readGates(plain: Cluster, open: Cluster, bundle: Bundle): 
   }
   const gates: Record<string, string[]> = {};
   const sites = [...settled].map(([site, gated]) => ({ gated, parts: site.split(' ') as [string, string] }));
-  for (const { parts: [id, parent] } of sites.filter(({ gated }) => gated)) {
+  for (const {
+    parts: [id, parent],
+  } of sites.filter(({ gated }) => gated)) {
     const everywhere = !sites.some(({ gated, parts }) => !gated && parts[0] === id);
     const [type, field] = [id.slice(0, id.lastIndexOf('.')), id.slice(id.lastIndexOf('.') + 1)];
     gates[type] = [...new Set([...(gates[type] ?? []), everywhere ? field : `${parent}.${field}`])].sort();

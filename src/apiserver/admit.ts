@@ -69,7 +69,11 @@ function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }
   const copy = (to: JsonMap, from: JsonMap, paths: Paths): JsonMap =>
     paths.reduce((result, path) => withAt(result, path, at(from, ...path)), to);
   if (subresource !== 'status') {
-    return copy(object, live, [...KEPT, ...DELETION, ...(resource.hasStatus && !rulesFor(resource).updatesStatus ? [['status']] : [])]);
+    return copy(object, live, [
+      ...KEPT,
+      ...DELETION,
+      ...(resource.hasStatus && !rulesFor(resource).updatesStatus ? [['status']] : []),
+    ]);
   }
   // A status write keeps nothing else of a custom resource. Built-in kinds mostly let it change metadata too.
   const { statusResets = [['spec']], statusKeeps = statusResets } = rulesFor(resource);

@@ -35,8 +35,16 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
   const entries = entriesBeforeApply(before, context);
   // Only an object that has lost its entries can hold what a merge cannot read.
-  const unreadable = entriesOf(context.live)?.length ? unconvertible([before], entries, context) : nonconformities(before, resource.type, 'allow');
-  if (unreadable.length) return refuse(unreadable.map((problem) => ({ ...problem, message: `${problem.message} in the live object, which cannot be applied to until that is edited` })));
+  const unreadable = entriesOf(context.live)?.length
+    ? unconvertible([before], entries, context)
+    : nonconformities(before, resource.type, 'allow');
+  if (unreadable.length)
+    return refuse(
+      unreadable.map((problem) => ({
+        ...problem,
+        message: `${problem.message} in the live object, which cannot be applied to until that is edited`,
+      })),
+    );
   const former = entries.find((entry) => sameOwner(entry, owner));
   const rivals = entries.filter((entry) => entry !== former);
   const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };

@@ -19,7 +19,10 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
     });
   }
   if (at(stored, 'metadata', 'deletionTimestamp')) {
-    caveats.push({ code: 'BEING_DELETED', message: 'the live object is being deleted, and goes when its last finalizer does' });
+    caveats.push({
+      code: 'BEING_DELETED',
+      message: 'the live object is being deleted, and goes when its last finalizer does',
+    });
   }
   const versions = stored
     ? [stringAt(stored, 'apiVersion'), ...(entriesOf(stored) ?? []).map((e) => e.apiVersion)]

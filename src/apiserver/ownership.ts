@@ -33,13 +33,18 @@ export function resetFields({ resource, subresource }: Context): FieldSet {
 export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
   return entries.flatMap((entry, index) => {
     // Of two entries of one owner, the server reads only the later.
-    const resource = entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
+    const resource =
+      entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
     return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
   });
 }
 
 /** The server cannot show a list with duplicates in another version, which it must do for each entry that has one. */
-export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], { resource }: Context): Problem[] {
+export function unconvertible(
+  objects: readonly JsonMap[],
+  entries: readonly Entry[],
+  { resource }: Context,
+): Problem[] {
   if (entries.every((entry) => entry.apiVersion === resource.apiVersion)) return [];
   return objects.flatMap((object) => nonconformities(object, resource.type, 'refuse'));
 }

@@ -15,16 +15,29 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
   const { apiVersion, origin } = context.resource;
   const field = setOf([keysOf(path)]);
   const applies = write.verb === 'apply';
-  const entryOf = (manager: string, operation: Owner['operation']): Entry => ({ manager, operation, apiVersion, subresource: 'scale', fields: field });
+  const entryOf = (manager: string, operation: Owner['operation']): Entry => ({
+    manager,
+    operation,
+    apiVersion,
+    subresource: 'scale',
+    fields: field,
+  });
   const mine = entryOf(write.manager, applies ? 'Apply' : 'Update');
   const entries = currentEntries(entriesOf(live) ?? [], context);
   const owners = entries.filter((entry) => has(entry.fields, keysOf(path)));
   if (applies && !owners.length && origin !== 'built-in') {
-    return refuse([{ code: 'UNTRACKED_SCALE', path: REPLICAS, message: "cannot be applied to a custom resource's scale while nobody owns it" }]);
+    return refuse([
+      {
+        code: 'UNTRACKED_SCALE',
+        path: REPLICAS,
+        message: "cannot be applied to a custom resource's scale while nobody owns it",
+      },
+    ]);
   }
 
   const current = at(live, ...path);
-  const body = write.verb === 'patch' ? applyMergePatch({ spec: { replicas: current ?? -1 } }, write.patch) : write.object;
+  const body =
+    write.verb === 'patch' ? applyMergePatch({ spec: { replicas: current ?? -1 } }, write.patch) : write.object;
   const sent = at(body, ...REPLICAS);
   const givenUp = owners.length > 0 && owners.every((entry) => sameOwner(entry, mine));
   const replicas = sent ?? (applies && !givenUp ? current : 0);
@@ -36,10 +49,20 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
   const holders = applies && !owners.length && current ? [entryOf('before-first-apply', 'Update')] : owners;
   const changes = replicas !== current || (applies && sent === 0);
   const rivals = holders.filter((entry) => !sameOwner(entry, mine));
-  const claims = applies ? sent !== undefined : owners.length > 0 && (changes ? replicas !== 0 : rivals.length < owners.length);
-  const scaled = withEntries(withAt(live, path, replicas), withHolders(entries, [...(changes ? [] : rivals), ...(claims ? [mine] : [])], mine));
+  const claims = applies
+    ? sent !== undefined
+    : owners.length > 0 && (changes ? replicas !== 0 : rivals.length < owners.length);
+  const scaled = withEntries(
+    withAt(live, path, replicas),
+    withHolders(entries, [...(changes ? [] : rivals), ...(claims ? [mine] : [])], mine),
+  );
   if (!applies || write.force || !changes || !rivals.length) return admit(scaled, scaled, context);
-  const conflicts = rivals.map((entry) => ({ path: REPLICAS, owner: ownerOf(entry), live: current, desired: replicas }));
+  const conflicts = rivals.map((entry) => ({
+    path: REPLICAS,
+    owner: ownerOf(entry),
+    live: current,
+    desired: replicas,
+  }));
   return { status: 'conflict', conflicts, attempted: scaled, caveats: [] };
 }
 
@@ -48,8 +71,15 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
  * from a Scale, and so gives it a second entry, without a time, for this one field.
  */
 function withHolders(entries: readonly Entry[], holders: readonly Entry[], { fields, apiVersion }: Entry): Entry[] {
-  const staying = entries.filter((entry) => entry.operation === 'Apply' && holders.some((one) => sameOwner(one, entry)));
-  const kept = entries.map((entry) => (staying.includes(entry) ? entry : { ...entry, fields: difference(entry.fields, fields) }));
+  const staying = entries.filter(
+    (entry) => entry.operation === 'Apply' && holders.some((one) => sameOwner(one, entry)),
+  );
+  const kept = entries.map((entry) =>
+    staying.includes(entry) ? entry : { ...entry, fields: difference(entry.fields, fields) },
+  );
   const added = holders.filter((holder) => !staying.some((one) => sameOwner(one, holder)));
-  return [...kept.filter((entry) => !isNone(entry.fields)), ...added.map((holder) => ({ ...ownerOf(holder), apiVersion, fields }))];
+  return [
+    ...kept.filter((entry) => !isNone(entry.fields)),
+    ...added.map((holder) => ({ ...ownerOf(holder), apiVersion, fields })),
+  ];
 }

@@ -17,7 +17,10 @@ const HAS_VERSION: Problem = {
 };
 
 /** A create, a replace, or a patch once it has been laid over the live object. */
-export function put({ verb, object: sent, manager, strict }: Omit<Put, 'verb'> & Pick<Write, 'verb'>, context: Context): Outcome {
+export function put(
+  { verb, object: sent, manager, strict }: Omit<Put, 'verb'> & Pick<Write, 'verb'>,
+  context: Context,
+): Outcome {
   const { resource, live } = context;
   const { object: decoded, problems, unknown } = decode(withoutEntries(sent), resource, 'request');
   if (problems.length || (strict && unknown.length)) return refuse([...problems, ...(strict ? unknown : [])]);

@@ -13,7 +13,9 @@ export function resourceIn(apiVersion: string, { catalog, resource }: Context): 
   if (apiVersion === resource.apiVersion) return resource;
   // Without a CRD, the best guess is that the two versions have the same fields.
   if (resource.origin === 'guessed') return { ...resource, apiVersion };
-  return groupOf(apiVersion) === groupOf(resource.apiVersion) ? catalog.find({ apiVersion, kind: resource.kind }) : undefined;
+  return groupOf(apiVersion) === groupOf(resource.apiVersion)
+    ? catalog.find({ apiVersion, kind: resource.kind })
+    : undefined;
 }
 
 /** The version that the server's own rules for a kind work on. */
@@ -41,11 +43,18 @@ export function isConversionGuessed(from: string, target: Resource, catalog: Cat
 /** A custom resource is stored in one version, which prunes it and gives it its own defaults. */
 export function throughStorage(object: JsonMap, { catalog, resource }: Pick<Context, 'catalog' | 'resource'>): JsonMap {
   const storage = storageOf(resource, catalog);
-  return storage ? recode(convert(decode(convert(object, storage), storage, 'storage').object, resource), resource).object : object;
+  return storage
+    ? recode(convert(decode(convert(object, storage), storage, 'storage').object, resource), resource).object
+    : object;
 }
 
-function storageOf({ apiVersion, kind, storedAs, convertsByWebhook }: Resource, catalog: Catalog): Resource | undefined {
-  return storedAs && storedAs !== apiVersion && !convertsByWebhook ? catalog.find({ apiVersion: storedAs, kind }) : undefined;
+function storageOf(
+  { apiVersion, kind, storedAs, convertsByWebhook }: Resource,
+  catalog: Catalog,
+): Resource | undefined {
+  return storedAs && storedAs !== apiVersion && !convertsByWebhook
+    ? catalog.find({ apiVersion: storedAs, kind })
+    : undefined;
 }
 
 /** A saved object as the server would hand it out in this version. */

@@ -43,12 +43,15 @@ export function edit(original: any, type: Type, rng: Random, count: number, inSt
     const list = rng.pick(slots.filter(({ value }) => Array.isArray(value) && value.length))?.value;
     const roll = slot ? rng.below(100) : 0;
     if (roll < 58) {
-      const places = placesOf(type).filter(({ keys }) => aimed(keys[0]!) && (!RARE.test(String(keys)) || rng.chance(0.1)));
+      const places = placesOf(type).filter(
+        ({ keys }) => aimed(keys[0]!) && (!RARE.test(String(keys)) || rng.chance(0.1)),
+      );
       // Deep places far outnumber the shallow ones, where most rules are.
       const near = rng.chance(0.4) ? places.filter(({ keys }) => keys.length <= 2 && keys[0] !== 'metadata') : [];
       const place = rng.pick(near.length ? near : places);
       if (place) reach(object, type, place.keys, rng, rng.pick([0, 0.2]), rng.chance(0.1));
-      if (type.map?.rest) object.spec = { ...object.spec, [rng.pick(['a', 'b'])]: rng.pick([1, { b: 2 }, { c: [] }, []]) };
+      if (type.map?.rest)
+        object.spec = { ...object.spec, [rng.pick(['a', 'b'])]: rng.pick([1, { b: 2 }, { c: [] }, []]) };
     } else if (roll < 74) remove(slot);
     else if (roll < 80) slot.parent[slot.key] = null;
     else if (roll < 87) slot.parent[slot.key] = zero(slot.value);

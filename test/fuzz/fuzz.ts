@@ -92,11 +92,14 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, seed: nu
     const chosen = otherVersions.length && rng.chance(0.3) ? rng.pick(otherVersions) : first;
     const resource = catalog.find(chosen)!;
     const { object, target } = named(chosen, resource, number);
-    if (live && (live.apiVersion !== target.apiVersion || CONTESTED.has(target.kind))) live = await read(cluster, target);
+    if (live && (live.apiVersion !== target.apiVersion || CONTESTED.has(target.kind)))
+      live = await read(cluster, target);
     const write = nextWrite({ resource, target, seed: object, live, applied }, rng);
     // Many kinds take most of their fields only when they are new, so a history starts with a few tries.
     const dryRun = (!live && step < 3) || isHazard(write, target);
-    const answer = await send(cluster, write, target, dryRun);
+    // A request that makes the server panic gets no answer.
+    const answer = await send(cluster, write, target, dryRun).catch(() => undefined);
+    if (!answer) break;
     if (dryRun && live) continue;
     if (!CONTESTED.has(target.kind) || !(await raced(cluster, target, live, answer))) yield { write, live, answer };
     if (answer.status !== 'stored' || dryRun) continue;
@@ -106,7 +109,8 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, seed: nu
       live = await read(cluster, target);
     }
     if (!live || (live.metadata.deletionTimestamp && !live.metadata.finalizers)) break;
-    if (write.verb === 'apply') applied.set(applierKey(write.manager, target.apiVersion, write.subresource), write.object);
+    if (write.verb === 'apply')
+      applied.set(applierKey(write.manager, target.apiVersion, write.subresource), write.object);
   }
   const path = pathOf(named(first, catalog.find(first)!, number).target);
   if (live?.metadata.finalizers) {

@@ -34,7 +34,11 @@ export function nextWrite({ resource, target, seed, live, applied }: Situation, 
   const subresource = resource.hasStatus && rng.chance(0.2) ? 'status' : undefined;
   const edited = (object: any, count = edits): any => edit(object, type, rng, count, subresource !== undefined);
   if (roll < 60) {
-    const first = subresource ? { apiVersion, kind, metadata: seed.metadata } : rng.chance(0.6) ? fragment(seed, rng) : seed;
+    const first = subresource
+      ? { apiVersion, kind, metadata: seed.metadata }
+      : rng.chance(0.6)
+        ? fragment(seed, rng)
+        : seed;
     const last = applied.get(applierKey(manager, apiVersion, subresource));
     const object = edited(last && rng.chance(0.85) ? last : first, rng.below(4));
     return { verb: 'apply', manager, subresource, force, object };
@@ -56,7 +60,16 @@ function entriesFor(live: any, rng: Random): unknown {
     fieldsV1: { 'f:metadata': { 'f:labels': { [`f:old-${index}`]: {} } } },
   }));
   const retired = { ...updaters[0], apiVersion: live.apiVersion.replace(/v\d$/, 'v0') };
-  return rng.pick([[{}], [{}], [], null, entries.slice(1), [...entries, ...updaters], [...entries, retired], [{ manager: 'a' }]]);
+  return rng.pick([
+    [{}],
+    [{}],
+    [],
+    null,
+    entries.slice(1),
+    [...entries, ...updaters],
+    [...entries, retired],
+    [{ manager: 'a' }],
+  ]);
 }
 
 function scaling(target: Identity, rng: Random): Write {

@@ -5,7 +5,9 @@ const clip = (value: unknown, length: number): string => JSON.stringify(value)?.
 /** What like findings have in common: the place, or the server's complaint without its names and values. */
 function signature({ where, server, model }: Finding): string {
   const message: string | undefined = (server as any)?.message;
-  const text = where.startsWith('/') ? where : `${where}: ${message?.replace(/^.*? is invalid: \[?/, '') ?? String(model)}`;
+  const text = where.startsWith('/')
+    ? where
+    : `${where}: ${message?.replace(/^.*? is invalid: \[?/, '') ?? String(model)}`;
   return text
     .replace(/^\/metadata\/managedFields\/\S+ /, 'entry ')
     .replace(/spec.(jobTemplate.spec.)?template.spec|template.spec/g, 'spec')

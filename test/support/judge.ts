@@ -82,7 +82,7 @@ function firstDifference(server: any, predicted: any, where: string): Disagreeme
   if (!lists && !(isMap(server) && isMap(predicted))) {
     return server === predicted ? undefined : { where, server, model: predicted };
   }
-  for (const key of Object.keys({ ...server, ...predicted })) {
+  for (const key of new Set([server, predicted].flatMap(Object.keys))) {
     const found = firstDifference((server as any)[key], (predicted as any)[key], `${where}/${lists ? '*' : key}`);
     if (found) return found;
   }

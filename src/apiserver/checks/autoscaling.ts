@@ -1,10 +1,31 @@
 import { groupOf } from '../../manifest/identity.ts';
 import { stringAt } from '../../manifest/value.ts';
 import { PATH_SEGMENT } from './formats.ts';
-import { type GroupRules, type Rule, amountOf, atLeastOne, atMostOne, between, exactlyOne, invalid, is, named, oneOf, required, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  amountOf,
+  atLeastOne,
+  atMostOne,
+  between,
+  exactlyOne,
+  invalid,
+  is,
+  named,
+  oneOf,
+  required,
+  when,
+} from './rules.ts';
 
-const SOURCES = { Object: 'object', Pods: 'pods', Resource: 'resource', ContainerResource: 'containerResource', External: 'external' };
-const positive = (key: string): Rule => invalid(key, 'must be above zero', (target) => (amountOf(target[key]) ?? 1n) <= 0n);
+const SOURCES = {
+  Object: 'object',
+  Pods: 'pods',
+  Resource: 'resource',
+  ContainerResource: 'containerResource',
+  External: 'external',
+};
+const positive = (key: string): Rule =>
+  invalid(key, 'must be above zero', (target) => (amountOf(target[key]) ?? 1n) <= 0n);
 
 /** A HorizontalPodAutoscaler is checked in `autoscaling/v2`, whichever version it is written in. */
 export const AUTOSCALING_RULES: GroupRules = {
@@ -12,10 +33,18 @@ export const AUTOSCALING_RULES: GroupRules = {
     between('minReplicas', 1),
     when(
       (spec, { minor }) => minor >= 34 && stringAt(spec, 'scaleTargetRef', 'kind') !== 'ReplicationController',
-      invalid('scaleTargetRef.apiVersion', 'must have an API group, as apps/v1 does', (spec) => !groupOf(stringAt(spec, 'scaleTargetRef', 'apiVersion'))),
+      invalid(
+        'scaleTargetRef.apiVersion',
+        'must have an API group, as apps/v1 does',
+        (spec) => !groupOf(stringAt(spec, 'scaleTargetRef', 'apiVersion')),
+      ),
     ),
     between('maxReplicas', 1),
-    invalid('maxReplicas', 'cannot be below minReplicas', (spec) => Number(spec['maxReplicas']) < Number(spec['minReplicas'])),
+    invalid(
+      'maxReplicas',
+      'cannot be below minReplicas',
+      (spec) => Number(spec['maxReplicas']) < Number(spec['minReplicas']),
+    ),
   ],
   CrossVersionObjectReference: [named('kind', PATH_SEGMENT), named('name', PATH_SEGMENT)],
   MetricSpec: [
@@ -34,10 +63,18 @@ export const AUTOSCALING_RULES: GroupRules = {
     positive('value'),
     positive('averageValue'),
     between('averageUtilization', 1),
-    when((_target, { path }) => /^(container)?resource$/i.test(path.at(-2) as string), exactlyOne('averageUtilization', 'averageValue')),
+    when(
+      (_target, { path }) => /^(container)?resource$/i.test(path.at(-2) as string),
+      exactlyOne('averageUtilization', 'averageValue'),
+    ),
     when((_target, { path }) => path.at(-2) === 'external', exactlyOne('value', 'averageValue')),
     when((_target, { path }) => path.at(-2) === 'object', atLeastOne('value', 'averageValue')),
   ],
   HPAScalingRules: [between('stabilizationWindowSeconds', 0, 3600), oneOf('selectPolicy', 'Max', 'Min', 'Disabled')],
-  HPAScalingPolicy: [required('type'), oneOf('type', 'Pods', 'Percent'), between('value', 1), between('periodSeconds', 1, 1800)],
+  HPAScalingPolicy: [
+    required('type'),
+    oneOf('type', 'Pods', 'Percent'),
+    between('value', 1),
+    between('periodSeconds', 1, 1800),
+  ],
 };

@@ -1,6 +1,38 @@
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
-import { DATA_KEY, DNS_LABEL, DNS_NAME, ENV_NAME, type Format, HEADER_NAME, INNER_PATH, PORT_NAME, QUALIFIED_NAME, format } from './formats.ts';
-import { type GroupRules, type Rule, amountOf, atMostOne, between, entries, exactlyOne, forbidden, has, invalid, is, named, not, notNegative, oneOf, port, required, text, unique, when } from './rules.ts';
+import {
+  DATA_KEY,
+  DNS_LABEL,
+  DNS_NAME,
+  ENV_NAME,
+  type Format,
+  HEADER_NAME,
+  INNER_PATH,
+  PORT_NAME,
+  QUALIFIED_NAME,
+  format,
+} from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  amountOf,
+  atMostOne,
+  between,
+  entries,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  named,
+  not,
+  notNegative,
+  oneOf,
+  port,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
 
 const RESOURCE_NAME: Format = {
   test: (name) => QUALIFIED_NAME.test(name) && /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//.test(name),
@@ -11,7 +43,11 @@ const POD_FIELD = format(
   Infinity,
   'a field that the downward API offers, such as metadata.name or status.podIP',
 );
-const CONTAINER_RESOURCE = format(/^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/, Infinity, 'such as limits.cpu or requests.memory');
+const CONTAINER_RESOURCE = format(
+  /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/,
+  Infinity,
+  'such as limits.cpu or requests.memory',
+);
 
 /** No amount in a list of resources is below zero. */
 export function amounts(key: string): Rule {
@@ -29,7 +65,8 @@ const withinLimits: Rule = (resources, { fault }) => {
     const exact = name.startsWith('hugepages-') || (name.includes('/') && !name.includes('kubernetes.io/'));
     const [wanted, most] = [amountOf(request) ?? 0n, amountOf(limit)];
     if (exact && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
-    else if (most !== undefined && wanted > most) fault('INVALID_VALUE', ['requests', name], 'cannot be above its limit');
+    else if (most !== undefined && wanted > most)
+      fault('INVALID_VALUE', ['requests', name], 'cannot be above its limit');
   }
 };
 
@@ -38,7 +75,14 @@ const escalates = (context: JsonMap): boolean =>
 
 const PROFILE = [
   required('type'),
-  when(is('type', 'Localhost'), invalid('localhostProfile', 'is required when the type is Localhost', (one) => one['localhostProfile'] === undefined)),
+  when(
+    is('type', 'Localhost'),
+    invalid(
+      'localhostProfile',
+      'is required when the type is Localhost',
+      (one) => one['localhostProfile'] === undefined,
+    ),
+  ),
   when(not(is('type', 'Localhost')), forbidden('localhostProfile', 'unless the type is Localhost')),
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
@@ -57,22 +101,33 @@ export const CONTAINER_RULES: GroupRules = {
     between('livenessProbe.successThreshold', 1, 1),
     between('startupProbe.successThreshold', 1, 1),
     forbidden('readinessProbe.terminationGracePeriodSeconds', 'in a readiness probe'),
-    when((_container, { path, minor }) => path.at(-2) === 'containers' && minor < 34, forbidden('restartPolicy', 'outside an init container')),
+    when(
+      (_container, { path, minor }) => path.at(-2) === 'containers' && minor < 34,
+      forbidden('restartPolicy', 'outside an init container'),
+    ),
     when(
       (_container, { path }) => path.at(-2) === 'initContainers',
       oneOf('restartPolicy', 'Always'),
       when(
         not(has('restartPolicy')),
-        ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) => forbidden(key, 'in an init container without restartPolicy Always')),
+        ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) =>
+          forbidden(key, 'in an init container without restartPolicy Always'),
+        ),
       ),
     ),
   ],
   ContainerPort: [port('containerPort'), between('hostPort', 1, 65_535), text('name', PORT_NAME)],
-  ContainerResizePolicy: [required('resourceName', 'restartPolicy'), oneOf('resourceName', 'cpu', 'memory'), oneOf('restartPolicy', 'NotRequired', 'RestartContainer')],
+  ContainerResizePolicy: [
+    required('resourceName', 'restartPolicy'),
+    oneOf('resourceName', 'cpu', 'memory'),
+    oneOf('restartPolicy', 'NotRequired', 'RestartContainer'),
+  ],
   EnvVar: [named('name', ENV_NAME), atMostOne('value', 'valueFrom')],
   EnvVarSource: [
     exactlyOne('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef'),
-    invalid('fieldRef.fieldPath', 'must name one label or annotation', (one) => /^metadata\.(labels|annotations)$/.test(stringAt(one, 'fieldRef', 'fieldPath'))),
+    invalid('fieldRef.fieldPath', 'must name one label or annotation', (one) =>
+      /^metadata\.(labels|annotations)$/.test(stringAt(one, 'fieldRef', 'fieldPath')),
+    ),
   ],
   EnvFromSource: [exactlyOne('configMapRef', 'secretRef'), text('prefix', ENV_NAME)],
   ConfigMapEnvSource: ENV_SOURCE,
@@ -104,13 +159,21 @@ export const CONTAINER_RULES: GroupRules = {
     text('subPathExpr', INNER_PATH),
     atMostOne('subPath', 'subPathExpr'),
     oneOf('recursiveReadOnly', 'Disabled', 'IfPossible', 'Enabled'),
-    invalid('recursiveReadOnly', 'needs readOnly', (mount) => (mount['recursiveReadOnly'] ?? 'Disabled') !== 'Disabled' && !mount['readOnly']),
+    invalid(
+      'recursiveReadOnly',
+      'needs readOnly',
+      (mount) => (mount['recursiveReadOnly'] ?? 'Disabled') !== 'Disabled' && !mount['readOnly'],
+    ),
   ],
   VolumeDevice: [required('name', 'devicePath')],
   SecurityContext: [
     between('runAsUser', ...ID_RANGE),
     between('runAsGroup', ...ID_RANGE),
-    invalid('allowPrivilegeEscalation', 'cannot be false for a privileged container, or one with CAP_SYS_ADMIN', (one) => one['allowPrivilegeEscalation'] === false && escalates(one)),
+    invalid(
+      'allowPrivilegeEscalation',
+      'cannot be false for a privileged container, or one with CAP_SYS_ADMIN',
+      (one) => one['allowPrivilegeEscalation'] === false && escalates(one),
+    ),
   ],
   SeccompProfile: [...PROFILE, text('localhostProfile', INNER_PATH)],
   AppArmorProfile: PROFILE,

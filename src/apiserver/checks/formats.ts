@@ -14,10 +14,24 @@ const NAME_PART = /^[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?$/;
 const ENDS = 'starting and ending with a letter or digit';
 
 export const DNS_LABEL = format(new RegExp(`^${WORD}$`), 63, `at most 63 lower-case letters, digits and '-', ${ENDS}`);
-export const SERVICE_NAME = format(new RegExp(`^(?=[a-z])${WORD}$`), 63, "at most 63 lower-case letters, digits and '-', starting with a letter and not ending in '-'");
-export const DNS_NAME = format(new RegExp(`^${WORD}(?:\\.${WORD})*$`), 253, `at most 253 lower-case letters, digits, '-' and '.', ${ENDS}`);
-export const HOST: Format = { test: (text) => DNS_NAME.test(text.replace(/^\*\./, '')), wanted: "a lower-case host name, perhaps starting with '*.'" };
-export const DRIVER_NAME: Format = { test: (text) => text.length <= 63 && DNS_NAME.test(text.toLowerCase()), wanted: 'a domain name of at most 63 characters' };
+export const SERVICE_NAME = format(
+  new RegExp(`^(?=[a-z])${WORD}$`),
+  63,
+  "at most 63 lower-case letters, digits and '-', starting with a letter and not ending in '-'",
+);
+export const DNS_NAME = format(
+  new RegExp(`^${WORD}(?:\\.${WORD})*$`),
+  253,
+  `at most 253 lower-case letters, digits, '-' and '.', ${ENDS}`,
+);
+export const HOST: Format = {
+  test: (text) => DNS_NAME.test(text.replace(/^\*\./, '')),
+  wanted: "a lower-case host name, perhaps starting with '*.'",
+};
+export const DRIVER_NAME: Format = {
+  test: (text) => text.length <= 63 && DNS_NAME.test(text.toLowerCase()),
+  wanted: 'a domain name of at most 63 characters',
+};
 export const PATH_SEGMENT = format(/^(?!\.\.?$)[^/%]*$/, Infinity, "without '/' and '%', and neither '.' nor '..'");
 export const LABEL_VALUE = format(NAME_PART, 63, `at most 63 letters, digits, '-', '_' and '.', ${ENDS}`);
 export const QUALIFIED_NAME: Format = {
@@ -28,10 +42,18 @@ export const QUALIFIED_NAME: Format = {
   wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
 };
 export const ANNOTATION_KEY: Format = { ...QUALIFIED_NAME, test: (text) => QUALIFIED_NAME.test(text.toLowerCase()) };
-export const DOMAIN_PATH = format(new RegExp(`^${WORD}(?:\\.${WORD})*/.`), Infinity, 'a domain and a path, such as example.com/name');
+export const DOMAIN_PATH = format(
+  new RegExp(`^${WORD}(?:\\.${WORD})*/.`),
+  Infinity,
+  'a domain and a path, such as example.com/name',
+);
 export const DATA_KEY = format(/^(?!\.$|\.\.)[-\w.]+$/, 253, "at most 253 letters, digits, '-', '_' and '.'");
 export const ENV_NAME = format(/^[ -<>-~]+$/, Infinity, "printable ASCII without '='");
-export const PORT_NAME = format(/^(?=.*[a-z])(?!-|.*--|.*-$)[-a-z0-9]+$/, 15, "at most 15 lower-case letters, digits and single inner '-', with at least one letter");
+export const PORT_NAME = format(
+  /^(?=.*[a-z])(?!-|.*--|.*-$)[-a-z0-9]+$/,
+  15,
+  "at most 15 lower-case letters, digits and single inner '-', with at least one letter",
+);
 export const HEADER_NAME = format(/^[-A-Za-z0-9]+$/, Infinity, "letters, digits and '-'");
 export const PERCENT = format(/^\d+%$/, Infinity, 'a whole number, or a percentage such as 25%');
 export const TRIMMED = format(/^\S(?:.*\S)?$/s, Infinity, 'without white space at either end');

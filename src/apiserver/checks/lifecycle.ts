@@ -24,7 +24,10 @@ export function checkLifecycle(object: JsonMap, { resource, live, subresource }:
     .filter((key) => differs(key) && !ignored(key))
     .map((key) => problem('FORBIDDEN_FIELD', key, 'is set only by a deletion; take it out of the manifest'));
   const finalizers = (one: JsonMap): ReturnType<typeof listAt> => listAt(one, 'metadata', 'finalizers');
-  const holdsUp = deleting && !ignored('finalizers') && finalizers(object).some((one) => !finalizers(live).includes(one));
-  const late = holdsUp ? [problem('FORBIDDEN_FIELD', 'finalizers', 'cannot grow while the object is being deleted')] : [];
+  const holdsUp =
+    deleting && !ignored('finalizers') && finalizers(object).some((one) => !finalizers(live).includes(one));
+  const late = holdsUp
+    ? [problem('FORBIDDEN_FIELD', 'finalizers', 'cannot grow while the object is being deleted')]
+    : [];
   return [...stale, ...forged, ...late];
 }

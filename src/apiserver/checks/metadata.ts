@@ -1,13 +1,41 @@
 import { groupKind, identityOf } from '../../manifest/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
-import { ANNOTATION_KEY, DNS_LABEL, DNS_NAME, type Format, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME } from './formats.ts';
-import { type GroupRules, type Rule, type Test, entries, forbidden, invalid, is, isNew, named, notNegative, oneOf, required, text, when } from './rules.ts';
+import {
+  ANNOTATION_KEY,
+  DNS_LABEL,
+  DNS_NAME,
+  type Format,
+  LABEL_VALUE,
+  PATH_SEGMENT,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+} from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Test,
+  entries,
+  forbidden,
+  invalid,
+  is,
+  isNew,
+  named,
+  notNegative,
+  oneOf,
+  refused,
+  required,
+  text,
+  when,
+} from './rules.ts';
 
 const ANNOTATION_BYTES = 256 * 1024;
 
 /** Whether annotations are within the size that the server allows for all of them together. */
 export function annotationsFit(annotations: JsonMap): boolean {
-  return fitsIn(Object.keys(annotations).reduce((all, key) => all + key + stringAt(annotations, key), ''), ANNOTATION_BYTES);
+  return fitsIn(
+    Object.keys(annotations).reduce((all, key) => all + key + stringAt(annotations, key), ''),
+    ANNOTATION_BYTES,
+  );
 }
 
 export function fitsIn(content: string, bytes: number): boolean {
@@ -22,8 +50,14 @@ const NAMES: ReadonlyMap<string, Format> = new Map([
   ['Service', SERVICE_NAME],
   ...[
     ...['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
-    ...['Event', 'PersistentVolume', 'PersistentVolumeClaim', 'PodDisruptionBudget.policy', 'IPAddress.networking.k8s.io'],
-    ...['CertificateSigningRequest.certificates.k8s.io', 'APIService.apiregistration.k8s.io', 'CSIDriver.storage.k8s.io'],
+    'Event',
+    'PersistentVolume',
+    'PersistentVolumeClaim',
+    'PodDisruptionBudget.policy',
+    'IPAddress.networking.k8s.io',
+    'CertificateSigningRequest.certificates.k8s.io',
+    'APIService.apiregistration.k8s.io',
+    'CSIDriver.storage.k8s.io',
   ].map((kind) => [kind, PATH_SEGMENT] as const),
 ]);
 
@@ -43,14 +77,27 @@ export const META_RULES: GroupRules = {
       ofNoClaimTemplate,
       labels('labels'),
       entries('annotations', ANNOTATION_KEY),
-      (metadata, { fault }) => void (annotationsFit(mapAt(metadata, 'annotations')) || fault('TOO_LONG', ['annotations'], 'must hold at most 256 KiB in all')),
+      refused(
+        'TOO_LONG',
+        'annotations',
+        'must hold at most 256 KiB in all',
+        (one) => !annotationsFit(mapAt(one, 'annotations')),
+      ),
     ),
     when(
       isOwn,
       when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation')),
       text('finalizers', QUALIFIED_NAME),
-      invalid('finalizers', 'cannot hold both orphan and foregroundDeletion', (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion')),
-      invalid('ownerReferences', 'can have only one controller', (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1),
+      invalid(
+        'finalizers',
+        'cannot hold both orphan and foregroundDeletion',
+        (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion'),
+      ),
+      invalid(
+        'ownerReferences',
+        'can have only one controller',
+        (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1,
+      ),
     ),
   ],
   OwnerReference: [when((_owner, { path }) => path.length === 3, required('apiVersion', 'kind', 'name', 'uid'))],

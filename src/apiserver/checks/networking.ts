@@ -1,9 +1,45 @@
 import { type JsonMap, at, listAt, stringAt } from '../../manifest/value.ts';
-import { ABSOLUTE_PATH, CIDR, DNS_LABEL, DNS_NAME, DOMAIN_PATH, type Format, HOST, IP, PORT_NAME, QUALIFIED_NAME, SERVICE_NAME } from './formats.ts';
+import {
+  ABSOLUTE_PATH,
+  CIDR,
+  DNS_LABEL,
+  DNS_NAME,
+  DOMAIN_PATH,
+  type Format,
+  HOST,
+  IP,
+  PORT_NAME,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+} from './formats.ts';
 import { labels } from './metadata.ts';
-import { type GroupRules, type Rule, type Test, atLeastOne, atMostOne, between, exactlyOne, forbidden, has, invalid, is, isNew, named, not, oneOf, port, required, text, unique, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Test,
+  atLeastOne,
+  atMostOne,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  named,
+  not,
+  oneOf,
+  port,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
 
-const CLUSTER_IP: Format = { test: (address) => address === 'None' || IP.test(address), wanted: 'an IP address or None' };
+const CLUSTER_IP: Format = {
+  test: (address) => address === 'None' || IP.test(address),
+  wanted: 'an IP address or None',
+};
 const EXTERNAL_NAME: Format = { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/\.$/, '')) };
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 
@@ -14,33 +50,53 @@ const isInternal: Test = ({ type, externalIPs }) => type === 'ExternalName' || (
 const namedIfSeveral: Rule = (struct, { fault }) => {
   const ports = listAt(struct, 'ports');
   for (const [index, one] of ports.entries()) {
-    if (ports.length > 1 && !at(one, 'name')) fault('REQUIRED', ['ports', index, 'name'], 'is required when there are several ports');
+    if (ports.length > 1 && !at(one, 'name'))
+      fault('REQUIRED', ['ports', index, 'name'], 'is required when there are several ports');
   }
 };
 
 export const SERVICE_RULES: GroupRules = {
   Service: [
-    invalid(`metadata.annotations`, `can hold ${SOURCE_RANGES} only when the type is LoadBalancer`, (service) =>
-      at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer'),
+    invalid(
+      `metadata.annotations`,
+      `can hold ${SOURCE_RANGES} only when the type is LoadBalancer`,
+      (service) =>
+        at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
+    ),
   ],
   ServiceSpec: [
     when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
     when(isHeadless, oneOf('type', 'ClusterIP')),
-    when(is('type', 'ExternalName'), named('externalName', EXTERNAL_NAME), ...['clusterIP', 'ipFamilies', 'ipFamilyPolicy'].map((key) => forbidden(key, 'when the type is ExternalName'))),
+    when(
+      is('type', 'ExternalName'),
+      named('externalName', EXTERNAL_NAME),
+      ...['clusterIP', 'ipFamilies', 'ipFamilyPolicy'].map((key) => forbidden(key, 'when the type is ExternalName')),
+    ),
     namedIfSeveral,
     unique('ports', 'name'),
     unique('ports', 'port', 'protocol'),
     unique('ports', 'nodePort', 'protocol'),
     labels('selector'),
     text('clusterIP', CLUSTER_IP),
-    when(has('clusterIPs'), invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP'])),
+    when(
+      has('clusterIPs'),
+      invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
+    ),
     text('externalIPs', IP),
     text('loadBalancerSourceRanges', CIDR),
     text('loadBalancerClass', QUALIFIED_NAME),
     between('sessionAffinityConfig.clientIP.timeoutSeconds', 1, 86_400),
-    when(not(isBalanced), ...['loadBalancerSourceRanges', 'loadBalancerClass', 'allocateLoadBalancerNodePorts'].map((key) => forbidden(key, 'unless the type is LoadBalancer'))),
+    when(
+      not(isBalanced),
+      ...['loadBalancerSourceRanges', 'loadBalancerClass', 'allocateLoadBalancerNodePorts'].map((key) =>
+        forbidden(key, 'unless the type is LoadBalancer'),
+      ),
+    ),
     when(isInternal, forbidden('externalTrafficPolicy', 'in a Service that cannot be reached from outside')),
-    when((spec) => spec['type'] !== 'LoadBalancer' || spec['externalTrafficPolicy'] !== 'Local', forbidden('healthCheckNodePort', 'unless a LoadBalancer has the externalTrafficPolicy Local')),
+    when(
+      (spec) => spec['type'] !== 'LoadBalancer' || spec['externalTrafficPolicy'] !== 'Local',
+      forbidden('healthCheckNodePort', 'unless a LoadBalancer has the externalTrafficPolicy Local'),
+    ),
   ],
   ServicePort: [
     text('name', DNS_LABEL),
@@ -48,7 +104,10 @@ export const SERVICE_RULES: GroupRules = {
     port('targetPort'),
     between('nodePort', 1, 65_535),
     text('appProtocol', QUALIFIED_NAME),
-    when((_port, { root }) => at(root, 'spec', 'type') === 'ClusterIP', forbidden('nodePort', 'when the type is ClusterIP')),
+    when(
+      (_port, { root }) => at(root, 'spec', 'type') === 'ClusterIP',
+      forbidden('nodePort', 'when the type is ClusterIP'),
+    ),
   ],
   EndpointSubset: [atLeastOne('addresses', 'notReadyAddresses'), namedIfSeveral],
   EndpointAddress: [named('ip', IP), text('hostname', DNS_LABEL), text('nodeName', DNS_NAME)],
@@ -63,15 +122,29 @@ function namesTwoClasses(ingress: JsonMap): boolean {
 }
 
 export const NETWORKING_RULES: GroupRules = {
-  Ingress: [when(isNew, invalid('spec.ingressClassName', 'must equal the annotation kubernetes.io/ingress.class', namesTwoClasses))],
+  Ingress: [
+    when(
+      isNew,
+      invalid('spec.ingressClassName', 'must equal the annotation kubernetes.io/ingress.class', namesTwoClasses),
+    ),
+  ],
   IngressSpec: [atLeastOne('rules', 'defaultBackend'), text('ingressClassName', DNS_NAME)],
-  IngressRule: [text('host', HOST), invalid('host', 'must be a name, not an IP address', (rule) => IP.test(stringAt(rule, 'host')))],
+  IngressRule: [
+    text('host', HOST),
+    invalid('host', 'must be a name, not an IP address', (rule) => IP.test(stringAt(rule, 'host'))),
+  ],
   IngressTLS: [text('hosts', HOST), text('secretName', DNS_NAME)],
   HTTPIngressRuleValue: [required('paths')],
   HTTPIngressPath: [
     required('pathType'),
     text('path', ABSOLUTE_PATH),
-    when(is('pathType', 'Exact', 'Prefix'), required('path'), invalid('path', "cannot hold '//', '.', '..' or an encoded '/'", (one) => /\/\/|\/\.\.?(\/|$)|%2f/i.test(stringAt(one, 'path')))),
+    when(
+      is('pathType', 'Exact', 'Prefix'),
+      required('path'),
+      invalid('path', "cannot hold '//', '.', '..' or an encoded '/'", (one) =>
+        /\/\/|\/\.\.?(\/|$)|%2f/i.test(stringAt(one, 'path')),
+      ),
+    ),
   ],
   IngressBackend: [exactlyOne('service', 'resource')],
   IngressServiceBackend: [named('name', SERVICE_NAME)],
@@ -83,12 +156,26 @@ export const NETWORKING_RULES: GroupRules = {
     when(is('scope', 'Namespace'), named('namespace', DNS_LABEL)),
     when(is('scope', 'Cluster'), forbidden('namespace', 'when the scope is Cluster')),
   ],
-  NetworkPolicySpec: [invalid('policyTypes', 'can have at most 2 items', (spec) => listAt(spec, 'policyTypes').length > 2)],
+  NetworkPolicySpec: [
+    invalid('policyTypes', 'can have at most 2 items', (spec) => listAt(spec, 'policyTypes').length > 2),
+  ],
   NetworkPolicyPort: [
     when((one) => one['port'] !== undefined, port('port')),
-    when(has('endPort'), between('endPort', 1, 65_535), invalid('endPort', 'needs a port number that is not above it', (one) => typeof one['port'] !== 'number' || one['port'] > Number(one['endPort']))),
+    when(
+      has('endPort'),
+      between('endPort', 1, 65_535),
+      invalid(
+        'endPort',
+        'needs a port number that is not above it',
+        (one) => typeof one['port'] !== 'number' || one['port'] > Number(one['endPort']),
+      ),
+    ),
   ],
-  NetworkPolicyPeer: [atLeastOne('podSelector', 'namespaceSelector', 'ipBlock'), atMostOne('ipBlock', 'podSelector'), atMostOne('ipBlock', 'namespaceSelector')],
+  NetworkPolicyPeer: [
+    atLeastOne('podSelector', 'namespaceSelector', 'ipBlock'),
+    atMostOne('ipBlock', 'podSelector'),
+    atMostOne('ipBlock', 'namespaceSelector'),
+  ],
   IPBlock: [named('cidr', CIDR), text('except', CIDR)],
   IPAddressSpec: [required('parentRef.resource', 'parentRef.name')],
   ServiceCIDRSpec: [named('cidrs', CIDR)],

@@ -4,10 +4,32 @@ import { containersNeed } from '../defaults/pod-resources.ts';
 import { ID_RANGE, amounts } from './container.ts';
 import { DNS_LABEL, DNS_NAME, IP, LABEL_VALUE, QUALIFIED_NAME, TRIMMED } from './formats.ts';
 import { labels } from './metadata.ts';
-import { type GroupRules, type Rule, type Scope, type Test, amountOf, between, exactlyOne, forbidden, has, invalid, is, isNew, named, not, oneOf, required, text, unique, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Scope,
+  type Test,
+  amountOf,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  named,
+  not,
+  oneOf,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
 
 function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
-  return ['containers', 'initContainers'].flatMap((key) => listAt(spec, key).map((one, index) => [one, [key, index]] as const));
+  return ['containers', 'initContainers'].flatMap((key) =>
+    listAt(spec, key).map((one, index) => [one, [key, index]] as const),
+  );
 }
 
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
@@ -41,8 +63,15 @@ const privileges: Rule = (spec, { fault }) => {
       fault('INVALID_VALUE', [...path, 'securityContext', 'procMount'], 'can be Unmasked only when hostUsers is false');
     }
     if (at(container, 'securityContext', 'privileged')) continue;
-    const index = listAt(container, 'volumeMounts').findIndex((mount) => at(mount, 'mountPropagation') === 'Bidirectional');
-    if (index >= 0) fault('INVALID_VALUE', [...path, 'volumeMounts', index, 'mountPropagation'], 'can be Bidirectional only in a privileged container');
+    const index = listAt(container, 'volumeMounts').findIndex(
+      (mount) => at(mount, 'mountPropagation') === 'Bidirectional',
+    );
+    if (index >= 0)
+      fault(
+        'INVALID_VALUE',
+        [...path, 'volumeMounts', index, 'mountPropagation'],
+        'can be Bidirectional only in a privileged container',
+      );
   }
 };
 
@@ -52,9 +81,13 @@ function hostPorts(spec: JsonMap, scope: Scope): void {
     listAt(container, 'ports').forEach((port, place) => {
       if (!at(port, 'hostPort')) return;
       const { hostPort, hostIP, protocol, containerPort } = mapAt(port);
-      const [id, path] = [JSON.stringify([hostPort, hostIP, protocol]), ['containers', index, 'ports', place, 'hostPort']];
+      const [id, path] = [
+        JSON.stringify([hostPort, hostIP, protocol]),
+        ['containers', index, 'ports', place, 'hostPort'],
+      ];
       if (taken.has(id)) scope.fault('DUPLICATE_KEY', path, 'is taken by another port of the pod');
-      if (spec['hostNetwork'] && hostPort !== containerPort) scope.fault('INVALID_VALUE', path, 'must equal containerPort on the host network');
+      if (spec['hostNetwork'] && hostPort !== containerPort)
+        scope.fault('INVALID_VALUE', path, 'must equal containerPort on the host network');
       taken.add(id);
     }),
   );
@@ -69,7 +102,8 @@ const coversContainers: Rule = (spec, { fault }) => {
 
 const imagesTrimmed: Rule = (spec, { fault }) => {
   for (const [container, path] of containersOf(spec)) {
-    if (!TRIMMED.test(stringAt(container, 'image') || 'absent')) fault('INVALID_VALUE', [...path, 'image'], `must be ${TRIMMED.wanted}`);
+    if (!TRIMMED.test(stringAt(container, 'image') || 'absent'))
+      fault('INVALID_VALUE', [...path, 'image'], `must be ${TRIMMED.wanted}`);
   }
 };
 
@@ -93,23 +127,51 @@ export const POD_RULES: GroupRules = {
     ...['hostname', 'subdomain'].map((key) => text(key, DNS_LABEL)),
     between('activeDeadlineSeconds', 1, 2 ** 31 - 1),
     when(is('dnsPolicy', 'None'), required('dnsConfig.nameservers')),
-    invalid('shareProcessNamespace', 'cannot be true beside hostPID', (spec) => spec['shareProcessNamespace'] && spec['hostPID']),
-    invalid('hostUsers', "cannot be false in a pod that shares the host's network, PIDs or IPC", (spec) => spec['hostUsers'] === false && (spec['hostNetwork'] || spec['hostPID'] || spec['hostIPC'])),
-    when(isPod, imagesTrimmed, when(isNew, forbidden('ephemeralContainers', 'in a new Pod'), when(has('schedulingGates'), forbidden('nodeName', 'beside scheduling gates')))),
+    invalid(
+      'shareProcessNamespace',
+      'cannot be true beside hostPID',
+      (spec) => spec['shareProcessNamespace'] && spec['hostPID'],
+    ),
+    invalid(
+      'hostUsers',
+      "cannot be false in a pod that shares the host's network, PIDs or IPC",
+      (spec) => spec['hostUsers'] === false && (spec['hostNetwork'] || spec['hostPID'] || spec['hostIPC']),
+    ),
+    when(
+      isPod,
+      imagesTrimmed,
+      when(
+        isNew,
+        forbidden('ephemeralContainers', 'in a new Pod'),
+        when(has('schedulingGates'), forbidden('nodeName', 'beside scheduling gates')),
+      ),
+    ),
     when(not(isPod), forbidden('ephemeralContainers', 'in a template')),
   ],
-  PodSecurityContext: ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups'].map((key) => between(key, ...ID_RANGE)).concat(unique('sysctls', 'name')),
+  PodSecurityContext: ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups']
+    .map((key) => between(key, ...ID_RANGE))
+    .concat(unique('sysctls', 'name')),
   Sysctl: [required('name')],
   PodOS: [required('name'), oneOf('name', 'linux', 'windows')],
-  PodDNSConfig: [text('nameservers', IP), invalid('nameservers', 'can have at most 3 items', (one) => listAt(one, 'nameservers').length > 3)],
+  PodDNSConfig: [
+    text('nameservers', IP),
+    invalid('nameservers', 'can have at most 3 items', (one) => listAt(one, 'nameservers').length > 3),
+  ],
   PodDNSConfigOption: [required('name')],
   HostAlias: [named('ip', IP), text('hostnames', DNS_NAME)],
   PodReadinessGate: [named('conditionType', QUALIFIED_NAME)],
   PodSchedulingGate: [named('name', QUALIFIED_NAME)],
-  PodResourceClaim: [named('name', DNS_LABEL), when((_claim, { minor }) => minor > 30, exactlyOne('resourceClaimName', 'resourceClaimTemplateName'))],
+  PodResourceClaim: [
+    named('name', DNS_LABEL),
+    when((_claim, { minor }) => minor > 30, exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
+  ],
   Toleration: [
     text('key', QUALIFIED_NAME),
-    when(not(is('operator', 'Exists')), invalid('operator', 'must be Exists when there is no key', not(has('key'))), text('value', LABEL_VALUE)),
+    when(
+      not(is('operator', 'Exists')),
+      invalid('operator', 'must be Exists when there is no key', not(has('key'))),
+      text('value', LABEL_VALUE),
+    ),
     when(is('operator', 'Exists'), forbidden('value', 'when the operator is Exists')),
     when(not(is('effect', 'NoExecute')), forbidden('tolerationSeconds', 'unless the effect is NoExecute')),
   ],
@@ -119,7 +181,11 @@ export const POD_RULES: GroupRules = {
     required('operator'),
     when(is('operator', 'In', 'NotIn', 'Gt', 'Lt'), required('values')),
     when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
-    when((_requirement, { path }) => path.at(-2) === 'matchFields', oneOf('key', 'metadata.name'), oneOf('operator', 'In', 'NotIn')),
+    when(
+      (_requirement, { path }) => path.at(-2) === 'matchFields',
+      oneOf('key', 'metadata.name'),
+      oneOf('operator', 'In', 'NotIn'),
+    ),
   ],
   PreferredSchedulingTerm: WEIGHT,
   WeightedPodAffinityTerm: WEIGHT,

@@ -2,13 +2,19 @@ import { DNS_NAME, PATH_SEGMENT } from './formats.ts';
 import { type GroupRules, type Test, forbidden, has, is, named, not, oneOf, required, text, when } from './rules.ts';
 
 const GROUP = 'rbac.authorization.k8s.io';
-const within = (kind: string): Test => (_struct, { root }) => root['kind'] === kind;
+const within =
+  (kind: string): Test =>
+  (_struct, { root }) =>
+    root['kind'] === kind;
 
 export const RBAC_RULES: GroupRules = {
   PolicyRule: [
     required('verbs'),
     when(not(has('nonResourceURLs')), required('apiGroups', 'resources')),
-    when(has('nonResourceURLs'), ...['apiGroups', 'resources', 'resourceNames'].map((key) => forbidden(key, 'beside nonResourceURLs'))),
+    when(
+      has('nonResourceURLs'),
+      ...['apiGroups', 'resources', 'resourceNames'].map((key) => forbidden(key, 'beside nonResourceURLs')),
+    ),
     when(within('Role'), forbidden('nonResourceURLs', 'in a Role; use a ClusterRole')),
   ],
   AggregationRule: [required('clusterRoleSelectors')],
@@ -23,6 +29,11 @@ export const RBAC_RULES: GroupRules = {
     required('kind', 'name'),
     oneOf('kind', 'ServiceAccount', 'User', 'Group'),
     when(is('kind', 'User', 'Group'), oneOf('apiGroup', GROUP)),
-    when(is('kind', 'ServiceAccount'), text('name', DNS_NAME), forbidden('apiGroup', 'for a ServiceAccount'), when(within('ClusterRoleBinding'), required('namespace'))),
+    when(
+      is('kind', 'ServiceAccount'),
+      text('name', DNS_NAME),
+      forbidden('apiGroup', 'for a ServiceAccount'),
+      when(within('ClusterRoleBinding'), required('namespace')),
+    ),
   ],
 };

@@ -33,8 +33,9 @@ function each(field: string, message: string, wrong: (value: Json) => boolean): 
   const keys = field.split('.');
   return (struct, { fault }) => {
     const value = at(struct, ...keys);
-    if (!isList(value)) return void (isSet(value) && wrong(value as Json) && fault('INVALID_VALUE', keys, message));
-    for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
+    if (isList(value)) {
+      for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
+    } else if (isSet(value) && wrong(value as Json)) fault('INVALID_VALUE', keys, message);
   };
 }
 
@@ -45,28 +46,44 @@ export function required(...fields: readonly string[]): Rule {
   };
 }
 
-export function forbidden(field: string, reason: string): Rule {
-  const keys = field.split('.');
-  return (struct, { fault }) => void (isSet(at(struct, ...keys)) && fault('FORBIDDEN_FIELD', keys, `cannot be set ${reason}`));
+/** A problem at a dotted path whenever `wrong` holds for the struct. */
+export function refused(code: string, field: string, message: string, wrong: Test): Rule {
+  const keys = field ? field.split('.') : [];
+  return (struct, scope) => {
+    if (wrong(struct, scope)) scope.fault(code, keys, message);
+  };
 }
 
-/** A value is refused when `wrong` holds for the struct. */
 export function invalid(field: string, message: string, wrong: Test): Rule {
-  const keys = field ? field.split('.') : [];
-  return (struct, scope) => void (wrong(struct, scope) && scope.fault('INVALID_VALUE', keys, message));
+  return refused('INVALID_VALUE', field, message, wrong);
+}
+
+export function forbidden(field: string, reason: string): Rule {
+  const keys = field.split('.');
+  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, (struct) => isSet(at(struct, ...keys)));
 }
 
 export function when(applies: Test, ...rules: readonly Rule[]): Rule {
-  return (struct, scope) => void (applies(struct, scope) && rules.forEach((rule) => rule(struct, scope)));
+  return (struct, scope) => {
+    if (applies(struct, scope)) for (const rule of rules) rule(struct, scope);
+  };
 }
+
+const all = (...rules: readonly Rule[]): Rule => when(() => true, ...rules);
 
 /** Whether a field has one of these values. */
 export function is(key: string, ...values: readonly Json[]): Test {
   return (struct) => values.includes(struct[key] ?? null);
 }
 
-export const not = (test: Test): Test => (struct, scope) => !test(struct, scope);
-export const has = (key: string): Test => (struct) => isSet(struct[key]);
+export const not =
+  (test: Test): Test =>
+  (struct, scope) =>
+    !test(struct, scope);
+export const has =
+  (key: string): Test =>
+  (struct) =>
+    isSet(struct[key]);
 export const isNew: Test = (_struct, { creating }) => creating;
 
 export function text(field: string, { test, wanted }: Format): Rule {
@@ -75,7 +92,7 @@ export function text(field: string, { test, wanted }: Format): Rule {
 
 /** A required string of a format. */
 export function named(field: string, form: Format): Rule {
-  return when(() => true, required(field), text(field, form));
+  return all(required(field), text(field, form));
 }
 
 export function oneOf(field: string, ...values: readonly string[]): Rule {
@@ -84,16 +101,20 @@ export function oneOf(field: string, ...values: readonly string[]): Rule {
 
 export function between(field: string, least: number, most = Infinity): Rule {
   const message = most === Infinity ? `must be at least ${least}` : `must be from ${least} to ${most}`;
-  return each(field, message, (value) => (typeof value === 'number' || typeof value === 'bigint') && (value < least || value > most));
+  return each(
+    field,
+    message,
+    (value) => (typeof value === 'number' || typeof value === 'bigint') && (value < least || value > most),
+  );
 }
 
 export function notNegative(...fields: readonly string[]): Rule {
-  return when(() => true, ...fields.map((field) => between(field, 0)));
+  return all(...fields.map((field) => between(field, 0)));
 }
 
 /** A port's number, or its name where the field takes one. */
 export function port(field: string): Rule {
-  return when(() => true, between(field, 1, 65_535), named(field, PORT_NAME));
+  return all(between(field, 1, 65_535), named(field, PORT_NAME));
 }
 
 /** The keys of a map, and its values unless they are empty. */
@@ -103,7 +124,8 @@ export function entries(key: string, keys: Format, values?: Format): Rule {
     for (const name of Object.keys(map)) {
       const value = map[name];
       if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `its key must be ${keys.wanted}`);
-      if (values && value && !values.test(stringAt(value))) fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
+      if (values && value && !values.test(stringAt(value)))
+        fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
     }
   };
 }
@@ -130,10 +152,9 @@ export function atMostOne(...keys: readonly string[]): Rule {
 }
 
 export function atLeastOne(...keys: readonly string[]): Rule {
-  const message = `must have ${keys.join(' or ')}`;
-  return (struct, { fault }) => void (keys.some((key) => isSet(struct[key])) || fault('REQUIRED', [], message));
+  return refused('REQUIRED', '', `must have ${keys.join(' or ')}`, (struct) => !keys.some((key) => isSet(struct[key])));
 }
 
 export function exactlyOne(...keys: readonly string[]): Rule {
-  return when(() => true, atLeastOne(...keys), atMostOne(...keys));
+  return all(atLeastOne(...keys), atMostOne(...keys));
 }

@@ -28,7 +28,15 @@ const BY_GROUP: Readonly<Record<string, GroupRules | undefined>> = {
   apps: APPS_RULES,
   autoscaling: AUTOSCALING_RULES,
   batch: BATCH_RULES,
-  core: { ...CONFIG_RULES, ...CONTAINER_RULES, ...POD_RULES, ...VOLUME_RULES, ...CLAIM_RULES, ...SERVICE_RULES, ...CONTROLLER_RULES },
+  core: {
+    ...CONFIG_RULES,
+    ...CONTAINER_RULES,
+    ...POD_RULES,
+    ...VOLUME_RULES,
+    ...CLAIM_RULES,
+    ...SERVICE_RULES,
+    ...CONTROLLER_RULES,
+  },
   meta: META_RULES,
   networking: NETWORKING_RULES,
   rbac: RBAC_RULES,
@@ -90,10 +98,14 @@ function rulesOf(name: string, type: Type): readonly Rule[] {
 }
 
 function inEnum(key: string, values: readonly Json[], pointer: boolean): Rule {
-  const message = `must be ${values.filter(Boolean).join(' or ')}`;
+  const message = `must be ${values
+    .map((one) => stringAt(one))
+    .filter(Boolean)
+    .join(' or ')}`;
   return (struct, { fault }) => {
     const value = struct[key];
     if (value === undefined || value === null || (value === '' && !pointer)) return;
-    if (isList(value) ? value.some((item) => !values.includes(item)) : !values.includes(value)) fault('INVALID_VALUE', [key], message);
+    if (isList(value) ? value.some((item) => !values.includes(item)) : !values.includes(value))
+      fault('INVALID_VALUE', [key], message);
   };
 }

@@ -1,6 +1,19 @@
 import { type JsonMap, at, isMap, listAt } from '../../manifest/value.ts';
 import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
-import { type GroupRules, type Rule, amountOf, between, exactlyOne, forbidden, has, invalid, named, required, text, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  amountOf,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  named,
+  required,
+  text,
+  when,
+} from './rules.ts';
 
 const mode = (key: string): Rule => between(key, 0, 0o777);
 const positive = (field: string): Rule =>
@@ -38,7 +51,9 @@ const NEEDED: Readonly<Record<string, readonly string[]>> = {
 
 export const VOLUME_RULES: GroupRules = {
   ...Object.fromEntries(
-    Object.entries(NEEDED).flatMap(([name, keys]) => ['', 'Persistent'].map((kind) => [`${name}${kind}VolumeSource`, [required(...keys)]])),
+    Object.entries(NEEDED).flatMap(([name, keys]) =>
+      ['', 'Persistent'].map((kind) => [`${name}${kind}VolumeSource`, [required(...keys)]]),
+    ),
   ),
   Volume: [named('name', DNS_LABEL), oneSource()],
   ConfigMapVolumeSource: [required('name'), mode('defaultMode')],
@@ -66,9 +81,15 @@ export const VOLUME_RULES: GroupRules = {
 };
 
 /** A template's metadata has only labels and annotations. */
-export const TEMPLATE_METADATA = ['name', 'generateName', 'namespace', 'uid', 'resourceVersion', 'finalizers', 'ownerReferences'].map((key) =>
-  forbidden(`metadata.${key}`, 'in a template'),
-);
+export const TEMPLATE_METADATA = [
+  'name',
+  'generateName',
+  'namespace',
+  'uid',
+  'resourceVersion',
+  'finalizers',
+  'ownerReferences',
+].map((key) => forbidden(`metadata.${key}`, 'in a template'));
 
 const sharesWithOnePod = (spec: JsonMap): boolean =>
   listAt(spec, 'accessModes').includes('ReadWriteOncePod') && new Set(listAt(spec, 'accessModes')).size > 1;
@@ -79,12 +100,20 @@ const ACCESS = [
 ];
 
 export const CLAIM_RULES: GroupRules = {
-  PersistentVolumeClaimSpec: [...ACCESS, required('resources.requests.storage'), positive('resources.requests.storage')],
+  PersistentVolumeClaimSpec: [
+    ...ACCESS,
+    required('resources.requests.storage'),
+    positive('resources.requests.storage'),
+  ],
   PersistentVolumeClaim: [when((_claim, { path }) => path.length, named('metadata.name', DNS_LABEL))],
   PersistentVolumeClaimTemplate: TEMPLATE_METADATA,
   TypedLocalObjectReference: [required('kind', 'name')],
   TypedObjectReference: [required('kind', 'name')],
   PersistentVolume: [required('spec.capacity.storage'), positive('spec.capacity.storage')],
-  PersistentVolumeSpec: [...ACCESS, oneSource('capacity', 'claimRef', 'nodeAffinity'), when(has('local'), required('nodeAffinity'))],
+  PersistentVolumeSpec: [
+    ...ACCESS,
+    oneSource('capacity', 'claimRef', 'nodeAffinity'),
+    when(has('local'), required('nodeAffinity')),
+  ],
   VolumeNodeAffinity: [required('required')],
 };

@@ -1,17 +1,45 @@
 import { listAt } from '../../manifest/value.ts';
 import { ABSOLUTE_PATH, DNS_NAME, type Format, QUALIFIED_NAME, format } from './formats.ts';
-import { type GroupRules, type Rule, atLeastOne, between, exactlyOne, invalid, isNew, named, oneOf, required, text, unique, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  atLeastOne,
+  between,
+  exactlyOne,
+  invalid,
+  isNew,
+  named,
+  oneOf,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
 
-const WEBHOOK_NAME: Format = { test: (name) => DNS_NAME.test(name) && name.split('.').length > 2, wanted: 'a domain name of at least three parts' };
+const WEBHOOK_NAME: Format = {
+  test: (name) => DNS_NAME.test(name) && name.split('.').length > 2,
+  wanted: 'a domain name of at least three parts',
+};
 const wildcardAlone = (key: string): Rule =>
-  invalid(key, "cannot hold '*' beside other items", (rule) => listAt(rule, key).includes('*') && listAt(rule, key).length > 1);
+  invalid(
+    key,
+    "cannot hold '*' beside other items",
+    (rule) => listAt(rule, key).includes('*') && listAt(rule, key).length > 1,
+  );
 
 const CONFIGURATION = [when(isNew, unique('webhooks', 'name'))];
 const WEBHOOK = [
   named('name', WEBHOOK_NAME),
   required('sideEffects', 'admissionReviewVersions'),
   when(isNew, oneOf('sideEffects', 'None', 'NoneOnDryRun')),
-  when(isNew, invalid('admissionReviewVersions', 'must include v1 or v1beta1', (hook) => !listAt(hook, 'admissionReviewVersions').some((one) => one === 'v1' || one === 'v1beta1'))),
+  when(
+    isNew,
+    invalid(
+      'admissionReviewVersions',
+      'must include v1 or v1beta1',
+      (hook) => !listAt(hook, 'admissionReviewVersions').some((one) => one === 'v1' || one === 'v1beta1'),
+    ),
+  ),
   oneOf('reinvocationPolicy', 'Never', 'IfNeeded'),
   between('timeoutSeconds', 1, 30),
   unique('matchConditions', 'name'),
@@ -37,7 +65,11 @@ export const WEBHOOK_RULES: GroupRules = {
   RuleWithOperations: RULE,
   NamedRuleWithOperations: RULE,
   MatchCondition: [named('name', QUALIFIED_NAME), required('expression')],
-  ValidatingAdmissionPolicySpec: [required('matchConstraints.resourceRules'), atLeastOne('validations', 'auditAnnotations'), unique('matchConditions', 'name')],
+  ValidatingAdmissionPolicySpec: [
+    required('matchConstraints.resourceRules'),
+    atLeastOne('validations', 'auditAnnotations'),
+    unique('matchConditions', 'name'),
+  ],
   Validation: [required('expression')],
   Variable: [required('name', 'expression')],
   AuditAnnotation: [required('key', 'valueExpression')],

@@ -1,7 +1,21 @@
 import { type Json, at, isEmpty, mapAt } from '../../manifest/value.ts';
 import { DNS_LABEL, PERCENT } from './formats.ts';
 import { selects } from './metadata.ts';
-import { type GroupRules, type Rule, forbidden, has, invalid, is, isNew, not, notNegative, oneOf, required, text, when } from './rules.ts';
+import {
+  type GroupRules,
+  type Rule,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  not,
+  notNegative,
+  oneOf,
+  required,
+  text,
+  when,
+} from './rules.ts';
 
 const isZero = (count: Json | undefined): boolean => count === 0 || (typeof count === 'string' && /^0+%$/.test(count));
 
@@ -11,7 +25,11 @@ export function share(key: string, capped = true): Rule {
     has(key),
     notNegative(key),
     text(key, PERCENT),
-    invalid(key, 'cannot be above 100%', ({ [key]: count }) => capped && typeof count === 'string' && Number.parseInt(count) > 100),
+    invalid(
+      key,
+      'cannot be above 100%',
+      ({ [key]: count }) => capped && typeof count === 'string' && Number.parseInt(count) > 100,
+    ),
   );
 }
 
@@ -32,14 +50,25 @@ const WORKLOAD = [
   SELECTS_TEMPLATE,
   ...RUNS_FOR_EVER,
 ];
-const CAN_PROGRESS = invalid('maxUnavailable', 'cannot be 0 when maxSurge is 0', (one) => isZero(one['maxUnavailable']) && isZero(one['maxSurge']));
-const onlyWhenRolling = when(not(is('type', 'RollingUpdate')), forbidden('rollingUpdate', 'unless the type is RollingUpdate'));
+const CAN_PROGRESS = invalid(
+  'maxUnavailable',
+  'cannot be 0 when maxSurge is 0',
+  (one) => isZero(one['maxUnavailable']) && isZero(one['maxSurge']),
+);
+const onlyWhenRolling = when(
+  not(is('type', 'RollingUpdate')),
+  forbidden('rollingUpdate', 'unless the type is RollingUpdate'),
+);
 
 export const APPS_RULES: GroupRules = {
   DeploymentSpec: [
     ...WORKLOAD,
     notNegative('revisionHistoryLimit'),
-    invalid('progressDeadlineSeconds', 'must be above minReadySeconds', (spec) => Number(spec['progressDeadlineSeconds']) <= Number(spec['minReadySeconds'] ?? 0)),
+    invalid(
+      'progressDeadlineSeconds',
+      'must be above minReadySeconds',
+      (spec) => Number(spec['progressDeadlineSeconds']) <= Number(spec['minReadySeconds'] ?? 0),
+    ),
   ],
   DeploymentStrategy: [onlyWhenRolling],
   RollingUpdateDeployment: [share('maxUnavailable'), share('maxSurge', false), CAN_PROGRESS],
@@ -50,21 +79,31 @@ export const APPS_RULES: GroupRules = {
       share('maxUnavailable'),
       share('maxSurge'),
       CAN_PROGRESS,
-      invalid('maxSurge', 'must be 0 unless maxUnavailable is', (one) => !isZero(one['maxUnavailable']) && !isZero(one['maxSurge'])),
+      invalid(
+        'maxSurge',
+        'must be 0 unless maxUnavailable is',
+        (one) => !isZero(one['maxUnavailable']) && !isZero(one['maxSurge']),
+      ),
     ),
   ],
   ReplicaSetSpec: WORKLOAD,
   StatefulSet: [when(isNew, text('metadata.name', DNS_LABEL))],
   StatefulSetSpec: [...WORKLOAD, notNegative('ordinals.start', 'updateStrategy.rollingUpdate.partition')],
   StatefulSetUpdateStrategy: [onlyWhenRolling],
-  StatefulSetPersistentVolumeClaimRetentionPolicy: ['whenDeleted', 'whenScaled'].map((key) => oneOf(key, 'Retain', 'Delete')),
+  StatefulSetPersistentVolumeClaimRetentionPolicy: ['whenDeleted', 'whenScaled'].map((key) =>
+    oneOf(key, 'Retain', 'Delete'),
+  ),
   ControllerRevision: [required('data'), notNegative('revision')],
 };
 
 export const CONTROLLER_RULES: GroupRules = {
   ReplicationControllerSpec: [
     required('selector', 'template'),
-    invalid('template.metadata.labels', 'must match the selector', (spec) => !selects({ matchLabels: mapAt(spec, 'selector') }, mapAt(spec, 'template', 'metadata', 'labels'))),
+    invalid(
+      'template.metadata.labels',
+      'must match the selector',
+      (spec) => !selects({ matchLabels: mapAt(spec, 'selector') }, mapAt(spec, 'template', 'metadata', 'labels')),
+    ),
     ...RUNS_FOR_EVER,
   ],
 };

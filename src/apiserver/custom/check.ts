@@ -9,7 +9,12 @@ import { declaredUnder } from './coerce.ts';
 import { brokenConstraints, whyWrongType } from './constraints.ts';
 
 /** Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change. */
-export function checkCustomResource(object: JsonMap, live: JsonMap | undefined, { type, replicasPath }: Resource, onlyStatus: boolean): Problem[] {
+export function checkCustomResource(
+  object: JsonMap,
+  live: JsonMap | undefined,
+  { type, replicasPath }: Resource,
+  onlyStatus: boolean,
+): Problem[] {
   const problems: Problem[] = [];
   const report = (code: string, path: Path, message: string): void => void problems.push({ code, path, message });
 
@@ -22,7 +27,8 @@ export function checkCustomResource(object: JsonMap, live: JsonMap | undefined, 
     if (isList(value)) checkItems(value, old, type, path);
     if (!isMap(value)) return;
     const embedded = path.length && definition['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];
-    for (const key of definition.required ?? []) if (own(value, key) === undefined) report('REQUIRED', [...path, key], 'is required');
+    for (const key of definition.required ?? [])
+      if (own(value, key) === undefined) report('REQUIRED', [...path, key], 'is required');
     for (const key of embedded) if (!value[key]) report('REQUIRED', [...path, key], 'is required');
     for (const key of Object.keys(value)) {
       const below = declaredUnder(type, key);
@@ -33,7 +39,8 @@ export function checkCustomResource(object: JsonMap, live: JsonMap | undefined, 
   function checkItems(items: readonly Json[], old: Json | undefined, type: Type, path: Path): void {
     const { list } = type;
     if (!list) return;
-    if (list.relation === 'atomic') return items.forEach((item, index) => check(item, undefined, list.item, [...path, index]));
+    if (list.relation === 'atomic')
+      return items.forEach((item, index) => check(item, undefined, list.item, [...path, index]));
     const [parts, former] = [partsOf(items, type), groupParts(partsOf(old, type))];
     const hadDuplicates = [...former.values()].some((group) => group.length > 1);
     const seen = new Set<string>();

@@ -18,9 +18,17 @@ const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
 export function whyWrongType(value: Json, schema: Definition): string | undefined {
   const found = typeName(value);
   const whole = typeof value === 'bigint' || Number.isInteger(value);
-  const wanted = schema['x-kubernetes-int-or-string'] ? 'whole number or string' : (TYPE_NAMES[schema.type ?? ''] ?? schema.type);
-  if (!wanted || (whole ? wanted.includes('number') : found === 'string' ? wanted.endsWith(found) : found === wanted)) return undefined;
-  const advice = value === null ? '; give it a value or leave it out' : wanted === 'string' && typeof value !== 'object' ? '; put it in quotes' : '';
+  const wanted = schema['x-kubernetes-int-or-string']
+    ? 'whole number or string'
+    : (TYPE_NAMES[schema.type ?? ''] ?? schema.type);
+  if (!wanted || (whole ? wanted.includes('number') : found === 'string' ? wanted.endsWith(found) : found === wanted))
+    return undefined;
+  const advice =
+    value === null
+      ? '; give it a value or leave it out'
+      : wanted === 'string' && typeof value !== 'object'
+        ? '; put it in quotes'
+        : '';
   return `must be a ${wanted}, not ${value === null ? '' : 'a '}${found}${advice}`;
 }
 
@@ -36,12 +44,15 @@ export function* brokenConstraints(value: Json, schema: Definition): Generator<s
 
   const { allOf, anyOf, oneOf, not } = schema;
   if (!allOf && !anyOf && !oneOf && !not) return;
-  const verdicts = (options: readonly Definition[] | undefined): Verdict[] => (Array.isArray(options) ? options : []).map((one: Definition) => fits(value, one));
+  const verdicts = (options: readonly Definition[] | undefined): Verdict[] =>
+    (Array.isArray(options) ? options : []).map((one: Definition) => fits(value, one));
   if (verdicts(allOf).includes(false)) yield "must fit all of its schema's allOf";
   for (const options of [verdicts(anyOf), verdicts(oneOf)]) {
-    if (options.length && options.every((one) => one === false)) yield 'must fit one of the forms that its schema lists';
+    if (options.length && options.every((one) => one === false))
+      yield 'must fit one of the forms that its schema lists';
   }
-  if (verdicts(oneOf).filter((one) => one === true).length > 1) yield 'must fit only one of the forms that its schema lists';
+  if (verdicts(oneOf).filter((one) => one === true).length > 1)
+    yield 'must fit only one of the forms that its schema lists';
   if (not && fits(value, not) === true) yield 'has a form that its schema rules out';
 }
 
@@ -54,8 +65,12 @@ function fits(value: Json, schema: Definition): Verdict {
   if (isMap(value) && schema.required?.some((key) => own(value, key) === undefined)) return false;
   const { items, properties = {}, format, pattern, allOf, anyOf, oneOf, not } = schema;
   const below = isMap(value)
-    ? Object.entries(properties).flatMap(([key, one]) => (own(value, key) === undefined ? [] : [fits(value[key] as Json, one)]))
-    : isList(value) && items ? value.map((item) => fits(item, items)) : [];
+    ? Object.entries(properties).flatMap(([key, one]) =>
+        own(value, key) === undefined ? [] : [fits(value[key] as Json, one)],
+      )
+    : isList(value) && items
+      ? value.map((item) => fits(item, items))
+      : [];
   if (below.includes(false)) return false;
   return below.includes(undefined) || format || pattern || allOf || anyOf || oneOf || not ? undefined : true;
 }
@@ -67,8 +82,10 @@ function* ofSize(size: number, least: number | undefined, most: number | undefin
 
 function* ofNumber(value: number, schema: Definition): Generator<string> {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
-  if (exclusiveMinimum ? value <= minimum : value < minimum) yield `must be ${exclusiveMinimum ? 'above' : 'at least'} ${minimum}`;
-  if (exclusiveMaximum ? value >= maximum : value > maximum) yield `must be ${exclusiveMaximum ? 'below' : 'at most'} ${maximum}`;
+  if (exclusiveMinimum ? value <= minimum : value < minimum)
+    yield `must be ${exclusiveMinimum ? 'above' : 'at least'} ${minimum}`;
+  if (exclusiveMaximum ? value >= maximum : value > maximum)
+    yield `must be ${exclusiveMaximum ? 'below' : 'at most'} ${maximum}`;
   if (multipleOf && Number.isInteger(multipleOf) && value % multipleOf) yield `must be a multiple of ${multipleOf}`;
 }
 

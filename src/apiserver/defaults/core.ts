@@ -56,7 +56,8 @@ export const CORE_DEFAULTS: GroupDefaults = {
   NodeSpec: nodeSpec,
   NodeStatus: (status) => roundNode(status['capacity'] ? fill(status, { allocatable: status['capacity'] }) : status),
   EndpointPort: always({ protocol: 'TCP' }),
-  PersistentVolume: (volume) => fillUnder(volume, 'spec', { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' }),
+  PersistentVolume: (volume) =>
+    fillUnder(volume, 'spec', { persistentVolumeReclaimPolicy: 'Retain', volumeMode: 'Filesystem' }),
   PersistentVolumeSpec: rounding('capacity'),
   PersistentVolumeStatus: always({ phase: 'Pending' }),
   PersistentVolumeClaimSpec: always({ volumeMode: 'Filesystem' }),

@@ -18,7 +18,11 @@ export const SERVICE_DEFAULTS: GroupDefaults = {
   Service: (service) => {
     const points = listAt(service, ...INGRESS).filter(isMap);
     if (!points.length || at(service, 'spec', 'type') !== 'LoadBalancer') return service;
-    return withAt(service, INGRESS, points.map((point) => (point['ip'] ? fill(point, { ipMode: 'VIP' }) : point)));
+    return withAt(
+      service,
+      INGRESS,
+      points.map((point) => (point['ip'] ? fill(point, { ipMode: 'VIP' }) : point)),
+    );
   },
   ServiceSpec: (sent) => {
     const spec = withAffinity(fill(sent, { type: 'ClusterIP', sessionAffinity: 'None' }));

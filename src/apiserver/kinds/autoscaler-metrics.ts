@@ -17,7 +17,10 @@ export function cpuMetric(averageUtilization: Json): JsonMap {
 }
 
 function orderedSelector(selector: Json | undefined): Json | undefined {
-  return selector && present({ matchLabels: at(selector, 'matchLabels'), matchExpressions: at(selector, 'matchExpressions') });
+  return (
+    selector &&
+    present({ matchLabels: at(selector, 'matchLabels'), matchExpressions: at(selector, 'matchExpressions') })
+  );
 }
 
 export function toOldMetric(metric: Json, side: Side): JsonMap {
@@ -38,7 +41,13 @@ export function toOldMetric(metric: Json, side: Side): JsonMap {
     object: convert('object', (source, { value, averageValue }) => {
       const { kind, name: objectName, apiVersion } = mapAt(source, 'describedObject');
       const target = present({ kind, name: objectName, apiVersion });
-      return { target, metricName: name(source), [`${side}Value`]: value ?? '0', selector: selector(source), averageValue };
+      return {
+        target,
+        metricName: name(source),
+        [`${side}Value`]: value ?? '0',
+        selector: selector(source),
+        averageValue,
+      };
     }),
     pods: convert('pods', (source, { averageValue }) => ({
       metricName: name(source),
@@ -61,20 +70,29 @@ export function fromOldMetric(metric: Json, side: Side): JsonMap {
     const source = at(metric, key);
     return isMap(source) ? present(change(source)) : undefined;
   };
-  const amounts = (type: string, values: Loose): Loose => ({ [side]: present({ ...values, ...(side === 'target' && { type }) }) });
+  const amounts = (type: string, values: Loose): Loose => ({
+    [side]: present({ ...values, ...(side === 'target' && { type }) }),
+  });
   const identifier = (source: JsonMap): JsonMap =>
     present({ name: source['metricName'], selector: source['selector'] ?? source['metricSelector'] });
   const resource = (source: JsonMap): Loose => {
     const [averageUtilization, averageValue] = [source[`${side}AverageUtilization`], source[`${side}AverageValue`]];
     const type = averageUtilization === undefined ? 'AverageValue' : 'Utilization';
-    return { name: source['name'], container: source['container'], ...amounts(type, { averageUtilization, averageValue }) };
+    return {
+      name: source['name'],
+      container: source['container'],
+      ...amounts(type, { averageUtilization, averageValue }),
+    };
   };
   return present({
     type: at(metric, 'type'),
     object: convert('object', (source) => ({
       describedObject: source['target'],
       metric: identifier(source),
-      ...amounts(source['averageValue'] ? 'AverageValue' : 'Value', { value: source[`${side}Value`] ?? '0', averageValue: source['averageValue'] }),
+      ...amounts(source['averageValue'] ? 'AverageValue' : 'Value', {
+        value: source[`${side}Value`] ?? '0',
+        averageValue: source['averageValue'],
+      }),
     })),
     pods: convert('pods', (source) => ({
       metric: identifier(source),

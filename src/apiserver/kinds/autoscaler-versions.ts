@@ -1,6 +1,18 @@
 // A HorizontalPodAutoscaler between `autoscaling/v2` and `autoscaling/v1`, which holds in annotations what it has no
 // field for.
-import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../manifest/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  isEmpty,
+  isList,
+  isMap,
+  listAt,
+  mapAt,
+  omit,
+  stringAt,
+  withAt,
+} from '../../manifest/value.ts';
 import { cpuMetric, fromOldMetric, present, toOldMetric } from './autoscaler-metrics.ts';
 
 const PREFIX = 'autoscaling.alpha.kubernetes.io/';
@@ -42,7 +54,10 @@ function toOldRules(rules: Json | undefined): Json {
 function uncapitalised(value: Json): Json {
   if (isList(value)) return value.map(uncapitalised);
   if (!isMap(value)) return value;
-  const entries = Object.entries(value).map(([key, child]) => [key.charAt(0).toLowerCase() + key.slice(1), uncapitalised(child)]);
+  const entries = Object.entries(value).map(([key, child]) => [
+    key.charAt(0).toLowerCase() + key.slice(1),
+    uncapitalised(child),
+  ]);
   return present(Object.fromEntries(entries) as JsonMap);
 }
 
@@ -51,14 +66,20 @@ export function toAutoscalerV1(object: JsonMap): JsonMap {
   const [metrics, current] = [listAt(spec, 'metrics'), listAt(status, 'currentMetrics')];
   const { scaleUp, scaleDown } = mapAt(spec, 'behavior');
   const text = (value: Json): string | undefined =>
-    isEmpty(value) ? undefined : JSON.stringify(value).replace(/[<>&]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
-  const conditions = listAt(status, 'conditions').filter(isMap).map(({ type, status: state, lastTransitionTime = null, reason, message }) => ({
-    ...present({ type, status: state }),
-    lastTransitionTime,
-    ...present({ reason, message }),
-  }));
+    isEmpty(value)
+      ? undefined
+      : JSON.stringify(value).replace(/[<>&]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
+  const conditions = listAt(status, 'conditions')
+    .filter(isMap)
+    .map(({ type, status: state, lastTransitionTime = null, reason, message }) => ({
+      ...present({ type, status: state }),
+      lastTransitionTime,
+      ...present({ reason, message }),
+    }));
   const carried = present({
-    [`${PREFIX}metrics`]: text(metrics.filter((one) => cpuUtilization(one, 'target') === undefined).map((one) => toOldMetric(one, 'target'))),
+    [`${PREFIX}metrics`]: text(
+      metrics.filter((one) => cpuUtilization(one, 'target') === undefined).map((one) => toOldMetric(one, 'target')),
+    ),
     [`${PREFIX}behavior`]: spec['behavior'] && text({ ScaleUp: toOldRules(scaleUp), ScaleDown: toOldRules(scaleDown) }),
     [`${PREFIX}current-metrics`]: text(current.map((one) => toOldMetric(one, 'current'))),
     [`${PREFIX}conditions`]: text(conditions),
@@ -88,7 +109,9 @@ export function toAutoscalerV2(object: JsonMap): JsonMap {
   const [current, reached] = [carried('current-metrics'), status[CURRENT]];
   const currentMetrics = isList(current)
     ? current.map((one) => fromOldMetric(one, 'current'))
-    : reached === undefined ? undefined : [{ type: 'Resource', resource: { name: 'cpu', current: { averageUtilization: reached } } }];
+    : reached === undefined
+      ? undefined
+      : [{ type: 'Resource', resource: { name: 'cpu', current: { averageUtilization: reached } } }];
   const conditions = carried('conditions');
   return {
     ...withoutCarriers(object),
@@ -98,6 +121,10 @@ export function toAutoscalerV2(object: JsonMap): JsonMap {
       metrics: target === undefined ? others : [...others, cpuMetric(target)],
       behavior: isEmpty(behavior) ? undefined : behavior,
     }),
-    status: present({ ...omit(status, CURRENT), currentMetrics, conditions: isList(conditions) ? conditions : undefined }),
+    status: present({
+      ...omit(status, CURRENT),
+      currentMetrics,
+      conditions: isList(conditions) ? conditions : undefined,
+    }),
   };
 }

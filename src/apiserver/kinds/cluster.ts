@@ -13,7 +13,10 @@ const USER_METADATA: Paths = [
 const STORED_VERSIONS = ['status', 'storedVersions'];
 
 function withStoredVersion(crd: JsonMap): JsonMap {
-  const name = at(listAt(crd, 'spec', 'versions').find((version) => at(version, 'storage')), 'name');
+  const name = at(
+    listAt(crd, 'spec', 'versions').find((version) => at(version, 'storage')),
+    'name',
+  );
   const stored = listAt(crd, ...STORED_VERSIONS);
   return name === undefined || stored.includes(name) ? crd : withAt(crd, STORED_VERSIONS, [...stored, name]);
 }
@@ -21,7 +24,12 @@ function withStoredVersion(crd: JsonMap): JsonMap {
 /** `deprecatedTopology` can be read but not written. Its hostname fills in for a missing node name. */
 function withoutTopology(slice: JsonMap, live?: JsonMap): JsonMap {
   if (!slice['endpoints'] || equal(slice['endpoints'], live?.['endpoints'])) return slice;
-  return { ...slice, endpoints: listAt(slice, 'endpoints').filter(isMap).map((one) => omit(one, 'deprecatedTopology')) };
+  return {
+    ...slice,
+    endpoints: listAt(slice, 'endpoints')
+      .filter(isMap)
+      .map((one) => omit(one, 'deprecatedTopology')),
+  };
 }
 
 function aggregated(role: JsonMap, live: JsonMap | undefined): Notice[] {
@@ -38,7 +46,11 @@ const defaultIngressClass = editedByAdmission('the default ingress class');
 export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'MutatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
-  'ValidatingAdmissionPolicy.admissionregistration.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS, statusKeeps: USER_METADATA },
+  'ValidatingAdmissionPolicy.admissionregistration.k8s.io': {
+    ...COUNTED,
+    statusResets: ALL_BUT_STATUS,
+    statusKeeps: USER_METADATA,
+  },
   'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io': COUNTED,
   'CustomResourceDefinition.apiextensions.k8s.io': {
     ...COUNTED,
@@ -71,13 +83,21 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'Ingress.networking.k8s.io': {
     ...COUNTED,
     caveats: (ingress, live) => {
-      const named = at(ingress, 'spec', 'ingressClassName') ?? at(ingress, 'metadata', 'annotations', 'kubernetes.io/ingress.class');
+      const named =
+        at(ingress, 'spec', 'ingressClassName') ??
+        at(ingress, 'metadata', 'annotations', 'kubernetes.io/ingress.class');
       return named === undefined ? defaultIngressClass(ingress, live) : [];
     },
   },
   'IngressClass.networking.k8s.io': COUNTED,
   'NetworkPolicy.networking.k8s.io': COUNTED,
-  'ServiceCIDR.networking.k8s.io': { createsStatus: true, updatesStatus: true, resets: [], statusResets: [], statusKeeps: USER_METADATA },
+  'ServiceCIDR.networking.k8s.io': {
+    createsStatus: true,
+    updatesStatus: true,
+    resets: [],
+    statusResets: [],
+    statusKeeps: USER_METADATA,
+  },
   'PodDisruptionBudget.policy': COUNTED,
   'ClusterRole.rbac.authorization.k8s.io': { caveats: aggregated },
   'DeviceClass.resource.k8s.io': COUNTED,
@@ -88,10 +108,12 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'CSINode.storage.k8s.io': {
     // Drivers come and go, but one that stays can change only in what it has room for.
     checkUpdate: (node, live) =>
-      listAt(node, 'spec', 'drivers').filter(isMap).flatMap((driver) => {
-        const old = listAt(live, 'spec', 'drivers').find((one) => at(one, 'name') === driver['name']);
-        return old && !equal(old, driver) ? [immutable(['spec', 'drivers', { name: driver['name'] ?? '' }])] : [];
-      }),
+      listAt(node, 'spec', 'drivers')
+        .filter(isMap)
+        .flatMap((driver) => {
+          const old = listAt(live, 'spec', 'drivers').find((one) => at(one, 'name') === driver['name']);
+          return old && !equal(old, driver) ? [immutable(['spec', 'drivers', { name: driver['name'] ?? '' }])] : [];
+        }),
   },
   'VolumeAttachment.storage.k8s.io': { statusResets: ALL_BUT_STATUS, statusKeeps: USER_METADATA },
 };

@@ -46,11 +46,19 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       {
         field: 'spec',
         except: [
-          ...['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity', 'persistentVolumeReclaimPolicy'],
-          ...['storageClassName', 'volumeAttributesClassName'],
+          'accessModes',
+          'capacity',
+          'claimRef',
+          'mountOptions',
+          'nodeAffinity',
+          'persistentVolumeReclaimPolicy',
+          'storageClassName',
+          'volumeAttributesClassName',
         ],
         fixedPart: (volume, live) =>
-          at(live, 'spec', 'csi', 'controllerExpandSecretRef') ? volume : without(volume, 'spec.csi.controllerExpandSecretRef'),
+          at(live, 'spec', 'csi', 'controllerExpandSecretRef')
+            ? volume
+            : without(volume, 'spec.csi.controllerExpandSecretRef'),
       },
       onceSet('spec.nodeAffinity'),
     ],
@@ -67,7 +75,9 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     ResourceQuota: [
       {
         field: 'spec.scopes',
-        fixedPart: (quota) => ({ spec: { scopes: [...new Set(listAt(quota, 'spec', 'scopes').map((one) => stringAt(one)))].sort() } }),
+        fixedPart: (quota) => ({
+          spec: { scopes: [...new Set(listAt(quota, 'spec', 'scopes').map((one) => stringAt(one)))].sort() },
+        }),
       },
     ],
     'ControllerRevision.apps': fields('data'),
@@ -78,7 +88,12 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       {
         field: 'spec',
         except: [
-          ...['replicas', 'ordinals', 'template', 'updateStrategy', 'revisionHistoryLimit', 'minReadySeconds'],
+          'replicas',
+          'ordinals',
+          'template',
+          'updateStrategy',
+          'revisionHistoryLimit',
+          'minReadySeconds',
           'persistentVolumeClaimRetentionPolicy',
         ],
       },
@@ -89,7 +104,8 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       {
         field: 'spec.completions',
         when: (_live, job) =>
-          at(job, 'spec', 'completionMode') !== 'Indexed' || at(job, 'spec', 'completions') !== at(job, 'spec', 'parallelism'),
+          at(job, 'spec', 'completionMode') !== 'Indexed' ||
+          at(job, 'spec', 'completions') !== at(job, 'spec', 'parallelism'),
       },
       { field: 'spec.template', fixedPart: fixedPartOfJob },
     ],
@@ -99,8 +115,19 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     ],
     'EndpointSlice.discovery.k8s.io': fields('addressType'),
     'Event.events.k8s.io': fields(
-      ...['regarding', 'related', 'reason', 'note', 'type', 'action', 'eventTime', 'reportingController'],
-      ...['reportingInstance', 'deprecatedSource', 'deprecatedFirstTimestamp', 'deprecatedLastTimestamp', 'deprecatedCount'],
+      'regarding',
+      'related',
+      'reason',
+      'note',
+      'type',
+      'action',
+      'eventTime',
+      'reportingController',
+      'reportingInstance',
+      'deprecatedSource',
+      'deprecatedFirstTimestamp',
+      'deprecatedLastTimestamp',
+      'deprecatedCount',
     ),
     'IngressClass.networking.k8s.io': fields('spec.controller'),
     'IPAddress.networking.k8s.io': fields('spec.parentRef'),
@@ -108,13 +135,18 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     'ServiceCIDR.networking.k8s.io': [
       {
         field: 'spec.cidrs',
-        fixedPart: (range, live) => ({ spec: { cidrs: listAt(range, 'spec', 'cidrs').slice(0, listAt(live, 'spec', 'cidrs').length) } }),
+        fixedPart: (range, live) => ({
+          spec: { cidrs: listAt(range, 'spec', 'cidrs').slice(0, listAt(live, 'spec', 'cidrs').length) },
+        }),
       },
     ],
     'RuntimeClass.node.k8s.io': fields('handler'),
     'RoleBinding.rbac.authorization.k8s.io': ROLE_REF,
     'ClusterRoleBinding.rbac.authorization.k8s.io': ROLE_REF,
-    'ResourceClaim.resource.k8s.io': [...SPEC, { field: 'status.allocation', when: (...sides) => sides.every((one) => at(one, 'status', 'allocation')) }],
+    'ResourceClaim.resource.k8s.io': [
+      ...SPEC,
+      { field: 'status.allocation', when: (...sides) => sides.every((one) => at(one, 'status', 'allocation')) },
+    ],
     'ResourceClaimTemplate.resource.k8s.io': SPEC,
     'ResourceSlice.resource.k8s.io': fields('spec.driver', 'spec.nodeName', 'spec.pool.name'),
     'PriorityClass.scheduling.k8s.io': fields('value', 'preemptionPolicy'),

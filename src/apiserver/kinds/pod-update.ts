@@ -1,7 +1,12 @@
 import { type Json, type JsonMap, at, equal, isEmpty, isMap, listAt, mapAt, omit } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
 
-const REQUIRED_TERMS = ['affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution', 'nodeSelectorTerms'];
+const REQUIRED_TERMS = [
+  'affinity',
+  'nodeAffinity',
+  'requiredDuringSchedulingIgnoredDuringExecution',
+  'nodeSelectorTerms',
+];
 
 /** A pod less the few things that an update may change. One that waits behind a scheduling gate may be placed too. */
 export function fixedPartOfPod(pod: JsonMap, live: JsonMap): JsonMap {
@@ -19,7 +24,9 @@ export function checkPodUpdate(pod: JsonMap, live: JsonMap): Problem[] {
   const holdsAll = (whole: readonly Json[], part: readonly Json[]): boolean =>
     part.every((item) => whole.some((other) => equal(item, other)));
   const tolerations = (one: JsonMap): Json[] =>
-    listAt(one, 'tolerations').filter(isMap).map((toleration) => omit(toleration, 'tolerationSeconds'));
+    listAt(one, 'tolerations')
+      .filter(isMap)
+      .map((toleration) => omit(toleration, 'tolerationSeconds'));
   const [deadline = Infinity, oldDeadline = Infinity] = [spec, old].map((one) => one['activeDeadlineSeconds']);
   const [terms, oldTerms] = [listAt(spec, ...REQUIRED_TERMS), listAt(old, ...REQUIRED_TERMS)];
   const narrows = (term: Json, index: number): boolean =>
@@ -31,10 +38,22 @@ export function checkPodUpdate(pod: JsonMap, live: JsonMap): Problem[] {
     ['activeDeadlineSeconds', 'lowered', Number(deadline) <= Number(oldDeadline)],
     ['tolerations', 'added to', holdsAll(tolerations(spec), tolerations(old))],
     ['schedulingGates', 'taken from', holdsAll(listAt(old, 'schedulingGates'), listAt(spec, 'schedulingGates'))],
-    ['nodeSelector', 'added to', !gated || holdsAll(Object.entries(mapAt(spec, 'nodeSelector')), Object.entries(mapAt(old, 'nodeSelector')))],
-    ['affinity', 'narrowed', !gated || !oldTerms.length || (terms.length === oldTerms.length && oldTerms.every(narrows))],
+    [
+      'nodeSelector',
+      'added to',
+      !gated || holdsAll(Object.entries(mapAt(spec, 'nodeSelector')), Object.entries(mapAt(old, 'nodeSelector'))),
+    ],
+    [
+      'affinity',
+      'narrowed',
+      !gated || !oldTerms.length || (terms.length === oldTerms.length && oldTerms.every(narrows)),
+    ],
   ];
   return allowed
     .filter(([, , holds]) => !holds)
-    .map(([key, how]) => ({ code: 'IMMUTABLE_FIELD', path: ['spec', key], message: `can only be ${how} in an existing Pod` }));
+    .map(([key, how]) => ({
+      code: 'IMMUTABLE_FIELD',
+      path: ['spec', key],
+      message: `can only be ${how} in an existing Pod`,
+    }));
 }

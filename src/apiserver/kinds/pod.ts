@@ -1,5 +1,16 @@
 import { parseQuantity } from '../../manifest/quantity.ts';
-import { type Json, type JsonMap, at, equal, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  equal,
+  isList,
+  isMap,
+  listAt,
+  mapAt,
+  stringAt,
+  withAt,
+} from '../../manifest/value.ts';
 import { checkPodUpdate } from './pod-update.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
 
@@ -50,7 +61,11 @@ function withAppArmor(spec: JsonMap, annotations: JsonMap): JsonMap {
     const text = stringAt(annotations, APP_ARMOR + stringAt(container, 'name'));
     const profile: JsonMap | undefined = text.startsWith('localhost/')
       ? { type: 'Localhost', localhostProfile: text.slice('localhost/'.length) }
-      : text === 'runtime/default' ? { type: 'RuntimeDefault' } : text === 'unconfined' ? { type: 'Unconfined' } : undefined;
+      : text === 'runtime/default'
+        ? { type: 'RuntimeDefault' }
+        : text === 'unconfined'
+          ? { type: 'Unconfined' }
+          : undefined;
     const needed = profile && !at(container, ...field) && !equal(profile, at(spec, ...field));
     return needed ? withAt(container, field, profile) : container;
   };
@@ -71,8 +86,15 @@ function qosClass(spec: JsonMap): string {
 
 function create(pod: JsonMap): JsonMap {
   const metadata = mapAt(pod, 'metadata');
-  const spec = withAppArmor(withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(metadata, 'labels')), mapAt(metadata, 'annotations'));
-  const status = { phase: 'Pending', qosClass: qosClass(spec), ...(spec['schedulingGates'] && { conditions: [GATED] }) };
+  const spec = withAppArmor(
+    withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(metadata, 'labels')),
+    mapAt(metadata, 'annotations'),
+  );
+  const status = {
+    phase: 'Pending',
+    qosClass: qosClass(spec),
+    ...(spec['schedulingGates'] && { conditions: [GATED] }),
+  };
   return { ...pod, spec, status: status as JsonMap };
 }
 

@@ -1,15 +1,5 @@
 import type { Notice } from '../../manifest/errors.ts';
-import {
-  type Json,
-  type JsonMap,
-  equal,
-  isMap,
-  listAt,
-  mapAt,
-  omit,
-  stringAt,
-  withAt,
-} from '../../manifest/value.ts';
+import { type Json, type JsonMap, equal, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { isExternal } from '../defaults/service.ts';
 import { immutable } from '../immutable.ts';
@@ -118,4 +108,9 @@ function caveats(service: JsonMap, live: JsonMap | undefined): Notice[] {
   return [{ code: 'IP_FAMILIES_ASSUMED', field: '.spec.ipFamilies', message }];
 }
 
-export const SERVICE_RULES: KindRules = { create: (service) => prepare(service, undefined), update, checkUpdate, caveats };
+export const SERVICE_RULES: KindRules = {
+  create: (service) => prepare(service, undefined),
+  update,
+  checkUpdate,
+  caveats,
+};
