@@ -25,14 +25,16 @@ export function retainedFields(attempt: Attempt, live: JsonMap, result: JsonMap,
       .reduce(union, NONE);
   const owned = fieldsOf((entry) => entry.manager === manager && entry.operation === 'Apply');
   const stated = [previous, lastApplied(live)].map((old) => (old ? claimsOf(old, type) : NONE)).reduce(union, owned);
-  const suspected = fieldsOf((entry) => entry.operation === 'Update' && MANIFEST_WRITERS.has(entry.manager));
+  const suspected = fieldsOf(({ manager: name, operation }) =>
+    operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
+  );
   const claimed = claimsOf(manifest.object, type);
 
   let fresh: JsonMap | undefined;
   const isDefault = (path: Path): boolean =>
     equal(valueAt((fresh ??= normalize(manifest.object, catalog).object), path), valueAt(result, path));
 
-  return outermost(difference(union(stated, suspected), NEVER_OWNED), claimed).flatMap((keys): Retained[] => {
+  const found = outermost(difference(union(stated, suspected), NEVER_OWNED), claimed).flatMap((keys): Retained[] => {
     const sent = pathOf(keys);
     const viaStringData = result['kind'] === 'Secret' && sent[0] === 'stringData' && sent.length === 2;
     const path = viaStringData ? ['data', ...sent.slice(1)] : sent;
@@ -51,6 +53,9 @@ export function retainedFields(attempt: Attempt, live: JsonMap, result: JsonMap,
       return isDefault(path) && !has(owned, keys) ? [] : retained(has(owned, keys) ? 'co-owned' : 'other-owner');
     return retained(isDefault(path) ? 'default' : has(owned, keys) ? 'restored' : 'unowned');
   });
+  // A key of a Secret can be found both under `data` and under `stringData`, which is the better reason.
+  const copied = new Set(found.filter(({ reason }) => reason === 'string-data').map(({ field }) => field));
+  return found.filter(({ field, reason }) => reason === 'string-data' || !copied.has(field));
 }
 
 /** A creator also owns the aliases and counters that the server wrote for it. */
