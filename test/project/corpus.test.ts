@@ -1,0 +1,31 @@
+// Manifests of public applications, which the project may not hold. These tests run where a copy lies beside it.
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readSources } from '../../src/io/sources.ts';
+import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
+import { ROOT } from '../support/cli.ts';
+import { offlinePlan } from '../support/offline-plan.ts';
+
+const APPS = join(ROOT, '../shared/corpus/apps');
+
+test.skipIf(!existsSync(APPS))(
+  'of the public applications, a plan refuses just the objects that a real server refuses',
+  async () => {
+    const refused: string[] = [];
+    for (const file of readdirSync(APPS).sort()) {
+      const manifests = (await readSources([join(APPS, file)])).map(({ object }) => object);
+      const { objects } = await offlinePlan(manifests, [], kubectlServerSide('kubectl', false));
+      refused.push(
+        ...objects
+          .filter(({ action }) => action !== 'create')
+          .map(({ action, name, errors }) => `${action} ${name} ${errors[0]?.code}`),
+      );
+    }
+    expect(refused).toEqual([
+      'invalid gis-cluster WRONG_TYPE',
+      'invalid cockroachdb-budget NOT_SERVED',
+      'invalid fibre-channel-example-pod WRONG_TYPE',
+    ]);
+  },
+);
