@@ -1,5 +1,6 @@
+import { TEMPLATE_GENERATION } from '../apiserver/defaults/apps.ts';
 import { normalize } from '../apiserver/normalize.ts';
-import { LAST_APPLIED } from '../managers/last-applied.ts';
+import { LAST_APPLIED_PATH } from '../managers/last-applied.ts';
 import { groupKind } from '../manifest/identity.ts';
 import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../manifest/value.ts';
 import { changesBetween } from './changes.ts';
@@ -81,8 +82,8 @@ function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, sc
   return added ? writtenSides(bare, whole, schemas.right) : writtenSides(whole, bare, schemas.left);
 }
 
-/** A server's answer without kubectl's copy of the manifest, which would repeat every change. */
+/** A server's answer without the annotations that only repeat its other changes. */
 function returned(object: JsonMap): JsonMap {
-  const rest = withAt(object, ['metadata', 'annotations', LAST_APPLIED], undefined);
+  const rest = [LAST_APPLIED_PATH, TEMPLATE_GENERATION].reduce((one, path) => withAt(one, path, undefined), object);
   return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
 }

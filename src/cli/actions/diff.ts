@@ -1,21 +1,25 @@
 import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
-import { readSources } from '../../io/sources.ts';
+import { listFiles, readSources, readText } from '../../io/sources.ts';
+import type { Manifest } from '../../manifest/identity.ts';
+import { parseManifests } from '../../manifest/read.ts';
 import type { DocumentCache } from '../../manifest/yaml/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
 import { renderDiffText } from '../../report/text/diff.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { type DiffInput, diff } from '../../workflows/diff.ts';
 import { suggestRules } from '../../workflows/suggest-rules.ts';
+import { areKubectlFolders } from '../callers.ts';
 import type { DiffFlags } from '../commands/diff.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReport } from '../output.ts';
 import { print } from '../terminal.ts';
+import { runGitDiff } from './git-diff.ts';
 
 export async function runDiff(left: string, right: string, flags: DiffFlags): Promise<ExitCode> {
   const options = await optionsOf(flags);
-  const cache: DocumentCache = new Map();
-  const input = { ...options, left: await readSources([left], cache), right: await readSources([right], cache) };
+  if (flags.fromGit !== undefined) return runGitDiff(flags.fromGit, left, right, options, flags);
+  const input = { ...options, ...(await readSides(left, right, flags)) };
   if (flags.suggestRules) {
     print(suggestRules(input));
     return EXIT.clean;
@@ -23,6 +27,20 @@ export async function runDiff(left: string, right: string, flags: DiffFlags): Pr
   const result = diff(input);
   printReport(redactDiff(result, flags), flags.output, renderDiffText);
   return result.objects.length || (flags.strict && result.staleRules.length) ? EXIT.findings : EXIT.clean;
+}
+
+async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {
+  const cache: DocumentCache = new Map();
+  const fromServer = areKubectlFolders(left, right);
+  if (!fromServer && !flags.fromKubectl)
+    return { left: await readSources([left], cache), right: await readSources([right], cache) };
+  // kubectl's files have no extension, and are gone by the time that anyone reads their names.
+  const read = async (folder: string, name: string): Promise<Manifest[]> => {
+    const files: Manifest[][] = [];
+    for (const file of listFiles(folder)) files.push(parseManifests(await readText(file), name, cache));
+    return files.flat();
+  };
+  return { left: await read(left, 'live'), right: await read(right, 'merged'), fromServer, contents: true };
 }
 
 async function optionsOf(flags: DiffFlags): Promise<Omit<DiffInput, 'left' | 'right'>> {

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { adaptArguments } from '../callers.ts';
 import { runProgram } from '../program.ts';
 
-await runProgram(process.argv.slice(2));
+await runProgram(adaptArguments(process.argv.slice(2)));

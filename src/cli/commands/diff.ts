@@ -9,6 +9,9 @@ export interface DiffFlags extends ReportFlags, SchemaFlags, FilterFlags {
   readonly preset?: 'packaging';
   readonly skipHooks?: boolean;
   readonly suggestRules?: boolean;
+  readonly fromKubectl?: boolean;
+  /** The file's path in the repository, when git is the caller. */
+  readonly fromGit?: string;
 }
 
 const HELP = `
@@ -18,7 +21,9 @@ Exit codes: 0 no differences, 1 differences, 2 no answer.
 Examples:
   helm template shop ./chart | fieldwise diff deployed/ -
   fieldwise diff helm.yaml jsonnet/ --suggest-rules > rules.yaml
-  fieldwise diff helm.yaml jsonnet/ --rules rules.yaml --strict`;
+  fieldwise diff helm.yaml jsonnet/ --rules rules.yaml --strict
+  KUBECTL_EXTERNAL_DIFF="fieldwise diff" kubectl diff -f app/
+  GIT_EXTERNAL_DIFF="fieldwise diff" git diff`;
 
 export function addDiff(program: Command): void {
   const command = program
@@ -31,6 +36,8 @@ export function addDiff(program: Command): void {
     .option('--no-renames', 'do not pair objects that have different names');
   addFilterFlags(command)
     .addOption(new Option('--preset <name>', 'hide chart, version and tool labels').choices(['packaging']))
+    .addOption(new Option('--from-kubectl').hideHelp())
+    .addOption(new Option('--from-git <path>').hideHelp())
     .option('--skip-hooks', "leave out Helm's hooks and tests")
     .addOption(
       new Option('--suggest-rules', 'print a rule file that closes this diff, instead of the report').conflicts(

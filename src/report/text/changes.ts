@@ -94,7 +94,8 @@ function order(items: Json | undefined, byFlag: boolean): string {
   return (isList(items) ? items : []).map(name).join(', ');
 }
 
-function lineDiff(before: string, after: string): Line[] {
+/** The lines that differ between two texts, with a few around them. */
+export function lineDiff(before: string, after: string): Line[] {
   const patch = structuredPatch('', '', before, after, undefined, undefined, {
     context: 2,
     maxEditLength: MAX_CHANGED_LINES,

@@ -25,7 +25,7 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): stri
 
 function heading(object: ObjectDiff): Line {
   const { left, right } = object.sources;
-  const where = [left, right].flatMap((source) => (source ? [describeSource(source)] : [])).join(', ');
+  const where = [...new Set([left, right].flatMap((source) => (source ? [describeSource(source)] : [])))].join(', ');
   if (object.status === 'added') return line(`+ ${label(object)} is only on the right (${where})`, 'added');
   if (object.status === 'removed') return line(`- ${label(object)} is only on the left (${where})`, 'removed');
   return line(`~ ${label(object)}${object.from ? `, renamed from ${object.from}` : ''} (${where})`, 'heading');
