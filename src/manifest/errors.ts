@@ -36,4 +36,6 @@ export interface Notice {
   readonly code: string;
   readonly message: string;
   readonly field?: string;
+  /** Set when the message is a server's own, which may quote values after all, and so is masked for a Secret. */
+  readonly fromServer?: true;
 }

@@ -2,7 +2,7 @@ import type { Outcome, Write } from '../apiserver/requests.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { distinct } from '../manifest/notices.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import type { Engine } from '../ports/engine.ts';
+import type { Engine, Unanswered } from '../ports/engine.ts';
 import type { Catalog } from '../schema/catalog.ts';
 
 /** The requests that a client makes for one object. It yields each, is sent its outcome, and returns the last word. */
@@ -22,14 +22,15 @@ export interface Run {
   readonly engine: Engine['name'];
 }
 
-/** Plays a flow to its end. Each write finds what the one before it stored. */
-export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Engine): Promise<Run> {
+/** Plays a flow to its end, or to the first write that gets no answer. Each write finds what the one before it stored. */
+export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Engine): Promise<Run | Unanswered> {
   const writes: Write[] = [];
   const caveats: Notice[] = [];
   let stored = live;
   let step = flow.next();
   while (!step.done) {
     const outcome = await engine.write(step.value, stored);
+    if (outcome.status === 'unknown') return outcome;
     writes.push(step.value);
     caveats.push(...outcome.caveats);
     if (outcome.status === 'stored') stored = outcome.object;

@@ -19,12 +19,15 @@ export interface Transition {
   readonly type: Type;
 }
 
-export function transitionOf({ live: stored, catalog }: Attempt, { outcome, engine }: Run): Transition | undefined {
+export function transitionOf(
+  { live: stored, catalog }: Attempt,
+  { outcome, engine, writes }: Run,
+): Transition | undefined {
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   if (!stored || !result) return undefined;
   const resource = catalog.findOrGuess(identityOf(result), stored);
   // A server's answer is in the same form as its live object, and may have fields that the model lacks.
-  const live = engine === 'local' ? asServed(stored, resource, catalog) : stored;
+  const live = engine === 'local' || !writes.length ? asServed(stored, resource, catalog) : stored;
   const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
   const [old, now] = [values(live), values(result)];
   return {

@@ -1,6 +1,8 @@
 import type { Notice } from '../manifest/errors.ts';
-import { type Identity, type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
-import { type JsonMap, listAt } from '../manifest/value.ts';
+import type { Identity } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
+
+export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
 
 /** What is stored under one name. An object that could not be read is `unknown`, and never `absent`. */
 export type Found =
@@ -8,27 +10,31 @@ export type Found =
   | { readonly status: 'absent' }
   | { readonly status: 'unknown'; readonly reason: Notice };
 
-/** The objects that a cluster holds, or held when they were saved. */
-export interface LiveState {
-  /** One answer for each identity, in order. An object may come in another API version than was asked for. */
-  readonly read: (identities: readonly Identity[]) => Promise<readonly Found[]>;
+export interface ListQuery extends KindName {
+  /** All namespaces when left out. A kind without namespaces ignores it. */
+  readonly namespace?: string;
+  /** As `-l` takes it. */
+  readonly labelSelector?: string;
+  /** Allows each object to come with its metadata alone, which a cluster sends much faster. */
+  readonly metadataOnly?: boolean;
 }
 
-const NO_MANAGED_FIELDS: Notice = {
-  code: 'NO_MANAGED_FIELDS',
-  message:
-    'the live object does not say who owns its fields, so the conflicts and removals here may be wrong; ' +
-    'save it again with: kubectl get -o yaml --show-managed-fields',
-};
+/** The objects that a cluster holds, or held when they were saved. Any may come in another API version than asked for. */
+export interface LiveState {
+  /** One answer for each identity, in order. */
+  readonly read: (identities: readonly Identity[]) => Promise<readonly Found[]>;
+  /**
+   * The objects of one kind, a page at a time; none for a kind that is not served. When they cannot all be read, it
+   * rejects with a FieldwiseError: CLUSTER_FORBIDDEN for want of the right, OUT_OF_SCOPE for what a snapshot lacks.
+   */
+  readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
+  /** Each kind that can be listed, once, in its preferred version. */
+  readonly kinds: () => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
+}
 
-/** Live state from saved objects. `place` gives each its namespace, as it does for the manifests. */
-export function savedState(saved: readonly Manifest[], place: (object: JsonMap) => JsonMap): LiveState {
-  const objects = new Map(saved.map(({ object }) => place(object)).map((one) => [storageKey(identityOf(one)), one]));
-  const find = (identity: Identity): Found => {
-    const object = objects.get(storageKey(identity));
-    if (!object) return { status: 'absent' };
-    const tracked = listAt(object, 'metadata', 'managedFields').length > 0;
-    return { status: 'found', object, caveats: tracked ? [] : [NO_MANAGED_FIELDS] };
-  };
-  return { read: (identities) => Promise.resolve(identities.map(find)) };
+/** Every object that a query finds, for a caller that needs them all at once. */
+export async function listAll(live: LiveState, query: ListQuery): Promise<JsonMap[]> {
+  const pages: (readonly JsonMap[])[] = [];
+  for await (const page of live.list(query)) pages.push(page);
+  return pages.flat();
 }

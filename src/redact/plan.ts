@@ -2,6 +2,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import type { Plan, PlannedObject } from '../plan/result.ts';
 import type { Staleness } from '../rules/stale.ts';
 import { maskPlace, maskSides, maskValue } from './mask.ts';
+import { maskNotice } from './notice.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
 import { type StaleRule, redactStale } from './rules.ts';
 
@@ -22,6 +23,8 @@ function maskObject(object: PlannedObject): PlannedObject {
     overwrites: object.overwrites.map((overwrite) => maskSides(overwrite, 'live', 'desired')),
     retained: object.retained.map(maskPlace),
     ownershipChanges: object.ownershipChanges.map(maskPlace),
+    errors: object.errors.map(maskNotice),
+    caveats: object.caveats.map(maskNotice),
     ...(object.result && { result: maskValue(object.result, []) as JsonMap }),
   };
 }

@@ -27,6 +27,12 @@ const BUNDLES: ReadonlyMap<string, () => Promise<{ readonly default: unknown }>>
 
 export const DEFAULT_KUBE_VERSION = '1.34';
 
+/** The bundle whose version is closest to a cluster's. */
+export function loadNearestBundle(version: string): Promise<Bundle> {
+  const distance = (other: string): number => Math.abs(Number(other.split('.')[1]) - Number(version.split('.')[1]));
+  return loadBundle([...BUNDLES.keys()].toSorted((left, right) => distance(left) - distance(right))[0]);
+}
+
 /** The bundle for a version such as `1.34` or `v1.34.3`. */
 export async function loadBundle(version: string = DEFAULT_KUBE_VERSION): Promise<Bundle> {
   const load = BUNDLES.get(/^v?(\d+\.\d+)(?:\.\d+\S*)?$/.exec(version)?.[1] ?? '');

@@ -1,28 +1,20 @@
 import { type Command, Option } from 'commander';
-import {
-  type ReportFlags,
-  type SchemaFlags,
-  addReportFlags,
-  addSchemaFlags,
-  filenameFlag,
-  namespaceFlag,
-  repeatable,
-} from '../flags.ts';
+import { type ReportFlags, addReportFlags, filenameFlag, repeatable } from '../flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
+import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
-export interface PlanFlags extends ReportFlags, SchemaFlags, ClientFlags, FilterFlags {
+export interface PlanFlags extends ReportFlags, WorldFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
-  readonly live?: readonly string[];
   readonly previous?: readonly string[];
-  readonly namespace?: string;
   readonly failOn: 'changes' | 'refused';
 }
 
 const HELP = `
 Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 no answer.
 
-Example:
+Examples:
+  fieldwise plan -f app/ --field-manager ci
   kubectl get -f app/ -o yaml --show-managed-fields --ignore-not-found > live.yaml
   fieldwise plan -f app/ --live live.yaml --field-manager ci`;
 
@@ -31,10 +23,9 @@ export function addPlan(program: Command): void {
     .command('plan')
     .description('show what an apply will change, fight over, or leave behind')
     .addOption(filenameFlag().makeOptionMandatory())
-    .addOption(repeatable('--live <source>', 'the live objects, saved with their managedFields (repeatable)'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
-    .addOption(namespaceFlag());
-  addReportFlags(addSchemaFlags(addFilterFlags(addClientFlags(command))))
+    .addOption(engineFlag());
+  addReportFlags(addWorldFlags(addFilterFlags(addClientFlags(command))))
     .addOption(
       new Option('--fail-on <what>', 'what gives an exit code other than 0')
         .choices(['changes', 'refused'])

@@ -1,31 +1,14 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { groupOf, versionOf } from '../../manifest/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt } from '../../manifest/value.ts';
+import type { Discovery, ServedKind } from '../../schema/discovery.ts';
 import { demand } from './answers.ts';
 import type { Transport } from './transport.ts';
 
-/** One version of a type of object that the cluster serves. */
-export interface Resource {
-  readonly apiVersion: string;
-  readonly kind: string;
-  /** The name in URLs and roles, such as `deployments`. */
-  readonly plural: string;
-  readonly singular: string;
-  readonly shortNames: readonly string[];
-  readonly namespaced: boolean;
-  readonly verbs: readonly string[];
-  readonly subresources: readonly string[];
-}
-
-export interface Discovery {
-  /** In the server's order of preference, so the first of a group and kind is the version that kubectl would use. */
-  readonly resources: readonly Resource[];
-  /** The apiVersions that are registered but do not answer. What they serve is not known. */
-  readonly unavailable: readonly string[];
-}
+export type { Discovery, ServedKind as Resource };
 
 /** The resources of one apiVersion; undefined when it does not answer. */
-type Served = readonly [apiVersion: string, resources: readonly Resource[] | undefined];
+type Served = readonly [apiVersion: string, resources: readonly ServedKind[] | undefined];
 
 const AGGREGATED = 'APIGroupDiscoveryList';
 const ACCEPT = [

@@ -46,6 +46,11 @@ export async function findTarget(options: ConnectOptions, env: Environment): Pro
   };
 }
 
+/** The namespace that kubectl would use. It needs no more of the kubeconfig than the context. */
+export async function contextNamespace(options: ConnectOptions, env: Environment): Promise<string> {
+  return withPodDefaults(await selectContext(options, env), options, env).namespace || 'default';
+}
+
 /** In a pod, its service account gives the namespace when nothing else does, and the cluster likewise. */
 function withPodDefaults(selection: Selection, options: ConnectOptions, env: Environment): Selection {
   const [host, port] = [env['KUBERNETES_SERVICE_HOST'], env['KUBERNETES_SERVICE_PORT']];

@@ -1,0 +1,66 @@
+import type { Client } from '../../io/cluster/client.ts';
+import { readSources } from '../../io/sources.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import { savedWorld } from '../../ports/saved-world.ts';
+import type { World } from '../../ports/world.ts';
+import { loadBundle } from '../../schema/bundle.ts';
+import { progressLine } from '../progress.ts';
+import { warn } from '../terminal.ts';
+import type { WorldFlags } from '../world-flags.ts';
+
+/**
+ * Runs a task in the world that the flags name: `--live`, or else the cluster, whose client it is given too.
+ * A line of progress may be on the terminal until the task ends, so print the result afterwards.
+ */
+export async function withWorld<T>(
+  flags: WorldFlags,
+  task: (world: World, cluster?: Client) => Promise<T>,
+): Promise<T> {
+  const crds = await readObjects(flags.crds);
+  if (flags.live) return task(await offlineWorld(flags, crds));
+
+  const [{ connect }, { clusterWorld }] = await Promise.all([
+    import('../../io/cluster/client.ts'),
+    import('../../io/cluster/world.ts'),
+  ]);
+  const progress = progressLine();
+  const onWarning = (message: string): void => {
+    progress.clear();
+    warn(message);
+  };
+  const cluster = await connect({ ...flags, onWarning });
+  try {
+    return await task(clusterWorld(cluster, { ...flags, crds, onProgress: progress.update }), cluster);
+  } finally {
+    progress.clear();
+  }
+}
+
+/** `-n`, else the context's namespace, else `default`. It only reads files. */
+export async function defaultNamespace(flags: WorldFlags): Promise<string> {
+  if (flags.namespace) return flags.namespace;
+  const { contextNamespace } = await import('../../io/cluster/target.ts');
+  try {
+    return await contextNamespace(flags, process.env);
+  } catch (error) {
+    // Work that needs no cluster goes on without a kubeconfig that the user did not ask for.
+    if (!(error instanceof FieldwiseError) || flags.kubeconfig || flags.context) throw error;
+    warn(`${error.message}; objects without a namespace are taken to be in "default"`);
+    return 'default';
+  }
+}
+
+async function offlineWorld(flags: WorldFlags, crds: readonly JsonMap[]): Promise<World> {
+  if (flags.engine === 'server') {
+    throw new FieldwiseError('USAGE', '--engine server needs a cluster, and --live uses none', {
+      hint: 'Leave out one of the two.',
+    });
+  }
+  const bundle = await loadBundle(flags.kubeVersion);
+  return savedWorld(await readObjects(flags.live), { bundle, crds, namespace: await defaultNamespace(flags) });
+}
+
+async function readObjects(sources: readonly string[] = []): Promise<JsonMap[]> {
+  return (await readSources(sources)).map(({ object }) => object);
+}

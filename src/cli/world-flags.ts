@@ -1,0 +1,25 @@
+import { type Command, Option } from 'commander';
+import type { ClusterFlags } from '../io/cluster/options.ts';
+import type { EngineChoice } from '../ports/engine.ts';
+import { addClusterFlags } from './cluster-flags.ts';
+import { type SchemaFlags, addSchemaFlags, namespaceFlag, repeatable } from './flags.ts';
+
+/** The flags that say which cluster a command is about, real or saved. `withWorld` takes them. */
+export interface WorldFlags extends ClusterFlags, SchemaFlags {
+  readonly live?: readonly string[];
+  readonly namespace?: string;
+  readonly engine?: EngineChoice;
+}
+
+/** Declares them all but `--engine`, which only a command that plans writes has. */
+export function addWorldFlags(command: Command): Command {
+  const live = 'use no cluster, but a snapshot or objects saved with their managedFields (repeatable)';
+  return addClusterFlags(
+    addSchemaFlags(command.addOption(repeatable('--live <source>', live)).addOption(namespaceFlag())),
+  );
+}
+
+export function engineFlag(byDefault = 'auto with a cluster'): Option {
+  const description = `who answers: the model, a dry run on the server, or the server where it can (default: ${byDefault})`;
+  return new Option('--engine <name>', description).choices(['local', 'server', 'auto']);
+}

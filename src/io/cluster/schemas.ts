@@ -1,0 +1,44 @@
+import { groupBy } from '../../manifest/group-by.ts';
+import { groupKind, groupOf } from '../../manifest/identity.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import type { KindName } from '../../ports/live-state.ts';
+import type { Bundle } from '../../schema/bundle.ts';
+import { type ClusterSchemas, publishedIn } from '../../schema/cluster-catalog.ts';
+import type { Client } from './client.ts';
+import type { Resource } from './discovery.ts';
+
+const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
+
+/** What the cluster says about these kinds, in all their versions: the CRD where it can be read, and else OpenAPI. */
+export async function readSchemas(client: Client, bundle: Bundle, kinds: readonly KindName[]): Promise<ClusterSchemas> {
+  const [{ kubeVersion }, discovery] = await Promise.all([client.version(), client.discovery()]);
+  const wanted = new Set(kinds.map(groupKind));
+  const builtIn = new Set(bundle.resources.map(groupKind));
+  const crdResource = discovery.resources.find((one) => groupKind(one) === CRD);
+
+  const readCrd = async ({ apiVersion, kind, plural }: Resource): Promise<JsonMap | undefined> => {
+    if (!crdResource || builtIn.has(groupKind({ apiVersion, kind }))) return undefined;
+    const read = await client.get(crdResource, { namespace: '', name: `${plural}.${groupOf(apiVersion)}` });
+    return read.outcome === 'found' ? read.object : undefined;
+  };
+  const inUse = discovery.resources.filter((one) => wanted.has(groupKind(one)));
+  const answers = await Promise.all(
+    [...groupBy(inUse, groupKind).values()].map(async (versions) => ({
+      versions,
+      crd: await readCrd(versions[0] as Resource),
+    })),
+  );
+  const others = answers.flatMap(({ versions, crd }) => (crd ? [] : versions));
+  const published = await Promise.all(
+    [...groupBy(others, (one) => one.apiVersion)].map(async ([apiVersion, served]) =>
+      publishedIn((await client.openApi(apiVersion)) ?? {}, served),
+    ),
+  );
+  return {
+    ...discovery,
+    kubeVersion,
+    types: Object.fromEntries(published.flatMap(({ types }) => Object.entries(types))),
+    definitions: Object.fromEntries(published.flatMap(({ definitions }) => Object.entries(definitions))),
+    crds: answers.flatMap(({ crd }) => (crd ? [crd] : [])),
+  };
+}

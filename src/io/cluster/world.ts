@@ -1,0 +1,36 @@
+import { identityOf } from '../../manifest/identity.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import type { EngineChoice } from '../../ports/engine.ts';
+import type { World } from '../../ports/world.ts';
+import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
+import { clusterCatalog } from '../../schema/cluster-catalog.ts';
+import type { Client } from './client.ts';
+import { dryRuns } from './dry-runs.ts';
+import { clusterState } from './live-state.ts';
+import { readSchemas } from './schemas.ts';
+
+export interface ClusterWorldOptions extends Pick<World, 'onProgress'> {
+  readonly engine?: EngineChoice;
+  /** The bundle to take defaults and checks from, instead of the one nearest to the cluster's version. */
+  readonly kubeVersion?: string;
+  /** CRDs to use instead of the cluster's. */
+  readonly crds?: readonly JsonMap[];
+}
+
+/** The world of a real cluster. Nothing is dialled until it is asked something. */
+export function clusterWorld(client: Client, options: ClusterWorldOptions = {}): World {
+  const { engine = 'auto', kubeVersion, crds = [], onProgress } = options;
+  return {
+    origin: 'cluster',
+    namespace: client.namespace,
+    live: clusterState(client, onProgress),
+    async schemasFor(objects) {
+      const [version] = await Promise.all([client.version(), client.discovery()]);
+      const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
+      return clusterCatalog(bundle, await readSchemas(client, bundle, objects.map(identityOf)), [...crds, ...objects]);
+    },
+    engine,
+    dryRuns: dryRuns(client),
+    onProgress,
+  };
+}

@@ -1,0 +1,56 @@
+import type { Notice } from '../manifest/errors.ts';
+import { type Identity, groupKind, identityOf } from '../manifest/identity.ts';
+import { type JsonMap, at } from '../manifest/value.ts';
+import type { Found } from '../ports/live-state.ts';
+import type { World } from '../ports/world.ts';
+import { definedKind, isCrd } from '../schema/crd.ts';
+import type { PlannedObject } from './result.ts';
+
+/** What stands between an object and the server, besides the object itself. */
+export interface Prerequisite {
+  /** What the same apply must store before the server can be asked about it. */
+  readonly awaits?: string;
+  readonly refusal?: Notice;
+}
+
+/** Whether other objects may need this one to be stored first. */
+export function isPrerequisite(object: JsonMap): boolean {
+  return isCrd(object) || groupKind(identityOf(object)) === 'Namespace';
+}
+
+/** The live Namespaces of these objects, by name. Saved objects tell nothing of the namespaces that they lack. */
+export async function readNamespaces(world: World, objects: readonly Identity[]): Promise<Map<string, Found>> {
+  const names = [...new Set(objects.map(({ namespace }) => namespace))].filter(Boolean);
+  const found = await world.live.read(
+    names.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name })),
+  );
+  const answers = names.map((name, index) => [name, found[index] as Found] as const);
+  return new Map(answers.filter(([, { status }]) => world.origin !== 'objects' || status === 'found'));
+}
+
+/** Judges objects by the live namespaces, and by the Namespaces and CRDs of the same apply, as `planned`. */
+export function prerequisites(
+  planned: readonly PlannedObject[],
+  namespaces: ReadonlyMap<string, Found>,
+): (identity: Identity, isNew: boolean) => Prerequisite {
+  const brought = new Map(planned.filter(({ kind }) => kind === 'Namespace').map((one) => [one.name, one.action]));
+  const redefined = planned.filter(
+    ({ action, changes }) => action === 'create' || changes.some(({ path }) => path[0] === 'spec'),
+  );
+  const kinds = new Set(redefined.flatMap(({ result }) => (result && isCrd(result) ? definedKind(result) : [])));
+  return (identity, isNew) => {
+    const { namespace } = identity;
+    const live = namespaces.get(namespace);
+    const action = brought.get(namespace);
+    if (isNew && live?.status === 'absent' && action !== 'create' && action !== 'unknown') {
+      const why = action ? 'the one in the manifests is refused' : 'the manifests do not create it';
+      return { refusal: { code: 'NO_NAMESPACE', message: `the namespace ${namespace} does not exist, and ${why}` } };
+    }
+    if (isNew && live?.status === 'found' && at(live.object, 'metadata', 'deletionTimestamp')) {
+      const message = `the namespace ${namespace} is being deleted, so nothing can be created in it`;
+      return { refusal: { code: 'NAMESPACE_TERMINATING', message } };
+    }
+    if (isNew && action && live?.status !== 'found') return { awaits: 'its namespace' };
+    return kinds.has(groupKind(identity)) ? { awaits: 'its CRD' } : {};
+  };
+}

@@ -1,0 +1,61 @@
+import type { Conflict, Outcome, Write } from '../../apiserver/requests.ts';
+import { members } from '../../fields/field-set.ts';
+import { pathOf } from '../../fields/fields-v1.ts';
+import { type Path, formatPath, valueAt } from '../../fields/path.ts';
+import { type Owner, entriesOf, ownerOf, sameOwner } from '../../managers/entries.ts';
+import { groupBy } from '../../manifest/group-by.ts';
+import { type JsonMap, equal, listAt, stringAt } from '../../manifest/value.ts';
+
+const MANAGER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
+
+/**
+ * The conflicts that a refusal names. The server gives no values, and spells paths so that a key with a dot in it reads
+ * like two keys, so each is looked up among the fields that its manager owns.
+ */
+export function conflictsIn(
+  refusal: JsonMap,
+  request: Write,
+  live: JsonMap | undefined,
+  modelled: Outcome,
+): Conflict[] {
+  const causes = listAt(refusal, 'details', 'causes').filter(
+    (one) => stringAt(one, 'reason') === 'FieldManagerConflict',
+  );
+  const sent = 'object' in request ? request.object : undefined;
+  const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
+  const foreseen = modelled.status === 'conflict' ? modelled.conflicts : [];
+
+  return [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
+    const named = ownerIn(message, stringAt(sent, 'apiVersion'));
+    const entry = (entriesOf(live) ?? []).find((one) => sameOwner(one, named));
+    const owner = entry ? ownerOf(entry) : named;
+    const described = (path: Path): Conflict => ({
+      path,
+      owner,
+      live: valueAt(live, path),
+      desired: valueAt(sent, path) ?? valueAt(merged, path),
+    });
+    const owned = bySpelling(entry ? members(entry.fields).map(pathOf).map(described) : []);
+    const known = bySpelling(foreseen.filter((one) => sameOwner(one.owner, named)));
+    return [...new Set(own.map((cause) => stringAt(cause, 'field')))].flatMap((field) => {
+      const candidates = known.get(field) ?? owned.get(field) ?? [described(field.split('.').slice(1))];
+      const differing = candidates.filter((one) => one.desired !== undefined && !equal(one.live, one.desired));
+      return differing.length ? differing : candidates.slice(0, 1);
+    });
+  });
+}
+
+function bySpelling(conflicts: readonly Conflict[]): Map<string, Conflict[]> {
+  return groupBy(conflicts, ({ path }) => formatPath(path));
+}
+
+/** The message gives an API version only for an updater. */
+function ownerIn(message: string, ownVersion: string): Owner {
+  const [, quoted = '""', subresource, apiVersion] = MANAGER.exec(message) ?? [];
+  return ownerOf({
+    manager: quoted.slice(1, -1).replace(/\\(["\\])/g, '$1'),
+    operation: apiVersion ? 'Update' : 'Apply',
+    apiVersion: apiVersion ?? ownVersion,
+    subresource,
+  });
+}

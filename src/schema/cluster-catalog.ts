@@ -1,0 +1,138 @@
+import type { Notice } from '../manifest/errors.ts';
+import { groupBy } from '../manifest/group-by.ts';
+import { type Identity, groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
+import { closest } from '../manifest/suggest.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import type { Bundle, BundledResource } from './bundle.ts';
+import { type Catalog, createCatalog } from './catalog.ts';
+import { definedKind, isCrd } from './crd.ts';
+import type { Discovery, ServedKind } from './discovery.ts';
+import { type Definition, type Definitions, definitionsOf, typeNameOf } from './openapi.ts';
+
+type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+
+/** What a cluster says about its kinds. Plain data, so that a snapshot can hold it. */
+export interface ClusterSchemas extends Discovery {
+  readonly kubeVersion: string;
+  /** From its OpenAPI: the name of each kind's definition, under `apiVersion kind`, and the definitions. */
+  readonly types: Readonly<Record<string, string>>;
+  readonly definitions: Definitions;
+  readonly crds: readonly JsonMap[];
+}
+
+const keyOf = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;
+
+/** The part of `ClusterSchemas` that one OpenAPI document gives for these kinds. */
+export function publishedIn(
+  document: JsonMap,
+  kinds: readonly KindName[],
+): Pick<ClusterSchemas, 'types' | 'definitions'> {
+  const types = kinds.flatMap((one) => {
+    const name = typeNameOf(document, groupOf(one.apiVersion), versionOf(one.apiVersion), one.kind);
+    return name ? [[keyOf(one), name] as const] : [];
+  });
+  return { types: Object.fromEntries(types), definitions: definitionsOf(document) };
+}
+
+/** The catalog of a cluster, once the CRDs among `objects` are applied. The bundle gives what OpenAPI does not say. */
+export function clusterCatalog(
+  bundle: Bundle,
+  cluster: ClusterSchemas,
+  objects: readonly JsonMap[],
+): { catalog: Catalog; caveats: Notice[] } {
+  const bundled = new Map(bundle.resources.map((one) => [keyOf(one), one.type]));
+  const readable = new Set(cluster.crds.map(definedKind));
+  const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
+  const rebuilt = [...groupBy(custom, groupKind).values()].map((versions) => rebuildCrd(versions, cluster));
+  const crds = [...rebuilt, ...cluster.crds, ...objects.filter(isCrd)];
+  const defined = new Set(crds.map(definedKind));
+  const resources = cluster.resources.flatMap((one): BundledResource[] => {
+    const type = cluster.types[keyOf(one)] ?? bundled.get(keyOf(one));
+    return type && !defined.has(groupKind(one)) ? [{ ...one, type, stored: one.verbs.includes('patch') }] : [];
+  });
+  const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
+  const catalog = createCatalog({ kubeVersion: cluster.kubeVersion, resources, definitions }, crds);
+
+  const served = groupBy(cluster.resources, groupKind);
+  const whyNotServed = (name: KindName): Notice | undefined => {
+    if (cluster.unavailable.includes(name.apiVersion)) return undefined;
+    const versions = (served.get(groupKind(name)) ?? []).map(({ apiVersion }) => apiVersion);
+    if (defined.has(groupKind(name)) || catalog.find(name)) return catalog.whyNotServed(name);
+    return versions.includes(name.apiVersion) ? undefined : notServed(name, cluster);
+  };
+  const used = new Set(objects.map(identityOf).map(keyOf));
+  const foreign = resources.filter((one) => used.has(keyOf(one)) && !bundled.has(keyOf(one)));
+  return {
+    catalog: {
+      ...catalog,
+      whyNotServed,
+      isNamespaced: (name) => catalog.isNamespaced(name) ?? served.get(groupKind(name))?.[0]?.namespaced,
+    },
+    caveats: caveatsOn(bundle, cluster, foreign),
+  };
+}
+
+/** The server names a CRD's schema after its group, backwards. Any other kind's is named after a Go package. */
+function isCustom({ apiVersion, kind }: ServedKind, { types }: ClusterSchemas): boolean {
+  const name = [...groupOf(apiVersion).split('.').reverse(), versionOf(apiVersion), kind].join('.');
+  return apiVersion.includes('.') && types[keyOf({ apiVersion, kind })] === name;
+}
+
+/** The CRD that discovery and OpenAPI imply, for a user who may not read the real one. */
+function rebuildCrd(versions: readonly ServedKind[], { types, definitions }: ClusterSchemas): JsonMap {
+  const [{ apiVersion, kind, namespaced }] = versions as [ServedKind];
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    spec: {
+      group: groupOf(apiVersion),
+      names: { kind },
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      // Neither says how versions are converted, so the worse case is assumed.
+      conversion: { strategy: 'Webhook' },
+      versions: versions.map((one) => ({
+        name: versionOf(one.apiVersion),
+        served: true,
+        schema: { openAPIV3Schema: (definitions[types[keyOf(one)] ?? ''] ?? {}) as JsonMap },
+        subresources: { status: one.subresources.includes('status') ? {} : null },
+      })),
+    },
+  };
+}
+
+/** Definitions with each field's Go declaration, taken from the field of the same type and name in the bundle. */
+function withTraits(published: Definitions, known: Definitions): Definitions {
+  const entries = Object.entries(published).map(([name, definition]): [string, Definition] => {
+    if (!definition.properties) return [name, definition];
+    const properties = Object.entries(definition.properties).map(([key, property]): [string, Definition] => [
+      key,
+      { ...property, go: known[name]?.properties?.[key]?.go },
+    ]);
+    return [name, { ...definition, properties: Object.fromEntries(properties) }];
+  });
+  return Object.fromEntries(entries);
+}
+
+function notServed({ apiVersion, kind }: KindName, { resources }: Discovery): Notice {
+  const inGroup = resources.filter((one) => groupOf(one.apiVersion) === groupOf(apiVersion));
+  const sameKind = (apiVersion.includes('.') ? inGroup : resources).filter((one) => one.kind === kind);
+  const meant = closest(
+    kind,
+    inGroup.map((one) => one.kind),
+  );
+  const advice = sameKind.length
+    ? `use ${sameKind.map((one) => one.apiVersion).join(' or ')}`
+    : meant
+      ? `did you mean ${meant}?`
+      : 'if it is a custom resource, install its CRD first or add that to the manifests';
+  return { code: 'NOT_SERVED', message: `${apiVersion} is not served for ${kind} by this cluster; ${advice}` };
+}
+
+function caveatsOn(bundle: Bundle, { kubeVersion }: ClusterSchemas, foreign: readonly KindName[]): Notice[] {
+  const otherVersion = `the cluster runs Kubernetes ${kubeVersion}: its own schemas were used, with the defaults and checks of ${bundle.kubeVersion}`;
+  const otherKinds = `the model has only the schema of ${foreign.map(keyOf).join(', ')}, and not the server's defaults and checks`;
+  return [
+    ...(bundle.kubeVersion === kubeVersion ? [] : [{ code: 'VERSION_NOT_MODELLED', message: otherVersion }]),
+    ...(foreign.length ? [{ code: 'KIND_NOT_MODELLED', message: otherKinds }] : []),
+  ];
+}

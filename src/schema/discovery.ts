@@ -1,0 +1,19 @@
+/** One version of a type of object that the cluster serves. */
+export interface ServedKind {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** The name in URLs and roles, such as `deployments`. */
+  readonly plural: string;
+  readonly singular: string;
+  readonly shortNames: readonly string[];
+  readonly namespaced: boolean;
+  readonly verbs: readonly string[];
+  readonly subresources: readonly string[];
+}
+
+export interface Discovery {
+  /** In the server's order of preference, so the first of a group and kind is the version that kubectl would use. */
+  readonly resources: readonly ServedKind[];
+  /** The apiVersions that are registered but do not answer. What they serve is not known. */
+  readonly unavailable: readonly string[];
+}
