@@ -1,13 +1,14 @@
 import { structuredPatch } from 'diff';
 import type { Change } from '../../diff/changes.ts';
 import { flagOf, isCommandLine } from '../../diff/command-line.ts';
-import { formatPath } from '../../fields/path.ts';
+import { type Step, formatPath } from '../../fields/path.ts';
 import { formatJson } from '../../manifest/json-text.ts';
-import { type Json, isEmpty, isList, isMap } from '../../manifest/value.ts';
+import { type Json, isEmpty, isList, isMap, omit } from '../../manifest/value.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
 import { type Line, type Tone, indent, line } from './lines.ts';
 
 const INLINE_WIDTH = 60;
+const ITEM_WIDTH = 110;
 /** A line diff takes quadratic time in the number of changed lines, so it gives up past this many. */
 const MAX_CHANGED_LINES = 2000;
 
@@ -46,6 +47,8 @@ export function changeLines(change: Change): Line[] {
   if (type === 'added' || type === 'removed') {
     const [sign, value] = type === 'added' ? ['+', after ?? null] : ['-', before ?? null];
     if (!isBlock(value)) return [line(`${sign} ${field}: ${inline(value)}`, type)];
+    const item = itemOnOneLine(value, change.path.at(-1));
+    if (item) return [line(`${sign} ${field}: ${item}`, type)];
     return [line(`${sign} ${field}:`, type), ...blockLines(value, '    ', type)];
   }
   const head = (rest: string): Line => line(`~ ${field}:${rest}`, 'changed');
@@ -75,6 +78,20 @@ export function changeLines(change: Change): Line[] {
     ...blockLines(before ?? null, '    - ', 'removed'),
     ...blockLines(after ?? null, '    + ', 'added'),
   ];
+}
+
+/** A small list item in YAML's flow style, less the keys that its field already shows. */
+function itemOnOneLine(item: Json, step: Step | undefined): string | undefined {
+  if (!isMap(item) || step === undefined || typeof step === 'string') return undefined;
+  const text = flow(isMap(step) ? omit(item, ...Object.keys(step)) : item);
+  return text.length <= ITEM_WIDTH && !text.includes('\\n') ? text : undefined;
+}
+
+function flow(value: Json): string {
+  if (isList(value)) return `[${value.map(flow).join(', ')}]`;
+  if (!isMap(value)) return typeof value === 'string' && /[,[\]{}]/.test(value) ? formatJson(value) : inline(value);
+  const entries = Object.keys(value).sort();
+  return `{${entries.map((key) => `${flow(key)}: ${flow(value[key] ?? null)}`).join(', ')}}`;
 }
 
 /** A word of a command line is known by its flag, not by its index. */
