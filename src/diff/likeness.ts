@@ -5,7 +5,10 @@ import { isPackaging } from './packaging.ts';
 import type { Subject } from './subject.ts';
 
 /** Traits, each with how much it says about an object. */
-type Traits = ReadonlyMap<string, number>;
+interface Traits {
+  readonly weights: ReadonlyMap<string, number>;
+  readonly total: number;
+}
 
 export interface Profile {
   readonly subject: Subject;
@@ -18,9 +21,6 @@ export interface Profile {
   /** The images that it runs, without registry and tag. */
   readonly programs: ReadonlySet<string>;
 }
-
-/** In how many objects of the kind each word and trait occurs. */
-export type Census = ReadonlyMap<string, number>;
 
 /** Enough to tell objects apart, and a bound on the cost of comparing two. */
 const MAX_TRAITS = 300;
@@ -50,12 +50,34 @@ export function profileOf(subject: Subject): Profile {
   };
   const { labels = null, annotations = null } = mapAt(subject.object, 'metadata');
   visit(omit(subject.object, 'apiVersion', 'kind', 'metadata', 'status'), [], '');
-  const bare = [...content.values()].reduce((sum, weight) => sum + weight, 0) < WEIGHT.text;
+  const bare = toTraits(content).total < WEIGHT.text;
   if (labels) visit(labels, ['metadata', 'labels'], '');
   if (annotations) visit(annotations, ['metadata', 'annotations'], '');
   for (const program of programs) content.set(`@${program}`, WEIGHT.program);
   const parts = subject.identity.name.split(/[-.:_]+/);
-  return { subject, parts, words: new Map(parts.map((word) => [word, 1])), content, bare, programs };
+  const words = new Map(parts.map((word) => [word, 1]));
+  return { subject, parts, words: toTraits(words), content: toTraits(content), bare, programs };
+}
+
+/**
+ * Makes a function that discounts a profile's traits by how many of these have them. What most objects of a kind
+ * share, such as a release's name or labels, says little about any two.
+ */
+export function discounter(all: readonly Profile[]): (profile: Profile) => Profile {
+  const census = new Map<string, number>();
+  for (const { words, content } of all)
+    for (const { weights } of [words, content])
+      for (const trait of weights.keys()) census.set(trait, (census.get(trait) ?? 0) + 1);
+  const discounted = ({ weights }: Traits): Traits => {
+    const lower = new Map<string, number>();
+    weights.forEach((weight, trait) => lower.set(trait, weight / Math.max(1, Math.log2(census.get(trait) ?? 1))));
+    return toTraits(lower);
+  };
+  return (profile) => ({ ...profile, words: discounted(profile.words), content: discounted(profile.content) });
+}
+
+function toTraits(weights: ReadonlyMap<string, number>): Traits {
+  return { weights, total: [...weights.values()].reduce((sum, weight) => sum + weight, 0) };
 }
 
 /** An image without its registry and tag. */
@@ -73,11 +95,9 @@ export interface Likeness {
 }
 
 /** Undefined for two objects that seem unrelated. */
-export function likeness(left: Profile, right: Profile, census: Census): Likeness | undefined {
-  // What most objects of the kind share, such as a release's name or labels, says little about any two.
-  const rarity = (trait: string): number => 1 / Math.max(1, Math.log2(census.get(trait) ?? 1));
-  const name = sharedPart(left.words, right.words, rarity);
-  const content = sharedPart(left.content, right.content, rarity);
+export function likeness(left: Profile, right: Profile): Likeness | undefined {
+  const name = sharedPart(left.words, right.words);
+  const content = sharedPart(left.content, right.content);
   const [old, now] = [left.parts, right.parts];
   const shorter = Math.min(old.length, now.length);
   const [start, end] = [commonRun(old, now), commonRun(old.toReversed(), now.toReversed())];
@@ -88,7 +108,7 @@ export function likeness(left: Profile, right: Profile, census: Census): Likenes
   const needed = Math.min(
     // A prefix is how charts and overlays name things; a suffix more often names a companion, as in `grafana-test`.
     end === shorter ? (otherProgram ? 0.4 : bare ? 0 : 0.15) : Infinity,
-    start === shorter && !otherProgram ? (left.content.size + right.content.size ? 0.5 : 0) : Infinity,
+    start === shorter && !otherProgram ? (left.content.total + right.content.total ? 0.5 : 0) : Infinity,
     start > 0 && [old, now].every((parts) => start === parts.length - Number(HASH.test(parts.at(-1) ?? '')))
       ? 0
       : Infinity,
@@ -105,13 +125,8 @@ function commonRun(left: readonly string[], right: readonly string[]): number {
 }
 
 /** The share of their weight that two sets have in common. */
-function sharedPart(left: Traits, right: Traits, rarity: (trait: string) => number): number {
-  let [common, total] = [0, 0];
-  for (const [trait, weight] of left) {
-    const worth = weight * rarity(trait);
-    total += worth;
-    if (right.has(trait)) common += 2 * worth;
-  }
-  for (const [trait, weight] of right) total += weight * rarity(trait);
-  return total && common / total;
+function sharedPart(left: Traits, right: Traits): number {
+  let common = 0;
+  for (const trait of left.weights.keys()) common += right.weights.get(trait) ?? 0;
+  return common && (2 * common) / (left.total + right.total);
 }

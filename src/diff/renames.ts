@@ -1,6 +1,6 @@
 import { groupBy } from '../manifest/group-by.ts';
 import { groupKind } from '../manifest/identity.ts';
-import { type Likeness, type Profile, likeness, profileOf } from './likeness.ts';
+import { type Likeness, type Profile, discounter, likeness, profileOf } from './likeness.ts';
 import type { Pair } from './pair.ts';
 import type { DiffCaveat } from './result.ts';
 import { type Subject, lineageOf } from './subject.ts';
@@ -18,8 +18,10 @@ interface Search {
   readonly candidates: readonly Candidate[];
 }
 
-/** Each object is scored against at most this many of the other side's, which keeps the work linear. */
-const MAX_CANDIDATES = 32;
+/** Up to this many removed objects, each added one is scored against them all. */
+const FEW = 100;
+/** With more, each is scored against at most this many, which keeps the work linear. */
+const MAX_CANDIDATES = 16;
 /** Their names say which API they serve, so another name is another thing. */
 const NEVER_RENAMED = new Set(['CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io']);
 
@@ -72,13 +74,12 @@ function choose(candidates: readonly Candidate[]): Map<Subject, Subject> {
 function search(group: readonly Pair[]): Search {
   if (group.every(({ left }) => left) || group.every(({ right }) => right))
     return { lefts: [], cutShort: [], candidates: [] };
-  const lefts = group.flatMap(({ left, right }) => (right ? [] : [profileOf(left)]));
-  const rights = group.flatMap(({ left, right }) => (left ? [] : [profileOf(right)]));
+  const removed = group.flatMap(({ left, right }) => (right ? [] : [profileOf(left)]));
+  const added = group.flatMap(({ left, right }) => (left ? [] : [profileOf(right)]));
   const kept = group.flatMap(({ left, right }) => (left && right ? [profileOf(right)] : []));
-  const census = new Map<string, number>();
   // An object that kept its name stands for both of its sides.
-  for (const { words, content } of [...lefts, ...rights, ...kept, ...kept])
-    for (const trait of [...words.keys(), ...content.keys()]) census.set(trait, (census.get(trait) ?? 0) + 1);
+  const discount = discounter([...removed, ...added, ...kept, ...kept]);
+  const [lefts, rights] = [removed.map(discount), added.map(discount)];
 
   const shortlist = shortlister(lefts);
   const lists = rights.map((right) => ({ right, ...shortlist(right) }));
@@ -87,7 +88,7 @@ function search(group: readonly Pair[]): Search {
     cutShort: lists.flatMap(({ right, complete }) => (complete ? [] : [right.subject])),
     candidates: lists.flatMap(({ right, candidates }) =>
       candidates.flatMap((left) => {
-        const found = likeness(left, right, census);
+        const found = likeness(left, right);
         return found ? [{ ...found, left: left.subject, right: right.subject }] : [];
       }),
     ),
@@ -95,7 +96,10 @@ function search(group: readonly Pair[]): Search {
 }
 
 /** Finds the objects that share the rarest clues with a given one. `complete` if no other shares any. */
-function shortlister(lefts: readonly Profile[]): (right: Profile) => { candidates: Profile[]; complete: boolean } {
+function shortlister(
+  lefts: readonly Profile[],
+): (right: Profile) => { candidates: readonly Profile[]; complete: boolean } {
+  if (lefts.length <= FEW) return () => ({ candidates: lefts, complete: true });
   const holders = new Map<string, Profile[]>();
   for (const left of lefts)
     for (const clue of cluesOf(left)) if (!holders.get(clue)?.push(left)) holders.set(clue, [left]);
@@ -114,7 +118,7 @@ function shortlister(lefts: readonly Profile[]): (right: Profile) => { candidate
 
 /** Where each word is common, the start or the end of a name still singles an object out. */
 function cluesOf({ parts: all, words, content }: Profile): Set<string> {
-  const parts = all.slice(0, MAX_CANDIDATES);
+  const parts = all.slice(-MAX_CANDIDATES);
   const runs = parts.flatMap((_, at) => [parts.slice(at).join('-'), parts.slice(0, at + 1).join('-')]);
-  return new Set([...runs, ...words.keys(), ...content.keys()]);
+  return new Set([...runs, ...words.weights.keys(), ...content.weights.keys()]);
 }

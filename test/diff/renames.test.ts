@@ -48,7 +48,7 @@ test('each of many lookalikes finds its own partner', () => {
 });
 
 test('the report says when the search was cut short', () => {
-  const side = (word: string) => Array.from({ length: 100 }, (_, at) => configMap(`${word}${at}`, { a: 'x' }));
+  const side = (word: string) => Array.from({ length: 200 }, (_, at) => configMap(`${word}${at}`, { a: 'x' }));
   expect(diffOf(side('old'), side('new')).caveats).toMatchObject([{ code: 'RENAME_SEARCH_LIMITED' }]);
 });
 
