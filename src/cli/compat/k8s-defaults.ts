@@ -1,12 +1,11 @@
 // The stand-in for k8s-diff's k8s-defaults.
-import type { Outcome } from '../../apiserver/requests.ts';
 import { formatPath } from '../../fields/path.ts';
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
 import { manifestFiles } from '../../manifest/files.ts';
 import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../manifest/value.ts';
-import { localEngine } from '../../ports/engine.ts';
+import { type Engine, localEngine } from '../../ports/engine.ts';
 import { describeNotice, describeSource } from '../../report/words.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
@@ -14,7 +13,7 @@ import { warn } from '../terminal.ts';
 import { type DropIn, readInputDir } from './drop-in.ts';
 
 /** What a server answers to a dry-run create of one object. */
-type DryRunCreate = (object: JsonMap) => Outcome | Promise<Outcome>;
+type DryRunCreate = (object: JsonMap) => ReturnType<Engine['write']>;
 
 const FLAGS = {
   'input-dir': { type: 'string', required: true, help: 'the folder to read' },
@@ -50,6 +49,8 @@ async function created({ object, source }: Manifest, create: DryRunCreate): Prom
   };
   if (!identity.kind || !identity.apiVersion) refuse('it needs both an apiVersion and a kind');
   const outcome = await create(identity.namespace ? object : withAt(object, NAMESPACE, 'default'));
+  if (outcome.status === 'unknown')
+    throw new FieldwiseError(outcome.reason.code, `${label(identity)}: ${describeNotice(outcome.reason)}`, { source });
   if (outcome.status !== 'stored')
     return refuse(outcome.status === 'invalid' ? outcome.errors.map(describeNotice).join('; ') : 'it conflicts');
 
