@@ -35,8 +35,9 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
   const entries = entriesBeforeApply(before, context);
   // Only an object that has lost its entries can hold what a merge cannot read.
-  const unreadable = entriesOf(context.live)?.length
-    ? unconvertible([before], entries, context)
+  const stored = entriesOf(context.live) ?? [];
+  const unreadable = stored.length
+    ? unconvertible([before], stored, context)
     : nonconformities(before, resource.type, 'allow');
   if (unreadable.length)
     return refuse(

@@ -1,6 +1,6 @@
 import { type Path, formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Json, type JsonMap, isList, isMap, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, listAt, withAt } from '../manifest/value.ts';
 import GATED from '../schema/generated/gates.json';
 import type { Type } from '../schema/type.ts';
 import type { Context } from './context.ts';
@@ -25,13 +25,19 @@ export function dropGated(
   const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
   const message = `is dropped, as its feature gate is off by default in Kubernetes ${kubeVersion}; a cluster with the gate on keeps it`;
   return {
-    object: paths.reduce<Json>(without, object) as JsonMap,
+    object: paths.toSorted(removalOrder).reduce<Json>(without, object) as JsonMap,
     caveats: paths.map((path) => ({
       code: 'FEATURE_GATED',
       message,
       field: formatPath(keyedPath(path, object, resource.type)),
     })),
   };
+}
+
+/** Taking a volume out moves those after it, so volumes go last, and from the end. */
+function removalOrder(left: Path, right: Path): number {
+  const rank = (path: Path): number => (path.at(-1) === 'image' ? 1 / (1 + Number(path.at(-2))) : 0);
+  return rank(left) - rank(right);
 }
 
 function gatedFields(object: JsonMap, type: Type, gates: Gates): { readonly id: string; readonly path: Path }[] {
@@ -47,8 +53,24 @@ function gatedFields(object: JsonMap, type: Type, gates: Gates): { readonly id: 
   return found;
 }
 
+/** A volume that was an image goes altogether, and its mounts with it. */
+function withoutVolume(spec: JsonMap, index: number): JsonMap {
+  const name = at(listAt(spec, 'volumes')[index], 'name');
+  const unmount = (container: Json): Json =>
+    isMap(container)
+      ? { ...container, volumeMounts: listAt(container, 'volumeMounts').filter((mount) => at(mount, 'name') !== name) }
+      : container;
+  return {
+    ...spec,
+    volumes: listAt(spec, 'volumes').toSpliced(index, 1),
+    containers: listAt(spec, 'containers').map(unmount),
+    initContainers: listAt(spec, 'initContainers').map(unmount),
+  };
+}
+
 function without(value: Json, [step, ...rest]: Path): Json {
   if (isList(value)) return value.map((item, index) => (index === step ? without(item, rest) : item));
+  if (isMap(value) && step === 'volumes' && rest.length === 2 && rest[1] === 'image') return withoutVolume(value, rest[0] as number);
   if (!isMap(value) || typeof step !== 'string' || value[step] === undefined) return value;
   return withAt(value, [step], rest.length ? without(value[step], rest) : undefined);
 }

@@ -39,14 +39,19 @@ export function currentEntries(entries: readonly Entry[], context: Context): rea
   });
 }
 
-/** The server cannot show a list with duplicates in another version, which it must do for each entry that has one. */
-export function unconvertible(
-  objects: readonly JsonMap[],
-  entries: readonly Entry[],
-  { resource }: Context,
-): Problem[] {
-  if (entries.every((entry) => entry.apiVersion === resource.apiVersion)) return [];
-  return objects.flatMap((object) => nonconformities(object, resource.type, 'refuse'));
+/**
+ * Why the server cannot show these objects in the version of each entry, as it must to track a write: a CRD no longer
+ * has that version, or a list has duplicates.
+ */
+export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], context: Context): Problem[] {
+  const { apiVersion, origin, type } = context.resource;
+  const others = entries.filter((entry) => entry.apiVersion !== apiVersion);
+  const retired = others.filter((entry) => !resourceIn(entry.apiVersion, context));
+  if (origin === 'crd' && retired[0]) {
+    const message = `has an entry of ${retired[0].apiVersion}, which the CRD no longer lists,`;
+    return [{ code: 'RETIRED_VERSION', path: ['metadata', 'managedFields'], message }];
+  }
+  return others.length > retired.length ? objects.flatMap((object) => nonconformities(object, type, 'refuse')) : [];
 }
 
 /** What a write does to the claims of everybody else. */
@@ -60,7 +65,6 @@ export interface Settlement {
 }
 
 export function settle(before: JsonMap, after: JsonMap, others: readonly Entry[], context: Context): Settlement {
-  const reset = resetFields(context);
   const views = new Map<string, Comparison & { readonly before: JsonMap; readonly after: JsonMap }>();
   const viewIn = (apiVersion: string): NonNullable<ReturnType<typeof views.get>> => {
     let view = views.get(apiVersion);
@@ -68,6 +72,8 @@ export function settle(before: JsonMap, after: JsonMap, others: readonly Entry[]
       const resource = resourceIn(apiVersion, context) ?? context.resource;
       const sides = { before: convert(before, resource), after: convert(after, resource) };
       const { written, removed } = compare(sides.before, sides.after, resource.type);
+      // A custom resource's status and spec are set aside only in the version of the write.
+      const reset = resource.origin === 'crd' && resource !== context.resource ? NONE : resetFields(context);
       view = { ...sides, written: outside(written, reset), removed: outside(removed, reset) };
       views.set(apiVersion, view);
     }

@@ -21,6 +21,9 @@ export interface Decoded {
   readonly unknown: readonly (Problem & { readonly value: Json })[];
 }
 
+const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
+const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`]);
+
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
  * times and bytes take their canonical form. Whatever does not change is shared with the argument.
@@ -29,14 +32,25 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   const problems: Problem[] = [];
   const unknown: Decoded['unknown'][number][] = [];
   const path: Step[] = [];
+  let schemaType: Type | undefined;
 
   function recode(value: Json, type: Type): Json {
+    if (schemaType && isMap(value) && SCHEMA_HOLDERS.has(type.name)) return nestedSchema(value, schemaType);
+    if (type.name === CRD_SCHEMA) schemaType = type;
     if (type.scalar) return scalar(value, type.scalar);
     if (type.list && isList(value)) return items(value, type.list.item);
     if (type.map && isStruct(type) && (isMap(value) || value === null)) return struct(value ?? {}, type, type.map);
     if (type.map && isMap(value)) return entries(value, type.map.rest ?? ANY);
     if (value !== null) problems.push(wrongType([...path], value, type));
     return value;
+  }
+
+  /** OpenAPI calls a CRD's `items` free-form, but Go reads a schema there, and says nothing of unknown fields in it. */
+  function nestedSchema(value: JsonMap, type: Type): Json {
+    const known = unknown.length;
+    const recoded = recode(value, type);
+    unknown.length = known;
+    return recoded;
   }
 
   function below(step: Step, value: Json, type: Type): Json {

@@ -1,20 +1,15 @@
 import { type Entry, entriesOf, withEntries, withoutEntries } from '../managers/entries.ts';
 import { type JsonMap, at, equal, mapAt, omit } from '../manifest/value.ts';
-import { type Problem, nonconformities } from '../merge/conform.ts';
+import { nonconformities } from '../merge/conform.ts';
 import { admit } from './admit.ts';
 import { decode, emptyObject } from './codec.ts';
 import { type Context, refuse } from './context.ts';
 import { withUniqueOwners } from './owner-references.ts';
-import { currentEntries, unconvertible } from './ownership.ts';
+import { unconvertible } from './ownership.ts';
 import type { Outcome, Put, Write } from './requests.ts';
 import { trackUpdate } from './track-update.ts';
 
 const DELETION = ['deletionTimestamp', 'deletionGracePeriodSeconds'];
-const HAS_VERSION: Problem = {
-  code: 'STALE_OBJECT',
-  path: ['metadata', 'resourceVersion'],
-  message: 'cannot be set in a new object; take it out of the manifest',
-};
 
 /** A create, a replace, or a patch once it has been laid over the live object. */
 export function put(
@@ -24,7 +19,6 @@ export function put(
   const { resource, live } = context;
   const { object: decoded, problems, unknown } = decode(withoutEntries(sent), resource, 'request');
   if (problems.length || (strict && unknown.length)) return refuse([...problems, ...(strict ? unknown : [])]);
-  if (verb === 'create' && at(decoded, 'metadata', 'resourceVersion')) return refuse([HAS_VERSION]);
 
   // A patch loses its repeated owners only after its entries have been worked out.
   const unique = verb === 'patch' ? decoded : withUniqueOwners(decoded);
@@ -35,7 +29,7 @@ export function put(
   const tracked =
     (entries.length > 0 || !live) &&
     !nonconformities(object, resource.type, 'allow').length &&
-    !unconvertible([before, object], currentEntries(entries, context), context).length;
+    !unconvertible([before, object], entries, context).length;
   const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context) : []);
   const outcome = admit(owned, sent, context);
   return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;

@@ -23,7 +23,9 @@ const positive = (field: string): Rule =>
 function oneSource(...others: readonly string[]): Rule {
   return (struct, { fault }) => {
     const [first, second] = Object.keys(struct).filter((key) => isMap(struct[key]) && !others.includes(key));
-    if (second) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
+    // The server lets a PersistentVolume have flexVolume beside some other sources.
+    const excused = others.length && struct['flexVolume'];
+    if (second && !excused) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
     if (!first && others.length) fault('REQUIRED', [], 'must have a source, such as csi or nfs');
   };
 }

@@ -76,6 +76,7 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
     ...COUNTED,
     create: (slice) => withoutTopology(slice),
     update: withoutTopology,
+    countsDropped: true,
     generationCovers: (slice) => ({ ...slice, metadata: { labels: mapAt(slice, 'metadata', 'labels') } }),
   },
   'FlowSchema.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },

@@ -71,7 +71,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       },
       ...['spec.volumeName', 'spec.storageClassName'].map(onceSet),
     ],
-    Pod: [{ field: 'spec', except: [], fixedPart: fixedPartOfPod }],
+    Pod: [{ field: 'spec', except: [], fixedPart: fixedPartOfPod }, onceSet('status.qosClass')],
     ResourceQuota: [
       {
         field: 'spec.scopes',

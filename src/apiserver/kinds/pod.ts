@@ -73,8 +73,7 @@ function withAppArmor(spec: JsonMap, annotations: JsonMap): JsonMap {
 }
 
 function qosClass(spec: JsonMap): string {
-  const podLevel = ['limits', 'requests'].some((key) => at(spec, 'resources', key));
-  const holders = podLevel ? [spec] : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
+  const holders = spec['resources'] ? [spec] : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
   const pairs = holders.flatMap((holder) =>
     ['cpu', 'memory'].map((name) =>
       ['requests', 'limits'].map((key) => parseQuantity(stringAt(holder, 'resources', key, name))?.nanos ?? 0n),

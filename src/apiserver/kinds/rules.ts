@@ -27,7 +27,7 @@ export interface KindRules {
   readonly statusKeeps?: Paths;
   /** With `from-zero`, a new object has no generation, and its first change makes it 1. */
   readonly countsGenerations?: boolean | 'from-zero';
-  /** Whether a gated field raises the generation although it is dropped. */
+  /** Whether a field raises the generation although it is dropped. */
   readonly countsDropped?: boolean;
   /** The part of an object whose change raises its generation; by default all but metadata and status. */
   readonly generationCovers?: (object: JsonMap) => JsonMap;
