@@ -1,5 +1,6 @@
 // Holds the model against a real API server on random histories, and exits 1 if they disagree.
-//   npm run fuzz -- [--seed 1] [--cases 500] [--kind Pod]... [--version 1.34.3] [--verbose] [--save FILE]
+//   npm run fuzz -- [--seed 1] [--cases 500 | --sweep] [--kind Pod]... [--version 1.34.3] [--verbose] [--save FILE]
+// --sweep tries each field of each kind in turn instead.
 // --verbose also lists the refusals that the model has no check for, and the fields that no accepted object had.
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
@@ -13,6 +14,7 @@ const { values } = parseArgs({
     cases: { type: 'string', default: '500' },
     kind: { type: 'string', multiple: true },
     version: { type: 'string' },
+    sweep: { type: 'boolean' },
     verbose: { type: 'boolean' },
     save: { type: 'string' },
   },
@@ -20,7 +22,12 @@ const { values } = parseArgs({
 
 const plane = await startControlPlane({ version: values.version });
 try {
-  const report = await fuzz(plane, { seed: Number(values.seed), cases: Number(values.cases), kinds: values.kind });
+  const report = await fuzz(plane, {
+    seed: Number(values.seed),
+    cases: Number(values.cases),
+    kinds: values.kind,
+    sweep: values.sweep,
+  });
   const details = ['Unchecked:', ...summarise(report.unchecked), 'Never accepted:', ...report.unreached];
   console.log([...summarise(report.disagreements), ...(values.verbose ? details : []), totals(report)].join('\n'));
   if (values.save) writeFileSync(values.save, JSON.stringify(report));

@@ -6,7 +6,7 @@ import { createCatalog } from '../../src/schema/catalog.ts';
 import type { Type } from '../../src/schema/type.ts';
 import { SEEDS, named } from '../../test/fuzz/fixtures.ts';
 import { random } from '../../test/fuzz/random.ts';
-import { type Place, collectFields, placesOf, reach } from '../../test/fuzz/values.ts';
+import { type Place, collectFields, placesOf, reach, siteOf } from '../../test/fuzz/values.ts';
 import type { Cluster } from '../../test/support/control-plane.ts';
 import { send } from '../../test/support/writes.ts';
 
@@ -67,9 +67,6 @@ export async function readGates(plain: Cluster, open: Cluster, bundle: Bundle): 
   }
   return Object.fromEntries(Object.entries(gates).sort(([left], [right]) => (left < right ? -1 : 1)));
 }
-
-/** A field can be gated under one parent and not under another, as a container's restartPolicy is. */
-const siteOf = ({ id, keys }: Place): string => `${id} ${keys.at(-2) ?? ''}`;
 
 function fieldsOf(object: unknown, type: Type): Set<string> {
   const found = new Set<string>();

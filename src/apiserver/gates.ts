@@ -70,7 +70,8 @@ function withoutVolume(spec: JsonMap, index: number): JsonMap {
 
 function without(value: Json, [step, ...rest]: Path): Json {
   if (isList(value)) return value.map((item, index) => (index === step ? without(item, rest) : item));
-  if (isMap(value) && step === 'volumes' && rest.length === 2 && rest[1] === 'image') return withoutVolume(value, rest[0] as number);
+  if (isMap(value) && step === 'volumes' && rest.length === 2 && rest[1] === 'image')
+    return withoutVolume(value, rest[0] as number);
   if (!isMap(value) || typeof step !== 'string' || value[step] === undefined) return value;
   return withAt(value, [step], rest.length ? without(value[step], rest) : undefined);
 }

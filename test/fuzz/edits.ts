@@ -13,7 +13,7 @@ interface Slot {
 const IDENTITY = /^\/(apiVersion|kind|metadata(\/(name|namespace|uid|resourceVersion|managedFields.*))?)$/;
 // An id or a version that is made up is only ever refused, and a deletion time ends the object's life.
 const RARE = /^metadata,(uid|resourceVersion|deletion|selfLink|creationTimestamp|generat)/;
-const ODD_TEXT = ['Not Valid!', 'UPPER', 'a.b', 'a_b', '-a', 'a/b', '../a', '/a', '1', 'x'.repeat(64), 'é<&>'];
+export const ODD_TEXT = ['Not Valid!', 'UPPER', 'a.b', 'a_b', '-a', 'a/b', '../a', '/a', '1', 'x'.repeat(64), 'é<&>'];
 
 function slotsOf(parent: any, above = ''): Slot[] {
   return Object.entries(parent).flatMap(([key, value]) => {
@@ -28,7 +28,7 @@ function remove({ parent, key }: Slot): void {
   else delete parent[key];
 }
 
-function zero(value: unknown): unknown {
+export function zero(value: unknown): unknown {
   if (typeof value === 'object') return Array.isArray(value) ? [] : {};
   return typeof value === 'string' ? '' : typeof value === 'number' ? 0 : false;
 }

@@ -8,11 +8,14 @@ import { type Answer, installCrds, isHazard, pathOf, read, send } from '../suppo
 import { CRDS, SEEDS, named } from './fixtures.ts';
 import { applierKey, nextWrite } from './history.ts';
 import { random } from './random.ts';
+import { sweep } from './sweep.ts';
 import { collectFields, placesOf } from './values.ts';
 
 export interface FuzzOptions {
   readonly seed: number;
   readonly cases: number;
+  /** In place of random histories, try every field with a good value and with odd ones. */
+  readonly sweep?: boolean;
   /** Only these kinds. */
   readonly kinds?: readonly string[];
 }
@@ -55,13 +58,17 @@ export async function fuzz(cluster: Cluster, options: FuzzOptions): Promise<Fuzz
   if (!seeds.length) throw new Error('there is no seed of that kind');
   const writes = { stored: 0, conflict: 0, invalid: 0 };
   const report: FuzzReport = { writes, disagreements: [], unchecked: [], excused: [], unreached: [] };
-  const reached = new Set<string>();
+  const [reached, swept] = [new Set<string>(), new Set<string>()];
 
   let next = 0;
   const work = async (): Promise<void> => {
-    for (let index = next++; index < options.cases; index = next++) {
+    for (let index = next++; index < (options.sweep ? seeds.length : options.cases); index = next++) {
       const seed = seeds[index % seeds.length];
-      for await (const { write, live, answer } of history(cluster, catalog, seed, options.seed, index)) {
+      const number = options.seed * 100_003 + index;
+      const exchanges = options.sweep
+        ? sweep(cluster, catalog, seed, number, swept)
+        : history(cluster, catalog, seed, number);
+      for await (const { write, live, answer } of exchanges) {
         writes[answer.status]++;
         if (answer.status === 'stored') collectFields(answer.object, catalog.find(answer.object as any)!.type, reached);
         if (answer.status === 'invalid' && CIRCUMSTANTIAL.test(answer.message)) continue;
@@ -82,11 +89,10 @@ function classify(answer: Answer, outcome: Outcome): 'disagreements' | 'unchecke
   return valueCheck ? 'unchecked' : 'disagreements';
 }
 
-async function* history(cluster: Cluster, catalog: Catalog, first: any, seed: number, index: number) {
-  const rng = random(seed, index);
+async function* history(cluster: Cluster, catalog: Catalog, first: any, number: number) {
+  const rng = random(number);
   const otherVersions = SEEDS.filter((one) => one.kind === first.kind && one.apiVersion !== first.apiVersion);
   const applied = new Map<string, unknown>();
-  const number = seed * 100_003 + index;
   let live: any;
   for (let step = 0; step < STEPS; step++) {
     const chosen = otherVersions.length && rng.chance(0.3) ? rng.pick(otherVersions) : first;

@@ -76,8 +76,11 @@ export interface Place {
   readonly keys: readonly string[];
 }
 
+/** A field under one parent. The server may treat it otherwise under another, as it does a container's restartPolicy. */
+export const siteOf = ({ id, keys }: Place): string => `${id} ${keys.at(-2) ?? ''}`;
+
 /** The struct that a type is, or holds. */
-export function structIn(type: Type): Type | undefined {
+function structIn(type: Type): Type | undefined {
   if (type.map?.fields.size) return type;
   const inner = type.scalar ? undefined : (type.list?.item ?? type.map?.rest);
   return inner && structIn(inner);
@@ -107,8 +110,15 @@ export function placesOf(root: Type): Place[] {
   return places;
 }
 
-/** Sets the field at the end of `keys`, making what is missing on the way. */
-export function reach(value: any, type: Type, keys: readonly string[], rng: Random, extras: number, alone = false) {
+/** Sets the field at the end of `keys`, making what is missing on the way. Gives the struct that has it. */
+export function reach(
+  value: any,
+  type: Type,
+  keys: readonly string[],
+  rng: Random,
+  extras: number,
+  alone = false,
+): any {
   if (typeof value !== 'object' || value === null) return;
   if (!type.map?.fields.size) {
     const inner = type.list?.item ?? type.map!.rest!;
@@ -119,9 +129,9 @@ export function reach(value: any, type: Type, keys: readonly string[], rng: Rand
     return reach(value[slot], inner, keys, rng, extras, alone);
   }
   const [key, ...rest] = keys as [string, ...string[]];
-  if (!rest.length) return setField(value, type, key, rng, extras, alone);
-  if (!value[key]) setField(value, type, key, rng, 0);
-  reach(value[key], type.map.fields.get(key)!.type, rest, rng, extras, alone);
+  if (!rest.length) setField(value, type, key, rng, extras, alone);
+  else if (!value[key]) setField(value, type, key, rng, 0);
+  return rest.length ? reach(value[key], type.map.fields.get(key)!.type, rest, rng, extras, alone) : value;
 }
 
 /** Adds to `found` the id of each field that a value has. */

@@ -25,7 +25,8 @@ export function judge(write: Write, live: any, answer: Answer, outcome: Outcome)
     const [server, predicted] = [answer.object, outcome.object].map((one) => comparable(one, live, known));
     // The server may store a write that changes only times, but one that it does not store has changed nothing.
     const [kept, expected] = [answer.object, outcome.object].map((one) => at(one, 'metadata', 'resourceVersion'));
-    const idle = live && !live.metadata.deletionTimestamp && kept === live.metadata.resourceVersion && kept !== expected;
+    const idle =
+      live && !live.metadata.deletionTimestamp && kept === live.metadata.resourceVersion && kept !== expected;
     return firstDifference(server, predicted, '') ?? (idle ? { where: '/metadata/resourceVersion' } : undefined);
   }
   const said =

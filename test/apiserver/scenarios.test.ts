@@ -1,0 +1,54 @@
+import { readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { loadBundle } from '../../src/schema/bundle.ts';
+import { createCatalog } from '../../src/schema/catalog.ts';
+import { judge, predict } from '../support/judge.ts';
+import {
+  type Recorded,
+  TOPICS,
+  edited,
+  patched,
+  recordingOf,
+  requestOf,
+  scenariosOf,
+  valueAt,
+} from '../support/scenarios.ts';
+import type { Answer } from '../support/writes.ts';
+
+const bundle = await loadBundle('1.34');
+
+function answerOf(recorded: Recorded, before: unknown): Answer {
+  if (recorded === 'invalid') return { status: 'invalid', message: '' };
+  if ('conflicts' in recorded) return { status: 'conflict', ...recorded };
+  return { status: 'stored', object: patched(before, recorded) as any };
+}
+
+describe.each(TOPICS)('as a real server answered: %s', (topic) => {
+  const lines = readFileSync(recordingOf(topic), 'utf8').trim().split('\n');
+  const recordings = new Map<string, Recorded[]>(lines.map((line) => JSON.parse(line)));
+
+  test.each(scenariosOf(topic).map((one) => [one.name, one] as const))('%s', (_name, scenario) => {
+    const recorded = [...recordings.get(scenario.name)!];
+    let { crds } = scenario;
+    let live: any;
+    for (const [index, step] of scenario.steps.entries()) {
+      if (step.crd) {
+        crds = crds.map((crd) => edited(crd, { set: step.crd }));
+        continue;
+      }
+      const { write, start } = requestOf(step, scenario, live, bundle);
+      const answer = answerOf(recorded.shift()!, live ?? start);
+      const outcome = predict(write, live, answer, createCatalog(bundle, crds));
+      expect(judge(write, live, answer, outcome), `step ${index}`).toBeUndefined();
+      const codes = outcome.status === 'invalid' ? outcome.errors.map(({ code }) => code) : [];
+      expect([answer.status, ...codes], `step ${index}`).toContain(step.then ?? 'stored');
+      if (answer.status !== 'stored') continue;
+
+      live = answer.object;
+      for (const [path, value] of Object.entries(step.shows ?? {})) expect(valueAt(live, path), path).toEqual(value);
+      for (const path of step.lacks ?? []) expect(valueAt(live, path), path).toBeUndefined();
+      const managers = (live.metadata.managedFields ?? []).map(({ manager }: any) => manager);
+      if (step.owners) expect(managers).toEqual(step.owners);
+    }
+  });
+});
