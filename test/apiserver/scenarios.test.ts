@@ -41,7 +41,7 @@ describe.each(TOPICS)('as a real server answered: %s', (topic) => {
       const outcome = predict(write, live, answer, createCatalog(bundle, crds));
       expect(judge(write, live, answer, outcome), `step ${index}`).toBeUndefined();
       const codes = outcome.status === 'invalid' ? outcome.errors.map(({ code }) => code) : [];
-      expect([answer.status, ...codes], `step ${index}`).toContain(step.then ?? 'stored');
+      expect([answer.status, ...codes], `step ${index}`).toContain(step.ends ?? 'stored');
       if (answer.status !== 'stored') continue;
 
       live = answer.object;

@@ -53,7 +53,9 @@ test('a set comes back from FieldsV1 as it was', () => {
 
 test('a step comes back from its key as it was', () => {
   fc.assert(
-    fc.property(step, (one) => void expect(stepOf(keyOf(one))).toEqual(one)),
+    fc.property(step, (one) => {
+      expect(stepOf(keyOf(one))).toEqual(one);
+    }),
     options,
   );
 });

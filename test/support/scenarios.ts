@@ -28,7 +28,7 @@ export interface Step {
   readonly as?: string;
   readonly force?: boolean;
   /** `conflict`, `invalid`, or the code of a refusal. By default the write is stored. */
-  readonly then?: string;
+  readonly ends?: string;
   /** What the stored object has and lacks, by dotted path, and the managers of its entries. */
   readonly shows?: Record<string, unknown>;
   readonly lacks?: readonly string[];
@@ -55,11 +55,12 @@ export function scenariosOf(topic: string): Scenario[] {
   return written.map(({ name, of, steps, first, fixed, refused, accepted }) => {
     const [kind, place = 1] = of.split(' ');
     const number = Array.from<string>(name).reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1e7, 0);
-    const step = (given: Step, outcome?: string): Step =>
-      Object.fromEntries([...Object.entries(given), ['then', outcome]]);
     steps ??= fixed
-      ? [{ apply: 'ci', with: first }, ...fixed.map((only: object) => step({ patch: 'edit', only }, 'IMMUTABLE_FIELD'))]
-      : [...refused.map((set: Step['set']) => step({ apply: 'ci', set }, 'invalid')), { apply: 'ci', set: accepted }];
+      ? [
+          { apply: 'ci', with: first },
+          ...fixed.map((only: object) => ({ patch: 'edit', only, ends: 'IMMUTABLE_FIELD' })),
+        ]
+      : [...refused.map((set: object) => ({ apply: 'ci', set, ends: 'invalid' })), { apply: 'ci', set: accepted }];
     // A scenario may change its CRD, so each has a group of its own.
     const regroup = (value: unknown) =>
       JSON.parse(JSON.stringify(value).replace(/example\.test(?=\/v|")/g, `n${number}.$&`));
