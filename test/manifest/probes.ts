@@ -5,6 +5,7 @@ export const REFUSED = Symbol('refused');
 
 /** Each text is the value of a key in the first column. */
 export const PROBES: [string, unknown][] = [
+  ['\n- -\n- a', [[null], 'a']],
   ['[y, Yes, ON, true, n, No, OFF, False]', [true, true, true, true, false, false, false, false]],
   ['[yEs, tRUE, "on", nil, None]', ['yEs', 'tRUE', 'on', 'nil', 'None']],
   ['[~, null, Null, NULL, nUll]', [null, null, null, null, 'nUll']],

@@ -3,6 +3,7 @@ import { checkSize } from '../limits.ts';
 import { type Json, isList, isMap, own } from '../value.ts';
 import { type Piece, parseJson, splitJson } from './json.ts';
 import { loadRaw } from './load.ts';
+import { quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
 /** Values by the text of their document. Two reads that share one parse a common document once, to the same value. */
@@ -23,7 +24,7 @@ const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
 export function parseDocuments(text: string, file: string, cache?: DocumentCache): Document[] {
-  return parseStream(text, file, (piece) => parseOne(piece, false), cache);
+  return parseStream(text, file, (piece) => quickParse(piece.text) ?? parseOne(piece, false), cache);
 }
 
 /** The same for YAML that is written back and never sent to Kubernetes: unsigned 64-bit integers stay exact. */

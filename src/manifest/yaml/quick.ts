@@ -1,0 +1,184 @@
+// A reader for the plain block style that nearly all manifests have, several times as fast as the full parser. It
+// declines whatever else it meets, errors included, so the full parser alone decides what YAML means. A differential
+// fuzzer holds the two equal.
+import { type Draft, type Json, put } from '../value.ts';
+import {
+  DECLINE,
+  type Scanned,
+  blockScalar,
+  flowValue,
+  plainContinuation,
+  plainValue,
+  quotedString,
+} from './quick-scalars.ts';
+import { resolvePlain } from './scalars.ts';
+
+/** Tabs, carriage returns, controls, the other line breaks and surrogates all have rules of their own. */
+const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
+const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}(?<! ):(?=[ \n])/y;
+/** Up to a comment, a colon that would make it a key, or the end of the line. */
+const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
+const MAX_DEPTH = 200;
+const [NEWLINE, SPACE, HASH, DASH, COLON] = [10, 32, 35, 45, 58];
+
+/** The value of one document, or undefined if it needs the full parser. */
+export function quickParse(text: string): Json | undefined {
+  if (UNUSUAL.test(text)) return undefined;
+  try {
+    return new Reader(text.endsWith('\n') ? text : `${text}\n`).document();
+  } catch (error) {
+    // A regular expression can run out of stack on a very long line.
+    if (error === DECLINE || error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+class Reader {
+  readonly #text: string;
+  /** Between values, the first character of the next line that has content. */
+  #at = 0;
+  /** Its column; -1 at the end. */
+  #column = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  document(): Json {
+    this.#toContent(0);
+    if (this.#column < 0) throw DECLINE;
+    const value = this.#collection(0);
+    if (this.#column >= 0) throw DECLINE;
+    return value;
+  }
+
+  /** Moves from the start of a line to the next content, past empty lines and comments. */
+  #toContent(from: number): void {
+    const text = this.#text;
+    for (let start = from; start < text.length;) {
+      const at = this.#afterSpaces(start);
+      const first = text.charCodeAt(at);
+      if (first !== NEWLINE && first !== HASH) {
+        this.#at = at;
+        this.#column = at - start;
+        return;
+      }
+      start = text.indexOf('\n', at) + 1;
+    }
+    this.#column = -1;
+  }
+
+  #afterSpaces(from: number): number {
+    let at = from;
+    while (this.#text.charCodeAt(at) === SPACE) at++;
+    return at;
+  }
+
+  /** Moves past the rest of a line, which may hold only a comment. */
+  #endLine(from: number): void {
+    const at = this.#afterSpaces(from);
+    const next = this.#text.charCodeAt(at);
+    if (next === NEWLINE) this.#toContent(at + 1);
+    else if (next === HASH && at > from) this.#toContent(this.#text.indexOf('\n', at) + 1);
+    else throw DECLINE;
+  }
+
+  #isItem(): boolean {
+    const next = this.#text.charCodeAt(this.#at + 1);
+    return this.#text.charCodeAt(this.#at) === DASH && (next === SPACE || next === NEWLINE);
+  }
+
+  #collection(depth: number): Json {
+    if (depth > MAX_DEPTH) throw DECLINE;
+    if (this.#isItem()) return this.#list(depth);
+    const key = this.#key();
+    if (key === undefined) throw DECLINE;
+    return this.#map(key, this.#column, depth);
+  }
+
+  /** Reads a key and its colon, if one stands here. */
+  #key(): string | undefined {
+    const text = this.#text;
+    const from = this.#at;
+    PLAIN_KEY.lastIndex = from;
+    if (PLAIN_KEY.test(text)) {
+      this.#at = PLAIN_KEY.lastIndex;
+      const key = text.slice(from, this.#at - 1);
+      if (resolvePlain(key) !== undefined) throw DECLINE;
+      return key;
+    }
+    if (text[from] !== '"' && text[from] !== "'") return undefined;
+    const { value, end } = quotedString(text, from, this.#column - 1);
+    if (text.charCodeAt(end) !== COLON) return undefined;
+    if (end - from > 250 || !/^[^\n]*:[ \n]$/.test(text.slice(from, end + 2)) || value === '<<') throw DECLINE;
+    this.#at = end + 1;
+    return value;
+  }
+
+  #map(firstKey: string, indent: number, depth: number): Json {
+    const map: Draft = {};
+    for (let key: string | undefined = firstKey; key !== undefined; key = this.#key()) {
+      put(map, key, this.#isLineOver() ? this.#below(indent, true, depth) : this.#inline(indent));
+      if (this.#column < indent) return map;
+      if (this.#column > indent) break;
+    }
+    throw DECLINE;
+  }
+
+  #list(depth: number): Json {
+    const indent = this.#column;
+    const items: Json[] = [];
+    while (this.#column === indent && this.#isItem()) {
+      const dash = this.#at++;
+      items.push(this.#isLineOver() ? this.#below(indent, false, depth) : this.#item(indent, this.#at - dash, depth));
+    }
+    if (this.#column > indent) throw DECLINE;
+    return items;
+  }
+
+  #item(indent: number, offset: number, depth: number): Json {
+    this.#column = indent + offset;
+    if (this.#isItem()) return this.#collection(depth + 1);
+    const key = this.#key();
+    return key === undefined ? this.#inline(indent) : this.#map(key, indent + offset, depth + 1);
+  }
+
+  /** After a colon or a dash: moves to the value on this line, or else to the next line's content. */
+  #isLineOver(): boolean {
+    const at = this.#afterSpaces(this.#at);
+    const next = this.#text.charCodeAt(at);
+    if (next === NEWLINE || next === HASH) this.#endLine(this.#at);
+    else this.#at = at;
+    return next === NEWLINE || next === HASH;
+  }
+
+  /** The value that starts on a later line. A map's list may stand in the map's own column. */
+  #below(indent: number, inMap: boolean, depth: number): Json {
+    const isNested = this.#column > indent || (inMap && this.#column === indent && this.#isItem());
+    return isNested ? this.#collection(depth + 1) : null;
+  }
+
+  #inline(indent: number): Json {
+    const text = this.#text;
+    const from = this.#at;
+    PLAIN_WORDS.lastIndex = from;
+    if (PLAIN_WORDS.test(text)) return this.#plain(from, PLAIN_WORDS.lastIndex, indent);
+    const first = text[from];
+    if (first === '|' || first === '>') return this.#lines(blockScalar(text, from, indent));
+    const { value, end } = first === '"' || first === "'" ? quotedString(text, from, indent) : flowValue(text, from, 0);
+    this.#endLine(end);
+    return value;
+  }
+
+  #plain(from: number, end: number, indent: number): Json {
+    const words = this.#text.slice(from, end);
+    this.#endLine(end);
+    return this.#column > indent ? this.#lines(plainContinuation(this.#text, words, end, indent)) : plainValue(words);
+  }
+
+  /** Takes a scalar that ends with its last line. */
+  #lines({ value, end }: Scanned<string>): string {
+    this.#toContent(end);
+    return value;
+  }
+}
