@@ -58,7 +58,7 @@ export function label({ kind, namespace, name }: Omit<Identity, 'apiVersion'>): 
  */
 export function isSensitive(object: JsonMap): boolean {
   const kind = stringAt(object, 'kind').toLowerCase();
-  if (closest(kind, ['secret']) || Object.hasOwn(object, 'stringData')) return true;
+  if ((kind.startsWith('sec') && closest(kind, ['secret'])) || Object.hasOwn(object, 'stringData')) return true;
   if (!kind)
     return (
       (Object.hasOwn(object, 'data') && Object.hasOwn(object, 'metadata')) || Object.values(object).some(holdsSecret)

@@ -42,7 +42,7 @@ function agrees(texts) {
 
 const few = (...values) => fc.constantFrom(...values);
 const ODD = [
-  ...' \n#:-"\'\\|>[]{},?&*!%@`.~=+<é\u00a0\t',
+  ...' \n#:-"\'\\|>[]{},?&*!%@`.~=+<é\u00a0\t'.split(''),
   ': ',
   ' #',
   '- ',
@@ -59,7 +59,7 @@ const ODD = [
   '0x1',
   '.inf',
 ];
-const KEYS = ['a', 'b c', '"q"', "'s'", 'a/b.c', '__proto__', 'on', '1', '""'];
+const KEYS = ['a', 'b c', 'd ', '"q"', "'s'", 'a/b.c', '__proto__', 'on', '1', '""'];
 const VALUES = [
   '',
   '',

@@ -13,6 +13,7 @@ export interface Scanned<T> {
 }
 
 const BLOCK_HEADER = /[|>][-+]?(?: +#[^\n]*| *)\n/y;
+const BLANK_LINES = /(?: *\n)*/y;
 const CONTINUED_WORDS = /^(?!#)(?!.*(?::(?: |$)| #))/;
 const FLOW_WORD = /(?:[\w/.]|-(?=[\w-]))[\w/.=+-]*(?=[ ,\]}]|: )/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
@@ -93,16 +94,18 @@ export function blockScalar(text: string, from: number, indent: number): Scanned
   BLOCK_HEADER.lastIndex = from;
   if (!BLOCK_HEADER.test(text)) throw DECLINE;
   const start = BLOCK_HEADER.lastIndex;
-  const opening = text.slice(start, text.indexOf('\n', start) + 1);
-  const margin = indentOf(opening);
-  if (margin <= indent || margin >= opening.length - 1) throw DECLINE;
+  BLANK_LINES.lastIndex = start;
+  const blanks = BLANK_LINES.exec(text)?.[0] ?? '';
+  const margin = indentOf(text.slice(start + blanks.length, text.indexOf('\n', start + blanks.length) + 1));
+  const chomping = text[from + 1];
+  if (margin <= indent && chomping !== '+') return { value: '', end: start + blanks.length };
+  if (margin <= indent || (blanks && text[from] === '>') || blanks.includes(' '.repeat(margin + 1))) throw DECLINE;
 
   const { value, end } = linesFrom(text, start, margin);
   const lines = value.map((line) => line.slice(margin));
   const length = lines.findLastIndex((line) => line !== '') + 1;
   const body = lines.slice(0, length);
   if (text[from] === '>' && body.some((line) => line.startsWith(' '))) throw DECLINE;
-  const chomping = text[from + 1];
   const tail = chomping === '-' ? '' : '\n'.repeat(chomping === '+' ? lines.length - length + 1 : 1);
   return { value: (text[from] === '>' ? fold(body) : body.join('\n')) + tail, end };
 }

@@ -15,7 +15,7 @@ import { resolvePlain } from './scalars.ts';
 
 /** Tabs, carriage returns, controls, the other line breaks and surrogates all have rules of their own. */
 const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
-const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}(?<! ):(?=[ \n])/y;
+const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}:(?=[ \n])/y;
 /** Up to a comment, a colon that would make it a key, or the end of the line. */
 const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
 const MAX_DEPTH = 200;
@@ -47,7 +47,7 @@ class Reader {
   document(): Json {
     this.#toContent(0);
     if (this.#column < 0) throw DECLINE;
-    const value = this.#collection(0);
+    const value = this.#node(-1, 0);
     if (this.#column >= 0) throw DECLINE;
     return value;
   }
@@ -88,12 +88,14 @@ class Reader {
     return this.#text.charCodeAt(this.#at) === DASH && (next === SPACE || next === NEWLINE);
   }
 
-  #collection(depth: number): Json {
+  /** The value that starts here, inside a collection at `indent`. */
+  #node(indent: number, depth: number): Json {
     if (depth > MAX_DEPTH) throw DECLINE;
     if (this.#isItem()) return this.#list(depth);
     const key = this.#key();
-    if (key === undefined) throw DECLINE;
-    return this.#map(key, this.#column, depth);
+    if (key !== undefined) return this.#map(key, this.#column, depth);
+    if (indent < 0) throw DECLINE;
+    return this.#inline(indent);
   }
 
   /** Reads a key and its colon, if one stands here. */
@@ -103,7 +105,9 @@ class Reader {
     PLAIN_KEY.lastIndex = from;
     if (PLAIN_KEY.test(text)) {
       this.#at = PLAIN_KEY.lastIndex;
-      const key = text.slice(from, this.#at - 1);
+      let end = this.#at - 1;
+      while (text.charCodeAt(end - 1) === SPACE) end--;
+      const key = text.slice(from, end);
       if (resolvePlain(key) !== undefined) throw DECLINE;
       return key;
     }
@@ -130,17 +134,12 @@ class Reader {
     const items: Json[] = [];
     while (this.#column === indent && this.#isItem()) {
       const dash = this.#at++;
-      items.push(this.#isLineOver() ? this.#below(indent, false, depth) : this.#item(indent, this.#at - dash, depth));
+      const below = this.#isLineOver();
+      if (!below) this.#column = indent + this.#at - dash;
+      items.push(below ? this.#below(indent, false, depth) : this.#node(indent, depth + 1));
     }
     if (this.#column > indent) throw DECLINE;
     return items;
-  }
-
-  #item(indent: number, offset: number, depth: number): Json {
-    this.#column = indent + offset;
-    if (this.#isItem()) return this.#collection(depth + 1);
-    const key = this.#key();
-    return key === undefined ? this.#inline(indent) : this.#map(key, indent + offset, depth + 1);
   }
 
   /** After a colon or a dash: moves to the value on this line, or else to the next line's content. */
@@ -155,7 +154,7 @@ class Reader {
   /** The value that starts on a later line. A map's list may stand in the map's own column. */
   #below(indent: number, inMap: boolean, depth: number): Json {
     const isNested = this.#column > indent || (inMap && this.#column === indent && this.#isItem());
-    return isNested ? this.#collection(depth + 1) : null;
+    return isNested ? this.#node(indent, depth + 1) : null;
   }
 
   #inline(indent: number): Json {
