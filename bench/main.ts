@@ -1,0 +1,31 @@
+// npm run bench [-- NAME...]: times whole runs of the built programs. docs/performance.md has the figures.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { benchDiff, benchGrowth, benchRules, benchStartUp, benchStream } from './offline.ts';
+import { WORKLOAD_NAME } from './workload.ts';
+
+const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
+  diff: benchDiff,
+  'start-up': benchStartUp,
+  rules: benchRules,
+  stream: benchStream,
+  growth: benchGrowth,
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) {
+  console.error(`There is no benchmark named ${unknown}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
+  process.exit(2);
+}
+
+console.log(
+  `Node ${process.versions.node}, ${availableParallelism()} cores. Workload: ${WORKLOAD_NAME}. Figures are medians.`,
+);
+const scratch = mkdtempSync(join(tmpdir(), 'fieldwise-bench-'));
+try {
+  for (const name of names) await BENCHMARKS[name]?.(scratch);
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
