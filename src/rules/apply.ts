@@ -20,7 +20,7 @@ export interface Outcome {
   readonly output: Manifest | undefined;
   readonly patches: readonly Patch[];
   /** For each rule, in the order given, how many of its match operations passed. Zero if it was not tried. */
-  readonly passed: readonly number[];
+  readonly passed: ArrayLike<number>;
 }
 
 /** How much the rules took out of view. */
@@ -32,7 +32,8 @@ export interface Hidden {
 
 /** Runs every ignore rule and then every patch rule on one object. Throws if a step fails. */
 export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
-  const passed = rules.map(() => 0);
+  // Thousands of rules on thousands of objects would fill the heap with plain arrays.
+  const passed = rules.length ? new Uint32Array(rules.length) : [];
   const patches: Patch[] = [];
   let { object, sensitive } = input;
   const matches = ({ match }: Rule, index: number): boolean => {

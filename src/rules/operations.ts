@@ -2,7 +2,7 @@
 import { isItem } from '../fields/path.ts';
 import type { Segment } from '../fields/pattern-syntax.ts';
 import { type Pattern, expandPattern, indexOf, isWildcard } from '../fields/pattern.ts';
-import { type Json, type JsonList, equal, isList, isMap } from '../manifest/value.ts';
+import { type Json, type JsonList, equal, isList, isMap, own } from '../manifest/value.ts';
 import { type Edit, applyEdits } from './edit.ts';
 import type { Operation } from './rule.ts';
 
@@ -21,7 +21,19 @@ const FLAT_MAPS = new Set('labels annotations matchLabels selector nodeSelector 
 export function succeeds(operation: Operation, root: Json): boolean {
   // The usual "does it exist?" needs no copy made.
   if (operation.op === 'remove') return expandPattern(operation.path, root).length > 0;
+  if (operation.op === 'test' && typeof operation.value === 'string') {
+    const text = plainText(operation.path, root);
+    if (text !== undefined) return text === operation.value;
+  }
   return applyOperation(operation, root).places > 0;
+}
+
+/** The string that a pointer of plain keys leads to. Most tests ask for a kind or a name, and this needs no search. */
+function plainText({ isPointer, segments }: Pattern, root: Json): string | undefined {
+  let value: Json | undefined = isPointer ? root : undefined;
+  for (const segment of segments)
+    value = segment.type === 'name' && !isWildcard(segment) && isMap(value) ? own(value, segment.name) : undefined;
+  return typeof value === 'string' ? value : undefined;
 }
 
 /** Whether an operation speaks of any number of places, so that finding none is no failure. */

@@ -5,8 +5,11 @@ import type { Operation, Rule } from './rule.ts';
 /** A rule that did nothing, or has a step that did nothing. */
 export interface Staleness {
   readonly rule: Rule;
-  /** The first match operation that no object got past, or else the first step that changed no object. */
-  readonly phase: 'match' | 'step';
+  /**
+   * The first match operation that no object got past, or else the first step that changed no object.
+   * Only a diff can tell that a todo is `done`.
+   */
+  readonly phase: 'match' | 'step' | 'done';
   readonly index: number;
   readonly operation: Operation;
   /** The objects that got that far. */

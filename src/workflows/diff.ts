@@ -1,9 +1,9 @@
 import { type DiffInput, compareSets } from '../diff/compare-sets.ts';
 import type { DiffHidden, Differences, ObjectDiff } from '../diff/result.ts';
+import { staleInDiff } from '../diff/stale.ts';
 import { distinct } from '../manifest/notices.ts';
 import { type StaleRule, redactStale } from '../redact/rules.ts';
 import { countHidden } from '../rules/apply.ts';
-import { findStale } from '../rules/stale.ts';
 
 export type { DiffInput };
 
@@ -14,7 +14,8 @@ export interface Diff extends Differences {
 
 /** How two sets of manifests differ in what an API server would store. */
 export function diff(input: DiffInput): Diff {
-  const { compared, setting, outcomes, hooks, caveats } = compareSets(input);
+  const comparison = compareSets(input);
+  const { compared, setting, outcomes, hooks, caveats } = comparison;
   const objects = compared.flatMap(({ difference }) => difference ?? []);
   const count = (status: ObjectDiff['status']): number => objects.filter((one) => one.status === status).length;
   return {
@@ -34,7 +35,7 @@ export function diff(input: DiffInput): Diff {
       changes: compared.reduce((sum, { hidden }) => sum + hidden, 0),
       hooks,
     },
-    staleRules: redactStale(findStale(input.rules ?? [], outcomes), input.showSecrets ?? false),
+    staleRules: redactStale(staleInDiff(input.rules ?? [], comparison), input.showSecrets ?? false),
     caveats: distinct([...caveats, ...compared.flatMap((one) => one.caveats)]),
     objects,
   };

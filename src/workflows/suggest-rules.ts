@@ -1,11 +1,11 @@
 import { type DiffInput, compareSets } from '../diff/compare-sets.ts';
+import { staleInDiff } from '../diff/stale.ts';
 import { type DraftRule, formatRules, toRule } from '../diff/suggest/draft.ts';
 import { draftRules } from '../diff/suggest/rules.ts';
 import type { Path } from '../fields/path.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Json, equal } from '../manifest/value.ts';
 import { maskValue } from '../redact/mask.ts';
-import { findStale } from '../rules/stale.ts';
 
 /** Rules can bring out new differences, as when they patch a CRD's default. One more round nearly always ends that. */
 const MAX_ROUNDS = 8;
@@ -19,7 +19,7 @@ export function suggestRules(input: DiffInput): string {
     const comparison = compareSets({ ...input, rules });
     const more = draftRules(comparison, holdsSecret);
     if (!more.length) {
-      const stale = new Set(findStale(rules, comparison.outcomes).map(({ rule }) => rule));
+      const stale = new Set(staleInDiff(rules, comparison).map(({ rule }) => rule));
       const useful = own.map((rule) => !stale.has(rule));
       return formatRules(drafts.filter((_, index) => useful[index]));
     }

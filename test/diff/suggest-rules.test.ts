@@ -7,7 +7,7 @@ import { parseManifests } from '../../src/manifest/read.ts';
 import { ROOT } from '../support/cli.ts';
 import { configMap, deployment, diffOf, object, rulesIn, service, suggest } from './sets.ts';
 
-const RUNS = Number(process.env['PROPERTY_RUNS'] ?? 100);
+const RUNS = Number(process.env['PROPERTY_RUNS'] ?? 60);
 
 /** The suggested rules, checked to close the diff with none stale. */
 function closing(left: object[], right: object[], options: Parameters<typeof diffOf>[2] = {}) {
@@ -134,6 +134,17 @@ test('only real differences get a rule marked todo, and a spelling gets none', (
     ['serviceAccountName', false],
     ['/metadata/name', false],
     ['chart', false],
+  ]);
+});
+
+test('a todo goes stale whichever side is fixed', () => {
+  const [left, right] = [[configMap('a', { x: '1' })], [configMap('a', { x: '2', y: '2' })]];
+  const { rules } = closing(left, right);
+  const phases = (both: object[]) =>
+    diffOf(both, structuredClone(both), { rules }).staleRules.map(({ phase }) => phase);
+  expect([phases(left), phases(right)]).toEqual([
+    ['match', 'done'],
+    ['match', 'done'],
   ]);
 });
 

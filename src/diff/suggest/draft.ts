@@ -13,8 +13,6 @@ export type DraftOperation =
 export interface DraftRule {
   readonly name: string;
   readonly todo: boolean;
-  /** The values that single out its objects, by JSON pointer. Null asks that the field be absent. */
-  readonly target: JsonMap;
   readonly match: readonly DraftOperation[];
   /** None in an ignore rule. */
   readonly steps: readonly DraftOperation[];
@@ -28,17 +26,9 @@ const SOURCE = { file: '', line: 0 };
 const WIDTH = 160;
 
 /** The rule that a draft's text loads as. */
-export function toRule({ name, todo, target, match, steps }: DraftRule): Rule {
-  const tests = Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }) as const);
+export function toRule({ name, todo, match, steps }: DraftRule): Rule {
   const kind = steps.length ? 'patch' : 'ignore';
-  return {
-    kind,
-    name,
-    todo,
-    match: [...tests, ...match].map(toOperation),
-    steps: steps.map(toOperation),
-    source: SOURCE,
-  };
+  return { kind, name, todo, match: match.map(toOperation), steps: steps.map(toOperation), source: SOURCE };
 }
 
 function toOperation(draft: DraftOperation): Operation {
@@ -56,15 +46,12 @@ export function formatRules(drafts: readonly DraftRule[]): string {
   return HEADER + section('ignore_rules', ignores) + section('patch_rules', patches);
 }
 
-function formatRule({ name, todo, target, match, steps }: DraftRule): string {
+function formatRule({ name, todo, match, steps }: DraftRule): string {
   const operations = (key: string, list: readonly DraftOperation[]): string =>
     list.length ? `${key}:\n${list.map((one) => indented(flow(one) ?? formatYaml([one]))).join('')}` : '';
   const body = [
-    isSimple(name) ? `name: '${name.replaceAll("'", "''")}'\n` : formatYaml({ name }),
+    isSimple(name) ? `name: ${quoted(name)}\n` : formatYaml({ name }),
     todo ? 'todo: true\n' : '',
-    ...Object.entries(target).map(([pointer, value]) =>
-      isSimple(formatJson(value)) ? `${pointer}: [${formatJson(value)}]\n` : formatYaml({ [pointer]: [value] }),
-    ),
     operations('match', match),
     operations('steps', steps),
   ];
@@ -74,11 +61,16 @@ function formatRule({ name, todo, target, match, steps }: DraftRule): string {
 /** An operation on one line, if it is short and has no character that YAML and JSON read differently. */
 function flow(operation: JsonMap): string | undefined {
   const parts = Object.entries(operation).map(([key, value]) => {
-    if (key === 'value' || typeof value !== 'string') return `${key}: ${formatJson(value)}`;
-    return `${key}: ${key === 'op' ? value : `'${value.replaceAll("'", "''")}'`}`;
+    if (typeof value !== 'string') return `${key}: ${formatJson(value)}`;
+    const plain = /^(?:[a-zA-Z/]|\.[a-z])[\w./-]*$/.test(value) && formatYaml(value) === `${value}\n`;
+    return `${key}: ${plain ? value : quoted(value)}`;
   });
   const text = `- { ${parts.join(', ')} }`;
   return text.length <= WIDTH && isSimple(text) ? `${text}\n` : undefined;
+}
+
+function quoted(text: string): string {
+  return `'${text.replaceAll("'", "''")}'`;
 }
 
 function isSimple(text: string): boolean {

@@ -19,7 +19,7 @@ interface Differing {
   readonly changes: readonly Change[];
 }
 
-/** The patch rules that close the changes of one pair, once its two objects have one name. They have no target yet. */
+/** The patch rules that close the changes of one pair, once its two objects have one name. They do not name the pair. */
 export function patchesFor({ left, right, changes }: Differing, isSecret: IsSecret, setting: Setting): DraftRule[] {
   const object = left.key === right.key ? left.object : withAt(left.object, ['metadata', 'name'], right.identity.name);
   const named = { ...left, key: right.key, object };
@@ -30,7 +30,6 @@ export function patchesFor({ left, right, changes }: Differing, isSecret: IsSecr
   const toDraft = (edit: Edit): DraftRule => ({
     name: `${label(right.identity)}: ${edit.name}`,
     todo: touches(edit, real) || !touches(edit, changes),
-    target: {},
     match: edit.match,
     steps: edit.steps,
   });

@@ -4,11 +4,12 @@ import { type JsonMap, at, equal, isMap, stringAt, withAt } from '../../manifest
 import type { Compared } from '../compare-pair.ts';
 import type { Comparison } from '../compare-sets.ts';
 import type { Subject } from '../subject.ts';
-import type { DraftRule } from './draft.ts';
+import type { DraftOperation, DraftRule } from './draft.ts';
 import type { IsSecret } from './edits.ts';
 import { patchesFor } from './patches.ts';
 
-type Target = DraftRule['target'];
+/** The values that single out some objects, by JSON pointer. Null asks that the field be absent. */
+type Target = JsonMap;
 /** The objects of both sides that have an object's kind and name. */
 type Namesakes = (object: JsonMap) => readonly JsonMap[];
 
@@ -37,11 +38,12 @@ export function draftRules({ compared, outcomes, setting }: Comparison, isSecret
       ...first.map((target) => ({
         name: `${label(left.identity)} is named ${name}`,
         todo: false,
-        target,
-        match: [],
+        match: testsOf(target),
         steps,
       })),
-      ...patches.flatMap((patch) => targets.map((target) => ({ ...patch, target }))),
+      ...patches.flatMap((patch) =>
+        targets.map((target) => ({ ...patch, match: [...testsOf(target), ...patch.match] })),
+      ),
     ];
   }
   return compared.flatMap(rulesFor);
@@ -53,7 +55,7 @@ function ignoreRule({ asRead: object, identity, sensitive }: Subject, why: strin
   const alone =
     !!identityOf(object).name && namesakes(object).filter((other) => equal(placed(other), placed(object))).length === 1;
   const match = alone || sensitive ? [] : [{ op: 'test', path: '', value: object } as const];
-  return { name: `${label(identity)} ${why}`, todo: true, target, match, steps: [] };
+  return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
 }
 
 /** The targets that reach these objects and none outside their pair. Undefined if there are none. */
@@ -66,6 +68,10 @@ function targetsOf(objects: readonly JsonMap[], pair: readonly JsonMap[], namesa
   const targets = objects.map(placed);
   if (others.some((other) => targets.some((target) => equal(target, placed(other))))) return undefined;
   return equal(targets[0], targets[1]) ? targets.slice(1) : targets;
+}
+
+function testsOf(target: Target): DraftOperation[] {
+  return Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }));
 }
 
 function namesakesAmong(objects: readonly JsonMap[]): Namesakes {

@@ -2,6 +2,7 @@ import type { Change } from '../../diff/changes.ts';
 import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../diff/result.ts';
 import { label } from '../../manifest/identity.ts';
 import type { Redacted } from '../../redact/redacted.ts';
+import type { StaleRule } from '../../redact/rules.ts';
 import type { Diff } from '../../workflows/diff.ts';
 import { describeHidden, describeStale } from '../rules.ts';
 import { count, describeNotice, describeSource, listOf } from '../words.ts';
@@ -16,7 +17,7 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): stri
       ...detailed.map(objectLines),
       ['renamed', 'added', 'removed'].flatMap((kind) => brief.filter(({ status }) => status === kind).map(heading)),
       diff.caveats.map(caveatLine),
-      diff.staleRules.map((stale) => line(describeStale(stale), 'warning')),
+      diff.staleRules.map(staleLine),
       [summaryLine(diff), ...hiddenLines(diff.hidden)],
     ],
     paint,
@@ -47,6 +48,12 @@ function referenceLines(changes: readonly Change[]): Line[] {
 
 function caveatLine(caveat: DiffCaveat): Line {
   return line(`caveat: ${caveat.object ? `${label(caveat.object)}: ` : ''}${describeNotice(caveat)}`, 'warning');
+}
+
+function staleLine(stale: StaleRule): Line {
+  if (stale.phase !== 'done') return line(describeStale(stale), 'warning');
+  const who = stale.name ? `rule ${JSON.stringify(stale.name)}` : 'this rule';
+  return line(`${describeSource(stale.source)}: ${who} is stale: both sides now agree on what it hides`, 'warning');
 }
 
 function summaryLine({ summary, objects, kubeVersion, comparedAs }: Diff): Line {

@@ -1,0 +1,35 @@
+import { canonicalJson } from '../manifest/json-text.ts';
+import type { Json } from '../manifest/value.ts';
+import type { Rule } from '../rules/rule.ts';
+import { type Staleness, findStale } from '../rules/stale.ts';
+import { changesBetween } from './changes.ts';
+import type { Comparison } from './compare-sets.ts';
+import type { Subject } from './subject.ts';
+
+/** The rules that did nothing, and the todos that are done: they edit both sides alike, and so hide no difference. */
+export function staleInDiff(rules: readonly Rule[], { outcomes, compared }: Comparison): Staleness[] {
+  const stale = findStale(rules, outcomes);
+  if (!rules.some(({ todo }) => todo)) return stale;
+  const patchesOf = new Map(outcomes.map(({ input, patches }) => [input.object, patches]));
+  const editsOf = (side: Subject | undefined): Map<Rule, string> =>
+    new Map(
+      ((side && patchesOf.get(side.asRead)) ?? []).flatMap(({ rule, versions }) => {
+        const edits = versions ? changesBetween(versions.before, versions.after, undefined) : [];
+        return edits.length ? [[rule, canonicalJson(edits as unknown as Json)]] : [];
+      }),
+    );
+  const [alike, needed] = [new Set<Rule>(), new Set(stale.map(({ rule }) => rule))];
+  for (const { pair } of compared) {
+    const [left, right] = [editsOf(pair.left), editsOf(pair.right)];
+    for (const rule of [...left.keys(), ...right.keys()])
+      (left.get(rule) === right.get(rule) ? alike : needed).add(rule);
+  }
+  const candidates = outcomes.map(({ input }) => input);
+  const done = rules.flatMap((rule): Staleness[] => {
+    const [operation] = rule.steps;
+    if (!operation || !alike.has(rule) || needed.has(rule)) return [];
+    const patched = candidates.filter(({ object }) => patchesOf.get(object)?.some((patch) => patch.rule === rule));
+    return [{ rule, phase: 'done', index: 0, operation, candidates: patched }];
+  });
+  return [...stale, ...done];
+}
