@@ -5,7 +5,10 @@ import { posix } from 'node:path';
 
 const LAYERS = [
   'cli',
+  'node',
   'io',
+  'playground',
+  'library',
   'report',
   'workflows',
   'redact',

@@ -1,0 +1,21 @@
+import type { Notice } from '../manifest/errors.ts';
+
+const STATUS = { Conflict: 409, AlreadyExists: 409, NotFound: 404, Invalid: 422 } as const;
+
+/** A write that the in-memory API server refused. Like every message here, it quotes no value. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  /** As in a real server's Status. */
+  readonly reason: keyof typeof STATUS;
+  /** The HTTP status code that goes with the reason. */
+  readonly status: number;
+  /** One for each field at fault. A conflict between managers names the other `manager`. */
+  readonly causes: readonly (Notice & { readonly manager?: string })[];
+
+  constructor(reason: ApiError['reason'], message: string, causes: ApiError['causes']) {
+    super(message);
+    this.reason = reason;
+    this.status = STATUS[reason];
+    this.causes = causes;
+  }
+}

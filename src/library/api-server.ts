@@ -1,0 +1,161 @@
+import type { Outcome, Write } from '../apiserver/requests.ts';
+import { write } from '../apiserver/server.ts';
+import { asServed } from '../apiserver/versions.ts';
+import { formatPath } from '../fields/path.ts';
+import type { Notice } from '../manifest/errors.ts';
+import { type Identity, groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
+import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../manifest/value.ts';
+import { whyUnsendable } from '../plan/unsendable.ts';
+import { placement } from '../ports/placement.ts';
+import { describeNotice } from '../report/words.ts';
+import { loadBundle } from '../schema/bundle.ts';
+import { createCatalog } from '../schema/catalog.ts';
+import { isCrd } from '../schema/crd.ts';
+import { ApiError } from './api-error.ts';
+import { type KubernetesObject, toJsonMap } from './input.ts';
+
+export interface ApiServerOptions {
+  /** Such as `1.34`, the default. */
+  readonly kubeVersion?: string;
+  /** The clock, for tests that want the same times in every run. */
+  readonly now?: () => Date;
+}
+
+/** Names one object. Without a namespace it is in `default`, unless its kind has none. */
+export interface ObjectName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+export interface WriteOptions {
+  readonly fieldManager: string;
+  /** For `scale`, send the object with the wanted `spec.replicas`. */
+  readonly subresource?: 'status' | 'scale';
+}
+
+/**
+ * The model as a server that keeps what it is sent. A write returns the stored object, or throws an ApiError.
+ * It runs no controllers or admission plugins, allocates no addresses, and needs no Namespace objects.
+ */
+export interface ApiServer {
+  readonly create: (object: object, options: Pick<WriteOptions, 'fieldManager'>) => KubernetesObject;
+  readonly update: (object: object, options: WriteOptions) => KubernetesObject;
+  /** Server-side apply. */
+  readonly apply: (object: object, options: WriteOptions & { readonly force?: boolean }) => KubernetesObject;
+  /** A JSON merge patch, unless `type` says otherwise. */
+  readonly patch: (
+    name: ObjectName,
+    patch: object,
+    options: WriteOptions & { readonly type?: 'merge' | 'strategic' },
+  ) => KubernetesObject;
+  readonly get: (name: ObjectName) => KubernetesObject | undefined;
+  /** Every object in the order of creation, or those of one kind. It can be given to `plan` as the live state. */
+  readonly list: (kind?: Pick<ObjectName, 'apiVersion' | 'kind'>) => KubernetesObject[];
+  /** Removes an object at once, whatever its finalizers, and says whether there was one. */
+  readonly delete: (name: ObjectName) => boolean;
+}
+
+/** An empty API server in memory. Create a CRD in it to give its custom resources a schema. */
+export async function createApiServer({
+  kubeVersion,
+  now = () => new Date(),
+}: ApiServerOptions = {}): Promise<ApiServer> {
+  const bundle = await loadBundle(kubeVersion);
+  const store = new Map<string, JsonMap>();
+  let catalog = createCatalog(bundle);
+  let revision = 0;
+
+  const placed = (object: JsonMap): JsonMap => placement(catalog, 'default')(object);
+  const identify = ({ apiVersion, kind, namespace = '', name }: ObjectName): Identity =>
+    identityOf(placed({ apiVersion, kind, metadata: { namespace, name } }));
+  const handOut = (object: JsonMap, apiVersion = stringAt(object, 'apiVersion')): KubernetesObject => {
+    const resource = catalog.findOrGuess({ ...identityOf(object), apiVersion }, object);
+    return structuredClone(asServed(object, resource, catalog)) as KubernetesObject;
+  };
+
+  function keep(key: string, object: JsonMap | undefined): void {
+    const changesSchemas = isCrd(object ?? store.get(key) ?? {});
+    if (object) store.set(key, object);
+    else store.delete(key);
+    if (changesSchemas) catalog = createCatalog(bundle, [...store.values()]);
+  }
+
+  function send(target: Identity, request: Write): KubernetesObject {
+    const live = store.get(storageKey(target));
+    const time = `${now().toISOString().slice(0, 19)}Z`;
+    const object = storedBy(write(request, live, catalog, time), target);
+    if (live && at(object, 'metadata', 'resourceVersion') && equal(object['metadata'], live['metadata']))
+      return handOut(object);
+    const uid = `00000000-0000-4000-8000-${String(++revision).padStart(12, '0')}`;
+    const metadata = { uid, creationTimestamp: time, ...mapAt(object, 'metadata'), resourceVersion: String(revision) };
+    keep(storageKey(target), { ...object, metadata });
+    return handOut({ ...object, metadata });
+  }
+
+  function sendObject(value: object, request: (object: JsonMap) => Write): KubernetesObject {
+    const object = placed(toJsonMap(value));
+    const errors = whyUnsendable(object);
+    if (errors.length) throw refusal(identityOf(object), errors);
+    return send(identityOf(object), request(object));
+  }
+
+  function withGeneratedName(object: JsonMap): JsonMap {
+    const prefix = stringAt(object, 'metadata', 'generateName');
+    if (!prefix || at(object, 'metadata', 'name')) return object;
+    return withAt(object, ['metadata', 'name'], prefix.slice(0, 58) + (revision + 1).toString(36).padStart(5, '0'));
+  }
+
+  return {
+    create: (value, { fieldManager: manager }) =>
+      sendObject(withGeneratedName(toJsonMap(value)), (object) => ({ verb: 'create', object, manager })),
+    update: (value, { fieldManager: manager, subresource }) =>
+      sendObject(value, (object) => ({ verb: 'update', object, manager, subresource })),
+    apply: (value, { fieldManager: manager, subresource, force }) =>
+      sendObject(value, (object) => ({ verb: 'apply', object, manager, subresource, force })),
+    patch(name, patch, { fieldManager: manager, subresource, type = 'merge' }) {
+      const target = identify(name);
+      return send(target, { verb: 'patch', target, type, patch: toJsonMap(patch), manager, subresource });
+    },
+    get(name) {
+      const object = store.get(storageKey(identify(name)));
+      return object && handOut(object, name.apiVersion);
+    },
+    list: (kind) =>
+      [...store.values()]
+        .filter((object) => !kind || groupKind(identityOf(object)) === groupKind(kind))
+        .map((object) => handOut(object, kind?.apiVersion)),
+    delete(name) {
+      const key = storageKey(identify(name));
+      const existed = store.has(key);
+      keep(key, undefined);
+      return existed;
+    },
+  };
+}
+
+function storedBy(outcome: Outcome, target: Identity): JsonMap {
+  if (outcome.status === 'stored') return outcome.object;
+  if (outcome.status === 'invalid') throw refusal(target, outcome.errors);
+  const causes = outcome.conflicts.map(({ path, owner: { manager } }) => ({
+    code: 'FIELD_MANAGER_CONFLICT',
+    field: formatPath(path),
+    message: `is owned by ${manager}`,
+    manager,
+  }));
+  throw refusal(target, causes);
+}
+
+const REASONS: ReadonlyMap<string, ApiError['reason']> = new Map([
+  ['FIELD_MANAGER_CONFLICT', 'Conflict'],
+  ['STALE_OBJECT', 'Conflict'],
+  ['ALREADY_EXISTS', 'AlreadyExists'],
+  ['NOT_FOUND', 'NotFound'],
+  ['NOT_SERVED', 'NotFound'],
+]);
+
+function refusal(target: Identity, causes: readonly Notice[]): ApiError {
+  const reason = causes.map(({ code }) => REASONS.get(code)).find(Boolean) ?? 'Invalid';
+  return new ApiError(reason, `${label(target)}: ${causes.map(describeNotice).join('; ')}`, causes);
+}

@@ -1,0 +1,57 @@
+import { FieldwiseError } from '../manifest/errors.ts';
+import type { Manifest } from '../manifest/identity.ts';
+import { formatJson } from '../manifest/json-text.ts';
+import { parseManifests } from '../manifest/read.ts';
+import { type Json, type JsonMap, isMap } from '../manifest/value.ts';
+import { type DocumentCache, parseYaml } from '../manifest/yaml/read.ts';
+
+/** An object as the library hands it out. It is the caller's to keep and to change. */
+export interface KubernetesObject {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string; [key: string]: Json | undefined };
+  [key: string]: unknown;
+}
+
+/** YAML or JSON text, with the file name that reports and errors give for it. */
+export interface SourceText {
+  readonly file: string;
+  readonly text: string;
+}
+
+/** Manifests: YAML or JSON text, a named text, an object, or a list of any of these. */
+export type Input = string | SourceText | object | readonly (string | SourceText | object)[];
+
+/** Each part of an input as text. An object goes through JSON, as it would on its way to a server. */
+export function textsOf(input: Input | undefined, name: string): SourceText[] {
+  const parts: readonly unknown[] = input === undefined ? [] : Array.isArray(input) ? input : [input];
+  return parts.map((part, index) => {
+    if (isSourceText(part)) return part;
+    const file = Array.isArray(input) ? `${name}[${index}]` : name;
+    return { file, text: typeof part === 'string' ? part : jsonOf(part, file) };
+  });
+}
+
+export function manifestsOf(input: Input | undefined, name: string, cache?: DocumentCache): Manifest[] {
+  return textsOf(input, name).flatMap(({ file, text }) => parseManifests(text.replaceAll('\r\n', '\n'), file, cache));
+}
+
+/** A copy of a caller's object that holds only JSON. */
+export function toJsonMap(value: object): JsonMap {
+  const copy = parseYaml(jsonOf(value, 'the object'), 'the object');
+  if (isMap(copy)) return copy;
+  throw new FieldwiseError('NOT_AN_OBJECT', 'expected one object');
+}
+
+function isSourceText(part: unknown): part is SourceText {
+  return isMap(part) && typeof part['file'] === 'string' && typeof part['text'] === 'string' && !part['kind'];
+}
+
+function jsonOf(value: unknown, name: string): string {
+  try {
+    if (typeof value === 'object' && value !== null) return formatJson(value);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+  }
+  throw new FieldwiseError('NOT_AN_OBJECT', `${name} is neither text nor an object that JSON can hold`);
+}
