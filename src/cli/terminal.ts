@@ -11,6 +11,11 @@ export function warn(message: string): void {
   process.stderr.write(`warning: ${printable(message)}\n`);
 }
 
+/** Writes one line to stderr about how the command is running. */
+export function inform(message: string): void {
+  process.stderr.write(`note: ${printable(message)}\n`);
+}
+
 /** An error as the user reads it: what is wrong and what to do next, and never a stack trace. */
 export function describeError(error: unknown): string {
   // The message of an unforeseen error could quote a secret, so it is shown only on request.
