@@ -1,0 +1,38 @@
+import { readManagers } from '../../io/manager-files.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { SEVERITIES } from '../../ownership/findings.ts';
+import { renderAuditText } from '../../report/text/audit.ts';
+import { audit } from '../../workflows/audit.ts';
+import type { AuditFlags } from '../commands/audit.ts';
+import { EXIT, type ExitCode } from '../exit.ts';
+import { printReport } from '../output.ts';
+import { clusterFlagsOf } from './objects.ts';
+import { withWorld } from './world.ts';
+
+export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
+  const managers = await readManagers(flags.managers);
+  const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
+  const result = await withWorld({ ...flags, live: sources.length ? sources : undefined }, async (world, cluster) => {
+    const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
+    const report = await audit({
+      world,
+      namespace,
+      labelSelector: flags.selector,
+      managers,
+      clusterFlags: clusterFlagsOf(flags),
+    });
+    if (!cluster || !namespace || report.summary.objects) return report;
+    // A gate must not pass on a misspelt namespace.
+    const [found] = await world.live.read([{ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }]);
+    if (found?.status !== 'absent') return report;
+    throw new FieldwiseError('NOT_FOUND', `there is no namespace ${namespace}`, { hint: 'Check -n.' });
+  });
+  printReport(result, flags.output, renderAuditText);
+
+  // Few users may list every kind, so a missing right spoils only an audit that saw nothing.
+  const { summary, skipped } = result;
+  const isExpected = (code: string): boolean => code === 'CLUSTER_FORBIDDEN' || code === 'OUT_OF_SCOPE';
+  if (skipped.some(({ code }) => !isExpected(code) || !summary.objects)) return EXIT.failed;
+  const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(SEVERITIES.indexOf(flags.failOn));
+  return failing.some((severity) => summary[severity]) ? EXIT.findings : EXIT.clean;
+}

@@ -1,0 +1,135 @@
+// Finds the live objects that an OBJECT names.
+import type { Client } from '../../io/cluster/client.ts';
+import type { Resource } from '../../io/cluster/discovery.ts';
+import type { ClusterFlags } from '../../io/cluster/options.ts';
+import { resolveType } from '../../io/cluster/resolve.ts';
+import { savedTypes } from '../../io/cluster/saved-types.ts';
+import { readManagers } from '../../io/manager-files.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { identityOf, label } from '../../manifest/identity.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import { listAll } from '../../ports/live-state.ts';
+import type { World } from '../../ports/world.ts';
+import { type OwnershipInput, having } from '../../workflows/ownership.ts';
+import type { ObjectFlags } from '../object-flags.ts';
+import { withWorld } from './world.ts';
+
+interface Wanted {
+  readonly type: string;
+  /** Absent for all that the flags select. */
+  readonly name?: string;
+}
+
+/** A token is left out: it is a secret. */
+const REPEATED = [
+  'kubeconfig',
+  'context',
+  'cluster',
+  'user',
+  'server',
+  'certificateAuthority',
+  'clientCertificate',
+  'clientKey',
+  'tlsServerName',
+  'as',
+  'asGroup',
+  'asUid',
+] as const;
+
+/** The flags that lead another command to the same cluster, as the same user. */
+export function clusterFlagsOf(flags: ClusterFlags): string[] {
+  const spell = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+  const valued = REPEATED.flatMap((name) =>
+    [flags[name] ?? []]
+      .flat()
+      .flatMap((value) => [spell(name), name === 'server' ? value.replace(/\/\/[^/]*@/, '//') : value]),
+  );
+  return [...valued, ...(flags.insecureSkipTlsVerify ? ['--insecure-skip-tls-verify'] : [])];
+}
+
+function usage(message: string): FieldwiseError {
+  return new FieldwiseError('USAGE', message, {
+    hint: 'Name objects as with kubectl: deploy web, deploy/web, or deploy with -l SELECTOR, --all or -A.',
+  });
+}
+
+function parseWords(words: readonly string[], flags: ObjectFlags, saved: boolean): Wanted[] {
+  const [first, ...names] = words;
+  const wide = flags.all === true || flags.selector !== undefined || flags.allNamespaces === true;
+  if (first === undefined) {
+    if (saved) return [];
+    throw usage('no object is named');
+  }
+  if (!first.includes('/') && !names.length) {
+    if (wide || saved) return first.split(',').map((type) => ({ type }));
+    throw usage(`which ${first}?`);
+  }
+  if (wide) throw usage('a name does not go with -l, --all or -A');
+  if (words.every((word) => !word.includes('/'))) return names.map((name) => ({ type: first, name }));
+  return words.map((word) => {
+    const [, type, name] = /^([^/]+)\/([^/]+)$/.exec(word) ?? [];
+    if (type === undefined) throw usage(`${word} is not TYPE/NAME`);
+    return { type, name };
+  });
+}
+
+/** Runs a task on the objects that the words and flags name. Finding none is an error. */
+export async function withObjects<T>(
+  words: readonly string[],
+  flags: ObjectFlags,
+  task: (input: OwnershipInput, cluster?: Client) => Promise<T>,
+): Promise<T> {
+  const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
+  const wanted = parseWords(words, flags, sources.length > 0);
+  const managers = await readManagers(flags.managers);
+  return withWorld({ ...flags, live: sources.length ? sources : undefined }, async (world, cluster) => {
+    const types = await (cluster ? cluster.discovery() : savedTypes(world.live));
+    // Saved objects were picked already, so only an explicit -n narrows them.
+    const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
+    const resolve = (type: string): Resource => {
+      try {
+        return resolveType(types, type);
+      } catch (error) {
+        if (cluster) throw error;
+        throw new FieldwiseError('UNKNOWN_TYPE', `there is no ${type} in ${sources.join(' or ')}`, {
+          hint: `The kinds there are: ${types.resources.map(({ kind }) => kind).join(', ') || 'none'}`,
+        });
+      }
+    };
+    const queries = wanted.length
+      ? wanted.map(({ type, name }) => ({ resource: resolve(type), name }))
+      : types.resources.map((resource) => ({ resource, name: undefined }));
+    const found = await Promise.all(
+      queries.map(({ resource: { apiVersion, kind, namespaced }, name }) =>
+        name === undefined
+          ? listAll(world.live, { apiVersion, kind, namespace, labelSelector: flags.selector })
+          : named(world, { apiVersion, kind }, namespaced ? namespace : '', name),
+      ),
+    );
+    const unique = new Map(found.flat().map((object) => [JSON.stringify(identityOf(object)), object]));
+    const objects = having([...unique.values()], flags.having ?? []);
+    if (objects.length) return task({ objects, world, managers, clusterFlags: clusterFlagsOf(flags) }, cluster);
+    throw new FieldwiseError('NO_OBJECTS', `no object matches${namespace ? ` in the namespace ${namespace}` : ''}`, {
+      hint: 'Check the type, -n, -l and --having.',
+    });
+  });
+}
+
+/** The object of a name. Saved objects are searched in every namespace when none is given. */
+async function named(
+  { live }: World,
+  type: Pick<Resource, 'apiVersion' | 'kind'>,
+  namespace: string | undefined,
+  name: string,
+): Promise<JsonMap[]> {
+  const identity = { ...type, namespace: namespace ?? '', name };
+  if (namespace === undefined) {
+    const matches = (await listAll(live, type)).filter((object) => identityOf(object).name === name);
+    if (matches.length) return matches;
+  } else {
+    const [found] = await live.read([identity]);
+    if (found?.status === 'found') return [found.object];
+    if (found?.status === 'unknown') throw new FieldwiseError(found.reason.code, found.reason.message);
+  }
+  throw new FieldwiseError('NOT_FOUND', `there is no ${label(identity)}`, { hint: 'Check the name and -n.' });
+}

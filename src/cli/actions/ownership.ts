@@ -1,0 +1,48 @@
+import { parsePattern } from '../../fields/pattern.ts';
+import { identityOf, label } from '../../manifest/identity.ts';
+import { formatJson } from '../../manifest/json-text.ts';
+import { formatYamlStream } from '../../manifest/yaml/write.ts';
+import { renderBlameText } from '../../report/text/blame.ts';
+import { renderWhyText } from '../../report/text/why.ts';
+import { describeNotice } from '../../report/words.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { blame, extract, why } from '../../workflows/ownership.ts';
+import type { BlameFlags } from '../commands/blame.ts';
+import type { ExtractFlags } from '../commands/extract.ts';
+import type { WhyFlags } from '../commands/why.ts';
+import { printReport } from '../output.ts';
+import { print, warn } from '../terminal.ts';
+import { withObjects } from './objects.ts';
+
+export async function runBlame(words: readonly string[], flags: BlameFlags): Promise<void> {
+  const { showSecrets, output, by } = flags;
+  const result = await withObjects(words, flags, (input) => blame({ ...input, showSecrets }));
+  printReport(result, output, (report, paint) => renderBlameText(report, { by, now: Date.now() }, paint));
+}
+
+export async function runWhy(words: readonly string[], flags: WhyFlags): Promise<void> {
+  const { showSecrets, output, manager } = flags;
+  const [last, object] = [words.at(-1), words.slice(0, -1)];
+  const bulk = flags.all ?? flags.allNamespaces ?? flags.selector;
+  const isNamed =
+    (flags.filename ?? flags.live) || object.length > 1 || object[0]?.includes('/') || (bulk && object.length);
+  if (last === undefined || !isNamed) {
+    throw new FieldwiseError('USAGE', 'why needs an object and a field', {
+      hint: 'For example: fieldwise why deploy/web .spec.replicas',
+    });
+  }
+  const field = parsePattern(last);
+  const result = await withObjects(object, flags, (input) => why({ ...input, field, manager, showSecrets }));
+  printReport(result, output, (report, paint) => renderWhyText(report, Date.now(), paint));
+}
+
+export async function runExtract(words: readonly string[], flags: ExtractFlags): Promise<void> {
+  const { manager, category, clean, includeDefaults } = flags;
+  const choice = { manager, category, clean, includeDefaults };
+  const results = await withObjects(words, flags, (input) => extract({ ...input, ...choice }));
+  for (const { object, caveats } of results)
+    for (const caveat of caveats) warn(`${label(identityOf(object))}: ${describeNotice(caveat)}`);
+  const items = results.map(({ object }) => object);
+  const whole = items.length === 1 ? items[0] : { apiVersion: 'v1', kind: 'List', items };
+  print(flags.output === 'json' ? `${formatJson(whole, 2)}\n` : formatYamlStream(items));
+}

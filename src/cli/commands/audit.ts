@@ -1,0 +1,30 @@
+import { type Command, Option } from 'commander';
+import { type ReportFlags, addReportFlags, repeatable } from '../flags.ts';
+import { type OwnershipFlags, addScopeFlags } from '../object-flags.ts';
+import { addWorldFlags } from '../world-flags.ts';
+
+export interface AuditFlags extends OwnershipFlags, ReportFlags {
+  readonly filename?: readonly string[];
+  readonly failOn: 'info' | 'warning' | 'error' | 'never';
+}
+
+const HELP = `
+Exit codes: 0 no findings, 1 findings, 2 could not run.
+
+Examples:
+  fieldwise audit -n shop
+  fieldwise audit -A --fail-on error -o json`;
+
+export function addAudit(program: Command): void {
+  const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit code 1');
+  const command = program
+    .command('audit')
+    .description('find ownership problems, and the commands that fix them')
+    .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
+    .addOption(repeatable('-f, --filename <source>', 'the same as --live'));
+  addWorldFlags(addScopeFlags(addReportFlags(command)))
+    .addHelpText('after', HELP)
+    .action(async (flags: AuditFlags) => {
+      process.exitCode = await (await import('../actions/audit.ts')).runAudit(flags);
+    });
+}

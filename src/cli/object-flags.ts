@@ -1,0 +1,77 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { addClusterFlags } from './cluster-flags.ts';
+import { type ReportFlags, addReportFlags, addSchemaFlags, repeatable } from './flags.ts';
+import { type WorldFlags, addWorldFlags } from './world-flags.ts';
+
+/** The flags of every command about ownership. */
+export interface OwnershipFlags extends WorldFlags {
+  readonly managers?: readonly string[];
+  readonly allNamespaces?: boolean;
+  readonly selector?: string;
+}
+
+/** The flags that, with the words before them, make an OBJECT. */
+export interface ObjectFlags extends OwnershipFlags {
+  readonly filename?: readonly string[];
+  readonly all?: boolean;
+  readonly having?: readonly string[];
+}
+
+export interface RepairFlags extends ObjectFlags, ReportFlags {
+  readonly manifest?: readonly string[];
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
+
+const OBJECT = 'TYPE NAME, TYPE/NAME, or TYPE with -l, --all or -A';
+const REPAIR_HELP = `
+Exit codes: 0 done or nothing to do, 1 there is something to do and it was not written, 3 refused, 2 could not run.`;
+
+function managersFlag(): Option {
+  return repeatable('--managers <file>', 'more managers, with their categories (repeatable)');
+}
+
+export function addScopeFlags(command: Command): Command {
+  return command
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('-l, --selector <selector>', 'only the objects with these labels')
+    .addOption(managersFlag());
+}
+
+function addObjectFlags(command: Command): Command {
+  return addScopeFlags(command)
+    .option('--all', 'every object of the type in the namespace')
+    .addOption(repeatable('--having <field>', 'only the objects that have this field (repeatable)'));
+}
+
+/** For a command that only reads, from a cluster or from files. */
+export function addReadingFlags(command: Command, words = OBJECT): Command {
+  const file = repeatable('-f, --filename <source>', 'objects saved with their managedFields (repeatable)');
+  return addWorldFlags(addObjectFlags(command.argument('[object...]', words).addOption(file)));
+}
+
+/** For a command that writes entries. */
+export function addWritingFlags(command: Command): Command {
+  command
+    .option('--dry-run', 'show what would be done, and write nothing')
+    .option('-y, --yes', 'write without asking')
+    .addHelpText('after', REPAIR_HELP);
+  return addClusterFlags(addSchemaFlags(addReportFlags(command)));
+}
+
+export function addRepairFlags(command: Command): Command {
+  const manifest = repeatable(
+    '--manifest <source>',
+    'what will be applied next, to show what that deletes (repeatable)',
+  );
+  command.argument('<object...>', OBJECT).option('-n, --namespace <name>', 'the namespace to look in');
+  return addWritingFlags(addObjectFlags(command).addOption(manifest));
+}
+
+/** A mandatory flag that names a field manager. */
+export function managerFlag(flags: string, description: string): Option {
+  return new Option(flags, description).makeOptionMandatory().argParser((name) => {
+    if (/^\P{C}+$/u.test(name) && Buffer.byteLength(name) <= 128) return name;
+    throw new InvalidArgumentError('The server takes 1 to 128 bytes of printable characters.');
+  });
+}

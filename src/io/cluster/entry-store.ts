@@ -1,0 +1,41 @@
+import { formatEntries } from '../../managers/entries.ts';
+import { identityOf } from '../../manifest/identity.ts';
+import { stringAt } from '../../manifest/value.ts';
+import type { EntryStore } from '../../ownership/repairs/write-back.ts';
+import type { Found } from '../../ports/live-state.ts';
+import type { Client } from './client.ts';
+import { clusterState, unreadable } from './live-state.ts';
+import { resolveKind } from './resolve.ts';
+
+/** Replaces the entries of a real cluster's objects. */
+export function entryStore(client: Client): EntryStore {
+  return {
+    read: async (identity) => (await clusterState(client).read([identity]))[0] as Found,
+    async replace(object, entries, dryRun) {
+      const identity = identityOf(object);
+      const lookup = resolveKind(await client.discovery(), identity);
+      const resourceVersion = stringAt(object, 'metadata', 'resourceVersion');
+      if (lookup.outcome !== 'served' || !resourceVersion)
+        return {
+          status: 'refused',
+          reason: { code: 'NOT_PATCHABLE', message: 'the cluster does not store this kind' },
+        };
+      // Only a list of one empty entry clears them on every kind.
+      const managedFields = entries.length ? formatEntries(entries) : [{}];
+      const written = await client.write(lookup.resource, {
+        ...identity,
+        verb: 'merge-patch',
+        body: { metadata: { resourceVersion, managedFields } },
+        fieldManager: 'fieldwise',
+        dryRun,
+      });
+      if (written.outcome === 'accepted') return { status: 'stored', object: written.object };
+      if (written.outcome === 'unknown') return unreadable(written.error);
+      if (written.code === 409 || written.code === 404) return { status: 'raced' };
+      // The server's own words may quote a value.
+      const reason = /^\w+$/.exec(stringAt(written.status, 'reason'))?.[0] ?? 'no reason';
+      const message = `the cluster refused the patch (${written.code}, ${reason}); check your right to patch it, and the admission policies`;
+      return { status: 'refused', reason: { code: 'PATCH_REFUSED', message } };
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import { groupKind } from '../../manifest/identity.ts';
+import { listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { type LiveState, listAll } from '../../ports/live-state.ts';
+import { definedKind } from '../../schema/crd.ts';
+import type { Discovery } from './discovery.ts';
+
+const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
+const SHORT_NAMES: Readonly<Record<string, string>> = {
+  CertificateSigningRequest: 'csr',
+  ConfigMap: 'cm',
+  CronJob: 'cj',
+  CustomResourceDefinition: 'crd crds',
+  DaemonSet: 'ds',
+  Deployment: 'deploy',
+  Endpoints: 'ep',
+  HorizontalPodAutoscaler: 'hpa',
+  Ingress: 'ing',
+  LimitRange: 'limits',
+  Namespace: 'ns',
+  NetworkPolicy: 'netpol',
+  Node: 'no',
+  PersistentVolume: 'pv',
+  PersistentVolumeClaim: 'pvc',
+  Pod: 'po',
+  PodDisruptionBudget: 'pdb',
+  PriorityClass: 'pc',
+  ReplicaSet: 'rs',
+  ReplicationController: 'rc',
+  ResourceQuota: 'quota',
+  Service: 'svc',
+  ServiceAccount: 'sa',
+  StatefulSet: 'sts',
+  StorageClass: 'sc',
+};
+
+/** The kinds among saved objects, under the names that a cluster would give them. */
+export async function savedTypes(live: LiveState): Promise<Discovery> {
+  const crds = await listAll(live, CRD).catch(() => []);
+  const declared = new Map(crds.map((crd) => [definedKind(crd), mapAt(crd, 'spec', 'names')]));
+  const resources = (await live.kinds()).map((name) => {
+    const names = declared.get(groupKind(name));
+    const singular = name.kind.toLowerCase();
+    const builtIn = Object.hasOwn(SHORT_NAMES, name.kind) ? SHORT_NAMES[name.kind]?.split(' ') : [];
+    return {
+      ...name,
+      singular,
+      plural: stringAt(names, 'plural') || `${singular.replace(/(?<![aeiou])y$/, 'ie').replace(/(?<=s|x|ch)$/, 'e')}s`,
+      shortNames: names ? listAt(names, 'shortNames').map((short) => stringAt(short)) : (builtIn ?? []),
+      verbs: [],
+      subresources: [],
+    };
+  });
+  return { resources, unavailable: [] };
+}

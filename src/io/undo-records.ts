@@ -1,0 +1,59 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { FieldwiseError } from '../manifest/errors.ts';
+import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../ownership/repairs/record.ts';
+import { homeOf } from './cluster/kubeconfig.ts';
+import type { Environment } from './cluster/options.ts';
+import { fileError } from './file-errors.ts';
+import { readText } from './sources.ts';
+
+function folderOf(env: Environment): string {
+  const state = env['XDG_STATE_HOME'] ?? '';
+  return join(isAbsolute(state) ? state : join(homeOf(env), '.local', 'state'), 'fieldwise');
+}
+
+/** A new record's writer. Each call replaces the whole file at once, or removes it when there are no objects. */
+export function newRecord(
+  command: string,
+  server: string,
+  env: Environment = process.env,
+): (objects: readonly Recorded[]) => string | undefined {
+  const time = new Date().toISOString();
+  const folder = folderOf(env);
+  const file = join(folder, `${time.replace(/[-:.]/g, '')}-${randomBytes(3).toString('hex')}-${command}.json`);
+  return (objects) => {
+    try {
+      if (!objects.length) {
+        rmSync(file, { force: true });
+        return undefined;
+      }
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(`${file}.new`, formatRecord({ command, time, server, objects }), { mode: 0o600, flush: true });
+      renameSync(`${file}.new`, file);
+      return file;
+    } catch (error) {
+      throw fileError('write', `the undo record in ${folder}`, error);
+    }
+  };
+}
+
+/** The record in a file, or under that name among the saved ones. */
+export async function readRecord(name: string, env: Environment = process.env): Promise<UndoRecord> {
+  const saved = join(folderOf(env), name);
+  const file = !existsSync(name) && existsSync(saved) ? saved : name;
+  return parseRecord(await readText(file), file);
+}
+
+/** This cluster's latest repair. An undo does not count, so that running one twice does not redo the repair. */
+export async function latestRecord(server: string, env: Environment = process.env): Promise<UndoRecord> {
+  const folder = folderOf(env);
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^\d{8}T.*(?<!-undo)\.json$/.test(name)) : [];
+  for (const name of names.sort().reverse()) {
+    const record = await readRecord(join(folder, name), env);
+    if (record.server === server) return record;
+  }
+  throw new FieldwiseError('NO_UNDO_RECORD', `${folder} has no undo record for the cluster at ${server}`, {
+    hint: 'Check --context, or name the record that the repair printed.',
+  });
+}

@@ -1,0 +1,96 @@
+export const CATEGORIES = ['applier', 'manual', 'autoscaler', 'controller', 'legacy', 'unknown'] as const;
+/** `manual` is a hand edit. `legacy` holds what an object had before its owners were tracked. */
+export type Category = (typeof CATEGORIES)[number];
+
+/** What is known about one manager, or about all whose names start alike when `name` ends in `*`. */
+export interface ManagerRule {
+  readonly name: string;
+  readonly category: Category;
+  readonly product?: string;
+}
+
+/** Of the rules that fit a name, the first counts. */
+export type ManagerTable = readonly ManagerRule[];
+
+function rules(category: Category, products: Readonly<Record<string, readonly string[]>>): ManagerRule[] {
+  return Object.entries(products).flatMap(([product, names]) => names.map((name) => ({ name, category, product })));
+}
+
+const KUBERNETES_LOOPS = (
+  'endpoint endpointslice service deployment replicaset daemonset statefulset job cronjob ' +
+  'pv-protection pvc-protection attach-detach persistentvolume node taint node-lifecycle'
+).split(' ');
+const CERTIFICATE_LOOPS = ['trigger', 'issuing', 'key-manager', 'request-manager', 'readiness'];
+
+/** The names that k8s-mf knows too. Its drop-in goes by these alone. */
+export const COMMON_MANAGERS: ManagerTable = [
+  ...rules('applier', {
+    ArgoCD: ['argocd-controller', 'argocd-application-controller'],
+    Helm: ['helm'],
+    Flux: ['helm-controller', 'kustomize-controller', 'flux'],
+    Sveltos: ['application/apply-patch', 'sveltos'],
+    Tanka: ['tanka'],
+    kubectl: ['kubectl'],
+    'ConfigHub (legacy)': ['confighub*'],
+  }),
+  ...rules('manual', { kubectl: ['kubectl*'] }),
+  ...rules('legacy', { 'legacy default': ['before-first-apply'] }),
+  ...rules('autoscaler', { HPA: ['horizontal-pod-autoscaler-controller'], VPA: ['vpa-recommender', 'vpa-updater'] }),
+  ...rules('controller', {
+    Kubernetes: [
+      'kube-controller-manager',
+      'scheduler',
+      'kube-scheduler',
+      'kube-apiserver',
+      ...KUBERNETES_LOOPS.map((loop) => `${loop}-controller`),
+    ],
+    'Cluster Autoscaler': ['cluster-autoscaler'],
+    Descheduler: ['descheduler'],
+    'Node Problem Detector': ['node-problem-detector'],
+    'NodeLocal DNS': ['node-local-dns-sidecar'],
+    'NGINX Ingress': ['ingress-nginx-controller'],
+    Traefik: ['traefik'],
+    'cert-manager': [
+      ...['orders', 'challenges', 'ingress-shim', 'controller'].map((loop) => `cert-manager-${loop}`),
+      ...CERTIFICATE_LOOPS.map((loop) => `cert-manager-certificates-${loop}`),
+    ],
+    'External Secrets': ['external-secrets'],
+    'Sealed Secrets': ['sealed-secrets-controller'],
+    'Operator SDK': ['operator-sdk'],
+    Kopf: ['kopf'],
+    Istio: ['istio-pilot', 'istiod', 'istio-galley'],
+    Linkerd: ['linkerd-destination'],
+  }),
+];
+
+export const BUILT_IN_MANAGERS: ManagerTable = [
+  ...rules('applier', {
+    kubectl: ['kubectl-client-side-apply', 'kubectl-last-applied', 'kubectl-create', 'kubectl-replace'],
+    Terraform: ['Terraform', 'terraform-provider-*'],
+    Pulumi: ['pulumi-kubernetes*', 'pulumi-resource-kubernetes*'],
+    kapp: ['kapp'],
+  }),
+  ...rules('manual', { k9s: ['k9s'], 'Kubernetes Dashboard': ['dashboard'] }),
+  ...rules('autoscaler', { KEDA: ['keda*'] }),
+  ...rules('controller', {
+    Kubernetes: [
+      'kubelet',
+      'kubeadm',
+      'cloud-controller-manager',
+      'clusterrole-aggregation-controller',
+      'api-priority-and-fairness-*',
+      'kube-apiserver-*',
+    ],
+    k3s: ['k3s', 'k3s-supervisor@*', 'deploy@*'],
+    'cert-manager': ['cert-manager-*', 'cainjector'],
+    'External Secrets': ['externalsecrets.external-secrets.io/*'],
+    Istio: ['pilot-discovery'],
+    'Prometheus Operator': ['PrometheusOperator'],
+    'Argo Rollouts': ['rollouts-controller'],
+  }),
+  ...COMMON_MANAGERS,
+];
+
+export function findRule(table: ManagerTable, manager: string): ManagerRule | undefined {
+  return table.find(({ name }) => (name.endsWith('*') ? manager.startsWith(name.slice(0, -1)) : name === manager));
+}

@@ -1,0 +1,84 @@
+import { asServed } from '../apiserver/versions.ts';
+import { type FieldSet, NONE, isNone, setOf, subset, union } from '../fields/field-set.ts';
+import { withEntries } from '../managers/entries.ts';
+import { LAST_APPLIED_KEYS, lastApplied } from '../managers/last-applied.ts';
+import { type Holder, isHelm } from '../managers/roles.ts';
+import { identityOf } from '../manifest/identity.ts';
+import { type Json, type JsonMap, equal, isList, isMap, mapAt, withAt } from '../manifest/value.ts';
+import { claimsOf } from '../merge/claims.ts';
+import { fromParts, groupParts, isGranular, partsOf } from '../merge/parts.ts';
+import type { Type } from '../schema/type.ts';
+import { setWhere, storedFields, trace } from './origins.ts';
+import { keyFieldsOf, release } from './places.ts';
+import { type Subject, subjectOf } from './subject.ts';
+
+/** The part of a value that a set has. A list item keeps the fields that name it, unless they have their defaults. */
+function pick(value: Json, set: FieldSet, type: Type, key?: string): Json {
+  if (!isGranular(value, type)) return value;
+  const names = keyFieldsOf(key);
+  const parts = partsOf(value, type);
+  const groups = groupParts(parts);
+  const kept = parts.flatMap((part) => {
+    const below = subset(set, [part.key]);
+    const isName = names.includes(part.key) && !equal(part.value, type.map?.fields.get(part.key.slice(2))?.default);
+    if (isNone(below)) return isName ? [part] : [];
+    if (groups.get(part.key)?.[1]) return [part];
+    const picked = pick(part.value, below, part.type, part.key);
+    const emptied = isList(picked) && !picked.length && isGranular(picked, part.type);
+    return emptied ? [] : [{ key: part.key, value: picked }];
+  });
+  return fromParts(kept, value);
+}
+
+/** A manifest with an object's identity and these of its fields. */
+export function manifestOf(object: JsonMap, fields: FieldSet, type: Type): JsonMap {
+  const { apiVersion, kind, name, namespace } = identityOf(object);
+  const picked = pick(object, fields, type);
+  const metadata = { ...mapAt(picked, 'metadata'), ...(name && { name }), ...(namespace && { namespace }) };
+  return { ...(isMap(picked) && picked), ...(apiVersion && { apiVersion }), ...(kind && { kind }), metadata };
+}
+
+/** The same object and owners, in another API version if the catalog has that. */
+export function inVersion(subject: Subject, apiVersion: string): Subject {
+  const { object, identity, catalog, holders } = subject;
+  const resource = apiVersion === identity.apiVersion ? undefined : catalog.find({ ...identity, apiVersion });
+  return resource ? subjectOf(withEntries(asServed(object, resource, catalog), holders), subject) : subject;
+}
+
+/** The last-applied manifest, if it is this applier's. */
+export function recordedManifest(holder: Holder, { object }: Subject): JsonMap | undefined {
+  const isCurrent = holder.method === 'client-side' ? !isHelm(holder) : holder.method && holder.manager === 'kubectl';
+  const manifest = isCurrent ? lastApplied(object) : undefined;
+  return manifest && withAt(manifest, ['metadata', 'namespace'], identityOf(object).namespace || undefined);
+}
+
+/** The manifest that these entries imply, with the live values, in the API version that they share. */
+export function extractManifest(original: Subject, chosen: readonly Holder[], includeDefaults = false): JsonMap {
+  const [version, other] = new Set(chosen.map(({ apiVersion }) => apiVersion));
+  const subject = version && !other ? inVersion(original, version) : original;
+  const { object, type } = subject;
+  const creates = (holder: Holder): boolean => holder.category === 'applier' && holder.operation === 'Update';
+  const traced = includeDefaults || chosen.some(creates) ? trace(subject) : [];
+  const defaults = setOf(traced.filter(({ isDefault }) => isDefault).map(({ keys }) => keys));
+  const stated = chosen.map((holder) => {
+    const fields = storedFields(holder, subject);
+    if (!creates(holder)) return fields;
+    // A create owns its defaults too. And a client-side apply deletes what it last sent, whoever owns that now.
+    const recorded = recordedManifest(holder, subject);
+    const sent = recorded ? storedFields({ ...holder, fields: claimsOf(recorded, type) }, subject) : NONE;
+    return union(includeDefaults ? fields : release(fields, defaults), sent);
+  });
+  const filled = setWhere(includeDefaults ? traced : [], ({ origin }) => origin === 'default');
+  const fields = stated.reduce(union, NONE);
+  return manifestOf(object, release(union(fields, inItemsOf(filled, fields)), setOf([LAST_APPLIED_KEYS])), type);
+}
+
+/** The paths of a set, less those in list items that `frame` does not have. */
+function inItemsOf(set: FieldSet, frame: FieldSet): FieldSet {
+  const children = [...set.children].flatMap(([key, child]): [string, FieldSet][] => {
+    const below = subset(frame, [key]);
+    const kept = key.startsWith('f:') || !isNone(below) ? inItemsOf(child, below) : NONE;
+    return isNone(kept) ? [] : [[key, kept]];
+  });
+  return { member: set.member, children: new Map(children) };
+}

@@ -1,0 +1,97 @@
+// Who owns each field of an object, and where those without an owner come from.
+import { withoutBookkeeping } from '../apiserver/normalize.ts';
+import { NEVER_OWNED } from '../apiserver/ownership.ts';
+import { stripDefaults } from '../diff/strip-defaults.ts';
+import { type FieldSet, type Keys, has, isNone, outside, setOf, subset, union } from '../fields/field-set.ts';
+import { keysOf, pathOf } from '../fields/fields-v1.ts';
+import { covers, parsePattern } from '../fields/pattern.ts';
+import { withoutEntries } from '../managers/entries.ts';
+import type { Holder } from '../managers/roles.ts';
+import { groupKind } from '../manifest/identity.ts';
+import { at, omit } from '../manifest/value.ts';
+import { claimsOf } from '../merge/claims.ts';
+import { type Piece, isKeyField, piecesOf } from './places.ts';
+import type { Subject } from './subject.ts';
+
+/**
+ * - `owned`: a manager owns it.
+ * - `default`: the server fills in this very value when it is left out.
+ * - `server`: the server assigns it, like a uid or a cluster IP.
+ * - `unowned`: it lost its owner, or admission added it.
+ */
+export type Origin = 'owned' | 'default' | 'server' | 'unowned';
+
+export interface Traced extends Piece {
+  readonly owners: readonly Holder[];
+  readonly origin: Origin;
+  /** Also true for an owned field that has its default value. */
+  readonly isDefault: boolean;
+}
+
+const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
+const ASSIGNED: Readonly<Record<string, readonly string[]>> = {
+  '*': ['.status', '.metadata.deletionTimestamp', '.metadata.deletionGracePeriodSeconds'],
+  Service: ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'healthCheckNodePort', 'ports[*].nodePort'].map(
+    (field) => `.spec.${field}`,
+  ),
+  Namespace: ['.spec.finalizers', '.metadata.labels["kubernetes.io/metadata.name"]'],
+  PersistentVolume: ['.metadata.finalizers[="kubernetes.io/pv-protection"]'],
+  PersistentVolumeClaim: ['.metadata.finalizers[="kubernetes.io/pvc-protection"]'],
+  Pod: ['.spec.nodeName'],
+  'DaemonSet.apps': ['.metadata.annotations["deprecated.daemonset.template.generation"]'],
+  'Job.batch': [
+    '.spec.selector',
+    ...JOB_LABELS.flatMap((name) => [`.metadata.labels["${name}"]`, `.spec.template.metadata.labels["${name}"]`]),
+  ],
+};
+
+/** A test for the places that the server fills in with a value of its own choosing. */
+export function assignedIn({ identity, object }: Subject): (keys: Keys) => boolean {
+  const patterns = ['*', groupKind(identity)].flatMap((kind) => ASSIGNED[kind] ?? []).map(parsePattern);
+  const headless = at(object, 'spec', 'clusterIP') === 'None';
+  return (keys) =>
+    !(headless && keys.at(-1) === 'f:clusterIP') && patterns.some((pattern) => covers(pattern, pathOf(keys)));
+}
+
+const RENAMED = ['targetCPUUtilizationPercentage', 'metrics'].map((name) => keysOf(['spec', name]));
+
+/** An entry's fields where the object has them: a Secret's `stringData` is in `data`, and so on. */
+export function storedFields({ fields, apiVersion }: Holder, { identity }: Subject): FieldSet {
+  const kind = groupKind(identity);
+  if (kind === 'Secret') {
+    const copies = [...subset(fields, ['f:stringData']).children.keys()].map((key) => ['f:data', key]);
+    return union(outside(fields, setOf([['f:stringData']])), setOf(copies));
+  }
+  if (kind !== 'HorizontalPodAutoscaler.autoscaling' || apiVersion === identity.apiVersion) return fields;
+  const reference = keysOf(['spec', 'scaleTargetRef']);
+  const parts = [reference, ...['apiVersion', 'kind', 'name'].map((name) => [...reference, `f:${name}`])];
+  const spellings = [
+    ...(RENAMED.some((keys) => has(fields, keys)) ? RENAMED : []),
+    ...(isNone(subset(fields, reference)) ? [] : parts),
+  ];
+  return union(fields, setOf(spellings));
+}
+
+/** The smallest pieces of an object, each with its owners. */
+export function trace(subject: Subject): Traced[] {
+  const { object, type, holders, catalog } = subject;
+  const sets = holders.map((holder) => [holder, storedFields(holder, subject)] as const);
+  const stated = claimsOf(stripDefaults(omit(withoutBookkeeping(object), 'status'), type, catalog), type);
+  const isAssigned = assignedIn(subject);
+  return piecesOf(withoutEntries(object), type)
+    .filter(({ whole }) => whole)
+    .map((piece) => {
+      const { keys } = piece;
+      const holds = (set: FieldSet): boolean => !isNone(subset(set, keys));
+      const owners = sets.filter(([, set]) => holds(set)).map(([holder]) => holder);
+      const fixed = has(NEVER_OWNED, keys);
+      const isDefault = !fixed && keys[0] !== 'f:status' && !holds(stated);
+      const origin = owners.length ? 'owned' : fixed || isAssigned(keys) ? 'server' : isDefault ? 'default' : 'unowned';
+      return { ...piece, owners, origin, isDefault };
+    });
+}
+
+/** The paths of the fields that pass a test. The name of a list item is left to come with its item. */
+export function setWhere(fields: readonly Traced[], test: (field: Traced) => boolean): FieldSet {
+  return setOf(fields.filter(test).map(({ keys }) => (isKeyField(keys) ? keys.slice(0, -1) : keys)));
+}

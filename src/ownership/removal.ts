@@ -1,0 +1,57 @@
+import { withValueAt } from '../fields/edit.ts';
+import { pathOf } from '../fields/fields-v1.ts';
+import { MEMBER, valueAt } from '../fields/path.ts';
+import { formatJson } from '../manifest/json-text.ts';
+import { type Json, type JsonMap, equal, isMap } from '../manifest/value.ts';
+import type { Client } from '../plan/flow.ts';
+import { commandOn } from './commands.ts';
+import { type Piece, type Place, placeOf, pointerOf } from './places.ts';
+import { rehearseClient } from './rehearse.ts';
+import type { Subject } from './subject.ts';
+
+/** The patch that takes out a field that no change of ownership can. */
+export interface Removal extends Place {
+  readonly command: string;
+  readonly restartsPods: boolean;
+}
+
+/** Each of these is copied back from the other, so they go together or not at all. */
+const ALIASES = [
+  ['serviceAccountName', 'serviceAccount'],
+  ['dataSource', 'dataSourceRef'],
+];
+
+const REPLACE: Client = {
+  manager: 'kubectl-patch',
+  *apply(object) {
+    return yield { verb: 'update', object, manager: 'kubectl-patch' };
+  },
+};
+
+/** The patch that removes a piece; undefined if the server would refuse that, or put the same value back. */
+export async function removalOf(piece: Piece, subject: Subject): Promise<Removal | undefined> {
+  const { location, keys, value } = piece;
+  const names = ALIASES.find((pair) => pair.some((name) => name === location.at(-1)));
+  const locations = (names?.map((name) => location.with(-1, name)) ?? [location]).filter(
+    (one) => valueAt(subject.object, one) !== undefined,
+  );
+  const edited = locations.reduce<Json>((rest, one) => withValueAt(rest, one, undefined), subject.object);
+  const { errors, result, restartsPods } = await rehearseClient(subject, REPLACE, edited as JsonMap);
+  if (errors.length || equal(valueAt(result, pathOf(keys)), value)) return undefined;
+
+  const patch = [...guardsOf(piece), ...locations.map((one) => ({ op: 'remove', path: pointerOf(one) }))];
+  const command = commandOn(subject, ['kubectl', 'patch'], ['--type=json', '-p', formatJson(patch)]);
+  return { ...placeOf(keys), command, restartsPods };
+}
+
+/** A JSON patch names items by index, so it first checks that each is still the same item. */
+function guardsOf({ keys, location }: Piece): JsonMap[] {
+  return pathOf(keys).flatMap((step, depth) => {
+    const item = location.slice(0, depth + 1);
+    return Object.entries(isMap(step) ? step : {}).map(([name, value]) => ({
+      op: 'test',
+      path: pointerOf(name === MEMBER ? item : [...item, name]),
+      value,
+    }));
+  });
+}

@@ -1,0 +1,77 @@
+import { type FieldSet, NONE, isNone, setOf, subset } from '../../fields/field-set.ts';
+import { sameOwner } from '../../managers/entries.ts';
+import { ANNOTATION_KEEPER, type Holder, isAutomatic } from '../../managers/roles.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { takeoverCommand } from '../commands.ts';
+import { trace } from '../origins.ts';
+import { listed, piecesOf, within } from '../places.ts';
+import { type Subject, fieldsOf, namesOf } from '../subject.ts';
+import { type Decision, refused } from './decision.ts';
+import { applyEntry, transfer } from './transfer.ts';
+
+export interface Takeover {
+  readonly to: string;
+  /** When empty: the other appliers, hand edits and legacy entries. */
+  readonly from: readonly string[];
+  /** Only the fields at and below these places. */
+  readonly roots?: FieldSet;
+}
+
+/** Merges other managers' entries into one manager's. */
+export function takeover(subject: Subject, { to, from, roots }: Takeover): Decision {
+  const { holders } = subject;
+  const isSource = ({ manager, category, subresource }: Holder): boolean => {
+    // An applier cannot own the status.
+    if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
+    const isSpared = manager === ANNOTATION_KEEPER && to === 'kubectl';
+    return !subresource && !isSpared && ['applier', 'manual', 'legacy'].includes(category);
+  };
+  const candidates = holders.filter(isSource);
+  // A client-side applier stays one. Its tool folds its entry when it switches.
+  const named = holders.filter(({ manager, method }) => manager === to && method);
+  const clientSide = named.every(({ method }) => method === 'client-side') && to !== 'kubectl' ? named[0] : undefined;
+  const keeper = clientSide ?? applyEntry(subject, to, candidates);
+  const sources = candidates.filter((holder) => !sameOwner(holder, keeper));
+
+  const staying = holders.filter((one) => !sources.includes(one) && !sameOwner(one, keeper));
+  const rivals = roots ? staying.filter(({ fields }) => !isNone(within(fields, roots))) : [];
+  const adopted = roots || !holders.length ? orphans(subject, roots) : NONE;
+  if (roots && rivals.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
+    const names = namesOf(rivals.filter(({ subresource }) => subresource !== 'status'));
+    const paths = listed(within(fieldsOf(rivals), roots)).map(({ path }) => path);
+    const step = { text: 'Name the owner, to take it anyway.', command: takeoverCommand(subject, to, names, paths) };
+    if (!names.length) return refused(subject, 'STATUS_FIELD', 'an applier cannot own a field of the status');
+    if (!from.length) return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, [step]);
+  }
+
+  const decision = transfer(subject, keeper, sources, roots, adopted);
+  const caveats = [
+    ...(decision.caveats ?? []),
+    ...namesOf(rivals).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
+    ...namesOf(sources.filter(isAutomatic)).map((name) => notice('WRITES_AGAIN', `${name} may write it again`)),
+    ...namesOf(sources.filter(({ method, manager }) => method && manager !== to)).map((name) =>
+      notice('APPLIES_AGAIN', `${name} claims its fields again if it still applies this object`),
+    ),
+    ...(clientSide
+      ? [notice('CLIENT_SIDE', `${to} applies client-side, and prunes these fields only once it applies server-side`)]
+      : []),
+  ];
+  return { ...decision, caveats };
+}
+
+function notice(code: string, message: string): Notice {
+  return { code, message };
+}
+
+/** What has no owner below the roots, less what the server fills in, with the list items that hold it. */
+function orphans(subject: Subject, roots: FieldSet | undefined): FieldSet {
+  const all = setOf(trace(subject).flatMap(({ keys, origin }) => (origin === 'unowned' ? [keys] : [])));
+  const leaves = roots ? within(all, roots) : all;
+  const owned = fieldsOf(subject.holders);
+  const pieces = piecesOf(subject.object, subject.type).filter(
+    ({ keys, whole }) =>
+      !isNone(subset(leaves, keys)) && (whole || (keys.at(-1)?.startsWith('k:') && !subset(owned, keys).member)),
+  );
+  const claims = setOf(pieces.map(({ keys }) => keys));
+  return roots ? within(claims, roots) : claims;
+}

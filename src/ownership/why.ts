@@ -1,0 +1,185 @@
+import { NEVER_OWNED } from '../apiserver/ownership.ts';
+import { withValueAt } from '../fields/edit.ts';
+import { has, isNone, setOf, subset } from '../fields/field-set.ts';
+import { pathOf } from '../fields/fields-v1.ts';
+import { startsWith, valueAt } from '../fields/path.ts';
+import { type Owner, withEntries } from '../managers/entries.ts';
+import { type Holder, isAutomatic } from '../managers/roles.ts';
+import type { Notice } from '../manifest/errors.ts';
+import { type Identity, isSensitive } from '../manifest/identity.ts';
+import { distinct } from '../manifest/notices.ts';
+import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../manifest/value.ts';
+import { claimsOf } from '../merge/claims.ts';
+import { merge } from '../merge/merge.ts';
+import { type Step, handOverSteps } from './advice.ts';
+import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
+import { takeoverCommand } from './commands.ts';
+import { extractManifest, manifestOf, recordedManifest } from './extract.ts';
+import { type Origin, type Traced, storedFields, trace } from './origins.ts';
+import { type Named, type Place, isKeyField, placeOf } from './places.ts';
+import { rehearse } from './rehearse.ts';
+import { type Removal, removalOf } from './removal.ts';
+import { withoutFields } from './repairs/preview.ts';
+import { takeover } from './repairs/takeover.ts';
+import { type Manager, type Subject, managerOf, namesOf, subjectOf } from './subject.ts';
+
+export interface IfDropped {
+  /** `reset`: it gets another `value`, or loses some of its parts. */
+  readonly outcome: 'removed' | 'reset' | 'kept' | 'refused';
+  readonly value?: Json;
+  readonly restartsPods: boolean;
+  readonly errors: readonly Notice[];
+  /** How to get the other outcome. */
+  readonly otherwise: readonly Step[];
+}
+
+export interface IfChanged {
+  readonly outcome: 'changed' | 'conflict' | 'refused';
+  readonly conflicts: readonly Owner[];
+  readonly restartsPods: boolean;
+  readonly errors: readonly Notice[];
+  readonly otherwise: readonly Step[];
+}
+
+export interface ExplainedField extends Place {
+  readonly value: Json;
+  /** The FIELD named a part of this value, which is owned whole. */
+  readonly atomic: boolean;
+  readonly owners: readonly Manager[];
+  readonly origin: Origin;
+  readonly isDefault: boolean;
+  /** Whether the applier's manifest is known to have it. These three are absent when nobody applies the object. */
+  readonly inManifest?: boolean;
+  readonly ifDropped?: IfDropped;
+  readonly ifChanged?: IfChanged;
+  /** The patch that removes it, where no apply can. */
+  readonly removal?: Removal;
+}
+
+export interface Explained extends Identity {
+  readonly applied: Applied;
+  /** Whose manifest "dropped" and "changed" are about. */
+  readonly applier?: Manager;
+  readonly fields: readonly ExplainedField[];
+  readonly caveats: readonly Notice[];
+  readonly sensitive: boolean;
+}
+
+interface Question {
+  readonly subject: Subject;
+  readonly applier: Holder;
+  readonly manifest: JsonMap;
+  readonly piece: Named;
+  readonly parts: readonly Traced[];
+}
+
+const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
+
+export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
+  const traced = trace(subject);
+  const manifest = applier && (recordedManifest(applier, subject) ?? extractManifest(subject, [applier]));
+  const fields: ExplainedField[] = [];
+  for (const piece of pieces) {
+    const parts = traced.filter(({ location }) => startsWith(location, piece.location));
+    const facts = {
+      ...placeOf(piece.keys),
+      value: piece.value,
+      atomic: piece.inside,
+      owners: ownersOf(parts).map(managerOf),
+      origin: ORIGINS.find((origin) => parts.some((part) => part.origin === origin)) ?? 'server',
+      isDefault: parts.length > 0 && parts.every(({ isDefault }) => isDefault),
+    };
+    if (!parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status') fields.push(facts);
+    else if (!applier || !manifest) fields.push({ ...facts, removal: await removalOf(piece, subject) });
+    else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts })) });
+  }
+  const asItIs = applier && manifest && (await rehearse(subject, applier, manifest));
+  return {
+    ...subject.identity,
+    applied: appliedBy(subject),
+    applier: applier && managerOf(applier),
+    fields,
+    caveats: distinct([...ownershipCaveats(subject), ...(asItIs?.caveats ?? [])]),
+    sensitive: isSensitive(subject.object),
+  };
+}
+
+function ownersOf(parts: readonly Traced[]): Holder[] {
+  return [...new Set(parts.flatMap(({ owners }) => owners))];
+}
+
+async function whatIf(question: Question): Promise<Partial<ExplainedField>> {
+  const { subject, applier, manifest, piece } = question;
+  const stated = storedFields({ ...applier, fields: claimsOf(manifest, subject.type) }, subject);
+  const ifDropped = await drop(question);
+  const isStray = ifDropped.outcome === 'kept' && !ifDropped.otherwise.length;
+  return {
+    inManifest: !isNone(subset(stated, piece.keys)),
+    ifDropped,
+    ifChanged: await change(question),
+    removal: isStray ? await removalOf(piece, subject) : undefined,
+  };
+}
+
+async function drop({ subject, applier, manifest, piece, parts }: Question): Promise<IfDropped> {
+  const path = pathOf(piece.keys);
+  // Without its name an item cannot be listed, and a Secret's key may have been sent as stringData.
+  const keys = isKeyField(piece.keys) ? piece.keys.slice(0, -1) : piece.keys;
+  const roots = setOf([keys, ...(keys[0] === 'f:data' ? [keys.with(0, 'f:stringData')] : [])]);
+  const rest = withoutFields(manifest, roots, subject);
+  const { result, errors, restartsPods } = await rehearse(subject, applier, rest);
+  if (errors.length || !result) return { outcome: 'refused', restartsPods: false, errors, otherwise: [] };
+  const value = valueAt(result, path);
+  if (!equal(value, piece.value)) {
+    const outcome = value === undefined ? 'removed' : 'reset';
+    const restarts = restartsPods && startsWith(['spec', 'template'], path.slice(0, 2));
+    return { outcome, value, restartsPods: restarts, errors, otherwise: handOverSteps(subject, applier, [path]) };
+  }
+
+  const kept = { outcome: 'kept', restartsPods: false, errors, otherwise: [] } as const;
+  const from = namesOf(ownersOf(parts).filter((owner) => owner !== applier));
+  const { entries } = takeover(subject, { to: applier.manager, from, roots });
+  const after = await rehearse(subjectOf(withEntries(subject.object, entries), subject), applier, rest);
+  if (!after.result || after.errors.length || equal(valueAt(after.result, path), piece.value)) return kept;
+  const otherwise = [
+    { text: 'Become its only owner.', command: takeoverCommand(subject, applier.manager, from, [pathOf(keys)]) },
+    { text: `Apply the manifest without it.${after.restartsPods ? ' Pods restart.' : ''}` },
+  ];
+  return { ...kept, otherwise };
+}
+
+async function change({ subject, applier, manifest, piece, parts }: Question): Promise<IfChanged | undefined> {
+  const targets = parts.filter(({ keys }) => !isKeyField(keys) && keys.at(-1)?.startsWith('f:'));
+  const edited = targets.reduce<Json>(
+    (object, { location, value }) => withValueAt(object, location, another(value)),
+    subject.object,
+  );
+  if (equal(edited, subject.object)) return undefined;
+  const patch = manifestOf(edited as JsonMap, setOf(targets.map(({ keys }) => keys)), subject.type);
+  const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject);
+  const rehearsal = await rehearse(subject, applier, merge(others, patch, subject.type) as JsonMap);
+
+  const path = pathOf(piece.keys);
+  const own = rehearsal.conflicts.filter((conflict) => startsWith(conflict.path, path));
+  const conflicts = [...new Map(own.map(({ owner }) => [JSON.stringify(owner), owner])).values()];
+  // Any other error may be the fault of the value that was tried.
+  const errors = rehearsal.errors.filter(({ code }) => code === 'IMMUTABLE_FIELD');
+  const restartsPods = rehearsal.restartsPods && !errors.length && (path[1] === 'template' || path[1] === 'containers');
+  const outcome = conflicts.length ? 'conflict' : errors.length ? 'refused' : 'changed';
+  const again = ownersOf(parts).some(isAutomatic) ? ' Its owner may write it again.' : '';
+  const step = {
+    text: `Take it over, and then apply.${again}`,
+    command: takeoverCommand(subject, applier.manager, namesOf(conflicts), [path]),
+  };
+  return { outcome, conflicts, restartsPods, errors, otherwise: conflicts.length ? [step] : [] };
+}
+
+/** Some other value of the same type. */
+function another(value: Json): Json {
+  if (typeof value === 'boolean') return !value;
+  if (typeof value === 'number' || typeof value === 'bigint') return value === 2 ? 3 : 2;
+  if (isList(value)) return value.map(another);
+  if (isMap(value)) return mapValues(value, another);
+  // Four digits pass for a quantity, a name and base64 alike.
+  return value === null ? value : value === '1234' ? '1235' : '1234';
+}

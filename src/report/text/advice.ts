@@ -1,0 +1,22 @@
+import type { Notice } from '../../manifest/errors.ts';
+import type { Step } from '../../ownership/advice.ts';
+import type { Removal } from '../../ownership/removal.ts';
+import { describeNotice } from '../words.ts';
+import { type Line, line } from './lines.ts';
+
+/** Steps, numbered when there are several. Each command has a line to itself, ready to be copied. */
+export function stepLines(steps: readonly Step[]): Line[] {
+  return steps.flatMap(({ text, command }, index) => {
+    const number = steps.length > 1 ? `${index + 1}. ` : '';
+    return [line(number + text), ...(command ? [line(`${' '.repeat(number.length)}  ${command}`, 'added')] : [])];
+  });
+}
+
+export function removalLines({ field, command, restartsPods }: Removal): Line[] {
+  const text = `No apply removes ${field}. This patch does, and pods ${restartsPods ? 'restart' : 'do not restart'}:`;
+  return stepLines([{ text, command }]);
+}
+
+export function caveatLines(caveats: readonly Notice[]): Line[] {
+  return caveats.map((caveat) => line(`note: ${describeNotice(caveat)}`, 'warning'));
+}

@@ -1,0 +1,105 @@
+import { groupBy } from '../../manifest/group-by.ts';
+import { label } from '../../manifest/identity.ts';
+import { type Json, isList, isMap } from '../../manifest/value.ts';
+import { compareKeys } from '../../manifest/yaml/key-order.ts';
+import { formatYaml } from '../../manifest/yaml/write.ts';
+import type { Blamed, BlamedField } from '../../ownership/blame.ts';
+import { pointerOf } from '../../ownership/places.ts';
+import type { Manager } from '../../ownership/subject.ts';
+import type { BlameReport } from '../../redact/ownership.ts';
+import type { Redacted } from '../../redact/redacted.ts';
+import { CATEGORY_WORDS, ORIGIN_WORDS, age, describeApplied, describeManager } from '../ownership-words.ts';
+import { count, listOf } from '../words.ts';
+import { caveatLines } from './advice.ts';
+import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+
+export interface BlameView {
+  readonly by: 'line' | 'manager' | 'category';
+  /** The time that ages are counted to, in milliseconds. */
+  readonly now: number;
+}
+
+interface Row {
+  readonly text: string;
+  readonly field?: BlamedField;
+}
+
+export function renderBlameText(report: Redacted<BlameReport>, { by, now }: BlameView, paint: Paint = PLAIN): string {
+  const blocks = report.objects.flatMap((object) => {
+    const title = line(`${label(object)} ${describeApplied(object.applied)}`, 'heading');
+    const legend = by === 'manager' ? [] : object.managers.map((manager) => line(describeManager(manager, now)));
+    const head = [title, ...indent([...legend, ...caveatLines(object.caveats)])];
+    return [head, ...(by === 'line' ? [annotated(object, now)] : grouped(object, by, now))];
+  });
+  return joinBlocks([...blocks, caveatLines(report.caveats)], paint);
+}
+
+function ownersOf({ owners }: BlamedField, { managers }: Blamed): Manager[] {
+  return owners.flatMap((index) => managers[index] ?? []);
+}
+
+function annotated(blamed: Blamed, now: number): Line[] {
+  const fields = new Map(blamed.fields.map((field) => [field.pointer, field]));
+  const rows = rowsOf(blamed.object, [], fields).map(({ text, field }) => {
+    const owners = field ? ownersOf(field, blamed) : [];
+    const names = owners.map(({ manager, subresource }) => (subresource ? `${manager}/${subresource}` : manager));
+    const who = !field || field.origin === 'owned' ? [...new Set(names)].join(', ') : `(${field.origin})`;
+    const latest = owners.flatMap(({ time }) => time ?? []).sort();
+    return { text, who, when: age(latest.at(-1), now), tone: field && toneOf(field, owners) };
+  });
+  const width = rows.reduce((widest, { who }) => Math.max(widest, who.length), 0);
+  return rows.map(({ text, who, when, tone }) => line(`${who.padEnd(width)} ${when.padStart(4)} | ${text}`, tone));
+}
+
+function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | undefined {
+  if (origin !== 'owned') return origin === 'unowned' ? 'warning' : 'faint';
+  return owners.some(({ category }) => category === 'manual') ? 'changed' : undefined;
+}
+
+/** A map or a list as lines of YAML, each with the field that it belongs to. */
+function rowsOf(value: Json, location: readonly (string | number)[], fields: ReadonlyMap<string, BlamedField>): Row[] {
+  const lines = (piece: Json, field?: BlamedField): Row[] =>
+    formatYaml(piece)
+      .slice(0, -1)
+      .split('\n')
+      .map((text) => ({ text, field }));
+  if (isList(value)) {
+    return value.flatMap((item, index) => {
+      const field = fields.get(pointerOf([...location, index]));
+      if (field) return lines([item], field);
+      return rowsOf(item, [...location, index], fields).map((row, at) => ({
+        ...row,
+        text: (at ? '  ' : '- ') + row.text,
+      }));
+    });
+  }
+  const entries = Object.entries(isMap(value) ? value : {}).sort(([left], [right]) => compareKeys(left, right));
+  return entries.flatMap(([key, child]) => {
+    const field = fields.get(pointerOf([...location, key]));
+    if (field) return lines({ [key]: child }, field);
+    const head = lines({ [key]: {} }).map(({ text }) => ({ text: text.replace(/ \{\}$/, '') }));
+    const margin = isList(child) ? '' : '  ';
+    return [...head, ...rowsOf(child, [...location, key], fields).map((row) => ({ ...row, text: margin + row.text }))];
+  });
+}
+
+function grouped(blamed: Blamed, by: 'manager' | 'category', now: number): Line[][] {
+  const titleOf = (manager: Manager): string =>
+    by === 'manager' ? describeManager(manager, now) : CATEGORY_WORDS[manager.category];
+  const block = (title: string, fields: readonly BlamedField[], own: readonly Manager[] = []): Line[] => [
+    line(`${title} (${count(fields.length, 'field')})`, 'heading'),
+    ...fields.map((field) => {
+      const others = ownersOf(field, blamed).filter((one) => !own.includes(one));
+      return line(`  ${field.field}${others.length ? `  (with ${listOf(others.map((one) => one.manager))})` : ''}`);
+    }),
+  ];
+  const owned = [...groupBy(blamed.managers, titleOf)].map(([title, own]) => {
+    const fields = blamed.fields.filter((field) => ownersOf(field, blamed).some((one) => own.includes(one)));
+    return block(title, fields, own);
+  });
+  const rest = Object.entries(ORIGIN_WORDS).flatMap(([origin, words]) => {
+    const fields = blamed.fields.filter((field) => field.origin === origin);
+    return fields.length ? [block(`${origin}: ${words}`, fields)] : [];
+  });
+  return [...owned, ...rest];
+}

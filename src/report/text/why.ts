@@ -1,0 +1,49 @@
+import { label } from '../../manifest/identity.ts';
+import type { Json } from '../../manifest/value.ts';
+import type { Step } from '../../ownership/advice.ts';
+import type { Manager } from '../../ownership/subject.ts';
+import type { ExplainedField } from '../../ownership/why.ts';
+import type { WhyReport } from '../../redact/ownership.ts';
+import type { Redacted } from '../../redact/redacted.ts';
+import { describeApplied, describeChange, describeDrop, describeHistory, describeManager } from '../ownership-words.ts';
+import { caveatLines, removalLines, stepLines } from './advice.ts';
+import { inline } from './changes.ts';
+import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+
+const VALUE_WIDTH = 100;
+
+/** `now` is the time that ages are counted to, in milliseconds. */
+export function renderWhyText(report: Redacted<WhyReport>, now: number, paint: Paint = PLAIN): string {
+  const blocks = report.objects.flatMap((object) => [
+    [line(`${label(object)} ${describeApplied(object.applied)}`, 'heading'), ...indent(caveatLines(object.caveats))],
+    ...object.fields.map((field) => fieldLines(field, object.applier, now)),
+  ]);
+  return joinBlocks([...blocks, caveatLines(report.caveats)], paint);
+}
+
+function brief(value: Json | undefined): string {
+  const text = inline(value);
+  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH)}...` : text;
+}
+
+function fieldLines(field: ExplainedField, applier: Manager | undefined, now: number): Line[] {
+  const { owners, atomic, inManifest, ifDropped, ifChanged, removal } = field;
+  const otherwise = (title: string, steps: readonly Step[]): Line[] =>
+    steps.length ? indent([line(title), ...indent(stepLines(steps))]) : [];
+  const body = [
+    ...(atomic ? [line('This value is owned whole, and its parts have no owners of their own.', 'faint')] : []),
+    ...(owners.length ? owners.map((one) => line(`Owned by ${describeManager(one, now)}`)) : [line('Owned by nobody')]),
+    line(`How it got there: ${describeHistory(field)}`),
+  ];
+  if (applier && ifDropped) {
+    const condition = inManifest ? `If ${applier.manager} drops it` : `While ${applier.manager} leaves it out`;
+    body.push(line(`${condition}: ${describeDrop(field, ifDropped, applier, brief(ifDropped.value))}`));
+    body.push(...otherwise(ifDropped.outcome === 'kept' ? 'To remove it:' : 'To keep it:', ifDropped.otherwise));
+  }
+  if (removal) body.push(...indent(removalLines(removal), ifDropped ? '  ' : ''));
+  if (applier && ifChanged) {
+    body.push(line(`If ${applier.manager} applies another value: ${describeChange(ifChanged)}`));
+    body.push(...otherwise('To change it all the same:', ifChanged.otherwise));
+  }
+  return [line(`${field.field}: ${brief(field.value)}`, 'heading'), ...indent(body)];
+}

@@ -1,0 +1,93 @@
+import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
+import { FieldwiseError } from '../manifest/errors.ts';
+import { groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
+import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
+import { type Finding, SEVERITIES, type Scaler, findingsOf } from '../ownership/findings.ts';
+import type { KindName, ListQuery } from '../ports/live-state.ts';
+import type { World } from '../ports/world.ts';
+import { type AuditReport, redactAudit } from '../redact/ownership.ts';
+import type { Redacted } from '../redact/redacted.ts';
+import { noManagedFields } from './ownership.ts';
+
+export interface AuditInput {
+  readonly world: World;
+  /** When left out: all namespaces, and the objects that have none. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly managers?: ManagerTable;
+  readonly clusterFlags?: readonly string[];
+}
+
+const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
+/** Nobody applies these, and listing some of them is slow or draws a warning. */
+const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
+/** With these, the other kinds can still be read. */
+const LOCAL_FAULT =
+  /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT))$/;
+/** Each holds a page in memory. */
+const LISTS_AT_ONCE = 4;
+
+/** The ownership problems of a namespace or a cluster. It reads metadata alone, and keeps only the findings. */
+export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
+  const { world, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const skipped = new Map<string, AuditReport['skipped'][number]>();
+  const visit = async (query: ListQuery, each: (object: JsonMap) => void): Promise<void> => {
+    try {
+      for await (const page of world.live.list({ ...query, namespace })) page.forEach(each);
+    } catch (error) {
+      if (!(error instanceof FieldwiseError) || !LOCAL_FAULT.test(error.code)) throw error;
+      skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
+    }
+  };
+
+  const autoscalers: JsonMap[] = [];
+  await visit(AUTOSCALER, (object) => autoscalers.push(object));
+  const scalers = await scalersOf(autoscalers, world);
+  const kinds = (await world.live.kinds()).filter(
+    (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
+  );
+  const findings: Finding[] = [];
+  let [objects, untracked, next, listed] = [0, 0, 0, 0];
+  const check = (object: JsonMap): void => {
+    objects++;
+    if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
+    const scaler = scalers.size ? scalers.get(storageKey(identityOf(object))) : undefined;
+    findings.push(...findingsOf(object, { managers, clusterFlags }, scaler));
+  };
+  const work = async (): Promise<void> => {
+    for (let name = kinds[next++]; name; name = kinds[next++]) {
+      await visit({ apiVersion: name.apiVersion, kind: name.kind, labelSelector, metadataOnly: true }, check);
+      world.onProgress?.('Auditing kinds', ++listed, kinds.length);
+    }
+  };
+  await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work));
+  if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
+
+  const counts = SEVERITIES.map((severity) => [severity, findings.filter((one) => one.severity === severity).length]);
+  const place = (one: Finding): string => [one.namespace, groupKind(one), one.name].join('\0');
+  return redactAudit({
+    formatVersion: 1,
+    summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
+    skipped: [...skipped.values()].sort((left, right) => (left.kind < right.kind ? -1 : 1)),
+    findings: findings.sort((left, right) => Number(place(left) > place(right)) - Number(place(left) < place(right))),
+  });
+}
+
+/** What scales each object, by its storage key. */
+async function scalersOf(autoscalers: readonly JsonMap[], world: World): Promise<Map<string, Scaler>> {
+  const targets = autoscalers.map((autoscaler) => {
+    const reference = mapAt(autoscaler, 'spec', 'scaleTargetRef');
+    const own = identityOf(autoscaler);
+    const kind: KindName = { apiVersion: stringAt(reference, 'apiVersion'), kind: stringAt(reference, 'kind') };
+    return { own, target: { ...kind, namespace: own.namespace, name: stringAt(reference, 'name') } };
+  });
+  // Only a custom resource can keep its count elsewhere, and reading schemas takes time.
+  const custom = targets.filter(({ target }) => target.apiVersion.includes('.')).map(({ target }) => target);
+  const catalog = custom.length ? (await world.schemasFor(custom)).catalog : undefined;
+  return new Map(
+    targets.map(({ own, target }) => [
+      storageKey(target),
+      { name: label(own), replicasPath: catalog?.find(target)?.replicasPath ?? ['spec', 'replicas'] },
+    ]),
+  );
+}

@@ -1,0 +1,125 @@
+// The commands that read ownership: blame, why and extract.
+import { type Pattern, expandPattern, parsePattern } from '../fields/pattern.ts';
+import { BUILT_IN_MANAGERS, type Category, type ManagerTable } from '../managers/table.ts';
+import { FieldwiseError, type Notice } from '../manifest/errors.ts';
+import { label } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import { blameObject, ownershipCaveats } from '../ownership/blame.ts';
+import { cleanManifest } from '../ownership/clean.ts';
+import { extractManifest } from '../ownership/extract.ts';
+import { piecesNamed } from '../ownership/places.ts';
+import { type Subject, appliersOf, namesOf, subjectOf } from '../ownership/subject.ts';
+import { type Explained, explainFields } from '../ownership/why.ts';
+import type { World } from '../ports/world.ts';
+import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+
+export interface OwnershipInput extends RedactOptions {
+  /** Live objects, with their managedFields. */
+  readonly objects: readonly JsonMap[];
+  readonly world: World;
+  readonly managers?: ManagerTable;
+  /** The flags that chose the cluster, for the commands that the result holds. */
+  readonly clusterFlags?: readonly string[];
+}
+
+export interface ExtractInput extends OwnershipInput {
+  /** Without any of these three, the appliers are extracted. */
+  readonly manager?: string;
+  readonly category?: Category;
+  readonly clean?: boolean;
+  readonly includeDefaults?: boolean;
+}
+
+export interface Extracted {
+  readonly object: JsonMap;
+  readonly caveats: readonly Notice[];
+}
+
+export async function subjectsOf(
+  input: OwnershipInput,
+): Promise<{ readonly subjects: Subject[]; readonly caveats: readonly Notice[] }> {
+  const { objects, world, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const { catalog, caveats } = await world.schemasFor(objects);
+  return { subjects: objects.map((object) => subjectOf(object, { catalog, managers, clusterFlags })), caveats };
+}
+
+export function noManagedFields(what: string): FieldwiseError {
+  return new FieldwiseError('NO_MANAGED_FIELDS', `there are no managedFields in ${what}`, {
+    hint: 'kubectl hides them. Save the objects again with: kubectl get -o yaml --show-managed-fields',
+  });
+}
+
+/** Saved objects that all lack managedFields were saved without them, and would pass for having no owners. */
+async function trackedSubjects(input: OwnershipInput): ReturnType<typeof subjectsOf> {
+  const found = await subjectsOf(input);
+  if (input.world.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
+    throw noManagedFields(describeAll(found.subjects));
+  return found;
+}
+
+export function describeAll(subjects: readonly Subject[]): string {
+  return subjects.length === 1 && subjects[0] ? label(subjects[0].identity) : `the ${subjects.length} objects`;
+}
+
+export function noSuchField({ text }: Pattern, subjects: readonly Subject[]): FieldwiseError {
+  return new FieldwiseError('NO_SUCH_FIELD', `there is no ${text} in ${describeAll(subjects)}`, {
+    hint: 'See the fields and their spelling with: fieldwise blame --by manager',
+  });
+}
+
+export function noSuchManager(who: string, subjects: readonly Subject[]): FieldwiseError {
+  const names = namesOf(subjects.flatMap(({ holders }) => holders));
+  return new FieldwiseError('NO_SUCH_MANAGER', `${describeAll(subjects)}: there is no ${who}`, {
+    hint: names.length ? `The managers are: ${names.join(', ')}` : 'No field has an owner.',
+  });
+}
+
+/** The objects that have all of these fields. */
+export function having(objects: readonly JsonMap[], fields: readonly string[]): JsonMap[] {
+  const patterns = fields.map(parsePattern);
+  return objects.filter((object) => patterns.every((pattern) => expandPattern(pattern, object).length));
+}
+
+/** Who owns each field of each object. */
+export async function blame(input: OwnershipInput): Promise<Redacted<BlameReport>> {
+  const { subjects, caveats } = await trackedSubjects(input);
+  return redactBlame({ formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
+}
+
+/** How a field came to be there, and what becomes of it when `manager`, or else the main applier, drops or changes it. */
+export async function why(
+  input: OwnershipInput & { readonly field: Pattern; readonly manager?: string },
+): Promise<Redacted<WhyReport>> {
+  const { field, manager } = input;
+  const { subjects, caveats } = await trackedSubjects(input);
+  const objects: Explained[] = [];
+  for (const subject of subjects) {
+    const pieces = piecesNamed(field, subject);
+    const applier = appliersOf(subject.holders).find((one) => manager === undefined || one.manager === manager);
+    if (pieces.length) objects.push(await explainFields(subject, pieces, applier));
+  }
+  if (!objects.length) throw noSuchField(field, subjects);
+  if (manager !== undefined && !objects.some(({ applier }) => applier))
+    throw noSuchManager(`applier named ${manager}`, subjects);
+  return redactWhy({ formatVersion: 1, caveats, objects }, input);
+}
+
+/** The manifests that a manager or a category implies. They keep the values of Secrets. */
+export async function extract(input: ExtractInput): Promise<Extracted[]> {
+  const { manager, category = 'applier', clean, includeDefaults } = input;
+  const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
+  const extracted = subjects.flatMap((subject): Extracted[] => {
+    const chosen = subject.holders.filter((one) =>
+      manager === undefined ? one.category === category : one.manager === manager,
+    );
+    if (!clean && !chosen.length) return [];
+    // `kubectl` applies and also scales by hand. Only the first is its manifest.
+    const sent =
+      manager !== undefined && chosen.some(({ method }) => method) ? chosen.filter(({ method }) => method) : chosen;
+    const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
+    return [{ object, caveats: [...caveats, ...ownershipCaveats(subject)] }];
+  });
+  if (extracted.length) return extracted;
+  throw noSuchManager(manager === undefined ? `manager in the category ${category}` : `manager ${manager}`, subjects);
+}
