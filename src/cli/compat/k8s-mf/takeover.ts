@@ -1,0 +1,84 @@
+import { difference } from '../../../fields/field-set.ts';
+import { formatFieldsV1 } from '../../../fields/fields-v1.ts';
+import { entryStore } from '../../../io/cluster/entry-store.ts';
+import { clusterWorld } from '../../../io/cluster/world.ts';
+import { newRecord } from '../../../io/undo-records.ts';
+import { type Entry, sameOwner } from '../../../managers/entries.ts';
+import { listed } from '../../../ownership/places.ts';
+import { carryOut, decide } from '../../../ownership/repairs/batch.ts';
+import { type Subject, fieldsOf } from '../../../ownership/subject.ts';
+import { count, describeNotice } from '../../../report/words.ts';
+import { subjectsOf } from '../../../workflows/ownership.ts';
+import { agrees } from '../../prompt.ts';
+import { warn } from '../../terminal.ts';
+import { type GlobalFlags, classifyName, fail, printLines, readLive, refOf, structJson } from './common.ts';
+
+interface Flags extends GlobalFlags {
+  readonly manager: string;
+  readonly removeManager?: readonly string[];
+  readonly removeCategory?: string;
+  readonly dryRun?: boolean;
+  readonly yes?: boolean;
+}
+
+export async function takeover(flags: Flags, words: readonly string[]): Promise<void> {
+  const { manager: keeper, removeManager = [], removeCategory } = flags;
+  if (!keeper) fail('--manager is required');
+  const [object, client] = await readLive(flags, words);
+  const subject = (await subjectsOf({ objects: [object], world: clusterWorld(client) })).subjects[0] as Subject;
+  const names = removeManager.flatMap((list) => list.split(',')).filter(Boolean);
+  const removed = subject.holders.filter(
+    ({ manager }) =>
+      manager !== keeper &&
+      (names.length ? names.includes(manager) : classifyName(manager).category === (removeCategory || 'Applier')),
+  );
+  printLines([`Resource: ${refOf(object)}`, `Keeper:   ${keeper}`, '']);
+  if (!removed.length) return printLines(['No matching applier managers to remove — nothing to do.']);
+
+  // After a lost race, no entry goes that the user has not seen.
+  const job = await decide(subject, ({ holders }) => ({
+    entries: holders.filter((holder) => !removed.some((one) => sameOwner(one, holder))),
+  }));
+  const kept = job.decision.entries;
+  printLines([
+    `Will remove ${removed.length} manager(s):`,
+    ...removed.map(({ manager, operation }) => `  - ${manager} (op=${operation})`),
+    '',
+    'JSON patch:',
+    patchText(kept),
+    '',
+  ]);
+  warnOfOrphans(removed, kept);
+  if (flags.dryRun) return printLines(['--dry-run: not applied.']);
+  if (!flags.yes && !(await agrees('Apply this patch to the cluster? [y/N]: ', process.stdout))) fail('aborted');
+
+  const record = newRecord('k8s-mf', client.server);
+  const [result] = await carryOut([job], { store: entryStore(client), record, reviewed: false });
+  if (result?.errors.length) fail(result.errors.map(describeNotice).join('; '));
+  printLines([`Done. ${removed.length} manager(s) removed; "${keeper}" can now take ownership on its next apply.`]);
+}
+
+/** The patch as the original prints it. The one that is sent also has the resourceVersion. */
+function patchText(kept: readonly Entry[]): string {
+  const path = '/metadata/managedFields';
+  const value = kept.map(({ manager, operation, apiVersion, time, fields, subresource }) => ({
+    manager,
+    operation,
+    apiVersion,
+    time,
+    fieldsType: 'FieldsV1',
+    fieldsV1: formatFieldsV1(fields),
+    subresource,
+  }));
+  return structJson([kept.length ? { op: 'replace', path, value } : { op: 'remove', path }]);
+}
+
+function warnOfOrphans(removed: readonly Entry[], kept: readonly Entry[]): void {
+  const orphans = listed(difference(fieldsOf(removed), fieldsOf(kept)));
+  if (!orphans.length) return;
+  warn(
+    `this leaves ${count(orphans.length, 'field')} unowned, and no apply removes those; fieldwise takeover moves them instead`,
+  );
+  for (const { field } of orphans) warn(`unowned: ${field}`);
+  if (!kept.length) warn('no entry is left, so the next apply gives all fields to before-first-apply');
+}
