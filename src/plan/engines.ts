@@ -9,21 +9,21 @@ export interface Task {
   /** Starts the flow. It is called again when the model takes over from the server. */
   readonly flow: () => Flow;
   readonly live: JsonMap | undefined;
-  /** What an earlier write of the same run has to store first, if anything, such as "its namespace". */
+  /** What an earlier write of the same run has to store first, if anything, such as "a namespace". */
   readonly awaits?: string;
 }
 
 /** Plays one object's flow on the engine that the world asks for. */
 export async function runInWorld(world: World, catalog: Catalog, task: Task): Promise<Run | Unanswered> {
   const { flow, live, awaits } = task;
-  if (world.dryRuns && world.engine !== 'local') {
-    const run = awaits
-      ? noDryRun(`a dry run cannot see ${awaits}, which the same apply writes first`)
-      : await runFlow(flow(), live, unchained(serverEngine(world.dryRuns, catalog), live));
-    if (!('reason' in run) || run.reason.code !== NO_DRY_RUN) return run;
-    if (world.engine === 'server') return noDryRun(`${run.reason.message}; --engine auto plans it with the model`);
-  }
-  return runFlow(flow(), live, localEngine(catalog));
+  const locally = (): Promise<Run | Unanswered> => runFlow(flow(), live, localEngine(catalog));
+  if (!world.dryRuns || world.engine === 'local') return locally();
+  const run = awaits
+    ? noDryRun(`a dry run cannot see ${awaits} that the same apply writes first`)
+    : await runFlow(flow(), live, unchained(serverEngine(world.dryRuns, catalog), live));
+  if (!('reason' in run) || run.reason.code !== NO_DRY_RUN) return run;
+  if (world.engine === 'server') return noDryRun(`${run.reason.message}; --engine auto plans it with the model`);
+  return { ...(await locally()), whyLocal: run.reason.message };
 }
 
 /** A dry run always finds the live object, so it cannot answer for a write that follows a change. */
@@ -33,6 +33,6 @@ function unchained(engine: Engine, live: JsonMap | undefined): Engine {
     write: (request, found) =>
       equal(found, live)
         ? engine.write(request, live)
-        : Promise.resolve(noDryRun('this apply takes several requests, and dry runs cannot be chained')),
+        : Promise.resolve(noDryRun('the apply takes several requests, and dry runs cannot be chained')),
   };
 }

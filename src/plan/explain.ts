@@ -65,7 +65,7 @@ export function explain(attempt: Attempt, { outcome, engine }: Run, transition: 
     overwrites: stored && changes.length ? overwrittenFields(attempt, live, result, type) : [],
     retained: retainedFields(attempt, live, result, type),
     ownershipChanges: stored ? ownershipChanges(live, result) : [],
-    restartsPods: restartsPods(live, result, changes),
+    ...(restartsPods(live, result, changes) && { restartsPods: true, restartCertainty: 'certain' }),
   };
 }
 

@@ -20,6 +20,8 @@ export interface Run {
   readonly outcome: Outcome;
   readonly writes: readonly Write[];
   readonly engine: Engine['name'];
+  /** Why the model answered, when the server was the first choice. */
+  readonly whyLocal?: string;
 }
 
 /** Plays a flow to its end, or to the first write that gets no answer. Each write finds what the one before it stored. */

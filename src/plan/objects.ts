@@ -2,31 +2,24 @@ import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import type { Found } from '../ports/live-state.ts';
-import type { World } from '../ports/world.ts';
-import type { Catalog } from '../schema/catalog.ts';
+import { type Found, MASKED_SECRET } from '../ports/live-state.ts';
+import type { Schemas, World } from '../ports/world.ts';
+import { type Admitted, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
 import { runInWorld } from './engines.ts';
 import { bare, explain } from './explain.ts';
 import type { Client, Run } from './flow.ts';
+import { extremesOf, whatIsSure } from './masked.ts';
+import type { Planned } from './planned.ts';
 import { type Prerequisite, isPrerequisite, prerequisites, readNamespaces } from './prerequisites.ts';
-import type { PlannedObject } from './result.ts';
 import { CHANGED_MEANWHILE } from './server/engine.ts';
-import { type Transition, transitionOf } from './transition.ts';
+import { transitionOf } from './transition.ts';
 import { whyUnsendable } from './unsendable.ts';
 
 export interface Setting {
   readonly world: World;
-  readonly catalog: Catalog;
+  readonly schemas: Schemas;
   readonly client: Client;
-}
-
-/** An object's entry in a plan, with what it was made from. */
-export interface Planned {
-  readonly attempt: Attempt;
-  readonly object: PlannedObject;
-  readonly run?: Run;
-  readonly transition?: Transition;
 }
 
 /** More than the requests that a client keeps in flight, so that the server never waits for us. */
@@ -40,15 +33,15 @@ export async function planObjects(
   manifests: readonly Manifest[],
   previous: readonly Manifest[],
   setting: Setting,
-): Promise<Planned[]> {
-  const { world, catalog, client } = setting;
+): Promise<Admitted> {
+  const { world, schemas, client } = setting;
   const former = new Map(previous.map((manifest) => [keyOf(manifest), manifest.object]));
   const attempts = manifests.map((manifest): Attempt => ({
     manifest,
     live: undefined,
     previous: former.get(keyOf(manifest)),
     manager: client.manager,
-    catalog,
+    catalog: schemas.catalog,
   }));
   const sendable = attempts.filter(({ manifest }) => !whyUnsendable(manifest.object).length);
   const identities = sendable.map(({ manifest }) => identityOf(manifest.object));
@@ -68,7 +61,7 @@ export async function planObjects(
         for (const attempt of twins) {
           const state = written ?? (found.get(attempt) as Found);
           const needs = judge(identityOf(attempt.manifest.object), state.status === 'absent');
-          const one = await planObject(attempt, state, written ? { awaits: 'its twin in the input' } : needs, setting);
+          const one = await planFound(attempt, state, written ? { awaits: 'a twin in the input' } : needs, setting);
           if (one.object.result) written = afterTwin(one.object.result, attempt.manifest);
           planned.set(attempt, one);
           world.onProgress?.('Planning', planned.size, sendable.length);
@@ -79,19 +72,31 @@ export async function planObjects(
   };
   await planEach(sendable.filter(({ manifest }) => isPrerequisite(manifest.object)));
   await planEach(sendable.filter((attempt) => !planned.has(attempt)));
-  return attempts.map(
+  const all = attempts.map(
     (attempt) =>
       planned.get(attempt) ?? {
         attempt,
         object: bare(attempt.manifest, 'invalid', whyUnsendable(attempt.manifest.object)),
       },
   );
+  return withAdmission(all, namespaces, world, schemas);
 }
 
 /** An object that the input has twice is applied twice, the second time over what the first stored. */
 function afterTwin(object: JsonMap, { source }: Manifest): Found {
   const message = `the input also has this object at ${source.file}:${source.line}; this one is applied after it`;
   return { status: 'found', object, caveats: [{ code: 'DUPLICATE_OBJECT', message }] };
+}
+
+/** An object whose values are masked is planned twice, so that nothing is said that depends on them. */
+async function planFound(blind: Attempt, found: Found, needs: Prerequisite, setting: Setting): Promise<Planned> {
+  if (found.status !== 'found' || !found.caveats.includes(MASKED_SECRET))
+    return planObject(blind, found, needs, setting);
+  const planWith = (object: JsonMap): Promise<Planned> => planObject(blind, { ...found, object }, needs, setting);
+  const [alike, unlike] = extremesOf(found.object, blind);
+  const best = await planWith(alike);
+  const object = whatIsSure(best.object, (await planWith(unlike)).object);
+  return object === best.object ? best : { attempt: best.attempt, object };
 }
 
 async function planObject(
@@ -101,8 +106,8 @@ async function planObject(
   setting: Setting,
   rereads = 0,
 ): Promise<Planned> {
-  const { world, catalog, client } = setting;
-  const { manifest } = blind;
+  const { world, client } = setting;
+  const { manifest, catalog } = blind;
   const without = (action: 'unknown' | 'invalid', reason: Notice, engine: Run['engine'] = 'local'): Planned => ({
     attempt: blind,
     object: { ...bare(manifest, action, [reason]), engine: world.engine === 'server' ? 'server' : engine },

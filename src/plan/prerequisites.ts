@@ -50,7 +50,7 @@ export function prerequisites(
       const message = `the namespace ${namespace} is being deleted, so nothing can be created in it`;
       return { refusal: { code: 'NAMESPACE_TERMINATING', message } };
     }
-    if (isNew && action && live?.status !== 'found') return { awaits: 'its namespace' };
-    return kinds.has(groupKind(identity)) ? { awaits: 'its CRD' } : {};
+    if (isNew && action && live?.status !== 'found') return { awaits: 'a namespace' };
+    return kinds.has(groupKind(identity)) ? { awaits: 'a CRD' } : {};
   };
 }

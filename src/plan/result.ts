@@ -5,6 +5,7 @@ import type { Notice, Source } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
 import type { Json, JsonMap } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
+import type { World } from '../ports/world.ts';
 
 export const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
 /** `unchanged` is about values: ownership may still move. */
@@ -64,6 +65,8 @@ export interface PlannedObject extends Identity {
   readonly retained: readonly Retained[];
   readonly ownershipChanges: readonly OwnershipChange[];
   readonly restartsPods: boolean;
+  /** With `restartsPods`. A restart is `possible` when a webhook that was not called may undo its cause. */
+  readonly restartCertainty?: 'certain' | 'possible';
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
   /** Whether its values are secret. */
@@ -83,6 +86,8 @@ export interface LeftBehind extends Identity {
 export interface Plan {
   readonly formatVersion: 1;
   readonly kubeVersion: string;
+  /** When the live objects come from a snapshot. */
+  readonly snapshot?: World['snapshot'];
   readonly summary: Readonly<Record<Action | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
   /** What is not known about the plan as a whole. */
   readonly caveats: readonly Notice[];

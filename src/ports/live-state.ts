@@ -1,4 +1,4 @@
-import type { Notice } from '../manifest/errors.ts';
+import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 
@@ -9,6 +9,12 @@ export type Found =
   | { readonly status: 'found'; readonly object: JsonMap; readonly caveats: readonly Notice[] }
   | { readonly status: 'absent' }
   | { readonly status: 'unknown'; readonly reason: Notice };
+
+/** The caveat on an object whose values a snapshot has masked. */
+export const MASKED_SECRET: Notice = {
+  code: 'MASKED_SECRET',
+  message: 'its live values are masked in the snapshot, so a change to one of them does not show',
+};
 
 export interface ListQuery extends KindName {
   /** All namespaces when left out. A kind without namespaces ignores it. */
@@ -28,7 +34,7 @@ export interface LiveState {
    * rejects with a FieldwiseError: CLUSTER_FORBIDDEN for want of the right, OUT_OF_SCOPE for what a snapshot lacks.
    */
   readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
-  /** Each kind that can be listed, once, in its preferred version. */
+  /** Each kind that can be listed and written, once, in its preferred version. */
   readonly kinds: () => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
 }
 
@@ -37,4 +43,12 @@ export async function listAll(live: LiveState, query: ListQuery): Promise<JsonMa
   const pages: (readonly JsonMap[])[] = [];
   for await (const page of live.list(query)) pages.push(page);
   return pages.flat();
+}
+
+const LOCAL_FAULT =
+  /^(?:CLUSTER_(?:FORBIDDEN|NOT_SERVED|REFUSED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT|BAD_RESPONSE)|INVALID_NAMESPACE|OUT_OF_SCOPE)$/;
+
+/** Whether other reads may succeed after this error. Bad credentials, for one, spoil them all. */
+export function spoilsOnlyItself(error: unknown): error is FieldwiseError {
+  return error instanceof FieldwiseError && LOCAL_FAULT.test(error.code);
 }

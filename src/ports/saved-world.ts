@@ -4,7 +4,8 @@ import { type Identity, groupKind, identityOf, storageKey } from '../manifest/id
 import { parseSelector, selects } from '../manifest/selector.ts';
 import { type JsonMap, listAt } from '../manifest/value.ts';
 import type { Bundle } from '../schema/bundle.ts';
-import { createCatalog } from '../schema/catalog.ts';
+import { type Catalog, createCatalog } from '../schema/catalog.ts';
+import { pluralsOf } from '../schema/cluster-catalog.ts';
 import type { Found, LiveState } from './live-state.ts';
 import { placement } from './placement.ts';
 import type { World } from './world.ts';
@@ -28,7 +29,7 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
   const { bundle, namespace = 'default', crds = [] } = options;
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
-  const schemas = (objects: readonly JsonMap[]): ReturnType<typeof createCatalog> => {
+  const schemas = (objects: readonly JsonMap[]): Catalog => {
     const catalog = createCatalog(bundle, [...crds, ...saved, ...objects]);
     // A saved object without a namespace gives away the scope of a kind that has no schema.
     return {
@@ -42,7 +43,12 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
     origin: 'objects',
     namespace,
     live: savedState(saved.map(placement(schemas([]), namespace)), caveatsOn),
-    schemasFor: (objects) => Promise.resolve({ catalog: schemas(objects), caveats: [] }),
+    schemasFor: (objects) =>
+      Promise.resolve({
+        catalog: schemas(objects),
+        plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
+        caveats: [],
+      }),
     engine: 'local',
   };
 }

@@ -8,6 +8,9 @@ import type { LiveState } from './live-state.ts';
 export interface World {
   /** Saved `objects` have no recorded scope, so what they lack may still exist. */
   readonly origin: 'cluster' | 'snapshot' | 'objects';
+  readonly snapshot?: { readonly takenAt: string; readonly server: string };
+  /** What every report about this world should say, such as a snapshot's age. */
+  readonly caveats?: readonly Notice[];
   /** The namespace of objects that state none. */
   readonly namespace: string;
   readonly live: LiveState;
@@ -22,6 +25,8 @@ export interface World {
 
 export interface Schemas {
   readonly catalog: Catalog;
+  /** The name in URLs and rules of each kind that is known, such as `deployments` for `Deployment.apps`. */
+  readonly plurals: ReadonlyMap<string, string>;
   /** Where the model may differ from this cluster. They hold for every answer that the model gives. */
   readonly caveats: readonly Notice[];
 }

@@ -34,19 +34,23 @@ export function verdictOf(object: PlannedObject): string {
   const { action, changes, hiddenChanges, errors } = object;
   if (errors.some(({ code }) => code === 'IMMUTABLE_FIELD')) return 'refused, changes an immutable field';
   if (action === 'update' && !changes.length) return "update of kubectl's last-applied annotation only";
-  const restarts = object.restartsPods && !isRefused(object) ? ', restarts pods' : '';
+  const restart = object.restartCertainty === 'possible' ? ', possible restart of pods' : ', restarts pods';
+  const restarts = object.restartsPods && !isRefused(object) ? restart : '';
   if (!hiddenChanges) return WORDS[action].verdict + restarts;
   return `${action === 'unchanged' ? 'nothing to show' : WORDS[action].verdict}${restarts} (${count(hiddenChanges, 'change')} hidden)`;
 }
 
-export function summarizePlan({ summary, kubeVersion }: Plan): string {
-  const { restartsPods, hiddenObjects, hiddenChanges } = summary;
+export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
+  const { hiddenObjects, hiddenChanges } = summary;
+  const possible = objects.filter((one) => one.restartCertainty === 'possible' && !isRefused(one)).length;
+  const restartsPods = summary.restartsPods - possible;
   const tallies = Object.entries(WORDS).flatMap(([action, { tally }]) =>
     summary[action as Action] ? [`${summary[action as Action]} ${tally}`] : [],
   );
   return [
     `Plan for Kubernetes ${kubeVersion}: ${tallies.join(', ') || 'nothing to show'}.`,
     ...(restartsPods ? [`Pods restart in ${count(restartsPods, 'workload')}.`] : []),
+    ...(possible ? [`A restart is possible in ${count(possible, 'workload')}.`] : []),
     ...(hiddenObjects + hiddenChanges
       ? [`Hidden: ${count(hiddenObjects, 'object')} and ${count(hiddenChanges, 'change')}.`]
       : []),

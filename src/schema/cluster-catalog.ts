@@ -2,7 +2,7 @@ import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { type Identity, groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
-import type { JsonMap } from '../manifest/value.ts';
+import { type JsonMap, stringAt } from '../manifest/value.ts';
 import type { Bundle, BundledResource } from './bundle.ts';
 import { type Catalog, createCatalog } from './catalog.ts';
 import { definedKind, isCrd } from './crd.ts';
@@ -31,7 +31,13 @@ export function publishedIn(
     const name = typeNameOf(document, groupOf(one.apiVersion), versionOf(one.apiVersion), one.kind);
     return name ? [[keyOf(one), name] as const] : [];
   });
-  return { types: Object.fromEntries(types), definitions: definitionsOf(document) };
+  return {
+    types: Object.fromEntries(types),
+    definitions: definitionsOf(
+      document,
+      types.map(([, name]) => name),
+    ),
+  };
 }
 
 /** The catalog of a cluster, once the CRDs among `objects` are applied. The bundle gives what OpenAPI does not say. */
@@ -39,7 +45,7 @@ export function clusterCatalog(
   bundle: Bundle,
   cluster: ClusterSchemas,
   objects: readonly JsonMap[],
-): { catalog: Catalog; caveats: Notice[] } {
+): { catalog: Catalog; plurals: Map<string, string>; caveats: Notice[] } {
   const bundled = new Map(bundle.resources.map((one) => [keyOf(one), one.type]));
   const readable = new Set(cluster.crds.map(definedKind));
   const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
@@ -68,8 +74,20 @@ export function clusterCatalog(
       whyNotServed,
       isNamespaced: (name) => catalog.isNamespaced(name) ?? served.get(groupKind(name))?.[0]?.namespaced,
     },
+    plurals: pluralsOf(cluster.resources, objects),
     caveats: caveatsOn(bundle, cluster, foreign),
   };
+}
+
+/** The name in URLs of each of these kinds, and of those that the CRDs among `objects` define, by `groupKind`. */
+export function pluralsOf(
+  kinds: readonly (KindName & { readonly plural: string })[],
+  objects: readonly JsonMap[],
+): Map<string, string> {
+  return new Map([
+    ...objects.filter(isCrd).map((crd) => [definedKind(crd), stringAt(crd, 'spec', 'names', 'plural')] as const),
+    ...kinds.map((one) => [groupKind(one), one.plural] as const),
+  ]);
 }
 
 /** The server names a CRD's schema after its group, backwards. Any other kind's is named after a Go package. */

@@ -50,10 +50,26 @@ export function shortName(name: string): string {
   return BUILT_IN.test(name) ? name.split('.').slice(-3).join('.') : name;
 }
 
-/** The schemas of one OpenAPI v3 document under their short names, with plain references and no prose. */
-export function definitionsOf(document: JsonMap): Definitions {
-  const schemas = Object.entries(mapAt(document, 'components', 'schemas'));
-  return Object.fromEntries(schemas.map(([name, schema]) => [shortName(name), compact(schema) as Definition]));
+/**
+ * The schemas of one OpenAPI v3 document under their short names, with plain references and no prose.
+ * With `roots`, only those and what they refer to.
+ */
+export function definitionsOf(document: JsonMap, roots?: readonly string[]): Definitions {
+  const published = Object.entries(mapAt(document, 'components', 'schemas'));
+  const schemas = new Map(published.map(([name, schema]) => [shortName(name), schema]));
+  const names = new Set(roots ?? schemas.keys());
+  const definitions = new Map<string, Definition>();
+  for (const name of names) {
+    const definition = compact(schemas.get(name) ?? {}) as Definition;
+    definitions.set(name, definition);
+    for (const target of referencesIn(definition)) names.add(target);
+  }
+  return Object.fromEntries(definitions);
+}
+
+function referencesIn({ $ref, properties = {}, items, additionalProperties }: Definition): string[] {
+  const below = [...Object.values(properties), items, additionalProperties];
+  return $ref ? [$ref] : below.flatMap((one) => (one && one !== true ? referencesIn(one) : []));
 }
 
 /** The short name of the type that a document gives for a kind. */

@@ -1,4 +1,3 @@
-import type { Notice } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { type Filter, type Filtered, filterObject } from '../plan/filter.ts';
 import type { Client } from '../plan/flow.ts';
@@ -20,31 +19,26 @@ export interface PlanInput extends RedactOptions {
   readonly filter?: Filter;
 }
 
-const NOT_CONSULTED: Notice = {
-  code: 'ADMISSION_NOT_CONSULTED',
-  message:
-    "no server was asked, so the cluster's admission webhooks, policies and quotas may still change or refuse an object",
-};
-
 /** What applying the manifests, in order, would do to the live objects. */
 export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   const { world, client, filter = { rules: [], ignore: [] } } = input;
-  const { catalog, caveats } = await world.schemasFor(input.manifests.map(({ object }) => object));
+  const schemas = await world.schemasFor(input.manifests.map(({ object }) => object));
+  const { catalog } = schemas;
   const place = placement(catalog, world.namespace);
   const placed = (list: readonly Manifest[] = []): Manifest[] =>
     list.map((one) => ({ ...one, object: place(one.object) }));
   const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
-  const planned = await planObjects(manifests, previous, { world, catalog, client });
+  const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
   const filtered = planned.map(({ object, attempt, transition }): Filtered =>
     filterObject(object, attempt, transition, filter),
   );
   const objects = filtered.flatMap(({ object }) => object ?? []);
-  const modelled = planned.some(({ run }) => run?.engine === 'local');
   const result: Plan = {
     formatVersion: 1,
     kubeVersion: catalog.kubeVersion,
+    ...(world.snapshot && { snapshot: world.snapshot }),
     summary: summarize(objects, filtered.length - objects.length),
-    caveats: modelled ? [...caveats, NOT_CONSULTED] : [],
+    caveats: [...(world.caveats ?? []), ...caveats],
     objects,
     leftBehind: await findLeftBehind(previous, manifests, world.live),
   };

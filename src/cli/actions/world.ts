@@ -3,8 +3,10 @@ import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { savedWorld } from '../../ports/saved-world.ts';
+import { parseSnapshot } from '../../ports/snapshot.ts';
+import { snapshotWorld } from '../../ports/snapshot-world.ts';
 import type { World } from '../../ports/world.ts';
-import { loadBundle } from '../../schema/bundle.ts';
+import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
 import { progressLine } from '../progress.ts';
 import { warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';
@@ -17,7 +19,7 @@ export async function withWorld<T>(
   flags: WorldFlags,
   task: (world: World, cluster?: Client) => Promise<T>,
 ): Promise<T> {
-  const crds = await readObjects(flags.crds);
+  const crds = (await readSources(flags.crds ?? [])).map(({ object }) => object);
   if (flags.live) return task(await offlineWorld(flags, crds));
 
   const [{ connect }, { clusterWorld }] = await Promise.all([
@@ -57,10 +59,15 @@ async function offlineWorld(flags: WorldFlags, crds: readonly JsonMap[]): Promis
       hint: 'Leave out one of the two.',
     });
   }
-  const bundle = await loadBundle(flags.kubeVersion);
-  return savedWorld(await readObjects(flags.live), { bundle, crds, namespace: await defaultNamespace(flags) });
-}
-
-async function readObjects(sources: readonly string[] = []): Promise<JsonMap[]> {
-  return (await readSources(sources)).map(({ object }) => object);
+  const [saved, namespace] = [await readSources(flags.live ?? []), await defaultNamespace(flags)];
+  const snapshot = parseSnapshot(saved);
+  const { kubeVersion } = flags;
+  const bundle = await (snapshot && !kubeVersion
+    ? loadNearestBundle(snapshot.schemas.kubeVersion)
+    : loadBundle(kubeVersion));
+  if (snapshot) return snapshotWorld(snapshot, { bundle, crds, namespace, now: Date.now() });
+  return savedWorld(
+    saved.map(({ object }) => object),
+    { bundle, crds, namespace },
+  );
 }

@@ -1,8 +1,9 @@
 import type { Write } from '../../apiserver/requests.ts';
 import { type DryRuns, type Unanswered, targetOf } from '../../ports/engine.ts';
+import { spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { Client } from './client.ts';
 import type { Resource } from './discovery.ts';
-import { spoilsOnlyItself, unreadable } from './live-state.ts';
+import { unreadable } from './live-state.ts';
 import type { Write as Request } from './objects.ts';
 import { resolveKind } from './resolve.ts';
 

@@ -2,11 +2,10 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import type { Found, KindName, LiveState } from '../../ports/live-state.ts';
+import { type Found, type KindName, type LiveState, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';
 import type { Client } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
-import { isPassing } from './faults.ts';
 import { resolveKind } from './resolve.ts';
 
 /** Fewer objects than this are fetched one by one. */
@@ -38,7 +37,9 @@ export function clusterState(client: Client, onProgress?: World['onProgress']): 
       if (resource) yield* client.list(resource, options);
     },
     async kinds() {
-      const listable = (await client.discovery()).resources.filter(({ verbs }) => verbs.includes('list'));
+      const listable = (await client.discovery()).resources.filter(
+        ({ verbs }) => verbs.includes('list') && verbs.includes('patch'),
+      );
       return [...groupBy(listable, groupKind).values()].flatMap((versions) => versions.slice(0, 1));
     },
   };
@@ -113,10 +114,4 @@ async function tryList(
   }
   for (const one of [...open.values()].flat()) settle(one, { status: 'absent' });
   return [];
-}
-
-/** Whether other requests may succeed after this error. Bad credentials, for one, spoil them all. */
-export function spoilsOnlyItself(error: unknown): error is FieldwiseError {
-  const refusals = /^(?:CLUSTER_(?:FORBIDDEN|NOT_SERVED|REFUSED|BUSY|FAILED|API_UNAVAILABLE)|INVALID_NAMESPACE)$/;
-  return isPassing(error) || (error instanceof FieldwiseError && refusals.test(error.code));
 }

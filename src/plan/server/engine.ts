@@ -26,7 +26,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     const notServed = catalog.whyNotServed(targetOf(request));
     if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
     const allowed = await dryRuns.allows(request, live !== undefined);
-    if (allowed === false) return noDryRun('a dry run needs the right to write this object, which you do not have');
+    if (allowed === false) return noDryRun('a dry run needs the right to write, which you do not have');
     const reply = allowed === true ? await dryRuns.send(request) : allowed;
     if (reply.status === 'unknown') return reply;
 

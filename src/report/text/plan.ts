@@ -81,7 +81,7 @@ function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>)
     ...describeOwnershipMoves(object.ownershipChanges).map((move) => line(`ownership: ${move}`, 'faint')),
   ];
   const refused = isRefused(object);
-  const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? ', pods would restart' : ''}:`;
+  const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? `, pods ${object.restartCertainty === 'possible' ? 'might' : 'would'} restart` : ''}:`;
   return [
     ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
     ...object.conflicts.flatMap(conflictLines),

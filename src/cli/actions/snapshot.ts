@@ -1,0 +1,49 @@
+import type { Client } from '../../io/cluster/client.ts';
+import { readSchemas } from '../../io/cluster/schemas.ts';
+import { writePrivateFile } from '../../io/private-file.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { groupBy } from '../../manifest/group-by.ts';
+import { isSensitive } from '../../manifest/identity.ts';
+import { type Snapshot, formatSnapshot } from '../../ports/snapshot.ts';
+import { printable } from '../../report/printable.ts';
+import { count, listOf } from '../../report/words.ts';
+import { loadNearestBundle } from '../../schema/bundle.ts';
+import { snapshot } from '../../workflows/snapshot.ts';
+import type { SnapshotFlags } from '../commands/snapshot.ts';
+import { print, warn } from '../terminal.ts';
+import { readManifests } from './input.ts';
+import { withWorld } from './world.ts';
+
+export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
+  const manifests = flags.filename && (await readManifests(flags.filename)).map(({ object }) => object);
+  const takenAt = new Date().toISOString().replace(/\.\d+/, '');
+  const taken = await withWorld(flags, async (world, connected) => {
+    const cluster = connected as Client;
+    const bundle = await loadNearestBundle((await cluster.version()).kubeVersion);
+    return snapshot({
+      world,
+      of: manifests ?? (flags.allNamespaces ? 'cluster' : 'namespace'),
+      takenAt,
+      server: cluster.server,
+      readSchemas: (kinds) => readSchemas(cluster, bundle, kinds),
+      showSecrets: flags.showSecrets,
+    });
+  });
+  const [failure] = taken.unreadable;
+  if (failure && !taken.scope.length) {
+    const hint = 'Nothing was saved. Check your rights with: kubectl auth can-i --list';
+    throw new FieldwiseError('NOTHING_READ', `no object could be read: ${failure.reason}`, { hint });
+  }
+  if (flags.outputFile === undefined) for (const line of formatSnapshot(taken)) print(line);
+  else writePrivateFile(flags.outputFile, formatSnapshot(taken));
+  report(taken, flags.outputFile);
+}
+
+function report({ objects, masked, unreadable, schemas }: Snapshot, file: string | undefined): void {
+  const kinds = [...groupBy(unreadable, ({ kind }) => kind).keys(), ...schemas.unavailable];
+  if (kinds.length) warn(`could not read ${listOf(kinds)}; the snapshot records that, and a plan will say so`);
+  const secrets = objects.filter(isSensitive).length;
+  const note = secrets ? `, ${secrets} of them with secret values ${masked ? 'masked' : 'in the clear'}` : '';
+  if (file !== undefined)
+    process.stderr.write(`Saved ${count(objects.length, 'object')} to ${printable(file)}${note}.\n`);
+}

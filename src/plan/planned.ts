@@ -1,0 +1,12 @@
+import type { Attempt } from './attempt.ts';
+import type { Run } from './flow.ts';
+import type { PlannedObject } from './result.ts';
+import type { Transition } from './transition.ts';
+
+/** An object's entry in a plan, with what it was made from. */
+export interface Planned {
+  readonly attempt: Attempt;
+  readonly object: PlannedObject;
+  readonly run?: Run;
+  readonly transition?: Transition;
+}
