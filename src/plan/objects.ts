@@ -11,7 +11,7 @@ import { bare, explain } from './explain.ts';
 import type { Client, Run } from './flow.ts';
 import { extremesOf, whatIsSure } from './masked.ts';
 import type { Planned } from './planned.ts';
-import { type Prerequisite, isPrerequisite, prerequisites, readNamespaces } from './prerequisites.ts';
+import { type Prerequisite, isPrerequisite, prerequisites, readNamespaces, withOrderCaveats } from './prerequisites.ts';
 import { CHANGED_MEANWHILE } from './server/engine.ts';
 import { transitionOf } from './transition.ts';
 import { whyUnsendable } from './unsendable.ts';
@@ -79,7 +79,7 @@ export async function planObjects(
         object: bare(attempt.manifest, 'invalid', whyUnsendable(attempt.manifest.object)),
       },
   );
-  return withAdmission(all, namespaces, world, schemas);
+  return withAdmission(withOrderCaveats(all), namespaces, world, schemas);
 }
 
 /** An object that the input has twice is applied twice, the second time over what the first stored. */

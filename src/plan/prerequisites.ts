@@ -4,6 +4,7 @@ import { type JsonMap, at } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import { definedKind, isCrd } from '../schema/crd.ts';
+import type { Planned } from './planned.ts';
 import type { PlannedObject } from './result.ts';
 
 /** What stands between an object and the server, besides the object itself. */
@@ -12,6 +13,12 @@ export interface Prerequisite {
   readonly awaits?: string;
   readonly refusal?: Notice;
 }
+
+const COMES_LATER: Notice = {
+  code: 'NAMESPACE_COMES_LATER',
+  message:
+    'its namespace comes later in the input, so a client that applies in order, as kubectl does, fails on it once',
+};
 
 /** Whether other objects may need this one to be stored first. */
 export function isPrerequisite(object: JsonMap): boolean {
@@ -53,4 +60,17 @@ export function prerequisites(
     if (isNew && action && live?.status !== 'found') return { awaits: 'a namespace' };
     return kinds.has(groupKind(identity)) ? { awaits: 'a CRD' } : {};
   };
+}
+
+/** Notes each new object that comes before the Namespace that it needs. */
+export function withOrderCaveats(planned: readonly Planned[]): Planned[] {
+  const isNew = ({ object }: Planned): boolean => object.action === 'create';
+  const created = new Map(
+    planned.flatMap((one, index) => (isNew(one) && one.object.kind === 'Namespace' ? [[one.object.name, index]] : [])),
+  );
+  return planned.map((one, index) =>
+    isNew(one) && index < (created.get(one.object.namespace) ?? 0)
+      ? { ...one, object: { ...one.object, caveats: [...one.object.caveats, COMES_LATER] } }
+      : one,
+  );
 }

@@ -67,7 +67,6 @@ export function clusterCatalog(
     return versions.includes(name.apiVersion) ? undefined : notServed(name, cluster);
   };
   const used = new Set(objects.map(identityOf).map(keyOf));
-  const foreign = resources.filter((one) => used.has(keyOf(one)) && !bundled.has(keyOf(one)));
   return {
     catalog: {
       ...catalog,
@@ -75,7 +74,11 @@ export function clusterCatalog(
       isNamespaced: (name) => catalog.isNamespaced(name) ?? served.get(groupKind(name))?.[0]?.namespaced,
     },
     plurals: pluralsOf(cluster.resources, objects),
-    caveats: caveatsOn(bundle, cluster, foreign),
+    caveats: caveatsOn(
+      bundle,
+      cluster,
+      resources.filter((one) => used.has(keyOf(one))),
+    ),
   };
 }
 
@@ -146,11 +149,26 @@ function notServed({ apiVersion, kind }: KindName, { resources }: Discovery): No
   return { code: 'NOT_SERVED', message: `${apiVersion} is not served for ${kind} by this cluster; ${advice}` };
 }
 
-function caveatsOn(bundle: Bundle, { kubeVersion }: ClusterSchemas, foreign: readonly KindName[]): Notice[] {
-  const otherVersion = `the cluster runs Kubernetes ${kubeVersion}: its own schemas were used, with the defaults and checks of ${bundle.kubeVersion}`;
-  const otherKinds = `the model has only the schema of ${foreign.map(keyOf).join(', ')}, and not the server's defaults and checks`;
+function caveatsOn(bundle: Bundle, { kubeVersion, types }: ClusterSchemas, used: readonly KindName[]): Notice[] {
+  const bundled = new Set(bundle.resources.map(keyOf));
+  const foreign = used.map(keyOf).filter((key) => !bundled.has(key));
+  const unpublished = used.map(keyOf).filter((key) => !types[key]);
+  const when = (applies: unknown, code: string, message: string): Notice[] => (applies ? [{ code, message }] : []);
   return [
-    ...(bundle.kubeVersion === kubeVersion ? [] : [{ code: 'VERSION_NOT_MODELLED', message: otherVersion }]),
-    ...(foreign.length ? [{ code: 'KIND_NOT_MODELLED', message: otherKinds }] : []),
+    ...when(
+      bundle.kubeVersion !== kubeVersion,
+      'VERSION_NOT_MODELLED',
+      `the cluster runs Kubernetes ${kubeVersion}: its own schemas were used, with the defaults and checks of ${bundle.kubeVersion}`,
+    ),
+    ...when(
+      foreign.length,
+      'KIND_NOT_MODELLED',
+      `the model has only the schema of ${foreign.join(', ')}, and not the server's defaults and checks`,
+    ),
+    ...when(
+      unpublished.length,
+      'SCHEMA_UNREADABLE',
+      `the cluster's schema of ${unpublished.join(', ')} could not be read, so that of ${bundle.kubeVersion} was used`,
+    ),
   ];
 }

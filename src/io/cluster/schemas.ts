@@ -1,7 +1,7 @@
 import { groupBy } from '../../manifest/group-by.ts';
 import { groupKind, groupOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import type { KindName } from '../../ports/live-state.ts';
+import { type KindName, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { Bundle } from '../../schema/bundle.ts';
 import { type ClusterSchemas, publishedIn } from '../../schema/cluster-catalog.ts';
 import type { Client } from './client.ts';
@@ -29,9 +29,14 @@ export async function readSchemas(client: Client, bundle: Bundle, kinds: readonl
     })),
   );
   const others = answers.flatMap(({ versions, crd }) => (crd ? [] : versions));
+  const readDocument = (apiVersion: string): Promise<JsonMap | undefined> =>
+    client.openApi(apiVersion).catch((error: unknown) => {
+      if (!spoilsOnlyItself(error)) throw error;
+      return undefined;
+    });
   const published = await Promise.all(
     [...groupBy(others, (one) => one.apiVersion)].map(async ([apiVersion, served]) =>
-      publishedIn((await client.openApi(apiVersion)) ?? {}, served),
+      publishedIn((await readDocument(apiVersion)) ?? {}, served),
     ),
   );
   return {
