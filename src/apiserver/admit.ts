@@ -49,7 +49,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation counts what storage then prunes.
-  const counted = rules.countsDropped ? whole : resource.origin === 'built-in' ? stored : prepared;
+  const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(stored, counted, live, context) : stored;
   if (faults.length) return { ...refuse(faults, result), caveats: enabled.caveats };
   const caveats = [...enabled.caveats, ...(rules.caveats?.(result, live) ?? [])];
@@ -94,7 +94,7 @@ function withVersion(object: JsonMap, compared: JsonMap, live: JsonMap, { resour
   const timeless = (one: JsonMap): JsonMap[] =>
     listAt(one, 'metadata', 'managedFields')
       .filter(isMap)
-      .map((entry) => omit(entry, 'time'));
+      .map((entry) => ({ ...entry, time: entry['operation'] === 'Update' && entry['time'] !== undefined }));
   const [mine, theirs] = [timeless(object), timeless(live)];
   const sameEntries = mine.length === theirs.length && mine.every((a) => theirs.some((b) => equal(a, b)));
   if (sameEntries && equal(withoutEntries(counted), withoutEntries(live))) return live;

@@ -34,23 +34,13 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const before = context.live ? withoutEntries(context.live) : emptyObject(resource);
   const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
   const entries = entriesBeforeApply(before, context);
-  // Only an object that has lost its entries can hold what a merge cannot read.
-  const stored = entriesOf(context.live) ?? [];
-  const unreadable = stored.length
-    ? unconvertible([before], stored, context)
-    : nonconformities(before, resource.type, 'allow');
-  if (unreadable.length)
-    return refuse(
-      unreadable.map((problem) => ({
-        ...problem,
-        message: `${problem.message} in the live object, which cannot be applied to until that is edited`,
-      })),
-    );
   const former = entries.find((entry) => sameOwner(entry, owner));
   const rivals = entries.filter((entry) => entry !== former);
   const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };
 
   const merged = merge(before, sent, resource.type) as JsonMap;
+  const unreadable = whyUnreadable(before, merged, context);
+  if (unreadable.length) return refuse(unreadable);
   const after = former ? prune(merged, former, claim, rivals, context) : merged;
   const keyless = after === merged ? [] : nonconformities(after, resource.type, 'allow');
   if (keyless.length) return refuse(keyless);
@@ -59,6 +49,9 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const fields = difference(claim.fields, NEVER_OWNED);
   const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
   const decoded = decodeMerged(after, resource);
+  // Converting for an entry of another version decodes the object early, so that a bad value comes before a conflict.
+  const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
+  if (converted && decoded.problems.length) return refuse(decoded.problems);
   const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent) : decoded.object;
   const outcome = decoded.problems.length
     ? refuse(decoded.problems)
@@ -68,6 +61,20 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   if (!blocking.length) return outcome;
   const attempted = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   return { status: 'conflict', conflicts: blocking, attempted, caveats: outcome.caveats };
+}
+
+/** What keeps the server from reading the live object, or the merged one in each version that has an entry. */
+function whyUnreadable(before: JsonMap, merged: JsonMap, context: Context): readonly Problem[] {
+  const entries = entriesOf(context.live) ?? [];
+  if (entries.length) {
+    const inLive = unconvertible([before], entries, context);
+    return inLive.length ? inLive : unconvertible([merged], entries, context);
+  }
+  // Only an object that has lost its entries can hold what a merge cannot read.
+  return nonconformities(before, context.resource.type, 'allow').map((problem) => ({
+    ...problem,
+    message: `${problem.message} in the live object, which must be edited first`,
+  }));
 }
 
 /** The first apply to an object without entries gives all that it holds to a manager named `before-first-apply`. */

@@ -1,6 +1,7 @@
 import { type Path, formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Json, type JsonMap, at, isList, isMap, listAt, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } from '../manifest/value.ts';
+import { isCrd } from '../schema/crd.ts';
 import GATED from '../schema/generated/gates.json';
 import type { Type } from '../schema/type.ts';
 import type { Context } from './context.ts';
@@ -10,6 +11,7 @@ import { forEachStruct, keyedPath } from './structs.ts';
  * that field only in the structs under `containers`. */
 type Gates = Readonly<Record<string, readonly string[] | undefined>>;
 
+const NO_GATES: readonly string[] = [];
 const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
 
 /** An object without the fields of features that are off. As on the server, one that the live object uses stays. */
@@ -17,7 +19,7 @@ export function dropGated(
   object: JsonMap,
   { catalog: { kubeVersion }, resource, live }: Context,
 ): { readonly object: JsonMap; readonly caveats: readonly Notice[] } {
-  const gates = resource.origin === 'built-in' && BY_VERSION[kubeVersion];
+  const gates = resource.origin === 'built-in' && !isCrd(object) && BY_VERSION[kubeVersion];
   const used = gates ? gatedFields(object, resource.type, gates) : [];
   if (!gates || !used.length) return { object, caveats: [] };
 
@@ -43,11 +45,15 @@ function removalOrder(left: Path, right: Path): number {
 function gatedFields(object: JsonMap, type: Type, gates: Gates): { readonly id: string; readonly path: Path }[] {
   const found: ReturnType<typeof gatedFields> = [];
   forEachStruct(object, type, (struct, name, _type, path) => {
-    for (const gate of gates[name] ?? []) {
+    for (const gate of gates[name] ?? NO_GATES) {
       const dot = gate.indexOf('.');
       const key = gate.slice(dot + 1);
-      const applies = dot < 0 || path.findLast((step) => typeof step === 'string') === gate.slice(0, dot);
-      if (applies && struct[key] !== undefined) found.push({ id: `${name}.${key}`, path: [...path, key] });
+      if (struct[key] === undefined) continue;
+      // What makes an init container a sidecar has no gate, but its other restart policies do.
+      const otherPolicy = key === 'restartPolicy' && struct[key] !== 'Always';
+      const applies =
+        dot < 0 || otherPolicy || path.findLast((step) => typeof step === 'string') === gate.slice(0, dot);
+      if (applies) found.push({ id: `${name}.${key}`, path: [...path, key] });
     }
   });
   return found;
@@ -73,5 +79,7 @@ function without(value: Json, [step, ...rest]: Path): Json {
   if (isMap(value) && step === 'volumes' && rest.length === 2 && rest[1] === 'image')
     return withoutVolume(value, rest[0] as number);
   if (!isMap(value) || typeof step !== 'string' || value[step] === undefined) return value;
-  return withAt(value, [step], rest.length ? without(value[step], rest) : undefined);
+  const left = rest.length ? without(value[step], rest) : undefined;
+  // A lifecycle that held only a stop signal goes with it.
+  return withAt(value, [step], step === 'lifecycle' && isEmpty(left) ? undefined : left);
 }

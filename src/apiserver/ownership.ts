@@ -41,17 +41,27 @@ export function currentEntries(entries: readonly Entry[], context: Context): rea
 
 /**
  * Why the server cannot show these objects in the version of each entry, as it must to track a write: a CRD no longer
- * has that version, or a list has duplicates.
+ * has that version, or has other fields in it, or a list has duplicates.
  */
 export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], context: Context): Problem[] {
-  const { apiVersion, origin, type } = context.resource;
+  const { apiVersion, origin, type, convertsByWebhook } = context.resource;
   const others = entries.filter((entry) => entry.apiVersion !== apiVersion);
   const retired = others.filter((entry) => !resourceIn(entry.apiVersion, context));
   if (origin === 'crd' && retired[0]) {
-    const message = `has an entry of ${retired[0].apiVersion}, which the CRD no longer lists,`;
+    const message = `has an entry of ${retired[0].apiVersion}, which the CRD no longer lists; take that entry out`;
     return [{ code: 'RETIRED_VERSION', path: ['metadata', 'managedFields'], message }];
   }
-  return others.length > retired.length ? objects.flatMap((object) => nonconformities(object, type, 'refuse')) : [];
+  const versions = new Set(others.flatMap((entry) => resourceIn(entry.apiVersion, context) ?? []));
+  return [...versions].flatMap((other) => {
+    // Without a webhook, the server only relabels a custom resource, and then reads it under the other schema.
+    const relabelled = origin === 'crd' && !convertsByWebhook;
+    return objects
+      .flatMap((object) => nonconformities(object, relabelled ? other.type : type, 'refuse'))
+      .map((problem) => ({
+        ...problem,
+        message: `${problem.message} (as read in ${other.apiVersion}, in which a manager has an entry)`,
+      }));
+  });
 }
 
 /** What a write does to the claims of everybody else. */

@@ -24,6 +24,11 @@ export interface Decoded {
 const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
 const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`]);
 
+// A write decodes its object once from the request and again from storage. These structs are most of that work, and
+// hold no bytes; one that the first pass has left in its final form is not walked again.
+const LARGE = new Set<string | undefined>(['core.v1.PodSpec', 'apiextensions.v1.CustomResourceValidation']);
+const settled = new WeakSet<JsonMap>();
+
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
  * times and bytes take their canonical form. Whatever does not change is shared with the argument.
@@ -32,6 +37,8 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   const problems: Problem[] = [];
   const unknown: Decoded['unknown'][number][] = [];
   const path: Step[] = [];
+  // How many values storage would still change.
+  let unsettled = 0;
   let schemaType: Type | undefined;
 
   function recode(value: Json, type: Type): Json {
@@ -83,6 +90,15 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   }
 
   function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
+    if (!defaulters || !LARGE.has(type.name)) return fields(map, type, shape);
+    if (settled.has(map)) return map;
+    const before = unsettled + problems.length;
+    const read = fields(map, type, shape);
+    if (unsettled + problems.length === before) settled.add(read);
+    return read;
+  }
+
+  function fields(map: JsonMap, type: Type, shape: MapType): JsonMap {
     const written: Draft = {};
     let same = true;
     for (const key of Object.keys(map)) {
@@ -109,6 +125,7 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
       return omitZero && (value === null || isEmpty(value)) ? undefined : value;
     }
     if (value && !isEmpty(value)) return value;
+    if (!omitEmpty && isEmpty(value)) unsettled++;
     return fallback || (omitEmpty ? undefined : stored && isEmpty(value) ? null : value);
   }
 
@@ -128,14 +145,14 @@ const whenAbsent = new WeakMap<MapType, readonly (readonly [string, Field])[]>()
 
 /** The fields of a struct that may be written although they were not sent. */
 function writtenWhenAbsent(shape: MapType): readonly (readonly [string, Field])[] {
-  let fields = whenAbsent.get(shape);
-  if (!fields) {
-    fields = [...shape.fields].filter(([, field]) => {
+  let found = whenAbsent.get(shape);
+  if (!found) {
+    found = [...shape.fields].filter(([, field]) => {
       const { type, pointer, omitEmpty } = field;
       const inStruct = isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
       return !omitEmpty || declaredDefault(field) !== undefined || (inStruct && !pointer);
     });
-    whenAbsent.set(shape, fields);
+    whenAbsent.set(shape, found);
   }
-  return fields;
+  return found;
 }

@@ -11,7 +11,15 @@ export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisito
   const path: Step[] = [];
 
   function descend(step: Step, value: Json | undefined, type: Type | undefined): void {
-    if (typeof value !== 'object' || !type || type.scalar || step === 'managedFields') return;
+    if (
+      typeof value !== 'object' ||
+      !type ||
+      type.scalar ||
+      type.list?.item.scalar ||
+      type.map?.rest?.scalar ||
+      step === 'managedFields'
+    )
+      return;
     path.push(step);
     walk(value, type);
     path.pop();

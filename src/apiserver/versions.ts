@@ -36,8 +36,7 @@ export function convert(object: JsonMap, target: Resource): JsonMap {
 export function isConversionGuessed(from: string, target: Resource, catalog: Catalog): boolean {
   if (from === target.apiVersion) return false;
   if (target.origin !== 'built-in') return target.origin === 'guessed' || target.convertsByWebhook === true;
-  // The server can still convert to some versions that it no longer serves, and then keeps their entries.
-  return /alpha|beta/.test(from) && !catalog.find({ apiVersion: from, kind: target.kind });
+  return groupOf(from) !== groupOf(target.apiVersion) && !!catalog.find({ apiVersion: from, kind: target.kind });
 }
 
 /** A custom resource is stored in one version, which prunes it and gives it its own defaults. */

@@ -73,7 +73,7 @@ export async function fuzz(cluster: Cluster, options: FuzzOptions): Promise<Fuzz
         if (answer.status === 'stored') collectFields(answer.object, catalog.find(answer.object as any)!.type, reached);
         if (answer.status === 'invalid' && CIRCUMSTANTIAL.test(answer.message)) continue;
         const outcome = predict(write, live, answer, catalog);
-        const found = judge(write, live, answer, outcome);
+        const found = judge(write, live, answer, outcome, options.sweep);
         if (found) report[classify(answer, outcome)].push({ ...found, kind: seed.kind, case: index, write, live });
       }
     }

@@ -61,7 +61,7 @@ export function setField(struct: any, type: Type, key: string, rng: Random, extr
   const examples: any[] | undefined = hint(HINTS.values, type, key);
   const example = examples && rng.pick(examples);
   const fits = Array.isArray(example) ? below.list : typeof example === 'object' ? below.map : below.scalar;
-  const typed = typeof example !== 'boolean' || below.scalar === 'boolean';
+  const typed = typeof example !== 'boolean' || below.scalar !== 'string';
   struct[key] = examples && fits && typed ? structuredClone(example) : valueOf(below, rng, extras);
   if (alone) return;
   const choices = choicesOf(type);

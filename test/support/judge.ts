@@ -19,14 +19,24 @@ export function predict(write: Write, live: JsonMap | undefined, answer: Answer,
   return model(write, live, catalog, times.sort().at(-1) || '2030-01-01T00:00:00Z');
 }
 
-export function judge(write: Write, live: any, answer: Answer, outcome: Outcome): Disagreement | undefined {
+export function judge(
+  write: Write,
+  live: any,
+  answer: Answer,
+  outcome: Outcome,
+  dryRun = false,
+): Disagreement | undefined {
   if (answer.status === 'stored' && outcome.status === 'stored') {
     const known = JSON.stringify([write, live]);
     const [server, predicted] = [answer.object, outcome.object].map((one) => comparable(one, live, known));
     // The server may store a write that changes only times, but one that it does not store has changed nothing.
     const [kept, expected] = [answer.object, outcome.object].map((one) => at(one, 'metadata', 'resourceVersion'));
     const idle =
-      live && !live.metadata.deletionTimestamp && kept === live.metadata.resourceVersion && kept !== expected;
+      live &&
+      !dryRun &&
+      !live.metadata.deletionTimestamp &&
+      kept === live.metadata.resourceVersion &&
+      kept !== expected;
     return firstDifference(server, predicted, '') ?? (idle ? { where: '/metadata/resourceVersion' } : undefined);
   }
   const said =

@@ -49,11 +49,17 @@ const CONTAINER_RESOURCE = format(
   'such as limits.cpu or requests.memory',
 );
 
-/** No amount in a list of resources is below zero. */
+/** The resources that are objects or devices, of which there is no fraction. */
+const COUNTED =
+  /^(?:pods|services(?:\.nodeports|\.loadbalancers)?|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$|^(?!requests\.|.*(?:kubernetes|k8s)\.io\/).*\//;
+
+/** No amount in a list of resources is below zero, or a part of something whole. */
 export function amounts(key: string): Rule {
   return (struct, { fault }) => {
     for (const [name, amount] of Object.entries(mapAt(struct, key))) {
       if (stringAt(amount).startsWith('-')) fault('INVALID_VALUE', [key, name], 'cannot be negative');
+      else if (COUNTED.test(name) && (amountOf(amount) ?? 0n) % 10n ** 9n)
+        fault('INVALID_VALUE', [key, name], 'must be a whole number');
     }
   };
 }
@@ -61,7 +67,7 @@ export function amounts(key: string): Rule {
 const withinLimits: Rule = (resources, { fault }) => {
   for (const [name, request] of Object.entries(mapAt(resources, 'requests'))) {
     const limit = at(resources, 'limits', name);
-    if (limit === request) continue;
+    if (limit === request || (limit === undefined && (name === 'cpu' || name === 'memory'))) continue;
     const exact = name.startsWith('hugepages-') || (name.includes('/') && !name.includes('kubernetes.io/'));
     const [wanted, most] = [amountOf(request) ?? 0n, amountOf(limit)];
     if (exact && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
@@ -86,7 +92,8 @@ const PROFILE = [
   when(not(is('type', 'Localhost')), forbidden('localhostProfile', 'unless the type is Localhost')),
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
-const ENV_SOURCE = [required('name')];
+// The server checks these names as if a suffix were still to come.
+const ENV_SOURCE = [named('name', { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/-$/, 'a')) })];
 export const ID_RANGE = [0, 2 ** 31 - 1] as const;
 
 export const CONTAINER_RULES: GroupRules = {
@@ -107,7 +114,7 @@ export const CONTAINER_RULES: GroupRules = {
     ),
     when(
       (_container, { path }) => path.at(-2) === 'initContainers',
-      oneOf('restartPolicy', 'Always'),
+      when((_container, { minor }) => minor < 34, oneOf('restartPolicy', 'Always')),
       when(
         not(has('restartPolicy')),
         ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) =>

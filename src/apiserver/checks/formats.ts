@@ -9,6 +9,17 @@ export function format(pattern: RegExp, maxLength: number, wanted: string): Form
   return { test: (text) => text.length <= maxLength && pattern.test(text), wanted };
 }
 
+/** The same few keys of labels and annotations come up in every object. */
+function remembering(test: Format['test']): Format['test'] {
+  const passed = new Set<string>();
+  return (text) => {
+    if (passed.has(text)) return true;
+    const passes = test(text);
+    if (passes && passed.size < 1000) passed.add(text);
+    return passes;
+  };
+}
+
 const WORD = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
 const NAME_PART = /^[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?$/;
 const ENDS = 'starting and ending with a letter or digit';
@@ -35,10 +46,10 @@ export const DRIVER_NAME: Format = {
 export const PATH_SEGMENT = format(/^(?!\.\.?$)[^/%]*$/, Infinity, "without '/' and '%', and neither '.' nor '..'");
 export const LABEL_VALUE = format(NAME_PART, 63, `at most 63 letters, digits, '-', '_' and '.', ${ENDS}`);
 export const QUALIFIED_NAME: Format = {
-  test: (text) => {
+  test: remembering((text) => {
     const slash = text.indexOf('/');
     return (slash < 0 || DNS_NAME.test(text.slice(0, slash))) && LABEL_VALUE.test(text.slice(slash + 1));
-  },
+  }),
   wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
 };
 export const ANNOTATION_KEY: Format = { ...QUALIFIED_NAME, test: (text) => QUALIFIED_NAME.test(text.toLowerCase()) };

@@ -83,6 +83,7 @@ export const SERVICE_RULES: GroupRules = {
       invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
     ),
     text('externalIPs', IP),
+    oneOf('trafficDistribution', 'PreferClose', 'PreferSameZone', 'PreferSameNode'),
     text('loadBalancerSourceRanges', CIDR),
     text('loadBalancerClass', QUALIFIED_NAME),
     between('sessionAffinityConfig.clientIP.timeoutSeconds', 1, 86_400),
@@ -102,7 +103,6 @@ export const SERVICE_RULES: GroupRules = {
     text('name', DNS_LABEL),
     port('port'),
     port('targetPort'),
-    between('nodePort', 1, 65_535),
     text('appProtocol', QUALIFIED_NAME),
     when(
       (_port, { root }) => at(root, 'spec', 'type') === 'ClusterIP',

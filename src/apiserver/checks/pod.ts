@@ -27,9 +27,8 @@ import {
 } from './rules.ts';
 
 function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
-  return ['containers', 'initContainers'].flatMap((key) =>
-    listAt(spec, key).map((one, index) => [one, [key, index]] as const),
-  );
+  const under = (key: string): (readonly [Json, Path])[] => listAt(spec, key).map((one, index) => [one, [key, index]]);
+  return under('containers').concat(under('initContainers'));
 }
 
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
@@ -189,9 +188,15 @@ export const POD_RULES: GroupRules = {
   ],
   PreferredSchedulingTerm: WEIGHT,
   WeightedPodAffinityTerm: WEIGHT,
-  PodAffinityTerm: [named('topologyKey', QUALIFIED_NAME), text('namespaces', DNS_LABEL)],
+  PodAffinityTerm: [
+    text('matchLabelKeys', QUALIFIED_NAME),
+    text('mismatchLabelKeys', QUALIFIED_NAME),
+    named('topologyKey', QUALIFIED_NAME),
+    text('namespaces', DNS_LABEL),
+  ],
   TopologySpreadConstraint: [
     required('topologyKey', 'whenUnsatisfiable'),
+    text('matchLabelKeys', QUALIFIED_NAME),
     between('maxSkew', 1),
     between('minDomains', 1),
     when(is('whenUnsatisfiable', 'ScheduleAnyway'), forbidden('minDomains', 'with ScheduleAnyway')),

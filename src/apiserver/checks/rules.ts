@@ -2,7 +2,7 @@
 // set is absent, null or its zero value.
 import type { Path } from '../../fields/path.ts';
 import { parseQuantity } from '../../manifest/quantity.ts';
-import { type Json, type JsonMap, at, isEmpty, isList, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt } from '../../manifest/value.ts';
 import { type Format, PORT_NAME } from './formats.ts';
 
 export interface Scope {
@@ -28,11 +28,19 @@ export const isSet = (value: Json | undefined): boolean =>
 /** A quantity in billionths; undefined for anything else. */
 export const amountOf = (value: Json | undefined): bigint | undefined => parseQuantity(stringAt(value))?.nanos;
 
+/** Reads a dotted path. Rules run for every struct of every object, and nearly all name a single field. */
+function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined {
+  const [first = '', ...rest] = keys;
+  return rest.length ? (struct) => struct[first] && at(struct[first], ...rest) : (struct) => struct[first];
+}
+
 /** A rule about the value at a dotted path, or about each item if that is a list. */
 function each(field: string, message: string, wrong: (value: Json) => boolean): Rule {
   const keys = field.split('.');
+  const read = reader(keys);
   return (struct, { fault }) => {
-    const value = at(struct, ...keys);
+    const value = read(struct);
+    if (value === undefined) return;
     if (isList(value)) {
       for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
     } else if (isSet(value) && wrong(value as Json)) fault('INVALID_VALUE', keys, message);
@@ -40,9 +48,9 @@ function each(field: string, message: string, wrong: (value: Json) => boolean): 
 }
 
 export function required(...fields: readonly string[]): Rule {
-  const paths = fields.map((field) => field.split('.'));
+  const paths = fields.map((field) => ({ keys: field.split('.'), read: reader(field.split('.')) }));
   return (struct, { fault }) => {
-    for (const keys of paths) if (!isSet(at(struct, ...keys))) fault('REQUIRED', keys, 'is required');
+    for (const { keys, read } of paths) if (!isSet(read(struct))) fault('REQUIRED', keys, 'is required');
   };
 }
 
@@ -59,8 +67,8 @@ export function invalid(field: string, message: string, wrong: Test): Rule {
 }
 
 export function forbidden(field: string, reason: string): Rule {
-  const keys = field.split('.');
-  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, (struct) => isSet(at(struct, ...keys)));
+  const read = reader(field.split('.'));
+  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, (struct) => isSet(read(struct)));
 }
 
 export function when(applies: Test, ...rules: readonly Rule[]): Rule {
@@ -120,7 +128,8 @@ export function port(field: string): Rule {
 /** The keys of a map, and its values unless they are empty. */
 export function entries(key: string, keys: Format, values?: Format): Rule {
   return (struct, { fault }) => {
-    const map = mapAt(struct, key);
+    const map = struct[key];
+    if (!isMap(map)) return;
     for (const name of Object.keys(map)) {
       const value = map[name];
       if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `its key must be ${keys.wanted}`);
@@ -133,11 +142,11 @@ export function entries(key: string, keys: Format, values?: Format): Rule {
 /** No two items of a list agree in all these fields. Items without the first of them do not count. */
 export function unique(list: string, first: string, ...more: readonly string[]): Rule {
   return (struct, { fault }) => {
-    const items = listAt(struct, list);
-    if (items.length < 2) return;
-    const seen = new Set<string>();
+    const items = struct[list];
+    if (!isList(items) || items.length < 2) return;
+    const seen = new Set<Json | undefined>();
     for (const [index, item] of items.entries()) {
-      const id = JSON.stringify([first, ...more].map((key) => at(item, key)));
+      const id = more.length ? JSON.stringify([first, ...more].map((key) => at(item, key))) : at(item, first);
       if (at(item, first) && seen.has(id)) fault('DUPLICATE_KEY', [list, index, first], 'is listed more than once');
       seen.add(id);
     }
@@ -146,8 +155,12 @@ export function unique(list: string, first: string, ...more: readonly string[]):
 
 export function atMostOne(...keys: readonly string[]): Rule {
   return (struct, { fault }) => {
-    const [first, second] = keys.filter((key) => isSet(struct[key]));
-    if (second) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
+    let first: string | undefined;
+    for (const key of keys) {
+      if (!isSet(struct[key])) continue;
+      if (first) return fault('FORBIDDEN_FIELD', [key], `cannot be set beside ${first}`);
+      first = key;
+    }
   };
 }
 

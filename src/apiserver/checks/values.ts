@@ -61,10 +61,12 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Pr
   const minor = Number(catalog.kubeVersion.split('.')[1]);
   const root = resource.origin === 'built-in' ? object : { metadata: object['metadata'] ?? null };
   let scope: Scope | undefined;
+  const fault: Scope['fault'] = (code, below, message) => {
+    problems.push({ code, path: keyedPath([...(scope?.path ?? []), ...below], object, resource.type), message });
+  };
   forEachStruct(root, resource.type, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
-    const fault: Scope['fault'] = (code, below, message) =>
-      void problems.push({ code, path: keyedPath([...path, ...below], object, resource.type), message });
+    // The walk keeps one path and changes it as it goes.
     scope ??= { root, path, creating: !live, minor, fault };
     for (const rule of rulesOf(name, type)) rule(struct, scope);
     return true;
@@ -74,7 +76,7 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Pr
 
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
 function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, minor: number): boolean {
-  if (path.at(-1) === 'status') return true;
+  if (path[path.length - 1] === 'status') return true;
   if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
   if (root['kind'] !== 'StatefulSet') return false;
   // Before 1.34 a StatefulSet's templates were checked only when its pods were made.
@@ -90,7 +92,7 @@ function rulesOf(name: string, type: Type): readonly Rule[] {
     const [group = '', , struct = ''] = name.split('.');
     const enums = [...(type.map?.fields ?? [])].flatMap(([key, field]) => {
       const values = (field.type.list?.item ?? field.type).definition.enum;
-      return values ? [inEnum(key, values, field.pointer)] : [];
+      return values ? [inEnum(key, values, field.pointer && key !== 'reclaimPolicy')] : [];
     });
     known.set(name, (rules = [...enums, ...(BY_GROUP[group]?.[struct] ?? [])]));
   }

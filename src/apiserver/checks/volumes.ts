@@ -65,7 +65,7 @@ export const VOLUME_RULES: GroupRules = {
   VolumeProjection: [oneSource()],
   ConfigMapProjection: [required('name')],
   SecretProjection: [required('name')],
-  ServiceAccountTokenProjection: [required('path'), between('expirationSeconds', 600, 2 ** 32)],
+  ServiceAccountTokenProjection: [named('path', INNER_PATH), between('expirationSeconds', 600, 2 ** 32)],
   KeyToPath: [required('key'), named('path', INNER_PATH), mode('mode')],
   DownwardAPIVolumeFile: [
     named('path', INNER_PATH),

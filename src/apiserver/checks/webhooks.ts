@@ -75,5 +75,9 @@ export const WEBHOOK_RULES: GroupRules = {
   AuditAnnotation: [required('key', 'valueExpression')],
   ParamKind: [required('apiVersion', 'kind')],
   ValidatingAdmissionPolicyBindingSpec: [named('policyName', DNS_NAME), required('validationActions')],
-  ParamRef: [exactlyOne('name', 'selector'), required('parameterNotFoundAction')],
+  ParamRef: [
+    oneOf('parameterNotFoundAction', 'Allow', 'Deny'),
+    exactlyOne('name', 'selector'),
+    required('parameterNotFoundAction'),
+  ],
 };

@@ -88,7 +88,11 @@ export const APPS_RULES: GroupRules = {
   ],
   ReplicaSetSpec: WORKLOAD,
   StatefulSet: [when(isNew, text('metadata.name', DNS_LABEL))],
-  StatefulSetSpec: [...WORKLOAD, notNegative('ordinals.start', 'updateStrategy.rollingUpdate.partition')],
+  StatefulSetSpec: [
+    ...WORKLOAD,
+    when((_spec, { minor, creating }) => creating && minor >= 34, text('serviceName', DNS_LABEL)),
+    notNegative('ordinals.start', 'updateStrategy.rollingUpdate.partition'),
+  ],
   StatefulSetUpdateStrategy: [onlyWhenRolling],
   StatefulSetPersistentVolumeClaimRetentionPolicy: ['whenDeleted', 'whenScaled'].map((key) =>
     oneOf(key, 'Retain', 'Delete'),

@@ -54,7 +54,7 @@ export function checkCustomResource(
 
   const status = declaredUnder(type, 'status');
   if (!onlyStatus) check(object, live, type, []);
-  else if (status && object['status'] !== undefined) check(object['status'], live?.['status'], status, ['status']);
+  else if (status && object['status']) check(object['status'], live?.['status'], status, ['status']);
   const replicas = replicasPath && !onlyStatus ? at(object, ...replicasPath) : undefined;
   if (typeof replicas === 'number' && replicas < 0) report('INVALID_VALUE', replicasPath ?? [], 'cannot be negative');
   return problems;

@@ -1,8 +1,8 @@
 import type { Path } from '../../fields/path.ts';
-import { type Json, type JsonMap, isList, isMap, mapValues, own } from '../../manifest/value.ts';
+import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, put } from '../../manifest/value.ts';
 import { type Problem, unknownField } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
-import type { Type } from '../../schema/type.ts';
+import type { Field, Type } from '../../schema/type.ts';
 import { type Decoded, roundTrip } from '../round-trip.ts';
 
 /** The type that a CRD's schema itself gives for a key. Unlike a merge, it knows nothing of free-form keys. */
@@ -27,6 +27,7 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
       const below = declaredUnder(type, key);
       if (!below && !open) unknown.push({ ...unknownField(path, key, type), value: child });
       if (!below) return open ? child : undefined;
+      if (below.name === OBJECT_META && child === null) return {};
       if (child !== null) return visit(child, below, [...path, key], false);
       const { nullable, default: fallback } = below.definition;
       return nullable || fallback !== undefined || type.definition.additionalProperties === true ? null : undefined;
@@ -45,18 +46,35 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
 
 /** A value with the defaults of a CRD's schema filled in, also inside lists and inside other defaults. */
 export function withSchemaDefaults(value: Json, type: Type): Json {
-  const { nullable, default: fallback, properties, items } = type.definition;
+  const { nullable, default: fallback, items } = type.definition;
   const present = value === null && !nullable ? (fallback ?? null) : value;
   if (isList(present) && type.list && items) {
     const { item } = type.list;
-    return present.map((one) => withSchemaDefaults(one, item));
+    const filled = present.map((one) => withSchemaDefaults(one, item));
+    return filled.every((one, index) => one === present[index]) ? present : filled;
   }
   if (!isMap(present) || type.name === OBJECT_META) return present;
-  const missing = Object.entries(properties ?? {}).flatMap(([key, property]) =>
-    own(present, key) === undefined && (property?.default ?? null) !== null ? [[key, property.default]] : [],
-  );
-  return mapValues({ ...present, ...(Object.fromEntries(missing) as JsonMap) }, (child, key) => {
-    const below = declaredUnder(type, key);
-    return below ? withSchemaDefaults(child, below) : child;
-  });
+  let filled: Draft | undefined;
+  for (const key of Object.keys(present)) {
+    const child = present[key] as Json;
+    const below = typeof child === 'object' && declaredUnder(type, key);
+    const next = below ? withSchemaDefaults(child, below) : child;
+    if (next !== child) put((filled ??= { ...present }), key, next);
+  }
+  for (const [key, field] of defaultedFields(type)) {
+    if (!Object.hasOwn(present, key))
+      put((filled ??= { ...present }), key, withSchemaDefaults(field.default ?? null, field.type));
+  }
+  return filled ?? present;
+}
+
+const defaulted = new WeakMap<Type, readonly (readonly [string, Field])[]>();
+
+function defaultedFields(type: Type): readonly (readonly [string, Field])[] {
+  let fields = defaulted.get(type);
+  if (!fields) {
+    fields = [...(type.map?.fields ?? [])].filter(([, field]) => (field.default ?? null) !== null);
+    defaulted.set(type, fields);
+  }
+  return fields;
 }

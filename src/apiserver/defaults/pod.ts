@@ -65,7 +65,6 @@ export const POD_DEFAULTS: GroupDefaults = {
     return ip ? { ...status, podIP: ip, podIPs: ip === at(addresses[0], 'ip') ? addresses : [{ ip }] } : status;
   },
   ContainerStatus: rounding('allocatedResources'),
-  ImageVolumeSource: (image) => fill(image, { pullPolicy: pullPolicy(stringAt(image, 'reference')) }),
   Container: container,
   EphemeralContainer: container,
   ResourceRequirements: rounding('limits', 'requests'),

@@ -1,5 +1,6 @@
 // The kinds outside the core, apps and batch groups.
 import type { Notice } from '../../manifest/errors.ts';
+import { formatJson } from '../../manifest/json-text.ts';
 import { type JsonMap, at, equal, isMap, listAt, mapAt, omit, withAt } from '../../manifest/value.ts';
 import { immutable } from '../immutable.ts';
 import { type KindRules, type Paths, editedByAdmission } from './rules.ts';
@@ -76,7 +77,7 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
     ...COUNTED,
     create: (slice) => withoutTopology(slice),
     update: withoutTopology,
-    countsDropped: true,
+    counted: (slice) => slice,
     generationCovers: (slice) => ({ ...slice, metadata: { labels: mapAt(slice, 'metadata', 'labels') } }),
   },
   'FlowSchema.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },
@@ -91,7 +92,11 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
     },
   },
   'IngressClass.networking.k8s.io': COUNTED,
-  'NetworkPolicy.networking.k8s.io': COUNTED,
+  'NetworkPolicy.networking.k8s.io': {
+    ...COUNTED,
+    // Here an empty list differs from the none that was stored for it, so each write of one is a new generation.
+    counted: (policy, sent) => (/\[\]|"matchLabels":\{\}/.test(formatJson(mapAt(sent, 'spec'))) ? sent : policy),
+  },
   'ServiceCIDR.networking.k8s.io': {
     createsStatus: true,
     updatesStatus: true,
@@ -103,7 +108,7 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'ClusterRole.rbac.authorization.k8s.io': { caveats: aggregated },
   'DeviceClass.resource.k8s.io': COUNTED,
   'ResourceClaim.resource.k8s.io': { statusKeeps: USER_METADATA },
-  'ResourceSlice.resource.k8s.io': { ...COUNTED, countsDropped: true },
+  'ResourceSlice.resource.k8s.io': { ...COUNTED, counted: (slice) => slice },
   'PriorityClass.scheduling.k8s.io': COUNTED,
   'CSIDriver.storage.k8s.io': { countsGenerations: 'from-zero' },
   'CSINode.storage.k8s.io': {

@@ -27,8 +27,8 @@ export interface KindRules {
   readonly statusKeeps?: Paths;
   /** With `from-zero`, a new object has no generation, and its first change makes it 1. */
   readonly countsGenerations?: boolean | 'from-zero';
-  /** Whether a field raises the generation although it is dropped. */
-  readonly countsDropped?: boolean;
+  /** The object in which the server looks for a change of generation, if that is not the one that it stores. */
+  readonly counted?: (beforeDropping: JsonMap, sent: JsonMap) => JsonMap;
   /** The part of an object whose change raises its generation; by default all but metadata and status. */
   readonly generationCovers?: (object: JsonMap) => JsonMap;
 }
