@@ -1,3 +1,161 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { WriteFlags } from '../../helm/method.ts';
+import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
+import { type ReportFlags, addReportFlags, repeatable } from '../flags.ts';
+import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
-export function addHelm(_program: Command): void {}
+export interface HelmCommonFlags extends ReportFlags, WorldFlags {
+  readonly kubeContext?: string;
+  readonly fieldManager?: string;
+}
+
+export interface HelmStatusFlags extends HelmCommonFlags {
+  readonly allNamespaces?: boolean;
+  readonly check?: boolean;
+}
+
+/** The flags that are only passed on to Helm, to render a chart. */
+export interface ChartFlags {
+  readonly helm?: string;
+  readonly values?: readonly string[];
+  readonly set?: readonly string[];
+  readonly setString?: readonly string[];
+  readonly setFile?: readonly string[];
+  readonly setJson?: readonly string[];
+  readonly setLiteral?: readonly string[];
+  readonly reuseValues?: boolean;
+  readonly resetValues?: boolean;
+  readonly resetThenReuseValues?: boolean;
+  readonly version?: string;
+  readonly repo?: string;
+  readonly postRenderer?: string;
+  readonly postRendererArgs?: readonly string[];
+}
+
+export interface HelmPlanFlags extends HelmCommonFlags, FilterFlags, ChartFlags, WriteFlags {
+  readonly manifest?: readonly string[];
+  readonly rollback?: number;
+  readonly force?: boolean;
+  readonly rollbackOnFailure?: boolean;
+  readonly atomic?: boolean;
+  readonly hooks: boolean;
+  readonly skipCrds?: boolean;
+  readonly createNamespace?: boolean;
+  readonly helmVersion?: '3' | '4';
+  readonly failOn: 'changes' | 'refused';
+}
+
+const STATUS_HELP = `
+Exit codes: 0 listed, 2 a record or a release cannot be read. With --check also: 1 a switch changes values or
+restarts pods, 3 a switch would be refused.
+
+Examples:
+  fieldwise helm status -A
+  fieldwise helm status -A --check`;
+
+const PLAN_HELP = `
+With a chart or --manifest, this plans helm upgrade --install. With neither, it applies the stored manifest again.
+
+Exit codes: 0 nothing changes, 1 something changes, 3 Helm would fail or refuse, 2 no answer.
+
+Examples:
+  fieldwise helm plan web -n shop --server-side true
+  fieldwise helm plan web ./chart -n shop -f values.yaml
+  fieldwise helm plan web -n shop --rollback 3`;
+
+export function addHelm(program: Command): void {
+  // Otherwise the program would take a chart's --version for its own, and exit 0 without a plan.
+  program.enablePositionalOptions();
+  const helm = program.command('helm').description('see how Helm writes its releases, and rehearse the next write');
+
+  const status = helm
+    .command('status')
+    .description('show which releases still apply client-side')
+    .argument('[release]', 'one release (default: all in the namespace)')
+    .option('-A, --all-namespaces', 'look in every namespace')
+    .option('--check', 'rehearse the switch to server-side apply for each release');
+  addCommonFlags(status.addOption(engineFlag('local')))
+    .addHelpText('after', STATUS_HELP)
+    .action(async (release: string | undefined, flags: HelmStatusFlags) => {
+      process.exitCode = await (await import('../actions/helm-status.ts')).runHelmStatus(release, flags);
+    });
+
+  const plan = helm
+    .command('plan')
+    .description('show what the next install, upgrade, rollback or switch will do')
+    .argument('<release>', "the release's name")
+    .argument('[chart]', 'a chart, for your own helm to render in a dry run')
+    .addOption(repeatable('--manifest <source>', "rendered manifests, or the JSON of Helm's dry run (repeatable)"))
+    .option('--rollback <revision>', 'plan a rollback to this revision; 0 is the one before the latest', revision)
+    .addOption(
+      new Option('--fail-on <what>', 'what gives an exit code other than 0')
+        .choices(['changes', 'refused'])
+        .default('changes'),
+    );
+  addFilterFlags(addCommonFlags(plan.addOption(engineFlag())));
+  for (const flag of writeFlags()) plan.addOption(flag.helpGroup('How Helm writes:'));
+  for (const flag of chartFlags()) plan.addOption(flag.helpGroup('How Helm renders the chart:'));
+  plan
+    .addHelpText('after', PLAN_HELP)
+    .action(async (release: string, chart: string | undefined, flags: HelmPlanFlags) => {
+      process.exitCode = await (await import('../actions/helm-plan.ts')).runHelmPlan(release, chart, flags);
+    });
+}
+
+function addCommonFlags(command: Command): Command {
+  command.option(
+    '--field-manager <name>',
+    'the name that Helm writes under (default: helm, or helm-controller under Flux)',
+    managerName,
+  );
+  const context = new Option('--kube-context <name>', "Helm's name for --context").conflicts('context');
+  return addWorldFlags(addReportFlags(command)).addOption(context.helpGroup('Cluster options:'));
+}
+
+function writeFlags(): Option[] {
+  return [
+    new Option(
+      '--server-side <when>',
+      'auto follows the latest revision, or the target of a rollback (default: auto)',
+    ).choices(['auto', 'true', 'false']),
+    new Option('--force-conflicts', 'server-side only: take the fields that other managers own'),
+    new Option('--force-replace', 'client-side only: replace each object whole'),
+    new Option('--force', "Helm 3's name for --force-replace"),
+    new Option('--take-ownership', 'adopt objects that exist and are not marked as part of the release'),
+    new Option('--rollback-on-failure', 'also plan the rollback that follows a failed upgrade').conflicts('rollback'),
+    new Option('--atomic', "Helm 3's name for --rollback-on-failure").conflicts('rollback'),
+    new Option('--no-hooks', 'run no hooks'),
+    new Option('--skip-crds', 'do not install crds/'),
+    new Option('--create-namespace', "create the release's namespace in an install"),
+    new Option('-i, --install', 'changes nothing: a release that does not exist is always planned as an install'),
+    new Option('--helm-version <major>', 'the Helm that will write (default: the one that renders, else 4)').choices([
+      '3',
+      '4',
+    ]),
+  ];
+}
+
+function chartFlags(): Option[] {
+  return [
+    new Option('--helm <program>', 'the helm to run (default: HELM_BIN, else helm)'),
+    repeatable('-f, --values <file>', 'a values file, a URL, or - for stdin (repeatable)'),
+    ...['set', 'set-string', 'set-file', 'set-json', 'set-literal'].map((name) =>
+      repeatable(`--${name} <key=value>`, "as Helm's (repeatable)"),
+    ),
+    ...['--reuse-values', '--reset-values', '--reset-then-reuse-values'].map((name) => new Option(name, "as Helm's")),
+    new Option('--version <constraint>', "the chart's version"),
+    new Option('--repo <url>', 'the repository that has the chart'),
+    new Option('--post-renderer <name>', "as Helm's"),
+    repeatable('--post-renderer-args <argument>', "as Helm's (repeatable)"),
+  ];
+}
+
+function managerName(name: string): string {
+  if (/^\P{C}{1,128}$/u.test(name)) return name;
+  throw new InvalidArgumentError('It must be 1 to 128 printable characters.');
+}
+
+function revision(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a revision number, as helm history shows.');
+  return Number(text);
+}

@@ -1,0 +1,44 @@
+import { distinct } from '../manifest/notices.ts';
+import type { Notice } from '../manifest/errors.ts';
+import type { PlannedObject } from '../plan/result.ts';
+import type { Check, HelmPlan, Verdict } from './result.ts';
+
+/** Every switch is planned by the model, and the other two are said once for the fleet or not at all. */
+const BESIDE_THE_POINT = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NOT_REACHED']);
+
+/** The verdict on a rehearsed switch: the worst that it does to any object. */
+export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
+  const any = (test: (object: PlannedObject) => boolean): boolean => objects.some(test);
+  const tests: readonly (readonly [Verdict, boolean])[] = [
+    ['unknown', any(({ action }) => action === 'unknown')],
+    ['invalid', outcome.errors.length > 0 || any(({ action }) => action === 'invalid')],
+    ['conflicts', any(({ action }) => action === 'conflict')],
+    ['restarts-pods', any(({ restartsPods }) => restartsPods)],
+    ['changes', any(({ action }) => action !== 'unchanged')],
+  ];
+  return {
+    verdict: tests.find(([, holds]) => holds)?.[0] ?? 'safe',
+    findings: outcome.errors.length ? outcome.errors : objects.flatMap(findingsOn),
+    caveats: distinct([...caveats, ...objects.flatMap((object) => object.caveats)]).filter(
+      ({ code }) => !BESIDE_THE_POINT.has(code),
+    ),
+  };
+}
+
+function findingsOn(planned: PlannedObject): Check['findings'] {
+  const { apiVersion, kind, namespace, name, action, errors, conflicts, changes, overwrites, restartsPods } = planned;
+  const effects = changes.map(({ field, type }): Notice => {
+    const author = overwrites.find((one) => one.field === field)?.manager;
+    const verb = type === 'equivalent' ? 'respelled' : type;
+    const restarts = restartsPods && field.startsWith('.spec.template');
+    const message = `is ${verb}${author ? `, undoing an edit by ${author}` : ''}${restarts ? ', which restarts pods' : ''}`;
+    return { code: restarts ? 'RESTARTS_PODS' : 'CHANGED', field, message };
+  });
+  const findings: readonly Notice[] = [
+    ...errors,
+    ...conflicts.map(({ field, manager }) => ({ code: 'CONFLICT', field, message: `is owned by ${manager}` })),
+    ...(action === 'create' ? [{ code: 'CREATED', message: 'is missing, and is created again' }] : []),
+    ...(action === 'update' ? effects : []),
+  ];
+  return findings.map((finding) => ({ ...finding, object: { apiVersion, kind, namespace, name } }));
+}

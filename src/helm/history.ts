@@ -1,0 +1,107 @@
+import { FieldwiseError, type Notice } from '../manifest/errors.ts';
+import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
+import type { LiveState } from '../ports/live-state.ts';
+import type { Access } from './commands.ts';
+import { type ReleaseRecord, type Storage, type Unpack, readRecord } from './record.ts';
+
+/** Where to look for release records. */
+export interface Store {
+  readonly live: LiveState;
+  readonly unpack: Unpack;
+  /** Both kinds are read when it is left out. */
+  readonly storage?: Storage;
+  readonly access?: Access;
+}
+
+export interface ReleaseQuery {
+  /** All namespaces when left out. */
+  readonly namespace?: string;
+  readonly name?: string;
+  /** Keeps the manifests of old revisions too. Otherwise a fleet's would all be in memory at once. */
+  readonly keepOld?: boolean;
+}
+
+/** One release's records, from the oldest to the latest. It is never empty. */
+export type History = readonly ReleaseRecord[];
+
+export interface Releases {
+  /** By namespace and name. Of two with one name, that in Secrets comes first. */
+  readonly histories: readonly History[];
+  readonly caveats: readonly Notice[];
+}
+
+const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
+
+export async function readReleases(store: Store, query: ReleaseQuery): Promise<Releases> {
+  if (query.name !== undefined && !RELEASE_NAME.test(query.name)) {
+    throw new FieldwiseError('USAGE', 'that cannot be the name of a release', {
+      hint: 'A name has at most 53 lower-case letters, digits, dashes and dots. It comes before the chart.',
+    });
+  }
+  const kinds: readonly Storage[] = store.storage ? [store.storage] : ['Secret', 'ConfigMap'];
+  const [first, second] = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
+  const histories = [first, second].flatMap((one) => (Array.isArray(one) ? one : []));
+  // Whoever may not read ConfigMaps keeps no releases there. Secrets are where they are by default.
+  if (first instanceof FieldwiseError && !histories.length) throw first;
+  const caveats = first instanceof FieldwiseError ? [{ code: first.code, message: first.message }] : [];
+  const rank = ([one]: History): string => `${one?.storageNamespace}\0${one?.release}`;
+  const order = (left: History, right: History): number =>
+    Number(rank(left) > rank(right)) - Number(rank(left) < rank(right));
+  return { histories: histories.sort(order), caveats };
+}
+
+async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promise<History[] | FieldwiseError> {
+  const { namespace, name, keepOld } = query;
+  const labelSelector = name ? `owner=helm,name=${name}` : 'owner=helm';
+  const histories = new Map<string, ReleaseRecord[]>();
+  try {
+    for await (const page of store.live.list({ apiVersion: 'v1', kind, namespace, labelSelector })) {
+      for (const object of page) {
+        const record = readRecord(object, store.unpack, store.access);
+        if (!record) continue;
+        const key = `${record.storageNamespace}/${record.release}`;
+        const history = histories.get(key) ?? [];
+        histories.set(key, history);
+        // The latest so far stays at the end, so that each other one can be put away as it is passed.
+        const pair = [...history.splice(-1), withContent(record, essentials)].sort(byRevision);
+        history.push(...pair.map((one) => (keepOld || one === pair.at(-1) ? one : putAway(one))));
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    if (error.code === 'OUT_OF_SCOPE') return error;
+    if (error.code === 'CLUSTER_FORBIDDEN') return forbidden(kind, namespace);
+    throw error;
+  }
+  return [...histories.values()].map((history) => history.sort(byRevision));
+}
+
+const byRevision = (left: ReleaseRecord, right: ReleaseRecord): number => left.revision - right.revision;
+
+function withContent(record: ReleaseRecord, change: (content: JsonMap) => JsonMap): ReleaseRecord {
+  return record.problem ? record : { ...record, content: change(record.content) };
+}
+
+/** Most of a record is the chart's own files, which nothing here reads. */
+function essentials(content: JsonMap): JsonMap {
+  return {
+    manifest: stringAt(content, 'manifest'),
+    hooks: listAt(content, 'hooks'),
+    config: mapAt(content, 'config'),
+    chart: { metadata: mapAt(content, 'chart', 'metadata') },
+  };
+}
+
+function putAway(record: ReleaseRecord): ReleaseRecord {
+  return record.status === 'deployed' ? record : withContent(record, () => ({}));
+}
+
+function forbidden(kind: Storage, namespace: string | undefined): FieldwiseError {
+  const where = namespace ? `in ${namespace}` : 'across all namespaces';
+  return new FieldwiseError('CLUSTER_FORBIDDEN', `you may not list ${kind}s ${where}, where Helm keeps its releases`, {
+    hint:
+      `Ask for the right to list ${kind.toLowerCase()}s${kind === 'Secret' ? ', which the built-in view role lacks' : ''}` +
+      `${namespace ? '' : ', or name one namespace with -n'}. Or have somebody who has it save the records and ` +
+      'the objects, and pass that file as --live.',
+  });
+}

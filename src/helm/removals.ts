@@ -1,0 +1,52 @@
+import { groupBy } from '../manifest/group-by.ts';
+import { type Manifest, identityOf } from '../manifest/identity.ts';
+import { bare } from '../plan/explain.ts';
+import type { Planned } from '../plan/planned.ts';
+import { belongsTo, isKept } from './marks.ts';
+import type { Spared } from './result.ts';
+import type { Revision } from './revision.ts';
+import { keyOf, liveIn } from './state.ts';
+
+export interface Removals {
+  readonly deletions: readonly Planned[];
+  readonly spared: readonly Spared[];
+}
+
+/** What becomes of the objects that the release had and the new manifest lacks. */
+export function planRemovals(revision: Revision, writesSucceed: boolean): Removals {
+  const { release, objects, old, abandoned, state } = revision;
+  const { catalog } = revision.schemas;
+  const lacking = (list: readonly Manifest[], others: readonly Manifest[]): Manifest[] => {
+    const keys = new Set(others.map(({ object }) => keyOf(object)));
+    return [...groupBy(list, ({ object }) => keyOf(object))].flatMap(([key, twins]) =>
+      keys.has(key) ? [] : twins.slice(0, 1),
+    );
+  };
+  const deletions: Planned[] = [];
+  const spared: Spared[] = [];
+  const spare = ({ object, source }: Manifest, reason: Spared['reason']): void => {
+    spared.push({ ...identityOf(object), source, live: state.get(keyOf(object))?.status ?? 'unknown', reason });
+  };
+
+  for (const manifest of lacking(old, objects)) {
+    const found = state.get(keyOf(manifest.object));
+    const live = liveIn(state, manifest.object);
+    if (!found || found.status === 'absent') continue;
+    if (live && isKept(live)) spare(manifest, 'keep');
+    else if (!writesSucceed) spare(manifest, 'failure');
+    else {
+      const object = found.status === 'unknown' ? bare(manifest, 'unknown', [found.reason]) : bare(manifest, 'delete');
+      const message = "it no longer carries this release's marks, and Helm deletes it all the same";
+      const caveats = live && !belongsTo(live, release) ? [{ code: 'DELETES_FOREIGN_OBJECT', message }] : [];
+      deletions.push({
+        attempt: { manifest, live, manager: release.manager, catalog },
+        object: { ...object, caveats },
+      });
+    }
+  }
+  for (const manifest of lacking(abandoned, [...objects, ...old])) {
+    const live = liveIn(state, manifest.object);
+    if (live && belongsTo(live, release)) spare(manifest, 'orphan');
+  }
+  return { deletions, spared };
+}

@@ -1,0 +1,74 @@
+// The sentences that Helm adds to a plan, which every format shares.
+import { METHOD_WORDS } from '../helm/method.ts';
+import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../helm/result.ts';
+import { FLUX_MANAGER } from '../helm/writer.ts';
+import { type Identity, label, storageKey } from '../manifest/identity.ts';
+import { isRefused } from '../plan/result.ts';
+import { count, listOf } from './words.ts';
+
+const MAX_NAMED = 5;
+
+/** What Helm does, and how. */
+export function describeRelease(release: PlannedRelease): string[] {
+  const { name, namespace, operation, revision, fromRevision, toRevision, method, because, manager } = release;
+  const what = {
+    install: `Install of ${namespace}/${name} as revision ${revision}`,
+    upgrade: `Upgrade of ${namespace}/${name} from revision ${fromRevision} to ${revision}`,
+    rollback: `Rollback of ${namespace}/${name} from revision ${fromRevision} to ${toRevision}, as revision ${revision}`,
+  };
+  const driver = release.helmRelease
+    ? ` for the HelmRelease ${release.helmRelease.namespace}/${release.helmRelease.name}`
+    : '';
+  const forced = method === 'ssa' ? ', and always forces conflicts' : '';
+  return [
+    `${what[operation]}, by Helm ${release.helmVersion}.`,
+    `Method: ${METHOD_WORDS[method]}, because ${because}.`,
+    ...(release.switches
+      ? [`This is the switch: ${manager}'s Update entries are first folded into its Apply entry.`]
+      : []),
+    ...(manager === FLUX_MANAGER ? [`Flux writes it as ${manager}${driver}${forced}.`] : []),
+    ...(manager === FLUX_MANAGER && release.switches
+      ? [`To make it, set spec.${operation}.serverSideApply: enabled in the HelmRelease.`]
+      : []),
+  ];
+}
+
+export function describeHook(hook: PlannedHook): string {
+  const verb = hook.recreated ? 'deleted and created again' : hook.action === 'create' ? 'created' : 'applied';
+  const fate = isRefused(hook) ? 'is refused' : hook.action === 'unknown' ? 'cannot be planned' : `is ${verb}`;
+  return `${hook.event} hook ${label(hook)} ${hook.runs ? fate : 'is not reached'}`;
+}
+
+export function describeSpared(object: Spared): string {
+  const why = {
+    keep: 'is no longer in the chart, but stays: the live object has helm.sh/resource-policy: keep',
+    failure: 'is no longer in the chart, but stays: Helm deletes nothing unless all its writes succeed',
+    orphan: 'was created by a failed revision and is not in the chart: it stays, and Helm will never delete it',
+  };
+  return `${label(object)} ${why[object.reason]}`;
+}
+
+/** The first sentence says how Helm ends; the others, what a failure leaves. */
+export function describeOutcome({ release, outcome, objects }: HelmPlan): string[] {
+  const { status, written, folded, deployedRevision, nextMethod } = outcome;
+  const next = `Later upgrades by Helm 4 are ${METHOD_WORDS[nextMethod]}, unless --server-side says otherwise.`;
+  if (status === 'deployed') return [`Revision ${release.revision} would be deployed. ${next}`];
+  if (status === 'unknown') return ['Whether Helm would succeed is not known, since some objects cannot be planned.'];
+  const fresh = new Set(objects.filter(({ action }) => action === 'create').map(storageKey));
+  const created = release.operation === 'upgrade' ? written.filter((one) => fresh.has(storageKey(one))) : [];
+  const writes = written.length ? `It writes ${names(written)} all the same.` : "None of the chart's objects changes.";
+  if (status === 'refused') return [`Helm would refuse this ${release.operation}, and store no revision.`, writes];
+  return [
+    `This ${release.operation} would fail, and leave revision ${release.revision} as ${status}.`,
+    writes,
+    ...(created.length ? [`If the next upgrade no longer renders ${names(created)}, Helm never deletes that.`] : []),
+    ...(folded.length ? [`The managedFields of ${names(folded)} are folded already, and the values stay.`] : []),
+    deployedRevision ? `Revision ${deployedRevision} still counts as deployed.` : 'No revision counts as deployed.',
+    status === 'pending-rollback' ? 'A pending revision blocks every upgrade, until a rollback succeeds.' : next,
+  ];
+}
+
+function names(objects: readonly Identity[]): string {
+  const rest = objects.length - MAX_NAMED;
+  return listOf([...objects.slice(0, MAX_NAMED).map(label), ...(rest > 0 ? [count(rest, 'more object')] : [])]);
+}

@@ -1,0 +1,57 @@
+import { type Store, readReleases } from '../helm/history.ts';
+import { checkFlags } from '../helm/method.ts';
+import { type Operation, noSuchRelease, rollbackOf, upgradeOf } from '../helm/operation.ts';
+import { planAutomaticRollback, planRevision } from '../helm/plan.ts';
+import { type Rendering, storedRendering } from '../helm/rendering.ts';
+import type { HelmFlags } from '../helm/revision.ts';
+import { FieldwiseError, type Notice } from '../manifest/errors.ts';
+import type { Filter } from '../plan/filter.ts';
+import type { World } from '../ports/world.ts';
+import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { findStale } from '../rules/stale.ts';
+
+export interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
+  /** The release. Its records are in the world's namespace. */
+  readonly name: string;
+  readonly world: World;
+  /** Gives the new manifest. Without it, or a rollback, the stored manifest is applied again. */
+  readonly render?: (operation: Operation) => Promise<Rendering>;
+  /** The revision to roll back to; 0 is the one before the latest. */
+  readonly rollback?: number;
+  readonly rollbackOnFailure?: boolean;
+  readonly flags?: HelmFlags;
+  readonly filter?: Filter;
+}
+
+/** What `helm upgrade --install`, or `helm rollback`, would do. */
+export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
+  const { name, world, render, rollback, flags = {}, filter } = input;
+  checkFlags(flags, flags.helmVersion);
+  const wanted = { name, namespace: world.namespace };
+  const found = await readReleases({ ...input, live: world.live }, { ...wanted, keepOld: true });
+  const history = found.histories[0] ?? [];
+  const operation = rollback === undefined ? upgradeOf(wanted, history) : rollbackOf(wanted, history, rollback);
+  const record = operation.kind === 'rollback' ? operation.precedent : operation.base;
+  const rendered = render ? await render(operation) : record && storedRendering(record);
+  if (!rendered) throw noSuchRelease(wanted);
+
+  const caveats = [...found.caveats, ...rendered.caveats, ...dryRunCaveats(rendered, operation)];
+  const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
+  const planned = await planRevision(task, world);
+  const undone = input.rollbackOnFailure ? await planAutomaticRollback(task, planned, world) : undefined;
+  return redactHelmPlan(planned.plan, undone?.plan, findStale(filter?.rules ?? [], planned.ruleOutcomes), input);
+}
+
+function dryRunCaveats({ dryRun }: Rendering, { kind, release, revision }: Operation): Notice[] {
+  if (!dryRun) return [];
+  if (dryRun.name !== release.name) {
+    throw new FieldwiseError('USAGE', `the dry run is for the release ${dryRun.name}, and not for ${release.name}`, {
+      hint: 'Check the name, or make the dry run again.',
+    });
+  }
+  // Helm renders every install as revision 1.
+  if (dryRun.revision === (kind === 'install' ? 1 : revision)) return [];
+  const message = `the dry run was made for revision ${dryRun.revision}, but the next one is ${revision}; make it again`;
+  return [{ code: 'STALE_DRY_RUN', message }];
+}

@@ -1,0 +1,35 @@
+import { parseRendering } from '../../../src/helm/rendering.ts';
+import type { HelmFlags } from '../../../src/helm/revision.ts';
+import { unpackRecord } from '../../../src/io/helm-records.ts';
+import { formatJson } from '../../../src/manifest/json-text.ts';
+import { savedWorld } from '../../../src/ports/saved-world.ts';
+import type { World } from '../../../src/ports/world.ts';
+import { loadBundle } from '../../../src/schema/bundle.ts';
+import { helmPlan } from '../../../src/workflows/helm-plan.ts';
+
+export const RELEASE = 'web';
+
+/** One `helm upgrade --install` of a chart with these objects, or one `helm rollback`. */
+export interface Step extends Omit<HelmFlags, 'helmVersion'> {
+  readonly helm?: 3 | 4;
+  /** In the order in which Helm writes them. */
+  readonly objects?: any[];
+  readonly crds?: any[];
+  readonly rollback?: number;
+  readonly rollbackOnFailure?: boolean;
+}
+
+export const manifestText = (objects: any[], source = 'app/templates/all.yaml') =>
+  objects.map((object) => `---\n# Source: ${source}\n${formatJson(object)}\n`).join('');
+
+/** The plan for a step, with its Secrets in clear. */
+export function planStep(world: World, step: Step, name = RELEASE) {
+  const { helm = 4, objects, crds = [], rollback, rollbackOnFailure, ...flags } = step;
+  const text = objects && manifestText(crds, 'app/crds/all.yaml') + manifestText(objects);
+  const render = text === undefined ? undefined : async () => parseRendering(text, 'rendered.yaml');
+  const input = { name, world, render, rollback, rollbackOnFailure, flags: { ...flags, helmVersion: helm } };
+  return helmPlan({ ...input, unpack: unpackRecord, showSecrets: true });
+}
+
+export const worldOf = async (saved: any[], namespace = 'shop') =>
+  savedWorld(saved, { bundle: await loadBundle(), namespace });
