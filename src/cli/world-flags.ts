@@ -23,3 +23,8 @@ export function engineFlag(byDefault = 'auto with a cluster'): Option {
   const description = `who answers: the model, a dry run on the server, or the server where it can (default: ${byDefault})`;
   return new Option('--engine <name>', description).choices(['local', 'server', 'auto']);
 }
+
+/** For a command that touches no cluster unless `--engine` says so. */
+export function addEngineFlags(command: Command): Command {
+  return addClusterFlags(command.addOption(engineFlag('local, with no cluster')));
+}

@@ -1,5 +1,5 @@
 import { TEMPLATE_GENERATION } from '../apiserver/defaults/apps.ts';
-import { normalize } from '../apiserver/normalize.ts';
+import { type Meaning, normalize } from '../apiserver/normalize.ts';
 import { LAST_APPLIED_PATH } from '../managers/last-applied.ts';
 import { groupKind } from '../manifest/identity.ts';
 import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../manifest/value.ts';
@@ -13,11 +13,15 @@ import type { Schemas } from './schemas.ts';
 import { type Sides, storedSides, writtenSides } from './sides.ts';
 import type { Subject } from './subject.ts';
 
+/** What a pair's two manifests mean, given what the model takes them to mean. */
+export type Meanings = (left: Subject, right: Subject, old: Meaning, now: Meaning) => readonly [Meaning, Meaning];
+
 /** What is the same for every pair of one diff. */
 export interface Setting extends ChangeFilter {
   readonly schemas: Schemas;
   readonly comparedAs: Differences['comparedAs'];
   readonly renames: RenameIndex;
+  readonly meanings?: Meanings;
   /** Lists the fields of an object that only one side has, as its changes. */
   readonly contents?: boolean;
 }
@@ -63,12 +67,12 @@ export function comparePair(pair: Pair, setting: Setting): Compared {
   };
 }
 
-function bothSides(left: Subject, right: Subject, { schemas, comparedAs }: Setting): Sides {
+function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meanings }: Setting): Sides {
   if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
   const written = writtenSides(left.object, right.object, schemas.right);
   if (comparedAs === 'written' || !right.identity.kind) return written;
   const [old, now] = [normalize(left.object, schemas.left), normalize(right.object, schemas.right)];
-  return storedSides(written, old, now, schemas.right);
+  return storedSides(written, ...(meanings?.(left, right, old, now) ?? [old, now]), schemas.right);
 }
 
 /** An object against one that has nothing but its name. */

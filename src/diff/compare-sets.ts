@@ -5,7 +5,7 @@ import { type Outcome, applyRules, survivors } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
 import type { Bundle } from '../schema/bundle.ts';
 import { unknownKinds, repeats } from './caveats.ts';
-import { type Compared, type Setting, comparePair } from './compare-pair.ts';
+import { type Compared, type Meanings, type Setting, comparePair } from './compare-pair.ts';
 import type { ChangeFilter } from './filter.ts';
 import { pairByName } from './pair.ts';
 import { indexRenames } from './references.ts';
@@ -26,6 +26,8 @@ export interface DiffInput extends ChangeFilter {
   readonly defaults?: boolean;
   /** Both sides are a server's answers, so the model has nothing to add. */
   readonly fromServer?: boolean;
+  /** Has the last word on what a pair's manifests mean, in the model's place. */
+  readonly meanings?: Meanings;
   /** They run on both sides, before defaults are filled in. */
   readonly rules?: readonly Rule[];
   /** Leaves out Helm's hooks and tests. */
@@ -50,7 +52,7 @@ export interface Comparison {
 }
 
 export function compareSets(input: DiffInput): Comparison {
-  const { namespace = 'default', rules = [], ignore, preset, contents } = input;
+  const { namespace = 'default', rules = [], ignore, preset, contents, meanings } = input;
   if (!input.left.length && !input.right.length) {
     throw new FieldwiseError('NO_OBJECTS', 'neither side has any objects', {
       hint: 'Check both paths. In a folder, only .yaml, .yml and .json files are read.',
@@ -78,7 +80,7 @@ export function compareSets(input: DiffInput): Comparison {
   const byName = pairByName(left, right);
   const { pairs, caveats } = input.renames === false ? { pairs: byName, caveats: [] } : pairRenames(byName);
   const comparedAs = input.fromServer ? 'returned' : input.defaults === false ? 'written' : 'stored';
-  const setting: Setting = { schemas, comparedAs, renames: indexRenames(pairs), ignore, preset, contents };
+  const setting: Setting = { schemas, comparedAs, renames: indexRenames(pairs), ignore, preset, contents, meanings };
   return {
     compared: pairs.map((pair) => comparePair(pair, setting)),
     setting,

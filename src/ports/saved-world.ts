@@ -6,6 +6,7 @@ import { type JsonMap, listAt } from '../manifest/value.ts';
 import type { Bundle } from '../schema/bundle.ts';
 import { type Catalog, createCatalog } from '../schema/catalog.ts';
 import { pluralsOf } from '../schema/cluster-catalog.ts';
+import { isCrd } from '../schema/crd.ts';
 import type { Found, LiveState } from './live-state.ts';
 import { placement } from './placement.ts';
 import type { World } from './world.ts';
@@ -46,6 +47,8 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
     schemasFor: (objects) =>
       Promise.resolve({
         catalog: schemas(objects),
+        bundle,
+        crds: [...crds, ...saved].filter(isCrd),
         plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
         caveats: [],
       }),

@@ -19,7 +19,7 @@ const UNITS = [
 export function snapshotWorld(snapshot: Snapshot, options: SavedOptions & { readonly now: number }): World {
   const { bundle, namespace = 'default', crds = [], now } = options;
   const { takenAt, server } = snapshot;
-  const schemas = { ...snapshot.schemas, crds: snapshot.objects.filter(isCrd) };
+  const schemas = { ...snapshot.schemas, crds: [...snapshot.objects, ...crds].filter(isCrd) };
   const message = `the live objects are those of ${server} at ${takenAt}, ${describeAge(now - Date.parse(takenAt))}`;
   return {
     origin: 'snapshot',
@@ -27,7 +27,7 @@ export function snapshotWorld(snapshot: Snapshot, options: SavedOptions & { read
     caveats: [{ code: 'SNAPSHOT_AGE', message }],
     namespace,
     live: scopedState(snapshot),
-    schemasFor: (objects) => Promise.resolve(clusterCatalog(bundle, schemas, [...crds, ...objects])),
+    schemasFor: (objects) => Promise.resolve(clusterCatalog(bundle, schemas, objects)),
     engine: 'local',
   };
 }

@@ -1,5 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import type { Bundle } from '../schema/bundle.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import type { DryRuns, EngineChoice } from './engine.ts';
 import type { LiveState } from './live-state.ts';
@@ -25,6 +26,9 @@ export interface World {
 
 export interface Schemas {
   readonly catalog: Catalog;
+  /** What the catalog is made of, less the CRDs among the objects that were asked about. */
+  readonly bundle: Bundle;
+  readonly crds: readonly JsonMap[];
   /** The name in URLs and rules of each kind that is known, such as `deployments` for `Deployment.apps`. */
   readonly plurals: ReadonlyMap<string, string>;
   /** Where the model may differ from this cluster. They hold for every answer that the model gives. */

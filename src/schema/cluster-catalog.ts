@@ -45,19 +45,20 @@ export function clusterCatalog(
   bundle: Bundle,
   cluster: ClusterSchemas,
   objects: readonly JsonMap[],
-): { catalog: Catalog; plurals: Map<string, string>; caveats: Notice[] } {
+): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; plurals: Map<string, string>; caveats: Notice[] } {
   const bundled = new Map(bundle.resources.map((one) => [keyOf(one), one.type]));
   const readable = new Set(cluster.crds.map(definedKind));
   const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
   const rebuilt = [...groupBy(custom, groupKind).values()].map((versions) => rebuildCrd(versions, cluster));
-  const crds = [...rebuilt, ...cluster.crds, ...objects.filter(isCrd)];
-  const defined = new Set(crds.map(definedKind));
+  const crds = [...rebuilt, ...cluster.crds];
+  const defined = new Set([...crds, ...objects.filter(isCrd)].map(definedKind));
   const resources = cluster.resources.flatMap((one): BundledResource[] => {
     const type = cluster.types[keyOf(one)] ?? bundled.get(keyOf(one));
     return type && !defined.has(groupKind(one)) ? [{ ...one, type, stored: one.verbs.includes('patch') }] : [];
   });
   const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
-  const catalog = createCatalog({ kubeVersion: cluster.kubeVersion, resources, definitions }, crds);
+  const own = { ...bundle, kubeVersion: cluster.kubeVersion, resources, definitions };
+  const catalog = createCatalog(own, [...crds, ...objects]);
 
   const served = groupBy(cluster.resources, groupKind);
   const whyNotServed = (name: KindName): Notice | undefined => {
@@ -73,7 +74,9 @@ export function clusterCatalog(
       whyNotServed,
       isNamespaced: (name) => catalog.isNamespaced(name) ?? served.get(groupKind(name))?.[0]?.namespaced,
     },
-    plurals: pluralsOf(cluster.resources, objects),
+    bundle: own,
+    crds,
+    plurals: pluralsOf(cluster.resources, [...crds, ...objects]),
     caveats: caveatsOn(
       bundle,
       cluster,

@@ -1,4 +1,4 @@
-import { normalize } from '../apiserver/normalize.ts';
+import { type Meaning, normalize } from '../apiserver/normalize.ts';
 import { withDropped } from '../diff/sides.ts';
 import { stripDefaults } from '../diff/strip-defaults.ts';
 import { formatPath } from '../fields/path.ts';
@@ -13,25 +13,27 @@ export interface Defaulted extends Manifest {
 }
 
 export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode: 'fill' | 'strip'): Defaulted[] {
-  return manifests.map((manifest) => {
-    const identity = identityOf(manifest.object);
-    const asWritten = { ...manifest, errors: [], caveats: [] };
-    if (!identity.kind || !identity.apiVersion) {
-      return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
-    }
-    const meaning = normalize(manifest.object, catalog);
-    if (meaning.errors.length) return { ...asWritten, errors: meaning.errors };
-    const resource = catalog.find(identity);
-    if (!resource) {
-      const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
-      return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
-    }
-    const unknown = meaning.dropped.map(({ path }) => ({
-      code: 'UNKNOWN_FIELD',
-      message: 'is not a field that the server knows; it was left as written',
-      field: formatPath(path),
-    }));
-    const object = mode === 'fill' ? withDropped(meaning) : stripDefaults(manifest.object, resource.type, catalog);
-    return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? meaning.caveats : [])] };
-  });
+  return manifests.map((manifest) => defaultsOf(manifest, normalize(manifest.object, catalog), catalog, mode));
+}
+
+/** The same for one manifest, given what it means. */
+export function defaultsOf(manifest: Manifest, meaning: Meaning, catalog: Catalog, mode: 'fill' | 'strip'): Defaulted {
+  const identity = identityOf(manifest.object);
+  const asWritten = { ...manifest, errors: [], caveats: [] };
+  if (!identity.kind || !identity.apiVersion) {
+    return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
+  }
+  if (meaning.errors.length) return { ...asWritten, errors: meaning.errors };
+  const resource = catalog.find(identity);
+  if (!resource) {
+    const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
+    return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
+  }
+  const unknown = meaning.dropped.map(({ path }) => ({
+    code: 'UNKNOWN_FIELD',
+    message: 'is not a field that the server knows; it was left as written',
+    field: formatPath(path),
+  }));
+  const object = mode === 'fill' ? withDropped(meaning) : stripDefaults(manifest.object, resource.type, catalog);
+  return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? meaning.caveats : [])] };
 }

@@ -1,23 +1,21 @@
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { readSources } from '../../io/sources.ts';
 import { manifestFiles } from '../../manifest/files.ts';
-import { identityOf, label } from '../../manifest/identity.ts';
+import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { formatYamlStream } from '../../manifest/yaml/write.ts';
 import { describeNotice, describeSource } from '../../report/words.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
-import { defaults } from '../../workflows/defaults.ts';
+import { type Defaulted, defaults } from '../../workflows/defaults.ts';
 import type { DefaultsFlags } from '../commands/defaults.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { print, warn } from '../terminal.ts';
 import { readManifests } from './input.ts';
 
 export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
-  const bundle = await loadBundle(flags.kubeVersion);
   const manifests = await readManifests(flags.filename);
-  const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);
-  const results = defaults(manifests, createCatalog(bundle, known), flags.strip ? 'strip' : 'fill');
+  const results = await answer(manifests, flags);
 
   for (const { object, source, errors, caveats } of results) {
     const about = (): string => `${describeSource(source)}: ${label(identityOf(object))}`;
@@ -34,4 +32,15 @@ export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
         : formatYamlStream(items),
     );
   return results.some(({ errors }) => errors.length) ? EXIT.refused : EXIT.clean;
+}
+
+async function answer(manifests: readonly Manifest[], flags: DefaultsFlags): Promise<Defaulted[]> {
+  const mode = flags.strip ? 'strip' : 'fill';
+  const live = flags.engine && (await import('./world.ts'));
+  if (live && (await live.asksServer(flags))) {
+    const { defaultsOnServer } = await import('../../workflows/defaults-on-server.ts');
+    return live.withWorld(flags, (world) => defaultsOnServer(manifests, world, mode));
+  }
+  const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);
+  return defaults(manifests, createCatalog(await loadBundle(flags.kubeVersion), known), mode);
 }

@@ -1,13 +1,14 @@
 import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { listFiles, readSources, readText } from '../../io/sources.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
 import type { Manifest } from '../../manifest/identity.ts';
 import { parseManifests } from '../../manifest/read.ts';
 import type { DocumentCache } from '../../manifest/yaml/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
 import { renderDiffText } from '../../report/text/diff.ts';
 import { loadBundle } from '../../schema/bundle.ts';
-import { type DiffInput, diff } from '../../workflows/diff.ts';
+import { type Diff, type DiffInput, diff } from '../../workflows/diff.ts';
 import { suggestRules } from '../../workflows/suggest-rules.ts';
 import { areKubectlFolders } from '../callers.ts';
 import type { DiffFlags } from '../commands/diff.ts';
@@ -15,18 +16,33 @@ import { EXIT, type ExitCode } from '../exit.ts';
 import { printReport } from '../output.ts';
 import { print } from '../terminal.ts';
 import { runGitDiff } from './git-diff.ts';
+import { defaultNamespace } from './namespace.ts';
 
 export async function runDiff(left: string, right: string, flags: DiffFlags): Promise<ExitCode> {
   const options = await optionsOf(flags);
-  if (flags.fromGit !== undefined) return runGitDiff(flags.fromGit, left, right, options, flags);
+  const compare = await comparer(flags);
+  if (flags.fromGit !== undefined)
+    return runGitDiff(flags.fromGit, left, right, (sides) => compare({ ...options, ...sides }), flags);
   const input = { ...options, ...(await readSides(left, right, flags)) };
   if (flags.suggestRules) {
     print(suggestRules(input));
     return EXIT.clean;
   }
-  const result = diff(input);
+  const result = await compare(input);
   printReport(redactDiff(result, flags), flags.output, renderDiffText);
   return result.objects.length || (flags.strict && result.staleRules.length) ? EXIT.findings : EXIT.clean;
+}
+
+/** Compares with the model, or on the server if `--engine` says so. */
+async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | Promise<Diff>> {
+  const live = flags.engine && (await import('./world.ts'));
+  if (!live || !(await live.asksServer(flags))) return diff;
+  if (flags.suggestRules) {
+    throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });
+  }
+  const { diffOnServer } = await import('../../workflows/diff-on-server.ts');
+  // The CRDs have been read already, and a pipe cannot be read twice.
+  return (input) => live.withWorld({ ...flags, crds: [] }, (world) => diffOnServer(input, world));
 }
 
 async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {
@@ -44,13 +60,13 @@ async function readSides(left: string, right: string, flags: DiffFlags): Promise
 }
 
 async function optionsOf(flags: DiffFlags): Promise<Omit<DiffInput, 'left' | 'right'>> {
-  const { namespace, defaults, renames, preset, skipHooks, showSecrets } = flags;
+  const { defaults, renames, preset, skipHooks, showSecrets } = flags;
   return {
     bundle: await loadBundle(flags.kubeVersion),
     crds: await readSources(flags.crds ?? []),
     rules: await readRules(flags.rules ?? []),
     ignore: flags.ignore?.map(parsePattern),
-    namespace,
+    namespace: await defaultNamespace(flags),
     defaults,
     renames,
     preset,

@@ -7,20 +7,20 @@ import { redactFileDiff } from '../../redact/file-diff.ts';
 import { printable } from '../../report/printable.ts';
 import { renderDiffText } from '../../report/text/diff.ts';
 import { renderFileDiffText } from '../../report/text/file-diff.ts';
-import { type Diff, type DiffInput, diff } from '../../workflows/diff.ts';
+import type { Diff, DiffInput } from '../../workflows/diff.ts';
 import type { DiffFlags } from '../commands/diff.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReport } from '../output.ts';
 import { print } from '../terminal.ts';
 
-type Options = Omit<DiffInput, 'left' | 'right'>;
+type Differ = (sides: Pick<DiffInput, 'left' | 'right' | 'contents'>) => Diff | Promise<Diff>;
 
 /** Shows one file's change for git, which stops at the first exit code that is not 0. */
 export async function runGitDiff(
   path: string,
   oldFile: string,
   newFile: string,
-  options: Options,
+  diff: Differ,
   flags: DiffFlags,
 ): Promise<ExitCode> {
   if (!oldFile) {
@@ -30,7 +30,7 @@ export async function runGitDiff(
   // git names a missing side /dev/null on every system.
   const read = async (file: string): Promise<string> => (file === '/dev/null' ? '' : readText(file));
   const texts = { before: await read(oldFile), after: await read(newFile) };
-  const { result, problem } = compare(path, texts.before, texts.after, options);
+  const { result, problem } = await compare(path, texts.before, texts.after, diff);
   if (result) {
     if (flags.output === 'text') print(`${printable(path)}\n`);
     // A rule that does nothing in this file may well be needed for the next.
@@ -40,12 +40,17 @@ export async function runGitDiff(
   return EXIT.clean;
 }
 
-function compare(path: string, before: string, after: string, options: Options): { result?: Diff; problem?: string } {
+async function compare(
+  path: string,
+  before: string,
+  after: string,
+  diff: Differ,
+): Promise<{ result?: Diff; problem?: string }> {
   const isObject = ({ object }: Manifest): boolean => !!identityOf(object).kind && !!identityOf(object).apiVersion;
   try {
     const [left, right] = [parseManifests(before, `a/${path}`), parseManifests(after, `b/${path}`)];
     const all = [...left, ...right];
-    return all.length && all.every(isObject) ? { result: diff({ ...options, left, right, contents: true }) } : {};
+    return all.length && all.every(isObject) ? { result: await diff({ left, right, contents: true }) } : {};
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
     return MANIFEST_FILE.test(path) ? { problem: error.message } : {};

@@ -1,4 +1,5 @@
 import type { Client } from '../../io/cluster/client.ts';
+import { findTarget } from '../../io/cluster/target.ts';
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { JsonMap } from '../../manifest/value.ts';
@@ -10,6 +11,7 @@ import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
 import { progressLine } from '../progress.ts';
 import { warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';
+import { defaultNamespace } from './namespace.ts';
 
 /**
  * Runs a task in the world that the flags name: `--live`, or else the cluster, whose client it is given too.
@@ -39,18 +41,9 @@ export async function withWorld<T>(
   }
 }
 
-/** `-n`, else the context's namespace, else `default`. It only reads files. */
-export async function defaultNamespace(flags: WorldFlags): Promise<string> {
-  if (flags.namespace) return flags.namespace;
-  const { contextNamespace } = await import('../../io/cluster/target.ts');
-  try {
-    return await contextNamespace(flags, process.env);
-  } catch (error) {
-    // Work that needs no cluster goes on without a kubeconfig that the user did not ask for.
-    if (!(error instanceof FieldwiseError) || flags.kubeconfig || flags.context) throw error;
-    warn(`${error.message}; objects without a namespace are taken to be in "default"`);
-    return 'default';
-  }
+/** Whether `--engine` sends a command that needs no cluster to one. `auto` does only when one is configured. */
+export async function asksServer(flags: WorldFlags): Promise<boolean> {
+  return flags.engine === 'server' || (flags.engine === 'auto' && !!(await findTarget(flags, process.env)));
 }
 
 async function offlineWorld(flags: WorldFlags, crds: readonly JsonMap[]): Promise<World> {

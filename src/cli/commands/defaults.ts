@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
-import { type SchemaFlags, addSchemaFlags, filenameFlag } from '../flags.ts';
+import { addSchemaFlags, filenameFlag, namespaceFlag } from '../flags.ts';
+import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
 
-export interface DefaultsFlags extends SchemaFlags {
+export interface DefaultsFlags extends WorldFlags {
   readonly filename: readonly string[];
   readonly strip?: boolean;
   readonly output: 'yaml' | 'json';
@@ -24,7 +25,7 @@ export function addDefaults(program: Command): void {
     .option('--strip', 'take out each value that the server would fill in anyway')
     .option('--output-dir <dir>', 'replace this folder with one YAML file for each object')
     .addOption(format.choices(['yaml', 'json']).default('yaml').conflicts('outputDir'));
-  addSchemaFlags(command)
+  addEngineFlags(addSchemaFlags(command).addOption(namespaceFlag()))
     .addHelpText('after', HELP)
     .action(async (flags: DefaultsFlags) => {
       process.exitCode = await (await import('../actions/defaults.ts')).runDefaults(flags);

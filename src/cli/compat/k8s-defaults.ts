@@ -1,24 +1,31 @@
 // The stand-in for k8s-diff's k8s-defaults.
+import type { Outcome } from '../../apiserver/requests.ts';
+import { write } from '../../apiserver/server.ts';
 import { formatPath } from '../../fields/path.ts';
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
 import { manifestFiles } from '../../manifest/files.ts';
 import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../manifest/value.ts';
-import { type Engine, localEngine } from '../../ports/engine.ts';
+import { PLANNED_TIME } from '../../ports/engine.ts';
+import type { World } from '../../ports/world.ts';
 import { describeNotice, describeSource } from '../../report/words.ts';
 import { loadBundle } from '../../schema/bundle.ts';
-import { createCatalog } from '../../schema/catalog.ts';
+import { type Catalog, createCatalog } from '../../schema/catalog.ts';
+import { creatorFor } from '../../workflows/server-meaning.ts';
+import { asksServer, withWorld } from '../actions/world.ts';
 import { warn } from '../terminal.ts';
 import { type DropIn, readInputDir } from './drop-in.ts';
 
 /** What a server answers to a dry-run create of one object. */
-type DryRunCreate = (object: JsonMap) => ReturnType<Engine['write']>;
+type DryRunCreate = (manifest: Manifest) => Outcome | Promise<Outcome>;
 
 const FLAGS = {
   'input-dir': { type: 'string', required: true, help: 'the folder to read' },
   'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
 } as const;
+const AUTO = { engine: 'auto' } as const;
+const NO_KIND: Notice = { code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' };
 const NAMESPACE = ['metadata', 'namespace'];
 
 export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
@@ -28,29 +35,56 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
   errorsTo: 'stdout',
   async run(flags) {
     const inputs = await readInputDir(flags['input-dir']);
-    const create = await modelledServer(inputs);
-    const outputs: Manifest[] = [];
-    for (const manifest of inputs) outputs.push({ ...manifest, object: await created(manifest, create) });
+    const outputs = (await asksServer(AUTO))
+      ? await withWorld(AUTO, async (world) => createEach(inputs, await realServer(inputs, world)))
+      : await createEach(
+          inputs,
+          modelledServer(
+            createCatalog(
+              await loadBundle(),
+              inputs.map(({ object }) => object),
+            ),
+          ),
+        );
     writeOutputDir(flags['output-dir'], manifestFiles(outputs), { inputs });
   },
 };
 
-/** A server that holds nothing but the CRDs among the input. */
-async function modelledServer(inputs: readonly Manifest[]): Promise<DryRunCreate> {
-  const objects = inputs.map(({ object }) => object);
-  const engine = localEngine(createCatalog(await loadBundle(undefined), objects));
-  return (object) => engine.write({ verb: 'create', object, manager: 'k8s-defaults' }, undefined);
+/** A server that holds nothing but the catalog's CRDs. */
+function modelledServer(catalog: Catalog): DryRunCreate {
+  return ({ object }) => write({ verb: 'create', object, manager: 'k8s-defaults' }, undefined, catalog, PLANNED_TIME);
 }
 
-async function created({ object, source }: Manifest, create: DryRunCreate): Promise<JsonMap> {
+/** The current context's server, and the model for an object that it cannot be asked about. */
+async function realServer(inputs: readonly Manifest[], world: World): Promise<DryRunCreate> {
+  const { catalog } = await world.schemasFor(inputs.map(({ object }) => object));
+  const [model, create] = [modelledServer(catalog), creatorFor(inputs, world)];
+  return async (manifest) => {
+    const [modelled, answer] = await Promise.all([model(manifest), create(manifest)]);
+    if (answer.status === 'unasked') return { ...modelled, caveats: [...modelled.caveats, answer.caveat] };
+    if (answer.status === 'refused') return { status: 'invalid', errors: answer.errors, caveats: [] };
+    const dropped = modelled.status === 'stored' ? modelled.dropped : [];
+    return { status: 'stored', object: answer.object, dropped, caveats: answer.caveats };
+  };
+}
+
+/** All are asked about at once, and then judged in order. */
+async function createEach(inputs: readonly Manifest[], create: DryRunCreate): Promise<Manifest[]> {
+  const one = async (manifest: Manifest): Promise<Outcome> => {
+    const { object } = manifest;
+    const { apiVersion, kind, namespace } = identityOf(object);
+    if (!kind || !apiVersion) return { status: 'invalid', errors: [NO_KIND], caveats: [] };
+    return create({ ...manifest, object: namespace ? object : withAt(object, NAMESPACE, 'default') });
+  };
+  const outcomes = await Promise.all(inputs.map(one));
+  return inputs.map((manifest, index) => ({ ...manifest, object: created(manifest, outcomes[index] as Outcome) }));
+}
+
+function created({ object, source }: Manifest, outcome: Outcome): JsonMap {
   const identity = identityOf(object);
   const refuse = (why: string): never => {
     throw new FieldwiseError('REFUSED', `the server would refuse ${label(identity)}: ${why}`, { source });
   };
-  if (!identity.kind || !identity.apiVersion) refuse('it needs both an apiVersion and a kind');
-  const outcome = await create(identity.namespace ? object : withAt(object, NAMESPACE, 'default'));
-  if (outcome.status === 'unknown')
-    throw new FieldwiseError(outcome.reason.code, `${label(identity)}: ${describeNotice(outcome.reason)}`, { source });
   if (outcome.status !== 'stored')
     return refuse(outcome.status === 'invalid' ? outcome.errors.map(describeNotice).join('; ') : 'it conflicts');
 

@@ -4,6 +4,7 @@ import type { EngineChoice } from '../../ports/engine.ts';
 import type { World } from '../../ports/world.ts';
 import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
 import { clusterCatalog } from '../../schema/cluster-catalog.ts';
+import { isCrd } from '../../schema/crd.ts';
 import type { Client } from './client.ts';
 import { dryRuns } from './dry-runs.ts';
 import { clusterState } from './live-state.ts';
@@ -27,7 +28,8 @@ export function clusterWorld(client: Client, options: ClusterWorldOptions = {}):
     async schemasFor(objects) {
       const [version] = await Promise.all([client.version(), client.discovery()]);
       const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
-      return clusterCatalog(bundle, await readSchemas(client, bundle, objects.map(identityOf)), [...crds, ...objects]);
+      const schemas = await readSchemas(client, bundle, objects.map(identityOf));
+      return clusterCatalog(bundle, { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] }, objects);
     },
     engine,
     dryRuns: dryRuns(client),

@@ -30,10 +30,11 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     const reply = allowed === true ? await dryRuns.send(request) : allowed;
     if (reply.status === 'unknown') return reply;
 
+    const sent = 'patch' in request ? request.patch : request.object;
     const caveats = reply.warnings.map(warningNotice);
     if (reply.status === 'accepted') {
       const [read, found] = [live, reply.object].map((one) => stringAt(one, 'metadata', 'resourceVersion'));
-      const object = withoutSupplied(reply.object, request, live);
+      const object = withoutSupplied(reply.object, sent, live);
       return {
         status: 'stored',
         object,
@@ -45,9 +46,15 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     const modelled = write(request, live, catalog, PLANNED_TIME);
     const attempted = modelled.status === 'stored' ? modelled.object : modelled.attempted;
     const conflicts = conflictsIn(reply.refusal, request, live, modelled);
-    if (!conflicts.length) return { status: 'invalid', errors: errorsIn(reply.refusal, modelled), attempted, caveats };
+    if (!conflicts.length)
+      return {
+        status: 'invalid',
+        errors: errorsIn(reply.refusal, modelled.status === 'invalid' ? modelled.errors : []),
+        attempted,
+        caveats,
+      };
     const forced = request.verb === 'apply' ? await dryRuns.send({ ...request, force: true }) : undefined;
-    const ifForced = forced?.status === 'accepted' ? withoutSupplied(forced.object, request, live) : attempted;
+    const ifForced = forced?.status === 'accepted' ? withoutSupplied(forced.object, sent, live) : attempted;
     return { status: 'conflict', conflicts, attempted: ifForced, caveats };
   }
   return { name: 'server', write: ask };

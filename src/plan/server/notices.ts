@@ -1,4 +1,3 @@
-import type { Outcome } from '../../apiserver/requests.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { distinct } from '../../manifest/notices.ts';
 import { type Json, type JsonMap, listAt, stringAt } from '../../manifest/value.ts';
@@ -22,9 +21,11 @@ export function warningNotice(text: string): Notice {
   return { code: 'SERVER_WARNING', message: `the server warns: ${shortened(text)}`, fromServer: true };
 }
 
-/** Why the server refuses a write: one notice for each field that it blames, or one for the whole. */
-export function errorsIn(refusal: JsonMap, modelled: Outcome): Notice[] {
-  const foreseen = modelled.status === 'invalid' ? modelled.errors : [];
+/**
+ * Why the server refuses a write: one notice for each field that it blames, or one for the whole. An error that the
+ * model has `foreseen` keeps its code.
+ */
+export function errorsIn(refusal: JsonMap, foreseen: readonly Notice[] = []): Notice[] {
   const notice = (cause: Json): Notice => {
     const text = stringAt(cause, 'message') || stringAt(cause, 'reason');
     const place = stringAt(cause, 'field');

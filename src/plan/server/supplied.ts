@@ -1,4 +1,3 @@
-import type { Write } from '../../apiserver/requests.ts';
 import { groupKind, identityOf } from '../../manifest/identity.ts';
 import {
   type Json,
@@ -6,20 +5,23 @@ import {
   at,
   equal,
   isEmpty,
+  isList,
   isMap,
   listAt,
   mapAt,
+  mapValues,
   omit,
+  stringAt,
   withAt,
 } from '../../manifest/value.ts';
 import { PLANNED_TIME } from '../../ports/engine.ts';
 
+const TOKEN_VOLUME = 'kube-api-access';
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 /** A dry run's answer, less the values that the real write would choose afresh: a uid, times, addresses and ports. */
-export function withoutSupplied(answer: JsonMap, request: Write, live: JsonMap | undefined): JsonMap {
+export function withoutSupplied(answer: JsonMap, sent: JsonMap, live: JsonMap | undefined): JsonMap {
   if (live && equal(answer, live)) return live;
-  const sent = 'patch' in request ? request.patch : request.object;
   const fresh = live ? [] : ['uid', 'creationTimestamp'];
   const object = withPlannedTimes(
     { ...answer, metadata: omit(mapAt(answer, 'metadata'), 'resourceVersion', ...fresh) },
@@ -30,6 +32,8 @@ export function withoutSupplied(answer: JsonMap, request: Write, live: JsonMap |
       return { ...object, spec: withoutAllocations(mapAt(object, 'spec'), [mapAt(sent, 'spec'), mapAt(live, 'spec')]) };
     case 'Job.batch':
       return live || at(object, 'spec', 'manualSelector') ? object : withoutJobUid(object);
+    case 'Pod':
+      return live ? object : withPlainTokenVolume(object, sent);
     case 'PersistentVolume':
       return live ? object : withAt(object, ['status', 'lastPhaseTransitionTime'], undefined);
     default:
@@ -78,4 +82,13 @@ function withoutJobUid(job: JsonMap): JsonMap {
   }, job);
   const selector = ['spec', 'selector'];
   return isEmpty(at(unlabelled, ...selector)) ? withAt(unlabelled, selector, undefined) : unlabelled;
+}
+
+/** Admission gives a new Pod a volume for its token, whose name ends in five random characters. */
+function withPlainTokenVolume(pod: JsonMap, sent: JsonMap): JsonMap {
+  const namesIn = (object: JsonMap): string[] => listAt(object, 'spec', 'volumes').map((one) => stringAt(one, 'name'));
+  const added = namesIn(pod).find((name) => name.startsWith(`${TOKEN_VOLUME}-`) && !namesIn(sent).includes(name));
+  const plain = (value: Json): Json =>
+    isList(value) ? value.map(plain) : isMap(value) ? mapValues(value, plain) : value === added ? TOKEN_VOLUME : value;
+  return added ? { ...pod, spec: plain(mapAt(pod, 'spec')) } : pod;
 }
