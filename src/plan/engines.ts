@@ -3,6 +3,7 @@ import { type Engine, type Unanswered, localEngine } from '../ports/engine.ts';
 import type { World } from '../ports/world.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { type Flow, type Run, runFlow } from './flow.ts';
+import { skippingRestated } from './restated.ts';
 import { NO_DRY_RUN, noDryRun, serverEngine } from './server/engine.ts';
 
 export interface Task {
@@ -16,7 +17,8 @@ export interface Task {
 /** Plays one object's flow on the engine that the world asks for. */
 export async function runInWorld(world: World, catalog: Catalog, task: Task): Promise<Run | Unanswered> {
   const { flow, live, awaits } = task;
-  const locally = (): Promise<Run | Unanswered> => runFlow(flow(), live, localEngine(catalog));
+  const model = world.origin === 'objects' ? localEngine(catalog) : skippingRestated(localEngine(catalog), catalog);
+  const locally = (): Promise<Run | Unanswered> => runFlow(flow(), live, model);
   if (!world.dryRuns || world.engine === 'local') return locally();
   const run = awaits
     ? noDryRun(`a dry run cannot see ${awaits} that the same apply writes first`)

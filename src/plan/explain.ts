@@ -63,7 +63,7 @@ export function explain(attempt: Attempt, { outcome, engine }: Run, transition: 
     action: stored ? (differs ? 'update' : 'unchanged') : planned.action,
     changes: withOrigins(planned.sensitive ? changes : lookInside(changes), attempt),
     overwrites: stored && changes.length ? overwrittenFields(attempt, live, result, type) : [],
-    retained: retainedFields(attempt, live, result, type),
+    retained: retainedFields(attempt, transition),
     ownershipChanges: stored ? ownershipChanges(live, result) : [],
     ...(restartsPods(live, result, changes) && { restartsPods: true, restartCertainty: 'certain' }),
   };

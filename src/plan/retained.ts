@@ -1,21 +1,31 @@
 import { normalize } from '../apiserver/normalize.ts';
 import { NEVER_OWNED } from '../apiserver/ownership.ts';
-import { type FieldSet, type Keys, NONE, difference, has, isNone, subset, union } from '../fields/field-set.ts';
+import {
+  type FieldSet,
+  type Keys,
+  NONE,
+  difference,
+  has,
+  isNone,
+  isSubset,
+  subset,
+  union,
+} from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../fields/path.ts';
 import { type Entry, entriesOf } from '../managers/entries.ts';
 import { LAST_APPLIED, lastApplied } from '../managers/last-applied.ts';
 import { type JsonMap, equal, isEmpty } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
-import type { Type } from '../schema/type.ts';
 import type { Attempt } from './attempt.ts';
 import type { Retained } from './result.ts';
+import type { Transition } from './transition.ts';
 
 /** Managers whose `Update` entry holds what a manifest once said, along with the defaults. */
 const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-client-side-apply']);
 
 /** The fields that were dropped from the manifest and that the result still has, each with the reason. */
-export function retainedFields(attempt: Attempt, live: JsonMap, result: JsonMap, type: Type): Retained[] {
+export function retainedFields(attempt: Attempt, { live, result, type, restated }: Transition): Retained[] {
   const { manifest, manager, previous, catalog } = attempt;
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const fieldsOf = (test: (entry: Entry) => boolean): FieldSet =>
@@ -28,7 +38,7 @@ export function retainedFields(attempt: Attempt, live: JsonMap, result: JsonMap,
   const suspected = fieldsOf(({ manager: name, operation }) =>
     operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
   );
-  const claimed = claimsOf(manifest.object, type);
+  const claimed = restated && isSubset(union(stated, suspected), owned) ? owned : claimsOf(manifest.object, type);
 
   let fresh: JsonMap | undefined;
   const isDefault = (path: Path): boolean =>

@@ -16,6 +16,8 @@ export interface Transition {
   readonly after: JsonMap;
   /** Whether any value differs. The last-applied annotation counts here. */
   readonly differs: boolean;
+  /** Whether one server-side apply left all as it was, so that the applier owns just what its manifest claims. */
+  readonly restated: boolean;
   readonly type: Type;
 }
 
@@ -27,15 +29,19 @@ export function transitionOf(
   if (!stored || !result) return undefined;
   const resource = catalog.findOrGuess(identityOf(result), stored);
   // A server's answer is in the same form as its live object, and may have fields that the model lacks.
-  const live = engine === 'local' || !writes.length ? asServed(stored, resource, catalog) : stored;
+  const isServed = result === stored || (engine === 'server' && writes.length > 0);
+  const live = isServed ? stored : asServed(stored, resource, catalog);
   const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
-  const [old, now] = [values(live), values(result)];
+  const old = values(live);
+  const now = result === live ? old : values(result);
+  const before = withoutLastApplied(old);
   return {
     live,
     result,
-    before: withoutLastApplied(old),
-    after: withoutLastApplied(now),
+    before,
+    after: now === old ? before : withoutLastApplied(now),
     differs: !equal(old, now),
+    restated: result === stored && writes.length === 1 && writes[0]?.verb === 'apply',
     type: resource.type,
   };
 }
