@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_MAX_LENGTH, type Format, MIN_MAX_LENGTH } from '../report/formats.ts';
 
 /** A flag that may be given several times. Its value is a list, or undefined when it was not given. */
 export function repeatable(flags: string, description: string): Option {
@@ -17,11 +18,32 @@ export interface ReportFlags {
   readonly showSecrets?: boolean;
 }
 
-export function addReportFlags(command: Command): Command {
-  const formats: readonly ReportFormat[] = ['text', 'json', 'yaml'];
+/** The flags of a command whose report is also read in a pull request or a browser. */
+export interface ReviewFlags extends Omit<ReportFlags, 'output'> {
+  readonly output: Format;
+  readonly maxLength?: number;
+}
+
+const REPORT_FORMATS: readonly ReportFormat[] = ['text', 'json', 'yaml'];
+
+export function addReportFlags(command: Command, formats: readonly Format[] = REPORT_FORMATS): Command {
   return command
     .addOption(new Option('-o, --output <format>', 'the form of the report').choices(formats).default('text'))
     .option('--show-secrets', 'show the values of Secrets, which are otherwise masked');
+}
+
+export function addReviewFlags(command: Command): Command {
+  const description = `cut a Markdown report to this length (default: ${DEFAULT_MAX_LENGTH})`;
+  return addReportFlags(command, [...REPORT_FORMATS, 'markdown', 'github', 'html']).option(
+    '--max-length <characters>',
+    description,
+    maxLength,
+  );
+}
+
+function maxLength(word: string): number {
+  if (/^\d+$/.test(word) && Number(word) >= MIN_MAX_LENGTH) return Number(word);
+  throw new InvalidArgumentError(`It must be a whole number, ${MIN_MAX_LENGTH} or more.`);
 }
 
 /** The flags that say which schemas to read objects by. */

@@ -1,8 +1,10 @@
 import { styleText } from 'node:util';
 import type { Redacted } from '../redact/redacted.ts';
 import { renderData } from '../report/data.ts';
+import type { Digest } from '../report/digest.ts';
+import { type Views, render } from '../report/render.ts';
 import { PLAIN, type Paint, type Tone } from '../report/text/lines.ts';
-import type { ReportFormat } from './flags.ts';
+import type { ReportFormat, ReviewFlags } from './flags.ts';
 import { print } from './terminal.ts';
 
 const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
@@ -30,4 +32,21 @@ export function printReport<T extends object>(
   renderText: (result: Redacted<T>, paint: Paint) => string,
 ): void {
   print(format === 'text' ? renderText(result, terminalPaint()) : renderData(result, format));
+}
+
+let watcher: ((digest: Digest) => void) | undefined;
+
+/** Also hands each report that `printReview` prints to the GitHub action, which needs it in several forms. */
+export function watchReviews(listener: (digest: Digest) => void): void {
+  watcher = listener;
+}
+
+/** Prints a report that has every format. */
+export function printReview<T extends object>(
+  result: Redacted<T>,
+  { output, maxLength }: ReviewFlags,
+  views: Views<T>,
+): void {
+  print(render(result, views, output, { maxLength, paint: terminalPaint() }));
+  watcher?.(views.digest(result));
 }

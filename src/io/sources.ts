@@ -14,15 +14,26 @@ let stdinTaken = false;
 
 /** The objects in files, folders, pipes and `-`, in the order given. */
 export async function readSources(sources: readonly string[], cache?: DocumentCache): Promise<Manifest[]> {
-  if (sources.filter(isStdin).length > 1) throw stdinTwice();
   const manifests: Manifest[][] = [];
-  for (const source of sources) {
-    const files = isStdin(source) ? [source] : listFiles(source);
-    // A file that is named outright is read whatever its name ends in.
-    for (const file of files.filter((path) => path === source || MANIFEST_FILE.test(path)))
-      manifests.push(parseManifests(await readText(file), isStdin(file) ? STDIN_NAME : file, cache));
-  }
+  for await (const { file, text } of readSourceTexts(sources)) manifests.push(parseManifests(text, file, cache));
   return manifests.flat();
+}
+
+/** The text of each file of these sources. */
+export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<{ file: string; text: string }> {
+  for (const path of sourceFiles(sources)) yield { file: nameOf(path), text: await readText(path) };
+}
+
+/** The paths to read for these sources. A file that is named outright counts whatever its name ends in. */
+export function sourceFiles(sources: readonly string[]): string[] {
+  if (sources.filter(isStdin).length > 1) throw stdinTwice();
+  return sources.flatMap((source) =>
+    isStdin(source) ? [source] : listFiles(source).filter((path) => path === source || MANIFEST_FILE.test(path)),
+  );
+}
+
+function nameOf(path: string): string {
+  return isStdin(path) ? STDIN_NAME : path;
 }
 
 /** The text of a file, a pipe or `-`: UTF-8 or UTF-16, without its byte order mark, and with CRLF as LF. */

@@ -1,6 +1,13 @@
 const UNPRINTABLE = /(?!\t)[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+/** CI systems read commands out of a log: `::error::` at the start of a line, and `##[error]` anywhere in one. */
+const LOG_COMMAND = /:(?=:)(?<=^\s*:)|\[(?<=##(?:vso)?\[)/g;
 
-/** One line of a user's text, with the characters that could steer a terminal or reorder the line spelled out. */
+function spellOut(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}
+
+/** One line of a user's text, with whatever could steer a terminal or a CI log, or reorder the line, spelled out. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const safe = text.replace(UNPRINTABLE, spellOut);
+  return safe.includes('::') || safe.includes('##') ? safe.replace(LOG_COMMAND, spellOut) : safe;
 }

@@ -41,7 +41,7 @@ test('git shows every kind of change through the driver, and goes on to the end'
   const { code, stdout, stderr } = await git('-c', driver, 'diff', '--cached', '-M', before);
   expect([code, stderr]).toEqual([0, '']);
   for (const part of [
-    '+ Service default/new is only on the right (b/-new.yaml:1)\n    + .spec:\n        type: NodePort\n',
+    '+ Service default/new is only on the right (b/-new.yaml:1)\n    + .spec:\n        + type: NodePort\n',
     '~ ConfigMap default/changed (a/changed.yaml:1, b/changed.yaml:1)\n    ~ .data.key: one -> two\n',
     '- Secret default/gone is only on the left',
     '~ .data.key: one -> uno',

@@ -40,44 +40,59 @@ function blockLines(value: Json, sign: string, tone: Tone): Line[] {
     .map((one) => line(`${sign}${one}`, tone));
 }
 
-/** A change as lines: a sign, the field, and its values. */
-export function changeLines(change: Change): Line[] {
+/** A change in parts: what it is about, and either the changes inside it or its values as signed lines. */
+export interface ChangeView {
+  readonly field: string;
+  readonly note: string;
+  readonly inner: readonly Change[];
+  readonly rows: readonly Line[];
+}
+
+export function viewOf(change: Change): ChangeView {
   const { type, before, after, inside } = change;
-  const field = placeOf(change);
-  if (type === 'added' || type === 'removed') {
-    const [sign, value] = type === 'added' ? ['+', after ?? null] : ['-', before ?? null];
-    if (!isBlock(value)) return [line(`${sign} ${field}: ${inline(value)}`, type)];
-    const item = itemOnOneLine(value, change.path.at(-1));
-    if (item) return [line(`${sign} ${field}: ${item}`, type)];
-    return [line(`${sign} ${field}:`, type), ...blockLines(value, '    ', type)];
-  }
-  const head = (rest: string): Line => line(`~ ${field}:${rest}`, 'changed');
-  if (inside?.changes.length) {
-    return [head(` in its ${inside.format.toUpperCase()}`), ...indent(inside.changes.flatMap(changeLines), '    ')];
-  }
-  const note = inside ? ` the same ${inside.format.toUpperCase()} data; only its layout or comments differ` : '';
+  const view = { field: placeOf(change), note: '', inner: [], rows: [] };
+  const format = inside?.format.toUpperCase();
+  if (inside?.changes.length) return { ...view, note: `in its ${format}`, inner: inside.changes };
   if (type === 'reordered') {
     const list = (items: Json | undefined): string => order(items, isCommandLine(change.path));
-    return [
-      head(' the order changes'),
-      ...indent([line(`- ${list(before)}`, 'removed'), line(`+ ${list(after)}`, 'added')], '    '),
-    ];
+    return {
+      ...view,
+      note: 'the order changes',
+      rows: [line(`- ${list(before)}`, 'removed'), line(`+ ${list(after)}`, 'added')],
+    };
   }
+  const note = inside
+    ? `the same ${format} data; only its layout or comments differ`
+    : type === 'equivalent'
+      ? '(the same amount, stored differently)'
+      : '';
   if (typeof before === 'string' && typeof after === 'string' && (isBlock(before) || isBlock(after))) {
-    return [head(note), ...indent(lineDiff(before, after), '    ')];
+    return { ...view, note, rows: lineDiff(before, after) };
   }
-  const short = [before, after].every((value) => !isBlock(value) && inline(value).length <= INLINE_WIDTH);
-  if (short && !note)
-    return [
-      head(
-        ` ${inline(before)} -> ${inline(after)}${type === 'equivalent' ? ' (the same amount, stored differently)' : ''}`,
-      ),
-    ];
-  return [
-    head(note),
-    ...blockLines(before ?? null, '    - ', 'removed'),
-    ...blockLines(after ?? null, '    + ', 'added'),
-  ];
+  const side = (value: Json | undefined, sign: string, tone: Tone): Line[] =>
+    value === undefined ? [] : blockLines(value, sign, tone);
+  return { ...view, note, rows: [...side(before, '- ', 'removed'), ...side(after, '+ ', 'added')] };
+}
+
+/** A change as lines: a sign, the field, and its values. */
+export function changeLines(change: Change): Line[] {
+  const { field, note, inner, rows } = viewOf(change);
+  const { type } = change;
+  const [sign, tone] = type === 'added' ? ['+', type] : type === 'removed' ? ['-', type] : (['~', 'changed'] as const);
+  const brief = oneLiner(change);
+  const head = line([`${sign} ${field}:`, brief, note].filter(Boolean).join(' '), tone);
+  const below = brief ? [] : indent([...inner.flatMap(changeLines), ...rows], '    ');
+  return [head, ...below].map((one) => ({ ...one, change }));
+}
+
+/** The values of a change, if they fit beside its field. */
+function oneLiner({ type, path, before, after, inside }: Change): string | undefined {
+  if (type === 'added' || type === 'removed') {
+    const value = (type === 'added' ? after : before) ?? null;
+    return isBlock(value) ? itemOnOneLine(value, path.at(-1)) : inline(value);
+  }
+  const short = !inside && [before, after].every((value) => !isBlock(value) && inline(value).length <= INLINE_WIDTH);
+  return short ? `${inline(before)} -> ${inline(after)}` : undefined;
 }
 
 /** A small list item in YAML's flow style, less the keys that its field already shows. */

@@ -4,6 +4,8 @@ import { label } from '../../manifest/identity.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import type { StaleRule } from '../../redact/rules.ts';
 import type { Diff } from '../../workflows/diff.ts';
+import type { Digest, Group } from '../digest.ts';
+import type { Views } from '../render.ts';
 import { describeHidden, describeStale } from '../rules.ts';
 import { count, describeNotice, describeSource, listOf } from '../words.ts';
 import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
@@ -14,7 +16,7 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): stri
   const brief = diff.objects.filter(({ changes }) => !changes.length);
   return joinBlocks(
     [
-      ...detailed.map(objectLines),
+      ...detailed.map((object) => [heading(object), ...indent(detailLines(object), '    ')]),
       ['renamed', 'added', 'removed'].flatMap((kind) => brief.filter(({ status }) => status === kind).map(heading)),
       diff.caveats.map(caveatLine),
       diff.staleRules.map(staleLine),
@@ -22,6 +24,27 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): stri
     ],
     paint,
   );
+}
+
+const GROUPS: Readonly<Record<ObjectDiff['status'], Group>> = {
+  changed: { title: 'Changed', level: 'notice' },
+  renamed: { title: 'Renamed', level: 'notice' },
+  removed: { title: 'Only on the left', level: 'notice' },
+  added: { title: 'Only on the right', level: 'notice' },
+};
+
+export const DIFF_VIEWS: Views<Diff> = { text: renderDiffText, digest: digestDiff };
+
+function digestDiff(diff: Redacted<Diff>): Digest {
+  const items = diff.objects.map((object) => ({
+    group: GROUPS[object.status],
+    subject: label(object),
+    verdict: object.from ? `renamed from ${object.from}` : object.status,
+    source: object.sources.right ?? object.sources.left,
+    lines: detailLines(object),
+  }));
+  const notes = [...diff.caveats.map(caveatLine), ...diff.staleRules.map(staleLine), ...hiddenLines(diff.hidden)];
+  return { title: 'fieldwise diff', summary: summaryLine(diff).text, groups: Object.values(GROUPS), items, notes };
 }
 
 function heading(object: ObjectDiff): Line {
@@ -32,9 +55,8 @@ function heading(object: ObjectDiff): Line {
   return line(`~ ${label(object)}${object.from ? `, renamed from ${object.from}` : ''} (${where})`, 'heading');
 }
 
-function objectLines(object: ObjectDiff): Line[] {
-  const own = withRenamedItems(object.changes.filter(({ follows }) => !follows));
-  return [heading(object), ...indent([...own, ...referenceLines(object.changes)], '    ')];
+function detailLines({ changes }: ObjectDiff): Line[] {
+  return [...withRenamedItems(changes.filter(({ follows }) => !follows)), ...referenceLines(changes)];
 }
 
 function referenceLines(changes: readonly Change[]): Line[] {

@@ -1,3 +1,4 @@
+import type { Change } from '../../diff/changes.ts';
 import { printable } from '../printable.ts';
 
 export type Tone = 'added' | 'removed' | 'changed' | 'refused' | 'warning' | 'heading' | 'faint';
@@ -6,6 +7,10 @@ export type Tone = 'added' | 'removed' | 'changed' | 'refused' | 'warning' | 'he
 export interface Line {
   readonly text: string;
   readonly tone?: Tone;
+  /** The change that it is part of, which a page can draw in its own way. */
+  readonly change?: Change;
+  /** The managers that it is about, which a page gives their colours. */
+  readonly owners?: readonly string[];
 }
 
 /** Gives text the look of a tone. Where there is no colour, it returns the text. */

@@ -19,6 +19,8 @@ import {
   summarizePlan,
   verdictOf,
 } from '../plan-words.ts';
+import type { Digest, Group } from '../digest.ts';
+import type { Views } from '../render.ts';
 import { describeStale } from '../rules.ts';
 import { describeNotice, describeOwner, describeSource } from '../words.ts';
 import { changeLines, inline } from './changes.ts';
@@ -37,17 +39,52 @@ const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
 /** A caveat that more objects than this share is given once, at the end. */
 const MAX_REPEATS = 3;
 
-export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN): string {
-  const caveats = plan.objects.flatMap((object) =>
-    object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
-  );
-  const common = new Map([...groupBy(caveats, ({ text }) => text)].filter(([, uses]) => uses.length > MAX_REPEATS));
+const GROUPS = {
+  refused: { title: 'Refused', level: 'error' },
+  unknown: { title: 'Unknown', level: 'error' },
+  restarts: { title: 'Restarts pods', level: 'warning' },
+  delete: { title: 'Deleted', level: 'warning' },
+  update: { title: 'Updated', level: 'notice' },
+  create: { title: 'Created', level: 'notice' },
+  remarks: { title: 'Unchanged, with remarks', level: 'notice' },
+  unchanged: { title: 'Unchanged', level: 'none' },
+} as const satisfies Record<string, Group>;
 
+export const PLAN_VIEWS: Views<PlanReport> = { text: renderPlanText, digest: digestPlan };
+
+export function digestPlan(plan: Redacted<PlanReport>): Digest {
+  const { common, notes } = notesOf(plan);
+  const items = plan.objects.map((object) => {
+    const lines = detailLines(object, common);
+    return {
+      group: groupOf(object, lines),
+      subject: label(object),
+      verdict: verdictOf(object),
+      source: object.source,
+      lines,
+    };
+  });
+  return {
+    title: 'fieldwise plan',
+    summary: summarizePlan(plan),
+    groups: Object.values(GROUPS),
+    items,
+    notes: [...leftBehindLines(plan), ...notes],
+  };
+}
+
+function groupOf({ action, restartsPods }: PlannedObject, lines: readonly Line[]): Group {
+  if (action === 'conflict' || action === 'invalid') return GROUPS.refused;
+  return restartsPods ? GROUPS.restarts : action === 'unchanged' && lines.length ? GROUPS.remarks : GROUPS[action];
+}
+
+export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN): string {
+  const { common, notes } = notesOf(plan);
   // Objects that take one line each stand together.
   const blocks: Line[][] = [];
   let brief: Line[] | undefined;
   for (const object of plan.objects) {
-    const details = detailLines(object, new Set(common.keys()));
+    const details = detailLines(object, common);
     if (details.length) {
       blocks.push([headLine(object), ...indent(details, '    ')]);
       brief = undefined;
@@ -56,16 +93,26 @@ export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN)
       brief.push(headLine(object));
     }
   }
+  return joinBlocks([...blocks, leftBehindLines(plan), [...notes, line(summarizePlan(plan), 'heading')]], paint);
+}
+
+/** What concerns the whole plan, and which of the objects' caveats that covers. */
+function notesOf(plan: PlanReport): { readonly common: ReadonlySet<string>; readonly notes: readonly Line[] } {
+  const caveats = plan.objects.flatMap((object) =>
+    object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
+  );
+  const common = new Map([...groupBy(caveats, ({ text }) => text)].filter(([, uses]) => uses.length > MAX_REPEATS));
   const shared = [...common].map(([text, uses]) => {
     const examples = uses.slice(0, 2).map(({ object }) => label(object));
     return line(`caveat for ${examples.join(', ')} and ${uses.length - examples.length} more: ${text}`, 'warning');
   });
   const general = plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint'));
-  const left = plan.leftBehind.map((object) =>
-    line(describeLeftBehind(object), object.live === 'absent' ? 'faint' : 'warning'),
-  );
-  const stale = plan.staleRules.map((rule) => line(`stale rule: ${describeStale(rule)}`, 'warning'));
-  return joinBlocks([...blocks, left, [...stale, ...shared, ...general, line(summarizePlan(plan), 'heading')]], paint);
+  const stale = plan.staleRules.map((rule) => line(describeStale(rule), 'warning'));
+  return { common: new Set(common.keys()), notes: [...stale, ...shared, ...general] };
+}
+
+function leftBehindLines({ leftBehind }: PlanReport): Line[] {
+  return leftBehind.map((object) => line(describeLeftBehind(object), object.live === 'absent' ? 'faint' : 'warning'));
 }
 
 function headLine(object: PlannedObject): Line {
@@ -76,8 +123,14 @@ function headLine(object: PlannedObject): Line {
 function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>): Line[] {
   const effects = [
     ...object.changes.flatMap(plannedChangeLines),
-    ...object.overwrites.map((overwrite) => line(`lost: ${describeOverwrite(overwrite)}`, 'warning')),
-    ...object.retained.map((field) => line(`stays: ${describeRetained(field)}`, 'warning')),
+    ...object.overwrites.map((overwrite) => ({
+      ...line(`lost: ${describeOverwrite(overwrite)}`, 'warning'),
+      owners: [overwrite.manager],
+    })),
+    ...object.retained.map((field) => ({
+      ...line(`stays: ${describeRetained(field)}`, 'warning'),
+      owners: field.managers,
+    })),
     ...describeOwnershipMoves(object.ownershipChanges).map((move) => line(`ownership: ${move}`, 'faint')),
   ];
   const refused = isRefused(object);
@@ -101,7 +154,10 @@ function plannedChangeLines(change: PlannedChange): Line[] {
 
 function conflictLines(conflict: PlannedConflict): Line[] {
   return [
-    line(`conflict: ${conflict.field} is owned by ${describeOwner(conflict)}`, 'removed'),
+    {
+      ...line(`conflict: ${conflict.field} is owned by ${describeOwner(conflict)}`, 'removed'),
+      owners: [conflict.manager],
+    },
     ...indent([line(`live:     ${inline(conflict.live)}`), line(`manifest: ${inline(conflict.desired)}`)]),
   ];
 }

@@ -1,0 +1,63 @@
+import fc from 'fast-check';
+import { marked } from 'marked';
+import { expect, test } from 'vitest';
+import { render } from '../../src/report/render.ts';
+import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
+import { SECRET, mixedPlan } from './hostile.ts';
+
+const [small, large] = [await mixedPlan(), await mixedPlan(300)];
+const as = (format, plan = small, maxLength?) => render(plan, PLAN_VIEWS, format, { maxLength });
+
+test.each(['text', 'json', 'yaml', 'markdown', 'github', 'html'])(
+  '%s has no secret and no control character',
+  (format) => {
+    const text = as(format);
+    for (const value of [SECRET, btoa(SECRET).slice(0, 16)]) expect(text).not.toContain(value);
+    expect(text).not.toMatch(/(?!\n)\p{Cc}/u);
+  },
+);
+
+test('no line of a text report is a command to a CI system', () => {
+  expect(as('text')).toContain('error::injected');
+  expect(as('text')).not.toMatch(/^\s*::|##\[/m);
+});
+
+test('Markdown leads with what is refused, then what restarts, and folds what is long', () => {
+  expect(as('markdown')).toMatch(
+    /#### Refused[^]*contested[^]*#### Restarts pods \(1\)[^]*rolls[^]*#### Updated[^]*<details><summary>\d+ lines/,
+  );
+});
+
+test("in Markdown, a manifest's text stays inside code", () => {
+  const outsideCode = (marked.parse(as('markdown')) as string).replace(/<code[^>]*>[^]*?<\/code>/g, '');
+  expect(outsideCode).not.toMatch(/octocat|rival|img|heading|example\.invalid/);
+  expect(outsideCode.match(/<\/details>/g)).toHaveLength(outsideCode.match(/<details>/g)!.length);
+});
+
+test('Markdown fits any length, keeps what matters most, and says what it left out', () => {
+  const whole = as('markdown', large, Infinity);
+  fc.assert(
+    fc.property(fc.integer({ min: 1000, max: whole.length + 10 }), (maxLength) => {
+      const text = as('markdown', large, maxLength);
+      expect(text.length).toBeLessThanOrEqual(maxLength);
+      expect(text).toContain('contested');
+      expect(text === whole || /\*\*Left out to fit \d+ characters: \w/.test(text)).toBe(true);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});
+
+test('a refusal keeps its reason when hundreds of updates compete for the room', () => {
+  expect(as('markdown', large, 6000)).toContain('conflict: .spec.replicas');
+});
+
+test('annotations are whole commands at file and line, within the ten of a level that GitHub shows', () => {
+  const lines = as('github', large).trimEnd().split('\n');
+  for (const line of lines)
+    expect(line).toMatch(/^::(?:error|warning|notice) (?:file=test\.yaml,line=\d+,)?title=[^:,]+::/);
+  expect(lines.filter((line) => line.startsWith('::notice'))).toHaveLength(10);
+  expect(lines.join('\n')).toMatch(
+    /^::error file=test\.yaml,line=306,title=Deployment default\/contested%3A refused%2C.*%0A/m,
+  );
+  expect(lines.join('\n')).toMatch(/title=\d+ more objects::/);
+});
