@@ -8,7 +8,7 @@ import { named } from './fixtures.ts';
 import { random } from './random.ts';
 import { placesOf, reach, siteOf } from './values.ts';
 
-export interface Exchange {
+interface Exchange {
   readonly write: Write;
   readonly live: any;
   readonly answer: Answer;

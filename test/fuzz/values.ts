@@ -56,7 +56,7 @@ export function valueOf(type: Type, rng: Random, extras = 0.25): any {
 const keysFor = (type: Type): string[] => (type.scalar === 'quantity' ? ['cpu', 'memory'] : ['a', 'b', 'c']);
 
 /** Gives a struct a new value under one key. Unless `alone`, it also mends the fields that go with that one. */
-export function setField(struct: any, type: Type, key: string, rng: Random, extras: number, alone = false): void {
+function setField(struct: any, type: Type, key: string, rng: Random, extras: number, alone = false): void {
   const below = type.map?.fields.get(key)?.type ?? ANY;
   const examples: any[] | undefined = hint(HINTS.values, type, key);
   const example = examples && rng.pick(examples);

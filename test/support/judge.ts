@@ -34,6 +34,7 @@ export function judge(
     const idle =
       live &&
       !dryRun &&
+      live.spec?.type !== 'ExternalName' &&
       !live.metadata.deletionTimestamp &&
       kept === live.metadata.resourceVersion &&
       kept !== expected;
@@ -70,6 +71,12 @@ function comparable(stored: JsonMap, live: any, known: string): unknown {
   if (object.kind === 'Service') {
     if (!known.includes(`"${spec.clusterIP}"`)) drop(spec, 'clusterIP', 'clusterIPs');
     dropNew(spec, 'healthCheckNodePort');
+    // The server stores this for an ExternalName but hides it, so a live object does not say whether it is there.
+    if (spec.type === 'ExternalName') {
+      drop(spec, 'internalTrafficPolicy');
+      for (const fields of Object.values<any>(metadata.managedFields ?? {}))
+        drop(fields['f:spec'], 'f:internalTrafficPolicy');
+    }
     for (const port of spec.ports ?? []) dropNew(port, 'nodePort');
   }
   if (object.kind === 'Job' && !live && !spec.manualSelector) {

@@ -22,7 +22,7 @@ export type Rule = (struct: JsonMap, scope: Scope) => void;
 export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
 export type Test = (struct: JsonMap, scope: Scope) => unknown;
 
-export const isSet = (value: Json | undefined): boolean =>
+const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
 
 /** A quantity in billionths; undefined for anything else. */

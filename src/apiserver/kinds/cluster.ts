@@ -95,7 +95,8 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'NetworkPolicy.networking.k8s.io': {
     ...COUNTED,
     // Here an empty list differs from the none that was stored for it, so each write of one is a new generation.
-    counted: (policy, sent) => (/\[\]|"matchLabels":\{\}/.test(formatJson(mapAt(sent, 'spec'))) ? sent : policy),
+    counted: (policy, sent) =>
+      /\[\]|"matchLabels":\{\}/.test(formatJson(omit(mapAt(sent, 'spec'), 'policyTypes'))) ? sent : policy,
   },
   'ServiceCIDR.networking.k8s.io': {
     createsStatus: true,
