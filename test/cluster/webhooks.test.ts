@@ -31,6 +31,7 @@ const rule = (resources: string[], more = {}) => [
 ];
 const WEBHOOKS: Record<string, object> = {
   mirror: { rules: rule(['deployments']), namespaceSelector: { matchLabels: { mirror: 'on' } } },
+  broken: { rules: rule(['podtemplates']) },
   deny: { rules: rule(['secrets']) },
   creates: { rules: rule(['configmaps'], { operations: ['CREATE'] }) },
   labelled: { rules: rule(['*']), objectSelector: { matchExpressions: [{ key: 'hook', operator: 'Exists' }] } },
@@ -59,6 +60,7 @@ beforeAll(async () => {
     const { request, ...review } = (await json(incoming)) as any;
     const name = (incoming.url as string).replace(/^\/|\?.*/g, '');
     calls.push(`${name} ${request.requestKind.kind}/${request.name}`);
+    if (name === 'broken') outgoing.statusCode = 500;
     outgoing.setHeader('content-type', 'application/json');
     outgoing.end(JSON.stringify({ ...review, response: { uid: request.uid, ...answer(name, request) } }));
   });
@@ -165,4 +167,18 @@ test("a webhook's 403 is a refusal and not a missing right, and its words are ma
   expect(masked.errors[0].message).toContain('deny.example.com');
   expect(JSON.stringify(masked)).not.toContain('hunter2');
   expect((await plan(true)).errors[0].message).toContain('too weak: hunter2');
+});
+
+test('an object whose webhook fails is unknown, and the webhook is named', async () => {
+  const template = {
+    apiVersion: 'v1',
+    kind: 'PodTemplate',
+    metadata: { name: 'a' },
+    template: deployment('a').spec.template,
+  };
+  const [object] = (await livePlan(cluster, [template])).objects;
+  expect(object).toMatchObject({
+    action: 'unknown',
+    errors: [{ message: expect.stringContaining('broken.example.com') }],
+  });
 });

@@ -20,6 +20,9 @@ export function explainResponse({ server }: Transport, { code, body }: Response,
   const error = (name: string, reason: string, hint: string): FieldwiseError =>
     new FieldwiseError(`CLUSTER_${name}`, `cannot ${action}: ${reason}`, { hint });
   if (code === 429) return error('BUSY', 'the cluster is turning requests away (HTTP 429)', 'Try again later.');
+  const webhook = /failed calling webhook "([\w.-]+)"/.exec(stringAt(body, 'message'))?.[1];
+  if (code >= 500 && webhook)
+    return error('FAILED', `the webhook ${webhook} does not answer`, 'Check that it is running.');
   // The server's account of a failure in storage or conversion may quote the object.
   if (code >= 500) return error('FAILED', `the cluster failed (HTTP ${code})`, 'Try again, or check its health.');
   if (code >= 300 && code < 400) {
