@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, type Manifest, groupKind, identityOf, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Found, MASKED_SECRET } from '../ports/live-state.ts';
 import type { Schemas, World } from '../ports/world.ts';
@@ -11,7 +11,14 @@ import { bare, explain } from './explain.ts';
 import type { Client, Run } from './flow.ts';
 import { extremesOf, whatIsSure } from './masked.ts';
 import type { Planned } from './planned.ts';
-import { type Prerequisite, isPrerequisite, prerequisites, readNamespaces, withOrderCaveats } from './prerequisites.ts';
+import {
+  type Judge,
+  type Prerequisite,
+  isPrerequisite,
+  prerequisites,
+  readNamespaces,
+  withOrderCaveats,
+} from './prerequisites.ts';
 import { CHANGED_MEANWHILE } from './server/engine.ts';
 import { transitionOf } from './transition.ts';
 import { whyUnsendable } from './unsendable.ts';
@@ -44,16 +51,11 @@ export async function planObjects(
     catalog: schemas.catalog,
   }));
   const sendable = attempts.filter(({ manifest }) => !whyUnsendable(manifest.object).length);
-  const identities = sendable.map(({ manifest }) => identityOf(manifest.object));
-  const [answers, namespaces] = await Promise.all([world.live.read(identities), readNamespaces(world, identities)]);
-  const found = new Map(sendable.map((attempt, index) => [attempt, answers[index] as Found]));
-
+  const identityIn = ({ manifest }: Attempt): Identity => identityOf(manifest.object);
   const planned = new Map<Attempt, Planned>();
-  const planEach = async (list: readonly Attempt[]): Promise<void> => {
-    const judge = prerequisites(
-      [...planned.values()].map(({ object }) => object),
-      namespaces,
-    );
+  const planKind = async (list: readonly Attempt[], ready: Promise<Judge>): Promise<void> => {
+    const [answers, judge] = await Promise.all([world.live.read(list.map(identityIn)), ready]);
+    const found = new Map(list.map((attempt, index) => [attempt, answers[index]]));
     const queue = groupBy(list, ({ manifest }) => keyOf(manifest)).values();
     const work = async (): Promise<void> => {
       for (const twins of queue) {
@@ -70,8 +72,22 @@ export async function planObjects(
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
   };
-  await planEach(sendable.filter(({ manifest }) => isPrerequisite(manifest.object)));
-  await planEach(sendable.filter((attempt) => !planned.has(attempt)));
+  // Each kind is planned as soon as it has been read, while the server is still listing the others.
+  const planEach = async (first: boolean, ready: Promise<Judge>): Promise<void> => {
+    const list = sendable.filter(({ manifest }) => isPrerequisite(manifest.object) === first);
+    const kinds = groupBy(list, (attempt) => groupKind(identityIn(attempt)));
+    await Promise.all([ready, ...[...kinds.values()].map((kind) => planKind(kind, ready))]);
+  };
+  const reading = readNamespaces(world, sendable.map(identityIn));
+  const judgeNow = async (): Promise<Judge> => {
+    const live = await reading;
+    return prerequisites(
+      [...planned.values()].map(({ object }) => object),
+      live,
+    );
+  };
+  await planEach(false, planEach(true, judgeNow()).then(judgeNow));
+  const namespaces = await reading;
   const all = attempts.map(
     (attempt) =>
       planned.get(attempt) ?? {

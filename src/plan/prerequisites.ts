@@ -14,6 +14,8 @@ export interface Prerequisite {
   readonly refusal?: Notice;
 }
 
+export type Judge = (identity: Identity, isNew: boolean) => Prerequisite;
+
 const COMES_LATER: Notice = {
   code: 'NAMESPACE_COMES_LATER',
   message:
@@ -36,10 +38,7 @@ export async function readNamespaces(world: World, objects: readonly Identity[])
 }
 
 /** Judges objects by the live namespaces, and by the Namespaces and CRDs of the same apply, as `planned`. */
-export function prerequisites(
-  planned: readonly PlannedObject[],
-  namespaces: ReadonlyMap<string, Found>,
-): (identity: Identity, isNew: boolean) => Prerequisite {
+export function prerequisites(planned: readonly PlannedObject[], namespaces: ReadonlyMap<string, Found>): Judge {
   const brought = new Map(planned.filter(({ kind }) => kind === 'Namespace').map((one) => [one.name, one.action]));
   const redefined = planned.filter(
     ({ action, changes }) => action === 'create' || changes.some(({ path }) => path[0] === 'spec'),

@@ -3,7 +3,6 @@ import { groupBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { type Found, type KindName, type LiveState, spoilsOnlyItself } from '../../ports/live-state.ts';
-import type { World } from '../../ports/world.ts';
 import type { Client } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
 import { resolveKind } from './resolve.ts';
@@ -18,15 +17,12 @@ const HEAVY = new Set(['Secret', 'CustomResourceDefinition.apiextensions.k8s.io'
 type Settle = (identity: Identity, found: Found) => void;
 
 /** The objects of a real cluster. It only reads. */
-export function clusterState(client: Client, onProgress?: World['onProgress']): LiveState {
+export function clusterState(client: Client): LiveState {
   return {
     async read(identities) {
       const discovery = await client.discovery();
       const answers = new Map<Identity, Found>();
-      const settle: Settle = (identity, found) => {
-        answers.set(identity, found);
-        onProgress?.('Reading', answers.size, identities.length);
-      };
+      const settle: Settle = (identity, found) => void answers.set(identity, found);
       const kinds = groupBy(identities, ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
       await Promise.all([...kinds.values()].map((wanted) => readKind(client, discovery, wanted, settle)));
       return identities.map((identity) => answers.get(identity) as Found);

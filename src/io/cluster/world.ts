@@ -24,7 +24,7 @@ export function clusterWorld(client: Client, options: ClusterWorldOptions = {}):
   return {
     origin: 'cluster',
     namespace: client.namespace,
-    live: clusterState(client, onProgress),
+    live: clusterState(client),
     async schemasFor(objects) {
       const [version] = await Promise.all([client.version(), client.discovery()]);
       const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
