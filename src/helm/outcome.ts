@@ -1,3 +1,4 @@
+import { valueAt } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Identity, identityOf } from '../manifest/identity.ts';
 import { listAt } from '../manifest/value.ts';
@@ -21,11 +22,16 @@ function isWrite({ action, ownershipChanges }: PlannedObject): boolean {
 
 /** The plan's objects: the prelude, the manifest's and the deletions. */
 export function plannedObjects({ planned, reached, deletions }: Rehearsal): Planned[] {
-  const noted = planned.map((one) =>
-    reached.has(one) || !isWrite(one.object)
-      ? one
-      : { ...one, object: { ...one.object, caveats: [NOT_REACHED, ...one.object.caveats] } },
-  );
+  const noted = planned.map((one): Planned => {
+    const { object, attempt } = one;
+    const caveats = reached.has(one) || !isWrite(object) ? object.caveats : [NOT_REACHED, ...object.caveats];
+    // A folded entry also holds what the server filled in, which no chart ever had.
+    const retained = object.retained.filter(
+      ({ reason, path }) =>
+        (reason !== 'default' && reason !== 'restored') || valueAt(attempt.previous, path) !== undefined,
+    );
+    return { ...one, object: { ...object, caveats, retained } };
+  });
   return [...noted, ...deletions];
 }
 

@@ -14,6 +14,7 @@ import { definedKind, isCrd } from '../schema/crd.ts';
 import { creatingClient, foldPatch, helmClient } from '../plan/clients/helm.ts';
 import { planHooks } from './hooks.ts';
 import { withMarks } from './marks.ts';
+import { compareKinds } from './order.ts';
 import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from './preflight.ts';
 import { type Removals, planRemovals } from './removals.ts';
 import type { PlannedHook, ReleaseOutcome } from './result.ts';
@@ -68,7 +69,10 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
     prelude.some(({ attempt }) => isCrd(attempt.manifest.object)) && clash?.code === 'FORCE_CONFLICTS_WITH_CLIENT_SIDE';
   const starts = !clashesEarly && reach(prelude, () => true) && !blocked && !blockers.length;
   const hooked = await runHooks('pre', starts);
-  const writes = hooked && !clash && reach(objects, (one) => stopsTheRest(one, revision));
+  const queue = revision.ordered
+    ? objects
+    : objects.toSorted((left, right) => compareKinds(left.object.kind, right.object.kind));
+  const writes = hooked && !clash && reach(queue, (one) => stopsTheRest(one, revision));
   const removals = planRemovals(revision, writes);
   for (const { attempt } of removals.deletions) after.set(keyOf(attempt.manifest.object), ABSENT);
   const ends = await runHooks('post', writes);

@@ -1,8 +1,10 @@
+import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Manifest, identityOf } from '../manifest/identity.ts';
+import { type Manifest, groupKind, identityOf } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
 import { bare } from '../plan/explain.ts';
 import type { Planned } from '../plan/planned.ts';
-import { belongsTo, isKept } from './marks.ts';
+import { type ReleaseName, belongsTo, isKept } from './marks.ts';
 import type { Spared } from './result.ts';
 import type { Revision } from './revision.ts';
 import { keyOf, liveIn } from './state.ts';
@@ -36,8 +38,7 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
     else if (!writesSucceed) spare(manifest, 'failure');
     else {
       const object = found.status === 'unknown' ? bare(manifest, 'unknown', [found.reason]) : bare(manifest, 'delete');
-      const message = "it no longer carries this release's marks, and Helm deletes it all the same";
-      const caveats = live && !belongsTo(live, release) ? [{ code: 'DELETES_FOREIGN_OBJECT', message }] : [];
+      const caveats = live ? deletionCaveats(live, release) : [];
       deletions.push({
         attempt: { manifest, live, manager: release.manager, catalog },
         object: { ...object, caveats },
@@ -49,4 +50,19 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
     if (live && belongsTo(live, release)) spare(manifest, 'orphan');
   }
   return { deletions, spared };
+}
+
+const CONTENTS: ReadonlyMap<string, string> = new Map([
+  ['Namespace', 'everything in the namespace'],
+  ['CustomResourceDefinition.apiextensions.k8s.io', 'every object of its kind, in every namespace'],
+  ['PersistentVolumeClaim', "its volume's data, unless the volume's reclaim policy is Retain"],
+]);
+
+function deletionCaveats(live: JsonMap, release: ReleaseName): Notice[] {
+  const contents = CONTENTS.get(groupKind(identityOf(live)));
+  const foreign = "it no longer carries this release's marks, and Helm deletes it all the same";
+  return [
+    ...(contents ? [{ code: 'DELETES_CONTENTS', message: `with it goes ${contents}` }] : []),
+    ...(belongsTo(live, release) ? [] : [{ code: 'DELETES_FOREIGN_OBJECT', message: foreign }]),
+  ];
 }

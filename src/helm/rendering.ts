@@ -11,6 +11,8 @@ export interface Rendering {
   readonly hooks: readonly Manifest[];
   /** From the `crds/` folders, which only an install writes. */
   readonly crds: readonly Manifest[];
+  /** Whether the objects are in the very order in which Helm writes them. Otherwise it goes by their kinds. */
+  readonly ordered?: boolean;
   /** The Helm that rendered it, if that is known. */
   readonly helmVersion?: HelmVersion;
   /** What a dry run that the user made was for, and the method that it recorded. */
@@ -36,7 +38,7 @@ function renderingOf(release: JsonMap, origin: string): Rendering {
     return parseManifests(stringAt(hook, 'manifest'), origin).map((one) => ({ ...one, source: { file, line: 1 } }));
   });
   const objects = withTemplates(stringAt(release, 'manifest'), origin).map(atTemplate);
-  return { objects, hooks, crds: [], caveats: [] };
+  return { objects, hooks, crds: [], ordered: true, caveats: [] };
 }
 
 /** What `helm upgrade --dry-run -o json` printed. It has the `crds/` of the chart, but not those of its subcharts. */

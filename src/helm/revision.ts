@@ -37,6 +37,7 @@ export interface Revision {
   readonly prelude: readonly Manifest[];
   /** With Helm's marks. */
   readonly objects: readonly Manifest[];
+  readonly ordered: boolean;
   readonly hooks: readonly Manifest[];
   readonly old: readonly Manifest[];
   readonly abandoned: readonly Manifest[];
@@ -106,6 +107,7 @@ export async function prepareRevision(request: Request, world: World): Promise<R
     },
     prelude,
     objects,
+    ordered: !!rendering.ordered,
     hooks,
     old,
     abandoned,

@@ -125,7 +125,10 @@ export const THE_SWITCH: Scenarios = {
     const expected = conflict('kubectl-set', '.spec.template.spec.containers[name="web"].image');
     await check({ ...SWITCH, objects: web }, expected);
     await check({ objects: web }, { ...expected, release: { method: 'ssa' } });
-    await check({ forceConflicts: true, objects: web }, { ...ok('ssa'), summary: { restartsPods: 1 } });
+    await check(
+      { forceConflicts: true, objects: web },
+      { ...ok('ssa'), ...only({ restartsPods: true, retained: [] }) },
+    );
   },
   async 'kubectl scale conflicts, and a rollback leaves both entries side by side'(release, check) {
     await release.must({ helm: 3, objects: web });
@@ -244,7 +247,7 @@ export const FAILURES: Scenarios = {
   async 'a failed create stops an upgrade, but not an install'(_, check) {
     const broken = configMap({ 'bad key': '1' }, 'broken');
     await check({ objects: [broken, ...web] }, { outcome: { status: 'failed', written: [{ kind: 'Deployment' }] } });
-    await check({ objects: [broken, deployment({ replicas: 3 })] }, { outcome: { status: 'failed', written: [] } });
+    await check({ objects: [deployment({ replicas: 3 }), broken] }, { outcome: { status: 'failed', written: [] } });
   },
   async 'a failed rollback leaves no revision deployed'(release, check) {
     await release.must({ objects: fast });

@@ -85,6 +85,11 @@ test("objects go to the record's namespace, which under Flux need not be where t
   });
 });
 
+test('a deletion says what goes with it', async () => {
+  const { objects } = await planOn(await installed('web', [widgetCrd(), configMap()]), { objects: [configMap()] });
+  expect(objects[1]).toMatchObject({ action: 'delete', caveats: [{ code: 'DELETES_CONTENTS' }] });
+});
+
 test('Secrets are masked in the objects, the hooks and the rollback', async () => {
   const hooked = { ...secret({ a: 'hunter3' }), metadata: hook('pre-upgrade').metadata };
   const render = async () =>

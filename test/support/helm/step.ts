@@ -12,7 +12,7 @@ export const RELEASE = 'web';
 /** One `helm upgrade --install` of a chart with these objects, or one `helm rollback`. */
 export interface Step extends Omit<HelmFlags, 'helmVersion'> {
   readonly helm?: 3 | 4;
-  /** In the order in which Helm writes them. */
+
   readonly objects?: any[];
   readonly crds?: any[];
   readonly rollback?: number;
