@@ -36,7 +36,7 @@ export function waysOut(release: PlannedRelease, rehearsal: Rehearsal, history: 
   return [
     ...known,
     ...(conflicts.some(({ manager }) => manager === release.manager)
-      ? [`The conflicts with ${release.manager} are with its own earlier client-side write, and are safe to force.`]
+      ? [`The conflicts with ${release.manager} are with its own Update entry, and are safe to force.`]
       : []),
     ...(conflicts.length
       ? [

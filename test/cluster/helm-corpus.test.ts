@@ -40,7 +40,7 @@ describe.skipIf(!existsSync(APPS))('an application that Helm 3 installed is swit
     for (const name of new Set(objects.map(({ metadata }) => metadata.namespace))) {
       if (name && !own.has(name)) await cluster.request('POST', '/api/v1/namespaces', { metadata: { name } });
     }
-    const release = await lab.release(`app-${file.replace('.yaml', '')}`, { quick: true });
+    const release = await lab.release(`app-${file.replace('.yaml', '')}`);
     await release.must({ helm: 3, crds, objects, takeOwnership: true });
 
     const { plan, faults, observed } = await release.rehearse({ serverSide: 'true', objects }, ['local']);

@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import type { Release } from '../support/helm/lab.ts';
 import {
+  autoscaler,
   configMap,
   deployment,
   hook,
@@ -182,13 +183,13 @@ export const THE_SWITCH: Scenarios = {
   },
   async 'an unknown field passes client-side only'(_, check) {
     const objects = [deployment({ replica: 3 })];
-    await check({ helm: 3, objects }, ok('csa'));
-    await check({ ...SWITCH, objects }, only({ action: 'invalid' }));
+    await check({ helm: 3, validates: true, objects }, ok('csa'));
+    await check({ ...SWITCH, validates: true, objects }, only({ action: 'invalid' }));
   },
   async 'a duplicate env name passes client-side only'(_, check) {
     const objects = [deployment({}, { env: ['1', '2'].map((value) => ({ name: 'A', value })) })];
-    await check({ helm: 3, objects }, ok('csa'));
-    await check({ ...SWITCH, objects }, only({ action: 'invalid' }));
+    await check({ helm: 3, validates: true, objects }, ok('csa'));
+    await check({ ...SWITCH, validates: true, objects }, only({ action: 'invalid' }));
   },
   async 'Recreate works in the switch itself'(release, check) {
     await release.must({ helm: 3, objects: web });
@@ -217,6 +218,13 @@ export const THE_SWITCH: Scenarios = {
     await release.edit(configMap(), 'test', { metadata: { managedFields: [{}] } });
     await check({ ...SWITCH, objects: fast }, ok('ssa'));
     await check({ objects: slow }, conflict('before-first-apply', '.data.mode'));
+  },
+  async "the fold takes an autoscaler's metrics, if one of its amounts is a multiple of eight"(release, check) {
+    const objects = [autoscaler('200Mi', 100), autoscaler('500Mi', 100), autoscaler('8Gi', '100')];
+    await release.must({ helm: 3, objects });
+    const own = { conflicts: [{ manager: 'helm', field: '.spec.metrics' }] };
+    await check({ ...SWITCH, objects }, { objects: [own, { action: 'unchanged' }, { action: 'unchanged' }] });
+    await check({ forceConflicts: true, objects }, ok('ssa'));
   },
   async 'Helm conflicts with itself after a failed client-side upgrade'(release, check) {
     await release.must({ objects: [...fast, ...web] });

@@ -6,7 +6,8 @@ import { parseRendering } from '../../src/helm/rendering.ts';
 import { helmFailure } from '../../src/io/helm-failure.ts';
 import { unpackRecord } from '../../src/io/helm-records.ts';
 import { parseYaml } from '../../src/manifest/yaml/read.ts';
-import { renderHelmPlanText } from '../../src/report/text/helm-plan.ts';
+import { render } from '../../src/report/render.ts';
+import { HELM_PLAN_VIEWS, renderHelmPlanText } from '../../src/report/text/helm-plan.ts';
 import { helmPlan } from '../../src/workflows/helm-plan.ts';
 import { ROOT, fieldwise, folder } from '../support/cli.ts';
 import { errorOf } from '../support/client.ts';
@@ -92,12 +93,16 @@ test('a deletion says what goes with it', async () => {
 
 test('Secrets are masked in the objects, the hooks and the rollback', async () => {
   const hooked = { ...secret({ a: 'hunter3' }), metadata: hook('pre-upgrade').metadata };
-  const render = async () =>
+  const rendering = async () =>
     parseRendering(manifestText([hooked, secret({ a: 'hunter4' }), configMap({ 'bad key': '1' })]), 'new.yaml');
   const world = await worldOf(await installed('web', [secret({ a: 'hunter2' })]));
-  const plan = await helmPlan({ name: 'web', world, unpack: unpackRecord, render, rollbackOnFailure: true });
+  const plan = await helmPlan({ name: 'web', world, unpack: unpackRecord, render: rendering, rollbackOnFailure: true });
   expect(plan).toMatchObject({ hooks: [{ action: 'create' }], rollback: { objects: [{ action: 'update' }] } });
-  expect(JSON.stringify(plan) + renderHelmPlanText(plan)).not.toMatch(/hunter|aHVudGVy/);
+  for (const format of ['text', 'json', 'yaml', 'markdown', 'github', 'html'] as const) {
+    const report = render(plan, HELM_PLAN_VIEWS, format);
+    expect(report).toContain('Correct the invalid objects');
+    expect(report).not.toMatch(/hunter|aHVudGVy/);
+  }
 });
 
 test('rendered text is split into objects, hooks and crds/', () => {

@@ -2,11 +2,11 @@ import { parsePattern } from '../../fields/pattern.ts';
 import type { Rendering } from '../../helm/rendering.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { renderHelmPlanText } from '../../report/text/helm-plan.ts';
+import { HELM_PLAN_VIEWS } from '../../report/text/helm-plan.ts';
 import { helmPlan } from '../../workflows/helm-plan.ts';
 import type { HelmPlanFlags } from '../commands/helm.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { printReport } from '../output.ts';
+import { printReview } from '../output.ts';
 import { chartOnlyFlag, chartRenderer, readRendering } from './helm-chart.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
 import { planExitCode } from './plan.ts';
@@ -35,7 +35,7 @@ export async function runHelmPlan(name: string, chart: string | undefined, flags
     const render = chart === undefined ? fromManifest : chartRenderer(chart, flags, world, cluster);
     return helmPlan({ ...input, world, render });
   });
-  printReport(plan, flags.output, renderHelmPlanText);
+  printReview(plan, flags, HELM_PLAN_VIEWS);
   const code = planExitCode(plan, flags);
   // A release without objects can be refused too.
   return code !== EXIT.failed && plan.outcome.errors.length ? EXIT.refused : code;

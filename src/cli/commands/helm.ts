@@ -1,15 +1,15 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { WriteFlags } from '../../helm/method.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type ReportFlags, addReportFlags, repeatable } from '../flags.ts';
+import { type ReportFlags, type ReviewFlags, addReportFlags, addReviewFlags, repeatable } from '../flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
-export interface HelmCommonFlags extends ReportFlags, WorldFlags {
+export interface HelmCommonFlags extends WorldFlags {
   readonly kubeContext?: string;
   readonly fieldManager?: string;
 }
 
-export interface HelmStatusFlags extends HelmCommonFlags {
+export interface HelmStatusFlags extends HelmCommonFlags, ReportFlags {
   readonly allNamespaces?: boolean;
   readonly check?: boolean;
 }
@@ -32,7 +32,7 @@ export interface ChartFlags {
   readonly postRendererArgs?: readonly string[];
 }
 
-export interface HelmPlanFlags extends HelmCommonFlags, FilterFlags, ChartFlags, WriteFlags {
+export interface HelmPlanFlags extends HelmCommonFlags, ReviewFlags, FilterFlags, ChartFlags, WriteFlags {
   readonly manifest?: readonly string[];
   readonly rollback?: number;
   readonly force?: boolean;
@@ -74,7 +74,7 @@ export function addHelm(program: Command): void {
     .argument('[release]', 'one release (default: all in the namespace)')
     .option('-A, --all-namespaces', 'look in every namespace')
     .option('--check', 'rehearse the switch to server-side apply for each release');
-  addCommonFlags(status.addOption(engineFlag('local')))
+  addCommonFlags(addReportFlags(status).addOption(engineFlag('local')))
     .addHelpText('after', STATUS_HELP)
     .action(async (release: string | undefined, flags: HelmStatusFlags) => {
       process.exitCode = await (await import('../actions/helm-status.ts')).runHelmStatus(release, flags);
@@ -92,7 +92,7 @@ export function addHelm(program: Command): void {
         .choices(['changes', 'refused'])
         .default('changes'),
     );
-  addFilterFlags(addCommonFlags(plan.addOption(engineFlag())));
+  addFilterFlags(addCommonFlags(addReviewFlags(plan).addOption(engineFlag())));
   for (const flag of writeFlags()) plan.addOption(flag.helpGroup('How Helm writes:'));
   for (const flag of chartFlags()) plan.addOption(flag.helpGroup('How Helm renders the chart:'));
   plan
@@ -109,7 +109,7 @@ function addCommonFlags(command: Command): Command {
     managerName,
   );
   const context = new Option('--kube-context <name>', "Helm's name for --context").conflicts('context');
-  return addWorldFlags(addReportFlags(command)).addOption(context.helpGroup('Cluster options:'));
+  return addWorldFlags(command).addOption(context.helpGroup('Cluster options:'));
 }
 
 function writeFlags(): Option[] {

@@ -127,7 +127,7 @@ export async function installWidgets(lab: Lab) {
 export async function playHistory(lab: Lab, seed: number): Promise<Played[]> {
   const roll = dice(seed);
   const { chance, pick } = roll;
-  const release = await lab.release(`history-${seed}`, { quick: true });
+  const release = await lab.release(`history-${seed}`);
   const values = Object.fromEntries(Object.entries(VALUES).map(([name, choices]) => [name, pick(...choices)]));
   const played: Played[] = [];
   const play = async (step: Step) => {

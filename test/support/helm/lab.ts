@@ -59,7 +59,7 @@ export async function openLab(cluster: Cluster) {
   const worldIn = (namespace: string, engine: EngineChoice) => ({ ...clusterWorld(client, { engine }), namespace });
 
   /** A release in a namespace of its own. It watches every object that one of its steps has named. */
-  async function release(namespace: string, { create = true, quick = false } = {}) {
+  async function release(namespace: string, { create = true } = {}) {
     if (create) await cluster.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } });
     const ownEnv: Record<string, string> = {};
     const watched = new Map<string, any>();
@@ -80,23 +80,13 @@ export async function openLab(cluster: Cluster) {
       const found = await live.read([...watched.values()]);
       return [...records, ...found.flatMap((one) => (one.status === 'found' ? [one.object] : []))] as any[];
     };
-    // Helm leaves validation to a server that offers it, but spends two thirds of a run on finding that out.
-    const run = async (step: Step, validates = !quick) => {
+
+    const run = async (step: Step) => {
       await watch([...(step.crds ?? []), ...(step.objects ?? [])]);
       const command = step.objects
         ? ['upgrade', '--install', RELEASE, wrap(step.objects, step.crds)]
         : ['rollback', RELEASE, String(step.rollback)];
-      const output = await helm(
-        step.helm ?? 4,
-        [
-          ...command,
-          '-n',
-          namespace,
-          ...flagsOf(step),
-          ...(step.objects && !validates ? ['--disable-openapi-validation'] : []),
-        ],
-        ownEnv,
-      );
+      const output = await helm(step.helm ?? 4, [...command, '-n', namespace, ...flagsOf(step)], ownEnv);
       if (step.crds || step.objects?.some(({ kind }) => kind === 'CustomResourceDefinition')) await rediscover();
       return output;
     };
@@ -106,7 +96,7 @@ export async function openLab(cluster: Cluster) {
       run,
       /** Runs a step that has to succeed. */
       async must(step: Step) {
-        const { code, stderr } = await run(step, false);
+        const { code, stderr } = await run(step);
         if (code) throw new Error(stderr);
       },
       plan: (step: Step, engine: EngineChoice = 'local') => planStep(worldIn(namespace, engine), step),
@@ -162,6 +152,7 @@ function flagsOf(step: Step): string[] {
     '--no-hooks': step.noHooks,
     '--skip-crds': step.skipCrds,
     '--create-namespace': step.createNamespace,
+    '--disable-openapi-validation': step.objects && !step.validates,
   };
   return Object.keys(flags).filter((flag) => flags[flag]);
 }

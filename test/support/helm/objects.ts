@@ -35,6 +35,24 @@ export const deployment = (spec: any = { replicas: 2 }, container = {}) => ({
   },
 });
 
+/** An autoscaler with a target for memory, and one for requests. */
+export const autoscaler = (memory: string, requests: number | string) => ({
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  metadata: { name: `web-${memory.toLowerCase()}` },
+  spec: {
+    maxReplicas: 3,
+    scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+    metrics: [
+      { type: 'Resource', resource: { name: 'memory', target: { type: 'AverageValue', averageValue: memory } } },
+      {
+        type: 'Pods',
+        pods: { metric: { name: 'requests' }, target: { type: 'AverageValue', averageValue: requests } },
+      },
+    ],
+  },
+});
+
 /** A patch of the Deployment's container. */
 export const inContainer = (fields: any) => ({
   spec: { template: { spec: { containers: [{ name: 'web', ...fields }] } } },

@@ -17,6 +17,8 @@ export interface Step extends Omit<HelmFlags, 'helmVersion'> {
   readonly crds?: any[];
   readonly rollback?: number;
   readonly rollbackOnFailure?: boolean;
+  /** Helm leaves validation to a server that offers it, but spends two thirds of a run on finding that out. */
+  readonly validates?: boolean;
 }
 
 export const manifestText = (objects: any[], source = 'app/templates/all.yaml') =>
