@@ -110,7 +110,7 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'DeviceClass.resource.k8s.io': COUNTED,
   'ResourceClaim.resource.k8s.io': { statusKeeps: USER_METADATA },
   'ResourceSlice.resource.k8s.io': { ...COUNTED, counted: (slice) => slice },
-  'PriorityClass.scheduling.k8s.io': COUNTED,
+  'PriorityClass.scheduling.k8s.io': { ...COUNTED, generationCovers: () => ({}) },
   'CSIDriver.storage.k8s.io': { countsGenerations: 'from-zero' },
   'CSINode.storage.k8s.io': {
     // Drivers come and go, but one that stays can change only in what it has room for.
