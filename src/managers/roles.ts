@@ -1,4 +1,4 @@
-import { has } from '../fields/field-set.ts';
+import { has, isNone, subset } from '../fields/field-set.ts';
 import type { Entry } from './entries.ts';
 import { LAST_APPLIED_KEYS } from './last-applied.ts';
 import { type Category, type ManagerTable, findRule } from './table.ts';
@@ -39,7 +39,15 @@ export function withRole(entry: Entry, table: ManagerTable): Holder {
   }
   if (has(fields, LAST_APPLIED_KEYS) && (!rule || category === 'applier')) return as('applier', 'client-side');
   if (byHand) return as('manual');
-  return category === 'applier' && !ONE_OFF.includes(manager) ? as(category, 'client-side') : as(category ?? 'unknown');
+  if (category !== 'applier' || ONE_OFF.includes(manager)) return as(category ?? 'unknown');
+  // Flux and Argo CD also tend their own custom resources, under the names that they apply with.
+  return manager === 'helm' || hasContent(entry) ? as(category, 'client-side') : as('controller');
+}
+
+/** Whether an entry has more than what a controller keeps on an object: notes, finalizers and a status. */
+export function hasContent({ fields }: Entry): boolean {
+  const isContent = (key: string): boolean => !['f:metadata', 'f:status', 'f:operation'].includes(key);
+  return [...fields.children.keys()].some(isContent) || !isNone(subset(fields, ['f:metadata', 'f:labels']));
 }
 
 /** Whether a program writes these fields of its own accord, and so would write them again. */

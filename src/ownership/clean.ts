@@ -4,8 +4,8 @@ import { covers, parsePattern } from '../fields/pattern.ts';
 import { LAST_APPLIED } from '../managers/last-applied.ts';
 import { isAutomatic } from '../managers/roles.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import { manifestOf } from './extract.ts';
 import { type Traced, assignedIn, setWhere, trace } from './origins.ts';
+import { manifestOf } from './pick.ts';
 import type { Subject } from './subject.ts';
 
 /** What tools and controllers note on an object, which no author writes. */

@@ -4,7 +4,7 @@ import { keysOf } from '../fields/fields-v1.ts';
 import { valueAt } from '../fields/path.ts';
 import { entriesOf } from '../managers/entries.ts';
 import { LAST_APPLIED_KEYS, lastApplied } from '../managers/last-applied.ts';
-import { ANNOTATION_KEEPER, type Holder, isHelm, withRole } from '../managers/roles.ts';
+import { ANNOTATION_KEEPER, type Holder, hasContent, isHelm, withRole } from '../managers/roles.ts';
 import { type Identity, identityOf } from '../manifest/identity.ts';
 import { type JsonMap, listAt } from '../manifest/value.ts';
 import { type Step, handOverSteps, serverSideName, switchSteps } from './advice.ts';
@@ -57,7 +57,8 @@ const HARMLESS = setOf([
 export function findingsOf(object: JsonMap, setting: Omit<Setting, 'catalog'>, autoscaler?: Scaler): Finding[] {
   if (!autoscaler && listAt(object, 'metadata', 'managedFields').length < 2) return [];
   const holders = (entriesOf(object) ?? []).map((entry) => withRole(entry, setting.managers));
-  const appliers = appliersOf(holders);
+  // An operator that applies only a finalizer or a note does not deploy the object.
+  const appliers = appliersOf(holders).filter((one) => !one.guessed || hasContent(one));
   const [first] = appliers;
   if (!first) return [];
   const keeper =
@@ -87,6 +88,8 @@ function shared(left: Holder, right: Holder): FieldSet {
 
 /** Two deployment tools overlap even without a shared field, since each takes what it changes from the other. */
 function overlap(left: Holder, right: Holder): boolean {
+  // Argo CD patches some kinds under a second name.
+  if ([left, right].every(({ product, method }) => product === 'ArgoCD' && method === 'client-side')) return false;
   return (!left.guessed && !right.guessed) || left.manager === right.manager || !isNone(shared(left, right));
 }
 
@@ -101,7 +104,7 @@ function rivals(here: Case): Problem[] {
   const isPredecessor = (one: Holder): boolean =>
     one.method === 'client-side' &&
     keeper.method === 'server-side' &&
-    (one.product === 'kubectl' || one.product === keeper.product || one.manager === to);
+    (one.product === 'kubectl' || serverSideName(one) === to);
   const [old, competing] = [others.filter(isPredecessor), others.filter((one) => !isPredecessor(one))];
   const contested = competing.map((one) => shared(one, keeper)).reduce(union, NONE);
   const migration: Problem = {
@@ -124,8 +127,12 @@ function rivals(here: Case): Problem[] {
 }
 
 function leftovers(here: Case): Problem[] {
-  const isLeftover = ({ category, method, manager }: Holder): boolean =>
-    category === 'legacy' || (category === 'applier' && !method && manager !== ANNOTATION_KEEPER);
+  const isLeftover = (one: Holder): boolean => {
+    if (one.method || one.manager === ANNOTATION_KEEPER) return false;
+    // An unknown program may be a controller that is still at work, unless the applier has taken up its values.
+    if (one.category === 'unknown') return !isNone(shared(one, here.keeper));
+    return (one.category === 'legacy' || one.category === 'applier') && overlap(one, here.keeper);
+  };
   const culprits = here.holders.filter(isLeftover);
   // They are in nobody's way until the object is applied server-side.
   if (!culprits.length || here.keeper.method !== 'server-side') return [];
@@ -136,7 +143,11 @@ function leftovers(here: Case): Problem[] {
       message: `${names(culprits)} still owns fields from before ${here.to} applied it: they stay when dropped, and conflict when changed`,
       culprits,
       fields: fieldsOf(culprits),
-      steps: absorb(here, culprits, `Give them to ${here.to}.`),
+      steps: absorb(
+        here,
+        culprits,
+        `Check that the manifest has all that should stay. Then give the fields to ${here.to}.`,
+      ),
     },
   ];
 }

@@ -1,15 +1,17 @@
 // Who owns each field of an object, and where those without an owner come from.
-import { withoutBookkeeping } from '../apiserver/normalize.ts';
+import { normalize } from '../apiserver/normalize.ts';
 import { NEVER_OWNED } from '../apiserver/ownership.ts';
 import { stripDefaults } from '../diff/strip-defaults.ts';
-import { type FieldSet, type Keys, has, isNone, outside, setOf, subset, union } from '../fields/field-set.ts';
+import { type FieldSet, type Keys, NONE, has, isNone, outside, setOf, subset, union } from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
+import { valueAt } from '../fields/path.ts';
 import { covers, parsePattern } from '../fields/pattern.ts';
 import { withoutEntries } from '../managers/entries.ts';
 import type { Holder } from '../managers/roles.ts';
 import { groupKind } from '../manifest/identity.ts';
-import { at, omit } from '../manifest/value.ts';
+import { at, equal } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
+import { manifestOf, withoutFields } from './pick.ts';
 import { type Piece, isKeyField, piecesOf } from './places.ts';
 import type { Subject } from './subject.ts';
 
@@ -47,7 +49,8 @@ const ASSIGNED: Readonly<Record<string, readonly string[]>> = {
 
 /** A test for the places that the server fills in with a value of its own choosing. */
 export function assignedIn({ identity, object }: Subject): (keys: Keys) => boolean {
-  const patterns = ['*', groupKind(identity)].flatMap((kind) => ASSIGNED[kind] ?? []).map(parsePattern);
+  const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
+  const patterns = kinds.flatMap((kind) => ASSIGNED[kind] ?? []).map(parsePattern);
   const headless = at(object, 'spec', 'clusterIP') === 'None';
   return (keys) =>
     !(headless && keys.at(-1) === 'f:clusterIP') && patterns.some((pattern) => covers(pattern, pathOf(keys)));
@@ -76,19 +79,22 @@ export function storedFields({ fields, apiVersion }: Holder, { identity }: Subje
 export function trace(subject: Subject): Traced[] {
   const { object, type, holders, catalog } = subject;
   const sets = holders.map((holder) => [holder, storedFields(holder, subject)] as const);
-  const stated = claimsOf(stripDefaults(omit(withoutBookkeeping(object), 'status'), type, catalog), type);
   const isAssigned = assignedIn(subject);
-  return piecesOf(withoutEntries(object), type)
-    .filter(({ whole }) => whole)
-    .map((piece) => {
-      const { keys } = piece;
-      const holds = (set: FieldSet): boolean => !isNone(subset(set, keys));
-      const owners = sets.filter(([, set]) => holds(set)).map(([holder]) => holder);
-      const fixed = has(NEVER_OWNED, keys);
-      const isDefault = !fixed && keys[0] !== 'f:status' && !holds(stated);
-      const origin = owners.length ? 'owned' : fixed || isAssigned(keys) ? 'server' : isDefault ? 'default' : 'unowned';
-      return { ...piece, owners, origin, isDefault };
-    });
+  const pieces = piecesOf(withoutEntries(object), type).filter(({ whole }) => whole);
+  const given = setOf(pieces.map(({ keys }) => keys).filter((keys) => has(NEVER_OWNED, keys) || isAssigned(keys)));
+  // Two trials find a default: leaving it out of the whole object, and creating the object from its owned fields alone.
+  const stated = claimsOf(stripDefaults(withoutFields(withoutEntries(object), given, type), type, catalog), type);
+  const owned = sets.map(([, set]) => set).reduce(union, NONE);
+  const rebuilt = normalize(manifestOf(object, outside(owned, given), type), catalog).object;
+  return pieces.map((piece) => {
+    const { keys, value } = piece;
+    const holds = (set: FieldSet): boolean => !isNone(subset(set, keys));
+    const owners = sets.filter(([, set]) => holds(set)).map(([holder]) => holder);
+    const isImplied = !owners.length && equal(valueAt(rebuilt, pathOf(keys)), value);
+    const isDefault = !holds(given) && (!holds(stated) || isImplied);
+    const origin = owners.length ? 'owned' : holds(given) ? 'server' : isDefault ? 'default' : 'unowned';
+    return { ...piece, owners, origin, isDefault };
+  });
 }
 
 /** The paths of the fields that pass a test. The name of a list item is left to come with its item. */

@@ -14,12 +14,12 @@ import { merge } from '../merge/merge.ts';
 import { type Step, handOverSteps } from './advice.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
 import { takeoverCommand } from './commands.ts';
-import { extractManifest, manifestOf, recordedManifest } from './extract.ts';
+import { extractManifest, recordedManifest } from './extract.ts';
 import { type Origin, type Traced, storedFields, trace } from './origins.ts';
+import { manifestOf, withoutFields } from './pick.ts';
 import { type Named, type Place, isKeyField, placeOf } from './places.ts';
 import { rehearse } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
-import { withoutFields } from './repairs/preview.ts';
 import { takeover } from './repairs/takeover.ts';
 import { type Manager, type Subject, managerOf, namesOf, subjectOf } from './subject.ts';
 
@@ -126,7 +126,7 @@ async function drop({ subject, applier, manifest, piece, parts }: Question): Pro
   // Without its name an item cannot be listed, and a Secret's key may have been sent as stringData.
   const keys = isKeyField(piece.keys) ? piece.keys.slice(0, -1) : piece.keys;
   const roots = setOf([keys, ...(keys[0] === 'f:data' ? [keys.with(0, 'f:stringData')] : [])]);
-  const rest = withoutFields(manifest, roots, subject);
+  const rest = withoutFields(manifest, roots, subject.type);
   const { result, errors, restartsPods } = await rehearse(subject, applier, rest);
   if (errors.length || !result) return { outcome: 'refused', restartsPods: false, errors, otherwise: [] };
   const value = valueAt(result, path);
@@ -156,7 +156,7 @@ async function change({ subject, applier, manifest, piece, parts }: Question): P
   );
   if (equal(edited, subject.object)) return undefined;
   const patch = manifestOf(edited as JsonMap, setOf(targets.map(({ keys }) => keys)), subject.type);
-  const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject);
+  const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject.type);
   const rehearsal = await rehearse(subject, applier, merge(others, patch, subject.type) as JsonMap);
 
   const path = pathOf(piece.keys);

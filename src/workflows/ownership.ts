@@ -1,5 +1,6 @@
 // The commands that read ownership: blame, why and extract.
 import { type Pattern, expandPattern, parsePattern } from '../fields/pattern.ts';
+import type { Holder } from '../managers/roles.ts';
 import { BUILT_IN_MANAGERS, type Category, type ManagerTable } from '../managers/table.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { label } from '../manifest/identity.ts';
@@ -8,6 +9,7 @@ import { blameObject, ownershipCaveats } from '../ownership/blame.ts';
 import { cleanManifest } from '../ownership/clean.ts';
 import { extractManifest } from '../ownership/extract.ts';
 import { piecesNamed } from '../ownership/places.ts';
+import { rehearse } from '../ownership/rehearse.ts';
 import { type Subject, appliersOf, namesOf, subjectOf } from '../ownership/subject.ts';
 import { type Explained, explainFields } from '../ownership/why.ts';
 import type { World } from '../ports/world.ts';
@@ -109,17 +111,28 @@ export async function why(
 export async function extract(input: ExtractInput): Promise<Extracted[]> {
   const { manager, category = 'applier', clean, includeDefaults } = input;
   const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
-  const extracted = subjects.flatMap((subject): Extracted[] => {
+  const extracted: Extracted[] = [];
+  for (const subject of subjects) {
     const chosen = subject.holders.filter((one) =>
       manager === undefined ? one.category === category : one.manager === manager,
     );
-    if (!clean && !chosen.length) return [];
+    if (!clean && !chosen.length) continue;
     // `kubectl` applies and also scales by hand. Only the first is its manifest.
-    const sent =
-      manager !== undefined && chosen.some(({ method }) => method) ? chosen.filter(({ method }) => method) : chosen;
+    const appliers = manager === undefined ? [] : appliersOf(chosen);
+    const sent = appliers.length ? appliers : chosen;
     const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
-    return [{ object, caveats: [...caveats, ...ownershipCaveats(subject)] }];
-  });
+    const effects = manager !== undefined && sent[0] ? await sideEffects(subject, sent[0], object) : [];
+    extracted.push({ object, caveats: [...caveats, ...ownershipCaveats(subject), ...effects] });
+  }
   if (extracted.length) return extracted;
   throw noSuchManager(manager === undefined ? `manager in the category ${category}` : `manager ${manager}`, subjects);
+}
+
+/** kubectl gives a client-side entry to whoever applies server-side, and then prunes what that manifest lacks. */
+async function sideEffects(subject: Subject, sender: Holder, manifest: JsonMap): Promise<Notice[]> {
+  if (sender.subresource || !subject.holders.some(({ method }) => method === 'client-side')) return [];
+  const { changes, caveats } = await rehearse(subject, sender, manifest);
+  const message = `would change if this were applied as ${sender.manager}, since client-side apply still owns it`;
+  const unfinished = caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
+  return [...changes.map(({ field }) => ({ code: 'APPLY_CHANGES', field, message })), ...unfinished];
 }

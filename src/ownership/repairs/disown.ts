@@ -1,7 +1,7 @@
-import { type FieldSet, isNone, members, subset } from '../../fields/field-set.ts';
+import { type FieldSet, isNone, members, setOf, subset } from '../../fields/field-set.ts';
 import { pathOf } from '../../fields/fields-v1.ts';
-import { lastApplied } from '../../managers/last-applied.ts';
-import type { Holder } from '../../managers/roles.ts';
+import { LAST_APPLIED_KEYS, lastApplied } from '../../managers/last-applied.ts';
+import { type Holder, withRole } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { claimsOf } from '../../merge/claims.ts';
 import { handOverSteps } from '../advice.ts';
@@ -24,7 +24,8 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
     const recorded = recordedManifest(holder, subject);
     return holds(recorded ? claimsOf(recorded, type) : holder.fields);
   };
-  const patcher = holders.find((one) => one.method === 'client-side' && (mine.includes(one) || sends(one)));
+  const appliers = holders.some(({ method }) => method) ? holders : [impliedApplier(subject)];
+  const patcher = appliers.find((one) => one.method === 'client-side' && (mine.includes(one) || sends(one)));
   if (patcher) {
     const message = `${patcher.manager} applies client-side, and its patch removes a dropped field whoever owns it`;
     return refused(subject, 'CLIENT_SIDE_APPLIER', message, handOverSteps(subject, patcher, paths));
@@ -48,6 +49,14 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
   if (!mine.some(({ method }) => method)) return { entries, caveats };
   const steps = [{ text: 'Drop it from the manifest before the next apply, which would claim it again.' }];
   return { entries, caveats, steps, applier: manager, dropped: roots };
+}
+
+/** Where no entry applies, a last-applied annotation still tells of plain kubectl apply. */
+function impliedApplier({ identity: { apiVersion }, managers }: Subject): Holder {
+  return withRole(
+    { manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion, fields: setOf([LAST_APPLIED_KEYS]) },
+    managers,
+  );
 }
 
 const STILL_RECORDED: Notice = {

@@ -1,6 +1,8 @@
-import { has } from '../../fields/field-set.ts';
-import { LAST_APPLIED_KEYS } from '../../managers/last-applied.ts';
+import { NEVER_OWNED } from '../../apiserver/ownership.ts';
+import { NONE, difference, has, intersection } from '../../fields/field-set.ts';
+import { LAST_APPLIED_KEYS, lastApplied } from '../../managers/last-applied.ts';
 import { isHelm } from '../../managers/roles.ts';
+import { claimsOf } from '../../merge/claims.ts';
 import type { Subject } from '../subject.ts';
 import type { Decision } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
@@ -13,11 +15,23 @@ const HELM_DECIDES = {
 /** Folds what client-side apply owns into a server-side applier's entry. Hand edits stay apart. */
 export function migrate(subject: Subject, to: string): Decision {
   const sources = subject.holders.filter(
-    ({ method, category, fields }) =>
-      method === 'client-side' || (category === 'legacy' && has(fields, LAST_APPLIED_KEYS)),
+    ({ manager, method, category, fields }) =>
+      method === 'client-side' ||
+      (category === 'unknown' && manager === to) ||
+      (category === 'legacy' && has(fields, LAST_APPLIED_KEYS)),
   );
-  if (!sources.length) return { entries: subject.holders };
-  const decision = transfer(subject, applyEntry(subject, to, sources), sources);
+  const { holders, object, type } = subject;
+  // An object without entries shows what was applied only in its annotation.
+  const recorded = holders.length ? undefined : lastApplied(object);
+  const claims = recorded ? intersection(claimsOf(recorded, type), claimsOf(object, type)) : NONE;
+  if (!sources.length && !recorded) return { entries: holders };
+  const decision = transfer(
+    subject,
+    applyEntry(subject, to, sources),
+    sources,
+    undefined,
+    difference(claims, NEVER_OWNED),
+  );
   return {
     ...decision,
     caveats: [...(decision.caveats ?? []), ...(sources.some(isHelm) ? [HELM_DECIDES] : [])],

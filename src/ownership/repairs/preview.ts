@@ -11,9 +11,10 @@ import { distinct } from '../../manifest/notices.ts';
 import { type JsonMap, equal, withAt } from '../../manifest/value.ts';
 import { claimsOf } from '../../merge/claims.ts';
 import type { Step } from '../advice.ts';
-import { extractManifest, manifestOf, recordedManifest } from '../extract.ts';
+import { extractManifest, recordedManifest } from '../extract.ts';
 import { storedFields, trace } from '../origins.ts';
-import { type Place, isKeyField, listed, placeOf, release, within } from '../places.ts';
+import { withoutFields } from '../pick.ts';
+import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
 import { rehearse } from '../rehearse.ts';
 import { type Removal, removalOf } from '../removal.ts';
 import { type Subject, fieldsOf, subjectOf } from '../subject.ts';
@@ -107,7 +108,7 @@ async function foresee(
   const applier =
     repaired.holders.find((holder) => holder.manager === manager && holder.method) ??
     withRole({ manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE }, subject.managers);
-  const manifest = dropped ? withoutFields(whole, dropped, subject) : whole;
+  const manifest = dropped ? withoutFields(whole, dropped, subject.type) : whole;
   const { changes, conflicts, errors, restartsPods, caveats, result } = await rehearse(repaired, applier, manifest);
   const gained = difference(applier.fields, fieldsHeldBy(subject.holders, applier));
   const nextApply = {
@@ -119,11 +120,6 @@ async function foresee(
     strays: result ? await straysOf(subject, { ...applier, fields: gained }, manifest, result) : [],
   };
   return { nextApply, caveats };
-}
-
-/** A manifest from which these fields have been dropped. */
-export function withoutFields(manifest: JsonMap, roots: FieldSet, { type }: Subject): JsonMap {
-  return manifestOf(manifest, release(claimsOf(manifest, type), roots), type);
 }
 
 async function straysOf(subject: Subject, gainer: Holder, manifest: JsonMap, result: JsonMap): Promise<Removal[]> {

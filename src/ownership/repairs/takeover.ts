@@ -24,7 +24,7 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
     // An applier cannot own the status.
     if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
     const isSpared = manager === ANNOTATION_KEEPER && to === 'kubectl';
-    return !subresource && !isSpared && ['applier', 'manual', 'legacy'].includes(category);
+    return !subresource && !isSpared && (manager === to || ['applier', 'manual', 'legacy'].includes(category));
   };
   const candidates = holders.filter(isSource);
   // A client-side applier stays one. Its tool folds its entry when it switches.
@@ -48,6 +48,12 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   const caveats = [
     ...(decision.caveats ?? []),
     ...namesOf(rivals).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
+    ...namesOf(roots || from.length ? [] : staying.filter(({ category }) => category === 'unknown')).map((name) =>
+      notice(
+        'UNKNOWN_MANAGER',
+        `${name} may be a controller, so it keeps its fields; name it with --from to take them`,
+      ),
+    ),
     ...namesOf(sources.filter(isAutomatic)).map((name) => notice('WRITES_AGAIN', `${name} may write it again`)),
     ...namesOf(sources.filter(({ method, manager }) => method && manager !== to)).map((name) =>
       notice('APPLIES_AGAIN', `${name} claims its fields again if it still applies this object`),
@@ -63,9 +69,10 @@ function notice(code: string, message: string): Notice {
   return { code, message };
 }
 
-/** What has no owner below the roots, less what the server fills in, with the list items that hold it. */
+/** What has no owner, with the list items that hold it. A default counts only below roots, which the user named. */
 function orphans(subject: Subject, roots: FieldSet | undefined): FieldSet {
-  const all = setOf(trace(subject).flatMap(({ keys, origin }) => (origin === 'unowned' ? [keys] : [])));
+  const adoptable = trace(subject).filter(({ origin }) => origin === 'unowned' || (roots && origin === 'default'));
+  const all = setOf(adoptable.map(({ keys }) => keys));
   const leaves = roots ? within(all, roots) : all;
   const owned = fieldsOf(subject.holders);
   const pieces = piecesOf(subject.object, subject.type).filter(

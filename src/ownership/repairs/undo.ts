@@ -37,7 +37,16 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
   const untouched = sameClaims(holders, after);
   const entries = untouched ? before.map((entry) => withTimeOf(entry, holders)) : withoutEmpty(owners.map(restore));
   const applier = appliersOf(holders).find((one) => entries.some((entry) => sameOwner(entry, one)));
-  return { entries, applier: applier?.manager, caveats: untouched ? [] : [CHANGED_SINCE] };
+  return {
+    entries,
+    applier: applier?.manager,
+    caveats: sameClaims(ofSpec(holders), ofSpec(after)) ? [] : [CHANGED_SINCE],
+  };
+}
+
+/** A controller rewrites the status all the time, which is not worth a note. */
+function ofSpec(entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ subresource }) => subresource !== 'status');
 }
 
 function withTimeOf(entry: Entry, current: readonly Entry[]): Entry {

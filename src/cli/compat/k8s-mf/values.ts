@@ -7,7 +7,7 @@ import { identityOf } from '../../../manifest/identity.ts';
 import { formatQuantity, parseQuantity } from '../../../manifest/quantity.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, mapValues } from '../../../manifest/value.ts';
 import { claimsOf } from '../../../merge/claims.ts';
-import { manifestOf } from '../../../ownership/extract.ts';
+import { manifestOf } from '../../../ownership/pick.ts';
 import { within } from '../../../ownership/places.ts';
 import { fieldsOf } from '../../../ownership/subject.ts';
 import { loadBundle } from '../../../schema/bundle.ts';
