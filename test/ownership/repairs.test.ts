@@ -1,0 +1,120 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { setOf } from '../../src/fields/field-set.ts';
+import { keysOf } from '../../src/fields/fields-v1.ts';
+import { parsePattern } from '../../src/fields/pattern.ts';
+import { withEntries } from '../../src/managers/entries.ts';
+import { BUILT_IN_MANAGERS as managers } from '../../src/managers/table.ts';
+import { commandLine } from '../../src/ownership/commands.ts';
+import { findingsOf } from '../../src/ownership/findings.ts';
+import { carryOut, decide } from '../../src/ownership/repairs/batch.ts';
+import { sameClaims } from '../../src/ownership/repairs/decision.ts';
+import { formatRecord, parseRecord } from '../../src/ownership/repairs/record.ts';
+import { repairFor } from '../../src/ownership/repairs/request.ts';
+import { undo } from '../../src/ownership/repairs/undo.ts';
+import { fieldsOf, subjectOf } from '../../src/ownership/subject.ts';
+import { loadBundle } from '../../src/schema/bundle.ts';
+import { createCatalog } from '../../src/schema/catalog.ts';
+
+const setting = { catalog: createCatalog(await loadBundle()), managers };
+const BARE = {
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { name: 'a', namespace: 'n', uid: 'u' },
+  data: { a: '1', b: '2', c: '3' },
+};
+
+/** A ConfigMap from lines such as `helm Update data/a data/b`. */
+function owned(...lines: string[]) {
+  const entries = lines.map((line) => {
+    const [manager = '', operation, ...paths] = line.split(' ');
+    const fields = setOf(paths.map((path) => keysOf(path.split('/'))));
+    return { manager, operation: operation as 'Apply', apiVersion: 'v1', fields };
+  });
+  return subjectOf(withEntries(BARE, entries), setting);
+}
+const takeover = (to: string, ...fields: string[]) =>
+  repairFor({ command: 'takeover', to, from: [], fields: fields.map(parsePattern) });
+const disown = (manager: string) => repairFor({ command: 'disown', manager, fields: [parsePattern('.data.a')] });
+
+test('a printed command gives a shell exactly its words', () => {
+  const words = fc.sample(fc.string({ unit: fc.constantFrom(...'a-=~#!$`\'"\\ \n\t*;{,}\x1b\u202eé'.split('')) }), {
+    seed: 1,
+    numRuns: 300,
+  });
+  const line = commandLine(['printf', '%s\\0', ...words]);
+  expect(line).not.toMatch(/\p{C}/u);
+  expect(execFileSync('bash', ['-c', line], { encoding: 'utf8' }).split('\0').slice(0, -1)).toEqual(words);
+});
+
+test('a takeover leaves no field unowned, has nothing to do a second time, and can be undone', () => {
+  const owner = fc.constantFrom(
+    'ci Apply',
+    'ci Update',
+    'helm Update',
+    'kubectl-edit Update',
+    'kubelet Update',
+    'flux Apply',
+  );
+  const line = fc.tuple(owner, fc.subarray(['data/a', 'data/b', 'data/c'], { minLength: 1 }));
+  const lines = fc.uniqueArray(line, { selector: ([who]) => who, minLength: 1 });
+  const check = (claims: [string, string[]][], to: string) => {
+    const before = owned(...claims.map((claim) => claim.flat().join(' ')));
+    const { entries } = takeover(to)(before);
+    const after = subjectOf(withEntries(BARE, entries), setting);
+    expect(fieldsOf(entries)).toEqual(fieldsOf(before.holders));
+    expect(entries.filter(({ manager }) => manager === 'kubelet')).toEqual(
+      before.holders.filter(({ manager }) => manager === 'kubelet'),
+    );
+    expect(sameClaims(takeover(to)(after).entries, entries)).toBe(true);
+    const recorded = { ...before.identity, uid: 'u', before: before.holders, after: entries };
+    expect(sameClaims(undo(after, recorded).entries, before.holders)).toBe(true);
+  };
+  fc.assert(fc.property(lines, fc.constantFrom('ci', 'helm', 'new'), check), { seed: 1 });
+});
+
+test.each([
+  ['disown under Helm 3', disown('helm'), ['helm Update data/b', 'keda Update data/a'], 'CLIENT_SIDE_APPLIER'],
+  ['disown beside Helm 3', disown('ci'), ['helm Update data/a', 'ci Apply data/a'], 'CLIENT_SIDE_APPLIER'],
+  ['disown under a misspelt name', disown('cl'), ['ci Apply data/a'], 'NO_SUCH_MANAGER'],
+  ["takeover of a controller's field", takeover('ci', '.data.a'), ['kubelet Update data/a'], 'NOT_TAKEN'],
+])('%s is refused', (_name, repair, lines, code) => {
+  expect(repair(owned(...lines)).refusal?.code).toBe(code);
+});
+
+test.each([
+  [['kustomize-controller Apply data/a', 'helm-controller Update metadata/finalizers'], []],
+  [['kubectl-create Update data/a', 'operator Apply metadata/finalizers', 'kubectl-edit Update data/b'], []],
+  [['ci Apply data/a', 'operator Update data/b'], []],
+  [['ci Apply data/a', 'script Update data/a'], ['LEFTOVER_MANAGER']],
+  [['helm Apply data/a', 'helm Update data/b'], ['UNFINISHED_MIGRATION']],
+  [['argocd-controller Apply data/a', 'helm Update data/b'], ['COMPETING_APPLIERS']],
+])('the findings of %j are %j', (lines, codes) => {
+  expect(findingsOf(owned(...lines).object, setting).map(({ code }) => code)).toEqual(codes);
+});
+
+test('after a lost race, a repair does no more than a person agreed to', async () => {
+  const job = await decide(owned('ci Apply data/a', 'kubectl-edit Update data/b'), takeover('ci'));
+  const { object } = owned('ci Apply data/a', 'kubectl-edit Update data/b data/c');
+  const store = {
+    read: async () => ({ status: 'found' as const, object, caveats: [] }),
+    replace: async () => ({ status: 'raced' as const }),
+  };
+  const codeWhen = async (reviewed: boolean) =>
+    (await carryOut([job], { store, reviewed, record() {} }))[0]?.errors[0]?.code;
+  expect([await codeWhen(true), await codeWhen(false)]).toEqual(['CHANGED_SINCE_SHOWN', 'KEEPS_CHANGING']);
+});
+
+test('a record of version 1 stays readable, and a damaged one is refused', () => {
+  const text = readFileSync('test/ownership/fixtures/undo-version-1.json', 'utf8');
+  expect(JSON.parse(formatRecord(parseRecord(text, 'r')))).toEqual(JSON.parse(text));
+  for (const damaged of [
+    text.slice(0, 50),
+    '[]',
+    text.replace('Apply', 'Other'),
+    text.replace(/"formatVersion": ?1/, '"formatVersion":2'),
+  ])
+    expect(() => parseRecord(damaged, 'r')).toThrow(/not an undo record/);
+});
