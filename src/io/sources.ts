@@ -1,5 +1,6 @@
 import { type Stats, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
@@ -32,14 +33,15 @@ export function sourceFiles(sources: readonly string[]): string[] {
   );
 }
 
-function nameOf(path: string): string {
+/** What a report calls a file. */
+export function nameOf(path: string): string {
   return isStdin(path) ? STDIN_NAME : path;
 }
 
 /** The text of a file, a pipe or `-`: UTF-8 or UTF-16, without its byte order mark, and with CRLF as LF. */
 export async function readText(path: string): Promise<string> {
   try {
-    return decode(isStdin(path) ? await readStdin() : readFileSync(path)).replaceAll('\r\n', '\n');
+    return decode(isStdin(path) ? await buffer(takeStdin()) : readFileSync(path));
   } catch (error) {
     throw fileError('read', isStdin(path) ? 'standard input' : path, error);
   }
@@ -85,7 +87,7 @@ function reading<T>(path: string, read: () => T): T {
   }
 }
 
-function isStdin(source: string): boolean {
+export function isStdin(source: string): boolean {
   return source === '-' || source === '/dev/stdin';
 }
 
@@ -95,17 +97,20 @@ function stdinTwice(): FieldwiseError {
   });
 }
 
-async function readStdin(): Promise<Buffer> {
+export function takeStdin(): NodeJS.ReadStream {
   if (stdinTaken) throw stdinTwice();
   stdinTaken = true;
-  const chunks: Buffer[] = [];
-  for await (const chunk of process.stdin) chunks.push(chunk as Buffer);
-  return Buffer.concat(chunks);
+  return process.stdin;
 }
 
-function decode(bytes: Buffer): string {
+/** Bytes as `readText` gives them. */
+export function decode(bytes: Buffer): string {
   const mark = bytes.toString('hex', 0, 3);
-  if (!/^(?:fffe|feff)/.test(mark)) return bytes.toString('utf8', mark === 'efbbbf' ? 3 : 0);
+  const text = /^(?:fffe|feff)/.test(mark) ? fromUtf16(bytes) : bytes.toString('utf8', mark === 'efbbbf' ? 3 : 0);
+  return text.replaceAll('\r\n', '\n');
+}
+
+function fromUtf16(bytes: Buffer): string {
   const units = bytes.subarray(2, bytes.length - (bytes.length % 2));
-  return (mark.startsWith('feff') ? units.swap16() : units).toString('utf16le');
+  return (bytes[0] === 0xfe ? units.swap16() : units).toString('utf16le');
 }

@@ -7,8 +7,8 @@ import { type Document, type DocumentCache, type Location, parseDocuments } from
  * The objects in YAML or JSON text. `List`s are unpacked, and so are the plain maps and lists in which Jsonnet
  * nests its objects. Any other map is returned as it is, for the caller to judge.
  */
-export function parseManifests(text: string, file: string, cache?: DocumentCache): Manifest[] {
-  return parseDocuments(text, file, cache).flatMap((document) => unpack(document.value, [], document));
+export function parseManifests(text: string, file: string, cache?: DocumentCache, firstLine = 1): Manifest[] {
+  return parseDocuments(text, file, cache, firstLine).flatMap((document) => unpack(document.value, [], document));
 }
 
 function unpack(value: Json, location: Location, document: Document): Manifest[] {

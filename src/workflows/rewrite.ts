@@ -12,19 +12,39 @@ export interface RulesReport {
   readonly hidden: Hidden;
 }
 
-export interface Rewritten extends RulesReport {
-  /** The objects that are left, as patched. Their values are never masked. */
-  readonly manifests: readonly Manifest[];
+/** Runs rules over a set that comes in batches. The objects that it returns are never masked. */
+export interface Rewriter {
+  readonly rewrite: (batch: readonly Manifest[]) => Manifest[];
+  /** What the rules did in all batches so far. */
+  readonly report: () => RulesReport;
 }
 
-/** Runs ignore and patch rules over a set of objects. */
-export function rewrite(
-  manifests: readonly Manifest[],
-  rules: readonly Rule[],
-  { showSecrets = false }: { readonly showSecrets?: boolean } = {},
-): Rewritten {
-  const outcomes = manifests.map((manifest) => applyRules(rules, manifest));
-  return { manifests: survivors(outcomes), ...reportOnRules(rules, outcomes, showSecrets) };
+export function createRewriter(rules: readonly Rule[], { showSecrets = false, printTodo = false } = {}): Rewriter {
+  // To find stale rules, one object serves for all those of its file that fared alike. A todo needs each of them.
+  const samples = new Map<string | number, Outcome>();
+  let hidden = countHidden([]);
+  return {
+    rewrite(batch) {
+      const outcomes = batch.map((manifest) => applyRules(rules, manifest));
+      for (const outcome of outcomes) {
+        const key = printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : fateOf(outcome);
+        if (!samples.has(key)) samples.set(key, outcome);
+      }
+      const more = countHidden(outcomes);
+      hidden = {
+        ignoredObjects: hidden.ignoredObjects + more.ignoredObjects,
+        patchedObjects: hidden.patchedObjects + more.patchedObjects,
+        patchedFields: hidden.patchedFields + more.patchedFields,
+      };
+      return survivors(outcomes);
+    },
+    report: () => ({ ...reportOnRules(rules, [...samples.values()], showSecrets), hidden }),
+  };
+}
+
+function fateOf({ input, passed, patches }: Outcome): string {
+  const steps = patches.map(({ changed }) => changed.map(Math.sign).join(''));
+  return JSON.stringify([input.source.file, input.sensitive, passed, steps]);
 }
 
 /** One report on outcomes from any number of sets: a rule is stale only if it did nothing in all of them. */

@@ -40,11 +40,26 @@ test('standard input and pipes are sources', async () => {
 });
 
 test.each([
-  [['-f', '-'], 'there are no objects in -'],
+  [['-f', '-'], 'there are no objects in standard input'],
   [['-f', '-', '--rules', '-'], 'standard input (-) is named twice'],
   [['-f', 'in', '--output-dir', '.'], 'it is the working directory'],
   [['-f', 'in', '--output-template', 'x'], 'needs --output-dir'],
 ])('%j exits 2', async (args, message) => {
   const result = await fieldwise(['rewrite', ...args], { cwd: folder(FILES) });
   expect(result).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(message) });
+});
+
+test('a stream of many batches comes out whole, and a fault late in it has its line and prints nothing', async () => {
+  const documents = Array.from(
+    { length: 20_000 },
+    (_, index) => `kind: A\nname: é-${index}\npad: ${'x'.repeat(900)}\n`,
+  );
+  const text = documents.join('---\n');
+  const cwd = folder({ 'good.yaml': text.replaceAll('\n', '\r\n'), 'bad.yaml': `${text}---\nkind: [\n` });
+  expect((await fieldwise(['rewrite', '-f', 'good.yaml'], { cwd })).stdout === text).toBe(true);
+  expect(await fieldwise(['rewrite', '-f', 'bad.yaml'], { cwd })).toMatchObject({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringContaining('bad.yaml:80001: '),
+  });
 });

@@ -5,9 +5,12 @@ import { parseManifests } from '../../src/manifest/read.ts';
 import { parseYaml } from '../../src/manifest/yaml/read.ts';
 import { applyRules } from '../../src/rules/apply.ts';
 import { parseRules } from '../../src/rules/load.ts';
-import { reportOnRules, rewrite } from '../../src/workflows/rewrite.ts';
+import { createRewriter, reportOnRules } from '../../src/workflows/rewrite.ts';
 
-const run = (input, rules, options) => rewrite(parseManifests(input, 'in'), parseRules(rules, 'rules'), options);
+function run(input, rules, options) {
+  const rewriter = createRewriter(parseRules(rules, 'rules'), { printTodo: true, ...options });
+  return { manifests: rewriter.rewrite(parseManifests(input, 'in')), ...rewriter.report() };
+}
 const patched = (input, step) => run(input, `patch_rules: [{steps: [${step}]}]`).manifests[0].object;
 
 describe('operations', () => {

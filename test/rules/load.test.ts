@@ -5,7 +5,7 @@ import { parseManifests } from '../../src/manifest/read.ts';
 import { typeName } from '../../src/manifest/value.ts';
 import { parseYaml } from '../../src/manifest/yaml/read.ts';
 import { parseRules } from '../../src/rules/load.ts';
-import { rewrite } from '../../src/workflows/rewrite.ts';
+import { createRewriter } from '../../src/workflows/rewrite.ts';
 
 const SAMPLE = readFileSync(new URL('fixtures/version-1.yaml', import.meta.url), 'utf8');
 
@@ -17,7 +17,9 @@ kind: Deployment
 metadata: {name: shop-web, labels: {helm.sh/chart: a, app: web}}
 spec: {containers: [{name: web, image: old, pull: Always}, {name: side}]}`;
   expect(
-    rewrite(parseManifests(input, 'in'), parseRules(SAMPLE, 'rules')).manifests.map(({ object }) => object),
+    createRewriter(parseRules(SAMPLE, 'rules'))
+      .rewrite(parseManifests(input, 'in'))
+      .map(({ object }) => object),
   ).toEqual([
     {
       kind: 'Deployment',

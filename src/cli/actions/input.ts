@@ -6,7 +6,11 @@ import type { Manifest } from '../../manifest/identity.ts';
 export async function readManifests(sources: readonly string[]): Promise<Manifest[]> {
   const manifests = await readSources(sources);
   if (manifests.length) return manifests;
-  throw new FieldwiseError(
+  throw noObjects(sources);
+}
+
+export function noObjects(sources: readonly string[]): FieldwiseError {
+  return new FieldwiseError(
     'NO_OBJECTS',
     `there are no objects in ${sources.map((one) => (one === '-' ? 'standard input' : one)).join(' or ')}`,
     {

@@ -1,11 +1,26 @@
 import type { Command } from 'commander';
 import { filenameFlag, repeatable } from '../flags.ts';
-import type { RewriteFlags } from '../run-rewrite.ts';
+
+export interface RewriteFlags {
+  readonly filename: readonly string[];
+  readonly rules?: readonly string[];
+  readonly outputDir?: string;
+  readonly outputTemplate?: string;
+  readonly strict?: boolean;
+  readonly printTodo?: boolean;
+  readonly showSecrets?: boolean;
+}
+
+const HELP = `
+Exit codes: 0 done, 1 a rule is stale under --strict, 2 could not run.
+
+Example:
+  helm template shop ./chart | fieldwise rewrite -f - --rules rules.yaml`;
 
 export function addRewrite(program: Command): void {
   program
     .command('rewrite')
-    .description('Run ignore and patch rules over manifests, and report the rules that did nothing.')
+    .description('run ignore and patch rules over manifests, and report those that did nothing')
     .addOption(filenameFlag().makeOptionMandatory())
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
     .option('--output-dir <dir>', 'replace this folder with one file for each object, instead of printing them')
@@ -13,8 +28,9 @@ export function addRewrite(program: Command): void {
     .option('--strict', 'exit 1 if a rule is stale')
     .option('--print-todo', 'report what the rules marked todo hide')
     .option('--show-secrets', 'do not mask the values of Secrets in the reports')
+    .addHelpText('after', HELP)
     .action(async (flags: RewriteFlags) => {
-      const { runRewrite } = await import('../run-rewrite.ts');
+      const { runRewrite } = await import('../actions/rewrite.ts');
       process.exitCode = await runRewrite(flags);
     });
 }

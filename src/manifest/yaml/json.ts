@@ -16,9 +16,9 @@ const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 const CARRIER = '\udfff';
 
 /** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
-export function splitJson(text: string, file: string): Piece[] | undefined {
+export function splitJson(text: string, { file, line: firstLine }: Source): Piece[] | undefined {
   const pieces: Piece[] = [];
-  let [depth, line, from, fromLine] = [0, 1, 0, 1];
+  let [depth, line, from, fromLine] = [0, firstLine, 0, firstLine];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
     if (character === ' ' || character === '\t' || character === '\r') continue;

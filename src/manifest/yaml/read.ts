@@ -23,18 +23,23 @@ export interface Document {
 const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
-export function parseDocuments(text: string, file: string, cache?: DocumentCache): Document[] {
-  return parseStream(text, file, (piece) => quickParse(piece.text) ?? parseOne(piece, false), cache);
+export function parseDocuments(text: string, file: string, cache?: DocumentCache, firstLine = 1): Document[] {
+  return parseStream(
+    text,
+    { file, line: firstLine },
+    (piece) => quickParse(piece.text) ?? parseOne(piece, false),
+    cache,
+  );
 }
 
 /** The same for YAML that is written back and never sent to Kubernetes: unsigned 64-bit integers stay exact. */
 export function parseDataDocuments(text: string, file: string): Document[] {
-  return parseStream(text, file, (piece) => parseOne(piece, true));
+  return parseStream(text, { file, line: 1 }, (piece) => parseOne(piece, true));
 }
 
-function parseStream(text: string, file: string, parse: (piece: Piece) => Json, cache?: DocumentCache): Document[] {
+function parseStream(text: string, start: Source, parse: (piece: Piece) => Json, cache?: DocumentCache): Document[] {
   const body = text.startsWith('\ufeff') ? text.slice(1) : text;
-  const json = splitJson(body, file)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
+  const json = splitJson(body, start)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
   // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
   const broken = json?.find(({ value }) => value === undefined);
   if (json && broken && json.length > 1) {
@@ -43,7 +48,7 @@ function parseStream(text: string, file: string, parse: (piece: Piece) => Json, 
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
   }
   const parsed =
-    json && !broken ? json : splitYaml(body, file).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
+    json && !broken ? json : splitYaml(body, start).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
   return parsed.flatMap(({ piece, value }) =>
     value === undefined || value === null ? [] : [{ value, source: piece.start, lineOf: lineFinder(piece) }],
   );
@@ -75,9 +80,9 @@ function parseOne({ text, start }: Piece, unsigned: boolean): Json {
 }
 
 /** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
-function splitYaml(text: string, file: string): Piece[] {
+function splitYaml(text: string, { file, line: firstLine }: Source): Piece[] {
   const pieces: Piece[] = [];
-  let [line, counted] = [1, 0];
+  let [line, counted] = [firstLine, 0];
   const sourceAt = (offset: number): Source => {
     for (let end = text.indexOf('\n', counted); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line++;
     counted = offset;
