@@ -1,6 +1,7 @@
 import { groupBy } from '../manifest/group-by.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { printable } from './printable.ts';
+import { plainText } from './text/lines.ts';
 import { count } from './words.ts';
 
 /** GitHub shows this many annotations of each level for a step, and drops the rest without a word. */
@@ -33,7 +34,7 @@ function annotation({ group, subject, verdict, source, lines }: Item): string {
   return command(
     group.level,
     { ...place, title: `${subject}: ${verdict}` },
-    lines.length ? lines.map(({ text }) => text) : [verdict],
+    lines.length ? lines.map(plainText) : [verdict],
   );
 }
 

@@ -1,7 +1,7 @@
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './formats.ts';
 import { printable } from './printable.ts';
-import type { Line } from './text/lines.ts';
+import { type Line, plainText } from './text/lines.ts';
 import { count, describeSource } from './words.ts';
 
 const FOLD_AFTER_LINES = 20;
@@ -92,7 +92,8 @@ function details(lines: readonly Line[]): string {
 }
 
 /** A diff block colours a line by its first character, so the sign moves there. */
-function diffLine({ text, tone }: Line): string {
+function diffLine(line: Line): string {
+  const [text, { tone }] = [plainText(line), line];
   const sign = tone === 'added' ? '+' : tone === 'removed' || tone === 'refused' ? '-' : tone === 'changed' ? '!' : ' ';
   return `${sign} ${printable(sign === ' ' ? text : text.replace(/^( *)[-+~] /, '$1'))}`;
 }

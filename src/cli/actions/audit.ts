@@ -1,11 +1,11 @@
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { SEVERITIES } from '../../ownership/findings.ts';
-import { renderAuditText } from '../../report/text/audit.ts';
+import { AUDIT_VIEWS } from '../../report/text/audit.ts';
 import { audit } from '../../workflows/audit.ts';
 import type { AuditFlags } from '../commands/audit.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { printReport } from '../output.ts';
+import { printReview } from '../output.ts';
 import { clusterFlagsOf } from './objects.ts';
 import { withWorld } from './world.ts';
 
@@ -27,7 +27,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
     if (found?.status !== 'absent') return report;
     throw new FieldwiseError('NOT_FOUND', `there is no namespace ${namespace}`, { hint: 'Check -n.' });
   });
-  printReport(result, flags.output, renderAuditText);
+  printReview(result, flags, AUDIT_VIEWS);
 
   // Few users may list every kind, so a missing right spoils only an audit that saw nothing.
   const { summary, skipped } = result;

@@ -6,14 +6,14 @@ import type { Manifest } from '../../manifest/identity.ts';
 import { parseManifests } from '../../manifest/read.ts';
 import type { DocumentCache } from '../../manifest/yaml/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
-import { renderDiffText } from '../../report/text/diff.ts';
+import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { loadBundle } from '../../schema/bundle.ts';
 import { type Diff, type DiffInput, diff } from '../../workflows/diff.ts';
 import { suggestRules } from '../../workflows/suggest-rules.ts';
 import { areKubectlFolders } from '../callers.ts';
 import type { DiffFlags } from '../commands/diff.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { printReport } from '../output.ts';
+import { printReview } from '../output.ts';
 import { print } from '../terminal.ts';
 import { runGitDiff } from './git-diff.ts';
 import { defaultNamespace } from './namespace.ts';
@@ -29,7 +29,7 @@ export async function runDiff(left: string, right: string, flags: DiffFlags): Pr
     return EXIT.clean;
   }
   const result = await compare(input);
-  printReport(redactDiff(result, flags), flags.output, renderDiffText);
+  printReview(redactDiff(result, flags), flags, DIFF_VIEWS);
   return result.objects.length || (flags.strict && result.staleRules.length) ? EXIT.findings : EXIT.clean;
 }
 

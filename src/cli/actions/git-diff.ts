@@ -5,12 +5,12 @@ import { parseManifests } from '../../manifest/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
 import { redactFileDiff } from '../../redact/file-diff.ts';
 import { printable } from '../../report/printable.ts';
-import { renderDiffText } from '../../report/text/diff.ts';
+import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { renderFileDiffText } from '../../report/text/file-diff.ts';
 import type { Diff, DiffInput } from '../../workflows/diff.ts';
 import type { DiffFlags } from '../commands/diff.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { printReport } from '../output.ts';
+import { printReport, printReview } from '../output.ts';
 import { print } from '../terminal.ts';
 
 type Differ = (sides: Pick<DiffInput, 'left' | 'right' | 'contents'>) => Diff | Promise<Diff>;
@@ -34,8 +34,11 @@ export async function runGitDiff(
   if (result) {
     if (flags.output === 'text') print(`${printable(path)}\n`);
     // A rule that does nothing in this file may well be needed for the next.
-    printReport(redactDiff({ ...result, staleRules: [] }, flags), flags.output, renderDiffText);
-  } else printReport(redactFileDiff({ path, problem, texts }, flags), flags.output, renderFileDiffText);
+    printReview(redactDiff({ ...result, staleRules: [] }, flags), flags, DIFF_VIEWS);
+  } else {
+    const format = flags.output === 'json' || flags.output === 'yaml' ? flags.output : 'text';
+    printReport(redactFileDiff({ path, problem, texts }, flags), format, renderFileDiffText);
+  }
   print('\n');
   return EXIT.clean;
 }

@@ -2,7 +2,7 @@ import { parsePattern } from '../../fields/pattern.ts';
 import { identityOf, label } from '../../manifest/identity.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { formatYamlStream } from '../../manifest/yaml/write.ts';
-import { renderBlameText } from '../../report/text/blame.ts';
+import { blameViews } from '../../report/text/blame.ts';
 import { renderWhyText } from '../../report/text/why.ts';
 import { describeNotice } from '../../report/words.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
@@ -10,14 +10,14 @@ import { blame, extract, why } from '../../workflows/ownership.ts';
 import type { BlameFlags } from '../commands/blame.ts';
 import type { ExtractFlags } from '../commands/extract.ts';
 import type { WhyFlags } from '../commands/why.ts';
-import { printReport } from '../output.ts';
+import { printReport, printReview } from '../output.ts';
 import { print, warn } from '../terminal.ts';
 import { withObjects } from './objects.ts';
 
 export async function runBlame(words: readonly string[], flags: BlameFlags): Promise<void> {
-  const { showSecrets, output, by } = flags;
+  const { showSecrets, by } = flags;
   const result = await withObjects(words, flags, (input) => blame({ ...input, showSecrets }));
-  printReport(result, output, (report, paint) => renderBlameText(report, { by, now: Date.now() }, paint));
+  printReview(result, flags, blameViews({ by, now: Date.now() }));
 }
 
 export async function runWhy(words: readonly string[], flags: WhyFlags): Promise<void> {

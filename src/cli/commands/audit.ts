@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { type ReportFlags, addReportFlags, repeatable } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, repeatable } from '../flags.ts';
 import { type OwnershipFlags, addScopeFlags } from '../object-flags.ts';
 import { addWorldFlags } from '../world-flags.ts';
 
-export interface AuditFlags extends OwnershipFlags, ReportFlags {
+export interface AuditFlags extends OwnershipFlags, ReviewFlags {
   readonly filename?: readonly string[];
   readonly failOn: 'info' | 'warning' | 'error' | 'never';
 }
@@ -22,7 +22,7 @@ export function addAudit(program: Command): void {
     .description('find ownership problems, and the commands that fix them')
     .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
     .addOption(repeatable('-f, --filename <source>', 'the same as --live'));
-  addWorldFlags(addScopeFlags(addReportFlags(command)))
+  addWorldFlags(addScopeFlags(addReviewFlags(command)))
     .addHelpText('after', HELP)
     .action(async (flags: AuditFlags) => {
       process.exitCode = await (await import('../actions/audit.ts')).runAudit(flags);

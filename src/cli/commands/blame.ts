@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { type ReportFlags, addReportFlags } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags } from '../flags.ts';
 import { type ObjectFlags, addReadingFlags } from '../object-flags.ts';
 
-export interface BlameFlags extends ObjectFlags, ReportFlags {
+export interface BlameFlags extends ObjectFlags, ReviewFlags {
   readonly by: 'line' | 'manager' | 'category';
 }
 
@@ -14,7 +14,7 @@ Examples:
 export function addBlame(program: Command): void {
   const by = new Option('--by <grouping>', 'how the text is laid out').choices(['line', 'manager', 'category']);
   const command = program.command('blame').description('show who owns each field').addOption(by.default('line'));
-  addReadingFlags(addReportFlags(command))
+  addReadingFlags(addReviewFlags(command))
     .addHelpText('after', HELP)
     .action(async (words: string[], flags: BlameFlags) =>
       (await import('../actions/ownership.ts')).runBlame(words, flags),

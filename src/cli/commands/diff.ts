@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type ReportFlags, addReportFlags, addSchemaFlags, namespaceFlag } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, addSchemaFlags, namespaceFlag } from '../flags.ts';
 import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
 
-export interface DiffFlags extends ReportFlags, WorldFlags, FilterFlags {
+export interface DiffFlags extends ReviewFlags, WorldFlags, FilterFlags {
   readonly defaults: boolean;
   readonly renames: boolean;
   readonly preset?: 'packaging';
@@ -44,7 +44,7 @@ export function addDiff(program: Command): void {
         'output',
       ),
     );
-  addEngineFlags(addReportFlags(addSchemaFlags(command)))
+  addEngineFlags(addReviewFlags(addSchemaFlags(command)))
     .addHelpText('after', HELP)
     .action(async (left: string, right: string, flags: DiffFlags) => {
       process.exitCode = await (await import('../actions/diff.ts')).runDiff(left, right, flags);

@@ -2,6 +2,8 @@
 
 const HUES = [215, 30, 150, 285, 345, 185, 75, 250];
 
+export const COLOURS = HUES.length;
+
 export const STYLE = `
 :root{color-scheme:light dark;--page:#fff;--ink:#1d2430;--faint:#5b6575;--rule:#d8dde5;--panel:#f5f7fa;--red:#b3202c;--amber:#8a5a00;--green:#17692f;--blue:#1657b8;--del:#ffe9e9;--ins:#e2f7e7;--chip:90%;--chip-ink:24%}
 @media(prefers-color-scheme:dark){:root{--page:#11151c;--ink:#e2e7ef;--faint:#9aa5b5;--rule:#2e3644;--panel:#191f29;--red:#ff8e94;--amber:#e9b65a;--green:#6fd48c;--blue:#83b4ff;--del:#3a1c21;--ins:#15311f;--chip:22%;--chip-ink:84%}}
@@ -10,10 +12,10 @@ body{max-width:76rem;margin:0 auto;padding:1.5rem;background:var(--page);color:v
 h1{margin:0;font-size:1.4rem}h2{margin:1.5rem 0 .5rem;font-size:1rem;color:var(--level)}
 header>p{margin:.25rem 0 .75rem}aside{margin-bottom:.75rem;padding:.5rem .75rem;border-radius:6px;background:var(--panel)}aside .line{font:inherit}
 :focus-visible{outline:2px solid var(--blue);outline-offset:-2px}
-.error{--level:var(--red)}.warning{--level:var(--amber)}.notice{--level:var(--blue)}.none{--level:var(--faint)}
+.level-error{--level:var(--red)}.level-warning{--level:var(--amber)}.level-notice{--level:var(--blue)}.level-none{--level:var(--faint)}
 nav{position:sticky;top:0;z-index:1;display:flex;flex-wrap:wrap;gap:.5rem;align-items:center;padding:.5rem 0;background:var(--page);border-bottom:1px solid var(--rule)}
 nav>*{padding:.25rem .6rem;border:1px solid var(--rule);border-radius:6px;background:var(--panel);color:inherit;font:inherit}
-nav>input{flex:1 1 12rem}nav>label,nav>button,summary{cursor:pointer}nav b{color:var(--level)}nav>output{border:0;background:none;color:var(--faint)}
+nav>input{flex:1 1 12rem}nav>label,nav>button,summary{cursor:pointer}nav b{color:var(--level)}nav>output:empty{display:none}nav>output{border:0;background:none;color:var(--faint)}
 .item{margin-bottom:.35rem;border:1px solid var(--rule);border-left:3px solid var(--level);border-radius:6px;content-visibility:auto;contain-intrinsic-size:auto 2.2rem;overflow-wrap:anywhere}
 summary,div.item{padding:.3rem .75rem}div.item{padding-left:1.7rem}[open]>summary{background:var(--panel)}
 code,.line,.change{font:13px/1.5 ui-monospace,SFMono-Regular,Menlo,Consolas,monospace}code{font-weight:600}small{float:right;color:var(--faint)}

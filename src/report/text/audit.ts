@@ -2,28 +2,57 @@ import { label } from '../../manifest/identity.ts';
 import type { Finding, Severity } from '../../ownership/findings.ts';
 import type { AuditReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
+import type { Digest, Group } from '../digest.ts';
 import { summarizeAudit } from '../ownership-words.ts';
+import type { Views } from '../render.ts';
 import { stepLines } from './advice.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+import { type Line, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
 
 const FIELDS_SHOWN = 5;
 const TONES: Readonly<Record<Severity, Tone>> = { error: 'refused', warning: 'changed', info: 'heading' };
 
-export function renderAuditText(report: Redacted<AuditReport>, paint: Paint = PLAIN): string {
-  const denied = report.skipped.filter(({ code }) => code === 'CLUSTER_FORBIDDEN');
-  const notes = [
-    ...(denied.length ? [`you may not list ${denied.map(({ kind }) => kind).join(', ')}`] : []),
-    ...report.skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
-  ].map((text) => line(`not audited: ${text}`, 'warning'));
-  return joinBlocks([...report.findings.map(findingLines), [...notes, line(summarizeAudit(report))]], paint);
+const GROUPS: Readonly<Record<Severity, Group>> = {
+  error: { title: 'Errors', level: 'error' },
+  warning: { title: 'Warnings', level: 'warning' },
+  info: { title: 'For information', level: 'notice' },
+};
+
+export const AUDIT_VIEWS: Views<AuditReport> = { text: renderAuditText, digest: digestAudit };
+
+function renderAuditText(report: Redacted<AuditReport>, paint: Paint): string {
+  const blocks = report.findings.map((finding) => [
+    line(`${finding.severity} ${finding.code} ${label(finding)}`, TONES[finding.severity]),
+    ...indent(findingLines(finding)),
+  ]);
+  return joinBlocks([...blocks, [...skippedLines(report), line(summarizeAudit(report))]], paint);
 }
 
-function findingLines(finding: Finding): Line[] {
-  const { severity, code, message, fields, fieldCount, steps } = finding;
+function digestAudit(report: Redacted<AuditReport>): Digest {
+  const items = report.findings.map((finding) => ({
+    group: GROUPS[finding.severity],
+    subject: label(finding),
+    verdict: finding.code,
+    lines: findingLines(finding),
+  }));
+  return {
+    title: 'fieldwise audit',
+    summary: summarizeAudit(report),
+    groups: Object.values(GROUPS),
+    items,
+    notes: skippedLines(report),
+  };
+}
+
+function skippedLines({ skipped }: AuditReport): Line[] {
+  const denied = skipped.filter(({ code }) => code === 'CLUSTER_FORBIDDEN');
+  return [
+    ...(denied.length ? [`you may not list ${denied.map(({ kind }) => kind).join(', ')}`] : []),
+    ...skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
+  ].map((text) => line(`not audited: ${text}`, 'warning'));
+}
+
+function findingLines({ message, managers, fields, fieldCount, steps }: Finding): Line[] {
   const more = fieldCount > FIELDS_SHOWN ? [`and ${fieldCount - FIELDS_SHOWN} more`] : [];
   const places = [...fields.slice(0, FIELDS_SHOWN), ...more].map((field) => line(field, 'faint'));
-  return [
-    line(`${severity} ${code} ${label(finding)}`, TONES[severity]),
-    ...indent([line(message), ...indent(places), ...stepLines(steps)]),
-  ];
+  return [{ text: message, owners: managers }, ...indent(places), ...stepLines(steps)];
 }

@@ -5,10 +5,12 @@ import { compareKeys } from '../../manifest/yaml/key-order.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../ownership/blame.ts';
 import { pointerOf } from '../../ownership/places.ts';
-import type { Manager } from '../../ownership/subject.ts';
+import { type Manager, namesOf } from '../../ownership/subject.ts';
 import type { BlameReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
+import type { Digest, Group } from '../digest.ts';
 import { CATEGORY_WORDS, ORIGIN_WORDS, age, describeApplied, describeManager } from '../ownership-words.ts';
+import type { Views } from '../render.ts';
 import { count, listOf } from '../words.ts';
 import { caveatLines } from './advice.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
@@ -24,14 +26,44 @@ interface Row {
   readonly field?: BlamedField;
 }
 
-export function renderBlameText(report: Redacted<BlameReport>, { by, now }: BlameView, paint: Paint = PLAIN): string {
-  const blocks = report.objects.flatMap((object) => {
-    const title = line(`${label(object)} ${describeApplied(object.applied)}`, 'heading');
-    const legend = by === 'manager' ? [] : object.managers.map((manager) => line(describeManager(manager, now)));
-    const head = [title, ...indent([...legend, ...caveatLines(object.caveats)])];
-    return [head, ...(by === 'line' ? [annotated(object, now)] : grouped(object, by, now))];
-  });
+const OBJECTS: Group = { title: 'Objects', level: 'notice' };
+
+export function blameViews(view: BlameView): Views<BlameReport> {
+  return {
+    text: (report, paint) => renderBlameText(report, view, paint),
+    digest: (report) => digestBlame(report, view),
+  };
+}
+
+export function renderBlameText(report: Redacted<BlameReport>, view: BlameView, paint: Paint = PLAIN): string {
+  const blocks = report.objects.flatMap((object) => [
+    [line(`${label(object)} ${describeApplied(object.applied)}`, 'heading'), ...indent(legend(object, view))],
+    ...body(object, view),
+  ]);
   return joinBlocks([...blocks, caveatLines(report.caveats)], paint);
+}
+
+function digestBlame({ objects, caveats }: Redacted<BlameReport>, view: BlameView): Digest {
+  const items = objects.map((object) => ({
+    group: OBJECTS,
+    subject: label(object),
+    verdict: describeApplied(object.applied),
+    lines: [...legend(object, view), ...body(object, view).flatMap((block) => [line(''), ...block])],
+  }));
+  const summary = `Who owns each field of ${count(objects.length, 'object')}.`;
+  return { title: 'fieldwise blame', summary, groups: [OBJECTS], items, notes: caveatLines(caveats) };
+}
+
+function legend({ managers, caveats }: Blamed, { by, now }: BlameView): Line[] {
+  const listed = by === 'manager' ? [] : managers;
+  return [
+    ...listed.map((one) => ({ text: describeManager(one, now), owners: [one.manager] })),
+    ...caveatLines(caveats),
+  ];
+}
+
+function body(object: Blamed, { by, now }: BlameView): Line[][] {
+  return by === 'line' ? [annotated(object, now)] : grouped(object, by, now);
 }
 
 function ownersOf({ owners }: BlamedField, { managers }: Blamed): Manager[] {
@@ -45,10 +77,10 @@ function annotated(blamed: Blamed, now: number): Line[] {
     const names = owners.map(({ manager, subresource }) => (subresource ? `${manager}/${subresource}` : manager));
     const who = !field || field.origin === 'owned' ? [...new Set(names)].join(', ') : `(${field.origin})`;
     const latest = owners.flatMap(({ time }) => time ?? []).sort();
-    return { text, who, when: age(latest.at(-1), now), tone: field && toneOf(field, owners) };
+    return { text, who, when: age(latest.at(-1), now), tone: field && toneOf(field, owners), owners: namesOf(owners) };
   });
   const width = rows.reduce((widest, { who }) => Math.max(widest, who.length), 0);
-  return rows.map(({ text, who, when, tone }) => line(`${who.padEnd(width)} ${when.padStart(4)} | ${text}`, tone));
+  return rows.map(({ who, when, ...row }) => ({ ...row, margin: `${who.padEnd(width)} ${when.padStart(4)} | ` }));
 }
 
 function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | undefined {
@@ -90,7 +122,8 @@ function grouped(blamed: Blamed, by: 'manager' | 'category', now: number): Line[
     line(`${title} (${count(fields.length, 'field')})`, 'heading'),
     ...fields.map((field) => {
       const others = ownersOf(field, blamed).filter((one) => !own.includes(one));
-      return line(`  ${field.field}${others.length ? `  (with ${listOf(others.map((one) => one.manager))})` : ''}`);
+      const text = `  ${field.field}${others.length ? `  (with ${listOf(others.map((one) => one.manager))})` : ''}`;
+      return { text, owners: namesOf(ownersOf(field, blamed)) };
     }),
   ];
   const owned = [...groupBy(blamed.managers, titleOf)].map(([title, own]) => {

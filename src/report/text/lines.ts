@@ -11,6 +11,8 @@ export interface Line {
   readonly change?: Change;
   /** The managers that it is about, which a page gives their colours. */
   readonly owners?: readonly string[];
+  /** Stands before the text where there are no colours, to name the owners. */
+  readonly margin?: string;
 }
 
 /** Gives text the look of a tone. Where there is no colour, it returns the text. */
@@ -28,9 +30,14 @@ export function indent(lines: readonly Line[], by = '  '): Line[] {
 
 /** Blocks of lines as a report, with an empty line between them. */
 export function joinBlocks(blocks: readonly (readonly Line[])[], paint: Paint): string {
-  const render = ({ text, tone }: Line): string => `${tone ? paint(tone, printable(text)) : printable(text)}\n`;
+  const render = (one: Line): string =>
+    `${one.tone ? paint(one.tone, printable(plainText(one))) : printable(plainText(one))}\n`;
   return blocks
     .filter((block) => block.length)
     .map((block) => block.map(render).join(''))
     .join('\n');
+}
+
+export function plainText({ margin = '', text }: Line): string {
+  return margin + text;
 }
