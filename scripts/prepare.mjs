@@ -9,3 +9,10 @@ if (!existsSync(new URL('../node_modules/esbuild', import.meta.url))) {
   execSync('npm ci --include=dev --ignore-scripts', { cwd: new URL('..', import.meta.url), env, stdio: [0, 2, 2] });
 }
 await import('./build.mjs');
+
+// Only a package needs the library's type declarations, and they take longer than all the rest.
+if (process.argv.includes('--types'))
+  execSync('node node_modules/typescript/bin/tsc -p tsconfig.types.json', {
+    cwd: new URL('..', import.meta.url),
+    stdio: [0, 2, 2],
+  });

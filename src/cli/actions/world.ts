@@ -3,11 +3,8 @@ import { findTarget } from '../../io/cluster/target.ts';
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import { savedWorld } from '../../ports/saved-world.ts';
-import { parseSnapshot } from '../../ports/snapshot.ts';
-import { snapshotWorld } from '../../ports/snapshot-world.ts';
+import { offlineWorld } from '../../ports/offline-world.ts';
 import type { World } from '../../ports/world.ts';
-import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
 import { progressLine } from '../progress.ts';
 import { warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';
@@ -22,7 +19,7 @@ export async function withWorld<T>(
   task: (world: World, cluster?: Client) => Promise<T>,
 ): Promise<T> {
   const crds = (await readSources(flags.crds ?? [])).map(({ object }) => object);
-  if (flags.live) return task(await offlineWorld(flags, crds));
+  if (flags.live) return task(await worldOfLive(flags, crds));
 
   const [{ connect }, { clusterWorld }] = await Promise.all([
     import('../../io/cluster/client.ts'),
@@ -46,21 +43,12 @@ export async function asksServer(flags: WorldFlags): Promise<boolean> {
   return flags.engine === 'server' || (flags.engine === 'auto' && !!(await findTarget(flags, process.env)));
 }
 
-async function offlineWorld(flags: WorldFlags, crds: readonly JsonMap[]): Promise<World> {
+async function worldOfLive(flags: WorldFlags, crds: readonly JsonMap[]): Promise<World> {
   if (flags.engine === 'server') {
     throw new FieldwiseError('USAGE', '--engine server needs a cluster, and --live uses none', {
       hint: 'Leave out one of the two.',
     });
   }
   const [saved, namespace] = [await readSources(flags.live ?? []), await defaultNamespace(flags)];
-  const snapshot = parseSnapshot(saved);
-  const { kubeVersion } = flags;
-  const bundle = await (snapshot && !kubeVersion
-    ? loadNearestBundle(snapshot.schemas.kubeVersion)
-    : loadBundle(kubeVersion));
-  if (snapshot) return snapshotWorld(snapshot, { bundle, crds, namespace, now: Date.now() });
-  return savedWorld(
-    saved.map(({ object }) => object),
-    { bundle, crds, namespace },
-  );
+  return offlineWorld(saved, { kubeVersion: flags.kubeVersion, crds, namespace, now: Date.now() });
 }

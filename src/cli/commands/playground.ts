@@ -1,3 +1,23 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 
-export function addPlayground(_program: Command): void {}
+const HELP = `
+The page holds the whole model, so nothing that you type leaves the browser.
+
+Example:
+  fieldwise playground --port 8080`;
+
+export function addPlayground(program: Command): void {
+  program
+    .command('playground')
+    .description('serve a page on which to try applies and watch ownership')
+    .option('--port <number>', 'the port on 127.0.0.1 (default: any free one)', port)
+    .addHelpText('after', HELP)
+    .action(async (flags: { readonly port?: number }) =>
+      (await import('../actions/playground.ts')).runPlayground(flags.port),
+    );
+}
+
+function port(word: string): number {
+  if (/^\d+$/.test(word) && Number(word) < 2 ** 16) return Number(word);
+  throw new InvalidArgumentError('It must be a whole number below 65536.');
+}

@@ -1,0 +1,122 @@
+import { parsePattern } from '../fields/pattern.ts';
+import { FieldwiseError } from '../manifest/errors.ts';
+import type { Manifest } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
+import type { DocumentCache } from '../manifest/yaml/read.ts';
+import { type ClientChoice, chooseClient } from '../plan/clients/choose.ts';
+import { listAll } from '../ports/live-state.ts';
+import { offlineWorld } from '../ports/offline-world.ts';
+import type { World } from '../ports/world.ts';
+import { redactDiff } from '../redact/diff.ts';
+import type { BlameReport as Blame } from '../redact/ownership.ts';
+import type { PlanReport as Plan } from '../redact/plan.ts';
+import type { Redacted } from '../redact/redacted.ts';
+import { parseRules } from '../rules/load.ts';
+import type { Rule } from '../rules/rule.ts';
+import { loadBundle } from '../schema/bundle.ts';
+import { type Diff, diff as diffSets } from '../workflows/diff.ts';
+import { blame as blameObjects } from '../workflows/ownership.ts';
+import { plan as planApply } from '../workflows/plan.ts';
+import { type Cluster, OPEN, isCluster } from './cluster.ts';
+import { type Input, manifestsOf, textsOf } from './input.ts';
+
+/** What `diff -o json` prints. */
+export type DiffReport = Redacted<Diff>;
+/** What `plan -o json` prints. */
+export type PlanReport = Redacted<Plan>;
+/** What `blame -o json` prints. */
+export type BlameReport = Redacted<Blame>;
+
+/** Each option is the command line flag of the same name. */
+export interface CommonOptions {
+  readonly kubeVersion?: string;
+  readonly crds?: Input;
+  readonly namespace?: string;
+  readonly showSecrets?: boolean;
+}
+
+interface FilterOptions {
+  /** Rule files, as text or as objects. */
+  readonly rules?: Input;
+  readonly ignore?: readonly string[];
+}
+
+export interface DiffOptions extends CommonOptions, FilterOptions {
+  readonly preset?: 'packaging';
+  readonly skipHooks?: boolean;
+  readonly renames?: boolean;
+  readonly defaults?: boolean;
+}
+
+export interface PlanOptions extends CommonOptions, FilterOptions, ClientChoice {
+  /** Saved objects, a snapshot, or a cluster. `[]` plans every object as a create. */
+  readonly live: Input | Cluster;
+  readonly previous?: Input;
+  readonly engine?: 'local' | 'server' | 'auto';
+}
+
+/** How two sets of manifests differ in what an API server would store. */
+export async function diff(left: Input, right: Input, options: DiffOptions = {}): Promise<DiffReport> {
+  const { kubeVersion, namespace, showSecrets, preset, skipHooks, renames, defaults } = options;
+  const cache: DocumentCache = new Map();
+  const result = diffSets({
+    left: manifestsOf(left, 'left', cache),
+    right: manifestsOf(right, 'right', cache),
+    bundle: await loadBundle(kubeVersion),
+    crds: manifestsOf(options.crds, 'crds'),
+    rules: rulesOf(options),
+    ignore: options.ignore?.map(parsePattern),
+    namespace,
+    showSecrets,
+    preset,
+    skipHooks,
+    renames,
+    defaults,
+  });
+  return redactDiff(result, { showSecrets });
+}
+
+/** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
+export async function plan(manifests: Input, options: PlanOptions): Promise<PlanReport> {
+  const { live, engine, kubeVersion, showSecrets } = options;
+  if (live === undefined || (engine === 'server' && !isCluster(live))) {
+    throw new FieldwiseError('USAGE', live ? 'the engine "server" needs a cluster' : 'plan needs the option "live"');
+  }
+  const world = isCluster(live)
+    ? live[OPEN]({ engine, kubeVersion, crds: objectsOf(manifestsOf(options.crds, 'crds')) })
+    : await savedWorldOf(manifestsOf(live, 'live'), options);
+  return planApply({
+    manifests: atLeastOne(manifestsOf(manifests, 'manifests')),
+    previous: manifestsOf(options.previous, 'previous'),
+    world: { ...world, namespace: options.namespace ?? world.namespace },
+    client: chooseClient(options),
+    filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
+    showSecrets,
+  });
+}
+
+/** Who owns each field of these objects, which must have their managedFields. */
+export async function blame(objects: Input, options: CommonOptions = {}): Promise<BlameReport> {
+  const saved = atLeastOne(manifestsOf(objects, 'objects'));
+  const world = await savedWorldOf(saved, options);
+  const kinds = await world.live.kinds();
+  const found = await Promise.all(kinds.map((kind) => listAll(world.live, kind)));
+  return blameObjects({ objects: found.flat(), world, showSecrets: options.showSecrets });
+}
+
+function savedWorldOf(saved: readonly Manifest[], { kubeVersion, namespace, crds }: CommonOptions): Promise<World> {
+  return offlineWorld(saved, { kubeVersion, namespace, crds: objectsOf(manifestsOf(crds, 'crds')), now: Date.now() });
+}
+
+function objectsOf(manifests: readonly Manifest[]): JsonMap[] {
+  return manifests.map(({ object }) => object);
+}
+
+function rulesOf({ rules }: FilterOptions): Rule[] {
+  return textsOf(rules, 'rules').flatMap(({ file, text }) => parseRules(text, file));
+}
+
+function atLeastOne(manifests: readonly Manifest[]): readonly Manifest[] {
+  if (manifests.length) return manifests;
+  throw new FieldwiseError('NO_OBJECTS', 'the input has no objects');
+}

@@ -1,0 +1,116 @@
+// The playground's page: it reads the form, makes a move, and draws the state.
+import { FieldwiseError } from '../manifest/errors.ts';
+import { STYLE } from '../report/html/assets.ts';
+import { itemsMarkup, ownersIn } from '../report/html/items.ts';
+import { blameViews } from '../report/text/blame.ts';
+import { PLAN_VIEWS } from '../report/text/plan.ts';
+import { LESSONS, type Lesson } from './lessons.ts';
+import { type Method, type Move, type State, ownership, play, wayOut } from './session.ts';
+
+/** A point to which Undo can return. */
+interface Moment {
+  readonly state: State;
+  /** How many of the lesson's steps are done. */
+  readonly step: number;
+  readonly move?: Move;
+}
+
+function element<T extends HTMLElement>(id: string, type: new () => T): T {
+  const found = document.getElementById(id);
+  if (found instanceof type) return found;
+  throw new Error(`the page has no #${id}`);
+}
+
+const part = (id: string): HTMLElement => element(id, HTMLElement);
+const lessons = element('lesson', HTMLSelectElement);
+const manifest = element('manifest', HTMLTextAreaElement);
+const manager = element('manager', HTMLInputElement);
+const method = element('method', HTMLSelectElement);
+const force = element('force', HTMLInputElement);
+
+let history: readonly Moment[] = [];
+/** In the order of first appearance, so that each keeps its colour. */
+const managers = new Set<string>();
+
+const lesson = (): Lesson => LESSONS[lessons.selectedIndex] as Lesson;
+const present = (): Moment => history.at(-1) ?? { state: { objects: [] }, step: 0 };
+
+function fillForm(move: Move | undefined): void {
+  if (!move) return;
+  [manifest.value, manager.value, method.value, force.checked] = [
+    move.manifest,
+    move.manager,
+    move.method,
+    !!move.force,
+  ];
+  force.disabled = move.method !== 'server-side';
+}
+
+async function draw(): Promise<void> {
+  const { state, step } = present();
+  const { steps, moral } = lesson();
+  const blamed = await ownership(state);
+  const outcome = state.outcome ? PLAN_VIEWS.digest(state.outcome).items : [];
+  const live = blamed ? blameViews({ by: 'line', now: Date.now() }).digest(blamed).items : [];
+  for (const name of ownersIn([...live, ...outcome])) managers.add(name);
+
+  part('story').textContent = steps[step] ? `Step ${step + 1} of ${steps.length}. ${steps[step].text}` : moral;
+  part('error').textContent = '';
+  part('ways').hidden = !state.outcome?.summary.conflict;
+  element('undo', HTMLButtonElement).disabled = !history.length;
+  // The markup escapes every value that goes into it.
+  part('outcome').innerHTML =
+    itemsMarkup(outcome, [...managers], () => true).text || '<p class="faint">Nothing has been sent yet.</p>';
+  part('live').innerHTML =
+    itemsMarkup(live, [...managers], () => true).text || '<p class="faint">The cluster is empty.</p>';
+}
+
+async function make(move: Move): Promise<void> {
+  const { state, step } = present();
+  if (!move.manifest.trim()) throw new FieldwiseError('NO_OBJECTS', 'the manifest is empty');
+  history = [...history, { state: await play(state, move), step: step + 1, move }];
+  fillForm(lesson().steps[step + 1] ?? move);
+  await draw();
+}
+
+async function restart(): Promise<void> {
+  history = [];
+  managers.clear();
+  fillForm(lesson().steps[0]);
+  await draw();
+}
+
+function on(id: string, type: string, task: () => Promise<void> | void): void {
+  part(id).addEventListener(type, (event) => {
+    event.preventDefault();
+    Promise.resolve()
+      .then(task)
+      .catch((error: unknown) => {
+        if (!(error instanceof FieldwiseError)) throw error;
+        part('error').textContent = [error.message, error.hint].filter(Boolean).join('\n');
+      });
+  });
+}
+
+on('form', 'submit', () =>
+  make({ manifest: manifest.value, manager: manager.value, method: method.value as Method, force: force.checked }),
+);
+on('method', 'change', () => void (force.disabled = method.value !== 'server-side'));
+on('lesson', 'change', restart);
+on('restart', 'click', restart);
+on('undo', 'click', () => {
+  fillForm(present().move);
+  history = history.slice(0, -1);
+  return draw();
+});
+for (const way of ['force', 'cede', 'share'] as const) {
+  on(`${way}-it`, 'click', async () => {
+    const { move, state } = present();
+    if (move && state.outcome) await make(wayOut(way, move, state.outcome));
+    part('send').focus();
+  });
+}
+
+document.head.prepend(Object.assign(document.createElement('style'), { textContent: STYLE }));
+lessons.append(...LESSONS.map(({ title }) => new Option(title)));
+await restart();

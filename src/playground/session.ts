@@ -1,0 +1,84 @@
+// What the playground does, apart from the page: a cluster in memory, and the ways of writing to it.
+import { withValueAt } from '../fields/edit.ts';
+import { entriesOf } from '../managers/entries.ts';
+import { identityOf, storageKey } from '../manifest/identity.ts';
+import { parseManifests } from '../manifest/read.ts';
+import type { Json, JsonMap } from '../manifest/value.ts';
+import { formatYamlStream } from '../manifest/yaml/write.ts';
+import { kubectlClientSide } from '../plan/clients/kubectl-client-side.ts';
+import { kubectlServerSide } from '../plan/clients/kubectl.ts';
+import type { Client } from '../plan/flow.ts';
+import { savedWorld } from '../ports/saved-world.ts';
+import type { World } from '../ports/world.ts';
+import type { BlameReport } from '../redact/ownership.ts';
+import type { PlanReport } from '../redact/plan.ts';
+import type { Redacted } from '../redact/redacted.ts';
+import { loadBundle } from '../schema/bundle.ts';
+import { blame } from '../workflows/ownership.ts';
+import { plan } from '../workflows/plan.ts';
+
+export type Method = 'server-side' | 'client-side' | 'patch' | 'scale';
+
+/** One write, as the form describes it. */
+export interface Move {
+  readonly manifest: string;
+  readonly manager: string;
+  readonly method: Method;
+  readonly force?: boolean;
+}
+
+export interface State {
+  readonly objects: readonly JsonMap[];
+  /** What the last move did. */
+  readonly outcome?: Redacted<PlanReport>;
+}
+
+async function worldOf(objects: readonly JsonMap[]): Promise<World> {
+  return savedWorld(objects, { bundle: await loadBundle() });
+}
+
+function clientFor({ method, manager, force = false }: Move): Client {
+  if (method === 'server-side') return kubectlServerSide(manager, force);
+  if (method === 'client-side') return kubectlClientSide(manager);
+  return {
+    manager,
+    *apply(patch, _live, catalog) {
+      const target = identityOf(patch);
+      const type = method === 'patch' && catalog.find(target)?.origin === 'built-in' ? 'strategic' : 'merge';
+      return yield {
+        verb: 'patch',
+        type,
+        target,
+        patch,
+        manager,
+        subresource: method === 'scale' ? 'scale' : undefined,
+      };
+    },
+  };
+}
+
+/** The state after a move. An object that is refused stays as it was. */
+export async function play({ objects }: State, move: Move): Promise<State> {
+  const manifests = parseManifests(move.manifest, 'manifest');
+  const outcome = await plan({ manifests, world: await worldOf(objects), client: clientFor(move), showSecrets: true });
+  const all = [...objects, ...outcome.objects.flatMap(({ result }) => (result ? [result] : []))];
+  return { objects: [...new Map(all.map((object) => [storageKey(identityOf(object)), object])).values()], outcome };
+}
+
+/** Who owns each field now. Undefined while no object has an owner. */
+export async function ownership({ objects }: State): Promise<Redacted<BlameReport> | undefined> {
+  const tracked = objects.filter((object) => entriesOf(object)?.length);
+  return tracked.length ? blame({ objects: tracked, world: await worldOf(objects), showSecrets: true }) : undefined;
+}
+
+/** The move that takes one of the three ways out of the conflicts that `move` met. */
+export function wayOut(way: 'force' | 'cede' | 'share', move: Move, { objects }: PlanReport): Move {
+  if (way === 'force') return { ...move, force: true };
+  const edited = parseManifests(move.manifest, 'manifest').map(({ object }, index) =>
+    (objects[index]?.conflicts ?? []).reduce<Json>(
+      (result, { path, live }) => withValueAt(result, path, way === 'share' ? live : undefined),
+      object,
+    ),
+  );
+  return { ...move, manifest: formatYamlStream(edited) };
+}

@@ -1,0 +1,62 @@
+import { readFileSync } from 'node:fs';
+import { transform } from 'esbuild';
+import { expect, test } from 'vitest';
+import * as library from '../../src/library/index.ts';
+import * as node from '../../src/node/index.ts';
+import { run } from '../support/cli.ts';
+
+const examples = [...readFileSync('docs/library.md', 'utf8').matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code]) => code);
+
+test.each(examples.map((code, index) => [index + 1, code] as const))(
+  'example %i of the docs prints what it says',
+  async (_number, source) => {
+    // Inside the package, its own name resolves through its exports.
+    const { code: input } = await transform(source, { loader: 'ts' });
+    const { stdout, stderr } = await run(process.execPath, ['--input-type=module'], { input });
+    expect(stderr).toBe('');
+    expect(stdout.trimEnd().split('\n')).toEqual([...source.matchAll(/\/\/ => (.*)/g)].map(([, text]) => text));
+  },
+);
+
+test('the exports are the released ones', () => {
+  const released = [
+    'ApiError',
+    'FieldwiseError',
+    'blame',
+    'createApiServer',
+    'diff',
+    'parse',
+    'plan',
+    'render',
+    'stringify',
+  ];
+  expect(Object.keys(library).sort()).toEqual(released);
+  expect(Object.keys(node).sort()).toEqual([...released, 'connect', 'readFiles'].sort());
+});
+
+test('a report masks secrets unless it is asked not to', async () => {
+  const [old, now] = ['one', 'two'].map((key) => ({
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'a' },
+    stringData: { key },
+  }));
+  expect((await library.diff(old, now)).objects[0].changes[0].after).toBe('*** (after)');
+  expect((await library.diff(old, now, { showSecrets: true })).objects[0].changes[0].after).toBe(btoa('two'));
+});
+
+test('bad input names its place', async () => {
+  await expect(library.plan(['kind: A', 'a: ['], { live: [] })).rejects.toMatchObject({
+    code: 'INVALID_YAML',
+    source: { file: 'manifests[1]' },
+  });
+  await expect(library.plan([], { live: [] })).rejects.toBeInstanceOf(library.FieldwiseError);
+  const cycle: any = {};
+  cycle.self = cycle;
+  expect(() => library.stringify([cycle])).toThrow(library.FieldwiseError);
+});
+
+test('text and objects survive the way there and back', () => {
+  const objects = [{ apiVersion: 'v1', kind: 'A', metadata: { name: 'a' }, big: 2n ** 60n, word: 'on' }];
+  expect(library.parse(library.stringify(objects))).toEqual(objects);
+});
