@@ -2,15 +2,24 @@
 import { styleText } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { printable } from '../../../report/printable.ts';
+import { COMPLETE, SHELLS, candidates, completionScript } from '../../completion.ts';
 import { repeatable } from '../../flags.ts';
 import { describeError, print, tolerateClosedPipe } from '../../terminal.ts';
 import { conflicts, dryRunApply } from './apply.ts';
 import { categories } from './categories.ts';
-import { SHELLS, completionScript } from './completion.ts';
+import { printLines } from './common.ts';
 import { takeover } from './takeover.ts';
 import { cleanup, values } from './values.ts';
 
 const SWITCH = /^(--(?:by-manager|include-defaults|force|commit|show-diff|show-managed-fields|dry-run|yes))=(.*)$/;
+
+const POWERSHELL = `Register-ArgumentCompleter -Native -CommandName k8s-mf -ScriptBlock {
+  param($word, $line)
+  $words = @($line.CommandElements | Select-Object -Skip 1 | ForEach-Object { "$_" })
+  if ($word -eq '') { $words += '' }
+  k8s-mf ${COMPLETE} @words
+}
+`;
 
 function createProgram(): Command {
   const program = new Command('k8s-mf')
@@ -63,16 +72,17 @@ function createProgram(): Command {
     .option('--dry-run', 'print the patch, and send nothing')
     .option('--yes', 'do not ask');
   const completion = program.command('completion').description('print a completion script for a shell');
-  for (const shell of SHELLS)
+  for (const shell of [...SHELLS, 'powershell'] as const)
     completion
       .command(shell)
       .option('--no-descriptions', 'has no effect')
-      .action(() => print(completionScript(program, shell)));
+      .action(() => print(shell === 'powershell' ? POWERSHELL : completionScript(shell, 'k8s-mf')));
   return program;
 }
 
 export async function runK8sMf(args: readonly string[]): Promise<void> {
   tolerateClosedPipe();
+  if (args[0] === COMPLETE) return printLines(candidates(createProgram(), args.slice(1)));
   // Go's flags let a switch carry its value.
   const words = args.flatMap((word) => {
     const [, name, value = ''] = SWITCH.exec(word) ?? [];
