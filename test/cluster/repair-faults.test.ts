@@ -56,7 +56,7 @@ test('a batch has one private record without values, and one undo', async () => 
 test('an interrupted batch says what was done, and can be run again or undone', async () => {
   const { command, repaired, env, namespace } = await edited('a', 'b', 'c');
   const proxy = await startFaultProxy(sharedCluster());
-  proxy.inject(/^PATCH .*\/b\?/, { delay: 700 });
+  proxy.inject(/^PATCH .*\/b\?/, { delay: 2000 }, 1);
   const args = ['takeover', 'cm', '--all', '-n', namespace, '--to', 'ci', '--yes', '--kubeconfig', proxy.kubeconfig];
   const child = spawn(process.execPath, [join(ROOT, 'dist/cli.js'), ...args], { env: { ...process.env, ...env } });
   const ended = Promise.all([once(child, 'close'), text(child.stdout)]);
@@ -155,4 +155,47 @@ test('k8s-mf asks the server for conflicts, and applies only with --commit', asy
   expect((await get('configmaps', 'a')).data.stray).toBe('hunter2');
   await mf('dry-run-apply --force=true --commit');
   expect((await get('configmaps', 'a')).data.stray).toBe('other');
+});
+
+test('a custom resource is repaired by the keys that its CRD gives', async () => {
+  const { kubectl, command, json, namespace } = await workbench(sharedCluster());
+  const group = `${namespace}.example.com`;
+  const item = {
+    type: 'object',
+    required: ['id'],
+    properties: { id: { type: 'string' }, size: { type: 'integer', default: 1 } },
+  };
+  const parts = { type: 'array', items: item, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };
+  const schema = {
+    openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object', properties: { parts } } } },
+  };
+  await kubectl('create -f -', {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `gears.${group}` },
+    spec: {
+      group,
+      scope: 'Namespaced',
+      names: { kind: 'Gear', plural: 'gears' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  });
+  await kubectl(`wait --for condition=Established crd/gears.${group}`);
+  const gear = (...list: object[]) => ({
+    apiVersion: `${group}/v1`,
+    kind: 'Gear',
+    metadata: { name: 'g' },
+    spec: { parts: list },
+  });
+  await kubectl('create -f -', gear({ id: 'old' }));
+  await kubectl('apply --server-side -f -', gear({ id: 'new', size: 5 }));
+
+  const { objects } = await json(`takeover gears.${group}/g --to kubectl --yes`);
+  expect(objects[0].nextApply.changes.map(({ field }: any) => field)).toEqual(['.spec.parts[id="old"]']);
+  expect((await command(`disown gears.${group} g --manager kubectl --yes --field .spec.parts[id=new].size`)).code).toBe(
+    0,
+  );
+  const applied = await kubectl('apply --server-side -o json -f -', gear({ id: 'new' }));
+  expect(JSON.parse(applied).spec.parts).toEqual([{ id: 'new', size: 5 }]);
+  await kubectl(`delete crd gears.${group}`);
 });
