@@ -1,25 +1,22 @@
 import { write } from '../apiserver/server.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Manifest, identityOf } from '../manifest/identity.ts';
+import { identityOf } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import type { Admitted } from '../plan/admission.ts';
 import { bare } from '../plan/explain.ts';
-import type { Client } from '../plan/flow.ts';
-import { planObjects } from '../plan/objects.ts';
 import type { Planned } from '../plan/planned.ts';
 import { isRefused } from '../plan/result.ts';
 import { PLANNED_TIME } from '../ports/engine.ts';
 import type { World } from '../ports/world.ts';
 import { definedKind, isCrd } from '../schema/crd.ts';
-import { creatingClient, foldPatch, helmClient } from '../plan/clients/helm.ts';
+import { foldPatch } from '../plan/clients/helm.ts';
 import { planHooks } from './hooks.ts';
-import { withMarks } from './marks.ts';
 import { compareKinds } from './order.ts';
 import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from './preflight.ts';
 import { type Removals, planRemovals } from './removals.ts';
 import type { PlannedHook, ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
 import { ABSENT, type State, keyOf, liveIn, stored } from './state.ts';
+import { planWrites } from './writes.ts';
 
 /** A revision played through, as far as Helm would get. */
 export interface Rehearsal extends Removals {
@@ -105,17 +102,6 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
     after,
     caveats,
   };
-}
-
-function planWrites({ release, prelude, objects, old, writing, schemas }: Revision, world: World): Promise<Admitted> {
-  const early = new Set(prelude.map(({ object }) => object));
-  const [main, first] = [helmClient(writing), creatingClient(writing, 'skip')];
-  const client: Client = {
-    manager: writing.manager,
-    apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
-  };
-  const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));
-  return planObjects([...prelude, ...objects], previous, { world, schemas, client });
 }
 
 /** The objects, with those refused that Helm's own checks refuse; and whether there are any. */

@@ -1,5 +1,5 @@
 // The user's own helm, which is only ever asked for a dry run.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import type { Operation } from '../helm/operation.ts';
 import { type Rendering, parseRendering } from '../helm/rendering.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
@@ -112,8 +112,7 @@ function releaseJson(output: string, program: string): string {
 async function valueFlags(sources: readonly string[], keep: Keep): Promise<string[]> {
   const flags: string[] = [];
   for (const source of sources) {
-    const isPipe =
-      source === '-' || source.startsWith('/dev/') || statSync(source, { throwIfNoEntry: false })?.isFIFO();
+    const isPipe = source === '-' || source.startsWith('/dev/') || (existsSync(source) && statSync(source).isFIFO());
     flags.push(`--values=${isPipe ? await keep(await readText(source)) : source}`);
   }
   return flags;

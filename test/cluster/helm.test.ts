@@ -43,6 +43,16 @@ test('an install needs its namespace, or --create-namespace', async () => {
   await check({ createNamespace: true, objects: [configMap()] }, { summary: { create: 2 } });
 });
 
+test.each([
+  [3, 'failed'],
+  [4, 'deployed'],
+] as const)("with --create-namespace and the chart's own Namespace, Helm %i ends as %s", async (helm, status) => {
+  const name = `${await freshNamespace()}-new`;
+  const objects = [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name } }, configMap()];
+  const check = checker(await lab.release(name, { create: false }));
+  await check({ helm, createNamespace: true, objects }, { outcome: { status } });
+});
+
 test('a release that was uninstalled with its history is installed again, and adopts what was kept', async () => {
   const release = await lab.release(await freshNamespace());
   const objects = [configMap({}, 'kept', { annotations: { 'helm.sh/resource-policy': 'keep' } }), deployment()];

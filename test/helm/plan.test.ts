@@ -152,6 +152,17 @@ test('the command line gives its exit codes, and says what to do without helm', 
   expect(runs[4].stderr).toMatch(/cannot find the program .*\nInstall Helm/);
 });
 
+test("Helm's namespace wins over a project's default", async () => {
+  const live = JSON.stringify(await installed('web', [configMap()]));
+  const cwd = folder({ 'live.json': live, '.fieldwise.yaml': 'helm status:\n  namespace: other\n' });
+  const list = async (HELM_NAMESPACE: string) => {
+    const env = { HELM_NAMESPACE, FIELDWISE_NO_PROJECT: undefined };
+    return JSON.parse((await fieldwise(['helm', 'status', '--live', 'live.json', '-o', 'json'], { cwd, env })).stdout)
+      .releases.length;
+  };
+  expect(await Promise.all(['shop', ''].map(list))).toEqual([1, 0]);
+});
+
 test('the plugin has the version of the package', () => {
   expect(parseYaml(readFileSync(join(ROOT, 'plugin.yaml'), 'utf8'), 'plugin.yaml')).toMatchObject({
     version: packageJson.version,

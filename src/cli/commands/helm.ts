@@ -68,6 +68,12 @@ export function addHelm(program: Command): void {
   program.enablePositionalOptions();
   const helm = program.command('helm').description('see how Helm writes its releases, and rehearse the next write');
 
+  // Helm hands a plugin its -n in the environment, which must not lose to a project's default.
+  helm.hook('preAction', (_helm, command) => {
+    const isDefault = command.getOptionValueSource('namespace') === 'config';
+    if (isDefault && process.env['HELM_NAMESPACE']) command.setOptionValue('namespace', undefined);
+  });
+
   const status = helm
     .command('status')
     .description('show which releases still apply client-side')

@@ -48,7 +48,7 @@ export function helmClient(writing: Writing): Client {
   };
 }
 
-/** Helm's requests for what it only ever creates: hooks, `crds/` and the namespace. Server-side, that is an apply. */
+/** Helm's requests for what it only ever creates: hooks, `crds/`, a fresh install. Server-side, that is an apply. */
 export function creatingClient({ manager, method, forceConflicts }: Writing, ifPresent: 'skip' | 'fail'): Client {
   return {
     manager,

@@ -79,7 +79,7 @@ function afterStep(state: Map<string, any>, { objects, hooks, outcome }) {
   const written = new Set(outcome.written.map(storageKey));
   for (const object of objects.filter((one) => written.has(storageKey(one)))) {
     if (object.action === 'delete') next.delete(storageKey(object));
-    else next.set(storageKey(object), object.result);
+    else if (object.result) next.set(storageKey(object), object.result);
   }
   for (const { managedFields, ...identity } of outcome.folded) {
     const live = next.get(storageKey(identity));
