@@ -1,8 +1,14 @@
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
 import type { LiveState } from '../ports/live-state.ts';
 import type { Access } from './commands.ts';
-import { type ReleaseRecord, type Storage, type Unpack, readRecord } from './record.ts';
+import {
+  type ReleaseRecord,
+  type SealedRecord,
+  type Storage,
+  type Unpack,
+  openRecord,
+  sealedRecord,
+} from './record.ts';
 
 /** Where to look for release records. */
 export interface Store {
@@ -17,7 +23,7 @@ export interface ReleaseQuery {
   /** All namespaces when left out. */
   readonly namespace?: string;
   readonly name?: string;
-  /** Keeps the manifests of old revisions too. Otherwise a fleet's would all be in memory at once. */
+  /** Keeps the manifests of superseded revisions too. Otherwise a fleet's would all be in memory at once. */
   readonly keepOld?: boolean;
 }
 
@@ -51,21 +57,22 @@ export async function readReleases(store: Store, query: ReleaseQuery): Promise<R
 }
 
 async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promise<History[] | FieldwiseError> {
+  const { live, unpack, access } = store;
   const { namespace, name, keepOld } = query;
   const labelSelector = name ? `owner=helm,name=${name}` : 'owner=helm';
-  const histories = new Map<string, ReleaseRecord[]>();
+  const releases = new Map<string, { latest: SealedRecord; readonly older: ReleaseRecord[] }>();
+  const add = (record: SealedRecord): void => {
+    const key = `${record.storageNamespace}/${record.release}`;
+    const release = releases.get(key);
+    if (!release) return void releases.set(key, { latest: record, older: [] });
+    const [older, latest] =
+      byRevision(record, release.latest) < 0 ? [record, release.latest] : [release.latest, record];
+    release.latest = latest;
+    release.older.push(openRecord(older, unpack, !keepOld && older.status === 'superseded'));
+  };
   try {
-    for await (const page of store.live.list({ apiVersion: 'v1', kind, namespace, labelSelector })) {
-      for (const object of page) {
-        const record = readRecord(object, store.unpack, store.access);
-        if (!record) continue;
-        const key = `${record.storageNamespace}/${record.release}`;
-        const history = histories.get(key) ?? [];
-        histories.set(key, history);
-        // The latest so far stays at the end, so that each other one can be put away as it is passed.
-        const pair = [...history.splice(-1), withContent(record, essentials)].sort(byRevision);
-        history.push(...pair.map((one) => (keepOld || one === pair.at(-1) ? one : putAway(one))));
-      }
+    for await (const page of readingAhead(live.list({ apiVersion: 'v1', kind, namespace, labelSelector }))) {
+      page.flatMap((object) => sealedRecord(object, access) ?? []).forEach(add);
     }
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
@@ -73,27 +80,21 @@ async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promi
     if (error.code === 'CLUSTER_FORBIDDEN') return forbidden(kind, namespace);
     throw error;
   }
-  return [...histories.values()].map((history) => history.sort(byRevision));
+  return [...releases.values()].map(({ latest, older }) => [...older.sort(byRevision), openRecord(latest, unpack)]);
 }
 
-const byRevision = (left: ReleaseRecord, right: ReleaseRecord): number => left.revision - right.revision;
+const byRevision = (left: { revision: number }, right: { revision: number }): number => left.revision - right.revision;
 
-function withContent(record: ReleaseRecord, change: (content: JsonMap) => JsonMap): ReleaseRecord {
-  return record.problem ? record : { ...record, content: change(record.content) };
-}
-
-/** Most of a record is the chart's own files, which nothing here reads. */
-function essentials(content: JsonMap): JsonMap {
-  return {
-    manifest: stringAt(content, 'manifest'),
-    hooks: listAt(content, 'hooks'),
-    config: mapAt(content, 'config'),
-    chart: { metadata: mapAt(content, 'chart', 'metadata') },
-  };
-}
-
-function putAway(record: ReleaseRecord): ReleaseRecord {
-  return record.status === 'deployed' ? record : withContent(record, () => ({}));
+/** Asks for each page before the last one is handed on, so that the server works while that is decoded. */
+async function* readingAhead<T>(pages: AsyncIterable<T>): AsyncGenerator<T> {
+  const iterator = pages[Symbol.asyncIterator]();
+  for (let step = await iterator.next(); !step.done;) {
+    const next = iterator.next();
+    // Decoding blocks, so the request is given a turn to leave first. A failure is met when the page is due.
+    await Promise.race([next.catch(() => {}), new Promise((resolve) => setTimeout(resolve))]);
+    yield step.value;
+    step = await next;
+  }
 }
 
 function forbidden(kind: Storage, namespace: string | undefined): FieldwiseError {

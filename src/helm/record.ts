@@ -19,6 +19,12 @@ interface RecordName extends Location {
   readonly release: string;
   readonly revision: number;
   readonly status: string;
+  /** The field managers that have written the record itself. */
+  readonly writers: readonly string[];
+}
+
+export interface SealedRecord extends RecordName {
+  readonly encoded: string;
 }
 
 export interface ReadableRecord extends RecordName {
@@ -26,9 +32,8 @@ export interface ReadableRecord extends RecordName {
   readonly namespace: string;
   /** Helm 3 records none, and that counts as client-side. */
   readonly recordedMethod: Method | undefined;
-  /** The field managers that have written the record itself. */
-  readonly writers: readonly string[];
-  /** Helm's own JSON, which holds the values and the Secrets in clear. */
+
+  /** Parts of Helm's own JSON, which hold the values and the Secrets in clear. */
   readonly content: JsonMap;
   readonly problem?: undefined;
 }
@@ -40,13 +45,15 @@ interface BrokenRecord extends RecordName {
 export type ReleaseRecord = ReadableRecord | BrokenRecord;
 
 const RECORD_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
+/** How Go ends a release's JSON. No string can hold this, since its quotes would be escaped. */
+const LAST_KEYS = /,"version":\d+,("namespace":"[\w-]*"(?:,"apply_method":"\w*")?\})$/;
 
-/** One revision of a release; undefined if the object is not one of Helm's records. */
-export function readRecord(object: JsonMap, unpack: Unpack, access?: Access): ReleaseRecord | undefined {
+/** Undefined if the object is not one of Helm's records. */
+export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | undefined {
   const { kind, namespace, name } = identityOf(object);
   const [, release, revision] = RECORD_NAME.exec(name) ?? [];
   if (!release || (kind !== 'Secret' && kind !== 'ConfigMap')) return undefined;
-  const named: RecordName = {
+  return {
     storage: kind,
     storageNamespace: namespace,
     access,
@@ -54,22 +61,40 @@ export function readRecord(object: JsonMap, unpack: Unpack, access?: Access): Re
     release,
     revision: Number(revision),
     status: statusWord(stringAt(object, 'metadata', 'labels', 'status')),
+    writers: listAt(object, 'metadata', 'managedFields').map((entry) => stringAt(entry, 'manager')),
+    encoded: stringAt(object, 'data', 'release'),
   };
+}
+
+/** Decodes a record. With `skim`, its content is left empty, which spares most of the work. */
+export function openRecord({ encoded, ...named }: SealedRecord, unpack: Unpack, skim = false): ReleaseRecord {
+  const { storage: kind, storageNamespace: namespace, record: name } = named;
   try {
-    const content = contentOf(stringAt(object, 'data', 'release'), kind, unpack);
+    const text = textOf(encoded, kind, unpack);
+    const end = skim && text.startsWith('{"name":"') ? LAST_KEYS.exec(text.slice(-200))?.[1] : undefined;
+    const content = end ? (JSON.parse(`{${end}`) as JsonMap) : parseRelease(text);
     return {
       ...named,
-      status: statusWord(stringAt(content, 'info', 'status')),
+      status: end ? named.status : statusWord(stringAt(content, 'info', 'status')),
       namespace: stringAt(content, 'namespace') || namespace,
       recordedMethod: recordedMethod(content),
-      writers: listAt(object, 'metadata', 'managedFields').map((entry) => stringAt(entry, 'manager')),
-      content,
+      content: skim ? {} : essentials(content),
     };
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
     const message = `the release record ${label({ kind, namespace, name })} ${error.message}`;
     return { ...named, problem: { code: error.code, message } };
   }
+}
+
+/** Most of a record is the chart's own files, which nothing here reads. */
+function essentials(content: JsonMap): JsonMap {
+  return {
+    manifest: stringAt(content, 'manifest'),
+    hooks: listAt(content, 'hooks'),
+    config: mapAt(content, 'config'),
+    chart: { metadata: mapAt(content, 'chart', 'metadata') },
+  };
 }
 
 /** Whether a value has the shape of Helm's release JSON, which a record holds and a dry run prints. */
@@ -88,10 +113,13 @@ export function recordedMethod(content: JsonMap): Method | undefined {
   return word === 'ssa' ? 'ssa' : word ? 'csa' : undefined;
 }
 
-function contentOf(encoded: string, storage: Storage, unpack: Unpack): JsonMap {
+function textOf(encoded: string, storage: Storage, unpack: Unpack): string {
   if (!encoded) throw new FieldwiseError('CORRUPT_RECORD', 'has no data under the key "release"');
   if (encoded.startsWith('***')) throw new FieldwiseError('MASKED_RECORD', 'was masked when it was saved');
-  const text = unpack(encoded, storage === 'Secret' ? 2 : 1);
+  return unpack(encoded, storage === 'Secret' ? 2 : 1);
+}
+
+function parseRelease(text: string): JsonMap {
   let content: unknown;
   try {
     content = JSON.parse(text);

@@ -11,7 +11,9 @@ export const unpackRecord: Unpack = (encoded, layers) => {
   for (let layer = 1; layer < layers; layer++) bytes = Buffer.from(bytes.toString('latin1'), 'base64');
   if (!bytes.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC)) return bytes.toString();
   try {
-    return gunzipSync(bytes, { maxOutputLength: MAX_MIB * 2 ** 20 }).toString();
+    // The trailer states the size, and one buffer of that size saves joining many.
+    const chunkSize = Math.min(bytes.readUInt32LE(bytes.length - 4) + 64, 2 ** 22);
+    return gunzipSync(bytes, { maxOutputLength: MAX_MIB * 2 ** 20, chunkSize }).toString();
   } catch (error) {
     throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE'
       ? new FieldwiseError('RECORD_TOO_LARGE', `is too large: it inflates past ${MAX_MIB} MiB`)

@@ -17,4 +17,3 @@ test('recorded runs of the real Helm are predicted from the saved objects', asyn
   }
   expect(statuses.size).toBeGreaterThanOrEqual(9);
 });
-

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readRecord } from '../../src/helm/record.ts';
+import { openRecord, sealedRecord } from '../../src/helm/record.ts';
 import { unpackRecord } from '../../src/io/helm-records.ts';
 import { renderHelmStatusText } from '../../src/report/text/helm-status.ts';
 import { helmStatus } from '../../src/workflows/helm-status.ts';
@@ -37,6 +37,26 @@ shop/web: server-side next, because auto follows revision 10, the latest althoug
 
 2 releases: the next upgrade is client-side for 0 and server-side for 2.
 `);
+});
+
+test('an old record gives its method, whatever its manifest ends in, and is still found to be corrupt', async () => {
+  const asGoWrites = (version: number, manifest: string, more = {}) => ({
+    name: 'web',
+    info: { status: 'superseded' },
+    manifest,
+    version,
+    namespace: 'shop',
+    ...more,
+  });
+  const records = [
+    recordOf(asGoWrites(1, '', SSA)),
+    recordOf(asGoWrites(2, ',"version":2,"namespace":"shop","apply_method":"ssa"}')),
+    recordOf(asGoWrites(3, ''), { packed: pack(JSON.stringify(asGoWrites(3, '')).slice(0, -5)) }),
+    recordOf(asGoWrites(4, manifestText([configMap()]), { apply_method: 'csa' })),
+  ];
+  const [{ history, check }] = (await statusOf(records, { check: true })).releases;
+  expect(history.map(({ method }) => method)).toEqual(['ssa', 'csa', 'unknown', 'csa']);
+  expect(check?.findings).toMatchObject([{ code: 'CREATED' }]);
 });
 
 test('a record that is not compressed is read too', async () => {
@@ -82,7 +102,7 @@ test('whatever a record holds, reading it gives a release or a problem', () => {
   );
   const property = fc.property(contents, fc.boolean(), (text, compressed) => {
     const record = recordOf(revision('web', 1, 'deployed'), { packed: compressed ? pack(text) : text });
-    expect(readRecord(record, unpackRecord)).toMatchObject({ release: 'web', revision: 1 });
+    expect(openRecord(sealedRecord(record)!, unpackRecord, compressed)).toMatchObject({ release: 'web', revision: 1 });
   });
   fc.assert(property, { seed: 1 });
 });
