@@ -1,14 +1,11 @@
 import { decodeMerged } from '../apiserver/codec.ts';
-import { NEVER_OWNED } from '../apiserver/ownership.ts';
 import type { Write } from '../apiserver/requests.ts';
-import { difference, isSubset } from '../fields/field-set.ts';
-import { entriesOf } from '../managers/entries.ts';
 import { lastAppliedText } from '../managers/last-applied.ts';
 import { identityOf } from '../manifest/identity.ts';
-import { type JsonMap, at, equal, isEmpty, mapAt, omit } from '../manifest/value.ts';
-import { claimsOf } from '../merge/claims.ts';
+import { type JsonMap, at, equal, isEmpty, isMap, listAt, mapAt, omit, withAt } from '../manifest/value.ts';
 import { nonconformities } from '../merge/conform.ts';
 import { merge } from '../merge/merge.ts';
+import { restatement } from '../merge/restatement.ts';
 import type { Engine } from '../ports/engine.ts';
 import type { Catalog } from '../schema/catalog.ts';
 
@@ -38,17 +35,21 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
     !isEmpty(mapAt(sent, 'status'))
   )
     return false;
-  const entries = entriesOf(live) ?? [];
-  const own = entries.find((one) => one.manager === manager && one.operation === 'Apply' && !one.subresource);
-  if (!own || entries.some(({ apiVersion }) => apiVersion !== resource.apiVersion)) return false;
-  if (nonconformities(sent, resource.type, 'refuse').length) return false;
-  const claimed = difference(claimsOf(omit(sent, 'status'), resource.type), NEVER_OWNED);
-  if (!isSubset(claimed, own.fields) || !isSubset(own.fields, claimed)) return false;
+  const entries = listAt(live, 'metadata', 'managedFields').filter(isMap);
+  const own = entries.find((one) => one['manager'] === manager && one['operation'] === 'Apply' && !one['subresource']);
+  if (!own || entries.some((one) => one['apiVersion'] !== resource.apiVersion)) return false;
 
-  const merged = merge(live, sent, resource.type) as JsonMap;
-  if (equal(merged, live)) return true;
+  const metadata = omit(mapAt(sent, 'metadata'), 'name', 'namespace', 'creationTimestamp');
+  const claimable = withAt(
+    omit(sent, 'apiVersion', 'kind', 'status'),
+    ['metadata'],
+    isEmpty(metadata) ? undefined : metadata,
+  );
+  const verdict = restatement(claimable, live, mapAt(own, 'fieldsV1'), resource.type);
+  if (verdict !== 'respelt') return verdict === 'same' && !at(sent, 'metadata', 'creationTimestamp');
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
-  if (entries.some((one) => one !== own && one.subresource !== 'status')) return false;
-  const { object, problems } = decodeMerged(merged, resource);
+  if (entries.some((one) => one !== own && one['subresource'] !== 'status')) return false;
+  if (nonconformities(sent, resource.type, 'refuse').length) return false;
+  const { object, problems } = decodeMerged(merge(live, claimable, resource.type) as JsonMap, resource);
   return !problems.length && equal(object, live);
 }

@@ -24,7 +24,7 @@ function* applyOrImagineForce(request: Apply): Flow {
 /** An apply, and then kubectl's migration of whatever client-side apply still owns. */
 export function* applyAndMigrate(request: Apply): Flow {
   const applied = yield request;
-  if (applied.status !== 'stored') return applied;
+  if (applied.status !== 'stored' || at(applied.object, ...LAST_APPLIED_PATH) === undefined) return applied;
 
   // Once the entries are folded, the applier would own the annotation and prune it. Another owner keeps it alive.
   const saving = request.manager === 'kubectl' ? saveLastApplied(applied.object) : undefined;
