@@ -2,8 +2,11 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { benchAudit } from './audit.ts';
+import { benchHelmStatus } from './helm-status.ts';
 import { benchDiff, benchGrowth, benchRules, benchStartUp, benchStream } from './offline.ts';
-import { WORKLOAD_NAME } from './workload.ts';
+import { benchPlanLive } from './plan-live.ts';
+import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
 
 const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   diff: benchDiff,
@@ -11,6 +14,9 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   rules: benchRules,
   stream: benchStream,
   growth: benchGrowth,
+  plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
+  audit: () => benchAudit(),
+  helm: () => benchHelmStatus(),
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

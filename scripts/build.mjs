@@ -1,20 +1,26 @@
-// Bundles the programs, the library and the playground into dist/. Every file of src/cli/bin/ is a program.
-import { readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+// Bundles the programs, the library and the playground into dist/.
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
-// V8 reads a large value about twice as fast from JSON text as from an object literal.
-const jsonAsText = {
-  name: 'json-as-text',
+function write(path, text, mode) {
+  mkdirSync(dirname(join(root, 'dist', path)), { recursive: true });
+  writeFileSync(join(root, 'dist', path), text, { mode });
+}
+
+/** V8 reads a large value about twice as fast from JSON text as from an object literal. `textOf` gives code for that text. */
+const generatedJson = (textOf) => ({
+  name: 'generated-json',
   setup: (builder) =>
     builder.onLoad({ filter: /generated[\\/].*\.json$/ }, ({ path }) => {
       const compact = JSON.stringify(JSON.parse(readFileSync(path, 'utf8')));
-      return { contents: `export default JSON.parse(${JSON.stringify(compact)})`, loader: 'js' };
+      return { contents: `export default JSON.parse(${textOf(compact, basename(path))})`, loader: 'js' };
     }),
-};
+});
 
 const shared = {
   absWorkingDir: root,
@@ -23,22 +29,29 @@ const shared = {
   format: 'esm',
   target: 'es2023',
   chunkNames: 'chunks/[name]-[hash]',
-  plugins: [jsonAsText],
+  plugins: [generatedJson((text) => JSON.stringify(text))],
   metafile: true,
   logLevel: 'warning',
 };
 
+// One CommonJS file, which the launcher can load with saved bytecode. A module in it runs when it is first imported.
 const programs = {
   ...shared,
-  entryPoints: readdirSync(join(root, 'src/cli/bin')).map((file) => `src/cli/bin/${file}`),
+  entryPoints: ['src/cli/main.ts'],
   outdir: 'dist',
   platform: 'node',
+  format: 'cjs',
+  splitting: false,
+  supported: { 'dynamic-import': false },
+  define: { 'import.meta.dirname': '__dirname' },
   minifyWhitespace: true,
   minifySyntax: true,
-  // Bundled CommonJS dependencies call require() for Node's own modules.
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
+  plugins: [
+    generatedJson((text, name) => {
+      write(`data/${name}`, text);
+      return `require('node:fs').readFileSync(__dirname + '/data/${name}', 'utf8')`;
+    }),
+  ],
 };
 
 // Both entries are built together, so that they share their classes. No chunk that `index` loads imports from Node.
@@ -79,7 +92,32 @@ function licences(results) {
 }
 
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-writeFileSync(
-  join(root, 'dist/THIRD-PARTY-LICENSES.txt'),
+write(
+  'THIRD-PARTY-LICENSES.txt',
   licences(await Promise.all([programs, library, playground].map((options) => build(options)))),
 );
+write('package.json', '{ "type": "commonjs" }\n');
+for (const folder of ['lib', 'types']) write(`${folder}/package.json`, '{ "type": "module" }\n');
+
+copyFileSync(join(root, 'scripts/launcher.cjs'), join(root, 'dist/launcher.js'));
+const { default: launcher } = await import('../dist/launcher.js');
+const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+for (const name of Object.keys(launcher.programs)) {
+  // Scripts and prompts ask for the version often, and it needs none of the program.
+  const shortcut =
+    name === 'cli'
+      ? `if (process.argv.length === 3 && process.argv[2] === '--version') console.log('${version}');\nelse `
+      : '';
+  write(
+    `${name}.js`,
+    `#!/usr/bin/env node\n${shortcut}require('./launcher.js').programs['${name}'](process.argv.slice(2));\n`,
+    0o755,
+  );
+}
+const env = {
+  ...process.env,
+  KUBECONFIG: join(root, 'dist/no-kubeconfig'),
+  KUBERNETES_SERVICE_HOST: '',
+  FIELDWISE_NO_PROJECT: '1',
+};
+execFileSync(process.execPath, ['scripts/warm-up.cjs'], { cwd: root, env, stdio: ['ignore', 'ignore', 'inherit'] });

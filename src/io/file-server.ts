@@ -8,7 +8,7 @@ import { errorCode } from './file-errors.ts';
 /** Serves just these files, by their paths, on loopback, and gives the address. */
 export async function serveFiles(
   port: number,
-  routes: Readonly<Record<string, { readonly file: URL; readonly type: string }>>,
+  routes: Readonly<Record<string, { readonly file: string; readonly type: string }>>,
 ): Promise<string> {
   const files = new Map(
     Object.entries(routes).map(([path, { file, type }]) => [path, { body: readFileSync(file), type }]),

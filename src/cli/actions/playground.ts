@@ -1,10 +1,11 @@
+import { join } from 'node:path';
 import { serveFiles } from '../../io/file-server.ts';
 import { print } from '../terminal.ts';
 
 /** Serves the page until the user stops it. */
 export async function runPlayground(port = 0): Promise<void> {
-  // This code is built into dist/chunks/.
-  const file = (name: string): URL => new URL(`../playground/${name}`, import.meta.url);
+  // This code is built into dist/main.js.
+  const file = (name: string): string => join(import.meta.dirname, 'playground', name);
   const url = await serveFiles(port, {
     '/': { file: file('index.html'), type: 'text/html' },
     '/app.js': { file: file('app.js'), type: 'text/javascript' },

@@ -1,0 +1,19 @@
+// Runs the commonest commands once, and saves the bytecode of the functions that they used for the launcher.
+const { writeFileSync } = require('node:fs');
+const { programs, script } = require('../dist/launcher.js');
+
+const RUNS = [
+  'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
+  'diff examples/diff/before.yaml examples/diff/after.yaml',
+  'blame -f examples/plan/live.yaml',
+  'rewrite -f examples/plan/app.yaml',
+];
+
+(async () => {
+  for (const line of RUNS) await programs.cli(line.split(' '));
+  writeFileSync('dist/main.js.bytecode', script.createCachedData());
+  process.exitCode = 0;
+})().catch((error) => {
+  console.error(error);
+  process.exitCode = 1;
+});

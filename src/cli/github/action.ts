@@ -1,0 +1,96 @@
+// The step behind action.yml. It runs one command, and posts its report where reviewers look.
+import { appendFileSync, readFileSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { type Json, at } from '../../manifest/value.ts';
+import { renderAnnotations } from '../../report/annotations.ts';
+import type { Digest } from '../../report/digest.ts';
+import { DEFAULT_MAX_LENGTH } from '../../report/formats.ts';
+import { renderMarkdown } from '../../report/markdown.ts';
+import { EXIT } from '../exit.ts';
+import { watchReviews } from '../output.ts';
+import { runProgram } from '../program.ts';
+import { describeError, print, warn } from '../terminal.ts';
+import { upsertComment } from './comment.ts';
+
+type Environment = Readonly<Record<string, string | undefined>>;
+
+/** A job summary may hold 1 MiB, and a character takes up to three bytes. */
+const SUMMARY_LENGTH = 340_000;
+const FAILING: ReadonlyMap<string, readonly number[]> = new Map([
+  ['changes', [EXIT.findings, EXIT.refused, EXIT.failed]],
+  ['refused', [EXIT.refused, EXIT.failed]],
+  ['error', [EXIT.failed]],
+]);
+
+/** Gives the exit code of the step. */
+export async function runAction(env: Environment): Promise<number> {
+  const token = env['INPUT_TOKEN'] ?? '';
+  // Credential plugins and Helm run as our children, and have no use for it.
+  delete process.env['INPUT_TOKEN'];
+  try {
+    const failing = FAILING.get(env['INPUT_FAIL_ON'] || 'refused');
+    if (!failing) throw new FieldwiseError('USAGE', `fail-on must be one of: ${[...FAILING.keys()].join(', ')}`);
+    const { code, digest } = await run(splitWords(env['INPUT_ARGS'] ?? ''));
+    if (env['GITHUB_OUTPUT']) appendFileSync(env['GITHUB_OUTPUT'], `exit-code=${code}\n`);
+    print(renderAnnotations(inWorkspace(digest, env['GITHUB_WORKSPACE'] ?? '.')));
+    if (env['GITHUB_STEP_SUMMARY']) appendFileSync(env['GITHUB_STEP_SUMMARY'], renderMarkdown(digest, SUMMARY_LENGTH));
+    if (env['INPUT_COMMENT'] !== 'false') await comment(digest, token, env);
+    return failing.includes(code) ? code : EXIT.clean;
+  } catch (error) {
+    process.stderr.write(describeError(error));
+    return EXIT.failed;
+  }
+}
+
+/** Without a report, the comment must still stop showing the last one. */
+async function run(args: readonly string[]): Promise<{ readonly code: number; readonly digest: Digest }> {
+  const digests: Digest[] = [];
+  watchReviews((digest) => digests.push(digest));
+  await runProgram(args);
+  if (digests[0]) return { code: Number(process.exitCode ?? 0), digest: digests[0] };
+  const summary = 'There is no report for this commit. The log of the job says why.';
+  if (process.exitCode !== EXIT.failed) warn('args must start with plan, diff, audit, blame or helm plan');
+  return { code: EXIT.failed, digest: { title: 'fieldwise', summary, groups: [], items: [], notes: [] } };
+}
+
+function splitWords(text: string): string[] {
+  const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
+  if (text.replace(WORD, '').trim()) throw new FieldwiseError('USAGE', 'args has a quote that is not closed');
+  return (text.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+}
+
+/** GitHub finds a file by its path from the root of the checkout. */
+function inWorkspace(digest: Digest, workspace: string): Digest {
+  const items = digest.items.map(({ source, ...item }) => {
+    const file =
+      source && !source.file.startsWith('<') ? relative(workspace, resolve(source.file)).replaceAll('\\', '/') : '..';
+    return source && !file.startsWith('..') ? { ...item, source: { file, line: source.line } } : item;
+  });
+  return { ...digest, items };
+}
+
+/** A pull request from a fork has a token that cannot comment, which must not fail the gate. */
+async function comment(digest: Digest, token: string, env: Environment): Promise<void> {
+  const event = env['GITHUB_EVENT_PATH'] ? (JSON.parse(readFileSync(env['GITHUB_EVENT_PATH'], 'utf8')) as Json) : {};
+  const [number, api, repository] = [
+    at(event, 'pull_request', 'number'),
+    env['GITHUB_API_URL'],
+    env['GITHUB_REPOSITORY'],
+  ];
+  if (typeof number !== 'number' || !api || !repository) return;
+  const key = encodeURIComponent(env['INPUT_COMMENT_KEY'] || 'fieldwise')
+    .replaceAll('--', '-%2D')
+    .slice(0, 200);
+  const marker = `<!-- fieldwise:${key} -->\n`;
+  try {
+    await upsertComment(
+      { api, repository, number, token },
+      marker,
+      renderMarkdown(digest, DEFAULT_MAX_LENGTH - marker.length),
+    );
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    print(`::warning title=fieldwise::${error.message}. The report is in the job summary.\n`);
+  }
+}

@@ -1,0 +1,30 @@
+// The entry of every program. Each loads only the code that it needs.
+import type { DropIn } from './compat/drop-in.ts';
+import type { GoFlags } from './compat/go-flags.ts';
+
+type Program = (args: readonly string[]) => Promise<void>;
+
+function dropIn<Flags extends GoFlags>(load: () => Promise<DropIn<Flags>>): Program {
+  return async (args) => (await import('./compat/drop-in.ts')).runDropIn(await load(), args);
+}
+
+/** By the name of its file in dist/, less `.js`. */
+export const PROGRAMS: Readonly<Record<string, Program>> = {
+  async cli(args) {
+    const [{ runProgram }, { adaptArguments }] = [await import('./program.ts'), await import('./callers.ts')];
+    await runProgram(adaptArguments(args));
+  },
+  'kubectl-fieldwise': async (args) => (await import('./program.ts')).runProgram(args, 'kubectl fieldwise'),
+  'yaml-patch': dropIn(async () => {
+    // A run is over before the optimising compiler's inlining pays back the CPU time that it takes.
+    (await import('node:v8')).setFlagsFromString('--no-turbo-inlining');
+    return (await import('./compat/yaml-patch.ts')).yamlPatch;
+  }),
+  'k8s-defaults': dropIn(async () => (await import('./compat/k8s-defaults.ts')).K8S_DEFAULTS),
+  'config-generate': dropIn(async () => (await import('./compat/config.ts')).CONFIG_GENERATE),
+  'config-defaults': dropIn(async () => (await import('./compat/config.ts')).CONFIG_DEFAULTS),
+  'k8s-mf': async (args) => (await import('./compat/k8s-mf/program.ts')).runK8sMf(args),
+  async 'github-action'() {
+    process.exitCode = await (await import('./github/action.ts')).runAction(process.env);
+  },
+};
