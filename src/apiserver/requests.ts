@@ -57,5 +57,11 @@ export interface Dropped {
 export type Outcome = { readonly caveats: readonly Notice[] } & (
   | { readonly status: 'stored'; readonly object: JsonMap; readonly dropped: readonly Dropped[] }
   | { readonly status: 'conflict'; readonly conflicts: readonly Conflict[]; readonly attempted?: JsonMap }
-  | { readonly status: 'invalid'; readonly errors: readonly Notice[]; readonly attempted?: JsonMap }
+  | {
+      readonly status: 'invalid';
+      readonly errors: readonly Notice[];
+      readonly attempted?: JsonMap;
+      /** Known when a real server has answered. */
+      readonly httpStatus?: number;
+    }
 );

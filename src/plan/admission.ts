@@ -55,7 +55,7 @@ export async function withAdmission(
     if (!caveats.length) return one;
     // A change that the user did not make may be only the webhook's earlier work, which it will do again.
     const isOwn = object.changes.some(({ origin, path }) => origin === 'manifest' && path[1] === 'template');
-    const restart = object.restartsPods && !isOwn && { restartCertainty: 'possible' as const };
+    const restart = object.restartsPods && !isOwn && !object.recreated && { restartCertainty: 'possible' as const };
     return { ...one, object: { ...object, ...restart, caveats: [...object.caveats, ...caveats] } };
   };
   const changes = [...modelled].some(({ object }) => object.action === 'create' || object.action === 'update');

@@ -10,5 +10,7 @@ export interface Attempt {
   /** The manifest that was applied last time, if the user gave it. */
   readonly previous?: JsonMap;
   readonly manager: string;
+  /** All the names that the client's writes are recorded under, if it is a GitOps controller. */
+  readonly controllerManagers?: readonly string[];
   readonly catalog: Catalog;
 }

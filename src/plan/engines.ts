@@ -1,3 +1,5 @@
+import type { Outcome } from '../apiserver/requests.ts';
+import { formatJson } from '../manifest/json-text.ts';
 import { type JsonMap, equal } from '../manifest/value.ts';
 import { type Engine, type Unanswered, localEngine } from '../ports/engine.ts';
 import type { World } from '../ports/world.ts';
@@ -18,23 +20,28 @@ export interface Task {
 export async function runInWorld(world: World, catalog: Catalog, task: Task): Promise<Run | Unanswered> {
   const { flow, live, awaits } = task;
   const model = world.origin === 'objects' ? localEngine(catalog) : skippingRestated(localEngine(catalog), catalog);
-  const locally = (): Promise<Run | Unanswered> => runFlow(flow(), live, model);
-  if (!world.dryRuns || world.engine === 'local') return locally();
+  if (!world.dryRuns || world.engine === 'local') return runFlow(flow(), live, model);
+  const refusals = new Map<string, Outcome>();
   const run = awaits
     ? noDryRun(`a dry run cannot see ${awaits} that the same apply writes first`)
-    : await runFlow(flow(), live, unchained(serverEngine(world.dryRuns, catalog), live));
+    : await runFlow(flow(), live, unchained(serverEngine(world.dryRuns, catalog), live, refusals));
   if (!('reason' in run) || run.reason.code !== NO_DRY_RUN) return run;
   if (world.engine === 'server') return noDryRun(`${run.reason.message}; --engine auto plans it with the model`);
-  return { ...(await locally()), whyLocal: run.reason.message };
+  // A client may act on a refusal, and only the server knows those of its webhooks and CEL rules.
+  const write: Engine['write'] = (request, found) =>
+    (refusals.size && found === live ? refusals.get(formatJson(request)) : undefined) ?? model.write(request, found);
+  return { ...(await runFlow(flow(), live, { ...model, write })), whyLocal: run.reason.message };
 }
 
 /** A dry run always finds the live object, so it cannot answer for a write that follows a change. */
-function unchained(engine: Engine, live: JsonMap | undefined): Engine {
+function unchained(engine: Engine, live: JsonMap | undefined, refusals: Map<string, Outcome>): Engine {
   return {
     ...engine,
-    write: (request, found) =>
-      equal(found, live)
-        ? engine.write(request, live)
-        : Promise.resolve(noDryRun('the apply takes several requests, and dry runs cannot be chained')),
+    async write(request, found) {
+      if (!equal(found, live)) return noDryRun('the apply takes several requests, and dry runs cannot be chained');
+      const outcome = await engine.write(request, live);
+      if (outcome.status === 'invalid') refusals.set(formatJson(request), outcome);
+      return outcome;
+    },
   };
 }

@@ -8,10 +8,11 @@ import { type JsonMap, isMap, listAt, omit, stringAt, withAt } from '../manifest
 import { PLANNED_TIME } from '../ports/engine.ts';
 import type { Attempt } from './attempt.ts';
 import type { Run } from './flow.ts';
+import { deletionWarning } from './gitops/warnings.ts';
 import { withOrigins } from './origins.ts';
 import { overwrittenFields } from './overwrites.ts';
 import { ownershipChanges } from './ownership-changes.ts';
-import { restartsPods } from './restarts.ts';
+import { hasPods, restartsPods } from './restarts.ts';
 import type { Action, PlannedConflict, PlannedObject } from './result.ts';
 import { retainedFields } from './retained.ts';
 import type { Transition } from './transition.ts';
@@ -35,7 +36,9 @@ export function bare(
     overwrites: [],
     retained: [],
     ownershipChanges: [],
+    recreated: false,
     restartsPods: false,
+    warnings: [],
     errors,
     caveats: [],
     sensitive,
@@ -43,7 +46,21 @@ export function bare(
 }
 
 /** What a client's writes mean for one object. */
-export function explain(attempt: Attempt, { outcome, engine }: Run, transition: Transition | undefined): PlannedObject {
+export function explain(attempt: Attempt, run: Run, transition: Transition | undefined): PlannedObject {
+  const object = explainWrites(attempt, run, transition);
+  const { live } = attempt;
+  const { deletion } = run;
+  if (!deletion || !live) return object;
+  return {
+    ...object,
+    action: object.action === 'unchanged' ? 'update' : object.action,
+    recreated: deletion.remains,
+    ...(deletion.remains && hasPods(live) && { restartsPods: true, restartCertainty: 'certain' }),
+    warnings: [deletionWarning(object, live, deletion)],
+  };
+}
+
+function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: Transition | undefined): PlannedObject {
   const { manifest } = attempt;
   const stored = outcome.status === 'stored';
   const planned: PlannedObject = {

@@ -54,7 +54,7 @@ export function filterObject(
     before,
     after,
   );
-  const allHidden = planned.changes.length > 0 && !changes.length;
+  const allHidden = planned.changes.length > 0 && !changes.length && !planned.recreated && planned.action !== 'unknown';
   const object: PlannedObject = {
     ...planned,
     action: allHidden ? 'unchanged' : planned.action,

@@ -8,9 +8,10 @@ import { type Admitted, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
 import { runInWorld } from './engines.ts';
 import { bare, explain } from './explain.ts';
-import type { Client, Run } from './flow.ts';
+import type { Client, Prepared, Run } from './flow.ts';
 import { extremesOf, whatIsSure } from './masked.ts';
 import type { Planned } from './planned.ts';
+import { unsent, withPrepared } from './prepared.ts';
 import {
   type Judge,
   type Prerequisite,
@@ -48,6 +49,7 @@ export async function planObjects(
     live: undefined,
     previous: former.get(keyOf(manifest)),
     manager: client.manager,
+    controllerManagers: client.controller?.managers,
     catalog: schemas.catalog,
   }));
   const sendable = attempts.filter(({ manifest }) => !whyUnsendable(manifest.object).length);
@@ -95,7 +97,7 @@ export async function planObjects(
         object: bare(attempt.manifest, 'invalid', whyUnsendable(attempt.manifest.object)),
       },
   );
-  return withAdmission(withOrderCaveats(all), namespaces, world, schemas);
+  return withAdmission(client.controller ? all : withOrderCaveats(all), namespaces, world, schemas);
 }
 
 /** An object that the input has twice is applied twice, the second time over what the first stored. */
@@ -129,18 +131,28 @@ async function planObject(
     object: { ...bare(manifest, action, [reason]), engine: world.engine === 'server' ? 'server' : engine },
   });
   if (found.status === 'unknown') return without('unknown', found.reason);
-  if (needs.refusal) return without('invalid', needs.refusal);
 
   const { object: live, caveats = [] } = found.status === 'found' ? found : {};
-  const flow = (): ReturnType<Client['apply']> => client.apply(manifest.object, live, catalog);
+  const prepare = (object: JsonMap): Prepared => client.prepare?.(object, live, catalog) ?? { object, caveats: [] };
+  const prepared = prepare(manifest.object);
+  const attempt: Attempt = {
+    ...blind,
+    live,
+    manifest: { ...manifest, object: prepared.object, sensitive: manifest.sensitive || !!prepared.encrypted?.length },
+    previous: blind.previous && prepare(blind.previous).object,
+  };
+  const settled = unsent(attempt, prepared);
+  if (settled) return { attempt, object: settled };
+  if (needs.refusal) return without('invalid', needs.refusal);
+
+  const flow = (): ReturnType<Client['apply']> => client.apply(prepared.object, live, catalog);
   const run = await runInWorld(world, catalog, { flow, live, awaits: needs.awaits });
   if ('reason' in run) return without('unknown', run.reason, 'server');
   if (run.outcome.caveats.includes(CHANGED_MEANWHILE) && rereads < MAX_REREADS) {
     const [again = found] = await world.live.read([identityOf(manifest.object)]);
     return planObject(blind, again, needs, setting, rereads + 1);
   }
-  const attempt = { ...blind, live };
   const transition = transitionOf(attempt, run);
-  const object = explain(attempt, run, transition);
+  const object = withPrepared(explain(attempt, run, transition), prepared);
   return { attempt, run, transition, object: { ...object, caveats: [...caveats, ...object.caveats] } };
 }

@@ -11,21 +11,25 @@ import type { PlannedConflict } from './result.ts';
 
 /** What others wrote and the apply changes or removes without a word: by force, by a patch, or with its list item. */
 export function overwrittenFields(
-  { manager, previous }: Attempt,
+  { manager, controllerManagers, previous }: Attempt,
   live: JsonMap,
   result: JsonMap,
   type: Type,
 ): PlannedConflict[] {
+  const entries = entriesOf(live) ?? [];
+  const isOwn = (entry: Entry): boolean =>
+    !entry.subresource && (controllerManagers ?? [manager]).includes(entry.manager);
+  const recorder = entries.find((entry) => has(entry.fields, LAST_APPLIED_KEYS));
+  // Once a controller holds an object, a kubectl apply is an edit like any other.
+  const isEdit = !!controllerManagers && entries.some(isOwn) && !!recorder && !isOwn(recorder);
   const isPredecessor = (entry: Entry): boolean =>
-    entry.manager === 'before-first-apply' || has(entry.fields, LAST_APPLIED_KEYS);
-  const others = (entriesOf(live) ?? []).filter(
-    (entry) => (entry.manager !== manager || entry.subresource) && !isPredecessor(entry),
-  );
+    entry.manager === 'before-first-apply' || (!isEdit && has(entry.fields, LAST_APPLIED_KEYS));
+  const others = entries.filter((entry) => !isOwn(entry) && !isPredecessor(entry));
   if (!others.length) return [];
 
   const { written, removed } = compare(live, result, type);
   const touched = union(written, removed);
-  const former = previous ?? lastApplied(live);
+  const former = previous ?? (isEdit ? undefined : lastApplied(live));
   return others.flatMap((entry) =>
     leaves(intersection(touched, entry.fields)).flatMap((keys) => {
       const path = pathOf(keys);

@@ -24,3 +24,10 @@ export function restartsPods(before: JsonMap, after: JsonMap, changes: readonly 
       return false;
   }
 }
+
+/** Whether deleting an object and creating it again replaces pods, or runs them anew. */
+export function hasPods(live: JsonMap): boolean {
+  const kind = groupKind(identityOf(live));
+  const counted = ['Deployment.apps', 'StatefulSet.apps', 'ReplicaSet.apps', 'ReplicationController'].includes(kind);
+  return counted ? at(live, 'spec', 'replicas') !== 0 : ['DaemonSet.apps', 'Job.batch', 'Pod'].includes(kind);
+}

@@ -64,9 +64,13 @@ export interface PlannedObject extends Identity {
   readonly overwrites: readonly PlannedConflict[];
   readonly retained: readonly Retained[];
   readonly ownershipChanges: readonly OwnershipChange[];
+  /** Whether the client deletes the live object and creates it again. The action is then `update`, or a refusal. */
+  readonly recreated: boolean;
   readonly restartsPods: boolean;
   /** With `restartsPods`. A restart is `possible` when a webhook that was not called may undo its cause. */
   readonly restartCertainty?: 'certain' | 'possible';
+  /** What a GitOps controller would do that its user is least likely to expect. */
+  readonly warnings: readonly Notice[];
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
   /** Whether its values are secret. */
@@ -80,6 +84,8 @@ export interface LeftBehind extends Identity {
   /** Where the previous manifests have it. */
   readonly source: Source;
   readonly live: Found['status'];
+  /** Why a GitOps controller does not prune it. */
+  readonly because?: string;
 }
 
 /** What an apply would do. */
@@ -88,7 +94,7 @@ export interface Plan {
   readonly kubeVersion: string;
   /** When the live objects come from a snapshot. */
   readonly snapshot?: World['snapshot'];
-  readonly summary: Readonly<Record<Action | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
+  readonly summary: Readonly<Record<Action | 'recreated' | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
   /** What is not known about the plan as a whole. */
   readonly caveats: readonly Notice[];
   readonly objects: readonly PlannedObject[];
@@ -99,10 +105,16 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
   const counts = ACTIONS.map((action) => [action, objects.filter((object) => object.action === action).length]);
   return {
     ...(Object.fromEntries(counts) as Record<Action, number>),
-    restartsPods: objects.filter((object) => object.restartsPods && !isRefused(object)).length,
+    recreated: objects.filter((object) => object.recreated).length,
+    restartsPods: objects.filter(reallyRestarts).length,
     hiddenObjects,
     hiddenChanges: objects.reduce((sum, object) => sum + object.hiddenChanges, 0),
   };
+}
+
+/** A refused object's `restartsPods` is only about what would happen, unless it is recreated all the same. */
+export function reallyRestarts(object: PlannedObject): boolean {
+  return object.restartsPods && (object.recreated || !isRefused(object));
 }
 
 export function isRefused({ action }: PlannedObject): boolean {

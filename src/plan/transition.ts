@@ -6,6 +6,7 @@ import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../manifest/valu
 import type { Type } from '../schema/type.ts';
 import type { Attempt } from './attempt.ts';
 import type { Run } from './flow.ts';
+import { withoutSupplied } from './server/supplied.ts';
 
 /** An existing object before and after a run, in one API version. For a refused run: as it would have been. */
 export interface Transition {
@@ -22,8 +23,8 @@ export interface Transition {
 }
 
 export function transitionOf(
-  { live: stored, catalog }: Attempt,
-  { outcome, engine, writes }: Run,
+  { live: stored, manifest, catalog }: Attempt,
+  { outcome, engine, writes, deletion }: Run,
 ): Transition | undefined {
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   if (!stored || !result) return undefined;
@@ -32,7 +33,8 @@ export function transitionOf(
   const isServed = result === stored || (engine === 'server' && writes.length > 0);
   const live = isServed ? stored : asServed(stored, resource, catalog);
   const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
-  const old = values(live);
+  // A new object gets its own addresses and generated labels, which the result cannot show.
+  const old = values(deletion ? withoutSupplied(live, manifest.object, undefined) : live);
   const now = result === live ? old : values(result);
   const before = withoutLastApplied(old);
   return {

@@ -23,6 +23,7 @@ function maskObject(object: PlannedObject): PlannedObject {
     overwrites: object.overwrites.map((overwrite) => maskSides(overwrite, 'live', 'desired')),
     retained: object.retained.map(maskPlace),
     ownershipChanges: object.ownershipChanges.map(maskPlace),
+    warnings: object.warnings.map(maskNotice),
     errors: object.errors.map(maskNotice),
     caveats: object.caveats.map(maskNotice),
     ...(object.result && { result: maskValue(object.result, []) as JsonMap }),

@@ -11,8 +11,9 @@ import {
   type PlannedObject,
   type Retained,
   isRefused,
+  reallyRestarts,
 } from '../plan/result.ts';
-import { count, describeOwner, describeSource, listOf } from './words.ts';
+import { count, describeNotice, describeOwner, describeSource, listOf } from './words.ts';
 
 export const WAYS_OUT: readonly string[] = [
   'force it: add --force-conflicts, to overwrite the live value and take the field',
@@ -32,10 +33,14 @@ const WORDS: Readonly<Record<Action, { readonly verdict: string; readonly tally:
 
 export function verdictOf(object: PlannedObject): string {
   const { action, changes, hiddenChanges, errors } = object;
+  const restart = object.restartCertainty === 'possible' ? ', possible restart of pods' : ', restarts pods';
+  const restarts = reallyRestarts(object) ? restart : '';
+  if (object.recreated)
+    return `${isRefused(object) ? 'refused, and the old one is put back' : 'delete and create again'}${restarts}`;
+  if (isLeftDeleted(object)) return 'refused, and the old one stays deleted';
   if (errors.some(({ code }) => code === 'IMMUTABLE_FIELD')) return 'refused, changes an immutable field';
   if (action === 'update' && !changes.length) return "update of kubectl's last-applied annotation only";
-  const restart = object.restartCertainty === 'possible' ? ', possible restart of pods' : ', restarts pods';
-  const restarts = object.restartsPods && !isRefused(object) ? restart : '';
+  if (action === 'unchanged' && object.caveats.some(({ code }) => code === 'SKIPPED')) return 'skipped';
   if (!hiddenChanges) return WORDS[action].verdict + restarts;
   return `${action === 'unchanged' ? 'nothing to show' : WORDS[action].verdict}${restarts} (${count(hiddenChanges, 'change')} hidden)`;
 }
@@ -43,18 +48,44 @@ export function verdictOf(object: PlannedObject): string {
 export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
   const { hiddenObjects, hiddenChanges } = summary;
   const possible = objects.filter((one) => one.restartCertainty === 'possible' && !isRefused(one)).length;
+  const lost = objects.filter(isLeftDeleted).length;
   const restartsPods = summary.restartsPods - possible;
   const tallies = Object.entries(WORDS).flatMap(([action, { tally }]) =>
     summary[action as Action] ? [`${summary[action as Action]} ${tally}`] : [],
   );
   return [
     `Plan for Kubernetes ${kubeVersion}: ${tallies.join(', ') || 'nothing to show'}.`,
+    ...(summary.recreated ? [`Deleted and created again: ${count(summary.recreated, 'object')}.`] : []),
+    ...(lost ? [`Left deleted: ${count(lost, 'object')}.`] : []),
     ...(restartsPods ? [`Pods restart in ${count(restartsPods, 'workload')}.`] : []),
     ...(possible ? [`A restart is possible in ${count(possible, 'workload')}.`] : []),
     ...(hiddenObjects + hiddenChanges
       ? [`Hidden: ${count(hiddenObjects, 'object')} and ${count(hiddenChanges, 'change')}.`]
       : []),
   ].join(' ');
+}
+
+function isLeftDeleted({ warnings }: PlannedObject): boolean {
+  return warnings.some(({ code }) => code === 'LEFT_DELETED');
+}
+
+/** The codes of warnings, the gravest first. */
+const GRAVITY = [
+  'LEFT_DELETED',
+  'DELETES_CONTENTS',
+  'RESTORED',
+  'RECREATED',
+  'EDIT_LOST',
+  'TAKEN_FROM_AUTOSCALER',
+  'FIELD_DROPPED',
+];
+
+/** One sentence for each warning in a plan, the gravest first. */
+export function describeWarnings({ objects }: Plan): string[] {
+  return objects
+    .flatMap((object) => object.warnings.map((warning) => ({ object, warning })))
+    .toSorted((left, right) => GRAVITY.indexOf(left.warning.code) - GRAVITY.indexOf(right.warning.code))
+    .map(({ object, warning }) => `${label(object)}${warning.field ? ':' : ''} ${describeNotice(warning)}`);
 }
 
 /** What to say beside a change that the user did not make. */
@@ -74,7 +105,8 @@ export function describeLeftBehind(object: LeftBehind): string {
     absent: 'and is already gone',
     unknown: 'and may still be in the cluster',
   };
-  return `${label(object)} (${describeSource(object.source)}) is no longer in the manifests, ${fate[object.live]}`;
+  const end = object.because ? `${fate[object.live].replace(/:.*/, '')}: ${object.because}` : fate[object.live];
+  return `${label(object)} (${describeSource(object.source)}) is no longer in the manifests, ${end}`;
 }
 
 export function describeRetained({ field, reason, managers }: Retained): string {

@@ -12,7 +12,7 @@ export function listOf(words: readonly string[]): string {
 }
 
 export function describeSource({ file, line }: Source): string {
-  return `${file}:${line}`;
+  return line ? `${file}:${line}` : file;
 }
 
 export function describeNotice({ field, message }: Notice): string {

@@ -1,8 +1,11 @@
 import type { Manifest } from '../manifest/identity.ts';
 import { type Filter, type Filtered, filterObject } from '../plan/filter.ts';
 import type { Client } from '../plan/flow.ts';
+import { wrongClient } from '../plan/gitops/appliers.ts';
+import { withWarnings } from '../plan/gitops/warnings.ts';
 import { findLeftBehind } from '../plan/left-behind.ts';
 import { planObjects } from '../plan/objects.ts';
+import type { Planned } from '../plan/planned.ts';
 import { type Plan, summarize } from '../plan/result.ts';
 import { placement } from '../ports/placement.ts';
 import type { World } from '../ports/world.ts';
@@ -21,7 +24,7 @@ export interface PlanInput extends RedactOptions {
 
 /** What applying the manifests, in order, would do to the live objects. */
 export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
-  const { world, client, filter = { rules: [], ignore: [] } } = input;
+  const { world, client } = input;
   const schemas = await world.schemasFor(input.manifests.map(({ object }) => object));
   const { catalog } = schemas;
   const place = placement(catalog, world.namespace);
@@ -29,18 +32,38 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
     list.map((one) => ({ ...one, object: place(one.object) }));
   const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
   const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
-  const filtered = planned.map(({ object, attempt, transition }): Filtered =>
-    filterObject(object, attempt, transition, filter),
-  );
-  const objects = filtered.flatMap(({ object }) => object ?? []);
+  const leftBehind = await findLeftBehind(previous, manifests, world.live);
+  return reportPlan(input, { planned, client, kubeVersion: catalog.kubeVersion, caveats, leftBehind });
+}
+
+interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {
+  readonly planned: readonly Planned[];
+  readonly client: Client;
+}
+
+/** The report on planned objects: filtered, summed up and masked. */
+export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings): Redacted<PlanReport> {
+  const { world, filter = { rules: [], ignore: [] } } = input;
+  const { planned, client, kubeVersion, caveats, leftBehind } = findings;
+  const filtered = planned.map(({ object, attempt, transition }): Filtered => {
+    const wrong = attempt.live && wrongClient(attempt.live, client);
+    return filterObject(
+      wrong ? { ...object, caveats: [wrong, ...object.caveats] } : object,
+      attempt,
+      transition,
+      filter,
+    );
+  });
+  const shown = filtered.flatMap(({ object }) => object ?? []);
+  const objects = client.controller ? shown.map(withWarnings) : shown;
   const result: Plan = {
     formatVersion: 1,
-    kubeVersion: catalog.kubeVersion,
+    kubeVersion,
     ...(world.snapshot && { snapshot: world.snapshot }),
     summary: summarize(objects, filtered.length - objects.length),
     caveats: [...(world.caveats ?? []), ...caveats],
     objects,
-    leftBehind: await findLeftBehind(previous, manifests, world.live),
+    leftBehind,
   };
   const outcomes = filtered.flatMap((one) => one.outcomes);
   return redactPlan(result, findStale(filter.rules, outcomes), input);

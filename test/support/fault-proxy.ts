@@ -17,6 +17,8 @@ export interface Seen {
   readonly url: string;
   readonly headers: IncomingHttpHeaders;
   readonly at: number;
+  /** Set once it has been read. */
+  body?: Buffer;
   /** Set once the real server has answered. */
   responseHeaders?: IncomingHttpHeaders;
 }
@@ -74,6 +76,7 @@ export async function startFaultProxy(upstream: Address, { prefix = '', certific
     mostInFlight = Math.max(mostInFlight, ++inFlight);
     response.on('close', () => inFlight--);
     const body = await buffer(incoming);
+    seen.body = body;
     const rule = rules.find(({ match, times }) => times > 0 && match.test(`${method} ${seen.url}`));
     if (rule) rule.times--;
     const fault = rule?.fault ?? {};

@@ -1,22 +1,77 @@
+import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { apiClient } from '../../plan/clients/api.ts';
 import { kubectlServerSide } from '../../plan/clients/kubectl.ts';
 import { kubectlClientSide } from '../../plan/clients/kubectl-client-side.ts';
 import type { Client } from '../../plan/flow.ts';
+import type { SyncRequest } from '../../plan/gitops/settings.ts';
 import type { ClientFlags } from '../client-flags.ts';
 
-/** The client that the flags describe. */
-export function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientFlags): Client {
-  if (client === 'argocd' || client === 'flux') {
-    throw new FieldwiseError('NOT_SUPPORTED', `--client ${client} is not supported yet`);
-  }
+type Controller = SyncRequest['controller'];
+type Flags = ClientFlags & { readonly namespace?: string };
+
+/** Why a controller takes no such flag, and what does the job instead. */
+const NOT_TAKEN: Readonly<
+  Record<Controller, readonly (readonly [key: keyof ClientFlags, flag: string, hint: string])[]>
+> = {
+  argocd: [
+    ['fieldManager', '--field-manager', 'Argo CD always writes as argocd-controller.'],
+    ['forceConflicts', '--force-conflicts', 'Argo CD never meets a conflict: it is client-side, or it forces.'],
+    ['serverSide', '--server-side', 'Argo CD is client-side unless it has --sync-option ServerSideApply=true.'],
+  ],
+  flux: [
+    ['fieldManager', '--field-manager', 'Flux always writes as kustomize-controller.'],
+    ['forceConflicts', '--force-conflicts', 'Flux always forces conflicts.'],
+    ['serverSide', '--server-side', 'Flux always applies server-side.'],
+    ['syncOption', '--sync-option', "Sync options are Argo CD's. Flux's settings come from --app or --app-file."],
+  ],
+};
+
+const APP_NAMES: Readonly<Record<Controller, readonly [RegExp, string]>> = {
+  argocd: [/^(?:[a-z\d-]+\/)?[a-z\d][a-z\d.-]*$/, "an Application's NAME or NAMESPACE/NAME"],
+  flux: [/^[a-z\d-]+\/[a-z\d][a-z\d.-]*$/, "a Kustomization's NAMESPACE/NAME, such as flux-system/apps"],
+};
+
+function usage(message: string, hint: string): FieldwiseError {
+  return new FieldwiseError('USAGE', message, { hint });
+}
+
+/** The program that the flags describe: a client, or a GitOps controller whose settings have yet to be read. */
+export async function chooseApplier(flags: Flags): Promise<{ client: Client } | { sync: SyncRequest }> {
+  const { client, app, appFile, syncOption } = flags;
+  if (client === 'argocd' || client === 'flux') return { sync: await syncRequest(client, flags) };
+  const stray = syncOption ? '--sync-option' : appFile ? '--app-file' : app !== undefined && '--app';
+  if (!stray) return { client: chooseClient(flags) };
+  throw usage(
+    `${stray} does not go with --client ${client}`,
+    `Add --client argocd${syncOption ? '' : ' or --client flux'}.`,
+  );
+}
+
+function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientFlags): Client {
   if (serverSide !== false)
     return (client === 'api' ? apiClient : kubectlServerSide)(fieldManager ?? 'kubectl', forceConflicts);
   if (client === 'api' || forceConflicts) {
-    const flag = forceConflicts ? '--force-conflicts' : '--client api';
-    throw new FieldwiseError('USAGE', `${flag} works only with server-side apply`, {
-      hint: 'Leave out --server-side=false, or leave out this flag. A client-side apply never conflicts.',
-    });
+    throw usage(
+      `${forceConflicts ? '--force-conflicts' : '--client api'} works only with server-side apply`,
+      'Leave out --server-side=false, or leave out this flag. A client-side apply never conflicts.',
+    );
   }
   return kubectlClientSide(fieldManager ?? 'kubectl-client-side-apply');
+}
+
+async function syncRequest(controller: Controller, flags: Flags): Promise<SyncRequest> {
+  const { app, appFile, syncOption, namespace } = flags;
+  for (const [key, flag, hint] of NOT_TAKEN[controller]) {
+    if (flags[key] !== undefined) throw usage(`${flag} does not go with --client ${controller}`, hint);
+  }
+  const [pattern, wanted] = APP_NAMES[controller];
+  if (app !== undefined && !pattern.test(app)) throw usage(`--app takes ${wanted}`, 'A file goes to --app-file.');
+  const syncOptions = syncOption?.flatMap((words) => words.split(',').map((word) => word.trim()));
+  if (!appFile) return { controller, app, syncOptions, namespace };
+
+  const { checkAppFile } = await import('../../plan/gitops/settings.ts');
+  const appObjects = await readSources(appFile);
+  checkAppFile(appObjects, appFile.join(' with '), controller);
+  return { controller, app, appObjects, syncOptions, namespace };
 }

@@ -1,25 +1,41 @@
 import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { UNKNOWN_SETTING } from '../../plan/gitops/metadata.ts';
 import type { PlanReport } from '../../redact/plan.ts';
 import { renderPlanText } from '../../report/text/plan.ts';
+import { describeSource } from '../../report/words.ts';
 import { plan } from '../../workflows/plan.ts';
 import type { PlanFlags } from '../commands/plan.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReport } from '../output.ts';
-import { chooseClient } from './client.ts';
+import { warn } from '../terminal.ts';
+import { chooseApplier } from './client.ts';
 import { readManifests } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
-  const client = chooseClient(flags);
+  const applier = await chooseApplier(flags);
   const filter = { rules: await readRules(flags.rules ?? []), ignore: (flags.ignore ?? []).map(parsePattern) };
   const manifests = await readManifests(flags.filename);
   const previous = await readSources(flags.previous ?? []);
   const { showSecrets } = flags;
-  const result = await withWorld(flags, (world) => plan({ manifests, previous, world, client, filter, showSecrets }));
+  const result = await withWorld(flags, async (world) => {
+    const input = { manifests, previous, world, filter, showSecrets };
+    if ('client' in applier) return plan({ ...input, ...applier });
+    return (await import('../../workflows/sync-plan.ts')).planSync({ ...input, ...applier });
+  });
+  for (const message of misspeltSettings(result)) warn(message);
   printReport(result, flags.output, renderPlanText);
   return planExitCode(result, flags);
+}
+
+/** A setting that the controller passes over is worth a word even where only the exit code is read. */
+function misspeltSettings({ caveats, objects }: PlanReport): string[] {
+  const about = (notices: readonly Notice[], subject: string): string[] =>
+    notices.flatMap(({ code, message }) => (code === UNKNOWN_SETTING ? subject + message : []));
+  return [...about(caveats, ''), ...objects.flatMap((one) => about(one.caveats, `${describeSource(one.source)}: `))];
 }
 
 /** It follows the actions, and not the caveats or the retained fields. */

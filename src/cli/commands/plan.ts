@@ -16,7 +16,9 @@ Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused
 Examples:
   fieldwise plan -f app/ --field-manager ci
   kubectl get -f app/ -o yaml --show-managed-fields --ignore-not-found > live.yaml
-  fieldwise plan -f app/ --live live.yaml --field-manager ci`;
+  fieldwise plan -f app/ --live live.yaml --field-manager ci
+  kustomize build app/ | fieldwise plan -f - --client argocd --app shop
+  kustomize build app/ | fieldwise plan -f - --client flux --app flux-system/shop`;
 
 export function addPlan(program: Command): void {
   const command = program

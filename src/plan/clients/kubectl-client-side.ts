@@ -18,7 +18,7 @@ export interface ClientSideOptions {
   readonly strict: boolean;
 }
 
-const NO_LAST_APPLIED: Notice = {
+export const NO_LAST_APPLIED: Notice = {
   code: 'NO_LAST_APPLIED',
   message:
     'the live object has no last-applied annotation, so this apply removes nothing that the manifest has dropped',
@@ -39,9 +39,7 @@ export function* applyClientSide(
   catalog: Catalog,
   options: ClientSideOptions,
 ): Flow {
-  const annotations = mapValues(mapAt(manifest, 'metadata', 'annotations'), (value) => value ?? '');
-  const recorded = withAt(manifest, ['metadata', 'annotations'], annotations);
-  const annotated = withAt(recorded, LAST_APPLIED_PATH, formatLastApplied(recorded));
+  const annotated = withLastApplied(manifest);
   const target = identityOf(manifest);
   if (!live || catalog.whyNotServed(target))
     return yield { verb: 'create', object: withoutNulls(annotated) as JsonMap, ...options };
@@ -57,6 +55,13 @@ export function* applyClientSide(
 
   const outcome = yield { verb: 'patch', target, ...patch, ...options };
   return lastAppliedText(live) ? outcome : { ...outcome, caveats: [NO_LAST_APPLIED] };
+}
+
+/** A manifest with the annotation that records it. */
+export function withLastApplied(manifest: JsonMap): JsonMap {
+  const annotations = mapValues(mapAt(manifest, 'metadata', 'annotations'), (value) => value ?? '');
+  const recorded = withAt(manifest, ['metadata', 'annotations'], annotations);
+  return withAt(recorded, LAST_APPLIED_PATH, formatLastApplied(recorded));
 }
 
 /** A strategic merge patch for a built-in kind, and a JSON merge patch for any other; or why there can be none. */

@@ -51,6 +51,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
         status: 'invalid',
         errors: errorsIn(reply.refusal, modelled.status === 'invalid' ? modelled.errors : []),
         attempted,
+        httpStatus: Number(reply.refusal['code']) || undefined,
         caveats,
       };
     const forced = request.verb === 'apply' ? await dryRuns.send({ ...request, force: true }) : undefined;

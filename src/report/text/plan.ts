@@ -16,6 +16,7 @@ import {
   describeOverwrite,
   describeOwnershipMoves,
   describeRetained,
+  describeWarnings,
   summarizePlan,
   verdictOf,
 } from '../plan-words.ts';
@@ -42,6 +43,7 @@ const MAX_REPEATS = 3;
 const GROUPS = {
   refused: { title: 'Refused', level: 'error' },
   unknown: { title: 'Unknown', level: 'error' },
+  warnings: { title: 'With warnings', level: 'warning' },
   restarts: { title: 'Restarts pods', level: 'warning' },
   delete: { title: 'Deleted', level: 'warning' },
   update: { title: 'Updated', level: 'notice' },
@@ -55,7 +57,8 @@ export const PLAN_VIEWS: Views<PlanReport> = { text: renderPlanText, digest: dig
 export function digestPlan(plan: Redacted<PlanReport>): Digest {
   const { common, notes } = notesOf(plan);
   const items = plan.objects.map((object) => {
-    const lines = detailLines(object, common);
+    const warnings = object.warnings.map((warning) => line(`warning: ${describeNotice(warning)}`, 'warning'));
+    const lines = [...warnings, ...detailLines(object, common)];
     return {
       group: groupOf(object, lines),
       subject: label(object),
@@ -73,8 +76,9 @@ export function digestPlan(plan: Redacted<PlanReport>): Digest {
   };
 }
 
-function groupOf({ action, restartsPods }: PlannedObject, lines: readonly Line[]): Group {
+function groupOf({ action, restartsPods, warnings }: PlannedObject, lines: readonly Line[]): Group {
   if (action === 'conflict' || action === 'invalid') return GROUPS.refused;
+  if (warnings.length && action !== 'unknown') return GROUPS.warnings;
   return restartsPods ? GROUPS.restarts : action === 'unchanged' && lines.length ? GROUPS.remarks : GROUPS[action];
 }
 
@@ -93,7 +97,11 @@ export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN)
       brief.push(headLine(object));
     }
   }
-  return joinBlocks([...blocks, leftBehindLines(plan), [...notes, line(summarizePlan(plan), 'heading')]], paint);
+  const warnings = describeWarnings(plan).map((warning) => line(`warning: ${warning}`, 'warning'));
+  return joinBlocks(
+    [warnings, ...blocks, leftBehindLines(plan), [...notes, line(summarizePlan(plan), 'heading')]],
+    paint,
+  );
 }
 
 /** What concerns the whole plan, and which of the objects' caveats that covers. */

@@ -1,0 +1,101 @@
+// The requests of Flux's kustomize-controller.
+import type { Apply, Patch } from '../../apiserver/requests.ts';
+import { asServed } from '../../apiserver/versions.ts';
+import { union } from '../../fields/field-set.ts';
+import { type Entry, entriesOf, formatEntries } from '../../managers/entries.ts';
+import { LAST_APPLIED } from '../../managers/last-applied.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { identityOf } from '../../manifest/identity.ts';
+import { type JsonMap, at, isEmpty, withAt } from '../../manifest/value.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import { type Client, type Flow, untouched } from '../flow.ts';
+import { FLUX_MANAGER } from '../gitops/appliers.ts';
+import { hasDrifted, ignoredPointers, withoutDrift } from '../gitops/flux/drift.ts';
+import type { Kustomization } from '../gitops/flux/kustomization.ts';
+import { prepareForFlux } from '../gitops/flux/prepare.ts';
+import { FLUX, isSet } from '../gitops/flux/switches.ts';
+import { forcedDeletion } from './force.ts';
+
+const OBSOLETE = [
+  ['annotations', LAST_APPLIED],
+  ['annotations', `${FLUX}checksum`],
+  ['annotations', 'fluxcd.io/sync-checksum'],
+  ['labels', 'fluxcd.io/sync-gc-mark'],
+];
+
+const SECOND_RUN: Notice = {
+  code: 'SECOND_RUN_DELETES',
+  message:
+    'the live object had no managedFields, so this run keeps the fields that the manifest lacks, and the next deletes them',
+};
+
+/** One reconciliation of a Kustomization. */
+export function fluxClient(kustomization: Kustomization): Client {
+  return {
+    manager: FLUX_MANAGER,
+    controller: { name: 'flux', managers: [FLUX_MANAGER] },
+    prepare: (manifest, live, catalog) => prepareForFlux(manifest, live, catalog, kustomization),
+    apply: (object, live, catalog) => reconcile(object, live, catalog, kustomization),
+  };
+}
+
+function* reconcile(object: JsonMap, live: JsonMap | undefined, catalog: Catalog, settings: Kustomization): Flow {
+  const request: Apply = { verb: 'apply', object, manager: FLUX_MANAGER, force: true };
+  if (!live) return yield request;
+
+  const tried = yield { verb: 'try', write: request };
+  if (tried.status !== 'stored') {
+    const force = settings.force ? 'spec.force' : isSet('force', 'enabled', object, live) && `${FLUX}force`;
+    const deletion = force && forcedDeletion(tried, 'apply', force);
+    if (!deletion) return tried;
+    yield deletion;
+    return yield request;
+  }
+
+  const merges = isSet('ssa', 'Merge', object, live);
+  const cleanup = merges ? undefined : cleanupPatch(live, settings.overrideManagers);
+  const cleaned = cleanup ? yield cleanup : untouched(live);
+  if (cleaned.status !== 'stored') return cleaned;
+
+  const ignored = ignoredPointers(settings.ignore, tried.object);
+  const current = asServed(cleaned.object, catalog.findOrGuess(identityOf(object), live), catalog);
+  // A server answers in the form of its own live object, and the model in the form that it would serve.
+  if (!cleanup && ![live, current].every((one) => hasDrifted(one, tried.object, ignored))) return untouched(live);
+
+  const sent = withoutDrift(object, current, tried.object, ignored, catalog);
+  const outcome = cleanup || sent.object !== object ? yield { ...request, object: sent.object } : tried;
+  const unfinished = !merges && outcome.status === 'stored' && cleanupPatch(outcome.object, []);
+  return { ...outcome, caveats: [...sent.caveats, ...(unfinished && !entriesOf(live)?.length ? [SECOND_RUN] : [])] };
+}
+
+/** The patch that makes what kubectl wrote Flux's own, so that the apply deletes it. Undefined if there is no need. */
+function cleanupPatch(live: JsonMap, overridden: readonly string[]): Patch | undefined {
+  const obsolete = OBSOLETE.filter((keys) => at(live, 'metadata', ...keys) !== undefined);
+  const entries = takeOver(entriesOf(live) ?? [], overridden);
+  const metadata = obsolete.reduce<JsonMap>(
+    (patch, keys) => withAt(patch, keys, null),
+    entries ? { managedFields: formatEntries(entries) } : {},
+  );
+  if (isEmpty(metadata)) return undefined;
+  return { verb: 'patch', type: 'merge', target: identityOf(live), patch: { metadata }, manager: FLUX_MANAGER };
+}
+
+/** Unlike kubectl's own fold, this unites the fields of entries in different API versions as they are. */
+function takeOver(entries: readonly Entry[], overridden: readonly string[]): Entry[] | undefined {
+  const own = entries.find(({ manager, operation }) => manager === FLUX_MANAGER && operation === 'Apply');
+  const taken = entries.filter((entry) => {
+    const prefixes = [
+      'kubectl',
+      ...overridden,
+      ...(entry.operation === 'Update' ? ['before-first-apply', FLUX_MANAGER] : []),
+    ];
+    return entry !== own && !entry.subresource && prefixes.some((prefix) => entry.manager.startsWith(prefix));
+  });
+  if (!taken[0]) return undefined;
+  const base = own ?? taken[0];
+  const fields = taken.map((entry) => entry.fields).reduce(union, base.fields);
+  return [
+    ...entries.filter((entry) => entry !== own && !taken.includes(entry)),
+    { ...base, manager: FLUX_MANAGER, operation: 'Apply', fields },
+  ];
+}

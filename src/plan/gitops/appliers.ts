@@ -1,0 +1,70 @@
+// Which program applies a live object, going by its entries and by the marks that each leaves.
+import { entriesOf } from '../../managers/entries.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { type JsonMap, stringAt } from '../../manifest/value.ts';
+import type { Client } from '../flow.ts';
+import { trackingIdOf } from './argocd/tracking.ts';
+import { ownerOfLabels } from './flux/switches.ts';
+
+export const ARGOCD_MANAGER = 'argocd-controller';
+/** Requests that name no manager are recorded under the program's name. */
+export const ARGOCD_EXECUTABLE = 'argocd-application-controller';
+export const FLUX_MANAGER = 'kustomize-controller';
+
+interface Applier {
+  readonly name: 'argocd' | 'flux' | 'helm';
+  readonly product: string;
+  readonly managers: readonly string[];
+  /** The Application, Kustomization or release that the object's marks name, as the command takes it. */
+  readonly ownerOf: (live: JsonMap) => string | undefined;
+  readonly command: (owner: string | undefined) => string;
+}
+
+const APPLIERS: readonly Applier[] = [
+  {
+    name: 'flux',
+    product: 'Flux',
+    managers: [FLUX_MANAGER],
+    ownerOf: ownerOfLabels,
+    command: (owner = 'NAMESPACE/NAME') => `fieldwise plan --client flux --app ${owner}`,
+  },
+  {
+    name: 'argocd',
+    product: 'Argo CD',
+    managers: [ARGOCD_MANAGER, ARGOCD_EXECUTABLE],
+    ownerOf: (live) => trackingIdOf(live)?.instance.replace('_', '/'),
+    command: (owner = 'NAME') => `fieldwise plan --client argocd --app ${owner}`,
+  },
+  {
+    name: 'helm',
+    product: 'Helm',
+    managers: ['helm', 'helm-controller'],
+    ownerOf(live) {
+      const [name, namespace] = ['name', 'namespace'].map((part) =>
+        stringAt(live, 'metadata', 'annotations', `meta.helm.sh/release-${part}`),
+      );
+      return name && namespace ? `${name} -n ${namespace}` : undefined;
+    },
+    command: (owner = 'RELEASE') => `fieldwise helm plan ${owner}`,
+  },
+];
+
+/** The caveat for a plan that follows another client than the one which applies the live object. */
+export function wrongClient(live: JsonMap, { controller }: Client): Notice | undefined {
+  const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
+  const lastWrite = ({ managers }: Applier): string =>
+    entries
+      .flatMap(({ manager, time = '0' }) => (managers.includes(manager) ? time : []))
+      .sort()
+      .at(-1) ?? '';
+  // Marks get copied with a manifest, so they decide only where there are no entries.
+  const [real] = APPLIERS.filter((one) => (entries.length ? lastWrite(one) : one.ownerOf(live))).toSorted(
+    (left, right) => lastWrite(right).localeCompare(lastWrite(left)),
+  );
+  if (!real || real.name === controller?.name) return undefined;
+  const owner = real.ownerOf(live);
+  // The command may be pasted into a shell, and an annotation can hold anything.
+  const command = real.command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
+  const message = `${real.product} applies this object, and it merges in another way than is planned here; use: ${command}`;
+  return { code: 'WRONG_CLIENT', message };
+}

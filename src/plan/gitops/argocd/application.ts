@@ -1,0 +1,148 @@
+// The settings of a sync, from the Application and from Argo CD's own ConfigMap.
+import * as v from 'valibot';
+import type { Notice } from '../../../manifest/errors.ts';
+import { type Manifest, identityOf } from '../../../manifest/identity.ts';
+import { type JsonMap, at, mapAt, stringAt } from '../../../manifest/value.ts';
+import { parseYaml } from '../../../manifest/yaml/read.ts';
+import { UNKNOWN_SETTING, withMetadata } from '../metadata.ts';
+import { type FoundApp, flag, readShape, text, textMap, texts } from '../settings.ts';
+import type { IgnoreRule } from './ignore-differences.ts';
+import { SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
+import type { Tracking } from './tracking.ts';
+
+export const ARGOCD_HOME = 'argocd';
+
+export interface Application {
+  /** Whether the Application itself was at hand, and whether Argo CD's ConfigMap was. */
+  readonly known: { readonly application: boolean; readonly config: boolean };
+  /** The namespace of objects that state none. */
+  readonly destination: string;
+  readonly options: readonly string[];
+  readonly force: boolean;
+  readonly prune: boolean;
+  readonly migrateFrom: string;
+  readonly ignore: readonly IgnoreRule[];
+  /** The kinds that Argo CD does not touch, as globs. An empty list fits all. */
+  readonly exclusions: readonly { readonly apiGroups: readonly string[]; readonly kinds: readonly string[] }[];
+  readonly tracking: Tracking;
+  /** What `CreateNamespace=true` applies, without marks: only if it is absent, unless its metadata is managed. */
+  readonly namespace?: { readonly manifest: JsonMap; readonly isManaged: boolean };
+  readonly caveats: readonly Notice[];
+}
+
+const section = <E extends v.ObjectEntries>(entries: E) => v.nullish(v.object(entries));
+const PATHS = { jsonPointers: texts, jqPathExpressions: texts, managedFieldsManagers: texts };
+const APPLICATION = v.object({
+  spec: section({
+    destination: section({ namespace: text }),
+    ignoreDifferences: v.nullish(
+      v.array(v.object({ group: text, kind: text, name: text, namespace: text, ...PATHS })),
+      [],
+    ),
+    syncPolicy: section({
+      automated: section({ prune: flag, enabled: v.nullish(v.boolean(), true) }),
+      syncOptions: texts,
+      managedNamespaceMetadata: section({ labels: textMap, annotations: textMap }),
+    }),
+  }),
+});
+const EXCLUSIONS = v.nullish(v.array(v.object({ apiGroups: texts, kinds: texts, clusters: texts })), []);
+const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_]+)$/;
+
+const FORCE_IN_SPEC: Notice = {
+  code: UNKNOWN_SETTING,
+  message:
+    "Force=true has no effect among the Application's syncOptions; Argo CD reads it from an object's annotation or from " +
+    'a manual sync, which --sync-option Force=true plans',
+};
+
+export interface Overrides {
+  readonly syncOptions: readonly string[];
+  /** The destination, if the Application has none. */
+  readonly namespace: string;
+  readonly config?: Manifest;
+}
+
+export function readApplication(found: FoundApp, { syncOptions, namespace, config }: Overrides): Application {
+  const object = found.manifest?.object ?? {};
+  const { spec } = readShape(APPLICATION, object, found.manifest);
+  const { automated, syncOptions: stated = [], managedNamespaceMetadata } = spec?.syncPolicy ?? {};
+  const keyOf = (option: string): string | undefined => option.split('=')[0];
+  const given = new Map(syncOptions.map((option) => [keyOf(option), option]));
+  const options = [...stated.filter((option) => !given.has(keyOf(option))), ...given.values()];
+  const operation = at(object, 'operation', 'sync');
+  const data = readShape(v.object({ data: textMap }), config?.object ?? {}, config).data;
+  const embedded = (key: string): unknown => parseYaml(data[key] ?? '', `argocd-cm ${key}`);
+  const destination = spec?.destination?.namespace || namespace;
+  const { instances, caveats } = instancesOf(found, config);
+  const method = data['application.resourceTrackingMethod'];
+  return {
+    known: { application: !!found.manifest, config: !!config },
+    destination,
+    options,
+    force:
+      given.get('Force') === 'Force=true' ||
+      ['apply', 'hook'].some((one) => at(operation, 'syncStrategy', one, 'force') === true),
+    prune:
+      given.get('Prune') === 'Prune=true' ||
+      at(operation, 'prune') === true ||
+      (!!automated?.prune && automated.enabled),
+    migrateFrom:
+      stringAt(object, 'metadata', 'annotations', 'argocd.argoproj.io/client-side-apply-migration-manager') ||
+      'kubectl-client-side-apply',
+    ignore: [
+      ...(spec?.ignoreDifferences ?? []),
+      ...Object.keys(data).flatMap((key) => {
+        const [, group = '', kind] = IGNORE_KEY.exec(key) ?? [];
+        const target = kind === 'all' ? { group: '*', kind: '*' } : kind && { group, kind };
+        return target
+          ? { ...target, name: '', namespace: '', ...readShape(v.object(PATHS), embedded(key) ?? {}, config) }
+          : [];
+      }),
+    ],
+    exclusions: readShape(EXCLUSIONS, embedded('resource.exclusions'), config).filter(
+      ({ clusters }) => !clusters.length || clusters.includes('*'),
+    ),
+    tracking: {
+      method: method === 'label' || method === 'annotation+label' ? method : 'annotation',
+      labelKey: data['application.instanceLabelKey'] || 'app.kubernetes.io/instance',
+      installationId: data['installationID'] ?? '',
+      instances,
+      namespace: found.manifest ? (spec?.destination?.namespace ?? '') : destination,
+      isNamespaceSure: !!found.manifest,
+    },
+    namespace: options.includes('CreateNamespace=true')
+      ? namespaceOf(destination, managedNamespaceMetadata)
+      : undefined,
+    caveats: [
+      ...found.caveats,
+      ...unknownOptions(options),
+      ...(stated.includes('Force=true') && !given.has('Force') ? [FORCE_IN_SPEC] : []),
+      ...caveats,
+    ],
+  };
+}
+
+function namespaceOf(name: string, managed: JsonMap | null | undefined): Application['namespace'] {
+  const plain = { apiVersion: 'v1', kind: 'Namespace', metadata: { name }, spec: {}, status: {} };
+  if (!managed) return { manifest: plain, isManaged: false };
+  const annotations = { ...mapAt(managed, 'annotations'), [SYNC_OPTIONS]: 'ServerSideApply=true' };
+  const labelled = withMetadata(plain, 'labels', mapAt(managed, 'labels'));
+  return { manifest: withMetadata(labelled, 'annotations', annotations), isManaged: true };
+}
+
+/** The namespace that Argo CD runs in, if the Application's status tells. */
+export function controllerNamespaceOf({ live, manifest }: FoundApp): string {
+  return stringAt(live ?? manifest?.object, 'status', 'controllerNamespace');
+}
+
+/** An Application outside Argo CD's own namespace goes by `NAMESPACE_NAME`. */
+function instancesOf(found: FoundApp, config: Manifest | undefined): { instances: string[]; caveats: Notice[] } {
+  const { name, namespace } = found.name;
+  const home = controllerNamespaceOf(found) || identityOf(config?.object ?? {}).namespace;
+  const long = `${namespace}_${name}`;
+  if (!name || namespace === (home || ARGOCD_HOME)) return { instances: name ? [name] : [], caveats: [] };
+  if (home) return { instances: [long], caveats: [] };
+  const message = `Argo CD is taken to run outside the namespace ${namespace}, so new objects are marked as those of ${long}; add its argocd-cm to --app-file if it runs there`;
+  return { instances: [long, name], caveats: [{ code: 'TRACKING_ASSUMED', message }] };
+}

@@ -1,0 +1,119 @@
+import type { Notice } from '../../../manifest/errors.ts';
+import { type Identity, type Manifest, identityOf, label, storageKey } from '../../../manifest/identity.ts';
+import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../../manifest/value.ts';
+import { placement } from '../../../ports/placement.ts';
+import type { World } from '../../../ports/world.ts';
+import type { Catalog } from '../../../schema/catalog.ts';
+import { isCrd } from '../../../schema/crd.ts';
+import { argoCdClient } from '../../clients/argocd.ts';
+import { bare } from '../../explain.ts';
+import { type PlannedObject, isRefused } from '../../result.ts';
+import type { Arranged, Controller, Pruning } from '../controller.ts';
+import { type FoundApp, LIVE, type SyncRequest, findApp, findOwn } from '../settings.ts';
+import { ARGOCD_HOME, type Application, controllerNamespaceOf, readApplication } from './application.ts';
+import { hookOf } from './hooks.ts';
+import { pruneOptionOf } from './sync-options.ts';
+import { trackedBy } from './tracking.ts';
+
+const DEFAULTS = 'client-side apply unless --sync-option says otherwise, no ignored differences, and no pruning';
+
+export async function argoCdController(request: SyncRequest, world: World): Promise<Controller> {
+  const found = await findApp(request, world, ARGOCD_HOME, DEFAULTS);
+  const own = (namespace: string): Promise<Manifest | undefined> =>
+    findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, world);
+  const home = controllerNamespaceOf(found) || found.name.namespace;
+  const config = (await own(home)) ?? (home === ARGOCD_HOME ? undefined : await own(ARGOCD_HOME));
+  const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
+  return {
+    client: argoCdClient(app),
+    caveats: app.caveats,
+    arrange: (manifests, catalog) => arrange(manifests, catalog, app),
+    additions: (manifests) => namespaceToApply(manifests, app, found, world),
+    pruning: pruningOf(app, found),
+    remarks,
+  };
+}
+
+function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Application): Arranged[] {
+  const place = placement(catalog, app.destination);
+  const placed = manifests.map((one) => ({ ...one, object: place(one.object) }));
+  const last = new Map(placed.map((one) => [storageKey(identityOf(one.object)), one]));
+  return placed.map((manifest, index): Arranged => {
+    const { object } = manifest;
+    const identity = identityOf(object);
+    const prefix = stringAt(object, 'metadata', 'generateName');
+    if (!identity.name && prefix && hookOf(object)) {
+      // The real name ends in the commit, the phase and the time.
+      const named = withAt(object, ['metadata', 'name'], `${prefix}generated-${index + 1}`);
+      return { manifest: { ...manifest, object: named }, isNew: true };
+    }
+    const winner = last.get(storageKey(identity));
+    if (!identity.name || !winner || winner === manifest) return { manifest };
+    const message = `Argo CD applies only the last copy of an object, which is at ${winner.source.file}:${winner.source.line}`;
+    return { manifest, settled: { ...bare(manifest, 'unchanged'), caveats: [{ code: 'DUPLICATE_OBJECT', message }] } };
+  });
+}
+
+async function namespaceToApply(
+  manifests: readonly Manifest[],
+  app: Application,
+  found: FoundApp,
+  world: World,
+): Promise<Manifest[]> {
+  if (!app.namespace) return [];
+  const { manifest: object, isManaged } = app.namespace;
+  const identities = manifests.map((one) => identityOf(one.object));
+  if (identities.some((one) => storageKey(one) === storageKey(identityOf(object)))) return [];
+  const [live] = await world.live.read([identityOf(object)]);
+  // Saved objects seldom include their Namespace, but show that it exists.
+  const inside = world.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];
+  const isAbsent =
+    live?.status === 'absent' && !(await world.live.read(inside)).some(({ status }) => status === 'found');
+  const isApplied = isAbsent || (isManaged && live?.status !== 'absent');
+  return isApplied ? [{ object, source: found.manifest?.source ?? LIVE, sensitive: false }] : [];
+}
+
+function pruningOf(app: Application, { live, manifest }: FoundApp): Pruning {
+  const { instances } = app.tracking;
+  const isMarked = (object: JsonMap): boolean => {
+    const owner = trackedBy(object, app.tracking);
+    return owner !== undefined && (!instances.length || instances.includes(owner));
+  };
+  const isChild = (object: JsonMap): boolean => listAt(object, 'metadata', 'ownerReferences').length > 0;
+  const resources = listAt(live ?? manifest?.object, 'status', 'resources');
+  const whySpared = (object: JsonMap): string | undefined => {
+    if (hookOf(object)) return 'Argo CD does not prune hooks';
+    if (!isMarked(object))
+      return isCrd(object) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
+    if (isChild(object)) return 'Argo CD does not prune an object that has an owner';
+    if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
+    return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
+  };
+  const waits = {
+    code: 'PRUNE_NEEDS_CONFIRMATION',
+    message: 'Prune=confirm holds the sync until someone confirms this',
+  };
+  return {
+    enabled: app.prune,
+    inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
+    tracks: instances.length ? (object) => isMarked(object) && !isChild(object) && !hookOf(object) : undefined,
+    namespace: app.destination,
+    fate(object) {
+      const spared = whySpared(object);
+      return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+    },
+  };
+}
+
+function listedIdentity(item: Json): Identity {
+  const part = (key: string): string => stringAt(item, key);
+  const apiVersion = [part('group'), part('version')].filter(Boolean).join('/');
+  return { apiVersion, kind: part('kind'), namespace: part('namespace'), name: part('name') };
+}
+
+function remarks(objects: readonly PlannedObject[]): Notice[] {
+  const refused = objects.find(isRefused);
+  if (!refused || objects.length < 2) return [];
+  const message = `the sync fails on ${label(refused)}, so the objects of later waves and phases are not written`;
+  return [{ code: 'SYNC_STOPS', message }];
+}

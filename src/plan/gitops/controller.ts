@@ -1,0 +1,40 @@
+import type { Notice } from '../../manifest/errors.ts';
+import type { Identity, Manifest } from '../../manifest/identity.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import type { Client } from '../flow.ts';
+import type { PlannedObject } from '../result.ts';
+
+/** What a GitOps controller does with a set of manifests, besides its client's requests for each. */
+export interface Controller {
+  readonly client: Client;
+  /** What is assumed about its settings, or wrong with them. */
+  readonly caveats: readonly Notice[];
+  /** Puts each manifest in its namespace, and settles those that are never sent. */
+  readonly arrange: (manifests: readonly Manifest[], catalog: Catalog) => readonly Arranged[];
+  /** What it applies of its own accord, after the manifests have been arranged. */
+  readonly additions?: (manifests: readonly Manifest[]) => Promise<readonly Manifest[]>;
+  readonly pruning: Pruning;
+  /** What is to be said about the plan as a whole. */
+  readonly remarks: (objects: readonly PlannedObject[], manifests: readonly Manifest[]) => readonly Notice[];
+}
+
+export interface Arranged {
+  readonly manifest: Manifest;
+  /** Its entry in the plan, if that needs no request. */
+  readonly settled?: PlannedObject;
+  /** Its name is made up for each sync, so no live object has it. */
+  readonly isNew?: boolean;
+}
+
+export interface Pruning {
+  readonly enabled: boolean;
+  /** What the controller has recorded as applied, if that is at hand. */
+  readonly inventory?: readonly Identity[];
+  /** Whether a live object's metadata marks it as this controller's. Absent if there is no name to look for. */
+  readonly tracks?: (live: JsonMap) => boolean;
+  /** Where to look for such objects, besides the namespaces of the manifests. */
+  readonly namespace?: string;
+  /** What becomes of a live object that the manifests no longer have. */
+  readonly fate: (live: JsonMap) => { readonly spared: string } | { readonly caveats: readonly Notice[] };
+}

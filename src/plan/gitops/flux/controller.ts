@@ -1,0 +1,151 @@
+import type { Notice } from '../../../manifest/errors.ts';
+import { type Identity, type Manifest, groupKind, identityOf, label, storageKey } from '../../../manifest/identity.ts';
+import { formatJson } from '../../../manifest/json-text.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../../manifest/value.ts';
+import { entriesOf } from '../../../managers/entries.ts';
+import { placement } from '../../../ports/placement.ts';
+import type { World } from '../../../ports/world.ts';
+import type { Catalog } from '../../../schema/catalog.ts';
+import { fluxClient } from '../../clients/flux.ts';
+import { bare } from '../../explain.ts';
+import { type PlannedObject, isRefused } from '../../result.ts';
+import { FLUX_MANAGER } from '../appliers.ts';
+import type { Arranged, Controller, Pruning } from '../controller.ts';
+import { type FoundApp, type SyncRequest, findApp, findOwn } from '../settings.ts';
+import { type Kustomization, readKustomization } from './kustomization.ts';
+import { FLUX, exclusionOf, isSet, ownerOfLabels } from './switches.ts';
+
+const HOME = 'flux-system';
+const DEFAULTS = 'no targetNamespace, commonMetadata, force, ignore or prune';
+const BUILD_SETTINGS = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata'];
+/** The kinds in which Kustomize rewrites more than `metadata.namespace` for a targetNamespace. */
+const NAMES_NAMESPACES =
+  /^(?:Namespace|(?:Cluster)?RoleBinding|\w+WebhookConfiguration|APIService|CustomResourceDefinition)$/;
+
+const NO_NAMESPACE: Notice = {
+  code: 'REQUIRED',
+  field: '.metadata.namespace',
+  message: 'is required: Flux has no default namespace; set it, or spec.targetNamespace in the Kustomization',
+};
+const SUSPENDED: Notice = {
+  code: 'SUSPENDED',
+  message: 'the Kustomization is suspended, so none of this happens until it is resumed',
+};
+
+export async function fluxController(request: SyncRequest, world: World): Promise<Controller> {
+  const [found, deployment] = await Promise.all([
+    findApp(request, world, HOME, DEFAULTS),
+    findOwn({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: HOME, name: FLUX_MANAGER }, request, world),
+  ]);
+  const settings = readKustomization(found, deployment?.object);
+  // Without the Kustomization, -n stands in for the targetNamespace that it must have.
+  const fallback = found.manifest ? undefined : request.namespace;
+  return {
+    client: fluxClient(settings),
+    caveats: [...found.caveats, ...(settings.suspend ? [SUSPENDED] : [])],
+    arrange: (manifests, catalog) => arrange(manifests, catalog, settings.targetNamespace, fallback),
+    pruning: pruningOf(settings, found),
+    remarks: (objects, manifests) => [...unbuilt(manifests, settings, found), ...stopped(objects)],
+  };
+}
+
+function arrange(manifests: readonly Manifest[], catalog: Catalog, target: string, fallback = ''): Arranged[] {
+  const place = placement(catalog, fallback);
+  const seen = new Map<string, Manifest>();
+  return manifests.map((original): Arranged => {
+    const moves = target && isMap(original.object['metadata']);
+    const placed = place(moves ? withAt(original.object, ['metadata', 'namespace'], target) : original.object);
+    const identity = identityOf(placed);
+    const isHomeless = at(placed, 'metadata', 'namespace') === '';
+    const manifest = {
+      ...original,
+      object: isHomeless ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
+    };
+    if (isHomeless && catalog.isNamespaced(identity))
+      return { manifest, settled: bare(manifest, 'invalid', [NO_NAMESPACE]) };
+
+    const twin = identity.name ? seen.get(storageKey(identity)) : undefined;
+    seen.set(storageKey(identity), manifest);
+    if (!twin) return { manifest };
+    const message = `the input also has this object at ${twin.source.file}:${twin.source.line}, and Kustomize builds no set that has one twice`;
+    return { manifest, settled: bare(manifest, 'invalid', [{ code: 'DUPLICATE_OBJECT', message }]) };
+  });
+}
+
+function pruningOf({ owner, prune, targetNamespace }: Kustomization, { live, manifest }: FoundApp): Pruning {
+  const entries = at(live ?? manifest?.object, 'status', 'inventory', 'entries');
+  const inventory = isList(entries) ? entries.map(listedIdentity) : undefined;
+  const listed = inventory && new Set(inventory.map(storageKey));
+  // Kubernetes and operators copy labels to the objects that they make.
+  const isApplied = (object: JsonMap): boolean => !!entriesOf(object)?.some(({ manager }) => manager === FLUX_MANAGER);
+  const whySpared = (object: JsonMap): string | undefined => {
+    const setting = isSet('prune', 'disabled', object) ? `${FLUX}prune: disabled` : exclusionOf(object);
+    if (setting) return `${setting} is set`;
+    if (listed && !listed.has(storageKey(identityOf(object)))) return "it is not in the Kustomization's inventory";
+    if (owner && ownerOfLabels(object) !== owner) return "it lacks the Kustomization's labels";
+    return prune ? undefined : `Flux deletes it only with spec.prune, which is ${manifest ? 'off' : 'taken to be off'}`;
+  };
+  return {
+    enabled: prune,
+    inventory,
+    tracks: owner ? (object) => ownerOfLabels(object) === owner && isApplied(object) : undefined,
+    namespace: targetNamespace,
+    fate(object) {
+      const spared = whySpared(object);
+      return spared ? { spared } : { caveats: [] };
+    },
+  };
+}
+
+/** An id is `NAMESPACE_NAME_GROUP_KIND`, with `__` for a colon in the name. */
+function listedIdentity(entry: Json): Identity {
+  const [, namespace = '', name = '', group, kind = ''] =
+    /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(stringAt(entry, 'id')) ?? [];
+  const apiVersion = [group, stringAt(entry, 'v')].filter(Boolean).join('/');
+  return { apiVersion, kind, namespace, name: name.replaceAll('__', ':') };
+}
+
+/** The settings that Kustomize would have to carry out. What `flux build` prints has been through them. */
+function unbuilt(
+  manifests: readonly Manifest[],
+  { owner, targetNamespace }: Kustomization,
+  { manifest }: FoundApp,
+): Notice[] {
+  const raw = manifests.map(({ object }) => object).filter((object) => ownerOfLabels(object) !== owner);
+  const isUsed = (key: string): boolean => {
+    const value = at(manifest?.object, 'spec', key);
+    return !!value && !isEmpty(value);
+  };
+  const substitutes =
+    isUsed('postBuild') && raw.some((one) => !isSet('substitute', 'disabled', one) && formatJson(one).includes('${'));
+  const renames = targetNamespace && raw.some((one) => NAMES_NAMESPACES.test(identityOf(one).kind));
+  const settings = [
+    ...(raw.length ? BUILD_SETTINGS.filter(isUsed).map((key) => `spec.${key}`) : []),
+    ...(substitutes ? ['spec.postBuild'] : []),
+    ...(renames ? ['spec.targetNamespace outside metadata.namespace'] : []),
+  ];
+  if (!settings.length) return [];
+  const message = `not carried out here: ${settings.join(', ')}; pipe in the output of: flux build kustomization`;
+  return [{ code: 'NOT_BUILT', message }];
+}
+
+/** Flux applies in stages, each only once all its dry runs have passed. */
+function stopped(objects: readonly PlannedObject[]): Notice[] {
+  const stageOf = (object: PlannedObject): number =>
+    /^(?:Namespace$|CustomResourceDefinition\.|ClusterRole\.)/.test(groupKind(object))
+      ? 0
+      : object.kind.endsWith('Class')
+        ? 1
+        : 2;
+  const [first] = objects.filter(isRefused).toSorted((left, right) => stageOf(left) - stageOf(right));
+  if (!first || objects.length < 2) return [];
+  const before = ['', ' but CRDs, Namespaces and ClusterRoles', ' but CRDs, Namespaces, ClusterRoles and classes'][
+    stageOf(first)
+  ];
+  return [
+    {
+      code: 'SYNC_STOPS',
+      message: `while ${label(first)} is refused, Flux prunes nothing, and applies nothing${before}`,
+    },
+  ];
+}

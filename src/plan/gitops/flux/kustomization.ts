@@ -1,0 +1,89 @@
+// The settings of a reconciliation, from the Kustomization and from the controller's own flags.
+import * as v from 'valibot';
+import { FieldwiseError } from '../../../manifest/errors.ts';
+import { type Manifest, groupOf, identityOf, versionOf } from '../../../manifest/identity.ts';
+import { parseSelector, selects } from '../../../manifest/selector.ts';
+import { type JsonMap, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
+import { type FoundApp, flag, readShape, text, textMap, texts } from '../settings.ts';
+
+export interface Kustomization {
+  /** `NAMESPACE/NAME`, if it is known. */
+  readonly owner?: string;
+  readonly targetNamespace: string;
+  readonly commonMetadata: Readonly<Record<'labels' | 'annotations', JsonMap>>;
+  readonly force: boolean;
+  readonly prune: boolean;
+  readonly suspend: boolean;
+  readonly decrypts: boolean;
+  readonly ignore: readonly IgnoreRule[];
+  /** The prefixes of more managers to take over. */
+  readonly overrideManagers: readonly string[];
+}
+
+export interface IgnoreRule {
+  readonly paths: readonly string[];
+  readonly fits: (object: JsonMap) => boolean;
+}
+
+const TARGET = v.object({
+  group: text,
+  version: text,
+  kind: text,
+  name: text,
+  namespace: text,
+  labelSelector: text,
+  annotationSelector: text,
+});
+const KUSTOMIZATION = v.object({
+  spec: v.nullish(
+    v.object({
+      targetNamespace: text,
+      commonMetadata: v.nullish(v.object({ labels: textMap, annotations: textMap }), {}),
+      force: flag,
+      prune: flag,
+      suspend: flag,
+      decryption: v.nullish(v.object({ provider: text }), {}),
+      ignore: v.nullish(v.array(v.object({ paths: texts, target: v.nullish(TARGET, {}) })), []),
+    }),
+    {},
+  ),
+});
+
+/** `deployment` is kustomize-controller's. */
+export function readKustomization({ name, manifest }: FoundApp, deployment?: JsonMap): Kustomization {
+  const { decryption, ignore, ...spec } = readShape(KUSTOMIZATION, manifest?.object ?? {}, manifest).spec;
+  const args = listAt(deployment, 'spec', 'template', 'spec', 'containers').flatMap((one) => listAt(one, 'args'));
+  const line = args.map((word) => stringAt(word)).join('\n');
+  return {
+    ...spec,
+    owner: name.name ? `${name.namespace}/${name.name}` : undefined,
+    // Nobody commits encrypted values for a Kustomization that cannot read them.
+    decrypts: !manifest || decryption.provider === 'sops',
+    ignore: ignore.map(({ paths, target }) => ({ paths, fits: matcher(target, manifest) })),
+    overrideManagers: [...line.matchAll(/^--override-manager[=\n](.+)$/gm)].map(([, prefix = '']) => prefix),
+  };
+}
+
+function matcher(target: v.InferOutput<typeof TARGET>, owner: Manifest | undefined): IgnoreRule['fits'] {
+  const { labelSelector, annotationSelector, ...names } = target;
+  const [labels, annotations] = [labelSelector, annotationSelector].map(parseSelector);
+  const patterns = Object.entries(names).map(([key, source]) => {
+    try {
+      return { key, pattern: new RegExp(`^(?:${source || '.*'})$`) };
+    } catch {
+      throw new FieldwiseError('INVALID_APP', `the ${key} of a target in spec.ignore is not a regular expression`, {
+        source: owner?.source,
+        hint: 'Flux reads it as one. Write .* for any text.',
+      });
+    }
+  });
+  return (object) => {
+    const { apiVersion, ...identity } = identityOf(object);
+    const parts = { ...identity, group: groupOf(apiVersion), version: versionOf(apiVersion) };
+    return (
+      patterns.every(({ key, pattern }) => pattern.test(stringAt(parts, key))) &&
+      selects(labels, object) &&
+      selects(annotations, { metadata: { labels: mapAt(object, 'metadata', 'annotations') } })
+    );
+  };
+}

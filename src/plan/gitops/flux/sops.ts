@@ -1,0 +1,54 @@
+// Values that only the controller can decrypt.
+import { type Path, formatPath, valueAt } from '../../../fields/path.ts';
+import { encodeBase64 } from '../../../manifest/base64.ts';
+import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit } from '../../../manifest/value.ts';
+
+const CIPHERTEXT = /^ENC\[AES256_GCM,.*,type:(\w+)\]$/s;
+/** What `flux build` prints in place of an encrypted value. */
+const MASK = '**SOPS**';
+const STAND_INS: Readonly<Record<string, Json>> = { int: 1, float: 1, bool: false };
+
+/** The bytes that a base64 text stands for, one a character; the text itself if it is not base64. */
+export function decodeBytes(text: string): string {
+  try {
+    return atob(text);
+  } catch {
+    return text;
+  }
+}
+
+/** A manifest with the live value in place of each encrypted one, or a stand-in where there is none. */
+export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined): { object: JsonMap; fields: string[] } {
+  const isSecret = manifest['kind'] === 'Secret';
+  if (!isSecret && !isMap(manifest['sops'])) return { object: manifest, fields: [] };
+  const fields: string[] = [];
+  // A Secret's own values are all sent as data.
+  const data = new Map<string, Json>();
+
+  function reveal(value: Json, path: Path): Json {
+    if (isList(value)) return value.map((item, index) => reveal(item, [...path, index]));
+    if (isMap(value)) return mapValues(value, (child, key) => reveal(child, [...path, key]));
+    if (typeof value !== 'string') return value;
+    const isData = isSecret && path.length === 2 && (path[0] === 'data' || path[0] === 'stringData');
+    // A generated Secret holds whole encrypted files.
+    const content = isData && path[0] === 'data' ? decodeBytes(value) : value;
+    const type = CIPHERTEXT.exec(value)?.[1];
+    if (!type && !(isData && (content.includes(MASK) || content.includes('ENC[AES256_GCM,')))) return value;
+    const place = isData ? ['data', ...path.slice(1)] : path;
+    fields.push(formatPath(place));
+    const known = valueAt(live, place);
+    if (!isData) return known ?? STAND_INS[type ?? ''] ?? MASK;
+    data.set(path[1] as string, known ?? encodeBase64(standIn(path[1] as string)));
+    return value;
+  }
+
+  const object = reveal(omit(manifest, 'sops'), []) as JsonMap;
+  if (!data.size) return { object, fields };
+  const stringData = omit(mapAt(object, 'stringData'), ...data.keys());
+  return { object: { ...object, stringData, data: { ...mapAt(object, 'data'), ...Object.fromEntries(data) } }, fields };
+}
+
+/** The server checks that a registry's credentials are JSON. */
+function standIn(key: string): string {
+  return key.startsWith('.docker') ? JSON.stringify({ [MASK]: {} }) : MASK;
+}

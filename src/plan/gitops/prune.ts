@@ -1,0 +1,103 @@
+import type { Notice } from '../../manifest/errors.ts';
+import { type Identity, type Manifest, identityOf, storageKey, toManifest } from '../../manifest/identity.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import { type Found, type ListQuery, spoilsOnlyItself } from '../../ports/live-state.ts';
+import type { World } from '../../ports/world.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import { bare } from '../explain.ts';
+import type { Planned } from '../planned.ts';
+import type { LeftBehind } from '../result.ts';
+import type { Controller, Pruning } from './controller.ts';
+import { LIVE } from './settings.ts';
+
+export interface Pruned {
+  readonly deletions: readonly Planned[];
+  readonly leftBehind: readonly LeftBehind[];
+  readonly caveats: readonly Notice[];
+}
+
+const keyOf = ({ object }: Manifest): string => storageKey(identityOf(object));
+
+function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
+  return toManifest({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } }, LIVE);
+}
+
+/** What becomes of the objects that the controller applied before, and that the manifests no longer have. */
+export async function planPruning(
+  { pruning, client }: Controller,
+  sets: { readonly manifests: readonly Manifest[]; readonly previous: readonly Manifest[] },
+  world: World,
+  catalog: Catalog,
+): Promise<Pruned> {
+  const { manifests, previous } = sets;
+  const { tracked, caveats } = pruning.inventory
+    ? { tracked: pruning.inventory, caveats: [] }
+    : await findTracked(pruning, [...manifests, ...previous], world);
+  // Saved objects may lack the CRD that says whether a kind has namespaces.
+  const kept = new Set(
+    manifests.flatMap((one) => [keyOf(one), storageKey({ ...identityOf(one.object), namespace: '' })]),
+  );
+  const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
+  const gone = [...candidates].flatMap(([key, one]) => (kept.has(key) || !identityOf(one.object).name ? [] : one));
+  const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
+
+  const deletions: Planned[] = [];
+  const leftBehind: LeftBehind[] = [];
+  for (const [index, manifest] of gone.entries()) {
+    const found = answers[index] as Found;
+    const live = found.status === 'found' ? found.object : undefined;
+    const attempt = { manifest, live, manager: client.manager, catalog };
+    const leave = (status: Found['status'], because?: string): void => {
+      leftBehind.push({ ...identityOf(manifest.object), source: manifest.source, live: status, because });
+    };
+    const fate = live && pruning.fate(live);
+    if (fate && 'spared' in fate) leave('found', fate.spared);
+    else if (fate) deletions.push({ attempt, object: { ...bare(manifest, 'delete'), caveats: fate.caveats } });
+    else if (found.status === 'unknown' && pruning.enabled)
+      deletions.push({ attempt, object: bare(manifest, 'unknown', [found.reason]) });
+    // What the controller lists and a file of saved objects lacks may just not have been saved.
+    else if (world.origin === 'objects' && manifest.source === LIVE)
+      leave('unknown', `it is not among the saved objects${pruning.enabled ? ', and is pruned if it exists' : ''}`);
+    else leave(found.status);
+  }
+  return { deletions, leftBehind, caveats: pruning.enabled ? caveats : [] };
+}
+
+/** Searches the live objects for the controller's marks. */
+async function findTracked(
+  { tracks, namespace }: Pruning,
+  manifests: readonly Manifest[],
+  { live, origin }: World,
+): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
+  if (!tracks) return { tracked: [], caveats: [] };
+  const used = new Set([namespace, ...manifests.map(({ object }) => identityOf(object).namespace)].filter(Boolean));
+  const queries = (await live.kinds()).flatMap(({ apiVersion, kind, namespaced }): ListQuery[] =>
+    (namespaced && origin === 'cluster' ? [...used] : [undefined]).map((one) => ({
+      apiVersion,
+      kind,
+      namespace: one,
+      metadataOnly: true,
+    })),
+  );
+  const unread = new Set<string>();
+  const search = async (query: ListQuery): Promise<JsonMap[]> => {
+    const marked: JsonMap[] = [];
+    try {
+      for await (const page of live.list(query)) marked.push(...page.filter(tracks));
+    } catch (error) {
+      if (!spoilsOnlyItself(error)) throw error;
+      unread.add(query.kind);
+    }
+    return marked;
+  };
+  const found = await Promise.all(queries.filter(({ kind }) => kind !== 'Event').map(search));
+  const where =
+    origin === 'cluster'
+      ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
+      : 'the saved objects';
+  const gaps = unread.size
+    ? `, less ${unread.size === 1 ? 'a kind' : `${unread.size} kinds`} that could not be listed`
+    : '';
+  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}${gaps}`;
+  return { tracked: found.flat().map(identityOf), caveats: [{ code: 'PRUNING_PARTIAL', message }] };
+}

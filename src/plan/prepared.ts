@@ -1,0 +1,39 @@
+// What a client's own treatment of a manifest adds to an object's entry.
+import type { Notice } from '../manifest/errors.ts';
+import type { Attempt } from './attempt.ts';
+import { bare } from './explain.ts';
+import type { Prepared } from './flow.ts';
+import { droppedWarning } from './gitops/warnings.ts';
+import { type PlannedObject, isRefused } from './result.ts';
+
+/** The entry of an object for which the client sends no request; undefined if it sends one. */
+export function unsent(
+  { manifest, live }: Attempt,
+  { skipped, refusal, caveats }: Prepared,
+): PlannedObject | undefined {
+  if (refusal) return { ...bare(manifest, 'invalid', [refusal]), caveats };
+  if (!skipped) return undefined;
+  const skip = { code: 'SKIPPED', message: `it is not ${live ? 'applied' : 'created'}: ${skipped}` };
+  return { ...bare(manifest, 'unchanged'), caveats: [skip, ...caveats], result: live };
+}
+
+export function withPrepared(
+  object: PlannedObject,
+  { caveats, dropped = [], encrypted = [] }: Prepared,
+): PlannedObject {
+  const noted = {
+    ...object,
+    warnings: [...object.warnings, ...(isRefused(object) ? [] : dropped.map(droppedWarning))],
+    caveats: [...caveats, ...object.caveats],
+  };
+  if (!encrypted.length) return noted;
+  const more = encrypted.length > 1 ? ` with ${encrypted.length - 1} more,` : '';
+  const unknown: Notice = {
+    code: 'SOPS_ENCRYPTED',
+    field: encrypted[0],
+    message: `is encrypted with SOPS,${more} so whether it changes is not known`,
+  };
+  if (object.action !== 'unchanged') return { ...noted, caveats: [...noted.caveats, unknown] };
+  const error = { ...unknown, message: `${unknown.message}; decrypt the input, or accept that with an ignore rule` };
+  return { ...noted, action: 'unknown', errors: [error], result: undefined };
+}

@@ -1,0 +1,73 @@
+import { type Identity, type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import { argoCdController } from '../plan/gitops/argocd/controller.ts';
+import type { Arranged } from '../plan/gitops/controller.ts';
+import { fluxController } from '../plan/gitops/flux/controller.ts';
+import { planPruning } from '../plan/gitops/prune.ts';
+import type { SyncRequest } from '../plan/gitops/settings.ts';
+import { planObjects } from '../plan/objects.ts';
+import type { Planned } from '../plan/planned.ts';
+import type { Found } from '../ports/live-state.ts';
+import type { World } from '../ports/world.ts';
+import type { PlanReport } from '../redact/plan.ts';
+import type { Redacted } from '../redact/redacted.ts';
+import { type PlanInput, reportPlan } from './plan.ts';
+
+export interface SyncPlanInput extends Omit<PlanInput, 'client'> {
+  readonly sync: SyncRequest;
+}
+
+/** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
+export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanReport>> {
+  const { world, sync } = input;
+  const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, world);
+  const { client } = controller;
+  const objects = input.manifests.map(({ object }) => object);
+  const schemas = await world.schemasFor([{ apiVersion: 'v1', kind: 'Namespace' }, ...objects]);
+  const { catalog } = schemas;
+  const stated = controller.arrange(input.manifests, catalog);
+  const previous = manifestsOf(controller.arrange(input.previous ?? [], catalog).filter((one) => !one.isNew));
+  const additions = (await controller.additions?.(manifestsOf(stated))) ?? [];
+  const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
+
+  const sent = manifestsOf(arranged.filter((one) => !one.settled));
+  const [{ planned, caveats }, pruned] = await Promise.all([
+    planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
+    planPruning(controller, { manifests: manifestsOf(arranged), previous }, world, catalog),
+  ]);
+  const answers = planned.values();
+  const all = arranged.map(({ manifest, settled }): Planned =>
+    settled
+      ? { attempt: { manifest, live: undefined, manager: client.manager, catalog }, object: settled }
+      : (answers.next().value as Planned),
+  );
+  const everything = [...all, ...pruned.deletions];
+  const remarks = controller.remarks(
+    everything.map(({ object }) => object),
+    input.manifests,
+  );
+  return reportPlan(input, {
+    planned: everything,
+    kubeVersion: catalog.kubeVersion,
+    caveats: [...controller.caveats, ...remarks, ...pruned.caveats, ...caveats],
+    leftBehind: pruned.leftBehind,
+    client,
+  });
+}
+
+function manifestsOf(arranged: readonly Arranged[]): Manifest[] {
+  return arranged.map(({ manifest }) => manifest);
+}
+
+/** A world that is not asked about names which are made up for each sync. */
+function lacking(world: World, arranged: readonly Arranged[]): World {
+  const made = new Set(
+    arranged.flatMap(({ manifest, isNew }) => (isNew ? storageKey(identityOf(manifest.object)) : [])),
+  );
+  async function read(identities: readonly Identity[]): Promise<Found[]> {
+    const answers = await world.live.read(identities);
+    return answers.map((found, index) =>
+      made.has(storageKey(identities[index] as Identity)) ? { status: 'absent' } : found,
+    );
+  }
+  return { ...world, live: { ...world.live, read } };
+}

@@ -1,0 +1,98 @@
+// Argo CD's sync, replayed with the real kubectl that it embeds. The Application is `shop`.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { folder, run } from '../cli.ts';
+import type { Cluster } from '../control-plane.ts';
+import { get, inGroups, inTurn, jsonPatch, stream, unite } from './requests.ts';
+
+export interface ArgoSync {
+  readonly object: any;
+  /** The Application's sync options, and `Force=true` for a forced sync. */
+  readonly options: readonly string[];
+}
+
+const MANAGER = 'argocd-controller';
+const EXECUTABLE = 'argocd-application-controller';
+const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
+const optionsOn = (object) => object?.metadata.annotations?.['argocd.argoproj.io/sync-options']?.split(',') ?? [];
+
+/** Syncs each object, and gives the names of those that fail. */
+export async function replayArgoCd(
+  cluster: Cluster,
+  syncs: readonly ArgoSync[],
+  destination: string,
+): Promise<Set<string>> {
+  // Requests without a manager are recorded under the name that the program was started by.
+  const program = join(folder(), EXECUTABLE);
+  symlinkSync(cluster.binaries.kubectl, program);
+  const kubectl = (args: string[], objects: any[]) =>
+    run(program, [...args, '-f', '-'], { input: stream(objects), env: cluster.env });
+  const failed = new Set<string>();
+  const tasks: { object: any; args: string[] }[] = [];
+
+  await inTurn(syncs, async ({ object: manifest, options }) => {
+    const object = structuredClone(manifest);
+    const { name, namespace = destination } = object.metadata;
+    const group = object.apiVersion.includes('/') ? object.apiVersion.split('/')[0] : '';
+    object.metadata.annotations ??= {};
+    object.metadata.annotations['argocd.argoproj.io/tracking-id'] = `shop:${group}/${object.kind}:${namespace}/${name}`;
+    let live = await get(cluster, object);
+    if (object.metadata.annotations['argocd.argoproj.io/hook']) {
+      object.metadata.finalizers = [HOOK_FINALIZER];
+      if (live) await kubectl(['delete'], [object]);
+      live = undefined;
+    }
+    const isOn = (option: string) => [...options, ...optionsOn(object), ...optionsOn(live)].includes(option);
+    const force = isOn('Force=true') ? ['--force'] : [];
+    const serverSide =
+      !optionsOn(object).includes('ServerSideApply=false') &&
+      [...options, ...optionsOn(object)].includes('ServerSideApply=true');
+    if (serverSide && live && !options.includes('ClientSideApplyMigration=false')) await upgrade(cluster, live);
+
+    const lenient = (manager: string) => [`--field-manager=${manager}`, '--validate=warn'];
+    if (isOn('Replace=true')) {
+      const spared = object.kind === 'Namespace';
+      tasks.push({
+        object,
+        args: live ? ['replace', ...(spared ? [] : force), ...lenient(EXECUTABLE)] : ['create', ...lenient(EXECUTABLE)],
+      });
+    } else if (serverSide) {
+      tasks.push({ object, args: ['apply', '--server-side', '--force-conflicts', ...force, ...lenient(MANAGER)] });
+    } else if (group === 'rbac.authorization.k8s.io' && (await kubectl(['auth', 'reconcile'], [object])).code !== 0) {
+      failed.add(name);
+    } else tasks.push({ object, args: ['apply', ...force, ...lenient(MANAGER)] });
+  });
+
+  await inGroups(
+    tasks,
+    ({ args }) => args,
+    async (group) => {
+      const [{ args }, objects] = [group[0], group.map(({ object }) => object)];
+      const { stdout } = await kubectl([...args, '-o', 'name'], objects);
+      const done = new Set(stdout.split('\n').map((line) => line.split('/')[1]));
+      await inTurn(objects, async (object) => {
+        // A forced replace also prints what it deletes.
+        const succeeded =
+          args[1] === '--force' && args[0] === 'replace' ? await get(cluster, object) : done.has(object.metadata.name);
+        if (!succeeded) failed.add(object.metadata.name);
+        else if (object.metadata.finalizers?.includes(HOOK_FINALIZER))
+          await jsonPatch(cluster, object, EXECUTABLE, [{ op: 'remove', path: '/metadata/finalizers' }]);
+      });
+    },
+  );
+  return failed;
+}
+
+/** client-go's csaupgrade, for objects whose entries all have one API version. */
+async function upgrade(cluster: Cluster, live: any) {
+  const entries: any[] = live.metadata.managedFields ?? [];
+  const find = (manager, operation) =>
+    entries.find((one) => one.manager === manager && one.operation === operation && !one.subresource);
+  const [old, own] = [find('kubectl-client-side-apply', 'Update'), find(MANAGER, 'Apply')];
+  if (!old) return;
+  const merged = own
+    ? { ...own, fieldsV1: unite(own.fieldsV1, old.fieldsV1) }
+    : { ...old, manager: MANAGER, operation: 'Apply' };
+  const value = [merged, ...entries.filter((one) => one !== old && one !== own)];
+  await jsonPatch(cluster, live, EXECUTABLE, [{ op: 'replace', path: '/metadata/managedFields', value }]);
+}

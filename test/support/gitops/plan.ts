@@ -1,0 +1,83 @@
+// Our plan for one step of a history, in the terms in which the real step is observed.
+import type { JsonMap } from '../../../src/manifest/value.ts';
+import type { SyncRequest } from '../../../src/plan/gitops/settings.ts';
+import { savedWorld } from '../../../src/ports/saved-world.ts';
+import { loadBundle } from '../../../src/schema/bundle.ts';
+import { type SyncPlanInput, planSync } from '../../../src/workflows/sync-plan.ts';
+import { manifestsOf } from '../offline-plan.ts';
+import { knowable } from '../stored.ts';
+
+/** One thing that happens to an object: a sync, a reconciliation, a kubectl command, or a bare PATCH. */
+export interface Step {
+  readonly object?: any;
+  readonly argocd?: readonly string[];
+  readonly flux?: any;
+  readonly kubectl?: readonly string[];
+  readonly request?: { readonly query: string; readonly type?: string; readonly body?: unknown };
+}
+
+export interface Observed {
+  readonly live?: any;
+  readonly stored?: any;
+  readonly refused: boolean;
+  readonly recreated: boolean;
+}
+
+export const application = (spec = {}, more = {}) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'Application',
+  metadata: { name: 'shop', namespace: 'argocd' },
+  spec: { destination: { namespace: 'gitops' }, ...spec },
+  ...more,
+});
+
+/** The Kustomization `default/shop`. */
+export const kustomization = (spec = {}, more = {}) => ({
+  apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+  kind: 'Kustomization',
+  metadata: { name: 'shop', namespace: 'default' },
+  spec: { interval: '1h', prune: false, sourceRef: { kind: 'GitRepository', name: 'shop' }, ...spec },
+  ...more,
+});
+
+/** The request that `--app-file` makes of these objects, the first of which says what the controller is. */
+export const syncOf = (...objects: JsonMap[]): SyncRequest => ({
+  controller: objects[0].kind === 'Application' ? 'argocd' : 'flux',
+  appObjects: manifestsOf(objects, 'app.yaml'),
+});
+
+export async function offlineSync(
+  objects: readonly JsonMap[],
+  live: readonly JsonMap[],
+  sync: SyncRequest,
+  more: Partial<SyncPlanInput> = {},
+) {
+  const world = savedWorld(live, { bundle: await loadBundle() });
+  return planSync({ manifests: manifestsOf(objects), world, sync, showSecrets: true, ...more });
+}
+
+export function syncOfStep({ argocd, flux }: Step): SyncRequest {
+  return argocd ? { ...syncOf(application()), syncOptions: argocd } : syncOf(kustomization(flux));
+}
+
+/** What a plan can know of an object, less the addresses and generated labels too. */
+export function settled(object: JsonMap | undefined) {
+  const copy = knowable(object);
+  if (copy?.kind === 'Service') for (const key of ['clusterIP', 'clusterIPs']) delete copy.spec[key];
+  if (copy?.kind === 'Job') {
+    delete copy.spec.selector;
+    for (const { labels = {} } of [copy.metadata, copy.spec.template.metadata])
+      for (const key of ['controller-uid', 'batch.kubernetes.io/controller-uid']) delete labels[key];
+  }
+  return copy;
+}
+
+/** A planned object and an observed step, each reduced to what the two can be compared in. */
+export function comparison(planned: any, { live, stored, refused, recreated }: Observed) {
+  const isRefused = planned.action === 'invalid';
+  const isLost = planned.warnings.some(({ code }) => code === 'LEFT_DELETED');
+  return [
+    { refused: isRefused, recreated: planned.recreated, lost: isLost, stored: settled(planned.result) },
+    { refused, recreated, lost: !!live && !stored, stored: refused ? undefined : stored },
+  ];
+}
