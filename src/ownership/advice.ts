@@ -20,7 +20,7 @@ export function switchSteps(addressee: Addressee, applier: Holder, to = serverSi
     return [{ text: 'Switch the release to server-side apply, with the chart unchanged: Helm 4, --server-side=true.' }];
   return [
     {
-      text: 'Switch to server-side apply, and apply only that way from now on.',
+      text: `Switch to server-side apply, and ${applier.product === 'ArgoCD' ? 'set the sync option ServerSideApply=true' : 'apply only that way from now on'}.`,
       command: migrateCommand(addressee, to),
     },
   ];

@@ -10,6 +10,7 @@ import { type JsonMap, listAt } from '../manifest/value.ts';
 import { type Step, handOverSteps, serverSideName, switchSteps } from './advice.ts';
 import { type Addressee, migrateCommand, takeoverCommand } from './commands.ts';
 import { isKeyField, listed, release } from './places.ts';
+import { absorbs, forcesConflicts } from './policy.ts';
 import { type Setting, appliersOf, fieldsOf, namesOf } from './subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
@@ -39,6 +40,8 @@ interface Case extends Addressee {
   readonly keeper: Holder;
   readonly to: string;
   readonly recorded: () => JsonMap | undefined;
+  /** Whether the keeper's next apply takes over all of these entries by itself. */
+  readonly absorbsAll: (culprits: readonly Holder[]) => boolean;
 }
 
 interface Problem extends Pick<Finding, 'code' | 'severity' | 'message' | 'steps'> {
@@ -46,6 +49,7 @@ interface Problem extends Pick<Finding, 'code' | 'severity' | 'message' | 'steps
   readonly fields: FieldSet;
 }
 
+const ABSORBED = 'the next sync takes them over, and deletes those that its manifest lacks';
 const FIELDS_SHOWN = 20;
 const ANNOTATION = setOf([LAST_APPLIED_KEYS]);
 /** These are meant to stay, and removing the first would restart the pods again. */
@@ -67,7 +71,8 @@ export function findingsOf(object: JsonMap, setting: Omit<Setting, 'catalog'>, a
   const to = keeper.product === 'kubectl' && keeper.method === 'client-side' ? serverSideName(keeper) : keeper.manager;
   const recorded = (): JsonMap | undefined =>
     keeper.method === 'client-side' ? (isHelm(keeper) ? undefined : lastApplied(object)) : undefined;
-  const here: Case = { identity, clusterFlags: setting.clusterFlags, holders, keeper, to, recorded };
+  const absorbsAll = (culprits: readonly Holder[]): boolean => culprits.every((one) => absorbs(keeper, one, object));
+  const here: Case = { identity, clusterFlags: setting.clusterFlags, holders, keeper, to, recorded, absorbsAll };
 
   const other = holders.find(({ category, subresource }) => category === 'autoscaler' && subresource === 'scale');
   const scaler = autoscaler ?? (other && { name: other.manager, replicasPath: ['spec', 'replicas'] });
@@ -110,7 +115,7 @@ function rivals(here: Case): Problem[] {
   const migration: Problem = {
     code: 'UNFINISHED_MIGRATION',
     severity: 'warning',
-    message: `${to} applies it server-side, but the client-side entry of ${names(old)} remains: dropped fields stay, and changed ones can conflict`,
+    message: `${to} applies it server-side, but the client-side entry of ${names(old)} remains: ${migrationFate(here, old)}`,
     culprits: old,
     fields: fieldsOf(old),
     steps: [{ text: 'Finish the migration, and stop any client-side apply.', command: migrateCommand(here, to) }],
@@ -124,6 +129,12 @@ function rivals(here: Case): Problem[] {
     steps: absorb(here, competing, `Stop all but one. If ${keeper.manager} is the one to stay:`),
   };
   return [migration, competition].filter(({ culprits }) => culprits.length);
+}
+
+/** Flux and Argo CD finish a migration by themselves. */
+function migrationFate({ keeper, absorbsAll }: Case, old: readonly Holder[]): string {
+  if (keeper.product === 'ArgoCD' || absorbsAll(old)) return ABSORBED;
+  return `dropped fields stay${forcesConflicts(keeper) ? '' : ', and changed ones can conflict'}`;
 }
 
 function leftovers(here: Case): Problem[] {
@@ -140,7 +151,7 @@ function leftovers(here: Case): Problem[] {
     {
       code: 'LEFTOVER_MANAGER',
       severity: 'warning',
-      message: `${names(culprits)} still owns fields from before ${here.to} applied it: they stay when dropped, and conflict when changed`,
+      message: `${names(culprits)} still owns fields from before ${here.to} applied it: ${here.absorbsAll(culprits) ? ABSORBED : `they stay when dropped, and ${forcesConflicts(here.keeper) ? 'are taken' : 'conflict'} when changed`}`,
       culprits,
       fields: fieldsOf(culprits),
       steps: absorb(
@@ -161,9 +172,11 @@ function handEdits(here: Case, scaler: Scaler | undefined): Problem[] {
   const fields = release(fieldsOf(culprits), ignored);
   const recorded = here.recorded();
   const stated = recorded && listed(fields).filter(({ path }) => valueAt(recorded, path) !== undefined).length;
-  const clash = keeper.method === 'server-side' ? 'conflicts with' : 'silently undoes';
-  const fate =
-    stated === 0
+  const clash = forcesConflicts(keeper) ? 'silently undoes' : 'conflicts with';
+  const isDoomed = culprits.some((one) => here.absorbsAll([one]));
+  const fate = isDoomed
+    ? `the next reconciliation of Flux undoes the edit, and deletes the fields that its manifest lacks`
+    : stated === 0
       ? `the manifest of ${keeper.manager} lacks these fields, so they linger`
       : `the next apply of ${keeper.manager} ${clash} what its manifest sets otherwise, and the rest lingers`;
   const text = `Copy what should stay into the manifest. Then give the fields to ${here.to}.`;
@@ -191,7 +204,7 @@ function fights(here: Case, { name, replicasPath }: Scaler, earlier: readonly Pr
   if (!stated && !owns && !merged.length) return [];
   const isSure = stated ?? (owns && keeper.method === 'server-side');
   const message = isSure
-    ? `${keeper.manager} sets the replicas that ${name} scales: an apply resets them or conflicts, and dropping them resets them to 1`
+    ? `${keeper.manager} sets the replicas that ${name} scales: an apply resets them${forcesConflicts(keeper) ? '' : ' or conflicts'}, and dropping them resets them to 1`
     : `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
   const steps = handOverSteps(here, keeper, [replicasPath]);
   return [

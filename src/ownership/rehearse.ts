@@ -1,18 +1,16 @@
 // What an applier's next apply would do, found by running its client on the local engine.
 import type { Conflict } from '../apiserver/requests.ts';
 import { type Change, changesBetween } from '../diff/changes.ts';
-import { type Holder, isHelm } from '../managers/roles.ts';
+import type { Holder } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { identityOf, toManifest } from '../manifest/identity.ts';
+import { toManifest } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import { apiClient } from '../plan/clients/api.ts';
-import { kubectlServerSide } from '../plan/clients/kubectl.ts';
-import { cannotPatch, kubectlClientSide, threeWayPatch } from '../plan/clients/kubectl-client-side.ts';
 import { type Client, runFlow } from '../plan/flow.ts';
-import { restartsPods } from '../plan/restarts.ts';
+import { skipNotice } from '../plan/prepared.ts';
+import { hasPods, restartsPods } from '../plan/restarts.ts';
 import { transitionOf } from '../plan/transition.ts';
 import { localEngine } from '../ports/engine.ts';
-import { extractManifest, recordedManifest } from './extract.ts';
+import { clientFor } from './policy.ts';
 import type { Subject } from './subject.ts';
 
 export interface Rehearsal {
@@ -25,48 +23,31 @@ export interface Rehearsal {
   readonly result?: JsonMap;
 }
 
-/** The client that an applier uses on an object. */
-function clientFor(applier: Holder, subject: Subject): Client {
-  const { manager, method, product = 'kubectl' } = applier;
-  // A name that nobody knows is most often kubectl's --field-manager.
-  if (method !== 'client-side') return (product === 'kubectl' ? kubectlServerSide : apiClient)(manager, false);
-  if (!isHelm(applier) && recordedManifest(applier, subject)) return kubectlClientSide(manager);
-  return patchingClient(manager, extractManifest(subject, [applier]));
-}
-
-/** A tool that keeps its last manifest outside the object, and patches from that to the next. */
-function patchingClient(manager: string, previous: JsonMap): Client {
-  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns`;
-  return {
-    manager,
-    *apply(manifest, live = {}, catalog) {
-      const target = identityOf(manifest);
-      const patch = threeWayPatch(previous, manifest, live, catalog.findOrGuess(target, live));
-      if (typeof patch === 'string') return cannotPatch(patch);
-      const outcome = yield { verb: 'patch', target, manager, ...patch };
-      return { ...outcome, caveats: [{ code: 'MANIFEST_GUESSED', message }] };
-    },
-  };
-}
-
 export function rehearse(subject: Subject, applier: Holder, manifest: JsonMap): Promise<Rehearsal> {
   return rehearseClient(subject, clientFor(applier, subject), manifest);
 }
 
-export async function rehearseClient(subject: Subject, client: Client, manifest: JsonMap): Promise<Rehearsal> {
+export async function rehearseClient(subject: Subject, client: Client, stated: JsonMap): Promise<Rehearsal> {
   const { object: live, catalog } = subject;
+  const { object: manifest, skipped } = client.prepare?.(stated, live, catalog) ?? { object: stated };
+  const idle = { changes: [], conflicts: [], errors: [], caveats: [], restartsPods: false };
+  if (skipped) return { ...idle, caveats: [skipNotice(skipped, live)], result: live };
   const run = await runFlow(client.apply(manifest, live, catalog), live, localEngine(catalog));
-  if ('reason' in run) return { changes: [], conflicts: [], errors: [run.reason], caveats: [], restartsPods: false };
+  if ('reason' in run) return { ...idle, errors: [run.reason] };
   const attempt = { manifest: toManifest(manifest, { file: '', line: 0 }), live, manager: client.manager, catalog };
   const transition = transitionOf(attempt, run);
   const changes = transition ? changesBetween(transition.before, transition.after, transition.type) : [];
-  const { outcome } = run;
+  const { outcome, deletion } = run;
+  const recreation = deletion && {
+    code: 'RECREATED',
+    message: `the next apply deletes the object: ${deletion.because}`,
+  };
   return {
     changes,
     conflicts: outcome.status === 'conflict' ? outcome.conflicts : [],
     errors: outcome.status === 'invalid' ? outcome.errors : [],
-    caveats: outcome.caveats,
-    restartsPods: !!transition && restartsPods(transition.live, transition.result, changes),
+    caveats: [...outcome.caveats, ...(recreation ? [recreation] : [])],
+    restartsPods: deletion ? hasPods(live) : !!transition && restartsPods(transition.live, transition.result, changes),
     result: transition?.result,
   };
 }

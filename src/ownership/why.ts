@@ -18,6 +18,7 @@ import { extractManifest, recordedManifest } from './extract.ts';
 import { type Origin, type Traced, storedFields, trace } from './origins.ts';
 import { manifestOf, withoutFields } from './pick.ts';
 import { type Named, type Place, isKeyField, placeOf } from './places.ts';
+import { absorbs } from './policy.ts';
 import { rehearse } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
 import { takeover } from './repairs/takeover.ts';
@@ -133,7 +134,12 @@ async function drop({ subject, applier, manifest, piece, parts }: Question): Pro
   if (!equal(value, piece.value)) {
     const outcome = value === undefined ? 'removed' : 'reset';
     const restarts = restartsPods && startsWith(['spec', 'template'], path.slice(0, 2));
-    return { outcome, value, restartsPods: restarts, errors, otherwise: handOverSteps(subject, applier, [path]) };
+    const absorbed = namesOf(ownersOf(parts).filter((owner) => absorbs(applier, owner, subject.object)));
+    const text = 'Put it in the manifest, or give it to a manager that Flux leaves alone.';
+    const otherwise = absorbed.length
+      ? [{ text, command: takeoverCommand(subject, 'break-glass', absorbed, [pathOf(keys)]) }]
+      : handOverSteps(subject, applier, [path]);
+    return { outcome, value, restartsPods: restarts, errors, otherwise };
   }
 
   const kept = { outcome: 'kept', restartsPods: false, errors, otherwise: [] } as const;

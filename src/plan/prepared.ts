@@ -1,5 +1,6 @@
 // What a client's own treatment of a manifest adds to an object's entry.
 import type { Notice } from '../manifest/errors.ts';
+import type { JsonMap } from '../manifest/value.ts';
 import type { Attempt } from './attempt.ts';
 import { bare } from './explain.ts';
 import type { Prepared } from './flow.ts';
@@ -13,8 +14,11 @@ export function unsent(
 ): PlannedObject | undefined {
   if (refusal) return { ...bare(manifest, 'invalid', [refusal]), caveats };
   if (!skipped) return undefined;
-  const skip = { code: 'SKIPPED', message: `it is not ${live ? 'applied' : 'created'}: ${skipped}` };
-  return { ...bare(manifest, 'unchanged'), caveats: [skip, ...caveats], result: live };
+  return { ...bare(manifest, 'unchanged'), caveats: [skipNotice(skipped, live), ...caveats], result: live };
+}
+
+export function skipNotice(why: string, live: JsonMap | undefined): Notice {
+  return { code: 'SKIPPED', message: `it is not ${live ? 'applied' : 'created'}: ${why}` };
 }
 
 export function withPrepared(

@@ -2,11 +2,11 @@
 import type { Apply, Patch } from '../../apiserver/requests.ts';
 import { asServed } from '../../apiserver/versions.ts';
 import { union } from '../../fields/field-set.ts';
-import { type Entry, entriesOf, formatEntries } from '../../managers/entries.ts';
+import { type Entry, entriesOf } from '../../managers/entries.ts';
 import { LAST_APPLIED } from '../../managers/last-applied.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { identityOf } from '../../manifest/identity.ts';
-import { type JsonMap, at, isEmpty, withAt } from '../../manifest/value.ts';
+import { type JsonMap, at, withAt } from '../../manifest/value.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import { type Client, type Flow, untouched } from '../flow.ts';
 import { FLUX_MANAGER } from '../gitops/appliers.ts';
@@ -15,6 +15,7 @@ import type { Kustomization } from '../gitops/flux/kustomization.ts';
 import { prepareForFlux } from '../gitops/flux/prepare.ts';
 import { FLUX, isSet } from '../gitops/flux/switches.ts';
 import { forcedDeletion } from './force.ts';
+import { replaceEntries } from './kubectl.ts';
 
 const OBSOLETE = [
   ['annotations', LAST_APPLIED],
@@ -71,26 +72,26 @@ function* reconcile(object: JsonMap, live: JsonMap | undefined, catalog: Catalog
 /** The patch that makes what kubectl wrote Flux's own, so that the apply deletes it. Undefined if there is no need. */
 function cleanupPatch(live: JsonMap, overridden: readonly string[]): Patch | undefined {
   const obsolete = OBSOLETE.filter((keys) => at(live, 'metadata', ...keys) !== undefined);
-  const entries = takeOver(entriesOf(live) ?? [], overridden);
-  const metadata = obsolete.reduce<JsonMap>(
-    (patch, keys) => withAt(patch, keys, null),
-    entries ? { managedFields: formatEntries(entries) } : {},
-  );
-  if (isEmpty(metadata)) return undefined;
-  return { verb: 'patch', type: 'merge', target: identityOf(live), patch: { metadata }, manager: FLUX_MANAGER };
+  const entries = entriesOf(live) ?? [];
+  const taken = takeOver(entries, overridden);
+  if (!taken && !obsolete.length) return undefined;
+  const request = replaceEntries(live, taken ?? entries, FLUX_MANAGER);
+  return {
+    ...request,
+    patch: obsolete.reduce((patch, keys) => withAt(patch, ['metadata', ...keys], null), request.patch),
+  };
+}
+
+/** Whether the cleanup takes an entry's fields. `overridden` has more prefixes of managers' names. */
+export function isTakenByFlux({ manager, operation, subresource }: Entry, overridden: readonly string[]): boolean {
+  const prefixes = ['kubectl', ...overridden, ...(operation === 'Update' ? ['before-first-apply', FLUX_MANAGER] : [])];
+  return !subresource && prefixes.some((prefix) => manager.startsWith(prefix));
 }
 
 /** Unlike kubectl's own fold, this unites the fields of entries in different API versions as they are. */
 function takeOver(entries: readonly Entry[], overridden: readonly string[]): Entry[] | undefined {
   const own = entries.find(({ manager, operation }) => manager === FLUX_MANAGER && operation === 'Apply');
-  const taken = entries.filter((entry) => {
-    const prefixes = [
-      'kubectl',
-      ...overridden,
-      ...(entry.operation === 'Update' ? ['before-first-apply', FLUX_MANAGER] : []),
-    ];
-    return entry !== own && !entry.subresource && prefixes.some((prefix) => entry.manager.startsWith(prefix));
-  });
+  const taken = entries.filter((entry) => entry !== own && isTakenByFlux(entry, overridden));
   if (!taken[0]) return undefined;
   const base = own ?? taken[0];
   const fields = taken.map((entry) => entry.fields).reduce(union, base.fields);

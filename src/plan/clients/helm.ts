@@ -7,7 +7,6 @@ import type { Notice } from '../../manifest/errors.ts';
 import { groupOf, identityOf } from '../../manifest/identity.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, isMap, own, withAt } from '../../manifest/value.ts';
 import { createMergePatch } from '../../merge/merge-patch.ts';
-import { afterNoOpPatch } from './autoscaler-patch.ts';
 import { replaceEntries } from './kubectl.ts';
 import { cannotPatch, threeWayPatch } from './kubectl-client-side.ts';
 import type { Client, Flow } from '../flow.ts';
@@ -65,7 +64,7 @@ export function creatingClient({ manager, method, forceConflicts }: Writing, ifP
 export function foldPatch(live: JsonMap, manager: string): Patch | undefined {
   const entries = entriesOf(live) ?? [];
   const folded = foldUpdater(entries, manager, manager);
-  return folded === entries ? undefined : replaceEntries(live, afterNoOpPatch(folded, live, manager), manager);
+  return folded === entries ? undefined : replaceEntries(live, folded, manager);
 }
 
 const VERSION = ['metadata', 'resourceVersion'];
