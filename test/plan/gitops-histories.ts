@@ -48,6 +48,18 @@ const binding = (name: string, users = ['ann'], group: object = { apiGroup: RBAC
   roleRef: { ...group, kind: 'Role', name },
   subjects: users.map((user) => ({ apiGroup: RBAC, kind: 'User', name: user })),
 });
+const autoscaler = (maxReplicas: number) => ({
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  metadata: {},
+  spec: {
+    scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+    maxReplicas,
+    metrics: [
+      { type: 'Resource', resource: { name: 'memory', target: { type: 'AverageValue', averageValue: '200Mi' } } },
+    ],
+  },
+});
 const namespace = (labels) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { labels } });
 
 const argo = (object, ...options: string[]): Step => ({ object, argocd: options });
@@ -172,6 +184,16 @@ const ARGO_CD = [
     {
       values: { '.data.b': undefined },
     },
+  ),
+  row(
+    'the fold of an autoscaler takes its metrics',
+    [kubectl(autoscaler(3), 'apply'), argoServerSide(autoscaler(4))],
+    'update',
+  ),
+  row(
+    "kubectl's fold of an autoscaler takes its metrics",
+    [argo(autoscaler(3)), argoServerSide(autoscaler(4))],
+    'update',
   ),
   row('kubectl create is never folded', [kubectl(AB, 'create'), argoServerSide(A)], 'update', {
     values: { '.data.b': '2' },
@@ -320,6 +342,11 @@ const FLUX = [
     warnings: ['EDIT_LOST'],
     values: { '.data.b': undefined },
   }),
+  row(
+    'the cleanup of an autoscaler takes its metrics',
+    [kubectl(autoscaler(3), 'apply'), flux(autoscaler(4))],
+    'update',
+  ),
   row('Flux deletes what a later kubectl apply added', [flux(A), kubectl(AB, 'apply'), flux(A)], 'update', {
     values: { '.data.b': undefined },
     warnings: ['EDIT_LOST'],
@@ -453,9 +480,12 @@ const SURPRISES = Object.entries({
         warnings: isClientSide ? ['TAKEN_FROM_AUTOSCALER'] : [],
       },
     ),
-    row(`${who}, on an unknown field`, [sync(deployment({ replica: 3 }))], column === 1 ? 'invalid' : 'create', {
-      ...(column === 1 ? { errors: ['UNKNOWN_FIELD'] } : { warnings: ['FIELD_DROPPED'] }),
-    }),
+    row(
+      `${who}, on an unknown field`,
+      [sync(deployment({ replica: 3 }))],
+      column === 1 ? 'invalid' : 'create',
+      column === 1 ? { errors: ['UNKNOWN_FIELD'] } : { warnings: ['FIELD_DROPPED'] },
+    ),
   ];
 });
 

@@ -1,8 +1,6 @@
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { apiClient } from '../../plan/clients/api.ts';
-import { kubectlServerSide } from '../../plan/clients/kubectl.ts';
-import { kubectlClientSide } from '../../plan/clients/kubectl-client-side.ts';
+import { chooseClient } from '../../plan/clients/choose.ts';
 import type { Client } from '../../plan/flow.ts';
 import type { SyncRequest } from '../../plan/gitops/settings.ts';
 import type { ClientFlags } from '../client-flags.ts';
@@ -41,23 +39,11 @@ export async function chooseApplier(flags: Flags): Promise<{ client: Client } | 
   const { client, app, appFile, syncOption } = flags;
   if (client === 'argocd' || client === 'flux') return { sync: await syncRequest(client, flags) };
   const stray = syncOption ? '--sync-option' : appFile ? '--app-file' : app !== undefined && '--app';
-  if (!stray) return { client: chooseClient(flags) };
+  if (!stray) return { client: chooseClient({ ...flags, client }) };
   throw usage(
     `${stray} does not go with --client ${client}`,
     `Add --client argocd${syncOption ? '' : ' or --client flux'}.`,
   );
-}
-
-function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientFlags): Client {
-  if (serverSide !== false)
-    return (client === 'api' ? apiClient : kubectlServerSide)(fieldManager ?? 'kubectl', forceConflicts);
-  if (client === 'api' || forceConflicts) {
-    throw usage(
-      `${forceConflicts ? '--force-conflicts' : '--client api'} works only with server-side apply`,
-      'Leave out --server-side=false, or leave out this flag. A client-side apply never conflicts.',
-    );
-  }
-  return kubectlClientSide(fieldManager ?? 'kubectl-client-side-apply');
 }
 
 async function syncRequest(controller: Controller, flags: Flags): Promise<SyncRequest> {
