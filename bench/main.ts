@@ -16,7 +16,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   growth: benchGrowth,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   audit: () => benchAudit(),
-  helm: () => benchHelmStatus(),
+  helm: benchHelmStatus,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
