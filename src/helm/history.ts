@@ -19,7 +19,7 @@ export interface Store {
   readonly access?: Access;
 }
 
-export interface ReleaseQuery {
+interface ReleaseQuery {
   /** All namespaces when left out. */
   readonly namespace?: string;
   readonly name?: string;

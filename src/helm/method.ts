@@ -15,7 +15,7 @@ export interface Choice {
 }
 
 /** The revision whose method `auto` follows: the highest for an upgrade, and the target for a rollback. */
-export interface Precedent {
+interface Precedent {
   readonly revision: number;
   readonly status: string;
   readonly recordedMethod: Method | undefined;

@@ -13,7 +13,7 @@ import type { HelmPlan } from './result.ts';
 import { type HelmFlags, type Request, prepareRevision } from './revision.ts';
 import { type State, afterWrites } from './state.ts';
 
-export interface ReleaseTask {
+interface ReleaseTask {
   readonly history: History;
   readonly operation: Operation;
   readonly rendering: Rendering;
@@ -21,7 +21,7 @@ export interface ReleaseTask {
   readonly filter?: Filter;
 }
 
-export interface PlannedRevision {
+interface PlannedRevision {
   readonly plan: HelmPlan;
   /** What the filter's rules did. */
   readonly ruleOutcomes: readonly RuleOutcome[];

@@ -13,7 +13,7 @@ import { planHooks } from './hooks.ts';
 import { compareKinds } from './order.ts';
 import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from './preflight.ts';
 import { type Removals, planRemovals } from './removals.ts';
-import type { PlannedHook, ReleaseOutcome } from './result.ts';
+import type { PlannedHook, PlannedRelease, ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
 import { ABSENT, type State, keyOf, liveIn, stored } from './state.ts';
 import { planWrites } from './writes.ts';
@@ -78,15 +78,7 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
 
   const planned = [...prelude, ...objects];
   const entries = [...[...planned, ...removals.deletions].map(({ object }) => object), ...hooks];
-  // A rollback stores its revision first, and marks it as failed only when a write fails.
-  const failure =
-    release.operation === 'rollback'
-      ? hooked && !writes
-        ? 'failed'
-        : 'pending-rollback'
-      : starts
-        ? 'failed'
-        : 'refused';
+  const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !writes });
   const status = !ends ? failure : entries.some(({ action }) => action === 'unknown') ? 'unknown' : 'deployed';
   const refusedWhole = errors.length
     ? objects.map((one) => refuse({ ...one, object: bare(one.attempt.manifest, 'invalid') }, errors))
@@ -102,6 +94,15 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
     after,
     caveats,
   };
+}
+
+function statusAfterFailure(
+  { operation }: PlannedRelease,
+  { started, inWrites }: { readonly started: boolean; readonly inWrites: boolean },
+): ReleaseOutcome['status'] {
+  // A rollback stores its revision first, and marks it as failed only when a write fails.
+  if (operation === 'rollback') return inWrites ? 'failed' : 'pending-rollback';
+  return started ? 'failed' : 'refused';
 }
 
 /** The objects, with those refused that Helm's own checks refuse; and whether there are any. */

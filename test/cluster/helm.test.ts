@@ -5,7 +5,10 @@ import { installWidgets, playHistory } from '../support/helm/histories.ts';
 import { type Lab, type Release, openLab } from '../support/helm/lab.ts';
 import { inTurns } from '../support/helm/programs.ts';
 import { configMap, deployment, inContainer } from '../support/helm/objects.ts';
-import { ADOPTION, CLIENT_SIDE, type Check, FAILURES, METHOD, SWITCH, THE_SWITCH } from './helm-scenarios.ts';
+import { CLIENT_SIDE, METHOD } from './helm-scenarios/client-side.ts';
+import { type Check, SWITCH } from './helm-scenarios/common.ts';
+import { ADOPTION, FAILURES } from './helm-scenarios/lifecycle.ts';
+import { THE_SWITCH } from './helm-scenarios/switch.ts';
 
 const HISTORIES = Number(process.env['HELM_HISTORIES'] ?? 10);
 
