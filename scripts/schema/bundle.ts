@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { groupOf, versionOf } from '../../src/manifest/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../src/manifest/value.ts';
-import type { Bundle, BundledResource } from '../../src/schema/bundle.ts';
+import { type Bundle, type BundleDelta, type BundledResource, resourceKey } from '../../src/schema/bundle.ts';
 import { type Definition, type Definitions, definitionsOf, shortName, typeNameOf } from '../../src/schema/openapi.ts';
 import type { Cluster } from '../../test/support/control-plane.ts';
 import { type Traits, readGoStructs } from './go-structs.ts';
@@ -63,9 +64,24 @@ function withTraits(name: string, definition: Definition, traits: Traits | undef
   return { ...definition, properties: Object.fromEntries(properties) as Definitions };
 }
 
+/** What an older version's bundle does not share with the newest. */
+export function deltaOf({ kubeVersion, resources, definitions }: Bundle, newest: Bundle): BundleDelta {
+  const notIn = (list: readonly BundledResource[]) => (one: BundledResource) =>
+    !list.some((other) => isDeepStrictEqual(one, other));
+  const changed = Object.entries(definitions).filter(
+    ([name, one]) => !isDeepStrictEqual(one, newest.definitions[name]),
+  );
+  return {
+    kubeVersion,
+    without: newest.resources.filter(notIn(resources)).map(resourceKey),
+    resources: resources.filter(notIn(newest.resources)),
+    definitions: Object.fromEntries(changed),
+  };
+}
+
 /** JSON with one resource or definition a line, so that a new version's changes can be read. */
-export function formatBundle({ kubeVersion, resources, definitions }: Bundle): string {
+export function formatBundle({ resources, definitions, ...head }: Bundle | BundleDelta): string {
   const lines = Object.entries(definitions).map(([name, value]) => `"${name}":${JSON.stringify(value)}`);
   const served = resources.map((resource) => JSON.stringify(resource));
-  return `{"kubeVersion":"${kubeVersion}","resources":[\n${served.join(',\n')}\n],"definitions":{\n${lines.join(',\n')}\n}}\n`;
+  return `${JSON.stringify(head).slice(0, -1)},"resources":[\n${served.join(',\n')}\n],"definitions":{\n${lines.join(',\n')}\n}}\n`;
 }

@@ -42,17 +42,21 @@ export async function readGates(plain: Cluster, open: Cluster, bundle: Bundle): 
       return answer.status === 'stored' ? fieldsOf(answer.object, resource.type).has(id) : undefined;
     };
     const fresh = named(seed, resource, SEEDS.length + number).object;
-    for (const place of placesOf(resource.type)) {
+    const places = placesOf(resource.type);
+    for (const place of places) {
       const above = (other: Place): boolean =>
-        settled.get(siteOf(other)) === true && `${place.keys.join()},`.startsWith(`${other.keys.join()},`);
-      if (settled.has(siteOf(place)) || place.keys[0] === 'metadata' || placesOf(resource.type).some(above)) continue;
+        other.keys.every((key, index) => key === place.keys[index]) && settled.get(siteOf(other)) === true;
+      if (settled.has(siteOf(place)) || place.keys[0] === 'metadata' || places.some(above)) continue;
       for (let attempt = 0; attempt < TRIES && !settled.has(siteOf(place)); attempt++) {
         const sent = structuredClone(fresh);
         // Beside the choice that a struct has already made, a gated one is the only kind that gets through.
-        reach(sent, resource.type, place.keys, random(attempt), 0, attempt % 2 === 1);
+        const parent = reach(sent, resource.type, place.keys, random(attempt), 0, attempt % 2 === 1);
+        // A zero value may vanish with no gate at all.
+        const telling = Boolean(parent?.[place.keys.at(-1) ?? '']);
         const kept = await has(plain, sent, place);
         if (kept) settled.set(siteOf(place), false);
-        else if (kept === false && (await has(open, sent, place)) !== false) settled.set(siteOf(place), true);
+        else if (kept === false && telling && (await has(open, sent, place)) !== false)
+          settled.set(siteOf(place), true);
       }
     }
   }

@@ -1,5 +1,6 @@
 import { withoutEntries } from '../managers/entries.ts';
 import { type JsonMap, at, equal, isMap, listAt, mapAt, omit, withAt } from '../manifest/value.ts';
+import { unmodelledFields } from './caveats.ts';
 import { checkLifecycle } from './checks/lifecycle.ts';
 import { checkValues } from './checks/values.ts';
 import { decode } from './codec.ts';
@@ -52,7 +53,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(stored, counted, live, context) : stored;
   if (faults.length) return { ...refuse(faults, result), caveats: enabled.caveats };
-  const caveats = [...enabled.caveats, ...(rules.caveats?.(result, live) ?? [])];
+  const caveats = [...enabled.caveats, ...unmodelledFields(result, context), ...(rules.caveats?.(result, live) ?? [])];
   return { status: 'stored', object: result, dropped: unknown, caveats };
 }
 

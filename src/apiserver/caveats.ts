@@ -1,15 +1,21 @@
+import { formatPath } from '../fields/path.ts';
 import { entriesOf } from '../managers/entries.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { groupKind } from '../manifest/identity.ts';
+import { closest } from '../manifest/suggest.ts';
 import { type JsonMap, at, stringAt } from '../manifest/value.ts';
 import type { Context } from './context.ts';
+import { forEachStruct, keyedPath } from './structs.ts';
 import { isConversionGuessed } from './versions.ts';
 
 /** What the model cannot know about any write to this object, whatever the write holds. */
 export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Context): Notice[] {
   const caveats: Notice[] = [];
   if (resource.origin === 'guessed') {
-    const message = `the CRD of ${groupKind(resource)} is not at hand, so its defaults, list keys and checks are unknown; add it with --crds`;
+    const unknown = 'its defaults, list keys and checks are unknown';
+    const message = catalog.outgrown
+      ? `Kubernetes 1.${resource.minor} has no ${resource.apiVersion} ${resource.kind}, so ${unknown}; if it has a CRD, add that with --crds`
+      : `the CRD of ${groupKind(resource)} is not at hand, so ${unknown}; add it with --crds`;
     caveats.push({ code: 'NO_SCHEMA', message });
   }
   if (resource.hasCelRules) {
@@ -32,5 +38,23 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
     const message = `the live object was written or saved as ${apiVersion}; its fields are taken to be the same in ${resource.apiVersion}`;
     caveats.push({ code: 'CONVERSION_GUESSED', message });
   }
+  return caveats;
+}
+
+/** One caveat for each field that the schemas at hand lack, and that a newer server may have. */
+export function unmodelledFields(object: JsonMap, { catalog, resource }: Context): Notice[] {
+  const caveats: Notice[] = [];
+  if (!catalog.outgrown) return caveats;
+  forEachStruct(object, resource.type, (struct, _name, { map }, path) => {
+    if (!map?.open) return;
+    for (const key of Object.keys(struct).filter((one) => !map.fields.has(one))) {
+      const meant = closest(key, map.fields.keys());
+      caveats.push({
+        code: 'FIELD_NOT_MODELLED',
+        field: formatPath(keyedPath([...path, key], object, resource.type)),
+        message: `is not a field in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it${meant ? `; did you mean ${meant}?` : ''}`,
+      });
+    }
+  });
   return caveats;
 }

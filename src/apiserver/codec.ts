@@ -2,7 +2,7 @@ import { withoutEntries } from '../managers/entries.ts';
 import { type JsonMap, at, withAt } from '../manifest/value.ts';
 import type { Resource } from '../schema/resource.ts';
 import { coerce, withSchemaDefaults } from './custom/coerce.ts';
-import { DEFAULTERS } from './defaults/index.ts';
+import { defaultersOf } from './defaults/index.ts';
 import { type Decoded, roundTrip } from './round-trip.ts';
 
 const MANAGED_FIELDS = ['metadata', 'managedFields'];
@@ -13,7 +13,7 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
   const bare = withoutEntries(object);
   const read =
     origin === 'built-in'
-      ? roundTrip(bare, type, { defaulters: DEFAULTERS, stored: from === 'storage' })
+      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored: from === 'storage' })
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
   return { ...read, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };

@@ -1,9 +1,10 @@
 import { type Path, formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } from '../manifest/value.ts';
+import { minorOf } from '../schema/bundle.ts';
 import { isCrd } from '../schema/crd.ts';
 import GATED from '../schema/generated/gates.json';
-import type { Type } from '../schema/type.ts';
+import type { Resource } from '../schema/resource.ts';
 import type { Context } from './context.ts';
 import { forEachStruct, keyedPath } from './structs.ts';
 
@@ -12,22 +13,39 @@ import { forEachStruct, keyedPath } from './structs.ts';
 type Gates = Readonly<Record<string, readonly string[] | undefined>>;
 
 const NO_GATES: readonly string[] = [];
+/** A claim's own gates, each with the version that turned it on. Probing misses them, as a claim's template has none. */
+const CLAIM_GATES: readonly (readonly [number, readonly string[]])[] = [
+  [34, ['spec', 'volumeAttributesClassName']],
+  [34, ['status', 'currentVolumeAttributesClassName']],
+  [34, ['status', 'modifyVolumeStatus']],
+  [32, ['status', 'allocatedResources']],
+  [32, ['status', 'allocatedResourceStatuses']],
+];
 const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
+
+interface Gated {
+  readonly id: string;
+  readonly path: Path;
+}
 
 /** An object without the fields of features that are off. As on the server, one that the live object uses stays. */
 export function dropGated(
   object: JsonMap,
-  { catalog: { kubeVersion }, resource, live }: Context,
+  { catalog, resource, live }: Context,
 ): { readonly object: JsonMap; readonly caveats: readonly Notice[] } {
-  const gates = resource.origin === 'built-in' && !isCrd(object) && BY_VERSION[kubeVersion];
-  const used = gates ? gatedFields(object, resource.type, gates) : [];
-  if (!gates || !used.length) return { object, caveats: [] };
+  const used = gatedFields(object, resource);
+  if (!used.length) return { object, caveats: [] };
 
-  const inUse = new Set(gatedFields(live ?? {}, resource.type, gates).map(({ id }) => id));
+  const inUse = new Set(gatedFields(live ?? {}, resource).map(({ id }) => id));
   const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
-  const message = `is dropped, as its feature gate is off by default in Kubernetes ${kubeVersion}; a cluster with the gate on keeps it`;
+  // A later version may well have the gate on, and to drop the field would hide a change.
+  const kept = minorOf(catalog.kubeVersion) > resource.minor;
+  const gate = `its feature gate is off by default in Kubernetes 1.${resource.minor}`;
+  const message = kept
+    ? `is kept, though ${gate}; a cluster with the gate off drops it`
+    : `is dropped, as ${gate}; a cluster with the gate on keeps it`;
   return {
-    object: paths.toSorted(removalOrder).reduce<Json>(without, object) as JsonMap,
+    object: kept ? object : (paths.toSorted(removalOrder).reduce<Json>(without, object) as JsonMap),
     caveats: paths.map((path) => ({
       code: 'FEATURE_GATED',
       message,
@@ -42,9 +60,18 @@ function removalOrder(left: Path, right: Path): number {
   return rank(left) - rank(right);
 }
 
-function gatedFields(object: JsonMap, type: Type, gates: Gates): { readonly id: string; readonly path: Path }[] {
-  const found: ReturnType<typeof gatedFields> = [];
+function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): Gated[] {
+  const found: Gated[] = [];
+  const gates = origin === 'built-in' && BY_VERSION[`1.${minor}`];
+  // A CRD's schema is long to walk.
+  if (!gates || (isCrd(object) && !Object.keys(gates).some((name) => name.startsWith('apiextensions.')))) return found;
+  for (const [since, path] of kind === 'PersistentVolumeClaim' ? CLAIM_GATES : []) {
+    if (minor < since && at(object, ...path) !== undefined) found.push({ id: path.join('.'), path });
+  }
   forEachStruct(object, type, (struct, name, _type, path) => {
+    // Probing misses this one too, as it leaves a value behind.
+    if (minor < 33 && (struct['procMount'] ?? 'Default') !== 'Default')
+      found.push({ id: name, path: [...path, 'procMount'] });
     for (const gate of gates[name] ?? NO_GATES) {
       const dot = gate.indexOf('.');
       const key = gate.slice(dot + 1);
@@ -79,6 +106,7 @@ function without(value: Json, [step, ...rest]: Path): Json {
   if (isMap(value) && step === 'volumes' && rest.length === 2 && rest[1] === 'image')
     return withoutVolume(value, rest[0] as number);
   if (!isMap(value) || typeof step !== 'string' || value[step] === undefined) return value;
+  if (step === 'procMount') return { ...value, procMount: 'Default' };
   const left = rest.length ? without(value[step], rest) : undefined;
   // A lifecycle that held only a stop signal goes with it.
   return withAt(value, [step], step === 'lifecycle' && isEmpty(left) ? undefined : left);

@@ -5,7 +5,7 @@ import type { Problem } from '../merge/conform.ts';
 import type { Resource } from '../schema/resource.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 import { equivalent } from './equivalent.ts';
-import { IMMUTABLE } from './kinds/immutable-fields.ts';
+import { IMMUTABLE, type Immutable } from './kinds/immutable-fields.ts';
 
 export function immutable(path: Path): Problem {
   return { code: 'IMMUTABLE_FIELD', path, message: 'cannot be changed; the object must be deleted and created again' };
@@ -13,7 +13,9 @@ export function immutable(path: Path): Problem {
 
 /** The fields that an update changes and may not. */
 export function immutableChanges(object: JsonMap, live: JsonMap, resource: Resource): Problem[] {
-  const rules = IMMUTABLE.get(groupKind(resource))?.filter(({ when }) => when?.(live, object) ?? true) ?? [];
+  const holds = ({ when, versions: [since, until] = [0, Infinity] }: Immutable): boolean =>
+    resource.minor >= since && resource.minor < until && (when?.(live, object) ?? true);
+  const rules = IMMUTABLE.get(groupKind(resource))?.filter(holds) ?? [];
   return rules.flatMap(({ field, except, fixedPart = (one) => one }) => {
     const [before, after] = [fixedPart(live, live), fixedPart(object, live)];
     const path = field.split('.');

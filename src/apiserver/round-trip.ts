@@ -27,7 +27,7 @@ const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${C
 // A write decodes its object once from the request and again from storage. These structs are most of that work, and
 // hold no bytes; one that the first pass has left in its final form is not walked again.
 const LARGE = new Set<string | undefined>(['core.v1.PodSpec', 'apiextensions.v1.CustomResourceValidation']);
-const settled = new WeakSet<JsonMap>();
+const settled = new WeakMap<JsonMap, Defaulters>();
 
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
@@ -91,10 +91,10 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
 
   function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
     if (!defaulters || !LARGE.has(type.name)) return fields(map, type, shape);
-    if (settled.has(map)) return map;
+    if (settled.get(map) === defaulters) return map;
     const before = unsettled + problems.length;
     const read = fields(map, type, shape);
-    if (unsettled + problems.length === before) settled.add(read);
+    if (unsettled + problems.length === before) settled.set(read, defaulters);
     return read;
   }
 
@@ -103,6 +103,10 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
     let same = true;
     for (const key of Object.keys(map)) {
       const field = shape.fields.get(key);
+      if (!field && shape.open) {
+        put(written, key, map[key] as Json);
+        continue;
+      }
       if (!field) unknown.push({ ...unknownField(path, key, type), value: map[key] as Json });
       const value = field && fieldValue(key, map[key] as Json, field);
       if (value !== undefined) written[key] = value;

@@ -16,7 +16,7 @@ export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisito
       !type ||
       type.scalar ||
       type.list?.item.scalar ||
-      type.map?.rest?.scalar ||
+      (!type.name && type.map?.rest?.scalar) ||
       step === 'managedFields'
     )
       return;

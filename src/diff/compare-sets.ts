@@ -3,7 +3,7 @@ import type { Manifest } from '../manifest/identity.ts';
 import { type JsonMap, at } from '../manifest/value.ts';
 import { type Outcome, applyRules, survivors } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
-import type { Bundle } from '../schema/bundle.ts';
+import { type Bundle, standInCaveats } from '../schema/bundle.ts';
 import { unknownKinds, repeats } from './caveats.ts';
 import { type Compared, type Meanings, type Setting, comparePair } from './compare-pair.ts';
 import type { ChangeFilter } from './filter.ts';
@@ -87,7 +87,9 @@ export function compareSets(input: DiffInput): Comparison {
     outcomes,
     hooks: outcomes.length - dropped.length - left.length - right.length,
     caveats: [
-      ...(input.fromServer ? [] : unknownKinds([...left, ...right], schemas.right)),
+      ...(input.fromServer
+        ? []
+        : [...standInCaveats(input.bundle), ...unknownKinds([...left, ...right], schemas.right)]),
       ...repeats(left, 'left'),
       ...repeats(right, 'right'),
       ...caveats,

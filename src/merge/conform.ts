@@ -66,7 +66,10 @@ export function nonconformities(root: Json, rootType: Type, duplicates: 'allow' 
     for (const [index, item] of items.entries()) {
       const step = list.relation === 'atomic' ? index : itemStep(item, list);
       if (step === undefined) {
-        const message = list.relation === 'set' ? 'must be a plain value' : `must have a ${list.keys.join(' or ')}`;
+        const message =
+          list.relation === 'set'
+            ? 'must be a plain value'
+            : `must have a ${list.keys.join(list.optionalKeys ? ' or ' : ' and ')}`;
         problems.push({ code: 'MISSING_KEY', path: [...path, index], message });
         continue;
       }

@@ -1,7 +1,20 @@
-import { type Draft, type Json, type JsonMap, equal, isEmpty, isMap, mapValues, own, put } from '../manifest/value.ts';
+import {
+  type Draft,
+  type Json,
+  type JsonMap,
+  equal,
+  isEmpty,
+  isList,
+  isMap,
+  mapValues,
+  own,
+  put,
+} from '../manifest/value.ts';
 
 /** A value after a JSON merge patch (RFC 7386): maps merge, null deletes, and anything else replaces. */
 export function applyMergePatch(target: Json | undefined, patch: Json): Json {
+  // The server goes beyond the RFC: it also takes the nulls out of the maps in a list, unless that replaces a map.
+  if (isList(patch) && !isMap(target)) return patch.map((item) => applyMergePatch(undefined, item));
   if (!isMap(patch)) return patch;
   const patched: Draft = isMap(target) ? { ...target } : {};
   for (const [key, value] of Object.entries(patch)) {

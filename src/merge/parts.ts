@@ -20,6 +20,7 @@ export function itemStep(item: Json, list: ListType): JsonMap | undefined {
     const written = own(item, key);
     const value = written === undefined ? list.item.map?.fields.get(key)?.default : written;
     if (value !== undefined) put(step, key, value);
+    else if (!list.optionalKeys) return undefined;
   }
   return Object.keys(step).length ? step : undefined;
 }

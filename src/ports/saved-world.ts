@@ -3,7 +3,7 @@ import { groupBy } from '../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf, storageKey } from '../manifest/identity.ts';
 import { parseSelector, selects } from '../manifest/selector.ts';
 import { type JsonMap, listAt } from '../manifest/value.ts';
-import type { Bundle } from '../schema/bundle.ts';
+import { type Bundle, standInCaveats } from '../schema/bundle.ts';
 import { type Catalog, createCatalog } from '../schema/catalog.ts';
 import { pluralsOf } from '../schema/cluster-catalog.ts';
 import { isCrd } from '../schema/crd.ts';
@@ -50,7 +50,7 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
         bundle,
         crds: [...crds, ...saved].filter(isCrd),
         plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
-        caveats: [],
+        caveats: standInCaveats(bundle),
       }),
     engine: 'local',
   };

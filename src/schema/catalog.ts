@@ -2,10 +2,11 @@ import type { Notice } from '../manifest/errors.ts';
 import { type Identity, groupKind, groupOf } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import type { Bundle, BundledResource } from './bundle.ts';
+import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
 import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
 import { guessResource } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
+import { removalOf } from './removed.ts';
 import type { Resource } from './resource.ts';
 
 type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
@@ -13,6 +14,8 @@ type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
 /** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
 export interface Catalog {
   readonly kubeVersion: string;
+  /** Whether the server is newer than the schemas at hand, and so may have kinds and fields that they lack. */
+  readonly outgrown: boolean;
   /** The schema of one version of a kind; undefined if none is at hand. */
   readonly find: (name: KindName) => Resource | undefined;
   /** Like `find`, but makes do with what the live object shows when there is no schema. */
@@ -25,7 +28,8 @@ export interface Catalog {
 
 /** A catalog of the bundle's kinds and of the CRDs among `objects`. Of two CRDs for one kind, the later counts. */
 export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
-  const link = createLinker(bundle.definitions);
+  const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
+  const link = createLinker(bundle.definitions, { optionalKeys: minor >= 34, openStructs: outgrown });
   const crds = new Map(objects.filter(isCrd).map((crd) => [definedKind(crd), crd]));
   const found = new Map<string, Resource | undefined>();
 
@@ -34,7 +38,10 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     if (!found.has(key)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
       const crd = crds.get(groupKind({ apiVersion, kind }));
-      found.set(key, bundled ? builtInResource(bundled, link) : crd && crdResource(crd, apiVersion, link));
+      found.set(
+        key,
+        bundled ? builtInResource(bundled, link, minor) : crd && crdResource(crd, apiVersion, link, minor),
+      );
     }
     return found.get(key);
   }
@@ -47,8 +54,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
 
   return {
     kubeVersion: bundle.kubeVersion,
+    outgrown,
     find,
-    findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link),
+    findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link, minor),
     whyNotServed: (name) => {
       const crd = crds.get(groupKind(name));
       return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
@@ -57,12 +65,13 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   };
 }
 
-function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker): Resource {
+function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker, minor: number): Resource {
   return {
     apiVersion: rest.apiVersion,
     kind: rest.kind,
     namespaced: rest.namespaced,
     type: link({ $ref: type }),
+    minor,
     origin: 'built-in',
     hasStatus: subresources.includes('status'),
     replicasPath: subresources.includes('scale') ? ['spec', 'replicas'] : undefined,
@@ -84,13 +93,20 @@ function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): 
   const inGroup = bundle.resources.filter((one) => groupOf(one.apiVersion) === group);
   // A CRD's group must have a dot in it, so a group without one is built in or does not exist.
   if (!inGroup.length && group.includes('.')) return undefined;
+  const removal = removalOf({ apiVersion, kind });
+  const removed = removal && removal.minor <= minorOf(bundle.kubeVersion);
+  // Another version's bundle cannot say what this one has gained, or has not yet lost.
+  if (!removed && bundle.schemasFrom && (removal || (isOutgrown(bundle) && inGroup.length))) return undefined;
   const sameGroup = sameKind.filter((one) => inGroup.includes(one));
   const versions = (sameGroup.length ? sameGroup : sameKind).map((one) => one.apiVersion);
   const meant = closest(
     kind,
     inGroup.map((one) => one.kind),
   );
-  const advice = versions.length ? `; use ${versions.join(' or ')}` : meant ? `; did you mean ${meant}?` : '';
-  const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${advice}`;
+  const advice = versions.length
+    ? `use ${versions.join(' or ')}`
+    : (removal?.advice ?? (meant && `did you mean ${meant}?`));
+  const when = removed ? ` (it was removed in 1.${removal.minor})` : '';
+  const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${when}${advice ? `; ${advice}` : ''}`;
   return { code: 'NOT_SERVED', message };
 }

@@ -3,11 +3,12 @@ import { groupBy } from '../manifest/group-by.ts';
 import { type Identity, groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
 import { type JsonMap, stringAt } from '../manifest/value.ts';
-import type { Bundle, BundledResource } from './bundle.ts';
+import { type Bundle, type BundledResource, resourceKey } from './bundle.ts';
 import { type Catalog, createCatalog } from './catalog.ts';
 import { definedKind, isCrd } from './crd.ts';
 import type { Discovery, ServedKind } from './discovery.ts';
 import { type Definition, type Definitions, definitionsOf, typeNameOf } from './openapi.ts';
+import { removalOf } from './removed.ts';
 
 type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
 
@@ -20,8 +21,6 @@ export interface ClusterSchemas extends Discovery {
   readonly crds: readonly JsonMap[];
 }
 
-const keyOf = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;
-
 /** The part of `ClusterSchemas` that one OpenAPI document gives for these kinds. */
 export function publishedIn(
   document: JsonMap,
@@ -29,7 +28,7 @@ export function publishedIn(
 ): Pick<ClusterSchemas, 'types' | 'definitions'> {
   const types = kinds.flatMap((one) => {
     const name = typeNameOf(document, groupOf(one.apiVersion), versionOf(one.apiVersion), one.kind);
-    return name ? [[keyOf(one), name] as const] : [];
+    return name ? [[resourceKey(one), name] as const] : [];
   });
   return {
     types: Object.fromEntries(types),
@@ -46,18 +45,19 @@ export function clusterCatalog(
   cluster: ClusterSchemas,
   objects: readonly JsonMap[],
 ): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; plurals: Map<string, string>; caveats: Notice[] } {
-  const bundled = new Map(bundle.resources.map((one) => [keyOf(one), one.type]));
+  const bundled = new Map(bundle.resources.map((one) => [resourceKey(one), one.type]));
   const readable = new Set(cluster.crds.map(definedKind));
   const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
   const rebuilt = [...groupBy(custom, groupKind).values()].map((versions) => rebuildCrd(versions, cluster));
   const crds = [...rebuilt, ...cluster.crds];
   const defined = new Set([...crds, ...objects.filter(isCrd)].map(definedKind));
   const resources = cluster.resources.flatMap((one): BundledResource[] => {
-    const type = cluster.types[keyOf(one)] ?? bundled.get(keyOf(one));
+    const type = cluster.types[resourceKey(one)] ?? bundled.get(resourceKey(one));
     return type && !defined.has(groupKind(one)) ? [{ ...one, type, stored: one.verbs.includes('patch') }] : [];
   });
   const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
-  const own = { ...bundle, kubeVersion: cluster.kubeVersion, resources, definitions };
+  const rulesFrom = bundle.rulesFrom ?? bundle.kubeVersion;
+  const own = { kubeVersion: cluster.kubeVersion, rulesFrom, resources, definitions };
   const catalog = createCatalog(own, [...crds, ...objects]);
 
   const served = groupBy(cluster.resources, groupKind);
@@ -67,7 +67,7 @@ export function clusterCatalog(
     if (defined.has(groupKind(name)) || catalog.find(name)) return catalog.whyNotServed(name);
     return versions.includes(name.apiVersion) ? undefined : notServed(name, cluster);
   };
-  const used = new Set(objects.map(identityOf).map(keyOf));
+  const used = new Set(objects.map(identityOf).map(resourceKey));
   return {
     catalog: {
       ...catalog,
@@ -78,9 +78,9 @@ export function clusterCatalog(
     crds,
     plurals: pluralsOf(cluster.resources, [...crds, ...objects]),
     caveats: caveatsOn(
-      bundle,
+      { ...bundle, kubeVersion: rulesFrom },
       cluster,
-      resources.filter((one) => used.has(keyOf(one))),
+      resources.filter((one) => used.has(resourceKey(one))),
     ),
   };
 }
@@ -99,7 +99,7 @@ export function pluralsOf(
 /** The server names a CRD's schema after its group, backwards. Any other kind's is named after a Go package. */
 function isCustom({ apiVersion, kind }: ServedKind, { types }: ClusterSchemas): boolean {
   const name = [...groupOf(apiVersion).split('.').reverse(), versionOf(apiVersion), kind].join('.');
-  return apiVersion.includes('.') && types[keyOf({ apiVersion, kind })] === name;
+  return apiVersion.includes('.') && types[resourceKey({ apiVersion, kind })] === name;
 }
 
 /** The CRD that discovery and OpenAPI imply, for a user who may not read the real one. */
@@ -117,7 +117,7 @@ function rebuildCrd(versions: readonly ServedKind[], { types, definitions }: Clu
       versions: versions.map((one) => ({
         name: versionOf(one.apiVersion),
         served: true,
-        schema: { openAPIV3Schema: (definitions[types[keyOf(one)] ?? ''] ?? {}) as JsonMap },
+        schema: { openAPIV3Schema: (definitions[types[resourceKey(one)] ?? ''] ?? {}) as JsonMap },
         subresources: { status: one.subresources.includes('status') ? {} : null },
       })),
     },
@@ -146,16 +146,17 @@ function notServed({ apiVersion, kind }: KindName, { resources }: Discovery): No
   );
   const advice = sameKind.length
     ? `use ${sameKind.map((one) => one.apiVersion).join(' or ')}`
-    : meant
-      ? `did you mean ${meant}?`
-      : 'if it is a custom resource, install its CRD first or add that to the manifests';
+    : (removalOf({ apiVersion, kind })?.advice ??
+      (meant
+        ? `did you mean ${meant}?`
+        : 'if it is a custom resource, install its CRD first or add that to the manifests'));
   return { code: 'NOT_SERVED', message: `${apiVersion} is not served for ${kind} by this cluster; ${advice}` };
 }
 
 function caveatsOn(bundle: Bundle, { kubeVersion, types }: ClusterSchemas, used: readonly KindName[]): Notice[] {
-  const bundled = new Set(bundle.resources.map(keyOf));
-  const foreign = used.map(keyOf).filter((key) => !bundled.has(key));
-  const unpublished = used.map(keyOf).filter((key) => !types[key]);
+  const bundled = new Set(bundle.resources.map(resourceKey));
+  const foreign = used.map(resourceKey).filter((key) => !bundled.has(key));
+  const unpublished = used.map(resourceKey).filter((key) => !types[key]);
   const when = (applies: unknown, code: string, message: string): Notice[] => (applies ? [{ code, message }] : []);
   return [
     ...when(

@@ -21,7 +21,7 @@ export function servedVersions(crd: JsonMap): string[] {
 }
 
 /** One version of a CRD's kind, served or not; undefined if the CRD does not list it. */
-export function crdResource(crd: JsonMap, apiVersion: string, link: Linker): Resource | undefined {
+export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, minor: number): Resource | undefined {
   const version = listAt(crd, 'spec', 'versions').find(
     (one) => `${groupOf(apiVersion)}/${stringAt(one, 'name')}` === apiVersion,
   );
@@ -36,6 +36,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker): Res
     kind: stringAt(crd, 'spec', 'names', 'kind'),
     namespaced: stringAt(crd, 'spec', 'scope') !== 'Cluster',
     type: link(open ? { ...root, 'x-kubernetes-preserve-unknown-fields': true } : root),
+    minor,
     origin: 'crd',
     hasStatus: isMap(at(version, 'subresources', 'status')),
     replicasPath: replicas ? replicas.split('.').slice(1) : undefined,

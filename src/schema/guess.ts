@@ -12,7 +12,7 @@ const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
  * A resource for a kind whose CRD is not at hand. The live object's managedFields give away part of the schema:
  * which lists have keys, which maps are atomic, and whether there is a status subresource.
  */
-export function guessResource(identity: Identity, live: JsonMap | undefined, link: Linker): Resource {
+export function guessResource(identity: Identity, live: JsonMap | undefined, link: Linker, minor: number): Resource {
   const entries = listAt(live, 'metadata', 'managedFields');
   const owned = entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE).reduce(union, NONE);
   return {
@@ -20,6 +20,7 @@ export function guessResource(identity: Identity, live: JsonMap | undefined, lin
     kind: identity.kind,
     namespaced: identity.namespace !== '',
     type: link({ ...guess(owned, live ? [live] : []), type: 'object', 'x-kubernetes-embedded-resource': true }),
+    minor,
     origin: 'guessed',
     hasStatus: entries.some((entry) => at(entry, 'subresource') === 'status'),
   };

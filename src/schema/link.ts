@@ -16,18 +16,31 @@ const SPECIAL: ReadonlyMap<string, Partial<Type>> = new Map<string, Partial<Type
   ['pkg.runtime.RawExtension', OPAQUE],
 ]);
 
+/** What depends on the server's version. */
+export interface LinkOptions {
+  /** Whether a list's item may lack some of its keys. */
+  readonly optionalKeys: boolean;
+  /** Whether built-in structs take fields that their definitions lack. */
+  readonly openStructs: boolean;
+}
+
 /** A linker over these definitions. It links a map's fields when they are first asked for, which also ends cycles. */
-export function createLinker(definitions: Definitions): Linker {
+export function createLinker(definitions: Definitions, { optionalKeys, openStructs }: LinkOptions): Linker {
   const named = new Map<string, Type>();
 
   function byName(name: string): Type {
     let type = named.get(name);
     if (!type) {
       const definition = Object.hasOwn(definitions, name) ? (definitions[name] as Definition) : {};
-      type = { ...(SPECIAL.get(name) ?? link(definition, false)), name, definition };
+      type = { ...(SPECIAL.get(name) ?? struct(definition)), name, definition };
       named.set(name, type);
     }
     return type;
+  }
+
+  function struct(definition: Definition): Type {
+    if (!openStructs || definition.type !== 'object') return link(definition, false);
+    return { map: Object.assign(mapType(definition, false), { rest: ANY, open: true }), definition };
   }
 
   // To a merge, everything below a schema that keeps unknown fields keeps them too. Pruning does not agree.
@@ -63,7 +76,7 @@ export function createLinker(definitions: Definitions): Linker {
     const relation = definition['x-kubernetes-list-type'] ?? (merged ? (mergeKey ? 'map' : 'set') : 'atomic');
     if (relation !== 'map') return { item, relation: relation === 'set' ? 'set' : 'atomic', keys: [] };
     const keys = definition['x-kubernetes-list-map-keys'] ?? (mergeKey ? [mergeKey] : []);
-    return { item, relation, keys: keys.toSorted() };
+    return { item, relation, keys: keys.toSorted(), optionalKeys };
   }
 
   return (definition) => link(definition, false);

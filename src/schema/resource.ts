@@ -6,6 +6,8 @@ export interface Resource {
   readonly kind: string;
   readonly namespaced: boolean;
   readonly type: Type;
+  /** The Kubernetes version whose rules it follows: the 34 of 1.34. */
+  readonly minor: number;
   /** `guessed` is a custom resource whose CRD is not at hand. */
   readonly origin: 'built-in' | 'crd' | 'guessed';
   /** Whether `status` is written only through the status subresource. */

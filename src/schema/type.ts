@@ -31,6 +31,8 @@ export interface ListType {
   /** An atomic list has one owner. The items of a map list are owned by their keys, those of a set by their values. */
   readonly relation: 'atomic' | 'map' | 'set';
   readonly keys: readonly string[];
+  /** Whether an item may lack some of its keys. */
+  readonly optionalKeys?: boolean;
 }
 
 export interface MapType {
@@ -38,6 +40,8 @@ export interface MapType {
   /** The type under any other key; absent when there may be no other key. */
   readonly rest?: Type;
   readonly atomic: boolean;
+  /** Whether this is a built-in struct that may have gained fields since its schema was made. */
+  readonly open?: boolean;
 }
 
 export interface Field {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { loadBundle } from '../../src/schema/bundle.ts';
+import { BUNDLED_VERSIONS, loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
 import { judge, predict } from '../support/judge.ts';
 import {
@@ -15,16 +15,20 @@ import {
 } from '../support/scenarios.ts';
 import type { Answer } from '../support/writes.ts';
 
-const bundle = await loadBundle('1.34');
-
 function answerOf(recorded: Recorded, before: unknown): Answer {
   if (recorded === 'invalid') return { status: 'invalid', message: '' };
   if ('conflicts' in recorded) return { status: 'conflict', ...recorded };
   return { status: 'stored', object: patched(before, recorded) as any };
 }
 
-describe.each(TOPICS)('as a real server answered: %s', (topic) => {
-  const lines = readFileSync(recordingOf(topic), 'utf8').trim().split('\n');
+const runs = [
+  ...TOPICS.map((topic) => [topic, topic, undefined] as const),
+  ...BUNDLED_VERSIONS.map((version) => [version, 'versions', version] as const),
+];
+
+describe.each(runs)('as a real server answered: %s', async (recording, topic, version) => {
+  const bundle = await loadBundle(version);
+  const lines = readFileSync(recordingOf(recording), 'utf8').trim().split('\n');
   const recordings = new Map<string, Recorded[]>(lines.map((line) => JSON.parse(line)));
 
   test.each(scenariosOf(topic).map((one) => [one.name, one] as const))('%s', (_name, scenario) => {
@@ -41,7 +45,8 @@ describe.each(TOPICS)('as a real server answered: %s', (topic) => {
       const outcome = predict(write, live, answer, createCatalog(bundle, crds));
       expect(judge(write, live, answer, outcome), `step ${index}`).toBeUndefined();
       const codes = outcome.status === 'invalid' ? outcome.errors.map(({ code }) => code) : [];
-      expect([answer.status, ...codes], `step ${index}`).toContain(step.ends ?? 'stored');
+      // How these end depends on the version, and only the recording says.
+      if (!version) expect([answer.status, ...codes], `step ${index}`).toContain(step.ends ?? 'stored');
       if (answer.status !== 'stored') continue;
 
       live = answer.object;

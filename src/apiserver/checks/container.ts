@@ -4,6 +4,7 @@ import {
   DNS_LABEL,
   DNS_NAME,
   ENV_NAME,
+  STRICT_ENV_NAME,
   type Format,
   HEADER_NAME,
   INNER_PATH,
@@ -93,6 +94,11 @@ const PROFILE = [
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
 // The server checks these names as if a suffix were still to come.
+function envName(field: string): Rule {
+  const [strict, relaxed] = [text(field, STRICT_ENV_NAME), text(field, ENV_NAME)];
+  return (struct, scope) => (scope.minor < 32 ? strict : relaxed)(struct, scope);
+}
+
 const ENV_SOURCE = [named('name', { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/-$/, 'a')) })];
 export const ID_RANGE = [0, 2 ** 31 - 1] as const;
 
@@ -129,14 +135,14 @@ export const CONTAINER_RULES: GroupRules = {
     oneOf('resourceName', 'cpu', 'memory'),
     oneOf('restartPolicy', 'NotRequired', 'RestartContainer'),
   ],
-  EnvVar: [named('name', ENV_NAME), atMostOne('value', 'valueFrom')],
+  EnvVar: [required('name'), envName('name'), atMostOne('value', 'valueFrom')],
   EnvVarSource: [
     exactlyOne('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef'),
     invalid('fieldRef.fieldPath', 'must name one label or annotation', (one) =>
       /^metadata\.(labels|annotations)$/.test(stringAt(one, 'fieldRef', 'fieldPath')),
     ),
   ],
-  EnvFromSource: [exactlyOne('configMapRef', 'secretRef'), text('prefix', ENV_NAME)],
+  EnvFromSource: [exactlyOne('configMapRef', 'secretRef'), envName('prefix')],
   ConfigMapEnvSource: ENV_SOURCE,
   SecretEnvSource: ENV_SOURCE,
   ConfigMapKeySelector: KEY_SELECTOR,
@@ -159,7 +165,10 @@ export const CONTAINER_RULES: GroupRules = {
   HTTPHeader: [named('name', HEADER_NAME)],
   TCPSocketAction: [port('port')],
   GRPCAction: [port('port')],
-  SleepAction: [notNegative('seconds')],
+  SleepAction: [
+    notNegative('seconds'),
+    invalid('seconds', 'must be at least 1', (sleep, { minor }) => minor < 33 && sleep['seconds'] === 0),
+  ],
   VolumeMount: [
     required('name', 'mountPath'),
     text('subPath', INNER_PATH),

@@ -60,6 +60,11 @@ export const DOMAIN_PATH = format(
 );
 export const DATA_KEY = format(/^(?!\.$|\.\.)[-\w.]+$/, 253, "at most 253 letters, digits, '-', '_' and '.'");
 export const ENV_NAME = format(/^[ -<>-~]+$/, Infinity, "printable ASCII without '='");
+export const STRICT_ENV_NAME = format(
+  /^(?!\.$|\.\.)[-._a-zA-Z][-\w.]*$/,
+  Infinity,
+  "letters, digits, '-', '_' and '.', and not start with a digit",
+);
 export const PORT_NAME = format(
   /^(?=.*[a-z])(?!-|.*--|.*-$)[-a-z0-9]+$/,
   15,

@@ -2,6 +2,7 @@ import { formatPath } from '../../fields/path.ts';
 import { type Json, type JsonMap, isList, stringAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
+import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
 import type { Context } from '../context.ts';
 import { checkCustomResource } from '../custom/check.ts';
@@ -56,9 +57,9 @@ export function checkValues(object: JsonMap, context: Context): Problem[] {
   return [...problems.filter((problem) => !old.has(id(problem))), ...custom];
 }
 
-function findProblems(object: JsonMap, { catalog, resource, live }: Context): Problem[] {
+function findProblems(object: JsonMap, { resource, live }: Context): Problem[] {
   const problems: Problem[] = [];
-  const minor = Number(catalog.kubeVersion.split('.')[1]);
+  const { minor } = resource;
   const root = resource.origin === 'built-in' ? object : { metadata: object['metadata'] ?? null };
   let scope: Scope | undefined;
   const fault: Scope['fault'] = (code, below, message) => {
@@ -84,17 +85,18 @@ function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: J
   return name === 'core.v1.Volume' && claimNames(root).includes(stringAt(struct, 'name'));
 }
 
-const known = new Map<string, readonly Rule[]>();
+// An enum has other values in another version, so these go by definition and not by name.
+const known = new WeakMap<Definition, readonly Rule[]>();
 
 function rulesOf(name: string, type: Type): readonly Rule[] {
-  let rules = known.get(name);
+  let rules = known.get(type.definition);
   if (!rules) {
     const [group = '', , struct = ''] = name.split('.');
     const enums = [...(type.map?.fields ?? [])].flatMap(([key, field]) => {
       const values = (field.type.list?.item ?? field.type).definition.enum;
       return values ? [inEnum(key, values, field.pointer && key !== 'reclaimPolicy')] : [];
     });
-    known.set(name, (rules = [...enums, ...(BY_GROUP[group]?.[struct] ?? [])]));
+    known.set(type.definition, (rules = [...enums, ...(BY_GROUP[group]?.[struct] ?? [])]));
   }
   return rules;
 }

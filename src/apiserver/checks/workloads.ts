@@ -90,7 +90,7 @@ export const APPS_RULES: GroupRules = {
   StatefulSet: [when(isNew, text('metadata.name', DNS_LABEL))],
   StatefulSetSpec: [
     ...WORKLOAD,
-    when((_spec, { minor, creating }) => creating && minor >= 34, text('serviceName', DNS_LABEL)),
+    when((_spec, { minor, creating }) => creating && minor >= 33, text('serviceName', DNS_LABEL)),
     notNegative('ordinals.start', 'updateStrategy.rollingUpdate.partition'),
   ],
   StatefulSetUpdateStrategy: [onlyWhenRolling],

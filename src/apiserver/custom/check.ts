@@ -8,11 +8,11 @@ import type { Type } from '../../schema/type.ts';
 import { declaredUnder } from './coerce.ts';
 import { brokenConstraints, whyWrongType } from './constraints.ts';
 
-/** Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change. */
+/** Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change: since 1.30, and in a write to the status since 1.33. */
 export function checkCustomResource(
   object: JsonMap,
   live: JsonMap | undefined,
-  { type, replicasPath }: Resource,
+  { type, replicasPath, minor }: Resource,
   onlyStatus: boolean,
 ): Problem[] {
   const problems: Problem[] = [];
@@ -53,8 +53,9 @@ export function checkCustomResource(
   }
 
   const status = declaredUnder(type, 'status');
-  if (!onlyStatus) check(object, live, type, []);
-  else if (status && object['status']) check(object['status'], live?.['status'], status, ['status']);
+  if (!onlyStatus) check(object, minor < 30 ? undefined : live, type, []);
+  else if (status && object['status'])
+    check(object['status'], minor < 33 ? undefined : live?.['status'], status, ['status']);
   const replicas = replicasPath && !onlyStatus ? at(object, ...replicasPath) : undefined;
   if (typeof replicas === 'number' && replicas < 0) report('INVALID_VALUE', replicasPath ?? [], 'cannot be negative');
   return problems;

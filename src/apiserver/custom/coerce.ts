@@ -1,5 +1,5 @@
 import type { Path } from '../../fields/path.ts';
-import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, put } from '../../manifest/value.ts';
+import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, omit, put } from '../../manifest/value.ts';
 import { type Problem, unknownField } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Field, Type } from '../../schema/type.ts';
@@ -38,7 +38,8 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
     const read = roundTrip(value, type);
     problems.push(...read.problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] })));
     unknown.push(...read.unknown.map((field) => ({ ...field, path: [...path, ...field.path] })));
-    return read.object;
+    // Go wrote a missing time as null until 1.34, but the server has never let that into an embedded object.
+    return read.object['creationTimestamp'] === null ? omit(read.object, 'creationTimestamp') : read.object;
   }
 
   return { object: visit(root, rootType, [], false) as JsonMap, problems, unknown };

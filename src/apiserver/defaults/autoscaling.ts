@@ -10,10 +10,10 @@ const SCALE_UP = {
 };
 const SCALE_DOWN = { selectPolicy: 'Max', policies: [percent] };
 
-export const AUTOSCALING_V1_DEFAULTS: GroupDefaults = {
-  HorizontalPodAutoscaler: (autoscaler) => toAutoscalerV1(toAutoscalerV2(autoscaler)),
+export const autoscalingV1Defaults = (minor: number): GroupDefaults => ({
+  HorizontalPodAutoscaler: (autoscaler) => toAutoscalerV1(toAutoscalerV2(autoscaler), minor),
   HorizontalPodAutoscalerSpec: always({ minReplicas: 1 }),
-};
+});
 
 export const AUTOSCALING_V2_DEFAULTS: GroupDefaults = {
   HorizontalPodAutoscaler: withoutCarriers,

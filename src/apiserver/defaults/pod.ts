@@ -40,7 +40,7 @@ function podSpec(sent: JsonMap): JsonMap {
 }
 
 /** These apply to a Pod, and not to a template of one. */
-function pod(sent: JsonMap): JsonMap {
+export function podWithoutOwnResources(sent: JsonMap): JsonMap {
   const spec = fill(mapAt(sent, 'spec'), { enableServiceLinks: true });
   const hostPort = (port: Json): Json => (isMap(port) ? fill(port, { hostPort: port['containerPort'] ?? 0 }) : port);
   const running = (one: JsonMap): JsonMap => {
@@ -51,7 +51,12 @@ function pod(sent: JsonMap): JsonMap {
   const lists = ['containers', 'initContainers'].filter((key) => spec[key]);
   const containers = Object.fromEntries(lists.map((key) => [key, listAt(spec, key).filter(isMap).map(running)]));
   const grace = Number(spec['terminationGracePeriodSeconds']) < 0 && { terminationGracePeriodSeconds: 1 };
-  return { ...sent, spec: withPodResources({ ...spec, ...containers, ...grace }) };
+  return { ...sent, spec: { ...spec, ...containers, ...grace } };
+}
+
+function pod(sent: JsonMap): JsonMap {
+  const filled = podWithoutOwnResources(sent);
+  return { ...filled, spec: withPodResources(mapAt(filled, 'spec')) };
 }
 
 const fileMode = always({ defaultMode: 0o644 });

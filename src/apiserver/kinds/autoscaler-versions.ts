@@ -36,7 +36,7 @@ const cpuUtilization = (metric: Json, side: string): Json | undefined =>
     : undefined;
 
 /** The annotation holds the server's internal struct: capitalised keys, and null for what is unset. */
-function toOldRules(rules: Json | undefined): Json {
+function toOldRules(rules: Json | undefined, minor: number): Json {
   if (!isMap(rules)) return null;
   const policies = listAt(rules, 'policies').map((policy) => ({
     Type: at(policy, 'type'),
@@ -47,7 +47,7 @@ function toOldRules(rules: Json | undefined): Json {
     StabilizationWindowSeconds: rules['stabilizationWindowSeconds'] ?? null,
     SelectPolicy: rules['selectPolicy'] ?? null,
     Policies: policies.length ? policies.map(present) : null,
-    Tolerance: rules['tolerance'] ?? null,
+    ...(minor >= 33 && { Tolerance: rules['tolerance'] ?? null }),
   };
 }
 
@@ -61,7 +61,7 @@ function uncapitalised(value: Json): Json {
   return present(Object.fromEntries(entries) as JsonMap);
 }
 
-export function toAutoscalerV1(object: JsonMap): JsonMap {
+export function toAutoscalerV1(object: JsonMap, minor: number): JsonMap {
   const [spec, status] = [mapAt(object, 'spec'), mapAt(object, 'status')];
   const [metrics, current] = [listAt(spec, 'metrics'), listAt(status, 'currentMetrics')];
   const { scaleUp, scaleDown } = mapAt(spec, 'behavior');
@@ -80,7 +80,8 @@ export function toAutoscalerV1(object: JsonMap): JsonMap {
     [`${PREFIX}metrics`]: text(
       metrics.filter((one) => cpuUtilization(one, 'target') === undefined).map((one) => toOldMetric(one, 'target')),
     ),
-    [`${PREFIX}behavior`]: spec['behavior'] && text({ ScaleUp: toOldRules(scaleUp), ScaleDown: toOldRules(scaleDown) }),
+    [`${PREFIX}behavior`]:
+      spec['behavior'] && text({ ScaleUp: toOldRules(scaleUp, minor), ScaleDown: toOldRules(scaleDown, minor) }),
     [`${PREFIX}current-metrics`]: text(current.map((one) => toOldMetric(one, 'current'))),
     [`${PREFIX}conditions`]: text(conditions),
   });

@@ -1,7 +1,7 @@
 import { parseQuantity } from '../../manifest/quantity.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
-import { POD_RULES } from './pod.ts';
+import { podRules } from './pod.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
 import { SERVICE_RULES } from './service.ts';
 
@@ -24,11 +24,12 @@ function mirrorDataSource(claim: JsonMap, live?: JsonMap): JsonMap {
   return { ...claim, spec: taken ? { ...spec, dataSourceRef: dataSource } : omit(spec, 'dataSource') };
 }
 
-/** A request may go down only to take back an expansion that has not happened. */
-function checkShrinking(claim: JsonMap, live: JsonMap): Problem[] {
+/** Since 1.32 a request may go down only to take back an expansion that has not happened. */
+function checkShrinking(claim: JsonMap, live: JsonMap, minor: number): Problem[] {
   const amount = (one: JsonMap, path: readonly string[]): bigint => parseQuantity(stringAt(one, ...path))?.nanos ?? 0n;
   const wanted = amount(claim, STORAGE);
-  if (wanted >= amount(live, STORAGE) || wanted > amount(live, ['status', 'capacity', 'storage'])) return [];
+  if (wanted >= amount(live, STORAGE) || (minor >= 32 && wanted > amount(live, ['status', 'capacity', 'storage'])))
+    return [];
   return [{ code: 'IMMUTABLE_FIELD', path: STORAGE, message: 'cannot be lowered; a volume does not shrink' }];
 }
 
@@ -46,7 +47,7 @@ function withoutKubeletConfig(path: readonly string[]): (node: JsonMap, live?: J
 const withoutConfigSource = withoutKubeletConfig(['spec', 'configSource']);
 const withoutConfigStatus = withoutKubeletConfig(['status', 'config']);
 
-export const CORE_RULES: Readonly<Record<string, KindRules>> = {
+export const coreRules = (minor: number): Readonly<Record<string, KindRules>> => ({
   Namespace: {
     create: (object) => {
       const finalizers = listAt(object, ...FINALIZERS);
@@ -73,12 +74,12 @@ export const CORE_RULES: Readonly<Record<string, KindRules>> = {
   PersistentVolumeClaim: {
     create: (claim) => mirrorDataSource(claim),
     update: mirrorDataSource,
-    checkUpdate: checkShrinking,
+    checkUpdate: (claim, live) => checkShrinking(claim, live, minor),
     caveats: editedByAdmission('a finalizer and the default storage class'),
   },
-  Pod: POD_RULES,
+  Pod: podRules(minor),
   PodTemplate: { countsGenerations: true },
   ReplicationController: { countsGenerations: true },
   Service: SERVICE_RULES,
   ServiceAccount: { create: withBareSecrets, update: withBareSecrets },
-};
+});

@@ -8,11 +8,15 @@ export interface Immutable {
   readonly except?: readonly string[];
   /** Whether the rule holds for this update. */
   readonly when?: (live: JsonMap, object: JsonMap) => boolean;
+  /** The minor versions in which it holds, if not all: from the first, and before the second. */
+  readonly versions?: readonly [since: number, before: number];
   /** Either side of the update, less what may change deep inside the field. */
   readonly fixedPart?: (side: JsonMap, live: JsonMap) => JsonMap;
 }
 
 const fields = (...names: readonly string[]): Immutable[] => names.map((field) => ({ field }));
+const before = (minor: number, ...names: readonly string[]): Immutable[] =>
+  names.map((field) => ({ field, versions: [0, minor] }));
 const onceSet = (field: string): Immutable => ({ field, when: (live) => at(live, ...field.split('.')) !== undefined });
 const ifMarked = (field: string): Immutable => ({ field, when: (live) => live['immutable'] === true });
 const without = (object: JsonMap, ...dotted: readonly string[]): JsonMap =>
@@ -71,7 +75,10 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       },
       ...['spec.volumeName', 'spec.storageClassName'].map(onceSet),
     ],
-    Pod: [{ field: 'spec', except: [], fixedPart: fixedPartOfPod }, onceSet('status.qosClass')],
+    Pod: [
+      { field: 'spec', except: [], fixedPart: fixedPartOfPod },
+      { ...onceSet('status.qosClass'), versions: [32, Infinity] },
+    ],
     ResourceQuota: [
       {
         field: 'spec.scopes',
@@ -97,6 +104,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
           'persistentVolumeClaimRetentionPolicy',
         ],
       },
+      ...before(33, 'spec.revisionHistoryLimit'),
     ],
     'Job.batch': [
       ...fields('spec.selector', 'spec.completionMode', 'spec.podFailurePolicy', 'spec.backoffLimitPerIndex'),
@@ -150,7 +158,10 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     'ResourceClaimTemplate.resource.k8s.io': SPEC,
     'ResourceSlice.resource.k8s.io': fields('spec.driver', 'spec.nodeName', 'spec.pool.name'),
     'PriorityClass.scheduling.k8s.io': fields('value', 'preemptionPolicy'),
-    'CSIDriver.storage.k8s.io': fields('spec.attachRequired', 'spec.volumeLifecycleModes'),
+    'CSIDriver.storage.k8s.io': [
+      ...fields('spec.attachRequired', 'spec.volumeLifecycleModes'),
+      ...before(30, 'spec.fsGroupPolicy', 'spec.podInfoOnMount'),
+    ],
     'CSIStorageCapacity.storage.k8s.io': fields('nodeTopology', 'storageClassName'),
     'StorageClass.storage.k8s.io': fields('provisioner', 'parameters', 'reclaimPolicy', 'volumeBindingMode'),
     'VolumeAttachment.storage.k8s.io': SPEC,

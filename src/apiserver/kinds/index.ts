@@ -3,13 +3,17 @@ import type { Resource } from '../../schema/resource.ts';
 import { APPS_RULES } from './apps.ts';
 import { BATCH_RULES } from './batch.ts';
 import { CLUSTER_RULES } from './cluster.ts';
-import { CORE_RULES } from './core.ts';
+import { coreRules } from './core.ts';
 import type { KindRules } from './rules.ts';
 
-const RULES: ReadonlyMap<string, KindRules> = new Map(
-  Object.entries({ ...CORE_RULES, ...APPS_RULES, ...BATCH_RULES, ...CLUSTER_RULES }),
-);
+const byVersion = new Map<number, ReadonlyMap<string, KindRules>>();
 
 export function rulesFor(resource: Resource): KindRules {
-  return (resource.origin === 'built-in' && RULES.get(groupKind(resource))) || {};
+  const { origin, minor } = resource;
+  let rules = byVersion.get(minor);
+  if (!rules) {
+    rules = new Map(Object.entries({ ...coreRules(minor), ...APPS_RULES, ...BATCH_RULES, ...CLUSTER_RULES }));
+    byVersion.set(minor, rules);
+  }
+  return (origin === 'built-in' && rules.get(groupKind(resource))) || {};
 }

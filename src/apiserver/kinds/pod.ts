@@ -1,20 +1,9 @@
 import { parseQuantity } from '../../manifest/quantity.ts';
-import {
-  type Json,
-  type JsonMap,
-  at,
-  equal,
-  isList,
-  isMap,
-  listAt,
-  mapAt,
-  stringAt,
-  withAt,
-} from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
 import { checkPodUpdate } from './pod-update.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
 
-const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 const GATED = {
   type: 'PodScheduled',
   status: 'False',
@@ -40,7 +29,7 @@ function expandLabelKeys(term: JsonMap, labels: JsonMap): JsonMap {
   return added.length && term['labelSelector'] ? withAt(term, path, [...listAt(term, ...path), ...added]) : term;
 }
 
-function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap): JsonMap {
+function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, minor: number): JsonMap {
   const expand = (term: JsonMap): JsonMap => expandLabelKeys(term, labels);
   return ['podAffinity', 'podAntiAffinity'].reduce(
     (result, kind) =>
@@ -49,27 +38,8 @@ function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap): JsonMap {
         ['affinity', kind, 'preferredDuringSchedulingIgnoredDuringExecution'],
         (weighted) => ({ ...weighted, podAffinityTerm: expand(mapAt(weighted, 'podAffinityTerm')) }),
       ),
-    mapItems(spec, ['topologySpreadConstraints'], expand),
+    minor < 34 ? spec : mapItems(spec, ['topologySpreadConstraints'], expand),
   );
-}
-
-/** The old AppArmor annotation of a container is copied into its field. */
-function withAppArmor(spec: JsonMap, annotations: JsonMap): JsonMap {
-  if (at(spec, 'os', 'name') === 'windows') return spec;
-  const field = ['securityContext', 'appArmorProfile'];
-  const copy = (container: JsonMap): JsonMap => {
-    const text = stringAt(annotations, APP_ARMOR + stringAt(container, 'name'));
-    const profile: JsonMap | undefined = text.startsWith('localhost/')
-      ? { type: 'Localhost', localhostProfile: text.slice('localhost/'.length) }
-      : text === 'runtime/default'
-        ? { type: 'RuntimeDefault' }
-        : text === 'unconfined'
-          ? { type: 'Unconfined' }
-          : undefined;
-    const needed = profile && !at(container, ...field) && !equal(profile, at(spec, ...field));
-    return needed ? withAt(container, field, profile) : container;
-  };
-  return mapItems(mapItems(spec, ['containers'], copy), ['initContainers'], copy);
 }
 
 function qosClass(spec: JsonMap): string {
@@ -83,12 +53,9 @@ function qosClass(spec: JsonMap): string {
   return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
 }
 
-function create(pod: JsonMap): JsonMap {
-  const metadata = mapAt(pod, 'metadata');
-  const spec = withAppArmor(
-    withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(metadata, 'labels')),
-    mapAt(metadata, 'annotations'),
-  );
+function create(sent: JsonMap, minor: number): JsonMap {
+  const pod = minor < 30 ? sent : withAppArmorFields(minor < 34 ? withAppArmorAnnotations(sent) : sent);
+  const spec = withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(pod, 'metadata', 'labels'), minor);
   const status = {
     phase: 'Pending',
     qosClass: qosClass(spec),
@@ -99,11 +66,11 @@ function create(pod: JsonMap): JsonMap {
 
 const QOS_CLASS = ['status', 'qosClass'];
 
-export const POD_RULES: KindRules = {
-  create,
+export const podRules = (minor: number): KindRules => ({
+  create: (pod) => create(pod, minor),
   updateStatus: (pod, live) => withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS)),
   checkUpdate: checkPodUpdate,
   caveats: editedByAdmission('a service account with its token volume, tolerations and a priority'),
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
-  countsGenerations: true,
-};
+  countsGenerations: minor >= 33,
+});

@@ -5,7 +5,7 @@ import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { formatYamlStream } from '../../manifest/yaml/write.ts';
 import { describeNotice, describeSource } from '../../report/words.ts';
-import { loadBundle } from '../../schema/bundle.ts';
+import { loadBundle, standInCaveats } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
 import { type Defaulted, defaults } from '../../workflows/defaults.ts';
 import type { DefaultsFlags } from '../commands/defaults.ts';
@@ -42,5 +42,7 @@ async function answer(manifests: readonly Manifest[], flags: DefaultsFlags): Pro
     return live.withWorld(flags, (world) => defaultsOnServer(manifests, world, mode));
   }
   const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);
-  return defaults(manifests, createCatalog(await loadBundle(flags.kubeVersion), known), mode);
+  const bundle = await loadBundle(flags.kubeVersion);
+  for (const { message } of standInCaveats(bundle)) warn(message);
+  return defaults(manifests, createCatalog(bundle, known), mode);
 }

@@ -1,0 +1,53 @@
+import type { Identity } from '../manifest/identity.ts';
+
+/** An API that a server once served by default. */
+export interface Removal {
+  /** The first minor version without it. */
+  readonly minor: number;
+  /** What to do instead, for a kind that has no other version. */
+  readonly advice?: string;
+}
+
+const POD_SECURITY = "use Pod Security Admission, with a namespace's pod-security.kubernetes.io labels";
+
+/** By apiVersion and kind, or by apiVersion for all its other kinds. */
+const REMOVALS: ReadonlyMap<string, Removal> = new Map(
+  Object.entries({
+    'apps/v1beta1': { minor: 16 },
+    'apps/v1beta2': { minor: 16 },
+    'extensions/v1beta1': { minor: 16 },
+    'extensions/v1beta1 PodSecurityPolicy': { minor: 16, advice: POD_SECURITY },
+    'extensions/v1beta1 Ingress': { minor: 22 },
+    'admissionregistration.k8s.io/v1beta1 MutatingWebhookConfiguration': { minor: 22 },
+    'admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration': { minor: 22 },
+    'apiextensions.k8s.io/v1beta1': { minor: 22 },
+    'apiregistration.k8s.io/v1beta1': { minor: 22 },
+    'certificates.k8s.io/v1beta1 CertificateSigningRequest': { minor: 22 },
+    'coordination.k8s.io/v1beta1 Lease': { minor: 22 },
+    'networking.k8s.io/v1beta1 Ingress': { minor: 22 },
+    'networking.k8s.io/v1beta1 IngressClass': { minor: 22 },
+    'rbac.authorization.k8s.io/v1beta1': { minor: 22 },
+    'scheduling.k8s.io/v1beta1 PriorityClass': { minor: 22 },
+    'storage.k8s.io/v1beta1 CSIDriver': { minor: 22 },
+    'storage.k8s.io/v1beta1 CSINode': { minor: 22 },
+    'storage.k8s.io/v1beta1 StorageClass': { minor: 22 },
+    'storage.k8s.io/v1beta1 VolumeAttachment': { minor: 22 },
+    'autoscaling/v2beta1': { minor: 25 },
+    'batch/v1beta1': { minor: 25 },
+    'discovery.k8s.io/v1beta1': { minor: 25 },
+    'events.k8s.io/v1beta1': { minor: 25 },
+    'node.k8s.io/v1beta1': { minor: 25 },
+    'policy/v1beta1': { minor: 25 },
+    'policy/v1beta1 PodSecurityPolicy': { minor: 25, advice: POD_SECURITY },
+    'autoscaling/v2beta2': { minor: 26 },
+    'flowcontrol.apiserver.k8s.io/v1beta1': { minor: 26 },
+    'storage.k8s.io/v1beta1 CSIStorageCapacity': { minor: 27 },
+    'flowcontrol.apiserver.k8s.io/v1beta2': { minor: 29 },
+    'flowcontrol.apiserver.k8s.io/v1beta3': { minor: 32 },
+  }),
+);
+
+/** When this version of a kind went; undefined if it never did. */
+export function removalOf({ apiVersion, kind }: Pick<Identity, 'apiVersion' | 'kind'>): Removal | undefined {
+  return REMOVALS.get(`${apiVersion} ${kind}`) ?? REMOVALS.get(apiVersion);
+}

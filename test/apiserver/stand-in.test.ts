@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { normalize } from '../../src/apiserver/normalize.ts';
+import { write } from '../../src/apiserver/server.ts';
+import { BUNDLED_VERSIONS, loadBundle, standInCaveats } from '../../src/schema/bundle.ts';
+import { createCatalog } from '../../src/schema/catalog.ts';
+import { diff } from '../../src/workflows/diff.ts';
+import { savedWorld } from '../../src/ports/saved-world.ts';
+
+const catalogOf = async (version: string) => createCatalog(await loadBundle(version));
+const pod = (container: object) => ({
+  apiVersion: 'v1',
+  kind: 'PodTemplate',
+  metadata: { name: 'a', namespace: 'default' },
+  template: { spec: { containers: [{ name: 'a', image: 'a:1', ...container }] } },
+});
+const apply = async (version: string, object: any, live?: any): Promise<any> =>
+  write({ verb: 'apply', manager: 'ci', object }, live, await catalogOf(version), '2030-01-01T00:00:00Z');
+
+test.each(BUNDLED_VERSIONS)('%s has a bundle of its own, with every type that it refers to', async (version) => {
+  const bundle = await loadBundle(`v${version}.2-eks-1`);
+  expect([bundle.kubeVersion, standInCaveats(bundle)]).toEqual([version, []]);
+  const names = [...JSON.stringify(bundle).matchAll(/"\$ref":"(.*?)"/g)].map(([, name]) => name!);
+  expect([...names, ...bundle.resources.map(({ type }) => type)].filter((one) => !bundle.definitions[one])).toEqual([]);
+});
+
+test.each([
+  ['1.24', '1.29'],
+  ['1.36', '1.34'],
+])('for %s, %s stands in, and a plan and a diff say so', async (version, nearest) => {
+  const bundle = await loadBundle(version);
+  const caveats = [{ code: 'VERSION_NOT_MODELLED', message: expect.stringContaining(`of ${nearest} were used`) }];
+  const side = [{ object: pod({}), source: { file: 'a.yaml', line: 1 } }] as any;
+  expect(diff({ left: side, right: side, bundle })).toMatchObject({ kubeVersion: version, caveats });
+  expect(await savedWorld([], { bundle }).schemasFor([])).toMatchObject({ caveats });
+});
+
+test.each(['latest', '1', '1.3', '2.0', '1.034'])('%s is not a version', async (version) => {
+  await expect(loadBundle(version)).rejects.toMatchObject({ code: 'UNKNOWN_KUBE_VERSION' });
+});
+
+test('on a newer version, an unknown field is kept, owned and pruned, with a caveat', async () => {
+  const object = pod({ novel: { depth: 1 } });
+  const caveats = [{ code: 'FIELD_NOT_MODELLED', field: '.template.spec.containers[name="a"].novel' }];
+  const created = await apply('1.36', object);
+  expect(created).toMatchObject({ status: 'stored', object, caveats });
+  expect(normalize(object, await catalogOf('1.36'))).toMatchObject({ object, errors: [], dropped: [], caveats });
+  expect((await apply('1.36', pod({}), created.object)).object.template.spec.containers[0].novel).toBeUndefined();
+  for (const version of ['1.34', '1.24']) expect((await apply(version, object)).errors[0].code).toBe('UNKNOWN_FIELD');
+});
+
+test('on a newer version, values are still checked and a gated field is kept', async () => {
+  expect((await apply('1.36', pod({ name: 'Not Valid' }))).status).toBe('invalid');
+  const object = pod({ lifecycle: { stopSignal: 'SIGINT' } });
+  expect(await apply('1.36', object)).toMatchObject({ object, caveats: [{ code: 'FEATURE_GATED' }] });
+});
+
+test.each([
+  ['1.34', 'batch/v1beta1', 'CronJob', /removed in 1\.25\); use batch\/v1$/],
+  ['1.34', 'extensions/v1beta1', 'Ingress', /removed in 1\.22\); use networking\.k8s\.io\/v1$/],
+  ['1.36', 'policy/v1beta1', 'PodSecurityPolicy', /removed in 1\.25\); use Pod Security Admission/],
+  ['1.32', 'flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', /use flowcontrol\.apiserver\.k8s\.io\/v1$/],
+  ['1.29', 'admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy', /by Kubernetes 1\.29$/],
+  ['1.31', 'flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', /^served$/],
+  ['1.24', 'batch/v1beta1', 'CronJob', /^served$/],
+  ['1.36', 'admissionregistration.k8s.io/v1', 'MutatingAdmissionPolicy', /^served$/],
+])('on %s, %s %s', async (version, apiVersion, kind, message) => {
+  expect((await catalogOf(version)).whyNotServed({ apiVersion, kind })?.message ?? 'served').toMatch(message);
+});
