@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { ConfigFlags } from '../config-actions.ts';
+import type { ConfigFlags } from '../actions/config.ts';
 import { filenameFlag, repeatable } from '../flags.ts';
 
 export function addConfig(program: Command): void {
@@ -11,7 +11,7 @@ export function addConfig(program: Command): void {
       'Write the effective configuration of each Mimir container: its defaults, file, variables and flags together. ' +
         'By default its image is run under docker or podman, with no network.',
     )
-    .action(async (flags: ConfigFlags) => (await import('../config-actions.ts')).configGenerate(flags));
+    .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configGenerate(flags));
 
   const generated = repeatable('-f, --filename <source>', 'what "config generate" wrote: a file, a folder, or -');
   withSharedFlags(config.command('defaults'), generated)
@@ -23,7 +23,7 @@ export function addConfig(program: Command): void {
       ]),
     )
     .option('--mark', 'keep default values, and mark each: 8080 (default)')
-    .action(async (flags: ConfigFlags) => (await import('../config-actions.ts')).configDefaults(flags));
+    .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configDefaults(flags));
 }
 
 function withSharedFlags(command: Command, input: Option): Command {

@@ -1,6 +1,6 @@
 // The stand-ins for k8s-diff's config-generate and config-defaults.
 import { writeOutputDir } from '../../io/output-dir.ts';
-import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../config-run.ts';
+import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../actions/config-run.ts';
 import { warn } from '../terminal.ts';
 import { type DropIn, readInputDir, usageError } from './drop-in.ts';
 import type { GoValues } from './go-flags.ts';

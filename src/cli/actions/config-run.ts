@@ -1,17 +1,17 @@
 // What `fieldwise config` shares with the drop-ins config-generate and config-defaults.
-import { toDescriptor } from '../appconfig/descriptor.ts';
-import type { ConfigMethod } from '../appconfig/effective.ts';
-import type { UnknownFilePolicy } from '../appconfig/launch.ts';
-import { containerRunner, localRunner } from '../io/runners.ts';
-import { readText } from '../io/sources.ts';
-import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import type { OutputFile } from '../manifest/files.ts';
-import { type Manifest, identityOf, label } from '../manifest/identity.ts';
-import { parseYaml } from '../manifest/yaml/read.ts';
-import { reduceConfigs } from '../workflows/config-defaults.ts';
-import { generatedFiles, reducedFiles } from '../workflows/config-files.ts';
-import { generateConfigs } from '../workflows/config-generate.ts';
-import { warn } from './terminal.ts';
+import { toDescriptor } from '../../appconfig/descriptor.ts';
+import type { ConfigMethod } from '../../appconfig/effective.ts';
+import type { UnknownFilePolicy } from '../../appconfig/launch.ts';
+import { containerRunner, localRunner } from '../../io/runners.ts';
+import { readText } from '../../io/sources.ts';
+import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
+import type { OutputFile } from '../../manifest/files.ts';
+import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
+import { parseYaml } from '../../manifest/yaml/read.ts';
+import { reduceConfigs } from '../../workflows/config-defaults.ts';
+import { generatedFiles, reducedFiles } from '../../workflows/config-files.ts';
+import { generateConfigs } from '../../workflows/config-generate.ts';
+import { warn } from '../terminal.ts';
 
 export interface MethodFlags {
   readonly exec?: string;

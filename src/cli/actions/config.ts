@@ -1,10 +1,10 @@
-import { writeOutputDir } from '../io/output-dir.ts';
-import { readSources } from '../io/sources.ts';
-import { FieldwiseError } from '../manifest/errors.ts';
-import type { OutputFile } from '../manifest/files.ts';
-import { printable } from '../report/printable.ts';
+import { writeOutputDir } from '../../io/output-dir.ts';
+import { readSources } from '../../io/sources.ts';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import type { OutputFile } from '../../manifest/files.ts';
+import { printable } from '../../report/printable.ts';
 import { type DefaultsFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';
-import { print } from './terminal.ts';
+import { print } from '../terminal.ts';
 
 export interface ConfigFlags extends DefaultsFlags {
   readonly filename: readonly string[];
