@@ -1,3 +1,4 @@
+import { mentionsSecret } from '../manifest/identity.ts';
 import type { RedactOptions, Redacted } from './redacted.ts';
 
 /** Two versions of a file that cannot be compared as manifests. */
@@ -9,10 +10,9 @@ export interface FileDiff {
   readonly texts?: { readonly before: string; readonly after: string };
 }
 
-const NAMES_A_SECRET = /\bkind["']?\s*:\s*["']?Secret(?:List)?\b/i;
-
 /** Text that does not parse cannot be masked value by value, so none of it is shown if it may hold a Secret. */
 export function redactFileDiff(diff: FileDiff, { showSecrets }: RedactOptions): Redacted<FileDiff> {
-  const secret = !showSecrets && Object.values(diff.texts ?? {}).some((text) => NAMES_A_SECRET.test(text));
+  const mayHoldOne = (text: string): boolean => mentionsSecret(text) || text.includes('stringData');
+  const secret = !showSecrets && Object.values(diff.texts ?? {}).some(mayHoldOne);
   return (secret ? { ...diff, texts: undefined } : diff) as Redacted<FileDiff>;
 }

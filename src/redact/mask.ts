@@ -1,22 +1,36 @@
 import { type Path, formatPath } from '../fields/path.ts';
-import { LAST_APPLIED } from '../managers/last-applied.ts';
+import { mentionsValues } from '../manifest/identity.ts';
 import { type Json, isList, isMap, mapValues } from '../manifest/value.ts';
 
 /** What stands for a secret value. The two sides of a change get different masks, so that it still shows. */
 export const MASK = { plain: '***', before: '*** (before)', after: '*** (after)' } as const;
 
-/** All else in a sensitive object is masked, so that a misspelt `stringdata` is as safe as `data`. */
-const PUBLIC_KEYS: ReadonlySet<unknown> = new Set(['apiVersion', 'kind', 'type', 'immutable', 'metadata']);
-/** Tools other than kubectl keep a copy of the manifest in an annotation too. */
-const HOLDS_A_COPY = /\b(?:data|stringData)\\*"?\s*:/;
+/** All else in a sensitive object is masked, so that a misspelt or wrongly indented `data` is as safe as the real one. */
+const PUBLIC_SCALARS: ReadonlySet<unknown> = new Set(['apiVersion', 'kind', 'type', 'immutable']);
+const PUBLIC_METADATA: ReadonlySet<unknown> = new Set([
+  'name',
+  'generateName',
+  'namespace',
+  'uid',
+  'selfLink',
+  'resourceVersion',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+]);
+const PUBLIC_LISTS: ReadonlySet<unknown> = new Set(['finalizers', 'ownerReferences', 'managedFields']);
+/** kubectl, kapp, Rancher and others keep a copy of the manifest, some of them compressed. OpenShift keeps a token. */
+const KEEPS_A_COPY = /applied|original|token-secret\.value/i;
 
-function isSecret([first, second, third]: Path, value: Json): boolean {
-  if (first !== 'metadata') return !PUBLIC_KEYS.has(first);
-  // A block that is indented too far lands in the metadata.
-  if (second === 'data' || second === 'stringData') return true;
-  return (
-    second === 'annotations' && (third === LAST_APPLIED || (typeof value === 'string' && HOLDS_A_COPY.test(value)))
-  );
+function isSecret(path: Path, value: Json): boolean {
+  const [first, second, third] = path;
+  if (first !== 'metadata') return path.length !== 1 || !PUBLIC_SCALARS.has(first);
+  if (PUBLIC_LISTS.has(second)) return false;
+  if (path.length === 2) return !PUBLIC_METADATA.has(second);
+  if (path.length !== 3 || typeof third !== 'string') return true;
+  if (second !== 'annotations') return second !== 'labels';
+  return KEEPS_A_COPY.test(third) || (typeof value === 'string' && mentionsValues(value));
 }
 
 /** The value at a path of a sensitive object, with each secret in it masked. Keys stay readable. */

@@ -1,13 +1,15 @@
 // The stale and todo reports as plain data, with the values of Secrets masked.
-import { covers, parsePattern } from '../fields/pattern.ts';
+import type { Path } from '../fields/path.ts';
+import { type Pattern, covers } from '../fields/pattern.ts';
 import type { Source } from '../manifest/errors.ts';
-import { type Identity, identityOf } from '../manifest/identity.ts';
-import { type Json, type JsonMap, isMap, mapValues } from '../manifest/value.ts';
-import type { Operation } from '../rules/rule.ts';
+import { type Identity, VALUE_KEYS, identityOf } from '../manifest/identity.ts';
+import type { Json } from '../manifest/value.ts';
 import type { Staleness } from '../rules/stale.ts';
 import type { Todo } from '../rules/todo.ts';
+import { maskValue } from './mask.ts';
+import type { Redacted } from './redacted.ts';
 
-export interface StaleRule {
+interface StaleEntry {
   readonly name: string;
   readonly source: Source;
   readonly phase: Staleness['phase'];
@@ -17,34 +19,19 @@ export interface StaleRule {
   readonly files: readonly string[];
 }
 
-export interface TodoRule {
+interface TodoEntry {
   readonly name: string;
   readonly changes: readonly (Identity & { readonly source: Source; readonly undo: Json })[];
 }
 
-const MASK = '(masked)';
-/** Where a Secret keeps its values. `items` is for a List that has not been unpacked. */
-const SECRET_KEYS = ['data', 'stringData', 'binaryData', 'items'];
-const LAST_APPLIED = ['metadata', 'annotations', 'kubectl.kubernetes.io/last-applied-configuration'];
-/** A rule can move a value anywhere, so only the parts of a Secret that name and label it are safe to show. */
-const PUBLIC_FIELDS = [
-  '/apiVersion',
-  '/kind',
-  '/type',
-  '/metadata/name',
-  '/metadata/namespace',
-  '/metadata/labels',
-].map(parsePattern);
+export type StaleRule = Redacted<StaleEntry>;
+export type TodoRule = Redacted<TodoEntry>;
 
 export function redactStale(stale: readonly Staleness[], showSecrets: boolean): StaleRule[] {
-  return stale.map(({ rule, phase, index, operation, candidates }) => {
-    // A rule that asks for a Secret holds a Secret's values, even when it found none.
-    const aboutSecrets =
-      candidates.some(({ sensitive }) => sensitive) ||
-      rule.match.some((test) => test.op === 'test' && test.value === 'Secret');
-    // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
-    const revealing = phase === 'step' ? !isPublic(namesIn(operation)) : touchesSecret(operation);
-    const masked = !showSecrets && aboutSecrets && revealing;
+  return stale.map((one): StaleEntry => {
+    const { rule, phase, index, operation, candidates } = one;
+    const shown = (value: Json): Json =>
+      !showSecrets && mayQuoteSecret(one) ? maskValue(value, pathOf(operation.path)) : value;
     return {
       name: rule.name,
       source: rule.source,
@@ -54,41 +41,39 @@ export function redactStale(stale: readonly Staleness[], showSecrets: boolean): 
         op: operation.op === 'invalid' ? operation.written : operation.op,
         path: operation.path.text,
         ...('from' in operation && { from: operation.from.text }),
-        ...('value' in operation && { value: masked ? MASK : operation.value }),
+        ...('value' in operation && { value: shown(operation.value) }),
       },
       files: [...new Set(candidates.map(({ source }) => source.file))],
     };
-  });
+  }) as StaleRule[];
 }
 
 export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoRule[] {
-  return todos.map(({ name, changes }) => ({
+  return todos.map(({ name, changes }): TodoEntry => ({
     name,
     changes: changes.map(({ manifest, undo }) => ({
       ...identityOf(manifest.object),
       source: manifest.source,
-      undo: manifest.sensitive && !showSecrets ? maskBelow(undo, []) : undo,
+      undo: manifest.sensitive && !showSecrets ? maskValue(undo, []) : undo,
     })),
-  }));
+  })) as TodoRule[];
 }
 
-/** Whether the operation's path leads to a secret value, or to a map that holds one. */
-function touchesSecret({ path }: Operation): boolean {
+function mayQuoteSecret({ rule, phase, operation: { path }, candidates }: Staleness): boolean {
+  // A rule that asks for a Secret holds a Secret's values, even when it found none.
+  if (rule.match.some((test) => test.op === 'test' && test.value === 'Secret')) return true;
+  const secrets = candidates.filter(({ sensitive }) => sensitive);
+  // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
+  if (phase !== 'match') return secrets.length > 0;
+  // Every object gets as far as a first test, but one of `/spec/replicas` is not about a Secret.
   const top = { ...path, segments: path.segments.slice(0, 1) };
-  return SECRET_KEYS.some((key) => covers(top, [key])) || covers(path, LAST_APPLIED);
+  return secrets.some(({ object }) =>
+    ['metadata', ...VALUE_KEYS, ...Object.keys(object)].some((key) => covers(top, [key])),
+  );
 }
 
-function namesIn({ path }: Operation): string[] {
-  return path.segments.map((segment) => ('name' in segment ? segment.name : '*'));
-}
-
-function isPublic(path: readonly string[]): boolean {
-  return PUBLIC_FIELDS.some((field) => covers(field, path));
-}
-
-function maskBelow(map: JsonMap, path: readonly string[]): JsonMap {
-  return mapValues(map, (value, key) => {
-    if (value === null || isPublic([...path, key])) return value;
-    return isMap(value) ? maskBelow(value, [...path, key]) : MASK;
-  });
+/** A wildcard names no public place. The words of a label's or annotation's dotted key are one step. */
+function pathOf({ segments, isPointer }: Pattern): Path {
+  const names = segments.map((segment) => ('name' in segment ? segment.name : '*'));
+  return isPointer || names.length <= 3 ? names : [...names.slice(0, 2), names.slice(2).join('.')];
 }

@@ -67,7 +67,7 @@ test('stale rules and todos are reported in the format that scripts read, with S
     'metadata:',
     '  name: s',
     'stringData:',
-    '  key: (masked)',
+    "  key: '***'",
     '```',
     '',
   ]);

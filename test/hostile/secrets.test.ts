@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { parsePattern } from '../../src/fields/pattern.ts';
+import { parseManifests } from '../../src/manifest/read.ts';
+import { formatYaml } from '../../src/manifest/yaml/write.ts';
+import { redactFileDiff } from '../../src/redact/file-diff.ts';
+import { applyRules } from '../../src/rules/apply.ts';
+import { parseRules } from '../../src/rules/load.ts';
+import { reportOnRules } from '../../src/workflows/rewrite.ts';
+import { suggestRules } from '../../src/workflows/suggest-rules.ts';
+import { configMap, diffOf, object } from '../diff/sets.ts';
+import {
+  CLIENTS,
+  YAML_WORDS,
+  applied,
+  bundle,
+  defaultsOf,
+  diffReports,
+  garbled,
+  planReports,
+  read,
+  resultOrRefusal,
+  runs,
+} from './support.ts';
+
+// Each is base64 as it stands, and starts like the other in every encoding.
+const [OLD, NEW] = ['hunter2hunter2AA', 'hunter2hunter2BB'];
+const LEAK = new RegExp(`hunter2|${btoa('hunter2hu')}`);
+
+const secret = (rest: object, metadata?: object) => object('Secret', 's', rest, metadata);
+const plain = (value: string) => secret({ data: { key: value } });
+const annotated = (key: string, value: unknown) => secret({}, { annotations: { [key]: value } });
+const custom = (rest: object) => object('Wrapper', 'w', { apiVersion: 'example.com/v1', ...rest });
+
+const PLACES: Record<string, (value: string) => object> = {
+  data: plain,
+  stringData: (value) => secret({ stringData: { key: value } }),
+  'a document in a value': (value) => secret({ stringData: { key: `${value}: 1\nb: ${value}\n` } }),
+  'data that is not base64': (value) => plain(`${value}!`),
+  'a typed Secret': (value) =>
+    secret({ type: 'kubernetes.io/dockerconfigjson', stringData: { '.dockerconfigjson': value } }),
+  'an immutable Secret': (value) => ({ ...plain(value), immutable: true }),
+  'data as a string': (value) => secret({ data: value }),
+  'data as a list': (value) => secret({ data: [{ name: value }, { name: 'x' }] }),
+  'a misspelt key': (value) => secret({ stringdata: { key: value } }),
+  'a misspelt kind': (value) => ({ ...plain(value), kind: 'Secrte' }),
+  'a wrong apiVersion': (value) => ({ ...plain(value), apiVersion: 'apps/v1' }),
+  'no kind': (value) => ({ metadata: { name: 's' }, data: { key: value } }),
+  'a key indented too little': (value) => secret({ data: null, key: value }),
+  'a key in the metadata': (value) => secret({}, { key: value }),
+  'data in the metadata': (value) => secret({}, { data: { key: value } }),
+  'data in the labels': (value) => secret({}, { labels: { data: { key: value } } }),
+  'data in the annotations': (value) => annotated('stringData', { key: value }),
+  'data in the type': (value) => secret({ type: { data: { key: value } } }),
+  "kubectl's copy": (value) =>
+    annotated('kubectl.kubernetes.io/last-applied-configuration', JSON.stringify(plain(value))),
+  "kubectl's copy, cut short": (value) => annotated('kubectl.kubernetes.io/last-applied-configuration', `${value}"}}`),
+  "another tool's copy": (value) => annotated('example.com/copy', formatYaml(plain(value))),
+  'a compressed copy': (value) => annotated('objectset.rio.cattle.io/applied', value),
+  "OpenShift's token": (value) => annotated('openshift.io/token-secret.value', value),
+  'a Helm record': (value) => configMap('r', { release: value }, { labels: { owner: 'helm' } }),
+  'a List': (value) => ({ apiVersion: 'v1', kind: 'List', items: [plain(value)] }),
+  'a SecretList': (value) => ({
+    apiVersion: 'v1',
+    kind: 'SecretList',
+    items: [{ metadata: { name: 's' }, data: { key: value } }],
+  }),
+  "Jsonnet's output": (value) => ({ app: { secret: plain(value) } }),
+  'plain data': (value) => ({ note: 'x', app: [plain(value)] }),
+  'a custom resource': (value) => custom({ objects: [plain(value)] }),
+  'text in a custom resource': (value) => custom({ spec: { manifest: JSON.stringify(plain(value)) } }),
+  'text in a ConfigMap': (value) => configMap('addon', { 'secret.yaml': formatYaml(plain(value)) }),
+};
+
+const RULES = [
+  '',
+  '{todo: true, remove_field: /*}',
+  '{todo: true, steps: [{op: add, path: /kind, value: ConfigMap}, {op: remove, path: /metadata/*/*}]}',
+  '{rename_field: {from: /data, to: /spec}}, {todo: true, remove_field: /spec/*}',
+  `{match: [{op: test, path: /stringData/other, value: ${OLD}}]}`,
+  `{steps: [{op: replace, path: /*/key, value: ${OLD}}, {op: test, path: /absent, value: ${OLD}}]}`,
+];
+
+/** All that the commands would print for a change from one manifest to another, less the manifests that they write. */
+async function everythingSaid(before: object, after: object, ruleText: string, client) {
+  const [left, right] = [read([before]), read([after])];
+  const rules = parseRules(`patch_rules: [${ruleText}]`, 'rules.yaml');
+  const [ignore, stored] = [[parsePattern('.x')], (await applied([before], CLIENTS[2])).filter(Boolean)];
+  const options = { rules, filter: { rules, ignore } };
+  const calls = [
+    () => diffReports(left, right, options),
+    () => diffReports(left, [], { ...options, contents: true }, ['json']),
+    () => suggestRules({ bundle, left, right, ...options }),
+    () => planReports(right, stored.length ? read(stored) : left, client, options),
+    () => planReports(right, [], client, { ...options, previous: left }, ['json']),
+    () => defaultsOf(right, 'fill').map(({ errors, caveats }) => [errors, caveats]),
+    () =>
+      reportOnRules(
+        rules,
+        right.map((one) => applyRules(rules, one)),
+        false,
+      ),
+  ];
+  return JSON.stringify(await Promise.all(calls.map((call) => resultOrRefusal<unknown>(call))));
+}
+
+test.each(Object.entries(PLACES))('a secret in %s is in no report, unless it is asked for', async (_, place) => {
+  expect(await everythingSaid(place(OLD), place(NEW), '', CLIENTS[0])).not.toMatch(LEAK);
+  expect(JSON.stringify(diffOf([], [], { left: read([place(OLD)]), right: read([place(NEW)]) }))).toMatch(LEAK);
+});
+
+test('no pair of places, rule or client brings a secret into a report', async () => {
+  const name = fc.constantFrom(...Object.keys(PLACES));
+  const cases = fc.tuple(name, fc.option(name), fc.constantFrom(...RULES), fc.constantFrom(...CLIENTS));
+  const property = fc.asyncProperty(cases, async ([from, to, rules, client]) => {
+    const said = await everythingSaid(PLACES[from]!(OLD), PLACES[to ?? from]!(NEW), rules, client);
+    expect(said).not.toMatch(LEAK);
+  });
+  await fc.assert(property, runs(60));
+});
+
+test('the error for a broken file does not quote a secret, and git is not shown its lines', async () => {
+  const text = `kind: Secret\nstringData:\n  key: ${OLD}\n  other: "${NEW}"\n`;
+  const property = fc.asyncProperty(garbled(text, YAML_WORDS), async (broken) => {
+    const answer = await resultOrRefusal(() => parseManifests(broken, 'in'));
+    if (typeof answer === 'string') expect(answer).not.toMatch(/hunt|ter2/);
+    expect(redactFileDiff({ path: 'in', texts: { before: text, after: broken } }, {}).texts).toBeUndefined();
+  });
+  await fc.assert(property, runs(500));
+});
+
+test('an object that only refers to a Secret is not masked, and neither are the labels of a Secret', () => {
+  const refers = (name: string) => custom({ spec: { data: name, ref: { apiVersion: 'v1', kind: 'Secret', name } } });
+  expect(diffOf([refers('a')], [refers('b')]).objects).toMatchObject([{ sensitive: false }]);
+  const labelled = (tier: string) => read([secret({}, { labels: { tier }, annotations: { team: tier } })]);
+  const [text] = diffReports(labelled('web'), labelled('db'));
+  expect(text?.match(/web -> db/g)).toHaveLength(2);
+});
