@@ -20,16 +20,19 @@ export function pairByName(left: readonly Subject[], right: readonly Subject[]):
   ];
 }
 
-/** Among manifests that share a name, equal ones pair up first, and the rest in their order. */
+/** Among manifests that share a name, the last ones pair up first, then equal ones, and the rest in their order. */
 function pairNamesakes(left: readonly Subject[], right: readonly Subject[], partners: Map<Subject, Subject>): void {
   const free = new Set(left);
   const take = (one: Subject, partner: Subject | undefined): void => {
     if (partner && free.delete(partner)) partners.set(one, partner);
   };
+  // An apply leaves the last one in place, so the same manifests in another order are a difference.
+  const last = right.at(-1);
+  if (last && !last.nameless) take(last, left.at(-1));
   if (left.length > 1 || right.length > 1) {
     const text = (one: Subject): string => canonicalJson(one.object);
-    const twins = groupBy(left.toReversed(), text);
-    for (const one of right) take(one, twins.get(text(one))?.pop());
+    const twins = groupBy([...free].reverse(), text);
+    for (const one of right) if (!partners.has(one)) take(one, twins.get(text(one))?.pop());
   }
   const rest = free.values();
   for (const one of right) if (!partners.has(one)) take(one, rest.next().value);

@@ -7,6 +7,7 @@ import { groupBy } from '../../src/manifest/group-by.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
 import { deployment } from '../support/arbitrary.ts';
+import { configMap, diffOf } from './sets.ts';
 
 const catalog = createCatalog(await loadBundle());
 const { type } = catalog.find({ apiVersion: 'apps/v1', kind: 'Deployment' })!;
@@ -132,4 +133,10 @@ test.each([
   ],
 ])('%s', (_name, before, after, expected) => {
   expect(changesBetween(before, after, type).map((change) => `${change.type} ${change.field}`)).toEqual(expected);
+});
+
+test('an object that is there twice differs if another one comes last', () => {
+  const [one, other] = [configMap('c', { a: '1' }), configMap('c', { a: '2' })];
+  expect(diffOf([one, other], [one, other]).objects).toEqual([]);
+  expect(diffOf([one, other], [other, one]).objects.at(-1)?.changes).toMatchObject([{ before: '2', after: '1' }]);
 });
