@@ -21,8 +21,15 @@ export function lookInside(changes: readonly Change[]): Change[] {
         ? changesBetween(old[0], now[0], undefined)
         : changesBetween(old, now, undefined);
     const format = JSON_START.test(before) && JSON_START.test(after) ? 'json' : 'yaml';
-    return { ...change, inside: { format, changes: lookInside(found) } };
+    // Aliases can repeat a text that has aliases itself, and so multiply the work at each level.
+    const hasGrown = textLength(found) > textLength([change]);
+    return { ...change, inside: { format, changes: hasGrown ? found : lookInside(found) } };
   });
+}
+
+function textLength(changes: readonly Change[]): number {
+  const lengthOf = (side: Json | undefined): number => (typeof side === 'string' ? side.length : 0);
+  return changes.reduce((sum, { before, after }) => sum + lengthOf(before) + lengthOf(after), 0);
 }
 
 /** The maps and lists that a text consists of, if it does. */

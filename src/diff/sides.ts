@@ -1,10 +1,10 @@
 import { type Meaning, withoutBookkeeping } from '../apiserver/normalize.ts';
 import { convert, isConversionGuessed } from '../apiserver/versions.ts';
-import { withValueAt } from '../fields/edit.ts';
+import { withValuesAt } from '../fields/edit.ts';
 import { formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { identityOf } from '../manifest/identity.ts';
-import type { Json, JsonMap } from '../manifest/value.ts';
+import type { JsonMap } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import type { Type } from '../schema/type.ts';
 
@@ -65,7 +65,7 @@ export function storedSides(written: Sides, left: Meaning, right: Meaning, catal
 
 /** The stored object with the unknown fields put back: a misspelt field must not hide in a diff. */
 export function withDropped({ object, dropped }: Meaning): JsonMap {
-  return dropped.reduce<Json>((result, { path, value }) => withValueAt(result, path, value), object) as JsonMap;
+  return withValuesAt(object, dropped) as JsonMap;
 }
 
 /** Both in the later of their versions, where the model can convert them. Otherwise the version is a difference. */

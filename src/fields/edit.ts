@@ -1,18 +1,49 @@
-import { type Json, isList, isMap, own, withAt } from '../manifest/value.ts';
-import { type Path, isItem } from './path.ts';
+import { groupBy } from '../manifest/group-by.ts';
+import { type Draft, type Json, isList, isMap, own, put } from '../manifest/value.ts';
+import { type Path, type Step, indexOfItem } from './path.ts';
+
+interface Placed {
+  readonly path: Path;
+  readonly value: Json | undefined;
+}
 
 /** A copy with a value set at a path, or taken out if it is undefined. Maps are made on the way; list items are not. */
-export function withValueAt(root: Json, [step, ...rest]: Path, value: Json | undefined): Json {
-  if (step === undefined) return value ?? root;
-  const below = (child: Json | undefined): Json | undefined => {
-    if (!rest.length) return value;
-    if (child !== undefined) return withValueAt(child, rest, value);
-    return value !== undefined && rest.every((key) => typeof key === 'string') ? withAt({}, rest, value) : undefined;
-  };
-  if (typeof step === 'string') return isMap(root) ? withAt(root, [step], below(own(root, step))) : root;
-  if (!isList(root)) return root;
-  const index = typeof step === 'number' ? step : root.findIndex((item) => isItem(item, step));
-  if (index < 0 || index >= root.length) return root;
-  const item = below(root[index]);
-  return item === undefined ? root.toSpliced(index, 1) : root.with(index, item);
+export function withValueAt(root: Json, path: Path, value: Json | undefined): Json {
+  return withValuesAt(root, [{ path, value }]);
+}
+
+/** The same for many values in one pass. Their indexes all count in `root`, and none may lie inside another. */
+export function withValuesAt(root: Json, values: readonly Placed[]): Json {
+  return edited(root, values, 0) ?? root;
+}
+
+function edited(node: Json | undefined, values: readonly Placed[], depth: number): Json | undefined {
+  const here = values.findLast(({ path }) => path.length === depth);
+  if (here) return here.value;
+  const children = groupBy(values, ({ path }) => placeIn(node, path[depth]));
+  children.delete(undefined);
+  if (!children.size) return node;
+  if (isList(node))
+    return node
+      .map((item, index) => (children.has(index) ? edited(item, children.get(index) ?? [], depth + 1) : item))
+      .filter((item) => item !== undefined);
+  const map = isMap(node) ? node : {};
+  let copy: Draft | undefined;
+  for (const [place, below] of children) {
+    const key = String(place);
+    const child = edited(own(map, key), below, depth + 1);
+    if (child === own(map, key)) continue;
+    copy ??= { ...map };
+    if (child === undefined) delete copy[key];
+    else put(copy, key, child);
+  }
+  return copy ?? node;
+}
+
+/** The key or index that a step names, if a value can be put there. */
+function placeIn(node: Json | undefined, step: Step | undefined): string | number | undefined {
+  if (typeof step === 'string') return node === undefined || isMap(node) ? step : undefined;
+  if (step === undefined || !isList(node)) return undefined;
+  const index = typeof step === 'number' ? step : indexOfItem(node, step);
+  return index >= 0 && index < node.length ? index : undefined;
 }

@@ -17,7 +17,7 @@ export type Segment =
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
 const BRACKETS = String.raw`\[((?:${QUOTED}|[^\]"'])*)\]`;
 const DOTTED_PART = new RegExp(String.raw`\.?${BRACKETS}|\.([^.[\]]*)`, 'ys');
-const ITEM_KEY = new RegExp(String.raw`\s*([^=,\s"']*)\s*=\s*(${QUOTED}|[^,"']+?)\s*(?:,(?!$)|$)`, 'ys');
+const ITEM_KEY = new RegExp(String.raw`([^=,"']*)=(\s*(?:${QUOTED})\s*|[^,"']+)(?:,(?!$)|$)`, 'ys');
 const ONLY_QUOTED = new RegExp(`^(?:${QUOTED})$`, 's');
 
 /** The segments of a JSON pointer, in which `~1` is a slash and `~0` a tilde. */
@@ -58,9 +58,10 @@ function bracketSegment(inner: string): Segment | undefined {
     return typeof name === 'string' ? { type: 'key', name } : undefined;
   }
   const keys: Draft = {};
-  for (const [, key, text = ''] of scan(inner, ITEM_KEY) ?? []) {
+  for (const match of scan(inner, ITEM_KEY) ?? []) {
+    const [, key = '', text = ''] = match.map((part) => part.trim());
     const value = literal(text);
-    if (value === undefined) return undefined;
+    if (value === undefined || !text || /\s/.test(key)) return undefined;
     put(keys, key || MEMBER, value);
   }
   return Object.keys(keys).length ? { type: 'item', keys } : undefined;

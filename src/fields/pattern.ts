@@ -1,6 +1,6 @@
 // A FIELD as users write it: `.spec.containers[name="web"].image` or `/spec/containers/0/image`, with `*`.
 import { type Json, type JsonMap, equal, isList, isMap, own } from '../manifest/value.ts';
-import { MEMBER, type Path, type Step, isItem } from './path.ts';
+import { MEMBER, type Path, type Step, indexOfItem, isItem } from './path.ts';
 import { type Segment, dottedSegments, pointerSegments } from './pattern-syntax.ts';
 
 export interface Pattern {
@@ -87,7 +87,7 @@ export function covers(pattern: Pattern, path: Path, roots: readonly (Json | und
       return afterKey(pattern, at, step).some((next) => visit(next, depth + 1, children));
     }
     const places = values.filter(isList).map((list) => {
-      const index = typeof step === 'number' ? step : list.findIndex((item) => isItem(item, step));
+      const index = typeof step === 'number' ? step : indexOfItem(list, step);
       return { index, fromEnd: index - list.length, item: list[index] };
     });
     const wanted = indexOf(pattern, segment);

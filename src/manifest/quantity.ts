@@ -12,7 +12,7 @@ const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 // The bounds keep the arithmetic small; they are far beyond any amount that means something.
-const SYNTAX = /^([+-]?)0*(\d{0,400})(?:\.(\d{0,400}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,3}))$/;
+const SYNTAX = /^([+-]?)0*(?!0)(\d{0,400})(?:\.(\d{0,400}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,3}))$/;
 
 /** Reads a quantity as the API server does; undefined if it is not one. */
 export function parseQuantity(written: string): Quantity | undefined {

@@ -24,6 +24,8 @@ export type Node =
   | { readonly type: Block; readonly pipeline: Pipeline; readonly body: Template; readonly otherwise: Template };
 export type Template = readonly Node[];
 
+/** Each word can open a level, and the parser goes down the stack for each. */
+const MAX_WORDS = 1000;
 const BLOCKS = ['if', 'with', 'range'] as const;
 type Block = (typeof BLOCKS)[number];
 const CONSTANTS = new Map<string, Json>([
@@ -35,6 +37,7 @@ const CONSTANTS = new Map<string, Json>([
 /** Reads a template. Throws if it is malformed or calls a function that Go does not build in. */
 export function parseTemplate(text: string): Template {
   const chunks = tokenize(text);
+  if (chunks.flat().length > MAX_WORDS) throw templateError(`there are more than ${MAX_WORDS} words`);
 
   /** The nodes up to an `else` or `end`, and the words of that action. */
   function parseNodes(): { nodes: Node[]; closer?: readonly string[] } {
