@@ -1,8 +1,8 @@
-import { FAILSAFE_SCHEMA, Type, YAMLException, loadAll } from 'js-yaml';
+import { YAMLException } from 'js-yaml';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { Json } from '../manifest/value.ts';
+import { loadAsText } from '../manifest/yaml/as-text.ts';
 import { parseDocuments } from '../manifest/yaml/read.ts';
-import { resolvePlain } from '../manifest/yaml/scalars.ts';
 
 /** Part of a configuration file, read twice: a Go program keeps `1.10` or `on` as text when the field is a string. */
 export interface Written {
@@ -12,24 +12,12 @@ export interface Written {
   readonly value: Json | undefined;
 }
 
-const AS_TEXT = FAILSAFE_SCHEMA.extend({
-  implicit: [
-    new Type('tag:yaml.org,2002:null', {
-      kind: 'scalar',
-      resolve: (text: string | null) => resolvePlain(text ?? '') === null,
-      construct: () => null,
-    }),
-    new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text: string | null) => text === '<<' }),
-  ],
-  explicit: [new Type('', { kind: 'scalar', multi: true })],
-});
-
 /** The first document of a configuration file, which is all that the program reads; undefined if there is none. */
 export function readConfigText(file: string): Written | undefined {
   try {
     // This reading comes first because it enforces the limits on size, depth and aliases.
     const value = parseDocuments(file, '')[0]?.value;
-    const [text = null, ...rest] = loadAll(file, null, { schema: AS_TEXT }) as Json[];
+    const [text = null, ...rest] = loadAsText(file);
     return text === null && !rest.length && !/^\s*[^\s#]/m.test(file) ? undefined : { text, value };
   } catch (error) {
     if (error instanceof FieldwiseError)

@@ -1,5 +1,7 @@
+import { YAMLException } from 'js-yaml';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { Json } from '../manifest/value.ts';
+import { loadAsText } from '../manifest/yaml/as-text.ts';
 import { parseDataDocuments } from '../manifest/yaml/read.ts';
 import { type Change, changesBetween } from './changes.ts';
 
@@ -16,15 +18,31 @@ export function lookInside(changes: readonly Change[]): Change[] {
     const old = documentsIn(before);
     const now = old && documentsIn(after);
     if (!old || !now) return change;
-    const found =
-      old.length === 1 && now.length === 1
-        ? changesBetween(old[0], now[0], undefined)
-        : changesBetween(old, now, undefined);
+    const found = documentChanges(old, now);
+    if (!explainsAll(found, before, after)) return change;
     const format = JSON_START.test(before) && JSON_START.test(after) ? 'json' : 'yaml';
     // Aliases can repeat a text that has aliases itself, and so multiply the work at each level.
     const hasGrown = textLength(found) > textLength([change]);
     return { ...change, inside: { format, changes: hasGrown ? found : lookInside(found) } };
   });
+}
+
+function documentChanges(old: readonly Json[], now: readonly Json[]): Change[] {
+  return old.length === 1 && now.length === 1
+    ? changesBetween(old[0], now[0], undefined)
+    : changesBetween(old, now, undefined);
+}
+
+/** To Kubernetes `1.10` is `1.1`, `NO` is `off`, and a repeated key has its last value. The text's reader may differ. */
+function explainsAll(found: readonly Change[], before: string, after: string): boolean {
+  const fields = new Set(found.map(({ field }) => field));
+  const written = (text: string): Json[] => loadAsText(text).filter((document) => document !== null);
+  try {
+    return documentChanges(written(before), written(after)).every(({ field }) => fields.has(field));
+  } catch (error) {
+    if (error instanceof YAMLException) return false;
+    throw error;
+  }
 }
 
 function textLength(changes: readonly Change[]): number {

@@ -61,11 +61,12 @@ function remainder(change: Change, outer: Path, hides: Hides): Change | undefine
   return changes.length ? { ...change, inside: { ...inside, changes } } : undefined;
 }
 
-/** A value without its hidden parts. Undefined if they were all that it held. */
+/** A value without its hidden parts. Undefined if they were all that it held, unless it is an item of a list. */
 function trimmed(value: Json, path: Path, hides: Hides): Json | undefined {
   if (typeof value !== 'object' || value === null || isEmpty(value)) return value;
   const part = (child: Json, step: string | number): Json | undefined =>
     hides([...path, step]) ? undefined : trimmed(child, [...path, step], hides);
   const rest = isList(value) ? value.map(part).filter((item) => item !== undefined) : mapValues(value, part);
-  return isEmpty(rest) ? undefined : rest;
+  // That an item is there matters by itself: without its one peer, a network rule lets everyone in.
+  return isEmpty(rest) && typeof path.at(-1) === 'string' ? undefined : rest;
 }

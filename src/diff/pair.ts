@@ -9,7 +9,8 @@ export type Pair =
   | { readonly left?: undefined; readonly right: Subject };
 
 /** Pairs manifests by what they name, in the right side's order, and then lists those that only the left has. */
-export function pairByName(left: readonly Subject[], right: readonly Subject[]): Pair[] {
+export function pairByName(given: readonly Subject[], right: readonly Subject[]): Pair[] {
+  const left = asOneFile(given, right);
   const [lefts, rights] = [groupBy(left, (one) => one.key), groupBy(right, (one) => one.key)];
   const partners = new Map<Subject, Subject>();
   for (const [key, group] of rights) pairNamesakes(lefts.get(key) ?? [], group, partners);
@@ -18,6 +19,16 @@ export function pairByName(left: readonly Subject[], right: readonly Subject[]):
     ...right.map((one): Pair => ({ left: partners.get(one), right: one }) as Pair),
     ...left.filter((one) => !paired.has(one)).map((one): Pair => ({ left: one })),
   ];
+}
+
+/** Documents without a kind go by their file's name, but two files that are compared need not have the same one. */
+function asOneFile(left: readonly Subject[], right: readonly Subject[]): readonly Subject[] {
+  const isPlain = ({ identity, nameless }: Subject): boolean => nameless && !identity.kind;
+  const plain = right.find(isPlain);
+  const isOneFile = (side: readonly Subject[]): boolean =>
+    side.every(({ source }) => source.file === side[0]?.source.file);
+  if (!plain || !isOneFile(left) || !isOneFile(right)) return left;
+  return left.map((one) => (isPlain(one) ? { ...one, key: plain.key } : one));
 }
 
 /** Among manifests that share a name, the last ones pair up first, then equal ones, and the rest in their order. */

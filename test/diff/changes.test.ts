@@ -3,11 +3,13 @@ import { expect, test } from 'vitest';
 import { normalize } from '../../src/apiserver/normalize.ts';
 import { type Change, changesBetween } from '../../src/diff/changes.ts';
 import { isItem } from '../../src/fields/path.ts';
+import { parsePattern } from '../../src/fields/pattern.ts';
 import { groupBy } from '../../src/manifest/group-by.ts';
+import { parseManifests } from '../../src/manifest/read.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
 import { deployment } from '../support/arbitrary.ts';
-import { configMap, diffOf } from './sets.ts';
+import { configMap, diffOf, object, rulesIn, suggest } from './sets.ts';
 
 const catalog = createCatalog(await loadBundle());
 const { type } = catalog.find({ apiVersion: 'apps/v1', kind: 'Deployment' })!;
@@ -139,4 +141,30 @@ test('an object that is there twice differs if another one comes last', () => {
   const [one, other] = [configMap('c', { a: '1' }), configMap('c', { a: '2' })];
   expect(diffOf([one, other], [one, other]).objects).toEqual([]);
   expect(diffOf([one, other], [other, one]).objects.at(-1)?.changes).toMatchObject([{ before: '2', after: '1' }]);
+});
+
+test.each([
+  ['tag: 1.10\nport: 1\n', 'tag: 1.1\nport: 2\n'],
+  ['country: NO\nport: 1\n', 'country: off\nport: 2\n'],
+  ['host: a\nhost: c\nport: 1\n', 'host: b\nhost: c\nport: 2\n'],
+])('a difference that only the text of %j shows is not hidden with another', (before, after) => {
+  const ignore = [parsePattern('.data.text.port')];
+  const { objects } = diffOf([configMap('c', { text: before })], [configMap('c', { text: after })], { ignore });
+  expect(objects[0]?.changes).toEqual([
+    { field: '.data.text', path: ['data', 'text'], type: 'changed', before, after },
+  ]);
+});
+
+test('ignoring a label does not hide that a network rule loses its only peer', () => {
+  const policy = (rule: object) =>
+    object('NetworkPolicy', 'n', { apiVersion: 'networking.k8s.io/v1', spec: { podSelector: {}, ingress: [rule] } });
+  const ignore = [parsePattern('.spec.ingress[*].from[*].podSelector.matchLabels.release')];
+  const narrow = policy({ from: [{ podSelector: { matchLabels: { release: 'a' } } }] });
+  expect(diffOf([narrow], [policy({})], { ignore }).objects[0]?.changes).toMatchObject([{ type: 'removed' }]);
+});
+
+test('two files of plain data are compared, whatever their names', () => {
+  const [left, right] = [parseManifests('port: 1', 'old.yaml'), parseManifests('port: 2', 'new.yaml')];
+  expect(diffOf([], [], { left, right }).objects).toMatchObject([{ status: 'changed', changes: [{ field: '.port' }] }]);
+  expect(diffOf([], [], { left, right, rules: rulesIn(suggest([], [], { left, right })) }).objects).toEqual([]);
 });

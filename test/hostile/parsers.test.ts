@@ -18,7 +18,9 @@ const made = (words: readonly string[]) =>
   fc.array(fc.constantFrom(...words), { maxLength: 10 }).map((parts) => parts.join(''));
 const survives = <T>(inputs: fc.Arbitrary<T>, count: number, call: (input: T) => unknown) =>
   fc.assert(
-    fc.asyncProperty(inputs, async (input) => void (await resultOrRefusal(() => call(input)))),
+    fc.asyncProperty(inputs, async (input) => {
+      await resultOrRefusal(() => call(input));
+    }),
     runs(count),
   );
 
@@ -37,13 +39,18 @@ test('YAML and JSON are refused, or read as values that have a line and can be w
   const texts = fc.oneof(garbled(YAML, YAML_WORDS), garbled(JSON_TEXT, YAML_WORDS), made(['a', ...YAML_WORDS]));
   const property = fc.asyncProperty(texts, async (text) => {
     const manifests = await resultOrRefusal(() => parseManifests(text, 'in'));
-    if (typeof manifests === 'string') return void expect(manifests).toMatch(/^in:\d+: /);
-    for (const { object, source } of manifests) {
-      expect(source.line).toBeGreaterThan(0);
-      expect(parseYaml(formatYaml(object), 'out')).toEqual(object);
-    }
+    if (typeof manifests === 'string') expect(manifests).toMatch(/^in:\d+: /);
+    else
+      for (const { object, source } of manifests) {
+        expect(source.line).toBeGreaterThan(0);
+        expect(parseYaml(formatYaml(object), 'out')).toEqual(object);
+      }
   });
   await fc.assert(property, runs(1000));
+});
+
+test('documents that are parted by bare carriage returns are refused for that', () => {
+  expect(() => parseManifests('kind: A\r---\rkind: B\r', 'in')).toThrow(/save it with LF or CRLF/);
 });
 
 test('a field is refused, or covers each place that it names', async () => {

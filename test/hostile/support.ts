@@ -63,11 +63,27 @@ export async function applied(objects: readonly any[], client = CLIENTS[0]): Pro
   return (await planOf(read(objects), [], client, { showSecrets: true })).objects.map(({ result }) => result);
 }
 
-const ODD_VALUES = [
-  ...[null, '', 'x', '*', '(', '\n', '1e999', '50%', true, 0, -1, 1.5, 2 ** 31, 1e300, 9007199254740993n],
-  ...[[], [null], [[]], ['x', 'x'], [{}, {}], [{ name: 1 }], {}, { a: null }, { name: {} }, { type: 'array' }],
-  ...['__proto__', 'constructor', 'toString'].flatMap((key) => [key, [key], JSON.parse(`{"${key}":{"a":1}}`)]),
+const ODD_SCALARS = [
+  null,
+  '',
+  'x',
+  '*',
+  '(',
+  '\n',
+  '1e999',
+  '50%',
+  true,
+  0,
+  -1,
+  1.5,
+  2 ** 31,
+  1e300,
+  9007199254740993n,
 ];
+const ODD_LISTS = [[], [null], [[]], ['x', 'x'], [{}, {}], [{ name: 1 }]];
+const ODD_MAPS = [{}, { a: null }, { name: {} }, { type: 'array' }];
+const INHERITED = ['__proto__', 'constructor', 'toString'].flatMap((key) => [key, [key], JSON.parse(`{"${key}":{}}`)]);
+const ODD_VALUES = [...ODD_SCALARS, ...ODD_LISTS, ...ODD_MAPS, ...INHERITED];
 
 function placesIn(value: any, path: string[] = []): string[][] {
   if (typeof value !== 'object' || value === null) return [];
@@ -107,7 +123,7 @@ export const garbled = (original: string, words: readonly string[]) =>
     .map((edits) => edits.reduce((text, [at, cut, word]) => text.slice(0, at) + word + text.slice(at + cut), original));
 
 export const YAML_WORDS = [
-  ...'{}[],:-?|>&*!%@`#"\'\\ \t\n\r\0\u0085\u2028\ufeff'.split(''),
-  ...['&a ', '*a', '<<: ', '!!binary ', '!!int ', '!!map ', '!x ', '\n---\n', '\n...\n', '\n  ', '- ', ': ', '? '],
-  ...['|+9\n', '.nan', '0x', '1e999', '99999999999999999999', '__proto__: ', '\\u', '\\x', '{{ a }}', '%YAML 1.2\n'],
-];
+  '{}[],:-?|>&*!%@`#"\'\\ \t\n\r\0\u0085\u2028\ufeff'.split(''),
+  ['&a ', '*a', '<<: ', '!!binary ', '!!int ', '!!map ', '!x ', '\n---\n', '\n...\n', '\n  ', '- ', ': ', '? '],
+  ['|+9\n', '.nan', '0x', '1e999', '99999999999999999999', '__proto__: ', '\\u', '\\x', '{{ a }}', '%YAML 1.2\n'],
+].flat();

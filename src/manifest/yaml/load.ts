@@ -115,8 +115,11 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
   // js-yaml counts a scalar as a level, and often as two.
   const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
   const [root = null, ...rest] = loadAll(text, null, options) as Json[];
-  if (rest.some((value) => value !== null))
-    fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', endMarkerLine(text));
+  if (rest.some((value) => value !== null)) {
+    const marker = text.split('\n').findIndex((line) => line.startsWith('...'));
+    if (marker >= 0) fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', marker);
+    fail('a line ends without a line feed, so kubectl would drop the documents after it; save it with LF or CRLF', 0);
+  }
   return { root, hasAliases, keys, starts };
 }
 
@@ -131,10 +134,6 @@ function endsInColon({ input, position, tag }: ParserState): boolean {
 function isKey({ input, position, lineStart, lineIndent }: ParserState): boolean {
   COLON.lastIndex = position;
   return position > lineStart + lineIndent && COLON.test(input);
-}
-
-function endMarkerLine(text: string): number {
-  return text.split('\n').findIndex((line) => line.startsWith('...'));
 }
 
 /** js-yaml's reason, less any part of the input that it quotes. */
