@@ -36,6 +36,18 @@ const FORMAT_VERSION = 1;
 
 const EXTENT = { kind: v.string(), namespace: v.string(), name: v.string() };
 const WORDS = v.array(v.string());
+const WORD = v.optional(v.string());
+const NESTED: v.GenericSchema = v.lazy(() => DEFINITION);
+/** The members of a schema that are taken on trust when it is linked. */
+const DEFINITION = v.looseObject({
+  properties: v.optional(v.record(v.string(), NESTED)),
+  additionalProperties: v.optional(v.union([v.boolean(), NESTED])),
+  items: v.optional(NESTED),
+  'x-kubernetes-list-map-keys': v.optional(WORDS),
+  'x-kubernetes-patch-merge-key': WORD,
+  'x-kubernetes-patch-strategy': WORD,
+  go: WORD,
+});
 const HEADER = v.object({
   takenAt: v.pipe(
     v.string(),
@@ -62,7 +74,10 @@ const HEADER = v.object({
     ),
     unavailable: WORDS,
     types: v.record(v.string(), v.string()),
-    definitions: v.record(v.string(), v.custom<JsonMap>(isMap)),
+    definitions: v.record(
+      v.string(),
+      v.custom<JsonMap>((one) => isMap(one) && v.is(DEFINITION, one)),
+    ),
   }),
 });
 

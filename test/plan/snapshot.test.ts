@@ -52,6 +52,7 @@ describe('format 1', () => {
   test.each([
     ['SNAPSHOT_DAMAGED', text.slice(0, text.lastIndexOf('\n{'))],
     ['SNAPSHOT_DAMAGED', text.replace('"scope":[', '"scope":[1,')],
+    ['SNAPSHOT_DAMAGED', text.replace(/("x-kubernetes-list-map-keys":)\[.*?\]/, '$1true')],
     ['SNAPSHOT_VERSION', text.replace('"formatVersion":1', '"formatVersion":2')],
   ])('is refused with %s when it cannot be trusted', (code, content) => {
     expect(() => read(content)).toThrow(expect.objectContaining({ code }));

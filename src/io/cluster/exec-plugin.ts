@@ -41,20 +41,22 @@ export async function runPlugin(target: Target, env: Environment): Promise<Issue
 
   const spec = { ...(at(exec, 'provideClusterInfo') === true && { cluster: clusterInfo(target) }), interactive };
   const variables = listAt(exec, 'env').map((entry) => [stringAt(entry, 'name'), stringAt(entry, 'value')] as const);
-  const child = spawn(command, listAt(exec, 'args') as readonly string[], {
-    env: {
-      ...env,
-      ...Object.fromEntries(variables),
-      KUBERNETES_EXEC_INFO: formatJson({ kind: 'ExecCredential', apiVersion, spec }),
-    },
-    stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+  // Some failures to start are thrown at once, in words that quote the arguments.
+  const run = async (): Promise<[(number | string | null)[], string]> => {
+    const child = spawn(command, listAt(exec, 'args') as readonly string[], {
+      env: {
+        ...env,
+        ...Object.fromEntries(variables),
+        KUBERNETES_EXEC_INFO: formatJson({ kind: 'ExecCredential', apiVersion, spec }),
+      },
+      stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
+    });
+    return Promise.all([once(child, 'close'), text(child.stdout)]);
+  };
+  const [[exitCode, signal], output] = await run().catch(({ code }: NodeJS.ErrnoException) => {
+    if (code !== 'ENOENT') throw failure(`could not be started (${code})`, 'Check that it is a program you may run.');
+    throw failure('was not found', stringAt(exec, 'installHint').trim() || 'Install it, or put it on the PATH.');
   });
-  const [[exitCode, signal], output] = await Promise.all([once(child, 'close'), text(child.stdout)]).catch(
-    ({ code }: NodeJS.ErrnoException) => {
-      if (code !== 'ENOENT') throw failure(`could not be started (${code})`, 'Check that it is a program you may run.');
-      throw failure('was not found', stringAt(exec, 'installHint').trim() || 'Install it, or put it on the PATH.');
-    },
-  );
   if (exitCode !== 0) throw failure(signal ? `was stopped by ${signal}` : `failed with exit code ${exitCode}`);
 
   const credential = parseResponse(output);
