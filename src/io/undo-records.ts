@@ -45,10 +45,18 @@ export async function readRecord(name: string, env: Environment = process.env): 
   return parseRecord(await readText(file), file);
 }
 
+function namesIn(folder: string): string[] {
+  try {
+    return existsSync(folder) ? readdirSync(folder) : [];
+  } catch (error) {
+    throw fileError('read', `the undo records in ${folder}`, error);
+  }
+}
+
 /** This cluster's latest repair. An undo does not count, so that running one twice does not redo the repair. */
 export async function latestRecord(server: string, env: Environment = process.env): Promise<UndoRecord> {
   const folder = folderOf(env);
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => /^\d{8}T.*(?<!-undo)\.json$/.test(name)) : [];
+  const names = namesIn(folder).filter((name) => /^\d{8}T.*(?<!-undo)\.json$/.test(name));
   for (const name of names.sort().reverse()) {
     const record = await readRecord(join(folder, name), env);
     if (record.server === server) return record;

@@ -73,12 +73,16 @@ export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[
 /** The places that patterns name, whether the object has them or they are only owned, as a `false` can be. */
 export function rootsNamed(patterns: readonly Pattern[], subject: Subject): FieldSet {
   const owned = patterns.length ? members(fieldsOf(subject.holders)) : [];
-  return setOf(
-    patterns.flatMap((pattern) => [
-      ...piecesNamed(pattern, subject).map(({ keys }) => keys),
-      ...owned.filter((keys) => covers(pattern, pathOf(keys), [subject.object])),
-    ]),
-  );
+  const named = patterns.flatMap((pattern) => [
+    ...piecesNamed(pattern, subject).map(({ keys }) => keys),
+    ...owned.filter((keys) => covers(pattern, pathOf(keys), [subject.object])),
+  ]);
+  // A Secret's key may be owned as stringData.
+  const sent = named
+    .filter((keys) => keys[0] === 'f:data')
+    .map((keys) => keys.with(0, 'f:stringData'))
+    .filter((keys) => subject.holders.some(({ fields }) => !isNone(subset(fields, keys))));
+  return setOf([...named, ...sent]);
 }
 
 /** The paths of a set that are at or below any of the roots. */

@@ -147,9 +147,12 @@ async function drop({ subject, applier, manifest, piece, parts }: Question): Pro
   const { entries } = takeover(subject, { to: applier.manager, from, roots });
   const after = await rehearse(subjectOf(withEntries(subject.object, entries), subject), applier, rest);
   if (!after.result || after.errors.length || equal(valueAt(after.result, path), piece.value)) return kept;
+  const left = valueAt(after.result, path);
+  const reset =
+    left === undefined || typeof left === 'object' || isSensitive(subject.object) ? '' : ` It then becomes ${left}.`;
   const otherwise = [
     { text: 'Become its only owner.', command: takeoverCommand(subject, applier.manager, from, [pathOf(keys)]) },
-    { text: `Apply the manifest without it.${after.restartsPods ? ' Pods restart.' : ''}` },
+    { text: `Apply the manifest without it.${reset}${after.restartsPods ? ' Pods restart.' : ''}` },
   ];
   return { ...kept, otherwise };
 }

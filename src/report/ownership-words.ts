@@ -71,6 +71,8 @@ export function describeDrop(field: ExplainedField, drop: IfDropped, applier: Ma
   if (drop.outcome !== 'kept') return (drop.outcome === 'removed' ? 'it is removed' : `it becomes ${value}`) + restarts;
   const others = field.owners.filter((one) => describeOwner(one) !== describeOwner(applier));
   if (others.length) return `it stays, since it is owned by ${listOf(others.map(describeOwner))}`;
+  if (field.path[0] === 'data' && field.inManifest)
+    return 'it stays, since it is sent as stringData, and an apply leaves the data that was made of that';
   if (field.origin === 'unowned') return 'it stays, since an apply removes only what its manager owns';
   return `it stays, since ${applier.method === 'client-side' && !field.inManifest && !field.isDefault ? 'a client-side apply removes only what it last sent' : 'the server puts it back'}`;
 }

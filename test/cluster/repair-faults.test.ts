@@ -9,7 +9,7 @@ import { ROOT, folder, runBuilt } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
 import { sharedCluster } from '../support/cluster.ts';
 import { failure, startFaultProxy } from '../support/fault-proxy.ts';
-import { claimsIn, managersIn, workbench } from '../support/ownership.ts';
+import { claimsIn, deployment, managersIn, workbench } from '../support/ownership.ts';
 
 const REAL_PATCH = /^PATCH (?!.*dryRun)/;
 
@@ -112,6 +112,23 @@ test('a takeover that cannot remove a key of stringData prints the patch that do
   expect(Object.keys((await apply('ci', secret({ kept: 'hunter2' }))).data)).toEqual(['kept', 'stray']);
   await paste(report.objects[0].nextApply.strays[0].command);
   expect(Object.keys((await get('secrets', 's')).data)).toEqual(['kept']);
+});
+
+test('a key that was sent as stringData goes once it is taken over by name, as why says', async () => {
+  const { apply, json, paste } = await workbench(sharedCluster());
+  const secret = (stringData: object) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData });
+  await apply('ci', secret({ kept: 'a', stray: 'b' }));
+  await paste((await json('why secret/s .data.stray')).objects[0].fields[0].ifDropped.otherwise[0].command);
+  expect(Object.keys((await apply('ci', secret({ kept: 'a' }))).data)).toEqual(['kept']);
+});
+
+test('why says so when its way to remove a field resets it instead', async () => {
+  const { apply, patch, json, paste } = await workbench(sharedCluster());
+  await apply('ci', deployment('web'));
+  await patch('kubectl-edit', 'deployments', 'web', { spec: { replicas: 4 } });
+  const [take, then] = (await json('why deploy/web .spec.replicas')).objects[0].fields[0].ifDropped.otherwise;
+  await paste(take.command);
+  expect(then.text).toContain(`It then becomes ${(await apply('ci', deployment('web'))).spec.replicas}.`);
 });
 
 test('k8s-mf removes entries, even the last, and names what is left unowned', async () => {

@@ -5,8 +5,10 @@ import { expect, test } from 'vitest';
 import { setOf } from '../../src/fields/field-set.ts';
 import { keysOf } from '../../src/fields/fields-v1.ts';
 import { parsePattern } from '../../src/fields/pattern.ts';
+import { latestRecord } from '../../src/io/undo-records.ts';
 import { withEntries } from '../../src/managers/entries.ts';
 import { BUILT_IN_MANAGERS as managers } from '../../src/managers/table.ts';
+import { FieldwiseError } from '../../src/manifest/errors.ts';
 import { commandLine } from '../../src/ownership/commands.ts';
 import { findingsOf } from '../../src/ownership/findings.ts';
 import { carryOut, decide } from '../../src/ownership/repairs/batch.ts';
@@ -17,6 +19,7 @@ import { undo } from '../../src/ownership/repairs/undo.ts';
 import { fieldsOf, subjectOf } from '../../src/ownership/subject.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
+import { fieldwise, folder } from '../support/cli.ts';
 
 const setting = { catalog: createCatalog(await loadBundle()), managers };
 const BARE = {
@@ -93,6 +96,41 @@ test.each([
   [['argocd-controller Apply data/a', 'helm Update data/b'], ['COMPETING_APPLIERS']],
 ])('the findings of %j are %j', (lines, codes) => {
   expect(findingsOf(owned(...lines).object, setting).map(({ code }) => code)).toEqual(codes);
+});
+
+test('a takeover spares what looks like an operator, unless it is named', () => {
+  const { holders } = owned('ci Apply data/a', 'tidy Apply metadata/finalizers', 'op Apply data/b', 'old Apply data/c');
+  const status = { ...holders.find(({ manager }) => manager === 'op')!, subresource: 'status' };
+  const subject = subjectOf(withEntries(BARE, [...holders, { ...status, fields: setOf([['f:status']]) }]), setting);
+  const left = (from: string[]) =>
+    repairFor({ command: 'takeover', to: 'ci', from, fields: [] })(subject)
+      .entries.flatMap(({ manager, subresource }) => (subresource ? [] : manager))
+      .sort();
+  expect(left([])).toEqual(['ci', 'op', 'tidy']);
+  expect(left(['op', 'tidy'])).toEqual(['ci', 'old']);
+});
+
+test('what was done is reported although the undo record cannot be trimmed', async () => {
+  const job = await decide(owned('ci Apply data/a', 'kubectl-edit Update data/b'), takeover('ci'));
+  const reason = { code: 'PATCH_REFUSED', message: '' };
+  const store = {
+    read: async () => ({ status: 'absent' as const }),
+    replace: async () => ({ status: 'refused' as const, reason }),
+  };
+  const record = (objects: readonly unknown[]) => {
+    if (!objects.length) throw new FieldwiseError('FILE', 'the disk is full');
+  };
+  expect(await carryOut([job], { store, reviewed: false, record })).toMatchObject([{ errors: [reason] }]);
+});
+
+test('a folder of undo records that cannot be read is an error', async () => {
+  const env = { XDG_STATE_HOME: folder({ fieldwise: 'a file' }) };
+  await expect(latestRecord('https://cluster.example', env)).rejects.toBeInstanceOf(FieldwiseError);
+});
+
+test('an empty selector does not select every object', async () => {
+  const { code, stderr } = await fieldwise(['takeover', 'deploy', '-l', '', '--to', 'ci', '--yes']);
+  expect([code, stderr]).toEqual([2, expect.stringContaining('the selector of -l is empty')]);
 });
 
 test('after a lost race, a repair does no more than a person agreed to', async () => {

@@ -55,6 +55,8 @@ function usage(message: string): FieldwiseError {
 
 function parseWords(words: readonly string[], flags: ObjectFlags, saved: boolean): Wanted[] {
   const [first, ...names] = words;
+  // An unset shell variable must not select every object.
+  if (flags.selector?.trim() === '') throw usage('the selector of -l is empty');
   const wide = flags.all === true || flags.selector !== undefined || flags.allNamespaces === true;
   if (first === undefined) {
     if (saved) return [];

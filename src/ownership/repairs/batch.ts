@@ -63,7 +63,12 @@ export async function carryOut(jobs: readonly Job[], ports: BatchPorts): Promise
     ports.onProgress?.('Repairing', results.size, pending.length);
   }
   for (const job of pending) if (!results.has(job)) records.delete(job);
-  if (records.size < pending.length) save();
+  try {
+    if (records.size < pending.length) save();
+  } catch (error) {
+    // The untrimmed record undoes the batch as well, and what was done has to be reported.
+    if (!(error instanceof FieldwiseError)) throw error;
+  }
   return jobs.map((job) => results.get(job) ?? job.shown);
 }
 

@@ -1,6 +1,6 @@
-import { type FieldSet, NONE, isNone, setOf, subset } from '../../fields/field-set.ts';
+import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../fields/field-set.ts';
 import { sameOwner } from '../../managers/entries.ts';
-import { ANNOTATION_KEEPER, type Holder, isAutomatic } from '../../managers/roles.ts';
+import { ANNOTATION_KEEPER, type Holder, hasContent, isAutomatic } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { takeoverCommand } from '../commands.ts';
 import { trace } from '../origins.ts';
@@ -20,11 +20,13 @@ export interface Takeover {
 /** Merges other managers' entries into one manager's. */
 export function takeover(subject: Subject, { to, from, roots }: Takeover): Decision {
   const { holders } = subject;
-  const isSource = ({ manager, category, subresource }: Holder): boolean => {
+  const isSource = (holder: Holder): boolean => {
+    const { manager, category, subresource } = holder;
     // An applier cannot own the status.
     if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
     const isSpared = manager === ANNOTATION_KEEPER && to === 'kubectl';
-    return !subresource && !isSpared && (manager === to || ['applier', 'manual', 'legacy'].includes(category));
+    const isTaken = ['applier', 'manual', 'legacy'].includes(category) && !mayBeController(holder, holders);
+    return !subresource && !isSpared && (manager === to || isTaken);
   };
   const candidates = holders.filter(isSource);
   // A client-side applier stays one. Its tool folds its entry when it switches.
@@ -48,7 +50,7 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   const caveats = [
     ...(decision.caveats ?? []),
     ...namesOf(rivals).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
-    ...namesOf(roots || from.length ? [] : staying.filter(({ category }) => category === 'unknown')).map((name) =>
+    ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, holders))).map((name) =>
       notice(
         'UNKNOWN_MANAGER',
         `${name} may be a controller, so it keeps its fields; name it with --from to take them`,
@@ -65,16 +67,30 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   return { ...decision, caveats };
 }
 
+/** An operator applies server-side too. What gives it away is a finalizer with nothing else, or its writing the status. */
+function mayBeController(holder: Holder, holders: readonly Holder[]): boolean {
+  if (holder.category === 'unknown') return true;
+  if (!holder.guessed || holder.method !== 'server-side') return false;
+  const finalizes = !hasContent(holder) && !isNone(subset(holder.fields, ['f:metadata', 'f:finalizers']));
+  return (
+    finalizes || holders.some(({ manager, subresource }) => manager === holder.manager && subresource === 'status')
+  );
+}
+
 function notice(code: string, message: string): Notice {
   return { code, message };
 }
 
 /** What has no owner, with the list items that hold it. A default counts only below roots, which the user named. */
 function orphans(subject: Subject, roots: FieldSet | undefined): FieldSet {
-  const adoptable = trace(subject).filter(({ origin }) => origin === 'unowned' || (roots && origin === 'default'));
+  const owned = fieldsOf(subject.holders);
+  // Whoever applies a Secret's stringData does not own the data that it becomes, and so never removes that.
+  const isCopy = (keys: Keys): boolean => keys[0] === 'f:data' && isNone(subset(owned, keys));
+  const adoptable = trace(subject).filter(
+    ({ origin, keys }) => origin === 'unowned' || (roots && (origin === 'default' || isCopy(keys))),
+  );
   const all = setOf(adoptable.map(({ keys }) => keys));
   const leaves = roots ? within(all, roots) : all;
-  const owned = fieldsOf(subject.holders);
   const pieces = piecesOf(subject.object, subject.type).filter(
     ({ keys, whole }) =>
       !isNone(subset(leaves, keys)) && (whole || (keys.at(-1)?.startsWith('k:') && !subset(owned, keys).member)),
