@@ -36,6 +36,18 @@ export interface LiveState {
   readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
   /** Each kind that can be listed and written, once, in its preferred version. */
   readonly kinds: () => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
+  /** What `kinds` leaves out because it could not be read: a kind, or the apiVersion of an API that is down. */
+  readonly gaps?: (namespace?: string) => Promise<readonly Gap[]>;
+}
+
+export type Gap = Notice & { readonly kind: string };
+
+export function apiDown(apiVersion: string): Gap {
+  return {
+    kind: apiVersion,
+    code: 'CLUSTER_API_UNAVAILABLE',
+    message: `the cluster's API ${apiVersion} does not answer`,
+  };
 }
 
 /** Every object that a query finds, for a caller that needs them all at once. */

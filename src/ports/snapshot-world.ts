@@ -4,7 +4,15 @@ import { formatJson } from '../manifest/json-text.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { clusterCatalog } from '../schema/cluster-catalog.ts';
 import { isCrd } from '../schema/crd.ts';
-import { type Found, type KindName, type ListQuery, type LiveState, MASKED_SECRET } from './live-state.ts';
+import {
+  type Found,
+  type Gap,
+  type KindName,
+  type ListQuery,
+  type LiveState,
+  MASKED_SECRET,
+  apiDown,
+} from './live-state.ts';
 import { type SavedOptions, savedState } from './saved-world.ts';
 import { type Extent, MASKED, type Snapshot } from './snapshot.ts';
 import type { World } from './world.ts';
@@ -47,6 +55,11 @@ function indexOf<T extends Extent>(extents: readonly T[]): (identity: Identity) 
   };
 }
 
+function gapOf({ kind, reason }: Snapshot['unreadable'][number]): Gap {
+  const code = reason.includes(' is forbidden') ? 'CLUSTER_FORBIDDEN' : 'UNREADABLE';
+  return { kind, code, message: `when the snapshot was taken: ${reason}` };
+}
+
 function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot): LiveState {
   const hasMask = (object: JsonMap): boolean => masked && isSensitive(object) && formatJson(object).includes(MASKED);
   const saved = savedState(objects, (object) => (hasMask(object) ? [MASKED_SECRET] : []));
@@ -81,6 +94,12 @@ function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot):
 
   return {
     kinds: saved.kinds,
+    gaps(namespace) {
+      const missed = unreadable.filter(
+        (one) => !namespace || (served.get(one.kind)?.namespaced && ['', namespace].includes(one.namespace)),
+      );
+      return Promise.resolve([...schemas.unavailable.map(apiDown), ...missed.map(gapOf)]);
+    },
     async read(identities) {
       const answers = await saved.read(identities);
       return identities.map((identity, index): Found => {

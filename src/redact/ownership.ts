@@ -27,7 +27,8 @@ export interface RepairReport extends Report<RepairedObject> {
 export interface AuditReport {
   readonly formatVersion: 1;
   readonly summary: Readonly<Record<Severity | 'objects' | 'untracked', number>>;
-  /** The kinds that were not audited, and why. */
+  readonly caveats: readonly Notice[];
+  /** The kinds that were not audited, and why. For an API that is down, `kind` is its apiVersion. */
   readonly skipped: readonly (Notice & { readonly kind: string })[];
   readonly findings: readonly Finding[];
 }

@@ -21,6 +21,8 @@ export interface AuditInput {
 const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
 /** Nobody applies these, and listing some of them is slow or draws a warning. */
 const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
+/** Metrics are no objects, and their servers are often down. */
+const METRICS_API = /(?:^|\.)metrics\.k8s\.io\//;
 /** With these, the other kinds can still be read. */
 const LOCAL_FAULT =
   /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT))$/;
@@ -61,6 +63,8 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     }
   };
   await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work));
+  for (const gap of (await world.live.gaps?.(namespace)) ?? [])
+    if (!METRICS_API.test(gap.kind)) skipped.set(gap.kind, gap);
   if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
   const counts = SEVERITIES.map((severity) => [severity, findings.filter((one) => one.severity === severity).length]);
@@ -68,6 +72,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   return redactAudit({
     formatVersion: 1,
     summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
+    caveats: world.caveats ?? [],
     skipped: [...skipped.values()].sort((left, right) => (left.kind < right.kind ? -1 : 1)),
     findings: findings.sort((left, right) => Number(place(left) > place(right)) - Number(place(left) < place(right))),
   });

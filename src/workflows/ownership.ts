@@ -8,6 +8,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import { blameObject, ownershipCaveats } from '../ownership/blame.ts';
 import { cleanManifest } from '../ownership/clean.ts';
 import { extractManifest } from '../ownership/extract.ts';
+import { isMasked, withStandIns } from '../ownership/masked.ts';
 import { piecesNamed } from '../ownership/places.ts';
 import { rehearse } from '../ownership/rehearse.ts';
 import { type Subject, appliersOf, namesOf, subjectOf } from '../ownership/subject.ts';
@@ -57,7 +58,7 @@ async function trackedSubjects(input: OwnershipInput): ReturnType<typeof subject
   const found = await subjectsOf(input);
   if (input.world.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
     throw noManagedFields(describeAll(found.subjects));
-  return found;
+  return { ...found, caveats: [...(input.world.caveats ?? []), ...found.caveats] };
 }
 
 export function describeAll(subjects: readonly Subject[]): string {
@@ -94,7 +95,9 @@ export async function why(
   input: OwnershipInput & { readonly field: Pattern; readonly manager?: string },
 ): Promise<Redacted<WhyReport>> {
   const { field, manager } = input;
-  const { subjects, caveats } = await trackedSubjects(input);
+  const masked = new Set(input.objects.filter((object) => isMasked(object, input.world)));
+  const usable = input.objects.map((object) => (masked.has(object) ? withStandIns(object) : object));
+  const { subjects, caveats } = await trackedSubjects({ ...input, objects: usable });
   const objects: Explained[] = [];
   for (const subject of subjects) {
     const pieces = piecesNamed(field, subject);
@@ -104,8 +107,14 @@ export async function why(
   if (!objects.length) throw noSuchField(field, subjects);
   if (manager !== undefined && !objects.some(({ applier }) => applier))
     throw noSuchManager(`applier named ${manager}`, subjects);
-  return redactWhy({ formatVersion: 1, caveats, objects }, input);
+  // A stand-in must not pass for the value.
+  return redactWhy({ formatVersion: 1, caveats, objects }, { showSecrets: input.showSecrets && !masked.size });
 }
+
+const MASKED_MANIFEST: Notice = {
+  code: 'MASKED_SECRET',
+  message: 'its values are masked in the snapshot, so this manifest cannot be applied; extract it from the cluster',
+};
 
 /** The manifests that a manager or a category implies. They keep the values of Secrets. */
 export async function extract(input: ExtractInput): Promise<Extracted[]> {
@@ -122,7 +131,8 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
     const sent = appliers.length ? appliers : chosen;
     const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
     const effects = manager !== undefined && sent[0] ? await sideEffects(subject, sent[0], object) : [];
-    extracted.push({ object, caveats: [...caveats, ...ownershipCaveats(subject), ...effects] });
+    const masks = isMasked(object, input.world) ? [MASKED_MANIFEST] : [];
+    extracted.push({ object, caveats: [...caveats, ...ownershipCaveats(subject), ...effects, ...masks] });
   }
   if (extracted.length) return extracted;
   throw noSuchManager(manager === undefined ? `manager in the category ${category}` : `manager ${manager}`, subjects);

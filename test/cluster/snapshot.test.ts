@@ -86,6 +86,15 @@ test('the file is private and holds no secret', async () => {
   expect(readFileSync(file, 'utf8')).not.toMatch(/hunter2|aHVudGVy/);
 });
 
+test('listing every kind draws no warning, and a misspelt namespace does not pass', async () => {
+  expect((await onCluster(cluster, ['audit', '-n', namespace])).stderr).toBe('');
+  expect((await onCluster(cluster, ['snapshot', '-n', namespace])).stderr).not.toContain('deprecated');
+  const file = join(folder(), 'snapshot.json');
+  const taken = await onCluster(cluster, ['snapshot', '-n', 'misspelt', '--output-file', file]);
+  expect(taken.stderr).toContain('there is no namespace misspelt');
+  expect((await onCluster(NO_CLUSTER, ['audit', '-n', 'misspelt', '--live', file])).code).toBe(2);
+});
+
 test('a snapshot that fails leaves the old file as it was', async () => {
   const [proxy, dir] = [await startFaultProxy(cluster), folder({ 'old.json': 'old' })];
   proxy.inject(/deployments/, failure(401, 'Unauthorized'));

@@ -12,7 +12,8 @@ import { withWorld } from './world.ts';
 export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
   const managers = await readManagers(flags.managers);
   const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
-  const result = await withWorld({ ...flags, live: sources.length ? sources : undefined }, async (world, cluster) => {
+  const live = sources.length ? sources : undefined;
+  const result = await withWorld({ ...flags, live, sweeps: true }, async (world, cluster) => {
     const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
     const report = await audit({
       world,
@@ -21,7 +22,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
       managers,
       clusterFlags: clusterFlagsOf(flags),
     });
-    if (!cluster || !namespace || report.summary.objects) return report;
+    if (world.origin === 'objects' || !namespace || report.summary.objects) return report;
     // A gate must not pass on a misspelt namespace.
     const [found] = await world.live.read([{ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }]);
     if (found?.status !== 'absent') return report;

@@ -40,8 +40,10 @@ export async function runExtract(words: readonly string[], flags: ExtractFlags):
   const { manager, category, clean, includeDefaults } = flags;
   const choice = { manager, category, clean, includeDefaults };
   const results = await withObjects(words, flags, (input) => extract({ ...input, ...choice }));
-  for (const { object, caveats } of results)
-    for (const caveat of caveats) warn(`${label(identityOf(object))}: ${describeNotice(caveat)}`);
+  const notes = results.flatMap(({ object, caveats }) =>
+    caveats.map((one) => (one.code === 'SNAPSHOT_AGE' ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
+  );
+  for (const note of new Set(notes)) warn(note);
   const items = results.map(({ object }) => object);
   const whole = items.length === 1 ? items[0] : { apiVersion: 'v1', kind: 'List', items };
   print(flags.output === 'json' ? `${formatJson(whole, 2)}\n` : formatYamlStream(items));

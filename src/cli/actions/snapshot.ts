@@ -17,7 +17,7 @@ import { withWorld } from './world.ts';
 export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
   const manifests = flags.filename && (await readManifests(flags.filename)).map(({ object }) => object);
   const takenAt = new Date().toISOString().replace(/\.\d+/, '');
-  const taken = await withWorld(flags, async (world, connected) => {
+  const taken = await withWorld({ ...flags, sweeps: !manifests }, async (world, connected) => {
     const cluster = connected as Client;
     const bundle = await loadNearestBundle((await cluster.version()).kubeVersion);
     return snapshot({
@@ -36,7 +36,14 @@ export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
   }
   if (flags.outputFile === undefined) for (const line of formatSnapshot(taken)) print(line);
   else writePrivateFile(flags.outputFile, formatSnapshot(taken));
+  if (!manifests && !flags.allNamespaces) warnOfNoNamespace(taken);
   report(taken, flags.outputFile);
+}
+
+/** That is right before a first apply, and otherwise a misspelling. */
+function warnOfNoNamespace({ scope, objects }: Snapshot): void {
+  const asked = scope.find(({ kind }) => kind === 'Namespace');
+  if (asked && !objects.some(({ kind }) => kind === 'Namespace')) warn(`there is no namespace ${asked.name}`);
 }
 
 function report({ objects, masked, unreadable, schemas }: Snapshot, file: string | undefined): void {

@@ -13,9 +13,10 @@ import { defaultNamespace } from './namespace.ts';
 /**
  * Runs a task in the world that the flags name: `--live`, or else the cluster, whose client it is given too.
  * A line of progress may be on the terminal until the task ends, so print the result afterwards.
+ * A task that `sweeps` lists every kind, so the server's warnings about deprecated ones are none of the user's doing.
  */
 export async function withWorld<T>(
-  flags: WorldFlags,
+  flags: WorldFlags & { readonly sweeps?: boolean },
   task: (world: World, cluster?: Client) => Promise<T>,
 ): Promise<T> {
   const crds = (await readSources(flags.crds ?? [])).map(({ object }) => object);
@@ -30,7 +31,7 @@ export async function withWorld<T>(
     progress.clear();
     warn(message);
   };
-  const cluster = await connect({ ...flags, onWarning });
+  const cluster = await connect({ ...flags, onWarning: flags.sweeps ? undefined : onWarning });
   try {
     return await task(clusterWorld(cluster, { ...flags, crds, onProgress: progress.update }), cluster);
   } finally {

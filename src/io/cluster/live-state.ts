@@ -2,7 +2,7 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import { type Found, type KindName, type LiveState, spoilsOnlyItself } from '../../ports/live-state.ts';
+import { type Found, type KindName, type LiveState, apiDown, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { Client } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
 import { resolveKind } from './resolve.ts';
@@ -38,6 +38,7 @@ export function clusterState(client: Client): LiveState {
       );
       return [...groupBy(listable, groupKind).values()].flatMap((versions) => versions.slice(0, 1));
     },
+    gaps: async () => (await client.discovery()).unavailable.map(apiDown),
   };
 }
 
@@ -46,7 +47,8 @@ function servedAs(discovery: Discovery, name: KindName): Resource | FieldwiseErr
   const lookup = resolveKind(discovery, name);
   if (lookup.outcome === 'served') return lookup.resource;
   if (lookup.outcome === 'not-served') return lookup.otherVersions[0];
-  return new FieldwiseError('CLUSTER_API_UNAVAILABLE', `the cluster's API ${name.apiVersion} does not answer`, {
+  const { code, message } = apiDown(name.apiVersion);
+  return new FieldwiseError(code, message, {
     hint: 'See why with: kubectl get apiservices',
   });
 }

@@ -5,7 +5,7 @@ import type { Redacted } from '../../redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import { summarizeAudit } from '../ownership-words.ts';
 import type { Views } from '../render.ts';
-import { stepLines } from './advice.ts';
+import { caveatLines, stepLines } from './advice.ts';
 import { type Line, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
 
 const FIELDS_SHOWN = 5;
@@ -24,7 +24,7 @@ function renderAuditText(report: Redacted<AuditReport>, paint: Paint): string {
     line(`${finding.severity} ${finding.code} ${label(finding)}`, TONES[finding.severity]),
     ...indent(findingLines(finding)),
   ]);
-  return joinBlocks([...blocks, [...skippedLines(report), line(summarizeAudit(report))]], paint);
+  return joinBlocks([...blocks, [...noteLines(report), line(summarizeAudit(report))]], paint);
 }
 
 function digestAudit(report: Redacted<AuditReport>): Digest {
@@ -39,16 +39,17 @@ function digestAudit(report: Redacted<AuditReport>): Digest {
     summary: summarizeAudit(report),
     groups: Object.values(GROUPS),
     items,
-    notes: skippedLines(report),
+    notes: noteLines(report),
   };
 }
 
-function skippedLines({ skipped }: AuditReport): Line[] {
+function noteLines({ skipped, caveats }: AuditReport): Line[] {
   const denied = skipped.filter(({ code }) => code === 'CLUSTER_FORBIDDEN');
-  return [
+  const missed = [
     ...(denied.length ? [`you may not list ${denied.map(({ kind }) => kind).join(', ')}`] : []),
     ...skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
   ].map((text) => line(`not audited: ${text}`, 'warning'));
+  return [...caveatLines(caveats), ...missed];
 }
 
 function findingLines({ message, managers, fields, fieldCount, steps }: Finding): Line[] {
