@@ -37,7 +37,17 @@ export function withPrepared(
     field: encrypted[0],
     message: `is encrypted with SOPS,${more} so whether it changes is not known`,
   };
-  if (object.action !== 'unchanged') return { ...noted, caveats: [...noted.caveats, unknown] };
+  // The server checks little of a Secret's values. Any other kind may have been refused for a stand-in.
+  const isDoubtful = object.action === 'invalid' && object.kind !== 'Secret';
+  if (object.action !== 'unchanged' && !isDoubtful) return { ...noted, caveats: [...noted.caveats, unknown] };
   const error = { ...unknown, message: `${unknown.message}; decrypt the input, or accept that with an ignore rule` };
-  return { ...noted, action: 'unknown', errors: [error], result: undefined };
+  return {
+    ...noted,
+    action: 'unknown',
+    errors: [error],
+    warnings: [],
+    recreated: false,
+    restartsPods: false,
+    result: undefined,
+  };
 }

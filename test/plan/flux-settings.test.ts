@@ -61,6 +61,11 @@ test('what changes beside an encrypted value shows, and the decrypted value of a
   expect(JSON.stringify(plan)).not.toContain('hunter2');
 });
 
+test('a stand-in for an encrypted value is never the reason for a refusal', async () => {
+  const service = { ...secret({ spec: { type: 'ExternalName', externalName: ENC }, sops }), kind: 'Service' };
+  expect((await first([service], [], decrypting)).action).toBe('unknown');
+});
+
 test('without decryption, a Secret is refused, unless the round trip hides that it is encrypted', async () => {
   expect(codes((await first([secret({ data: { a: ENC }, sops })], [], plain)).errors)).toEqual(['SOPS_NOT_DECRYPTED']);
   const sent = await first([secret({ stringData: { a: ENC }, sops })], [], plain);

@@ -16,6 +16,9 @@ export interface Pruned {
   readonly caveats: readonly Notice[];
 }
 
+/** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
+const UNSEARCHED = ['Event', 'Endpoints'];
+
 const keyOf = ({ object }: Manifest): string => storageKey(identityOf(object));
 
 function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
@@ -90,7 +93,7 @@ async function findTracked(
     }
     return marked;
   };
-  const found = await Promise.all(queries.filter(({ kind }) => kind !== 'Event').map(search));
+  const found = await Promise.all(queries.filter(({ kind }) => !UNSEARCHED.includes(kind)).map(search));
   const where =
     origin === 'cluster'
       ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
