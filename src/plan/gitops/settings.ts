@@ -40,7 +40,8 @@ const APP_KINDS = {
 const isOf = (type: KindName, { object }: Manifest): boolean => groupKind(identityOf(object)) === groupKind(type);
 
 /** Throws unless a file's objects include one for this controller. */
-export function checkAppFile(objects: readonly Manifest[], file: string, controller: SyncRequest['controller']): void {
+function checkAppFile(objects: readonly Manifest[], controller: SyncRequest['controller']): void {
+  const file = objects[0]?.source.file ?? '--app-file';
   const found = (['argocd', 'flux'] as const).filter((name) => objects.some((one) => isOf(APP_KINDS[name], one)));
   if (found.includes(controller)) return;
   if (found[0]) {
@@ -63,6 +64,7 @@ export function checkAppFile(objects: readonly Manifest[], file: string, control
 
 /** The Application or Kustomization: from the user's objects, else from the live state. `home` is its usual namespace. */
 export async function findApp(request: SyncRequest, world: World, home: string, defaults: string): Promise<FoundApp> {
+  if (request.appObjects) checkAppFile(request.appObjects, request.controller);
   const type = APP_KINDS[request.controller];
   const [name = '', namespace = ''] = request.app?.split('/').reverse() ?? [];
   const fits = (object: JsonMap): boolean => {
