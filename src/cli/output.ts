@@ -3,9 +3,9 @@ import type { Redacted } from '../redact/redacted.ts';
 import { renderData } from '../report/data.ts';
 import type { Digest } from '../report/digest.ts';
 import { type Views, render } from '../report/render.ts';
-import { PLAIN, type Paint, type Tone } from '../report/text/lines.ts';
+import type { Paint, Tone } from '../report/text/lines.ts';
 import type { ReportFormat, ReviewFlags } from './flags.ts';
-import { print } from './terminal.ts';
+import { fitWindow, print } from './terminal.ts';
 
 const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
   added: 'green',
@@ -17,12 +17,17 @@ const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
   faint: 'dim',
 };
 
-/** Colour for a terminal. A pipe gets none, unless FORCE_COLOR asks for it. */
+/** Sentences may be broken to fit the window. Values and commands must stay whole, to be copied. */
+const PROSE = /^ *(?:caveat|stays|lost|error|warning|ownership|not audited)\b.*: /;
+
+/** Colour and line breaks for a terminal. A pipe gets no breaks, and no colour unless FORCE_COLOR asks for it. */
 function terminalPaint(): Paint {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const wanted = FORCE_COLOR ? !['0', 'false'].includes(FORCE_COLOR) : process.stdout.isTTY && TERM !== 'dumb';
-  const options = { validateStream: false };
-  return wanted && !NO_COLOR ? (tone, text) => styleText(STYLES[tone], text, options) : PLAIN;
+  return (tone, text) => {
+    const fitted = PROSE.test(text) ? fitWindow(text) : text;
+    return wanted && !NO_COLOR ? styleText(STYLES[tone], fitted, { validateStream: false }) : fitted;
+  };
 }
 
 /** Prints a result in the format that `-o` names. */

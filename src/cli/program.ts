@@ -13,7 +13,7 @@ import { addSnapshot } from './commands/snapshot.ts';
 import { COMPLETE, candidates } from './completion.ts';
 import { EXIT } from './exit.ts';
 import { findProjectFile } from './project-file.ts';
-import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts';
+import { describeError, fitWindow, inform, print, tolerateClosedPipe } from './terminal.ts';
 
 const COMMANDS = [
   addDiff,
@@ -42,11 +42,21 @@ export function createProgram(name = 'fieldwise'): Command {
     .description('See what an apply will really change, and who owns every field.')
     .version(packageJson.version)
     .showHelpAfterError('Add --help to see how to call it.')
+    .configureHelp({
+      subcommandTerm: (command) => command.name(),
+      commandDescription: (command) => sentence(command.description()),
+    })
+    .configureOutput({ writeOut: (text) => print(text.replace(/^\S.*/gm, (line) => fitWindow(line, 80))) })
     .addHelpText('after', HELP)
     .hook('preAction', useProjectDefaults)
     .exitOverride();
   for (const add of COMMANDS) add(program);
   return program;
+}
+
+/** A command describes itself in the words of a list entry. */
+export function sentence(words: string): string {
+  return `${words.charAt(0).toUpperCase()}${words.slice(1)}${words.endsWith('.') ? '' : '.'}`;
 }
 
 async function useProjectDefaults(program: Command, command: Command): Promise<void> {

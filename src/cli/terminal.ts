@@ -6,6 +6,20 @@ export function print(text: string): void {
   process.stdout.write(text);
 }
 
+/** A line of prose, broken between words to fit the terminal. For a pipe, the width is `otherwise`. */
+export function fitWindow(text: string, otherwise = Infinity): string {
+  const width = Math.max(30, (process.stdout.isTTY && process.stdout.columns) || otherwise);
+  if (text.length <= width) return text;
+  const margin = /^ */.exec(text)?.[0] ?? '';
+  const lines: string[] = [];
+  for (const word of text.slice(margin.length).split(' ')) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(margin + (lines.length && margin ? '  ' : '') + word);
+  }
+  return lines.join('\n');
+}
+
 /** Writes one warning to stderr. */
 export function warn(message: string): void {
   process.stderr.write(`warning: ${printable(message)}\n`);

@@ -2,11 +2,11 @@ import { canonicalJson } from '../manifest/json-text.ts';
 import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../manifest/value.ts';
 
 /**
- * One step into a value: a map's key, a list's index, a list item by its key fields (`{ name: 'web' }`),
+ * The steps into a value. Each is a map's key, a list's index, a list item by its key fields (`{ name: 'web' }`),
  * or a member of a set by its value (`{ '=': 'example.com/finalizer' }`).
  */
-export type Step = string | number | JsonMap;
-export type Path = readonly Step[];
+export type Path = readonly (string | number | JsonMap)[];
+export type Step = Path[number];
 
 /** The key under which a step holds the member of a set. */
 export const MEMBER = '=';

@@ -4,12 +4,12 @@ import { readSources } from '../../io/sources.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { UNKNOWN_SETTING } from '../../plan/gitops/metadata.ts';
 import type { PlanReport } from '../../redact/plan.ts';
-import { renderPlanText } from '../../report/text/plan.ts';
+import { PLAN_VIEWS } from '../../report/text/plan.ts';
 import { describeSource } from '../../report/words.ts';
 import { plan } from '../../workflows/plan.ts';
 import type { PlanFlags } from '../commands/plan.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { printReport } from '../output.ts';
+import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
 import { chooseApplier } from './client.ts';
 import { readManifests } from './input.ts';
@@ -27,7 +27,7 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
     return (await import('../../workflows/sync-plan.ts')).planSync({ ...input, ...applier });
   });
   for (const message of misspeltSettings(result)) warn(message);
-  printReport(result, flags.output, renderPlanText);
+  printReview(result, flags, PLAN_VIEWS);
   return planExitCode(result, flags);
 }
 

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { type ReportFlags, addReportFlags, filenameFlag, repeatable } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, filenameFlag, repeatable } from '../flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
-export interface PlanFlags extends ReportFlags, WorldFlags, ClientFlags, FilterFlags {
+export interface PlanFlags extends ReviewFlags, WorldFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
   readonly previous?: readonly string[];
   readonly failOn: 'changes' | 'refused';
@@ -27,7 +27,7 @@ export function addPlan(program: Command): void {
     .addOption(filenameFlag().makeOptionMandatory())
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
-  addReportFlags(addWorldFlags(addFilterFlags(addClientFlags(command))))
+  addReviewFlags(addWorldFlags(addFilterFlags(addClientFlags(command))))
     .addOption(
       new Option('--fail-on <what>', 'what gives an exit code other than 0')
         .choices(['changes', 'refused'])

@@ -1,0 +1,38 @@
+// The reports and the files that have a JSON Schema, as the types from which it is generated.
+import type { Entry } from '../src/managers/entries.ts';
+import type { ManagerRule } from '../src/managers/table.ts';
+import type { JsonMap } from '../src/manifest/value.ts';
+import type { Recorded, UndoRecord } from '../src/ownership/repairs/record.ts';
+import type { Snapshot } from '../src/ports/snapshot.ts';
+
+export interface ManagersFile {
+  readonly formatVersion: 1;
+  readonly managers: readonly ManagerRule[];
+}
+
+/** The first line of a snapshot. Each further line is one Kubernetes object. */
+export interface SnapshotHeader extends Omit<Snapshot, 'objects'> {
+  readonly apiVersion: 'fieldwise/v1';
+  readonly kind: 'Snapshot';
+  readonly formatVersion: 1;
+  readonly objectCount: number;
+}
+
+type ManagedFields = readonly (Omit<Entry, 'fields'> & {
+  readonly fieldsType: 'FieldsV1';
+  readonly fieldsV1: JsonMap;
+})[];
+
+export interface UndoFile extends Omit<UndoRecord, 'objects'> {
+  readonly formatVersion: 1;
+  readonly objects: readonly (Omit<Recorded, 'before' | 'after'> & {
+    readonly before: ManagedFields;
+    readonly after: ManagedFields;
+  })[];
+}
+
+export type { HelmStatus } from '../src/helm/result.ts';
+export type { HelmPlanReport } from '../src/redact/helm.ts';
+export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/redact/ownership.ts';
+export type { PlanReport } from '../src/redact/plan.ts';
+export type { Diff } from '../src/workflows/diff.ts';

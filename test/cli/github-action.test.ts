@@ -1,0 +1,100 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { ROOT, folder, runBuilt } from '../support/cli.ts';
+
+const TOKEN = 'made-up-token';
+const PLAN = 'plan -f "plan/app.yaml" --live plan/live.yaml';
+
+/** The three endpoints of GitHub's API that the action uses, on loopback, as a workflow's own token sees them. */
+async function github(comments: any[] = [], { readOnly = false } = {}) {
+  const server = createServer(async (request, response) => {
+    const { pathname, searchParams } = new URL(request.url!, 'http://127.0.0.1');
+    const reply = (code, body = {}) => void response.writeHead(code).end(JSON.stringify(body));
+    if (request.headers.authorization !== `Bearer ${TOKEN}`) return reply(401);
+    if (pathname === '/user' || (readOnly && request.method !== 'GET')) return reply(403);
+    const route = `${request.method} ${pathname.replace('/repos/shop/web/issues', '')}`;
+    const [size, page] = ['per_page', 'page'].map((name) => Number(searchParams.get(name)));
+    if (route === 'GET /7/comments') return reply(200, comments.slice((page - 1) * size, page * size));
+    const { body } = JSON.parse(await text(request));
+    if (route === 'POST /7/comments')
+      return reply(201, comments[comments.push({ id: comments.length + 1, user: { type: 'Bot' }, body }) - 1]);
+    const comment = comments.find(({ id }) => route === `PATCH /comments/${id}`);
+    return comment ? reply(200, Object.assign(comment, { body })) : reply(404);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => void server.close());
+
+  return async (args, inputs = {}) => {
+    const dir = folder({ 'event.json': '{"pull_request": {"number": 7}}', summary: '', output: '' });
+    const env = {
+      GITHUB_API_URL: `http://127.0.0.1:${(server.address() as any).port}`,
+      GITHUB_REPOSITORY: 'shop/web',
+      GITHUB_WORKSPACE: ROOT,
+      GITHUB_EVENT_PATH: join(dir, 'event.json'),
+      GITHUB_STEP_SUMMARY: join(dir, 'summary'),
+      GITHUB_OUTPUT: join(dir, 'output'),
+      INPUT_TOKEN: TOKEN,
+      INPUT_ARGS: args,
+      ...inputs,
+    };
+    const result = await runBuilt('github-action', [], { cwd: join(ROOT, 'examples'), env });
+    expect(result.stdout + result.stderr).not.toContain(TOKEN);
+    return {
+      ...result,
+      summary: readFileSync(env.GITHUB_STEP_SUMMARY, 'utf8'),
+      output: readFileSync(env.GITHUB_OUTPUT, 'utf8'),
+    };
+  };
+}
+
+test('it annotates, writes the summary, and keeps one comment up to date', async () => {
+  const comments = Array.from({ length: 150 }, (_, index) => ({
+    id: index + 1,
+    user: { type: 'User' },
+    body: '<!-- fieldwise:fieldwise -->\nnot ours',
+  }));
+  const act = await github(comments);
+
+  const refused = await act(PLAN);
+  expect(refused).toMatchObject({
+    code: 3,
+    output: 'exit-code=3\n',
+    summary: expect.stringContaining('#### Refused (1)'),
+  });
+  expect(refused.stdout).toContain('::error file=examples/plan/app.yaml,line=1,');
+  expect(comments.slice(150)).toMatchObject([{ body: expect.stringContaining('1 in conflict') }]);
+
+  expect(await act(`${PLAN} --force-conflicts`)).toMatchObject({ code: 0, output: 'exit-code=1\n' });
+  expect(comments.slice(150)).toMatchObject([{ body: expect.stringContaining('3 to update') }]);
+
+  expect(await act('plan -f missing.yaml --live plan/live.yaml')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('missing.yaml'),
+  });
+  expect(comments.slice(150)).toMatchObject([{ body: expect.stringContaining('no report for this commit') }]);
+
+  expect(
+    await act('diff diff/before.yaml diff/after.yaml', { INPUT_COMMENT_KEY: 'other -->', INPUT_FAIL_ON: 'changes' }),
+  ).toMatchObject({ code: 1 });
+  expect(comments.slice(151)).toMatchObject([{ body: expect.stringMatching(/^<!-- [^>]+ -->\n### fieldwise diff/) }]);
+});
+
+test('a token that may not comment gives a warning, and the verdict stands', async () => {
+  const act = await github([], { readOnly: true });
+  expect(await act(`${PLAN} --force-conflicts`)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^::warning .*pull-requests: write/m),
+  });
+});
+
+test('no shell reads the arguments', async () => {
+  const act = await github();
+  expect(await act('diff $(echo) diff/after.yaml', { INPUT_COMMENT: 'false' })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('$(echo)'),
+  });
+});

@@ -1,0 +1,70 @@
+// What the package promises in writing, held to what it does.
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Ajv } from 'ajv';
+import { describe, expect, test } from 'vitest';
+import { createProgram } from '../../src/cli/program.ts';
+import { parseDocuments } from '../../src/manifest/yaml/read.ts';
+import { fieldwise } from '../support/cli.ts';
+
+const LIVE = 'test/ownership/fixtures/live.yaml';
+const PLAN = '-f examples/plan/app.yaml --live examples/plan/live.yaml';
+
+function faults(name, value) {
+  const validate = new Ajv({ strict: false }).compile(JSON.parse(readFileSync(`schemas/${name}.schema.json`, 'utf8')));
+  expect(validate({ formatVersion: 'none' })).toBe(false);
+  return validate(value) ? [] : validate.errors;
+}
+
+describe.concurrent('JSON Schemas', () => {
+  test.for([
+    ['plan', `plan ${PLAN}`],
+    ['plan', `plan ${PLAN} --client flux --app flux-system/shop`],
+    ['diff', 'diff examples/diff/before.yaml examples/diff/after.yaml'],
+    ['blame', `blame -f ${LIVE}`],
+    ['why', 'why deployment/web .spec.replicas -f examples/plan/live.yaml'],
+    ['audit', `audit --live ${LIVE}`],
+    ['helm-status', `helm status -A --live ${LIVE}`],
+    ['helm-plan', 'helm plan shop --manifest examples/diff/after.yaml --live examples/plan/live.yaml'],
+  ])('%s fits the output of %s', async ([name, line]) => {
+    expect(faults(name, JSON.parse((await fieldwise([...line.split(' '), '-o', 'json'])).stdout))).toEqual([]);
+  });
+
+  test.for([
+    ['project', 'test/cli/fixtures/project-v1.yaml'],
+    ['managers', 'test/ownership/fixtures/managers-version-1.yaml'],
+    ['undo', 'test/ownership/fixtures/undo-version-1.json'],
+    ['snapshot', 'test/plan/fixtures/snapshot-version-1.jsonl'],
+  ])('%s fits the sample %s', ([name, file]) => {
+    expect(faults(name, parseDocuments(readFileSync(file, 'utf8'), file)[0].value)).toEqual([]);
+  });
+});
+
+test('the help of every command has an example', () => {
+  const leaves = (command) => (command.commands.length ? command.commands.flatMap(leaves) : [command]);
+  for (const command of leaves(createProgram())) {
+    let help = '';
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+    expect(help, command.name()).toMatch(/^Examples?:\n +.*fieldwise /m);
+  }
+});
+
+test('every link in the docs leads somewhere, and the README lists every page', () => {
+  const pages = readdirSync('docs').flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []));
+  const anchors = (file) =>
+    [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  for (const page of ['README.md', 'CONTRIBUTING.md', ...pages]) {
+    for (const [link, file, anchor] of readFileSync(page, 'utf8').matchAll(
+      /\]\((?!https:)([\w./-]*)(?:#([\w-]+))?\)/g,
+    )) {
+      const target = file ? join(dirname(page), file) : page;
+      expect(existsSync(target) && (!anchor || anchors(target).includes(anchor)), `${page}: ${link}`).toBe(true);
+    }
+  }
+  for (const page of pages) expect(readFileSync('README.md', 'utf8')).toContain(`(${page})`);
+});
