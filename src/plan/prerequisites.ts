@@ -39,7 +39,11 @@ export async function readNamespaces(world: World, objects: readonly Identity[])
 
 /** Judges objects by the live namespaces, and by the Namespaces and CRDs of the same apply, as `planned`. */
 export function prerequisites(planned: readonly PlannedObject[], namespaces: ReadonlyMap<string, Found>): Judge {
-  const brought = new Map(planned.filter(({ kind }) => kind === 'Namespace').map((one) => [one.name, one.action]));
+  // A Namespace that the input has twice exists if either of the two creates it.
+  const stated = planned.filter(({ kind }) => kind === 'Namespace');
+  const brought = new Map(
+    [...stated, ...stated.filter(({ action }) => action === 'create')].map((one) => [one.name, one.action]),
+  );
   const redefined = planned.filter(
     ({ action, changes }) => action === 'create' || changes.some(({ path }) => path[0] === 'spec'),
   );
