@@ -1,9 +1,12 @@
 // The reports and the files that have a JSON Schema, as the types from which it is generated.
-import type { Entry } from '../src/managers/entries.ts';
+import type { ReleaseParts } from '../src/helm/result.ts';
+import type { Owner } from '../src/managers/entries.ts';
 import type { ManagerRule } from '../src/managers/table.ts';
 import type { JsonMap } from '../src/manifest/value.ts';
 import type { Recorded, UndoRecord } from '../src/ownership/repairs/record.ts';
+import type { Plan } from '../src/plan/result.ts';
 import type { Snapshot } from '../src/ports/snapshot.ts';
+import type { StaleRule } from '../src/redact/rules.ts';
 
 export interface ManagersFile {
   readonly formatVersion: 1;
@@ -18,7 +21,8 @@ export interface SnapshotHeader extends Omit<Snapshot, 'objects'> {
   readonly objectCount: number;
 }
 
-type ManagedFields = readonly (Omit<Entry, 'fields'> & {
+type ManagedFields = readonly (Owner & {
+  readonly time?: string;
   readonly fieldsType: 'FieldsV1';
   readonly fieldsV1: JsonMap;
 })[];
@@ -31,8 +35,11 @@ export interface UndoFile extends Omit<UndoRecord, 'objects'> {
   })[];
 }
 
+// Spelled out, since the generator takes the inherited optional members of an Omit for required ones.
+export type HelmPlanReport = Omit<Plan, 'leftBehind'> &
+  ReleaseParts & { readonly staleRules: readonly StaleRule[]; readonly rollback?: HelmPlanReport };
+
 export type { HelmStatus } from '../src/helm/result.ts';
-export type { HelmPlanReport } from '../src/redact/helm.ts';
 export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/redact/ownership.ts';
 export type { PlanReport } from '../src/redact/plan.ts';
 export type { Diff } from '../src/workflows/diff.ts';

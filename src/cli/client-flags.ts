@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { repeatable } from './flags.ts';
+import { managerName, repeatable } from './flags.ts';
 
 /** The flags that say which program applies the manifests, and how. */
 export interface ClientFlags {
@@ -27,11 +27,4 @@ export function addClientFlags(command: Command): Command {
 function truth(word: string): boolean {
   if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
   return word === 'true';
-}
-
-function managerName(name: string): string {
-  if (!/^\P{C}+$/u.test(name) || Buffer.byteLength(name) > 128) {
-    throw new InvalidArgumentError('The server takes 1 to 128 bytes of printable characters.');
-  }
-  return name;
 }

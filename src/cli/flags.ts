@@ -61,3 +61,11 @@ export function addSchemaFlags(command: Command): Command {
 export function namespaceFlag(): Option {
   return new Option('-n, --namespace <name>', 'the namespace of objects that state none');
 }
+
+/** Reads the name of a field manager. */
+export function managerName(name: string): string {
+  if (!/^\P{C}+$/u.test(name) || Buffer.byteLength(name) > 128) {
+    throw new InvalidArgumentError('The server takes 1 to 128 bytes of printable characters.');
+  }
+  return name;
+}

@@ -1,6 +1,6 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { addClusterFlags } from './cluster-flags.ts';
-import { type ReportFlags, addReportFlags, addSchemaFlags, repeatable } from './flags.ts';
+import { type ReportFlags, addReportFlags, addSchemaFlags, managerName, repeatable } from './flags.ts';
 import { type WorldFlags, addWorldFlags } from './world-flags.ts';
 
 /** The flags of every command about ownership. */
@@ -70,8 +70,5 @@ export function addRepairFlags(command: Command): Command {
 
 /** A mandatory flag that names a field manager. */
 export function managerFlag(flags: string, description: string): Option {
-  return new Option(flags, description).makeOptionMandatory().argParser((name) => {
-    if (/^\P{C}+$/u.test(name) && Buffer.byteLength(name) <= 128) return name;
-    throw new InvalidArgumentError('The server takes 1 to 128 bytes of printable characters.');
-  });
+  return new Option(flags, description).makeOptionMandatory().argParser(managerName);
 }

@@ -1,7 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { WriteFlags } from '../../helm/method.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type ReportFlags, type ReviewFlags, addReportFlags, addReviewFlags, repeatable } from '../flags.ts';
+import {
+  type ReportFlags,
+  type ReviewFlags,
+  addReportFlags,
+  addReviewFlags,
+  managerName,
+  repeatable,
+} from '../flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
 export interface HelmCommonFlags extends WorldFlags {
@@ -154,11 +161,6 @@ function chartFlags(): Option[] {
     new Option('--post-renderer <name>', "as Helm's"),
     repeatable('--post-renderer-args <argument>', "as Helm's (repeatable)"),
   ];
-}
-
-function managerName(name: string): string {
-  if (/^\P{C}{1,128}$/u.test(name)) return name;
-  throw new InvalidArgumentError('It must be 1 to 128 printable characters.');
 }
 
 function revision(text: string): number {

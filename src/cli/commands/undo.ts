@@ -6,7 +6,9 @@ export function addUndo(program: Command): void {
     .command('undo')
     .description('give back the fields that a repair moved')
     .argument('[record]', "the record that the repair printed (default: this cluster's latest)");
-  addWritingFlags(command).action(async (record: string | undefined, flags: RepairFlags) => {
-    process.exitCode = await (await import('../actions/repair.ts')).runUndo(record, flags);
-  });
+  addWritingFlags(command)
+    .addHelpText('after', '\nExample:\n  fieldwise undo --dry-run')
+    .action(async (record: string | undefined, flags: RepairFlags) => {
+      process.exitCode = await (await import('../actions/repair.ts')).runUndo(record, flags);
+    });
 }
