@@ -3,7 +3,7 @@ import { FieldwiseError } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import type { DocumentCache } from '../manifest/yaml/read.ts';
-import { type ClientChoice, chooseClient } from '../plan/clients/choose.ts';
+import { type ApplierChoice, chooseApplier } from '../plan/clients/choose-applier.ts';
 import { listAll } from '../ports/live-state.ts';
 import { offlineWorld } from '../ports/offline-world.ts';
 import type { World } from '../ports/world.ts';
@@ -17,6 +17,7 @@ import { loadBundle } from '../schema/bundle.ts';
 import { type Diff, diff as diffSets } from '../workflows/diff.ts';
 import { blame as blameObjects } from '../workflows/ownership.ts';
 import { plan as planApply } from '../workflows/plan.ts';
+import { planSync } from '../workflows/sync-plan.ts';
 import { type Cluster, OPEN, isCluster } from './cluster.ts';
 import { type Input, manifestsOf, textsOf } from './input.ts';
 
@@ -48,10 +49,11 @@ export interface DiffOptions extends CommonOptions, FilterOptions {
   readonly defaults?: boolean;
 }
 
-export interface PlanOptions extends CommonOptions, FilterOptions, ClientChoice {
+export interface PlanOptions extends CommonOptions, FilterOptions, Omit<ApplierChoice, 'appFile'> {
   /** Saved objects, a snapshot, or a cluster. `[]` plans every object as a create. */
   readonly live: Input | Cluster;
   readonly previous?: Input;
+  readonly appFile?: Input;
   readonly engine?: 'local' | 'server' | 'auto';
 }
 
@@ -85,14 +87,16 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
   const world = isCluster(live)
     ? live[OPEN]({ engine, kubeVersion, crds: objectsOf(manifestsOf(options.crds, 'crds')) })
     : await savedWorldOf(manifestsOf(live, 'live'), options);
-  return planApply({
+  const appFile = options.appFile === undefined ? undefined : manifestsOf(options.appFile, 'appFile');
+  const applier = chooseApplier({ ...options, appFile });
+  const input = {
     manifests: atLeastOne(manifestsOf(manifests, 'manifests')),
     previous: manifestsOf(options.previous, 'previous'),
     world: { ...world, namespace: options.namespace ?? world.namespace },
-    client: chooseClient(options),
     filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
     showSecrets,
-  });
+  };
+  return 'client' in applier ? planApply({ ...input, ...applier }) : planSync({ ...input, ...applier });
 }
 
 /** Who owns each field of these objects, which must have their managedFields. */

@@ -60,3 +60,9 @@ test('text and objects survive the way there and back', () => {
   const objects = [{ apiVersion: 'v1', kind: 'A', metadata: { name: 'a' }, big: 2n ** 60n, word: 'on' }];
   expect(library.parse(library.stringify(objects))).toEqual(objects);
 });
+
+test('plan takes a GitOps controller as its client', async () => {
+  const manifest = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a', namespace: 'shop' } };
+  const { objects } = await library.plan(manifest, { live: [], client: 'flux', app: 'flux-system/shop' });
+  expect(objects[0].result).toMatchObject({ metadata: { managedFields: [{ manager: 'kustomize-controller' }] } });
+});

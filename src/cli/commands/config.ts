@@ -3,19 +3,20 @@ import type { ConfigFlags } from '../actions/config.ts';
 import { filenameFlag, repeatable } from '../flags.ts';
 
 export function addConfig(program: Command): void {
-  const config = program.command('config').description('Show the configuration that Mimir really runs with');
+  const config = program.command('config').description('show the configuration that Mimir really runs with');
 
   withSharedFlags(config.command('generate'), filenameFlag())
-    .summary('Write the effective configuration of each Mimir container')
+    .summary('write the effective configuration of each Mimir container')
     .description(
       'Write the effective configuration of each Mimir container: its defaults, file, variables and flags together. ' +
         'By default its image is run under docker or podman, with no network.',
     )
+    .addHelpText('after', '\nExample:\n  fieldwise config generate -f rendered/ --output-dir configs')
     .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configGenerate(flags));
 
   const generated = repeatable('-f, --filename <source>', 'what "config generate" wrote: a file, a folder, or -');
   withSharedFlags(config.command('defaults'), generated)
-    .description('Remove the default values from effective configurations')
+    .description('remove the default values from effective configurations')
     .addOption(
       new Option('--image <image>', 'take the defaults from this image (default: grafana/mimir:2.0.0)').conflicts([
         'exec',
@@ -23,6 +24,7 @@ export function addConfig(program: Command): void {
       ]),
     )
     .option('--mark', 'keep default values, and mark each: 8080 (default)')
+    .addHelpText('after', '\nExample:\n  fieldwise config defaults -f configs --output-dir reduced')
     .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configDefaults(flags));
 }
 
