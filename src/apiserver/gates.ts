@@ -37,6 +37,8 @@ export function dropGated(
   if (!used.length) return { object, caveats: [] };
 
   const inUse = new Set(gatedFields(live ?? {}, resource).map(({ id }) => id));
+  // A Job's manager is dropped only from a new one. An update that names one is refused instead.
+  if (live) inUse.add('batch.v1.JobSpec.managedBy');
   const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
   // A later version may well have the gate on, and to drop the field would hide a change.
   const kept = minorOf(catalog.kubeVersion) > resource.minor;
@@ -72,6 +74,8 @@ function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): 
     // Probing misses this one too, as it leaves a value behind.
     if (minor < 33 && (struct['procMount'] ?? 'Default') !== 'Default')
       found.push({ id: name, path: [...path, 'procMount'] });
+    // A Job's gates do not reach the template of one in a CronJob.
+    if (name === 'batch.v1.JobSpec' && kind !== 'Job') return;
     for (const gate of gates[name] ?? NO_GATES) {
       const dot = gate.indexOf('.');
       const key = gate.slice(dot + 1);

@@ -44,7 +44,9 @@ const isAlwaysAvailable = (service: JsonMap): boolean => !at(service, 'spec', 's
 const LOCAL = { type: 'Available', status: 'True', reason: 'Local', message: 'Local APIServices are always available' };
 const defaultIngressClass = editedByAdmission('the default ingress class');
 
-export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
+const withoutCapacity = (driver: JsonMap): JsonMap => omit(mapAt(driver, 'spec'), 'storageCapacity');
+
+export const clusterRules = (minor: number): Readonly<Record<string, KindRules>> => ({
   'MutatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
   'ValidatingAdmissionPolicy.admissionregistration.k8s.io': {
@@ -78,7 +80,12 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
     create: (slice) => withoutTopology(slice),
     update: withoutTopology,
     counted: (slice) => slice,
-    generationCovers: (slice) => ({ ...slice, metadata: { labels: mapAt(slice, 'metadata', 'labels') } }),
+    generationCovers: (slice) => ({
+      ...slice,
+      metadata: { labels: mapAt(slice, 'metadata', 'labels') },
+      endpoints: listAt(slice, 'endpoints'),
+      ports: listAt(slice, 'ports'),
+    }),
   },
   'FlowSchema.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },
   'PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },
@@ -111,7 +118,10 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
   'ResourceClaim.resource.k8s.io': { statusKeeps: USER_METADATA },
   'ResourceSlice.resource.k8s.io': { ...COUNTED, counted: (slice) => slice },
   'PriorityClass.scheduling.k8s.io': { ...COUNTED, generationCovers: () => ({}) },
-  'CSIDriver.storage.k8s.io': { countsGenerations: 'from-zero' },
+  'CSIDriver.storage.k8s.io': {
+    countsGenerations: 'from-zero',
+    ...(minor < 30 && { generationCovers: withoutCapacity }),
+  },
   'CSINode.storage.k8s.io': {
     // Drivers come and go, but one that stays can change only in what it has room for.
     checkUpdate: (node, live) =>
@@ -123,4 +133,4 @@ export const CLUSTER_RULES: Readonly<Record<string, KindRules>> = {
         }),
   },
   'VolumeAttachment.storage.k8s.io': { statusResets: ALL_BUT_STATUS, statusKeeps: USER_METADATA },
-};
+});

@@ -2,7 +2,7 @@ import { groupKind } from '../../manifest/identity.ts';
 import type { Resource } from '../../schema/resource.ts';
 import { APPS_RULES } from './apps.ts';
 import { BATCH_RULES } from './batch.ts';
-import { CLUSTER_RULES } from './cluster.ts';
+import { clusterRules } from './cluster.ts';
 import { coreRules } from './core.ts';
 import type { KindRules } from './rules.ts';
 
@@ -12,7 +12,7 @@ export function rulesFor(resource: Resource): KindRules {
   const { origin, minor } = resource;
   let rules = byVersion.get(minor);
   if (!rules) {
-    rules = new Map(Object.entries({ ...coreRules(minor), ...APPS_RULES, ...BATCH_RULES, ...CLUSTER_RULES }));
+    rules = new Map(Object.entries({ ...coreRules(minor), ...APPS_RULES, ...BATCH_RULES, ...clusterRules(minor) }));
     byVersion.set(minor, rules);
   }
   return (origin === 'built-in' && rules.get(groupKind(resource))) || {};

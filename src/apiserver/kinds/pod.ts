@@ -68,7 +68,9 @@ const QOS_CLASS = ['status', 'qosClass'];
 
 export const podRules = (minor: number): KindRules => ({
   create: (pod) => create(pod, minor),
-  updateStatus: (pod, live) => withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS)),
+  // Since 1.32 a status that leaves out the class keeps it.
+  updateStatus: (pod, live) =>
+    minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS)),
   checkUpdate: checkPodUpdate,
   caveats: editedByAdmission('a service account with its token volume, tolerations and a priority'),
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
