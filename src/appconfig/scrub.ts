@@ -8,19 +8,28 @@ const MAX_WIDTH = 400;
 const QUOTED = /`[^]*?`(?= into |$)|`[^`]*`|"(?:[^"\\]|\\.)*"|(?<!\w)'[^'\n]*'/gm;
 const WORD = /[^\s"'`,;:=@()[\]{}]+/g;
 
+/** A message without the values that a launch took from Secrets. One of them may have landed in a flag's name or a key. */
+export function withoutSecrets(message: string, launch: Launch): string {
+  return secretsOf(launch)
+    .filter((secret) => secret.length > 3)
+    .reduce((text, secret) => text.replaceAll(secret, MASK), message);
+}
+
+function secretsOf({ args, file }: Launch): string[] {
+  return [...args, ...(file ? [file] : [])].flatMap((part) => part.secrets);
+}
+
 /** A program's complaint without the values of its input: nothing in quotes, and no word of any value. */
-export function scrubMessage(stderr: string, { args, file }: Launch): string {
-  const secrets = [...args, ...(file ? [file] : [])].flatMap((part) => part.secrets);
+export function scrubMessage(stderr: string, launch: Launch): string {
+  const { args, file } = launch;
   const values = [
-    ...secrets,
+    ...secretsOf(launch),
     ...args.map(({ text }) => (splitFlag(text) ? (splitFlag(text)?.value ?? '') : text)),
     ...(file?.text.split('\n') ?? []).map((line) => line.replace(/^[\s-]*(?:#.*|[\w.-]+:(?=\s|$))/, '')),
   ];
   // A short number is more likely to be the line of the error than a secret.
   const words = new Set(values.flatMap((value) => value.match(WORD) ?? []).filter((word) => !/^\d{1,3}$/.test(word)));
-  const lines = secrets
-    .filter((secret) => secret.length > 3)
-    .reduce((text, secret) => text.replaceAll(secret, MASK), stderr)
+  const lines = withoutSecrets(stderr, launch)
     .replace(QUOTED, MASK)
     .replace(WORD, (word) => (words.has(word) || words.has(word.replace(/\.$/, '')) ? MASK : word))
     .split(/\r?\n/)

@@ -3,6 +3,7 @@ import { type ConfigMethod, effectiveConfig } from '../appconfig/effective.ts';
 import { type Effective, type ResolvedLaunch, type UnknownFilePolicy, resolveLaunch } from '../appconfig/launch.ts';
 import { MIMIR } from '../appconfig/mimir.ts';
 import type { Profile } from '../appconfig/profile.ts';
+import { withoutSecrets } from '../appconfig/scrub.ts';
 import { indexStores } from '../appconfig/stores.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
@@ -52,7 +53,10 @@ export async function generateConfigs(
       workload: container.workload,
       container: container.name,
       config: effective.config,
-      caveats: [...launch.caveats, ...effective.caveats],
+      caveats: [...launch.caveats, ...effective.caveats].map((one) => ({
+        ...one,
+        message: withoutSecrets(one.message, launch),
+      })),
     });
   }
 
@@ -65,9 +69,9 @@ export async function generateConfigs(
 }
 
 /** Names the container, and what was not known about it, which may be the cause. */
-function located(error: FieldwiseError, container: Container, { caveats }: ResolvedLaunch): FieldwiseError {
+function located(error: FieldwiseError, container: Container, launch: ResolvedLaunch): FieldwiseError {
   if (error.code === 'PROGRAM_NOT_FOUND' || error.code === 'ENGINE_FAILED') return error;
-  const notes = new Set(caveats.map(({ message }) => `Note: ${message}.`));
+  const notes = new Set(launch.caveats.map(({ message }) => `Note: ${withoutSecrets(message, launch)}.`));
   const hint = [...(error.hint ? [error.hint] : []), ...notes].join('\n');
-  return containerError(container, error.code, error.message, hint || undefined);
+  return containerError(container, error.code, withoutSecrets(error.message, launch), hint || undefined);
 }

@@ -212,3 +212,9 @@ describe.skipIf(!existsSync(PAIRS))('one application from Helm and from another 
     expect(diffOf(left, right, { rules }).objects).toHaveLength(1);
   });
 });
+
+test('a text that ends in blank lines is the same text in its rule', () => {
+  const [left, right] = ['old', 'new'].map((word) => [configMap('c', { a: `${word}\n\n`, b: `${word}\n`, c: word })]);
+  const rules = rulesIn(suggest(left!, right!));
+  expect(diffOf(left!, right!, { rules })).toMatchObject({ objects: [], staleRules: [] });
+});

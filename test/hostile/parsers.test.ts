@@ -53,6 +53,11 @@ test('documents that are parted by bare carriage returns are refused for that', 
   expect(() => parseManifests('kind: A\r---\rkind: B\r', 'in')).toThrow(/save it with LF or CRLF/);
 });
 
+test('JSON with a character that YAML does not allow still gives its objects a line', () => {
+  const [, second] = parseManifests('\n{"kind":"List","items":[{"kind":"A","\u2028":"\x7f"},{"kind":"B"}]}', 'in');
+  expect(second?.source.line).toBe(2);
+});
+
 test('a field is refused, or covers each place that it names', async () => {
   const words = [...'./[]*=,"\'~\\- 01'.split(''), '.spec', '/spec', '.template', '[*]', 'name', '__proto__', '~1'];
   const fields = fc.oneof(made(words), garbled('.spec.template.spec.containers[name="main"].args[-1]', words));

@@ -40,10 +40,12 @@ function toOperation(draft: DraftOperation): Operation {
 
 /** A rule file. */
 export function formatRules(drafts: readonly DraftRule[]): string {
-  const section = (key: string, rules: readonly DraftRule[]): string =>
-    rules.length ? `\n${key}:\n${rules.map(formatRule).join('\n')}` : '';
+  const section = (key: string, rules: readonly DraftRule[]): string[] =>
+    rules.map((rule, index) => (index ? '' : `${key}:\n`) + formatRule(rule));
   const [ignores, patches] = [drafts.filter(({ steps }) => !steps.length), drafts.filter(({ steps }) => steps.length)];
-  return HEADER + section('ignore_rules', ignores) + section('patch_rules', patches);
+  const blocks = [HEADER, ...section('ignore_rules', ignores), ...section('patch_rules', patches)];
+  // After a value that keeps its blank lines (`|+`), one more would be part of it.
+  return blocks.map((block, index) => (!index || blocks[index - 1]?.endsWith('\n\n') ? block : `\n${block}`)).join('');
 }
 
 function formatRule({ name, todo, match, steps }: DraftRule): string {

@@ -102,14 +102,22 @@ function splitYaml(text: string, { file, line: firstLine }: Source): Piece[] {
   return pieces;
 }
 
-function lineFinder({ text, start }: Piece): Document['lineOf'] {
-  let traced: { readonly root: Json; readonly lines: Lines } | undefined;
+/** A document with the lines of its parts. They are not known for JSON with a character that YAML does not allow. */
+function trace({ text, start }: Piece): { readonly root: Json; readonly lines: Lines } {
+  const lines: Lines = new Map();
+  try {
+    return { root: resolveDocument(loadRaw(text, start, { traced: true }), text.length, start, lines), lines };
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    return { root: null, lines };
+  }
+}
+
+function lineFinder(piece: Piece): Document['lineOf'] {
+  let traced: ReturnType<typeof trace> | undefined;
   return (location) => {
-    if (!traced) {
-      const lines: Lines = new Map();
-      traced = { root: resolveDocument(loadRaw(text, start, { traced: true }), text.length, start, lines), lines };
-    }
-    let [node, line] = [traced.root, start.line];
+    traced ??= trace(piece);
+    let [node, line] = [traced.root, piece.start.line];
     for (const step of location) {
       line = traced.lines.get(node)?.get(step) ?? line;
       node = (isList(node) ? node[Number(step)] : isMap(node) ? own(node, String(step)) : null) ?? null;
