@@ -6,6 +6,8 @@ import { type Type, typeUnder } from '../schema/type.ts';
 import { withDropped } from './sides.ts';
 
 const IDENTITY = new Set(['apiVersion', 'kind', 'metadata', 'metadata/name', 'metadata/namespace']);
+/** Even when these are empty, they say something that a reader would miss. */
+const TELLING = new Set(['emptyDir', 'podSelector']);
 
 /**
  * A manifest without the fields that the server would fill in just as they are. The model is the only judge: a field
@@ -36,16 +38,22 @@ export function stripDefaults(manifest: JsonMap, type: Type, catalog: Catalog): 
 /** The places of each declared field, outer fields first. An old alias sorts before its successor, and so goes first. */
 function placesByField(root: JsonMap, rootType: Type): Path[][] {
   const places = new Map<unknown, Path[]>();
-  const visit = (value: Json, type: Type | undefined, path: Path): void => {
-    if (isList(value)) value.forEach((item, index) => visit(item, type?.list?.item, [...path, index]));
-    if (!isMap(value) || !type) return;
-    for (const key of Object.keys(value).sort()) {
-      const here = [...path, key];
-      const field = type.map?.fields.get(key);
-      const fixed = here.length <= 2 && IDENTITY.has((here as string[]).join('/'));
-      if (field && !fixed && !places.get(field)?.push(here)) places.set(field, [here]);
-      visit(value[key] as Json, typeUnder(type, key), here);
-    }
+  /** Answers whether the value holds a field that must stay. */
+  const visit = (value: Json, type: Type | undefined, path: Path): boolean => {
+    if (isList(value))
+      return value.map((item, index) => visit(item, type?.list?.item, [...path, index])).includes(true);
+    if (!isMap(value) || !type) return false;
+    const staying = Object.keys(value)
+      .sort()
+      .map((key) => {
+        const here = [...path, key];
+        const field = type.map?.fields.get(key);
+        if (field && !places.has(field)) places.set(field, []);
+        const stays = visit(value[key] as Json, typeUnder(type, key), here) || TELLING.has(key);
+        if (!stays && !(here.length <= 2 && IDENTITY.has((here as string[]).join('/')))) places.get(field)?.push(here);
+        return stays;
+      });
+    return staying.includes(true);
   };
   visit(root, rootType, []);
   return [...places.values()];

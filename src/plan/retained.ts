@@ -34,7 +34,8 @@ export function retainedFields(attempt: Attempt, { live, result, type, restated 
       .map((entry) => entry.fields)
       .reduce(union, NONE);
   const owned = fieldsOf((entry) => entry.manager === manager && entry.operation === 'Apply');
-  const stated = [previous, lastApplied(live)].map((old) => (old ? claimsOf(old, type) : NONE)).reduce(union, owned);
+  const manifests = [previous, lastApplied(live)].flatMap((old) => (old ? [claimsOf(old, type)] : []));
+  const stated = manifests.reduce(union, owned);
   const suspected = fieldsOf(({ manager: name, operation }) =>
     operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
   );
@@ -61,6 +62,8 @@ export function retainedFields(attempt: Attempt, { live, result, type, restated 
     if (!has(stated, keys)) return isDefault(path) || isServerSet(path) ? [] : retained('other-owner');
     if (owners.length)
       return isDefault(path) && !has(owned, keys) ? [] : retained(has(owned, keys) ? 'co-owned' : 'other-owner');
+    // An entry that was taken over from a creator holds defaults that no manifest ever stated.
+    if (manifests.length && !manifests.some((fields) => has(fields, keys))) return [];
     return retained(isDefault(path) ? 'default' : has(owned, keys) ? 'restored' : 'unowned');
   });
   // A key of a Secret can be found both under `data` and under `stringData`, which is the better reason.

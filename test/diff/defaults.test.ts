@@ -52,3 +52,13 @@ test('what the model cannot fill in is kept as written, with a warning', async (
     'c.yaml': expect.stringContaining('tpye: Opaque\ntype: Opaque'),
   });
 });
+
+test('an empty value that tells a reader something is not stripped', () => {
+  const policy = {
+    apiVersion: 'networking.k8s.io/v1',
+    kind: 'NetworkPolicy',
+    metadata: { name: 'a' },
+    spec: { podSelector: {}, policyTypes: ['Ingress'] },
+  };
+  expect(stripDefaults(policy, catalog.find(policy)!.type, catalog)['spec']).toEqual({ podSelector: {} });
+});
