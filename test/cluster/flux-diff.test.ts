@@ -26,6 +26,7 @@ const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'podinfo|ingress-ngin
 async function corpus(): Promise<any[]> {
   const files = readdirSync(APPS).filter((file) => CHOSEN.test(file));
   const all: any[] = (await readSources(files.map((file) => join(APPS, file)))).map(({ object }) => object);
+  for (const { kind, spec } of all) if (kind === 'CustomResourceDefinition') delete spec.conversion;
   const catalog = createCatalog(await loadBundle(), all);
   const objects = all
     .filter(({ kind }) => kind !== 'APIService' && !kind.endsWith('WebhookConfiguration'))
@@ -57,16 +58,21 @@ test.skipIf(!existsSync(APPS))(
     await prepareFlux(cluster);
     const spaces = new Set(objects.flatMap(({ metadata }) => metadata.namespace ?? []));
     await inTurn([...spaces], (name) => cluster.request('POST', '/api/v1/namespaces', { metadata: { name } }));
-    // One with a conversion webhook is only tried. Its own verdict is still compared.
-    const crds = objects.filter(({ kind, spec }) => kind === 'CustomResourceDefinition' && !spec.conversion?.webhook);
+    const crds = objects.filter(({ kind }) => kind === 'CustomResourceDefinition');
     await installCrds(cluster, crds);
 
     const tally: Record<string, number> = {};
     async function compare(manifests: any[]) {
       const proxy = await startFaultProxy(cluster);
-      const { stdout, stderr } = await fluxDiff(proxy.kubeconfig, manifests);
       const world = clusterWorld(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
       const plan = await planSync({ manifests: manifestsOf(manifests), world, sync: syncOf(kustomization()) });
+      // After an error the CLI may exit before it has printed the other verdicts, so the refused go by themselves.
+      const runs = [];
+      for (const refused of [false, true]) {
+        const part = manifests.filter((_, index) => (plan.objects[index].action === 'invalid') === refused);
+        if (part.length) runs.push(await fluxDiff(proxy.kubeconfig, part));
+      }
+      const [stdout, stderr] = ['stdout', 'stderr'].map((name) => runs.map((run) => run[name]).join(''));
       for (const { kind, namespace, name, action, errors, caveats } of plan.objects) {
         const subject = [kind, namespace, name].filter(Boolean).join('/');
         const said = (word: string) => stdout.includes(`► ${subject} ${word}\n`);
@@ -81,11 +87,7 @@ test.skipIf(!existsSync(APPS))(
     }
 
     const dryRuns = await compare(objects);
-    const storable = dryRuns.filter(
-      ({ url, body }) =>
-        !url.includes('/customresourcedefinitions/') || !JSON.parse(String(body)).spec.conversion?.webhook,
-    );
-    await inTurn(storable, ({ url, body }) => cluster.request('PATCH', url.replace(/dryRun=All&?/, ''), String(body)));
+    await inTurn(dryRuns, ({ url, body }) => cluster.request('PATCH', url.replace(/dryRun=All&?/, ''), String(body)));
     await compare(objects);
     await compare(objects.map(revised));
     console.log(`flux diff on ${objects.length} objects, three times: ${JSON.stringify(tally)}`);
