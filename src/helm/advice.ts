@@ -6,7 +6,7 @@ import type { ReleaseName } from './marks.ts';
 import { lastGood } from './operation.ts';
 import type { Rehearsal } from './rehearse.ts';
 import type { PlannedRelease, ReleaseStatus, Verdict } from './result.ts';
-
+import { RENDER_VARIES } from './varying.ts';
 import { FLUX_MANAGER } from './writer.ts';
 
 const BY_CODE: Readonly<Record<string, string>> = {
@@ -74,8 +74,12 @@ export function nextStepOf(release: Known, location: Location): string {
     return `Rehearse the switch: ${rehearsal}${then}`;
   }
   const act = isDone ? 'upgrade as usual' : switchStep(release, location);
+  const withChart = ['plan', name, ...sameChart(release), '--server-side', 'true'];
+  const first = check.caveats.some(({ code }) => code === RENDER_VARIES)
+    ? `Its chart can render differently each time, so plan with it: ${commandAt(location, 'fieldwise', 'helm', ...withChart)}; then`
+    : 'Switch it:';
   const steps: Readonly<Record<Verdict, string>> = {
-    safe: isDone ? 'Nothing to do.' : `Switch it: ${act}`,
+    safe: isDone ? 'Nothing to do.' : `${first} ${act}`,
     changes: `See what changes: ${rehearsal}; if that is wanted, ${act}`,
     'restarts-pods': `See why pods restart: ${rehearsal}; at a time when they may, ${act}`,
     conflicts: `See the conflicts: ${rehearsal}; settle them in the chart, or else ${switchStep(release, location, '--force-conflicts')}`,
@@ -85,14 +89,14 @@ export function nextStepOf(release: Known, location: Location): string {
   return steps[check.verdict];
 }
 
-function switchStep(
-  { name, chart, manager, helmRelease }: Known,
-  location: Location,
-  ...flags: readonly string[]
-): string {
-  if (manager === FLUX_MANAGER) return fluxSwitch(helmRelease);
-  const version = chart?.version ? ['--version', chart.version] : [];
-  const words = [name, 'CHART', ...version, '--reuse-values', '--server-side=true', ...flags];
+/** The words for the chart and the values that are deployed. */
+function sameChart({ chart }: Known): string[] {
+  return ['CHART', ...(chart?.version ? ['--version', chart.version] : []), '--reuse-values'];
+}
+
+function switchStep(release: Known, location: Location, ...flags: readonly string[]): string {
+  if (release.manager === FLUX_MANAGER) return fluxSwitch(release.helmRelease);
+  const words = [release.name, ...sameChart(release), '--server-side=true', ...flags];
   return `run ${commandAt(location, 'helm', 'upgrade', ...words)}`;
 }
 

@@ -1,6 +1,8 @@
+import type { Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { stringAt, withAt } from '../manifest/value.ts';
 import { type Setting, planObjects } from '../plan/objects.ts';
+import { isRefused } from '../plan/result.ts';
 import { isCrd } from '../schema/crd.ts';
 import { type Method, type Writing, creatingClient } from '../plan/clients/helm.ts';
 import { HOOK } from './rendering.ts';
@@ -62,4 +64,16 @@ export async function planHooks(
     return { ...object, event, runs: true, recreated: cleared.includes(key) && before.get(key)?.status === 'found' };
   });
   return { planned, after };
+}
+
+const LEFT_DELETED: Notice = { code: 'LEFT_DELETED', message: 'is deleted and stays so, since the new one is refused' };
+
+/** The hooks that are refused or cannot be planned, as entries among the objects. Helm puts back none that it deleted. */
+export function troubledHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
+  return hooks
+    .filter((hook) => isRefused(hook) || hook.action === 'unknown')
+    .map((hook) => {
+      const isLost = hook.runs && hook.recreated && isRefused(hook);
+      return { ...hook, recreated: false, warnings: isLost ? [LEFT_DELETED, ...hook.warnings] : hook.warnings };
+    });
 }

@@ -1,9 +1,10 @@
 import type { Manifest } from '../manifest/identity.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
-import { isRefused, summarize } from '../plan/result.ts';
+import { summarize } from '../plan/result.ts';
 import type { World } from '../ports/world.ts';
 import type { Outcome as RuleOutcome } from '../rules/apply.ts';
 import type { History } from './history.ts';
+import { troubledHooks } from './hooks.ts';
 import { type Operation, lastGood, rollbackOf } from './operation.ts';
 import { caveatsOn, outcomeOf, plannedObjects } from './outcome.ts';
 import type { ReadableRecord, ReleaseRecord } from './record.ts';
@@ -76,7 +77,7 @@ async function planRequest(request: Request & ReleaseTask, world: World): Promis
     filterObject(object, attempt, transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...rehearsal.hooks.filter((hook) => isRefused(hook) || hook.action === 'unknown')];
+  const objects = [...shown, ...troubledHooks(rehearsal.hooks)];
   const plan: HelmPlan = {
     formatVersion: 1,
     kubeVersion: revision.schemas.catalog.kubeVersion,

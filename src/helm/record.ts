@@ -87,13 +87,13 @@ export function openRecord({ encoded, ...named }: SealedRecord, unpack: Unpack, 
   }
 }
 
-/** Most of a record is the chart's own files, which nothing here reads. */
+/** Much of a record is the chart's other files, which nothing here reads. */
 function essentials(content: JsonMap): JsonMap {
   return {
     manifest: stringAt(content, 'manifest'),
     hooks: listAt(content, 'hooks'),
     config: mapAt(content, 'config'),
-    chart: { metadata: mapAt(content, 'chart', 'metadata') },
+    chart: { metadata: mapAt(content, 'chart', 'metadata'), templates: listAt(content, 'chart', 'templates') },
   };
 }
 

@@ -117,7 +117,7 @@ function afterChecks(planned: readonly Planned[], revision: Revision): { objects
     const live = liveIn(state, manifest.object);
     const faults = [
       ...whyUnbuildable(manifest.object, schemas.catalog, live ? new Set() : newKinds),
-      ...(live && toCheck.has(manifest) ? whyNotAdopted(live, release) : []),
+      ...(live && toCheck.has(keyOf(manifest.object)) ? whyNotAdopted(live, release) : []),
     ];
     blocked ||= faults.length > 0;
     if (faults.length) return refuse(one, faults);

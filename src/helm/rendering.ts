@@ -3,7 +3,9 @@ import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
 import { at, type JsonMap, listAt, stringAt } from '../manifest/value.ts';
 import type { HelmVersion, Method } from '../plan/clients/helm.ts';
+import type { ReleaseName } from './marks.ts';
 import { type ReadableRecord, isReleaseJson, recordedMethod } from './record.ts';
+import { renderVaries } from './varying.ts';
 
 /** What a chart comes to. None of it has Helm's added metadata or default namespace yet. */
 export interface Rendering {
@@ -16,7 +18,7 @@ export interface Rendering {
   /** The Helm that rendered it, if that is known. */
   readonly helmVersion?: HelmVersion;
   /** What a dry run that the user made was for, and the method that it recorded. */
-  readonly dryRun?: { readonly name: string; readonly revision: number; readonly method: Method | undefined };
+  readonly dryRun?: ReleaseName & { readonly revision: number; readonly method: Method | undefined };
   readonly caveats: readonly Notice[];
 }
 
@@ -29,6 +31,11 @@ const IN_CRDS_FOLDER = /^(?:[^/]+\/(?:charts\/[^/]+\/)*)?crds\//;
 
 export function storedRendering({ content, record }: ReadableRecord): Rendering {
   return renderingOf(content, record);
+}
+
+/** A stored manifest in the place of the one that an upgrade would render from the same chart and values. */
+export function repeatedRendering(record: ReadableRecord): Rendering {
+  return { ...storedRendering(record), caveats: renderVaries(record.content) };
 }
 
 /** The objects and hooks of Helm's release JSON. `origin` names it in errors. */
@@ -54,7 +61,12 @@ function dryRunRendering(release: JsonMap, origin: string): Rendering {
     ...renderingOf(release, origin),
     crds,
     helmVersion: method ? 4 : 3,
-    dryRun: { name: stringAt(release, 'name'), revision: Number(at(release, 'version')), method },
+    dryRun: {
+      name: stringAt(release, 'name'),
+      namespace: stringAt(release, 'namespace'),
+      revision: Number(at(release, 'version')),
+      method,
+    },
   };
 }
 

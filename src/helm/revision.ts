@@ -44,8 +44,8 @@ export interface Revision {
   readonly state: State;
   readonly schemas: Schemas;
   readonly writing: Writing;
-  /** The live objects that are new to the release, and so are checked before Helm adopts them. */
-  readonly toCheck: ReadonlySet<Manifest>;
+  /** The keys of the live objects that are new to the release, and so are checked before Helm adopts them. */
+  readonly toCheck: ReadonlySet<string>;
   /** Whether it is an install that adopts nothing: that tries every object, whichever fail, and ignores the forces. */
   readonly onlyCreates: boolean;
   readonly clash: Notice | undefined;
@@ -124,7 +124,7 @@ export async function prepareRevision(request: Request, world: World): Promise<R
       threeWay: kind === 'install' && takesOwnership,
       baseline: (object, live) => baselines.get(keyOf(object)) ?? (kind === 'rollback' ? live : object),
     },
-    toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted),
+    toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted.map(({ object }) => keyOf(object))),
     clash: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsClash(choice.method, forces),
     caveats: [
       ...rendering.caveats,

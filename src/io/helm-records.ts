@@ -4,19 +4,40 @@ import { FieldwiseError } from '../manifest/errors.ts';
 import { errorCode } from './file-errors.ts';
 
 const MAX_MIB = 256;
+/** Far more than a chart has. Each takes some tens of bytes once it is parsed. */
+const MAX_PARTS = 2_000_000;
+/** The bytes that start another value of JSON, or another line of a manifest in it. */
+const SEPARATORS = Buffer.from(',[{\\');
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b, 0x08]);
 
 export const unpackRecord: Unpack = (encoded, layers) => {
   let bytes = Buffer.from(encoded, 'base64');
   for (let layer = 1; layer < layers; layer++) bytes = Buffer.from(bytes.toString('latin1'), 'base64');
-  if (!bytes.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC)) return bytes.toString();
+  const plain = bytes.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC) ? inflate(bytes) : bytes;
+  if (!hasTooManyParts(plain)) return plain.toString();
+  throw new FieldwiseError('RECORD_TOO_LARGE', 'is too large: it holds millions of values or lines');
+};
+
+function inflate(bytes: Buffer): Buffer {
   try {
-    // The trailer states the size, and one buffer of that size saves joining many.
-    const chunkSize = Math.min(bytes.readUInt32LE(bytes.length - 4) + 64, 2 ** 22);
-    return gunzipSync(bytes, { maxOutputLength: MAX_MIB * 2 ** 20, chunkSize }).toString();
+    // The trailer states the size, and one buffer of that size saves joining many. If it lies, they are still few:
+    // deflate packs about a thousand to one at best.
+    const chunkSize = Math.min(Math.max(bytes.readUInt32LE(bytes.length - 4), bytes.length) + 64, 2 ** 22);
+    return gunzipSync(bytes, { maxOutputLength: MAX_MIB * 2 ** 20, chunkSize });
   } catch (error) {
     throw errorCode(error) === 'ERR_BUFFER_TOO_LARGE'
       ? new FieldwiseError('RECORD_TOO_LARGE', `is too large: it inflates past ${MAX_MIB} MiB`)
       : new FieldwiseError('CORRUPT_RECORD', 'is corrupt: its compressed data is damaged or cut short');
   }
-};
+}
+
+function hasTooManyParts(bytes: Buffer): boolean {
+  if (bytes.length <= MAX_PARTS) return false;
+  let parts = 0;
+  for (const separator of SEPARATORS) {
+    for (let at = bytes.indexOf(separator); at >= 0; at = bytes.indexOf(separator, at + 1)) {
+      if (++parts > MAX_PARTS) return true;
+    }
+  }
+  return false;
+}

@@ -2,7 +2,7 @@ import { type Store, readReleases } from '../helm/history.ts';
 import { checkFlags } from '../helm/method.ts';
 import { type Operation, noSuchRelease, rollbackOf, upgradeOf } from '../helm/operation.ts';
 import { planAutomaticRollback, planRevision } from '../helm/plan.ts';
-import { type Rendering, storedRendering } from '../helm/rendering.ts';
+import { type Rendering, repeatedRendering, storedRendering } from '../helm/rendering.ts';
 import type { HelmFlags } from '../helm/revision.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import type { Filter } from '../plan/filter.ts';
@@ -32,8 +32,7 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
   const found = await readReleases({ ...input, live: world.live }, { ...wanted, keepOld: true });
   const history = found.histories[0] ?? [];
   const operation = rollback === undefined ? upgradeOf(wanted, history) : rollbackOf(wanted, history, rollback);
-  const record = operation.kind === 'rollback' ? operation.precedent : operation.base;
-  const rendered = render ? await render(operation) : record && storedRendering(record);
+  const rendered = render ? await render(operation) : fromRecords(operation);
   if (!rendered) throw noSuchRelease(wanted);
 
   const caveats = [...found.caveats, ...rendered.caveats, ...dryRunCaveats(rendered, operation)];
@@ -43,11 +42,16 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
   return redactHelmPlan(planned.plan, undone?.plan, findStale(filter?.rules ?? [], planned.ruleOutcomes), input);
 }
 
+function fromRecords({ kind, base, precedent }: Operation): Rendering | undefined {
+  return kind === 'rollback' ? precedent && storedRendering(precedent) : base && repeatedRendering(base);
+}
+
 function dryRunCaveats({ dryRun }: Rendering, { kind, release, revision }: Operation): Notice[] {
   if (!dryRun) return [];
-  if (dryRun.name !== release.name) {
-    throw new FieldwiseError('USAGE', `the dry run is for the release ${dryRun.name}, and not for ${release.name}`, {
-      hint: 'Check the name, or make the dry run again.',
+  const [made, wanted] = [dryRun, release].map(({ namespace, name }) => `${namespace || release.namespace}/${name}`);
+  if (made !== wanted) {
+    throw new FieldwiseError('USAGE', `the dry run is for the release ${made}, and not for ${wanted}`, {
+      hint: 'Check the name and -n, or make the dry run again.',
     });
   }
   // Helm renders every install as revision 1.

@@ -3,7 +3,7 @@ import { type History, type Store, readReleases } from '../helm/history.ts';
 import { noSuchRelease, upgradeOf } from '../helm/operation.ts';
 import { planRevision } from '../helm/plan.ts';
 import type { ReleaseRecord } from '../helm/record.ts';
-import { storedRendering } from '../helm/rendering.ts';
+import { repeatedRendering } from '../helm/rendering.ts';
 import { type HelmStatus, type ReleaseStatus, VERDICTS, type Verdict } from '../helm/result.ts';
 import { type Checked, statusOf } from '../helm/status.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
@@ -74,7 +74,7 @@ async function checkOne(history: History, input: HelmStatusInput): Promise<Check
     if (!operation.base) return undefined;
     const flags = { serverSide: 'true', fieldManager: input.fieldManager } as const;
     const { plan } = await planRevision(
-      { history, operation, rendering: storedRendering(operation.base), flags },
+      { history, operation, rendering: repeatedRendering(operation.base), flags },
       input.world,
     );
     const { manager, helmRelease } = plan.release;

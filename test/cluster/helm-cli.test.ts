@@ -209,6 +209,33 @@ test('Helm too refuses the flags that are refused outright, and stores no revisi
   expect(JSON.parse(await must(4, ['history', 'web', '-n', shop, '-o', 'json']))).toHaveLength(1);
 });
 
+test('for a new release, auto means server-side, and the typo that Helm takes for true is refused', async () => {
+  const small = lab.wrap([configMap()]);
+  const ours = (flag: string) => helm(['plan', 'new', small, '-n', shop, '--take-ownership', flag, '-o', 'json']);
+  const methodAfter = async (flag: string) => {
+    const args = ['upgrade', '--install', 'new', small, '-n', await freshNamespace(), flag, '-o', 'json'];
+    return JSON.parse(await must(4, args)).apply_method;
+  };
+  expect((await ours('--server-side=auto')).json.release.method).toBe(await methodAfter('--server-side=auto'));
+  expect(await methodAfter('--server-side=flase')).toBe('ssa');
+  expect(await ours('--server-side=flase')).toMatchObject({ code: 2, stderr: expect.stringContaining('auto, true') });
+  const install = await lab.helm(4, ['install', 'new', small, '-n', shop, '--server-side=auto']);
+  expect(install).toMatchObject({ code: 1, stderr: expect.stringContaining('invalid argument "auto"') });
+});
+
+test('a check says that a chart can render differently, as it then does in the switch', async () => {
+  const namespace = await freshNamespace();
+  const random = lab.chartOf({ 'templates/a.yaml': JSON.stringify(configMap({ id: '{{ randAlphaNum 16 }}' })) });
+  const manifestAfter = async (version: 3 | 4, ...flags: string[]) => {
+    const args = ['upgrade', '--install', 'web', random, '-n', namespace, '-o', 'json', ...flags];
+    return JSON.parse(await must(version, args)).manifest;
+  };
+  const before = await manifestAfter(3);
+  const { json } = await helm(['status', '-n', namespace, '--check', '-o', 'json']);
+  expect(json.releases[0].check.caveats[0].code).toBe('RENDER_VARIES');
+  expect(await manifestAfter(4, '--reuse-values', '--server-side=true')).not.toBe(before);
+});
+
 test.each([3, 4] as const)(
   "the plugin installs in Helm %i, and takes Helm's namespace and context",
   async (version) => {

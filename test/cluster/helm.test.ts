@@ -58,8 +58,11 @@ test.each([
 
 test('a release that was uninstalled with its history is installed again, and adopts what was kept', async () => {
   const release = await lab.release(await freshNamespace());
-  const objects = [configMap({}, 'kept', { annotations: { 'helm.sh/resource-policy': 'keep' } }), deployment()];
+  const keep = { annotations: { 'helm.sh/resource-policy': 'keep' } };
+  const objects = [configMap({}, 'kept', keep), deployment()];
   await release.must({ helm: 3, objects });
+  // Unlike an upgrade, an uninstall goes by the stored manifest alone.
+  await release.edit(deployment(), 'kubectl-annotate', { metadata: keep });
   await lab.helm(4, ['uninstall', 'web', '--keep-history', '-n', release.namespace]);
   const expected = {
     release: { operation: 'install', revision: 2, method: 'ssa' },

@@ -86,6 +86,27 @@ test("objects go to the record's namespace, which under Flux need not be where t
   });
 });
 
+test("another release's object is adopted only with --take-ownership", async () => {
+  const [, live] = await installed('other', [configMap()]);
+  expect(await planOn([live], { objects: [configMap()] })).toMatchObject({
+    outcome: { status: 'refused' },
+    objects: [{ errors: [{ code: 'NOT_ADOPTABLE' }] }],
+  });
+  expect((await planOn([live], { objects: [configMap()], takeOwnership: true })).outcome.status).toBe('deployed');
+});
+
+test('a client-side install skips a CRD of crds/ that exists', async () => {
+  const [, live] = await installed('other', [widgetCrd()]);
+  const { objects } = await planOn([live], { helm: 3, crds: [widgetCrd()], objects: [] });
+  expect(objects).toMatchObject([{ action: 'unchanged', caveats: [{ code: 'SKIPPED' }] }]);
+});
+
+test.each([{ name: 'api' }, { namespace: 'staging' }])('a dry run that was made for %j is refused', async (other) => {
+  const dryRun = parseRendering(JSON.stringify(revision('web', 1, 'pending-install', other)), 'dry-run.json');
+  const input = { name: 'web', world: await worldOf([]), unpack: unpackRecord, render: async () => dryRun };
+  expect((await errorOf(helmPlan(input))).message).toContain('and not for shop/web');
+});
+
 test('a deletion says what goes with it', async () => {
   const { objects } = await planOn(await installed('web', [widgetCrd(), configMap()]), { objects: [configMap()] });
   expect(objects[1]).toMatchObject({ action: 'delete', caveats: [{ code: 'DELETES_CONTENTS' }] });
@@ -147,8 +168,9 @@ test('the command line gives its exit codes, and says what to do without helm', 
     plan('--force-conflicts'),
     plan('--manifest', 'empty.yaml'),
     plan('./chart', '--version', '1'),
+    plan('--reset-values'),
   ]);
-  expect(runs.map(({ code }) => code)).toEqual([0, 1, 3, 2, 2]);
+  expect(runs.map(({ code }) => code)).toEqual([0, 1, 3, 2, 2, 2]);
   expect(runs[4].stderr).toMatch(/cannot find the program .*\nInstall Helm/);
 });
 

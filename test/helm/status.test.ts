@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { openRecord, sealedRecord } from '../../src/helm/record.ts';
@@ -6,7 +7,7 @@ import { renderHelmStatusText } from '../../src/report/text/helm-status.ts';
 import { helmStatus } from '../../src/workflows/helm-status.ts';
 import { configMap, deployment, secret } from '../support/helm/objects.ts';
 import { pack, recordOf } from '../support/helm/records.ts';
-import { manifestText, worldOf } from '../support/helm/step.ts';
+import { manifestText, planStep, worldOf } from '../support/helm/step.ts';
 import { installed, revision } from './fleet.ts';
 
 const statusOf = async (saved: any[], more = {}) =>
@@ -71,9 +72,10 @@ test.each([
   ['not JSON', pack('password: hunter2'), 'CORRUPT_RECORD'],
   ['not a release', pack('["hunter2"]'), 'CORRUPT_RECORD'],
   ['empty', '', 'CORRUPT_RECORD'],
+  ['too much to parse', pack(`[${'{},'.repeat(2 ** 20)}{}]`), 'RECORD_TOO_LARGE'],
   [
-    'too large',
-    Buffer.concat(Array(257).fill(Buffer.from(pack(Buffer.alloc(2 ** 20)), 'base64'))).toString('base64'),
+    'too large, though its trailer says that it is empty',
+    Buffer.concat([...Array(257).fill(gzipSync(Buffer.alloc(2 ** 20))), gzipSync('')]).toString('base64'),
     'RECORD_TOO_LARGE',
   ],
 ])('a record that is %s is named, and the others are still listed', async (_what, packed, code) => {
@@ -154,6 +156,33 @@ test('a check sorts the fleet, and names fields but no values', async () => {
     'Switch it: run helm upgrade well CHART --version 1.2.3 --reuse-values --server-side=true -n shop',
   );
   expect(JSON.stringify(status)).not.toMatch(/hunter2|aHVudGVyMg/);
+});
+
+test('without managedFields a switch is unknown, and not safe', async () => {
+  const [record, live] = await installed('web', [configMap()]);
+  const bare = { ...live, metadata: { ...live.metadata, managedFields: [] } };
+  expect((await statusOf([record, bare], { check: true })).releases[0].check).toMatchObject({
+    verdict: 'unknown',
+    findings: [{ code: 'NO_MANAGED_FIELDS', object: { name: 'settings' } }],
+  });
+});
+
+test.each([
+  ['a.yaml', 'roll: {{ randAlphaNum 5 | quote }}', 'randAlphaNum'],
+  ['_helpers.tpl', '{{- $ca := genCA "x" 365 }}{{ (now).Unix }}', 'genCA, now'],
+  ['a.yaml', '{{ $.Release.Revision }}', '.Release.Revision'],
+  ['a.yaml', '# now\n{{/* lookup */}}{{ .Values.now | default "uuidv4" }}{{ $now }}', undefined],
+  ['NOTES.txt', '{{ now }}', undefined],
+])('templates/%s with %j can render differently through %s', async (file, text, used) => {
+  const chart = { metadata: { name: 'app' }, templates: [{ name: `templates/${file}`, data: btoa(text) }] };
+  const saved = await installed('web', [configMap()], { more: { chart } });
+  const [{ check, nextStep }] = (await statusOf(saved, { check: true })).releases;
+  const usedIn = (caveats: any) => /the chart uses (.*?), so/.exec(JSON.stringify(caveats))?.[1];
+  expect(usedIn(check?.caveats)).toBe(used);
+  expect(nextStep.includes('fieldwise helm plan web CHART --reuse-values --server-side true -n shop')).toBe(!!used);
+  const world = await worldOf(saved);
+  expect(usedIn((await planStep(world, {})).caveats)).toBe(used);
+  expect(usedIn((await planStep(world, { rollback: 1 })).caveats)).toBeUndefined();
 });
 
 test('under Flux the next step is a change to the HelmRelease', async () => {

@@ -58,7 +58,9 @@ export function chartRenderer(
 /** The name of a flag that was given and that means nothing without a chart. */
 export function chartOnlyFlag(flags: ChartFlags): string | undefined {
   const [first] = [...asArguments({ values: flags.values }), ...settingsOf(flags), ...chartFlagsOf(flags)];
-  return first?.split('=')[0];
+  // The stored manifest is what --reuse-values would give.
+  const resets = reuseOf({ ...flags, reuseValues: false });
+  return first?.split('=')[0] ?? resets;
 }
 
 function settingsOf({ set, setString, setFile, setJson, setLiteral }: ChartFlags): string[] {

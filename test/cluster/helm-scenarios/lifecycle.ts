@@ -98,6 +98,14 @@ export const ADOPTION: Scenarios = {
     await check({ ...SWITCH, objects }, { hooks: [{ event: 'post-upgrade', recreated: true }] });
     await check({ noHooks: true, objects }, { hooks: [] });
   },
+  async 'a hook whose new form is refused stays deleted'(release, check) {
+    await release.must({ objects: [hook('pre-install,pre-upgrade'), ...fast] });
+    await check(
+      { objects: [hook('pre-upgrade', { 'bad key': '1' }), ...fast] },
+      { ...failed, summary: { recreated: 0 }, objects: [{}, { warnings: [{ code: 'LEFT_DELETED' }] }] },
+    );
+    expect(await release.get(hook(''))).toMatchObject({ reason: 'NotFound' });
+  },
   async 'a hook that stays is never forced, and stops the upgrade or the rollback'(release, check) {
     const objects = [hook('pre-install,pre-upgrade,pre-rollback', { run: '1' }, 'hook-failed'), ...slow];
     await release.must({ objects });
