@@ -1,7 +1,7 @@
 import { normalize } from '../apiserver/normalize.ts';
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied } from '../managers/last-applied.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Json, type JsonMap, at, isMap, mapValues, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, mapValues, withAt } from '../manifest/value.ts';
 import { MASKED } from '../ports/snapshot.ts';
 import type { Attempt } from './attempt.ts';
 import type { PlannedObject } from './result.ts';
@@ -29,6 +29,7 @@ export function extremesOf(live: JsonMap, { manifest, catalog }: Attempt): reado
 
 function fill(value: Json, from: Json | undefined, otherwise: string): Json {
   if (isMap(value)) return mapValues(value, (child, key) => fill(child, at(from, key), otherwise));
+  if (isList(value)) return value.map((item, index) => fill(item, isList(from) ? from[index] : undefined, otherwise));
   return value === MASKED ? (from ?? otherwise) : value;
 }
 

@@ -1,5 +1,5 @@
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import { type Identity, groupKind, isSensitive } from '../manifest/identity.ts';
+import { type Identity, groupKind } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { clusterCatalog } from '../schema/cluster-catalog.ts';
@@ -61,7 +61,7 @@ function gapOf({ kind, reason }: Snapshot['unreadable'][number]): Gap {
 }
 
 function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot): LiveState {
-  const hasMask = (object: JsonMap): boolean => masked && isSensitive(object) && formatJson(object).includes(MASKED);
+  const hasMask = (object: JsonMap): boolean => masked && formatJson(object).includes(MASKED);
   const saved = savedState(objects, (object) => (hasMask(object) ? [MASKED_SECRET] : []));
   const [inScope, failure] = [indexOf(scope), indexOf(unreadable)];
   const served = new Map(schemas.resources.map((one) => [groupKind(one), one]));

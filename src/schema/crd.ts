@@ -3,6 +3,7 @@ import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt } f
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
 import type { Resource } from './resource.ts';
+import { wellTyped } from './well-typed.ts';
 
 export function isCrd(object: JsonMap): boolean {
   const { apiVersion, kind } = identityOf(object);
@@ -26,7 +27,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
     (one) => `${groupOf(apiVersion)}/${stringAt(one, 'name')}` === apiVersion,
   );
   if (!version) return undefined;
-  const schema = mapAt(version, 'schema', 'openAPIV3Schema');
+  const schema = wellTyped(mapAt(version, 'schema', 'openAPIV3Schema'));
   const open = !Object.keys(schema).length || at(crd, 'spec', 'preserveUnknownFields') === true;
   const root = { ...schema, type: 'object', 'x-kubernetes-embedded-resource': true } as Definition;
   const replicas = stringAt(version, 'subresources', 'scale', 'specReplicasPath');

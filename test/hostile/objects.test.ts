@@ -23,10 +23,10 @@ const objects: any[] = parseManifests(readFileSync(new URL('objects.yaml', impor
 );
 const stored = [await applied(objects), await applied(objects, CLIENTS[2])];
 const pick = (from: any[], set: number[]) => set.map((index) => from[index]);
-/** One damaged object. The custom resource comes with its CRD. */
+/** One damaged object. The CRD and its custom resource come together. */
 const damagedSet = (from: any[]) =>
   fc.constantFrom(...objects.keys()).chain((index) => {
-    const set = index === 1 ? [0, 1] : [index];
+    const set = index <= 1 ? [0, 1] : [index];
     const broken = damaged(from[index]).map((one) => set.map((at) => (at === index ? one : from[at])));
     return fc.record({ whole: fc.constant(pick(objects, set)), broken, set: fc.constant(set) });
   });

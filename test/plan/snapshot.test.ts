@@ -7,6 +7,7 @@ import { kubectlClientSide } from '../../src/plan/clients/kubectl-client-side.ts
 import { listAll } from '../../src/ports/live-state.ts';
 import { type Snapshot, formatSnapshot, parseSnapshot } from '../../src/ports/snapshot.ts';
 import { snapshotWorld } from '../../src/ports/snapshot-world.ts';
+import { redactSnapshot } from '../../src/redact/snapshot.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { plan } from '../../src/workflows/plan.ts';
 import { fieldwise, folder } from '../support/cli.ts';
@@ -96,4 +97,17 @@ describe('a masked Secret', () => {
     expect([object?.action, object?.changes.map(({ field }) => field)]).toEqual([action, fields]);
     expect(codesOf([...(object?.caveats ?? [])])).toContain('MASKED_SECRET');
   });
+});
+
+test('an object that carries a Secret is masked too, and so cannot be planned', async () => {
+  const carrier = { ...configMap('settings'), data: { 'secret.yaml': 'kind: Secret\ndata: {a: eA==}\n' } };
+  const { result } = (await planned([carrier])).objects[0]!;
+  const masked = redactSnapshot({ ...sample, objects: [{ ...result, data: carrier.data }] }, {});
+  const saved = snapshotWorld(masked, { bundle: await loadBundle(), namespace: 'shop', now: 0 });
+  const report = await plan({
+    manifests: manifestsOf([carrier]),
+    world: saved,
+    client: kubectlServerSide('ci', false),
+  });
+  expect(report.objects).toMatchObject([{ action: 'unknown' }]);
 });

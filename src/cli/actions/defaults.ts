@@ -24,7 +24,8 @@ export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
     for (const caveat of caveats) warn(`${about()}: ${describeNotice(caveat)}`);
   }
   const items = results.map(({ object }) => object);
-  if (flags.outputDir !== undefined) writeOutputDir(flags.outputDir, manifestFiles(results), { inputs: manifests });
+  if (flags.outputDir !== undefined)
+    writeOutputDir(flags.outputDir, manifestFiles(results), { inputs: manifests, keep: flags.crds });
   else
     print(
       flags.output === 'json'
