@@ -1,6 +1,6 @@
 import { FieldwiseError, type Source } from './errors.ts';
-import { type Manifest, toManifest } from './identity.ts';
-import { type Json, type JsonMap, isList, isMap, own, stringAt, typeName } from './value.ts';
+import { type Manifest, VALUE_KEYS, toManifest } from './identity.ts';
+import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from './value.ts';
 import { type Document, type DocumentCache, type Location, parseDocuments } from './yaml/read.ts';
 
 /**
@@ -21,10 +21,22 @@ function unpack(value: Json, location: Location, document: Document): Manifest[]
       hint: "An object is a map with apiVersion, kind and metadata. Check that no program's messages are mixed in.",
     });
   if (isObjectList(value)) return unpack(itemsOf(value), [...location, 'items'], document);
-  if (hasKind(value) || !countObjects(value)) return [toManifest(value, source)];
+  if (hasKind(value) || !countObjects(value)) return [withoutRunOnKey(toManifest(value, source))];
   return Object.entries(value).flatMap(([key, child]) =>
     countObjects(child) ? unpack(child, [...location, key], document) : [],
   );
+}
+
+/** YAML reads `{password:hunter2}` as one key with no value. Reports show keys, so this typo would print the secret. */
+function withoutRunOnKey(manifest: Manifest): Manifest {
+  if (!manifest.sensitive) return manifest;
+  const runsOn = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
+  const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(runsOn));
+  if (!place) return manifest;
+  throw new FieldwiseError('SECRET_IN_KEY', `a key under ${place} has no value, and seems to have run into it`, {
+    source: manifest.source,
+    hint: 'Put a colon and a space between each key and its value.',
+  });
 }
 
 function sourceOf(location: Location, document: Document): Source {

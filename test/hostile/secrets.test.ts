@@ -136,3 +136,10 @@ test('an object that only refers to a Secret is not masked, and neither are the 
   const [text] = diffReports(labelled('web'), labelled('db'));
   expect(text?.match(/web -> db/g)).toHaveLength(2);
 });
+
+test.each([':', '=', ' '])('a value joined to its key by "%s" is refused without being quoted', async (joint) => {
+  const text = `apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData: {password${joint}${OLD}}\n`;
+  const answer = await resultOrRefusal(() => parseManifests(text, 'in'));
+  expect(answer).toContain('has no value');
+  expect(answer).not.toMatch(LEAK);
+});
