@@ -76,6 +76,8 @@ function afterStep(state: Map<string, any>, { objects, hooks, outcome }) {
     if (policy.includes('hook-succeeded')) next.delete(storageKey(hook));
     else next.set(storageKey(hook), hook.result);
   }
+  const lost = objects.filter(({ warnings }) => warnings.some(({ code }) => code === 'LEFT_DELETED'));
+  for (const hook of lost) next.delete(storageKey(hook));
   const written = new Set(outcome.written.map(storageKey));
   for (const object of objects.filter((one) => written.has(storageKey(one)))) {
     if (object.action === 'delete') next.delete(storageKey(object));
