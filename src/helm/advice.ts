@@ -7,7 +7,7 @@ import { lastGood } from './operation.ts';
 import type { Rehearsal } from './rehearse.ts';
 import type { PlannedRelease, ReleaseStatus, Verdict } from './result.ts';
 import { RENDER_VARIES } from './varying.ts';
-import { FLUX_MANAGER } from './writer.ts';
+import { HELM_CONTROLLER } from './writer.ts';
 
 const BY_CODE: Readonly<Record<string, string>> = {
   FORCE_REPLACE_WITH_SERVER_SIDE:
@@ -30,7 +30,7 @@ export function waysOut(release: PlannedRelease, rehearsal: Rehearsal, history: 
   const known = [...codes].flatMap((code) => BY_CODE[code] ?? []);
   const conflicts = objects.flatMap((object) => object.conflicts);
   const isInvalid = objects.some((object) => object.errors.some(({ code }) => !(code in BY_CODE)));
-  const isFlux = release.manager === FLUX_MANAGER;
+  const isFlux = release.manager === HELM_CONTROLLER;
   const back = isFlux || errors.length || status === 'refused' ? undefined : lastGood(history);
   const isBack = back && release.toRevision !== back.revision;
   return [
@@ -70,7 +70,7 @@ export function nextStepOf(release: Known, location: Location): string {
     if (isDone) return 'Nothing to do.';
     if (nextMethod === 'ssa')
       return `Its last server-side write failed, and the next upgrade tries again. See how: ${rehearsal}`;
-    const then = release.manager === FLUX_MANAGER ? `; then ${fluxSwitch(release.helmRelease)}` : '';
+    const then = release.manager === HELM_CONTROLLER ? `; then ${fluxSwitch(release.helmRelease)}` : '';
     return `Rehearse the switch: ${rehearsal}${then}`;
   }
   const act = isDone ? 'upgrade as usual' : switchStep(release, location);
@@ -95,7 +95,7 @@ function sameChart({ chart }: Known): string[] {
 }
 
 function switchStep(release: Known, location: Location, ...flags: readonly string[]): string {
-  if (release.manager === FLUX_MANAGER) return fluxSwitch(release.helmRelease);
+  if (release.manager === HELM_CONTROLLER) return fluxSwitch(release.helmRelease);
   const words = [release.name, ...sameChart(release), '--server-side=true', ...flags];
   return `run ${commandAt(location, 'helm', 'upgrade', ...words)}`;
 }

@@ -1,4 +1,5 @@
-import { type JsonMap, at, isMap, mapValues, stringAt, withAt } from '../manifest/value.ts';
+import { type JsonMap, stringAt } from '../manifest/value.ts';
+import { withMetadata } from '../plan/gitops/metadata.ts';
 
 /** What names a release in the objects that it owns. */
 export interface ReleaseName {
@@ -16,14 +17,6 @@ export const RELEASE_NAME_PATH = ['metadata', 'annotations', RELEASE_NAME] as co
 export function withMarks(object: JsonMap, { name, namespace }: ReleaseName): JsonMap {
   const labelled = withMetadata(object, 'labels', { [MANAGED_BY]: 'Helm' });
   return withMetadata(labelled, 'annotations', { [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace });
-}
-
-/** Adds labels or annotations as Helm does, which reads a null among them as an empty string. */
-export function withMetadata(object: JsonMap, key: 'labels' | 'annotations', added: JsonMap): JsonMap {
-  const present = at(object, 'metadata', key) ?? {};
-  // Anything but a map stays, to be refused.
-  if (!isMap(present)) return object;
-  return withAt(object, ['metadata', key], { ...mapValues(present, (value) => value ?? ''), ...added });
 }
 
 /** The release that an object's annotations name, if any. */

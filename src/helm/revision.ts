@@ -10,7 +10,7 @@ import type { Operation } from './operation.ts';
 import type { Rendering } from './rendering.ts';
 import type { PlannedRelease } from './result.ts';
 import { type State, keyOf, liveIn, readState } from './state.ts';
-import { FLUX_MANAGER, helmReleaseOf, managerOf, otherWriters, withFluxLabels } from './writer.ts';
+import { HELM_CONTROLLER, helmReleaseOf, managerOf, otherWriters, withFluxLabels } from './writer.ts';
 
 export interface HelmFlags extends WriteFlags {
   readonly fieldManager?: string;
@@ -73,7 +73,7 @@ export async function prepareRevision(request: Request, world: World): Promise<R
   const stored = old.map(({ object }) => object);
   const owned = stored.map((object) => liveIn(state, object)).filter((live) => live !== undefined);
   const manager = flags.fieldManager ?? managerOf(owned, stored);
-  const isFlux = manager === FLUX_MANAGER;
+  const isFlux = manager === HELM_CONTROLLER;
   const helmRelease = isFlux ? [...stored, ...owned].map(helmReleaseOf).find(Boolean) : undefined;
   const helmVersion = versionOf(request, isFlux);
   const choice = choiceOf(request, helmVersion);

@@ -8,7 +8,7 @@ import { isUnderWay, unblock, upgradePrecedent } from './operation.ts';
 import { type ReadableRecord, type ReleaseRecord, remedyFor } from './record.ts';
 import { storedRendering } from './rendering.ts';
 import type { Check, ReleaseStatus, RevisionStatus } from './result.ts';
-import { FLUX_MANAGER, HELM_MANAGER, helmReleaseOf, mentionsFlux } from './writer.ts';
+import { HELM_CONTROLLER, HELM_MANAGER, helmReleaseOf, mentionsFlux } from './writer.ts';
 
 type Driver = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
 
@@ -53,8 +53,9 @@ function revisionOf(record: ReleaseRecord): RevisionStatus {
 
 function driverOf(record: ReadableRecord | undefined, fieldManager: string | undefined): Driver {
   const helmRelease = record && labelledBy(record);
-  const manager = fieldManager ?? (helmRelease || record?.writers.includes(FLUX_MANAGER) ? FLUX_MANAGER : HELM_MANAGER);
-  return { manager, helmRelease: manager === FLUX_MANAGER ? helmRelease : undefined };
+  const manager =
+    fieldManager ?? (helmRelease || record?.writers.includes(HELM_CONTROLLER) ? HELM_CONTROLLER : HELM_MANAGER);
+  return { manager, helmRelease: manager === HELM_CONTROLLER ? helmRelease : undefined };
 }
 
 /** The HelmRelease that the stored manifest's labels name. */

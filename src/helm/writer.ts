@@ -3,10 +3,11 @@ import { keysOf } from '../fields/fields-v1.ts';
 import { entriesOf } from '../managers/entries.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../manifest/value.ts';
-import { RELEASE_NAME_PATH, type ReleaseName, withMetadata } from './marks.ts';
+import { withMetadata } from '../plan/gitops/metadata.ts';
+import { RELEASE_NAME_PATH, type ReleaseName } from './marks.ts';
 
 export const HELM_MANAGER = 'helm';
-export const FLUX_MANAGER = 'helm-controller';
+export const HELM_CONTROLLER = 'helm-controller';
 
 const FLUX_NAME = 'helm.toolkit.fluxcd.io/name';
 const FLUX_NAMESPACE = 'helm.toolkit.fluxcd.io/namespace';
@@ -35,8 +36,8 @@ export function withFluxLabels(object: JsonMap, { name, namespace }: ReleaseName
  */
 export function managerOf(live: readonly JsonMap[], stored: readonly JsonMap[]): string {
   const managers = new Set(live.flatMap((object) => entriesOf(object) ?? []).map(({ manager }) => manager));
-  const [helm, flux] = [managers.has(HELM_MANAGER), managers.has(FLUX_MANAGER)];
-  return (helm === flux ? stored.some(helmReleaseOf) : flux) ? FLUX_MANAGER : HELM_MANAGER;
+  const [helm, flux] = [managers.has(HELM_MANAGER), managers.has(HELM_CONTROLLER)];
+  return (helm === flux ? stored.some(helmReleaseOf) : flux) ? HELM_CONTROLLER : HELM_MANAGER;
 }
 
 /** A program that embeds Helm writes under its own name, and Helm folds no entry but its own. */

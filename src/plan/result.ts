@@ -7,7 +7,7 @@ import type { Json, JsonMap } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 
-export const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
+const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
 /** `unchanged` is about values: ownership may still move. */
 export type Action = (typeof ACTIONS)[number];
 

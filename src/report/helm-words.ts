@@ -1,7 +1,7 @@
 // The sentences that Helm adds to a plan, which every format shares.
 import { METHOD_WORDS } from '../helm/method.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../helm/result.ts';
-import { FLUX_MANAGER } from '../helm/writer.ts';
+import { HELM_CONTROLLER } from '../helm/writer.ts';
 import { type Identity, label, storageKey } from '../manifest/identity.ts';
 import { isRefused } from '../plan/result.ts';
 import { count, listOf } from './words.ts';
@@ -26,8 +26,8 @@ export function describeRelease(release: PlannedRelease): string[] {
     ...(release.switches
       ? [`This is the switch: ${manager}'s Update entries are first folded into its Apply entry.`]
       : []),
-    ...(manager === FLUX_MANAGER ? [`Flux writes it as ${manager}${driver}${forced}.`] : []),
-    ...(manager === FLUX_MANAGER && release.switches
+    ...(manager === HELM_CONTROLLER ? [`Flux writes it as ${manager}${driver}${forced}.`] : []),
+    ...(manager === HELM_CONTROLLER && release.switches
       ? [`To make it, set spec.${operation}.serverSideApply: enabled in the HelmRelease.`]
       : []),
   ];

@@ -71,7 +71,7 @@ export function noSuchField({ text }: Pattern, subjects: readonly Subject[]): Fi
   });
 }
 
-export function noSuchManager(who: string, subjects: readonly Subject[]): FieldwiseError {
+function noSuchManager(who: string, subjects: readonly Subject[]): FieldwiseError {
   const names = namesOf(subjects.flatMap(({ holders }) => holders));
   return new FieldwiseError('NO_SUCH_MANAGER', `${describeAll(subjects)}: there is no ${who}`, {
     hint: names.length ? `The managers are: ${names.join(', ')}` : 'No field has an owner.',

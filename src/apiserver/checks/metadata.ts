@@ -114,13 +114,3 @@ export const META_RULES: GroupRules = {
     ),
   ],
 };
-
-/** Whether a label selector picks these labels. */
-export function selects(selector: JsonMap, given: JsonMap): boolean {
-  const matches = listAt(selector, 'matchExpressions').every((requirement) => {
-    const [value, operator] = [at(given, stringAt(requirement, 'key')), stringAt(requirement, 'operator')];
-    const found = value !== undefined && (operator.includes('Exist') || listAt(requirement, 'values').includes(value));
-    return found !== operator.includes('Not');
-  });
-  return matches && Object.entries(mapAt(selector, 'matchLabels')).every(([key, value]) => at(given, key) === value);
-}

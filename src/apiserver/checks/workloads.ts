@@ -1,6 +1,6 @@
+import { selects } from '../../manifest/selector.ts';
 import { type Json, at, isEmpty, mapAt } from '../../manifest/value.ts';
 import { DNS_LABEL, PERCENT } from './formats.ts';
-import { selects } from './metadata.ts';
 import {
   type GroupRules,
   type Rule,
@@ -36,7 +36,7 @@ export function share(key: string, capped = true): Rule {
 export const SELECTS_TEMPLATE = invalid(
   'template.metadata.labels',
   'must match the selector',
-  (spec) => !selects(mapAt(spec, 'selector'), mapAt(spec, 'template', 'metadata', 'labels')),
+  (spec) => !selects(mapAt(spec, 'selector'), mapAt(spec, 'template')),
 );
 
 const RUNS_FOR_EVER = [
@@ -106,7 +106,7 @@ export const CONTROLLER_RULES: GroupRules = {
     invalid(
       'template.metadata.labels',
       'must match the selector',
-      (spec) => !selects({ matchLabels: mapAt(spec, 'selector') }, mapAt(spec, 'template', 'metadata', 'labels')),
+      (spec) => !selects({ matchLabels: mapAt(spec, 'selector') }, mapAt(spec, 'template')),
     ),
     ...RUNS_FOR_EVER,
   ],
