@@ -58,12 +58,13 @@ const NAMES_THE_KIND = /\bkind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b/i;
 const NAMES_THE_VALUES = /\b(?:data|stringData)\\*["']?\s*:/;
 
 /**
- * Whether an object's values are secret: a Secret, even one with a misspelt kind, a Helm release record, or an object
- * that carries a Secret's manifest, as an OpenShift Template or a ConfigMap of add-ons does.
+ * Whether an object's values are secret: a Secret, even one with a misspelt kind, a Helm release record, an object
+ * encrypted with SOPS, or one that carries a Secret's manifest, as an OpenShift Template or a ConfigMap of add-ons does.
  */
 export function isSensitive(object: JsonMap): boolean {
   const kind = stringAt(object, 'kind').toLowerCase();
   if ((kind.startsWith('sec') && closest(kind, ['secret'])) || Object.hasOwn(object, 'stringData')) return true;
+  if (isMap(object['sops'])) return true;
   if (!kind && Object.hasOwn(object, 'data') && Object.hasOwn(object, 'metadata')) return true;
   if (kind === 'configmap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm') return true;
   // No other built-in kind has a place for a manifest, and most objects are of those.
@@ -73,7 +74,8 @@ export function isSensitive(object: JsonMap): boolean {
 }
 
 function holdsSecret(value: Json): boolean {
-  if (typeof value === 'string') return mentionsValues(value) && mentionsSecret(value);
+  if (typeof value === 'string')
+    return value.startsWith('ENC[AES256_GCM,') || (mentionsValues(value) && mentionsSecret(value));
   if (isList(value)) return value.some(holdsSecret);
   if (!isMap(value)) return false;
   // Without values, it only refers to a Secret.

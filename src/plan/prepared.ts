@@ -35,7 +35,7 @@ export function withPrepared(
   const unknown: Notice = {
     code: 'SOPS_ENCRYPTED',
     field: encrypted[0],
-    message: `is encrypted with SOPS,${more} so whether it changes is not known`,
+    message: `is encrypted with SOPS,${more} so ${object.action === 'create' ? 'its value' : 'whether it changes'} is not known`,
   };
   // The server checks little of a Secret's values. Any other kind may have been refused for a stand-in.
   const isDoubtful = object.action === 'invalid' && object.kind !== 'Secret';

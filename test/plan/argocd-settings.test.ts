@@ -237,3 +237,14 @@ test('a plan for kubectl names the right command for an object of Argo CD', asyn
     message: expect.stringContaining('--client argocd --app shop'),
   });
 });
+
+test.each([
+  [{ syncOptions: ['ServerSideApply=true'] }, 'did you mean spec.syncPolicy.syncOptions?'],
+  [{ syncPolicy: { syncoptions: [] } }, 'did you mean spec.syncPolicy.syncOptions?'],
+  [{ syncPolicy: { prune: true } }, 'did you mean spec.syncPolicy.automated.prune?'],
+  [{ source: { kustomize: { images: ['a=b'] } } }, 'kustomize.images'],
+  [{ destination: { server: 'https://prod.example.com' } }, 'another cluster'],
+])('%j gets a caveat', async (spec, words) => {
+  const { caveats } = await offlineSync([configMap('a')], [], syncOf(application(spec)));
+  expect(caveats[0].message).toContain(words);
+});

@@ -153,3 +153,40 @@ test('the wrong client is noticed for objects of Flux and of Helm', async () => 
     'fieldwise helm plan db -n data',
   );
 });
+
+test.each([
+  [{ ...configMap('a', { a: ENC }), sops }, plain],
+  [configMap('a', { a: ENC }), decrypting],
+])('the live value under ciphertext is masked even where Flux does not decrypt it', async (manifest, sync) => {
+  const live = await stored([configMap('a', { a: 'hunter2' })], plain);
+  const plan = await offlineSync([manifest], live, sync, { showSecrets: false });
+  expect(plan.objects[0].action).toBe('update');
+  expect(JSON.stringify(plan)).not.toContain('hunter2');
+});
+
+test('an encrypted value in a list is found by the name of its item', async () => {
+  const withEnv = (env) => {
+    const deployment = web();
+    deployment.spec.template.spec.containers[0].env = env;
+    return deployment;
+  };
+  const password = { name: 'PW', value: 'hunter2' };
+  const live = await stored([withEnv([password])], plain);
+  live[0].spec.template.spec.containers[0].env.unshift({ name: 'INJECTED', value: 'x' });
+  expect((await first([{ ...withEnv([{ ...password, value: ENC }]), sops }], live, decrypting)).action).toBe('unknown');
+});
+
+test('an encrypted immutable Secret says what a change would do', async () => {
+  const live = await stored([secret({ immutable: true, stringData: { a: 'b' } })], plain);
+  const { caveats } = await first([secret({ immutable: true, data: { a: ENC }, sops })], live, decrypting);
+  expect(codes(caveats)).toContain('SOPS_IMMUTABLE');
+});
+
+test.each([
+  [{ forse: true }, 'did you mean spec.force?'],
+  [{ targetnamespace: 'a' }, 'did you mean spec.targetNamespace?'],
+  [{ kubeConfig: { secretRef: { name: 'a' } } }, 'another cluster'],
+])('%j gets a caveat', async (spec, words) => {
+  const { caveats } = await offlineSync([configMap('a')], [], syncOf(kustomization(spec)));
+  expect(caveats[0].message).toContain(words);
+});

@@ -132,7 +132,7 @@ export function entries(key: string, keys: Format, values?: Format): Rule {
     if (!isMap(map)) return;
     for (const name of Object.keys(map)) {
       const value = map[name];
-      if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `its key must be ${keys.wanted}`);
+      if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `is a key that must be ${keys.wanted}`);
       if (values && value && !values.test(stringAt(value)))
         fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
     }

@@ -2,8 +2,9 @@
 import * as v from 'valibot';
 import type { Notice } from '../../../manifest/errors.ts';
 import { type Manifest, identityOf } from '../../../manifest/identity.ts';
-import { type JsonMap, at, mapAt, stringAt } from '../../../manifest/value.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
 import { parseYaml } from '../../../manifest/yaml/read.ts';
+import { mistypedSettings, otherCluster } from '../app-caveats.ts';
 import { UNKNOWN_SETTING, withMetadata } from '../metadata.ts';
 import { type FoundApp, flag, readShape, text, textMap, texts } from '../settings.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
@@ -46,6 +47,16 @@ const APPLICATION = v.object({
     }),
   }),
 });
+const SETTINGS = [
+  'spec.destination',
+  'spec.ignoreDifferences',
+  'spec.syncPolicy',
+  'spec.syncPolicy.syncOptions',
+  'spec.syncPolicy.managedNamespaceMetadata',
+  'spec.syncPolicy.automated',
+  'spec.syncPolicy.automated.prune',
+];
+const IN_CLUSTER = ['', 'in-cluster', 'https://kubernetes.default.svc'];
 const EXCLUSIONS = v.nullish(v.array(v.object({ apiGroups: texts, kinds: texts, clusters: texts })), []);
 const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_]+)$/;
 
@@ -116,11 +127,26 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       : undefined,
     caveats: [
       ...found.caveats,
+      ...mistypedSettings(object, SETTINGS),
+      ...unfollowed(mapAt(object, 'spec')),
       ...unknownOptions(options),
       ...(stated.includes('Force=true') && !given.has('Force') ? [FORCE_IN_SPEC] : []),
       ...caveats,
     ],
   };
+}
+
+/** The settings that decide what is rendered, and where it goes. */
+function unfollowed(spec: JsonMap): Notice[] {
+  const overrides = [mapAt(spec, 'source'), ...listAt(spec, 'sources')].flatMap((source) =>
+    ['kustomize', 'helm'].flatMap((tool) => Object.keys(mapAt(source, tool)).map((key) => `${tool}.${key}`)),
+  );
+  const message = `the input must have been rendered with the source's ${[...new Set(overrides)].join(', ')}; argocd app manifests does that`;
+  const remote = ['server', 'name'].find((key) => !IN_CLUSTER.includes(stringAt(spec, 'destination', key)));
+  return [
+    ...(overrides.length ? [{ code: 'NOT_BUILT', message }] : []),
+    ...(remote ? [otherCluster(`spec.destination.${remote}`)] : []),
+  ];
 }
 
 function namespaceOf(name: string, managed: JsonMap | null | undefined): Application['namespace'] {

@@ -9,6 +9,7 @@ import type { Catalog } from '../../../schema/catalog.ts';
 import { fluxClient } from '../../clients/flux.ts';
 import { bare } from '../../explain.ts';
 import { type PlannedObject, isRefused } from '../../result.ts';
+import { mistypedSettings, otherCluster } from '../app-caveats.ts';
 import { FLUX_MANAGER } from '../appliers.ts';
 import type { Arranged, Controller, Pruning } from '../controller.ts';
 import { type FoundApp, type SyncRequest, findApp, findOwn } from '../settings.ts';
@@ -17,6 +18,9 @@ import { FLUX, exclusionOf, isSet, ownerOfLabels } from './switches.ts';
 
 const HOME = 'flux-system';
 const DEFAULTS = 'no targetNamespace, commonMetadata, force, ignore or prune';
+const SETTINGS = ['targetNamespace', 'commonMetadata', 'force', 'prune', 'suspend', 'decryption', 'ignore'].map(
+  (key) => `spec.${key}`,
+);
 const BUILD_SETTINGS = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata'];
 /** The kinds in which Kustomize rewrites more than `metadata.namespace` for a targetNamespace. */
 const NAMES_NAMESPACES =
@@ -42,7 +46,12 @@ export async function fluxController(request: SyncRequest, world: World): Promis
   const fallback = found.manifest ? undefined : request.namespace;
   return {
     client: fluxClient(settings),
-    caveats: [...found.caveats, ...(settings.suspend ? [SUSPENDED] : [])],
+    caveats: [
+      ...found.caveats,
+      ...mistypedSettings(found.manifest?.object, SETTINGS),
+      ...(settings.suspend ? [SUSPENDED] : []),
+      ...(at(found.manifest?.object, 'spec', 'kubeConfig') ? [otherCluster('spec.kubeConfig')] : []),
+    ],
     arrange: (manifests, catalog) => arrange(manifests, catalog, settings.targetNamespace, fallback),
     pruning: pruningOf(settings, found),
     remarks: (objects, manifests) => [...unbuilt(manifests, settings, found), ...stopped(objects)],

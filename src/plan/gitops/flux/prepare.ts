@@ -40,6 +40,10 @@ const NOT_DECRYPTED: Notice = {
   code: 'SOPS_NOT_DECRYPTED',
   message: 'it is encrypted with SOPS, and the Kustomization has no spec.decryption with the provider sops',
 };
+const IMMUTABLE_CIPHERTEXT: Notice = {
+  code: 'SOPS_IMMUTABLE',
+  message: 'it is immutable, so a changed value is refused, or with force the object is deleted and created again',
+};
 const LABELS_LOST: Notice = {
   code: 'LABELS_DROPPED',
   field: '.metadata.labels',
@@ -84,6 +88,7 @@ export function prepareForFlux(
     caveats: [
       ...unknownSwitches(manifest),
       ...(losesLabels ? [LABELS_LOST] : []),
+      ...(plain.fields.length && live?.['immutable'] === true ? [IMMUTABLE_CIPHERTEXT] : []),
       ...(encrypted && !refuses
         ? [{ ...NOT_DECRYPTED, message: `${NOT_DECRYPTED.message}, so the ciphertext is sent` }]
         : []),

@@ -1,7 +1,7 @@
 // Values that only the controller can decrypt.
-import { type Path, formatPath, valueAt } from '../../../fields/path.ts';
+import { type Path, type Step, formatPath, valueAt } from '../../../fields/path.ts';
 import { encodeBase64 } from '../../../manifest/base64.ts';
-import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit } from '../../../manifest/value.ts';
+import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringAt } from '../../../manifest/value.ts';
 
 const CIPHERTEXT = /^ENC\[AES256_GCM,.*,type:(\w+)\]$/s;
 /** What `flux build` prints in place of an encrypted value. */
@@ -26,7 +26,7 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
   const data = new Map<string, Json>();
 
   function reveal(value: Json, path: Path): Json {
-    if (isList(value)) return value.map((item, index) => reveal(item, [...path, index]));
+    if (isList(value)) return value.map((item, index) => reveal(item, [...path, stepTo(item, index)]));
     if (isMap(value)) return mapValues(value, (child, key) => reveal(child, [...path, key]));
     if (typeof value !== 'string') return value;
     const isData = isSecret && path.length === 2 && (path[0] === 'data' || path[0] === 'stringData');
@@ -46,6 +46,12 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
   if (!data.size) return { object, fields };
   const stringData = omit(mapAt(object, 'stringData'), ...data.keys());
   return { object: { ...object, stringData, data: { ...mapAt(object, 'data'), ...Object.fromEntries(data) } }, fields };
+}
+
+/** A live list may have more items than the manifest's, so an item with a readable name is found by that. */
+function stepTo(item: Json, index: number): Step {
+  const name = stringAt(item, 'name');
+  return name && !CIPHERTEXT.test(name) ? { name } : index;
 }
 
 /** The server checks that a registry's credentials are JSON. */
