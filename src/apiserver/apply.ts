@@ -2,7 +2,7 @@ import { type FieldSet, NONE, difference, has, isNone, isSubset, outside, union 
 import { keysOf } from '../fields/fields-v1.ts';
 import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../managers/entries.ts';
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
-import { type Json, type JsonMap, equal, at, isList, isMap, mapAt, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, equal, at, isList, isMap, mapAt, mapValues, withAt } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import { compare } from '../merge/compare.ts';
 import { type Problem, nonconformities } from '../merge/conform.ts';
@@ -52,7 +52,7 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   // Converting for an entry of another version decodes the object early, so that a bad value comes before a conflict.
   const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
   if (converted && decoded.problems.length) return refuse(decoded.problems);
-  const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent) : decoded.object;
+  const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
   const outcome = decoded.problems.length
     ? refuse(decoded.problems)
     : admit(withEntries(annotated, [...others, ...mine]), after, context);
@@ -118,10 +118,13 @@ function unforgiven(
 }
 
 /** The server keeps an existing last-applied annotation current for `kubectl`, so that a user can go back. */
-function refreshLastApplied(object: JsonMap, sent: JsonMap): JsonMap {
+function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
   if (!lastAppliedText(object)) return object;
   const annotations = at(sent, 'metadata', 'annotations');
-  const manifest = annotations === null ? withAt(sent, ['metadata', 'annotations'], undefined) : sent;
+  // Before 1.33, one null among the annotations makes the server leave them all out.
+  const isRead = isMap(annotations) && (minor >= 33 || !Object.values(annotations).includes(null));
+  const recorded = isRead ? mapValues(annotations, (value) => value ?? '') : undefined;
+  const manifest = withAt(sent, ['metadata', 'annotations'], recorded);
   const refreshed = withAt(object, LAST_APPLIED_PATH, formatLastApplied(manifest));
   return annotationsFit(mapAt(refreshed, 'metadata', 'annotations'))
     ? refreshed
