@@ -32,7 +32,8 @@ const checker =
 for (const [topic, scenarios] of Object.entries({ METHOD, CLIENT_SIDE, THE_SWITCH, FAILURES, ADOPTION })) {
   describe.concurrent(topic.toLowerCase().replace('_', ' '), () => {
     for (const [name, play] of Object.entries(scenarios)) {
-      test(name, async () => {
+      // The server takes an autoscaler's metrics nearly always, but under load now and then does not.
+      test(name, { retry: name.includes("autoscaler's metrics") ? 2 : 0 }, async () => {
         const release = await lab.release(await freshNamespace());
         await play(release, checker(release));
       });

@@ -10,7 +10,7 @@ const METRICS = setOf([keysOf(['spec', 'metrics'])]);
 /**
  * The entries that a patch of managedFields alone really leaves. The server compares an autoscaler's metrics as Go
  * structs, and an amount such as `200Mi` has its text cached on the stored side only. So every patch seems to change
- * them, and takes the field. A dry run does not show this.
+ * them, and takes the field. A dry run does not show this, and a busy server now and then leaves the field alone.
  */
 export function afterNoOpPatch(entries: readonly Entry[], live: JsonMap, manager: string): readonly Entry[] {
   if (live['apiVersion'] !== API_VERSION || !listAt(live, 'spec', 'metrics').some(hasUncachedAmount)) return entries;
