@@ -4,23 +4,13 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { type Cluster, startControlPlane } from '../test/support/control-plane.ts';
 
-export interface AuditFigures {
-  readonly objects: number;
-  readonly findings: number;
-  /** Medians of the wall time, which includes the server's work. */
-  readonly auditSeconds: number;
-  readonly kubectlSeconds: number;
-  /** The highest resident size of any run. */
-  readonly auditPeakMegabytes: number;
-}
-
 const CLI = fileURLToPath(new URL('../dist/cli.js', import.meta.url));
 const REPORT_MEMORY = `data:text/javascript,process.on('exit',()=>console.error('peak',process.resourceUsage().maxRSS))`;
 const NAMESPACES = 20;
 const RUNS = 3;
 
 /** Times the built `audit -A` against `kubectl get -A -o json` of the same objects, on a control plane of its own. */
-export async function benchAudit(objects = 10_000): Promise<AuditFigures> {
+export async function benchAudit(objects = 10_000): Promise<void> {
   const plane = await startControlPlane();
   try {
     await populate(plane, objects);
@@ -33,13 +23,12 @@ export async function benchAudit(objects = 10_000): Promise<AuditFigures> {
     }
     const report = JSON.parse(audits[0]?.stdout ?? '') as { summary: { objects: number }; findings: unknown[] };
     const median = (runs: Run[]): number => runs.map(({ seconds }) => seconds).sort((a, b) => a - b)[RUNS >> 1] ?? NaN;
-    return {
-      objects: report.summary.objects,
-      findings: report.findings.length,
-      auditSeconds: median(audits),
-      kubectlSeconds: median(gets),
-      auditPeakMegabytes: Math.max(...audits.map(({ stderr }) => Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024)),
-    };
+    const peak = Math.max(...audits.map(({ stderr }) => Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024));
+    console.log(`\naudit of ${report.summary.objects} objects, with ${report.findings.length} findings`);
+    console.log(
+      `  ${'fieldwise audit -A'.padEnd(34)}${median(audits).toFixed(3).padStart(8)} s   ${peak.toFixed(0)} MB at most`,
+    );
+    console.log(`  ${'kubectl get -A -o json'.padEnd(34)}${median(gets).toFixed(3).padStart(8)} s`);
   } finally {
     await plane.stop();
   }
