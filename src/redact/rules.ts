@@ -9,7 +9,7 @@ import type { Todo } from '../rules/todo.ts';
 import { maskValue } from './mask.ts';
 import type { Redacted } from './redacted.ts';
 
-interface StaleEntry {
+export interface StaleRule {
   readonly name: string;
   readonly source: Source;
   readonly phase: Staleness['phase'];
@@ -24,11 +24,10 @@ interface TodoEntry {
   readonly changes: readonly (Identity & { readonly source: Source; readonly undo: Json })[];
 }
 
-export type StaleRule = Redacted<StaleEntry>;
 export type TodoRule = Redacted<TodoEntry>;
 
-export function redactStale(stale: readonly Staleness[], showSecrets: boolean): StaleRule[] {
-  return stale.map((one): StaleEntry => {
+export function redactStale(stale: readonly Staleness[], showSecrets: boolean): Redacted<StaleRule>[] {
+  return stale.map((one): StaleRule => {
     const { rule, phase, index, operation, candidates } = one;
     const shown = (value: Json): Json =>
       !showSecrets && mayQuoteSecret(one) ? maskValue(value, pathOf(operation.path)) : value;
@@ -45,7 +44,7 @@ export function redactStale(stale: readonly Staleness[], showSecrets: boolean): 
       },
       files: [...new Set(candidates.map(({ source }) => source.file))],
     };
-  }) as StaleRule[];
+  }) as Redacted<StaleRule>[];
 }
 
 export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoRule[] {

@@ -6,7 +6,8 @@ import { type JsonMap, at, listAt, mapAt, stringAt } from '../../../manifest/val
 import { parseYaml } from '../../../manifest/yaml/read.ts';
 import { mistypedSettings, otherCluster } from '../app-caveats.ts';
 import { UNKNOWN_SETTING, withMetadata } from '../metadata.ts';
-import { type FoundApp, flag, readShape, text, textMap, texts } from '../settings.ts';
+import type { FoundApp } from '../settings.ts';
+import { flag, readShape, text, textMap, texts } from '../shape.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
 import { SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
 import type { Tracking } from './tracking.ts';

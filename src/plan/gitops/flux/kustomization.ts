@@ -4,7 +4,8 @@ import { FieldwiseError } from '../../../manifest/errors.ts';
 import { type Manifest, groupOf, identityOf, versionOf } from '../../../manifest/identity.ts';
 import { parseSelector, selects } from '../../../manifest/selector.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
-import { type FoundApp, flag, readShape, text, textMap, texts } from '../settings.ts';
+import type { FoundApp } from '../settings.ts';
+import { flag, readShape, text, textMap, texts } from '../shape.ts';
 
 export interface Kustomization {
   /** `NAMESPACE/NAME`, if it is known. */

@@ -1,0 +1,29 @@
+// Reads a controller's settings with care: they are the user's input.
+import * as v from 'valibot';
+import { FieldwiseError } from '../../manifest/errors.ts';
+import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
+import { LIVE } from './settings.ts';
+
+/** A value that may be left out, or be null. */
+export const text = v.nullish(v.string(), '');
+export const flag = v.nullish(v.boolean(), false);
+export const texts = v.nullish(v.array(v.string()), []);
+export const textMap = v.nullish(v.record(v.string(), v.string()), {});
+
+/** The parts of a value that a schema names. `owner` is the object that holds it. */
+export function readShape<S extends v.GenericSchema>(
+  schema: S,
+  value: unknown,
+  owner: Manifest | undefined,
+): v.InferOutput<S> {
+  const result = v.safeParse(schema, value);
+  if (result.success) return result.output;
+  const [issue] = result.issues;
+  const wanted =
+    { Array: 'a list', Object: 'a map', boolean: 'true or false' }[issue.expected ?? ''] ?? `a ${issue.expected}`;
+  const where = `.${v.getDotPath(issue) ?? ''} of ${label(identityOf(owner?.object ?? {}))}`;
+  throw new FieldwiseError('INVALID_APP', `${where} must be ${wanted}`, {
+    source: owner?.source === LIVE ? undefined : owner?.source,
+    hint: 'The controller could not read it either. Correct it, and plan again.',
+  });
+}
