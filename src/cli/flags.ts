@@ -55,7 +55,10 @@ export interface SchemaFlags {
 export function addSchemaFlags(command: Command): Command {
   return command
     .addOption(repeatable('--crds <source>', 'more CustomResourceDefinitions than the input holds (repeatable)'))
-    .option('--kube-version <version>', 'the Kubernetes version to model (default: 1.34)');
+    .option(
+      '--kube-version <version>',
+      "the Kubernetes version to model, 1.29 to 1.34 (default: a cluster's own, or 1.34)",
+    );
 }
 
 export function namespaceFlag(): Option {
