@@ -1,4 +1,5 @@
 // What to do next, as sentences and commands.
+import { HELM_CONTROLLER } from '../managers/roles.ts';
 import { isRefused } from '../plan/result.ts';
 import { type Location, commandAt } from './commands.ts';
 import type { History } from './history.ts';
@@ -7,7 +8,6 @@ import { lastGood } from './operation.ts';
 import type { Rehearsal } from './rehearse.ts';
 import type { PlannedRelease, ReleaseStatus, Verdict } from './result.ts';
 import { RENDER_VARIES } from './varying.ts';
-import { HELM_CONTROLLER } from './writer.ts';
 
 const BY_CODE: Readonly<Record<string, string>> = {
   FORCE_REPLACE_WITH_SERVER_SIDE:

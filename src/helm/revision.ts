@@ -1,3 +1,4 @@
+import { HELM_CONTROLLER } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, toManifest } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
@@ -10,7 +11,7 @@ import type { Operation } from './operation.ts';
 import type { Rendering } from './rendering.ts';
 import type { PlannedRelease } from './result.ts';
 import { type State, keyOf, liveIn, readState } from './state.ts';
-import { HELM_CONTROLLER, helmReleaseOf, managerOf, otherWriters, withFluxLabels } from './writer.ts';
+import { helmReleaseOf, managerOf, otherWriters, withFluxLabels } from './writer.ts';
 
 export interface HelmFlags extends WriteFlags {
   readonly fieldManager?: string;

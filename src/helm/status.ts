@@ -1,3 +1,4 @@
+import { HELM_CONTROLLER } from '../managers/roles.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { stringAt } from '../manifest/value.ts';
 import { nextStepOf } from './advice.ts';
@@ -8,7 +9,7 @@ import { isUnderWay, unblock, upgradePrecedent } from './operation.ts';
 import { type ReadableRecord, type ReleaseRecord, remedyFor } from './record.ts';
 import { storedRendering } from './rendering.ts';
 import type { Check, ReleaseStatus, RevisionStatus } from './result.ts';
-import { HELM_CONTROLLER, HELM_MANAGER, helmReleaseOf, mentionsFlux } from './writer.ts';
+import { HELM_MANAGER, helmReleaseOf, mentionsFlux } from './writer.ts';
 
 type Driver = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
 

@@ -1,13 +1,13 @@
 import { has } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
 import { entriesOf } from '../managers/entries.ts';
+import { HELM_CONTROLLER } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../manifest/value.ts';
 import { withMetadata } from '../plan/gitops/metadata.ts';
 import { RELEASE_NAME_PATH, type ReleaseName } from './marks.ts';
 
 export const HELM_MANAGER = 'helm';
-export const HELM_CONTROLLER = 'helm-controller';
 
 const FLUX_NAME = 'helm.toolkit.fluxcd.io/name';
 const FLUX_NAMESPACE = 'helm.toolkit.fluxcd.io/namespace';

@@ -3,6 +3,9 @@ import type { Entry } from './entries.ts';
 import { LAST_APPLIED_KEYS } from './last-applied.ts';
 import { type Category, type ManagerTable, findRule } from './table.ts';
 
+/** The manager under which Flux writes a Helm release. */
+export const HELM_CONTROLLER = 'helm-controller';
+
 /** What part an entry plays on its object. */
 export interface Role {
   readonly category: Category;
@@ -57,5 +60,5 @@ export function isAutomatic({ category }: Role): boolean {
 
 /** Whether an entry is Helm's, run by itself or inside Flux. */
 export function isHelm({ manager, product }: Holder): boolean {
-  return product === 'Helm' || manager === 'helm-controller';
+  return product === 'Helm' || manager === HELM_CONTROLLER;
 }

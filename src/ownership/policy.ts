@@ -1,7 +1,7 @@
 // How an object's real applier treats what others have written.
 import type { Entry } from '../managers/entries.ts';
 import { lastAppliedText } from '../managers/last-applied.ts';
-import { type Holder, isHelm } from '../managers/roles.ts';
+import { HELM_CONTROLLER, type Holder, isHelm } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { identityOf } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
@@ -21,7 +21,6 @@ import { extractManifest, recordedManifest } from './extract.ts';
 import type { Subject } from './subject.ts';
 
 const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
-const FLUX_HELM = 'helm-controller';
 
 /** The client that an applier uses on an object. A controller's settings are those that the object itself shows. */
 export function clientFor(applier: Holder, subject: Subject): Client {
@@ -50,7 +49,7 @@ export function clientFor(applier: Holder, subject: Subject): Client {
 
 /** Whether an applier takes a field from its owner instead of failing. */
 export function forcesConflicts({ manager, method }: Holder): boolean {
-  return method !== 'server-side' || [FLUX_MANAGER, ARGOCD_MANAGER, FLUX_HELM].includes(manager);
+  return method !== 'server-side' || [FLUX_MANAGER, ARGOCD_MANAGER, HELM_CONTROLLER].includes(manager);
 }
 
 /** Whether an applier makes an entry's fields its own, and so deletes those that its manifest lacks. */

@@ -1,7 +1,7 @@
 // The sentences that Helm adds to a plan, which every format shares.
 import { METHOD_WORDS } from '../helm/method.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../helm/result.ts';
-import { HELM_CONTROLLER } from '../helm/writer.ts';
+import { HELM_CONTROLLER } from '../managers/roles.ts';
 import { type Identity, label, storageKey } from '../manifest/identity.ts';
 import { isRefused } from '../plan/result.ts';
 import { count, listOf } from './words.ts';

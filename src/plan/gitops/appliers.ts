@@ -1,5 +1,6 @@
 // Which program applies a live object, going by its entries and by the marks that each leaves.
 import { entriesOf } from '../../managers/entries.ts';
+import { HELM_CONTROLLER } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../../manifest/value.ts';
 import type { Client } from '../flow.ts';
@@ -38,7 +39,7 @@ const APPLIERS: readonly Applier[] = [
   {
     name: 'helm',
     product: 'Helm',
-    managers: ['helm', 'helm-controller'],
+    managers: ['helm', HELM_CONTROLLER],
     ownerOf(live) {
       const [name, namespace] = ['name', 'namespace'].map((part) =>
         stringAt(live, 'metadata', 'annotations', `meta.helm.sh/release-${part}`),
