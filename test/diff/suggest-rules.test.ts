@@ -218,3 +218,27 @@ test('a text that ends in blank lines is the same text in its rule', () => {
   const rules = rulesIn(suggest(left!, right!));
   expect(diffOf(left!, right!, { rules })).toMatchObject({ objects: [], staleRules: [] });
 });
+
+describe('a value that differs in thousands of places gets one rule', () => {
+  const names = Array.from({ length: 3000 }, (_, index) => `N${index}`);
+  const keyed = (value: string) => Object.fromEntries(names.map((name) => [name, value]));
+  const labelled = (value: string) => [configMap('c', {}, { labels: keyed(value) })];
+  const withEnv = (value: string, order = names) => [deployment('a', { env: order.map((name) => ({ name, value })) })];
+
+  test.each([
+    ['changed items', withEnv('1'), withEnv('2'), withEnv('3')],
+    ['moved items', withEnv('1'), withEnv('1', names.toReversed()), withEnv('2', names.toReversed())],
+    ['keys', [configMap('c', keyed('1'))], [configMap('c', keyed('2'))], [configMap('c', { ...keyed('2'), N7: '3' })]],
+    ['labels', labelled('1'), labelled('2'), labelled('3')],
+  ])('%s', (_, left, right, later) => {
+    const { rules } = closing(left, right);
+    expect(rules).toMatchObject([{ name: expect.stringContaining('too many places'), todo: true }]);
+    expect(diffOf(left, later, { rules }).objects).toHaveLength(1);
+  });
+
+  test('which holds no secret', () => {
+    const secret = (value: string) => [object('Secret', 's', { stringData: keyed(value) })];
+    const { text, rules } = closing(secret('hush1'), secret('hush2'));
+    expect([rules.length, /hush/.test(text)]).toEqual([1, false]);
+  });
+});

@@ -21,13 +21,43 @@ interface Place {
   readonly field: string;
 }
 
+/** Each step of a rule copies the value around it, so past this many in one value, one rule takes all of it. */
+const MAX_STEPS = 200;
+
 export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret): Edit[] {
   function visit(old: Json | undefined, now: Json | undefined, place: Place): Edit[] {
     if (equal(old, now)) return [];
+    const edits = visitParts(old, now, place);
+    if (!edits) return whole(old, now, place);
+    // Rules find an object by its metadata.
+    if (edits.flatMap(({ steps }) => steps).length <= MAX_STEPS || place.field === '.metadata') return edits;
+    return whole(old, now, place).map((edit) => ({
+      ...edit,
+      name: `${edit.name}, in too many places for a rule each`,
+    }));
+  }
+
+  /** Undefined for values that have no parts to tell apart. */
+  function visitParts(old: Json | undefined, now: Json | undefined, place: Place): Edit[] | undefined {
     if (isMap(old) && isMap(now)) return visitKeys(old, now, place);
-    if ([old, now].some((value) => value !== undefined && isSecret(value, place.path))) return conceal(old, now, place);
+    if (holdsSecret(old, now, place)) {
+      // Key by key, so that a change to another key still shows.
+      if (isMap(old) && now === undefined) return [...visitKeys(old, {}, place), removal(place, place.field, {}, true)];
+      if (isMap(now) && old === undefined)
+        return [...visitKeys({}, now, place), removal(place, place.field, {}, false)];
+      return undefined;
+    }
     const names = isList(old) && isList(now) && [namesOf(old), namesOf(now)];
-    if (names && names[0] && names[1]) return visitItems(names[0], names[1], place);
+    return names && names[0] && names[1] ? visitItems(names[0], names[1], place) : undefined;
+  }
+
+  function holdsSecret(old: Json | undefined, now: Json | undefined, { path }: Place): boolean {
+    return [old, now].some((value) => value !== undefined && isSecret(value, path));
+  }
+
+  function whole(old: Json | undefined, now: Json | undefined, place: Place): Edit[] {
+    if (holdsSecret(old, now, place))
+      return [concealment(place, old !== undefined && now !== undefined && !isMap(old))];
     if (old === undefined || now === undefined)
       return [removal(place, place.field, old ?? now ?? null, now === undefined)];
     const steps = [{ op: 'replace', path: place.field, value: now } as const];
@@ -66,20 +96,14 @@ export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret):
     ];
   }
 
-  /** A secret is blanked or removed unseen, key by key, so that a change to another key still shows. */
-  function conceal(old: Json | undefined, now: Json | undefined, place: Place): Edit[] {
-    const { path, field } = place;
-    const only = old === undefined ? now : now === undefined ? old : undefined;
-    if (isMap(only)) {
-      const inside = old ? visitKeys(only, {}, place) : visitKeys({}, only, place);
-      return [...inside, removal(place, field, {}, !!old)];
-    }
-    const exists = { op: 'remove', path: field } as const;
-    const step = only === undefined ? ({ op: 'replace', path: field, value: '' } as const) : exists;
-    return [{ path, name: `${field} differs (a secret: any value passes)`, match: [exists], steps: [step] }];
-  }
-
   return visitKeys(left, right, { path: [], field: '' });
+}
+
+/** A secret is blanked or removed unseen. */
+function concealment({ path, field }: Place, blank: boolean): Edit {
+  const exists = { op: 'remove', path: field } as const;
+  const step = blank ? ({ op: 'replace', path: field, value: '' } as const) : exists;
+  return { path, name: `${field} differs (a secret: any value passes)`, match: [exists], steps: [step] };
 }
 
 function removal({ path, field }: Place, where: string, value: Json, onLeft: boolean): Edit {
@@ -95,12 +119,14 @@ function holds(path: string, value: Json): DraftOperation[] {
 
 function reordering(from: readonly string[], to: readonly string[], { path, field }: Place): Edit {
   const order = [...from];
-  const steps = to.flatMap((name, index): DraftOperation[] => {
+  const steps: DraftOperation[] = [];
+  for (const [index, name] of to.entries()) {
+    if (steps.length > MAX_STEPS) break;
     const found = order.indexOf(name, index);
-    if (found === index) return [];
+    if (found === index) continue;
     order.splice(index, 0, ...order.splice(found, 1));
-    return [{ op: 'move', from: `${field}[${found}]`, path: `${field}[${index}]` }];
-  });
+    steps.push({ op: 'move', from: `${field}[${found}]`, path: `${field}[${index}]` });
+  }
   const match = from.flatMap((name, index) => holds(`${field}[${index}].name`, name));
   return { path, name: `${field} is in another order`, match, steps };
 }
