@@ -6,6 +6,7 @@ export interface ServedKind {
   readonly plural: string;
   readonly singular: string;
   readonly shortNames: readonly string[];
+  readonly categories?: readonly string[];
   readonly namespaced: boolean;
   readonly verbs: readonly string[];
   readonly subresources: readonly string[];

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Client, connect } from '../../src/io/cluster/client.ts';
 import type { Discovery, Resource } from '../../src/io/cluster/discovery.ts';
-import { resolveKind, resolveType } from '../../src/io/cluster/resolve.ts';
+import { resolveKind, resolveType, resolveTypes } from '../../src/io/cluster/resolve.ts';
 import { folder } from '../support/cli.ts';
 import { CONFIG_MAPS, configMap, errorOf, namesIn, pagesOf } from '../support/client.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
@@ -77,7 +77,7 @@ describe('discovery', () => {
         ]),
       );
     expect(plain(await (await legacyClient()).discovery())).toEqual(plain(discovery));
-    expect(resolveType(discovery, 'cm')).toEqual(CONFIG_MAPS);
+    expect(resolveType(discovery, 'cm')).toEqual({ ...CONFIG_MAPS, categories: [] });
   });
 
   const TYPES = `deploy Deployment DEPLOYMENTS deployments.apps deploy.apps Deployment.v1.apps deploy.app ns
@@ -94,6 +94,14 @@ describe('discovery', () => {
         ({ code }) => code,
       ),
     ).toEqual(real ?? 'UNKNOWN_TYPE');
+  });
+
+  test.each(['all', 'api-extensions', 'deploy'])('lists for %s what kubectl does', async (type) => {
+    const { stderr } = await kubectl(['get', type, '-n', namespace, '-v=6', '--field-selector=metadata.name=none']);
+    const real = [...stderr.matchAll(/\/apis?\/(\S+?)\/(?:namespaces\/[^/]+\/)?(\w+)\?fieldSelector/g)];
+    expect(new Set(resolveTypes(discovery, type).map(({ apiVersion, plural }) => `${apiVersion} ${plural}`))).toEqual(
+      new Set(real.map(([, apiVersion, plural]) => `${apiVersion} ${plural}`)),
+    );
   });
 
   test('tells a version that is not served from an API that is down', async () => {

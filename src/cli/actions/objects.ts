@@ -2,7 +2,7 @@
 import type { Client } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
 import type { ClusterFlags } from '../../io/cluster/options.ts';
-import { resolveType } from '../../io/cluster/resolve.ts';
+import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
@@ -88,9 +88,9 @@ export async function withObjects<T>(
     const types = await (cluster ? cluster.discovery() : savedTypes(world.live));
     // Saved objects were picked already, so only an explicit -n narrows them.
     const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
-    const resolve = (type: string): Resource => {
+    const resolve = ({ type, name }: Wanted): Resource[] => {
       try {
-        return resolveType(types, type);
+        return name === undefined ? resolveTypes(types, type) : [resolveType(types, type)];
       } catch (error) {
         if (cluster) throw error;
         throw new FieldwiseError('UNKNOWN_TYPE', `there is no ${type} in ${sources.join(' or ')}`, {
@@ -99,7 +99,7 @@ export async function withObjects<T>(
       }
     };
     const queries = wanted.length
-      ? wanted.map(({ type, name }) => ({ resource: resolve(type), name }))
+      ? wanted.flatMap((one) => resolve(one).map((resource) => ({ resource, name: one.name })))
       : types.resources.map((resource) => ({ resource, name: undefined }));
     const found = await Promise.all(
       queries.map(({ resource: { apiVersion, kind, namespaced }, name }) =>

@@ -1,4 +1,5 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
+import { groupBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, groupOf, versionOf } from '../../manifest/identity.ts';
 import { closest } from '../../manifest/suggest.ts';
 import type { Discovery, Resource } from './discovery.ts';
@@ -44,6 +45,13 @@ export function resolveType({ resources, unavailable }: Discovery, type: string)
     `no API that answers has a resource type "${type}", and these do not answer: ${down.join(', ')}`,
     { hint: `${hint}\nSee why an API is down with: kubectl get apiservices` },
   );
+}
+
+/** The resources that a TYPE without a name stands for. It may be a category, such as `all`. */
+export function resolveTypes(discovery: Discovery, type: string): Resource[] {
+  const members = discovery.resources.filter(({ categories }) => categories?.includes(type));
+  const preferred = [...groupBy(members, groupKind).values()].flatMap((versions) => versions.slice(0, 1));
+  return preferred.length ? preferred : [resolveType(discovery, type)];
 }
 
 function fullNames({ plural, singular, kind }: Resource): string[] {

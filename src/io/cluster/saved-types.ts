@@ -32,6 +32,8 @@ const SHORT_NAMES: Readonly<Record<string, string>> = {
   StatefulSet: 'sts',
   StorageClass: 'sc',
 };
+const IN_ALL =
+  /^(?:Pod|ReplicationController|Service|(?:DaemonSet|Deployment|ReplicaSet|StatefulSet)\.apps|HorizontalPodAutoscaler\.autoscaling|(?:Cron)?Job\.batch)$/;
 
 /** The kinds among saved objects, under the names that a cluster would give them. */
 export async function savedTypes(live: LiveState): Promise<Discovery> {
@@ -46,6 +48,7 @@ export async function savedTypes(live: LiveState): Promise<Discovery> {
       singular,
       plural: stringAt(names, 'plural') || `${singular.replace(/(?<![aeiou])y$/, 'ie').replace(/(?<=s|x|ch)$/, 'e')}s`,
       shortNames: names ? listAt(names, 'shortNames').map((short) => stringAt(short)) : (builtIn ?? []),
+      categories: IN_ALL.test(groupKind(name)) ? ['all'] : listAt(names, 'categories').map((one) => stringAt(one)),
       verbs: [],
       subresources: [],
     };
