@@ -1,7 +1,7 @@
 import type { Notice } from '../manifest/errors.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import type { Blamed } from '../ownership/blame.ts';
-import type { Finding, Severity } from '../ownership/findings.ts';
+import type { Finding, Severity } from '../ownership/audit/case.ts';
 import type { RepairedObject } from '../ownership/repairs/preview.ts';
 import type { Explained } from '../ownership/why.ts';
 import { MASK, maskSides, maskValue } from './mask.ts';

@@ -1,8 +1,10 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
-import { type Finding, SEVERITIES, type Scaler, findingsOf } from '../ownership/findings.ts';
+import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
+import type { Scaler } from '../ownership/audit/fight.ts';
+import { examine } from '../ownership/audit/findings.ts';
 import type { KindName, ListQuery } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import { type AuditReport, redactAudit } from '../redact/ownership.ts';
@@ -14,6 +16,8 @@ export interface AuditInput {
   /** When left out: all namespaces, and the objects that have none. */
   readonly namespace?: string;
   readonly labelSelector?: string;
+  /** What the appliers send. With it, a fight shows even after the autoscaler has taken the replicas. */
+  readonly manifests?: readonly JsonMap[];
   readonly managers?: ManagerTable;
   readonly clusterFlags?: readonly string[];
 }
@@ -28,6 +32,7 @@ const LOCAL_FAULT =
   /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT))$/;
 /** Each holds a page in memory. */
 const LISTS_AT_ONCE = 4;
+const NAMES_SHOWN = 3;
 
 /** The ownership problems of a namespace or a cluster. It reads metadata alone, and keeps only the findings. */
 export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
@@ -48,13 +53,23 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const kinds = (await world.live.kinds()).filter(
     (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
   );
+  const manifests = new Map(
+    input.manifests?.map((manifest) => {
+      const identity = identityOf(manifest);
+      return [storageKey({ ...identity, namespace: identity.namespace || (namespace ?? world.namespace) }), manifest];
+    }),
+  );
   const findings: Finding[] = [];
+  const unseen: string[] = [];
   let [objects, untracked, next, listed] = [0, 0, 0, 0];
   const check = (object: JsonMap): void => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
-    const scaler = scalers.size ? scalers.get(storageKey(identityOf(object))) : undefined;
-    findings.push(...findingsOf(object, { managers, clusterFlags }, scaler));
+    const key = scalers.size || manifests.size ? storageKey(identityOf(object)) : '';
+    const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
+    const examined = examine(object, { managers, clusterFlags }, context);
+    findings.push(...examined.findings);
+    if (examined.needsManifest) unseen.push(label(identityOf(object)));
   };
   const work = async (): Promise<void> => {
     for (let name = kinds[next++]; name; name = kinds[next++]) {
@@ -72,10 +87,18 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   return redactAudit({
     formatVersion: 1,
     summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
-    caveats: world.caveats ?? [],
+    caveats: [...(world.caveats ?? []), ...(unseen.length ? [manifestsNotSeen(unseen.sort())] : [])],
     skipped: [...skipped.values()].sort((left, right) => (left.kind < right.kind ? -1 : 1)),
     findings: findings.sort((left, right) => Number(place(left) > place(right)) - Number(place(left) < place(right))),
   });
+}
+
+function manifestsNotSeen(labels: readonly string[]): Notice {
+  const more = labels.length > NAMES_SHOWN ? ` and ${labels.length - NAMES_SHOWN} more` : '';
+  return {
+    code: 'MANIFEST_NOT_SEEN',
+    message: `an autoscaler has the replicas of ${labels.slice(0, NAMES_SHOWN).join(', ')}${more}. A manifest that still sets them will fight it, and the live object does not show that: give the manifests with --manifest`,
+  };
 }
 
 /** What scales each object, by its storage key. */

@@ -116,9 +116,11 @@ test('why foretells what the server does, and its commands give the other outcom
 });
 
 test('audit finds each planted problem, and its commands clear them without changing a value', async () => {
-  const { apply, patch, kubectl, command, json, paste, get, env } = await workbench(plane);
+  const { apply, patch, kubectl, command, json, paste, get, env, namespace } = await workbench(plane);
   await apply('ci', deployment('clean'));
   await kubectl('rollout restart deploy/clean');
+  const pinned = deployment('taken', {}, { replicas: 1 });
+  await apply('ci', pinned);
   await kubectl('apply -f -', deployment('classic'));
   await kubectl('apply -f -', configMap('migrated', { a: '1' }));
   await kubectl('apply --server-side -f -', configMap('migrated', { a: '1' }));
@@ -127,10 +129,31 @@ test('audit finds each planted problem, and its commands clear them without chan
   await kubectl('apply --server-side -f -', {
     apiVersion: 'v1',
     kind: 'List',
-    items: [autoscaler('clean', 2), autoscaler('classic')],
+    items: [autoscaler('clean', 2), autoscaler('taken', 2), autoscaler('classic')],
   });
-  await expect.poll(async () => (await get('deployments', 'clean')).spec.replicas, { timeout: 60_000 }).toBe(2);
+  for (const name of ['clean', 'taken'])
+    await expect.poll(async () => (await get('deployments', name)).spec.replicas, { timeout: 60_000 }).toBe(2);
   expect(await command('audit')).toMatchObject({ code: 0, stdout: expect.stringContaining('no findings') });
+
+  // The autoscaler has taken the replicas, so only the manifest can tell whether they are still fought over.
+  expect((await json('audit')).caveats).toMatchObject([
+    { code: 'MANIFEST_NOT_SEEN', message: expect.stringMatching(/replicas of Deployment [\w-]+\/taken\./) },
+  ]);
+  const given = async (manifest: object) =>
+    JSON.parse(
+      (
+        await fieldwise(['audit', '--manifest', '-', '-n', namespace, '-o', 'json'], {
+          input: JSON.stringify(manifest),
+          env,
+        })
+      ).stdout,
+    );
+  expect(await given(deployment('taken'))).toMatchObject({ findings: [], caveats: [] });
+  expect(await given(pinned)).toMatchObject({
+    findings: [{ code: 'AUTOSCALER_FIGHT', severity: 'error', message: expect.stringMatching(/an apply conflicts$/) }],
+    caveats: [],
+  });
+  await expect(apply('ci', pinned)).rejects.toThrow(/conflict.*replicas/s);
 
   for (const manager of ['argocd-controller', 'ci'])
     await apply(manager, configMap('competing', { a: '1' }, { a: '1' }));

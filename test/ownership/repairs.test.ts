@@ -10,7 +10,7 @@ import { withEntries } from '../../src/managers/entries.ts';
 import { BUILT_IN_MANAGERS as managers } from '../../src/managers/table.ts';
 import { FieldwiseError } from '../../src/manifest/errors.ts';
 import { commandLine } from '../../src/ownership/commands.ts';
-import { findingsOf } from '../../src/ownership/findings.ts';
+import { examine } from '../../src/ownership/audit/findings.ts';
 import { carryOut, decide } from '../../src/ownership/repairs/batch.ts';
 import { sameClaims } from '../../src/ownership/repairs/decision.ts';
 import { formatRecord, parseRecord } from '../../src/ownership/repairs/record.ts';
@@ -95,7 +95,7 @@ test.each([
   [['helm Apply data/a', 'helm Update data/b'], ['UNFINISHED_MIGRATION']],
   [['argocd-controller Apply data/a', 'helm Update data/b'], ['COMPETING_APPLIERS']],
 ])('the findings of %j are %j', (lines, codes) => {
-  expect(findingsOf(owned(...lines).object, setting).map(({ code }) => code)).toEqual(codes);
+  expect(examine(owned(...lines).object, setting).findings.map(({ code }) => code)).toEqual(codes);
 });
 
 test('a takeover spares what looks like an operator, unless it is named', () => {

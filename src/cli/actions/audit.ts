@@ -1,16 +1,18 @@
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { SEVERITIES } from '../../ownership/findings.ts';
+import { SEVERITIES } from '../../ownership/audit/case.ts';
 import { AUDIT_VIEWS } from '../../report/text/audit.ts';
 import { audit } from '../../workflows/audit.ts';
 import type { AuditFlags } from '../commands/audit.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReview } from '../output.ts';
+import { readManifests } from './input.ts';
 import { clusterFlagsOf } from './objects.ts';
 import { withWorld } from './world.ts';
 
 export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
   const managers = await readManagers(flags.managers);
+  const manifests = flags.manifest?.length ? await readManifests(flags.manifest) : [];
   const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
   const live = sources.length ? sources : undefined;
   const result = await withWorld({ ...flags, live, sweeps: true }, async (world, cluster) => {
@@ -19,6 +21,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
       world,
       namespace,
       labelSelector: flags.selector,
+      manifests: manifests.map(({ object }) => object),
       managers,
       clusterFlags: clusterFlagsOf(flags),
     });

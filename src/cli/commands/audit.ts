@@ -5,6 +5,7 @@ import { addWorldFlags } from '../world-flags.ts';
 
 export interface AuditFlags extends OwnershipFlags, ReviewFlags {
   readonly filename?: readonly string[];
+  readonly manifest?: readonly string[];
   readonly failOn: 'info' | 'warning' | 'error' | 'never';
 }
 
@@ -12,7 +13,7 @@ const HELP = `
 Exit codes: 0 no findings, 1 findings, 2 could not run.
 
 Examples:
-  fieldwise audit -n shop
+  fieldwise audit -n shop --manifest deploy/
   fieldwise audit -A --fail-on error -o json`;
 
 export function addAudit(program: Command): void {
@@ -21,7 +22,8 @@ export function addAudit(program: Command): void {
     .command('audit')
     .description('find ownership problems, and the commands that fix them')
     .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
-    .addOption(repeatable('-f, --filename <source>', 'the same as --live'));
+    .addOption(repeatable('-f, --filename <source>', 'the same as --live'))
+    .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
   addWorldFlags(addScopeFlags(addReviewFlags(command)))
     .addHelpText('after', HELP)
     .action(async (flags: AuditFlags) => {

@@ -1,52 +1,28 @@
 // The ownership problems of one object. They follow from its metadata alone, which is all that an audit has to read.
-import { type FieldSet, NONE, has, intersection, isNone, leaves, setOf, union } from '../fields/field-set.ts';
-import { keysOf } from '../fields/fields-v1.ts';
-import { valueAt } from '../fields/path.ts';
-import { entriesOf } from '../managers/entries.ts';
-import { LAST_APPLIED_KEYS, lastApplied } from '../managers/last-applied.ts';
-import { ANNOTATION_KEEPER, type Holder, hasContent, isHelm, withRole } from '../managers/roles.ts';
-import { type Identity, identityOf } from '../manifest/identity.ts';
-import { type JsonMap, listAt } from '../manifest/value.ts';
-import { type Step, handOverSteps, serverSideName, switchSteps } from './advice.ts';
-import { type Addressee, migrateCommand, takeoverCommand } from './commands.ts';
-import { isKeyField, listed, release } from './places.ts';
-import { absorbs, forcesConflicts } from './policy.ts';
-import { type Setting, appliersOf, fieldsOf, namesOf } from './subject.ts';
+import { NONE, isNone, setOf, union } from '../../fields/field-set.ts';
+import { keysOf } from '../../fields/fields-v1.ts';
+import { valueAt } from '../../fields/path.ts';
+import { LAST_APPLIED_KEYS } from '../../managers/last-applied.ts';
+import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
+import { type JsonMap, listAt } from '../../manifest/value.ts';
+import { type Step, serverSideName, switchSteps } from '../advice.ts';
+import { migrateCommand, takeoverCommand } from '../commands.ts';
+import { listed, release } from '../places.ts';
+import { forcesConflicts } from '../policy.ts';
+import { type Setting, fieldsOf, namesOf } from '../subject.ts';
+import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
+import { type Scaler, fightOf, scalerAmong } from './fight.ts';
 
-export const SEVERITIES = ['info', 'warning', 'error'] as const;
-export type Severity = (typeof SEVERITIES)[number];
-
-export interface Finding extends Identity {
-  readonly code: 'UNFINISHED_MIGRATION' | 'COMPETING_APPLIERS' | 'LEFTOVER_MANAGER' | 'HAND_EDIT' | 'AUTOSCALER_FIGHT';
-  readonly severity: Severity;
-  readonly message: string;
-  readonly managers: readonly string[];
-  /** The first few of `fieldCount`. */
-  readonly fields: readonly string[];
-  readonly fieldCount: number;
-  /** In order, and after those of the object's earlier findings. */
-  readonly steps: readonly Step[];
+/** What is known of an object from elsewhere. */
+interface Context {
+  readonly autoscaler?: Scaler;
+  readonly manifest?: JsonMap;
 }
 
-/** What scales an object. */
-export interface Scaler {
-  readonly name: string;
-  readonly replicasPath: readonly string[];
-}
-
-interface Case extends Addressee {
-  readonly holders: readonly Holder[];
-  /** The applier that the fixes leave in charge, and its name by then. */
-  readonly keeper: Holder;
-  readonly to: string;
-  readonly recorded: () => JsonMap | undefined;
-  /** Whether the keeper's next apply takes over all of these entries by itself. */
-  readonly absorbsAll: (culprits: readonly Holder[]) => boolean;
-}
-
-interface Problem extends Pick<Finding, 'code' | 'severity' | 'message' | 'steps'> {
-  readonly culprits: readonly Holder[];
-  readonly fields: FieldSet;
+export interface Examined {
+  readonly findings: readonly Finding[];
+  /** Whether it may have a fight with an autoscaler, which only its manifest would show. */
+  readonly needsManifest: boolean;
 }
 
 const ABSORBED = 'the next sync takes them over, and deletes those that its manifest lacks';
@@ -58,44 +34,19 @@ const HARMLESS = setOf([
   keysOf(['metadata', 'annotations', 'kubernetes.io/change-cause']),
 ]);
 
-export function findingsOf(object: JsonMap, setting: Omit<Setting, 'catalog'>, autoscaler?: Scaler): Finding[] {
-  if (!autoscaler && listAt(object, 'metadata', 'managedFields').length < 2) return [];
-  const holders = (entriesOf(object) ?? []).map((entry) => withRole(entry, setting.managers));
-  // An operator that applies only a finalizer or a note does not deploy the object.
-  const appliers = appliersOf(holders).filter((one) => !one.guessed || hasContent(one));
-  const [first] = appliers;
-  if (!first) return [];
-  const keeper =
-    appliers.find((one) => one.method === 'server-side' && (one === first || overlap(one, first))) ?? first;
-  const identity = identityOf(object);
-  const to = keeper.product === 'kubectl' && keeper.method === 'client-side' ? serverSideName(keeper) : keeper.manager;
-  const recorded = (): JsonMap | undefined =>
-    keeper.method === 'client-side' ? (isHelm(keeper) ? undefined : lastApplied(object)) : undefined;
-  const absorbsAll = (culprits: readonly Holder[]): boolean => culprits.every((one) => absorbs(keeper, one, object));
-  const here: Case = { identity, clusterFlags: setting.clusterFlags, holders, keeper, to, recorded, absorbsAll };
-
-  const other = holders.find(({ category, subresource }) => category === 'autoscaler' && subresource === 'scale');
-  const scaler = autoscaler ?? (other && { name: other.manager, replicasPath: ['spec', 'replicas'] });
+export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, context: Context = {}): Examined {
+  const isShared = context.autoscaler || listAt(object, 'metadata', 'managedFields').length > 1;
+  const here = isShared ? caseOf(object, setting) : undefined;
+  if (!here) return { findings: [], needsManifest: false };
+  const scaler = context.autoscaler ?? scalerAmong(here);
   const problems = [...rivals(here), ...leftovers(here), ...handEdits(here, scaler)];
-  return [...problems, ...(scaler ? fights(here, scaler, problems) : [])].map(({ culprits, fields, ...rest }) => {
+  const fight = scaler && fightOf(here, scaler, problems, context.manifest);
+  const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ culprits, fields, ...rest }) => {
     const places = listed(release(fields, ANNOTATION));
     const shown = places.slice(0, FIELDS_SHOWN).map(({ field }) => field);
-    return { ...identity, ...rest, managers: namesOf(culprits), fields: shown, fieldCount: places.length };
+    return { ...here.identity, ...rest, managers: namesOf(culprits), fields: shown, fieldCount: places.length };
   });
-}
-
-/** The values that two entries both claim. The name of a list item is not one: each needs it to reach the rest. */
-function shared(left: Holder, right: Holder): FieldSet {
-  const both = intersection(left.fields, right.fields);
-  const isValue = (keys: readonly string[]): boolean => !isKeyField(keys) && !keys.at(-1)?.startsWith('k:');
-  return setOf(leaves(both).filter(isValue));
-}
-
-/** Two deployment tools overlap even without a shared field, since each takes what it changes from the other. */
-function overlap(left: Holder, right: Holder): boolean {
-  // Argo CD patches some kinds under a second name.
-  if ([left, right].every(({ product, method }) => product === 'ArgoCD' && method === 'client-side')) return false;
-  return (!left.guessed && !right.guessed) || left.manager === right.manager || !isNone(shared(left, right));
+  return { findings, needsManifest: fight === 'unseen' };
 }
 
 function absorb(here: Case, culprits: readonly Holder[], text: string): Step[] {
@@ -190,28 +141,4 @@ function handEdits(here: Case, scaler: Scaler | undefined): Problem[] {
       steps: absorb(here, culprits, text),
     },
   ];
-}
-
-function fights(here: Case, { name, replicasPath }: Scaler, earlier: readonly Problem[]): Problem[] {
-  const { keeper } = here;
-  const keys = keysOf(replicasPath);
-  const fields = setOf([keys]);
-  const merged = earlier.flatMap(({ culprits }) => culprits).filter((one) => has(one.fields, keys));
-  const recorded = here.recorded();
-  // A client-side applier owns the default too, which matters only once the fixes above have migrated it.
-  const stated = recorded && valueAt(recorded, replicasPath) !== undefined;
-  const owns = has(keeper.fields, keys) && (!recorded || (earlier.length > 0 && here.to !== keeper.manager));
-  if (!stated && !owns && !merged.length) return [];
-  const isSure = stated ?? (owns && keeper.method === 'server-side');
-  const message = isSure
-    ? `${keeper.manager} sets the replicas that ${name} scales: an apply resets them${forcesConflicts(keeper) ? '' : ' or conflicts'}, and dropping them resets them to 1`
-    : `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
-  const steps = handOverSteps(here, keeper, [replicasPath]);
-  return [
-    { code: 'AUTOSCALER_FIGHT', severity: isSure ? 'error' : 'warning', message, culprits: [keeper], fields, steps },
-  ];
-}
-
-function names(holders: readonly Holder[]): string {
-  return namesOf(holders).join(', ');
 }

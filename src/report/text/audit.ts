@@ -1,5 +1,5 @@
 import { label } from '../../manifest/identity.ts';
-import type { Finding, Severity } from '../../ownership/findings.ts';
+import type { Finding, Severity } from '../../ownership/audit/case.ts';
 import type { AuditReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';

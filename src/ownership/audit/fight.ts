@@ -1,0 +1,57 @@
+// An applier whose manifest sets the replicas that an autoscaler scales.
+import { has, setOf } from '../../fields/field-set.ts';
+import { keysOf } from '../../fields/fields-v1.ts';
+import { valueAt } from '../../fields/path.ts';
+import type { JsonMap } from '../../manifest/value.ts';
+import { handOverSteps } from '../advice.ts';
+import { forcesConflicts } from '../policy.ts';
+import { type Case, type Problem, names } from './case.ts';
+
+/** What scales an object. */
+export interface Scaler {
+  readonly name: string;
+  readonly replicasPath: readonly string[];
+}
+
+/** The scaler that has left its mark on the object, for when no autoscaler is known to name it. */
+export function scalerAmong({ holders }: Case): Scaler | undefined {
+  const found = holders.find(({ category, subresource }) => category === 'autoscaler' && subresource === 'scale');
+  return found && { name: found.manager, replicasPath: ['spec', 'replicas'] };
+}
+
+/** `unseen` when only the manifest could tell: an applier loses its claim to the replicas once they are scaled. */
+export function fightOf(
+  here: Case,
+  { name, replicasPath }: Scaler,
+  earlier: readonly Problem[],
+  manifest?: JsonMap,
+): Problem | 'unseen' | undefined {
+  const { keeper } = here;
+  const keys = keysOf(replicasPath);
+  const merged = earlier.flatMap(({ culprits }) => culprits).filter((one) => has(one.fields, keys));
+  const recorded = here.recorded();
+  const known = [recorded, manifest].filter((one) => one !== undefined);
+  const stated = known.some((one) => valueAt(one, replicasPath) !== undefined);
+  // A client-side applier owns the default too, which matters only once the earlier fixes have migrated it.
+  const owns = has(keeper.fields, keys) && (!recorded || (earlier.length > 0 && here.to !== keeper.manager));
+  if (!stated && !owns && !merged.length)
+    return !known.length && here.holders.some(({ fields }) => has(fields, keys)) ? 'unseen' : undefined;
+
+  const isServerSide = keeper.method === 'server-side';
+  const isSure = stated || (!known.length && owns && isServerSide);
+  const hasLostThem = isServerSide && !owns && !merged.length;
+  const fate = forcesConflicts(keeper) ? 'resets them' : hasLostThem ? 'conflicts' : 'resets them or conflicts';
+  const message = isSure
+    ? `${keeper.manager} sets the replicas that ${name} scales: an apply ${fate}${hasLostThem ? '' : ', and dropping them resets them to 1'}`
+    : `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
+  return {
+    code: 'AUTOSCALER_FIGHT',
+    severity: isSure ? 'error' : 'warning',
+    message,
+    culprits: [keeper],
+    fields: setOf([keys]),
+    steps: hasLostThem
+      ? [{ text: `Drop it from the manifest. ${keeper.manager} no longer owns it, so its value stays.` }]
+      : handOverSteps(here, keeper, [replicasPath]),
+  };
+}
