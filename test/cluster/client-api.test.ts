@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Client, connect } from '../../src/io/cluster/client.ts';
@@ -24,7 +24,7 @@ beforeAll(async () => {
     spec: {
       group: 'client.example.com',
       scope: 'Namespaced',
-      names: { plural: 'dials', kind: 'Dial', shortNames: ['dl', 'secret'] },
+      names: { plural: 'dials', kind: 'Dial', listKind: 'Dashboard', shortNames: ['dl', 'secret'] },
       versions: [
         {
           name: 'v1alpha1',
@@ -206,6 +206,13 @@ test('a list pages, selects, leaves out data on request, and comes compressed', 
   expect((await errorOf(list({ labelSelector: '(' }))).message).toContain(`cannot list configmaps in ${own}: `);
 });
 
+test('a custom resource is listed whatever its CRD calls the list', async () => {
+  const dials = discovery.resources.find(({ plural }) => plural === 'dials')!;
+  const own = await freshNamespace();
+  await apply(dials, { apiVersion: dials.apiVersion, kind: 'Dial', metadata: { name: 'a' } }, { namespace: own });
+  expect(namesIn(await pagesOf(client.list(dials, { namespace: own })))).toEqual(['a']);
+});
+
 test('each kind of write reaches the server, a dry run stores nothing, and a refusal is a verdict', async () => {
   const id = { namespace, name: 'written' };
   const write = (verb: any, body: any, more = {}) =>
@@ -259,6 +266,15 @@ describe.each(['apps/v1', 'client.example.com/v1'])('the OpenAPI document of %s'
     const file = join(dir, readdirSync(dir).join());
     writeFileSync(file, readFileSync(file, 'utf8').replace('"object"', '"string"'));
     expect([await read(cache), await read(cache)]).toEqual([1, 0]);
+  });
+
+  test('pushes documents out of the cache once they are 30 days old', async () => {
+    const ages = { [`${'A'.repeat(128)}.json`]: 31, [`${'B'.repeat(128)}.json`]: 29, 'notes.txt': 31 };
+    const cache = folder(Object.fromEntries(Object.keys(ages).map((name) => [`fieldwise/openapi/${name}`, ''])));
+    const dir = join(cache, 'fieldwise/openapi');
+    for (const [name, days] of Object.entries(ages)) utimesSync(join(dir, name), 0, Date.now() / 1000 - days * 86_400);
+    await read(cache);
+    expect(Object.keys(ages).map((name) => readdirSync(dir).includes(name))).toEqual([false, true, true]);
   });
 
   test('needs no cache that can be written', async () => {

@@ -32,11 +32,12 @@ afterAll(() => plane.stop());
 const identity = async (kubeconfig: string, options = {}) => whoAmI(await connect({ kubeconfig, ...options }));
 
 describe('the server sees the same user as from kubectl', () => {
-  const files = { 'me.pem': alice.cert, 'me.key': alice.key, token: 'viewer\n' };
+  const files = { 'me.pem': alice.cert, 'me.key': alice.key, token: 'viewer\n', empty: '\n' };
   const extra = { 'example.com/Scope (a)': ['x', 'y'] };
   test.each<[string, object, Record<string, any>?, string[]?]>([
     ['a token', { token: 'viewer' }],
     ['a relative token file', { tokenFile: 'token' }],
+    ['an empty token file beside a token', { token: 'admin', tokenFile: 'empty' }],
     ['a token file beside a token', { token: 'admin', tokenFile: 'token' }],
     ['certificate files', { 'client-certificate': 'me.pem', 'client-key': 'me.key' }],
     ['certificate data', { 'client-certificate-data': btoa(alice.cert), 'client-key-data': btoa(alice.key) }],
@@ -54,6 +55,19 @@ describe('the server sees the same user as from kubectl', () => {
     expect(real.stderr).toBe('');
     expect(await identity(kubeconfig, options)).toEqual(JSON.parse(real.stdout).status.userInfo);
   });
+});
+
+test.each<[string, object]>([
+  ['is empty', { tokenFile: 'empty', 'client-certificate': 'me.pem', 'client-key': 'me.key' }],
+  [
+    'both an auth-provider and an exec plugin',
+    { token: 'admin', 'auth-provider': { name: 'oidc' }, exec: plugin('true') },
+  ],
+  ['has no name', { exec: plugin('true', { env: [{ value: 'x' }] }) }],
+])('a user whom kubectl refuses is refused: %s', async (words, user) => {
+  const kubeconfig = kubeconfigFor(cluster, user, { 'me.pem': alice.cert, 'me.key': alice.key, empty: '' });
+  expect((await plane.kubectl(['get', '--raw=/version', `--kubeconfig=${kubeconfig}`])).code).toBe(1);
+  expect((await errorOf(identity(kubeconfig))).message).toContain(words);
 });
 
 test('a password is sent as basic authentication', async () => {
@@ -110,6 +124,11 @@ test('a pod uses its service account, unless a kubeconfig names a cluster', asyn
   expect([inPod.namespace, (await whoAmI(inPod)).username]).toEqual(['shop', 'viewer']);
   const named = await connect({ env, serviceAccountDir, kubeconfig: plane.kubeconfig });
   expect([named.namespace, (await whoAmI(named)).username]).toEqual(['shop', 'admin']);
+  const kubeconfig = join(folder(), 'config');
+  for (const line of ['set-context ci --namespace=staging', 'use-context ci'])
+    await plane.kubectl(['config', ...line.split(' '), `--kubeconfig=${kubeconfig}`]);
+  const moved = await connect({ env, serviceAccountDir, kubeconfig });
+  expect([moved.namespace, (await whoAmI(moved)).username]).toEqual(['staging', 'viewer']);
 });
 
 test('credentials that the server refuses are explained and never shown', async () => {
@@ -192,6 +211,34 @@ describe('a credential plugin', () => {
     await identity(kubeconfig);
     const [real, ours] = runs();
     expect(ours).toEqual(real);
+  });
+
+  const V1 = 'client.authentication.k8s.io/v1';
+  test.each([
+    ['YAML', { print: `apiVersion: ${V1}\nkind: ExecCredential\nstatus:\n  token: viewer` }, true],
+    ['a byte order mark', { print: `\ufeff{"apiVersion":"${V1}","status":{"token":"viewer"}}` }, true],
+    ['another kind', { print: `{"apiVersion":"${V1}","kind":"Token","status":{"token":"viewer"}}` }, false],
+    ['another version', { print: `{"apiVersion":"${V1}beta1","status":{"token":"viewer"}}` }, false],
+    ['a null expiry', { token: 'viewer', expirationTimestamp: null }, true],
+    ['the zero time', { token: 'viewer', expirationTimestamp: '0001-01-01T00:00:00Z' }, true],
+    ['an expiry in seconds', { token: 'viewer', expirationTimestamp: 1_900_000_000 }, false],
+  ])('that prints %s is judged as kubectl judges it', async (_name, status, works) => {
+    const { kubeconfig, runs } = withPlugin([status]);
+    const client = await connect({ kubeconfig });
+    const ours = await whoAmI(client).then(
+      () => whoAmI(client),
+      () => undefined,
+    );
+    expect([ours?.username === 'viewer', runs().length]).toEqual([works, 1]);
+    expect((await plane.kubectl(['get', '--raw=/api', `--kubeconfig=${kubeconfig}`])).code === 0).toBe(works);
+  });
+
+  test('is looked up on our PATH, as by kubectl, and not on the one that it is given', async () => {
+    const exec = { command: 'login.cjs', env: [{ name: 'PATH', value: folder() }] };
+    const { kubeconfig } = withPlugin([{ token: 'viewer' }], exec);
+    const env = { PATH: dirname(kubeconfig), HOME: folder() };
+    const real = await run(plane.binaries.kubectl, ['get', '--raw=/api', `--kubeconfig=${kubeconfig}`], { env });
+    expect([real.code, (await identity(kubeconfig, { env })).username]).toEqual([0, 'viewer']);
   });
 
   test.each([

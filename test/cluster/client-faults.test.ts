@@ -170,3 +170,10 @@ test('a list whose tokens always expire fails rather than ending short', async (
   proxy.inject(/continue=/, failure(410, 'Expired'));
   expect((await errorOf(pagesOf(client.list(CONFIG_MAPS, { namespace, pageSize: 2 })))).message).toContain('Expired');
 });
+
+test('a list fails rather than going round when a cache gives the same page for ever', async () => {
+  const { proxy, client } = await setUp();
+  const { body } = await cluster.request('GET', `/api/v1/namespaces/${namespace}/configmaps?limit=2`);
+  proxy.inject(/configmaps/, { code: 200, body });
+  expect((await errorOf(pagesOf(client.list(CONFIG_MAPS, { namespace })))).code).toBe('CLUSTER_BAD_RESPONSE');
+});

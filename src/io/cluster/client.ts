@@ -49,11 +49,15 @@ export interface ServerVersion {
 export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const client = await connectIfConfigured(options);
   if (client) return client;
-  throw new FieldwiseError('NO_CLUSTER', 'no cluster is configured: there is no kubeconfig with a current context', {
-    hint:
-      'Name one with --kubeconfig or --context. To work offline, save the live objects with\n' +
-      '`kubectl get -o yaml --show-managed-fields` and pass that file as --live.',
-  });
+  throw new FieldwiseError(
+    'NO_CLUSTER',
+    'no cluster is configured: no kubeconfig has a current context that names one',
+    {
+      hint:
+        'Name one with --kubeconfig or --context. To work offline, save the live objects with\n' +
+        '`kubectl get -o yaml --show-managed-fields` and pass that file as --live.',
+    },
+  );
 }
 
 /** The same, but undefined when no flag, kubeconfig or surrounding pod names a cluster. A broken one still rejects. */

@@ -48,6 +48,8 @@ export function credentialsFor(target: Target, env: Environment): Credentials {
 async function obtain(target: Target, env: Environment): Promise<Credential> {
   // As in kubectl, nothing secret is sent without TLS.
   if (target.url.protocol !== 'https:') return ANONYMOUS;
+  if (at(target.user, 'exec') && at(target.user, 'auth-provider'))
+    throw invalidConfig('the user has both an auth-provider and an exec plugin');
   const written = writtenCredential(target.user);
   if (written.authorization || written.cert || !at(target.user, 'exec')) return written;
   const { token, ...issued } = await runPlugin(target, env);
@@ -73,7 +75,7 @@ function tokenOf(user: JsonMap): string {
   const [token, file] = [stringAt(user, 'token'), stringAt(user, 'tokenFile')];
   try {
     // The file is the one that gets rotated, so it wins while it can be read.
-    if (file) return readNamedFile(file, 'tokenFile').toString().trim() || token;
+    if (file) return readToken(file);
   } catch (error) {
     if (!token) throw error;
   }
@@ -84,6 +86,13 @@ function tokenOf(user: JsonMap): string {
   throw new FieldwiseError('KUBECONFIG_INVALID', `the auth-provider "${provider}" is not supported`, {
     hint: "Switch this user to your provider's exec credential plugin, or pass --token.",
   });
+}
+
+/** An empty file must not pass for no token, since the request would then be sent as somebody else. */
+function readToken(file: string): string {
+  const token = readNamedFile(file, 'tokenFile').trim();
+  if (!token) throw invalidConfig(`the tokenFile ${file} is empty`);
+  return token;
 }
 
 function bearer(token: string): string {

@@ -1,12 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
+import { accessSync, constants, statSync } from 'node:fs';
+import { basename, delimiter, isAbsolute, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { formatJson } from '../../manifest/json-text.ts';
-import { type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { parseDocuments } from '../../manifest/yaml/read.ts';
+import { decode } from '../sources.ts';
 import type { Environment } from './options.ts';
-import { parseResponse } from './response-json.ts';
 import { type Target, invalidConfig } from './target.ts';
 
 /** What a plugin issued. A part that it left out is an empty string. */
@@ -41,9 +44,10 @@ export async function runPlugin(target: Target, env: Environment): Promise<Issue
 
   const spec = { ...(at(exec, 'provideClusterInfo') === true && { cluster: clusterInfo(target) }), interactive };
   const variables = listAt(exec, 'env').map((entry) => [stringAt(entry, 'name'), stringAt(entry, 'value')] as const);
+  if (variables.some(([name]) => !name)) throw invalidConfig('a variable in exec.env has no name');
   // Some failures to start are thrown at once, in words that quote the arguments.
-  const run = async (): Promise<[(number | string | null)[], string]> => {
-    const child = spawn(command, listAt(exec, 'args') as readonly string[], {
+  const run = async (): Promise<[(number | string | null)[], Buffer]> => {
+    const child = spawn(located(command, env), listAt(exec, 'args') as readonly string[], {
       env: {
         ...env,
         ...Object.fromEntries(variables),
@@ -51,7 +55,7 @@ export async function runPlugin(target: Target, env: Environment): Promise<Issue
       },
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
     });
-    return Promise.all([once(child, 'close'), text(child.stdout)]);
+    return Promise.all([once(child, 'close'), buffer(child.stdout)]);
   };
   const [[exitCode, signal], output] = await run().catch(({ code }: NodeJS.ErrnoException) => {
     if (code !== 'ENOENT') throw failure(`could not be started (${code})`, 'Check that it is a program you may run.');
@@ -59,13 +63,43 @@ export async function runPlugin(target: Target, env: Environment): Promise<Issue
   });
   if (exitCode !== 0) throw failure(signal ? `was stopped by ${signal}` : `failed with exit code ${exitCode}`);
 
-  const credential = parseResponse(output);
-  if (stringAt(credential, 'apiVersion') !== apiVersion) throw failure(`printed no ExecCredential of ${apiVersion}`);
+  const credential = printedValue(output);
+  if (stringAt(credential, 'apiVersion') !== apiVersion || !/^(?:ExecCredential)?$/.test(stringAt(credential, 'kind')))
+    throw failure(`printed no ExecCredential of ${apiVersion}`);
   const field = (name: string): string => stringAt(credential, 'status', name);
   const [token, cert, key] = [field('token'), field('clientCertificateData'), field('clientKeyData')];
   if (!cert !== !key) throw failure('gave only one of a certificate and its key');
   if (!token && !cert) throw failure('gave neither a token nor a certificate');
-  return { token, cert, key, expires: Date.parse(field('expirationTimestamp')) || Infinity };
+  const hasExpiry = (at(credential, 'status', 'expirationTimestamp') ?? null) !== null;
+  // Go's zero time, which a plugin prints when it sets none, means that there is no expiry.
+  const stated = hasExpiry ? Date.parse(field('expirationTimestamp')) : Infinity;
+  if (Number.isNaN(stated)) throw failure('gave an expirationTimestamp that is not a time');
+  return { token, cert, key, expires: stated > 0 ? stated : Infinity };
+}
+
+/** As in kubectl, a bare name is looked up on our own PATH. Node would use the one that `exec.env` gives the plugin. */
+function located(command: string, env: Environment): string {
+  const folders = basename(command) === command ? (env['PATH'] ?? '').split(delimiter).filter(isAbsolute) : [];
+  return folders.map((folder) => join(folder, command)).find(isProgram) ?? command;
+}
+
+function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/** kubectl takes YAML as well as JSON. */
+function printedValue(output: Buffer): Json | undefined {
+  try {
+    return parseDocuments(decode(output), '<plugin>')[0]?.value;
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    return undefined;
+  }
 }
 
 function clusterInfo({ cluster, ca }: Target): JsonMap {

@@ -22,6 +22,7 @@ const map = (entries: v.ObjectEntries): v.GenericSchema =>
 
 const SHAPE = map({
   ...texts('current-context'),
+  apiVersion: v.nullish(v.picklist(['', 'v1'], '"v1"')),
   kind: v.nullish(v.picklist(['', 'Config'], '"Config"')),
   contexts: list(map({ name: text, context: map(texts('cluster', 'user', 'namespace')) })),
   clusters: list(

@@ -10,7 +10,7 @@ import type { ConnectOptions, Environment } from './options.ts';
 
 /** The entries in force, in a kubeconfig's own spelling, with the flags applied and every path absolute. */
 export interface Selection {
-  /** Empty when no context is in use. */
+  /** Empty when no context names a cluster or a user. */
   readonly context: string;
   /** Empty when neither a flag nor the context names one. */
   readonly namespace: string;
@@ -31,9 +31,11 @@ export async function selectContext(options: ConnectOptions, env: Environment): 
   const context = name ? required(files, 'contexts', name) : {};
   const cluster = options.cluster || stringAt(context, 'cluster');
   const user = options.user ? required(files, 'users', options.user) : find(files, 'users', stringAt(context, 'user'));
-  const needsCluster = options.cluster || (name && !options.server);
+  // `kubectl config set-context NAME --namespace=…` is how a pod chooses a namespace, and keeps its own cluster.
+  const inUse = cluster || stringAt(context, 'user') ? name : '';
+  const needsCluster = options.cluster || (inUse && !options.server);
   return {
-    context: name,
+    context: inUse,
     namespace: options.namespace || stringAt(context, 'namespace'),
     cluster: withClusterFlags(
       needsCluster ? required(files, 'clusters', cluster) : (find(files, 'clusters', cluster) ?? {}),

@@ -46,9 +46,11 @@ export async function* listObjects(
     const { code, body } = response;
     const expired = code === 410 && token !== '' && isStatus(body);
     // With an expiry the server usually offers a token that goes on from the same key. Without one, start over.
+    const sent = token;
     token = stringAt(body, 'metadata', 'continue');
     if (expired && restarts++ < MAX_RESTARTS) continue;
-    if (code !== 200 || !stringAt(body, 'kind').endsWith('List') || !body || !('items' in body)) {
+    // A CRD may call its list kind anything. A cache that ignores the query would give the same page for ever.
+    if (code !== 200 || !body || !stringAt(body, 'kind') || !('items' in body) || (token && token === sent)) {
       throw explainResponse(transport, response, `list ${plural}${scoped ? ` in ${namespace}` : ''}`);
     }
     const items = listAt(body, 'items').filter(isMap).filter(isNew);

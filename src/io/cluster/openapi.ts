@@ -1,11 +1,13 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../manifest/value.ts';
 import { explainResponse } from './answers.ts';
 import { apiPath } from './discovery.ts';
 import { parseResponse } from './response-json.ts';
 import { type Transport, isStatus } from './transport.ts';
+
+const CACHE_LIFE_MS = 30 * 86_400_000;
 
 /** The server's list of OpenAPI v3 documents, by path. Empty when it publishes none. */
 export async function readOpenApiIndex(transport: Transport): Promise<JsonMap> {
@@ -49,7 +51,15 @@ async function store(file: string, text: string): Promise<void> {
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
     await writeFile(draft, text);
     await rename(draft, file);
+    await prune(dirname(file));
   } catch {
     await rm(draft, { force: true }).catch(() => {});
   }
+}
+
+/** Each upgrade of a cluster or a CRD leaves documents that nobody asks for again. One still in use is fetched anew. */
+async function prune(cacheDir: string): Promise<void> {
+  const files = (await readdir(cacheDir)).filter((name) => /^[0-9A-F]{128}\.json/.test(name));
+  for (const file of files.map((name) => join(cacheDir, name)))
+    if ((await stat(file)).mtimeMs < Date.now() - CACHE_LIFE_MS) await rm(file);
 }

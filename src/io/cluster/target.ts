@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { type JsonMap, at, stringAt } from '../../manifest/value.ts';
 import { errorCode } from '../file-errors.ts';
+import { decode } from '../sources.ts';
 import { type Selection, selectContext } from './kubeconfig.ts';
 import type { ConnectOptions, Environment } from './options.ts';
 import { chooseProxy } from './proxy-choice.ts';
@@ -57,7 +58,7 @@ function withPodDefaults(selection: Selection, options: ConnectOptions, env: Env
   const file = (name: string): string => join(options.serviceAccountDir ?? SERVICE_ACCOUNT_DIR, name);
   if (!host || !port || !existsSync(file('token'))) return selection;
 
-  const mounted = existsSync(file('namespace')) ? readNamedFile(file('namespace'), 'namespace').toString().trim() : '';
+  const mounted = existsSync(file('namespace')) ? readNamedFile(file('namespace'), 'namespace').trim() : '';
   const namespace = selection.namespace || env['POD_NAMESPACE'] || mounted;
   const { cluster, user } = selection;
   if (selection.context || options.cluster || stringAt(cluster, 'server')) return { ...selection, namespace };
@@ -85,15 +86,15 @@ export function readPem(entry: JsonMap, key: string): Buffer | undefined {
   const [path, data] = [stringAt(entry, key), stringAt(entry, `${key}-data`)];
   if (path && data) throw invalidConfig(`it has both ${key} and ${key}-data`);
   if (!path && !data) return undefined;
-  const pem = path ? readNamedFile(path, key) : Buffer.from(data, 'base64');
+  const pem = Buffer.from(path ? readNamedFile(path, key) : decode(Buffer.from(data, 'base64')));
   if (pem.includes('-----BEGIN ')) return pem;
   throw invalidConfig(path ? `the ${key} ${path} is not in PEM format` : `${key}-data is not PEM in base64`);
 }
 
-/** A file that the setting `key` names. */
-export function readNamedFile(path: string, key: string): Buffer {
+/** The text of a file that the setting `key` names. */
+export function readNamedFile(path: string, key: string): string {
   try {
-    return readFileSync(path);
+    return decode(readFileSync(path));
   } catch (error) {
     const code = errorCode(error);
     // A key that was pasted where its path belongs must not be printed.

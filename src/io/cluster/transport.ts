@@ -162,7 +162,7 @@ function backoff(retries: number): number {
 function warningsOf({ headers }: Incoming): string[] {
   const header = Buffer.from(headers.warning ?? '', 'latin1').toString();
   return [...header.matchAll(/(\d{3}) \S+ "((?:[^"\\]|\\.)*)"/g)]
-    .filter(([, code]) => code === '299')
+    .filter(([, code, text]) => code === '299' && text)
     .map(([, , text = '']) => text.replace(/\\(.)/g, '$1'));
 }
 
