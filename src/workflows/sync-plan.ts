@@ -2,10 +2,11 @@ import { type Identity, type Manifest, identityOf, storageKey } from '../manifes
 import { argoCdController } from '../plan/gitops/argocd/controller.ts';
 import type { Arranged } from '../plan/gitops/controller.ts';
 import { fluxController } from '../plan/gitops/flux/controller.ts';
-import { planPruning } from '../plan/gitops/prune.ts';
+import { findStale, planPruning } from '../plan/gitops/prune.ts';
 import type { SyncRequest } from '../plan/gitops/settings.ts';
 import { planObjects } from '../plan/objects.ts';
 import type { Planned } from '../plan/planned.ts';
+import { isRefused } from '../plan/result.ts';
 import type { Found } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import type { PlanReport } from '../redact/plan.ts';
@@ -30,9 +31,9 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
   const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
-  const [{ planned, caveats }, pruned] = await Promise.all([
+  const [{ planned, caveats }, { stale, caveats: unsearched }] = await Promise.all([
     planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
-    planPruning(controller, { manifests: manifestsOf(arranged), previous }, world, catalog),
+    findStale(controller.pruning, { manifests: manifestsOf(arranged), previous }, world),
   ]);
   const answers = planned.values();
   const all = arranged.map(({ manifest, settled }): Planned =>
@@ -40,16 +41,18 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
       ? { attempt: { manifest, live: undefined, manager: client.manager, catalog }, object: settled }
       : (answers.next().value as Planned),
   );
-  const everything = [...all, ...pruned.deletions];
-  const remarks = controller.remarks(
-    everything.map(({ object }) => object),
-    input.manifests,
+  const halt = controller.halt(
+    all.filter(({ object }) => isRefused(object)),
+    stale.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
   );
+  const { deletions, leftBehind } = planPruning(controller, stale, { halt, origin: world.origin, catalog });
+  const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
+  const remarks = controller.remarks?.(input.manifests) ?? [];
   return reportPlan(input, {
-    planned: everything,
+    planned: [...all, ...deletions],
     kubeVersion: catalog.kubeVersion,
-    caveats: [...controller.caveats, ...remarks, ...pruned.caveats, ...caveats],
-    leftBehind: pruned.leftBehind,
+    caveats: [...controller.caveats, ...remarks, ...stops, ...unsearched, ...caveats],
+    leftBehind,
     client,
   });
 }

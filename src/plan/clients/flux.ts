@@ -64,9 +64,10 @@ function* reconcile(object: JsonMap, live: JsonMap | undefined, catalog: Catalog
   if (!cleanup && ![live, current].every((one) => hasDrifted(one, tried.object, ignored))) return untouched(live);
 
   const sent = withoutDrift(object, current, tried.object, ignored, catalog);
+  if (sent.errors.length) return { status: 'invalid', errors: sent.errors, caveats: [] };
   const outcome = cleanup || sent.object !== object ? yield { ...request, object: sent.object } : tried;
   const unfinished = !merges && outcome.status === 'stored' && cleanupPatch(outcome.object, []);
-  return { ...outcome, caveats: [...sent.caveats, ...(unfinished && !entriesOf(live)?.length ? [SECOND_RUN] : [])] };
+  return { ...outcome, caveats: unfinished && !entriesOf(live)?.length ? [SECOND_RUN] : [] };
 }
 
 /** The patch that makes what kubectl wrote Flux's own, so that the apply deletes it. Undefined if there is no need. */

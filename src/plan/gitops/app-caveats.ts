@@ -1,8 +1,10 @@
 // What an Application or Kustomization says that the plan does not follow.
 import type { Notice } from '../../manifest/errors.ts';
+import type { Manifest } from '../../manifest/identity.ts';
 import { closest } from '../../manifest/suggest.ts';
-import { type JsonMap, mapAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, isList, mapAt } from '../../manifest/value.ts';
 import { UNKNOWN_SETTING } from './metadata.ts';
+import { LIVE } from './settings.ts';
 
 /**
  * Keys that look like one of these dotted settings, but are misspelt or stand at another level.
@@ -12,7 +14,7 @@ export function mistypedSettings(app: JsonMap | undefined, settings: readonly st
   const byKey = new Map(settings.map((setting) => [setting.slice(setting.lastIndexOf('.') + 1), setting]));
   const parents = new Set(settings.map((setting) => setting.slice(0, setting.lastIndexOf('.'))));
   return [...parents].flatMap((parent) =>
-    Object.keys(mapAt(app, ...parent.split('.'))).flatMap((key) => {
+    keysAt(app, parent).flatMap((key) => {
       const [written, meant] = [`${parent}.${key}`, byKey.get(closest(key, byKey.keys()) ?? '')];
       if (!meant || meant === written) return [];
       return {
@@ -21,6 +23,18 @@ export function mistypedSettings(app: JsonMap | undefined, settings: readonly st
       };
     }),
   );
+}
+
+/** The keys of the map at a dotted path, or of each map of the list there. */
+function keysAt(app: JsonMap | undefined, path: string): string[] {
+  const value: Json | undefined = at(app, ...path.split('.'));
+  return [...new Set((isList(value) ? value : [value]).flatMap((item) => Object.keys(mapAt(item))))];
+}
+
+/** Warnings about an object's settings, each with the file and line of that object. */
+export function located(warnings: readonly Notice[], owner: Manifest | undefined): Notice[] {
+  const place = owner && owner.source !== LIVE ? `${owner.source.file}:${owner.source.line}: ` : '';
+  return warnings.map((warning) => ({ ...warning, message: place + warning.message }));
 }
 
 /** Nothing in a setting says which context of a kubeconfig reaches the cluster that it names. */

@@ -3,6 +3,7 @@ import type { Identity, Manifest } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Client } from '../flow.ts';
+import type { Planned } from '../planned.ts';
 import type { PlannedObject } from '../result.ts';
 
 /** What a GitOps controller does with a set of manifests, besides its client's requests for each. */
@@ -15,8 +16,10 @@ export interface Controller {
   /** What it applies of its own accord, after the manifests have been arranged. */
   readonly additions?: (manifests: readonly Manifest[]) => Promise<readonly Manifest[]>;
   readonly pruning: Pruning;
-  /** What is to be said about the plan as a whole. */
-  readonly remarks: (objects: readonly PlannedObject[], manifests: readonly Manifest[]) => readonly Notice[];
+  /** What is to be said about the manifests as a whole. */
+  readonly remarks?: (manifests: readonly Manifest[]) => readonly Notice[];
+  /** Where it stops, if any object is refused. `stale` has the live objects that the manifests no longer have. */
+  readonly halt: (refused: readonly Planned[], stale: readonly JsonMap[]) => Halt | undefined;
 }
 
 export interface Arranged {
@@ -36,5 +39,15 @@ export interface Pruning {
   /** Where to look for such objects, besides the namespaces of the manifests. */
   readonly namespace?: string;
   /** What becomes of a live object that the manifests no longer have. */
-  readonly fate: (live: JsonMap) => { readonly spared: string } | { readonly caveats: readonly Notice[] };
+  readonly fate: (live: JsonMap) => Fate;
+}
+
+/** Why an object stays, or what is to be said about its deletion. */
+export type Fate = { readonly spared: string } | { readonly caveats: readonly Notice[] };
+
+export interface Halt {
+  /** What the controller then leaves out. */
+  readonly message: string;
+  /** What becomes of an object that would otherwise be pruned. It is undefined if it could not be read. */
+  readonly fate: (live: JsonMap | undefined) => Fate;
 }

@@ -1,18 +1,55 @@
 import { withValueAt } from '../../fields/edit.ts';
 import { valueAt } from '../../fields/path.ts';
-import { type JsonMap, isList } from '../../manifest/value.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { type Json, type JsonMap, isList } from '../../manifest/value.ts';
 import type { Location } from '../../manifest/yaml/read.ts';
+import { UNKNOWN_SETTING } from './metadata.ts';
 
-/** Where a JSON pointer leads in an object, whether or not a value is there. Unlike in a FIELD, `*` is a plain key. */
-export function locate(root: JsonMap, pointer: string): Location {
-  const tokens = pointer.split('/').map((token) => token.replaceAll('~1', '/').replaceAll('~0', '~'));
-  return tokens.slice(1).reduce<Location>((location, token) => {
+/**
+ * Where a JSON pointer leads in an object, whether or not a value is there. Unlike in a FIELD, `*` is a plain key.
+ * The controllers' library passes over all that precedes the first slash, so a text without one leads nowhere.
+ */
+export function locate(root: JsonMap, pointer: string): Location | undefined {
+  const [, ...tokens] = pointer.split('/').map((token) => token.replaceAll('~1', '/').replaceAll('~0', '~'));
+  if (!tokens.length) return undefined;
+  return tokens.reduce<Location>((location, token) => {
     const isIndex = /^\d+$/.test(token) && isList(valueAt(root, location));
     return [...location, isIndex ? Number(token) : token];
   }, []);
 }
 
+export function valueAtPointer(root: JsonMap, pointer: string): Json | undefined {
+  const place = locate(root, pointer);
+  return place && valueAt(root, place);
+}
+
+/** An object with a value set where a pointer leads, or taken out if it is undefined. */
+export function withPointer(root: JsonMap, pointer: string, value: Json | undefined): JsonMap {
+  const place = locate(root, pointer);
+  return place ? (withValueAt(root, place, value) as JsonMap) : root;
+}
+
 /** An object without what each pointer names, one after the other. */
 export function withoutPointers(root: JsonMap, pointers: readonly string[]): JsonMap {
-  return pointers.reduce((rest, pointer) => withValueAt(rest, locate(rest, pointer), undefined) as JsonMap, root);
+  return pointers.reduce((rest, pointer) => withPointer(rest, pointer, undefined), root);
+}
+
+/** A warning for each pointer of a setting that cannot name what its author means. */
+export function mistypedPointers(pointers: readonly string[], setting: string): Notice[] {
+  return [...new Set(pointers)].flatMap((pointer) => {
+    const warning = (fault: string): Notice => ({
+      code: UNKNOWN_SETTING,
+      message: `"${pointer}" in ${setting} ${fault}`,
+    });
+    if (pointer.split('/').includes('*')) return warning('ignores nothing: a JSON pointer has no wildcard');
+    if (pointer.startsWith('/')) return [];
+    const isDotted = pointer.startsWith('.') || !pointer.includes('/');
+    const meant = isDotted
+      ? pointer
+          .split(/[.[\]]+/)
+          .filter(Boolean)
+          .join('/')
+      : pointer;
+    return warning(`ignores nothing: a JSON pointer starts with a slash${meant && `; did you mean /${meant}?`}`);
+  });
 }

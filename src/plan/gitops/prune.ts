@@ -7,13 +7,18 @@ import type { Catalog } from '../../schema/catalog.ts';
 import { bare } from '../explain.ts';
 import type { Planned } from '../planned.ts';
 import type { LeftBehind } from '../result.ts';
-import type { Controller, Pruning } from './controller.ts';
+import type { Controller, Fate, Halt, Pruning } from './controller.ts';
 import { LIVE } from './settings.ts';
 
 export interface Pruned {
   readonly deletions: readonly Planned[];
   readonly leftBehind: readonly LeftBehind[];
-  readonly caveats: readonly Notice[];
+}
+
+/** An object that the controller applied before, and that the manifests no longer have. */
+export interface Stale {
+  readonly manifest: Manifest;
+  readonly found: Found;
 }
 
 /** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
@@ -25,13 +30,11 @@ function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
   return toManifest({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } }, LIVE);
 }
 
-/** What becomes of the objects that the controller applied before, and that the manifests no longer have. */
-export async function planPruning(
-  { pruning, client }: Controller,
+export async function findStale(
+  pruning: Pruning,
   sets: { readonly manifests: readonly Manifest[]; readonly previous: readonly Manifest[] },
   world: World,
-  catalog: Catalog,
-): Promise<Pruned> {
+): Promise<{ stale: Stale[]; caveats: Notice[] }> {
   const { manifests, previous } = sets;
   const { tracked, caveats } = pruning.inventory
     ? { tracked: pruning.inventory, caveats: [] }
@@ -43,27 +46,43 @@ export async function planPruning(
   const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
   const gone = [...candidates].flatMap(([key, one]) => (kept.has(key) || !identityOf(one.object).name ? [] : one));
   const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
+  return {
+    stale: gone.map((manifest, index) => ({ manifest, found: answers[index] as Found })),
+    caveats: pruning.enabled ? caveats : [],
+  };
+}
 
+export function planPruning(
+  { pruning, client }: Controller,
+  stale: readonly Stale[],
+  { halt, origin, catalog }: { halt: Halt | undefined; origin: World['origin']; catalog: Catalog },
+): Pruned {
+  const unlessHalted = (fate: Fate, live?: JsonMap): Fate => {
+    if (!halt || 'spared' in fate) return fate;
+    const halted = halt.fate(live);
+    return 'spared' in halted ? halted : { caveats: [...fate.caveats, ...halted.caveats] };
+  };
   const deletions: Planned[] = [];
   const leftBehind: LeftBehind[] = [];
-  for (const [index, manifest] of gone.entries()) {
-    const found = answers[index] as Found;
+  for (const { manifest, found } of stale) {
     const live = found.status === 'found' ? found.object : undefined;
     const attempt = { manifest, live, manager: client.manager, catalog };
     const leave = (status: Found['status'], because?: string): void => {
       leftBehind.push({ ...identityOf(manifest.object), source: manifest.source, live: status, because });
     };
-    const fate = live && pruning.fate(live);
-    if (fate && 'spared' in fate) leave('found', fate.spared);
-    else if (fate) deletions.push({ attempt, object: { ...bare(manifest, 'delete'), caveats: fate.caveats } });
-    else if (found.status === 'unknown' && pruning.enabled)
-      deletions.push({ attempt, object: bare(manifest, 'unknown', [found.reason]) });
     // What the controller lists and a file of saved objects lacks may just not have been saved.
-    else if (world.origin === 'objects' && manifest.source === LIVE)
-      leave('unknown', `it is not among the saved objects${pruning.enabled ? ', and is pruned if it exists' : ''}`);
-    else leave(found.status);
+    const isUnsaved = !live && origin === 'objects' && manifest.source === LIVE;
+    const status = isUnsaved ? 'unknown' : found.status;
+    const isAtRisk = status === 'unknown' && pruning.enabled;
+    const fate = live ? unlessHalted(pruning.fate(live), live) : isAtRisk && unlessHalted({ caveats: [] });
+    if (fate && 'spared' in fate) leave(status, fate.spared);
+    else if (fate && live) deletions.push({ attempt, object: { ...bare(manifest, 'delete'), caveats: fate.caveats } });
+    else if (fate && found.status === 'unknown')
+      deletions.push({ attempt, object: bare(manifest, 'unknown', [found.reason]) });
+    else if (isUnsaved) leave(status, `it is not among the saved objects${fate ? ', and is pruned if it exists' : ''}`);
+    else leave(status);
   }
-  return { deletions, leftBehind, caveats: pruning.enabled ? caveats : [] };
+  return { deletions, leftBehind };
 }
 
 /** Searches the live objects for the controller's marks. */

@@ -1,7 +1,7 @@
 // Finds the object that holds a controller's settings.
 import { FieldwiseError, type Notice, type Source } from '../../manifest/errors.ts';
 import { type Identity, type Manifest, groupKind, identityOf, label, toManifest } from '../../manifest/identity.ts';
-import type { JsonMap } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at } from '../../manifest/value.ts';
 import { type KindName, listAll, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';
 
@@ -94,6 +94,11 @@ export async function findApp(request: SyncRequest, world: World, home: string, 
         : `${label(identity)} is not in the live state`;
   const message = `${why}, so the defaults are assumed: ${defaults}; give its settings with --app-file`;
   return { name: identity, caveats: [{ code: 'DEFAULTS_ASSUMED', message }] };
+}
+
+/** A part of the status: the live object's, or else that of a file which was saved from a cluster. */
+export function statusOf({ live, manifest }: FoundApp, ...keys: string[]): Json | undefined {
+  return at(live, 'status', ...keys) ?? at(manifest?.object, 'status', ...keys);
 }
 
 function onlyOne(apps: readonly Manifest[], fits: (object: JsonMap) => boolean, request: SyncRequest): Manifest {

@@ -21,9 +21,18 @@ export function readShape<S extends v.GenericSchema>(
   const [issue] = result.issues;
   const wanted =
     { Array: 'a list', Object: 'a map', boolean: 'true or false' }[issue.expected ?? ''] ?? `a ${issue.expected}`;
-  const where = `.${v.getDotPath(issue) ?? ''} of ${label(identityOf(owner?.object ?? {}))}`;
-  throw new FieldwiseError('INVALID_APP', `${where} must be ${wanted}`, {
+  throw invalidSetting(v.getDotPath(issue) ?? '', `must be ${wanted}`, owner);
+}
+
+/** The error for the setting at a dotted path. */
+export function invalidSetting(
+  path: string,
+  fault: string,
+  owner: Manifest | undefined,
+  hint = 'The controller could not read it either. Correct it, and plan again.',
+): FieldwiseError {
+  return new FieldwiseError('INVALID_APP', `.${path} of ${label(identityOf(owner?.object ?? {}))} ${fault}`, {
     source: owner?.source === LIVE ? undefined : owner?.source,
-    hint: 'The controller could not read it either. Correct it, and plan again.',
+    hint,
   });
 }

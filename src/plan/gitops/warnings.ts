@@ -54,7 +54,7 @@ export function withWarnings(object: PlannedObject): PlannedObject {
 function overwriteWarning([first, ...rest]: readonly PlannedConflict[]): Notice[] {
   if (!first) return [];
   const { field, manager, desired } = first;
-  const { category, product } = withRole({ ...first, fields: NONE }, BUILT_IN_MANAGERS);
+  const { category, product, guessed } = withRole({ ...first, fields: NONE }, BUILT_IN_MANAGERS);
   const more = rest.length ? `, with ${rest.length} more ${rest.length === 1 ? 'field' : 'fields'}` : '';
   const fate = `${desired === undefined ? 'deleted' : 'overwritten'}${more}`;
   if (category === 'autoscaler') {
@@ -62,7 +62,8 @@ function overwriteWarning([first, ...rest]: readonly PlannedConflict[]): Notice[
     return [{ code: 'TAKEN_FROM_AUTOSCALER', field, message }];
   }
   // A program that nobody knows is most often a person's --field-manager or script.
-  if (category !== 'manual' && category !== 'unknown' && product !== 'kubectl') return [];
-  const author = category === 'unknown' ? `an edit by ${manager}` : `a hand edit (${manager})`;
+  const isStranger = category === 'unknown' || (guessed && category === 'applier');
+  if (category !== 'manual' && !isStranger && product !== 'kubectl') return [];
+  const author = isStranger ? `an edit by ${manager}` : `a hand edit (${manager})`;
   return [{ code: 'EDIT_LOST', field, message: `is ${author}, and is ${fate}` }];
 }

@@ -1,12 +1,13 @@
 // The settings of a sync, from the Application and from Argo CD's own ConfigMap.
 import * as v from 'valibot';
-import type { Notice } from '../../../manifest/errors.ts';
+import type { Notice, Source } from '../../../manifest/errors.ts';
 import { type Manifest, identityOf } from '../../../manifest/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
 import { parseYaml } from '../../../manifest/yaml/read.ts';
-import { mistypedSettings, otherCluster } from '../app-caveats.ts';
+import { located, mistypedSettings, otherCluster } from '../app-caveats.ts';
 import { UNKNOWN_SETTING, withMetadata } from '../metadata.ts';
-import type { FoundApp } from '../settings.ts';
+import { mistypedPointers } from '../pointer.ts';
+import { type FoundApp, LIVE, statusOf } from '../settings.ts';
 import { flag, readShape, text, textMap, texts } from '../shape.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
 import { SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
@@ -28,7 +29,7 @@ export interface Application {
   readonly exclusions: readonly { readonly apiGroups: readonly string[]; readonly kinds: readonly string[] }[];
   readonly tracking: Tracking;
   /** What `CreateNamespace=true` applies, without marks: only if it is absent, unless its metadata is managed. */
-  readonly namespace?: { readonly manifest: JsonMap; readonly isManaged: boolean };
+  readonly namespace?: { readonly manifest: JsonMap; readonly source: Source; readonly isManaged: boolean };
   readonly caveats: readonly Notice[];
 }
 
@@ -51,6 +52,7 @@ const APPLICATION = v.object({
 const SETTINGS = [
   'spec.destination',
   'spec.ignoreDifferences',
+  ...Object.keys(PATHS).map((key) => `spec.ignoreDifferences.${key}`),
   'spec.syncPolicy',
   'spec.syncPolicy.syncOptions',
   'spec.syncPolicy.managedNamespaceMetadata',
@@ -88,6 +90,20 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
   const destination = spec?.destination?.namespace || namespace;
   const { instances, caveats } = instancesOf(found, config);
   const method = data['application.resourceTrackingMethod'];
+  const ignored = spec?.ignoreDifferences ?? [];
+  const ignoredByAll = Object.keys(data).flatMap((key) => {
+    const [, group = '', kind] = IGNORE_KEY.exec(key) ?? [];
+    const target = kind === 'all' ? { group: '*', kind: '*' } : kind && { group, kind };
+    return target
+      ? { ...target, name: '', namespace: '', ...readShape(v.object(PATHS), embedded(key) ?? {}, config) }
+      : [];
+  });
+  const mistyped = [
+    ...mistypedSettings(object, SETTINGS),
+    ...unknownOptions(stated),
+    ...(stated.includes('Force=true') && !given.has('Force') ? [FORCE_IN_SPEC] : []),
+    ...badPointers(ignored, 'spec.ignoreDifferences'),
+  ];
   return {
     known: { application: !!found.manifest, config: !!config },
     destination,
@@ -102,16 +118,7 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
     migrateFrom:
       stringAt(object, 'metadata', 'annotations', 'argocd.argoproj.io/client-side-apply-migration-manager') ||
       'kubectl-client-side-apply',
-    ignore: [
-      ...(spec?.ignoreDifferences ?? []),
-      ...Object.keys(data).flatMap((key) => {
-        const [, group = '', kind] = IGNORE_KEY.exec(key) ?? [];
-        const target = kind === 'all' ? { group: '*', kind: '*' } : kind && { group, kind };
-        return target
-          ? { ...target, name: '', namespace: '', ...readShape(v.object(PATHS), embedded(key) ?? {}, config) }
-          : [];
-      }),
-    ],
+    ignore: [...ignored, ...ignoredByAll],
     exclusions: readShape(EXCLUSIONS, embedded('resource.exclusions'), config).filter(
       ({ clusters }) => !clusters.length || clusters.includes('*'),
     ),
@@ -124,17 +131,24 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       isNamespaceSure: !!found.manifest,
     },
     namespace: options.includes('CreateNamespace=true')
-      ? namespaceOf(destination, managedNamespaceMetadata)
+      ? { ...namespaceOf(destination, managedNamespaceMetadata), source: found.manifest?.source ?? LIVE }
       : undefined,
     caveats: [
       ...found.caveats,
-      ...mistypedSettings(object, SETTINGS),
+      ...located(mistyped, found.manifest),
+      ...located(badPointers(ignoredByAll, 'the ignoreDifferences of argocd-cm'), config),
       ...unfollowed(mapAt(object, 'spec')),
-      ...unknownOptions(options),
-      ...(stated.includes('Force=true') && !given.has('Force') ? [FORCE_IN_SPEC] : []),
+      ...unknownOptions([...given.values()]),
       ...caveats,
     ],
   };
+}
+
+function badPointers(rules: readonly IgnoreRule[], setting: string): Notice[] {
+  return mistypedPointers(
+    rules.flatMap(({ jsonPointers }) => jsonPointers),
+    setting,
+  );
 }
 
 /** The settings that decide what is rendered, and where it goes. */
@@ -150,7 +164,7 @@ function unfollowed(spec: JsonMap): Notice[] {
   ];
 }
 
-function namespaceOf(name: string, managed: JsonMap | null | undefined): Application['namespace'] {
+function namespaceOf(name: string, managed: JsonMap | null | undefined): { manifest: JsonMap; isManaged: boolean } {
   const plain = { apiVersion: 'v1', kind: 'Namespace', metadata: { name }, spec: {}, status: {} };
   if (!managed) return { manifest: plain, isManaged: false };
   const annotations = { ...mapAt(managed, 'annotations'), [SYNC_OPTIONS]: 'ServerSideApply=true' };
@@ -159,8 +173,8 @@ function namespaceOf(name: string, managed: JsonMap | null | undefined): Applica
 }
 
 /** The namespace that Argo CD runs in, if the Application's status tells. */
-export function controllerNamespaceOf({ live, manifest }: FoundApp): string {
-  return stringAt(live ?? manifest?.object, 'status', 'controllerNamespace');
+export function controllerNamespaceOf(found: FoundApp): string {
+  return stringAt(statusOf(found, 'controllerNamespace'));
 }
 
 /** An Application outside Argo CD's own namespace goes by `NAMESPACE_NAME`. */

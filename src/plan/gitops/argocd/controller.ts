@@ -1,5 +1,4 @@
-import type { Notice } from '../../../manifest/errors.ts';
-import { type Identity, type Manifest, identityOf, label, storageKey } from '../../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, storageKey } from '../../../manifest/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../../manifest/value.ts';
 import { placement } from '../../../ports/placement.ts';
 import type { World } from '../../../ports/world.ts';
@@ -7,10 +6,10 @@ import type { Catalog } from '../../../schema/catalog.ts';
 import { isCrd } from '../../../schema/crd.ts';
 import { argoCdClient } from '../../clients/argocd.ts';
 import { bare } from '../../explain.ts';
-import { type PlannedObject, isRefused } from '../../result.ts';
 import type { Arranged, Controller, Pruning } from '../controller.ts';
-import { type FoundApp, LIVE, type SyncRequest, findApp, findOwn } from '../settings.ts';
+import { type FoundApp, type SyncRequest, findApp, findOwn, statusOf } from '../settings.ts';
 import { ARGOCD_HOME, type Application, controllerNamespaceOf, readApplication } from './application.ts';
+import { haltOfArgoCd } from './halt.ts';
 import { hookOf } from './hooks.ts';
 import { pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
@@ -24,13 +23,18 @@ export async function argoCdController(request: SyncRequest, world: World): Prom
   const home = controllerNamespaceOf(found) || found.name.namespace;
   const config = (await own(home)) ?? (home === ARGOCD_HOME ? undefined : await own(ARGOCD_HOME));
   const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
+  const pruning = pruningOf(app, found);
   return {
     client: argoCdClient(app),
     caveats: app.caveats,
     arrange: (manifests, catalog) => arrange(manifests, catalog, app),
-    additions: (manifests) => namespaceToApply(manifests, app, found, world),
-    pruning: pruningOf(app, found),
-    remarks,
+    additions: (manifests) => namespaceToApply(manifests, app, world),
+    pruning,
+    halt(refused, stale) {
+      const own = stale.filter((live) => !whyNotOwn(live, app));
+      const prunes = own.map((live) => ({ live, deletes: !('spared' in pruning.fate(live)) }));
+      return haltOfArgoCd(refused, prunes, app);
+    },
   };
 }
 
@@ -54,14 +58,9 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Applicat
   });
 }
 
-async function namespaceToApply(
-  manifests: readonly Manifest[],
-  app: Application,
-  found: FoundApp,
-  world: World,
-): Promise<Manifest[]> {
+async function namespaceToApply(manifests: readonly Manifest[], app: Application, world: World): Promise<Manifest[]> {
   if (!app.namespace) return [];
-  const { manifest: object, isManaged } = app.namespace;
+  const { manifest: object, source, isManaged } = app.namespace;
   const identities = manifests.map((one) => identityOf(one.object));
   if (identities.some((one) => storageKey(one) === storageKey(identityOf(object)))) return [];
   const [live] = await world.live.read([identityOf(object)]);
@@ -70,22 +69,22 @@ async function namespaceToApply(
   const isAbsent =
     live?.status === 'absent' && !(await world.live.read(inside)).some(({ status }) => status === 'found');
   const isApplied = isAbsent || (isManaged && live?.status !== 'absent');
-  return isApplied ? [{ object, source: found.manifest?.source ?? LIVE, sensitive: false }] : [];
+  return isApplied ? [{ object, source, sensitive: false }] : [];
 }
 
-function pruningOf(app: Application, { live, manifest }: FoundApp): Pruning {
-  const { instances } = app.tracking;
-  const isMarked = (object: JsonMap): boolean => {
-    const owner = trackedBy(object, app.tracking);
-    return owner !== undefined && (!instances.length || instances.includes(owner));
-  };
-  const isChild = (object: JsonMap): boolean => listAt(object, 'metadata', 'ownerReferences').length > 0;
-  const resources = listAt(live ?? manifest?.object, 'status', 'resources');
+/** Why a sync would not take a live object for one of the Application's resources. */
+function whyNotOwn(live: JsonMap, { tracking }: Application): string | undefined {
+  if (hookOf(live)) return 'Argo CD does not prune hooks';
+  const owner = trackedBy(live, tracking);
+  if (owner === undefined || (tracking.instances.length && !tracking.instances.includes(owner)))
+    return isCrd(live) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
+  const isChild = listAt(live, 'metadata', 'ownerReferences').length > 0;
+  return isChild ? 'Argo CD does not prune an object that has an owner' : undefined;
+}
+
+function pruningOf(app: Application, found: FoundApp): Pruning {
+  const resources = listAt(statusOf(found, 'resources'));
   const whySpared = (object: JsonMap): string | undefined => {
-    if (hookOf(object)) return 'Argo CD does not prune hooks';
-    if (!isMarked(object))
-      return isCrd(object) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
-    if (isChild(object)) return 'Argo CD does not prune an object that has an owner';
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
     return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
   };
@@ -96,10 +95,10 @@ function pruningOf(app: Application, { live, manifest }: FoundApp): Pruning {
   return {
     enabled: app.prune,
     inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
-    tracks: instances.length ? (object) => isMarked(object) && !isChild(object) && !hookOf(object) : undefined,
+    tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app) : undefined,
     namespace: app.destination,
     fate(object) {
-      const spared = whySpared(object);
+      const spared = whyNotOwn(object, app) ?? whySpared(object);
       return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
     },
   };
@@ -109,11 +108,4 @@ function listedIdentity(item: Json): Identity {
   const part = (key: string): string => stringAt(item, key);
   const apiVersion = [part('group'), part('version')].filter(Boolean).join('/');
   return { apiVersion, kind: part('kind'), namespace: part('namespace'), name: part('name') };
-}
-
-function remarks(objects: readonly PlannedObject[]): Notice[] {
-  const refused = objects.find(isRefused);
-  if (!refused || objects.length < 2) return [];
-  const message = `the sync fails on ${label(refused)}, so the objects of later waves and phases are not written`;
-  return [{ code: 'SYNC_STOPS', message }];
 }

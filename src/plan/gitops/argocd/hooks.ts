@@ -1,11 +1,13 @@
 import type { Notice } from '../../../manifest/errors.ts';
-import { type JsonMap, at } from '../../../manifest/value.ts';
-import { annotationWords, unknownWords } from '../metadata.ts';
+import { type JsonMap, at, stringAt } from '../../../manifest/value.ts';
+import { UNKNOWN_SETTING, annotationWords, unknownWords } from '../metadata.ts';
 
 export const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
 
 const HOOK = 'argocd.argoproj.io/hook';
 const DELETE_POLICY = 'argocd.argoproj.io/hook-delete-policy';
+const WAVE = 'argocd.argoproj.io/sync-wave';
+const INTEGER = /^[+-]?\d+$/;
 const HELM_HOOK = 'helm.sh/hook';
 
 const PHASES = ['PreSync', 'Sync', 'PostSync'];
@@ -46,8 +48,16 @@ export function hookOf(object: JsonMap): Hook | undefined {
   };
 }
 
+export function waveOf(object: JsonMap): number {
+  const stated = [WAVE, `${HELM_HOOK}-weight`].map((key) => stringAt(object, 'metadata', 'annotations', key));
+  return Number(stated.find((text) => INTEGER.test(text)) ?? 0);
+}
+
 export function unknownHookWords(object: JsonMap): Notice[] {
+  const wave = stringAt(object, 'metadata', 'annotations', WAVE);
+  const message = `the value of ${WAVE} is not a whole number, and has no effect`;
   return [
+    ...(wave && !INTEGER.test(wave) ? [{ code: UNKNOWN_SETTING, message }] : []),
     ...unknownWords(annotationWords(object, HOOK), [...TYPES, 'PreDelete', 'PostDelete'], `a value of ${HOOK}`),
     ...unknownWords(annotationWords(object, DELETE_POLICY), [...POLICIES.values()], `a value of ${DELETE_POLICY}`),
   ];

@@ -53,6 +53,11 @@ export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: Applic
   };
 }
 
+/** Whether an object or its Application turns on an option that `false` does not turn off. */
+export function isOn(key: 'PruneLast' | 'SkipDryRunOnMissingResource', object: JsonMap, app: Application): boolean {
+  return [...annotationWords(object, SYNC_OPTIONS), ...app.options].includes(`${key}=true`);
+}
+
 /** The `Prune=` option that holds for a live object: its own, else the Application's. */
 export function pruneOptionOf(live: JsonMap, app: Application): string | undefined {
   return [...annotationWords(live, SYNC_OPTIONS), ...app.options].find((option) => option.startsWith('Prune='));

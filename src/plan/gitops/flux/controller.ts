@@ -1,5 +1,5 @@
 import type { Notice } from '../../../manifest/errors.ts';
-import { type Identity, type Manifest, groupKind, identityOf, label, storageKey } from '../../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, storageKey } from '../../../manifest/identity.ts';
 import { formatJson } from '../../../manifest/json-text.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../../manifest/value.ts';
 import { entriesOf } from '../../../managers/entries.ts';
@@ -8,11 +8,12 @@ import type { World } from '../../../ports/world.ts';
 import type { Catalog } from '../../../schema/catalog.ts';
 import { fluxClient } from '../../clients/flux.ts';
 import { bare } from '../../explain.ts';
-import { type PlannedObject, isRefused } from '../../result.ts';
-import { mistypedSettings, otherCluster } from '../app-caveats.ts';
+import { located, mistypedSettings, otherCluster } from '../app-caveats.ts';
 import { FLUX_MANAGER } from '../appliers.ts';
 import type { Arranged, Controller, Pruning } from '../controller.ts';
-import { type FoundApp, type SyncRequest, findApp, findOwn } from '../settings.ts';
+import { mistypedPointers } from '../pointer.ts';
+import { type FoundApp, type SyncRequest, findApp, findOwn, statusOf } from '../settings.ts';
+import { haltOfFlux } from './halt.ts';
 import { type Kustomization, readKustomization } from './kustomization.ts';
 import { FLUX, exclusionOf, isSet, ownerOfLabels } from './switches.ts';
 
@@ -21,6 +22,7 @@ const DEFAULTS = 'no targetNamespace, commonMetadata, force, ignore or prune';
 const SETTINGS = ['targetNamespace', 'commonMetadata', 'force', 'prune', 'suspend', 'decryption', 'ignore'].map(
   (key) => `spec.${key}`,
 );
+const RULE_SETTINGS = ['spec.ignore.paths', 'spec.ignore.target'];
 const BUILD_SETTINGS = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata'];
 /** The kinds in which Kustomize rewrites more than `metadata.namespace` for a targetNamespace. */
 const NAMES_NAMESPACES =
@@ -44,17 +46,25 @@ export async function fluxController(request: SyncRequest, world: World): Promis
   const settings = readKustomization(found, deployment?.object);
   // Without the Kustomization, -n stands in for the targetNamespace that it must have.
   const fallback = found.manifest ? undefined : request.namespace;
+  const mistyped = [
+    ...[SETTINGS, RULE_SETTINGS].flatMap((keys) => mistypedSettings(found.manifest?.object, keys)),
+    ...mistypedPointers(
+      settings.ignore.flatMap(({ paths }) => paths),
+      'spec.ignore',
+    ),
+  ];
   return {
     client: fluxClient(settings),
     caveats: [
       ...found.caveats,
-      ...mistypedSettings(found.manifest?.object, SETTINGS),
+      ...located(mistyped, found.manifest),
       ...(settings.suspend ? [SUSPENDED] : []),
       ...(at(found.manifest?.object, 'spec', 'kubeConfig') ? [otherCluster('spec.kubeConfig')] : []),
     ],
     arrange: (manifests, catalog) => arrange(manifests, catalog, settings.targetNamespace, fallback),
     pruning: pruningOf(settings, found),
-    remarks: (objects, manifests) => [...unbuilt(manifests, settings, found), ...stopped(objects)],
+    remarks: (manifests) => unbuilt(manifests, settings, found),
+    halt: haltOfFlux,
   };
 }
 
@@ -81,8 +91,8 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
   });
 }
 
-function pruningOf({ owner, prune, targetNamespace }: Kustomization, { live, manifest }: FoundApp): Pruning {
-  const entries = at(live ?? manifest?.object, 'status', 'inventory', 'entries');
+function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: FoundApp): Pruning {
+  const entries = statusOf(found, 'inventory', 'entries');
   const inventory = isList(entries) ? entries.map(listedIdentity) : undefined;
   const listed = inventory && new Set(inventory.map(storageKey));
   // Kubernetes and operators copy labels to the objects that they make.
@@ -92,7 +102,9 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, { live, man
     if (setting) return `${setting} is set`;
     if (listed && !listed.has(storageKey(identityOf(object)))) return "it is not in the Kustomization's inventory";
     if (owner && ownerOfLabels(object) !== owner) return "it lacks the Kustomization's labels";
-    return prune ? undefined : `Flux deletes it only with spec.prune, which is ${manifest ? 'off' : 'taken to be off'}`;
+    return prune
+      ? undefined
+      : `Flux deletes it only with spec.prune, which is ${found.manifest ? 'off' : 'taken to be off'}`;
   };
   return {
     enabled: prune,
@@ -136,25 +148,4 @@ function unbuilt(
   if (!settings.length) return [];
   const message = `not carried out here: ${settings.join(', ')}; pipe in the output of: flux build kustomization`;
   return [{ code: 'NOT_BUILT', message }];
-}
-
-/** Flux applies in stages, each only once all its dry runs have passed. */
-function stopped(objects: readonly PlannedObject[]): Notice[] {
-  const stageOf = (object: PlannedObject): number =>
-    /^(?:Namespace$|CustomResourceDefinition\.|ClusterRole\.)/.test(groupKind(object))
-      ? 0
-      : object.kind.endsWith('Class')
-        ? 1
-        : 2;
-  const [first] = objects.filter(isRefused).toSorted((left, right) => stageOf(left) - stageOf(right));
-  if (!first || objects.length < 2) return [];
-  const before = ['', ' but CRDs, Namespaces and ClusterRoles', ' but CRDs, Namespaces, ClusterRoles and classes'][
-    stageOf(first)
-  ];
-  return [
-    {
-      code: 'SYNC_STOPS',
-      message: `while ${label(first)} is refused, Flux prunes nothing, and applies nothing${before}`,
-    },
-  ];
 }

@@ -1,7 +1,6 @@
 // How Flux decides whether to apply, and what `spec.ignore` does to that.
-import { withValueAt } from '../../../fields/edit.ts';
 import { isNone, subset } from '../../../fields/field-set.ts';
-import { formatPath, valueAt } from '../../../fields/path.ts';
+import { formatPath } from '../../../fields/path.ts';
 import { entriesOf } from '../../../managers/entries.ts';
 import type { Notice } from '../../../manifest/errors.ts';
 import { identityOf } from '../../../manifest/identity.ts';
@@ -11,8 +10,13 @@ import { partsOf } from '../../../merge/parts.ts';
 import type { Catalog } from '../../../schema/catalog.ts';
 import type { Type } from '../../../schema/type.ts';
 import { FLUX_MANAGER } from '../appliers.ts';
-import { locate, withoutPointers } from '../pointer.ts';
+import { locate, valueAtPointer, withPointer, withoutPointers } from '../pointer.ts';
 import type { IgnoreRule } from './kustomization.ts';
+
+export const IGNORE_FAILS = 'IGNORE_FAILS';
+const NOT_IN_MANIFEST =
+  'is in spec.ignore and would change, but Flux fails to copy the live value into a manifest that lacks the field; ' +
+  'keep it in the manifest, or take it out of spec.ignore';
 
 export function ignoredPointers(rules: readonly IgnoreRule[], object: JsonMap): string[] {
   return rules.flatMap((rule) => (rule.fits(object) ? rule.paths : []));
@@ -31,37 +35,44 @@ export function hasDrifted(live: JsonMap, dryRun: JsonMap, ignored: readonly str
   return !equal(old, now);
 }
 
-/** The manifest, changed so that applying it leaves each ignored field as it is. */
+/**
+ * The manifest, changed so that applying it leaves each ignored field as it is. Flux can only replace a value that the
+ * manifest has, with a null if the live object has none; for any other it gives up with an error.
+ */
 export function withoutDrift(
   manifest: JsonMap,
   live: JsonMap,
   dryRun: JsonMap,
   ignored: readonly string[],
   catalog: Catalog,
-): { object: JsonMap; caveats: Notice[] } {
+): { object: JsonMap; errors: Notice[] } {
   const { type } = catalog.findOrGuess(identityOf(manifest), live);
-  const valueIn = (object: JsonMap, pointer: string): Json | undefined => valueAt(object, locate(object, pointer));
-  const drifted = ignored.filter((pointer) => !equal(valueIn(live, pointer), valueIn(dryRun, pointer)));
+  // What Flux cannot look up, it takes to differ.
+  const drifted = ignored.filter(
+    (pointer) => !pointer.startsWith('/') || !equal(valueAtPointer(live, pointer), valueAtPointer(dryRun, pointer)),
+  );
   const appliers = (entriesOf(live) ?? []).filter(
     ({ manager, operation, subresource }) => operation === 'Apply' && !subresource && manager !== FLUX_MANAGER,
   );
+  const placeOf = (pointer: string): Location => locate(live, pointer.replace(/^\/?/, '/')) ?? [];
   const ceded = drifted.filter((pointer) => {
-    const keys = ownedKeys(live, locate(live, pointer), type);
+    const keys = ownedKeys(live, placeOf(pointer), type);
     return keys && appliers.some(({ fields }) => !isNone(subset(fields, keys)));
   });
   const copied = drifted.filter((pointer) => !ceded.includes(pointer));
+  const rest = withoutPointers(manifest, ceded);
   return {
     object: copied.reduce(
-      (object, pointer) => withValueAt(object, locate(object, pointer), valueIn(live, pointer)) as JsonMap,
-      withoutPointers(manifest, ceded),
+      (object, pointer) => withPointer(object, pointer, valueAtPointer(live, pointer) ?? null),
+      rest,
     ),
-    caveats: copied
-      .filter((pointer) => valueIn(manifest, pointer) === undefined)
+    errors: copied
+      .filter((pointer) => valueAtPointer(rest, pointer) === undefined)
       .map((pointer) => ({
-        code: 'IGNORED_FIELD_MISSING',
-        field: formatPath(locate(live, pointer)),
-        message:
-          'is in spec.ignore and not in the manifest; it is planned to stay, but Flux may fail to copy the live value',
+        code: IGNORE_FAILS,
+        ...(pointer.startsWith('/')
+          ? { field: formatPath(placeOf(pointer)), message: NOT_IN_MANIFEST }
+          : { message: `Flux fails on "${pointer}" in spec.ignore whenever it has to apply; start it with a slash` }),
       })),
   };
 }

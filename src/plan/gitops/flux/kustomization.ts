@@ -1,11 +1,10 @@
 // The settings of a reconciliation, from the Kustomization and from the controller's own flags.
 import * as v from 'valibot';
-import { FieldwiseError } from '../../../manifest/errors.ts';
 import { type Manifest, groupOf, identityOf, versionOf } from '../../../manifest/identity.ts';
 import { parseSelector, selects } from '../../../manifest/selector.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
 import type { FoundApp } from '../settings.ts';
-import { flag, readShape, text, textMap, texts } from '../shape.ts';
+import { flag, invalidSetting, readShape, text, textMap, texts } from '../shape.ts';
 
 export interface Kustomization {
   /** `NAMESPACE/NAME`, if it is known. */
@@ -60,23 +59,26 @@ export function readKustomization({ name, manifest }: FoundApp, deployment?: Jso
     owner: name.name ? `${name.namespace}/${name.name}` : undefined,
     // Nobody commits encrypted values for a Kustomization that cannot read them.
     decrypts: !manifest || decryption.provider === 'sops',
-    ignore: ignore.map(({ paths, target }) => ({ paths, fits: matcher(target, manifest) })),
+    ignore: ignore.map(({ paths, target }, index) => ({ paths, fits: matcher(target, index, manifest) })),
     overrideManagers: [...line.matchAll(/^--override-manager[=\n](.+)$/gm)].map(([, prefix = '']) => prefix),
   };
 }
 
-function matcher(target: v.InferOutput<typeof TARGET>, owner: Manifest | undefined): IgnoreRule['fits'] {
-  const { labelSelector, annotationSelector, ...names } = target;
-  const [labels, annotations] = [labelSelector, annotationSelector].map(parseSelector);
-  const patterns = Object.entries(names).map(([key, source]) => {
+function matcher(target: v.InferOutput<typeof TARGET>, index: number, owner: Manifest | undefined): IgnoreRule['fits'] {
+  const read = <T>(key: string, parse: () => T, wanted: string, hint: string): T => {
     try {
-      return { key, pattern: new RegExp(`^(?:${source || '.*'})$`) };
+      return parse();
     } catch {
-      throw new FieldwiseError('INVALID_APP', `the ${key} of a target in spec.ignore is not a regular expression`, {
-        source: owner?.source,
-        hint: 'Flux reads it as one. Write .* for any text.',
-      });
+      throw invalidSetting(`spec.ignore.${index}.target.${key}`, `is not ${wanted}`, owner, hint);
     }
+  };
+  const { labelSelector, annotationSelector, ...names } = target;
+  const [labels, annotations] = Object.entries({ labelSelector, annotationSelector }).map(([key, source]) =>
+    read(key, () => parseSelector(source), 'a selector', 'Write it as kubectl -l takes it, such as app=web,tier!=db.'),
+  );
+  const patterns = Object.entries(names).map(([key, source]) => {
+    const compile = (): RegExp => new RegExp(`^(?:${source || '.*'})$`);
+    return { key, pattern: read(key, compile, 'a regular expression', 'Flux reads it as one. Write .* for any text.') };
   });
   return (object) => {
     const { apiVersion, ...identity } = identityOf(object);
