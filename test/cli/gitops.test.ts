@@ -61,6 +61,14 @@ test.each([
     '--client argocd --app-file apps.yaml --app other',
     'apps.yaml:3: .spec.syncPolicy.syncOptions of Application other must be a list',
   ],
+  [
+    '--client flux --app-file selector.yaml',
+    'selector.yaml:1: .spec.ignore.0.target.labelSelector of Kustomization default/shop is not a selector',
+  ],
+  [
+    '--client flux --app-file glob.yaml',
+    'glob.yaml:1: .spec.ignore.0.target.kind of Kustomization default/shop is not a regular expression',
+  ],
   ['--client flux --app shop', 'NAMESPACE/NAME'],
   ['--client flux --sync-option Force=true', "Sync options are Argo CD's"],
   ['--client argocd --server-side', '--sync-option ServerSideApply=true'],
@@ -68,6 +76,8 @@ test.each([
 ])('%s is explained', async (flags, words) => {
   const run = inFolder({
     'kustomization.yaml': [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' }],
+    'selector.yaml': [kustomization({ ignore: [{ paths: ['/data'], target: { labelSelector: 'a: b' } }] })],
+    'glob.yaml': [kustomization({ ignore: [{ paths: ['/data'], target: { kind: '*' } }] })],
     'apps.yaml': [
       application(),
       { ...application({ syncPolicy: { syncOptions: 'Replace=true' } }), metadata: { name: 'other' } },

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
 import { expect, test } from 'vitest';
-import { HISTORIES, NAMESPACE, RECORDING } from '../plan/gitops-histories.ts';
+import { HISTORIES, NAMESPACE, RECORDING } from '../plan/gitops-histories/all.ts';
 import { WIDGET_CRD } from '../plan/kubectl-histories.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { prepareFlux } from '../support/gitops/flux-replay.ts';

@@ -1,4 +1,4 @@
-// What Argo CD's source says of the settings that no replay covers.
+// What Argo CD's source says of its settings, beyond what the replays cover.
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../src/fields/pattern.ts';
 import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
@@ -220,6 +220,25 @@ test("another Application's object is noted, or refused", async () => {
   expect((await first([configMap('a')], live, withOptions(['FailOnSharedResource=true']))).action).toBe('invalid');
 });
 
+test('a shared object fails the sync before any prune, and a malformed one may', async () => {
+  const other = syncOf({ ...application(), metadata: { name: 'other', namespace: 'argocd' } });
+  const live = [...(await stored([configMap('a')], other)), ...(await stored([configMap('old')], plain))];
+  const strict = { ...withOptions(['FailOnSharedResource=true']), syncOptions: ['Prune=true'] };
+  expect((await offlineSync([configMap('a')], live, strict)).leftBehind).toMatchObject([
+    { name: 'old', because: expect.stringContaining('before its first wave') },
+  ]);
+  const { objects } = await offlineSync([configMap('b', { a: 1 })], live, strict);
+  expect(objects[1]).toMatchObject({
+    action: 'delete',
+    caveats: [{ message: expect.stringContaining('own dry run') }],
+  });
+});
+
+test('a wave that is no number gets a warning', async () => {
+  const { caveats } = await first([annotated('a', { 'argocd.argoproj.io/sync-wave': 'one' })], [], plain);
+  expect(codes(caveats)).toEqual(['UNKNOWN_SETTING']);
+});
+
 test("Force=true among the Application's own options does nothing, and the plan says so", async () => {
   const frozen = (a) => ({ ...configMap('a', { a }), immutable: true });
   const plan = await offlineSync([frozen('2')], await stored([frozen('1')], plain), withOptions(['Force=true']));
@@ -242,6 +261,11 @@ test.each([
   [{ syncOptions: ['ServerSideApply=true'] }, 'did you mean spec.syncPolicy.syncOptions?'],
   [{ syncPolicy: { syncoptions: [] } }, 'did you mean spec.syncPolicy.syncOptions?'],
   [{ syncPolicy: { prune: true } }, 'did you mean spec.syncPolicy.automated.prune?'],
+  [{ ignoreDifferences: [{ kind: 'A', jsonPointer: [] }] }, 'did you mean spec.ignoreDifferences.jsonPointers?'],
+  [{ ignoreDifferences: [{ kind: 'A', jsonPointers: ['spec/replicas'] }] }, 'did you mean /spec/replicas?'],
+  [{ ignoreDifferences: [{ kind: 'A', jsonPointers: ['.spec.ports[0].name'] }] }, 'did you mean /spec/ports/0/name?'],
+  [{ ignoreDifferences: [{ kind: 'A', jsonPointers: ['/webhooks/*/caBundle'] }] }, 'no wildcard'],
+  [{ syncPolicy: { syncOptions: ['Replace=yes'] } }, 'app.yaml:1: Replace=yes is not a sync option'],
   [{ source: { kustomize: { images: ['a=b'] } } }, 'kustomize.images'],
   [{ destination: { server: 'https://prod.example.com' } }, 'another cluster'],
 ])('%j gets a caveat', async (spec, words) => {

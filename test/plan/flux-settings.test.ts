@@ -1,4 +1,4 @@
-// What Flux's source says of the settings that no replay covers.
+// What Flux's source says of its settings, beyond what the replays cover.
 import { expect, test } from 'vitest';
 import { helmClient } from '../../src/plan/clients/helm.ts';
 import { application, kustomization, offlineSync, syncOf } from '../support/gitops/plan.ts';
@@ -26,7 +26,9 @@ test('targetNamespace overrides every namespace, and without it there is no defa
 });
 
 test('an object that the input has twice is refused', async () => {
-  expect(verdicts(await offlineSync([configMap('a'), configMap('a')], [], plain))).toEqual(['a create', 'a invalid']);
+  const plan = await offlineSync([configMap('a'), configMap('a')], [], plain);
+  expect(verdicts(plan)).toEqual(['a create', 'a invalid']);
+  expect(plan.caveats[0].message).toMatch(/applies nothing$/);
 });
 
 test("without a Kustomization, the live object's labels are kept", async () => {
@@ -72,20 +74,14 @@ test('without decryption, a Secret is refused, unless the round trip hides that 
   expect([sent.action, codes(sent.caveats)]).toEqual(['create', ['SOPS_NOT_DECRYPTED']]);
 });
 
-test('spec.ignore is no drift, and a later apply leaves the field to its applier', async () => {
-  const ignoring = (target) => syncOf(kustomization({ ignore: [{ paths: ['/spec/replicas'], target }] }));
+test.each([
+  [{ labelSelector: 'a=b' }, 'update'],
+  [{ labelSelector: `${K}name=shop`, group: 'apps' }, 'unchanged'],
+  [{ annotationSelector: 'a' }, 'update'],
+])('spec.ignore with the target %j', async (target, action) => {
   const live = await editedBy('robot', web(5), await stored([web(2)], plain));
-  expect((await first([web(2)], live, ignoring({ kind: 'Deploy.*' }))).action).toBe('unchanged');
-  expect((await first([web(2)], live, ignoring({ labelSelector: 'a=b' }))).action).toBe('update');
-  const { spec, metadata } = (await first([web(2, 'web:2')], live, ignoring(undefined))).result;
-  const own = metadata.managedFields.find(({ manager }) => manager === 'kustomize-controller');
-  expect([spec.replicas, own.fieldsV1['f:spec']['f:replicas']]).toEqual([5, undefined]);
-});
-
-test('an ignored field that only Flux applies is sent with its live value', async () => {
-  const sync = syncOf(kustomization({ ignore: [{ paths: ['/spec/replicas'] }] }));
-  const { changes } = await first([web(7, 'web:2')], await stored([web(2)], plain), sync);
-  expect(changes.map(({ path }) => path.at(-1))).toEqual(['image']);
+  const sync = syncOf(kustomization({ ignore: [{ paths: ['/spec/replicas'], target }] }));
+  expect((await first([web(2)], live, sync)).action).toBe(action);
 });
 
 test("--override-manager is read from the controller's Deployment", async () => {
@@ -117,6 +113,16 @@ test('pruning follows the inventory, and spares what is protected or has lost it
   );
   expect(verdicts(plan)).toEqual(['a unchanged', 'system:a delete']);
   expect(plan.leftBehind.map(({ name }) => name)).toEqual(['b', 'c']);
+});
+
+test('after a refusal, not even what could not be read is pruned', async () => {
+  const status = { inventory: { entries: [{ id: 'gitops_unsaved__ConfigMap', v: 'v1' }] } };
+  const plan = await offlineSync(
+    [configMap('a', { 'a b': '1' })],
+    [],
+    syncOf(kustomization({ prune: true }, { status })),
+  );
+  expect(plan.leftBehind).toMatchObject([{ live: 'unknown', because: expect.stringContaining('prunes nothing') }]);
 });
 
 test('without an inventory, pruning follows the labels of what Flux has applied', async () => {
@@ -185,6 +191,9 @@ test('an encrypted immutable Secret says what a change would do', async () => {
 test.each([
   [{ forse: true }, 'did you mean spec.force?'],
   [{ targetnamespace: 'a' }, 'did you mean spec.targetNamespace?'],
+  [{ ignore: [{ path: ['/data'] }] }, 'did you mean spec.ignore.paths?'],
+  [{ ignore: [{ paths: ['data/a'] }] }, 'app.yaml:1: "data/a" in spec.ignore ignores nothing'],
+  [{ ignore: [{ paths: [''] }] }, 'starts with a slash'],
   [{ kubeConfig: { secretRef: { name: 'a' } } }, 'another cluster'],
 ])('%j gets a caveat', async (spec, words) => {
   const { caveats } = await offlineSync([configMap('a')], [], syncOf(kustomization(spec)));

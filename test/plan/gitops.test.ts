@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { expandPattern, parsePattern } from '../../src/fields/pattern.ts';
 import { comparison, offlineSync, syncOfStep } from '../support/gitops/plan.ts';
-import { HISTORIES, RECORDING } from './gitops-histories.ts';
+import { HISTORIES, RECORDING } from './gitops-histories/all.ts';
 import { WIDGET_CRD, present } from './kubectl-histories.ts';
 
 const recordings = JSON.parse(readFileSync(RECORDING, 'utf8'));
 
-test.each(HISTORIES)('$name', async ({ name, steps, values = {}, managers, ...said }) => {
+test.each(HISTORIES)('$name', async ({ name, steps, values = {}, managers, caveats = [], ...said }) => {
   const observed = recordings[name];
   const last = steps.at(-1);
   const live = [WIDGET_CRD, ...(observed.live ? [observed.live] : [])];
@@ -22,6 +22,7 @@ test.each(HISTORIES)('$name', async ({ name, steps, values = {}, managers, ...sa
   }
   const entries = observed.stored?.metadata.managedFields;
   if (managers) expect(entries.map((entry) => `${entry.manager}/${entry.operation}`)).toEqual(managers);
+  expect(planned.caveats.map(({ code }) => code)).toEqual(expect.arrayContaining(caveats));
   expect({
     action: planned.action,
     warnings: planned.warnings.map(({ code }) => code),

@@ -1,20 +1,32 @@
 // Argo CD's sync, replayed with the real kubectl that it embeds. The Application is `shop`.
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import patches from 'fast-json-patch';
 import { folder, run } from '../cli.ts';
 import type { Cluster } from '../control-plane.ts';
-import { get, inGroups, inTurn, jsonPatch, stream, unite } from './requests.ts';
+import { get, inGroups, inTurn, jsonPatch, pointed, stream, unite, without } from './requests.ts';
 
 export interface ArgoSync {
   readonly object: any;
   /** The Application's sync options, and `Force=true` for a forced sync. */
   readonly options: readonly string[];
+  /** The pointers that `ignoreDifferences` covers. */
+  readonly ignored?: readonly string[];
+  readonly migrateFrom?: string;
+  readonly untracked?: boolean;
 }
 
 const MANAGER = 'argocd-controller';
 const EXECUTABLE = 'argocd-application-controller';
+const UNCOMPARED = [
+  '/metadata/generation',
+  '/metadata/managedFields',
+  '/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration',
+];
 const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
-const optionsOn = (object) => object?.metadata.annotations?.['argocd.argoproj.io/sync-options']?.split(',') ?? [];
+export const optionsOn = (object) =>
+  object?.metadata.annotations?.['argocd.argoproj.io/sync-options']?.split(',') ?? [];
 
 /** Syncs each object, and gives the names of those that fail. */
 export async function replayArgoCd(
@@ -30,14 +42,14 @@ export async function replayArgoCd(
   const failed = new Set<string>();
   const tasks: { object: any; args: string[] }[] = [];
 
-  await inTurn(syncs, async ({ object: manifest, options }) => {
-    const object = structuredClone(manifest);
+  await inTurn(syncs, async ({ object: manifest, options, ignored = [], migrateFrom, untracked }) => {
+    let object = structuredClone(manifest);
     const { name, namespace = destination } = object.metadata;
     const group = object.apiVersion.includes('/') ? object.apiVersion.split('/')[0] : '';
-    object.metadata.annotations ??= {};
-    object.metadata.annotations['argocd.argoproj.io/tracking-id'] = `shop:${group}/${object.kind}:${namespace}/${name}`;
+    const id = { 'argocd.argoproj.io/tracking-id': `shop:${group}/${object.kind}:${namespace}/${name}` };
+    if (!untracked) object.metadata.annotations = { ...object.metadata.annotations, ...id };
     let live = await get(cluster, object);
-    if (object.metadata.annotations['argocd.argoproj.io/hook']) {
+    if (object.metadata.annotations?.['argocd.argoproj.io/hook']) {
       object.metadata.finalizers = [HOOK_FINALIZER];
       if (live) await kubectl(['delete'], [object]);
       live = undefined;
@@ -47,9 +59,21 @@ export async function replayArgoCd(
     const serverSide =
       !optionsOn(object).includes('ServerSideApply=false') &&
       [...options, ...optionsOn(object)].includes('ServerSideApply=true');
-    if (serverSide && live && !options.includes('ClientSideApplyMigration=false')) await upgrade(cluster, live);
-
     const lenient = (manager: string) => [`--field-manager=${manager}`, '--validate=warn'];
+    if (live && options.includes('ApplyOutOfSyncOnly=true')) {
+      // Argo CD predicts the apply by itself. Here the server does.
+      const way = serverSide ? ['--server-side', '--force-conflicts'] : [];
+      const { stdout } = await kubectl(
+        ['apply', ...way, '--dry-run=server', '-o', 'json', ...lenient(MANAGER)],
+        [object],
+      );
+      const [predicted, present] = [JSON.parse(stdout), live].map((one) => without(one, [...ignored, ...UNCOMPARED]));
+      if (isDeepStrictEqual(predicted, present)) return;
+    }
+    if (live && options.includes('RespectIgnoreDifferences=true')) object = withLiveValues(object, live, ignored);
+    if (serverSide && live && !options.includes('ClientSideApplyMigration=false'))
+      await upgrade(cluster, live, migrateFrom);
+
     if (isOn('Replace=true')) {
       const spared = object.kind === 'Namespace';
       tasks.push({
@@ -83,12 +107,20 @@ export async function replayArgoCd(
   return failed;
 }
 
+function withLiveValues(manifest: any, live: any, pointers: readonly string[]) {
+  const copies = pointers.map((path) => ({ op: 'add' as const, path, value: pointed(live, path) }));
+  return patches.applyPatch(
+    without(manifest, pointers),
+    copies.filter(({ value }) => value !== undefined),
+  ).newDocument;
+}
+
 /** client-go's csaupgrade, for objects whose entries all have one API version. */
-async function upgrade(cluster: Cluster, live: any) {
+async function upgrade(cluster: Cluster, live: any, updater = 'kubectl-client-side-apply') {
   const entries: any[] = live.metadata.managedFields ?? [];
   const find = (manager, operation) =>
     entries.find((one) => one.manager === manager && one.operation === operation && !one.subresource);
-  const [old, own] = [find('kubectl-client-side-apply', 'Update'), find(MANAGER, 'Apply')];
+  const [old, own] = [find(updater, 'Update'), find(MANAGER, 'Apply')];
   if (!old) return;
   const merged = own
     ? { ...own, fieldsV1: unite(own.fieldsV1, old.fieldsV1) }

@@ -11,7 +11,11 @@ import { knowable } from '../stored.ts';
 export interface Step {
   readonly object?: any;
   readonly argocd?: readonly string[];
+  /** An item of the Application's `ignoreDifferences`, and the pointers that it covers in this object. */
+  readonly ignore?: { readonly rule: any; readonly covers: readonly string[] };
+  readonly migrateFrom?: string;
   readonly flux?: any;
+  readonly overrideManager?: string;
   readonly kubectl?: readonly string[];
   readonly request?: { readonly query: string; readonly type?: string; readonly body?: unknown };
 }
@@ -56,8 +60,22 @@ export async function offlineSync(
   return planSync({ manifests: manifestsOf(objects), world, sync, showSecrets: true, ...more });
 }
 
-export function syncOfStep({ argocd, flux }: Step): SyncRequest {
-  return argocd ? { ...syncOf(application()), syncOptions: argocd } : syncOf(kustomization(flux));
+export function syncOfStep({ argocd, ignore, migrateFrom, flux, overrideManager }: Step): SyncRequest {
+  if (argocd) {
+    const annotations = migrateFrom && { 'argocd.argoproj.io/client-side-apply-migration-manager': migrateFrom };
+    const metadata = { ...application().metadata, annotations };
+    return {
+      ...syncOf(application(ignore && { ignoreDifferences: [ignore.rule] }, { metadata })),
+      syncOptions: argocd,
+    };
+  }
+  const controller = {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { name: 'kustomize-controller' },
+    spec: { template: { spec: { containers: [{ args: [`--override-manager=${overrideManager}`] }] } } },
+  };
+  return syncOf(kustomization(flux), ...(overrideManager ? [controller] : []));
 }
 
 /** What a plan can know of an object, less the addresses and generated labels too. */

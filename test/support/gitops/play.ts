@@ -18,12 +18,14 @@ export async function play(
     const failed = new Set([
       ...(await replayArgoCd(
         cluster,
-        steps.flatMap(({ object, argocd }) => (argocd ? { object, options: argocd } : [])),
+        steps.flatMap(({ object, argocd, ignore, migrateFrom }) =>
+          argocd ? { object, options: argocd, ignored: ignore?.covers, migrateFrom } : [],
+        ),
         namespace,
       )),
       ...(await replayFlux(
         cluster,
-        steps.flatMap(({ object, flux }) => (flux ? { object, spec: flux } : [])),
+        steps.flatMap(({ object, flux, overrideManager }) => (flux ? { object, spec: flux, overrideManager } : [])),
       )),
     ]);
     await inGroups(

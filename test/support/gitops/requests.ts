@@ -1,4 +1,5 @@
 // What the replays share. They follow the controllers' own source, and use nothing of the clients that they test.
+import patches from 'fast-json-patch';
 import type { Cluster } from '../control-plane.ts';
 
 export const stream = (objects: readonly unknown[]) => objects.map((object) => JSON.stringify(object)).join('\n');
@@ -16,6 +17,22 @@ export async function jsonPatch(cluster: Cluster, object: any, manager: string, 
   const { ok, body } = await cluster.request('PATCH', url, patch, 'application/json-patch+json');
   if (!ok) throw new Error(body.message);
   return body;
+}
+
+export function pointed(object: any, pointer: string): any {
+  try {
+    return patches.getValueByPointer(object, pointer);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A copy without what the pointers name. One that leads nowhere is passed over. */
+export function without(object: any, pointers: readonly string[]): any {
+  const copy = structuredClone(object);
+  for (const path of pointers)
+    if (pointed(copy, path) !== undefined) patches.applyOperation(copy, { op: 'remove', path });
+  return copy;
 }
 
 /** The union of two FieldsV1 trees. An empty node stands for the path itself. */
