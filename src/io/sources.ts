@@ -14,7 +14,10 @@ export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 let stdinTaken = false;
 
 /** The objects in files, folders, pipes and `-`, in the order given. */
-export async function readSources(sources: readonly string[], cache?: DocumentCache): Promise<Manifest[]> {
+export async function readSources(
+  sources: readonly string[],
+  cache: DocumentCache = { lines: new Map() },
+): Promise<Manifest[]> {
   const manifests: Manifest[][] = [];
   for await (const { file, text } of readSourceTexts(sources)) manifests.push(parseManifests(text, file, cache));
   return manifests.flat();

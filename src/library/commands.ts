@@ -60,7 +60,7 @@ export interface PlanOptions extends CommonOptions, FilterOptions, Omit<ApplierC
 /** How two sets of manifests differ in what an API server would store. */
 export async function diff(left: Input, right: Input, options: DiffOptions = {}): Promise<DiffReport> {
   const { kubeVersion, namespace, showSecrets, preset, skipHooks, renames, defaults } = options;
-  const cache: DocumentCache = new Map();
+  const cache: DocumentCache = { documents: new Map(), lines: new Map() };
   const result = diffSets({
     left: manifestsOf(left, 'left', cache),
     right: manifestsOf(right, 'right', cache),

@@ -132,6 +132,7 @@ test('it takes ordinary manifests, and agrees on damaged ones', () => {
     /(?:manifest|left)\.yaml$/.test(name),
   );
   const documents = files.flatMap((name) => readFileSync(join(cases, name), 'utf8').split(/^---\n/m));
-  expect(documents.filter((text) => quickParse(text) === undefined)).toEqual([]);
+  const spaced = documents.map((text) => text.replace(/^(?=kind:)/m, '\n  \n  # note\n'));
+  expect([...documents, ...spaced].filter((text) => quickParse(text) === undefined)).toEqual([]);
   expect(agrees(edited(few(...documents)))).toBeGreaterThan(0.3);
 });

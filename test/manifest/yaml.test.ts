@@ -95,7 +95,7 @@ describe('reading', () => {
   });
 
   test('a cache gives both readers the very same value, each with its own source', () => {
-    const cache = new Map();
+    const cache = { documents: new Map(), lines: new Map() };
     const [left] = parseDocuments('# left\na: {b: 1}\n---\nc: 1\n', 'left', cache);
     const [, right] = parseDocuments('c: 2\n---\na: {b: 1}\n', 'right', cache);
     expect(right.value).toBe(left.value);

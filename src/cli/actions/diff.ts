@@ -46,7 +46,7 @@ async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | 
 }
 
 async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {
-  const cache: DocumentCache = new Map();
+  const cache: DocumentCache = { documents: new Map(), lines: new Map() };
   const fromServer = areKubectlFolders(left, right);
   if (!fromServer && !flags.fromKubectl)
     return { left: await readSources([left], cache), right: await readSources([right], cache) };

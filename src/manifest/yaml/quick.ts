@@ -2,6 +2,7 @@
 // declines whatever else it meets, errors included, so the full parser alone decides what YAML means. A differential
 // fuzzer holds the two equal.
 import { type Draft, type Json, put } from '../value.ts';
+import { type Line, type LineCache, lineOf } from './quick-lines.ts';
 import {
   DECLINE,
   type Scanned,
@@ -22,10 +23,10 @@ const MAX_DEPTH = 200;
 const [NEWLINE, SPACE, HASH, DASH, COLON] = [10, 32, 35, 45, 58];
 
 /** The value of one document, or undefined if it needs the full parser. */
-export function quickParse(text: string): Json | undefined {
+export function quickParse(text: string, lines: LineCache = new Map()): Json | undefined {
   if (UNUSUAL.test(text)) return undefined;
   try {
-    return new Reader(text.endsWith('\n') ? text : `${text}\n`).document();
+    return new Reader(text.endsWith('\n') ? text : `${text}\n`, lines).document();
   } catch (error) {
     // A regular expression can run out of stack on a very long line.
     if (error === DECLINE || error instanceof RangeError) return undefined;
@@ -35,13 +36,18 @@ export function quickParse(text: string): Json | undefined {
 
 class Reader {
   readonly #text: string;
+  readonly #cache: LineCache;
   /** Between values, the first character of the next line that has content. */
   #at = 0;
   /** Its column; -1 at the end. */
   #column = 0;
+  /** The line that it is in, and where the next one starts. */
+  #line: Line | undefined;
+  #next = 0;
 
-  constructor(text: string) {
+  constructor(text: string, cache: LineCache) {
     this.#text = text;
+    this.#cache = cache;
   }
 
   document(): Json {
@@ -56,14 +62,16 @@ class Reader {
   #toContent(from: number): void {
     const text = this.#text;
     for (let start = from; start < text.length;) {
-      const at = this.#afterSpaces(start);
-      const first = text.charCodeAt(at);
-      if (first !== NEWLINE && first !== HASH) {
-        this.#at = at;
-        this.#column = at - start;
+      const end = text.indexOf('\n', start);
+      const line = lineOf(text.slice(start, end), this.#cache);
+      if (line.column >= 0) {
+        this.#at = start + line.column;
+        this.#column = line.column;
+        this.#line = line;
+        this.#next = end + 1;
         return;
       }
-      start = text.indexOf('\n', at) + 1;
+      start = end + 1;
     }
     this.#column = -1;
   }
@@ -91,9 +99,12 @@ class Reader {
   /** The value that starts here, inside a collection at `indent`. */
   #node(indent: number, depth: number): Json {
     if (depth > MAX_DEPTH) throw DECLINE;
+    if (this.#line?.keyColumn === this.#column) return this.#map(depth);
     if (this.#isItem()) return this.#list(depth);
-    const key = this.#key();
-    if (key !== undefined) return this.#map(key, this.#column, depth);
+    const from = this.#at;
+    const isMap = this.#key() !== undefined;
+    this.#at = from;
+    if (isMap) return this.#map(depth);
     if (indent < 0) throw DECLINE;
     return this.#inline(indent);
   }
@@ -119,14 +130,31 @@ class Reader {
     return value;
   }
 
-  #map(firstKey: string, indent: number, depth: number): Json {
+  #map(depth: number): Json {
+    const indent = this.#column;
     const map: Draft = {};
-    for (let key: string | undefined = firstKey; key !== undefined; key = this.#key()) {
+    do {
+      const line = this.#line;
+      if (line?.keyColumn === indent && this.#plainEntry(map, line, depth)) continue;
+      const key = this.#key();
+      if (key === undefined) throw DECLINE;
       put(map, key, this.#isLineOver() ? this.#below(indent, true, depth) : this.#inline(indent));
-      if (this.#column < indent) return map;
-      if (this.#column > indent) break;
+    } while (this.#column === indent);
+    if (this.#column > indent) throw DECLINE;
+    return map;
+  }
+
+  /** Takes an entry that its line has told. False, with nothing taken, if its scalar goes on below. */
+  #plainEntry(map: Draft, { keyColumn, key, value }: Line, depth: number): boolean {
+    const from = this.#at;
+    this.#toContent(this.#next);
+    if (value !== undefined && this.#column > keyColumn) {
+      this.#at = from;
+      this.#column = keyColumn;
+      return false;
     }
-    throw DECLINE;
+    put(map, key, value === undefined ? this.#below(keyColumn, true, depth) : value);
+    return true;
   }
 
   #list(depth: number): Json {

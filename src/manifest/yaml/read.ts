@@ -3,11 +3,15 @@ import { checkSize } from '../limits.ts';
 import { type Json, isList, isMap, own } from '../value.ts';
 import { type Piece, parseJson, splitJson } from './json.ts';
 import { loadRaw } from './load.ts';
+import type { LineCache } from './quick-lines.ts';
 import { quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
-/** Values by the text of their document. Two reads that share one parse a common document once, to the same value. */
-export type DocumentCache = Map<string, Json>;
+/** What has been read, by its text. Reads that share one parse a common document once, to the same value. */
+export interface DocumentCache {
+  readonly documents?: Map<string, Json>;
+  readonly lines: LineCache;
+}
 
 /** Keys and indexes that lead into a document. */
 export type Location = readonly (string | number)[];
@@ -24,10 +28,11 @@ const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
 export function parseDocuments(text: string, file: string, cache?: DocumentCache, firstLine = 1): Document[] {
+  const lines = cache?.lines ?? new Map();
   return parseStream(
     text,
     { file, line: firstLine },
-    (piece) => quickParse(piece.text) ?? parseOne(piece, false),
+    (piece) => quickParse(piece.text, lines) ?? parseOne(piece, false),
     cache,
   );
 }
@@ -66,10 +71,10 @@ export function parseYaml(text: string, file: string): Json {
 
 function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cache?: DocumentCache): Json | undefined {
   checkSize(piece.text, piece.start);
-  const known = cache?.get(piece.text);
+  const known = cache?.documents?.get(piece.text);
   if (known !== undefined) return known;
   const value = parse(piece);
-  if (value !== undefined) cache?.set(piece.text, value);
+  if (value !== undefined) cache?.documents?.set(piece.text, value);
   return value;
 }
 
