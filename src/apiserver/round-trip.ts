@@ -1,5 +1,15 @@
 import type { Step } from '../fields/path.ts';
-import { type Draft, type Json, type JsonList, type JsonMap, isEmpty, isList, isMap, put } from '../manifest/value.ts';
+import {
+  type Draft,
+  type Json,
+  type JsonList,
+  type JsonMap,
+  isEmpty,
+  isList,
+  isMap,
+  mapValues,
+  put,
+} from '../manifest/value.ts';
 import { type Problem, unknownField, wrongType } from '../merge/conform.ts';
 import { ANY, type Field, type MapType, type Scalar, type Type } from '../schema/type.ts';
 import { CODECS, STRUCT_SCALARS } from './scalars.ts';
@@ -76,15 +86,22 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   }
 
   function items(list: JsonList, type: Type): JsonList {
-    const recoded = list.map((item, index) => below(index, item, type));
-    return recoded.every((item, index) => item === list[index]) ? list : recoded;
+    let changed: Json[] | undefined;
+    for (let index = 0; index < list.length; index++) {
+      const item = list[index] as Json;
+      const recoded = isPlainText(item, type) ? item : below(index, item, type);
+      if (recoded !== item) (changed ??= list.slice())[index] = recoded;
+    }
+    return changed ?? list;
   }
 
   function entries(map: JsonMap, type: Type): JsonMap {
     let changed: Draft | undefined;
-    for (const key of Object.keys(map)) {
-      const recoded = below(key, map[key] as Json, type) ?? (stored && type.scalar === 'bytes' ? '' : null);
-      if (recoded !== map[key]) put((changed ??= { ...map }), key, recoded);
+    for (const key in map) {
+      const sent = map[key] as Json;
+      if (isPlainText(sent, type)) continue;
+      const recoded = below(key, sent, type) ?? (stored && type.scalar === 'bytes' ? '' : null);
+      if (recoded !== sent) put((changed ??= { ...map }), key, recoded);
     }
     return changed ?? map;
   }
@@ -99,24 +116,23 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   }
 
   function fields(map: JsonMap, type: Type, shape: MapType): JsonMap {
-    const written: Draft = {};
-    let same = true;
-    for (const key of Object.keys(map)) {
-      const field = shape.fields.get(key);
-      if (!field && shape.open) {
-        put(written, key, map[key] as Json);
-        continue;
-      }
-      if (!field) unknown.push({ ...unknownField(path, key, type), value: map[key] as Json });
-      const value = field && fieldValue(key, map[key] as Json, field);
-      if (value !== undefined) written[key] = value;
-      same &&= value === map[key];
+    const known = shape.fields;
+    let changed: Draft | undefined;
+    let gone: string[] | undefined;
+    for (const key in map) {
+      const sent = map[key] as Json;
+      const field = known.get(key);
+      if (field ? isPlainText(sent, field.type) : shape.open) continue;
+      if (!field) unknown.push({ ...unknownField(path, key, type), value: sent });
+      const value = field && fieldValue(key, sent, field);
+      if (value === undefined) (gone ??= []).push(key);
+      else if (value !== sent) (changed ??= { ...map })[key] = value;
     }
-    for (const [key, field] of writtenWhenAbsent(shape)) {
+    for (const { key, field } of writtenWhenAbsent(shape)) {
       const value = Object.hasOwn(map, key) ? undefined : fieldValue(key, null, field);
-      if (value !== undefined) [written[key], same] = [value, false];
+      if (value !== undefined) (changed ??= { ...map })[key] = value;
     }
-    const read = same ? map : written;
+    const read = gone ? withoutKeys(changed ?? map, new Set(gone)) : (changed ?? map);
     return defaulters?.get(type.name ?? '')?.(read) ?? read;
   }
 
@@ -136,6 +152,15 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   return { object: recode(root, rootType) as JsonMap, problems, unknown };
 }
 
+/** Most values are strings that are not empty, and nothing happens to those. */
+function isPlainText(value: Json, type: Type): boolean {
+  return typeof value === 'string' && type.scalar === 'string' && value !== '';
+}
+
+function withoutKeys(map: JsonMap, keys: ReadonlySet<string>): JsonMap {
+  return mapValues(map, (value, key) => (keys.has(key) ? undefined : value));
+}
+
 function isStruct(type: Type): boolean {
   return type.name !== undefined && !type.scalar && type.name !== 'meta.v1.FieldsV1';
 }
@@ -145,13 +170,14 @@ function declaredDefault(field: Field): Json | undefined {
   return typeof field.default === 'object' ? undefined : field.default;
 }
 
-const whenAbsent = new WeakMap<MapType, readonly (readonly [string, Field])[]>();
+type NamedField = { readonly key: string; readonly field: Field };
+const whenAbsent = new WeakMap<MapType, readonly NamedField[]>();
 
 /** The fields of a struct that may be written although they were not sent. */
-function writtenWhenAbsent(shape: MapType): readonly (readonly [string, Field])[] {
+function writtenWhenAbsent(shape: MapType): readonly NamedField[] {
   let found = whenAbsent.get(shape);
   if (!found) {
-    found = [...shape.fields].filter(([, field]) => {
+    found = Array.from(shape.fields, ([key, field]) => ({ key, field })).filter(({ field }) => {
       const { type, pointer, omitEmpty } = field;
       const inStruct = isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
       return !omitEmpty || declaredDefault(field) !== undefined || (inStruct && !pointer);

@@ -16,6 +16,7 @@ const BASE_64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 function wholeNumber(bits: number): Codec['recode'] {
   return (value) => {
+    if (typeof value === 'number' && (value | 0) === value) return value;
     if (typeof value !== 'bigint' && !Number.isInteger(value)) return undefined;
     const amount = BigInt(value as number | bigint);
     return BigInt.asIntN(bits, amount) === amount ? value : undefined;

@@ -26,10 +26,11 @@ export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisito
   }
 
   function walk(value: Json, type: Type): void {
-    if (isList(value)) return value.forEach((item, index) => descend(index, item, type.list?.item));
+    if (isList(value)) for (let index = 0; index < value.length; index++) descend(index, value[index], type.list?.item);
     if (!isMap(value) || (type.name && visit(value, type.name, type, path) === false)) return;
-    for (const key of Object.keys(value)) {
-      if (typeof value[key] === 'object') descend(key, value[key], typeUnder(type, key));
+    for (const key in value) {
+      const child = value[key];
+      if (typeof child === 'object') descend(key, child, typeUnder(type, key));
     }
   }
 

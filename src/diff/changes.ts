@@ -42,8 +42,8 @@ export function changesBetween(
   type: Type | undefined,
   path: Path = [],
 ): Change[] {
-  if (equal(before, after)) return [];
   if (isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
+  if (equal(before, after)) return [];
   if (isList(before) && isList(after)) return listChanges(before, after, type, path);
   if (before === undefined || after === undefined) {
     return [change(before === undefined ? 'added' : 'removed', path, before, after)];
@@ -58,10 +58,11 @@ function isSameAmount(before: Json, after: Json, type: Type | undefined): boolea
 }
 
 function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, path: Path): Change[] {
-  const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])].sort();
-  return keys.flatMap((key) => {
-    const [old, now] = [own(before, key), own(after, key)];
-    if (old === now) return [];
+  const keys = Object.keys(before).filter((key) => !equal(before[key], own(after, key)));
+  for (const key in after) if (!Object.hasOwn(before, key)) keys.push(key);
+  return keys.sort().flatMap((key) => {
+    const old = own(before, key);
+    const now = own(after, key);
     const below = typeUnder(type, key);
     const empty = emptyStandIn(type, key);
     const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;

@@ -29,49 +29,63 @@ export function put(draft: Draft, key: string, value: Json): void {
 
 /** The value below a chain of keys, or undefined where the chain breaks. */
 export function at(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
+  return below(value, keys);
+}
+
+// Everything runs through these helpers, mostly before V8 has optimised it. An iterator costs many times an index then.
+function below(value: Json | undefined, keys: readonly string[]): Json | undefined {
   let found = value;
-  for (const key of keys) found = isMap(found) ? own(found, key) : undefined;
+  for (let depth = 0; depth < keys.length; depth++) {
+    if (!isMap(found)) return undefined;
+    found = own(found, keys[depth] as string);
+  }
   return found;
 }
 
 /** The map below a chain of keys; an empty one if there is none. */
 export function mapAt(value: Json | undefined, ...keys: readonly string[]): JsonMap {
-  const found = at(value, ...keys);
+  const found = below(value, keys);
   return isMap(found) ? found : {};
 }
 
 /** The list below a chain of keys; an empty one if there is none. */
 export function listAt(value: Json | undefined, ...keys: readonly string[]): JsonList {
-  const found = at(value, ...keys);
+  const found = below(value, keys);
   return isList(found) ? found : [];
 }
 
 /** The string below a chain of keys; an empty one if there is none. */
 export function stringAt(value: Json | undefined, ...keys: readonly string[]): string {
-  const found = at(value, ...keys);
+  const found = below(value, keys);
   return typeof found === 'string' ? found : '';
 }
 
 /** A copy with a value set below a chain of keys, making maps on the way. `undefined` removes the last key instead. */
 export function withAt(map: JsonMap, keys: readonly string[], value: Json | undefined): JsonMap {
-  const [key, ...rest] = keys;
-  if (key === undefined || at(map, ...keys) === value) return map;
-  const child = rest.length ? withAt(mapAt(map, key), rest, value) : value;
+  return !keys.length || below(map, keys) === value ? map : replaced(map, keys, 0, value);
+}
+
+function replaced(map: JsonMap, keys: readonly string[], depth: number, value: Json | undefined): JsonMap {
+  const key = keys[depth] as string;
+  const child = depth < keys.length - 1 ? replaced(mapAt(map, key), keys, depth + 1, value) : value;
+  if (child === undefined) return omit(map, key);
   const copy: Draft = { ...map };
-  if (child === undefined) delete copy[key];
-  else put(copy, key, child);
+  put(copy, key, child);
   return copy;
 }
 
-/** A copy without these keys. */
+/** A copy without these keys, or the map itself if it has none of them. */
 export function omit(map: JsonMap, ...keys: readonly string[]): JsonMap {
-  return keys.reduce((rest, key) => withAt(rest, [key], undefined), map);
+  // After a `delete`, every read of the copy would be slow.
+  return keys.some((key) => Object.hasOwn(map, key))
+    ? mapValues(map, (value, key) => (keys.includes(key) ? undefined : value))
+    : map;
 }
 
 /** A copy with each value changed. A key goes when `change` returns undefined for it. */
 export function mapValues(map: JsonMap, change: (value: Json, key: string) => Json | undefined): JsonMap {
   const copy: Draft = {};
-  for (const key of Object.keys(map)) {
+  for (const key in map) {
     const value = change(map[key] as Json, key);
     if (value !== undefined) put(copy, key, value);
   }
@@ -80,16 +94,31 @@ export function mapValues(map: JsonMap, change: (value: Json, key: string) => Js
 
 /** Whether a value is a map or a list with nothing in it. */
 export function isEmpty(value: Json | undefined): boolean {
-  return isList(value) ? value.length === 0 : isMap(value) && Object.keys(value).length === 0;
+  return isList(value) ? value.length === 0 : isMap(value) && sizeOf(value) === 0;
+}
+
+function sizeOf(map: JsonMap): number {
+  return Object.keys(map).length;
 }
 
 /** Deep equality. The order of a map's keys does not count; the order of a list does. */
 export function equal(left: Json | undefined, right: Json | undefined): boolean {
   if (left === right) return true;
-  if (isList(left)) return isList(right) && left.length === right.length && left.every((v, i) => equal(v, right[i]));
-  if (!isMap(left) || !isMap(right)) return false;
-  const keys = Object.keys(left);
-  return keys.length === Object.keys(right).length && keys.every((key) => equal(left[key], own(right, key)));
+  if (typeof left !== 'object' || typeof right !== 'object' || !left || !right) return false;
+  if (isList(left) || isList(right)) return isList(left) && isList(right) && equalLists(left, right);
+  let size = 0;
+  for (const key in left) {
+    // What a map inherits is never a value, and so is equal to none, but for the empty map under `__proto__`.
+    if (!equal(left[key], key === '__proto__' ? own(right, key) : right[key])) return false;
+    size++;
+  }
+  return size === sizeOf(right);
+}
+
+function equalLists(left: JsonList, right: JsonList): boolean {
+  if (left.length !== right.length) return false;
+  for (let index = 0; index < left.length; index++) if (!equal(left[index], right[index])) return false;
+  return true;
 }
 
 /** An integer in the form that `Json` keeps it in. */

@@ -1,6 +1,16 @@
 import { isMap } from '../manifest/value.ts';
 import type { Definition, Definitions } from './openapi.ts';
-import { ANY, type Field, type ListType, type MapType, OPAQUE, type Scalar, type Type } from './type.ts';
+import {
+  ANY,
+  type Field,
+  LazyMapType,
+  type ListType,
+  type MapType,
+  OPAQUE,
+  type Scalar,
+  type Type,
+  typeOf,
+} from './type.ts';
 
 /** Turns a definition into a type, following its references. */
 export type Linker = (definition: Definition) => Type;
@@ -24,7 +34,7 @@ export interface LinkOptions {
   readonly openStructs: boolean;
 }
 
-/** A linker over these definitions. It links a map's fields when they are first asked for, which also ends cycles. */
+/** A linker over these definitions. */
 export function createLinker(definitions: Definitions, { optionalKeys, openStructs }: LinkOptions): Linker {
   const named = new Map<string, Type>();
 
@@ -32,7 +42,7 @@ export function createLinker(definitions: Definitions, { optionalKeys, openStruc
     let type = named.get(name);
     if (!type) {
       const definition = Object.hasOwn(definitions, name) ? (definitions[name] as Definition) : {};
-      type = { ...(SPECIAL.get(name) ?? struct(definition)), name, definition };
+      type = typeOf({ ...(SPECIAL.get(name) ?? struct(definition)), name, definition });
       named.set(name, type);
     }
     return type;
@@ -40,7 +50,7 @@ export function createLinker(definitions: Definitions, { optionalKeys, openStruc
 
   function struct(definition: Definition): Type {
     if (!openStructs || definition.type !== 'object') return link(definition, false);
-    return { map: Object.assign(mapType(definition, false), { rest: ANY, open: true }), definition };
+    return { map: changed(mapType(definition, false), { rest: ANY, open: true }), definition };
   }
 
   // To a merge, everything below a schema that keeps unknown fields keeps them too. Pruning does not agree.
@@ -48,25 +58,21 @@ export function createLinker(definitions: Definitions, { optionalKeys, openStruc
     if (!isMap(definition as unknown)) return ANY;
     if (typeof definition.$ref === 'string') return withRelation(byName(definition.$ref), definition);
     const open = inherited || definition['x-kubernetes-preserve-unknown-fields'] === true;
-    if (definition.type === 'object') return { map: mapType(definition, open), definition };
-    if (definition.type === 'array') return { list: listType(definition, open), definition };
-    if (definition.type) return { scalar: scalarOf(definition), definition };
-    return { scalar: 'any', list: listType(definition, open), map: mapType(definition, open), definition };
+    if (definition.type === 'object') return typeOf({ map: mapType(definition, open), definition });
+    if (definition.type === 'array') return typeOf({ list: listType(definition, open), definition });
+    if (definition.type) return typeOf({ scalar: scalarOf(definition), definition });
+    return typeOf({ scalar: 'any', list: listType(definition, open), map: mapType(definition, open), definition });
   }
 
   function mapType(definition: Definition, open: boolean): MapType {
     const properties = Object.entries(propertiesOf(definition));
     const others = definition.additionalProperties ?? (open || properties.length === 0);
-    let fields: ReadonlyMap<string, Field> | undefined;
-    return {
-      get fields() {
-        return (fields ??= new Map(
-          properties.map(([name, property]) => [name, field(link(property, open), property)]),
-        ));
-      },
+    const fields = (): ReadonlyMap<string, Field> =>
+      new Map(properties.map(([name, property]) => [name, field(link(property, open), property)]));
+    return new LazyMapType(fields, {
       rest: others === true ? ANY : others ? link(others, open) : undefined,
       atomic: definition['x-kubernetes-map-type'] === 'atomic',
-    };
+    });
   }
 
   function listType(definition: Definition, open: boolean): ListType {
@@ -74,7 +80,8 @@ export function createLinker(definitions: Definitions, { optionalKeys, openStruc
     const mergeKey = definition['x-kubernetes-patch-merge-key'];
     const merged = definition['x-kubernetes-patch-strategy']?.includes('merge');
     const relation = definition['x-kubernetes-list-type'] ?? (merged ? (mergeKey ? 'map' : 'set') : 'atomic');
-    if (relation !== 'map') return { item, relation: relation === 'set' ? 'set' : 'atomic', keys: [] };
+    if (relation !== 'map')
+      return { item, relation: relation === 'set' ? 'set' : 'atomic', keys: [], optionalKeys: false };
     const keys = definition['x-kubernetes-list-map-keys'] ?? (mergeKey ? [mergeKey] : []);
     return { item, relation, keys: keys.toSorted(), optionalKeys };
   }
@@ -92,7 +99,11 @@ function propertiesOf(definition: Definition): Definitions {
 function withRelation(type: Type, reference: Definition): Type {
   const relation = reference['x-kubernetes-map-type'];
   if (!relation || !type.map) return type;
-  return { ...type, map: { ...type.map, atomic: relation === 'atomic' } };
+  return typeOf({ ...type, map: changed(type.map, { atomic: relation === 'atomic' }) });
+}
+
+function changed(map: MapType, traits: Partial<Omit<MapType, 'fields'>>): MapType {
+  return new LazyMapType(() => map.fields, { rest: map.rest, atomic: map.atomic, open: map.open, ...traits });
 }
 
 function scalarOf({ type, format }: Definition): Scalar {

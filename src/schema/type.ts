@@ -59,25 +59,35 @@ export interface Field {
 
 const NO_FIELDS: ReadonlyMap<string, Field> = new Map();
 
+/** Every walk reads these properties of every type, which is several times as fast when all types have them all. */
+export function typeOf({ name, scalar, list, map, definition }: Type): Type {
+  return { name, scalar, list, map, definition };
+}
+
+/** A map type that links its fields when they are first asked for, which also ends cycles. */
+export class LazyMapType implements MapType {
+  readonly #link: () => ReadonlyMap<string, Field>;
+  #fields: ReadonlyMap<string, Field> | undefined;
+  readonly rest: Type | undefined;
+  readonly atomic: boolean;
+  readonly open: boolean;
+
+  constructor(link: () => ReadonlyMap<string, Field>, { rest, atomic, open = false }: Omit<MapType, 'fields'>) {
+    this.#link = link;
+    this.rest = rest;
+    this.atomic = atomic;
+    this.open = open;
+  }
+
+  get fields(): ReadonlyMap<string, Field> {
+    return (this.#fields ??= this.#link());
+  }
+}
+
 function freeForm(atomic: boolean): Type {
-  const type: Type = {
-    scalar: 'any',
-    list: {
-      get item() {
-        return type;
-      },
-      relation: 'atomic',
-      keys: [],
-    },
-    map: {
-      fields: NO_FIELDS,
-      get rest() {
-        return type;
-      },
-      atomic,
-    },
-    definition: {},
-  };
+  const type = typeOf({ scalar: 'any', definition: {} });
+  const list: ListType = { item: type, relation: 'atomic', keys: [], optionalKeys: false };
+  Object.assign(type, { list, map: new LazyMapType(() => NO_FIELDS, { rest: type, atomic }) });
   return type;
 }
 

@@ -1,3 +1,5 @@
+import { remembering } from '../../manifest/remembering.ts';
+
 /** A form that a string must have. Where Kubernetes versions differ, it is the most lenient one. */
 export interface Format {
   readonly test: (text: string) => boolean;
@@ -7,17 +9,6 @@ export interface Format {
 
 export function format(pattern: RegExp, maxLength: number, wanted: string): Format {
   return { test: (text) => text.length <= maxLength && pattern.test(text), wanted };
-}
-
-/** The same few keys of labels and annotations come up in every object. */
-function remembering(test: Format['test']): Format['test'] {
-  const passed = new Set<string>();
-  return (text) => {
-    if (passed.has(text)) return true;
-    const passes = test(text);
-    if (passes && passed.size < 1000) passed.add(text);
-    return passes;
-  };
 }
 
 const WORD = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
@@ -52,7 +43,10 @@ export const QUALIFIED_NAME: Format = {
   }),
   wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
 };
-export const ANNOTATION_KEY: Format = { ...QUALIFIED_NAME, test: (text) => QUALIFIED_NAME.test(text.toLowerCase()) };
+export const ANNOTATION_KEY: Format = {
+  ...QUALIFIED_NAME,
+  test: remembering((text) => QUALIFIED_NAME.test(text.toLowerCase())),
+};
 export const DOMAIN_PATH = format(
   new RegExp(`^${WORD}(?:\\.${WORD})*/.`),
   Infinity,

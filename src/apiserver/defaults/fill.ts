@@ -7,7 +7,7 @@ export type GroupDefaults = Readonly<Record<string, Defaulter>>;
 /** A struct with these values wherever it has none. After the Go round trip, a field that is unset is absent or null. */
 export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
   let filled: Draft | undefined;
-  for (const key of Object.keys(defaults)) {
+  for (const key in defaults) {
     if (!Object.hasOwn(struct, key) || struct[key] === null)
       put((filled ??= { ...struct }), key, defaults[key] ?? null);
   }

@@ -1,3 +1,4 @@
+import { remembering } from '../../manifest/remembering.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 import { withPodResources } from './pod-resources.ts';
@@ -11,10 +12,10 @@ const IMAGE = new RegExp(
 );
 
 /** `Always` for the tag `latest`, stated or implied. An image name that cannot be parsed has no tag. */
-function pullPolicy(image: string): string {
+const pullPolicy = remembering((image: string): string => {
   const [valid, tag, digest] = (image.length < 600 && IMAGE.exec(image)) || [];
   return valid && (tag === 'latest' || (!tag && !digest)) ? 'Always' : 'IfNotPresent';
-}
+});
 
 function container(sent: JsonMap): JsonMap {
   return fill(sent, {
