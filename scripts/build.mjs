@@ -44,6 +44,9 @@ const programs = {
   splitting: false,
   supported: { 'dynamic-import': false },
   define: { 'import.meta.dirname': '__dirname' },
+  banner: { js: '(function (module, require, __dirname) {' },
+  footer: { js: '})' },
+  legalComments: 'none',
   minifyWhitespace: true,
   minifySyntax: true,
   plugins: [
@@ -99,6 +102,9 @@ write(
 write('package.json', '{ "type": "commonjs" }\n');
 for (const folder of ['lib', 'types']) write(`${folder}/package.json`, '{ "type": "module" }\n');
 
+// The launcher reads it as bytes, and esbuild leaves the letters of a regular expression as they are.
+const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+write('main.js', readFileSync(join(root, 'dist/main.js'), 'utf8').replace(/[\x80-\uffff]/g, escaped));
 copyFileSync(join(root, 'scripts/launcher.cjs'), join(root, 'dist/launcher.js'));
 const { default: launcher } = await import('../dist/launcher.js');
 const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -108,11 +114,7 @@ for (const name of Object.keys(launcher.programs)) {
     name === 'cli'
       ? `if (process.argv.length === 3 && process.argv[2] === '--version') console.log('${version}');\nelse `
       : '';
-  write(
-    `${name}.js`,
-    `#!/usr/bin/env node\n${shortcut}require('./launcher.js').programs['${name}'](process.argv.slice(2));\n`,
-    0o755,
-  );
+  write(`${name}.js`, `#!/usr/bin/env node\n${shortcut}require('./launcher.js').run('${name}');\n`, 0o755);
 }
 const env = {
   ...process.env,

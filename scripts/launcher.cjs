@@ -14,9 +14,18 @@ function savedBytecode() {
   }
 }
 
-const source = `(function (module, require, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
-const script = new Script(source, { filename, cachedData: savedBytecode() });
+// The file is one function, in ASCII.
+const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: savedBytecode() });
 const main = {};
 script.runInThisContext()(main, require, __dirname);
 
-module.exports = { programs: main.exports.PROGRAMS, script };
+const programs = main.exports.PROGRAMS;
+
+function run(name) {
+  // Inlining triples the optimising compiler's work, which few runs last long enough to pay back. A later V8 may not
+  // know the flag, and would say so. It is set only now, since bytecode is declined under other flags than its own.
+  if (Number.parseInt(process.versions.node) <= 24) require('node:v8').setFlagsFromString('--no-turbo-inlining');
+  return programs[name](process.argv.slice(2));
+}
+
+module.exports = { programs, script, run };
