@@ -6,7 +6,7 @@ import { isCrd } from '../schema/crd.ts';
 import GATED from '../schema/generated/gates.json';
 import type { Resource } from '../schema/resource.ts';
 import type { Context } from './context.ts';
-import { forEachStruct, keyedPath } from './structs.ts';
+import { createSearch, keyedPath } from './structs.ts';
 
 /** For each Go type, the fields that belong to a feature that is off by default. `containers.restartPolicy` is
  * that field only in the structs under `containers`. */
@@ -22,6 +22,8 @@ const CLAIM_GATES: readonly (readonly [number, readonly string[]])[] = [
   [32, ['status', 'allocatedResourceStatuses']],
 ];
 const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
+
+const search = createSearch();
 
 interface Gated {
   readonly id: string;
@@ -70,7 +72,7 @@ function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): 
   for (const [since, path] of kind === 'PersistentVolumeClaim' ? CLAIM_GATES : []) {
     if (minor < since && at(object, ...path) !== undefined) found.push({ id: path.join('.'), path });
   }
-  forEachStruct(object, type, (struct, name, _type, path) => {
+  search(object, type, { setting: String(minor), found }, (struct, name, _type, path) => {
     // Probing misses this one too, as it leaves a value behind.
     if (minor < 33 && (struct['procMount'] ?? 'Default') !== 'Default')
       found.push({ id: name, path: [...path, 'procMount'] });

@@ -35,9 +35,9 @@ const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
 const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`]);
 
 // A write decodes its object once from the request and again from storage. These structs are most of that work, and
-// hold no bytes; one that the first pass has left in its final form is not walked again.
+// hold no bytes; one that the first pass has left in its final form is not walked again, in any object that has it.
 const LARGE = new Set<string | undefined>(['core.v1.PodSpec', 'apiextensions.v1.CustomResourceValidation']);
-const settled = new WeakMap<JsonMap, Defaulters>();
+const settled = new WeakMap<JsonMap, { readonly defaulters: Defaulters; readonly read: JsonMap }>();
 
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
@@ -108,10 +108,14 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
 
   function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
     if (!defaulters || !LARGE.has(type.name)) return fields(map, type, shape);
-    if (settled.get(map) === defaulters) return map;
-    const before = unsettled + problems.length;
+    const known = settled.get(map);
+    if (known?.defaulters === defaulters) return known.read;
+    const before = unsettled + problems.length + unknown.length;
     const read = fields(map, type, shape);
-    if (unsettled + problems.length === before) settled.set(read, defaulters);
+    if (unsettled + problems.length + unknown.length === before) {
+      const entry = { defaulters, read };
+      settled.set(map, entry).set(read, entry);
+    }
     return read;
   }
 

@@ -33,6 +33,7 @@ function asOneFile(left: readonly Subject[], right: readonly Subject[]): readonl
 
 /** Among manifests that share a name, the last ones pair up first, then equal ones, and the rest in their order. */
 function pairNamesakes(left: readonly Subject[], right: readonly Subject[], partners: Map<Subject, Subject>): void {
+  if (left.length === 1 && right.length === 1) return void partners.set(right[0] as Subject, left[0] as Subject);
   const free = new Set(left);
   const take = (one: Subject, partner: Subject | undefined): void => {
     if (partner && free.delete(partner)) partners.set(one, partner);

@@ -25,26 +25,19 @@ export function writtenSides(left: JsonMap, right: JsonMap, catalog: Catalog): S
 /** Two manifests as the server would store them, in one API version. If it refuses either, both stay as written. */
 export function storedSides(written: Sides, left: Meaning, right: Meaning, catalog: Catalog): Sides {
   const sides = [
-    ['left', left],
-    ['right', right],
-  ] as const;
-  const refusals = sides.flatMap(
-    ([
-      side,
+    { side: 'left', error: left.errors[0] },
+    { side: 'right', error: right.errors[0] },
+  ];
+  const refusals = sides.flatMap(({ side, error }): Notice[] => {
+    if (!error) return [];
+    const reason = error.field ? `${error.field} ${error.message}` : error.message;
+    return [
       {
-        errors: [error],
+        code: 'COMPARED_AS_WRITTEN',
+        message: `the server would refuse the ${side} side (${reason}), so both were compared as written`,
       },
-    ]): Notice[] => {
-      if (!error) return [];
-      const reason = error.field ? `${error.field} ${error.message}` : error.message;
-      return [
-        {
-          code: 'COMPARED_AS_WRITTEN',
-          message: `the server would refuse the ${side} side (${reason}), so both were compared as written`,
-        },
-      ];
-    },
-  );
+    ];
+  });
   if (refusals.length) return { ...written, caveats: refusals };
 
   const unknown = [...new Set([...left.dropped, ...right.dropped].map(({ path }) => formatPath(path)))].map(

@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
-import type { DocumentCache } from '../manifest/yaml/read.ts';
+import { createDocumentCache } from '../manifest/yaml/read.ts';
 import { fileError } from './file-errors.ts';
 
 /** The file that an object from standard input is said to come from. */
@@ -14,10 +14,7 @@ export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 let stdinTaken = false;
 
 /** The objects in files, folders, pipes and `-`, in the order given. */
-export async function readSources(
-  sources: readonly string[],
-  cache: DocumentCache = { lines: new Map() },
-): Promise<Manifest[]> {
+export async function readSources(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
   const manifests: Manifest[][] = [];
   for await (const { file, text } of readSourceTexts(sources)) manifests.push(parseManifests(text, file, cache));
   return manifests.flat();

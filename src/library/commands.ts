@@ -2,7 +2,7 @@ import { parsePattern } from '../fields/pattern.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import type { DocumentCache } from '../manifest/yaml/read.ts';
+import { createDocumentCache } from '../manifest/yaml/read.ts';
 import { type ApplierChoice, chooseApplier } from '../plan/clients/choose-applier.ts';
 import { listAll } from '../ports/live-state.ts';
 import { offlineWorld } from '../ports/offline-world.ts';
@@ -60,7 +60,7 @@ export interface PlanOptions extends CommonOptions, FilterOptions, Omit<ApplierC
 /** How two sets of manifests differ in what an API server would store. */
 export async function diff(left: Input, right: Input, options: DiffOptions = {}): Promise<DiffReport> {
   const { kubeVersion, namespace, showSecrets, preset, skipHooks, renames, defaults } = options;
-  const cache: DocumentCache = { documents: new Map(), lines: new Map() };
+  const cache = createDocumentCache();
   const result = diffSets({
     left: manifestsOf(left, 'left', cache),
     right: manifestsOf(right, 'right', cache),

@@ -44,8 +44,9 @@ export function restatement(sent: JsonMap, live: JsonMap, fieldsV1: JsonMap, roo
   function entries(map: JsonMap, current: Json | undefined, owned: JsonMap, type: Type): number {
     if (!isMap(current)) return -1;
     let found = 0;
-    for (const key of Object.keys(map)) {
-      const [below, mine] = [typeUnder(type, key), owned[`f:${key}`]];
+    for (const key in map) {
+      const below = typeUnder(type, key);
+      const mine = owned[`f:${key}`];
       if (!below || !matches(map[key] as Json, own(current, key), mine, below, !type.map?.fields.has(key))) return -1;
       if (mine) found++;
     }

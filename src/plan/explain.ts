@@ -23,10 +23,12 @@ export function bare(
   action: Action,
   errors: readonly Notice[] = [],
 ): PlannedObject {
-  const identity = identityOf(object);
+  const { apiVersion, kind, namespace, name } = identityOf(object);
   return {
-    ...identity,
-    name: identity.name || stringAt(object, 'metadata', 'generateName'),
+    apiVersion,
+    kind,
+    namespace,
+    name: name || stringAt(object, 'metadata', 'generateName'),
     source,
     action,
     engine: 'local',
@@ -95,5 +97,7 @@ function withoutPlannedTimes(object: JsonMap): JsonMap {
   const timeless = entries.map((entry) =>
     isMap(entry) && entry['time'] === PLANNED_TIME ? omit(entry, 'time') : entry,
   );
-  return entries.length ? withAt(object, ['metadata', 'managedFields'], timeless) : object;
+  return timeless.some((entry, index) => entry !== entries[index])
+    ? withAt(object, ['metadata', 'managedFields'], timeless)
+    : object;
 }

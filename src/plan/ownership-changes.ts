@@ -9,7 +9,6 @@ import type { OwnershipChange } from './result.ts';
 /** The fields that both objects have, and whose owners differ. */
 export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChange[] {
   if (live === result) return [];
-  if (live === result) return [];
   const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
   const moved = union(lost(before, after), lost(after, before));
   const everything = [...before, ...after].map((entry) => entry.fields).reduce(union, NONE);

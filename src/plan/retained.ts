@@ -14,8 +14,8 @@ import {
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../fields/path.ts';
 import { type Entry, entriesOf } from '../managers/entries.ts';
-import { LAST_APPLIED, lastApplied } from '../managers/last-applied.ts';
-import { type JsonMap, equal, isEmpty } from '../manifest/value.ts';
+import { LAST_APPLIED, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
+import { type Json, type JsonMap, at, equal, isEmpty, listAt } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import type { Attempt } from './attempt.ts';
 import type { Retained } from './result.ts';
@@ -27,6 +27,7 @@ const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-
 /** The fields that were dropped from the manifest and that the result still has, each with the reason. */
 export function retainedFields(attempt: Attempt, { live, result, type, restated }: Transition): Retained[] {
   const { manifest, manager, previous, catalog } = attempt;
+  if (restated && !previous && isOwnedAlone(live, manager)) return [];
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const fieldsOf = (test: (entry: Entry) => boolean): FieldSet =>
     entries
@@ -69,6 +70,13 @@ export function retainedFields(attempt: Attempt, { live, result, type, restated 
   // A key of a Secret can be found both under `data` and under `stringData`, which is the better reason.
   const copied = new Set(found.filter(({ reason }) => reason === 'string-data').map(({ field }) => field));
   return found.filter(({ field, reason }) => reason === 'string-data' || !copied.has(field));
+}
+
+/** Whether nothing but the applier's own entry tells of earlier manifests. */
+function isOwnedAlone(live: JsonMap, manager: string): boolean {
+  const isOwn = (entry: Json): boolean => at(entry, 'manager') === manager && at(entry, 'operation') === 'Apply';
+  const entries = listAt(live, 'metadata', 'managedFields');
+  return !lastAppliedText(live) && entries.every((entry) => at(entry, 'subresource') || isOwn(entry));
 }
 
 /** A creator also owns the aliases and counters that the server wrote for it. */

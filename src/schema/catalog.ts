@@ -58,7 +58,8 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     find,
     findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link, minor),
     whyNotServed: (name) => {
-      const crd = crds.get(groupKind(name));
+      const crd = crds.size ? crds.get(groupKind(name)) : undefined;
+      if (!crd && find(name)) return undefined;
       return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
     },
     isNamespaced: (name) => (find(name) ?? otherVersion(name))?.namespaced,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { normalize } from '../../src/apiserver/normalize.ts';
 import { write } from '../../src/apiserver/server.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
@@ -86,4 +87,28 @@ test('a refusal names the field by its keys, and does not quote its value', () =
       },
     ],
   });
+});
+
+test("a pod's spec that objects share means to each what a copy would", () => {
+  const container = { name: 'a', image: 'a', volumeMounts: [{ name: 'data', mountPath: '/data' }] };
+  const specs = [{ containers: [container] }, { containers: [{ name: 'a', image: 'a' }], restartPolicy: 'Never' }];
+  const labels = { app: 'a' };
+  const claims = [
+    { metadata: { name: 'data' }, spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1' } } } },
+  ];
+  const objects = specs.flatMap((spec) =>
+    [
+      ['StatefulSet', { volumeClaimTemplates: claims }],
+      ['StatefulSet', {}],
+      ['Deployment', {}],
+    ].map(([kind, more]: any) => ({
+      apiVersion: 'apps/v1',
+      kind,
+      metadata: { name: 'a' },
+      spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec }, ...more },
+    })),
+  );
+  const meanings = objects.map((object) => normalize(object, catalog));
+  expect(meanings).toEqual(objects.map((object) => normalize(structuredClone(object), catalog)));
+  expect(meanings.map(({ errors }) => errors.length > 0)).toEqual([false, true, true, true, true, true]);
 });

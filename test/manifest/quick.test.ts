@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { loadRaw } from '../../src/manifest/yaml/load.ts';
 import { quickParse } from '../../src/manifest/yaml/quick.ts';
+import { createDocumentCache } from '../../src/manifest/yaml/read.ts';
 import { resolveDocument } from '../../src/manifest/yaml/resolve.ts';
 import { formatYaml } from '../../src/manifest/yaml/write.ts';
 import { ROOT } from '../support/cli.ts';
@@ -28,9 +29,11 @@ function endsListOnEmptyItem(text) {
 /** Runs the property, and gives the share of the texts that the quick reader took. */
 function agrees(texts) {
   let taken = 0;
+  // What one text leaves here must be right for every other.
+  const cache = createDocumentCache();
   fc.assert(
     fc.property(texts, (text: string) => {
-      const quick = quickParse(text);
+      const quick = quickParse(text, cache);
       if (quick === undefined || endsListOnEmptyItem(text)) return;
       taken++;
       expect(quick).toStrictEqual(full(text));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatJson } from '../../src/manifest/json-text.ts';
-import { parseDocuments, parseYaml } from '../../src/manifest/yaml/read.ts';
+import { createDocumentCache, parseDocuments, parseYaml } from '../../src/manifest/yaml/read.ts';
 import { formatYaml, formatYamlStream } from '../../src/manifest/yaml/write.ts';
 import { PROBES, REFUSED, awkwardString, awkwardValue } from './probes.ts';
 
@@ -95,7 +95,7 @@ describe('reading', () => {
   });
 
   test('a cache gives both readers the very same value, each with its own source', () => {
-    const cache = { documents: new Map(), lines: new Map() };
+    const cache = createDocumentCache();
     const [left] = parseDocuments('# left\na: {b: 1}\n---\nc: 1\n', 'left', cache);
     const [, right] = parseDocuments('c: 2\n---\na: {b: 1}\n', 'right', cache);
     expect(right.value).toBe(left.value);

@@ -6,7 +6,7 @@ import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt } from '.
 import { type Format, PORT_NAME } from './formats.ts';
 
 export interface Scope {
-  /** The whole object. */
+  /** The whole object. Within a pod's spec, read only its kind and its claims' names: the verdict is kept by those. */
   readonly root: JsonMap;
   /** Where the struct is in it. */
   readonly path: Path;

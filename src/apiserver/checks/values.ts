@@ -6,7 +6,7 @@ import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
 import type { Context } from '../context.ts';
 import { checkCustomResource } from '../custom/check.ts';
-import { forEachStruct, keyedPath } from '../structs.ts';
+import { createSearch, keyedPath } from '../structs.ts';
 import { AUTOSCALING_RULES } from './autoscaling.ts';
 import { BATCH_RULES } from './batch.ts';
 import { CLUSTER_RULES } from './cluster.ts';
@@ -57,6 +57,8 @@ export function checkValues(object: JsonMap, context: Context): Problem[] {
   return [...problems.filter((problem) => !old.has(id(problem))), ...custom];
 }
 
+const search = createSearch();
+
 function findProblems(object: JsonMap, { resource, live }: Context): Problem[] {
   const problems: Problem[] = [];
   const { minor } = resource;
@@ -65,7 +67,9 @@ function findProblems(object: JsonMap, { resource, live }: Context): Problem[] {
   const fault: Scope['fault'] = (code, below, message) => {
     problems.push({ code, path: keyedPath([...(scope?.path ?? []), ...below], object, resource.type), message });
   };
-  forEachStruct(root, resource.type, (struct, name, type, path) => {
+  // This is all that the rules within a pod's spec know of the rest.
+  const setting = JSON.stringify([resource.kind, minor, !live, claimNames(root)]);
+  search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
     // The walk keeps one path and changes it as it goes.
     scope ??= { root, path, creating: !live, minor, fault };

@@ -8,7 +8,15 @@ import type { KindRules } from './rules.ts';
 
 const byVersion = new Map<number, ReadonlyMap<string, KindRules>>();
 
+const byResource = new WeakMap<Resource, KindRules>();
+
 export function rulesFor(resource: Resource): KindRules {
+  let rules = byResource.get(resource);
+  if (!rules) byResource.set(resource, (rules = findRules(resource)));
+  return rules;
+}
+
+function findRules(resource: Resource): KindRules {
   const { origin, minor } = resource;
   let rules = byVersion.get(minor);
   if (!rules) {

@@ -4,7 +4,7 @@ import { listFiles, readSources, readText } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { Manifest } from '../../manifest/identity.ts';
 import { parseManifests } from '../../manifest/read.ts';
-import type { DocumentCache } from '../../manifest/yaml/read.ts';
+import { createDocumentCache } from '../../manifest/yaml/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
 import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { loadBundle } from '../../schema/bundle.ts';
@@ -46,7 +46,7 @@ async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | 
 }
 
 async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {
-  const cache: DocumentCache = { documents: new Map(), lines: new Map() };
+  const cache = createDocumentCache();
   const fromServer = areKubectlFolders(left, right);
   if (!fromServer && !flags.fromKubectl)
     return { left: await readSources([left], cache), right: await readSources([right], cache) };

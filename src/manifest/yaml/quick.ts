@@ -19,14 +19,22 @@ const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
 const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}:(?=[ \n])/y;
 /** Up to a comment, a colon that would make it a key, or the end of the line. */
 const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
+const NEXT_TOP_KEY = /\n(?![ \n#-])/g;
 const MAX_DEPTH = 200;
 const [NEWLINE, SPACE, HASH, DASH, COLON] = [10, 32, 35, 45, 58];
 
+/** What the quick reader has read, by its text. */
+export interface QuickCache {
+  readonly lines: LineCache;
+  /** The values under top-level keys. Documents that have one in common then share it, and so does work on it. */
+  readonly blocks?: Map<string, Json>;
+}
+
 /** The value of one document, or undefined if it needs the full parser. */
-export function quickParse(text: string, lines: LineCache = new Map()): Json | undefined {
+export function quickParse(text: string, cache: QuickCache = { lines: new Map() }): Json | undefined {
   if (UNUSUAL.test(text)) return undefined;
   try {
-    return new Reader(text.endsWith('\n') ? text : `${text}\n`, lines).document();
+    return new Reader(text.endsWith('\n') ? text : `${text}\n`, cache).document();
   } catch (error) {
     // A regular expression can run out of stack on a very long line.
     if (error === DECLINE || error instanceof RangeError) return undefined;
@@ -36,7 +44,7 @@ export function quickParse(text: string, lines: LineCache = new Map()): Json | u
 
 class Reader {
   readonly #text: string;
-  readonly #cache: LineCache;
+  readonly #cache: QuickCache;
   /** Between values, the first character of the next line that has content. */
   #at = 0;
   /** Its column; -1 at the end. */
@@ -45,7 +53,7 @@ class Reader {
   #line: Line | undefined;
   #next = 0;
 
-  constructor(text: string, cache: LineCache) {
+  constructor(text: string, cache: QuickCache) {
     this.#text = text;
     this.#cache = cache;
   }
@@ -63,7 +71,7 @@ class Reader {
     const text = this.#text;
     for (let start = from; start < text.length;) {
       const end = text.indexOf('\n', start);
-      const line = lineOf(text.slice(start, end), this.#cache);
+      const line = lineOf(text.slice(start, end), this.#cache.lines);
       if (line.column >= 0) {
         this.#at = start + line.column;
         this.#column = line.column;
@@ -147,6 +155,10 @@ class Reader {
   /** Takes an entry that its line has told. False, with nothing taken, if its scalar goes on below. */
   #plainEntry(map: Draft, { keyColumn, key, value }: Line, depth: number): boolean {
     const from = this.#at;
+    if (value === undefined && keyColumn === 0 && this.#cache.blocks) {
+      put(map, key, this.#block(this.#cache.blocks));
+      return true;
+    }
     this.#toContent(this.#next);
     if (value !== undefined && this.#column > keyColumn) {
       this.#at = from;
@@ -155,6 +167,21 @@ class Reader {
     }
     put(map, key, value === undefined ? this.#below(keyColumn, true, depth) : value);
     return true;
+  }
+
+  /** The value below a top-level key. */
+  #block(blocks: Map<string, Json>): Json {
+    const start = this.#next;
+    NEXT_TOP_KEY.lastIndex = start - 1;
+    NEXT_TOP_KEY.test(this.#text);
+    const end = NEXT_TOP_KEY.lastIndex;
+    const text = this.#text.slice(start, end);
+    const known = blocks.get(text);
+    this.#toContent(known === undefined ? start : end);
+    if (known !== undefined) return known;
+    const value = this.#below(0, true, 0);
+    if (this.#column < 0 ? end === this.#text.length : this.#at === end) blocks.set(text, value);
+    return value;
   }
 
   #list(depth: number): Json {

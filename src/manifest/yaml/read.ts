@@ -3,14 +3,17 @@ import { checkSize } from '../limits.ts';
 import { type Json, isList, isMap, own } from '../value.ts';
 import { type Piece, parseJson, splitJson } from './json.ts';
 import { loadRaw } from './load.ts';
-import type { LineCache } from './quick-lines.ts';
-import { quickParse } from './quick.ts';
+import { type QuickCache, quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
 /** What has been read, by its text. Reads that share one parse a common document once, to the same value. */
-export interface DocumentCache {
+export interface DocumentCache extends QuickCache {
   readonly documents?: Map<string, Json>;
-  readonly lines: LineCache;
+}
+
+/** A cache for sets that are read whole. It keeps all their text. */
+export function createDocumentCache(): DocumentCache {
+  return { lines: new Map(), blocks: new Map(), documents: new Map() };
 }
 
 /** Keys and indexes that lead into a document. */
@@ -27,12 +30,16 @@ export interface Document {
 const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
-export function parseDocuments(text: string, file: string, cache?: DocumentCache, firstLine = 1): Document[] {
-  const lines = cache?.lines ?? new Map();
+export function parseDocuments(
+  text: string,
+  file: string,
+  cache: DocumentCache = { lines: new Map() },
+  firstLine = 1,
+): Document[] {
   return parseStream(
     text,
     { file, line: firstLine },
-    (piece) => quickParse(piece.text, lines) ?? parseOne(piece, false),
+    (piece) => quickParse(piece.text, cache) ?? parseOne(piece, false),
     cache,
   );
 }

@@ -11,6 +11,7 @@ import type { Line } from './lines.ts';
 export function withRenamedItems(changes: readonly Change[]): Line[] {
   const imageOf = ({ before, after }: Change): string => stringAt(before ?? after, 'image');
   const containers = changes.filter((change) => isMap(change.path.at(-1)) && imageOf(change));
+  if (containers.length < 2) return changes.flatMap(changeLines);
   const groups = groupBy(
     containers,
     (change) => `${formatPath(change.path.slice(0, -1))} ${programOf(imageOf(change))}`,
