@@ -1,5 +1,6 @@
 import type { Manifest } from '../manifest/identity.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
+import { noticingWrongClient } from '../plan/gitops/appliers.ts';
 import { summarize } from '../plan/result.ts';
 import type { World } from '../ports/world.ts';
 import type { Outcome as RuleOutcome } from '../rules/apply.ts';
@@ -73,8 +74,8 @@ async function planRequest(request: Request & ReleaseTask, world: World): Promis
   const { history, filter = { rules: [], ignore: [] } } = request;
   const revision = await prepareRevision(request, world);
   const rehearsal = await rehearse(revision, world);
-  const filtered = plannedObjects(rehearsal).map(({ object, attempt, transition }) =>
-    filterObject(object, attempt, transition, filter),
+  const filtered = plannedObjects(rehearsal).map((one) =>
+    filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
   const objects = [...shown, ...troubledHooks(rehearsal.hooks)];

@@ -12,10 +12,11 @@ import { helmClient } from '../plan/clients/helm.ts';
 import { kubectlServerSide } from '../plan/clients/kubectl.ts';
 import { cannotPatch, kubectlClientSide, threeWayPatch } from '../plan/clients/kubectl-client-side.ts';
 import type { Client } from '../plan/flow.ts';
-import { ARGOCD_EXECUTABLE, ARGOCD_MANAGER, FLUX_MANAGER } from '../plan/gitops/appliers.ts';
-import { readApplication } from '../plan/gitops/argocd/application.ts';
+import { ARGOCD_EXECUTABLE, ARGOCD_MANAGER, FLUX_MANAGER, planCommand } from '../plan/gitops/appliers.ts';
+import { type Application, readApplication } from '../plan/gitops/argocd/application.ts';
+import { modeOf } from '../plan/gitops/argocd/sync-options.ts';
 import { readKustomization } from '../plan/gitops/flux/kustomization.ts';
-import { exclusionOf, isSet } from '../plan/gitops/flux/switches.ts';
+import { isSet, skipOf } from '../plan/gitops/flux/switches.ts';
 import type { FoundApp } from '../plan/gitops/settings.ts';
 import { extractManifest, recordedManifest } from './extract.ts';
 import type { Subject } from './subject.ts';
@@ -25,13 +26,12 @@ const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
 /** The client that an applier uses on an object. A controller's settings are those that the object itself shows. */
 export function clientFor(applier: Holder, subject: Subject): Client {
   const { manager, method, product = 'kubectl' } = applier;
-  if (method && manager === FLUX_MANAGER) return assuming('Kustomization', fluxClient(readKustomization(NO_APP)));
-  if (method && [ARGOCD_MANAGER, ARGOCD_EXECUTABLE].includes(manager)) {
-    // Only a replace leaves a client-side entry without the annotation.
-    const way =
-      method === 'server-side' ? ['ServerSideApply=true'] : lastAppliedText(subject.object) ? [] : ['Replace=true'];
-    const app = readApplication(NO_APP, { syncOptions: way, namespace: subject.identity.namespace });
-    return assuming('Application', argoCdClient(app));
+  const assumed = assumedSettings(applier, subject.object);
+  if (assumed) {
+    const client = isArgoCd(applier)
+      ? argoCdClient(applicationOf(applier, subject.object))
+      : fluxClient(readKustomization(NO_APP));
+    return withCaveat(client, assumed);
   }
   if (method !== 'client-side') {
     if (isHelm(applier)) return helmClient({ manager, method: 'ssa', forceConflicts: forcesConflicts(applier) });
@@ -47,6 +47,39 @@ export function clientFor(applier: Holder, subject: Subject): Client {
   return withCaveat(client, { code: 'MANIFEST_GUESSED', message });
 }
 
+function isArgoCd({ manager, method }: Holder): boolean {
+  return !!method && [ARGOCD_MANAGER, ARGOCD_EXECUTABLE].includes(manager);
+}
+
+function applicationOf({ method }: Holder, object: JsonMap): Application {
+  // Only a replace leaves a client-side entry without the annotation.
+  const way = method === 'server-side' ? ['ServerSideApply=true'] : lastAppliedText(object) ? [] : ['Replace=true'];
+  return readApplication(NO_APP, { syncOptions: way, namespace: identityOf(object).namespace });
+}
+
+/** What is taken for granted about an applier that is Argo CD or Flux. Undefined for any other. */
+export function assumedSettings(applier: Holder, object: JsonMap): Notice | undefined {
+  const assuming = (kind: string, settings: string, controller: 'argocd' | 'flux'): Notice => ({
+    code: 'DEFAULTS_ASSUMED',
+    message: `its ${kind} is not read, and is taken to ${settings}; to be sure: ${planCommand(controller, object)}`,
+  });
+  if (applier.method && applier.manager === FLUX_MANAGER)
+    return assuming('Kustomization', 'run without spec.ignore, spec.force or --override-manager', 'flux');
+  if (!isArgoCd(applier)) return undefined;
+  const way = replaces(applier, object) ? 'with Replace=true' : applier.method;
+  return assuming('Application', `sync ${way} and to ignore no differences`, 'argocd');
+}
+
+/** Whether an applier sends the whole object, and so deletes all that others have added. */
+export function replaces(applier: Holder, object: JsonMap): boolean {
+  return isArgoCd(applier) && modeOf(object, object, applicationOf(applier, object)).replace;
+}
+
+/** The setting on an object that keeps its applier from writing to it again, if there is one. */
+export function pauseOf({ manager }: Holder, object: JsonMap): string | undefined {
+  return manager === FLUX_MANAGER ? skipOf(object, object) : undefined;
+}
+
 /** Whether an applier takes a field from its owner instead of failing. */
 export function forcesConflicts({ manager, method }: Holder): boolean {
   return method !== 'server-side' || [FLUX_MANAGER, ARGOCD_MANAGER, HELM_CONTROLLER].includes(manager);
@@ -54,12 +87,8 @@ export function forcesConflicts({ manager, method }: Holder): boolean {
 
 /** Whether an applier makes an entry's fields its own, and so deletes those that its manifest lacks. */
 export function absorbs({ manager }: Holder, entry: Entry, object: JsonMap): boolean {
-  if (manager !== FLUX_MANAGER) return false;
   return (
-    isTakenByFlux(entry, []) &&
-    !isSet('ssa', 'Merge', object) &&
-    !isSet('ssa', 'IfNotPresent', object) &&
-    !exclusionOf(object)
+    manager === FLUX_MANAGER && isTakenByFlux(entry, []) && !isSet('ssa', 'Merge', object) && !skipOf(object, object)
   );
 }
 
@@ -73,11 +102,6 @@ function patchingClient(manager: string, previous: JsonMap): Client {
       return typeof patch === 'string' ? cannotPatch(patch) : yield { verb: 'patch', target, manager, ...patch };
     },
   };
-}
-
-function assuming(kind: string, client: Client): Client {
-  const message = `the settings of its ${kind}, such as force and ignored fields, are not read here; fieldwise plan --client ${client.controller?.name} reads them`;
-  return withCaveat(client, { code: 'DEFAULTS_ASSUMED', message });
 }
 
 function withCaveat(client: Client, caveat: Notice): Client {

@@ -1,7 +1,7 @@
 import type { Manifest } from '../manifest/identity.ts';
-import { type Filter, type Filtered, filterObject } from '../plan/filter.ts';
+import { type Filter, filterObject } from '../plan/filter.ts';
 import type { Client } from '../plan/flow.ts';
-import { wrongClient } from '../plan/gitops/appliers.ts';
+import { noticingWrongClient } from '../plan/gitops/appliers.ts';
 import { withWarnings } from '../plan/gitops/warnings.ts';
 import { findLeftBehind } from '../plan/left-behind.ts';
 import { planObjects } from '../plan/objects.ts';
@@ -45,15 +45,9 @@ interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> 
 export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings): Redacted<PlanReport> {
   const { world, filter = { rules: [], ignore: [] } } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
-  const filtered = planned.map(({ object, attempt, transition }): Filtered => {
-    const wrong = attempt.live && wrongClient(attempt.live, client);
-    return filterObject(
-      wrong ? { ...object, caveats: [wrong, ...object.caveats] } : object,
-      attempt,
-      transition,
-      filter,
-    );
-  });
+  const filtered = planned.map((one) =>
+    filterObject(noticingWrongClient(one, client.controller?.name), one.attempt, one.transition, filter),
+  );
   const shown = filtered.flatMap(({ object }) => object ?? []);
   const objects = client.controller ? shown.map(withWarnings) : shown;
   const result: Plan = {

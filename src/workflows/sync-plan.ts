@@ -4,6 +4,7 @@ import type { Arranged } from '../plan/gitops/controller.ts';
 import { fluxController } from '../plan/gitops/flux/controller.ts';
 import { findStale, planPruning } from '../plan/gitops/prune.ts';
 import type { SyncRequest } from '../plan/gitops/settings.ts';
+import { checkRendered } from '../plan/gitops/unrendered.ts';
 import { planObjects } from '../plan/objects.ts';
 import type { Planned } from '../plan/planned.ts';
 import { isRefused } from '../plan/result.ts';
@@ -20,6 +21,7 @@ export interface SyncPlanInput extends Omit<PlanInput, 'client'> {
 /** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
 export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanReport>> {
   const { world, sync } = input;
+  checkRendered([...input.manifests, ...(input.previous ?? [])], sync.controller);
   const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, world);
   const { client } = controller;
   const objects = input.manifests.map(({ object }) => object);

@@ -69,6 +69,9 @@ test.each([
     '--client flux --app-file glob.yaml',
     'glob.yaml:1: .spec.ignore.0.target.kind of Kustomization default/shop is not a regular expression',
   ],
+  ['--client flux -f kustomization.yaml', 'flux build kustomization'],
+  ['--client argocd -f base/kustomization.yaml', "base/kustomization.yaml:1: this file is Kustomize's own"],
+  ['--client argocd -f Chart.yaml', 'helm template'],
   ['--client flux --app shop', 'NAMESPACE/NAME'],
   ['--client flux --sync-option Force=true', "Sync options are Argo CD's"],
   ['--client argocd --server-side', '--sync-option ServerSideApply=true'],
@@ -78,6 +81,8 @@ test.each([
     'kustomization.yaml': [{ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization' }],
     'selector.yaml': [kustomization({ ignore: [{ paths: ['/data'], target: { labelSelector: 'a: b' } }] })],
     'glob.yaml': [kustomization({ ignore: [{ paths: ['/data'], target: { kind: '*' } }] })],
+    'base/kustomization.yaml': [{ resources: [] }],
+    'Chart.yaml': [{ apiVersion: 'v2', name: 'shop' }],
     'apps.yaml': [
       application(),
       { ...application({ syncPolicy: { syncOptions: 'Replace=true' } }), metadata: { name: 'other' } },

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { helmClient } from '../../src/plan/clients/helm.ts';
 import { application, kustomization, offlineSync, syncOf } from '../support/gitops/plan.ts';
 import { codes, configMap, editedBy, stored, verdicts, web } from '../support/gitops/states.ts';
+import { planStep, worldOf } from '../support/helm/step.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 
 const K = 'kustomize.toolkit.fluxcd.io/';
@@ -23,6 +24,15 @@ test('targetNamespace overrides every namespace, and without it there is no defa
     action: 'create',
     namespace: 'said',
   });
+});
+
+test('without the Kustomization, an object that states no namespace is unknown, and has not left the set', async () => {
+  const homeless = { ...configMap('a'), metadata: { name: 'a' } };
+  const plan = await offlineSync([homeless], await stored([configMap('a')], plain), {
+    controller: 'flux',
+    app: 'default/shop',
+  });
+  expect([verdicts(plan), plan.leftBehind]).toEqual([['a unknown'], []]);
 });
 
 test('an object that the input has twice is refused', async () => {
@@ -158,6 +168,14 @@ test('the wrong client is noticed for objects of Flux and of Helm', async () => 
   expect((await first([configMap('a')], [objects[0].result], plain)).caveats[0].message).toContain(
     'fieldwise helm plan db -n data',
   );
+});
+
+test("a Helm plan notices an object of Flux, and none of Helm's own", async () => {
+  const step = { objects: [configMap('a')], takeOwnership: true };
+  const planOn = async (live) => (await planStep(await worldOf(live, 'gitops'), step)).objects[0];
+  const { caveats } = await planOn(await stored([configMap('a')], plain));
+  expect(caveats[0].message).toContain('fieldwise plan --client flux --app default/shop');
+  expect(codes((await planOn([(await planOn([])).result])).caveats)).not.toContain('WRONG_CLIENT');
 });
 
 test.each([

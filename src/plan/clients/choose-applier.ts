@@ -62,6 +62,6 @@ function syncRequest(controller: Controller, choice: ApplierChoice): SyncRequest
   }
   const [pattern, wanted] = APP_NAMES[controller];
   if (app !== undefined && !pattern.test(app)) throw usage(`--app takes ${wanted}`, 'A file goes to --app-file.');
-  const syncOptions = syncOption?.flatMap((words) => words.split(',').map((word) => word.trim()));
+  const syncOptions = syncOption?.flatMap((words) => words.split(',').map((word) => word.trim())).filter(Boolean);
   return { controller, app, appObjects: appFile, syncOptions, namespace };
 }

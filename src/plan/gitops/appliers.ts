@@ -1,9 +1,9 @@
 // Which program applies a live object, going by its entries and by the marks that each leaves.
 import { entriesOf } from '../../managers/entries.ts';
 import { HELM_CONTROLLER } from '../../managers/roles.ts';
-import type { Notice } from '../../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../../manifest/value.ts';
-import type { Client } from '../flow.ts';
+import type { Planned } from '../planned.ts';
+import type { PlannedObject } from '../result.ts';
 import { trackingIdOf } from './argocd/tracking.ts';
 import { ownerOfLabels } from './flux/switches.ts';
 
@@ -50,8 +50,27 @@ const APPLIERS: readonly Applier[] = [
   },
 ];
 
-/** The caveat for a plan that follows another client than the one which applies the live object. */
-export function wrongClient(live: JsonMap, { controller }: Client): Notice | undefined {
+/** The command that plans a live object as one of these programs applies it. */
+export function planCommand(name: Applier['name'], live: JsonMap): string {
+  const { ownerOf, command } = APPLIERS.find((one) => one.name === name) as Applier;
+  const owner = ownerOf(live);
+  // The command may be pasted into a shell, and an annotation can hold anything.
+  return command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
+}
+
+/** An object's entry, with a caveat if the plan follows another program than the one which applies the live object. */
+export function noticingWrongClient(
+  { object, attempt }: Planned,
+  followed: Applier['name'] | undefined,
+): PlannedObject {
+  const real = attempt.live && applierOf(attempt.live);
+  if (!attempt.live || !real || real.name === followed) return object;
+  const command = planCommand(real.name, attempt.live);
+  const message = `${real.product} applies this object, and it merges in another way than is planned here; use: ${command}`;
+  return { ...object, caveats: [{ code: 'WRONG_CLIENT', message }, ...object.caveats] };
+}
+
+function applierOf(live: JsonMap): Applier | undefined {
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const lastWrite = ({ managers }: Applier): string =>
     entries
@@ -62,10 +81,5 @@ export function wrongClient(live: JsonMap, { controller }: Client): Notice | und
   const [real] = APPLIERS.filter((one) => (entries.length ? lastWrite(one) : one.ownerOf(live))).toSorted(
     (left, right) => lastWrite(right).localeCompare(lastWrite(left)),
   );
-  if (!real || real.name === controller?.name) return undefined;
-  const owner = real.ownerOf(live);
-  // The command may be pasted into a shell, and an annotation can hold anything.
-  const command = real.command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
-  const message = `${real.product} applies this object, and it merges in another way than is planned here; use: ${command}`;
-  return { code: 'WRONG_CLIENT', message };
+  return real;
 }

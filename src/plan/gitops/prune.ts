@@ -25,6 +25,7 @@ export interface Stale {
 const UNSEARCHED = ['Event', 'Endpoints'];
 
 const keyOf = ({ object }: Manifest): string => storageKey(identityOf(object));
+const bareKeyOf = ({ object }: Manifest): string => storageKey({ ...identityOf(object), namespace: '' });
 
 function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
   return toManifest({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } }, LIVE);
@@ -40,11 +41,12 @@ export async function findStale(
     ? { tracked: pruning.inventory, caveats: [] }
     : await findTracked(pruning, [...manifests, ...previous], world);
   // Saved objects may lack the CRD that says whether a kind has namespaces.
-  const kept = new Set(
-    manifests.flatMap((one) => [keyOf(one), storageKey({ ...identityOf(one.object), namespace: '' })]),
-  );
+  const kept = new Set(manifests.flatMap((one) => [keyOf(one), bareKeyOf(one)]));
+  // A manifest whose namespace is not known may stand for the object of its name in any.
+  const homeless = new Set(manifests.filter(({ object }) => !identityOf(object).namespace).map(keyOf));
+  const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || homeless.has(bareKeyOf(one));
   const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
-  const gone = [...candidates].flatMap(([key, one]) => (kept.has(key) || !identityOf(one.object).name ? [] : one));
+  const gone = [...candidates.values()].filter((one) => !isKept(one) && identityOf(one.object).name);
   const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
   return {
     stale: gone.map((manifest, index) => ({ manifest, found: answers[index] as Found })),

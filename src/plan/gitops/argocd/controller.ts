@@ -14,10 +14,10 @@ import { hookOf } from './hooks.ts';
 import { pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
 
-const DEFAULTS = 'client-side apply unless --sync-option says otherwise, no ignored differences, and no pruning';
+const DEFAULTS = 'no ignored differences, and client-side apply without pruning unless --sync-option says otherwise';
 
 export async function argoCdController(request: SyncRequest, world: World): Promise<Controller> {
-  const found = await findApp(request, world, ARGOCD_HOME, DEFAULTS);
+  const found = await findApp(request, world, ARGOCD_HOME, `the destination ${world.namespace} (-n), ${DEFAULTS}`);
   const own = (namespace: string): Promise<Manifest | undefined> =>
     findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, world);
   const home = controllerNamespaceOf(found) || found.name.namespace;

@@ -33,6 +33,11 @@ const NO_NAMESPACE: Notice = {
   field: '.metadata.namespace',
   message: 'is required: Flux has no default namespace; set it, or spec.targetNamespace in the Kustomization',
 };
+const NAMESPACE_UNKNOWN: Notice = {
+  code: 'NAMESPACE_UNKNOWN',
+  message:
+    "it states no namespace, and the Kustomization's spec.targetNamespace is not at hand; give that with --app-file or -n",
+};
 const SUSPENDED: Notice = {
   code: 'SUSPENDED',
   message: 'the Kustomization is suspended, so none of this happens until it is resumed',
@@ -45,7 +50,7 @@ export async function fluxController(request: SyncRequest, world: World): Promis
   ]);
   const settings = readKustomization(found, deployment?.object);
   // Without the Kustomization, -n stands in for the targetNamespace that it must have.
-  const fallback = found.manifest ? undefined : request.namespace;
+  const fallback = found.manifest ? '' : request.namespace;
   const mistyped = [
     ...[SETTINGS, RULE_SETTINGS].flatMap((keys) => mistypedSettings(found.manifest?.object, keys)),
     ...mistypedPointers(
@@ -68,8 +73,9 @@ export async function fluxController(request: SyncRequest, world: World): Promis
   };
 }
 
-function arrange(manifests: readonly Manifest[], catalog: Catalog, target: string, fallback = ''): Arranged[] {
-  const place = placement(catalog, fallback);
+/** `fallback` is the namespace of objects that have none: empty if there is none, and undefined if it is not known. */
+function arrange(manifests: readonly Manifest[], catalog: Catalog, target: string, fallback?: string): Arranged[] {
+  const place = placement(catalog, fallback ?? '');
   const seen = new Map<string, Manifest>();
   return manifests.map((original): Arranged => {
     const moves = target && isMap(original.object['metadata']);
@@ -80,8 +86,13 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
       ...original,
       object: isHomeless ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
     };
-    if (isHomeless && catalog.isNamespaced(identity))
-      return { manifest, settled: bare(manifest, 'invalid', [NO_NAMESPACE]) };
+    if (isHomeless && catalog.isNamespaced(identity)) {
+      const settled =
+        fallback === undefined
+          ? bare(manifest, 'unknown', [NAMESPACE_UNKNOWN])
+          : bare(manifest, 'invalid', [NO_NAMESPACE]);
+      return { manifest, settled };
+    }
 
     const twin = identity.name ? seen.get(storageKey(identity)) : undefined;
     seen.set(storageKey(identity), manifest);

@@ -21,7 +21,7 @@ import type { Prepared } from '../../flow.ts';
 import { withMetadata } from '../metadata.ts';
 import type { Kustomization } from './kustomization.ts';
 import { decodeBytes, withoutCiphertext } from './sops.ts';
-import { FLUX, exclusionOf, isSet, ownerLabels, ownerOfLabels, unknownSwitches } from './switches.ts';
+import { exclusionOf, isSet, ownerLabels, ownerOfLabels, skipOf, unknownSwitches } from './switches.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPECS = new Map([
@@ -75,9 +75,7 @@ export function prepareForFlux(
 
   const encrypted = isMap(manifest['sops']) && !settings.decrypts && !optsOut;
   const refuses = encrypted && object['kind'] === 'Secret' && isMap(object['sops']);
-  const excluded =
-    exclusionOf(object, live) ??
-    (live && isSet('ssa', 'IfNotPresent', object) ? `${FLUX}ssa: IfNotPresent` : undefined);
+  const excluded = skipOf(object, live);
   const former = ownerOfLabels(live);
   return {
     object,

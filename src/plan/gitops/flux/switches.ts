@@ -34,6 +34,12 @@ export function exclusionOf(...objects: readonly (JsonMap | undefined)[]): strin
   return isSet('ssa', 'Ignore', ...objects) ? `${FLUX}ssa: Ignore` : undefined;
 }
 
+/** The setting under which Flux does not apply a manifest, if there is one. */
+export function skipOf(manifest: JsonMap, live: JsonMap | undefined): string | undefined {
+  const isPresent = live && isSet('ssa', 'IfNotPresent', manifest);
+  return exclusionOf(manifest, live) ?? (isPresent ? `${FLUX}ssa: IfNotPresent` : undefined);
+}
+
 export function unknownSwitches(manifest: JsonMap): Notice[] {
   return Object.entries(VALUES).flatMap(([key, known]: [string, readonly string[]]) => {
     const strange = valuesOf(key, manifest).filter(
