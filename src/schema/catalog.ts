@@ -59,7 +59,6 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link, minor),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
-      if (!crd && find(name)) return undefined;
       return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
     },
     isNamespaced: (name) => (find(name) ?? otherVersion(name))?.namespaced,
@@ -87,9 +86,9 @@ function whyCrdDoesNotServe(crd: JsonMap, { apiVersion, kind }: KindName): Notic
 }
 
 function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): Notice | undefined {
-  const sameKind = bundle.resources.filter((one) => one.kind === kind);
-  const exact = sameKind.find((one) => one.apiVersion === apiVersion);
+  const exact = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
   if (exact) return exact.stored ? undefined : { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
+  const sameKind = bundle.resources.filter((one) => one.kind === kind);
   const group = groupOf(apiVersion);
   const inGroup = bundle.resources.filter((one) => groupOf(one.apiVersion) === group);
   // A CRD's group must have a dot in it, so a group without one is built in or does not exist.

@@ -112,3 +112,8 @@ test("a pod's spec that objects share means to each what a copy would", () => {
   expect(meanings).toEqual(objects.map((object) => normalize(structuredClone(object), catalog)));
   expect(meanings.map(({ errors }) => errors.length > 0)).toEqual([false, true, true, true, true, true]);
 });
+
+test('a kind that is only a question to the server cannot be applied', () => {
+  const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', metadata: { name: 'a' }, spec: {} };
+  expect(apply(review)).toMatchObject({ status: 'invalid', errors: [{ code: 'NOT_STORED' }] });
+});
