@@ -10,7 +10,7 @@ export interface Removal {
 
 const POD_SECURITY = "use Pod Security Admission, with a namespace's pod-security.kubernetes.io labels";
 
-/** By apiVersion and kind, or by apiVersion for all its other kinds. */
+/** By apiVersion and kind, or by apiVersion for all its other kinds, as Kubernetes' Deprecated API Migration Guide lists them. */
 const REMOVALS: ReadonlyMap<string, Removal> = new Map(
   Object.entries({
     'apps/v1beta1': { minor: 16 },
@@ -22,6 +22,8 @@ const REMOVALS: ReadonlyMap<string, Removal> = new Map(
     'admissionregistration.k8s.io/v1beta1 ValidatingWebhookConfiguration': { minor: 22 },
     'apiextensions.k8s.io/v1beta1': { minor: 22 },
     'apiregistration.k8s.io/v1beta1': { minor: 22 },
+    'authentication.k8s.io/v1beta1 TokenReview': { minor: 22 },
+    'authorization.k8s.io/v1beta1': { minor: 22 },
     'certificates.k8s.io/v1beta1 CertificateSigningRequest': { minor: 22 },
     'coordination.k8s.io/v1beta1 Lease': { minor: 22 },
     'networking.k8s.io/v1beta1 Ingress': { minor: 22 },
