@@ -5,6 +5,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import type { Problem } from '../merge/conform.ts';
 import type { Engine, Unanswered } from '../ports/engine.ts';
 import type { Catalog } from '../schema/catalog.ts';
+import { onceStored } from './autoscaler-patch.ts';
 
 /** A dry run that the client itself asks for. The next request finds the object as it was. */
 export interface Trial {
@@ -86,8 +87,9 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
       continue;
     }
     const write = request.verb === 'try' ? request.write : request;
-    const outcome = await engine.write(write, stored);
-    if (outcome.status === 'unknown') return outcome;
+    const answer = await engine.write(write, stored);
+    if (answer.status === 'unknown') return answer;
+    const outcome = write === request ? onceStored(write, answer) : answer;
     writes.push(write);
     caveats.push(...outcome.caveats);
     if (outcome.status === 'stored' && write === request) stored = outcome.object;

@@ -61,6 +61,18 @@ const deployment = (spec = {}, container = {}, pod = {}) => ({
     ...spec,
   },
 });
+const autoscaler = (maxReplicas) => ({
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  metadata: {},
+  spec: {
+    scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+    maxReplicas,
+    metrics: [
+      { type: 'Resource', resource: { name: 'memory', target: { type: 'AverageValue', averageValue: '200Mi' } } },
+    ],
+  },
+});
 const env = (...pairs) => deployment({}, { env: pairs.map((pair) => ({ name: pair[0], value: pair.slice(2) })) });
 const ENV = '.spec.template.spec.containers[name="c"].env';
 
@@ -335,6 +347,19 @@ export const HISTORIES: readonly {
     ],
     action: 'update',
     values: { '.metadata.finalizers': ['example.com/c', 'example.com/b'] },
+  },
+  {
+    name: 'any client-side change takes the metrics of an autoscaler with an amount such as 200Mi',
+    steps: [clientSide(autoscaler(3)), patch({ spec: { minReplicas: 2 } }), clientSide(autoscaler(4))],
+    action: 'update',
+    managers: ['kubectl-client-side-apply', 'kubectl-patch'],
+    caveats: ['OWNER_UNCERTAIN'],
+  },
+  {
+    name: 'metrics that client-side apply already owns stay with it',
+    steps: [clientSide(autoscaler(3)), clientSide(autoscaler(4))],
+    action: 'update',
+    managers: ['kubectl-client-side-apply'],
   },
 ];
 

@@ -6,7 +6,6 @@ import { LAST_APPLIED_KEYS, LAST_APPLIED_PATH } from '../../managers/last-applie
 import { identityOf } from '../../manifest/identity.ts';
 import { type JsonMap, at, withAt } from '../../manifest/value.ts';
 import type { Client, Flow } from '../flow.ts';
-import { afterNoOpPatch } from './autoscaler-patch.ts';
 
 /** `kubectl apply --server-side`. */
 export function kubectlServerSide(manager: string, force: boolean): Client {
@@ -49,7 +48,7 @@ export function* applyAndMigrate(request: Apply): Flow {
 
 /** The patch that gives an object these entries and changes nothing else. */
 export function replaceEntries(object: JsonMap, entries: readonly Entry[], manager: string): Patch {
-  const patch = { metadata: { managedFields: formatEntries(afterNoOpPatch(entries, object, manager)) } };
+  const patch = { metadata: { managedFields: formatEntries(entries) } };
   return { verb: 'patch', type: 'merge', target: identityOf(object), patch, manager };
 }
 

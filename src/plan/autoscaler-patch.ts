@@ -1,0 +1,44 @@
+import type { Outcome, Write } from '../apiserver/requests.ts';
+import { difference, isNone, isSubset, setOf, union } from '../fields/field-set.ts';
+import { keysOf } from '../fields/fields-v1.ts';
+import { type Owner, entriesOf, sameOwner, withEntries } from '../managers/entries.ts';
+import { parseQuantity } from '../manifest/quantity.ts';
+import { type Json, isMap, listAt, stringAt } from '../manifest/value.ts';
+
+const API_VERSION = 'autoscaling/v2';
+const METRICS = setOf([keysOf(['spec', 'metrics'])]);
+
+/**
+ * What a write leaves when it is no dry run. The server compares an autoscaler's metrics as Go structs, and an amount
+ * such as `200Mi` has its text cached on the stored side only. So every patch or replace seems to change them, and takes
+ * the field. A server whose cache is behind reads the object anew, and then leaves the field alone.
+ */
+export function onceStored({ verb, manager, subresource }: Write, outcome: Outcome): Outcome {
+  if (outcome.status !== 'stored' || verb === 'apply' || verb === 'create' || subresource) return outcome;
+  const { object } = outcome;
+  if (object['apiVersion'] !== API_VERSION || !listAt(object, 'spec', 'metrics').some(hasUncachedAmount))
+    return outcome;
+  const owner: Owner = { manager, operation: 'Update', apiVersion: API_VERSION };
+  const entries = entriesOf(object) ?? [];
+  const mine = entries.find((entry) => sameOwner(entry, owner));
+  const holders = entries.filter((entry) => entry.apiVersion === API_VERSION && isSubset(METRICS, entry.fields));
+  if (!entries.length || (mine && holders.length === 1 && holders[0] === mine)) return outcome;
+
+  const others = entries
+    .filter((entry) => entry !== mine)
+    .map((entry) => (holders.includes(entry) ? { ...entry, fields: difference(entry.fields, METRICS) } : entry))
+    .filter(({ fields }) => !isNone(fields));
+  const taker = mine ? { ...mine, fields: union(mine.fields, METRICS) } : { ...owner, fields: METRICS };
+  const message = `goes to ${manager} unchanged, as the server takes such amounts to differ from themselves; a busy server now and then leaves it with its owner`;
+  return {
+    ...outcome,
+    object: withEntries(object, [...others, taker]),
+    caveats: [...outcome.caveats, { code: 'OWNER_UNCERTAIN', field: '.spec.metrics', message }],
+  };
+}
+
+function hasUncachedAmount(metric: Json): boolean {
+  const sources = isMap(metric) ? Object.values(metric) : [];
+  const amounts = sources.flatMap((source) => ['value', 'averageValue'].map((key) => stringAt(source, 'target', key)));
+  return amounts.some((text) => text !== '' && text !== '0' && parseQuantity(text)?.kept === undefined);
+}
