@@ -12,6 +12,7 @@ import { rulesFor } from './kinds/index.ts';
 import type { Paths } from './kinds/rules.ts';
 import { withUniqueOwners } from './owner-references.ts';
 import type { Outcome } from './requests.ts';
+import { gatedStatus } from './status-gates.ts';
 import { convert, internalVersion, throughStorage } from './versions.ts';
 
 const inMetadata = (...keys: readonly string[]): Paths => keys.map((key) => ['metadata', key]);
@@ -44,7 +45,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const faults = [
     ...problems,
     ...checkLifecycle(object, context),
-    ...(live ? immutableChanges(decoded, live, resource) : []),
+    ...(live ? immutableChanges(decoded, sent, live, resource) : []),
     ...(live && subresource !== 'status' ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
     ...(problems.length ? [] : checkValues(resource.origin === 'built-in' ? decoded : prepared, context)),
   ];
@@ -53,7 +54,12 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(stored, counted, live, context) : stored;
   if (faults.length) return { ...refuse(faults, result), caveats: enabled.caveats };
-  const caveats = [...enabled.caveats, ...unmodelledFields(result, context), ...(rules.caveats?.(result, live) ?? [])];
+  const caveats = [
+    ...enabled.caveats,
+    ...gatedStatus(result, context),
+    ...unmodelledFields(result, context),
+    ...(rules.caveats?.(result, live) ?? []),
+  ];
   return { status: 'stored', object: result, dropped: unknown, caveats };
 }
 

@@ -86,7 +86,8 @@ function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[]
 
 /** The merged object without what the applier has given up and nobody else claims. */
 function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly Entry[], context: Context): JsonMap {
-  if (former.apiVersion === claim.apiVersion && isSubset(former.fields, claim.fields)) return merged;
+  const oneVersion = [former, ...rivals].every((entry) => entry.apiVersion === claim.apiVersion);
+  if (oneVersion && isSubset(former.fields, claim.fields)) return merged;
   const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
   for (const { apiVersion, fields } of [claim, ...rivals]) {
     claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));

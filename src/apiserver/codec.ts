@@ -3,6 +3,7 @@ import { type JsonMap, at, withAt } from '../manifest/value.ts';
 import type { Resource } from '../schema/resource.ts';
 import { coerce, withSchemaDefaults } from './custom/coerce.ts';
 import { defaultersOf } from './defaults/index.ts';
+import { unreadableCount } from './kinds/apps.ts';
 import { type Decoded, roundTrip } from './round-trip.ts';
 
 const MANAGED_FIELDS = ['metadata', 'managedFields'];
@@ -16,7 +17,11 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
       ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored: from === 'storage' })
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
-  return { ...read, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
+  const problems =
+    resource.kind === 'DaemonSet' && origin === 'built-in'
+      ? [...read.problems, ...unreadableCount(defaulted)]
+      : read.problems;
+  return { ...read, problems, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
 }
 
 /** The same without defaults, as after a conversion from another version. */

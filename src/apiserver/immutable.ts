@@ -6,22 +6,29 @@ import type { Resource } from '../schema/resource.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 import { equivalent } from './equivalent.ts';
 import { IMMUTABLE, type Immutable } from './kinds/immutable-fields.ts';
+import { isRespelled } from './spelling.ts';
 
 export function immutable(path: Path): Problem {
   return { code: 'IMMUTABLE_FIELD', path, message: 'cannot be changed; the object must be deleted and created again' };
 }
 
-/** The fields that an update changes and may not. */
-export function immutableChanges(object: JsonMap, live: JsonMap, resource: Resource): Problem[] {
+const RESPELLED =
+  'counts as changed, since it is empty, null or finer than the server stores it; write it as the live object has it, or leave it out';
+
+/** The fields that an update changes and may not. `sent` is the object before it was decoded. */
+export function immutableChanges(object: JsonMap, sent: JsonMap, live: JsonMap, resource: Resource): Problem[] {
   const holds = ({ when, versions: [since, until] = [0, Infinity] }: Immutable): boolean =>
     resource.minor >= since && resource.minor < until && (when?.(live, object) ?? true);
   const rules = IMMUTABLE.get(groupKind(resource))?.filter(holds) ?? [];
-  return rules.flatMap(({ field, except, fixedPart = (one) => one }) => {
+  return rules.flatMap(({ field, except, asSent, fixedPart = (one) => one }) => {
     const [before, after] = [fixedPart(live, live), fixedPart(object, live)];
     const path = field.split('.');
     const keys = except && Object.keys(omit({ ...mapAt(before, ...path), ...mapAt(after, ...path) }, ...except));
+    const typeAt = (one: readonly string[]): Type | undefined => one.reduce<Type | undefined>(typeUnder, resource.type);
     const changed = (one: readonly string[]): boolean =>
-      !equivalent(at(before, ...one), at(after, ...one), one.reduce<Type | undefined>(typeUnder, resource.type));
+      !equivalent(at(before, ...one), at(after, ...one), typeAt(one));
+    if (asSent && !changed(path) && isRespelled(at(sent, ...path), at(after, ...path), typeAt(path)))
+      return [{ ...immutable(path), message: RESPELLED }];
     return (keys?.map((key) => [...path, key]) ?? [path]).filter(changed).map(immutable);
   });
 }

@@ -1,4 +1,14 @@
-import { type FieldSet, NONE, difference, intersection, isNone, members, outside, setOf } from '../fields/field-set.ts';
+import {
+  type FieldSet,
+  NONE,
+  difference,
+  intersection,
+  isNone,
+  members,
+  outside,
+  setOf,
+  union,
+} from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { valueAt } from '../fields/path.ts';
 import { type Entry, ownerOf, sameOwner } from '../managers/entries.ts';
@@ -74,7 +84,14 @@ export interface Settlement {
   readonly conflicts: readonly Conflict[];
 }
 
-export function settle(before: JsonMap, after: JsonMap, others: readonly Entry[], context: Context): Settlement {
+/** `respelled` are fields that count as written in the write's own version, whatever their values. */
+export function settle(
+  before: JsonMap,
+  after: JsonMap,
+  others: readonly Entry[],
+  context: Context,
+  respelled = NONE,
+): Settlement {
   const views = new Map<string, Comparison & { readonly before: JsonMap; readonly after: JsonMap }>();
   const viewIn = (apiVersion: string): NonNullable<ReturnType<typeof views.get>> => {
     let view = views.get(apiVersion);
@@ -84,7 +101,8 @@ export function settle(before: JsonMap, after: JsonMap, others: readonly Entry[]
       const { written, removed } = compare(sides.before, sides.after, resource.type);
       // A custom resource's status and spec are set aside only in the version of the write.
       const reset = resource.origin === 'crd' && resource !== context.resource ? NONE : resetFields(context);
-      view = { ...sides, written: outside(written, reset), removed: outside(removed, reset) };
+      const taken = resource === context.resource ? union(written, respelled) : written;
+      view = { ...sides, written: outside(taken, reset), removed: outside(removed, reset) };
       views.set(apiVersion, view);
     }
     return view;

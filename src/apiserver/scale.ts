@@ -49,8 +49,9 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
   const holders = applies && !owners.length && current ? [entryOf('before-first-apply', 'Update')] : owners;
   const changes = replicas !== current || (applies && sent === 0);
   const rivals = holders.filter((entry) => !sameOwner(entry, mine));
+  // An applier that still sends a spec has an entry in the Scale, and so keeps the one that it had in the object.
   const claims = applies
-    ? sent !== undefined
+    ? sent !== undefined || (at(body, 'spec') !== undefined && rivals.length < holders.length)
     : owners.length > 0 && (changes ? replicas !== 0 : rivals.length < owners.length);
   const scaled = withEntries(
     withAt(live, path, replicas),

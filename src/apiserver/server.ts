@@ -5,6 +5,7 @@ import { type JsonMap, at, withAt } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { apply } from './apply.ts';
 import { caveatsOn } from './caveats.ts';
+import { staleness } from './checks/lifecycle.ts';
 import { type Context, refuse } from './context.ts';
 import { patch } from './patch.ts';
 import type { Outcome, Write } from './requests.ts';
@@ -61,6 +62,9 @@ function dispatch(request: Write, context: Context): Outcome {
     const message = 'names an object that does not exist; take it out of the manifest';
     return refuse([{ code: 'STALE_OBJECT', path: ['metadata', 'uid'], message }]);
   }
+  // A replace holds to its uid even where the rest of its metadata is ignored.
+  const stale = request.verb === 'update' ? staleness(sent, live, 'uid') : [];
+  if (stale.length) return refuse(stale);
   const object = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);
   return request.verb === 'apply' ? apply({ ...request, object }, context) : put({ ...request, object }, context);
 }

@@ -13,10 +13,11 @@ export function trackUpdate(
   entries: readonly Entry[],
   manager: string,
   context: Context,
+  respelled = NONE,
 ): readonly Entry[] {
   const { resource, subresource, now } = context;
   const owner: Owner = { manager, operation: 'Update', apiVersion: resource.apiVersion, subresource };
-  const { change, others } = settle(before, after, currentEntries(entries, context), context);
+  const { change, others } = settle(before, after, currentEntries(entries, context), context, respelled);
   const taken = difference(change.written, NEVER_OWNED);
   if (isNone(taken)) return capUpdaters(others);
   const kept = others.find((entry) => sameOwner(entry, owner))?.fields ?? NONE;

@@ -7,6 +7,7 @@ import { type Context, refuse } from './context.ts';
 import { withUniqueOwners } from './owner-references.ts';
 import { unconvertible } from './ownership.ts';
 import type { Outcome, Put, Write } from './requests.ts';
+import { respelledFields } from './spelling.ts';
 import { trackUpdate } from './track-update.ts';
 
 const DELETION = ['deletionTimestamp', 'deletionGracePeriodSeconds'];
@@ -28,9 +29,10 @@ export function put(
   // An object that has lost its entries stays untracked until the next apply. So does one that cannot be merged.
   const tracked =
     (entries.length > 0 || !live) &&
-    !nonconformities(object, resource.type, 'allow').length &&
+    [object, before].every((one) => !nonconformities(one, resource.type, 'allow').length) &&
     !unconvertible([before, object], entries, context).length;
-  const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context) : []);
+  const respelled = live && resource.origin === 'built-in' ? respelledFields(sent, object, resource.type) : undefined;
+  const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context, respelled) : []);
   const outcome = admit(owned, sent, context);
   return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
 }

@@ -47,6 +47,7 @@ describe.each(runs)('as a real server answered: %s', async (recording, topic, ve
       const codes = outcome.status === 'invalid' ? outcome.errors.map(({ code }) => code) : [];
       // How these end depends on the version, and only the recording says.
       if (!version) expect([answer.status, ...codes], `step ${index}`).toContain(step.ends ?? 'stored');
+      if (step.caveats) expect(outcome.caveats.map(({ code }) => code)).toEqual(step.caveats);
       if (answer.status !== 'stored') continue;
 
       live = answer.object;

@@ -66,3 +66,18 @@ test.each([
 ])('on %s, %s %s', async (version, apiVersion, kind, message) => {
   expect((await catalogOf(version)).whyNotServed({ apiVersion, kind })?.message ?? 'served').toMatch(message);
 });
+
+test.each([
+  ['1.30', ['volumeMounts', 'resources']],
+  ['1.32', ['resources']],
+  ['1.33', []],
+])("on %s, the gated fields in a Pod's status are kept, each with a caveat", async (version, gated) => {
+  const object = { apiVersion: 'v1', kind: 'Pod', metadata: pod({}).metadata, spec: pod({}).template.spec };
+  const reported = { name: 'a', resources: {}, volumeMounts: [{ name: 'a', mountPath: '/a' }] };
+  const live = { ...(await apply(version, object)).object, status: { containerStatuses: [reported] } };
+  const { object: stored, caveats } = await apply(version, object, live);
+  expect(stored.status.containerStatuses).toMatchObject([reported]);
+  expect(caveats.map(({ code, field }) => `${code} ${field.split('.').at(-1)}`).sort()).toEqual(
+    gated.map((key) => `STATUS_GATED ${key}`).sort(),
+  );
+});

@@ -6,7 +6,7 @@ import type { Cluster } from '../support/control-plane.ts';
 import { type Disagreement, judge, predict } from '../support/judge.ts';
 import { type Answer, installCrds, isHazard, pathOf, read, send } from '../support/writes.ts';
 import { CRDS, SEEDS, named } from './fixtures.ts';
-import { applierKey, nextWrite } from './history.ts';
+import { applierKey, nextWrite, replacing } from './history.ts';
 import { random } from './random.ts';
 import { sweep } from './sweep.ts';
 import { collectFields, placesOf } from './values.ts';
@@ -46,7 +46,7 @@ const STRUCTURAL =
 /** Refusals that depend on other objects. */
 const CIRCUMSTANTIAL = /already allocated|failed to allocate|only one default|is already marked as default/i;
 /** The caveats that say that an answer may be wrong on this very server. */
-const EXCUSES = new Set(['IP_FAMILIES_ASSUMED']);
+const EXCUSES = new Set(['IP_FAMILIES_ASSUMED', 'HIDDEN_FIELD', 'STATUS_GATED']);
 /** The server's own controllers write to these, so a live object can be stale by the time of the next write. */
 const CONTESTED = new Set(['CustomResourceDefinition', 'FlowSchema']);
 
@@ -94,13 +94,17 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, number: 
   const otherVersions = SEEDS.filter((one) => one.kind === first.kind && one.apiVersion !== first.apiVersion);
   const applied = new Map<string, unknown>();
   let live: any;
-  for (let step = 0; step < STEPS; step++) {
+  let manifest: any;
+  for (let step = 0; step <= STEPS; step++) {
     const chosen = otherVersions.length && rng.chance(0.3) ? rng.pick(otherVersions) : first;
     const resource = catalog.find(chosen)!;
     const { object, target } = named(chosen, resource, number);
     if (live && (live.apiVersion !== target.apiVersion || CONTESTED.has(target.kind)))
       live = await read(cluster, target);
-    const write = nextWrite({ resource, target, seed: object, live, applied }, rng);
+    const write =
+      step === STEPS && manifest?.apiVersion === target.apiVersion
+        ? replacing(live, manifest)
+        : nextWrite({ resource, target, seed: object, live, applied }, rng);
     // Many kinds take most of their fields only when they are new, so a history starts with a few tries.
     const dryRun = (!live && step < 3) || isHazard(write, target);
     // A request that makes the server panic gets no answer.
@@ -110,6 +114,7 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, number: 
     if (!CONTESTED.has(target.kind) || !(await raced(cluster, target, live, answer))) yield { write, live, answer };
     if (answer.status !== 'stored' || dryRun) continue;
     live = answer.object;
+    if (write.verb !== 'patch' && !write.subresource) manifest = write.object;
     if (live.metadata.finalizers && rng.chance(0.2)) {
       await cluster.request('DELETE', pathOf(target));
       live = await read(cluster, target);

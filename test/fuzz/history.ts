@@ -49,6 +49,12 @@ export function nextWrite({ resource, target, seed, live, applied }: Situation, 
   return { verb: 'patch', type: 'merge', manager: editor, subresource, strict, target, patch };
 }
 
+/** A history ends with an earlier manifest sent again in its own spelling, as `kubectl replace` sends it. */
+export function replacing(live: any, manifest: any): Write {
+  const metadata = { ...manifest.metadata, resourceVersion: live.metadata.resourceVersion, managedFields: undefined };
+  return { verb: 'update', manager: 'replace', object: JSON.parse(JSON.stringify({ ...manifest, metadata })) };
+}
+
 function entriesFor(live: any, rng: Random): unknown {
   const entries = live.metadata.managedFields ?? [];
   const updaters = Array.from({ length: 10 }, (_, index) => ({

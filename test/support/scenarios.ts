@@ -33,6 +33,8 @@ export interface Step {
   readonly shows?: Record<string, unknown>;
   readonly lacks?: readonly string[];
   readonly owners?: readonly string[];
+  /** The codes of the model's caveats. */
+  readonly caveats?: readonly string[];
 }
 
 export interface Scenario {

@@ -21,10 +21,12 @@ import { CLIENT_RULES } from './webhooks.ts';
 const isProtected = (crd: JsonMap): boolean => /(^|\.)(k8s|kubernetes)\.io$/.test(stringAt(crd, 'spec', 'group'));
 
 /** Inside these, a schema only constrains values and declares nothing. */
-const declares: Test = (_schema, { path }) =>
-  !path.some(
-    (step, index) => ['allOf', 'anyOf', 'oneOf', 'not'].includes(step as string) && path[index - 1] !== 'properties',
-  );
+const declares: Test = (_schema, { path }) => {
+  // The step after `properties` is a field's name, which may be any word.
+  for (let index = 0; index < path.length; index += path[index] === 'properties' ? 2 : 1)
+    if (['allOf', 'anyOf', 'oneOf', 'not'].includes(path[index] as string)) return false;
+  return true;
+};
 const isFreeForm: Test = (schema) =>
   schema['x-kubernetes-preserve-unknown-fields'] || schema['x-kubernetes-int-or-string'];
 

@@ -3,6 +3,13 @@ import type { Problem } from '../../merge/conform.ts';
 import type { Context } from '../context.ts';
 import { rulesFor } from '../kinds/index.ts';
 
+/** The problem with a uid or a resourceVersion that is not the live object's. */
+export function staleness(object: JsonMap, live: JsonMap | undefined, key: string): Problem[] {
+  const [sent, stored] = [object, live].map((one) => at(one, 'metadata', key));
+  const message = "is not the live object's; take it out of the manifest";
+  return sent && stored && sent !== stored ? [{ code: 'STALE_OBJECT', path: ['metadata', key], message }] : [];
+}
+
 /** Where a write contradicts what the server has recorded about the live object's identity and deletion. */
 export function checkLifecycle(object: JsonMap, { resource, live, subresource }: Context): Problem[] {
   if (!live) return [];
@@ -11,14 +18,11 @@ export function checkLifecycle(object: JsonMap, { resource, live, subresource }:
     return sent !== undefined && sent !== stored;
   };
   const problem = (code: string, key: string, message: string): Problem => ({ code, path: ['metadata', key], message });
-  const stale = ['uid', 'resourceVersion']
-    .filter((key) => differs(key) && at(live, 'metadata', key))
-    .map((key) => problem('STALE_OBJECT', key, "is not the live object's; take it out of the manifest"));
-
   const { statusResets = [], statusKeeps = statusResets } = rulesFor(resource);
   const ignored = (key: string): boolean =>
     subresource === 'status' &&
     (resource.origin !== 'built-in' || statusKeeps.some(([top, below = key]) => top === 'metadata' && below === key));
+  const stale = [...(ignored('uid') ? [] : ['uid']), 'resourceVersion'].flatMap((key) => staleness(object, live, key));
   const deleting = at(live, 'metadata', 'deletionTimestamp') !== undefined;
   const forged = [...(deleting ? [] : ['deletionTimestamp']), 'deletionGracePeriodSeconds']
     .filter((key) => differs(key) && !ignored(key))

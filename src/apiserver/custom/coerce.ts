@@ -17,7 +17,7 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
 
   function visit(value: Json, type: Type, path: Path, inOpenList: boolean): Json {
     const open = inOpenList || type.definition['x-kubernetes-preserve-unknown-fields'] === true;
-    if (isList(value) && type.list && type.definition.items) {
+    if (isList(value) && type.list && (type.definition.items || !open)) {
       const { item } = type.list;
       return value.map((one, index) => visit(one, item, [...path, index], open));
     }

@@ -1,4 +1,4 @@
-import { type JsonMap, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import { type JsonMap, at, isMap, listAt, mapAt, withAt } from '../../manifest/value.ts';
 import { type Defaulter, type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 
 /** An internal field of a DaemonSet that `apps/v1` can only show as an annotation. */
@@ -26,7 +26,7 @@ function statefulSetSpec(sent: JsonMap): JsonMap {
 export const APPS_DEFAULTS: GroupDefaults = {
   DeploymentSpec: always({ replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600 }),
   DeploymentStrategy: rollingUpdate({ maxSurge: '25%', maxUnavailable: '25%' }),
-  DaemonSet: (set) => withAt(set, TEMPLATE_GENERATION, stringAt(set, ...TEMPLATE_GENERATION) || '0'),
+  DaemonSet: (set) => withAt(set, TEMPLATE_GENERATION, at(set, ...TEMPLATE_GENERATION) ?? '0'),
   DaemonSetSpec: always({ revisionHistoryLimit: 10 }),
   DaemonSetUpdateStrategy: rollingUpdate({ maxSurge: 0, maxUnavailable: 1 }),
   ReplicaSetSpec: always({ replicas: 1 }),

@@ -1,8 +1,17 @@
 import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import type { Problem } from '../../merge/conform.ts';
 import { TEMPLATE_GENERATION } from '../defaults/apps.ts';
 import type { KindRules } from './rules.ts';
 
 const templateGeneration = (object: JsonMap): number => Number(stringAt(object, ...TEMPLATE_GENERATION));
+
+/** The server reads a DaemonSet's annotation into a number as it decodes the object. */
+export function unreadableCount(set: JsonMap): Problem[] {
+  if (/^[+-]?\d+$/.test(stringAt(set, ...TEMPLATE_GENERATION))) return [];
+  return [
+    { code: 'WRONG_TYPE', path: TEMPLATE_GENERATION, message: 'must be a whole number; take it out of the manifest' },
+  ];
+}
 
 export const APPS_RULES: Readonly<Record<string, KindRules>> = {
   'Deployment.apps': {

@@ -10,6 +10,8 @@ export interface Immutable {
   readonly when?: (live: JsonMap, object: JsonMap) => boolean;
   /** The minor versions in which it holds, if not all: from the first, and before the second. */
   readonly versions?: readonly [since: number, before: number];
+  /** Whether the server compares it as it was sent, so that an empty map differs from none. */
+  readonly asSent?: boolean;
   /** Either side of the update, less what may change deep inside the field. */
   readonly fixedPart?: (side: JsonMap, live: JsonMap) => JsonMap;
 }
@@ -19,6 +21,7 @@ const before = (minor: number, ...names: readonly string[]): Immutable[] =>
   names.map((field) => ({ field, versions: [0, minor] }));
 const onceSet = (field: string): Immutable => ({ field, when: (live) => at(live, ...field.split('.')) !== undefined });
 const ifMarked = (field: string): Immutable => ({ field, when: (live) => live['immutable'] === true });
+const asSent = (rule: Immutable): Immutable => ({ ...rule, asSent: true });
 const without = (object: JsonMap, ...dotted: readonly string[]): JsonMap =>
   dotted.reduce((rest, field) => withAt(rest, field.split('.'), undefined), object);
 
@@ -43,8 +46,8 @@ function fixedPartOfJob(job: JsonMap, live: JsonMap): JsonMap {
 /** The fields that an update may not change, by kind. Rules that need more than equality are with their kind. */
 export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
   Object.entries({
-    ConfigMap: ['data', 'binaryData', 'immutable'].map(ifMarked),
-    Secret: [{ field: 'type' }, ...['data', 'immutable'].map(ifMarked)],
+    ConfigMap: [...['data', 'immutable'].map(ifMarked), asSent(ifMarked('binaryData'))],
+    Secret: [{ field: 'type' }, ifMarked('immutable'), asSent(ifMarked('data'))],
     Node: ['spec.podCIDRs', 'spec.providerID'].map(onceSet).concat(fields('spec.externalID')),
     PersistentVolume: [
       {
@@ -136,7 +139,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       'deprecatedFirstTimestamp',
       'deprecatedLastTimestamp',
       'deprecatedCount',
-    ),
+    ).map(asSent),
     'IngressClass.networking.k8s.io': fields('spec.controller'),
     'IPAddress.networking.k8s.io': fields('spec.parentRef'),
     // A second range may be added to the first.
@@ -163,7 +166,9 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       ...before(30, 'spec.fsGroupPolicy', 'spec.podInfoOnMount'),
     ],
     'CSIStorageCapacity.storage.k8s.io': fields('nodeTopology', 'storageClassName'),
-    'StorageClass.storage.k8s.io': fields('provisioner', 'parameters', 'reclaimPolicy', 'volumeBindingMode'),
+    'StorageClass.storage.k8s.io': fields('provisioner', 'parameters', 'reclaimPolicy', 'volumeBindingMode').map(
+      asSent,
+    ),
     'VolumeAttachment.storage.k8s.io': SPEC,
     'VolumeAttributesClass.storage.k8s.io': fields('driverName', 'parameters'),
   } satisfies Record<string, readonly Immutable[]>),

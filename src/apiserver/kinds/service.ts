@@ -1,3 +1,6 @@
+import { has } from '../../fields/field-set.ts';
+import { keysOf } from '../../fields/fields-v1.ts';
+import { entriesOf } from '../../managers/entries.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { type Json, type JsonMap, equal, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
@@ -99,7 +102,7 @@ function checkUpdate(service: JsonMap, live: JsonMap): Problem[] {
 }
 
 /** The model's cluster has IPv4 alone. What a Service gets that asks for more depends on the real one. */
-function caveats(service: JsonMap, live: JsonMap | undefined): Notice[] {
+function assumedFamilies(service: JsonMap, live: JsonMap | undefined): Notice[] {
   const [spec, old] = [mapAt(service, 'spec'), mapAt(live, 'spec')];
   const asksForMore = spec['ipFamilyPolicy'] !== 'SingleStack' || listAt(spec, 'ipFamilies').includes('IPv6');
   const settled = ['ipFamilyPolicy', 'ipFamilies'].every((key) => equal(spec[key], old[key]));
@@ -108,9 +111,18 @@ function caveats(service: JsonMap, live: JsonMap | undefined): Notice[] {
   return [{ code: 'IP_FAMILIES_ASSUMED', field: '.spec.ipFamilies', message }];
 }
 
+/** The server stores this field for an ExternalName but does not show it. Only its owner gives it away. */
+function hiddenPolicy(live: JsonMap | undefined): Notice[] {
+  const keys = keysOf(['spec', 'internalTrafficPolicy']);
+  if (hasClusterIp(mapAt(live, 'spec')) || !entriesOf(live)?.some(({ fields }) => has(fields, keys))) return [];
+  const message =
+    'is stored but not shown for an ExternalName, so its value and its owner after this write are unknown';
+  return [{ code: 'HIDDEN_FIELD', field: '.spec.internalTrafficPolicy', message }];
+}
+
 export const SERVICE_RULES: KindRules = {
   create: (service) => prepare(service, undefined),
   update,
   checkUpdate,
-  caveats,
+  caveats: (service, live) => [...assumedFamilies(service, live), ...hiddenPolicy(live)],
 };

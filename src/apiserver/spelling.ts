@@ -1,0 +1,51 @@
+// Some of the server's comparisons are made on Go's structs, which keep more of a request's spelling than storage does.
+import { type FieldSet, NONE, SELF, node } from '../fields/field-set.ts';
+import { parseQuantity } from '../manifest/quantity.ts';
+import { type Json, at, isEmpty, isList, isMap } from '../manifest/value.ts';
+import { groupParts, isGranular, partsOf } from '../merge/parts.ts';
+import { type Type, typeUnder } from '../schema/type.ts';
+
+/** Whether Go holds a value as it was sent otherwise than it holds the decoded one after a trip through storage. */
+export function isRespelled(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
+  if (decoded === undefined) return isEmpty(sent);
+  if (type?.scalar === 'quantity') return isRespelledAmount(sent, decoded);
+  if (type?.scalar === 'time') return typeof sent === 'string' && /[.,]\d*[1-9]/.test(sent);
+  if (type?.scalar === 'bytes') return sent === null && decoded === '';
+  if (sent === decoded) return false;
+  if (isList(sent) && isList(decoded))
+    return decoded.some((item, index) => isRespelled(sent[index], item, type?.list?.item));
+  return someKey(sent, decoded, type, isRespelled);
+}
+
+/** The fields that a write other than an apply takes although it leaves them equal: those with a respelled list. */
+export function respelledFields(sent: Json | undefined, decoded: Json, type: Type): FieldSet {
+  if (sent === decoded || typeof decoded !== 'object') return NONE;
+  if (!isGranular(decoded, type)) return hasRespelledList(sent, decoded, type) ? SELF : NONE;
+  const written = groupParts(partsOf(sent, type));
+  return node(
+    false,
+    partsOf(decoded, type).map((part) => [
+      part.key,
+      respelledFields(written.get(part.key)?.[0].value, part.value, part.type),
+    ]),
+  );
+}
+
+function hasRespelledList(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
+  return isList(decoded) ? isRespelled(sent, decoded, type) : someKey(sent, decoded, type, hasRespelledList);
+}
+
+function someKey(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined, test: typeof isRespelled) {
+  if (!isMap(sent) || !isMap(decoded)) return false;
+  return Object.keys({ ...sent, ...decoded }).some((key) =>
+    test(at(sent, key), at(decoded, key), typeUnder(type, key)),
+  );
+}
+
+/** Go keeps an amount's digits, its scale and at times its text. Of two texts, only whole binary ones can agree in all. */
+function isRespelledAmount(sent: Json | undefined, decoded: Json): boolean {
+  if (typeof decoded !== 'string') return false;
+  if (sent === undefined || typeof sent === 'object') return decoded === '0';
+  const text = String(sent).trim();
+  return text !== decoded && (!/^\d+[KMGTPE]i$/.test(text) || parseQuantity(decoded)?.kept !== undefined);
+}
