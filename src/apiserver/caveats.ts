@@ -4,6 +4,7 @@ import type { Notice } from '../manifest/errors.ts';
 import { groupKind } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
 import { type JsonMap, at, stringAt } from '../manifest/value.ts';
+import { removalOf } from '../schema/removed.ts';
 import type { Context } from './context.ts';
 import { forEachStruct, keyedPath } from './structs.ts';
 import { isConversionGuessed } from './versions.ts';
@@ -13,9 +14,12 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
   const caveats: Notice[] = [];
   if (resource.origin === 'guessed') {
     const unknown = 'its defaults, list keys and checks are unknown';
-    const message = catalog.outgrown
-      ? `Kubernetes 1.${resource.minor} has no ${resource.apiVersion} ${resource.kind}, so ${unknown}; if it has a CRD, add that with --crds`
-      : `the CRD of ${groupKind(resource)} is not at hand, so ${unknown}; add it with --crds`;
+    const lacked = `Kubernetes 1.${resource.minor} has no ${resource.apiVersion} ${resource.kind}, so ${unknown}`;
+    const message = removalOf(resource)
+      ? lacked
+      : catalog.outgrown
+        ? `${lacked}; if it has a CRD, add that with --crds`
+        : `the CRD of ${groupKind(resource)} is not at hand, so ${unknown}; add it with --crds`;
     caveats.push({ code: 'NO_SCHEMA', message });
   }
   if (resource.hasCelRules) {

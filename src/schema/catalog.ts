@@ -103,10 +103,10 @@ function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): 
     kind,
     inGroup.map((one) => one.kind),
   );
-  const advice = versions.length
-    ? `use ${versions.join(' or ')}`
-    : (removal?.advice ?? (meant && `did you mean ${meant}?`));
-  const when = removed ? ` (it was removed in 1.${removal.minor})` : '';
+  const advice =
+    removal?.advice ?? (versions.length ? `use ${versions.join(' or ')}` : meant && `did you mean ${meant}?`);
+  const optional = inGroup.length && /alpha|beta/.test(apiVersion) ? ', unless a cluster has turned it on' : '';
+  const when = removed ? ` (it was removed in 1.${removal.minor})` : optional;
   const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${when}${advice ? `; ${advice}` : ''}`;
   return { code: 'NOT_SERVED', message };
 }

@@ -4,11 +4,12 @@ import type { Identity } from '../manifest/identity.ts';
 export interface Removal {
   /** The first minor version without it. */
   readonly minor: number;
-  /** What to do instead, for a kind that has no other version. */
+  /** What to do instead, where that is not to use any other version of the kind. */
   readonly advice?: string;
 }
 
 const POD_SECURITY = "use Pod Security Admission, with a namespace's pod-security.kubernetes.io labels";
+const AUTOSCALING = 'use autoscaling/v2';
 
 /** By apiVersion and kind, or by apiVersion for all its other kinds, as Kubernetes' Deprecated API Migration Guide lists them. */
 const REMOVALS: ReadonlyMap<string, Removal> = new Map(
@@ -34,14 +35,14 @@ const REMOVALS: ReadonlyMap<string, Removal> = new Map(
     'storage.k8s.io/v1beta1 CSINode': { minor: 22 },
     'storage.k8s.io/v1beta1 StorageClass': { minor: 22 },
     'storage.k8s.io/v1beta1 VolumeAttachment': { minor: 22 },
-    'autoscaling/v2beta1': { minor: 25 },
+    'autoscaling/v2beta1': { minor: 25, advice: AUTOSCALING },
     'batch/v1beta1': { minor: 25 },
     'discovery.k8s.io/v1beta1': { minor: 25 },
     'events.k8s.io/v1beta1': { minor: 25 },
     'node.k8s.io/v1beta1': { minor: 25 },
     'policy/v1beta1': { minor: 25 },
     'policy/v1beta1 PodSecurityPolicy': { minor: 25, advice: POD_SECURITY },
-    'autoscaling/v2beta2': { minor: 26 },
+    'autoscaling/v2beta2': { minor: 26, advice: AUTOSCALING },
     'flowcontrol.apiserver.k8s.io/v1beta1': { minor: 26 },
     'storage.k8s.io/v1beta1 CSIStorageCapacity': { minor: 27 },
     'flowcontrol.apiserver.k8s.io/v1beta2': { minor: 29 },

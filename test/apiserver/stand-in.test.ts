@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { normalize } from '../../src/apiserver/normalize.ts';
 import { write } from '../../src/apiserver/server.ts';
-import { BUNDLED_VERSIONS, loadBundle, standInCaveats } from '../../src/schema/bundle.ts';
+import { BUNDLED_VERSIONS, loadBundle, minorOf, resourceKey, standInCaveats } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
+import { removalOf } from '../../src/schema/removed.ts';
 import { diff } from '../../src/workflows/diff.ts';
 import { savedWorld } from '../../src/ports/saved-world.ts';
 
@@ -48,6 +49,28 @@ test('on a newer version, an unknown field is kept, owned and pruned, with a cav
   for (const version of ['1.34', '1.24']) expect((await apply(version, object)).errors[0].code).toBe('UNKNOWN_FIELD');
 });
 
+test('on a newer version, an unknown field may stand for one that is required', async () => {
+  const object = pod({ env: [{ name: 'A', valueFrom: { novelRef: 'a' } }], livenessProbe: { novel: {} } });
+  expect((await apply('1.36', object)).caveats).toMatchObject(Array(2).fill({ code: 'FIELD_NOT_MODELLED' }));
+  expect((await apply('1.36', object)).status).toBe('stored');
+  expect((await apply('1.36', pod({ livenessProbe: { periodSeconds: 1 } }))).errors[0].code).toBe('REQUIRED');
+});
+
+test('on an older version, a kind that has since been removed is not taken for a custom resource', async () => {
+  const { caveats } = await apply('1.24', { ...pod({}), apiVersion: 'batch/v1beta1', kind: 'CronJob' });
+  expect(caveats).toEqual([{ code: 'NO_SCHEMA', message: expect.not.stringContaining('CRD') }]);
+});
+
+test('the table of removed APIs agrees with what each version serves', async () => {
+  const bundles = await Promise.all(BUNDLED_VERSIONS.map((version) => loadBundle(version)));
+  for (const [index, { kubeVersion, resources }] of bundles.entries()) {
+    const served = new Set(resources.map(resourceKey));
+    for (const one of resources) expect(removalOf(one)?.minor ?? Infinity).toBeGreaterThan(minorOf(kubeVersion));
+    const lost = bundles[index - 1]?.resources.filter((one) => !served.has(resourceKey(one))) ?? [];
+    for (const one of lost) expect(removalOf(one)?.minor, resourceKey(one)).toBe(minorOf(kubeVersion));
+  }
+});
+
 test('on a newer version, values are still checked and a gated field is kept', async () => {
   expect((await apply('1.36', pod({ name: 'Not Valid' }))).status).toBe('invalid');
   const object = pod({ lifecycle: { stopSignal: 'SIGINT' } });
@@ -57,6 +80,8 @@ test('on a newer version, values are still checked and a gated field is kept', a
 test.each([
   ['1.34', 'batch/v1beta1', 'CronJob', /removed in 1\.25\); use batch\/v1$/],
   ['1.34', 'extensions/v1beta1', 'Ingress', /removed in 1\.22\); use networking\.k8s\.io\/v1$/],
+  ['1.34', 'autoscaling/v2beta2', 'HorizontalPodAutoscaler', /removed in 1\.26\); use autoscaling\/v2$/],
+  ['1.34', 'resource.k8s.io/v1beta1', 'DeviceClass', /unless a cluster has turned it on; use resource\.k8s\.io\/v1$/],
   ['1.36', 'policy/v1beta1', 'PodSecurityPolicy', /removed in 1\.25\); use Pod Security Admission/],
   ['1.32', 'flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', /use flowcontrol\.apiserver\.k8s\.io\/v1$/],
   ['1.29', 'admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy', /by Kubernetes 1\.29$/],

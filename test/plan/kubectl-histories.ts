@@ -61,7 +61,7 @@ const deployment = (spec = {}, container = {}, pod = {}) => ({
     ...spec,
   },
 });
-const autoscaler = (maxReplicas) => ({
+export const autoscaler = (maxReplicas) => ({
   apiVersion: 'autoscaling/v2',
   kind: 'HorizontalPodAutoscaler',
   metadata: {},

@@ -1,6 +1,7 @@
 import { formatPath } from '../../fields/path.ts';
-import { type Json, type JsonMap, isList, stringAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, isList, isMap, stringAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
+import { minorOf } from '../../schema/bundle.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
@@ -59,20 +60,25 @@ export function checkValues(object: JsonMap, context: Context): Problem[] {
 
 const search = createSearch();
 
-function findProblems(object: JsonMap, { resource, live }: Context): Problem[] {
+function findProblems(object: JsonMap, { catalog, resource, live }: Context): Problem[] {
   const problems: Problem[] = [];
   const { minor } = resource;
   const root = resource.origin === 'built-in' ? object : { metadata: object['metadata'] ?? null };
+  const newer = minorOf(catalog.kubeVersion) > minor;
   let scope: Scope | undefined;
+  let mayHaveNewChoice = false;
   const fault: Scope['fault'] = (code, below, message) => {
+    if (mayHaveNewChoice && code === 'REQUIRED' && !below.length) return;
     problems.push({ code, path: keyedPath([...(scope?.path ?? []), ...below], object, resource.type), message });
   };
   // This is all that the rules within a pod's spec know of the rest.
-  const setting = JSON.stringify([resource.kind, minor, !live, claimNames(root)]);
+  const setting = JSON.stringify([resource.kind, minor, newer, !live, claimNames(root)]);
   search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
     // The walk keeps one path and changes it as it goes.
     scope ??= { root, path, creating: !live, minor, fault };
+    // A struct that must have one of some fields may have a later version's in their place.
+    mayHaveNewChoice = newer && Object.keys(struct).some((key) => isMap(struct[key]) || !type.map?.fields.has(key));
     for (const rule of rulesOf(name, type)) rule(struct, scope);
     return true;
   });

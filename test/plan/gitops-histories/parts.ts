@@ -43,18 +43,7 @@ export const binding = (name: string, users = ['ann'], group: object = { apiGrou
   roleRef: { ...group, kind: 'Role', name },
   subjects: users.map((user) => ({ apiGroup: RBAC, kind: 'User', name: user })),
 });
-export const autoscaler = (maxReplicas: number) => ({
-  apiVersion: 'autoscaling/v2',
-  kind: 'HorizontalPodAutoscaler',
-  metadata: {},
-  spec: {
-    scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-    maxReplicas,
-    metrics: [
-      { type: 'Resource', resource: { name: 'memory', target: { type: 'AverageValue', averageValue: '200Mi' } } },
-    ],
-  },
-});
+export { autoscaler } from '../kubectl-histories.ts';
 export const namespace = (labels) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { labels } });
 
 export const argo = (object, ...options: string[]): Step => ({ object, argocd: options });
