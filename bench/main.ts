@@ -4,6 +4,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
 import { benchHelmStatus } from './helm-status.ts';
+import { benchHtml } from './html.ts';
 import { benchDiff, benchGrowth, benchRules, benchStartUp, benchStream } from './offline.ts';
 import { benchPlanLive } from './plan-live.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
@@ -17,6 +18,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   audit: () => benchAudit(),
   helm: benchHelmStatus,
+  html: benchHtml,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

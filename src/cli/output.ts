@@ -17,16 +17,13 @@ const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
   faint: 'dim',
 };
 
-/** Sentences may be broken to fit the window. Values and commands must stay whole, to be copied. */
-const PROSE = /^ *(?:caveat|stays|lost|error|warning|ownership|not audited)\b.*: /;
-
 /** Colour and line breaks for a terminal. A pipe gets no breaks, and no colour unless FORCE_COLOR asks for it. */
 function terminalPaint(): Paint {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const wanted = FORCE_COLOR ? !['0', 'false'].includes(FORCE_COLOR) : process.stdout.isTTY && TERM !== 'dumb';
-  return (tone, text) => {
-    const fitted = PROSE.test(text) ? fitWindow(text) : text;
-    return wanted && !NO_COLOR ? styleText(STYLES[tone], fitted, { validateStream: false }) : fitted;
+  return (text, { tone, verbatim }) => {
+    const fitted = verbatim ? text : fitWindow(text);
+    return tone && wanted && !NO_COLOR ? styleText(STYLES[tone], fitted, { validateStream: false }) : fitted;
   };
 }
 

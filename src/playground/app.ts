@@ -1,17 +1,18 @@
 // The playground's page: it reads the form, makes a move, and draws the state.
 import { FieldwiseError } from '../manifest/errors.ts';
-import { STYLE } from '../report/html/assets.ts';
-import { itemsMarkup, ownersIn } from '../report/html/items.ts';
+import type { Digest } from '../report/digest.ts';
+import { itemMarkup, lineMarkup, ownersIn } from '../report/html/items.ts';
+import { STYLE } from '../report/html/style.ts';
 import { blameViews } from '../report/text/blame.ts';
 import { PLAN_VIEWS } from '../report/text/plan.ts';
-import { LESSONS, type Lesson } from './lessons.ts';
+import { LESSONS, type Lesson, stepAfter } from './lessons.ts';
 import { type Method, type Move, type State, ownership, play, wayOut } from './session.ts';
 
 /** A point to which Undo can return. */
 interface Moment {
   readonly state: State;
-  /** How many of the lesson's steps are done. */
-  readonly step: number;
+  /** How many of the lesson's steps are done. Undefined once the user has sent something else in place of one. */
+  readonly step?: number;
   readonly move?: Move;
 }
 
@@ -27,6 +28,8 @@ const manifest = element('manifest', HTMLTextAreaElement);
 const manager = element('manager', HTMLInputElement);
 const method = element('method', HTMLSelectElement);
 const force = element('force', HTMLInputElement);
+
+const OFF_SCRIPT = 'You have left the example, and the form is yours. Undo, or start again, to return to it.';
 
 let history: readonly Moment[] = [];
 /** In the order of first appearance, so that each keeps its colour. */
@@ -48,28 +51,40 @@ function fillForm(move: Move | undefined): void {
 
 async function draw(): Promise<void> {
   const { state, step } = present();
-  const { steps, moral } = lesson();
   const blamed = await ownership(state);
-  const outcome = state.outcome ? PLAN_VIEWS.digest(state.outcome).items : [];
-  const live = blamed ? blameViews({ by: 'line', now: Date.now() }).digest(blamed).items : [];
-  for (const name of ownersIn([...live, ...outcome])) managers.add(name);
+  const outcome = state.outcome && PLAN_VIEWS.digest(state.outcome);
+  const live = blamed && blameViews({ by: 'line', now: Date.now() }).digest(blamed);
+  for (const name of ownersIn([live, outcome].flatMap((digest) => digest?.items ?? []))) managers.add(name);
 
-  part('story').textContent = steps[step] ? `Step ${step + 1} of ${steps.length}. ${steps[step].text}` : moral;
+  part('story').textContent = step === undefined ? OFF_SCRIPT : storyAt(step);
   part('error').textContent = '';
   part('ways').hidden = !state.outcome?.summary.conflict;
   element('undo', HTMLButtonElement).disabled = !history.length;
   // The markup escapes every value that goes into it.
-  part('outcome').innerHTML =
-    itemsMarkup(outcome, [...managers], () => true).text || '<p class="faint">Nothing has been sent yet.</p>';
-  part('live').innerHTML =
-    itemsMarkup(live, [...managers], () => true).text || '<p class="faint">The cluster is empty.</p>';
+  part('outcome').innerHTML = outcome ? markupOf(outcome) : '<p class="faint">Nothing has been sent yet.</p>';
+  part('live').innerHTML = live ? markupOf(live) : '<p class="faint">The cluster is empty.</p>';
+}
+
+function storyAt(step: number): string {
+  const { steps, moral } = lesson();
+  return steps[step] ? `Step ${step + 1} of ${steps.length}. ${steps[step].text}` : moral;
+}
+
+function markupOf({ items, notes }: Digest): string {
+  const owners = [...managers];
+  const parts = [
+    ...items.map((item) => itemMarkup(item, owners, 'open')),
+    ...notes.map((note) => lineMarkup(note, owners)),
+  ];
+  return parts.map(({ text }) => text).join('');
 }
 
 async function make(move: Move): Promise<void> {
   const { state, step } = present();
   if (!move.manifest.trim()) throw new FieldwiseError('NO_OBJECTS', 'the manifest is empty');
-  history = [...history, { state: await play(state, move), step: step + 1, move }];
-  fillForm(lesson().steps[step + 1] ?? move);
+  const next = step === undefined ? undefined : stepAfter(lesson(), step, move);
+  history = [...history, { state: await play(state, move), step: next, move }];
+  fillForm((next !== undefined && lesson().steps[next]) || move);
   await draw();
 }
 
@@ -98,10 +113,15 @@ on('form', 'submit', () =>
 on('method', 'change', () => void (force.disabled = method.value !== 'server-side'));
 on('lesson', 'change', restart);
 on('restart', 'click', restart);
-on('undo', 'click', () => {
+on('undo', 'click', async () => {
   fillForm(present().move);
   history = history.slice(0, -1);
-  return draw();
+  await draw();
+  // A button that is disabled can no longer hold the keyboard's place.
+  if (!history.length) part('send').focus();
+});
+manifest.addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
+  if (key === 'Enter' && (ctrlKey || metaKey)) part('send').click();
 });
 for (const way of ['force', 'cede', 'share'] as const) {
   on(`${way}-it`, 'click', async () => {

@@ -7,6 +7,14 @@ export interface Lesson {
   readonly moral: string;
 }
 
+/** Where a move leads in a lesson. Undefined when it is sent in place of the lesson's own. */
+export function stepAfter({ steps }: Lesson, step: number, move: Move): number | undefined {
+  const due = steps[step];
+  if (!due) return step;
+  const same = due.manifest === move.manifest && due.manager === move.manager && due.method === move.method;
+  return same ? step + 1 : undefined;
+}
+
 const WEB = 'apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: web\n';
 
 function web({ replicas = '', image = 'shop/web:1.4', env = '' }): string {

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
+import * as library from '../../src/library/index.ts';
 import { render } from '../../src/report/render.ts';
 import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
 import { HOSTILE, mixedPlan } from '../report/hostile.ts';
+import { launch } from '../support/chromium.ts';
 import { fieldwise, folder } from '../support/cli.ts';
-import { launch, visit } from './browser.ts';
+import { visit } from './browser.ts';
 
 const browser = await launch();
 afterAll(() => browser.close());
@@ -44,6 +46,65 @@ test('a report of 5,000 objects opens, and finds one of them', async () => {
   expect(await page.locator('details[open]').count()).toBeLessThanOrEqual(25);
   await page.getByLabel('Search').fill('filler-4999');
   expect(await shown(page)).toEqual(['ConfigMap default/filler-4999']);
+  await page.locator('.item:not([hidden]) summary').press('Enter');
+  expect(await page.locator('.item:not([hidden]) ins').innerText()).toBe('new');
+});
+
+describe('far down a long report', () => {
+  const report = async () => {
+    const manifests = (value) =>
+      [...Array(400).keys()].map((index) => ({
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata: { name: `c${String(index).padStart(3, '0')}` },
+        data: { value: index === 399 ? value : value.slice(0, 3) },
+      }));
+    return library.render(await library.diff(manifests('old'), manifests(`new "</noscript>${HOSTILE[0]}`)), 'html');
+  };
+
+  test('the search reads values that are not drawn yet, and they stay text', async () => {
+    const page = await open(await report());
+    await page.getByLabel('Search').fill('class');
+    expect(await shown(page)).toEqual([]);
+    await page.getByLabel('Search').fill('"</noscript>');
+    expect(await shown(page)).toEqual(['ConfigMap default/c399']);
+    await page.getByRole('button', { name: 'Unfold all' }).click();
+    expect(await page.locator('.item:not([hidden]) ins').innerText()).toContain('<img src=x');
+    expect(await page.locator('img').count()).toBe(0);
+  });
+
+  test('it can be read where scripts are off', async () => {
+    const page = await open(await report(), { javaScriptEnabled: false });
+    expect(await page.locator('.item').last().locator('ins').textContent()).toContain('<img src=x');
+  });
+
+  test('the filters never cover the object that has the focus', async () => {
+    const page = await open(await report(), { viewport: { width: 800, height: 500 } });
+    await page.locator('summary').nth(100).focus();
+    for (let press = 0; press < 12; press++) {
+      await page.keyboard.press('Shift+Tab');
+      const [bar, focused] = [await page.locator('nav').boundingBox(), await page.locator(':focus').boundingBox()];
+      expect(focused!.y).toBeGreaterThanOrEqual(bar!.y + bar!.height);
+    }
+  });
+});
+
+test('blame says who owns a line or where it comes from, and filters by manager', async () => {
+  const page = await open((await fieldwise(['blame', '-f', 'examples/plan/live.yaml', '-o', 'html'])).stdout);
+  const beside = (text) => page.locator('.line', { hasText: text }).first().locator('.who').textContent();
+  expect([await beside('replicas: 5'), await beside('dnsPolicy')]).toEqual(['kube-controller-manager', '(default)']);
+  const colours = await page.evaluate(
+    '[...document.querySelectorAll(".legend .owner")].map((one) => getComputedStyle(one).backgroundColor)',
+  );
+  expect(new Set(colours as string[]).size).toBe(2);
+  await page.getByLabel('Manager').selectOption({ label: 'kube-controller-manager' });
+  expect(await shown(page)).toEqual(['Deployment shop/web']);
+});
+
+test('a phone shows a conflict in a few lines, with no sideways scrolling', async () => {
+  const page = await open(render(await mixedPlan(), PLAN_VIEWS, 'html'), { viewport: { width: 360, height: 700 } });
+  expect((await page.locator('.line', { hasText: 'conflict:' }).boundingBox())!.height).toBeLessThan(100);
+  expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
 });
 
 test.each([

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { launch } from '../support/chromium.ts';
 import { ROOT, run } from '../support/cli.ts';
 import { filesIn } from '../support/files.ts';
-import { launch, visit } from './browser.ts';
+import { visit } from './browser.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'fieldwise-package-'));
 const [checkout, project] = [join(scratch, 'checkout'), join(scratch, 'project')];

@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { launch } from '../support/chromium.ts';
 import { ROOT, fieldwise } from '../support/cli.ts';
-import { launch, visit } from './browser.ts';
+import { visit } from './browser.ts';
 
 const server = spawn(process.execPath, [join(ROOT, 'dist/cli.js'), 'playground']);
 const url = /http:\/\/127\.0\.0\.1:\d+\//.exec(String(await once(server.stdout, 'data')))![0];
@@ -62,6 +63,23 @@ test('a broken manifest gets its line, and pasted text stays text', async () => 
     .fill('{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: "<img src=x>"}}');
   await press('Send');
   expect(await page.locator('#live').innerText()).toContain('<img src=x>');
+});
+
+test('a pasted manifest stays in the form, to be sent as another manager, by keyboard alone', async () => {
+  const { page, ownersOf } = await lesson('A hand edit', 0);
+  const pasted = '{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {level: info}}';
+  const keys = async (...names) => {
+    for (const name of names)
+      await page.keyboard.press(name).then(() => page.evaluate('new Promise(requestAnimationFrame)'));
+  };
+  await page.getByLabel('Manifest').fill(pasted);
+  await keys('Control+Enter', 'Tab', 'o', 'p', 's', 'Enter');
+  expect(await page.getByLabel('Manifest').inputValue()).toBe(pasted);
+  expect(await ownersOf('level: info')).toEqual(['ci', 'ops']);
+
+  await keys('Shift+Tab', 'Shift+Tab', 'Enter', 'Enter');
+  expect(await page.locator('#story').textContent()).toMatch(/^Step 1 of/);
+  expect(await page.evaluate('document.activeElement.id')).toBe('send');
 });
 
 test('the server has only its two files, and a taken port is explained', async () => {

@@ -75,12 +75,18 @@ function annotated(blamed: Blamed, now: number): Line[] {
   const rows = rowsOf(blamed.object, [], fields).map(({ text, field }) => {
     const owners = field ? ownersOf(field, blamed) : [];
     const names = owners.map(({ manager, subresource }) => (subresource ? `${manager}/${subresource}` : manager));
-    const who = !field || field.origin === 'owned' ? [...new Set(names)].join(', ') : `(${field.origin})`;
+    const origin = field && field.origin !== 'owned' ? `(${field.origin})` : undefined;
+    const who = origin ?? [...new Set(names)].join(', ');
     const latest = owners.flatMap(({ time }) => time ?? []).sort();
-    return { text, who, when: age(latest.at(-1), now), tone: field && toneOf(field, owners), owners: namesOf(owners) };
+    const tone = field && toneOf(field, owners);
+    return { text, who, when: age(latest.at(-1), now), tone, owners: namesOf(owners), origin };
   });
   const width = rows.reduce((widest, { who }) => Math.max(widest, who.length), 0);
-  return rows.map(({ who, when, ...row }) => ({ ...row, margin: `${who.padEnd(width)} ${when.padStart(4)} | ` }));
+  return rows.map(({ who, when, ...row }) => ({
+    ...row,
+    verbatim: true,
+    margin: `${who.padEnd(width)} ${when.padStart(4)} | `,
+  }));
 }
 
 function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | undefined {

@@ -7,21 +7,29 @@ export type Tone = 'added' | 'removed' | 'changed' | 'refused' | 'warning' | 'he
 export interface Line {
   readonly text: string;
   readonly tone?: Tone;
+  /** It is a value, a command or a row of a table, and is never broken to fit a window. */
+  readonly verbatim?: boolean;
   /** The change that it is part of, which a page can draw in its own way. */
   readonly change?: Change;
   /** The managers that it is about, which a page gives their colours. */
   readonly owners?: readonly string[];
+  /** Says where a field that has no owners comes from. */
+  readonly origin?: string;
   /** Stands before the text where there are no colours, to name the owners. */
   readonly margin?: string;
 }
 
-/** Gives text the look of a tone. Where there is no colour, it returns the text. */
-export type Paint = (tone: Tone, text: string) => string;
+/** Gives a line's printable text its colour and its breaks. Where there are none, it returns the text. */
+export type Paint = (text: string, line: Line) => string;
 
-export const PLAIN: Paint = (_tone, text) => text;
+export const PLAIN: Paint = (text) => text;
 
 export function line(text: string, tone?: Tone): Line {
   return { text, tone };
+}
+
+export function verbatim(text: string, tone?: Tone): Line {
+  return { text, tone, verbatim: true };
 }
 
 export function indent(lines: readonly Line[], by = '  '): Line[] {
@@ -30,8 +38,7 @@ export function indent(lines: readonly Line[], by = '  '): Line[] {
 
 /** Blocks of lines as a report, with an empty line between them. */
 export function joinBlocks(blocks: readonly (readonly Line[])[], paint: Paint): string {
-  const render = (one: Line): string =>
-    `${one.tone ? paint(one.tone, printable(plainText(one))) : printable(plainText(one))}\n`;
+  const render = (one: Line): string => `${paint(printable(plainText(one)), one)}\n`;
   return blocks
     .filter((block) => block.length)
     .map((block) => block.map(render).join(''))
