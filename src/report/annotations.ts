@@ -2,19 +2,20 @@ import { groupBy } from '../manifest/group-by.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { printable } from './printable.ts';
 import { plainText } from './text/lines.ts';
-import { count } from './words.ts';
+import { count, shortened } from './words.ts';
 
 /** GitHub shows this many annotations of each level for a step, and drops the rest without a word. */
 const MAX_PER_LEVEL = 10;
 const MAX_MESSAGE = 4000;
+const MAX_TITLE = 250;
 
 /** A report as GitHub Actions workflow commands, which annotate the file and line of each object. */
-export function renderAnnotations(digest: Digest): string {
+export function renderAnnotations(digest: Digest, warning?: string): string {
   const items = byGroup(digest).flatMap(([{ level }, some]) => (level === 'none' ? [] : some));
   const summary = [digest.summary, ...digest.notes.map(({ text }) => text)];
   const commands = [...groupBy(items, ({ group }) => group.level)].flatMap(([level, all]) => {
-    // The summary takes one of the notices.
-    const room = MAX_PER_LEVEL - Number(level === 'notice');
+    // The summary takes one of the notices, and the caller's own warning one of the warnings.
+    const room = MAX_PER_LEVEL - Number(level === 'notice' || (level === 'warning' && !!warning));
     if (all.length <= room) return all.map(annotation);
     const rest = all.slice(room - 1);
     const names = rest.map(({ subject, verdict }) => `${subject}: ${verdict}`);
@@ -23,7 +24,8 @@ export function renderAnnotations(digest: Digest): string {
       command(level, { title: count(rest.length, 'more object') }, names),
     ];
   });
-  return [...commands, command('notice', { title: digest.title }, summary)].join('');
+  const own = warning ? [command('warning', { title: 'fieldwise' }, [warning])] : [];
+  return [...commands, ...own, command('notice', { title: digest.title }, summary)].join('');
 }
 
 function annotation({ group, subject, verdict, source, lines }: Item): string {
@@ -33,14 +35,13 @@ function annotation({ group, subject, verdict, source, lines }: Item): string {
     : {};
   return command(
     group.level,
-    { ...place, title: `${subject}: ${verdict}` },
+    { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) },
     lines.length ? lines.map(plainText) : [verdict],
   );
 }
 
 function command(level: string, properties: Readonly<Record<string, string>>, lines: readonly string[]): string {
-  const text = lines.map(printable).join('\n');
-  const message = text.length > MAX_MESSAGE ? `${text.slice(0, MAX_MESSAGE)}…` : text;
+  const message = shortened(lines.map(printable).join('\n'), MAX_MESSAGE);
   const list = Object.entries(properties).map(
     ([name, value]) => `${name}=${printable(value).replace(/[%:,]/g, encodeURIComponent)}`,
   );

@@ -2,7 +2,7 @@ import { type Digest, type Item, byGroup } from './digest.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './formats.ts';
 import { printable } from './printable.ts';
 import { type Line, plainText } from './text/lines.ts';
-import { count, describeSource } from './words.ts';
+import { count, describeSource, shortened } from './words.ts';
 
 const FOLD_AFTER_LINES = 20;
 /** When not everything fits, one object may not take the room of all the others. */
@@ -29,8 +29,7 @@ function fitted(digest: Digest, maxLength: number, space: number): string {
     return text;
   };
   // The notes hold the caveats, which a reader needs in order to weigh the rest.
-  const shortNotes = notesOf(tightened(digest.notes));
-  const notes = shortNotes.length <= room / 4 ? take(shortNotes) : '';
+  const notes = take(notesWithin(digest.notes, room / 4));
   const missing = { objects: 0, details: 0 };
   const sections = shownGroups(digest).map(([{ title }, items]) => {
     const top = missing.objects ? '' : take(heading(title, items));
@@ -65,19 +64,24 @@ function notesOf(lines: readonly Line[]): string {
   return lines.length ? `#### Notes\n\n${details(lines)}` : '';
 }
 
+function notesWithin(lines: readonly Line[], room: number): string {
+  if (notesOf(lines).length <= room) return notesOf(lines);
+  for (let most = TIGHT.lines; most > 0; most--) {
+    const text = notesOf(tightened(lines, most));
+    if (text.length <= room) return text;
+  }
+  return '';
+}
+
 function headline({ subject, verdict, source }: Item): string {
   return `${code(subject)}: ${prose(verdict)}${source ? ` (${code(describeSource(source))})` : ''}\n\n`;
 }
 
-function tightened(lines: readonly Line[]): readonly Line[] {
-  if (lines.length <= TIGHT.lines && lines.every(({ text }) => text.length <= TIGHT.width)) return lines;
-  const cut = (line: Line): Line =>
-    line.text.length > TIGHT.width ? { ...line, text: `${line.text.slice(0, TIGHT.width)}…` } : line;
-  const rest = lines.length - TIGHT.lines;
-  return [
-    ...lines.slice(0, TIGHT.lines).map(cut),
-    ...(rest > 0 ? [{ text: `… and ${count(rest, 'more line')}` }] : []),
-  ];
+function tightened(lines: readonly Line[], most = TIGHT.lines): readonly Line[] {
+  if (lines.length <= most && lines.every(({ text }) => text.length <= TIGHT.width)) return lines;
+  const cut = (line: Line): Line => ({ ...line, text: shortened(line.text, TIGHT.width) });
+  const rest = lines.length - most;
+  return [...lines.slice(0, most).map(cut), ...(rest > 0 ? [{ text: `… and ${count(rest, 'more line')}` }] : [])];
 }
 
 /** Lines in a code block, where nothing is a mention, a link or a command. A long block is folded. */
@@ -108,9 +112,9 @@ function code(text: string): string {
   return ticks + space + printable(text) + space + ticks;
 }
 
-/** Our own sentences, which may still hold a name. A zero-width space keeps `@name` from calling anybody. */
+/** Our own sentences, which may still hold a name. A zero-width space undoes a mention, an issue's number, a link or an emoji. */
 function prose(text: string): string {
   return printable(text)
     .replace(/[\\`*_[\]<>&#|~!$]/g, '\\$&')
-    .replace(/@|:(?=\/\/)/g, '$&&#8203;');
+    .replace(/[@#]|:(?=\S)|\bwww(?=\.)|\bGH(?=-\d)/gi, '$&&#8203;');
 }

@@ -11,6 +11,11 @@ export function listOf(words: readonly string[]): string {
   return words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1)}` : words.join('');
 }
 
+/** The text, or its first `length` characters and an ellipsis. */
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…` : text;
+}
+
 export function describeSource({ file, line }: Source): string {
   return line ? `${file}:${line}` : file;
 }

@@ -10,16 +10,21 @@ const TOKEN = 'made-up-token';
 const PLAN = 'plan -f "plan/app.yaml" --live plan/live.yaml';
 
 /** The three endpoints of GitHub's API that the action uses, on loopback, as a workflow's own token sees them. */
-async function github(comments: any[] = [], { readOnly = false } = {}) {
+async function github(comments: any[] = [], { readOnly = false, faults = [] as any[] } = {}) {
   const server = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url!, 'http://127.0.0.1');
     const reply = (code, body = {}) => void response.writeHead(code).end(JSON.stringify(body));
     if (request.headers.authorization !== `Bearer ${TOKEN}`) return reply(401);
+    if (faults[0]?.at === `${request.method} ${pathname.split('/').at(-1)}`) {
+      const { status, headers, message } = faults.shift();
+      return void response.writeHead(status, headers).end(JSON.stringify({ message }));
+    }
     if (pathname === '/user' || (readOnly && request.method !== 'GET')) return reply(403);
     const route = `${request.method} ${pathname.replace('/repos/shop/web/issues', '')}`;
     const [size, page] = ['per_page', 'page'].map((name) => Number(searchParams.get(name)));
     if (route === 'GET /7/comments') return reply(200, comments.slice((page - 1) * size, page * size));
     const { body } = JSON.parse(await text(request));
+    if (body.length > 65_536) return reply(422);
     if (route === 'POST /7/comments')
       return reply(201, comments[comments.push({ id: comments.length + 1, user: { type: 'Bot' }, body }) - 1]);
     const comment = comments.find(({ id }) => route === `PATCH /comments/${id}`);
@@ -29,7 +34,11 @@ async function github(comments: any[] = [], { readOnly = false } = {}) {
   onTestFinished(() => void server.close());
 
   return async (args, inputs = {}) => {
-    const dir = folder({ 'event.json': '{"pull_request": {"number": 7}}', summary: '', output: '' });
+    const dir = folder({
+      'event.json': '{"pull_request": {"number": 7, "head": {"sha": "c0ffee1"}}}',
+      summary: '',
+      output: '',
+    });
     const env = {
       GITHUB_API_URL: `http://127.0.0.1:${(server.address() as any).port}`,
       GITHUB_REPOSITORY: 'shop/web',
@@ -66,7 +75,7 @@ test('it annotates, writes the summary, and keeps one comment up to date', async
     summary: expect.stringContaining('#### Refused (1)'),
   });
   expect(refused.stdout).toContain('::error file=examples/plan/app.yaml,line=1,');
-  expect(comments.slice(150)).toMatchObject([{ body: expect.stringContaining('1 in conflict') }]);
+  expect(comments.slice(150)).toMatchObject([{ body: expect.stringMatching(/1 in conflict[^]*For commit c0ffee1/) }]);
 
   expect(await act(`${PLAN} --force-conflicts`)).toMatchObject({ code: 0, output: 'exit-code=1\n' });
   expect(comments.slice(150)).toMatchObject([{ body: expect.stringContaining('3 to update') }]);
@@ -89,6 +98,51 @@ test('a token that may not comment gives a warning, and the verdict stands', asy
     code: 0,
     stdout: expect.stringMatching(/^::warning .*pull-requests: write/m),
   });
+});
+
+test('a short rate limit is waited for, and a long one is not blamed on permissions', async () => {
+  const comments = [];
+  const act = await github(comments, {
+    faults: [
+      {
+        at: 'POST comments',
+        status: 403,
+        headers: { 'x-ratelimit-remaining': '0' },
+        message: 'API rate limit exceeded',
+      },
+      { at: 'GET user', status: 502 },
+      { at: 'POST comments', status: 429, headers: { 'retry-after': '0' } },
+    ],
+  });
+  expect(await act(PLAN)).toMatchObject({ code: 3, stdout: expect.stringMatching(/^::warning .*rate limit/m) });
+  // Not knowing who it is, it could not tell its own comment.
+  expect((await act(PLAN)).stdout).toMatch(/^::warning .*answered 502/m);
+  expect(comments).toEqual([]);
+  expect((await act(PLAN)).stdout).not.toContain('not written');
+  expect(comments).toHaveLength(1);
+});
+
+test("a huge report keeps within GitHub's limits, and the runner obeys nothing in it", async () => {
+  const side = (value) =>
+    [...Array(600).keys()]
+      .map((index) => `---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c${index}}, data: {a: "${value}"}}\n`)
+      .join('');
+  const dir = folder({ left: side('古'.repeat(350)), right: side(`##[error]${'新'.repeat(350)}`) });
+  const comments: any[] = [];
+  const { stdout, summary } = await (await github(comments))(`diff "${dir}/left" "${dir}/right" -o json`);
+  expect(comments).toMatchObject([{ body: expect.stringContaining('Left out') }]);
+  expect(summary).toContain('Left out');
+  expect(Buffer.byteLength(summary)).toBeLessThanOrEqual(2 ** 20);
+  const obeyed = stdout.replace(/^::stop-commands::(\S+)\n[^]*\n::\1::\n/, '');
+  expect(obeyed).not.toContain('##[');
+  expect(obeyed.match(/^::notice /gm)).toHaveLength(10);
+});
+
+test('arguments that cannot be read replace the old report too', async () => {
+  const comments = [];
+  const act = await github(comments);
+  expect(await act('plan -f "app')).toMatchObject({ code: 2, output: 'exit-code=2\n' });
+  expect(comments).toMatchObject([{ body: expect.stringContaining('no report for this commit') }]);
 });
 
 test('no shell reads the arguments', async () => {

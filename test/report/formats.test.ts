@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
+import { renderAnnotations } from '../../src/report/annotations.ts';
+import { renderMarkdown } from '../../src/report/markdown.ts';
 import { render } from '../../src/report/render.ts';
 import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
 import { SECRET, mixedPlan } from './hostile.ts';
@@ -60,4 +62,34 @@ test('annotations are whole commands at file and line, within the ten of a level
     /^::error file=test\.yaml,line=306,title=Deployment default\/contested%3A refused%2C.*%0A/m,
   );
   expect(lines.join('\n')).toMatch(/title=\d+ more objects::/);
+});
+
+const WARNED = { title: 'Warned', level: 'warning' } as const;
+const digestOf = (verdicts, notes: string[] = []) => ({
+  title: 'fieldwise',
+  summary: '',
+  groups: [WARNED],
+  items: verdicts.map((verdict) => ({ group: WARNED, subject: 'A a', verdict, lines: [] })),
+  notes: notes.map((text) => ({ text })),
+});
+
+test("a manager's name in a sentence is no mention, link, issue or emoji", () => {
+  const page = marked.parse(
+    renderMarkdown(digestOf(['by @octocat #12 GH-12 :tada: www.example.com http://example.com'])),
+  );
+  expect(page).toContain('octocat');
+  expect(page).not.toMatch(/<a |@octocat|#12|GH-12|:tada:/);
+});
+
+test('of many long notes, Markdown keeps the first', () => {
+  const text = renderMarkdown(digestOf([], Array(300).fill('caveat: '.padEnd(390, 'x'))));
+  expect(text).toMatch(/caveat: [^]*and \d+ more lines[^]*some notes/);
+});
+
+test("the action's own warning is among the ten that GitHub shows, and no title is too long", () => {
+  const text = renderAnnotations(digestOf(Array(20).fill('x'.repeat(300))), 'no comment');
+  expect(text.match(/^::warning /gm)).toHaveLength(10);
+  expect(text).toContain('::no comment');
+  for (const [, title] of text.matchAll(/title=(.*?)::/g))
+    expect(decodeURIComponent(title).length).toBeLessThanOrEqual(255);
 });

@@ -1,8 +1,9 @@
 // The step behind action.yml. It runs one command, and posts its report where reviewers look.
+import { randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { type Json, at } from '../../manifest/value.ts';
+import { type Json, at, stringAt } from '../../manifest/value.ts';
 import { renderAnnotations } from '../../report/annotations.ts';
 import type { Digest } from '../../report/digest.ts';
 import { DEFAULT_MAX_LENGTH } from '../../report/formats.ts';
@@ -31,11 +32,11 @@ export async function runAction(env: Environment): Promise<number> {
   try {
     const failing = FAILING.get(env['INPUT_FAIL_ON'] || 'refused');
     if (!failing) throw new FieldwiseError('USAGE', `fail-on must be one of: ${[...FAILING.keys()].join(', ')}`);
-    const { code, digest } = await run(splitWords(env['INPUT_ARGS'] ?? ''));
+    const { code, digest } = await run(env['INPUT_ARGS'] ?? '');
     if (env['GITHUB_OUTPUT']) appendFileSync(env['GITHUB_OUTPUT'], `exit-code=${code}\n`);
-    print(renderAnnotations(inWorkspace(digest, env['GITHUB_WORKSPACE'] ?? '.')));
     if (env['GITHUB_STEP_SUMMARY']) appendFileSync(env['GITHUB_STEP_SUMMARY'], renderMarkdown(digest, SUMMARY_LENGTH));
-    if (env['INPUT_COMMENT'] !== 'false') await comment(digest, token, env);
+    const trouble = env['INPUT_COMMENT'] === 'false' ? undefined : await comment(digest, token, env);
+    print(renderAnnotations(inWorkspace(digest, env['GITHUB_WORKSPACE'] ?? '.'), trouble));
     return failing.includes(code) ? code : EXIT.clean;
   } catch (error) {
     process.stderr.write(describeError(error));
@@ -44,19 +45,25 @@ export async function runAction(env: Environment): Promise<number> {
 }
 
 /** Without a report, the comment must still stop showing the last one. */
-async function run(args: readonly string[]): Promise<{ readonly code: number; readonly digest: Digest }> {
+async function run(args: string): Promise<{ readonly code: number; readonly digest: Digest }> {
   const digests: Digest[] = [];
   watchReviews((digest) => digests.push(digest));
-  await runProgram(args);
+  // With -o json, or from Helm, a manifest's text reaches the log as it is. The runner must not obey it.
+  const resume = randomUUID();
+  print(`::stop-commands::${resume}\n`);
+  const words = splitWords(args);
+  if (words) await runProgram(words);
+  print(`::${resume}::\n`);
   if (digests[0]) return { code: Number(process.exitCode ?? 0), digest: digests[0] };
   const summary = 'There is no report for this commit. The log of the job says why.';
-  if (process.exitCode !== EXIT.failed) warn('args must start with plan, diff, audit, blame or helm plan');
+  if (!words) warn('args has a quote that is not closed');
+  else if (process.exitCode !== EXIT.failed) warn('args must start with plan, diff, audit, blame or helm plan');
   return { code: EXIT.failed, digest: { title: 'fieldwise', summary, groups: [], items: [], notes: [] } };
 }
 
-function splitWords(text: string): string[] {
+function splitWords(text: string): string[] | undefined {
   const WORD = /(?:"[^"]*"|'[^']*'|[^\s"'])+/g;
-  if (text.replace(WORD, '').trim()) throw new FieldwiseError('USAGE', 'args has a quote that is not closed');
+  if (text.replace(WORD, '').trim()) return undefined;
   return (text.match(WORD) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }
 
@@ -70,27 +77,31 @@ function inWorkspace(digest: Digest, workspace: string): Digest {
   return { ...digest, items };
 }
 
-/** A pull request from a fork has a token that cannot comment, which must not fail the gate. */
-async function comment(digest: Digest, token: string, env: Environment): Promise<void> {
+/** Says why it could not, if so. A pull request from a fork has a token that cannot comment, which must not fail the gate. */
+async function comment(digest: Digest, token: string, env: Environment): Promise<string | undefined> {
   const event = env['GITHUB_EVENT_PATH'] ? (JSON.parse(readFileSync(env['GITHUB_EVENT_PATH'], 'utf8')) as Json) : {};
   const [number, api, repository] = [
     at(event, 'pull_request', 'number'),
     env['GITHUB_API_URL'],
     env['GITHUB_REPOSITORY'],
   ];
-  if (typeof number !== 'number' || !api || !repository) return;
+  if (typeof number !== 'number' || !api || !repository) return undefined;
   const key = encodeURIComponent(env['INPUT_COMMENT_KEY'] || 'fieldwise')
     .replaceAll('--', '-%2D')
     .slice(0, 200);
   const marker = `<!-- fieldwise:${key} -->\n`;
+  // Should a later run fail to write, the reader can tell that this report is old.
+  const commit = stringAt(event, 'pull_request', 'head', 'sha');
+  const footer = commit && `\n<sub>For commit ${commit}.</sub>\n`;
   try {
     await upsertComment(
       { api, repository, number, token },
       marker,
-      renderMarkdown(digest, DEFAULT_MAX_LENGTH - marker.length),
+      renderMarkdown(digest, DEFAULT_MAX_LENGTH - marker.length - footer.length) + footer,
     );
+    return undefined;
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
-    print(`::warning title=fieldwise::${error.message}. The report is in the job summary.\n`);
+    return `${error.message}. The report is in the job summary.`;
   }
 }
