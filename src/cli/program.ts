@@ -12,8 +12,9 @@ import { addRewrite } from './commands/rewrite.ts';
 import { addSnapshot } from './commands/snapshot.ts';
 import { COMPLETE, candidates } from './completion.ts';
 import { EXIT } from './exit.ts';
+import { HELP_LAYOUT, fitHelp } from './help.ts';
 import { findProjectFile } from './project-file.ts';
-import { describeError, fitWindow, inform, print, tolerateClosedPipe } from './terminal.ts';
+import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts';
 
 const COMMANDS = [
   addDiff,
@@ -40,23 +41,17 @@ Flags that a project always uses can stand in .fieldwise.yaml. FIELDWISE_NO_PROJ
 export function createProgram(name = 'fieldwise'): Command {
   const program = new Command(name)
     .description('See what an apply will really change, and who owns every field.')
-    .version(packageJson.version)
+    .version(packageJson.version, '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'show this help')
+    .helpCommand('help [command]', "show a command's help")
     .showHelpAfterError('Add --help to see how to call it.')
-    .configureHelp({
-      subcommandTerm: (command) => command.name(),
-      commandDescription: (command) => sentence(command.description()),
-    })
-    .configureOutput({ writeOut: (text) => print(text.replace(/^\S.*/gm, (line) => fitWindow(line, 80))) })
+    .configureHelp(HELP_LAYOUT)
+    .configureOutput({ writeOut: (text) => print(fitHelp(text)) })
     .addHelpText('after', HELP)
     .hook('preAction', useProjectDefaults)
     .exitOverride();
   for (const add of COMMANDS) add(program);
   return program;
-}
-
-/** A command describes itself in the words of a list entry. */
-export function sentence(words: string): string {
-  return `${words.charAt(0).toUpperCase()}${words.slice(1)}${words.endsWith('.') ? '' : '.'}`;
 }
 
 async function useProjectDefaults(program: Command, command: Command): Promise<void> {

@@ -17,7 +17,8 @@ export function fitWindow(text: string, otherwise = Infinity): string {
     if (last !== undefined && last.length + word.length < width) lines[lines.length - 1] = `${last} ${word}`;
     else lines.push(margin + (lines.length && margin ? '  ' : '') + word);
   }
-  return lines.join('\n');
+  // A break may have brought a CI system's command to the start of a line.
+  return lines.map(printable).join('\n');
 }
 
 /** Writes one warning to stderr. */
@@ -52,4 +53,6 @@ export function tolerateClosedPipe(): void {
     process.stderr.write(`error: cannot write to standard output (${error.code})\n`);
     process.exit(2);
   });
+  // With `2>&1` it is the same pipe, and there is nowhere left to report a fault.
+  process.stderr.on('error', () => {});
 }

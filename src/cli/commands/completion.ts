@@ -12,7 +12,7 @@ export function addCompletion(program: Command): void {
   program
     .command('completion')
     .description('print the script that completes commands and flags in a shell')
-    .addArgument(new Argument('<shell>').choices(SHELLS))
+    .addArgument(new Argument('<shell>', 'the shell to complete in').choices(SHELLS))
     .addHelpText('after', HELP)
     .action((shell: Shell) => print(completionScript(shell, 'fieldwise')));
 }

@@ -2,8 +2,16 @@ import { type Command, Option } from 'commander';
 import type { ConfigFlags } from '../actions/config.ts';
 import { filenameFlag, repeatable } from '../flags.ts';
 
+const HELP = `
+Examples:
+  fieldwise config generate -f rendered/ --output-dir configs
+  fieldwise config defaults -f configs --output-dir reduced`;
+
 export function addConfig(program: Command): void {
-  const config = program.command('config').description('show the configuration that Mimir really runs with');
+  const config = program
+    .command('config')
+    .description('show the configuration that Mimir really runs with')
+    .addHelpText('after', HELP);
 
   withSharedFlags(config.command('generate'), filenameFlag())
     .summary('write the effective configuration of each Mimir container')
@@ -11,7 +19,7 @@ export function addConfig(program: Command): void {
       'Write the effective configuration of each Mimir container: its defaults, file, variables and flags together. ' +
         'By default its image is run under docker or podman, with no network.',
     )
-    .addHelpText('after', '\nExample:\n  fieldwise config generate -f rendered/ --output-dir configs')
+    .addHelpText('after', '\nExamples:\n  fieldwise config generate -f rendered/ --output-dir configs')
     .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configGenerate(flags));
 
   const generated = repeatable('-f, --filename <source>', 'what "config generate" wrote: a file, a folder, or -');
@@ -24,7 +32,7 @@ export function addConfig(program: Command): void {
       ]),
     )
     .option('--mark', 'keep default values, and mark each: 8080 (default)')
-    .addHelpText('after', '\nExample:\n  fieldwise config defaults -f configs --output-dir reduced')
+    .addHelpText('after', '\nExamples:\n  fieldwise config defaults -f configs --output-dir reduced')
     .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configDefaults(flags));
 }
 

@@ -11,9 +11,9 @@ export interface DefaultsFlags extends WorldFlags {
 
 const HELP = `
 The output is manifests, so the values of Secrets are kept.
-Exit codes: 0 done, 3 the server would refuse an object (it is left as it was), 2 no answer.
+Exit codes: 0 done, 3 the server would refuse an object (it is left as it was), 2 could not run.
 
-Example:
+Examples:
   kubectl get deployment web -o yaml | fieldwise defaults --strip -f -`;
 
 export function addDefaults(program: Command): void {

@@ -16,7 +16,7 @@ export interface DiffFlags extends ReviewFlags, WorldFlags, FilterFlags {
 
 const HELP = `
 Two manifests differ exactly when the API server, creating each, would store something different.
-Exit codes: 0 no differences, 1 differences, 2 no answer.
+Exit codes: 0 no differences, 1 differences, 2 could not run.
 
 Examples:
   helm template shop ./chart | fieldwise diff deployed/ -

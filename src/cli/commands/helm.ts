@@ -52,9 +52,14 @@ export interface HelmPlanFlags extends HelmCommonFlags, ReviewFlags, FilterFlags
   readonly failOn: 'changes' | 'refused';
 }
 
+const HELP = `
+Examples:
+  fieldwise helm status -A
+  fieldwise helm plan web ./chart -n shop`;
+
 const STATUS_HELP = `
-Exit codes: 0 listed, 2 a record or a release cannot be read. With --check also: 1 a switch changes values or
-restarts pods, 3 a switch would be refused.
+Exit codes: 0 listed, 2 a record or a release cannot be read.
+With --check also: 1 a switch changes values or restarts pods, 3 a switch would be refused.
 
 Examples:
   fieldwise helm status -A
@@ -63,7 +68,7 @@ Examples:
 const PLAN_HELP = `
 With a chart or --manifest, this plans helm upgrade --install. With neither, it applies the stored manifest again.
 
-Exit codes: 0 nothing changes, 1 something changes, 3 Helm would fail or refuse, 2 no answer.
+Exit codes: 0 nothing changes, 1 something changes, 3 Helm would fail or refuse, 2 could not run.
 
 Examples:
   fieldwise helm plan web -n shop --server-side true
@@ -73,7 +78,10 @@ Examples:
 export function addHelm(program: Command): void {
   // Otherwise the program would take a chart's --version for its own, and exit 0 without a plan.
   program.enablePositionalOptions();
-  const helm = program.command('helm').description('see how Helm writes its releases, and rehearse the next write');
+  const helm = program
+    .command('helm')
+    .description('see how Helm writes its releases, and rehearse the next write')
+    .addHelpText('after', HELP);
 
   // Helm hands a plugin its -n in the environment, which must not lose to a project's default.
   helm.hook('preAction', (_helm, command) => {

@@ -6,7 +6,7 @@ export interface MigrateFlags extends RepairFlags {
 }
 
 const HELP = `
-Example:
+Examples:
   fieldwise migrate deploy,svc --all -n shop --to kubectl`;
 
 export function addMigrate(program: Command): void {

@@ -11,7 +11,7 @@ export interface PlanFlags extends ReviewFlags, WorldFlags, ClientFlags, FilterF
 }
 
 const HELP = `
-Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 no answer.
+Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 could not run.
 
 Examples:
   fieldwise plan -f app/ --field-manager ci

@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 const HELP = `
 The page holds the whole model, so nothing that you type leaves the browser.
 
-Example:
+Examples:
   fieldwise playground --port 8080`;
 
 export function addPlayground(program: Command): void {

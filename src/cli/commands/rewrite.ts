@@ -14,7 +14,7 @@ export interface RewriteFlags {
 const HELP = `
 Exit codes: 0 done, 1 a rule is stale under --strict, 2 could not run.
 
-Example:
+Examples:
   helm template shop ./chart | fieldwise rewrite -f - --rules rules.yaml`;
 
 export function addRewrite(program: Command): void {

@@ -15,7 +15,7 @@ const HELP = `
 It saves the objects that -f names, else one namespace, or with -A the whole cluster; and their schemas.
 Exit codes: 0 saved (what could not be read is recorded, with a warning), 2 nothing was saved.
 
-Example:
+Examples:
   fieldwise snapshot -n shop --output-file shop.snapshot.json
   fieldwise plan -f app/ -n shop --live shop.snapshot.json`;
 

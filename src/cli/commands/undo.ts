@@ -7,7 +7,7 @@ export function addUndo(program: Command): void {
     .description('give back the fields that a repair moved')
     .argument('[record]', "the record that the repair printed (default: this cluster's latest)");
   addWritingFlags(command)
-    .addHelpText('after', '\nExample:\n  fieldwise undo --dry-run')
+    .addHelpText('after', '\nExamples:\n  fieldwise undo --dry-run')
     .action(async (record: string | undefined, flags: RepairFlags) => {
       process.exitCode = await (await import('../actions/repair.ts')).runUndo(record, flags);
     });

@@ -2,13 +2,13 @@ import type { Notice } from '../../manifest/errors.ts';
 import type { Step } from '../../ownership/advice.ts';
 import type { Removal } from '../../ownership/removal.ts';
 import { describeNotice } from '../words.ts';
-import { type Line, line } from './lines.ts';
+import { type Line, line, verbatim } from './lines.ts';
 
 /** Steps, numbered when there are several. Each command has a line to itself, ready to be copied. */
 export function stepLines(steps: readonly Step[]): Line[] {
   return steps.flatMap(({ text, command }, index) => {
     const number = steps.length > 1 ? `${index + 1}. ` : '';
-    return [line(number + text), ...(command ? [line(`${' '.repeat(number.length)}  ${command}`, 'added')] : [])];
+    return [line(number + text), ...(command ? [verbatim(`${' '.repeat(number.length)}  ${command}`, 'added')] : [])];
   });
 }
 

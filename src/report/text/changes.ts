@@ -5,7 +5,7 @@ import { type Step, formatPath } from '../../fields/path.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { type Json, isEmpty, isList, isMap, omit } from '../../manifest/value.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
-import { type Line, type Tone, indent, line } from './lines.ts';
+import { type Line, type Tone, indent, line, verbatim } from './lines.ts';
 
 const INLINE_WIDTH = 60;
 const ITEM_WIDTH = 110;
@@ -82,7 +82,7 @@ export function changeLines(change: Change): Line[] {
   const brief = oneLiner(change);
   const head = line([`${sign} ${field}:`, brief, note].filter(Boolean).join(' '), tone);
   const below = brief ? [] : indent([...inner.flatMap(changeLines), ...rows], '    ');
-  return [head, ...below].map((one) => ({ ...one, change }));
+  return [head, ...below].map((one) => ({ ...one, change, verbatim: true }));
 }
 
 /** The values of a change, if they fit beside its field. */
@@ -137,7 +137,7 @@ export function lineDiff(before: string, after: string): Line[] {
     line(`@ line ${newStart}`, 'faint'),
     ...lines.map((text) => {
       const tone = text.startsWith('+') ? 'added' : text.startsWith('-') ? 'removed' : 'faint';
-      return line(text.startsWith('\\') ? '  (no line break at the end)' : `${text[0]} ${text.slice(1)}`, tone);
+      return verbatim(text.startsWith('\\') ? '  (no line break at the end)' : `${text[0]} ${text.slice(1)}`, tone);
     }),
   ]);
 }

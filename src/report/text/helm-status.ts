@@ -4,7 +4,7 @@ import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { count, describeNotice } from '../words.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const METHODS = { ...METHOD_WORDS, unknown: 'unknown' } as const;
 const LOOK: Readonly<Record<Verdict, readonly [words: string, tone: Tone]>> = {
@@ -57,7 +57,7 @@ function table({ releases, summary }: HelmStatus): Line[] {
       .map((cell, column) => cell.padEnd(widths[column] ?? 0))
       .join('  ')
       .trimEnd();
-  return [line(format(head), 'heading'), ...rows.map((row) => line(format(row)))];
+  return [verbatim(format(head), 'heading'), ...rows.map((row) => verbatim(format(row)))];
 }
 
 /** `1-3 csa, 4 ssa (failed), 5 ssa`. */
@@ -88,7 +88,7 @@ function detailLines(release: ReleaseStatus): Line[] {
       ...errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
       ...findings.slice(0, MAX_FINDINGS).map((text) => line(text)),
       ...(rest > 0 ? [line(`and ${rest} more`)] : []),
-      line(`next step: ${nextStep}`),
+      verbatim(`next step: ${nextStep}`),
     ]),
   ];
 }

@@ -25,7 +25,7 @@ import type { Views } from '../render.ts';
 import { describeStale } from '../rules.ts';
 import { describeNotice, describeOwner, describeSource } from '../words.ts';
 import { changeLines, inline } from './changes.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
   create: ['+', 'added'],
@@ -166,6 +166,6 @@ function conflictLines(conflict: PlannedConflict): Line[] {
       ...line(`conflict: ${conflict.field} is owned by ${describeOwner(conflict)}`, 'removed'),
       owners: [conflict.manager],
     },
-    ...indent([line(`live:     ${inline(conflict.live)}`), line(`manifest: ${inline(conflict.desired)}`)]),
+    ...indent([verbatim(`live:     ${inline(conflict.live)}`), verbatim(`manifest: ${inline(conflict.desired)}`)]),
   ];
 }

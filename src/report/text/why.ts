@@ -8,7 +8,7 @@ import type { Redacted } from '../../redact/redacted.ts';
 import { describeApplied, describeChange, describeDrop, describeHistory, describeManager } from '../ownership-words.ts';
 import { caveatLines, removalLines, stepLines } from './advice.ts';
 import { inline } from './changes.ts';
-import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+import { type Line, PLAIN, type Paint, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const VALUE_WIDTH = 100;
 
@@ -45,5 +45,5 @@ function fieldLines(field: ExplainedField, applier: Manager | undefined, now: nu
     body.push(line(`If ${applier.manager} applies another value: ${describeChange(ifChanged)}`));
     body.push(...otherwise('To change it all the same:', ifChanged.otherwise));
   }
-  return [line(`${field.field}: ${brief(field.value)}`, 'heading'), ...indent(body)];
+  return [verbatim(`${field.field}: ${brief(field.value)}`, 'heading'), ...indent(body)];
 }
