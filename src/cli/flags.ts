@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_MAX_LENGTH, type Format, MIN_MAX_LENGTH } from '../report/formats.ts';
+import { DEFAULT_MAX_LENGTH, FORMATS, type Format, MIN_MAX_LENGTH } from '../report/formats.ts';
 
 /** A flag that may be given several times. Its value is a list, or undefined when it was not given. */
 export function repeatable(flags: string, description: string): Option {
@@ -34,11 +34,7 @@ export function addReportFlags(command: Command, formats: readonly Format[] = RE
 
 export function addReviewFlags(command: Command): Command {
   const description = `cut a Markdown report to this length (default: ${DEFAULT_MAX_LENGTH})`;
-  return addReportFlags(command, [...REPORT_FORMATS, 'markdown', 'github', 'html']).option(
-    '--max-length <characters>',
-    description,
-    maxLength,
-  );
+  return addReportFlags(command, FORMATS).option('--max-length <characters>', description, maxLength);
 }
 
 function maxLength(word: string): number {

@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 
-const STATUS = { Conflict: 409, AlreadyExists: 409, NotFound: 404, Invalid: 422 } as const;
+const STATUS = { Conflict: 409, AlreadyExists: 409, NotFound: 404, Invalid: 422, InternalError: 500 } as const;
 
 /** A write that the in-memory API server refused. Like every message here, it quotes no value. */
 export class ApiError extends Error {

@@ -13,6 +13,7 @@ import { createCatalog } from '../schema/catalog.ts';
 import { isCrd } from '../schema/crd.ts';
 import { ApiError } from './api-error.ts';
 import { type KubernetesObject, toJsonMap } from './input.ts';
+import { checkChoice } from './options.ts';
 
 export interface ApiServerOptions {
   /** Such as `1.34`, the default. */
@@ -83,6 +84,7 @@ export async function createApiServer({
   }
 
   function send(target: Identity, request: Write): KubernetesObject {
+    checkRequest(request, target);
     const live = store.get(storageKey(target));
     const time = `${now().toISOString().slice(0, 19)}Z`;
     const object = storedBy(write(request, live, catalog, time), target);
@@ -115,12 +117,13 @@ export async function createApiServer({
     apply: (value, { fieldManager: manager, subresource, force }) =>
       sendObject(value, (object) => ({ verb: 'apply', object, manager, subresource, force })),
     patch(name, patch, { fieldManager: manager, subresource, type = 'merge' }) {
+      checkChoice('type', type, ['merge', 'strategic']);
       const target = identify(name);
       return send(target, { verb: 'patch', target, type, patch: toJsonMap(patch), manager, subresource });
     },
     get(name) {
       const object = store.get(storageKey(identify(name)));
-      return object && handOut(object, name.apiVersion);
+      return object && !catalog.whyNotServed(name) ? handOut(object, name.apiVersion) : undefined;
     },
     list: (kind) =>
       [...store.values()]
@@ -133,6 +136,17 @@ export async function createApiServer({
       return existed;
     },
   };
+}
+
+/** What kubectl never sends, and so the model does not look for. */
+function checkRequest(request: Write, target: Identity): void {
+  checkChoice('subresource', 'subresource' in request ? request.subresource : undefined, ['status', 'scale']);
+  if (request.verb === 'apply' && !request.manager)
+    throw refusal(target, [{ code: 'NO_FIELD_MANAGER', message: 'an apply needs a fieldManager' }]);
+  if (request.verb === 'create' && at(request.object, 'metadata', 'resourceVersion')) {
+    const message = 'must not be set on an object to be created';
+    throw refusal(target, [{ code: 'VERSION_ON_CREATE', field: '.metadata.resourceVersion', message }]);
+  }
 }
 
 function storedBy(outcome: Outcome, target: Identity): JsonMap {
@@ -153,6 +167,7 @@ const REASONS: ReadonlyMap<string, ApiError['reason']> = new Map([
   ['ALREADY_EXISTS', 'AlreadyExists'],
   ['NOT_FOUND', 'NotFound'],
   ['NOT_SERVED', 'NotFound'],
+  ['VERSION_ON_CREATE', 'InternalError'],
 ]);
 
 function refusal(target: Identity, causes: readonly Notice[]): ApiError {

@@ -20,6 +20,7 @@ import { plan as planApply } from '../workflows/plan.ts';
 import { planSync } from '../workflows/sync-plan.ts';
 import { type Cluster, OPEN, isCluster } from './cluster.ts';
 import { type Input, manifestsOf, textsOf } from './input.ts';
+import { checkChoice } from './options.ts';
 
 /** What `diff -o json` prints. */
 export type DiffReport = Redacted<Diff>;
@@ -60,6 +61,7 @@ export interface PlanOptions extends CommonOptions, FilterOptions, Omit<ApplierC
 /** How two sets of manifests differ in what an API server would store. */
 export async function diff(left: Input, right: Input, options: DiffOptions = {}): Promise<DiffReport> {
   const { kubeVersion, namespace, showSecrets, preset, skipHooks, renames, defaults } = options;
+  checkChoice('preset', preset, ['packaging']);
   const cache = createDocumentCache();
   const result = diffSets({
     left: manifestsOf(left, 'left', cache),
@@ -80,7 +82,9 @@ export async function diff(left: Input, right: Input, options: DiffOptions = {})
 
 /** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
 export async function plan(manifests: Input, options: PlanOptions): Promise<PlanReport> {
-  const { live, engine, kubeVersion, showSecrets } = options;
+  const { live, engine, client, kubeVersion, showSecrets }: Partial<PlanOptions> = { ...options };
+  checkChoice('engine', engine, ['local', 'server', 'auto']);
+  checkChoice('client', client, ['kubectl', 'api', 'argocd', 'flux']);
   if (live === undefined || (engine === 'server' && !isCluster(live))) {
     throw new FieldwiseError('USAGE', live ? 'the engine "server" needs a cluster' : 'plan needs the option "live"');
   }

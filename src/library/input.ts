@@ -25,9 +25,10 @@ export type Input = string | SourceText | object | readonly (string | SourceText
 /** Each part of an input as text. An object goes through JSON, as it would on its way to a server. */
 export function textsOf(input: Input | undefined, name: string): SourceText[] {
   const parts: readonly unknown[] = input === undefined ? [] : Array.isArray(input) ? input : [input];
-  return parts.map((part, index) => {
+  return parts.flatMap((part, index) => {
     if (isSourceText(part)) return part;
     const file = Array.isArray(input) ? `${name}[${index}]` : name;
+    if (Array.isArray(part) && part.some(isSourceText)) return textsOf(part, file);
     return { file, text: typeof part === 'string' ? part : jsonOf(part, file) };
   });
 }
@@ -48,6 +49,12 @@ function isSourceText(part: unknown): part is SourceText {
 }
 
 function jsonOf(value: unknown, name: string): string {
+  // JSON makes `{}` of a Promise or a Map, and any two of those would compare as equal.
+  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (value && typeof value === 'object' && !['Object', 'Array', 'Module'].includes(type)) {
+    const hint = type === 'Promise' ? 'Await it first.' : 'Give text, or a plain object.';
+    throw new FieldwiseError('NOT_AN_OBJECT', `${name} is of the type ${type}, which holds no manifest`, { hint });
+  }
   try {
     if (typeof value === 'object' && value !== null) return formatJson(value);
   } catch (error) {

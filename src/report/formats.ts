@@ -1,4 +1,5 @@
-export type Format = 'text' | 'json' | 'yaml' | 'markdown' | 'github' | 'html';
+export const FORMATS = ['text', 'json', 'yaml', 'markdown', 'github', 'html'] as const;
+export type Format = (typeof FORMATS)[number];
 
 /** What GitHub allows in a comment. */
 export const DEFAULT_MAX_LENGTH = 65_536;

@@ -49,6 +49,11 @@ test('refusals have the reasons of a real server', async () => {
   expect(refusal(() => server.create(settings, ci))).toMatchObject({ reason: 'AlreadyExists', status: 409 });
   expect(refusal(() => server.apply({ ...settings, date: {} }, ci))).toMatchObject({ reason: 'Invalid', status: 422 });
   expect(refusal(() => server.apply({ kind: 'ConfigMap' }, ci))).toMatchObject({ reason: 'Invalid' });
+  expect(refusal(() => server.apply(settings, { fieldManager: '' }))).toMatchObject({ reason: 'Invalid', status: 422 });
+  const copy = { ...settings, metadata: { name: 'copy', resourceVersion: '5' } };
+  expect(refusal(() => server.create(copy, ci))).toMatchObject({ status: 500 });
+  server.create(read('examples/plan/app.yaml')[0], ci);
+  expect(server.get({ ...web, apiVersion: 'apps/v9' })).toBeUndefined();
 });
 
 test('a CRD gives its resources a schema until it is deleted', async () => {

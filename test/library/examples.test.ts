@@ -66,3 +66,29 @@ test('plan takes a GitOps controller as its client', async () => {
   const { objects } = await library.plan(manifest, { live: [], client: 'flux', app: 'flux-system/shop' });
   expect(objects[0].result).toMatchObject({ metadata: { managedFields: [{ manager: 'kustomize-controller' }] } });
 });
+
+test('an input that was not awaited, or not decoded, is refused and never found equal', async () => {
+  const [left, right] = ['before', 'after'].map((name) => `examples/diff/${name}.yaml`);
+  await expect(library.diff(node.readFiles(left), node.readFiles(right))).rejects.toMatchObject({
+    hint: 'Await it first.',
+  });
+  await expect(library.diff(readFileSync(left), readFileSync(right))).rejects.toMatchObject({ code: 'NOT_AN_OBJECT' });
+  const { summary } = await library.diff([await node.readFiles(left)], [await node.readFiles(right)]);
+  expect(summary.changed).toBe(2);
+});
+
+test('a misspelt choice is refused, and not taken for the default', async () => {
+  const manifest = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } };
+  const [loose, server]: any[] = [library, await library.createApiServer()];
+  const calls = [
+    () => loose.plan(manifest, { live: [], client: 'argo' }),
+    () => loose.plan(manifest, { live: [], engine: 'remote' }),
+    () => loose.plan(manifest),
+    () => loose.diff(manifest, manifest, { preset: 'helm' }),
+    async () => loose.render(await library.diff(manifest, manifest), 'md'),
+    async () => loose.render(await library.diff(manifest, manifest), 'markdown', { maxLength: 50 }),
+    async () => server.apply(manifest, { fieldManager: 'a', subresource: 'state' }),
+    async () => server.patch({ ...manifest, name: 'a' }, {}, { fieldManager: 'a', type: 'json' }),
+  ];
+  for (const call of calls) await expect(call()).rejects.toMatchObject({ code: 'USAGE' });
+});
