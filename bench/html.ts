@@ -8,7 +8,7 @@ import { built } from './measure.ts';
 import { writeAllChanged, writeWorkload } from './workload.ts';
 
 const OBJECTS = 5000;
-const ROUNDS = 1;
+const ROUNDS = 3;
 const SCROLLED_FRAMES = 120;
 
 /** Notes, for each key, the time until the frame that answers it has been drawn. */
