@@ -172,6 +172,8 @@ test('flux diff misses the hand edit that Flux deletes, and spec.force', async (
   const [edited, changed] = inside(namespace, [configMap('edited'), frozen('2')]);
   expect(await fluxDiff(cluster.kubeconfig, [edited])).toMatchObject({ code: 0, stdout: '' });
   expect((await fluxDiff(cluster.kubeconfig, [changed], { force: true })).stderr).toContain('immutable');
+  const forced = { ...changed, metadata: { ...changed.metadata, annotations: { [`${K}force`]: 'enabled' } } };
+  expect((await fluxDiff(cluster.kubeconfig, [forced])).stdout).toContain('frozen created');
   const planned = await plan([edited, changed], kustomization({ force: true }, { status: inventoryOf([]) }));
   await agree(planned, await reconcileKustomization(cluster, [edited, changed], { force: true }, []), []);
   expect(planned.objects.map(({ warnings }) => codes(warnings))).toEqual([['EDIT_LOST'], ['RECREATED']]);

@@ -125,7 +125,7 @@ function resolveDrift(object: any, live: any, dryRun: any, ignored: readonly str
   const drifted = ignored.filter(
     (path) => path[0] !== '/' || !isDeepStrictEqual(pointed(live, path), pointed(dryRun, path)),
   );
-  const others = live.metadata.managedFields.filter(
+  const others = (live.metadata.managedFields ?? []).filter(
     ({ manager, operation, subresource }) => operation === 'Apply' && manager !== MANAGER && !subresource,
   );
   const stripped = drifted.filter((path) =>

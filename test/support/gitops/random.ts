@@ -81,9 +81,13 @@ const ADOPTED: Step[] = [['apply'], ['create'], ['apply', '--server-side']].map(
 }));
 
 const SSA = 'ServerSideApply=true';
+const RESPECT = 'RespectIgnoreDifferences=true';
+const IGNORED = ['/spec/replicas', '/spec/size', '/data/a'];
 const SYNCS = {
   argocd: {
     step: few(
+      [RESPECT],
+      [SSA, RESPECT],
       [],
       [],
       [],
@@ -94,7 +98,10 @@ const SYNCS = {
       ['Force=true'],
       ['Replace=true'],
       ['Replace=true', 'Force=true'],
-    ).map((argocd) => ({ argocd })),
+    ).map((argocd) => ({
+      argocd,
+      ignore: { rule: { group: '*', kind: '*', jsonPointers: IGNORED }, covers: IGNORED },
+    })),
     annotations: rarely(
       ...[SSA, 'ServerSideApply=false', 'Replace=true', 'Force=true'].map((option) => ({
         'argocd.argoproj.io/sync-options': option,
@@ -102,7 +109,13 @@ const SYNCS = {
     ),
   },
   flux: {
-    step: few({}, {}, { force: true }, { commonMetadata: { labels: { x: 'common' } } }).map((flux) => ({ flux })),
+    step: few(
+      {},
+      {},
+      { force: true },
+      { commonMetadata: { labels: { x: 'common' } } },
+      { ignore: [{ paths: IGNORED }] },
+    ).map((flux) => ({ flux })),
     annotations: rarely(
       { [`${K}ssa`]: 'Merge' },
       { [`${K}ssa`]: 'IfNotPresent' },
