@@ -1,6 +1,7 @@
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Manifest, identityOf, isSensitive, label } from '../manifest/identity.ts';
-import { type JsonMap, equal, isMap } from '../manifest/value.ts';
+import { type JsonMap, equal, isMap, stringAt } from '../manifest/value.ts';
+import { nameKey, namedKind, rulesToTry } from './by-name.ts';
 import { applyOperation, isOpenEnded, succeeds } from './operations.ts';
 import type { Operation, Rule } from './rule.ts';
 
@@ -11,6 +12,9 @@ export interface Patch {
   readonly versions?: { readonly before: JsonMap; readonly after: JsonMap };
   /** For each step, the number of fields that it changed. */
   readonly changed: readonly number[];
+  readonly position: number;
+  /** The kind that it left the object with. */
+  readonly kind: string;
 }
 
 /** What the rules did to one object. The stale and todo reports are made from these, pooled as the caller likes. */
@@ -19,8 +23,10 @@ export interface Outcome {
   /** Undefined if an ignore rule dropped it. The input itself if nothing changed. */
   readonly output: Manifest | undefined;
   readonly patches: readonly Patch[];
-  /** For each rule, in the order given, how many of its match operations passed. Zero if it was not tried. */
-  readonly passed: ArrayLike<number>;
+  /** How many match operations passed, by the position of their rule, if any were tried and did. See `passedBy`. */
+  readonly tried: ReadonlyMap<number, number>;
+  /** The position of the rule that dropped it. */
+  readonly droppedAt?: number;
 }
 
 /** How much the rules took out of view. */
@@ -30,27 +36,49 @@ export interface Hidden {
   readonly patchedFields: number;
 }
 
+const NOT_TRIED: Outcome['tried'] = new Map();
+
 /** Runs every ignore rule and then every patch rule on one object. Throws if a step fails. */
 export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
-  // Thousands of rules on thousands of objects would fill the heap with plain arrays.
-  const passed = rules.length ? new Uint32Array(rules.length) : [];
+  if (!rules.length) return { input, output: input, patches: [], tried: NOT_TRIED };
+  const tried = new Map<number, number>();
   const patches: Patch[] = [];
   let { object, sensitive } = input;
-  const matches = ({ match }: Rule, index: number): boolean => {
-    const failed = match.findIndex((operation) => !succeeds(operation, object));
-    passed[index] = failed < 0 ? match.length : failed;
+  const matches = (position: number, kind: Rule['kind']): boolean => {
+    const rule = rules[position] as Rule;
+    if (rule.kind !== kind) return false;
+    const failed = rule.match.findIndex((operation) => !succeeds(operation, object));
+    if (failed !== 0) tried.set(position, failed < 0 ? rule.match.length : failed);
     return failed < 0;
   };
-  if (rules.some((rule, index) => rule.kind === 'ignore' && matches(rule, index)))
-    return { input, output: undefined, patches, passed };
-  for (const [index, rule] of rules.entries()) {
-    if (rule.kind !== 'patch' || !matches(rule, index)) continue;
+  let key = nameKey(object);
+  let queue = rulesToTry(rules, key);
+  const droppedAt = queue.find((position) => matches(position, 'ignore'));
+  if (droppedAt !== undefined) return { input, output: undefined, patches, tried, droppedAt };
+  for (let next = 0; next < queue.length;) {
+    const position = queue[next++] as number;
+    if (!matches(position, 'patch')) continue;
+    const rule = rules[position] as Rule;
     const { after, changed } = runSteps(rule, object, input);
-    patches.push({ rule, changed, versions: rule.todo ? { before: object, after } : undefined });
+    const versions = rule.todo ? { before: object, after } : undefined;
+    patches.push({ rule, changed, versions, position, kind: stringAt(after, 'kind') });
     object = after;
     sensitive ||= isSensitive(object);
+    if (nameKey(object) === key) continue;
+    key = nameKey(object);
+    queue = rulesToTry(rules, key).filter((later) => later > position);
+    next = 0;
   }
-  return { input, output: object === input.object ? input : { ...input, object, sensitive }, patches, passed };
+  return { input, output: object === input.object ? input : { ...input, object, sensitive }, patches, tried };
+}
+
+/** How many of a rule's match operations an object passed. One that the rule does not name may still have its kind. */
+export function passedBy({ input, patches, tried, droppedAt }: Outcome, rule: Rule, position: number): number {
+  const counted = tried.get(position);
+  if (counted !== undefined) return counted;
+  if (droppedAt !== undefined && (rule.kind === 'patch' || position > droppedAt)) return 0;
+  const patch = rule.kind === 'patch' ? patches.findLast((one) => one.position < position) : undefined;
+  return Number(namedKind(rule) === (patch?.kind ?? stringAt(input.object, 'kind')));
 }
 
 /** The objects that are left, as patched. */

@@ -1,5 +1,5 @@
 import type { Manifest } from '../manifest/identity.ts';
-import type { Outcome } from './apply.ts';
+import { type Outcome, passedBy } from './apply.ts';
 import type { Operation, Rule } from './rule.ts';
 
 /** A rule that did nothing, or has a step that did nothing. */
@@ -19,17 +19,25 @@ export interface Staleness {
 /** The stale rules, in the order in which they run. The outcomes must all come from these same rules. */
 export function findStale(rules: readonly Rule[], outcomes: readonly Outcome[]): Staleness[] {
   const usefulSteps = new Map(rules.map((rule) => [rule, new Set<number>()]));
-  for (const { patches } of outcomes)
-    for (const { rule, changed } of patches)
+  const matched = new Set<Rule | undefined>();
+  for (const { patches, droppedAt } of outcomes) {
+    matched.add(rules[droppedAt ?? -1]);
+    for (const { rule, changed } of patches) {
+      matched.add(rule);
       for (const [step, fields] of changed.entries()) if (fields) usefulSteps.get(rule)?.add(step);
+    }
+  }
 
   const stale = rules.flatMap((rule, position): Staleness[] => {
-    const furthest = outcomes.reduce((most, { passed }) => Math.max(most, passed[position] ?? 0), 0);
+    const passed = (outcome: Outcome): number => passedBy(outcome, rule, position);
+    const furthest = matched.has(rule)
+      ? rule.match.length
+      : outcomes.reduce((most, one) => Math.max(most, passed(one)), 0);
     const phase = furthest < rule.match.length ? 'match' : 'step';
     const index = phase === 'match' ? furthest : rule.steps.findIndex((_, step) => !usefulSteps.get(rule)?.has(step));
     const operation = (phase === 'match' ? rule.match : rule.steps)[index];
     if (!operation) return [];
-    const candidates = outcomes.filter(({ passed }) => passed[position] === furthest).map(({ input }) => input);
+    const candidates = outcomes.filter((one) => passed(one) === furthest).map(({ input }) => input);
     return [{ rule, phase, index, operation, candidates }];
   });
   return ['ignore', 'patch'].flatMap((kind) => stale.filter(({ rule }) => rule.kind === kind));

@@ -1,4 +1,5 @@
 import type { Manifest } from '../manifest/identity.ts';
+import { stringAt } from '../manifest/value.ts';
 import { type StaleRule, type TodoRule, redactStale, redactTodos } from '../redact/rules.ts';
 import { type Hidden, type Outcome, applyRules, countHidden, survivors } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
@@ -42,9 +43,16 @@ export function createRewriter(rules: readonly Rule[], { showSecrets = false, pr
   };
 }
 
-function fateOf({ input, passed, patches }: Outcome): string {
-  const steps = patches.map(({ changed }) => changed.map(Math.sign).join(''));
-  return JSON.stringify([input.source.file, input.sensitive, passed, steps]);
+function fateOf({ input, tried, droppedAt, patches }: Outcome): string {
+  const steps = patches.map(({ changed, kind }) => [kind, changed.map(Math.sign).join('')]);
+  return JSON.stringify([
+    input.source.file,
+    input.sensitive,
+    stringAt(input.object, 'kind'),
+    [...tried],
+    droppedAt,
+    steps,
+  ]);
 }
 
 /** One report on outcomes from any number of sets: a rule is stale only if it did nothing in all of them. */
