@@ -3,9 +3,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
+import { benchGrowth } from './growth.ts';
 import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
-import { benchDiff, benchGrowth, benchRules, benchStartUp, benchStream } from './offline.ts';
+import { benchDiff, benchRules, benchStartUp, benchStream } from './offline.ts';
 import { benchPlanLive } from './plan-live.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
 

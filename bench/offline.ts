@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 import { writeRulesWorkload } from './rules-workload.ts';
-import { writeAllChanged, writeWorkload } from './workload.ts';
+import { writeAllChanged, writeUnrepeated, writeWorkload } from './workload.ts';
 
 const LOAD_WITH_JS_YAML =
   'for (const file of process.argv.slice(1)) require("js-yaml").loadAll(fs.readFileSync(file, "utf8"), { json: true })';
@@ -22,12 +22,14 @@ export function benchDiff(scratch: string): void {
         ...(hasPeer ? [{ name: 'diffyml', words: ['diffyml', ...files] }] : []),
       ]),
     );
-  for (const objects of [1000, 10_000]) {
+  for (const [objects, allDiffer] of [[1000], [10_000], [10_000, true]] as const) {
     const dir = writeWorkload(scratch, objects);
-    compare(`diff of ${objects} objects`, join(dir, 'left.yaml'), join(dir, 'right.yaml'));
+    const left = join(dir, 'left.yaml');
+    const sides = [left, allDiffer ? writeAllChanged(left) : join(dir, 'right.yaml')];
+    const title = `diff of ${objects} objects${allDiffer ? ' that all differ' : ''}`;
+    compare(title, ...sides);
+    compare(`${title}, with no block of text repeated`, ...sides.map(writeUnrepeated));
   }
-  const dir = writeWorkload(scratch, 10_000);
-  compare('diff of 10000 objects that all differ', join(dir, 'left.yaml'), writeAllChanged(dir));
 }
 
 export function benchStartUp(): void {
@@ -64,29 +66,4 @@ export function benchStream(scratch: string): void {
   writeFileSync(stream, text.repeat(Math.ceil(200e6 / text.length)));
   writeFileSync(rules, 'patch_rules:\n- remove_field: /metadata/labels\n');
   printFigures('a stream of 200 MB', sideBySide([ours('rewrite', 'rewrite', '-f', stream, '--rules', rules)], 1));
-}
-
-/** Each offline command at one size and at ten times that. */
-export function benchGrowth(scratch: string): void {
-  const commands = (objects: number): Command[] => {
-    const [left, right] = ['left.yaml', 'right.yaml'].map((name) => join(writeWorkload(scratch, objects), name)) as [
-      string,
-      string,
-    ];
-    return [
-      ours('diff', 'diff', left, right),
-      { ...ours('plan', 'plan', '-f', right, '--live', left, '--force-conflicts'), exits: [1, 3] },
-      { ...ours('defaults', 'defaults', '-f', left), exits: [0, 3] },
-      { ...ours('defaults --strip', 'defaults', '--strip', '-f', left), exits: [0, 3] },
-      ours('rewrite', 'rewrite', '-f', left),
-    ];
-  };
-  const [small, large] = [1000, 10_000].map((objects) => sideBySide(commands(objects), 1));
-  console.log('\nfrom 1000 to 10000 objects');
-  for (const [index, { name, seconds, megabytes }] of (large ?? []).entries()) {
-    const base = small?.[index] ?? { seconds: NaN, megabytes: NaN };
-    console.log(
-      `  ${name.padEnd(34)}${(seconds / base.seconds).toFixed(1)} times the time (${seconds.toFixed(1)} s), ${(megabytes / base.megabytes).toFixed(1)} times the memory`,
-    );
-  }
 }

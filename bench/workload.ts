@@ -34,13 +34,31 @@ function writeCopies(dir: string, objects: number): void {
   );
 }
 
-/** Writes a right-hand side in which every object differs from its left one, and gives its path. */
-export function writeAllChanged(dir: string): string {
-  const file = join(dir, 'all-changed.yaml');
+/** Writes a file whose documents are another's, each edited, and gives its path. */
+function writeEdited(from: string, suffix: string, edit: (text: string, index: number) => string): string {
+  const file = from.replace(/\.yaml$/, `-${suffix}.yaml`);
+  const documents = readFileSync(from, 'utf8')
+    .split(/^---\n/m)
+    .slice(1);
+  writeFileSync(file, documents.map((text, index) => `---\n${edit(text, index)}`).join(''));
+  return file;
+}
+
+/** Writes a side in which every object differs: by an image if it has one, and else in its metadata. */
+export function writeAllChanged(left: string): string {
+  const image = /^( +(?:- )?image:) \S+$/m;
   const labelled = (metadata: string): string =>
     /^ {2}labels:\n {4}\S/m.test(metadata)
       ? metadata.replace(/^ {2}labels:\n/m, '$&    example.com/changed: all\n')
       : metadata.replace('\n', '\n  finalizers:\n  - example.com/changed\n');
-  writeFileSync(file, readFileSync(join(dir, 'left.yaml'), 'utf8').replace(/^metadata:\n(?:(?: .*)?\n)*/gm, labelled));
-  return file;
+  return writeEdited(left, 'changed', (text) =>
+    image.test(text)
+      ? text.replace(image, '$1 registry.example.com/next:2')
+      : text.replace(/^metadata:\n(?:(?: .*)?\n)*/m, labelled),
+  );
+}
+
+/** The workload repeats its objects under new names. A comment in each top-level block makes all their texts differ. */
+export function writeUnrepeated(side: string): string {
+  return writeEdited(side, 'unrepeated', (text, index) => text.replace(/^\w+:\n/gm, `$&  # ${index}\n`));
 }
