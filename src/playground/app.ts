@@ -86,6 +86,8 @@ async function make(move: Move): Promise<void> {
   history = [...history, { state: await play(state, move), step: next, move }];
   fillForm((next !== undefined && lesson().steps[next]) || move);
   await draw();
+  // In a narrow window the answer stands below the form.
+  part('outcome').scrollIntoView({ block: 'nearest' });
 }
 
 async function restart(): Promise<void> {

@@ -4,7 +4,8 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { ROOT, folder, runBuilt } from '../support/cli.ts';
+import { parseYaml } from '../../src/manifest/yaml/read.ts';
+import { ROOT, folder, run, runBuilt } from '../support/cli.ts';
 
 const TOKEN = 'made-up-token';
 const PLAN = 'plan -f "plan/app.yaml" --live plan/live.yaml';
@@ -33,7 +34,7 @@ async function github(comments: any[] = [], { readOnly = false, faults = [] as a
   await once(server, 'listening');
   onTestFinished(() => void server.close());
 
-  return async (args, inputs = {}) => {
+  return async (args, inputs = {}, script = '') => {
     const dir = folder({
       'event.json': '{"pull_request": {"number": 7, "head": {"sha": "c0ffee1"}}}',
       summary: '',
@@ -50,7 +51,8 @@ async function github(comments: any[] = [], { readOnly = false, faults = [] as a
       INPUT_ARGS: args,
       ...inputs,
     };
-    const result = await runBuilt('github-action', [], { cwd: join(ROOT, 'examples'), env });
+    const options = { cwd: join(ROOT, 'examples'), env };
+    const result = await (script ? run('bash', ['-c', script], options) : runBuilt('github-action', [], options));
     expect(result.stdout + result.stderr).not.toContain(TOKEN);
     return {
       ...result,
@@ -143,6 +145,20 @@ test('arguments that cannot be read replace the old report too', async () => {
   const act = await github(comments);
   expect(await act('plan -f "app')).toMatchObject({ code: 2, output: 'exit-code=2\n' });
   expect(comments).toMatchObject([{ body: expect.stringContaining('no report for this commit') }]);
+});
+
+test('action.yml hands each input to the program, and its step runs', async () => {
+  const { inputs, runs }: any = parseYaml(readFileSync('action.yml', 'utf8'), 'action.yml');
+  const step = runs.steps.find(({ id }) => id === 'fieldwise');
+  const given = { args: PLAN, 'fail-on': 'error', token: TOKEN };
+  const valueOf = (text) =>
+    text.replace(/^\$\{\{ inputs\.(\S+) \}\}$/, (_, name) => given[name] ?? inputs[name].default);
+  const env = Object.fromEntries(Object.entries(step.env).map(([name, text]) => [name, valueOf(text)]));
+  const comments = [];
+  const act = await github(comments);
+  const result = await act('', { INPUT_TOKEN: '', ...env, GITHUB_ACTION_PATH: ROOT }, step.run);
+  expect(result).toMatchObject({ code: 0, output: 'exit-code=3\n' });
+  expect(comments).toMatchObject([{ body: expect.stringMatching(/^<!-- fieldwise:fieldwise -->/) }]);
 });
 
 test('no shell reads the arguments', async () => {

@@ -40,13 +40,33 @@ describe.concurrent('JSON Schemas', () => {
   });
 });
 
-test('the help of every command has an example', () => {
-  const leaves = (command) => (command.commands.length ? command.commands.flatMap(leaves) : [command]);
-  for (const command of leaves(createProgram())) {
+const withChildren = (command) => [command, ...command.commands.flatMap(withChildren)];
+const pathOf = (command) => (command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name());
+
+test.each(withChildren(createProgram()).map((command) => [pathOf(command), command]))(
+  'the help of %s has an example, and every flag in an example exists',
+  (path, command) => {
     let help = '';
-    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-    expect(help, command.name()).toMatch(/^Examples?:\n +.*fieldwise /m);
-  }
+    command.configureOutput({ writeOut: (part) => (help += part) }).outputHelp();
+    const calls = [...help.split('\nExamples:\n')[1].matchAll(/fieldwise [^|>#"\n]*/g)].map(([call]) => call);
+    expect(calls.some((call) => call.startsWith(path))).toBe(true);
+    for (const call of calls) {
+      const called = withChildren(createProgram()).findLast((one) => call.startsWith(pathOf(one)));
+      const flags = called.options.flatMap(({ long, short }) => [long, short]);
+      expect(flags).toEqual(expect.arrayContaining(call.match(/(?<= )--?[a-z][\w-]*/gi) ?? []));
+    }
+  },
+);
+
+test('the package runs no script on install but prepare, and has every program', () => {
+  const { scripts, bin, dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect(Object.keys(scripts).filter((name) => /^(?:pre|post)?(?:install|prepare|publish)$/.test(name))).toEqual([
+    'prepare',
+  ]);
+  expect(dependencies).toBeUndefined();
+  const programs = 'config-defaults config-generate fieldwise k8s-defaults k8s-mf kubectl-fieldwise yaml-patch';
+  expect(Object.keys(bin)).toEqual(expect.arrayContaining(programs.split(' ')));
+  expect(Object.values<string>(bin).filter((file) => !existsSync(file))).toEqual([]);
 });
 
 test('every link in the docs leads somewhere, and the README lists every page', () => {

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { createProgram } from '../../src/cli/program.ts';
 import { folder, run } from '../support/cli.ts';
 
 const FIELDWISE = `"${process.execPath}" dist/cli.js`;
@@ -16,24 +15,6 @@ async function onTerminal(line, columns = 200, env = {}) {
   const args = ['-qec', `stty cols ${columns}; ${FIELDWISE} ${line}`, '/dev/null'];
   return (await run('script', args, { env: { ...PLAIN_ENV, SHELL: '/bin/sh', ...env } })).stdout.replaceAll('\r', '');
 }
-
-const withChildren = (command) => [command, ...command.commands.flatMap(withChildren)];
-const pathOf = (command) => (command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name());
-
-test.each(withChildren(createProgram()).map((command) => [pathOf(command), command]))(
-  'the help of %s has an example, and every flag in an example exists',
-  (path, command) => {
-    let help = '';
-    command.configureOutput({ writeOut: (part) => (help += part) }).outputHelp();
-    const calls = [...help.split('\nExamples:\n')[1].matchAll(/fieldwise [^|>#"\n]*/g)].map(([call]) => call);
-    expect(calls.some((call) => call.startsWith(path))).toBe(true);
-    for (const call of calls) {
-      const called = withChildren(createProgram()).findLast((one) => call.startsWith(pathOf(one)));
-      const flags = called.options.flatMap(({ long, short }) => [long, short]);
-      expect(flags).toEqual(expect.arrayContaining(call.match(/(?<= )--?[a-z][\w-]*/gi) ?? []));
-    }
-  },
-);
 
 test('colour is for a terminal, unless NO_COLOR or FORCE_COLOR says otherwise', async () => {
   expect(await onTerminal(PLAN)).toContain(ESCAPE);
