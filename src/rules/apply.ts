@@ -115,6 +115,7 @@ function whyNot(step: Operation): string {
   if (step.op === 'test') return 'the field does not have that value';
   if (step.op === 'remove') return 'the field does not exist';
   const target = 'the map or list position that it goes in does not exist';
+  if (step.op === 'move') return `${step.from.text} does not exist or would move into itself, or ${target}`;
   return 'from' in step ? `${step.from.text} does not exist, or ${target}` : target;
 }
 

@@ -1,7 +1,7 @@
 // RFC 6902 with the liberties of the patch library that k8s-diff uses, and with patterns for paths.
-import { isItem } from '../fields/path.ts';
+import { isItem, startsWith } from '../fields/path.ts';
 import type { Segment } from '../fields/pattern-syntax.ts';
-import { type Pattern, expandPattern, indexOf, isWildcard } from '../fields/pattern.ts';
+import { type Match, type Pattern, expandPattern, indexOf, isWildcard } from '../fields/pattern.ts';
 import { type Json, type JsonList, equal, isList, isMap, own } from '../manifest/value.ts';
 import { type Edit, applyEdits } from './edit.ts';
 import type { Operation } from './rule.ts';
@@ -94,10 +94,17 @@ function transferWithin(operation: Transfer, root: Json): Applied {
 function transfer({ op, from, path }: Transfer, root: Json, copiesMissing: boolean): Applied {
   const [found] = expandPattern(from, root);
   if (!found && !(op === 'copy' && copiesMissing && isMissingKey(from, root))) return { value: root, places: 0 };
+  if (found && op === 'move' && leadsInto(path, found, root)) return { value: root, places: 0 };
   const taken = found && op === 'move' ? [{ location: found.location, value: undefined }] : [];
   const rest = applyEdits(root, taken) ?? null;
   const edits = additions(path, rest, found?.value ?? null);
   return edited(edits.length ? rest : root, edits);
+}
+
+/** Whether a target lies inside a value. Once an item has left its list, the same index names its neighbour. */
+function leadsInto(target: Pattern, { location, value }: Match, root: Json): boolean {
+  const parents = isList(value) || isMap(value) ? expandPattern(part(target, 0, -1), root) : [];
+  return parents.some((parent) => startsWith(parent.location, location));
 }
 
 function edited(root: Json, edits: readonly Edit[]): Applied {

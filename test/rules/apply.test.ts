@@ -54,6 +54,10 @@ describe('operations', () => {
     );
   });
 
+  test('an item cannot move into itself, where its neighbour would take it in', () => {
+    expect(() => patched('a: [{b: 1}, {c: 2}]', '{op: move, from: /a/0, path: /a/0/d}')).toThrow('into itself');
+  });
+
   test('a patch that an RFC 6902 library computes gives the same result here', () => {
     const key = fc.constantFrom('a', 'b/c', '~1', '0', '');
     const { map } = fc.letrec((tie) => ({
