@@ -2,6 +2,7 @@ import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import type { LiveState } from '../ports/live-state.ts';
 import type { Access } from './commands.ts';
 import {
+  RELEASE_NAME,
   type ReleaseRecord,
   type SealedRecord,
   type Storage,
@@ -35,8 +36,6 @@ export interface Releases {
   readonly histories: readonly History[];
   readonly caveats: readonly Notice[];
 }
-
-const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 
 export async function readReleases(store: Store, query: ReleaseQuery): Promise<Releases> {
   if (query.name !== undefined && !RELEASE_NAME.test(query.name)) {

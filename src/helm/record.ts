@@ -44,6 +44,7 @@ interface BrokenRecord extends RecordName {
 
 export type ReleaseRecord = ReadableRecord | BrokenRecord;
 
+export const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 const RECORD_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
 /** How Go ends a release's JSON. No string can hold this, since its quotes would be escaped. */
 const LAST_KEYS = /,"version":\d+,("namespace":"[\w-]*"(?:,"apply_method":"\w*")?\})$/;
@@ -51,7 +52,7 @@ const LAST_KEYS = /,"version":\d+,("namespace":"[\w-]*"(?:,"apply_method":"\w*")
 /** Undefined if the object is not one of Helm's records. */
 export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | undefined {
   const { kind, namespace, name } = identityOf(object);
-  const [, release, revision] = RECORD_NAME.exec(name) ?? [];
+  const [release, revision] = labelledAs(object) ?? RECORD_NAME.exec(name)?.slice(1) ?? [];
   if (!release || (kind !== 'Secret' && kind !== 'ConfigMap')) return undefined;
   return {
     storage: kind,
@@ -64,6 +65,14 @@ export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | u
     writers: listAt(object, 'metadata', 'managedFields').map((entry) => stringAt(entry, 'manager')),
     encoded: stringAt(object, 'data', 'release'),
   };
+}
+
+/** Helm finds its records by their labels, and so takes a copy under another name for one too. */
+function labelledAs(object: JsonMap): readonly [release: string, revision: string] | undefined {
+  const labels = mapAt(object, 'metadata', 'labels');
+  const [release, revision] = [stringAt(labels, 'name'), stringAt(labels, 'version')];
+  const isRecord = RELEASE_NAME.test(release) && /^\d+$/.test(revision) && stringAt(object, 'data', 'release');
+  return isRecord && labels['owner'] === 'helm' ? [release, revision] : undefined;
 }
 
 /** Decodes a record. With `skim`, its content is left empty, which spares most of the work. */

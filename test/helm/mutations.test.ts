@@ -7,12 +7,12 @@ import { renderHelmStatusText } from '../../src/report/text/helm-status.ts';
 import { helmPlan } from '../../src/workflows/helm-plan.ts';
 import { helmStatus } from '../../src/workflows/helm-status.ts';
 import { type Random, random } from '../fuzz/random.ts';
+import { runs } from '../hostile/support.ts';
 import { configMap, deployment, hook, secret, widgetCrd } from '../support/helm/objects.ts';
 import { recordOf } from '../support/helm/records.ts';
 import { manifestText, worldOf } from '../support/helm/step.ts';
 import { installed, revision } from './fleet.ts';
 
-const CASES = 100;
 const ODD = [undefined, null, 0, 1e99, true, '', 'x', 'List', '__proto__', '\u001B[2J', 'a: [', [], [null], [{}], {}];
 const keys = secret({ password: 'hunter2' });
 const OBJECTS = [configMap(), keys, deployment(), widgetCrd()];
@@ -51,7 +51,8 @@ function mutatedRecord(rng: Random) {
 
 test('a mutated record gives a result or a clear error, and neither shows a secret', async () => {
   const saved = await installed('web', OBJECTS);
-  for (let seed = 0; seed < CASES; seed++) {
+  const { seed: first, numRuns } = runs(100);
+  for (let seed = first; seed < first + numRuns; seed++) {
     const rng = random(seed);
     const input = { world: await worldOf([...saved, mutatedRecord(rng)]), unpack: unpackRecord };
     const status = await helmStatus({ ...input, check: true });

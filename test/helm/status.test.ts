@@ -67,8 +67,16 @@ test('a record that is not compressed is read too', async () => {
   );
 });
 
+test('a record is found by its labels, whatever it is called', async () => {
+  const copy = recordOf(revision('web', 2, 'failed'));
+  copy.metadata.name = 'web-backup';
+  const { releases } = await statusOf([recordOf(revision('web', 1, 'deployed')), copy]);
+  expect(releases).toMatchObject([{ name: 'web', revision: 2, status: 'failed' }]);
+});
+
 test.each([
   ['cut short', pack(JSON.stringify(revision('bad', 1, 'deployed'))).slice(0, 40), 'CORRUPT_RECORD'],
+  ['not base64', `!${pack(JSON.stringify(revision('bad', 1, 'deployed')))}`, 'CORRUPT_RECORD'],
   ['not JSON', pack('password: hunter2'), 'CORRUPT_RECORD'],
   ['not a release', pack('["hunter2"]'), 'CORRUPT_RECORD'],
   ['empty', '', 'CORRUPT_RECORD'],
