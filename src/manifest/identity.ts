@@ -54,6 +54,8 @@ export function label({ kind, namespace, name }: Omit<Identity, 'apiVersion'>): 
 
 /** Where a Secret keeps its values. */
 export const VALUE_KEYS: readonly string[] = ['data', 'stringData'];
+/** How a value that SOPS has encrypted starts. */
+export const SOPS_PREFIX = 'ENC[AES256_GCM,';
 const NAMES_THE_KIND = /\bkind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b/i;
 const NAMES_THE_VALUES = /\b(?:data|stringData)\\*["']?\s*:/;
 
@@ -75,7 +77,7 @@ export function isSensitive(object: JsonMap): boolean {
 
 function holdsSecret(value: Json): boolean {
   if (typeof value === 'string')
-    return value.startsWith('ENC[AES256_GCM,') || (mentionsValues(value) && mentionsSecret(value));
+    return value.startsWith(SOPS_PREFIX) || (mentionsValues(value) && mentionsSecret(value));
   if (isList(value)) return value.some(holdsSecret);
   if (!isMap(value)) return false;
   // Without values, it only refers to a Secret.

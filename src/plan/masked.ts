@@ -1,7 +1,8 @@
 import { normalize } from '../apiserver/normalize.ts';
+import { type Path, valueAt } from '../fields/path.ts';
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied } from '../managers/last-applied.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Json, type JsonMap, at, isList, isMap, mapValues, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, isList, isMap, mapValues, withAt } from '../manifest/value.ts';
 import { MASKED } from '../ports/snapshot.ts';
 import type { Attempt } from './attempt.ts';
 import type { PlannedObject } from './result.ts';
@@ -18,19 +19,27 @@ const UNDECIDED: Notice = {
 
 /** The two extremes of what a masked object may hold: every value as the manifest has it, and none. */
 export function extremesOf(live: JsonMap, { manifest, catalog }: Attempt): readonly [alike: JsonMap, unlike: JsonMap] {
-  const previous = lastApplied(live);
-  const guess = (stored: JsonMap, sent: JsonMap): JsonMap => {
-    const object = fill(live, stored, UNSEEN) as JsonMap;
-    const annotation = previous && formatLastApplied(fill(previous, sent, UNSEEN_BEFORE) as JsonMap);
-    return annotation ? withAt(object, LAST_APPLIED_PATH, annotation) : object;
-  };
+  const guess = (stored: JsonMap, sent: JsonMap): JsonMap =>
+    fillMasks(
+      live,
+      (path) => valueAt(stored, path) ?? UNSEEN,
+      (path) => valueAt(sent, path) ?? UNSEEN_BEFORE,
+    );
   return [guess(normalize(manifest.object, catalog).object, manifest.object), guess({}, {})];
 }
 
-function fill(value: Json, from: Json | undefined, otherwise: string): Json {
-  if (isMap(value)) return mapValues(value, (child, key) => fill(child, at(from, key), otherwise));
-  if (isList(value)) return value.map((item, index) => fill(item, isList(from) ? from[index] : undefined, otherwise));
-  return value === MASKED ? (from ?? otherwise) : value;
+type StandIn = (path: Path) => Json;
+
+/** An object with a value in the place of each mask. `sent` gives those of the copy in its last-applied annotation. */
+export function fillMasks(live: JsonMap, stored: StandIn, sent = stored): JsonMap {
+  const [object, previous] = [fill(live, stored) as JsonMap, lastApplied(live)];
+  return previous ? withAt(object, LAST_APPLIED_PATH, formatLastApplied(fill(previous, sent) as JsonMap)) : object;
+}
+
+function fill(value: Json, standIn: StandIn, path: Path = []): Json {
+  if (isMap(value)) return mapValues(value, (child, key) => fill(child, standIn, [...path, key]));
+  if (isList(value)) return value.map((item, index) => fill(item, standIn, [...path, index]));
+  return value === MASKED ? standIn(path) : value;
 }
 
 /** What holds at both extremes. The changes are only those that are sure. */

@@ -1,9 +1,9 @@
 // Values that only the controller can decrypt.
 import { type Path, type Step, formatPath, valueAt } from '../../../fields/path.ts';
 import { encodeBase64 } from '../../../manifest/base64.ts';
+import { SOPS_PREFIX } from '../../../manifest/identity.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringAt } from '../../../manifest/value.ts';
 
-const CIPHERTEXT = /^ENC\[AES256_GCM,.*,type:(\w+)\]$/s;
 /** What `flux build` prints in place of an encrypted value. */
 const MASK = '**SOPS**';
 const STAND_INS: Readonly<Record<string, Json>> = { int: 1, float: 1, bool: false };
@@ -32,8 +32,8 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
     const isData = isSecret && path.length === 2 && (path[0] === 'data' || path[0] === 'stringData');
     // A generated Secret holds whole encrypted files.
     const content = isData && path[0] === 'data' ? decodeBytes(value) : value;
-    const type = CIPHERTEXT.exec(value)?.[1];
-    if (!type && !(isData && (content.includes(MASK) || content.includes('ENC[AES256_GCM,')))) return value;
+    const type = encryptedType(value);
+    if (!type && !(isData && (content.includes(MASK) || content.includes(SOPS_PREFIX)))) return value;
     const place = isData ? ['data', ...path.slice(1)] : path;
     fields.push(formatPath(place));
     const known = valueAt(live, place);
@@ -48,10 +48,15 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
   return { object: { ...object, stringData, data: { ...mapAt(object, 'data'), ...Object.fromEntries(data) } }, fields };
 }
 
+/** The type of the value that a text is the ciphertext of; undefined if it is none. */
+function encryptedType(text: string): string | undefined {
+  return text.startsWith(SOPS_PREFIX) ? /,type:(\w+)\]$/.exec(text)?.[1] : undefined;
+}
+
 /** A live list may have more items than the manifest's, so an item with a readable name is found by that. */
 function stepTo(item: Json, index: number): Step {
   const name = stringAt(item, 'name');
-  return name && !CIPHERTEXT.test(name) ? { name } : index;
+  return name && !encryptedType(name) ? { name } : index;
 }
 
 /** The server checks that a registry's credentials are JSON. */
