@@ -1,5 +1,4 @@
 import { NEVER_OWNED } from '../apiserver/ownership.ts';
-import { withValueAt } from '../fields/edit.ts';
 import { has, isNone, setOf, subset } from '../fields/field-set.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { startsWith, valueAt } from '../fields/path.ts';
@@ -11,13 +10,14 @@ import { distinct } from '../manifest/notices.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import { merge } from '../merge/merge.ts';
+import { applyEdits } from '../rules/edit.ts';
 import { type Step, handOverSteps } from './advice.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
 import { takeoverCommand } from './commands.ts';
 import { extractManifest, recordedManifest } from './extract.ts';
 import { type Origin, type Traced, storedFields, trace } from './origins.ts';
 import { manifestOf, withoutFields } from './pick.ts';
-import { type Named, type Place, isKeyField, placeOf } from './places.ts';
+import { type Named, type Place, isKeyField, placeOf, pointerOf } from './places.ts';
 import { absorbs } from './policy.ts';
 import { rehearse } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
@@ -74,14 +74,18 @@ interface Question {
   readonly parts: readonly Traced[];
 }
 
+/** Each field is rehearsed on the whole object. This bounds the fields rehearsed, times the object's parts. */
+const REHEARSAL_BUDGET = 40_000;
 const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
 
 export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
   const traced = trace(subject);
   const manifest = applier && (recordedManifest(applier, subject) ?? extractManifest(subject, [applier]));
   const fields: ExplainedField[] = [];
+  const partsAt = partsByPlace(traced);
+  const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
   for (const piece of pieces) {
-    const parts = traced.filter(({ location }) => startsWith(location, piece.location));
+    const parts = partsAt.get(pointerOf(piece.location)) ?? [];
     const facts = {
       ...placeOf(piece.keys),
       value: piece.value,
@@ -90,7 +94,8 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
       origin: ORIGINS.find((origin) => parts.some((part) => part.origin === origin)) ?? 'server',
       isDefault: parts.length > 0 && parts.every(({ isDefault }) => isDefault),
     };
-    if (!parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status') fields.push(facts);
+    const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
+    if (isUnownable || fields.length >= affordable) fields.push(facts);
     else if (!applier || !manifest) fields.push({ ...facts, removal: await removalOf(piece, subject) });
     else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts })) });
   }
@@ -100,9 +105,30 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     applied: appliedBy(subject),
     applier: applier && managerOf(applier),
     fields,
-    caveats: distinct([...ownershipCaveats(subject), ...(asItIs?.caveats ?? [])]),
+    caveats: distinct([
+      ...ownershipCaveats(subject),
+      ...(asItIs?.caveats ?? []),
+      ...(pieces.length > affordable ? [notRehearsed(affordable)] : []),
+    ]),
     sensitive: isSensitive(subject.object),
   };
+}
+
+/** For each place, as a pointer, the parts at or below it. */
+function partsByPlace(traced: readonly Traced[]): Map<string, Traced[]> {
+  const places = new Map<string, Traced[]>();
+  for (const part of traced) {
+    for (const depth of part.location.keys()) {
+      const place = pointerOf(part.location.slice(0, depth + 1));
+      if (!places.get(place)?.push(part)) places.set(place, [part]);
+    }
+  }
+  return places;
+}
+
+function notRehearsed(count: number): Notice {
+  const message = `the object is so large that dropping or changing a field is tried only for the first ${count}; name fewer fields`;
+  return { code: 'TOO_MANY_FIELDS', message };
 }
 
 function ownersOf(parts: readonly Traced[]): Holder[] {
@@ -159,10 +185,8 @@ async function drop({ subject, applier, manifest, piece, parts }: Question): Pro
 
 async function change({ subject, applier, manifest, piece, parts }: Question): Promise<IfChanged | undefined> {
   const targets = parts.filter(({ keys }) => !isKeyField(keys) && keys.at(-1)?.startsWith('f:'));
-  const edited = targets.reduce<Json>(
-    (object, { location, value }) => withValueAt(object, location, another(value)),
-    subject.object,
-  );
+  const edits = targets.map(({ location, value }) => ({ location, value: another(value) }));
+  const edited = applyEdits(subject.object, edits);
   if (equal(edited, subject.object)) return undefined;
   const patch = manifestOf(edited as JsonMap, setOf(targets.map(({ keys }) => keys)), subject.type);
   const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject.type);
