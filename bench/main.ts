@@ -6,6 +6,7 @@ import { benchAudit } from './audit.ts';
 import { benchGrowth } from './growth.ts';
 import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
+import { benchLimits } from './limits.ts';
 import { benchDiff, benchRules, benchStartUp, benchStream } from './offline.ts';
 import { benchPlanLive } from './plan-live.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
@@ -16,6 +17,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   rules: benchRules,
   stream: benchStream,
   growth: benchGrowth,
+  limits: benchLimits,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   audit: () => benchAudit(),
   helm: benchHelmStatus,

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import type { Manifest } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
 import { fileError } from './file-errors.ts';
-import { decode, isStdin, nameOf, sourceFiles, takeStdin } from './sources.ts';
+import { decodeDocuments, isStdin, nameOf, reading, sourceFiles, takeStdin } from './sources.ts';
 
 const SEPARATOR = '\n---';
 const BATCH_BYTES = 256 * 1024;
@@ -12,7 +12,7 @@ export async function* streamSources(sources: readonly string[]): AsyncGenerator
   for (const path of sourceFiles(sources)) {
     let line = 1;
     for await (const bytes of wholeDocuments(path)) {
-      const text = decode(bytes);
+      const text = reading(path, () => decodeDocuments(bytes, { file: nameOf(path), line }));
       yield parseManifests(text, nameOf(path), undefined, line);
       for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) line++;
     }

@@ -1,10 +1,11 @@
 import { type Stats, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError, type Source } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
+import { MAX_DOCUMENT_BYTES } from '../manifest/limits.ts';
 import { parseManifests } from '../manifest/read.ts';
-import { createDocumentCache } from '../manifest/yaml/read.ts';
+import { checkSizes, createDocumentCache } from '../manifest/yaml/read.ts';
 import { fileError } from './file-errors.ts';
 
 /** The file that an object from standard input is said to come from. */
@@ -22,7 +23,10 @@ export async function readSources(sources: readonly string[], cache = createDocu
 
 /** The text of each file of these sources. */
 export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<{ file: string; text: string }> {
-  for (const path of sourceFiles(sources)) yield { file: nameOf(path), text: await readText(path) };
+  for (const path of sourceFiles(sources)) {
+    const file = nameOf(path);
+    yield { file, text: await readText(path, (bytes) => decodeDocuments(bytes, { file, line: 1 })) };
+  }
 }
 
 /** The paths to read for these sources. A file that is named outright counts whatever its name ends in. */
@@ -39,9 +43,9 @@ export function nameOf(path: string): string {
 }
 
 /** The text of a file, a pipe or `-`: UTF-8 or UTF-16, without its byte order mark, and with CRLF as LF. */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, toText = decode): Promise<string> {
   try {
-    return decode(isStdin(path) ? await buffer(takeStdin()) : readFileSync(path));
+    return toText(isStdin(path) ? await buffer(takeStdin()) : readFileSync(path));
   } catch (error) {
     throw fileError('read', isStdin(path) ? 'standard input' : path, error);
   }
@@ -79,7 +83,7 @@ function follow(link: string): Stats | undefined {
   }
 }
 
-function reading<T>(path: string, read: () => T): T {
+export function reading<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
@@ -108,6 +112,14 @@ export function decode(bytes: Buffer): string {
   const mark = bytes.toString('hex', 0, 3);
   const text = /^(?:fffe|feff)/.test(mark) ? fromUtf16(bytes) : bytes.toString('utf8', mark === 'efbbbf' ? 3 : 0);
   return text.replaceAll('\r\n', '\n');
+}
+
+/** The same for a stream of documents. One that is far too large is refused while its text is not yet on the heap. */
+export function decodeDocuments(bytes: Buffer, start: Source): string {
+  const isUtf16 = (bytes[0] ?? 0) >= 0xfe;
+  if (bytes.length > MAX_DOCUMENT_BYTES && !isUtf16)
+    checkSizes(bytes.toString('latin1', bytes[0] === 0xef ? 3 : 0), start);
+  return decode(bytes);
 }
 
 function fromUtf16(bytes: Buffer): string {

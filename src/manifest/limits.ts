@@ -5,16 +5,23 @@ export const MAX_DEPTH = 1000;
 /** How many times its own size a document may grow through aliases. */
 export const MAX_EXPANSION = 100;
 const MAX_DOCUMENT_MIB = 64;
+export const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MIB * 2 ** 20;
 
 export function tooDeep(source: Source): FieldwiseError {
   return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
 }
 
-/** Refuses a document that is too large, before any work is spent on it. */
-export function checkSize(text: string, source: Source): void {
-  if (text.length <= MAX_DOCUMENT_MIB * 2 ** 20) return;
-  throw new FieldwiseError('TOO_LARGE', `the document is larger than ${MAX_DOCUMENT_MIB} MiB`, {
+export function tooLarge(source: Source): FieldwiseError {
+  return new FieldwiseError('TOO_LARGE', `the document is larger than ${MAX_DOCUMENT_MIB} MiB`, {
     source,
     hint: 'Split it into several documents or files.',
   });
+}
+
+/** Refuses a document that is too large, before any work is spent on it. */
+export function checkSize(text: string, source: Source): void {
+  // A character takes one to three bytes, so few texts need theirs counted.
+  if (text.length * 3 <= MAX_DOCUMENT_BYTES) return;
+  if (text.length > MAX_DOCUMENT_BYTES || new TextEncoder().encode(text).length > MAX_DOCUMENT_BYTES)
+    throw tooLarge(source);
 }

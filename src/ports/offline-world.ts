@@ -1,4 +1,5 @@
-import type { Manifest } from '../manifest/identity.ts';
+import type { Notice } from '../manifest/errors.ts';
+import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { loadBundle, loadNearestBundle } from '../schema/bundle.ts';
 import { type SavedOptions, savedWorld } from './saved-world.ts';
 import { parseSnapshot } from './snapshot.ts';
@@ -22,8 +23,19 @@ export async function offlineWorld(
     ? loadNearestBundle(snapshot.schemas.kubeVersion)
     : loadBundle(kubeVersion));
   if (snapshot) return snapshotWorld(snapshot, { ...options, bundle });
-  return savedWorld(
-    saved.map(({ object }) => object),
-    { ...options, bundle },
-  );
+  const objects = saved.map(({ object }) => object);
+  return { ...savedWorld(objects, { ...options, bundle }), caveats: strayCaveats(saved) };
+}
+
+/** The wrong file, or a damaged one, would otherwise pass for a cluster in which every object is new. */
+function strayCaveats(saved: readonly Manifest[]): Notice[] {
+  const [first, ...more] = saved.filter(({ object }) => !identityOf(object).kind || !identityOf(object).name);
+  if (!first) return [];
+  const where = `${first.source.file}:${first.source.line}${more.length ? ` and ${more.length} more` : ''}`;
+  return [
+    {
+      code: 'NOT_A_LIVE_OBJECT',
+      message: `a saved document without a kind or a name stands for no live object (${where})`,
+    },
+  ];
 }

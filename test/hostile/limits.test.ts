@@ -1,29 +1,53 @@
 // Nothing here is timed. The inputs are so large that work which grew faster than they do would never end.
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../src/fields/pattern.ts';
+import { decodeDocuments } from '../../src/io/sources.ts';
 import { parseQuantity } from '../../src/manifest/quantity.ts';
 import { parseManifests } from '../../src/manifest/read.ts';
+import { parseYaml } from '../../src/manifest/yaml/read.ts';
+import { savedWorld } from '../../src/ports/saved-world.ts';
 import { parseTemplate } from '../../src/rules/template/parse.ts';
+import { why } from '../../src/workflows/ownership.ts';
 import { configMap, deployment, diffOf, object } from '../diff/sets.ts';
 import { fieldwise, folder } from '../support/cli.ts';
-import { applied, defaultsOf, diffReports, planOf, read } from './support.ts';
+import { PAST_LIMITS, REAL_INPUTS, keyed, times } from './large.ts';
+import { applied, bundle, defaultsOf, diffReports, planOf, read } from './support.ts';
 
-const times = (count: number, make: (index: number) => any) => Array.from({ length: count }, (_, index) => make(index));
-const keyed = (count: number, value: unknown) => Object.fromEntries(times(count, (index) => [`k${index}`, value]));
 const custom = (spec: unknown) => object('Widget', 'w', { apiVersion: 'example.com/v1', spec });
 
-const LAUGHS = times(12, (n) => `a${n}: &a${n} [${times(9, () => (n ? `*a${n - 1}` : 'x')).join()}]`).join('\n');
-
-test.each([
-  ['nested YAML', () => times(1010, (depth) => `${' '.repeat(depth)}a:`).join('\n'), /more than 1000 levels/],
-  ['nested JSON', () => '['.repeat(1e6), /more than 1000 levels/],
-  ['aliases', () => LAUGHS, /more than 100 times/],
-  ['a large document', () => `a: ${'x'.repeat(64 * 2 ** 20)}`, /larger than 64 MiB/],
-])('%s past the limit exits 2 in a small heap', async (_, text, message) => {
-  const cwd = folder({ 'in.yaml': text() });
+test.each(Object.entries(PAST_LIMITS))('%s past the limit exits 2 in a small heap', async (_, past) => {
+  const cwd = folder({ 'in.yaml': past.text() });
   const env = { NODE_OPTIONS: '--max-old-space-size=512' };
-  const { code, stderr } = await fieldwise(['diff', 'in.yaml', 'in.yaml'], { cwd, env });
-  expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(message) });
+  const { code, stdout, stderr } = await fieldwise([...past.command, 'in.yaml'], { cwd, env });
+  expect({ code, said: stdout + stderr }).toEqual({ code: 2, said: expect.stringMatching(past.words) });
+});
+
+const indented = (levels: number, last = '') => times(levels, (depth) => `${' '.repeat(depth)}a:`).join('\n') + last;
+const bracketed = (levels: number, inner: string) => '['.repeat(levels) + inner + ']'.repeat(levels);
+
+test.each<[string, (levels: number) => string]>([
+  ['block maps', (levels) => indented(levels)],
+  ['block maps around a word', (levels) => indented(levels, ' x')],
+  ['block lists', (levels) => `${'- '.repeat(levels)}x`],
+  ['flow lists', (levels) => `a: ${bracketed(levels - 1, 'x')}`],
+  ['empty flow lists', (levels) => `a: ${bracketed(levels - 1, '')}`],
+  ['flow lists in block lists', (levels) => '- '.repeat(500) + bracketed(levels - 500, 'x')],
+  ['flow maps', (levels) => `a: ${'{a: '.repeat(levels - 1)}x${'}'.repeat(levels - 1)}`],
+  ['pairs in flow lists', (levels) => `${'- '.repeat(levels - 998)}${'[a: '.repeat(499)}x${']'.repeat(499)}`],
+  ['an alias', (levels) => `a: &a ${bracketed(500, 'x')}\nb: ${bracketed(levels - 501, '*a ')}`],
+  ['JSON', (levels) => bracketed(levels, '1')],
+])('%s may be nested 1,000 levels deep, and no more', (_, nested) => {
+  const depthOf = (value: any): number =>
+    value && typeof value === 'object' ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
+  expect(depthOf(parseYaml(nested(1000), 'in'))).toBe(1000);
+  expect(() => parseYaml(nested(1001), 'in')).toThrow('more than 1000 levels');
+});
+
+test("a document's size is that of its bytes, and a stream may be larger", () => {
+  expect(() => parseYaml(`a: ${'李'.repeat(22 * 2 ** 20)}`, 'in')).toThrow('larger than 64 MiB');
+  const text = 'é'.repeat(17 * 2 ** 20);
+  for (const stream of [`a: ${text}\n---\nb: ${text}`, `{"a":"${text}"} {"b":"${text}"}`])
+    expect(decodeDocuments(Buffer.from(`\ufeff${stream}`), { file: 'in', line: 1 })).toHaveLength(stream.length);
 });
 
 test.each<[string, (value: string) => object, number]>([
@@ -40,23 +64,18 @@ test.each<[string, (value: string) => object, number]>([
 });
 
 test('a CRD of 5 MB gives its custom resources their defaults', () => {
-  const part = {
-    type: 'object',
-    description: 'word '.repeat(500),
-    properties: { size: { type: 'integer', default: 3 } },
-  };
-  const schema = { type: 'object', properties: { spec: { type: 'object', properties: keyed(2000, part) } } };
-  const crd = object('CustomResourceDefinition', 'widgets.example.com', {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Widget', plural: 'widgets' },
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: schema } }],
-    },
-  });
-  const [, widget] = defaultsOf(parseManifests(JSON.stringify([crd, custom({ k7: {} })]), 'in'), 'fill');
+  const objects = REAL_INPUTS['a CRD of 5 MB'].objects('old');
+  const [, widget] = defaultsOf(parseManifests(JSON.stringify(objects), 'in'), 'fill');
   expect(widget?.object['spec']).toEqual({ k7: { size: 3 } });
+});
+
+test('why explains each of 20,000 keys, and says how many it has tried to drop', async () => {
+  const objects = await applied(REAL_INPUTS['20,000 keys in one map'].objects('old'));
+  const world = savedWorld(objects, { bundle });
+  const [{ fields, caveats }] = (await why({ objects, world, field: parsePattern('.data.*') })).objects as any;
+  expect(fields.filter(({ owners }) => owners[0].manager === 'kubectl')).toHaveLength(20_000);
+  const tried = fields.filter(({ ifDropped }) => ifDropped?.outcome === 'removed').length;
+  expect(caveats).toEqual([{ code: 'TOO_MANY_FIELDS', message: expect.stringContaining(`the first ${tried};`) }]);
 });
 
 test('20,000 keys that are indented too little are all kept', () => {

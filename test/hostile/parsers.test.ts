@@ -49,8 +49,19 @@ test('YAML and JSON are refused, or read as values that have a line and can be w
   await fc.assert(property, runs(1000));
 });
 
-test('documents that are parted by bare carriage returns are refused for that', () => {
-  expect(() => parseManifests('kind: A\r---\rkind: B\r', 'in')).toThrow(/save it with LF or CRLF/);
+test.each([
+  ['kind: A\r---\rkind: B\r', 'save it with LF or CRLF'],
+  ['---\r# Source: a.yaml\rkind: A\r', 'save it with LF or CRLF'],
+  ['```yaml\nkind: A\n```\n', 'Markdown'],
+  ['kind: A\nmetadata:\u00a0{}\nspec: {}\n', 'no-break space'],
+  ['{\n  // the kind\n  "kind": "A",\n  "spec": {}\n}\n', 'A comment cannot start with //'],
+  [Buffer.from('kind: A\n', 'utf16le').toString(), 'UTF-16 without a byte order mark'],
+])('the refusal of %j names its cause', async (text, words) => {
+  expect(await resultOrRefusal(() => parseManifests(text, 'in'))).toContain(words);
+});
+
+test('a comment ends at a bare carriage return', () => {
+  expect(parseYaml('# note\rkind: A\n', 'in')).toEqual({ kind: 'A' });
 });
 
 test('JSON with a character that YAML does not allow still gives its objects a line', () => {

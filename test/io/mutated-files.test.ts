@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createAgent } from '../../src/io/cluster/agent.ts';
 import { credentialsFor } from '../../src/io/cluster/credentials.ts';
+import { parseKubeconfig } from '../../src/io/cluster/kubeconfig-file.ts';
 import { findTarget } from '../../src/io/cluster/target.ts';
 import { createTransport } from '../../src/io/cluster/transport.ts';
 import { withEntries } from '../../src/managers/entries.ts';
@@ -21,11 +22,11 @@ import { audit } from '../../src/workflows/audit.ts';
 import { blame, extract } from '../../src/workflows/ownership.ts';
 import { plan } from '../../src/workflows/plan.ts';
 import { proposeUndo } from '../../src/workflows/repair.ts';
+import { YAML_WORDS, garbled, resultOrRefusal, runs } from '../hostile/support.ts';
 import { folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
 import { manifestsOf } from '../support/offline-plan.ts';
 
-const RUNS = 100;
 const SECRET = 'hunter2hunter2';
 const ODD = [undefined, null, true, 0, -1, 1e30, '', '\0', '\ud800', 'a\nb', '%', 'a/b/c', '__proto__', [], [null], {}];
 const ODD_KEYS = ['', '.', '\ud800', 'constructor', 'k:{', 'k:1', 'k:{}', 'k:{"a":[]}', 'v:{}', 'i:9', 'f:'];
@@ -45,7 +46,7 @@ async function survives(sample: object, read: (mutant: any) => unknown) {
   const crashes = new Set<string>();
   let refused = 0;
   await read(sample);
-  for (const [path, value, renamed] of fc.sample(edits, { seed: 5, numRuns: RUNS })) {
+  for (const [path, value, renamed] of fc.sample(edits, runs(100))) {
     const mutant = structuredClone(sample);
     const [parent, key] = [path.slice(0, -1).reduce((one: any, step) => one[step], mutant), path.at(-1) as string];
     if (renamed !== undefined) parent[renamed] = parent[key];
@@ -100,6 +101,22 @@ test.each([
       );
     if (credential) createAgent(target, credential);
   });
+});
+
+test("a kubeconfig's text", async () => {
+  const text = `current-context: a
+contexts:
+- {name: a, context: {cluster: a, user: a}}
+users:
+- name: a
+  user:
+    token: ${SECRET}
+`;
+  const property = fc.asyncProperty(garbled(text, YAML_WORDS), async (broken) => {
+    const answer = await resultOrRefusal(() => parseKubeconfig(broken, 'config'));
+    if (typeof answer === 'string') expect(answer).toMatch(/^config:\d+: (?![^]*ter2)/);
+  });
+  await fc.assert(property, runs(500));
 });
 
 test('a snapshot', async () => {

@@ -1,5 +1,5 @@
 import { FieldwiseError, type Source } from '../errors.ts';
-import { MAX_DEPTH, tooDeep } from '../limits.ts';
+import { MAX_DEPTH, MAX_DOCUMENT_BYTES, tooDeep, tooLarge } from '../limits.ts';
 import type { Json } from '../value.ts';
 import { fromFloat, fromInteger } from './scalars.ts';
 
@@ -26,6 +26,7 @@ export function splitJson(text: string, { file, line: firstLine }: Source): Piec
     else if (character === '{' || character === '[') {
       if (depth === 0) [from, fromLine] = [index, line];
       if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
+      if (index - from > MAX_DOCUMENT_BYTES) throw tooLarge({ file, line: fromLine });
     } else if (depth === 0) return undefined;
     else if (character === '"') index = closingQuote(text, index);
     else if ((character === '}' || character === ']') && --depth === 0)

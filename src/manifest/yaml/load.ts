@@ -16,7 +16,8 @@ export interface WrittenKey {
 /** A document before its aliases and merges are resolved. It may hold cycles. */
 export interface RawDocument {
   readonly root: Json;
-  readonly hasAliases: boolean;
+  /** Whether it has aliases, or is so deep that its levels must be counted. Otherwise the root is its value. */
+  readonly needsResolving: boolean;
   /** In a traced document, the maps' keys are tokens that this looks up. They keep repeats, order and lines. */
   readonly keys: ReadonlyMap<string, WrittenKey>;
   /** In a traced document, the line on which each map and list opens. */
@@ -42,6 +43,18 @@ const COLON = /[ \t]*:/y;
 const [COMMA, CLOSING_BRACKET, CLOSING_BRACE] = [0x2c, 0x5d, 0x7d];
 /** Each one costs a parse. */
 const MAX_RESPELLINGS = 200;
+
+export const BARE_RETURN =
+  'a line ends without a line feed, so kubectl would drop the documents after it; save it with LF or CRLF';
+
+/** What the lines at an error may show, and what to do about it. */
+const LIKELY_CAUSES: readonly (readonly [sign: RegExp, hint: string])[] = [
+  [/\0/, 'This looks like UTF-32, UTF-16 without a byte order mark, or no text at all. Save it as UTF-8.'],
+  [/\{\{/, 'This looks like a template with {{ }} still in it. Render it first, for example with: helm template'],
+  [/^```/m, 'This looks like a block of Markdown. Remove the lines that start with ```.'],
+  [/^ *\u00a0|[:-]\u00a0/m, 'A no-break space stands here, as in text from a web page. Type an ordinary space.'],
+  [/^\s*\/[/*]/m, 'A comment cannot start with // or /*. Remove it.'],
+];
 
 export interface LoadMode {
   readonly traced: boolean;
@@ -71,7 +84,7 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
-  let hasAliases = false;
+  let needsResolving = false;
   let opened = 0;
   const fail = (cause: string, line: number): never => {
     throw invalid(cause, text, start, line);
@@ -81,6 +94,8 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
     if (event === 'open') {
       openLines[state.depth] = state.line;
       opened = state.position;
+      // `[a: 1]` is two levels, and one to js-yaml.
+      if (state.depth * 2 >= MAX_DEPTH) needsResolving = true;
       return;
     }
     if (hasAddedBreaks && typeof state.result === 'string') state.result = withoutAddedBreaks(state.result);
@@ -92,7 +107,7 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
     const { result, kind } = state;
     if (kind === 'scalar' && typeof result === 'string' && !traced) return;
     const line = openLines[state.depth] ?? 0;
-    if (kind === null && result !== null) hasAliases = true;
+    if (kind === null && result !== null) needsResolving = true;
     if (isKey(state)) {
       if (typeof result === 'object') return fail('a key must be a string, a number or a boolean', state.line);
       const isNumber = typeof result === 'number' || typeof result === 'bigint';
@@ -118,9 +133,9 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
   if (rest.some((value) => value !== null)) {
     const marker = text.split('\n').findIndex((line) => line.startsWith('...'));
     if (marker >= 0) fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', marker);
-    fail('a line ends without a line feed, so kubectl would drop the documents after it; save it with LF or CRLF', 0);
+    fail(BARE_RETURN, 0);
   }
-  return { root, hasAliases, keys, starts };
+  return { root, needsResolving, keys, starts };
 }
 
 /** In `[host:, 80]` js-yaml stops before the colon and sees a key. To Kubernetes the colon is part of the word. */
@@ -149,11 +164,9 @@ function describe(reason: string): string {
 function invalid(cause: string, text: string, start: Source, line: number): FieldwiseError {
   const lines = text.trimEnd().split('\n');
   const at = Math.max(0, Math.min(line, lines.length - 1));
-  const isTemplate = lines.slice(Math.max(0, at - 2), at + 1).some((nearby) => nearby.includes('{{'));
+  const nearby = lines.slice(Math.max(0, at - 2), at + 1).join('\n');
   return new FieldwiseError('INVALID_YAML', `not valid YAML: ${cause}`, {
     source: { file: start.file, line: start.line + at },
-    hint: isTemplate
-      ? 'This looks like a template with {{ }} still in it. Render it first, for example with: helm template'
-      : undefined,
+    hint: LIKELY_CAUSES.find(([sign]) => sign.test(nearby))?.[1],
   });
 }

@@ -1,8 +1,8 @@
 import { FieldwiseError, type Source } from '../errors.ts';
-import { checkSize } from '../limits.ts';
+import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../limits.ts';
 import { type Json, isList, isMap, own } from '../value.ts';
 import { type Piece, parseJson, splitJson } from './json.ts';
-import { loadRaw } from './load.ts';
+import { BARE_RETURN, loadRaw } from './load.ts';
 import { type QuickCache, quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
@@ -27,7 +27,7 @@ export interface Document {
   readonly lineOf: (location: Location) => number;
 }
 
-const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\n]*)?\n/y;
+const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\r\n]*\r*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
 export function parseDocuments(
@@ -66,6 +66,13 @@ function parseStream(text: string, start: Source, parse: (piece: Piece) => Json,
   );
 }
 
+/** Refuses a stream with a document that is too large, given its bytes as one character each. It parses nothing. */
+export function checkSizes(bytes: string, start: Source): void {
+  const pieces = splitJson(bytes, start) ?? splitYaml(bytes, start);
+  const large = pieces.find(({ text }) => text.length > MAX_DOCUMENT_BYTES);
+  if (large) throw tooLarge(large.start);
+}
+
 /** The value of text that holds one document; null if it holds none. */
 export function parseYaml(text: string, file: string): Json {
   const [first, second] = parseDocuments(text, file);
@@ -88,7 +95,7 @@ function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cac
 function parseOne({ text, start }: Piece, unsigned: boolean): Json {
   const mayMerge = text.includes('<<');
   const raw = loadRaw(text, start, { traced: mayMerge, unsigned });
-  return mayMerge || raw.hasAliases ? resolveDocument(raw, text.length, start) : raw.root;
+  return mayMerge || raw.needsResolving ? resolveDocument(raw, text.length, start) : raw.root;
 }
 
 /** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
@@ -106,7 +113,10 @@ function splitYaml(text: string, { file, line: firstLine }: Source): Piece[] {
     const separator = text.startsWith('---', from) ? from : text.indexOf('\n---', from) + 1 || text.length;
     if (separator > from) pieces.push({ text: text.slice(from, separator), start: sourceAt(from) });
     from = text.indexOf('\n', separator) + 1 || text.length;
-    if (/^\s*[^\s#]/.test(text.slice(separator + 3, from)))
+    const rest = text.slice(separator + 3, from);
+    if (/\r[ \t]*[^\s#]/.test(rest))
+      throw new FieldwiseError('INVALID_YAML', `not valid YAML: ${BARE_RETURN}`, { source: sourceAt(separator) });
+    if (/^\s*[^\s#]/.test(rest))
       throw new FieldwiseError('INVALID_YAML', 'not valid YAML: only a comment may follow "---" on its line', {
         source: sourceAt(separator),
       });

@@ -1,0 +1,63 @@
+import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { formatYamlStream } from '../src/manifest/yaml/write.ts';
+import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
+import { type Command, built, printFigures, sideBySide } from './measure.ts';
+
+const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };
+
+/** How soon input past each limit is refused, and how each command grows with large input below them. */
+export function benchLimits(scratch: string): void {
+  const write = (name: string, text: string): string => {
+    writeFileSync(join(scratch, name), text);
+    return join(scratch, name);
+  };
+  for (const [name, { text, command }] of Object.entries(PAST_LIMITS)) {
+    const words = built('cli', ...command, write('past.yaml', text()));
+    printFigures(`Refusing ${name}`, sideBySide([{ name: command[0] ?? '', words, exits: [2], env: SMALL_HEAP }], 3));
+  }
+  for (const [name, { objects }] of Object.entries(REAL_INPUTS)) {
+    const commandsAt = (share: number): Command[] => {
+      const saved = (value: string): string => write(`${value}-${share}.yaml`, formatYamlStream(objects(value, share)));
+      const [before, after] = [saved('old'), saved('new')];
+      return commandsOn(before, after, write(`live-${share}.yaml`, applied(before, write('none.yaml', ''))));
+    };
+    const [whole, tenth] = [sideBySide(commandsAt(1), 1), sideBySide(commandsAt(0.1), 1)];
+    console.log(`\nReading ${name}, and a tenth of it`);
+    for (const [index, { name: command, cpuSeconds, megabytes }] of whole.entries()) {
+      const growth = cpuSeconds / (tenth[index]?.cpuSeconds ?? NaN);
+      const figures = `${cpuSeconds.toFixed(2)} s CPU`.padStart(14) + `${megabytes.toFixed(0)} MB`.padStart(10);
+      console.log(`  ${command.padEnd(34)}${figures}   ${growth.toFixed(1)} times the CPU`);
+    }
+  }
+}
+
+/** The objects of a file as a server would hold them. */
+function applied(file: string, empty: string): string {
+  const [node = '', ...args] = built('cli', 'plan', '-f', file, '--live', empty, '-o', 'json');
+  const { objects } = JSON.parse(String(spawnSync(node, args, { maxBuffer: 2 ** 28 }).stdout));
+  return formatYamlStream(objects.map(({ result }: { result: object }) => result));
+}
+
+function commandsOn(before: string, after: string, live: string): Command[] {
+  const plan = ['plan', '-f', after, '--live', live];
+  return Object.entries({
+    diff: ['diff', before, after],
+    'diff -o html': ['diff', before, after, '-o', 'html'],
+    'diff --suggest-rules': ['diff', before, after, '--suggest-rules'],
+    plan,
+    'plan -o markdown': [...plan, '-o', 'markdown'],
+    'plan --server-side=false': [...plan, '--server-side=false'],
+    'plan --client argocd': [...plan, '--client', 'argocd'],
+    'plan --client flux': [...plan, '--client', 'flux'],
+    'helm plan': ['helm', 'plan', 'web', '--manifest', after, '--live', live, '--take-ownership', '--force-conflicts'],
+    defaults: ['defaults', '-f', after],
+    'defaults --strip': ['defaults', '-f', after, '--strip'],
+    rewrite: ['rewrite', '-f', after],
+    blame: ['blame', '-f', live],
+    why: ['why', '-f', live, '.*'],
+    extract: ['extract', '-f', live],
+    audit: ['audit', '--live', live],
+  }).map(([name, args]) => ({ name, words: built('cli', ...args), exits: [0, 1, 3], env: SMALL_HEAP }));
+}
