@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../src/fields/pattern.ts';
 import { parseManifests } from '../../src/manifest/read.ts';
+import { withAt } from '../../src/manifest/value.ts';
 import { formatYaml } from '../../src/manifest/yaml/write.ts';
 import { redactFileDiff } from '../../src/redact/file-diff.ts';
 import { applyRules } from '../../src/rules/apply.ts';
@@ -9,6 +10,7 @@ import { parseRules } from '../../src/rules/load.ts';
 import { reportOnRules } from '../../src/workflows/rewrite.ts';
 import { suggestRules } from '../../src/workflows/suggest-rules.ts';
 import { configMap, diffOf, object } from '../diff/sets.ts';
+import { helmCalls, ownershipCalls, syncCalls } from './commands.ts';
 import {
   CLIENTS,
   YAML_WORDS,
@@ -81,18 +83,33 @@ const RULES = [
   `{steps: [{op: replace, path: /*/key, value: ${OLD}}, {op: test, path: /absent, value: ${OLD}}]}`,
 ];
 
+const ENTRY = {
+  manager: 'kubectl',
+  operation: 'Apply',
+  apiVersion: 'v1',
+  fieldsType: 'FieldsV1',
+  fieldsV1: { 'f:data': {} },
+};
+
 /** All that the commands would print for a change from one manifest to another, less the manifests that they write. */
-async function everythingSaid(before: object, after: object, ruleText: string, client) {
+async function everythingSaid(before: object, after: object, ruleText: string, client, applier = CLIENTS[2]) {
   const [left, right] = [read([before]), read([after])];
   const rules = parseRules(`patch_rules: [${ruleText}]`, 'rules.yaml');
-  const [ignore, stored] = [[parsePattern('.x')], (await applied([before], CLIENTS[2])).filter(Boolean)];
+  const [ignore, stored] = [[parsePattern('.x')], (await applied([before], applier)).filter(Boolean)];
   const options = { rules, filter: { rules, ignore } };
+  // What no server would store can still stand in a file of saved objects.
+  const live = stored.length
+    ? stored
+    : left.map(({ object }) => withAt(object, ['metadata', 'managedFields'], [ENTRY]));
   const calls = [
+    ...syncCalls(right, live, options.filter),
+    ...helmCalls(left, right, live, options.filter),
+    ...ownershipCalls(live, right),
     () => diffReports(left, right, options),
-    () => diffReports(left, [], { ...options, contents: true }, ['json']),
+    () => diffReports(left, [], { ...options, contents: true }),
     () => suggestRules({ bundle, left, right, ...options }),
     () => planReports(right, stored.length ? read(stored) : left, client, options),
-    () => planReports(right, [], client, { ...options, previous: left }, ['json']),
+    () => planReports(right, [], client, { ...options, previous: left }),
     () => defaultsOf(right, 'fill').map(({ errors, caveats }) => [errors, caveats]),
     () =>
       reportOnRules(
@@ -109,11 +126,17 @@ test.each(Object.entries(PLACES))('a secret in %s is in no report, unless it is 
   expect(JSON.stringify(diffOf([], [], { left: read([place(OLD)]), right: read([place(NEW)]) }))).toMatch(LEAK);
 });
 
+test('every command gets as far as a report on a Secret', async () => {
+  const said = JSON.parse(await everythingSaid(plain(OLD), plain(NEW), '', CLIENTS[0]));
+  expect(said.filter((one) => typeof one === 'string' && !one.includes('patch_rules'))).toEqual([]);
+});
+
 test('no pair of places, rule or client brings a secret into a report', async () => {
   const name = fc.constantFrom(...Object.keys(PLACES));
-  const cases = fc.tuple(name, fc.option(name), fc.constantFrom(...RULES), fc.constantFrom(...CLIENTS));
-  const property = fc.asyncProperty(cases, async ([from, to, rules, client]) => {
-    const said = await everythingSaid(PLACES[from]!(OLD), PLACES[to ?? from]!(NEW), rules, client);
+  const clients = fc.constantFrom(...CLIENTS);
+  const cases = fc.tuple(name, fc.option(name), fc.constantFrom(...RULES), clients, clients);
+  const property = fc.asyncProperty(cases, async ([from, to, rules, client, applier]) => {
+    const said = await everythingSaid(PLACES[from]!(OLD), PLACES[to ?? from]!(NEW), rules, client, applier);
     expect(said).not.toMatch(LEAK);
   });
   await fc.assert(property, runs(60));

@@ -1,0 +1,118 @@
+// What each command prints, in each of its formats, less the manifests that are its product.
+import { parsePattern } from '../../src/fields/pattern.ts';
+import { parseRendering } from '../../src/helm/rendering.ts';
+import { unpackRecord } from '../../src/io/helm-records.ts';
+import { type Manifest } from '../../src/manifest/identity.ts';
+import { redactSnapshot } from '../../src/redact/snapshot.ts';
+import { savedWorld } from '../../src/ports/saved-world.ts';
+import { formatSnapshot } from '../../src/ports/snapshot.ts';
+import { renderData } from '../../src/report/data.ts';
+import { render } from '../../src/report/render.ts';
+import { AUDIT_VIEWS } from '../../src/report/text/audit.ts';
+import { blameViews } from '../../src/report/text/blame.ts';
+import { HELM_PLAN_VIEWS } from '../../src/report/text/helm-plan.ts';
+import { renderHelmStatusText } from '../../src/report/text/helm-status.ts';
+import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
+import { renderOutcomeText, renderRepairText } from '../../src/report/text/repair.ts';
+import { renderWhyText } from '../../src/report/text/why.ts';
+import { withEntries } from '../../src/managers/entries.ts';
+import { audit } from '../../src/workflows/audit.ts';
+import { helmPlan } from '../../src/workflows/helm-plan.ts';
+import { helmStatus } from '../../src/workflows/helm-status.ts';
+import { blame, extract, why } from '../../src/workflows/ownership.ts';
+import { type Proposal, proposeRepair, proposeUndo } from '../../src/workflows/repair.ts';
+import { planSync } from '../../src/workflows/sync-plan.ts';
+import { revision } from '../helm/fleet.ts';
+import { application, kustomization, syncOf } from '../support/gitops/plan.ts';
+import { recordOf } from '../support/helm/records.ts';
+import { manifestText } from '../support/helm/step.ts';
+import { FORMATS, bundle } from './support.ts';
+
+type Call = () => unknown;
+
+const inFormats = (report: any, views: any) => FORMATS.map((format) => render(report, views, format));
+const withData = (report: any, text: string) => [text, renderData(report, 'json'), renderData(report, 'yaml')];
+const objectsOf = (manifests: readonly Manifest[]) => manifests.map(({ object }) => object);
+
+/** `plan` as Argo CD and as Flux. */
+export function syncCalls(manifests: readonly Manifest[], live: any[], filter: any): Call[] {
+  const apps = [
+    application({ destination: { namespace: 'default' } }),
+    application({ destination: { namespace: 'default' }, syncPolicy: { syncOptions: ['ServerSideApply=true'] } }),
+    kustomization({ targetNamespace: 'default', force: true }),
+  ];
+  const world = savedWorld(live, { bundle });
+  return apps.map(
+    (app) => async () => inFormats(await planSync({ manifests, world, sync: syncOf(app), filter }), PLAN_VIEWS),
+  );
+}
+
+/** `helm status` and `helm plan`, for a release whose record holds the old manifests, also as hooks and as values. */
+export function helmCalls(before: readonly Manifest[], after: readonly Manifest[], live: any[], filter: any): Call[] {
+  const manifest = manifestText(objectsOf(before));
+  const content = { namespace: 'default', manifest, hooks: [{ manifest }], config: { old: objectsOf(before) } };
+  const world = savedWorld([...live, recordOf(revision('web', 1, 'deployed', content))], { bundle });
+  const input = { world, unpack: unpackRecord, name: 'web', filter };
+  const render = async () => parseRendering(manifestText(objectsOf(after)), 'rendered.yaml');
+  const plans = [
+    { render },
+    { render, flags: { serverSide: 'true' } as const, rollbackOnFailure: true },
+    { rollback: 1 },
+  ];
+  return [
+    () => helmStatus({ ...input, check: true }).then((status) => withData(status, renderHelmStatusText(status))),
+    ...plans.map((how) => async () => inFormats(await helmPlan({ ...input, ...how }), HELM_PLAN_VIEWS)),
+  ];
+}
+
+/** The commands that read or repair ownership, and `snapshot`. `next` is what the applier will send. */
+export function ownershipCalls(objects: any[], next: readonly Manifest[]): Call[] {
+  const input = { objects, world: savedWorld(objects, { bundle }) };
+  const fields = ['.*', '/*/*', '/metadata/*/*'].map(parsePattern);
+  const manager = objects[0]?.metadata?.managedFields?.[0].manager;
+  const requests = [
+    { command: 'takeover', to: 'ci', from: [], fields: [] },
+    { command: 'disown', manager, fields: fields.slice(1, 2) },
+    { command: 'migrate', to: 'ci' },
+  ] as const;
+  return [
+    ...(['line', 'manager', 'category'] as const).map(
+      (by) => async () => inFormats(await blame(input), blameViews({ by, now: 0 })),
+    ),
+    ...fields.map(
+      (field) => () => why({ ...input, field }).then((report) => withData(report, renderWhyText(report, 0))),
+    ),
+    async () => (await extract({ ...input, manager })).map(({ caveats }) => caveats),
+    async () => inFormats(await audit(input), AUDIT_VIEWS),
+    () => [...formatSnapshot(redactSnapshot({ objects } as any, {}))],
+    ...requests.map((request) => async () => {
+      const repair = await carriedOut(await proposeRepair({ ...input, request, manifests: objectsOf(next) }), objects);
+      const record = { command: request.command, time: '', server: '', objects: repair.recorded };
+      const undo = await proposeUndo(record, { world: savedWorld(repair.stored, { bundle }) });
+      return [repair.said, repair.recorded, (await carriedOut(undo, repair.stored)).said];
+    }),
+  ];
+}
+
+/** Commits a repair to a store that holds these objects. */
+async function carriedOut({ report, commit }: Proposal, objects: any[]) {
+  const stored: any[] = [];
+  let recorded: any = [];
+  const done = await commit({
+    reviewed: false,
+    store: {
+      read: async () => ({ status: 'found', object: stored.at(-1) ?? objects[0], caveats: [] }),
+      async replace(object, entries, dryRun) {
+        const changed = withEntries(object, entries);
+        if (!dryRun) stored.push(changed);
+        return { status: 'stored', object: changed };
+      },
+    },
+    record(saved) {
+      recorded = saved;
+      return 'record.json';
+    },
+  });
+  const said = [withData(report, renderRepairText(report)), withData(done, renderOutcomeText(done, report))];
+  return { said, stored, recorded };
+}
