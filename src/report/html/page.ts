@@ -10,7 +10,7 @@ import { STYLE } from './style.ts';
 const OPEN = { items: 25, notes: 12 };
 /** The bodies of so many objects are in the page from the start, where the browser's own search finds them. */
 const DRAWN_ITEMS = 250;
-/** The browser lays out a batch only near the window. Watching each object for that would slow every frame. */
+/** In a longer report, a batch is laid out only near the window. Watching each object for that would slow every frame. */
 const BATCH = 25;
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
@@ -61,7 +61,7 @@ ${boxes}
 ${owners.length > 1 && html`<select aria-label="Manager"><option value="">Any manager</option>${options}</select>`}
 <button>Unfold all</button><button>Fold all</button><output></output>
 </nav>
-<main>${sections}</main>
+<main${digest.items.length > DRAWN_ITEMS && html` class="long"`}>${sections}</main>
 <script>${new Markup(SCRIPT)}</script>`;
 }
 

@@ -16,9 +16,9 @@ header>p{margin:.25rem 0 .75rem}aside{margin-bottom:.75rem;padding:.5rem .75rem;
 nav{display:flex;flex-wrap:wrap;gap:.5rem;align-items:center;padding:.5rem 0;background:var(--page);border-bottom:1px solid var(--rule)}
 nav>*{max-width:100%;padding:.25rem .6rem;border:1px solid var(--rule);border-radius:6px;background:var(--panel);color:inherit;font:inherit}
 nav>input{flex:1 1 12rem}nav>label,nav>button,summary{cursor:pointer}nav b{color:var(--level)}nav>output{padding:0;border:0;background:none;color:var(--faint)}
-.batch{content-visibility:auto;contain-intrinsic-block-size:auto calc(var(--rows)*2.5rem)}
+.long .batch{content-visibility:auto;contain-intrinsic-block-size:auto calc(var(--rows)*2.5rem)}
 .item{margin-bottom:.35rem;border:1px solid var(--rule);border-left:3px solid var(--level);border-radius:6px}
-.batch .body{content-visibility:auto;contain-intrinsic-block-size:auto 20rem}
+.long .body{content-visibility:auto;contain-intrinsic-block-size:auto 20rem}
 .item>summary,div.item{padding:.3rem .75rem}div.item{padding-left:1.7rem}[open]>summary{background:var(--panel)}
 code,.line,.change{font:13px/1.5 ui-monospace,SFMono-Regular,Menlo,Consolas,monospace}code{font-weight:600}
 small{display:block;color:var(--faint)}.item>summary::after,div.item::after{content:'';display:block;clear:both}
