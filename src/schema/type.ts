@@ -38,7 +38,7 @@ export interface ListType {
 export interface MapType {
   readonly fields: ReadonlyMap<string, Field>;
   /** The type under any other key; absent when there may be no other key. */
-  readonly rest?: Type;
+  readonly rest?: Type | undefined;
   readonly atomic: boolean;
   /** Whether this is a built-in struct that may have gained fields since its schema was made. */
   readonly open?: boolean;
