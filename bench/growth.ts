@@ -26,7 +26,7 @@ function commandsFor(dir: string): Command[] {
     'diff --rules': ['diff', left, right, '--rules', rules],
     plan,
     'plan -o html': [...plan, '-o', 'html'],
-    'plan --client flux': [...plan, '--client', 'flux', '--app', 'flux-system/apps'],
+    'plan --client argocd': [...plan, '--client', 'argocd', '--app', 'apps', '-n', 'default'],
     defaults: ['defaults', '-f', left],
     'defaults --strip': ['defaults', '--strip', '-f', left],
     rewrite: ['rewrite', '-f', left],
