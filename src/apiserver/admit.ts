@@ -103,7 +103,14 @@ function withVersion(object: JsonMap, compared: JsonMap, live: JsonMap, { resour
       .filter(isMap)
       .map((entry) => ({ ...entry, time: entry['operation'] === 'Update' && entry['time'] !== undefined }));
   const [mine, theirs] = [timeless(object), timeless(live)];
-  const sameEntries = mine.length === theirs.length && mine.every((a) => theirs.some((b) => equal(a, b)));
+  // Entries are sorted by time, so one that gains or loses its own is a change only if that moves it.
+  const sameEntries =
+    mine.length === theirs.length &&
+    (mine.every((a) => theirs.some((b) => equal(a, b))) ||
+      equal(
+        mine.map((one) => omit(one, 'time')),
+        theirs.map((one) => omit(one, 'time')),
+      ));
   if (sameEntries && equal(withoutEntries(counted), withoutEntries(live))) return live;
   return withAt(counted, ['metadata', 'resourceVersion'], undefined);
 }

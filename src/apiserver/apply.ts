@@ -42,15 +42,21 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const unreadable = whyUnreadable(before, merged, context);
   if (unreadable.length) return refuse(unreadable);
   const after = former ? prune(merged, former, claim, rivals, context) : merged;
-  const keyless = after === merged ? [] : nonconformities(after, resource.type, 'allow');
-  if (keyless.length) return refuse(keyless);
+  const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
+  // What pruning takes through another version must be read again on its way back.
+  const unreadableNow =
+    former && converted
+      ? nonconformities(after, resource.type, 'refuse')
+      : after === merged
+        ? []
+        : nonconformities(after, resource.type, 'allow');
+  if (unreadableNow.length) return refuse(unreadableNow);
 
   const { others, conflicts } = settle(before, after, rivals, context);
   const fields = difference(claim.fields, NEVER_OWNED);
   const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
   const decoded = decodeMerged(after, resource);
   // Converting for an entry of another version decodes the object early, so that a bad value comes before a conflict.
-  const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
   if (converted && decoded.problems.length) return refuse(decoded.problems);
   const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
   const outcome = decoded.problems.length

@@ -6,7 +6,7 @@ import type { Resource } from '../schema/resource.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 import { equivalent } from './equivalent.ts';
 import { IMMUTABLE, type Immutable } from './kinds/immutable-fields.ts';
-import { isRespelled } from './spelling.ts';
+import { hasFinerTime, isRespelled } from './spelling.ts';
 
 export function immutable(path: Path): Problem {
   return { code: 'IMMUTABLE_FIELD', path, message: 'cannot be changed; the object must be deleted and created again' };
@@ -27,8 +27,10 @@ export function immutableChanges(object: JsonMap, sent: JsonMap, live: JsonMap, 
     const typeAt = (one: readonly string[]): Type | undefined => one.reduce<Type | undefined>(typeUnder, resource.type);
     const changed = (one: readonly string[]): boolean =>
       !equivalent(at(before, ...one), at(after, ...one), typeAt(one));
-    if (asSent && !changed(path) && isRespelled(at(sent, ...path), at(after, ...path), typeAt(path)))
-      return [{ ...immutable(path), message: RESPELLED }];
-    return (keys?.map((key) => [...path, key]) ?? [path]).filter(changed).map(immutable);
+    const respelled = (one: readonly string[]): boolean =>
+      (asSent ? isRespelled : hasFinerTime)(at(sent, ...one), at(after, ...one), typeAt(one));
+    return (keys?.map((key) => [...path, key]) ?? [path]).flatMap((one) =>
+      changed(one) ? [immutable(one)] : respelled(one) ? [{ ...immutable(one), message: RESPELLED }] : [],
+    );
   });
 }

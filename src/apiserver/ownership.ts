@@ -64,9 +64,12 @@ export function unconvertible(objects: readonly JsonMap[], entries: readonly Ent
   const versions = new Set(others.flatMap((entry) => resourceIn(entry.apiVersion, context) ?? []));
   return [...versions].flatMap((other) => {
     // Without a webhook, the server only relabels a custom resource, and then reads it under the other schema.
-    const relabelled = origin === 'crd' && !convertsByWebhook;
     return objects
-      .flatMap((object) => nonconformities(object, relabelled ? other.type : type, 'refuse'))
+      .flatMap((object) =>
+        origin === 'built-in'
+          ? nonconformities(convert(object, other), other.type, 'refuse')
+          : nonconformities(object, convertsByWebhook ? type : other.type, 'refuse'),
+      )
       .map((problem) => ({
         ...problem,
         message: `${problem.message} (as read in ${other.apiVersion}, in which a manager has an entry)`,

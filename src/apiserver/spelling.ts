@@ -7,14 +7,18 @@ import { type Type, typeUnder } from '../schema/type.ts';
 
 /** Whether Go holds a value as it was sent otherwise than it holds the decoded one after a trip through storage. */
 export function isRespelled(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
+  if (!type) return false;
   if (decoded === undefined) return isEmpty(sent);
-  if (type?.scalar === 'quantity') return isRespelledAmount(sent, decoded);
+  if (type.scalar === 'quantity') return isRespelledAmount(sent, decoded);
+  if (type.scalar === 'time') return hasFinerTime(sent, decoded, type);
+  if (type.scalar === 'bytes') return sent === null && decoded === '';
+  return somePart(sent, decoded, type, isRespelled);
+}
+
+/** Whether a value was sent with a fraction of a second that storage loses. No comparison of the server's excuses that. */
+export function hasFinerTime(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
   if (type?.scalar === 'time') return typeof sent === 'string' && /[.,]\d*[1-9]/.test(sent);
-  if (type?.scalar === 'bytes') return sent === null && decoded === '';
-  if (sent === decoded) return false;
-  if (isList(sent) && isList(decoded))
-    return decoded.some((item, index) => isRespelled(sent[index], item, type?.list?.item));
-  return someKey(sent, decoded, type, isRespelled);
+  return somePart(sent, decoded, type, hasFinerTime);
 }
 
 /** The fields that a write other than an apply takes although it leaves them equal: those with a respelled list. */
@@ -32,10 +36,12 @@ export function respelledFields(sent: Json | undefined, decoded: Json, type: Typ
 }
 
 function hasRespelledList(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
-  return isList(decoded) ? isRespelled(sent, decoded, type) : someKey(sent, decoded, type, hasRespelledList);
+  return isList(decoded) ? isRespelled(sent, decoded, type) : somePart(sent, decoded, type, hasRespelledList);
 }
 
-function someKey(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined, test: typeof isRespelled) {
+function somePart(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined, test: typeof isRespelled) {
+  if (sent === decoded) return false;
+  if (isList(sent) && isList(decoded)) return decoded.some((item, index) => test(sent[index], item, type?.list?.item));
   if (!isMap(sent) || !isMap(decoded)) return false;
   return Object.keys({ ...sent, ...decoded }).some((key) =>
     test(at(sent, key), at(decoded, key), typeUnder(type, key)),

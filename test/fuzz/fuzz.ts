@@ -1,5 +1,6 @@
 // The differential fuzzer: random histories of writes go to a real server, and each write also goes to the model.
 import type { Outcome, Write } from '../../src/apiserver/requests.ts';
+import { at } from '../../src/manifest/value.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../src/schema/catalog.ts';
 import type { Cluster } from '../support/control-plane.ts';
@@ -85,6 +86,10 @@ export async function fuzz(cluster: Cluster, options: FuzzOptions): Promise<Fuzz
 
 function classify(answer: Answer, outcome: Outcome): 'disagreements' | 'unchecked' | 'excused' {
   if (outcome.caveats.some(({ code }) => EXCUSES.has(code))) return 'excused';
+  // The write that takes the last finalizer is answered with an object that was never stored.
+  const last =
+    answer.status === 'stored' && outcome.status === 'stored' && !at(answer.object, 'metadata', 'finalizers');
+  if (last && outcome.caveats.some(({ code }) => code === 'BEING_DELETED')) return 'excused';
   const valueCheck = answer.status === 'invalid' && outcome.status === 'stored' && !STRUCTURAL.test(answer.message);
   return valueCheck ? 'unchecked' : 'disagreements';
 }

@@ -148,16 +148,13 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
   return { ...cluster, stop };
 }
 
-/** The server keeps a free-form value's bytes, and so tells `<` from the escape that kubectl and it both write. */
-const asGoWrites = (json: string): string => json.replace(/[<>&]/g, (one) => `\\u00${one.charCodeAt(0).toString(16)}`);
-
 /** The means to talk to a control plane that is running. */
 export function attach(address: Address): Cluster {
   return {
     ...address,
     async request(method, path, body, contentType) {
       const type = contentType ?? (method === 'PATCH' ? 'application/apply-patch+yaml' : 'application/json');
-      const payload = body === undefined ? '' : typeof body === 'string' ? body : asGoWrites(requestJson(body));
+      const payload = body === undefined ? '' : typeof body === 'string' ? body : requestJson(body);
       const headers = {
         authorization: 'Bearer admin',
         'content-type': type,

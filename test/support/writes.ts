@@ -1,6 +1,7 @@
 // Sends the model's kind of request to a real server.
 import type { Write } from '../../src/apiserver/requests.ts';
 import { type Identity, identityOf } from '../../src/manifest/identity.ts';
+import { goJson } from '../../src/manifest/json-text.ts';
 import type { JsonMap } from '../../src/manifest/value.ts';
 import type { Cluster } from './control-plane.ts';
 
@@ -36,11 +37,13 @@ export async function send(cluster: Cluster, write: Write, target: Identity, dry
     ...(write.verb === 'apply' ? write.force && { force: 'true' } : write.strict && { fieldValidation: 'Strict' }),
   }).toString();
   const url = `${path}${write.subresource ? `/${write.subresource}` : ''}?${query}`;
+  // The server compares a free-form value by its bytes, so those must be the ones that kubectl would send.
+  const sent = goJson(write.verb === 'patch' ? write.patch : write.object);
   const { ok, code, body } = await (write.verb === 'patch'
-    ? cluster.request('PATCH', url, write.patch, PATCH_TYPES[write.type])
+    ? cluster.request('PATCH', url, sent, PATCH_TYPES[write.type])
     : write.verb === 'create'
-      ? cluster.request('POST', `${path.slice(0, path.lastIndexOf('/'))}?${query}`, write.object)
-      : cluster.request(write.verb === 'apply' ? 'PATCH' : 'PUT', url, write.object));
+      ? cluster.request('POST', `${path.slice(0, path.lastIndexOf('/'))}?${query}`, sent)
+      : cluster.request(write.verb === 'apply' ? 'PATCH' : 'PUT', url, sent));
   if (ok) return { status: 'stored', object: write.subresource === 'scale' ? await read(cluster, target) : body };
 
   const causes: { reason: string; field: string; message: string }[] = body.details?.causes ?? [];

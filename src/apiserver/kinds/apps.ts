@@ -21,6 +21,7 @@ export const APPS_RULES: Readonly<Record<string, KindRules>> = {
   },
   'DaemonSet.apps': {
     create: (object) => withAt(object, TEMPLATE_GENERATION, String(Math.max(1, templateGeneration(object)))),
+    statusKeeps: [['spec'], TEMPLATE_GENERATION],
     update: (object, live) => {
       const rolls = !equal(at(object, 'spec', 'template'), at(live, 'spec', 'template'));
       return withAt(object, TEMPLATE_GENERATION, String(templateGeneration(live) + Number(rolls)));

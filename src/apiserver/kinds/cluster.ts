@@ -116,7 +116,11 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
   'ClusterRole.rbac.authorization.k8s.io': { caveats: aggregated },
   'DeviceClass.resource.k8s.io': COUNTED,
   'ResourceClaim.resource.k8s.io': { statusKeeps: USER_METADATA },
-  'ResourceSlice.resource.k8s.io': { ...COUNTED, counted: (slice) => slice },
+  'ResourceSlice.resource.k8s.io': {
+    ...COUNTED,
+    counted: (slice) => slice,
+    generationCovers: (slice) => ({ spec: { ...mapAt(slice, 'spec'), devices: listAt(slice, 'spec', 'devices') } }),
+  },
   'PriorityClass.scheduling.k8s.io': { ...COUNTED, generationCovers: () => ({}) },
   'CSIDriver.storage.k8s.io': {
     countsGenerations: 'from-zero',

@@ -139,7 +139,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       'deprecatedFirstTimestamp',
       'deprecatedLastTimestamp',
       'deprecatedCount',
-    ).map(asSent),
+    ),
     'IngressClass.networking.k8s.io': fields('spec.controller'),
     'IPAddress.networking.k8s.io': fields('spec.parentRef'),
     // A second range may be added to the first.

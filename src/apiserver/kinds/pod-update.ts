@@ -34,6 +34,9 @@ export function checkPodUpdate(pod: JsonMap, live: JsonMap): Problem[] {
       listAt(term, key).every((one, place) => equal(one, listAt(terms[index], key)[place])),
     );
   const gated = old['schedulingGates'] !== undefined;
+  // A pod may gain or lose its affinity as a whole only for the sake of a node affinity.
+  const idle = !at(spec, 'affinity', 'nodeAffinity') && !at(old, 'affinity', 'nodeAffinity');
+  const sameShell = !idle || !spec['affinity'] === !old['affinity'];
   const allowed: readonly (readonly [string, string, boolean])[] = [
     ['activeDeadlineSeconds', 'lowered', Number(deadline) <= Number(oldDeadline)],
     ['tolerations', 'added to', holdsAll(tolerations(spec), tolerations(old))],
@@ -46,7 +49,7 @@ export function checkPodUpdate(pod: JsonMap, live: JsonMap): Problem[] {
     [
       'affinity',
       'narrowed',
-      !gated || !oldTerms.length || (terms.length === oldTerms.length && oldTerms.every(narrows)),
+      !gated || (sameShell && (!oldTerms.length || (terms.length === oldTerms.length && oldTerms.every(narrows)))),
     ],
   ];
   return allowed
