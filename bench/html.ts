@@ -50,7 +50,16 @@ export async function benchHtml(scratch: string): Promise<void> {
   const dir = writeWorkload(scratch, OBJECTS);
   const live = writeLive(dir);
   const reports = {
-    plan: save(join(dir, 'plan.html'), 'plan', '-f', writeAllChanged(dir), '--live', live, '-o', 'html'),
+    plan: save(
+      join(dir, 'plan.html'),
+      'plan',
+      '-f',
+      writeAllChanged(join(dir, 'left.yaml')),
+      '--live',
+      live,
+      '-o',
+      'html',
+    ),
     blame: save(join(dir, 'blame.html'), 'blame', '-f', live, '-o', 'html'),
   };
   const browser = await launch();
