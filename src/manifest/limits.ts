@@ -1,4 +1,5 @@
 import { FieldwiseError, type Source } from './errors.ts';
+import { type Json, isList } from './value.ts';
 
 /** How deep maps and lists may nest. */
 export const MAX_DEPTH = 1000;
@@ -9,6 +10,16 @@ export const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MIB * 2 ** 20;
 
 export function tooDeep(source: Source): FieldwiseError {
   return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
+}
+
+/** Whether maps and lists nest past the limit in a value that no reader of ours has counted. */
+export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (room === 0) return true;
+  // Every answer of a cluster passes through here, and listing the values first takes several times as long.
+  if (isList(value)) return value.some((item) => isTooDeep(item, room - 1));
+  for (const key in value) if (isTooDeep(value[key], room - 1)) return true;
+  return false;
 }
 
 export function tooLarge(source: Source): FieldwiseError {

@@ -29,7 +29,7 @@ const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metri
 const METRICS_API = /(?:^|\.)metrics\.k8s\.io\//;
 /** With these, the other kinds can still be read. */
 const LOCAL_FAULT =
-  /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT))$/;
+  /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT|BAD_RESPONSE))$/;
 /** Each holds a page in memory. */
 const LISTS_AT_ONCE = 4;
 const NAMES_SHOWN = 3;

@@ -213,6 +213,21 @@ test('a custom resource is listed whatever its CRD calls the list', async () => 
   expect(namesIn(await pagesOf(client.list(dials, { namespace: own })))).toEqual(['a']);
 });
 
+test('an object that is nested past the limit is unreadable', async () => {
+  const dials = discovery.resources.find(({ plural, apiVersion }) => plural === 'dials' && apiVersion.endsWith('/v1'))!;
+  const own = await freshNamespace();
+  const spec = Array.from({ length: 1000 }).reduce((inner) => [inner], 1);
+  const body = { apiVersion: dials.apiVersion, kind: 'Dial', metadata: { name: 'deep' }, spec };
+  expect((await request('POST', `/apis/${dials.apiVersion}/namespaces/${own}/dials`, body)).ok).toBe(true);
+  onTestFinished(async () => {
+    await request('DELETE', `/apis/${dials.apiVersion}/namespaces/${own}/dials/deep`);
+  });
+  expect(await client.get(dials, { namespace: own, name: 'deep' })).toMatchObject({
+    outcome: 'unreadable',
+    error: { message: expect.stringContaining('more than 1000 levels') },
+  });
+});
+
 test('each kind of write reaches the server, a dry run stores nothing, and a refusal is a verdict', async () => {
   const id = { namespace, name: 'written' };
   const write = (verb: any, body: any, more = {}) =>

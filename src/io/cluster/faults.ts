@@ -1,4 +1,5 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
+import { MAX_DEPTH } from '../../manifest/limits.ts';
 import { errorCode } from '../file-errors.ts';
 import type { Target } from './target.ts';
 
@@ -19,6 +20,16 @@ export function badResponse(server: string, problem: string): FieldwiseError {
   return new FieldwiseError('CLUSTER_BAD_RESPONSE', `${server} ${problem}`, {
     hint: "Check that the kubeconfig's server is the API server's own URL, and that no proxy answers in its place.",
   });
+}
+
+export function nestedTooDeep(server: string): FieldwiseError {
+  return new FieldwiseError(
+    'CLUSTER_BAD_RESPONSE',
+    `${server} sent an object that is nested more than ${MAX_DEPTH} levels deep`,
+    {
+      hint: 'Look at it with kubectl, which has no such limit.',
+    },
+  );
 }
 
 /** One sentence, and what to do, for an error of the network or of TLS. `peer` is the server or the proxy. */

@@ -2,11 +2,12 @@ import type { Agent } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import packageJson from '../../../package.json' with { type: 'json' };
 import { formatJson } from '../../manifest/json-text.ts';
+import { isTooDeep } from '../../manifest/limits.ts';
 import { type Json, type JsonMap, at, stringAt } from '../../manifest/value.ts';
 import { createAgent } from './agent.ts';
 import { type Credential, credentialsFor, impersonationHeaders, unauthorized } from './credentials.ts';
 import { type Deadline, type Incoming, type Outgoing, exchange } from './exchange.ts';
-import { isPassing } from './faults.ts';
+import { isPassing, nestedTooDeep } from './faults.ts';
 import { type ConnectOptions, type Environment, parseTimeout } from './options.ts';
 import { parseResponse } from './response-json.ts';
 import type { Target } from './target.ts';
@@ -84,6 +85,7 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
       try {
         const incoming = await authenticated(outgoing, started);
         const body = parseResponse(incoming.text);
+        if (isTooDeep(body)) throw nestedTooDeep(target.server);
         wait = retryDelay(request, incoming, body, retries);
         if (!inTime(wait)) return { code: incoming.code, text: incoming.text, body, warnings: warningsOf(incoming) };
       } catch (error) {
