@@ -95,20 +95,53 @@ test.each([
   });
 });
 
-test.each([
-  ['Flux', syncOf(kustomization()), 'removed', 'deletes the fields that its manifest lacks'],
-  ['Argo CD', { ...syncOf(application()), syncOptions: ['ServerSideApply=true'] }, 'kept', 'silently undoes'],
-])('why and audit follow the policy of %s', async (_, sync, dropped, finding) => {
-  const [edited] = await editedBy(
-    'kubectl-patch',
-    configMap('a', { a: '1', x: '9' }),
-    await stored([configMap('a')], sync),
-  );
+const argo = (...syncOptions: string[]) => ({ ...syncOf(application()), syncOptions });
+
+/** A live object after another manager's update. */
+async function updatedBy(manager: string, object: any, live: any[], more = {}) {
+  const [edited] = await editedBy(manager, object, live);
   edited.metadata.managedFields = edited.metadata.managedFields.map((entry) =>
-    entry.manager === 'kubectl-patch' ? { ...entry, operation: 'Update' } : entry,
+    entry.manager === manager ? { ...entry, operation: 'Update', ...more } : entry,
   );
-  const run = inFolder({ 'live.yaml': [edited] });
+  return edited;
+}
+
+const auditOf = async (run) => JSON.parse((await run('audit', '-o', 'json')).stdout).findings;
+
+test.each([
+  [
+    'Flux',
+    syncOf(kustomization()),
+    'removed',
+    'Flux undoes the edit',
+    /without spec.ignore.*--client flux --app default\/shop$/,
+  ],
+  ['Argo CD', argo('ServerSideApply=true'), 'kept', 'silently undoes', /sync server-side.*--client argocd --app shop$/],
+  ['Argo CD with Replace', argo('Replace=true'), 'removed', 'replaces the object', /sync with Replace=true/],
+])('why and audit follow the policy of %s, and say what they assume', async (_, sync, dropped, finding, assumed) => {
+  const live = await stored([configMap('a')], sync);
+  const run = inFolder({ 'live.yaml': [await updatedBy('kubectl-patch', configMap('a', { a: '1', x: '9' }), live)] });
+  const caveats = [{ code: 'DEFAULTS_ASSUMED', message: expect.stringMatching(assumed) }];
   const [why] = JSON.parse((await run('why', 'configmap/a', '.data.x', '-o', 'json')).stdout).objects;
-  expect(why.fields[0]).toMatchObject({ ifDropped: { outcome: dropped }, ifChanged: { outcome: 'changed' } });
-  expect((await run('audit')).stdout).toContain(finding);
+  expect(why).toMatchObject({
+    caveats,
+    fields: [{ ifDropped: { outcome: dropped }, ifChanged: { outcome: 'changed' } }],
+  });
+  expect(await auditOf(run)).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining(finding), caveats },
+  ]);
+  expect((await run('audit')).stdout).toMatch(/^  note: its \w+ is not read/m);
+});
+
+test('audit knows that Flux skips a paused object, and that a replace resets replicas which no manifest has', async () => {
+  const annotations = { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' };
+  const paused = configMap('a', { a: '2' }, { annotations });
+  const scaled = await updatedBy('kube-controller-manager', web(5), await stored([web()], argo('Replace=true')), {
+    subresource: 'scale',
+  });
+  const edited = await updatedBy('kubectl-edit', paused, await stored([configMap('a')], syncOf(kustomization())));
+  expect(await auditOf(inFolder({ 'live.yaml': [edited, scaled] }))).toMatchObject([
+    { code: 'HAND_EDIT', severity: 'info', caveats: [{ code: 'SKIPPED' }] },
+    { code: 'AUTOSCALER_FIGHT', severity: 'error', message: expect.stringContaining('replaces the object') },
+  ]);
 });

@@ -5,7 +5,7 @@ import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { replayArgoCd } from '../support/gitops/argocd-replay.ts';
 import { prepareFlux, replayFlux } from '../support/gitops/flux-replay.ts';
 import { kustomization } from '../support/gitops/plan.ts';
-import { pathOf, stream } from '../support/gitops/requests.ts';
+import { get, pathOf, stream } from '../support/gitops/requests.ts';
 import { configMap } from '../support/gitops/states.ts';
 import { installCrds } from '../support/writes.ts';
 
@@ -105,4 +105,19 @@ test("without its Application, Argo CD's objects are found by their tracking mar
     'new create server',
     'gone delete local',
   ]);
+});
+
+test("a repair's preview shows what Flux then does, and what it assumes", async () => {
+  const namespace = await freshNamespace();
+  await prepareFlux(cluster);
+  const object = configMap('a', { a: '1' }, { namespace });
+  await replayFlux(cluster, [{ object, spec: {} }]);
+  await cluster.kubectl(['patch', 'configmap', 'a', '-n', namespace, '-p', '{"data":{"x":"9","y":"9"}}']);
+  const words = `takeover configmap/a -n ${namespace} --to kustomize-controller --field .data.x --dry-run`;
+  const { stdout } = await fieldwise(words.split(' '), { env: cluster.env });
+  await replayFlux(cluster, [{ object, spec: {} }]);
+  expect((await get(cluster, object)).data).toEqual({ a: '1' });
+  // Only Flux would also delete the field that the repair leaves with kubectl.
+  expect(stdout).toContain('- .data.y: "9"');
+  expect(stdout).toContain('fieldwise plan --client flux --app default/shop');
 });

@@ -3,12 +3,13 @@ import { type FieldSet, intersection, isNone, leaves, setOf } from '../../fields
 import { entriesOf } from '../../managers/entries.ts';
 import { lastApplied } from '../../managers/last-applied.ts';
 import { type Holder, hasContent, isHelm, withRole } from '../../managers/roles.ts';
+import type { Notice } from '../../manifest/errors.ts';
 import { type Identity, identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { type Step, serverSideName } from '../advice.ts';
 import type { Addressee } from '../commands.ts';
 import { isKeyField } from '../places.ts';
-import { absorbs } from '../policy.ts';
+import { absorbs, pauseOf, replaces } from '../policy.ts';
 import { type Setting, appliersOf, namesOf } from '../subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
@@ -24,6 +25,8 @@ export interface Finding extends Identity {
   readonly fieldCount: number;
   /** In order, and after those of the object's earlier findings. */
   readonly steps: readonly Step[];
+  /** What it assumes about the settings of Argo CD or Flux. */
+  readonly caveats: readonly Notice[];
 }
 
 export interface Case extends Addressee {
@@ -34,6 +37,10 @@ export interface Case extends Addressee {
   readonly recorded: () => JsonMap | undefined;
   /** Whether the keeper's next apply takes over all of these entries by itself. */
   readonly absorbsAll: (culprits: readonly Holder[]) => boolean;
+  /** Whether the keeper sends the whole object each time. */
+  readonly isReplaced: boolean;
+  /** The setting that keeps the keeper from applying the object. */
+  readonly pause: string | undefined;
 }
 
 export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message' | 'steps'> {
@@ -59,6 +66,8 @@ export function caseOf(object: JsonMap, setting: Omit<Setting, 'catalog'>): Case
     to: keeper.product === 'kubectl' && isClientSide ? serverSideName(keeper) : keeper.manager,
     recorded: () => (isClientSide && !isHelm(keeper) ? lastApplied(object) : undefined),
     absorbsAll: (culprits) => culprits.every((one) => absorbs(keeper, one, object)),
+    isReplaced: replaces(keeper, object),
+    pause: pauseOf(keeper, object),
   };
 }
 

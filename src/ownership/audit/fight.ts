@@ -28,6 +28,12 @@ export function fightOf(
 ): Problem | 'unseen' | undefined {
   const { keeper } = here;
   const keys = keysOf(replicasPath);
+  const fight = { code: 'AUTOSCALER_FIGHT', culprits: [keeper], fields: setOf([keys]) } as const;
+  if (here.isReplaced) {
+    const message = `each sync of Argo CD replaces the object, and so resets the replicas that ${name} scales, even if the manifest lacks them`;
+    const text = 'Take Replace=true out of the sync options, and keep the replicas out of the manifest.';
+    return { ...fight, severity: 'error', message, steps: [{ text }] };
+  }
   const merged = earlier.flatMap(({ culprits }) => culprits).filter((one) => has(one.fields, keys));
   const recorded = here.recorded();
   const known = [recorded, manifest].filter((one) => one !== undefined);
@@ -45,11 +51,9 @@ export function fightOf(
     ? `${keeper.manager} sets the replicas that ${name} scales: an apply ${fate}${hasLostThem ? '' : ', and dropping them resets them to 1'}`
     : `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
   return {
-    code: 'AUTOSCALER_FIGHT',
-    severity: isSure ? 'error' : 'warning',
+    ...fight,
+    severity: isSure && !here.pause ? 'error' : 'warning',
     message,
-    culprits: [keeper],
-    fields: setOf([keys]),
     steps: hasLostThem
       ? [{ text: `Drop it from the manifest. ${keeper.manager} no longer owns it, so its value stays.` }]
       : handOverSteps(here, keeper, [replicasPath]),

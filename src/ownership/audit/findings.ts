@@ -1,14 +1,15 @@
 // The ownership problems of one object. They follow from its metadata alone, which is all that an audit has to read.
-import { NONE, isNone, setOf, union } from '../../fields/field-set.ts';
+import { type FieldSet, NONE, isNone, setOf, union } from '../../fields/field-set.ts';
 import { keysOf } from '../../fields/fields-v1.ts';
 import { valueAt } from '../../fields/path.ts';
 import { LAST_APPLIED_KEYS } from '../../managers/last-applied.ts';
 import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
+import type { Notice } from '../../manifest/errors.ts';
 import { type JsonMap, listAt } from '../../manifest/value.ts';
 import { type Step, serverSideName, switchSteps } from '../advice.ts';
 import { migrateCommand, takeoverCommand } from '../commands.ts';
 import { listed, release } from '../places.ts';
-import { forcesConflicts } from '../policy.ts';
+import { assumedSettings, forcesConflicts } from '../policy.ts';
 import { type Setting, fieldsOf, namesOf } from '../subject.ts';
 import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
@@ -43,10 +44,24 @@ export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, cont
   const fight = scaler && fightOf(here, scaler, problems, context.manifest);
   const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ culprits, fields, ...rest }) => {
     const places = listed(release(fields, ANNOTATION));
+    const caveats = caveatsOn(here, object);
     const shown = places.slice(0, FIELDS_SHOWN).map(({ field }) => field);
-    return { ...here.identity, ...rest, managers: namesOf(culprits), fields: shown, fieldCount: places.length };
+    return {
+      ...here.identity,
+      ...rest,
+      managers: namesOf(culprits),
+      fields: shown,
+      fieldCount: places.length,
+      caveats,
+    };
   });
   return { findings, needsManifest: fight === 'unseen' };
+}
+
+function caveatsOn({ keeper, pause }: Case, object: JsonMap): Notice[] {
+  if (pause) return [{ code: 'SKIPPED', message: `Flux does not apply it while ${pause} is set` }];
+  const assumed = assumedSettings(keeper, object);
+  return assumed ? [assumed] : [];
 }
 
 function absorb(here: Case, culprits: readonly Holder[], text: string): Step[] {
@@ -115,30 +130,36 @@ function leftovers(here: Case): Problem[] {
 }
 
 function handEdits(here: Case, scaler: Scaler | undefined): Problem[] {
-  const { keeper } = here;
   const ignored = scaler ? union(HARMLESS, setOf([keysOf(scaler.replicasPath)])) : HARMLESS;
   const edits = here.holders.filter(({ category, subresource }) => category === 'manual' && subresource !== 'status');
   const culprits = edits.filter(({ fields }) => !isNone(release(fields, ignored)));
   if (!culprits.length) return [];
   const fields = release(fieldsOf(culprits), ignored);
-  const recorded = here.recorded();
-  const stated = recorded && listed(fields).filter(({ path }) => valueAt(recorded, path) !== undefined).length;
-  const clash = forcesConflicts(keeper) ? 'silently undoes' : 'conflicts with';
-  const isDoomed = culprits.some((one) => here.absorbsAll([one]));
-  const fate = isDoomed
-    ? `the next reconciliation of Flux undoes the edit, and deletes the fields that its manifest lacks`
-    : stated === 0
-      ? `the manifest of ${keeper.manager} lacks these fields, so they linger`
-      : `the next apply of ${keeper.manager} ${clash} what its manifest sets otherwise, and the rest lingers`;
+  const { fate, lingers } = fateOfEdit(here, culprits, fields);
   const text = `Copy what should stay into the manifest. Then give the fields to ${here.to}.`;
   return [
     {
       code: 'HAND_EDIT',
-      severity: stated === 0 ? 'info' : 'warning',
+      severity: lingers ? 'info' : 'warning',
       message: `it was edited by hand, with ${names(culprits)}: ${fate}`,
       culprits,
       fields,
       steps: absorb(here, culprits, text),
     },
   ];
+}
+
+function fateOfEdit(here: Case, culprits: readonly Holder[], fields: FieldSet): { fate: string; lingers?: true } {
+  const { keeper } = here;
+  const undoes = 'undoes the edit, and deletes the fields that its manifest lacks';
+  if (here.pause) return { fate: `the edit stays for as long as ${keeper.manager} skips the object`, lingers: true };
+  if (here.isReplaced) return { fate: `the next sync of Argo CD replaces the object, which ${undoes}` };
+  if (culprits.some((one) => here.absorbsAll([one]))) return { fate: `the next reconciliation of Flux ${undoes}` };
+  const recorded = here.recorded();
+  if (recorded && listed(fields).every(({ path }) => valueAt(recorded, path) === undefined))
+    return { fate: `the manifest of ${keeper.manager} lacks these fields, so they linger`, lingers: true };
+  const clash = forcesConflicts(keeper) ? 'silently undoes' : 'conflicts with';
+  return {
+    fate: `the next apply of ${keeper.manager} ${clash} what its manifest sets otherwise, and the rest lingers`,
+  };
 }

@@ -52,8 +52,8 @@ function noteLines({ skipped, caveats }: AuditReport): Line[] {
   return [...caveatLines(caveats), ...missed];
 }
 
-function findingLines({ message, managers, fields, fieldCount, steps }: Finding): Line[] {
+function findingLines({ message, managers, fields, fieldCount, steps, caveats }: Finding): Line[] {
   const more = fieldCount > FIELDS_SHOWN ? [`and ${fieldCount - FIELDS_SHOWN} more`] : [];
   const places = [...fields.slice(0, FIELDS_SHOWN), ...more].map((field) => line(field, 'faint'));
-  return [{ text: message, owners: managers }, ...indent(places), ...stepLines(steps)];
+  return [{ text: message, owners: managers }, ...indent(places), ...caveatLines(caveats), ...stepLines(steps)];
 }

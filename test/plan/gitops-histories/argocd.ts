@@ -6,6 +6,7 @@ import {
   addX,
   argo,
   argoServerSide,
+  autoscale,
   autoscaler,
   binding,
   configMap,
@@ -131,6 +132,15 @@ export const ARGO_CD = [
     {
       values: { '.data.x': undefined, [LAST_APPLIED]: undefined },
       warnings: ['EDIT_LOST'],
+    },
+  ),
+  row(
+    'a replace resets replicas that the manifest lacks',
+    [argo(deployment(), 'Replace=true'), autoscale, argo(deployment(), 'Replace=true')],
+    'update',
+    {
+      values: { '.spec.replicas': 1 },
+      warnings: ['TAKEN_FROM_AUTOSCALER'],
     },
   ),
   row('a replace creates what is absent', [argo(A, 'Replace=true')], 'create', {
