@@ -28,7 +28,10 @@ export function upgradeOf(name: ReleaseName, history: readonly ReleaseRecord[]):
       { hint: unblock(history) },
     );
   }
-  const base = history.findLast(({ status }) => status === 'deployed') ?? latest;
+  const base =
+    latest.status === 'deployed'
+      ? latest
+      : (history.findLast(({ statusLabel }) => statusLabel === 'deployed') ?? latest);
   return { kind: 'upgrade', ...next, base: readable(base), precedent: latest };
 }
 

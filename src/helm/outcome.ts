@@ -40,7 +40,7 @@ export function outcomeOf(revision: Revision, rehearsal: Rehearsal, history: His
   const { status, errors, reached, deletions, folded } = rehearsal;
   // A failed rollback marks the latest revision as superseded, even if that was the deployed one.
   const candidates = release.operation === 'rollback' && status === 'failed' ? history.slice(0, -1) : history;
-  const deployed = candidates.findLast((record) => record.status === 'deployed')?.revision;
+  const deployed = candidates.findLast((record) => record.statusLabel === 'deployed')?.revision;
   const written = [...reached, ...deletions].filter(({ object }) => isWrite(object));
   return {
     status,

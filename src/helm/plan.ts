@@ -54,6 +54,7 @@ export async function planAutomaticRollback(
     ...operation.base,
     revision: release.revision,
     status: 'failed',
+    statusLabel: 'failed',
     recordedMethod: release.method,
   };
   const longer = [...history, failed];

@@ -19,6 +19,8 @@ interface RecordName extends Location {
   readonly release: string;
   readonly revision: number;
   readonly status: string;
+  /** Helm searches by this label. People edit it to free a stuck release, which leaves the status inside as it was. */
+  readonly statusLabel: string;
   /** The field managers that have written the record itself. */
   readonly writers: readonly string[];
 }
@@ -54,6 +56,7 @@ export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | u
   const { kind, namespace, name } = identityOf(object);
   const [release, revision] = labelledAs(object) ?? RECORD_NAME.exec(name)?.slice(1) ?? [];
   if (!release || (kind !== 'Secret' && kind !== 'ConfigMap')) return undefined;
+  const status = statusWord(stringAt(object, 'metadata', 'labels', 'status'));
   return {
     storage: kind,
     storageNamespace: namespace,
@@ -61,7 +64,8 @@ export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | u
     record: name,
     release,
     revision: Number(revision),
-    status: statusWord(stringAt(object, 'metadata', 'labels', 'status')),
+    status,
+    statusLabel: status,
     writers: listAt(object, 'metadata', 'managedFields').map((entry) => stringAt(entry, 'manager')),
     encoded: stringAt(object, 'data', 'release'),
   };

@@ -6,6 +6,7 @@ import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 import { configMap, widget, widgetCrd } from '../support/helm/objects.ts';
+import { manifestText } from '../support/helm/step.ts';
 
 const PASSWORD = 'hunter2-in-clear';
 const TEMPLATES = {
@@ -255,3 +256,17 @@ test.each([3, 4] as const)(
     expect(denied).toMatchObject({ code: 2, stderr: expect.stringContaining('may not list Secrets') });
   },
 );
+
+test('a failed revision that was labelled as deployed by hand is the one that Helm upgrades from', async () => {
+  const [namespace, cluster] = [await freshNamespace(), sharedCluster()];
+  const chartWith = (...objects: object[]) => lab.chartOf({ 'templates/all.yaml': manifestText(objects) });
+  const [small, large] = [chartWith(configMap()), chartWith(configMap(), configMap({}, 'extra'), configMap({}, 'Bad'))];
+  await must(3, ['install', 'web', small, '-n', namespace]);
+  expect((await lab.helm(3, ['upgrade', 'web', large, '-n', namespace])).code).toBe(1);
+  const kubectl = (line: string) => cluster.kubectl([...line.split(' '), '-n', namespace]);
+  await kubectl('label --overwrite secret sh.helm.release.v1.web.v2 status=deployed');
+  const { stdout } = await helm(['plan', 'web', small, '-n', namespace, '-o', 'json']);
+  expect(JSON.parse(stdout).objects).toContainEqual(expect.objectContaining({ name: 'extra', action: 'delete' }));
+  await must(4, ['upgrade', 'web', small, '-n', namespace]);
+  expect((await kubectl('get configmap extra')).stderr).toContain('NotFound');
+});
