@@ -3,7 +3,7 @@ import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../m
 import type { Problem } from '../../merge/conform.ts';
 import { podRules } from './pod.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
-import { SERVICE_RULES } from './service.ts';
+import { serviceRules } from './service.ts';
 
 const FINALIZERS = ['spec', 'finalizers'];
 const STORAGE = ['spec', 'resources', 'requests', 'storage'];
@@ -80,6 +80,6 @@ export const coreRules = (minor: number): Readonly<Record<string, KindRules>> =>
   Pod: podRules(minor),
   PodTemplate: { countsGenerations: true },
   ReplicationController: { countsGenerations: true },
-  Service: SERVICE_RULES,
+  Service: serviceRules(minor),
   ServiceAccount: { create: withBareSecrets, update: withBareSecrets },
 });

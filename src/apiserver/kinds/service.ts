@@ -22,13 +22,13 @@ const withPorts = (spec: JsonMap, change: (port: JsonMap) => JsonMap): JsonMap =
   spec['ports'] ? { ...spec, ports: portsOf(spec).map(change) } : spec;
 
 /** Keeps the addresses and ports that were allocated, when the update leaves them out. */
-function keepAllocations(spec: JsonMap, old: JsonMap): JsonMap {
+function keepAllocations(spec: JsonMap, old: JsonMap, minor: number): JsonMap {
   const keys = [
     ...(hasClusterIp(old) && hasClusterIp(spec) ? ['clusterIP', 'clusterIPs'] : []),
     ...(hasHealthCheck(old) && hasHealthCheck(spec) ? ['healthCheckNodePort'] : []),
   ];
   const kept = keys.reduce((result, key) => withAt(result, [key], spec[key] ?? old[key]), spec);
-  if (!getsNodePorts(old) || !getsNodePorts(spec)) return kept;
+  if (![old, spec].every(minor < 30 ? hasNodePorts : getsNodePorts)) return kept;
   return withPorts(kept, (port) => {
     const former = portsOf(old).find((one) => one['name'] === port['name'])?.['nodePort'];
     return port['nodePort'] || !former || nodePortsOf(spec).includes(former) ? port : { ...port, nodePort: former };
@@ -74,15 +74,15 @@ function dropLeftovers(spec: JsonMap, old: JsonMap): JsonMap {
     : rest;
 }
 
-function prepare(service: JsonMap, old: JsonMap | undefined): JsonMap {
+function prepare(service: JsonMap, old: JsonMap | undefined, minor: number): JsonMap {
   const sent = mapAt(service, 'spec');
-  const spec = withFamilies(syncAddresses(old ? keepAllocations(sent, old) : sent, old ?? {}), old ?? {});
+  const spec = withFamilies(syncAddresses(old ? keepAllocations(sent, old, minor) : sent, old ?? {}), old ?? {});
   const settled = old ? dropLeftovers(spec, old) : spec;
   return { ...service, spec: hasClusterIp(settled) ? settled : omit(settled, 'internalTrafficPolicy') };
 }
 
-function update(service: JsonMap, live: JsonMap): JsonMap {
-  const prepared = prepare(service, mapAt(live, 'spec'));
+function update(service: JsonMap, live: JsonMap, minor: number): JsonMap {
+  const prepared = prepare(service, mapAt(live, 'spec'), minor);
   const released = isBalanced(mapAt(live, 'spec')) && !isBalanced(mapAt(service, 'spec'));
   return released ? withAt(prepared, ['status', 'loadBalancer'], {}) : prepared;
 }
@@ -111,18 +111,19 @@ function assumedFamilies(service: JsonMap, live: JsonMap | undefined): Notice[] 
   return [{ code: 'IP_FAMILIES_ASSUMED', field: '.spec.ipFamilies', message }];
 }
 
-/** The server stores this field for an ExternalName but does not show it. Only its owner gives it away. */
-function hiddenPolicy(live: JsonMap | undefined): Notice[] {
+/** The server stores this field for an ExternalName but does not show it. It counts when it has an owner, or comes to light. */
+function hiddenPolicy(service: JsonMap, live: JsonMap | undefined): Notice[] {
   const keys = keysOf(['spec', 'internalTrafficPolicy']);
-  if (hasClusterIp(mapAt(live, 'spec')) || !entriesOf(live)?.some(({ fields }) => has(fields, keys))) return [];
+  if (hasClusterIp(mapAt(live, 'spec'))) return [];
+  if (!hasClusterIp(mapAt(service, 'spec')) && !entriesOf(live)?.some(({ fields }) => has(fields, keys))) return [];
   const message =
-    'is stored but not shown for an ExternalName, so its value and its owner after this write are unknown';
+    'may be stored but is not shown for an ExternalName, so its value and its owner after this write are unknown';
   return [{ code: 'HIDDEN_FIELD', field: '.spec.internalTrafficPolicy', message }];
 }
 
-export const SERVICE_RULES: KindRules = {
-  create: (service) => prepare(service, undefined),
-  update,
+export const serviceRules = (minor: number): KindRules => ({
+  create: (service) => prepare(service, undefined, minor),
+  update: (service, live) => update(service, live, minor),
   checkUpdate,
-  caveats: (service, live) => [...assumedFamilies(service, live), ...hiddenPolicy(live)],
-};
+  caveats: (service, live) => [...assumedFamilies(service, live), ...hiddenPolicy(service, live)],
+});
