@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { expandPattern, parsePattern } from '../../src/fields/pattern.ts';
+import { kubectlClientSide } from '../../src/plan/clients/kubectl-client-side.ts';
+import { savedWorld } from '../../src/ports/saved-world.ts';
+import { loadBundle } from '../../src/schema/bundle.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 import { knowable } from '../support/stored.ts';
 import { HISTORIES, RECORDING, WIDGET_CRD, named, present } from './kubectl-histories.ts';
@@ -27,4 +30,15 @@ test.each(HISTORIES)('$name', async ({ name, steps, action, values = {}, manager
     retained: planned.retained.map(({ field, reason }) => `${field} ${reason}`),
     caveats: planned.caveats.map(({ code }) => code),
   }).toEqual({ conflicts: [], overwrites: [], retained: [], caveats: [], ...listed });
+});
+
+test.each([
+  ['1.33', null, ['KUBECTL_VERSION_ASSUMED']],
+  ['1.33', '', []],
+  ['1.34', null, []],
+])('on %s, a client-side apply of the annotation %j has the caveats %j', async (version, value, codes) => {
+  const object = named({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { annotations: { a: 'a', b: value } } }, 'a');
+  const world = savedWorld([], { bundle: await loadBundle(version) });
+  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { world })).objects;
+  expect(planned.caveats.map(({ code }) => code)).toEqual(codes);
 });

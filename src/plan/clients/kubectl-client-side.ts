@@ -8,6 +8,7 @@ import { threeWayMergePatch } from '../../merge/merge-patch.ts';
 import { withoutNulls } from '../../merge/strategic/apply.ts';
 import { threeWayStrategicPatch } from '../../merge/strategic/create.ts';
 import { PatchError } from '../../merge/strategic/directives.ts';
+import { minorOf } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Resource } from '../../schema/resource.ts';
 import type { Client, Flow } from '../flow.ts';
@@ -28,8 +29,19 @@ export const NO_LAST_APPLIED: Notice = {
 export function kubectlClientSide(manager: string): Client {
   return {
     manager,
-    apply: (manifest, live, catalog) => applyClientSide(manifest, live, catalog, { manager, strict: true }),
+    *apply(manifest, live, catalog) {
+      const outcome = yield* applyClientSide(manifest, live, catalog, { manager, strict: true });
+      return { ...outcome, caveats: [...outcome.caveats, ...olderKubectl(manifest, catalog)] };
+    },
   };
+}
+
+/** A kubectl may be one minor version behind its server. */
+function olderKubectl(manifest: JsonMap, { kubeVersion }: Catalog): Notice[] {
+  if (minorOf(kubeVersion) > 33 || !Object.values(mapAt(manifest, 'metadata', 'annotations')).includes(null)) return [];
+  const message =
+    'has a null, for which kubectl before 1.33 leaves out all the annotations; the plan is for a later one';
+  return [{ code: 'KUBECTL_VERSION_ASSUMED', field: '.metadata.annotations', message }];
 }
 
 /** A create, or a patch made from the manifest, the last-applied annotation and the live object. */
