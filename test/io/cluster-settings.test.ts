@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addClusterFlags } from '../../src/cli/cluster-flags.ts';
 import { connect, connectIfConfigured } from '../../src/io/cluster/client.ts';
+import { impersonationHeaders } from '../../src/io/cluster/credentials.ts';
 import { selectContext } from '../../src/io/cluster/kubeconfig.ts';
 import { parseTimeout } from '../../src/io/cluster/options.ts';
 import { chooseProxy } from '../../src/io/cluster/proxy-choice.ts';
@@ -89,6 +90,11 @@ test('every flag takes effect, over what the kubeconfig says', async () => {
       'as-groups': ['a', 'b'],
     },
   });
+});
+
+test('any key of as-user-extra makes a header name', () => {
+  const headers = impersonationHeaders({ as: 'jo', 'as-user-extra': { '\ud800/': ['x'] } });
+  expect(Object.keys(headers)).toContain('impersonate-extra-%EF%BF%BD%2F');
 });
 
 test('a timeout is whole seconds or a Go duration', () => {

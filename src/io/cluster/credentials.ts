@@ -3,6 +3,7 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
 import { runPlugin } from './exec-plugin.ts';
 import type { Environment } from './options.ts';
+import { percentEncoded } from './percent.ts';
 import { type Target, invalidConfig, readNamedFile, readPem } from './target.ts';
 
 /** What proves who the user is. A part that is not used is an empty string. */
@@ -119,7 +120,7 @@ export function impersonationHeaders(user: JsonMap): Record<string, string[]> {
 }
 
 function headerKey(key: string): string {
-  return encodeURIComponent(key).replace(/[()]/g, (bracket) => `%${bracket.charCodeAt(0).toString(16)}`);
+  return percentEncoded(key).replace(/[()]/g, (bracket) => `%${bracket.charCodeAt(0).toString(16)}`);
 }
 
 function headerValue(text: string): string {

@@ -9,6 +9,7 @@ import { type Credential, credentialsFor, impersonationHeaders, unauthorized } f
 import { type Deadline, type Incoming, type Outgoing, exchange } from './exchange.ts';
 import { isPassing, nestedTooDeep } from './faults.ts';
 import { type ConnectOptions, type Environment, parseTimeout } from './options.ts';
+import { percentEncoded } from './percent.ts';
 import { parseResponse } from './response-json.ts';
 import type { Target } from './target.ts';
 
@@ -118,8 +119,7 @@ export function isStatus(body: JsonMap | undefined): body is JsonMap {
 
 /** A path with each segment escaped, so that none is read as a separator, a query or a step upwards. */
 export function escapePath(segments: readonly string[]): string {
-  // The round trip replaces lone surrogates, which cannot be escaped.
-  const escaped = segments.map((segment) => encodeURIComponent(Buffer.from(segment).toString()));
+  const escaped = segments.map(percentEncoded);
   return escaped.map((segment) => `/${/^\.\.?$/.test(segment) ? segment.replaceAll('.', '%2E') : segment}`).join('');
 }
 
