@@ -1,8 +1,9 @@
 // What each command prints, in each of its formats, less the manifests that are its product.
 import { parsePattern } from '../../src/fields/pattern.ts';
-import { parseRendering } from '../../src/helm/rendering.ts';
+import { HOOK, parseRendering } from '../../src/helm/rendering.ts';
 import { unpackRecord } from '../../src/io/helm-records.ts';
-import { type Manifest } from '../../src/manifest/identity.ts';
+import type { Manifest } from '../../src/manifest/identity.ts';
+import { withAt } from '../../src/manifest/value.ts';
 import { redactSnapshot } from '../../src/redact/snapshot.ts';
 import { savedWorld } from '../../src/ports/saved-world.ts';
 import { formatSnapshot } from '../../src/ports/snapshot.ts';
@@ -33,6 +34,7 @@ type Call = () => unknown;
 const inFormats = (report: any, views: any) => FORMATS.map((format) => render(report, views, format));
 const withData = (report: any, text: string) => [text, renderData(report, 'json'), renderData(report, 'yaml')];
 const objectsOf = (manifests: readonly Manifest[]) => manifests.map(({ object }) => object);
+const asHook = (object: any) => withAt(object, ['metadata', 'annotations', HOOK], 'pre-upgrade,pre-rollback');
 
 /** `plan` as Argo CD and as Flux. */
 export function syncCalls(manifests: readonly Manifest[], live: any[], filter: any): Call[] {
@@ -50,12 +52,15 @@ export function syncCalls(manifests: readonly Manifest[], live: any[], filter: a
 /** `helm status` and `helm plan`, for a release whose record holds the old manifests, also as hooks and as values. */
 export function helmCalls(before: readonly Manifest[], after: readonly Manifest[], live: any[], filter: any): Call[] {
   const manifest = manifestText(objectsOf(before));
-  const content = { namespace: 'default', manifest, hooks: [{ manifest }], config: { old: objectsOf(before) } };
+  const hooks = [{ manifest: manifestText(objectsOf(before).map(asHook)) }];
+  const content = { namespace: 'default', manifest, hooks, config: { old: objectsOf(before) } };
   const world = savedWorld([...live, recordOf(revision('web', 1, 'deployed', content))], { bundle });
   const input = { world, unpack: unpackRecord, name: 'web', filter };
-  const render = async () => parseRendering(manifestText(objectsOf(after)), 'rendered.yaml');
+  const rendering = (objects: any[]) => async () => parseRendering(manifestText(objects), 'rendered.yaml');
+  const render = rendering(objectsOf(after));
   const plans = [
     { render },
+    { render: rendering(objectsOf(after).map(asHook)) },
     { render, flags: { serverSide: 'true' } as const, rollbackOnFailure: true },
     { rollback: 1 },
   ];

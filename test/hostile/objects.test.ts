@@ -36,6 +36,13 @@ test('the undamaged objects are all accepted', () => {
   expect(stored.flat().map((object) => object?.kind)).toEqual([...objects, ...objects].map(({ kind }) => kind));
 });
 
+test.each(['constructor', '__proto__'])('no value fits a schema whose type is %s', (type) => {
+  const crd = structuredClone(objects[0]);
+  crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.size.type = type;
+  const [, widget] = defaultsOf(read([crd, { ...objects[1], spec: { size: 1 } }]), 'fill');
+  expect(widget?.errors).toContainEqual(expect.objectContaining({ field: '.spec.size' }));
+});
+
 test('a damaged manifest gets a report or a refusal from diff, defaults and plan', async () => {
   const property = fc.asyncProperty(damagedSet(objects), client, async ({ whole, broken, set }, applier) => {
     await resultOrRefusal(() => diffReports(read(whole), read(broken)));

@@ -2,7 +2,11 @@ import { type Json, equal, isList, isMap, own, typeName } from '../../manifest/v
 import type { Definition } from '../../schema/openapi.ts';
 import { CIDR, isIpv4, isIpv6 } from '../checks/formats.ts';
 
-const TYPE_NAMES: Readonly<Record<string, string>> = { object: 'map', array: 'list', integer: 'whole number' };
+const TYPE_NAMES: ReadonlyMap<unknown, string> = new Map([
+  ['object', 'map'],
+  ['array', 'list'],
+  ['integer', 'whole number'],
+]);
 
 /** The formats that are checked. The server knows more, which are let through. */
 const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
@@ -20,7 +24,7 @@ export function whyWrongType(value: Json, schema: Definition): string | undefine
   const whole = typeof value === 'bigint' || Number.isInteger(value);
   const wanted = schema['x-kubernetes-int-or-string']
     ? 'whole number or string'
-    : (TYPE_NAMES[schema.type ?? ''] ?? schema.type);
+    : (TYPE_NAMES.get(schema.type) ?? schema.type);
   if (!wanted || (whole ? wanted.includes('number') : found === 'string' ? wanted.endsWith(found) : found === wanted))
     return undefined;
   const advice =
