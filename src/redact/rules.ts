@@ -59,16 +59,18 @@ export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoR
 }
 
 function mayQuoteSecret({ rule, phase, operation: { path }, candidates }: Staleness): boolean {
+  const asksFor = (kind: string): boolean => rule.match.some((test) => test.op === 'test' && test.value === kind);
   // A rule that asks for a Secret holds a Secret's values, even when it found none.
-  if (rule.match.some((test) => test.op === 'test' && test.value === 'Secret')) return true;
+  if (asksFor('Secret')) return true;
+  const top = { ...path, segments: path.segments.slice(0, 1) };
+  const isUnder = (keys: readonly string[]): boolean => keys.some((key) => covers(top, [key]));
+  // A rule about a Secret's value goes stale just when that Secret is gone.
+  if (isUnder(VALUE_KEYS) && !asksFor('ConfigMap')) return true;
   const secrets = candidates.filter(({ sensitive }) => sensitive);
   // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
   if (phase !== 'match') return secrets.length > 0;
   // Every object gets as far as a first test, but one of `/spec/replicas` is not about a Secret.
-  const top = { ...path, segments: path.segments.slice(0, 1) };
-  return secrets.some(({ object }) =>
-    ['metadata', ...VALUE_KEYS, ...Object.keys(object)].some((key) => covers(top, [key])),
-  );
+  return secrets.some(({ object }) => isUnder(['metadata', ...VALUE_KEYS, ...Object.keys(object)]));
 }
 
 /** A wildcard names no public place. The words of a label's or annotation's dotted key are one step. */

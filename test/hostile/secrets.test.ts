@@ -152,6 +152,19 @@ test('the error for a broken file does not quote a secret, and git is not shown 
   await fc.assert(property, runs(500));
 });
 
+test.each([
+  ['/stringData/key', false],
+  ['/data/key', false],
+  ['/data/key', true],
+])('a stale test of %s is shown, with no Secret at hand, only if it asks for a ConfigMap: %s', (path, asks) => {
+  const tests = [
+    ...(asks ? [{ op: 'test', path: '/kind', value: 'ConfigMap' }] : []),
+    { op: 'test', path, value: OLD },
+  ];
+  const rules = parseRules(JSON.stringify({ ignore_rules: [{ match: tests }] }), 'rules.yaml');
+  expect(LEAK.test(diffReports(read([configMap('c', {})]), [], { rules }).join())).toBe(asks);
+});
+
 test('an object that only refers to a Secret is not masked, and neither are the labels of a Secret', () => {
   const refers = (name: string) => custom({ spec: { data: name, ref: { apiVersion: 'v1', kind: 'Secret', name } } });
   expect(diffOf([refers('a')], [refers('b')]).objects).toMatchObject([{ sensitive: false }]);
