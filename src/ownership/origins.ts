@@ -31,26 +31,33 @@ export interface Traced extends Piece {
 }
 
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
-const ASSIGNED: Readonly<Record<string, readonly string[]>> = {
-  '*': ['.status', '.metadata.deletionTimestamp', '.metadata.deletionGracePeriodSeconds'],
-  Service: ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy', 'healthCheckNodePort', 'ports[*].nodePort'].map(
-    (field) => `.spec.${field}`,
-  ),
-  Namespace: ['.spec.finalizers', '.metadata.labels["kubernetes.io/metadata.name"]'],
-  PersistentVolume: ['.metadata.finalizers[="kubernetes.io/pv-protection"]'],
-  PersistentVolumeClaim: ['.metadata.finalizers[="kubernetes.io/pvc-protection"]'],
-  Pod: ['.spec.nodeName'],
-  'DaemonSet.apps': ['.metadata.annotations["deprecated.daemonset.template.generation"]'],
-  'Job.batch': [
-    '.spec.selector',
-    ...JOB_LABELS.flatMap((name) => [`.metadata.labels["${name}"]`, `.spec.template.metadata.labels["${name}"]`]),
-  ],
-};
+const ASSIGNED = new Map<string, readonly string[]>(
+  Object.entries({
+    '*': ['.status', '.metadata.deletionTimestamp', '.metadata.deletionGracePeriodSeconds'],
+    Service: [
+      'clusterIP',
+      'clusterIPs',
+      'ipFamilies',
+      'ipFamilyPolicy',
+      'healthCheckNodePort',
+      'ports[*].nodePort',
+    ].map((field) => `.spec.${field}`),
+    Namespace: ['.spec.finalizers', '.metadata.labels["kubernetes.io/metadata.name"]'],
+    PersistentVolume: ['.metadata.finalizers[="kubernetes.io/pv-protection"]'],
+    PersistentVolumeClaim: ['.metadata.finalizers[="kubernetes.io/pvc-protection"]'],
+    Pod: ['.spec.nodeName'],
+    'DaemonSet.apps': ['.metadata.annotations["deprecated.daemonset.template.generation"]'],
+    'Job.batch': [
+      '.spec.selector',
+      ...JOB_LABELS.flatMap((name) => [`.metadata.labels["${name}"]`, `.spec.template.metadata.labels["${name}"]`]),
+    ],
+  }),
+);
 
 /** A test for the places that the server fills in with a value of its own choosing. */
 export function assignedIn({ identity, object }: Subject): (keys: Keys) => boolean {
   const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
-  const patterns = kinds.flatMap((kind) => ASSIGNED[kind] ?? []).map(parsePattern);
+  const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []).map(parsePattern);
   const headless = at(object, 'spec', 'clusterIP') === 'None';
   return (keys) =>
     !(headless && keys.at(-1) === 'f:clusterIP') && patterns.some((pattern) => covers(pattern, pathOf(keys)));

@@ -12,16 +12,18 @@ import type { Run } from '../flow.ts';
 import type { PlannedConflict, PlannedObject } from '../result.ts';
 
 /** What else goes when an object of a kind is deleted. */
-const LOSSES: Readonly<Record<string, string>> = {
-  Namespace: 'everything in it is deleted too',
-  'CustomResourceDefinition.apiextensions.k8s.io': 'every object of its kind is deleted too',
-  PersistentVolumeClaim: 'its volume, and the data on it, may be deleted too',
-};
+const LOSSES = new Map<string, string>(
+  Object.entries({
+    Namespace: 'everything in it is deleted too',
+    'CustomResourceDefinition.apiextensions.k8s.io': 'every object of its kind is deleted too',
+    PersistentVolumeClaim: 'its volume, and the data on it, may be deleted too',
+  }),
+);
 
 function lossOf(object: PlannedObject, live: JsonMap): string | undefined {
   const isAddressed = groupKind(object) === 'Service' && at(live, 'spec', 'clusterIP') !== 'None';
   const moves = isAddressed && object.result && !at(object.result, 'spec', 'clusterIP');
-  return moves ? 'it gets a new cluster IP' : LOSSES[groupKind(object)];
+  return moves ? 'it gets a new cluster IP' : LOSSES.get(groupKind(object));
 }
 
 /** The warning for an object that its client deletes in the middle of an apply. */
@@ -42,7 +44,7 @@ export function droppedWarning({ path, message }: Problem): Notice {
 
 /** An object with the warnings that follow from its action and from what it overwrites. */
 export function withWarnings(object: PlannedObject): PlannedObject {
-  const loss = object.action === 'delete' && LOSSES[groupKind(object)];
+  const loss = object.action === 'delete' && LOSSES.get(groupKind(object));
   const groups = groupBy(object.overwrites, (one) => [one.manager, one.subresource, one.desired === undefined].join());
   const warnings = [
     ...(loss ? [{ code: 'DELETES_CONTENTS', message: `is pruned: ${loss}` }] : []),

@@ -6,7 +6,7 @@ import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringA
 
 /** What `flux build` prints in place of an encrypted value. */
 const MASK = '**SOPS**';
-const STAND_INS: Readonly<Record<string, Json>> = { int: 1, float: 1, bool: false };
+const STAND_INS = new Map<string, Json>(Object.entries({ int: 1, float: 1, bool: false }));
 
 /** The bytes that a base64 text stands for, one a character; the text itself if it is not base64. */
 export function decodeBytes(text: string): string {
@@ -37,7 +37,7 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
     const place = isData ? ['data', ...path.slice(1)] : path;
     fields.push(formatPath(place));
     const known = valueAt(live, place);
-    if (!isData) return known ?? STAND_INS[type ?? ''] ?? MASK;
+    if (!isData) return known ?? STAND_INS.get(type ?? '') ?? MASK;
     data.set(path[1] as string, known ?? encodeBase64(standIn(path[1] as string)));
     return value;
   }
