@@ -7,6 +7,7 @@ import { admit } from './admit.ts';
 import { type Context, refuse } from './context.ts';
 import { currentEntries } from './ownership.ts';
 import type { Outcome, Write } from './requests.ts';
+import { throughStorage } from './versions.ts';
 
 const REPLICAS = ['spec', 'replicas'];
 
@@ -54,7 +55,8 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
     ? sent !== undefined || (at(body, 'spec') !== undefined && rivals.length < holders.length)
     : owners.length > 0 && (changes ? replicas !== 0 : rivals.length < owners.length);
   const scaled = withEntries(
-    withAt(live, path, replicas),
+    // No request is decoded here, so a spec that this makes has the defaults of the storage version.
+    throughStorage(withAt(live, path, replicas), context),
     withHolders(entries, [...(changes ? [] : rivals), ...(claims ? [mine] : [])], mine),
   );
   if (!applies || write.force || !changes || !rivals.length) return admit(scaled, scaled, context);

@@ -35,6 +35,8 @@ export function judge(
       live &&
       !dryRun &&
       live.spec?.type !== 'ExternalName' &&
+      // The time that the server gives a request's condition may be the one that it had.
+      live.kind !== 'CertificateSigningRequest' &&
       !live.metadata.deletionTimestamp &&
       kept === live.metadata.resourceVersion &&
       kept !== expected;

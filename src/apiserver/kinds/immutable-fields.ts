@@ -147,7 +147,11 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       {
         field: 'spec.cidrs',
         fixedPart: (range, live) => ({
-          spec: { cidrs: listAt(range, 'spec', 'cidrs').slice(0, listAt(live, 'spec', 'cidrs').length) },
+          spec: {
+            cidrs: listAt(range, 'spec', 'cidrs').filter(
+              (_cidr, index) => index !== 1 || listAt(live, 'spec', 'cidrs').length > 1,
+            ),
+          },
         }),
       },
     ],

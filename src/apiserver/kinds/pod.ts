@@ -53,12 +53,13 @@ function qosClass(spec: JsonMap): string {
   return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
 }
 
-function create(sent: JsonMap, minor: number): JsonMap {
+/** A new Pod's status is the server's own, but for a class that the request states. */
+function create(sent: JsonMap, statedClass: string, minor: number): JsonMap {
   const pod = minor < 30 ? sent : withAppArmorFields(minor < 34 ? withAppArmorAnnotations(sent) : sent);
   const spec = withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(pod, 'metadata', 'labels'), minor);
   const status = {
     phase: 'Pending',
-    qosClass: qosClass(spec),
+    qosClass: statedClass || qosClass(spec),
     ...(spec['schedulingGates'] && { conditions: [GATED] }),
   };
   return { ...pod, spec, status: status as JsonMap };
@@ -67,7 +68,7 @@ function create(sent: JsonMap, minor: number): JsonMap {
 const QOS_CLASS = ['status', 'qosClass'];
 
 export const podRules = (minor: number): KindRules => ({
-  create: (pod) => create(pod, minor),
+  create: (pod, sent) => create(pod, stringAt(sent, ...QOS_CLASS), minor),
   // Since 1.32 a status that leaves out the class keeps it.
   updateStatus: (pod, live) =>
     minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS)),
