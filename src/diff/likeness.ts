@@ -1,6 +1,6 @@
 // How alike two objects of one kind are, by their names and by what they hold.
 import type { Path } from '../fields/path.ts';
-import { type Json, isList, isMap, mapAt, omit } from '../manifest/value.ts';
+import { type Json, isList, isMap, mapAt, omit, stringAt } from '../manifest/value.ts';
 import { isPackaging } from './packaging.ts';
 import type { Subject } from './subject.ts';
 
@@ -20,12 +20,15 @@ export interface Profile {
   readonly bare: boolean;
   /** The images that it runs, without registry and tag. */
   readonly programs: ReadonlySet<string>;
+  /** The applications that its labels, or a Service's selector, say it belongs to. */
+  readonly applications: readonly string[];
 }
 
 /** Enough to tell objects apart, and a bound on the cost of comparing two. */
 const MAX_TRAITS = 300;
 /** The end that Kustomize and its like give a name, so that it changes with the content. */
 const HASH = /^(?:[24-9bcdfghkmt]{10}|(?=.*\d[a-z])[a-z\d]{6,})$/;
+const APPLICATION_LABELS = ['app.kubernetes.io/name', 'app', 'k8s-app'];
 const WEIGHT = { program: 4, text: 1, key: 0.5, number: 0.3 };
 
 export function profileOf(subject: Subject): Profile {
@@ -56,7 +59,10 @@ export function profileOf(subject: Subject): Profile {
   for (const program of programs) content.set(`@${program}`, WEIGHT.program);
   const parts = subject.identity.name.split(/[-.:_]+/);
   const words = new Map(parts.map((word) => [word, 1]));
-  return { subject, parts, words: toTraits(words), content: toTraits(content), bare, programs };
+  const applications = [labels, mapAt(subject.object, 'spec', 'selector')].flatMap((map) =>
+    APPLICATION_LABELS.flatMap((key) => stringAt(map, key) || []),
+  );
+  return { subject, parts, words: toTraits(words), content: toTraits(content), bare, programs, applications };
 }
 
 /**
@@ -102,12 +108,13 @@ export function likeness(left: Profile, right: Profile): Likeness | undefined {
   const shorter = Math.min(old.length, now.length);
   const [start, end] = [commonRun(old, now), commonRun(old.toReversed(), now.toReversed())];
   const bare = left.bare && right.bare;
-  const otherProgram =
-    left.programs.size > 0 && right.programs.size > 0 && ![...left.programs].some((one) => right.programs.has(one));
+  const otherProgram = disagree([...left.programs], [...right.programs], (one, other) => one === other);
+  // Many applications have a `controller` or a `frontend`. Images are the better witness, where there are any.
+  const unrelated = left.programs.size ? otherProgram : disagree(left.applications, right.applications, isWithin);
 
   const needed = Math.min(
     // A prefix is how charts and overlays name things; a suffix more often names a companion, as in `grafana-test`.
-    end === shorter ? (otherProgram ? 0.4 : bare ? 0 : 0.15) : Infinity,
+    end === shorter ? (unrelated ? 0.4 : bare ? 0 : 0.15) : Infinity,
     start === shorter && !otherProgram ? (left.content.total + right.content.total ? 0.5 : 0) : Infinity,
     start > 0 && [old, now].every((parts) => start === parts.length - Number(HASH.test(parts.at(-1) ?? '')))
       ? 0
@@ -117,6 +124,20 @@ export function likeness(left: Profile, right: Profile): Likeness | undefined {
   const sure = content >= needed - 1e-9;
   const prefixes = end ? [old, now].map((parts) => parts.slice(0, -end).join('-')).join(' ') : undefined;
   return sure || prefixes ? { score: name + content + Number(end === shorter) / 4, sure, prefixes } : undefined;
+}
+
+/** Whether both have something to say, and nothing that they say agrees. */
+function disagree(
+  left: readonly string[],
+  right: readonly string[],
+  agree: (one: string, other: string) => boolean,
+): boolean {
+  return left.length > 0 && right.length > 0 && !left.some((one) => right.some((other) => agree(one, other)));
+}
+
+/** Whether the words of either name are all within the other, as `web` is in `shop-web`. */
+function isWithin(one: string, other: string): boolean {
+  return `-${one}-`.includes(`-${other}-`) || `-${other}-`.includes(`-${one}-`);
 }
 
 function commonRun(left: readonly string[], right: readonly string[]): number {

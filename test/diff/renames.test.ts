@@ -6,7 +6,10 @@ import { configMap, deployment, diffOf, object, service } from './sets.ts';
 const renames = (left: object[], right: object[]) =>
   diffOf(left, right).objects.flatMap(({ from, name }) => (from ? [`${from} ${name}`] : []));
 
+const account = (name: string, app: string) => object('ServiceAccount', name, {}, { labels: { app } });
+
 test.each([
+  ['the label of the application loses its prefix too', account('demo-web', 'demo-web'), account('web', 'web')],
   ['a prefix goes', deployment('mimir-ingester'), deployment('ingester', { image: 'shop:2' })],
   ['only the name changes', configMap('one', { a: 'x' }), configMap('two', { a: 'x' })],
   ['a content hash changes', configMap('env-5tk9h24bmd', { a: 'x' }), configMap('env-g8hc7f6m2k', { b: 'y' })],
@@ -23,6 +26,8 @@ test.each([
   ['other data', configMap('web-config', { a: 'x' }), configMap('db-config', { b: 'y' })],
   ['the same port', service('web'), service('api')],
   ['nothing but names', object('ServiceAccount', 'web'), object('ServiceAccount', 'db')],
+  ['the names of other applications', service('store-frontend', 'store-ui'), service('frontend')],
+  ['the labels of other applications', account('lb-controller', 'lb'), account('controller', 'backup')],
   ['other kinds', configMap('demo-web', {}), object('Secret', 'web')],
   [
     'other namespaces',
