@@ -1,4 +1,5 @@
 import type { Notice } from '../manifest/errors.ts';
+import type { Identity } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import type { Blamed } from '../ownership/blame.ts';
 import type { Finding, Severity } from '../ownership/audit/case.ts';
@@ -27,7 +28,8 @@ export interface RepairReport extends Report<RepairedObject> {
 export interface AuditReport {
   readonly formatVersion: 1;
   readonly summary: Readonly<Record<Severity | 'objects' | 'untracked', number>>;
-  readonly caveats: readonly Notice[];
+  /** `objects` has all that a caveat is about, of which its message names the first few. */
+  readonly caveats: readonly (Notice & { readonly objects?: readonly Identity[] })[];
   /** The kinds that were not audited, and why. For an API that is down, `kind` is its apiVersion. */
   readonly skipped: readonly (Notice & { readonly kind: string })[];
   readonly findings: readonly Finding[];

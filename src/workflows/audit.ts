@@ -1,6 +1,6 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
-import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import { groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
+import { FieldwiseError } from '../manifest/errors.ts';
+import { type Identity, groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
 import type { Scaler } from '../ownership/audit/fight.ts';
@@ -53,14 +53,15 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const kinds = (await world.live.kinds()).filter(
     (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
   );
+  const home = namespace ?? world.namespace;
   const manifests = new Map(
     input.manifests?.map((manifest) => {
       const identity = identityOf(manifest);
-      return [storageKey({ ...identity, namespace: identity.namespace || (namespace ?? world.namespace) }), manifest];
+      return [storageKey({ ...identity, namespace: identity.namespace || home }), manifest];
     }),
   );
   const findings: Finding[] = [];
-  const unseen: string[] = [];
+  const unseen: Identity[] = [];
   let [objects, untracked, next, listed] = [0, 0, 0, 0];
   const check = (object: JsonMap): void => {
     objects++;
@@ -69,7 +70,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
     const examined = examine(object, { managers, clusterFlags }, context);
     findings.push(...examined.findings);
-    if (examined.needsManifest) unseen.push(label(identityOf(object)));
+    if (examined.needsManifest) unseen.push(identityOf(object));
   };
   const work = async (): Promise<void> => {
     for (let name = kinds[next++]; name; name = kinds[next++]) {
@@ -83,21 +84,32 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
   const counts = SEVERITIES.map((severity) => [severity, findings.filter((one) => one.severity === severity).length]);
-  const place = (one: Finding): string => [one.namespace, groupKind(one), one.name].join('\0');
+  const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
   return redactAudit({
     formatVersion: 1,
     summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
-    caveats: [...(world.caveats ?? []), ...(unseen.length ? [manifestsNotSeen(unseen.sort())] : [])],
+    caveats: [...(world.caveats ?? []), ...notSeen],
     skipped: [...skipped.values()].sort((left, right) => (left.kind < right.kind ? -1 : 1)),
-    findings: findings.sort((left, right) => Number(place(left) > place(right)) - Number(place(left) < place(right))),
+    findings: findings.sort(byPlace),
   });
 }
 
-function manifestsNotSeen(labels: readonly string[]): Notice {
-  const more = labels.length > NAMES_SHOWN ? ` and ${labels.length - NAMES_SHOWN} more` : '';
+function byPlace(left: Identity, right: Identity): number {
+  const place = (one: Identity): string => [one.namespace, groupKind(one), one.name].join('\0');
+  return Number(place(left) > place(right)) - Number(place(left) < place(right));
+}
+
+/** `home` is the namespace of the manifests that state none, if any manifests were given. */
+function manifestsNotSeen(objects: readonly Identity[], home: string | undefined): AuditReport['caveats'][number] {
+  const more = objects.length > NAMES_SHOWN ? ` and ${objects.length - NAMES_SHOWN} more` : '';
+  const advice =
+    home === undefined
+      ? 'give the manifests with --manifest'
+      : `--manifest has none for these. One that states no namespace counts as in ${home}; name another with -n`;
   return {
     code: 'MANIFEST_NOT_SEEN',
-    message: `an autoscaler has the replicas of ${labels.slice(0, NAMES_SHOWN).join(', ')}${more}. A manifest that still sets them will fight it, and the live object does not show that: give the manifests with --manifest`,
+    message: `an autoscaler has the replicas of ${objects.slice(0, NAMES_SHOWN).map(label).join(', ')}${more}. A manifest that still sets them will fight it, and the live object does not show that: ${advice}`,
+    objects,
   };
 }
 

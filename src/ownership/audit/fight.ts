@@ -35,27 +35,31 @@ export function fightOf(
     return { ...fight, severity: 'error', message, steps: [{ text }] };
   }
   const merged = earlier.flatMap(({ culprits }) => culprits).filter((one) => has(one.fields, keys));
-  const recorded = here.recorded();
-  const known = [recorded, manifest].filter((one) => one !== undefined);
+  const known = [here.recorded(), manifest].filter((one) => one !== undefined);
   const stated = known.some((one) => valueAt(one, replicasPath) !== undefined);
-  // A client-side applier owns the default too, which matters only once the earlier fixes have migrated it.
-  const owns = has(keeper.fields, keys) && (!recorded || (earlier.length > 0 && here.to !== keeper.manager));
-  if (!stated && !owns && !merged.length)
-    return !known.length && here.holders.some(({ fields }) => has(fields, keys)) ? 'unseen' : undefined;
-
   const isServerSide = keeper.method === 'server-side';
-  const isSure = stated || (!known.length && owns && isServerSide);
-  const hasLostThem = isServerSide && !owns && !merged.length;
-  const fate = forcesConflicts(keeper) ? 'resets them' : hasLostThem ? 'conflicts' : 'resets them or conflicts';
-  const message = isSure
-    ? `${keeper.manager} sets the replicas that ${name} scales: an apply ${fate}${hasLostThem ? '' : ', and dropping them resets them to 1'}`
-    : `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
-  return {
-    ...fight,
-    severity: isSure && !here.pause ? 'error' : 'warning',
-    message,
-    steps: hasLostThem
-      ? [{ text: `Drop it from the manifest. ${keeper.manager} no longer owns it, so its value stays.` }]
-      : handOverSteps(here, keeper, [replicasPath]),
-  };
+  // A client-side applier owns the default too, which matters only once the earlier fixes have migrated it.
+  const isMigrated = earlier.length > 0 && here.to !== keeper.manager;
+  const owns = has(keeper.fields, keys) && (isServerSide || !known.length || isMigrated);
+  const isHeld = here.holders.some((one) => one !== keeper && has(one.fields, keys));
+  if (!stated && !owns && !merged.length) return !known.length && isHeld ? 'unseen' : undefined;
+
+  const sure = { ...fight, severity: here.pause ? 'warning' : 'error' } as const;
+  const steps = handOverSteps(here, keeper, [replicasPath]);
+  if (stated || (isServerSide && owns && !known.length)) {
+    const sets = `${keeper.manager} sets the replicas that ${name} scales: an apply`;
+    const forces = forcesConflicts(keeper);
+    if (!isServerSide || owns || merged.length) {
+      const message = `${sets} resets them${forces ? '' : ' or conflicts'}, and dropping them resets them to 1`;
+      return { ...sure, message, steps };
+    }
+    const text = `Drop it from the manifest. ${keeper.manager} no longer owns it, so its value stays.`;
+    return { ...sure, message: `${sets} ${isHeld && !forces ? 'conflicts' : 'resets them'}`, steps: [{ text }] };
+  }
+  if (isServerSide && owns && !isHeld) {
+    const message = `${keeper.manager} still owns the replicas that ${name} scales, and its manifest lacks them: the next apply resets them to 1`;
+    return { ...sure, message, steps: steps.filter(({ command }) => command) };
+  }
+  const message = `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
+  return { ...fight, severity: 'warning', message, steps };
 }
