@@ -43,7 +43,7 @@ export function clientFor(applier: Holder, subject: Subject): Client {
   const client = isHelm(applier)
     ? helmClient({ manager, method: 'csa', baseline: () => previous })
     : patchingClient(manager, previous);
-  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns`;
+  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns. If it holds another, dropping that removes it too, whoever owns it`;
   return withCaveat(client, { code: 'MANIFEST_GUESSED', message });
 }
 

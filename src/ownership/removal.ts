@@ -1,6 +1,7 @@
 import { withValueAt } from '../fields/edit.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { MEMBER, valueAt } from '../fields/path.ts';
+import { isSensitive } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import { type Json, type JsonMap, equal, isMap } from '../manifest/value.ts';
 import type { Client } from '../plan/flow.ts';
@@ -13,6 +14,8 @@ import type { Subject } from './subject.ts';
 export interface Removal extends Place {
   readonly command: string;
   readonly restartsPods: boolean;
+  /** The default that the server then fills in, if it does. */
+  readonly becomes?: Json;
 }
 
 /** Each of these is copied back from the other, so they go together or not at all. */
@@ -37,11 +40,12 @@ export async function removalOf(piece: Piece, subject: Subject): Promise<Removal
   );
   const edited = locations.reduce<Json>((rest, one) => withValueAt(rest, one, undefined), subject.object);
   const { errors, result, restartsPods } = await rehearseClient(subject, REPLACE, edited as JsonMap);
-  if (errors.length || equal(valueAt(result, pathOf(keys)), value)) return undefined;
+  const becomes = valueAt(result, pathOf(keys));
+  if (errors.length || equal(becomes, value)) return undefined;
 
   const patch = [...guardsOf(piece), ...locations.map((one) => ({ op: 'remove', path: pointerOf(one) }))];
   const command = commandOn(subject, ['kubectl', 'patch'], ['--type=json', '-p', formatJson(patch)]);
-  return { ...placeOf(keys), command, restartsPods };
+  return { ...placeOf(keys), command, restartsPods, ...(!isSensitive(subject.object) && { becomes }) };
 }
 
 /** A JSON patch names items by index, so it first checks that each is still the same item. */

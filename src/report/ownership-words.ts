@@ -46,7 +46,7 @@ export function describeManager(manager: Manager, now: number): string {
 export const ORIGIN_WORDS: Readonly<Record<Exclude<Origin, 'owned'>, string>> = {
   default: 'the server filled in its default',
   server: 'the server assigned it',
-  unowned: 'its owner gave it up or was removed, or admission added it',
+  unowned: 'its owner gave it up or was removed, or admission or scaling set it',
 };
 
 /** How a field came to have its value. */

@@ -1,4 +1,5 @@
 import type { Notice } from '../../manifest/errors.ts';
+import { formatJson } from '../../manifest/json-text.ts';
 import type { Step } from '../../ownership/advice.ts';
 import type { Removal } from '../../ownership/removal.ts';
 import { describeNotice } from '../words.ts';
@@ -12,8 +13,9 @@ export function stepLines(steps: readonly Step[]): Line[] {
   });
 }
 
-export function removalLines({ field, command, restartsPods }: Removal): Line[] {
-  const text = `No apply removes ${field}. This patch does, and pods ${restartsPods ? 'restart' : 'do not restart'}:`;
+export function removalLines({ field, command, restartsPods, becomes }: Removal): Line[] {
+  const effect = becomes === undefined ? 'does' : `resets it to ${formatJson(becomes)}`;
+  const text = `No apply removes ${field}. This patch ${effect}, and pods ${restartsPods ? 'restart' : 'do not restart'}:`;
   return stepLines([{ text, command }]);
 }
 
