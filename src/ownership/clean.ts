@@ -3,7 +3,7 @@ import { pathOf } from '../fields/fields-v1.ts';
 import { covers, parsePattern } from '../fields/pattern.ts';
 import { LAST_APPLIED } from '../managers/last-applied.ts';
 import { isAutomatic } from '../managers/roles.ts';
-import type { JsonMap } from '../manifest/value.ts';
+import { type JsonMap, at, listAt } from '../manifest/value.ts';
 import { type Traced, assignedIn, setWhere, trace } from './origins.ts';
 import { manifestOf } from './pick.ts';
 import type { Subject } from './subject.ts';
@@ -28,6 +28,12 @@ const NOTES = [
   '.spec.claimRef.uid',
   '.spec.claimRef.resourceVersion',
 ].map(parsePattern);
+
+/** Whether another object's controller keeps it, and no applier has a part in it. */
+export function isMadeByController({ object, holders }: Subject): boolean {
+  const isControlled = listAt(object, 'metadata', 'ownerReferences').some((one) => at(one, 'controller') === true);
+  return isControlled && !holders.some(({ category, guessed }) => category === 'applier' && !guessed);
+}
 
 /** A live object as a manifest to keep: what people and appliers put there, without what the cluster added. */
 export function cleanManifest(subject: Subject, includeDefaults = false): JsonMap {

@@ -6,7 +6,7 @@ import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { label } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { blameObject, ownershipCaveats } from '../ownership/blame.ts';
-import { cleanManifest } from '../ownership/clean.ts';
+import { cleanManifest, isMadeByController } from '../ownership/clean.ts';
 import { extractManifest } from '../ownership/extract.ts';
 import { isMasked, withStandIns } from '../ownership/masked.ts';
 import { piecesNamed } from '../ownership/places.ts';
@@ -121,7 +121,11 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
   const { manager, category = 'applier', clean, includeDefaults } = input;
   const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
   const extracted: Extracted[] = [];
-  for (const subject of subjects) {
+  // A Deployment's Pods have no place beside it in git.
+  const made = new Set(clean ? subjects.filter(isMadeByController) : []);
+  const wanted = made.size < subjects.length ? subjects.filter((one) => !made.has(one)) : subjects;
+  const leftOut = wanted.length < subjects.length ? [madeByControllers([...made])] : [];
+  for (const subject of wanted) {
     const chosen = subject.holders.filter((one) =>
       manager === undefined ? one.category === category : one.manager === manager,
     );
@@ -132,10 +136,16 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
     const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
     const effects = manager !== undefined && sent[0] ? await sideEffects(subject, sent[0], object) : [];
     const masks = isMasked(object, input.world) ? [MASKED_MANIFEST] : [];
-    extracted.push({ object, caveats: [...caveats, ...ownershipCaveats(subject), ...effects, ...masks] });
+    extracted.push({ object, caveats: [...caveats, ...leftOut, ...ownershipCaveats(subject), ...effects, ...masks] });
   }
   if (extracted.length) return extracted;
   throw noSuchManager(manager === undefined ? `manager in the category ${category}` : `manager ${manager}`, subjects);
+}
+
+function madeByControllers(subjects: readonly Subject[]): Notice {
+  const kinds = [...new Set(subjects.map(({ identity }) => identity.kind))].join(', ');
+  const message = `objects that a controller made are left out (${kinds}); to get them, ask for them alone`;
+  return { code: 'MADE_BY_CONTROLLER', message };
 }
 
 /** kubectl gives a client-side entry to whoever applies server-side, and then prunes what that manifest lacks. */

@@ -137,7 +137,11 @@ test('audit finds each planted problem, and its commands clear them without chan
 
   // The autoscaler has taken the replicas, so only the manifest can tell whether they are still fought over.
   expect((await json('audit')).caveats).toMatchObject([
-    { code: 'MANIFEST_NOT_SEEN', message: expect.stringMatching(/replicas of Deployment [\w-]+\/taken\./) },
+    {
+      code: 'MANIFEST_NOT_SEEN',
+      message: expect.stringMatching(/replicas of Deployment [\w-]+\/taken\./),
+      objects: [{ name: 'taken' }],
+    },
   ]);
   const given = async (manifest: object) =>
     JSON.parse(
@@ -149,6 +153,7 @@ test('audit finds each planted problem, and its commands clear them without chan
       ).stdout,
     );
   expect(await given(deployment('taken'))).toMatchObject({ findings: [], caveats: [] });
+  expect((await given(deployment('other'))).caveats[0].message).toContain('--manifest has none for these');
   expect(await given(pinned)).toMatchObject({
     findings: [{ code: 'AUTOSCALER_FIGHT', severity: 'error', message: expect.stringMatching(/an apply conflicts$/) }],
     caveats: [],
@@ -193,6 +198,47 @@ test('audit finds each planted problem, and its commands clear them without chan
     if (step.command) await paste(step.command, elsewhere);
   expect((await json('audit')).findings).toEqual([]);
   expect(JSON.parse(await saved()).items.map(valuesOf)).toEqual(JSON.parse(before).items.map(valuesOf));
+});
+
+test('with the manifest, audit foretells what the next apply does to autoscaled replicas', async () => {
+  const { apply, kubectl, command, get, env, namespace } = await workbench(plane);
+  // Like Helm 3, this owns the default although its manifest has no replicas.
+  await kubectl('create --field-manager helm -f -', deployment('chart'));
+  for (const name of ['dropped', 'disowned']) await apply('ci', deployment(name, {}, { replicas: 0 }));
+  expect((await command('disown deploy/disowned --manager ci --field .spec.replicas --yes')).code).toBe(0);
+  const items = ['chart', 'dropped', 'disowned'].map((name) => autoscaler(name));
+  await kubectl('apply -f -', { apiVersion: 'v1', kind: 'List', items });
+
+  const manifests = [deployment('chart'), deployment('dropped'), deployment('disowned', {}, { replicas: 2 })];
+  const input = JSON.stringify(manifests);
+  const { stdout } = await fieldwise(['audit', '--manifest', '-', '-n', namespace, '-o', 'json'], { input, env });
+  expect(JSON.parse(stdout).findings).toMatchObject([
+    { name: 'disowned', severity: 'error', message: expect.stringMatching(/an apply resets them$/) },
+    { name: 'dropped', severity: 'error', message: expect.stringMatching(/the next apply resets them to 1$/) },
+  ]);
+  for (const manifest of manifests.slice(1)) await apply('ci', manifest);
+  const replicas = async (name: string) => (await get('deployments', name)).spec.replicas;
+  expect([await replicas('dropped'), await replicas('disowned')]).toEqual([1, 2]);
+});
+
+test('a patch that only resets a field says to what', async () => {
+  const { kubectl, command, json, paste, get } = await workbench(plane);
+  await kubectl('apply -f -', deployment('web'));
+  await kubectl('scale deploy web --replicas 0');
+  expect((await command('why deploy/web .spec.replicas')).stdout).toContain('This patch resets it to 1,');
+  const { removal } = (await json('why deploy/web .spec.replicas')).objects[0].fields[0];
+  await paste(removal.command);
+  expect((await get('deployments', 'web')).spec.replicas).toBe(removal.becomes);
+});
+
+test('a clean copy of all in a namespace lacks what controllers made, unless that is asked for alone', async () => {
+  const { apply, kubectl, command } = await workbench(plane);
+  await apply('ci', deployment('web'));
+  await expect.poll(() => kubectl('get pods -o name'), { timeout: 60_000 }).not.toBe('');
+  const [all, pods] = await Promise.all([command('extract all --all --clean'), command('extract pods --all --clean')]);
+  expect([all, pods].map(({ stdout }) => stdout.match(/^kind: .*/gm))).toEqual([['kind: Deployment'], ['kind: Pod']]);
+  expect([all.stderr, pods.stderr]).toEqual([expect.stringContaining('left out (Pod, ReplicaSet)'), '']);
+  expect(await command('blame all/web')).toMatchObject({ code: 2, stderr: expect.stringContaining('takes no name') });
 });
 
 test('applying what extract printed, as that manager, changes no value', async () => {

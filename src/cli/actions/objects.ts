@@ -66,6 +66,7 @@ function parseWords(words: readonly string[], flags: ObjectFlags, saved: boolean
     if (wide || saved) return first.split(',').map((type) => ({ type }));
     throw usage(`which ${first}?`);
   }
+  if (/^all(?:\/|$)/.test(first)) throw usage('"all" stands for several types, and takes no name');
   if (wide) throw usage('a name does not go with -l, --all or -A');
   if (words.every((word) => !word.includes('/'))) return names.map((name) => ({ type: first, name }));
   return words.map((word) => {

@@ -36,12 +36,14 @@ export async function runWhy(words: readonly string[], flags: WhyFlags): Promise
   printReport(result, output, (report, paint) => renderWhyText(report, Date.now(), paint));
 }
 
+const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER']);
+
 export async function runExtract(words: readonly string[], flags: ExtractFlags): Promise<void> {
   const { manager, category, clean, includeDefaults } = flags;
   const choice = { manager, category, clean, includeDefaults };
   const results = await withObjects(words, flags, (input) => extract({ ...input, ...choice }));
   const notes = results.flatMap(({ object, caveats }) =>
-    caveats.map((one) => (one.code === 'SNAPSHOT_AGE' ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
+    caveats.map((one) => (ABOUT_THE_RUN.has(one.code) ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
   );
   for (const note of new Set(notes)) warn(note);
   const items = results.map(({ object }) => object);
