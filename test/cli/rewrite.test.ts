@@ -63,3 +63,14 @@ test('a stream of many batches comes out whole, and a fault late in it has its l
     stderr: expect.stringContaining('bad.yaml:80001: '),
   });
 });
+
+test('an edit of one object does not show in another that has the same block of text', async () => {
+  const twin = (name: string) => `kind: A\nmetadata:\n  name: ${name}\nspec:\n  list:\n  - a: 1\n  - b: 2\n`;
+  const steps = '[{op: replace, path: /spec/list/0/a, value: 3}, {op: remove, path: /spec/list/1}]';
+  const cwd = folder({
+    'in.yaml': ['one', 'two', 'three'].map(twin).join('---\n'),
+    'rules.yaml': `patch_rules:\n- {/metadata/name: [two], steps: ${steps}}\n`,
+  });
+  const { stdout } = await fieldwise(['rewrite', '-f', 'in.yaml', '--rules', 'rules.yaml'], { cwd });
+  expect(stdout).toBe([twin('one'), twin('two').replace('1\n  - b: 2', '3'), twin('three')].join('---\n'));
+});

@@ -125,6 +125,23 @@ test('the quick reader agrees with the full one on lines put together at random'
   expect(agrees(edited(texts))).toBeGreaterThan(0.1);
 });
 
+test('a block that another document had is read by what stands around it here', () => {
+  const blocks = few(
+    '',
+    '  a: |+\n    x\n\n',
+    '- x\n',
+    '  a: "x\n',
+    '  x\n',
+    '  a:\n',
+    '  a: [1,\n',
+    '-\n',
+    '  |\n  x\n',
+  );
+  const after = few('', 'b: 1\n', 'y"\n', '2]\n', '-b: 1\n', '# note\n  c: 1\n', '- y\n', '...\n', 'one: 2\n');
+  const entry = fc.tuple(few('one:\n', 'two:\n'), blocks, after).map((parts) => parts.join(''));
+  expect(agrees(fc.array(entry, { minLength: 1, maxLength: 2 }).map((all) => all.join('')))).toBeGreaterThan(0.05);
+});
+
 test('it agrees on what kubectl would write, damaged or not', () => {
   expect(agrees(edited(awkwardValue().map((value) => formatYaml({ value }))))).toBeGreaterThan(0.1);
 });

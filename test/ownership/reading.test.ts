@@ -1,5 +1,6 @@
 // The fixtures were saved from a real server.
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../src/fields/pattern.ts';
@@ -14,7 +15,7 @@ import { loadBundle } from '../../src/schema/bundle.ts';
 import { audit } from '../../src/workflows/audit.ts';
 import { blame, extract, why } from '../../src/workflows/ownership.ts';
 import { proposeRepair } from '../../src/workflows/repair.ts';
-import { fieldwise, runBuilt } from '../support/cli.ts';
+import { ROOT, fieldwise, run, runBuilt } from '../support/cli.ts';
 
 const LIVE = 'test/ownership/fixtures/live.yaml';
 const saved = parseManifests(readFileSync(LIVE, 'utf8'), LIVE).map(({ object }) => object as any);
@@ -101,6 +102,23 @@ test('saved objects are named as in a cluster', async () => {
   ]);
   expect(found).toMatchObject({ code: 0, stdout: expect.stringContaining('If ci drops it: it becomes 1\n') });
   expect(missing).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('no Service nope') });
+});
+
+test('extract --include-defaults adds the defaults, and nothing that the server assigned', async () => {
+  const input = { ...pick('Service', 'web'), clean: true, includeDefaults: true };
+  const [{ object }] = (await extract(input)) as any;
+  expect(object.spec).toMatchObject({ sessionAffinity: 'None', type: 'ClusterIP' });
+  expect(object.spec).not.toHaveProperty('clusterIP');
+});
+
+test('the completion script of k8s-mf offers its commands', async () => {
+  const script = `k8s-mf() { "${process.execPath}" "${join(ROOT, 'dist/k8s-mf.js')}" "$@"; }
+    eval "$(k8s-mf completion bash)"
+    COMP_WORDS=(k8s-mf c) COMP_CWORD=1
+    _k8s_mf
+    echo "\${COMPREPLY[@]}"`;
+  const { stdout } = await run('bash', ['-c', script]);
+  expect(stdout.trim().split(' ').sort()).toEqual(['categories', 'cleanup', 'completion', 'conflicts']);
 });
 
 test("k8s-mf keeps the original's layout, and its way of failing", async () => {
