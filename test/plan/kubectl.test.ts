@@ -42,3 +42,19 @@ test.each([
   const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { world })).objects;
   expect(planned.caveats.map(({ code }) => code)).toEqual(codes);
 });
+
+test.each([
+  [13, 'B', [{ code: 'REPEATED_KEY', field: '.template.spec.containers[name="c"].env' }]],
+  [12, 'B', []],
+  [13, 'A', []],
+])('a list of %i items that repeats A, where it had %s, has the caveats %j', async (length, former, caveats) => {
+  const template = (last: string) => {
+    const env = ['A', ...Array.from({ length: length - 2 }, (_, index) => `N${index}`), last].map((name) => ({ name }));
+    const spec = { containers: [{ name: 'c', image: 'a', env }] };
+    return named({ apiVersion: 'v1', kind: 'PodTemplate', template: { spec } }, 'a');
+  };
+  const client = kubectlClientSide('ci');
+  const [created] = (await offlinePlan([template(former)], [], client)).objects;
+  const [planned] = (await offlinePlan([template('A')], [created.result!], client)).objects;
+  expect(planned.caveats).toMatchObject(caveats);
+});

@@ -9,6 +9,7 @@ import { type Json, type JsonMap, at, equal, isEmpty, isMap, own, withAt } from 
 import { createMergePatch } from '../../merge/merge-patch.ts';
 import { replaceEntries } from './kubectl.ts';
 import { cannotPatch, threeWayPatch } from './kubectl-client-side.ts';
+import { uncertainPairs } from './repeated-keys.ts';
 import type { Client, Flow } from '../flow.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Resource } from '../../schema/resource.ts';
@@ -95,7 +96,8 @@ function* patch(object: JsonMap, stored: JsonMap, catalog: Catalog, writing: Wri
   const outcome = isEmpty(made.patch)
     ? untouched(stored, resource, catalog, [])
     : yield { verb: 'patch', target, ...made, manager: writing.manager };
-  if (typed || outcome.status !== 'stored') return outcome;
+  if (typed) return { ...outcome, caveats: uncertainPairs([object, baseline, live], resource.type) };
+  if (outcome.status !== 'stored') return outcome;
   const adopted = baseline === object && !writing.threeWay;
   return { ...outcome, caveats: adopted ? [NOT_ADOPTED] : survivingDrift(object, outcome.object, []) };
 }

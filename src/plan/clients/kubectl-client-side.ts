@@ -12,6 +12,7 @@ import { minorOf } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Resource } from '../../schema/resource.ts';
 import type { Client, Flow } from '../flow.ts';
+import { uncertainPairs } from './repeated-keys.ts';
 
 export interface ClientSideOptions {
   readonly manager: string;
@@ -62,11 +63,12 @@ export function* applyClientSide(
   const current = live['apiVersion'] === target.apiVersion ? live : asServed(live, resource, catalog);
   const patch = threeWayPatch(previous, annotated, current, resource);
   if (typeof patch === 'string') return cannotPatch(patch);
+  const caveats = patch.type === 'strategic' ? uncertainPairs([annotated, previous, current], resource.type) : [];
   if (isEmpty(patch.patch))
-    return { status: 'stored', object: asServed(live, resource, catalog), dropped: [], caveats: [] };
+    return { status: 'stored', object: asServed(live, resource, catalog), dropped: [], caveats };
 
   const outcome = yield { verb: 'patch', target, ...patch, ...options };
-  return lastAppliedText(live) ? outcome : { ...outcome, caveats: [NO_LAST_APPLIED] };
+  return { ...outcome, caveats: lastAppliedText(live) ? caveats : [...caveats, NO_LAST_APPLIED] };
 }
 
 /** A manifest with the annotation that records it. */
