@@ -214,7 +214,7 @@ test('with the manifest, audit foretells what the next apply does to autoscaled 
   const { stdout } = await fieldwise(['audit', '--manifest', '-', '-n', namespace, '-o', 'json'], { input, env });
   expect(JSON.parse(stdout).findings).toMatchObject([
     { name: 'disowned', severity: 'error', message: expect.stringMatching(/an apply resets them$/) },
-    { name: 'dropped', severity: 'error', message: expect.stringMatching(/the next apply resets them to 1$/) },
+    { name: 'dropped', severity: 'warning', message: expect.stringMatching(/the next apply resets them to 1$/) },
   ]);
   for (const manifest of manifests.slice(1)) await apply('ci', manifest);
   const replicas = async (name: string) => (await get('deployments', name)).spec.replicas;

@@ -57,8 +57,9 @@ export function fightOf(
     return { ...sure, message: `${sets} ${isHeld && !forces ? 'conflicts' : 'resets them'}`, steps: [{ text }] };
   }
   if (isServerSide && owns && !isHeld) {
+    // They may be at 1 already, which an object's metadata does not tell.
     const message = `${keeper.manager} still owns the replicas that ${name} scales, and its manifest lacks them: the next apply resets them to 1`;
-    return { ...sure, message, steps: steps.filter(({ command }) => command) };
+    return { ...fight, severity: 'warning', message, steps: steps.filter(({ command }) => command) };
   }
   const message = `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
   return { ...fight, severity: 'warning', message, steps };
