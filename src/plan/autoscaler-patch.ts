@@ -1,9 +1,9 @@
 import type { Outcome, Write } from '../apiserver/requests.ts';
 import { difference, isNone, isSubset, setOf, union } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
-import { type Owner, entriesOf, sameOwner, withEntries } from '../managers/entries.ts';
+import { type Entry, type Owner, entriesOf, sameOwner, withEntries } from '../managers/entries.ts';
 import { parseQuantity } from '../manifest/quantity.ts';
-import { type Json, isMap, listAt, stringAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, isMap, listAt, stringAt } from '../manifest/value.ts';
 
 const API_VERSION = 'autoscaling/v2';
 const METRICS = setOf([keysOf(['spec', 'metrics'])]);
@@ -16,25 +16,30 @@ const METRICS = setOf([keysOf(['spec', 'metrics'])]);
 export function onceStored({ verb, manager, subresource }: Write, outcome: Outcome): Outcome {
   if (outcome.status !== 'stored' || verb === 'apply' || verb === 'create' || subresource) return outcome;
   const { object } = outcome;
+  const entries = withMetricsTaken(object, entriesOf(object) ?? [], manager);
+  if (!entries) return outcome;
+  const message = `goes to ${manager} unchanged, as the server takes such amounts to differ from themselves; a busy server now and then leaves it with its owner`;
+  return {
+    ...outcome,
+    object: withEntries(object, entries),
+    caveats: [...outcome.caveats, { code: 'OWNER_UNCERTAIN', field: '.spec.metrics', message }],
+  };
+}
+
+/** An object's entries once a patch by `manager` has taken its metrics. Undefined if that would not change them. */
+export function withMetricsTaken(object: JsonMap, entries: readonly Entry[], manager: string): Entry[] | undefined {
   if (object['apiVersion'] !== API_VERSION || !listAt(object, 'spec', 'metrics').some(hasUncachedAmount))
-    return outcome;
+    return undefined;
   const owner: Owner = { manager, operation: 'Update', apiVersion: API_VERSION };
-  const entries = entriesOf(object) ?? [];
   const mine = entries.find((entry) => sameOwner(entry, owner));
   const holders = entries.filter((entry) => entry.apiVersion === API_VERSION && isSubset(METRICS, entry.fields));
-  if (!entries.length || (mine && holders.length === 1 && holders[0] === mine)) return outcome;
+  if (!entries.length || (mine && holders.length === 1 && holders[0] === mine)) return undefined;
 
   const others = entries
     .filter((entry) => entry !== mine)
     .map((entry) => (holders.includes(entry) ? { ...entry, fields: difference(entry.fields, METRICS) } : entry))
     .filter(({ fields }) => !isNone(fields));
-  const taker = mine ? { ...mine, fields: union(mine.fields, METRICS) } : { ...owner, fields: METRICS };
-  const message = `goes to ${manager} unchanged, as the server takes such amounts to differ from themselves; a busy server now and then leaves it with its owner`;
-  return {
-    ...outcome,
-    object: withEntries(object, [...others, taker]),
-    caveats: [...outcome.caveats, { code: 'OWNER_UNCERTAIN', field: '.spec.metrics', message }],
-  };
+  return [...others, mine ? { ...mine, fields: union(mine.fields, METRICS) } : { ...owner, fields: METRICS }];
 }
 
 function hasUncachedAmount(metric: Json): boolean {

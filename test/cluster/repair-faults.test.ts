@@ -216,3 +216,33 @@ test('a custom resource is repaired by the keys that its CRD gives', async () =>
   expect(JSON.parse(applied).spec.parts).toEqual([{ id: 'new', size: 5 }]);
   await kubectl(`delete crd gears.${group}`);
 });
+
+test('a repair foretells that the server gives it the metrics of an autoscaler', async () => {
+  const { kubectl, json } = await workbench(sharedCluster());
+  const scaler = (averageValue: string) => ({
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec: {
+      scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
+      maxReplicas: 3,
+      metrics: [{ type: 'Resource', resource: { name: 'memory', target: { type: 'AverageValue', averageValue } } }],
+    },
+  });
+  const managers = async () => managersIn(JSON.parse(await kubectl('get hpa web -o json --show-managed-fields')));
+  const done = {
+    status: 'done',
+    caveats: expect.arrayContaining([expect.objectContaining({ code: 'METRICS_TAKEN' })]),
+  };
+  await kubectl('apply -f -', scaler('200Mi'));
+  expect((await json('migrate hpa/web --to ci --yes')).objects).toMatchObject([done]);
+  expect(await managers()).toEqual(['ci', 'fieldwise']);
+  expect((await json('undo --yes')).objects).toMatchObject([done]);
+  expect(await managers()).toEqual(['fieldwise', 'kubectl-client-side-apply']);
+
+  await json('migrate hpa/web --to ci --yes');
+  await kubectl('apply --server-side --field-manager ci -f -', scaler('200Mi'));
+  expect((await json('audit')).findings).toEqual([]);
+  await kubectl('apply --server-side --field-manager ci --force-conflicts -f -', scaler('400Mi'));
+  expect(await managers()).toEqual(['ci']);
+});

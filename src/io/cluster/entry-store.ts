@@ -1,6 +1,7 @@
 import { formatEntries } from '../../managers/entries.ts';
 import { identityOf } from '../../manifest/identity.ts';
 import { stringAt } from '../../manifest/value.ts';
+import { REPAIRER } from '../../ownership/repairs/decision.ts';
 import type { EntryStore } from '../../ownership/repairs/write-back.ts';
 import type { Found } from '../../ports/live-state.ts';
 import type { Client } from './client.ts';
@@ -26,7 +27,7 @@ export function entryStore(client: Client): EntryStore {
         ...identity,
         verb: 'merge-patch',
         body: { metadata: { resourceVersion, managedFields } },
-        fieldManager: 'fieldwise',
+        fieldManager: REPAIRER,
         dryRun,
       });
       if (written.outcome === 'accepted') return { status: 'stored', object: written.object };

@@ -10,6 +10,7 @@ import { type Step, serverSideName, switchSteps } from '../advice.ts';
 import { migrateCommand, takeoverCommand } from '../commands.ts';
 import { listed, release } from '../places.ts';
 import { assumedSettings, forcesConflicts } from '../policy.ts';
+import { REPAIRER } from '../repairs/decision.ts';
 import { type Setting, fieldsOf, namesOf } from '../subject.ts';
 import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
@@ -105,7 +106,7 @@ function migrationFate({ keeper, absorbsAll }: Case, old: readonly Holder[]): st
 
 function leftovers(here: Case): Problem[] {
   const isLeftover = (one: Holder): boolean => {
-    if (one.method || one.manager === ANNOTATION_KEEPER) return false;
+    if (one.method || one.manager === ANNOTATION_KEEPER || one.manager === REPAIRER) return false;
     // An unknown program may be a controller that is still at work, unless the applier has taken up its values.
     if (one.category === 'unknown') return !isNone(shared(one, here.keeper));
     return (one.category === 'legacy' || one.category === 'applier') && overlap(one, here.keeper);

@@ -1,7 +1,7 @@
 import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../../manifest/value.ts';
 import { type Subject, subjectOf } from '../subject.ts';
-import type { Decision, Repair } from './decision.ts';
+import { type Decision, type Repair, asStored } from './decision.ts';
 import { type RepairedObject, preview } from './preview.ts';
 import type { Recorded } from './record.ts';
 import { type EntryStore, type WrittenBack, tryOut, writeBack } from './write-back.ts';
@@ -30,7 +30,7 @@ export interface BatchPorts {
 const MAX_ATTEMPTS = 10;
 
 export async function decide(subject: Subject, repair: Repair, manifest?: JsonMap): Promise<Job> {
-  const decision = repair(subject);
+  const decision = asStored(subject, repair(subject));
   return { subject, repair, manifest, decision, shown: await preview(subject, decision, manifest) };
 }
 

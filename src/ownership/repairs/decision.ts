@@ -1,8 +1,12 @@
 import { type FieldSet, NONE, isNone, isSubset } from '../../fields/field-set.ts';
 import { type Entry, type Owner, sameOwner } from '../../managers/entries.ts';
 import type { Notice } from '../../manifest/errors.ts';
+import { withMetricsTaken } from '../../plan/autoscaler-patch.ts';
 import type { Step } from '../advice.ts';
 import type { Subject } from '../subject.ts';
+
+/** The field manager of a repair's own patch. */
+export const REPAIRER = 'fieldwise';
 
 /** What a repair makes of one object. */
 export interface Decision {
@@ -23,6 +27,17 @@ export type Repair = (subject: Subject) => Decision;
 
 export function refused({ holders }: Subject, code: string, message: string, steps?: readonly Step[]): Decision {
   return { entries: holders, refusal: { code, message }, steps };
+}
+
+/** A decision as the server will store it, which no dry run shows. */
+export function asStored({ object, holders }: Subject, decision: Decision): Decision {
+  const entries = sameClaims(holders, decision.entries)
+    ? undefined
+    : withMetricsTaken(object, decision.entries, REPAIRER);
+  if (!entries) return decision;
+  const message = `can only belong to ${REPAIRER} after a repair, since the server gives metrics with an amount such as 200Mi to whoever patches the object; a server-side apply that changes them needs --force-conflicts once`;
+  const caveat = { code: 'METRICS_TAKEN', field: '.spec.metrics', message };
+  return { ...decision, entries, caveats: [...(decision.caveats ?? []), caveat] };
 }
 
 export function fieldsHeldBy(entries: readonly Entry[], owner: Owner): FieldSet {

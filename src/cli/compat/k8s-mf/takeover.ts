@@ -36,10 +36,10 @@ export async function takeover(flags: Flags, words: readonly string[]): Promise<
   if (!removed.length) return printLines(['No matching applier managers to remove — nothing to do.']);
 
   // After a lost race, no entry goes that the user has not seen.
-  const job = await decide(subject, ({ holders }) => ({
-    entries: holders.filter((holder) => !removed.some((one) => sameOwner(one, holder))),
-  }));
-  const kept = job.decision.entries;
+  const keptOf = ({ holders }: Subject): Entry[] =>
+    holders.filter((holder) => !removed.some((one) => sameOwner(one, holder)));
+  const job = await decide(subject, (current) => ({ entries: keptOf(current) }));
+  const kept = keptOf(subject);
   printLines([
     `Will remove ${removed.length} manager(s):`,
     ...removed.map(({ manager, operation }) => `  - ${manager} (op=${operation})`),
@@ -49,6 +49,7 @@ export async function takeover(flags: Flags, words: readonly string[]): Promise<
     '',
   ]);
   warnOfOrphans(removed, kept);
+  for (const caveat of job.shown.caveats) warn(describeNotice(caveat));
   if (flags.dryRun) return printLines(['--dry-run: not applied.']);
   if (!flags.yes && !(await agrees('Apply this patch to the cluster? [y/N]: ', process.stdout))) fail('aborted');
 
