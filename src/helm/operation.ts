@@ -21,17 +21,14 @@ export function upgradeOf(name: ReleaseName, history: readonly ReleaseRecord[]):
   const latest = readable(history.at(-1) as ReleaseRecord);
   const next = { release: { name: name.name, namespace: latest.namespace }, revision: latest.revision + 1 };
   if (latest.status === 'uninstalled') return { kind: 'install', ...next };
-  if (isUnderWay(latest.status)) {
+  const base = upgradeBase(history, latest);
+  if (!base) {
     throw new FieldwiseError(
       'RELEASE_PENDING',
       `revision ${latest.revision} of the release ${name.name} is ${latest.status}, so Helm refuses to upgrade it`,
       { hint: unblock(history) },
     );
   }
-  const base =
-    latest.status === 'deployed'
-      ? latest
-      : (history.findLast(({ statusLabel }) => statusLabel === 'deployed') ?? latest);
   return { kind: 'upgrade', ...next, base: readable(base), precedent: latest };
 }
 
@@ -74,9 +71,12 @@ export function noSuchRelease({ name, namespace }: ReleaseName): FieldwiseError 
   });
 }
 
-/** Whether a status is that of an operation that has not ended. */
-export function isUnderWay(status: string): boolean {
-  return status.startsWith('pending-') || status === 'uninstalling';
+/** The revision that an upgrade starts from. Undefined if Helm refuses, as an operation has not ended. */
+export function upgradeBase(history: readonly ReleaseRecord[], latest: ReleaseRecord): ReleaseRecord | undefined {
+  if (latest.status.startsWith('pending-')) return undefined;
+  if (latest.status === 'deployed') return latest;
+  const deployed = history.findLast(({ statusLabel }) => statusLabel === 'deployed');
+  return deployed ?? (['failed', 'superseded'].includes(latest.status) ? latest : undefined);
 }
 
 /** What to do about a release whose latest operation has not ended. */

@@ -5,7 +5,7 @@ import { nextStepOf } from './advice.ts';
 import type { History } from './history.ts';
 import type { ReleaseName } from './marks.ts';
 import { chooseMethod } from './method.ts';
-import { isUnderWay, unblock, upgradePrecedent } from './operation.ts';
+import { unblock, upgradeBase, upgradePrecedent } from './operation.ts';
 import { type ReadableRecord, type ReleaseRecord, remedyFor } from './record.ts';
 import { storedRendering } from './rendering.ts';
 import type { Check, ReleaseStatus, RevisionStatus } from './result.ts';
@@ -42,7 +42,8 @@ export function statusOf(history: History, fieldManager?: string, checked?: Chec
     ),
     check: checked?.check,
   };
-  const blocked = latest.problem ? remedyFor(latest) : isUnderWay(latest.status) ? unblock(history) : undefined;
+  const isStuck = latest.status !== 'uninstalled' && !upgradeBase(history, latest);
+  const blocked = latest.problem ? remedyFor(latest) : isStuck ? unblock(history) : undefined;
   return { ...known, nextStep: blocked ?? nextStepOf(known, latest) };
 }
 

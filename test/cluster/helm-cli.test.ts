@@ -7,6 +7,7 @@ import { startFaultProxy } from '../support/fault-proxy.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 import { configMap, widget, widgetCrd } from '../support/helm/objects.ts';
 import { manifestText } from '../support/helm/step.ts';
+import { decodeRecord, recordOf } from '../support/helm/records.ts';
 
 const PASSWORD = 'hunter2-in-clear';
 const TEMPLATES = {
@@ -269,4 +270,23 @@ test('a failed revision that was labelled as deployed by hand is the one that He
   expect(JSON.parse(stdout).objects).toContainEqual(expect.objectContaining({ name: 'extra', action: 'delete' }));
   await must(4, ['upgrade', 'web', small, '-n', namespace]);
   expect((await kubectl('get configmap extra')).stderr).toContain('NotFound');
+});
+
+test.each([
+  ['unknown', false],
+  ['unknown', true],
+  ['uninstalling', false],
+  ['uninstalling', true],
+  ['superseded', false],
+])('a latest revision that is %s, with a deployed one before it: %s', async (status, deployed) => {
+  const [namespace, cluster] = [await freshNamespace(), sharedCluster()];
+  const chart = lab.chartOf({ 'templates/all.yaml': manifestText([configMap()]) });
+  await must(4, ['install', 'web', chart, '-n', namespace]);
+  const secrets = `/api/v1/namespaces/${namespace}/secrets`;
+  const first = decodeRecord((await cluster.request('GET', `${secrets}/sh.helm.release.v1.web.v1`)).body);
+  await cluster.request('POST', secrets, recordOf({ ...first, version: 2, info: { ...first.info, status } }));
+  if (!deployed) await cluster.request('DELETE', `${secrets}/sh.helm.release.v1.web.v1`);
+  const planned = await helm(['plan', 'web', '-n', namespace]);
+  const real = await lab.helm(4, ['upgrade', '--install', 'web', chart, '-n', namespace]);
+  expect(planned.stderr.includes('Helm refuses'), real.stderr + planned.stderr).toBe(real.code !== 0);
 });
