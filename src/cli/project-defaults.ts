@@ -73,7 +73,11 @@ function settingsIn({ value: root, source, lineOf }: Document, sections: ReturnT
   if (!isMap(root)) return fail([], 'expected a map with one section for each command, such as "plan:"');
   const { formatVersion = FORMAT_VERSION, ...rest } = root;
   if (formatVersion !== FORMAT_VERSION)
-    fail(['formatVersion'], `only formatVersion ${FORMAT_VERSION} can be read`, 'Upgrade fieldwise.');
+    fail(
+      ['formatVersion'],
+      `only formatVersion ${FORMAT_VERSION} can be read`,
+      typeof formatVersion === 'number' ? 'Upgrade fieldwise.' : 'Write it as a number, without quotes.',
+    );
 
   return Object.entries(rest).flatMap(([section, flags]) => {
     const options = sections.get(section) ?? unknown([section], 'a section of this file', [...sections.keys()]);

@@ -1,6 +1,7 @@
 import type { Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { loadBundle, loadNearestBundle } from '../schema/bundle.ts';
+import { type Catalog, createCatalog } from '../schema/catalog.ts';
 import { type SavedOptions, savedWorld } from './saved-world.ts';
 import { parseSnapshot } from './snapshot.ts';
 import { snapshotWorld } from './snapshot-world.ts';
@@ -24,18 +25,23 @@ export async function offlineWorld(
     : loadBundle(kubeVersion));
   if (snapshot) return snapshotWorld(snapshot, { ...options, bundle });
   const objects = saved.map(({ object }) => object);
-  return { ...savedWorld(objects, { ...options, bundle }), caveats: strayCaveats(saved) };
+  return { ...savedWorld(objects, { ...options, bundle }), caveats: strayCaveats(saved, createCatalog(bundle)) };
 }
 
 /** The wrong file, or a damaged one, would otherwise pass for a cluster in which every object is new. */
-function strayCaveats(saved: readonly Manifest[]): Notice[] {
-  const [first, ...more] = saved.filter(({ object }) => !identityOf(object).kind || !identityOf(object).name);
+function strayCaveats(saved: readonly Manifest[], catalog: Catalog): Notice[] {
+  const [first, ...more] = saved.filter(({ object }) => {
+    const identity = identityOf(object);
+    // In another version, a kind is still the same object.
+    const isMisspelt = catalog.isNamespaced(identity) === undefined && !!catalog.whyNotServed(identity);
+    return !identity.kind || !identity.name || isMisspelt;
+  });
   if (!first) return [];
   const where = `${first.source.file}:${first.source.line}${more.length ? ` and ${more.length} more` : ''}`;
   return [
     {
       code: 'NOT_A_LIVE_OBJECT',
-      message: `a saved document without a kind or a name stands for no live object (${where})`,
+      message: `a saved document without a name, or of no kind that Kubernetes has, stands for no live object (${where})`,
     },
   ];
 }

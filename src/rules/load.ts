@@ -32,7 +32,11 @@ export function parseRules(content: string, file: string, options: LoadOptions =
     const root: Entry = { value: document.value, location: [], document };
     const version = child(root, 'formatVersion');
     if (isGiven(version) && version.value !== FORMAT_VERSION)
-      refuse(version, `this fieldwise reads only formatVersion ${FORMAT_VERSION}`, 'A newer one may read this file.');
+      refuse(
+        version,
+        `this fieldwise reads only formatVersion ${FORMAT_VERSION}`,
+        typeof version.value === 'number' ? 'A newer one may read this file.' : 'Write it as a number, without quotes.',
+      );
     // Other keys are the place for anchors. With no rules beside them, this is more likely the wrong file.
     const othersAllowed = options.tolerant === true || keys(root).some((key) => FILE_KEYS.includes(key));
     for (const key of keys(root)) checkKey(root, key, FILE_KEYS, othersAllowed);

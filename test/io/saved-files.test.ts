@@ -103,8 +103,11 @@ test('an undo record', async () => {
   expect(read).toMatchObject({ objects: [{ name: 'login' }] });
 });
 
-test('a --live that holds something other than objects is not taken for an empty cluster without a word', async () => {
-  const cwd = folder({ ...MANIFESTS, 'values.yaml': 'replicas: 3\n' });
+test.each([
+  ['something other than objects', 'replicas: 3\n'],
+  ['a misspelt kind', 'apiVersion: apps/v1\nkind: Deploymnet\nmetadata: { name: web }\n'],
+])('a --live that holds %s is not taken for an empty cluster without a word', async (_, text) => {
+  const cwd = folder({ ...MANIFESTS, 'values.yaml': text });
   const { stdout } = await fieldwise(['plan', '-f', 'a.yaml', '--live', 'values.yaml'], { cwd });
   expect(stdout).toContain('stands for no live object (values.yaml:1)');
 });
