@@ -1,3 +1,4 @@
+import { decodeBase64 } from '../manifest/base64.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import { at, mapAt, stringAt } from '../manifest/value.ts';
@@ -45,7 +46,7 @@ export function entryOf(store: Manifest, key: string, reader: 'volume' | 'enviro
   const section = sections.find((name) => Object.hasOwn(mapAt(store.object, name), key));
   if (!section) return undefined;
   const value = at(store.object, section, key) ?? '';
-  const text = typeof value !== 'string' ? undefined : section === plain ? value : fromBase64(value);
+  const text = typeof value !== 'string' ? undefined : section === plain ? value : decodeBase64(value);
   if (text !== undefined) return text;
   const [expected, hint] =
     section === plain ? ['a string', 'Put it in quotes.'] : ['base64', `Encode it, or move it to ${plain}.`];
@@ -53,12 +54,4 @@ export function entryOf(store: Manifest, key: string, reader: 'volume' | 'enviro
     source: store.source,
     hint,
   });
-}
-
-function fromBase64(encoded: string): string | undefined {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0)));
-  } catch {
-    return undefined;
-  }
 }

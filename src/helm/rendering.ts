@@ -1,3 +1,4 @@
+import { decodeBase64 } from '../manifest/base64.ts';
 import { FieldwiseError, type Notice, type Source } from '../manifest/errors.ts';
 import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
@@ -127,11 +128,9 @@ function atTemplate({ manifest, template }: Templated): Manifest {
 }
 
 function decodeText(base64: string, file: string): string {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
-  } catch {
-    throw new FieldwiseError('NOT_A_MANIFEST', `the dry run's copy of ${file} is not base64`, {
-      hint: 'Give the output of helm upgrade --dry-run=server -o json unchanged.',
-    });
-  }
+  const text = decodeBase64(base64);
+  if (text !== undefined) return text;
+  throw new FieldwiseError('NOT_A_MANIFEST', `the dry run's copy of ${file} is not base64`, {
+    hint: 'Give the output of helm upgrade --dry-run=server -o json unchanged.',
+  });
 }

@@ -1,4 +1,5 @@
 // A stored manifest stands in for a new render only if the chart gives the same text each time.
+import { decodeBytes } from '../manifest/base64.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type JsonMap, listAt, stringAt } from '../manifest/value.ts';
 
@@ -24,13 +25,7 @@ export function renderVaries(content: JsonMap): Notice[] {
 
 /** The code between the braces of a template, less its comments and strings. */
 function actionsIn(base64: string): string[] {
-  let text: string;
-  try {
-    text = atob(base64);
-  } catch {
-    return [];
-  }
-  return text
+  return (decodeBytes(base64) ?? '')
     .split('{{')
     .slice(1)
     .filter((action) => !/^-?\s*\/\*/.test(action))

@@ -1,4 +1,5 @@
 import { FAILSAFE_SCHEMA, Type } from 'js-yaml';
+import { decodeBase64 } from '../base64.ts';
 import type { Json } from '../value.ts';
 import { resolvePlain } from './scalars.ts';
 
@@ -25,8 +26,8 @@ export const SCHEMA = FAILSAFE_SCHEMA.extend({
     tagged('float', (value) => typeof value === 'bigint' || typeof value === 'number'),
     new Type(`${CORE}binary`, {
       kind: 'scalar',
-      resolve: (text: string | null) => decodeBinary(text ?? '') !== undefined,
-      construct: (text: string | null) => decodeBinary(text ?? ''),
+      resolve: (text: string | null) => decodeBase64(text ?? '') !== undefined,
+      construct: (text: string | null) => decodeBase64(text ?? ''),
     }),
     // Any other tag is ignored, except that it keeps a scalar a string.
     ...(['scalar', 'sequence', 'mapping'] as const).map(
@@ -34,11 +35,3 @@ export const SCHEMA = FAILSAFE_SCHEMA.extend({
     ),
   ],
 });
-
-function decodeBinary(text: string): string | undefined {
-  try {
-    return new TextDecoder().decode(Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)));
-  } catch {
-    return undefined;
-  }
-}

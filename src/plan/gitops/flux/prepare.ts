@@ -1,5 +1,5 @@
 import { roundTrip } from '../../../apiserver/round-trip.ts';
-import { encodeBase64 } from '../../../manifest/base64.ts';
+import { decodeBytes, encodeBase64 } from '../../../manifest/base64.ts';
 import type { Notice } from '../../../manifest/errors.ts';
 import { groupKind, groupOf, identityOf } from '../../../manifest/identity.ts';
 import {
@@ -20,7 +20,7 @@ import { isCrd } from '../../../schema/crd.ts';
 import type { Prepared } from '../../flow.ts';
 import { withMetadata } from '../metadata.ts';
 import type { Kustomization } from './kustomization.ts';
-import { decodeBytes, withoutCiphertext } from './sops.ts';
+import { withoutCiphertext } from './sops.ts';
 import { exclusionOf, isSet, ownerLabels, ownerOfLabels, skipOf, unknownSwitches } from './switches.ts';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
@@ -125,7 +125,7 @@ function normalize(object: JsonMap, catalog: Catalog): Pick<Prepared, 'object' |
 
 /** Whether a CA bundle is empty or holds a certificate. Charts put a placeholder there, which Flux leaves out. */
 function isPem(bundle: string): boolean {
-  return !bundle || decodeBytes(bundle).includes('-----BEGIN CERTIFICATE-----');
+  return !bundle || (decodeBytes(bundle) ?? bundle).includes('-----BEGIN CERTIFICATE-----');
 }
 
 function withFluxDefaults(object: JsonMap, kind: string): JsonMap {

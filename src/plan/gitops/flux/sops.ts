@@ -1,21 +1,12 @@
 // Values that only the controller can decrypt.
 import { type Path, type Step, formatPath, valueAt } from '../../../fields/path.ts';
-import { encodeBase64 } from '../../../manifest/base64.ts';
+import { decodeBytes, encodeBase64 } from '../../../manifest/base64.ts';
 import { SOPS_PREFIX } from '../../../manifest/identity.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringAt } from '../../../manifest/value.ts';
 
 /** What `flux build` prints in place of an encrypted value. */
 const MASK = '**SOPS**';
 const STAND_INS = new Map<string, Json>(Object.entries({ int: 1, float: 1, bool: false }));
-
-/** The bytes that a base64 text stands for, one a character; the text itself if it is not base64. */
-export function decodeBytes(text: string): string {
-  try {
-    return atob(text);
-  } catch {
-    return text;
-  }
-}
 
 /** A manifest with the live value in place of each encrypted one, or a stand-in where there is none. */
 export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined): { object: JsonMap; fields: string[] } {
@@ -31,7 +22,7 @@ export function withoutCiphertext(manifest: JsonMap, live: JsonMap | undefined):
     if (typeof value !== 'string') return value;
     const isData = isSecret && path.length === 2 && (path[0] === 'data' || path[0] === 'stringData');
     // A generated Secret holds whole encrypted files.
-    const content = isData && path[0] === 'data' ? decodeBytes(value) : value;
+    const content = isData && path[0] === 'data' ? (decodeBytes(value) ?? value) : value;
     const type = encryptedType(value);
     if (!type && !(isData && (content.includes(MASK) || content.includes(SOPS_PREFIX)))) return value;
     const place = isData ? ['data', ...path.slice(1)] : path;
