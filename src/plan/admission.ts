@@ -3,6 +3,7 @@ import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { groupKind, identityOf } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import { count } from '../manifest/words.ts';
 import { type Found, listAll, spoilsOnlyItself } from '../ports/live-state.ts';
 import type { Schemas, World } from '../ports/world.ts';
 import type { Planned } from './planned.ts';
@@ -82,6 +83,6 @@ function fallbacks(planned: readonly Planned[]): Notice[] {
   const reasons = planned.flatMap(({ run }) => run?.whyLocal ?? []);
   return [...groupBy(reasons, (reason) => reason)].map(([reason, { length }]) => ({
     code: 'PLANNED_LOCALLY',
-    message: `the model planned ${length} ${length === 1 ? 'object' : 'objects'}: ${reason}`,
+    message: `the model planned ${count(length, 'object')}: ${reason}`,
   }));
 }

@@ -2,6 +2,7 @@ import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { type Identity, groupKind } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import { count } from '../manifest/words.ts';
 import { clusterCatalog } from '../schema/cluster-catalog.ts';
 import { isCrd } from '../schema/crd.ts';
 import {
@@ -43,7 +44,7 @@ export function snapshotWorld(snapshot: Snapshot, options: SavedOptions & { read
 function describeAge(milliseconds: number): string {
   const [unit, length] = UNITS.find(([, one]) => milliseconds >= 2 * one) ?? ['second', 1000];
   const amount = Math.max(0, Math.floor(milliseconds / length));
-  return `${amount} ${unit}${amount === 1 ? '' : 's'} ago`;
+  return `${count(amount, unit)} ago`;
 }
 
 /** Finds the extent that covers an object. */

@@ -1,8 +1,9 @@
 import { groupBy } from '../manifest/group-by.ts';
+import { count } from '../manifest/words.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { printable } from './printable.ts';
 import { plainText } from './text/lines.ts';
-import { count, shortened } from './words.ts';
+import { shortened } from './words.ts';
 
 /** GitHub shows this many annotations of each level for a step, and drops the rest without a word. */
 const MAX_PER_LEVEL = 10;

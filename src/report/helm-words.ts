@@ -3,8 +3,8 @@ import { METHOD_WORDS } from '../helm/method.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../helm/result.ts';
 import { HELM_CONTROLLER } from '../managers/roles.ts';
 import { type Identity, label, storageKey } from '../manifest/identity.ts';
+import { count, listOf } from '../manifest/words.ts';
 import { isRefused } from '../plan/result.ts';
-import { count, listOf } from './words.ts';
 
 const MAX_NAMED = 5;
 

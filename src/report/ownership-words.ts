@@ -1,11 +1,12 @@
 // The sentences about ownership, which every format shares.
+import { count, listOf } from '../manifest/words.ts';
 import type { Applied } from '../ownership/blame.ts';
 import type { Origin } from '../ownership/origins.ts';
 import type { NextApply } from '../ownership/repairs/preview.ts';
 import type { Manager } from '../ownership/subject.ts';
 import type { ExplainedField, IfChanged, IfDropped } from '../ownership/why.ts';
 import type { AuditReport, RepairReport } from '../redact/ownership.ts';
-import { count, describeNotice, describeOwner, listOf } from './words.ts';
+import { describeNotice, describeOwner } from './words.ts';
 
 const UNITS = [
   ['y', 365 * 86_400],

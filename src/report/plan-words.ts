@@ -1,6 +1,7 @@
 // The sentences of a plan, which every format shares.
 import { groupBy } from '../manifest/group-by.ts';
 import { label } from '../manifest/identity.ts';
+import { count, listOf } from '../manifest/words.ts';
 import {
   type Action,
   type LeftBehind,
@@ -13,7 +14,7 @@ import {
   isRefused,
   reallyRestarts,
 } from '../plan/result.ts';
-import { count, describeNotice, describeOwner, describeSource, listOf } from './words.ts';
+import { describeNotice, describeOwner, describeSource } from './words.ts';
 
 export const WAYS_OUT: readonly string[] = [
   'force it: add --force-conflicts, to overwrite the live value and take the field',

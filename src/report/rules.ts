@@ -1,6 +1,7 @@
 import { label } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import type { Json } from '../manifest/value.ts';
+import { count } from '../manifest/words.ts';
 import { formatYaml } from '../manifest/yaml/write.ts';
 import type { StaleRule, TodoRule } from '../redact/rules.ts';
 import type { Hidden } from '../rules/apply.ts';
@@ -25,7 +26,6 @@ export function describeOperation(
 
 /** One sentence on how much the rules did. */
 export function describeHidden({ ignoredObjects, patchedObjects, patchedFields }: Hidden): string {
-  const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const changed = `${count(patchedFields, 'field')} in ${count(patchedObjects, 'object')}`;
   return `Rules dropped ${count(ignoredObjects, 'object')} and changed ${changed}.`;
 }

@@ -2,6 +2,7 @@ import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Identity, groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
+import { firstOf } from '../manifest/words.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
 import type { Scaler } from '../ownership/audit/fight.ts';
 import { examine } from '../ownership/audit/findings.ts';
@@ -101,14 +102,13 @@ function byPlace(left: Identity, right: Identity): number {
 
 /** `home` is the namespace of the manifests that state none, if any manifests were given. */
 function manifestsNotSeen(objects: readonly Identity[], home: string | undefined): AuditReport['caveats'][number] {
-  const more = objects.length > NAMES_SHOWN ? ` and ${objects.length - NAMES_SHOWN} more` : '';
   const advice =
     home === undefined
       ? 'give the manifests with --manifest'
       : `--manifest has none for these. One that states no namespace counts as in ${home}; name another with -n`;
   return {
     code: 'MANIFEST_NOT_SEEN',
-    message: `an autoscaler has the replicas of ${objects.slice(0, NAMES_SHOWN).map(label).join(', ')}${more}. A manifest that still sets them will fight it, and the live object does not show that: ${advice}`,
+    message: `an autoscaler has the replicas of ${firstOf(objects.map(label), NAMES_SHOWN)}. A manifest that still sets them will fight it, and the live object does not show that: ${advice}`,
     objects,
   };
 }

@@ -5,6 +5,7 @@ import type { Profile } from '../appconfig/profile.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import { firstOf } from '../manifest/words.ts';
 
 export interface ConfigDefaultsOptions {
   readonly profile?: Profile;
@@ -64,7 +65,6 @@ export async function reduceConfigs(
 
 function unknownDefaults(fields: readonly string[]): Notice[] {
   if (!fields.length) return [];
-  const more = fields.length > NAMED_FIELDS ? ` and ${fields.length - NAMED_FIELDS} more` : '';
-  const message = `kept as it is, since no default is known: ${fields.slice(0, NAMED_FIELDS).join(', ')}${more}`;
+  const message = `kept as it is, since no default is known: ${firstOf(fields, NAMED_FIELDS)}`;
   return [{ code: 'UNKNOWN_DEFAULT', message }];
 }

@@ -7,6 +7,7 @@ import { readText } from '../../io/sources.ts';
 import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
 import type { OutputFile } from '../../manifest/files.ts';
 import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
+import { firstOf } from '../../manifest/words.ts';
 import { parseYaml } from '../../manifest/yaml/read.ts';
 import { reduceConfigs } from '../../workflows/config-defaults.ts';
 import { generatedFiles, reducedFiles } from '../../workflows/config-files.ts';
@@ -71,6 +72,5 @@ function warnOnce(general: readonly Notice[], subjects: readonly (readonly [stri
     for (const { message } of caveats)
       namesByMessage.set(message, (namesByMessage.get(message) ?? new Set()).add(name));
   for (const { message } of general) warn(message);
-  for (const [message, [first, ...others]] of namesByMessage)
-    warn(`${first}${others.length ? ` and ${others.length} more` : ''}: ${message}`);
+  for (const [message, names] of namesByMessage) warn(`${firstOf([...names], 1)}: ${message}`);
 }

@@ -7,6 +7,7 @@ import type { Notice } from '../../manifest/errors.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { groupKind } from '../../manifest/identity.ts';
 import { type JsonMap, at, listAt } from '../../manifest/value.ts';
+import { count } from '../../manifest/words.ts';
 import type { Problem } from '../../merge/conform.ts';
 import type { Run } from '../flow.ts';
 import type { PlannedConflict, PlannedObject } from '../result.ts';
@@ -57,7 +58,7 @@ function overwriteWarning([first, ...rest]: readonly PlannedConflict[]): Notice[
   if (!first) return [];
   const { field, manager, desired } = first;
   const { category, product, guessed } = withRole({ ...first, fields: NONE }, BUILT_IN_MANAGERS);
-  const more = rest.length ? `, with ${rest.length} more ${rest.length === 1 ? 'field' : 'fields'}` : '';
+  const more = rest.length ? `, with ${count(rest.length, 'more field')}` : '';
   const fate = `${desired === undefined ? 'deleted' : 'overwritten'}${more}`;
   if (category === 'autoscaler') {
     const message = `is taken from an autoscaler (${manager}) and ${fate}`;

@@ -1,6 +1,6 @@
+import { count } from '../../manifest/words.ts';
 import { type Digest, type Item, byGroup } from '../digest.ts';
 import type { Line } from '../text/lines.ts';
-import { count } from '../words.ts';
 import { type Fold, itemMarkup, lineMarkup, ownerMarkup, ownersIn } from './items.ts';
 import { Markup, html } from './markup.ts';
 import { SCRIPT } from './script.ts';

@@ -1,6 +1,7 @@
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
 import { type Json, isList, isMap } from '../../manifest/value.ts';
+import { count, listOf } from '../../manifest/words.ts';
 import { compareKeys } from '../../manifest/yaml/key-order.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../ownership/blame.ts';
@@ -11,7 +12,6 @@ import type { Redacted } from '../../redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import { CATEGORY_WORDS, ORIGIN_WORDS, age, describeApplied, describeManager } from '../ownership-words.ts';
 import type { Views } from '../render.ts';
-import { count, listOf } from '../words.ts';
 import { caveatLines } from './advice.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
 

@@ -2,8 +2,9 @@ import { METHOD_WORDS } from '../../helm/method.ts';
 import { type HelmStatus, type ReleaseStatus, type RevisionStatus, VERDICTS, type Verdict } from '../../helm/result.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
+import { count } from '../../manifest/words.ts';
 import type { Redacted } from '../../redact/redacted.ts';
-import { count, describeNotice } from '../words.ts';
+import { describeNotice } from '../words.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const METHODS = { ...METHOD_WORDS, unknown: 'unknown' } as const;

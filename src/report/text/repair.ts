@@ -1,10 +1,11 @@
 import { label } from '../../manifest/identity.ts';
+import { count } from '../../manifest/words.ts';
 import type { Place } from '../../ownership/places.ts';
 import type { Move, NextApply, RepairedObject } from '../../ownership/repairs/preview.ts';
 import type { RepairReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { describeNextApply, summarizeRepair } from '../ownership-words.ts';
-import { count, describeNotice, describeOwner } from '../words.ts';
+import { describeNotice, describeOwner } from '../words.ts';
 import { caveatLines, removalLines, stepLines } from './advice.ts';
 import { changeLines } from './changes.ts';
 import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';

@@ -1,0 +1,17 @@
+// The wording that messages and reports share.
+
+/** `1 field`, `2 fields`. */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** `a`, `a and b`, `a, b and c`. */
+export function listOf(words: readonly string[]): string {
+  return words.length > 1 ? `${words.slice(0, -1).join(', ')} and ${words.at(-1)}` : words.join('');
+}
+
+/** `a, b and 3 more`, where more than `limit` words are given. */
+export function firstOf(words: readonly string[], limit: number): string {
+  const more = words.length > limit ? ` and ${words.length - limit} more` : '';
+  return words.slice(0, limit).join(', ') + more;
+}
