@@ -1,5 +1,5 @@
 import type { Notice } from '../manifest/errors.ts';
-import { type Manifest, identityOf } from '../manifest/identity.ts';
+import { type Manifest, identityOf, objectKey } from '../manifest/identity.ts';
 import { stringAt, withAt } from '../manifest/value.ts';
 import { type Setting, planObjects } from '../plan/objects.ts';
 import { isRefused } from '../plan/result.ts';
@@ -7,7 +7,7 @@ import { isCrd } from '../schema/crd.ts';
 import { type Method, type Writing, creatingClient } from '../plan/clients/helm.ts';
 import { HOOK } from './rendering.ts';
 import type { PlannedHook } from './result.ts';
-import { ABSENT, type State, afterWrites, keyOf, stored } from './state.ts';
+import { ABSENT, type State, afterWrites, stored } from './state.ts';
 
 const annotation = ({ object }: Manifest, key: string): string => stringAt(object, 'metadata', 'annotations', key);
 
@@ -52,14 +52,14 @@ export async function planHooks(
 ): Promise<{ planned: PlannedHook[]; after: State }> {
   const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
   if (!due.length) return { planned: [], after: before };
-  const cleared = due.filter((hook) => isDeleted(hook, 'before-hook-creation')).map(({ object }) => keyOf(object));
+  const cleared = due.filter((hook) => isDeleted(hook, 'before-hook-creation')).map(({ object }) => objectKey(object));
   const start = new Map([...before, ...cleared.map((key) => [key, ABSENT] as const)]);
   const client = creatingClient({ ...writing, forceConflicts: false }, 'fail');
   const { planned: objects } = await planObjects(due, [], { world: afterWrites(world, start), schemas, client });
 
   const after = new Map(before);
   const planned = objects.map(({ object, attempt: { manifest } }): PlannedHook => {
-    const key = keyOf(manifest.object);
+    const key = objectKey(manifest.object);
     if (object.result) after.set(key, isDeleted(manifest, 'hook-succeeded') ? ABSENT : stored(object.result));
     return { ...object, event, runs: true, recreated: cleared.includes(key) && before.get(key)?.status === 'found' };
   });

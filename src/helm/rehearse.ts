@@ -1,6 +1,6 @@
 import { write } from '../apiserver/server.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { identityOf } from '../manifest/identity.ts';
+import { identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { bare } from '../plan/explain.ts';
 import type { Planned } from '../plan/planned.ts';
@@ -15,7 +15,7 @@ import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from './preflight.
 import { type Removals, planRemovals } from './removals.ts';
 import type { PlannedHook, PlannedRelease, ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
-import { ABSENT, type State, keyOf, liveIn, stored } from './state.ts';
+import { ABSENT, type State, liveIn, stored } from './state.ts';
 import { planWrites } from './writes.ts';
 
 /** A revision played through, as far as Helm would get. */
@@ -47,7 +47,7 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
   const reach = (list: readonly Planned[], stops: (one: Planned) => boolean): boolean => {
     for (const one of list) {
       reached.add(one);
-      if (one.object.result) after.set(keyOf(one.attempt.manifest.object), stored(one.object.result));
+      if (one.object.result) after.set(objectKey(one.attempt.manifest.object), stored(one.object.result));
       if (isRefused(one.object) && stops(one)) break;
     }
     return !list.some(({ object }) => isRefused(object));
@@ -71,10 +71,10 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
     : objects.toSorted((left, right) => compareKinds(left.object.kind, right.object.kind));
   const writes = hooked && !clash && reach(queue, (one) => stopsTheRest(one, revision));
   const removals = planRemovals(revision, writes);
-  for (const { attempt } of removals.deletions) after.set(keyOf(attempt.manifest.object), ABSENT);
+  for (const { attempt } of removals.deletions) after.set(objectKey(attempt.manifest.object), ABSENT);
   const ends = await runHooks('post', writes);
   const folded = objects.flatMap((one) => (reached.has(one) && isRefused(one.object) ? foldedOf(one, revision) : []));
-  for (const object of folded) after.set(keyOf(object), stored(object));
+  for (const object of folded) after.set(objectKey(object), stored(object));
 
   const planned = [...prelude, ...objects];
   const entries = [...[...planned, ...removals.deletions].map(({ object }) => object), ...hooks];
@@ -110,18 +110,18 @@ function afterChecks(planned: readonly Planned[], revision: Revision): { objects
   const { release, schemas, state, toCheck } = revision;
   const newCrds = planned.filter(({ object, attempt }) => object.action === 'create' && isCrd(attempt.manifest.object));
   const newKinds = new Set(newCrds.map(({ attempt }) => definedKind(attempt.manifest.object)));
-  const known = new Set(revision.old.map(({ object }) => keyOf(object)));
+  const known = new Set(revision.old.map(({ object }) => objectKey(object)));
   let blocked = false;
   const objects = planned.map((one) => {
     const { manifest } = one.attempt;
     const live = liveIn(state, manifest.object);
     const faults = [
       ...whyUnbuildable(manifest.object, schemas.catalog, live ? new Set() : newKinds),
-      ...(live && toCheck.has(keyOf(manifest.object)) ? whyNotAdopted(live, release) : []),
+      ...(live && toCheck.has(objectKey(manifest.object)) ? whyNotAdopted(live, release) : []),
     ];
     blocked ||= faults.length > 0;
     if (faults.length) return refuse(one, faults);
-    const isStranger = release.operation === 'rollback' && live && !known.has(keyOf(manifest.object));
+    const isStranger = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
     return isStranger && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
   });
   return { objects, blocked };

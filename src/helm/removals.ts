@@ -1,13 +1,13 @@
 import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Manifest, groupKind, identityOf } from '../manifest/identity.ts';
+import { type Manifest, groupKind, identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { bare } from '../plan/explain.ts';
 import type { Planned } from '../plan/planned.ts';
 import { type ReleaseName, belongsTo, isKept } from './marks.ts';
 import type { Spared } from './result.ts';
 import type { Revision } from './revision.ts';
-import { keyOf, liveIn } from './state.ts';
+import { liveIn } from './state.ts';
 
 export interface Removals {
   readonly deletions: readonly Planned[];
@@ -19,19 +19,19 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
   const { release, objects, old, abandoned, state } = revision;
   const { catalog } = revision.schemas;
   const lacking = (list: readonly Manifest[], others: readonly Manifest[]): Manifest[] => {
-    const keys = new Set(others.map(({ object }) => keyOf(object)));
-    return [...groupBy(list, ({ object }) => keyOf(object))].flatMap(([key, twins]) =>
+    const keys = new Set(others.map(({ object }) => objectKey(object)));
+    return [...groupBy(list, ({ object }) => objectKey(object))].flatMap(([key, twins]) =>
       keys.has(key) ? [] : twins.slice(0, 1),
     );
   };
   const deletions: Planned[] = [];
   const spared: Spared[] = [];
   const spare = ({ object, source }: Manifest, reason: Spared['reason']): void => {
-    spared.push({ ...identityOf(object), source, live: state.get(keyOf(object))?.status ?? 'unknown', reason });
+    spared.push({ ...identityOf(object), source, live: state.get(objectKey(object))?.status ?? 'unknown', reason });
   };
 
   for (const manifest of lacking(old, objects)) {
-    const found = state.get(keyOf(manifest.object));
+    const found = state.get(objectKey(manifest.object));
     const live = liveIn(state, manifest.object);
     if (!found || found.status === 'absent') continue;
     if (live && isKept(live)) spare(manifest, 'keep');

@@ -1,6 +1,6 @@
 import { HELM_CONTROLLER } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Manifest, identityOf, toManifest } from '../manifest/identity.ts';
+import { type Manifest, identityOf, objectKey, toManifest } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { placement } from '../ports/placement.ts';
 import type { Schemas, World } from '../ports/world.ts';
@@ -10,7 +10,7 @@ import { type Choice, type WriteFlags, chooseMethod, whyFlagsClash } from './met
 import type { Operation } from './operation.ts';
 import type { Rendering } from './rendering.ts';
 import type { PlannedRelease } from './result.ts';
-import { type State, keyOf, liveIn, readState } from './state.ts';
+import { type State, liveIn, readState } from './state.ts';
 import { helmReleaseOf, managerOf, otherWriters, withFluxLabels } from './writer.ts';
 
 export interface HelmFlags extends WriteFlags {
@@ -86,12 +86,12 @@ export async function prepareRevision(request: Request, world: World): Promise<R
     return { ...one, object: withMarks(labelled, release) };
   });
   // Here the API version counts, so an object that moves to another one is checked like a new one.
-  const exactKey = ({ object }: Manifest): string => `${identityOf(object).apiVersion} ${keyOf(object)}`;
+  const exactKey = ({ object }: Manifest): string => `${identityOf(object).apiVersion} ${objectKey(object)}`;
   const known = new Set(old.map(exactKey));
   const adopted = objects.filter((one) => !known.has(exactKey(one)) && liveIn(state, one.object));
   const takesOwnership = isFlux || flags.takeOwnership;
   const onlyCreates = kind === 'install' && !adopted.length;
-  const baselines = new Map(stored.toReversed().map((object) => [keyOf(object), object]));
+  const baselines = new Map(stored.toReversed().map((object) => [objectKey(object), object]));
   const wasClientSide = !!base && base.recordedMethod !== 'ssa';
   return {
     release: {
@@ -123,9 +123,9 @@ export async function prepareRevision(request: Request, world: World): Promise<R
       forceReplace: forces.forceReplace,
       fold: kind !== 'upgrade' || wasClientSide,
       threeWay: kind === 'install' && takesOwnership,
-      baseline: (object, live) => baselines.get(keyOf(object)) ?? (kind === 'rollback' ? live : object),
+      baseline: (object, live) => baselines.get(objectKey(object)) ?? (kind === 'rollback' ? live : object),
     },
-    toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted.map(({ object }) => keyOf(object))),
+    toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted.map(({ object }) => objectKey(object))),
     clash: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsClash(choice.method, forces),
     caveats: [
       ...rendering.caveats,

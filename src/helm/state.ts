@@ -1,4 +1,4 @@
-import { type Identity, type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { whyUnsendable } from '../plan/unsendable.ts';
 import type { Found } from '../ports/live-state.ts';
@@ -9,19 +9,17 @@ export type State = ReadonlyMap<string, Found>;
 
 export const ABSENT: Found = { status: 'absent' };
 
-export const keyOf = (object: JsonMap): string => storageKey(identityOf(object));
-
 export const stored = (object: JsonMap): Found => ({ status: 'found', object, caveats: [] });
 
 export function liveIn(state: State, object: JsonMap): JsonMap | undefined {
-  const found = state.get(keyOf(object));
+  const found = state.get(objectKey(object));
   return found?.status === 'found' ? found.object : undefined;
 }
 
 /** The live objects of these manifests. Of two manifests for one object, the first decides the API version. */
 export async function readState(world: World, manifests: readonly Manifest[]): Promise<State> {
   const sendable = manifests.filter(({ object }) => !whyUnsendable(object).length);
-  const wanted = new Map(sendable.toReversed().map(({ object }) => [keyOf(object), identityOf(object)]));
+  const wanted = new Map(sendable.toReversed().map(({ object }) => [objectKey(object), identityOf(object)]));
   const answers = await world.live.read([...wanted.values()]);
   return new Map([...wanted.keys()].map((key, index) => [key, answers[index] as Found]));
 }

@@ -1,4 +1,4 @@
-import type { Manifest } from '../manifest/identity.ts';
+import { type Manifest, objectKey } from '../manifest/identity.ts';
 import { distinct } from '../manifest/notices.ts';
 import type { Admitted } from '../plan/admission.ts';
 import { creatingClient, helmClient } from '../plan/clients/helm.ts';
@@ -7,7 +7,7 @@ import { planObjects } from '../plan/objects.ts';
 import type { World } from '../ports/world.ts';
 import { withMarks } from './marks.ts';
 import type { Revision } from './revision.ts';
-import { afterWrites, keyOf, stored } from './state.ts';
+import { afterWrites, stored } from './state.ts';
 
 /** The prelude and then the manifest's objects, each as it would go if Helm got to it. */
 export async function planWrites(revision: Revision, world: World): Promise<Admitted> {
@@ -20,14 +20,14 @@ export async function planWrites(revision: Revision, world: World): Promise<Admi
     apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
   };
   const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));
-  const earlyKeys = new Set([...early].map(keyOf));
-  if (!objects.some(({ object }) => earlyKeys.has(keyOf(object)))) {
+  const earlyKeys = new Set([...early].map(objectKey));
+  if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
     return planObjects([...prelude, ...objects], previous, { world, schemas, client });
   }
   // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
   const before = await planObjects(prelude, [], { world, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
-  const later = afterWrites(world, new Map(results.map((result) => [keyOf(result), stored(result)])));
+  const later = afterWrites(world, new Map(results.map((result) => [objectKey(result), stored(result)])));
   const rest = await planObjects(objects, previous, { world: later, schemas, client });
   return { planned: [...before.planned, ...rest.planned], caveats: distinct([...before.caveats, ...rest.caveats]) };
 }

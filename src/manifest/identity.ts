@@ -47,6 +47,11 @@ export function storageKey(identity: Identity): string {
   return `${groupKind(identity)}\0${identity.namespace}\0${identity.name}`;
 }
 
+/** The `storageKey` of an object. */
+export function objectKey(object: JsonMap): string {
+  return storageKey(identityOf(object));
+}
+
 /** How reports and errors name an object: `Deployment shop/web`. */
 export function label({ kind, namespace, name }: Omit<Identity, 'apiVersion'>): string {
   return `${kind || '(no kind)'} ${namespace ? `${namespace}/` : ''}${name || '(no name)'}`;

@@ -1,4 +1,4 @@
-import { type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Manifest, identityOf, objectKey, storageKey } from '../manifest/identity.ts';
 import type { LiveState } from '../ports/live-state.ts';
 import type { LeftBehind } from './result.ts';
 
@@ -8,7 +8,7 @@ export async function findLeftBehind(
   manifests: readonly Manifest[],
   live: LiveState,
 ): Promise<LeftBehind[]> {
-  const keys = new Set(manifests.map(({ object }) => storageKey(identityOf(object))));
+  const keys = new Set(manifests.map(({ object }) => objectKey(object)));
   const gone = previous
     .map(({ object, source }) => ({ ...identityOf(object), source }))
     .filter((identity) => identity.kind && identity.name && !keys.has(storageKey(identity)));

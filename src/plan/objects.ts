@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Identity, type Manifest, groupKind, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, type Manifest, groupKind, identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Found, MASKED_SECRET } from '../ports/live-state.ts';
 import type { Schemas, World } from '../ports/world.ts';
@@ -34,7 +34,7 @@ export interface Setting {
 const AT_ONCE = 24;
 const MAX_REREADS = 2;
 
-const keyOf = ({ object }: Manifest): string => storageKey(identityOf(object));
+const keyOf = ({ object }: Manifest): string => objectKey(object);
 
 /** One entry for each manifest, in order. Both lists are in their namespaces already. */
 export async function planObjects(

@@ -1,7 +1,7 @@
 // What the playground does, apart from the page: a cluster in memory, and the ways of writing to it.
 import { withValueAt } from '../fields/edit.ts';
 import { entriesOf } from '../managers/entries.ts';
-import { identityOf, storageKey } from '../manifest/identity.ts';
+import { identityOf, objectKey } from '../manifest/identity.ts';
 import { parseManifests } from '../manifest/read.ts';
 import type { Json, JsonMap } from '../manifest/value.ts';
 import { formatYamlStream } from '../manifest/yaml/write.ts';
@@ -62,7 +62,7 @@ export async function play({ objects }: State, move: Move): Promise<State> {
   const manifests = parseManifests(move.manifest, 'manifest');
   const outcome = await plan({ manifests, world: await worldOf(objects), client: clientFor(move), showSecrets: true });
   const all = [...objects, ...outcome.objects.flatMap(({ result }) => (result ? [result] : []))];
-  return { objects: [...new Map(all.map((object) => [storageKey(identityOf(object)), object])).values()], outcome };
+  return { objects: [...new Map(all.map((object) => [objectKey(object), object])).values()], outcome };
 }
 
 /** Who owns each field now. Undefined while no object has an owner. */

@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Identity, groupKind, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../manifest/identity.ts';
 import { parseSelector, selects } from '../manifest/selector.ts';
 import { type JsonMap, listAt } from '../manifest/value.ts';
 import { type Bundle, standInCaveats } from '../schema/bundle.ts';
@@ -58,7 +58,7 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
 
 /** Live state that holds these objects and no others. Of two under one name, the later counts. */
 export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMap) => readonly Notice[]): LiveState {
-  const objects = new Map(saved.map((object) => [storageKey(identityOf(object)), object]));
+  const objects = new Map(saved.map((object) => [objectKey(object), object]));
   const byKind = groupBy([...objects.values()], (object) => groupKind(identityOf(object)));
   const find = (identity: Identity): Found => {
     // A CRD that comes later may show that a kind has namespaces after all.

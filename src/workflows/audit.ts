@@ -1,6 +1,6 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
-import { type Identity, groupKind, identityOf, label, storageKey } from '../manifest/identity.ts';
+import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../manifest/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
 import { firstOf } from '../manifest/words.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
@@ -67,7 +67,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const check = (object: JsonMap): void => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
-    const key = scalers.size || manifests.size ? storageKey(identityOf(object)) : '';
+    const key = scalers.size || manifests.size ? objectKey(object) : '';
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
     const examined = examine(object, { managers, clusterFlags }, context);
     findings.push(...examined.findings);

@@ -1,6 +1,6 @@
 import { isNone } from '../fields/field-set.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import { type Identity, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, objectKey, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { commandLine } from '../ownership/commands.ts';
 import { rootsNamed } from '../ownership/places.ts';
@@ -40,7 +40,7 @@ export async function proposeRepair(input: RepairInput): Promise<Proposal> {
     if (subjects.every((subject) => isNone(rootsNamed([field], subject)))) throw noSuchField(field, subjects);
 
   const place = subjects[0] && placement(subjects[0].catalog, world.namespace);
-  const next = new Map(manifests.map((one) => place?.(one) ?? one).map((one) => [storageKey(identityOf(one)), one]));
+  const next = new Map(manifests.map((one) => place?.(one) ?? one).map((one) => [objectKey(one), one]));
   if (next.size && !subjects.some(({ identity }) => next.has(storageKey(identity)))) {
     throw new FieldwiseError('NOT_IN_MANIFEST', `--manifest has nothing for ${describeAll(subjects)}`, {
       hint: 'Check the names and the namespaces.',

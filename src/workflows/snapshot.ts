@@ -1,4 +1,4 @@
-import { type Identity, groupKind, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { whyUnsendable } from '../plan/unsendable.ts';
 import { MUTATING_WEBHOOKS } from '../plan/webhooks.ts';
@@ -46,7 +46,7 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
     scope: parts.flatMap((part) => part.scope),
     unreadable: parts.flatMap((part) => part.unreadable),
     schemas,
-    objects: [...new Map(objects.map((object) => [storageKey(identityOf(object)), object])).values()],
+    objects: [...new Map(objects.map((object) => [objectKey(object), object])).values()],
   };
   return redactSnapshot(taken, input);
 }

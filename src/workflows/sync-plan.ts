@@ -1,4 +1,4 @@
-import { type Identity, type Manifest, identityOf, storageKey } from '../manifest/identity.ts';
+import { type Identity, type Manifest, objectKey, storageKey } from '../manifest/identity.ts';
 import { argoCdController } from '../plan/gitops/argocd/controller.ts';
 import type { Arranged } from '../plan/gitops/controller.ts';
 import { fluxController } from '../plan/gitops/flux/controller.ts';
@@ -65,9 +65,7 @@ function manifestsOf(arranged: readonly Arranged[]): Manifest[] {
 
 /** A world that is not asked about names which are made up for each sync. */
 function lacking(world: World, arranged: readonly Arranged[]): World {
-  const made = new Set(
-    arranged.flatMap(({ manifest, isNew }) => (isNew ? storageKey(identityOf(manifest.object)) : [])),
-  );
+  const made = new Set(arranged.flatMap(({ manifest, isNew }) => (isNew ? objectKey(manifest.object) : [])));
   async function read(identities: readonly Identity[]): Promise<Found[]> {
     const answers = await world.live.read(identities);
     return answers.map((found, index) =>

@@ -1,5 +1,12 @@
 import type { Notice } from '../../manifest/errors.ts';
-import { type Identity, type Manifest, identityOf, storageKey, toManifest } from '../../manifest/identity.ts';
+import {
+  type Identity,
+  type Manifest,
+  identityOf,
+  objectKey,
+  storageKey,
+  toManifest,
+} from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { type Found, type ListQuery, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';
@@ -24,7 +31,7 @@ export interface Stale {
 /** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
 const UNSEARCHED = ['Event', 'Endpoints'];
 
-const keyOf = ({ object }: Manifest): string => storageKey(identityOf(object));
+const keyOf = ({ object }: Manifest): string => objectKey(object);
 const bareKeyOf = ({ object }: Manifest): string => storageKey({ ...identityOf(object), namespace: '' });
 
 function named({ apiVersion, kind, namespace, name }: Identity): Manifest {

@@ -1,4 +1,4 @@
-import { type Identity, type Manifest, identityOf, storageKey } from '../../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../manifest/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../../manifest/value.ts';
 import { placement } from '../../../ports/placement.ts';
 import type { World } from '../../../ports/world.ts';
@@ -41,7 +41,7 @@ export async function argoCdController(request: SyncRequest, world: World): Prom
 function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Application): Arranged[] {
   const place = placement(catalog, app.destination);
   const placed = manifests.map((one) => ({ ...one, object: place(one.object) }));
-  const last = new Map(placed.map((one) => [storageKey(identityOf(one.object)), one]));
+  const last = new Map(placed.map((one) => [objectKey(one.object), one]));
   return placed.map((manifest, index): Arranged => {
     const { object } = manifest;
     const identity = identityOf(object);
@@ -62,7 +62,7 @@ async function namespaceToApply(manifests: readonly Manifest[], app: Application
   if (!app.namespace) return [];
   const { manifest: object, source, isManaged } = app.namespace;
   const identities = manifests.map((one) => identityOf(one.object));
-  if (identities.some((one) => storageKey(one) === storageKey(identityOf(object)))) return [];
+  if (identities.some((one) => storageKey(one) === objectKey(object))) return [];
   const [live] = await world.live.read([identityOf(object)]);
   // Saved objects seldom include their Namespace, but show that it exists.
   const inside = world.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];

@@ -1,5 +1,5 @@
 import type { Notice } from '../../../manifest/errors.ts';
-import { type Identity, type Manifest, identityOf, storageKey } from '../../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../manifest/identity.ts';
 import { formatJson } from '../../../manifest/json-text.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../../manifest/value.ts';
 import { entriesOf } from '../../../managers/entries.ts';
@@ -111,7 +111,7 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: Foun
   const whySpared = (object: JsonMap): string | undefined => {
     const setting = isSet('prune', 'disabled', object) ? `${FLUX}prune: disabled` : exclusionOf(object);
     if (setting) return `${setting} is set`;
-    if (listed && !listed.has(storageKey(identityOf(object)))) return "it is not in the Kustomization's inventory";
+    if (listed && !listed.has(objectKey(object))) return "it is not in the Kustomization's inventory";
     if (owner && ownerOfLabels(object) !== owner) return "it lacks the Kustomization's labels";
     return prune
       ? undefined
