@@ -1,6 +1,7 @@
 import { HELM_CONTROLLER } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Manifest, identityOf, objectKey, toManifest } from '../manifest/identity.ts';
+import { type Manifest, identityOf, objectKey } from '../manifest/identity.ts';
+import { toManifest } from '../manifest/sensitive.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { placement } from '../ports/placement.ts';
 import type { Schemas, World } from '../ports/world.ts';

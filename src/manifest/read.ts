@@ -1,5 +1,6 @@
 import { FieldwiseError, type Source } from './errors.ts';
-import { type Manifest, VALUE_KEYS, toManifest } from './identity.ts';
+import type { Manifest } from './identity.ts';
+import { VALUE_KEYS, toManifest } from './sensitive.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from './value.ts';
 import { type Document, type DocumentCache, type Location, parseDocuments } from './yaml/read.ts';
 

@@ -1,5 +1,5 @@
 // Secrets whose values a snapshot has masked.
-import { isSensitive } from '../manifest/identity.ts';
+import { isSensitive } from '../manifest/sensitive.ts';
 import { type JsonMap, mapAt } from '../manifest/value.ts';
 import { fillMasks } from '../plan/masked.ts';
 import { MASKED } from '../ports/snapshot.ts';

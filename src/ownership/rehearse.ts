@@ -3,7 +3,7 @@ import type { Conflict } from '../apiserver/requests.ts';
 import { type Change, changesBetween } from '../diff/changes.ts';
 import type { Holder } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { toManifest } from '../manifest/identity.ts';
+import { toManifest } from '../manifest/sensitive.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Client, runFlow } from '../plan/flow.ts';
 import { skipNotice } from '../plan/prepared.ts';

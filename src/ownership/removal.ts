@@ -1,8 +1,8 @@
 import { withValueAt } from '../fields/edit.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { MEMBER, valueAt } from '../fields/path.ts';
-import { isSensitive } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
+import { isSensitive } from '../manifest/sensitive.ts';
 import { type Json, type JsonMap, equal, isMap } from '../manifest/value.ts';
 import type { Client } from '../plan/flow.ts';
 import { commandOn } from './commands.ts';

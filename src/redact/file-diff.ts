@@ -1,4 +1,4 @@
-import { mentionsSecret } from '../manifest/identity.ts';
+import { mentionsSecret } from '../manifest/sensitive.ts';
 import type { RedactOptions, Redacted } from './redacted.ts';
 
 /** Two versions of a file that cannot be compared as manifests. */

@@ -1,5 +1,5 @@
 import { type Path, formatPath } from '../fields/path.ts';
-import { mentionsValues } from '../manifest/identity.ts';
+import { mentionsValues } from '../manifest/sensitive.ts';
 import { type Json, isList, isMap, mapValues } from '../manifest/value.ts';
 
 /** What stands for a secret value. The two sides of a change get different masks, so that it still shows. */

@@ -2,7 +2,8 @@
 import type { Path } from '../fields/path.ts';
 import { type Pattern, covers } from '../fields/pattern.ts';
 import type { Source } from '../manifest/errors.ts';
-import { type Identity, VALUE_KEYS, identityOf } from '../manifest/identity.ts';
+import { type Identity, identityOf } from '../manifest/identity.ts';
+import { VALUE_KEYS } from '../manifest/sensitive.ts';
 import type { Json } from '../manifest/value.ts';
 import type { Staleness } from '../rules/stale.ts';
 import type { Todo } from '../rules/todo.ts';

@@ -1,5 +1,5 @@
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied } from '../managers/last-applied.ts';
-import { isSensitive } from '../manifest/identity.ts';
+import { isSensitive } from '../manifest/sensitive.ts';
 import { type JsonMap, withAt } from '../manifest/value.ts';
 import { MASKED, type Snapshot } from '../ports/snapshot.ts';
 import { maskValue } from './mask.ts';

@@ -1,5 +1,6 @@
 import { FieldwiseError } from '../manifest/errors.ts';
-import { type Manifest, identityOf, isSensitive, label } from '../manifest/identity.ts';
+import { type Manifest, identityOf, label } from '../manifest/identity.ts';
+import { isSensitive } from '../manifest/sensitive.ts';
 import { type JsonMap, equal, isMap, stringAt } from '../manifest/value.ts';
 import { nameKey, namedKind, rulesToTry } from './by-name.ts';
 import { applyOperation, isOpenEnded, succeeds } from './operations.ts';

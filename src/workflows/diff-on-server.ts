@@ -1,8 +1,9 @@
 import type { Meaning } from '../apiserver/normalize.ts';
 import type { Meanings } from '../diff/compare-pair.ts';
 import { compareSets } from '../diff/compare-sets.ts';
-import { type Manifest, toManifest } from '../manifest/identity.ts';
+import type { Manifest } from '../manifest/identity.ts';
 import { canonicalJson } from '../manifest/json-text.ts';
+import { toManifest } from '../manifest/sensitive.ts';
 import type { World } from '../ports/world.ts';
 import { type Diff, type DiffInput, diff } from './diff.ts';
 import { creatorFor, meaningBy } from './server-meaning.ts';

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toDescriptor } from '../../src/appconfig/descriptor.ts';
-import { toManifest } from '../../src/manifest/identity.ts';
+import { toManifest } from '../../src/manifest/sensitive.ts';
 import { generateConfigs } from '../../src/workflows/config-generate.ts';
 import { folder } from '../support/cli.ts';
 

@@ -1,4 +1,5 @@
-import { type Manifest, toManifest } from '../../src/manifest/identity.ts';
+import type { Manifest } from '../../src/manifest/identity.ts';
+import { toManifest } from '../../src/manifest/sensitive.ts';
 import { parseRules } from '../../src/rules/load.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { type DiffInput, diff } from '../../src/workflows/diff.ts';

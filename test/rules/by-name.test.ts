@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { toManifest } from '../../src/manifest/identity.ts';
+import { toManifest } from '../../src/manifest/sensitive.ts';
 import { applyRules, survivors } from '../../src/rules/apply.ts';
 import { parseRules } from '../../src/rules/load.ts';
 import { findStale } from '../../src/rules/stale.ts';

@@ -1,4 +1,4 @@
-import { toManifest } from '../../src/manifest/identity.ts';
+import { toManifest } from '../../src/manifest/sensitive.ts';
 import type { JsonMap } from '../../src/manifest/value.ts';
 import type { Client } from '../../src/plan/flow.ts';
 import { savedWorld } from '../../src/ports/saved-world.ts';

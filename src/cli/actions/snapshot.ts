@@ -3,7 +3,7 @@ import { readSchemas } from '../../io/cluster/schemas.ts';
 import { writePrivateFile } from '../../io/private-file.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { groupBy } from '../../manifest/group-by.ts';
-import { isSensitive } from '../../manifest/identity.ts';
+import { isSensitive } from '../../manifest/sensitive.ts';
 import { count, listOf } from '../../manifest/words.ts';
 import { type Snapshot, formatSnapshot } from '../../ports/snapshot.ts';
 import { printable } from '../../report/printable.ts';

@@ -6,8 +6,9 @@ import { type Entry, type Owner, ownerOf, sameOwner, withEntries } from '../../m
 import { LAST_APPLIED_KEYS, lastApplied } from '../../managers/last-applied.ts';
 import { type Holder, withRole } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
-import { type Identity, isSensitive } from '../../manifest/identity.ts';
+import type { Identity } from '../../manifest/identity.ts';
 import { distinct } from '../../manifest/notices.ts';
+import { isSensitive } from '../../manifest/sensitive.ts';
 import { type JsonMap, equal, withAt } from '../../manifest/value.ts';
 import { claimsOf } from '../../merge/claims.ts';
 import type { Step } from '../advice.ts';

@@ -1,12 +1,6 @@
 import type { Notice } from '../../manifest/errors.ts';
-import {
-  type Identity,
-  type Manifest,
-  identityOf,
-  objectKey,
-  storageKey,
-  toManifest,
-} from '../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../manifest/identity.ts';
+import { toManifest } from '../../manifest/sensitive.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { type Found, type ListQuery, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';

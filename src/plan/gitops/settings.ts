@@ -1,6 +1,7 @@
 // Finds the object that holds a controller's settings.
 import { FieldwiseError, type Notice, type Source } from '../../manifest/errors.ts';
-import { type Identity, type Manifest, groupKind, identityOf, label, toManifest } from '../../manifest/identity.ts';
+import { type Identity, type Manifest, groupKind, identityOf, label } from '../../manifest/identity.ts';
+import { toManifest } from '../../manifest/sensitive.ts';
 import { type Json, type JsonMap, at } from '../../manifest/value.ts';
 import { type KindName, listAll, spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';

@@ -1,7 +1,8 @@
 // k8s-mf's conflicts and dry-run-apply, which ask the server.
 import { resolveKind } from '../../../io/cluster/resolve.ts';
 import { withoutEntries } from '../../../managers/entries.ts';
-import { identityOf, isSensitive } from '../../../manifest/identity.ts';
+import { identityOf } from '../../../manifest/identity.ts';
+import { isSensitive } from '../../../manifest/sensitive.ts';
 import { type JsonMap, listAt, stringAt, withAt } from '../../../manifest/value.ts';
 import { print } from '../../terminal.ts';
 import {

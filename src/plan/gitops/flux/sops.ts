@@ -1,7 +1,7 @@
 // Values that only the controller can decrypt.
 import { type Path, type Step, formatPath, valueAt } from '../../../fields/path.ts';
 import { decodeBytes, encodeBase64 } from '../../../manifest/base64.ts';
-import { SOPS_PREFIX } from '../../../manifest/identity.ts';
+import { SOPS_PREFIX } from '../../../manifest/sensitive.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringAt } from '../../../manifest/value.ts';
 
 /** What `flux build` prints in place of an encrypted value. */
