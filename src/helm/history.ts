@@ -1,4 +1,5 @@
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
+import { compareText } from '../manifest/text-order.ts';
 import type { LiveState } from '../ports/live-state.ts';
 import type { Access } from './commands.ts';
 import {
@@ -50,8 +51,7 @@ export async function readReleases(store: Store, query: ReleaseQuery): Promise<R
   if (first instanceof FieldwiseError && !histories.length) throw first;
   const caveats = first instanceof FieldwiseError ? [{ code: first.code, message: first.message }] : [];
   const rank = ([one]: History): string => `${one?.storageNamespace}\0${one?.release}`;
-  const order = (left: History, right: History): number =>
-    Number(rank(left) > rank(right)) - Number(rank(left) < rank(right));
+  const order = (left: History, right: History): number => compareText(rank(left), rank(right));
   return { histories: histories.sort(order), caveats };
 }
 

@@ -1,5 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../manifest/identity.ts';
+import { compareText } from '../manifest/text-order.ts';
 import { stringAt, withAt } from '../manifest/value.ts';
 import { type Setting, planObjects } from '../plan/objects.ts';
 import { isRefused } from '../plan/result.ts';
@@ -23,10 +24,7 @@ function hooksFor(hooks: readonly Manifest[], event: string): Manifest[] {
   const name = ({ object }: Manifest): string => identityOf(object).name;
   return hooks
     .filter((hook) => wordsOf(hook, HOOK).includes(event))
-    .sort(
-      (left, right) =>
-        weight(left) - weight(right) || Number(name(left) > name(right)) - Number(name(left) < name(right)),
-    );
+    .sort((left, right) => weight(left) - weight(right) || compareText(name(left), name(right)));
 }
 
 function isDeleted(hook: Manifest, when: 'before-hook-creation' | 'hook-succeeded'): boolean {

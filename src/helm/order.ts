@@ -1,3 +1,5 @@
+import { compareText } from '../manifest/text-order.ts';
+
 /** The order in which Helm writes a chart's objects. Other kinds follow, by their names. */
 const KINDS = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
   ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
@@ -8,5 +10,5 @@ const KINDS = `PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange Po
 /** Compares two kinds by when Helm writes them. */
 export function compareKinds(left: string, right: string): number {
   const rank = (kind: string): number => (KINDS.includes(kind) ? KINDS.indexOf(kind) : KINDS.length);
-  return rank(left) - rank(right) || Number(left > right) - Number(left < right);
+  return rank(left) - rank(right) || compareText(left, right);
 }

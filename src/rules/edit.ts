@@ -1,3 +1,4 @@
+import { groupBy } from '../manifest/group-by.ts';
 import { type Draft, type Json, isList, isMap, mapValues, own, put } from '../manifest/value.ts';
 import type { Location } from '../manifest/yaml/read.ts';
 
@@ -16,12 +17,7 @@ export function applyEdits(root: Json, edits: readonly Edit[], depth = 0): Json 
   if (edits.every(({ location }) => location[depth] === step))
     return withChild(root, step, (child) => applyEdits(child, edits, depth + 1));
   // One pass, however many children change. They all exist, since only a wildcard names several.
-  const byStep = new Map<unknown, Edit[]>();
-  for (const edit of edits) {
-    const group = byStep.get(edit.location[depth]) ?? [];
-    group.push(edit);
-    byStep.set(edit.location[depth], group);
-  }
+  const byStep = groupBy(edits, ({ location }) => location[depth]);
   const change = (child: Json, key: string | number): Json | undefined =>
     applyEdits(child, byStep.get(key) ?? [], depth + 1);
   if (isList(root)) return root.map(change).filter((item) => item !== undefined);

@@ -1,6 +1,7 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../manifest/identity.ts';
+import { compareText } from '../manifest/text-order.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
 import { firstOf } from '../manifest/words.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
@@ -90,14 +91,14 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     formatVersion: 1,
     summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
     caveats: [...(world.caveats ?? []), ...notSeen],
-    skipped: [...skipped.values()].sort((left, right) => (left.kind < right.kind ? -1 : 1)),
+    skipped: [...skipped.values()].sort((left, right) => compareText(left.kind, right.kind)),
     findings: findings.sort(byPlace),
   });
 }
 
 function byPlace(left: Identity, right: Identity): number {
   const place = (one: Identity): string => [one.namespace, groupKind(one), one.name].join('\0');
-  return Number(place(left) > place(right)) - Number(place(left) < place(right));
+  return compareText(place(left), place(right));
 }
 
 /** `home` is the namespace of the manifests that state none, if any manifests were given. */
