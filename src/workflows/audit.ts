@@ -1,5 +1,4 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
-import { FieldwiseError } from '../manifest/errors.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../manifest/identity.ts';
 import { compareText } from '../manifest/text-order.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
@@ -7,7 +6,7 @@ import { firstOf } from '../manifest/words.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
 import type { Scaler } from '../ownership/audit/fight.ts';
 import { examine } from '../ownership/audit/findings.ts';
-import type { KindName, ListQuery } from '../ports/live-state.ts';
+import { type KindName, type ListQuery, spoilsOnlyItself } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import { type AuditReport, redactAudit } from '../redact/ownership.ts';
 import type { Redacted } from '../redact/redacted.ts';
@@ -29,9 +28,8 @@ const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscale
 const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
 /** Metrics are no objects, and their servers are often down. */
 const METRICS_API = /(?:^|\.)metrics\.k8s\.io\//;
-/** With these, the other kinds can still be read. */
-const LOCAL_FAULT =
-  /^(?:OUT_OF_SCOPE|CLUSTER_(?:FORBIDDEN|NOT_SERVED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT|BAD_RESPONSE))$/;
+/** These come of the selector or the namespace, which every list shares. */
+const BAD_QUERY = new Set(['CLUSTER_REFUSED', 'INVALID_NAMESPACE']);
 /** Each holds a page in memory. */
 const LISTS_AT_ONCE = 4;
 const NAMES_SHOWN = 3;
@@ -44,7 +42,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     try {
       for await (const page of world.live.list({ ...query, namespace })) page.forEach(each);
     } catch (error) {
-      if (!(error instanceof FieldwiseError) || !LOCAL_FAULT.test(error.code)) throw error;
+      if (!spoilsOnlyItself(error) || BAD_QUERY.has(error.code)) throw error;
       skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
     }
   };
