@@ -2,6 +2,7 @@ import { FieldwiseError } from '../manifest/errors.ts';
 import { type Draft, type Json, type JsonMap, put } from '../manifest/value.ts';
 import { resolvePlain } from '../manifest/yaml/scalars.ts';
 import { MEMBER } from './path.ts';
+import { pointerTokens } from './pointer.ts';
 
 /** One part of a pattern. */
 export type Segment =
@@ -20,12 +21,9 @@ const DOTTED_PART = new RegExp(String.raw`\.?${BRACKETS}|\.([^.[\]]*)`, 'ys');
 const ITEM_KEY = new RegExp(String.raw`([^=,"']*)=(\s*(?:${QUOTED})\s*|[^,"']+)(?:,(?!$)|$)`, 'ys');
 const ONLY_QUOTED = new RegExp(`^(?:${QUOTED})$`, 's');
 
-/** The segments of a JSON pointer, in which `~1` is a slash and `~0` a tilde. */
+/** The segments of a JSON pointer. */
 export function pointerSegments(text: string): Segment[] {
-  return text
-    .split('/')
-    .slice(1)
-    .map((token) => nameSegment(token.replaceAll('~1', '/').replaceAll('~0', '~')));
+  return pointerTokens(text).map((token) => nameSegment(token));
 }
 
 /** The segments of a field in the API server's spelling. The first dot may be left out. */

@@ -13,6 +13,7 @@ import {
 import { pathOf, stepOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath } from '../fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../fields/pattern.ts';
+import { pointerOf } from '../fields/pointer.ts';
 import { type Json, isList, isMap } from '../manifest/value.ts';
 import { groupParts, partsOf } from '../merge/parts.ts';
 import type { Type } from '../schema/type.ts';
@@ -37,10 +38,6 @@ export interface Piece {
 export function placeOf(keys: Keys): Place {
   const path = pathOf(keys);
   return { field: formatPath(path), path };
-}
-
-export function pointerOf(location: Piece['location']): string {
-  return location.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
 }
 
 /** Every piece of a value, parents first. */

@@ -1,12 +1,13 @@
 import { withValueAt } from '../fields/edit.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { MEMBER, valueAt } from '../fields/path.ts';
+import { pointerOf } from '../fields/pointer.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import { isSensitive } from '../manifest/sensitive.ts';
 import { type Json, type JsonMap, equal, isMap } from '../manifest/value.ts';
 import type { Client } from '../plan/flow.ts';
 import { commandOn } from './commands.ts';
-import { type Piece, type Place, placeOf, pointerOf } from './places.ts';
+import { type Piece, type Place, placeOf } from './places.ts';
 import { rehearseClient } from './rehearse.ts';
 import type { Subject } from './subject.ts';
 

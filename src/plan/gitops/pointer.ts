@@ -1,5 +1,6 @@
 import { withValueAt } from '../../fields/edit.ts';
 import { valueAt } from '../../fields/path.ts';
+import { pointerTokens } from '../../fields/pointer.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { type Json, type JsonMap, isList } from '../../manifest/value.ts';
 import type { Location } from '../../manifest/yaml/read.ts';
@@ -10,7 +11,7 @@ import { UNKNOWN_SETTING } from './metadata.ts';
  * The controllers' library passes over all that precedes the first slash, so a text without one leads nowhere.
  */
 export function locate(root: JsonMap, pointer: string): Location | undefined {
-  const [, ...tokens] = pointer.split('/').map((token) => token.replaceAll('~1', '/').replaceAll('~0', '~'));
+  const tokens = pointerTokens(pointer);
   if (!tokens.length) return undefined;
   return tokens.reduce<Location>((location, token) => {
     const isIndex = /^\d+$/.test(token) && isList(valueAt(root, location));

@@ -1,3 +1,4 @@
+import { pointerOf } from '../../fields/pointer.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
 import { type Json, isList, isMap } from '../../manifest/value.ts';
@@ -5,7 +6,6 @@ import { count, listOf } from '../../manifest/words.ts';
 import { compareKeys } from '../../manifest/yaml/key-order.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../ownership/blame.ts';
-import { pointerOf } from '../../ownership/places.ts';
 import { type Manager, namesOf } from '../../ownership/subject.ts';
 import type { BlameReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
