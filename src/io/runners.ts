@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { chmod, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { FieldwiseError } from '../manifest/errors.ts';
 import type { RunRequest, RunResult, Runner } from '../ports/runner.ts';
 import { runProcess } from './child-process.ts';
+import { withPrivateFolder } from './private-folder.ts';
 
 const ENGINES = ['docker', 'podman'];
 const FILE_IN_CONTAINER = '/etc/fieldwise/config.yaml';
@@ -12,7 +13,6 @@ const FILE_IN_CONTAINER = '/etc/fieldwise/config.yaml';
 const IMAGE = /^[a-z\d][\w.-]*(:\d+)?(\/\w[\w.-]*)*(:\w[\w.-]*)?(@[a-z\d]+:[a-f\d]+)?$/i;
 const ENGINE_FAILED = 125;
 const OTHER_WAYS = 'To do without a container, use --descriptor FILE or --exec PROGRAM.';
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Runs a program of this machine in place of the image's. */
 export function localRunner(program: string, timeoutSeconds = 60): Runner {
@@ -84,28 +84,18 @@ function argumentsOf({ args, file }: RunRequest, path: string | undefined): stri
 }
 
 /** Keeps the request's file, for the length of one run, in a folder that only this user can enter. */
-async function withFile<T>(
+function withFile<T>(
   { file }: RunRequest,
   use: (path: string | undefined, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  // A signal would otherwise end this process at once, and leave behind a file that may hold secrets.
-  const interruption = new AbortController();
-  const interrupt = (signal: NodeJS.Signals): void => interruption.abort(signal);
-  for (const signal of SIGNALS) process.on(signal, interrupt);
-  let folder: string | undefined;
-  try {
-    if (!file) return await use(undefined, interruption.signal);
-    folder = await mkdtemp(resolve(tmpdir(), 'fieldwise-')).catch(cannotStore);
-    const path = join(folder, 'config.yaml');
+  return withPrivateFolder(async (folder, signal) => {
+    if (!file) return use(undefined, signal);
+    const path = join(await folder().catch(cannotStore), 'config.yaml');
     await writeFile(path, file.text).catch(cannotStore);
     // An image's user is not this one. It reaches the file through a mount, so the folder stays closed.
     await chmod(path, 0o444);
-    return await use(path, interruption.signal);
-  } finally {
-    if (folder) await rm(folder, { recursive: true, force: true });
-    for (const signal of SIGNALS) process.off(signal, interrupt);
-    if (interruption.signal.aborted) process.kill(process.pid, interruption.signal.reason as NodeJS.Signals);
-  }
+    return use(path, signal);
+  });
 }
 
 function cannotStore({ code }: NodeJS.ErrnoException): never {

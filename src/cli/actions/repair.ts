@@ -2,6 +2,7 @@ import { parsePattern } from '../../fields/pattern.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { entryStore } from '../../io/cluster/entry-store.ts';
 import { readManagers } from '../../io/manager-files.ts';
+import { STOP_SIGNALS } from '../../io/signals.ts';
 import { latestRecord, newRecord, readRecord } from '../../io/undo-records.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { count } from '../../manifest/words.ts';
@@ -20,8 +21,6 @@ import { agrees } from '../prompt.ts';
 import { readManifests } from './input.ts';
 import { clusterFlagsOf, withObjects } from './objects.ts';
 import { withWorld } from './world.ts';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function runTakeover(words: readonly string[], flags: TakeoverFlags): Promise<ExitCode> {
   const { to, from = [], field = [] } = flags;
@@ -97,7 +96,7 @@ async function conclude({ report, commit }: Proposal, cluster: Client, flags: Re
   const interrupt = (): void => void (interrupted = true);
   const progress = progressLine();
   // A second signal ends the process at once. The undo record covers the whole batch until then.
-  for (const signal of SIGNALS) process.once(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.once(signal, interrupt);
   const done = await commit({
     store: entryStore(cluster),
     record: newRecord(report.command, cluster.server),
@@ -105,7 +104,7 @@ async function conclude({ report, commit }: Proposal, cluster: Client, flags: Re
     interrupted: () => interrupted,
     onProgress: progress.update,
   }).finally(progress.clear);
-  for (const signal of SIGNALS) process.off(signal, interrupt);
+  for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   printReport(done, output, (result, paint) => renderOutcomeText(result, report, paint));
   if (!done.summary.pending) return exitCode(done);
   process.stderr.write('The batch was cut short. Run the same command again to finish it.\n');
