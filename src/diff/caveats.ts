@@ -1,3 +1,4 @@
+import { describeSource } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { groupKind } from '../manifest/identity.ts';
 import type { Catalog } from '../schema/catalog.ts';
@@ -14,7 +15,7 @@ export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): Di
       return [
         {
           code: 'NO_KIND',
-          message: `documents without a kind, as at ${source.file}:${source.line}, were paired by file name and compared as plain data`,
+          message: `documents without a kind, as at ${describeSource(source)}, were paired by file name and compared as plain data`,
         },
       ];
     }
@@ -29,7 +30,7 @@ export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): Di
 export function repeats(subjects: readonly Subject[], side: string): DiffCaveat[] {
   return [...groupBy(subjects, ({ key }) => key).values()].flatMap(([first, second]) => {
     if (!first || !second || first.nameless) return [];
-    const places = [first, second].map(({ source }) => `${source.file}:${source.line}`).join(' and ');
+    const places = [first, second].map(({ source }) => describeSource(source)).join(' and ');
     const message = `the ${side} side has it more than once (${places}); each was compared, though only one can be stored`;
     return [{ code: 'DUPLICATE_OBJECT', message, object: first.identity }];
   });

@@ -4,6 +4,11 @@ export interface Source {
   readonly line: number;
 }
 
+/** `web.yaml:12`, or the name alone for what has no line, such as a live object. */
+export function describeSource({ file, line }: Source): string {
+  return line ? `${file}:${line}` : file;
+}
+
 export interface ErrorDetails {
   /** What to do next. */
   readonly hint?: string;

@@ -1,4 +1,4 @@
-import type { Notice } from '../manifest/errors.ts';
+import { type Notice, describeSource } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { type Identity, type Manifest, groupKind, identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
@@ -102,7 +102,7 @@ export async function planObjects(
 
 /** An object that the input has twice is applied twice, the second time over what the first stored. */
 function afterTwin(object: JsonMap, { source }: Manifest): Found {
-  const message = `the input also has this object at ${source.file}:${source.line}; this one is applied after it`;
+  const message = `the input also has this object at ${describeSource(source)}; this one is applied after it`;
   return { status: 'found', object, caveats: [{ code: 'DUPLICATE_OBJECT', message }] };
 }
 

@@ -1,9 +1,10 @@
+import { describeSource } from '../manifest/errors.ts';
 import { count } from '../manifest/words.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './formats.ts';
 import { printable } from './printable.ts';
 import { type Line, plainText } from './text/lines.ts';
-import { describeSource, shortened } from './words.ts';
+import { shortened } from './words.ts';
 
 const FOLD_AFTER_LINES = 20;
 /** When not everything fits, one object may not take the room of all the others. */

@@ -1,4 +1,5 @@
 // The sentences of a plan, which every format shares.
+import { describeSource } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { label } from '../manifest/identity.ts';
 import { count, listOf } from '../manifest/words.ts';
@@ -14,7 +15,7 @@ import {
   isRefused,
   reallyRestarts,
 } from '../plan/result.ts';
-import { describeNotice, describeOwner, describeSource } from './words.ts';
+import { describeNotice, describeOwner } from './words.ts';
 
 export const WAYS_OUT: readonly string[] = [
   'force it: add --force-conflicts, to overwrite the live value and take the field',

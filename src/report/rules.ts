@@ -1,3 +1,4 @@
+import { describeSource } from '../manifest/errors.ts';
 import { label } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import type { Json } from '../manifest/value.ts';
@@ -12,7 +13,7 @@ export function describeStale({ name, source, phase, operation }: StaleRule): st
   const who = name ? `rule ${JSON.stringify(name)}` : 'this rule';
   const problem = phase === 'match' ? 'no object got past' : 'no object was changed by';
   return printable(
-    `${source.file}:${source.line}: ${who} is stale: ${problem} ${describeOperation(operation, formatJson)}`,
+    `${describeSource(source)}: ${who} is stale: ${problem} ${describeOperation(operation, formatJson)}`,
   );
 }
 
@@ -35,7 +36,7 @@ export function formatTodos(todos: readonly TodoRule[]): string {
   const lines = todos.flatMap(({ name, changes }) => [
     `todo: ${name || '(no name)'}${changes.length ? '' : ' (changes nothing)'}`,
     ...changes.flatMap((change) => [
-      `  ${label(change)} (${change.source.file}:${change.source.line}) had:`,
+      `  ${label(change)} (${describeSource(change.source)}) had:`,
       ...yamlLines(change.undo).map((line) => `    ${line}`),
     ]),
   ]);

@@ -1,13 +1,9 @@
 import type { Owner } from '../managers/entries.ts';
-import type { Notice, Source } from '../manifest/errors.ts';
+import type { Notice } from '../manifest/errors.ts';
 
 /** The text, or its first `length` characters and an ellipsis. */
 export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…` : text;
-}
-
-export function describeSource({ file, line }: Source): string {
-  return line ? `${file}:${line}` : file;
 }
 
 export function describeNotice({ field, message }: Notice): string {

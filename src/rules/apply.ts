@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError, describeSource } from '../manifest/errors.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import { isSensitive } from '../manifest/sensitive.ts';
 import { type JsonMap, equal, isMap, stringAt } from '../manifest/value.ts';
@@ -123,7 +123,7 @@ function whyNot(step: Operation): string {
 function stepFailed(rule: Rule, step: Operation, { object, source }: Manifest, reason: string): FieldwiseError {
   const who = rule.name ? `rule ${JSON.stringify(rule.name)}` : 'the rule';
   const what = `${step.op === 'invalid' ? step.written : step.op} ${step.path.text}`;
-  const where = `${label(identityOf(object))} (${source.file}:${source.line})`;
+  const where = `${label(identityOf(object))} (${describeSource(source)})`;
   return new FieldwiseError('RULE_FAILED', `${who} cannot ${what} in ${where}: ${reason}`, {
     source: step.source,
     hint: 'Narrow the rule with "match", where {op: remove, path: ...} asks whether a field exists. No step makes a missing parent.',

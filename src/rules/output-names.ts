@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError, describeSource } from '../manifest/errors.ts';
 import { type OutputFile, manifestFiles } from '../manifest/files.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import { formatYaml } from '../manifest/yaml/write.ts';
@@ -13,7 +13,7 @@ export function outputFiles(manifests: readonly Manifest[], template: Template |
     const name = nameOf(manifest, template);
     const owner = owners.get(name);
     if (owner) {
-      const other = `${label(identityOf(owner.object))} (${owner.source.file}:${owner.source.line})`;
+      const other = `${label(identityOf(owner.object))} (${describeSource(owner.source)})`;
       const message = `${label(identityOf(manifest.object))} and ${other} would both be written to ${name}`;
       throw new FieldwiseError('BAD_OUTPUT_NAME', message, {
         source: manifest.source,

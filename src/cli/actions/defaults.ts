@@ -1,10 +1,11 @@
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { readSources } from '../../io/sources.ts';
+import { describeSource } from '../../manifest/errors.ts';
 import { manifestFiles } from '../../manifest/files.ts';
 import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { formatYamlStream } from '../../manifest/yaml/write.ts';
-import { describeNotice, describeSource } from '../../report/words.ts';
+import { describeNotice } from '../../report/words.ts';
 import { loadBundle, standInCaveats } from '../../schema/bundle.ts';
 import { createCatalog } from '../../schema/catalog.ts';
 import { type Defaulted, defaults } from '../../workflows/defaults.ts';

@@ -1,11 +1,10 @@
 import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
-import type { Notice } from '../../manifest/errors.ts';
+import { type Notice, describeSource } from '../../manifest/errors.ts';
 import { UNKNOWN_SETTING } from '../../plan/gitops/metadata.ts';
 import type { PlanReport } from '../../redact/plan.ts';
 import { PLAN_VIEWS } from '../../report/text/plan.ts';
-import { describeSource } from '../../report/words.ts';
 import { plan } from '../../workflows/plan.ts';
 import type { PlanFlags } from '../commands/plan.ts';
 import { EXIT, type ExitCode } from '../exit.ts';

@@ -1,5 +1,5 @@
 // What an Application or Kustomization says that the plan does not follow.
-import type { Notice } from '../../manifest/errors.ts';
+import { type Notice, describeSource } from '../../manifest/errors.ts';
 import type { Manifest } from '../../manifest/identity.ts';
 import { closest } from '../../manifest/suggest.ts';
 import { type Json, type JsonMap, at, isList, mapAt } from '../../manifest/value.ts';
@@ -33,7 +33,7 @@ function keysAt(app: JsonMap | undefined, path: string): string[] {
 
 /** Warnings about an object's settings, each with the file and line of that object. */
 export function located(warnings: readonly Notice[], owner: Manifest | undefined): Notice[] {
-  const place = owner && owner.source !== LIVE ? `${owner.source.file}:${owner.source.line}: ` : '';
+  const place = owner && owner.source !== LIVE ? `${describeSource(owner.source)}: ` : '';
   return warnings.map((warning) => ({ ...warning, message: place + warning.message }));
 }
 

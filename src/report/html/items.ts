@@ -1,6 +1,6 @@
+import { describeSource } from '../../manifest/errors.ts';
 import type { Item } from '../digest.ts';
 import type { Line } from '../text/lines.ts';
-import { describeSource } from '../words.ts';
 import { changeMarkup } from './changes.ts';
 import { type Markup, html } from './markup.ts';
 import { COLOURS } from './style.ts';

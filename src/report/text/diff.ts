@@ -1,5 +1,6 @@
 import type { Change } from '../../diff/changes.ts';
 import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../diff/result.ts';
+import { describeSource } from '../../manifest/errors.ts';
 import { label } from '../../manifest/identity.ts';
 import { count, listOf } from '../../manifest/words.ts';
 import type { Redacted } from '../../redact/redacted.ts';
@@ -8,7 +9,7 @@ import type { Diff } from '../../workflows/diff.ts';
 import type { Digest, Group } from '../digest.ts';
 import type { Views } from '../render.ts';
 import { describeHidden, describeStale } from '../rules.ts';
-import { describeNotice, describeSource } from '../words.ts';
+import { describeNotice } from '../words.ts';
 import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
 import { withRenamedItems } from './renamed-items.ts';
 

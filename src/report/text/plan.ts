@@ -1,3 +1,4 @@
+import { describeSource } from '../../manifest/errors.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
 import {
@@ -23,7 +24,7 @@ import {
 import type { Digest, Group } from '../digest.ts';
 import type { Views } from '../render.ts';
 import { describeStale } from '../rules.ts';
-import { describeNotice, describeOwner, describeSource } from '../words.ts';
+import { describeNotice, describeOwner } from '../words.ts';
 import { changeLines, inline } from './changes.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
 

@@ -1,3 +1,4 @@
+import { describeSource } from '../../../manifest/errors.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../manifest/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../../manifest/value.ts';
 import { placement } from '../../../ports/placement.ts';
@@ -53,7 +54,7 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Applicat
     }
     const winner = last.get(storageKey(identity));
     if (!identity.name || !winner || winner === manifest) return { manifest };
-    const message = `Argo CD applies only the last copy of an object, which is at ${winner.source.file}:${winner.source.line}`;
+    const message = `Argo CD applies only the last copy of an object, which is at ${describeSource(winner.source)}`;
     return { manifest, settled: { ...bare(manifest, 'unchanged'), caveats: [{ code: 'DUPLICATE_OBJECT', message }] } };
   });
 }

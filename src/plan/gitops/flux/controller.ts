@@ -1,4 +1,4 @@
-import type { Notice } from '../../../manifest/errors.ts';
+import { type Notice, describeSource } from '../../../manifest/errors.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../manifest/identity.ts';
 import { formatJson } from '../../../manifest/json-text.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../../manifest/value.ts';
@@ -97,7 +97,7 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
     const twin = identity.name ? seen.get(storageKey(identity)) : undefined;
     seen.set(storageKey(identity), manifest);
     if (!twin) return { manifest };
-    const message = `the input also has this object at ${twin.source.file}:${twin.source.line}, and Kustomize builds no set that has one twice`;
+    const message = `the input also has this object at ${describeSource(twin.source)}, and Kustomize builds no set that has one twice`;
     return { manifest, settled: bare(manifest, 'invalid', [{ code: 'DUPLICATE_OBJECT', message }]) };
   });
 }
