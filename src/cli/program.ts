@@ -1,15 +1,22 @@
 import { Command, CommanderError } from 'commander';
 import packageJson from '../../package.json' with { type: 'json' };
+import { addAudit } from './commands/audit.ts';
+import { addBlame } from './commands/blame.ts';
 import { addCompletion } from './commands/completion.ts';
 import { addConfig } from './commands/config.ts';
 import { addDefaults } from './commands/defaults.ts';
 import { addDiff } from './commands/diff.ts';
+import { addDisown } from './commands/disown.ts';
+import { addExtract } from './commands/extract.ts';
 import { addHelm } from './commands/helm.ts';
-import { addOwnershipCommands } from './commands/ownership.ts';
+import { addMigrate } from './commands/migrate.ts';
 import { addPlan } from './commands/plan.ts';
 import { addPlayground } from './commands/playground.ts';
 import { addRewrite } from './commands/rewrite.ts';
 import { addSnapshot } from './commands/snapshot.ts';
+import { addTakeover } from './commands/takeover.ts';
+import { addUndo } from './commands/undo.ts';
+import { addWhy } from './commands/why.ts';
 import { COMPLETE, candidates } from './completion.ts';
 import { EXIT } from './exit.ts';
 import { HELP_LAYOUT, fitHelp } from './help.ts';
@@ -22,7 +29,14 @@ const COMMANDS = [
   addSnapshot,
   addDefaults,
   addRewrite,
-  addOwnershipCommands,
+  addBlame,
+  addWhy,
+  addExtract,
+  addAudit,
+  addTakeover,
+  addDisown,
+  addMigrate,
+  addUndo,
   addHelm,
   addConfig,
   addPlayground,

@@ -1,4 +1,4 @@
-import type { Keys } from '../fields/field-set.ts';
+import { type FieldSet, type Keys, setOf } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
 import { goJson } from '../manifest/json-text.ts';
 import { type JsonMap, isMap, stringAt, withAt } from '../manifest/value.ts';
@@ -7,6 +7,7 @@ import { type JsonMap, isMap, stringAt, withAt } from '../manifest/value.ts';
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 export const LAST_APPLIED_PATH = ['metadata', 'annotations', LAST_APPLIED] as const;
 export const LAST_APPLIED_KEYS: Keys = keysOf(LAST_APPLIED_PATH);
+export const LAST_APPLIED_SET: FieldSet = setOf([LAST_APPLIED_KEYS]);
 
 /** The annotation's text; empty if the object has none. */
 export function lastAppliedText(object: JsonMap | undefined): string {

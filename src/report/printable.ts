@@ -11,3 +11,8 @@ export function printable(text: string): string {
   const safe = text.replace(UNPRINTABLE, spellOut);
   return safe.includes('::') || safe.includes('##') ? safe.replace(LOG_COMMAND, spellOut) : safe;
 }
+
+/** The same for several lines, each with its line break. */
+export function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join('');
+}

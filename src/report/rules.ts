@@ -6,7 +6,7 @@ import { count } from '../manifest/words.ts';
 import { formatYaml } from '../manifest/yaml/write.ts';
 import type { StaleRule, TodoRule } from '../redact/rules.ts';
 import type { Hidden } from '../rules/apply.ts';
-import { printable } from './printable.ts';
+import { printable, printableLines } from './printable.ts';
 
 /** A stale rule in one line: where it is, and which part of it did nothing. */
 export function describeStale({ name, source, phase, operation }: StaleRule): string {
@@ -45,8 +45,4 @@ export function formatTodos(todos: readonly TodoRule[]): string {
 
 export function yamlLines(value: Json): string[] {
   return formatYaml(value).slice(0, -1).split('\n');
-}
-
-export function printableLines(lines: readonly string[]): string {
-  return lines.map((line) => `${printable(line)}\n`).join('');
 }

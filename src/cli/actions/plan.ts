@@ -2,6 +2,7 @@ import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
 import { type Notice, describeSource } from '../../manifest/errors.ts';
+import { chooseApplier } from '../../plan/clients/choose-applier.ts';
 import { UNKNOWN_SETTING } from '../../plan/gitops/metadata.ts';
 import type { PlanReport } from '../../redact/plan.ts';
 import { PLAN_VIEWS } from '../../report/text/plan.ts';
@@ -10,12 +11,11 @@ import type { PlanFlags } from '../commands/plan.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
-import { chooseApplier } from './client.ts';
 import { readManifests } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
-  const applier = await chooseApplier(flags);
+  const applier = chooseApplier({ ...flags, appFile: flags.appFile && (await readSources(flags.appFile)) });
   const filter = { rules: await readRules(flags.rules ?? []), ignore: (flags.ignore ?? []).map(parsePattern) };
   const manifests = await readManifests(flags.filename);
   const previous = await readSources(flags.previous ?? []);

@@ -2,7 +2,7 @@
 import { type FieldSet, NONE, isNone, setOf, union } from '../../fields/field-set.ts';
 import { keysOf } from '../../fields/fields-v1.ts';
 import { valueAt } from '../../fields/path.ts';
-import { LAST_APPLIED_KEYS } from '../../managers/last-applied.ts';
+import { LAST_APPLIED_SET } from '../../managers/last-applied.ts';
 import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { type JsonMap, listAt } from '../../manifest/value.ts';
@@ -29,7 +29,6 @@ export interface Examined {
 
 const ABSORBED = 'the next sync takes them over, and deletes those that its manifest lacks';
 const FIELDS_SHOWN = 20;
-const ANNOTATION = setOf([LAST_APPLIED_KEYS]);
 /** These are meant to stay, and removing the first would restart the pods again. */
 const HARMLESS = setOf([
   keysOf(['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt']),
@@ -44,7 +43,7 @@ export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, cont
   const problems = [...rivals(here), ...leftovers(here), ...handEdits(here, scaler)];
   const fight = scaler && fightOf(here, scaler, problems, context.manifest);
   const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ culprits, fields, ...rest }) => {
-    const places = listed(release(fields, ANNOTATION));
+    const places = listed(release(fields, LAST_APPLIED_SET));
     const caveats = caveatsOn(here, object);
     const shown = places.slice(0, FIELDS_SHOWN).map(({ field }) => field);
     return {

@@ -1,6 +1,6 @@
-import { type FieldSet, NONE, has, intersection, isNone, setOf, union } from '../../fields/field-set.ts';
+import { type FieldSet, NONE, has, intersection, isNone, union } from '../../fields/field-set.ts';
 import { type Entry, sameOwner } from '../../managers/entries.ts';
-import { LAST_APPLIED_KEYS } from '../../managers/last-applied.ts';
+import { LAST_APPLIED_KEYS, LAST_APPLIED_SET } from '../../managers/last-applied.ts';
 import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { claimsOf } from '../../merge/claims.ts';
@@ -9,8 +9,6 @@ import { storedFields } from '../origins.ts';
 import { release, within } from '../places.ts';
 import type { Subject } from '../subject.ts';
 import { type Decision, fieldsHeldBy, withoutEmpty } from './decision.ts';
-
-const ANNOTATION = setOf([LAST_APPLIED_KEYS]);
 
 /** A manager's `Apply` entry, or an empty one to fill. */
 export function applyEntry(
@@ -49,8 +47,8 @@ export function transfer(
     .map((one) => (sources.includes(one) ? { ...one, fields: roots ? release(one.fields, roots) : NONE } : one));
   // As kubectl does, keep the annotation from its own apply's pruning: the server then keeps it current.
   const saves = keeper.manager === 'kubectl' && keeper.operation === 'Apply' && has(taken, LAST_APPLIED_KEYS);
-  const saver: Entry = { ...keeper, manager: ANNOTATION_KEEPER, fields: ANNOTATION };
-  const gained = saves ? release(taken, ANNOTATION) : taken;
+  const saver: Entry = { ...keeper, manager: ANNOTATION_KEEPER, fields: LAST_APPLIED_SET };
+  const gained = saves ? release(taken, LAST_APPLIED_SET) : taken;
   const kept = { ...keeper, fields: union(keeper.fields, gained) };
   const entries = withoutEmpty([...others, kept, ...(saves && isNone(fieldsHeldBy(others, saver)) ? [saver] : [])]);
   return { entries, applier: keeper.manager, caveats: versionCaveats(keeper, sources) };
