@@ -32,6 +32,8 @@ export interface ExtractInput extends OwnershipInput {
   readonly category?: Category;
   readonly clean?: boolean;
   readonly includeDefaults?: boolean;
+  /** Leaves out the objects that a controller made, unless that leaves none. */
+  readonly skipMade?: boolean;
 }
 
 export interface Extracted {
@@ -121,8 +123,7 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
   const { manager, category = 'applier', clean, includeDefaults } = input;
   const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
   const extracted: Extracted[] = [];
-  // A Deployment's Pods have no place beside it in git.
-  const made = new Set(clean ? subjects.filter(isMadeByController) : []);
+  const made = new Set(input.skipMade ? subjects.filter(isMadeByController) : []);
   const wanted = made.size < subjects.length ? subjects.filter((one) => !made.has(one)) : subjects;
   const leftOut = wanted.length < subjects.length ? [madeByControllers([...made])] : [];
   for (const subject of wanted) {
@@ -144,7 +145,7 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
 
 function madeByControllers(subjects: readonly Subject[]): Notice {
   const kinds = [...new Set(subjects.map(({ identity }) => identity.kind))].join(', ');
-  const message = `objects that a controller made are left out (${kinds}); to get them, ask for them alone`;
+  const message = `objects that a controller made are left out (${kinds}); to get them, name their type`;
   return { code: 'MADE_BY_CONTROLLER', message };
 }
 

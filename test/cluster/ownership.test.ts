@@ -231,12 +231,18 @@ test('a patch that only resets a field says to what', async () => {
   expect((await get('deployments', 'web')).spec.replicas).toBe(removal.becomes);
 });
 
-test('a clean copy of all in a namespace lacks what controllers made, unless that is asked for alone', async () => {
+test('a clean copy of all in a namespace lacks what controllers made, unless its type is named', async () => {
   const { apply, kubectl, command } = await workbench(plane);
   await apply('ci', deployment('web'));
   await expect.poll(() => kubectl('get pods -o name'), { timeout: 60_000 }).not.toBe('');
-  const [all, pods] = await Promise.all([command('extract all --all --clean'), command('extract pods --all --clean')]);
-  expect([all, pods].map(({ stdout }) => stdout.match(/^kind: .*/gm))).toEqual([['kind: Deployment'], ['kind: Pod']]);
+  const [all, pods] = await Promise.all([
+    command('extract all --all --clean'),
+    command('extract deploy,pods --all --clean'),
+  ]);
+  expect([all, pods].map(({ stdout }) => stdout.match(/^kind: .*/gm))).toEqual([
+    ['kind: Deployment'],
+    ['kind: Deployment', 'kind: Pod'],
+  ]);
   expect([all.stderr, pods.stderr]).toEqual([expect.stringContaining('left out (Pod, ReplicaSet)'), '']);
   expect(await command('blame all/web')).toMatchObject({ code: 2, stderr: expect.stringContaining('takes no name') });
 });

@@ -40,7 +40,9 @@ const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER']);
 
 export async function runExtract(words: readonly string[], flags: ExtractFlags): Promise<void> {
   const { manager, category, clean, includeDefaults } = flags;
-  const choice = { manager, category, clean, includeDefaults };
+  // `all` brings a Deployment's Pods along, which have no place beside it in git.
+  const skipMade = clean && words[0]?.split(',').includes('all');
+  const choice = { manager, category, clean, includeDefaults, skipMade };
   const results = await withObjects(words, flags, (input) => extract({ ...input, ...choice }));
   const notes = results.flatMap(({ object, caveats }) =>
     caveats.map((one) => (ABOUT_THE_RUN.has(one.code) ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
