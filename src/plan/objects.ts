@@ -2,6 +2,7 @@ import { type Notice, describeSource } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
 import { type Identity, type Manifest, groupKind, identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import { forEachAtOnce } from '../ports/at-once.ts';
 import { type Found, MASKED_SECRET } from '../ports/live-state.ts';
 import type { Schemas, World } from '../ports/world.ts';
 import { type Admitted, withAdmission } from './admission.ts';
@@ -58,21 +59,18 @@ export async function planObjects(
   const planKind = async (list: readonly Attempt[], ready: Promise<Judge>): Promise<void> => {
     const [answers, judge] = await Promise.all([world.live.read(list.map(identityIn)), ready]);
     const found = new Map(list.map((attempt, index) => [attempt, answers[index]]));
-    const queue = groupBy(list, ({ manifest }) => keyOf(manifest)).values();
-    const work = async (): Promise<void> => {
-      for (const twins of queue) {
-        let written: Found | undefined;
-        for (const attempt of twins) {
-          const state = written ?? (found.get(attempt) as Found);
-          const needs = judge(identityOf(attempt.manifest.object), state.status === 'absent');
-          const one = await planFound(attempt, state, written ? { awaits: 'a twin in the input' } : needs, setting);
-          if (one.object.result) written = afterTwin(one.object.result, attempt.manifest);
-          planned.set(attempt, one);
-          world.onProgress?.('Planning', planned.size, sendable.length);
-        }
+    const groups = groupBy(list, ({ manifest }) => keyOf(manifest)).values();
+    await forEachAtOnce(groups, AT_ONCE, async (twins) => {
+      let written: Found | undefined;
+      for (const attempt of twins) {
+        const state = written ?? (found.get(attempt) as Found);
+        const needs = judge(identityOf(attempt.manifest.object), state.status === 'absent');
+        const one = await planFound(attempt, state, written ? { awaits: 'a twin in the input' } : needs, setting);
+        if (one.object.result) written = afterTwin(one.object.result, attempt.manifest);
+        planned.set(attempt, one);
+        world.onProgress?.('Planning', planned.size, sendable.length);
       }
-    };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    });
   };
   // Each kind is planned as soon as it has been read, while the server is still listing the others.
   const planEach = async (first: boolean, ready: Promise<Judge>): Promise<void> => {

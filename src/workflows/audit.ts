@@ -6,6 +6,7 @@ import { firstOf } from '../manifest/words.ts';
 import { type Finding, SEVERITIES } from '../ownership/audit/case.ts';
 import type { Scaler } from '../ownership/audit/fight.ts';
 import { examine } from '../ownership/audit/findings.ts';
+import { forEachAtOnce } from '../ports/at-once.ts';
 import { type KindName, type ListQuery, spoilsOnlyItself } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import { type AuditReport, redactAudit } from '../redact/ownership.ts';
@@ -62,7 +63,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   );
   const findings: Finding[] = [];
   const unseen: Identity[] = [];
-  let [objects, untracked, next, listed] = [0, 0, 0, 0];
+  let [objects, untracked, listed] = [0, 0, 0];
   const check = (object: JsonMap): void => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
@@ -72,13 +73,10 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     findings.push(...examined.findings);
     if (examined.needsManifest) unseen.push(identityOf(object));
   };
-  const work = async (): Promise<void> => {
-    for (let name = kinds[next++]; name; name = kinds[next++]) {
-      await visit({ apiVersion: name.apiVersion, kind: name.kind, labelSelector, metadataOnly: true }, check);
-      world.onProgress?.('Auditing kinds', ++listed, kinds.length);
-    }
-  };
-  await Promise.all(Array.from({ length: LISTS_AT_ONCE }, work));
+  await forEachAtOnce(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
+    await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
+    world.onProgress?.('Auditing kinds', ++listed, kinds.length);
+  });
   for (const gap of (await world.live.gaps?.(namespace)) ?? [])
     if (!METRICS_API.test(gap.kind)) skipped.set(gap.kind, gap);
   if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');

@@ -7,6 +7,7 @@ import { repeatedRendering } from '../helm/rendering.ts';
 import { type HelmStatus, type ReleaseStatus, VERDICTS, type Verdict } from '../helm/result.ts';
 import { type Checked, statusOf } from '../helm/status.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
+import { forEachAtOnce } from '../ports/at-once.ts';
 import type { World } from '../ports/world.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
@@ -55,14 +56,10 @@ async function checkAll(
 ): Promise<Map<History, Checked | undefined>> {
   const quiet = { ...input, world: { ...input.world, onProgress: undefined } };
   const checks = new Map<History, Checked | undefined>();
-  const queue = histories.values();
-  const work = async (): Promise<void> => {
-    for (const history of queue) {
-      checks.set(history, await checkOne(history, quiet));
-      input.world.onProgress?.('Rehearsing', checks.size, histories.length);
-    }
-  };
-  await Promise.all(Array.from({ length: CHECKS_AT_ONCE }, work));
+  await forEachAtOnce(histories, CHECKS_AT_ONCE, async (history) => {
+    checks.set(history, await checkOne(history, quiet));
+    input.world.onProgress?.('Rehearsing', checks.size, histories.length);
+  });
   return checks;
 }
 
