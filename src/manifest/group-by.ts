@@ -7,3 +7,13 @@ export function groupBy<T, K = string>(items: readonly T[], keyOf: (item: T) => 
   }
   return groups;
 }
+
+/** How many items have each of these keys, in the order of the keys. */
+export function countBy<T, K extends string>(
+  keys: readonly K[],
+  items: readonly T[],
+  keyOf: (item: T) => K | undefined,
+): Record<K, number> {
+  const groups = groupBy(items, keyOf);
+  return Object.fromEntries(keys.map((key) => [key, groups.get(key)?.length ?? 0])) as Record<K, number>;
+}

@@ -2,6 +2,7 @@ import type { Change } from '../diff/changes.ts';
 import type { Path } from '../fields/path.ts';
 import type { Owner } from '../managers/entries.ts';
 import type { Notice, Source } from '../manifest/errors.ts';
+import { countBy } from '../manifest/group-by.ts';
 import type { Identity } from '../manifest/identity.ts';
 import type { Json, JsonMap } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
@@ -102,9 +103,8 @@ export interface Plan {
 }
 
 export function summarize(objects: readonly PlannedObject[], hiddenObjects: number): Plan['summary'] {
-  const counts = ACTIONS.map((action) => [action, objects.filter((object) => object.action === action).length]);
   return {
-    ...(Object.fromEntries(counts) as Record<Action, number>),
+    ...countBy(ACTIONS, objects, ({ action }) => action),
     recreated: objects.filter((object) => object.recreated).length,
     restartsPods: objects.filter(reallyRestarts).length,
     hiddenObjects,

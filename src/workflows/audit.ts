@@ -1,4 +1,5 @@
 import { BUILT_IN_MANAGERS, type ManagerTable } from '../managers/table.ts';
+import { countBy } from '../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../manifest/identity.ts';
 import { compareText } from '../manifest/text-order.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
@@ -81,11 +82,10 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     if (!METRICS_API.test(gap.kind)) skipped.set(gap.kind, gap);
   if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
-  const counts = SEVERITIES.map((severity) => [severity, findings.filter((one) => one.severity === severity).length]);
   const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
   return redactAudit({
     formatVersion: 1,
-    summary: { objects, untracked, ...Object.fromEntries(counts) } as AuditReport['summary'],
+    summary: { objects, untracked, ...countBy(SEVERITIES, findings, ({ severity }) => severity) },
     caveats: [...(world.caveats ?? []), ...notSeen],
     skipped: [...skipped.values()].sort((left, right) => compareText(left.kind, right.kind)),
     findings: findings.sort(byPlace),

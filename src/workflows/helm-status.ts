@@ -4,9 +4,10 @@ import { noSuchRelease, upgradeOf } from '../helm/operation.ts';
 import { planRevision } from '../helm/plan.ts';
 import type { ReleaseRecord } from '../helm/record.ts';
 import { repeatedRendering } from '../helm/rendering.ts';
-import { type HelmStatus, type ReleaseStatus, VERDICTS, type Verdict } from '../helm/result.ts';
+import { type HelmStatus, type ReleaseStatus, VERDICTS } from '../helm/result.ts';
 import { type Checked, statusOf } from '../helm/status.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
+import { countBy } from '../manifest/group-by.ts';
 import { forEachAtOnce } from '../ports/at-once.ts';
 import type { World } from '../ports/world.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
@@ -38,14 +39,13 @@ export async function helmStatus(input: HelmStatusInput): Promise<Redacted<HelmS
     .map((history) => statusOf(history, input.fieldManager, checks?.get(history)))
     .sort((left, right) => rank(left) - rank(right));
   const tally = (test: (release: ReleaseStatus) => boolean): number => releases.filter(test).length;
-  const verdicts = VERDICTS.map((verdict) => [verdict, tally((release) => release.check?.verdict === verdict)]);
   const summary = {
     releases: releases.length,
     csa: tally(({ nextMethod }) => nextMethod === 'csa'),
     ssa: tally(({ nextMethod }) => nextMethod === 'ssa'),
     unreadableRecords: releases.reduce((sum, { errors }) => sum + errors.length, 0),
     complete: !caveats.length,
-    verdicts: check ? (Object.fromEntries(verdicts) as Record<Verdict, number>) : undefined,
+    verdicts: check ? countBy(VERDICTS, releases, (release) => release.check?.verdict) : undefined,
   };
   return redactHelmStatus({ formatVersion: 1, summary, caveats: [...(world.caveats ?? []), ...caveats], releases });
 }

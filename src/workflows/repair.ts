@@ -1,5 +1,6 @@
 import { isNone } from '../fields/field-set.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
+import { countBy } from '../manifest/group-by.ts';
 import { type Identity, objectKey, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { commandLine } from '../ownership/commands.ts';
@@ -90,8 +91,7 @@ function proposal(
 ): Proposal {
   const report = (decided: readonly RepairedObject[], record?: string): Redacted<RepairReport> => {
     const objects = [...decided, ...missing];
-    const counts = STATUSES.map((status) => [status, objects.filter((one) => one.status === status).length]);
-    const summary = Object.fromEntries(counts) as RepairReport['summary'];
+    const summary = countBy(STATUSES, objects, ({ status }) => status);
     const words = ['fieldwise', 'undo', record ?? '', ...(input.clusterFlags ?? [])];
     const way = record === undefined ? undefined : { record, command: commandLine(words) };
     return redactRepair({ formatVersion: 1, command, summary, undo: way, caveats, objects }, input);
