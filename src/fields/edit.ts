@@ -1,5 +1,5 @@
 import { groupBy } from '../manifest/group-by.ts';
-import { type Draft, type Json, isList, isMap, own, put } from '../manifest/value.ts';
+import { type Draft, type Json, isList, isMap, mapValues, own, put } from '../manifest/value.ts';
 import { type Path, type Step, indexOfItem } from './path.ts';
 
 interface Placed {
@@ -46,4 +46,11 @@ function placeIn(node: Json | undefined, step: Step | undefined): string | numbe
   if (step === undefined || !isList(node)) return undefined;
   const index = typeof step === 'number' ? step : indexOfItem(node, step);
   return index >= 0 && index < node.length ? index : undefined;
+}
+
+/** A copy with each scalar changed. `path` is where the value itself stands. */
+export function mapScalars(value: Json, change: (scalar: Json, path: Path) => Json, path: Path = []): Json {
+  if (isMap(value)) return mapValues(value, (child, key) => mapScalars(child, change, [...path, key]));
+  if (isList(value)) return value.map((item, index) => mapScalars(item, change, [...path, index]));
+  return change(value, path);
 }

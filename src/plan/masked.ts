@@ -1,8 +1,9 @@
 import { normalize } from '../apiserver/normalize.ts';
+import { mapScalars } from '../fields/edit.ts';
 import { type Path, valueAt } from '../fields/path.ts';
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied } from '../managers/last-applied.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { type Json, type JsonMap, isList, isMap, mapValues, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, withAt } from '../manifest/value.ts';
 import { MASKED } from '../ports/snapshot.ts';
 import type { Attempt } from './attempt.ts';
 import type { PlannedObject } from './result.ts';
@@ -36,10 +37,8 @@ export function fillMasks(live: JsonMap, stored: StandIn, sent = stored): JsonMa
   return previous ? withAt(object, LAST_APPLIED_PATH, formatLastApplied(fill(previous, sent) as JsonMap)) : object;
 }
 
-function fill(value: Json, standIn: StandIn, path: Path = []): Json {
-  if (isMap(value)) return mapValues(value, (child, key) => fill(child, standIn, [...path, key]));
-  if (isList(value)) return value.map((item, index) => fill(item, standIn, [...path, index]));
-  return value === MASKED ? standIn(path) : value;
+function fill(value: Json, standIn: StandIn): Json {
+  return mapScalars(value, (scalar, path) => (scalar === MASKED ? standIn(path) : scalar));
 }
 
 /** What holds at both extremes. The changes are only those that are sure. */

@@ -1,6 +1,7 @@
+import { mapScalars } from '../fields/edit.ts';
 import { type Path, formatPath } from '../fields/path.ts';
 import { mentionsValues } from '../manifest/sensitive.ts';
-import { type Json, isList, isMap, mapValues } from '../manifest/value.ts';
+import { type Json, isMap } from '../manifest/value.ts';
 
 /** What stands for a secret value. The two sides of a change get different masks, so that it still shows. */
 export const MASK = { plain: '***', before: '*** (before)', after: '*** (after)' } as const;
@@ -35,9 +36,7 @@ function isSecret(path: Path, value: Json): boolean {
 
 /** The value at a path of a sensitive object, with each secret in it masked. Keys stay readable. */
 export function maskValue(value: Json, path: Path, mask: string = MASK.plain): Json {
-  if (isMap(value)) return mapValues(value, (child, key) => maskValue(child, [...path, key], mask));
-  if (isList(value)) return value.map((item, index) => maskValue(item, [...path, index], mask));
-  return value !== null && isSecret(path, value) ? mask : value;
+  return mapScalars(value, (scalar, place) => (scalar !== null && isSecret(place, scalar) ? mask : scalar), path);
 }
 
 /** A place in a sensitive object. A step that names a list item holds some of the item's values. */

@@ -1,7 +1,8 @@
 import type { Put } from '../../apiserver/requests.ts';
+import { mapScalars } from '../../fields/edit.ts';
 import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
 import { identityOf, label } from '../../manifest/identity.ts';
-import { type Json, type JsonMap, isList, isMap, mapValues, stringAt, withAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, stringAt, withAt } from '../../manifest/value.ts';
 import type { DryRuns, Reply } from '../../ports/engine.ts';
 import type { World } from '../../ports/world.ts';
 import { NO_DRY_RUN } from './engine.ts';
@@ -89,7 +90,5 @@ function isRefusal(reply: Reply | string, wording: RegExp): boolean {
 
 /** The server copies a name to other places, such as a Job's labels. */
 function renamed(value: Json, name: string): Json {
-  if (isList(value)) return value.map((item) => renamed(item, name));
-  if (isMap(value)) return mapValues(value, (child) => renamed(child, name));
-  return typeof value === 'string' ? value.replaceAll(ALIAS, () => name) : value;
+  return mapScalars(value, (scalar) => (typeof scalar === 'string' ? scalar.replaceAll(ALIAS, () => name) : scalar));
 }

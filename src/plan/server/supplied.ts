@@ -1,3 +1,4 @@
+import { mapScalars } from '../../fields/edit.ts';
 import { groupKind, identityOf } from '../../manifest/identity.ts';
 import {
   type Json,
@@ -5,11 +6,9 @@ import {
   at,
   equal,
   isEmpty,
-  isList,
   isMap,
   listAt,
   mapAt,
-  mapValues,
   omit,
   stringAt,
   withAt,
@@ -88,7 +87,6 @@ function withoutJobUid(job: JsonMap): JsonMap {
 function withPlainTokenVolume(pod: JsonMap, sent: JsonMap): JsonMap {
   const namesIn = (object: JsonMap): string[] => listAt(object, 'spec', 'volumes').map((one) => stringAt(one, 'name'));
   const added = namesIn(pod).find((name) => name.startsWith(`${TOKEN_VOLUME}-`) && !namesIn(sent).includes(name));
-  const plain = (value: Json): Json =>
-    isList(value) ? value.map(plain) : isMap(value) ? mapValues(value, plain) : value === added ? TOKEN_VOLUME : value;
-  return added ? { ...pod, spec: plain(mapAt(pod, 'spec')) } : pod;
+  const plain = (scalar: Json): Json => (scalar === added ? TOKEN_VOLUME : scalar);
+  return added ? { ...pod, spec: mapScalars(mapAt(pod, 'spec'), plain) } : pod;
 }
