@@ -1,6 +1,6 @@
 import { write } from '../apiserver/server.ts';
 import type { Notice } from '../manifest/errors.ts';
-import { identityOf, objectKey } from '../manifest/identity.ts';
+import { identityOf, namespaceNamed, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { bare } from '../plan/explain.ts';
 import type { Planned } from '../plan/planned.ts';
@@ -146,9 +146,7 @@ async function whyBlocked({ release, old, prelude, schemas }: Revision, world: W
   if (release.fromRevision) return whyOldIsUnbuildable(old, release.fromRevision, schemas.catalog);
   const creates = prelude.some(({ object }) => identityOf(object).kind === 'Namespace');
   if (creates || world.origin !== 'cluster') return [];
-  const [found] = await world.live.read([
-    { apiVersion: 'v1', kind: 'Namespace', namespace: '', name: release.namespace },
-  ]);
+  const [found] = await world.live.read([namespaceNamed(release.namespace)]);
   const message = `the namespace ${release.namespace} does not exist, so Helm cannot store the release`;
   return found?.status === 'absent' ? [{ code: 'NO_NAMESPACE', message }] : [];
 }

@@ -26,6 +26,10 @@ export function identityOf(object: JsonMap): Identity {
   };
 }
 
+export function namespaceNamed(name: string): Identity {
+  return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name };
+}
+
 /** The API group of an apiVersion; empty for the core group. */
 export function groupOf(apiVersion: string): string {
   return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));

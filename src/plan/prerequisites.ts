@@ -1,5 +1,5 @@
 import type { Notice } from '../manifest/errors.ts';
-import { type Identity, groupKind, identityOf } from '../manifest/identity.ts';
+import { type Identity, groupKind, identityOf, namespaceNamed } from '../manifest/identity.ts';
 import { type JsonMap, at } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
@@ -30,9 +30,7 @@ export function isPrerequisite(object: JsonMap): boolean {
 /** The live Namespaces of these objects, by name. Saved objects tell nothing of the namespaces that they lack. */
 export async function readNamespaces(world: World, objects: readonly Identity[]): Promise<Map<string, Found>> {
   const names = [...new Set(objects.map(({ namespace }) => namespace))].filter(Boolean);
-  const found = await world.live.read(
-    names.map((name) => ({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name })),
-  );
+  const found = await world.live.read(names.map(namespaceNamed));
   const answers = names.map((name, index) => [name, found[index] as Found] as const);
   return new Map(answers.filter(([, { status }]) => world.origin !== 'objects' || status === 'found'));
 }

@@ -3,7 +3,7 @@ import { label } from '../manifest/identity.ts';
 import { formatJson } from '../manifest/json-text.ts';
 import type { Json } from '../manifest/value.ts';
 import { count } from '../manifest/words.ts';
-import { formatYaml } from '../manifest/yaml/write.ts';
+import { yamlLines } from '../manifest/yaml/write.ts';
 import type { StaleRule, TodoRule } from '../redact/rules.ts';
 import type { Hidden } from '../rules/apply.ts';
 import { printable, printableLines } from './printable.ts';
@@ -11,10 +11,12 @@ import { printable, printableLines } from './printable.ts';
 /** A stale rule in one line: where it is, and which part of it did nothing. */
 export function describeStale({ name, source, phase, operation }: StaleRule): string {
   const who = name ? `rule ${JSON.stringify(name)}` : 'this rule';
-  const problem = phase === 'match' ? 'no object got past' : 'no object was changed by';
-  return printable(
-    `${describeSource(source)}: ${who} is stale: ${problem} ${describeOperation(operation, formatJson)}`,
-  );
+  const missed = phase === 'match' ? 'no object got past' : 'no object was changed by';
+  const problem =
+    phase === 'done'
+      ? 'both sides now agree on what it hides'
+      : `${missed} ${describeOperation(operation, formatJson)}`;
+  return printable(`${describeSource(source)}: ${who} is stale: ${problem}`);
 }
 
 /** An operation as `add <path>: <value>`, `remove <path>` or `move <path> from <from>`. */
@@ -41,8 +43,4 @@ export function formatTodos(todos: readonly TodoRule[]): string {
     ]),
   ]);
   return printableLines(lines);
-}
-
-export function yamlLines(value: Json): string[] {
-  return formatYaml(value).slice(0, -1).split('\n');
 }

@@ -1,4 +1,4 @@
-import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../manifest/identity.ts';
+import { type Identity, groupKind, identityOf, namespaceNamed, objectKey, storageKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { whyUnsendable } from '../plan/unsendable.ts';
 import { MUTATING_WEBHOOKS } from '../plan/webhooks.ts';
@@ -55,8 +55,6 @@ interface Wanted {
   readonly identities: readonly Identity[];
   readonly queries: readonly ListQuery[];
 }
-
-const namespaceNamed = (name: string): Identity => ({ apiVersion: 'v1', kind: 'Namespace', namespace: '', name });
 
 async function everything({ live, namespace }: World, of: 'namespace' | 'cluster'): Promise<Wanted> {
   const kinds = (await live.kinds()).filter((one) => !LEFT_OUT.has(groupKind(one)));

@@ -1,5 +1,6 @@
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
+import { namespaceNamed } from '../../manifest/identity.ts';
 import { SEVERITIES } from '../../ownership/audit/case.ts';
 import { AUDIT_VIEWS } from '../../report/text/audit.ts';
 import { audit } from '../../workflows/audit.ts';
@@ -27,7 +28,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
     });
     if (world.origin === 'objects' || !namespace || report.summary.objects) return report;
     // A gate must not pass on a misspelt namespace.
-    const [found] = await world.live.read([{ apiVersion: 'v1', kind: 'Namespace', namespace: '', name: namespace }]);
+    const [found] = await world.live.read([namespaceNamed(namespace)]);
     if (found?.status !== 'absent') return report;
     throw new FieldwiseError('NOT_FOUND', `there is no namespace ${namespace}`, { hint: 'Check -n.' });
   });

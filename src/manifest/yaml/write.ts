@@ -58,3 +58,8 @@ function needsOwnLine(key: string): boolean {
   const mayBeLong = key.length * 3 > MAX_KEY_BYTES;
   return LINE_BREAK.test(key) || (mayBeLong && new TextEncoder().encode(key).length > MAX_KEY_BYTES);
 }
+
+/** The lines of `formatYaml`, without their line breaks. */
+export function yamlLines(value: Json): string[] {
+  return formatYaml(value).slice(0, -1).split('\n');
+}

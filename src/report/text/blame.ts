@@ -4,7 +4,7 @@ import { label } from '../../manifest/identity.ts';
 import { type Json, isList, isMap } from '../../manifest/value.ts';
 import { count, listOf } from '../../manifest/words.ts';
 import { compareKeys } from '../../manifest/yaml/key-order.ts';
-import { formatYaml } from '../../manifest/yaml/write.ts';
+import { yamlLines } from '../../manifest/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../ownership/blame.ts';
 import { type Manager, namesOf } from '../../ownership/subject.ts';
 import type { BlameReport } from '../../redact/ownership.ts';
@@ -96,11 +96,7 @@ function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | und
 
 /** A map or a list as lines of YAML, each with the field that it belongs to. */
 function rowsOf(value: Json, location: readonly (string | number)[], fields: ReadonlyMap<string, BlamedField>): Row[] {
-  const lines = (piece: Json, field?: BlamedField): Row[] =>
-    formatYaml(piece)
-      .slice(0, -1)
-      .split('\n')
-      .map((text) => ({ text, field }));
+  const lines = (piece: Json, field?: BlamedField): Row[] => yamlLines(piece).map((text) => ({ text, field }));
   if (isList(value)) {
     return value.flatMap((item, index) => {
       const field = fields.get(pointerOf([...location, index]));

@@ -75,9 +75,7 @@ function caveatLine(caveat: DiffCaveat): Line {
 }
 
 function staleLine(stale: StaleRule): Line {
-  if (stale.phase !== 'done') return line(describeStale(stale), 'warning');
-  const who = stale.name ? `rule ${JSON.stringify(stale.name)}` : 'this rule';
-  return line(`${describeSource(stale.source)}: ${who} is stale: both sides now agree on what it hides`, 'warning');
+  return line(describeStale(stale), 'warning');
 }
 
 function summaryLine({ summary, objects, kubeVersion, comparedAs }: Diff): Line {
