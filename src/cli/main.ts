@@ -15,7 +15,7 @@ export const PROGRAMS: Readonly<Record<string, Program>> = {
     await runProgram(adaptArguments(args));
   },
   'kubectl-fieldwise': async (args) => (await import('./program.ts')).runProgram(args, 'kubectl fieldwise'),
-  'yaml-patch': dropIn(async () => (await import('./compat/yaml-patch.ts')).yamlPatch),
+  'yaml-patch': dropIn(async () => (await import('./compat/yaml-patch.ts')).YAML_PATCH),
   'k8s-defaults': dropIn(async () => (await import('./compat/k8s-defaults.ts')).K8S_DEFAULTS),
   'config-generate': dropIn(async () => (await import('./compat/config.ts')).CONFIG_GENERATE),
   'config-defaults': dropIn(async () => (await import('./compat/config.ts')).CONFIG_DEFAULTS),

@@ -8,7 +8,7 @@ import type { AuditFlags } from '../commands/audit.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { readManifests } from './input.ts';
-import { clusterFlagsOf } from './objects.ts';
+import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
 
 export async function runAudit(flags: AuditFlags): Promise<ExitCode> {

@@ -19,7 +19,7 @@ export interface MethodFlags {
   readonly descriptor?: string;
 }
 
-export interface DefaultsFlags extends MethodFlags {
+export interface ReduceFlags extends MethodFlags {
   readonly image?: string;
   readonly mark?: boolean;
 }
@@ -41,7 +41,7 @@ export async function generateFiles(
 }
 
 /** The configurations as files, with their defaults removed or marked. Their caveats go to stderr. */
-export async function defaultsFiles(configs: readonly Manifest[], flags: DefaultsFlags): Promise<OutputFile[]> {
+export async function defaultsFiles(configs: readonly Manifest[], flags: ReduceFlags): Promise<OutputFile[]> {
   const result = await reduceConfigs(configs, await methodOf(flags), { mark: flags.mark, image: flags.image });
   const subjects = result.configs.map(({ input, caveats }) => [input.source.file, caveats] as const);
   warnOnce(result.caveats, subjects);

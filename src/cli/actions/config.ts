@@ -3,10 +3,10 @@ import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { OutputFile } from '../../manifest/files.ts';
 import { printable } from '../../report/printable.ts';
-import { type DefaultsFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';
+import { type ReduceFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';
 import { print } from '../terminal.ts';
 
-export interface ConfigFlags extends DefaultsFlags {
+export interface ConfigFlags extends ReduceFlags {
   readonly filename: readonly string[];
   readonly outputDir?: string;
 }

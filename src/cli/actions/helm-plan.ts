@@ -1,6 +1,4 @@
-import { parsePattern } from '../../fields/pattern.ts';
 import type { Rendering } from '../../helm/rendering.ts';
-import { readRules } from '../../io/rule-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { HELM_PLAN_VIEWS } from '../../report/text/helm-plan.ts';
 import { helmPlan } from '../../workflows/helm-plan.ts';
@@ -9,6 +7,7 @@ import { EXIT, type ExitCode } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { chartOnlyFlag, chartRenderer, readRendering } from './helm-chart.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
+import { readFilter } from './input.ts';
 import { planExitCode } from './plan.ts';
 import { withWorld } from './world.ts';
 
@@ -21,7 +20,7 @@ export async function runHelmPlan(name: string, chart: string | undefined, flags
     rollback,
     showSecrets,
     rollbackOnFailure: flags.rollbackOnFailure ?? flags.atomic,
-    filter: { rules: await readRules(flags.rules ?? []), ignore: (flags.ignore ?? []).map(parsePattern) },
+    filter: await readFilter(flags),
     flags: {
       ...flags,
       forceReplace: flags.forceReplace ?? flags.force,

@@ -1,6 +1,10 @@
+import { parsePattern } from '../../fields/pattern.ts';
+import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { Manifest } from '../../manifest/identity.ts';
+import type { Filter } from '../../plan/filter.ts';
+import type { FilterFlags } from '../filter-flags.ts';
 
 /** The objects that `-f` names. Having none is an error, since a gate must not pass on a wrong path. */
 export async function readManifests(sources: readonly string[]): Promise<Manifest[]> {
@@ -17,4 +21,9 @@ export function noObjects(sources: readonly string[]): FieldwiseError {
       hint: 'Check the path, or the command that was to print them. In a folder, only .yaml, .yml and .json files are read.',
     },
   );
+}
+
+/** What `--rules` and `--ignore` hide in a plan. */
+export async function readFilter({ rules = [], ignore = [] }: FilterFlags): Promise<Filter> {
+  return { rules: await readRules(rules), ignore: ignore.map(parsePattern) };
 }

@@ -1,7 +1,6 @@
 // Finds the live objects that an OBJECT names.
 import type { Client } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
-import type { ClusterFlags } from '../../io/cluster/options.ts';
 import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
 import { readManagers } from '../../io/manager-files.ts';
@@ -12,39 +11,13 @@ import { listAll } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';
 import { type OwnershipInput, having } from '../../workflows/ownership.ts';
 import type { ObjectFlags } from '../object-flags.ts';
+import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
 
 interface Wanted {
   readonly type: string;
   /** Absent for all that the flags select. */
   readonly name?: string;
-}
-
-/** A token is left out: it is a secret. */
-const REPEATED = [
-  'kubeconfig',
-  'context',
-  'cluster',
-  'user',
-  'server',
-  'certificateAuthority',
-  'clientCertificate',
-  'clientKey',
-  'tlsServerName',
-  'as',
-  'asGroup',
-  'asUid',
-] as const;
-
-/** The flags that lead another command to the same cluster, as the same user. */
-export function clusterFlagsOf(flags: ClusterFlags): string[] {
-  const spell = (name: string): string => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-  const valued = REPEATED.flatMap((name) =>
-    [flags[name] ?? []]
-      .flat()
-      .flatMap((value) => [spell(name), name === 'server' ? value.replace(/\/\/[^/]*@/, '//') : value]),
-  );
-  return [...valued, ...(flags.insecureSkipTlsVerify ? ['--insecure-skip-tls-verify'] : [])];
 }
 
 function usage(message: string): FieldwiseError {

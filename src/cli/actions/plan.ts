@@ -1,5 +1,3 @@
-import { parsePattern } from '../../fields/pattern.ts';
-import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
 import { type Notice, describeSource } from '../../manifest/errors.ts';
 import { chooseApplier } from '../../plan/clients/choose-applier.ts';
@@ -11,12 +9,12 @@ import type { PlanFlags } from '../commands/plan.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
-import { readManifests } from './input.ts';
+import { readFilter, readManifests } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   const applier = chooseApplier({ ...flags, appFile: flags.appFile && (await readSources(flags.appFile)) });
-  const filter = { rules: await readRules(flags.rules ?? []), ignore: (flags.ignore ?? []).map(parsePattern) };
+  const filter = await readFilter(flags);
   const manifests = await readManifests(flags.filename);
   const previous = await readSources(flags.previous ?? []);
   const { showSecrets } = flags;

@@ -19,7 +19,8 @@ import { printReport } from '../output.ts';
 import { progressLine } from '../progress.ts';
 import { agrees } from '../prompt.ts';
 import { readManifests } from './input.ts';
-import { clusterFlagsOf, withObjects } from './objects.ts';
+import { withObjects } from './objects.ts';
+import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
 
 export function runTakeover(words: readonly string[], flags: TakeoverFlags): Promise<ExitCode> {

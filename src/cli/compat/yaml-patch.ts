@@ -26,7 +26,7 @@ const FLAGS = {
   'show-secrets': { type: 'boolean', help: 'do not mask the values of Secrets in the reports' },
 } as const;
 
-export const yamlPatch: DropIn<typeof FLAGS> = {
+export const YAML_PATCH: DropIn<typeof FLAGS> = {
   name: 'yaml-patch',
   summary: 'Runs ignore and patch rules over folders of YAML files, and reports the rules that did nothing.',
   flags: FLAGS,
