@@ -57,8 +57,8 @@ export function addSchemaFlags(command: Command): Command {
     );
 }
 
-export function namespaceFlag(): Option {
-  return new Option('-n, --namespace <name>', 'the namespace of objects that state none');
+export function namespaceFlag(description = 'the namespace of objects that state none'): Option {
+  return new Option('-n, --namespace <name>', description);
 }
 
 /** Reads the name of a field manager. */

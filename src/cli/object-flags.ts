@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { addClusterFlags } from './cluster-flags.ts';
-import { type ReportFlags, addReportFlags, addSchemaFlags, managerName, repeatable } from './flags.ts';
+import { type ReportFlags, addReportFlags, addSchemaFlags, managerName, namespaceFlag, repeatable } from './flags.ts';
 import { type WorldFlags, addWorldFlags } from './world-flags.ts';
 
 /** The flags of every command about ownership. */
@@ -31,6 +31,10 @@ function managersFlag(): Option {
   return repeatable('--managers <file>', 'more managers, with their categories (repeatable)');
 }
 
+export function scopeFlag(): Option {
+  return namespaceFlag('the namespace to look in');
+}
+
 export function addScopeFlags(command: Command): Command {
   return command
     .option('-A, --all-namespaces', 'look in every namespace')
@@ -47,7 +51,7 @@ function addObjectFlags(command: Command): Command {
 /** For a command that only reads, from a cluster or from files. */
 export function addReadingFlags(command: Command, words = OBJECT): Command {
   const file = repeatable('-f, --filename <source>', 'objects saved with their managedFields (repeatable)');
-  return addWorldFlags(addObjectFlags(command.argument('[object...]', words).addOption(file)));
+  return addWorldFlags(addObjectFlags(command.argument('[object...]', words).addOption(file)), scopeFlag());
 }
 
 /** For a command that writes entries. */
@@ -64,7 +68,7 @@ export function addRepairFlags(command: Command): Command {
     '--manifest <source>',
     'what will be applied next, to show what that deletes (repeatable)',
   );
-  command.argument('<object...>', OBJECT).option('-n, --namespace <name>', 'the namespace to look in');
+  command.argument('<object...>', OBJECT).addOption(scopeFlag());
   return addWritingFlags(addObjectFlags(command).addOption(manifest));
 }
 

@@ -12,11 +12,9 @@ export interface WorldFlags extends ClusterFlags, SchemaFlags {
 }
 
 /** Declares them all but `--engine`, which only a command that plans writes has. */
-export function addWorldFlags(command: Command): Command {
+export function addWorldFlags(command: Command, namespace = namespaceFlag()): Command {
   const live = 'use no cluster, but a snapshot or objects saved with their managedFields (repeatable)';
-  return addClusterFlags(
-    addSchemaFlags(command.addOption(repeatable('--live <source>', live)).addOption(namespaceFlag())),
-  );
+  return addClusterFlags(addSchemaFlags(command.addOption(repeatable('--live <source>', live)).addOption(namespace)));
 }
 
 export function engineFlag(byDefault = 'auto with a cluster'): Option {

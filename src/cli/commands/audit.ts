@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type ReviewFlags, addReviewFlags, repeatable } from '../flags.ts';
-import { type OwnershipFlags, addScopeFlags } from '../object-flags.ts';
+import { type OwnershipFlags, addScopeFlags, scopeFlag } from '../object-flags.ts';
 import { addWorldFlags } from '../world-flags.ts';
 
 export interface AuditFlags extends OwnershipFlags, ReviewFlags {
@@ -24,7 +24,7 @@ export function addAudit(program: Command): void {
     .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
     .addOption(repeatable('-f, --filename <source>', 'the same as --live'))
     .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
-  addWorldFlags(addScopeFlags(addReviewFlags(command)))
+  addWorldFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
     .addHelpText('after', HELP)
     .action(async (flags: AuditFlags) => {
       process.exitCode = await (await import('../actions/audit.ts')).runAudit(flags);

@@ -7,6 +7,7 @@ import {
   addReportFlags,
   addReviewFlags,
   managerName,
+  namespaceFlag,
   repeatable,
 } from '../flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
@@ -130,7 +131,8 @@ function addCommonFlags(command: Command): Command {
     managerName,
   );
   const context = new Option('--kube-context <name>', "Helm's name for --context").conflicts('context');
-  return addWorldFlags(command).addOption(context.helpGroup('Cluster options:'));
+  const namespace = namespaceFlag("the namespace of the release's records");
+  return addWorldFlags(command, namespace).addOption(context.helpGroup('Cluster options:'));
 }
 
 function writeFlags(): Option[] {
