@@ -2,6 +2,7 @@ import { write } from '../apiserver/server.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { identityOf, namespaceNamed, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
+import { onceStored } from '../plan/autoscaler-patch.ts';
 import { bare } from '../plan/explain.ts';
 import type { Planned } from '../plan/planned.ts';
 import { isRefused } from '../plan/result.ts';
@@ -154,6 +155,6 @@ async function whyBlocked({ release, old, prelude, schemas }: Revision, world: W
 /** The fold is a request of its own, which stands when the apply after it is refused. */
 function foldedOf({ attempt: { live, catalog } }: Planned, { writing }: Revision): JsonMap[] {
   const request = writing.method === 'ssa' && writing.fold && live && foldPatch(live, writing.manager);
-  const outcome = request ? write(request, live, catalog, PLANNED_TIME) : undefined;
+  const outcome = request ? onceStored(request, write(request, live, catalog, PLANNED_TIME)) : undefined;
   return outcome?.status === 'stored' ? [outcome.object] : [];
 }
