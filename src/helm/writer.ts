@@ -1,6 +1,6 @@
 import { has } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
-import { entriesOf } from '../managers/entries.ts';
+import { entriesOf, namesOf } from '../managers/entries.ts';
 import { HELM_CONTROLLER } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../manifest/value.ts';
@@ -47,7 +47,7 @@ export function otherWriters(live: readonly JsonMap[], manager: string): Notice[
     const owners = (entriesOf(object) ?? []).filter(({ fields }) => has(fields, keys));
     return owners.filter((entry) => entry.operation === 'Update' && entry.manager !== manager);
   });
-  return [...new Set(writers.map((entry) => entry.manager))].map((writer) => ({
+  return namesOf(writers).map((writer) => ({
     code: 'OTHER_WRITER',
     message:
       `${writer} wrote objects of this release, and a server-side apply as ${manager} does not take its fields over: ` +

@@ -1,4 +1,4 @@
-import type { FieldSet } from '../fields/field-set.ts';
+import { type FieldSet, NONE, union } from '../fields/field-set.ts';
 import { formatFieldsV1, parseFieldsV1 } from '../fields/fields-v1.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../manifest/value.ts';
 
@@ -29,6 +29,14 @@ export function sameOwner(left: Owner, right: Owner): boolean {
 
 export function ownerOf({ manager, operation, apiVersion, subresource }: Owner): Owner {
   return { manager, operation, apiVersion, ...(subresource && { subresource }) };
+}
+
+export function fieldsOf(entries: readonly Entry[]): FieldSet {
+  return entries.map(({ fields }) => fields).reduce(union, NONE);
+}
+
+export function namesOf(owners: readonly Owner[]): string[] {
+  return [...new Set(owners.map(({ manager }) => manager))];
 }
 
 // A plan reads the same object's entries at several steps, and they are as large as the object.

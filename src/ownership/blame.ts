@@ -1,6 +1,6 @@
 import { caveatsOn } from '../apiserver/caveats.ts';
 import { pointerOf } from '../fields/pointer.ts';
-import { withoutEntries } from '../managers/entries.ts';
+import { namesOf, withoutEntries } from '../managers/entries.ts';
 import { isHelm } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
@@ -8,7 +8,7 @@ import { isSensitive } from '../manifest/sensitive.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Origin, trace } from './origins.ts';
 import { type Place, placeOf } from './places.ts';
-import { type Manager, type Subject, appliersOf, managerOf, namesOf } from './subject.ts';
+import { type Manager, type Subject, appliersOf, managerOf } from './subject.ts';
 
 /** How an object is applied today. */
 export interface Applied {

@@ -1,7 +1,7 @@
 import { asServed } from '../apiserver/versions.ts';
 import { type FieldSet, NONE, isNone, setOf, subset, union } from '../fields/field-set.ts';
 import { withEntries } from '../managers/entries.ts';
-import { LAST_APPLIED_KEYS, lastApplied } from '../managers/last-applied.ts';
+import { LAST_APPLIED_SET, lastApplied } from '../managers/last-applied.ts';
 import { type Holder, isHelm } from '../managers/roles.ts';
 import { identityOf } from '../manifest/identity.ts';
 import { type JsonMap, withAt } from '../manifest/value.ts';
@@ -43,7 +43,7 @@ export function extractManifest(original: Subject, chosen: readonly Holder[], in
   });
   const filled = setWhere(includeDefaults ? traced : [], ({ origin }) => origin === 'default');
   const fields = stated.reduce(union, NONE);
-  return manifestOf(object, release(union(fields, inItemsOf(filled, fields)), setOf([LAST_APPLIED_KEYS])), type);
+  return manifestOf(object, release(union(fields, inItemsOf(filled, fields)), LAST_APPLIED_SET), type);
 }
 
 /** The paths of a set, less those in list items that `frame` does not have. */

@@ -14,10 +14,11 @@ import { pathOf, stepOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath } from '../fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../fields/pattern.ts';
 import { pointerOf } from '../fields/pointer.ts';
+import { fieldsOf } from '../managers/entries.ts';
 import { type Json, isList, isMap } from '../manifest/value.ts';
 import { groupParts, partsOf } from '../merge/parts.ts';
 import type { Type } from '../schema/type.ts';
-import { type Subject, fieldsOf } from './subject.ts';
+import type { Subject } from './subject.ts';
 
 export interface Place {
   readonly field: string;

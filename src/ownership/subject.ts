@@ -1,9 +1,10 @@
-import { type FieldSet, NONE, members, union } from '../fields/field-set.ts';
-import { type Entry, type Owner, entriesOf, ownerOf } from '../managers/entries.ts';
+import { members } from '../fields/field-set.ts';
+import { type Owner, entriesOf, ownerOf } from '../managers/entries.ts';
 import { type Holder, type Role, withRole } from '../managers/roles.ts';
 import type { ManagerTable } from '../managers/table.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Identity, identityOf, label } from '../manifest/identity.ts';
+import { compareText } from '../manifest/text-order.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import type { Type } from '../schema/type.ts';
@@ -47,14 +48,6 @@ export function managerOf(holder: Holder): Manager {
   return { ...ownerOf(holder), time, category, product, guessed, method };
 }
 
-export function fieldsOf(entries: readonly Entry[]): FieldSet {
-  return entries.map(({ fields }) => fields).reduce(union, NONE);
-}
-
-export function namesOf(owners: readonly Owner[]): string[] {
-  return [...new Set(owners.map(({ manager }) => manager))];
-}
-
 /** The entries that send manifests, the one that most likely deploys the object first. */
 export function appliersOf(holders: readonly Holder[]): Holder[] {
   const appliers = holders.filter(({ method }) => method);
@@ -64,5 +57,5 @@ export function appliersOf(holders: readonly Holder[]): Holder[] {
   // One that sets a field or two is a guest. An entry without a time came later, by an apply that changed no value.
   const rank = (one: Holder): string =>
     [Number((sizes.get(one) ?? 0) * 4 > largest), one.time ?? '9', Number(one.method === 'server-side')].join();
-  return appliers.toSorted((left, right) => Number(rank(left) < rank(right)) - Number(rank(left) > rank(right)));
+  return appliers.toSorted((left, right) => compareText(rank(right), rank(left)));
 }

@@ -3,7 +3,7 @@ import { has, isNone, setOf, subset } from '../fields/field-set.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { startsWith, valueAt } from '../fields/path.ts';
 import { pointerOf } from '../fields/pointer.ts';
-import { type Owner, withEntries } from '../managers/entries.ts';
+import { type Owner, namesOf, withEntries } from '../managers/entries.ts';
 import { type Holder, isAutomatic } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
@@ -24,7 +24,7 @@ import { absorbs } from './policy.ts';
 import { rehearse } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
 import { takeover } from './repairs/takeover.ts';
-import { type Manager, type Subject, managerOf, namesOf, subjectOf } from './subject.ts';
+import { type Manager, type Subject, managerOf, subjectOf } from './subject.ts';
 
 export interface IfDropped {
   /** `reset`: it gets another `value`, or loses some of its parts. */

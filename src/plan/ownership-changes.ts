@@ -1,7 +1,7 @@
 import { type FieldSet, NONE, difference, has, leaves, subset, union } from '../fields/field-set.ts';
 import { pathOf } from '../fields/fields-v1.ts';
 import { formatPath, valueAt } from '../fields/path.ts';
-import { type Entry, entriesOf, ownerOf, sameOwner } from '../managers/entries.ts';
+import { type Entry, entriesOf, fieldsOf, ownerOf, sameOwner } from '../managers/entries.ts';
 import { LAST_APPLIED } from '../managers/last-applied.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import type { OwnershipChange } from './result.ts';
@@ -11,7 +11,7 @@ export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChang
   if (live === result) return [];
   const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
   const moved = union(lost(before, after), lost(after, before));
-  const everything = [...before, ...after].map((entry) => entry.fields).reduce(union, NONE);
+  const everything = fieldsOf([...before, ...after]);
   return leaves(moved).flatMap((keys) => {
     const path = pathOf(keys);
     const isContainer = subset(everything, keys).children.size > 0;

@@ -13,7 +13,7 @@ import {
 } from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../fields/path.ts';
-import { type Entry, entriesOf } from '../managers/entries.ts';
+import { type Entry, entriesOf, fieldsOf, namesOf } from '../managers/entries.ts';
 import { LAST_APPLIED, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
@@ -29,15 +29,11 @@ export function retainedFields(attempt: Attempt, { live, result, type, restated 
   const { manifest, manager, previous, catalog } = attempt;
   if (restated && !previous && isOwnedAlone(live, manager)) return [];
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
-  const fieldsOf = (test: (entry: Entry) => boolean): FieldSet =>
-    entries
-      .filter(test)
-      .map((entry) => entry.fields)
-      .reduce(union, NONE);
-  const owned = fieldsOf((entry) => entry.manager === manager && entry.operation === 'Apply');
+  const heldBy = (test: (entry: Entry) => boolean): FieldSet => fieldsOf(entries.filter(test));
+  const owned = heldBy((entry) => entry.manager === manager && entry.operation === 'Apply');
   const manifests = [previous, lastApplied(live)].flatMap((old) => (old ? [claimsOf(old, type)] : []));
   const stated = manifests.reduce(union, owned);
-  const suspected = fieldsOf(({ manager: name, operation }) =>
+  const suspected = heldBy(({ manager: name, operation }) =>
     operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
   );
   const claimed = restated && isSubset(union(stated, suspected), owned) ? owned : claimsOf(manifest.object, type);
@@ -57,7 +53,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, restated 
     if (typeof path.at(-1) === 'string' && !equal(value, valueAt(live, path))) return [];
 
     const owners = (entriesOf(result) ?? []).filter((entry) => !isNone(subset(entry.fields, keysOf(path))));
-    const managers = [...new Set(owners.map((entry) => entry.manager))];
+    const managers = namesOf(owners);
     const retained = (reason: Retained['reason']): Retained[] => [{ field: formatPath(path), path, reason, managers }];
     if (viaStringData) return isDefault(path) ? [] : retained('string-data');
     if (!has(stated, keys)) return isDefault(path) || isServerSet(path) ? [] : retained('other-owner');

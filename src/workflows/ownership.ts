@@ -1,5 +1,6 @@
 // The commands that read ownership: blame, why and extract.
 import { type Pattern, expandPattern, parsePattern } from '../fields/pattern.ts';
+import { namesOf } from '../managers/entries.ts';
 import type { Holder } from '../managers/roles.ts';
 import { BUILT_IN_MANAGERS, type Category, type ManagerTable } from '../managers/table.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
@@ -11,7 +12,7 @@ import { extractManifest } from '../ownership/extract.ts';
 import { isMasked, withStandIns } from '../ownership/masked.ts';
 import { piecesNamed } from '../ownership/places.ts';
 import { rehearse } from '../ownership/rehearse.ts';
-import { type Subject, appliersOf, namesOf, subjectOf } from '../ownership/subject.ts';
+import { type Subject, appliersOf, subjectOf } from '../ownership/subject.ts';
 import { type Explained, explainFields } from '../ownership/why.ts';
 import type { World } from '../ports/world.ts';
 import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';

@@ -1,6 +1,6 @@
 // What each check of an audit is given, and what it finds.
 import { type FieldSet, intersection, isNone, leaves, setOf } from '../../fields/field-set.ts';
-import { entriesOf } from '../../managers/entries.ts';
+import { entriesOf, namesOf } from '../../managers/entries.ts';
 import { lastApplied } from '../../managers/last-applied.ts';
 import { type Holder, hasContent, isHelm, withRole } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
@@ -10,7 +10,7 @@ import { type Step, serverSideName } from '../advice.ts';
 import type { Addressee } from '../commands.ts';
 import { isKeyField } from '../places.ts';
 import { absorbs, pauseOf, replaces } from '../policy.ts';
-import { type Setting, appliersOf, namesOf } from '../subject.ts';
+import { type Setting, appliersOf } from '../subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
 export type Severity = (typeof SEVERITIES)[number];

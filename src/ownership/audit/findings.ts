@@ -2,6 +2,7 @@
 import { type FieldSet, NONE, isNone, setOf, union } from '../../fields/field-set.ts';
 import { keysOf } from '../../fields/fields-v1.ts';
 import { valueAt } from '../../fields/path.ts';
+import { fieldsOf, namesOf } from '../../managers/entries.ts';
 import { LAST_APPLIED_SET } from '../../managers/last-applied.ts';
 import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
@@ -11,7 +12,7 @@ import { migrateCommand, takeoverCommand } from '../commands.ts';
 import { listed, release } from '../places.ts';
 import { assumedSettings, forcesConflicts } from '../policy.ts';
 import { REPAIRER } from '../repairs/decision.ts';
-import { type Setting, fieldsOf, namesOf } from '../subject.ts';
+import type { Setting } from '../subject.ts';
 import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
 

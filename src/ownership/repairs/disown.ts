@@ -1,6 +1,7 @@
-import { type FieldSet, isNone, members, setOf, subset } from '../../fields/field-set.ts';
+import { type FieldSet, isNone, members, subset } from '../../fields/field-set.ts';
 import { pathOf } from '../../fields/fields-v1.ts';
-import { LAST_APPLIED_KEYS, lastApplied } from '../../managers/last-applied.ts';
+import { namesOf } from '../../managers/entries.ts';
+import { LAST_APPLIED_SET, lastApplied } from '../../managers/last-applied.ts';
 import { type Holder, withRole } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { claimsOf } from '../../merge/claims.ts';
@@ -8,7 +9,7 @@ import { handOverSteps } from '../advice.ts';
 import { disownCommand } from '../commands.ts';
 import { recordedManifest } from '../extract.ts';
 import { release, within } from '../places.ts';
-import { type Subject, namesOf } from '../subject.ts';
+import type { Subject } from '../subject.ts';
 import { type Decision, refused, withoutEmpty } from './decision.ts';
 
 /** Takes fields out of a manager's entries, so that dropping them from its manifest leaves them as they are. */
@@ -54,7 +55,7 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
 /** Where no entry applies, a last-applied annotation still tells of plain kubectl apply. */
 function impliedApplier({ identity: { apiVersion }, managers }: Subject): Holder {
   return withRole(
-    { manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion, fields: setOf([LAST_APPLIED_KEYS]) },
+    { manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion, fields: LAST_APPLIED_SET },
     managers,
   );
 }

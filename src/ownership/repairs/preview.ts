@@ -2,8 +2,8 @@ import type { Change } from '../../diff/changes.ts';
 import { type FieldSet, NONE, difference, isNone, setOf, subset, union } from '../../fields/field-set.ts';
 import { keysOf, pathOf } from '../../fields/fields-v1.ts';
 import { valueAt } from '../../fields/path.ts';
-import { type Entry, type Owner, ownerOf, sameOwner, withEntries } from '../../managers/entries.ts';
-import { LAST_APPLIED_KEYS, lastApplied } from '../../managers/last-applied.ts';
+import { type Entry, type Owner, fieldsOf, ownerOf, sameOwner, withEntries } from '../../managers/entries.ts';
+import { LAST_APPLIED_SET, lastApplied } from '../../managers/last-applied.ts';
 import { type Holder, withRole } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import type { Identity } from '../../manifest/identity.ts';
@@ -18,7 +18,7 @@ import { withoutFields } from '../pick.ts';
 import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
 import { rehearse } from '../rehearse.ts';
 import { type Removal, removalOf } from '../removal.ts';
-import { type Subject, fieldsOf, subjectOf } from '../subject.ts';
+import { type Subject, subjectOf } from '../subject.ts';
 import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
 
 /** How one entry changes. */
@@ -128,7 +128,7 @@ async function straysOf(subject: Subject, gainer: Holder, manifest: JsonMap, res
   if (isNone(gained)) return [];
   const stated = storedFields({ ...gainer, fields: claimsOf(manifest, subject.type) }, subject);
   const owned = fieldsOf(subjectOf(result, subject).holders.filter(({ manager }) => manager !== gainer.manager));
-  const accounted = [stated, owned, setOf([LAST_APPLIED_KEYS])].reduce(union);
+  const accounted = [stated, owned, LAST_APPLIED_SET].reduce(union);
   const pieces = trace(subject).filter(
     ({ keys, value, isDefault }) =>
       subset(gained, keys).member &&

@@ -1,11 +1,11 @@
 import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../fields/field-set.ts';
-import { sameOwner } from '../../managers/entries.ts';
+import { fieldsOf, namesOf, sameOwner } from '../../managers/entries.ts';
 import { ANNOTATION_KEEPER, type Holder, hasContent, isAutomatic } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { takeoverCommand } from '../commands.ts';
 import { trace } from '../origins.ts';
 import { listed, piecesOf, within } from '../places.ts';
-import { type Subject, fieldsOf, namesOf } from '../subject.ts';
+import type { Subject } from '../subject.ts';
 import { type Decision, refused } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
 

@@ -1,8 +1,8 @@
 import { NONE, difference, intersection, isSubset, setOf, union } from '../../fields/field-set.ts';
-import { type Entry, sameOwner } from '../../managers/entries.ts';
+import { type Entry, fieldsOf, sameOwner } from '../../managers/entries.ts';
 import { stringAt } from '../../manifest/value.ts';
 import { piecesOf } from '../places.ts';
-import { type Subject, appliersOf, fieldsOf } from '../subject.ts';
+import { type Subject, appliersOf } from '../subject.ts';
 import { type Decision, fieldsHeldBy, refused, sameClaims, withoutEmpty } from './decision.ts';
 import type { Recorded } from './record.ts';
 

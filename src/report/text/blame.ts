@@ -1,4 +1,5 @@
 import { pointerOf } from '../../fields/pointer.ts';
+import { namesOf } from '../../managers/entries.ts';
 import { groupBy } from '../../manifest/group-by.ts';
 import { label } from '../../manifest/identity.ts';
 import { type Json, isList, isMap } from '../../manifest/value.ts';
@@ -6,7 +7,7 @@ import { count, listOf } from '../../manifest/words.ts';
 import { compareKeys } from '../../manifest/yaml/key-order.ts';
 import { yamlLines } from '../../manifest/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../ownership/blame.ts';
-import { type Manager, namesOf } from '../../ownership/subject.ts';
+import type { Manager } from '../../ownership/subject.ts';
 import type { BlameReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';

@@ -1,12 +1,11 @@
 import { NEVER_OWNED } from '../../../apiserver/ownership.ts';
 import { type FieldSet, difference, isNone, leaves, setOf, subset } from '../../../fields/field-set.ts';
-import { type Entry, withoutEntries } from '../../../managers/entries.ts';
+import { type Entry, fieldsOf, withoutEntries } from '../../../managers/entries.ts';
 import { groupBy } from '../../../manifest/group-by.ts';
 import type { Json, JsonMap } from '../../../manifest/value.ts';
 import { formatYaml } from '../../../manifest/yaml/write.ts';
 import { claimsOf } from '../../../merge/claims.ts';
 import { placeOf } from '../../../ownership/places.ts';
-import { fieldsOf } from '../../../ownership/subject.ts';
 import type { Type } from '../../../schema/type.ts';
 import { print } from '../../terminal.ts';
 import {

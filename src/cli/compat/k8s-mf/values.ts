@@ -2,14 +2,13 @@
 import { withValueAt } from '../../../fields/edit.ts';
 import { NONE, isNone, leaves, setOf, subset, union } from '../../../fields/field-set.ts';
 import { expandPattern, parsePattern } from '../../../fields/pattern.ts';
-import type { Entry } from '../../../managers/entries.ts';
+import { type Entry, fieldsOf } from '../../../managers/entries.ts';
 import { identityOf } from '../../../manifest/identity.ts';
 import { formatQuantity, parseQuantity } from '../../../manifest/quantity.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, mapValues } from '../../../manifest/value.ts';
 import { claimsOf } from '../../../merge/claims.ts';
 import { manifestOf } from '../../../ownership/pick.ts';
 import { within } from '../../../ownership/places.ts';
-import { fieldsOf } from '../../../ownership/subject.ts';
 import { loadBundle } from '../../../schema/bundle.ts';
 import { createCatalog } from '../../../schema/catalog.ts';
 import { unownedIn } from './categories.ts';
