@@ -2,6 +2,7 @@ import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { identityOf, label } from '../manifest/identity.ts';
 import { type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../manifest/value.ts';
 import type { Method } from '../plan/clients/helm.ts';
+import { MASKED } from '../ports/snapshot.ts';
 import { type Access, type Location, commandAt } from './commands.ts';
 
 export type Storage = Location['storage'];
@@ -128,7 +129,7 @@ export function recordedMethod(content: JsonMap): Method | undefined {
 
 function textOf(encoded: string, storage: Storage, unpack: Unpack): string {
   if (!encoded) throw new FieldwiseError('CORRUPT_RECORD', 'has no data under the key "release"');
-  if (encoded.startsWith('***')) throw new FieldwiseError('MASKED_RECORD', 'was masked when it was saved');
+  if (encoded.startsWith(MASKED)) throw new FieldwiseError('MASKED_RECORD', 'was masked when it was saved');
   return unpack(encoded, storage === 'Secret' ? 2 : 1);
 }
 

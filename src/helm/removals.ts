@@ -1,5 +1,5 @@
 import type { Notice } from '../manifest/errors.ts';
-import { groupBy } from '../manifest/group-by.ts';
+import { firstBy } from '../manifest/group-by.ts';
 import { type Manifest, groupKind, identityOf, objectKey } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { bare } from '../plan/explain.ts';
@@ -20,9 +20,7 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
   const { catalog } = revision.schemas;
   const lacking = (list: readonly Manifest[], others: readonly Manifest[]): Manifest[] => {
     const keys = new Set(others.map(({ object }) => objectKey(object)));
-    return [...groupBy(list, ({ object }) => objectKey(object))].flatMap(([key, twins]) =>
-      keys.has(key) ? [] : twins.slice(0, 1),
-    );
+    return firstBy(list, ({ object }) => objectKey(object)).filter(({ object }) => !keys.has(objectKey(object)));
   };
   const deletions: Planned[] = [];
   const spared: Spared[] = [];

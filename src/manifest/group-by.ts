@@ -17,3 +17,8 @@ export function countBy<T, K extends string>(
   const groups = groupBy(items, keyOf);
   return Object.fromEntries(keys.map((key) => [key, groups.get(key)?.length ?? 0])) as Record<K, number>;
 }
+
+/** The first item of each key, in their order. */
+export function firstBy<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
+  return [...groupBy(items, keyOf).values()].flatMap((group) => group.slice(0, 1));
+}

@@ -1,4 +1,5 @@
 import type { Write } from '../../apiserver/requests.ts';
+import { noDryRun } from '../../plan/server/engine.ts';
 import { type DryRuns, type Unanswered, targetOf } from '../../ports/engine.ts';
 import { spoilsOnlyItself } from '../../ports/live-state.ts';
 import type { Client } from './client.ts';
@@ -13,8 +14,7 @@ export function dryRuns(client: Client): DryRuns {
     const target = targetOf(request);
     const lookup = resolveKind(await client.discovery(), target);
     if (lookup.outcome === 'served') return lookup.resource;
-    const message = `the cluster does not serve ${target.kind} in ${target.apiVersion} now`;
-    return { status: 'unknown', reason: { code: 'NO_DRY_RUN', message } };
+    return noDryRun(`the cluster does not serve ${target.kind} in ${target.apiVersion} now`);
   };
   return {
     async allows(request, exists) {

@@ -1,5 +1,5 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { groupBy } from '../../manifest/group-by.ts';
+import { firstBy, groupBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import { type Found, type KindName, type LiveState, apiDown, spoilsOnlyItself } from '../../ports/live-state.ts';
@@ -36,7 +36,7 @@ export function clusterState(client: Client): LiveState {
       const listable = (await client.discovery()).resources.filter(
         ({ verbs }) => verbs.includes('list') && verbs.includes('patch'),
       );
-      return [...groupBy(listable, groupKind).values()].flatMap((versions) => versions.slice(0, 1));
+      return firstBy(listable, groupKind);
     },
     gaps: async () => (await client.discovery()).unavailable.map(apiDown),
   };

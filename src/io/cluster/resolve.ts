@@ -1,5 +1,5 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
-import { groupBy } from '../../manifest/group-by.ts';
+import { firstBy } from '../../manifest/group-by.ts';
 import { type Identity, groupKind, groupOf, versionOf } from '../../manifest/identity.ts';
 import { closest } from '../../manifest/suggest.ts';
 import type { Discovery, Resource } from './discovery.ts';
@@ -50,7 +50,7 @@ export function resolveType({ resources, unavailable }: Discovery, type: string)
 /** The resources that a TYPE without a name stands for. It may be a category, such as `all`. */
 export function resolveTypes(discovery: Discovery, type: string): Resource[] {
   const members = discovery.resources.filter(({ categories }) => categories?.includes(type));
-  const preferred = [...groupBy(members, groupKind).values()].flatMap((versions) => versions.slice(0, 1));
+  const preferred = firstBy(members, groupKind);
   return preferred.length ? preferred : [resolveType(discovery, type)];
 }
 
