@@ -1,4 +1,4 @@
-import { commandLine } from '../ownership/commands.ts';
+import { commandLine } from '../manifest/shell-line.ts';
 
 /** How the user chose the cluster. A command that a report prints must reach the same one. */
 export interface Access {

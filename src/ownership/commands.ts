@@ -1,25 +1,11 @@
 // The commands that reports print, ready to paste into a POSIX shell.
 import { type Path, formatPath } from '../fields/path.ts';
 import { type Identity, groupKind } from '../manifest/identity.ts';
+import { commandLine } from '../manifest/shell-line.ts';
 import type { Setting } from './subject.ts';
 
 export interface Addressee extends Pick<Setting, 'clusterFlags'> {
   readonly identity: Identity;
-}
-
-const INVISIBLE = /[\p{C}\u2028\u2029]/gu;
-
-/** One word for a shell. Characters that do not print are spelled as bytes, so that what is shown is what runs. */
-function shellWord(word: string): string {
-  if (/^[\w./:@,+-][\w./:@,+=-]*$/.test(word)) return word;
-  if (!word.match(INVISIBLE)) return `'${word.replaceAll("'", String.raw`'\''`)}'`;
-  const bytes = (text: string): string =>
-    [...new TextEncoder().encode(text)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
-  return `$'${word.replace(/['\\!]/g, bytes).replace(INVISIBLE, bytes)}'`;
-}
-
-export function commandLine(words: readonly string[]): string {
-  return words.map(shellWord).join(' ');
 }
 
 /** A command on one object. `TYPE/NAME` is one word, so that a name that starts with a dash is not read as a flag. */

@@ -9,7 +9,7 @@ import { latestRecord } from '../../src/io/undo-records.ts';
 import { fieldsOf, withEntries } from '../../src/managers/entries.ts';
 import { BUILT_IN_MANAGERS as managers } from '../../src/managers/table.ts';
 import { FieldwiseError } from '../../src/manifest/errors.ts';
-import { commandLine } from '../../src/ownership/commands.ts';
+import { commandLine } from '../../src/manifest/shell-line.ts';
 import { examine } from '../../src/ownership/audit/findings.ts';
 import { carryOut, decide } from '../../src/ownership/repairs/batch.ts';
 import { sameClaims } from '../../src/ownership/repairs/decision.ts';
