@@ -9,7 +9,6 @@ export interface ListOptions {
   /** All namespaces when left out. */
   readonly namespace?: string;
   readonly labelSelector?: string;
-  readonly fieldSelector?: string;
   /** Asks for each object's metadata alone, managedFields included. */
   readonly metadataOnly?: boolean;
   readonly pageSize?: number;
@@ -22,7 +21,7 @@ const MAX_RESTARTS = 3;
 export async function* listObjects(
   transport: Transport,
   resource: Resource,
-  { namespace = '', labelSelector, fieldSelector, metadataOnly, pageSize = 500 }: ListOptions = {},
+  { namespace = '', labelSelector, metadataOnly, pageSize = 500 }: ListOptions = {},
 ): AsyncGenerator<readonly JsonMap[]> {
   const { apiVersion, kind, plural, namespaced } = resource;
   const scoped = namespaced && namespace !== '';
@@ -40,7 +39,7 @@ export async function* listObjects(
   for (;;) {
     const response = await transport.send({
       path: collectionPath(resource, namespace),
-      query: { labelSelector, fieldSelector, limit: String(pageSize), continue: token },
+      query: { labelSelector, limit: String(pageSize), continue: token },
       accept: metadataOnly ? METADATA_ONLY : undefined,
     });
     const { code, body } = response;

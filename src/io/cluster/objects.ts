@@ -23,7 +23,6 @@ const VERBS = {
   create: ['POST', 'application/json'],
   update: ['PUT', 'application/json'],
   apply: ['PATCH', 'application/apply-patch+yaml'],
-  'json-patch': ['PATCH', 'application/json-patch+json'],
   'merge-patch': ['PATCH', 'application/merge-patch+json'],
   'strategic-patch': ['PATCH', 'application/strategic-merge-patch+json'],
 } as const;
@@ -44,7 +43,6 @@ export type Written =
   | {
       readonly outcome: 'accepted';
       readonly object: JsonMap;
-      readonly created: boolean;
       readonly warnings: readonly string[];
     }
   | {
@@ -129,7 +127,7 @@ export async function writeObject(transport: Transport, resource: Resource, writ
   }
   const { code, body: answer, warnings } = response;
   if (code < 300 && answer && stringAt(answer, 'kind') && isMap(answer['metadata']) && answer['kind'] !== 'Status') {
-    return { outcome: 'accepted', object: answer, created: code === 201, warnings };
+    return { outcome: 'accepted', object: answer, warnings };
   }
   if (isStatus(answer) && isVerdict(code, answer)) return { outcome: 'refused', code, status: answer, warnings };
   return unknown(explainResponse(transport, response, `write ${describe(resource, write)}`));
