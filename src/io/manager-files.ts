@@ -2,16 +2,16 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BUILT_IN_MANAGERS, type ManagerRule, type ManagerTable } from '../managers/table.ts';
 import { parseManagerTable } from '../managers/table-file.ts';
-import { homeOf } from './cluster/kubeconfig.ts';
 import type { Environment } from './cluster/options.ts';
 import { readText } from './sources.ts';
+import { userFolder } from './user-folders.ts';
 
 /** The rules of these files, then those of the user's own managers.yaml, then the built-in ones. */
 export async function readManagers(
   files: readonly string[] = [],
   env: Environment = process.env,
 ): Promise<ManagerTable> {
-  const personal = join(env['XDG_CONFIG_HOME'] || join(homeOf(env), '.config'), 'fieldwise', 'managers.yaml');
+  const personal = join(userFolder('XDG_CONFIG_HOME', env), 'managers.yaml');
   const rules: ManagerRule[] = [];
   for (const file of [...files, ...(existsSync(personal) ? [personal] : [])])
     rules.push(...parseManagerTable(await readText(file), file));

@@ -1,16 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { FieldwiseError } from '../manifest/errors.ts';
 import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../ownership/repairs/record.ts';
-import { homeOf } from './cluster/kubeconfig.ts';
 import type { Environment } from './cluster/options.ts';
 import { fileError } from './file-errors.ts';
 import { readText } from './sources.ts';
+import { userFolder } from './user-folders.ts';
 
 function folderOf(env: Environment): string {
-  const state = env['XDG_STATE_HOME'] ?? '';
-  return join(isAbsolute(state) ? state : join(homeOf(env), '.local', 'state'), 'fieldwise');
+  return userFolder('XDG_STATE_HOME', env);
 }
 
 /** A new record's writer. Each call replaces the whole file at once, or removes it when there are no objects. */

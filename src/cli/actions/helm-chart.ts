@@ -2,7 +2,7 @@ import type { Operation } from '../../helm/operation.ts';
 import { type Rendering, parseRendering } from '../../helm/rendering.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { type ChartRequest, renderChart } from '../../io/helm-program.ts';
-import { MANIFEST_FILE, STDIN_NAME, listFiles, readText } from '../../io/sources.ts';
+import { readSourceTexts } from '../../io/sources.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import type { World } from '../../ports/world.ts';
 import type { ChartFlags, HelmPlanFlags } from '../commands/helm.ts';
@@ -11,11 +11,7 @@ import { asArguments, helmClusterFlags } from './helm-settings.ts';
 /** What `--manifest` names. Having no objects is an error, since the plan would be to delete everything. */
 export async function readRendering(sources: readonly string[]): Promise<Rendering> {
   const parts: Rendering[] = [];
-  for (const source of sources) {
-    const files =
-      source === '-' ? [source] : listFiles(source).filter((path) => path === source || MANIFEST_FILE.test(path));
-    for (const file of files) parts.push(parseRendering(await readText(file), file === '-' ? STDIN_NAME : file));
-  }
+  for await (const { file, text } of readSourceTexts(sources)) parts.push(parseRendering(text, file));
   const objects = parts.flatMap((part) => part.objects);
   const [hooks, crds] = [parts.flatMap((part) => part.hooks), parts.flatMap((part) => part.crds)];
   const dryRun = parts.find((part) => part.dryRun);

@@ -2,9 +2,9 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { groupOf } from '../../manifest/identity.ts';
 import { type JsonMap, at, stringAt } from '../../manifest/value.ts';
+import { userFolder } from '../user-folders.ts';
 import { demand } from './answers.ts';
 import { type Discovery, type Resource, discover } from './discovery.ts';
-import { homeOf } from './kubeconfig.ts';
 import { type ListOptions, listObjects } from './list.ts';
 import { type ObjectName, type Read, type Write, type Written, getObject, writeObject } from './objects.ts';
 import { readOpenApi, readOpenApiIndex } from './openapi.ts';
@@ -66,7 +66,7 @@ export async function connectIfConfigured(options: ConnectOptions = {}): Promise
   const target = await findTarget(options, env);
   if (!target) return undefined;
   const transport = createTransport(target, options, env);
-  const cacheDir = join(env['XDG_CACHE_HOME'] || join(homeOf(env), '.cache'), 'fieldwise', 'openapi');
+  const cacheDir = join(userFolder('XDG_CACHE_HOME', env), 'openapi');
   const answers = new Map<string, Promise<unknown>>();
   const once = <T>(question: readonly unknown[], ask: () => Promise<T>): Promise<T> => {
     const key = JSON.stringify(question);

@@ -1,10 +1,10 @@
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { closest } from '../../manifest/suggest.ts';
 import { type JsonMap, omit, stringAt, withAt } from '../../manifest/value.ts';
 import { errorCode } from '../file-errors.ts';
 import { readText } from '../sources.ts';
+import { homeOf } from '../user-folders.ts';
 import { type Kubeconfig, type Section, parseKubeconfig } from './kubeconfig-file.ts';
 import type { ConnectOptions, Environment } from './options.ts';
 
@@ -19,10 +19,6 @@ export interface Selection {
 }
 
 const FILE_KEYS = ['certificate-authority', 'client-certificate', 'client-key', 'tokenFile'];
-
-export function homeOf(env: Environment): string {
-  return env['HOME'] || homedir();
-}
 
 /** Merges the kubeconfig files and the flags as kubectl does. With neither, the cluster is an empty map. */
 export async function selectContext(options: ConnectOptions, env: Environment): Promise<Selection> {
