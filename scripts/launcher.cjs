@@ -16,15 +16,26 @@ function savedBytecode() {
 
 // The file is one function, in ASCII.
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: savedBytecode() });
-const main = {};
-script.runInThisContext()(main, require, __dirname);
+// Inlining triples the optimising compiler's work, which few runs last long enough to pay back. A later V8 may not know
+// the flag, and would say so. Bytecode is declined under other flags than its own: ours above, and that of Node's modules.
+let setInlining = () => {};
 
+function requireBuiltIn(name) {
+  setInlining(true);
+  const exports = require(name);
+  setInlining(false);
+  return exports;
+}
+
+const main = {};
+script.runInThisContext()(main, requireBuiltIn, __dirname);
 const programs = main.exports.PROGRAMS;
 
 function run(name) {
-  // Inlining triples the optimising compiler's work, which few runs last long enough to pay back. A later V8 may not
-  // know the flag, and would say so. It is set only now, since bytecode is declined under other flags than its own.
-  if (Number.parseInt(process.versions.node) <= 24) require('node:v8').setFlagsFromString('--no-turbo-inlining');
+  const { setFlagsFromString } = require('node:v8');
+  if (Number.parseInt(process.versions.node) <= 24)
+    setInlining = (on) => setFlagsFromString(on ? '--turbo-inlining' : '--no-turbo-inlining');
+  setInlining(false);
   return programs[name](process.argv.slice(2));
 }
 

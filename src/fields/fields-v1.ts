@@ -7,6 +7,10 @@ import { MEMBER, type Path, type Step } from './path.ts';
 export function keyOf(step: Step): string {
   if (typeof step === 'string') return `f:${step}`;
   if (typeof step === 'number') return `i:${step}`;
+  // Most items go by a name that needs no escapes.
+  const name = step['name'];
+  if (typeof name === 'string' && /^[\w.-]*$/.test(name) && Object.keys(step).length === 1)
+    return `k:{"name":"${name}"}`;
   return Object.hasOwn(step, MEMBER) ? `v:${goJson(step[MEMBER] as Json)}` : `k:${goJson(step)}`;
 }
 

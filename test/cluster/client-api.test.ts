@@ -266,7 +266,8 @@ describe.each(['apps/v1', 'client.example.com/v1'])('the OpenAPI document of %s'
   async function read(cache: string) {
     const proxy = await startFaultProxy(cluster);
     const reader = await connect({ kubeconfig: proxy.kubeconfig, env: { XDG_CACHE_HOME: cache } });
-    expect(await reader.openApi(apiVersion)).toEqual((await request('GET', `/openapi/v3/apis/${apiVersion}`)).body);
+    const { schemas } = (await request('GET', `/openapi/v3/apis/${apiVersion}`)).body.components;
+    expect(await reader.openApi(apiVersion)).toEqual({ components: { schemas } });
     expect(await reader.openApi('nothing.example.com/v1')).toBeUndefined();
     return proxy.requests.length - 1;
   }

@@ -34,7 +34,7 @@ export interface Client {
   write(resource: Resource, write: Write): Promise<Written>;
   /** Whether the user may do this. Each question is asked once; one without a name covers every object. */
   can(verb: string, resource: Resource, scope?: Partial<ObjectName>): Promise<boolean>;
-  /** The OpenAPI v3 document of an apiVersion, or undefined if the cluster publishes none. */
+  /** The OpenAPI v3 document of an apiVersion, less all but its schemas, or undefined if the cluster publishes none. */
   openApi(apiVersion: string): Promise<JsonMap | undefined>;
 }
 

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { formatJson } from '../../manifest/json-text.ts';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../manifest/value.ts';
 import { explainResponse } from './answers.ts';
 import { apiPath } from './discovery.ts';
@@ -17,7 +18,7 @@ export async function readOpenApiIndex(transport: Transport): Promise<JsonMap> {
   throw explainResponse(transport, response, "list the cluster's schemas");
 }
 
-/** The OpenAPI v3 document of an apiVersion, from the cache if it is there; undefined if the index has none. */
+/** The schemas of an apiVersion's OpenAPI v3 document, from the cache if it is there; undefined if the index has none. */
 export async function readOpenApi(
   transport: Transport,
   index: JsonMap,
@@ -27,17 +28,23 @@ export async function readOpenApi(
   const entry = at(index, apiPath(apiVersion).join('/'));
   if (entry === undefined) return undefined;
   const hash = /[?&]hash=([0-9A-F]{128})(&|$)/.exec(stringAt(entry, 'serverRelativeURL'))?.[1];
-  // The server's hash is that of the content. Checking it finds damage, and lets clusters share files safely.
-  const cached = hash && (await readFile(join(cacheDir, `${hash}.json`), 'utf8').catch(() => undefined));
-  if (cached && hashOf(cached) === hash) return parseResponse(cached);
+  const file = join(cacheDir, `${hash}.json`);
+  const cached = hash && (await readFile(file, 'utf8').catch(() => undefined));
+  // Its first line is a checksum, which finds damage.
+  const kept = cached?.slice(cached.indexOf('\n') + 1);
+  if (kept && cached?.startsWith(hashOf(hash + kept))) return parseResponse(kept);
 
   // Asked for by a hash that has just gone out of date, the server would redirect.
   const response = await transport.send({ path: ['openapi', 'v3', ...apiPath(apiVersion)] });
   if (response.code !== 200 || !stringAt(response.body, 'openapi')) {
     throw explainResponse(transport, response, `read the schemas of ${apiVersion}`);
   }
-  if (hashOf(response.text) === hash) await store(join(cacheDir, `${hash}.json`), response.text);
-  return response.body;
+  // The paths are most of a document, and would take longer to read than all of a plan's objects.
+  const schemas = { components: { schemas: mapAt(response.body, 'components', 'schemas') } };
+  const text = formatJson(schemas);
+  // The server's hash is that of the content. Checking it lets clusters share files safely.
+  if (hashOf(response.text) === hash) await store(file, `${hashOf(hash + text)}\n${text}`);
+  return schemas;
 }
 
 function hashOf(text: string): string {

@@ -1,7 +1,7 @@
 // Which program applies a live object, going by its entries and by the marks that each leaves.
 import { entriesOf } from '../../managers/entries.ts';
 import { HELM_CONTROLLER } from '../../managers/roles.ts';
-import { type JsonMap, stringAt } from '../../manifest/value.ts';
+import { type JsonMap, at, listAt, stringAt } from '../../manifest/value.ts';
 import type { Planned } from '../planned.ts';
 import type { PlannedObject } from '../result.ts';
 import { trackingIdOf } from './argocd/tracking.ts';
@@ -71,6 +71,11 @@ export function noticingWrongClient(
 }
 
 function applierOf(live: JsonMap): Applier | undefined {
+  // Reading the entries' fields takes time, and most objects have none of these managers.
+  const names = listAt(live, 'metadata', 'managedFields').flatMap((entry) =>
+    at(entry, 'subresource') ? [] : stringAt(entry, 'manager'),
+  );
+  if (names.length && !APPLIERS.some(({ managers }) => managers.some((one) => names.includes(one)))) return undefined;
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const lastWrite = ({ managers }: Applier): string =>
     entries
