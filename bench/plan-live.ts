@@ -22,7 +22,7 @@ export async function benchPlanLive(workload: string): Promise<void> {
       exits: [1],
       env,
     };
-    const figures = sideBySide([plan('local'), plan('server'), kubectl], 3);
+    const figures = sideBySide([plan('local'), plan('server'), kubectl], 5);
     printFigures('plan against a cluster', figures);
     for (const { name, seconds } of figures.slice(0, 2))
       console.log(`  ${name} is ${((figures[2]?.seconds ?? NaN) / seconds).toFixed(1)} times as fast as kubectl`);

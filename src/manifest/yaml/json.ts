@@ -10,7 +10,7 @@ export interface Piece {
 }
 
 /** A number that JSON.parse might round, or the same characters in a string. */
-const MAYBE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d\d)/;
+const MAYBE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d\d)[\d.eE+-]*\s*[,}\]]/;
 const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 /** Starts the string that carries a large number through JSON.parse. Valid text has no half surrogate pair. */
 const CARRIER = '\udfff';
