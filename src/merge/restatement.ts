@@ -1,69 +1,98 @@
 import { keyOf } from '../fields/fields-v1.ts';
-import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../manifest/value.ts';
-import { type ListType, type Type, typeUnder } from '../schema/type.ts';
 import { isItem } from '../fields/path.ts';
+import {
+  type Draft,
+  type Json,
+  type JsonList,
+  type JsonMap,
+  equal,
+  isEmpty,
+  isList,
+  isMap,
+  own,
+  put,
+} from '../manifest/value.ts';
+import { type ListType, type Type, typeUnder } from '../schema/type.ts';
+import { nonconformities } from './conform.ts';
+import { merge } from './merge.ts';
 import { isGranular, itemStep } from './parts.ts';
 
 /**
  * How an applied value stands to a live one and to the applier's entry. `same` and `respelt` both mean that it claims
- * exactly what the entry holds, in the live order; with `respelt`, some value differs from the live one.
+ * exactly what the entry holds, in the live order; with `respelt`, some value is the live one only once it is decoded.
  */
 export type Restatement = 'same' | 'respelt' | 'other';
+
+/** Whether the server reads one Go struct as another. */
+export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;
+
+const OTHER = Symbol('other');
+type Merged = Json | undefined | typeof OTHER;
 
 /**
  * Compares in one walk, straight from the entry's `fieldsV1`, what `claimsOf` and `merge` would take several to show.
  * When in doubt it answers `other`. `sent` must be without the paths that nobody owns.
  */
-export function restatement(sent: JsonMap, live: JsonMap, fieldsV1: JsonMap, rootType: Type): Restatement {
+export function restatement(
+  sent: JsonMap,
+  live: JsonMap,
+  fieldsV1: JsonMap,
+  rootType: Type,
+  readsAs: ReadsAs,
+): Restatement {
   let respelt = false;
 
   /** `marked` says whether an applier claims the path itself too: it does so for a list item and for a free key. */
-  function matches(
-    value: Json,
-    current: Json | undefined,
-    owned: Json | undefined,
-    type: Type,
-    marked: boolean,
-  ): boolean {
-    const parts = isGranular(value, type) ? Object.keys(value as JsonMap).length : 0;
+  function visit(value: Json, current: Json | undefined, owned: Json | undefined, type: Type, marked: boolean): Merged {
+    const isWhole = !isGranular(value, type);
     // An empty list claims nothing, so its owner has no entry for it.
-    if (!parts && isList(value) && isGranular(value, type))
-      return owned === undefined && current === undefined && !marked;
-    if (!isMap(owned)) return false;
-    if (!parts) {
-      respelt ||= !equal(value, current);
-      return Object.keys(owned).length === 0;
-    }
-    const found = isList(value)
-      ? items(value, current, owned, type.list as ListType)
-      : entries(value as JsonMap, current, owned, type);
-    return found > 0 && Object.hasOwn(owned, '.') === marked && found + Number(marked) === Object.keys(owned).length;
+    if (!isWhole && isList(value) && !value.length)
+      return owned === undefined && current === undefined && !marked ? undefined : OTHER;
+    if (!isMap(owned)) return OTHER;
+    if (isWhole || isEmpty(value)) return isEmpty(owned) ? leaf(value, current, type) : OTHER;
+    if (Object.hasOwn(owned, '.') !== marked) return OTHER;
+    const parts = Object.keys(owned).length - Number(marked);
+    if (isList(value))
+      return isList(current) && parts === value.length ? items(value, current, owned, type.list as ListType) : OTHER;
+    return isMap(current) && parts ? entries(value as JsonMap, current, owned, parts, type) : OTHER;
   }
 
-  /** How many of the entry's keys the map accounts for; -1 if it does not match. */
-  function entries(map: JsonMap, current: Json | undefined, owned: JsonMap, type: Type): number {
-    if (!isMap(current)) return -1;
+  function leaf(value: Json, current: Json | undefined, type: Type): Merged {
+    if (equal(value, current)) return current;
+    respelt = true;
+    return nonconformities(value, type, 'refuse').length ? OTHER : merge(current, value, type);
+  }
+
+  function entries(map: JsonMap, current: JsonMap, owned: JsonMap, parts: number, type: Type): Merged {
+    let changed: Draft | undefined;
     let found = 0;
     for (const key in map) {
       const below = typeUnder(type, key);
       const mine = owned[`f:${key}`];
-      if (!below || !matches(map[key] as Json, own(current, key), mine, below, !type.map?.fields.has(key))) return -1;
+      const old = own(current, key);
+      const merged = below ? visit(map[key] as Json, old, mine, below, !type.map?.fields.has(key)) : OTHER;
+      if (merged === OTHER) return OTHER;
+      if (merged !== old) put((changed ??= { ...current }), key, merged as Json);
       if (mine) found++;
     }
-    return found;
+    if (found !== parts) return OTHER;
+    // The server decodes from the inside out, so all that lies around a struct that comes out as it was does so too.
+    if (changed && type.name) return readsAs(changed, current, type) ? current : OTHER;
+    return changed ?? current;
   }
 
-  function items(list: JsonList, current: Json | undefined, owned: JsonMap, type: ListType): number {
+  function items(list: JsonList, current: JsonList, owned: JsonMap, type: ListType): Merged {
     // Other managers' items may stand between these, and are left to the merge.
-    if (!isList(current) || current.length !== list.length) return -1;
+    if (current.length !== list.length) return OTHER;
     const keys = new Set<string>();
     const fit = list.every((item, index) => {
-      const [step, twin] = [itemStep(item, type), current[index] as Json];
+      const step = itemStep(item, type);
+      const twin = current[index] as Json;
       const key = step && isItem(twin, step) ? keyOf(step) : undefined;
-      return key !== undefined && keys.add(key) && matches(item, twin, owned[key], type.item, true);
+      return key !== undefined && keys.add(key) && visit(item, twin, owned[key], type.item, true) === twin;
     });
-    return fit && keys.size === list.length ? keys.size : -1;
+    return fit && keys.size === list.length ? current : OTHER;
   }
 
-  return matches(sent, live, fieldsV1, rootType, false) ? (respelt ? 'respelt' : 'same') : 'other';
+  return visit(sent, live, fieldsV1, rootType, false) !== live ? 'other' : respelt ? 'respelt' : 'same';
 }

@@ -1,11 +1,13 @@
-import { decodeMerged } from '../apiserver/codec.ts';
+import { defaultersOf } from '../apiserver/defaults/index.ts';
+import { immutableChanges } from '../apiserver/immutable.ts';
+import { rulesFor } from '../apiserver/kinds/index.ts';
 import type { Write } from '../apiserver/requests.ts';
+import { roundTrip } from '../apiserver/round-trip.ts';
+import { withoutEntries } from '../managers/entries.ts';
 import { lastAppliedText } from '../managers/last-applied.ts';
 import { identityOf } from '../manifest/identity.ts';
 import { type JsonMap, at, equal, isEmpty, isMap, listAt, mapAt, omit, withAt } from '../manifest/value.ts';
-import { nonconformities } from '../merge/conform.ts';
-import { merge } from '../merge/merge.ts';
-import { restatement } from '../merge/restatement.ts';
+import { type ReadsAs, restatement } from '../merge/restatement.ts';
 import type { Engine } from '../ports/engine.ts';
 import type { Catalog } from '../schema/catalog.ts';
 
@@ -32,9 +34,13 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
   if (
     resource?.origin !== 'built-in' ||
     at(sent, 'metadata', 'managedFields') !== undefined ||
+    (at(sent, 'metadata', 'creationTimestamp') ?? null) !== null ||
     !isEmpty(mapAt(sent, 'status'))
   )
     return false;
+  const rules = rulesFor(resource);
+  // The model has a caveat for these.
+  if (at(live, 'metadata', 'deletionTimestamp') || rules.caveats?.(live, live).length) return false;
   const entries = listAt(live, 'metadata', 'managedFields').filter(isMap);
   const own = entries.find((one) => one['manager'] === manager && one['operation'] === 'Apply' && !one['subresource']);
   if (!own || entries.some((one) => one['apiVersion'] !== resource.apiVersion)) return false;
@@ -45,11 +51,14 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
     ['metadata'],
     isEmpty(metadata) ? undefined : metadata,
   );
-  const verdict = restatement(claimable, live, mapAt(own, 'fieldsV1'), resource.type);
-  if (verdict !== 'respelt') return verdict === 'same' && !at(sent, 'metadata', 'creationTimestamp');
+  const readsAs: ReadsAs = (merged, current, type) => {
+    const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.minor) });
+    return !problems.length && equal(object, withoutEntries(current));
+  };
+  const verdict = restatement(claimable, live, mapAt(own, 'fieldsV1'), resource.type, readsAs);
+  if (verdict !== 'respelt') return verdict === 'same';
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
   if (entries.some((one) => one !== own && one['subresource'] !== 'status')) return false;
-  if (nonconformities(sent, resource.type, 'refuse').length) return false;
-  const { object, problems } = decodeMerged(merge(live, claimable, resource.type) as JsonMap, resource);
-  return !problems.length && equal(object, live);
+  // Some of the server's own comparisons tell the spellings apart too.
+  return !immutableChanges(live, sent, live, resource).length && (rules.counted?.(live, sent) ?? live) === live;
 }

@@ -7,6 +7,9 @@ import { restates } from '../../src/plan/restated.ts';
 import { placement } from '../../src/ports/placement.ts';
 import { loadBundle } from '../../src/schema/bundle.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
+import { edit } from '../fuzz/edits.ts';
+import { SEEDS, named } from '../fuzz/fixtures.ts';
+import { random } from '../fuzz/random.ts';
 import { ROOT } from '../support/cli.ts';
 import { deployment } from '../support/live-plan.ts';
 
@@ -40,4 +43,29 @@ test.skipIf(!existsSync(APPS))('the model finds nothing to do in any apply that 
   });
   expect(skipped.length).toBeGreaterThan(manifests.length / 2);
   for (const { object, live } of skipped) expect(applied(object, live)).toMatchObject({ object: live, caveats: [] });
+});
+
+// For a longer hunt: FUZZ_SCALE=50 npx vitest run restated --testTimeout 0
+test('nor in a random manifest that is applied again, as it was or after an edit', () => {
+  let skipped = 0;
+  const cases = 60 * SEEDS.length * Number(process.env['FUZZ_SCALE'] ?? 1);
+  for (let number = 0; number < cases; number++) {
+    const seed = SEEDS[number % SEEDS.length];
+    const resource = catalog.find(seed);
+    if (!resource) continue;
+    const next = random(number);
+    const first = edit(named(seed, resource, 1).object, resource.type, next, 3);
+    const live = applied(first).object;
+    for (const object of live ? [first, edit(first, resource.type, next, 1)] : []) {
+      if (!restates(request(object), live, catalog)) continue;
+      skipped++;
+      const { status, object: stored, caveats } = applied(object, live);
+      expect({ status, stored, caveats }, `${seed.kind} ${number}`).toEqual({
+        status: 'stored',
+        stored: live,
+        caveats: [],
+      });
+    }
+  }
+  expect(skipped).toBeGreaterThan(cases / 10);
 });
