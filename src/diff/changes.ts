@@ -42,7 +42,7 @@ export function changesBetween(
   type: Type | undefined,
   path: Path = [],
 ): Change[] {
-  if (isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
+  if (before !== after && isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
   if (equal(before, after)) return [];
   if (isList(before) && isList(after)) return listChanges(before, after, type, path);
   if (before === undefined || after === undefined) {

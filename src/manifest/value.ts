@@ -94,11 +94,9 @@ export function mapValues(map: JsonMap, change: (value: Json, key: string) => Js
 
 /** Whether a value is a map or a list with nothing in it. */
 export function isEmpty(value: Json | undefined): boolean {
-  return isList(value) ? value.length === 0 : isMap(value) && sizeOf(value) === 0;
-}
-
-function sizeOf(map: JsonMap): number {
-  return Object.keys(map).length;
+  if (!isMap(value)) return isList(value) && value.length === 0;
+  for (const _key in value) return false;
+  return true;
 }
 
 /** Deep equality. The order of a map's keys does not count; the order of a list does. */
@@ -112,7 +110,7 @@ export function equal(left: Json | undefined, right: Json | undefined): boolean 
     if (!equal(left[key], key === '__proto__' ? own(right, key) : right[key])) return false;
     size++;
   }
-  return size === sizeOf(right);
+  return size === Object.keys(right).length;
 }
 
 function equalLists(left: JsonList, right: JsonList): boolean {

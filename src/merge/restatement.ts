@@ -12,6 +12,7 @@ import {
   own,
   put,
 } from '../manifest/value.ts';
+import { remembering } from '../manifest/remembering.ts';
 import { type ListType, type Type, typeUnder } from '../schema/type.ts';
 import { nonconformities } from './conform.ts';
 import { merge } from './merge.ts';
@@ -25,6 +26,9 @@ export type Restatement = 'same' | 'respelt' | 'other';
 
 /** Whether the server reads one Go struct as another. */
 export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;
+
+/** Looking up a key that was just put together takes several times as long. */
+const fieldKey = remembering(keyOf);
 
 const OTHER = Symbol('other');
 type Merged = Json | undefined | typeof OTHER;
@@ -68,7 +72,7 @@ export function restatement(
     let found = 0;
     for (const key in map) {
       const below = typeUnder(type, key);
-      const mine = owned[`f:${key}`];
+      const mine = owned[fieldKey(key)];
       const old = own(current, key);
       const merged = below ? visit(map[key] as Json, old, mine, below, !type.map?.fields.has(key)) : OTHER;
       if (merged === OTHER) return OTHER;

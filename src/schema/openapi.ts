@@ -1,4 +1,15 @@
-import { type Json, type JsonMap, at, isMap, listAt, mapAt, mapValues, omit, stringAt } from '../manifest/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  isMap,
+  listAt,
+  mapAt,
+  mapValues,
+  omit,
+  stringAt,
+  withAt,
+} from '../manifest/value.ts';
 
 /** The part of an OpenAPI v3 schema that the model reads. A CRD's schema has this form too. */
 export interface Definition {
@@ -43,6 +54,7 @@ export interface Definition {
 
 export type Definitions = Readonly<Record<string, Definition>>;
 
+const KINDS = 'x-kubernetes-group-version-kind';
 const BUILT_IN = /^io\.k8s\.(?:api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;
 
 /** A built-in type's name without its module: `io.k8s.api.core.v1.Pod` becomes `core.v1.Pod`. */
@@ -67,6 +79,14 @@ export function definitionsOf(document: JsonMap, roots?: readonly string[]): Def
   return Object.fromEntries(definitions);
 }
 
+/** A document with only what `definitionsOf` and `typeNameOf` read, which is a small part of it. */
+export function abridged(document: JsonMap): JsonMap {
+  const schemas = mapValues(mapAt(document, 'components', 'schemas'), (schema) =>
+    isMap(schema) ? withAt(compact(schema) as JsonMap, [KINDS], at(schema, KINDS)) : schema,
+  );
+  return { components: { schemas } };
+}
+
 function referencesIn({ $ref, properties = {}, items, additionalProperties }: Definition): string[] {
   const below = [...Object.values(properties), items, additionalProperties];
   return $ref ? [$ref] : below.flatMap((one) => (one && one !== true ? referencesIn(one) : []));
@@ -75,7 +95,7 @@ function referencesIn({ $ref, properties = {}, items, additionalProperties }: De
 /** The short name of the type that a document gives for a kind. */
 export function typeNameOf(document: JsonMap, group: string, version: string, kind: string): string | undefined {
   const found = Object.entries(mapAt(document, 'components', 'schemas')).find(([, schema]) =>
-    listAt(schema, 'x-kubernetes-group-version-kind').some(
+    listAt(schema, KINDS).some(
       (one) => stringAt(one, 'group') === group && at(one, 'version') === version && at(one, 'kind') === kind,
     ),
   );
@@ -85,7 +105,7 @@ export function typeNameOf(document: JsonMap, group: string, version: string, ki
 function compact(schema: Json): Json {
   if (!isMap(schema)) return schema;
   const reference = stringAt(schema, '$ref') || stringAt(listAt(schema, 'allOf')[0], '$ref');
-  const rest = omit(schema, 'description', 'x-kubernetes-group-version-kind', 'x-kubernetes-unions');
+  const rest = omit(schema, 'description', KINDS, 'x-kubernetes-unions');
   if (reference) return { ...omit(rest, 'allOf'), $ref: shortName(reference.slice(reference.lastIndexOf('/') + 1)) };
   return mapValues(rest, (value, key) => {
     if (key === 'properties' && isMap(value)) return mapValues(value, compact);

@@ -3,6 +3,7 @@ import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/p
 import { dirname, join } from 'node:path';
 import { formatJson } from '../../manifest/json-text.ts';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../manifest/value.ts';
+import { abridged } from '../../schema/openapi.ts';
 import { explainResponse } from './answers.ts';
 import { apiPath } from './discovery.ts';
 import { parseResponse } from './response-json.ts';
@@ -39,8 +40,7 @@ export async function readOpenApi(
   if (response.code !== 200 || !stringAt(response.body, 'openapi')) {
     throw explainResponse(transport, response, `read the schemas of ${apiVersion}`);
   }
-  // The paths are most of a document, and would take longer to read than all of a plan's objects.
-  const schemas = { components: { schemas: mapAt(response.body, 'components', 'schemas') } };
+  const schemas = abridged(response.body ?? {});
   const text = formatJson(schemas);
   // The server's hash is that of the content. Checking it lets clusters share files safely.
   if (hashOf(response.text) === hash) await store(file, `${hashOf(hash + text)}\n${text}`);
