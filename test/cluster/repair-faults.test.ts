@@ -53,6 +53,15 @@ test('a batch has one private record without values, and one undo', async () => 
   expect(await repaired()).toEqual([]);
 });
 
+test('-A reaches the chosen objects of every namespace, with one record', async () => {
+  const [one, other] = [await edited('a', 'b'), await edited('a')];
+  for (const { patch } of [one, other])
+    await patch('kubectl-edit', 'configmaps', 'a', { metadata: { labels: { batch: one.namespace } } });
+  const args = ['takeover', 'cm', '-A', '-l', `batch=${one.namespace}`, '--to', 'ci', '--yes'];
+  expect((await runBuilt('cli', args, { env: one.env })).code).toBe(0);
+  expect([await one.repaired(), await other.repaired(), readdirSync(one.records).length]).toEqual([['a'], ['a'], 1]);
+});
+
 test('an interrupted batch says what was done, and can be run again or undone', async () => {
   const { command, repaired, env, namespace } = await edited('a', 'b', 'c');
   const proxy = await startFaultProxy(sharedCluster());
