@@ -126,7 +126,12 @@ function unforgiven(
 
 /** The server keeps an existing last-applied annotation current for `kubectl`, so that a user can go back. */
 function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
-  if (!lastAppliedText(object)) return object;
+  // Before 1.33, a null among a custom resource's annotations hides them all from the server, this one too.
+  if (
+    !lastAppliedText(object) ||
+    (minor < 33 && Object.values(mapAt(object, 'metadata', 'annotations')).includes(null))
+  )
+    return object;
   const annotations = at(sent, 'metadata', 'annotations');
   // Before 1.33, one null among the annotations makes the server leave them all out.
   const isRead = isMap(annotations) && (minor >= 33 || !Object.values(annotations).includes(null));

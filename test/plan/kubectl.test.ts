@@ -43,6 +43,15 @@ test.each([
   expect(planned.caveats.map(({ code }) => code)).toEqual(codes);
 });
 
+test('on 1.30, a null makes a client-side apply leave out all the annotations, as kubectl 1.30.3 does', async () => {
+  const object = named({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { annotations: { a: 'a', b: null } } }, 'a');
+  const world = savedWorld([], { bundle: await loadBundle('1.30') });
+  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { world })).objects;
+  expect(Object.entries(planned.result.metadata.annotations)).toEqual([
+    ['kubectl.kubernetes.io/last-applied-configuration', expect.stringContaining('"annotations":{}')],
+  ]);
+});
+
 test.each([
   [13, 'B', [{ code: 'REPEATED_KEY', field: '.template.spec.containers[name="c"].env' }]],
   [12, 'B', []],

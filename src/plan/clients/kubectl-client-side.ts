@@ -31,18 +31,23 @@ export function kubectlClientSide(manager: string): Client {
   return {
     manager,
     *apply(manifest, live, catalog) {
-      const outcome = yield* applyClientSide(manifest, live, catalog, { manager, strict: true });
-      return { ...outcome, caveats: [...outcome.caveats, ...olderKubectl(manifest, catalog)] };
+      const { read, caveats } = asKubectlReads(manifest, catalog);
+      const outcome = yield* applyClientSide(read, live, catalog, { manager, strict: true });
+      return { ...outcome, caveats: [...outcome.caveats, ...caveats] };
     },
   };
 }
 
-/** A kubectl may be one minor version behind its server. */
-function olderKubectl(manifest: JsonMap, { kubeVersion }: Catalog): Notice[] {
-  if (minorOf(kubeVersion) > 33 || !Object.values(mapAt(manifest, 'metadata', 'annotations')).includes(null)) return [];
-  const message =
-    'has a null, for which kubectl before 1.33 leaves out all the annotations; the plan is for a later one';
-  return [{ code: 'KUBECTL_VERSION_ASSUMED', field: '.metadata.annotations', message }];
+/** kubectl is taken to be of its server's version, though it may be one minor version ahead or behind. */
+function asKubectlReads(manifest: JsonMap, { kubeVersion }: Catalog): { read: JsonMap; caveats: Notice[] } {
+  const minor = minorOf(kubeVersion);
+  if (minor > 33 || !Object.values(mapAt(manifest, 'metadata', 'annotations')).includes(null))
+    return { read: manifest, caveats: [] };
+  const message = `has a null, for which kubectl before 1.33 leaves out all the annotations; the plan is for kubectl ${kubeVersion}`;
+  return {
+    read: minor < 33 ? withAt(manifest, ['metadata', 'annotations'], {}) : manifest,
+    caveats: [{ code: 'KUBECTL_VERSION_ASSUMED', field: '.metadata.annotations', message }],
+  };
 }
 
 /** A create, or a patch made from the manifest, the last-applied annotation and the live object. */
