@@ -66,27 +66,29 @@ export function explain(attempt: Attempt, run: Run, transition: Transition | und
 function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: Transition | undefined): PlannedObject {
   const { manifest } = attempt;
   const stored = outcome.status === 'stored';
-  const planned: PlannedObject = {
-    ...bare(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
-    engine,
-    conflicts: outcome.status === 'conflict' ? outcome.conflicts.map(plannedConflict) : [],
-    caveats: outcome.caveats,
-    sensitive: manifest.sensitive || (!!attempt.live && isSensitive(attempt.live)),
-    ...(stored && { result: withoutPlannedTimes(outcome.object) }),
-  };
+  // Every object passes here, and a copy of so many members is slow.
+  const planned: PlannedObject = Object.assign(
+    bare(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
+    {
+      engine,
+      conflicts: outcome.status === 'conflict' ? outcome.conflicts.map(plannedConflict) : [],
+      caveats: outcome.caveats,
+      sensitive: manifest.sensitive || (!!attempt.live && isSensitive(attempt.live)),
+    },
+    stored && { result: withoutPlannedTimes(outcome.object) },
+  );
   if (!transition) return planned;
 
   const { live, result, before, after, differs, type } = transition;
   const changes = changesBetween(before, after, type);
-  return {
-    ...planned,
+  return Object.assign(planned, {
     action: stored ? (differs ? 'update' : 'unchanged') : planned.action,
     changes: withOrigins(planned.sensitive ? changes : lookInside(changes), attempt),
     overwrites: stored && changes.length ? overwrittenFields(attempt, live, result, type) : [],
     retained: retainedFields(attempt, transition),
     ownershipChanges: stored ? ownershipChanges(live, result) : [],
     ...(restartsPods(live, result, changes) && { restartsPods: true, restartCertainty: 'certain' }),
-  };
+  } satisfies Partial<PlannedObject>);
 }
 
 function plannedConflict({ path, owner, live, desired }: Conflict): PlannedConflict {

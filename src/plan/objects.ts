@@ -152,5 +152,10 @@ async function planObject(
   }
   const transition = transitionOf(attempt, run);
   const object = withPrepared(explain(attempt, run, transition), prepared);
-  return { attempt, run, transition, object: { ...object, caveats: [...caveats, ...object.caveats] } };
+  return {
+    attempt,
+    run,
+    transition,
+    object: caveats.length ? { ...object, caveats: [...caveats, ...object.caveats] } : object,
+  };
 }

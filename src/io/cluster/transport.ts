@@ -41,6 +41,8 @@ export interface Transport {
 }
 
 const IN_FLIGHT = 8;
+/** A list is heavy for both sides, and more at once would only add the cost of their connections. */
+const LISTS_IN_FLIGHT = 4;
 const BACKOFF_MS = [100, 300, 900];
 const MAX_RETRIES_ON_REQUEST = 10;
 const LONGEST_WAIT_MS = 60_000;
@@ -53,7 +55,7 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
     ...(at(target.cluster, 'disable-compression') !== true && { 'accept-encoding': 'gzip' }),
     ...impersonationHeaders(target.user),
   };
-  const inTurn = limiter(IN_FLIGHT);
+  const [inTurn, listInTurn] = [limiter(IN_FLIGHT), limiter(LISTS_IN_FLIGHT)];
   const warned = new Set<string>();
   let pool: { readonly cert: string; readonly agent: Agent } | undefined;
 
@@ -102,7 +104,8 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
     server: target.server,
     async send(request) {
       // A request keeps its place while it waits, so that a server that asks for patience gets fewer requests.
-      const response = await inTurn(() => retried(request));
+      const send = (): Promise<Response> => inTurn(() => retried(request));
+      const response = await (request.query?.['limit'] ? listInTurn(send) : send());
       for (const warning of request.body === undefined ? response.warnings : []) {
         if (!warned.has(warning)) options.onWarning?.(warning);
         warned.add(warning);
