@@ -12,9 +12,11 @@ const MANAGED_FIELDS = ['metadata', 'managedFields'];
 export function decode(object: JsonMap, resource: Resource, from: 'request' | 'storage'): Decoded {
   const { type, origin } = resource;
   const bare = withoutEntries(object);
+  // A CRD is stored as JSON, which keeps an empty list.
+  const stored = from === 'storage' && resource.kind !== 'CustomResourceDefinition';
   const read =
     origin === 'built-in'
-      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored: from === 'storage' })
+      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored })
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
   const problems =

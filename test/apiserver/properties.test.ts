@@ -117,3 +117,11 @@ test('a kind that is only a question to the server cannot be applied', () => {
   const review = { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', metadata: { name: 'a' }, spec: {} };
   expect(apply(review)).toMatchObject({ status: 'invalid', errors: [{ code: 'NOT_STORED' }] });
 });
+
+// The server's own controllers write a CRD's status, so this cannot be recorded. The fuzzer has seen it on 1.34.
+test('an apply leaves a CRD with an empty list of conditions as it is', () => {
+  const manifest = manifestOf(SEEDS.find(({ kind }) => kind === 'CustomResourceDefinition'));
+  const { object }: any = apply(manifest);
+  const live = { ...object, status: { ...object.status, conditions: [] } };
+  expect(apply(manifest, live)).toMatchObject({ object: { status: { conditions: [] } } });
+});
