@@ -1,7 +1,13 @@
 import { type FieldSet, NONE, difference, has, isNone, isSubset, outside, union } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
 import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../managers/entries.ts';
-import { LAST_APPLIED_PATH, formatLastApplied, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
+import {
+  LAST_APPLIED_PATH,
+  formatLastApplied,
+  lastApplied,
+  lastAppliedText,
+  hasNullAnnotation,
+} from '../managers/last-applied.ts';
 import { type Json, type JsonMap, equal, at, isList, isMap, mapAt, mapValues, withAt } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import { compare } from '../merge/compare.ts';
@@ -126,15 +132,10 @@ function unforgiven(
 
 /** The server keeps an existing last-applied annotation current for `kubectl`, so that a user can go back. */
 function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
-  // Before 1.33, a null among a custom resource's annotations hides them all from the server, this one too.
-  if (
-    !lastAppliedText(object) ||
-    (minor < 33 && Object.values(mapAt(object, 'metadata', 'annotations')).includes(null))
-  )
-    return object;
+  // Only a custom resource still has its nulls here. They hide the last-applied annotation too.
+  if (!lastAppliedText(object) || (minor < 33 && hasNullAnnotation(object))) return object;
   const annotations = at(sent, 'metadata', 'annotations');
-  // Before 1.33, one null among the annotations makes the server leave them all out.
-  const isRead = isMap(annotations) && (minor >= 33 || !Object.values(annotations).includes(null));
+  const isRead = isMap(annotations) && (minor >= 33 || !hasNullAnnotation(sent));
   const recorded = isRead ? mapValues(annotations, (value) => value ?? '') : undefined;
   const manifest = withAt(sent, ['metadata', 'annotations'], recorded);
   const refreshed = withAt(object, LAST_APPLIED_PATH, formatLastApplied(manifest));

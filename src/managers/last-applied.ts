@@ -1,7 +1,7 @@
 import { type FieldSet, type Keys, setOf } from '../fields/field-set.ts';
 import { keysOf } from '../fields/fields-v1.ts';
 import { goJson } from '../manifest/json-text.ts';
-import { type JsonMap, isMap, stringAt, withAt } from '../manifest/value.ts';
+import { type JsonMap, isMap, mapAt, stringAt, withAt } from '../manifest/value.ts';
 
 /** Where client-side apply keeps the manifest that it last applied. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -28,4 +28,9 @@ export function lastApplied(object: JsonMap | undefined): JsonMap | undefined {
 /** The annotation's text for a manifest. */
 export function formatLastApplied(manifest: JsonMap): string {
   return `${goJson(withAt(manifest, LAST_APPLIED_PATH, undefined))}\n`;
+}
+
+/** Before 1.33, kubectl and the server read no annotation of an object that has a null among them. */
+export function hasNullAnnotation(object: JsonMap): boolean {
+  return Object.values(mapAt(object, 'metadata', 'annotations')).includes(null);
 }

@@ -1,4 +1,4 @@
-import type { Notice } from '../manifest/errors.ts';
+import { type Notice, describeSource } from '../manifest/errors.ts';
 import { type Manifest, identityOf } from '../manifest/identity.ts';
 import { loadBundle, loadNearestBundle } from '../schema/bundle.ts';
 import { type Catalog, createCatalog } from '../schema/catalog.ts';
@@ -37,7 +37,7 @@ function strayCaveats(saved: readonly Manifest[], catalog: Catalog): Notice[] {
     return !identity.kind || !identity.name || isMisspelt;
   });
   if (!first) return [];
-  const where = `${first.source.file}:${first.source.line}${more.length ? ` and ${more.length} more` : ''}`;
+  const where = `${describeSource(first.source)}${more.length ? ` and ${more.length} more` : ''}`;
   return [
     {
       code: 'NOT_A_LIVE_OBJECT',

@@ -1,6 +1,12 @@
 import type { Outcome, Patch } from '../../apiserver/requests.ts';
 import { asServed } from '../../apiserver/versions.ts';
-import { LAST_APPLIED_PATH, formatLastApplied, lastApplied, lastAppliedText } from '../../managers/last-applied.ts';
+import {
+  LAST_APPLIED_PATH,
+  formatLastApplied,
+  lastApplied,
+  lastAppliedText,
+  hasNullAnnotation,
+} from '../../managers/last-applied.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { identityOf } from '../../manifest/identity.ts';
 import { type JsonMap, isEmpty, mapAt, mapValues, withAt } from '../../manifest/value.ts';
@@ -41,8 +47,7 @@ export function kubectlClientSide(manager: string): Client {
 /** kubectl is taken to be of its server's version, though it may be one minor version ahead or behind. */
 function asKubectlReads(manifest: JsonMap, { kubeVersion }: Catalog): { read: JsonMap; caveats: Notice[] } {
   const minor = minorOf(kubeVersion);
-  if (minor > 33 || !Object.values(mapAt(manifest, 'metadata', 'annotations')).includes(null))
-    return { read: manifest, caveats: [] };
+  if (minor > 33 || !hasNullAnnotation(manifest)) return { read: manifest, caveats: [] };
   const message = `has a null, for which kubectl before 1.33 leaves out all the annotations; the plan is for kubectl ${kubeVersion}`;
   return {
     read: minor < 33 ? withAt(manifest, ['metadata', 'annotations'], {}) : manifest,
