@@ -1,6 +1,6 @@
 // What an applier's next apply would do, found by running its client on the local engine.
 import type { Conflict } from '../apiserver/requests.ts';
-import { type Change, changesBetween } from '../diff/changes.ts';
+import type { Change } from '../diff/changes.ts';
 import type { Holder } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { toManifest } from '../manifest/sensitive.ts';
@@ -8,7 +8,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import { type Client, runFlow } from '../plan/flow.ts';
 import { skipNotice } from '../plan/prepared.ts';
 import { hasPods, restartsPods } from '../plan/restarts.ts';
-import { transitionOf } from '../plan/transition.ts';
+import { changesOf, transitionOf } from '../plan/transition.ts';
 import { localEngine } from '../ports/engine.ts';
 import { clientFor } from './policy.ts';
 import type { Subject } from './subject.ts';
@@ -36,7 +36,7 @@ export async function rehearseClient(subject: Subject, client: Client, stated: J
   if ('reason' in run) return { ...idle, errors: [run.reason] };
   const attempt = { manifest: toManifest(manifest, { file: '', line: 0 }), live, manager: client.manager, catalog };
   const transition = transitionOf(attempt, run);
-  const changes = transition ? changesBetween(transition.before, transition.after, transition.type) : [];
+  const changes = transition ? changesOf(transition) : [];
   const { outcome, deletion } = run;
   const recreation = deletion && {
     code: 'RECREATED',

@@ -1,5 +1,4 @@
 import type { Conflict } from '../apiserver/requests.ts';
-import { changesBetween } from '../diff/changes.ts';
 import { lookInside } from '../diff/embedded.ts';
 import { formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
@@ -16,7 +15,7 @@ import { ownershipChanges } from './ownership-changes.ts';
 import { hasPods, restartsPods } from './restarts.ts';
 import type { Action, PlannedConflict, PlannedObject } from './result.ts';
 import { retainedFields } from './retained.ts';
-import type { Transition } from './transition.ts';
+import { type Transition, changesOf } from './transition.ts';
 
 /** An object's entry in a plan, with nothing to say about its fields. */
 export function bare(
@@ -79,8 +78,8 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
   );
   if (!transition) return planned;
 
-  const { live, result, before, after, differs, type } = transition;
-  const changes = changesBetween(before, after, type);
+  const { live, result, differs, type } = transition;
+  const changes = changesOf(transition);
   return Object.assign(planned, {
     action: stored ? (differs ? 'update' : 'unchanged') : planned.action,
     changes: withOrigins(planned.sensitive ? changes : lookInside(changes), attempt),

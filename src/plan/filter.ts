@@ -41,10 +41,10 @@ export function filterObject(
   if (!transition) return { object: planned, outcomes: [onManifest] };
 
   const run = (object: JsonMap): Outcome => applyRules(rules, { ...manifest, object, sensitive: planned.sensitive });
-  const [old, now] = [run(transition.before), run(transition.after)];
+  const sides = transition.sides();
+  const [old, now] = [run(sides[0]), run(sides[1])];
   // An ignore rule that matches only the stored object hides nothing: the manifest decides that.
-  const [before, after] =
-    old.output && now.output ? [old.output.object, now.output.object] : [transition.before, transition.after];
+  const [before, after] = old.output && now.output ? [old.output.object, now.output.object] : sides;
   const isShown = ({ path }: Pick<Change, 'path'>): boolean =>
     !ignore.some((pattern) => covers(pattern, path, [before, after]));
   const patched = changesBetween(before, after, transition.type);

@@ -51,6 +51,8 @@ export interface Run {
   /** With the caveats of all the writes. */
   readonly outcome: Outcome;
   readonly writes: readonly Write[];
+  /** The manager, if the result is just what its one server-side apply stored. It then owns only what the manifest claims. */
+  readonly appliedBy?: string;
   /** If the client deleted the live object: why, and whether one of its name exists in the end. */
   readonly deletion?: { readonly because: string; readonly remains: boolean };
   readonly engine: Engine['name'];
@@ -78,6 +80,7 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
   const caveats: Notice[] = [];
   let because: string | undefined;
   let stored = live;
+  let answered: JsonMap | undefined;
   let step = flow.next();
   while (!step.done) {
     const request = step.value;
@@ -92,12 +95,16 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
     const outcome = write === request ? onceStored(write, answer) : answer;
     writes.push(write);
     caveats.push(...outcome.caveats);
-    if (outcome.status === 'stored' && write === request) stored = outcome.object;
+    answered = outcome.status === 'stored' ? outcome.object : undefined;
+    if (answered && write === request) stored = answered;
     step = flow.next(outcome);
   }
+  const last = step.value;
+  const only = writes.length === 1 && last.status === 'stored' && last.object === answered ? writes[0] : undefined;
   return {
-    outcome: { ...step.value, caveats: distinct([...caveats, ...step.value.caveats]) },
+    outcome: { ...last, caveats: distinct([...caveats, ...last.caveats]) },
     writes,
+    appliedBy: only?.verb === 'apply' ? only.manager : undefined,
     ...(because && { deletion: { because, remains: stored !== undefined } }),
     engine: engine.name,
   };

@@ -25,24 +25,28 @@ import type { Transition } from './transition.ts';
 const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-client-side-apply']);
 
 /** The fields that were dropped from the manifest and that the result still has, each with the reason. */
-export function retainedFields(attempt: Attempt, { live, result, type, restated }: Transition): Retained[] {
+export function retainedFields(attempt: Attempt, { live, result, type, applied }: Transition): Retained[] {
   const { manifest, manager, previous, catalog } = attempt;
-  if (restated && !previous && isOwnedAlone(live, manager)) return [];
+  if (applied && result === live && !previous && isOwnedAlone(live, manager)) return [];
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const heldBy = (test: (entry: Entry) => boolean): FieldSet => fieldsOf(entries.filter(test));
-  const owned = heldBy((entry) => entry.manager === manager && entry.operation === 'Apply');
+  const isOwn = (entry: Entry): boolean =>
+    entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
+  const owned = heldBy(isOwn);
   const manifests = [previous, lastApplied(live)].flatMap((old) => (old ? [claimsOf(old, type)] : []));
   const stated = manifests.reduce(union, owned);
   const suspected = heldBy(({ manager: name, operation }) =>
     operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
   );
-  const claimed = restated && isSubset(union(stated, suspected), owned) ? owned : claimsOf(manifest.object, type);
+  const former = union(stated, suspected);
+  if (applied && isSubset(former, fieldsOf((entriesOf(result) ?? []).filter(isOwn)))) return [];
+  const claimed = claimsOf(manifest.object, type);
 
   let fresh: JsonMap | undefined;
   const isDefault = (path: Path): boolean =>
     equal(valueAt((fresh ??= normalize(manifest.object, catalog).object), path), valueAt(result, path));
 
-  const found = outermost(difference(union(stated, suspected), NEVER_OWNED), claimed).flatMap((keys): Retained[] => {
+  const found = outermost(difference(former, NEVER_OWNED), claimed).flatMap((keys): Retained[] => {
     const sent = pathOf(keys);
     const viaStringData = result['kind'] === 'Secret' && sent[0] === 'stringData' && sent.length === 2;
     const path = viaStringData ? ['data', ...sent.slice(1)] : sent;

@@ -1,5 +1,6 @@
 import { withoutBookkeeping } from '../apiserver/normalize.ts';
 import { asServed } from '../apiserver/versions.ts';
+import { type Change, changesBetween } from '../diff/changes.ts';
 import { LAST_APPLIED_PATH } from '../managers/last-applied.ts';
 import { identityOf } from '../manifest/identity.ts';
 import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../manifest/value.ts';
@@ -12,19 +13,18 @@ import { withoutSupplied } from './server/supplied.ts';
 export interface Transition {
   readonly live: JsonMap;
   readonly result: JsonMap;
-  /** The same two, less the status and the bookkeeping: what the changes are taken from. */
-  readonly before: JsonMap;
-  readonly after: JsonMap;
+  /** The same two, less the status and the bookkeeping: what the changes are taken from. Few callers need them. */
+  readonly sides: () => readonly [before: JsonMap, after: JsonMap];
   /** Whether any value differs. The last-applied annotation counts here. */
   readonly differs: boolean;
-  /** Whether one server-side apply left all as it was, so that the applier owns just what its manifest claims. */
-  readonly restated: boolean;
+  /** Whether the applier's entry in the result holds only what the manifest claims. */
+  readonly applied: boolean;
   readonly type: Type;
 }
 
 export function transitionOf(
-  { live: stored, manifest, catalog }: Attempt,
-  { outcome, engine, writes, deletion }: Run,
+  { live: stored, manifest, manager, catalog }: Attempt,
+  { outcome, engine, writes, appliedBy, deletion }: Run,
 ): Transition | undefined {
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   if (!stored || !result) return undefined;
@@ -34,18 +34,20 @@ export function transitionOf(
   const live = isServed ? stored : asServed(stored, resource, catalog);
   const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
   // A new object gets its own addresses and generated labels, which the result cannot show.
-  const old = values(deletion ? withoutSupplied(live, manifest.object, undefined) : live);
-  const now = result === live ? old : values(result);
-  const before = withoutLastApplied(old);
+  const old = deletion ? withoutSupplied(live, manifest.object, undefined) : live;
   return {
     live,
     result,
-    before,
-    after: now === old ? before : withoutLastApplied(now),
-    differs: !equal(old, now),
-    restated: result === stored && writes.length === 1 && writes[0]?.verb === 'apply',
+    sides: () => [withoutLastApplied(values(old)), withoutLastApplied(values(result))],
+    differs: old !== result && !equal(values(old), values(result)),
+    applied: appliedBy === manager,
     type: resource.type,
   };
+}
+
+/** The changes of values from the live object to the result. */
+export function changesOf({ differs, sides, type }: Transition): Change[] {
+  return differs ? changesBetween(...sides(), type) : [];
 }
 
 function withoutLastApplied(object: JsonMap): JsonMap {

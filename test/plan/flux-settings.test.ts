@@ -217,3 +217,15 @@ test.each([
   const { caveats } = await offlineSync([configMap('a')], [], syncOf(kustomization(spec)));
   expect(caveats[0].message).toContain(words);
 });
+
+test('a dropped field that another manager shares is retained, though Flux finds no drift and applies nothing', async () => {
+  const live = await editedBy(
+    'ops',
+    configMap('a', { b: '2' }),
+    await stored([configMap('a', { a: '1', b: '2' })], plain),
+  );
+  expect(await first([configMap('a', { a: '1' })], live, plain)).toMatchObject({
+    action: 'unchanged',
+    retained: [{ field: '.data.b', reason: 'co-owned' }],
+  });
+});
