@@ -2,7 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { groupOf, versionOf } from '../../src/manifest/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../src/manifest/value.ts';
 import { type Bundle, type BundleDelta, type BundledResource, resourceKey } from '../../src/schema/bundle.ts';
-import { type Definition, type Definitions, definitionsOf, shortName, typeNameOf } from '../../src/schema/openapi.ts';
+import {
+  type Definition,
+  type Definitions,
+  abridged,
+  definitionsOf,
+  shortName,
+  typeNameOf,
+} from '../../src/schema/openapi.ts';
 import type { Cluster } from '../../test/support/control-plane.ts';
 import { type Traits, readGoStructs } from './go-structs.ts';
 
@@ -20,7 +27,7 @@ export async function readBundle(cluster: Cluster): Promise<Bundle> {
     const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
     const document = await get(`/openapi/v3${root}`);
     resources.push(...resourcesOf(apiVersion, await get(root), document));
-    published = { ...published, ...definitionsOf(document) };
+    published = { ...published, ...definitionsOf(abridged(document)) };
   }
 
   const structs = new Map([...readGoStructs(cluster.binaries['kube-apiserver'])].map(([k, v]) => [shortName(k), v]));

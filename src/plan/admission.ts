@@ -15,6 +15,11 @@ export interface Admitted {
   readonly caveats: readonly Notice[];
 }
 
+interface Webhooks {
+  readonly configurations: readonly JsonMap[];
+  readonly unreadable: readonly Notice[];
+}
+
 const OFFLINE: Notice = {
   code: 'ADMISSION_NOT_CONSULTED',
   message:
@@ -33,10 +38,11 @@ export async function withAdmission(
   namespaces: ReadonlyMap<string, Found>,
   world: World,
   schemas: Schemas,
+  known?: Webhooks,
 ): Promise<Admitted> {
   const modelled = new Set(planned.filter(({ run }) => run?.engine === 'local' && run.writes.length));
   if (!modelled.size) return { planned, caveats: [] };
-  const { configurations, unreadable } = await readWebhooks(world);
+  const { configurations, unreadable } = known ?? (await readWebhooks(world));
   const stored = (kind: string): JsonMap[] =>
     planned.flatMap(({ object }) => (groupKind(object) === kind && object.result ? [object.result] : []));
   const byName = (objects: readonly JsonMap[]): Map<string, JsonMap> =>
@@ -62,12 +68,12 @@ export async function withAdmission(
   const changes = [...modelled].some(({ object }) => object.action === 'create' || object.action === 'update');
   const general = world.origin === 'objects' ? [OFFLINE] : [...unreadable, ...(changes ? [NO_DRY_RUN] : [])];
   return {
-    planned: planned.map((one) => (modelled.has(one) ? noted(one) : one)),
+    planned: webhooks.length ? planned.map((one) => (modelled.has(one) ? noted(one) : one)) : planned,
     caveats: [...fallbacks(planned), ...schemas.caveats, ...general],
   };
 }
 
-async function readWebhooks({ live }: World): Promise<{ configurations: JsonMap[]; unreadable: Notice[] }> {
+export async function readWebhooks({ live }: World): Promise<Webhooks> {
   try {
     return { configurations: await listAll(live, MUTATING_WEBHOOKS), unreadable: [] };
   } catch (error) {

@@ -8,6 +8,7 @@ export async function findLeftBehind(
   manifests: readonly Manifest[],
   live: LiveState,
 ): Promise<LeftBehind[]> {
+  if (!previous.length) return [];
   const keys = new Set(manifests.map(({ object }) => objectKey(object)));
   const gone = previous
     .map(({ object, source }) => ({ ...identityOf(object), source }))

@@ -5,7 +5,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import { forEachAtOnce } from '../ports/at-once.ts';
 import { type Found, MASKED_SECRET } from '../ports/live-state.ts';
 import type { Schemas, World } from '../ports/world.ts';
-import { type Admitted, withAdmission } from './admission.ts';
+import { type Admitted, readWebhooks, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
 import { runInWorld } from './engines.ts';
 import { bare, explain } from './explain.ts';
@@ -16,7 +16,7 @@ import { unsent, withPrepared } from './prepared.ts';
 import {
   type Judge,
   type Prerequisite,
-  isPrerequisite,
+  PREREQUISITE_KINDS,
   prerequisites,
   readNamespaces,
   withOrderCaveats,
@@ -48,7 +48,7 @@ export async function planObjects(
   const attempts = manifests.map((manifest): Attempt => ({
     manifest,
     live: undefined,
-    previous: former.get(keyOf(manifest)),
+    previous: former.size ? former.get(keyOf(manifest)) : undefined,
     manager: client.manager,
     controllerManagers: client.controller?.managers,
     catalog: schemas.catalog,
@@ -73,10 +73,10 @@ export async function planObjects(
     });
   };
   // Each kind is planned as soon as it has been read, while the server is still listing the others.
+  const kinds = [...groupBy(sendable, (attempt) => groupKind(identityIn(attempt)))];
   const planEach = async (first: boolean, ready: Promise<Judge>): Promise<void> => {
-    const list = sendable.filter(({ manifest }) => isPrerequisite(manifest.object) === first);
-    const kinds = groupBy(list, (attempt) => groupKind(identityIn(attempt)));
-    await Promise.all([ready, ...[...kinds.values()].map((kind) => planKind(kind, ready))]);
+    const due = kinds.filter(([kind]) => PREREQUISITE_KINDS.has(kind) === first);
+    await Promise.all([ready, ...due.map(([, list]) => planKind(list, ready))]);
   };
   const reading = readNamespaces(world, sendable.map(identityIn));
   const judgeNow = async (): Promise<Judge> => {
@@ -86,7 +86,11 @@ export async function planObjects(
       live,
     );
   };
-  await planEach(false, planEach(true, judgeNow()).then(judgeNow));
+  const [, webhooks] = await Promise.all([
+    planEach(false, planEach(true, judgeNow()).then(judgeNow)),
+    // Where the model is sure to answer, they need not wait until it has.
+    world.engine === 'local' ? readWebhooks(world) : undefined,
+  ]);
   const namespaces = await reading;
   const all = attempts.map(
     (attempt) =>
@@ -95,7 +99,7 @@ export async function planObjects(
         object: bare(attempt.manifest, 'invalid', whyUnsendable(attempt.manifest.object)),
       },
   );
-  return withAdmission(client.controller ? all : withOrderCaveats(all), namespaces, world, schemas);
+  return withAdmission(client.controller ? all : withOrderCaveats(all), namespaces, world, schemas, webhooks);
 }
 
 /** An object that the input has twice is applied twice, the second time over what the first stored. */

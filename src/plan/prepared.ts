@@ -25,6 +25,7 @@ export function withPrepared(
   object: PlannedObject,
   { caveats, dropped = [], encrypted = [] }: Prepared,
 ): PlannedObject {
+  if (!caveats.length && !dropped.length && !encrypted.length) return object;
   const noted = {
     ...object,
     warnings: [...object.warnings, ...(isRefused(object) ? [] : dropped.map(droppedWarning))],

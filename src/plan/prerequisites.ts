@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
-import { type Identity, groupKind, identityOf, namespaceNamed } from '../manifest/identity.ts';
-import { type JsonMap, at } from '../manifest/value.ts';
+import { type Identity, groupKind, namespaceNamed } from '../manifest/identity.ts';
+import { at } from '../manifest/value.ts';
 import type { Found } from '../ports/live-state.ts';
 import type { World } from '../ports/world.ts';
 import { definedKind, isCrd } from '../schema/crd.ts';
@@ -22,10 +22,11 @@ const COMES_LATER: Notice = {
     'its namespace comes later in the input, so a client that applies in order, as kubectl does, fails on it once',
 };
 
-/** Whether other objects may need this one to be stored first. */
-export function isPrerequisite(object: JsonMap): boolean {
-  return isCrd(object) || groupKind(identityOf(object)) === 'Namespace';
-}
+/** The kinds of the objects that others may need to be stored first. */
+export const PREREQUISITE_KINDS: ReadonlySet<string> = new Set([
+  'Namespace',
+  'CustomResourceDefinition.apiextensions.k8s.io',
+]);
 
 /** The live Namespaces of these objects, by name. Saved objects tell nothing of the namespaces that they lack. */
 export async function readNamespaces(world: World, objects: readonly Identity[]): Promise<Map<string, Found>> {
@@ -59,7 +60,7 @@ export function prerequisites(planned: readonly PlannedObject[], namespaces: Rea
       return { refusal: { code: 'NAMESPACE_TERMINATING', message } };
     }
     if (isNew && action && live?.status !== 'found') return { awaits: 'a namespace' };
-    return kinds.has(groupKind(identity)) ? { awaits: 'a CRD' } : {};
+    return kinds.size && kinds.has(groupKind(identity)) ? { awaits: 'a CRD' } : {};
   };
 }
 

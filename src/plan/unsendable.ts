@@ -1,8 +1,11 @@
 import type { Notice } from '../manifest/errors.ts';
+import { identityOf } from '../manifest/identity.ts';
 import { type JsonMap, at, stringAt, typeName } from '../manifest/value.ts';
 
 /** Why no client could even address a request for this manifest; empty if one could. */
 export function whyUnsendable(object: JsonMap): Notice[] {
+  const { apiVersion, kind, name } = identityOf(object);
+  if (apiVersion && kind && name) return [];
   return [['apiVersion'], ['kind'], ['metadata', 'name']].flatMap((path) => {
     const value = at(object, ...path);
     if (stringAt(value)) return [];

@@ -31,19 +31,21 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
   const link = createLinker(bundle.definitions, { optionalKeys: minor >= 34, openStructs: outgrown });
   const crds = new Map(objects.filter(isCrd).map((crd) => [definedKind(crd), crd]));
-  const found = new Map<string, Resource | undefined>();
+  // By kind, and then by version: a key that was just put together takes several times as long to look up.
+  const found = new Map<string, Map<string, Resource | undefined>>();
 
   function find({ apiVersion, kind }: KindName): Resource | undefined {
-    const key = `${apiVersion} ${kind}`;
-    if (!found.has(key)) {
+    let versions = found.get(kind);
+    if (!versions) found.set(kind, (versions = new Map()));
+    if (!versions.has(apiVersion)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
       const crd = crds.get(groupKind({ apiVersion, kind }));
-      found.set(
-        key,
+      versions.set(
+        apiVersion,
         bundled ? builtInResource(bundled, link, minor) : crd && crdResource(crd, apiVersion, link, minor),
       );
     }
-    return found.get(key);
+    return versions.get(apiVersion);
   }
 
   const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {

@@ -21,7 +21,7 @@ export interface ClusterSchemas extends Discovery {
   readonly crds: readonly JsonMap[];
 }
 
-/** The part of `ClusterSchemas` that one OpenAPI document gives for these kinds. */
+/** The part of `ClusterSchemas` that one abridged OpenAPI document gives for these kinds. */
 export function publishedIn(
   document: JsonMap,
   kinds: readonly KindName[],

@@ -62,24 +62,21 @@ export function shortName(name: string): string {
   return BUILT_IN.test(name) ? name.split('.').slice(-3).join('.') : name;
 }
 
-/**
- * The schemas of one OpenAPI v3 document under their short names, with plain references and no prose.
- * With `roots`, only those and what they refer to.
- */
+/** The schemas of an `abridged` document under their short names. With `roots`, only those and what they refer to. */
 export function definitionsOf(document: JsonMap, roots?: readonly string[]): Definitions {
   const published = Object.entries(mapAt(document, 'components', 'schemas'));
   const schemas = new Map(published.map(([name, schema]) => [shortName(name), schema]));
   const names = new Set(roots ?? schemas.keys());
   const definitions = new Map<string, Definition>();
   for (const name of names) {
-    const definition = compact(schemas.get(name) ?? {}) as Definition;
+    const definition = omit(mapAt(schemas.get(name)), KINDS) as Definition;
     definitions.set(name, definition);
     for (const target of referencesIn(definition)) names.add(target);
   }
   return Object.fromEntries(definitions);
 }
 
-/** A document with only what `definitionsOf` and `typeNameOf` read, which is a small part of it. */
+/** An OpenAPI v3 document with only its schemas, with plain references and no prose, which is a small part of it. */
 export function abridged(document: JsonMap): JsonMap {
   const schemas = mapValues(mapAt(document, 'components', 'schemas'), (schema) =>
     isMap(schema) ? withAt(compact(schema) as JsonMap, [KINDS], at(schema, KINDS)) : schema,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { type Client, connect } from '../../src/io/cluster/client.ts';
 import type { Discovery, Resource } from '../../src/io/cluster/discovery.ts';
-import { definitionsOf } from '../../src/schema/openapi.ts';
+import { abridged, definitionsOf } from '../../src/schema/openapi.ts';
 import { resolveKind, resolveType, resolveTypes } from '../../src/io/cluster/resolve.ts';
 import { folder } from '../support/cli.ts';
 import { CONFIG_MAPS, configMap, errorOf, namesIn, pagesOf } from '../support/client.ts';
@@ -268,7 +268,7 @@ describe.each(['apps/v1', 'client.example.com/v1'])('the OpenAPI document of %s'
     const proxy = await startFaultProxy(cluster);
     const reader = await connect({ kubeconfig: proxy.kubeconfig, env: { XDG_CACHE_HOME: cache } });
     const whole = (await request('GET', `/openapi/v3/apis/${apiVersion}`)).body;
-    expect(definitionsOf((await reader.openApi(apiVersion))!)).toEqual(definitionsOf(whole));
+    expect(definitionsOf((await reader.openApi(apiVersion))!)).toEqual(definitionsOf(abridged(whole)));
     expect(await reader.openApi('nothing.example.com/v1')).toBeUndefined();
     return proxy.requests.length - 1;
   }

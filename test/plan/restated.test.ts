@@ -35,6 +35,15 @@ test.each([
   expect(restates(request(manifest), live, catalog)).toBe(expected);
 });
 
+test('an object that is only a name has no entries, and applying it again restates it', () => {
+  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'web' } };
+  const live = applied(account).object;
+  expect([restates(request(account), live, catalog), applied(account, live).object]).toEqual([true, live]);
+  const labelled = { ...live, metadata: { ...live.metadata, labels: { a: 'b' } } };
+  expect(restates(request(account), labelled, catalog)).toBe(false);
+  expect(restates(request(labelled), labelled, catalog)).toBe(false);
+});
+
 test.skipIf(!existsSync(APPS))('the model finds nothing to do in any apply that is taken as restated', async () => {
   const manifests = await readSources(readdirSync(APPS).map((file) => join(APPS, file)));
   const skipped = manifests.flatMap(({ object }) => {
