@@ -1,11 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { formatYamlStream } from '../src/manifest/yaml/write.ts';
 import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 
 const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };
+const HUGE_DOCUMENTS = { YAML: { start: 'a:\n', item: '- x\r\n' }, JSON: { start: '[', item: '[1],' } };
 
 /** How soon input past each limit is refused, and how each command grows with large input below them. */
 export function benchLimits(scratch: string): void {
@@ -17,6 +18,7 @@ export function benchLimits(scratch: string): void {
     const words = built('cli', ...command, write('past.yaml', text()));
     printFigures(`Refusing ${name}`, sideBySide([{ name: command[0] ?? '', words, exits: [2], env: SMALL_HEAP }], 3));
   }
+  benchHugeDocuments(scratch);
   for (const [name, { objects }] of Object.entries(REAL_INPUTS)) {
     const commandsAt = (share: number): Command[] => {
       const saved = (value: string): string => write(`${value}-${share}.yaml`, formatYamlStream(objects(value, share)));
@@ -31,6 +33,26 @@ export function benchLimits(scratch: string): void {
       console.log(`  ${command.padEnd(34)}${figures}   ${growth.toFixed(1)} times the CPU`);
     }
   }
+}
+
+/** How soon one document of far more than the limit is refused. Its size should make no difference. */
+function benchHugeDocuments(scratch: string): void {
+  const file = join(scratch, 'huge.yaml');
+  const piped = ['sh', '-c', 'cat "$0" | "$@"', file];
+  const commands = ['rewrite', 'defaults'].flatMap((command) => [
+    { name: `${command}, from a file`, words: built('cli', command, '-f', file) },
+    { name: `${command}, from a pipe`, words: [...piped, ...built('cli', command, '-f', '-')] },
+  ]);
+  for (const [format, { start, item }] of Object.entries(HUGE_DOCUMENTS)) {
+    for (const megabytes of [500, 1500]) {
+      writeFileSync(file, start);
+      const megabyte = Buffer.alloc(1e6, item);
+      for (let written = 0; written < megabytes; written++) appendFileSync(file, megabyte);
+      const refusing = commands.map((command) => ({ ...command, exits: [2], env: SMALL_HEAP }));
+      printFigures(`Refusing ${megabytes} MB of ${format} in one document`, sideBySide(refusing, 3));
+    }
+  }
+  rmSync(file);
 }
 
 /** The objects of a file as a server would hold them. */

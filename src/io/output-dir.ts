@@ -4,7 +4,7 @@ import { FieldwiseError } from '../manifest/errors.ts';
 import type { OutputFile } from '../manifest/files.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { errorCode, fileError } from './file-errors.ts';
-import { MANIFEST_FILE, decode } from './sources.ts';
+import { MANIFEST_FILE, readFileText } from './sources.ts';
 
 export interface OutputGuards {
   /** What the output was made from. A folder that holds some of it may hold nothing else, which would be lost. */
@@ -84,7 +84,7 @@ function* entriesBelow(root: string, folder: string): Generator<string> {
 
 /** Helm writes a file of comments alone for a template that renders to nothing. */
 function holdsNothing(file: string): boolean {
-  return decode(fs.readFileSync(file))
+  return readFileText(file)
     .split('\n')
     .every((line) => /^(?:---)?\s*(?:#|$)/.test(line));
 }

@@ -1,15 +1,17 @@
-import { type Stats, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { type Stats, createReadStream, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { FieldwiseError, type Source } from '../manifest/errors.ts';
+import { FieldwiseError } from '../manifest/errors.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { MAX_DOCUMENT_BYTES } from '../manifest/limits.ts';
 import { parseManifests } from '../manifest/read.ts';
-import { checkSizes, createDocumentCache } from '../manifest/yaml/read.ts';
+import { createDocumentCache } from '../manifest/yaml/read.ts';
+import { type Batch, batchesOf } from './batches.ts';
+import { decode } from './encoding.ts';
 import { fileError } from './file-errors.ts';
 
 /** The file that an object from standard input is said to come from. */
-export const STDIN_NAME = '<stdin>';
+const STDIN_NAME = '<stdin>';
+const CHUNK_BYTES = 256 * 1024;
 export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 
 let stdinTaken = false;
@@ -23,10 +25,7 @@ export async function readSources(sources: readonly string[], cache = createDocu
 
 /** The text of each file of these sources. */
 export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<{ file: string; text: string }> {
-  for (const path of sourceFiles(sources)) {
-    const file = nameOf(path);
-    yield { file, text: await readText(path, (bytes) => decodeDocuments(bytes, { file, line: 1 })) };
-  }
+  for (const path of sourceFiles(sources)) yield { file: nameOf(path), text: await readText(path) };
 }
 
 /** The paths to read for these sources. A file that is named outright counts whatever its name ends in. */
@@ -38,16 +37,31 @@ export function sourceFiles(sources: readonly string[]): string[] {
 }
 
 /** What a report calls a file. */
-export function nameOf(path: string): string {
+function nameOf(path: string): string {
   return isStdin(path) ? STDIN_NAME : path;
 }
 
-/** The text of a file, a pipe or `-`: UTF-8 or UTF-16, without its byte order mark, and with CRLF as LF. */
-export async function readText(path: string, toText = decode): Promise<string> {
+/** The text of the YAML or JSON documents in a file, a pipe or `-`. */
+export async function readText(path: string): Promise<string> {
+  const stats = isStdin(path) ? undefined : reading(path, () => statSync(path));
+  if (stats?.isFile() && stats.size <= MAX_DOCUMENT_BYTES) return readFileText(path);
+  const parts: Buffer[] = [];
+  for await (const { bytes } of readBatches(path)) parts.push(bytes);
+  return reading(path, () => decode(Buffer.concat(parts)));
+}
+
+/** The text of a file, whatever its size. */
+export function readFileText(path: string): string {
+  return reading(path, () => decode(readFileSync(path)));
+}
+
+/** The documents of a file, a pipe or `-`, some at a time. */
+export async function* readBatches(path: string, wanted?: number): AsyncGenerator<Batch> {
   try {
-    return toText(isStdin(path) ? await buffer(takeStdin()) : readFileSync(path));
+    const stream = isStdin(path) ? takeStdin() : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    yield* batchesOf(stream, nameOf(path), wanted);
   } catch (error) {
-    throw fileError('read', isStdin(path) ? 'standard input' : path, error);
+    throw readError(path, error);
   }
 }
 
@@ -83,15 +97,19 @@ function follow(link: string): Stats | undefined {
   }
 }
 
-export function reading<T>(path: string, read: () => T): T {
+function reading<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw fileError('read', path, error);
+    throw readError(path, error);
   }
 }
 
-export function isStdin(source: string): boolean {
+function readError(path: string, error: unknown): unknown {
+  return fileError('read', isStdin(path) ? 'standard input' : path, error);
+}
+
+function isStdin(source: string): boolean {
   return source === '-' || source === '/dev/stdin';
 }
 
@@ -101,28 +119,8 @@ function stdinTwice(): FieldwiseError {
   });
 }
 
-export function takeStdin(): NodeJS.ReadStream {
+function takeStdin(): NodeJS.ReadStream {
   if (stdinTaken) throw stdinTwice();
   stdinTaken = true;
   return process.stdin;
-}
-
-/** Bytes as `readText` gives them. */
-export function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 3);
-  const text = /^(?:fffe|feff)/.test(mark) ? fromUtf16(bytes) : bytes.toString('utf8', mark === 'efbbbf' ? 3 : 0);
-  return text.replaceAll('\r\n', '\n');
-}
-
-/** The same for a stream of documents. One that is far too large is refused while its text is not yet on the heap. */
-export function decodeDocuments(bytes: Buffer, start: Source): string {
-  const isUtf16 = (bytes[0] ?? 0) >= 0xfe;
-  if (bytes.length > MAX_DOCUMENT_BYTES && !isUtf16)
-    checkSizes(bytes.toString('latin1', bytes[0] === 0xef ? 3 : 0), start);
-  return decode(bytes);
-}
-
-function fromUtf16(bytes: Buffer): string {
-  const units = bytes.subarray(2, bytes.length - (bytes.length % 2));
-  return (bytes[0] === 0xfe ? units.swap16() : units).toString('utf16le');
 }

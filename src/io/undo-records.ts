@@ -5,7 +5,7 @@ import { FieldwiseError } from '../manifest/errors.ts';
 import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../ownership/repairs/record.ts';
 import type { Environment } from './cluster/options.ts';
 import { fileError } from './file-errors.ts';
-import { readText } from './sources.ts';
+import { readFileText } from './sources.ts';
 import { userFolder } from './user-folders.ts';
 
 function folderOf(env: Environment): string {
@@ -38,10 +38,11 @@ export function newRecord(
 }
 
 /** The record in a file, or under that name among the saved ones. */
-export async function readRecord(name: string, env: Environment = process.env): Promise<UndoRecord> {
+export function readRecord(name: string, env: Environment = process.env): UndoRecord {
   const saved = join(folderOf(env), name);
   const file = !existsSync(name) && existsSync(saved) ? saved : name;
-  return parseRecord(await readText(file), file);
+  // The record of a large batch may be past the limit of a document.
+  return parseRecord(readFileText(file), file);
 }
 
 function namesIn(folder: string): string[] {
@@ -53,11 +54,11 @@ function namesIn(folder: string): string[] {
 }
 
 /** This cluster's latest repair. An undo does not count, so that running one twice does not redo the repair. */
-export async function latestRecord(server: string, env: Environment = process.env): Promise<UndoRecord> {
+export function latestRecord(server: string, env: Environment = process.env): UndoRecord {
   const folder = folderOf(env);
   const names = namesIn(folder).filter((name) => /^\d{8}T.*(?<!-undo)\.json$/.test(name));
   for (const name of names.sort().reverse()) {
-    const record = await readRecord(join(folder, name), env);
+    const record = readRecord(join(folder, name), env);
     if (record.server === server) return record;
   }
   throw new FieldwiseError('NO_UNDO_RECORD', `${folder} has no undo record for the cluster at ${server}`, {

@@ -1,7 +1,8 @@
 // Nothing here is timed. The inputs are so large that work which grew faster than they do would never end.
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../src/fields/pattern.ts';
-import { decodeDocuments } from '../../src/io/sources.ts';
+import { readText } from '../../src/io/sources.ts';
 import { parseQuantity } from '../../src/manifest/quantity.ts';
 import { parseManifests } from '../../src/manifest/read.ts';
 import { parseYaml } from '../../src/manifest/yaml/read.ts';
@@ -43,11 +44,19 @@ test.each<[string, (levels: number) => string]>([
   expect(() => parseYaml(nested(1001), 'in')).toThrow('more than 1000 levels');
 });
 
-test("a document's size is that of its bytes, and a stream may be larger", () => {
+test("a document's size is that of its bytes, and a stream may be larger", async () => {
   expect(() => parseYaml(`a: ${'李'.repeat(22 * 2 ** 20)}`, 'in')).toThrow('larger than 64 MiB');
   const text = 'é'.repeat(17 * 2 ** 20);
   for (const stream of [`a: ${text}\n---\nb: ${text}`, `{"a":"${text}"} {"b":"${text}"}`])
-    expect(decodeDocuments(Buffer.from(`\ufeff${stream}`), { file: 'in', line: 1 })).toHaveLength(stream.length);
+    expect(await readText(join(folder({ in: `\ufeff${stream}` }), 'in'))).toHaveLength(stream.length);
+});
+
+test('git goes on past a file that is too large', async () => {
+  const cwd = folder({ old: 'a: 1\n', new: PAST_LIMITS['a large JSON document'].text() });
+  const [id, mode] = ['0'.repeat(40), '100644'];
+  const env = { GIT_DIFF_PATH_TOTAL: '1' };
+  const run = await fieldwise(['diff', 'a.json', 'old', id, mode, 'new', id, mode], { cwd, env });
+  expect(run).toEqual({ code: 0, stdout: '* a.json is too large to compare\n\n', stderr: '' });
 });
 
 test.each<[string, (value: string) => object, number]>([

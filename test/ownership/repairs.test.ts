@@ -125,7 +125,7 @@ test('what was done is reported although the undo record cannot be trimmed', asy
 
 test('a folder of undo records that cannot be read is an error', async () => {
   const env = { XDG_STATE_HOME: folder({ fieldwise: 'a file' }) };
-  await expect(latestRecord('https://cluster.example', env)).rejects.toBeInstanceOf(FieldwiseError);
+  expect(() => latestRecord('https://cluster.example', env)).toThrow(FieldwiseError);
 });
 
 test('an empty selector does not select every object', async () => {

@@ -3,7 +3,7 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { type Manifest, identityOf } from '../../manifest/identity.ts';
 import { parseManifests } from '../../manifest/read.ts';
 import { redactDiff } from '../../redact/diff.ts';
-import { redactFileDiff } from '../../redact/file-diff.ts';
+import { type FileDiff, redactFileDiff } from '../../redact/file-diff.ts';
 import { printable } from '../../report/printable.ts';
 import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { renderFileDiffText } from '../../report/text/file-diff.ts';
@@ -27,9 +27,11 @@ export async function runGitDiff(
     print(`* ${printable(path)} has a merge conflict\n\n`);
     return EXIT.clean;
   }
-  // git names a missing side /dev/null on every system.
-  const read = async (file: string): Promise<string> => (file === '/dev/null' ? '' : readText(file));
-  const texts = { before: await read(oldFile), after: await read(newFile) };
+  const texts = await readVersions(oldFile, newFile);
+  if (!texts) {
+    print(`* ${printable(path)} is too large to compare\n\n`);
+    return EXIT.clean;
+  }
   const { result, problem } = await compare(path, texts.before, texts.after, diff);
   if (result) {
     if (flags.output === 'text') print(`${printable(path)}\n`);
@@ -41,6 +43,18 @@ export async function runGitDiff(
   }
   print('\n');
   return EXIT.clean;
+}
+
+/** Undefined if either is past the limit of a document. */
+async function readVersions(oldFile: string, newFile: string): Promise<FileDiff['texts']> {
+  // git names a missing side /dev/null on every system.
+  const read = async (file: string): Promise<string> => (file === '/dev/null' ? '' : readText(file));
+  try {
+    return { before: await read(oldFile), after: await read(newFile) };
+  } catch (error) {
+    if (error instanceof FieldwiseError && error.code === 'TOO_LARGE') return undefined;
+    throw error;
+  }
 }
 
 async function compare(

@@ -50,14 +50,14 @@ async function runRepair(words: readonly string[], flags: RepairFlags, request: 
 }
 
 export async function runUndo(name: string | undefined, flags: RepairFlags): Promise<ExitCode> {
-  const given = name === undefined ? undefined : await readRecord(name);
+  const given = name === undefined ? undefined : readRecord(name);
   const setting = {
     managers: await readManagers(),
     clusterFlags: clusterFlagsOf(flags),
     showSecrets: flags.showSecrets,
   };
   const [proposal, cluster, record] = await withWorld(flags, async (world, client) => {
-    const chosen = given ?? (await latestRecord((client as Client).server));
+    const chosen = given ?? latestRecord((client as Client).server);
     const proposed = await proposeUndo(chosen, { ...setting, world });
     return [proposed, client as Client, chosen] as const;
   });

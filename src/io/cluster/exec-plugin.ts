@@ -8,7 +8,7 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../manifest/value.ts';
 import { parseDocuments } from '../../manifest/yaml/read.ts';
-import { decode } from '../sources.ts';
+import { decode } from '../encoding.ts';
 import type { Environment } from './options.ts';
 import { type Target, invalidConfig } from './target.ts';
 

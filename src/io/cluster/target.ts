@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { type JsonMap, at, stringAt } from '../../manifest/value.ts';
 import { errorCode } from '../file-errors.ts';
-import { decode } from '../sources.ts';
+import { decode } from '../encoding.ts';
 import { type Selection, selectContext } from './kubeconfig.ts';
 import type { ConnectOptions, Environment } from './options.ts';
 import { chooseProxy } from './proxy-choice.ts';

@@ -16,7 +16,20 @@ const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 const CARRIER = '\udfff';
 
 /** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
-export function splitJson(text: string, { file, line: firstLine }: Source): Piece[] | undefined {
+export function splitJson(text: string, start: Source): Piece[] | undefined {
+  const found = scanJson(text, start);
+  return found?.isWhole ? found.pieces : undefined;
+}
+
+/** Where the last of those objects and arrays starts, though the text may break off in it. 0 if it holds anything else. */
+export function lastJsonStart(text: string, start: Source): number {
+  return scanJson(text, start)?.last ?? 0;
+}
+
+function scanJson(
+  text: string,
+  { file, line: firstLine }: Source,
+): { pieces: Piece[]; last: number; isWhole: boolean } | undefined {
   const pieces: Piece[] = [];
   let [depth, line, from, fromLine] = [0, firstLine, 0, firstLine];
   for (let index = 0; index < text.length; index++) {
@@ -32,7 +45,7 @@ export function splitJson(text: string, { file, line: firstLine }: Source): Piec
     else if ((character === '}' || character === ']') && --depth === 0)
       pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine } });
   }
-  return depth === 0 ? pieces : undefined;
+  return { pieces, last: from, isWhole: depth === 0 };
 }
 
 function closingQuote(text: string, opening: number): number {

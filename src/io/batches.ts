@@ -1,0 +1,58 @@
+import type { Source } from '../manifest/errors.ts';
+import { MAX_DOCUMENT_BYTES } from '../manifest/limits.ts';
+import { lastJsonStart } from '../manifest/yaml/json.ts';
+import { checkSizes } from '../manifest/yaml/read.ts';
+import { asUtf8, withoutMark } from './encoding.ts';
+
+/** Whole documents in UTF-8, and where the first starts. */
+export interface Batch {
+  readonly bytes: Buffer;
+  readonly start: Source;
+}
+
+const SEPARATOR = '\n---';
+/** JSON has no separators, so a batch that has no end yet is searched again when it is this many times as long. */
+const GROWTH = 4;
+/** Leaves room for a separator and for comments around a document that just fits. */
+const PAST_LIMIT = MAX_DOCUMENT_BYTES + 2 ** 20;
+
+/**
+ * A stream of YAML or JSON documents in batches of about `wanted` bytes. A document that is too large is refused soon
+ * after the limit, however long it goes on, and before its text is on the heap.
+ */
+export async function* batchesOf(
+  chunks: AsyncIterable<Buffer>,
+  file: string,
+  wanted = PAST_LIMIT,
+): AsyncGenerator<Batch> {
+  let pending: Buffer[] = [];
+  let [size, due, line] = [0, wanted, 1];
+  for await (const chunk of asUtf8(chunks)) {
+    pending.push(chunk);
+    size += chunk.length;
+    if (size < wanted || (size < due && !chunk.includes(SEPARATOR))) continue;
+    const [bytes, start] = [withoutMark(Buffer.concat(pending)), { file, line }];
+    const cut = bytes.lastIndexOf(SEPARATOR) + 1 || lastJsonStart(bytes.toString('latin1'), start);
+    const batch = checked(bytes.subarray(0, cut || bytes.length), start);
+    if (cut) {
+      yield batch;
+      line += countLines(batch.bytes);
+    }
+    [pending, size] = [[bytes.subarray(cut)], bytes.length - cut];
+    due = cut ? wanted : size < MAX_DOCUMENT_BYTES ? Math.min(size * GROWTH, PAST_LIMIT) : size * 2;
+  }
+  yield checked(withoutMark(Buffer.concat(pending)), { file, line });
+}
+
+function checked(bytes: Buffer, start: Source): Batch {
+  if (bytes.length > MAX_DOCUMENT_BYTES) checkSizes(bytes.toString('latin1'), start);
+  return { bytes, start };
+}
+
+function countLines(bytes: Buffer): number {
+  // Searching a string is several times as fast as searching bytes.
+  const text = bytes.toString('latin1');
+  let count = 0;
+  for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) count++;
+  return count;
+}
