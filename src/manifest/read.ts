@@ -29,7 +29,7 @@ function unpack(value: Json, location: Location, document: Document): Manifest[]
 }
 
 /** YAML reads `{password:hunter2}` as one key with no value. Reports show keys, so this typo would print the secret. */
-function withoutRunOnKey(manifest: Manifest): Manifest {
+export function withoutRunOnKey(manifest: Manifest): Manifest {
   if (!manifest.sensitive) return manifest;
   const runsOn = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
   const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(runsOn));

@@ -6,7 +6,16 @@ const SAFE_OPENING =
 
 /** A notice about a sensitive object, less whatever a server may have quoted in it. */
 export function maskNotice(notice: Notice): Notice {
+  return masked(notice, '--show-secrets');
+}
+
+/** The same for a command that cannot be asked to show secrets. */
+export function maskNoticeAlways(notice: Notice): Notice {
+  return masked(notice, 'fieldwise plan --show-secrets');
+}
+
+function masked(notice: Notice, shownBy: string): Notice {
   if (!notice.fromServer) return notice;
   const opening = SAFE_OPENING.exec(notice.message)?.[0].trimEnd() ?? '';
-  return { ...notice, message: `${opening} *** (--show-secrets shows the server's words)`.trimStart() };
+  return { ...notice, message: `${opening} *** (${shownBy} shows the server's words)`.trimStart() };
 }

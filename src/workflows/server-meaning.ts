@@ -5,15 +5,18 @@ import { type JsonMap, at, omit, withAt } from '../manifest/value.ts';
 import { type Created, createOnServer, unasked } from '../plan/server/create.ts';
 import { withoutSupplied } from '../plan/server/supplied.ts';
 import type { World } from '../ports/world.ts';
-import { maskNotice } from '../redact/notice.ts';
+import { maskNotice, maskNoticeAlways } from '../redact/notice.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
 import { definedKind, isCrd } from '../schema/crd.ts';
 
 /** A dry-run create of one manifest, which is in its namespace already. */
 export type Creator = (manifest: Manifest) => Promise<Created>;
 
-/** Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked. */
-export function creatorFor(set: readonly Manifest[], world: World, { showSecrets }: RedactOptions = {}): Creator {
+/**
+ * Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked.
+ * A command without `--show-secrets` gives no options.
+ */
+export function creatorFor(set: readonly Manifest[], world: World, options?: RedactOptions): Creator {
   const brought = new Set(set.flatMap(({ object }) => (isCrd(object) ? definedKind(object) : [])));
   let [asked, answered] = [0, 0];
   return async ({ object, sensitive }) => {
@@ -24,7 +27,7 @@ export function creatorFor(set: readonly Manifest[], world: World, { showSecrets
     answered++;
     world.onProgress?.('Asking the server', answered, asked);
     const mask = (notices: readonly Notice[]): readonly Notice[] =>
-      sensitive && !showSecrets ? notices.map(maskNotice) : notices;
+      sensitive && !options?.showSecrets ? notices.map(options ? maskNotice : maskNoticeAlways) : notices;
     if (created.status === 'refused') return { ...created, errors: mask(created.errors) };
     return created.status === 'accepted' ? { ...created, caveats: mask(created.caveats) } : created;
   };

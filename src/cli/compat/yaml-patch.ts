@@ -3,6 +3,7 @@ import { readRules } from '../../io/rule-files.ts';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { goText } from '../../manifest/go-text.ts';
 import type { Manifest } from '../../manifest/identity.ts';
+import { withoutRunOnKey } from '../../manifest/read.ts';
 import { isSensitive } from '../../manifest/sensitive.ts';
 import { isMap, listAt, stringAt, typeName } from '../../manifest/value.ts';
 import { parseDataDocuments } from '../../manifest/yaml/read.ts';
@@ -59,7 +60,9 @@ function parseMaps(text: string, file: string): Manifest[] {
     if (!isMap(value))
       throw new FieldwiseError('NOT_AN_OBJECT', `expected a map, but found a ${typeName(value)}`, { source });
     const held = [value, ...listAt(value, 'items').filter(isMap)];
-    return { object: value, source, sensitive: held.some(isSensitive) || stringAt(value, 'kind') === 'SecretList' };
+    const sensitive = held.some(isSensitive) || stringAt(value, 'kind') === 'SecretList';
+    for (const object of held) withoutRunOnKey({ object, source, sensitive });
+    return { object: value, source, sensitive };
   });
 }
 

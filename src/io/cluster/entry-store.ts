@@ -8,6 +8,9 @@ import type { Client } from './client.ts';
 import { clusterState, unreadable } from './live-state.ts';
 import { resolveKind } from './resolve.ts';
 
+/** A refusal's message may quote a value, and so may a reason that a webhook has made up. */
+const REASONS = ['BadRequest', 'Forbidden', 'Invalid', 'MethodNotAllowed', 'RequestEntityTooLarge', 'Unauthorized'];
+
 /** Replaces the entries of a real cluster's objects. */
 export function entryStore(client: Client): EntryStore {
   return {
@@ -33,8 +36,7 @@ export function entryStore(client: Client): EntryStore {
       if (written.outcome === 'accepted') return { status: 'stored', object: written.object };
       if (written.outcome === 'unknown') return unreadable(written.error);
       if (written.code === 409 || written.code === 404) return { status: 'raced' };
-      // The server's own words may quote a value.
-      const reason = /^\w+$/.exec(stringAt(written.status, 'reason'))?.[0] ?? 'no reason';
+      const reason = REASONS.find((known) => known === written.status['reason']) ?? 'no reason';
       const message = `the cluster refused the patch (${written.code}, ${reason}); check your right to patch it, and the admission policies`;
       return { status: 'refused', reason: { code: 'PATCH_REFUSED', message } };
     },

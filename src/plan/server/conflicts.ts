@@ -4,9 +4,14 @@ import { pathOf } from '../../fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../../fields/path.ts';
 import { type Owner, entriesOf, ownerOf, sameOwner } from '../../managers/entries.ts';
 import { groupBy } from '../../manifest/group-by.ts';
-import { type JsonMap, equal, listAt, stringAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, equal, listAt, stringAt } from '../../manifest/value.ts';
 
 const MANAGER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
+
+/** The causes of a refusal that are conflicts over a field. A webhook can refuse with a 409 and causes of its own. */
+export function conflictCauses(refusal: JsonMap): Json[] {
+  return listAt(refusal, 'details', 'causes').filter((one) => stringAt(one, 'reason') === 'FieldManagerConflict');
+}
 
 /**
  * The conflicts that a refusal names. The server gives no values, and spells paths so that a key with a dot in it reads
@@ -18,9 +23,7 @@ export function conflictsIn(
   live: JsonMap | undefined,
   modelled: Outcome,
 ): Conflict[] {
-  const causes = listAt(refusal, 'details', 'causes').filter(
-    (one) => stringAt(one, 'reason') === 'FieldManagerConflict',
-  );
+  const causes = conflictCauses(refusal);
   const sent = 'object' in request ? request.object : undefined;
   const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
   const foreseen = modelled.status === 'conflict' ? modelled.conflicts : [];

@@ -1,9 +1,14 @@
 // k8s-mf's conflicts and dry-run-apply, which ask the server.
+import type { Read } from '../../../io/cluster/objects.ts';
 import { resolveKind } from '../../../io/cluster/resolve.ts';
 import { withoutEntries } from '../../../managers/entries.ts';
 import { identityOf } from '../../../manifest/identity.ts';
 import { isSensitive } from '../../../manifest/sensitive.ts';
-import { type JsonMap, listAt, stringAt, withAt } from '../../../manifest/value.ts';
+import { type JsonMap, stringAt, withAt } from '../../../manifest/value.ts';
+import { conflictCauses } from '../../../plan/server/conflicts.ts';
+import { errorsIn } from '../../../plan/server/notices.ts';
+import { maskNoticeAlways } from '../../../redact/notice.ts';
+import { describeNotice } from '../../../report/words.ts';
 import { print } from '../../terminal.ts';
 import {
   type GlobalFlags,
@@ -63,14 +68,19 @@ async function apply(flags: Flags): Promise<Answer> {
   const written = await client.write(resource, { ...id, ...options, verb: 'apply', body });
   if (written.outcome === 'unknown') throw written.error;
   if (written.outcome === 'accepted') return { ref, before, result: written.object, items: [] };
-  const items = (written.code === 409 ? listAt(written.status, 'details', 'causes') : []).map((cause) => {
+  const items = conflictCauses(written.status).map((cause) => {
     const manager = /"([^"]*)"/.exec(stringAt(cause, 'message'))?.[1] ?? '';
     return { field: stringAt(cause, 'field'), manager, category: classifyName(manager).category };
   });
   if (items.length) return { ref, items };
-  // The server's message may quote a value.
-  const reason = stringAt(written.status, isSensitive(manifest) ? 'reason' : 'message');
-  return fail(`the apply of ${ref} was refused: ${reason || written.code}`);
+  const isSecret = isSensitive(manifest) || mayBeSensitive(read ?? (await client.get(resource, id)));
+  const errors = errorsIn(written.status).map((error) => (isSecret ? maskNoticeAlways(error) : error));
+  return fail(`${ref}: ${errors.map(describeNotice).join('; ')}`);
+}
+
+/** A refusal may quote the live object too. */
+function mayBeSensitive(live: Read): boolean {
+  return live.outcome === 'found' ? isSensitive(live.object) : live.outcome !== 'absent';
 }
 
 function itemLines(items: readonly Item[]): string[] {

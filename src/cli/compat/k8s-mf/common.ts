@@ -8,6 +8,8 @@ import { COMMON_MANAGERS, findRule } from '../../../managers/table.ts';
 import { FieldwiseError } from '../../../manifest/errors.ts';
 import { identityOf, label } from '../../../manifest/identity.ts';
 import { formatJson, goJson } from '../../../manifest/json-text.ts';
+import { withoutRunOnKey } from '../../../manifest/read.ts';
+import { toManifest } from '../../../manifest/sensitive.ts';
 import { type JsonMap, isEmpty, isMap } from '../../../manifest/value.ts';
 import { parseDocuments } from '../../../manifest/yaml/read.ts';
 import { formatYaml } from '../../../manifest/yaml/write.ts';
@@ -57,8 +59,9 @@ export function connectTo({ kubeconfig, context }: GlobalFlags): Promise<Client>
 
 /** The first document of a file. */
 export async function readFirst(file: string): Promise<JsonMap> {
-  const value = parseDocuments(await readText(file), file).find((document) => document.value !== null)?.value;
-  return isMap(value) && !isEmpty(value) ? value : fail(`${file} holds no object`);
+  const [first] = parseDocuments(await readText(file), file);
+  if (!first || !isMap(first.value) || isEmpty(first.value)) fail(`${file} holds no object`);
+  return withoutRunOnKey(toManifest(first.value, first.source)).object;
 }
 
 export async function readLive(flags: GlobalFlags, words: readonly string[]): Promise<[JsonMap, Client]> {
