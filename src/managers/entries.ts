@@ -1,6 +1,6 @@
 import { type FieldSet, NONE, union } from '../fields/field-set.ts';
 import { formatFieldsV1, parseFieldsV1 } from '../fields/fields-v1.ts';
-import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, isMap, listAt, textOf, withAt } from '../manifest/value.ts';
 
 /** Who made a write, and how. */
 export interface Owner {
@@ -39,6 +39,36 @@ export function namesOf(owners: readonly Owner[]): string[] {
   return [...new Set(owners.map(({ manager }) => manager))];
 }
 
+/** An item of `metadata.managedFields` as it stands, which may be malformed. */
+export interface ListedEntry extends Omit<Entry, 'operation' | 'fields'> {
+  readonly operation: string;
+  readonly fieldsType: string;
+  readonly fieldsV1: Json;
+}
+
+/** An object's entries with their fields unread, which is most of the work of `entriesOf`. */
+export function listedEntries(object: JsonMap): ListedEntry[] {
+  return listAt(object, 'metadata', 'managedFields').map(listed);
+}
+
+function listed(item: Json): ListedEntry {
+  const { manager, operation, apiVersion, subresource, time, fieldsType, fieldsV1 } = isMap(item) ? item : {};
+  return {
+    manager: textOf(manager),
+    operation: textOf(operation),
+    apiVersion: textOf(apiVersion),
+    subresource: textOf(subresource) || undefined,
+    time: textOf(time) || undefined,
+    fieldsType: textOf(fieldsType),
+    fieldsV1: fieldsV1 ?? {},
+  };
+}
+
+/** Whether an entry is that of this manager's server-side applies to the object itself. */
+export function isApplyOf(entry: Pick<ListedEntry, 'manager' | 'operation' | 'subresource'>, manager: string): boolean {
+  return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
+}
+
 // A plan reads the same object's entries at several steps, and they are as large as the object.
 const parsed = new WeakMap<object, readonly Entry[] | undefined>();
 
@@ -54,19 +84,11 @@ export function entriesOf(object: JsonMap | undefined): readonly Entry[] | undef
 }
 
 function parseEntry(item: Json): Entry | undefined {
-  const operation = at(item, 'operation');
-  const apiVersion = stringAt(item, 'apiVersion');
-  const fields = parseFieldsV1(at(item, 'fieldsV1') ?? {});
+  const { manager, operation, apiVersion, subresource, time, fieldsType, fieldsV1 } = listed(item);
+  const fields = parseFieldsV1(fieldsV1);
   if (operation !== 'Apply' && operation !== 'Update') return undefined;
-  if (!apiVersion || !fields || at(item, 'fieldsType') !== 'FieldsV1') return undefined;
-  return {
-    manager: stringAt(item, 'manager'),
-    operation,
-    apiVersion,
-    subresource: stringAt(item, 'subresource') || undefined,
-    time: stringAt(item, 'time') || undefined,
-    fields,
-  };
+  if (!apiVersion || !fields || fieldsType !== 'FieldsV1') return undefined;
+  return { manager, operation, apiVersion, subresource, time, fields };
 }
 
 /** Entries as `metadata.managedFields` holds them, in the server's order: appliers first, then the oldest first. */

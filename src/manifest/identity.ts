@@ -1,5 +1,5 @@
 import type { Source } from './errors.ts';
-import { type Json, type JsonMap, isMap } from './value.ts';
+import { type JsonMap, isMap, textOf } from './value.ts';
 
 /** One object of the input. It may be any map: what lacks a kind or a name is for the command to judge. */
 export interface Manifest {
@@ -20,10 +20,8 @@ export interface Identity {
 export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
   // Each object is asked a dozen times, and `stringAt` takes several times as long as these plain reads.
   const { namespace, name } = isMap(metadata) ? metadata : {};
-  return { apiVersion: text(apiVersion), kind: text(kind), namespace: text(namespace), name: text(name) };
+  return { apiVersion: textOf(apiVersion), kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
 }
-
-const text = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
 
 export function namespaceNamed(name: string): Identity {
   return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name };

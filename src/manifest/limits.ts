@@ -17,9 +17,11 @@ export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return false;
   if (room === 0) return true;
   // Every answer of a cluster passes through here, and listing the values first takes several times as long.
-  if (isList(value)) {
-    for (const item of value) if (isTooDeep(item, room - 1)) return true;
-  } else for (const key in value) if (isTooDeep(value[key], room - 1)) return true;
+  if (isList(value)) return value.some((item) => isTooDeep(item, room - 1));
+  for (const key in value) {
+    const child = value[key];
+    if (typeof child === 'object' && isTooDeep(child, room - 1)) return true;
+  }
   return false;
 }
 

@@ -56,8 +56,12 @@ export function listAt(value: Json | undefined, ...keys: readonly string[]): Jso
 
 /** The string below a chain of keys; an empty one if there is none. */
 export function stringAt(value: Json | undefined, ...keys: readonly string[]): string {
-  const found = below(value, keys);
-  return typeof found === 'string' ? found : '';
+  return textOf(below(value, keys));
+}
+
+/** A value if it is a string, and else an empty one. */
+export function textOf(value: Json | undefined): string {
+  return typeof value === 'string' ? value : '';
 }
 
 /** A copy with a value set below a chain of keys, making maps on the way. `undefined` removes the last key instead. */

@@ -71,13 +71,16 @@ export function restatement(
     let changed: Draft | undefined;
     let found = 0;
     for (const key in map) {
-      const below = typeUnder(type, key);
+      const value = map[key] as Json;
       const mine = owned[fieldKey(key)];
+      if (mine) found++;
+      // Most values are scalars that are live and owned already, and the server has checked their type.
+      if (typeof value !== 'object' && value === current[key] && isEmpty(mine)) continue;
+      const below = typeUnder(type, key);
       const old = own(current, key);
-      const merged = below ? visit(map[key] as Json, old, mine, below, !type.map?.fields.has(key)) : OTHER;
+      const merged = below ? visit(value, old, mine, below, !type.map?.fields.has(key)) : OTHER;
       if (merged === OTHER) return OTHER;
       if (merged !== old) put((changed ??= { ...current }), key, merged as Json);
-      if (mine) found++;
     }
     if (found !== parts) return OTHER;
     // The server decodes from the inside out, so all that lies around a struct that comes out as it was does so too.

@@ -4,10 +4,10 @@ import { rulesFor } from '../apiserver/kinds/index.ts';
 import { withoutBookkeeping } from '../apiserver/normalize.ts';
 import type { Write } from '../apiserver/requests.ts';
 import { roundTrip } from '../apiserver/round-trip.ts';
-import { withoutEntries } from '../managers/entries.ts';
+import { isApplyOf, listedEntries, withoutEntries } from '../managers/entries.ts';
 import { lastAppliedText } from '../managers/last-applied.ts';
 import { identityOf } from '../manifest/identity.ts';
-import { type JsonMap, at, equal, isEmpty, isMap, listAt, mapAt, omit } from '../manifest/value.ts';
+import { type JsonMap, at, equal, isEmpty, mapAt, omit } from '../manifest/value.ts';
 import { type ReadsAs, restatement } from '../merge/restatement.ts';
 import type { Engine } from '../ports/engine.ts';
 import type { Catalog } from '../schema/catalog.ts';
@@ -42,20 +42,20 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
   const rules = rulesFor(resource);
   // The model has a caveat for these.
   if (at(live, 'metadata', 'deletionTimestamp') || rules.caveats?.(live, live).length) return false;
-  const entries = listAt(live, 'metadata', 'managedFields').filter(isMap);
+  const entries = listedEntries(live);
   // Nobody owns any of an object that is only a name, as many a ServiceAccount is.
   if (!entries.length) return equal(sent, withoutBookkeeping(live)) && isEmpty(claimableOf(sent));
-  const own = entries.find((one) => one['manager'] === manager && one['operation'] === 'Apply' && !one['subresource']);
-  if (!own || entries.some((one) => one['apiVersion'] !== resource.apiVersion)) return false;
+  const own = entries.find((one) => isApplyOf(one, manager));
+  if (!own || entries.some((one) => one.apiVersion !== resource.apiVersion)) return false;
 
   const readsAs: ReadsAs = (merged, current, type) => {
     const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.minor) });
     return !problems.length && equal(object, withoutEntries(current));
   };
-  const verdict = restatement(claimableOf(sent), live, mapAt(own, 'fieldsV1'), resource.type, readsAs);
+  const verdict = restatement(claimableOf(sent), live, mapAt(own.fieldsV1), resource.type, readsAs);
   if (verdict !== 'respelt') return verdict === 'same';
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
-  if (entries.some((one) => one !== own && one['subresource'] !== 'status')) return false;
+  if (entries.some((one) => one !== own && one.subresource !== 'status')) return false;
   // Some of the server's own comparisons tell the spellings apart too.
   return !immutableChanges(live, sent, live, resource).length && (rules.counted?.(live, sent) ?? live) === live;
 }

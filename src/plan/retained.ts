@@ -13,9 +13,9 @@ import {
 } from '../fields/field-set.ts';
 import { keysOf, pathOf } from '../fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../fields/path.ts';
-import { type Entry, entriesOf, fieldsOf, namesOf } from '../managers/entries.ts';
+import { type Entry, entriesOf, fieldsOf, isApplyOf, listedEntries, namesOf } from '../managers/entries.ts';
 import { LAST_APPLIED, lastApplied, lastAppliedText } from '../managers/last-applied.ts';
-import { type Json, type JsonMap, at, equal, isEmpty, listAt } from '../manifest/value.ts';
+import { type JsonMap, equal, isEmpty } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import type { Attempt } from './attempt.ts';
 import type { Retained } from './result.ts';
@@ -30,8 +30,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
   if (applied && result === live && !previous && isOwnedAlone(live, manager)) return [];
   const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
   const heldBy = (test: (entry: Entry) => boolean): FieldSet => fieldsOf(entries.filter(test));
-  const isOwn = (entry: Entry): boolean =>
-    entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
+  const isOwn = (entry: Entry): boolean => isApplyOf(entry, manager);
   const owned = heldBy(isOwn);
   const manifests = [previous, lastApplied(live)].flatMap((old) => (old ? [claimsOf(old, type)] : []));
   const stated = manifests.reduce(union, owned);
@@ -74,9 +73,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
 
 /** Whether nothing but the applier's own entry tells of earlier manifests. */
 function isOwnedAlone(live: JsonMap, manager: string): boolean {
-  const isOwn = (entry: Json): boolean => at(entry, 'manager') === manager && at(entry, 'operation') === 'Apply';
-  const entries = listAt(live, 'metadata', 'managedFields');
-  return !lastAppliedText(live) && entries.every((entry) => at(entry, 'subresource') || isOwn(entry));
+  return !lastAppliedText(live) && listedEntries(live).every((entry) => entry.subresource || isApplyOf(entry, manager));
 }
 
 /** A creator also owns the aliases and counters that the server wrote for it. */

@@ -1,7 +1,7 @@
 // Which program applies a live object, going by its entries and by the marks that each leaves.
-import { entriesOf } from '../../managers/entries.ts';
+import { listedEntries } from '../../managers/entries.ts';
 import { HELM_CONTROLLER } from '../../managers/roles.ts';
-import { type JsonMap, at, listAt, stringAt } from '../../manifest/value.ts';
+import { type JsonMap, stringAt } from '../../manifest/value.ts';
 import type { Planned } from '../planned.ts';
 import type { PlannedObject } from '../result.ts';
 import { trackingIdOf } from './argocd/tracking.ts';
@@ -50,6 +50,8 @@ const APPLIERS: readonly Applier[] = [
   },
 ];
 
+const MANAGERS = new Set(APPLIERS.flatMap(({ managers }) => managers));
+
 /** The command that plans a live object as one of these programs applies it. */
 export function planCommand(name: Applier['name'], live: JsonMap): string {
   const { ownerOf, command } = APPLIERS.find((one) => one.name === name) as Applier;
@@ -71,20 +73,12 @@ export function noticingWrongClient(
 }
 
 function applierOf(live: JsonMap): Applier | undefined {
-  // Reading the entries' fields takes time, and most objects have none of these managers.
-  const names = listAt(live, 'metadata', 'managedFields').flatMap((entry) =>
-    at(entry, 'subresource') ? [] : stringAt(entry, 'manager'),
-  );
-  if (names.length && !APPLIERS.some(({ managers }) => managers.some((one) => names.includes(one)))) return undefined;
-  const entries = (entriesOf(live) ?? []).filter((entry) => !entry.subresource);
-  const lastWrite = ({ managers }: Applier): string =>
-    entries
-      .flatMap(({ manager, time = '0' }) => (managers.includes(manager) ? time : []))
-      .sort()
-      .at(-1) ?? '';
+  const entries = listedEntries(live).filter((entry) => !entry.subresource);
   // Marks get copied with a manifest, so they decide only where there are no entries.
-  const [real] = APPLIERS.filter((one) => (entries.length ? lastWrite(one) : one.ownerOf(live))).toSorted(
-    (left, right) => lastWrite(right).localeCompare(lastWrite(left)),
+  if (!entries.length) return APPLIERS.find((one) => one.ownerOf(live));
+  if (!entries.some(({ manager }) => MANAGERS.has(manager))) return undefined;
+  const writes = APPLIERS.flatMap((applier) =>
+    entries.flatMap(({ manager, time = '' }) => (applier.managers.includes(manager) ? { applier, time } : [])),
   );
-  return real;
+  return writes.toSorted((left, right) => right.time.localeCompare(left.time))[0]?.applier;
 }
