@@ -64,7 +64,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
 }
 
 function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): JsonMap {
-  const { create, countsGenerations = resource.origin !== 'built-in', createsStatus } = rulesFor(resource);
+  const { create, countsGenerations, createsStatus } = rulesFor(resource);
   const metadata = omit(mapAt(object, 'metadata'), 'uid', 'resourceVersion', 'creationTimestamp', 'selfLink');
   const fresh = { ...object, metadata: countsGenerations === true ? { ...metadata, generation: 1 } : metadata };
   const bare = resource.hasStatus && !createsStatus ? omit(fresh, 'status') : fresh;
@@ -83,14 +83,14 @@ function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }
     ]);
   }
   // A status write keeps nothing else of a custom resource. Built-in kinds mostly let it change metadata too.
-  const { statusResets = [['spec']], statusKeeps = statusResets } = rulesFor(resource);
+  const { statusKeeps } = rulesFor(resource);
   const base = resource.origin === 'built-in' ? copy(object, live, [...statusKeeps, ...KEPT, ...DELETION]) : live;
   return copy(base, object, [['status'], ['metadata', 'managedFields']]);
 }
 
 /** A write that changes nothing but times is not stored. Any other gets a resourceVersion that only a server knows. */
 function withVersion(object: JsonMap, compared: JsonMap, live: JsonMap, { resource, subresource }: Context): JsonMap {
-  const { generationCovers, countsGenerations = resource.origin !== 'built-in' } = rulesFor(resource);
+  const { generationCovers, countsGenerations } = rulesFor(resource);
   const covered = (one: JsonMap): JsonMap =>
     generationCovers?.(one) ?? omit(one, 'metadata', ...(resource.hasStatus ? ['status'] : []));
   const generation = at(live, 'metadata', 'generation') ?? (countsGenerations === 'from-zero' ? 0 : undefined);

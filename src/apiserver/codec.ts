@@ -3,7 +3,7 @@ import { type JsonMap, at, withAt } from '../manifest/value.ts';
 import type { Resource } from '../schema/resource.ts';
 import { coerce, withSchemaDefaults } from './custom/coerce.ts';
 import { defaultersOf } from './defaults/index.ts';
-import { unreadableCount } from './kinds/apps.ts';
+import { rulesFor } from './kinds/index.ts';
 import { type Decoded, roundTrip } from './round-trip.ts';
 
 const MANAGED_FIELDS = ['metadata', 'managedFields'];
@@ -11,18 +11,15 @@ const MANAGED_FIELDS = ['metadata', 'managedFields'];
 /** An object as the server holds it after reading it from a request, or from storage, with its defaults. */
 export function decode(object: JsonMap, resource: Resource, from: 'request' | 'storage'): Decoded {
   const { type, origin } = resource;
+  const { storedAsJson, unreadable } = rulesFor(resource);
   const bare = withoutEntries(object);
-  // A CRD is stored as JSON, which keeps an empty list.
-  const stored = from === 'storage' && resource.kind !== 'CustomResourceDefinition';
+  const stored = from === 'storage' && !storedAsJson;
   const read =
     origin === 'built-in'
       ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored })
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
-  const problems =
-    resource.kind === 'DaemonSet' && origin === 'built-in'
-      ? [...read.problems, ...unreadableCount(defaulted)]
-      : read.problems;
+  const problems = unreadable ? [...read.problems, ...unreadable(defaulted)] : read.problems;
   return { ...read, problems, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
 }
 

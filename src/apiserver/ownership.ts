@@ -34,7 +34,7 @@ const STATUS = setOf([keysOf(['status'])]);
 
 /** The parts of an object that this write cannot change, and so neither takes nor claims. */
 export function resetFields({ resource, subresource }: Context): FieldSet {
-  const { resets, statusResets = [['spec']] } = rulesFor(resource);
+  const { resets, statusResets } = rulesFor(resource);
   if (subresource === 'status') return setOf(statusResets.map(keysOf));
   return resets ? setOf(resets.map(keysOf)) : resource.hasStatus ? STATUS : NONE;
 }

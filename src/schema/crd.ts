@@ -21,6 +21,12 @@ export function servedVersions(crd: JsonMap): string[] {
   return served.map((version) => `${stringAt(crd, 'spec', 'group')}/${stringAt(version, 'name')}`);
 }
 
+/** The name of the version in which a CRD's objects are stored. */
+export function storageVersion(crd: JsonMap): string | undefined {
+  const version = listAt(crd, 'spec', 'versions').find((one) => at(one, 'storage') === true);
+  return version === undefined ? undefined : stringAt(version, 'name');
+}
+
 /** One version of a CRD's kind, served or not; undefined if the CRD does not list it. */
 export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, minor: number): Resource | undefined {
   const version = listAt(crd, 'spec', 'versions').find(
@@ -31,7 +37,6 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
   const open = !Object.keys(schema).length || at(crd, 'spec', 'preserveUnknownFields') === true;
   const root = { ...schema, type: 'object', 'x-kubernetes-embedded-resource': true } as Definition;
   const replicas = stringAt(version, 'subresources', 'scale', 'specReplicasPath');
-  const storage = listAt(crd, 'spec', 'versions').find((one) => at(one, 'storage') === true);
   return {
     apiVersion,
     kind: stringAt(crd, 'spec', 'names', 'kind'),
@@ -41,7 +46,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
     origin: 'crd',
     hasStatus: isMap(at(version, 'subresources', 'status')),
     replicasPath: replicas ? replicas.split('.').slice(1) : undefined,
-    storedAs: `${groupOf(apiVersion)}/${stringAt(storage ?? version, 'name')}`,
+    storedAs: `${groupOf(apiVersion)}/${storageVersion(crd) ?? stringAt(version, 'name')}`,
     convertsByWebhook: stringAt(crd, 'spec', 'conversion', 'strategy') === 'Webhook',
     hasCelRules: mentionsCel(schema),
   };

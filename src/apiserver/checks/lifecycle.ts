@@ -1,4 +1,4 @@
-import { type JsonMap, at, listAt } from '../../manifest/value.ts';
+import { type JsonList, type JsonMap, at, listAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
 import type { Context } from '../context.ts';
 import { rulesFor } from '../kinds/index.ts';
@@ -18,7 +18,7 @@ export function checkLifecycle(object: JsonMap, { resource, live, subresource }:
     return sent !== undefined && sent !== stored;
   };
   const problem = (code: string, key: string, message: string): Problem => ({ code, path: ['metadata', key], message });
-  const { statusResets = [], statusKeeps = statusResets } = rulesFor(resource);
+  const { statusKeeps } = rulesFor(resource);
   const ignored = (key: string): boolean =>
     subresource === 'status' &&
     (resource.origin !== 'built-in' || statusKeeps.some(([top, below = key]) => top === 'metadata' && below === key));
@@ -27,7 +27,7 @@ export function checkLifecycle(object: JsonMap, { resource, live, subresource }:
   const forged = [...(deleting ? [] : ['deletionTimestamp']), 'deletionGracePeriodSeconds']
     .filter((key) => differs(key) && !ignored(key))
     .map((key) => problem('FORBIDDEN_FIELD', key, 'is set only by a deletion; take it out of the manifest'));
-  const finalizers = (one: JsonMap): ReturnType<typeof listAt> => listAt(one, 'metadata', 'finalizers');
+  const finalizers = (one: JsonMap): JsonList => listAt(one, 'metadata', 'finalizers');
   const holdsUp =
     deleting && !ignored('finalizers') && finalizers(object).some((one) => !finalizers(live).includes(one));
   const late = holdsUp

@@ -1,11 +1,13 @@
-import { at, listAt, stringAt, withAt } from '../../manifest/value.ts';
+import { listAt, stringAt, withAt } from '../../manifest/value.ts';
+import { storageVersion } from '../../schema/crd.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
+
+export const STORED_VERSIONS = ['status', 'storedVersions'];
 
 export const APIEXTENSIONS_DEFAULTS: GroupDefaults = {
   CustomResourceDefinition: (crd) => {
-    const storage = listAt(crd, 'spec', 'versions').find((version) => at(version, 'storage'));
-    const path = ['status', 'storedVersions'];
-    return storage && !listAt(crd, ...path).length ? withAt(crd, path, [stringAt(storage, 'name')]) : crd;
+    const name = storageVersion(crd);
+    return name === undefined || listAt(crd, ...STORED_VERSIONS).length ? crd : withAt(crd, STORED_VERSIONS, [name]);
   },
   CustomResourceDefinitionSpec: (spec) => {
     const kind = stringAt(spec, 'names', 'kind');

@@ -6,7 +6,7 @@ import type { KindRules } from './rules.ts';
 const templateGeneration = (object: JsonMap): number => Number(stringAt(object, ...TEMPLATE_GENERATION));
 
 /** The server reads a DaemonSet's annotation into a number as it decodes the object. */
-export function unreadableCount(set: JsonMap): Problem[] {
+function unreadableCount(set: JsonMap): Problem[] {
   if (/^[+-]?\d+$/.test(stringAt(set, ...TEMPLATE_GENERATION))) return [];
   return [
     { code: 'WRONG_TYPE', path: TEMPLATE_GENERATION, message: 'must be a whole number; take it out of the manifest' },
@@ -20,6 +20,7 @@ export const APPS_RULES: Readonly<Record<string, KindRules>> = {
     generationCovers: (object) => ({ spec: mapAt(object, 'spec'), notes: mapAt(object, 'metadata', 'annotations') }),
   },
   'DaemonSet.apps': {
+    unreadable: unreadableCount,
     create: (object) => withAt(object, TEMPLATE_GENERATION, String(Math.max(1, templateGeneration(object)))),
     statusKeeps: [['spec'], TEMPLATE_GENERATION],
     update: (object, live) => {

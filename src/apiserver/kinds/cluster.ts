@@ -1,28 +1,18 @@
 // The kinds outside the core, apps and batch groups.
 import type { Notice } from '../../manifest/errors.ts';
 import { formatJson } from '../../manifest/json-text.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, omit, withAt } from '../../manifest/value.ts';
+import { type JsonMap, at, equal, isMap, listAt, mapAt, omit } from '../../manifest/value.ts';
 import { immutable } from '../immutable.ts';
-import { type KindRules, type Paths, editedByAdmission } from './rules.ts';
+import { CRD_RULES } from './crd.ts';
+import { ALL_BUT_STATUS, type KindRules, type Paths, editedByAdmission } from './rules.ts';
 
 const COUNTED: KindRules = { countsGenerations: true };
-const ALL_BUT_STATUS: Paths = [['spec'], ['metadata']];
 const USER_METADATA: Paths = [
   ['spec'],
   ...['labels', 'annotations', 'finalizers', 'ownerReferences', 'deletionTimestamp'].map((key) => ['metadata', key]),
 ];
-const STORED_VERSIONS = ['status', 'storedVersions'];
 
-function withStoredVersion(crd: JsonMap): JsonMap {
-  const name = at(
-    listAt(crd, 'spec', 'versions').find((version) => at(version, 'storage')),
-    'name',
-  );
-  const stored = listAt(crd, ...STORED_VERSIONS);
-  return name === undefined || stored.includes(name) ? crd : withAt(crd, STORED_VERSIONS, [...stored, name]);
-}
-
-/** `deprecatedTopology` can be read but not written. Its hostname fills in for a missing node name. */
+/** `deprecatedTopology` can be read but not written. */
 function withoutTopology(slice: JsonMap, live?: JsonMap): JsonMap {
   if (!slice['endpoints'] || equal(slice['endpoints'], live?.['endpoints'])) return slice;
   return {
@@ -55,13 +45,7 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
     statusKeeps: USER_METADATA,
   },
   'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io': COUNTED,
-  'CustomResourceDefinition.apiextensions.k8s.io': {
-    ...COUNTED,
-    create: withStoredVersion,
-    update: withStoredVersion,
-    statusResets: ALL_BUT_STATUS,
-    statusKeeps: [['spec']],
-  },
+  'CustomResourceDefinition.apiextensions.k8s.io': CRD_RULES,
   'APIService.apiregistration.k8s.io': {
     create: (service) => (isAlwaysAvailable(service) ? { ...service, status: { conditions: [LOCAL] } } : service),
     statusResets: ALL_BUT_STATUS,

@@ -4,8 +4,14 @@ import type { Problem } from '../../merge/conform.ts';
 
 export type Paths = readonly (readonly string[])[];
 
+export const ALL_BUT_STATUS: Paths = [['spec'], ['metadata']];
+
 /** What the server does for one kind, beyond its schema and its defaults. Every object here is decoded. */
 export interface KindRules {
+  /** The values that fail the decoding itself, although they are of their fields' types. */
+  readonly unreadable?: (object: JsonMap) => readonly Problem[];
+  /** Whether storage holds it as JSON, which keeps an empty list, and not as protobuf. */
+  readonly storedAsJson?: boolean;
   /** Edits a new object. `sent` is the same object before it got its defaults. */
   readonly create?: (object: JsonMap, sent: JsonMap) => JsonMap;
   /** Edits an updated object, mostly to carry values over from the live one. */
