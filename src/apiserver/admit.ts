@@ -1,24 +1,21 @@
-import { withoutEntries } from '../managers/entries.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, omit, withAt } from '../manifest/value.ts';
+import { type JsonMap, at, mapAt, omit, withAt } from '../manifest/value.ts';
+import { DELETION, SERVER_SET } from './bookkeeping.ts';
 import { unmodelledFields } from './caveats.ts';
 import { checkLifecycle } from './checks/lifecycle.ts';
 import { checkValues } from './checks/values.ts';
 import { decode } from './codec.ts';
 import { type Context, refuse } from './context.ts';
-import { equivalent } from './equivalent.ts';
 import { dropGated } from './gates.ts';
 import { immutableChanges } from './immutable.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Paths } from './kinds/rules.ts';
 import { withUniqueOwners } from './owner-references.ts';
 import type { Outcome } from './requests.ts';
+import { withGeneration, withVersion } from './revision.ts';
 import { gatedStatus } from './status-gates.ts';
 import { convert, internalVersion, throughStorage } from './versions.ts';
 
-const inMetadata = (...keys: readonly string[]): Paths => keys.map((key) => ['metadata', key]);
-
-const KEPT = inMetadata('uid', 'resourceVersion', 'creationTimestamp', 'generation', 'selfLink');
-const DELETION = inMetadata('deletionTimestamp', 'deletionGracePeriodSeconds');
+const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key]);
 
 /**
  * The last steps of every write: the kind's own rules, the checks, and storage. `object` is decoded and has its new
@@ -52,7 +49,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const stored = throughStorage(decoded, context);
   // A custom resource's generation counts what storage then prunes.
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
-  const result = live ? withVersion(stored, counted, live, context) : stored;
+  const result = live ? withVersion(withGeneration(stored, counted, live, context), live) : stored;
   if (faults.length) return { ...refuse(faults, result), caveats: enabled.caveats };
   const caveats = [
     ...enabled.caveats,
@@ -78,39 +75,11 @@ function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }
   if (subresource !== 'status') {
     return copy(object, live, [
       ...KEPT,
-      ...DELETION,
       ...(resource.hasStatus && !rulesFor(resource).updatesStatus ? [['status']] : []),
     ]);
   }
   // A status write keeps nothing else of a custom resource. Built-in kinds mostly let it change metadata too.
   const { statusKeeps } = rulesFor(resource);
-  const base = resource.origin === 'built-in' ? copy(object, live, [...statusKeeps, ...KEPT, ...DELETION]) : live;
+  const base = resource.origin === 'built-in' ? copy(object, live, [...statusKeeps, ...KEPT]) : live;
   return copy(base, object, [['status'], ['metadata', 'managedFields']]);
-}
-
-/** A write that changes nothing but times is not stored. Any other gets a resourceVersion that only a server knows. */
-function withVersion(object: JsonMap, compared: JsonMap, live: JsonMap, { resource, subresource }: Context): JsonMap {
-  const { generationCovers, countsGenerations } = rulesFor(resource);
-  const covered = (one: JsonMap): JsonMap =>
-    generationCovers?.(one) ?? omit(one, 'metadata', ...(resource.hasStatus ? ['status'] : []));
-  const generation = at(live, 'metadata', 'generation') ?? (countsGenerations === 'from-zero' ? 0 : undefined);
-  const counts = countsGenerations && subresource !== 'status' && typeof generation === 'number';
-  const next = counts && !equivalent(covered(compared), covered(live), resource.type);
-  const counted = next ? withAt(object, ['metadata', 'generation'], generation + 1) : object;
-
-  const timeless = (one: JsonMap): JsonMap[] =>
-    listAt(one, 'metadata', 'managedFields')
-      .filter(isMap)
-      .map((entry) => ({ ...entry, time: entry['operation'] === 'Update' && entry['time'] !== undefined }));
-  const [mine, theirs] = [timeless(object), timeless(live)];
-  // Entries are sorted by time, so one that gains or loses its own is a change only if that moves it.
-  const sameEntries =
-    mine.length === theirs.length &&
-    (mine.every((a) => theirs.some((b) => equal(a, b))) ||
-      equal(
-        mine.map((one) => omit(one, 'time')),
-        theirs.map((one) => omit(one, 'time')),
-      ));
-  if (sameEntries && equal(withoutEntries(counted), withoutEntries(live))) return live;
-  return withAt(counted, ['metadata', 'resourceVersion'], undefined);
 }

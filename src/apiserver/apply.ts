@@ -1,26 +1,17 @@
-import { type FieldSet, NONE, difference, has, isNone, isSubset, outside, union } from '../fields/field-set.ts';
-import { keysOf } from '../fields/fields-v1.ts';
+import { type FieldSet, NONE, difference, isNone, isSubset, outside, union } from '../fields/field-set.ts';
 import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../managers/entries.ts';
-import {
-  LAST_APPLIED_PATH,
-  formatLastApplied,
-  lastApplied,
-  lastAppliedText,
-  hasNullAnnotation,
-} from '../managers/last-applied.ts';
-import { type Json, type JsonMap, equal, at, isList, isMap, mapAt, mapValues, withAt } from '../manifest/value.ts';
+import { type Json, type JsonMap, at, equal, isList, isMap } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
-import { compare } from '../merge/compare.ts';
 import { type Problem, nonconformities } from '../merge/conform.ts';
 import { merge } from '../merge/merge.ts';
 import { finishPruning, restoreClaims, withoutClaims } from '../merge/prune.ts';
 import type { Resource } from '../schema/resource.ts';
 import { admit } from './admit.ts';
-import { annotationsFit } from './checks/metadata.ts';
 import { decodeMerged, emptyObject } from './codec.ts';
 import { type Context, refuse } from './context.ts';
+import { refreshLastApplied, unforgiven } from './kubectl.ts';
 import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from './ownership.ts';
-import type { Apply, Conflict, Outcome } from './requests.ts';
+import type { Apply, Outcome } from './requests.ts';
 import { trackUpdate } from './track-update.ts';
 import { convert, resourceIn } from './versions.ts';
 
@@ -50,12 +41,8 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const after = former ? prune(merged, former, claim, rivals, context) : merged;
   const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
   // What pruning takes through another version must be read again on its way back.
-  const unreadableNow =
-    former && converted
-      ? nonconformities(after, resource.type, 'refuse')
-      : after === merged
-        ? []
-        : nonconformities(after, resource.type, 'allow');
+  const reread = former && (converted || after !== merged);
+  const unreadableNow = reread ? nonconformities(after, resource.type, converted ? 'refuse' : 'allow') : [];
   if (unreadableNow.length) return refuse(unreadableNow);
 
   const { others, conflicts } = settle(before, after, rivals, context);
@@ -114,32 +101,4 @@ function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly En
     rest = restoreClaims(to(merged, resource), to(rest, resource), fields, resource.type);
   }
   return to(finishPruning(to(merged, old), to(rest, old), former.fields, old.type), context.resource);
-}
-
-/** The manager `kubectl` is let off a conflict on any field that still is as client-side apply last set it. */
-function unforgiven(
-  conflicts: readonly Conflict[],
-  live: JsonMap,
-  { apiVersion, type }: Resource,
-): readonly Conflict[] {
-  const previous = conflicts.length ? lastApplied(live) : undefined;
-  if (previous?.['apiVersion'] !== apiVersion) return conflicts;
-  if ([live, previous].some((object) => nonconformities(object, type, 'refuse').length)) return conflicts;
-  const { written, removed } = compare(previous, live, type);
-  const intact = difference(claimsOf(previous, type), union(written, removed));
-  return conflicts.filter(({ path }) => !has(intact, keysOf(path)));
-}
-
-/** The server keeps an existing last-applied annotation current for `kubectl`, so that a user can go back. */
-function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
-  // Only a custom resource still has its nulls here. They hide the last-applied annotation too.
-  if (!lastAppliedText(object) || (minor < 33 && hasNullAnnotation(object))) return object;
-  const annotations = at(sent, 'metadata', 'annotations');
-  const isRead = isMap(annotations) && (minor >= 33 || !hasNullAnnotation(sent));
-  const recorded = isRead ? mapValues(annotations, (value) => value ?? '') : undefined;
-  const manifest = withAt(sent, ['metadata', 'annotations'], recorded);
-  const refreshed = withAt(object, LAST_APPLIED_PATH, formatLastApplied(manifest));
-  return annotationsFit(mapAt(refreshed, 'metadata', 'annotations'))
-    ? refreshed
-    : withAt(object, LAST_APPLIED_PATH, undefined);
 }

@@ -3,6 +3,7 @@ import { identityOf } from '../manifest/identity.ts';
 import { type JsonMap, isMap, omit, withAt } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { admit } from './admit.ts';
+import { SERVER_SET } from './bookkeeping.ts';
 import { decode } from './codec.ts';
 import { noticeOf } from './context.ts';
 import { rulesFor } from './kinds/index.ts';
@@ -18,7 +19,7 @@ export interface Meaning {
   readonly caveats: readonly Notice[];
 }
 
-const BOOKKEEPING = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink', 'managedFields'];
+const BOOKKEEPING = [...SERVER_SET, 'managedFields'];
 
 /** An object without the metadata that a server keeps for itself. */
 export function withoutBookkeeping(object: JsonMap): JsonMap {

@@ -16,18 +16,17 @@ import type { JsonMap } from '../manifest/value.ts';
 import { fitToSchema } from '../merge/claims.ts';
 import { type Comparison, compare } from '../merge/compare.ts';
 import { type Problem, nonconformities } from '../merge/conform.ts';
+import { SERVER_SET } from './bookkeeping.ts';
 import type { Context } from './context.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Conflict } from './requests.ts';
 import { convert, resourceIn } from './versions.ts';
 
-const IDENTITY = ['name', 'namespace', 'uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink'];
+const UNOWNED_METADATA = ['name', 'namespace', 'managedFields', ...SERVER_SET];
 
 /** The paths that nobody owns, though what lies below `metadata` can be owned. */
 export const NEVER_OWNED: FieldSet = setOf(
-  [['apiVersion'], ['kind'], ['metadata'], ...[...IDENTITY, 'managedFields'].map((key) => ['metadata', key])].map(
-    keysOf,
-  ),
+  [['apiVersion'], ['kind'], ['metadata'], ...UNOWNED_METADATA.map((key) => ['metadata', key])].map(keysOf),
 );
 
 const STATUS = setOf([keysOf(['status'])]);
@@ -78,13 +77,19 @@ export function unconvertible(objects: readonly JsonMap[], entries: readonly Ent
 }
 
 /** What a write does to the claims of everybody else. */
-export interface Settlement {
+interface Settlement {
   /** How the object changes, in the write's own version. */
   readonly change: Comparison;
   /** Their entries, less what the write changes or removes. */
   readonly others: readonly Entry[];
   /** What it takes from them. Only an apply without force is stopped by these. */
   readonly conflicts: readonly Conflict[];
+}
+
+/** A write as it looks in one API version. */
+interface View extends Comparison {
+  readonly before: JsonMap;
+  readonly after: JsonMap;
 }
 
 /** `respelled` are fields that count as written in the write's own version, whatever their values. */
@@ -95,8 +100,8 @@ export function settle(
   context: Context,
   respelled = NONE,
 ): Settlement {
-  const views = new Map<string, Comparison & { readonly before: JsonMap; readonly after: JsonMap }>();
-  const viewIn = (apiVersion: string): NonNullable<ReturnType<typeof views.get>> => {
+  const views = new Map<string, View>();
+  const viewIn = (apiVersion: string): View => {
     let view = views.get(apiVersion);
     if (!view) {
       const resource = resourceIn(apiVersion, context) ?? context.resource;

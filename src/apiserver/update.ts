@@ -2,6 +2,7 @@ import { type Entry, entriesOf, withEntries, withoutEntries } from '../managers/
 import { type JsonMap, at, equal, mapAt, omit } from '../manifest/value.ts';
 import { nonconformities } from '../merge/conform.ts';
 import { admit } from './admit.ts';
+import { DELETION } from './bookkeeping.ts';
 import { decode, emptyObject } from './codec.ts';
 import { type Context, refuse } from './context.ts';
 import { withUniqueOwners } from './owner-references.ts';
@@ -9,8 +10,6 @@ import { unconvertible } from './ownership.ts';
 import type { Outcome, Put, Write } from './requests.ts';
 import { respelledFields } from './spelling.ts';
 import { trackUpdate } from './track-update.ts';
-
-const DELETION = ['deletionTimestamp', 'deletionGracePeriodSeconds'];
 
 /** A create, a replace, or a patch once it has been laid over the live object. */
 export function put(

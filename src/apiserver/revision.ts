@@ -1,0 +1,40 @@
+import { withoutEntries } from '../managers/entries.ts';
+import { type JsonMap, at, equal, isMap, listAt, omit, withAt } from '../manifest/value.ts';
+import type { Context } from './context.ts';
+import { equivalent } from './equivalent.ts';
+import { rulesFor } from './kinds/index.ts';
+
+/** An updated object with its next generation, if `compared` differs from the live one in what that covers. */
+export function withGeneration(
+  object: JsonMap,
+  compared: JsonMap,
+  live: JsonMap,
+  { resource, subresource }: Context,
+): JsonMap {
+  const { generationCovers, countsGenerations } = rulesFor(resource);
+  const covered = (one: JsonMap): JsonMap =>
+    generationCovers?.(one) ?? omit(one, 'metadata', ...(resource.hasStatus ? ['status'] : []));
+  const generation = at(live, 'metadata', 'generation') ?? (countsGenerations === 'from-zero' ? 0 : undefined);
+  const counts = countsGenerations && subresource !== 'status' && typeof generation === 'number';
+  const next = counts && !equivalent(covered(compared), covered(live), resource.type);
+  return next ? withAt(object, ['metadata', 'generation'], generation + 1) : object;
+}
+
+/** A write that changes nothing but times is not stored. Any other gets a resourceVersion that only a server knows. */
+export function withVersion(object: JsonMap, live: JsonMap): JsonMap {
+  const timeless = (one: JsonMap): JsonMap[] =>
+    listAt(one, 'metadata', 'managedFields')
+      .filter(isMap)
+      .map((entry) => ({ ...entry, time: entry['operation'] === 'Update' && entry['time'] !== undefined }));
+  const [mine, theirs] = [timeless(object), timeless(live)];
+  // Entries are sorted by time, so one that gains or loses its own is a change only if that moves it.
+  const sameEntries =
+    mine.length === theirs.length &&
+    (mine.every((a) => theirs.some((b) => equal(a, b))) ||
+      equal(
+        mine.map((one) => omit(one, 'time')),
+        theirs.map((one) => omit(one, 'time')),
+      ));
+  if (sameEntries && equal(withoutEntries(object), withoutEntries(live))) return live;
+  return withAt(object, ['metadata', 'resourceVersion'], undefined);
+}
