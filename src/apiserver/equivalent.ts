@@ -1,6 +1,6 @@
-import { parseQuantity } from '../manifest/quantity.ts';
 import { type Json, at, equal, isList, isMap } from '../manifest/value.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
+import { amountOf } from './scalars.ts';
 
 /** Equality as the server's checks see it: a quantity is its amount, however it is spelled. */
 export function equivalent(left: Json | undefined, right: Json | undefined, type: Type | undefined): boolean {
@@ -15,7 +15,6 @@ export function equivalent(left: Json | undefined, right: Json | undefined, type
       equivalent(at(left, key), at(right, key), typeUnder(type, key)),
     );
   }
-  if (type?.scalar !== 'quantity' || typeof left !== 'string' || typeof right !== 'string') return false;
-  const amount = parseQuantity(left)?.nanos;
-  return amount !== undefined && amount === parseQuantity(right)?.nanos;
+  const amount = type?.scalar === 'quantity' ? amountOf(left) : undefined;
+  return amount !== undefined && amount === amountOf(right);
 }

@@ -1,3 +1,4 @@
+import { firstBy } from '../manifest/group-by.ts';
 import { canonicalJson } from '../manifest/json-text.ts';
 import { type JsonMap, listAt, withAt } from '../manifest/value.ts';
 
@@ -7,6 +8,6 @@ const OWNERS = ['metadata', 'ownerReferences'];
 export function withUniqueOwners(object: JsonMap): JsonMap {
   const owners = listAt(object, ...OWNERS);
   if (owners.length < 2) return object;
-  const unique = new Map(owners.map((owner) => [canonicalJson(owner), owner]));
-  return unique.size < owners.length ? withAt(object, OWNERS, [...unique.values()]) : object;
+  const unique = firstBy(owners, canonicalJson);
+  return unique.length < owners.length ? withAt(object, OWNERS, unique) : object;
 }

@@ -12,12 +12,13 @@ import {
 } from '../manifest/value.ts';
 import { type Problem, unknownField, wrongType } from '../merge/conform.ts';
 import { ANY, type Field, type MapType, type Scalar, type Type } from '../schema/type.ts';
+import type { Dropped } from './requests.ts';
 import { CODECS, STRUCT_SCALARS } from './scalars.ts';
 
 /** What the server does to a struct of one type after reading it, by the type's name. Its fields are done already. */
 export type Defaulters = ReadonlyMap<string, (struct: JsonMap) => JsonMap>;
 
-export interface RoundTripOptions {
+interface RoundTripOptions {
   readonly defaulters?: Defaulters;
   /** Storage uses protobuf, which cannot tell an empty list or map from none. */
   readonly stored?: boolean;
@@ -28,7 +29,7 @@ export interface Decoded {
   /** Values that Go cannot read. They are left as they were. */
   readonly problems: readonly Problem[];
   /** Fields that the type does not have. They are left out. */
-  readonly unknown: readonly (Problem & { readonly value: Json })[];
+  readonly unknown: readonly (Problem & Dropped)[];
 }
 
 const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
@@ -45,7 +46,7 @@ const settled = new WeakMap<JsonMap, { readonly defaulters: Defaulters; readonly
  */
 export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }: RoundTripOptions = {}): Decoded {
   const problems: Problem[] = [];
-  const unknown: Decoded['unknown'][number][] = [];
+  const unknown: (Problem & Dropped)[] = [];
   const path: Step[] = [];
   // How many values storage would still change.
   let unsettled = 0;
@@ -122,21 +123,24 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   function fields(map: JsonMap, type: Type, shape: MapType): JsonMap {
     const known = shape.fields;
     let changed: Draft | undefined;
-    let gone: string[] | undefined;
+    // A set, and not `omit`: a struct may come with any number of unknown fields.
+    let gone: Set<string> | undefined;
     for (const key in map) {
       const sent = map[key] as Json;
       const field = known.get(key);
       if (field ? isPlainText(sent, field.type) : shape.open) continue;
       if (!field) unknown.push({ ...unknownField(path, key, type), value: sent });
       const value = field && fieldValue(key, sent, field);
-      if (value === undefined) (gone ??= []).push(key);
+      if (value === undefined) (gone ??= new Set()).add(key);
       else if (value !== sent) (changed ??= { ...map })[key] = value;
     }
     for (const { key, field } of writtenWhenAbsent(shape)) {
       const value = Object.hasOwn(map, key) ? undefined : fieldValue(key, null, field);
       if (value !== undefined) (changed ??= { ...map })[key] = value;
     }
-    const read = gone ? withoutKeys(changed ?? map, new Set(gone)) : (changed ?? map);
+    const read = gone
+      ? mapValues(changed ?? map, (value, key) => (gone.has(key) ? undefined : value))
+      : (changed ?? map);
     return defaulters?.get(type.name ?? '')?.(read) ?? read;
   }
 
@@ -145,9 +149,7 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
     const fallback = defaulters && declaredDefault(field);
     if (pointer) return sent === null ? (fallback ?? (omitEmpty ? undefined : null)) : below(key, sent, type);
     const value = below(key, sent, type);
-    if (isStruct(type) || (type.scalar && STRUCT_SCALARS.has(type.scalar))) {
-      return omitZero && (value === null || isEmpty(value)) ? undefined : value;
-    }
+    if (isHeldInStruct(type)) return omitZero && (value === null || isEmpty(value)) ? undefined : value;
     if (value && !isEmpty(value)) return value;
     if (!omitEmpty && isEmpty(value)) unsettled++;
     return fallback || (omitEmpty ? undefined : stored && isEmpty(value) ? null : value);
@@ -161,12 +163,12 @@ function isPlainText(value: Json, type: Type): boolean {
   return typeof value === 'string' && type.scalar === 'string' && value !== '';
 }
 
-function withoutKeys(map: JsonMap, keys: ReadonlySet<string>): JsonMap {
-  return mapValues(map, (value, key) => (keys.has(key) ? undefined : value));
-}
-
 function isStruct(type: Type): boolean {
   return type.name !== undefined && !type.scalar && type.name !== 'meta.v1.FieldsV1';
+}
+
+function isHeldInStruct(type: Type): boolean {
+  return isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
 }
 
 /** A default that OpenAPI states. It gives `{}` for every struct that is always written, which says nothing. */
@@ -183,8 +185,7 @@ function writtenWhenAbsent(shape: MapType): readonly NamedField[] {
   if (!found) {
     found = Array.from(shape.fields, ([key, field]) => ({ key, field })).filter(({ field }) => {
       const { type, pointer, omitEmpty } = field;
-      const inStruct = isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
-      return !omitEmpty || declaredDefault(field) !== undefined || (inStruct && !pointer);
+      return !omitEmpty || declaredDefault(field) !== undefined || (isHeldInStruct(type) && !pointer);
     });
     whenAbsent.set(shape, found);
   }

@@ -1,5 +1,5 @@
 import { formatQuantity, parseQuantity } from '../manifest/quantity.ts';
-import type { Json } from '../manifest/value.ts';
+import { type Json, stringAt } from '../manifest/value.ts';
 import type { Scalar } from '../schema/type.ts';
 
 interface Codec {
@@ -45,6 +45,9 @@ function quantity(value: Json): Json | undefined {
   const parsed = typeof value === 'object' || typeof value === 'boolean' ? undefined : parseQuantity(String(value));
   return parsed && formatQuantity(parsed);
 }
+
+/** A quantity in billionths; undefined for anything else. */
+export const amountOf = (value: Json | undefined): bigint | undefined => parseQuantity(stringAt(value))?.nanos;
 
 const int32 = wholeNumber(32);
 const ifTypeIs =

@@ -4,7 +4,7 @@ import { itemStep } from '../merge/parts.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 
 /** Returns false to leave out what lies below. `path` has list indexes, and is only valid during the call. */
-export type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
+type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
 
 /** Calls `visit` with each Go struct of a decoded object, parents first. */
 export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor): void {

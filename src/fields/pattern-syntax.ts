@@ -23,7 +23,7 @@ const ONLY_QUOTED = new RegExp(`^(?:${QUOTED})$`, 's');
 
 /** The segments of a JSON pointer. */
 export function pointerSegments(text: string): Segment[] {
-  return pointerTokens(text).map((token) => nameSegment(token));
+  return pointerTokens(text).map(nameSegment);
 }
 
 /** The segments of a field in the API server's spelling. The first dot may be left out. */

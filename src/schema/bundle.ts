@@ -1,5 +1,6 @@
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import type { Definitions } from './openapi.ts';
+import type { KindName } from './resource.ts';
 
 /** What `npm run generate` records about one Kubernetes version. */
 export interface Bundle {
@@ -50,8 +51,7 @@ export const BUNDLED_VERSIONS: readonly string[] = [...DELTAS.keys(), DEFAULT_KU
 /** The 34 of `1.34`. */
 export const minorOf = (version: string): number => Number(version.split('.')[1]);
 
-export const resourceKey = ({ apiVersion, kind }: Pick<BundledResource, 'apiVersion' | 'kind'>): string =>
-  `${apiVersion} ${kind}`;
+export const resourceKey = ({ apiVersion, kind }: KindName): string => `${apiVersion} ${kind}`;
 
 /** The bundle whose version is closest to a cluster's. */
 export async function loadNearestBundle(version: string): Promise<Bundle> {

@@ -7,9 +7,7 @@ import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
 import { guessResource } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
 import { removalOf } from './removed.ts';
-import type { Resource } from './resource.ts';
-
-type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+import type { KindName, Resource } from './resource.ts';
 
 /** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
 export interface Catalog {

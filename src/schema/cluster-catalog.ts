@@ -1,6 +1,6 @@
 import type { Notice } from '../manifest/errors.ts';
 import { groupBy } from '../manifest/group-by.ts';
-import { type Identity, groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
+import { groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
 import { type JsonMap, stringAt } from '../manifest/value.ts';
 import { type Bundle, type BundledResource, resourceKey } from './bundle.ts';
@@ -9,8 +9,7 @@ import { definedKind, isCrd } from './crd.ts';
 import type { Discovery, ServedKind } from './discovery.ts';
 import { type Definition, type Definitions, definitionsOf, typeNameOf } from './openapi.ts';
 import { removalOf } from './removed.ts';
-
-type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+import type { KindName } from './resource.ts';
 
 /** What a cluster says about its kinds. Plain data, so that a snapshot can hold it. */
 export interface ClusterSchemas extends Discovery {

@@ -27,7 +27,7 @@ const SPECIAL: ReadonlyMap<string, Partial<Type>> = new Map<string, Partial<Type
 ]);
 
 /** What depends on the server's version. */
-export interface LinkOptions {
+interface LinkOptions {
   /** Whether a list's item may lack some of its keys. */
   readonly optionalKeys: boolean;
   /** Whether built-in structs take fields that their definitions lack. */

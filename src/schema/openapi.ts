@@ -47,7 +47,6 @@ export interface Definition {
   readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
   readonly 'x-kubernetes-embedded-resource'?: boolean;
   readonly 'x-kubernetes-int-or-string'?: boolean;
-  readonly 'x-kubernetes-validations'?: readonly Json[];
   /** Our addition, from the field's Go declaration: `*` for a pointer, `e` for omitempty, `z` for omitzero. */
   readonly go?: string;
 }

@@ -1,7 +1,8 @@
-import type { Identity } from '../manifest/identity.ts';
+import { resourceKey } from './bundle.ts';
+import type { KindName } from './resource.ts';
 
 /** An API that a server once served by default. */
-export interface Removal {
+interface Removal {
   /** The first minor version without it. */
   readonly minor: number;
   /** What to do instead, where that is not to use any other version of the kind. */
@@ -51,6 +52,6 @@ const REMOVALS: ReadonlyMap<string, Removal> = new Map(
 );
 
 /** When this version of a kind went; undefined if it never did. */
-export function removalOf({ apiVersion, kind }: Pick<Identity, 'apiVersion' | 'kind'>): Removal | undefined {
-  return REMOVALS.get(`${apiVersion} ${kind}`) ?? REMOVALS.get(apiVersion);
+export function removalOf(name: KindName): Removal | undefined {
+  return REMOVALS.get(resourceKey(name)) ?? REMOVALS.get(name.apiVersion);
 }

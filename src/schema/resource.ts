@@ -1,4 +1,7 @@
+import type { Identity } from '../manifest/identity.ts';
 import type { Type } from './type.ts';
+
+export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
 
 /** One version of one kind, as a server serves it. */
 export interface Resource {

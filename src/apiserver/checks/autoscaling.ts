@@ -3,8 +3,6 @@ import { stringAt } from '../../manifest/value.ts';
 import { PATH_SEGMENT } from './formats.ts';
 import {
   type GroupRules,
-  type Rule,
-  amountOf,
   atLeastOne,
   atMostOne,
   between,
@@ -13,6 +11,7 @@ import {
   is,
   named,
   oneOf,
+  positive,
   required,
   when,
 } from './rules.ts';
@@ -24,8 +23,6 @@ const SOURCES = {
   ContainerResource: 'containerResource',
   External: 'external',
 };
-const positive = (key: string): Rule =>
-  invalid(key, 'must be above zero', (target) => (amountOf(target[key]) ?? 1n) <= 0n);
 
 /** A HorizontalPodAutoscaler is checked in `autoscaling/v2`, whichever version it is written in. */
 export const AUTOSCALING_RULES: GroupRules = {

@@ -17,6 +17,7 @@ import {
   required,
   text,
   when,
+  within,
 } from './rules.ts';
 import { SELECTS_TEMPLATE } from './workloads.ts';
 
@@ -54,7 +55,7 @@ const SCHEDULE: Format = {
   wanted: 'a cron schedule of five fields, or a word such as @daily',
 };
 
-const inCronJob: Test = (_spec, { root }) => root['kind'] === 'CronJob';
+const inCronJob = within('CronJob');
 const nameAbove =
   (length: number): Test =>
   (object) =>

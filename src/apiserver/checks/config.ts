@@ -1,15 +1,17 @@
-import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { type JsonMap, at, mapAt, stringAt } from '../../manifest/value.ts';
+import { amountOf } from '../scalars.ts';
 import { amounts } from './container.ts';
 import { CIDR, DATA_KEY, type Format, LABEL_VALUE, QUALIFIED_NAME } from './formats.ts';
 import { fitsIn } from './metadata.ts';
 import {
   type GroupRules,
   type Rule,
-  amountOf,
+  type Scope,
   entries,
   forbidden,
   invalid,
   is,
+  maxItems,
   named,
   required,
   text,
@@ -63,7 +65,7 @@ const dockerConfig = (type: string): Rule =>
 
 const ORDER = ['min', 'defaultRequest', 'default', 'max'];
 
-function ordered(item: JsonMap, { fault }: Parameters<Rule>[1]): void {
+function ordered(item: JsonMap, { fault }: Scope): void {
   for (const [index, lower] of ORDER.entries()) {
     for (const [name, amount] of Object.entries(mapAt(item, lower))) {
       const upper = ORDER.slice(index + 1).find(
@@ -120,10 +122,6 @@ export const CONFIG_RULES: GroupRules = {
     when(is('type', 'Pod'), forbidden('default', 'for a Pod'), forbidden('defaultRequest', 'for a Pod')),
   ],
   ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard')],
-  NodeSpec: [
-    text('podCIDRs', CIDR),
-    unique('taints', 'key', 'effect'),
-    invalid('podCIDRs', 'can have at most 2 items', (spec) => listAt(spec, 'podCIDRs').length > 2),
-  ],
+  NodeSpec: [text('podCIDRs', CIDR), unique('taints', 'key', 'effect'), maxItems('podCIDRs', 2)],
   Taint: [named('key', QUALIFIED_NAME), text('value', LABEL_VALUE), required('effect')],
 };

@@ -1,4 +1,5 @@
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { amountOf } from '../scalars.ts';
 import {
   DATA_KEY,
   DNS_LABEL,
@@ -15,7 +16,6 @@ import {
 import {
   type GroupRules,
   type Rule,
-  amountOf,
   atMostOne,
   between,
   entries,
@@ -93,12 +93,13 @@ const PROFILE = [
   when(not(is('type', 'Localhost')), forbidden('localhostProfile', 'unless the type is Localhost')),
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
-// The server checks these names as if a suffix were still to come.
+
 function envName(field: string): Rule {
   const [strict, relaxed] = [text(field, STRICT_ENV_NAME), text(field, ENV_NAME)];
   return (struct, scope) => (scope.minor < 32 ? strict : relaxed)(struct, scope);
 }
 
+// The server checks these names as if a suffix were still to come.
 const ENV_SOURCE = [named('name', { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/-$/, 'a')) })];
 export const ID_RANGE = [0, 2 ** 31 - 1] as const;
 

@@ -1,6 +1,6 @@
 import { remembering } from '../../manifest/remembering.ts';
 
-/** A form that a string must have. Where Kubernetes versions differ, it is the most lenient one. */
+/** A form that a string must have. */
 export interface Format {
   readonly test: (text: string) => boolean;
   /** Completes the words "must be". */

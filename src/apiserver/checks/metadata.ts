@@ -20,12 +20,14 @@ import {
   is,
   isNew,
   named,
+  not,
   notNegative,
   oneOf,
   refused,
   required,
   text,
   when,
+  within,
 } from './rules.ts';
 
 const ANNOTATION_BYTES = 256 * 1024;
@@ -69,6 +71,7 @@ const checkName: Rule = ({ name, generateName }, { root, fault }) => {
 
 const isOwn: Test = (_metadata, { path }) => path.length === 1;
 const ofNoClaimTemplate: Test = (_metadata, { path }) => path[1] !== 'volumeClaimTemplates';
+const ofNoAutoscaler = not(within('HorizontalPodAutoscaler'));
 const finalizes = (metadata: JsonMap, name: string): boolean => listAt(metadata, 'finalizers').includes(name);
 
 export const META_RULES: GroupRules = {
@@ -101,10 +104,10 @@ export const META_RULES: GroupRules = {
     ),
   ],
   OwnerReference: [when((_owner, { path }) => path.length === 3, required('apiVersion', 'kind', 'name', 'uid'))],
-  LabelSelector: [when((_selector, { root }) => root['kind'] !== 'HorizontalPodAutoscaler', labels('matchLabels'))],
+  LabelSelector: [when(ofNoAutoscaler, labels('matchLabels'))],
   LabelSelectorRequirement: [
     when(
-      (_requirement, { root }) => root['kind'] !== 'HorizontalPodAutoscaler',
+      ofNoAutoscaler,
       named('key', QUALIFIED_NAME),
       required('operator'),
       oneOf('operator', 'In', 'NotIn', 'Exists', 'DoesNotExist'),

@@ -26,6 +26,7 @@ import {
   invalid,
   is,
   isNew,
+  maxItems,
   named,
   not,
   oneOf,
@@ -58,7 +59,7 @@ const namedIfSeveral: Rule = (struct, { fault }) => {
 export const SERVICE_RULES: GroupRules = {
   Service: [
     invalid(
-      `metadata.annotations`,
+      'metadata.annotations',
       `can hold ${SOURCE_RANGES} only when the type is LoadBalancer`,
       (service) =>
         at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
@@ -156,9 +157,7 @@ export const NETWORKING_RULES: GroupRules = {
     when(is('scope', 'Namespace'), named('namespace', DNS_LABEL)),
     when(is('scope', 'Cluster'), forbidden('namespace', 'when the scope is Cluster')),
   ],
-  NetworkPolicySpec: [
-    invalid('policyTypes', 'can have at most 2 items', (spec) => listAt(spec, 'policyTypes').length > 2),
-  ],
+  NetworkPolicySpec: [maxItems('policyTypes', 2)],
   NetworkPolicyPort: [
     when((one) => one['port'] !== undefined, port('port')),
     when(

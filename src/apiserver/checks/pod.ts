@@ -1,6 +1,7 @@
 import type { Path } from '../../fields/path.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
 import { containersNeed } from '../defaults/pod-resources.ts';
+import { amountOf } from '../scalars.ts';
 import { ID_RANGE, amounts } from './container.ts';
 import { DNS_LABEL, DNS_NAME, IP, LABEL_VALUE, QUALIFIED_NAME, TRIMMED } from './formats.ts';
 import { labels } from './metadata.ts';
@@ -8,8 +9,6 @@ import {
   type GroupRules,
   type Rule,
   type Scope,
-  type Test,
-  amountOf,
   between,
   exactlyOne,
   forbidden,
@@ -17,6 +16,7 @@ import {
   invalid,
   is,
   isNew,
+  maxItems,
   named,
   not,
   oneOf,
@@ -24,6 +24,7 @@ import {
   text,
   unique,
   when,
+  within,
 } from './rules.ts';
 
 function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
@@ -32,7 +33,7 @@ function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
 }
 
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
-const isPod: Test = (_struct, { root }) => root['kind'] === 'Pod';
+const isPod = within('Pod');
 
 /** A StatefulSet's claim templates become volumes of its pods, in place of any of the same name. */
 export function claimNames(object: JsonMap): string[] {
@@ -152,10 +153,7 @@ export const POD_RULES: GroupRules = {
     .concat(unique('sysctls', 'name')),
   Sysctl: [required('name')],
   PodOS: [required('name'), oneOf('name', 'linux', 'windows')],
-  PodDNSConfig: [
-    text('nameservers', IP),
-    invalid('nameservers', 'can have at most 3 items', (one) => listAt(one, 'nameservers').length > 3),
-  ],
+  PodDNSConfig: [text('nameservers', IP), maxItems('nameservers', 3)],
   PodDNSConfigOption: [required('name')],
   HostAlias: [named('ip', IP), text('hostnames', DNS_NAME)],
   PodReadinessGate: [named('conditionType', QUALIFIED_NAME)],

@@ -1,11 +1,7 @@
 import { DNS_NAME, PATH_SEGMENT } from './formats.ts';
-import { type GroupRules, type Test, forbidden, has, is, named, not, oneOf, required, text, when } from './rules.ts';
+import { type GroupRules, forbidden, has, is, named, not, oneOf, required, text, when, within } from './rules.ts';
 
 const GROUP = 'rbac.authorization.k8s.io';
-const within =
-  (kind: string): Test =>
-  (_struct, { root }) =>
-    root['kind'] === kind;
 
 export const RBAC_RULES: GroupRules = {
   PolicyRule: [

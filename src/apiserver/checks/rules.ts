@@ -1,8 +1,8 @@
 // The words in which the checks on values are written. A rule sees one decoded Go struct, in which a field that is not
 // set is absent, null or its zero value.
 import type { Path } from '../../fields/path.ts';
-import { parseQuantity } from '../../manifest/quantity.ts';
-import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, stringAt } from '../../manifest/value.ts';
+import { amountOf } from '../scalars.ts';
 import { type Format, PORT_NAME } from './formats.ts';
 
 export interface Scope {
@@ -25,9 +25,6 @@ export type Test = (struct: JsonMap, scope: Scope) => unknown;
 const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
 
-/** A quantity in billionths; undefined for anything else. */
-export const amountOf = (value: Json | undefined): bigint | undefined => parseQuantity(stringAt(value))?.nanos;
-
 /** Reads a dotted path. Rules run for every struct of every object, and nearly all name a single field. */
 function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined {
   const [first = '', ...rest] = keys;
@@ -43,7 +40,7 @@ function each(field: string, message: string, wrong: (value: Json) => boolean): 
     if (value === undefined) return;
     if (isList(value)) {
       for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
-    } else if (isSet(value) && wrong(value as Json)) fault('INVALID_VALUE', keys, message);
+    } else if (isSet(value) && wrong(value)) fault('INVALID_VALUE', keys, message);
   };
 }
 
@@ -92,6 +89,11 @@ export const has =
   (key: string): Test =>
   (struct) =>
     isSet(struct[key]);
+/** Whether the struct is in an object of this kind. */
+export const within =
+  (kind: string): Test =>
+  (_struct, { root }) =>
+    root['kind'] === kind;
 export const isNew: Test = (_struct, { creating }) => creating;
 
 export function text(field: string, { test, wanted }: Format): Rule {
@@ -118,6 +120,15 @@ export function between(field: string, least: number, most = Infinity): Rule {
 
 export function notNegative(...fields: readonly string[]): Rule {
   return all(...fields.map((field) => between(field, 0)));
+}
+
+/** A quantity, if there is one, is above zero. */
+export function positive(field: string): Rule {
+  return each(field, 'must be above zero', (value) => (amountOf(value) ?? 1n) <= 0n);
+}
+
+export function maxItems(key: string, most: number): Rule {
+  return invalid(key, `can have at most ${most} items`, (struct) => listAt(struct, key).length > most);
 }
 
 /** A port's number, or its name where the field takes one. */

@@ -1,23 +1,21 @@
-import { type JsonMap, at, isMap, listAt } from '../../manifest/value.ts';
+import { type JsonMap, isMap, listAt } from '../../manifest/value.ts';
 import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
 import {
   type GroupRules,
   type Rule,
-  amountOf,
   between,
   exactlyOne,
   forbidden,
   has,
   invalid,
   named,
+  positive,
   required,
   text,
   when,
 } from './rules.ts';
 
 const mode = (key: string): Rule => between(key, 0, 0o777);
-const positive = (field: string): Rule =>
-  invalid(field, 'must be above zero', (struct) => (amountOf(at(struct, ...field.split('.'))) ?? 1n) <= 0n);
 
 /** A struct's sources are its fields that hold structs, less these. */
 function oneSource(...others: readonly string[]): Rule {

@@ -8,7 +8,10 @@ import type { Type } from '../../schema/type.ts';
 import { declaredUnder } from './coerce.ts';
 import { brokenConstraints, whyWrongType } from './constraints.ts';
 
-/** Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change: since 1.30, and in a write to the status since 1.33. */
+/**
+ * Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change:
+ * since 1.30, and in a write to the status since 1.33.
+ */
 export function checkCustomResource(
   object: JsonMap,
   live: JsonMap | undefined,

@@ -3,6 +3,7 @@ import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, omit, pu
 import { type Problem, unknownField } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Field, Type } from '../../schema/type.ts';
+import type { Dropped } from '../requests.ts';
 import { type Decoded, roundTrip } from '../round-trip.ts';
 
 /** The type that a CRD's schema itself gives for a key. Unlike a merge, it knows nothing of free-form keys. */
@@ -13,7 +14,7 @@ export function declaredUnder(type: Type, key: string): Type | undefined {
 /** A custom resource as its schema lets it be stored: no unknown fields, no bare nulls, and metadata as Go has it. */
 export function coerce(root: JsonMap, rootType: Type): Decoded {
   const problems: Problem[] = [];
-  const unknown: Decoded['unknown'][number][] = [];
+  const unknown: (Problem & Dropped)[] = [];
 
   function visit(value: Json, type: Type, path: Path, inOpenList: boolean): Json {
     const open = inOpenList || type.definition['x-kubernetes-preserve-unknown-fields'] === true;

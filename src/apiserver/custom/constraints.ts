@@ -1,3 +1,4 @@
+import { formatJson } from '../../manifest/json-text.ts';
 import { type Json, equal, isList, isMap, own, typeName } from '../../manifest/value.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import { CIDR, isIpv4, isIpv6 } from '../checks/formats.ts';
@@ -38,8 +39,8 @@ export function whyWrongType(value: Json, schema: Definition): string | undefine
 
 /** Each constraint that a schema puts on a value itself and that it breaks. What lies below is not looked at. */
 export function* brokenConstraints(value: Json, schema: Definition): Generator<string> {
-  if (isList(schema.enum) && schema.enum.length && !schema.enum.some((one) => equal(one, value))) {
-    yield `must be one of ${schema.enum.map((one) => JSON.stringify(one, (_key, part: unknown) => (typeof part === 'bigint' ? Number(part) : part))).join(', ')}`;
+  if (schema.enum?.length && !schema.enum.some((one) => equal(one, value))) {
+    yield `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`;
   }
   if (typeof value === 'string') yield* ofString(value, schema);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(Number(value), schema);
@@ -48,8 +49,7 @@ export function* brokenConstraints(value: Json, schema: Definition): Generator<s
 
   const { allOf, anyOf, oneOf, not } = schema;
   if (!allOf && !anyOf && !oneOf && !not) return;
-  const verdicts = (options: readonly Definition[] | undefined): Verdict[] =>
-    (Array.isArray(options) ? options : []).map((one: Definition) => fits(value, one));
+  const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one));
   if (verdicts(allOf).includes(false)) yield "must fit all of its schema's allOf";
   for (const options of [verdicts(anyOf), verdicts(oneOf)]) {
     if (options.length && options.every((one) => one === false))
@@ -64,7 +64,7 @@ export function* brokenConstraints(value: Json, schema: Definition): Generator<s
 type Verdict = boolean | undefined;
 
 function fits(value: Json, schema: Definition): Verdict {
-  if (!isMap(schema as unknown) || value === null) return undefined;
+  if (value === null) return undefined;
   if (whyWrongType(value, schema) || !brokenConstraints(value, schema).next().done) return false;
   if (isMap(value) && schema.required?.some((key) => own(value, key) === undefined)) return false;
   const { items, properties = {}, format, pattern, allOf, anyOf, oneOf, not } = schema;
@@ -96,7 +96,7 @@ function* ofNumber(value: number, schema: Definition): Generator<string> {
 function* ofString(value: string, { minLength, maxLength, format, pattern }: Definition): Generator<string> {
   if (minLength || maxLength !== undefined) yield* ofSize(Array.from(value).length, minLength, maxLength, 'characters');
   if (format && FORMATS.get(format)?.(value) === false) yield `must have the format ${format}`;
-  if (typeof pattern === 'string' && mismatches(value, pattern)) yield `must match ${pattern}`;
+  if (pattern && mismatches(value, pattern)) yield `must match ${pattern}`;
 }
 
 const compiled = new Map<string, RegExp | undefined>();

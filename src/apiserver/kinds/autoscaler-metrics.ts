@@ -3,7 +3,7 @@
 import { type Json, type JsonMap, at, isMap, mapAt, mapValues, stringAt } from '../../manifest/value.ts';
 
 /** `target` for a metric of the spec, and `current` for one of the status. */
-export type Side = 'target' | 'current';
+type Side = 'target' | 'current';
 
 type Loose = Readonly<Record<string, Json | undefined>>;
 

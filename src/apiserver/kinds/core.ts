@@ -1,6 +1,6 @@
-import { parseQuantity } from '../../manifest/quantity.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
+import { amountOf } from '../scalars.ts';
 import { podRules } from './pod.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
 import { serviceRules } from './service.ts';
@@ -26,7 +26,7 @@ function mirrorDataSource(claim: JsonMap, live?: JsonMap): JsonMap {
 
 /** Since 1.32 a request may go down only to take back an expansion that has not happened. */
 function checkShrinking(claim: JsonMap, live: JsonMap, minor: number): Problem[] {
-  const amount = (one: JsonMap, path: readonly string[]): bigint => parseQuantity(stringAt(one, ...path))?.nanos ?? 0n;
+  const amount = (one: JsonMap, path: readonly string[]): bigint => amountOf(at(one, ...path)) ?? 0n;
   const wanted = amount(claim, STORAGE);
   if (wanted >= amount(live, STORAGE) || (minor >= 32 && wanted > amount(live, ['status', 'capacity', 'storage'])))
     return [];

@@ -1,5 +1,5 @@
-import { parseQuantity } from '../../manifest/quantity.ts';
 import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import { amountOf } from '../scalars.ts';
 import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
 import { checkPodUpdate } from './pod-update.ts';
 import { type KindRules, editedByAdmission } from './rules.ts';
@@ -46,7 +46,7 @@ function qosClass(spec: JsonMap): string {
   const holders = spec['resources'] ? [spec] : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
   const pairs = holders.flatMap((holder) =>
     ['cpu', 'memory'].map((name) =>
-      ['requests', 'limits'].map((key) => parseQuantity(stringAt(holder, 'resources', key, name))?.nanos ?? 0n),
+      ['requests', 'limits'].map((key) => amountOf(at(holder, 'resources', key, name)) ?? 0n),
     ),
   );
   if (pairs.flat().every((amount) => amount === 0n)) return 'BestEffort';
