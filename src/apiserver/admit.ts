@@ -39,20 +39,22 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
     ? prepareCreate(enabled.object, sent, context)
     : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live) ?? enabled.object);
   const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
+  const updates = live && subresource !== 'status';
   const faults = [
     ...problems,
     ...checkLifecycle(object, context),
     ...(live ? immutableChanges(decoded, sent, live, resource) : []),
-    ...(live && subresource !== 'status' ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
+    ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
     ...(problems.length ? [] : checkValues(resource.origin === 'built-in' ? decoded : prepared, context)),
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation counts what storage then prunes.
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(withGeneration(stored, counted, live, context), live) : stored;
-  if (faults.length) return { ...refuse(faults, result), caveats: enabled.caveats };
+  const assumed = [...enabled.caveats, ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : [])];
+  if (faults.length) return { ...refuse(faults, result), caveats: assumed };
   const caveats = [
-    ...enabled.caveats,
+    ...assumed,
     ...gatedStatus(result, context),
     ...unmodelledFields(result, context),
     ...(rules.caveats?.(result, live) ?? []),

@@ -1,4 +1,11 @@
 // FIELDWISE_TEST_VERSION=1.29.4 runs these against another version of Kubernetes.
+import type { Write } from '../../src/apiserver/requests.ts';
+import { type Identity, identityOf } from '../../src/manifest/identity.ts';
+import { type JsonMap, omit } from '../../src/manifest/value.ts';
+import { createCatalog } from '../../src/schema/catalog.ts';
+import { predict } from '../support/judge.ts';
+import { widgetCrd } from '../support/live-plan.ts';
+import { installCrds, read, send } from '../support/writes.ts';
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -50,6 +57,48 @@ test.runIf(isNewest)('quantities are respelled as the server respells them', asy
   // A write reads and writes each quantity more than once.
   const respell = (text: string) => formatQuantity(parseQuantity(text)!);
   expect(texts.map((text) => respell(respell(text)))).toEqual(texts.map((_text, index) => stored[`q${index}`].value));
+});
+
+test("a CRD's scope and kind are fixed once it is established", async () => {
+  const crd = widgetCrd('established.example.com');
+  const rival = {
+    ...crd,
+    metadata: { name: `rivals.${crd.spec.group}` },
+    spec: { ...crd.spec, names: { kind: 'Widget', plural: 'rivals' } },
+  };
+  const [target, other] = [identityOf(crd), identityOf(rival)];
+  const once = async (name: Identity, established: string) => {
+    const condition = expect.objectContaining({ type: 'Established', status: established });
+    await expect
+      .poll(async () => (await read(plane, name)).status.conditions, { timeout: 60_000 })
+      .toContainEqual(condition);
+    return read(plane, name);
+  };
+  const agrees = async (live: any, status: string, caveats: string[]) => {
+    for (const spec of [{ scope: 'Cluster' }, { names: { kind: 'Other' } }] as JsonMap[]) {
+      const write: Write = { verb: 'patch', type: 'merge', manager: 'ci', target: identityOf(live), patch: { spec } };
+      const answer = await send(plane, write, write.target, true);
+      const outcome = predict(write, live, answer, createCatalog(bundle));
+      expect([answer.status, outcome.status, outcome.caveats.map(({ code }) => code)]).toEqual([
+        status,
+        status,
+        caveats,
+      ]);
+    }
+  };
+
+  await installCrds(plane, [crd]);
+  const established = await once(target, 'True');
+  await agrees(established, 'invalid', []);
+  await agrees(omit(established, 'status'), 'invalid', ['ESTABLISHMENT_ASSUMED']);
+
+  await send(plane, { verb: 'create', manager: 'ci', object: rival }, other);
+  await agrees(await once(other, 'False'), 'stored', []);
+
+  // The server's controllers do not look again at a CRD whose names they have accepted.
+  const patch = { status: { conditions: null } };
+  await send(plane, { verb: 'patch', type: 'merge', manager: 'ci', subresource: 'status', target, patch }, target);
+  await agrees(await read(plane, target), 'stored', ['ESTABLISHMENT_ASSUMED']);
 });
 
 test('the model agrees with the server on random histories of every kind', async () => {

@@ -47,7 +47,7 @@ const STRUCTURAL =
 /** Refusals that depend on other objects. */
 const CIRCUMSTANTIAL = /already allocated|failed to allocate|only one default|is already marked as default/i;
 /** The caveats that say that an answer may be wrong on this very server. */
-const EXCUSES = new Set(['IP_FAMILIES_ASSUMED', 'HIDDEN_FIELD', 'STATUS_GATED']);
+const EXCUSES = new Set(['IP_FAMILIES_ASSUMED', 'HIDDEN_FIELD', 'STATUS_GATED', 'ESTABLISHMENT_ASSUMED']);
 /** The server's own controllers write to these, so a live object can be stale by the time of the next write. */
 const CONTESTED = new Set(['CustomResourceDefinition', 'FlowSchema']);
 

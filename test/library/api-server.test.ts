@@ -70,6 +70,13 @@ test('a CRD gives its resources a schema until it is deleted', async () => {
   expect(server.apply(widget, ci)).toMatchObject(widget);
 });
 
+test('a CRD is served at once, and so its scope is fixed at once', async () => {
+  const server = await createApiServer();
+  const rescoped = { ...WIDGET_CRD, spec: { ...WIDGET_CRD.spec, scope: 'Cluster' } };
+  server.apply(WIDGET_CRD, ci);
+  expect(refusal(() => server.apply(rescoped, ci))).toMatchObject({ causes: [{ field: '.spec.scope' }] });
+});
+
 test('callers share nothing with the store, and generated names differ', async () => {
   const server = await createApiServer();
   const object = { ...settings, metadata: { generateName: 'run-', labels: undefined }, data: { a: '1' } };

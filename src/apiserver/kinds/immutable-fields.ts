@@ -30,9 +30,6 @@ const SELECTOR = fields('spec.selector');
 const ROLE_REF = fields('roleRef');
 
 const isBound = (claim: JsonMap): boolean => at(claim, 'status', 'phase') === 'Bound';
-const isEstablished = (crd: JsonMap): boolean =>
-  // A saved CRD without its status was surely established too.
-  listAt(crd, 'status', 'conditions').every((one) => at(one, 'type') !== 'Established' || at(one, 'status') === 'True');
 
 /** A Job that is suspended and has never started may still be told where to run. */
 function fixedPartOfJob(job: JsonMap, live: JsonMap): JsonMap {
@@ -120,10 +117,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
       },
       { field: 'spec.template', fixedPart: fixedPartOfJob },
     ],
-    'CustomResourceDefinition.apiextensions.k8s.io': [
-      ...fields('spec.group', 'spec.names.plural'),
-      ...['spec.scope', 'spec.names.kind'].map((field) => ({ field, when: isEstablished })),
-    ],
+    'CustomResourceDefinition.apiextensions.k8s.io': fields('spec.group', 'spec.names.plural'),
     'EndpointSlice.discovery.k8s.io': fields('addressType'),
     'Event.events.k8s.io': fields(
       'regarding',

@@ -20,6 +20,9 @@ export interface KindRules {
   readonly updateStatus?: (object: JsonMap, live: JsonMap) => JsonMap;
   /** The changes that an update may not make, beyond those in the table of immutable fields. */
   readonly checkUpdate?: (object: JsonMap, live: JsonMap) => readonly Problem[];
+  /** What the verdict of `checkUpdate` rests on. These are caveats of a refusal too. */
+  readonly assumptions?: (object: JsonMap, live: JsonMap) => readonly Notice[];
+  /** What may differ in an object that is stored. */
   readonly caveats?: (object: JsonMap, live: JsonMap | undefined) => readonly Notice[];
   /** Whether a create may set the status, although the kind has a status subresource. */
   readonly createsStatus?: boolean;
