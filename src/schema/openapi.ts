@@ -20,8 +20,8 @@ export interface Definition {
   readonly nullable?: boolean;
   readonly required?: readonly string[];
   readonly enum?: readonly Json[];
-  readonly minimum?: number;
-  readonly maximum?: number;
+  readonly minimum?: number | bigint;
+  readonly maximum?: number | bigint;
   readonly multipleOf?: number;
   readonly minLength?: number;
   readonly maxLength?: number;

@@ -4,7 +4,7 @@ import { type Identity, identityOf } from '../../src/manifest/identity.ts';
 import { type JsonMap, omit } from '../../src/manifest/value.ts';
 import { createCatalog } from '../../src/schema/catalog.ts';
 import { predict } from '../support/judge.ts';
-import { widgetCrd } from '../support/live-plan.ts';
+import { widget, widgetCrd } from '../support/live-plan.ts';
 import { installCrds, read, send } from '../support/writes.ts';
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
@@ -57,6 +57,28 @@ test.runIf(isNewest)('quantities are respelled as the server respells them', asy
   // A write reads and writes each quantity more than once.
   const respell = (text: string) => formatQuantity(parseQuantity(text)!);
   expect(texts.map((text) => respell(respell(text)))).toEqual(texts.map((_text, index) => stored[`q${index}`].value));
+});
+
+test("a CRD's bounds hold as the server rounds them", async () => {
+  const big = 2n ** 53n;
+  const properties = {
+    fractions: { type: 'number', minimum: 0.5, maximum: 2.5, exclusiveMaximum: true },
+    below: { type: 'number', minimum: -1.5, exclusiveMinimum: true, maximum: -0.5 },
+    large: { type: 'integer', maximum: big + 3n },
+    open: { type: 'integer', maximum: big + 4n, exclusiveMaximum: true },
+    thirds: { type: 'number', multipleOf: 3 },
+  };
+  const crd = widgetCrd('bounds.example.com', properties);
+  await installCrds(plane, [crd]);
+  const catalog = createCatalog(bundle, [crd]);
+  for (const key of Object.keys(properties)) {
+    for (const value of [-1.25, -1, 0, 0.25, 1, 2, 2.25, 3, big + 1n, big + 3n, big + 4n, big + 5n]) {
+      const object = { ...widget(crd.spec.group, { [key]: value }), metadata: { name: 'a', namespace: 'default' } };
+      const write: Write = { verb: 'create', manager: 'ci', object };
+      const answer = await send(plane, write, identityOf(object), true);
+      expect(predict(write, undefined, answer, catalog).status, `${key} ${value}`).toBe(answer.status);
+    }
+  }
 });
 
 test("a CRD's scope and kind are fixed once it is established", async () => {

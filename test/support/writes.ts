@@ -1,7 +1,7 @@
 // Sends the model's kind of request to a real server.
 import type { Write } from '../../src/apiserver/requests.ts';
 import { type Identity, identityOf } from '../../src/manifest/identity.ts';
-import { goJson } from '../../src/manifest/json-text.ts';
+import { formatJson, goJson } from '../../src/manifest/json-text.ts';
 import type { JsonMap } from '../../src/manifest/value.ts';
 import type { Cluster } from './control-plane.ts';
 
@@ -25,7 +25,7 @@ export function pathOf({ apiVersion, kind, namespace, name }: Identity): string 
 
 /** Whether storing this could make the server call out, or stop serving. Such a write is only ever a dry run. */
 export function isHazard(write: Write, { kind }: Identity): boolean {
-  if (kind === 'CustomResourceDefinition') return JSON.stringify(write).includes('"webhook"');
+  if (kind === 'CustomResourceDefinition') return formatJson(write).includes('"webhook"');
   return kind === 'APIService' || kind.endsWith('WebhookConfiguration');
 }
 

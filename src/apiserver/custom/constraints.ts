@@ -19,10 +19,12 @@ const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
   ['cidr', CIDR.test],
 ]);
 
+const isWhole = (value: Json): boolean => typeof value === 'bigint' || Number.isInteger(value);
+
 /** Why a value is not of its schema's type; undefined if it is. */
 export function whyWrongType(value: Json, schema: Definition): string | undefined {
   const found = typeName(value);
-  const whole = typeof value === 'bigint' || Number.isInteger(value);
+  const whole = isWhole(value);
   const wanted = schema['x-kubernetes-int-or-string']
     ? 'whole number or string'
     : (TYPE_NAMES.get(schema.type) ?? schema.type);
@@ -43,7 +45,7 @@ export function* brokenConstraints(value: Json, schema: Definition): Generator<s
     yield `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`;
   }
   if (typeof value === 'string') yield* ofString(value, schema);
-  else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(Number(value), schema);
+  else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(value, schema);
   else if (isList(value)) yield* ofSize(value.length, schema.minItems, schema.maxItems, 'items');
   else if (isMap(value)) yield* ofSize(Object.keys(value).length, schema.minProperties, schema.maxProperties, 'keys');
 
@@ -84,13 +86,18 @@ function* ofSize(size: number, least: number | undefined, most: number | undefin
   if (size > (most ?? Infinity)) yield `must have at most ${most} ${unit}`;
 }
 
-function* ofNumber(value: number, schema: Definition): Generator<string> {
+function* ofNumber(value: number | bigint, schema: Definition): Generator<string> {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
-  if (exclusiveMinimum ? value <= minimum : value < minimum)
-    yield `must be ${exclusiveMinimum ? 'above' : 'at least'} ${minimum}`;
-  if (exclusiveMaximum ? value >= maximum : value > maximum)
-    yield `must be ${exclusiveMaximum ? 'below' : 'at most'} ${maximum}`;
-  if (multipleOf && Number.isInteger(multipleOf) && value % multipleOf) yield `must be a multiple of ${multipleOf}`;
+  const whole = isWhole(value);
+  // The server holds a bound as a float, and cuts off its fraction to compare it with a whole number.
+  const held = (bound: number | bigint): number => (whole ? Math.trunc(Number(bound)) : Number(bound));
+  const [least, most] = [held(minimum), held(maximum)];
+  if (exclusiveMinimum ? value <= least : value < least)
+    yield `must be ${exclusiveMinimum ? 'above' : 'at least'} ${least}`;
+  if (exclusiveMaximum ? value >= most : value > most)
+    yield `must be ${exclusiveMaximum ? 'below' : 'at most'} ${most}`;
+  if (multipleOf && Number.isInteger(multipleOf) && (!whole || BigInt(value) % BigInt(multipleOf)))
+    yield `must be a multiple of ${multipleOf}`;
 }
 
 function* ofString(value: string, { minLength, maxLength, format, pattern }: Definition): Generator<string> {
