@@ -30,6 +30,8 @@ export interface BundledResource {
   readonly subresources: readonly string[];
   /** The name of its definition. */
   readonly type: string;
+  /** Set for a kind that only a cluster has told of. */
+  readonly unmodelled?: boolean;
 }
 
 export const DEFAULT_KUBE_VERSION = '1.34';

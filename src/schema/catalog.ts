@@ -73,6 +73,7 @@ function builtInResource({ type, subresources, ...rest }: BundledResource, link:
     type: link({ $ref: type }),
     minor,
     origin: 'built-in',
+    unmodelled: rest.unmodelled,
     hasStatus: subresources.includes('status'),
     replicasPath: subresources.includes('scale') ? ['spec', 'replicas'] : undefined,
   };

@@ -52,7 +52,8 @@ export function clusterCatalog(
   const defined = new Set([...crds, ...objects.filter(isCrd)].map(definedKind));
   const resources = cluster.resources.flatMap((one): BundledResource[] => {
     const type = cluster.types[resourceKey(one)] ?? bundled.get(resourceKey(one));
-    return type && !defined.has(groupKind(one)) ? [{ ...one, type, stored: one.verbs.includes('patch') }] : [];
+    if (!type || defined.has(groupKind(one))) return [];
+    return [{ ...one, type, stored: one.verbs.includes('patch'), unmodelled: !bundled.has(resourceKey(one)) }];
   });
   const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
   const rulesFrom = bundle.rulesFrom ?? bundle.kubeVersion;
@@ -77,7 +78,7 @@ export function clusterCatalog(
     crds,
     plurals: pluralsOf(cluster.resources, [...crds, ...objects]),
     caveats: caveatsOn(
-      { ...bundle, kubeVersion: rulesFrom },
+      rulesFrom,
       cluster,
       resources.filter((one) => used.has(resourceKey(one))),
     ),
@@ -152,16 +153,19 @@ function notServed({ apiVersion, kind }: KindName, { resources }: Discovery): No
   return { code: 'NOT_SERVED', message: `${apiVersion} is not served for ${kind} by this cluster; ${advice}` };
 }
 
-function caveatsOn(bundle: Bundle, { kubeVersion, types }: ClusterSchemas, used: readonly KindName[]): Notice[] {
-  const bundled = new Set(bundle.resources.map(resourceKey));
-  const foreign = used.map(resourceKey).filter((key) => !bundled.has(key));
+function caveatsOn(
+  rulesFrom: string,
+  { kubeVersion, types }: ClusterSchemas,
+  used: readonly BundledResource[],
+): Notice[] {
+  const foreign = used.filter((one) => one.unmodelled).map(resourceKey);
   const unpublished = used.map(resourceKey).filter((key) => !types[key]);
   const when = (applies: unknown, code: string, message: string): Notice[] => (applies ? [{ code, message }] : []);
   return [
     ...when(
-      bundle.kubeVersion !== kubeVersion,
+      rulesFrom !== kubeVersion,
       'VERSION_NOT_MODELLED',
-      `the cluster runs Kubernetes ${kubeVersion}: its own schemas were used, with the defaults and checks of ${bundle.kubeVersion}`,
+      `the cluster runs Kubernetes ${kubeVersion}: its own schemas were used, with the defaults and checks of ${rulesFrom}`,
     ),
     ...when(
       foreign.length,
@@ -171,7 +175,7 @@ function caveatsOn(bundle: Bundle, { kubeVersion, types }: ClusterSchemas, used:
     ...when(
       unpublished.length,
       'SCHEMA_UNREADABLE',
-      `the cluster's schema of ${unpublished.join(', ')} could not be read, so that of ${bundle.kubeVersion} was used`,
+      `the cluster's schema of ${unpublished.join(', ')} could not be read, so that of ${rulesFrom} was used`,
     ),
   ];
 }

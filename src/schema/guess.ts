@@ -22,6 +22,7 @@ export function guessResource(identity: Identity, live: JsonMap | undefined, lin
     type: link({ ...guess(owned, live ? [live] : []), type: 'object', 'x-kubernetes-embedded-resource': true }),
     minor,
     origin: 'guessed',
+    unmodelled: true,
     hasStatus: entries.some((entry) => at(entry, 'subresource') === 'status'),
   };
 }

@@ -13,6 +13,8 @@ export interface Scope {
   readonly creating: boolean;
   /** The 34 of Kubernetes 1.34. */
   readonly minor: number;
+  /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
+  readonly unmodelled: boolean;
   /** Reports a problem at a path below the struct. */
   readonly fault: (code: string, below: Path, message: string) => void;
 }

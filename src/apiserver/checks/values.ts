@@ -62,8 +62,8 @@ const search = createSearch();
 
 function findProblems(object: JsonMap, { catalog, resource, live }: Context): Problem[] {
   const problems: Problem[] = [];
-  const { minor } = resource;
-  const root = resource.origin === 'built-in' ? object : { metadata: object['metadata'] ?? null };
+  const { minor, unmodelled = false } = resource;
+  const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
   const newer = minorOf(catalog.kubeVersion) > minor;
   let scope: Scope | undefined;
   let mayHaveNewChoice = false;
@@ -76,7 +76,7 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Pr
   search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
     // The walk keeps one path and changes it as it goes.
-    scope ??= { root, path, creating: !live, minor, fault };
+    scope ??= { root, path, creating: !live, minor, unmodelled, fault };
     // A struct that must have one of some fields may have a later version's in their place.
     mayHaveNewChoice = newer && Object.keys(struct).some((key) => isMap(struct[key]) || !type.map?.fields.has(key));
     for (const rule of rulesOf(name, type)) rule(struct, scope);
