@@ -39,19 +39,26 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
     ? prepareCreate(enabled.object, sent, context)
     : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live) ?? enabled.object);
   const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
+  const values = problems.length
+    ? undefined
+    : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
   const updates = live && subresource !== 'status';
   const faults = [
     ...problems,
     ...checkLifecycle(object, context),
     ...(live ? immutableChanges(decoded, sent, live, resource) : []),
     ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
-    ...(problems.length ? [] : checkValues(resource.origin === 'built-in' ? decoded : prepared, context)),
+    ...(values?.problems ?? []),
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation counts what storage then prunes.
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(withGeneration(stored, counted, live, context), live) : stored;
-  const assumed = [...enabled.caveats, ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : [])];
+  const assumed = [
+    ...enabled.caveats,
+    ...(values?.caveats ?? []),
+    ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),
+  ];
   if (faults.length) return { ...refuse(faults, result), caveats: assumed };
   const caveats = [
     ...assumed,

@@ -1,7 +1,6 @@
 import { type Path, formatPath } from '../fields/path.ts';
 import type { Notice } from '../manifest/errors.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } from '../manifest/value.ts';
-import { minorOf } from '../schema/bundle.ts';
 import { isCrd } from '../schema/crd.ts';
 import GATED from '../schema/generated/gates.json';
 import type { Resource } from '../schema/resource.ts';
@@ -43,7 +42,7 @@ export function dropGated(
   if (live) inUse.add('batch.v1.JobSpec.managedBy');
   const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
   // A later version may well have the gate on, and to drop the field would hide a change.
-  const kept = minorOf(catalog.kubeVersion) > resource.minor;
+  const kept = catalog.newer;
   const gate = `its feature gate is off by default in Kubernetes 1.${resource.minor}`;
   const message = kept
     ? `is kept, though ${gate}; a cluster with the gate off drops it`

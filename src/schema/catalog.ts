@@ -14,6 +14,8 @@ export interface Catalog {
   readonly kubeVersion: string;
   /** Whether the server is newer than the schemas at hand, and so may have kinds and fields that they lack. */
   readonly outgrown: boolean;
+  /** Whether it is newer than the model's defaults and checks, as it can be with schemas of its own too. */
+  readonly newer: boolean;
   /** The schema of one version of a kind; undefined if none is at hand. */
   readonly find: (name: KindName) => Resource | undefined;
   /** Like `find`, but makes do with what the live object shows when there is no schema. */
@@ -55,6 +57,7 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   return {
     kubeVersion: bundle.kubeVersion,
     outgrown,
+    newer: minorOf(bundle.kubeVersion) > minor,
     find,
     findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link, minor),
     whyNotServed: (name) => {

@@ -7,7 +7,7 @@ import { type Bundle, type BundledResource, resourceKey } from './bundle.ts';
 import { type Catalog, createCatalog } from './catalog.ts';
 import { definedKind, isCrd } from './crd.ts';
 import type { Discovery, ServedKind } from './discovery.ts';
-import { type Definition, type Definitions, definitionsOf, typeNameOf } from './openapi.ts';
+import { type Definition, type Definitions, definitionsOf, listedValues, typeNameOf } from './openapi.ts';
 import { removalOf } from './removed.ts';
 import type { KindName } from './resource.ts';
 
@@ -124,14 +124,14 @@ function rebuildCrd(versions: readonly ServedKind[], { types, definitions }: Clu
   };
 }
 
-/** Definitions with each field's Go declaration, taken from the field of the same type and name in the bundle. */
+/** Definitions with what the bundle knows of each field of the same type and name: its Go declaration and its values. */
 function withTraits(published: Definitions, known: Definitions): Definitions {
   const entries = Object.entries(published).map(([name, definition]): [string, Definition] => {
     if (!definition.properties) return [name, definition];
-    const properties = Object.entries(definition.properties).map(([key, property]): [string, Definition] => [
-      key,
-      { ...property, go: known[name]?.properties?.[key]?.go },
-    ]);
+    const properties = Object.entries(definition.properties).map(([key, property]): [string, Definition] => {
+      const bundled = known[name]?.properties?.[key];
+      return [key, { ...property, go: bundled?.go, modelled: listedValues(bundled) }];
+    });
     return [name, { ...definition, properties: Object.fromEntries(properties) }];
   });
   return Object.fromEntries(entries);

@@ -49,9 +49,15 @@ export interface Definition {
   readonly 'x-kubernetes-int-or-string'?: boolean;
   /** Our addition, from the field's Go declaration: `*` for a pointer, `e` for omitempty, `z` for omitzero. */
   readonly go?: string;
+  /** Our addition to a field of a cluster's: the values that the bundle lists for it, or for its items. */
+  readonly modelled?: readonly Json[];
 }
 
 export type Definitions = Readonly<Record<string, Definition>>;
+
+/** The values that a schema lists for a field, or for its items. */
+export const listedValues = (field: Definition | undefined): readonly Json[] | undefined =>
+  (field?.items ?? field)?.enum;
 
 const KINDS = 'x-kubernetes-group-version-kind';
 const BUILT_IN = /^io\.k8s\.(?:api|apimachinery|apiextensions-apiserver|kube-aggregator)\./;

@@ -56,6 +56,38 @@ test('on a newer version, an unknown field may stand for one that is required', 
   expect((await apply('1.36', pod({ livenessProbe: { periodSeconds: 1 } }))).errors[0].code).toBe('REQUIRED');
 });
 
+const withSpec = (spec: object) => ({ ...pod({}), template: { spec: { ...pod({}).template.spec, ...spec } } });
+const tolerating = (operator: string) => withSpec({ tolerations: [{ key: 'a', operator, value: '-5' }] });
+
+test.each([
+  ['tolerations[0].operator', tolerating('Gt')],
+  ['os.name', withSpec({ os: { name: 'novel' } })],
+  ['containers[name="a"].resources.limits.novel', pod({ resources: { limits: { novel: '1' } } })],
+  [
+    'containers[name="a"].env[name="A"].valueFrom.fieldRef.fieldPath',
+    pod({ env: [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'status.novel' } } }] }),
+  ],
+])('on a newer version, an unknown value of %s is kept, with a caveat', async (path, object) => {
+  const field = `.template.spec.${path}`;
+  const caveats = [{ code: 'VALUE_NOT_MODELLED', field }];
+  const created = await apply('1.36', object);
+  expect(created).toMatchObject({ status: 'stored', object, caveats });
+  expect(normalize(object, await catalogOf('1.36'))).toMatchObject({ object, errors: [], caveats });
+  // The live object shows that the server takes it.
+  expect(await apply('1.36', object, created.object)).toMatchObject({ status: 'stored', caveats: [] });
+  for (const version of ['1.34', '1.24']) {
+    expect((await apply(version, object)).errors[0]).toMatchObject({ code: 'INVALID_VALUE', field });
+  }
+});
+
+test('on a newer version, a known value is still refused where it makes no sense', async () => {
+  const job = ({ template, metadata }: any) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { template } });
+  expect((await apply('1.36', job(tolerating('Gt')))).errors).toMatchObject([
+    { field: '.spec.template.spec.restartPolicy' },
+  ]);
+  expect((await apply('1.36', job(withSpec({ restartPolicy: 'Novel' })))).status).toBe('stored');
+});
+
 test('on an older version, a kind that has since been removed is not taken for a custom resource', async () => {
   const { caveats } = await apply('1.24', { ...pod({}), apiVersion: 'batch/v1beta1', kind: 'CronJob' });
   expect(caveats).toEqual([{ code: 'NO_SCHEMA', message: expect.not.stringContaining('CRD') }]);

@@ -45,3 +45,18 @@ test("a kind that the model lacks is not held to another version's checks, or to
   }
   expect(await planned([trust], '--live', '/dev/null', '--kube-version', '1.36')).toEqual([['create', 'NO_SCHEMA']]);
 });
+
+test("a value that only the cluster's schema lists gets a caveat, and one that neither lists is refused", async () => {
+  const quotas = ['VolumeAttributesClass', 'Novel'].map((scopeName) => ({
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    metadata: { name: scopeName.toLowerCase() },
+    spec: { scopeSelector: { matchExpressions: [{ scopeName, operator: 'Exists' }] } },
+  }));
+  const expected = [['create'], ['invalid']];
+  for (const engine of ['server', 'local']) expect(await planned(quotas, '--engine', engine)).toEqual(expected);
+  expect(await planned(quotas, '--engine', 'local', '--kube-version', '1.32')).toEqual([
+    ['create', 'VALUE_NOT_MODELLED'],
+    ['invalid'],
+  ]);
+});

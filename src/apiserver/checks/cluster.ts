@@ -25,6 +25,7 @@ import {
   not,
   notNegative,
   oneOf,
+  only,
   required,
   text,
   unique,
@@ -143,7 +144,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     ],
   },
   storage: {
-    StorageClass: [named('provisioner', ANNOTATION_KEY), oneOf('reclaimPolicy', 'Delete', 'Retain')],
+    StorageClass: [named('provisioner', ANNOTATION_KEY), only('reclaimPolicy', 'Delete', 'Retain')],
     CSIDriverSpec: [
       oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
       oneOf('volumeLifecycleModes', 'Persistent', 'Ephemeral'),

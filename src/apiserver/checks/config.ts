@@ -27,6 +27,7 @@ const QUOTA_NAME: Format = {
       name,
     ),
   wanted: 'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
+  grows: true,
 };
 
 /** Text and base64 together hold at most a mebibyte. */

@@ -5,13 +5,12 @@ import {
   DNS_LABEL,
   DNS_NAME,
   ENV_NAME,
-  STRICT_ENV_NAME,
   type Format,
   HEADER_NAME,
   INNER_PATH,
   PORT_NAME,
   QUALIFIED_NAME,
-  format,
+  STRICT_ENV_NAME,
 } from './formats.ts';
 import {
   type GroupRules,
@@ -28,6 +27,7 @@ import {
   not,
   notNegative,
   oneOf,
+  only,
   port,
   required,
   text,
@@ -38,17 +38,21 @@ import {
 const RESOURCE_NAME: Format = {
   test: (name) => QUALIFIED_NAME.test(name) && /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//.test(name),
   wanted: 'cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain',
+  grows: true,
 };
-const POD_FIELD = format(
-  /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)(?:\['.+'\])?)|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:hostIPs?|podIPs?))$/,
-  Infinity,
-  'a field that the downward API offers, such as metadata.name or status.podIP',
-);
-const CONTAINER_RESOURCE = format(
-  /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/,
-  Infinity,
-  'such as limits.cpu or requests.memory',
-);
+const POD_FIELD: Format = {
+  test: (path) =>
+    /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)(?:\['.+'\])?)|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:hostIPs?|podIPs?))$/.test(
+      path,
+    ),
+  wanted: 'a field that the downward API offers, such as metadata.name or status.podIP',
+  grows: true,
+};
+const CONTAINER_RESOURCE: Format = {
+  test: (name) => /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/.test(name),
+  wanted: 'such as limits.cpu or requests.memory',
+  grows: true,
+};
 
 /** The resources that are objects or devices, of which there is no fraction. */
 const COUNTED =
@@ -121,7 +125,7 @@ export const CONTAINER_RULES: GroupRules = {
     ),
     when(
       (_container, { path }) => path.at(-2) === 'initContainers',
-      when((_container, { minor }) => minor < 34, oneOf('restartPolicy', 'Always')),
+      when((_container, { minor }) => minor < 34, only('restartPolicy', 'Always')),
       when(
         not(has('restartPolicy')),
         ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) =>
@@ -148,7 +152,7 @@ export const CONTAINER_RULES: GroupRules = {
   SecretEnvSource: ENV_SOURCE,
   ConfigMapKeySelector: KEY_SELECTOR,
   SecretKeySelector: KEY_SELECTOR,
-  ObjectFieldSelector: [named('fieldPath', POD_FIELD), oneOf('apiVersion', 'v1')],
+  ObjectFieldSelector: [named('fieldPath', POD_FIELD), only('apiVersion', 'v1')],
   ResourceFieldSelector: [named('resource', CONTAINER_RESOURCE)],
   ResourceRequirements: [
     ...['limits', 'requests'].flatMap((key) => [entries(key, RESOURCE_NAME), amounts(key)]),

@@ -11,6 +11,7 @@ import {
   named,
   not,
   oneOf,
+  only,
   required,
   text,
   unique,
@@ -98,8 +99,8 @@ export const CRD_RULES: GroupRules = {
     ),
     oneOf('x-kubernetes-list-type', 'atomic', 'set', 'map'),
     when(is('x-kubernetes-list-type', 'map'), required('x-kubernetes-list-map-keys')),
-    when(has('x-kubernetes-list-type'), oneOf('type', 'array')),
-    when(has('x-kubernetes-map-type'), oneOf('type', 'object')),
+    when(has('x-kubernetes-list-type'), only('type', 'array')),
+    when(has('x-kubernetes-map-type'), only('type', 'object')),
     when(
       isNew,
       when(not(has('type')), when(declares, when(not(isFreeForm), required('type')))),

@@ -5,6 +5,8 @@ export interface Format {
   readonly test: (text: string) => boolean;
   /** Completes the words "must be". */
   readonly wanted: string;
+  /** Whether it is a list of names, to which a later version may add. */
+  readonly grows?: boolean;
 }
 
 export function format(pattern: RegExp, maxLength: number, wanted: string): Format {

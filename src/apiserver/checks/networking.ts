@@ -30,6 +30,7 @@ import {
   named,
   not,
   oneOf,
+  only,
   port,
   required,
   text,
@@ -67,7 +68,7 @@ export const SERVICE_RULES: GroupRules = {
   ],
   ServiceSpec: [
     when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
-    when(isHeadless, oneOf('type', 'ClusterIP')),
+    when(isHeadless, only('type', 'ClusterIP')),
     when(
       is('type', 'ExternalName'),
       named('externalName', EXTERNAL_NAME),

@@ -20,6 +20,7 @@ import {
   named,
   not,
   oneOf,
+  only,
   required,
   text,
   unique,
@@ -181,7 +182,7 @@ export const POD_RULES: GroupRules = {
     when(
       (_requirement, { path }) => path.at(-2) === 'matchFields',
       oneOf('key', 'metadata.name'),
-      oneOf('operator', 'In', 'NotIn'),
+      only('operator', 'In', 'NotIn'),
     ),
   ],
   PreferredSchedulingTerm: WEIGHT,

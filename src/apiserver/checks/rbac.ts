@@ -1,5 +1,5 @@
 import { DNS_NAME, PATH_SEGMENT } from './formats.ts';
-import { type GroupRules, forbidden, has, is, named, not, oneOf, required, text, when, within } from './rules.ts';
+import { type GroupRules, forbidden, has, is, named, not, oneOf, only, required, text, when, within } from './rules.ts';
 
 const GROUP = 'rbac.authorization.k8s.io';
 
@@ -17,14 +17,14 @@ export const RBAC_RULES: GroupRules = {
   RoleRef: [
     required('kind'),
     named('name', PATH_SEGMENT),
-    oneOf('apiGroup', GROUP),
+    only('apiGroup', GROUP),
     when(within('RoleBinding'), oneOf('kind', 'Role', 'ClusterRole')),
-    when(within('ClusterRoleBinding'), oneOf('kind', 'ClusterRole')),
+    when(within('ClusterRoleBinding'), only('kind', 'ClusterRole')),
   ],
   Subject: [
     required('kind', 'name'),
     oneOf('kind', 'ServiceAccount', 'User', 'Group'),
-    when(is('kind', 'User', 'Group'), oneOf('apiGroup', GROUP)),
+    when(is('kind', 'User', 'Group'), only('apiGroup', GROUP)),
     when(
       is('kind', 'ServiceAccount'),
       text('name', DNS_NAME),

@@ -13,6 +13,8 @@ export interface Scope {
   readonly creating: boolean;
   /** The 34 of Kubernetes 1.34. */
   readonly minor: number;
+  /** Whether the server is of a later version than that. */
+  readonly newer: boolean;
   /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
   readonly unmodelled: boolean;
   /** Reports a problem at a path below the struct. */
@@ -24,6 +26,11 @@ export type Rule = (struct: JsonMap, scope: Scope) => void;
 export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
 export type Test = (struct: JsonMap, scope: Scope) => unknown;
 
+/** The code for a value that is not among those which the model knows. On a later version that is no refusal. */
+export const UNLISTED = 'VALUE_NOT_MODELLED';
+
+const codeFor = ({ grows }: Format): string => (grows ? UNLISTED : 'INVALID_VALUE');
+
 const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
 
@@ -34,15 +41,15 @@ function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined 
 }
 
 /** A rule about the value at a dotted path, or about each item if that is a list. */
-function each(field: string, message: string, wrong: (value: Json) => boolean): Rule {
+function each(field: string, message: string, wrong: (value: Json) => boolean, code = 'INVALID_VALUE'): Rule {
   const keys = field.split('.');
   const read = reader(keys);
   return (struct, { fault }) => {
     const value = read(struct);
     if (value === undefined) return;
     if (isList(value)) {
-      for (const [index, item] of value.entries()) if (wrong(item)) fault('INVALID_VALUE', [...keys, index], message);
-    } else if (isSet(value) && wrong(value)) fault('INVALID_VALUE', keys, message);
+      for (const [index, item] of value.entries()) if (wrong(item)) fault(code, [...keys, index], message);
+    } else if (isSet(value) && wrong(value)) fault(code, keys, message);
   };
 }
 
@@ -98,8 +105,13 @@ export const within =
     root['kind'] === kind;
 export const isNew: Test = (_struct, { creating }) => creating;
 
-export function text(field: string, { test, wanted }: Format): Rule {
-  return each(field, `must be ${wanted}`, (value) => typeof value === 'string' && !test(value));
+export function text(field: string, form: Format): Rule {
+  return each(
+    field,
+    `must be ${form.wanted}`,
+    (value) => typeof value === 'string' && !form.test(value),
+    codeFor(form),
+  );
 }
 
 /** A required string of a format. */
@@ -107,8 +119,18 @@ export function named(field: string, form: Format): Rule {
   return all(required(field), text(field, form));
 }
 
-export function oneOf(field: string, ...values: readonly string[]): Rule {
-  return each(field, `must be ${values.join(' or ')}`, (value) => !values.includes(stringAt(value)));
+function among(field: string, values: readonly string[], code: string): Rule {
+  return each(field, `must be ${values.join(' or ')}`, (value) => !values.includes(stringAt(value)), code);
+}
+
+/** All the values that a field has so far, where OpenAPI does not list them. */
+export function oneOf(key: string, ...values: readonly string[]): Rule {
+  return among(key, values, UNLISTED);
+}
+
+/** Of a field's values, the only ones that make sense in this place. */
+export function only(field: string, ...values: readonly string[]): Rule {
+  return among(field, values, 'INVALID_VALUE');
 }
 
 export function between(field: string, least: number, most = Infinity): Rule {
@@ -145,7 +167,7 @@ export function entries(key: string, keys: Format, values?: Format): Rule {
     if (!isMap(map)) return;
     for (const name of Object.keys(map)) {
       const value = map[name];
-      if (!keys.test(name)) fault('INVALID_VALUE', [key, name], `is a key that must be ${keys.wanted}`);
+      if (!keys.test(name)) fault(codeFor(keys), [key, name], `is a key that must be ${keys.wanted}`);
       if (values && value && !values.test(stringAt(value)))
         fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
     }

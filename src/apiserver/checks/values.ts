@@ -1,11 +1,11 @@
 import { formatPath } from '../../fields/path.ts';
-import { type Json, type JsonMap, isList, isMap, stringAt } from '../../manifest/value.ts';
+import type { Notice } from '../../manifest/errors.ts';
+import { type JsonMap, isMap, stringAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
-import { minorOf } from '../../schema/bundle.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
-import type { Context } from '../context.ts';
+import { type Context, noticeOf } from '../context.ts';
 import { checkCustomResource } from '../custom/check.ts';
 import { createSearch, keyedPath } from '../structs.ts';
 import { AUTOSCALING_RULES } from './autoscaling.ts';
@@ -14,11 +14,12 @@ import { CLUSTER_RULES } from './cluster.ts';
 import { CONFIG_RULES } from './config.ts';
 import { CONTAINER_RULES } from './container.ts';
 import { CRD_RULES } from './crd.ts';
+import { enumRules, mayBeNew, withoutConsequences } from './enums.ts';
 import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
 import { POD_RULES, claimNames } from './pod.ts';
 import { RBAC_RULES } from './rbac.ts';
-import type { GroupRules, Rule, Scope } from './rules.ts';
+import { type GroupRules, type Rule, type Scope, UNLISTED } from './rules.ts';
 import { CLAIM_RULES, VOLUME_RULES } from './volumes.ts';
 import { WEBHOOK_RULES } from './webhooks.ts';
 import { APPS_RULES, CONTROLLER_RULES } from './workloads.ts';
@@ -45,44 +46,60 @@ const BY_GROUP: Readonly<Record<string, GroupRules | undefined>> = {
 };
 
 /**
- * The values in a decoded object that the server would refuse. The server lets an update keep many a value that it
- * would refuse in a new object, so whatever is also wrong with the live object is let through.
+ * The values in a decoded object that the server would refuse, and those that only a later version can take. The server
+ * lets an update keep many a value that it would refuse in a new object, so what is also in the live one is let through.
  */
-export function checkValues(object: JsonMap, context: Context): Problem[] {
-  const { resource, live, subresource } = context;
+export function checkValues(
+  object: JsonMap,
+  context: Context,
+): { readonly problems: readonly Problem[]; readonly caveats: readonly Notice[] } {
+  const { catalog, resource, live, subresource } = context;
   const custom = resource.origin === 'crd' ? checkCustomResource(object, live, resource, subresource === 'status') : [];
-  const problems = subresource === 'status' ? [] : findProblems(object, context);
-  if (!live || !problems.length) return [...problems, ...custom];
+  const found = subresource === 'status' ? [] : findProblems(object, context);
+  if (!found.length) return { problems: custom, caveats: [] };
   const id = ({ path, message }: Problem): string => `${formatPath(path)} ${message}`;
-  const old = new Set(findProblems(live, context).map(id));
-  return [...problems.filter((problem) => !old.has(id(problem))), ...custom];
+  const old = new Set(live && findProblems(live, context).map(id));
+  const fresh = withoutConsequences(found).filter((problem) => !old.has(id(problem)));
+  const doubt = `in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it, with any feature gate on`;
+  return {
+    problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom],
+    caveats: fresh
+      .filter(({ code }) => code === UNLISTED)
+      .map((one) => noticeOf({ ...one, message: `${one.message} ${doubt}` })),
+  };
 }
 
 const search = createSearch();
 
 function findProblems(object: JsonMap, { catalog, resource, live }: Context): Problem[] {
   const problems: Problem[] = [];
-  const { minor, unmodelled = false } = resource;
+  const [{ minor, unmodelled = false }, { newer }] = [resource, catalog];
   const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
-  const newer = minorOf(catalog.kubeVersion) > minor;
+  // The struct in hand. The walk also keeps one path, and changes it as it goes.
+  let [current, currentType] = [root, resource.type];
   let scope: Scope | undefined;
-  let mayHaveNewChoice = false;
   const fault: Scope['fault'] = (code, below, message) => {
-    if (mayHaveNewChoice && code === 'REQUIRED' && !below.length) return;
-    problems.push({ code, path: keyedPath([...(scope?.path ?? []), ...below], object, resource.type), message });
+    if (newer && code === 'REQUIRED' && !below.length && mayHaveNewChoice(current, currentType)) return;
+    const isFinal = code === UNLISTED && !mayBeNew(current, stringAt(below[0]), currentType, catalog);
+    const path = keyedPath([...(scope?.path ?? []), ...below], object, resource.type);
+    problems.push({ code: isFinal ? 'INVALID_VALUE' : code, path, message });
   };
   // This is all that the rules within a pod's spec know of the rest.
   const setting = JSON.stringify([resource.kind, minor, newer, !live, claimNames(root)]);
   search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
-    // The walk keeps one path and changes it as it goes.
-    scope ??= { root, path, creating: !live, minor, unmodelled, fault };
-    // A struct that must have one of some fields may have a later version's in their place.
-    mayHaveNewChoice = newer && Object.keys(struct).some((key) => isMap(struct[key]) || !type.map?.fields.has(key));
+    scope ??= { root, path, creating: !live, minor, newer, unmodelled, fault };
+    current = struct;
+    currentType = type;
     for (const rule of rulesOf(name, type)) rule(struct, scope);
     return true;
   });
   return problems;
+}
+
+/** A struct that must have one of some fields may have a later version's in their place. */
+function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
+  return Object.keys(struct).some((key) => isMap(struct[key]) || !type.map?.fields.has(key));
 }
 
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
@@ -102,24 +119,7 @@ function rulesOf(name: string, type: Type): readonly Rule[] {
   let rules = known.get(type.definition);
   if (!rules) {
     const [group = '', , struct = ''] = name.split('.');
-    const enums = [...(type.map?.fields ?? [])].flatMap(([key, field]) => {
-      const values = (field.type.list?.item ?? field.type).definition.enum;
-      return values ? [inEnum(key, values, field.pointer && key !== 'reclaimPolicy')] : [];
-    });
-    known.set(type.definition, (rules = [...enums, ...(BY_GROUP[group]?.[struct] ?? [])]));
+    known.set(type.definition, (rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? [])]));
   }
   return rules;
-}
-
-function inEnum(key: string, values: readonly Json[], pointer: boolean): Rule {
-  const message = `must be ${values
-    .map((one) => stringAt(one))
-    .filter(Boolean)
-    .join(' or ')}`;
-  return (struct, { fault }) => {
-    const value = struct[key];
-    if (value === undefined || value === null || (value === '' && !pointer)) return;
-    if (isList(value) ? value.some((item) => !values.includes(item)) : !values.includes(value))
-      fault('INVALID_VALUE', [key], message);
-  };
 }

@@ -10,6 +10,7 @@ import {
   isNew,
   named,
   oneOf,
+  only,
   required,
   text,
   unique,
@@ -31,7 +32,7 @@ const CONFIGURATION = [when(isNew, unique('webhooks', 'name'))];
 const WEBHOOK = [
   named('name', WEBHOOK_NAME),
   required('sideEffects', 'admissionReviewVersions'),
-  when(isNew, oneOf('sideEffects', 'None', 'NoneOnDryRun')),
+  when(isNew, only('sideEffects', 'None', 'NoneOnDryRun')),
   when(
     isNew,
     invalid(

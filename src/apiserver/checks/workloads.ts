@@ -12,6 +12,7 @@ import {
   not,
   notNegative,
   oneOf,
+  only,
   required,
   text,
   when,
@@ -41,7 +42,7 @@ export const SELECTS_TEMPLATE = invalid(
 
 const RUNS_FOR_EVER = [
   notNegative('replicas', 'minReadySeconds'),
-  oneOf('template.spec.restartPolicy', 'Always'),
+  only('template.spec.restartPolicy', 'Always'),
   forbidden('template.spec.activeDeadlineSeconds', 'in a workload whose pods are restarted'),
 ];
 const WORKLOAD = [
