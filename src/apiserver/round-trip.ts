@@ -38,7 +38,13 @@ const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${C
 // A write decodes its object once from the request and again from storage. These structs are most of that work, and
 // hold no bytes; one that the first pass has left in its final form is not walked again, in any object that has it.
 const LARGE = new Set<string | undefined>(['core.v1.PodSpec', 'apiextensions.v1.CustomResourceValidation']);
-const settled = new WeakMap<JsonMap, { readonly defaulters: Defaulters; readonly read: JsonMap }>();
+const settled = new WeakMap<JsonMap, Reading>();
+
+/** A struct's final form, and what it depends on. Catalogs of one bundle have types of their own, but share definitions. */
+interface Reading extends Pick<Type, 'definition'>, Pick<MapType, 'open'> {
+  readonly defaulters: Defaulters;
+  readonly read: JsonMap;
+}
 
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
@@ -110,11 +116,13 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
     if (!defaulters || !LARGE.has(type.name)) return fields(map, type, shape);
     const known = settled.get(map);
-    if (known?.defaulters === defaulters) return known.read;
+    const { definition } = type;
+    if (known?.defaulters === defaulters && known.definition === definition && known.open === shape.open)
+      return known.read;
     const before = unsettled + problems.length + unknown.length;
     const read = fields(map, type, shape);
     if (unsettled + problems.length + unknown.length === before) {
-      const entry = { defaulters, read };
+      const entry = { defaulters, definition, open: shape.open, read };
       settled.set(map, entry).set(read, entry);
     }
     return read;

@@ -49,6 +49,12 @@ test('on a newer version, an unknown field is kept, owned and pruned, with a cav
   for (const version of ['1.34', '1.24']) expect((await apply(version, object)).errors[0].code).toBe('UNKNOWN_FIELD');
 });
 
+test('what a newer version let through is not remembered for 1.34', async () => {
+  const object = pod({ novel: 1 });
+  normalize(object, await catalogOf('1.36'));
+  expect(normalize(object, await catalogOf('1.34')).dropped).toMatchObject([{ value: 1 }]);
+});
+
 test('on a newer version, an unknown field may stand for one that is required', async () => {
   const object = pod({ env: [{ name: 'A', valueFrom: { novelRef: 'a' } }], livenessProbe: { novel: {} } });
   expect((await apply('1.36', object)).caveats).toMatchObject(Array(2).fill({ code: 'FIELD_NOT_MODELLED' }));
