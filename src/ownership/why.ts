@@ -1,48 +1,20 @@
 import { NEVER_OWNED } from '../apiserver/ownership.ts';
-import { has, isNone, setOf, subset } from '../fields/field-set.ts';
-import { pathOf } from '../fields/fields-v1.ts';
-import { startsWith, valueAt } from '../fields/path.ts';
+import { has } from '../fields/field-set.ts';
 import { pointerOf } from '../fields/pointer.ts';
-import { type Owner, namesOf, withEntries } from '../managers/entries.ts';
-import { type Holder, isAutomatic } from '../managers/roles.ts';
+import type { Holder } from '../managers/roles.ts';
 import type { Notice } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
 import { distinct } from '../manifest/notices.ts';
 import { isSensitive } from '../manifest/sensitive.ts';
-import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../manifest/value.ts';
-import { claimsOf } from '../merge/claims.ts';
-import { merge } from '../merge/merge.ts';
-import { applyEdits } from '../rules/edit.ts';
-import { type Step, handOverSteps } from './advice.ts';
+import type { Json } from '../manifest/value.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
-import { takeoverCommand } from './commands.ts';
 import { extractManifest, recordedManifest } from './extract.ts';
-import { type Origin, type Traced, storedFields, trace } from './origins.ts';
-import { manifestOf, withoutFields } from './pick.ts';
-import { type Named, type Place, isKeyField, placeOf } from './places.ts';
-import { absorbs } from './policy.ts';
+import { type Origin, type Traced, trace } from './origins.ts';
+import { type Named, type Place, placeOf } from './places.ts';
 import { rehearse } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
-import { takeover } from './repairs/takeover.ts';
-import { type Manager, type Subject, managerOf, subjectOf } from './subject.ts';
-
-export interface IfDropped {
-  /** `reset`: it gets another `value`, or loses some of its parts. */
-  readonly outcome: 'removed' | 'reset' | 'kept' | 'refused';
-  readonly value?: Json;
-  readonly restartsPods: boolean;
-  readonly errors: readonly Notice[];
-  /** How to get the other outcome. */
-  readonly otherwise: readonly Step[];
-}
-
-export interface IfChanged {
-  readonly outcome: 'changed' | 'conflict' | 'refused';
-  readonly conflicts: readonly Owner[];
-  readonly restartsPods: boolean;
-  readonly errors: readonly Notice[];
-  readonly otherwise: readonly Step[];
-}
+import { type Manager, type Subject, managerOf } from './subject.ts';
+import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
 
 export interface ExplainedField extends Place {
   readonly value: Json;
@@ -68,14 +40,6 @@ export interface Explained extends Identity {
   readonly sensitive: boolean;
 }
 
-interface Question {
-  readonly subject: Subject;
-  readonly applier: Holder;
-  readonly manifest: JsonMap;
-  readonly piece: Named;
-  readonly parts: readonly Traced[];
-}
-
 /** Each field is rehearsed on the whole object. This bounds the fields rehearsed, times the object's parts. */
 const REHEARSAL_BUDGET = 40_000;
 const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
@@ -88,18 +52,19 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
   const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
   for (const piece of pieces) {
     const parts = partsAt.get(pointerOf(piece.location)) ?? [];
+    const owners = [...new Set(parts.flatMap((part) => part.owners))];
     const facts = {
       ...placeOf(piece.keys),
       value: piece.value,
       atomic: piece.inside,
-      owners: ownersOf(parts).map(managerOf),
+      owners: owners.map(managerOf),
       origin: ORIGINS.find((origin) => parts.some((part) => part.origin === origin)) ?? 'server',
       isDefault: parts.length > 0 && parts.every(({ isDefault }) => isDefault),
     };
     const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
     if (isUnownable || fields.length >= affordable) fields.push(facts);
     else if (!applier || !manifest) fields.push({ ...facts, removal: await removalOf(piece, subject) });
-    else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts })) });
+    else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts, owners })) });
   }
   const asItIs = applier && manifest && (await rehearse(subject, applier, manifest));
   return {
@@ -131,90 +96,4 @@ function partsByPlace(traced: readonly Traced[]): Map<string, Traced[]> {
 function notRehearsed(count: number): Notice {
   const message = `the object is so large that dropping or changing a field is tried only for the first ${count}; name fewer fields`;
   return { code: 'TOO_MANY_FIELDS', message };
-}
-
-function ownersOf(parts: readonly Traced[]): Holder[] {
-  return [...new Set(parts.flatMap(({ owners }) => owners))];
-}
-
-async function whatIf(question: Question): Promise<Partial<ExplainedField>> {
-  const { subject, applier, manifest, piece } = question;
-  const stated = storedFields({ ...applier, fields: claimsOf(manifest, subject.type) }, subject);
-  const ifDropped = await drop(question);
-  const isStray = ifDropped.outcome === 'kept' && !ifDropped.otherwise.length;
-  return {
-    inManifest: !isNone(subset(stated, piece.keys)),
-    ifDropped,
-    ifChanged: await change(question),
-    removal: isStray ? await removalOf(piece, subject) : undefined,
-  };
-}
-
-async function drop({ subject, applier, manifest, piece, parts }: Question): Promise<IfDropped> {
-  const path = pathOf(piece.keys);
-  // Without its name an item cannot be listed, and a Secret's key may have been sent as stringData.
-  const keys = isKeyField(piece.keys) ? piece.keys.slice(0, -1) : piece.keys;
-  const roots = setOf([keys, ...(keys[0] === 'f:data' ? [keys.with(0, 'f:stringData')] : [])]);
-  const rest = withoutFields(manifest, roots, subject.type);
-  const { result, errors, restartsPods } = await rehearse(subject, applier, rest);
-  if (errors.length || !result) return { outcome: 'refused', restartsPods: false, errors, otherwise: [] };
-  const value = valueAt(result, path);
-  if (!equal(value, piece.value)) {
-    const outcome = value === undefined ? 'removed' : 'reset';
-    const restarts = restartsPods && startsWith(['spec', 'template'], path.slice(0, 2));
-    const absorbed = namesOf(ownersOf(parts).filter((owner) => absorbs(applier, owner, subject.object)));
-    const text = 'Put it in the manifest, or give it to a manager that Flux leaves alone.';
-    const otherwise = absorbed.length
-      ? [{ text, command: takeoverCommand(subject, 'break-glass', absorbed, [pathOf(keys)]) }]
-      : handOverSteps(subject, applier, [path]);
-    return { outcome, value, restartsPods: restarts, errors, otherwise };
-  }
-
-  const kept = { outcome: 'kept', restartsPods: false, errors, otherwise: [] } as const;
-  const from = namesOf(ownersOf(parts).filter((owner) => owner !== applier));
-  const { entries } = takeover(subject, { to: applier.manager, from, roots });
-  const after = await rehearse(subjectOf(withEntries(subject.object, entries), subject), applier, rest);
-  if (!after.result || after.errors.length || equal(valueAt(after.result, path), piece.value)) return kept;
-  const left = valueAt(after.result, path);
-  const reset =
-    left === undefined || typeof left === 'object' || isSensitive(subject.object) ? '' : ` It then becomes ${left}.`;
-  const otherwise = [
-    { text: 'Become its only owner.', command: takeoverCommand(subject, applier.manager, from, [pathOf(keys)]) },
-    { text: `Apply the manifest without it.${reset}${after.restartsPods ? ' Pods restart.' : ''}` },
-  ];
-  return { ...kept, otherwise };
-}
-
-async function change({ subject, applier, manifest, piece, parts }: Question): Promise<IfChanged | undefined> {
-  const targets = parts.filter(({ keys }) => !isKeyField(keys) && keys.at(-1)?.startsWith('f:'));
-  const edits = targets.map(({ location, value }) => ({ location, value: another(value) }));
-  const edited = applyEdits(subject.object, edits);
-  if (equal(edited, subject.object)) return undefined;
-  const patch = manifestOf(edited as JsonMap, setOf(targets.map(({ keys }) => keys)), subject.type);
-  const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject.type);
-  const rehearsal = await rehearse(subject, applier, merge(others, patch, subject.type) as JsonMap);
-
-  const path = pathOf(piece.keys);
-  const own = rehearsal.conflicts.filter((conflict) => startsWith(conflict.path, path));
-  const conflicts = [...new Map(own.map(({ owner }) => [JSON.stringify(owner), owner])).values()];
-  // Any other error may be the fault of the value that was tried.
-  const errors = rehearsal.errors.filter(({ code }) => code === 'IMMUTABLE_FIELD');
-  const restartsPods = rehearsal.restartsPods && !errors.length && (path[1] === 'template' || path[1] === 'containers');
-  const outcome = conflicts.length ? 'conflict' : errors.length ? 'refused' : 'changed';
-  const again = ownersOf(parts).some(isAutomatic) ? ' Its owner may write it again.' : '';
-  const step = {
-    text: `Take it over, and then apply.${again}`,
-    command: takeoverCommand(subject, applier.manager, namesOf(conflicts), [path]),
-  };
-  return { outcome, conflicts, restartsPods, errors, otherwise: conflicts.length ? [step] : [] };
-}
-
-/** Some other value of the same type. */
-function another(value: Json): Json {
-  if (typeof value === 'boolean') return !value;
-  if (typeof value === 'number' || typeof value === 'bigint') return value === 2 ? 3 : 2;
-  if (isList(value)) return value.map(another);
-  if (isMap(value)) return mapValues(value, another);
-  // Four digits pass for a quantity, a name and base64 alike.
-  return value === null ? value : value === '1234' ? '1235' : '1234';
 }

@@ -4,7 +4,8 @@ import type { Applied } from '../ownership/blame.ts';
 import type { Origin } from '../ownership/origins.ts';
 import type { NextApply } from '../ownership/repairs/preview.ts';
 import type { Manager } from '../ownership/subject.ts';
-import type { ExplainedField, IfChanged, IfDropped } from '../ownership/why.ts';
+import type { IfChanged, IfDropped } from '../ownership/what-if.ts';
+import type { ExplainedField } from '../ownership/why.ts';
 import type { AuditReport, RepairReport } from '../redact/ownership.ts';
 import { describeNotice, describeOwner } from './words.ts';
 

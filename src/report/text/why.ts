@@ -6,6 +6,7 @@ import type { ExplainedField } from '../../ownership/why.ts';
 import type { WhyReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { describeApplied, describeChange, describeDrop, describeHistory, describeManager } from '../ownership-words.ts';
+import { shortened } from '../words.ts';
 import { caveatLines, removalLines, stepLines } from './advice.ts';
 import { inline } from './changes.ts';
 import { type Line, PLAIN, type Paint, indent, joinBlocks, line, verbatim } from './lines.ts';
@@ -22,8 +23,7 @@ export function renderWhyText(report: Redacted<WhyReport>, now: number, paint: P
 }
 
 function brief(value: Json | undefined): string {
-  const text = inline(value);
-  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH)}...` : text;
+  return shortened(inline(value), VALUE_WIDTH);
 }
 
 function fieldLines(field: ExplainedField, applier: Manager | undefined, now: number): Line[] {
