@@ -8,8 +8,13 @@ import type { StaleRule, TodoRule } from '../redact/rules.ts';
 import type { Hidden } from '../rules/apply.ts';
 import { printable, printableLines } from './printable.ts';
 
-/** A stale rule in one line: where it is, and which part of it did nothing. */
-export function describeStale({ name, source, phase, operation }: StaleRule): string {
+/** A line for each stale rule. The copies that a list of values makes of one rule may all go stale in the same way. */
+export function describeStale(rules: readonly StaleRule[]): string[] {
+  return [...new Set(rules.map(staleLine))];
+}
+
+/** Where a rule is, and which part of it did nothing. */
+function staleLine({ name, source, phase, operation }: StaleRule): string {
   const who = name ? `rule ${JSON.stringify(name)}` : 'this rule';
   const missed = phase === 'match' ? 'no object got past' : 'no object was changed by';
   const problem =

@@ -74,3 +74,13 @@ test('an edit of one object does not show in another that has the same block of 
   const { stdout } = await fieldwise(['rewrite', '-f', 'in.yaml', '--rules', 'rules.yaml'], { cwd });
   expect(stdout).toBe([twin('one'), twin('two').replace('1\n  - b: 2', '3'), twin('three')].join('---\n'));
 });
+
+test('the copies of a rule that go stale in the same way get one warning', async () => {
+  const rules = 'patch_rules:\n- {/kind: [A, B], remove_field: /absent}\n- {/kind: [B, C], remove_field: /x}\n';
+  const cwd = folder({ 'rules.yaml': rules });
+  const { stderr } = await fieldwise(['rewrite', '-f', '-', '--rules', 'rules.yaml'], {
+    cwd,
+    input: 'kind: A\nx: 1\n',
+  });
+  expect(stderr.match(/(?<=got past ).*/g)).toEqual(['remove /absent', 'test /kind: "B"', 'test /kind: "C"']);
+});

@@ -27,7 +27,7 @@ export async function runRewrite(flags: RewriteFlags): Promise<ExitCode> {
   }
 
   const { staleRules, todos, hidden } = rewriter.report();
-  for (const stale of staleRules) warn(describeStale(stale));
+  for (const message of describeStale(staleRules)) warn(message);
   if (flags.printTodo) process.stderr.write(formatTodos(todos));
   if (ruleFiles.length) process.stderr.write(`${describeHidden(hidden)}\n`);
   return flags.strict && staleRules.length ? EXIT.findings : EXIT.clean;

@@ -4,7 +4,6 @@ import { describeSource } from '../../manifest/errors.ts';
 import { label } from '../../manifest/identity.ts';
 import { count, listOf } from '../../manifest/words.ts';
 import type { Redacted } from '../../redact/redacted.ts';
-import type { StaleRule } from '../../redact/rules.ts';
 import type { Diff } from '../../workflows/diff.ts';
 import type { Digest, Group } from '../digest.ts';
 import type { Views } from '../render.ts';
@@ -21,7 +20,7 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): stri
       ...detailed.map((object) => [heading(object), ...indent(detailLines(object), '    ')]),
       ['renamed', 'added', 'removed'].flatMap((kind) => brief.filter(({ status }) => status === kind).map(heading)),
       diff.caveats.map(caveatLine),
-      diff.staleRules.map(staleLine),
+      staleLines(diff),
       [summaryLine(diff), ...hiddenLines(diff.hidden)],
     ],
     paint,
@@ -45,7 +44,7 @@ function digestDiff(diff: Redacted<Diff>): Digest {
     source: object.sources.right ?? object.sources.left,
     lines: detailLines(object),
   }));
-  const notes = [...diff.caveats.map(caveatLine), ...diff.staleRules.map(staleLine), ...hiddenLines(diff.hidden)];
+  const notes = [...diff.caveats.map(caveatLine), ...staleLines(diff), ...hiddenLines(diff.hidden)];
   return { title: 'fieldwise diff', summary: summaryLine(diff).text, groups: Object.values(GROUPS), items, notes };
 }
 
@@ -74,8 +73,8 @@ function caveatLine(caveat: DiffCaveat): Line {
   return line(`caveat: ${caveat.object ? `${label(caveat.object)}: ` : ''}${describeNotice(caveat)}`, 'warning');
 }
 
-function staleLine(stale: StaleRule): Line {
-  return line(describeStale(stale), 'warning');
+function staleLines({ staleRules }: Diff): Line[] {
+  return describeStale(staleRules).map((text) => line(text, 'warning'));
 }
 
 function summaryLine({ summary, objects, kubeVersion, comparedAs }: Diff): Line {

@@ -116,7 +116,7 @@ function notesOf(plan: PlanReport): { readonly common: ReadonlySet<string>; read
     return line(`caveat for ${examples.join(', ')} and ${uses.length - examples.length} more: ${text}`, 'warning');
   });
   const general = plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint'));
-  const stale = plan.staleRules.map((rule) => line(describeStale(rule), 'warning'));
+  const stale = describeStale(plan.staleRules).map((text) => line(text, 'warning'));
   return { common: new Set(common.keys()), notes: [...stale, ...shared, ...general] };
 }
 
