@@ -1,3 +1,4 @@
+import { groupBy } from '../manifest/group-by.ts';
 import { canonicalJson } from '../manifest/json-text.ts';
 import type { Json } from '../manifest/value.ts';
 import type { Rule } from '../rules/rule.ts';
@@ -24,12 +25,15 @@ export function staleInDiff(rules: readonly Rule[], { outcomes, compared }: Comp
     for (const rule of [...left.keys(), ...right.keys()])
       (left.get(rule) === right.get(rule) ? alike : needed).add(rule);
   }
-  const candidates = outcomes.map(({ input }) => input);
+  const uses = groupBy(
+    outcomes.flatMap(({ input, patches }) => patches.map(({ rule }) => ({ rule, input }))),
+    ({ rule }) => rule,
+  );
   const done = rules.flatMap((rule): Staleness[] => {
     const [operation] = rule.steps;
     if (!operation || !alike.has(rule) || needed.has(rule)) return [];
-    const patched = candidates.filter(({ object }) => patchesOf.get(object)?.some((patch) => patch.rule === rule));
-    return [{ rule, phase: 'done', index: 0, operation, candidates: patched }];
+    const candidates = (uses.get(rule) ?? []).map(({ input }) => input);
+    return [{ rule, phase: 'done', index: 0, operation, candidates }];
   });
   return [...stale, ...done];
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '../manifest/group-by.ts';
 import type { Manifest } from '../manifest/identity.ts';
 import { type Draft, type JsonMap, equal, isEmpty, isMap, own, put } from '../manifest/value.ts';
 import type { Outcome } from './apply.ts';
@@ -13,17 +14,18 @@ export interface Todo {
 /** One entry for each name among the `todo` patch rules, in order, even if they changed nothing. */
 export function findTodos(rules: readonly Rule[], outcomes: readonly Outcome[]): Todo[] {
   const names = new Set(rules.filter(({ kind, todo }) => kind === 'patch' && todo).map(({ name }) => name));
-  return [...names].map((name) => ({
-    name,
-    changes: outcomes.flatMap(({ input, output, patches }) => {
-      const undo = patches
-        .flatMap(({ rule, versions }) =>
-          versions && rule.name === name ? [mergePatch(versions.after, versions.before)] : [],
-        )
-        .reduceRight(followedBy, {});
-      return isEmpty(undo) ? [] : [{ manifest: output ?? input, undo }];
-    }),
-  }));
+  const byName = groupBy(outcomes.flatMap(undoings), ({ name }) => name);
+  return [...names].map((name) => ({ name, changes: byName.get(name) ?? [] }));
+}
+
+/** What the todos of each name hide in one object. */
+function undoings({ input, output, patches }: Outcome): (Todo['changes'][number] & { readonly name: string })[] {
+  return [...groupBy(patches, ({ rule }) => rule.name)].flatMap(([name, own]) => {
+    const undo = own
+      .flatMap(({ versions }) => (versions ? [mergePatch(versions.after, versions.before)] : []))
+      .reduceRight(followedBy, {});
+    return isEmpty(undo) ? [] : [{ name, manifest: output ?? input, undo }];
+  });
 }
 
 /** The JSON merge patch (RFC 7386) that turns one map into another. */
