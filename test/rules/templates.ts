@@ -11,6 +11,7 @@ export const TEMPLATES = [
   ['{{.metadata.namespace}} {{.gone.deeper}} {{.constructor}}', '<no value> <no value> <no value>'],
   ['{{or .metadata.namespace "none"}} {{and .kind .spec.replicas}} {{not .spec.empty}}', 'none 3 true'],
   ['{{and .gone (index .gone "a") | not}}', 'true'],
+  ['{{slice "é😀" 2 (len "é😀")}} {{printf "%.1s" "😀é"}} {{urlquery "é (a)*~"}}', '😀 😀 %C3%A9+%28a%29%2A~'],
   ['{{index .metadata.labels "a.io/b" | urlquery}} {{index . "spec" "args" 1}}', 'x+y q'],
   ['a {{- /* }} */ -}} b {{- -3 }} {{"}}"}} {{`"`}}', 'ab-3 }} "'],
   ['{{if eq .kind "A" "B"}}1{{else if ne .kind "Probe"}}2{{else}}3{{end}}', '3'],

@@ -51,18 +51,23 @@ function index(value: Json, key: Json): Json {
   throw templateError('index was given a field that is missing', 'Guard it: {{if .metadata.labels}}...{{end}}');
 }
 
+function bytesOf(text: string): Uint8Array {
+  return new TextEncoder().encode(text);
+}
+
 function length(value: Json): number {
-  if (typeof value === 'string') return new TextEncoder().encode(value).length;
+  if (typeof value === 'string') return bytesOf(value).length;
   if (isList(value) || isMap(value)) return Object.keys(value).length;
   throw templateError(`a ${typeName(value)} has no len`);
 }
 
+/** As `len` does, this counts a string's bytes. */
 function slice(value: Json, from: Json = 0, to?: Json): Json {
   if (typeof value !== 'string' && !isList(value)) throw templateError(`a ${typeName(value)} cannot be sliced`);
-  const end = to ?? value.length;
-  if (typeof from !== 'number' || typeof end !== 'number' || from < 0 || from > end || end > value.length)
+  const end = to ?? length(value);
+  if (typeof from !== 'number' || typeof end !== 'number' || from < 0 || from > end || end > length(value))
     throw templateError('slice is out of range');
-  return value.slice(from, end);
+  return isList(value) ? value.slice(from, end) : new TextDecoder().decode(bytesOf(value).subarray(from, end));
 }
 
 /** Go puts a space between two values when neither is a string. */
@@ -90,8 +95,10 @@ function printf(format: Json, ...values: Json[]): string {
 }
 
 function formatVerb(verb: string, value: Json, precision: number | undefined): string {
-  if (typeof value === 'string' && 'svq'.includes(verb))
-    return verb === 'q' ? JSON.stringify(value.slice(0, precision)) : value.slice(0, precision);
+  if (typeof value === 'string' && 'svq'.includes(verb)) {
+    const text = Array.from(value).slice(0, precision).join('');
+    return verb === 'q' ? JSON.stringify(text) : text;
+  }
   const isInteger = typeof value === 'bigint' || Number.isInteger(value);
   if (verb === 'v' || (verb === 'd' && isInteger) || (verb === 't' && typeof value === 'boolean')) return goText(value);
   if (verb === 'f' && typeof value === 'number') return value.toFixed(precision ?? 6);
@@ -100,10 +107,12 @@ function formatVerb(verb: string, value: Json, precision: number | undefined): s
 }
 
 function urlquery(...values: Json[]): string {
-  const escape = (character: string): string => `%${character.charCodeAt(0).toString(16).toUpperCase()}`;
-  return encodeURIComponent(print(...values))
-    .replace(/[!'()*]/g, escape)
-    .replaceAll('%20', '+');
+  const escape = (byte: number): string => {
+    const character = String.fromCharCode(byte);
+    if (/[\w.~-]/.test(character)) return character;
+    return character === ' ' ? '+' : `%${byte.toString(16).toUpperCase().padStart(2, '0')}`;
+  };
+  return Array.from(bytesOf(print(...values)), escape).join('');
 }
 
 export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map([
