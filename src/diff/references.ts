@@ -1,6 +1,6 @@
 // The changes that are nothing but another object's new name.
 import { type Path, formatPath, valueAt } from '../fields/path.ts';
-import { groupBy } from '../manifest/group-by.ts';
+import { firstBy, groupBy } from '../manifest/group-by.ts';
 import { canonicalJson } from '../manifest/json-text.ts';
 import { type Json, isMap, stringAt } from '../manifest/value.ts';
 import type { Change } from './changes.ts';
@@ -82,7 +82,7 @@ function swappedWords(before: string, after: string): Follows | undefined {
   const [old, now] = [before.split(BETWEEN_NAMES), after.split(BETWEEN_NAMES)];
   if (old.length !== now.length) return undefined;
   const swaps = old.flatMap((from, at) => (from === now[at] ? [] : [{ from, to: now[at] ?? '' }]));
-  return [...new Map(swaps.map((swap) => [`${swap.from}\0${swap.to}`, swap])).values()];
+  return firstBy(swaps, ({ from, to }) => `${from}\0${to}`);
 }
 
 /** A list item that goes by its name, such as a binding's subject, shows a new name as one removed and one added. */

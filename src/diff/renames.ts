@@ -22,6 +22,8 @@ interface Search {
 const FEW = 100;
 /** With more, each is scored against at most this many, which keeps the work linear. */
 const MAX_CANDIDATES = 16;
+/** Only this many of a name's last words give clues. */
+const MAX_WORDS = 16;
 /** Their names say which API they serve, so another name is another thing. */
 const NEVER_RENAMED = new Set(['CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io']);
 
@@ -118,7 +120,7 @@ function shortlister(
 
 /** Where each word is common, the start or the end of a name still singles an object out. */
 function cluesOf({ parts: all, words, content }: Profile): Set<string> {
-  const parts = all.slice(-MAX_CANDIDATES);
+  const parts = all.slice(-MAX_WORDS);
   const runs = parts.flatMap((_, at) => [parts.slice(at).join('-'), parts.slice(0, at + 1).join('-')]);
   return new Set([...runs, ...words.weights.keys(), ...content.weights.keys()]);
 }

@@ -19,11 +19,8 @@ export function schemasOf(
   left: readonly Manifest[],
   right: readonly Manifest[],
 ): Schemas {
-  const [extra, old, now] = [crds, left, right].map((side) => side.map(({ object }) => object).filter(isCrd)) as [
-    JsonMap[],
-    JsonMap[],
-    JsonMap[],
-  ];
+  const crdsIn = (side: readonly Manifest[]): JsonMap[] => side.map(({ object }) => object).filter(isCrd);
+  const [extra, old, now] = [crdsIn(crds), crdsIn(left), crdsIn(right)];
   const before = new Map(old.map((crd) => [definedKind(crd), crd['spec']]));
   const changed = now.filter((crd) => !equal(before.get(definedKind(crd)) ?? crd['spec'], crd['spec']));
   const catalog = createCatalog(bundle, [...extra, ...old, ...now]);

@@ -1,6 +1,7 @@
 import { normalize } from '../apiserver/normalize.ts';
+import { withValuesAt } from '../fields/edit.ts';
 import { type Path, valueAt } from '../fields/path.ts';
-import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../manifest/value.ts';
+import { type Json, type JsonMap, equal, isList, isMap } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { type Type, typeUnder } from '../schema/type.ts';
 import { withDropped } from './sides.ts';
@@ -59,14 +60,7 @@ function placesByField(root: JsonMap, rootType: Type): Path[][] {
   return [...places.values()];
 }
 
-/** A value without the map keys at these paths, in one pass. */
-function without<T extends Json>(value: T, paths: readonly Path[], depth = 0): T {
-  if (!paths.length) return value;
-  const below = new Map<unknown, Path[]>();
-  for (const path of paths) if (!below.get(path[depth])?.push(path)) below.set(path[depth], [path]);
-  if (isList(value)) return value.map((item, index) => without(item, below.get(index) ?? [], depth + 1)) as Json as T;
-  return mapValues(value as JsonMap, (child, key) => {
-    const through = below.get(key) ?? [];
-    return through.some((path) => path.length === depth + 1) ? undefined : without(child, through, depth + 1);
-  }) as T;
+function without(object: JsonMap, paths: readonly Path[]): JsonMap {
+  const removals = paths.map((path) => ({ path, value: undefined }));
+  return withValuesAt(object, removals) as JsonMap;
 }

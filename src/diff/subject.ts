@@ -1,3 +1,4 @@
+import { baseName } from '../manifest/errors.ts';
 import { type Identity, type Manifest, groupKind, identityOf } from '../manifest/identity.ts';
 import { type JsonMap, isMap, stringAt, withAt } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
@@ -32,18 +33,13 @@ export function lineageOf(identity: Identity): string {
 }
 
 /** Places a manifest in its namespace. An unknown kind may be cluster-scoped, so its namespace shows only if stated. */
-export function toSubject(
-  manifest: Manifest,
-  catalog: Catalog,
-  defaultNamespace: string,
-  asRead = manifest.object,
-): Subject {
+export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace: string, asRead: JsonMap): Subject {
   const { object, source } = manifest;
   const stated = identityOf(object);
   const namespaced = catalog.isNamespaced(stated);
   const home = namespaced === false ? '' : stated.namespace || defaultNamespace;
   const prefix = stringAt(object, 'metadata', 'generateName');
-  const name = stated.name || prefix || (stated.kind ? '' : source.file.replace(/^.*[\\/]/s, ''));
+  const name = stated.name || prefix || (stated.kind ? '' : baseName(source));
   return {
     source,
     sensitive: manifest.sensitive,

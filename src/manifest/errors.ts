@@ -9,6 +9,11 @@ export function describeSource({ file, line }: Source): string {
   return line ? `${file}:${line}` : file;
 }
 
+/** The file's name without its folders. */
+export function baseName({ file }: Source): string {
+  return file.replace(/^.*[\\/]/s, '');
+}
+
 export interface ErrorDetails {
   /** What to do next. */
   readonly hint?: string;

@@ -1,3 +1,4 @@
+import { baseName } from './errors.ts';
 import { type Manifest, identityOf } from './identity.ts';
 import { formatYaml } from './yaml/write.ts';
 
@@ -24,7 +25,7 @@ export function manifestFiles(manifests: readonly Named[]): OutputFile[] {
  */
 export function fileNames(manifests: readonly Named[]): string[] {
   const choices = manifests.map(({ object, source }) => {
-    const base = source.file.replace(/^.*[\\/]/s, '').replace(/^<(.*)>$/, '$1');
+    const base = baseName(source).replace(/^<(.*)>$/, '$1');
     const [stem, extension] = [base.replace(/\.(?:ya?ml|json)$/i, ''), /\.ya?ml$/i.exec(base)?.[0] ?? '.yaml'];
     const { kind, name, namespace } = identityOf(object);
     const stems = [stem, joinParts(stem, kind, name), joinParts(stem, kind, name, namespace)];

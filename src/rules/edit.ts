@@ -8,7 +8,7 @@ export interface Edit {
   readonly value: Json | undefined;
 }
 
-/** A copy with all the edits made at once, sharing what they leave alone. */
+/** A copy with all the edits made at once. Unlike `withValuesAt` it can remove the root, and is tuned for one place. */
 export function applyEdits(root: Json, edits: readonly Edit[], depth = 0): Json | undefined {
   const [first] = edits;
   if (!first) return root;

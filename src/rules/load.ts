@@ -4,7 +4,7 @@ import { closest } from '../manifest/suggest.ts';
 import { parseDocuments } from '../manifest/yaml/read.ts';
 import { type Entry, checkKey, child, flag, isGiven, items, keys, refuse, sourceOf, text } from './entry.ts';
 import { sharedScope } from './operations.ts';
-import { OPS, type Operation, type Rule } from './rule.ts';
+import { OPS, type Operation, type Rule, WHOLE_OBJECT } from './rule.ts';
 
 export interface LoadOptions {
   /** Lets an unknown op, or a path that is one bare word, load and then never succeed, as k8s-diff does. */
@@ -121,7 +121,7 @@ function readOperation(entry: Entry, { tolerant }: LoadOptions): Operation {
   const isWord = /^[^/.[][^/]*$/.test(text(where));
   if (tolerant && (!op || isWord)) {
     const problem = op ? 'its path does not start with /' : 'there is no such op';
-    return { op: 'invalid', written, problem, path: { text: text(where), isPointer: true, segments: [] }, source };
+    return { op: 'invalid', written, problem, path: { ...WHOLE_OBJECT, text: text(where) }, source };
   }
   if (!op) {
     const meant = closest(written, OPS);
@@ -145,8 +145,7 @@ function readTransfer(fromEntry: Entry, toEntry: Entry): [Pattern, Pattern] {
 
 function readField(entry: Entry): Pattern {
   const field = text(entry);
-  // RFC 6902's name for the whole object.
-  if (field === '') return { text: '', isPointer: true, segments: [] };
+  if (field === '') return WHOLE_OBJECT;
   if (!FIELD_START.test(field))
     refuse(entry, 'a path must start with / or a dot', 'Write it as /spec/replicas or as .spec.replicas');
   try {

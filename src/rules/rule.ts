@@ -4,6 +4,9 @@ import type { Json } from '../manifest/value.ts';
 
 export const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const;
 
+/** What RFC 6902 names with an empty path. */
+export const WHOLE_OBJECT: Pattern = { text: '', isPointer: true, segments: [] };
+
 /** An RFC 6902 operation whose paths are patterns. */
 export type Operation = { readonly path: Pattern; readonly source: Source } & (
   | { readonly op: 'add' | 'replace' | 'test'; readonly value: Json }

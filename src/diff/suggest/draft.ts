@@ -3,7 +3,7 @@ import { parsePattern } from '../../fields/pattern.ts';
 import { formatJson } from '../../manifest/json-text.ts';
 import type { Json, JsonMap } from '../../manifest/value.ts';
 import { formatYaml } from '../../manifest/yaml/write.ts';
-import type { Operation, Rule } from '../../rules/rule.ts';
+import { type Operation, type Rule, WHOLE_OBJECT } from '../../rules/rule.ts';
 
 export type DraftOperation =
   | { readonly op: 'test' | 'replace'; readonly path: string; readonly value: Json }
@@ -32,7 +32,7 @@ export function toRule({ name, todo, match, steps }: DraftRule): Rule {
 }
 
 function toOperation(draft: DraftOperation): Operation {
-  const path = draft.path ? parsePattern(draft.path) : { text: '', isPointer: true, segments: [] };
+  const path = draft.path ? parsePattern(draft.path) : WHOLE_OBJECT;
   return draft.op === 'move'
     ? { op: 'move', from: parsePattern(draft.from), path, source: SOURCE }
     : { ...draft, path, source: SOURCE };

@@ -1,11 +1,11 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError, baseName } from '../../manifest/errors.ts';
 import { type Manifest, groupOf, identityOf } from '../../manifest/identity.ts';
 
 function toolOf({ object, source }: Manifest): 'Kustomize' | 'Helm' | undefined {
   const { apiVersion, kind } = identityOf(object);
   if (groupOf(apiVersion) === 'kustomize.config.k8s.io') return 'Kustomize';
   if (kind) return undefined;
-  const name = source.file.split(/[/\\]/).at(-1) ?? '';
+  const name = baseName(source);
   return /^kustomization\.ya?ml$/.test(name) ? 'Kustomize' : name === 'Chart.yaml' ? 'Helm' : undefined;
 }
 
