@@ -1,10 +1,10 @@
 // The requests of an Argo CD sync. It embeds kubectl, so most of them are kubectl's.
-import type { Outcome, Put } from '../../apiserver/requests.ts';
+import type { Outcome } from '../../apiserver/requests.ts';
 import { entriesOf } from '../../managers/entries.ts';
 import { foldUpdater } from '../../managers/fold.ts';
 import { lastAppliedText } from '../../managers/last-applied.ts';
 import { identityOf } from '../../manifest/identity.ts';
-import { type JsonMap, at, listAt, withAt } from '../../manifest/value.ts';
+import { type JsonMap, listAt, withAt } from '../../manifest/value.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import { isCrd } from '../../schema/crd.ts';
 import { type Client, type Flow, tryOnly, untouched } from '../flow.ts';
@@ -15,11 +15,11 @@ import { isInSync } from '../gitops/argocd/ignore-differences.ts';
 import { prepareForArgoCd } from '../gitops/argocd/prepare.ts';
 import { type Mode, modeOf } from '../gitops/argocd/sync-options.ts';
 import { forcedDeletion } from './force.ts';
-import { applyAndMigrate, replaceEntries } from './kubectl.ts';
+import { applyAndMigrate } from './kubectl.ts';
 import { NO_LAST_APPLIED, applyClientSide, withLastApplied } from './kubectl-client-side.ts';
 import { RBAC, reconcileRbac } from './rbac-reconcile.ts';
+import { create, replaceEntries, update } from './requests.ts';
 
-const VERSION = ['metadata', 'resourceVersion'];
 const CLIENT_SIDE = { manager: ARGOCD_MANAGER, strict: false };
 
 const FORCED_SERVER_SIDE: Outcome = {
@@ -64,9 +64,9 @@ function* sync(object: JsonMap, found: JsonMap | undefined, catalog: Catalog, mo
   const reconciled = yield* reconcileRbac(object, live, catalog, ARGOCD_EXECUTABLE);
   if (reconciled.status !== 'stored') return reconciled;
   const outcome = yield* patchOrForce(object, reconciled.object, catalog, mode.force);
+  if (live && !lastAppliedText(live)) return outcome;
   // What the reconcile has just created has nothing to remove.
-  const isNew = !live || !!lastAppliedText(live);
-  return { ...outcome, caveats: outcome.caveats.filter((caveat) => !isNew || caveat !== NO_LAST_APPLIED) };
+  return { ...outcome, caveats: outcome.caveats.filter((caveat) => caveat !== NO_LAST_APPLIED) };
 }
 
 function applyServerSide(object: JsonMap): Flow {
@@ -86,9 +86,7 @@ function* replace(manifest: JsonMap, live: JsonMap | undefined, force: boolean):
   // Deleting one of these would delete all that it holds.
   const recreates = force && !isCrd(object) && object['kind'] !== 'Namespace';
   if (live && recreates) yield { verb: 'delete', because: 'Replace=true and Force=true are set' };
-  if (!live || recreates) return yield create(object, ARGOCD_EXECUTABLE);
-  const versioned = withAt(object, VERSION, at(object, ...VERSION) ?? at(live, ...VERSION));
-  return yield { verb: 'update', object: versioned, manager: ARGOCD_EXECUTABLE };
+  return yield !live || recreates ? create(object, ARGOCD_EXECUTABLE) : update(object, live, ARGOCD_EXECUTABLE);
 }
 
 function* patchOrForce(object: JsonMap, live: JsonMap | undefined, catalog: Catalog, force: boolean): Flow {
@@ -112,8 +110,4 @@ function* runHook(object: JsonMap, found: JsonMap | undefined, catalog: Catalog,
   if (outcome.status !== 'stored') return outcome;
   const patch = { metadata: { finalizers: others(outcome.object) } };
   return yield { verb: 'patch', type: 'merge', target: identityOf(object), patch, manager: ARGOCD_EXECUTABLE };
-}
-
-function create(object: JsonMap, manager: string): Put {
-  return { verb: 'create', object: withAt(object, VERSION, undefined), manager };
 }

@@ -15,7 +15,7 @@ import type { Kustomization } from '../gitops/flux/kustomization.ts';
 import { prepareForFlux } from '../gitops/flux/prepare.ts';
 import { FLUX, isSet } from '../gitops/flux/switches.ts';
 import { forcedDeletion } from './force.ts';
-import { replaceEntries } from './kubectl.ts';
+import { replaceEntries } from './requests.ts';
 
 const OBSOLETE = [
   ['annotations', LAST_APPLIED],

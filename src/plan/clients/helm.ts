@@ -1,18 +1,17 @@
-import type { Outcome, Patch } from '../../apiserver/requests.ts';
+import type { Patch } from '../../apiserver/requests.ts';
 import { asServed } from '../../apiserver/versions.ts';
 import { formatPath } from '../../fields/path.ts';
 import { entriesOf } from '../../managers/entries.ts';
 import { foldUpdater } from '../../managers/fold.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { groupOf, identityOf } from '../../manifest/identity.ts';
-import { type Json, type JsonMap, at, equal, isEmpty, isMap, own, withAt } from '../../manifest/value.ts';
+import { type Json, type JsonMap, equal, isEmpty, isMap, own } from '../../manifest/value.ts';
 import { createMergePatch } from '../../merge/merge-patch.ts';
-import { replaceEntries } from './kubectl.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import { type Client, type Flow, untouched } from '../flow.ts';
 import { cannotPatch, threeWayPatch } from './kubectl-client-side.ts';
 import { uncertainPairs } from './repeated-keys.ts';
-import type { Client, Flow } from '../flow.ts';
-import type { Catalog } from '../../schema/catalog.ts';
-import type { Resource } from '../../schema/resource.ts';
+import { create, replaceEntries, update } from './requests.ts';
 
 /** Server-side apply, or Helm's client-side patch. */
 export type Method = 'ssa' | 'csa';
@@ -42,8 +41,7 @@ export function helmClient(writing: Writing): Client {
       if (method === 'ssa') return yield* foldAndApply(object, live, writing);
       if (!live || catalog.whyNotServed(identityOf(object))) return yield create(object, manager);
       if (!forceReplace) return yield* patch(object, live, catalog, writing);
-      const versioned = withAt(object, VERSION, at(object, ...VERSION) ?? at(live, ...VERSION));
-      return yield { verb: 'update', object: versioned, manager, strict: helmVersion !== 3 };
+      return yield { ...update(object, live, manager), strict: helmVersion !== 3 };
     },
   };
 }
@@ -56,7 +54,8 @@ export function creatingClient({ manager, method, forceConflicts }: Writing, ifP
       if (method === 'ssa') return yield { verb: 'apply', object, manager, force: forceConflicts };
       if (!live || ifPresent === 'fail') return yield create(object, manager);
       const message = 'it exists already, so a client-side install leaves it as it is';
-      return untouched(live, catalog.findOrGuess(identityOf(object), live), catalog, [{ code: 'SKIPPED', message }]);
+      const served = asServed(live, catalog.findOrGuess(identityOf(object), live), catalog);
+      return { ...untouched(served), caveats: [{ code: 'SKIPPED', message }] };
     },
   };
 }
@@ -66,12 +65,6 @@ export function foldPatch(live: JsonMap, manager: string): Patch | undefined {
   const entries = entriesOf(live) ?? [];
   const folded = foldUpdater(entries, manager, manager);
   return folded === entries ? undefined : replaceEntries(live, folded, manager);
-}
-
-const VERSION = ['metadata', 'resourceVersion'];
-
-function create(object: JsonMap, manager: string): { verb: 'create'; object: JsonMap; manager: string } {
-  return { verb: 'create', object: withAt(object, VERSION, undefined), manager };
 }
 
 function* foldAndApply(object: JsonMap, live: JsonMap | undefined, { manager, fold, forceConflicts }: Writing): Flow {
@@ -94,16 +87,12 @@ function* patch(object: JsonMap, stored: JsonMap, catalog: Catalog, writing: Wri
       : { type: 'merge' as const, patch: createMergePatch(baseline, object) };
   if (typeof made === 'string') return cannotPatch(made);
   const outcome = isEmpty(made.patch)
-    ? untouched(stored, resource, catalog, [])
+    ? untouched(asServed(stored, resource, catalog))
     : yield { verb: 'patch', target, ...made, manager: writing.manager };
   if (typed) return { ...outcome, caveats: uncertainPairs([object, baseline, live], resource.type) };
   if (outcome.status !== 'stored') return outcome;
   const adopted = baseline === object && !writing.threeWay;
   return { ...outcome, caveats: adopted ? [NOT_ADOPTED] : survivingDrift(object, outcome.object, []) };
-}
-
-function untouched(live: JsonMap, resource: Resource, catalog: Catalog, caveats: readonly Notice[]): Outcome {
-  return { status: 'stored', object: asServed(live, resource, catalog), dropped: [], caveats };
 }
 
 const NOT_ADOPTED: Notice = {

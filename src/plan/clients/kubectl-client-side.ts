@@ -17,7 +17,7 @@ import { PatchError } from '../../merge/strategic/directives.ts';
 import { minorOf } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Resource } from '../../schema/resource.ts';
-import type { Client, Flow } from '../flow.ts';
+import { type Client, type Flow, untouched } from '../flow.ts';
 import { uncertainPairs } from './repeated-keys.ts';
 
 export interface ClientSideOptions {
@@ -74,8 +74,7 @@ export function* applyClientSide(
   const patch = threeWayPatch(previous, annotated, current, resource);
   if (typeof patch === 'string') return cannotPatch(patch);
   const caveats = patch.type === 'strategic' ? uncertainPairs([annotated, previous, current], resource.type) : [];
-  if (isEmpty(patch.patch))
-    return { status: 'stored', object: asServed(live, resource, catalog), dropped: [], caveats };
+  if (isEmpty(patch.patch)) return { ...untouched(asServed(live, resource, catalog)), caveats };
 
   const outcome = yield { verb: 'patch', target, ...patch, ...options };
   return { ...outcome, caveats: lastAppliedText(live) ? caveats : [...caveats, NO_LAST_APPLIED] };

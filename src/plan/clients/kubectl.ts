@@ -1,11 +1,12 @@
-import type { Apply, Patch } from '../../apiserver/requests.ts';
+import type { Apply } from '../../apiserver/requests.ts';
 import { has } from '../../fields/field-set.ts';
-import { type Entry, entriesOf, formatEntries } from '../../managers/entries.ts';
+import { type Entry, entriesOf } from '../../managers/entries.ts';
 import { foldUpdater } from '../../managers/fold.ts';
 import { LAST_APPLIED_KEYS, LAST_APPLIED_PATH } from '../../managers/last-applied.ts';
 import { identityOf } from '../../manifest/identity.ts';
 import { type JsonMap, at, withAt } from '../../manifest/value.ts';
 import type { Client, Flow } from '../flow.ts';
+import { replaceEntries } from './requests.ts';
 
 /** `kubectl apply --server-side`. */
 export function kubectlServerSide(manager: string, force: boolean): Client {
@@ -44,12 +45,6 @@ export function* applyAndMigrate(request: Apply): Flow {
     'kubectl applies a second time to finish its move from client-side apply, and that request is refused; ' +
     'kubectl only warns, but the next apply will fail';
   return { ...migrated, caveats: [{ code: 'MIGRATION_UNFINISHED', message }] };
-}
-
-/** The patch that gives an object these entries and changes nothing else. */
-export function replaceEntries(object: JsonMap, entries: readonly Entry[], manager: string): Patch {
-  const patch = { metadata: { managedFields: formatEntries(entries) } };
-  return { verb: 'patch', type: 'merge', target: identityOf(object), patch, manager };
 }
 
 function saveLastApplied(object: JsonMap): Apply | undefined {

@@ -1,5 +1,5 @@
 // `kubectl auth reconcile`, which only ever grants more.
-import { noticeOf } from '../../apiserver/context.ts';
+import { refuse } from '../../apiserver/context.ts';
 import { roundTrip } from '../../apiserver/round-trip.ts';
 import { identityOf } from '../../manifest/identity.ts';
 import { type Json, type JsonMap, at, equal, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
@@ -11,7 +11,7 @@ export const RBAC = 'rbac.authorization.k8s.io/v1';
 /** Creates a role or a binding, adds what the live one lacks, or recreates a binding that names another role. */
 export function* reconcileRbac(manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog, manager: string): Flow {
   const { object, problems } = roundTrip(manifest, catalog.findOrGuess(identityOf(manifest)).type);
-  if (problems.length) return { status: 'invalid', errors: problems.map(noticeOf), caveats: [] };
+  if (problems.length) return refuse(problems);
   if (!live) return yield { verb: 'create', object, manager };
   if (stringAt(live, 'metadata', 'annotations', 'rbac.authorization.kubernetes.io/autoupdate') === 'false')
     return untouched(live);
