@@ -2,7 +2,8 @@ import { type Identity, type Manifest, objectKey, storageKey } from '../manifest
 import { argoCdController } from '../plan/gitops/argocd/controller.ts';
 import type { Arranged } from '../plan/gitops/controller.ts';
 import { fluxController } from '../plan/gitops/flux/controller.ts';
-import { findStale, planPruning } from '../plan/gitops/prune.ts';
+import { planPruning } from '../plan/gitops/prune.ts';
+import { findRemoved } from '../plan/gitops/removed.ts';
 import type { SyncRequest } from '../plan/gitops/settings.ts';
 import { checkRendered } from '../plan/gitops/unrendered.ts';
 import { planObjects } from '../plan/objects.ts';
@@ -33,9 +34,9 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
   const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
-  const [{ planned, caveats }, { stale, caveats: unsearched }] = await Promise.all([
+  const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
     planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
-    findStale(controller.pruning, { manifests: manifestsOf(arranged), previous }, world),
+    findRemoved(controller.pruning, { manifests: manifestsOf(arranged), previous }, world),
   ]);
   const answers = planned.values();
   const all = arranged.map(({ manifest, settled }): Planned =>
@@ -45,9 +46,9 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
   );
   const halt = controller.halt(
     all.filter(({ object }) => isRefused(object)),
-    stale.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
+    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
   );
-  const { deletions, leftBehind } = planPruning(controller, stale, { halt, origin: world.origin, catalog });
+  const { deletions, leftBehind } = planPruning(controller, removed, { halt, origin: world.origin, catalog });
   const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
   return reportPlan(input, {

@@ -1,7 +1,7 @@
 import { readSources } from '../../io/sources.ts';
 import { type Notice, describeSource } from '../../manifest/errors.ts';
 import { chooseApplier } from '../../plan/clients/choose-applier.ts';
-import { UNKNOWN_SETTING } from '../../plan/gitops/metadata.ts';
+import { UNKNOWN_SETTING } from '../../plan/gitops/mistyped.ts';
 import type { PlanReport } from '../../redact/plan.ts';
 import { PLAN_VIEWS } from '../../report/text/plan.ts';
 import { plan } from '../../workflows/plan.ts';

@@ -18,8 +18,8 @@ export interface Controller {
   readonly pruning: Pruning;
   /** What is to be said about the manifests as a whole. */
   readonly remarks?: (manifests: readonly Manifest[]) => readonly Notice[];
-  /** Where it stops, if any object is refused. `stale` has the live objects that the manifests no longer have. */
-  readonly halt: (refused: readonly Planned[], stale: readonly JsonMap[]) => Halt | undefined;
+  /** Where it stops, if any object is refused. `removed` has the live objects that the manifests no longer have. */
+  readonly halt: (refused: readonly Planned[], removed: readonly JsonMap[]) => Halt | undefined;
 }
 
 export interface Arranged {

@@ -1,10 +1,8 @@
 import { withValueAt } from '../../fields/edit.ts';
 import { valueAt } from '../../fields/path.ts';
 import { pointerTokens } from '../../fields/pointer.ts';
-import type { Notice } from '../../manifest/errors.ts';
 import { type Json, type JsonMap, isList } from '../../manifest/value.ts';
 import type { Location } from '../../manifest/yaml/read.ts';
-import { UNKNOWN_SETTING } from './metadata.ts';
 
 /**
  * Where a JSON pointer leads in an object, whether or not a value is there. Unlike in a FIELD, `*` is a plain key.
@@ -33,24 +31,4 @@ export function withPointer(root: JsonMap, pointer: string, value: Json | undefi
 /** An object without what each pointer names, one after the other. */
 export function withoutPointers(root: JsonMap, pointers: readonly string[]): JsonMap {
   return pointers.reduce((rest, pointer) => withPointer(rest, pointer, undefined), root);
-}
-
-/** A warning for each pointer of a setting that cannot name what its author means. */
-export function mistypedPointers(pointers: readonly string[], setting: string): Notice[] {
-  return [...new Set(pointers)].flatMap((pointer) => {
-    const warning = (fault: string): Notice => ({
-      code: UNKNOWN_SETTING,
-      message: `"${pointer}" in ${setting} ${fault}`,
-    });
-    if (pointer.split('/').includes('*')) return warning('ignores nothing: a JSON pointer has no wildcard');
-    if (pointer.startsWith('/')) return [];
-    const isDotted = pointer.startsWith('.') || !pointer.includes('/');
-    const meant = isDotted
-      ? pointer
-          .split(/[.[\]]+/)
-          .filter(Boolean)
-          .join('/')
-      : pointer;
-    return warning(`ignores nothing: a JSON pointer starts with a slash${meant && `; did you mean /${meant}?`}`);
-  });
 }

@@ -1,14 +1,13 @@
-import type { Notice } from '../../manifest/errors.ts';
-import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../manifest/identity.ts';
-import { toManifest } from '../../manifest/sensitive.ts';
+import { identityOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import { type Found, type ListQuery, spoilsOnlyItself } from '../../ports/live-state.ts';
+import type { Found } from '../../ports/live-state.ts';
 import type { World } from '../../ports/world.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import { bare } from '../explain.ts';
 import type { Planned } from '../planned.ts';
 import type { LeftBehind } from '../result.ts';
-import type { Controller, Fate, Halt, Pruning } from './controller.ts';
+import type { Controller, Fate, Halt } from './controller.ts';
+import type { Removed } from './removed.ts';
 import { LIVE } from './settings.ts';
 
 export interface Pruned {
@@ -16,48 +15,10 @@ export interface Pruned {
   readonly leftBehind: readonly LeftBehind[];
 }
 
-/** An object that the controller applied before, and that the manifests no longer have. */
-export interface Stale {
-  readonly manifest: Manifest;
-  readonly found: Found;
-}
-
-/** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
-const UNSEARCHED = ['Event', 'Endpoints'];
-
-const keyOf = ({ object }: Manifest): string => objectKey(object);
-const bareKeyOf = ({ object }: Manifest): string => storageKey({ ...identityOf(object), namespace: '' });
-
-function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
-  return toManifest({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } }, LIVE);
-}
-
-export async function findStale(
-  pruning: Pruning,
-  sets: { readonly manifests: readonly Manifest[]; readonly previous: readonly Manifest[] },
-  world: World,
-): Promise<{ stale: Stale[]; caveats: Notice[] }> {
-  const { manifests, previous } = sets;
-  const { tracked, caveats } = pruning.inventory
-    ? { tracked: pruning.inventory, caveats: [] }
-    : await findTracked(pruning, [...manifests, ...previous], world);
-  // Saved objects may lack the CRD that says whether a kind has namespaces.
-  const kept = new Set(manifests.flatMap((one) => [keyOf(one), bareKeyOf(one)]));
-  // A manifest whose namespace is not known may stand for the object of its name in any.
-  const homeless = new Set(manifests.filter(({ object }) => !identityOf(object).namespace).map(keyOf));
-  const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || homeless.has(bareKeyOf(one));
-  const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
-  const gone = [...candidates.values()].filter((one) => !isKept(one) && identityOf(one.object).name);
-  const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
-  return {
-    stale: gone.map((manifest, index) => ({ manifest, found: answers[index] as Found })),
-    caveats: pruning.enabled ? caveats : [],
-  };
-}
-
+/** What becomes of each object that has left the manifests. */
 export function planPruning(
   { pruning, client }: Controller,
-  stale: readonly Stale[],
+  removed: readonly Removed[],
   { halt, origin, catalog }: { halt: Halt | undefined; origin: World['origin']; catalog: Catalog },
 ): Pruned {
   const unlessHalted = (fate: Fate, live?: JsonMap): Fate => {
@@ -67,7 +28,7 @@ export function planPruning(
   };
   const deletions: Planned[] = [];
   const leftBehind: LeftBehind[] = [];
-  for (const { manifest, found } of stale) {
+  for (const { manifest, found } of removed) {
     const live = found.status === 'found' ? found.object : undefined;
     const attempt = { manifest, live, manager: client.manager, catalog };
     const leave = (status: Found['status'], because?: string): void => {
@@ -86,43 +47,4 @@ export function planPruning(
     else leave(status);
   }
   return { deletions, leftBehind };
-}
-
-/** Searches the live objects for the controller's marks. */
-async function findTracked(
-  { tracks, namespace }: Pruning,
-  manifests: readonly Manifest[],
-  { live, origin }: World,
-): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
-  if (!tracks) return { tracked: [], caveats: [] };
-  const used = new Set([namespace, ...manifests.map(({ object }) => identityOf(object).namespace)].filter(Boolean));
-  const queries = (await live.kinds()).flatMap(({ apiVersion, kind, namespaced }): ListQuery[] =>
-    (namespaced && origin === 'cluster' ? [...used] : [undefined]).map((one) => ({
-      apiVersion,
-      kind,
-      namespace: one,
-      metadataOnly: true,
-    })),
-  );
-  const unread = new Set<string>();
-  const search = async (query: ListQuery): Promise<JsonMap[]> => {
-    const marked: JsonMap[] = [];
-    try {
-      for await (const page of live.list(query)) marked.push(...page.filter(tracks));
-    } catch (error) {
-      if (!spoilsOnlyItself(error)) throw error;
-      unread.add(query.kind);
-    }
-    return marked;
-  };
-  const found = await Promise.all(queries.filter(({ kind }) => !UNSEARCHED.includes(kind)).map(search));
-  const where =
-    origin === 'cluster'
-      ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
-      : 'the saved objects';
-  const gaps = unread.size
-    ? `, less ${unread.size === 1 ? 'a kind' : `${unread.size} kinds`} that could not be listed`
-    : '';
-  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}${gaps}`;
-  return { tracked: found.flat().map(identityOf), caveats: [{ code: 'PRUNING_PARTIAL', message }] };
 }

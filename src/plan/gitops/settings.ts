@@ -134,3 +134,9 @@ export async function findOwn(identity: Identity, request: SyncRequest, world: W
   const [found] = given ? [] : await world.live.read([identity]);
   return found?.status === 'found' ? toManifest(found.object, LIVE) : given;
 }
+
+/** Nothing in a setting says which context of a kubeconfig reaches the cluster that it names. */
+export function otherCluster(setting: string): Notice {
+  const message = `${setting} may name another cluster; the live state must be that cluster's, by --context or --live`;
+  return { code: 'OTHER_CLUSTER', message };
+}

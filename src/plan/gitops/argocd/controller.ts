@@ -19,10 +19,10 @@ const DEFAULTS = 'no ignored differences, and client-side apply without pruning 
 
 export async function argoCdController(request: SyncRequest, world: World): Promise<Controller> {
   const found = await findApp(request, world, ARGOCD_HOME, `the destination ${world.namespace} (-n), ${DEFAULTS}`);
-  const own = (namespace: string): Promise<Manifest | undefined> =>
+  const configIn = (namespace: string): Promise<Manifest | undefined> =>
     findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, world);
   const home = controllerNamespaceOf(found) || found.name.namespace;
-  const config = (await own(home)) ?? (home === ARGOCD_HOME ? undefined : await own(ARGOCD_HOME));
+  const config = (await configIn(home)) ?? (home === ARGOCD_HOME ? undefined : await configIn(ARGOCD_HOME));
   const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
   const pruning = pruningOf(app, found);
   return {
@@ -31,8 +31,8 @@ export async function argoCdController(request: SyncRequest, world: World): Prom
     arrange: (manifests, catalog) => arrange(manifests, catalog, app),
     additions: (manifests) => namespaceToApply(manifests, app, world),
     pruning,
-    halt(refused, stale) {
-      const own = stale.filter((live) => !whyNotOwn(live, app));
+    halt(refused, removed) {
+      const own = removed.filter((live) => !whyNotOwn(live, app));
       const prunes = own.map((live) => ({ live, deletes: !('spared' in pruning.fate(live)) }));
       return haltOfArgoCd(refused, prunes, app);
     },

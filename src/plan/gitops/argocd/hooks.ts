@@ -1,6 +1,7 @@
 import type { Notice } from '../../../manifest/errors.ts';
 import { type JsonMap, at, stringAt } from '../../../manifest/value.ts';
-import { UNKNOWN_SETTING, annotationWords, unknownWords } from '../metadata.ts';
+import { annotationWords } from '../metadata.ts';
+import { UNKNOWN_SETTING, unknownWords } from '../mistyped.ts';
 
 export const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
 

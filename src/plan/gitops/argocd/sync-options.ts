@@ -1,6 +1,7 @@
 import type { Notice } from '../../../manifest/errors.ts';
 import type { JsonMap } from '../../../manifest/value.ts';
-import { UNKNOWN_SETTING, annotationWords, unknownWords } from '../metadata.ts';
+import { annotationWords } from '../metadata.ts';
+import { UNKNOWN_SETTING, unknownWords } from '../mistyped.ts';
 import type { Application } from './application.ts';
 
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';

@@ -66,7 +66,7 @@ export function prepareForFlux(
   const read = withTextAnnotations(
     losesLabels ? withAt(plain.object, ['metadata', 'labels'], undefined) : plain.object,
   );
-  const { object: typed, dropped } = normalize(withMetadata(read, 'labels', ownerLabels(owner)), catalog);
+  const { object: typed, dropped } = throughGoType(withMetadata(read, 'labels', ownerLabels(owner)), catalog);
   const object = withMetadata(
     withMetadata(typed, 'labels', commonMetadata.labels),
     'annotations',
@@ -110,7 +110,7 @@ function withTextAnnotations(object: JsonMap): JsonMap {
 }
 
 /** A built-in kind goes through its Go type, unless a value does not fit that. */
-function normalize(object: JsonMap, catalog: Catalog): Pick<Prepared, 'object' | 'dropped'> {
+function throughGoType(object: JsonMap, catalog: Catalog): Pick<Prepared, 'object' | 'dropped'> {
   const identity = identityOf(object);
   if (SENT_AS_WRITTEN.includes(groupKind(identity))) return { object };
   if (isCrd(object))

@@ -1,7 +1,7 @@
 // The labels and annotations that Flux writes and reads.
 import type { Notice } from '../../../manifest/errors.ts';
 import { type JsonMap, stringAt } from '../../../manifest/value.ts';
-import { unknownWords } from '../metadata.ts';
+import { unknownWords } from '../mistyped.ts';
 
 export const FLUX = 'kustomize.toolkit.fluxcd.io/';
 
