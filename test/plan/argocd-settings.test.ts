@@ -201,7 +201,7 @@ test("pruning also follows the Application's status and --previous", async () =>
 
 test("argocd-cm's exclusions and ignored differences count", async () => {
   const settings = config({
-    'resource.exclusions': '- apiGroups: [""]\n  kinds: [Config*]\n',
+    'resource.exclusions': '- apiGroups: [""]\n  kinds: [ConfigMap]\n',
     'resource.customizations.ignoreDifferences.apps_Deployment': 'jsonPointers: [/spec/replicas]',
   });
   const live = await editedBy('robot', web(5), await stored([web(2)], plain));
@@ -211,6 +211,34 @@ test("argocd-cm's exclusions and ignored differences count", async () => {
     withOptions(['RespectIgnoreDifferences=true']),
   );
   expect([codes(plan.objects[0].caveats), plan.objects[1].result.spec.replicas]).toEqual([['SKIPPED'], 5]);
+});
+
+test.each([
+  ['exclusions', '[{kinds: [Config*]}]', '', 'create'],
+  ['exclusions', '[{apiGroups: ["{apps,}"], kinds: ["*"]}]', '', 'unchanged'],
+  ['exclusions', '[{clusters: ["https://*.svc"]}]', 'https://kubernetes.default.svc', 'unchanged'],
+  ['exclusions', '[{clusters: ["https://*.svc"]}]', 'https://prod.example', 'create'],
+  ['inclusions', '[{kinds: [Secret]}]', '', 'unchanged'],
+  ['inclusions', '[{kinds: [Secret]}, {kinds: [ConfigMap]}]', '', 'create'],
+  ['inclusions', '[{kinds: [Secret], clusters: ["https://*.svc"]}]', 'https://prod.example', 'create'],
+  ['inclusions', '[{kinds: [Secret]}, {clusters: ["https://*.svc"]}]', '', 'create'],
+])('under the %s %s, a new ConfigMap for the server "%s" is: %s', async (key, filters, server, action) => {
+  const sync = syncOf(application({ destination: { namespace: 'gitops', server } }));
+  expect((await first([configMap('a')], [config({ [`resource.${key}`]: filters })], sync)).action).toBe(action);
+});
+
+test('an excluded kind is not pruned', async () => {
+  const live = [
+    config({ 'resource.exclusions': '[{kinds: [ConfigMap]}]' }),
+    ...(await stored([configMap('a')], plain)),
+  ];
+  expect(verdicts(await offlineSync([web(1)], live, syncOf(application(pruning))))).toEqual(['web create']);
+});
+
+test('a malformed setting of argocd-cm is named', async () => {
+  await expect(first([configMap('a')], [config({ 'resource.exclusions': 'all' })], plain)).rejects.toThrow(
+    '.data.resource.exclusions of ConfigMap argocd/argocd-cm must be a list',
+  );
 });
 
 test("another Application's object is noted, or refused", async () => {

@@ -10,18 +10,19 @@ export const flag = v.nullish(v.boolean(), false);
 export const texts = v.nullish(v.array(v.string()), []);
 export const textMap = v.nullish(v.record(v.string(), v.string()), {});
 
-/** The parts of a value that a schema names. `owner` is the object that holds it. */
+/** The parts of a value that a schema names. `owner` is the object that holds it, under the keys `above`. */
 export function readShape<S extends v.GenericSchema>(
   schema: S,
   value: unknown,
   owner: Manifest | undefined,
+  above: readonly string[] = [],
 ): v.InferOutput<S> {
   const result = v.safeParse(schema, value);
   if (result.success) return result.output;
   const [issue] = result.issues;
   const wanted =
     { Array: 'a list', Object: 'a map', boolean: 'true or false' }[issue.expected ?? ''] ?? `a ${issue.expected}`;
-  throw invalidSetting(v.getDotPath(issue) ?? '', `must be ${wanted}`, owner);
+  throw invalidSetting([...above, v.getDotPath(issue) ?? []].flat().join('.'), `must be ${wanted}`, owner);
 }
 
 /** The error for the setting at a dotted path. */

@@ -1,12 +1,13 @@
 // The settings of a sync, from the Application and from Argo CD's own ConfigMap.
 import * as v from 'valibot';
 import type { Notice, Source } from '../../../manifest/errors.ts';
-import { type Manifest, identityOf } from '../../../manifest/identity.ts';
+import { type Identity, type Manifest, identityOf } from '../../../manifest/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../../manifest/value.ts';
 import { withMetadata } from '../metadata.ts';
 import { UNKNOWN_SETTING, located, mistypedPointers, mistypedSettings } from '../mistyped.ts';
 import { type FoundApp, LIVE, otherCluster, statusOf } from '../settings.ts';
 import { flag, readShape, text, textMap, texts } from '../shape.ts';
+import { IGNORED_PATHS, readConfig } from './config.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
 import { SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
 import type { Tracking } from './tracking.ts';
@@ -23,8 +24,8 @@ export interface Application {
   readonly prune: boolean;
   readonly migrateFrom: string;
   readonly ignore: readonly IgnoreRule[];
-  /** The kinds that Argo CD does not touch, as globs. An empty list fits all. */
-  readonly exclusions: readonly { readonly apiGroups: readonly string[]; readonly kinds: readonly string[] }[];
+  /** Why Argo CD does not touch an object's kind, if it does not. */
+  readonly whyExcluded: (identity: Identity) => string | undefined;
   readonly tracking: Tracking;
   /** What `CreateNamespace=true` applies, without marks: only if it is absent, unless its metadata is managed. */
   readonly namespace?: { readonly manifest: JsonMap; readonly source: Source; readonly isManaged: boolean };
@@ -32,12 +33,11 @@ export interface Application {
 }
 
 const section = <E extends v.ObjectEntries>(entries: E) => v.nullish(v.object(entries));
-const PATHS = { jsonPointers: texts, jqPathExpressions: texts, managedFieldsManagers: texts };
 const APPLICATION = v.object({
   spec: section({
     destination: section({ namespace: text }),
     ignoreDifferences: v.nullish(
-      v.array(v.object({ group: text, kind: text, name: text, namespace: text, ...PATHS })),
+      v.array(v.object({ group: text, kind: text, name: text, namespace: text, ...IGNORED_PATHS })),
       [],
     ),
     syncPolicy: section({
@@ -50,16 +50,15 @@ const APPLICATION = v.object({
 const SETTINGS = [
   'spec.destination',
   'spec.ignoreDifferences',
-  ...Object.keys(PATHS).map((key) => `spec.ignoreDifferences.${key}`),
+  ...Object.keys(IGNORED_PATHS).map((key) => `spec.ignoreDifferences.${key}`),
   'spec.syncPolicy',
   'spec.syncPolicy.syncOptions',
   'spec.syncPolicy.managedNamespaceMetadata',
   'spec.syncPolicy.automated',
   'spec.syncPolicy.automated.prune',
 ];
-const IN_CLUSTER = ['', 'in-cluster', 'https://kubernetes.default.svc'];
-const EXCLUSIONS = v.nullish(v.array(v.object({ apiGroups: texts, kinds: texts, clusters: texts })), []);
-const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_]+)$/;
+const LOCAL_SERVER = 'https://kubernetes.default.svc';
+const IN_CLUSTER = ['', 'in-cluster', LOCAL_SERVER];
 
 const FORCE_IN_SPEC: Notice = {
   code: UNKNOWN_SETTING,
@@ -83,19 +82,10 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
   const given = new Map(syncOptions.map((option) => [keyOf(option), option]));
   const options = [...stated.filter((option) => !given.has(keyOf(option))), ...given.values()];
   const operation = at(object, 'operation', 'sync');
-  const data = readShape(v.object({ data: textMap }), config?.object ?? {}, config).data;
-  const embedded = (key: string): unknown => parseYaml(data[key] ?? '', `argocd-cm ${key}`);
+  const { marks, ignore: ignoredByAll, whyExcluded } = readConfig(config, serverOf(found));
   const destination = spec?.destination?.namespace || namespace;
   const { instances, caveats } = instancesOf(found, config);
-  const method = data['application.resourceTrackingMethod'];
   const ignored = spec?.ignoreDifferences ?? [];
-  const ignoredByAll = Object.keys(data).flatMap((key) => {
-    const [, group = '', kind] = IGNORE_KEY.exec(key) ?? [];
-    const target = kind === 'all' ? { group: '*', kind: '*' } : kind && { group, kind };
-    return target
-      ? { ...target, name: '', namespace: '', ...readShape(v.object(PATHS), embedded(key) ?? {}, config) }
-      : [];
-  });
   const mistyped = [
     ...mistypedSettings(object, SETTINGS),
     ...unknownOptions(stated),
@@ -117,13 +107,9 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       stringAt(object, 'metadata', 'annotations', 'argocd.argoproj.io/client-side-apply-migration-manager') ||
       'kubectl-client-side-apply',
     ignore: [...ignored, ...ignoredByAll],
-    exclusions: readShape(EXCLUSIONS, embedded('resource.exclusions'), config).filter(
-      ({ clusters }) => !clusters.length || clusters.includes('*'),
-    ),
+    whyExcluded,
     tracking: {
-      method: method === 'label' || method === 'annotation+label' ? method : 'annotation',
-      labelKey: data['application.instanceLabelKey'] || 'app.kubernetes.io/instance',
-      installationId: data['installationID'] ?? '',
+      ...marks,
       instances,
       namespace: found.manifest ? (spec?.destination?.namespace ?? '') : destination,
       isNamespaceSure: !!found.manifest,
@@ -140,6 +126,12 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       ...caveats,
     ],
   };
+}
+
+/** The URL of the destination's cluster. Empty where only its name is known, or no Application is at hand. */
+function serverOf({ manifest }: FoundApp): string {
+  const destination = mapAt(manifest?.object, 'spec', 'destination');
+  return stringAt(destination, 'server') || (destination['name'] === 'in-cluster' ? LOCAL_SERVER : '');
 }
 
 function badPointers(rules: readonly IgnoreRule[], setting: string): Notice[] {

@@ -74,7 +74,9 @@ async function namespaceToApply(manifests: readonly Manifest[], app: Application
 }
 
 /** Why a sync would not take a live object for one of the Application's resources. */
-function whyNotOwn(live: JsonMap, { tracking }: Application): string | undefined {
+function whyNotOwn(live: JsonMap, { tracking, whyExcluded }: Application): string | undefined {
+  const excluded = whyExcluded(identityOf(live));
+  if (excluded) return excluded;
   if (hookOf(live)) return 'Argo CD does not prune hooks';
   const owner = trackedBy(live, tracking);
   if (owner === undefined || (tracking.instances.length && !tracking.instances.includes(owner)))

@@ -3,7 +3,7 @@ import { asServed } from '../../../apiserver/versions.ts';
 import { withValueAt } from '../../../fields/edit.ts';
 import { NONE, intersection, leaves, union } from '../../../fields/field-set.ts';
 import { pathOf } from '../../../fields/fields-v1.ts';
-import { valueAt } from '../../../fields/path.ts';
+import { type Path, valueAt } from '../../../fields/path.ts';
 import { entriesOf } from '../../../managers/entries.ts';
 import { LAST_APPLIED_PATH } from '../../../managers/last-applied.ts';
 import { type Identity, groupOf, identityOf } from '../../../manifest/identity.ts';
@@ -16,6 +16,7 @@ import { PatchError } from '../../../merge/strategic/directives.ts';
 import type { Catalog } from '../../../schema/catalog.ts';
 import type { Resource } from '../../../schema/resource.ts';
 import { withoutPointers } from '../pointer.ts';
+import { fitsGlob } from './glob.ts';
 import { parseJqPath } from './jq.ts';
 
 /** One item of `ignoreDifferences`. An empty name or namespace fits all. */
@@ -27,14 +28,6 @@ export interface IgnoreRule {
   readonly jsonPointers: readonly string[];
   readonly jqPathExpressions: readonly string[];
   readonly managedFieldsManagers: readonly string[];
-}
-
-export function fitsGlob(glob: string, text: string): boolean {
-  const source = glob
-    .replace(/[^\w*?]/g, '\\$&')
-    .replace(/\*+/g, '.*')
-    .replaceAll('?', '.');
-  return new RegExp(`^${source}$`).test(text);
 }
 
 export function rulesFor(rules: readonly IgnoreRule[], { apiVersion, kind, name, namespace }: Identity): IgnoreRule[] {
@@ -72,7 +65,7 @@ function sidesOf(manifest: JsonMap, stored: JsonMap, catalog: Catalog, all: read
   return { resource, live, strip: (object) => rules.reduce(withoutRule, withoutPlaces(object, disputed)) };
 }
 
-function withoutPlaces(object: JsonMap, places: readonly ReturnType<typeof pathOf>[]): JsonMap {
+function withoutPlaces(object: JsonMap, places: readonly Path[]): JsonMap {
   return places.reduce((rest, place) => withValueAt(rest, place, undefined) as JsonMap, object);
 }
 

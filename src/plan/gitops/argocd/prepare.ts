@@ -3,7 +3,7 @@ import { normalize } from '../../../apiserver/normalize.ts';
 import { intersection, isNone } from '../../../fields/field-set.ts';
 import { entriesOf } from '../../../managers/entries.ts';
 import type { Notice } from '../../../manifest/errors.ts';
-import { groupOf, identityOf } from '../../../manifest/identity.ts';
+import { identityOf } from '../../../manifest/identity.ts';
 import { type JsonMap, at, stringAt } from '../../../manifest/value.ts';
 import { claimsOf } from '../../../merge/claims.ts';
 import { compare } from '../../../merge/compare.ts';
@@ -12,11 +12,12 @@ import type { Prepared } from '../../flow.ts';
 import { ARGOCD_MANAGER } from '../appliers.ts';
 import type { Application } from './application.ts';
 import { type Hook, hookOf, unknownHookWords } from './hooks.ts';
-import { fitsGlob, rulesFor, withLiveValues } from './ignore-differences.ts';
+import { rulesFor, withLiveValues } from './ignore-differences.ts';
 import { parseJqPath } from './jq.ts';
 import { modeOf, unknownObjectOptions } from './sync-options.ts';
 import { trackedBy, withTracking } from './tracking.ts';
 
+const NO_PHASE = 'its hook annotation names no phase of a successful sync';
 const NOT_RESPECTED: Notice = {
   code: 'IGNORED_BUT_WRITTEN',
   message:
@@ -33,7 +34,7 @@ export function prepareForArgoCd(
 ): Prepared {
   const hook = hookOf(manifest);
   const misspelt = [...unknownObjectOptions(manifest), ...unknownHookWords(manifest)];
-  const skipped = whySkipped(manifest, hook, app);
+  const skipped = app.whyExcluded(identityOf(manifest)) ?? (hook && !hook.phases.length ? NO_PHASE : undefined);
   if (skipped) return { object: manifest, caveats: misspelt, skipped };
 
   const marked = manifest === app.namespace?.manifest ? manifest : withTracking(manifest, live, app.tracking);
@@ -55,15 +56,6 @@ export function prepareForArgoCd(
       ...(live ? doubts(manifest, live, app) : []),
     ],
   };
-}
-
-function whySkipped(manifest: JsonMap, hook: Hook | undefined, { exclusions }: Application): string | undefined {
-  const { apiVersion, kind } = identityOf(manifest);
-  const fits = (globs: readonly string[], text: string): boolean =>
-    !globs.length || globs.some((glob) => fitsGlob(glob, text));
-  if (exclusions.some((one) => fits(one.apiGroups, groupOf(apiVersion)) && fits(one.kinds, kind)))
-    return 'resource.exclusions in argocd-cm covers its kind';
-  return hook && !hook.phases.length ? 'its hook annotation names no phase of a successful sync' : undefined;
 }
 
 function describeHook({ phases, deletedOnSuccess }: Hook): Notice {
