@@ -17,12 +17,6 @@ export function splitFlag(word: string): { readonly name: string; readonly value
   return name === undefined ? undefined : { name, value };
 }
 
-/** A flag's value as Go reads a boolean, or undefined. */
-export function goBoolean(text: string): boolean | undefined {
-  if (/^(1|t|T|true|TRUE|True)$/.test(text)) return true;
-  return /^(0|f|F|false|FALSE|False)$/.test(text) ? false : undefined;
-}
-
 /** What to say when the program stops reading flags at a word that is not one. */
 export function strayArgument(previousFlag: string | undefined, profile: Profile): Notice {
   const where = previousFlag ? `the argument after -${previousFlag}` : 'the first argument';

@@ -1,5 +1,5 @@
+import { goBoolean } from '../manifest/go-text.ts';
 import { type Json, type JsonMap, at, integer, isList, isMap, mapValues, stringAt } from '../manifest/value.ts';
-import { goBoolean } from './command-line.ts';
 import type { Written } from './config-text.ts';
 import type { Field } from './descriptor.ts';
 import type { Facts } from './profile.ts';

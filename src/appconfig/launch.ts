@@ -1,6 +1,7 @@
 import type { Notice } from '../manifest/errors.ts';
+import { goBoolean } from '../manifest/go-text.ts';
 import type { JsonMap } from '../manifest/value.ts';
-import { goBoolean, programArguments, splitFlag, strayArgument } from './command-line.ts';
+import { programArguments, splitFlag, strayArgument } from './command-line.ts';
 import { type Container, containerError } from './containers.ts';
 import { type Resolved, environmentOf, literal } from './environment.ts';
 import { expandEnv } from './expand-env.ts';

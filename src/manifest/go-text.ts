@@ -13,3 +13,9 @@ export function goText(value: Json): string {
   }
   return typeof value === 'number' && !Number.isSafeInteger(value) ? formatFloat(value) : String(value);
 }
+
+/** A flag's value as Go reads a boolean, or undefined. */
+export function goBoolean(text: string): boolean | undefined {
+  if (/^(1|t|T|true|TRUE|True)$/.test(text)) return true;
+  return /^(0|f|F|false|FALSE|False)$/.test(text) ? false : undefined;
+}

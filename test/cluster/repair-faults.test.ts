@@ -162,6 +162,7 @@ test('k8s-mf asks the server for conflicts, and applies only with --commit', asy
   const input = JSON.stringify(configMap('a', { stray: 'other' }));
   const mf = (line: string) =>
     runBuilt('k8s-mf', ['-n', namespace, ...line.split(' '), '-f', '-', '--manager', 'x'], { env, input });
+  expect((await mf('dry-run-apply --force=true --commit --commit=false')).stdout).toMatch(/^# Server dry-run/);
   const listed = await mf('conflicts -o json');
   expect([listed.code, JSON.parse(listed.stdout)]).toEqual([
     0,

@@ -1,4 +1,5 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
+import { goBoolean } from '../../manifest/go-text.ts';
 import { closest } from '../../manifest/suggest.ts';
 
 export interface GoFlag {
@@ -51,9 +52,9 @@ export function parseGoFlags<Flags extends GoFlags>(args: readonly string[], fla
 }
 
 function parseBoolean(name: string, text: string): boolean {
-  if (/^(?:1|t|T|true|True|TRUE)$/.test(text)) return true;
-  if (/^(?:0|f|F|false|False|FALSE)$/.test(text)) return false;
-  throw new FieldwiseError('BAD_FLAG', `-${name} takes true or false`);
+  const value = goBoolean(text);
+  if (value === undefined) throw new FieldwiseError('BAD_FLAG', `-${name} takes true or false`);
+  return value;
 }
 
 /** The flags and their help, a line each. */

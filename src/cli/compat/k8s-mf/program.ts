@@ -1,6 +1,7 @@
 // The stand-in for k8s-mf: its commands, flags and way of failing.
 import { styleText } from 'node:util';
 import { Command, CommanderError } from 'commander';
+import { goBoolean } from '../../../manifest/go-text.ts';
 import { printable } from '../../../report/printable.ts';
 import { COMPLETE, SHELLS, candidates, completionScript } from '../../completion.ts';
 import { repeatable } from '../../flags.ts';
@@ -11,7 +12,7 @@ import { printLines } from './common.ts';
 import { takeover } from './takeover.ts';
 import { cleanup, values } from './values.ts';
 
-const SWITCH = /^(--(?:by-manager|include-defaults|force|commit|show-diff|show-managed-fields|dry-run|yes))=(.*)$/;
+const SWITCH = /^(--(?:by-manager|include-defaults|force|commit|show-diff|show-managed-fields|dry-run|yes))(?:=(.*))?$/;
 
 const POWERSHELL = `Register-ArgumentCompleter -Native -CommandName k8s-mf -ScriptBlock {
   param($word, $line)
@@ -83,12 +84,7 @@ function createProgram(): Command {
 export async function runK8sMf(args: readonly string[]): Promise<void> {
   tolerateClosedPipe();
   if (args[0] === COMPLETE) return printLines(candidates(createProgram(), args.slice(1)));
-  // Go's flags let a switch carry its value.
-  const words = args.flatMap((word) => {
-    const [, name, value = ''] = SWITCH.exec(word) ?? [];
-    if (name && /^(?:1|t|true)$/i.test(value)) return [name];
-    return name && /^(?:0|f|false)$/i.test(value) ? [] : [word];
-  });
+  const words = withPlainSwitches(args);
   try {
     const wantsHelp = !words.length || words.join(' ') === 'completion';
     await createProgram().parseAsync(wantsHelp ? [...words, '--help'] : words, { from: 'user' });
@@ -102,6 +98,18 @@ export async function runK8sMf(args: readonly string[]): Promise<void> {
     );
     process.exitCode = 1;
   }
+}
+
+/** Go's flags let a switch carry its value, and the last mention of one counts. */
+function withPlainSwitches(args: readonly string[]): string[] {
+  const mentions = args.map((word) => {
+    const [, name, value = 'true'] = SWITCH.exec(word) ?? [];
+    return { word, name, isOn: goBoolean(value) };
+  });
+  return mentions.flatMap(({ word, name, isOn }) => {
+    if (!name || isOn === undefined) return [word];
+    return mentions.findLast((other) => other.name === name)?.isOn ? [name] : [];
+  });
 }
 
 /** The local time, as Go's log package writes it. */
