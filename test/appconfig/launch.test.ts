@@ -185,9 +185,11 @@ describe('variables', () => {
   test.each([{}, { envFrom: [{ secretRef: { name: 'absent' } }] }])(
     'a dollar sign in a password is reported without what follows it',
     async (container) => {
-      const result = await inFile('blocks_storage: {secret_access_key: abc$hunter2}', container);
-      expect(result.codes).toHaveLength(1);
-      expect(JSON.stringify(result)).not.toContain('hunter2');
+      for (const password of ['abc$hunter2', 'abc${hunter2!}']) {
+        const result = await inFile(`blocks_storage: {secret_access_key: ${password}}`, container);
+        expect(result.codes).toHaveLength(1);
+        expect(JSON.stringify(result)).not.toContain('hunter2');
+      }
     },
   );
 
