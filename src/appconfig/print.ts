@@ -9,7 +9,7 @@ import { scrubMessage } from './scrub.ts';
 
 /** The configuration that the program itself prints. */
 export async function printConfig(launch: Launch, runner: Runner, profile: Profile): Promise<Effective> {
-  const { args, caveats } = withoutSecrets(launch, profile);
+  const { args, caveats } = maskedArguments(launch, profile);
   const { exitCode, stdout, stderr, engineFailure } = await runner.run({
     image: launch.image,
     // Go stops reading flags at a stray word. Had this one come after it, the server would start.
@@ -42,7 +42,7 @@ function readPrinted(stdout: string): JsonMap | undefined {
 }
 
 /** Anyone on a machine can list a process's arguments. A secret flag prints as the mask anyway, so it gets the mask. */
-function withoutSecrets(launch: Launch, profile: Profile): { args: string[]; caveats: Notice[] } {
+function maskedArguments(launch: Launch, profile: Profile): { args: string[]; caveats: Notice[] } {
   const caveats: Notice[] = [];
   let awaitingValue: string | undefined;
   const args = launch.args.map(({ text, secrets }) => {

@@ -1,5 +1,6 @@
 import { decodeBase64 } from '../manifest/base64.ts';
 import { FieldwiseError } from '../manifest/errors.ts';
+import { groupBy } from '../manifest/group-by.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import { at, mapAt, stringAt } from '../manifest/value.ts';
 import type { Container } from './containers.ts';
@@ -10,15 +11,11 @@ export type StoreKind = 'ConfigMap' | 'Secret';
 export type Stores = ReadonlyMap<string, readonly Manifest[]>;
 
 export function indexStores(manifests: readonly Manifest[]): Stores {
-  const stores = new Map<string, Manifest[]>();
-  for (const manifest of manifests) {
-    const { apiVersion, kind, name } = identityOf(manifest.object);
-    if (apiVersion !== 'v1' || (kind !== 'ConfigMap' && kind !== 'Secret')) continue;
-    const namesakes = stores.get(`${kind}/${name}`) ?? [];
-    namesakes.push(manifest);
-    stores.set(`${kind}/${name}`, namesakes);
-  }
-  return stores;
+  const stores = manifests.filter(({ object }) => {
+    const { apiVersion, kind } = identityOf(object);
+    return apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
+  });
+  return groupBy(stores, ({ object }) => `${identityOf(object).kind}/${identityOf(object).name}`);
 }
 
 /** The ConfigMap or Secret that a container means by this name, if it is in the input. */

@@ -21,17 +21,17 @@ const SIZE_UNITS: Units = new Map(
 
 /** The sum of terms such as `1.5h30m`. */
 function sum(text: string, units: Units): bigint | undefined {
-  const terms = text.replace(/^[+-]/, '');
-  if (terms === '0') return 0n;
+  const unsigned = text.replace(/^[+-]/, '');
+  if (unsigned === '0') return 0n;
   let total = 0n;
   let read = 0;
-  for (const [term, whole = '', fraction = '', name = ''] of terms.matchAll(/(\d*)(?:\.(\d*))?([^\d.]+)/gy)) {
+  for (const [term, whole = '', fraction = '', name = ''] of unsigned.matchAll(/(\d*)(?:\.(\d*))?([^\d.]+)/gy)) {
     const unit = units.get(name);
     if (!unit || !(whole + fraction)) return undefined;
     total += (BigInt(whole + fraction) * unit) / 10n ** BigInt(fraction.length);
     read += term.length;
   }
-  if (!read || read < terms.length || total >= LIMIT) return undefined;
+  if (!read || read < unsigned.length || total >= LIMIT) return undefined;
   return text.startsWith('-') ? -total : total;
 }
 

@@ -37,18 +37,14 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
     const inputs = await readInputDir(flags['input-dir']);
     const outputs = (await asksServer(AUTO))
       ? await withWorld(AUTO, async (world) => createEach(inputs, await realServer(inputs, world)))
-      : await createEach(
-          inputs,
-          modelledServer(
-            createCatalog(
-              await loadBundle(),
-              inputs.map(({ object }) => object),
-            ),
-          ),
-        );
+      : await createEach(inputs, modelledServer(createCatalog(await loadBundle(), objectsOf(inputs))));
     writeOutputDir(flags['output-dir'], manifestFiles(outputs), { inputs });
   },
 };
+
+function objectsOf(manifests: readonly Manifest[]): JsonMap[] {
+  return manifests.map(({ object }) => object);
+}
 
 /** A server that holds nothing but the catalog's CRDs. */
 function modelledServer(catalog: Catalog): DryRunCreate {
@@ -57,7 +53,7 @@ function modelledServer(catalog: Catalog): DryRunCreate {
 
 /** The current context's server, and the model for an object that it cannot be asked about. */
 async function realServer(inputs: readonly Manifest[], world: World): Promise<DryRunCreate> {
-  const { catalog } = await world.schemasFor(inputs.map(({ object }) => object));
+  const { catalog } = await world.schemasFor(objectsOf(inputs));
   const [model, create] = [modelledServer(catalog), creatorFor(inputs, world)];
   return async (manifest) => {
     const [modelled, answer] = await Promise.all([model(manifest), create(manifest)]);

@@ -10,17 +10,9 @@ import { errorsIn } from '../../../plan/server/notices.ts';
 import { maskNoticeAlways } from '../../../redact/notice.ts';
 import { describeNotice } from '../../../report/words.ts';
 import { print } from '../../terminal.ts';
-import {
-  type GlobalFlags,
-  classifyName,
-  connectTo,
-  fail,
-  printLines,
-  printObject,
-  readFirst,
-  refOf,
-  structJson,
-} from './common.ts';
+import { classifyName } from './classify.ts';
+import { type GlobalFlags, connectTo, readFirst } from './input.ts';
+import { fail, printLines, printObject, refOf, structJson } from './output.ts';
 
 interface Flags extends GlobalFlags {
   readonly file: string;

@@ -8,16 +8,9 @@ import { claimsOf } from '../../../merge/claims.ts';
 import { placeOf } from '../../../ownership/places.ts';
 import type { Type } from '../../../schema/type.ts';
 import { print } from '../../terminal.ts';
-import {
-  CATEGORY_NAMES,
-  type ReadingFlags,
-  classify,
-  fail,
-  printLines,
-  readObject,
-  refOf,
-  structJson,
-} from './common.ts';
+import { CATEGORY_NAMES, classify } from './classify.ts';
+import { type ReadingFlags, readObject } from './input.ts';
+import { fail, printLines, refOf, structJson } from './output.ts';
 
 interface Flags extends ReadingFlags {
   readonly byManager?: boolean;

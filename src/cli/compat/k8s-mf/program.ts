@@ -8,9 +8,10 @@ import { repeatable } from '../../flags.ts';
 import { describeError, print, tolerateClosedPipe } from '../../terminal.ts';
 import { conflicts, dryRunApply } from './apply.ts';
 import { categories } from './categories.ts';
-import { printLines } from './common.ts';
+import { cleanup } from './cleanup.ts';
+import { printLines } from './output.ts';
 import { takeover } from './takeover.ts';
-import { cleanup, values } from './values.ts';
+import { values } from './values.ts';
 
 const SWITCH = /^(--(?:by-manager|include-defaults|force|commit|show-diff|show-managed-fields|dry-run|yes))(?:=(.*))?$/;
 

@@ -12,7 +12,9 @@ import { describeNotice } from '../../../report/words.ts';
 import { subjectsOf } from '../../../workflows/ownership.ts';
 import { agrees } from '../../prompt.ts';
 import { warn } from '../../terminal.ts';
-import { type GlobalFlags, classifyName, fail, printLines, readLive, refOf, structJson } from './common.ts';
+import { classifyName } from './classify.ts';
+import { type GlobalFlags, readLive } from './input.ts';
+import { fail, printLines, refOf, structJson } from './output.ts';
 
 interface Flags extends GlobalFlags {
   readonly manager: string;

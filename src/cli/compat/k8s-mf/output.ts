@@ -1,0 +1,30 @@
+// How k8s-mf writes its results, and fails.
+import { FieldwiseError } from '../../../manifest/errors.ts';
+import { identityOf } from '../../../manifest/identity.ts';
+import { formatJson, goJson } from '../../../manifest/json-text.ts';
+import type { JsonMap } from '../../../manifest/value.ts';
+import { formatYaml } from '../../../manifest/yaml/write.ts';
+import { printable } from '../../../report/printable.ts';
+import { print } from '../../terminal.ts';
+
+export function fail(message: string): never {
+  throw new FieldwiseError('K8S_MF', message);
+}
+
+export function refOf(object: JsonMap): string {
+  const { kind, namespace, name } = identityOf(object);
+  return [kind || 'object', ...(namespace ? [namespace] : []), name].join('/');
+}
+
+export function printLines(lines: readonly string[]): void {
+  print(lines.map((text) => `${printable(text)}\n`).join(''));
+}
+
+export function printObject(object: JsonMap, output: string): void {
+  print(output === 'json' ? `${goJson(object, 2)}\n` : formatYaml(object));
+}
+
+/** JSON as Go writes a struct: in the order of its fields. */
+export function structJson(value: unknown, indent = 0): string {
+  return formatJson(value, indent).replace(/[<>&\u2028\u2029]/g, (character) => goJson(character).slice(1, -1));
+}
