@@ -15,7 +15,7 @@ export interface Resolved {
 /** A container's variable by its name, or undefined when nothing sets it. */
 export type Environment = (name: string) => Variable | undefined;
 
-export interface Variable extends Resolved {
+interface Variable extends Resolved {
   /** The `envFrom` source, absent from the input, that may or may not set this otherwise unset variable. */
   readonly perhapsFrom?: string;
 }

@@ -4,7 +4,7 @@ import { type Environment, expandReferences } from './environment.ts';
 import { type StoreKind, type Stores, entryOf, findStore } from './stores.ts';
 
 /** A file's text, or the reason why the manifests cannot tell it. */
-export type MountedFile = { readonly text: string } | { readonly unknown: string };
+type MountedFile = { readonly text: string } | { readonly unknown: string };
 
 /** A ConfigMap or Secret in a volume, with the keys that it lays out as files. */
 interface Projection {

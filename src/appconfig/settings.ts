@@ -11,12 +11,12 @@ export type Setting =
   | { readonly field: Field; readonly written: Written; readonly inNullBlock?: true }
   | { readonly field: Field; readonly flag: string; readonly text: string };
 
-export interface Settings {
+interface Settings {
   readonly settings: readonly Setting[];
   readonly caveats: readonly Notice[];
 }
 
-export interface FileSettings extends Settings {
+interface FileSettings extends Settings {
   /** What the file has under keys that the descriptor lacks. */
   readonly unlisted: readonly { readonly keys: readonly string[]; readonly value: Json }[];
 }

@@ -3,7 +3,7 @@ import { groupBy } from '../manifest/group-by.ts';
 import type { JsonList } from '../manifest/value.ts';
 import type { ItemPair } from './align.ts';
 
-export interface FlagAlignment {
+interface FlagAlignment {
   readonly pairs: readonly (ItemPair & { readonly flag: string })[];
   /** Whether the words that both sides have are in another order. */
   readonly moved: boolean;

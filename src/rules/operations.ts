@@ -7,7 +7,7 @@ import { type Edit, applyEdits } from './edit.ts';
 import type { Operation } from './rule.ts';
 
 /** What an operation made of a value, and how many places it acted on. None means that it does not apply. */
-export interface Applied {
+interface Applied {
   readonly value: Json;
   readonly places: number;
 }

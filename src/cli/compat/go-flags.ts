@@ -2,7 +2,7 @@ import { FieldwiseError } from '../../manifest/errors.ts';
 import { goBoolean } from '../../manifest/go-text.ts';
 import { closest } from '../../manifest/suggest.ts';
 
-export interface GoFlag {
+interface GoFlag {
   /** A `list` may be given several times. Of a repeated `string`, the last counts. */
   readonly type: 'string' | 'list' | 'boolean';
   readonly help: string;
@@ -19,7 +19,7 @@ interface ValueTypes {
 /** A flag that was not given is an empty string, an empty list or false. */
 export type GoValues<Flags extends GoFlags> = { readonly [Name in keyof Flags]: ValueTypes[Flags[Name]['type']] };
 
-export interface GoArguments<Flags extends GoFlags> {
+interface GoArguments<Flags extends GoFlags> {
   readonly values: GoValues<Flags>;
   /** Everything from the first word that is not a flag. */
   readonly rest: readonly string[];

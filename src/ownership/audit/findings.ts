@@ -22,7 +22,7 @@ interface Context {
   readonly manifest?: JsonMap;
 }
 
-export interface Examined {
+interface Examined {
   readonly findings: readonly Finding[];
   /** Whether it may have a fight with an autoscaler, which only its manifest would show. */
   readonly needsManifest: boolean;

@@ -9,7 +9,7 @@ import type { Subject } from '../subject.ts';
 import { type Decision, refused } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
 
-export interface Takeover {
+interface Takeover {
   readonly to: string;
   /** When empty: the other appliers, hand edits and legacy entries. */
   readonly from: readonly string[];

@@ -10,7 +10,7 @@ import type { Found } from '../../ports/live-state.ts';
 import type { Subject } from '../subject.ts';
 import { sameClaims } from './decision.ts';
 
-export type Stored =
+type Stored =
   | { readonly status: 'stored'; readonly object: JsonMap }
   /** The object is no longer as it was read. */
   | { readonly status: 'raced' }

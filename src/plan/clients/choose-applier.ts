@@ -16,7 +16,7 @@ export interface ApplierChoice extends Omit<ClientChoice, 'client'> {
 }
 
 /** A client, or a GitOps controller whose settings have yet to be read. */
-export type Applier = { readonly client: Client } | { readonly sync: SyncRequest };
+type Applier = { readonly client: Client } | { readonly sync: SyncRequest };
 
 /** Why a controller takes no such flag, and what does the job instead. */
 const NOT_TAKEN: Readonly<

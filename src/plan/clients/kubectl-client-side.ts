@@ -20,7 +20,7 @@ import type { Resource } from '../../schema/resource.ts';
 import { type Client, type Flow, untouched } from '../flow.ts';
 import { uncertainPairs } from './repeated-keys.ts';
 
-export interface ClientSideOptions {
+interface ClientSideOptions {
   readonly manager: string;
   /** Whether an unknown field is refused. */
   readonly strict: boolean;

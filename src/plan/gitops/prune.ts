@@ -10,7 +10,7 @@ import type { Controller, Fate, Halt } from './controller.ts';
 import type { Removed } from './removed.ts';
 import { LIVE } from './settings.ts';
 
-export interface Pruned {
+interface Pruned {
   readonly deletions: readonly Planned[];
   readonly leftBehind: readonly LeftBehind[];
 }

@@ -16,7 +16,7 @@ import type { Views } from '../render.ts';
 import { caveatLines } from './advice.ts';
 import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
 
-export interface BlameView {
+interface BlameView {
   readonly by: 'line' | 'manager' | 'category';
   /** The time that ages are counted to, in milliseconds. */
   readonly now: number;

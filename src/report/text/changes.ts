@@ -41,7 +41,7 @@ function blockLines(value: Json, sign: string, tone: Tone): Line[] {
 }
 
 /** A change in parts: what it is about, and either the changes inside it or its values as signed lines. */
-export interface ChangeView {
+interface ChangeView {
   readonly field: string;
   readonly note: string;
   readonly inner: readonly Change[];

@@ -4,7 +4,7 @@ import { type Json, isEmpty, isList, isMap, own, typeName } from '../../manifest
 import { templateError } from './tokens.ts';
 
 /** Arguments are worked out on demand, so that `and` and `or` can stop early. */
-export type Argument = () => Json;
+type Argument = () => Json;
 type TemplateFunction = (args: readonly Argument[]) => Json;
 
 const VERB = /%([-0]*)(\d{0,3})(?:\.(\d{1,2}))?([a-zA-Z%])/g;

@@ -1,7 +1,7 @@
 import { FieldwiseError } from '../../manifest/errors.ts';
 
 /** Literal text, or the words between `{{` and `}}`. */
-export type Chunk = string | readonly string[];
+type Chunk = string | readonly string[];
 
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"|` + '`[^`]*`';
 const OPEN = /\{\{(-\s)?/g;

@@ -4,7 +4,7 @@ import { COMMON_MANAGERS, findRule } from '../../../managers/table.ts';
 
 export const CATEGORY_NAMES = ['Applier', 'AdmissionController', 'AsyncController', 'Unknown'] as const;
 
-export interface Classification {
+interface Classification {
   readonly display: string;
   readonly category: (typeof CATEGORY_NAMES)[number];
   readonly heuristic?: true;

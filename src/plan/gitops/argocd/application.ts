@@ -67,7 +67,7 @@ const FORCE_IN_SPEC: Notice = {
     'a manual sync, which --sync-option Force=true plans',
 };
 
-export interface Overrides {
+interface Overrides {
   readonly syncOptions: readonly string[];
   /** The destination, if the Application has none. */
   readonly namespace: string;
