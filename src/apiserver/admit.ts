@@ -53,7 +53,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const stored = throughStorage(decoded, context);
   // A custom resource's generation counts what storage then prunes.
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
-  const result = live ? withVersion(withGeneration(stored, counted, live, context), live) : stored;
+  const result = live ? withVersion(withGeneration(stored, counted, sent, context), live) : stored;
   const assumed = [
     ...enabled.caveats,
     ...(values?.caveats ?? []),

@@ -3,20 +3,25 @@ import { type JsonMap, at, equal, isMap, listAt, omit, withAt } from '../manifes
 import type { Context } from './context.ts';
 import { equivalent } from './equivalent.ts';
 import { rulesFor } from './kinds/index.ts';
+import { hasFinerTime } from './spelling.ts';
 
-/** An updated object with its next generation, if `compared` differs from the live one in what that covers. */
+/** An updated object with its next generation, if `compared`, or the spelling in `sent`, changes what that covers. */
 export function withGeneration(
   object: JsonMap,
   compared: JsonMap,
-  live: JsonMap,
-  { resource, subresource }: Context,
+  sent: JsonMap,
+  { resource, live = {}, subresource }: Context,
 ): JsonMap {
   const { generationCovers, countsGenerations } = rulesFor(resource);
   const covered = (one: JsonMap): JsonMap =>
     generationCovers?.(one) ?? omit(one, 'metadata', ...(resource.hasStatus ? ['status'] : []));
   const generation = at(live, 'metadata', 'generation') ?? (countsGenerations === 'from-zero' ? 0 : undefined);
   const counts = countsGenerations && subresource !== 'status' && typeof generation === 'number';
-  const next = counts && !equivalent(covered(compared), covered(live), resource.type);
+  if (!counts) return object;
+  const now = covered(compared);
+  const next =
+    !equivalent(now, covered(live), resource.type) ||
+    (resource.origin === 'built-in' && hasFinerTime(covered(sent), now, resource.type));
   return next ? withAt(object, ['metadata', 'generation'], generation + 1) : object;
 }
 

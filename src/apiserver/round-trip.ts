@@ -33,7 +33,7 @@ export interface Decoded {
 }
 
 const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
-const SCHEMA_HOLDERS = new Set<string | undefined>([`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`]);
+const [SCHEMA_OR_LIST, SCHEMA_OR_FLAG] = [`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`];
 
 // A write decodes its object once from the request and again from storage. These structs are most of that work, and
 // hold no bytes; one that the first pass has left in its final form is not walked again, in any object that has it.
@@ -59,7 +59,7 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   let schemaType: Type | undefined;
 
   function recode(value: Json, type: Type): Json {
-    if (schemaType && isMap(value) && SCHEMA_HOLDERS.has(type.name)) return nestedSchema(value, schemaType);
+    if (schemaType && holdsSchemas(value, type)) return nestedSchemas(value, type, schemaType);
     if (type.name === CRD_SCHEMA) schemaType = type;
     if (type.scalar) return scalar(value, type.scalar);
     if (type.list && isList(value)) return items(value, type.list.item);
@@ -69,10 +69,10 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
     return value;
   }
 
-  /** OpenAPI calls a CRD's `items` free-form, but Go reads a schema there, and says nothing of unknown fields in it. */
-  function nestedSchema(value: JsonMap, type: Type): Json {
+  /** Go says nothing of the unknown fields in these. */
+  function nestedSchemas(value: Json, holder: Type, type: Type): Json {
     const known = unknown.length;
-    const recoded = recode(value, type);
+    const recoded = isList(value) && holder.name === SCHEMA_OR_LIST ? items(value, type) : recode(value, type);
     unknown.length = known;
     return recoded;
   }
@@ -164,6 +164,11 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   }
 
   return { object: recode(root, rootType) as JsonMap, problems, unknown };
+}
+
+/** OpenAPI calls a CRD's `items` and `additionalProperties` free-form, but Go reads schemas there. */
+function holdsSchemas(value: Json, { name }: Type): boolean {
+  return name === SCHEMA_OR_LIST ? typeof value === 'object' : name === SCHEMA_OR_FLAG && typeof value !== 'boolean';
 }
 
 /** Most values are strings that are not empty, and nothing happens to those. */

@@ -43,9 +43,9 @@ function somePart(sent: Json | undefined, decoded: Json | undefined, type: Type 
   if (sent === decoded) return false;
   if (isList(sent) && isList(decoded)) return decoded.some((item, index) => test(sent[index], item, type?.list?.item));
   if (!isMap(sent) || !isMap(decoded)) return false;
-  return Object.keys({ ...sent, ...decoded }).some((key) =>
-    test(at(sent, key), at(decoded, key), typeUnder(type, key)),
-  );
+  // A struct's field is there even if it was not sent. A map's entry is then a default, copied from another as it is.
+  const keys = Object.keys(type?.map?.fields.size ? { ...sent, ...decoded } : sent);
+  return keys.some((key) => test(at(sent, key), at(decoded, key), typeUnder(type, key)));
 }
 
 /** Go keeps an amount's digits, its scale and at times its text. Of two texts, only whole binary ones can agree in all. */
