@@ -1,10 +1,10 @@
-import { type FieldSet, NONE, difference, isNone, isSubset, outside, union } from '../fields/field-set.ts';
+import { type FieldSet, NONE, difference, isNone, outside, union } from '../fields/field-set.ts';
 import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../managers/entries.ts';
 import { type Json, type JsonMap, at, equal, isList, isMap } from '../manifest/value.ts';
 import { claimsOf } from '../merge/claims.ts';
 import { type Problem, nonconformities } from '../merge/conform.ts';
 import { merge } from '../merge/merge.ts';
-import { finishPruning, restoreClaims, withoutClaims } from '../merge/prune.ts';
+import { finishPruning, prunesNothing, restoreClaims, withoutClaims } from '../merge/prune.ts';
 import type { Resource } from '../schema/resource.ts';
 import { admit } from './admit.ts';
 import { decodeMerged, emptyObject } from './codec.ts';
@@ -86,7 +86,7 @@ function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[]
 /** The merged object without what the applier has given up and nobody else claims. */
 function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly Entry[], context: Context): JsonMap {
   const oneVersion = [former, ...rivals].every((entry) => entry.apiVersion === claim.apiVersion);
-  if (oneVersion && isSubset(former.fields, claim.fields)) return merged;
+  if (oneVersion && prunesNothing(former.fields, claim.fields)) return merged;
   const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
   for (const { apiVersion, fields } of [claim, ...rivals]) {
     claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));

@@ -1,4 +1,4 @@
-import { type FieldSet, difference, intersection, union } from '../fields/field-set.ts';
+import { type FieldSet, difference, intersection, isSubset, union } from '../fields/field-set.ts';
 import type { Json } from '../manifest/value.ts';
 import type { Type } from '../schema/type.ts';
 import { claimsOf, withEnclosingFields } from './claims.ts';
@@ -23,6 +23,18 @@ export function restoreClaims(merged: Json, stripped: Json, claimed: FieldSet, t
 export function finishPruning(merged: Json, restored: Json, former: FieldSet, type: Type): Json {
   const missing = difference(pathsIn(merged, type), pathsIn(restored, type));
   return remove(merged, intersection(missing, withEnclosingFields(former, type)), type);
+}
+
+/** Whether the three steps are sure to remove nothing, when all claims are of one version. */
+export function prunesNothing(former: FieldSet, claimed: FieldSet): boolean {
+  return isSubset(former, claimed) && !hasBareItem(claimed);
+}
+
+/** An item that is claimed without anything in it loses its keys on the way, and so is never put back. */
+function hasBareItem(set: FieldSet): boolean {
+  for (const [key, child] of set.children)
+    if (child.children.size ? hasBareItem(child) : key.startsWith('k:')) return true;
+  return false;
 }
 
 function pathsIn(value: Json, type: Type): FieldSet {
