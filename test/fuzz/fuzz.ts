@@ -12,7 +12,7 @@ import { random } from './random.ts';
 import { sweep } from './sweep.ts';
 import { collectFields, placesOf } from './values.ts';
 
-export interface FuzzOptions {
+interface FuzzOptions {
   readonly seed: number;
   readonly cases: number;
   /** In place of random histories, try every field with a good value and with odd ones. */
@@ -139,6 +139,6 @@ async function* history(cluster: Cluster, catalog: Catalog, first: any, number: 
 async function raced(cluster: Cluster, target: any, live: any, answer: Answer): Promise<boolean> {
   if (!live) return false;
   const after = answer.status === 'stored' ? answer.object : await read(cluster, target);
-  const conditions = (object: any): string => JSON.stringify(object.status);
-  return conditions(after) !== conditions(live);
+  const statusOf = (object: any): string => JSON.stringify(object.status);
+  return statusOf(after) !== statusOf(live);
 }

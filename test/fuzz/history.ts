@@ -5,7 +5,7 @@ import type { Resource } from '../../src/schema/resource.ts';
 import { edit, fragment, mergePatch } from './edits.ts';
 import type { Random } from './random.ts';
 
-export interface Situation {
+interface Situation {
   readonly resource: Resource;
   readonly target: Identity;
   /** A valid manifest in this version. */

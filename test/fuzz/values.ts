@@ -30,7 +30,7 @@ function choicesOf(type: Type): string[] {
 }
 
 /** A value that has what it needs, and with probability `extras` each thing that it may have. */
-export function valueOf(type: Type, rng: Random, extras = 0.25): any {
+function valueOf(type: Type, rng: Random, extras = 0.25): any {
   const examples = HINTS.values[shortName(type)] ?? type.definition.enum;
   if (examples) return structuredClone(rng.pick(examples));
   if (type.definition['x-kubernetes-int-or-string']) return rng.pick([1, 2, 'a', 'c']);
