@@ -22,7 +22,7 @@ import { isGranular, itemStep } from './parts.ts';
  * How an applied value stands to a live one and to the applier's entry. `same` and `respelt` both mean that it claims
  * exactly what the entry holds, in the live order; with `respelt`, some value is the live one only once it is decoded.
  */
-export type Restatement = 'same' | 'respelt' | 'other';
+type Restatement = 'same' | 'respelt' | 'other';
 
 /** Whether the server reads one Go struct as another. */
 export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;

@@ -4,6 +4,7 @@ import { rulesFor } from '../apiserver/kinds/index.ts';
 import { withoutBookkeeping } from '../apiserver/normalize.ts';
 import type { Write } from '../apiserver/requests.ts';
 import { roundTrip } from '../apiserver/round-trip.ts';
+import { hasFinerTime } from '../apiserver/spelling.ts';
 import { isApplyOf, listedEntries, withoutEntries } from '../managers/entries.ts';
 import { lastAppliedText } from '../managers/last-applied.ts';
 import { identityOf } from '../manifest/identity.ts';
@@ -57,6 +58,7 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
   if (entries.some((one) => one !== own && one.subresource !== 'status')) return false;
   // Some of the server's own comparisons tell the spellings apart too.
+  if (hasFinerTime(sent, live, resource.type)) return false;
   return !immutableChanges(live, sent, live, resource).length && (rules.counted?.(live, sent) ?? live) === live;
 }
 

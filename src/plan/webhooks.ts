@@ -2,7 +2,7 @@ import type { Notice } from '../manifest/errors.ts';
 import { groupKind, groupOf, identityOf, versionOf } from '../manifest/identity.ts';
 import { selects } from '../manifest/selector.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../manifest/value.ts';
-import type { KindName } from '../ports/live-state.ts';
+import type { KindName } from '../schema/resource.ts';
 
 export const MUTATING_WEBHOOKS: KindName = {
   apiVersion: 'admissionregistration.k8s.io/v1',

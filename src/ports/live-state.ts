@@ -1,8 +1,7 @@
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import type { Identity } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
-
-export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+import type { KindName } from '../schema/resource.ts';
 
 /** What is stored under one name. An object that could not be read is `unknown`, and never `absent`. */
 export type Found =

@@ -5,15 +5,8 @@ import type { JsonMap } from '../manifest/value.ts';
 import { count } from '../manifest/words.ts';
 import { clusterCatalog } from '../schema/cluster-catalog.ts';
 import { isCrd } from '../schema/crd.ts';
-import {
-  type Found,
-  type Gap,
-  type KindName,
-  type ListQuery,
-  type LiveState,
-  MASKED_SECRET,
-  apiDown,
-} from './live-state.ts';
+import type { KindName } from '../schema/resource.ts';
+import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from './live-state.ts';
 import { type SavedOptions, savedState } from './saved-world.ts';
 import { type Extent, MASKED, type Snapshot } from './snapshot.ts';
 import type { World } from './world.ts';

@@ -2,7 +2,8 @@ import { type Identity, groupKind, identityOf, namespaceNamed, objectKey, storag
 import type { JsonMap } from '../manifest/value.ts';
 import { whyUnsendable } from '../plan/unsendable.ts';
 import { MUTATING_WEBHOOKS } from '../plan/webhooks.ts';
-import { type KindName, type ListQuery, type LiveState, listAll, spoilsOnlyItself } from '../ports/live-state.ts';
+import { type ListQuery, type LiveState, listAll, spoilsOnlyItself } from '../ports/live-state.ts';
+import type { KindName } from '../schema/resource.ts';
 import { placement } from '../ports/placement.ts';
 import type { Extent, Snapshot } from '../ports/snapshot.ts';
 import type { World } from '../ports/world.ts';

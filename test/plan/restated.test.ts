@@ -44,6 +44,14 @@ test('an object that is only a name has no entries, and applying it again restat
   expect(restates(request(labelled), labelled, catalog)).toBe(false);
 });
 
+test('a time that is finer than storage is no restatement, since it raises the generation', () => {
+  const manifest: any = structuredClone(deployment('web'));
+  manifest.spec.template.metadata.creationTimestamp = '2024-01-31T12:00:00.5Z';
+  const live = applied(manifest).object;
+  expect(applied(manifest, live).object.metadata.generation).toBe(2);
+  expect(restates(request(manifest), live, catalog)).toBe(false);
+});
+
 test.skipIf(!existsSync(APPS))('the model finds nothing to do in any apply that is taken as restated', async () => {
   const manifests = await readSources(readdirSync(APPS).map((file) => join(APPS, file)));
   const skipped = manifests.flatMap(({ object }) => {

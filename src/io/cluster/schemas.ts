@@ -1,7 +1,8 @@
 import { groupBy } from '../../manifest/group-by.ts';
 import { groupKind, groupOf } from '../../manifest/identity.ts';
 import type { JsonMap } from '../../manifest/value.ts';
-import { type KindName, spoilsOnlyItself } from '../../ports/live-state.ts';
+import { spoilsOnlyItself } from '../../ports/live-state.ts';
+import type { KindName } from '../../schema/resource.ts';
 import type { Bundle } from '../../schema/bundle.ts';
 import { type ClusterSchemas, publishedIn } from '../../schema/cluster-catalog.ts';
 import type { Client } from './client.ts';

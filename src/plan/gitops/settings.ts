@@ -3,7 +3,8 @@ import { FieldwiseError, type Notice, type Source } from '../../manifest/errors.
 import { type Identity, type Manifest, groupKind, identityOf, label } from '../../manifest/identity.ts';
 import { toManifest } from '../../manifest/sensitive.ts';
 import { type Json, type JsonMap, at } from '../../manifest/value.ts';
-import { type KindName, listAll, spoilsOnlyItself } from '../../ports/live-state.ts';
+import { listAll, spoilsOnlyItself } from '../../ports/live-state.ts';
+import type { KindName } from '../../schema/resource.ts';
 import type { World } from '../../ports/world.ts';
 
 /** What the user has said about the controller whose sync is planned. */
