@@ -11,8 +11,6 @@ export interface Batch {
 }
 
 const SEPARATOR = '\n---';
-/** JSON has no separators, so a batch that has no end yet is searched again when it is this many times as long. */
-const GROWTH = 4;
 /** Leaves room for a separator and for comments around a document that just fits. */
 const PAST_LIMIT = MAX_DOCUMENT_BYTES + 2 ** 20;
 
@@ -39,9 +37,16 @@ export async function* batchesOf(
       line += countLines(batch.bytes);
     }
     [pending, size] = [[bytes.subarray(cut)], bytes.length - cut];
-    due = cut ? wanted : size < MAX_DOCUMENT_BYTES ? Math.min(size * GROWTH, PAST_LIMIT) : size * 2;
+    due = cut ? wanted : nextSearch(size);
   }
   yield checked(withoutMark(Buffer.concat(pending)), { file, line });
+}
+
+/** JSON has no separators to watch for, so a batch without an end is searched again at a few sizes on the way. */
+function nextSearch(size: number): number {
+  if (size * 8 < MAX_DOCUMENT_BYTES) return size * 4;
+  // Only comments and blank lines get past the limit.
+  return size < PAST_LIMIT ? PAST_LIMIT : size * 2;
 }
 
 function checked(bytes: Buffer, start: Source): Batch {

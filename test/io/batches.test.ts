@@ -63,3 +63,12 @@ test.each<[string, string, string, keyof typeof ENCODINGS, number?]>([
   await expect(drain()).rejects.toThrow('in:3: the document is larger than 64 MiB');
   expect(read).toBeLessThan(66 * MIB);
 });
+
+test('a document that is just at the limit when it is first searched is not read on for long', async () => {
+  let read = 0;
+  async function* endless() {
+    for (const chunk = Buffer.alloc(MIB, 'x'); ; read++) yield chunk;
+  }
+  await expect(batchesOf(endless(), 'in', 64 * MIB).next()).rejects.toThrow('larger than 64 MiB');
+  expect(read).toBeLessThan(66);
+});
