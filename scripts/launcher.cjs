@@ -16,14 +16,21 @@ function savedBytecode() {
 
 // The file is one function, in ASCII.
 const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: savedBytecode() });
-// Inlining triples the optimising compiler's work, which few runs last long enough to pay back. A later V8 may not know
-// the flag, and would say so. Bytecode is declined under other flags than its own: ours above, and that of Node's modules.
-let setInlining = () => {};
 
+// Few runs last long enough to pay back the optimising compiler's work. Inlining triples that work, and Node 20 starts it
+// on so many functions that it takes a core from the run. A V8 that does not know a flag would say so.
+const major = Number.parseInt(process.versions.node);
+const FLAGS = [
+  { known: major <= 24, ours: '--no-turbo-inlining', usual: '--turbo-inlining' },
+  { known: major === 20, ours: '--interrupt-budget=300000', usual: '--interrupt-budget=67584' },
+].filter(({ known }) => known);
+let setFlags = () => {};
+
+/** Bytecode is declined under other flags than its own: ours above, and that of Node's modules. */
 function requireBuiltIn(name) {
-  setInlining(true);
+  setFlags('usual');
   const exports = require(name);
-  setInlining(false);
+  setFlags('ours');
   return exports;
 }
 
@@ -33,9 +40,8 @@ const programs = main.exports.PROGRAMS;
 
 function run(name) {
   const { setFlagsFromString } = require('node:v8');
-  if (Number.parseInt(process.versions.node) <= 24)
-    setInlining = (on) => setFlagsFromString(on ? '--turbo-inlining' : '--no-turbo-inlining');
-  setInlining(false);
+  setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
+  setFlags('ours');
   return programs[name](process.argv.slice(2));
 }
 

@@ -51,14 +51,13 @@ export function restates(request: Write, live: JsonMap, catalog: Catalog): boole
 
   const readsAs: ReadsAs = (merged, current, type) => {
     const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.minor) });
-    return !problems.length && equal(object, withoutEntries(current));
+    return !problems.length && equal(object, withoutEntries(current)) && !hasFinerTime(merged, current, type);
   };
   const verdict = restatement(claimableOf(sent), live, mapAt(own.fieldsV1), resource.type, readsAs);
   if (verdict !== 'respelt') return verdict === 'same';
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
   if (entries.some((one) => one !== own && one.subresource !== 'status')) return false;
   // Some of the server's own comparisons tell the spellings apart too.
-  if (hasFinerTime(sent, live, resource.type)) return false;
   return !immutableChanges(live, sent, live, resource).length && (rules.counted?.(live, sent) ?? live) === live;
 }
 
