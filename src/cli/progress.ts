@@ -1,4 +1,4 @@
-export interface Progress {
+interface Progress {
   readonly update: (task: string, done: number, total: number) => void;
   /** Wipes the line, so that other output can follow. */
   readonly clear: () => void;

@@ -8,7 +8,7 @@ export interface ProcessResult {
   readonly stderr: string;
 }
 
-export interface ProcessOptions {
+interface ProcessOptions {
   readonly timeoutSeconds: number;
   /** Ends the process early. */
   readonly signal?: AbortSignal;

@@ -6,7 +6,7 @@ import type { Manifest } from '../manifest/identity.ts';
 import { errorCode, fileError } from './file-errors.ts';
 import { MANIFEST_FILE, readFileText } from './sources.ts';
 
-export interface OutputGuards {
+interface OutputGuards {
   /** What the output was made from. A folder that holds some of it may hold nothing else, which would be lost. */
   readonly inputs?: readonly Pick<Manifest, 'source'>[];
   /** Files that must survive, such as rule files. */

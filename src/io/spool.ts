@@ -7,7 +7,7 @@ import { fileError } from './file-errors.ts';
 const MEMORY_LIMIT = 16 * 2 ** 20;
 
 /** Output that is held back until it is known to be whole, so that the next program in a pipe never gets half of it. */
-export interface Spool {
+interface Spool {
   readonly add: (text: string) => void;
   readonly contents: () => Iterable<Buffer> | AsyncIterable<Buffer>;
 }

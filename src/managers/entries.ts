@@ -40,7 +40,7 @@ export function namesOf(owners: readonly Owner[]): string[] {
 }
 
 /** An item of `metadata.managedFields` as it stands, which may be malformed. */
-export interface ListedEntry extends Omit<Entry, 'operation' | 'fields'> {
+interface ListedEntry extends Omit<Entry, 'operation' | 'fields'> {
   readonly operation: string;
   readonly fieldsType: string;
   readonly fieldsV1: Json;

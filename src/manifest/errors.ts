@@ -14,7 +14,7 @@ export function baseName({ file }: Source): string {
   return file.replace(/^.*[\\/]/s, '');
 }
 
-export interface ErrorDetails {
+interface ErrorDetails {
   /** What to do next. */
   readonly hint?: string;
   readonly source?: Source;

@@ -8,7 +8,7 @@ import { type Flow, type Run, runFlow } from './flow.ts';
 import { skippingRestated } from './restated.ts';
 import { NO_DRY_RUN, noDryRun, serverEngine } from './server/engine.ts';
 
-export interface Task {
+interface Task {
   /** Starts the flow. It is called again when the model takes over from the server. */
   readonly flow: () => Flow;
   readonly live: JsonMap | undefined;

@@ -8,7 +8,7 @@ import type { Catalog } from '../schema/catalog.ts';
 import { onceStored } from './autoscaler-patch.ts';
 
 /** A dry run that the client itself asks for. The next request finds the object as it was. */
-export interface Trial {
+interface Trial {
   readonly verb: 'try';
   readonly write: Write;
 }

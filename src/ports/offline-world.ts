@@ -7,7 +7,7 @@ import { parseSnapshot } from './snapshot.ts';
 import { snapshotWorld } from './snapshot-world.ts';
 import type { World } from './world.ts';
 
-export interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
+interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
   /** Without it, a snapshot's own version counts. */
   readonly kubeVersion?: string;
   /** For a snapshot's age, in milliseconds. */

@@ -3,7 +3,7 @@ import { type JsonMap, isMap, withAt } from '../manifest/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 
 /** Gives an object the namespace that it would be stored in, or none if its kind is cluster-scoped. */
-export type Placement = (object: JsonMap) => JsonMap;
+type Placement = (object: JsonMap) => JsonMap;
 
 /** A kind whose scope is not known is taken to be namespaced. */
 export function placement(catalog: Catalog, defaultNamespace: string): Placement {

@@ -15,7 +15,7 @@ import { type AuditReport, redactAudit } from '../redact/ownership.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import { noManagedFields } from './ownership.ts';
 
-export interface AuditInput {
+interface AuditInput {
   readonly world: World;
   /** When left out: all namespaces, and the objects that have none. */
   readonly namespace?: string;

@@ -7,7 +7,7 @@ import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { firstOf } from '../manifest/words.ts';
 
-export interface ConfigDefaultsOptions {
+interface ConfigDefaultsOptions {
   readonly profile?: Profile;
   /** Keep default values, and mark them. */
   readonly mark?: boolean;
@@ -15,7 +15,7 @@ export interface ConfigDefaultsOptions {
   readonly image?: string;
 }
 
-export interface ReducedConfig {
+interface ReducedConfig {
   readonly input: Manifest;
   readonly config: JsonMap;
   readonly caveats: readonly Notice[];

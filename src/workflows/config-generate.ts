@@ -8,14 +8,14 @@ import { indexStores } from '../appconfig/stores.ts';
 import { FieldwiseError, type Notice } from '../manifest/errors.ts';
 import { type Manifest, identityOf, label } from '../manifest/identity.ts';
 
-export interface GenerateOptions {
+interface GenerateOptions {
   readonly profile?: Profile;
   /** `fail` unless given. */
   readonly unknownFile?: UnknownFilePolicy;
 }
 
 /** The effective configuration of one container. */
-export interface GeneratedConfig extends Effective {
+interface GeneratedConfig extends Effective {
   readonly workload: Manifest;
   readonly container: string;
 }

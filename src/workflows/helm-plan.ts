@@ -11,7 +11,7 @@ import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 
-export interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
+interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
   /** The release. Its records are in the world's namespace. */
   readonly name: string;
   readonly world: World;

@@ -13,7 +13,7 @@ import type { World } from '../ports/world.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 
-export interface HelmStatusInput extends RedactOptions, Omit<Store, 'live'> {
+interface HelmStatusInput extends RedactOptions, Omit<Store, 'live'> {
   readonly world: World;
   /** One release; otherwise all of them. */
   readonly name?: string;

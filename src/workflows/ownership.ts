@@ -27,7 +27,7 @@ export interface OwnershipInput extends RedactOptions {
   readonly clusterFlags?: readonly string[];
 }
 
-export interface ExtractInput extends OwnershipInput {
+interface ExtractInput extends OwnershipInput {
   /** Without any of these three, the appliers are extracted. */
   readonly manager?: string;
   readonly category?: Category;
@@ -37,7 +37,7 @@ export interface ExtractInput extends OwnershipInput {
   readonly skipMade?: boolean;
 }
 
-export interface Extracted {
+interface Extracted {
   readonly object: JsonMap;
   readonly caveats: readonly Notice[];
 }

@@ -16,7 +16,7 @@ import { type RepairReport, redactRepair } from '../redact/ownership.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import { type OwnershipInput, describeAll, noSuchField, subjectsOf } from './ownership.ts';
 
-export interface CommitPorts extends Omit<BatchPorts, 'record'> {
+interface CommitPorts extends Omit<BatchPorts, 'record'> {
   /** Stores the undo record, and returns where it is. With no objects it removes the record. */
   readonly record: (objects: readonly Recorded[]) => string | undefined;
 }
@@ -27,7 +27,7 @@ export interface Proposal {
   readonly commit: (ports: CommitPorts) => Promise<Redacted<RepairReport>>;
 }
 
-export interface RepairInput extends OwnershipInput {
+interface RepairInput extends OwnershipInput {
   readonly request: RepairRequest;
   /** What the applier will send next. */
   readonly manifests?: readonly JsonMap[];

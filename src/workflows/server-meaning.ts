@@ -10,7 +10,7 @@ import type { RedactOptions } from '../redact/redacted.ts';
 import { definedKind, isCrd } from '../schema/crd.ts';
 
 /** A dry-run create of one manifest, which is in its namespace already. */
-export type Creator = (manifest: Manifest) => Promise<Created>;
+type Creator = (manifest: Manifest) => Promise<Created>;
 
 /**
  * Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked.

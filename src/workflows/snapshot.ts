@@ -11,7 +11,7 @@ import type { RedactOptions } from '../redact/redacted.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
 import type { ClusterSchemas } from '../schema/cluster-catalog.ts';
 
-export interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
+interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
   readonly world: World;
   /** The live objects that these manifests name, the world's namespace, or the whole cluster. */
   readonly of: readonly JsonMap[] | 'namespace' | 'cluster';

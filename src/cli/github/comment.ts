@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { FieldwiseError } from '../../manifest/errors.ts';
 import { type Json, at, isList, stringAt } from '../../manifest/value.ts';
 
-export interface PullRequest {
+interface PullRequest {
   /** The root of GitHub's API. */
   readonly api: string;
   /** `owner/name` */

@@ -38,7 +38,7 @@ export interface Client {
   openApi(apiVersion: string): Promise<JsonMap | undefined>;
 }
 
-export interface ServerVersion {
+interface ServerVersion {
   /** Such as `1.34`: the version whose behaviour the server has, which is an older one while it emulates that. */
   readonly kubeVersion: string;
   /** Such as `v1.34.3-eks-1`. */

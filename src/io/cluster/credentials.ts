@@ -16,7 +16,7 @@ export interface Credential {
   readonly expires: number;
 }
 
-export interface Credentials {
+interface Credentials {
   /** Requests that ask at the same time share one run of a plugin, and its failure too. */
   current(): Promise<Credential>;
   /** Takes note of the server's verdict on a credential. True if another one is worth trying. */

@@ -13,7 +13,7 @@ import type { Environment } from './options.ts';
 import { type Target, invalidConfig } from './target.ts';
 
 /** What a plugin issued. A part that it left out is an empty string. */
-export interface Issued {
+interface Issued {
   readonly token: string;
   readonly cert: string;
   readonly key: string;

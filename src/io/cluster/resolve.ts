@@ -4,7 +4,7 @@ import { type Identity, groupKind, groupOf, versionOf } from '../../manifest/ide
 import { closest } from '../../manifest/suggest.ts';
 import type { Discovery, Resource } from './discovery.ts';
 
-export type KindLookup =
+type KindLookup =
   | { readonly outcome: 'served'; readonly resource: Resource }
   /** `otherVersions` serve the same group and kind, the preferred one first. */
   | { readonly outcome: 'not-served'; readonly otherVersions: readonly Resource[] }

@@ -10,7 +10,7 @@ import { dryRuns } from './dry-runs.ts';
 import { clusterState } from './live-state.ts';
 import { readSchemas } from './schemas.ts';
 
-export interface ClusterWorldOptions extends Pick<World, 'onProgress'> {
+interface ClusterWorldOptions extends Pick<World, 'onProgress'> {
   readonly engine?: EngineChoice;
   /** The bundle to take defaults and checks from, instead of the one nearest to the cluster's version. */
   readonly kubeVersion?: string;

@@ -8,7 +8,7 @@ import { fromInteger, numberKey } from './scalars.ts';
 import { MERGE_TAG, PLAIN_TAG, SCHEMA } from './schema.ts';
 
 /** A key as it was written. The name is undefined for the merge key, `<<`. */
-export interface WrittenKey {
+interface WrittenKey {
   readonly name: string | undefined;
   readonly line: number;
 }
@@ -56,7 +56,7 @@ const LIKELY_CAUSES: readonly (readonly [sign: RegExp, hint: string])[] = [
   [/^\s*\/[/*]/m, 'A comment cannot start with // or /*. Remove it.'],
 ];
 
-export interface LoadMode {
+interface LoadMode {
   readonly traced: boolean;
   /** Keeps the integers from 2^63 to 2^64 exact, which Kubernetes turns into floats. */
   readonly unsigned?: boolean;
