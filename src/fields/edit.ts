@@ -1,8 +1,9 @@
 import { groupBy } from '../manifest/group-by.ts';
-import { type Draft, type Json, isList, isMap, mapValues, own, put } from '../manifest/value.ts';
+import { type Draft, type Json, type JsonList, isList, isMap, mapValues, own, put, withAt } from '../manifest/value.ts';
 import { type Path, type Step, indexOfItem } from './path.ts';
 
-interface Placed {
+/** A value for a path. Undefined takes out what is there, unless that is the root. */
+export interface Placed {
   readonly path: Path;
   readonly value: Json | undefined;
 }
@@ -14,12 +15,16 @@ export function withValueAt(root: Json, path: Path, value: Json | undefined): Js
 
 /** The same for many values in one pass. Their indexes all count in `root`, and none may lie inside another. */
 export function withValuesAt(root: Json, values: readonly Placed[]): Json {
-  return edited(root, values, 0) ?? root;
+  const result = edited(root, values, 0);
+  return result === undefined ? root : result;
 }
 
 function edited(node: Json | undefined, values: readonly Placed[], depth: number): Json | undefined {
   const here = values.findLast(({ path }) => path.length === depth);
   if (here) return here.value;
+  const [first] = values;
+  // A rule file makes thousands of single edits, which need no grouping.
+  if (first && values.length === 1) return withChild(node, placeIn(node, first.path[depth]), values, depth);
   const children = groupBy(values, ({ path }) => placeIn(node, path[depth]));
   children.delete(undefined);
   if (!children.size) return node;
@@ -38,6 +43,23 @@ function edited(node: Json | undefined, values: readonly Placed[], depth: number
     else put(copy, key, child);
   }
   return copy ?? node;
+}
+
+function withChild(
+  node: Json | undefined,
+  place: string | number | undefined,
+  values: readonly Placed[],
+  depth: number,
+): Json | undefined {
+  if (place === undefined) return node;
+  if (typeof place === 'number') {
+    const list = node as JsonList;
+    const item = edited(list[place], values, depth + 1);
+    return item === undefined ? list.toSpliced(place, 1) : list.with(place, item);
+  }
+  const map = isMap(node) ? node : {};
+  const child = edited(own(map, place), values, depth + 1);
+  return child === own(map, place) ? node : withAt(map, [place], child);
 }
 
 /** The key or index that a step names, if a value can be put there. */

@@ -1,9 +1,9 @@
 // RFC 6902 with the liberties of the patch library that k8s-diff uses, and with patterns for paths.
+import { type Placed, withValuesAt } from '../fields/edit.ts';
 import { isItem, startsWith } from '../fields/path.ts';
 import type { Segment } from '../fields/pattern-syntax.ts';
 import { type Match, type Pattern, expandPattern, indexOf, isWildcard } from '../fields/pattern.ts';
 import { type Json, type JsonList, equal, isList, isMap, own } from '../manifest/value.ts';
-import { type Edit, applyEdits } from './edit.ts';
 import type { Operation } from './rule.ts';
 
 /** What an operation made of a value, and how many places it acted on. None means that it does not apply. */
@@ -86,17 +86,17 @@ function transferWithin(operation: Transfer, root: Json): Applied {
   const edits = expandPattern(part(operation.from, 0, scope), root).map(({ location, value }) => {
     const done = transfer(relative, value, false);
     places += done.places;
-    return { location, value: done.value };
+    return { path: location, value: done.value };
   });
-  return { value: applyEdits(root, edits) ?? null, places };
+  return { value: withEdits(root, edits), places };
 }
 
 function transfer({ op, from, path }: Transfer, root: Json, copiesMissing: boolean): Applied {
   const [found] = expandPattern(from, root);
   if (!found && !(op === 'copy' && copiesMissing && isMissingKey(from, root))) return { value: root, places: 0 };
   if (found && op === 'move' && leadsInto(path, found, root)) return { value: root, places: 0 };
-  const taken = found && op === 'move' ? [{ location: found.location, value: undefined }] : [];
-  const rest = applyEdits(root, taken) ?? null;
+  const taken = found && op === 'move' ? [{ path: found.location, value: undefined }] : [];
+  const rest = withEdits(root, taken);
   const edits = additions(path, rest, found?.value ?? null);
   return edited(edits.length ? rest : root, edits);
 }
@@ -107,8 +107,13 @@ function leadsInto(target: Pattern, { location, value }: Match, root: Json): boo
   return parents.some((parent) => startsWith(parent.location, location));
 }
 
-function edited(root: Json, edits: readonly Edit[]): Applied {
-  return { value: applyEdits(root, edits) ?? null, places: edits.length };
+function edited(root: Json, edits: readonly Placed[]): Applied {
+  return { value: withEdits(root, edits), places: edits.length };
+}
+
+/** A root that is removed leaves null. */
+function withEdits(root: Json, edits: readonly Placed[]): Json {
+  return edits.some(({ path, value }) => !path.length && value === undefined) ? null : withValuesAt(root, edits);
 }
 
 function part(pattern: Pattern, from: number, to?: number): Pattern {
@@ -119,18 +124,18 @@ function isMissingKey(pattern: Pattern, root: Json): boolean {
   return expandPattern(pattern, root).length === 0 && newKeys(pattern, root, null).length > 0;
 }
 
-function replacements(pattern: Pattern, root: Json, value: Json | undefined): Edit[] {
-  return expandPattern(pattern, root).map(({ location }) => ({ location, value }));
+function replacements(pattern: Pattern, root: Json, value: Json | undefined): Placed[] {
+  return expandPattern(pattern, root).map(({ location }) => ({ path: location, value }));
 }
 
-function additions(pattern: Pattern, root: Json, value: Json): Edit[] {
+function additions(pattern: Pattern, root: Json, value: Json): Placed[] {
   const last = pattern.segments.at(-1);
   if (!last || isWildcard(last)) return replacements(pattern, root, value);
-  const edits: Edit[] = [];
+  const edits: Placed[] = [];
   for (const { location, value: parent } of expandPattern(part(pattern, 0, -1), root)) {
     const list = isList(parent) ? withItem(parent, last, indexOf(pattern, last), value) : undefined;
-    if (list) edits.push({ location, value: list });
-    else if (isMap(parent) && 'name' in last) edits.push({ location: [...location, last.name], value });
+    if (list) edits.push({ path: location, value: list });
+    else if (isMap(parent) && 'name' in last) edits.push({ path: [...location, last.name], value });
   }
   if (edits.length || pattern.isPointer) return edits;
   const flat = withDottedKey(pattern);
@@ -138,7 +143,7 @@ function additions(pattern: Pattern, root: Json, value: Json): Edit[] {
 }
 
 /** The additions that set a map's key, and not those that insert into a list. */
-function newKeys(pattern: Pattern, root: Json, value: Json): Edit[] {
+function newKeys(pattern: Pattern, root: Json, value: Json): Placed[] {
   return additions(pattern, root, value).filter((edit) => edit.value === value);
 }
 
