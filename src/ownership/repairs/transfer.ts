@@ -1,5 +1,5 @@
 import { type FieldSet, NONE, has, intersection, isNone, union } from '../../fields/field-set.ts';
-import { type Entry, sameOwner } from '../../managers/entries.ts';
+import { type Entry, isApplyOf, sameOwner } from '../../managers/entries.ts';
 import { LAST_APPLIED_KEYS, LAST_APPLIED_SET } from '../../managers/last-applied.ts';
 import { ANNOTATION_KEEPER, type Holder } from '../../managers/roles.ts';
 import type { Notice } from '../../manifest/errors.ts';
@@ -16,7 +16,7 @@ export function applyEntry(
   manager: string,
   sources: readonly Holder[],
 ): Entry {
-  const existing = holders.find((one) => one.manager === manager && one.operation === 'Apply' && !one.subresource);
+  const existing = holders.find((one) => isApplyOf(one, manager));
   const times = sources.flatMap(({ time }) => time ?? []).sort();
   const { apiVersion } = sources.find((one) => catalog.find({ ...identity, apiVersion: one.apiVersion })) ?? identity;
   return existing ?? { manager, operation: 'Apply', apiVersion, time: times.at(-1), fields: NONE };
