@@ -6,6 +6,7 @@ import type { JsonMap } from '../manifest/value.ts';
 import { type Outcome, applyRules } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
 import type { Attempt } from './attempt.ts';
+import { undecided } from './masked.ts';
 import { withOrigins } from './origins.ts';
 import { type PlannedObject, isRefused } from './result.ts';
 import type { Transition } from './transition.ts';
@@ -64,5 +65,8 @@ export function filterObject(
     retained: planned.retained.filter(isShown),
     ownershipChanges: planned.ownershipChanges.filter(isShown),
   };
-  return { object, outcomes: [onManifest, old, now] };
+  const { ifUnlike } = transition;
+  const mayChange =
+    allHidden && ifUnlike && filterObject(planned, attempt, ifUnlike, { rules, ignore }).object?.changes.length;
+  return { object: mayChange ? undecided(object) : object, outcomes: [onManifest, old, now] };
 }

@@ -6,6 +6,7 @@ import type { Notice } from '../manifest/errors.ts';
 import { type Json, type JsonMap, withAt } from '../manifest/value.ts';
 import { MASKED } from '../ports/snapshot.ts';
 import type { Attempt } from './attempt.ts';
+import type { Planned } from './planned.ts';
 import type { PlannedObject } from './result.ts';
 
 /** Stand-ins for a masked value, in the object and in its last-applied annotation. Both are base64. */
@@ -41,8 +42,14 @@ function fill(value: Json, standIn: StandIn): Json {
   return mapScalars(value, (scalar, path) => (scalar === MASKED ? standIn(path) : scalar));
 }
 
-/** What holds at both extremes. The changes are only those that are sure. */
-export function whatIsSure(alike: PlannedObject, unlike: PlannedObject): PlannedObject {
-  if (alike.action === unlike.action) return alike;
-  return { ...alike, action: 'unknown', errors: [UNDECIDED], result: undefined };
+/** What holds at both extremes. The changes are only those that are sure, and an update needs one to be called so. */
+export function whatIsSure(alike: Planned, unlike: Planned): Planned {
+  const [best, worst] = [alike.object, unlike.object];
+  if (best.action !== worst.action || (best.action === 'update' && !best.changes.length && worst.changes.length))
+    return { attempt: alike.attempt, object: undecided(best) };
+  return { ...alike, transition: alike.transition && { ...alike.transition, ifUnlike: unlike.transition } };
+}
+
+export function undecided(object: PlannedObject): PlannedObject {
+  return { ...object, action: 'unknown', errors: [UNDECIDED], result: undefined };
 }

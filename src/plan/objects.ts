@@ -114,9 +114,7 @@ async function planFound(blind: Attempt, found: Found, needs: Prerequisite, sett
     return planObject(blind, found, needs, setting);
   const planWith = (object: JsonMap): Promise<Planned> => planObject(blind, { ...found, object }, needs, setting);
   const [alike, unlike] = extremesOf(found.object, blind);
-  const best = await planWith(alike);
-  const object = whatIsSure(best.object, (await planWith(unlike)).object);
-  return object === best.object ? best : { attempt: best.attempt, object };
+  return whatIsSure(await planWith(alike), await planWith(unlike));
 }
 
 async function planObject(

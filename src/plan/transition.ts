@@ -20,6 +20,8 @@ export interface Transition {
   /** Whether the applier's entry in the result holds only what the manifest claims. */
   readonly applied: boolean;
   readonly type: Type;
+  /** For an object with masked values, taken here to be the manifest's: the transition if none of them is. */
+  readonly ifUnlike?: Transition;
 }
 
 export function transitionOf(

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parsePattern } from '../../src/fields/pattern.ts';
 import { parseManifests } from '../../src/manifest/read.ts';
 import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
 import { kubectlClientSide } from '../../src/plan/clients/kubectl-client-side.ts';
@@ -91,11 +92,28 @@ describe('a masked Secret', () => {
       ['.metadata.labels.a'],
     ],
     ['is unknown to a client-side apply of the same keys', plain({ a: '1', b: '2' }), 'unknown', [], csa],
+    [
+      'is unknown when all that surely changes is the last-applied annotation',
+      plain({ a: '1', b: '2' }),
+      'unknown',
+      [],
+      kubectlServerSide('kubectl', false),
+    ],
     ['is updated by a client-side apply of more keys', plain({ a: '1', b: '2', c: '3' }), 'update', ['.data.c'], csa],
   ])('%s', async (_, manifest, action, fields, client = kubectlServerSide('ci', false)) => {
     const [object] = (await planned([JSON.parse(JSON.stringify(manifest))], client)).objects;
     expect([object?.action, object?.changes.map(({ field }) => field)]).toEqual([action, fields]);
     expect(codesOf([...(object?.caveats ?? [])])).toContain('MASKED_SECRET');
+  });
+
+  test.each([
+    [['.metadata.labels'], 'unknown'],
+    [['.metadata.labels', '.data'], 'unchanged'],
+  ])('with a new label, and %j ignored, is %s', async (fields, action) => {
+    const manifests = manifestsOf([labelled(secret('db', { user: 'a', password: 'b' }))]);
+    const filter = { rules: [], ignore: fields.map(parsePattern) };
+    const report = await plan({ manifests, world, client: kubectlServerSide('ci', false), filter });
+    expect(report.objects).toMatchObject([{ action, changes: [] }]);
   });
 });
 
