@@ -8,6 +8,10 @@ import { PROBES, REFUSED, awkwardString, awkwardValue } from './probes.ts';
 const read = (text) => parseDocuments(text, 'f').map(({ value, source }) => [source.line, value]);
 
 describe('reading', () => {
+  test('a stream of JSON that breaks off is blamed on its last document', () => {
+    expect(() => read('{"a": 1}\n{"b": 2}\n{"c":\n  "d')).toThrow(/^f:3: not valid JSON: .* does not end/);
+  });
+
   test.each(PROBES)('%j', (text, expected) => {
     const parse = () => parseYaml(`value: ${text}`, 'f').value;
     if (expected === REFUSED) expect(parse).toThrow(/^f:\d+: not valid YAML/);
@@ -54,6 +58,14 @@ describe('reading', () => {
       [
         [1, { a: 1 }],
         [3, { b: 2 }],
+      ],
+    ],
+    [
+      'JSON files that were joined with their byte order marks',
+      '\ufeff{"a": 1}\n\ufeff{"b": 2}',
+      [
+        [1, { a: 1 }],
+        [2, { b: 2 }],
       ],
     ],
     ['flow style', '{a: yes}', [[1, { a: true }]]],

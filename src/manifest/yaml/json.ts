@@ -26,10 +26,17 @@ export function lastJsonStart(text: string, start: Source): number {
   return scanJson(text, start)?.last ?? 0;
 }
 
+/** Where the last of them starts, if the text breaks off in it after a whole JSON document. */
+export function unendedJson(text: string, start: Source): Source | undefined {
+  const found = scanJson(text, start);
+  const before = found && !found.isWhole && found.pieces.at(-1);
+  return before && parseJson(before) !== undefined ? { file: start.file, line: found.lastLine } : undefined;
+}
+
 function scanJson(
   text: string,
   { file, line: firstLine }: Source,
-): { pieces: Piece[]; last: number; isWhole: boolean } | undefined {
+): { pieces: Piece[]; last: number; lastLine: number; isWhole: boolean } | undefined {
   const pieces: Piece[] = [];
   let [depth, line, from, fromLine] = [0, firstLine, 0, firstLine];
   for (let index = 0; index < text.length; index++) {
@@ -40,12 +47,14 @@ function scanJson(
       if (depth === 0) [from, fromLine] = [index, line];
       if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
       if (index - from > MAX_DOCUMENT_BYTES) throw tooLarge({ file, line: fromLine });
-    } else if (depth === 0) return undefined;
-    else if (character === '"') index = closingQuote(text, index);
+    } else if (depth === 0) {
+      // Files that are joined keep their byte order marks.
+      if (character !== '\ufeff') return undefined;
+    } else if (character === '"') index = closingQuote(text, index);
     else if ((character === '}' || character === ']') && --depth === 0)
       pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine } });
   }
-  return { pieces, last: from, isWhole: depth === 0 };
+  return { pieces, last: from, lastLine: fromLine, isWhole: depth === 0 };
 }
 
 function closingQuote(text: string, opening: number): number {

@@ -1,7 +1,7 @@
 import { FieldwiseError, type Source } from '../errors.ts';
 import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../limits.ts';
 import { type Json, isList, isMap, own } from '../value.ts';
-import { type Piece, parseJson, splitJson } from './json.ts';
+import { type Piece, parseJson, splitJson, unendedJson } from './json.ts';
 import { BARE_RETURN, loadRaw } from './load.ts';
 import { type QuickCache, quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
@@ -58,6 +58,15 @@ function parseStream(text: string, start: Source, parse: (piece: Piece) => Json,
     // JSON.parse names no line and quotes the input. The YAML parser can often say what is wrong.
     parse(broken.piece);
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
+  }
+  const cut = json ? undefined : unendedJson(body, start);
+  // The YAML parser would blame the second document, which is valid.
+  if (cut) {
+    const hint = 'Look for a missing bracket or quote, or check that the file was written to its end.';
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON: the document that starts here does not end', {
+      source: cut,
+      hint,
+    });
   }
   const parsed =
     json && !broken ? json : splitYaml(body, start).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
