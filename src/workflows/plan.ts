@@ -1,4 +1,5 @@
-import type { Manifest } from '../manifest/identity.ts';
+import { type Manifest, groupKind, identityOf } from '../manifest/identity.ts';
+import type { JsonMap } from '../manifest/value.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
 import type { Client } from '../plan/flow.ts';
 import { noticingWrongClient } from '../plan/gitops/appliers.ts';
@@ -6,12 +7,13 @@ import { withWarnings } from '../plan/gitops/warnings.ts';
 import { findLeftBehind } from '../plan/left-behind.ts';
 import { planObjects } from '../plan/objects.ts';
 import type { Planned } from '../plan/planned.ts';
-import { type Plan, summarize } from '../plan/result.ts';
+import { type Plan, isRefused, summarize } from '../plan/result.ts';
 import { placement } from '../ports/placement.ts';
 import type { World } from '../ports/world.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { type PlanReport, redactPlan } from '../redact/plan.ts';
 import { findStale } from '../rules/stale.ts';
+import { definedKind, isCrd } from '../schema/crd.ts';
 
 export interface PlanInput extends RedactOptions {
   readonly manifests: readonly Manifest[];
@@ -24,8 +26,23 @@ export interface PlanInput extends RedactOptions {
 
 /** What applying the manifests, in order, would do to the live objects. */
 export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
+  const objects = input.manifests.map(({ object }) => object);
+  const hopeful = await planUnder(objects, input);
+  // A change to a CRD that is refused leaves its resources under the live one, which may even have another scope.
+  const refused = new Set(
+    hopeful.planned.flatMap(({ attempt, object }) =>
+      attempt.live && isCrd(attempt.live) && isRefused(object) ? definedKind(attempt.live) : [],
+    ),
+  );
+  const isAffected = objects.some((object) => refused.has(groupKind(identityOf(object))));
+  const stands = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
+  return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : hopeful);
+}
+
+/** Plans the manifests with the schemas that the world has once the CRDs among `objects` are applied. */
+async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise<Findings> {
   const { world, client } = input;
-  const schemas = await world.schemasFor(input.manifests.map(({ object }) => object));
+  const schemas = await world.schemasFor(objects);
   const { catalog } = schemas;
   const place = placement(catalog, world.namespace);
   const placed = (list: readonly Manifest[] = []): Manifest[] =>
@@ -33,7 +50,7 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
   const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
   const leftBehind = await findLeftBehind(previous, manifests, world.live);
-  return reportPlan(input, { planned, client, kubeVersion: catalog.kubeVersion, caveats, leftBehind });
+  return { planned, client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
 }
 
 interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {

@@ -189,6 +189,42 @@ describe('what one dry run cannot answer', () => {
     });
   });
 
+  test.each(['local', 'auto'] as const)(
+    'a refused change of a CRD leaves its resources under the live one (%s)',
+    async (engine) => {
+      const [namespace, group] = [await freshNamespace(), `refused-${engine}.example.com`];
+      const crd = widgetCrd(group);
+      await install(cluster, crd);
+      await apply(cluster, namespace, [widget(group)]);
+      const set = [{ ...crd, spec: { ...crd.spec, scope: 'Cluster' } }, widget(group)];
+      const report = await livePlan(cluster, set, { engine, namespace });
+      expect(report.objects).toMatchObject([
+        { errors: [{ field: '.spec.scope' }] },
+        { action: 'unchanged', namespace },
+      ]);
+    },
+  );
+
+  test('both engines list conflicts in one order', async () => {
+    const namespace = await freshNamespace();
+    await apply(cluster, namespace, [configMap('a', { own: '1' })]);
+    for (const key of ['z', 'b', 'm'])
+      await kubectl(cluster, [
+        'patch',
+        'cm/a',
+        '-n',
+        namespace,
+        `--field-manager=${key}`,
+        '-p',
+        `{"data":{"${key}1":"x","${key}0":"x"}}`,
+      ]);
+    const next = [configMap('a', { z0: '', z1: '', b0: '', b1: '', m0: '', m1: '' })];
+    const fields = async (engine) =>
+      (await livePlan(cluster, next, { engine, namespace })).objects[0].conflicts.map(({ field }) => field);
+    const local = await fields('local');
+    expect([local.length, await fields('server')]).toEqual([6, local]);
+  });
+
   test("kubectl's migration deletes what a dry run shows as staying", async () => {
     const namespace = await freshNamespace();
     await kubectl(cluster, ['apply', '-n', namespace, '-f', '-'], [configMap('a', { kept: '1', dropped: '2' })]);

@@ -28,7 +28,7 @@ export function conflictsIn(
   const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
   const foreseen = modelled.status === 'conflict' ? modelled.conflicts : [];
 
-  return [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
+  const found = [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
     const named = ownerIn(message, stringAt(sent, 'apiVersion'));
     const entry = (entriesOf(live) ?? []).find((one) => sameOwner(one, named));
     const owner = entry ? ownerOf(entry) : named;
@@ -46,6 +46,9 @@ export function conflictsIn(
       return differing.length ? differing : candidates.slice(0, 1);
     });
   });
+  // The server's order is by chance. Those that the model did not foresee go last.
+  const places = new Map(foreseen.map((one, index) => [one, index]));
+  return found.toSorted((left, right) => (places.get(left) ?? places.size) - (places.get(right) ?? places.size));
 }
 
 function bySpelling(conflicts: readonly Conflict[]): Map<string, Conflict[]> {
