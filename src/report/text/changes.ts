@@ -64,7 +64,7 @@ export function viewOf(change: Change): ChangeView {
   const note = inside
     ? `the same ${format} data; only its layout or comments differ`
     : type === 'equivalent'
-      ? '(the same amount, stored differently)'
+      ? '(the same amount, spelt differently)'
       : '';
   if (typeof before === 'string' && typeof after === 'string' && (isBlock(before) || isBlock(after))) {
     return { ...view, note, rows: lineDiff(before, after) };

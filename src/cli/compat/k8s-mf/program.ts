@@ -9,7 +9,7 @@ import { describeError, print, tolerateClosedPipe } from '../../terminal.ts';
 import { conflicts, dryRunApply } from './apply.ts';
 import { categories } from './categories.ts';
 import { cleanup } from './cleanup.ts';
-import { printLines } from './output.ts';
+import { fail, printLines } from './output.ts';
 import { takeover } from './takeover.ts';
 import { values } from './values.ts';
 
@@ -85,8 +85,8 @@ function createProgram(): Command {
 export async function runK8sMf(args: readonly string[]): Promise<void> {
   tolerateClosedPipe();
   if (args[0] === COMPLETE) return printLines(candidates(createProgram(), args.slice(1)));
-  const words = withPlainSwitches(args);
   try {
+    const words = withPlainSwitches(args);
     const wantsHelp = !words.length || words.join(' ') === 'completion';
     await createProgram().parseAsync(wantsHelp ? [...words, '--help'] : words, { from: 'user' });
   } catch (error) {
@@ -108,7 +108,8 @@ function withPlainSwitches(args: readonly string[]): string[] {
     return { word, name, isOn: goBoolean(value) };
   });
   return mentions.flatMap(({ word, name, isOn }) => {
-    if (!name || isOn === undefined) return [word];
+    if (!name) return [word];
+    if (isOn === undefined) fail(`${name} takes true or false`);
     return mentions.findLast((other) => other.name === name)?.isOn ? [name] : [];
   });
 }
