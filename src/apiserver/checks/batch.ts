@@ -112,10 +112,7 @@ export const BATCH_RULES: GroupRules = {
   CronJob: [when(isNew, invalid('metadata.name', 'must have at most 52 characters', nameAbove(52)))],
   CronJobSpec: [
     named('schedule', SCHEDULE),
-    when(
-      isNew,
-      invalid('schedule', 'cannot name a time zone; use timeZone', (spec) => stringAt(spec, 'schedule').includes('TZ')),
-    ),
+    invalid('schedule', 'cannot name a time zone; use timeZone', (spec) => stringAt(spec, 'schedule').includes('TZ')),
     notNegative('startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit'),
   ],
 };

@@ -1,6 +1,6 @@
 import type { Path } from '../../fields/path.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
-import { containersNeed } from '../defaults/pod-resources.ts';
+import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
 import { amountOf } from '../scalars.ts';
 import { ID_RANGE, amounts } from './container.ts';
 import { DNS_LABEL, DNS_NAME, IP, LABEL_VALUE, QUALIFIED_NAME, TRIMMED } from './formats.ts';
@@ -101,6 +101,30 @@ const coversContainers: Rule = (spec, { fault }) => {
   }
 };
 
+const capsContainers: Rule = (spec, { fault }) => {
+  for (const [name, limit] of Object.entries(mapAt(spec, 'resources', 'limits'))) {
+    const most = amountOf(limit) ?? 0n;
+    // An init container's own limit may be higher.
+    for (const [index, container] of listAt(spec, 'containers').entries()) {
+      if ((amountOf(at(container, 'resources', 'limits', name)) ?? most) > most)
+        fault('INVALID_VALUE', ['containers', index, 'resources', 'limits', name], "cannot be above the pod's limit");
+    }
+    if (isHugePages(name) && (containersNeed(spec, 'limits', name)?.nanos ?? most) > most)
+      fault('INVALID_VALUE', ['resources', 'limits', name], "cannot be below the containers' limits together");
+  }
+};
+
+const sleepsWithinGrace: Rule = (spec, { fault }) => {
+  const grace = Number(spec['terminationGracePeriodSeconds']);
+  for (const [container, path] of containersOf(spec)) {
+    for (const hook of Object.keys(mapAt(container, 'lifecycle'))) {
+      const keys = ['lifecycle', hook, 'sleep', 'seconds'];
+      if (Number(at(container, ...keys)) > grace)
+        fault('INVALID_VALUE', [...path, ...keys], "cannot be above the pod's terminationGracePeriodSeconds");
+    }
+  }
+};
+
 const imagesTrimmed: Rule = (spec, { fault }) => {
   for (const [container, path] of containersOf(spec)) {
     if (!TRIMMED.test(stringAt(container, 'image') || 'absent'))
@@ -121,6 +145,8 @@ export const POD_RULES: GroupRules = {
     privileges,
     hostPorts,
     coversContainers,
+    capsContainers,
+    sleepsWithinGrace,
     labels('nodeSelector'),
     amounts('overhead'),
     forbidden('resources.claims', 'for a whole pod'),

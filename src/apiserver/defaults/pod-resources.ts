@@ -1,7 +1,7 @@
 import { type Quantity, formatQuantity, parseQuantity } from '../../manifest/quantity.ts';
 import { type Json, type JsonMap, at, isEmpty, listAt, mapAt, stringAt } from '../../manifest/value.ts';
 
-const isHugePages = (name: string): boolean => name.startsWith('hugepages-');
+export const isHugePages = (name: string): boolean => name.startsWith('hugepages-');
 
 function add(left: Quantity | undefined, right: Quantity | undefined): Quantity | undefined {
   if (!left || !right) return left ?? right;
