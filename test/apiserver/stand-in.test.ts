@@ -94,6 +94,36 @@ test('on a newer version, a known value is still refused where it makes no sense
   expect((await apply('1.36', job(withSpec({ restartPolicy: 'Novel' })))).status).toBe('stored');
 });
 
+const service = (spec: object) => ({ apiVersion: 'v1', kind: 'Service', metadata: pod({}).metadata, spec });
+
+test.each([
+  [['name', 'image'], pod({ name: 'BAD_NAME', image: '', imagePullPolicy: 'Novel' })],
+  [['port'], service({ ports: [{ port: 99_999, targetPort: 80, protocol: 'Novel' }] })],
+  [['key'], withSpec({ tolerations: [{ key: 'not valid', operator: 'Gt', value: '-5' }] })],
+  [['cpu'], pod({ resources: { limits: { novel: '1', cpu: '-1' } } })],
+  [[], withSpec({ tolerations: [{ operator: 'Exists', effect: 'Novel', tolerationSeconds: 1 }] })],
+  [[], withSpec({ securityContext: { seccompProfile: { type: 'Novel', localhostProfile: 'a' } } })],
+  [[], service({ type: 'Novel', loadBalancerClass: 'a' })],
+])('on a newer version, an unknown value excuses only what depends on it, and not %j', async (fields, object) => {
+  const { errors = [], caveats } = await apply('1.36', object);
+  expect(errors.map(({ field }: any) => field.split('.').at(-1))).toEqual(fields);
+  expect(caveats).toMatchObject([{ code: 'VALUE_NOT_MODELLED' }]);
+});
+
+test.each([
+  ['imagePullPolicy', pod({ imagePullPolicy: 'always' })],
+  ['protocol', service({ ports: [{ port: 80, protocol: 'tcp' }] })],
+  ['type', service({ type: 'Nodeport', ports: [{ port: 80 }] })],
+  ['ipFamilies', service({ ipFamilies: ['ipv4'], ports: [{ port: 80 }] })],
+  ['os.name', withSpec({ os: { name: 'Linux' } })],
+  ['limits.CPU', pod({ resources: { limits: { CPU: '1' } } })],
+  ['fieldPath', pod({ env: [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'status.podIp' } } }] })],
+])('on a newer version, a known value of %s in another case is refused', async (field, object) => {
+  expect((await apply('1.36', object)).errors).toContainEqual(
+    expect.objectContaining({ code: 'INVALID_VALUE', field: expect.stringContaining(field) }),
+  );
+});
+
 test('on an older version, a kind that has since been removed is not taken for a custom resource', async () => {
   const { caveats } = await apply('1.24', { ...pod({}), apiVersion: 'batch/v1beta1', kind: 'CronJob' });
   expect(caveats).toEqual([{ code: 'NO_SCHEMA', message: expect.not.stringContaining('CRD') }]);

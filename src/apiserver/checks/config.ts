@@ -1,7 +1,7 @@
 import { type JsonMap, at, mapAt, stringAt } from '../../manifest/value.ts';
 import { amountOf } from '../scalars.ts';
 import { amounts } from './container.ts';
-import { CIDR, DATA_KEY, type Format, LABEL_VALUE, QUALIFIED_NAME } from './formats.ts';
+import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
 import { fitsIn } from './metadata.ts';
 import {
   type GroupRules,
@@ -20,15 +20,11 @@ import {
 } from './rules.ts';
 
 const MEBIBYTE = 2 ** 20;
-const QUOTA_NAME: Format = {
-  test: (name) =>
-    QUALIFIED_NAME.test(name) &&
-    /\/|^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-|^(requests\.storage|pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$/.test(
-      name,
-    ),
-  wanted: 'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
-  grows: true,
-};
+const QUOTA_NAME = growing(
+  /\/|^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-|^(requests\.storage|pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$/,
+  'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
+  QUALIFIED_NAME,
+);
 
 /** Text and base64 together hold at most a mebibyte. */
 function smallEnough(plain: string, encoded: string): Rule {

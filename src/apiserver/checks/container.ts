@@ -5,12 +5,12 @@ import {
   DNS_LABEL,
   DNS_NAME,
   ENV_NAME,
-  type Format,
   HEADER_NAME,
   INNER_PATH,
   PORT_NAME,
   QUALIFIED_NAME,
   STRICT_ENV_NAME,
+  growing,
 } from './formats.ts';
 import {
   type GroupRules,
@@ -35,24 +35,19 @@ import {
   when,
 } from './rules.ts';
 
-const RESOURCE_NAME: Format = {
-  test: (name) => QUALIFIED_NAME.test(name) && /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//.test(name),
-  wanted: 'cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain',
-  grows: true,
-};
-const POD_FIELD: Format = {
-  test: (path) =>
-    /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)(?:\['.+'\])?)|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:hostIPs?|podIPs?))$/.test(
-      path,
-    ),
-  wanted: 'a field that the downward API offers, such as metadata.name or status.podIP',
-  grows: true,
-};
-const CONTAINER_RESOURCE: Format = {
-  test: (name) => /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/.test(name),
-  wanted: 'such as limits.cpu or requests.memory',
-  grows: true,
-};
+const RESOURCE_NAME = growing(
+  /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//,
+  'cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain',
+  QUALIFIED_NAME,
+);
+const POD_FIELD = growing(
+  /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)(?:\['.+'\])?)|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:hostIPs?|podIPs?))$/,
+  'a field that the downward API offers, such as metadata.name or status.podIP',
+);
+const CONTAINER_RESOURCE = growing(
+  /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/,
+  'such as limits.cpu or requests.memory',
+);
 
 /** The resources that are objects or devices, of which there is no fraction. */
 const COUNTED =

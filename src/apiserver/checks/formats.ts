@@ -5,12 +5,23 @@ export interface Format {
   readonly test: (text: string) => boolean;
   /** Completes the words "must be". */
   readonly wanted: string;
-  /** Whether it is a list of names, to which a later version may add. */
-  readonly grows?: boolean;
+  /** Whether a later version may take a text that fails the test. */
+  readonly mayGain?: (text: string) => boolean;
 }
 
 export function format(pattern: RegExp, maxLength: number, wanted: string): Format {
   return { test: (text) => text.length <= maxLength && pattern.test(text), wanted };
+}
+
+/** A list of names, to which a later version may add others of the same form, but none in another case. */
+export function growing(names: RegExp, wanted: string, form?: Format): Format {
+  const inAnyCase = new RegExp(names, 'i');
+  const fits = (text: string): boolean => form?.test(text) ?? true;
+  return {
+    test: (text) => fits(text) && names.test(text),
+    wanted,
+    mayGain: (text) => fits(text) && !inAnyCase.test(text),
+  };
 }
 
 const WORD = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';

@@ -17,8 +17,8 @@ export interface Scope {
   readonly newer: boolean;
   /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
   readonly unmodelled: boolean;
-  /** Reports a problem at a path below the struct. */
-  readonly fault: (code: string, below: Path, message: string) => void;
+  /** Reports a problem at a path below the struct. For a value that is not listed, `choices` are those that are. */
+  readonly fault: (code: string, below: Path, message: string, choices?: readonly Json[]) => void;
 }
 
 export type Rule = (struct: JsonMap, scope: Scope) => void;
@@ -29,7 +29,7 @@ export type Test = (struct: JsonMap, scope: Scope) => unknown;
 /** The code for a value that is not among those which the model knows. On a later version that is no refusal. */
 export const UNLISTED = 'VALUE_NOT_MODELLED';
 
-const codeFor = ({ grows }: Format): string => (grows ? UNLISTED : 'INVALID_VALUE');
+const codeFor = ({ mayGain }: Format, value: string): string => (mayGain?.(value) ? UNLISTED : 'INVALID_VALUE');
 
 const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
@@ -41,16 +41,24 @@ function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined 
 }
 
 /** A rule about the value at a dotted path, or about each item if that is a list. */
-function each(field: string, message: string, wrong: (value: Json) => boolean, code = 'INVALID_VALUE'): Rule {
+function each(
+  field: string,
+  wrong: (value: Json) => boolean,
+  report: (path: Path, scope: Scope, value: Json) => void,
+): Rule {
   const keys = field.split('.');
   const read = reader(keys);
-  return (struct, { fault }) => {
+  return (struct, scope) => {
     const value = read(struct);
     if (value === undefined) return;
     if (isList(value)) {
-      for (const [index, item] of value.entries()) if (wrong(item)) fault(code, [...keys, index], message);
-    } else if (isSet(value) && wrong(value)) fault(code, keys, message);
+      for (const [index, item] of value.entries()) if (wrong(item)) report([...keys, index], scope, item);
+    } else if (isSet(value) && wrong(value)) report(keys, scope, value);
   };
+}
+
+function eachInvalid(field: string, message: string, wrong: (value: Json) => boolean): Rule {
+  return each(field, wrong, (path, { fault }) => fault('INVALID_VALUE', path, message));
 }
 
 export function required(...fields: readonly string[]): Rule {
@@ -108,9 +116,8 @@ export const isNew: Test = (_struct, { creating }) => creating;
 export function text(field: string, form: Format): Rule {
   return each(
     field,
-    `must be ${form.wanted}`,
     (value) => typeof value === 'string' && !form.test(value),
-    codeFor(form),
+    (path, { fault }, value) => fault(codeFor(form, stringAt(value)), path, `must be ${form.wanted}`),
   );
 }
 
@@ -120,7 +127,11 @@ export function named(field: string, form: Format): Rule {
 }
 
 function among(field: string, values: readonly string[], code: string): Rule {
-  return each(field, `must be ${values.join(' or ')}`, (value) => !values.includes(stringAt(value)), code);
+  return each(
+    field,
+    (value) => !values.includes(stringAt(value)),
+    (path, { fault }) => fault(code, path, `must be ${values.join(' or ')}`, values),
+  );
 }
 
 /** All the values that a field has so far, where OpenAPI does not list them. */
@@ -135,7 +146,7 @@ export function only(field: string, ...values: readonly string[]): Rule {
 
 export function between(field: string, least: number, most = Infinity): Rule {
   const message = most === Infinity ? `must be at least ${least}` : `must be from ${least} to ${most}`;
-  return each(
+  return eachInvalid(
     field,
     message,
     (value) => (typeof value === 'number' || typeof value === 'bigint') && (value < least || value > most),
@@ -148,7 +159,7 @@ export function notNegative(...fields: readonly string[]): Rule {
 
 /** A quantity, if there is one, is above zero. */
 export function positive(field: string): Rule {
-  return each(field, 'must be above zero', (value) => (amountOf(value) ?? 1n) <= 0n);
+  return eachInvalid(field, 'must be above zero', (value) => (amountOf(value) ?? 1n) <= 0n);
 }
 
 export function maxItems(key: string, most: number): Rule {
@@ -167,7 +178,7 @@ export function entries(key: string, keys: Format, values?: Format): Rule {
     if (!isMap(map)) return;
     for (const name of Object.keys(map)) {
       const value = map[name];
-      if (!keys.test(name)) fault(codeFor(keys), [key, name], `is a key that must be ${keys.wanted}`);
+      if (!keys.test(name)) fault(codeFor(keys, name), [key, name], `is a key that must be ${keys.wanted}`);
       if (values && value && !values.test(stringAt(value)))
         fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
     }

@@ -1,4 +1,3 @@
-import { formatPath } from '../../fields/path.ts';
 import type { Notice } from '../../manifest/errors.ts';
 import { type JsonMap, isMap, stringAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
@@ -14,7 +13,7 @@ import { CLUSTER_RULES } from './cluster.ts';
 import { CONFIG_RULES } from './config.ts';
 import { CONTAINER_RULES } from './container.ts';
 import { CRD_RULES } from './crd.ts';
-import { enumRules, mayBeNew, withoutConsequences } from './enums.ts';
+import { type Finding, enumRules, idOf, mayBeNew, withoutConsequences } from './enums.ts';
 import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
 import { POD_RULES, claimNames } from './pod.ts';
@@ -55,11 +54,13 @@ export function checkValues(
 ): { readonly problems: readonly Problem[]; readonly caveats: readonly Notice[] } {
   const { catalog, resource, live, subresource } = context;
   const custom = resource.origin === 'crd' ? checkCustomResource(object, live, resource, subresource === 'status') : [];
-  const found = subresource === 'status' ? [] : findProblems(object, context);
+  const find = (one: JsonMap): Finding[] => findProblems(one, context);
+  const found = subresource === 'status' ? [] : withoutConsequences(object, find);
   if (!found.length) return { problems: custom, caveats: [] };
-  const id = ({ path, message }: Problem): string => `${formatPath(path)} ${message}`;
-  const old = new Set(live && findProblems(live, context).map(id));
-  const fresh = withoutConsequences(found).filter((problem) => !old.has(id(problem)));
+  const keyed = (findings: readonly Finding[], root: JsonMap): Problem[] =>
+    findings.map(({ code, path, message }) => ({ code, path: keyedPath(path, root, resource.type), message }));
+  const old = new Set(live && keyed(find(live), live).map(idOf));
+  const fresh = keyed(found, object).filter((problem) => !old.has(idOf(problem)));
   const doubt = `in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it, with any feature gate on`;
   return {
     problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom],
@@ -71,18 +72,24 @@ export function checkValues(
 
 const search = createSearch();
 
-function findProblems(object: JsonMap, { catalog, resource, live }: Context): Problem[] {
-  const problems: Problem[] = [];
+function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
+  const problems: Finding[] = [];
   const [{ minor, unmodelled = false }, { newer }] = [resource, catalog];
   const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
   // The struct in hand. The walk also keeps one path, and changes it as it goes.
   let [current, currentType] = [root, resource.type];
   let scope: Scope | undefined;
-  const fault: Scope['fault'] = (code, below, message) => {
+  const fault: Scope['fault'] = (code, below, message, choices) => {
     if (newer && code === 'REQUIRED' && !below.length && mayHaveNewChoice(current, currentType)) return;
-    const isFinal = code === UNLISTED && !mayBeNew(current, stringAt(below[0]), currentType, catalog);
-    const path = keyedPath([...(scope?.path ?? []), ...below], object, resource.type);
-    problems.push({ code: isFinal ? 'INVALID_VALUE' : code, path, message });
+    const key = stringAt(below[0]);
+    const field = currentType.definition.properties?.[key];
+    const isFinal = code === UNLISTED && !mayBeNew(current[key], field, choices ?? [], catalog);
+    problems.push({
+      code: isFinal ? 'INVALID_VALUE' : code,
+      path: [...(scope?.path ?? []), ...below],
+      message,
+      choices,
+    });
   };
   // This is all that the rules within a pod's spec know of the rest.
   const setting = JSON.stringify([resource.kind, minor, newer, !live, claimNames(root)]);
