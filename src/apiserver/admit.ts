@@ -1,6 +1,6 @@
 import { type JsonMap, at, mapAt, omit, withAt } from '../manifest/value.ts';
 import { DELETION, SERVER_SET } from './bookkeeping.ts';
-import { unmodelledFields } from './caveats.ts';
+import { doubtfulName, unmodelledFields } from './caveats.ts';
 import { checkLifecycle } from './checks/lifecycle.ts';
 import { checkValues } from './checks/values.ts';
 import { decode } from './codec.ts';
@@ -63,6 +63,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const caveats = [
     ...assumed,
     ...gatedStatus(result, context),
+    ...doubtfulName(result, context),
     ...unmodelledFields(result, context),
     ...(rules.caveats?.(result, live) ?? []),
   ];

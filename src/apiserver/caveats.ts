@@ -5,6 +5,7 @@ import { groupKind } from '../manifest/identity.ts';
 import { closest } from '../manifest/suggest.ts';
 import { type JsonMap, at, stringAt } from '../manifest/value.ts';
 import { removalOf } from '../schema/removed.ts';
+import { DNS_NAME } from './checks/formats.ts';
 import type { Context } from './context.ts';
 import { forEachStruct, keyedPath } from './structs.ts';
 import { isConversionGuessed } from './versions.ts';
@@ -43,6 +44,15 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
     caveats.push({ code: 'CONVERSION_GUESSED', message });
   }
   return caveats;
+}
+
+/** A caveat for a new object whose name a CRD's kind would refuse, and an aggregated API may take. */
+export function doubtfulName(object: JsonMap, { resource, live }: Context): Notice[] {
+  if (live || !resource.mayBeCustom) return [];
+  const name = stringAt(object, 'metadata', 'name');
+  if (!name || DNS_NAME.test(name)) return [];
+  const message = `${JSON.stringify(name)} is refused if ${groupKind(resource)} comes from a CRD, whose objects' names must be ${DNS_NAME.wanted}; only an aggregated API may take it`;
+  return [{ code: 'NAME_MAY_BE_REFUSED', field: '.metadata.name', message }];
 }
 
 /** One caveat for each field that the schemas at hand lack, and that a newer server may have. */

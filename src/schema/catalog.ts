@@ -4,7 +4,7 @@ import { closest } from '../manifest/suggest.ts';
 import type { JsonMap } from '../manifest/value.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
 import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
-import { guessResource } from './guess.ts';
+import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
 import { removalOf } from './removed.ts';
 import type { KindName, Resource } from './resource.ts';
@@ -59,7 +59,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     outgrown,
     newer: minorOf(bundle.kubeVersion) > minor,
     find,
-    findOrGuess: (identity, live) => find(identity) ?? guessResource(identity, live, link, minor),
+    findOrGuess: (identity, live) =>
+      find(identity) ??
+      guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, minor),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
       return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);

@@ -1,18 +1,37 @@
 import { type FieldSet, NONE, union } from '../fields/field-set.ts';
 import { parseFieldsV1, stepOf } from '../fields/fields-v1.ts';
-import type { Identity } from '../manifest/identity.ts';
+import { type Identity, groupOf } from '../manifest/identity.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt } from '../manifest/value.ts';
+import { servedVersions } from './crd.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
-import type { Resource } from './resource.ts';
+import type { KindName, Resource } from './resource.ts';
 
 const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
+
+/** What serves a kind that has no schema at hand: a CRD, an API with checks of its own, or either. */
+type Provider = 'crd' | 'api' | 'unknown';
+
+/** The provider of a kind, as far as the kinds and CRDs that are at hand give it away. */
+export function providerOf({ apiVersion }: KindName, known: readonly KindName[], crds: readonly JsonMap[]): Provider {
+  const group = groupOf(apiVersion);
+  // A CRD's group must have a dot in it.
+  if (!group.includes('.') || known.some((one) => groupOf(one.apiVersion) === group)) return 'api';
+  // An aggregated API takes over a whole version of a group.
+  return crds.some((crd) => servedVersions(crd).includes(apiVersion)) ? 'crd' : 'unknown';
+}
 
 /**
  * A resource for a kind whose CRD is not at hand. The live object's managedFields give away part of the schema:
  * which lists have keys, which maps are atomic, and whether there is a status subresource.
  */
-export function guessResource(identity: Identity, live: JsonMap | undefined, link: Linker, minor: number): Resource {
+export function guessResource(
+  identity: Identity,
+  live: JsonMap | undefined,
+  provider: Provider,
+  link: Linker,
+  minor: number,
+): Resource {
   const entries = listAt(live, 'metadata', 'managedFields');
   const owned = entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE).reduce(union, NONE);
   return {
@@ -22,7 +41,8 @@ export function guessResource(identity: Identity, live: JsonMap | undefined, lin
     type: link({ ...guess(owned, live ? [live] : []), type: 'object', 'x-kubernetes-embedded-resource': true }),
     minor,
     origin: 'guessed',
-    unmodelled: true,
+    unmodelled: provider !== 'crd',
+    mayBeCustom: provider === 'unknown',
     hasStatus: entries.some((entry) => at(entry, 'subresource') === 'status'),
   };
 }

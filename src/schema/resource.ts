@@ -13,8 +13,10 @@ export interface Resource {
   readonly minor: number;
   /** `guessed` is a custom resource whose CRD is not at hand. */
   readonly origin: 'built-in' | 'crd' | 'guessed';
-  /** Whether the server's checks on it are unknown: it is guessed, or only a cluster has told of it. */
+  /** Whether the server's checks on it are unknown: it has no model, and is not known to be a CRD's. */
   readonly unmodelled?: boolean;
+  /** Whether nothing tells if a CRD or an aggregated API serves it. */
+  readonly mayBeCustom?: boolean;
   /** Whether `status` is written only through the status subresource. */
   readonly hasStatus: boolean;
   /** Where the scale subresource keeps the replica count, if the kind has one. */

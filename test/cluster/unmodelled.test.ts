@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
-import { onCluster } from '../support/live-plan.ts';
+import { onCluster, widget, widgetCrd } from '../support/live-plan.ts';
+import { installCrds } from '../support/writes.ts';
 
 let cluster: ControlPlane;
 beforeAll(async () => {
@@ -44,6 +45,15 @@ test("a kind that the model lacks is not held to another version's checks, or to
     expect(await planned(objects, '--engine', engine)).toEqual([['create'], ['create'], ['invalid']]);
   }
   expect(await planned([trust], '--live', '/dev/null', '--kube-version', '1.36')).toEqual([['create', 'NO_SCHEMA']]);
+});
+
+test("a custom resource's name must be a domain name, which is a caveat where nothing tells of its CRD", async () => {
+  const crd = widgetCrd('names.example.com');
+  await installCrds(cluster, [crd]);
+  const objects = [{ ...widget(crd.spec.group, {}), metadata: { name: 'My_Widget' } }];
+  for (const engine of ['server', 'local']) expect(await planned(objects, '--engine', engine)).toEqual([['invalid']]);
+  const [offline] = await planned(objects, '--live', '/dev/null');
+  expect(offline.sort()).toEqual(['NAME_MAY_BE_REFUSED', 'NO_SCHEMA', 'create']);
 });
 
 test("a value that only the cluster's schema lists gets a caveat, and one that neither lists is refused", async () => {
