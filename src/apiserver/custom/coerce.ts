@@ -22,6 +22,8 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
       const { item } = type.list;
       return value.map((one, index) => visit(one, item, [...path, index], open));
     }
+    if (type.name === OBJECT_META && !isMap(value))
+      problems.push({ code: 'WRONG_TYPE', path, message: 'must be a map' });
     if (!isMap(value)) return value;
     if (type.name === OBJECT_META) return metadata(value, type, path);
     return mapValues(value, (child, key) => {
