@@ -1,6 +1,6 @@
 import type { Path } from '../../fields/path.ts';
 import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, omit, put } from '../../manifest/value.ts';
-import { type Problem, unknownField } from '../../merge/conform.ts';
+import { type Problem, unknownField, wrongType } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Field, Type } from '../../schema/type.ts';
 import type { Dropped } from '../requests.ts';
@@ -22,8 +22,7 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
       const { item } = type.list;
       return value.map((one, index) => visit(one, item, [...path, index], open));
     }
-    if (type.name === OBJECT_META && !isMap(value))
-      problems.push({ code: 'WRONG_TYPE', path, message: 'must be a map' });
+    if (type.name === OBJECT_META && !isMap(value)) problems.push(wrongType(path, value, type));
     if (!isMap(value)) return value;
     if (type.name === OBJECT_META) return metadata(value, type, path);
     return mapValues(value, (child, key) => {
