@@ -334,6 +334,16 @@ export const HISTORIES: readonly {
     overwrites: ['.spec.tags kubectl-patch'],
   },
   {
+    name: 'kubectl cannot change a list inside an item that the live object has lost',
+    steps: [
+      clientSide(deployment({}, { ports: [{ containerPort: 80 }] })),
+      patch([{ op: 'replace', path: '/spec/template/spec/containers/0/name', value: 'other' }], 'json'),
+      clientSide(deployment({}, { ports: [{ containerPort: 81 }] })),
+    ],
+    action: 'invalid',
+    caveats: ['STRAY_DIRECTIVES'],
+  },
+  {
     name: 'client-side apply refuses an unknown field',
     steps: [clientSide(deployment()), clientSide(deployment({ replica: 3 }))],
     action: 'invalid',

@@ -13,7 +13,7 @@ import { type JsonMap, isEmpty, mapAt, mapValues, withAt } from '../../manifest/
 import { threeWayMergePatch } from '../../merge/merge-patch.ts';
 import { withoutNulls } from '../../merge/strategic/apply.ts';
 import { threeWayStrategicPatch } from '../../merge/strategic/create.ts';
-import { PatchError } from '../../merge/strategic/directives.ts';
+import { ACTION, DELETE_FROM, ORDER_OF, PatchError, RETAIN_KEYS } from '../../merge/strategic/directives.ts';
 import { minorOf } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { Resource } from '../../schema/resource.ts';
@@ -31,6 +31,16 @@ export const NO_LAST_APPLIED: Notice = {
   message:
     'the live object has no last-applied annotation, so this apply removes nothing that the manifest has dropped',
 };
+
+const STRAY_DIRECTIVES: Notice = {
+  code: 'STRAY_DIRECTIVES',
+  message:
+    "the fields with a $ come from kubectl's patch, which edits an item that the live object has lost; " +
+    'put the item back first, or apply server-side',
+};
+
+const isDirective = ({ field = '', message }: Notice): boolean =>
+  [ACTION, ORDER_OF, DELETE_FROM, RETAIN_KEYS].some((key) => `${field} ${message}`.includes(`.${key}`));
 
 /** Plain `kubectl apply`. */
 export function kubectlClientSide(manager: string): Client {
@@ -77,7 +87,8 @@ export function* applyClientSide(
   if (isEmpty(patch.patch)) return { ...untouched(asServed(live, resource, catalog)), caveats };
 
   const outcome = yield { verb: 'patch', target, ...patch, ...options };
-  return { ...outcome, caveats: lastAppliedText(live) ? caveats : [...caveats, NO_LAST_APPLIED] };
+  const strays = outcome.status === 'invalid' && outcome.errors.some(isDirective) ? [STRAY_DIRECTIVES] : [];
+  return { ...outcome, caveats: [...caveats, ...strays, ...(lastAppliedText(live) ? [] : [NO_LAST_APPLIED])] };
 }
 
 /** A manifest with the annotation that records it. */
