@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Command, built, sideBySide } from './measure.ts';
+import { type Command, type Figures, built, sideBySide } from './measure.ts';
 import { writeWorkload } from './workload.ts';
 
 function outputOf(...args: readonly string[]): string {
@@ -38,12 +38,15 @@ function commandsFor(dir: string): Command[] {
 
 /** Each offline command at one size and at ten times that. */
 export function benchGrowth(scratch: string): void {
-  const [small, large] = [1000, 10_000].map((objects) => sideBySide(commandsFor(writeWorkload(scratch, objects)), 1));
+  const [small = [], large = []] = [1000, 10_000].map((objects) => commandsFor(writeWorkload(scratch, objects)));
   console.log('\nfrom 1000 to 10000 objects');
-  for (const [index, { name, seconds, megabytes }] of (large ?? []).entries()) {
-    const base = small?.[index] ?? { seconds: NaN, megabytes: NaN };
+  for (const [index, command] of large.entries()) {
+    // The machine's speed drifts during a long run, so the short one is timed on both sides of it.
+    const short = small[index] as Command;
+    const [before, grown, after] = sideBySide([short, command, short], 1) as [Figures, Figures, Figures];
+    const times = (key: 'seconds' | 'megabytes'): string => ((2 * grown[key]) / (before[key] + after[key])).toFixed(1);
     console.log(
-      `  ${name.padEnd(34)}${(seconds / base.seconds).toFixed(1)} times the time (${seconds.toFixed(1)} s), ${(megabytes / base.megabytes).toFixed(1)} times the memory`,
+      `  ${command.name.padEnd(34)}${times('seconds')} times the time (${grown.seconds.toFixed(1)} s), ${times('megabytes')} times the memory`,
     );
   }
 }

@@ -13,22 +13,27 @@ const ours = (name: string, ...args: readonly string[]): Command => ({ name, wor
 export function benchDiff(scratch: string): void {
   const hasPeer = spawnSync('diffyml', ['--version']).status === 0;
   if (!hasPeer) console.log('\ndiffyml is not on the PATH, so diff is not compared with it.');
-  const compare = (title: string, ...files: readonly string[]): void =>
+  const compare = (title: string, rounds: number, files: readonly string[]): void =>
     printFigures(
       title,
-      sideBySide([
-        ours('fieldwise diff', 'diff', ...files),
-        { name: 'js-yaml, loading alone', words: [process.execPath, '-e', LOAD_WITH_JS_YAML, ...files], exits: [0] },
-        ...(hasPeer ? [{ name: 'diffyml', words: ['diffyml', ...files] }] : []),
-      ]),
+      sideBySide(
+        [
+          ours('fieldwise diff', 'diff', ...files),
+          { name: 'js-yaml, loading alone', words: [process.execPath, '-e', LOAD_WITH_JS_YAML, ...files], exits: [0] },
+          ...(hasPeer ? [{ name: 'diffyml', words: ['diffyml', ...files] }] : []),
+        ],
+        rounds,
+      ),
     );
   for (const [objects, allDiffer] of [[1000], [10_000], [10_000, true]] as const) {
     const dir = writeWorkload(scratch, objects);
     const left = join(dir, 'left.yaml');
     const sides = [left, allDiffer ? writeAllChanged(left) : join(dir, 'right.yaml')];
     const title = `diff of ${objects} objects${allDiffer ? ' that all differ' : ''}`;
-    compare(title, ...sides);
-    compare(`${title}, with no block of text repeated`, ...sides.map(writeUnrepeated));
+    // A short run varies more.
+    const rounds = objects > 1000 ? 5 : 21;
+    compare(title, rounds, sides);
+    compare(`${title}, with no block of text repeated`, rounds, sides.map(writeUnrepeated));
   }
 }
 
