@@ -1,5 +1,6 @@
 // Holds the model against a real API server on random histories, and exits 1 if they disagree.
 //   npm run fuzz -- [--seed 1] [--cases 500 | --sweep] [--kind Pod]... [--version 1.34.3] [--verbose] [--save FILE]
+// --only N plays just the history that a finding names.
 // --sweep tries each field of each kind in turn instead.
 // --verbose also lists the refusals that the model has no check for, and the fields that no accepted object had.
 import { writeFileSync } from 'node:fs';
@@ -12,6 +13,7 @@ const { values } = parseArgs({
   options: {
     seed: { type: 'string', default: '1' },
     cases: { type: 'string', default: '500' },
+    only: { type: 'string' },
     kind: { type: 'string', multiple: true },
     version: { type: 'string' },
     sweep: { type: 'boolean' },
@@ -25,6 +27,7 @@ try {
   const report = await fuzz(plane, {
     seed: Number(values.seed),
     cases: Number(values.cases),
+    only: values.only === undefined ? undefined : Number(values.only),
     kinds: values.kind,
     sweep: values.sweep,
   });

@@ -37,7 +37,8 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const enabled = dropGated(whole, context);
   const prepared = !live
     ? prepareCreate(enabled.object, sent, context)
-    : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live) ?? enabled.object);
+    : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live, resource.type) ??
+      enabled.object);
   const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
   const values = problems.length
     ? undefined
@@ -46,7 +47,7 @@ function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcom
   const faults = [
     ...problems,
     ...checkLifecycle(object, context),
-    ...(live ? immutableChanges(decoded, sent, live, resource) : []),
+    ...(live ? immutableChanges(decoded, withLiveParts(sent, live, context), live, resource) : []),
     ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
     ...(values?.problems ?? []),
   ];

@@ -65,15 +65,14 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
 /** What keeps the server from reading the live object, or the merged one in each version that has an entry. */
 function whyUnreadable(before: JsonMap, merged: JsonMap, context: Context): readonly Problem[] {
   const entries = entriesOf(context.live) ?? [];
-  if (entries.length) {
-    const inLive = unconvertible([before], entries, context);
-    return inLive.length ? inLive : unconvertible([merged], entries, context);
-  }
-  // Only an object that has lost its entries can hold what a merge cannot read.
-  return nonconformities(before, context.resource.type, 'allow').map((problem) => ({
-    ...problem,
-    message: `${problem.message} in the live object, which must be edited first`,
-  }));
+  // An object that has entries can still hold an item without a key, if that was applied as null.
+  const stuck = nonconformities(before, context.resource.type, 'allow').filter(
+    ({ code }) => !entries.length || code === 'MISSING_KEY',
+  );
+  if (stuck.length)
+    return stuck.map((one) => ({ ...one, message: `${one.message} in the live object, which must be edited first` }));
+  const inLive = unconvertible([before], entries, context);
+  return inLive.length ? inLive : unconvertible([merged], entries, context);
 }
 
 /** The first apply to an object without entries gives all that it holds to a manager named `before-first-apply`. */

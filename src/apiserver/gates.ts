@@ -94,16 +94,21 @@ function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): 
 /** A volume that was an image goes altogether, and its mounts with it. */
 function withoutVolume(spec: JsonMap, index: number): JsonMap {
   const name = at(listAt(spec, 'volumes')[index], 'name');
+  // An empty list would differ from the live object's absent one.
+  const withList = (map: JsonMap, key: string, items: Json[]): JsonMap =>
+    withAt(map, [key], items.length ? items : undefined);
   const unmount = (container: Json): Json =>
     isMap(container)
-      ? { ...container, volumeMounts: listAt(container, 'volumeMounts').filter((mount) => at(mount, 'name') !== name) }
+      ? withList(
+          container,
+          'volumeMounts',
+          listAt(container, 'volumeMounts').filter((mount) => at(mount, 'name') !== name),
+        )
       : container;
-  return {
-    ...spec,
-    volumes: listAt(spec, 'volumes').toSpliced(index, 1),
-    containers: listAt(spec, 'containers').map(unmount),
-    initContainers: listAt(spec, 'initContainers').map(unmount),
-  };
+  return ['containers', 'initContainers'].reduce(
+    (rest, key) => withList(rest, key, listAt(spec, key).map(unmount)),
+    withList(spec, 'volumes', listAt(spec, 'volumes').toSpliced(index, 1)),
+  );
 }
 
 function without(value: Json, [step, ...rest]: Path): Json {

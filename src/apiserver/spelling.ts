@@ -17,7 +17,7 @@ export function isRespelled(sent: Json | undefined, decoded: Json | undefined, t
 
 /** Whether a value was sent with a fraction of a second that storage loses. No comparison of the server's excuses that. */
 export function hasFinerTime(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined): boolean {
-  if (type?.scalar === 'time') return typeof sent === 'string' && /[.,]\d*[1-9]/.test(sent);
+  if (type?.scalar === 'time') return !!decoded && typeof sent === 'string' && /[.,]\d*[1-9]/.test(sent);
   return somePart(sent, decoded, type, hasFinerTime);
 }
 

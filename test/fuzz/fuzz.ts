@@ -17,6 +17,8 @@ interface FuzzOptions {
   readonly cases: number;
   /** In place of random histories, try every field with a good value and with odd ones. */
   readonly sweep?: boolean;
+  /** Only the history of this number, as a finding names it. */
+  readonly only?: number;
   /** Only these kinds. */
   readonly kinds?: readonly string[];
 }
@@ -64,6 +66,7 @@ export async function fuzz(cluster: Cluster, options: FuzzOptions): Promise<Fuzz
   let next = 0;
   const work = async (): Promise<void> => {
     for (let index = next++; index < (options.sweep ? seeds.length : options.cases); index = next++) {
+      if (index !== (options.only ?? index)) continue;
       const seed = seeds[index % seeds.length];
       const number = options.seed * 100_003 + index;
       const exchanges = options.sweep

@@ -1,6 +1,8 @@
-import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../manifest/value.ts';
+import { type JsonMap, at, mapAt, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
+import { typeUnder } from '../../schema/type.ts';
 import { TEMPLATE_GENERATION } from '../defaults/apps.ts';
+import { equivalent } from '../equivalent.ts';
 import type { KindRules } from './rules.ts';
 
 const templateGeneration = (object: JsonMap): number => Number(stringAt(object, ...TEMPLATE_GENERATION));
@@ -23,8 +25,9 @@ export const APPS_RULES: Readonly<Record<string, KindRules>> = {
     unreadable: unreadableCount,
     create: (object) => withAt(object, TEMPLATE_GENERATION, String(Math.max(1, templateGeneration(object)))),
     statusKeeps: [['spec'], TEMPLATE_GENERATION],
-    update: (object, live) => {
-      const rolls = !equal(at(object, 'spec', 'template'), at(live, 'spec', 'template'));
+    update: (object, live, type) => {
+      const templateType = typeUnder(typeUnder(type, 'spec'), 'template');
+      const rolls = !equivalent(at(object, 'spec', 'template'), at(live, 'spec', 'template'), templateType);
       return withAt(object, TEMPLATE_GENERATION, String(templateGeneration(live) + Number(rolls)));
     },
     countsGenerations: true,

@@ -1,3 +1,4 @@
+import { groupBy } from '../../manifest/group-by.ts';
 import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../manifest/value.ts';
 import { amountOf } from '../scalars.ts';
 import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
@@ -67,11 +68,24 @@ function create(sent: JsonMap, statedClass: string, minor: number): JsonMap {
 
 const QOS_CLASS = ['status', 'qosClass'];
 
+/** Since 1.33 a status keeps each observed generation that it leaves out. Conditions pair up by type, in order. */
+function withObservedGenerations(pod: JsonMap, live: JsonMap): JsonMap {
+  const kept = (part: JsonMap, old: Json | undefined): JsonMap =>
+    withAt(part, ['observedGeneration'], part['observedGeneration'] ?? at(old, 'observedGeneration'));
+  const former = groupBy(listAt(live, 'status', 'conditions'), (one) => stringAt(one, 'type'));
+  const status = mapItems(mapAt(pod, 'status'), ['conditions'], (one) =>
+    kept(one, former.get(stringAt(one, 'type'))?.shift()),
+  );
+  return { ...pod, status: kept(status, live['status']) };
+}
+
 export const podRules = (minor: number): KindRules => ({
   create: (pod, sent) => create(pod, stringAt(sent, ...QOS_CLASS), minor),
   // Since 1.32 a status that leaves out the class keeps it.
-  updateStatus: (pod, live) =>
-    minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS)),
+  updateStatus(pod, live) {
+    const classed = minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS));
+    return minor < 33 ? classed : withObservedGenerations(classed, live);
+  },
   checkUpdate: checkPodUpdate,
   caveats: editedByAdmission('a service account with its token volume, tolerations and a priority'),
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],

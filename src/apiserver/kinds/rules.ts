@@ -1,6 +1,7 @@
 import type { Notice } from '../../manifest/errors.ts';
 import type { JsonMap } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
+import type { Type } from '../../schema/type.ts';
 
 export type Paths = readonly (readonly string[])[];
 
@@ -15,7 +16,7 @@ export interface KindRules {
   /** Edits a new object. `sent` is the same object before it got its defaults. */
   readonly create?: (object: JsonMap, sent: JsonMap) => JsonMap;
   /** Edits an updated object, mostly to carry values over from the live one. */
-  readonly update?: (object: JsonMap, live: JsonMap) => JsonMap;
+  readonly update?: (object: JsonMap, live: JsonMap, type: Type) => JsonMap;
   /** The same for a write to the status. */
   readonly updateStatus?: (object: JsonMap, live: JsonMap) => JsonMap;
   /** The changes that an update may not make, beyond those in the table of immutable fields. */
