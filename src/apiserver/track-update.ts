@@ -43,7 +43,8 @@ function capUpdaters(entries: readonly Entry[]): readonly Entry[] {
     const bucket = [...result].find((one) => sameOwner(one, owner)) ?? first;
     result.delete(bucket);
     result.delete(entry);
-    result.add({ ...owner, time, fields: union(bucket.fields, entry.fields) });
+    // The server merges an entry into that one and then deletes it, even if it is that one.
+    if (!sameOwner(entry, owner)) result.add({ ...owner, time, fields: union(bucket.fields, entry.fields) });
   }
   return [...result];
 }

@@ -1,6 +1,7 @@
 // One metric of a HorizontalPodAutoscaler, between its form in `autoscaling/v2` and the older one that `autoscaling/v1`
 // keeps as JSON in annotations. The old form's keys are made in the order in which Go writes them.
 import { type Json, type JsonMap, at, isMap, mapAt, mapValues, stringAt } from '../../manifest/value.ts';
+import { CODECS } from '../scalars.ts';
 
 /** `target` for a metric of the spec, and `current` for one of the status. */
 type Side = 'target' | 'current';
@@ -23,10 +24,15 @@ function orderedSelector(selector: Json | undefined): Json | undefined {
   );
 }
 
+/** A merged object still has its amounts as they were sent, and the annotation has them as Go writes them. */
+function canonical(value: Json, key: string): Json {
+  return key === 'value' || key === 'averageValue' ? (CODECS.quantity.recode(value) ?? value) : value;
+}
+
 export function toOldMetric(metric: Json, side: Side): JsonMap {
   const convert = (key: string, change: (source: JsonMap, amounts: JsonMap) => Loose): JsonMap | undefined => {
     const source = at(metric, key);
-    return isMap(source) ? present(change(source, mapAt(source, side))) : undefined;
+    return isMap(source) ? present(change(source, mapValues(mapAt(source, side), canonical))) : undefined;
   };
   const name = (source: JsonMap): string => stringAt(source, 'metric', 'name');
   const selector = (source: JsonMap): Json | undefined => orderedSelector(at(source, 'metric', 'selector'));
