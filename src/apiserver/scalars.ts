@@ -1,5 +1,5 @@
 import { formatQuantity, parseQuantity } from '../manifest/quantity.ts';
-import { type Json, stringAt } from '../manifest/value.ts';
+import { type Json, type JsonList, isList, stringAt } from '../manifest/value.ts';
 import type { Scalar } from '../schema/type.ts';
 
 interface Codec {
@@ -34,7 +34,15 @@ function time(micros: boolean): Codec['recode'] {
   };
 }
 
+/** Go also reads bytes from a list of numbers, in which a null is zero. */
+function listedBytes(list: JsonList): Json | undefined {
+  const codes = list.map((item) => item ?? 0);
+  if (!codes.every((code): code is number => typeof code === 'number' && (code & 0xff) === code)) return undefined;
+  return btoa(codes.map((code) => String.fromCharCode(code)).join(''));
+}
+
 function bytes(value: Json): Json | undefined {
+  if (isList(value)) return listedBytes(value);
   const text = typeof value === 'string' ? value.replace(/[\r\n]/g, '') : '=';
   if (text.length % 4 !== 0 || !BASE_64.test(text)) return undefined;
   // Only the last group can hold stray bits, which Go drops.
