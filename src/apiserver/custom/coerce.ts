@@ -30,6 +30,7 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
       if (!below && !open) unknown.push({ ...unknownField(path, key, type), value: child });
       if (!below) return open ? child : undefined;
       if (below.name === OBJECT_META && child === null) return {};
+      if (path.length && isUnreadableKind(child, key, type)) problems.push(wrongType([...path, key], child, below));
       if (child !== null) return visit(child, below, [...path, key], false);
       const { nullable, default: fallback } = below.definition;
       return nullable || fallback !== undefined || type.definition.additionalProperties === true ? null : undefined;
@@ -45,6 +46,12 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
   }
 
   return { object: visit(root, rootType, [], false) as JsonMap, problems, unknown };
+}
+
+/** An embedded object's kind and version are read with the request. Only a null that the schema prunes gets past. */
+function isUnreadableKind(value: Json, key: string, { definition }: Type): boolean {
+  if (!definition['x-kubernetes-embedded-resource'] || (key !== 'kind' && key !== 'apiVersion')) return false;
+  return typeof value !== 'string' && (value !== null || !definition.properties?.[key]);
 }
 
 /** A value with the defaults of a CRD's schema filled in, also inside lists and inside other defaults. */

@@ -1,8 +1,9 @@
 import { type JsonMap, at, mapAt, stringAt, withAt } from '../../manifest/value.ts';
 import type { Problem } from '../../merge/conform.ts';
-import { typeUnder } from '../../schema/type.ts';
+import { ANY, typeUnder } from '../../schema/type.ts';
 import { TEMPLATE_GENERATION } from '../defaults/apps.ts';
 import { equivalent } from '../equivalent.ts';
+import { roundTrip } from '../round-trip.ts';
 import type { KindRules } from './rules.ts';
 
 const templateGeneration = (object: JsonMap): number => Number(stringAt(object, ...TEMPLATE_GENERATION));
@@ -26,8 +27,10 @@ export const APPS_RULES: Readonly<Record<string, KindRules>> = {
     create: (object) => withAt(object, TEMPLATE_GENERATION, String(Math.max(1, templateGeneration(object)))),
     statusKeeps: [['spec'], TEMPLATE_GENERATION],
     update: (object, live, type) => {
-      const templateType = typeUnder(typeUnder(type, 'spec'), 'template');
-      const rolls = !equivalent(at(object, 'spec', 'template'), at(live, 'spec', 'template'), templateType);
+      const templateType = typeUnder(typeUnder(type, 'spec'), 'template') ?? ANY;
+      // As stored, where an empty list is none.
+      const next = roundTrip(mapAt(object, 'spec', 'template'), templateType, { stored: true }).object;
+      const rolls = !equivalent(next, at(live, 'spec', 'template'), templateType);
       return withAt(object, TEMPLATE_GENERATION, String(templateGeneration(live) + Number(rolls)));
     },
     countsGenerations: true,
