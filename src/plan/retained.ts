@@ -83,7 +83,9 @@ function isServerSet(path: Path): boolean {
 
 /** The paths of `former` that `claimed` has nothing of: each list item as a whole, and other fields one by one. */
 function outermost(former: FieldSet, claimed: FieldSet, prefix: Keys = []): Keys[] {
-  if (former === claimed) return [];
+  // Items that share a key are claimed as one, with nothing below it.
+  const repeated = prefix.at(-1)?.startsWith('k:') && claimed.member && !claimed.children.size;
+  if (former === claimed || repeated) return [];
   const whole = !former.children.size || (former.member && !prefix.at(-1)?.startsWith('f:'));
   if (prefix.length && whole && isNone(claimed)) return [prefix];
   return [...former.children].flatMap(([key, child]) =>

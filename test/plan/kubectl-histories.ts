@@ -296,6 +296,11 @@ export const HISTORIES: readonly {
     action: 'invalid',
   },
   {
+    name: 'an item that the manifest now lists twice has not been dropped',
+    steps: [clientSide(env('A=1', 'B=2')), clientSide(env('A=2', 'A=1', 'B=3'))],
+    action: 'update',
+  },
+  {
     name: 'a UDP port added beside a TCP port of its number is silently lost',
     steps: [
       clientSide(service({ name: 'tcp', port: 53, protocol: 'TCP' })),

@@ -32,6 +32,16 @@ test.each(HISTORIES)('$name', async ({ name, steps, action, values = {}, manager
   }).toEqual({ conflicts: [], overwrites: [], retained: [], caveats: [], ...listed });
 });
 
+test('an item that is listed twice is not called dropped when the live object names no owners', async () => {
+  const { name, steps } = HISTORIES.find((one) => one.name.includes('now lists twice'));
+  const { live } = recordings[name];
+  const { object, client } = steps.at(-1);
+  const unowned = { ...live, metadata: { ...live.metadata, managedFields: undefined } };
+  const [planned] = (await offlinePlan([named(object, name)], [unowned], client)).objects;
+
+  expect(planned).toMatchObject({ action: 'update', retained: [] });
+});
+
 test.each([
   ['1.33', null, ['KUBECTL_VERSION_ASSUMED']],
   ['1.33', '', []],
