@@ -23,7 +23,7 @@ interface Webhooks {
 const OFFLINE: Notice = {
   code: 'ADMISSION_NOT_CONSULTED',
   message:
-    "no server was asked, so the cluster's admission webhooks, policies and quotas may still change or refuse an object",
+    'no server was asked, so its rarer checks, admission webhooks, policies and quotas may still change or refuse an object',
 };
 
 const NO_DRY_RUN: Notice = {
