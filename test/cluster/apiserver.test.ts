@@ -81,6 +81,31 @@ test("a CRD's bounds hold as the server rounds them", async () => {
   }
 });
 
+test.each([
+  ['undeclared', undefined],
+  ['declared', { type: 'string' }],
+  ['nullable', { type: 'string', nullable: true }],
+  ['defaulted', { type: 'string', default: 'Pod' }],
+])("an embedded object's null kind is read as the server reads it: %s", async (name, kind) => {
+  const inner = {
+    type: 'object',
+    'x-kubernetes-embedded-resource': true,
+    'x-kubernetes-preserve-unknown-fields': true,
+  };
+  const crd = widgetCrd(`${name}.example.com`, { inner: { ...inner, ...(kind && { properties: { kind } }) } });
+  await installCrds(plane, [crd]);
+  const object = { ...widget(crd.spec.group), metadata: { name: 'a', namespace: 'default' } };
+  const target = identityOf(object);
+  await send(plane, { verb: 'create', manager: 'ci', object }, target);
+  const live = await read(plane, target);
+  const changed = { ...live, spec: { inner: { apiVersion: 'v1', kind: null } } };
+  for (const subresource of [undefined, 'status'] as const) {
+    const write: Write = { verb: 'update', manager: 'ci', object: changed, subresource };
+    const answer = await send(plane, write, target, true);
+    expect(predict(write, live, answer, createCatalog(bundle, [crd])).status, subresource).toBe(answer.status);
+  }
+});
+
 test("a CRD's scope and kind are fixed once it is established", async () => {
   const crd = widgetCrd('established.example.com');
   const rival = {

@@ -2,6 +2,7 @@ import type { Path } from '../../fields/path.ts';
 import { type Draft, type Json, type JsonMap, isList, isMap, mapValues, omit, put } from '../../manifest/value.ts';
 import { type Problem, unknownField, wrongType } from '../../merge/conform.ts';
 import { OBJECT_META } from '../../schema/link.ts';
+import type { Definition } from '../../schema/openapi.ts';
 import type { Field, Type } from '../../schema/type.ts';
 import type { Dropped } from '../requests.ts';
 import { type Decoded, roundTrip } from '../round-trip.ts';
@@ -32,8 +33,7 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
       if (below.name === OBJECT_META && child === null) return {};
       if (path.length && isUnreadableKind(child, key, type)) problems.push(wrongType([...path, key], child, below));
       if (child !== null) return visit(child, below, [...path, key], false);
-      const { nullable, default: fallback } = below.definition;
-      return nullable || fallback !== undefined || type.definition.additionalProperties === true ? null : undefined;
+      return keepsNull(below.definition) || type.definition.additionalProperties === true ? null : undefined;
     });
   }
 
@@ -51,7 +51,13 @@ export function coerce(root: JsonMap, rootType: Type): Decoded {
 /** An embedded object's kind and version are read with the request. Only a null that the schema prunes gets past. */
 function isUnreadableKind(value: Json, key: string, { definition }: Type): boolean {
   if (!definition['x-kubernetes-embedded-resource'] || (key !== 'kind' && key !== 'apiVersion')) return false;
-  return typeof value !== 'string' && (value !== null || !definition.properties?.[key]);
+  const declared = definition.properties?.[key];
+  return typeof value !== 'string' && (value !== null || !declared || keepsNull(declared));
+}
+
+/** Pruning leaves a null that is allowed, or that a default will replace. */
+function keepsNull({ nullable, default: fallback }: Definition): boolean {
+  return nullable === true || fallback !== undefined;
 }
 
 /** A value with the defaults of a CRD's schema filled in, also inside lists and inside other defaults. */
