@@ -61,3 +61,15 @@ test("the exit code follows what is left, for Tanka's nested output too", async 
   expect(results[0]?.stdout).toContain('~ .data.x: "1" -> "2"');
   expect(results[2]?.stdout).toContain('stale.yaml:1: rule "Remove /nothing" is stale');
 });
+
+test('--skip-hooks takes a hook out of the report and of the exit code', async () => {
+  const [kept, hook] = [configMap('a', {}), configMap('test', {}, { annotations: { 'helm.sh/hook': 'test' } })];
+  const cwd = folder({
+    'left/a.json': JSON.stringify(kept),
+    'left/hook.json': JSON.stringify(hook),
+    'right.json': JSON.stringify(kept),
+  });
+  expect((await fieldwise(['diff', 'left', 'right.json'], { cwd })).code).toBe(1);
+  const skipped = await fieldwise(['diff', 'left', 'right.json', '--skip-hooks'], { cwd });
+  expect(skipped).toMatchObject({ code: 0, stdout: expect.stringContaining('Hidden: 1 Helm hook.') });
+});

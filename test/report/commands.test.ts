@@ -58,3 +58,13 @@ test.each(['diff live.yaml new.yaml', 'blame -f live.yaml', 'audit --live live.y
     expect(html.match(/<img|<\/script>/g)).toEqual(['</script>']);
   },
 );
+
+test('--max-length shortens the Markdown, which says what it left out', async () => {
+  const cwd = folder({ 'live.yaml': live, 'new.yaml': stringify(objectsWith('new')) });
+  const markdown = (...flags) => fieldwise(['diff', 'live.yaml', 'new.yaml', '-o', 'markdown', ...flags], { cwd });
+  expect((await markdown()).stdout.length).toBeGreaterThan(1000);
+  const { code, stdout } = await markdown('--max-length', '1000');
+  expect(code).toBe(1);
+  expect(stdout.length).toBeLessThanOrEqual(1000);
+  expect(stdout).toMatch(/left out/i);
+});
