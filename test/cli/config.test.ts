@@ -66,7 +66,9 @@ test('a drop-in fails on stderr with exit 1, and writes nothing', async () => {
 });
 
 test('an interrupted run removes its temporary file', async () => {
-  const program = standIn('mimir', `process.kill(process.ppid, 'SIGTERM'); setTimeout(() => {}, 5000)`);
+  // The parent of an orphan is init, which is not ours to signal.
+  const interrupt = `if (process.ppid > 1) process.kill(process.ppid, 'SIGTERM'); setTimeout(() => {}, 5000)`;
+  const program = standIn('mimir', interrupt);
   expect((await workspace().config(`generate -f in --exec ${program.path}`)).code).toBeNull();
   expect(existsSync(program.calls()[0].file.path)).toBe(false);
 });
