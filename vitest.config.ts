@@ -10,7 +10,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/cluster/**', 'test/system/**'],
+          exclude: ['test/server/**', 'test/system/**'],
           env,
           isolate: false,
           testTimeout: 60_000,
@@ -19,7 +19,7 @@ export default defineConfig({
       {
         test: {
           name: 'cluster',
-          include: ['test/cluster/**/*.test.ts'],
+          include: ['test/server/**/*.test.ts'],
           env,
           globalSetup: ['test/support/cluster-setup.ts'],
           fileParallelism: false,

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatYamlStream } from '../src/manifest/yaml/write.ts';
+import { formatYamlStream } from '../src/model/yaml/write.ts';
 import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Json, JsonMap } from '../src/manifest/value.ts';
-import { formatYaml } from '../src/manifest/yaml/write.ts';
+import type { Json, JsonMap } from '../src/model/object/value.ts';
+import { formatYaml } from '../src/model/yaml/write.ts';
 
 /** Writes objects, one to a file, and rules that all do something to them. Returns the arguments for `yaml-patch`. */
 export function writeRulesWorkload(dir: string, objects = 2000, rules = 50): string[] {

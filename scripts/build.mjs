@@ -60,7 +60,7 @@ const programs = {
 // Both entries are built together, so that they share their classes. No chunk that `index` loads imports from Node.
 const library = {
   ...shared,
-  entryPoints: { index: 'src/library/index.ts', node: 'src/node/index.ts' },
+  entryPoints: { index: 'src/library/index.ts', node: 'src/library/node.ts' },
   outdir: 'dist/lib',
   platform: 'neutral',
   mainFields: ['module', 'main'],

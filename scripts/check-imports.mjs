@@ -1,50 +1,52 @@
-// Checks that imports point only down the list of layers, and that the layers below io/ stay free of Node.
+// Checks that imports point only down the list of layers, and that all
+// but the Node layers stay free of Node.
 import { readFileSync, readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 
+const NODE_LAYERS = ['cli/', 'library/node.ts', 'io/'];
 const LAYERS = [
-  'cli',
-  'node',
-  'io',
-  'playground',
-  'library',
-  'report',
-  'workflows',
-  'redact',
-  'helm',
-  'appconfig',
-  'ownership',
-  'plan',
-  'diff',
-  'rules',
-  'ports',
-  'apiserver',
-  'managers',
-  'merge',
-  'schema',
-  'fields',
-  'manifest',
+  ...NODE_LAYERS,
+  'playground/',
+  'library/',
+  'report/',
+  'workflows/',
+  'appliers/',
+  'cluster/',
+  'model/apiserver/',
+  'model/cel/',
+  'model/merge/',
+  'model/schema/',
+  'model/fields/',
+  'model/yaml/',
+  'model/object/',
+  'model/errors/',
+  'model/text/',
 ];
 const SPECIFIER = /(?:\bfrom\s+|^import\s+|\bimport\(\s*)['"`]([^'"`]+)['"`]/gm;
 
 const root = process.argv[2] ?? 'src';
-const rank = (file) => LAYERS.indexOf(file.split('/')[0]);
-
-function* faults(file) {
-  if (rank(file) < 0) return yield 'is in no layer';
-  for (const [, specifier] of readFileSync(posix.join(root, file), 'utf8').matchAll(SPECIFIER)) {
-    if (isBuiltin(specifier) && rank(file) > LAYERS.indexOf('io'))
-      yield `imports ${specifier}, but must run in a browser`;
-    if (!specifier.startsWith('.')) continue;
-    const target = posix.join(posix.dirname(file), specifier);
-    if (target !== '../package.json' && rank(target) < rank(file)) yield `imports ${target}, which is not below it`;
-  }
-}
-
+const rank = (file) => LAYERS.findIndex((layer) => file.startsWith(layer));
 const files = readdirSync(root, { recursive: true })
   .map((file) => file.replaceAll('\\', '/'))
   .filter((file) => file.endsWith('.ts'));
-const found = files.flatMap((file) => [...faults(file)].map((fault) => `${root}/${file} ${fault}`));
+const specifiers = new Map(
+  files.map((file) => [
+    file,
+    [...readFileSync(posix.join(root, file), 'utf8').matchAll(SPECIFIER)].map(([, specifier]) => specifier),
+  ]),
+);
+const targets = (file) =>
+  (specifiers.get(file) ?? []).filter((one) => one.startsWith('.')).map((one) => posix.join(posix.dirname(file), one));
+
+function* layerFaults(file) {
+  if (rank(file) < 0) return yield 'is in no layer';
+  if (rank(file) >= NODE_LAYERS.length)
+    for (const name of specifiers.get(file).filter(isBuiltin)) yield `imports ${name}, but must run in a browser`;
+  for (const target of targets(file))
+    if (target !== '../package.json' && rank(target) < rank(file)) yield `imports ${target}, which is not below it`;
+}
+
+const found = files.flatMap((file) => [...layerFaults(file)].map((fault) => `${root}/${file} ${fault}`));
 console.log(found.join('\n') || `Imports point downwards in all ${files.length} files.`);
 process.exitCode = found.length ? 1 : 0;

@@ -1,12 +1,12 @@
 // The reports and the files that have a JSON Schema, as the types from which it is generated.
-import type { ReleaseParts } from '../src/helm/result.ts';
-import type { Owner } from '../src/managers/entries.ts';
-import type { ManagerRule } from '../src/managers/table.ts';
-import type { JsonMap } from '../src/manifest/value.ts';
-import type { Recorded, UndoRecord } from '../src/ownership/repairs/record.ts';
-import type { Plan } from '../src/plan/result.ts';
-import type { Snapshot } from '../src/ports/snapshot.ts';
-import type { StaleRule } from '../src/redact/rules.ts';
+import type { ManagerRule } from '../src/appliers/managers/table.ts';
+import type { Snapshot } from '../src/cluster/snapshot.ts';
+import type { Owner } from '../src/model/fields/entries.ts';
+import type { JsonMap } from '../src/model/object/value.ts';
+import type { ReleaseParts } from '../src/workflows/helm/result.ts';
+import type { Recorded, UndoRecord } from '../src/workflows/ownership/repairs/record.ts';
+import type { Plan } from '../src/workflows/plan/result.ts';
+import type { StaleRule } from '../src/workflows/redact/rules.ts';
 
 export interface ManagersFile {
   readonly formatVersion: 1;
@@ -39,7 +39,7 @@ export interface UndoFile extends Omit<UndoRecord, 'objects'> {
 export type HelmPlanReport = Omit<Plan, 'leftBehind'> &
   ReleaseParts & { readonly staleRules: readonly StaleRule[]; readonly rollback?: HelmPlanReport };
 
-export type { HelmStatus } from '../src/helm/result.ts';
-export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/redact/ownership.ts';
-export type { PlanReport } from '../src/redact/plan.ts';
-export type { Diff } from '../src/workflows/diff.ts';
+export type { HelmStatus } from '../src/workflows/helm/result.ts';
+export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/workflows/redact/ownership.ts';
+export type { PlanReport } from '../src/workflows/redact/plan.ts';
+export type { Diff } from '../src/workflows/diff/diff.ts';

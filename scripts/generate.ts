@@ -1,12 +1,12 @@
 // Writes the schema bundle and the gated fields of one Kubernetes version from real servers: npm run generate [-- 1.34.3]
 // An older version is stored as its differences from the newest, so after a change to the newest, write the others again.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { DEFAULT_KUBE_VERSION, loadBundle } from '../src/schema/bundle.ts';
+import { DEFAULT_KUBE_VERSION, loadBundle } from '../src/model/schema/bundle.ts';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { deltaOf, formatBundle, readBundle } from './schema/bundle.ts';
 import { ALL_GATES_ON, readGates } from './schema/gates.ts';
 
-const generated = (name: string): URL => new URL(`../src/schema/generated/${name}.json`, import.meta.url);
+const generated = (name: string): URL => new URL(`../src/model/schema/generated/${name}.json`, import.meta.url);
 
 const version = process.argv[2];
 const [plain, open] = await Promise.all([

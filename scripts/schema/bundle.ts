@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { groupOf, versionOf } from '../../src/manifest/identity.ts';
-import { type JsonMap, at, listAt, mapAt, stringAt } from '../../src/manifest/value.ts';
-import { type Bundle, type BundleDelta, type BundledResource, resourceKey } from '../../src/schema/bundle.ts';
+import { groupOf, versionOf } from '../../src/model/object/identity.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../src/model/object/value.ts';
+import { type Bundle, type BundleDelta, type BundledResource, resourceKey } from '../../src/model/schema/bundle.ts';
 import {
   type Definition,
   type Definitions,
@@ -9,7 +9,7 @@ import {
   definitionsOf,
   shortName,
   typeNameOf,
-} from '../../src/schema/openapi.ts';
+} from '../../src/model/schema/openapi.ts';
 import type { Cluster } from '../../test/support/control-plane.ts';
 import { type Traits, readGoStructs } from './go-structs.ts';
 

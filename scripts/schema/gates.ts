@@ -1,9 +1,9 @@
 // Finds the fields behind feature gates that are off: a server with its default gates drops them from a write, and one
 // with every gate on does not.
-import type { Write } from '../../src/apiserver/requests.ts';
-import type { Bundle } from '../../src/schema/bundle.ts';
-import { createCatalog } from '../../src/schema/catalog.ts';
-import type { Type } from '../../src/schema/type.ts';
+import type { Write } from '../../src/model/apiserver/requests.ts';
+import type { Bundle } from '../../src/model/schema/bundle.ts';
+import { createCatalog } from '../../src/model/schema/catalog.ts';
+import type { Type } from '../../src/model/schema/type.ts';
 import { SEEDS, named } from '../../test/fuzz/fixtures.ts';
 import { random } from '../../test/fuzz/random.ts';
 import { type Place, collectFields, placesOf, reach, siteOf } from '../../test/fuzz/values.ts';

@@ -1,9 +1,9 @@
 import { styleText } from 'node:util';
-import type { Redacted } from '../redact/redacted.ts';
 import { renderData } from '../report/data.ts';
 import type { Digest } from '../report/digest.ts';
 import { type Views, render } from '../report/render.ts';
 import type { Paint, Tone } from '../report/text/lines.ts';
+import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReportFormat, ReviewFlags } from './flags.ts';
 import { fitWindow, print } from './terminal.ts';
 

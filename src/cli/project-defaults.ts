@@ -1,10 +1,10 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { type Command, InvalidArgumentError, type Option } from 'commander';
+import { type Command, type Option, InvalidArgumentError } from 'commander';
 import { readText } from '../io/sources.ts';
-import { FieldwiseError } from '../manifest/errors.ts';
-import { closest } from '../manifest/suggest.ts';
-import { type Json, isList, isMap } from '../manifest/value.ts';
-import { type Document, type Location, parseDocuments } from '../manifest/yaml/read.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import { type Json, isList, isMap } from '../model/object/value.ts';
+import { closest } from '../model/text/suggest.ts';
+import { type Document, type Location, parseDocuments } from '../model/yaml/read.ts';
 
 const FORMAT_VERSION = 1;
 const PATHS = ['rules', 'crds', 'app-file', 'managers'];

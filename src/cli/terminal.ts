@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 import { printable } from '../report/printable.ts';
 
 /** Writes a result to stdout. */

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import type { EngineChoice } from '../cluster/engine.ts';
 import type { ClusterFlags } from '../io/cluster/options.ts';
-import type { EngineChoice } from '../ports/engine.ts';
 import { addClusterFlags } from './cluster-flags.ts';
 import { type SchemaFlags, addSchemaFlags, namespaceFlag, repeatable } from './flags.ts';
 

@@ -1,7 +1,7 @@
-import type { Source } from '../manifest/errors.ts';
-import { MAX_DOCUMENT_BYTES } from '../manifest/limits.ts';
-import { lastJsonStart } from '../manifest/yaml/json.ts';
-import { checkSizes } from '../manifest/yaml/read.ts';
+import type { Source } from '../model/errors/errors.ts';
+import { MAX_DOCUMENT_BYTES } from '../model/object/limits.ts';
+import { lastJsonStart } from '../model/yaml/json.ts';
+import { checkSizes } from '../model/yaml/read.ts';
 import { asUtf8, withoutMark } from './encoding.ts';
 
 /** Whole documents in UTF-8, and where the first starts. */

@@ -1,6 +1,6 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 
 export interface ProcessResult {
   readonly exitCode: number;

@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 
 const REASONS: Readonly<Record<string, string>> = {
   ENOENT: 'no such file or folder',

@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 
 /** Helm's commonest complaints, in our own words: its own may quote a value. */
 const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [

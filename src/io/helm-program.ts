@@ -1,9 +1,9 @@
 // The user's own helm, which is only ever asked for a dry run.
 import { existsSync, statSync } from 'node:fs';
-import type { Operation } from '../helm/operation.ts';
-import { type Rendering, parseRendering } from '../helm/rendering.ts';
-import { FieldwiseError, type Notice } from '../manifest/errors.ts';
-import { isEmpty, mapAt } from '../manifest/value.ts';
+import type { Operation } from '../appliers/helm/operation.ts';
+import { type Rendering, parseRendering } from '../appliers/helm/rendering.ts';
+import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
+import { isEmpty, mapAt } from '../model/object/value.ts';
 import { type ProcessResult, runProcess } from './child-process.ts';
 import { helmFailure } from './helm-failure.ts';
 import { type Keep, withPrivateFiles } from './private-folder.ts';

@@ -1,6 +1,6 @@
 import { gunzipSync } from 'node:zlib';
-import type { Unpack } from '../helm/record.ts';
-import { FieldwiseError } from '../manifest/errors.ts';
+import type { Unpack } from '../appliers/helm/record.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 import { errorCode } from './file-errors.ts';
 
 const MAX_MIB = 256;

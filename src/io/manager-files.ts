@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { BUILT_IN_MANAGERS, type ManagerRule, type ManagerTable } from '../managers/table.ts';
-import { parseManagerTable } from '../managers/table-file.ts';
+import { parseManagerTable } from '../appliers/managers/table-file.ts';
+import { type ManagerRule, type ManagerTable, BUILT_IN_MANAGERS } from '../appliers/managers/table.ts';
 import type { Environment } from './cluster/options.ts';
 import { readText } from './sources.ts';
 import { userFolder } from './user-folders.ts';

@@ -1,8 +1,8 @@
 import * as fs from 'node:fs';
 import { dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path';
-import { FieldwiseError } from '../manifest/errors.ts';
-import type { OutputFile } from '../manifest/files.ts';
-import type { Manifest } from '../manifest/identity.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import type { Manifest } from '../model/object/identity.ts';
+import type { OutputFile } from '../workflows/rewrite/file-names.ts';
 import { errorCode, fileError } from './file-errors.ts';
 import { MANIFEST_FILE, readFileText } from './sources.ts';
 

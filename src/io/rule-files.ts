@@ -1,5 +1,5 @@
-import { type LoadOptions, parseRules } from '../rules/load.ts';
-import type { Rule } from '../rules/rule.ts';
+import { type LoadOptions, parseRules } from '../workflows/rules/load.ts';
+import type { Rule } from '../workflows/rules/rule.ts';
 import { readText } from './sources.ts';
 
 /** The rules of several files, in the order given. */

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { chmod, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { FieldwiseError } from '../manifest/errors.ts';
-import type { RunRequest, RunResult, Runner } from '../ports/runner.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import type { RunRequest, RunResult, Runner } from '../workflows/config/runner.ts';
 import { runProcess } from './child-process.ts';
 import { withPrivateFolder } from './private-folder.ts';
 

@@ -1,5 +1,5 @@
-import type { Manifest } from '../manifest/identity.ts';
-import { parseManifests } from '../manifest/read.ts';
+import type { Manifest } from '../model/object/identity.ts';
+import { parseManifests } from '../model/yaml/manifests.ts';
 import { decode } from './encoding.ts';
 import { readBatches, sourceFiles } from './sources.ts';
 

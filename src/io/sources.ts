@@ -1,10 +1,10 @@
 import { type Stats, createReadStream, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { FieldwiseError } from '../manifest/errors.ts';
-import type { Manifest } from '../manifest/identity.ts';
-import { MAX_DOCUMENT_BYTES } from '../manifest/limits.ts';
-import { parseManifests } from '../manifest/read.ts';
-import { createDocumentCache } from '../manifest/yaml/read.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import type { Manifest } from '../model/object/identity.ts';
+import { MAX_DOCUMENT_BYTES } from '../model/object/limits.ts';
+import { parseManifests } from '../model/yaml/manifests.ts';
+import { createDocumentCache } from '../model/yaml/read.ts';
 import { type Batch, batchesOf } from './batches.ts';
 import { decode } from './encoding.ts';
 import { fileError } from './file-errors.ts';

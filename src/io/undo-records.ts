@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FieldwiseError } from '../manifest/errors.ts';
-import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../ownership/repairs/record.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../workflows/ownership/repairs/record.ts';
 import type { Environment } from './cluster/options.ts';
 import { fileError } from './file-errors.ts';
 import { readFileText } from './sources.ts';

@@ -1,4 +1,4 @@
-import type { Notice } from '../manifest/errors.ts';
+import type { Notice } from '../model/errors/errors.ts';
 
 const STATUS = { Conflict: 409, AlreadyExists: 409, NotFound: 404, Invalid: 422, InternalError: 500 } as const;
 

@@ -1,6 +1,6 @@
-import type { JsonMap } from '../manifest/value.ts';
-import type { EngineChoice } from '../ports/engine.ts';
-import type { World } from '../ports/world.ts';
+import type { EngineChoice } from '../cluster/engine.ts';
+import type { World } from '../cluster/world.ts';
+import type { JsonMap } from '../model/object/value.ts';
 
 /** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
 export const OPEN: unique symbol = Symbol.for('fieldwise.cluster');

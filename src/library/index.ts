@@ -22,4 +22,4 @@ export {
 export type { Input, KubernetesObject, SourceText } from './input.ts';
 export { type RenderOptions, render } from './render.ts';
 export { parse, stringify } from './yaml.ts';
-export { FieldwiseError } from '../manifest/errors.ts';
+export { FieldwiseError } from '../model/errors/errors.ts';

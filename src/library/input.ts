@@ -1,9 +1,9 @@
-import { FieldwiseError } from '../manifest/errors.ts';
-import type { Manifest } from '../manifest/identity.ts';
-import { formatJson } from '../manifest/json-text.ts';
-import { parseManifests } from '../manifest/read.ts';
-import { type Json, type JsonMap, isMap } from '../manifest/value.ts';
-import { type DocumentCache, parseYaml } from '../manifest/yaml/read.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import type { Manifest } from '../model/object/identity.ts';
+import { formatJson } from '../model/object/json-text.ts';
+import { type Json, type JsonMap, isMap } from '../model/object/value.ts';
+import { parseManifests } from '../model/yaml/manifests.ts';
+import { type DocumentCache, parseYaml } from '../model/yaml/read.ts';
 
 /** An object as the library hands it out. It is the caller's to keep and to change. */
 export interface KubernetesObject {

@@ -1,5 +1,5 @@
-import { FieldwiseError } from '../manifest/errors.ts';
-import { FORMATS, type Format, MIN_MAX_LENGTH } from '../report/formats.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
+import { type Format, FORMATS, MIN_MAX_LENGTH } from '../report/formats.ts';
 import { render as renderReport } from '../report/render.ts';
 import { blameViews } from '../report/text/blame.ts';
 import { DIFF_VIEWS } from '../report/text/diff.ts';

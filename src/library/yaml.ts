@@ -1,4 +1,4 @@
-import { formatYamlStream } from '../manifest/yaml/write.ts';
+import { formatYamlStream } from '../model/yaml/write.ts';
 import { type Input, type KubernetesObject, manifestsOf, toJsonMap } from './input.ts';
 
 /** The objects in YAML or JSON, read as Kubernetes reads them. An integer past 2^53 is a `bigint`. */

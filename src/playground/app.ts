@@ -1,11 +1,11 @@
 // The playground's page: it reads the form, makes a move, and draws the state.
-import { FieldwiseError } from '../manifest/errors.ts';
+import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Digest } from '../report/digest.ts';
 import { itemMarkup, lineMarkup, ownersIn } from '../report/html/items.ts';
 import { STYLE } from '../report/html/style.ts';
 import { blameViews } from '../report/text/blame.ts';
 import { PLAN_VIEWS } from '../report/text/plan.ts';
-import { LESSONS, type Lesson, stepAfter } from './lessons.ts';
+import { type Lesson, LESSONS, stepAfter } from './lessons.ts';
 import { type Method, type Move, type State, ownership, play, wayOut } from './session.ts';
 
 /** A point to which Undo can return. */

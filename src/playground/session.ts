@@ -1,21 +1,21 @@
 // What the playground does, apart from the page: a cluster in memory, and the ways of writing to it.
-import { withValueAt } from '../fields/edit.ts';
-import { entriesOf } from '../managers/entries.ts';
-import { identityOf, objectKey } from '../manifest/identity.ts';
-import { parseManifests } from '../manifest/read.ts';
-import type { Json, JsonMap } from '../manifest/value.ts';
-import { formatYamlStream } from '../manifest/yaml/write.ts';
-import { kubectlClientSide } from '../plan/clients/kubectl-client-side.ts';
-import { kubectlServerSide } from '../plan/clients/kubectl.ts';
-import type { Client } from '../plan/flow.ts';
-import { savedWorld } from '../ports/saved-world.ts';
-import type { World } from '../ports/world.ts';
-import type { BlameReport } from '../redact/ownership.ts';
-import type { PlanReport } from '../redact/plan.ts';
-import type { Redacted } from '../redact/redacted.ts';
-import { loadBundle } from '../schema/bundle.ts';
-import { blame } from '../workflows/ownership.ts';
-import { plan } from '../workflows/plan.ts';
+import type { Client } from '../appliers/flow.ts';
+import { kubectlClientSide } from '../appliers/kubectl/client-side.ts';
+import { kubectlServerSide } from '../appliers/kubectl/server-side.ts';
+import { savedWorld } from '../cluster/saved-world.ts';
+import type { World } from '../cluster/world.ts';
+import { withValueAt } from '../model/fields/edit.ts';
+import { entriesOf } from '../model/fields/entries.ts';
+import { identityOf, objectKey } from '../model/object/identity.ts';
+import type { Json, JsonMap } from '../model/object/value.ts';
+import { loadBundle } from '../model/schema/bundle.ts';
+import { parseManifests } from '../model/yaml/manifests.ts';
+import { formatYamlStream } from '../model/yaml/write.ts';
+import { blame } from '../workflows/ownership/ownership.ts';
+import { plan } from '../workflows/plan/plan.ts';
+import type { BlameReport } from '../workflows/redact/ownership.ts';
+import type { PlanReport } from '../workflows/redact/plan.ts';
+import type { Redacted } from '../workflows/redact/redacted.ts';
 
 export type Method = 'server-side' | 'client-side' | 'patch' | 'scale';
 

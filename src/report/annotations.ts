@@ -1,5 +1,5 @@
-import { groupBy } from '../manifest/group-by.ts';
-import { count } from '../manifest/words.ts';
+import { groupBy } from '../model/object/group-by.ts';
+import { count } from '../model/text/words.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { printable } from './printable.ts';
 import { plainText } from './text/lines.ts';

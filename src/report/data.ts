@@ -1,7 +1,7 @@
-import { formatJson } from '../manifest/json-text.ts';
-import { type Json, type JsonMap, isList, isMap, mapValues } from '../manifest/value.ts';
-import { formatYaml } from '../manifest/yaml/write.ts';
-import type { Redacted } from '../redact/redacted.ts';
+import { formatJson } from '../model/object/json-text.ts';
+import { type Json, type JsonMap, isList, isMap, mapValues } from '../model/object/value.ts';
+import { formatYaml } from '../model/yaml/write.ts';
+import type { Redacted } from '../workflows/redact/redacted.ts';
 
 /** A result for programs to read. */
 export function renderData(result: Redacted<object>, format: 'json' | 'yaml'): string {

@@ -1,5 +1,5 @@
-import { groupBy } from '../manifest/group-by.ts';
-import type { Source } from '../manifest/errors.ts';
+import type { Source } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
 import type { Line } from './text/lines.ts';
 
 /** A heading under which items stand. */

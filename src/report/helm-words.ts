@@ -1,10 +1,10 @@
 // The sentences that Helm adds to a plan, which every format shares.
-import { METHOD_WORDS } from '../helm/method.ts';
-import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../helm/result.ts';
-import { HELM_CONTROLLER } from '../managers/roles.ts';
-import { type Identity, label, storageKey } from '../manifest/identity.ts';
-import { count, listOf } from '../manifest/words.ts';
-import { isRefused } from '../plan/result.ts';
+import { METHOD_WORDS } from '../appliers/helm/method.ts';
+import { HELM_CONTROLLER } from '../appliers/managers/roles.ts';
+import { type Identity, label, storageKey } from '../model/object/identity.ts';
+import { count, listOf } from '../model/text/words.ts';
+import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../workflows/helm/result.ts';
+import { isRefused } from '../workflows/plan/result.ts';
 
 const MAX_NAMED = 5;
 

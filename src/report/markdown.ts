@@ -1,5 +1,5 @@
-import { describeSource } from '../manifest/errors.ts';
-import { count } from '../manifest/words.ts';
+import { describeSource } from '../model/errors/errors.ts';
+import { count } from '../model/text/words.ts';
 import { type Digest, type Item, byGroup } from './digest.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './formats.ts';
 import { printable } from './printable.ts';

@@ -1,12 +1,12 @@
 // The sentences about ownership, which every format shares.
-import { count, listOf } from '../manifest/words.ts';
-import type { Applied } from '../ownership/blame.ts';
-import type { Origin } from '../ownership/origins.ts';
-import type { NextApply } from '../ownership/repairs/preview.ts';
-import type { Manager } from '../ownership/subject.ts';
-import type { IfChanged, IfDropped } from '../ownership/what-if.ts';
-import type { ExplainedField } from '../ownership/why.ts';
-import type { AuditReport, RepairReport } from '../redact/ownership.ts';
+import { count, listOf } from '../model/text/words.ts';
+import type { Applied } from '../workflows/ownership/blame.ts';
+import type { Origin } from '../workflows/ownership/origins.ts';
+import type { NextApply } from '../workflows/ownership/repairs/preview.ts';
+import type { Manager } from '../workflows/ownership/subject.ts';
+import type { IfChanged, IfDropped } from '../workflows/ownership/what-if.ts';
+import type { ExplainedField } from '../workflows/ownership/why.ts';
+import type { AuditReport, RepairReport } from '../workflows/redact/ownership.ts';
 import { describeNotice, describeOwner } from './words.ts';
 
 const UNITS = [

@@ -1,8 +1,8 @@
 // The sentences of a plan, which every format shares.
-import { describeSource } from '../manifest/errors.ts';
-import { groupBy } from '../manifest/group-by.ts';
-import { label } from '../manifest/identity.ts';
-import { count, listOf } from '../manifest/words.ts';
+import { describeSource } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
+import { label } from '../model/object/identity.ts';
+import { count, listOf } from '../model/text/words.ts';
 import {
   type Action,
   type LeftBehind,
@@ -14,7 +14,7 @@ import {
   type Retained,
   isRefused,
   reallyRestarts,
-} from '../plan/result.ts';
+} from '../workflows/plan/result.ts';
 import { describeNotice, describeOwner } from './words.ts';
 
 export const WAYS_OUT: readonly string[] = [

@@ -1,11 +1,11 @@
-import type { Redacted } from '../redact/redacted.ts';
+import type { Redacted } from '../workflows/redact/redacted.ts';
 import { renderAnnotations } from './annotations.ts';
 import { renderData } from './data.ts';
 import type { Digest } from './digest.ts';
 import type { Format } from './formats.ts';
 import { renderHtml } from './html/page.ts';
 import { renderMarkdown } from './markdown.ts';
-import { PLAIN, type Paint } from './text/lines.ts';
+import { type Paint, PLAIN } from './text/lines.ts';
 
 /** The two things that one kind of report must supply in order to have every format. */
 export interface Views<T> {

@@ -1,11 +1,11 @@
-import { describeSource } from '../manifest/errors.ts';
-import { label } from '../manifest/identity.ts';
-import { formatJson } from '../manifest/json-text.ts';
-import type { Json } from '../manifest/value.ts';
-import { count } from '../manifest/words.ts';
-import { yamlLines } from '../manifest/yaml/write.ts';
-import type { StaleRule, TodoRule } from '../redact/rules.ts';
-import type { Hidden } from '../rules/apply.ts';
+import { describeSource } from '../model/errors/errors.ts';
+import { label } from '../model/object/identity.ts';
+import { formatJson } from '../model/object/json-text.ts';
+import type { Json } from '../model/object/value.ts';
+import { count } from '../model/text/words.ts';
+import { yamlLines } from '../model/yaml/write.ts';
+import type { StaleRule, TodoRule } from '../workflows/redact/rules.ts';
+import type { Hidden } from '../workflows/rules/apply.ts';
 import { printable, printableLines } from './printable.ts';
 
 /** A line for each stale rule. The copies that a list of values makes of one rule may all go stale in the same way. */

@@ -1,5 +1,5 @@
-import type { Owner } from '../managers/entries.ts';
-import type { Notice } from '../manifest/errors.ts';
+import type { Notice } from '../model/errors/errors.ts';
+import type { Owner } from '../model/fields/entries.ts';
 
 /** The text, or its first `length` characters and an ellipsis. */
 export function shortened(text: string, length: number): string {

@@ -2,7 +2,7 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { expandPattern, parsePattern } from '../../src/fields/pattern.ts';
+import { expandPattern, parsePattern } from '../../src/model/fields/pattern.ts';
 import { ROOT, fieldwise } from '../support/cli.ts';
 
 const FIXTURES = join(ROOT, 'test/cases/fixtures');

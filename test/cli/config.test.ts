@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { formatYamlStream } from '../../src/manifest/yaml/write.ts';
-import { generatedFiles } from '../../src/workflows/config-files.ts';
-import { generateConfigs } from '../../src/workflows/config-generate.ts';
-import { LATER, configMap, deployment, manifests, offline, standIn } from '../appconfig/support.ts';
+import { formatYamlStream } from '../../src/model/yaml/write.ts';
+import { generatedFiles } from '../../src/workflows/config/config-files.ts';
+import { generateConfigs } from '../../src/workflows/config/config-generate.ts';
 import { fieldwise, folder, runBuilt } from '../support/cli.ts';
+import { LATER, configMap, deployment, manifests, offline, standIn } from '../workflows/config/support.ts';
 
 const APP = formatYamlStream([configMap('server: {port: 80, prot: 1}'), deployment(), deployment({}, { name: 'b' })]);
 const NAMES = ['config-app-Deployment-b.yaml', 'config-app-Deployment-mimir.yaml'];

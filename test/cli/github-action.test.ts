@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseYaml } from '../../src/manifest/yaml/read.ts';
+import { parseYaml } from '../../src/model/yaml/read.ts';
 import { ROOT, folder, run, runBuilt } from '../support/cli.ts';
 
 const TOKEN = 'made-up-token';

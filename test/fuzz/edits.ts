@@ -1,5 +1,5 @@
 // Random edits of an object, from the everyday to the malformed.
-import type { Type } from '../../src/schema/type.ts';
+import type { Type } from '../../src/model/schema/type.ts';
 import type { Random } from './random.ts';
 import { placesOf, reach } from './values.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { load } from 'js-yaml';
-import type { Identity } from '../../src/manifest/identity.ts';
-import type { Resource } from '../../src/schema/resource.ts';
+import type { Identity } from '../../src/model/object/identity.ts';
+import type { Resource } from '../../src/model/schema/resource.ts';
 
 // The trip through JSON unties YAML's aliases, so that one place can be edited alone.
 const fixture = (name: string): any =>

@@ -1,8 +1,8 @@
 // The differential fuzzer: random histories of writes go to a real server, and each write also goes to the model.
-import type { Outcome, Write } from '../../src/apiserver/requests.ts';
-import { at } from '../../src/manifest/value.ts';
-import { loadBundle } from '../../src/schema/bundle.ts';
-import { type Catalog, createCatalog } from '../../src/schema/catalog.ts';
+import type { Outcome, Write } from '../../src/model/apiserver/requests.ts';
+import { at } from '../../src/model/object/value.ts';
+import { loadBundle } from '../../src/model/schema/bundle.ts';
+import { type Catalog, createCatalog } from '../../src/model/schema/catalog.ts';
 import type { Cluster } from '../support/control-plane.ts';
 import { type Disagreement, judge, predict } from '../support/judge.ts';
 import { type Answer, installCrds, isHazard, pathOf, read, send } from '../support/writes.ts';

@@ -1,7 +1,7 @@
 // Chooses the next write in the life of one object.
-import type { Write } from '../../src/apiserver/requests.ts';
-import type { Identity } from '../../src/manifest/identity.ts';
-import type { Resource } from '../../src/schema/resource.ts';
+import type { Write } from '../../src/model/apiserver/requests.ts';
+import type { Identity } from '../../src/model/object/identity.ts';
+import type { Resource } from '../../src/model/schema/resource.ts';
 import { edit, fragment, mergePatch } from './edits.ts';
 import type { Random } from './random.ts';
 

@@ -1,6 +1,6 @@
 // Tries each field of a kind in turn, as dry runs: first with a value that the server takes, then with odd ones.
-import type { Write } from '../../src/apiserver/requests.ts';
-import type { Catalog } from '../../src/schema/catalog.ts';
+import type { Write } from '../../src/model/apiserver/requests.ts';
+import type { Catalog } from '../../src/model/schema/catalog.ts';
 import type { Cluster } from '../support/control-plane.ts';
 import { type Answer, isHazard, read, send } from '../support/writes.ts';
 import { ODD_TEXT, zero } from './edits.ts';

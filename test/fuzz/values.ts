@@ -1,5 +1,5 @@
 // Values made from a schema, with the help of fixtures/hints.yaml.
-import { ANY, type Scalar, type Type } from '../../src/schema/type.ts';
+import { type Scalar, type Type, ANY } from '../../src/model/schema/type.ts';
 import { HINTS } from './fixtures.ts';
 import type { Random } from './random.ts';
 

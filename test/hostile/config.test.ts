@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { generateConfigs } from '../../src/workflows/config-generate.ts';
-import { LATER, deployment, manifests, offline, store } from '../appconfig/support.ts';
+import { generateConfigs } from '../../src/workflows/config/config-generate.ts';
+import { LATER, deployment, manifests, offline, store } from '../workflows/config/support.ts';
 import { YAML_WORDS, damaged, garbled, resultOrRefusal, runs } from './support.ts';
 
 const FILE =

@@ -1,16 +1,16 @@
 // Nothing here is timed. The inputs are so large that work which grew faster than they do would never end.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parsePattern } from '../../src/fields/pattern.ts';
+import { savedWorld } from '../../src/cluster/saved-world.ts';
 import { readText } from '../../src/io/sources.ts';
-import { parseQuantity } from '../../src/manifest/quantity.ts';
-import { parseManifests } from '../../src/manifest/read.ts';
-import { parseYaml } from '../../src/manifest/yaml/read.ts';
-import { savedWorld } from '../../src/ports/saved-world.ts';
-import { parseTemplate } from '../../src/rules/template/parse.ts';
-import { why } from '../../src/workflows/ownership.ts';
-import { configMap, deployment, diffOf, object } from '../diff/sets.ts';
+import { parsePattern } from '../../src/model/fields/pattern.ts';
+import { parseQuantity } from '../../src/model/object/quantity.ts';
+import { parseManifests } from '../../src/model/yaml/manifests.ts';
+import { parseYaml } from '../../src/model/yaml/read.ts';
+import { why } from '../../src/workflows/ownership/ownership.ts';
+import { parseTemplate } from '../../src/workflows/rules/template/parse.ts';
 import { fieldwise, folder } from '../support/cli.ts';
+import { configMap, deployment, diffOf, object } from '../workflows/diff/sets.ts';
 import { PAST_LIMITS, REAL_INPUTS, keyed, times } from './large.ts';
 import { applied, bundle, defaultsOf, diffReports, planOf, read } from './support.ts';
 

@@ -1,10 +1,9 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseManifests } from '../../src/manifest/read.ts';
-import { parseRules } from '../../src/rules/load.ts';
-import { diff } from '../../src/workflows/diff.ts';
-import { suggestRules } from '../../src/workflows/suggest-rules.ts';
+import { parseManifests } from '../../src/model/yaml/manifests.ts';
+import { diff } from '../../src/workflows/diff/diff.ts';
+import { suggestRules } from '../../src/workflows/diff/suggest/suggest-rules.ts';
+import { parseRules } from '../../src/workflows/rules/load.ts';
 import {
   CLIENTS,
   applied,
@@ -17,6 +16,7 @@ import {
   resultOrRefusal,
   runs,
 } from './support.ts';
+import fc from 'fast-check';
 
 const objects: any[] = parseManifests(readFileSync(new URL('objects.yaml', import.meta.url), 'utf8'), 'in').map(
   ({ object }) => object,

@@ -1,16 +1,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatFieldsV1, parseFieldsV1 } from '../../src/fields/fields-v1.ts';
-import { covers, expandPattern, parsePattern } from '../../src/fields/pattern.ts';
-import { formatQuantity, parseQuantity } from '../../src/manifest/quantity.ts';
-import { parseManifests } from '../../src/manifest/read.ts';
-import { parseSelector, selects } from '../../src/manifest/selector.ts';
-import { parseYaml } from '../../src/manifest/yaml/read.ts';
-import { formatYaml } from '../../src/manifest/yaml/write.ts';
-import { parseRules } from '../../src/rules/load.ts';
-import { parseTemplate } from '../../src/rules/template/parse.ts';
-import { renderTemplate } from '../../src/rules/template/render.ts';
-import { deployment } from '../diff/sets.ts';
+import { formatFieldsV1, parseFieldsV1 } from '../../src/model/fields/fields-v1.ts';
+import { covers, expandPattern, parsePattern } from '../../src/model/fields/pattern.ts';
+import { formatQuantity, parseQuantity } from '../../src/model/object/quantity.ts';
+import { parseSelector, selects } from '../../src/model/object/selector.ts';
+import { parseManifests } from '../../src/model/yaml/manifests.ts';
+import { parseYaml } from '../../src/model/yaml/read.ts';
+import { formatYaml } from '../../src/model/yaml/write.ts';
+import { parseRules } from '../../src/workflows/rules/load.ts';
+import { parseTemplate } from '../../src/workflows/rules/template/parse.ts';
+import { renderTemplate } from '../../src/workflows/rules/template/render.ts';
+import { deployment } from '../workflows/diff/sets.ts';
 import { YAML_WORDS, damaged, diffReports, garbled, read, resultOrRefusal, runs } from './support.ts';
 
 const WEB = deployment('web', { args: ['-v'] });

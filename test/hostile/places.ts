@@ -1,6 +1,6 @@
 // Every place in which a manifest can hold a secret.
-import { formatYaml } from '../../src/manifest/yaml/write.ts';
-import { configMap, object } from '../diff/sets.ts';
+import { formatYaml } from '../../src/model/yaml/write.ts';
+import { configMap, object } from '../workflows/diff/sets.ts';
 
 // Each is base64 as it stands, and starts like the other in every encoding.
 export const [OLD, NEW] = ['hunter2hunter2AA', 'hunter2hunter2BB'];

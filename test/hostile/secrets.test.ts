@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parsePattern } from '../../src/fields/pattern.ts';
-import { parseManifests } from '../../src/manifest/read.ts';
-import { withAt } from '../../src/manifest/value.ts';
-import { redactFileDiff } from '../../src/redact/file-diff.ts';
-import { applyRules } from '../../src/rules/apply.ts';
-import { parseRules } from '../../src/rules/load.ts';
-import { reportOnRules } from '../../src/workflows/rewrite.ts';
-import { suggestRules } from '../../src/workflows/suggest-rules.ts';
-import { configMap, diffOf } from '../diff/sets.ts';
+import { parsePattern } from '../../src/model/fields/pattern.ts';
+import { withAt } from '../../src/model/object/value.ts';
+import { parseManifests } from '../../src/model/yaml/manifests.ts';
+import { suggestRules } from '../../src/workflows/diff/suggest/suggest-rules.ts';
+import { redactFileDiff } from '../../src/workflows/redact/file-diff.ts';
+import { reportOnRules } from '../../src/workflows/rewrite/rewrite.ts';
+import { applyRules } from '../../src/workflows/rules/apply.ts';
+import { parseRules } from '../../src/workflows/rules/load.ts';
 import { folder, runBuilt } from '../support/cli.ts';
+import { configMap, diffOf } from '../workflows/diff/sets.ts';
 import { helmCalls, ownershipCalls, syncCalls } from './commands.ts';
 import { LEAK, NEW, OLD, PLACES, custom, plain, secret } from './places.ts';
 import {

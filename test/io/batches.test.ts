@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { batchesOf } from '../../src/io/batches.ts';
 import { decode } from '../../src/io/encoding.ts';
-import { parseDocuments } from '../../src/manifest/yaml/read.ts';
+import { parseDocuments } from '../../src/model/yaml/read.ts';
 import { runs } from '../hostile/support.ts';
 
 const MIB = 2 ** 20;

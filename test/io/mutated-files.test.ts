@@ -1,31 +1,31 @@
 // A file that was damaged in any one place gives a result or a FieldwiseError. Nothing here dials.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
+import { parseManagerTable } from '../../src/appliers/managers/table-file.ts';
+import { offlineWorld } from '../../src/cluster/offline-world.ts';
+import { savedWorld } from '../../src/cluster/saved-world.ts';
 import { createAgent } from '../../src/io/cluster/agent.ts';
 import { credentialsFor } from '../../src/io/cluster/credentials.ts';
 import { parseKubeconfig } from '../../src/io/cluster/kubeconfig-file.ts';
 import { findTarget } from '../../src/io/cluster/target.ts';
 import { createTransport } from '../../src/io/cluster/transport.ts';
-import { withEntries } from '../../src/managers/entries.ts';
-import { parseManagerTable } from '../../src/managers/table-file.ts';
-import { FieldwiseError } from '../../src/manifest/errors.ts';
-import { parseManifests } from '../../src/manifest/read.ts';
-import { parseRecord } from '../../src/ownership/repairs/record.ts';
-import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
-import { offlineWorld } from '../../src/ports/offline-world.ts';
-import { savedWorld } from '../../src/ports/saved-world.ts';
+import { FieldwiseError } from '../../src/model/errors/errors.ts';
+import { withEntries } from '../../src/model/fields/entries.ts';
+import { loadBundle } from '../../src/model/schema/bundle.ts';
+import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { renderRepairText } from '../../src/report/text/repair.ts';
-import { loadBundle } from '../../src/schema/bundle.ts';
-import { audit } from '../../src/workflows/audit.ts';
-import { blame, extract } from '../../src/workflows/ownership.ts';
-import { plan } from '../../src/workflows/plan.ts';
-import { proposeUndo } from '../../src/workflows/repair.ts';
+import { audit } from '../../src/workflows/ownership/audit/audit.ts';
+import { blame, extract } from '../../src/workflows/ownership/ownership.ts';
+import { parseRecord } from '../../src/workflows/ownership/repairs/record.ts';
+import { proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';
+import { plan } from '../../src/workflows/plan/plan.ts';
 import { YAML_WORDS, garbled, resultOrRefusal, runs } from '../hostile/support.ts';
 import { folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
 import { manifestsOf } from '../support/offline-plan.ts';
+import fc from 'fast-check';
 
 const SECRET = 'hunter2hunter2';
 const ODD = [undefined, null, true, 0, -1, 1e30, '', '\0', '\ud800', 'a\nb', '%', 'a/b/c', '__proto__', [], [null], {}];
@@ -120,7 +120,7 @@ users:
 });
 
 test('a snapshot', async () => {
-  const text = readFileSync('test/plan/fixtures/snapshot-version-1.jsonl', 'utf8');
+  const text = readFileSync('test/workflows/plan/fixtures/snapshot-version-1.jsonl', 'utf8');
   const lines = parseManifests(text, 'snapshot').map(({ object }) => object);
   const manifests = manifestsOf([configMap('settings', { colour: 'blue' }), configMap('absent')]);
   await survives(lines, async (mutant) => {
@@ -135,7 +135,7 @@ test('a snapshot', async () => {
 });
 
 test('an undo record', async () => {
-  const text = readFileSync('test/ownership/fixtures/undo-version-1.json', 'utf8');
+  const text = readFileSync('test/workflows/ownership/fixtures/undo-version-1.json', 'utf8');
   const live = parseRecord(text, 'record').objects.map(({ apiVersion, kind, namespace, name, uid, after }) =>
     withEntries({ apiVersion, kind, metadata: { namespace, name, uid } }, after),
   );

@@ -5,12 +5,12 @@ import { expect, test } from 'vitest';
 import { credentialsFor } from '../../src/io/cluster/credentials.ts';
 import { findTarget } from '../../src/io/cluster/target.ts';
 import { readRecord } from '../../src/io/undo-records.ts';
-import { formatYaml, formatYamlStream } from '../../src/manifest/yaml/write.ts';
-import { LATER, configMap, deployment } from '../appconfig/support.ts';
+import { formatYaml, formatYamlStream } from '../../src/model/yaml/write.ts';
 import { makeCertificate } from '../support/certificates.ts';
 import { ROOT, fieldwise, folder } from '../support/cli.ts';
 import { kubeconfigFor } from '../support/fault-proxy.ts';
 import { kustomization } from '../support/gitops/plan.ts';
+import { LATER, configMap, deployment } from '../workflows/config/support.ts';
 
 const windows = (text: string) => `\ufeff${text.replaceAll('\n', '\r\n')}`;
 const FORMS: ((text: string) => string | Buffer)[] = [
@@ -49,7 +49,7 @@ test.each<[string, Record<string, string>, string]>([
   ['plan -f app.yaml --live live.yaml', { ...PLAN, '.fieldwise.yaml': 'plan:\n  force-conflicts: true\n' }, '5 -> 2'],
   [
     'plan -f a.yaml --live s',
-    { ...MANIFESTS, s: sample('test/plan/fixtures/snapshot-version-1.jsonl') },
+    { ...MANIFESTS, s: sample('test/workflows/plan/fixtures/snapshot-version-1.jsonl') },
     '(a.yaml:1): update',
   ],
   [
@@ -60,8 +60,8 @@ test.each<[string, Record<string, string>, string]>([
   [
     'blame -f live.yaml --managers m -o json',
     {
-      'live.yaml': sample('test/ownership/fixtures/live.yaml'),
-      m: sample('test/ownership/fixtures/managers-version-1.yaml'),
+      'live.yaml': sample('test/workflows/ownership/fixtures/live.yaml'),
+      m: sample('test/workflows/ownership/fixtures/managers-version-1.yaml'),
     },
     'Acme',
   ],
@@ -98,7 +98,7 @@ test('a kubeconfig, and the token and certificate files that it names', async ()
 });
 
 test('an undo record', async () => {
-  const record = json(JSON.parse(sample('test/ownership/fixtures/undo-version-1.json')));
+  const record = json(JSON.parse(sample('test/workflows/ownership/fixtures/undo-version-1.json')));
   const read = await inEveryForm({ record }, (dir) => readRecord(join(dir, 'record')));
   expect(read).toMatchObject({ objects: [{ name: 'login' }] });
 });

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readSources, readText } from '../../src/io/sources.ts';
-import { identityOf } from '../../src/manifest/identity.ts';
+import { identityOf } from '../../src/model/object/identity.ts';
 import { folder } from '../support/cli.ts';
 
 const kinds = async (...sources) => (await readSources(sources)).map(({ object }) => identityOf(object).kind).join('');

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { transform } from 'esbuild';
 import { expect, test } from 'vitest';
-import * as library from '../../src/library/index.ts';
-import * as node from '../../src/node/index.ts';
 import { run } from '../support/cli.ts';
+import * as library from '../../src/library/index.ts';
+import * as node from '../../src/library/node.ts';
 
 const examples = [...readFileSync('docs/library.md', 'utf8').matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code]) => code);
 

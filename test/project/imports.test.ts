@@ -4,13 +4,16 @@ import { folder, run } from '../support/cli.ts';
 const check = (files) => run(process.execPath, ['scripts/check-imports.mjs', folder(files)]);
 
 test('an import that points down the layers passes', async () => {
-  const { code } = await check({ 'plan/a.ts': "import { b } from '../merge/b.ts';", 'io/c.ts': "import 'node:fs';" });
+  const { code } = await check({
+    'workflows/a.ts': "import { b } from '../cluster/b.ts';",
+    'io/c.ts': "import 'node:fs';",
+  });
   expect(code).toBe(0);
 });
 
 test.each([
-  ['merge/a.ts', "import type { B } from '../plan/b.ts';", 'imports plan/b.ts'],
-  ['merge/a.ts', "await import('../io/b.ts');", 'imports io/b.ts'],
+  ['cluster/a.ts', "import type { B } from '../workflows/b.ts';", 'imports workflows/b.ts'],
+  ['cluster/a.ts', "await import('../io/b.ts');", 'imports io/b.ts'],
   ['report/a.ts', "import { readFile } from 'fs/promises';", 'must run in a browser'],
   ['stray/a.ts', '', 'is in no layer'],
 ])('%s fails with: %s', async (file, text, message) => {

@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.ts';
-import { parseDocuments } from '../../src/manifest/yaml/read.ts';
+import { parseDocuments } from '../../src/model/yaml/read.ts';
 import { fieldwise } from '../support/cli.ts';
 
-const LIVE = 'test/ownership/fixtures/live.yaml';
+const LIVE = 'test/workflows/ownership/fixtures/live.yaml';
 const PLAN = '-f examples/plan/app.yaml --live examples/plan/live.yaml';
 
 function faults(name, value) {
@@ -32,9 +32,9 @@ describe.concurrent('JSON Schemas', () => {
 
   test.for([
     ['project', 'test/cli/fixtures/project-v1.yaml'],
-    ['managers', 'test/ownership/fixtures/managers-version-1.yaml'],
-    ['undo', 'test/ownership/fixtures/undo-version-1.json'],
-    ['snapshot', 'test/plan/fixtures/snapshot-version-1.jsonl'],
+    ['managers', 'test/workflows/ownership/fixtures/managers-version-1.yaml'],
+    ['undo', 'test/workflows/ownership/fixtures/undo-version-1.json'],
+    ['snapshot', 'test/workflows/plan/fixtures/snapshot-version-1.jsonl'],
   ])('%s fits the sample %s', ([name, file]) => {
     expect(faults(name, parseDocuments(readFileSync(file, 'utf8'), file)[0].value)).toEqual([]);
   });

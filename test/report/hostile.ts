@@ -1,4 +1,4 @@
-import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
+import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { createApiServer } from '../../src/library/api-server.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import type { Client } from '../../src/io/cluster/client.ts';
 import type { Resource } from '../../src/io/cluster/discovery.ts';
-import { FieldwiseError } from '../../src/manifest/errors.ts';
+import { FieldwiseError } from '../../src/model/errors/errors.ts';
 
 /** A resource that is known without discovery, so that a test can count its requests. */
 export const CONFIG_MAPS: Resource = {

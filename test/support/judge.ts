@@ -1,9 +1,9 @@
 // Holds the model's outcome of one write against a real server's answer.
-import type { Outcome, Write } from '../../src/apiserver/requests.ts';
-import { write as model } from '../../src/apiserver/server.ts';
-import { formatPath } from '../../src/fields/path.ts';
-import { type JsonMap, at, isList, isMap } from '../../src/manifest/value.ts';
-import type { Catalog } from '../../src/schema/catalog.ts';
+import type { Outcome, Write } from '../../src/model/apiserver/requests.ts';
+import { write as model } from '../../src/model/apiserver/write.ts';
+import { formatPath } from '../../src/model/fields/path.ts';
+import { type JsonMap, at, isList, isMap } from '../../src/model/object/value.ts';
+import type { Catalog } from '../../src/model/schema/catalog.ts';
 import type { Answer } from './writes.ts';
 
 export interface Disagreement {

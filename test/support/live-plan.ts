@@ -1,10 +1,10 @@
 import { expect, vi } from 'vitest';
+import type { Client } from '../../src/appliers/flow.ts';
+import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
+import type { EngineChoice } from '../../src/cluster/engine.ts';
 import { connect } from '../../src/io/cluster/client.ts';
 import { clusterWorld } from '../../src/io/cluster/world.ts';
-import { kubectlServerSide } from '../../src/plan/clients/kubectl.ts';
-import type { Client } from '../../src/plan/flow.ts';
-import type { EngineChoice } from '../../src/ports/engine.ts';
-import { type PlanInput, plan } from '../../src/workflows/plan.ts';
+import { type PlanInput, plan } from '../../src/workflows/plan/plan.ts';
 import { fieldwise, folder } from './cli.ts';
 import type { Cluster } from './control-plane.ts';
 import { manifestsOf } from './offline-plan.ts';

@@ -1,9 +1,9 @@
-import { toManifest } from '../../src/manifest/sensitive.ts';
-import type { JsonMap } from '../../src/manifest/value.ts';
-import type { Client } from '../../src/plan/flow.ts';
-import { savedWorld } from '../../src/ports/saved-world.ts';
-import { loadBundle } from '../../src/schema/bundle.ts';
-import { type PlanInput, plan } from '../../src/workflows/plan.ts';
+import type { Client } from '../../src/appliers/flow.ts';
+import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { toManifest } from '../../src/model/object/sensitive.ts';
+import type { JsonMap } from '../../src/model/object/value.ts';
+import { loadBundle } from '../../src/model/schema/bundle.ts';
+import { type PlanInput, plan } from '../../src/workflows/plan/plan.ts';
 
 export const manifestsOf = (objects: readonly JsonMap[], file = 'test.yaml') =>
   objects.map((object, index) => toManifest(object, { file, line: index + 1 }));

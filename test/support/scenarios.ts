@@ -1,12 +1,12 @@
-// Scenarios are data, in test/apiserver/fixtures/. `npm run test:cluster` plays them to a real server and compares its
-// answers with test/apiserver/recordings/ (`-- -u` records them again); `npm test` holds the model against those.
+// Scenarios are data, in test/model/apiserver/fixtures/. `npm run test:cluster` plays them to a real server and compares its
+// answers with test/model/apiserver/recordings/ (`-- -u` records them again); `npm test` holds the model against those.
 import { readFileSync } from 'node:fs';
-import patches from 'fast-json-patch';
 import { load } from 'js-yaml';
-import type { Write } from '../../src/apiserver/requests.ts';
-import type { Bundle } from '../../src/schema/bundle.ts';
-import { createCatalog } from '../../src/schema/catalog.ts';
+import type { Write } from '../../src/model/apiserver/requests.ts';
+import type { Bundle } from '../../src/model/schema/bundle.ts';
+import { createCatalog } from '../../src/model/schema/catalog.ts';
 import { CRDS, SEEDS, named } from '../fuzz/fixtures.ts';
+import patches from 'fast-json-patch';
 
 export const TOPICS = ['ownership', 'custom', 'kinds', 'checks'];
 
@@ -46,14 +46,16 @@ export interface Scenario {
   readonly number: number;
 }
 
-export const recordingOf = (topic: string) => new URL(`../apiserver/recordings/${topic}.jsonl`, import.meta.url);
+export const recordingOf = (topic: string) => new URL(`../model/apiserver/recordings/${topic}.jsonl`, import.meta.url);
 
 /**
  * A scenario starts from a seed of the fuzzer's: `of: Service 2` is its second Service. In place of steps it may list
  * merge patches that are refused as changes to `fixed` fields, or values that are `refused` and `accepted`.
  */
 export function scenariosOf(topic: string): Scenario[] {
-  const written = load(readFileSync(new URL(`../apiserver/fixtures/${topic}.yaml`, import.meta.url), 'utf8')) as any[];
+  const written = load(
+    readFileSync(new URL(`../model/apiserver/fixtures/${topic}.yaml`, import.meta.url), 'utf8'),
+  ) as any[];
   return written.map(({ name, of, steps, first, fixed, refused, accepted }) => {
     const [kind, place = 1] = of.split(' ');
     const number = Array.from<string>(name).reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1e7, 0);

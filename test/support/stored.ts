@@ -1,4 +1,4 @@
-import type { JsonMap } from '../../src/manifest/value.ts';
+import type { JsonMap } from '../../src/model/object/value.ts';
 
 /** An object as a plan can know it: no uid, version, time or status, and its entries in one order. */
 export function knowable(object: JsonMap | undefined) {

@@ -1,8 +1,8 @@
 // Sends the model's kind of request to a real server.
-import type { Write } from '../../src/apiserver/requests.ts';
-import { type Identity, identityOf } from '../../src/manifest/identity.ts';
-import { formatJson, goJson } from '../../src/manifest/json-text.ts';
-import type { JsonMap } from '../../src/manifest/value.ts';
+import type { Write } from '../../src/model/apiserver/requests.ts';
+import { type Identity, identityOf } from '../../src/model/object/identity.ts';
+import { formatJson, goJson } from '../../src/model/object/json-text.ts';
+import type { JsonMap } from '../../src/model/object/value.ts';
 import type { Cluster } from './control-plane.ts';
 
 /** What a server said to a write. */

@@ -1,11 +1,11 @@
 import { readManagers } from '../../io/manager-files.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { namespaceNamed } from '../../manifest/identity.ts';
-import { SEVERITIES } from '../../ownership/audit/case.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { namespaceNamed } from '../../model/object/identity.ts';
 import { AUDIT_VIEWS } from '../../report/text/audit.ts';
-import { audit } from '../../workflows/audit.ts';
+import { audit } from '../../workflows/ownership/audit/audit.ts';
+import { SEVERITIES } from '../../workflows/ownership/audit/case.ts';
 import type { AuditFlags } from '../commands/audit.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { readManifests } from './input.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';

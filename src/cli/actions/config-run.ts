@@ -1,17 +1,17 @@
 // What `fieldwise config` shares with the drop-ins config-generate and config-defaults.
-import { toDescriptor } from '../../appconfig/descriptor.ts';
-import type { ConfigMethod } from '../../appconfig/effective.ts';
-import type { UnknownFilePolicy } from '../../appconfig/launch.ts';
 import { containerRunner, localRunner } from '../../io/runners.ts';
 import { readText } from '../../io/sources.ts';
-import { FieldwiseError, type Notice } from '../../manifest/errors.ts';
-import type { OutputFile } from '../../manifest/files.ts';
-import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
-import { firstOf } from '../../manifest/words.ts';
-import { parseYaml } from '../../manifest/yaml/read.ts';
-import { reduceConfigs } from '../../workflows/config-defaults.ts';
-import { generatedFiles, reducedFiles } from '../../workflows/config-files.ts';
-import { generateConfigs } from '../../workflows/config-generate.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
+import { firstOf } from '../../model/text/words.ts';
+import { parseYaml } from '../../model/yaml/read.ts';
+import { reduceConfigs } from '../../workflows/config/config-defaults.ts';
+import { generatedFiles, reducedFiles } from '../../workflows/config/config-files.ts';
+import { generateConfigs } from '../../workflows/config/config-generate.ts';
+import { toDescriptor } from '../../workflows/config/descriptor.ts';
+import type { ConfigMethod } from '../../workflows/config/effective.ts';
+import type { UnknownFilePolicy } from '../../workflows/config/launch.ts';
+import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
 import { warn } from '../terminal.ts';
 
 export interface MethodFlags {

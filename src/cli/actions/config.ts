@@ -1,10 +1,10 @@
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { readSources } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { OutputFile } from '../../manifest/files.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { printable } from '../../report/printable.ts';
-import { type ReduceFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';
+import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
 import { print } from '../terminal.ts';
+import { type ReduceFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';
 
 export interface ConfigFlags extends ReduceFlags {
   readonly filename: readonly string[];

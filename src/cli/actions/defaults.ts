@@ -1,16 +1,16 @@
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { readSources } from '../../io/sources.ts';
-import { describeSource } from '../../manifest/errors.ts';
-import { manifestFiles } from '../../manifest/files.ts';
-import { type Manifest, identityOf, label } from '../../manifest/identity.ts';
-import { formatJson } from '../../manifest/json-text.ts';
-import { formatYamlStream } from '../../manifest/yaml/write.ts';
+import { describeSource } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { loadBundle, standInCaveats } from '../../model/schema/bundle.ts';
+import { createCatalog } from '../../model/schema/catalog.ts';
+import { formatYamlStream } from '../../model/yaml/write.ts';
 import { describeNotice } from '../../report/words.ts';
-import { loadBundle, standInCaveats } from '../../schema/bundle.ts';
-import { createCatalog } from '../../schema/catalog.ts';
-import { type Defaulted, defaults } from '../../workflows/defaults.ts';
+import { type Defaulted, defaults } from '../../workflows/defaults/defaults.ts';
+import { manifestFiles } from '../../workflows/rewrite/file-names.ts';
 import type { DefaultsFlags } from '../commands/defaults.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { print, warn } from '../terminal.ts';
 import { readManifests } from './input.ts';
 
@@ -40,7 +40,7 @@ async function answer(manifests: readonly Manifest[], flags: DefaultsFlags): Pro
   const mode = flags.strip ? 'strip' : 'fill';
   const live = flags.engine && (await import('./world.ts'));
   if (live && (await live.asksServer(flags))) {
-    const { defaultsOnServer } = await import('../../workflows/defaults-on-server.ts');
+    const { defaultsOnServer } = await import('../../workflows/defaults/defaults-on-server.ts');
     return live.withWorld(flags, (world) => defaultsOnServer(manifests, world, mode));
   }
   const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);

@@ -1,18 +1,18 @@
-import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { listFiles, readSources, readText } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { Manifest } from '../../manifest/identity.ts';
-import { parseManifests } from '../../manifest/read.ts';
-import { createDocumentCache } from '../../manifest/yaml/read.ts';
-import { redactDiff } from '../../redact/diff.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { parsePattern } from '../../model/fields/pattern.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import { loadBundle } from '../../model/schema/bundle.ts';
+import { parseManifests } from '../../model/yaml/manifests.ts';
+import { createDocumentCache } from '../../model/yaml/read.ts';
 import { DIFF_VIEWS } from '../../report/text/diff.ts';
-import { loadBundle } from '../../schema/bundle.ts';
-import { type Diff, type DiffInput, diff } from '../../workflows/diff.ts';
-import { suggestRules } from '../../workflows/suggest-rules.ts';
+import { type Diff, type DiffInput, diff } from '../../workflows/diff/diff.ts';
+import { suggestRules } from '../../workflows/diff/suggest/suggest-rules.ts';
+import { redactDiff } from '../../workflows/redact/diff.ts';
 import { areKubectlFolders } from '../callers.ts';
 import type { DiffFlags } from '../commands/diff.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { print } from '../terminal.ts';
 import { runGitDiff } from './git-diff.ts';
@@ -40,7 +40,7 @@ async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | 
   if (flags.suggestRules) {
     throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });
   }
-  const { diffOnServer } = await import('../../workflows/diff-on-server.ts');
+  const { diffOnServer } = await import('../../workflows/diff/diff-on-server.ts');
   // The CRDs have been read already, and a pipe cannot be read twice.
   return (input) => live.withWorld({ ...flags, crds: [] }, (world) => diffOnServer(input, world));
 }

@@ -1,15 +1,15 @@
 import { MANIFEST_FILE, readText } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type Manifest, identityOf } from '../../manifest/identity.ts';
-import { parseManifests } from '../../manifest/read.ts';
-import { redactDiff } from '../../redact/diff.ts';
-import { type FileDiff, redactFileDiff } from '../../redact/file-diff.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { parseManifests } from '../../model/yaml/manifests.ts';
 import { printable } from '../../report/printable.ts';
 import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { renderFileDiffText } from '../../report/text/file-diff.ts';
-import type { Diff, DiffInput } from '../../workflows/diff.ts';
+import type { Diff, DiffInput } from '../../workflows/diff/diff.ts';
+import { redactDiff } from '../../workflows/redact/diff.ts';
+import { type FileDiff, redactFileDiff } from '../../workflows/redact/file-diff.ts';
 import type { DiffFlags } from '../commands/diff.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReport, printReview } from '../output.ts';
 import { print } from '../terminal.ts';
 

@@ -1,10 +1,10 @@
-import type { Operation } from '../../helm/operation.ts';
-import { type Rendering, parseRendering } from '../../helm/rendering.ts';
+import type { Operation } from '../../appliers/helm/operation.ts';
+import { type Rendering, parseRendering } from '../../appliers/helm/rendering.ts';
+import type { World } from '../../cluster/world.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { type ChartRequest, renderChart } from '../../io/helm-program.ts';
 import { readSourceTexts } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { World } from '../../ports/world.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { ChartFlags, HelmPlanFlags } from '../commands/helm.ts';
 import { asArguments, helmClusterFlags } from './helm-settings.ts';
 

@@ -1,9 +1,9 @@
-import type { Rendering } from '../../helm/rendering.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
+import type { Rendering } from '../../appliers/helm/rendering.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { HELM_PLAN_VIEWS } from '../../report/text/helm-plan.ts';
-import { helmPlan } from '../../workflows/helm-plan.ts';
+import { helmPlan } from '../../workflows/helm/helm-plan.ts';
 import type { HelmPlanFlags } from '../commands/helm.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { chartOnlyFlag, chartRenderer, readRendering } from './helm-chart.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';

@@ -1,7 +1,7 @@
-import type { Store } from '../../helm/history.ts';
-import type { Storage } from '../../helm/record.ts';
+import type { Store } from '../../appliers/helm/history.ts';
+import type { Storage } from '../../appliers/helm/record.ts';
 import { unpackRecord } from '../../io/helm-records.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { HelmCommonFlags } from '../commands/helm.ts';
 
 const DRIVERS: ReadonlyMap<string, Storage> = new Map([

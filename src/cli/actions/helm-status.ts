@@ -1,8 +1,8 @@
-import type { HelmStatus } from '../../helm/result.ts';
 import { renderHelmStatusText } from '../../report/text/helm-status.ts';
-import { helmStatus } from '../../workflows/helm-status.ts';
+import { helmStatus } from '../../workflows/helm/helm-status.ts';
+import type { HelmStatus } from '../../workflows/helm/result.ts';
 import type { HelmStatusFlags } from '../commands/helm.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReport } from '../output.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
 import { withWorld } from './world.ts';

@@ -1,9 +1,9 @@
-import { parsePattern } from '../../fields/pattern.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { readSources } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { Manifest } from '../../manifest/identity.ts';
-import type { Filter } from '../../plan/filter.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { parsePattern } from '../../model/fields/pattern.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import type { Filter } from '../../workflows/plan/filter.ts';
 import type { FilterFlags } from '../filter-flags.ts';
 
 /** The objects that `-f` names. Having none is an error, since a gate must not pass on a wrong path. */

@@ -1,5 +1,5 @@
 import { contextNamespace } from '../../io/cluster/target.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';
 

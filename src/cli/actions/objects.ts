@@ -1,15 +1,15 @@
 // Finds the live objects that an OBJECT names.
+import { listAll } from '../../cluster/live-state.ts';
+import type { World } from '../../cluster/world.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
 import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
 import { readManagers } from '../../io/manager-files.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { identityOf, label } from '../../manifest/identity.ts';
-import type { JsonMap } from '../../manifest/value.ts';
-import { listAll } from '../../ports/live-state.ts';
-import type { World } from '../../ports/world.ts';
-import { type OwnershipInput, having } from '../../workflows/ownership.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { identityOf, label } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { type OwnershipInput, having } from '../../workflows/ownership/ownership.ts';
 import type { ObjectFlags } from '../object-flags.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';

@@ -1,12 +1,12 @@
-import { parsePattern } from '../../fields/pattern.ts';
-import { identityOf, label } from '../../manifest/identity.ts';
-import { formatJson } from '../../manifest/json-text.ts';
-import { formatYamlStream } from '../../manifest/yaml/write.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { parsePattern } from '../../model/fields/pattern.ts';
+import { identityOf, label } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { formatYamlStream } from '../../model/yaml/write.ts';
 import { blameViews } from '../../report/text/blame.ts';
 import { renderWhyText } from '../../report/text/why.ts';
 import { describeNotice } from '../../report/words.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { blame, extract, why } from '../../workflows/ownership.ts';
+import { blame, extract, why } from '../../workflows/ownership/ownership.ts';
 import type { BlameFlags } from '../commands/blame.ts';
 import type { ExtractFlags } from '../commands/extract.ts';
 import type { WhyFlags } from '../commands/why.ts';

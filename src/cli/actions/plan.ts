@@ -1,12 +1,12 @@
+import { chooseApplier } from '../../appliers/choose.ts';
+import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
 import { readSources } from '../../io/sources.ts';
-import { type Notice, describeSource } from '../../manifest/errors.ts';
-import { chooseApplier } from '../../plan/clients/choose-applier.ts';
-import { UNKNOWN_SETTING } from '../../plan/gitops/mistyped.ts';
-import type { PlanReport } from '../../redact/plan.ts';
+import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import { PLAN_VIEWS } from '../../report/text/plan.ts';
-import { plan } from '../../workflows/plan.ts';
+import { plan } from '../../workflows/plan/plan.ts';
+import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { PlanFlags } from '../commands/plan.ts';
-import { EXIT, type ExitCode } from '../exit.ts';
+import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
 import { readFilter, readManifests } from './input.ts';
@@ -21,7 +21,7 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   const result = await withWorld(flags, async (world) => {
     const input = { manifests, previous, world, filter, showSecrets };
     if ('client' in applier) return plan({ ...input, ...applier });
-    return (await import('../../workflows/sync-plan.ts')).planSync({ ...input, ...applier });
+    return (await import('../../workflows/plan/sync/sync.ts')).planSync({ ...input, ...applier });
   });
   for (const message of misspeltSettings(result)) warn(message);
   printReview(result, flags, PLAN_VIEWS);

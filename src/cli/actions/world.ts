@@ -1,10 +1,10 @@
+import { offlineWorld } from '../../cluster/offline-world.ts';
+import type { World } from '../../cluster/world.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { findTarget } from '../../io/cluster/target.ts';
 import { readSources } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { JsonMap } from '../../manifest/value.ts';
-import { offlineWorld } from '../../ports/offline-world.ts';
-import type { World } from '../../ports/world.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import type { JsonMap } from '../../model/object/value.ts';
 import { progressLine } from '../progress.ts';
 import { warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { CATEGORIES, type Category } from '../../managers/table.ts';
+import { type Category, CATEGORIES } from '../../appliers/managers/table.ts';
 import { type ObjectFlags, addReadingFlags } from '../object-flags.ts';
 
 export interface ExtractFlags extends ObjectFlags {

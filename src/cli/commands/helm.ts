@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { WriteFlags } from '../../helm/method.ts';
+import type { WriteFlags } from '../../appliers/helm/method.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import {
   type ReportFlags,

@@ -1,8 +1,8 @@
 // What the stand-ins for k8s-diff's four programs share: their start-up, exit codes and input folders.
 import { listFiles, readText } from '../../io/sources.ts';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import type { Manifest } from '../../manifest/identity.ts';
-import { parseManifests } from '../../manifest/read.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import { parseManifests } from '../../model/yaml/manifests.ts';
 import { printable } from '../../report/printable.ts';
 import { describeError, tolerateClosedPipe, warn } from '../terminal.ts';
 import { type GoFlags, type GoValues, describeGoFlags, parseGoFlags } from './go-flags.ts';

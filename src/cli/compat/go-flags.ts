@@ -1,6 +1,6 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { goBoolean } from '../../manifest/go-text.ts';
-import { closest } from '../../manifest/suggest.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { closest } from '../../model/text/suggest.ts';
+import { goBoolean } from '../../model/yaml/go-text.ts';
 
 interface GoFlag {
   /** A `list` may be given several times. Of a repeated `string`, the last counts. */

@@ -2,8 +2,8 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type Json, at, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type Json, at, stringAt } from '../../model/object/value.ts';
 import { renderAnnotations } from '../../report/annotations.ts';
 import type { Digest } from '../../report/digest.ts';
 import { DEFAULT_MAX_LENGTH } from '../../report/formats.ts';

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type Json, at, isList, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type Json, at, isList, stringAt } from '../../model/object/value.ts';
 
 interface PullRequest {
   /** The root of GitHub's API. */

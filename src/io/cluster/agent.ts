@@ -8,8 +8,8 @@ import {
   connect as connectTls,
   createSecureContext,
 } from 'node:tls';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { stringAt } from '../../model/object/value.ts';
 import type { Credential } from './credentials.ts';
 import { explainFault, timedOut } from './faults.ts';
 import { endpointOf } from './proxy-choice.ts';

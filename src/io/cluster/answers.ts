@@ -1,5 +1,5 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type JsonMap, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, stringAt } from '../../model/object/value.ts';
 import { badResponse } from './faults.ts';
 import { type Request, type Response, type Transport, isStatus } from './transport.ts';
 

@@ -1,6 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type JsonMap, at, listAt, mapAt, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { runPlugin } from './exec-plugin.ts';
 import type { Environment } from './options.ts';
 import { percentEncoded } from './percent.ts';

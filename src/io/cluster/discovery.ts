@@ -1,7 +1,7 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { groupOf, versionOf } from '../../manifest/identity.ts';
-import { type Json, type JsonMap, at, listAt, stringAt } from '../../manifest/value.ts';
-import type { Discovery, ServedKind } from '../../schema/discovery.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { groupOf, versionOf } from '../../model/object/identity.ts';
+import { type Json, type JsonMap, at, listAt, stringAt } from '../../model/object/value.ts';
+import type { Discovery, ServedKind } from '../../model/schema/discovery.ts';
 import { demand } from './answers.ts';
 import type { Transport } from './transport.ts';
 

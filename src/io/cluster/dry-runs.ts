@@ -1,7 +1,7 @@
-import type { Write } from '../../apiserver/requests.ts';
-import { noDryRun } from '../../plan/server/engine.ts';
-import { type DryRuns, type Unanswered, targetOf } from '../../ports/engine.ts';
-import { spoilsOnlyItself } from '../../ports/live-state.ts';
+import { noDryRun } from '../../cluster/dry-run/engine.ts';
+import { type DryRuns, type Unanswered, targetOf } from '../../cluster/engine.ts';
+import { spoilsOnlyItself } from '../../cluster/live-state.ts';
+import type { Write } from '../../model/apiserver/requests.ts';
 import type { Client } from './client.ts';
 import type { Resource } from './discovery.ts';
 import { unreadable } from './live-state.ts';

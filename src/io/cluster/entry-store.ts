@@ -1,9 +1,9 @@
-import { formatEntries } from '../../managers/entries.ts';
-import { identityOf } from '../../manifest/identity.ts';
-import { stringAt } from '../../manifest/value.ts';
-import { REPAIRER } from '../../ownership/repairs/decision.ts';
-import type { EntryStore } from '../../ownership/repairs/write-back.ts';
-import type { Found } from '../../ports/live-state.ts';
+import type { Found } from '../../cluster/live-state.ts';
+import { formatEntries } from '../../model/fields/entries.ts';
+import { identityOf } from '../../model/object/identity.ts';
+import { stringAt } from '../../model/object/value.ts';
+import { REPAIRER } from '../../workflows/ownership/repairs/decision.ts';
+import type { EntryStore } from '../../workflows/ownership/repairs/write-back.ts';
 import type { Client } from './client.ts';
 import { clusterState, unreadable } from './live-state.ts';
 import { resolveKind } from './resolve.ts';

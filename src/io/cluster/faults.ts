@@ -1,5 +1,5 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { MAX_DEPTH } from '../../manifest/limits.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { MAX_DEPTH } from '../../model/object/limits.ts';
 import { errorCode } from '../file-errors.ts';
 import type { Target } from './target.ts';
 

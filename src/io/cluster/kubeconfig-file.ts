@@ -1,7 +1,7 @@
 import * as v from 'valibot';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type JsonMap, listAt, mapAt, stringAt } from '../../manifest/value.ts';
-import { type Location, parseDocuments } from '../../manifest/yaml/read.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, listAt, mapAt, stringAt } from '../../model/object/value.ts';
+import { type Location, parseDocuments } from '../../model/yaml/read.ts';
 
 export type Section = 'clusters' | 'users' | 'contexts';
 

@@ -1,7 +1,7 @@
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { closest } from '../../manifest/suggest.ts';
-import { type JsonMap, omit, stringAt, withAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, omit, stringAt, withAt } from '../../model/object/value.ts';
+import { closest } from '../../model/text/suggest.ts';
 import { errorCode } from '../file-errors.ts';
 import { readText } from '../sources.ts';
 import { homeOf } from '../user-folders.ts';

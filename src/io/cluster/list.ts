@@ -1,5 +1,5 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type JsonMap, isMap, listAt, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, isMap, listAt, stringAt } from '../../model/object/value.ts';
 import { explainResponse } from './answers.ts';
 import type { Resource } from './discovery.ts';
 import { collectionPath, isImpossibleName } from './objects.ts';

@@ -1,9 +1,9 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { firstBy, groupBy } from '../../manifest/group-by.ts';
-import { type Identity, groupKind, identityOf } from '../../manifest/identity.ts';
-import type { JsonMap } from '../../manifest/value.ts';
-import { type Found, type LiveState, apiDown, spoilsOnlyItself } from '../../ports/live-state.ts';
-import type { KindName } from '../../schema/resource.ts';
+import { type Found, type LiveState, apiDown, spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { firstBy, groupBy } from '../../model/object/group-by.ts';
+import { type Identity, groupKind, identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { KindName } from '../../model/schema/resource.ts';
 import type { Client } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
 import { resolveKind } from './resolve.ts';

@@ -1,6 +1,6 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { label } from '../../manifest/identity.ts';
-import { type Json, type JsonMap, isMap, stringAt } from '../../manifest/value.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { label } from '../../model/object/identity.ts';
+import { type Json, type JsonMap, isMap, stringAt } from '../../model/object/value.ts';
 import { explainResponse } from './answers.ts';
 import { type Resource, apiPath } from './discovery.ts';
 import { isPassing } from './faults.ts';

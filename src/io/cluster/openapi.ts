@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdir, readFile, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { formatJson } from '../../manifest/json-text.ts';
-import { type JsonMap, at, isMap, mapAt, stringAt } from '../../manifest/value.ts';
-import { abridged } from '../../schema/openapi.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { type JsonMap, at, isMap, mapAt, stringAt } from '../../model/object/value.ts';
+import { abridged } from '../../model/schema/openapi.ts';
 import { explainResponse } from './answers.ts';
 import { apiPath } from './discovery.ts';
 import { parseResponse } from './response-json.ts';

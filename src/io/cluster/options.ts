@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 
 /** kubectl's connection flags, under the names that the command line parser gives them. */
 export interface ClusterFlags {

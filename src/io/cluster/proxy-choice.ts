@@ -1,5 +1,5 @@
 import { BlockList, isIP } from 'node:net';
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Environment } from './options.ts';
 
 const DEFAULT_PORTS: Readonly<Record<string, number>> = {

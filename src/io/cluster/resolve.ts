@@ -1,7 +1,7 @@
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { firstBy } from '../../manifest/group-by.ts';
-import { type Identity, groupKind, groupOf, versionOf } from '../../manifest/identity.ts';
-import { closest } from '../../manifest/suggest.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { firstBy } from '../../model/object/group-by.ts';
+import { type Identity, groupKind, groupOf, versionOf } from '../../model/object/identity.ts';
+import { closest } from '../../model/text/suggest.ts';
 import type { Discovery, Resource } from './discovery.ts';
 
 type KindLookup =

@@ -1,5 +1,5 @@
-import { type JsonMap, isMap } from '../../manifest/value.ts';
-import { parseJson } from '../../manifest/yaml/json.ts';
+import { type JsonMap, isMap } from '../../model/object/value.ts';
+import { parseJson } from '../../model/yaml/json.ts';
 
 /** A JSON object with its 64-bit integers exact, or undefined if the text is anything else. */
 export function parseResponse(text: string): JsonMap | undefined {

@@ -1,7 +1,7 @@
-import { groupKind } from '../../manifest/identity.ts';
-import { listAt, mapAt, stringAt } from '../../manifest/value.ts';
-import { type LiveState, listAll } from '../../ports/live-state.ts';
-import { definedKind } from '../../schema/crd.ts';
+import { type LiveState, listAll } from '../../cluster/live-state.ts';
+import { groupKind } from '../../model/object/identity.ts';
+import { listAt, mapAt, stringAt } from '../../model/object/value.ts';
+import { definedKind } from '../../model/schema/crd.ts';
 import type { Discovery } from './discovery.ts';
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };

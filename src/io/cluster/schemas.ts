@@ -1,10 +1,10 @@
-import { groupBy } from '../../manifest/group-by.ts';
-import { groupKind, groupOf } from '../../manifest/identity.ts';
-import type { JsonMap } from '../../manifest/value.ts';
-import { spoilsOnlyItself } from '../../ports/live-state.ts';
-import type { KindName } from '../../schema/resource.ts';
-import type { Bundle } from '../../schema/bundle.ts';
-import { type ClusterSchemas, publishedIn } from '../../schema/cluster-catalog.ts';
+import { spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { groupKind, groupOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { Bundle } from '../../model/schema/bundle.ts';
+import { type ClusterSchemas, publishedIn } from '../../model/schema/cluster-catalog.ts';
+import type { KindName } from '../../model/schema/resource.ts';
 import type { Client } from './client.ts';
 import type { Resource } from './discovery.ts';
 

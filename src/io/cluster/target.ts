@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
-import { FieldwiseError } from '../../manifest/errors.ts';
-import { type JsonMap, at, stringAt } from '../../manifest/value.ts';
-import { errorCode } from '../file-errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import { decode } from '../encoding.ts';
+import { errorCode } from '../file-errors.ts';
 import { type Selection, selectContext } from './kubeconfig.ts';
 import type { ConnectOptions, Environment } from './options.ts';
 import { chooseProxy } from './proxy-choice.ts';

@@ -1,9 +1,8 @@
 import type { Agent } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import packageJson from '../../../package.json' with { type: 'json' };
-import { formatJson } from '../../manifest/json-text.ts';
-import { isTooDeep } from '../../manifest/limits.ts';
-import { type Json, type JsonMap, at, stringAt } from '../../manifest/value.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { isTooDeep } from '../../model/object/limits.ts';
+import { type Json, type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import { createAgent } from './agent.ts';
 import { type Credential, credentialsFor, impersonationHeaders, unauthorized } from './credentials.ts';
 import { type Deadline, type Incoming, type Outgoing, exchange } from './exchange.ts';
@@ -12,6 +11,7 @@ import { type ConnectOptions, type Environment, parseTimeout } from './options.t
 import { percentEncoded } from './percent.ts';
 import { parseResponse } from './response-json.ts';
 import type { Target } from './target.ts';
+import packageJson from '../../../package.json' with { type: 'json' };
 
 export interface Request {
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH';

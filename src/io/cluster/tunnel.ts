@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { type Socket, isIPv4 } from 'node:net';
 import { unescape } from 'node:querystring';
-import { FieldwiseError } from '../../manifest/errors.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { endpointOf } from './proxy-choice.ts';
 
 export function isSocks(proxy: URL): boolean {

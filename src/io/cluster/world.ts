@@ -1,10 +1,10 @@
-import { identityOf } from '../../manifest/identity.ts';
-import type { JsonMap } from '../../manifest/value.ts';
-import type { EngineChoice } from '../../ports/engine.ts';
-import type { World } from '../../ports/world.ts';
-import { loadBundle, loadNearestBundle } from '../../schema/bundle.ts';
-import { clusterCatalog } from '../../schema/cluster-catalog.ts';
-import { isCrd } from '../../schema/crd.ts';
+import type { EngineChoice } from '../../cluster/engine.ts';
+import type { World } from '../../cluster/world.ts';
+import { identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
+import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
+import { isCrd } from '../../model/schema/crd.ts';
 import type { Client } from './client.ts';
 import { dryRuns } from './dry-runs.ts';
 import { clusterState } from './live-state.ts';

@@ -1,4 +1,4 @@
-import type { Change } from '../../diff/changes.ts';
+import type { Change } from '../../workflows/diff/changes.ts';
 import { viewOf } from '../text/changes.ts';
 import type { Line } from '../text/lines.ts';
 import { type Markup, html } from './markup.ts';

@@ -1,4 +1,4 @@
-import { describeSource } from '../../manifest/errors.ts';
+import { describeSource } from '../../model/errors/errors.ts';
 import type { Item } from '../digest.ts';
 import type { Line } from '../text/lines.ts';
 import { changeMarkup } from './changes.ts';

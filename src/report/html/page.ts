@@ -1,4 +1,4 @@
-import { count } from '../../manifest/words.ts';
+import { count } from '../../model/text/words.ts';
 import { type Digest, type Item, byGroup } from '../digest.ts';
 import type { Line } from '../text/lines.ts';
 import { type Fold, itemMarkup, lineMarkup, ownerMarkup, ownersIn } from './items.ts';

@@ -1,7 +1,7 @@
-import type { Notice } from '../../manifest/errors.ts';
-import { formatJson } from '../../manifest/json-text.ts';
-import type { Step } from '../../ownership/advice.ts';
-import type { Removal } from '../../ownership/removal.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import type { Step } from '../../workflows/ownership/advice.ts';
+import type { Removal } from '../../workflows/ownership/removal.ts';
 import { describeNotice } from '../words.ts';
 import { type Line, line, verbatim } from './lines.ts';
 

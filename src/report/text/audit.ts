@@ -1,7 +1,7 @@
-import { label } from '../../manifest/identity.ts';
-import type { Finding, Severity } from '../../ownership/audit/case.ts';
-import type { AuditReport } from '../../redact/ownership.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import { label } from '../../model/object/identity.ts';
+import type { Finding, Severity } from '../../workflows/ownership/audit/case.ts';
+import type { AuditReport } from '../../workflows/redact/ownership.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import { summarizeAudit } from '../ownership-words.ts';
 import type { Views } from '../render.ts';

@@ -1,20 +1,20 @@
-import { pointerOf } from '../../fields/pointer.ts';
-import { namesOf } from '../../managers/entries.ts';
-import { groupBy } from '../../manifest/group-by.ts';
-import { label } from '../../manifest/identity.ts';
-import { type Json, isList, isMap } from '../../manifest/value.ts';
-import { count, listOf } from '../../manifest/words.ts';
-import { compareKeys } from '../../manifest/yaml/key-order.ts';
-import { yamlLines } from '../../manifest/yaml/write.ts';
-import type { Blamed, BlamedField } from '../../ownership/blame.ts';
-import type { Manager } from '../../ownership/subject.ts';
-import type { BlameReport } from '../../redact/ownership.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import { namesOf } from '../../model/fields/entries.ts';
+import { pointerOf } from '../../model/fields/pointer.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { label } from '../../model/object/identity.ts';
+import { type Json, isList, isMap } from '../../model/object/value.ts';
+import { count, listOf } from '../../model/text/words.ts';
+import { compareKeys } from '../../model/yaml/key-order.ts';
+import { yamlLines } from '../../model/yaml/write.ts';
+import type { Blamed, BlamedField } from '../../workflows/ownership/blame.ts';
+import type { Manager } from '../../workflows/ownership/subject.ts';
+import type { BlameReport } from '../../workflows/redact/ownership.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import { CATEGORY_WORDS, ORIGIN_WORDS, age, describeApplied, describeManager } from '../ownership-words.ts';
 import type { Views } from '../render.ts';
 import { caveatLines } from './advice.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line } from './lines.ts';
+import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line } from './lines.ts';
 
 interface BlameView {
   readonly by: 'line' | 'manager' | 'category';

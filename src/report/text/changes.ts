@@ -1,10 +1,10 @@
 import { structuredPatch } from 'diff';
-import type { Change } from '../../diff/changes.ts';
-import { flagOf, isCommandLine } from '../../diff/command-line.ts';
-import { type Step, formatPath } from '../../fields/path.ts';
-import { formatJson } from '../../manifest/json-text.ts';
-import { type Json, isEmpty, isList, isMap, omit } from '../../manifest/value.ts';
-import { formatYaml } from '../../manifest/yaml/write.ts';
+import { type Step, formatPath } from '../../model/fields/path.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { type Json, isEmpty, isList, isMap, omit } from '../../model/object/value.ts';
+import { formatYaml } from '../../model/yaml/write.ts';
+import type { Change } from '../../workflows/diff/changes.ts';
+import { flagOf, isCommandLine } from '../../workflows/diff/command-line.ts';
 import { type Line, type Tone, indent, line, verbatim } from './lines.ts';
 
 const INLINE_WIDTH = 60;

@@ -1,15 +1,15 @@
-import type { Change } from '../../diff/changes.ts';
-import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../diff/result.ts';
-import { describeSource } from '../../manifest/errors.ts';
-import { label } from '../../manifest/identity.ts';
-import { count, listOf } from '../../manifest/words.ts';
-import type { Redacted } from '../../redact/redacted.ts';
-import type { Diff } from '../../workflows/diff.ts';
+import { describeSource } from '../../model/errors/errors.ts';
+import { label } from '../../model/object/identity.ts';
+import { count, listOf } from '../../model/text/words.ts';
+import type { Change } from '../../workflows/diff/changes.ts';
+import type { Diff } from '../../workflows/diff/diff.ts';
+import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../workflows/diff/result.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import type { Views } from '../render.ts';
 import { describeHidden, describeStale } from '../rules.ts';
 import { describeNotice } from '../words.ts';
-import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from './lines.ts';
 import { withRenamedItems } from './renamed-items.ts';
 
 export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): string {

@@ -1,5 +1,5 @@
-import type { FileDiff } from '../../redact/file-diff.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import type { FileDiff } from '../../workflows/redact/file-diff.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { lineDiff } from './changes.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from './lines.ts';
 

@@ -1,10 +1,10 @@
-import type { HelmPlanReport } from '../../redact/helm.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import type { HelmPlanReport } from '../../workflows/redact/helm.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest } from '../digest.ts';
 import { describeHook, describeOutcome, describeRelease, describeSpared } from '../helm-words.ts';
 import type { Views } from '../render.ts';
 import { describeNotice } from '../words.ts';
-import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from './lines.ts';
 import { digestPlan, renderPlanText } from './plan.ts';
 
 export const HELM_PLAN_VIEWS: Views<HelmPlanReport> = { text: renderHelmPlanText, digest: digestHelmPlan };

@@ -1,11 +1,17 @@
-import { METHOD_WORDS } from '../../helm/method.ts';
-import { type HelmStatus, type ReleaseStatus, type RevisionStatus, VERDICTS, type Verdict } from '../../helm/result.ts';
-import { groupBy } from '../../manifest/group-by.ts';
-import { label } from '../../manifest/identity.ts';
-import { count } from '../../manifest/words.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import { METHOD_WORDS } from '../../appliers/helm/method.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { label } from '../../model/object/identity.ts';
+import { count } from '../../model/text/words.ts';
+import {
+  type HelmStatus,
+  type ReleaseStatus,
+  type RevisionStatus,
+  type Verdict,
+  VERDICTS,
+} from '../../workflows/helm/result.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { describeNotice } from '../words.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
+import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const METHODS = { ...METHOD_WORDS, unknown: 'unknown' } as const;
 const LOOK: Readonly<Record<Verdict, readonly [words: string, tone: Tone]>> = {

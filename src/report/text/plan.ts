@@ -1,15 +1,16 @@
-import { describeSource } from '../../manifest/errors.ts';
-import { groupBy } from '../../manifest/group-by.ts';
-import { label } from '../../manifest/identity.ts';
+import { describeSource } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { label } from '../../model/object/identity.ts';
 import {
   type Action,
   type PlannedChange,
   type PlannedConflict,
   type PlannedObject,
   isRefused,
-} from '../../plan/result.ts';
-import type { PlanReport } from '../../redact/plan.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+} from '../../workflows/plan/result.ts';
+import type { PlanReport } from '../../workflows/redact/plan.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
+import type { Digest, Group } from '../digest.ts';
 import {
   ORIGINS,
   WAYS_OUT,
@@ -21,12 +22,11 @@ import {
   summarizePlan,
   verdictOf,
 } from '../plan-words.ts';
-import type { Digest, Group } from '../digest.ts';
 import type { Views } from '../render.ts';
 import { describeStale } from '../rules.ts';
 import { describeNotice, describeOwner } from '../words.ts';
 import { changeLines, inline } from './changes.ts';
-import { type Line, PLAIN, type Paint, type Tone, indent, joinBlocks, line, verbatim } from './lines.ts';
+import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
   create: ['+', 'added'],

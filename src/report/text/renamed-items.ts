@@ -1,9 +1,9 @@
-import { type Change, changesBetween } from '../../diff/changes.ts';
-import { lookInside } from '../../diff/embedded.ts';
-import { programOf } from '../../diff/likeness.ts';
-import { formatPath } from '../../fields/path.ts';
-import { groupBy } from '../../manifest/group-by.ts';
-import { isMap, stringAt } from '../../manifest/value.ts';
+import { formatPath } from '../../model/fields/path.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { isMap, stringAt } from '../../model/object/value.ts';
+import { type Change, changesBetween } from '../../workflows/diff/changes.ts';
+import { lookInside } from '../../workflows/diff/embedded.ts';
+import { programOf } from '../../workflows/diff/likeness.ts';
 import { changeLines } from './changes.ts';
 import type { Line } from './lines.ts';
 

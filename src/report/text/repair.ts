@@ -1,14 +1,14 @@
-import { label } from '../../manifest/identity.ts';
-import { count } from '../../manifest/words.ts';
-import type { Place } from '../../ownership/places.ts';
-import type { Move, NextApply, RepairedObject } from '../../ownership/repairs/preview.ts';
-import type { RepairReport } from '../../redact/ownership.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import { label } from '../../model/object/identity.ts';
+import { count } from '../../model/text/words.ts';
+import type { Place } from '../../workflows/ownership/places.ts';
+import type { Move, NextApply, RepairedObject } from '../../workflows/ownership/repairs/preview.ts';
+import type { RepairReport } from '../../workflows/redact/ownership.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { describeNextApply, summarizeRepair } from '../ownership-words.ts';
 import { describeNotice, describeOwner } from '../words.ts';
 import { caveatLines, removalLines, stepLines } from './advice.ts';
 import { changeLines } from './changes.ts';
-import { type Line, PLAIN, type Paint, indent, joinBlocks, line } from './lines.ts';
+import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from './lines.ts';
 
 const FIELDS_SHOWN = 8;
 const VERDICTS: Readonly<Record<RepairedObject['status'], string>> = {

@@ -1,15 +1,15 @@
-import { label } from '../../manifest/identity.ts';
-import type { Json } from '../../manifest/value.ts';
-import type { Step } from '../../ownership/advice.ts';
-import type { Manager } from '../../ownership/subject.ts';
-import type { ExplainedField } from '../../ownership/why.ts';
-import type { WhyReport } from '../../redact/ownership.ts';
-import type { Redacted } from '../../redact/redacted.ts';
+import { label } from '../../model/object/identity.ts';
+import type { Json } from '../../model/object/value.ts';
+import type { Step } from '../../workflows/ownership/advice.ts';
+import type { Manager } from '../../workflows/ownership/subject.ts';
+import type { ExplainedField } from '../../workflows/ownership/why.ts';
+import type { WhyReport } from '../../workflows/redact/ownership.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { describeApplied, describeChange, describeDrop, describeHistory, describeManager } from '../ownership-words.ts';
 import { shortened } from '../words.ts';
 import { caveatLines, removalLines, stepLines } from './advice.ts';
 import { inline } from './changes.ts';
-import { type Line, PLAIN, type Paint, indent, joinBlocks, line, verbatim } from './lines.ts';
+import { type Line, type Paint, PLAIN, indent, joinBlocks, line, verbatim } from './lines.ts';
 
 const VALUE_WIDTH = 100;
 

@@ -1,9 +1,9 @@
 // Our plan for one step of a history, in the terms in which the real step is observed.
-import type { JsonMap } from '../../../src/manifest/value.ts';
-import type { SyncRequest } from '../../../src/plan/gitops/settings.ts';
-import { savedWorld } from '../../../src/ports/saved-world.ts';
-import { loadBundle } from '../../../src/schema/bundle.ts';
-import { type SyncPlanInput, planSync } from '../../../src/workflows/sync-plan.ts';
+import type { SyncRequest } from '../../../src/appliers/gitops/settings.ts';
+import { savedWorld } from '../../../src/cluster/saved-world.ts';
+import type { JsonMap } from '../../../src/model/object/value.ts';
+import { loadBundle } from '../../../src/model/schema/bundle.ts';
+import { type SyncPlanInput, planSync } from '../../../src/workflows/plan/sync/sync.ts';
 import { manifestsOf } from '../offline-plan.ts';
 import { knowable } from '../stored.ts';
 

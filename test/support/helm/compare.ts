@@ -1,6 +1,6 @@
 // Holds a Helm plan against what the real Helm did. It needs no cluster, so recordings go through it too.
 import { isDeepStrictEqual } from 'node:util';
-import { identityOf, label, storageKey } from '../../../src/manifest/identity.ts';
+import { identityOf, label, storageKey } from '../../../src/model/object/identity.ts';
 import { knowable } from '../stored.ts';
 import { decodeRecord, isRecord } from './records.ts';
 

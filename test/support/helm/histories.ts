@@ -1,6 +1,6 @@
 // Seeded random histories of one release: installs, hand edits, upgrades, failures, rollbacks and the switch.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { FieldwiseError } from '../../../src/manifest/errors.ts';
+import { FieldwiseError } from '../../../src/model/errors/errors.ts';
 import type { Observed } from './compare.ts';
 import type { Lab, Release } from './lab.ts';
 import { GROUP, configMap, deployment, hook, inContainer, secret, service, widget, widgetCrd } from './objects.ts';

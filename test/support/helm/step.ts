@@ -1,11 +1,11 @@
-import { parseRendering } from '../../../src/helm/rendering.ts';
-import type { HelmFlags } from '../../../src/helm/revision.ts';
+import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
+import { savedWorld } from '../../../src/cluster/saved-world.ts';
+import type { World } from '../../../src/cluster/world.ts';
 import { unpackRecord } from '../../../src/io/helm-records.ts';
-import { formatJson } from '../../../src/manifest/json-text.ts';
-import { savedWorld } from '../../../src/ports/saved-world.ts';
-import type { World } from '../../../src/ports/world.ts';
-import { loadBundle } from '../../../src/schema/bundle.ts';
-import { helmPlan } from '../../../src/workflows/helm-plan.ts';
+import { formatJson } from '../../../src/model/object/json-text.ts';
+import { loadBundle } from '../../../src/model/schema/bundle.ts';
+import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
+import type { HelmFlags } from '../../../src/workflows/helm/revision.ts';
 
 export const RELEASE = 'web';
 

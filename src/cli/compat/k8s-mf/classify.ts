@@ -1,6 +1,6 @@
 // How k8s-mf classes managers.
-import type { Entry } from '../../../managers/entries.ts';
-import { COMMON_MANAGERS, findRule } from '../../../managers/table.ts';
+import { COMMON_MANAGERS, findRule } from '../../../appliers/managers/table.ts';
+import type { Entry } from '../../../model/fields/entries.ts';
 
 export const CATEGORY_NAMES = ['Applier', 'AdmissionController', 'AsyncController', 'Unknown'] as const;
 

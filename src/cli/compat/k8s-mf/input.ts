@@ -3,13 +3,13 @@ import { type Client, connect } from '../../../io/cluster/client.ts';
 import { resolveType } from '../../../io/cluster/resolve.ts';
 import { clusterWorld } from '../../../io/cluster/world.ts';
 import { readText } from '../../../io/sources.ts';
-import { type Entry, entriesOf } from '../../../managers/entries.ts';
-import { identityOf, label } from '../../../manifest/identity.ts';
-import { withoutRunOnKey } from '../../../manifest/read.ts';
-import { toManifest } from '../../../manifest/sensitive.ts';
-import { type JsonMap, isEmpty, isMap } from '../../../manifest/value.ts';
-import { parseDocuments } from '../../../manifest/yaml/read.ts';
-import { ANY, type Type } from '../../../schema/type.ts';
+import { type Entry, entriesOf } from '../../../model/fields/entries.ts';
+import { identityOf, label } from '../../../model/object/identity.ts';
+import { toManifest } from '../../../model/object/sensitive.ts';
+import { type JsonMap, isEmpty, isMap } from '../../../model/object/value.ts';
+import { type Type, ANY } from '../../../model/schema/type.ts';
+import { withoutRunOnKey } from '../../../model/yaml/manifests.ts';
+import { parseDocuments } from '../../../model/yaml/read.ts';
 import { fail } from './output.ts';
 
 export interface GlobalFlags {

@@ -1,9 +1,9 @@
 // How k8s-mf writes its results, and fails.
-import { FieldwiseError } from '../../../manifest/errors.ts';
-import { identityOf } from '../../../manifest/identity.ts';
-import { formatJson, goJson } from '../../../manifest/json-text.ts';
-import type { JsonMap } from '../../../manifest/value.ts';
-import { formatYaml } from '../../../manifest/yaml/write.ts';
+import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { identityOf } from '../../../model/object/identity.ts';
+import { formatJson, goJson } from '../../../model/object/json-text.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
+import { formatYaml } from '../../../model/yaml/write.ts';
 import { printable } from '../../../report/printable.ts';
 import { print } from '../../terminal.ts';
 

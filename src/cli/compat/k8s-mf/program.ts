@@ -1,7 +1,7 @@
 // The stand-in for k8s-mf: its commands, flags and way of failing.
 import { styleText } from 'node:util';
 import { Command, CommanderError } from 'commander';
-import { goBoolean } from '../../../manifest/go-text.ts';
+import { goBoolean } from '../../../model/yaml/go-text.ts';
 import { printable } from '../../../report/printable.ts';
 import { COMPLETE, SHELLS, candidates, completionScript } from '../../completion.ts';
 import { repeatable } from '../../flags.ts';

@@ -1,6 +1,6 @@
-import { NONE, union } from '../../../fields/field-set.ts';
-import { fieldsOf } from '../../../managers/entries.ts';
-import { manifestOf } from '../../../ownership/pick.ts';
+import { fieldsOf } from '../../../model/fields/entries.ts';
+import { NONE, union } from '../../../model/fields/field-set.ts';
+import { manifestOf } from '../../../workflows/ownership/pick.ts';
 import { unownedIn } from './categories.ts';
 import { CATEGORY_NAMES, classify } from './classify.ts';
 import { type ReadingFlags, readObject } from './input.ts';

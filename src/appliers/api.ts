@@ -1,0 +1,11 @@
+import type { Client } from './flow.ts';
+
+/** The bare server-side apply that controllers send: one request, and no migration. */
+export function apiClient(manager: string, force: boolean): Client {
+  return {
+    manager,
+    *apply(object) {
+      return yield { verb: 'apply', object, manager, force };
+    },
+  };
+}

@@ -1,0 +1,113 @@
+import { placement } from '../../cluster/placement.ts';
+import type { World } from '../../cluster/world.ts';
+import { describeSource } from '../../model/errors/errors.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+import type { Arranged, Controller, Pruning } from '../gitops/controller.ts';
+import { type FoundApp, type SyncRequest, findApp, findOwn, statusOf } from '../gitops/settings.ts';
+import { type Application, ARGOCD_HOME, controllerNamespaceOf, readApplication } from './application.ts';
+import { argoCdClient } from './apply.ts';
+import { haltOfArgoCd } from './halt.ts';
+import { hookOf } from './hooks.ts';
+import { pruneOptionOf } from './sync-options.ts';
+import { trackedBy } from './tracking.ts';
+
+const DEFAULTS = 'no ignored differences, and client-side apply without pruning unless --sync-option says otherwise';
+
+export async function argoCdController(request: SyncRequest, world: World): Promise<Controller> {
+  const found = await findApp(request, world, ARGOCD_HOME, `the destination ${world.namespace} (-n), ${DEFAULTS}`);
+  const configIn = (namespace: string): Promise<Manifest | undefined> =>
+    findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, world);
+  const home = controllerNamespaceOf(found) || found.name.namespace;
+  const config = (await configIn(home)) ?? (home === ARGOCD_HOME ? undefined : await configIn(ARGOCD_HOME));
+  const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
+  const pruning = pruningOf(app, found);
+  return {
+    client: argoCdClient(app),
+    caveats: app.caveats,
+    arrange: (manifests, catalog) => arrange(manifests, catalog, app),
+    additions: (manifests) => namespaceToApply(manifests, app, world),
+    pruning,
+    halt(refused, removed) {
+      const own = removed.filter((live) => !whyNotOwn(live, app));
+      const prunes = own.map((live) => ({ live, deletes: !('spared' in pruning.fate(live)) }));
+      return haltOfArgoCd(refused, prunes, app);
+    },
+  };
+}
+
+function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Application): Arranged[] {
+  const place = placement(catalog, app.destination);
+  const placed = manifests.map((one) => ({ ...one, object: place(one.object) }));
+  const last = new Map(placed.map((one) => [objectKey(one.object), one]));
+  return placed.map((manifest, index): Arranged => {
+    const { object } = manifest;
+    const identity = identityOf(object);
+    const prefix = stringAt(object, 'metadata', 'generateName');
+    if (!identity.name && prefix && hookOf(object)) {
+      // The real name ends in the commit, the phase and the time.
+      const named = withAt(object, ['metadata', 'name'], `${prefix}generated-${index + 1}`);
+      return { manifest: { ...manifest, object: named }, isNew: true };
+    }
+    const winner = last.get(storageKey(identity));
+    if (!identity.name || !winner || winner === manifest) return { manifest };
+    const message = `Argo CD applies only the last copy of an object, which is at ${describeSource(winner.source)}`;
+    return { manifest, settled: { action: 'unchanged', caveats: [{ code: 'DUPLICATE_OBJECT', message }] } };
+  });
+}
+
+async function namespaceToApply(manifests: readonly Manifest[], app: Application, world: World): Promise<Manifest[]> {
+  if (!app.namespace) return [];
+  const { manifest: object, source, isManaged } = app.namespace;
+  const identities = manifests.map((one) => identityOf(one.object));
+  if (identities.some((one) => storageKey(one) === objectKey(object))) return [];
+  const [live] = await world.live.read([identityOf(object)]);
+  // Saved objects seldom include their Namespace, but show that it exists.
+  const inside = world.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];
+  const isAbsent =
+    live?.status === 'absent' && !(await world.live.read(inside)).some(({ status }) => status === 'found');
+  const isApplied = isAbsent || (isManaged && live?.status !== 'absent');
+  return isApplied ? [{ object, source, sensitive: false }] : [];
+}
+
+/** Why a sync would not take a live object for one of the Application's resources. */
+function whyNotOwn(live: JsonMap, { tracking, whyExcluded }: Application): string | undefined {
+  const excluded = whyExcluded(identityOf(live));
+  if (excluded) return excluded;
+  if (hookOf(live)) return 'Argo CD does not prune hooks';
+  const owner = trackedBy(live, tracking);
+  if (owner === undefined || (tracking.instances.length && !tracking.instances.includes(owner)))
+    return isCrd(live) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
+  const isChild = listAt(live, 'metadata', 'ownerReferences').length > 0;
+  return isChild ? 'Argo CD does not prune an object that has an owner' : undefined;
+}
+
+function pruningOf(app: Application, found: FoundApp): Pruning {
+  const resources = listAt(statusOf(found, 'resources'));
+  const whySpared = (object: JsonMap): string | undefined => {
+    if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
+    return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
+  };
+  const waits = {
+    code: 'PRUNE_NEEDS_CONFIRMATION',
+    message: 'Prune=confirm holds the sync until someone confirms this',
+  };
+  return {
+    enabled: app.prune,
+    inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
+    tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app) : undefined,
+    namespace: app.destination,
+    fate(object) {
+      const spared = whyNotOwn(object, app) ?? whySpared(object);
+      return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+    },
+  };
+}
+
+function listedIdentity(item: Json): Identity {
+  const part = (key: string): string => stringAt(item, key);
+  const apiVersion = [part('group'), part('version')].filter(Boolean).join('/');
+  return { apiVersion, kind: part('kind'), namespace: part('namespace'), name: part('name') };
+}

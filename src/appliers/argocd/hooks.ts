@@ -1,0 +1,65 @@
+import type { Notice } from '../../model/errors/errors.ts';
+import { annotationWords } from '../../model/object/metadata.ts';
+import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
+import { UNKNOWN_SETTING, unknownWords } from '../gitops/mistyped.ts';
+
+export const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
+
+const HOOK = 'argocd.argoproj.io/hook';
+const DELETE_POLICY = 'argocd.argoproj.io/hook-delete-policy';
+const WAVE = 'argocd.argoproj.io/sync-wave';
+const INTEGER = /^[+-]?\d+$/;
+const HELM_HOOK = 'helm.sh/hook';
+
+const PHASES = ['PreSync', 'Sync', 'PostSync'];
+const TYPES = [...PHASES, 'SyncFail', 'Skip'];
+const HELM_PHASES = new Map([
+  ['pre-install', 'PreSync'],
+  ['pre-upgrade', 'PreSync'],
+  ['post-install', 'PostSync'],
+  ['post-upgrade', 'PostSync'],
+]);
+const POLICIES = new Map([
+  ['before-hook-creation', 'BeforeHookCreation'],
+  ['hook-succeeded', 'HookSucceeded'],
+  ['hook-failed', 'HookFailed'],
+]);
+
+export interface Hook {
+  /** When it runs in a sync that succeeds. None for one that is skipped, or meant for a failure, a test or a deletion. */
+  readonly phases: readonly string[];
+  readonly deletedFirst: boolean;
+  readonly deletedOnSuccess: boolean;
+}
+
+/** What an object's annotations make of it; undefined for a plain resource. */
+export function hookOf(object: JsonMap): Hook | undefined {
+  const [own, helm] = [HOOK, HELM_HOOK].map((key) => at(object, 'metadata', 'annotations', key));
+  if (own === undefined && (helm === undefined || helm === 'crd-install')) return undefined;
+  const stated = annotationWords(object, HOOK).filter((word) => TYPES.includes(word));
+  const types = stated.length ? stated : annotationWords(object, HELM_HOOK).map((word) => HELM_PHASES.get(word));
+  const policies = [
+    ...annotationWords(object, DELETE_POLICY).filter((word) => [...POLICIES.values()].includes(word)),
+    ...annotationWords(object, `${HELM_HOOK}-delete-policy`).flatMap((word) => POLICIES.get(word) ?? []),
+  ];
+  return {
+    phases: PHASES.filter((phase) => types.includes(phase)),
+    deletedFirst: !policies.length || policies.includes('BeforeHookCreation'),
+    deletedOnSuccess: policies.includes('HookSucceeded'),
+  };
+}
+
+export function waveOf(object: JsonMap): number {
+  const stated = [WAVE, `${HELM_HOOK}-weight`].map((key) => stringAt(object, 'metadata', 'annotations', key));
+  return Number(stated.find((text) => INTEGER.test(text)) ?? 0);
+}
+
+export function unknownHookWords(object: JsonMap): Notice[] {
+  const wave = stringAt(object, 'metadata', 'annotations', WAVE);
+  const message = `the value of ${WAVE} is not a whole number, and has no effect`;
+  return [
+    ...(wave && !INTEGER.test(wave) ? [{ code: UNKNOWN_SETTING, message }] : []),
+    ...unknownWords(annotationWords(object, HOOK), [...TYPES, 'PreDelete', 'PostDelete'], `a value of ${HOOK}`),
+    ...unknownWords(annotationWords(object, DELETE_POLICY), [...POLICIES.values()], `a value of ${DELETE_POLICY}`),
+  ];
+}

@@ -1,0 +1,128 @@
+import { asServed } from '../../model/apiserver/decode/versions.ts';
+import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import { withValueAt } from '../../model/fields/edit.ts';
+import { entriesOf } from '../../model/fields/entries.ts';
+import { NONE, intersection, leaves, union } from '../../model/fields/field-set.ts';
+import { pathOf } from '../../model/fields/fields-v1.ts';
+import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
+import { type Path, valueAt } from '../../model/fields/path.ts';
+import { compare } from '../../model/merge/compare.ts';
+import { applyMergePatch, createMergePatch } from '../../model/merge/merge-patch.ts';
+import { applyStrategicPatch } from '../../model/merge/strategic/apply.ts';
+import { threeWayStrategicPatch } from '../../model/merge/strategic/create.ts';
+import { PatchError } from '../../model/merge/strategic/directives.ts';
+import { type Identity, groupOf, identityOf } from '../../model/object/identity.ts';
+import {
+  type Json,
+  type JsonMap,
+  equal,
+  isMap,
+  mapAt,
+  mapValues,
+  omit,
+  own,
+  withAt,
+} from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import type { Resource } from '../../model/schema/resource.ts';
+import { withoutPointers } from '../gitops/pointer.ts';
+import { fitsGlob } from './glob.ts';
+import { parseJqPath } from './jq.ts';
+
+/** One item of `ignoreDifferences`. An empty name or namespace fits all. */
+export interface IgnoreRule {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace: string;
+  readonly jsonPointers: readonly string[];
+  readonly jqPathExpressions: readonly string[];
+  readonly managedFieldsManagers: readonly string[];
+}
+
+export function rulesFor(rules: readonly IgnoreRule[], { apiVersion, kind, name, namespace }: Identity): IgnoreRule[] {
+  return rules.filter(
+    (rule) =>
+      fitsGlob(rule.group, groupOf(apiVersion)) &&
+      fitsGlob(rule.kind, kind) &&
+      ['', name].includes(rule.name) &&
+      ['', namespace].includes(rule.namespace),
+  );
+}
+
+interface Sides {
+  readonly resource: Resource;
+  /** The live object in the manifest's version, less what no manifest states. */
+  readonly live: JsonMap;
+  readonly strip: (object: JsonMap) => JsonMap;
+}
+
+function sidesOf(manifest: JsonMap, stored: JsonMap, catalog: Catalog, all: readonly IgnoreRule[]): Sides {
+  const rules = rulesFor(all, identityOf(manifest));
+  const resource = catalog.findOrGuess(identityOf(manifest), stored);
+  const live = comparable(asServed(stored, resource, catalog));
+  const trusted = rules.flatMap((rule) => rule.managedFieldsManagers);
+  const owned = (entriesOf(stored) ?? []).flatMap((entry) => (trusted.includes(entry.manager) ? entry.fields : []));
+  // A manager's field is ignored only where both sides have it, with different values.
+  const disputed = leaves(intersection(owned.reduce(union, NONE), compare(live, manifest, resource.type).written))
+    .map(pathOf)
+    .filter((path) => valueAt(live, path) !== undefined);
+  const withoutRule = (object: JsonMap, rule: IgnoreRule): JsonMap =>
+    rule.jqPathExpressions.reduce(
+      (rest, expression) => withoutPlaces(rest, parseJqPath(expression)?.(rest).reverse() ?? []),
+      withoutPointers(object, rule.jsonPointers),
+    );
+  return { resource, live, strip: (object) => rules.reduce(withoutRule, withoutPlaces(object, disputed)) };
+}
+
+function withoutPlaces(object: JsonMap, places: readonly Path[]): JsonMap {
+  return places.reduce((rest, place) => withValueAt(rest, place, undefined) as JsonMap, object);
+}
+
+function comparable(object: JsonMap): JsonMap {
+  return withAt(withoutBookkeeping(omit(object, 'status')), LAST_APPLIED_PATH, undefined);
+}
+
+/** Whether an object as an apply would leave it differs from the live one only in what is ignored. */
+export function isInSync(applied: JsonMap, stored: JsonMap, catalog: Catalog, rules: readonly IgnoreRule[]): boolean {
+  const { resource, live, strip } = sidesOf(applied, stored, catalog, rules);
+  const [old, now] = [live, comparable(asServed(applied, resource, catalog))].map((one) =>
+    strip(withAt(one, ['metadata', 'annotations'], mapAt(one, 'metadata', 'annotations'))),
+  );
+  return equal(old, now);
+}
+
+/**
+ * The manifest that is sent under `RespectIgnoreDifferences`: what is ignored has its live value. The values travel in
+ * a patch, so a list without a merge key, as every list of a custom resource is, comes whole from the live object.
+ */
+export function withLiveValues(
+  manifest: JsonMap,
+  stored: JsonMap,
+  catalog: Catalog,
+  rules: readonly IgnoreRule[],
+): JsonMap {
+  const { resource, live, strip } = sidesOf(manifest, stored, catalog, rules);
+  const [bareManifest, bareLive] = [strip(manifest), strip(live)];
+  try {
+    const patched =
+      resource.origin === 'built-in'
+        ? applyStrategicPatch(bareManifest, threeWayStrategicPatch(live, live, bareLive, resource.type), resource.type)
+        : (applyMergePatch(bareManifest, createMergePatch(bareLive, live)) as JsonMap);
+    return onlyIgnored(patched, manifest, bareManifest, bareLive);
+  } catch (error) {
+    // A list that no patch can address is for the apply to refuse.
+    if (error instanceof PatchError) return manifest;
+    throw error;
+  }
+}
+
+/** Of a patch's effects, keeps those on a value that the manifest has ignored parts of, or that is ignored whole. */
+function onlyIgnored(patched: JsonMap, manifest: JsonMap, bareManifest: JsonMap, bareLive: JsonMap): JsonMap {
+  return mapValues({ ...patched, ...manifest }, (_, key): Json | undefined => {
+    const [value, stated, bare] = [patched, manifest, bareManifest].map((one) => own(one, key));
+    if (stated === undefined) return own(bareLive, key) === undefined ? value : undefined;
+    if (isMap(value) && isMap(stated) && isMap(bare)) return onlyIgnored(value, stated, bare, mapAt(bareLive, key));
+    return equal(bare, stated) ? stated : value;
+  });
+}

@@ -1,0 +1,60 @@
+// How Argo CD marks the objects of an Application.
+import { type Identity, groupOf, identityOf } from '../../model/object/identity.ts';
+import { withMetadata } from '../../model/object/metadata.ts';
+import { type JsonMap, stringAt } from '../../model/object/value.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+
+const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
+const INSTALLATION_ID = 'argocd.argoproj.io/installation-id';
+
+export interface Tracking {
+  readonly method: 'annotation' | 'label' | 'annotation+label';
+  readonly labelKey: string;
+  readonly installationId: string;
+  /** The names that the Application may go by, the likeliest first. None if it is not known. */
+  readonly instances: readonly string[];
+  /** The namespace in the mark of a cluster-scoped object. */
+  readonly namespace: string;
+  /** Whether that is the Application's own word. If not, a live object's mark is better. */
+  readonly isNamespaceSure: boolean;
+}
+
+function subjectOf({ apiVersion, kind, name }: Identity, namespace: string): string {
+  return `${groupOf(apiVersion)}/${kind}:${namespace}/${name}`;
+}
+
+/** What an object's annotation says, unless it was copied from another object. */
+export function trackingIdOf(live: JsonMap | undefined): { instance: string; namespace: string } | undefined {
+  const id = stringAt(live, 'metadata', 'annotations', TRACKING_ID);
+  const [, instance, namespace = ''] = /^([^:]+):[^:]*:([^/]*)\//.exec(id) ?? [];
+  const identity = identityOf(live ?? {});
+  const isOwn = instance && id === `${instance}:${subjectOf(identity, identity.namespace || namespace)}`;
+  return isOwn ? { instance, namespace } : undefined;
+}
+
+/** A manifest with the Application's marks. Those of the live object settle what the settings leave open. */
+export function withTracking(object: JsonMap, live: JsonMap | undefined, tracking: Tracking): JsonMap {
+  const { method, labelKey, installationId, instances } = tracking;
+  const found = trackingIdOf(live);
+  const former = found && (!instances.length || instances.includes(found.instance)) ? found : undefined;
+  const instance = former?.instance ?? instances[0];
+  if (!instance || isCrd(object)) return object;
+
+  const identity = identityOf(object);
+  const namespace = identity.namespace || (former && !tracking.isNamespaceSure ? former : tracking).namespace;
+  const annotations = {
+    [TRACKING_ID]: `${instance}:${subjectOf(identity, namespace)}`,
+    ...(installationId && { [INSTALLATION_ID]: installationId }),
+  };
+  if (method === 'label') return withMetadata(object, 'labels', { [labelKey]: instance });
+  const annotated = withMetadata(object, 'annotations', annotations);
+  const short = instance.slice(0, 63).replace(/[^a-z\d]+$/i, '');
+  return method === 'annotation' ? annotated : withMetadata(annotated, 'labels', { [labelKey]: short });
+}
+
+/** The Application that a live object is marked as belonging to, if any. */
+export function trackedBy(live: JsonMap, { method, labelKey, installationId }: Tracking): string | undefined {
+  if (method === 'label') return stringAt(live, 'metadata', 'labels', labelKey) || undefined;
+  const isOurs = !installationId || stringAt(live, 'metadata', 'annotations', INSTALLATION_ID) === installationId;
+  return isOurs ? trackingIdOf(live)?.instance : undefined;
+}

@@ -1,0 +1,110 @@
+import type { Engine, Unanswered } from '../cluster/engine.ts';
+import { onceStored } from '../model/apiserver/ownership/autoscaler-metrics.ts';
+import type { Outcome, Write } from '../model/apiserver/requests.ts';
+import { type Notice, distinct } from '../model/errors/errors.ts';
+import type { Problem } from '../model/merge/conform.ts';
+import type { JsonMap } from '../model/object/value.ts';
+import type { Catalog } from '../model/schema/catalog.ts';
+
+/** A dry run that the client itself asks for. The next request finds the object as it was. */
+interface Trial {
+  readonly verb: 'try';
+  readonly write: Write;
+}
+
+/** A delete, and the wait until the object has gone. */
+export interface Deletion {
+  readonly verb: 'delete';
+  /** The reason, as the end of a sentence. */
+  readonly because: string;
+}
+
+/** The requests that a client makes for one object. It yields each, is sent its outcome, and returns the last word. */
+export type Flow<Last = Outcome> = Generator<Write | Trial | Deletion, Last, Outcome>;
+
+/** A program that applies manifests. It decides which requests to send, and merges nothing itself. */
+export interface Client {
+  /** The field manager that it writes as. */
+  readonly manager: string;
+  /** For a GitOps controller: which one, and all the names that its writes are recorded under. */
+  readonly controller?: { readonly name: 'argocd' | 'flux'; readonly managers: readonly string[] };
+  /** What it makes of a manifest before any request. `apply` takes the prepared object. */
+  readonly prepare?: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Prepared;
+  readonly apply: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Flow;
+}
+
+export interface Prepared {
+  readonly object: JsonMap;
+  readonly caveats: readonly Notice[];
+  /** Why the client leaves the object alone, if it does. */
+  readonly skipped?: string;
+  /** Why the client itself refuses it, if it does. */
+  readonly refusal?: Notice;
+  /** The unknown fields that are lost without an error. */
+  readonly dropped?: readonly Problem[];
+  /** The fields whose real values cannot be known. `object` has the live ones, or stand-ins. */
+  readonly encrypted?: readonly string[];
+}
+
+export interface Run {
+  /** With the caveats of all the writes. */
+  readonly outcome: Outcome;
+  readonly writes: readonly Write[];
+  /** The manager, if the result is just what its one server-side apply stored. It then owns only what the manifest claims. */
+  readonly appliedBy?: string;
+  /** If the client deleted the live object: why, and whether one of its name exists in the end. */
+  readonly deletion?: { readonly because: string; readonly remains: boolean };
+  readonly engine: Engine['name'];
+  /** Why the model answered, when the server was the first choice. */
+  readonly whyLocal?: string;
+}
+
+/** The outcome of sending nothing. */
+export function untouched(live: JsonMap): Outcome {
+  return { status: 'stored', object: live, dropped: [], caveats: [] };
+}
+
+/** What the first write of a flow would do. */
+export function* tryOnly(flow: Flow): Flow {
+  const step = flow.next();
+  if (step.done) return step.value;
+  return yield step.value.verb === 'try' || step.value.verb === 'delete'
+    ? step.value
+    : { verb: 'try', write: step.value };
+}
+
+/** Plays a flow to its end, or to the first write that gets no answer. Each write finds what the one before it stored. */
+export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Engine): Promise<Run | Unanswered> {
+  const writes: Write[] = [];
+  const caveats: Notice[] = [];
+  let because: string | undefined;
+  let stored = live;
+  let answered: JsonMap | undefined;
+  let step = flow.next();
+  while (!step.done) {
+    const request = step.value;
+    if (request.verb === 'delete') {
+      step = flow.next(untouched(stored ?? {}));
+      [because, stored] = [request.because, undefined];
+      continue;
+    }
+    const write = request.verb === 'try' ? request.write : request;
+    const answer = await engine.write(write, stored);
+    if (answer.status === 'unknown') return answer;
+    const outcome = write === request ? onceStored(write, answer) : answer;
+    writes.push(write);
+    caveats.push(...outcome.caveats);
+    answered = outcome.status === 'stored' ? outcome.object : undefined;
+    if (answered && write === request) stored = answered;
+    step = flow.next(outcome);
+  }
+  const last = step.value;
+  const only = writes.length === 1 && last.status === 'stored' && last.object === answered ? writes[0] : undefined;
+  return {
+    outcome: { ...last, caveats: distinct([...caveats, ...last.caveats]) },
+    writes,
+    appliedBy: only?.verb === 'apply' ? only.manager : undefined,
+    ...(because && { deletion: { because, remains: stored !== undefined } }),
+    engine: engine.name,
+  };
+}

@@ -1,0 +1,160 @@
+import { placement } from '../../cluster/placement.ts';
+import type { World } from '../../cluster/world.ts';
+import { type Notice, describeSource } from '../../model/errors/errors.ts';
+import { entriesOf } from '../../model/fields/entries.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import type { Arranged, Controller, Pruning } from '../gitops/controller.ts';
+import { located, mistypedPointers, mistypedSettings } from '../gitops/mistyped.ts';
+import { type FoundApp, type SyncRequest, findApp, findOwn, otherCluster, statusOf } from '../gitops/settings.ts';
+import { FLUX_MANAGER } from '../recognize.ts';
+import { fluxClient } from './apply.ts';
+import { haltOfFlux } from './halt.ts';
+import { type Kustomization, readKustomization } from './kustomization.ts';
+import { FLUX, exclusionOf, isSet, ownerOfLabels } from './switches.ts';
+
+const HOME = 'flux-system';
+const DEFAULTS = 'no targetNamespace, commonMetadata, force, ignore or prune';
+const SETTINGS = ['targetNamespace', 'commonMetadata', 'force', 'prune', 'suspend', 'decryption', 'ignore'].map(
+  (key) => `spec.${key}`,
+);
+const RULE_SETTINGS = ['spec.ignore.paths', 'spec.ignore.target'];
+const BUILD_SETTINGS = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata'];
+/** The kinds in which Kustomize rewrites more than `metadata.namespace` for a targetNamespace. */
+const NAMES_NAMESPACES =
+  /^(?:Namespace|(?:Cluster)?RoleBinding|\w+WebhookConfiguration|APIService|CustomResourceDefinition)$/;
+
+const NO_NAMESPACE: Notice = {
+  code: 'REQUIRED',
+  field: '.metadata.namespace',
+  message: 'is required: Flux has no default namespace; set it, or spec.targetNamespace in the Kustomization',
+};
+const NAMESPACE_UNKNOWN: Notice = {
+  code: 'NAMESPACE_UNKNOWN',
+  message:
+    "it states no namespace, and the Kustomization's spec.targetNamespace is not at hand; give that with --app-file or -n",
+};
+const SUSPENDED: Notice = {
+  code: 'SUSPENDED',
+  message: 'the Kustomization is suspended, so none of this happens until it is resumed',
+};
+
+export async function fluxController(request: SyncRequest, world: World): Promise<Controller> {
+  const [found, deployment] = await Promise.all([
+    findApp(request, world, HOME, DEFAULTS),
+    findOwn({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: HOME, name: FLUX_MANAGER }, request, world),
+  ]);
+  const settings = readKustomization(found, deployment?.object);
+  // Without the Kustomization, -n stands in for the targetNamespace that it must have.
+  const fallback = found.manifest ? '' : request.namespace;
+  const mistyped = [
+    ...[SETTINGS, RULE_SETTINGS].flatMap((keys) => mistypedSettings(found.manifest?.object, keys)),
+    ...mistypedPointers(
+      settings.ignore.flatMap(({ paths }) => paths),
+      'spec.ignore',
+    ),
+  ];
+  return {
+    client: fluxClient(settings),
+    caveats: [
+      ...found.caveats,
+      ...located(mistyped, found.manifest),
+      ...(settings.suspend ? [SUSPENDED] : []),
+      ...(at(found.manifest?.object, 'spec', 'kubeConfig') ? [otherCluster('spec.kubeConfig')] : []),
+    ],
+    arrange: (manifests, catalog) => arrange(manifests, catalog, settings.targetNamespace, fallback),
+    pruning: pruningOf(settings, found),
+    remarks: (manifests) => unbuilt(manifests, settings, found),
+    halt: haltOfFlux,
+  };
+}
+
+/** `fallback` is the namespace of objects that have none: empty if there is none, and undefined if it is not known. */
+function arrange(manifests: readonly Manifest[], catalog: Catalog, target: string, fallback?: string): Arranged[] {
+  const place = placement(catalog, fallback ?? '');
+  const seen = new Map<string, Manifest>();
+  return manifests.map((original): Arranged => {
+    const moves = target && isMap(original.object['metadata']);
+    const placed = place(moves ? withAt(original.object, ['metadata', 'namespace'], target) : original.object);
+    const identity = identityOf(placed);
+    const isHomeless = at(placed, 'metadata', 'namespace') === '';
+    const manifest = {
+      ...original,
+      object: isHomeless ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
+    };
+    if (isHomeless && catalog.isNamespaced(identity)) {
+      const settled: Arranged['settled'] =
+        fallback === undefined
+          ? { action: 'unknown', errors: [NAMESPACE_UNKNOWN] }
+          : { action: 'invalid', errors: [NO_NAMESPACE] };
+      return { manifest, settled };
+    }
+
+    const twin = identity.name ? seen.get(storageKey(identity)) : undefined;
+    seen.set(storageKey(identity), manifest);
+    if (!twin) return { manifest };
+    const message = `the input also has this object at ${describeSource(twin.source)}, and Kustomize builds no set that has one twice`;
+    return { manifest, settled: { action: 'invalid', errors: [{ code: 'DUPLICATE_OBJECT', message }] } };
+  });
+}
+
+function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: FoundApp): Pruning {
+  const entries = statusOf(found, 'inventory', 'entries');
+  const inventory = isList(entries) ? entries.map(listedIdentity) : undefined;
+  const listed = inventory && new Set(inventory.map(storageKey));
+  // Kubernetes and operators copy labels to the objects that they make.
+  const isApplied = (object: JsonMap): boolean => !!entriesOf(object)?.some(({ manager }) => manager === FLUX_MANAGER);
+  const whySpared = (object: JsonMap): string | undefined => {
+    const setting = isSet('prune', 'disabled', object) ? `${FLUX}prune: disabled` : exclusionOf(object);
+    if (setting) return `${setting} is set`;
+    if (listed && !listed.has(objectKey(object))) return "it is not in the Kustomization's inventory";
+    if (owner && ownerOfLabels(object) !== owner) return "it lacks the Kustomization's labels";
+    return prune
+      ? undefined
+      : `Flux deletes it only with spec.prune, which is ${found.manifest ? 'off' : 'taken to be off'}`;
+  };
+  return {
+    enabled: prune,
+    inventory,
+    tracks: owner ? (object) => ownerOfLabels(object) === owner && isApplied(object) : undefined,
+    namespace: targetNamespace,
+    fate(object) {
+      const spared = whySpared(object);
+      return spared ? { spared } : { caveats: [] };
+    },
+  };
+}
+
+/** An id is `NAMESPACE_NAME_GROUP_KIND`, with `__` for a colon in the name. */
+function listedIdentity(entry: Json): Identity {
+  const [, namespace = '', name = '', group, kind = ''] =
+    /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(stringAt(entry, 'id')) ?? [];
+  const apiVersion = [group, stringAt(entry, 'v')].filter(Boolean).join('/');
+  return { apiVersion, kind, namespace, name: name.replaceAll('__', ':') };
+}
+
+/** The settings that Kustomize would have to carry out. What `flux build` prints has been through them. */
+function unbuilt(
+  manifests: readonly Manifest[],
+  { owner, targetNamespace }: Kustomization,
+  { manifest }: FoundApp,
+): Notice[] {
+  const raw = manifests.map(({ object }) => object).filter((object) => ownerOfLabels(object) !== owner);
+  const isUsed = (key: string): boolean => {
+    const value = at(manifest?.object, 'spec', key);
+    return !!value && !isEmpty(value);
+  };
+  const substitutes =
+    isUsed('postBuild') && raw.some((one) => !isSet('substitute', 'disabled', one) && formatJson(one).includes('${'));
+  const renames = targetNamespace && raw.some((one) => NAMES_NAMESPACES.test(identityOf(one).kind));
+  const settings = [
+    ...(raw.length ? BUILD_SETTINGS.filter(isUsed).map((key) => `spec.${key}`) : []),
+    ...(substitutes ? ['spec.postBuild'] : []),
+    ...(renames ? ['spec.targetNamespace outside metadata.namespace'] : []),
+  ];
+  if (!settings.length) return [];
+  const message = `not carried out here: ${settings.join(', ')}; pipe in the output of: flux build kustomization`;
+  return [{ code: 'NOT_BUILT', message }];
+}

@@ -1,0 +1,107 @@
+import type { LiveState } from '../../cluster/live-state.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { compareText } from '../../model/text/text-order.ts';
+import type { Access } from './commands.ts';
+import {
+  type ReleaseRecord,
+  type SealedRecord,
+  type Storage,
+  type Unpack,
+  RELEASE_NAME,
+  openRecord,
+  sealedRecord,
+} from './record.ts';
+
+/** Where to look for release records. */
+export interface Store {
+  readonly live: LiveState;
+  readonly unpack: Unpack;
+  /** Both kinds are read when it is left out. */
+  readonly storage?: Storage;
+  readonly access?: Access;
+}
+
+interface ReleaseQuery {
+  /** All namespaces when left out. */
+  readonly namespace?: string;
+  readonly name?: string;
+  /** Keeps the manifests of superseded revisions too. Otherwise a fleet's would all be in memory at once. */
+  readonly keepOld?: boolean;
+}
+
+/** One release's records, from the oldest to the latest. It is never empty. */
+export type History = readonly ReleaseRecord[];
+
+export interface Releases {
+  /** By namespace and name. Of two with one name, that in Secrets comes first. */
+  readonly histories: readonly History[];
+  readonly caveats: readonly Notice[];
+}
+
+export async function readReleases(store: Store, query: ReleaseQuery): Promise<Releases> {
+  if (query.name !== undefined && !RELEASE_NAME.test(query.name)) {
+    throw new FieldwiseError('USAGE', 'that cannot be the name of a release', {
+      hint: 'A name has at most 53 lower-case letters, digits, dashes and dots. It comes before the chart.',
+    });
+  }
+  const kinds: readonly Storage[] = store.storage ? [store.storage] : ['Secret', 'ConfigMap'];
+  const [first, second] = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
+  const histories = [first, second].flatMap((one) => (Array.isArray(one) ? one : []));
+  // Whoever may not read ConfigMaps keeps no releases there. Secrets are where they are by default.
+  if (first instanceof FieldwiseError && !histories.length) throw first;
+  const caveats = first instanceof FieldwiseError ? [{ code: first.code, message: first.message }] : [];
+  const rank = ([one]: History): string => `${one?.storageNamespace}\0${one?.release}`;
+  const order = (left: History, right: History): number => compareText(rank(left), rank(right));
+  return { histories: histories.sort(order), caveats };
+}
+
+async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promise<History[] | FieldwiseError> {
+  const { live, unpack, access } = store;
+  const { namespace, name, keepOld } = query;
+  const labelSelector = name ? `owner=helm,name=${name}` : 'owner=helm';
+  const releases = new Map<string, { latest: SealedRecord; readonly older: ReleaseRecord[] }>();
+  const add = (record: SealedRecord): void => {
+    const key = `${record.storageNamespace}/${record.release}`;
+    const release = releases.get(key);
+    if (!release) return void releases.set(key, { latest: record, older: [] });
+    const [older, latest] =
+      byRevision(record, release.latest) < 0 ? [record, release.latest] : [release.latest, record];
+    release.latest = latest;
+    release.older.push(openRecord(older, unpack, !keepOld && older.status === 'superseded'));
+  };
+  try {
+    for await (const page of readingAhead(live.list({ apiVersion: 'v1', kind, namespace, labelSelector }))) {
+      page.flatMap((object) => sealedRecord(object, access) ?? []).forEach(add);
+    }
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    if (error.code === 'OUT_OF_SCOPE') return error;
+    if (error.code === 'CLUSTER_FORBIDDEN') return forbidden(kind, namespace);
+    throw error;
+  }
+  return [...releases.values()].map(({ latest, older }) => [...older.sort(byRevision), openRecord(latest, unpack)]);
+}
+
+const byRevision = (left: { revision: number }, right: { revision: number }): number => left.revision - right.revision;
+
+/** Asks for each page before the last one is handed on, so that the server works while that is decoded. */
+async function* readingAhead<T>(pages: AsyncIterable<T>): AsyncGenerator<T> {
+  const iterator = pages[Symbol.asyncIterator]();
+  for (let step = await iterator.next(); !step.done;) {
+    const next = iterator.next();
+    // Decoding blocks, so the request is given a turn to leave first. A failure is met when the page is due.
+    await Promise.race([next.catch(() => {}), new Promise((resolve) => setTimeout(resolve))]);
+    yield step.value;
+    step = await next;
+  }
+}
+
+function forbidden(kind: Storage, namespace: string | undefined): FieldwiseError {
+  const where = namespace ? `in ${namespace}` : 'across all namespaces';
+  return new FieldwiseError('CLUSTER_FORBIDDEN', `you may not list ${kind}s ${where}, where Helm keeps its releases`, {
+    hint:
+      `Ask for the right to list ${kind.toLowerCase()}s${kind === 'Secret' ? ', which the built-in view role lacks' : ''}` +
+      `${namespace ? '' : ', or name one namespace with -n'}. Or have somebody who has it save the records and ` +
+      'the objects, and pass that file as --live.',
+  });
+}

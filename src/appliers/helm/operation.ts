@@ -1,0 +1,95 @@
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { commandAt } from './commands.ts';
+import type { ReleaseName } from './marks.ts';
+import { type ReadableRecord, type ReleaseRecord, remedyFor } from './record.ts';
+
+/** What Helm would do with a release, and the revisions that it would read. */
+export interface Operation {
+  readonly kind: 'install' | 'upgrade' | 'rollback';
+  readonly release: ReleaseName;
+  /** The revision that it would store. */
+  readonly revision: number;
+  /** The revision whose manifest is the old one. An install has none. */
+  readonly base?: ReadableRecord;
+  /** The revision whose method `auto` follows. For a rollback, its manifest is the new one. */
+  readonly precedent?: ReadableRecord;
+}
+
+/** `helm upgrade --install`, given the release's records from the oldest to the latest. */
+export function upgradeOf(name: ReleaseName, history: readonly ReleaseRecord[]): Operation {
+  if (!history.length) return { kind: 'install', release: name, revision: 1 };
+  const latest = readable(history.at(-1) as ReleaseRecord);
+  const next = { release: { name: name.name, namespace: latest.namespace }, revision: latest.revision + 1 };
+  if (latest.status === 'uninstalled') return { kind: 'install', ...next };
+  const base = upgradeBase(history, latest);
+  if (!base) {
+    throw new FieldwiseError(
+      'RELEASE_PENDING',
+      `revision ${latest.revision} of the release ${name.name} is ${latest.status}, so Helm refuses to upgrade it`,
+      { hint: unblock(history) },
+    );
+  }
+  return { kind: 'upgrade', ...next, base: readable(base), precedent: latest };
+}
+
+/** `helm rollback`. Revision 0 is the one before the latest. */
+export function rollbackOf(name: ReleaseName, history: readonly ReleaseRecord[], revision: number): Operation {
+  if (!history.length) throw noSuchRelease(name);
+  const latest = readable(history.at(-1) as ReleaseRecord);
+  const wanted = revision || latest.revision - 1;
+  const target = history.find((one) => one.revision === wanted);
+  if (!target) {
+    const pruned = wanted > 0 && wanted < latest.revision;
+    const why = pruned ? ': it has been pruned, as Helm keeps only the last few (--history-max)' : '';
+    const others = `Its revisions are ${history.map((one) => one.revision).join(', ')}.`;
+    throw new FieldwiseError('NO_SUCH_REVISION', `the release ${name.name} has no revision ${wanted}${why}`, {
+      hint: `${others} Choose one of them, or plan an upgrade to the chart and values that you want back.`,
+    });
+  }
+  const release = { name: name.name, namespace: latest.namespace };
+  return { kind: 'rollback', release, revision: latest.revision + 1, base: latest, precedent: readable(target) };
+}
+
+/** The revision whose method the next upgrade follows; none if that would be an install. */
+export function upgradePrecedent(history: readonly ReleaseRecord[]): ReadableRecord | undefined {
+  const latest = history.at(-1);
+  return latest && !latest.problem && latest.status !== 'uninstalled' ? latest : undefined;
+}
+
+/** The latest revision that once was deployed. */
+export function lastGood(history: readonly ReleaseRecord[]): ReadableRecord | undefined {
+  return history
+    .filter((record) => !record.problem)
+    .findLast(({ status }) => status === 'deployed' || status === 'superseded');
+}
+
+export function noSuchRelease({ name, namespace }: ReleaseName): FieldwiseError {
+  return new FieldwiseError('NO_SUCH_RELEASE', `there is no release ${name}${namespace && ` in ${namespace}`}`, {
+    hint:
+      'List them with: fieldwise helm status -A. Give as -n the namespace that holds its records; with --live, ' +
+      'they must be among the saved objects. To plan an install, give a chart or --manifest.',
+  });
+}
+
+/** The revision that an upgrade starts from. Undefined if Helm refuses, as an operation has not ended. */
+export function upgradeBase(history: readonly ReleaseRecord[], latest: ReleaseRecord): ReleaseRecord | undefined {
+  if (latest.status.startsWith('pending-')) return undefined;
+  if (latest.status === 'deployed') return latest;
+  const deployed = history.findLast(({ statusLabel }) => statusLabel === 'deployed');
+  return deployed ?? (['failed', 'superseded'].includes(latest.status) ? latest : undefined);
+}
+
+/** What to do about a release whose latest operation has not ended. */
+export function unblock(history: readonly ReleaseRecord[]): string {
+  const latest = history.at(-1) as ReleaseRecord;
+  const { release, status } = latest;
+  const good = lastGood(history);
+  const words =
+    good && status !== 'uninstalling' ? ['rollback', release, String(good.revision)] : ['uninstall', release];
+  return `Wait for that operation to end. If it was interrupted, run: ${commandAt(latest, 'helm', ...words)}`;
+}
+
+function readable(record: ReleaseRecord): ReadableRecord {
+  if (!record.problem) return record;
+  throw new FieldwiseError(record.problem.code, record.problem.message, { hint: remedyFor(record) });
+}

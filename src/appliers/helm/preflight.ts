@@ -1,0 +1,59 @@
+// What Helm checks before it writes anything. One such fault stops the whole operation.
+import type { Notice } from '../../model/errors/errors.ts';
+import { formatPath } from '../../model/fields/path.ts';
+import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
+import { type JsonMap, at, isMap, typeName } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import { whyUnsendable } from '../unsendable.ts';
+import { type ReleaseName, belongsTo, releaseOf } from './marks.ts';
+
+/** Why Helm cannot turn a manifest into a request. `newKinds` are those whose CRD the same manifest creates. */
+export function whyUnbuildable(object: JsonMap, catalog: Catalog, newKinds: ReadonlySet<string>): Notice[] {
+  const identity = identityOf(object);
+  const unsendable = whyUnsendable(object);
+  if (unsendable.length) return unsendable;
+  if (newKinds.has(groupKind(identity))) {
+    const message =
+      'Helm looks up every kind before it writes, so a CRD among the templates comes too late for it; ' +
+      'move the CRD to crds/, or install it first';
+    return [{ code: 'NOT_SERVED', message }];
+  }
+  const notServed = catalog.whyNotServed(identity);
+  return notServed ? [notServed] : ['labels', 'annotations'].flatMap((key) => nonStrings(object, key));
+}
+
+function nonStrings(object: JsonMap, key: string): Notice[] {
+  const map = at(object, 'metadata', key) ?? {};
+  const wrong = (path: readonly string[], message: string): Notice => ({
+    code: 'WRONG_TYPE',
+    field: formatPath(['metadata', key, ...path]),
+    message,
+  });
+  if (!isMap(map)) return [wrong([], `must be a map, not a ${typeName(map)}`)];
+  return Object.entries(map)
+    .filter(([, value]) => value !== null && typeof value !== 'string')
+    .map(([name, value]) => wrong([name], `must be a string, not a ${typeName(value)}; quote it`));
+}
+
+/** Helm must read the old manifest too, so an API that has been removed since blocks the release. */
+export function whyOldIsUnbuildable(old: readonly Manifest[], revision: number, catalog: Catalog): Notice[] {
+  return old
+    .map(({ object }) => identityOf(object))
+    .filter((identity) => identity.kind && catalog.whyNotServed(identity))
+    .map((identity) => ({
+      code: 'OLD_MANIFEST_NOT_SERVED',
+      message: `Helm cannot read revision ${revision}: it has ${label(identity)} as ${identity.apiVersion}, which is not served`,
+    }));
+}
+
+/** Why Helm does not adopt a live object that is new to the release. */
+export function whyNotAdopted(live: JsonMap, release: ReleaseName): Notice[] {
+  if (belongsTo(live, release)) return [];
+  const owner = releaseOf(live);
+  const isOther = owner && (owner.name !== release.name || owner.namespace !== release.namespace);
+  const why = isOther
+    ? `belongs to the release ${owner.namespace}/${owner.name}`
+    : "lacks Helm's managed-by label or its two release annotations";
+  const message = `it exists and ${why}, so Helm does not adopt it (invalid ownership metadata)`;
+  return [{ code: 'NOT_ADOPTABLE', message }];
+}

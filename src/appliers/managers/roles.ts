@@ -1,0 +1,64 @@
+import type { Entry } from '../../model/fields/entries.ts';
+import { has, isNone, subset } from '../../model/fields/field-set.ts';
+import { LAST_APPLIED_KEYS } from '../../model/fields/last-applied.ts';
+import { type Category, type ManagerTable, findRule } from './table.ts';
+
+/** The manager under which Flux writes a Helm release. */
+export const HELM_CONTROLLER = 'helm-controller';
+
+/** What part an entry plays on its object. */
+export interface Role {
+  readonly category: Category;
+  readonly product?: string;
+  /** The table does not have the name, and the category follows from how the manager writes. */
+  readonly guessed: boolean;
+  /** How it sends its manifests. Absent when it sends none, or did so only once, like `kubectl create`. */
+  readonly method?: 'server-side' | 'client-side';
+}
+
+export interface Holder extends Entry, Role {}
+
+/** It owns the last-applied annotation, only so that kubectl's own apply does not prune that. */
+export const ANNOTATION_KEEPER = 'kubectl-last-applied';
+const ONE_OFF = ['kubectl-create', 'kubectl-replace'];
+
+export function withRole(entry: Entry, table: ManagerTable): Holder {
+  const { manager, operation, subresource, fields } = entry;
+  const rule = findRule(table, manager);
+  const as = (category: Category, method?: Role['method']): Holder => ({
+    ...entry,
+    category,
+    product: rule?.product,
+    guessed: !rule,
+    method,
+  });
+  const byHand = manager === 'kubectl' || rule?.category === 'manual';
+  if (subresource) return as(byHand ? 'manual' : subresource === 'scale' ? 'autoscaler' : 'controller');
+  const category = rule?.category;
+  if (operation === 'Apply') {
+    // Of the names that start with kubectl, a hand edit never applies.
+    if (category && category !== 'applier' && rule.name !== 'kubectl*') return as(category);
+    return as('applier', manager === ANNOTATION_KEEPER ? undefined : 'server-side');
+  }
+  if (has(fields, LAST_APPLIED_KEYS) && (!rule || category === 'applier')) return as('applier', 'client-side');
+  if (byHand) return as('manual');
+  if (category !== 'applier' || ONE_OFF.includes(manager)) return as(category ?? 'unknown');
+  // Flux and Argo CD also tend their own custom resources, under the names that they apply with.
+  return manager === 'helm' || hasContent(entry) ? as(category, 'client-side') : as('controller');
+}
+
+/** Whether an entry has more than what a controller keeps on an object: notes, finalizers and a status. */
+export function hasContent({ fields }: Entry): boolean {
+  const isContent = (key: string): boolean => !['f:metadata', 'f:status', 'f:operation'].includes(key);
+  return [...fields.children.keys()].some(isContent) || !isNone(subset(fields, ['f:metadata', 'f:labels']));
+}
+
+/** Whether a program writes these fields of its own accord, and so would write them again. */
+export function isAutomatic({ category }: Role): boolean {
+  return category === 'controller' || category === 'autoscaler';
+}
+
+/** Whether an entry is Helm's, run by itself or inside Flux. */
+export function isHelm({ manager, product }: Holder): boolean {
+  return product === 'Helm' || manager === HELM_CONTROLLER;
+}

@@ -1,0 +1,80 @@
+// Which program applies a live object, going by its entries and by the marks that each leaves.
+import type { Notice } from '../model/errors/errors.ts';
+import { listedEntries } from '../model/fields/entries.ts';
+import { type JsonMap, stringAt } from '../model/object/value.ts';
+import { trackingIdOf } from './argocd/tracking.ts';
+import { ownerOfLabels } from './flux/switches.ts';
+import { HELM_CONTROLLER } from './managers/roles.ts';
+
+export const ARGOCD_MANAGER = 'argocd-controller';
+/** Requests that name no manager are recorded under the program's name. */
+export const ARGOCD_EXECUTABLE = 'argocd-application-controller';
+export const FLUX_MANAGER = 'kustomize-controller';
+
+interface Applier {
+  readonly name: 'argocd' | 'flux' | 'helm';
+  readonly product: string;
+  readonly managers: readonly string[];
+  /** The Application, Kustomization or release that the object's marks name, as the command takes it. */
+  readonly ownerOf: (live: JsonMap) => string | undefined;
+  readonly command: (owner: string | undefined) => string;
+}
+
+const APPLIERS: readonly Applier[] = [
+  {
+    name: 'flux',
+    product: 'Flux',
+    managers: [FLUX_MANAGER],
+    ownerOf: ownerOfLabels,
+    command: (owner = 'NAMESPACE/NAME') => `fieldwise plan --client flux --app ${owner}`,
+  },
+  {
+    name: 'argocd',
+    product: 'Argo CD',
+    managers: [ARGOCD_MANAGER, ARGOCD_EXECUTABLE],
+    ownerOf: (live) => trackingIdOf(live)?.instance.replace('_', '/'),
+    command: (owner = 'NAME') => `fieldwise plan --client argocd --app ${owner}`,
+  },
+  {
+    name: 'helm',
+    product: 'Helm',
+    managers: ['helm', HELM_CONTROLLER],
+    ownerOf(live) {
+      const [name, namespace] = ['name', 'namespace'].map((part) =>
+        stringAt(live, 'metadata', 'annotations', `meta.helm.sh/release-${part}`),
+      );
+      return name && namespace ? `${name} -n ${namespace}` : undefined;
+    },
+    command: (owner = 'RELEASE') => `fieldwise helm plan ${owner}`,
+  },
+];
+
+const MANAGERS = new Set(APPLIERS.flatMap(({ managers }) => managers));
+
+/** The command that plans a live object as one of these programs applies it. */
+export function planCommand(name: Applier['name'], live: JsonMap): string {
+  const { ownerOf, command } = APPLIERS.find((one) => one.name === name) as Applier;
+  const owner = ownerOf(live);
+  // The command may be pasted into a shell, and an annotation can hold anything.
+  return command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
+}
+
+/** A caveat, if a plan follows another program than the one which applies the live object. */
+export function wrongClientCaveats(live: JsonMap | undefined, followed: Applier['name'] | undefined): Notice[] {
+  const real = live && applierOf(live);
+  if (!live || !real || real.name === followed) return [];
+  const command = planCommand(real.name, live);
+  const message = `${real.product} applies this object, and it merges in another way than is planned here; use: ${command}`;
+  return [{ code: 'WRONG_CLIENT', message }];
+}
+
+function applierOf(live: JsonMap): Applier | undefined {
+  const entries = listedEntries(live).filter((entry) => !entry.subresource);
+  // Marks get copied with a manifest, so they decide only where there are no entries.
+  if (!entries.length) return APPLIERS.find((one) => one.ownerOf(live));
+  if (!entries.some(({ manager }) => MANAGERS.has(manager))) return undefined;
+  const writes = APPLIERS.flatMap((applier) =>
+    entries.flatMap(({ manager, time = '' }) => (applier.managers.includes(manager) ? { applier, time } : [])),
+  );
+  return writes.toSorted((left, right) => right.time.localeCompare(left.time))[0]?.applier;
+}

@@ -1,0 +1,67 @@
+import type { Conflict, Outcome, Write } from '../../model/apiserver/requests.ts';
+import { type Owner, entriesOf, ownerOf, sameOwner } from '../../model/fields/entries.ts';
+import { members } from '../../model/fields/field-set.ts';
+import { pathOf } from '../../model/fields/fields-v1.ts';
+import { type Path, formatPath, valueAt } from '../../model/fields/path.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Json, type JsonMap, equal, listAt, stringAt } from '../../model/object/value.ts';
+
+const MANAGER = /^conflict with ("(?:[^"\\]|\\.)*")(?: with subresource "([^"]*)")?(?: using (\S+))?/;
+
+/** The causes of a refusal that are conflicts over a field. A webhook can refuse with a 409 and causes of its own. */
+export function conflictCauses(refusal: JsonMap): Json[] {
+  return listAt(refusal, 'details', 'causes').filter((one) => stringAt(one, 'reason') === 'FieldManagerConflict');
+}
+
+/**
+ * The conflicts that a refusal names. The server gives no values, and spells paths so that a key with a dot in it reads
+ * like two keys, so each is looked up among the fields that its manager owns.
+ */
+export function conflictsIn(
+  refusal: JsonMap,
+  request: Write,
+  live: JsonMap | undefined,
+  modelled: Outcome,
+): Conflict[] {
+  const causes = conflictCauses(refusal);
+  const sent = 'object' in request ? request.object : undefined;
+  const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
+  const foreseen = modelled.status === 'conflict' ? modelled.conflicts : [];
+
+  const found = [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
+    const named = ownerIn(message, stringAt(sent, 'apiVersion'));
+    const entry = (entriesOf(live) ?? []).find((one) => sameOwner(one, named));
+    const owner = entry ? ownerOf(entry) : named;
+    const described = (path: Path): Conflict => ({
+      path,
+      owner,
+      live: valueAt(live, path),
+      desired: valueAt(sent, path) ?? valueAt(merged, path),
+    });
+    const owned = bySpelling(entry ? members(entry.fields).map(pathOf).map(described) : []);
+    const known = bySpelling(foreseen.filter((one) => sameOwner(one.owner, named)));
+    return [...new Set(own.map((cause) => stringAt(cause, 'field')))].flatMap((field) => {
+      const candidates = known.get(field) ?? owned.get(field) ?? [described(field.split('.').slice(1))];
+      const differing = candidates.filter((one) => one.desired !== undefined && !equal(one.live, one.desired));
+      return differing.length ? differing : candidates.slice(0, 1);
+    });
+  });
+  // The server's order is by chance. Those that the model did not foresee go last.
+  const places = new Map(foreseen.map((one, index) => [one, index]));
+  return found.toSorted((left, right) => (places.get(left) ?? places.size) - (places.get(right) ?? places.size));
+}
+
+function bySpelling(conflicts: readonly Conflict[]): Map<string, Conflict[]> {
+  return groupBy(conflicts, ({ path }) => formatPath(path));
+}
+
+/** The message gives an API version only for an updater. */
+function ownerIn(message: string, ownVersion: string): Owner {
+  const [, quoted = '""', subresource, apiVersion] = MANAGER.exec(message) ?? [];
+  return ownerOf({
+    manager: quoted.slice(1, -1).replace(/\\(["\\])/g, '$1'),
+    operation: apiVersion ? 'Update' : 'Apply',
+    apiVersion: apiVersion ?? ownVersion,
+    subresource,
+  });
+}

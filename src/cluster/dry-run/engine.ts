@@ -1,0 +1,62 @@
+import type { Outcome, Write } from '../../model/apiserver/requests.ts';
+import { write } from '../../model/apiserver/write.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { type JsonMap, stringAt } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME, targetOf } from '../engine.ts';
+import { conflictsIn } from './conflicts.ts';
+import { errorsIn, warningNotice } from './notices.ts';
+import { withoutSupplied } from './supplied.ts';
+
+/** The code of a write that the server cannot be asked about, although nothing is wrong with it. */
+export const NO_DRY_RUN = 'NO_DRY_RUN';
+
+export const CHANGED_MEANWHILE: Notice = {
+  code: 'CHANGED_MEANWHILE',
+  message: 'the live object changed while it was planned, so some changes here may be those of another writer',
+};
+
+export function noDryRun(message: string): Unanswered {
+  return { status: 'unknown', reason: { code: NO_DRY_RUN, message } };
+}
+
+/** The engine that asks a real server. The model only adds what a refusal leaves out. */
+export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
+  async function ask(request: Write, live: JsonMap | undefined): Promise<Outcome | Unanswered> {
+    const notServed = catalog.whyNotServed(targetOf(request));
+    if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
+    const allowed = await dryRuns.allows(request, live !== undefined);
+    if (allowed === false) return noDryRun('a dry run needs the right to write, which you do not have');
+    const reply = allowed === true ? await dryRuns.send(request) : allowed;
+    if (reply.status === 'unknown') return reply;
+
+    const sent = 'patch' in request ? request.patch : request.object;
+    const caveats = reply.warnings.map(warningNotice);
+    if (reply.status === 'accepted') {
+      const [read, found] = [live, reply.object].map((one) => stringAt(one, 'metadata', 'resourceVersion'));
+      const object = withoutSupplied(reply.object, sent, live);
+      return {
+        status: 'stored',
+        object,
+        dropped: [],
+        caveats: read === found ? caveats : [...caveats, CHANGED_MEANWHILE],
+      };
+    }
+
+    const modelled = write(request, live, catalog, PLANNED_TIME);
+    const attempted = modelled.status === 'stored' ? modelled.object : modelled.attempted;
+    const conflicts = conflictsIn(reply.refusal, request, live, modelled);
+    if (!conflicts.length)
+      return {
+        status: 'invalid',
+        errors: errorsIn(reply.refusal, modelled.status === 'invalid' ? modelled.errors : []),
+        attempted,
+        httpStatus: Number(reply.refusal['code']) || undefined,
+        caveats,
+      };
+    const forced = request.verb === 'apply' ? await dryRuns.send({ ...request, force: true }) : undefined;
+    const ifForced = forced?.status === 'accepted' ? withoutSupplied(forced.object, sent, live) : attempted;
+    return { status: 'conflict', conflicts, attempted: ifForced, caveats };
+  }
+  return { name: 'server', write: ask };
+}

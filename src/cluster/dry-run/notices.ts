@@ -1,0 +1,48 @@
+import { type Notice, distinct } from '../../model/errors/errors.ts';
+import { type Json, type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
+
+/** The model's code for each wording of the server's. The first that fits counts. */
+const CODES: readonly (readonly [RegExp, string])[] = [
+  [/^admission webhook "|ValidatingAdmissionPolicy '|violates PodSecurity|exceeded quota/, 'ADMISSION_DENIED'],
+  [
+    /is immutable|may not change once set|cannot change roleRef|updates to statefulset spec|pod updates may not/,
+    'IMMUTABLE_FIELD',
+  ],
+  [/field not declared in schema|strict decoding error: unknown field/, 'UNKNOWN_FIELD'],
+  [/^namespaces ".*" not found/, 'NO_NAMESPACE'],
+  [/^Required value/, 'REQUIRED'],
+];
+
+/** A server can print a whole pod template in one message. */
+const MAX_LENGTH = 600;
+
+export function warningNotice(text: string): Notice {
+  return { code: 'SERVER_WARNING', message: `the server warns: ${shortened(text)}`, fromServer: true };
+}
+
+/**
+ * Why the server refuses a write: one notice for each field that it blames, or one for the whole. An error that the
+ * model has `foreseen` keeps its code.
+ */
+export function errorsIn(refusal: JsonMap, foreseen: readonly Notice[] = []): Notice[] {
+  const notice = (cause: Json): Notice => {
+    const text = stringAt(cause, 'message') || stringAt(cause, 'reason');
+    const place = stringAt(cause, 'field');
+    const field = place && place !== '<nil>' ? `.${place.replace(/^\./, '')}` : undefined;
+    const code =
+      CODES.find(([wording]) => wording.test(text))?.[1] ??
+      foreseen.find((one) => field && one.field === field)?.code ??
+      'SERVER_REFUSED';
+    const message = `${field ? 'is refused' : 'the server refuses it'}: ${shortened(text)}`;
+    return { code, message, ...(field && { field }), fromServer: true };
+  };
+  const causes = listAt(refusal, 'details', 'causes').filter((cause) => stringAt(cause, 'field'));
+  // A webhook's name is only in the refusal's own message.
+  const isWhole = !causes.length || stringAt(refusal, 'message').startsWith('admission webhook "');
+  return distinct((isWhole ? [refusal] : causes).map(notice));
+}
+
+/** The start of a message says what is wrong, and its end says why. */
+function shortened(text: string): string {
+  return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH / 2)} … ${text.slice(-MAX_LENGTH / 2)}` : text;
+}

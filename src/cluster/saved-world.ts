@@ -1,0 +1,85 @@
+import type { Notice } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
+import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../model/object/identity.ts';
+import { parseSelector, selects } from '../model/object/selector.ts';
+import { type JsonMap, listAt } from '../model/object/value.ts';
+import { type Bundle, standInCaveats } from '../model/schema/bundle.ts';
+import { type Catalog, createCatalog } from '../model/schema/catalog.ts';
+import { pluralsOf } from '../model/schema/cluster-catalog.ts';
+import { isCrd } from '../model/schema/crd.ts';
+import type { Found, LiveState } from './live-state.ts';
+import { placement } from './placement.ts';
+import type { World } from './world.ts';
+
+export interface SavedOptions {
+  readonly bundle: Bundle;
+  readonly namespace?: string;
+  /** More CRDs than the saved objects hold. */
+  readonly crds?: readonly JsonMap[];
+}
+
+const NO_MANAGED_FIELDS: Notice = {
+  code: 'NO_MANAGED_FIELDS',
+  message:
+    'the live object does not say who owns its fields, so the conflicts and removals here may be wrong; ' +
+    'save it again with: kubectl get -o yaml --show-managed-fields',
+};
+
+/** The world of objects that were saved with kubectl. */
+export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): World {
+  const { bundle, namespace = 'default', crds = [] } = options;
+  const identities = saved.map(identityOf);
+  const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
+  const schemas = (objects: readonly JsonMap[]): Catalog => {
+    const catalog = createCatalog(bundle, [...crds, ...saved, ...objects]);
+    // A saved object without a namespace gives away the scope of a kind that has no schema.
+    return {
+      ...catalog,
+      isNamespaced: (name) => catalog.isNamespaced(name) ?? (clusterScoped.has(groupKind(name)) ? false : undefined),
+    };
+  };
+  const caveatsOn = (object: JsonMap): Notice[] =>
+    listAt(object, 'metadata', 'managedFields').length ? [] : [NO_MANAGED_FIELDS];
+  return {
+    origin: 'objects',
+    namespace,
+    live: savedState(saved.map(placement(schemas([]), namespace)), caveatsOn),
+    schemasFor: (objects) =>
+      Promise.resolve({
+        catalog: schemas(objects),
+        bundle,
+        crds: [...crds, ...saved].filter(isCrd),
+        plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
+        caveats: standInCaveats(bundle),
+      }),
+    engine: 'local',
+  };
+}
+
+/** Live state that holds these objects and no others. Of two under one name, the later counts. */
+export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMap) => readonly Notice[]): LiveState {
+  const objects = new Map(saved.map((object) => [objectKey(object), object]));
+  const byKind = groupBy([...objects.values()], (object) => groupKind(identityOf(object)));
+  const find = (identity: Identity): Found => {
+    // A CRD that comes later may show that a kind has namespaces after all.
+    const object = objects.get(storageKey(identity)) ?? objects.get(storageKey({ ...identity, namespace: '' }));
+    return object ? { status: 'found', object, caveats: caveatsOn(object) } : { status: 'absent' };
+  };
+  return {
+    read: (identities) => Promise.resolve(identities.map(find)),
+    async *list({ namespace, labelSelector = '', ...kind }) {
+      const selector = parseSelector(labelSelector);
+      const page = (byKind.get(groupKind(kind)) ?? []).filter(
+        (object) => (!namespace || ['', namespace].includes(identityOf(object).namespace)) && selects(selector, object),
+      );
+      if (page.length) yield page;
+    },
+    kinds: () =>
+      Promise.resolve(
+        [...byKind.values()]
+          .map(([first = {}]) => identityOf(first))
+          .filter(({ kind }) => kind)
+          .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
+      ),
+  };
+}

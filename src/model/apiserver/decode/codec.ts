@@ -1,0 +1,42 @@
+import { withoutEntries } from '../../fields/entries.ts';
+import { type JsonMap, at, withAt } from '../../object/value.ts';
+import type { Resource } from '../../schema/resource.ts';
+import { defaultersOf } from '../defaults/index.ts';
+import { rulesFor } from '../kinds/index.ts';
+import { coerce, withSchemaDefaults } from './custom-resource.ts';
+import { type Decoded, roundTrip } from './round-trip.ts';
+
+const MANAGED_FIELDS = ['metadata', 'managedFields'];
+
+/** An object as the server holds it after reading it from a request, or from storage, with its defaults. */
+export function decode(object: JsonMap, resource: Resource, from: 'request' | 'storage'): Decoded {
+  const { type, origin } = resource;
+  const { storedAsJson, unreadable } = rulesFor(resource);
+  const bare = withoutEntries(object);
+  const stored = from === 'storage' && !storedAsJson;
+  const read =
+    origin === 'built-in'
+      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored })
+      : coerce(bare, type);
+  const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
+  const problems = unreadable ? [...read.problems, ...unreadable(defaulted)] : read.problems;
+  return { ...read, problems, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
+}
+
+/** The same without defaults, as after a conversion from another version. */
+export function recode(object: JsonMap, { type, origin }: Resource): Decoded {
+  const bare = withoutEntries(object);
+  const read = origin === 'built-in' ? roundTrip(bare, type) : coerce(bare, type);
+  return { ...read, object: withAt(read.object, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
+}
+
+/** As `decode`, for what an apply has merged. A custom resource is not pruned then, so its nulls reach the checks. */
+export function decodeMerged(object: JsonMap, resource: Resource): Decoded {
+  if (resource.origin === 'built-in') return decode(object, resource, 'request');
+  return { object: withSchemaDefaults(object, resource.type) as JsonMap, problems: [], unknown: [] };
+}
+
+/** What the server compares a new object with: Go's zero value of its kind. */
+export function emptyObject({ apiVersion, kind, type, origin }: Resource): JsonMap {
+  return origin === 'built-in' ? roundTrip({ apiVersion, kind }, type).object : { apiVersion, kind };
+}

@@ -1,0 +1,32 @@
+import { type Draft, type JsonMap, mapAt, put } from '../../object/value.ts';
+
+export type Defaulter = (struct: JsonMap) => JsonMap;
+/** Defaulters by the name of their Go type, without its API group and version. */
+export type GroupDefaults = Readonly<Record<string, Defaulter>>;
+
+/** A struct with these values wherever it has none. After the Go round trip, a field that is unset is absent or null. */
+export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
+  let filled: Draft | undefined;
+  for (const key in defaults) {
+    if (!Object.hasOwn(struct, key) || struct[key] === null)
+      put((filled ??= { ...struct }), key, defaults[key] ?? null);
+  }
+  return filled ?? struct;
+}
+
+/** The same for fields that Go writes even when they are zero. */
+export function fillZero(struct: JsonMap, defaults: JsonMap): JsonMap {
+  const unset = Object.entries(defaults).filter(([key]) => !struct[key]);
+  return unset.length ? { ...struct, ...Object.fromEntries(unset) } : struct;
+}
+
+/** A defaulter that does not depend on the struct's other fields. */
+export function always(defaults: JsonMap): Defaulter {
+  return (struct) => fill(struct, defaults);
+}
+
+/** A struct with defaults filled into the map under one of its keys, which is made if it is missing. */
+export function fillUnder(struct: JsonMap, key: string, defaults: JsonMap): JsonMap {
+  const filled = fill(mapAt(struct, key), defaults);
+  return filled === struct[key] ? struct : { ...struct, [key]: filled };
+}

@@ -1,0 +1,85 @@
+import type { Problem } from '../../merge/conform.ts';
+import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import { podRules } from './pod.ts';
+import { type KindRules, editedByAdmission } from './rules.ts';
+import { serviceRules } from './service.ts';
+
+const FINALIZERS = ['spec', 'finalizers'];
+const STORAGE = ['spec', 'resources', 'requests', 'storage'];
+const CLASSIC_SOURCES = new Set(['PersistentVolumeClaim.', 'VolumeSnapshot.snapshot.storage.k8s.io']);
+
+/** A claim's two ways of naming its source are kept equal. The older one drops the kinds that it never took. */
+function mirrorDataSource(claim: JsonMap, live?: JsonMap): JsonMap {
+  const sent = mapAt(claim, 'spec');
+  const crossesNamespaces = at(sent, 'dataSourceRef', 'namespace') && !at(live, 'spec', 'dataSourceRef');
+  const spec = crossesNamespaces ? omit(sent, 'dataSourceRef') : sent;
+  const { dataSource, dataSourceRef } = spec;
+  if (dataSourceRef) {
+    const mirrored = !dataSource && !at(dataSourceRef, 'namespace');
+    return { ...claim, spec: mirrored ? { ...spec, dataSource: omit(mapAt(dataSourceRef), 'namespace') } : spec };
+  }
+  const kind = `${stringAt(dataSource, 'kind')}.${stringAt(dataSource, 'apiGroup')}`;
+  const taken = dataSource && (CLASSIC_SOURCES.has(kind) || at(live, 'spec', 'dataSource'));
+  return { ...claim, spec: taken ? { ...spec, dataSourceRef: dataSource } : omit(spec, 'dataSource') };
+}
+
+/** Since 1.32 a request may go down only to take back an expansion that has not happened. */
+function checkShrinking(claim: JsonMap, live: JsonMap, minor: number): Problem[] {
+  const amount = (one: JsonMap, path: readonly string[]): bigint => amountOf(at(one, ...path)) ?? 0n;
+  const wanted = amount(claim, STORAGE);
+  if (wanted >= amount(live, STORAGE) || (minor >= 32 && wanted > amount(live, ['status', 'capacity', 'storage'])))
+    return [];
+  return [{ code: 'IMMUTABLE_FIELD', path: STORAGE, message: 'cannot be lowered; a volume does not shrink' }];
+}
+
+/** A service account's secrets are references by name alone. */
+function withBareSecrets(account: JsonMap): JsonMap {
+  if (!account['secrets']) return account;
+  return { ...account, secrets: listAt(account, 'secrets').map((one) => withAt({}, ['name'], at(one, 'name'))) };
+}
+
+/** Dynamic kubelet configuration is gone, but a node that has it keeps it. */
+function withoutKubeletConfig(path: readonly string[]): (node: JsonMap, live?: JsonMap) => JsonMap {
+  return (node, live) => (at(live, 'spec', 'configSource') ? node : withAt(node, path, undefined));
+}
+
+const withoutConfigSource = withoutKubeletConfig(['spec', 'configSource']);
+const withoutConfigStatus = withoutKubeletConfig(['status', 'config']);
+
+export const coreRules = (minor: number): Readonly<Record<string, KindRules>> => ({
+  Namespace: {
+    create: (object) => {
+      const finalizers = listAt(object, ...FINALIZERS);
+      return finalizers.includes('kubernetes') ? object : withAt(object, FINALIZERS, [...finalizers, 'kubernetes']);
+    },
+    update: (object, live) => withAt(object, FINALIZERS, at(live, ...FINALIZERS)),
+  },
+  Node: {
+    create: (node) => withoutConfigStatus(withoutConfigSource(node)),
+    update: withoutConfigSource,
+    updateStatus: withoutConfigStatus,
+    caveats: editedByAdmission('a not-ready taint'),
+    createsStatus: true,
+  },
+  PersistentVolume: {
+    updateStatus: (volume, live) => {
+      const path = ['status', 'lastPhaseTransitionTime'];
+      const samePhase = at(volume, 'status', 'phase') === at(live, 'status', 'phase');
+      const [sent, stored] = [at(volume, ...path), at(live, ...path)];
+      return withAt(volume, path, samePhase ? (sent ?? stored) : sent === stored ? undefined : sent);
+    },
+    caveats: editedByAdmission('a finalizer'),
+  },
+  PersistentVolumeClaim: {
+    create: (claim) => mirrorDataSource(claim),
+    update: mirrorDataSource,
+    checkUpdate: (claim, live) => checkShrinking(claim, live, minor),
+    caveats: editedByAdmission('a finalizer and the default storage class'),
+  },
+  Pod: podRules(minor),
+  PodTemplate: { countsGenerations: true },
+  ReplicationController: { countsGenerations: true },
+  Service: serviceRules(minor),
+  ServiceAccount: { create: withBareSecrets, update: withBareSecrets },
+});

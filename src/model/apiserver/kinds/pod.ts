@@ -1,0 +1,93 @@
+import { groupBy } from '../../object/group-by.ts';
+import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
+import { checkPodUpdate } from './pod-update.ts';
+import { type KindRules, editedByAdmission } from './rules.ts';
+
+const GATED = {
+  type: 'PodScheduled',
+  status: 'False',
+  reason: 'SchedulingGated',
+  message: 'Scheduling is blocked due to non-empty scheduling gates',
+};
+
+/** A map with each map item of the list under `keys` changed. */
+function mapItems(map: JsonMap, keys: readonly string[], change: (item: JsonMap) => JsonMap): JsonMap {
+  const items = at(map, ...keys);
+  return isList(items) ? withAt(map, keys, items.filter(isMap).map(change)) : map;
+}
+
+/** A selector's `matchLabelKeys` and `mismatchLabelKeys` become requirements on the pod's own values of those labels. */
+function expandLabelKeys(term: JsonMap, labels: JsonMap): JsonMap {
+  const requirements = (field: string, operator: string): Json[] =>
+    listAt(term, field).flatMap((key) => {
+      const value = at(labels, stringAt(key));
+      return value === undefined ? [] : [{ key, operator, values: [value] }];
+    });
+  const added = [...requirements('matchLabelKeys', 'In'), ...requirements('mismatchLabelKeys', 'NotIn')];
+  const path = ['labelSelector', 'matchExpressions'];
+  return added.length && term['labelSelector'] ? withAt(term, path, [...listAt(term, ...path), ...added]) : term;
+}
+
+function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, minor: number): JsonMap {
+  const expand = (term: JsonMap): JsonMap => expandLabelKeys(term, labels);
+  return ['podAffinity', 'podAntiAffinity'].reduce(
+    (result, kind) =>
+      mapItems(
+        mapItems(result, ['affinity', kind, 'requiredDuringSchedulingIgnoredDuringExecution'], expand),
+        ['affinity', kind, 'preferredDuringSchedulingIgnoredDuringExecution'],
+        (weighted) => ({ ...weighted, podAffinityTerm: expand(mapAt(weighted, 'podAffinityTerm')) }),
+      ),
+    minor < 34 ? spec : mapItems(spec, ['topologySpreadConstraints'], expand),
+  );
+}
+
+function qosClass(spec: JsonMap): string {
+  const holders = spec['resources'] ? [spec] : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
+  const pairs = holders.flatMap((holder) =>
+    ['cpu', 'memory'].map((name) =>
+      ['requests', 'limits'].map((key) => amountOf(at(holder, 'resources', key, name)) ?? 0n),
+    ),
+  );
+  if (pairs.flat().every((amount) => amount === 0n)) return 'BestEffort';
+  return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
+}
+
+/** A new Pod's status is the server's own, but for a class that the request states. */
+function create(sent: JsonMap, statedClass: string, minor: number): JsonMap {
+  const pod = minor < 30 ? sent : withAppArmorFields(minor < 34 ? withAppArmorAnnotations(sent) : sent);
+  const spec = withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(pod, 'metadata', 'labels'), minor);
+  const status = {
+    phase: 'Pending',
+    qosClass: statedClass || qosClass(spec),
+    ...(spec['schedulingGates'] && { conditions: [GATED] }),
+  };
+  return { ...pod, spec, status: status as JsonMap };
+}
+
+const QOS_CLASS = ['status', 'qosClass'];
+
+/** Since 1.33 a status keeps each observed generation that it leaves out. Conditions pair up by type, in order. */
+function withObservedGenerations(pod: JsonMap, live: JsonMap): JsonMap {
+  const kept = (part: JsonMap, old: Json | undefined): JsonMap =>
+    withAt(part, ['observedGeneration'], part['observedGeneration'] ?? at(old, 'observedGeneration'));
+  const former = groupBy(listAt(live, 'status', 'conditions'), (one) => stringAt(one, 'type'));
+  const status = mapItems(mapAt(pod, 'status'), ['conditions'], (one) =>
+    kept(one, former.get(stringAt(one, 'type'))?.shift()),
+  );
+  return { ...pod, status: kept(status, live['status']) };
+}
+
+export const podRules = (minor: number): KindRules => ({
+  create: (pod, sent) => create(pod, stringAt(sent, ...QOS_CLASS), minor),
+  // Since 1.32 a status that leaves out the class keeps it.
+  updateStatus(pod, live) {
+    const classed = minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS));
+    return minor < 33 ? classed : withObservedGenerations(classed, live);
+  },
+  checkUpdate: checkPodUpdate,
+  caveats: editedByAdmission('a service account with its token volume, tolerations and a priority'),
+  statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
+  countsGenerations: minor >= 33,
+});

@@ -1,0 +1,50 @@
+import type { Notice } from '../errors/errors.ts';
+import { SERVER_SET } from '../object/bookkeeping.ts';
+import { identityOf } from '../object/identity.ts';
+import { type JsonMap, isMap, omit, withAt } from '../object/value.ts';
+import type { Catalog } from '../schema/catalog.ts';
+import { noticeOf } from './context.ts';
+import { decode } from './decode/codec.ts';
+import { rulesFor } from './kinds/index.ts';
+import type { Dropped } from './requests.ts';
+import { admit } from './store.ts';
+
+/** What a manifest means: what the server would store on creating it, less its bookkeeping. */
+export interface Meaning {
+  /** With `errors`, only as far as the model got. */
+  readonly object: JsonMap;
+  /** Why the server would refuse it. */
+  readonly errors: readonly Notice[];
+  readonly dropped: readonly Dropped[];
+  readonly caveats: readonly Notice[];
+}
+
+const BOOKKEEPING = [...SERVER_SET, 'managedFields'];
+
+/** An object without the metadata that a server keeps for itself. */
+export function withoutBookkeeping(object: JsonMap): JsonMap {
+  const { metadata } = object;
+  return isMap(metadata) ? withAt(object, ['metadata'], omit(metadata, ...BOOKKEEPING)) : object;
+}
+
+/** A create that skips the tracking of owners. An object of an unknown kind means what it says. */
+export function normalize(manifest: JsonMap, catalog: Catalog): Meaning {
+  const sent = withoutBookkeeping(manifest);
+  const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
+  const notServed = catalog.whyNotServed(identityOf(sent));
+  const resource = catalog.find(identityOf(sent));
+  if (notServed || !resource) return { ...asWritten, errors: notServed ? [notServed] : [] };
+
+  const scoped = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);
+  const { object, problems, unknown } = decode(scoped, resource, 'request');
+  if (problems.length) return { ...asWritten, errors: problems.map(noticeOf) };
+
+  const outcome = admit(object, scoped, { catalog, resource, live: undefined, subresource: undefined, now: '' });
+  const stored = withoutBookkeeping(outcome.status === 'stored' ? outcome.object : (outcome.attempted ?? object));
+  return {
+    object: resource.hasStatus && !rulesFor(resource).createsStatus ? omit(stored, 'status') : stored,
+    errors: outcome.status === 'invalid' ? outcome.errors : [],
+    dropped: [...unknown, ...(outcome.status === 'stored' ? outcome.dropped : [])],
+    caveats: outcome.caveats,
+  };
+}

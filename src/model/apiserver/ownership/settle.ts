@@ -1,0 +1,139 @@
+import { type Entry, ownerOf, sameOwner } from '../../fields/entries.ts';
+import {
+  type FieldSet,
+  NONE,
+  difference,
+  intersection,
+  isNone,
+  members,
+  outside,
+  setOf,
+  union,
+} from '../../fields/field-set.ts';
+import { keysOf, pathOf } from '../../fields/fields-v1.ts';
+import { valueAt } from '../../fields/path.ts';
+import { fitToSchema } from '../../merge/claims.ts';
+import { type Comparison, compare } from '../../merge/compare.ts';
+import { type Problem, nonconformities } from '../../merge/conform.ts';
+import { SERVER_SET } from '../../object/bookkeeping.ts';
+import type { JsonMap } from '../../object/value.ts';
+import type { Context } from '../context.ts';
+import { convert, resourceIn } from '../decode/versions.ts';
+import { rulesFor } from '../kinds/index.ts';
+import type { Conflict } from '../requests.ts';
+
+const UNOWNED_METADATA = ['name', 'namespace', 'managedFields', ...SERVER_SET];
+
+/** The paths that nobody owns, though what lies below `metadata` can be owned. */
+export const NEVER_OWNED: FieldSet = setOf(
+  [['apiVersion'], ['kind'], ['metadata'], ...UNOWNED_METADATA.map((key) => ['metadata', key])].map(keysOf),
+);
+
+const STATUS = setOf([keysOf(['status'])]);
+
+/** The parts of an object that this write cannot change, and so neither takes nor claims. */
+export function resetFields({ resource, subresource }: Context): FieldSet {
+  const { resets, statusResets } = rulesFor(resource);
+  if (subresource === 'status') return setOf(statusResets.map(keysOf));
+  return resets ? setOf(resets.map(keysOf)) : resource.hasStatus ? STATUS : NONE;
+}
+
+/** The entries that still mean something: those of versions that the server has, read under today's schema. */
+export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
+  return entries.flatMap((entry, index) => {
+    // Of two entries of one owner, the server reads only the later.
+    const resource =
+      entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
+    return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
+  });
+}
+
+/**
+ * Why the server cannot show these objects in the version of each entry, as it must to track a write: a CRD no longer
+ * has that version, or has other fields in it, or a list has duplicates.
+ */
+export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], context: Context): Problem[] {
+  const { apiVersion, origin, type, convertsByWebhook } = context.resource;
+  const others = entries.filter((entry) => entry.apiVersion !== apiVersion);
+  const retired = others.filter((entry) => !resourceIn(entry.apiVersion, context));
+  if (origin === 'crd' && retired[0]) {
+    const message = `has an entry of ${retired[0].apiVersion}, which the CRD no longer lists; take that entry out`;
+    return [{ code: 'RETIRED_VERSION', path: ['metadata', 'managedFields'], message }];
+  }
+  const versions = new Set(others.flatMap((entry) => resourceIn(entry.apiVersion, context) ?? []));
+  return [...versions].flatMap((other) => {
+    // Without a webhook, the server only relabels a custom resource, and then reads it under the other schema.
+    return objects
+      .flatMap((object) =>
+        origin === 'built-in'
+          ? nonconformities(convert(object, other), other.type, 'refuse')
+          : nonconformities(object, convertsByWebhook ? type : other.type, 'refuse'),
+      )
+      .map((problem) => ({
+        ...problem,
+        message: `${problem.message} (as read in ${other.apiVersion}, in which a manager has an entry)`,
+      }));
+  });
+}
+
+/** What a write does to the claims of everybody else. */
+interface Settlement {
+  /** How the object changes, in the write's own version. */
+  readonly change: Comparison;
+  /** Their entries, less what the write changes or removes. */
+  readonly others: readonly Entry[];
+  /** What it takes from them. Only an apply without force is stopped by these. */
+  readonly conflicts: readonly Conflict[];
+}
+
+/** A write as it looks in one API version. */
+interface View extends Comparison {
+  readonly before: JsonMap;
+  readonly after: JsonMap;
+}
+
+/** `respelled` are fields that count as written in the write's own version, whatever their values. */
+export function settle(
+  before: JsonMap,
+  after: JsonMap,
+  others: readonly Entry[],
+  context: Context,
+  respelled = NONE,
+): Settlement {
+  const views = new Map<string, View>();
+  const viewIn = (apiVersion: string): View => {
+    let view = views.get(apiVersion);
+    if (!view) {
+      const resource = resourceIn(apiVersion, context) ?? context.resource;
+      const sides = { before: convert(before, resource), after: convert(after, resource) };
+      const { written, removed } = compare(sides.before, sides.after, resource.type);
+      // A custom resource's status and spec are set aside only in the version of the write.
+      const reset = resource.origin === 'crd' && resource !== context.resource ? NONE : resetFields(context);
+      const taken = resource === context.resource ? union(written, respelled) : written;
+      view = { ...sides, written: outside(taken, reset), removed: outside(removed, reset) };
+      views.set(apiVersion, view);
+    }
+    return view;
+  };
+
+  const conflicts = others.flatMap((entry) => {
+    const view = viewIn(entry.apiVersion);
+    return members(intersection(view.written, entry.fields))
+      .map(pathOf)
+      .map((path) => ({
+        path,
+        owner: ownerOf(entry),
+        live: valueAt(view.before, path),
+        desired: valueAt(view.after, path),
+      }));
+  });
+  const remaining = others.map((entry) => {
+    const { written, removed } = viewIn(entry.apiVersion);
+    return { ...entry, fields: difference(difference(entry.fields, written), removed) };
+  });
+  return {
+    change: viewIn(context.resource.apiVersion),
+    others: remaining.filter((entry) => !isNone(entry.fields)),
+    conflicts,
+  };
+}

@@ -1,0 +1,96 @@
+import { DELETION, SERVER_SET } from '../object/bookkeeping.ts';
+import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
+import { doubtfulName, unmodelledFields } from './caveats.ts';
+import { type Context, refuse } from './context.ts';
+import { decode } from './decode/codec.ts';
+import { convert, internalVersion, throughStorage } from './decode/versions.ts';
+import { dropGated } from './kinds/gated-fields.ts';
+import { gatedStatus } from './kinds/gated-status.ts';
+import { withGeneration, withVersion } from './kinds/generation.ts';
+import { rulesFor } from './kinds/index.ts';
+import { withUniqueOwners } from './kinds/owner-references.ts';
+import type { Paths } from './kinds/rules.ts';
+import type { Outcome } from './requests.ts';
+import { immutableChanges } from './validation/immutable.ts';
+import { checkLifecycle } from './validation/lifecycle.ts';
+import { checkValues } from './validation/values.ts';
+
+const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key]);
+
+/**
+ * The last steps of every write: the kind's own rules, the checks, and storage. `object` is decoded and has its new
+ * entries; `sent` is the same object before it was decoded.
+ */
+export function admit(object: JsonMap, sent: JsonMap, context: Context): Outcome {
+  const internal = internalVersion(context);
+  if (internal === context.resource) return admitInternal(object, sent, context);
+  const live = context.live && convert(context.live, internal);
+  const outcome = admitInternal(convert(object, internal), sent, { ...context, resource: internal, live });
+  if (outcome.status === 'stored') return { ...outcome, object: convert(outcome.object, context.resource) };
+  return { ...outcome, attempted: outcome.attempted && convert(outcome.attempted, context.resource) };
+}
+
+function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcome {
+  const { resource, live, subresource } = context;
+  const rules = rulesFor(resource);
+  const whole = withUniqueOwners(live ? withLiveParts(object, live, context) : object);
+  const enabled = dropGated(whole, context);
+  const prepared = !live
+    ? prepareCreate(enabled.object, sent, context)
+    : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live, resource.type) ??
+      enabled.object);
+  const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
+  const values = problems.length
+    ? undefined
+    : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
+  const updates = live && subresource !== 'status';
+  const faults = [
+    ...problems,
+    ...checkLifecycle(object, context),
+    ...(live ? immutableChanges(decoded, withLiveParts(sent, live, context), live, resource) : []),
+    ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
+    ...(values?.problems ?? []),
+  ];
+  const stored = throughStorage(decoded, context);
+  // A custom resource's generation counts what storage then prunes.
+  const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
+  const result = live ? withVersion(withGeneration(stored, counted, sent, context), live) : stored;
+  const assumed = [
+    ...enabled.caveats,
+    ...(values?.caveats ?? []),
+    ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),
+  ];
+  if (faults.length) return { ...refuse(faults, result), caveats: assumed };
+  const caveats = [
+    ...assumed,
+    ...gatedStatus(result, context),
+    ...doubtfulName(result, context),
+    ...unmodelledFields(result, context),
+    ...(rules.caveats?.(result, live) ?? []),
+  ];
+  return { status: 'stored', object: result, dropped: unknown, caveats };
+}
+
+function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): JsonMap {
+  const { create, countsGenerations, createsStatus } = rulesFor(resource);
+  const metadata = omit(mapAt(object, 'metadata'), 'uid', 'resourceVersion', 'creationTimestamp', 'selfLink');
+  const fresh = { ...object, metadata: countsGenerations === true ? { ...metadata, generation: 1 } : metadata };
+  const bare = resource.hasStatus && !createsStatus ? omit(fresh, 'status') : fresh;
+  return create?.(bare, sent) ?? bare;
+}
+
+/** An updated object with all that this write cannot change taken from the live one. */
+function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }: Context): JsonMap {
+  const copy = (to: JsonMap, from: JsonMap, paths: Paths): JsonMap =>
+    paths.reduce((result, path) => withAt(result, path, at(from, ...path)), to);
+  if (subresource !== 'status') {
+    return copy(object, live, [
+      ...KEPT,
+      ...(resource.hasStatus && !rulesFor(resource).updatesStatus ? [['status']] : []),
+    ]);
+  }
+  // A status write keeps nothing else of a custom resource. Built-in kinds mostly let it change metadata too.
+  const { statusKeeps } = rulesFor(resource);
+  const base = resource.origin === 'built-in' ? copy(object, live, [...statusKeeps, ...KEPT]) : live;
+  return copy(base, object, [['status'], ['metadata', 'managedFields']]);
+}

@@ -1,0 +1,77 @@
+import { groupOf } from '../../object/identity.ts';
+import { stringAt } from '../../object/value.ts';
+import { PATH_SEGMENT } from './formats.ts';
+import {
+  type GroupRules,
+  atLeastOne,
+  atMostOne,
+  between,
+  exactlyOne,
+  invalid,
+  is,
+  named,
+  oneOf,
+  positive,
+  required,
+  when,
+} from './rules.ts';
+
+const SOURCES = {
+  Object: 'object',
+  Pods: 'pods',
+  Resource: 'resource',
+  ContainerResource: 'containerResource',
+  External: 'external',
+};
+
+/** A HorizontalPodAutoscaler is checked in `autoscaling/v2`, whichever version it is written in. */
+export const AUTOSCALING_RULES: GroupRules = {
+  HorizontalPodAutoscalerSpec: [
+    between('minReplicas', 1),
+    when(
+      (spec, { minor }) => minor >= 34 && stringAt(spec, 'scaleTargetRef', 'kind') !== 'ReplicationController',
+      invalid(
+        'scaleTargetRef.apiVersion',
+        'must have an API group, as apps/v1 does',
+        (spec) => !groupOf(stringAt(spec, 'scaleTargetRef', 'apiVersion')),
+      ),
+    ),
+    between('maxReplicas', 1),
+    invalid(
+      'maxReplicas',
+      'cannot be below minReplicas',
+      (spec) => Number(spec['maxReplicas']) < Number(spec['minReplicas']),
+    ),
+  ],
+  CrossVersionObjectReference: [named('kind', PATH_SEGMENT), named('name', PATH_SEGMENT)],
+  MetricSpec: [
+    required('type'),
+    oneOf('type', ...Object.keys(SOURCES)),
+    atMostOne(...Object.values(SOURCES)),
+    ...Object.entries(SOURCES).map(([type, key]) => when(is('type', type), required(key))),
+  ],
+  MetricIdentifier: [named('name', PATH_SEGMENT)],
+  ResourceMetricSource: [required('name')],
+  ContainerResourceMetricSource: [required('name', 'container')],
+  PodsMetricSource: [required('target.averageValue')],
+  MetricTarget: [
+    required('type'),
+    oneOf('type', 'Utilization', 'Value', 'AverageValue'),
+    positive('value'),
+    positive('averageValue'),
+    between('averageUtilization', 1),
+    when(
+      (_target, { path }) => /^(container)?resource$/i.test(path.at(-2) as string),
+      exactlyOne('averageUtilization', 'averageValue'),
+    ),
+    when((_target, { path }) => path.at(-2) === 'external', exactlyOne('value', 'averageValue')),
+    when((_target, { path }) => path.at(-2) === 'object', atLeastOne('value', 'averageValue')),
+  ],
+  HPAScalingRules: [between('stabilizationWindowSeconds', 0, 3600), oneOf('selectPolicy', 'Max', 'Min', 'Disabled')],
+  HPAScalingPolicy: [
+    required('type'),
+    oneOf('type', 'Pods', 'Percent'),
+    between('value', 1),
+    between('periodSeconds', 1, 1800),
+  ],
+};

@@ -1,0 +1,159 @@
+// The API groups that have only a few rules each.
+import { stringAt } from '../../object/value.ts';
+import {
+  ANNOTATION_KEY,
+  DNS_LABEL,
+  DNS_NAME,
+  DOMAIN_PATH,
+  DRIVER_NAME,
+  QUALIFIED_NAME,
+  isIpv4,
+  isIpv6,
+} from './formats.ts';
+import { labels } from './metadata.ts';
+import {
+  type GroupRules,
+  atMostOne,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  named,
+  not,
+  notNegative,
+  oneOf,
+  only,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
+import { TEMPLATE_METADATA } from './volumes.ts';
+import { share } from './workloads.ts';
+
+const REQUEST = [named('deviceClassName', DNS_NAME), oneOf('allocationMode', 'All', 'ExactCount'), between('count', 1)];
+
+export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
+  apiregistration: {
+    APIService: [
+      invalid(
+        'metadata.name',
+        'must be spec.version, a dot, and spec.group',
+        (one) =>
+          stringAt(one, 'metadata', 'name') !== `${stringAt(one, 'spec', 'version')}.${stringAt(one, 'spec', 'group')}`,
+      ),
+    ],
+    APIServiceSpec: [
+      between('groupPriorityMinimum', 1, 20_000),
+      between('versionPriority', 1, 1000),
+      atMostOne('caBundle', 'insecureSkipTLSVerify'),
+      when(
+        not(has('service')),
+        ...['caBundle', 'insecureSkipTLSVerify'].map((key) => forbidden(key, 'without a service')),
+      ),
+    ],
+    ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535)],
+  },
+  certificates: {
+    CertificateSigningRequestSpec: [
+      required('request', 'usages'),
+      named('signerName', DOMAIN_PATH),
+      between('expirationSeconds', 600),
+    ],
+  },
+  coordination: { LeaseSpec: [between('leaseDurationSeconds', 1), notNegative('leaseTransitions')] },
+  discovery: {
+    EndpointSlice: [required('addressType'), unique('ports', 'name')],
+    Endpoint: [
+      required('addresses'),
+      text('hostname', DNS_LABEL),
+      when(
+        (_one, { root }) => root['addressType'] === 'IPv4',
+        text('addresses', { test: isIpv4, wanted: 'an IPv4 address' }),
+      ),
+      when(
+        (_one, { root }) => root['addressType'] === 'IPv6',
+        text('addresses', { test: isIpv6, wanted: 'an IPv6 address' }),
+      ),
+    ],
+    EndpointPort: [text('name', DNS_LABEL)],
+  },
+  events: {
+    Event: [
+      when(
+        isNew,
+        required('eventTime', 'type', 'action', 'reason', 'reportingInstance'),
+        named('reportingController', QUALIFIED_NAME),
+        oneOf('type', 'Normal', 'Warning'),
+      ),
+    ],
+  },
+  flowcontrol: {
+    FlowSchemaSpec: [named('priorityLevelConfiguration.name', DNS_NAME), between('matchingPrecedence', 1, 10_000)],
+    FlowDistinguisherMethod: [required('type'), oneOf('type', 'ByUser', 'ByNamespace')],
+    PolicyRulesWithSubjects: [required('subjects')],
+    PriorityLevelConfigurationSpec: [
+      required('type'),
+      oneOf('type', 'Exempt', 'Limited'),
+      when(is('type', 'Limited'), required('limited'), forbidden('exempt', 'when the type is Limited')),
+    ],
+    LimitedPriorityLevelConfiguration: [
+      between('lendablePercent', 0, 100),
+      notNegative('nominalConcurrencyShares', 'borrowingLimitPercent'),
+    ],
+    LimitResponse: [
+      required('type'),
+      oneOf('type', 'Queue', 'Reject'),
+      when(is('type', 'Queue'), required('queuing')),
+      when(is('type', 'Reject'), forbidden('queuing', 'when the type is Reject')),
+    ],
+  },
+  node: { RuntimeClass: [named('handler', DNS_LABEL)], Scheduling: [labels('nodeSelector')] },
+  policy: {
+    PodDisruptionBudgetSpec: [
+      atMostOne('minAvailable', 'maxUnavailable'),
+      share('minAvailable'),
+      share('maxUnavailable'),
+    ],
+  },
+  resource: {
+    ResourceClaimTemplateSpec: TEMPLATE_METADATA,
+    Device: [named('name', DNS_LABEL)],
+    DeviceClaim: [unique('requests', 'name')],
+    DeviceRequest: [named('name', DNS_LABEL), exactlyOne('exactly', 'firstAvailable')],
+    ExactDeviceRequest: REQUEST,
+    DeviceSubRequest: [named('name', DNS_LABEL), ...REQUEST],
+    DeviceSelector: [required('cel.expression')],
+    OpaqueDeviceConfiguration: [named('driver', DRIVER_NAME), required('parameters')],
+    ResourceSliceSpec: [
+      named('driver', DRIVER_NAME),
+      required('pool.name'),
+      between('pool.resourceSliceCount', 1),
+      unique('devices', 'name'),
+    ],
+  },
+  scheduling: {
+    PriorityClass: [
+      when(
+        (one) => !stringAt(one, 'metadata', 'name').startsWith('system-'),
+        invalid('value', 'cannot be above 1000000000', (one) => Number(one['value']) > 1e9),
+      ),
+    ],
+  },
+  storage: {
+    StorageClass: [named('provisioner', ANNOTATION_KEY), only('reclaimPolicy', 'Delete', 'Retain')],
+    CSIDriverSpec: [
+      oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
+      oneOf('volumeLifecycleModes', 'Persistent', 'Ephemeral'),
+    ],
+    CSINodeSpec: [unique('drivers', 'name')],
+    CSINodeDriver: [named('name', DRIVER_NAME), required('nodeID')],
+    CSIStorageCapacity: [named('storageClassName', DNS_NAME)],
+    VolumeAttachmentSpec: [required('attacher'), named('nodeName', DNS_NAME)],
+    VolumeAttachmentSource: [exactlyOne('persistentVolumeName', 'inlineVolumeSpec')],
+    VolumeAttributesClass: [required('driverName', 'parameters')],
+  },
+};

@@ -1,0 +1,124 @@
+import { type JsonMap, at, mapAt, stringAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import { amounts } from './container.ts';
+import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
+import { fitsIn } from './metadata.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Scope,
+  entries,
+  forbidden,
+  invalid,
+  is,
+  maxItems,
+  named,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
+
+const MEBIBYTE = 2 ** 20;
+const QUOTA_NAME = growing(
+  /\/|^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-|^(requests\.storage|pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$/,
+  'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
+  QUALIFIED_NAME,
+);
+
+/** Text and base64 together hold at most a mebibyte. */
+function smallEnough(plain: string, encoded: string): Rule {
+  return (object, { fault }) => {
+    const values = (key: string): string[] => Object.values(mapAt(object, key)).map((value) => stringAt(value));
+    const bytes = values(encoded).reduce((sum, value) => sum + Math.floor(value.replace(/==?$/, '').length * 0.75), 0);
+    if (!fitsIn(values(plain).join(''), MEBIBYTE - bytes))
+      fault('TOO_LONG', ['data'], 'must hold at most 1 MiB in all');
+  };
+}
+
+/** A Secret of this type has these keys. */
+function holds(type: string, ...keys: readonly string[]): Rule {
+  return when(is('type', `kubernetes.io/${type}`), (secret, { fault }) => {
+    for (const key of keys)
+      if (at(secret, 'data', key) === undefined)
+        fault('REQUIRED', ['data', key], 'is required in a Secret of this type');
+  });
+}
+
+function isJsonObject(encoded: string): boolean {
+  try {
+    const value: unknown = JSON.parse(atob(encoded));
+    return typeof value === 'object' && !Array.isArray(value);
+  } catch {
+    return false;
+  }
+}
+
+const dockerConfig = (type: string): Rule =>
+  when(is('type', `kubernetes.io/${type}`), (secret, { fault }) => {
+    if (!isJsonObject(stringAt(secret, 'data', `.${type}`)))
+      fault('INVALID_VALUE', ['data', `.${type}`], 'must hold a JSON object');
+  });
+
+const ORDER = ['min', 'defaultRequest', 'default', 'max'];
+
+function ordered(item: JsonMap, { fault }: Scope): void {
+  for (const [index, lower] of ORDER.entries()) {
+    for (const [name, amount] of Object.entries(mapAt(item, lower))) {
+      const upper = ORDER.slice(index + 1).find(
+        (key) => (amountOf(amount) ?? 0n) > (amountOf(at(item, key, name)) ?? Infinity),
+      );
+      if (upper) fault('INVALID_VALUE', [lower, name], `cannot be above ${upper}`);
+    }
+  }
+}
+
+export const CONFIG_RULES: GroupRules = {
+  ConfigMap: [
+    entries('data', DATA_KEY),
+    entries('binaryData', DATA_KEY),
+    invalid('binaryData', 'cannot repeat a key of data', (map) =>
+      Object.keys(mapAt(map, 'binaryData')).some((key) => at(map, 'data', key) !== undefined),
+    ),
+    smallEnough('data', 'binaryData'),
+  ],
+  Secret: [
+    entries('data', DATA_KEY),
+    smallEnough('stringData', 'data'),
+    holds('tls', 'tls.crt', 'tls.key'),
+    holds('ssh-auth', 'ssh-privatekey'),
+    dockerConfig('dockercfg'),
+    dockerConfig('dockerconfigjson'),
+    when(
+      is('type', 'kubernetes.io/basic-auth'),
+      invalid('data', 'must have username or password', (secret) =>
+        ['username', 'password'].every((key) => at(secret, 'data', key) === undefined),
+      ),
+    ),
+    when(
+      is('type', 'kubernetes.io/service-account-token'),
+      invalid(
+        'metadata.annotations',
+        'must have kubernetes.io/service-account.name',
+        (secret) => !at(secret, 'metadata', 'annotations', 'kubernetes.io/service-account.name'),
+      ),
+    ),
+  ],
+  LimitRangeSpec: [unique('limits', 'type')],
+  LimitRangeItem: [
+    required('type'),
+    ordered,
+    when(
+      is('type', 'PersistentVolumeClaim'),
+      invalid(
+        '',
+        'must have min.storage or max.storage',
+        (item) => !at(item, 'min', 'storage') && !at(item, 'max', 'storage'),
+      ),
+    ),
+    when(is('type', 'Pod'), forbidden('default', 'for a Pod'), forbidden('defaultRequest', 'for a Pod')),
+  ],
+  ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard')],
+  NodeSpec: [text('podCIDRs', CIDR), unique('taints', 'key', 'effect'), maxItems('podCIDRs', 2)],
+  Taint: [named('key', QUALIFIED_NAME), text('value', LABEL_VALUE), required('effect')],
+};

@@ -1,0 +1,196 @@
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import {
+  DATA_KEY,
+  DNS_LABEL,
+  DNS_NAME,
+  ENV_NAME,
+  HEADER_NAME,
+  INNER_PATH,
+  PORT_NAME,
+  QUALIFIED_NAME,
+  STRICT_ENV_NAME,
+  growing,
+} from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  atMostOne,
+  between,
+  entries,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  named,
+  not,
+  notNegative,
+  oneOf,
+  only,
+  port,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
+
+const RESOURCE_NAME = growing(
+  /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//,
+  'cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain',
+  QUALIFIED_NAME,
+);
+const POD_FIELD = growing(
+  /^(?:metadata\.(?:name|namespace|uid|(?:labels|annotations)(?:\['.+'\])?)|spec\.(?:nodeName|host|serviceAccountName)|status\.(?:hostIPs?|podIPs?))$/,
+  'a field that the downward API offers, such as metadata.name or status.podIP',
+);
+const CONTAINER_RESOURCE = growing(
+  /^(?:limits|requests)\.(?:cpu|memory|ephemeral-storage|hugepages-.*)$/,
+  'such as limits.cpu or requests.memory',
+);
+
+/** The resources that are objects or devices, of which there is no fraction. */
+const COUNTED =
+  /^(?:pods|services(?:\.nodeports|\.loadbalancers)?|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$|^(?!requests\.|.*(?:kubernetes|k8s)\.io\/).*\//;
+
+/** No amount in a list of resources is below zero, or a part of something whole. */
+export function amounts(key: string): Rule {
+  return (struct, { fault }) => {
+    for (const [name, amount] of Object.entries(mapAt(struct, key))) {
+      if (stringAt(amount).startsWith('-')) fault('INVALID_VALUE', [key, name], 'cannot be negative');
+      else if (COUNTED.test(name) && (amountOf(amount) ?? 0n) % 10n ** 9n)
+        fault('INVALID_VALUE', [key, name], 'must be a whole number');
+    }
+  };
+}
+
+const withinLimits: Rule = (resources, { fault }) => {
+  for (const [name, request] of Object.entries(mapAt(resources, 'requests'))) {
+    const limit = at(resources, 'limits', name);
+    if (limit === request || (limit === undefined && (name === 'cpu' || name === 'memory'))) continue;
+    const exact = name.startsWith('hugepages-') || (name.includes('/') && !name.includes('kubernetes.io/'));
+    const [wanted, most] = [amountOf(request) ?? 0n, amountOf(limit)];
+    if (exact && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
+    else if (most !== undefined && wanted > most)
+      fault('INVALID_VALUE', ['requests', name], 'cannot be above its limit');
+  }
+};
+
+const escalates = (context: JsonMap): boolean =>
+  context['privileged'] === true || listAt(context, 'capabilities', 'add').includes('CAP_SYS_ADMIN');
+
+const PROFILE = [
+  required('type'),
+  when(
+    is('type', 'Localhost'),
+    invalid(
+      'localhostProfile',
+      'is required when the type is Localhost',
+      (one) => one['localhostProfile'] === undefined,
+    ),
+  ),
+  when(not(is('type', 'Localhost')), forbidden('localhostProfile', 'unless the type is Localhost')),
+];
+const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
+
+function envName(field: string): Rule {
+  const [strict, relaxed] = [text(field, STRICT_ENV_NAME), text(field, ENV_NAME)];
+  return (struct, scope) => (scope.minor < 32 ? strict : relaxed)(struct, scope);
+}
+
+// The server checks these names as if a suffix were still to come.
+const ENV_SOURCE = [named('name', { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/-$/, 'a')) })];
+export const ID_RANGE = [0, 2 ** 31 - 1] as const;
+
+export const CONTAINER_RULES: GroupRules = {
+  Container: [
+    named('name', DNS_LABEL),
+    required('image'),
+    unique('ports', 'name'),
+    unique('volumeMounts', 'mountPath'),
+    unique('volumeDevices', 'devicePath'),
+    unique('volumeDevices', 'name'),
+    unique('resizePolicy', 'resourceName'),
+    between('livenessProbe.successThreshold', 1, 1),
+    between('startupProbe.successThreshold', 1, 1),
+    forbidden('readinessProbe.terminationGracePeriodSeconds', 'in a readiness probe'),
+    when(
+      (_container, { path, minor }) => path.at(-2) === 'containers' && minor < 34,
+      forbidden('restartPolicy', 'outside an init container'),
+    ),
+    when(
+      (_container, { path }) => path.at(-2) === 'initContainers',
+      when((_container, { minor }) => minor < 34, only('restartPolicy', 'Always')),
+      when(
+        not(has('restartPolicy')),
+        ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) =>
+          forbidden(key, 'in an init container without restartPolicy Always'),
+        ),
+      ),
+    ),
+  ],
+  ContainerPort: [port('containerPort'), between('hostPort', 1, 65_535), text('name', PORT_NAME)],
+  ContainerResizePolicy: [
+    required('resourceName', 'restartPolicy'),
+    oneOf('resourceName', 'cpu', 'memory'),
+    oneOf('restartPolicy', 'NotRequired', 'RestartContainer'),
+  ],
+  EnvVar: [required('name'), envName('name'), atMostOne('value', 'valueFrom')],
+  EnvVarSource: [
+    exactlyOne('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef'),
+    invalid('fieldRef.fieldPath', 'must name one label or annotation', (one) =>
+      /^metadata\.(labels|annotations)$/.test(stringAt(one, 'fieldRef', 'fieldPath')),
+    ),
+  ],
+  EnvFromSource: [exactlyOne('configMapRef', 'secretRef'), envName('prefix')],
+  ConfigMapEnvSource: ENV_SOURCE,
+  SecretEnvSource: ENV_SOURCE,
+  ConfigMapKeySelector: KEY_SELECTOR,
+  SecretKeySelector: KEY_SELECTOR,
+  ObjectFieldSelector: [named('fieldPath', POD_FIELD), only('apiVersion', 'v1')],
+  ResourceFieldSelector: [named('resource', CONTAINER_RESOURCE)],
+  ResourceRequirements: [
+    ...['limits', 'requests'].flatMap((key) => [entries(key, RESOURCE_NAME), amounts(key)]),
+    withinLimits,
+    unique('claims', 'name', 'request'),
+  ],
+  Probe: [
+    exactlyOne('exec', 'httpGet', 'tcpSocket', 'grpc'),
+    notNegative('initialDelaySeconds', 'timeoutSeconds', 'periodSeconds', 'successThreshold', 'failureThreshold'),
+    between('terminationGracePeriodSeconds', 1),
+  ],
+  LifecycleHandler: [exactlyOne('exec', 'httpGet', 'tcpSocket', 'sleep')],
+  ExecAction: [required('command')],
+  HTTPGetAction: [port('port')],
+  HTTPHeader: [named('name', HEADER_NAME)],
+  TCPSocketAction: [port('port')],
+  GRPCAction: [port('port')],
+  SleepAction: [
+    notNegative('seconds'),
+    invalid('seconds', 'must be at least 1', (sleep, { minor }) => minor < 33 && sleep['seconds'] === 0),
+  ],
+  VolumeMount: [
+    required('name', 'mountPath'),
+    text('subPath', INNER_PATH),
+    text('subPathExpr', INNER_PATH),
+    atMostOne('subPath', 'subPathExpr'),
+    oneOf('recursiveReadOnly', 'Disabled', 'IfPossible', 'Enabled'),
+    invalid(
+      'recursiveReadOnly',
+      'needs readOnly',
+      (mount) => (mount['recursiveReadOnly'] ?? 'Disabled') !== 'Disabled' && !mount['readOnly'],
+    ),
+  ],
+  VolumeDevice: [required('name', 'devicePath')],
+  SecurityContext: [
+    between('runAsUser', ...ID_RANGE),
+    between('runAsGroup', ...ID_RANGE),
+    invalid(
+      'allowPrivilegeEscalation',
+      'cannot be false for a privileged container, or one with CAP_SYS_ADMIN',
+      (one) => one['allowPrivilegeEscalation'] === false && escalates(one),
+    ),
+  ],
+  SeccompProfile: [...PROFILE, text('localhostProfile', INNER_PATH)],
+  AppArmorProfile: PROFILE,
+};

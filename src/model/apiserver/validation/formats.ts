@@ -1,0 +1,98 @@
+import { remembering } from '../../text/remembering.ts';
+
+/** A form that a string must have. */
+export interface Format {
+  readonly test: (text: string) => boolean;
+  /** Completes the words "must be". */
+  readonly wanted: string;
+  /** Whether a later version may take a text that fails the test. */
+  readonly mayGain?: (text: string) => boolean;
+}
+
+export function format(pattern: RegExp, maxLength: number, wanted: string): Format {
+  return { test: (text) => text.length <= maxLength && pattern.test(text), wanted };
+}
+
+/** A list of names, to which a later version may add others of the same form, but none in another case. */
+export function growing(names: RegExp, wanted: string, form?: Format): Format {
+  const inAnyCase = new RegExp(names, 'i');
+  const fits = (text: string): boolean => form?.test(text) ?? true;
+  return {
+    test: (text) => fits(text) && names.test(text),
+    wanted,
+    mayGain: (text) => fits(text) && !inAnyCase.test(text),
+  };
+}
+
+const WORD = '[a-z0-9](?:[-a-z0-9]*[a-z0-9])?';
+const NAME_PART = /^[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?$/;
+const ENDS = 'starting and ending with a letter or digit';
+
+export const DNS_LABEL = format(new RegExp(`^${WORD}$`), 63, `at most 63 lower-case letters, digits and '-', ${ENDS}`);
+export const SERVICE_NAME = format(
+  new RegExp(`^(?=[a-z])${WORD}$`),
+  63,
+  "at most 63 lower-case letters, digits and '-', starting with a letter and not ending in '-'",
+);
+export const DNS_NAME = format(
+  new RegExp(`^${WORD}(?:\\.${WORD})*$`),
+  253,
+  `at most 253 lower-case letters, digits, '-' and '.', ${ENDS}`,
+);
+export const HOST: Format = {
+  test: (text) => DNS_NAME.test(text.replace(/^\*\./, '')),
+  wanted: "a lower-case host name, perhaps starting with '*.'",
+};
+export const DRIVER_NAME: Format = {
+  test: (text) => text.length <= 63 && DNS_NAME.test(text.toLowerCase()),
+  wanted: 'a domain name of at most 63 characters',
+};
+export const PATH_SEGMENT = format(/^(?!\.\.?$)[^/%]*$/, Infinity, "without '/' and '%', and neither '.' nor '..'");
+export const LABEL_VALUE = format(NAME_PART, 63, `at most 63 letters, digits, '-', '_' and '.', ${ENDS}`);
+export const QUALIFIED_NAME: Format = {
+  test: remembering((text) => {
+    const slash = text.indexOf('/');
+    return (slash < 0 || DNS_NAME.test(text.slice(0, slash))) && LABEL_VALUE.test(text.slice(slash + 1));
+  }),
+  wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
+};
+export const ANNOTATION_KEY: Format = {
+  ...QUALIFIED_NAME,
+  test: remembering((text) => QUALIFIED_NAME.test(text.toLowerCase())),
+};
+export const DOMAIN_PATH = format(
+  new RegExp(`^${WORD}(?:\\.${WORD})*/.`),
+  Infinity,
+  'a domain and a path, such as example.com/name',
+);
+export const DATA_KEY = format(/^(?!\.$|\.\.)[-\w.]+$/, 253, "at most 253 letters, digits, '-', '_' and '.'");
+export const ENV_NAME = format(/^[ -<>-~]+$/, Infinity, "printable ASCII without '='");
+export const STRICT_ENV_NAME = format(
+  /^(?!\.$|\.\.)[-._a-zA-Z][-\w.]*$/,
+  Infinity,
+  "letters, digits, '-', '_' and '.', and not start with a digit",
+);
+export const PORT_NAME = format(
+  /^(?=.*[a-z])(?!-|.*--|.*-$)[-a-z0-9]+$/,
+  15,
+  "at most 15 lower-case letters, digits and single inner '-', with at least one letter",
+);
+export const HEADER_NAME = format(/^[-A-Za-z0-9]+$/, Infinity, "letters, digits and '-'");
+export const PERCENT = format(/^\d+%$/, Infinity, 'a whole number, or a percentage such as 25%');
+export const TRIMMED = format(/^\S(?:.*\S)?$/s, Infinity, 'without white space at either end');
+export const ABSOLUTE_PATH = format(/^\//, Infinity, "a path that starts with '/'");
+export const NO_BACKSTEPS = format(/^(?!(?:.*\/)?\.\.(?:\/|$))/s, Infinity, "a path without '..'");
+export const INNER_PATH = format(/^(?!\/|(?:.*\/)?\.\.(?:\/|$))/s, Infinity, "a relative path without '..'");
+
+export const isIpv4 = (text: string): boolean =>
+  /^\d+(?:\.\d+){3}$/.test(text) && text.split('.').every((part) => Number(part) < 256);
+export const isIpv6 = (text: string): boolean => /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(text);
+
+export const IP: Format = { test: (text) => isIpv4(text) || isIpv6(text), wanted: 'an IP address' };
+export const CIDR: Format = {
+  test: (text) => {
+    const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text.trim()) ?? [];
+    return IP.test(address) && Number(bits) <= (isIpv4(address) ? 32 : 128);
+  },
+  wanted: 'a range of addresses such as 10.0.0.0/8',
+};

@@ -1,0 +1,119 @@
+import { groupKind, identityOf } from '../../object/identity.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
+import {
+  type Format,
+  ANNOTATION_KEY,
+  DNS_LABEL,
+  DNS_NAME,
+  LABEL_VALUE,
+  PATH_SEGMENT,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+} from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Test,
+  entries,
+  forbidden,
+  invalid,
+  is,
+  isNew,
+  named,
+  not,
+  notNegative,
+  oneOf,
+  refused,
+  required,
+  text,
+  when,
+  within,
+} from './rules.ts';
+
+const ANNOTATION_BYTES = 256 * 1024;
+
+/** Whether annotations are within the size that the server allows for all of them together. */
+export function annotationsFit(annotations: JsonMap): boolean {
+  return fitsIn(
+    Object.keys(annotations).reduce((all, key) => all + key + stringAt(annotations, key), ''),
+    ANNOTATION_BYTES,
+  );
+}
+
+export function fitsIn(content: string, bytes: number): boolean {
+  return content.length * 3 <= bytes || new TextEncoder().encode(content).length <= bytes;
+}
+
+export const labels = (key: string): Rule => entries(key, QUALIFIED_NAME, LABEL_VALUE);
+
+/** The kinds whose names are not domain names. */
+const NAMES: ReadonlyMap<string, Format> = new Map([
+  ['Namespace', DNS_LABEL],
+  ['Service', SERVICE_NAME],
+  ...[
+    ...['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
+    'Event',
+    'PersistentVolume',
+    'PersistentVolumeClaim',
+    'PodDisruptionBudget.policy',
+    'IPAddress.networking.k8s.io',
+    'CertificateSigningRequest.certificates.k8s.io',
+    'APIService.apiregistration.k8s.io',
+    'CSIDriver.storage.k8s.io',
+  ].map((kind) => [kind, PATH_SEGMENT] as const),
+]);
+
+const checkName: Rule = ({ name, generateName }, { root, unmodelled, fault }) => {
+  const { test, wanted } = unmodelled ? PATH_SEGMENT : (NAMES.get(groupKind(identityOf(root))) ?? DNS_NAME);
+  if (!name && !generateName) fault('REQUIRED', ['name'], 'is required');
+  if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
+};
+
+const isOwn: Test = (_metadata, { path }) => path.length === 1;
+const ofNoClaimTemplate: Test = (_metadata, { path }) => path[1] !== 'volumeClaimTemplates';
+const ofNoAutoscaler = not(within('HorizontalPodAutoscaler'));
+const finalizes = (metadata: JsonMap, name: string): boolean => listAt(metadata, 'finalizers').includes(name);
+
+export const META_RULES: GroupRules = {
+  ObjectMeta: [
+    when(
+      ofNoClaimTemplate,
+      labels('labels'),
+      entries('annotations', ANNOTATION_KEY),
+      refused(
+        'TOO_LONG',
+        'annotations',
+        'must hold at most 256 KiB in all',
+        (one) => !annotationsFit(mapAt(one, 'annotations')),
+      ),
+    ),
+    when(
+      isOwn,
+      when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation')),
+      text('finalizers', QUALIFIED_NAME),
+      invalid(
+        'finalizers',
+        'cannot hold both orphan and foregroundDeletion',
+        (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion'),
+      ),
+      invalid(
+        'ownerReferences',
+        'can have only one controller',
+        (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1,
+      ),
+    ),
+  ],
+  OwnerReference: [when((_owner, { path }) => path.length === 3, required('apiVersion', 'kind', 'name', 'uid'))],
+  LabelSelector: [when(ofNoAutoscaler, labels('matchLabels'))],
+  LabelSelectorRequirement: [
+    when(
+      ofNoAutoscaler,
+      named('key', QUALIFIED_NAME),
+      required('operator'),
+      oneOf('operator', 'In', 'NotIn', 'Exists', 'DoesNotExist'),
+      when(is('operator', 'In', 'NotIn'), required('values')),
+      when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
+      text('values', { ...LABEL_VALUE, test: (value) => !value || LABEL_VALUE.test(value) }),
+    ),
+  ],
+};

@@ -1,0 +1,182 @@
+import { type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
+import {
+  type Format,
+  ABSOLUTE_PATH,
+  CIDR,
+  DNS_LABEL,
+  DNS_NAME,
+  DOMAIN_PATH,
+  HOST,
+  IP,
+  PORT_NAME,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+} from './formats.ts';
+import { labels } from './metadata.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Test,
+  atLeastOne,
+  atMostOne,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  maxItems,
+  named,
+  not,
+  oneOf,
+  only,
+  port,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
+
+const CLUSTER_IP: Format = {
+  test: (address) => address === 'None' || IP.test(address),
+  wanted: 'an IP address or None',
+};
+const EXTERNAL_NAME: Format = { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/\.$/, '')) };
+const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
+
+const isHeadless = is('clusterIP', 'None');
+const isBalanced = is('type', 'LoadBalancer');
+const isInternal: Test = ({ type, externalIPs }) => type === 'ExternalName' || (type === 'ClusterIP' && !externalIPs);
+
+const namedIfSeveral: Rule = (struct, { fault }) => {
+  const ports = listAt(struct, 'ports');
+  for (const [index, one] of ports.entries()) {
+    if (ports.length > 1 && !at(one, 'name'))
+      fault('REQUIRED', ['ports', index, 'name'], 'is required when there are several ports');
+  }
+};
+
+export const SERVICE_RULES: GroupRules = {
+  Service: [
+    invalid(
+      'metadata.annotations',
+      `can hold ${SOURCE_RANGES} only when the type is LoadBalancer`,
+      (service) =>
+        at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
+    ),
+  ],
+  ServiceSpec: [
+    when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
+    when(isHeadless, only('type', 'ClusterIP')),
+    when(
+      is('type', 'ExternalName'),
+      named('externalName', EXTERNAL_NAME),
+      ...['clusterIP', 'ipFamilies', 'ipFamilyPolicy'].map((key) => forbidden(key, 'when the type is ExternalName')),
+    ),
+    namedIfSeveral,
+    unique('ports', 'name'),
+    unique('ports', 'port', 'protocol'),
+    unique('ports', 'nodePort', 'protocol'),
+    labels('selector'),
+    text('clusterIP', CLUSTER_IP),
+    when(
+      has('clusterIPs'),
+      invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
+    ),
+    text('externalIPs', IP),
+    oneOf('trafficDistribution', 'PreferClose', 'PreferSameZone', 'PreferSameNode'),
+    text('loadBalancerSourceRanges', CIDR),
+    text('loadBalancerClass', QUALIFIED_NAME),
+    between('sessionAffinityConfig.clientIP.timeoutSeconds', 1, 86_400),
+    when(
+      not(isBalanced),
+      ...['loadBalancerSourceRanges', 'loadBalancerClass', 'allocateLoadBalancerNodePorts'].map((key) =>
+        forbidden(key, 'unless the type is LoadBalancer'),
+      ),
+    ),
+    when(isInternal, forbidden('externalTrafficPolicy', 'in a Service that cannot be reached from outside')),
+    when(
+      (spec) => spec['type'] !== 'LoadBalancer' || spec['externalTrafficPolicy'] !== 'Local',
+      forbidden('healthCheckNodePort', 'unless a LoadBalancer has the externalTrafficPolicy Local'),
+    ),
+  ],
+  ServicePort: [
+    text('name', DNS_LABEL),
+    port('port'),
+    port('targetPort'),
+    text('appProtocol', QUALIFIED_NAME),
+    when(
+      (_port, { root }) => at(root, 'spec', 'type') === 'ClusterIP',
+      forbidden('nodePort', 'when the type is ClusterIP'),
+    ),
+  ],
+  EndpointSubset: [atLeastOne('addresses', 'notReadyAddresses'), namedIfSeveral],
+  EndpointAddress: [named('ip', IP), text('hostname', DNS_LABEL), text('nodeName', DNS_NAME)],
+  EndpointPort: [port('port'), text('name', DNS_LABEL)],
+};
+
+const CLASS_ANNOTATION = ['metadata', 'annotations', 'kubernetes.io/ingress.class'];
+
+function namesTwoClasses(ingress: JsonMap): boolean {
+  const [old, current] = [at(ingress, ...CLASS_ANNOTATION), at(ingress, 'spec', 'ingressClassName')];
+  return old !== undefined && current !== undefined && old !== current;
+}
+
+export const NETWORKING_RULES: GroupRules = {
+  Ingress: [
+    when(
+      isNew,
+      invalid('spec.ingressClassName', 'must equal the annotation kubernetes.io/ingress.class', namesTwoClasses),
+    ),
+  ],
+  IngressSpec: [atLeastOne('rules', 'defaultBackend'), text('ingressClassName', DNS_NAME)],
+  IngressRule: [
+    text('host', HOST),
+    invalid('host', 'must be a name, not an IP address', (rule) => IP.test(stringAt(rule, 'host'))),
+  ],
+  IngressTLS: [text('hosts', HOST), text('secretName', DNS_NAME)],
+  HTTPIngressRuleValue: [required('paths')],
+  HTTPIngressPath: [
+    required('pathType'),
+    text('path', ABSOLUTE_PATH),
+    when(
+      is('pathType', 'Exact', 'Prefix'),
+      required('path'),
+      invalid('path', "cannot hold '//', '.', '..' or an encoded '/'", (one) =>
+        /\/\/|\/\.\.?(\/|$)|%2f/i.test(stringAt(one, 'path')),
+      ),
+    ),
+  ],
+  IngressBackend: [exactlyOne('service', 'resource')],
+  IngressServiceBackend: [named('name', SERVICE_NAME)],
+  ServiceBackendPort: [exactlyOne('name', 'number'), text('name', PORT_NAME), between('number', 1, 65_535)],
+  IngressClassSpec: [named('controller', DOMAIN_PATH)],
+  IngressClassParametersReference: [
+    required('kind', 'name'),
+    oneOf('scope', 'Cluster', 'Namespace'),
+    when(is('scope', 'Namespace'), named('namespace', DNS_LABEL)),
+    when(is('scope', 'Cluster'), forbidden('namespace', 'when the scope is Cluster')),
+  ],
+  NetworkPolicySpec: [maxItems('policyTypes', 2)],
+  NetworkPolicyPort: [
+    when((one) => one['port'] !== undefined, port('port')),
+    when(
+      has('endPort'),
+      between('endPort', 1, 65_535),
+      invalid(
+        'endPort',
+        'needs a port number that is not above it',
+        (one) => typeof one['port'] !== 'number' || one['port'] > Number(one['endPort']),
+      ),
+    ),
+  ],
+  NetworkPolicyPeer: [
+    atLeastOne('podSelector', 'namespaceSelector', 'ipBlock'),
+    atMostOne('ipBlock', 'podSelector'),
+    atMostOne('ipBlock', 'namespaceSelector'),
+  ],
+  IPBlock: [named('cidr', CIDR), text('except', CIDR)],
+  IPAddressSpec: [required('parentRef.resource', 'parentRef.name')],
+  ServiceCIDRSpec: [named('cidrs', CIDR)],
+};

@@ -1,0 +1,230 @@
+import type { Path } from '../../fields/path.ts';
+import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
+import { ID_RANGE, amounts } from './container.ts';
+import { DNS_LABEL, DNS_NAME, IP, LABEL_VALUE, QUALIFIED_NAME, TRIMMED } from './formats.ts';
+import { labels } from './metadata.ts';
+import {
+  type GroupRules,
+  type Rule,
+  type Scope,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  is,
+  isNew,
+  maxItems,
+  named,
+  not,
+  oneOf,
+  only,
+  required,
+  text,
+  unique,
+  when,
+  within,
+} from './rules.ts';
+
+function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
+  const under = (key: string): (readonly [Json, Path])[] => listAt(spec, key).map((one, index) => [one, [key, index]]);
+  return under('containers').concat(under('initContainers'));
+}
+
+const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
+const isPod = within('Pod');
+
+/** A StatefulSet's claim templates become volumes of its pods, in place of any of the same name. */
+export function claimNames(object: JsonMap): string[] {
+  return listAt(object, 'spec', 'volumeClaimTemplates').map((claim) => stringAt(claim, 'metadata', 'name'));
+}
+
+/** What a container names must be in its pod. */
+const references: Rule = (spec, { root, fault }) => {
+  const volumes = [...namesIn(listAt(spec, 'volumes')), ...claimNames(root)];
+  const seen = new Set<Json | undefined>();
+  for (const [container, path] of containersOf(spec)) {
+    const mustBeIn = (keys: readonly string[], names: readonly string[], message: string): void =>
+      namesIn(listAt(container, ...keys)).forEach((name, index) => {
+        if (name && !names.includes(name)) fault('NOT_FOUND', [...path, ...keys, index, 'name'], message);
+      });
+    mustBeIn(['volumeMounts'], volumes, 'names no volume of the pod');
+    mustBeIn(['volumeDevices'], volumes, 'names no volume of the pod');
+    mustBeIn(['resources', 'claims'], namesIn(listAt(spec, 'resourceClaims')), 'names no resource claim of the pod');
+    if (seen.has(at(container, 'name'))) fault('DUPLICATE_KEY', [...path, 'name'], 'is the name of another container');
+    seen.add(at(container, 'name'));
+  }
+};
+
+const privileges: Rule = (spec, { fault }) => {
+  for (const [container, path] of containersOf(spec)) {
+    if (at(container, 'securityContext', 'procMount') === 'Unmasked' && spec['hostUsers'] !== false) {
+      fault('INVALID_VALUE', [...path, 'securityContext', 'procMount'], 'can be Unmasked only when hostUsers is false');
+    }
+    if (at(container, 'securityContext', 'privileged')) continue;
+    const index = listAt(container, 'volumeMounts').findIndex(
+      (mount) => at(mount, 'mountPropagation') === 'Bidirectional',
+    );
+    if (index >= 0)
+      fault(
+        'INVALID_VALUE',
+        [...path, 'volumeMounts', index, 'mountPropagation'],
+        'can be Bidirectional only in a privileged container',
+      );
+  }
+};
+
+function hostPorts(spec: JsonMap, scope: Scope): void {
+  const taken = new Set<string>();
+  listAt(spec, 'containers').forEach((container, index) =>
+    listAt(container, 'ports').forEach((port, place) => {
+      if (!at(port, 'hostPort')) return;
+      const { hostPort, hostIP, protocol, containerPort } = mapAt(port);
+      const [id, path] = [
+        JSON.stringify([hostPort, hostIP, protocol]),
+        ['containers', index, 'ports', place, 'hostPort'],
+      ];
+      if (taken.has(id)) scope.fault('DUPLICATE_KEY', path, 'is taken by another port of the pod');
+      if (spec['hostNetwork'] && hostPort !== containerPort)
+        scope.fault('INVALID_VALUE', path, 'must equal containerPort on the host network');
+      taken.add(id);
+    }),
+  );
+}
+
+const coversContainers: Rule = (spec, { fault }) => {
+  for (const [name, request] of Object.entries(mapAt(spec, 'resources', 'requests'))) {
+    if ((containersNeed(spec, 'requests', name)?.nanos ?? 0n) <= (amountOf(request) ?? 0n)) continue;
+    fault('INVALID_VALUE', ['resources', 'requests', name], 'cannot be below what the containers request together');
+  }
+};
+
+const capsContainers: Rule = (spec, { fault }) => {
+  for (const [name, limit] of Object.entries(mapAt(spec, 'resources', 'limits'))) {
+    const most = amountOf(limit) ?? 0n;
+    // An init container's own limit may be higher.
+    for (const [index, container] of listAt(spec, 'containers').entries()) {
+      if ((amountOf(at(container, 'resources', 'limits', name)) ?? most) > most)
+        fault('INVALID_VALUE', ['containers', index, 'resources', 'limits', name], "cannot be above the pod's limit");
+    }
+    if (isHugePages(name) && (containersNeed(spec, 'limits', name)?.nanos ?? most) > most)
+      fault('INVALID_VALUE', ['resources', 'limits', name], "cannot be below the containers' limits together");
+  }
+};
+
+const sleepsWithinGrace: Rule = (spec, { fault }) => {
+  const grace = Number(spec['terminationGracePeriodSeconds']);
+  for (const [container, path] of containersOf(spec)) {
+    for (const hook of Object.keys(mapAt(container, 'lifecycle'))) {
+      const keys = ['lifecycle', hook, 'sleep', 'seconds'];
+      if (Number(at(container, ...keys)) > grace)
+        fault('INVALID_VALUE', [...path, ...keys], "cannot be above the pod's terminationGracePeriodSeconds");
+    }
+  }
+};
+
+const imagesTrimmed: Rule = (spec, { fault }) => {
+  for (const [container, path] of containersOf(spec)) {
+    if (!TRIMMED.test(stringAt(container, 'image') || 'absent'))
+      fault('INVALID_VALUE', [...path, 'image'], `must be ${TRIMMED.wanted}`);
+  }
+};
+
+const WEIGHT = [between('weight', 1, 100)];
+
+export const POD_RULES: GroupRules = {
+  PodSpec: [
+    required('containers'),
+    unique('volumes', 'name'),
+    unique('resourceClaims', 'name'),
+    unique('schedulingGates', 'name'),
+    unique('topologySpreadConstraints', 'topologyKey', 'whenUnsatisfiable'),
+    references,
+    privileges,
+    hostPorts,
+    coversContainers,
+    capsContainers,
+    sleepsWithinGrace,
+    labels('nodeSelector'),
+    amounts('overhead'),
+    forbidden('resources.claims', 'for a whole pod'),
+    ...['serviceAccountName', 'nodeName', 'priorityClassName', 'runtimeClassName'].map((key) => text(key, DNS_NAME)),
+    ...['hostname', 'subdomain'].map((key) => text(key, DNS_LABEL)),
+    between('activeDeadlineSeconds', 1, 2 ** 31 - 1),
+    when(is('dnsPolicy', 'None'), required('dnsConfig.nameservers')),
+    invalid(
+      'shareProcessNamespace',
+      'cannot be true beside hostPID',
+      (spec) => spec['shareProcessNamespace'] && spec['hostPID'],
+    ),
+    invalid(
+      'hostUsers',
+      "cannot be false in a pod that shares the host's network, PIDs or IPC",
+      (spec) => spec['hostUsers'] === false && (spec['hostNetwork'] || spec['hostPID'] || spec['hostIPC']),
+    ),
+    when(
+      isPod,
+      imagesTrimmed,
+      when(
+        isNew,
+        forbidden('ephemeralContainers', 'in a new Pod'),
+        when(has('schedulingGates'), forbidden('nodeName', 'beside scheduling gates')),
+      ),
+    ),
+    when(not(isPod), forbidden('ephemeralContainers', 'in a template')),
+  ],
+  PodSecurityContext: ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups']
+    .map((key) => between(key, ...ID_RANGE))
+    .concat(unique('sysctls', 'name')),
+  Sysctl: [required('name')],
+  PodOS: [required('name'), oneOf('name', 'linux', 'windows')],
+  PodDNSConfig: [text('nameservers', IP), maxItems('nameservers', 3)],
+  PodDNSConfigOption: [required('name')],
+  HostAlias: [named('ip', IP), text('hostnames', DNS_NAME)],
+  PodReadinessGate: [named('conditionType', QUALIFIED_NAME)],
+  PodSchedulingGate: [named('name', QUALIFIED_NAME)],
+  PodResourceClaim: [
+    named('name', DNS_LABEL),
+    when((_claim, { minor }) => minor > 30, exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
+  ],
+  Toleration: [
+    text('key', QUALIFIED_NAME),
+    when(
+      not(is('operator', 'Exists')),
+      invalid('operator', 'must be Exists when there is no key', not(has('key'))),
+      text('value', LABEL_VALUE),
+    ),
+    when(is('operator', 'Exists'), forbidden('value', 'when the operator is Exists')),
+    when(not(is('effect', 'NoExecute')), forbidden('tolerationSeconds', 'unless the effect is NoExecute')),
+  ],
+  NodeSelector: [required('nodeSelectorTerms')],
+  NodeSelectorRequirement: [
+    named('key', QUALIFIED_NAME),
+    required('operator'),
+    when(is('operator', 'In', 'NotIn', 'Gt', 'Lt'), required('values')),
+    when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
+    when(
+      (_requirement, { path }) => path.at(-2) === 'matchFields',
+      oneOf('key', 'metadata.name'),
+      only('operator', 'In', 'NotIn'),
+    ),
+  ],
+  PreferredSchedulingTerm: WEIGHT,
+  WeightedPodAffinityTerm: WEIGHT,
+  PodAffinityTerm: [
+    text('matchLabelKeys', QUALIFIED_NAME),
+    text('mismatchLabelKeys', QUALIFIED_NAME),
+    named('topologyKey', QUALIFIED_NAME),
+    text('namespaces', DNS_LABEL),
+  ],
+  TopologySpreadConstraint: [
+    required('topologyKey', 'whenUnsatisfiable'),
+    text('matchLabelKeys', QUALIFIED_NAME),
+    between('maxSkew', 1),
+    between('minDomains', 1),
+    when(is('whenUnsatisfiable', 'ScheduleAnyway'), forbidden('minDomains', 'with ScheduleAnyway')),
+    when(not(has('labelSelector')), forbidden('matchLabelKeys', 'without labelSelector')),
+  ],
+};

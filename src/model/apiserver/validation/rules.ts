@@ -1,0 +1,219 @@
+// The words in which the checks on values are written. A rule sees one decoded Go struct, in which a field that is not
+// set is absent, null or its zero value.
+import type { Path } from '../../fields/path.ts';
+import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, stringAt } from '../../object/value.ts';
+import { amountOf } from '../decode/scalars.ts';
+import { type Format, PORT_NAME } from './formats.ts';
+
+export interface Scope {
+  /** The whole object. Within a pod's spec, read only its kind and its claims' names: the verdict is kept by those. */
+  readonly root: JsonMap;
+  /** Where the struct is in it. */
+  readonly path: Path;
+  readonly creating: boolean;
+  /** The 34 of Kubernetes 1.34. */
+  readonly minor: number;
+  /** Whether the server is of a later version than that. */
+  readonly newer: boolean;
+  /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
+  readonly unmodelled: boolean;
+  /** Reports a problem at a path below the struct. For a value that is not listed, `choices` are those that are. */
+  readonly fault: (code: string, below: Path, message: string, choices?: readonly Json[]) => void;
+}
+
+export type Rule = (struct: JsonMap, scope: Scope) => void;
+/** Rules by the name of their Go type, without its API group and version. */
+export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
+export type Test = (struct: JsonMap, scope: Scope) => unknown;
+
+/** The code for a value that is not among those which the model knows. On a later version that is no refusal. */
+export const UNLISTED = 'VALUE_NOT_MODELLED';
+
+const codeFor = ({ mayGain }: Format, value: string): string => (mayGain?.(value) ? UNLISTED : 'INVALID_VALUE');
+
+const isSet = (value: Json | undefined): boolean =>
+  value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
+
+/** Reads a dotted path. Rules run for every struct of every object, and nearly all name a single field. */
+function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined {
+  const [first = '', ...rest] = keys;
+  return rest.length ? (struct) => struct[first] && at(struct[first], ...rest) : (struct) => struct[first];
+}
+
+/** A rule about the value at a dotted path, or about each item if that is a list. */
+function each(
+  field: string,
+  wrong: (value: Json) => boolean,
+  report: (path: Path, scope: Scope, value: Json) => void,
+): Rule {
+  const keys = field.split('.');
+  const read = reader(keys);
+  return (struct, scope) => {
+    const value = read(struct);
+    if (value === undefined) return;
+    if (isList(value)) {
+      for (const [index, item] of value.entries()) if (wrong(item)) report([...keys, index], scope, item);
+    } else if (isSet(value) && wrong(value)) report(keys, scope, value);
+  };
+}
+
+function eachInvalid(field: string, message: string, wrong: (value: Json) => boolean): Rule {
+  return each(field, wrong, (path, { fault }) => fault('INVALID_VALUE', path, message));
+}
+
+export function required(...fields: readonly string[]): Rule {
+  const paths = fields.map((field) => ({ keys: field.split('.'), read: reader(field.split('.')) }));
+  return (struct, { fault }) => {
+    for (const { keys, read } of paths) if (!isSet(read(struct))) fault('REQUIRED', keys, 'is required');
+  };
+}
+
+/** A problem at a dotted path whenever `wrong` holds for the struct. */
+export function refused(code: string, field: string, message: string, wrong: Test): Rule {
+  const keys = field ? field.split('.') : [];
+  return (struct, scope) => {
+    if (wrong(struct, scope)) scope.fault(code, keys, message);
+  };
+}
+
+export function invalid(field: string, message: string, wrong: Test): Rule {
+  return refused('INVALID_VALUE', field, message, wrong);
+}
+
+export function forbidden(field: string, reason: string): Rule {
+  const read = reader(field.split('.'));
+  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, (struct) => isSet(read(struct)));
+}
+
+export function when(applies: Test, ...rules: readonly Rule[]): Rule {
+  return (struct, scope) => {
+    if (applies(struct, scope)) for (const rule of rules) rule(struct, scope);
+  };
+}
+
+const all = (...rules: readonly Rule[]): Rule => when(() => true, ...rules);
+
+/** Whether a field has one of these values. */
+export function is(key: string, ...values: readonly Json[]): Test {
+  return (struct) => values.includes(struct[key] ?? null);
+}
+
+export const not =
+  (test: Test): Test =>
+  (struct, scope) =>
+    !test(struct, scope);
+export const has =
+  (key: string): Test =>
+  (struct) =>
+    isSet(struct[key]);
+/** Whether the struct is in an object of this kind. */
+export const within =
+  (kind: string): Test =>
+  (_struct, { root }) =>
+    root['kind'] === kind;
+export const isNew: Test = (_struct, { creating }) => creating;
+
+export function text(field: string, form: Format): Rule {
+  return each(
+    field,
+    (value) => typeof value === 'string' && !form.test(value),
+    (path, { fault }, value) => fault(codeFor(form, stringAt(value)), path, `must be ${form.wanted}`),
+  );
+}
+
+/** A required string of a format. */
+export function named(field: string, form: Format): Rule {
+  return all(required(field), text(field, form));
+}
+
+function among(field: string, values: readonly string[], code: string): Rule {
+  return each(
+    field,
+    (value) => !values.includes(stringAt(value)),
+    (path, { fault }) => fault(code, path, `must be ${values.join(' or ')}`, values),
+  );
+}
+
+/** All the values that a field has so far, where OpenAPI does not list them. */
+export function oneOf(key: string, ...values: readonly string[]): Rule {
+  return among(key, values, UNLISTED);
+}
+
+/** Of a field's values, the only ones that make sense in this place. */
+export function only(field: string, ...values: readonly string[]): Rule {
+  return among(field, values, 'INVALID_VALUE');
+}
+
+export function between(field: string, least: number, most = Infinity): Rule {
+  const message = most === Infinity ? `must be at least ${least}` : `must be from ${least} to ${most}`;
+  return eachInvalid(
+    field,
+    message,
+    (value) => (typeof value === 'number' || typeof value === 'bigint') && (value < least || value > most),
+  );
+}
+
+export function notNegative(...fields: readonly string[]): Rule {
+  return all(...fields.map((field) => between(field, 0)));
+}
+
+/** A quantity, if there is one, is above zero. */
+export function positive(field: string): Rule {
+  return eachInvalid(field, 'must be above zero', (value) => (amountOf(value) ?? 1n) <= 0n);
+}
+
+export function maxItems(key: string, most: number): Rule {
+  return invalid(key, `can have at most ${most} items`, (struct) => listAt(struct, key).length > most);
+}
+
+/** A port's number, or its name where the field takes one. */
+export function port(field: string): Rule {
+  return all(between(field, 1, 65_535), named(field, PORT_NAME));
+}
+
+/** The keys of a map, and its values unless they are empty. */
+export function entries(key: string, keys: Format, values?: Format): Rule {
+  return (struct, { fault }) => {
+    const map = struct[key];
+    if (!isMap(map)) return;
+    for (const name of Object.keys(map)) {
+      const value = map[name];
+      if (!keys.test(name)) fault(codeFor(keys, name), [key, name], `is a key that must be ${keys.wanted}`);
+      if (values && value && !values.test(stringAt(value)))
+        fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
+    }
+  };
+}
+
+/** No two items of a list agree in all these fields. Items without the first of them do not count. */
+export function unique(list: string, first: string, ...more: readonly string[]): Rule {
+  return (struct, { fault }) => {
+    const items = struct[list];
+    if (!isList(items) || items.length < 2) return;
+    const seen = new Set<Json | undefined>();
+    for (const [index, item] of items.entries()) {
+      const id = more.length ? JSON.stringify([first, ...more].map((key) => at(item, key))) : at(item, first);
+      if (at(item, first) && seen.has(id)) fault('DUPLICATE_KEY', [list, index, first], 'is listed more than once');
+      seen.add(id);
+    }
+  };
+}
+
+export function atMostOne(...keys: readonly string[]): Rule {
+  return (struct, { fault }) => {
+    let first: string | undefined;
+    for (const key of keys) {
+      if (!isSet(struct[key])) continue;
+      if (first) return fault('FORBIDDEN_FIELD', [key], `cannot be set beside ${first}`);
+      first = key;
+    }
+  };
+}
+
+export function atLeastOne(...keys: readonly string[]): Rule {
+  return refused('REQUIRED', '', `must have ${keys.join(' or ')}`, (struct) => !keys.some((key) => isSet(struct[key])));
+}
+
+export function exactlyOne(...keys: readonly string[]): Rule {
+  return all(atLeastOne(...keys), atMostOne(...keys));
+}

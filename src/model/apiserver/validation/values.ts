@@ -1,0 +1,132 @@
+import type { Notice } from '../../errors/errors.ts';
+import type { Problem } from '../../merge/conform.ts';
+import { type JsonMap, isMap, stringAt } from '../../object/value.ts';
+import { OBJECT_META } from '../../schema/link.ts';
+import type { Definition } from '../../schema/openapi.ts';
+import type { Type } from '../../schema/type.ts';
+import { type Context, noticeOf } from '../context.ts';
+import { createSearch, keyedPath } from '../decode/structs.ts';
+import { AUTOSCALING_RULES } from './autoscaling.ts';
+import { BATCH_RULES } from './batch.ts';
+import { CLUSTER_RULES } from './cluster.ts';
+import { CONFIG_RULES } from './config.ts';
+import { CONTAINER_RULES } from './container.ts';
+import { CRD_RULES } from './crd.ts';
+import { checkCustomResource } from './custom/check.ts';
+import { type Finding, enumRules, idOf, mayBeNew, withoutConsequences } from './enums.ts';
+import { META_RULES } from './metadata.ts';
+import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
+import { POD_RULES, claimNames } from './pod.ts';
+import { RBAC_RULES } from './rbac.ts';
+import { type GroupRules, type Rule, type Scope, UNLISTED } from './rules.ts';
+import { CLAIM_RULES, VOLUME_RULES } from './volumes.ts';
+import { WEBHOOK_RULES } from './webhooks.ts';
+import { APPS_RULES, CONTROLLER_RULES } from './workloads.ts';
+
+const BY_GROUP: Readonly<Record<string, GroupRules | undefined>> = {
+  ...CLUSTER_RULES,
+  admissionregistration: WEBHOOK_RULES,
+  apiextensions: CRD_RULES,
+  apps: APPS_RULES,
+  autoscaling: AUTOSCALING_RULES,
+  batch: BATCH_RULES,
+  core: {
+    ...CONFIG_RULES,
+    ...CONTAINER_RULES,
+    ...POD_RULES,
+    ...VOLUME_RULES,
+    ...CLAIM_RULES,
+    ...SERVICE_RULES,
+    ...CONTROLLER_RULES,
+  },
+  meta: META_RULES,
+  networking: NETWORKING_RULES,
+  rbac: RBAC_RULES,
+};
+
+/**
+ * The values in a decoded object that the server would refuse, and those that only a later version can take. The server
+ * lets an update keep many a value that it would refuse in a new object, so what is also in the live one is let through.
+ */
+export function checkValues(
+  object: JsonMap,
+  context: Context,
+): { readonly problems: readonly Problem[]; readonly caveats: readonly Notice[] } {
+  const { catalog, resource, live, subresource } = context;
+  const custom = resource.origin === 'crd' ? checkCustomResource(object, live, resource, subresource === 'status') : [];
+  const find = (one: JsonMap): Finding[] => findProblems(one, context);
+  const found = subresource === 'status' ? [] : withoutConsequences(object, find);
+  if (!found.length) return { problems: custom, caveats: [] };
+  const keyed = (findings: readonly Finding[], root: JsonMap): Problem[] =>
+    findings.map(({ code, path, message }) => ({ code, path: keyedPath(path, root, resource.type), message }));
+  const old = new Set(live && keyed(find(live), live).map(idOf));
+  const fresh = keyed(found, object).filter((problem) => !old.has(idOf(problem)));
+  const doubt = `in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it, with any feature gate on`;
+  return {
+    problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom],
+    caveats: fresh
+      .filter(({ code }) => code === UNLISTED)
+      .map((one) => noticeOf({ ...one, message: `${one.message} ${doubt}` })),
+  };
+}
+
+const search = createSearch();
+
+function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
+  const problems: Finding[] = [];
+  const [{ minor, unmodelled = false }, { newer }] = [resource, catalog];
+  const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
+  // The struct in hand. The walk also keeps one path, and changes it as it goes.
+  let [current, currentType] = [root, resource.type];
+  let scope: Scope | undefined;
+  const fault: Scope['fault'] = (code, below, message, choices) => {
+    if (newer && code === 'REQUIRED' && !below.length && mayHaveNewChoice(current, currentType)) return;
+    const key = stringAt(below[0]);
+    const field = currentType.definition.properties?.[key];
+    const isFinal = code === UNLISTED && !mayBeNew(current[key], field, choices ?? [], catalog);
+    problems.push({
+      code: isFinal ? 'INVALID_VALUE' : code,
+      path: [...(scope?.path ?? []), ...below],
+      message,
+      choices,
+    });
+  };
+  // This is all that the rules within a pod's spec know of the rest.
+  const setting = JSON.stringify([resource.kind, minor, newer, !live, claimNames(root)]);
+  search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
+    if (isUnchecked(struct, name, path, object, minor)) return false;
+    scope ??= { root, path, creating: !live, minor, newer, unmodelled, fault };
+    current = struct;
+    currentType = type;
+    for (const rule of rulesOf(name, type)) rule(struct, scope);
+    return true;
+  });
+  return problems;
+}
+
+/** A struct that must have one of some fields may have a later version's in their place. */
+function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
+  return Object.keys(struct).some((key) => isMap(struct[key]) || !type.map?.fields.has(key));
+}
+
+/** The parts of an object that the server does not look at, or that the model leaves to it. */
+function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, minor: number): boolean {
+  if (path[path.length - 1] === 'status') return true;
+  if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
+  if (root['kind'] !== 'StatefulSet') return false;
+  // Before 1.34 a StatefulSet's templates were checked only when its pods were made.
+  if (minor < 34) return path[1] === 'volumeClaimTemplates' || name === 'core.v1.PodSpec';
+  return name === 'core.v1.Volume' && claimNames(root).includes(stringAt(struct, 'name'));
+}
+
+// An enum has other values in another version, so these go by definition and not by name.
+const known = new WeakMap<Definition, readonly Rule[]>();
+
+function rulesOf(name: string, type: Type): readonly Rule[] {
+  let rules = known.get(type.definition);
+  if (!rules) {
+    const [group = '', , struct = ''] = name.split('.');
+    known.set(type.definition, (rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? [])]));
+  }
+  return rules;
+}

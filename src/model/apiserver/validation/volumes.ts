@@ -1,0 +1,119 @@
+import { type JsonMap, isMap, listAt } from '../../object/value.ts';
+import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  between,
+  exactlyOne,
+  forbidden,
+  has,
+  invalid,
+  named,
+  positive,
+  required,
+  text,
+  when,
+} from './rules.ts';
+
+const mode = (key: string): Rule => between(key, 0, 0o777);
+
+/** A struct's sources are its fields that hold structs, less these. */
+function oneSource(...others: readonly string[]): Rule {
+  return (struct, { fault }) => {
+    const [first, second] = Object.keys(struct).filter((key) => isMap(struct[key]) && !others.includes(key));
+    // The server lets a PersistentVolume have flexVolume beside some other sources.
+    const excused = others.length && struct['flexVolume'];
+    if (second && !excused) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
+    if (!first && others.length) fault('REQUIRED', [], 'must have a source, such as csi or nfs');
+  };
+}
+
+/** The fields that each kind of storage needs, in a pod's volume and in a PersistentVolume. */
+const NEEDED: Readonly<Record<string, readonly string[]>> = {
+  AWSElasticBlockStore: ['volumeID'],
+  AzureDisk: ['diskName', 'diskURI'],
+  AzureFile: ['secretName', 'shareName'],
+  CephFS: ['monitors'],
+  Cinder: ['volumeID'],
+  Flex: ['driver'],
+  GCEPersistentDisk: ['pdName'],
+  GitRepo: ['repository'],
+  Glusterfs: ['endpoints', 'path'],
+  ISCSI: ['targetPortal', 'iqn'],
+  PhotonPersistentDisk: ['pdID'],
+  Portworx: ['volumeID'],
+  Quobyte: ['registry', 'volume'],
+  RBD: ['monitors', 'image'],
+  ScaleIO: ['gateway', 'system', 'volumeName'],
+  StorageOS: ['volumeName'],
+  VsphereVirtualDisk: ['volumePath'],
+};
+
+export const VOLUME_RULES: GroupRules = {
+  ...Object.fromEntries(
+    Object.entries(NEEDED).flatMap(([name, keys]) =>
+      ['', 'Persistent'].map((kind) => [`${name}${kind}VolumeSource`, [required(...keys)]]),
+    ),
+  ),
+  Volume: [named('name', DNS_LABEL), oneSource()],
+  ConfigMapVolumeSource: [required('name'), mode('defaultMode')],
+  SecretVolumeSource: [required('secretName'), mode('defaultMode')],
+  DownwardAPIVolumeSource: [mode('defaultMode')],
+  ProjectedVolumeSource: [mode('defaultMode')],
+  VolumeProjection: [oneSource()],
+  ConfigMapProjection: [required('name')],
+  SecretProjection: [required('name')],
+  ServiceAccountTokenProjection: [named('path', INNER_PATH), between('expirationSeconds', 600, 2 ** 32)],
+  KeyToPath: [required('key'), named('path', INNER_PATH), mode('mode')],
+  DownwardAPIVolumeFile: [
+    named('path', INNER_PATH),
+    mode('mode'),
+    exactlyOne('fieldRef', 'resourceFieldRef'),
+    when(has('resourceFieldRef'), required('resourceFieldRef.containerName')),
+  ],
+  HostPathVolumeSource: [named('path', NO_BACKSTEPS)],
+  LocalVolumeSource: [named('path', NO_BACKSTEPS)],
+  NFSVolumeSource: [required('server'), named('path', ABSOLUTE_PATH)],
+  CSIVolumeSource: [named('driver', DRIVER_NAME)],
+  CSIPersistentVolumeSource: [named('driver', DRIVER_NAME), required('volumeHandle')],
+  PersistentVolumeClaimVolumeSource: [required('claimName')],
+  EphemeralVolumeSource: [required('volumeClaimTemplate')],
+};
+
+/** A template's metadata has only labels and annotations. */
+export const TEMPLATE_METADATA = [
+  'name',
+  'generateName',
+  'namespace',
+  'uid',
+  'resourceVersion',
+  'finalizers',
+  'ownerReferences',
+].map((key) => forbidden(`metadata.${key}`, 'in a template'));
+
+const sharesWithOnePod = (spec: JsonMap): boolean =>
+  listAt(spec, 'accessModes').includes('ReadWriteOncePod') && new Set(listAt(spec, 'accessModes')).size > 1;
+const ACCESS = [
+  required('accessModes'),
+  invalid('accessModes', 'cannot hold ReadWriteOncePod beside another mode', sharesWithOnePod),
+  text('storageClassName', DNS_NAME),
+];
+
+export const CLAIM_RULES: GroupRules = {
+  PersistentVolumeClaimSpec: [
+    ...ACCESS,
+    required('resources.requests.storage'),
+    positive('resources.requests.storage'),
+  ],
+  PersistentVolumeClaim: [when((_claim, { path }) => path.length, named('metadata.name', DNS_LABEL))],
+  PersistentVolumeClaimTemplate: TEMPLATE_METADATA,
+  TypedLocalObjectReference: [required('kind', 'name')],
+  TypedObjectReference: [required('kind', 'name')],
+  PersistentVolume: [required('spec.capacity.storage'), positive('spec.capacity.storage')],
+  PersistentVolumeSpec: [
+    ...ACCESS,
+    oneSource('capacity', 'claimRef', 'nodeAffinity'),
+    when(has('local'), required('nodeAffinity')),
+  ],
+  VolumeNodeAffinity: [required('required')],
+};

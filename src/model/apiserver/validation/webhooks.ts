@@ -1,0 +1,84 @@
+import { listAt } from '../../object/value.ts';
+import { type Format, ABSOLUTE_PATH, DNS_NAME, QUALIFIED_NAME, format } from './formats.ts';
+import {
+  type GroupRules,
+  type Rule,
+  atLeastOne,
+  between,
+  exactlyOne,
+  invalid,
+  isNew,
+  named,
+  oneOf,
+  only,
+  required,
+  text,
+  unique,
+  when,
+} from './rules.ts';
+
+const WEBHOOK_NAME: Format = {
+  test: (name) => DNS_NAME.test(name) && name.split('.').length > 2,
+  wanted: 'a domain name of at least three parts',
+};
+const wildcardAlone = (key: string): Rule =>
+  invalid(
+    key,
+    "cannot hold '*' beside other items",
+    (rule) => listAt(rule, key).includes('*') && listAt(rule, key).length > 1,
+  );
+
+const CONFIGURATION = [when(isNew, unique('webhooks', 'name'))];
+const WEBHOOK = [
+  named('name', WEBHOOK_NAME),
+  required('sideEffects', 'admissionReviewVersions'),
+  when(isNew, only('sideEffects', 'None', 'NoneOnDryRun')),
+  when(
+    isNew,
+    invalid(
+      'admissionReviewVersions',
+      'must include v1 or v1beta1',
+      (hook) => !listAt(hook, 'admissionReviewVersions').some((one) => one === 'v1' || one === 'v1beta1'),
+    ),
+  ),
+  oneOf('reinvocationPolicy', 'Never', 'IfNeeded'),
+  between('timeoutSeconds', 1, 30),
+  unique('matchConditions', 'name'),
+];
+const RULE = [
+  required('operations', 'apiGroups', 'apiVersions', 'resources'),
+  ...['operations', 'apiGroups', 'apiVersions'].map(wildcardAlone),
+  oneOf('scope', '*', 'Cluster', 'Namespaced'),
+];
+
+/** The rules for a webhook's address, which a CRD's conversion has too. */
+export const CLIENT_RULES: GroupRules = {
+  WebhookClientConfig: [exactlyOne('url', 'service'), text('url', format(/^https:\/\//i, Infinity, 'an https URL'))],
+  ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535), text('path', ABSOLUTE_PATH)],
+};
+
+export const WEBHOOK_RULES: GroupRules = {
+  ...CLIENT_RULES,
+  MutatingWebhookConfiguration: CONFIGURATION,
+  ValidatingWebhookConfiguration: CONFIGURATION,
+  MutatingWebhook: WEBHOOK,
+  ValidatingWebhook: WEBHOOK,
+  RuleWithOperations: RULE,
+  NamedRuleWithOperations: RULE,
+  MatchCondition: [named('name', QUALIFIED_NAME), required('expression')],
+  ValidatingAdmissionPolicySpec: [
+    required('matchConstraints.resourceRules'),
+    atLeastOne('validations', 'auditAnnotations'),
+    unique('matchConditions', 'name'),
+  ],
+  Validation: [required('expression')],
+  Variable: [required('name', 'expression')],
+  AuditAnnotation: [required('key', 'valueExpression')],
+  ParamKind: [required('apiVersion', 'kind')],
+  ValidatingAdmissionPolicyBindingSpec: [named('policyName', DNS_NAME), required('validationActions')],
+  ParamRef: [
+    oneOf('parameterNotFoundAction', 'Allow', 'Deny'),
+    exactlyOne('name', 'selector'),
+    required('parameterNotFoundAction'),
+  ],
+};

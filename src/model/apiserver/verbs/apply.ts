@@ -1,0 +1,103 @@
+import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../../fields/entries.ts';
+import { type FieldSet, NONE, difference, isNone, outside, union } from '../../fields/field-set.ts';
+import { claimsOf } from '../../merge/claims.ts';
+import { type Problem, nonconformities } from '../../merge/conform.ts';
+import { merge } from '../../merge/merge.ts';
+import { finishPruning, prunesNothing, restoreClaims, withoutClaims } from '../../merge/prune.ts';
+import { type Json, type JsonMap, at, equal, isList, isMap } from '../../object/value.ts';
+import type { Resource } from '../../schema/resource.ts';
+import { type Context, refuse } from '../context.ts';
+import { decodeMerged, emptyObject } from '../decode/codec.ts';
+import { convert, resourceIn } from '../decode/versions.ts';
+import { refreshLastApplied, unforgiven } from '../ownership/last-applied.ts';
+import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from '../ownership/settle.ts';
+import { trackUpdate } from '../ownership/track-update.ts';
+import type { Apply, Outcome } from '../requests.ts';
+import { admit } from '../store.ts';
+
+const CARRIES_ENTRIES: Problem = {
+  code: 'MANAGED_FIELDS_SET',
+  path: ['metadata', 'managedFields'],
+  message: 'cannot be applied; take it out of the manifest',
+};
+
+/** A server-side apply: merge the manifest as it was sent, prune, find conflicts, and only then decode and admit. */
+export function apply({ object: sent, manager, force }: Apply, context: Context): Outcome {
+  const { resource, subresource, now } = context;
+  if (isList(at(sent, 'metadata', 'managedFields'))) return refuse([CARRIES_ENTRIES]);
+  const malformed = nonconformities(sent, resource.type, 'refuse');
+  if (malformed.length) return refuse(malformed);
+
+  const before = context.live ? withoutEntries(context.live) : emptyObject(resource);
+  const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
+  const entries = entriesBeforeApply(before, context);
+  const former = entries.find((entry) => sameOwner(entry, owner));
+  const rivals = entries.filter((entry) => entry !== former);
+  const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };
+
+  const merged = merge(before, sent, resource.type) as JsonMap;
+  const unreadable = whyUnreadable(before, merged, context);
+  if (unreadable.length) return refuse(unreadable);
+  const after = former ? prune(merged, former, claim, rivals, context) : merged;
+  const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
+  // What pruning takes through another version must be read again on its way back.
+  const reread = former && (converted || after !== merged);
+  const unreadableNow = reread ? nonconformities(after, resource.type, converted ? 'refuse' : 'allow') : [];
+  if (unreadableNow.length) return refuse(unreadableNow);
+
+  const { others, conflicts } = settle(before, after, rivals, context);
+  const fields = difference(claim.fields, NEVER_OWNED);
+  const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
+  const decoded = decodeMerged(after, resource);
+  // Converting for an entry of another version decodes the object early, so that a bad value comes before a conflict.
+  if (converted && decoded.problems.length) return refuse(decoded.problems);
+  const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
+  const outcome = decoded.problems.length
+    ? refuse(decoded.problems)
+    : admit(withEntries(annotated, [...others, ...mine]), after, context);
+
+  const blocking = force ? [] : manager === 'kubectl' ? unforgiven(conflicts, before, resource) : conflicts;
+  if (!blocking.length) return outcome;
+  const attempted = outcome.status === 'stored' ? outcome.object : outcome.attempted;
+  return { status: 'conflict', conflicts: blocking, attempted, caveats: outcome.caveats };
+}
+
+/** What keeps the server from reading the live object, or the merged one in each version that has an entry. */
+function whyUnreadable(before: JsonMap, merged: JsonMap, context: Context): readonly Problem[] {
+  const entries = entriesOf(context.live) ?? [];
+  // An object that has entries can still hold an item without a key, if that was applied as null.
+  const stuck = nonconformities(before, context.resource.type, 'allow').filter(
+    ({ code }) => !entries.length || code === 'MISSING_KEY',
+  );
+  if (stuck.length)
+    return stuck.map((one) => ({ ...one, message: `${one.message} in the live object, which must be edited first` }));
+  const inLive = unconvertible([before], entries, context);
+  return inLive.length ? inLive : unconvertible([merged], entries, context);
+}
+
+/** The first apply to an object without entries gives all that it holds to a manager named `before-first-apply`. */
+function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[] {
+  const entries = entriesOf(context.live) ?? [];
+  if (entries.length || !context.live) return currentEntries(entries, context);
+  return trackUpdate(emptyObject(context.resource), before, [], 'before-first-apply', context);
+}
+
+/** The merged object without what the applier has given up and nobody else claims. */
+function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly Entry[], context: Context): JsonMap {
+  const oneVersion = [former, ...rivals].every((entry) => entry.apiVersion === claim.apiVersion);
+  if (oneVersion && prunesNothing(former.fields, claim.fields)) return merged;
+  const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
+  for (const { apiVersion, fields } of [claim, ...rivals]) {
+    claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));
+  }
+  const inVersion = (apiVersion: string): Resource => resourceIn(apiVersion, context) ?? context.resource;
+  const to = (value: Json, resource: Resource): JsonMap => convert(isMap(value) ? value : {}, resource);
+
+  const old = inVersion(former.apiVersion);
+  let rest = withoutClaims(to(merged, old), former.fields, old.type);
+  for (const [apiVersion, fields] of claimed) {
+    const resource = inVersion(apiVersion);
+    rest = restoreClaims(to(merged, resource), to(rest, resource), fields, resource.type);
+  }
+  return to(finishPruning(to(merged, old), to(rest, old), former.fields, old.type), context.resource);
+}

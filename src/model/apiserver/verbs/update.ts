@@ -1,0 +1,47 @@
+import { type Entry, entriesOf, withEntries, withoutEntries } from '../../fields/entries.ts';
+import { nonconformities } from '../../merge/conform.ts';
+import { DELETION } from '../../object/bookkeeping.ts';
+import { type JsonMap, at, equal, mapAt, omit } from '../../object/value.ts';
+import { type Context, refuse } from '../context.ts';
+import { decode, emptyObject } from '../decode/codec.ts';
+import { respelledFields } from '../decode/spelling.ts';
+import { withUniqueOwners } from '../kinds/owner-references.ts';
+import { unconvertible } from '../ownership/settle.ts';
+import { trackUpdate } from '../ownership/track-update.ts';
+import type { Outcome, Put, Write } from '../requests.ts';
+import { admit } from '../store.ts';
+
+/** A create, a replace, or a patch once it has been laid over the live object. */
+export function put(
+  { verb, object: sent, manager, strict }: Omit<Put, 'verb'> & Pick<Write, 'verb'>,
+  context: Context,
+): Outcome {
+  const { resource, live } = context;
+  const { object: decoded, problems, unknown } = decode(withoutEntries(sent), resource, 'request');
+  if (problems.length || (strict && unknown.length)) return refuse([...problems, ...(strict ? unknown : [])]);
+
+  // A patch loses its repeated owners only after its entries have been worked out.
+  const unique = verb === 'patch' ? decoded : withUniqueOwners(decoded);
+  const object = live ? unique : { ...unique, metadata: omit(mapAt(unique, 'metadata'), ...DELETION) };
+  const before = live ? withoutEntries(live) : emptyObject(resource);
+  const entries = startingEntries(sent, context);
+  // An object that has lost its entries stays untracked until the next apply. So does one that cannot be merged.
+  const tracked =
+    (entries.length > 0 || !live) &&
+    [object, before].every((one) => !nonconformities(one, resource.type, 'allow').length) &&
+    !unconvertible([before, object], entries, context).length;
+  const respelled = live && resource.origin === 'built-in' ? respelledFields(sent, object, resource.type) : undefined;
+  const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context, respelled) : []);
+  const outcome = admit(owned, sent, context);
+  return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
+}
+
+/** A request may bring its own entries, or clear them. A list that is absent or malformed changes nothing. */
+function startingEntries(sent: JsonMap, { resource, live, subresource }: Context): readonly Entry[] {
+  const stored = entriesOf(live) ?? [];
+  if (subresource) return stored;
+  const list = at(sent, 'metadata', 'managedFields');
+  if (equal(list, [{}]) || (equal(list, []) && resource.origin === 'built-in')) return [];
+  const brought = entriesOf(sent);
+  return brought?.length ? brought : stored;
+}

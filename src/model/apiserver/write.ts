@@ -1,0 +1,70 @@
+import type { Notice } from '../errors/errors.ts';
+import { entriesOf } from '../fields/entries.ts';
+import { type Identity, identityOf } from '../object/identity.ts';
+import { type JsonMap, at, withAt } from '../object/value.ts';
+import type { Catalog } from '../schema/catalog.ts';
+import { caveatsOn } from './caveats.ts';
+import { type Context, refuse } from './context.ts';
+import { asServed } from './decode/versions.ts';
+import type { Outcome, Write } from './requests.ts';
+import { staleness } from './validation/lifecycle.ts';
+import { apply } from './verbs/apply.ts';
+import { patch } from './verbs/patch.ts';
+import { scale } from './verbs/scale.ts';
+import { put } from './verbs/update.ts';
+
+/**
+ * What an API server answers to one write, given the object that it holds under that name, in any version.
+ * Nothing is kept: the outcome has the object that the next write starts from.
+ */
+export function write(request: Write, stored: JsonMap | undefined, catalog: Catalog, now: string): Outcome {
+  const target = targetOf(request, stored);
+  const notServed = catalog.whyNotServed(target);
+  if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
+
+  const resource = catalog.findOrGuess(target, stored);
+  const live = stored && asServed(stored, resource, catalog);
+  const context: Context = { catalog, resource, live, subresource: request.subresource, now };
+  const misdirected = whyMisdirected(request, context);
+  if (misdirected) return { status: 'invalid', errors: [misdirected], caveats: [] };
+
+  const outcome = dispatch(request, context);
+  return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };
+}
+
+function targetOf(request: Write, stored: JsonMap | undefined): Identity {
+  if (request.verb === 'patch') return request.target;
+  return identityOf(request.subresource === 'scale' && stored ? stored : request.object);
+}
+
+function whyMisdirected({ verb, subresource }: Write, { resource, live }: Context): Notice | undefined {
+  if (live && verb === 'create') return { code: 'ALREADY_EXISTS', message: 'the object already exists' };
+  if (!live && (subresource || verb === 'update' || verb === 'patch')) {
+    return { code: 'NOT_FOUND', message: 'the object does not exist' };
+  }
+  if ((subresource === 'status' && !resource.hasStatus) || (subresource === 'scale' && !resource.replicasPath)) {
+    return { code: 'NOT_FOUND', message: `a ${resource.kind} has no ${subresource} subresource` };
+  }
+  if (verb === 'apply' && !entriesOf(live)) {
+    return { code: 'MALFORMED_MANAGED_FIELDS', message: "the live object's managedFields are malformed" };
+  }
+  return undefined;
+}
+
+function dispatch(request: Write, context: Context): Outcome {
+  const { resource, live } = context;
+  if (request.subresource === 'scale' && live && resource.replicasPath) {
+    return scale(request, live, resource.replicasPath, context);
+  }
+  if (request.verb === 'patch') return patch(request, live ?? {}, context);
+  const sent = request.object;
+  if (request.verb === 'apply' && !live && at(sent, 'metadata', 'uid')) {
+    const message = 'names an object that does not exist; take it out of the manifest';
+    return refuse([{ code: 'STALE_OBJECT', path: ['metadata', 'uid'], message }]);
+  }
+  // A replace holds to its uid even where the rest of its metadata is ignored.
+  const stale = request.verb === 'update' ? staleness(sent, live, 'uid') : [];
+  if (stale.length) return refuse(stale);
+  const object = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);
+  return request.verb === 'apply' ? apply({ ...request, object }, context) : put({ ...request, object }, context);
+}

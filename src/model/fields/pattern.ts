@@ -1,0 +1,160 @@
+// A FIELD as users write it: `.spec.containers[name="web"].image` or `/spec/containers/0/image`, with `*`.
+import { type Json, type JsonMap, equal, isList, isMap, own } from '../object/value.ts';
+import { type Path, type Step, MEMBER, indexOfItem, isItem } from './path.ts';
+import { type Segment, dottedSegments, pointerSegments } from './pattern-syntax.ts';
+
+export interface Pattern {
+  readonly text: string;
+  readonly isPointer: boolean;
+  readonly segments: readonly Segment[];
+}
+
+/** A place that a pattern names in a value. */
+export interface Match {
+  /** With list items by their keys where the pattern names them so. */
+  readonly path: Path;
+  /** The same place with list items by index. */
+  readonly location: readonly (string | number)[];
+  readonly value: Json;
+}
+
+const INDEX = /^-?\d+$/;
+
+/** Reads a FIELD. Throws if it is malformed. */
+export function parsePattern(text: string): Pattern {
+  const isPointer = text.startsWith('/');
+  return { text, isPointer, segments: isPointer ? pointerSegments(text) : dottedSegments(text) };
+}
+
+/** Every place in a value that a pattern names, in the value's order. */
+export function expandPattern(pattern: Pattern, root: Json): Match[] {
+  const matches: Match[] = [];
+  collect({ pattern, matches, path: [], location: [] }, root, 0);
+  if (pattern.isPointer || matches.length < 2) return matches;
+  // Wildcards can share out the words of dotted keys in several ways that lead to one place.
+  return [...new Map(matches.map((match) => [JSON.stringify(match.location), match])).values()];
+}
+
+/** A search under way. `path` and `location` lead to the value in hand. */
+interface Search {
+  readonly pattern: Pattern;
+  readonly matches: Match[];
+  readonly path: Step[];
+  readonly location: (string | number)[];
+}
+
+function collect(search: Search, value: Json, at: number): void {
+  const { pattern, matches, path, location } = search;
+  const segment = pattern.segments[at];
+  if (!segment) matches.push({ path: path.slice(), location: location.slice(), value });
+  else if (isList(value)) {
+    const wanted = indexOf(pattern, segment);
+    for (const [index, item] of value.entries()) {
+      if (segment.type === 'item' && isItem(item, segment.keys)) enter(search, item, at + 1, index, segment.keys);
+      else if (segment.type === 'any' || index === wanted || index - value.length === wanted)
+        enter(search, item, at + 1, index);
+    }
+  } else if (isMap(value)) {
+    // A pointer's plain key needs no search, and rules run many of those over many objects.
+    if (pattern.isPointer && segment.type === 'name' && !isWildcard(segment))
+      enter(search, own(value, segment.name), at + 1, segment.name);
+    else
+      for (const key of Object.keys(value))
+        for (const next of afterKey(pattern, at, key)) enter(search, value[key], next, key);
+  }
+}
+
+function enter(search: Search, child: Json | undefined, at: number, place: string | number, step: Step = place): void {
+  if (child === undefined) return;
+  search.path.push(step);
+  search.location.push(place);
+  collect(search, child, at);
+  search.path.pop();
+  search.location.pop();
+}
+
+/**
+ * Whether a pattern names a path or something above it. `roots` are values that the path leads into, such as both
+ * sides of a change. Without them, an item that the pattern names by index and the path by key, or the other way
+ * round, is not recognised.
+ */
+export function covers(pattern: Pattern, path: Path, roots: readonly (Json | undefined)[] = []): boolean {
+  const visit = (at: number, depth: number, values: readonly (Json | undefined)[]): boolean => {
+    const [segment, step] = [pattern.segments[at], path[depth]];
+    if (!segment || step === undefined) return !segment;
+    if (typeof step === 'string') {
+      const children = values.map((value) => (isMap(value) ? own(value, step) : undefined));
+      return afterKey(pattern, at, step).some((next) => visit(next, depth + 1, children));
+    }
+    const places = values.filter(isList).map((list) => {
+      const index = typeof step === 'number' ? step : indexOfItem(list, step);
+      return { index, fromEnd: index - list.length, item: list[index] };
+    });
+    const wanted = indexOf(pattern, segment);
+    const named =
+      segment.type === 'any' ||
+      step === wanted ||
+      (segment.type === 'item' && namesItem(segment.keys, step)) ||
+      places.some(
+        ({ index, fromEnd, item }) =>
+          item !== undefined &&
+          (segment.type === 'item' ? isItem(item, segment.keys) : index === wanted || fromEnd === wanted),
+      );
+    return (
+      named &&
+      visit(
+        at + 1,
+        depth + 1,
+        places.map(({ item }) => item),
+      )
+    );
+  };
+  return visit(0, 0, roots);
+}
+
+/** Some of an item's keys are enough: `[port=80]` names `[port=80,protocol="TCP"]`. */
+function namesItem(keys: JsonMap, step: number | JsonMap): boolean {
+  if (typeof step === 'number') return false;
+  return Object.hasOwn(keys, MEMBER) ? equal(keys, step) : isItem(step, keys);
+}
+
+/** Whether a segment can name more than one key or item. */
+export function isWildcard(segment: Segment): boolean {
+  return segment.type === 'any' || (segment.type === 'name' && segment.name.includes('*'));
+}
+
+/** The list index that a segment stands for, if any. */
+export function indexOf(pattern: Pattern, segment: Segment): number | undefined {
+  if (segment.type === 'index') return segment.index;
+  return pattern.isPointer && segment.type === 'name' && INDEX.test(segment.name) ? Number(segment.name) : undefined;
+}
+
+/** Where the pattern goes on after a map's key. A dotted key, such as `app.kubernetes.io/name`, takes several segments. */
+function afterKey({ segments, isPointer }: Pattern, at: number, key: string): number[] {
+  const first = segments[at];
+  if (first?.type === 'key') return first.name === key ? [at + 1] : [];
+  const limit = isPointer || !key.includes('.') ? at + 1 : segments.length;
+  const ends: number[] = [];
+  for (let [end, joined] = [at, '']; end < limit; end++) {
+    const segment = segments[end];
+    if (segment?.type !== 'name' && segment?.type !== 'any') break;
+    joined += (end > at ? '.' : '') + (segment.type === 'any' ? '*' : segment.name);
+    if (matchesGlob(joined, key)) ends.push(end + 1);
+  }
+  // A key that uses up the pattern is named once, however else its dots could be read.
+  return ends.at(-1) === segments.length ? [segments.length] : ends;
+}
+
+/** Whether text fits a glob, in which `*` stands for any run of characters. */
+function matchesGlob(glob: string, text: string): boolean {
+  if (!glob.includes('*')) return glob === text;
+  const [head = '', ...middle] = glob.split('*');
+  const tail = middle.pop() ?? '';
+  let from = head.length;
+  for (const part of middle) {
+    const found = text.indexOf(part, from);
+    if (found < 0) return false;
+    from = found + part.length;
+  }
+  return text.startsWith(head) && text.endsWith(tail) && from <= text.length - tail.length;
+}

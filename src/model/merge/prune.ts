@@ -1,0 +1,42 @@
+import { type FieldSet, difference, intersection, isSubset, union } from '../fields/field-set.ts';
+import type { Json } from '../object/value.ts';
+import type { Type } from '../schema/type.ts';
+import { claimsOf, withEnclosingFields } from './claims.ts';
+import { remove } from './remove.ts';
+
+/**
+ * An apply prunes in three steps: it takes out all that the applier claimed last time (`withoutClaims`), puts back
+ * what anybody claims now (`restoreClaims`), and removes for good only what is then still missing and was the
+ * applier's (`finishPruning`). The steps are apart since claims made in other API versions are restored in those.
+ */
+export function withoutClaims(merged: Json, former: FieldSet, type: Type): Json {
+  return remove(merged, withEnclosingFields(former, type), type);
+}
+
+/** `stripped`, with the paths of `merged` that are in `claimed` put back. */
+export function restoreClaims(merged: Json, stripped: Json, claimed: FieldSet, type: Type): Json {
+  const staying = union(pathsIn(stripped, type), withEnclosingFields(claimed, type));
+  return remove(merged, difference(pathsIn(merged, type), staying), type);
+}
+
+/** `merged` without the former claims that `restored` lacks. Whatever lies below such a claim goes with it. */
+export function finishPruning(merged: Json, restored: Json, former: FieldSet, type: Type): Json {
+  const missing = difference(pathsIn(merged, type), pathsIn(restored, type));
+  return remove(merged, intersection(missing, withEnclosingFields(former, type)), type);
+}
+
+/** Whether the three steps are sure to remove nothing, when all claims are of one version. */
+export function prunesNothing(former: FieldSet, claimed: FieldSet): boolean {
+  return isSubset(former, claimed) && !hasBareItem(claimed);
+}
+
+/** An item that is claimed without anything in it loses its keys on the way, and so is never put back. */
+function hasBareItem(set: FieldSet): boolean {
+  for (const [key, child] of set.children)
+    if (child.children.size ? hasBareItem(child) : key.startsWith('k:')) return true;
+  return false;
+}
+
+function pathsIn(value: Json, type: Type): FieldSet {
+  return withEnclosingFields(claimsOf(value, type), type);
+}

@@ -1,0 +1,105 @@
+import { keyOf } from '../fields/fields-v1.ts';
+import { isItem } from '../fields/path.ts';
+import {
+  type Draft,
+  type Json,
+  type JsonList,
+  type JsonMap,
+  equal,
+  isEmpty,
+  isList,
+  isMap,
+  own,
+  put,
+} from '../object/value.ts';
+import { type ListType, type Type, typeUnder } from '../schema/type.ts';
+import { remembering } from '../text/remembering.ts';
+import { nonconformities } from './conform.ts';
+import { merge } from './merge.ts';
+import { isGranular, itemStep } from './parts.ts';
+
+/**
+ * How an applied value stands to a live one and to the applier's entry. `same` and `respelt` both mean that it claims
+ * exactly what the entry holds, in the live order; with `respelt`, some value is the live one only once it is decoded.
+ */
+type Restatement = 'same' | 'respelt' | 'other';
+
+/** Whether the server reads one Go struct as another. */
+export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;
+
+/** Looking up a key that was just put together takes several times as long. */
+const fieldKey = remembering(keyOf);
+
+const OTHER = Symbol('other');
+type Merged = Json | undefined | typeof OTHER;
+
+/**
+ * Compares in one walk, straight from the entry's `fieldsV1`, what `claimsOf` and `merge` would take several to show.
+ * When in doubt it answers `other`. `sent` must be without the paths that nobody owns.
+ */
+export function restatement(
+  sent: JsonMap,
+  live: JsonMap,
+  fieldsV1: JsonMap,
+  rootType: Type,
+  readsAs: ReadsAs,
+): Restatement {
+  let respelt = false;
+
+  /** `marked` says whether an applier claims the path itself too: it does so for a list item and for a free key. */
+  function visit(value: Json, current: Json | undefined, owned: Json | undefined, type: Type, marked: boolean): Merged {
+    const isWhole = !isGranular(value, type);
+    // An empty list claims nothing, so its owner has no entry for it.
+    if (!isWhole && isList(value) && !value.length)
+      return owned === undefined && current === undefined && !marked ? undefined : OTHER;
+    if (!isMap(owned)) return OTHER;
+    if (isWhole || isEmpty(value)) return isEmpty(owned) ? leaf(value, current, type) : OTHER;
+    if (Object.hasOwn(owned, '.') !== marked) return OTHER;
+    const parts = Object.keys(owned).length - Number(marked);
+    if (isList(value))
+      return isList(current) && parts === value.length ? items(value, current, owned, type.list as ListType) : OTHER;
+    return isMap(current) && parts ? entries(value as JsonMap, current, owned, parts, type) : OTHER;
+  }
+
+  function leaf(value: Json, current: Json | undefined, type: Type): Merged {
+    if (equal(value, current)) return current;
+    respelt = true;
+    return nonconformities(value, type, 'refuse').length ? OTHER : merge(current, value, type);
+  }
+
+  function entries(map: JsonMap, current: JsonMap, owned: JsonMap, parts: number, type: Type): Merged {
+    let changed: Draft | undefined;
+    let found = 0;
+    for (const key in map) {
+      const value = map[key] as Json;
+      const mine = owned[fieldKey(key)];
+      if (mine) found++;
+      // Most values are scalars that are live and owned already, and the server has checked their type.
+      if (typeof value !== 'object' && value === current[key] && isEmpty(mine)) continue;
+      const below = typeUnder(type, key);
+      const old = own(current, key);
+      const merged = below ? visit(value, old, mine, below, !type.map?.fields.has(key)) : OTHER;
+      if (merged === OTHER) return OTHER;
+      if (merged !== old) put((changed ??= { ...current }), key, merged as Json);
+    }
+    if (found !== parts) return OTHER;
+    // The server decodes from the inside out, so all that lies around a struct that comes out as it was does so too.
+    if (changed && type.name) return readsAs(changed, current, type) ? current : OTHER;
+    return changed ?? current;
+  }
+
+  function items(list: JsonList, current: JsonList, owned: JsonMap, type: ListType): Merged {
+    // Other managers' items may stand between these, and are left to the merge.
+    if (current.length !== list.length) return OTHER;
+    const keys = new Set<string>();
+    const fit = list.every((item, index) => {
+      const step = itemStep(item, type);
+      const twin = current[index] as Json;
+      const key = step && isItem(twin, step) ? keyOf(step) : undefined;
+      return key !== undefined && keys.add(key) && visit(item, twin, owned[key], type.item, true) === twin;
+    });
+    return fit && keys.size === list.length ? current : OTHER;
+  }
+
+  return visit(sent, live, fieldsV1, rootType, false) !== live ? 'other' : respelt ? 'respelt' : 'same';
+}

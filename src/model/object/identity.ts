@@ -1,0 +1,58 @@
+import type { Source } from '../errors/errors.ts';
+import { type JsonMap, isMap, textOf } from './value.ts';
+
+/** One object of the input. It may be any map: what lacks a kind or a name is for the command to judge. */
+export interface Manifest {
+  readonly object: JsonMap;
+  readonly source: Source;
+  /** Decided when the object is read, since a rule can rewrite its kind later. */
+  readonly sensitive: boolean;
+}
+
+/** What names an object. A part that the object lacks is an empty string. */
+export interface Identity {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
+  // Each object is asked a dozen times, and `stringAt` takes several times as long as these plain reads.
+  const { namespace, name } = isMap(metadata) ? metadata : {};
+  return { apiVersion: textOf(apiVersion), kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
+}
+
+export function namespaceNamed(name: string): Identity {
+  return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name };
+}
+
+/** The API group of an apiVersion; empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+}
+
+export function versionOf(apiVersion: string): string {
+  return apiVersion.slice(apiVersion.indexOf('/') + 1);
+}
+
+/** A kind in kubectl's spelling, such as `Deployment.apps` or `Service`. */
+export function groupKind({ apiVersion, kind }: Pick<Identity, 'apiVersion' | 'kind'>): string {
+  const group = groupOf(apiVersion);
+  return group ? `${kind}.${group}` : kind;
+}
+
+/** Equal for two identities exactly when they name one stored object, in whichever API version. */
+export function storageKey(identity: Identity): string {
+  return `${groupKind(identity)}\0${identity.namespace}\0${identity.name}`;
+}
+
+/** The `storageKey` of an object. */
+export function objectKey(object: JsonMap): string {
+  return storageKey(identityOf(object));
+}
+
+/** How reports and errors name an object: `Deployment shop/web`. */
+export function label({ kind, namespace, name }: Omit<Identity, 'apiVersion'>): string {
+  return `${kind || '(no kind)'} ${namespace ? `${namespace}/` : ''}${name || '(no name)'}`;
+}

@@ -1,0 +1,41 @@
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type Json, isList } from './value.ts';
+
+/** How deep maps and lists may nest. */
+export const MAX_DEPTH = 1000;
+/** How many times its own size a document may grow through aliases. */
+export const MAX_EXPANSION = 100;
+const MAX_DOCUMENT_MIB = 64;
+export const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MIB * 2 ** 20;
+
+export function tooDeep(source: Source): FieldwiseError {
+  return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
+}
+
+/** Whether maps and lists nest past the limit in a value that no reader of ours has counted. */
+export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (room === 0) return true;
+  // Every answer of a cluster passes through here, and listing the values first takes several times as long.
+  if (isList(value)) return value.some((item) => isTooDeep(item, room - 1));
+  for (const key in value) {
+    const child = value[key];
+    if (typeof child === 'object' && isTooDeep(child, room - 1)) return true;
+  }
+  return false;
+}
+
+export function tooLarge(source: Source): FieldwiseError {
+  return new FieldwiseError('TOO_LARGE', `the document is larger than ${MAX_DOCUMENT_MIB} MiB`, {
+    source,
+    hint: 'Split it into several documents or files.',
+  });
+}
+
+/** Refuses a document that is too large, before any work is spent on it. */
+export function checkSize(text: string, source: Source): void {
+  // A character takes one to three bytes, so few texts need theirs counted.
+  if (text.length * 3 <= MAX_DOCUMENT_BYTES) return;
+  if (text.length > MAX_DOCUMENT_BYTES || new TextEncoder().encode(text).length > MAX_DOCUMENT_BYTES)
+    throw tooLarge(source);
+}

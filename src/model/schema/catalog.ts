@@ -1,0 +1,118 @@
+import type { Notice } from '../errors/errors.ts';
+import { type Identity, groupKind, groupOf } from '../object/identity.ts';
+import type { JsonMap } from '../object/value.ts';
+import { closest } from '../text/suggest.ts';
+import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
+import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
+import { guessResource, providerOf } from './guess.ts';
+import { type Linker, createLinker } from './link.ts';
+import { removalOf } from './removed.ts';
+import type { KindName, Resource } from './resource.ts';
+
+/** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
+export interface Catalog {
+  readonly kubeVersion: string;
+  /** Whether the server is newer than the schemas at hand, and so may have kinds and fields that they lack. */
+  readonly outgrown: boolean;
+  /** Whether it is newer than the model's defaults and checks, as it can be with schemas of its own too. */
+  readonly newer: boolean;
+  /** The schema of one version of a kind; undefined if none is at hand. */
+  readonly find: (name: KindName) => Resource | undefined;
+  /** Like `find`, but makes do with what the live object shows when there is no schema. */
+  readonly findOrGuess: (identity: Identity, live?: JsonMap) => Resource;
+  /** Why the server is sure to refuse this kind and version; undefined if it is served, or may be. */
+  readonly whyNotServed: (name: KindName) => Notice | undefined;
+  /** Whether a kind lives in a namespace, in any of its versions; undefined for an unknown kind. */
+  readonly isNamespaced: (name: KindName) => boolean | undefined;
+}
+
+/** A catalog of the bundle's kinds and of the CRDs among `objects`. Of two CRDs for one kind, the later counts. */
+export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
+  const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
+  const link = createLinker(bundle.definitions, { optionalKeys: minor >= 34, openStructs: outgrown });
+  const crds = new Map(objects.filter(isCrd).map((crd) => [definedKind(crd), crd]));
+  // By kind, and then by version: a key that was just put together takes several times as long to look up.
+  const found = new Map<string, Map<string, Resource | undefined>>();
+
+  function find({ apiVersion, kind }: KindName): Resource | undefined {
+    let versions = found.get(kind);
+    if (!versions) found.set(kind, (versions = new Map()));
+    if (!versions.has(apiVersion)) {
+      const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
+      const crd = crds.get(groupKind({ apiVersion, kind }));
+      versions.set(
+        apiVersion,
+        bundled ? builtInResource(bundled, link, minor) : crd && crdResource(crd, apiVersion, link, minor),
+      );
+    }
+    return versions.get(apiVersion);
+  }
+
+  const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {
+    const crd = crds.get(groupKind(name));
+    if (crd) return find({ ...name, apiVersion: servedVersions(crd)[0] ?? '' });
+    return bundle.resources.find((one) => groupKind(one) === groupKind(name));
+  };
+
+  return {
+    kubeVersion: bundle.kubeVersion,
+    outgrown,
+    newer: minorOf(bundle.kubeVersion) > minor,
+    find,
+    findOrGuess: (identity, live) =>
+      find(identity) ??
+      guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, minor),
+    whyNotServed: (name) => {
+      const crd = crds.size ? crds.get(groupKind(name)) : undefined;
+      return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
+    },
+    isNamespaced: (name) => (find(name) ?? otherVersion(name))?.namespaced,
+  };
+}
+
+function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker, minor: number): Resource {
+  return {
+    apiVersion: rest.apiVersion,
+    kind: rest.kind,
+    namespaced: rest.namespaced,
+    type: link({ $ref: type }),
+    minor,
+    origin: 'built-in',
+    unmodelled: rest.unmodelled,
+    hasStatus: subresources.includes('status'),
+    replicasPath: subresources.includes('scale') ? ['spec', 'replicas'] : undefined,
+  };
+}
+
+function whyCrdDoesNotServe(crd: JsonMap, { apiVersion, kind }: KindName): Notice | undefined {
+  const served = servedVersions(crd);
+  if (served.includes(apiVersion)) return undefined;
+  const instead = served.length ? `; use ${served.join(' or ')}` : '';
+  return { code: 'NOT_SERVED', message: `${apiVersion} is not served by the CRD of ${kind}${instead}` };
+}
+
+function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): Notice | undefined {
+  const exact = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
+  if (exact) return exact.stored ? undefined : { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
+  const sameKind = bundle.resources.filter((one) => one.kind === kind);
+  const group = groupOf(apiVersion);
+  const inGroup = bundle.resources.filter((one) => groupOf(one.apiVersion) === group);
+  // A CRD's group must have a dot in it, so a group without one is built in or does not exist.
+  if (!inGroup.length && group.includes('.')) return undefined;
+  const removal = removalOf({ apiVersion, kind });
+  const removed = removal && removal.minor <= minorOf(bundle.kubeVersion);
+  // Another version's bundle cannot say what this one has gained, or has not yet lost.
+  if (!removed && bundle.schemasFrom && (removal || (isOutgrown(bundle) && inGroup.length))) return undefined;
+  const sameGroup = sameKind.filter((one) => inGroup.includes(one));
+  const versions = (sameGroup.length ? sameGroup : sameKind).map((one) => one.apiVersion);
+  const meant = closest(
+    kind,
+    inGroup.map((one) => one.kind),
+  );
+  const advice =
+    removal?.advice ?? (versions.length ? `use ${versions.join(' or ')}` : meant && `did you mean ${meant}?`);
+  const optional = inGroup.length && /alpha|beta/.test(apiVersion) ? ', unless a cluster has turned it on' : '';
+  const when = removed ? ` (it was removed in 1.${removal.minor})` : optional;
+  const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${when}${advice ? `; ${advice}` : ''}`;
+  return { code: 'NOT_SERVED', message };
+}

@@ -1,0 +1,30 @@
+import type { Identity } from '../object/identity.ts';
+import type { Type } from './type.ts';
+
+export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+
+/** One version of one kind, as a server serves it. */
+export interface Resource {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespaced: boolean;
+  readonly type: Type;
+  /** The Kubernetes version whose rules it follows: the 34 of 1.34. */
+  readonly minor: number;
+  /** `guessed` is a custom resource whose CRD is not at hand. */
+  readonly origin: 'built-in' | 'crd' | 'guessed';
+  /** Whether the server's checks on it are unknown: it has no model, and is not known to be a CRD's. */
+  readonly unmodelled?: boolean;
+  /** Whether nothing tells if a CRD or an aggregated API serves it. */
+  readonly mayBeCustom?: boolean;
+  /** Whether `status` is written only through the status subresource. */
+  readonly hasStatus: boolean;
+  /** Where the scale subresource keeps the replica count, if the kind has one. */
+  readonly replicasPath?: readonly string[];
+  /** The apiVersion in which a custom resource is stored. */
+  readonly storedAs?: string;
+  /** Whether a webhook converts it between its versions. */
+  readonly convertsByWebhook?: boolean;
+  /** Whether its CRD has CEL rules. */
+  readonly hasCelRules?: boolean;
+}

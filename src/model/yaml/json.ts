@@ -1,0 +1,100 @@
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { MAX_DEPTH, MAX_DOCUMENT_BYTES, tooDeep, tooLarge } from '../object/limits.ts';
+import type { Json } from '../object/value.ts';
+import { fromFloat, fromInteger } from './scalars.ts';
+
+/** The text of one document, and where it starts. */
+export interface Piece {
+  readonly text: string;
+  readonly start: Source;
+}
+
+/** A number that JSON.parse might round, or the same characters in a string. */
+const MAYBE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d\d)[\d.eE+-]*\s*[,}\]]/;
+const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
+/** Starts the string that carries a large number through JSON.parse. Valid text has no half surrogate pair. */
+const CARRIER = '\udfff';
+
+/** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
+export function splitJson(text: string, start: Source): Piece[] | undefined {
+  const found = scanJson(text, start);
+  return found?.isWhole ? found.pieces : undefined;
+}
+
+/** Where the last of those objects and arrays starts, though the text may break off in it. 0 if it holds anything else. */
+export function lastJsonStart(text: string, start: Source): number {
+  return scanJson(text, start)?.last ?? 0;
+}
+
+/** Where the last of them starts, if the text breaks off in it after a whole JSON document. */
+export function unendedJson(text: string, start: Source): Source | undefined {
+  const found = scanJson(text, start);
+  const before = found && !found.isWhole && found.pieces.at(-1);
+  return before && parseJson(before) !== undefined ? { file: start.file, line: found.lastLine } : undefined;
+}
+
+function scanJson(
+  text: string,
+  { file, line: firstLine }: Source,
+): { pieces: Piece[]; last: number; lastLine: number; isWhole: boolean } | undefined {
+  const pieces: Piece[] = [];
+  let [depth, line, from, fromLine] = [0, firstLine, 0, firstLine];
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === ' ' || character === '\t' || character === '\r') continue;
+    if (character === '\n') line++;
+    else if (character === '{' || character === '[') {
+      if (depth === 0) [from, fromLine] = [index, line];
+      if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
+      if (index - from > MAX_DOCUMENT_BYTES) throw tooLarge({ file, line: fromLine });
+    } else if (depth === 0) {
+      // Files that are joined keep their byte order marks.
+      if (character !== '\ufeff') return undefined;
+    } else if (character === '"') index = closingQuote(text, index);
+    else if ((character === '}' || character === ']') && --depth === 0)
+      pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine } });
+  }
+  return { pieces, last: from, lastLine: fromLine, isWhole: depth === 0 };
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let index = text.indexOf('"', opening + 1); index >= 0; index = text.indexOf('"', index + 1)) {
+    let backslashes = 0;
+    while (text[index - 1 - backslashes] === '\\') backslashes++;
+    if (backslashes % 2 === 0) return index;
+  }
+  return text.length;
+}
+
+/** The value of a piece of JSON, with 64-bit integers exact. Undefined if it is not JSON. */
+export function parseJson({ text, start }: Piece): Json | undefined {
+  try {
+    const carried = MAYBE_LARGE.test(text) ? carryLargeNumbers(text) : text;
+    if (carried.length === text.length) return JSON.parse(text) as Json;
+    return JSON.parse(carried, (_, value: Json) =>
+      typeof value === 'string' && value.startsWith(CARRIER) ? largeNumber(value.slice(1), start) : value,
+    ) as Json;
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function carryLargeNumbers(text: string): string {
+  let [carried, copied] = ['', 0];
+  STRING_OR_NUMBER.lastIndex = 0;
+  for (let match = STRING_OR_NUMBER.exec(text); match; match = STRING_OR_NUMBER.exec(text)) {
+    if (match[0] === '"') STRING_OR_NUMBER.lastIndex = closingQuote(text, match.index) + 1;
+    else if (Math.abs(Number(match[0])) > Number.MAX_SAFE_INTEGER) {
+      carried += `${text.slice(copied, match.index)}"${CARRIER}${match[0]}"`;
+      copied = STRING_OR_NUMBER.lastIndex;
+    }
+  }
+  return carried + text.slice(copied);
+}
+
+function largeNumber(digits: string, source: Source): number | bigint {
+  if (!Number.isFinite(Number(digits)))
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON: a number is out of range', { source });
+  return /^-?\d+$/.test(digits) ? fromInteger(BigInt(digits)) : fromFloat(Number(digits));
+}

@@ -1,0 +1,172 @@
+// One YAML document through js-yaml, bent to Kubernetes' reading by a schema and a listener.
+import { type LoadOptions, YAMLException, loadAll } from 'js-yaml';
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { MAX_DEPTH, tooDeep } from '../object/limits.ts';
+import { type Json, isMap } from '../object/value.ts';
+import { respell, withPlainBreaks, withoutAddedBreaks } from './quirks.ts';
+import { fromInteger, numberKey } from './scalars.ts';
+import { MERGE_TAG, PLAIN_TAG, SCHEMA } from './schema.ts';
+
+/** A key as it was written. The name is undefined for the merge key, `<<`. */
+interface WrittenKey {
+  readonly name: string | undefined;
+  readonly line: number;
+}
+
+/** A document before its aliases and merges are resolved. It may hold cycles. */
+export interface RawDocument {
+  readonly root: Json;
+  /** Whether it has aliases, or is so deep that its levels must be counted. Otherwise the root is its value. */
+  readonly needsResolving: boolean;
+  /** In a traced document, the maps' keys are tokens that this looks up. They keep repeats, order and lines. */
+  readonly keys: ReadonlyMap<string, WrittenKey>;
+  /** In a traced document, the line on which each map and list opens. */
+  readonly starts: ReadonlyMap<unknown, number>;
+}
+
+/** The part of js-yaml's parser state that the listener uses. */
+interface ParserState {
+  readonly input: string;
+  position: number;
+  readonly line: number;
+  readonly lineStart: number;
+  readonly lineIndent: number;
+  readonly depth: number;
+  readonly kind: string | null;
+  readonly tag: string | null;
+  result: Json;
+}
+
+/** What js-yaml makes of a map that stands where a key should. */
+const MAP_AS_KEY = '[object Object]';
+const COLON = /[ \t]*:/y;
+const [COMMA, CLOSING_BRACKET, CLOSING_BRACE] = [0x2c, 0x5d, 0x7d];
+/** Each one costs a parse. */
+const MAX_RESPELLINGS = 200;
+
+export const BARE_RETURN =
+  'a line ends without a line feed, so kubectl would drop the documents after it; save it with LF or CRLF';
+
+/** What the lines at an error may show, and what to do about it. */
+const LIKELY_CAUSES: readonly (readonly [sign: RegExp, hint: string])[] = [
+  [/\0/, 'This looks like UTF-32, UTF-16 without a byte order mark, or no text at all. Save it as UTF-8.'],
+  [/\{\{/, 'This looks like a template with {{ }} still in it. Render it first, for example with: helm template'],
+  [/^```/m, 'This looks like a block of Markdown. Remove the lines that start with ```.'],
+  [/^ *\u00a0|[:-]\u00a0/m, 'A no-break space stands here, as in text from a web page. Type an ordinary space.'],
+  [/^\s*\/[/*]/m, 'A comment cannot start with // or /*. Remove it.'],
+];
+
+interface LoadMode {
+  readonly traced: boolean;
+  /** Keeps the integers from 2^63 to 2^64 exact, which Kubernetes turns into floats. */
+  readonly unsigned?: boolean;
+}
+
+/** Parses the text of one document, whose first line is `start`. */
+export function loadRaw(written: string, start: Source, mode: LoadMode): RawDocument {
+  let text = withPlainBreaks(written);
+  const hasAddedBreaks = text.length !== written.length;
+  for (let tries = 0; ; tries++) {
+    try {
+      return load(text, start, mode, hasAddedBreaks);
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      const { reason, mark } = error;
+      if (reason.includes('maxDepth')) throw tooDeep({ ...start, line: start.line + mark.line });
+      const respelled = tries < MAX_RESPELLINGS ? respell(text, error) : undefined;
+      if (respelled === undefined) throw invalid(describe(reason), text, start, mark.line);
+      text = respelled;
+    }
+  }
+}
+
+function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
+  const keys = new Map<string, WrittenKey>();
+  const starts = new Map<unknown, number>();
+  const openLines: number[] = [];
+  let needsResolving = false;
+  let opened = 0;
+  const fail = (cause: string, line: number): never => {
+    throw invalid(cause, text, start, line);
+  };
+
+  const listener = (event: 'open' | 'close', state: ParserState): void => {
+    if (event === 'open') {
+      openLines[state.depth] = state.line;
+      opened = state.position;
+      // `[a: 1]` is two levels, and one to js-yaml.
+      if (state.depth * 2 >= MAX_DEPTH) needsResolving = true;
+      return;
+    }
+    if (hasAddedBreaks && typeof state.result === 'string') state.result = withoutAddedBreaks(state.result);
+    if (endsInColon(state)) {
+      const word = typeof state.result === 'string' ? state.result : state.input.slice(opened, state.position);
+      state.result = `${word}:`;
+      state.position++;
+    }
+    const { result, kind } = state;
+    if (kind === 'scalar' && typeof result === 'string' && !traced) return;
+    const line = openLines[state.depth] ?? 0;
+    if (kind === null && result !== null) needsResolving = true;
+    if (isKey(state)) {
+      if (typeof result === 'object') return fail('a key must be a string, a number or a boolean', state.line);
+      const isNumber = typeof result === 'number' || typeof result === 'bigint';
+      const name = isNumber ? numberKey(result, state.input.slice(opened, state.position).trim()) : String(result);
+      // No text that Kubernetes accepts holds half a surrogate pair, so a token is never a real key.
+      state.result = traced ? `\udfff${keys.size}` : name;
+      const merges = name === '<<' && (state.tag === '?' || state.tag === MERGE_TAG);
+      if (traced) keys.set(state.result, { name: merges ? undefined : name, line: start.line + state.line });
+    } else if (typeof result === 'bigint') {
+      if (!unsigned) state.result = fromInteger(result);
+    } else if (typeof result === 'number') {
+      if (!Number.isFinite(result)) fail('Kubernetes has no infinite number and no NaN; quote it', state.line);
+    } else if (typeof result === 'object' && result !== null) {
+      if (isMap(result) && Object.hasOwn(result, MAP_AS_KEY) && !text.includes(MAP_AS_KEY))
+        fail('a map stands where a key should', line);
+      if (traced && !starts.has(result)) starts.set(result, start.line + line);
+    }
+  };
+
+  // js-yaml counts a scalar as a level, and often as two.
+  const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
+  const [root = null, ...rest] = loadAll(text, null, options) as Json[];
+  if (rest.some((value) => value !== null)) {
+    const marker = text.split('\n').findIndex((line) => line.startsWith('...'));
+    if (marker >= 0) fail('text follows the end marker "...", and kubectl would drop it; put "---" before it', marker);
+    fail(BARE_RETURN, 0);
+  }
+  return { root, needsResolving, keys, starts };
+}
+
+/** In `[host:, 80]` js-yaml stops before the colon and sees a key. To Kubernetes the colon is part of the word. */
+function endsInColon({ input, position, tag }: ParserState): boolean {
+  const next = input.charCodeAt(position + 1);
+  const endsEntry = next === COMMA || next === CLOSING_BRACKET || next === CLOSING_BRACE;
+  return endsEntry && input[position] === ':' && (tag === '?' || tag === PLAIN_TAG);
+}
+
+/** Whether a colon follows the node that has just been read, on the same line. */
+function isKey({ input, position, lineStart, lineIndent }: ParserState): boolean {
+  COLON.lastIndex = position;
+  return position > lineStart + lineIndent && COLON.test(input);
+}
+
+/** js-yaml's reason, less any part of the input that it quotes. */
+function describe(reason: string): string {
+  if (reason.startsWith('unidentified alias')) return 'an alias (*) names no anchor; quote a value that starts with *';
+  if (/\btag\b/i.test(reason))
+    return 'a tag (!) is malformed or does not fit its value; quote a value that starts with !';
+  if (reason.startsWith('end of the stream'))
+    return 'this line does not fit the ones before it; look for a missing ": ", wrong indentation or stray text';
+  return reason.replace('the stream', 'the document');
+}
+
+function invalid(cause: string, text: string, start: Source, line: number): FieldwiseError {
+  const lines = text.trimEnd().split('\n');
+  const at = Math.max(0, Math.min(line, lines.length - 1));
+  const nearby = lines.slice(Math.max(0, at - 2), at + 1).join('\n');
+  return new FieldwiseError('INVALID_YAML', `not valid YAML: ${cause}`, {
+    source: { file: start.file, line: start.line + at },
+    hint: LIKELY_CAUSES.find(([sign]) => sign.test(nearby))?.[1],
+  });
+}

@@ -1,0 +1,80 @@
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import type { Manifest } from '../object/identity.ts';
+import { VALUE_KEYS, toManifest } from '../object/sensitive.ts';
+import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from '../object/value.ts';
+import { type Document, type DocumentCache, type Location, parseDocuments } from './read.ts';
+
+/**
+ * The objects in YAML or JSON text. `List`s are unpacked, and so are the plain maps and lists in which Jsonnet
+ * nests its objects. Any other map is returned as it is, for the caller to judge.
+ */
+export function parseManifests(text: string, file: string, cache?: DocumentCache, firstLine = 1): Manifest[] {
+  return parseDocuments(text, file, cache, firstLine).flatMap((document) => unpack(document.value, [], document));
+}
+
+function unpack(value: Json, location: Location, document: Document): Manifest[] {
+  if (value === null) return [];
+  if (isList(value)) return value.flatMap((item, index) => unpack(item, [...location, index], document));
+  const source = sourceOf(location, document);
+  if (!isMap(value))
+    throw new FieldwiseError('NOT_AN_OBJECT', `expected a Kubernetes object, but found a ${typeName(value)}`, {
+      source,
+      hint: "An object is a map with apiVersion, kind and metadata. Check that no program's messages are mixed in.",
+    });
+  if (isObjectList(value)) return unpack(itemsOf(value), [...location, 'items'], document);
+  if (hasKind(value) || !countObjects(value)) return [withoutRunOnKey(toManifest(value, source))];
+  return Object.entries(value).flatMap(([key, child]) =>
+    countObjects(child) ? unpack(child, [...location, key], document) : [],
+  );
+}
+
+/** YAML reads `{password:hunter2}` as one key with no value. Reports show keys, so this typo would print the secret. */
+export function withoutRunOnKey(manifest: Manifest): Manifest {
+  if (!manifest.sensitive) return manifest;
+  const runsOn = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
+  const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(runsOn));
+  if (!place) return manifest;
+  throw new FieldwiseError('SECRET_IN_KEY', `a key under ${place} has no value, and seems to have run into it`, {
+    source: manifest.source,
+    hint: 'Put a colon and a space between each key and its value.',
+  });
+}
+
+function sourceOf(location: Location, document: Document): Source {
+  if (location.length === 0) return document.source;
+  // Finding the line takes a second parse, and most runs never ask for it.
+  return {
+    file: document.source.file,
+    get line(): number {
+      return document.lineOf(location);
+    },
+  };
+}
+
+function hasKind(map: JsonMap): boolean {
+  return stringAt(map, 'kind') !== '';
+}
+
+/** A custom kind may end in "List" too, so that alone does not make a list. */
+function isObjectList(map: JsonMap): boolean {
+  const [kind, items] = [stringAt(map, 'kind'), own(map, 'items')];
+  return kind.endsWith('List') && (items === null || isList(items) || (kind === 'List' && items === undefined));
+}
+
+/** The server leaves kind and apiVersion off the items of a typed list, such as a PodList. */
+function itemsOf(list: JsonMap): Json {
+  const [apiVersion, kind] = [stringAt(list, 'apiVersion'), stringAt(list, 'kind').slice(0, -'List'.length)];
+  const items = own(list, 'items') ?? null;
+  if (!kind || !isList(items)) return items;
+  return items.map((item) =>
+    isMap(item) && !hasKind(item) && !stringAt(item, 'apiVersion') ? { ...item, apiVersion, kind } : item,
+  );
+}
+
+/** How many objects are nested in plain maps and lists. NaN if there is other data too, which unpacking would lose. */
+function countObjects(value: Json): number {
+  if (value === null) return 0;
+  if (typeof value !== 'object') return NaN;
+  if (isMap(value) && hasKind(value) && stringAt(value, 'apiVersion')) return 1;
+  return Object.values(value).reduce<number>((count, child) => count + countObjects(child), 0);
+}

@@ -1,0 +1,158 @@
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../object/limits.ts';
+import { type Json, isList, isMap, own } from '../object/value.ts';
+import { type Piece, parseJson, splitJson, unendedJson } from './json.ts';
+import { BARE_RETURN, loadRaw } from './load.ts';
+import { type QuickCache, quickParse } from './quick.ts';
+import { type Lines, resolveDocument } from './resolve.ts';
+
+/** What has been read, by its text. Reads that share one parse a common document once, to the same value. */
+export interface DocumentCache extends QuickCache {
+  readonly documents?: Map<string, Json>;
+}
+
+/** A cache for sets that are read whole. It keeps all their text. */
+export function createDocumentCache(): DocumentCache {
+  return { lines: new Map(), blocks: new Map(), documents: new Map() };
+}
+
+/** Keys and indexes that lead into a document. */
+export type Location = readonly (string | number)[];
+
+export interface Document {
+  readonly value: Json;
+  /** Its first line that is not blank or a comment. */
+  readonly source: Source;
+  /** The line of a key or a list item, or of the nearest thing above it. The first call parses the document again. */
+  readonly lineOf: (location: Location) => number;
+}
+
+const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\r\n]*\r*)?\n/y;
+
+/** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
+export function parseDocuments(
+  text: string,
+  file: string,
+  cache: DocumentCache = { lines: new Map() },
+  firstLine = 1,
+): Document[] {
+  return parseStream(
+    text,
+    { file, line: firstLine },
+    (piece) => quickParse(piece.text, cache) ?? parseOne(piece, false),
+    cache,
+  );
+}
+
+/** The same for YAML that is written back and never sent to Kubernetes: unsigned 64-bit integers stay exact. */
+export function parseDataDocuments(text: string, file: string): Document[] {
+  return parseStream(text, { file, line: 1 }, (piece) => parseOne(piece, true));
+}
+
+function parseStream(text: string, start: Source, parse: (piece: Piece) => Json, cache?: DocumentCache): Document[] {
+  const body = text.startsWith('\ufeff') ? text.slice(1) : text;
+  const json = splitJson(body, start)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
+  // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
+  const broken = json?.find(({ value }) => value === undefined);
+  if (json && broken && json.length > 1) {
+    // JSON.parse names no line and quotes the input. The YAML parser can often say what is wrong.
+    parse(broken.piece);
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
+  }
+  const cut = json ? undefined : unendedJson(body, start);
+  // The YAML parser would blame the second document, which is valid.
+  if (cut) {
+    const hint = 'Look for a missing bracket or quote, or check that the file was written to its end.';
+    throw new FieldwiseError('INVALID_YAML', 'not valid JSON: the document that starts here does not end', {
+      source: cut,
+      hint,
+    });
+  }
+  const parsed =
+    json && !broken ? json : splitYaml(body, start).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
+  return parsed.flatMap(({ piece, value }) =>
+    value === undefined || value === null ? [] : [{ value, source: piece.start, lineOf: lineFinder(piece) }],
+  );
+}
+
+/** Refuses a stream with a document that is too large, given its bytes as one character each. It parses nothing. */
+export function checkSizes(bytes: string, start: Source): void {
+  const pieces = splitJson(bytes, start) ?? splitYaml(bytes, start);
+  const large = pieces.find(({ text }) => text.length > MAX_DOCUMENT_BYTES);
+  if (large) throw tooLarge(large.start);
+}
+
+/** The value of text that holds one document; null if it holds none. */
+export function parseYaml(text: string, file: string): Json {
+  const [first, second] = parseDocuments(text, file);
+  if (second)
+    throw new FieldwiseError('SEVERAL_DOCUMENTS', 'a second document starts here, but only one is expected', {
+      source: second.source,
+    });
+  return first ? first.value : null;
+}
+
+function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cache?: DocumentCache): Json | undefined {
+  checkSize(piece.text, piece.start);
+  const known = cache?.documents?.get(piece.text);
+  if (known !== undefined) return known;
+  const value = parse(piece);
+  if (value !== undefined) cache?.documents?.set(piece.text, value);
+  return value;
+}
+
+function parseOne({ text, start }: Piece, unsigned: boolean): Json {
+  const mayMerge = text.includes('<<');
+  const raw = loadRaw(text, start, { traced: mayMerge, unsigned });
+  return mayMerge || raw.needsResolving ? resolveDocument(raw, text.length, start) : raw.root;
+}
+
+/** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
+function splitYaml(text: string, { file, line: firstLine }: Source): Piece[] {
+  const pieces: Piece[] = [];
+  let [line, counted] = [firstLine, 0];
+  const sourceAt = (offset: number): Source => {
+    for (let end = text.indexOf('\n', counted); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line++;
+    counted = offset;
+    return { file, line };
+  };
+  for (let from = 0; from < text.length;) {
+    BLANK_OR_COMMENT.lastIndex = from;
+    while (BLANK_OR_COMMENT.test(text)) from = BLANK_OR_COMMENT.lastIndex;
+    const separator = text.startsWith('---', from) ? from : text.indexOf('\n---', from) + 1 || text.length;
+    if (separator > from) pieces.push({ text: text.slice(from, separator), start: sourceAt(from) });
+    from = text.indexOf('\n', separator) + 1 || text.length;
+    const rest = text.slice(separator + 3, from);
+    if (/\r[ \t]*[^\s#]/.test(rest))
+      throw new FieldwiseError('INVALID_YAML', `not valid YAML: ${BARE_RETURN}`, { source: sourceAt(separator) });
+    if (/^\s*[^\s#]/.test(rest))
+      throw new FieldwiseError('INVALID_YAML', 'not valid YAML: only a comment may follow "---" on its line', {
+        source: sourceAt(separator),
+      });
+  }
+  return pieces;
+}
+
+/** A document with the lines of its parts. They are not known for JSON with a character that YAML does not allow. */
+function trace({ text, start }: Piece): { readonly root: Json; readonly lines: Lines } {
+  const lines: Lines = new Map();
+  try {
+    return { root: resolveDocument(loadRaw(text, start, { traced: true }), text.length, start, lines), lines };
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    return { root: null, lines };
+  }
+}
+
+function lineFinder(piece: Piece): Document['lineOf'] {
+  let traced: ReturnType<typeof trace> | undefined;
+  return (location) => {
+    traced ??= trace(piece);
+    let [node, line] = [traced.root, piece.start.line];
+    for (const step of location) {
+      line = traced.lines.get(node)?.get(step) ?? line;
+      node = (isList(node) ? node[Number(step)] : isMap(node) ? own(node, String(step)) : null) ?? null;
+    }
+    return line;
+  };
+}

@@ -1,0 +1,55 @@
+import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../object/value.ts';
+import { checkGrowth } from './growth.ts';
+import type { RawDocument } from './load.ts';
+
+/** For each map and list of a document, the lines of its keys or items. */
+export type Lines = Map<Json, Map<string | number, number | undefined>>;
+
+/**
+ * The value of a raw document, with merges applied and the limits on aliases enforced.
+ * An anchor's value is resolved once and shared. `lines`, if given, is filled in.
+ */
+export function resolveDocument(raw: RawDocument, length: number, source: Source, lines?: Lines): Json {
+  checkGrowth(raw, length, source);
+  const seen = new Map<Json, Json>();
+
+  function visit(node: Json): Json {
+    if (typeof node !== 'object' || node === null) return node;
+    const value = seen.get(node) ?? (isList(node) ? visitList(node) : visitMap(node));
+    seen.set(node, value);
+    return value;
+  }
+
+  function visitList(node: JsonList): JsonList {
+    const list = node.map((item) => visit(item));
+    lines?.set(list, new Map(node.map((item, index) => [index, raw.starts.get(item)])));
+    return list;
+  }
+
+  function visitMap(node: JsonMap): JsonMap {
+    const map: Draft = {};
+    lines?.set(map, new Map());
+    for (const token of Object.keys(node)) {
+      const { name, line } = raw.keys.get(token) ?? { name: token, line: undefined };
+      const value = visit(node[token] as Json);
+      // Unlike the YAML standard, Kubernetes applies a merge where it stands, over the keys written before it.
+      const entries = name === undefined ? mergedEntries(value, line) : [[name, value] as const];
+      for (const [key, entry] of entries) {
+        put(map, key, entry);
+        lines?.get(map)?.set(key, line);
+      }
+    }
+    return map;
+  }
+
+  function mergedEntries(value: Json, line = source.line): (readonly [string, Json])[] {
+    const maps = isList(value) ? value.toReversed() : [value];
+    if (maps.every(isMap)) return maps.flatMap((map) => Object.entries(map));
+    throw new FieldwiseError('INVALID_YAML', 'not valid YAML: a merge (<<) takes a map or a list of maps', {
+      source: { ...source, line },
+    });
+  }
+
+  return visit(raw.root);
+}

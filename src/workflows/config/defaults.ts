@@ -1,0 +1,36 @@
+import { type Json, type JsonMap, equal, isEmpty, isList, isMap, mapValues, own } from '../../model/object/value.ts';
+
+/** A configuration without the values that equal their default. A list goes or stays whole. */
+export function removeDefaults(config: JsonMap, defaults: JsonMap): JsonMap {
+  return mapValues(config, (value, key) => {
+    const usual = own(defaults, key);
+    if (!isMap(value) || !isMap(usual)) return equal(value, usual) ? undefined : value;
+    const rest = removeDefaults(value, usual);
+    return isEmpty(rest) ? undefined : rest;
+  });
+}
+
+/** A configuration in which each scalar that equals its default reads `8080 (default)`. Nulls and empty maps go. */
+export function markDefaults(config: JsonMap, defaults: JsonMap): JsonMap {
+  return mapValues(config, (value, key) => {
+    const marked = mark(value, own(defaults, key));
+    return marked === null || (isMap(marked) && isEmpty(marked)) ? undefined : marked;
+  });
+}
+
+function mark(value: Json, usual: Json | undefined): Json {
+  if (isMap(value)) return markDefaults(value, isMap(usual) ? usual : {});
+  if (isList(value)) return value.map((item, index) => mark(item, isList(usual) ? usual[index] : undefined));
+  if (value !== usual) return value;
+  return `${typeof value === 'string' ? JSON.stringify(value) : String(value ?? '<nil>')} (default)`;
+}
+
+/** The outermost fields for which no default is known. The keys of a map that is empty by default are the user's. */
+export function fieldsWithoutDefault(config: JsonMap, defaults: JsonMap): string[] {
+  return Object.entries(config).flatMap(([key, value]) => {
+    const usual = own(defaults, key);
+    if (usual === undefined) return [key];
+    if (!isMap(value) || !isMap(usual) || isEmpty(usual)) return [];
+    return fieldsWithoutDefault(value, usual).map((field) => `${key}.${field}`);
+  });
+}

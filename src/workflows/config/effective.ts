@@ -1,0 +1,17 @@
+import { computeConfig } from './compute.ts';
+import type { Descriptor } from './descriptor.ts';
+import type { Effective, Launch } from './launch.ts';
+import { printConfig } from './print.ts';
+import type { Profile } from './profile.ts';
+import type { Runner } from './runner.ts';
+
+/** Who says what a launch leads to: the container's image, one fixed program, or a descriptor. */
+export type ConfigMethod =
+  | { readonly kind: 'image' | 'program'; readonly runner: Runner }
+  | { readonly kind: 'descriptor'; readonly descriptor: Descriptor };
+
+export async function effectiveConfig(launch: Launch, method: ConfigMethod, profile: Profile): Promise<Effective> {
+  return method.kind === 'descriptor'
+    ? computeConfig(launch, method.descriptor, profile)
+    : printConfig(launch, method.runner, profile);
+}

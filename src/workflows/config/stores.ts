@@ -1,0 +1,54 @@
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
+import { at, mapAt, stringAt } from '../../model/object/value.ts';
+import { decodeBase64 } from '../../model/text/base64.ts';
+import type { Container } from './containers.ts';
+
+export type StoreKind = 'ConfigMap' | 'Secret';
+
+/** The ConfigMaps and Secrets of the input, by kind and name. */
+export type Stores = ReadonlyMap<string, readonly Manifest[]>;
+
+export function indexStores(manifests: readonly Manifest[]): Stores {
+  const stores = manifests.filter(({ object }) => {
+    const { apiVersion, kind } = identityOf(object);
+    return apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret');
+  });
+  return groupBy(stores, ({ object }) => `${identityOf(object).kind}/${identityOf(object).name}`);
+}
+
+/** The ConfigMap or Secret that a container means by this name, if it is in the input. */
+export function findStore(stores: Stores, container: Container, kind: StoreKind, name: string): Manifest | undefined {
+  const namespaceOf = ({ object }: Manifest): string => stringAt(object, 'metadata', 'namespace');
+  const namespace = namespaceOf(container.workload);
+  const namesakes = stores.get(`${kind}/${name}`) ?? [];
+  // As in an apply, the last copy wins.
+  const exact = namesakes.findLast((store) => namespaceOf(store) === namespace);
+  if (exact) return exact;
+  // Charts often leave the namespace to the installer, on some objects and not on others.
+  const possible = namesakes.filter((store) => !namespace || !namespaceOf(store));
+  if (new Set(possible.map(namespaceOf)).size <= 1) return possible.at(-1);
+  throw new FieldwiseError('AMBIGUOUS_REFERENCE', `${kind} ${name} is in several namespaces of the input`, {
+    source: container.workload.source,
+    hint: `Give ${label(identityOf(container.workload.object))} a namespace, or pass one namespace at a time.`,
+  });
+}
+
+/** The text under a key, as a pod sees it. Only a volume can read a ConfigMap's `binaryData`. */
+export function entryOf(store: Manifest, key: string, reader: 'volume' | 'environment'): string | undefined {
+  const secret = stringAt(store.object, 'kind') === 'Secret';
+  const [plain, encoded] = secret ? ['stringData', 'data'] : ['data', 'binaryData'];
+  const sections = secret || reader === 'volume' ? [plain, encoded] : [plain];
+  const section = sections.find((name) => Object.hasOwn(mapAt(store.object, name), key));
+  if (!section) return undefined;
+  const value = at(store.object, section, key) ?? '';
+  const text = typeof value !== 'string' ? undefined : section === plain ? value : decodeBase64(value);
+  if (text !== undefined) return text;
+  const [expected, hint] =
+    section === plain ? ['a string', 'Put it in quotes.'] : ['base64', `Encode it, or move it to ${plain}.`];
+  throw new FieldwiseError('INVALID_DATA', `${label(identityOf(store.object))}: ${section}.${key} is not ${expected}`, {
+    source: store.source,
+    hint,
+  });
+}

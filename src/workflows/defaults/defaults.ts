@@ -1,0 +1,39 @@
+import { type Meaning, normalize } from '../../model/apiserver/normalize.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { formatPath } from '../../model/fields/path.ts';
+import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import { withDropped } from '../diff/sides.ts';
+import { stripDefaults } from './strip-defaults.ts';
+
+/** A manifest with its defaults filled in or taken out. One that the server would refuse is left as it was. */
+export interface Defaulted extends Manifest {
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+}
+
+export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode: 'fill' | 'strip'): Defaulted[] {
+  return manifests.map((manifest) => defaultsOf(manifest, normalize(manifest.object, catalog), catalog, mode));
+}
+
+/** The same for one manifest, given what it means. */
+export function defaultsOf(manifest: Manifest, meaning: Meaning, catalog: Catalog, mode: 'fill' | 'strip'): Defaulted {
+  const identity = identityOf(manifest.object);
+  const asWritten = { ...manifest, errors: [], caveats: [] };
+  if (!identity.kind || !identity.apiVersion) {
+    return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
+  }
+  if (meaning.errors.length) return { ...asWritten, errors: meaning.errors };
+  const resource = catalog.find(identity);
+  if (!resource) {
+    const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
+    return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
+  }
+  const unknown = meaning.dropped.map(({ path }) => ({
+    code: 'UNKNOWN_FIELD',
+    message: 'is not a field that the server knows; it was left as written',
+    field: formatPath(path),
+  }));
+  const object = mode === 'fill' ? withDropped(meaning) : stripDefaults(manifest.object, resource.type, catalog);
+  return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? meaning.caveats : [])] };
+}

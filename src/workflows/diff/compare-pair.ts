@@ -1,0 +1,93 @@
+import { TEMPLATE_GENERATION } from '../../model/apiserver/defaults/apps.ts';
+import { type Meaning, normalize } from '../../model/apiserver/normalize.ts';
+import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
+import { groupKind } from '../../model/object/identity.ts';
+import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../model/object/value.ts';
+import { changesBetween } from './changes.ts';
+import { lookInside } from './embedded.ts';
+import { type ChangeFilter, filterChanges } from './filter.ts';
+import type { Pair } from './pair.ts';
+import { type RenameIndex, markReferences } from './references.ts';
+import type { DiffCaveat, Differences, ObjectDiff } from './result.ts';
+import type { Schemas } from './schemas.ts';
+import { type Sides, storedSides, writtenSides } from './sides.ts';
+import type { Subject } from './subject.ts';
+
+/** What a pair's two manifests mean, given what the model takes them to mean. */
+export type Meanings = (left: Subject, right: Subject, old: Meaning, now: Meaning) => readonly [Meaning, Meaning];
+
+/** What is the same for every pair of one diff. */
+export interface Setting extends ChangeFilter {
+  readonly schemas: Schemas;
+  readonly comparedAs: Differences['comparedAs'];
+  readonly renames: RenameIndex;
+  readonly meanings?: Meanings;
+  /** Lists the fields of an object that only one side has, as its changes. */
+  readonly contents?: boolean;
+}
+
+export interface Compared {
+  readonly pair: Pair;
+  readonly difference?: ObjectDiff;
+  readonly caveats: readonly DiffCaveat[];
+  /** How many changes the filter took out. */
+  readonly hidden: number;
+}
+
+const NAME = ['metadata', 'name'];
+
+export function comparePair(pair: Pair, setting: Setting): Compared {
+  const { left, right } = pair;
+  const subject = right ?? left;
+  const { identity } = subject;
+  if (left && right && equal(left.object, right.object) && !setting.schemas.redefined.has(groupKind(identity)))
+    return { pair, caveats: [], hidden: 0 };
+
+  const sensitive = !!left?.sensitive || !!right?.sensitive;
+  const { before, after, type, caveats } =
+    left && right ? bothSides(left, right, setting) : oneSide(subject, !!right, setting);
+  const found = changesBetween(before, after, type);
+  const { changes, hidden } = filterChanges(sensitive ? found : lookInside(found), setting, before, after);
+  const status = !left ? 'added' : !right ? 'removed' : left.key === right.key ? 'changed' : 'renamed';
+  const listed = status === 'renamed' ? changes.filter(({ path }) => !equal(path, NAME)) : changes;
+  const difference: ObjectDiff = {
+    ...identity,
+    status,
+    ...(status === 'renamed' && { from: left?.identity.name }),
+    sources: { left: left?.source, right: right?.source },
+    sensitive,
+    // That a secret value equals some object's name is not for a report to tell.
+    changes: sensitive ? listed : markReferences(listed, identity.namespace, after, setting.renames),
+  };
+  return {
+    pair,
+    difference: changes.length || !left || !right ? difference : undefined,
+    caveats: caveats.map((caveat) => ({ ...caveat, object: identity })),
+    hidden,
+  };
+}
+
+function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meanings }: Setting): Sides {
+  if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
+  const written = writtenSides(left.object, right.object, schemas.right);
+  if (comparedAs === 'written' || !right.identity.kind) return written;
+  const [old, now] = [normalize(left.object, schemas.left), normalize(right.object, schemas.right)];
+  return storedSides(written, ...(meanings?.(left, right, old, now) ?? [old, now]), schemas.right);
+}
+
+/** An object against one that has nothing but its name. */
+function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, schemas }: Setting): Sides {
+  if (!contents) return { before: {}, after: {}, type: undefined, caveats: [] };
+  const whole = comparedAs === 'returned' ? omit(returned(object), 'status') : object;
+  const bare = [['apiVersion'], ['kind'], NAME, ['metadata', 'namespace']].reduce<JsonMap>(
+    (result, path) => withAt(result, path, at(object, ...path)),
+    {},
+  );
+  return added ? writtenSides(bare, whole, schemas.right) : writtenSides(whole, bare, schemas.left);
+}
+
+/** A server's answer without the annotations that only repeat its other changes. */
+function returned(object: JsonMap): JsonMap {
+  const rest = [LAST_APPLIED_PATH, TEMPLATE_GENERATION].reduce((one, path) => withAt(one, path, undefined), object);
+  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
+}

@@ -1,0 +1,72 @@
+import type { Path } from '../../model/fields/path.ts';
+import { type Pattern, covers } from '../../model/fields/pattern.ts';
+import { type Json, isEmpty, isList, mapValues } from '../../model/object/value.ts';
+import type { Change } from './changes.ts';
+import { isPackaging } from './packaging.ts';
+
+/** Which changes a report leaves out. */
+export interface ChangeFilter {
+  readonly ignore?: readonly Pattern[];
+  readonly preset?: 'packaging';
+}
+
+export interface Filtered {
+  readonly changes: readonly Change[];
+  /** How many changes were left out, counting each field taken out of a value that was added or removed whole. */
+  readonly hidden: number;
+}
+
+/** Says whether a place is hidden, and counts it if so. */
+type Hides = (path: Path) => boolean;
+
+/** The changes that a filter leaves. `before` and `after` are the two objects that the changes' paths lead into. */
+export function filterChanges(
+  changes: readonly Change[],
+  { ignore = [], preset }: ChangeFilter,
+  before: Json | undefined,
+  after: Json | undefined,
+): Filtered {
+  if (!ignore.length && !preset) return { changes, hidden: 0 };
+  let hidden = 0;
+  const left = changes.flatMap((change) => {
+    const roots = rootsOf(change, before, after);
+    const hides: Hides = (path) => {
+      const found = (!!preset && isPackaging(path)) || ignore.some((pattern) => covers(pattern, path, roots));
+      if (found) hidden++;
+      return found;
+    };
+    return remainder(change, [], hides) ?? [];
+  });
+  return { changes: left, hidden };
+}
+
+/** The side that a change's indexes count in. Asking the other would take one item for another. */
+function rootsOf({ type, path }: Change, before: Json | undefined, after: Json | undefined): (Json | undefined)[] {
+  if (type !== 'removed') return [after];
+  if (!path.slice(0, -1).some((step) => typeof step === 'number')) return [before];
+  return typeof path.at(-1) === 'number' ? [] : [after];
+}
+
+function remainder(change: Change, outer: Path, hides: Hides): Change | undefined {
+  const { type, flag, inside } = change;
+  const path = [...outer, ...change.path];
+  if (hides(path) || (flag !== undefined && hides([...path.slice(0, -1), flag]))) return undefined;
+  if (type === 'added' || type === 'removed') {
+    const side = type === 'added' ? 'after' : 'before';
+    const value = trimmed(change[side] ?? null, path, hides);
+    return value === undefined ? undefined : { ...change, [side]: value };
+  }
+  if (!inside?.changes.length) return change;
+  const changes = inside.changes.flatMap((inner) => remainder(inner, path, hides) ?? []);
+  return changes.length ? { ...change, inside: { ...inside, changes } } : undefined;
+}
+
+/** A value without its hidden parts. Undefined if they were all that it held, unless it is an item of a list. */
+function trimmed(value: Json, path: Path, hides: Hides): Json | undefined {
+  if (typeof value !== 'object' || value === null || isEmpty(value)) return value;
+  const part = (child: Json, step: string | number): Json | undefined =>
+    hides([...path, step]) ? undefined : trimmed(child, [...path, step], hides);
+  const rest = isList(value) ? value.map(part).filter((item) => item !== undefined) : mapValues(value, part);
+  // That an item is there matters by itself: without its one peer, a network rule lets everyone in.
+  return isEmpty(rest) && typeof path.at(-1) === 'string' ? undefined : rest;
+}

@@ -1,0 +1,126 @@
+import { groupBy } from '../../model/object/group-by.ts';
+import { groupKind } from '../../model/object/identity.ts';
+import { type Likeness, type Profile, discounter, likeness, profileOf } from './likeness.ts';
+import type { Pair } from './pair.ts';
+import type { DiffCaveat } from './result.ts';
+import { type Subject, lineageOf } from './subject.ts';
+
+interface Candidate extends Likeness {
+  readonly left: Subject;
+  readonly right: Subject;
+}
+
+/** The search for renames among the objects of one kind and namespace. */
+interface Search {
+  readonly lefts: readonly Subject[];
+  /** The right objects that were not compared with every left one that has something in common with them. */
+  readonly cutShort: readonly Subject[];
+  readonly candidates: readonly Candidate[];
+}
+
+/** Up to this many removed objects, each added one is scored against them all. */
+const FEW = 100;
+/** With more, each is scored against at most this many, which keeps the work linear. */
+const MAX_CANDIDATES = 16;
+/** Only this many of a name's last words give clues. */
+const MAX_WORDS = 16;
+/** Their names say which API they serve, so another name is another thing. */
+const NEVER_RENAMED = new Set(['CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io']);
+
+/** Joins a removed and an added object of one kind and namespace wherever they are alike. */
+export function pairRenames(pairs: readonly Pair[]): { pairs: readonly Pair[]; caveats: DiffCaveat[] } {
+  if (pairs.every(({ left }) => left) || pairs.every(({ right }) => right)) return { pairs, caveats: [] };
+  const subjectOf = ({ left, right }: Pair): Subject => right ?? left;
+  const eligible = [...groupBy(pairs, (pair) => subjectOf(pair).key).values()]
+    .flatMap((namesakes) => (namesakes.length === 1 ? namesakes : []))
+    .filter((pair) => !subjectOf(pair).nameless && subjectOf(pair).identity.kind)
+    .filter((pair) => !NEVER_RENAMED.has(groupKind(subjectOf(pair).identity)));
+  const groups = groupBy(eligible, (pair) => subjectOf(pair).key.split('\0', 2).join('\0'));
+  const searches = [...groups.values()].map(search);
+  const partners = choose(searches.flatMap(({ candidates }) => candidates));
+  const taken = new Set(partners.values());
+  const unsure = searches.flatMap(({ lefts, cutShort }) => {
+    const missed = lefts.some((left) => !taken.has(left)) && cutShort.find((right) => !partners.has(right));
+    return missed ? [lineageOf(missed.identity)] : [];
+  });
+  return {
+    pairs: pairs.flatMap((pair): Pair[] => {
+      if (!pair.right) return taken.has(pair.left) ? [] : [pair];
+      const left = partners.get(pair.right);
+      return [left ? { left, right: pair.right } : pair];
+    }),
+    caveats: [...new Set(unsure)].map((kind) => ({
+      code: 'RENAME_SEARCH_LIMITED',
+      message: `each added ${kind} was compared with only ${MAX_CANDIDATES} of those removed, so a rename may have been missed`,
+    })),
+  };
+}
+
+/** The left partner of each right object that has one: the sure ones by their score, then those that they vouch for. */
+function choose(candidates: readonly Candidate[]): Map<Subject, Subject> {
+  const partners = new Map<Subject, Subject>();
+  const taken = new Set<Subject>();
+  const known = new Set<string | undefined>();
+  const take = ({ left, right, prefixes }: Candidate): void => {
+    if (taken.has(left) || partners.has(right)) return;
+    taken.add(left);
+    partners.set(right, left);
+    known.add(prefixes);
+  };
+  const best = (some: readonly Candidate[]): Candidate[] => some.toSorted((one, other) => other.score - one.score);
+  best(candidates.filter(({ sure }) => sure)).forEach(take);
+  best(candidates.filter(({ sure, prefixes }) => !sure && known.has(prefixes))).forEach(take);
+  return partners;
+}
+
+function search(group: readonly Pair[]): Search {
+  if (group.every(({ left }) => left) || group.every(({ right }) => right))
+    return { lefts: [], cutShort: [], candidates: [] };
+  const removed = group.flatMap(({ left, right }) => (right ? [] : [profileOf(left)]));
+  const added = group.flatMap(({ left, right }) => (left ? [] : [profileOf(right)]));
+  const kept = group.flatMap(({ left, right }) => (left && right ? [profileOf(right)] : []));
+  // An object that kept its name stands for both of its sides.
+  const discount = discounter([...removed, ...added, ...kept, ...kept]);
+  const [lefts, rights] = [removed.map(discount), added.map(discount)];
+
+  const shortlist = shortlister(lefts);
+  const lists = rights.map((right) => ({ right, ...shortlist(right) }));
+  return {
+    lefts: lefts.map(({ subject }) => subject),
+    cutShort: lists.flatMap(({ right, complete }) => (complete ? [] : [right.subject])),
+    candidates: lists.flatMap(({ right, candidates }) =>
+      candidates.flatMap((left) => {
+        const found = likeness(left, right);
+        return found ? [{ ...found, left: left.subject, right: right.subject }] : [];
+      }),
+    ),
+  };
+}
+
+/** Finds the objects that share the rarest clues with a given one. `complete` if no other shares any. */
+function shortlister(
+  lefts: readonly Profile[],
+): (right: Profile) => { candidates: readonly Profile[]; complete: boolean } {
+  if (lefts.length <= FEW) return () => ({ candidates: lefts, complete: true });
+  const holders = new Map<string, Profile[]>();
+  for (const left of lefts)
+    for (const clue of cluesOf(left)) if (!holders.get(clue)?.push(left)) holders.set(clue, [left]);
+  return (right) => {
+    const lists = [...cluesOf(right)].map((clue) => holders.get(clue) ?? []);
+    const found = new Set<Profile>();
+    for (const list of lists.sort((one, other) => one.length - other.length)) {
+      for (const left of list) {
+        if (found.size === MAX_CANDIDATES && !found.has(left)) return { candidates: [...found], complete: false };
+        found.add(left);
+      }
+    }
+    return { candidates: [...found], complete: true };
+  };
+}
+
+/** Where each word is common, the start or the end of a name still singles an object out. */
+function cluesOf({ parts: all, words, content }: Profile): Set<string> {
+  const parts = all.slice(-MAX_WORDS);
+  const runs = parts.flatMap((_, at) => [parts.slice(at).join('-'), parts.slice(0, at + 1).join('-')]);
+  return new Set([...runs, ...words.weights.keys(), ...content.weights.keys()]);
+}

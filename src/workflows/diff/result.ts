@@ -1,0 +1,42 @@
+import type { Notice, Source } from '../../model/errors/errors.ts';
+import type { Identity } from '../../model/object/identity.ts';
+import type { Hidden } from '../rules/apply.ts';
+import type { Change } from './changes.ts';
+
+/** An object that differs. It has the right side's identity, unless it was removed. */
+export interface ObjectDiff extends Identity {
+  readonly status: 'changed' | 'added' | 'removed' | 'renamed';
+  /** The left side's name, for one that was renamed. */
+  readonly from?: string;
+  readonly sources: { readonly left?: Source; readonly right?: Source };
+  /** They leave out a renamed object's name. An added or removed object has none, unless its contents were asked for. */
+  readonly changes: readonly Change[];
+  /** Whether its values are secret. */
+  readonly sensitive: boolean;
+}
+
+export interface DiffCaveat extends Notice {
+  /** Absent when it concerns a whole kind, or the whole diff. */
+  readonly object?: Identity;
+}
+
+/** How much was taken out of view, on both sides together. */
+export interface DiffHidden extends Hidden {
+  /** The means that were in use, whether or not they hid anything. */
+  readonly by: readonly ('rules' | 'ignore' | 'preset' | 'skip-hooks')[];
+  /** By `ignore` and `preset`. */
+  readonly changes: number;
+  readonly hooks: number;
+}
+
+/** How two sets of manifests differ. */
+export interface Differences {
+  readonly formatVersion: 1;
+  readonly kubeVersion: string;
+  /** As the model would store them, as their authors wrote them, or as a server returned them. */
+  readonly comparedAs: 'stored' | 'written' | 'returned';
+  readonly summary: Readonly<Record<ObjectDiff['status'] | 'unchanged', number>>;
+  readonly hidden: DiffHidden;
+  readonly caveats: readonly DiffCaveat[];
+  readonly objects: readonly ObjectDiff[];
+}

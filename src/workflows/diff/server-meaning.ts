@@ -1,0 +1,44 @@
+import { type Created, createOnServer, unasked } from '../../cluster/dry-run/create.ts';
+import { withoutSupplied } from '../../cluster/dry-run/supplied.ts';
+import type { World } from '../../cluster/world.ts';
+import { type Meaning, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import { type JsonMap, at, omit, withAt } from '../../model/object/value.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { maskNotice, maskNoticeAlways } from '../redact/notice.ts';
+import type { RedactOptions } from '../redact/redacted.ts';
+
+/** A dry-run create of one manifest, which is in its namespace already. */
+type Creator = (manifest: Manifest) => Promise<Created>;
+
+/**
+ * Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked.
+ * A command without `--show-secrets` gives no options.
+ */
+export function creatorFor(set: readonly Manifest[], world: World, options?: RedactOptions): Creator {
+  const brought = new Set(set.flatMap(({ object }) => (isCrd(object) ? definedKind(object) : [])));
+  let [asked, answered] = [0, 0];
+  return async ({ object, sensitive }) => {
+    if (!world.dryRuns) return unasked('there is no cluster');
+    if (brought.has(groupKind(identityOf(object)))) return unasked('a dry run cannot see the CRD in the input');
+    asked++;
+    const created = await createOnServer(withoutBookkeeping(object), world, world.dryRuns);
+    answered++;
+    world.onProgress?.('Asking the server', answered, asked);
+    const mask = (notices: readonly Notice[]): readonly Notice[] =>
+      sensitive && !options?.showSecrets ? notices.map(options ? maskNotice : maskNoticeAlways) : notices;
+    if (created.status === 'refused') return { ...created, errors: mask(created.errors) };
+    return created.status === 'accepted' ? { ...created, caveats: mask(created.caveats) } : created;
+  };
+}
+
+/** What a manifest means by the server's answer. The model's meaning gives the unknown fields, and stands in for none. */
+export function meaningBy(created: Created, sent: JsonMap, modelled: Meaning): Meaning {
+  if (created.status === 'unasked') return { ...modelled, caveats: [...modelled.caveats, created.caveat] };
+  if (created.status === 'refused') return { ...modelled, errors: created.errors, caveats: [] };
+  const stored = withoutBookkeeping(withoutSupplied(created.object, sent, undefined));
+  const named = withAt(stored, ['metadata', 'name'], at(sent, 'metadata', 'name'));
+  const object = 'status' in modelled.object ? named : omit(named, 'status');
+  return { object, errors: [], dropped: modelled.dropped, caveats: created.caveats };
+}

@@ -1,0 +1,71 @@
+import { convert, isConversionGuessed } from '../../model/apiserver/decode/versions.ts';
+import { type Meaning, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { withValuesAt } from '../../model/fields/edit.ts';
+import { formatPath } from '../../model/fields/path.ts';
+import { identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import type { Type } from '../../model/schema/type.ts';
+
+/** The two values to compare for a pair of manifests. */
+export interface Sides {
+  readonly before: JsonMap;
+  readonly after: JsonMap;
+  readonly type: Type | undefined;
+  readonly caveats: readonly Notice[];
+}
+
+/** Two manifests as their authors wrote them. */
+export function writtenSides(left: JsonMap, right: JsonMap, catalog: Catalog): Sides {
+  const type = (catalog.find(identityOf(right)) ?? catalog.find(identityOf(left)))?.type;
+  return { before: withoutBookkeeping(left), after: withoutBookkeeping(right), type, caveats: [] };
+}
+
+/** Two manifests as the server would store them, in one API version. If it refuses either, both stay as written. */
+export function storedSides(written: Sides, left: Meaning, right: Meaning, catalog: Catalog): Sides {
+  const sides = [
+    { side: 'left', error: left.errors[0] },
+    { side: 'right', error: right.errors[0] },
+  ];
+  const refusals = sides.flatMap(({ side, error }): Notice[] => {
+    if (!error) return [];
+    const reason = error.field ? `${error.field} ${error.message}` : error.message;
+    return [
+      {
+        code: 'COMPARED_AS_WRITTEN',
+        message: `the server would refuse the ${side} side (${reason}), so both were compared as written`,
+      },
+    ];
+  });
+  if (refusals.length) return { ...written, caveats: refusals };
+
+  const unknown = [...new Set([...left.dropped, ...right.dropped].map(({ path }) => formatPath(path)))].map(
+    (field) => ({
+      code: 'UNKNOWN_FIELD',
+      message: 'is not a field that the server knows, so it was compared as written',
+      field,
+    }),
+  );
+  const [before, after] = inOneVersion(withDropped(left), withDropped(right), catalog);
+  return {
+    before,
+    after,
+    type: catalog.find(identityOf(after))?.type,
+    caveats: [...unknown, ...left.caveats, ...right.caveats],
+  };
+}
+
+/** The stored object with the unknown fields put back: a misspelt field must not hide in a diff. */
+export function withDropped({ object, dropped }: Meaning): JsonMap {
+  return withValuesAt(object, dropped) as JsonMap;
+}
+
+/** Both in the later of their versions, where the model can convert them. Otherwise the version is a difference. */
+function inOneVersion(left: JsonMap, right: JsonMap, catalog: Catalog): readonly [JsonMap, JsonMap] {
+  const [one, other] = [identityOf(left), identityOf(right)];
+  const [earlier, later] = one.apiVersion < other.apiVersion ? [one, other] : [other, one];
+  const target = catalog.find(later);
+  if (!target || isConversionGuessed(earlier.apiVersion, target, catalog)) return [left, right];
+  return [convert(left, target), convert(right, target)];
+}

@@ -1,0 +1,62 @@
+import { withoutBookkeeping } from '../../../model/apiserver/normalize.ts';
+import type { Path } from '../../../model/fields/path.ts';
+import { label } from '../../../model/object/identity.ts';
+import { isMap, withAt } from '../../../model/object/value.ts';
+import { applyRules } from '../../rules/apply.ts';
+import type { Change } from '../changes.ts';
+import { type Setting, comparePair } from '../compare-pair.ts';
+import { filterChanges } from '../filter.ts';
+import type { Subject } from '../subject.ts';
+import { type DraftRule, toRule } from './draft.ts';
+import { type Edit, type IsSecret, editsBetween } from './edits.ts';
+
+/** Past this many edits in doubt, they are all kept rather than tried one by one. */
+const MAX_TRIALS = 40;
+
+interface Differing {
+  readonly left: Subject;
+  readonly right: Subject;
+  readonly changes: readonly Change[];
+}
+
+/** The patch rules that close the changes of one pair, once its two objects have one name. They do not name the pair. */
+export function patchesFor({ left, right, changes }: Differing, isSecret: IsSecret, setting: Setting): DraftRule[] {
+  const object = left.key === right.key ? left.object : withAt(left.object, ['metadata', 'name'], right.identity.name);
+  const named = { ...left, key: right.key, object };
+  const real = filterChanges(changes, { preset: 'packaging' }, left.object, right.object).changes.filter(
+    ({ follows }) => !follows,
+  );
+  const touches = (edit: Edit, some: readonly Change[]): boolean => some.some(({ path }) => overlap(edit.path, path));
+  const toDraft = (edit: Edit): DraftRule => ({
+    name: `${label(right.identity)}: ${edit.name}`,
+    todo: touches(edit, real) || !touches(edit, changes),
+    match: edit.match,
+    steps: edit.steps,
+  });
+  const closes = (some: readonly Edit[]): boolean => {
+    const rules = some.map((edit) => toRule(toDraft(edit)));
+    const patched = (side: Subject): Subject => ({ ...side, object: applyRules(rules, side).output?.object ?? {} });
+    return !comparePair({ left: patched(named), right: patched(right) }, setting).difference;
+  };
+
+  // All the edits are sure to close it, but many only respell a value or state a default. The model is the judge.
+  const edits = editsBetween(withoutBookkeeping(object), withoutBookkeeping(right.object), isSecret);
+  const plain = edits.filter((edit) => touches(edit, changes));
+  if (plain.length === edits.length || closes(plain)) return plain.map(toDraft);
+  const doubtful = edits.filter((edit) => !touches(edit, changes));
+  const needed = (doubtful.length > MAX_TRIALS ? [] : doubtful).reduce((kept, edit) => {
+    const fewer = kept.filter((one) => one !== edit);
+    return closes(fewer) ? fewer : kept;
+  }, edits);
+  return needed.map(toDraft);
+}
+
+/** Whether one path may lead into the other. The first is in a manifest, the second in the stored object. */
+function overlap(written: Path, stored: Path): boolean {
+  return written.every((step, depth) => {
+    const other = stored[depth];
+    if (other === undefined || (depth === 0 && step === 'stringData' && other === 'data')) return true;
+    if (typeof step === 'string' || typeof other === 'string') return step === other;
+    return !isMap(step) || !isMap(other) || other['name'] === undefined || step['name'] === other['name'];
+  });
+}

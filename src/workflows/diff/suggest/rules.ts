@@ -1,0 +1,103 @@
+import { groupBy } from '../../../model/object/group-by.ts';
+import { identityOf, label } from '../../../model/object/identity.ts';
+import { type JsonMap, at, equal, isMap, stringAt, withAt } from '../../../model/object/value.ts';
+import type { Compared } from '../compare-pair.ts';
+import type { Comparison } from '../compare-sets.ts';
+import type { Subject } from '../subject.ts';
+import type { DraftOperation, DraftRule } from './draft.ts';
+import type { IsSecret } from './edits.ts';
+import { patchesFor } from './patches.ts';
+
+/** The values that single out some objects, by JSON pointer. Null asks that the field be absent. */
+type Target = JsonMap;
+/** The objects of both sides that have an object's kind and name. */
+type Namesakes = (object: JsonMap) => readonly JsonMap[];
+
+/** Rules for each difference of a comparison, to run after the rules that it already had. */
+export function draftRules({ compared, outcomes, setting }: Comparison, isSecret: IsSecret): DraftRule[] {
+  const asRead = namesakesAmong(outcomes.map(({ input }) => input.object));
+  const asPatched = namesakesAmong(outcomes.flatMap(({ output }) => (output ? [output.object] : [])));
+
+  function rulesFor({ pair: { left, right }, difference }: Compared): DraftRule[] {
+    if (!difference) return [];
+    if (!left || !right) return [ignoreRule(right ?? left, `is only on the ${left ? 'left' : 'right'}`, asRead)];
+    const renamed = left.key !== right.key;
+    const { name } = right.identity;
+    const moved = renamed ? withAt(left.asPatched, ['metadata', 'name'], name) : left.asPatched;
+    const pair = [left.asPatched, right.asPatched];
+    const first = renamed ? targetsOf([left.asPatched], pair, asPatched) : [];
+    const targets = targetsOf([moved, right.asPatched], pair, asPatched);
+    // Where no rule could tell them from their namesakes by name, they are dropped for just what they hold.
+    if (!first || !targets)
+      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead));
+
+    const secrets: IsSecret = difference.sensitive ? isSecret : () => false;
+    const patches = patchesFor({ left, right, changes: difference.changes }, secrets, setting);
+    const steps = [{ op: 'replace', path: '/metadata/name', value: name } as const];
+    return [
+      ...first.map((target) => ({
+        name: `${label(left.identity)} is named ${name}`,
+        todo: false,
+        match: testsOf(target),
+        steps,
+      })),
+      ...patches.flatMap((patch) =>
+        targets.map((target) => ({ ...patch, match: [...testsOf(target), ...patch.match] })),
+      ),
+    ];
+  }
+  return compared.flatMap(rulesFor);
+}
+
+function ignoreRule({ asRead: object, identity, sensitive }: Subject, why: string, namesakes: Namesakes): DraftRule {
+  const namespace = identity.namespace || at(object, 'metadata', 'namespace') || namesakes(object).length > 1;
+  const target = namespace ? placed(object) : named(object);
+  const alone =
+    !!identityOf(object).name && namesakes(object).filter((other) => equal(placed(other), placed(object))).length === 1;
+  const match = alone || sensitive ? [] : [{ op: 'test', path: '', value: object } as const];
+  return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
+}
+
+/** The targets that reach these objects and none outside their pair. Undefined if there are none. */
+function targetsOf(objects: readonly JsonMap[], pair: readonly JsonMap[], namesakes: Namesakes): Target[] | undefined {
+  const [first] = objects as [JsonMap];
+  const others = namesakes(first).filter((other) => !pair.includes(other));
+  // A document that is not a Kubernetes object has nothing to be known by.
+  if (!identityOf(first).kind || !objects.every((object) => equal(named(object), named(first)))) return undefined;
+  if (!others.length) return [named(first)];
+  const targets = objects.map(placed);
+  if (others.some((other) => targets.some((target) => equal(target, placed(other))))) return undefined;
+  return equal(targets[0], targets[1]) ? targets.slice(1) : targets;
+}
+
+function testsOf(target: Target): DraftOperation[] {
+  return Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }));
+}
+
+function namesakesAmong(objects: readonly JsonMap[]): Namesakes {
+  const keyOf = (object: JsonMap): string => {
+    const { kind, name } = identityOf(object);
+    return [kind, name, name ? '' : stringAt(object, 'metadata', 'generateName')].join('\0');
+  };
+  const groups = groupBy(objects, keyOf);
+  return (object) => groups.get(keyOf(object)) ?? [];
+}
+
+function named(object: JsonMap): Target {
+  const prefix = stringAt(object, 'metadata', 'generateName');
+  return {
+    ...stated(object, 'kind'),
+    ...stated(object, 'metadata', 'name'),
+    ...(prefix && !identityOf(object).name && { '/metadata/generateName': prefix }),
+  };
+}
+
+function placed(object: JsonMap): Target {
+  return { ...named(object), ...stated(object, 'metadata', 'namespace') };
+}
+
+/** A test that a field has the value that it has, or is absent. None if it has no parent. */
+function stated(object: JsonMap, ...keys: readonly string[]): Target {
+  const value = at(object, ...keys) ?? null;
+  return isMap(at(object, ...keys.slice(0, -1))) ? { [`/${keys.join('/')}`]: value } : {};
+}

@@ -1,0 +1,52 @@
+import { type Notice, distinct } from '../../model/errors/errors.ts';
+import type { PlannedObject } from '../plan/result.ts';
+import type { Check, HelmPlan, Verdict } from './result.ts';
+
+/** Every switch is planned by the model. The others are said once for the fleet, among the findings, or not at all. */
+const BESIDE_THE_POINT = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
+
+/** The verdict on a rehearsed switch: the worst that it does to any object. */
+export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
+  const any = (test: (object: PlannedObject) => boolean): boolean => objects.some(test);
+  const ownerless = objects.flatMap((object) =>
+    object.caveats.filter(({ code }) => code === 'NO_MANAGED_FIELDS').map((caveat) => on(object, caveat)),
+  );
+  const tests: readonly (readonly [Verdict, boolean])[] = [
+    ['unknown', any(({ action }) => action === 'unknown')],
+    ['invalid', outcome.errors.length > 0 || any(({ action }) => action === 'invalid')],
+    // The switch is about who owns what, and kubectl leaves that out unless it is asked.
+    ['unknown', ownerless.length > 0],
+    ['conflicts', any(({ action }) => action === 'conflict')],
+    ['restarts-pods', any(({ restartsPods }) => restartsPods)],
+    ['changes', any(({ action }) => action !== 'unchanged')],
+  ];
+  return {
+    verdict: tests.find(([, holds]) => holds)?.[0] ?? 'safe',
+    findings: outcome.errors.length ? outcome.errors : [...ownerless, ...objects.flatMap(findingsOn)],
+    caveats: distinct([...caveats, ...objects.flatMap((object) => object.caveats)]).filter(
+      ({ code }) => !BESIDE_THE_POINT.has(code),
+    ),
+  };
+}
+
+function findingsOn(planned: PlannedObject): Check['findings'] {
+  const { action, errors, conflicts, changes, overwrites, restartsPods } = planned;
+  const effects = changes.map(({ field, type }): Notice => {
+    const author = overwrites.find((one) => one.field === field)?.manager;
+    const verb = type === 'equivalent' ? 'respelled' : type;
+    const restarts = restartsPods && field.startsWith('.spec.template');
+    const message = `is ${verb}${author ? `, undoing an edit by ${author}` : ''}${restarts ? ', which restarts pods' : ''}`;
+    return { code: restarts ? 'RESTARTS_PODS' : 'CHANGED', field, message };
+  });
+  const findings: readonly Notice[] = [
+    ...errors,
+    ...conflicts.map(({ field, manager }) => ({ code: 'CONFLICT', field, message: `is owned by ${manager}` })),
+    ...(action === 'create' ? [{ code: 'CREATED', message: 'is missing, and is created again' }] : []),
+    ...(action === 'update' ? effects : []),
+  ];
+  return findings.map((finding) => on(planned, finding));
+}
+
+function on({ apiVersion, kind, namespace, name }: PlannedObject, finding: Notice): Check['findings'][number] {
+  return { ...finding, object: { apiVersion, kind, namespace, name } };
+}

@@ -1,0 +1,61 @@
+import { type Store, readReleases } from '../../appliers/helm/history.ts';
+import { checkFlags } from '../../appliers/helm/method.ts';
+import { type Operation, noSuchRelease, rollbackOf, upgradeOf } from '../../appliers/helm/operation.ts';
+import { type Rendering, repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
+import type { World } from '../../cluster/world.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import type { Filter } from '../plan/filter.ts';
+import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { findStale } from '../rules/stale.ts';
+import { planAutomaticRollback, planRevision } from './plan.ts';
+import type { HelmFlags } from './revision.ts';
+
+interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
+  /** The release. Its records are in the world's namespace. */
+  readonly name: string;
+  readonly world: World;
+  /** Gives the new manifest. Without it, or a rollback, the stored manifest is applied again. */
+  readonly render?: (operation: Operation) => Promise<Rendering>;
+  /** The revision to roll back to; 0 is the one before the latest. */
+  readonly rollback?: number;
+  readonly rollbackOnFailure?: boolean;
+  readonly flags?: HelmFlags;
+  readonly filter?: Filter;
+}
+
+/** What `helm upgrade --install`, or `helm rollback`, would do. */
+export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
+  const { name, world, render, rollback, flags = {}, filter } = input;
+  checkFlags(flags, flags.helmVersion);
+  const wanted = { name, namespace: world.namespace };
+  const found = await readReleases({ ...input, live: world.live }, { ...wanted, keepOld: true });
+  const history = found.histories[0] ?? [];
+  const operation = rollback === undefined ? upgradeOf(wanted, history) : rollbackOf(wanted, history, rollback);
+  const rendered = render ? await render(operation) : fromRecords(operation);
+  if (!rendered) throw noSuchRelease(wanted);
+
+  const caveats = [...found.caveats, ...rendered.caveats, ...dryRunCaveats(rendered, operation)];
+  const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
+  const planned = await planRevision(task, world);
+  const undone = input.rollbackOnFailure ? await planAutomaticRollback(task, planned, world) : undefined;
+  return redactHelmPlan(planned.plan, undone?.plan, findStale(filter?.rules ?? [], planned.ruleOutcomes), input);
+}
+
+function fromRecords({ kind, base, precedent }: Operation): Rendering | undefined {
+  return kind === 'rollback' ? precedent && storedRendering(precedent) : base && repeatedRendering(base);
+}
+
+function dryRunCaveats({ dryRun }: Rendering, { kind, release, revision }: Operation): Notice[] {
+  if (!dryRun) return [];
+  const [made, wanted] = [dryRun, release].map(({ namespace, name }) => `${namespace || release.namespace}/${name}`);
+  if (made !== wanted) {
+    throw new FieldwiseError('USAGE', `the dry run is for the release ${made}, and not for ${wanted}`, {
+      hint: 'Check the name and -n, or make the dry run again.',
+    });
+  }
+  // Helm renders every install as revision 1.
+  if (dryRun.revision === (kind === 'install' ? 1 : revision)) return [];
+  const message = `the dry run was made for revision ${dryRun.revision}, but the next one is ${revision}; make it again`;
+  return [{ code: 'STALE_DRY_RUN', message }];
+}

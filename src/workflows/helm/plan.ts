@@ -1,0 +1,96 @@
+import type { History } from '../../appliers/helm/history.ts';
+import { type Operation, lastGood, rollbackOf } from '../../appliers/helm/operation.ts';
+import type { ReadableRecord, ReleaseRecord } from '../../appliers/helm/record.ts';
+import { type Rendering, storedRendering } from '../../appliers/helm/rendering.ts';
+import type { World } from '../../cluster/world.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import { noticingWrongClient } from '../plan/plan.ts';
+import { type Filter, filterObject } from '../plan/filter.ts';
+import { summarize } from '../plan/result.ts';
+import type { Outcome as RuleOutcome } from '../rules/apply.ts';
+import { troubledHooks } from './hooks.ts';
+import { caveatsOn, outcomeOf, plannedObjects } from './outcome.ts';
+import { rehearse } from './rehearse.ts';
+import type { HelmPlan } from './result.ts';
+import { type HelmFlags, type Request, prepareRevision } from './revision.ts';
+import { type State, afterWrites } from './state.ts';
+
+interface ReleaseTask {
+  readonly history: History;
+  readonly operation: Operation;
+  readonly rendering: Rendering;
+  readonly flags: HelmFlags;
+  readonly filter?: Filter;
+}
+
+interface PlannedRevision {
+  readonly plan: HelmPlan;
+  /** What the filter's rules did. */
+  readonly ruleOutcomes: readonly RuleOutcome[];
+  /** The objects as Helm would leave them. */
+  readonly after: State;
+}
+
+const objectsOf = (record: ReadableRecord | undefined): readonly Manifest[] =>
+  record ? storedRendering(record).objects : [];
+
+/** What one install, upgrade or rollback would do. Its values are not masked. */
+export function planRevision(task: ReleaseTask, world: World): Promise<PlannedRevision> {
+  const { kind, base, precedent } = task.operation;
+  const abandoned = kind === 'upgrade' && precedent !== base ? objectsOf(precedent) : [];
+  return planRequest({ ...task, old: objectsOf(base), abandoned }, world);
+}
+
+/** The rollback that `--rollback-on-failure` starts from what a failed upgrade leaves; undefined if there is none. */
+export async function planAutomaticRollback(
+  task: ReleaseTask,
+  { plan: { release, outcome }, after }: PlannedRevision,
+  world: World,
+): Promise<PlannedRevision | undefined> {
+  const { history, operation, rendering, flags } = task;
+  const good = lastGood(history);
+  if (outcome.status !== 'failed' || !good || !operation.base) return undefined;
+  const failed: ReleaseRecord = {
+    ...operation.base,
+    revision: release.revision,
+    status: 'failed',
+    statusLabel: 'failed',
+    recordedMethod: release.method,
+  };
+  const longer = [...history, failed];
+  const rollback = rollbackOf(release, longer, good.revision);
+  const request = {
+    ...task,
+    history: longer,
+    operation: rollback,
+    rendering: storedRendering(good),
+    flags: { ...flags, helmVersion: release.helmVersion, fieldManager: release.manager },
+    old: rendering.objects,
+    abandoned: [],
+  };
+  return planRequest(request, afterWrites(world, after));
+}
+
+async function planRequest(request: Request & ReleaseTask, world: World): Promise<PlannedRevision> {
+  const { history, filter = { rules: [], ignore: [] } } = request;
+  const revision = await prepareRevision(request, world);
+  const rehearsal = await rehearse(revision, world);
+  const filtered = plannedObjects(rehearsal).map((one) =>
+    filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
+  );
+  const shown = filtered.flatMap(({ object }) => object ?? []);
+  const objects = [...shown, ...troubledHooks(rehearsal.hooks)];
+  const plan: HelmPlan = {
+    formatVersion: 1,
+    kubeVersion: revision.schemas.catalog.kubeVersion,
+    snapshot: world.snapshot,
+    release: revision.release,
+    summary: summarize(objects, filtered.length - shown.length),
+    outcome: outcomeOf(revision, rehearsal, history),
+    caveats: [...(world.caveats ?? []), ...caveatsOn(revision, rehearsal, history)],
+    objects,
+    hooks: rehearsal.hooks,
+    leftBehind: rehearsal.spared,
+  };
+  return { plan, ruleOutcomes: filtered.flatMap(({ outcomes }) => outcomes), after: rehearsal.after };
+}

@@ -1,0 +1,160 @@
+import { foldPatch } from '../../appliers/helm/apply.ts';
+import { compareKinds } from '../../appliers/helm/order.ts';
+import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from '../../appliers/helm/preflight.ts';
+import { PLANNED_TIME } from '../../cluster/engine.ts';
+import type { World } from '../../cluster/world.ts';
+import { onceStored } from '../../model/apiserver/ownership/autoscaler-metrics.ts';
+import { write } from '../../model/apiserver/write.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { bare } from '../plan/explain/explain.ts';
+import type { Planned } from '../plan/planned.ts';
+import { isRefused } from '../plan/result.ts';
+import { planHooks } from './hooks.ts';
+import { type Removals, planRemovals } from './removals.ts';
+import type { PlannedHook, PlannedRelease, ReleaseOutcome } from './result.ts';
+import type { Revision } from './revision.ts';
+import { type State, ABSENT, liveIn, stored } from './state.ts';
+import { planWrites } from './writes.ts';
+
+/** A revision played through, as far as Helm would get. */
+export interface Rehearsal extends Removals {
+  readonly status: ReleaseOutcome['status'];
+  readonly errors: readonly Notice[];
+  /** The prelude and the manifest's objects, each as it would go if Helm got to it. */
+  readonly planned: readonly Planned[];
+  /** Those of them that Helm does get to. */
+  readonly reached: ReadonlySet<Planned>;
+  readonly hooks: readonly PlannedHook[];
+  /** The refused objects that are left with folded entries. */
+  readonly folded: readonly JsonMap[];
+  readonly after: State;
+  readonly caveats: readonly Notice[];
+}
+
+/** Helm's steps, in its order: `crds/`, its own checks, the hooks before, the writes, the deletions, the hooks after. */
+export async function rehearse(revision: Revision, world: World): Promise<Rehearsal> {
+  const { release, writing, schemas, clash } = revision;
+  const { planned: all, caveats } = await planWrites(revision, world);
+  const prelude = all.slice(0, revision.prelude.length);
+  const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
+  const blockers = await whyBlocked(revision, world);
+  const errors = [...blockers, ...(clash ? [clash] : [])];
+
+  const reached = new Set<Planned>();
+  const after = new Map(revision.state);
+  const reach = (list: readonly Planned[], stops: (one: Planned) => boolean): boolean => {
+    for (const one of list) {
+      reached.add(one);
+      if (one.object.result) after.set(objectKey(one.attempt.manifest.object), stored(one.object.result));
+      if (isRefused(one.object) && stops(one)) break;
+    }
+    return !list.some(({ object }) => isRefused(object));
+  };
+  const hooks: PlannedHook[] = [];
+  const runHooks = async (phase: 'pre' | 'post', due: boolean): Promise<boolean> => {
+    // Until Helm gets this far, a hook is planned all the same, to show what else is wrong.
+    const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, { world, schemas });
+    const last = run.planned.findIndex(isRefused);
+    hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
+    if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
+    return due && last < 0;
+  };
+
+  const clashesEarly =
+    prelude.some(({ attempt }) => isCrd(attempt.manifest.object)) && clash?.code === 'FORCE_CONFLICTS_WITH_CLIENT_SIDE';
+  const starts = !clashesEarly && reach(prelude, () => true) && !blocked && !blockers.length;
+  const hooked = await runHooks('pre', starts);
+  const queue = revision.ordered
+    ? objects
+    : objects.toSorted((left, right) => compareKinds(left.object.kind, right.object.kind));
+  const writes = hooked && !clash && reach(queue, (one) => stopsTheRest(one, revision));
+  const removals = planRemovals(revision, writes);
+  for (const { attempt } of removals.deletions) after.set(objectKey(attempt.manifest.object), ABSENT);
+  const ends = await runHooks('post', writes);
+  const folded = objects.flatMap((one) => (reached.has(one) && isRefused(one.object) ? foldedOf(one, revision) : []));
+  for (const object of folded) after.set(objectKey(object), stored(object));
+
+  const planned = [...prelude, ...objects];
+  const entries = [...[...planned, ...removals.deletions].map(({ object }) => object), ...hooks];
+  const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !writes });
+  const status = !ends ? failure : entries.some(({ action }) => action === 'unknown') ? 'unknown' : 'deployed';
+  const refusedWhole = errors.length
+    ? objects.map((one) => refuse({ ...one, object: bare(one.attempt.manifest, 'invalid') }, errors))
+    : objects;
+  return {
+    ...removals,
+    status,
+    errors,
+    planned: [...prelude, ...refusedWhole],
+    reached,
+    hooks,
+    folded,
+    after,
+    caveats,
+  };
+}
+
+function statusAfterFailure(
+  { operation }: PlannedRelease,
+  { started, inWrites }: { readonly started: boolean; readonly inWrites: boolean },
+): ReleaseOutcome['status'] {
+  // A rollback stores its revision first, and marks it as failed only when a write fails.
+  if (operation === 'rollback') return inWrites ? 'failed' : 'pending-rollback';
+  return started ? 'failed' : 'refused';
+}
+
+/** The objects, with those refused that Helm's own checks refuse; and whether there are any. */
+function afterChecks(planned: readonly Planned[], revision: Revision): { objects: Planned[]; blocked: boolean } {
+  const { release, schemas, state, toCheck } = revision;
+  const newCrds = planned.filter(({ object, attempt }) => object.action === 'create' && isCrd(attempt.manifest.object));
+  const newKinds = new Set(newCrds.map(({ attempt }) => definedKind(attempt.manifest.object)));
+  const known = new Set(revision.old.map(({ object }) => objectKey(object)));
+  let blocked = false;
+  const objects = planned.map((one) => {
+    const { manifest } = one.attempt;
+    const live = liveIn(state, manifest.object);
+    const faults = [
+      ...whyUnbuildable(manifest.object, schemas.catalog, live ? new Set() : newKinds),
+      ...(live && toCheck.has(objectKey(manifest.object)) ? whyNotAdopted(live, release) : []),
+    ];
+    blocked ||= faults.length > 0;
+    if (faults.length) return refuse(one, faults);
+    const isStranger = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
+    return isStranger && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
+  });
+  return { objects, blocked };
+}
+
+const NOT_IN_LATEST: Notice = {
+  code: 'NOT_IN_LATEST_REVISION',
+  message:
+    'it exists but the latest revision lacks it, so Helm 3 stops here; delete it first, or roll back with Helm 4',
+};
+
+function refuse(one: Planned, errors: readonly Notice[]): Planned {
+  return { ...one, object: { ...one.object, action: 'invalid', errors, result: undefined, ownershipChanges: [] } };
+}
+
+/** Helm goes on past an object that it cannot update, but not past one that it cannot create. */
+function stopsTheRest({ attempt, object }: Planned, { state, onlyCreates }: Revision): boolean {
+  return !onlyCreates && (!liveIn(state, attempt.manifest.object) || object.errors.includes(NOT_IN_LATEST));
+}
+
+async function whyBlocked({ release, old, prelude, schemas }: Revision, world: World): Promise<Notice[]> {
+  if (release.fromRevision) return whyOldIsUnbuildable(old, release.fromRevision, schemas.catalog);
+  const creates = prelude.some(({ object }) => identityOf(object).kind === 'Namespace');
+  if (creates || world.origin !== 'cluster') return [];
+  const [found] = await world.live.read([namespaceNamed(release.namespace)]);
+  const message = `the namespace ${release.namespace} does not exist, so Helm cannot store the release`;
+  return found?.status === 'absent' ? [{ code: 'NO_NAMESPACE', message }] : [];
+}
+
+/** The fold is a request of its own, which stands when the apply after it is refused. */
+function foldedOf({ attempt: { live, catalog } }: Planned, { writing }: Revision): JsonMap[] {
+  const request = writing.method === 'ssa' && writing.fold && live && foldPatch(live, writing.manager);
+  const outcome = request ? onceStored(request, write(request, live, catalog, PLANNED_TIME)) : undefined;
+  return outcome?.status === 'stored' ? [outcome.object] : [];
+}

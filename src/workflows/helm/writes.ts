@@ -1,0 +1,33 @@
+import type { Client } from '../../appliers/flow.ts';
+import { creatingClient, helmClient } from '../../appliers/helm/apply.ts';
+import { withMarks } from '../../appliers/helm/marks.ts';
+import type { World } from '../../cluster/world.ts';
+import { distinct } from '../../model/errors/errors.ts';
+import { type Manifest, objectKey } from '../../model/object/identity.ts';
+import type { Admitted } from '../plan/admission.ts';
+import { planObjects } from '../plan/objects.ts';
+import type { Revision } from './revision.ts';
+import { afterWrites, stored } from './state.ts';
+
+/** The prelude and then the manifest's objects, each as it would go if Helm got to it. */
+export async function planWrites(revision: Revision, world: World): Promise<Admitted> {
+  const { release, prelude, objects, old, writing, schemas, onlyCreates } = revision;
+  const early = new Set(prelude.map(({ object }) => object));
+  const first = creatingClient(writing, 'skip');
+  const main = onlyCreates ? creatingClient({ ...writing, forceConflicts: false }, 'fail') : helmClient(writing);
+  const client: Client = {
+    manager: writing.manager,
+    apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
+  };
+  const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));
+  const earlyKeys = new Set([...early].map(objectKey));
+  if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
+    return planObjects([...prelude, ...objects], previous, { world, schemas, client });
+  }
+  // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
+  const before = await planObjects(prelude, [], { world, schemas, client });
+  const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
+  const later = afterWrites(world, new Map(results.map((result) => [objectKey(result), stored(result)])));
+  const rest = await planObjects(objects, previous, { world: later, schemas, client });
+  return { planned: [...before.planned, ...rest.planned], caveats: distinct([...before.caveats, ...rest.caveats]) };
+}

@@ -1,0 +1,131 @@
+import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
+import { forEachAtOnce } from '../../../cluster/at-once.ts';
+import { type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import type { World } from '../../../cluster/world.ts';
+import { countBy } from '../../../model/object/group-by.ts';
+import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../../../model/object/identity.ts';
+import { type JsonMap, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
+import type { KindName } from '../../../model/schema/resource.ts';
+import { compareText } from '../../../model/text/text-order.ts';
+import { firstOf } from '../../../model/text/words.ts';
+import { type AuditReport, redactAudit } from '../../redact/ownership.ts';
+import type { Redacted } from '../../redact/redacted.ts';
+import { noManagedFields } from '../ownership.ts';
+import { type Finding, SEVERITIES } from './case.ts';
+import type { Scaler } from './fight.ts';
+import { examine } from './findings.ts';
+
+interface AuditInput {
+  readonly world: World;
+  /** When left out: all namespaces, and the objects that have none. */
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  /** What the appliers send. With it, a fight shows even after the autoscaler has taken the replicas. */
+  readonly manifests?: readonly JsonMap[];
+  readonly managers?: ManagerTable;
+  readonly clusterFlags?: readonly string[];
+}
+
+const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
+/** Nobody applies these, and listing some of them is slow or draws a warning. */
+const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
+/** Metrics are no objects, and their servers are often down. */
+const METRICS_API = /(?:^|\.)metrics\.k8s\.io\//;
+/** These come of the selector or the namespace, which every list shares. */
+const BAD_QUERY = new Set(['CLUSTER_REFUSED', 'INVALID_NAMESPACE']);
+/** Each holds a page in memory. */
+const LISTS_AT_ONCE = 4;
+const NAMES_SHOWN = 3;
+
+/** The ownership problems of a namespace or a cluster. It reads metadata alone, and keeps only the findings. */
+export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
+  const { world, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const skipped = new Map<string, AuditReport['skipped'][number]>();
+  const visit = async (query: ListQuery, each: (object: JsonMap) => void): Promise<void> => {
+    try {
+      for await (const page of world.live.list({ ...query, namespace })) page.forEach(each);
+    } catch (error) {
+      if (!spoilsOnlyItself(error) || BAD_QUERY.has(error.code)) throw error;
+      skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
+    }
+  };
+
+  const autoscalers: JsonMap[] = [];
+  await visit(AUTOSCALER, (object) => autoscalers.push(object));
+  const scalers = await scalersOf(autoscalers, world);
+  const kinds = (await world.live.kinds()).filter(
+    (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
+  );
+  const home = namespace ?? world.namespace;
+  const manifests = new Map(
+    input.manifests?.map((manifest) => {
+      const identity = identityOf(manifest);
+      return [storageKey({ ...identity, namespace: identity.namespace || home }), manifest];
+    }),
+  );
+  const findings: Finding[] = [];
+  const unseen: Identity[] = [];
+  let [objects, untracked, listed] = [0, 0, 0];
+  const check = (object: JsonMap): void => {
+    objects++;
+    if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
+    const key = scalers.size || manifests.size ? objectKey(object) : '';
+    const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
+    const examined = examine(object, { managers, clusterFlags }, context);
+    findings.push(...examined.findings);
+    if (examined.needsManifest) unseen.push(identityOf(object));
+  };
+  await forEachAtOnce(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
+    await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
+    world.onProgress?.('Auditing kinds', ++listed, kinds.length);
+  });
+  for (const gap of (await world.live.gaps?.(namespace)) ?? [])
+    if (!METRICS_API.test(gap.kind)) skipped.set(gap.kind, gap);
+  if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
+
+  const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
+  return redactAudit({
+    formatVersion: 1,
+    summary: { objects, untracked, ...countBy(SEVERITIES, findings, ({ severity }) => severity) },
+    caveats: [...(world.caveats ?? []), ...notSeen],
+    skipped: [...skipped.values()].sort((left, right) => compareText(left.kind, right.kind)),
+    findings: findings.sort(byPlace),
+  });
+}
+
+function byPlace(left: Identity, right: Identity): number {
+  const place = (one: Identity): string => [one.namespace, groupKind(one), one.name].join('\0');
+  return compareText(place(left), place(right));
+}
+
+/** `home` is the namespace of the manifests that state none, if any manifests were given. */
+function manifestsNotSeen(objects: readonly Identity[], home: string | undefined): AuditReport['caveats'][number] {
+  const advice =
+    home === undefined
+      ? 'give the manifests with --manifest'
+      : `--manifest has none for these. One that states no namespace counts as in ${home}; name another with -n`;
+  return {
+    code: 'MANIFEST_NOT_SEEN',
+    message: `an autoscaler has the replicas of ${firstOf(objects.map(label), NAMES_SHOWN)}. A manifest that still sets them will fight it, and the live object does not show that: ${advice}`,
+    objects,
+  };
+}
+
+/** What scales each object, by its storage key. */
+async function scalersOf(autoscalers: readonly JsonMap[], world: World): Promise<Map<string, Scaler>> {
+  const targets = autoscalers.map((autoscaler) => {
+    const reference = mapAt(autoscaler, 'spec', 'scaleTargetRef');
+    const own = identityOf(autoscaler);
+    const kind: KindName = { apiVersion: stringAt(reference, 'apiVersion'), kind: stringAt(reference, 'kind') };
+    return { own, target: { ...kind, namespace: own.namespace, name: stringAt(reference, 'name') } };
+  });
+  // Only a custom resource can keep its count elsewhere, and reading schemas takes time.
+  const custom = targets.filter(({ target }) => target.apiVersion.includes('.')).map(({ target }) => target);
+  const catalog = custom.length ? (await world.schemasFor(custom)).catalog : undefined;
+  return new Map(
+    targets.map(({ own, target }) => [
+      storageKey(target),
+      { name: label(own), replicasPath: catalog?.find(target)?.replicasPath ?? ['spec', 'replicas'] },
+    ]),
+  );
+}

@@ -1,0 +1,71 @@
+import { isHelm } from '../../appliers/managers/roles.ts';
+import { caveatsOn } from '../../model/apiserver/caveats.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { namesOf, withoutEntries } from '../../model/fields/entries.ts';
+import { pointerOf } from '../../model/fields/pointer.ts';
+import type { Identity } from '../../model/object/identity.ts';
+import { isSensitive } from '../../model/object/sensitive.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { type Origin, trace } from './origins.ts';
+import { type Place, placeOf } from './places.ts';
+import { type Manager, type Subject, appliersOf, managerOf } from './subject.ts';
+
+/** How an object is applied today. */
+export interface Applied {
+  readonly method: 'server-side' | 'client-side' | 'both' | 'none';
+  readonly helm: boolean;
+  readonly managers: readonly string[];
+}
+
+export interface BlamedField extends Place {
+  /** Where `object` has it, as a JSON pointer. */
+  readonly pointer: string;
+  /** Indexes into the object's `managers`. */
+  readonly owners: readonly number[];
+  readonly origin: Origin;
+  readonly isDefault: boolean;
+}
+
+export interface Blamed extends Identity {
+  readonly applied: Applied;
+  readonly managers: readonly Manager[];
+  readonly fields: readonly BlamedField[];
+  /** Without its managedFields. */
+  readonly object: JsonMap;
+  readonly caveats: readonly Notice[];
+  readonly sensitive: boolean;
+}
+
+export function appliedBy({ holders }: Subject): Applied {
+  const appliers = appliersOf(holders);
+  const [method = 'none', other] = new Set(appliers.flatMap((one) => one.method ?? []));
+  return { method: other ? 'both' : method, helm: appliers.some(isHelm), managers: namesOf(appliers) };
+}
+
+/** What is not known about an object's owners. */
+export function ownershipCaveats({ object, identity, catalog, holders }: Subject): Notice[] {
+  const resource = catalog.findOrGuess(identity, object);
+  const context = { catalog, resource, live: object, subresource: undefined, now: '' };
+  const caveats = caveatsOn(object, context).filter(({ code }) => code !== 'CEL_NOT_EVALUATED');
+  const message = 'the object has no managedFields; its next server-side apply gives all it has to before-first-apply';
+  return holders.length ? caveats : [{ code: 'NO_MANAGED_FIELDS', message }, ...caveats];
+}
+
+export function blameObject(subject: Subject): Blamed {
+  const { object, identity, holders } = subject;
+  return {
+    ...identity,
+    applied: appliedBy(subject),
+    managers: holders.map(managerOf),
+    fields: trace(subject).map(({ keys, location, owners, origin, isDefault }) => ({
+      ...placeOf(keys),
+      pointer: pointerOf(location),
+      owners: owners.map((owner) => holders.indexOf(owner)),
+      origin,
+      isDefault,
+    })),
+    object: withoutEntries(object),
+    caveats: ownershipCaveats(subject),
+    sensitive: isSensitive(object),
+  };
+}

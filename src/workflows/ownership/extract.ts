@@ -1,0 +1,57 @@
+import { type Holder, isHelm } from '../../appliers/managers/roles.ts';
+import { asServed } from '../../model/apiserver/decode/versions.ts';
+import { withEntries } from '../../model/fields/entries.ts';
+import { type FieldSet, NONE, isNone, setOf, subset, union } from '../../model/fields/field-set.ts';
+import { LAST_APPLIED_SET, lastApplied } from '../../model/fields/last-applied.ts';
+import { claimsOf } from '../../model/merge/claims.ts';
+import { identityOf } from '../../model/object/identity.ts';
+import { type JsonMap, withAt } from '../../model/object/value.ts';
+import { setWhere, storedFields, trace } from './origins.ts';
+import { manifestOf } from './pick.ts';
+import { release } from './places.ts';
+import { type Subject, subjectOf } from './subject.ts';
+
+/** The same object and owners, in another API version if the catalog has that. */
+export function inVersion(subject: Subject, apiVersion: string): Subject {
+  const { object, identity, catalog, holders } = subject;
+  const resource = apiVersion === identity.apiVersion ? undefined : catalog.find({ ...identity, apiVersion });
+  return resource ? subjectOf(withEntries(asServed(object, resource, catalog), holders), subject) : subject;
+}
+
+/** The last-applied manifest, if it is this applier's. */
+export function recordedManifest(holder: Holder, { object }: Subject): JsonMap | undefined {
+  const isCurrent = holder.method === 'client-side' ? !isHelm(holder) : holder.method && holder.manager === 'kubectl';
+  const manifest = isCurrent ? lastApplied(object) : undefined;
+  return manifest && withAt(manifest, ['metadata', 'namespace'], identityOf(object).namespace || undefined);
+}
+
+/** The manifest that these entries imply, with the live values, in the API version that they share. */
+export function extractManifest(original: Subject, chosen: readonly Holder[], includeDefaults = false): JsonMap {
+  const [version, other] = new Set(chosen.map(({ apiVersion }) => apiVersion));
+  const subject = version && !other ? inVersion(original, version) : original;
+  const { object, type } = subject;
+  const creates = (holder: Holder): boolean => holder.category === 'applier' && holder.operation === 'Update';
+  const traced = includeDefaults || chosen.some(creates) ? trace(subject) : [];
+  const defaults = setOf(traced.filter(({ isDefault }) => isDefault).map(({ keys }) => keys));
+  const stated = chosen.map((holder) => {
+    const fields = storedFields(holder, subject);
+    if (!creates(holder)) return fields;
+    // A create owns its defaults too. And a client-side apply deletes what it last sent, whoever owns that now.
+    const recorded = recordedManifest(holder, subject);
+    const sent = recorded ? storedFields({ ...holder, fields: claimsOf(recorded, type) }, subject) : NONE;
+    return union(includeDefaults ? fields : release(fields, defaults), sent);
+  });
+  const filled = setWhere(includeDefaults ? traced : [], ({ origin }) => origin === 'default');
+  const fields = stated.reduce(union, NONE);
+  return manifestOf(object, release(union(fields, inItemsOf(filled, fields)), LAST_APPLIED_SET), type);
+}
+
+/** The paths of a set, less those in list items that `frame` does not have. */
+function inItemsOf(set: FieldSet, frame: FieldSet): FieldSet {
+  const children = [...set.children].flatMap(([key, child]): [string, FieldSet][] => {
+    const below = subset(frame, [key]);
+    const kept = key.startsWith('f:') || !isNone(below) ? inItemsOf(child, below) : NONE;
+    return isNone(kept) ? [] : [[key, kept]];
+  });
+  return { member: set.member, children: new Map(children) };
+}

@@ -1,0 +1,160 @@
+// The commands that read ownership: blame, why and extract.
+import type { Holder } from '../../appliers/managers/roles.ts';
+import { type Category, type ManagerTable, BUILT_IN_MANAGERS } from '../../appliers/managers/table.ts';
+import type { World } from '../../cluster/world.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { namesOf } from '../../model/fields/entries.ts';
+import { type Pattern, expandPattern, parsePattern } from '../../model/fields/pattern.ts';
+import { label } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { blameObject, ownershipCaveats } from './blame.ts';
+import { cleanManifest, isMadeByController } from './clean.ts';
+import { extractManifest } from './extract.ts';
+import { isMasked, withStandIns } from './masked.ts';
+import { piecesNamed } from './places.ts';
+import { rehearse } from './rehearse.ts';
+import { type Subject, appliersOf, subjectOf } from './subject.ts';
+import { type Explained, explainFields } from './why.ts';
+
+export interface OwnershipInput extends RedactOptions {
+  /** Live objects, with their managedFields. */
+  readonly objects: readonly JsonMap[];
+  readonly world: World;
+  readonly managers?: ManagerTable;
+  /** The flags that chose the cluster, for the commands that the result holds. */
+  readonly clusterFlags?: readonly string[];
+}
+
+interface ExtractInput extends OwnershipInput {
+  /** Without any of these three, the appliers are extracted. */
+  readonly manager?: string;
+  readonly category?: Category;
+  readonly clean?: boolean;
+  readonly includeDefaults?: boolean;
+  /** Leaves out the objects that a controller made, unless that leaves none. */
+  readonly skipMade?: boolean;
+}
+
+interface Extracted {
+  readonly object: JsonMap;
+  readonly caveats: readonly Notice[];
+}
+
+export async function subjectsOf(
+  input: OwnershipInput,
+): Promise<{ readonly subjects: Subject[]; readonly caveats: readonly Notice[] }> {
+  const { objects, world, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const { catalog, caveats } = await world.schemasFor(objects);
+  return { subjects: objects.map((object) => subjectOf(object, { catalog, managers, clusterFlags })), caveats };
+}
+
+export function noManagedFields(what: string): FieldwiseError {
+  return new FieldwiseError('NO_MANAGED_FIELDS', `there are no managedFields in ${what}`, {
+    hint: 'kubectl hides them. Save the objects again with: kubectl get -o yaml --show-managed-fields',
+  });
+}
+
+/** Saved objects that all lack managedFields were saved without them, and would pass for having no owners. */
+async function trackedSubjects(input: OwnershipInput): ReturnType<typeof subjectsOf> {
+  const found = await subjectsOf(input);
+  if (input.world.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
+    throw noManagedFields(describeAll(found.subjects));
+  return { ...found, caveats: [...(input.world.caveats ?? []), ...found.caveats] };
+}
+
+export function describeAll(subjects: readonly Subject[]): string {
+  return subjects.length === 1 && subjects[0] ? label(subjects[0].identity) : `the ${subjects.length} objects`;
+}
+
+export function noSuchField({ text }: Pattern, subjects: readonly Subject[]): FieldwiseError {
+  return new FieldwiseError('NO_SUCH_FIELD', `there is no ${text} in ${describeAll(subjects)}`, {
+    hint: 'See the fields and their spelling with: fieldwise blame --by manager',
+  });
+}
+
+function noSuchManager(who: string, subjects: readonly Subject[]): FieldwiseError {
+  const names = namesOf(subjects.flatMap(({ holders }) => holders));
+  return new FieldwiseError('NO_SUCH_MANAGER', `${describeAll(subjects)}: there is no ${who}`, {
+    hint: names.length ? `The managers are: ${names.join(', ')}` : 'No field has an owner.',
+  });
+}
+
+/** The objects that have all of these fields. */
+export function having(objects: readonly JsonMap[], fields: readonly string[]): JsonMap[] {
+  const patterns = fields.map(parsePattern);
+  return objects.filter((object) => patterns.every((pattern) => expandPattern(pattern, object).length));
+}
+
+/** Who owns each field of each object. */
+export async function blame(input: OwnershipInput): Promise<Redacted<BlameReport>> {
+  const { subjects, caveats } = await trackedSubjects(input);
+  return redactBlame({ formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
+}
+
+/** How a field came to be there, and what becomes of it when `manager`, or else the main applier, drops or changes it. */
+export async function why(
+  input: OwnershipInput & { readonly field: Pattern; readonly manager?: string },
+): Promise<Redacted<WhyReport>> {
+  const { field, manager } = input;
+  const masked = new Set(input.objects.filter((object) => isMasked(object, input.world)));
+  const usable = input.objects.map((object) => (masked.has(object) ? withStandIns(object) : object));
+  const { subjects, caveats } = await trackedSubjects({ ...input, objects: usable });
+  const objects: Explained[] = [];
+  for (const subject of subjects) {
+    const pieces = piecesNamed(field, subject);
+    const applier = appliersOf(subject.holders).find((one) => manager === undefined || one.manager === manager);
+    if (pieces.length) objects.push(await explainFields(subject, pieces, applier));
+  }
+  if (!objects.length) throw noSuchField(field, subjects);
+  if (manager !== undefined && !objects.some(({ applier }) => applier))
+    throw noSuchManager(`applier named ${manager}`, subjects);
+  // A stand-in must not pass for the value.
+  return redactWhy({ formatVersion: 1, caveats, objects }, { showSecrets: input.showSecrets && !masked.size });
+}
+
+const MASKED_MANIFEST: Notice = {
+  code: 'MASKED_SECRET',
+  message: 'its values are masked in the snapshot, so this manifest cannot be applied; extract it from the cluster',
+};
+
+/** The manifests that a manager or a category implies. They keep the values of Secrets. */
+export async function extract(input: ExtractInput): Promise<Extracted[]> {
+  const { manager, category = 'applier', clean, includeDefaults } = input;
+  const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
+  const extracted: Extracted[] = [];
+  const made = new Set(input.skipMade ? subjects.filter(isMadeByController) : []);
+  const wanted = made.size < subjects.length ? subjects.filter((one) => !made.has(one)) : subjects;
+  const leftOut = wanted.length < subjects.length ? [madeByControllers([...made])] : [];
+  for (const subject of wanted) {
+    const chosen = subject.holders.filter((one) =>
+      manager === undefined ? one.category === category : one.manager === manager,
+    );
+    if (!clean && !chosen.length) continue;
+    // `kubectl` applies and also scales by hand. Only the first is its manifest.
+    const appliers = manager === undefined ? [] : appliersOf(chosen);
+    const sent = appliers.length ? appliers : chosen;
+    const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
+    const effects = manager !== undefined && sent[0] ? await sideEffects(subject, sent[0], object) : [];
+    const masks = isMasked(object, input.world) ? [MASKED_MANIFEST] : [];
+    extracted.push({ object, caveats: [...caveats, ...leftOut, ...ownershipCaveats(subject), ...effects, ...masks] });
+  }
+  if (extracted.length) return extracted;
+  throw noSuchManager(manager === undefined ? `manager in the category ${category}` : `manager ${manager}`, subjects);
+}
+
+function madeByControllers(subjects: readonly Subject[]): Notice {
+  const kinds = [...new Set(subjects.map(({ identity }) => identity.kind))].join(', ');
+  const message = `objects that a controller made are left out (${kinds}); to get them, name their type`;
+  return { code: 'MADE_BY_CONTROLLER', message };
+}
+
+/** kubectl gives a client-side entry to whoever applies server-side, and then prunes what that manifest lacks. */
+async function sideEffects(subject: Subject, sender: Holder, manifest: JsonMap): Promise<Notice[]> {
+  if (sender.subresource || !subject.holders.some(({ method }) => method === 'client-side')) return [];
+  const { changes, caveats } = await rehearse(subject, sender, manifest);
+  const message = `would change if this were applied as ${sender.manager}, since client-side apply still owns it`;
+  const unfinished = caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
+  return [...changes.map(({ field }) => ({ code: 'APPLY_CHANGES', field, message })), ...unfinished];
+}

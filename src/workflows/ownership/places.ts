@@ -1,0 +1,121 @@
+// The places of an object that can have an owner, and sets of them.
+import { fieldsOf } from '../../model/fields/entries.ts';
+import {
+  type FieldSet,
+  type Keys,
+  NONE,
+  isNone,
+  leaves,
+  mapChildren,
+  members,
+  setOf,
+  subset,
+} from '../../model/fields/field-set.ts';
+import { pathOf, stepOf } from '../../model/fields/fields-v1.ts';
+import { type Path, formatPath } from '../../model/fields/path.ts';
+import { type Pattern, covers, expandPattern } from '../../model/fields/pattern.ts';
+import { pointerOf } from '../../model/fields/pointer.ts';
+import { groupParts, partsOf } from '../../model/merge/parts.ts';
+import { type Json, isList, isMap } from '../../model/object/value.ts';
+import type { Type } from '../../model/schema/type.ts';
+import type { Subject } from './subject.ts';
+
+export interface Place {
+  readonly field: string;
+  readonly path: Path;
+}
+
+/** A piece of an object that is owned on its own. */
+export interface Piece {
+  readonly keys: Keys;
+  /** The same place with list items by index. */
+  readonly location: readonly (string | number)[];
+  readonly value: Json;
+  readonly type: Type;
+  /** Whether nothing in it can have an owner of its own. */
+  readonly whole: boolean;
+}
+
+export function placeOf(keys: Keys): Place {
+  const path = pathOf(keys);
+  return { field: formatPath(path), path };
+}
+
+/** Every piece of a value, parents first. */
+export function piecesOf(value: Json, type: Type, keys: Keys = [], location: Piece['location'] = []): Piece[] {
+  const parts = partsOf(value, type);
+  const groups = groupParts(parts);
+  return parts.flatMap((part, index) => {
+    const here = { keys: [...keys, part.key], location: [...location, isList(value) ? index : part.key.slice(2)] };
+    // The server treats items that share a key as one leaf.
+    const below = groups.get(part.key)?.[1] ? [] : piecesOf(part.value, part.type, here.keys, here.location);
+    return [{ ...here, value: part.value, type: part.type, whole: !below.length }, ...below];
+  });
+}
+
+/** A piece that a pattern names. `inside` says that it names only a part of a value that is owned whole. */
+export interface Named extends Piece {
+  readonly inside: boolean;
+}
+
+export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[] {
+  const pieces = new Map(piecesOf(object, type).map((piece) => [pointerOf(piece.location), piece]));
+  const named = expandPattern(pattern, object).flatMap(({ location }): Named[] => {
+    const above = location.map((_, depth) => pieces.get(pointerOf(location.slice(0, depth + 1))));
+    const piece = above.findLast((one) => one !== undefined);
+    return piece ? [{ ...piece, inside: piece.location.length < location.length }] : [];
+  });
+  return [...new Map(named.map((piece) => [pointerOf(piece.location), piece])).values()];
+}
+
+/** The places that patterns name, whether the object has them or they are only owned, as a `false` can be. */
+export function rootsNamed(patterns: readonly Pattern[], subject: Subject): FieldSet {
+  const owned = patterns.length ? members(fieldsOf(subject.holders)) : [];
+  const named = patterns.flatMap((pattern) => [
+    ...piecesNamed(pattern, subject).map(({ keys }) => keys),
+    ...owned.filter((keys) => covers(pattern, pathOf(keys), [subject.object])),
+  ]);
+  // A Secret's key may be owned as stringData.
+  const sent = named
+    .filter((keys) => keys[0] === 'f:data')
+    .map((keys) => keys.with(0, 'f:stringData'))
+    .filter((keys) => subject.holders.some(({ fields }) => !isNone(subset(fields, keys))));
+  return setOf([...named, ...sent]);
+}
+
+/** The paths of a set that are at or below any of the roots. */
+export function within(set: FieldSet, roots: FieldSet): FieldSet {
+  if (roots.member) return set;
+  return isNone(roots) ? NONE : mapChildren(set, false, (child, key) => within(child, subset(roots, [key])));
+}
+
+/** The FieldsV1 keys of the fields that name the list item under this key. */
+export function keyFieldsOf(key: string | undefined): string[] {
+  const step = key?.startsWith('k:') ? stepOf(key) : undefined;
+  return isMap(step) ? Object.keys(step).map((name) => `f:${name}`) : [];
+}
+
+/** Whether a path leads to a field that names its list item, which is no value of its own. */
+export function isKeyField(keys: Keys): boolean {
+  return keyFieldsOf(keys.at(-2)).includes(keys.at(-1) ?? '');
+}
+
+/**
+ * A set without what lies at and below the roots. A map that is left with nothing in it goes too, since an applier
+ * that drops an empty map of its own deletes whatever is in there. An item that stays keeps its name.
+ */
+export function release(set: FieldSet, roots: FieldSet, key?: string): FieldSet {
+  if (isNone(roots)) return set;
+  if (roots.member) return NONE;
+  const names = keyFieldsOf(key);
+  const rest = mapChildren(set, set.member, (child, below) =>
+    names.includes(below) ? child : release(child, subset(roots, [below]), below),
+  );
+  return set.children.size && !rest.children.size && !names.length ? NONE : rest;
+}
+
+/** A set's leaves as a user would list them: an item whose name is all that is there stands for itself. */
+export function listed(set: FieldSet): Place[] {
+  const named = leaves(set).map((keys) => (isKeyField(keys) ? keys.slice(0, -1) : keys));
+  return leaves(setOf(named)).map(placeOf);
+}

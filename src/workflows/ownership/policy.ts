@@ -1,0 +1,115 @@
+// How an object's real applier treats what others have written.
+import { apiClient } from '../../appliers/api.ts';
+import { type Application, readApplication } from '../../appliers/argocd/application.ts';
+import { argoCdClient } from '../../appliers/argocd/apply.ts';
+import { modeOf } from '../../appliers/argocd/sync-options.ts';
+import type { Client } from '../../appliers/flow.ts';
+import { fluxClient, isTakenByFlux } from '../../appliers/flux/apply.ts';
+import { readKustomization } from '../../appliers/flux/kustomization.ts';
+import { isSet, skipOf } from '../../appliers/flux/switches.ts';
+import type { FoundApp } from '../../appliers/gitops/settings.ts';
+import { helmClient } from '../../appliers/helm/apply.ts';
+import { cannotPatch, kubectlClientSide, threeWayPatch } from '../../appliers/kubectl/client-side.ts';
+import { kubectlServerSide } from '../../appliers/kubectl/server-side.ts';
+import { type Holder, HELM_CONTROLLER, isHelm } from '../../appliers/managers/roles.ts';
+import { ARGOCD_EXECUTABLE, ARGOCD_MANAGER, FLUX_MANAGER, planCommand } from '../../appliers/recognize.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import type { Entry } from '../../model/fields/entries.ts';
+import { lastAppliedText } from '../../model/fields/last-applied.ts';
+import { identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { extractManifest, recordedManifest } from './extract.ts';
+import type { Subject } from './subject.ts';
+
+const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
+
+/** The client that an applier uses on an object. A controller's settings are those that the object itself shows. */
+export function clientFor(applier: Holder, subject: Subject): Client {
+  const { manager, method, product = 'kubectl' } = applier;
+  const assumed = assumedSettings(applier, subject.object);
+  if (assumed) {
+    const client = isArgoCd(applier)
+      ? argoCdClient(applicationOf(applier, subject.object))
+      : fluxClient(readKustomization(NO_APP));
+    return withCaveat(client, assumed);
+  }
+  if (method !== 'client-side') {
+    if (isHelm(applier)) return helmClient({ manager, method: 'ssa', forceConflicts: forcesConflicts(applier) });
+    // A name that nobody knows is most often kubectl's --field-manager.
+    return (product === 'kubectl' ? kubectlServerSide : apiClient)(manager, false);
+  }
+  if (!isHelm(applier) && recordedManifest(applier, subject)) return kubectlClientSide(manager);
+  const previous = extractManifest(subject, [applier]);
+  const client = isHelm(applier)
+    ? helmClient({ manager, method: 'csa', baseline: () => previous })
+    : patchingClient(manager, previous);
+  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns. If it holds another, dropping that removes it too, whoever owns it`;
+  return withCaveat(client, { code: 'MANIFEST_GUESSED', message });
+}
+
+function isArgoCd({ manager, method }: Holder): boolean {
+  return !!method && [ARGOCD_MANAGER, ARGOCD_EXECUTABLE].includes(manager);
+}
+
+function applicationOf({ method }: Holder, object: JsonMap): Application {
+  // Only a replace leaves a client-side entry without the annotation.
+  const way = method === 'server-side' ? ['ServerSideApply=true'] : lastAppliedText(object) ? [] : ['Replace=true'];
+  return readApplication(NO_APP, { syncOptions: way, namespace: identityOf(object).namespace });
+}
+
+/** What is taken for granted about an applier that is Argo CD or Flux. Undefined for any other. */
+export function assumedSettings(applier: Holder, object: JsonMap): Notice | undefined {
+  const assuming = (kind: string, settings: string, controller: 'argocd' | 'flux'): Notice => ({
+    code: 'DEFAULTS_ASSUMED',
+    message: `its ${kind} is not read, and is taken to ${settings}; to be sure: ${planCommand(controller, object)}`,
+  });
+  if (applier.method && applier.manager === FLUX_MANAGER)
+    return assuming('Kustomization', 'run without spec.ignore, spec.force or --override-manager', 'flux');
+  if (!isArgoCd(applier)) return undefined;
+  const way = replaces(applier, object) ? 'with Replace=true' : applier.method;
+  return assuming('Application', `sync ${way} and to ignore no differences`, 'argocd');
+}
+
+/** Whether an applier sends the whole object, and so deletes all that others have added. */
+export function replaces(applier: Holder, object: JsonMap): boolean {
+  return isArgoCd(applier) && modeOf(object, object, applicationOf(applier, object)).replace;
+}
+
+/** The setting on an object that keeps its applier from writing to it again, if there is one. */
+export function pauseOf({ manager }: Holder, object: JsonMap): string | undefined {
+  return manager === FLUX_MANAGER ? skipOf(object, object) : undefined;
+}
+
+/** Whether an applier takes a field from its owner instead of failing. */
+export function forcesConflicts({ manager, method }: Holder): boolean {
+  return method !== 'server-side' || [FLUX_MANAGER, ARGOCD_MANAGER, HELM_CONTROLLER].includes(manager);
+}
+
+/** Whether an applier makes an entry's fields its own, and so deletes those that its manifest lacks. */
+export function absorbs({ manager }: Holder, entry: Entry, object: JsonMap): boolean {
+  return (
+    manager === FLUX_MANAGER && isTakenByFlux(entry, []) && !isSet('ssa', 'Merge', object) && !skipOf(object, object)
+  );
+}
+
+/** A tool that keeps its last manifest outside the object, and patches from that to the next. */
+function patchingClient(manager: string, previous: JsonMap): Client {
+  return {
+    manager,
+    *apply(manifest, live = {}, catalog) {
+      const target = identityOf(manifest);
+      const patch = threeWayPatch(previous, manifest, live, catalog.findOrGuess(target, live));
+      return typeof patch === 'string' ? cannotPatch(patch) : yield { verb: 'patch', target, manager, ...patch };
+    },
+  };
+}
+
+function withCaveat(client: Client, caveat: Notice): Client {
+  return {
+    ...client,
+    *apply(manifest, live, catalog) {
+      const outcome = yield* client.apply(manifest, live, catalog);
+      return { ...outcome, caveats: [...outcome.caveats, caveat] };
+    },
+  };
+}

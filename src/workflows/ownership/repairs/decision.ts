@@ -1,0 +1,56 @@
+import { withMetricsTaken } from '../../../model/apiserver/ownership/autoscaler-metrics.ts';
+import type { Notice } from '../../../model/errors/errors.ts';
+import { type Entry, type Owner, sameOwner } from '../../../model/fields/entries.ts';
+import { type FieldSet, NONE, isNone, isSubset } from '../../../model/fields/field-set.ts';
+import type { Step } from '../advice.ts';
+import type { Subject } from '../subject.ts';
+
+/** The field manager of a repair's own patch. */
+export const REPAIRER = 'fieldwise';
+
+/** What a repair makes of one object. */
+export interface Decision {
+  /** All its entries afterwards. */
+  readonly entries: readonly Entry[];
+  readonly refusal?: Notice;
+  readonly caveats?: readonly Notice[];
+  /** What to do instead of a refused repair, or after one that is made. */
+  readonly steps?: readonly Step[];
+  /** The manager whose next apply the repair bears on. */
+  readonly applier?: string;
+  /** The fields that the applier is about to drop from its manifest, and that have to stay. */
+  readonly dropped?: FieldSet;
+}
+
+/** A repair decides from the object alone, so that it can decide again after a lost race. */
+export type Repair = (subject: Subject) => Decision;
+
+export function refused({ holders }: Subject, code: string, message: string, steps?: readonly Step[]): Decision {
+  return { entries: holders, refusal: { code, message }, steps };
+}
+
+/** A decision as the server will store it, which no dry run shows. */
+export function asStored({ object, holders }: Subject, decision: Decision): Decision {
+  const entries = sameClaims(holders, decision.entries)
+    ? undefined
+    : withMetricsTaken(object, decision.entries, REPAIRER);
+  if (!entries) return decision;
+  const message = `can only belong to ${REPAIRER} after a repair, since the server gives metrics with an amount such as 200Mi to whoever patches the object; a server-side apply that changes them needs --force-conflicts once`;
+  const caveat = { code: 'METRICS_TAKEN', field: '.spec.metrics', message };
+  return { ...decision, entries, caveats: [...(decision.caveats ?? []), caveat] };
+}
+
+export function fieldsHeldBy(entries: readonly Entry[], owner: Owner): FieldSet {
+  return entries.find((entry) => sameOwner(entry, owner))?.fields ?? NONE;
+}
+
+export function withoutEmpty(entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ fields }) => !isNone(fields));
+}
+
+/** Whether the same owners have the same fields. Times and order do not count. */
+export function sameClaims(left: readonly Entry[], right: readonly Entry[]): boolean {
+  const coveredBy = (some: readonly Entry[], others: readonly Entry[]): boolean =>
+    some.every((entry) => isSubset(entry.fields, fieldsHeldBy(others, entry)));
+  return coveredBy(left, right) && coveredBy(right, left);
+}

@@ -1,0 +1,140 @@
+import { type Holder, withRole } from '../../../appliers/managers/roles.ts';
+import { type Notice, distinct } from '../../../model/errors/errors.ts';
+import { type Entry, type Owner, fieldsOf, ownerOf, sameOwner, withEntries } from '../../../model/fields/entries.ts';
+import { type FieldSet, NONE, difference, isNone, setOf, subset, union } from '../../../model/fields/field-set.ts';
+import { keysOf, pathOf } from '../../../model/fields/fields-v1.ts';
+import { LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
+import { valueAt } from '../../../model/fields/path.ts';
+import { claimsOf } from '../../../model/merge/claims.ts';
+import type { Identity } from '../../../model/object/identity.ts';
+import { isSensitive } from '../../../model/object/sensitive.ts';
+import { type JsonMap, equal, withAt } from '../../../model/object/value.ts';
+import type { Change } from '../../diff/changes.ts';
+import type { Step } from '../advice.ts';
+import { extractManifest, recordedManifest } from '../extract.ts';
+import { storedFields, trace } from '../origins.ts';
+import { withoutFields } from '../pick.ts';
+import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
+import { rehearse } from '../rehearse.ts';
+import { type Removal, removalOf } from '../removal.ts';
+import { type Subject, subjectOf } from '../subject.ts';
+import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
+
+/** How one entry changes. */
+export interface Move extends Owner {
+  readonly gains: readonly Place[];
+  readonly loses: readonly Place[];
+}
+
+/** What the applier's next apply would do once the repair is made. */
+export interface NextApply {
+  readonly manager: string;
+  /** Where its manifest comes from. With `unknown`, it deletes whichever of the gained fields its manifest lacks. */
+  readonly basis: 'manifest' | 'last-applied' | 'entry' | 'unknown';
+  readonly changes: readonly Change[];
+  readonly conflicts: readonly (Place & Owner)[];
+  readonly errors: readonly Notice[];
+  readonly restartsPods: boolean;
+  /** The gained fields that its manifest lacks and that stay all the same. */
+  readonly strays: readonly Removal[];
+}
+
+export const STATUSES = ['pending', 'done', 'unchanged', 'refused', 'failed', 'unknown'] as const;
+
+export interface RepairedObject extends Identity {
+  /** `pending` is not written. `unknown` was sent, and may have been stored. */
+  readonly status: (typeof STATUSES)[number];
+  readonly moves: readonly Move[];
+  readonly nextApply?: NextApply;
+  readonly steps: readonly Step[];
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+  readonly sensitive: boolean;
+}
+
+/** A decision, spelled out. `manifest` is what the applier will send next, if the user gave it. */
+export async function preview(subject: Subject, decision: Decision, manifest?: JsonMap): Promise<RepairedObject> {
+  const { entries, refusal, caveats = [], steps = [] } = decision;
+  const base = { ...subject.identity, moves: [], steps, errors: [], caveats, sensitive: isSensitive(subject.object) };
+  if (refusal) return { ...base, status: 'refused', errors: [refusal] };
+  if (sameClaims(subject.holders, entries)) return { ...base, status: 'unchanged', steps: [] };
+
+  const next = await foresee(subject, decision, manifest);
+  const lost = next?.nextApply.changes.find(({ path }) => isAround(decision.dropped ?? NONE, keysOf(path)));
+  const spelled = { ...base, nextApply: next?.nextApply, caveats: distinct([...caveats, ...(next?.caveats ?? [])]) };
+  if (!lost) return { ...spelled, status: 'pending', moves: movesBetween(subject.holders, entries) };
+  const message = 'would still change at the next apply; disown all of that';
+  return { ...spelled, status: 'refused', steps: [], errors: [{ code: 'NOT_PROTECTED', field: lost.field, message }] };
+}
+
+/** Whether a path lies above, at or below any of the roots. */
+function isAround(roots: FieldSet, keys: readonly string[]): boolean {
+  return !isNone(subset(roots, keys)) || !isNone(within(setOf([keys]), roots));
+}
+
+function movesBetween(before: readonly Entry[], after: readonly Entry[]): Move[] {
+  const owners = [...after, ...before.filter((entry) => !after.some((one) => sameOwner(one, entry)))];
+  return owners
+    .map((owner) => {
+      const [old, now] = [fieldsHeldBy(before, owner), fieldsHeldBy(after, owner)];
+      return { ...ownerOf(owner), gains: listed(difference(now, old)), loses: listed(difference(old, now)) };
+    })
+    .filter(({ gains, loses }) => gains.length + loses.length);
+}
+
+/** The best guess at what a manager sends next. */
+function nextManifest(subject: Subject, manager: string): readonly [NextApply['basis'], JsonMap?] {
+  const own = subject.holders.filter((holder) => holder.manager === manager && holder.method);
+  const recorded = own.map((holder) => recordedManifest(holder, subject)).find(Boolean);
+  if (recorded) return ['last-applied', recorded];
+  const applied = own.filter(({ method }) => method === 'server-side');
+  if (applied.length) return ['entry', extractManifest(subject, applied)];
+  const inherited = own.length ? undefined : lastApplied(subject.object);
+  if (!inherited) return ['unknown'];
+  return ['last-applied', withAt(inherited, ['metadata', 'namespace'], subject.identity.namespace || undefined)];
+}
+
+async function foresee(
+  subject: Subject,
+  { entries, applier: manager, dropped }: Decision,
+  given: JsonMap | undefined,
+): Promise<{ readonly nextApply: NextApply; readonly caveats: readonly Notice[] } | undefined> {
+  if (manager === undefined) return undefined;
+  const [basis, whole] = given ? (['manifest', given] as const) : nextManifest(subject, manager);
+  const nothing = { manager, basis, changes: [], conflicts: [], errors: [], restartsPods: false, strays: [] };
+  if (!whole) return { nextApply: nothing, caveats: [] };
+
+  const repaired = subjectOf(withEntries(subject.object, entries), subject);
+  const applier =
+    repaired.holders.find((holder) => holder.manager === manager && holder.method) ??
+    withRole({ manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE }, subject.managers);
+  const manifest = dropped ? withoutFields(whole, dropped, subject.type) : whole;
+  const { changes, conflicts, errors, restartsPods, caveats, result } = await rehearse(repaired, applier, manifest);
+  const gained = difference(applier.fields, fieldsHeldBy(subject.holders, applier));
+  const nextApply = {
+    ...nothing,
+    changes,
+    conflicts: conflicts.map(({ path, owner }) => ({ ...placeOf(keysOf(path)), ...owner })),
+    errors,
+    restartsPods,
+    strays: result ? await straysOf(subject, { ...applier, fields: gained }, manifest, result) : [],
+  };
+  return { nextApply, caveats };
+}
+
+async function straysOf(subject: Subject, gainer: Holder, manifest: JsonMap, result: JsonMap): Promise<Removal[]> {
+  const gained = storedFields(gainer, subject);
+  if (isNone(gained)) return [];
+  const stated = storedFields({ ...gainer, fields: claimsOf(manifest, subject.type) }, subject);
+  const owned = fieldsOf(subjectOf(result, subject).holders.filter(({ manager }) => manager !== gainer.manager));
+  const accounted = [stated, owned, LAST_APPLIED_SET].reduce(union);
+  const pieces = trace(subject).filter(
+    ({ keys, value, isDefault }) =>
+      subset(gained, keys).member &&
+      isNone(subset(accounted, keys)) &&
+      !isDefault &&
+      !isKeyField(keys) &&
+      equal(valueAt(result, pathOf(keys)), value),
+  );
+  return (await Promise.all(pieces.map((piece) => removalOf(piece, subject)))).filter((one) => one !== undefined);
+}

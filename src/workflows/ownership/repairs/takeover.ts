@@ -1,0 +1,100 @@
+import { type Holder, ANNOTATION_KEEPER, hasContent, isAutomatic } from '../../../appliers/managers/roles.ts';
+import type { Notice } from '../../../model/errors/errors.ts';
+import { fieldsOf, namesOf, sameOwner } from '../../../model/fields/entries.ts';
+import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../model/fields/field-set.ts';
+import { takeoverCommand } from '../commands.ts';
+import { trace } from '../origins.ts';
+import { listed, piecesOf, within } from '../places.ts';
+import type { Subject } from '../subject.ts';
+import { type Decision, refused } from './decision.ts';
+import { applyEntry, transfer } from './transfer.ts';
+
+interface Takeover {
+  readonly to: string;
+  /** When empty: the other appliers, hand edits and legacy entries. */
+  readonly from: readonly string[];
+  /** Only the fields at and below these places. */
+  readonly roots?: FieldSet;
+}
+
+/** Merges other managers' entries into one manager's. */
+export function takeover(subject: Subject, { to, from, roots }: Takeover): Decision {
+  const { holders } = subject;
+  const isSource = (holder: Holder): boolean => {
+    const { manager, category, subresource } = holder;
+    // An applier cannot own the status.
+    if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
+    const isSpared = manager === ANNOTATION_KEEPER && to === 'kubectl';
+    const isTaken = ['applier', 'manual', 'legacy'].includes(category) && !mayBeController(holder, holders);
+    return !subresource && !isSpared && (manager === to || isTaken);
+  };
+  const candidates = holders.filter(isSource);
+  // A client-side applier stays one. Its tool folds its entry when it switches.
+  const named = holders.filter(({ manager, method }) => manager === to && method);
+  const clientSide = named.every(({ method }) => method === 'client-side') && to !== 'kubectl' ? named[0] : undefined;
+  const keeper = clientSide ?? applyEntry(subject, to, candidates);
+  const sources = candidates.filter((holder) => !sameOwner(holder, keeper));
+
+  const staying = holders.filter((one) => !sources.includes(one) && !sameOwner(one, keeper));
+  const rivals = roots ? staying.filter(({ fields }) => !isNone(within(fields, roots))) : [];
+  const adopted = roots || !holders.length ? orphans(subject, roots) : NONE;
+  if (roots && rivals.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
+    const names = namesOf(rivals.filter(({ subresource }) => subresource !== 'status'));
+    const paths = listed(within(fieldsOf(rivals), roots)).map(({ path }) => path);
+    const step = { text: 'Name the owner, to take it anyway.', command: takeoverCommand(subject, to, names, paths) };
+    if (!names.length) return refused(subject, 'STATUS_FIELD', 'an applier cannot own a field of the status');
+    if (!from.length) return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, [step]);
+  }
+
+  const decision = transfer(subject, keeper, sources, roots, adopted);
+  const caveats = [
+    ...(decision.caveats ?? []),
+    ...namesOf(rivals).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
+    ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, holders))).map((name) =>
+      notice(
+        'UNKNOWN_MANAGER',
+        `${name} may be a controller, so it keeps its fields; name it with --from to take them`,
+      ),
+    ),
+    ...namesOf(sources.filter(isAutomatic)).map((name) => notice('WRITES_AGAIN', `${name} may write it again`)),
+    ...namesOf(sources.filter(({ method, manager }) => method && manager !== to)).map((name) =>
+      notice('APPLIES_AGAIN', `${name} claims its fields again if it still applies this object`),
+    ),
+    ...(clientSide
+      ? [notice('CLIENT_SIDE', `${to} applies client-side, and prunes these fields only once it applies server-side`)]
+      : []),
+  ];
+  return { ...decision, caveats };
+}
+
+/** An operator applies server-side too. What gives it away is a finalizer with nothing else, or its writing the status. */
+function mayBeController(holder: Holder, holders: readonly Holder[]): boolean {
+  if (holder.category === 'unknown') return true;
+  if (!holder.guessed || holder.method !== 'server-side') return false;
+  const finalizes = !hasContent(holder) && !isNone(subset(holder.fields, ['f:metadata', 'f:finalizers']));
+  return (
+    finalizes || holders.some(({ manager, subresource }) => manager === holder.manager && subresource === 'status')
+  );
+}
+
+function notice(code: string, message: string): Notice {
+  return { code, message };
+}
+
+/** What has no owner, with the list items that hold it. A default counts only below roots, which the user named. */
+function orphans(subject: Subject, roots: FieldSet | undefined): FieldSet {
+  const owned = fieldsOf(subject.holders);
+  // Whoever applies a Secret's stringData does not own the data that it becomes, and so never removes that.
+  const isCopy = (keys: Keys): boolean => keys[0] === 'f:data' && isNone(subset(owned, keys));
+  const adoptable = trace(subject).filter(
+    ({ origin, keys }) => origin === 'unowned' || (roots && (origin === 'default' || isCopy(keys))),
+  );
+  const all = setOf(adoptable.map(({ keys }) => keys));
+  const leaves = roots ? within(all, roots) : all;
+  const pieces = piecesOf(subject.object, subject.type).filter(
+    ({ keys, whole }) =>
+      !isNone(subset(leaves, keys)) && (whole || (keys.at(-1)?.startsWith('k:') && !subset(owned, keys).member)),
+  );
+  const claims = setOf(pieces.map(({ keys }) => keys));
+  return roots ? within(claims, roots) : claims;
+}

@@ -1,0 +1,54 @@
+import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
+import { NONE, difference, intersection, isSubset, setOf, union } from '../../../model/fields/field-set.ts';
+import { stringAt } from '../../../model/object/value.ts';
+import { piecesOf } from '../places.ts';
+import { type Subject, appliersOf } from '../subject.ts';
+import { type Decision, fieldsHeldBy, refused, sameClaims, withoutEmpty } from './decision.ts';
+import type { Recorded } from './record.ts';
+
+const CHANGED_SINCE = {
+  code: 'CHANGED_SINCE',
+  message: 'the object was written after the repair; what was written or removed since keeps the owners that it has',
+};
+
+/** Gives back what a repair moved. The claims that writes have made since then are left alone. */
+export function undo(subject: Subject, { uid, before, after }: Recorded): Decision {
+  const { holders, object, type } = subject;
+  if (stringAt(object, 'metadata', 'uid') !== uid)
+    return refused(subject, 'OTHER_OBJECT', 'this is not the object that was repaired, but another of the same name');
+  if (sameClaims(holders, before)) return { entries: holders };
+
+  const sinceThen = [
+    ...holders.map((entry) => difference(entry.fields, union(fieldsHeldBy(after, entry), fieldsHeldBy(before, entry)))),
+    ...after.map((entry) => difference(entry.fields, fieldsHeldBy(holders, entry))),
+  ].reduce(union, NONE);
+  const existing = union(setOf(piecesOf(object, type).map(({ keys }) => keys)), fieldsOf(holders));
+  const owners = [...holders, ...before.filter((entry) => !holders.some((holder) => sameOwner(holder, entry)))];
+  const restore = (owner: Entry): Entry => {
+    const [was, became, is] = [fieldsHeldBy(before, owner), fieldsHeldBy(after, owner), fieldsHeldBy(holders, owner)];
+    const then = after.find((entry) => sameOwner(entry, owner));
+    // An applier that has applied since then holds only what its manifest says.
+    const reapplied = owner.operation === 'Apply' && then && (then.time !== owner.time || !isSubset(is, became));
+    const lost = difference(intersection(difference(was, became), existing), sinceThen);
+    return reapplied
+      ? { ...owner, fields: is }
+      : { ...owner, fields: union(difference(is, difference(became, was)), lost) };
+  };
+  const untouched = sameClaims(holders, after);
+  const entries = untouched ? before.map((entry) => withTimeOf(entry, holders)) : withoutEmpty(owners.map(restore));
+  const applier = appliersOf(holders).find((one) => entries.some((entry) => sameOwner(entry, one)));
+  return {
+    entries,
+    applier: applier?.manager,
+    caveats: sameClaims(ofSpec(holders), ofSpec(after)) ? [] : [CHANGED_SINCE],
+  };
+}
+
+/** A controller rewrites the status all the time, which is not worth a note. */
+function ofSpec(entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ subresource }) => subresource !== 'status');
+}
+
+function withTimeOf(entry: Entry, current: readonly Entry[]): Entry {
+  return { ...entry, time: (current.find((one) => sameOwner(one, entry)) ?? entry).time };
+}

@@ -1,0 +1,98 @@
+import type { Holder } from '../../appliers/managers/roles.ts';
+import { NEVER_OWNED } from '../../model/apiserver/ownership/settle.ts';
+import { type Notice, distinct } from '../../model/errors/errors.ts';
+import { has } from '../../model/fields/field-set.ts';
+import { pointerOf } from '../../model/fields/pointer.ts';
+import type { Identity } from '../../model/object/identity.ts';
+import { isSensitive } from '../../model/object/sensitive.ts';
+import type { Json } from '../../model/object/value.ts';
+import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
+import { extractManifest, recordedManifest } from './extract.ts';
+import { type Origin, type Traced, trace } from './origins.ts';
+import { type Named, type Place, placeOf } from './places.ts';
+import { rehearse } from './rehearse.ts';
+import { type Removal, removalOf } from './removal.ts';
+import { type Manager, type Subject, managerOf } from './subject.ts';
+import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
+
+export interface ExplainedField extends Place {
+  readonly value: Json;
+  /** The FIELD named a part of this value, which is owned whole. */
+  readonly atomic: boolean;
+  readonly owners: readonly Manager[];
+  readonly origin: Origin;
+  readonly isDefault: boolean;
+  /** Whether the applier's manifest is known to have it. These three are absent when nobody applies the object. */
+  readonly inManifest?: boolean;
+  readonly ifDropped?: IfDropped;
+  readonly ifChanged?: IfChanged;
+  /** The patch that removes it, where no apply can. */
+  readonly removal?: Removal;
+}
+
+export interface Explained extends Identity {
+  readonly applied: Applied;
+  /** Whose manifest "dropped" and "changed" are about. */
+  readonly applier?: Manager;
+  readonly fields: readonly ExplainedField[];
+  readonly caveats: readonly Notice[];
+  readonly sensitive: boolean;
+}
+
+/** Each field is rehearsed on the whole object. This bounds the fields rehearsed, times the object's parts. */
+const REHEARSAL_BUDGET = 40_000;
+const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
+
+export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
+  const traced = trace(subject);
+  const manifest = applier && (recordedManifest(applier, subject) ?? extractManifest(subject, [applier]));
+  const fields: ExplainedField[] = [];
+  const partsAt = partsByPlace(traced);
+  const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
+  for (const piece of pieces) {
+    const parts = partsAt.get(pointerOf(piece.location)) ?? [];
+    const owners = [...new Set(parts.flatMap((part) => part.owners))];
+    const facts = {
+      ...placeOf(piece.keys),
+      value: piece.value,
+      atomic: piece.inside,
+      owners: owners.map(managerOf),
+      origin: ORIGINS.find((origin) => parts.some((part) => part.origin === origin)) ?? 'server',
+      isDefault: parts.length > 0 && parts.every(({ isDefault }) => isDefault),
+    };
+    const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
+    if (isUnownable || fields.length >= affordable) fields.push(facts);
+    else if (!applier || !manifest) fields.push({ ...facts, removal: await removalOf(piece, subject) });
+    else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts, owners })) });
+  }
+  const asItIs = applier && manifest && (await rehearse(subject, applier, manifest));
+  return {
+    ...subject.identity,
+    applied: appliedBy(subject),
+    applier: applier && managerOf(applier),
+    fields,
+    caveats: distinct([
+      ...ownershipCaveats(subject),
+      ...(asItIs?.caveats ?? []),
+      ...(pieces.length > affordable ? [notRehearsed(affordable)] : []),
+    ]),
+    sensitive: isSensitive(subject.object),
+  };
+}
+
+/** For each place, as a pointer, the parts at or below it. */
+function partsByPlace(traced: readonly Traced[]): Map<string, Traced[]> {
+  const places = new Map<string, Traced[]>();
+  for (const part of traced) {
+    for (const depth of part.location.keys()) {
+      const place = pointerOf(part.location.slice(0, depth + 1));
+      if (!places.get(place)?.push(part)) places.set(place, [part]);
+    }
+  }
+  return places;
+}
+
+function notRehearsed(count: number): Notice {
+  const message = `the object is so large that dropping or changing a field is tried only for the first ${count}; name fewer fields`;
+  return { code: 'TOO_MANY_FIELDS', message };
+}

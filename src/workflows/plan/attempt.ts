@@ -1,0 +1,16 @@
+import type { Manifest } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+
+/** One object about to be applied, and what is known around it. */
+export interface Attempt {
+  /** In its namespace already. */
+  readonly manifest: Manifest;
+  readonly live: JsonMap | undefined;
+  /** The manifest that was applied last time, if the user gave it. */
+  readonly previous?: JsonMap;
+  readonly manager: string;
+  /** All the names that the client's writes are recorded under, if it is a GitOps controller. */
+  readonly controllerManagers?: readonly string[];
+  readonly catalog: Catalog;
+}

@@ -1,0 +1,43 @@
+import { type Entry, entriesOf, ownerOf } from '../../../model/fields/entries.ts';
+import { has, intersection, leaves, union } from '../../../model/fields/field-set.ts';
+import { pathOf } from '../../../model/fields/fields-v1.ts';
+import { LAST_APPLIED, LAST_APPLIED_KEYS, lastApplied } from '../../../model/fields/last-applied.ts';
+import { formatPath, valueAt } from '../../../model/fields/path.ts';
+import { compare } from '../../../model/merge/compare.ts';
+import { type JsonMap, equal } from '../../../model/object/value.ts';
+import type { Type } from '../../../model/schema/type.ts';
+import type { Attempt } from '../attempt.ts';
+import type { PlannedConflict } from '../result.ts';
+
+/** What others wrote and the apply changes or removes without a word: by force, by a patch, or with its list item. */
+export function overwrittenFields(
+  { manager, controllerManagers, previous }: Attempt,
+  live: JsonMap,
+  result: JsonMap,
+  type: Type,
+): PlannedConflict[] {
+  const entries = entriesOf(live) ?? [];
+  const isOwn = (entry: Entry): boolean =>
+    !entry.subresource && (controllerManagers ?? [manager]).includes(entry.manager);
+  const recorder = entries.find((entry) => has(entry.fields, LAST_APPLIED_KEYS));
+  // Once a controller holds an object, a kubectl apply is an edit like any other.
+  const isEdit = !!controllerManagers && entries.some(isOwn) && !!recorder && !isOwn(recorder);
+  const isPredecessor = (entry: Entry): boolean =>
+    entry.manager === 'before-first-apply' || (!isEdit && has(entry.fields, LAST_APPLIED_KEYS));
+  const others = entries.filter((entry) => !isOwn(entry) && !isPredecessor(entry));
+  if (!others.length) return [];
+
+  const { written, removed } = compare(live, result, type);
+  const touched = union(written, removed);
+  const former = previous ?? (isEdit ? undefined : lastApplied(live));
+  return others.flatMap((entry) =>
+    leaves(intersection(touched, entry.fields)).flatMap((keys) => {
+      const path = pathOf(keys);
+      const [old, now] = [valueAt(live, path), valueAt(result, path)];
+      // A value that is still as the last manifest had it is nobody's edit, and an item's key is not a value of its own.
+      const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
+      if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
+      return [{ field: formatPath(path), path, ...ownerOf(entry), live: old, desired: now }];
+    }),
+  );
+}

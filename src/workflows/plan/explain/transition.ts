@@ -1,0 +1,58 @@
+import type { Run } from '../../../appliers/flow.ts';
+import { withoutSupplied } from '../../../cluster/dry-run/supplied.ts';
+import { asServed } from '../../../model/apiserver/decode/versions.ts';
+import { withoutBookkeeping } from '../../../model/apiserver/normalize.ts';
+import { LAST_APPLIED_PATH } from '../../../model/fields/last-applied.ts';
+import { identityOf } from '../../../model/object/identity.ts';
+import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../../model/object/value.ts';
+import type { Type } from '../../../model/schema/type.ts';
+import { type Change, changesBetween } from '../../diff/changes.ts';
+import type { Attempt } from '../attempt.ts';
+
+/** An existing object before and after a run, in one API version. For a refused run: as it would have been. */
+export interface Transition {
+  readonly live: JsonMap;
+  readonly result: JsonMap;
+  /** The same two, less the status and the bookkeeping: what the changes are taken from. Few callers need them. */
+  readonly sides: () => readonly [before: JsonMap, after: JsonMap];
+  /** Whether any value differs. The last-applied annotation counts here. */
+  readonly differs: boolean;
+  /** Whether the applier's entry in the result holds only what the manifest claims. */
+  readonly applied: boolean;
+  readonly type: Type;
+  /** For an object with masked values, taken here to be the manifest's: the transition if none of them is. */
+  readonly ifUnlike?: Transition;
+}
+
+export function transitionOf(
+  { live: stored, manifest, manager, catalog }: Attempt,
+  { outcome, engine, writes, appliedBy, deletion }: Run,
+): Transition | undefined {
+  const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
+  if (!stored || !result) return undefined;
+  const resource = catalog.findOrGuess(identityOf(result), stored);
+  // A server's answer is in the same form as its live object, and may have fields that the model lacks.
+  const isServed = result === stored || (engine === 'server' && writes.length > 0);
+  const live = isServed ? stored : asServed(stored, resource, catalog);
+  const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
+  // A new object gets its own addresses and generated labels, which the result cannot show.
+  const old = deletion ? withoutSupplied(live, manifest.object, undefined) : live;
+  return {
+    live,
+    result,
+    sides: () => [withoutLastApplied(values(old)), withoutLastApplied(values(result))],
+    differs: old !== result && !equal(values(old), values(result)),
+    applied: appliedBy === manager,
+    type: resource.type,
+  };
+}
+
+/** The changes of values from the live object to the result. */
+export function changesOf({ differs, sides, type }: Transition): Change[] {
+  return differs ? changesBetween(...sides(), type) : [];
+}
+
+function withoutLastApplied(object: JsonMap): JsonMap {
+  const rest = withAt(object, LAST_APPLIED_PATH, undefined);
+  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
+}

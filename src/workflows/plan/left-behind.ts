@@ -1,0 +1,18 @@
+import type { LiveState } from '../../cluster/live-state.ts';
+import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import type { LeftBehind } from './result.ts';
+
+/** The objects that left the set, and whether each still exists. Both lists are in their namespaces already. */
+export async function findLeftBehind(
+  previous: readonly Manifest[],
+  manifests: readonly Manifest[],
+  live: LiveState,
+): Promise<LeftBehind[]> {
+  if (!previous.length) return [];
+  const keys = new Set(manifests.map(({ object }) => objectKey(object)));
+  const gone = previous
+    .map(({ object, source }) => ({ ...identityOf(object), source }))
+    .filter((identity) => identity.kind && identity.name && !keys.has(storageKey(identity)));
+  const found = gone.length ? await live.read(gone) : [];
+  return gone.map((identity, index) => ({ ...identity, live: found[index]?.status ?? 'unknown' }));
+}

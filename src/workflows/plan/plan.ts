@@ -1,0 +1,90 @@
+import type { Client } from '../../appliers/flow.ts';
+import { wrongClientCaveats } from '../../appliers/recognize.ts';
+import { placement } from '../../cluster/placement.ts';
+import type { World } from '../../cluster/world.ts';
+import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { type PlanReport, redactPlan } from '../redact/plan.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { findStale } from '../rules/stale.ts';
+import { withWarnings } from './explain/warnings.ts';
+import { type Filter, filterObject } from './filter.ts';
+import { findLeftBehind } from './left-behind.ts';
+import { planObjects } from './objects.ts';
+import type { Planned } from './planned.ts';
+import { type Plan, type PlannedObject, isRefused, summarize } from './result.ts';
+
+export interface PlanInput extends RedactOptions {
+  readonly manifests: readonly Manifest[];
+  /** The manifests that were applied last time. */
+  readonly previous?: readonly Manifest[];
+  readonly world: World;
+  readonly client: Client;
+  readonly filter?: Filter;
+}
+
+/** What applying the manifests, in order, would do to the live objects. */
+export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
+  const objects = input.manifests.map(({ object }) => object);
+  const hopeful = await planUnder(objects, input);
+  // A change to a CRD that is refused leaves its resources under the live one, which may even have another scope.
+  const refused = new Set(
+    hopeful.planned.flatMap(({ attempt, object }) =>
+      attempt.live && isCrd(attempt.live) && isRefused(object) ? definedKind(attempt.live) : [],
+    ),
+  );
+  const isAffected = objects.some((object) => refused.has(groupKind(identityOf(object))));
+  const stands = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
+  return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : hopeful);
+}
+
+/** Plans the manifests with the schemas that the world has once the CRDs among `objects` are applied. */
+async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise<Findings> {
+  const { world, client } = input;
+  const schemas = await world.schemasFor(objects);
+  const { catalog } = schemas;
+  const place = placement(catalog, world.namespace);
+  const placed = (list: readonly Manifest[] = []): Manifest[] =>
+    list.map((one) => ({ ...one, object: place(one.object) }));
+  const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
+  const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
+  const leftBehind = await findLeftBehind(previous, manifests, world.live);
+  return { planned, client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
+}
+
+interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {
+  readonly planned: readonly Planned[];
+  readonly client: Client;
+}
+
+/** An object's entry, with a caveat if the plan follows another program than the one which applies the live object. */
+export function noticingWrongClient(
+  { object, attempt }: Planned,
+  followed: 'argocd' | 'flux' | 'helm' | undefined,
+): PlannedObject {
+  const caveats = wrongClientCaveats(attempt.live, followed);
+  return caveats.length ? { ...object, caveats: [...caveats, ...object.caveats] } : object;
+}
+
+/** The report on planned objects: filtered, summed up and masked. */
+export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings): Redacted<PlanReport> {
+  const { world, filter = { rules: [], ignore: [] } } = input;
+  const { planned, client, kubeVersion, caveats, leftBehind } = findings;
+  const filtered = planned.map((one) =>
+    filterObject(noticingWrongClient(one, client.controller?.name), one.attempt, one.transition, filter),
+  );
+  const shown = filtered.flatMap(({ object }) => object ?? []);
+  const objects = client.controller ? shown.map(withWarnings) : shown;
+  const result: Plan = {
+    formatVersion: 1,
+    kubeVersion,
+    ...(world.snapshot && { snapshot: world.snapshot }),
+    summary: summarize(objects, filtered.length - objects.length),
+    caveats: [...(world.caveats ?? []), ...caveats],
+    objects,
+    leftBehind,
+  };
+  const outcomes = filtered.flatMap((one) => one.outcomes);
+  return redactPlan(result, findStale(filter.rules, outcomes), input);
+}

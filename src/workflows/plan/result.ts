@@ -1,0 +1,122 @@
+import type { Found } from '../../cluster/live-state.ts';
+import type { World } from '../../cluster/world.ts';
+import type { Notice, Source } from '../../model/errors/errors.ts';
+import type { Owner } from '../../model/fields/entries.ts';
+import type { Path } from '../../model/fields/path.ts';
+import { countBy } from '../../model/object/group-by.ts';
+import type { Identity } from '../../model/object/identity.ts';
+import type { Json, JsonMap } from '../../model/object/value.ts';
+import type { Change } from '../diff/changes.ts';
+
+const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
+/** `unchanged` is about values: ownership may still move. */
+export type Action = (typeof ACTIONS)[number];
+
+interface Place {
+  readonly field: string;
+  readonly path: Path;
+}
+
+export interface PlannedChange extends Change {
+  /**
+   * Known when the previous manifest is given. `manifest`: the user changed it. Otherwise both manifests agree, and
+   * either the apply undoes somebody's `drift`, or the server puts in a value that is in neither: a `mutation`.
+   */
+  readonly origin?: 'manifest' | 'drift' | 'mutation';
+}
+
+/** A field that the apply would change, and the other manager who owns it. */
+export interface PlannedConflict extends Place, Owner {
+  readonly live?: Json;
+  readonly desired?: Json;
+}
+
+/** A field that the manifest no longer has, and that stays. */
+export interface Retained extends Place {
+  /**
+   * - `co-owned`: the applier gives it up, but others own it too.
+   * - `other-owner`: it came from a manifest, but through a manager that this apply does not replace.
+   * - `unowned`: nobody owns it, so no apply removes it.
+   * - `string-data`: the applier owned only the `stringData` key that was copied here.
+   * - `default`: the server fills in the same value.
+   * - `restored`: the server copies it back, from an alias or from the live object.
+   */
+  readonly reason: 'co-owned' | 'other-owner' | 'unowned' | 'string-data' | 'default' | 'restored';
+  /** Who owns it afterwards. */
+  readonly managers: readonly string[];
+}
+
+/** A field that exists before and after the apply, with other owners. */
+export interface OwnershipChange extends Place {
+  readonly before: readonly Owner[];
+  readonly after: readonly Owner[];
+}
+
+export interface PlannedObject extends Identity {
+  readonly source: Source;
+  readonly action: Action;
+  readonly engine: 'local' | 'server';
+  /** For a refused object, this and `restartsPods` tell what would happen if it went through. */
+  readonly changes: readonly PlannedChange[];
+  /** How many more changes the user's rules and ignored fields hide. */
+  readonly hiddenChanges: number;
+  readonly conflicts: readonly PlannedConflict[];
+  /** What other managers wrote, and the apply changes or removes without a conflict. */
+  readonly overwrites: readonly PlannedConflict[];
+  readonly retained: readonly Retained[];
+  readonly ownershipChanges: readonly OwnershipChange[];
+  /** Whether the client deletes the live object and creates it again. The action is then `update`, or a refusal. */
+  readonly recreated: boolean;
+  readonly restartsPods: boolean;
+  /** With `restartsPods`. A restart is `possible` when a webhook that was not called may undo its cause. */
+  readonly restartCertainty?: 'certain' | 'possible';
+  /** What a GitOps controller would do that its user is least likely to expect. */
+  readonly warnings: readonly Notice[];
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+  /** Whether its values are secret. */
+  readonly sensitive: boolean;
+  /** As it would be stored, less what only a server can supply. Absent when it is refused. */
+  readonly result?: JsonMap;
+}
+
+/** An object that the previous manifests had and these do not. The apply does not delete it. */
+export interface LeftBehind extends Identity {
+  /** Where the previous manifests have it. */
+  readonly source: Source;
+  readonly live: Found['status'];
+  /** Why a GitOps controller does not prune it. */
+  readonly because?: string;
+}
+
+/** What an apply would do. */
+export interface Plan {
+  readonly formatVersion: 1;
+  readonly kubeVersion: string;
+  /** When the live objects come from a snapshot. */
+  readonly snapshot?: World['snapshot'];
+  readonly summary: Readonly<Record<Action | 'recreated' | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
+  /** What is not known about the plan as a whole. */
+  readonly caveats: readonly Notice[];
+  readonly objects: readonly PlannedObject[];
+  readonly leftBehind: readonly LeftBehind[];
+}
+
+export function summarize(objects: readonly PlannedObject[], hiddenObjects: number): Plan['summary'] {
+  return {
+    ...countBy(ACTIONS, objects, ({ action }) => action),
+    recreated: objects.filter((object) => object.recreated).length,
+    restartsPods: objects.filter(reallyRestarts).length,
+    hiddenObjects,
+    hiddenChanges: objects.reduce((sum, object) => sum + object.hiddenChanges, 0),
+  };
+}
+
+/** A refused object's `restartsPods` is only about what would happen, unless it is recreated all the same. */
+export function reallyRestarts(object: PlannedObject): boolean {
+  return object.restartsPods && (object.recreated || !isRefused(object));
+}
+
+export function isRefused({ action }: PlannedObject): boolean {
+  return action === 'conflict' || action === 'invalid';
+}

@@ -1,0 +1,87 @@
+// Finds the objects that have left a controller's manifests.
+import type { Pruning } from '../../../appliers/gitops/controller.ts';
+import { LIVE } from '../../../appliers/gitops/settings.ts';
+import { type Found, type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import type { World } from '../../../cluster/world.ts';
+import type { Notice } from '../../../model/errors/errors.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../model/object/identity.ts';
+import { toManifest } from '../../../model/object/sensitive.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
+
+/** An object that the controller applied before, and that the manifests no longer have. */
+export interface Removed {
+  readonly manifest: Manifest;
+  readonly found: Found;
+}
+
+/** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
+const UNSEARCHED = ['Event', 'Endpoints'];
+
+const keyOf = ({ object }: Manifest): string => objectKey(object);
+const bareKeyOf = ({ object }: Manifest): string => storageKey({ ...identityOf(object), namespace: '' });
+
+function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
+  return toManifest({ apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } }, LIVE);
+}
+
+export async function findRemoved(
+  pruning: Pruning,
+  sets: { readonly manifests: readonly Manifest[]; readonly previous: readonly Manifest[] },
+  world: World,
+): Promise<{ removed: Removed[]; caveats: Notice[] }> {
+  const { manifests, previous } = sets;
+  const { tracked, caveats } = pruning.inventory
+    ? { tracked: pruning.inventory, caveats: [] }
+    : await findTracked(pruning, [...manifests, ...previous], world);
+  // Saved objects may lack the CRD that says whether a kind has namespaces.
+  const kept = new Set(manifests.flatMap((one) => [keyOf(one), bareKeyOf(one)]));
+  // A manifest whose namespace is not known may stand for the object of its name in any.
+  const homeless = new Set(manifests.filter(({ object }) => !identityOf(object).namespace).map(keyOf));
+  const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || homeless.has(bareKeyOf(one));
+  const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
+  const gone = [...candidates.values()].filter((one) => !isKept(one) && identityOf(one.object).name);
+  const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
+  return {
+    removed: gone.map((manifest, index) => ({ manifest, found: answers[index] as Found })),
+    caveats: pruning.enabled ? caveats : [],
+  };
+}
+
+/** Searches the live objects for the controller's marks. */
+async function findTracked(
+  { tracks, namespace }: Pruning,
+  manifests: readonly Manifest[],
+  { live, origin }: World,
+): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
+  if (!tracks) return { tracked: [], caveats: [] };
+  const used = new Set([namespace, ...manifests.map(({ object }) => identityOf(object).namespace)].filter(Boolean));
+  const queries = (await live.kinds()).flatMap(({ apiVersion, kind, namespaced }): ListQuery[] =>
+    (namespaced && origin === 'cluster' ? [...used] : [undefined]).map((one) => ({
+      apiVersion,
+      kind,
+      namespace: one,
+      metadataOnly: true,
+    })),
+  );
+  const unread = new Set<string>();
+  const search = async (query: ListQuery): Promise<JsonMap[]> => {
+    const marked: JsonMap[] = [];
+    try {
+      for await (const page of live.list(query)) marked.push(...page.filter(tracks));
+    } catch (error) {
+      if (!spoilsOnlyItself(error)) throw error;
+      unread.add(query.kind);
+    }
+    return marked;
+  };
+  const found = await Promise.all(queries.filter(({ kind }) => !UNSEARCHED.includes(kind)).map(search));
+  const where =
+    origin === 'cluster'
+      ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
+      : 'the saved objects';
+  const gaps = unread.size
+    ? `, less ${unread.size === 1 ? 'a kind' : `${unread.size} kinds`} that could not be listed`
+    : '';
+  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}${gaps}`;
+  return { tracked: found.flat().map(identityOf), caveats: [{ code: 'PRUNING_PARTIAL', message }] };
+}

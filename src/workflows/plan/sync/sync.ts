@@ -1,0 +1,83 @@
+import { argoCdController } from '../../../appliers/argocd/controller.ts';
+import { fluxController } from '../../../appliers/flux/controller.ts';
+import type { Arranged } from '../../../appliers/gitops/controller.ts';
+import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
+import type { Found } from '../../../cluster/live-state.ts';
+import type { World } from '../../../cluster/world.ts';
+import { type Identity, type Manifest, objectKey, storageKey } from '../../../model/object/identity.ts';
+import type { PlanReport } from '../../redact/plan.ts';
+import type { Redacted } from '../../redact/redacted.ts';
+import { bare } from '../explain/explain.ts';
+import { planObjects } from '../objects.ts';
+import { type PlanInput, reportPlan } from '../plan.ts';
+import type { Planned } from '../planned.ts';
+import { isRefused } from '../result.ts';
+import { planPruning } from './prune.ts';
+import { findRemoved } from './removed.ts';
+import { checkRendered } from './unrendered.ts';
+
+export interface SyncPlanInput extends Omit<PlanInput, 'client'> {
+  readonly sync: SyncRequest;
+}
+
+/** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
+export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanReport>> {
+  const { world, sync } = input;
+  checkRendered([...input.manifests, ...(input.previous ?? [])], sync.controller);
+  const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, world);
+  const { client } = controller;
+  const objects = input.manifests.map(({ object }) => object);
+  const schemas = await world.schemasFor([{ apiVersion: 'v1', kind: 'Namespace' }, ...objects]);
+  const { catalog } = schemas;
+  const stated = controller.arrange(input.manifests, catalog);
+  const previous = manifestsOf(controller.arrange(input.previous ?? [], catalog).filter((one) => !one.isNew));
+  const additions = (await controller.additions?.(manifestsOf(stated))) ?? [];
+  const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
+
+  const sent = manifestsOf(arranged.filter((one) => !one.settled));
+  const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
+    planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
+    findRemoved(controller.pruning, { manifests: manifestsOf(arranged), previous }, world),
+  ]);
+  const answers = planned.values();
+  const all = arranged.map(({ manifest, settled }): Planned =>
+    settled
+      ? {
+          attempt: { manifest, live: undefined, manager: client.manager, catalog },
+          object: { ...bare(manifest, settled.action), ...settled },
+        }
+      : (answers.next().value as Planned),
+  );
+  const halt = controller.halt(
+    all
+      .filter(({ object }) => isRefused(object))
+      .map(({ attempt, object }) => ({ manifest: attempt.manifest, identity: object, errors: object.errors })),
+    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
+  );
+  const { deletions, leftBehind } = planPruning(controller, removed, { halt, origin: world.origin, catalog });
+  const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
+  const remarks = controller.remarks?.(input.manifests) ?? [];
+  return reportPlan(input, {
+    planned: [...all, ...deletions],
+    kubeVersion: catalog.kubeVersion,
+    caveats: [...controller.caveats, ...remarks, ...stops, ...unsearched, ...caveats],
+    leftBehind,
+    client,
+  });
+}
+
+function manifestsOf(arranged: readonly Arranged[]): Manifest[] {
+  return arranged.map(({ manifest }) => manifest);
+}
+
+/** A world that is not asked about names which are made up for each sync. */
+function lacking(world: World, arranged: readonly Arranged[]): World {
+  const made = new Set(arranged.flatMap(({ manifest, isNew }) => (isNew ? objectKey(manifest.object) : [])));
+  async function read(identities: readonly Identity[]): Promise<Found[]> {
+    const answers = await world.live.read(identities);
+    return answers.map((found, index) =>
+      made.has(storageKey(identities[index] as Identity)) ? { status: 'absent' } : found,
+    );
+  }
+  return { ...world, live: { ...world.live, read } };
+}

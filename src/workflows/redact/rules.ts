@@ -1,0 +1,81 @@
+// The stale and todo reports as plain data, with the values of Secrets masked.
+import type { Source } from '../../model/errors/errors.ts';
+import type { Path } from '../../model/fields/path.ts';
+import { type Pattern, covers } from '../../model/fields/pattern.ts';
+import { type Identity, identityOf } from '../../model/object/identity.ts';
+import { VALUE_KEYS } from '../../model/object/sensitive.ts';
+import type { Json } from '../../model/object/value.ts';
+import type { Staleness } from '../rules/stale.ts';
+import type { Todo } from '../rules/todo.ts';
+import { maskValue } from './mask.ts';
+import type { Redacted } from './redacted.ts';
+
+export interface StaleRule {
+  readonly name: string;
+  readonly source: Source;
+  readonly phase: Staleness['phase'];
+  readonly index: number;
+  readonly operation: { readonly op: string; readonly path: string; readonly from?: string; readonly value?: Json };
+  /** The files of the objects that got as far as the operation. */
+  readonly files: readonly string[];
+}
+
+interface TodoEntry {
+  readonly name: string;
+  readonly changes: readonly (Identity & { readonly source: Source; readonly undo: Json })[];
+}
+
+export type TodoRule = Redacted<TodoEntry>;
+
+export function redactStale(stale: readonly Staleness[], showSecrets: boolean): Redacted<StaleRule>[] {
+  return stale.map((one): StaleRule => {
+    const { rule, phase, index, operation, candidates } = one;
+    const shown = (value: Json): Json =>
+      !showSecrets && mayQuoteSecret(one) ? maskValue(value, pathOf(operation.path)) : value;
+    return {
+      name: rule.name,
+      source: rule.source,
+      phase,
+      index,
+      operation: {
+        op: operation.op === 'invalid' ? operation.written : operation.op,
+        path: operation.path.text,
+        ...('from' in operation && { from: operation.from.text }),
+        ...('value' in operation && { value: shown(operation.value) }),
+      },
+      files: [...new Set(candidates.map(({ source }) => source.file))],
+    };
+  }) as Redacted<StaleRule>[];
+}
+
+export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoRule[] {
+  return todos.map(({ name, changes }): TodoEntry => ({
+    name,
+    changes: changes.map(({ manifest, undo }) => ({
+      ...identityOf(manifest.object),
+      source: manifest.source,
+      undo: manifest.sensitive && !showSecrets ? maskValue(undo, []) : undo,
+    })),
+  })) as TodoRule[];
+}
+
+function mayQuoteSecret({ rule, phase, operation: { path }, candidates }: Staleness): boolean {
+  const asksFor = (kind: string): boolean => rule.match.some((test) => test.op === 'test' && test.value === kind);
+  // A rule that asks for a Secret holds a Secret's values, even when it found none.
+  if (asksFor('Secret')) return true;
+  const top = { ...path, segments: path.segments.slice(0, 1) };
+  const isUnder = (keys: readonly string[]): boolean => keys.some((key) => covers(top, [key]));
+  // A rule about a Secret's value goes stale just when that Secret is gone.
+  if (isUnder(VALUE_KEYS) && !asksFor('ConfigMap')) return true;
+  const secrets = candidates.filter(({ sensitive }) => sensitive);
+  // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
+  if (phase !== 'match') return secrets.length > 0;
+  // Every object gets as far as a first test, but one of `/spec/replicas` is not about a Secret.
+  return secrets.some(({ object }) => isUnder(['metadata', ...VALUE_KEYS, ...Object.keys(object)]));
+}
+
+/** A wildcard names no public place. The words of a label's or annotation's dotted key are one step. */
+function pathOf({ segments, isPointer }: Pattern): Path {
+  const names = segments.map((segment) => ('name' in segment ? segment.name : '*'));
+  return isPointer || names.length <= 3 ? names : [...names.slice(0, 2), names.slice(2).join('.')];
+}

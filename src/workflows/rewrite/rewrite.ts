@@ -1,0 +1,65 @@
+import type { Manifest } from '../../model/object/identity.ts';
+import { stringAt } from '../../model/object/value.ts';
+import { type StaleRule, type TodoRule, redactStale, redactTodos } from '../redact/rules.ts';
+import { type Hidden, type Outcome, applyRules, countHidden, survivors } from '../rules/apply.ts';
+import type { Rule } from '../rules/rule.ts';
+import { findStale } from '../rules/stale.ts';
+import { findTodos } from '../rules/todo.ts';
+
+/** What a set of rules did and failed to do, with secrets masked. */
+interface RulesReport {
+  readonly staleRules: readonly StaleRule[];
+  readonly todos: readonly TodoRule[];
+  readonly hidden: Hidden;
+}
+
+/** Runs rules over a set that comes in batches. The objects that it returns are never masked. */
+export interface Rewriter {
+  readonly rewrite: (batch: readonly Manifest[]) => Manifest[];
+  /** What the rules did in all batches so far. */
+  readonly report: () => RulesReport;
+}
+
+export function createRewriter(rules: readonly Rule[], { showSecrets = false, printTodo = false } = {}): Rewriter {
+  // To find stale rules, one object serves for all those of its file that fared alike. A todo needs each of them.
+  const samples = new Map<string | number, Outcome>();
+  let hidden = countHidden([]);
+  return {
+    rewrite(batch) {
+      const outcomes = batch.map((manifest) => applyRules(rules, manifest));
+      for (const outcome of outcomes) {
+        const key = printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : fateOf(outcome);
+        if (!samples.has(key)) samples.set(key, outcome);
+      }
+      const more = countHidden(outcomes);
+      hidden = {
+        ignoredObjects: hidden.ignoredObjects + more.ignoredObjects,
+        patchedObjects: hidden.patchedObjects + more.patchedObjects,
+        patchedFields: hidden.patchedFields + more.patchedFields,
+      };
+      return survivors(outcomes);
+    },
+    report: () => ({ ...reportOnRules(rules, [...samples.values()], showSecrets), hidden }),
+  };
+}
+
+function fateOf({ input, tried, droppedAt, patches }: Outcome): string {
+  const steps = patches.map(({ changed, kind }) => [kind, changed.map(Math.sign).join('')]);
+  return JSON.stringify([
+    input.source.file,
+    input.sensitive,
+    stringAt(input.object, 'kind'),
+    [...tried],
+    droppedAt,
+    steps,
+  ]);
+}
+
+/** One report on outcomes from any number of sets: a rule is stale only if it did nothing in all of them. */
+export function reportOnRules(rules: readonly Rule[], outcomes: readonly Outcome[], showSecrets: boolean): RulesReport {
+  return {
+    staleRules: redactStale(findStale(rules, outcomes), showSecrets),
+    todos: redactTodos(findTodos(rules, outcomes), showSecrets),
+    hidden: countHidden(outcomes),
+  };
+}

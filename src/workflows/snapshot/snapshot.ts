@@ -1,0 +1,105 @@
+import { whyUnsendable } from '../../appliers/unsendable.ts';
+import { type ListQuery, type LiveState, listAll, spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { placement } from '../../cluster/placement.ts';
+import type { Extent, Snapshot } from '../../cluster/snapshot.ts';
+import type { World } from '../../cluster/world.ts';
+import {
+  type Identity,
+  groupKind,
+  identityOf,
+  namespaceNamed,
+  objectKey,
+  storageKey,
+} from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { ClusterSchemas } from '../../model/schema/cluster-catalog.ts';
+import type { KindName } from '../../model/schema/resource.ts';
+import { MUTATING_WEBHOOKS } from '../plan/webhooks.ts';
+import type { RedactOptions } from '../redact/redacted.ts';
+import { redactSnapshot } from '../redact/snapshot.ts';
+
+interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
+  readonly world: World;
+  /** The live objects that these manifests name, the world's namespace, or the whole cluster. */
+  readonly of: readonly JsonMap[] | 'namespace' | 'cluster';
+  readonly readSchemas: (kinds: readonly KindName[]) => Promise<ClusterSchemas>;
+}
+
+type Part = Pick<Snapshot, 'scope' | 'unreadable' | 'objects'>;
+
+/** Events are many, short-lived, and never applied. */
+const LEFT_OUT = new Set(['Event', 'Event.events.k8s.io']);
+
+/** Reads what a later offline plan or audit needs. What cannot be read is recorded as such. */
+export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
+  const { world, of, takenAt, server } = input;
+  const { identities, queries } = typeof of === 'string' ? await everything(world, of) : await named(world, of);
+  const lists = queries.some(({ kind }) => kind === MUTATING_WEBHOOKS.kind) ? queries : [...queries, MUTATING_WEBHOOKS];
+  let done = 0;
+  const listCounted = async (query: ListQuery): Promise<Part> => {
+    const part = await listPart(world.live, query);
+    done++;
+    world.onProgress?.('Listing kinds', done, lists.length);
+    return part;
+  };
+  const [{ crds, ...schemas }, ...parts] = await Promise.all([
+    input.readSchemas([...identities, ...queries]),
+    readPart(world.live, identities),
+    ...lists.map(listCounted),
+  ]);
+  const objects = [...crds, ...parts.flatMap((part) => part.objects)];
+  const taken = {
+    takenAt,
+    server,
+    scope: parts.flatMap((part) => part.scope),
+    unreadable: parts.flatMap((part) => part.unreadable),
+    schemas,
+    objects: [...new Map(objects.map((object) => [objectKey(object), object])).values()],
+  };
+  return redactSnapshot(taken, input);
+}
+
+interface Wanted {
+  readonly identities: readonly Identity[];
+  readonly queries: readonly ListQuery[];
+}
+
+async function everything({ live, namespace }: World, of: 'namespace' | 'cluster'): Promise<Wanted> {
+  const kinds = (await live.kinds()).filter((one) => !LEFT_OUT.has(groupKind(one)));
+  if (of === 'cluster') return { identities: [], queries: kinds.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
+  const queries = kinds.flatMap(({ apiVersion, kind, namespaced }) =>
+    namespaced ? { apiVersion, kind, namespace } : [],
+  );
+  return { identities: [namespaceNamed(namespace)], queries };
+}
+
+async function named(world: World, manifests: readonly JsonMap[]): Promise<Wanted> {
+  const place = placement((await world.schemasFor(manifests)).catalog, world.namespace);
+  const own = manifests.filter((object) => !whyUnsendable(object).length).map((object) => identityOf(place(object)));
+  const all = [...own.flatMap(({ namespace }) => (namespace ? namespaceNamed(namespace) : [])), ...own];
+  return { identities: [...new Map(all.map((one) => [storageKey(one), one])).values()], queries: [] };
+}
+
+function extentOf({ namespace = '', name = '', ...type }: KindName & Partial<Identity>): Extent {
+  return { kind: groupKind(type), namespace, name };
+}
+
+async function readPart(live: LiveState, identities: readonly Identity[]): Promise<Part> {
+  const answers = await live.read(identities);
+  return {
+    scope: identities.filter((_, index) => answers[index]?.status !== 'unknown').map(extentOf),
+    unreadable: answers.flatMap((found, index) =>
+      found.status === 'unknown' ? { ...extentOf(identities[index] as Identity), reason: found.reason.message } : [],
+    ),
+    objects: answers.flatMap((found) => (found.status === 'found' ? [found.object] : [])),
+  };
+}
+
+async function listPart(live: LiveState, query: ListQuery): Promise<Part> {
+  try {
+    return { scope: [extentOf(query)], unreadable: [], objects: await listAll(live, query) };
+  } catch (error) {
+    if (!spoilsOnlyItself(error) || error.code === 'INVALID_NAMESPACE') throw error;
+    return { scope: [], unreadable: [{ ...extentOf(query), reason: error.message }], objects: [] };
+  }
+}

@@ -1,0 +1,60 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { changesBetween } from '../../../src/workflows/diff/changes.ts';
+import { lookInside } from '../../../src/workflows/diff/embedded.ts';
+
+const inside = (before: string, after: string) => lookInside(changesBetween(before, after, undefined))[0]?.inside;
+const argChanges = (before: string[], after: string[]) =>
+  changesBetween(before, after, undefined, ['containers', { name: 'a' }, 'args']);
+
+test('a string keeps its own change, and gains those of the data in it', () => {
+  const [before, after] = ['{"a": {"b": 1}}', '{"a": {"b": 2}}'];
+  expect(lookInside(changesBetween({ text: before }, { text: after }, undefined))).toEqual([
+    {
+      field: '.text',
+      path: ['text'],
+      type: 'changed',
+      before,
+      after,
+      inside: { format: 'json', changes: [{ field: '.a.b', path: ['a', 'b'], type: 'changed', before: 1, after: 2 }] },
+    },
+  ]);
+});
+
+test('layout and comments alone leave no inner change', () => {
+  expect(inside('a: 1\nb: [x]\n', '# why\nb:\n  - x\na: 1\n')).toEqual({ format: 'yaml', changes: [] });
+});
+
+test('several documents count as a list', () => {
+  expect(inside('a: 1\n---\nb: 1\n', 'a: 1\n---\nb: 2\n')?.changes).toMatchObject([{ path: [1, 'b'] }]);
+});
+
+test.each([
+  ['a sentence', 'note: one', 'note: two'],
+  ['a script', 'set -e\necho 1\n', 'set -e\necho 2\n'],
+  ['an INI file', '[a]\nb = 1\n', '[a]\nb = 2\n'],
+  ['a document that breaks', 'a: 1\n', 'a: [1\n'],
+])('%s is text', (_, before, after) => expect(inside(before, after)).toBeUndefined());
+
+test('arguments pair up by their flag', () => {
+  expect(argChanges(['--a=1', '--b=1', '--port', '80'], ['--new', '--b=2', '--port', '81'])).toMatchObject([
+    { type: 'removed', flag: '--a', before: '--a=1' },
+    { type: 'added', flag: '--new' },
+    { type: 'changed', flag: '--b', before: '--b=1', after: '--b=2' },
+    { type: 'changed', flag: '--port', before: '80', after: '81' },
+  ]);
+});
+
+test('the changes to a command line rebuild it, unless they say that its order changed', () => {
+  const words = fc.array(fc.constantFrom('--a=1', '--a=2', '--b', '-c', 'x', 'y', '--'), { maxLength: 6 });
+  const property = fc.property(words, words, (before, after) => {
+    const changes = argChanges(before, after);
+    fc.pre(changes.every(({ type }) => type !== 'reordered'));
+    const gone = changes.filter(({ type }) => type === 'removed').map(({ path }) => path.at(-1));
+    const list: unknown[] = before.filter((_, index) => !gone.includes(index));
+    for (const { type, path, after: word } of changes)
+      if (type !== 'removed') list.splice(Number(path.at(-1)), type === 'changed' ? 1 : 0, word);
+    expect(list).toEqual(after);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});

@@ -1,0 +1,49 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { toManifest } from '../../../src/model/object/sensitive.ts';
+import { applyRules, survivors } from '../../../src/workflows/rules/apply.ts';
+import { parseRules } from '../../../src/workflows/rules/load.ts';
+import { findStale } from '../../../src/workflows/rules/stale.ts';
+
+const [kind, name] = [fc.constantFrom('A', 'B', 'C'), fc.constantFrom('x', 'y', 'z')];
+const step = fc.oneof(
+  kind.map((value) => ({ op: 'replace', path: '/kind', value })),
+  name.map((value) => ({ op: 'replace', path: '/metadata/name', value })),
+  fc.nat(2).map((value) => ({ op: 'add', path: '/size', value })),
+);
+const draft = fc.record({ kind, name: fc.option(name), step: fc.option(step, { freq: 3 }) });
+
+/** With the kind's path in its dotted spelling, no rule is looked up by name, and each is tried on every object. */
+function run(drafts: any[], objects: any[], kindPath: string) {
+  const written = drafts.map((one, index) => ({
+    name: `rule ${index}`,
+    match: [
+      { op: 'test', path: kindPath, value: one.kind },
+      ...(one.name ? [{ op: 'test', path: '/metadata/name', value: one.name }] : []),
+    ],
+    ...(one.step && { steps: [one.step] }),
+  }));
+  const file = {
+    ignore_rules: written.filter(({ steps }) => !steps),
+    patch_rules: written.filter(({ steps }) => steps),
+  };
+  const rules = parseRules(JSON.stringify(file), 'rules.json');
+  const outcomes = objects.map((object, line) => applyRules(rules, toManifest(object, { file: 'f', line })));
+  const stale = findStale(rules, outcomes).map(({ rule, phase, index, candidates }) => [
+    rule.name,
+    phase,
+    index,
+    candidates,
+  ]);
+  return { left: survivors(outcomes), stale };
+}
+
+test('rules that are looked up by name do what they would if each were tried', () => {
+  const object = fc.record({ kind, metadata: fc.record({ name }) });
+  fc.assert(
+    fc.property(fc.array(draft, { minLength: 1 }), fc.array(object, { maxLength: 4 }), (drafts, objects) => {
+      expect(run(drafts, objects, '/kind')).toEqual(run(drafts, objects, '.kind'));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
+});
