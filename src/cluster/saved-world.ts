@@ -9,7 +9,7 @@ import { pluralsOf } from '../model/schema/cluster-catalog.ts';
 import { isCrd } from '../model/schema/crd.ts';
 import type { Found, LiveState } from './live-state.ts';
 import { placement } from './placement.ts';
-import type { World } from './world.ts';
+import { type World, readyToWrite } from './world.ts';
 
 export interface SavedOptions {
   readonly bundle: Bundle;
@@ -45,13 +45,16 @@ export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): Wo
     namespace,
     live: savedState(saved.map(placement(schemas([]), namespace)), caveatsOn),
     schemasFor: (objects) =>
-      Promise.resolve({
-        catalog: schemas(objects),
-        bundle,
-        crds: [...crds, ...saved].filter(isCrd),
-        plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
-        caveats: standInCaveats(bundle),
-      }),
+      readyToWrite(
+        {
+          catalog: schemas(objects),
+          bundle,
+          crds: [...crds, ...saved].filter(isCrd),
+          plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
+          caveats: standInCaveats(bundle),
+        },
+        objects,
+      ),
     engine: 'local',
   };
 }

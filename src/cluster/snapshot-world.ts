@@ -9,7 +9,7 @@ import { count } from '../model/text/words.ts';
 import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from './live-state.ts';
 import { type SavedOptions, savedState } from './saved-world.ts';
 import { type Extent, type Snapshot, MASKED } from './snapshot.ts';
-import type { World } from './world.ts';
+import { type World, readyToWrite } from './world.ts';
 
 const UNITS = [
   ['day', 86_400_000],
@@ -29,7 +29,7 @@ export function snapshotWorld(snapshot: Snapshot, options: SavedOptions & { read
     caveats: [{ code: 'SNAPSHOT_AGE', message }],
     namespace,
     live: scopedState(snapshot),
-    schemasFor: (objects) => Promise.resolve(clusterCatalog(bundle, schemas, objects)),
+    schemasFor: (objects) => readyToWrite(clusterCatalog(bundle, schemas, objects), objects),
     engine: 'local',
   };
 }

@@ -1,3 +1,4 @@
+import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Bundle } from '../model/schema/bundle.ts';
@@ -33,4 +34,10 @@ export interface Schemas {
   readonly plurals: ReadonlyMap<string, string>;
   /** Where the model may differ from this cluster. They hold for every answer that the model gives. */
   readonly caveats: readonly Notice[];
+}
+
+/** Every world's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if one of the CRDs needs them. */
+export async function readyToWrite(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
+  await loadEngines([...objects, ...schemas.crds]);
+  return schemas;
 }

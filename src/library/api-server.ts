@@ -2,6 +2,7 @@ import { whyUnsendable } from '../appliers/unsendable.ts';
 import { placement } from '../cluster/placement.ts';
 import { asServed } from '../model/apiserver/decode/versions.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
+import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import { write } from '../model/apiserver/write.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
@@ -63,7 +64,7 @@ export async function createApiServer({
   kubeVersion,
   now = () => new Date(),
 }: ApiServerOptions = {}): Promise<ApiServer> {
-  const bundle = await loadBundle(kubeVersion);
+  const [bundle] = await Promise.all([loadBundle(kubeVersion), loadEngines()]);
   const store = new Map<string, JsonMap>();
   let catalog = createCatalog(bundle);
   let revision = 0;

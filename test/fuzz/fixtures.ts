@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { load } from 'js-yaml';
+import { loadEngines } from '../../src/model/apiserver/validation/custom/engines.ts';
 import type { Identity } from '../../src/model/object/identity.ts';
 import type { Resource } from '../../src/model/schema/resource.ts';
 
@@ -9,6 +10,7 @@ const fixture = (name: string): any =>
 
 export const SEEDS: readonly any[] = fixture('seeds');
 export const CRDS: readonly any[] = fixture('crds');
+await loadEngines(CRDS);
 export const HINTS: Record<'values' | 'choices' | 'beside', Record<string, any>> = fixture('hints');
 
 /** A copy of a seed under a name made from a number. Some kinds must be named after what they hold. */

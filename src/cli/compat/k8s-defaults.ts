@@ -3,6 +3,7 @@ import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { World } from '../../cluster/world.ts';
 import { writeOutputDir } from '../../io/output-dir.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
+import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
@@ -35,6 +36,7 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
   errorsTo: 'stdout',
   async run(flags) {
     const inputs = await readInputDir(flags['input-dir']);
+    await loadEngines(objectsOf(inputs));
     const outputs = (await asksServer(AUTO))
       ? await withWorld(AUTO, async (world) => createEach(inputs, await realServer(inputs, world)))
       : await createEach(inputs, modelledServer(createCatalog(await loadBundle(), objectsOf(inputs))));

@@ -1,5 +1,5 @@
 import type { EngineChoice } from '../../cluster/engine.ts';
-import type { World } from '../../cluster/world.ts';
+import { type World, readyToWrite } from '../../cluster/world.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
@@ -29,7 +29,8 @@ export function clusterWorld(client: Client, options: ClusterWorldOptions = {}):
       const [version] = await Promise.all([client.version(), client.discovery()]);
       const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
       const schemas = await readSchemas(client, bundle, objects.map(identityOf));
-      return clusterCatalog(bundle, { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] }, objects);
+      const known = { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] };
+      return readyToWrite(clusterCatalog(bundle, known, objects), objects);
     },
     engine,
     dryRuns: dryRuns(client),

@@ -15,6 +15,8 @@ export interface Context {
   readonly subresource: 'status' | 'scale' | undefined;
   /** The time for the entries that this write touches, in RFC 3339. */
   readonly now: string;
+  /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
+  readonly skipsExpressions?: boolean;
 }
 
 export function noticeOf({ code, path, message }: Problem): Notice {

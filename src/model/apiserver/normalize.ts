@@ -39,7 +39,14 @@ export function normalize(manifest: JsonMap, catalog: Catalog): Meaning {
   const { object, problems, unknown } = decode(scoped, resource, 'request');
   if (problems.length) return { ...asWritten, errors: problems.map(noticeOf) };
 
-  const outcome = admit(object, scoped, { catalog, resource, live: undefined, subresource: undefined, now: '' });
+  const outcome = admit(object, scoped, {
+    catalog,
+    resource,
+    live: undefined,
+    subresource: undefined,
+    now: '',
+    skipsExpressions: true,
+  });
   const stored = withoutBookkeeping(outcome.status === 'stored' ? outcome.object : (outcome.attempted ?? object));
   return {
     object: resource.hasStatus && !rulesFor(resource).createsStatus ? omit(stored, 'status') : stored,

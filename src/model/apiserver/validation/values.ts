@@ -53,7 +53,10 @@ export function checkValues(
   context: Context,
 ): { readonly problems: readonly Problem[]; readonly caveats: readonly Notice[] } {
   const { catalog, resource, live, subresource } = context;
-  const custom = resource.origin === 'crd' ? checkCustomResource(object, live, resource, subresource === 'status') : [];
+  const custom =
+    resource.origin === 'crd'
+      ? checkCustomResource(object, live, resource, subresource === 'status', !context.skipsExpressions)
+      : [];
   const find = (one: JsonMap): Finding[] => findProblems(one, context);
   const found = subresource === 'status' ? [] : withoutConsequences(object, find);
   if (!found.length) return { problems: custom, caveats: [] };

@@ -17,6 +17,7 @@ export function checkCustomResource(
   live: JsonMap | undefined,
   { type, replicasPath, minor }: Resource,
   onlyStatus: boolean,
+  patterns: boolean,
 ): Problem[] {
   const problems: Problem[] = [];
   const report = (code: string, path: Path, message: string): void => void problems.push({ code, path, message });
@@ -26,7 +27,7 @@ export function checkCustomResource(
     if (type.name === OBJECT_META || (value === null && definition.nullable) || equal(value, old)) return;
     const wrongType = whyWrongType(value, definition);
     if (wrongType) return report('WRONG_TYPE', path, wrongType);
-    for (const message of brokenConstraints(value, definition)) report('INVALID_VALUE', path, message);
+    for (const message of brokenConstraints(value, definition, patterns)) report('INVALID_VALUE', path, message);
     if (isList(value)) checkItems(value, old, type, path);
     if (!isMap(value)) return;
     const embedded = path.length && definition['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];

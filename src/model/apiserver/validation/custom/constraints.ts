@@ -2,6 +2,7 @@ import { formatJson } from '../../../object/json-text.ts';
 import { type Json, equal, isList, isMap, own, typeName } from '../../../object/value.ts';
 import type { Definition } from '../../../schema/openapi.ts';
 import { CIDR, isIpv4, isIpv6 } from '../formats.ts';
+import { engines } from './engines.ts';
 
 const TYPE_NAMES: ReadonlyMap<unknown, string> = new Map([
   ['object', 'map'],
@@ -40,18 +41,18 @@ export function whyWrongType(value: Json, schema: Definition): string | undefine
 }
 
 /** Each constraint that a schema puts on a value itself and that it breaks. What lies below is not looked at. */
-export function* brokenConstraints(value: Json, schema: Definition): Generator<string> {
+export function* brokenConstraints(value: Json, schema: Definition, patterns: boolean): Generator<string> {
   if (schema.enum?.length && !schema.enum.some((one) => equal(one, value))) {
     yield `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`;
   }
-  if (typeof value === 'string') yield* ofString(value, schema);
+  if (typeof value === 'string') yield* ofString(value, schema, patterns);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(value, schema);
   else if (isList(value)) yield* ofSize(value.length, schema.minItems, schema.maxItems, 'items');
   else if (isMap(value)) yield* ofSize(Object.keys(value).length, schema.minProperties, schema.maxProperties, 'keys');
 
   const { allOf, anyOf, oneOf, not } = schema;
   if (!allOf && !anyOf && !oneOf && !not) return;
-  const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one));
+  const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one, patterns));
   if (verdicts(allOf).includes(false)) yield "must fit all of its schema's allOf";
   for (const options of [verdicts(anyOf), verdicts(oneOf)]) {
     if (options.length && options.every((one) => one === false))
@@ -59,26 +60,28 @@ export function* brokenConstraints(value: Json, schema: Definition): Generator<s
   }
   if (verdicts(oneOf).filter((one) => one === true).length > 1)
     yield 'must fit only one of the forms that its schema lists';
-  if (not && fits(value, not) === true) yield 'has a form that its schema rules out';
+  if (not && fits(value, not, patterns) === true) yield 'has a form that its schema rules out';
 }
 
 /** `undefined` where the answer rests on something that is not checked. */
 type Verdict = boolean | undefined;
 
-function fits(value: Json, schema: Definition): Verdict {
+function fits(value: Json, schema: Definition, patterns: boolean): Verdict {
   if (value === null) return undefined;
-  if (whyWrongType(value, schema) || !brokenConstraints(value, schema).next().done) return false;
+  if (whyWrongType(value, schema) || !brokenConstraints(value, schema, patterns).next().done) return false;
   if (isMap(value) && schema.required?.some((key) => own(value, key) === undefined)) return false;
   const { items, properties = {}, format, pattern, allOf, anyOf, oneOf, not } = schema;
   const below = isMap(value)
     ? Object.entries(properties).flatMap(([key, one]) =>
-        own(value, key) === undefined ? [] : [fits(value[key] as Json, one)],
+        own(value, key) === undefined ? [] : [fits(value[key] as Json, one, patterns)],
       )
     : isList(value) && items
-      ? value.map((item) => fits(item, items))
+      ? value.map((item) => fits(item, items, patterns))
       : [];
   if (below.includes(false)) return false;
-  return below.includes(undefined) || format || pattern || allOf || anyOf || oneOf || not ? undefined : true;
+  return below.includes(undefined) || format || (pattern && !patterns) || allOf || anyOf || oneOf || not
+    ? undefined
+    : true;
 }
 
 function* ofSize(size: number, least: number | undefined, most: number | undefined, unit: string): Generator<string> {
@@ -100,32 +103,18 @@ function* ofNumber(value: number | bigint, schema: Definition): Generator<string
     yield `must be a multiple of ${multipleOf}`;
 }
 
-function* ofString(value: string, { minLength, maxLength, format, pattern }: Definition): Generator<string> {
+function* ofString(
+  value: string,
+  { minLength, maxLength, format, pattern }: Definition,
+  patterns: boolean,
+): Generator<string> {
   if (minLength || maxLength !== undefined) yield* ofSize(Array.from(value).length, minLength, maxLength, 'characters');
   if (format && FORMATS.get(format)?.(value) === false) yield `must have the format ${format}`;
-  if (pattern && mismatches(value, pattern)) yield `must match ${pattern}`;
+  if (patterns && pattern && mismatches(value, pattern)) yield `must match ${pattern}`;
 }
-
-const compiled = new Map<string, RegExp | undefined>();
-
-/** Go's syntax that means something else here, or nothing. */
-const GO_ONLY = /\[:\^?[a-z]+:\]|\\[AzQpPCx]|\[\^?\]|\(\?[^:]/;
-/** A repeated group that ends in a repeat or a choice. Go matches it in linear time; here it could take for ever. */
-const MAY_EXPLODE = /[+*?}]\)+[+*{]|\|[^()]*\)[+*{]/;
 
 function mismatches(text: string, pattern: string): boolean {
-  if (text.length > 22 && MAY_EXPLODE.test(pattern)) return false;
-  // Beyond ASCII the two dialects disagree on what a character, a space and a line end are.
-  if (/[^\n -~]/.test(text)) return false;
-  if (!compiled.has(pattern)) compiled.set(pattern, compile(pattern));
-  return compiled.get(pattern)?.test(text) === false;
-}
-
-function compile(pattern: string): RegExp | undefined {
-  const source = pattern.replace(/^(\^?)\(\?i\)/, '$1');
-  try {
-    return GO_ONLY.test(source) ? undefined : new RegExp(source, source === pattern ? '' : 'i');
-  } catch {
-    return undefined;
-  }
+  const regex = engines().compileRegex(pattern);
+  // The server refuses a CRD whose pattern does not compile, which is said where the CRD is judged.
+  return typeof regex !== 'string' && !regex.test(text);
 }

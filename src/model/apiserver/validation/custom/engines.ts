@@ -1,0 +1,27 @@
+// RE2 takes longer to load than most runs take, and `write()` is synchronous. So whoever gathers the schemas for a
+// write calls `loadEngines` first.
+import { type Json, type JsonMap, isList } from '../../../object/value.ts';
+import { isCrd } from '../../../schema/crd.ts';
+
+type Engines = typeof import('../../../cel/regex.ts');
+
+let loaded: Engines | undefined;
+
+/** Loads what evaluates patterns. Given objects, it does so only if a CRD among them has a pattern. */
+export async function loadEngines(objects?: readonly JsonMap[]): Promise<void> {
+  if (!loaded && (objects?.filter(isCrd).some(needsEngines) ?? true)) loaded = await import('../../../cel/regex.ts');
+}
+
+/** What `loadEngines` loaded. A check that was silently skipped would pass a bad object, so this throws without it. */
+export function engines(): Engines {
+  if (!loaded) throw new Error('loadEngines() must be awaited before a write that meets a pattern');
+  return loaded;
+}
+
+function needsEngines(value: Json | undefined): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (isList(value)) return value.some(needsEngines);
+  if (typeof value['pattern'] === 'string') return true;
+  for (const key in value) if (needsEngines(value[key])) return true;
+  return false;
+}
