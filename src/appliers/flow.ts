@@ -28,6 +28,10 @@ export interface Client {
   readonly manager: string;
   /** For a GitOps controller: which one, and all the names that its writes are recorded under. */
   readonly controller?: { readonly name: 'argocd' | 'flux'; readonly managers: readonly string[] };
+  /** The order in which it writes a set of manifests, if that is not the order of the input. */
+  readonly compare?: (left: JsonMap, right: JsonMap) => number;
+  /** Whether it looks up every kind before its first write, and so cannot use a CRD that the same apply creates. */
+  readonly discoversOnce?: boolean;
   /** What it makes of a manifest before any request. `apply` takes the prepared object. */
   readonly prepare?: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Prepared;
   readonly apply: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Flow;
@@ -47,9 +51,11 @@ export interface Prepared {
 }
 
 export interface Run {
-  /** With the caveats of all the writes. */
+  /** With the caveats and warnings of all the writes. */
   readonly outcome: Outcome;
   readonly writes: readonly Write[];
+  /** The other objects that the writes changed. */
+  readonly alsoStored: readonly JsonMap[];
   /** The manager, if the result is just what its one server-side apply stored. It then owns only what the manifest claims. */
   readonly appliedBy?: string;
   /** If the client deleted the live object: why, and whether one of its name exists in the end. */
@@ -77,6 +83,8 @@ export function* tryOnly(flow: Flow): Flow {
 export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Engine): Promise<Run | Unanswered> {
   const writes: Write[] = [];
   const caveats: Notice[] = [];
+  const warnings: Notice[] = [];
+  const alsoStored: JsonMap[] = [];
   let because: string | undefined;
   let stored = live;
   let answered: JsonMap | undefined;
@@ -94,6 +102,8 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
     const outcome = write === request ? onceStored(write, answer) : answer;
     writes.push(write);
     caveats.push(...outcome.caveats);
+    warnings.push(...(outcome.warnings ?? []));
+    if (outcome.status === 'stored' && write === request) alsoStored.push(...(outcome.alsoStored ?? []));
     answered = outcome.status === 'stored' ? outcome.object : undefined;
     if (answered && write === request) stored = answered;
     step = flow.next(outcome);
@@ -101,8 +111,9 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
   const last = step.value;
   const only = writes.length === 1 && last.status === 'stored' && last.object === answered ? writes[0] : undefined;
   return {
-    outcome: { ...last, caveats: distinct([...caveats, ...last.caveats]) },
+    outcome: { ...last, caveats: distinct([...caveats, ...last.caveats]), warnings: distinct(warnings) },
     writes,
+    alsoStored,
     appliedBy: only?.verb === 'apply' ? only.manager : undefined,
     ...(because && { deletion: { because, remains: stored !== undefined } }),
     engine: engine.name,

@@ -37,7 +37,7 @@ export type Reply = { readonly warnings: readonly string[] } & (
 export const PLANNED_TIME = '9999-12-31T23:59:59Z';
 
 export function localEngine(catalog: Catalog): Engine {
-  return { name: 'local', write: (request, live) => write(request, live, catalog, PLANNED_TIME) };
+  return { name: 'local', write: (request, live) => write(request, live, { catalog, now: PLANNED_TIME }) };
 }
 
 export function targetOf(request: Write): Identity {

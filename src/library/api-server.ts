@@ -88,7 +88,7 @@ export async function createApiServer({
     checkRequest(request, target);
     const live = store.get(storageKey(target));
     const time = `${now().toISOString().slice(0, 19)}Z`;
-    const object = storedBy(write(request, live, catalog, time), target);
+    const object = storedBy(write(request, live, { catalog, now: time }), target);
     if (live && at(object, 'metadata', 'resourceVersion') && equal(object['metadata'], live['metadata']))
       return handOut(object);
     const uid = `00000000-0000-4000-8000-${String(++revision).padStart(12, '0')}`;

@@ -84,9 +84,10 @@ const GRAVITY = [
 
 /** One sentence for each warning in a plan, the gravest first. */
 export function describeWarnings({ objects }: Plan): string[] {
+  const rank = (code: string): number => (GRAVITY.includes(code) ? GRAVITY.indexOf(code) : GRAVITY.length);
   return objects
     .flatMap((object) => object.warnings.map((warning) => ({ object, warning })))
-    .toSorted((left, right) => GRAVITY.indexOf(left.warning.code) - GRAVITY.indexOf(right.warning.code))
+    .toSorted((left, right) => rank(left.warning.code) - rank(right.warning.code))
     .map(({ object, warning }) => `${label(object)}${warning.field ? ':' : ''} ${describeNotice(warning)}`);
 }
 

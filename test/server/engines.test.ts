@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { apiClient } from '../../src/appliers/api.ts';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { configMap } from '../support/client.ts';
@@ -162,19 +163,14 @@ describe('what one dry run cannot answer', () => {
   test('a set that brings its own namespace and CRD is planned whole', async () => {
     const [namespace, group] = ['brought-along', 'brought.example.com'];
     const set = [namespaceNamed(namespace), widgetCrd(group), deployment('web'), widget(group)];
-    const run = await onCluster(cluster, ['plan', '-f', '-', '-n', namespace, '-o', 'json'], set);
+    const run = await onCluster(cluster, ['plan', '-f', '-', '-n', namespace, '--client', 'api', '-o', 'json'], set);
     const report = JSON.parse(run.stdout);
     expect([run.code, run.stderr]).toEqual([1, '']);
     expect(actionsOf(report)).toEqual(['create', 'create', 'create', 'create']);
     expect(report.objects.map(({ engine }: any) => engine)).toEqual(['server', 'server', 'local', 'local']);
     expect(report.objects[3].result.spec).toEqual({ size: 3 });
-    const strict = await livePlan(cluster, set, { engine: 'server', namespace });
+    const strict = await livePlan(cluster, set, { engine: 'server', namespace, client: apiClient('ci', false) });
     expect(actionsOf(strict)).toEqual(['create', 'create', 'unknown', 'unknown']);
-  });
-
-  test('a namespace that comes after its objects gets a caveat', async () => {
-    const report = await livePlan(cluster, [configMap('a'), namespaceNamed('late')], { namespace: 'late' });
-    expect(codesOf(report.objects[0].caveats)).toEqual(['NAMESPACE_COMES_LATER']);
   });
 
   test('the server is asked again once the set leaves its CRD and namespace as they are', async () => {
@@ -240,10 +236,12 @@ describe('what one dry run cannot answer', () => {
   });
 });
 
-test("a server's warning is a caveat, masked for a Secret until the user asks", async () => {
+test("a server's warning is masked for a Secret until the user asks", async () => {
   const tls = secret('tls', { 'tls.crt': 'x', 'tls.key': 'y' }, { type: 'kubernetes.io/tls' });
-  const caveats = async (showSecrets: boolean) =>
-    (await livePlan(cluster, [tls], { engine: 'server', showSecrets })).objects[0].caveats;
-  expect(await caveats(true)).toMatchObject([{ code: 'SERVER_WARNING', message: expect.stringContaining('PEM') }]);
-  expect(await caveats(false)).toMatchObject([{ code: 'SERVER_WARNING', message: expect.not.stringContaining('PEM') }]);
+  const warnings = async (showSecrets: boolean) =>
+    (await livePlan(cluster, [tls], { engine: 'server', showSecrets })).objects[0].warnings;
+  expect(await warnings(true)).toMatchObject([{ code: 'SERVER_WARNING', message: expect.stringContaining('PEM') }]);
+  expect(await warnings(false)).toMatchObject([
+    { code: 'SERVER_WARNING', message: expect.not.stringContaining('PEM') },
+  ]);
 });

@@ -16,7 +16,7 @@ export interface Disagreement {
 export function predict(write: Write, live: JsonMap | undefined, answer: Answer, catalog: Catalog): Outcome {
   const entries: any[] = (answer.status === 'stored' && (answer.object as any).metadata.managedFields) || [];
   const times: string[] = entries.map((entry) => entry.time ?? '');
-  return model(write, live, catalog, times.sort().at(-1) || '2030-01-01T00:00:00Z');
+  return model(write, live, { catalog, now: times.sort().at(-1) || '2030-01-01T00:00:00Z' });
 }
 
 export function judge(

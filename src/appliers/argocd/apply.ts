@@ -16,6 +16,7 @@ import { create, replaceEntries, update } from '../requests.ts';
 import type { Application } from './application.ts';
 import { HOOK_FINALIZER, hookOf } from './hooks.ts';
 import { isInSync } from './ignore-differences.ts';
+import { syncOrder } from './order.ts';
 import { prepareForArgoCd } from './prepare.ts';
 import { RBAC, reconcileRbac } from './rbac-reconcile.ts';
 import { type Mode, modeOf } from './sync-options.ts';
@@ -40,6 +41,7 @@ export function argoCdClient(app: Application): Client {
   return {
     manager: ARGOCD_MANAGER,
     controller: { name: 'argocd', managers: [ARGOCD_MANAGER, ARGOCD_EXECUTABLE] },
+    compare: syncOrder,
     prepare: (manifest, live, catalog) => prepareForArgoCd(manifest, live, catalog, app),
     *apply(object, live, catalog) {
       if (hookOf(object)) return yield* runHook(object, live, catalog, app);

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { type Identity, type Manifest, groupOf } from '../../model/object/identity.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
-import { readShape, textMap, texts } from '../gitops/shape.ts';
+import { readShape, text, textMap, texts } from '../gitops/shape.ts';
 import { fitsGlob } from './glob.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
 import type { Tracking } from './tracking.ts';
@@ -16,9 +16,36 @@ interface Config {
 
 /** The ways in which a rule names the fields to ignore. */
 export const IGNORED_PATHS = { jsonPointers: texts, jqPathExpressions: texts, managedFieldsManagers: texts };
-const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(?:(.*)_)?([^_]+)$/;
+const PATHS = v.nullish(v.object(IGNORED_PATHS), {});
+type IgnoredPaths = v.InferOutput<typeof PATHS>;
+const CUSTOMIZATIONS = 'resource.customizations';
+const SINGLE_KEY = v.nullish(v.record(v.string(), v.nullish(v.object({ ignoreDifferences: text }))), {});
+const IGNORE_KEY = /^resource\.customizations\.ignoreDifferences\.(.+)$/;
 const KIND_FILTER = v.object({ apiGroups: texts, kinds: texts, clusters: texts });
 type KindFilter = v.InferOutput<typeof KIND_FILTER>;
+
+const filterOf = (apiGroups: string[], kinds = ''): KindFilter => ({
+  apiGroups,
+  kinds: kinds.match(/\w+/g) ?? [],
+  clusters: [],
+});
+const ALWAYS_EXCLUDED = [
+  filterOf(['events.k8s.io', 'metrics.k8s.io']),
+  filterOf([''], 'Event'),
+  filterOf(['coordination.k8s.io'], 'Lease'),
+];
+/** What the argocd-cm of Argo CD 3 excludes as it is installed. */
+const STOCK_EXCLUSIONS = [
+  filterOf(['', 'discovery.k8s.io'], 'Endpoints EndpointSlice'),
+  filterOf(['certificates.k8s.io'], 'CertificateSigningRequest'),
+  filterOf(['cert-manager.io'], 'CertificateRequest'),
+  filterOf(['cilium.io'], 'CiliumIdentity CiliumEndpoint CiliumEndpointSlice'),
+  filterOf(
+    ['kyverno.io', 'reports.kyverno.io', 'wgpolicyk8s.io'],
+    `PolicyReport ClusterPolicyReport EphemeralReport ClusterEphemeralReport AdmissionReport ClusterAdmissionReport
+     BackgroundScanReport ClusterBackgroundScanReport UpdateRequest`,
+  ),
+];
 
 /** `server` is the URL of the destination's cluster, and empty if that is not known. */
 export function readConfig(config: Manifest | undefined, server: string): Config {
@@ -30,6 +57,16 @@ export function readConfig(config: Manifest | undefined, server: string): Config
   const exclusions = filters('resource.exclusions').filter(isHere);
   // On a cluster that is not known, any of them may let a kind in.
   const inclusions = filters('resource.inclusions').filter((filter) => !server || isHere(filter));
+  // The single key comes first, since a key for one kind replaces its entry there.
+  const overrides = new Map<string, IgnoredPaths>();
+  for (const [target, entry] of Object.entries(embedded(CUSTOMIZATIONS, SINGLE_KEY))) {
+    const paths = parseYaml(entry?.ignoreDifferences ?? '', `argocd-cm ${CUSTOMIZATIONS} ${target}`);
+    overrides.set(target, readShape(PATHS, paths, config, ['data', CUSTOMIZATIONS, target, 'ignoreDifferences']));
+  }
+  for (const key of Object.keys(data)) {
+    const target = IGNORE_KEY.exec(key)?.[1];
+    if (target) overrides.set(target === 'all' ? '*/*' : target.replace('_', '/'), embedded(key, PATHS));
+  }
   const method = data['application.resourceTrackingMethod'];
   return {
     marks: {
@@ -37,19 +74,28 @@ export function readConfig(config: Manifest | undefined, server: string): Config
       labelKey: data['application.instanceLabelKey'] || 'app.kubernetes.io/instance',
       installationId: data['installationID'] ?? '',
     },
-    ignore: Object.keys(data).flatMap((key) => {
-      const [, group = '', kind] = IGNORE_KEY.exec(key) ?? [];
-      if (!kind) return [];
-      const target = kind === 'all' ? { group: '*', kind: '*' } : { group, kind };
-      return { ...target, name: '', namespace: '', ...embedded(key, v.nullish(v.object(IGNORED_PATHS), {})) };
-    }),
+    ignore: [...overrides].map(([target, paths]) => ruleOf(target, paths)),
     whyExcluded(identity) {
+      if (ALWAYS_EXCLUDED.some((filter) => covers(filter, identity))) return 'Argo CD always excludes its kind';
+      if (!config && STOCK_EXCLUSIONS.some((filter) => covers(filter, identity)))
+        return 'the argocd-cm that Argo CD 3 ships with excludes its kind; if yours does not, add it to --app-file';
       if (exclusions.some((filter) => covers(filter, identity)))
         return 'resource.exclusions in argocd-cm covers its kind';
       const isLeftOut = inclusions.some(isHere) && !inclusions.some((filter) => covers(filter, identity));
       return isLeftOut ? 'resource.inclusions in argocd-cm lacks its kind' : undefined;
     },
   };
+}
+
+/**
+ * The rule for `GROUP/KIND` or `KIND`. Argo CD looks managers up under the exact key `GROUP/KIND` or that for all kinds,
+ * so it misses those under a glob, and under a core kind that is written without its slash.
+ */
+function ruleOf(target: string, paths: IgnoredPaths): IgnoreRule {
+  const [kind = '', group = ''] = target.split('/').reverse();
+  const hasManagers = target === '*/*' || (target.includes('/') && !/[*?{]/.test(target));
+  const managedFieldsManagers = hasManagers ? paths.managedFieldsManagers : [];
+  return { group, kind, name: '', namespace: '', ...paths, managedFieldsManagers };
 }
 
 /** A group is a glob, but a kind is a name or `*`. */

@@ -5,12 +5,13 @@ import { type Identity, type Manifest, identityOf, objectKey, storageKey } from 
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import type { Arranged, Controller, Pruning } from '../gitops/controller.ts';
+import type { Arranged, Controller, Fate, Pruning } from '../gitops/controller.ts';
 import { type FoundApp, type SyncRequest, findApp, findOwn, statusOf } from '../gitops/settings.ts';
 import { type Application, ARGOCD_HOME, controllerNamespaceOf, readApplication } from './application.ts';
 import { argoCdClient } from './apply.ts';
 import { haltOfArgoCd } from './halt.ts';
 import { hookOf } from './hooks.ts';
+import { ownerOf, statefulSetsAround } from './owners.ts';
 import { pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
 
@@ -23,16 +24,15 @@ export async function argoCdController(request: SyncRequest, world: World): Prom
   const home = controllerNamespaceOf(found) || found.name.namespace;
   const config = (await configIn(home)) ?? (home === ARGOCD_HOME ? undefined : await configIn(ARGOCD_HOME));
   const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
-  const pruning = pruningOf(app, found);
   return {
     client: argoCdClient(app),
     caveats: app.caveats,
     arrange: (manifests, catalog) => arrange(manifests, catalog, app),
     additions: (manifests) => namespaceToApply(manifests, app, world),
-    pruning,
+    pruning: pruningOf(app, found, world),
     halt(refused, removed) {
-      const own = removed.filter((live) => !whyNotOwn(live, app));
-      const prunes = own.map((live) => ({ live, deletes: !('spared' in pruning.fate(live)) }));
+      const own = [...removed].filter(([, fate]) => !('spared' in fate && fate.isForeign));
+      const prunes = own.map(([live, fate]) => ({ live, deletes: !('spared' in fate) }));
       return haltOfArgoCd(refused, prunes, app);
     },
   };
@@ -73,18 +73,22 @@ async function namespaceToApply(manifests: readonly Manifest[], app: Application
 }
 
 /** Why a sync would not take a live object for one of the Application's resources. */
-function whyNotOwn(live: JsonMap, { tracking, whyExcluded }: Application): string | undefined {
+function whyNotOwn(
+  live: JsonMap,
+  { tracking, whyExcluded }: Application,
+  statefulSets: readonly JsonMap[],
+): string | undefined {
   const excluded = whyExcluded(identityOf(live));
   if (excluded) return excluded;
   if (hookOf(live)) return 'Argo CD does not prune hooks';
   const owner = trackedBy(live, tracking);
   if (owner === undefined || (tracking.instances.length && !tracking.instances.includes(owner)))
     return isCrd(live) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
-  const isChild = listAt(live, 'metadata', 'ownerReferences').length > 0;
-  return isChild ? 'Argo CD does not prune an object that has an owner' : undefined;
+  const parent = ownerOf(live, statefulSets);
+  return parent && `Argo CD does not prune an object that has an owner, and takes ${parent} to own it`;
 }
 
-function pruningOf(app: Application, found: FoundApp): Pruning {
+function pruningOf(app: Application, found: FoundApp, world: World): Pruning {
   const resources = listAt(statusOf(found, 'resources'));
   const whySpared = (object: JsonMap): string | undefined => {
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
@@ -94,14 +98,20 @@ function pruningOf(app: Application, found: FoundApp): Pruning {
     code: 'PRUNE_NEEDS_CONFIRMATION',
     message: 'Prune=confirm holds the sync until someone confirms this',
   };
+  const fateOf = (object: JsonMap, statefulSets: readonly JsonMap[]): Fate => {
+    const foreign = whyNotOwn(object, app, statefulSets);
+    if (foreign) return { spared: foreign, isForeign: true };
+    const spared = whySpared(object);
+    return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+  };
   return {
     enabled: app.prune,
     inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
-    tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app) : undefined,
+    tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app, []) : undefined,
     namespace: app.destination,
-    fate(object) {
-      const spared = whyNotOwn(object, app) ?? whySpared(object);
-      return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+    async fates(removed) {
+      const statefulSets = await statefulSetsAround(removed, world);
+      return new Map(removed.map((object) => [object, fateOf(object, statefulSets)]));
     },
   };
 }

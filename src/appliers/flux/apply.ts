@@ -14,6 +14,7 @@ import { FLUX_MANAGER } from '../recognize.ts';
 import { replaceEntries } from '../requests.ts';
 import { hasDrifted, ignoredPointers, withoutDrift } from './drift.ts';
 import type { Kustomization } from './kustomization.ts';
+import { reconcileOrder } from './order.ts';
 import { prepareForFlux } from './prepare.ts';
 import { FLUX, isSet } from './switches.ts';
 
@@ -35,6 +36,7 @@ export function fluxClient(kustomization: Kustomization): Client {
   return {
     manager: FLUX_MANAGER,
     controller: { name: 'flux', managers: [FLUX_MANAGER] },
+    compare: reconcileOrder,
     prepare: (manifest, live, catalog) => prepareForFlux(manifest, live, catalog, kustomization),
     apply: (object, live, catalog) => reconcile(object, live, catalog, kustomization),
   };

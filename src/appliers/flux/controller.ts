@@ -6,7 +6,7 @@ import { type Identity, type Manifest, identityOf, objectKey, storageKey } from 
 import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import type { Arranged, Controller, Pruning } from '../gitops/controller.ts';
+import type { Arranged, Controller, Fate, Pruning } from '../gitops/controller.ts';
 import { located, mistypedPointers, mistypedSettings } from '../gitops/mistyped.ts';
 import { type FoundApp, type SyncRequest, findApp, findOwn, otherCluster, statusOf } from '../gitops/settings.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
@@ -35,6 +35,10 @@ const NAMESPACE_UNKNOWN: Notice = {
   code: 'NAMESPACE_UNKNOWN',
   message:
     "it states no namespace, and the Kustomization's spec.targetNamespace is not at hand; give that with --app-file or -n",
+};
+const LOCAL_CONFIG: Notice = {
+  code: 'SKIPPED',
+  message: 'it is not applied: Kustomize drops an object with the annotation config.kubernetes.io/local-config',
 };
 const SUSPENDED: Notice = {
   code: 'SUSPENDED',
@@ -84,6 +88,8 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
       ...original,
       object: isHomeless ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
     };
+    if (isLocalConfig(original.object))
+      return { manifest, isDropped: true, settled: { action: 'unchanged', caveats: [LOCAL_CONFIG] } };
     if (isHomeless && catalog.isNamespaced(identity)) {
       const settled: Arranged['settled'] =
         fallback === undefined
@@ -98,6 +104,12 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
     const message = `the input also has this object at ${describeSource(twin.source)}, and Kustomize builds no set that has one twice`;
     return { manifest, settled: { action: 'invalid', errors: [{ code: 'DUPLICATE_OBJECT', message }] } };
   });
+}
+
+/** Kustomize drops an object that has this annotation with any value but `false`. */
+function isLocalConfig(object: JsonMap): boolean {
+  const value = at(object, 'metadata', 'annotations', 'config.kubernetes.io/local-config');
+  return value !== undefined && value !== 'false' && value !== false;
 }
 
 function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: FoundApp): Pruning {
@@ -115,15 +127,16 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: Foun
       ? undefined
       : `Flux deletes it only with spec.prune, which is ${found.manifest ? 'off' : 'taken to be off'}`;
   };
+  const fateOf = (object: JsonMap): Fate => {
+    const spared = whySpared(object);
+    return spared ? { spared } : { caveats: [] };
+  };
   return {
     enabled: prune,
     inventory,
     tracks: owner ? (object) => ownerOfLabels(object) === owner && isApplied(object) : undefined,
     namespace: targetNamespace,
-    fate(object) {
-      const spared = whySpared(object);
-      return spared ? { spared } : { caveats: [] };
-    },
+    fates: (removed) => Promise.resolve(new Map(removed.map((object) => [object, fateOf(object)]))),
   };
 }
 

@@ -17,7 +17,7 @@ export interface Controller {
   /** What is to be said about the manifests as a whole. */
   readonly remarks?: (manifests: readonly Manifest[]) => readonly Notice[];
   /** Where it stops, if any object is refused. `removed` has the live objects that the manifests no longer have. */
-  readonly halt: (refused: readonly Refused[], removed: readonly JsonMap[]) => Halt | undefined;
+  readonly halt: (refused: readonly Refused[], removed: Fates) => Halt | undefined;
 }
 
 export interface Arranged {
@@ -28,6 +28,8 @@ export interface Arranged {
     readonly errors?: readonly Notice[];
     readonly caveats?: readonly Notice[];
   };
+  /** The controller's build leaves it out, so a live object of its name counts as removed. */
+  readonly isDropped?: boolean;
   /** Its name is made up for each sync, so no live object has it. */
   readonly isNew?: boolean;
 }
@@ -47,12 +49,14 @@ export interface Pruning {
   readonly tracks?: (live: JsonMap) => boolean;
   /** Where to look for such objects, besides the namespaces of the manifests. */
   readonly namespace?: string;
-  /** What becomes of a live object that the manifests no longer have. */
-  readonly fate: (live: JsonMap) => Fate;
+  /** What becomes of each live object that the manifests no longer have. */
+  readonly fates: (removed: readonly JsonMap[]) => Promise<Fates>;
 }
 
-/** Why an object stays, or what is to be said about its deletion. */
-export type Fate = { readonly spared: string } | { readonly caveats: readonly Notice[] };
+/** Why an object stays, and whether that is because the controller does not take it for its own; or what is to be said about its deletion. */
+export type Fate = { readonly spared: string; readonly isForeign?: boolean } | { readonly caveats: readonly Notice[] };
+
+export type Fates = ReadonlyMap<JsonMap, Fate>;
 
 export interface Halt {
   /** What the controller then leaves out. */

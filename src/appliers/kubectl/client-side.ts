@@ -46,6 +46,7 @@ const isDirective = ({ field = '', message }: Notice): boolean =>
 export function kubectlClientSide(manager: string): Client {
   return {
     manager,
+    discoversOnce: true,
     *apply(manifest, live, catalog) {
       const { read, caveats } = asKubectlReads(manifest, catalog);
       const outcome = yield* applyClientSide(read, live, catalog, { manager, strict: true });

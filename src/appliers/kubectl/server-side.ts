@@ -10,7 +10,11 @@ import { replaceEntries } from '../requests.ts';
 
 /** `kubectl apply --server-side`. */
 export function kubectlServerSide(manager: string, force: boolean): Client {
-  return { manager, apply: (object) => applyOrImagineForce({ verb: 'apply', object, manager, force }) };
+  return {
+    manager,
+    discoversOnce: true,
+    apply: (object) => applyOrImagineForce({ verb: 'apply', object, manager, force }),
+  };
 }
 
 /** What a conflict says would happen under force must include the migration, which deletes dropped fields. */

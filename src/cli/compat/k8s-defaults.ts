@@ -50,7 +50,8 @@ function objectsOf(manifests: readonly Manifest[]): JsonMap[] {
 
 /** A server that holds nothing but the catalog's CRDs. */
 function modelledServer(catalog: Catalog): DryRunCreate {
-  return ({ object }) => write({ verb: 'create', object, manager: 'k8s-defaults' }, undefined, catalog, PLANNED_TIME);
+  return ({ object }) =>
+    write({ verb: 'create', object, manager: 'k8s-defaults' }, undefined, { catalog, now: PLANNED_TIME });
 }
 
 /** The current context's server, and the model for an object that it cannot be asked about. */

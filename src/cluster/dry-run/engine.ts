@@ -31,7 +31,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     if (reply.status === 'unknown') return reply;
 
     const sent = 'patch' in request ? request.patch : request.object;
-    const caveats = reply.warnings.map(warningNotice);
+    const warnings = reply.warnings.map(warningNotice);
     if (reply.status === 'accepted') {
       const [read, found] = [live, reply.object].map((one) => stringAt(one, 'metadata', 'resourceVersion'));
       const object = withoutSupplied(reply.object, sent, live);
@@ -39,11 +39,12 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
         status: 'stored',
         object,
         dropped: [],
-        caveats: read === found ? caveats : [...caveats, CHANGED_MEANWHILE],
+        warnings,
+        caveats: read === found ? [] : [CHANGED_MEANWHILE],
       };
     }
 
-    const modelled = write(request, live, catalog, PLANNED_TIME);
+    const modelled = write(request, live, { catalog, now: PLANNED_TIME });
     const attempted = modelled.status === 'stored' ? modelled.object : modelled.attempted;
     const conflicts = conflictsIn(reply.refusal, request, live, modelled);
     if (!conflicts.length)
@@ -52,11 +53,12 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
         errors: errorsIn(reply.refusal, modelled.status === 'invalid' ? modelled.errors : []),
         attempted,
         httpStatus: Number(reply.refusal['code']) || undefined,
-        caveats,
+        warnings,
+        caveats: [],
       };
     const forced = request.verb === 'apply' ? await dryRuns.send({ ...request, force: true }) : undefined;
     const ifForced = forced?.status === 'accepted' ? withoutSupplied(forced.object, sent, live) : attempted;
-    return { status: 'conflict', conflicts, attempted: ifForced, caveats };
+    return { status: 'conflict', conflicts, attempted: ifForced, warnings, caveats: [] };
   }
   return { name: 'server', write: ask };
 }

@@ -10,6 +10,7 @@ const CODES: readonly (readonly [RegExp, string])[] = [
   ],
   [/field not declared in schema|strict decoding error: unknown field/, 'UNKNOWN_FIELD'],
   [/^namespaces ".*" not found/, 'NO_NAMESPACE'],
+  [/because it is being terminated/, 'NAMESPACE_TERMINATING'],
   [/^Required value/, 'REQUIRED'],
 ];
 
@@ -38,7 +39,7 @@ export function errorsIn(refusal: JsonMap, foreseen: readonly Notice[] = []): No
   };
   const causes = listAt(refusal, 'details', 'causes').filter((cause) => stringAt(cause, 'field'));
   // A webhook's name is only in the refusal's own message.
-  const isWhole = !causes.length || stringAt(refusal, 'message').startsWith('admission webhook "');
+  const isWhole = !causes.length || /^admission webhook "|is being terminated$/.test(stringAt(refusal, 'message'));
   return distinct((isWhole ? [refusal] : causes).map(notice));
 }
 

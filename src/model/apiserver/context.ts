@@ -3,18 +3,45 @@ import { formatPath } from '../fields/path.ts';
 import type { Problem } from '../merge/conform.ts';
 import type { JsonMap } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
-import type { Resource } from '../schema/resource.ts';
+import type { KindName, Resource } from '../schema/resource.ts';
 import type { Outcome } from './requests.ts';
 
-/** What every step of one write needs to know. */
-export interface Context {
+/** The server that takes a write. */
+export interface Server {
   readonly catalog: Catalog;
+  /** The time for the entries that the write touches, in RFC 3339. */
+  readonly now: string;
+  /** Without it, no admission plugin runs. */
+  readonly admission?: Admission;
+  /** Whether the stored object is as a real server handed it out, and so is valid and has its defaults. */
+  readonly trustsStored?: boolean;
+}
+
+export interface Admission {
+  readonly lookup: Lookup;
+}
+
+/** All that a write can learn about other objects. */
+export type Lookup = (query: Query) => Listing;
+
+/** The objects of one kind: in every namespace, in one namespace, or under one name. */
+export interface Query extends KindName {
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+export interface Listing {
+  readonly objects: readonly JsonMap[];
+  /** Whether the cluster is known to have no others. A file of saved objects, or a forbidden list, does not show that. */
+  readonly isComplete: boolean;
+}
+
+/** What every stage of one write needs to know. */
+export interface Context extends Server {
   readonly resource: Resource;
   /** The stored object, in the resource's version; undefined on a create. */
   readonly live: JsonMap | undefined;
   readonly subresource: 'status' | 'scale' | undefined;
-  /** The time for the entries that this write touches, in RFC 3339. */
-  readonly now: string;
   /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
   readonly skipsExpressions?: boolean;
 }

@@ -7,7 +7,7 @@ import { noticeOf } from './context.ts';
 import { decode } from './decode/codec.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Dropped } from './requests.ts';
-import { admit } from './store.ts';
+import { store } from './store.ts';
 
 /** What a manifest means: what the server would store on creating it, less its bookkeeping. */
 export interface Meaning {
@@ -39,7 +39,7 @@ export function normalize(manifest: JsonMap, catalog: Catalog): Meaning {
   const { object, problems, unknown } = decode(scoped, resource, 'request');
   if (problems.length) return { ...asWritten, errors: problems.map(noticeOf) };
 
-  const outcome = admit(object, scoped, {
+  const outcome = store(object, scoped, {
     catalog,
     resource,
     live: undefined,

@@ -54,8 +54,18 @@ export interface Dropped {
  * What the server answers. With a refusal, `attempted` is what it would have stored if it had gone through, where that
  * can be said.
  */
-export type Outcome = { readonly caveats: readonly Notice[] } & (
-  | { readonly status: 'stored'; readonly object: JsonMap; readonly dropped: readonly Dropped[] }
+export type Outcome = {
+  readonly caveats: readonly Notice[];
+  /** The server's Warning headers. */
+  readonly warnings?: readonly Notice[];
+} & (
+  | {
+      readonly status: 'stored';
+      readonly object: JsonMap;
+      readonly dropped: readonly Dropped[];
+      /** The other objects that the write changes, such as a quota's status. */
+      readonly alsoStored?: readonly JsonMap[];
+    }
   | { readonly status: 'conflict'; readonly conflicts: readonly Conflict[]; readonly attempted?: JsonMap }
   | {
       readonly status: 'invalid';

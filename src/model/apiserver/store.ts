@@ -1,5 +1,6 @@
 import { DELETION, SERVER_SET } from '../object/bookkeeping.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
+import { type Decisions, runAdmission } from './admission/chain.ts';
 import { doubtfulName, unmodelledFields } from './caveats.ts';
 import { type Context, refuse } from './context.ts';
 import { decode } from './decode/codec.ts';
@@ -18,19 +19,48 @@ import { checkValues } from './validation/values.ts';
 const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key]);
 
 /**
- * The last steps of every write: the kind's own rules, the checks, and storage. `object` is decoded and has its new
- * entries; `sent` is the same object before it was decoded.
+ * The last stages of every write: mutating admission, the kind's own rules, validation, and validating admission.
+ * `object` is decoded and has its new entries; `sent` is the same object before it was decoded.
  */
-export function admit(object: JsonMap, sent: JsonMap, context: Context): Outcome {
+export function store(object: JsonMap, sent: JsonMap, context: Context): Outcome {
+  const mutated = runAdmission('mutate', object, context);
+  if (mutated.errors.length) return withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated);
+  return validatingAdmission(withDecisions(prepareAndValidate(mutated.object, sent, context), mutated), context);
+}
+
+/** The outcome of a write that leaves a valid object as it is. Undefined if mutating admission changes or refuses it. */
+export function storeUnchanged(object: JsonMap, context: Context): Outcome | undefined {
+  const mutated = runAdmission('mutate', object, context);
+  if (mutated.object !== object || mutated.errors.length) return undefined;
+  return validatingAdmission(withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated), context);
+}
+
+function validatingAdmission(outcome: Outcome, context: Context): Outcome {
+  if (outcome.status !== 'stored') return outcome;
+  return withDecisions(outcome, runAdmission('validate', outcome.object, context));
+}
+
+function withDecisions(outcome: Outcome, decisions: Decisions): Outcome {
+  const { errors, alsoStored } = decisions;
+  if (!errors.length && !alsoStored.length && !decisions.warnings.length && !decisions.caveats.length) return outcome;
+  const warnings = [...(outcome.warnings ?? []), ...decisions.warnings];
+  const caveats = [...outcome.caveats, ...decisions.caveats];
+  if (outcome.status !== 'stored') return { ...outcome, warnings, caveats };
+  if (errors.length) return { status: 'invalid', errors, attempted: outcome.object, warnings, caveats };
+  return { ...outcome, warnings, caveats, alsoStored: [...(outcome.alsoStored ?? []), ...alsoStored] };
+}
+
+/** The kind's own rules and validation, which the server runs on its internal version of the object. */
+function prepareAndValidate(object: JsonMap, sent: JsonMap, context: Context): Outcome {
   const internal = internalVersion(context);
-  if (internal === context.resource) return admitInternal(object, sent, context);
+  if (internal === context.resource) return prepareInternal(object, sent, context);
   const live = context.live && convert(context.live, internal);
-  const outcome = admitInternal(convert(object, internal), sent, { ...context, resource: internal, live });
+  const outcome = prepareInternal(convert(object, internal), sent, { ...context, resource: internal, live });
   if (outcome.status === 'stored') return { ...outcome, object: convert(outcome.object, context.resource) };
   return { ...outcome, attempted: outcome.attempted && convert(outcome.attempted, context.resource) };
 }
 
-function admitInternal(object: JsonMap, sent: JsonMap, context: Context): Outcome {
+function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outcome {
   const { resource, live, subresource } = context;
   const rules = rulesFor(resource);
   const whole = withUniqueOwners(live ? withLiveParts(object, live, context) : object);

@@ -2,14 +2,15 @@ import type { Notice } from '../errors/errors.ts';
 import { entriesOf } from '../fields/entries.ts';
 import { type Identity, identityOf } from '../object/identity.ts';
 import { type JsonMap, at, withAt } from '../object/value.ts';
-import type { Catalog } from '../schema/catalog.ts';
 import { caveatsOn } from './caveats.ts';
-import { type Context, refuse } from './context.ts';
+import { type Context, type Server, refuse } from './context.ts';
 import { asServed } from './decode/versions.ts';
 import type { Outcome, Write } from './requests.ts';
+import { storeUnchanged } from './store.ts';
 import { staleness } from './validation/lifecycle.ts';
 import { apply } from './verbs/apply.ts';
 import { patch } from './verbs/patch.ts';
+import { restates } from './verbs/restated.ts';
 import { scale } from './verbs/scale.ts';
 import { put } from './verbs/update.ts';
 
@@ -17,14 +18,23 @@ import { put } from './verbs/update.ts';
  * What an API server answers to one write, given the object that it holds under that name, in any version.
  * Nothing is kept: the outcome has the object that the next write starts from.
  */
-export function write(request: Write, stored: JsonMap | undefined, catalog: Catalog, now: string): Outcome {
+export function write(request: Write, stored: JsonMap | undefined, server: Server): Outcome {
+  const { catalog } = server;
   const target = targetOf(request, stored);
   const notServed = catalog.whyNotServed(target);
   if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
 
   const resource = catalog.findOrGuess(target, stored);
+  const { subresource } = request;
+  const unchanged =
+    stored &&
+    server.trustsStored &&
+    restates(request, stored, resource) &&
+    storeUnchanged(stored, { ...server, resource, live: stored, subresource });
+  if (unchanged) return unchanged;
+
   const live = stored && asServed(stored, resource, catalog);
-  const context: Context = { catalog, resource, live, subresource: request.subresource, now };
+  const context: Context = { ...server, resource, live, subresource };
   const misdirected = whyMisdirected(request, context);
   if (misdirected) return { status: 'invalid', errors: [misdirected], caveats: [] };
 

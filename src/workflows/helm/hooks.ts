@@ -5,7 +5,7 @@ import { type Manifest, identityOf, objectKey } from '../../model/object/identit
 import { stringAt, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { compareText } from '../../model/text/text-order.ts';
-import { type Setting, planObjects } from '../plan/objects.ts';
+import { type PlanContext, planObjects } from '../plan/objects.ts';
 import { isRefused } from '../plan/result.ts';
 import type { PlannedHook } from './result.ts';
 import { type State, ABSENT, afterWrites, stored } from './state.ts';
@@ -46,7 +46,7 @@ export async function planHooks(
   event: string,
   before: State,
   writing: Writing,
-  { world, schemas }: Omit<Setting, 'client'>,
+  { world, schemas }: Omit<PlanContext, 'client'>,
 ): Promise<{ planned: PlannedHook[]; after: State }> {
   const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
   if (!due.length) return { planned: [], after: before };

@@ -155,6 +155,6 @@ async function whyBlocked({ release, old, prelude, schemas }: Revision, world: W
 /** The fold is a request of its own, which stands when the apply after it is refused. */
 function foldedOf({ attempt: { live, catalog } }: Planned, { writing }: Revision): JsonMap[] {
   const request = writing.method === 'ssa' && writing.fold && live && foldPatch(live, writing.manager);
-  const outcome = request ? onceStored(request, write(request, live, catalog, PLANNED_TIME)) : undefined;
+  const outcome = request ? onceStored(request, write(request, live, { catalog, now: PLANNED_TIME })) : undefined;
   return outcome?.status === 'stored' ? [outcome.object] : [];
 }

@@ -1,9 +1,10 @@
 import type { Client } from '../../appliers/flow.ts';
 import { creatingClient, helmClient } from '../../appliers/helm/apply.ts';
 import { withMarks } from '../../appliers/helm/marks.ts';
+import { compareKinds } from '../../appliers/helm/order.ts';
 import type { World } from '../../cluster/world.ts';
 import { distinct } from '../../model/errors/errors.ts';
-import { type Manifest, objectKey } from '../../model/object/identity.ts';
+import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import type { Admitted } from '../plan/admission.ts';
 import { planObjects } from '../plan/objects.ts';
 import type { Revision } from './revision.ts';
@@ -17,6 +18,10 @@ export async function planWrites(revision: Revision, world: World): Promise<Admi
   const main = onlyCreates ? creatingClient({ ...writing, forceConflicts: false }, 'fail') : helmClient(writing);
   const client: Client = {
     manager: writing.manager,
+    compare(left, right) {
+      if (early.has(left) || early.has(right)) return Number(early.has(right)) - Number(early.has(left));
+      return revision.ordered ? 0 : compareKinds(identityOf(left).kind, identityOf(right).kind);
+    },
     apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
   };
   const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));

@@ -1,10 +1,9 @@
 // What a plan says about the admission that the model leaves out.
-import { type Found, listAll, spoilsOnlyItself } from '../../cluster/live-state.ts';
+import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, World } from '../../cluster/world.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import { groupKind, identityOf } from '../../model/object/identity.ts';
-import type { JsonMap } from '../../model/object/value.ts';
+import { groupKind, namespaceNamed } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
 import type { Planned } from './planned.ts';
 import { MUTATING_WEBHOOKS, webhookCaveats } from './webhooks.ts';
@@ -13,11 +12,6 @@ export interface Admitted {
   readonly planned: readonly Planned[];
   /** For the plan as a whole. */
   readonly caveats: readonly Notice[];
-}
-
-interface Webhooks {
-  readonly configurations: readonly JsonMap[];
-  readonly unreadable: readonly Notice[];
 }
 
 const OFFLINE: Notice = {
@@ -35,21 +29,13 @@ const NO_DRY_RUN: Notice = {
 /** Names the mutating webhooks that bear on each answer of the model. A server's answers have been through them. */
 export async function withAdmission(
   planned: readonly Planned[],
-  namespaces: ReadonlyMap<string, Found>,
+  state: PlannedState,
   world: World,
   schemas: Schemas,
-  known?: Webhooks,
 ): Promise<Admitted> {
   const modelled = new Set(planned.filter(({ run }) => run?.engine === 'local' && run.writes.length));
   if (!modelled.size) return { planned, caveats: [] };
-  const { configurations, unreadable } = known ?? (await readWebhooks(world));
-  const stored = (kind: string): JsonMap[] =>
-    planned.flatMap(({ object }) => (groupKind(object) === kind && object.result ? [object.result] : []));
-  const byName = (objects: readonly JsonMap[]): Map<string, JsonMap> =>
-    new Map(objects.map((object) => [identityOf(object).name, object]));
-  const webhooks = [...byName([...configurations, ...stored(groupKind(MUTATING_WEBHOOKS))]).values()];
-  const liveNamespaces = [...namespaces.values()].flatMap((found) => (found.status === 'found' ? [found.object] : []));
-  const labelled = byName([...liveNamespaces, ...stored('Namespace')]);
+  const { objects: webhooks } = await state.whenRead(() => state.lookup(MUTATING_WEBHOOKS));
 
   const noted = (one: Planned): Planned => {
     const { attempt, object, run, transition } = one;
@@ -57,7 +43,7 @@ export async function withAdmission(
       object: transition?.result ?? (run?.outcome.status === 'stored' ? run.outcome.object : attempt.manifest.object),
       live: attempt.live,
       plural: schemas.plurals.get(groupKind(object)),
-      namespace: labelled.get(object.namespace),
+      namespace: object.namespace ? state.lookup(namespaceNamed(object.namespace)).objects[0] : undefined,
     });
     if (!caveats.length) return one;
     // A change that the user did not make may be only the webhook's earlier work, which it will do again.
@@ -66,22 +52,20 @@ export async function withAdmission(
     return { ...one, object: { ...object, ...restart, caveats: [...object.caveats, ...caveats] } };
   };
   const changes = [...modelled].some(({ object }) => object.action === 'create' || object.action === 'update');
-  const general = world.origin === 'objects' ? [OFFLINE] : [...unreadable, ...(changes ? [NO_DRY_RUN] : [])];
+  const general =
+    world.origin === 'objects' ? [OFFLINE] : [...unreadableWebhooks(state), ...(changes ? [NO_DRY_RUN] : [])];
   return {
     planned: webhooks.length ? planned.map((one) => (modelled.has(one) ? noted(one) : one)) : planned,
     caveats: [...fallbacks(planned), ...schemas.caveats, ...general],
   };
 }
 
-export async function readWebhooks({ live }: World): Promise<Webhooks> {
-  try {
-    return { configurations: await listAll(live, MUTATING_WEBHOOKS), unreadable: [] };
-  } catch (error) {
-    if (!spoilsOnlyItself(error)) throw error;
-    const why = error.code === 'CLUSTER_FORBIDDEN' ? 'you may not list them' : error.message;
-    const message = `the webhook configurations cannot be read (${why}), so a mutating webhook may change any object`;
-    return { configurations: [], unreadable: [{ code: 'WEBHOOKS_UNREADABLE', message }] };
-  }
+function unreadableWebhooks({ unreadable }: PlannedState): Notice[] {
+  const reason = unreadable.get(groupKind(MUTATING_WEBHOOKS));
+  if (!reason) return [];
+  const why = reason.code === 'CLUSTER_FORBIDDEN' ? 'you may not list them' : reason.message;
+  const message = `the webhook configurations cannot be read (${why}), so a mutating webhook may change any object`;
+  return [{ code: 'WEBHOOKS_UNREADABLE', message }];
 }
 
 /** Why the model answered where the server was the first choice. */

@@ -1,34 +1,45 @@
+// Plans a set of manifests as one client writes them: in its order, each against what the earlier ones left.
 import type { Client, Prepared, Run } from '../../appliers/flow.ts';
 import { whyUnsendable } from '../../appliers/unsendable.ts';
 import { forEachAtOnce } from '../../cluster/at-once.ts';
 import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
+import { liveLookup } from '../../cluster/live-lookup.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
+import { type PlannedState, plannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, World } from '../../cluster/world.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
-import { groupBy } from '../../model/object/group-by.ts';
-import { type Identity, type Manifest, groupKind, identityOf, objectKey } from '../../model/object/identity.ts';
+import { type Manifest, groupKind, identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import { type Admitted, readWebhooks, withAdmission } from './admission.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { type Admitted, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
-import { runInWorld } from './engines.ts';
+import { type DryRun, type Models, type Task, blindTo, dryRun, modelsOf, runTask } from './engines.ts';
 import { bare, explain } from './explain/explain.ts';
 import { unsent, withPrepared } from './explain/prepared.ts';
 import { transitionOf } from './explain/transition.ts';
 import { extremesOf, whatIsSure } from './masked.ts';
+import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
 import type { Planned } from './planned.ts';
-import {
-  type Judge,
-  type Prerequisite,
-  PREREQUISITE_KINDS,
-  prerequisites,
-  readNamespaces,
-  withOrderCaveats,
-} from './prerequisites.ts';
+import { isRefused } from './result.ts';
 
-export interface Setting {
+export interface PlanContext {
   readonly world: World;
   readonly schemas: Schemas;
   readonly client: Client;
+}
+
+/** An apply under way. */
+interface Apply extends PlanContext {
+  readonly state: PlannedState;
+  readonly models: Models;
+  readonly crds: InputCrds;
+}
+
+/** A manifest, with what the cluster holds under its name and what a dry run of it gave. */
+interface Step {
+  readonly attempt: Attempt;
+  readonly found: Found;
+  readonly dry?: DryRun;
 }
 
 /** More than the requests that a client keeps in flight, so that the server never waits for us. */
@@ -37,13 +48,13 @@ const MAX_REREADS = 2;
 
 const keyOf = ({ object }: Manifest): string => objectKey(object);
 
-/** One entry for each manifest, in order. Both lists are in their namespaces already. */
+/** One entry for each manifest, in the order of the input. Both lists are in their namespaces already. */
 export async function planObjects(
   manifests: readonly Manifest[],
   previous: readonly Manifest[],
-  setting: Setting,
+  context: PlanContext,
 ): Promise<Admitted> {
-  const { world, schemas, client } = setting;
+  const { world, schemas, client } = context;
   const former = new Map(previous.map((manifest) => [keyOf(manifest), manifest.object]));
   const attempts = manifests.map((manifest): Attempt => ({
     manifest,
@@ -53,111 +64,184 @@ export async function planObjects(
     controllerManagers: client.controller?.managers,
     catalog: schemas.catalog,
   }));
-  const sendable = attempts.filter(({ manifest }) => !whyUnsendable(manifest.object).length);
-  const identityIn = ({ manifest }: Attempt): Identity => identityOf(manifest.object);
-  const planned = new Map<Attempt, Planned>();
-  const planKind = async (list: readonly Attempt[], ready: Promise<Judge>): Promise<void> => {
-    const [answers, judge] = await Promise.all([world.live.read(list.map(identityIn)), ready]);
-    const found = new Map(list.map((attempt, index) => [attempt, answers[index]]));
-    const groups = groupBy(list, ({ manifest }) => keyOf(manifest)).values();
-    await forEachAtOnce(groups, AT_ONCE, async (twins) => {
-      let written: Found | undefined;
-      for (const attempt of twins) {
-        const state = written ?? (found.get(attempt) as Found);
-        const needs = judge(identityOf(attempt.manifest.object), state.status === 'absent');
-        const one = await planFound(attempt, state, written ? { awaits: 'a twin in the input' } : needs, setting);
-        if (one.object.result) written = afterTwin(one.object.result, attempt.manifest);
-        planned.set(attempt, one);
-        world.onProgress?.('Planning', planned.size, sendable.length);
-      }
-    });
-  };
-  // Each kind is planned as soon as it has been read, while the server is still listing the others.
-  const kinds = [...groupBy(sendable, (attempt) => groupKind(identityIn(attempt)))];
-  const planEach = async (first: boolean, ready: Promise<Judge>): Promise<void> => {
-    const due = kinds.filter(([kind]) => PREREQUISITE_KINDS.has(kind) === first);
-    await Promise.all([ready, ...due.map(([, list]) => planKind(list, ready))]);
-  };
-  const reading = readNamespaces(world, sendable.map(identityIn));
-  const judgeNow = async (): Promise<Judge> => {
-    const live = await reading;
-    return prerequisites(
-      [...planned.values()].map(({ object }) => object),
-      live,
-    );
-  };
-  const [, webhooks] = await Promise.all([
-    planEach(false, planEach(true, judgeNow()).then(judgeNow)),
-    // Where the model is sure to answer, they need not wait until it has.
-    world.engine === 'local' ? readWebhooks(world) : undefined,
+  const queue = attempts.filter(({ manifest }) => !whyUnsendable(manifest.object).length);
+  const { compare } = client;
+  if (compare) queue.sort((left, right) => compare(left.manifest.object, right.manifest.object));
+
+  const objects = queue.map(({ manifest }) => manifest.object);
+  const identities = objects.map(identityOf);
+  const namespaces = [...new Set(identities.map(({ namespace }) => namespace))].filter(Boolean);
+  const state = plannedState(liveLookup(world, namespaces));
+  const [found] = await Promise.all([
+    world.live.read(identities),
+    state.whenRead(() => namespaces[0] && state.lookup(namespaceNamed(namespaces[0]))),
   ]);
-  const namespaces = await reading;
+  const apply = { ...context, state, models: modelsOf(world, schemas.catalog, state), crds: inputCrds(objects, found) };
+  const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));
+  const inOrder = await planInOrder(await withDryRuns(steps, apply), apply);
+
+  const warnings = world.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
+  const planned = new Map<Attempt, Planned>();
+  for (const [index, one] of inOrder.entries()) {
+    const warning = warnings?.get(one);
+    const object = warning ? { ...one.object, warnings: [...one.object.warnings, warning] } : one.object;
+    planned.set(queue[index] as Attempt, warning ? { ...one, object } : one);
+  }
   const all = attempts.map(
-    (attempt) =>
-      planned.get(attempt) ?? {
-        attempt,
-        object: bare(attempt.manifest, 'invalid', whyUnsendable(attempt.manifest.object)),
-      },
+    (attempt) => planned.get(attempt) ?? settled(attempt, 'invalid', whyUnsendable(attempt.manifest.object)),
   );
-  return withAdmission(client.controller ? all : withOrderCaveats(all), namespaces, world, schemas, webhooks);
+  return withAdmission(all, state, world, schemas);
 }
 
-/** An object that the input has twice is applied twice, the second time over what the first stored. */
-function afterTwin(object: JsonMap, { source }: Manifest): Found {
-  const message = `the input also has this object at ${describeSource(source)}; this one is applied after it`;
-  return { status: 'found', object, caveats: [{ code: 'DUPLICATE_OBJECT', message }] };
+/** Dry runs cannot see each other, so they are all sent at once, ahead of the plan. */
+async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readonly Step[]> {
+  const { world, schemas, state, crds } = apply;
+  const { dryRuns } = world;
+  if (!dryRuns || world.engine === 'local') return steps;
+  const ask = async ({ attempt, found }: Step, rereads: number): Promise<Step> => {
+    if (found.status === 'unknown') return { attempt, found };
+    const identity = identityOf(attempt.manifest.object);
+    const { prepared, task } = prepare(attempt, found, apply);
+    if (prepared.skipped || prepared.refusal) return { attempt, found };
+    if (awaitedCrd(identity, crds)) return { attempt, found, dry: blindTo('a CRD') };
+    const home = identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
+    if (home && !home.objects.length && newNamespaces.has(identity.namespace))
+      return { attempt, found, dry: blindTo('a namespace') };
+
+    const dry = await dryRun(task, dryRuns, schemas.catalog);
+    if ('reason' in dry.run || !dry.run.outcome.caveats.includes(CHANGED_MEANWHILE) || rereads >= MAX_REREADS)
+      return { attempt, found, dry };
+    const [again = found] = await world.live.read([identity]);
+    return ask({ attempt, found: again }, rereads + 1);
+  };
+  const identities = steps.map(({ attempt }) => identityOf(attempt.manifest.object));
+  const newNamespaces = new Set(identities.flatMap(({ kind, name }) => (kind === 'Namespace' ? name : [])));
+  const asked = new Map<Step, Step>();
+  await forEachAtOnce(steps, AT_ONCE, async (step) => {
+    asked.set(step, await ask(step, 0));
+    world.onProgress?.('Planning', asked.size, steps.length);
+  });
+  return steps.map((step) => asked.get(step) as Step);
 }
+
+async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planned[]> {
+  const { world, client, state, crds } = apply;
+  const inOrder: Planned[] = [];
+  const earlier = new Map<string, Planned>();
+  const writtenCrds = new Map<string, Planned>();
+  for (const step of steps) {
+    const { manifest } = step.attempt;
+    const identity = identityOf(manifest.object);
+    const crd = writtenCrds.size ? writtenCrds.get(groupKind(identity)) : undefined;
+    const awaited = world.origin === 'objects' ? undefined : awaitedCrd(identity, crds);
+    const tooLate = awaited && whyCrdIsTooLate(awaited, crd, client);
+    const one = tooLate
+      ? settled(step.attempt, 'invalid', [tooLate])
+      : await planStep(afterEarlier(step, earlier.get(keyOf(manifest)), crd), apply);
+
+    const { result } = one.object;
+    if (result || one.run?.deletion?.remains === false) state.record(identity, result);
+    for (const object of one.run?.alsoStored ?? []) state.record(identityOf(object), object);
+    if (result) earlier.set(keyOf(manifest), one);
+    if (isCrd(manifest.object)) writtenCrds.set(definedKind(manifest.object), one);
+    inOrder.push(one);
+    if (!step.dry) world.onProgress?.('Planning', inOrder.length, steps.length);
+  }
+  for (const [index, one] of inOrder.entries())
+    if (one.object.action === 'invalid') inOrder[index] = await withSecondRun(one, steps[index] as Step, apply);
+  return inOrder;
+}
+
+/** A step after the plans of the same object, if the input has it twice, and of its CRD. */
+function afterEarlier(step: Step, copy: Planned | undefined, crd: Planned | undefined): Step {
+  if (copy?.object.result) {
+    const message = `the input also has this object at ${describeSource(copy.object.source)}; this one is applied after it`;
+    const found: Found = {
+      status: 'found',
+      object: copy.object.result,
+      caveats: [{ code: 'DUPLICATE_OBJECT', message }],
+    };
+    return { ...step, found, dry: step.dry && blindTo('a copy of the object') };
+  }
+  const isRedefined = crd?.object.result && crd.object.changes.some(({ path }) => path[0] === 'spec');
+  return isRedefined && step.dry ? { ...step, dry: blindTo('a CRD') } : step;
+}
+
+/** A refused object, with a word on it if the model accepts it once all the rest has been written. */
+async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Apply): Promise<Planned> {
+  const [error, ...others] = one.object.errors;
+  const awaitsCrd = error?.code === 'CRD_NOT_INSTALLED';
+  if (!error || (!awaitsCrd && (one.run?.engine !== 'local' || error.fromServer))) return one;
+  const crd = awaitsCrd && awaitedCrd(identityOf(attempt.manifest.object), apply.crds);
+  if (crd && !apply.state.lookup({ ...CRD, name: crd }).objects.length) return one;
+  const again = await planStep({ attempt, found }, apply);
+  if (isRefused(again.object) || again.object.action === 'unknown') {
+    const lasting = again.object.errors.filter(({ code }) => !one.object.errors.some((old) => old.code === code));
+    return { ...one, object: { ...one.object, errors: [error, ...others, ...lasting] } };
+  }
+  const advice = awaitsCrd
+    ? 'apply the CRD first'
+    : 'it needs an object that comes later in the input, so put that first';
+  const message = `${error.message}; a second run would pass, or ${advice}`;
+  return { ...one, object: { ...one.object, errors: [{ ...error, message }, ...others] } };
+}
+
+const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
 /** An object whose values are masked is planned twice, so that nothing is said that depends on them. */
-async function planFound(blind: Attempt, found: Found, needs: Prerequisite, setting: Setting): Promise<Planned> {
-  if (found.status !== 'found' || !found.caveats.includes(MASKED_SECRET))
-    return planObject(blind, found, needs, setting);
-  const planWith = (object: JsonMap): Promise<Planned> => planObject(blind, { ...found, object }, needs, setting);
-  const [alike, unlike] = extremesOf(found.object, blind);
+async function planStep(step: Step, apply: Apply): Promise<Planned> {
+  const { found } = step;
+  if (found.status !== 'found' || !found.caveats.includes(MASKED_SECRET)) return planObject(step, apply);
+  const planWith = (object: JsonMap): Promise<Planned> => planObject({ ...step, found: { ...found, object } }, apply);
+  const [alike, unlike] = extremesOf(found.object, step.attempt);
   return whatIsSure(await planWith(alike), await planWith(unlike));
 }
 
-async function planObject(
-  blind: Attempt,
-  found: Found,
-  needs: Prerequisite,
-  setting: Setting,
-  rereads = 0,
-): Promise<Planned> {
-  const { world, client } = setting;
-  const { manifest, catalog } = blind;
-  const without = (action: 'unknown' | 'invalid', reason: Notice, engine: Run['engine'] = 'local'): Planned => ({
-    attempt: blind,
-    object: { ...bare(manifest, action, [reason]), engine: world.engine === 'server' ? 'server' : engine },
-  });
-  if (found.status === 'unknown') return without('unknown', found.reason);
+async function planObject({ attempt: unread, found, dry }: Step, apply: Apply): Promise<Planned> {
+  const { world, models } = apply;
+  const engine = world.engine === 'server' ? 'server' : 'local';
+  if (found.status === 'unknown') return settled(unread, 'unknown', [found.reason], engine);
+  const { attempt, prepared, task } = prepare(unread, found, apply);
+  const notSent = unsent(attempt, prepared);
+  if (notSent) return { attempt, object: notSent };
 
-  const { object: live, caveats = [] } = found.status === 'found' ? found : {};
-  const prepare = (object: JsonMap): Prepared => client.prepare?.(object, live, catalog) ?? { object, caveats: [] };
-  const prepared = prepare(manifest.object);
-  const attempt: Attempt = {
-    ...blind,
-    live,
-    manifest: { ...manifest, object: prepared.object, sensitive: manifest.sensitive || !!prepared.encrypted?.length },
-    previous: blind.previous && prepare(blind.previous).object,
-  };
-  const settled = unsent(attempt, prepared);
-  if (settled) return { attempt, object: settled };
-  if (needs.refusal) return without('invalid', needs.refusal);
-
-  const flow = (): ReturnType<Client['apply']> => client.apply(prepared.object, live, catalog);
-  const run = await runInWorld(world, catalog, { flow, live, awaits: needs.awaits });
-  if ('reason' in run) return without('unknown', run.reason, 'server');
-  if (run.outcome.caveats.includes(CHANGED_MEANWHILE) && rereads < MAX_REREADS) {
-    const [again = found] = await world.live.read([identityOf(manifest.object)]);
-    return planObject(blind, again, needs, setting, rereads + 1);
-  }
+  const run = await runTask(task, dry, models, world.engine);
+  if ('reason' in run) return settled(unread, 'unknown', [run.reason], 'server');
   const transition = transitionOf(attempt, run);
   const object = withPrepared(explain(attempt, run, transition), prepared);
+  const caveats = found.status === 'found' ? found.caveats : [];
   return {
     attempt,
     run,
     transition,
     object: caveats.length ? { ...object, caveats: [...caveats, ...object.caveats] } : object,
   };
+}
+
+/** The manifest as the client prepares it for this live object, and the requests that it then makes. */
+function prepare(
+  unread: Attempt,
+  found: Found,
+  { client }: PlanContext,
+): { attempt: Attempt; prepared: Prepared; task: Task } {
+  const { manifest, catalog } = unread;
+  const live = found.status === 'found' ? found.object : undefined;
+  const byClient = (object: JsonMap): Prepared => client.prepare?.(object, live, catalog) ?? { object, caveats: [] };
+  const prepared = byClient(manifest.object);
+  const attempt: Attempt = {
+    ...unread,
+    live,
+    manifest: { ...manifest, object: prepared.object, sensitive: manifest.sensitive || !!prepared.encrypted?.length },
+    previous: unread.previous && byClient(unread.previous).object,
+  };
+  return { attempt, prepared, task: { flow: () => client.apply(prepared.object, live, catalog), live } };
+}
+
+function settled(
+  attempt: Attempt,
+  action: 'unknown' | 'invalid',
+  errors: readonly Notice[],
+  engine: Run['engine'] = 'local',
+): Planned {
+  return { attempt, object: { ...bare(attempt.manifest, action, errors), engine } };
 }

@@ -27,16 +27,16 @@ export interface PlanInput extends RedactOptions {
 /** What applying the manifests, in order, would do to the live objects. */
 export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   const objects = input.manifests.map(({ object }) => object);
-  const hopeful = await planUnder(objects, input);
-  // A change to a CRD that is refused leaves its resources under the live one, which may even have another scope.
+  const withNewCrds = await planUnder(objects, input);
+  // If a CRD's update is refused, its resources are checked against the live CRD, which may even have another scope.
   const refused = new Set(
-    hopeful.planned.flatMap(({ attempt, object }) =>
+    withNewCrds.planned.flatMap(({ attempt, object }) =>
       attempt.live && isCrd(attempt.live) && isRefused(object) ? definedKind(attempt.live) : [],
     ),
   );
   const isAffected = objects.some((object) => refused.has(groupKind(identityOf(object))));
   const stands = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
-  return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : hopeful);
+  return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : withNewCrds);
 }
 
 /** Plans the manifests with the schemas that the world has once the CRDs among `objects` are applied. */

@@ -8,7 +8,7 @@ import { CRDS } from '../../fuzz/fixtures.ts';
 const catalog = createCatalog(await loadBundle('1.36'), CRDS);
 const apply = (apiVersion: string, name: string, live?: any): any => {
   const object = { apiVersion, kind: 'Novel', metadata: { name, namespace: 'default' } };
-  return write({ verb: 'apply', manager: 'ci', object }, live, catalog, '2030-01-01T00:00:00Z');
+  return write({ verb: 'apply', manager: 'ci', object }, live, { catalog, now: '2030-01-01T00:00:00Z' });
 };
 const codes = ({ status, caveats }: any) => [status, ...caveats.map(({ code }: any) => code).sort()];
 

@@ -10,7 +10,7 @@ import { random } from '../../fuzz/random.ts';
 const bundle = await loadBundle('1.34');
 const catalog = createCatalog(bundle, CRDS);
 const NOW = '2030-01-01T00:00:00Z';
-const apply = (object: any, live?: any) => write({ verb: 'apply', manager: 'ci', object }, live, catalog, NOW);
+const apply = (object: any, live?: any) => write({ verb: 'apply', manager: 'ci', object }, live, { catalog, now: NOW });
 const manifestOf = (seed: any) => named(seed, catalog.find(seed)!, 1).object;
 
 function frozen<T>(value: T): T {

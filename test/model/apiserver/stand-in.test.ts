@@ -21,7 +21,10 @@ const pod = (container: object) => ({
   template: { spec: { containers: [{ name: 'a', image: 'a:1', ...container }] } },
 });
 const apply = async (version: string, object: any, live?: any): Promise<any> =>
-  write({ verb: 'apply', manager: 'ci', object }, live, await catalogOf(version), '2030-01-01T00:00:00Z');
+  write({ verb: 'apply', manager: 'ci', object }, live, {
+    catalog: await catalogOf(version),
+    now: '2030-01-01T00:00:00Z',
+  });
 
 test.each(BUNDLED_VERSIONS)('%s has a bundle of its own, with every type that it refers to', async (version) => {
   const bundle = await loadBundle(`v${version}.2-eks-1`);

@@ -13,7 +13,7 @@ import { refreshLastApplied, unforgiven } from '../ownership/last-applied.ts';
 import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from '../ownership/settle.ts';
 import { trackUpdate } from '../ownership/track-update.ts';
 import type { Apply, Outcome } from '../requests.ts';
-import { admit } from '../store.ts';
+import { store } from '../store.ts';
 
 const CARRIES_ENTRIES: Problem = {
   code: 'MANAGED_FIELDS_SET',
@@ -21,7 +21,7 @@ const CARRIES_ENTRIES: Problem = {
   message: 'cannot be applied; take it out of the manifest',
 };
 
-/** A server-side apply: merge the manifest as it was sent, prune, find conflicts, and only then decode and admit. */
+/** A server-side apply: merge the manifest as it was sent, prune, find conflicts, and only then decode and store. */
 export function apply({ object: sent, manager, force }: Apply, context: Context): Outcome {
   const { resource, subresource, now } = context;
   if (isList(at(sent, 'metadata', 'managedFields'))) return refuse([CARRIES_ENTRIES]);
@@ -54,7 +54,7 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
   const outcome = decoded.problems.length
     ? refuse(decoded.problems)
-    : admit(withEntries(annotated, [...others, ...mine]), after, context);
+    : store(withEntries(annotated, [...others, ...mine]), after, context);
 
   const blocking = force ? [] : manager === 'kubectl' ? unforgiven(conflicts, before, resource) : conflicts;
   if (!blocking.length) return outcome;

@@ -7,7 +7,7 @@ import { type Context, refuse } from '../context.ts';
 import { throughStorage } from '../decode/versions.ts';
 import { currentEntries } from '../ownership/settle.ts';
 import type { Outcome, Write } from '../requests.ts';
-import { admit } from '../store.ts';
+import { store } from '../store.ts';
 
 const REPLICAS = ['spec', 'replicas'];
 
@@ -59,7 +59,7 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
     throughStorage(withAt(live, path, replicas), context),
     withHolders(entries, [...(changes ? [] : rivals), ...(claims ? [mine] : [])], mine),
   );
-  if (!applies || write.force || !changes || !rivals.length) return admit(scaled, scaled, context);
+  if (!applies || write.force || !changes || !rivals.length) return store(scaled, scaled, context);
   const conflicts = rivals.map((entry) => ({
     path: REPLICAS,
     owner: ownerOf(entry),

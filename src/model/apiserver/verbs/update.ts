@@ -9,7 +9,7 @@ import { withUniqueOwners } from '../kinds/owner-references.ts';
 import { unconvertible } from '../ownership/settle.ts';
 import { trackUpdate } from '../ownership/track-update.ts';
 import type { Outcome, Put, Write } from '../requests.ts';
-import { admit } from '../store.ts';
+import { store } from '../store.ts';
 
 /** A create, a replace, or a patch once it has been laid over the live object. */
 export function put(
@@ -32,7 +32,7 @@ export function put(
     !unconvertible([before, object], entries, context).length;
   const respelled = live && resource.origin === 'built-in' ? respelledFields(sent, object, resource.type) : undefined;
   const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context, respelled) : []);
-  const outcome = admit(owned, sent, context);
+  const outcome = store(owned, sent, context);
   return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
 }
 

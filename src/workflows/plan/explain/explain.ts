@@ -58,7 +58,7 @@ export function explain(attempt: Attempt, run: Run, transition: Transition | und
     action: object.action === 'unchanged' ? 'update' : object.action,
     recreated: deletion.remains,
     ...(deletion.remains && hasPods(live) && { restartsPods: true, restartCertainty: 'certain' }),
-    warnings: [deletionWarning(object, live, deletion)],
+    warnings: [deletionWarning(object, live, deletion), ...object.warnings],
   };
 }
 
@@ -71,6 +71,7 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
     {
       engine,
       conflicts: outcome.status === 'conflict' ? outcome.conflicts.map(plannedConflict) : [],
+      warnings: outcome.warnings ?? [],
       caveats: outcome.caveats,
       sensitive: manifest.sensitive || (!!attempt.live && isSensitive(attempt.live)),
     },

@@ -1,4 +1,4 @@
-import type { Controller, Fate, Halt } from '../../../appliers/gitops/controller.ts';
+import type { Controller, Fate, Fates, Halt } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
 import type { World } from '../../../cluster/world.ts';
@@ -19,7 +19,7 @@ interface Pruned {
 export function planPruning(
   { pruning, client }: Controller,
   removed: readonly Removed[],
-  { halt, origin, catalog }: { halt: Halt | undefined; origin: World['origin']; catalog: Catalog },
+  { halt, fates, origin, catalog }: { halt: Halt | undefined; fates: Fates; origin: World['origin']; catalog: Catalog },
 ): Pruned {
   const unlessHalted = (fate: Fate, live?: JsonMap): Fate => {
     if (!halt || 'spared' in fate) return fate;
@@ -38,7 +38,7 @@ export function planPruning(
     const isUnsaved = !live && origin === 'objects' && manifest.source === LIVE;
     const status = isUnsaved ? 'unknown' : found.status;
     const isAtRisk = status === 'unknown' && pruning.enabled;
-    const fate = live ? unlessHalted(pruning.fate(live), live) : isAtRisk && unlessHalted({ caveats: [] });
+    const fate = live ? unlessHalted(fates.get(live) as Fate, live) : isAtRisk && unlessHalted({ caveats: [] });
     if (fate && 'spared' in fate) leave(status, fate.spared);
     else if (fate && live) deletions.push({ attempt, object: { ...bare(manifest, 'delete'), caveats: fate.caveats } });
     else if (fate && found.status === 'unknown')

@@ -30,14 +30,20 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
   const schemas = await world.schemasFor([{ apiVersion: 'v1', kind: 'Namespace' }, ...objects]);
   const { catalog } = schemas;
   const stated = controller.arrange(input.manifests, catalog);
-  const previous = manifestsOf(controller.arrange(input.previous ?? [], catalog).filter((one) => !one.isNew));
+  const previous = manifestsOf(
+    controller.arrange(input.previous ?? [], catalog).filter((one) => !one.isNew && !one.isDropped),
+  );
   const additions = (await controller.additions?.(manifestsOf(stated))) ?? [];
   const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
   const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
     planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
-    findRemoved(controller.pruning, { manifests: manifestsOf(arranged), previous }, world),
+    findRemoved(
+      controller.pruning,
+      { manifests: manifestsOf(arranged.filter((one) => !one.isDropped)), previous },
+      world,
+    ),
   ]);
   const answers = planned.values();
   const all = arranged.map(({ manifest, settled }): Planned =>
@@ -48,13 +54,16 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
         }
       : (answers.next().value as Planned),
   );
+  const fates = await controller.pruning.fates(
+    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
+  );
   const halt = controller.halt(
     all
       .filter(({ object }) => isRefused(object))
       .map(({ attempt, object }) => ({ manifest: attempt.manifest, identity: object, errors: object.errors })),
-    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
+    fates,
   );
-  const { deletions, leftBehind } = planPruning(controller, removed, { halt, origin: world.origin, catalog });
+  const { deletions, leftBehind } = planPruning(controller, removed, { halt, fates, origin: world.origin, catalog });
   const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
   return reportPlan(input, {

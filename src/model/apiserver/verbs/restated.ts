@@ -1,40 +1,27 @@
-import type { Engine } from '../../cluster/engine.ts';
-import { roundTrip } from '../../model/apiserver/decode/round-trip.ts';
-import { hasFinerTime } from '../../model/apiserver/decode/spelling.ts';
-import { defaultersOf } from '../../model/apiserver/defaults/index.ts';
-import { rulesFor } from '../../model/apiserver/kinds/index.ts';
-import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
-import type { Write } from '../../model/apiserver/requests.ts';
-import { immutableChanges } from '../../model/apiserver/validation/immutable.ts';
-import { isApplyOf, listedEntries, withoutEntries } from '../../model/fields/entries.ts';
-import { lastAppliedText } from '../../model/fields/last-applied.ts';
-import { type ReadsAs, restatement } from '../../model/merge/restatement.ts';
-import { identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, at, equal, isEmpty, mapAt, omit } from '../../model/object/value.ts';
-import type { Catalog } from '../../model/schema/catalog.ts';
+import { roundTrip } from '../decode/round-trip.ts';
+import { hasFinerTime } from '../decode/spelling.ts';
+import { defaultersOf } from '../defaults/index.ts';
+import { rulesFor } from '../kinds/index.ts';
+import { withoutBookkeeping } from '../normalize.ts';
+import type { Write } from '../requests.ts';
+import { immutableChanges } from '../validation/immutable.ts';
+import { isApplyOf, listedEntries, withoutEntries } from '../../fields/entries.ts';
+import { lastAppliedText } from '../../fields/last-applied.ts';
+import { type ReadsAs, restatement } from '../../merge/restatement.ts';
+import { type JsonMap, at, equal, isEmpty, mapAt, omit } from '../../object/value.ts';
+import type { Resource } from '../../schema/resource.ts';
 
 /**
- * An engine that does not run the model for an apply that only restates what its manager applied before, as most of a
- * large set does. It is only for live objects that a server has handed out, which have their defaults and are valid.
+ * Whether a write claims just the fields that its manager owns, with just the values that they have, as most applies of
+ * a large set do. `live` must be valid and have its defaults.
  */
-export function skippingRestated(engine: Engine, catalog: Catalog): Engine {
-  return {
-    ...engine,
-    write: (request, live) =>
-      live && restates(request, live, catalog)
-        ? { status: 'stored', object: live, dropped: [], caveats: [] }
-        : engine.write(request, live),
-  };
-}
-
-/** Whether a write claims just the fields that its manager owns, with just the values that they have. */
-export function restates(request: Write, live: JsonMap, catalog: Catalog): boolean {
+export function restates(request: Write, live: JsonMap, resource: Resource): boolean {
   if (request.verb !== 'apply' || request.subresource || lastAppliedText(live)) return false;
   const { object: sent, manager } = request;
-  const resource = catalog.find(identityOf(sent));
   // The same apply may change the CRD of a custom resource, and with it the defaults and the checks.
   if (
-    resource?.origin !== 'built-in' ||
+    resource.origin !== 'built-in' ||
+    live['apiVersion'] !== resource.apiVersion ||
     at(sent, 'metadata', 'managedFields') !== undefined ||
     (at(sent, 'metadata', 'creationTimestamp') ?? null) !== null ||
     !isEmpty(mapAt(sent, 'status'))

@@ -6,7 +6,7 @@ import { readSources } from '../../../src/io/sources.ts';
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
-import { restates } from '../../../src/workflows/plan/restated.ts';
+import { restates as restatesIn } from '../../../src/model/apiserver/verbs/restated.ts';
 import { edit } from '../../fuzz/edits.ts';
 import { SEEDS, named } from '../../fuzz/fixtures.ts';
 import { random } from '../../fuzz/random.ts';
@@ -18,7 +18,9 @@ const catalog = createCatalog(await loadBundle());
 const request = (object: any, manager = 'ci') =>
   ({ verb: 'apply', object: placement(catalog, 'shop')(object), manager }) as const;
 const applied = (object: any, live?: any, manager?: string): any =>
-  write(request(object, manager), live, catalog, '2025-01-01T00:00:00Z');
+  write(request(object, manager), live, { catalog, now: '2025-01-01T00:00:00Z' });
+
+const restates = (write, live, { findOrGuess }) => restatesIn(write, live, findOrGuess(write.object));
 
 const cpu = (amount: unknown, more = {}) => deployment('web', { resources: { limits: { cpu: amount } }, ...more });
 const alone = applied(cpu('500m')).object;

@@ -1,0 +1,88 @@
+// Answers the model's synchronous questions about other objects from live state, which is read only when it is asked for.
+import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
+import type { Notice } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
+import { groupKind, identityOf } from '../model/object/identity.ts';
+import { listAll, spoilsOnlyItself } from './live-state.ts';
+import type { World } from './world.ts';
+
+export interface LiveLookup {
+  /** What has not been read yet is answered with an empty, incomplete listing, and is noted for `whenRead`. */
+  readonly lookup: Lookup;
+  /** Runs a task that uses the lookup, and runs it again each time that it asked for something which had to be read. */
+  readonly whenRead: <T>(task: () => T) => T | Promise<T>;
+  /** Why each kind that was asked for could not be read. */
+  readonly unreadable: ReadonlyMap<string, Notice>;
+}
+
+const UNKNOWN: Listing = { objects: [], isComplete: false };
+/** For a plan in more namespaces than this, one list of the whole cluster is tried first. */
+const FEW_NAMESPACES = 3;
+
+const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
+
+/** `namespaces` are those of the plan. What is asked for in one of them is read in all, since the others will ask too. */
+export function liveLookup({ live, origin }: World, namespaces: readonly string[]): LiveLookup {
+  const isComplete = origin !== 'objects';
+  const known = new Map<string, Listing>();
+  const unreadable = new Map<string, Notice>();
+  let missed = new Map<string, Query>();
+
+  async function list(query: Query): Promise<Listing | Notice> {
+    try {
+      return { objects: await listAll(live, query), isComplete };
+    } catch (error) {
+      if (!spoilsOnlyItself(error)) throw error;
+      return { code: error.code, message: error.message };
+    }
+  }
+
+  function keep(query: Query, answer: Listing | Notice): void {
+    known.set(keyOf(query), 'objects' in answer ? answer : UNKNOWN);
+    if (!('objects' in answer)) unreadable.set(groupKind(query), answer);
+  }
+
+  async function readNamed(queries: readonly Query[]): Promise<void> {
+    const answers = await live.read(
+      queries.map(({ namespace = '', name = '', ...kind }) => ({ ...kind, namespace, name })),
+    );
+    answers.forEach((found, index) => {
+      const objects = found.status === 'found' ? [found.object] : [];
+      keep(queries[index] as Query, found.status === 'unknown' ? found.reason : { objects, isComplete });
+    });
+  }
+
+  async function readLists(asked: Query, queries: readonly Query[]): Promise<void> {
+    const isWide = origin === 'cluster' && queries.length > FEW_NAMESPACES;
+    const all = isWide ? await list({ ...asked, namespace: undefined }) : undefined;
+    if (all && 'objects' in all) {
+      const groups = groupBy(all.objects, (object) => identityOf(object).namespace);
+      for (const query of queries) keep(query, { objects: groups.get(query.namespace ?? '') ?? [], isComplete });
+    } else await Promise.all(queries.map(async (query) => keep(query, await list(query))));
+  }
+
+  function read(asked: Query): Promise<void> {
+    const alike = namespaces.flatMap((one): Query[] => {
+      if (asked.namespace) return [{ ...asked, namespace: one }];
+      return asked.name && groupKind(asked) === 'Namespace' ? [{ ...asked, name: one }] : [];
+    });
+    const queries = [asked, ...alike.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one)))];
+    return asked.name ? readNamed(queries) : readLists(asked, queries);
+  }
+
+  function lookup(query: Query): Listing {
+    const listing = known.get(keyOf(query));
+    if (!listing) missed.set(keyOf(query), query);
+    return listing ?? UNKNOWN;
+  }
+
+  function whenRead<T>(task: () => T): T | Promise<T> {
+    const result = task();
+    if (!missed.size) return result;
+    const wanted = [...missed.values()];
+    missed = new Map();
+    return Promise.all(wanted.map(read)).then(() => whenRead(task));
+  }
+
+  return { lookup, whenRead, unreadable };
+}
