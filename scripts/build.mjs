@@ -1,6 +1,7 @@
 // Bundles the programs, the library and the playground into dist/.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -21,6 +22,20 @@ const generatedJson = (textOf) => ({
       return { contents: `export default JSON.parse(${textOf(compact, basename(path))})`, loader: 'js' };
     }),
 });
+
+/** Packages name Node's modules without `node:`, and some `require` them, which an ES module cannot do. */
+const nodeModules = {
+  name: 'node-modules',
+  setup(builder) {
+    builder.onResolve({ filter: /^[a-z_]+$/ }, ({ path, kind }) => {
+      if (!isBuiltin(path)) return undefined;
+      return kind === 'require-call' ? { path, namespace: 'required' } : { path: `node:${path}`, external: true };
+    });
+    builder.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `export * from 'node:${path}';`,
+    }));
+  },
+};
 
 const shared = {
   absWorkingDir: root,
@@ -65,6 +80,7 @@ const library = {
   platform: 'neutral',
   mainFields: ['module', 'main'],
   external: ['node:*'],
+  plugins: [...shared.plugins, nodeModules],
 };
 
 const playground = {

@@ -11,7 +11,10 @@ export function addClusterFlags(command: Command): Command {
     new Option('--as <user>', 'act as this user'),
     repeatable('--as-group <group>', 'act as a member of this group (repeatable)'),
     new Option('--as-uid <uid>', 'act with this UID'),
-    new Option('--request-timeout <duration>', 'give up on a request after this long, such as 30s (default: no limit)'),
+    new Option(
+      '--request-timeout <duration>',
+      'give up on a request after this long, such as 30s; 0 for never (default: after 60s of silence)',
+    ),
     new Option('-s, --server <url>', "the API server's address"),
     new Option('--token <token>', 'a bearer token'),
     new Option('--client-certificate <file>', 'a client certificate'),

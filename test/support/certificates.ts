@@ -24,9 +24,14 @@ const commonName = (name: string) => sequence(der(0x31, sequence(hex('0603550403
 const time = (at: number) => der(0x17, Buffer.from(new Date(at).toISOString().replace(/^\d\d|[-T:]|\.\d+/g, '')));
 const ECDSA_WITH_SHA256 = sequence(hex('06082a8648ce3d040302'));
 const IS_AUTHORITY = sequence(hex('0603551d13'), der(0x04, sequence(hex('0101ff'))));
-const FOR_LOOPBACK = sequence(hex('0603551d11'), der(0x04, sequence(der(0x87, hex('7f000001')))));
+const NAMES = [
+  der(0x87, hex('7f000001')),
+  der(0x87, hex('1'.padStart(32, '0'))),
+  der(0x82, Buffer.from('server.invalid')),
+];
+const FOR_LOOPBACK = sequence(hex('0603551d11'), der(0x04, sequence(...NAMES)));
 
-/** A certificate for the user `name` or a server on 127.0.0.1. Without an issuer it signs itself, and can issue others. */
+/** A certificate for the user `name` or for 127.0.0.1, ::1 and server.invalid. Without an issuer it signs itself, and can issue others. */
 export function makeCertificate(name: string, issuer?: Certificate, { expired = false } = {}): Certificate {
   const { publicKey, privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const claims = sequence(

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
+import type { Environment } from '../../io/cluster/options.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, at, stringAt } from '../../model/object/value.ts';
 import { renderAnnotations } from '../../report/annotations.ts';
@@ -13,8 +14,6 @@ import { watchReviews } from '../output.ts';
 import { runProgram } from '../program.ts';
 import { describeError, print, warn } from '../terminal.ts';
 import { upsertComment } from './comment.ts';
-
-type Environment = Readonly<Record<string, string | undefined>>;
 
 /** A job summary may hold 1 MiB, and a character takes up to three bytes. */
 const SUMMARY_LENGTH = 340_000;
@@ -95,7 +94,7 @@ async function comment(digest: Digest, token: string, env: Environment): Promise
   const footer = commit && `\n<sub>For commit ${commit}.</sub>\n`;
   try {
     await upsertComment(
-      { api, repository, number, token },
+      { api, repository, number, token, env },
       marker,
       renderMarkdown(digest, DEFAULT_MAX_LENGTH - marker.length - footer.length) + footer,
     );

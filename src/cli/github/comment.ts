@@ -1,4 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createAgent } from '../../io/cluster/agent.ts';
+import { type Incoming, exchange } from '../../io/cluster/exchange.ts';
+import type { Environment } from '../../io/cluster/options.ts';
+import { chooseProxy } from '../../io/cluster/proxy-choice.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, at, isList, stringAt } from '../../model/object/value.ts';
 
@@ -9,6 +13,8 @@ interface PullRequest {
   readonly repository: string;
   readonly number: number;
   readonly token: string;
+  /** Has the runner's proxy settings. */
+  readonly env: Environment;
 }
 
 const PAGE = 100;
@@ -51,41 +57,45 @@ async function findComment(pull: PullRequest, path: string, marker: string): Pro
 
 async function request(pull: PullRequest, method: string, path: string, body?: object): Promise<Json> {
   let response = await send(pull, method, path, body);
-  const wait = Number(response.headers.get('retry-after') ?? Infinity);
-  if ((await isRateLimit(response)) && wait <= MAX_WAIT_SECONDS) {
+  const wait = Number(response.headers['retry-after'] ?? Infinity);
+  if (isRateLimit(response) && wait <= MAX_WAIT_SECONDS) {
     await sleep(wait * 1000);
     response = await send(pull, method, path, body);
   }
-  if (await isRateLimit(response)) fail("the token has reached GitHub's rate limit");
-  if (response.status === 403) fail('the token needs "pull-requests: write", which a fork does not get', FORBIDDEN);
-  if (!response.ok) fail(`GitHub answered ${response.status}`);
-  return (await response.json().catch(() => fail('GitHub answered with something other than JSON'))) as Json;
+  if (isRateLimit(response)) fail("the token has reached GitHub's rate limit");
+  if (response.code === 403) fail('the token needs "pull-requests: write", which a fork does not get', FORBIDDEN);
+  if (response.code >= 300) fail(`GitHub answered ${response.code}`);
+  try {
+    return JSON.parse(response.text) as Json;
+  } catch {
+    return fail('GitHub answered with something other than JSON');
+  }
 }
 
-function send({ api, token }: PullRequest, method: string, path: string, body?: object): Promise<Response> {
-  return fetch(api + path, {
-    method,
-    headers: {
-      accept: 'application/vnd.github+json',
-      authorization: `Bearer ${token}`,
-      'content-type': 'application/json',
-      'user-agent': 'fieldwise',
-    },
-    ...(body && { body: JSON.stringify(body) }),
-    redirect: 'error',
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  }).catch(() => fail('GitHub could not be reached'));
+async function send({ api, token, env }: PullRequest, method: string, path: string, body?: object): Promise<Incoming> {
+  if (!URL.canParse(api)) fail('GITHUB_API_URL is not a URL');
+  const url = new URL(api);
+  const route = { url, server: url.href.replace(/\/$/, ''), proxy: chooseProxy(url, '', env) };
+  const headers = {
+    accept: 'application/vnd.github+json',
+    authorization: `Bearer ${token}`,
+    'content-type': 'application/json',
+    'user-agent': 'fieldwise',
+  };
+  const outgoing = { method, path, headers, body: body && Buffer.from(JSON.stringify(body)) };
+  const agent = createAgent(route);
+  try {
+    return await exchange(route, agent, outgoing, { at: Date.now() + TIMEOUT_MS, allowed: TIMEOUT_MS });
+  } catch {
+    return fail(`GitHub could not be reached${route.proxy ? ` through the proxy ${route.proxy.host}` : ''}`);
+  } finally {
+    agent.destroy();
+  }
 }
 
 /** GitHub also answers 403 for a rate limit, and then only its message is sure to say so. */
-async function isRateLimit(response: Response): Promise<boolean> {
-  if (response.status !== 403) return response.status === 429;
-  return /rate limit/i.test(
-    await response
-      .clone()
-      .text()
-      .catch(() => ''),
-  );
+function isRateLimit({ code, text }: Incoming): boolean {
+  return code === 429 || (code === 403 && /rate limit/i.test(text));
 }
 
 function fail(why: string, code = 'GITHUB'): never {

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import { isForwarded } from './agent.ts';
 import { explainFault, timedOut } from './faults.ts';
-import type { Target } from './target.ts';
+import type { Route } from './target.ts';
 import { proxyHeaders } from './tunnel.ts';
 
 export interface Outgoing {
@@ -24,6 +24,8 @@ export interface Incoming {
 export interface Deadline {
   readonly at: number;
   readonly allowed: number;
+  /** Whether the time starts again with each part of the response, so that only silence uses it up. */
+  readonly renews?: boolean;
 }
 
 // A little under the longest string that Node can hold.
@@ -32,7 +34,7 @@ const MAX_HEADER_BYTES = 2 ** 20;
 
 /** One request and its whole response. A redirect is a response like any other, and is never followed. */
 export async function exchange(
-  target: Target,
+  target: Route,
   agent: Agent,
   outgoing: Outgoing,
   deadline?: Deadline,
@@ -50,7 +52,10 @@ export async function exchange(
     return await new Promise<Incoming>((resolve, reject) => {
       if (deadline)
         timer = setTimeout(() => reject(timedOut(target.server, deadline.allowed)), deadline.at - Date.now());
-      sending.on('response', (response) => void receive(response).then(resolve, reject));
+      sending.on(
+        'response',
+        (response) => void receive(response, () => deadline?.renews && timer?.refresh()).then(resolve, reject),
+      );
       sending.on('error', reject).end(outgoing.body);
     });
   } catch (error) {
@@ -61,10 +66,11 @@ export async function exchange(
   }
 }
 
-async function receive(response: IncomingMessage): Promise<Incoming> {
+async function receive(response: IncomingMessage, onData: () => void): Promise<Incoming> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of response as AsyncIterable<Buffer>) {
+    onData();
     size += chunk.length;
     if (size > MAX_BYTES) throw Object.assign(new RangeError('too large'), { code: 'ERR_BUFFER_TOO_LARGE' });
     chunks.push(chunk);

@@ -1,7 +1,7 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { MAX_DEPTH } from '../../model/object/limits.ts';
 import { errorCode } from '../file-errors.ts';
-import type { Target } from './target.ts';
+import type { Route } from './target.ts';
 
 const CUT = ['ECONNRESET', 'EPIPE', 'ECONNABORTED', 'ERR_STREAM_PREMATURE_CLOSE', 'Z_BUF_ERROR', 'Z_DATA_ERROR'];
 
@@ -33,7 +33,7 @@ export function nestedTooDeep(server: string): FieldwiseError {
 }
 
 /** One sentence, and what to do, for an error of the network or of TLS. `peer` is the server or the proxy. */
-export function explainFault(error: unknown, target: Target, peer: 'cluster' | 'proxy' = 'cluster'): FieldwiseError {
+export function explainFault(error: unknown, target: Route, peer: 'cluster' | 'proxy' = 'cluster'): FieldwiseError {
   if (error instanceof FieldwiseError) return error;
   const code = errorCode(error) ?? 'unknown error';
   const who = peer === 'proxy' ? `the proxy ${target.proxy?.host}` : `the cluster at ${target.server}`;

@@ -16,7 +16,7 @@ export interface ClusterFlags {
   readonly as?: string;
   readonly asGroup?: readonly string[];
   readonly asUid?: string;
-  /** Whole seconds, or a duration such as `1m30s`. `0` sets no limit. */
+  /** Whole seconds, or a duration such as `1m30s`. `0` sets no limit. Without it, a minute of silence ends a request. */
   readonly requestTimeout?: string;
 }
 
@@ -27,6 +27,8 @@ export interface ConnectOptions extends ClusterFlags {
   readonly namespace?: string;
   /** Called once with each warning that a read brings. A write returns its own. */
   readonly onWarning?: (message: string) => void;
+  /** Called once, when a request has gone unanswered for some seconds. */
+  readonly onStall?: (message: string) => void;
   /** Stands in for the environment of this process. */
   readonly env?: Environment;
   /** Where a pod's service account is mounted, if not in the usual place. */

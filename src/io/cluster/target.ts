@@ -102,3 +102,6 @@ export function readNamedFile(path: string, key: string): string {
     throw invalidConfig(isContent ? `${key} must be the path of a file` : `cannot read the ${key} ${path} (${code})`);
   }
 }
+
+/** What it takes to connect to a server, which need not be a cluster. */
+export type Route = Pick<Target, 'server' | 'url' | 'proxy'> & Partial<Pick<Target, 'ca' | 'insecure' | 'cluster'>>;

@@ -6,7 +6,7 @@ import { type Json, type JsonMap, at, stringAt } from '../../model/object/value.
 import { createAgent } from './agent.ts';
 import { type Credential, credentialsFor, impersonationHeaders, unauthorized } from './credentials.ts';
 import { type Deadline, type Incoming, type Outgoing, exchange } from './exchange.ts';
-import { isPassing, nestedTooDeep } from './faults.ts';
+import { isPassing, nestedTooDeep, timedOut } from './faults.ts';
 import { type ConnectOptions, type Environment, parseTimeout } from './options.ts';
 import { percentEncoded } from './percent.ts';
 import { parseResponse } from './response-json.ts';
@@ -46,6 +46,11 @@ const LISTS_IN_FLIGHT = 4;
 const BACKOFF_MS = [100, 300, 900];
 const MAX_RETRIES_ON_REQUEST = 10;
 const LONGEST_WAIT_MS = 60_000;
+/** Without `--request-timeout`. An API server gives a request no longer itself. */
+const SILENCE_LIMIT_MS = 60_000;
+const STALL_NOTICE_MS = 5000;
+/** After so many timeouts with no answer between them, the requests that still wait their turn are not sent. */
+const MAX_TIMEOUTS_IN_A_ROW = 2 * IN_FLIGHT;
 
 export function createTransport(target: Target, options: ConnectOptions, env: Environment): Transport {
   const timeout = parseTimeout(options.requestTimeout);
@@ -58,6 +63,29 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
   const [inTurn, listInTurn] = [limiter(IN_FLIGHT), limiter(LISTS_IN_FLIGHT)];
   const warned = new Set<string>();
   let pool: { readonly cert: string; readonly agent: Agent } | undefined;
+  let [hasStalled, timeoutsInARow] = [false, 0];
+
+  /** One exchange, with a word to the user if it stalls, and a limit if the user has set none. */
+  async function watched(agent: Agent, outgoing: Outgoing, deadline: Deadline | undefined): Promise<Incoming> {
+    const limit = options.requestTimeout === undefined ? SILENCE_LIMIT_MS : timeout;
+    if (limit && timeoutsInARow >= MAX_TIMEOUTS_IN_A_ROW) throw timedOut(target.server, limit);
+    const notice = setTimeout(() => {
+      const end = limit ? `up to ${limit / 1000} s (--request-timeout)` : 'with no limit';
+      if (!hasStalled) options.onStall?.(`the cluster at ${target.server} is slow to answer; waiting ${end}`);
+      hasStalled = true;
+    }, STALL_NOTICE_MS);
+    try {
+      const silence = limit ? { at: Date.now() + limit, allowed: limit, renews: true } : undefined;
+      const incoming = await exchange(target, agent, outgoing, deadline ?? silence);
+      timeoutsInARow = 0;
+      return incoming;
+    } catch (error) {
+      if (isPassing(error) && error.code === 'CLUSTER_TIMEOUT') timeoutsInARow++;
+      throw error;
+    } finally {
+      clearTimeout(notice);
+    }
+  }
 
   async function authenticated(outgoing: Outgoing, deadline: () => Deadline | undefined): Promise<Incoming> {
     for (let refusals = 0; ; refusals++) {
@@ -69,7 +97,7 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
         ...outgoing,
         headers: { ...headers, ...outgoing.headers, ...(authorization && { authorization }) },
       };
-      const incoming = await exchange(target, pool.agent, signed, deadline());
+      const incoming = await watched(pool.agent, signed, deadline());
       const hasAnother = credentials.judged(credential, incoming.code !== 401);
       if (incoming.code !== 401) return withoutEcho(incoming, credential);
       if (!hasAnother || refusals === 2) throw unauthorized(target, credential);

@@ -1,9 +1,20 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request } from 'node:http';
-import { type Socket, isIPv4 } from 'node:net';
+import { EventEmitter } from 'node:events';
+import type { ClientRequest } from 'node:http';
+import type { Socket } from 'node:net';
 import { unescape } from 'node:querystring';
+import type { ConnectionOptions } from 'node:tls';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { endpointOf } from './proxy-choice.ts';
+
+/** How to connect to a proxy. */
+interface TunnelOptions {
+  readonly tcp: { readonly autoSelectFamilyAttemptTimeout: number };
+  /** For an HTTPS proxy. */
+  readonly tls: ConnectionOptions;
+  /** Aborts when `limit` milliseconds are up. */
+  readonly signal: AbortSignal;
+  readonly limit: number;
+}
 
 export function isSocks(proxy: URL): boolean {
   return proxy.protocol.startsWith('socks');
@@ -15,70 +26,62 @@ export function proxyHeaders({ username, password }: URL): Record<string, string
   return username || password ? { 'proxy-authorization': `Basic ${login}` } : {};
 }
 
-/** Asks the proxy at the other end of a socket to connect it to the server. */
-export async function openTunnel(socket: Socket, proxy: URL, server: URL): Promise<void> {
-  const refusal = await (isSocks(proxy) ? askSocks : askHttp)(socket, proxy, server);
-  if (refusal === undefined) return;
-  throw new FieldwiseError(
+/**
+ * A plain connection to the server through a proxy. The caller pools it and adds TLS, so the agents only connect, and
+ * an emitter stands in for the request that they report to. They are loaded here, since few runs have a proxy.
+ */
+export function openTunnel(proxy: URL, server: URL, options: TunnelOptions): Promise<Socket> {
+  return (isSocks(proxy) ? throughSocks : throughHttp)(proxy, server, options);
+}
+
+async function throughHttp(proxy: URL, server: URL, { tcp, tls, signal }: TunnelOptions): Promise<Socket> {
+  const { HttpsProxyAgent } = await import('https-proxy-agent');
+  // The login goes in a header, since the agent logs its URL when DEBUG is set.
+  const agent = new HttpsProxyAgent(proxy.origin, {
+    ...tcp,
+    ...tls,
+    signal,
+    keepAlive: true,
+    headers: proxyHeaders(proxy),
+  });
+  let status = 0;
+  const request = new EventEmitter().once(
+    'proxyConnect',
+    ({ statusCode }: { statusCode: number }) => (status = statusCode),
+  );
+  const socket = await agent.connect(request as ClientRequest, { ...endpointOf(server), secureEndpoint: false });
+  if (status === 200) return socket;
+  throw refused(proxy, server, `HTTP ${status}`);
+}
+
+async function throughSocks(proxy: URL, server: URL, { tcp, limit }: TunnelOptions): Promise<Socket> {
+  const { SocksProxyAgent } = await import('socks-proxy-agent');
+  // As in kubectl, the proxy resolves the server's name, which the agent calls socks5h.
+  const url = new URL(proxy.href.replace(/^socks5:/, 'socks5h:'));
+  const agent = new SocksProxyAgent(url, { timeout: limit, socketOptions: tcp });
+  try {
+    const socket = await agent.connect(new EventEmitter() as ClientRequest, {
+      ...endpointOf(server),
+      secureEndpoint: false,
+    });
+    // The agent would go on to close the connection whenever it is quiet for as long.
+    return socket.removeAllListeners('timeout').setTimeout(0);
+  } catch (error) {
+    // Of a socket's error, it keeps only the message.
+    const { message } = error as Error;
+    const code = /\bE[A-Z_]{4,}\b/.exec(message)?.[0];
+    throw code
+      ? Object.assign(new Error(message), { code })
+      : refused(proxy, server, message || 'it cannot be reached');
+  }
+}
+
+function refused(proxy: URL, server: URL, reason: string): FieldwiseError {
+  return new FieldwiseError(
     'PROXY_REFUSED',
-    `the proxy ${proxy.host} would not connect to ${server.host} (${refusal})`,
+    `the proxy ${proxy.host} would not connect to ${server.host} (${reason})`,
     {
       hint: "Check the proxy's address, user and password in proxy-url or HTTPS_PROXY, or add the cluster to NO_PROXY.",
     },
   );
-}
-
-async function askHttp(socket: Socket, proxy: URL, server: URL): Promise<string | undefined> {
-  const path = `${server.hostname}:${endpointOf(server).port}`;
-  const headers = { host: path, connection: 'keep-alive', ...proxyHeaders(proxy) };
-  const asking = request({ method: 'CONNECT', path, headers, createConnection: () => socket }).end();
-  const [{ statusCode }] = (await once(asking, 'connect')) as [IncomingMessage];
-  return statusCode === 200 ? undefined : `HTTP ${statusCode}`;
-}
-
-const SOCKS = { version: 5, noLogin: 0, login: 2, loginVersion: 1, connect: 1, ipv4: 1, name: 3, ipv6: 4 };
-
-/** RFC 1928, with the login of RFC 1929. The proxy resolves the server's name. */
-async function askSocks(socket: Socket, proxy: URL, server: URL): Promise<string | undefined> {
-  const counted = (text: string): number[] => [Buffer.byteLength(text), ...Buffer.from(text)];
-  const ask = (bytes: readonly number[], replyLength: number): Promise<Buffer> => {
-    socket.write(Buffer.from(bytes));
-    return take(socket, replyLength);
-  };
-
-  const methods = proxy.username ? [SOCKS.noLogin, SOCKS.login] : [SOCKS.noLogin];
-  const [version, method = -1] = await ask([SOCKS.version, methods.length, ...methods], 2);
-  if (version !== SOCKS.version) return 'it does not speak SOCKS5';
-  if (!methods.includes(method)) return 'it wants a login';
-  if (method === SOCKS.login) {
-    const login = [...counted(unescape(proxy.username)), ...counted(unescape(proxy.password))];
-    const [, failed] = await ask([SOCKS.loginVersion, ...login], 2);
-    if (failed) return 'it refused the login';
-  }
-
-  const { host, port } = endpointOf(server);
-  const address = isIPv4(host) ? [SOCKS.ipv4, ...host.split('.').map(Number)] : [SOCKS.name, ...counted(host)];
-  const [, failure, , type, first = 0] = await ask(
-    [SOCKS.version, SOCKS.connect, 0, ...address, port >> 8, port & 0xff],
-    5,
-  );
-  if (failure) return `SOCKS error ${failure}`;
-  // The reply ends with the rest of an address and a port, which must not be taken for the server's first bytes.
-  await take(socket, (type === SOCKS.ipv4 ? 3 : type === SOCKS.ipv6 ? 15 : first) + 2);
-  return undefined;
-}
-
-function take(socket: Socket, length: number): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const cut = (): void => reject(Object.assign(new Error('the proxy hung up'), { code: 'ECONNRESET' }));
-    const read = (): void => {
-      const bytes = socket.read(length) as Buffer | null;
-      if (!bytes) return;
-      socket.off('readable', read).off('close', cut);
-      if (bytes.length < length) cut();
-      else resolve(bytes);
-    };
-    socket.on('readable', read).on('close', cut);
-    read();
-  });
 }
