@@ -10,6 +10,11 @@ export function filenameFlag(): Option {
   return repeatable('-f, --filename <source>', 'manifests: a file, a folder, or - for stdin (repeatable)');
 }
 
+/** kubectl's flag. */
+export function recursiveFlag(description = 'changes nothing: subfolders are always read'): Option {
+  return new Option('-R, --recursive', description);
+}
+
 export type ReportFormat = 'text' | 'json' | 'yaml';
 
 /** The flags of every command that prints a report. */

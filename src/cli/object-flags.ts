@@ -1,7 +1,15 @@
 import { type Command, Option } from 'commander';
 import { addClusterFlags } from './cluster-flags.ts';
-import { type ReportFlags, addReportFlags, addSchemaFlags, managerName, namespaceFlag, repeatable } from './flags.ts';
-import { type WorldFlags, addWorldFlags } from './world-flags.ts';
+import {
+  type ReportFlags,
+  addReportFlags,
+  addSchemaFlags,
+  managerName,
+  namespaceFlag,
+  recursiveFlag,
+  repeatable,
+} from './flags.ts';
+import { type WorldFlags, addWorldFlags, allowUnreadableFlag } from './world-flags.ts';
 
 /** The flags of every command about ownership. */
 export interface OwnershipFlags extends WorldFlags {
@@ -51,7 +59,10 @@ function addObjectFlags(command: Command): Command {
 /** For a command that only reads, from a cluster or from files. */
 export function addReadingFlags(command: Command, words = OBJECT): Command {
   const file = repeatable('-f, --filename <source>', 'objects saved with their managedFields (repeatable)');
-  return addWorldFlags(addObjectFlags(command.argument('[object...]', words).addOption(file)), scopeFlag());
+  return addWorldFlags(
+    addObjectFlags(command.argument('[object...]', words).addOption(file).addOption(recursiveFlag())),
+    scopeFlag(),
+  );
 }
 
 /** For a command that writes entries. */
@@ -68,7 +79,7 @@ export function addRepairFlags(command: Command): Command {
     '--manifest <source>',
     'what will be applied next, to show what that deletes (repeatable)',
   );
-  command.argument('<object...>', OBJECT).addOption(scopeFlag());
+  command.argument('<object...>', OBJECT).addOption(scopeFlag()).addOption(allowUnreadableFlag());
   return addWritingFlags(addObjectFlags(command).addOption(manifest));
 }
 

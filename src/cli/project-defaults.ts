@@ -15,7 +15,7 @@ const PATHS = ['rules', 'crds', 'app-file', 'managers'];
 const SETTABLE = new Set(
   [
     PATHS,
-    ['namespace', 'kube-version', 'engine', 'fail-on', 'max-length'],
+    ['namespace', 'kube-version', 'engine', 'fail-on', 'allow-unreadable', 'recursive', 'max-length'],
     ['field-manager', 'force-conflicts', 'server-side', 'client', 'app', 'sync-option'],
     ['ignore', 'preset', 'strict', 'skip-hooks', 'no-renames', 'no-defaults'],
   ].flat(),

@@ -9,12 +9,21 @@ export interface WorldFlags extends ClusterFlags, SchemaFlags {
   readonly live?: readonly string[];
   readonly namespace?: string;
   readonly engine?: EngineChoice;
+  readonly allowUnreadable?: readonly string[];
 }
 
 /** Declares them all but `--engine`, which only a command that plans writes has. */
 export function addWorldFlags(command: Command, namespace = namespaceFlag()): Command {
   const live = 'use no cluster, but a snapshot or objects saved with their managedFields (repeatable)';
-  return addClusterFlags(addSchemaFlags(command.addOption(repeatable('--live <source>', live)).addOption(namespace)));
+  command.addOption(repeatable('--live <source>', live)).addOption(allowUnreadableFlag()).addOption(namespace);
+  return addClusterFlags(addSchemaFlags(command));
+}
+
+export function allowUnreadableFlag(): Option {
+  return repeatable(
+    '--allow-unreadable <kind>',
+    'do not exit 2 when this kind cannot be read; "all" for any (repeatable)',
+  );
 }
 
 export function engineFlag(byDefault = 'auto with a cluster'): Option {

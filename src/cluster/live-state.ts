@@ -22,6 +22,8 @@ export interface ListQuery extends KindName {
   readonly labelSelector?: string;
   /** Allows each object to come with its metadata alone, which a cluster sends much faster. */
   readonly metadataOnly?: boolean;
+  /** Rejects where a snapshot has only some objects of the kind, saved by name. */
+  readonly whole?: boolean;
 }
 
 /** The objects that a cluster holds, or held when they were saved. Any may come in another API version than asked for. */
@@ -35,8 +37,10 @@ export interface LiveState {
   readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
   /** Each kind that can be listed and written, once, in its preferred version. */
   readonly kinds: () => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
-  /** What `kinds` leaves out because it could not be read: a kind, or the apiVersion of an API that is down. */
+  /** What is known to be unreadable: a kind, or the apiVersion of an API that is down. */
   readonly gaps?: (namespace?: string) => Promise<readonly Gap[]>;
+  /** What `--allow-unreadable` names, in lower case. */
+  readonly allowedGaps?: readonly string[];
 }
 
 export type Gap = Notice & { readonly kind: string };

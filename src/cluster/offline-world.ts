@@ -1,5 +1,6 @@
 import { type Notice, describeSource } from '../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../model/object/identity.ts';
+import { inputCaveats } from '../model/object/input-caveats.ts';
 import { loadBundle, loadNearestBundle } from '../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../model/schema/catalog.ts';
 import { type SavedOptions, savedWorld } from './saved-world.ts';
@@ -25,7 +26,10 @@ export async function offlineWorld(
     : loadBundle(kubeVersion));
   if (snapshot) return snapshotWorld(snapshot, { ...options, bundle });
   const objects = saved.map(({ object }) => object);
-  return { ...savedWorld(objects, { ...options, bundle }), caveats: strayCaveats(saved, createCatalog(bundle)) };
+  return {
+    ...savedWorld(objects, { ...options, bundle }),
+    caveats: [...inputCaveats(saved), ...strayCaveats(saved, createCatalog(bundle))],
+  };
 }
 
 /** The wrong file, or a damaged one, would otherwise pass for a cluster in which every object is new. */

@@ -1,4 +1,5 @@
 import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
+import { firstBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind } from '../model/object/identity.ts';
 import { formatJson } from '../model/object/json-text.ts';
 import type { JsonMap } from '../model/object/value.ts';
@@ -63,31 +64,34 @@ function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot):
     schemas.unavailable.includes(name.apiVersion) || !!served.get(groupKind(name))?.verbs.includes('patch');
 
   /** Why the snapshot cannot say that there is nothing more under this name; undefined if it can. */
-  const whyUnknown = (identity: Identity, what: string): Notice | undefined => {
+  const whyUnknown = (identity: Identity, what: string, reason = failure(identity)?.reason): Notice | undefined => {
     if (inScope(identity) || !canExist(identity)) return undefined;
-    const reason = failure(identity)?.reason;
     const place = identity.namespace ? ` in the namespace ${identity.namespace}` : '';
     return reason
       ? { code: 'UNREADABLE', message: `when the snapshot was taken: ${reason}` }
       : { code: 'OUT_OF_SCOPE', message: `the snapshot does not cover ${what}${place}` };
   };
-  const whyUnlisted = ({ apiVersion, kind, namespace = '' }: ListQuery): Notice | undefined => {
+  const whyUnlisted = ({ apiVersion, kind, namespace = '', whole }: ListQuery): Notice | undefined => {
     const key = groupKind({ apiVersion, kind });
     const namespaced = served.get(key)?.namespaced;
     // With no namespace named, the question is about as many as the snapshot covers.
-    const failed = unreadable.find((one) => one.kind === key && !one.name);
+    const failed = unreadable.find((one) => one.kind === key && (whole || !one.name));
     const identity = {
       apiVersion,
       kind,
       namespace: namespaced ? namespace || (failed?.namespace ?? '') : '',
       name: '',
     };
-    const partly = !namespace && !failed && scope.some((one) => one.kind === key);
-    return partly ? undefined : whyUnknown(identity, `every ${kind}`);
+    const partly = !identity.namespace && !failed && scope.some((one) => one.kind === key && !(whole && one.name));
+    return partly ? undefined : whyUnknown(identity, `every ${kind}`, namespace ? undefined : failed?.reason);
   };
 
   return {
-    kinds: saved.kinds,
+    async kinds() {
+      // A kind that could not be read may well have objects.
+      const missed = unreadable.flatMap(({ kind }) => served.get(kind) ?? []);
+      return firstBy([...(await saved.kinds()), ...missed], groupKind);
+    },
     gaps(namespace) {
       const missed = unreadable.filter(
         (one) => !namespace || (served.get(one.kind)?.namespaced && ['', namespace].includes(one.namespace)),

@@ -3,28 +3,85 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
 import { MAX_DOCUMENT_BYTES } from '../model/object/limits.ts';
+import { isMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
-import { createDocumentCache } from '../model/yaml/read.ts';
+import { type DocumentCache, createDocumentCache } from '../model/yaml/read.ts';
+import { checkRendered } from '../model/yaml/unrendered.ts';
 import { type Batch, batchesOf } from './batches.ts';
 import { decode } from './encoding.ts';
 import { fileError } from './file-errors.ts';
 
 /** The file that an object from standard input is said to come from. */
-const STDIN_NAME = '<stdin>';
+export const STDIN_NAME = '<stdin>';
 const CHUNK_BYTES = 256 * 1024;
 export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
+/** git's own folder, and the `..data` behind the links of a mounted volume, which would give each object twice. */
+const NEVER_READ = /^\.(?:git$|\.)/;
+/** A line that is not blank, a comment or a separator. */
+const CONTENT = /^(?!---)[ \t]*[^\s#]/m;
 
 let stdinTaken = false;
 
+interface FileText {
+  readonly file: string;
+  readonly text: string;
+}
+
 /** The objects in files, folders, pipes and `-`, in the order given. */
-export async function readSources(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
+export function readSources(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
+  return parseAll(readSourceTexts(sources), cache);
+}
+
+/** The same, but each source must hold a document, and all together an object. A gate must not pass on a failed pipe. */
+export async function readRequired(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
+  const manifests = await parseAll(readRequiredTexts(sources), cache);
+  if (manifests.length) return manifests;
+  throw noObjects(sources);
+}
+
+async function parseAll(texts: AsyncIterable<FileText>, cache: DocumentCache): Promise<Manifest[]> {
   const manifests: Manifest[][] = [];
-  for await (const { file, text } of readSourceTexts(sources)) manifests.push(parseManifests(text, file, cache));
+  for await (const { file, text } of texts) manifests.push(parseManifests(text, file, cache));
   return manifests.flat();
 }
 
+/** The text of each file of these sources, none of which may be empty. An empty `List` is an answer, and so counts. */
+export async function* readRequiredTexts(sources: readonly string[]): AsyncGenerator<FileText> {
+  if (sources.filter(isStdin).length > 1) throw stdinTwice();
+  for (const source of sources) {
+    let found = false;
+    for await (const one of readSourceTexts([source])) {
+      found ||= hasContent(one.text);
+      yield one;
+    }
+    if (!found) throw noObjects([source]);
+  }
+}
+
+export function hasContent(text: string): boolean {
+  return CONTENT.test(text);
+}
+
+export function noObjects(sources: readonly string[]): FieldwiseError {
+  const names = sources.map((one) => (isStdin(one) ? 'standard input' : one));
+  return new FieldwiseError('NO_OBJECTS', `there are no objects in ${names.join(' or ')}`, {
+    hint: 'Check the path, or the command that was to print them. In a folder, only .yaml, .yml and .json files are read.',
+  });
+}
+
+/** Throws if a folder among the sources holds a kustomization or a chart, at any depth. */
+export function refuseUnrendered(sources: readonly string[]): void {
+  const files = sources
+    .filter((source) => !isStdin(source))
+    .flatMap((source) => walk(source).filter(({ path }) => path !== source));
+  checkRendered(
+    files.map(({ path }) => path),
+    readFileText,
+  );
+}
+
 /** The text of each file of these sources. */
-export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<{ file: string; text: string }> {
+export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<FileText> {
   for (const path of sourceFiles(sources)) yield { file: nameOf(path), text: await readText(path) };
 }
 
@@ -67,11 +124,21 @@ export async function* readBatches(path: string, wanted?: number): AsyncGenerato
 
 /**
  * The files in a folder and below it, depth first and sorted by name, or just the path if it is not a folder.
- * Hidden folders are left out, and a folder that links lead to twice is read once.
+ * Hidden subfolders, such as `.github`, mostly belong to other tools, so only the manifests in them count.
  */
 export function listFiles(path: string): string[] {
+  return walk(path).flatMap((file) => (!file.inHiddenFolder || holdsManifest(file.path) ? file.path : []));
+}
+
+interface FoundFile {
+  readonly path: string;
+  readonly inHiddenFolder: boolean;
+}
+
+/** A folder that links lead to twice is read once. */
+function walk(root: string): FoundFile[] {
   const visited = new Set<string>();
-  const walk = (folder: string): string[] => {
+  const visit = (folder: string, inHiddenFolder: boolean): FoundFile[] => {
     const real = reading(folder, () => realpathSync(folder));
     if (visited.has(real)) return [];
     visited.add(real);
@@ -79,14 +146,32 @@ export function listFiles(path: string): string[] {
     return entries
       .sort((left, right) => Buffer.compare(Buffer.from(left.name), Buffer.from(right.name)))
       .flatMap((entry) => {
-        const [child, hidden] = [join(folder, entry.name), entry.name.startsWith('.')];
-        const target = entry.isSymbolicLink() ? follow(child) : entry;
+        const [path, hidden] = [join(folder, entry.name), inHiddenFolder || entry.name.startsWith('.')];
+        const target = entry.isSymbolicLink() ? follow(path) : entry;
         // Editors keep their locks as hidden dead links. Any other dead link is listed, so that reading it fails.
-        if (!target) return hidden ? [] : [child];
-        return target.isDirectory() ? (hidden ? [] : walk(child)) : target.isFile() ? [child] : [];
+        if (!target) return hidden ? [] : [{ path, inHiddenFolder }];
+        if (target.isDirectory()) return NEVER_READ.test(entry.name) ? [] : visit(path, hidden);
+        return target.isFile() ? [{ path, inHiddenFolder }] : [];
       });
   };
-  return reading(path, () => statSync(path)).isDirectory() ? walk(path) : [path];
+  return reading(root, () => statSync(root)).isDirectory()
+    ? visit(root, false)
+    : [{ path: root, inHiddenFolder: false }];
+}
+
+/** Whether a file has a Kubernetes object. One that looks so and does not parse counts, so that reading it fails. */
+function holdsManifest(path: string): boolean {
+  if (!MANIFEST_FILE.test(path)) return false;
+  // Without its NULs, UTF-16 shows these words too.
+  const bytes = reading(path, () => readFileSync(path, 'latin1')).replaceAll('\0', '');
+  if (!bytes.includes('apiVersion')) return false;
+  try {
+    const manifests = parseManifests(readFileText(path), path);
+    return manifests.some(({ object }) => object['apiVersion'] && object['kind'] && isMap(object['metadata']));
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    return /^metadata:|"metadata"\s*:/m.test(bytes);
+  }
 }
 
 function follow(link: string): Stats | undefined {

@@ -8,7 +8,7 @@ import type { Notice } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
 import { type Identity, groupKind, identityOf, label, storageKey } from '../model/object/identity.ts';
 import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../model/object/value.ts';
-import { loadBundle } from '../model/schema/bundle.ts';
+import { loadBundle, standInCaveats } from '../model/schema/bundle.ts';
 import { createCatalog } from '../model/schema/catalog.ts';
 import { isCrd } from '../model/schema/crd.ts';
 import { describeNotice } from '../report/words.ts';
@@ -29,6 +29,15 @@ export interface ObjectName {
   readonly kind: string;
   readonly namespace?: string;
   readonly name: string;
+}
+
+/** Something that the model could not know, so that a real server may answer otherwise. */
+export interface Caveat {
+  readonly code: string;
+  readonly message: string;
+  readonly field?: string;
+  /** Absent when it holds for every write. */
+  readonly object?: Required<ObjectName>;
 }
 
 export interface WriteOptions {
@@ -57,6 +66,8 @@ export interface ApiServer {
   readonly list: (kind?: Pick<ObjectName, 'apiVersion' | 'kind'>) => KubernetesObject[];
   /** Removes an object at once, whatever its finalizers, and says whether there was one. */
   readonly delete: (name: ObjectName) => boolean;
+  /** The caveats of all writes so far, refused ones included, each once. With a name, those that concern that object. */
+  readonly caveats: (name?: ObjectName) => Caveat[];
 }
 
 /** An empty API server in memory. Create a CRD in it to give its custom resources a schema. */
@@ -68,6 +79,7 @@ export async function createApiServer({
   const store = new Map<string, JsonMap>();
   let catalog = createCatalog(bundle);
   let revision = 0;
+  const caveats = new Map<string, Caveat>(standInCaveats(bundle).map((caveat) => [caveat.code, caveat]));
 
   const placed = (object: JsonMap): JsonMap => placement(catalog, 'default')(object);
   const identify = ({ apiVersion, kind, namespace = '', name }: ObjectName): Identity =>
@@ -88,7 +100,9 @@ export async function createApiServer({
     checkRequest(request, target);
     const live = store.get(storageKey(target));
     const time = `${now().toISOString().slice(0, 19)}Z`;
-    const object = storedBy(write(request, live, { catalog, now: time }), target);
+    const outcome = write(request, live, { catalog, now: time });
+    for (const caveat of outcome.caveats) caveats.set(JSON.stringify([caveat, target]), { ...caveat, object: target });
+    const object = storedBy(outcome, target);
     if (live && at(object, 'metadata', 'resourceVersion') && equal(object['metadata'], live['metadata']))
       return handOut(object);
     const uid = `00000000-0000-4000-8000-${String(++revision).padStart(12, '0')}`;
@@ -135,6 +149,12 @@ export async function createApiServer({
       const existed = store.has(key);
       keep(key, undefined);
       return existed;
+    },
+    caveats(name) {
+      const key = name && storageKey(identify(name));
+      return structuredClone(
+        [...caveats.values()].filter(({ object }) => !key || !object || storageKey(object) === key),
+      );
     },
   };
 }

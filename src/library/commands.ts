@@ -1,6 +1,6 @@
 import { type ApplierChoice, chooseApplier } from '../appliers/choose.ts';
-import { listAll } from '../cluster/live-state.ts';
 import { offlineWorld } from '../cluster/offline-world.ts';
+import { acceptGaps, allowing, listReadable } from '../cluster/unreadable.ts';
 import type { World } from '../cluster/world.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { parsePattern } from '../model/fields/pattern.ts';
@@ -19,7 +19,7 @@ import type { Redacted } from '../workflows/redact/redacted.ts';
 import { parseRules } from '../workflows/rules/load.ts';
 import type { Rule } from '../workflows/rules/rule.ts';
 import { type Cluster, OPEN, isCluster } from './cluster.ts';
-import { type Input, manifestsOf, textsOf } from './input.ts';
+import { type Input, manifestsOf, renderedManifestsOf, textsOf } from './input.ts';
 import { checkChoice } from './options.ts';
 
 /** What `diff -o json` prints. */
@@ -37,6 +37,11 @@ export interface CommonOptions {
   readonly showSecrets?: boolean;
 }
 
+export interface LiveOptions extends CommonOptions {
+  /** The kinds that need not be readable, or `['all']`. */
+  readonly allowUnreadable?: readonly string[];
+}
+
 interface FilterOptions {
   /** Rule files, as text or as objects. */
   readonly rules?: Input;
@@ -50,7 +55,7 @@ export interface DiffOptions extends CommonOptions, FilterOptions {
   readonly defaults?: boolean;
 }
 
-export interface PlanOptions extends CommonOptions, FilterOptions, Omit<ApplierChoice, 'appFile'> {
+export interface PlanOptions extends LiveOptions, FilterOptions, Omit<ApplierChoice, 'appFile'> {
   /** Saved objects, a snapshot, or a cluster. `[]` plans every object as a create. */
   readonly live: Input | Cluster;
   readonly previous?: Input;
@@ -64,8 +69,8 @@ export async function diff(left: Input, right: Input, options: DiffOptions = {})
   checkChoice('preset', preset, ['packaging']);
   const cache = createDocumentCache();
   const result = diffSets({
-    left: manifestsOf(left, 'left', cache),
-    right: manifestsOf(right, 'right', cache),
+    left: renderedManifestsOf(left, 'left', cache),
+    right: renderedManifestsOf(right, 'right', cache),
     bundle: await loadBundle(kubeVersion),
     crds: manifestsOf(options.crds, 'crds'),
     rules: rulesOf(options),
@@ -94,9 +99,9 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
   const appFile = options.appFile === undefined ? undefined : manifestsOf(options.appFile, 'appFile');
   const applier = chooseApplier({ ...options, appFile });
   const input = {
-    manifests: atLeastOne(manifestsOf(manifests, 'manifests')),
-    previous: manifestsOf(options.previous, 'previous'),
-    world: { ...world, namespace: options.namespace ?? world.namespace },
+    manifests: atLeastOne(renderedManifestsOf(manifests, 'manifests')),
+    previous: renderedManifestsOf(options.previous, 'previous'),
+    world: allowing({ ...world, namespace: options.namespace ?? world.namespace }, options.allowUnreadable),
     filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
     showSecrets,
   };
@@ -104,12 +109,15 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
 }
 
 /** Who owns each field of these objects, which must have their managedFields. */
-export async function blame(objects: Input, options: CommonOptions = {}): Promise<BlameReport> {
+export async function blame(objects: Input, options: LiveOptions = {}): Promise<BlameReport> {
   const saved = atLeastOne(manifestsOf(objects, 'objects'));
-  const world = await savedWorldOf(saved, options);
-  const kinds = await world.live.kinds();
-  const found = await Promise.all(kinds.map((kind) => listAll(world.live, kind)));
-  return blameObjects({ objects: found.flat(), world, showSecrets: options.showSecrets });
+  const world = allowing(await savedWorldOf(saved, options), options.allowUnreadable);
+  const found = await listReadable(world.live, await world.live.kinds(), { everything: true });
+  return blameObjects({
+    objects: found.objects,
+    world: acceptGaps(world, found.gaps),
+    showSecrets: options.showSecrets,
+  });
 }
 
 function savedWorldOf(saved: readonly Manifest[], { kubeVersion, namespace, crds }: CommonOptions): Promise<World> {

@@ -3,6 +3,7 @@ export { ApiError } from './api-error.ts';
 export {
   type ApiServer,
   type ApiServerOptions,
+  type Caveat,
   type ObjectName,
   type WriteOptions,
   createApiServer,
@@ -13,6 +14,7 @@ export {
   type CommonOptions,
   type DiffOptions,
   type DiffReport,
+  type LiveOptions,
   type PlanOptions,
   type PlanReport,
   blame,

@@ -4,6 +4,7 @@ import { formatJson } from '../model/object/json-text.ts';
 import { type Json, type JsonMap, isMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
 import { type DocumentCache, parseYaml } from '../model/yaml/read.ts';
+import { checkRendered } from '../model/yaml/unrendered.ts';
 
 /** An object as the library hands it out. It is the caller's to keep and to change. */
 export interface KubernetesObject {
@@ -35,6 +36,14 @@ export function textsOf(input: Input | undefined, name: string): SourceText[] {
 
 export function manifestsOf(input: Input | undefined, name: string, cache?: DocumentCache): Manifest[] {
   return textsOf(input, name).flatMap(({ file, text }) => parseManifests(text.replaceAll('\r\n', '\n'), file, cache));
+}
+
+/** The same for manifests as they will be applied, and so not the files of a kustomization or a chart. */
+export function renderedManifestsOf(input: Input | undefined, name: string, cache?: DocumentCache): Manifest[] {
+  const texts = textsOf(input, name);
+  const byFile = new Map(texts.map(({ file, text }) => [file, text]));
+  checkRendered([...byFile.keys()], (file) => byFile.get(file) ?? '');
+  return manifestsOf(texts, name, cache);
 }
 
 /** A copy of a caller's object that holds only JSON. */

@@ -62,15 +62,15 @@ test('a server that stalls is mentioned once, and given up after a minute', asyn
 });
 
 test('after many timeouts in a row, the waiting requests are not sent', async () => {
-  let received = 0;
-  const kubeconfig = kubeconfigFor({ ...trust, server: await serve(() => void received++) });
+  const received = vi.fn();
+  const kubeconfig = kubeconfigFor({ ...trust, server: await serve(received) });
   const client = await connect({ kubeconfig, env: {}, requestTimeout: '200ms' });
   const resource = { apiVersion: 'v1', kind: 'Node', plural: 'nodes' } as any;
   const reads = await Promise.all(
     Array.from({ length: 100 }, (_, n) => client.get(resource, { namespace: '', name: `n${n}` })),
   );
   expect(new Set(reads.map((read: any) => read.error.code))).toEqual(new Set(['CLUSTER_TIMEOUT']));
-  expect(received).toBeLessThan(30);
+  expect(received.mock.calls.length).toBeLessThan(30);
 });
 
 test.each(['http', 'https', 'socks5'])('the built program and library go through a proxy of %s', async (scheme) => {

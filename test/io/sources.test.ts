@@ -7,7 +7,7 @@ import { folder } from '../support/cli.ts';
 
 const kinds = async (...sources) => (await readSources(sources)).map(({ object }) => identityOf(object).kind).join('');
 
-test('a folder is read depth first in order, without hidden folders, other files or loops', async () => {
+test('a folder is read depth first in order, without .git, other files or loops', async () => {
   const dir = folder({
     'b.yml': 'kind: C',
     'a/z.json': '{"kind": "A"}',

@@ -1,4 +1,5 @@
 import type { LiveState } from '../../cluster/live-state.ts';
+import { allowHint, gapCaveats, isAllowed } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { compareText } from '../../model/text/text-order.ts';
 import type { Access } from './commands.ts';
@@ -45,11 +46,22 @@ export async function readReleases(store: Store, query: ReleaseQuery): Promise<R
     });
   }
   const kinds: readonly Storage[] = store.storage ? [store.storage] : ['Secret', 'ConfigMap'];
-  const [first, second] = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
-  const histories = [first, second].flatMap((one) => (Array.isArray(one) ? one : []));
-  // Whoever may not read ConfigMaps keeps no releases there. Secrets are where they are by default.
-  if (first instanceof FieldwiseError && !histories.length) throw first;
-  const caveats = first instanceof FieldwiseError ? [{ code: first.code, message: first.message }] : [];
+  const answers = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
+  const histories = answers.flatMap((one) => (Array.isArray(one) ? one : []));
+  // A release that is found in Secrets comes before any in ConfigMaps, so those need not be readable.
+  const isSettled = query.name !== undefined && query.namespace && Array.isArray(answers[0]) && answers[0].length > 0;
+  const gaps = kinds.flatMap((kind, index) => {
+    const answer = answers[index];
+    return answer instanceof FieldwiseError && !isSettled
+      ? { kind, code: answer.code, message: answer.message, hint: answer.hint }
+      : [];
+  });
+  const open = gaps.filter(({ kind }) => !isAllowed(store.live, kind));
+  if (open[0] && (query.name !== undefined || !histories.length)) {
+    const { code, message, hint } = open[0];
+    throw new FieldwiseError(code, message, { hint: `${hint}\n${allowHint(open)}` });
+  }
+  const caveats = gapCaveats(store.live, gaps);
   const rank = ([one]: History): string => `${one?.storageNamespace}\0${one?.release}`;
   const order = (left: History, right: History): number => compareText(rank(left), rank(right));
   return { histories: histories.sort(order), caveats };
@@ -70,7 +82,9 @@ async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promi
     release.older.push(openRecord(older, unpack, !keepOld && older.status === 'superseded'));
   };
   try {
-    for await (const page of readingAhead(live.list({ apiVersion: 'v1', kind, namespace, labelSelector }))) {
+    for await (const page of readingAhead(
+      live.list({ apiVersion: 'v1', kind, namespace, labelSelector, whole: true }),
+    )) {
       page.flatMap((object) => sealedRecord(object, access) ?? []).forEach(add);
     }
   } catch (error) {
@@ -98,10 +112,14 @@ async function* readingAhead<T>(pages: AsyncIterable<T>): AsyncGenerator<T> {
 
 function forbidden(kind: Storage, namespace: string | undefined): FieldwiseError {
   const where = namespace ? `in ${namespace}` : 'across all namespaces';
-  return new FieldwiseError('CLUSTER_FORBIDDEN', `you may not list ${kind}s ${where}, where Helm keeps its releases`, {
-    hint:
-      `Ask for the right to list ${kind.toLowerCase()}s${kind === 'Secret' ? ', which the built-in view role lacks' : ''}` +
-      `${namespace ? '' : ', or name one namespace with -n'}. Or have somebody who has it save the records and ` +
-      'the objects, and pass that file as --live.',
-  });
+  return new FieldwiseError(
+    'CLUSTER_FORBIDDEN',
+    `you may not list ${kind}s ${where}, where Helm ${kind === 'Secret' ? 'keeps its' : 'may keep'} releases`,
+    {
+      hint:
+        `Ask for the right to list ${kind.toLowerCase()}s${kind === 'Secret' ? ', which the built-in view role lacks' : ''}` +
+        `${namespace ? '' : ', or name one namespace with -n'}. Or have somebody who has it save the records and ` +
+        'the objects, and pass that file as --live.',
+    },
+  );
 }

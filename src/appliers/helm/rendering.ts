@@ -2,7 +2,7 @@ import { type Notice, type Source, FieldwiseError } from '../../model/errors/err
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, listAt, stringAt } from '../../model/object/value.ts';
 import { decodeBase64 } from '../../model/text/base64.ts';
-import { parseManifests } from '../../model/yaml/manifests.ts';
+import { parseAppliedManifests, parseManifests } from '../../model/yaml/manifests.ts';
 import type { HelmVersion, Method } from './apply.ts';
 import type { ReleaseName } from './marks.ts';
 import { type ReadableRecord, isReleaseJson, recordedMethod } from './record.ts';
@@ -31,7 +31,7 @@ const HIDDEN_SECRET = '# HIDDEN: The Secret output has been suppressed';
 const IN_CRDS_FOLDER = /^(?:[^/]+\/(?:charts\/[^/]+\/)*)?crds\//;
 
 export function storedRendering({ content, record }: ReadableRecord): Rendering {
-  return renderingOf(content, record);
+  return renderingOf(content, record, parseAppliedManifests);
 }
 
 /** A stored manifest in the place of the one that an upgrade would render from the same chart and values. */
@@ -40,12 +40,12 @@ export function repeatedRendering(record: ReadableRecord): Rendering {
 }
 
 /** The objects and hooks of Helm's release JSON. `origin` names it in errors. */
-function renderingOf(release: JsonMap, origin: string): Rendering {
+function renderingOf(release: JsonMap, origin: string, parse = parseManifests): Rendering {
   const hooks = listAt(release, 'hooks').flatMap((hook) => {
     const file = stringAt(hook, 'path') || origin;
-    return parseManifests(stringAt(hook, 'manifest'), origin).map((one) => ({ ...one, source: { file, line: 1 } }));
+    return parse(stringAt(hook, 'manifest'), origin).map((one) => ({ ...one, source: { file, line: 1 } }));
   });
-  const objects = withTemplates(stringAt(release, 'manifest'), origin).map(atTemplate);
+  const objects = withTemplates(stringAt(release, 'manifest'), origin, parse).map(atTemplate);
   return { objects, hooks, crds: [], ordered: true, caveats: [] };
 }
 
@@ -100,7 +100,7 @@ interface Templated {
   readonly template: string | undefined;
 }
 
-function withTemplates(text: string, file: string): Templated[] {
+function withTemplates(text: string, file: string, parse = parseManifests): Templated[] {
   const lines = text.split('\n');
   if (lines.includes(HIDDEN_SECRET)) {
     throw new FieldwiseError(
@@ -113,7 +113,7 @@ function withTemplates(text: string, file: string): Templated[] {
     );
   }
   let [read, template]: [number, string | undefined] = [0, undefined];
-  return parseManifests(text, file).map((manifest) => {
+  return parse(text, file).map((manifest) => {
     for (const { line } = manifest.source; read < line; read++) {
       template = TEMPLATE_COMMENT.exec(lines[read] ?? '')?.[1] ?? template;
     }

@@ -1,43 +1,64 @@
+import { allowHint, isAllowed } from '../../cluster/unreadable.ts';
+import type { World } from '../../cluster/world.ts';
 import { readManagers } from '../../io/manager-files.ts';
+import { refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { namespaceNamed } from '../../model/object/identity.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
+import { count } from '../../model/text/words.ts';
 import { AUDIT_VIEWS } from '../../report/text/audit.ts';
 import { audit } from '../../workflows/ownership/audit/audit.ts';
 import { SEVERITIES } from '../../workflows/ownership/audit/case.ts';
 import type { AuditFlags } from '../commands/audit.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
-import { readManifests } from './input.ts';
+import { warn } from '../terminal.ts';
+import { readRendered } from './input.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
 
 export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
   const managers = await readManagers(flags.managers);
-  const manifests = flags.manifest?.length ? await readManifests(flags.manifest) : [];
+  const manifests = flags.manifest?.length ? await readRendered(flags.manifest) : [];
   const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
   const live = sources.length ? sources : undefined;
-  const result = await withWorld({ ...flags, live, sweeps: true }, async (world, cluster) => {
+  refuseUnrendered(flags.filename ?? []);
+  const options = { ...flags, live, sweeps: true, needsObjects: true };
+  const { result, gaps } = await withWorld(options, async (world, cluster) => {
     const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
     const report = await audit({
-      world,
+      world: { ...world, caveats: [...(world.caveats ?? []), ...inputCaveats(manifests)] },
       namespace,
       labelSelector: flags.selector,
       manifests: manifests.map(({ object }) => object),
       managers,
       clusterFlags: clusterFlagsOf(flags),
     });
-    if (world.origin === 'objects' || !namespace || report.summary.objects) return report;
-    // A gate must not pass on a misspelt namespace.
-    const [found] = await world.live.read([namespaceNamed(namespace)]);
-    if (found?.status !== 'absent') return report;
-    throw new FieldwiseError('NOT_FOUND', `there is no namespace ${namespace}`, { hint: 'Check -n.' });
+    if (!report.summary.objects) await checkScope(world, namespace);
+    // A snapshot's scope is the user's choice, and `--fail-on never` is no gate. Neither excuses an audit of nothing.
+    const isExcused = (code: string): boolean =>
+      report.summary.objects > 0 &&
+      (code === 'OUT_OF_SCOPE' || (code === 'CLUSTER_FORBIDDEN' && flags.failOn === 'never'));
+    return {
+      result: report,
+      gaps: report.skipped.filter(({ kind, code }) => !isAllowed(world.live, kind) && !isExcused(code)),
+    };
   });
   printReview(result, flags, AUDIT_VIEWS);
 
-  // Few users may list every kind, so a missing right spoils only an audit that saw nothing.
-  const { summary, skipped } = result;
-  const isExpected = (code: string): boolean => code === 'CLUSTER_FORBIDDEN' || code === 'OUT_OF_SCOPE';
-  if (skipped.some(({ code }) => !isExpected(code) || !summary.objects)) return EXIT.failed;
+  if (gaps.length) {
+    warn(`the audit is incomplete, since ${count(gaps.length, 'kind')} could not be read. ${allowHint(gaps)}`);
+    return EXIT.failed;
+  }
   const failing = flags.failOn === 'never' ? [] : SEVERITIES.slice(SEVERITIES.indexOf(flags.failOn));
-  return failing.some((severity) => summary[severity]) ? EXIT.findings : EXIT.clean;
+  return failing.some((severity) => result.summary[severity]) ? EXIT.findings : EXIT.clean;
+}
+
+/** For an audit that saw no object. A gate must not pass on a misspelt namespace, or on the wrong file. */
+async function checkScope({ origin, live }: World, namespace: string | undefined): Promise<void> {
+  if (origin === 'objects')
+    throw new FieldwiseError('NO_OBJECTS', 'no saved object matches', { hint: 'Check the file, -n and -l.' });
+  const [found] = namespace ? await live.read([namespaceNamed(namespace)]) : [];
+  if (found?.status === 'absent')
+    throw new FieldwiseError('NOT_FOUND', `there is no namespace ${namespace}`, { hint: 'Check -n.' });
 }

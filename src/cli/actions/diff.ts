@@ -1,5 +1,5 @@
 import { readRules } from '../../io/rule-files.ts';
-import { listFiles, readSources, readText } from '../../io/sources.ts';
+import { listFiles, readRequired, readSources, readText, refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import type { Manifest } from '../../model/object/identity.ts';
@@ -48,8 +48,12 @@ async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | 
 async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {
   const cache = createDocumentCache();
   const fromServer = areKubectlFolders(left, right);
-  if (!fromServer && !flags.fromKubectl)
-    return { left: await readSources([left], cache), right: await readSources([right], cache) };
+  if (!fromServer && !flags.fromKubectl) {
+    refuseUnrendered([left, right]);
+    // Against an empty side, the suggested rules would hide every object.
+    const readSide = flags.suggestRules ? readRequired : readSources;
+    return { left: await readSide([left], cache), right: await readSide([right], cache) };
+  }
   // kubectl's files have no extension, and are gone by the time that anyone reads their names.
   const read = async (folder: string, name: string): Promise<Manifest[]> => {
     const files: Manifest[][] = [];

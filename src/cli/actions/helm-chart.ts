@@ -3,15 +3,16 @@ import { type Rendering, parseRendering } from '../../appliers/helm/rendering.ts
 import type { World } from '../../cluster/world.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { type ChartRequest, renderChart } from '../../io/helm-program.ts';
-import { readSourceTexts } from '../../io/sources.ts';
+import { readRequiredTexts, refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { ChartFlags, HelmPlanFlags } from '../commands/helm.ts';
 import { asArguments, helmClusterFlags } from './helm-settings.ts';
 
 /** What `--manifest` names. Having no objects is an error, since the plan would be to delete everything. */
 export async function readRendering(sources: readonly string[]): Promise<Rendering> {
+  refuseUnrendered(sources);
   const parts: Rendering[] = [];
-  for await (const { file, text } of readSourceTexts(sources)) parts.push(parseRendering(text, file));
+  for await (const { file, text } of readRequiredTexts(sources)) parts.push(parseRendering(text, file));
   const objects = parts.flatMap((part) => part.objects);
   const [hooks, crds] = [parts.flatMap((part) => part.hooks), parts.flatMap((part) => part.crds)];
   const dryRun = parts.find((part) => part.dryRun);

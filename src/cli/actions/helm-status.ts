@@ -1,3 +1,5 @@
+import { hasOpenGap } from '../../cluster/unreadable.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { renderHelmStatusText } from '../../report/text/helm-status.ts';
 import { helmStatus } from '../../workflows/helm/helm-status.ts';
 import type { HelmStatus } from '../../workflows/helm/result.ts';
@@ -10,15 +12,22 @@ import { withWorld } from './world.ts';
 export async function runHelmStatus(name: string | undefined, flags: HelmStatusFlags): Promise<ExitCode> {
   const { allNamespaces, check, fieldManager, showSecrets } = flags;
   const input = { ...recordSettings(flags), name, allNamespaces, check, fieldManager, showSecrets };
-  const status = await withWorld({ engine: 'local', ...withHelmEnvironment(flags) }, (world) =>
-    helmStatus({ ...input, world }),
+  const status = await withWorld(
+    { engine: 'local', needsObjects: true, ...withHelmEnvironment(flags) },
+    async (world) => {
+      const found = await helmStatus({ ...input, world });
+      if (!check || found.releases.length || world.origin !== 'objects') return found;
+      throw new FieldwiseError('NO_OBJECTS', 'the saved objects have no release to check', {
+        hint: 'Check -n or give -A, and save the records too: kubectl get secrets -l owner=helm -o yaml',
+      });
+    },
   );
   printReport(status, flags.output, renderHelmStatusText);
   return exitCodeOf(status);
 }
 
-function exitCodeOf({ summary: { unreadableRecords, complete, verdicts } }: HelmStatus): ExitCode {
-  if (unreadableRecords || !complete || verdicts?.unknown) return EXIT.failed;
+function exitCodeOf({ summary: { unreadableRecords, verdicts }, caveats }: HelmStatus): ExitCode {
+  if (unreadableRecords || hasOpenGap(caveats) || verdicts?.unknown) return EXIT.failed;
   if (verdicts?.conflicts || verdicts?.invalid) return EXIT.refused;
   return verdicts?.changes || verdicts?.['restarts-pods'] ? EXIT.findings : EXIT.clean;
 }

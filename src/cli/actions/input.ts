@@ -1,26 +1,16 @@
 import { readRules } from '../../io/rule-files.ts';
-import { readSources } from '../../io/sources.ts';
-import { FieldwiseError } from '../../model/errors/errors.ts';
+import { readRequired, refuseUnrendered } from '../../io/sources.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import type { Filter } from '../../workflows/plan/filter.ts';
 import type { FilterFlags } from '../filter-flags.ts';
 
-/** The objects that `-f` names. Having none is an error, since a gate must not pass on a wrong path. */
-export async function readManifests(sources: readonly string[]): Promise<Manifest[]> {
-  const manifests = await readSources(sources);
-  if (manifests.length) return manifests;
-  throw noObjects(sources);
-}
+export { noObjects, readRequired as readManifests } from '../../io/sources.ts';
 
-export function noObjects(sources: readonly string[]): FieldwiseError {
-  return new FieldwiseError(
-    'NO_OBJECTS',
-    `there are no objects in ${sources.map((one) => (one === '-' ? 'standard input' : one)).join(' or ')}`,
-    {
-      hint: 'Check the path, or the command that was to print them. In a folder, only .yaml, .yml and .json files are read.',
-    },
-  );
+/** Manifests as they will be applied: no source is empty, and no folder still has to be rendered. */
+export function readRendered(sources: readonly string[]): Promise<Manifest[]> {
+  refuseUnrendered(sources);
+  return readRequired(sources);
 }
 
 /** What `--rules` and `--ignore` hide in a plan. */

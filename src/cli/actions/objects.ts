@@ -1,16 +1,17 @@
 // Finds the live objects that an OBJECT names.
-import { listAll } from '../../cluster/live-state.ts';
-import type { World } from '../../cluster/world.ts';
+import type { Gap, LiveState } from '../../cluster/live-state.ts';
+import { ALLOWED_GAP, acceptGaps, listReadable } from '../../cluster/unreadable.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
 import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import { identityOf, label } from '../../model/object/identity.ts';
+import { groupKind, identityOf, label } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { type OwnershipInput, having } from '../../workflows/ownership/ownership.ts';
 import type { ObjectFlags } from '../object-flags.ts';
+import { warn } from '../terminal.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
 
@@ -58,54 +59,71 @@ export async function withObjects<T>(
   const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
   const wanted = parseWords(words, flags, sources.length > 0);
   const managers = await readManagers(flags.managers);
-  return withWorld({ ...flags, live: sources.length ? sources : undefined }, async (world, cluster) => {
-    const types = await (cluster ? cluster.discovery() : savedTypes(world.live));
-    // Saved objects were picked already, so only an explicit -n narrows them.
-    const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
-    const resolve = ({ type, name }: Wanted): Resource[] => {
-      try {
-        return name === undefined ? resolveTypes(types, type) : [resolveType(types, type)];
-      } catch (error) {
-        if (cluster) throw error;
-        throw new FieldwiseError('UNKNOWN_TYPE', `there is no ${type} in ${sources.join(' or ')}`, {
-          hint: `The kinds there are: ${types.resources.map(({ kind }) => kind).join(', ') || 'none'}`,
-        });
-      }
-    };
-    const queries = wanted.length
-      ? wanted.flatMap((one) => resolve(one).map((resource) => ({ resource, name: one.name })))
-      : types.resources.map((resource) => ({ resource, name: undefined }));
-    const found = await Promise.all(
-      queries.map(({ resource: { apiVersion, kind, namespaced }, name }) =>
-        name === undefined
-          ? listAll(world.live, { apiVersion, kind, namespace, labelSelector: flags.selector })
-          : named(world, { apiVersion, kind }, namespaced ? namespace : '', name),
-      ),
-    );
-    const unique = new Map(found.flat().map((object) => [JSON.stringify(identityOf(object)), object]));
-    const objects = having([...unique.values()], flags.having ?? []);
-    if (objects.length) return task({ objects, world, managers, clusterFlags: clusterFlagsOf(flags) }, cluster);
-    throw new FieldwiseError('NO_OBJECTS', `no object matches${namespace ? ` in the namespace ${namespace}` : ''}`, {
-      hint: 'Check the type, -n, -l and --having.',
-    });
-  });
+  return withWorld(
+    { ...flags, live: sources.length ? sources : undefined, needsObjects: true },
+    async (world, cluster) => {
+      const types = await (cluster ? cluster.discovery() : savedTypes(world.live));
+      // Saved objects were picked already, so only an explicit -n narrows them.
+      const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
+      const resolve = ({ type, name }: Wanted): Resource[] => {
+        try {
+          return name === undefined ? resolveTypes(types, type) : [resolveType(types, type)];
+        } catch (error) {
+          if (cluster) throw error;
+          throw new FieldwiseError('UNKNOWN_TYPE', `there is no ${type} in ${sources.join(' or ')}`, {
+            hint: `The kinds there are: ${types.resources.map(({ kind }) => kind).join(', ') || 'none'}`,
+          });
+        }
+      };
+      const queries = wanted.length
+        ? wanted.flatMap((one) => resolve(one).map((resource) => ({ resource, name: one.name })))
+        : types.resources.map((resource) => ({ resource, name: undefined }));
+      const found = await Promise.all(
+        queries.map(({ resource: { apiVersion, kind, namespaced }, name }) =>
+          name === undefined
+            ? listReadable(world.live, [{ apiVersion, kind, namespace, labelSelector: flags.selector }], {
+                namespace,
+                everything: !wanted.length,
+              })
+            : named(world.live, { apiVersion, kind }, namespaced ? namespace : '', name),
+        ),
+      );
+      const accepted = acceptGaps(
+        world,
+        found.flatMap(({ gaps }) => gaps),
+      );
+      // A manifest or a repair has no caveats of its own to say it in.
+      for (const { code, message } of accepted.caveats ?? []) if (code === ALLOWED_GAP) warn(message);
+      const unique = new Map(
+        found.flatMap((one) => one.objects).map((object) => [JSON.stringify(identityOf(object)), object]),
+      );
+      const objects = having([...unique.values()], flags.having ?? []);
+      if (objects.length)
+        return task({ objects, world: accepted, managers, clusterFlags: clusterFlagsOf(flags) }, cluster);
+      throw new FieldwiseError('NO_OBJECTS', `no object matches${namespace ? ` in the namespace ${namespace}` : ''}`, {
+        hint: 'Check the type, -n, -l and --having.',
+      });
+    },
+  );
 }
 
 /** The object of a name. Saved objects are searched in every namespace when none is given. */
 async function named(
-  { live }: World,
+  live: LiveState,
   type: Pick<Resource, 'apiVersion' | 'kind'>,
   namespace: string | undefined,
   name: string,
-): Promise<JsonMap[]> {
+): Promise<{ readonly objects: readonly JsonMap[]; readonly gaps: readonly Gap[] }> {
   const identity = { ...type, namespace: namespace ?? '', name };
   if (namespace === undefined) {
-    const matches = (await listAll(live, type)).filter((object) => identityOf(object).name === name);
-    if (matches.length) return matches;
+    const { objects, gaps } = await listReadable(live, [type], {});
+    const matches = objects.filter((object) => identityOf(object).name === name);
+    if (matches.length) return { objects: matches, gaps: [] };
+    if (gaps.length) return { objects: [], gaps };
   } else {
     const [found] = await live.read([identity]);
-    if (found?.status === 'found') return [found.object];
-    if (found?.status === 'unknown') throw new FieldwiseError(found.reason.code, found.reason.message);
+    if (found?.status === 'found') return { objects: [found.object], gaps: [] };
+    if (found?.status === 'unknown') return { objects: [], gaps: [{ ...found.reason, kind: groupKind(type) }] };
   }
   throw new FieldwiseError('NOT_FOUND', `there is no ${label(identity)}`, { hint: 'Check the name and -n.' });
 }

@@ -1,3 +1,4 @@
+import { ALLOWED_GAP } from '../../cluster/unreadable.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import { identityOf, label } from '../../model/object/identity.ts';
@@ -36,7 +37,7 @@ export async function runWhy(words: readonly string[], flags: WhyFlags): Promise
   printReport(result, output, (report, paint) => renderWhyText(report, Date.now(), paint));
 }
 
-const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER']);
+const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER', 'DUPLICATE_YAML_KEY']);
 
 export async function runExtract(words: readonly string[], flags: ExtractFlags): Promise<void> {
   const { manager, category, clean, includeDefaults } = flags;
@@ -45,7 +46,9 @@ export async function runExtract(words: readonly string[], flags: ExtractFlags):
   const choice = { manager, category, clean, includeDefaults, skipMade };
   const results = await withObjects(words, flags, (input) => extract({ ...input, ...choice }));
   const notes = results.flatMap(({ object, caveats }) =>
-    caveats.map((one) => (ABOUT_THE_RUN.has(one.code) ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
+    caveats
+      .filter(({ code }) => code !== ALLOWED_GAP)
+      .map((one) => (ABOUT_THE_RUN.has(one.code) ? '' : `${label(identityOf(object))}: `) + describeNotice(one)),
   );
   for (const note of new Set(notes)) warn(note);
   const items = results.map(({ object }) => object);

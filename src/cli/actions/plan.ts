@@ -1,7 +1,10 @@
+import { dirname, resolve } from 'node:path';
 import { chooseApplier } from '../../appliers/choose.ts';
 import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
-import { readSources } from '../../io/sources.ts';
+import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
+import { STDIN_NAME, readSources, refuseUnrendered } from '../../io/sources.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
+import type { Manifest } from '../../model/object/identity.ts';
 import { PLAN_VIEWS } from '../../report/text/plan.ts';
 import { plan } from '../../workflows/plan/plan.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
@@ -9,13 +12,16 @@ import type { PlanFlags } from '../commands/plan.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
-import { readFilter, readManifests } from './input.ts';
+import { readFilter, readRendered } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   const applier = chooseApplier({ ...flags, appFile: flags.appFile && (await readSources(flags.appFile)) });
   const filter = await readFilter(flags);
-  const manifests = await readManifests(flags.filename);
+  const given = await readRendered(flags.filename);
+  const manifests =
+    flags.recursive || (flags.client ?? 'kubectl') !== 'kubectl' ? given : notingSubfolders(given, flags.filename);
+  refuseUnrendered(flags.previous ?? []);
   const previous = await readSources(flags.previous ?? []);
   const { showSecrets } = flags;
   const result = await withWorld(flags, async (world) => {
@@ -28,6 +34,21 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   return planExitCode(result, flags);
 }
 
+const IN_SUBFOLDER = {
+  code: 'SUBFOLDERS_INCLUDED',
+  message: 'the plan includes objects in subfolders, which kubectl apply -f leaves out without -R; give -R to both',
+};
+
+function notingSubfolders(manifests: readonly Manifest[], sources: readonly string[]): Manifest[] {
+  const named = new Set(sources.map((source) => resolve(source)));
+  return manifests.map((manifest) => {
+    const { source, notes = [] } = manifest;
+    const path = resolve(source.file);
+    const isNamed = source.file === STDIN_NAME || named.has(path) || named.has(dirname(path));
+    return isNamed ? manifest : { ...manifest, notes: [...notes, { ...IN_SUBFOLDER, source }] };
+  });
+}
+
 /** A setting that the controller passes over is worth a word even where only the exit code is read. */
 function misspeltSettings({ caveats, objects }: PlanReport): string[] {
   const about = (notices: readonly Notice[], subject: string): string[] =>
@@ -35,12 +56,12 @@ function misspeltSettings({ caveats, objects }: PlanReport): string[] {
   return [...about(caveats, ''), ...objects.flatMap((one) => about(one.caveats, `${describeSource(one.source)}: `))];
 }
 
-/** It follows the actions, and not the caveats or the retained fields. */
+/** It follows the actions and what could not be read, and not the retained fields or any other caveat. */
 export function planExitCode(
-  { summary, staleRules }: PlanReport,
+  { summary, objects, caveats, staleRules }: PlanReport,
   { failOn, strict }: Pick<PlanFlags, 'failOn' | 'strict'>,
 ): ExitCode {
-  if (summary.unknown) return EXIT.failed;
+  if (objects.some(leavesUndecided) || hasOpenGap(caveats)) return EXIT.failed;
   if (summary.conflict || summary.invalid) return EXIT.refused;
   const changes = failOn === 'changes' && summary.create + summary.update + summary.delete > 0;
   return changes || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;

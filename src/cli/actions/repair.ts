@@ -18,7 +18,7 @@ import type { RepairFlags } from '../object-flags.ts';
 import { printReport } from '../output.ts';
 import { progressLine } from '../progress.ts';
 import { agrees } from '../prompt.ts';
-import { readManifests } from './input.ts';
+import { readRendered } from './input.ts';
 import { withObjects } from './objects.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
 import { withWorld } from './world.ts';
@@ -41,7 +41,7 @@ export function runMigrate(words: readonly string[], flags: MigrateFlags): Promi
 }
 
 async function runRepair(words: readonly string[], flags: RepairFlags, request: RepairRequest): Promise<ExitCode> {
-  const manifests = flags.manifest && (await readManifests(flags.manifest)).map(({ object }) => object);
+  const manifests = flags.manifest && (await readRendered(flags.manifest)).map(({ object }) => object);
   const [proposal, cluster] = await withObjects(words, flags, async (input, client) => {
     const proposed = await proposeRepair({ ...input, request, manifests, showSecrets: flags.showSecrets });
     return [proposed, client as Client] as const;

@@ -11,11 +11,11 @@ import { printable } from '../../report/printable.ts';
 import { snapshot } from '../../workflows/snapshot/snapshot.ts';
 import type { SnapshotFlags } from '../commands/snapshot.ts';
 import { print, warn } from '../terminal.ts';
-import { readManifests } from './input.ts';
+import { readRendered } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
-  const manifests = flags.filename && (await readManifests(flags.filename)).map(({ object }) => object);
+  const manifests = flags.filename && (await readRendered(flags.filename)).map(({ object }) => object);
   const takenAt = new Date().toISOString().replace(/\.\d+/, '');
   const taken = await withWorld({ ...flags, sweeps: !manifests }, async (world, connected) => {
     const cluster = connected as Client;

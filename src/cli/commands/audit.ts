@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type ReviewFlags, addReviewFlags, repeatable } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, recursiveFlag, repeatable } from '../flags.ts';
 import { type OwnershipFlags, addScopeFlags, scopeFlag } from '../object-flags.ts';
 import { addWorldFlags } from '../world-flags.ts';
 
@@ -10,7 +10,7 @@ export interface AuditFlags extends OwnershipFlags, ReviewFlags {
 }
 
 const HELP = `
-Exit codes: 0 no findings, 1 findings, 2 could not run.
+Exit codes: 0 no findings, 1 findings, 2 could not run, or could not read a kind.
 
 Examples:
   fieldwise audit -n shop --manifest deploy/
@@ -23,6 +23,7 @@ export function addAudit(program: Command): void {
     .description('find ownership problems, and the commands that fix them')
     .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
     .addOption(repeatable('-f, --filename <source>', 'the same as --live'))
+    .addOption(recursiveFlag())
     .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
   addWorldFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
     .addHelpText('after', HELP)

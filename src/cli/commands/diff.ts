@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type ReviewFlags, addReviewFlags, addSchemaFlags, namespaceFlag } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, addSchemaFlags, namespaceFlag, recursiveFlag } from '../flags.ts';
 import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
 
 export interface DiffFlags extends ReviewFlags, WorldFlags, FilterFlags {
@@ -31,6 +31,7 @@ export function addDiff(program: Command): void {
     .description('show how two sets of manifests really differ')
     .argument('<left>', 'the old manifests: a file, a folder, or - for stdin')
     .argument('<right>', 'the new manifests')
+    .addOption(recursiveFlag())
     .addOption(namespaceFlag())
     .option('--no-defaults', 'compare the manifests as they are written')
     .option('--no-renames', 'do not pair objects that have different names');

@@ -1,17 +1,18 @@
 import { type Command, Option } from 'commander';
-import { type ReviewFlags, addReviewFlags, filenameFlag, repeatable } from '../flags.ts';
+import { type ReviewFlags, addReviewFlags, filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
 export interface PlanFlags extends ReviewFlags, WorldFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
+  readonly recursive?: boolean;
   readonly previous?: readonly string[];
   readonly failOn: 'changes' | 'refused';
 }
 
 const HELP = `
-Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 could not run.
+Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 could not run or could not read.
 
 Examples:
   fieldwise plan -f app/ --field-manager ci
@@ -25,6 +26,7 @@ export function addPlan(program: Command): void {
     .command('plan')
     .description('show what an apply will change, fight over, or leave behind')
     .addOption(filenameFlag().makeOptionMandatory())
+    .addOption(recursiveFlag('the apply reads subfolders too, as the plan always does'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
   addReviewFlags(addWorldFlags(addFilterFlags(addClientFlags(command))))

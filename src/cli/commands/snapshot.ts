@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ClusterFlags } from '../../io/cluster/options.ts';
 import { addClusterFlags } from '../cluster-flags.ts';
-import { filenameFlag } from '../flags.ts';
+import { filenameFlag, recursiveFlag } from '../flags.ts';
 
 export interface SnapshotFlags extends ClusterFlags {
   readonly filename?: readonly string[];
@@ -25,6 +25,7 @@ export function addSnapshot(program: Command): void {
     .command('snapshot')
     .description('save the live objects and schemas that an offline plan or audit needs')
     .addOption(filenameFlag())
+    .addOption(recursiveFlag())
     .option('-n, --namespace <name>', 'the namespace to save; with -f, that of objects that state none')
     .addOption(everywhere)
     .option('--output-file <file>', 'write this file, with mode 0600, instead of standard output')

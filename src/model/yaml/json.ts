@@ -1,12 +1,14 @@
 import { type Source, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, MAX_DOCUMENT_BYTES, tooDeep, tooLarge } from '../object/limits.ts';
-import type { Json } from '../object/value.ts';
+import { type Json, isList } from '../object/value.ts';
 import { fromFloat, fromInteger } from './scalars.ts';
 
 /** The text of one document, and where it starts. */
 export interface Piece {
   readonly text: string;
   readonly start: Source;
+  /** For JSON, how many keys the text has, repeats included. */
+  readonly keyCount?: number;
 }
 
 /** A number that JSON.parse might round, or the same characters in a string. */
@@ -38,21 +40,22 @@ function scanJson(
   { file, line: firstLine }: Source,
 ): { pieces: Piece[]; last: number; lastLine: number; isWhole: boolean } | undefined {
   const pieces: Piece[] = [];
-  let [depth, line, from, fromLine] = [0, firstLine, 0, firstLine];
+  let [depth, line, from, fromLine, keyCount] = [0, firstLine, 0, firstLine, 0];
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
     if (character === ' ' || character === '\t' || character === '\r') continue;
     if (character === '\n') line++;
     else if (character === '{' || character === '[') {
-      if (depth === 0) [from, fromLine] = [index, line];
+      if (depth === 0) [from, fromLine, keyCount] = [index, line, 0];
       if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
       if (index - from > MAX_DOCUMENT_BYTES) throw tooLarge({ file, line: fromLine });
     } else if (depth === 0) {
       // Files that are joined keep their byte order marks.
       if (character !== '\ufeff') return undefined;
     } else if (character === '"') index = closingQuote(text, index);
+    else if (character === ':') keyCount++;
     else if ((character === '}' || character === ']') && --depth === 0)
-      pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine } });
+      pieces.push({ text: text.slice(from, index + 1), start: { file, line: fromLine }, keyCount });
   }
   return { pieces, last: from, lastLine: fromLine, isWhole: depth === 0 };
 }
@@ -78,6 +81,13 @@ export function parseJson({ text, start }: Piece): Json | undefined {
     if (error instanceof SyntaxError) return undefined;
     throw error;
   }
+}
+
+/** How many keys the maps of a value have in all. */
+export function countKeys(value: Json): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  const children = isList(value) ? value : Object.values(value);
+  return children.reduce<number>((sum, child) => sum + countKeys(child), children === value ? 0 : children.length);
 }
 
 function carryLargeNumbers(text: string): string {

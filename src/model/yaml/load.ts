@@ -16,7 +16,7 @@ interface WrittenKey {
 /** A document before its aliases and merges are resolved. It may hold cycles. */
 export interface RawDocument {
   readonly root: Json;
-  /** Whether it has aliases, or is so deep that its levels must be counted. Otherwise the root is its value. */
+  /** Whether it is traced, has aliases, or is so deep that its levels must be counted. Otherwise the root is its value. */
   readonly needsResolving: boolean;
   /** In a traced document, the maps' keys are tokens that this looks up. They keep repeats, order and lines. */
   readonly keys: ReadonlyMap<string, WrittenKey>;
@@ -72,6 +72,8 @@ export function loadRaw(written: string, start: Source, mode: LoadMode): RawDocu
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const { reason, mark } = error;
+      // Only a traced document can hold a key twice.
+      if (reason === 'duplicated mapping key') return loadRaw(written, start, { ...mode, traced: true });
       if (reason.includes('maxDepth')) throw tooDeep({ ...start, line: start.line + mark.line });
       const respelled = tries < MAX_RESPELLINGS ? respell(text, error) : undefined;
       if (respelled === undefined) throw invalid(describe(reason), text, start, mark.line);
@@ -80,11 +82,34 @@ export function loadRaw(written: string, start: Source, mode: LoadMode): RawDocu
   }
 }
 
+/** A key that its map already has. */
+export interface RepeatedKey {
+  /** How many lines below the start of its document it is. */
+  readonly offset: number;
+  /** Whether it is the document's own `kind`. */
+  readonly isKind: boolean;
+}
+
+/** The repeated keys of a traced document, whose first line is `start`. A merge (`<<`) repeats nothing. */
+export function repeatedKeys({ root, keys, starts }: RawDocument, start: Source): RepeatedKey[] {
+  const repeats = [...starts.keys()].filter(isMap).flatMap((map) => {
+    const seen = new Set<string>();
+    return Object.keys(map).flatMap((token) => {
+      const { name, line = 0 } = keys.get(token) ?? {};
+      if (name === undefined) return [];
+      if (seen.has(name)) return { offset: line - start.line, isKind: map === root && name === 'kind' };
+      seen.add(name);
+      return [];
+    });
+  });
+  return repeats.sort((left, right) => left.offset - right.offset);
+}
+
 function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
-  let needsResolving = false;
+  let needsResolving = traced;
   let opened = 0;
   const fail = (cause: string, line: number): never => {
     throw invalid(cause, text, start, line);
@@ -128,7 +153,7 @@ function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAd
   };
 
   // js-yaml counts a scalar as a level, and often as two.
-  const options = { schema: SCHEMA, json: true, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
+  const options = { schema: SCHEMA, json: traced, maxDepth: MAX_DEPTH + 2, listener } as unknown as LoadOptions;
   const [root = null, ...rest] = loadAll(text, null, options) as Json[];
   if (rest.some((value) => value !== null)) {
     const marker = text.split('\n').findIndex((line) => line.startsWith('...'));

@@ -4,12 +4,45 @@ import { VALUE_KEYS, toManifest } from '../object/sensitive.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from '../object/value.ts';
 import { type Document, type DocumentCache, type Location, parseDocuments } from './read.ts';
 
+const DUPLICATE_KEY = {
+  code: 'DUPLICATE_YAML_KEY',
+  message: 'a map has the same key twice, and only the last value counts, as in kubectl',
+};
+
 /**
  * The objects in YAML or JSON text. `List`s are unpacked, and so are the plain maps and lists in which Jsonnet
  * nests its objects. Any other map is returned as it is, for the caller to judge.
  */
 export function parseManifests(text: string, file: string, cache?: DocumentCache, firstLine = 1): Manifest[] {
-  return parseDocuments(text, file, cache, firstLine).flatMap((document) => unpack(document.value, [], document));
+  return parseDocuments(text, file, cache, firstLine).flatMap((document) => {
+    const manifests = unpack(withOneKind(document), [], document);
+    if (!document.repeats?.length) return manifests;
+    const notes = document.repeats.map(({ offset }) => ({ ...DUPLICATE_KEY, source: below(document.source, offset) }));
+    return manifests.map((manifest, index) => (index ? manifest : { ...manifest, notes }));
+  });
+}
+
+/** The same for text that has been applied already and cannot be corrected. Of a repeated key, the last counted. */
+export function parseAppliedManifests(text: string, file: string): Manifest[] {
+  return parseDocuments(text, file).flatMap((document) => unpack(document.value, [], document));
+}
+
+/** A document's value. With a second `kind` it is two objects, of which the second would hide the first. */
+export function withOneKind({ value, repeats, source }: Document): Json {
+  const second = repeats?.find(({ isKind }) => isKind);
+  if (!second) return value;
+  throw new FieldwiseError(
+    'MISSING_SEPARATOR',
+    'this document has a second "kind", so kubectl would drop the first object',
+    {
+      source: below(source, second.offset),
+      hint: 'Put a line with --- between the two objects, or remove the repeated key.',
+    },
+  );
+}
+
+function below({ file, line }: Source, offset: number): Source {
+  return { file, line: line + offset };
 }
 
 function unpack(value: Json, location: Location, document: Document): Manifest[] {

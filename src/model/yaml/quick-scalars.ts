@@ -110,6 +110,12 @@ export function blockScalar(text: string, from: number, indent: number): Scanned
   return { value: (text[from] === '>' ? fold(body) : body.join('\n')) + tail, end };
 }
 
+/** Adds an entry. A repeated key is left to the full parser, which reports its line. */
+export function putNew(map: Draft, key: string, value: Json): void {
+  if (Object.hasOwn(map, key)) throw DECLINE;
+  put(map, key, value);
+}
+
 /** A value in flow style on one line, such as `[get, "list"]` or `{app: web}`. */
 export function flowValue(text: string, from: number, depth: number): Scanned<Json> {
   const first = text[from];
@@ -141,7 +147,7 @@ function flowCollection(text: string, from: number, depth: number): Scanned<Json
     const value = next();
     if (closer === ']') items.push(value);
     else if (typeof value === 'string' && value !== '<<' && value.length < 250 && text.startsWith(': ', at++))
-      put(map, value, next());
+      putNew(map, value, next());
     else throw DECLINE;
     skipSpaces();
     if (text[at] === ',') at++;

@@ -1,7 +1,7 @@
 // A reader for the plain block style that nearly all manifests have, several times as fast as the full parser. It
 // declines whatever else it meets, errors included, so the full parser alone decides what YAML means. A differential
 // fuzzer holds the two equal.
-import { type Draft, type Json, put } from '../object/value.ts';
+import { type Draft, type Json } from '../object/value.ts';
 import { type Line, type LineCache, lineOf } from './quick-lines.ts';
 import {
   type Scanned,
@@ -10,6 +10,7 @@ import {
   flowValue,
   plainContinuation,
   plainValue,
+  putNew,
   quotedString,
 } from './quick-scalars.ts';
 import { resolvePlain } from './scalars.ts';
@@ -146,7 +147,7 @@ class Reader {
       if (line?.keyColumn === indent && this.#plainEntry(map, line, depth)) continue;
       const key = this.#key();
       if (key === undefined) throw DECLINE;
-      put(map, key, this.#isLineOver() ? this.#below(indent, true, depth) : this.#inline(indent));
+      putNew(map, key, this.#isLineOver() ? this.#below(indent, true, depth) : this.#inline(indent));
     } while (this.#column === indent);
     if (this.#column > indent) throw DECLINE;
     return map;
@@ -156,7 +157,7 @@ class Reader {
   #plainEntry(map: Draft, { keyColumn, key, value }: Line, depth: number): boolean {
     const from = this.#at;
     if (value === undefined && keyColumn === 0 && this.#cache.blocks) {
-      put(map, key, this.#block(this.#cache.blocks));
+      putNew(map, key, this.#block(this.#cache.blocks));
       return true;
     }
     this.#toContent(this.#next);
@@ -165,7 +166,7 @@ class Reader {
       this.#column = keyColumn;
       return false;
     }
-    put(map, key, value === undefined ? this.#below(keyColumn, true, depth) : value);
+    putNew(map, key, value === undefined ? this.#below(keyColumn, true, depth) : value);
     return true;
   }
 

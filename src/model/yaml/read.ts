@@ -1,14 +1,20 @@
 import { type Source, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../object/limits.ts';
 import { type Json, isList, isMap, own } from '../object/value.ts';
-import { type Piece, parseJson, splitJson, unendedJson } from './json.ts';
-import { BARE_RETURN, loadRaw } from './load.ts';
+import { type Piece, countKeys, parseJson, splitJson, unendedJson } from './json.ts';
+import { type RepeatedKey, BARE_RETURN, loadRaw, repeatedKeys } from './load.ts';
 import { type QuickCache, quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
+interface Parsed {
+  readonly value: Json;
+  /** The value has the last of each. */
+  readonly repeats?: readonly RepeatedKey[];
+}
+
 /** What has been read, by its text. Reads that share one parse a common document once, to the same value. */
 export interface DocumentCache extends QuickCache {
-  readonly documents?: Map<string, Json>;
+  readonly documents?: Map<string, Parsed>;
 }
 
 /** A cache for sets that are read whole. It keeps all their text. */
@@ -19,8 +25,7 @@ export function createDocumentCache(): DocumentCache {
 /** Keys and indexes that lead into a document. */
 export type Location = readonly (string | number)[];
 
-export interface Document {
-  readonly value: Json;
+export interface Document extends Parsed {
   /** Its first line that is not blank or a comment. */
   readonly source: Source;
   /** The line of a key or a list item, or of the nearest thing above it. The first call parses the document again. */
@@ -39,7 +44,10 @@ export function parseDocuments(
   return parseStream(
     text,
     { file, line: firstLine },
-    (piece) => quickParse(piece.text, cache) ?? parseOne(piece, false),
+    (piece) => {
+      const value = quickParse(piece.text, cache);
+      return value === undefined ? parseOne(piece, false) : { value };
+    },
     cache,
   );
 }
@@ -49,11 +57,11 @@ export function parseDataDocuments(text: string, file: string): Document[] {
   return parseStream(text, { file, line: 1 }, (piece) => parseOne(piece, true));
 }
 
-function parseStream(text: string, start: Source, parse: (piece: Piece) => Json, cache?: DocumentCache): Document[] {
+function parseStream(text: string, start: Source, parse: (piece: Piece) => Parsed, cache?: DocumentCache): Document[] {
   const body = text.startsWith('\ufeff') ? text.slice(1) : text;
-  const json = splitJson(body, start)?.map((piece) => ({ piece, value: parsePiece(piece, parseJson, cache) }));
+  const json = splitJson(body, start)?.map((piece) => ({ piece, parsed: parsePiece(piece, parseOneJson, cache) }));
   // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
-  const broken = json?.find(({ value }) => value === undefined);
+  const broken = json?.find(({ parsed }) => !parsed);
   if (json && broken && json.length > 1) {
     // JSON.parse names no line and quotes the input. The YAML parser can often say what is wrong.
     parse(broken.piece);
@@ -68,10 +76,14 @@ function parseStream(text: string, start: Source, parse: (piece: Piece) => Json,
       hint,
     });
   }
-  const parsed =
-    json && !broken ? json : splitYaml(body, start).map((piece) => ({ piece, value: parsePiece(piece, parse, cache) }));
-  return parsed.flatMap(({ piece, value }) =>
-    value === undefined || value === null ? [] : [{ value, source: piece.start, lineOf: lineFinder(piece) }],
+  const all =
+    json && !broken
+      ? json
+      : splitYaml(body, start).map((piece) => ({ piece, parsed: parsePiece(piece, parse, cache) }));
+  return all.flatMap(({ piece, parsed }) =>
+    !parsed || parsed.value === null
+      ? []
+      : [{ value: parsed.value, repeats: parsed.repeats, source: piece.start, lineOf: lineFinder(piece) }],
   );
 }
 
@@ -92,19 +104,36 @@ export function parseYaml(text: string, file: string): Json {
   return first ? first.value : null;
 }
 
-function parsePiece(piece: Piece, parse: (piece: Piece) => Json | undefined, cache?: DocumentCache): Json | undefined {
+function parsePiece(
+  piece: Piece,
+  parse: (piece: Piece) => Parsed | undefined,
+  cache?: DocumentCache,
+): Parsed | undefined {
   checkSize(piece.text, piece.start);
   const known = cache?.documents?.get(piece.text);
-  if (known !== undefined) return known;
-  const value = parse(piece);
-  if (value !== undefined) cache?.documents?.set(piece.text, value);
-  return value;
+  if (known) return known;
+  const parsed = parse(piece);
+  if (parsed) cache?.documents?.set(piece.text, parsed);
+  return parsed;
 }
 
-function parseOne({ text, start }: Piece, unsigned: boolean): Json {
-  const mayMerge = text.includes('<<');
-  const raw = loadRaw(text, start, { traced: mayMerge, unsigned });
-  return mayMerge || raw.needsResolving ? resolveDocument(raw, text.length, start) : raw.root;
+function parseOne({ text, start }: Piece, unsigned: boolean): Parsed {
+  const raw = loadRaw(text, start, { traced: text.includes('<<'), unsigned });
+  if (!raw.needsResolving) return { value: raw.root };
+  return { value: resolveDocument(raw, text.length, start), repeats: repeatedKeys(raw, start) };
+}
+
+function parseOneJson(piece: Piece): Parsed | undefined {
+  const value = parseJson(piece);
+  if (value === undefined) return undefined;
+  if (countKeys(value) === piece.keyCount) return { value };
+  // JSON.parse has dropped a repeated key. The YAML parser finds its line, unless the text has a character that YAML bars.
+  try {
+    return { value, repeats: parseOne(piece, false).repeats };
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    return { value, repeats: [{ offset: 0, isKind: false }] };
+  }
 }
 
 /** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */

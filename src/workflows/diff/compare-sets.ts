@@ -1,5 +1,6 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
 import { type JsonMap, at } from '../../model/object/value.ts';
 import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { type Outcome, applyRules, survivors } from '../rules/apply.ts';
@@ -90,6 +91,7 @@ export function compareSets(input: DiffInput): Comparison {
       ...(input.fromServer
         ? []
         : [...standInCaveats(input.bundle), ...unknownKinds([...left, ...right], schemas.right)]),
+      ...inputCaveats([...input.left, ...input.right]),
       ...repeats(left, 'left'),
       ...repeats(right, 'right'),
       ...caveats,

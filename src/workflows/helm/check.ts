@@ -1,3 +1,4 @@
+import { leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import type { PlannedObject } from '../plan/result.ts';
 import type { Check, HelmPlan, Verdict } from './result.ts';
@@ -12,13 +13,13 @@ export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
     object.caveats.filter(({ code }) => code === 'NO_MANAGED_FIELDS').map((caveat) => on(object, caveat)),
   );
   const tests: readonly (readonly [Verdict, boolean])[] = [
-    ['unknown', any(({ action }) => action === 'unknown')],
+    ['unknown', any(leavesUndecided)],
     ['invalid', outcome.errors.length > 0 || any(({ action }) => action === 'invalid')],
     // The switch is about who owns what, and kubectl leaves that out unless it is asked.
     ['unknown', ownerless.length > 0],
     ['conflicts', any(({ action }) => action === 'conflict')],
     ['restarts-pods', any(({ restartsPods }) => restartsPods)],
-    ['changes', any(({ action }) => action !== 'unchanged')],
+    ['changes', any(({ action }) => action !== 'unchanged' && action !== 'unknown')],
   ];
   return {
     verdict: tests.find(([, holds]) => holds)?.[0] ?? 'safe',

@@ -4,6 +4,7 @@ import { type Operation, noSuchRelease, rollbackOf, upgradeOf } from '../../appl
 import { type Rendering, repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
 import type { World } from '../../cluster/world.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { Filter } from '../plan/filter.ts';
 import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
@@ -35,7 +36,12 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
   const rendered = render ? await render(operation) : fromRecords(operation);
   if (!rendered) throw noSuchRelease(wanted);
 
-  const caveats = [...found.caveats, ...rendered.caveats, ...dryRunCaveats(rendered, operation)];
+  const caveats = [
+    ...found.caveats,
+    ...inputCaveats([...rendered.crds, ...rendered.hooks, ...rendered.objects]),
+    ...rendered.caveats,
+    ...dryRunCaveats(rendered, operation),
+  ];
   const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
   const planned = await planRevision(task, world);
   const undone = input.rollbackOnFailure ? await planAutomaticRollback(task, planned, world) : undefined;

@@ -2,6 +2,7 @@ import type { History } from '../../appliers/helm/history.ts';
 import { type Operation, lastGood, rollbackOf } from '../../appliers/helm/operation.ts';
 import type { ReadableRecord, ReleaseRecord } from '../../appliers/helm/record.ts';
 import { type Rendering, storedRendering } from '../../appliers/helm/rendering.ts';
+import { markAllowed } from '../../cluster/unreadable.ts';
 import type { World } from '../../cluster/world.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { noticingWrongClient } from '../plan/plan.ts';
@@ -79,7 +80,7 @@ async function planRequest(request: Request & ReleaseTask, world: World): Promis
     filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...troubledHooks(rehearsal.hooks)];
+  const objects = [...shown, ...troubledHooks(rehearsal.hooks)].map((one) => markAllowed(one, world.live));
   const plan: HelmPlan = {
     formatVersion: 1,
     kubeVersion: revision.schemas.catalog.kubeVersion,

@@ -16,7 +16,7 @@ const UNDECIDED: Notice = {
   code: 'MASKED_VALUES',
   message:
     'what the apply does depends on values that the snapshot masks; ' +
-    'take it with --show-secrets, or accept that with an ignore rule',
+    'take it with --show-secrets, or accept that with --allow-unreadable',
 };
 
 /** The two extremes of what a masked object may hold: every value as the manifest has it, and none. */

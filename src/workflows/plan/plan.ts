@@ -1,8 +1,10 @@
 import type { Client } from '../../appliers/flow.ts';
 import { wrongClientCaveats } from '../../appliers/recognize.ts';
 import { placement } from '../../cluster/placement.ts';
+import { markAllowed } from '../../cluster/unreadable.ts';
 import type { World } from '../../cluster/world.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { type PlanReport, redactPlan } from '../redact/plan.ts';
@@ -74,14 +76,14 @@ export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings)
   const filtered = planned.map((one) =>
     filterObject(noticingWrongClient(one, client.controller?.name), one.attempt, one.transition, filter),
   );
-  const shown = filtered.flatMap(({ object }) => object ?? []);
+  const shown = filtered.flatMap(({ object }) => (object ? markAllowed(object, world.live) : []));
   const objects = client.controller ? shown.map(withWarnings) : shown;
   const result: Plan = {
     formatVersion: 1,
     kubeVersion,
     ...(world.snapshot && { snapshot: world.snapshot }),
     summary: summarize(objects, filtered.length - objects.length),
-    caveats: [...(world.caveats ?? []), ...caveats],
+    caveats: [...(world.caveats ?? []), ...inputCaveats([...input.manifests, ...(input.previous ?? [])]), ...caveats],
     objects,
     leftBehind,
   };

@@ -8,8 +8,9 @@ import { identityOf, label } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import { type JsonMap, isEmpty, isMap } from '../../../model/object/value.ts';
 import { type Type, ANY } from '../../../model/schema/type.ts';
-import { withoutRunOnKey } from '../../../model/yaml/manifests.ts';
+import { withOneKind, withoutRunOnKey } from '../../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
+import { inform } from '../../terminal.ts';
 import { fail } from './output.ts';
 
 export interface GlobalFlags {
@@ -24,14 +25,15 @@ export interface ReadingFlags extends GlobalFlags {
 }
 
 export function connectTo({ kubeconfig, context }: GlobalFlags): Promise<Client> {
-  return connect({ kubeconfig, context });
+  return connect({ kubeconfig, context, onStall: inform });
 }
 
 /** The first document of a file. */
 export async function readFirst(file: string): Promise<JsonMap> {
   const [first] = parseDocuments(await readText(file), file);
-  if (!first || !isMap(first.value) || isEmpty(first.value)) fail(`${file} holds no object`);
-  return withoutRunOnKey(toManifest(first.value, first.source)).object;
+  const value = first && withOneKind(first);
+  if (!first || !isMap(value) || isEmpty(value)) fail(`${file} holds no object`);
+  return withoutRunOnKey(toManifest(value, first.source)).object;
 }
 
 export async function readLive(flags: GlobalFlags, words: readonly string[]): Promise<[JsonMap, Client]> {

@@ -1,6 +1,7 @@
 import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
 import { forEachAtOnce } from '../../../cluster/at-once.ts';
 import { type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import { knownGaps } from '../../../cluster/unreadable.ts';
 import type { World } from '../../../cluster/world.ts';
 import { countBy } from '../../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../../../model/object/identity.ts';
@@ -29,8 +30,6 @@ interface AuditInput {
 const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
 /** Nobody applies these, and listing some of them is slow or draws a warning. */
 const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
-/** Metrics are no objects, and their servers are often down. */
-const METRICS_API = /(?:^|\.)metrics\.k8s\.io\//;
 /** These come of the selector or the namespace, which every list shares. */
 const BAD_QUERY = new Set(['CLUSTER_REFUSED', 'INVALID_NAMESPACE']);
 /** Each holds a page in memory. */
@@ -79,8 +78,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
     world.onProgress?.('Auditing kinds', ++listed, kinds.length);
   });
-  for (const gap of (await world.live.gaps?.(namespace)) ?? [])
-    if (!METRICS_API.test(gap.kind)) skipped.set(gap.kind, gap);
+  for (const gap of await knownGaps(world.live, namespace)) skipped.set(gap.kind, gap);
   if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
   const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];

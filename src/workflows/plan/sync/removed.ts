@@ -2,9 +2,17 @@
 import type { Pruning } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
 import { type Found, type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import { gapCaveats, knownGaps } from '../../../cluster/unreadable.ts';
 import type { World } from '../../../cluster/world.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../model/object/identity.ts';
+import {
+  type Identity,
+  type Manifest,
+  groupKind,
+  identityOf,
+  objectKey,
+  storageKey,
+} from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 
@@ -63,14 +71,14 @@ async function findTracked(
       metadataOnly: true,
     })),
   );
-  const unread = new Set<string>();
+  const unread = await knownGaps(live);
   const search = async (query: ListQuery): Promise<JsonMap[]> => {
     const marked: JsonMap[] = [];
     try {
       for await (const page of live.list(query)) marked.push(...page.filter(tracks));
     } catch (error) {
       if (!spoilsOnlyItself(error)) throw error;
-      unread.add(query.kind);
+      unread.push({ kind: groupKind(query), code: error.code, message: error.message });
     }
     return marked;
   };
@@ -79,9 +87,9 @@ async function findTracked(
     origin === 'cluster'
       ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
       : 'the saved objects';
-  const gaps = unread.size
-    ? `, less ${unread.size === 1 ? 'a kind' : `${unread.size} kinds`} that could not be listed`
-    : '';
-  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}${gaps}`;
-  return { tracked: found.flat().map(identityOf), caveats: [{ code: 'PRUNING_PARTIAL', message }] };
+  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}`;
+  return {
+    tracked: found.flat().map(identityOf),
+    caveats: [{ code: 'PRUNING_PARTIAL', message }, ...gapCaveats(live, unread)],
+  };
 }

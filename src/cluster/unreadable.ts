@@ -1,0 +1,110 @@
+// What could not be read is never absent. A command says so and exits 2, unless `--allow-unreadable` accepts the gap.
+import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
+import { type Identity, groupKind, groupOf } from '../model/object/identity.ts';
+import type { JsonMap } from '../model/object/value.ts';
+import { type Gap, type ListQuery, type LiveState, listAll } from './live-state.ts';
+import type { World } from './world.ts';
+
+const OPEN_GAP = 'KIND_UNREADABLE';
+export const ALLOWED_GAP = 'UNREADABLE_ALLOWED';
+/** Why a live object, or its values, could not be read. A passing fault may be that of a dry run, which is no gap. */
+const NOT_READ = /^(?:CLUSTER_FORBIDDEN|CLUSTER_API_UNAVAILABLE|UNREADABLE|OUT_OF_SCOPE|MASKED_VALUES)$/;
+/** Metrics are no objects, and their servers are often down. */
+const METRICS_API = /(?:^|\.)metrics\.k8s\.io(?:\/|$)/;
+
+/** The world in which these gaps are accepted. Each word may list several, with commas. */
+export function allowing(world: World, words: readonly string[] = []): World {
+  const allowedGaps = words.flatMap((word) => word.split(',')).map((name) => name.trim().toLowerCase());
+  return { ...world, live: { ...world.live, allowedGaps } };
+}
+
+/** `kind` is such as `Ingress.networking.k8s.io`, or the apiVersion of an API that is down. */
+export function isAllowed({ allowedGaps = [] }: LiveState, kind: string): boolean {
+  return ['all', ...spellingsOf(kind.toLowerCase())].some((name) => allowedGaps.includes(name));
+}
+
+function spellingsOf(kind: string): string[] {
+  if (kind.includes('/')) return [kind, groupOf(kind)];
+  const [name = ''] = kind.split('.');
+  const group = kind.slice(name.length);
+  return [name, `${name}s`, `${name}es`, name.replace(/y$/, 'ies')].flatMap((one) => [one, one + group]);
+}
+
+/** The gaps that the live state knows of before anything is listed. */
+export async function knownGaps(live: LiveState, namespace?: string): Promise<Gap[]> {
+  return ((await live.gaps?.(namespace)) ?? []).filter(({ kind }) => !METRICS_API.test(kind));
+}
+
+/** The objects that the queries find, and what they may have missed. `everything` says that no kind was singled out. */
+export async function listReadable(
+  live: LiveState,
+  queries: readonly ListQuery[],
+  { namespace, everything }: { readonly namespace?: string; readonly everything?: boolean },
+): Promise<{ readonly objects: JsonMap[]; readonly gaps: Gap[] }> {
+  const asked = new Set(queries.map(groupKind));
+  const gaps = (await knownGaps(live, namespace)).filter(({ kind }) => everything || asked.has(kind));
+  const list = (query: ListQuery): Promise<JsonMap[]> =>
+    listAll(live, query).catch((error: unknown) => {
+      if (!(error instanceof FieldwiseError) || !NOT_READ.test(error.code)) throw error;
+      gaps.push({ kind: groupKind(query), code: error.code, message: error.message });
+      return [];
+    });
+  return { objects: (await Promise.all(queries.map(list))).flat(), gaps };
+}
+
+function kindsOf(gaps: readonly Gap[]): string[] {
+  return [...new Set(gaps.map(({ kind }) => kind))].sort();
+}
+
+function describe(gaps: readonly Gap[]): string {
+  const kinds = kindsOf(gaps);
+  const first = gaps.find(({ kind }) => kind === kinds[0]);
+  return `could not read ${kinds.join(', ')} (${kinds.length > 1 ? 'the first: ' : ''}${first?.message})`;
+}
+
+export function allowHint(gaps: readonly Gap[]): string {
+  const kinds = kindsOf(gaps);
+  return kinds.length > 3
+    ? 'To accept the gaps, add --allow-unreadable KIND for each, or --allow-unreadable all'
+    : `To accept the gap, add --allow-unreadable ${kinds.join(',')}`;
+}
+
+/** For a report that is printed in spite of its gaps: one caveat for those that are accepted, and one for the rest. */
+export function gapCaveats(live: LiveState, gaps: readonly Gap[]): Notice[] {
+  return [...groupBy(gaps, ({ kind }) => (isAllowed(live, kind) ? ALLOWED_GAP : OPEN_GAP))].map(([code, some]) => ({
+    code,
+    message: `${describe(some)}. ${code === OPEN_GAP ? allowHint(some) : '--allow-unreadable accepts that'}`,
+  }));
+}
+
+/** The world with a caveat for the gaps. Throws unless all of them are accepted. */
+export function acceptGaps(world: World, gaps: readonly Gap[]): World {
+  const open = gaps.filter(({ kind }) => !isAllowed(world.live, kind));
+  if (open[0]) throw new FieldwiseError(open[0].code, describe(open), { hint: allowHint(open) });
+  return { ...world, caveats: [...(world.caveats ?? []), ...gapCaveats(world.live, gaps)] };
+}
+
+export function hasOpenGap(caveats: readonly Notice[]): boolean {
+  return caveats.some(({ code }) => code === OPEN_GAP);
+}
+
+interface PlanEntry extends Identity {
+  readonly action: string;
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+}
+
+/** A plan's entry, with a caveat if it is `unknown` through a gap that is accepted. */
+export function markAllowed<T extends PlanEntry>(entry: T, live: LiveState): T {
+  if (entry.action !== 'unknown' || ![groupKind(entry), entry.apiVersion].some((name) => isAllowed(live, name)))
+    return entry;
+  if (!entry.errors.length || !entry.errors.every(({ code }) => NOT_READ.test(code))) return entry;
+  const caveat = { code: ALLOWED_GAP, message: '--allow-unreadable accepts that it could not be read' };
+  return { ...entry, caveats: [...entry.caveats, caveat] };
+}
+
+/** Whether an entry keeps its plan from having a verdict. */
+export function leavesUndecided({ action, caveats }: PlanEntry): boolean {
+  return action === 'unknown' && !caveats.some(({ code }) => code === ALLOWED_GAP);
+}
