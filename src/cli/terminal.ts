@@ -1,9 +1,34 @@
+import { fstatSync, writeFileSync } from 'node:fs';
+import { fileError } from '../io/file-errors.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { printable } from '../report/printable.ts';
+import { EXIT } from './exit.ts';
 
-/** Writes a result to stdout. */
-export function print(text: string): void {
-  process.stdout.write(text);
+let stdoutIsFile: boolean | undefined;
+
+/** Writes a result to stdout. If not all of it can be written, the process exits 2. */
+export function print(text: string | Uint8Array): void {
+  // Node's own stream for a file ignores a short write, so a full disk would cut the output without an error.
+  if (!(stdoutIsFile ??= fstatSync(1).isFile())) return void process.stdout.write(text);
+  try {
+    writeFileSync(1, text);
+  } catch (error) {
+    failToPrint(error);
+  }
+}
+
+/** Prints output that may not fit in memory, as fast as the reader takes it. */
+export async function printAll(parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
+  for await (const part of parts) {
+    print(part);
+    // The callback comes when all before it is written, or with the error of a closed pipe.
+    if (!stdoutIsFile && (await new Promise((done) => process.stdout.write('', done)))) return;
+  }
+}
+
+function failToPrint(error: unknown): never {
+  process.stderr.write(describeError(fileError('write', 'to standard output', error)));
+  process.exit(EXIT.failed);
 }
 
 /** A line of prose, broken between words to fit the terminal. For a pipe, the width is `otherwise`. */
@@ -49,9 +74,7 @@ export function describeError(error: unknown): string {
 /** Lets a reader such as `head` close the pipe early, without noise and without changing the exit code. */
 export function tolerateClosedPipe(): void {
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code === 'EPIPE') return;
-    process.stderr.write(`error: cannot write to standard output (${error.code})\n`);
-    process.exit(2);
+    if (error.code !== 'EPIPE') failToPrint(error);
   });
   // With `2>&1` it is the same pipe, and there is nowhere left to report a fault.
   process.stderr.on('error', () => {});

@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { FieldwiseError } from '../model/errors/errors.ts';
-import { STOP_SIGNALS } from './signals.ts';
+import { deferStopSignals } from './signals.ts';
 
 /** Stores a text where only this user can read it, and gives its path. */
 export type Keep = (text: string) => Promise<string>;
@@ -11,19 +11,16 @@ export type Keep = (text: string) => Promise<string>;
 type Folder = () => Promise<string>;
 
 /** Runs a task that may store secret files. They are gone when it ends, even by a signal, which aborts it first. */
-export async function withPrivateFolder<T>(task: (folder: Folder, signal: AbortSignal) => Promise<T>): Promise<T> {
-  const stop = new AbortController();
-  const onSignal = (name: NodeJS.Signals): void => stop.abort(name);
-  let made: string | undefined;
-  const folder: Folder = async () => (made ??= await mkdtemp(resolve(tmpdir(), 'fieldwise-')));
-  for (const name of STOP_SIGNALS) process.on(name, onSignal);
-  try {
-    return await task(folder, stop.signal);
-  } finally {
-    if (made) await rm(made, { recursive: true, force: true });
-    for (const name of STOP_SIGNALS) process.off(name, onSignal);
-    if (stop.signal.aborted) process.kill(process.pid, stop.signal.reason as NodeJS.Signals);
-  }
+export function withPrivateFolder<T>(task: (folder: Folder, signal: AbortSignal) => Promise<T>): Promise<T> {
+  return deferStopSignals(async (signal) => {
+    let made: Promise<string> | undefined;
+    try {
+      return await task(() => (made ??= mkdtemp(resolve(tmpdir(), 'fieldwise-'))), signal);
+    } finally {
+      const path = await made?.catch(() => undefined);
+      if (path) await rm(path, { recursive: true, force: true });
+    }
+  });
 }
 
 /** The same for a task that has only texts to store. */

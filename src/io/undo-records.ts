@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { type Recorded, type UndoRecord, formatRecord, parseRecord } from '../workflows/ownership/repairs/record.ts';
 import type { Environment } from './cluster/options.ts';
 import { fileError } from './file-errors.ts';
+import { writePrivateFile } from './private-file.ts';
 import { readFileText } from './sources.ts';
 import { userFolder } from './user-folders.ts';
 
@@ -28,8 +29,7 @@ export function newRecord(
         return undefined;
       }
       mkdirSync(folder, { recursive: true, mode: 0o700 });
-      writeFileSync(`${file}.new`, formatRecord({ command, time, server, objects }), { mode: 0o600, flush: true });
-      renameSync(`${file}.new`, file);
+      writePrivateFile(file, [formatRecord({ command, time, server, objects })]);
       return file;
     } catch (error) {
       throw fileError('write', `the undo record in ${folder}`, error);

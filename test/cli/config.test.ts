@@ -27,7 +27,7 @@ test('generate and then defaults leave what was set, and each caveat is said onc
   const generated = await config('generate -f in --output-dir out --descriptor d.json');
   expect(generated).toMatchObject({ code: 0, stdout: '' });
   expect(generated.stderr).toMatch(/^warning: Deployment metrics\/mimir and 1 more: the key server.prot [^\n]*\n$/);
-  expect(readdirSync(join(cwd, 'out'))).toEqual(NAMES);
+  expect(readdirSync(join(cwd, 'out'))).toEqual(['.fieldwise-output', ...NAMES]);
   expect((await config('defaults -f out --output-dir out --descriptor d.json')).code).toBe(0);
   expect(read(`out/${NAMES[0]}`)).toBe('server:\n  port: 80\n  prot: 1\n');
 });

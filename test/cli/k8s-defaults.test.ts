@@ -4,7 +4,7 @@ import { folder, runBuilt } from '../support/cli.ts';
 import { filesIn } from '../support/files.ts';
 
 const ACCOUNT = 'apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: web\n';
-const FLAGS = ['-input-dir', 'in', '-output-dir=out'];
+const FLAGS = ['-input-dir', 'in', '-output-dir=out', '-overwrite'];
 
 test('each object gets a flat file, and an empty namespace if it had none', async () => {
   const cwd = folder({ 'in/sub/account.yaml': ACCOUNT, 'in/notes.txt': '', 'out/old.yaml': ACCOUNT });

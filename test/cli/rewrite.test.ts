@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fieldwise, folder, run, ROOT } from '../support/cli.ts';
-import { filesIn } from '../support/files.ts';
+import { outputIn } from '../support/files.ts';
 
 const WEB = 'kind: Service\nmetadata:\n  name: web\n';
 const FILES = {
@@ -30,7 +30,7 @@ test('--strict exits 1 on a stale rule, and still writes the files', async () =>
   const output = ['--output-dir', 'out', '--output-template', '{{.kind}}/{{.metadata.name}}.yaml'];
   const result = await fieldwise(['rewrite', '-f', 'in', '--rules', 'rules.yaml', '--strict', ...output], { cwd });
   expect(result).toMatchObject({ code: 1, stdout: '' });
-  expect(filesIn(join(cwd, 'out'))).toEqual({ 'Service/web.yaml': WEB });
+  expect(outputIn(join(cwd, 'out'))).toEqual({ 'Service/web.yaml': WEB });
 });
 
 test('standard input and pipes are sources', async () => {
@@ -42,7 +42,7 @@ test('standard input and pipes are sources', async () => {
 test.each([
   [['-f', '-'], 'there are no objects in standard input'],
   [['-f', '-', '--rules', '-'], 'standard input (-) is named twice'],
-  [['-f', 'in', '--output-dir', '.'], 'it is the working directory'],
+  [['-f', 'in', '--output-dir', '.', '--output-template', '{{.kind}}.yaml'], 'it is the working directory'],
   [['-f', 'in', '--output-template', 'x'], 'needs --output-dir'],
 ])('%j exits 2', async (args, message) => {
   const result = await fieldwise(['rewrite', ...args], { cwd: folder(FILES) });

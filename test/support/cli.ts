@@ -16,7 +16,9 @@ interface RunOptions {
 
 /** Runs any program to its end. */
 export async function run(program: string, args: string[], { cwd = ROOT, input = '', env = {} }: RunOptions = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  // The drop-ins keep a record of each output folder, which must not pile up in the developer's home.
+  const state = 'HOME' in env ? {} : { XDG_STATE_HOME: join(tmpdir(), 'fieldwise-test-state') };
+  const child = spawn(program, args, { cwd, env: { ...state, ...process.env, ...env } });
   child.stdin.on('error', () => {}).end(input);
   const exit = new Promise<number | null>((resolve, reject) => child.on('close', resolve).on('error', reject));
   const [code, stdout, stderr] = await Promise.all([exit, text(child.stdout), text(child.stderr)]);

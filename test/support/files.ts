@@ -7,3 +7,8 @@ export function filesIn(dir: string): Record<string, string> {
   const files = names.filter((name) => statSync(join(dir, name)).isFile());
   return Object.fromEntries(files.map((name) => [name, readFileSync(join(dir, name), 'utf8')]));
 }
+
+/** The same for an output folder, less its marker. */
+export function outputIn(dir: string): Record<string, string> {
+  return Object.fromEntries(Object.entries(filesIn(dir)).filter(([name]) => name !== '.fieldwise-output'));
+}

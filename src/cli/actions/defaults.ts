@@ -1,21 +1,24 @@
-import { writeOutputDir } from '../../io/output-dir.ts';
+import { openOutputDir, refusal } from '../../io/output-dir.ts';
 import { readSources } from '../../io/sources.ts';
 import { describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { loadBundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { createCatalog } from '../../model/schema/catalog.ts';
-import { formatYamlStream } from '../../model/yaml/write.ts';
 import { describeNotice } from '../../report/words.ts';
 import { type Defaulted, defaults } from '../../workflows/defaults/defaults.ts';
-import { manifestFiles } from '../../workflows/rewrite/file-names.ts';
+import { formatManifest } from '../../workflows/rewrite/encrypted.ts';
 import type { DefaultsFlags } from '../commands/defaults.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { print, warn } from '../terminal.ts';
-import { readManifests } from './input.ts';
+import { readInputFor, writeObjects } from './output-folder.ts';
 
 export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
-  const manifests = await readManifests(flags.filename);
+  const { filename, outputDir, overwrite, crds } = flags;
+  const folder = outputDir === undefined ? undefined : openOutputDir(outputDir, { overwrite, keep: crds });
+  const manifests = await readInputFor(folder, filename);
+  if (folder && !manifests.some(({ object }) => identityOf(object).kind))
+    throw refusal(folder.dir, 'nothing in the input has a kind', 'Check the command that was to print the manifests.');
   const results = await answer(manifests, flags);
 
   for (const { object, source, errors, caveats } of results) {
@@ -25,13 +28,13 @@ export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
     for (const caveat of caveats) warn(`${about()}: ${describeNotice(caveat)}`);
   }
   const items = results.map(({ object }) => object);
-  if (flags.outputDir !== undefined)
-    writeOutputDir(flags.outputDir, manifestFiles(results), { inputs: manifests, keep: flags.crds });
+  const edits = manifests.map((before, index) => ({ before, after: items[index] }));
+  if (folder) await writeObjects(folder, filename, edits);
   else
     print(
       flags.output === 'json'
         ? `${formatJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`
-        : formatYamlStream(items),
+        : items.map(formatManifest).join('---\n'),
     );
   return results.some(({ errors }) => errors.length) ? EXIT.refused : EXIT.clean;
 }

@@ -2,6 +2,8 @@ import { type Snapshot, formatSnapshot } from '../../cluster/snapshot.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { readSchemas } from '../../io/cluster/schemas.ts';
 import { writePrivateFile } from '../../io/private-file.ts';
+import { deferStopSignals } from '../../io/signals.ts';
+import { checkSnapshotTarget } from '../../io/snapshot-target.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
@@ -15,6 +17,8 @@ import { readRendered } from './input.ts';
 import { withWorld } from './world.ts';
 
 export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
+  const { outputFile } = flags;
+  if (outputFile !== undefined) await checkSnapshotTarget(outputFile, flags.filename ?? [], flags);
   const manifests = flags.filename && (await readRendered(flags.filename)).map(({ object }) => object);
   const takenAt = new Date().toISOString().replace(/\.\d+/, '');
   const taken = await withWorld({ ...flags, sweeps: !manifests }, async (world, connected) => {
@@ -34,8 +38,8 @@ export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
     const hint = 'Nothing was saved. Check your rights with: kubectl auth can-i --list';
     throw new FieldwiseError('NOTHING_READ', `no object could be read: ${failure.reason}`, { hint });
   }
-  if (flags.outputFile === undefined) for (const line of formatSnapshot(taken)) print(line);
-  else writePrivateFile(flags.outputFile, formatSnapshot(taken));
+  if (outputFile === undefined) for (const line of formatSnapshot(taken)) print(line);
+  else await deferStopSignals(() => writePrivateFile(outputFile, formatSnapshot(taken)));
   if (!manifests && !flags.allNamespaces) warnOfNoNamespace(taken);
   report(taken, flags.outputFile);
 }

@@ -40,6 +40,7 @@ function withSharedFlags(command: Command, input: Option): Command {
   return command
     .addOption(input.makeOptionMandatory())
     .option('--output-dir <dir>', 'replace this folder with one file for each configuration (default: stdout)')
+    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
     .addOption(new Option('--exec <program>', 'run this local Mimir, not an image').conflicts('descriptor'))
     .option('--descriptor <file>', "run nothing: work it out from Mimir's config-descriptor.json");
 }

@@ -7,6 +7,7 @@ export interface DefaultsFlags extends WorldFlags {
   readonly strip?: boolean;
   readonly output: 'yaml' | 'json';
   readonly outputDir?: string;
+  readonly overwrite?: boolean;
 }
 
 const HELP = `
@@ -23,7 +24,8 @@ export function addDefaults(program: Command): void {
     .description('fill in what the server would fill in, or take it out')
     .addOption(filenameFlag().makeOptionMandatory())
     .option('--strip', 'take out each value that the server would fill in anyway')
-    .option('--output-dir <dir>', 'replace this folder with one YAML file for each object')
+    .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
+    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
     .addOption(format.choices(['yaml', 'json']).default('yaml').conflicts('outputDir'));
   addEngineFlags(addSchemaFlags(command).addOption(namespaceFlag()))
     .addHelpText('after', HELP)

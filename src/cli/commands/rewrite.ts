@@ -5,6 +5,7 @@ export interface RewriteFlags {
   readonly filename: readonly string[];
   readonly rules?: readonly string[];
   readonly outputDir?: string;
+  readonly overwrite?: boolean;
   readonly outputTemplate?: string;
   readonly strict?: boolean;
   readonly printTodo?: boolean;
@@ -23,7 +24,8 @@ export function addRewrite(program: Command): void {
     .description('run ignore and patch rules over manifests, and report those that did nothing')
     .addOption(filenameFlag().makeOptionMandatory())
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
-    .option('--output-dir <dir>', 'replace this folder with one file for each object, instead of printing them')
+    .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
+    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
     .option('--output-template <template>', 'Go template for file names, such as {{.metadata.name}}-{{.kind}}.yaml')
     .option('--strict', 'exit 1 if a rule is stale')
     .option('--print-todo', 'report what the rules marked todo hide')

@@ -1,13 +1,15 @@
 // The stand-ins for k8s-diff's config-generate and config-defaults.
 import { writeOutputDir } from '../../io/output-dir.ts';
 import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../actions/config-run.ts';
+import { madeFrom } from '../actions/output-folder.ts';
 import { warn } from '../terminal.ts';
-import { type DropIn, readInputDir, usageError } from './drop-in.ts';
+import { type DropIn, OVERWRITE_FLAG, openFolders, usageError } from './drop-in.ts';
 import type { GoValues } from './go-flags.ts';
 
 const FLAGS = {
   'input-dir': { type: 'string', required: true, help: 'the folder to read' },
   'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
+  ...OVERWRITE_FLAG,
   exec: { type: 'string', help: 'run this local Mimir, not an image' },
   descriptor: { type: 'string', help: "run nothing: work it out from Mimir's config-descriptor.json" },
 } as const;
@@ -24,10 +26,15 @@ export const CONFIG_GENERATE: DropIn<typeof FLAGS> = {
   errorsTo: 'stderr',
   run: async (values) => {
     const method = methodFlags(values);
-    const inputs = await readInputDir(values['input-dir']);
+    const { inputs, read, output } = await openFolders(values, toolsOf(method));
     const files = await generateFiles(inputs, method, 'warn');
     if (!files.length) warn(NO_WORKLOAD);
-    writeOutputDir(values['output-dir'], files, { inputs, keep: toolsOf(method) });
+    // In place, the manifests give way to their configurations, but never to an empty folder.
+    await writeOutputDir(
+      files.length ? output : { ...output, keep: [...read, ...toolsOf(method)] },
+      madeFrom(inputs, files),
+      read,
+    );
   },
 };
 
@@ -38,9 +45,9 @@ export const CONFIG_DEFAULTS: DropIn<typeof DEFAULTS_FLAGS> = {
   errorsTo: 'stderr',
   run: async (values) => {
     const method = methodFlags(values, values.image);
-    const inputs = await readInputDir(values['input-dir']);
+    const { inputs, read, output } = await openFolders(values, toolsOf(method));
     const files = await defaultsFiles(inputs, { ...method, image: values.image || undefined, mark: true });
-    writeOutputDir(values['output-dir'], files, { inputs, keep: toolsOf(method) });
+    await writeOutputDir(output, madeFrom(inputs, files), read);
   },
 };
 

@@ -1,9 +1,13 @@
 // What the stand-ins for k8s-diff's four programs share: their start-up, exit codes and input folders.
+import { basename } from 'node:path';
+import { type OutputDir, openOutputDir } from '../../io/output-dir.ts';
+import { MARKER } from '../../io/output-record.ts';
 import { listFiles, readText } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { printable } from '../../report/printable.ts';
+import { checkInput } from '../actions/output-folder.ts';
 import { describeError, tolerateClosedPipe, warn } from '../terminal.ts';
 import { type GoFlags, type GoValues, describeGoFlags, parseGoFlags } from './go-flags.ts';
 
@@ -16,6 +20,10 @@ export interface DropIn<Flags extends GoFlags> {
   readonly errorsTo: 'stdout' | 'stderr';
   readonly run: (values: GoValues<Flags>) => Promise<void>;
 }
+
+export const OVERWRITE_FLAG = {
+  overwrite: { type: 'boolean', help: 'let -output-dir replace manifests that no earlier run wrote' },
+} as const;
 
 /** An error in how the flags go together. It is printed on stderr with the usage, and exits 1. */
 export function usageError(message: string): FieldwiseError {
@@ -44,15 +52,31 @@ export async function runDropIn<const Flags extends GoFlags>(
   }
 }
 
-/** The objects in the YAML files of a folder, or in one file. Each other file is named on stderr and skipped. */
-export async function readInputDir(
-  dir: string,
+interface Folders {
+  readonly inputs: Manifest[];
+  /** The files that were read, which the output may replace. */
+  readonly read: readonly string[];
+  readonly output: OutputDir;
+}
+
+/**
+ * Opens the output folder, and reads the objects in the YAML files of the input folder, or in one file.
+ * Each other file is named on stderr and skipped.
+ */
+export async function openFolders(
+  flags: { readonly 'input-dir': string; readonly 'output-dir': string; readonly overwrite: boolean },
+  keep: readonly string[] = [],
   parse: (text: string, file: string) => Manifest[] = parseManifests,
-): Promise<Manifest[]> {
-  const manifests: Manifest[][] = [];
-  for (const file of listFiles(dir)) {
-    if (/\.ya?ml$/i.test(file)) manifests.push(parse(await readText(file), file));
-    else process.stderr.write(`${printable(file)}: skipping non-yaml file\n`);
+): Promise<Folders> {
+  const output = openOutputDir(flags['output-dir'], { overwrite: flags.overwrite, keep, unmarked: true });
+  const [read, manifests]: [string[], Manifest[][]] = [[], []];
+  for (const file of listFiles(flags['input-dir'])) {
+    if (/\.ya?ml$/i.test(file)) {
+      read.push(file);
+      manifests.push(parse(await readText(file), file));
+    } else if (basename(file) !== MARKER) process.stderr.write(`${printable(file)}: skipping non-yaml file\n`);
   }
-  return manifests.flat();
+  const inputs = manifests.flat();
+  checkInput(output, inputs);
+  return { inputs, read, output };
 }

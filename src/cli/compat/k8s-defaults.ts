@@ -13,10 +13,11 @@ import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
 import { describeNotice } from '../../report/words.ts';
 import { creatorFor } from '../../workflows/diff/server-meaning.ts';
-import { manifestFiles } from '../../workflows/rewrite/file-names.ts';
+import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
+import { outputFiles } from '../../workflows/rules/output-names.ts';
 import { asksServer, withWorld } from '../actions/world.ts';
 import { warn } from '../terminal.ts';
-import { type DropIn, readInputDir } from './drop-in.ts';
+import { type DropIn, OVERWRITE_FLAG, openFolders } from './drop-in.ts';
 
 /** What a server answers to a dry-run create of one object. */
 type DryRunCreate = (manifest: Manifest) => Outcome | Promise<Outcome>;
@@ -24,6 +25,7 @@ type DryRunCreate = (manifest: Manifest) => Outcome | Promise<Outcome>;
 const FLAGS = {
   'input-dir': { type: 'string', required: true, help: 'the folder to read' },
   'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
+  ...OVERWRITE_FLAG,
 } as const;
 const AUTO = { engine: 'auto' } as const;
 const NO_KIND: Notice = { code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' };
@@ -35,12 +37,12 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
   flags: FLAGS,
   errorsTo: 'stdout',
   async run(flags) {
-    const inputs = await readInputDir(flags['input-dir']);
+    const { inputs, read, output } = await openFolders(flags);
     await loadEngines(objectsOf(inputs));
     const outputs = (await asksServer(AUTO))
       ? await withWorld(AUTO, async (world) => createEach(inputs, await realServer(inputs, world)))
       : await createEach(inputs, modelledServer(createCatalog(await loadBundle(), objectsOf(inputs))));
-    writeOutputDir(flags['output-dir'], manifestFiles(outputs), { inputs });
+    await writeOutputDir(output, outputFiles(outputs), read);
   },
 };
 
@@ -72,6 +74,7 @@ async function createEach(inputs: readonly Manifest[], create: DryRunCreate): Pr
   const one = async (manifest: Manifest): Promise<Outcome> => {
     const { object } = manifest;
     const { apiVersion, kind, namespace } = identityOf(object);
+    if (isEncrypted(object)) return { status: 'stored', object, dropped: [], caveats: [ENCRYPTED] };
     if (!kind || !apiVersion) return { status: 'invalid', errors: [NO_KIND], caveats: [] };
     return create({ ...manifest, object: namespace ? object : withAt(object, NAMESPACE, 'default') });
   };
@@ -90,6 +93,7 @@ function created({ object, source }: Manifest, outcome: Outcome): JsonMap {
   const note = (notice: Notice): void =>
     warn(`${describeSource(source)}: ${label(identity)}: ${describeNotice(notice)}`);
   outcome.caveats.forEach(note);
+  if (isEncrypted(object)) return object;
   for (const { path } of outcome.dropped)
     note({
       code: 'UNKNOWN_FIELD',

@@ -16,11 +16,12 @@ import { type Outcome, applyRules, survivors } from '../../workflows/rules/apply
 import { outputFiles } from '../../workflows/rules/output-names.ts';
 import { parseTemplate } from '../../workflows/rules/template/parse.ts';
 import { print } from '../terminal.ts';
-import { type DropIn, readInputDir, usageError } from './drop-in.ts';
+import { type DropIn, OVERWRITE_FLAG, openFolders, usageError } from './drop-in.ts';
 
 const FLAGS = {
   'input-dir': { type: 'list', required: true, help: 'folder of YAML files to read' },
   'output-dir': { type: 'list', required: true, help: 'folder to replace with the result, one for each -input-dir' },
+  ...OVERWRITE_FLAG,
   rules: { type: 'list', help: 'rule file' },
   'output-template': { type: 'string', help: 'Go template for file names, such as {{.metadata.name}}-{{.kind}}.yaml' },
   'print-todo': { type: 'boolean', help: 'print what the rules marked todo hide' },
@@ -40,12 +41,10 @@ export const YAML_PATCH: DropIn<typeof FLAGS> = {
     let outcomes: Outcome[] = [];
     // One pair after another, since a pair may read what the one before it wrote.
     for (const [pair, outputDir] of flags['output-dir'].entries()) {
-      const inputDir = flags['input-dir'][pair] as string;
-      const inputs = await readInputDir(inputDir, parseMaps);
+      const folders = { ...flags, 'input-dir': flags['input-dir'][pair] as string, 'output-dir': outputDir };
+      const { inputs, read, output } = await openFolders(folders, flags.rules, parseMaps);
       const results = inputs.map((manifest) => applyRules(rules, manifest));
-      // The folder counts as an input too, so that files skipped in it are safe even when no other was read.
-      const guards = { inputs: [...inputs, { source: { file: inputDir, line: 1 } }], keep: flags.rules };
-      writeOutputDir(outputDir, outputFiles(survivors(results), template), guards);
+      await writeOutputDir(output, outputFiles(survivors(results), template), read);
       outcomes = outcomes.concat(results);
     }
     const { staleRules, todos } = reportOnRules(rules, outcomes, flags['show-secrets']);

@@ -11,43 +11,49 @@ export function formatYaml(value: Json): string {
   return `${formatNode(value, 0, typeof value === 'string' ? '  ' : '')}\n`;
 }
 
+/** The same, with the keys of each map in the order that they have. */
+export function formatYamlInOrder(value: JsonMap): string {
+  return `${formatNode(value, 0, '', false)}\n`;
+}
+
 /** Several documents, with `---` between them. */
 export function formatYamlStream(values: readonly Json[]): string {
   return values.map((value) => formatYaml(value)).join('---\n');
 }
 
 /** A value that starts at `column`, with any further lines indented by `indent`. */
-function formatNode(value: Json, column: number, indent: string): string {
+function formatNode(value: Json, column: number, indent: string, sorted = true): string {
   if (typeof value === 'string') return formatString(value, column, indent);
   if (typeof value === 'number')
     return Number.isInteger(value) && value > -(2 ** 63) && value < 2 ** 64 ? String(value) : formatFloat(value);
-  if (isList(value)) return formatItems(value, indent) || '[]';
-  return isMap(value) ? formatEntries(value, indent) || '{}' : String(value);
+  if (isList(value)) return formatItems(value, indent, sorted) || '[]';
+  return isMap(value) ? formatEntries(value, indent, sorted) || '{}' : String(value);
 }
 
-function formatItems(list: JsonList, indent: string): string {
+function formatItems(list: JsonList, indent: string, sorted: boolean): string {
   const inner = `${indent}  `;
   let text = '';
-  for (const item of list) text += `${text && `\n${indent}`}- ${formatNode(item, inner.length, inner)}`;
+  for (const item of list) text += `${text && `\n${indent}`}- ${formatNode(item, inner.length, inner, sorted)}`;
   return text;
 }
 
-function formatEntries(map: JsonMap, indent: string): string {
+function formatEntries(map: JsonMap, indent: string, sorted: boolean): string {
   const inner = `${indent}  `;
   let text = '';
-  for (const key of Object.keys(map).sort(compareKeys)) {
+  for (const key of sorted ? Object.keys(map).sort(compareKeys) : Object.keys(map)) {
     const value = map[key];
     if (value === undefined) continue;
     if (text) text += `\n${indent}`;
     if (needsOwnLine(key)) {
-      text += `? ${formatString(key, inner.length, inner)}\n${indent}: ${formatNode(value, inner.length, inner)}`;
+      text += `? ${formatString(key, inner.length, inner)}\n${indent}: ${formatNode(value, inner.length, inner, sorted)}`;
       continue;
     }
     // kubectl leaves `<<` unquoted, which reads back as a merge.
     const name = key === '<<' ? '"<<"' : formatString(key, -Infinity, inner);
-    if (isList(value)) text += value.length ? `${name}:\n${indent}${formatItems(value, indent)}` : `${name}: []`;
+    if (isList(value))
+      text += value.length ? `${name}:\n${indent}${formatItems(value, indent, sorted)}` : `${name}: []`;
     else if (isMap(value)) {
-      const entries = formatEntries(value, inner);
+      const entries = formatEntries(value, inner, sorted);
       text += entries ? `${name}:\n${inner}${entries}` : `${name}: {}`;
     } else text += `${name}: ${formatNode(value, indent.length + name.length + 2, inner)}`;
   }

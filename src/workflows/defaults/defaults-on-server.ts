@@ -5,6 +5,7 @@ import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, withAt } from '../../model/object/value.ts';
 import { creatorFor, meaningBy } from '../diff/server-meaning.ts';
+import { isEncrypted } from '../rewrite/encrypted.ts';
 import { type Defaulted, defaultsOf } from './defaults.ts';
 
 const NAMESPACE = ['metadata', 'namespace'];
@@ -26,7 +27,7 @@ export async function defaultsOnServer(
     const meaningOf = async (object: JsonMap): Promise<Meaning> => {
       const modelled = normalize(object, catalog);
       const { apiVersion, kind } = identityOf(object);
-      if (!apiVersion || !kind || catalog.whyNotServed({ apiVersion, kind })) return modelled;
+      if (!apiVersion || !kind || isEncrypted(object) || catalog.whyNotServed({ apiVersion, kind })) return modelled;
       const meaning = meaningBy(await create({ ...manifest, object: place(object) }), object, modelled);
       return { ...meaning, object: withAt(meaning.object, NAMESPACE, at(modelled.object, ...NAMESPACE)) };
     };

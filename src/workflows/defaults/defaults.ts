@@ -4,6 +4,7 @@ import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { withDropped } from '../diff/sides.ts';
+import { ENCRYPTED, isEncrypted } from '../rewrite/encrypted.ts';
 import { stripDefaults } from './strip-defaults.ts';
 
 /** A manifest with its defaults filled in or taken out. One that the server would refuse is left as it was. */
@@ -20,6 +21,7 @@ export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode:
 export function defaultsOf(manifest: Manifest, meaning: Meaning, catalog: Catalog, mode: 'fill' | 'strip'): Defaulted {
   const identity = identityOf(manifest.object);
   const asWritten = { ...manifest, errors: [], caveats: [] };
+  if (isEncrypted(manifest.object)) return { ...asWritten, caveats: [ENCRYPTED] };
   if (!identity.kind || !identity.apiVersion) {
     return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
   }

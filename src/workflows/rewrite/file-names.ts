@@ -1,11 +1,13 @@
 import { baseName } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
-import { formatYaml } from '../../model/yaml/write.ts';
+import { formatManifest } from './encrypted.ts';
 
 /** A file to write. Its name is relative to the output folder. */
 export interface OutputFile {
   readonly name: string;
   readonly text: string;
+  /** The files that it was made from. Its mode allows no more than theirs. */
+  readonly sources?: readonly string[];
 }
 
 type Named = Pick<Manifest, 'object' | 'source'>;
@@ -16,7 +18,7 @@ const MAX_STEM = 200;
 /** One YAML file for each object, named by `fileNames`. */
 export function manifestFiles(manifests: readonly Named[]): OutputFile[] {
   const names = fileNames(manifests);
-  return manifests.map(({ object }, index) => ({ name: names[index] as string, text: formatYaml(object) }));
+  return manifests.map(({ object }, index) => ({ name: names[index] as string, text: formatManifest(object) }));
 }
 
 /**

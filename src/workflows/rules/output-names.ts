@@ -1,13 +1,17 @@
 import { FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
-import { formatYaml } from '../../model/yaml/write.ts';
+import { formatManifest } from '../rewrite/encrypted.ts';
 import { type OutputFile, manifestFiles } from '../rewrite/file-names.ts';
 import type { Template } from './template/parse.ts';
 import { renderTemplate } from './template/render.ts';
 
 /** One file for each object, named by a template if there is one, and otherwise after its source file. */
-export function outputFiles(manifests: readonly Manifest[], template: Template | undefined): OutputFile[] {
-  if (!template) return manifestFiles(manifests);
+export function outputFiles(manifests: readonly Manifest[], template?: Template): OutputFile[] {
+  const files = template ? templateFiles(manifests, template) : manifestFiles(manifests);
+  return manifests.map(({ source }, index) => ({ ...(files[index] as OutputFile), sources: [source.file] }));
+}
+
+function templateFiles(manifests: readonly Manifest[], template: Template): OutputFile[] {
   const owners = new Map<string, Manifest>();
   return manifests.map((manifest) => {
     const name = nameOf(manifest, template);
@@ -21,7 +25,7 @@ export function outputFiles(manifests: readonly Manifest[], template: Template |
       });
     }
     owners.set(name, manifest);
-    return { name, text: formatYaml(manifest.object) };
+    return { name, text: formatManifest(manifest.object) };
   });
 }
 

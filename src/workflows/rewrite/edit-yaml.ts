@@ -1,0 +1,96 @@
+// Changes values in one YAML document and keeps its comments, key order and quoting.
+import * as yaml from 'yaml';
+import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../../model/object/value.ts';
+import { formatYaml } from '../../model/yaml/write.ts';
+
+/** With this schema every scalar is text, so the library never respells one by rules that are not kubectl's. */
+const AS_TEXT = { schema: 'failsafe', uniqueKeys: false } as const;
+
+/**
+ * The text of a document whose value is `before`, changed to say `after`. The caller must read the result back:
+ * anchors and merge keys can make it say something else. Undefined if the library cannot read or write it.
+ */
+export function editYaml(text: string, before: Json, after: Json): string | undefined {
+  const document: yaml.Document = yaml.parseDocument(text, AS_TEXT);
+  if (document.errors.length) return undefined;
+  document.contents = edit(document.contents, before, after);
+  try {
+    const edited = document.toString({
+      lineWidth: 0,
+      indent: /^[^\s#].*:\n( +)[^\s#-]/m.exec(text)?.[1]?.length ?? 2,
+      indentSeq: /^( *)[^\s#-].*:\n\1 +- /m.test(text),
+      flowCollectionPadding: /\{ \S/.test(text),
+    });
+    // The library puts a blank line above the comments that end a document.
+    const start = document.comment ? edited.lastIndexOf(`\n\n#${document.comment.split('\n', 1)[0]}`) : -1;
+    return start < 0 || text.includes(edited.slice(start).trimEnd())
+      ? edited
+      : edited.slice(0, start) + edited.slice(start + 1);
+  } catch {
+    // An alias is left whose anchor was removed.
+    return undefined;
+  }
+}
+
+/** The comments of YAML text, each from its `#`. */
+export function commentsIn(text: string): { readonly text: string; readonly offset: number }[] {
+  const comments: { text: string; offset: number }[] = [];
+  if (!text.includes('#')) return comments;
+  const markers: readonly string[] = [yaml.CST.SCALAR, yaml.CST.DOCUMENT, yaml.CST.FLOW_END];
+  let [offset, previous] = [0, ''];
+  for (const token of new yaml.Lexer().lex(text)) {
+    if (token.startsWith('#') && previous !== yaml.CST.SCALAR) comments.push({ text: token.trimEnd(), offset });
+    if (!markers.includes(token)) offset += token.length;
+    previous = token;
+  }
+  return comments;
+}
+
+function edit(node: unknown, before: Json | undefined, after: Json): yaml.Node {
+  if (yaml.isNode(node) && equal(before, after)) return node;
+  if (yaml.isMap(node) && isMap(before) && isMap(after) && node.items.length) return editMap(node, before, after);
+  if (yaml.isSeq(node) && isList(before) && isList(after) && node.items.length) return editList(node, before, after);
+  const fresh = nodeOf(after);
+  if (!yaml.isNode(node)) return fresh;
+  return Object.assign(fresh, { comment: node.comment, commentBefore: node.commentBefore });
+}
+
+function editMap(node: yaml.YAMLMap, before: JsonMap, after: JsonMap): yaml.Node {
+  const keyOf = ({ key }: yaml.Pair): string => (yaml.isScalar(key) ? String(key.value) : '');
+  node.items = node.items.filter((pair) => !Object.hasOwn(before, keyOf(pair)) || Object.hasOwn(after, keyOf(pair)));
+  const pairs = new Map(node.items.map((pair) => [keyOf(pair), pair]));
+  for (const [key, value] of Object.entries(after)) {
+    if (equal(own(before, key), value)) continue;
+    const pair = pairs.get(key);
+    if (pair) pair.value = edit(pair.value, own(before, key), value);
+    else node.items.push(...(nodeOf({ [key]: value }) as yaml.YAMLMap).items);
+  }
+  return node;
+}
+
+/** An item keeps its comments when it moves: it is known by its value, else by its name, else by its position. */
+function editList(node: yaml.YAMLSeq, before: JsonList, after: JsonList): yaml.Node {
+  const nameOf = (item: Json | undefined): Json | undefined => (isMap(item) ? own(item, 'name') : undefined);
+  const tests: ((from: number, to: number) => boolean)[] = [
+    (from, to) => equal(before[from], after[to]),
+    (from, to) => nameOf(after[to]) !== undefined && nameOf(before[from]) === nameOf(after[to]),
+    (from, to) => from === to && before.length === after.length,
+  ];
+  const free = new Set(before.keys());
+  const origins = new Map<number, number>();
+  for (const isSame of tests)
+    for (const to of after.keys()) {
+      const from = origins.has(to) ? undefined : [...free].find((index) => isSame(index, to));
+      if (from !== undefined && free.delete(from)) origins.set(to, from);
+    }
+  node.items = after.map((item, to) => {
+    const from = origins.get(to);
+    return from === undefined ? nodeOf(item) : edit(node.items[from], before[from], item);
+  });
+  return node;
+}
+
+/** A new value, quoted as kubectl would write it. */
+function nodeOf(value: Json): yaml.Node {
+  return yaml.parseDocument(formatYaml(value), AS_TEXT).contents as yaml.Node;
+}
