@@ -57,9 +57,9 @@ function editBody(body: string, source: Source, edits: readonly Edit[]): string 
 
   const before = parseDocuments(body, source.file).map(({ value }) => value);
   const after = replaceObjects(before, edits);
-  const readsBack = (text: string | undefined): text is string => {
+  const readsBack = (text: string): boolean => {
     try {
-      return text !== undefined && equal(objectsIn(text, source), wanted);
+      return equal(objectsIn(text, source), wanted);
     } catch (error) {
       if (error instanceof FieldwiseError) return false;
       throw error;
@@ -68,9 +68,9 @@ function editBody(body: string, source: Source, edits: readonly Edit[]): string 
   const isJson = before.length > 1 || (/^[\s[]*\{\s*"/.test(body) && !comments.length);
   const indent = /\n( +)/.exec(body)?.[1]?.length ?? (linesIn(body.trim()) > before.length ? 2 : 0);
   const [from = null, to = null] = [before[0], after[0]];
-  const edited = isJson ? after.map((value) => `${formatJson(value, indent)}\n`).join('') : editYaml(body, from, to);
+  const edited = isJson ? [after.map((value) => `${formatJson(value, indent)}\n`).join('')] : editYaml(body, from, to);
   // An edit below an anchor changes its aliases too. Written out in full, the document has neither.
-  const text = [edited, comments.length ? undefined : formatYaml(to)].find(readsBack);
+  const text = [...edited, ...(comments.length ? [] : [formatYaml(to)])].find(readsBack);
   if (text === undefined)
     throw cannotEdit('this document cannot be changed without losing its comments', source, 'Edit it by hand');
 

@@ -1,4 +1,5 @@
 // Changes values in one YAML document and keeps its comments, key order and quoting.
+import { applyPatch, structuredPatch } from 'diff';
 import * as yaml from 'yaml';
 import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../../model/object/value.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
@@ -7,29 +8,40 @@ import { formatYaml } from '../../model/yaml/write.ts';
 const AS_TEXT = { schema: 'failsafe', uniqueKeys: false } as const;
 
 /**
- * The text of a document whose value is `before`, changed to say `after`. The caller must read the result back:
- * anchors and merge keys can make it say something else. Undefined if the library cannot read or write it.
+ * Ways to change the text of a document whose value is `before` so that it says `after`, the smallest change first.
+ * The caller must read them back: anchors and merge keys can make one say something else.
  */
-export function editYaml(text: string, before: Json, after: Json): string | undefined {
+export function editYaml(text: string, before: Json, after: Json): string[] {
   const document: yaml.Document = yaml.parseDocument(text, AS_TEXT);
-  if (document.errors.length) return undefined;
+  if (document.errors.length) return [];
+  const unedited = render(document, text);
   document.contents = edit(document.contents, before, after);
+  const edited = render(document, text);
+  if (unedited === undefined || edited === undefined) return [];
+  if (unedited === text) return [edited];
+  // The library evens out indentation and line breaks. A patch takes over just the lines that the edit changed.
+  const patch = structuredPatch('', '', unedited, edited, '', '', { context: 1, maxEditLength: 2000 });
+  const patched = patch && applyPatch(text, patch);
+  return patched ? [patched, edited] : [edited];
+}
+
+/** The document, laid out like most of `model`. Undefined if an alias is left whose anchor was removed. */
+function render(document: yaml.Document, model: string): string | undefined {
+  const count = (pattern: RegExp): number => model.match(pattern)?.length ?? 0;
+  let text: string;
   try {
-    const edited = document.toString({
+    text = document.toString({
       lineWidth: 0,
-      indent: /^[^\s#].*:\n( +)[^\s#-]/m.exec(text)?.[1]?.length ?? 2,
-      indentSeq: /^( *)[^\s#-].*:\n\1 +- /m.test(text),
-      flowCollectionPadding: /\{ \S/.test(text),
+      indent: /^[^\s#].*:\n( +)[^\s#-]/m.exec(model)?.[1]?.length ?? 2,
+      indentSeq: count(/^( *)[^\s#-].*:\n\1 +- /gm) > count(/^( *)[^\s#-].*:\n\1- /gm),
+      flowCollectionPadding: /[:-] \{ \w/.test(model),
     });
-    // The library puts a blank line above the comments that end a document.
-    const start = document.comment ? edited.lastIndexOf(`\n\n#${document.comment.split('\n', 1)[0]}`) : -1;
-    return start < 0 || text.includes(edited.slice(start).trimEnd())
-      ? edited
-      : edited.slice(0, start) + edited.slice(start + 1);
   } catch {
-    // An alias is left whose anchor was removed.
     return undefined;
   }
+  // The library puts a blank line above the comments that end a document.
+  const gap = document.comment ? text.lastIndexOf(`\n\n#${document.comment.split('\n', 1)[0]}`) : -1;
+  return gap < 0 || model.includes(text.slice(gap).trimEnd()) ? text : text.slice(0, gap) + text.slice(gap + 1);
 }
 
 /** The comments of YAML text, each from its `#`. */

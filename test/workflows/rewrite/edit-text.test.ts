@@ -20,6 +20,7 @@ test.each([
   ['spellings', `a: 1\nmode: 0644\nflag: yes\nq: 'x'\nd: "y"\nnone:\ntilde: ~\nf: 1.0\nt: |\n  # text\n`],
   ['indented lists', 'a: 1\nl:\n  - x # c\n  - {k: v}\n'],
   ['flush lists', 'a: 1\nl:\n- x\n- k: v\n'],
+  ['an uneven layout away from it', 'a: 1\nb: 2\nl:\n- x\nm:\n    - y   # c\nt: one\n  two\n\n\n'],
   ['four spaces', 'a: 1\nm:\n    k: v\n'],
   ['the other documents', 'b:    [ 1,2 ]   # odd\n--- # two\n# head\na: 1\n---\n\nc:   3'],
   ['CRLF and a byte order mark', '\ufeff# c\r\na: 1 # d\r\n---\r\nb:  1\r\n'],
