@@ -70,8 +70,8 @@ export function helmCalls(before: readonly Manifest[], after: readonly Manifest[
   ];
 }
 
-/** The commands that read or repair ownership, and `snapshot`. `next` is what the applier will send. */
-export function ownershipCalls(objects: any[], next: readonly Manifest[]): Call[] {
+/** The commands that read or repair ownership. `next` is what the applier will send, and `stored` collects the undo records. */
+export function ownershipCalls(objects: any[], next: readonly Manifest[], stored: unknown[] = []): Call[] {
   const input = { objects, world: savedWorld(objects, { bundle }) };
   const fields = ['.*', '/*/*', '/metadata/*/*'].map(parsePattern);
   const manager = objects[0]?.metadata?.managedFields?.[0].manager;
@@ -89,15 +89,17 @@ export function ownershipCalls(objects: any[], next: readonly Manifest[]): Call[
     ),
     async () => (await extract({ ...input, manager })).map(({ caveats }) => caveats),
     async () => inFormats(await audit(input), AUDIT_VIEWS),
-    () => [...formatSnapshot(redactSnapshot({ objects } as any, {}))],
     ...requests.map((request) => async () => {
       const repair = await carriedOut(await proposeRepair({ ...input, request, manifests: objectsOf(next) }), objects);
       const record = { command: request.command, time: '', server: '', objects: repair.recorded };
       const undo = await proposeUndo(record, { world: savedWorld(repair.stored, { bundle }) });
-      return [repair.said, repair.recorded, (await carriedOut(undo, repair.stored)).said];
+      stored.push(repair.recorded);
+      return [repair.said, (await carriedOut(undo, repair.stored)).said];
     }),
   ];
 }
+
+export const snapshotOf = (objects: any[]) => [...formatSnapshot(redactSnapshot({ objects } as any, {}))].join('');
 
 /** Commits a repair to a store that holds these objects. */
 async function carriedOut({ report, commit }: Proposal, objects: any[]) {

@@ -1,6 +1,6 @@
 // Every place in which a manifest can hold a secret.
 import { formatYaml } from '../../src/model/yaml/write.ts';
-import { configMap, object } from '../workflows/diff/sets.ts';
+import { configMap, deployment, object } from '../workflows/diff/sets.ts';
 
 // Each is base64 as it stands, and starts like the other in every encoding.
 export const [OLD, NEW] = ['hunter2hunter2AA', 'hunter2hunter2BB'];
@@ -49,4 +49,39 @@ export const PLACES: Record<string, (value: string) => object> = {
   'a custom resource': (value) => custom({ objects: [plain(value)] }),
   'text in a custom resource': (value) => custom({ spec: { manifest: JSON.stringify(plain(value)) } }),
   'text in a ConfigMap': (value) => configMap('addon', { 'secret.yaml': formatYaml(plain(value)) }),
+};
+
+const web = (container: object) => deployment('web', container);
+const env = (name: string, value: string) => web({ env: [{ name, value }] });
+const file = (name: string, text: string) => configMap('c', { [name]: text });
+
+/** Places in objects that are not secret as a whole. Reports mask these, and snapshots keep them. */
+export const CREDENTIAL_PLACES: Record<string, (value: string) => object> = {
+  'a ClusterSecret': (value) => custom({ kind: 'ClusterSecret', data: { p: value } }),
+  "a Secret-like resource's spec": (value) => custom({ kind: 'SopsSecret', spec: { all: [{ data: { p: value } }] } }),
+  'nested stringData': (value) => custom({ spec: { templates: [{ name: 'x', stringData: { p: value } }] } }),
+  'data after a stray separator': (value) => ({ data: { p: value } }),
+  'data joined to another object': (value) => object('ServiceAccount', 'web', { data: { p: value } }),
+  "a generator's literals": (value) => custom({ secretGenerator: [{ name: 'g', literals: [`p=${value}`] }] }),
+  env: (value) => env('DB_PASSWORD', value),
+  'env with a repeated name': (value) => web({ env: ['x', value].map((one) => ({ name: 'API_TOKEN', value: one })) }),
+  'a URL': (value) => env('DATABASE_URL', `postgres://app:${value}@db:5432/shop`),
+  'an argument': (value) => web({ args: ['--port=1', `--password=${value}`] }),
+  'two arguments': (value) => web({ args: ['--password', value, '--port', '1'] }),
+  "a custom resource's arguments": (value) => custom({ spec: { extraArgs: ['--api-key', value] } }),
+  'a script': (value) => web({ command: ['sh', '-c', `PGPASSWORD=${value} psql\nlogin --token ${value}\n`] }),
+  'a header': (value) =>
+    web({
+      livenessProbe: { httpGet: { port: 1, httpHeaders: [{ name: 'Authorization', value: `Bearer ${value}` }] } },
+    }),
+  'a setting': (value) => custom({ spec: { oidc: { clientSecret: value } } }),
+  "a list item's key": (value) => custom({ spec: { remotes: [{ name: `https://me:${value}@git`, depth: 1 }] } }),
+  "a set's member": (value) => configMap('c', {}, { finalizers: [`example.com/token=${value}`] }),
+  'an annotation of a Secret': (value) => annotated('example.com/source', `https://me:${value}@vault`),
+  "a ConfigMap's key": (value) => file('ADMIN_PASSWORD', value),
+  'a document under such a key': (value) => file('credentials.json', `{"${value}": "${value}"}`),
+  YAML: (value) => file('a.yaml', `db:\n  password: ${value}\nenv:\n- name: TOKEN\n  value: ${value}\n`),
+  JSON: (value) => file('a.json', JSON.stringify({ args: ['--token', value], apiKey: value }, null, 2)),
+  properties: (value) => file('a.properties', `db.user=app\ndb.password=${value}\n`),
+  'a private key': (value) => file('a', `-----BEGIN EC PRIVATE KEY-----\n${value}\n-----END EC PRIVATE KEY-----\n`),
 };

@@ -10,8 +10,8 @@ import { applyRules } from '../../src/workflows/rules/apply.ts';
 import { parseRules } from '../../src/workflows/rules/load.ts';
 import { folder, runBuilt } from '../support/cli.ts';
 import { configMap, diffOf } from '../workflows/diff/sets.ts';
-import { helmCalls, ownershipCalls, syncCalls } from './commands.ts';
-import { LEAK, NEW, OLD, PLACES, custom, plain, secret } from './places.ts';
+import { helmCalls, ownershipCalls, snapshotOf, syncCalls } from './commands.ts';
+import { CREDENTIAL_PLACES, LEAK, NEW, OLD, PLACES, custom, plain, secret } from './places.ts';
 import {
   CLIENTS,
   YAML_WORDS,
@@ -53,10 +53,11 @@ async function everythingSaid(before: object, after: object, ruleText: string, c
   const live = stored.length
     ? stored
     : left.map(({ object }) => withAt(object, ['metadata', 'managedFields'], [ENTRY]));
+  const undoRecords: unknown[] = [];
   const calls = [
     ...syncCalls(right, live, options.filter),
     ...helmCalls(left, right, live, options.filter),
-    ...ownershipCalls(live, right),
+    ...ownershipCalls(live, right, undoRecords),
     () => diffReports(left, right, options),
     () => diffReports(left, [], { ...options, contents: true }),
     () => suggestRules({ bundle, left, right, ...options }),
@@ -70,12 +71,46 @@ async function everythingSaid(before: object, after: object, ruleText: string, c
         false,
       ),
   ];
-  return JSON.stringify(await Promise.all(calls.map((call) => resultOrRefusal<unknown>(call))));
+  const reports = await Promise.all(calls.map((call) => resultOrRefusal<unknown>(call)));
+  // Snapshots and undo records are no reports: they leave out only the values of sensitive objects.
+  const isSensitive = left.every(({ sensitive }) => sensitive) && !JSON.stringify(before).includes('://');
+  return JSON.stringify([...reports, ...(isSensitive ? [[snapshotOf(live)], undoRecords] : [])]);
 }
 
 test.each(Object.entries(PLACES))('a secret in %s is in no report, unless it is asked for', async (_, place) => {
   expect(await everythingSaid(place(OLD), place(NEW), '', CLIENTS[0])).not.toMatch(LEAK);
   expect(JSON.stringify(diffOf([], [], { left: read([place(OLD)]), right: read([place(NEW)]) }))).toMatch(LEAK);
+});
+
+test.each(Object.entries(CREDENTIAL_PLACES))(
+  'a credential in %s is in no report, which shows a change',
+  async (_, place) => {
+    const rules = parseRules(`patch_rules: [${RULES[1]}]`, 'rules.yaml');
+    const todos = reportOnRules(
+      rules,
+      read([place(OLD)]).map((one) => applyRules(rules, one)),
+      false,
+    );
+    const said = (await everythingSaid(place(OLD), place(NEW), '', CLIENTS[0])) + JSON.stringify(todos);
+    expect(said).not.toMatch(LEAK);
+    const [text] = diffReports(read([place(OLD)]), read([place(NEW)]));
+    expect(text).toMatch(/\*\*\* \(before\)[^]*\*\*\* \(after\)|- .*\*\*\*[^]*\+ .*\*\*\*/);
+  },
+);
+
+test('a snapshot keeps a credential, so that a plan against it is exact', () => {
+  expect(snapshotOf([CREDENTIAL_PLACES['env']!(OLD)])).toContain(OLD);
+});
+
+test.each([
+  '/spec/template/spec/containers/0/env/0/value',
+  '.spec.template.spec.containers[*].env[name="DB_PASSWORD"].value',
+  '/spec/clientSecret',
+])('a stale test of %s does not show its value', (path) => {
+  const rules = parseRules(JSON.stringify({ ignore_rules: [{ match: [{ op: 'test', path, value: OLD }] }] }), 'r.yaml');
+  const said = diffReports(read([CREDENTIAL_PLACES['env']!(NEW)]), [], { rules }).join();
+  expect(said).toContain('***');
+  expect(said).not.toMatch(LEAK);
 });
 
 test('every command gets as far as a report on a Secret', async () => {

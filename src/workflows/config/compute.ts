@@ -76,11 +76,12 @@ function isCollection({ zero }: FieldType): boolean {
 }
 
 function mask(value: Json, profile: Profile): Json {
-  return value === '' || value === null ? value : profile.mask;
+  return value === '' || value === null || typeof value === 'boolean' ? value : profile.mask;
 }
 
 /** A hidden field can be secret too. */
 function maskBelow(value: Json, name: string, facts: Facts, profile: Profile): Json {
+  if (isList(value)) return value.map((item) => maskBelow(item, name, facts, profile));
   if (isMap(value)) return mapValues(value, (inner, key) => maskBelow(inner, `${name}.${key}`, facts, profile));
   return facts.secrets.test(name) ? mask(value, profile) : value;
 }

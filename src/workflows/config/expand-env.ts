@@ -10,18 +10,19 @@ const NAME = /^[A-Za-z_][\w.-]*$/;
 const VANISHED = assumed('', 'UNSET_VARIABLE', 'a $ in the file names no variable, so it and its name vanish');
 
 /** Replaces `$NAME`, `${NAME}` and `${NAME:fallback}` in a file's text, as the program would on reading it. */
-export function expandEnv(file: string, environment: Environment): Resolved {
+export function expandEnv(file: string, environment: Environment, stripsNewlines = false): Resolved {
+  const inserted = (text: string): string => (stripsNewlines ? text.replaceAll('\n', '') : text);
   const secrets = new Set<string>();
   const caveats: Notice[] = [];
   let length = file.length;
   const text = file.replace(REFERENCE, (_, braced: string | undefined, bare: string | undefined, offset: number) => {
     const value = braced === undefined ? bareValue(bare ?? '', environment) : bracedValue(braced, environment);
-    for (const secret of value.secrets) secrets.add(secret);
+    for (const secret of value.secrets) secrets.add(inserted(secret));
     if (value.caveats.length && !isComment(file, offset)) caveats.push(...value.caveats);
     length += value.text.length;
     if (length > MAX_DOCUMENT_BYTES)
       throw new FieldwiseError('TOO_LARGE', 'the configuration file expands past 64 MiB');
-    return value.text;
+    return inserted(value.text);
   });
   return { text, secrets: [...secrets], caveats };
 }

@@ -48,7 +48,9 @@ export function resolveLaunch(
 
   const mounted = mountedFile(path.text, container, stores, environment);
   if ('text' in mounted) {
-    const file = expand ? expandEnv(mounted.text, environment) : literal(mounted.text);
+    const file = expand
+      ? expandEnv(mounted.text, environment, profile.stripsNewlines(container.image))
+      : literal(mounted.text);
     return { ...launch, file, caveats: [...caveats, ...file.caveats] };
   }
   const code = 'CONFIG_FILE_UNKNOWN';

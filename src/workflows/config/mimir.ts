@@ -1,19 +1,22 @@
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Profile } from './profile.ts';
 
-const SECRET_KEYS = [
-  'secret_access_key',
-  'session_token',
+/**
+ * A descriptor does not say which fields are secret. These are the endings of the names that Mimir's secrets have, so
+ * that one which a later release adds, such as Kafka's `sasl_password`, is masked too.
+ */
+const SECRET_ENDINGS = [
+  'password',
+  'secret',
+  'secret_id',
+  'secret_key',
+  'access_key',
   'account_key',
+  'api_key',
+  'private_key',
   'connection_string',
   'service_account',
-  'service_account_token',
-  'password',
-  'basic_auth_password',
-  'secret_id',
-  'token',
-  'key',
-];
+].join('|');
 
 /** Grafana Mimir. */
 export const MIMIR: Profile = {
@@ -26,10 +29,14 @@ export const MIMIR: Profile = {
     expandEnv: 'config.expand-env',
     print: 'print.config',
     withoutField: ['mem-ballast-size-bytes', 'debug.mutex-profile-fraction', 'debug.block-profile-rate'],
-    secret:
-      /[.-](secret-access-key|account-key|connection-string|service-account|password|secret-id|(acl|session|account)-token|auth\.token(\.token)?)$/,
+    secret: new RegExp(`[.-](${SECRET_ENDINGS.replaceAll('_', '-')}|token)$`),
   },
   mask: '********',
+  stripsNewlines: (image) => {
+    // A tag that is no version, such as `latest`, is taken for a current release.
+    const [, major, minor] = /:v?(\d+)\.(\d+)[^/:]*$/.exec(image.replace(/@.*/, '')) ?? [];
+    return major === undefined || Number(major) > 2 || (Number(major) === 2 && Number(minor) >= 14);
+  },
   facts: (topLevelKeys) => {
     // A descriptor has no version. Of the two releases observed, 2.0.0 lacks `common` and 2.13.0 has it.
     const early = !topLevelKeys.includes('common');
@@ -42,7 +49,8 @@ export const MIMIR: Profile = {
         [/\.initial_(stream|connection)_window_size$/, '63KiB1023B'],
         [/_tls_config\.key$/, null],
       ],
-      secrets: new RegExp(`(^|\\.)(${[...SECRET_KEYS, ...(early ? [] : ['acl_token'])].join('|')})$`),
+      // 2.0.0 prints Consul's token.
+      secrets: new RegExp(`(^|[._])(${SECRET_ENDINGS}|${early ? '(?<!acl_)' : ''}token)$|(^|\\.)key$`),
       prometheusDurations: /^limits\./,
       sizes: /\.initial_(stream|connection)_window_size$/,
       optionalBlocks: /^vault\.auth\.\w+$/,

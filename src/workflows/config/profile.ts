@@ -24,6 +24,8 @@ export interface Profile {
   };
   /** What the program prints in place of a secret. */
   readonly mask: string;
+  /** Whether the release in this image takes the line breaks out of each variable that it expands in its file. */
+  readonly stripsNewlines: (image: string) => boolean;
   /** The facts that a descriptor lacks, for the release whose descriptor has these top-level keys. */
   readonly facts: (topLevelKeys: readonly string[]) => Facts;
 }

@@ -2,7 +2,8 @@ import { type Path, formatPath } from '../../model/fields/path.ts';
 import { parseQuantity } from '../../model/object/quantity.ts';
 import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../../model/object/value.ts';
 import { type Type, typeUnder } from '../../model/schema/type.ts';
-import { alignByKey, alignByPosition, isPermutation } from './align.ts';
+import { followsCredentialFlag, namesCredential } from '../redact/credential-names.ts';
+import { type ItemPair, alignByKey, alignByPosition, isPermutation } from './align.ts';
 import { alignByFlag, isCommandLine } from './command-line.ts';
 
 /** One difference, at its deepest place. */
@@ -19,6 +20,8 @@ export interface Change {
   readonly index?: number;
   /** The flag that a word of a container's `args` or `command` sets. */
   readonly flag?: string;
+  /** Set when a neighbour says that the value is a credential: the `name` beside a `value`, or the flag before a word. */
+  readonly credential?: true;
   /** For a string that holds a document: how its data differs, by paths within it. None if only its layout does. */
   readonly inside?: { readonly format: 'yaml' | 'json'; readonly changes: readonly Change[] };
   /** The renames that wholly account for it. */
@@ -67,8 +70,13 @@ function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, pat
     const empty = emptyStandIn(type, key);
     const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;
     const inside = deeper && changesBetween(old ?? empty, now ?? empty, below, [...path, key]);
-    return inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
+    const changes = inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
+    return key === 'value' && [before, after].some(namesCredential) ? changes.map(asCredential) : changes;
   });
+}
+
+function asCredential(found: Change): Change {
+  return { ...found, credential: true };
 }
 
 /** The empty value of a field whose absence means just that, such as `labels` or `env`. Not so for `emptyDir: {}`. */
@@ -90,14 +98,19 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
   }
   const reordered = change('reordered', path, before, after);
   if (isPermutation(before, after)) return [reordered];
+  const credentials = new Set<Json | undefined>(
+    [before, after].flatMap((list) => list.filter((_, index) => followsCredentialFlag(list, index))),
+  );
+  const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
+    const changes = changesBetween(old, now, item, [...path, step]);
+    return credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
+  };
   const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
   if (words) {
-    const changes = words.pairs.flatMap(({ step, old, now, flag }) =>
-      changesBetween(old, now, item, [...path, step]).map((found) => (flag ? { ...found, flag } : found)),
+    const changes = words.pairs.flatMap((pair) =>
+      itemChanges(pair).map((found) => (pair.flag ? { ...found, flag: pair.flag } : found)),
     );
     return words.moved ? [...changes, reordered] : changes;
   }
-  return alignByPosition(before, after).flatMap(({ step, old, now }) =>
-    changesBetween(old, now, item, [...path, step]),
-  );
+  return alignByPosition(before, after).flatMap(itemChanges);
 }

@@ -6,6 +6,9 @@ import { parseDataDocuments } from '../../model/yaml/read.ts';
 import { type Change, changesBetween } from './changes.ts';
 
 const JSON_START = /^\s*[{[]/;
+const YAML_FILE = /\.ya?ml$/i;
+/** Files of these formats often parse as YAML, and mean something else. */
+const OTHER_FILE = /\.(?:properties|css|scss|less|ini|toml|env|sh|md|txt|html|js|py|lua|sql)$/i;
 
 /**
  * The same changes, with `inside` added to each string that holds YAML or JSON on both sides.
@@ -15,16 +18,32 @@ export function lookInside(changes: readonly Change[]): Change[] {
   return changes.map((change) => {
     const { before, after } = change;
     if (typeof before !== 'string' || typeof after !== 'string') return change;
-    const old = documentsIn(before);
+    const name = String(change.path.findLast((step) => typeof step === 'string'));
+    const old = OTHER_FILE.test(name) ? undefined : documentsIn(before);
     const now = old && documentsIn(after);
     if (!old || !now) return change;
     const found = documentChanges(old, now);
     if (!explainsAll(found, before, after)) return change;
-    const format = JSON_START.test(before) && JSON_START.test(after) ? 'json' : 'yaml';
+    const format = isJson(before) && isJson(after) ? 'json' : 'yaml';
+    // Text that merely parses as YAML may be anything. What YAML takes for a comment may be a colour or a channel.
+    const isKnown = format === 'json' || YAML_FILE.test(name);
+    if (!isKnown && (!found.length || commentsOf(before) !== commentsOf(after))) return change;
     // Aliases can repeat a text that has aliases itself, and so multiply the work at each level.
     const hasGrown = textLength(found) > textLength([change]);
     return { ...change, inside: { format, changes: hasGrown ? found : lookInside(found) } };
   });
+}
+
+function isJson(text: string): boolean {
+  try {
+    return JSON_START.test(text) && typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
+}
+
+function commentsOf(text: string): string {
+  return (text.match(/(?<!\S)#.*/g) ?? []).join('\n');
 }
 
 function documentChanges(old: readonly Json[], now: readonly Json[]): Change[] {

@@ -6,8 +6,9 @@ import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, omit, withAt } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
-import { maskNotice, maskNoticeAlways } from '../redact/notice.ts';
+import { maskNoticeAbout, maskNoticeAlways } from '../redact/notice.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
+import { credentialsIn } from '../redact/report.ts';
 
 /** A dry-run create of one manifest, which is in its namespace already. */
 type Creator = (manifest: Manifest) => Promise<Created>;
@@ -26,8 +27,13 @@ export function creatorFor(set: readonly Manifest[], world: World, options?: Red
     const created = await createOnServer(withoutBookkeeping(object), world, world.dryRuns);
     answered++;
     world.onProgress?.('Asking the server', answered, asked);
+    const { kind } = identityOf(object);
+    const maskOne = (notice: Notice): Notice =>
+      sensitive && !options
+        ? maskNoticeAlways(notice)
+        : maskNoticeAbout({ kind, sensitive }, notice, () => credentialsIn(object, [], kind));
     const mask = (notices: readonly Notice[]): readonly Notice[] =>
-      sensitive && !options?.showSecrets ? notices.map(options ? maskNotice : maskNoticeAlways) : notices;
+      options?.showSecrets ? notices : notices.map(maskOne);
     if (created.status === 'refused') return { ...created, errors: mask(created.errors) };
     return created.status === 'accepted' ? { ...created, caveats: mask(created.caveats) } : created;
   };

@@ -1,5 +1,6 @@
 import { mentionsSecret } from '../../model/object/sensitive.ts';
 import type { RedactOptions, Redacted } from './redacted.ts';
+import { maskTexts } from './report.ts';
 
 /** Two versions of a file that cannot be compared as manifests. */
 export interface FileDiff {
@@ -10,9 +11,16 @@ export interface FileDiff {
   readonly texts?: { readonly before: string; readonly after: string };
 }
 
-/** Text that does not parse cannot be masked value by value, so none of it is shown if it may hold a Secret. */
+/** None of a text is shown if it may hold a Secret, or a piece of one. Any other text is shown less its credentials. */
 export function redactFileDiff(diff: FileDiff, { showSecrets }: RedactOptions): Redacted<FileDiff> {
-  const mayHoldOne = (text: string): boolean => mentionsSecret(text) || text.includes('stringData');
-  const secret = !showSecrets && Object.values(diff.texts ?? {}).some(mayHoldOne);
-  return (secret ? { ...diff, texts: undefined } : diff) as Redacted<FileDiff>;
+  if (showSecrets || !diff.texts) return diff as Redacted<FileDiff>;
+  if (Object.values(diff.texts).some(mayHoldSecret)) return { ...diff, texts: undefined } as Redacted<FileDiff>;
+  const [before, after] = maskTexts(diff.texts.before, diff.texts.after);
+  return { ...diff, texts: { before, after } } as Redacted<FileDiff>;
+}
+
+function mayHoldSecret(text: string): boolean {
+  const hasStrayData = (document: string): boolean =>
+    /^data:/m.test(document) && !/^kind: *["']?ConfigMap/m.test(document);
+  return mentionsSecret(text) || text.includes('stringData') || text.split(/^---/m).some(hasStrayData);
 }

@@ -1,8 +1,19 @@
 import type { Notice } from '../../model/errors/errors.ts';
+import { type Holding, maskMessage, maskWords } from './report.ts';
 
 /** The openings of a server's messages that are known to hold no value. A webhook may word the rest in any way. */
 const SAFE_OPENING =
   /^(?:is refused: |the server (?:refuses it|warns): )(?:Invalid value|Required value|Unsupported value|Duplicate value|Forbidden(?:: field is immutable)?|Too long|Too many|admission webhook "[\w.-]+" denied the request|failed to create typed patch object)?/;
+
+/** A server that refuses a change to a pod's spec quotes the `env` values in it, each on a line of its own. */
+const QUOTES_ENV = /^[-+]\s+"?Value"?:|[-+] +Value: +"/m;
+
+/** A notice about any object, as a report may show it. `credentials` are those that the server was sent. */
+export function maskNoticeAbout(object: Holding, notice: Notice, credentials: () => readonly string[]): Notice {
+  if (!notice.fromServer) return maskWords(notice);
+  if (object.sensitive || QUOTES_ENV.test(notice.message)) return maskWords(maskNotice(notice));
+  return maskWords({ ...notice, message: maskMessage(notice.message, credentials()) });
+}
 
 /** A notice about a sensitive object, less whatever a server may have quoted in it. */
 export function maskNotice(notice: Notice): Notice {

@@ -5,8 +5,9 @@ import type { Finding, Severity } from '../ownership/audit/case.ts';
 import type { Blamed } from '../ownership/blame.ts';
 import type { RepairedObject } from '../ownership/repairs/preview.ts';
 import type { Explained } from '../ownership/why.ts';
-import { MASK, maskSides, maskValue } from './mask.ts';
+import { MASK } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
+import { maskChanges, maskForReport, maskWords } from './report.ts';
 
 interface Report<T> {
   readonly formatVersion: 1;
@@ -36,19 +37,24 @@ export interface AuditReport {
 }
 
 export function redactBlame(report: BlameReport, options: RedactOptions): Redacted<BlameReport> {
-  return redactObjects(report, (one: Blamed) => ({ ...one, object: maskValue(one.object, []) as JsonMap }), options);
+  const mask = (one: Blamed): Blamed => ({
+    ...one,
+    fields: maskWords(one.fields),
+    object: maskForReport(one.object, [], one) as JsonMap,
+  });
+  return redactObjects(report, mask, options);
 }
 
 export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<WhyReport> {
   const mask = (one: Explained): Explained => ({
     ...one,
-    fields: one.fields.map(({ ifDropped, ...field }) => ({
-      ...field,
-      value: maskValue(field.value, field.path),
-      ifDropped:
-        ifDropped?.value === undefined
-          ? ifDropped
-          : { ...ifDropped, value: maskValue(ifDropped.value, field.path, MASK.after) },
+    fields: one.fields.map(({ ifDropped, value, ...field }) => ({
+      ...maskWords(field),
+      value: maskForReport(value, field.path, one),
+      ifDropped: ifDropped && {
+        ...maskWords(ifDropped),
+        ...(ifDropped.value !== undefined && { value: maskForReport(ifDropped.value, field.path, one, MASK.after) }),
+      },
     })),
   });
   return redactObjects(report, mask, options);
@@ -56,16 +62,13 @@ export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<W
 
 export function redactRepair(report: RepairReport, options: RedactOptions): Redacted<RepairReport> {
   const mask = ({ nextApply, ...one }: RepairedObject): RepairedObject => ({
-    ...one,
-    nextApply: nextApply && {
-      ...nextApply,
-      changes: nextApply.changes.map((change) => maskSides(change, 'before', 'after')),
-    },
+    ...maskWords(one),
+    nextApply: nextApply && { ...maskWords(nextApply), changes: maskChanges(nextApply.changes, one) },
   });
   return redactObjects(report, mask, options);
 }
 
-/** A finding names fields and managers, and never has a value to mask. */
+/** A finding names fields and managers. Its only values are the keys of list items. */
 export function redactAudit(report: AuditReport): Redacted<AuditReport> {
-  return report as Redacted<AuditReport>;
+  return maskWords(report) as Redacted<AuditReport>;
 }

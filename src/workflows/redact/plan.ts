@@ -1,9 +1,10 @@
+import type { Notice } from '../../model/errors/errors.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Plan, PlannedObject } from '../plan/result.ts';
 import type { Staleness } from '../rules/stale.ts';
-import { maskPlace, maskSides, maskValue } from './mask.ts';
-import { maskNotice } from './notice.ts';
+import { maskNoticeAbout } from './notice.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
+import { credentialsIn, maskChanges, maskForReport, maskPlace, maskSides } from './report.ts';
 import { type StaleRule, redactStale } from './rules.ts';
 
 /** The JSON report of a plan. */
@@ -16,16 +17,24 @@ export function redactPlan(plan: Plan, stale: readonly Staleness[], options: Red
 }
 
 function maskObject(object: PlannedObject): PlannedObject {
+  const { kind, changes, result } = object;
+  const credentials = (): string[] => [
+    ...credentialsIn(result ?? null, [], kind),
+    ...changes.flatMap(({ path, before, after }) =>
+      [before, after].flatMap((one) => credentialsIn(one ?? null, path, kind)),
+    ),
+  ];
+  const maskNotice = (notice: Notice): Notice => maskNoticeAbout(object, notice, credentials);
   return {
     ...object,
-    changes: object.changes.map((change) => maskSides(change, 'before', 'after')),
-    conflicts: object.conflicts.map((conflict) => maskSides(conflict, 'live', 'desired')),
-    overwrites: object.overwrites.map((overwrite) => maskSides(overwrite, 'live', 'desired')),
-    retained: object.retained.map(maskPlace),
-    ownershipChanges: object.ownershipChanges.map(maskPlace),
+    changes: maskChanges(changes, object),
+    conflicts: object.conflicts.map((conflict) => maskSides(conflict, ['live', 'desired'], object)),
+    overwrites: object.overwrites.map((overwrite) => maskSides(overwrite, ['live', 'desired'], object)),
+    retained: object.retained.map((place) => maskPlace(place, object)),
+    ownershipChanges: object.ownershipChanges.map((place) => maskPlace(place, object)),
     warnings: object.warnings.map(maskNotice),
     errors: object.errors.map(maskNotice),
     caveats: object.caveats.map(maskNotice),
-    ...(object.result && { result: maskValue(object.result, []) as JsonMap }),
+    ...(result && { result: maskForReport(result, [], object) as JsonMap }),
   };
 }

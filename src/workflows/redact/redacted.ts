@@ -4,16 +4,16 @@ declare const redacted: unique symbol;
 export type Redacted<T> = T & { readonly [redacted]: true };
 
 export interface RedactOptions {
-  /** The user asked to see the values of Secrets. */
+  /** The user asked to see the values of Secrets, and credentials. */
   readonly showSecrets?: boolean;
 }
 
-/** Applies `mask` to each sensitive object of a result, unless the user asked to see secrets. */
+/** Applies `mask` to each object of a result, unless the user asked to see secrets. */
 export function redactObjects<O extends { readonly sensitive: boolean }, R extends { readonly objects: readonly O[] }>(
   result: R,
   mask: (object: O) => O,
   { showSecrets }: RedactOptions,
 ): Redacted<R> {
-  const objects = result.objects.map((object) => (object.sensitive && !showSecrets ? mask(object) : object));
+  const objects = showSecrets ? result.objects : result.objects.map(mask);
   return { ...result, objects } as unknown as Redacted<R>;
 }

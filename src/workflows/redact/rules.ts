@@ -1,14 +1,16 @@
-// The stale and todo reports as plain data, with the values of Secrets masked.
+// The stale and todo reports as plain data, with secrets masked.
 import type { Source } from '../../model/errors/errors.ts';
-import type { Path } from '../../model/fields/path.ts';
-import { type Pattern, covers } from '../../model/fields/pattern.ts';
+import { type Path, valueAt } from '../../model/fields/path.ts';
+import { type Pattern, covers, expandPattern } from '../../model/fields/pattern.ts';
 import { type Identity, identityOf } from '../../model/object/identity.ts';
 import { VALUE_KEYS } from '../../model/object/sensitive.ts';
-import type { Json } from '../../model/object/value.ts';
+import { type Json, equal, stringAt } from '../../model/object/value.ts';
 import type { Staleness } from '../rules/stale.ts';
 import type { Todo } from '../rules/todo.ts';
-import { maskValue } from './mask.ts';
+import { replaceCredentials } from './credentials.ts';
+import { MASK, maskValue } from './mask.ts';
 import type { Redacted } from './redacted.ts';
+import { PLAIN_OBJECT, maskForReport, maskWords } from './report.ts';
 
 export interface StaleRule {
   readonly name: string;
@@ -30,8 +32,7 @@ export type TodoRule = Redacted<TodoEntry>;
 export function redactStale(stale: readonly Staleness[], showSecrets: boolean): Redacted<StaleRule>[] {
   return stale.map((one): StaleRule => {
     const { rule, phase, index, operation, candidates } = one;
-    const shown = (value: Json): Json =>
-      !showSecrets && mayQuoteSecret(one) ? maskValue(value, pathOf(operation.path)) : value;
+    const shown = (value: Json): Json => (showSecrets ? value : maskQuoted(value, one));
     return {
       name: rule.name,
       source: rule.source,
@@ -39,7 +40,7 @@ export function redactStale(stale: readonly Staleness[], showSecrets: boolean): 
       index,
       operation: {
         op: operation.op === 'invalid' ? operation.written : operation.op,
-        path: operation.path.text,
+        path: showSecrets ? operation.path.text : maskWords(operation.path.text),
         ...('from' in operation && { from: operation.from.text }),
         ...('value' in operation && { value: shown(operation.value) }),
       },
@@ -54,9 +55,35 @@ export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoR
     changes: changes.map(({ manifest, undo }) => ({
       ...identityOf(manifest.object),
       source: manifest.source,
-      undo: manifest.sensitive && !showSecrets ? maskValue(undo, []) : undo,
+      undo: showSecrets
+        ? undo
+        : maskForReport(undo, [], {
+            kind: stringAt(undo, 'kind') || stringAt(manifest.object, 'kind'),
+            sensitive: manifest.sensitive,
+          }),
     })),
   })) as TodoRule[];
+}
+
+/** The value that a stale operation has. */
+function maskQuoted(value: Json, stale: Staleness): Json {
+  const { path } = stale.operation;
+  const steps = path.segments.map((one) => (one.type === 'item' ? one.keys : 'name' in one ? one.name : 0));
+  const asked = stale.rule.match.find((test) => test.op === 'test' && /^.kind$/.test(test.path.text));
+  const kind = asked?.op === 'test' && typeof asked.value === 'string' ? asked.value : PLAIN_OBJECT.kind;
+  const masked = replaceCredentials(value, steps, kind, () => MASK.plain, mayPointAtCredential(stale));
+  return mayQuoteSecret(stale) ? maskValue(masked, pathOf(path)) : masked;
+}
+
+/** A path such as `/env/0/value` or `/args/3` does not say what it names, so the objects that it leads into decide. */
+function mayPointAtCredential({ operation: { path }, candidates }: Staleness): boolean {
+  if (!/[/[][\d*-]+\]?(?:[./]value)?$/.test(path.text)) return false;
+  const verdicts = candidates.flatMap(({ object, sensitive }) => {
+    const places = expandPattern(path, object);
+    const masked = places.length ? maskForReport(object, [], { kind: stringAt(object, 'kind'), sensitive }) : object;
+    return places.map(({ location, value }) => !equal(valueAt(masked, location), value));
+  });
+  return verdicts.length ? verdicts.includes(true) : path.text.endsWith('value');
 }
 
 function mayQuoteSecret({ rule, phase, operation: { path }, candidates }: Staleness): boolean {

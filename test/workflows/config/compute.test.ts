@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { reduceConfigs } from '../../../src/workflows/config/config-defaults.ts';
 import { markDefaults, removeDefaults } from '../../../src/workflows/config/defaults.ts';
-import { EARLY, configMap, deployment, generate, manifests, offline } from './support.ts';
+import { EARLY, LATER, configMap, deployment, generate, manifests, offline } from './support.ts';
 import * as units from '../../../src/workflows/config/units.ts';
 
 const compute = (file, args = [], method = offline()) =>
@@ -135,4 +135,37 @@ test('a block with no known default is kept, and named', async () => {
   const { configs } = await reduceConfigs(manifests({ target: 'all', ...kept }), offline());
   expect(configs[0].config).toEqual(kept);
   expect(configs[0].caveats).toMatchObject([{ message: expect.stringMatching(/: newer$/) }]);
+});
+
+test.each([
+  'sasl_password',
+  'sasl_oauthbearer_token',
+  'sasl_msk_iam_access_key',
+  'sasl_msk_iam_secret_key',
+  'sasl_msk_iam_session_token',
+  'client_secret',
+])('%s is masked, whether or not the descriptor has it', async (name) => {
+  const field = { kind: 'field', name, fieldType: 'string', fieldDefaultValue: '' };
+  const tree = {
+    ...LATER,
+    blockEntries: [...LATER.blockEntries, { kind: 'block', name: 'kafka', blockEntries: [field] }],
+  };
+  for (const method of [offline(), offline(tree)]) {
+    const { config } = await compute(`kafka: {${name}: hunter2, sasl_username: me}`, [], method);
+    expect(config.kafka).toEqual({ [name]: '********', sasl_username: 'me' });
+  }
+});
+
+test.each([
+  ['2.13.0', 'a b '],
+  ['2.14.0', 'ab'],
+  ['3.0.0-rc.1', 'ab'],
+  ['latest', 'ab'],
+])('Mimir %s reads a variable of two lines as %j', async (tag, target) => {
+  const container = {
+    image: `localhost:5000/grafana/mimir:${tag}`,
+    args: ['-config.file=/etc/mimir/mimir.yaml', '-config.expand-env'],
+    env: [{ name: 'TARGET', value: 'a\nb\n' }],
+  };
+  expect((await generate([configMap('target: "${TARGET}"'), deployment(container)])).config.target).toBe(target);
 });

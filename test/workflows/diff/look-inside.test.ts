@@ -3,7 +3,8 @@ import { expect, test } from 'vitest';
 import { changesBetween } from '../../../src/workflows/diff/changes.ts';
 import { lookInside } from '../../../src/workflows/diff/embedded.ts';
 
-const inside = (before: string, after: string) => lookInside(changesBetween(before, after, undefined))[0]?.inside;
+const inside = (before: string, after: string, key = 'app.yaml') =>
+  lookInside(changesBetween(before, after, undefined, ['data', key]))[0]?.inside;
 const argChanges = (before: string[], after: string[]) =>
   changesBetween(before, after, undefined, ['containers', { name: 'a' }, 'args']);
 
@@ -23,6 +24,23 @@ test('a string keeps its own change, and gains those of the data in it', () => {
 
 test('layout and comments alone leave no inner change', () => {
   expect(inside('a: 1\nb: [x]\n', '# why\nb:\n  - x\na: 1\n')).toEqual({ format: 'yaml', changes: [] });
+});
+
+test.each([
+  ['a.css', 'body { background: #ffffff; }\nh1 { margin: 0; }\n', 'body { background: #000000; }\nh1 { margin: 0; }\n'],
+  ['theme', ':root {\n  --brand: #ff0000;\n}\n', ':root {\n  --brand: #00ff00;\n}\n'],
+  ['e.properties', 'slack.channel: #alerts\nretries: 3\n', 'slack.channel: #dev\nretries: 3\n'],
+  ['settings', 'channel: #alerts\nretries: 3\n', 'channel: #dev\nretries: 3\n'],
+  ['settings', 'channel: #alerts\nretries: 3\n', 'channel: #dev\nretries: 4\n'],
+  ['settings', 'a: x\nb: y\n', 'a: "x"\nb: y\n'],
+  ['rule', '{ color: #fff\n}', '{ color: #000\n}'],
+])('%s is not known to be YAML, so no part of its change passes for layout: %j', (key, before, after) =>
+  expect(inside(before, after, key)).toBeUndefined(),
+);
+
+test('JSON is known by its syntax, and the data of other text is compared if its comments are the same', () => {
+  expect(inside('{"a":1}', '{ "a": 1 }', 'settings')).toEqual({ format: 'json', changes: [] });
+  expect(inside('a: 1 # x\n', 'a: 2 # x\n', 'settings')?.changes).toMatchObject([{ field: '.a' }]);
 });
 
 test('several documents count as a list', () => {

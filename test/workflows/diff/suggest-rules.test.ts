@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';
+import { applyRules } from '../../../src/workflows/rules/apply.ts';
 import { ROOT } from '../../support/cli.ts';
 import { configMap, deployment, diffOf, object, rulesIn, service, suggest } from './sets.ts';
 import fc from 'fast-check';
@@ -241,4 +242,48 @@ describe('a value that differs in thousands of places gets one rule', () => {
     const { text, rules } = closing(secret('hush1'), secret('hush2'));
     expect([rules.length, /hush/.test(text)]).toEqual([1, false]);
   });
+});
+
+describe('under the packaging preset', () => {
+  const options = { preset: 'packaging' } as const;
+  const chart = (version: string) => {
+    const labels = { 'helm.sh/chart': `shop-${version}`, 'app.kubernetes.io/version': version, team: 'a' };
+    const image = `shop:${version}`;
+    const web = deployment('web', { name: 'server', image }, { initContainers: [{ name: 'migrate', image }] });
+    web.metadata.labels = labels;
+    web.spec.selector.matchLabels = { 'app.kubernetes.io/name': 'web' };
+    web.spec.template.metadata = {
+      labels: { ...labels, ...web.spec.selector.matchLabels },
+      annotations: { 'checksum/config': version },
+    };
+    return [web];
+  };
+  const plain = (version: string) => [deployment('web', { image: `shop:${version}` })];
+
+  test('the rules hold when both sides take one version bump, and fail when only one does', () => {
+    const { rules } = closing(chart('1.0'), plain('1.0'), options);
+    expect(diffOf(chart('1.1'), plain('1.1'), { ...options, rules })).toMatchObject({ objects: [], staleRules: [] });
+    expect(diffOf(chart('1.1'), plain('1.0'), { ...options, rules }).objects).toHaveLength(1);
+  });
+
+  test('no rule empties a selector', () => {
+    const { rules } = closing(chart('1.0'), plain('1.0'), options);
+    const selectors = [...chart('1.0'), ...plain('1.0')].map(
+      (object) =>
+        (applyRules(rules, { object, source: { file: '', line: 0 }, sensitive: false }).output as any).object.spec
+          .selector,
+    );
+    expect(selectors).toEqual([{ matchLabels: { app: 'app' } }, { matchLabels: { app: 'app' } }]);
+  });
+});
+
+test('no rule holds a credential, and the values around one still count', () => {
+  const side = (password: string, port: string, env: object[] = []) => [
+    deployment('web', { args: ['--password', password, '--port', port], env }),
+  ];
+  const left = side('hush1', '1', [{ name: 'API_TOKEN', value: 'hush2' }]);
+  const { text, rules } = closing(left, side('hush3', '2'));
+  expect(text).not.toContain('hush');
+  expect(diffOf(left, side('hush4', '2'), { rules }).objects).toEqual([]);
+  expect(diffOf(left, side('hush3', '3'), { rules }).objects).toHaveLength(1);
 });

@@ -1,8 +1,22 @@
 // The smallest patches that make two manifests the same as written, when they run on both.
 import type { Path } from '../../../model/fields/path.ts';
+import { groupBy } from '../../../model/object/group-by.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
-import { type Json, type JsonList, type JsonMap, at, equal, isList, isMap, own } from '../../../model/object/value.ts';
+import {
+  type Json,
+  type JsonList,
+  type JsonMap,
+  at,
+  equal,
+  isList,
+  isMap,
+  own,
+  stringAt,
+  withAt,
+} from '../../../model/object/value.ts';
+import { programOf } from '../likeness.ts';
 import type { DraftOperation } from './draft.ts';
+import { type Unpinned, holds, splitByPinning } from './unpinned.ts';
 
 /** One difference and what removes it. Its match asks for the very value, so that it hides no other. */
 export interface Edit {
@@ -12,8 +26,8 @@ export interface Edit {
   readonly steps: readonly DraftOperation[];
 }
 
-/** Whether a value must not be written into a rule. */
-export type IsSecret = (value: Json, path: Path) => boolean;
+/** A list's items by their names. */
+type Items = ReadonlyMap<string, Json>;
 
 interface Place {
   readonly path: Path;
@@ -24,7 +38,7 @@ interface Place {
 /** Each step of a rule copies the value around it, so past this many in one value, one rule takes all of it. */
 const MAX_STEPS = 200;
 
-export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret): Edit[] {
+export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned): Edit[] {
   function visit(old: Json | undefined, now: Json | undefined, place: Place): Edit[] {
     if (equal(old, now)) return [];
     const edits = visitParts(old, now, place);
@@ -40,7 +54,7 @@ export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret):
   /** Undefined for values that have no parts to tell apart. */
   function visitParts(old: Json | undefined, now: Json | undefined, place: Place): Edit[] | undefined {
     if (isMap(old) && isMap(now)) return visitKeys(old, now, place);
-    if (holdsSecret(old, now, place)) {
+    if (unpinned.sensitive && holdsSecret(old, now, place)) {
       // Key by key, so that a change to another key still shows.
       if (isMap(old) && now === undefined) return [...visitKeys(old, {}, place), removal(place, place.field, {}, true)];
       if (isMap(now) && old === undefined)
@@ -48,20 +62,43 @@ export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret):
       return undefined;
     }
     const names = isList(old) && isList(now) && [namesOf(old), namesOf(now)];
-    return names && names[0] && names[1] ? visitItems(names[0], names[1], place) : undefined;
+    if (!names || !names[0] || !names[1]) return undefined;
+    const hasSecretName = [...names[0].keys(), ...names[1].keys()].some((name) =>
+      unpinned.isSecret({ name }, [...place.path, 0]),
+    );
+    return hasSecretName ? undefined : visitItems(names[0], names[1], place);
   }
 
   function holdsSecret(old: Json | undefined, now: Json | undefined, { path }: Place): boolean {
-    return [old, now].some((value) => value !== undefined && isSecret(value, path));
+    return [old, now].some((value) => value !== undefined && unpinned.isSecret(value, path));
   }
 
   function whole(old: Json | undefined, now: Json | undefined, place: Place): Edit[] {
-    if (holdsSecret(old, now, place))
-      return [concealment(place, old !== undefined && now !== undefined && !isMap(old))];
-    if (old === undefined || now === undefined)
-      return [removal(place, place.field, old ?? now ?? null, now === undefined)];
-    const steps = [{ op: 'replace', path: place.field, value: now } as const];
-    return [{ path: place.path, name: `${place.field} differs`, match: holds(place.field, old), steps }];
+    const onOneSide = old === undefined || now === undefined;
+    const hasParts = [old, now].every((value) => value === undefined || isMap(value) || isList(value));
+    if ((unpinned.sensitive || !hasParts) && holdsSecret(old, now, place))
+      return [concealment(place, !onOneSide && !isMap(old))];
+    // Taking from each side what the other lacks could leave a selector empty, or without its pod template's labels.
+    if (old === undefined && now !== undefined && isSelecting(place.path, right) && !holdsSecret(old, now, place))
+      return [addition(place, now)];
+    if (onOneSide) return withoutOneSided(place, place.field, old ?? now ?? null, now === undefined);
+    const [before, after] = [blanking(old, place, false), blanking(now, place, false)];
+    const steps = [{ op: 'replace', path: place.field, value: after.value } as const];
+    const edit = { path: place.path, name: `${place.field} differs`, match: holds(place.field, before.value), steps };
+    return [...before.edits, ...after.edits, ...(equal(before.value, after.value) ? [] : [edit])];
+  }
+
+  /** The edit that blanks the parts of a value that no rule may ask for, and the value as it leaves it. */
+  function blanking(value: Json, { path, field }: Place, onOneSide: boolean): { value: Json; edits: Edit[] } {
+    const { match, blanks, blanked } = splitByPinning(value, path, field, unpinned, onOneSide);
+    const steps = blanks.map((blank) => ({ op: 'replace', path: blank, value: '' }) as const);
+    const name = `${field} differs (any value passes for ${blanks.map((one) => one.slice(field.length) || 'it').join(', ')})`;
+    return { value: blanked, edits: steps.length ? [{ path, name, match, steps }] : [] };
+  }
+
+  function withoutOneSided(place: Place, where: string, value: Json, onLeft: boolean): Edit[] {
+    const blanked = blanking(value, place, true);
+    return [...blanked.edits, removal(place, where, blanked.value, onLeft)];
   }
 
   function visitKeys(old: JsonMap, now: JsonMap, { path, field }: Place): Edit[] {
@@ -74,21 +111,40 @@ export function editsBetween(left: JsonMap, right: JsonMap, isSecret: IsSecret):
     });
   }
 
-  function visitItems(old: ReadonlyMap<string, Json>, now: ReadonlyMap<string, Json>, list: Place): Edit[] {
+  function visitItems(written: Items, now: Items, list: Place): Edit[] {
     const placeOf = (name: string): Place => ({
       path: [...list.path, { name }],
       field: `${list.field}[name=${formatJson(name)}]`,
     });
+    const newNames = renamedContainers(written, now);
+    const renames = [...newNames].map(([from, to]): Edit => {
+      const field = `${placeOf(from).field}.name`;
+      const steps = [{ op: 'replace', path: field, value: to } as const];
+      return {
+        path: placeOf(to).path,
+        name: `${placeOf(from).field} is named ${to}`,
+        match: holds(field, from),
+        steps,
+      };
+    });
+    const old: Items = new Map(
+      [...written].map(([from, item]) => {
+        const name = newNames.get(from);
+        return name === undefined ? [from, item] : [name, withAt(item as JsonMap, ['name'], name)];
+      }),
+    );
     // By index, so that moving the item is a new difference; last first, so that the indexes hold.
     const extras = (side: typeof old, other: typeof old): Edit[] =>
       [...side]
-        .flatMap(([name, item], index) =>
-          other.has(name) ? [] : [removal(placeOf(name), `${list.field}[${index}]`, item, side === old)],
+        .map(([name, item], index) =>
+          other.has(name) ? [] : withoutOneSided(placeOf(name), `${list.field}[${index}]`, item, side === old),
         )
-        .reverse();
+        .reverse()
+        .flat();
     const shared = [...old.keys()].filter((name) => now.has(name));
     const wanted = [...now.keys()].filter((name) => old.has(name));
     return [
+      ...renames,
       ...shared.flatMap((name) => visit(old.get(name), now.get(name), placeOf(name))),
       ...extras(old, now),
       ...extras(now, old),
@@ -111,10 +167,34 @@ function removal({ path, field }: Place, where: string, value: Json, onLeft: boo
   return { path, name, match: holds(where, value), steps: [{ op: 'remove', path: where }] };
 }
 
-function holds(path: string, value: Json): DraftOperation[] {
-  const test = { op: 'test', path, value } as const;
-  // A test for null passes where the key is missing, too.
-  return value === null ? [{ op: 'remove', path }, test] : [test];
+function addition({ path, field }: Place, value: Json): Edit {
+  const match = [{ op: 'test', path: field, value: null } as const];
+  return { path, name: `${field} is only on the right`, match, steps: [{ op: 'replace', path: field, value }] };
+}
+
+/** Whether a path leads into a selector, or to a label of the pod template that the object's selector asks for. */
+export function isSelecting(path: Path, object: JsonMap): boolean {
+  if (path.slice(0, -1).some((step) => typeof step === 'string' && /^(?!node)\w*selector$/i.test(step))) return true;
+  const key = path.at(-1);
+  if (typeof key !== 'string' || !equal(path.slice(0, -1), ['spec', 'template', 'metadata', 'labels'])) return false;
+  const selector = at(object, 'spec', 'selector');
+  return (at(selector, 'matchLabels', key) ?? at(selector, key)) !== undefined;
+}
+
+/** The new name of each container that gives way to the only other one of the same program. */
+function renamedContainers(old: Items, now: Items): Map<string, string> {
+  const byProgram = (side: Items, other: Items): Map<string, (readonly [string, Json])[]> =>
+    groupBy(
+      [...side].filter(([name, item]) => !other.has(name) && stringAt(item, 'image')),
+      ([, item]) => programOf(stringAt(item, 'image')),
+    );
+  const added = byProgram(now, old);
+  return new Map(
+    [...byProgram(old, now)].flatMap(([program, [from, ...others]]) => {
+      const [to, ...rivals] = added.get(program) ?? [];
+      return from && to && !others.length && !rivals.length ? [[from[0], to[0]] as const] : [];
+    }),
+  );
 }
 
 function reordering(from: readonly string[], to: readonly string[], { path, field }: Place): Edit {
@@ -132,7 +212,7 @@ function reordering(from: readonly string[], to: readonly string[], { path, fiel
 }
 
 /** A list's items by their names, if each has its own. */
-function namesOf(list: JsonList): ReadonlyMap<string, Json> | undefined {
+function namesOf(list: JsonList): Items | undefined {
   const named = new Map(
     list.flatMap((item) => (typeof at(item, 'name') === 'string' ? [[at(item, 'name') as string, item]] : [])),
   );

@@ -6,9 +6,11 @@ import { applyRules } from '../../rules/apply.ts';
 import type { Change } from '../changes.ts';
 import { type Setting, comparePair } from '../compare-pair.ts';
 import { filterChanges } from '../filter.ts';
+import { isPackaging } from '../packaging.ts';
 import type { Subject } from '../subject.ts';
 import { type DraftRule, toRule } from './draft.ts';
-import { type Edit, type IsSecret, editsBetween } from './edits.ts';
+import { type Edit, editsBetween, isSelecting } from './edits.ts';
+import type { Unpinned } from './unpinned.ts';
 
 /** Past this many edits in doubt, they are all kept rather than tried one by one. */
 const MAX_TRIALS = 40;
@@ -20,7 +22,7 @@ interface Differing {
 }
 
 /** The patch rules that close the changes of one pair, once its two objects have one name. They do not name the pair. */
-export function patchesFor({ left, right, changes }: Differing, isSecret: IsSecret, setting: Setting): DraftRule[] {
+export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinned, setting: Setting): DraftRule[] {
   const object = left.key === right.key ? left.object : withAt(left.object, ['metadata', 'name'], right.identity.name);
   const named = { ...left, key: right.key, object };
   const real = filterChanges(changes, { preset: 'packaging' }, left.object, right.object).changes.filter(
@@ -40,10 +42,14 @@ export function patchesFor({ left, right, changes }: Differing, isSecret: IsSecr
   };
 
   // All the edits are sure to close it, but many only respell a value or state a default. The model is the judge.
-  const edits = editsBetween(withoutBookkeeping(object), withoutBookkeeping(right.object), isSecret);
-  const plain = edits.filter((edit) => touches(edit, changes));
+  const edits = editsBetween(withoutBookkeeping(object), withoutBookkeeping(right.object), unpinned).filter(
+    ({ path }) => !unpinned.packaging || !isPackaging(path) || isSelecting(path, right.object),
+  );
+  // The preset hides a label that the selector needs all the same.
+  const isPlain = (edit: Edit): boolean => touches(edit, changes) || (unpinned.packaging && isPackaging(edit.path));
+  const plain = edits.filter(isPlain);
   if (plain.length === edits.length || closes(plain)) return plain.map(toDraft);
-  const doubtful = edits.filter((edit) => !touches(edit, changes));
+  const doubtful = edits.filter((edit) => !isPlain(edit));
   const needed = (doubtful.length > MAX_TRIALS ? [] : doubtful).reduce((kept, edit) => {
     const fewer = kept.filter((one) => one !== edit);
     return closes(fewer) ? fewer : kept;

@@ -3,10 +3,11 @@ import { identityOf, label } from '../../../model/object/identity.ts';
 import { type JsonMap, at, equal, isMap, stringAt, withAt } from '../../../model/object/value.ts';
 import type { Compared } from '../compare-pair.ts';
 import type { Comparison } from '../compare-sets.ts';
+import type { ChangeFilter } from '../filter.ts';
 import type { Subject } from '../subject.ts';
 import type { DraftOperation, DraftRule } from './draft.ts';
-import type { IsSecret } from './edits.ts';
 import { patchesFor } from './patches.ts';
+import { splitByPinning, unpinnedIn } from './unpinned.ts';
 
 /** The values that single out some objects, by JSON pointer. Null asks that the field be absent. */
 type Target = JsonMap;
@@ -14,13 +15,14 @@ type Target = JsonMap;
 type Namesakes = (object: JsonMap) => readonly JsonMap[];
 
 /** Rules for each difference of a comparison, to run after the rules that it already had. */
-export function draftRules({ compared, outcomes, setting }: Comparison, isSecret: IsSecret): DraftRule[] {
+export function draftRules({ compared, outcomes, setting }: Comparison): DraftRule[] {
   const asRead = namesakesAmong(outcomes.map(({ input }) => input.object));
   const asPatched = namesakesAmong(outcomes.flatMap(({ output }) => (output ? [output.object] : [])));
 
   function rulesFor({ pair: { left, right }, difference }: Compared): DraftRule[] {
     if (!difference) return [];
-    if (!left || !right) return [ignoreRule(right ?? left, `is only on the ${left ? 'left' : 'right'}`, asRead)];
+    if (!left || !right)
+      return [ignoreRule(right ?? left, `is only on the ${left ? 'left' : 'right'}`, asRead, setting)];
     const renamed = left.key !== right.key;
     const { name } = right.identity;
     const moved = renamed ? withAt(left.asPatched, ['metadata', 'name'], name) : left.asPatched;
@@ -29,10 +31,9 @@ export function draftRules({ compared, outcomes, setting }: Comparison, isSecret
     const targets = targetsOf([moved, right.asPatched], pair, asPatched);
     // Where no rule could tell them from their namesakes by name, they are dropped for just what they hold.
     if (!first || !targets)
-      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead));
+      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead, setting));
 
-    const secrets: IsSecret = difference.sensitive ? isSecret : () => false;
-    const patches = patchesFor({ left, right, changes: difference.changes }, secrets, setting);
+    const patches = patchesFor({ left, right, changes: difference.changes }, unpinnedIn(difference, setting), setting);
     const steps = [{ op: 'replace', path: '/metadata/name', value: name } as const];
     return [
       ...first.map((target) => ({
@@ -49,12 +50,18 @@ export function draftRules({ compared, outcomes, setting }: Comparison, isSecret
   return compared.flatMap(rulesFor);
 }
 
-function ignoreRule({ asRead: object, identity, sensitive }: Subject, why: string, namesakes: Namesakes): DraftRule {
+function ignoreRule(
+  { asRead: object, identity, sensitive }: Subject,
+  why: string,
+  namesakes: Namesakes,
+  filter: ChangeFilter,
+): DraftRule {
   const namespace = identity.namespace || at(object, 'metadata', 'namespace') || namesakes(object).length > 1;
   const target = namespace ? placed(object) : named(object);
   const alone =
     !!identityOf(object).name && namesakes(object).filter((other) => equal(placed(other), placed(object))).length === 1;
-  const match = alone || sensitive ? [] : [{ op: 'test', path: '', value: object } as const];
+  const unpinned = unpinnedIn({ kind: identity.kind, sensitive }, filter);
+  const match = alone || sensitive ? [] : splitByPinning(object, [], '', unpinned, false).match;
   return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
 }
 

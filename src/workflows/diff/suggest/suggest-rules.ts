@@ -1,7 +1,4 @@
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import type { Path } from '../../../model/fields/path.ts';
-import { type Json, equal } from '../../../model/object/value.ts';
-import { maskValue } from '../../redact/mask.ts';
 import { type DiffInput, compareSets } from '../compare-sets.ts';
 import { staleInDiff } from '../stale.ts';
 import { type DraftRule, formatRules, toRule } from './draft.ts';
@@ -17,7 +14,7 @@ export function suggestRules(input: DiffInput): string {
     const own = drafts.map(toRule);
     const rules = [...(input.rules ?? []), ...own];
     const comparison = compareSets({ ...input, rules });
-    const more = draftRules(comparison, holdsSecret);
+    const more = draftRules(comparison);
     if (!more.length) {
       const stale = new Set(staleInDiff(rules, comparison).map(({ rule }) => rule));
       const useful = own.map((rule) => !stale.has(rule));
@@ -28,8 +25,4 @@ export function suggestRules(input: DiffInput): string {
   throw new FieldwiseError('NO_RULES_FOUND', 'no rules were found that close this diff', {
     hint: 'See what differs without --suggest-rules, and write a rule by hand for objects that share a name.',
   });
-}
-
-function holdsSecret(value: Json, path: Path): boolean {
-  return !equal(maskValue(value, path), value);
 }

@@ -1,0 +1,68 @@
+// The values that a suggested rule must not ask for: secrets, and under the packaging preset what a release changes.
+import type { Path } from '../../../model/fields/path.ts';
+import { formatJson } from '../../../model/object/json-text.ts';
+import { type Json, equal, isList, isMap, mapValues, own } from '../../../model/object/value.ts';
+import { type Holding, maskForReport } from '../../redact/report.ts';
+import type { ChangeFilter } from '../filter.ts';
+import { isPackaging } from '../packaging.ts';
+import type { DraftOperation } from './draft.ts';
+
+export interface Unpinned extends Holding {
+  /** Whether a value is a secret, or holds one. */
+  readonly isSecret: (value: Json, path: Path) => boolean;
+  readonly packaging: boolean;
+}
+
+export function unpinnedIn({ kind, sensitive }: Holding, { preset }: ChangeFilter): Unpinned {
+  const isSecret = (value: Json, path: Path): boolean => !equal(maskForReport(value, path, { kind, sensitive }), value);
+  return { kind, sensitive, isSecret, packaging: preset === 'packaging' };
+}
+
+interface Split {
+  /** Asks for each part that may be pinned, and that each other part exists. */
+  readonly match: readonly DraftOperation[];
+  /** The fields of those other parts. */
+  readonly blanks: readonly string[];
+  /** The value with an empty string for each. */
+  readonly blanked: Json;
+}
+
+/** Splits the value at a field into what a rule may ask for and what it may not. */
+export function splitByPinning(root: Json, path: Path, field: string, unpinned: Unpinned, onOneSide: boolean): Split {
+  const blanks: string[] = [];
+  const followsRelease = (place: Path): boolean =>
+    unpinned.packaging && (isPackaging(place) || (onOneSide && isImageOrChecksum(place)));
+
+  function split(value: Json, masked: Json | undefined, place: Path, where: string): Omit<Split, 'blanks'> {
+    if (!isMap(value) && !isList(value)) {
+      if (value === masked && !followsRelease(place)) return { match: holds(where, value), blanked: value };
+      blanks.push(where);
+      return { match: [{ op: 'remove', path: where }], blanked: '' };
+    }
+    const found = blanks.length;
+    const matches: (readonly DraftOperation[])[] = [];
+    const part = (child: Json, step: string | number): Json => {
+      const shown = isList(masked) ? masked[Number(step)] : isMap(masked) ? own(masked, String(step)) : undefined;
+      const { match, blanked } = split(child, shown, [...place, step], `${where}[${formatJson(step)}]`);
+      matches.push(match);
+      return blanked;
+    };
+    const blanked = isList(value) ? value.map(part) : mapValues(value, part);
+    return { match: blanks.length === found ? holds(where, value) : matches.flat(), blanked };
+  }
+  return { ...split(root, maskForReport(root, path, unpinned), path, field), blanks };
+}
+
+/** Where the other side has nothing to compare them with, these change with every release and tell nothing. */
+function isImageOrChecksum(path: Path): boolean {
+  const key = path.at(-1);
+  if (key === 'image') return /containers$/i.test(String(path.at(-3)));
+  return path.at(-2) === 'annotations' && String(key).startsWith('checksum/');
+}
+
+/** Asks that a field have this very value. */
+export function holds(path: string, value: Json): DraftOperation[] {
+  const test = { op: 'test', path, value } as const;
+  // A test for null passes where the key is missing, too.
+  return value === null ? [{ op: 'remove', path }, test] : [test];
+}

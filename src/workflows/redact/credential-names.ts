@@ -1,0 +1,69 @@
+// Which names say that their value is a credential, and which values are none whatever their name.
+import { type Json, type JsonList, at } from '../../model/object/value.ts';
+import { remembering } from '../../model/text/remembering.ts';
+
+const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
+
+const MAY_NAME_ONE = /pass|pw|secret|token|key|cred|auth/i;
+const PASSWORD = /(?:password|passwd|passphrase)s?$/;
+const OTHER_CREDENTIAL =
+  /(?:token|credentials?|(?:api|access|secret|private)keys?)$|^(?:creds|authorization|requirepass|masterauth)$/;
+/** After a credential's name, these say which one it is or how it is encoded: `SECRET_KEY_BASE`, `API_TOKEN_PROD`. */
+const QUALIFIERS = wordSet(`value base b hash data string json pem plain text raw encoded old new current previous
+  prod production staging dev test primary secondary admin root v`);
+/** After "password", these make the name that of a setting about a password: `PASSWORD_MIN_LENGTH`. */
+const ABOUT_A_PASSWORD = wordSet(`file path dir name ref key secret from env var command cmd url uri endpoint length
+  policy type mode method algorithm encryption encoder authentication auth login enabled required reset expiry age days
+  seconds timeout ttl field param parameter attribute hint prompt regex pattern stdin id version source provider`);
+const KINDS_OF_KEY = wordSet(`api secret access private encryption encrypt signing license licence master account client
+  auth app application hmac jwt session shared service integration ssh admin aes gossip tls`);
+/** Before "secret", these make it the name of a Secret: `imagePullSecret`, `tls.secret`. */
+const KINDS_OF_SECRET = wordSet(`pull tls ssl mtls cert certs certificate ca config credential credentials password from
+  external target source kubernetes superuser`);
+/** nginx's `proxy_pass` and its like take an address. */
+const NO_PASSWORD = wordSet('action proxy fastcgi uwsgi scgi grpc memcached by first second single');
+
+/** Whether a variable, flag or key is named like a credential: `DB_PASSWORD` is, and `TOKEN_TTL_SECONDS` is not. */
+export const isCredentialName = remembering((name: string): boolean => {
+  if (!MAY_NAME_ONE.test(name)) return false;
+  const words = (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
+  if (words.includes('existing') || words[0] === 'checksum') return false;
+  const password = words.findLastIndex((word) => PASSWORD.test(word));
+  if (password >= 0 && !words.slice(password + 1).some((word) => ABOUT_A_PASSWORD.has(word))) return true;
+  while (QUALIFIERS.has(words.at(-1))) words.pop();
+  const [last = '', previous, earlier] = words.reverse();
+  if (last === 'key' || last === 'keys')
+    return KINDS_OF_KEY.has(previous) && !(previous === 'secret' && KINDS_OF_SECRET.has(earlier));
+  // An annotation such as `nginx.ingress.kubernetes.io/auth-secret` names a Secret.
+  if (last.endsWith('secret')) return name.includes('/') ? previous === 'client' : !KINDS_OF_SECRET.has(previous);
+  if (last === 'pass' || /^(?:db|pg|ssh|store|key|admin|root)pass$/.test(last)) return !NO_PASSWORD.has(previous);
+  if (last === 'pwd' || last === 'pw') return name !== 'PWD';
+  if (last === 'auth') return previous === 'basic' || /^[A-Z\d_]+_AUTH$/.test(name);
+  return OTHER_CREDENTIAL.test(last);
+});
+
+const SWITCH = /^(?:true|false|yes|no|on|off|null|none|~|enabled|disabled|\*{3,}(?: \((?:before|after)\))?)$/i;
+/** `$(NAME)`, `${NAME}`, `$NAME`, Grafana's `$__file{…}`, Argo CD's `$dex.clientSecret`, and a template's `{{ … }}`. */
+const REFERENCE =
+  /^(?:(?:Bearer|Basic) )?(?:\$\([^()]*\)|\$\{(?:env:)?[\w.]+\}|\$[A-Z_][A-Z\d_]*|\$__\w+\{[^{}]*\}|\$[a-z-]+[.:][a-zA-Z.:-]+|\$?\{\{[^{}]*\}\})$/;
+const FILE_PATH = /^(?:\/(?:etc|var|run|mnt|opt|home|tmp|usr)\/[\w./-]+|\.{0,2}\/[a-z\d_-]+[./][a-z\d_./-]+)$/;
+
+/** Whether a value can be a credential. An empty one, a switch, a reference to a variable and a file's path cannot. */
+export function mayBeCredential(value: Json | undefined): boolean {
+  if (typeof value !== 'string') return typeof value === 'number' || typeof value === 'bigint';
+  const text = value.trim();
+  return text !== '' && !SWITCH.test(text) && !REFERENCE.test(text) && !FILE_PATH.test(text);
+}
+
+/** Whether this is an item such as `{name: DB_PASSWORD, value: …}`, whose `value` is a credential. */
+export function namesCredential(item: Json | undefined): boolean {
+  const name = at(item, 'name') ?? at(item, 'key');
+  return typeof name === 'string' && isCredentialName(name);
+}
+
+/** Whether an item of a list is the value of the flag before it, and that flag is one like `--password`. */
+export function followsCredentialFlag(list: JsonList, index: number): boolean {
+  const [flag, word] = [list[index - 1], list[index]];
+  if (typeof flag !== 'string' || !/^--?[\w.-]+$/.test(flag) || !isCredentialName(flag)) return false;
+  return typeof word !== 'string' || !/^--?[a-z][\w.-]*(?:=|$)/.test(word);
+}

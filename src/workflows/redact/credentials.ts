@@ -1,0 +1,117 @@
+// Finds the credentials in the values of an object that is not secret as a whole.
+import type { Path, Step } from '../../model/fields/path.ts';
+import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../../model/object/value.ts';
+import { followsCredentialFlag, isCredentialName, mayBeCredential, namesCredential } from './credential-names.ts';
+import { type Hide, maskText } from './credential-text.ts';
+
+const SECRET_LIKE_KIND = /secret|credential/i;
+/** Any other object with a top-level `data` is like a Secret, or is a Secret that a misplaced `---` has cut or joined. */
+const KIND_WITH_PUBLIC_DATA = /configmap|^ControllerRevision$|^RangeAllocation$/i;
+/** Maps whose keys may sound like credentials, and whose values are names or amounts. */
+const PUBLIC_MAPS: ReadonlySet<unknown> = new Set([
+  'labels',
+  'matchLabels',
+  'selector',
+  'nodeSelector',
+  'hard',
+  'used',
+]);
+const JSON_START = /^\s*[{[]/;
+
+interface Search {
+  readonly kind: string;
+  readonly hide: Hide;
+  /** Leads to the value in hand. */
+  readonly path: Step[];
+}
+
+/** The value at a path of an object of this kind, with each credential replaced. The same value if it holds none. */
+export function replaceCredentials(value: Json, path: Path, kind: string, hide: Hide, isCredential = false): Json {
+  return visit(value, { kind, hide, path: [...path] }, isCredential);
+}
+
+/** `isNamed` says that a neighbour, such as an `env` item's name, makes the value a credential. */
+function visit(value: Json, search: Search, isNamed: boolean): Json {
+  if (isList(value)) return visitList(value, search, isNamed);
+  if (isMap(value)) return visitMap(value, search);
+  if (value === null || value === undefined || value === '' || typeof value === 'boolean') return value;
+  const { path, kind, hide } = search;
+  // A CRD's schema describes credentials, and holds one only as a default.
+  if (path.includes('openAPIV3Schema') && !path.includes('default')) return value;
+  if (isSecretData(path, kind) || ((isNamed || isNamedByPath(path)) && mayBeCredential(value)))
+    return hide(String(value), String(path.findLast((step) => typeof step === 'string')));
+  if (typeof value !== 'string') return value;
+  if (isSecretLiteral(path)) {
+    const key = /^[\w.-]+=(?!=*$)/.exec(value)?.[0] ?? '';
+    return key + hide(value.slice(key.length), key);
+  }
+  return inJson(value, search) ?? maskText(value, hide);
+}
+
+function visitList(list: JsonList, search: Search, isNamed: boolean): JsonList {
+  let copy: Json[] | undefined;
+  for (const [index, item] of list.entries()) {
+    search.path.push(index);
+    const masked = visit(item, search, isNamed || (index > 0 && followsCredentialFlag(list, index)));
+    search.path.pop();
+    if (masked !== item) (copy ??= [...list])[index] = masked;
+  }
+  return copy ?? list;
+}
+
+function visitMap(map: JsonMap, search: Search): JsonMap {
+  let copy: Draft | undefined;
+  for (const key in map) {
+    const child = map[key] as Json;
+    search.path.push(key);
+    const masked = visit(child, search, key === 'value' && namesCredential(map));
+    search.path.pop();
+    // managedFields spells a list item's key, or a set's member, into a key of its own.
+    const shownKey = key[1] === ':' && key[0] !== 'f' ? maskText(key, search.hide) : key;
+    if (masked === child && shownKey === key) continue;
+    copy ??= { ...map };
+    if (shownKey !== key) delete copy[key];
+    put(copy, shownKey, masked);
+  }
+  return copy ?? map;
+}
+
+function isSecretData(path: Path, kind: string): boolean {
+  if (path.includes('stringData')) return true;
+  if (path[0] === 'data' && !KIND_WITH_PUBLIC_DATA.test(kind)) return true;
+  // A list under `data`, as in an ExternalSecret, only refers to values.
+  return path.at(-2) === 'data' && typeof path.at(-1) === 'string' && SECRET_LIKE_KIND.test(kind);
+}
+
+function isSecretLiteral(path: Path): boolean {
+  return path.includes('literals') && path.includes('secretGenerator');
+}
+
+function isNamedByPath(path: Path): boolean {
+  const depth = path.findLastIndex((step) => typeof step === 'string');
+  const [key, parent] = [path[depth], path[depth - 1]];
+  if (typeof key !== 'string') return false;
+  if (key === 'value') return typeof parent === 'string' ? isCredentialName(parent) : namesCredential(parent);
+  if (!isCredentialName(key) || PUBLIC_MAPS.has(parent)) return false;
+  // An ExternalSecret's `secretKey` is the name of a key.
+  if (key === 'secretKey' && (path[depth - 2] === 'data' || path[depth - 1] === 'match')) return false;
+  // Alone, these two words take their meaning from the key above them: `tls.secret`, `action.pass`.
+  return (key !== 'secret' && key !== 'pass') || typeof parent !== 'string' || isCredentialName(`${parent}.${key}`);
+}
+
+/** JSON text, such as the last-applied annotation, with its credentials replaced. Undefined if it has none as data. */
+function inJson(text: string, search: Search): string | undefined {
+  if (!JSON_START.test(text)) return undefined;
+  try {
+    const data = JSON.parse(text) as Json;
+    const kind = isMap(data) && typeof data['kind'] === 'string' ? data['kind'] : undefined;
+    const masked = visit(data, kind ? { ...search, kind, path: [] } : { ...search, path: [...search.path] }, false);
+    if (masked === data) return undefined;
+    return JSON.stringify(masked, null, /\n([ \t]+)/.exec(text)?.[1]) + (text.endsWith('\n') ? '\n' : '');
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined;
+    // Nested too deeply to search.
+    if (error instanceof RangeError) return search.hide(text, '');
+    throw error;
+  }
+}

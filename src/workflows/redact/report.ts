@@ -1,0 +1,147 @@
+// The masks of every report: all the values of a sensitive object, and the credentials in any other.
+import { type Path, formatPath } from '../../model/fields/path.ts';
+import { type Json, equal, isMap, stringAt } from '../../model/object/value.ts';
+import type { Change } from '../diff/changes.ts';
+import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
+import { replaceCredentials } from './credentials.ts';
+import { MASK, maskValue } from './mask.ts';
+
+/** What the masks need to know of the object that a value is in. Each object of a report has both. */
+export interface Holding {
+  readonly kind: string;
+  readonly sensitive: boolean;
+}
+
+interface Place {
+  readonly field: string;
+  readonly path: Path;
+}
+
+/** An object in which nothing is secret for its place alone. */
+export const PLAIN_OBJECT: Holding = { kind: 'ConfigMap', sensitive: false };
+
+/** The value at a path of an object, as a report may show it. A whole object has the empty path. */
+export function maskForReport(value: Json, path: Path, object: Holding, mask: string = MASK.plain): Json {
+  const masked = replaceCredentials(value, path, object.kind, () => mask);
+  return object.sensitive ? maskValue(masked, path, mask) : masked;
+}
+
+/** The credentials in the value at a path of an object. */
+export function credentialsIn(value: Json, path: Path, kind: string): string[] {
+  const found: string[] = [];
+  replaceCredentials(value, path, kind, (credential) => (found.push(credential), credential));
+  return found;
+}
+
+/** A part of a report that holds no values, less the credentials in its messages, commands and the keys of list items. */
+export function maskWords<T>(part: T): T {
+  return replaceCredentials(part as Json, [], PLAIN_OBJECT.kind, () => MASK.plain) as T;
+}
+
+/** A place in an object. A step that names a list item holds some of the item's values. */
+export function maskPlace<T extends Place>(place: T, object: Holding, outer: Path = []): T {
+  const path = place.path.map((step, depth) => {
+    if (!isMap(step)) return step;
+    const list = [...outer, ...place.path.slice(0, depth)];
+    // A set's member is named by the list's key.
+    const member = step['='];
+    return member === undefined
+      ? (maskForReport(step, [...list, 0], object) as typeof step)
+      : { '=': maskForReport(member, [...list, 0], object) };
+  });
+  return equal(path, place.path) ? place : { ...place, field: formatPath(path), path };
+}
+
+type Sides<T> = readonly [before: T, after: T];
+
+/** Masks two versions of something. A credential that both have gets the same mask, so only what changed differs. */
+function maskVersions<T extends Json>(versions: Sides<T>, replace: (version: T, hide: Hide) => T): Sides<T> {
+  const seen = versions.map((version) => {
+    const found = new Set<string>();
+    replace(version, (credential, name) => (found.add(`${name}\0${credential}`), credential));
+    return found;
+  });
+  if (seen.every(({ size }) => !size)) return versions;
+  const masked = (isShared: (key: string) => boolean): Sides<T> => {
+    const hideAs =
+      (mask: string): Hide =>
+      (credential, name) =>
+        isShared(`${name}\0${credential}`) ? MASK.plain : mask;
+    return [replace(versions[0], hideAs(MASK.before)), replace(versions[1], hideAs(MASK.after))];
+  };
+  const sides = masked((key) => seen.every((found) => found.has(key)));
+  // Two credentials may have swapped places.
+  return equal(...sides) && !equal(...versions) ? masked(() => false) : sides;
+}
+
+/** Two versions of a text of any format. */
+export function maskTexts(before: string, after: string): Sides<string> {
+  return maskVersions([before, after], (text, hide) => replaceCredentials(text, [], PLAIN_OBJECT.kind, hide) as string);
+}
+
+/** A place that also has an old and a new value under these two keys. `outer` leads to the text that it is inside. */
+export function maskSides<
+  K extends string,
+  T extends Place & { readonly [key in K]?: Json } & Pick<Change, 'credential'>,
+>(place: T, [oldKey, newKey]: Sides<K>, object: Holding, outer: Path = []): T {
+  const path = [...outer, ...place.path];
+  const [old, now]: (Json | undefined)[] = [place[oldKey], place[newKey]];
+  const replace = (value: Json, hide: Hide): Json =>
+    replaceCredentials(value, path, object.kind, hide, place.credential);
+  const both = old !== undefined && now !== undefined;
+  const single = both ? null : replace(old ?? now ?? null, () => MASK.plain);
+  const [before, after] = both ? maskVersions([old, now], replace) : [single, single];
+  const shown = (value: Json, mask: string): Json =>
+    object.sensitive ? maskValue(value, path, both ? mask : MASK.plain) : value;
+  return {
+    ...maskPlace(place, object, outer),
+    ...(old !== undefined && { [oldKey]: shown(before, MASK.before) }),
+    ...(now !== undefined && { [newKey]: shown(after, MASK.after) }),
+  };
+}
+
+/** The changes of one object. */
+export function maskChanges<T extends Change>(changes: readonly T[], object: Holding, outer: Path = []): T[] {
+  const containers = changes.filter(({ before, after }) => stringAt(before ?? after, 'image'));
+  const removed = containers.filter(({ type }) => type === 'removed');
+  const added = containers.filter(({ type }) => type === 'added');
+  const replaced = new Map<Change, Partial<Change>>();
+  if (removed.length && added.length && !object.sensitive) {
+    // A report compares a container with the one that takes its place, so their masks must show what changed.
+    const [old, now] = maskVersions<readonly Json[]>(
+      [removed.map(({ before }) => before ?? null), added.map(({ after }) => after ?? null)],
+      (items, hide) => replaceCredentials(items, [...outer, ...(added[0]?.path ?? [])], object.kind, hide) as Json[],
+    );
+    for (const [index, change] of removed.entries()) replaced.set(change, { before: old[index] });
+    for (const [index, change] of added.entries()) replaced.set(change, { after: now[index] });
+  }
+  return changes.map((change) => ({ ...maskChange(change, object, outer), ...replaced.get(change) }));
+}
+
+function maskChange<T extends Change>(change: T, object: Holding, outer: Path): T {
+  const { inside, follows, ...masked } = maskSides(change, ['before', 'after'], object, outer);
+  const isMask = (side: Json | undefined): boolean => Object.values<unknown>(MASK).includes(side);
+  // The keys inside a credential are secret too, and so is the fact that it equals some object's name.
+  if (isMask(masked.before) || isMask(masked.after)) return masked as T;
+  const hidesChange = typeof masked.after === 'string' && masked.after.includes(MASK.after);
+  const holdsSecretKind = inside && [change.before, change.after].some((text) => mentionsSecretLikeKind(String(text)));
+  const document = holdsSecretKind ? { ...object, kind: `${object.kind} with a Secret` } : object;
+  return {
+    ...masked,
+    ...(inside && {
+      inside: { ...inside, changes: maskChanges(inside.changes, document, [...outer, ...change.path]) },
+    }),
+    ...(follows && !hidesChange && { follows }),
+  } as T;
+}
+
+/** Another program's message, less what looks like a credential and less the credentials that it may have been sent. */
+export function maskMessage(message: string, credentials: readonly string[] = []): string {
+  return credentials
+    .filter(({ length }) => length > 3)
+    .flatMap((credential) => [credential, JSON.stringify(credential).slice(1, -1)])
+    .reduce(
+      (text, credential) => text.replaceAll(credential, MASK.plain),
+      maskText(message, () => MASK.plain),
+    );
+}

@@ -1,0 +1,104 @@
+import { expect, test } from 'vitest';
+import { isCredentialName } from '../../../src/workflows/redact/credential-names.ts';
+import { redactFileDiff } from '../../../src/workflows/redact/file-diff.ts';
+import { maskNoticeAbout } from '../../../src/workflows/redact/notice.ts';
+import { PLAIN_OBJECT, maskForReport, maskTexts } from '../../../src/workflows/redact/report.ts';
+import { diffReports, read } from '../../hostile/support.ts';
+import { deployment } from '../diff/sets.ts';
+
+const masked = (value, kind = 'Widget') => maskForReport(value, ['spec'], { kind, sensitive: false });
+const words = (text: string) => text.split(/\s+/);
+
+test.each(
+  words(`DB_PASSWORD PGPASSWORD clientSecret client_secret --api-key apiKey GITHUB_TOKEN AWS_SECRET_ACCESS_KEY DB_PASS
+    SECRET_KEY_BASE spring.datasource.password MYSQL_PWD API_TOKEN_2 DB_PASSWORD_READONLY client-key-data Authorization`),
+)('%s names a credential', (name) => expect(isCredentialName(name)).toBe(true));
+
+test.each(
+  words(`TOKEN_TTL_SECONDS secretName secretKeyRef passwordFile PASSWORD_MIN_LENGTH existingSecret imagePullSecret key
+    topologyKey proxy_pass max_tokens token_url checksum/secret nginx.ingress.kubernetes.io/auth-secret PWD publicKey`),
+)('%s names none', (name) => expect(isCredentialName(name)).toBe(false));
+
+/** Each `«…»` is what must be masked, and all else must stay. */
+test.each([
+  'postgres://app:«p@ss/w0rd»@db:5432/shop?sslmode=require',
+  'redis://:«s3cret»@cache',
+  'jdbc:mysql://db/shop?user=app&password=«s3cret»&ssl=true',
+  'Server=db;Password=«s3 cret»;Database=shop',
+  'app:«s3cret»@tcp(db:3306)/shop',
+  '--password=«two words»',
+  '-Xmx1g -Ddb.password=«s3cret» -Ddb.user=app',
+  'run --token «s3cret» --port 80 --password "«two words»"',
+  'curl -H "Authorization: Bearer «s3cret»" http://api',
+  "export API_KEY='«s3cret»'\nexport MODE=fast\n",
+  '[db]\r\npassword = «s3 cret»\r\nuser = app\r\n',
+  'port 6379\nrequirepass «s3cret»\n',
+  '<user>app</user><password>«s3cret»</password>',
+  'db: {user: app, password: «s3cret», port: 1}\n',
+  'token: |\n  «one\n  two»\nnext: 1\n',
+  'password:\n  «s3cret»\nnext: 1\n',
+  'env:\n- name: DB_PASSWORD\n  value: «s3cret»\n- name: MODE\n  value: fast\n- value: «x1»\n  name: TOKEN\n',
+  'args:\n- --password\n- «s3cret»\n- --port\n',
+  'args: ["--password", "«s3cret»", "--port"]\n',
+  'password: «${DB_PASSWORD:-s3cret}»\n',
+  'secretGenerator:\n- name: a\n  literals:\n  - p=«s3cret»\nconfigMapGenerator:\n- name: b\n  literals:\n  - mode=fast\n',
+  'kind: ClusterSecret\ndata:\n  p: «czNjcmV0»\nother: 1\n',
+  'a\n-----BEGIN RSA PRIVATE KEY-----\n«MIIE\nabcd»\n-----END RSA PRIVATE KEY-----\nb\n',
+  `«${btoa('-----BEGIN PRIVATE KEY-----\nMIIE')}»`,
+  `«${btoa('-----BEGIN RSA PRIVATE KEY-----\nMIIE')}»`,
+  `«${btoa('-----BEGIN EC PRIVATE KEY-----\nMIIE')}»`,
+  `«${btoa('-----BEGIN OPENSSH PRIVATE KEY-----\nMIIE')}»`,
+  '{"env":[{"name":"POSTGRES_PASSWORD","value":"«postgres»"}],"name":"postgres"}\n',
+  '-----BEGIN CERTIFICATE-----\nMIIE\n-----END CERTIFICATE-----\n',
+  'postgres://app:$(DB_PASSWORD)@db/shop',
+  'https://example.com:8443/people/@me',
+  'registry.example.com/token:1.2@sha256:abcd',
+  '--password=$(DB_PASSWORD) --token $TOKEN --use-token --port=1',
+  'password: ${DB_PASSWORD}\ntoken: {{ .Values.token }}\nsecret:\n  name: tls\n',
+  'an invalid token: try again',
+])('in %j', (text) => expect(masked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«[^»]*»/g, '***')));
+
+test('references, switches, paths and names stay', () => {
+  const spec = {
+    automountServiceAccountToken: false,
+    tls: { secret: 'web-tls' },
+    data: [{ secretKey: 'password', remoteRef: { key: 'db' } }],
+    env: [
+      { name: 'DB_PASSWORD', valueFrom: { secretKeyRef: { name: 'db', key: 'password' } } },
+      { name: 'API_TOKEN', value: '$(OTHER)' },
+      { name: 'ALLOW_EMPTY_PASSWORD', value: 'yes' },
+      { name: 'GOOGLE_APPLICATION_CREDENTIALS', value: '/var/secrets/key.json' },
+    ],
+  };
+  expect(masked(spec, 'ExternalSecret')).toBe(spec);
+});
+
+test('only the credential that changed is shown as changed, also when two swap places', () => {
+  expect(maskTexts('token=a1\npassword=b1\n', 'token=a1\npassword=b2\n')).toEqual([
+    'token=***\npassword=*** (before)\n',
+    'token=***\npassword=*** (after)\n',
+  ]);
+  const [before, after] = maskTexts('token=a1\ntoken=b1\n', 'token=b1\ntoken=a1\n');
+  expect(before).not.toBe(after);
+});
+
+test('a changed credential shows in a container that is renamed too', () => {
+  const side = (name, value) => read([deployment('web', { name, env: [{ name: 'TOKEN', value }] })]);
+  expect(diffReports(side('a', 'one'), side('b', 'two'))[0]).toContain('*** (before) -> *** (after)');
+});
+
+test('git is shown a file less its credentials, and none of the data that a separator cut from its Secret', () => {
+  const shown = (before, after) => redactFileDiff({ path: 'f', texts: { before, after } }, {}).texts;
+  expect(shown('A=1\nTOKEN=x\n', 'A=2\nTOKEN=x\n')).toEqual({ before: 'A=1\nTOKEN=***\n', after: 'A=2\nTOKEN=***\n' });
+  expect(shown('data:\n  p: eA==\n', '')).toBeUndefined();
+});
+
+test("a server's message loses the credentials that it was sent", () => {
+  const notice = { code: 'X', message: 'is refused: "s3cret" is too short', fromServer: true } as const;
+  expect(maskNoticeAbout(PLAIN_OBJECT, notice, () => ['s3cret']).message).toBe('is refused: "***" is too short');
+});
+
+test.each(['token=$A ', 'token="', '://a:', 'password: |\n', '--token ', 'data:\n', 'a', ' ', 'value: x, '])(
+  'a megabyte of %j is searched to its end',
+  (piece) => expect(masked(`${piece.repeat(1e6 / piece.length)}"\n\nx://a:s3cret@b`)).not.toContain('s3cret'),
+);
