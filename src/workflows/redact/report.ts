@@ -1,6 +1,6 @@
 // The masks of every report: all the values of a sensitive object, and the credentials in any other.
 import { type Path, formatPath } from '../../model/fields/path.ts';
-import { type Json, equal, isMap, stringAt } from '../../model/object/value.ts';
+import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
 import type { Change } from '../diff/changes.ts';
 import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
 import { replaceCredentials } from './credentials.ts';
@@ -124,7 +124,7 @@ function maskChange<T extends Change>(change: T, object: Holding, outer: Path): 
   // The keys inside a credential are secret too, and so is the fact that it equals some object's name.
   if (isMask(masked.before) || isMask(masked.after)) return masked as T;
   const hidesChange = typeof masked.after === 'string' && masked.after.includes(MASK.after);
-  const holdsSecretKind = inside && [change.before, change.after].some((text) => mentionsSecretLikeKind(String(text)));
+  const holdsSecretKind = inside && [change.before, change.after].some((text) => mentionsSecretLikeKind(textOf(text)));
   const document = holdsSecretKind ? { ...object, kind: `${object.kind} with a Secret` } : object;
   return {
     ...masked,

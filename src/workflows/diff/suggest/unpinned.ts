@@ -1,7 +1,7 @@
 // The values that a suggested rule must not ask for: secrets, and under the packaging preset what a release changes.
 import type { Path } from '../../../model/fields/path.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
-import { type Json, equal, isList, isMap, mapValues, own } from '../../../model/object/value.ts';
+import { type Json, equal, isList, isMap, mapValues, own, textOf } from '../../../model/object/value.ts';
 import { type Holding, maskForReport } from '../../redact/report.ts';
 import type { ChangeFilter } from '../filter.ts';
 import { isPackaging } from '../packaging.ts';
@@ -56,8 +56,8 @@ export function splitByPinning(root: Json, path: Path, field: string, unpinned: 
 /** Where the other side has nothing to compare them with, these change with every release and tell nothing. */
 function isImageOrChecksum(path: Path): boolean {
   const key = path.at(-1);
-  if (key === 'image') return /containers$/i.test(String(path.at(-3)));
-  return path.at(-2) === 'annotations' && String(key).startsWith('checksum/');
+  if (key === 'image') return /containers$/i.test(textOf(path.at(-3)));
+  return path.at(-2) === 'annotations' && textOf(key).startsWith('checksum/');
 }
 
 /** Asks that a field have this very value. */
