@@ -9,12 +9,13 @@ const PASSWORD = /(?:password|passwd|passphrase)s?$/;
 const OTHER_CREDENTIAL =
   /(?:token|credentials?|(?:api|access|secret|private)keys?)$|^(?:creds|authorization|requirepass|masterauth)$/;
 /** After a credential's name, these say which one it is or how it is encoded: `SECRET_KEY_BASE`, `API_TOKEN_PROD`. */
-const QUALIFIERS = wordSet(`value base b hash data string json pem plain text raw encoded old new current previous
+const QUALIFIERS = wordSet(`value base b hash data string json pem plain text txt raw encoded old new current previous
   prod production staging dev test primary secondary admin root v`);
 /** After "password", these make the name that of a setting about a password: `PASSWORD_MIN_LENGTH`. */
 const ABOUT_A_PASSWORD = wordSet(`file path dir name ref key secret from env var command cmd url uri endpoint length
   policy type mode method algorithm encryption encoder authentication auth login enabled required reset expiry age days
-  seconds timeout ttl field param parameter attribute hint prompt regex pattern stdin id version source provider`);
+  seconds timeout ttl field param parameter attribute hint prompt regex pattern stdin id version source provider
+  html sh js py sql yaml yml`);
 const KINDS_OF_KEY = wordSet(`api secret access private encryption encrypt signing license licence master account client
   auth app application hmac jwt session shared service integration ssh admin aes gossip tls`);
 /** Before "secret", these make it the name of a Secret: `imagePullSecret`, `tls.secret`. */

@@ -11,7 +11,7 @@ interface Span {
   readonly name: string;
 }
 
-const MAY_HOLD_ONE = /pass|pw|secret|token|key|cred|auth|@|stringData|identified|LS0tLS1CRUdJTi|hooks\.slack/i;
+const MAY_HOLD_ONE = /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks\.slack/i;
 
 /** Credentials that are known by their shape. Each is the pattern's first group. */
 const SHAPES: readonly RegExp[] = [
@@ -21,6 +21,7 @@ const SHAPES: readonly RegExp[] = [
   /\bhttps?:\/\/([\w-]{20,2000})(?::|:x-oauth-basic)?@/dg,
   // The address of a MySQL server, as Go writes it.
   /\w:(?!\/\/)([^\s"':]{1,200})@(?:tcp|unix)?\(/dg,
+  /\bBearer ([\w.~+/-]{20,}=*)/dg,
   /hooks\.slack\.com\/services\/([\w/]+)/dg,
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s*([^]*?)(?:\s{0,200}-----END |$)/dg,
   // The same in base64, for PKCS #8, RSA, EC and OpenSSH.

@@ -92,6 +92,8 @@ function isNamedByPath(path: Path): boolean {
   const [key, parent] = [path[depth], path[depth - 1]];
   if (typeof key !== 'string') return false;
   if (key === 'value') return typeof parent === 'string' ? isCredentialName(parent) : namesCredential(parent);
+  // A registry's login in Docker's config.json.
+  if (key === 'auth' && path.includes('auths')) return true;
   if (!isCredentialName(key) || PUBLIC_MAPS.has(parent)) return false;
   // An ExternalSecret's `secretKey` is the name of a key.
   if (key === 'secretKey' && (path[depth - 2] === 'data' || path[depth - 1] === 'match')) return false;

@@ -16,7 +16,8 @@ test.each(
 
 test.each(
   words(`TOKEN_TTL_SECONDS secretName secretKeyRef passwordFile PASSWORD_MIN_LENGTH existingSecret imagePullSecret key
-    topologyKey proxy_pass max_tokens token_url checksum/secret nginx.ingress.kubernetes.io/auth-secret PWD publicKey`),
+    topologyKey proxy_pass max_tokens token_url checksum/secret nginx.ingress.kubernetes.io/auth-secret PWD publicKey
+    reset-password.html`),
 )('%s names none', (name) => expect(isCredentialName(name)).toBe(false));
 
 /** Each `«…»` is what must be masked, and all else must stay. */
@@ -55,6 +56,8 @@ test.each([
   'registry.example.com/token:1.2@sha256:abcd',
   '--password=$(DB_PASSWORD) --token $TOKEN --use-token --port=1',
   'password: ${DB_PASSWORD}\ntoken: {{ .Values.token }}\nsecret:\n  name: tls\n',
+  '{"auths":{"example.com":{"username":"me","auth":"«bWU6eA==»"}}}',
+  'Bearer «abcdefghij0123456789»',
   'an invalid token: try again',
 ])('in %j', (text) => expect(masked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«[^»]*»/g, '***')));
 
