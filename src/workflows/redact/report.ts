@@ -89,15 +89,20 @@ export function maskSides<
   const replace = (value: Json, hide: Hide): Json =>
     replaceCredentials(value, path, object.kind, hide, place.credential);
   const both = old !== undefined && now !== undefined;
-  const single = both ? null : replace(old ?? now ?? null, () => MASK.plain);
-  const [before, after] = both ? maskVersions([old, now], replace) : [single, single];
-  const shown = (value: Json, mask: string): Json =>
-    object.sensitive ? maskValue(value, path, both ? mask : MASK.plain) : value;
-  return {
-    ...maskPlace(place, object, outer),
-    ...(old !== undefined && { [oldKey]: shown(before, MASK.before) }),
-    ...(now !== undefined && { [newKey]: shown(after, MASK.after) }),
-  };
+  const hide = (value: Json | undefined, mask: string): Json | undefined =>
+    value === undefined ? value : replace(value, () => mask);
+  let [before, after] = [hide(old, both ? MASK.before : MASK.plain), hide(now, both ? MASK.after : MASK.plain)];
+  // Where a credential is only a part of both values, it may be the same in both.
+  if (both && before !== old && after !== now && before !== MASK.before)
+    [before, after] = maskVersions([old, now], replace);
+  if (object.sensitive) {
+    before = before === undefined ? before : maskValue(before, path, both ? MASK.before : MASK.plain);
+    after = after === undefined ? after : maskValue(after, path, both ? MASK.after : MASK.plain);
+  }
+  const named = maskPlace(place, object, outer);
+  // Most changes hold no secret, and copying each would slow a large diff.
+  if (before === old && after === now) return named;
+  return { ...named, ...(old !== undefined && { [oldKey]: before }), ...(now !== undefined && { [newKey]: after }) };
 }
 
 /** The changes of one object. */
@@ -115,11 +120,16 @@ export function maskChanges<T extends Change>(changes: readonly T[], object: Hol
     for (const [index, change] of removed.entries()) replaced.set(change, { before: old[index] });
     for (const [index, change] of added.entries()) replaced.set(change, { after: now[index] });
   }
-  return changes.map((change) => ({ ...maskChange(change, object, outer), ...replaced.get(change) }));
+  return changes.map((change) => {
+    const masked = maskChange(change, object, outer);
+    return replaced.has(change) ? { ...masked, ...replaced.get(change) } : masked;
+  });
 }
 
 function maskChange<T extends Change>(change: T, object: Holding, outer: Path): T {
-  const { inside, follows, ...masked } = maskSides(change, ['before', 'after'], object, outer);
+  const sides = maskSides(change, ['before', 'after'], object, outer);
+  if (!sides.inside && !sides.follows) return sides;
+  const { inside, follows, ...masked } = sides;
   const isMask = (side: Json | undefined): boolean => Object.values<unknown>(MASK).includes(side);
   // The keys inside a credential are secret too, and so is the fact that it equals some object's name.
   if (isMask(masked.before) || isMask(masked.after)) return masked as T;
