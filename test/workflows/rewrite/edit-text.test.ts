@@ -45,7 +45,7 @@ test('a comment follows its list item', () => {
 });
 
 test('a comment that would be lost refuses the edit, with its line', () => {
-  expect(() => edited('c: 1\n---\n# h\nb: 1\na: 1 # why\n', ({ b }) => ({ b }))).toThrow(
+  expect(() => edited('c: 1\n---\n# h\nb: 1\na: 1 # why\n', (object) => (object.a ? { b: 1 } : object))).toThrow(
     'f.yaml:5: this comment would be lost',
   );
 });
