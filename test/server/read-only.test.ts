@@ -160,3 +160,23 @@ test("a viewer's snapshot records what it could not read", async () => {
   const nothing = await onCluster(cluster, ['snapshot', '-n', 'default', '--context=viewer']);
   expect([nothing.code, nothing.stdout]).toEqual([2, '']);
 });
+
+test.each([
+  ['audit --fail-on error', 'all', 0],
+  ['blame secrets,deployments --all', 'Secret', 0],
+  ['plan -f -', 'Secret', 0],
+  ['helm status', 'Secret', 0],
+  ['helm plan web --manifest -', 'secrets', 1],
+])("a viewer's %s exits 2 for what it may not read, unless that is allowed", async (line, kind, code) => {
+  const args = [...line.split(' '), '-n', 'shop', '--context=viewer'];
+  const input = [{ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'db' } }, configMap('allowed')].slice(
+    0,
+    code + 1,
+  );
+  const [refused, allowed] = [
+    await onCluster(cluster, args, input),
+    await onCluster(cluster, [...args, `--allow-unreadable=${kind}`], input),
+  ];
+  expect([refused.code, allowed.code]).toEqual([2, code]);
+  expect(allowed.stdout).toMatch(/forbidden|may not/);
+});
