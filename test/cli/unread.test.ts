@@ -6,6 +6,7 @@ import { storedRendering } from '../../src/appliers/helm/rendering.ts';
 import { blame, createApiServer, diff, plan, readFiles } from '../../src/library/node.ts';
 import { parseDocuments } from '../../src/model/yaml/read.ts';
 import { fieldwise, folder, runBuilt } from '../support/cli.ts';
+import { filesIn } from '../support/files.ts';
 import { recordOf } from '../support/helm/records.ts';
 import { revision } from '../workflows/helm/fleet.ts';
 
@@ -73,6 +74,14 @@ describe('subfolders', () => {
     expect(await command('diff left right')).toMatchObject(failure('right/.base/b.yaml'));
   });
 
+  test.each(['rewrite', 'defaults'])('of other tools are left alone by %s in place', async (command) => {
+    const cwd = folder({ ...files, 'right/.base/b.yaml': 'apiVersion: v1\nkind: Secret\nmetadata:\n  name: b\n' });
+    const before = filesIn(cwd);
+    expect((await fieldwise([command, '-R', '-f', 'right', '--output-dir', 'right'], { cwd })).code).toBe(0);
+    const filled = command === 'defaults' && { 'right/.base/b.yaml': expect.stringContaining('type: Opaque') };
+    expect(filesIn(cwd)).toEqual({ ...before, ...filled });
+  });
+
   test('are named once in a plan without -R', async () => {
     const command = inFolder(files);
     const notes = async (flags) =>
@@ -131,6 +140,8 @@ describe('a repeated key', () => {
     expect(codes(await plan(map('a'), { live: text }))).toContain(caveat.code);
     const { stdout } = await inFolder({ 'b.yaml': text })('helm plan web --manifest b.yaml --live none.yaml');
     expect(stdout).toContain('b.yaml:7');
+    for (const command of ['rewrite', 'defaults'])
+      expect((await inFolder({ 'b.yaml': text })(`${command} -f b.yaml`)).stderr).toContain('b.yaml:7');
   });
 });
 
@@ -145,6 +156,7 @@ describe('an empty pipe', () => {
     'rewrite -f a.yaml -f -',
     'defaults -f - -f a.yaml',
     'diff a.yaml - --suggest-rules',
+    'config generate -f a.yaml -f -',
   ])('stops %s', async (line) =>
     expect(await inFolder({})(line, '---\n# none\n')).toMatchObject(failure('no objects in standard input')),
   );

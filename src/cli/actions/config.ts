@@ -1,5 +1,5 @@
 import { type OutputDir, openOutputDir, writeOutputDir } from '../../io/output-dir.ts';
-import { readSources } from '../../io/sources.ts';
+import { readRequired } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { printable } from '../../report/printable.ts';
 import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
@@ -15,7 +15,7 @@ export interface ConfigFlags extends ReduceFlags {
 
 export async function configGenerate(flags: ConfigFlags): Promise<void> {
   const folder = openFolder(flags);
-  const manifests = await readSources(flags.filename);
+  const manifests = await readRequired(flags.filename);
   const files = await generateFiles(manifests, flags, 'fail');
   if (!files.length)
     throw new FieldwiseError('NO_WORKLOAD', NO_WORKLOAD, {
@@ -28,11 +28,7 @@ export async function configGenerate(flags: ConfigFlags): Promise<void> {
 
 export async function configDefaults(flags: ConfigFlags): Promise<void> {
   const folder = openFolder(flags);
-  const inputs = await readSources(flags.filename);
-  if (!inputs.length)
-    throw new FieldwiseError('NO_OBJECTS', `no configuration in ${flags.filename.join(', ')}`, {
-      hint: 'Pass what "fieldwise config generate" wrote.',
-    });
+  const inputs = await readRequired(flags.filename);
   if (folder) checkInput(folder, inputs);
   const files = await defaultsFiles(inputs, flags);
   if (!folder) return printFiles(files);

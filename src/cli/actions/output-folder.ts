@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { contains } from '../../io/folder-changes.ts';
 import { type OutputDir, namesIn, refusal, writeOutputDir } from '../../io/output-dir.ts';
-import { readFileText, sourceFiles } from '../../io/sources.ts';
+import { noObjects, readFileText, readRequired, sourceFiles } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { equal } from '../../model/object/value.ts';
@@ -14,11 +14,12 @@ import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';
 import type { Template } from '../../workflows/rules/template/parse.ts';
 import { warn } from '../terminal.ts';
-import { noObjects, readManifests } from './input.ts';
+import { warnOfInput } from './input.ts';
 
 /** The objects of `-f`. An output folder that lies below a source folder is not input. */
 export async function readInputFor(folder: OutputDir | undefined, sources: readonly string[]): Promise<Manifest[]> {
-  const manifests = await readManifests(sources);
+  const manifests = await readRequired(sources);
+  warnOfInput(manifests);
   if (!folder) return manifests;
   const inside = isInPlace(folder, sources) ? new Set() : filesInside(folder, manifests);
   const inputs = manifests.filter(({ source }) => !inside.has(source.file));

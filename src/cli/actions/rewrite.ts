@@ -1,6 +1,7 @@
 import { openOutputDir } from '../../io/output-dir.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { streamSources } from '../../io/source-stream.ts';
+import { noObjects } from '../../io/sources.ts';
 import { createSpool } from '../../io/spool.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { describeHidden, describeStale, formatTodos } from '../../report/rules.ts';
@@ -10,7 +11,7 @@ import { parseTemplate } from '../../workflows/rules/template/parse.ts';
 import type { RewriteFlags } from '../commands/rewrite.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printAll, warn } from '../terminal.ts';
-import { noObjects } from './input.ts';
+import { warnOfInput } from './input.ts';
 import { readInputFor, writeObjects } from './output-folder.ts';
 
 export async function runRewrite(flags: RewriteFlags): Promise<ExitCode> {
@@ -38,6 +39,7 @@ async function printRewritten(sources: readonly string[], rewriter: Rewriter): P
   const spool = createSpool();
   let [read, written] = [0, 0];
   for await (const batch of streamSources(sources)) {
+    warnOfInput(batch);
     const objects = rewriter.rewrite(batch).map(({ object }) => object);
     spool.add((written && objects.length ? '---\n' : '') + objects.map(formatManifest).join('---\n'));
     [read, written] = [read + batch.length, written + objects.length];

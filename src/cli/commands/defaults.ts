@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { addSchemaFlags, filenameFlag, namespaceFlag } from '../flags.ts';
+import { addSchemaFlags, filenameFlag, recursiveFlag, namespaceFlag } from '../flags.ts';
 import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
 
 export interface DefaultsFlags extends WorldFlags {
@@ -23,6 +23,7 @@ export function addDefaults(program: Command): void {
     .command('defaults')
     .description('fill in what the server would fill in, or take it out')
     .addOption(filenameFlag().makeOptionMandatory())
+    .addOption(recursiveFlag())
     .option('--strip', 'take out each value that the server would fill in anyway')
     .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
     .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')

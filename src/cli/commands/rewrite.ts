@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { filenameFlag, repeatable } from '../flags.ts';
+import { filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
 
 export interface RewriteFlags {
   readonly filename: readonly string[];
@@ -23,6 +23,7 @@ export function addRewrite(program: Command): void {
     .command('rewrite')
     .description('run ignore and patch rules over manifests, and report those that did nothing')
     .addOption(filenameFlag().makeOptionMandatory())
+    .addOption(recursiveFlag())
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
     .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
     .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
