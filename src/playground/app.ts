@@ -5,8 +5,9 @@ import { itemMarkup, lineMarkup, ownersIn } from '../report/html/items.ts';
 import { STYLE } from '../report/html/style.ts';
 import { blameViews } from '../report/text/blame.ts';
 import { PLAN_VIEWS } from '../report/text/plan.ts';
+import { WAYS } from '../workflows/plan/result.ts';
 import { type Lesson, LESSONS, stepAfter } from './lessons.ts';
-import { type Method, type Move, type State, ownership, play, wayOut } from './session.ts';
+import { type Method, type Move, type State, openWays, ownership, play, wayOut } from './session.ts';
 
 /** A point to which Undo can return. */
 interface Moment {
@@ -58,7 +59,9 @@ async function draw(): Promise<void> {
 
   part('story').textContent = step === undefined ? OFF_SCRIPT : storyAt(step);
   part('error').textContent = '';
-  part('ways').hidden = !state.outcome?.summary.conflict;
+  const open = openWays(state);
+  part('ways').hidden = !open.length;
+  for (const way of WAYS) part(`${way}-it`).hidden = !open.includes(way);
   element('undo', HTMLButtonElement).disabled = !history.length;
   // The markup escapes every value that goes into it.
   part('outcome').innerHTML = outcome ? markupOf(outcome) : '<p class="faint">Nothing has been sent yet.</p>';
@@ -125,10 +128,10 @@ on('undo', 'click', async () => {
 manifest.addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
   if (key === 'Enter' && (ctrlKey || metaKey)) part('send').click();
 });
-for (const way of ['force', 'cede', 'share'] as const) {
+for (const way of WAYS) {
   on(`${way}-it`, 'click', async () => {
     const { move, state } = present();
-    if (move && state.outcome) await make(wayOut(way, move, state.outcome));
+    if (move) await make(await wayOut(way, move, state));
     part('send').focus();
   });
 }

@@ -4,15 +4,16 @@ import { kubectlClientSide } from '../appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../appliers/kubectl/server-side.ts';
 import { savedWorld } from '../cluster/saved-world.ts';
 import type { World } from '../cluster/world.ts';
-import { withValueAt } from '../model/fields/edit.ts';
 import { entriesOf } from '../model/fields/entries.ts';
 import { identityOf, objectKey } from '../model/object/identity.ts';
-import type { Json, JsonMap } from '../model/object/value.ts';
+import type { JsonMap } from '../model/object/value.ts';
 import { loadBundle } from '../model/schema/bundle.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
 import { formatYamlStream } from '../model/yaml/write.ts';
 import { blame } from '../workflows/ownership/ownership.ts';
+import { manifestFor } from '../workflows/plan/explain/ways-out.ts';
 import { plan } from '../workflows/plan/plan.ts';
+import { type Way, WAYS } from '../workflows/plan/result.ts';
 import type { BlameReport } from '../workflows/redact/ownership.ts';
 import type { PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
@@ -71,14 +72,19 @@ export async function ownership({ objects }: State): Promise<Redacted<BlameRepor
   return tracked.length ? blame({ objects: tracked, world: await worldOf(objects), showSecrets: true }) : undefined;
 }
 
-/** The move that takes one of the three ways out of the conflicts that `move` met. */
-export function wayOut(way: 'force' | 'cede' | 'share', move: Move, { objects }: PlanReport): Move {
+/** The ways out that settle all the conflicts of the last move. */
+export function openWays({ outcome }: State): Way[] {
+  const tried = (outcome?.objects ?? []).flatMap(({ waysOut = [] }) => waysOut);
+  return WAYS.filter((way) => tried.length && tried.every((one) => one.way !== way || one.outcome === 'accepted'));
+}
+
+/** The move that takes a way out of the conflicts that `move` met. */
+export async function wayOut(way: Way, move: Move, { objects, outcome }: State): Promise<Move> {
   if (way === 'force') return { ...move, force: true };
-  const edited = parseManifests(move.manifest, 'manifest').map(({ object }, index) =>
-    (objects[index]?.conflicts ?? []).reduce<Json>(
-      (result, { path, live }) => withValueAt(result, path, way === 'share' ? live : undefined),
-      object,
-    ),
+  const manifests = parseManifests(move.manifest, 'manifest').map(({ object }) => object);
+  const { catalog } = await (await worldOf(objects)).schemasFor(manifests);
+  const edited = manifests.map((one, index) =>
+    manifestFor(way, one, outcome?.objects[index]?.conflicts ?? [], catalog),
   );
   return { ...move, manifest: formatYamlStream(edited) };
 }

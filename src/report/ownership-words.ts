@@ -1,5 +1,6 @@
 // The sentences about ownership, which every format shares.
 import { count, listOf } from '../model/text/words.ts';
+import type { Basis } from '../workflows/ownership/advice.ts';
 import type { Applied } from '../workflows/ownership/blame.ts';
 import type { Origin } from '../workflows/ownership/origins.ts';
 import type { NextApply } from '../workflows/ownership/repairs/preview.ts';
@@ -85,15 +86,18 @@ export function describeChange({ outcome, conflicts, errors, restartsPods }: IfC
   return `the new value is stored${restartsPods ? RESTART : ''}`;
 }
 
+export const BASIS_WORDS: Readonly<Record<Basis, string>> = {
+  manifest: 'the given manifest',
+  'last-applied': 'the last-applied manifest',
+  release: "the manifest in the release's record",
+  entry: 'the manifest that its entry implies',
+};
+
 export function describeNextApply({ manager, basis, changes, conflicts, errors, restartsPods }: NextApply): string {
   const head = `The next apply of ${manager}`;
   if (basis === 'unknown')
     return `${head} deletes those of its fields that its manifest lacks. Pass --manifest to see which.`;
-  const source = {
-    manifest: 'the given manifest',
-    'last-applied': 'the last-applied manifest',
-    entry: 'the manifest that its entry implies',
-  }[basis];
+  const source = BASIS_WORDS[basis];
   if (conflicts.length || errors.length) return `${head}, with ${source}, is refused:`;
   if (!changes.length) return `${head}, with ${source}, deletes and changes nothing.`;
   return `${head}, with ${source}, then does this${restartsPods ? RESTART : ''}:`;

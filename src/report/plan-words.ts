@@ -12,16 +12,17 @@ import {
   type PlannedConflict,
   type PlannedObject,
   type Retained,
+  type Way,
   isRefused,
   reallyRestarts,
 } from '../workflows/plan/result.ts';
 import { describeNotice, describeOwner } from './words.ts';
 
-export const WAYS_OUT: readonly string[] = [
-  'force it: add --force-conflicts, to overwrite the live value and take the field',
-  'cede it:  remove the field from the manifest, to leave it to its owner',
-  'share it: put the live value in the manifest, to own it together',
-];
+export const WAY_WORDS: Readonly<Record<Way, { readonly advice: string; readonly doing: string }>> = {
+  force: { advice: 'force it: add --force-conflicts', doing: 'forcing it' },
+  cede: { advice: 'cede it:  remove the field from the manifest', doing: 'ceding it' },
+  share: { advice: 'share it: put the live value in the manifest', doing: 'sharing it' },
+};
 
 const WORDS: Readonly<Record<Action, { readonly verdict: string; readonly tally: string }>> = {
   create: { verdict: 'create', tally: 'to create' },

@@ -1,5 +1,6 @@
 import { allowHint, isAllowed } from '../../cluster/unreadable.ts';
 import type { World } from '../../cluster/world.ts';
+import { unpackRecord } from '../../io/helm-records.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -32,6 +33,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
       labelSelector: flags.selector,
       manifests: manifests.map(({ object }) => object),
       managers,
+      helmRecords: { unpack: unpackRecord },
       clusterFlags: clusterFlagsOf(flags),
     });
     if (!report.summary.objects) await checkScope(world, namespace);

@@ -5,6 +5,7 @@ import type { Client } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
 import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
+import { unpackRecord } from '../../io/helm-records.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { groupKind, identityOf, label } from '../../model/object/identity.ts';
@@ -98,8 +99,8 @@ export async function withObjects<T>(
         found.flatMap((one) => one.objects).map((object) => [JSON.stringify(identityOf(object)), object]),
       );
       const objects = having([...unique.values()], flags.having ?? []);
-      if (objects.length)
-        return task({ objects, world: accepted, managers, clusterFlags: clusterFlagsOf(flags) }, cluster);
+      const setting = { managers, clusterFlags: clusterFlagsOf(flags), helmRecords: { unpack: unpackRecord } };
+      if (objects.length) return task({ objects, world: accepted, ...setting }, cluster);
       throw new FieldwiseError('NO_OBJECTS', `no object matches${namespace ? ` in the namespace ${namespace}` : ''}`, {
         hint: 'Check the type, -n, -l and --having.',
       });

@@ -13,7 +13,6 @@ import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../digest.ts';
 import {
   ORIGINS,
-  WAYS_OUT,
   describeLeftBehind,
   describeOverwrite,
   describeOwnershipMoves,
@@ -25,6 +24,7 @@ import {
 import type { Views } from '../render.ts';
 import { describeStale } from '../rules.ts';
 import { describeNotice, describeOwner } from '../words.ts';
+import { wayOutLines } from './advice.ts';
 import { changeLines, inline } from './changes.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from './lines.ts';
 
@@ -147,7 +147,7 @@ function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>)
   return [
     ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
     ...object.conflicts.flatMap(conflictLines),
-    ...(object.conflicts.length ? [line('Ways out:'), ...indent(WAYS_OUT.map((way) => line(way)))] : []),
+    ...wayOutLines(object.waysOut ?? []),
     ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),
     ...object.caveats
       .map(describeNotice)

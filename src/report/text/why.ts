@@ -28,8 +28,8 @@ function brief(value: Json | undefined): string {
 
 function fieldLines(field: ExplainedField, applier: Manager | undefined, now: number): Line[] {
   const { owners, atomic, inManifest, ifDropped, ifChanged, removal } = field;
-  const otherwise = (title: string, steps: readonly Step[]): Line[] =>
-    steps.length ? indent([line(title), ...indent(stepLines(steps))]) : [];
+  const otherwise = (title: string, steps: readonly Step[], lead?: string): Line[] =>
+    steps.length ? indent([line(title), ...indent(stepLines(steps, lead))]) : [];
   const body = [
     ...(atomic ? [line('This value is owned whole, and its parts have no owners of their own.', 'faint')] : []),
     ...(owners.length ? owners.map((one) => line(`Owned by ${describeManager(one, now)}`)) : [line('Owned by nobody')]),
@@ -43,7 +43,7 @@ function fieldLines(field: ExplainedField, applier: Manager | undefined, now: nu
   if (removal) body.push(...indent(removalLines(removal), ifDropped ? '  ' : ''));
   if (applier && ifChanged) {
     body.push(line(`If ${applier.manager} applies another value: ${describeChange(ifChanged)}`));
-    body.push(...otherwise('To change it all the same:', ifChanged.otherwise));
+    body.push(...otherwise('To change it all the same:', ifChanged.otherwise, 'Apart from that,'));
   }
   return [verbatim(`${field.field}: ${brief(field.value)}`, 'heading'), ...indent(body)];
 }

@@ -5,9 +5,12 @@ import type { ReleaseName } from '../../appliers/helm/marks.ts';
 import { lastGood } from '../../appliers/helm/operation.ts';
 import { RENDER_VARIES } from '../../appliers/helm/varying.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
-import { isRefused } from '../plan/result.ts';
-import type { Rehearsal } from './rehearse.ts';
-import type { PlannedRelease, ReleaseStatus, Verdict } from './result.ts';
+import { label } from '../../model/object/identity.ts';
+import { type Way, isRefused } from '../plan/result.ts';
+import type { HelmPlanReport } from '../redact/helm.ts';
+import type { Redacted } from '../redact/redacted.ts';
+import { describeEffects, effectsOf, waysOutOfConflicts } from './effects.ts';
+import type { ReleaseStatus, ReleaseWayOut, Verdict } from './result.ts';
 
 const BY_CODE: Readonly<Record<string, string>> = {
   FORCE_REPLACE_WITH_SERVER_SIDE:
@@ -22,40 +25,59 @@ const BY_CODE: Readonly<Record<string, string>> = {
   IMMUTABLE_FIELD: 'No flag changes an immutable field: keep its value, or delete the object first.',
 };
 
+const WAY_WORDS: Readonly<Record<Way, string>> = {
+  force: 'Add --force-conflicts',
+  cede: 'Leave the fields in conflict out of the chart',
+  share: 'Give the fields in conflict their live values in the chart',
+};
+
+/** The plans of what can be done instead of a revision that fails, and after it. */
+export interface Retreats {
+  readonly clientSide?: Redacted<HelmPlanReport>;
+  readonly rollback?: Redacted<HelmPlanReport>;
+}
+
 /** How to avoid a failure, and how to get out of it once it has happened. */
-export function waysOut(release: PlannedRelease, rehearsal: Rehearsal, history: History): string[] {
-  const { status, errors, planned, hooks } = rehearsal;
-  const objects = planned.map(({ object }) => object);
-  const codes = new Set([...errors, ...objects.flatMap((object) => object.errors)].map(({ code }) => code));
-  const known = [...codes].flatMap((code) => BY_CODE[code] ?? []);
-  const conflicts = objects.flatMap((object) => object.conflicts);
-  const isInvalid = objects.some((object) => object.errors.some(({ code }) => !(code in BY_CODE)));
+export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, history: History): string[] {
+  const { release, outcome, objects, hooks } = plan;
+  if (outcome.status === 'deployed' || outcome.status === 'unknown') return [];
+  const hookSources = new Set(hooks.map(({ source }) => source));
+  const written = objects.filter(({ source }) => !hookSources.has(source));
+  const codes = new Set([...outcome.errors, ...written.flatMap((object) => object.errors)].map(({ code }) => code));
+  const isInvalid = written.some((object) => object.errors.some(({ code }) => !(code in BY_CODE)));
+  const isOwnConflict = written.some(({ conflicts }) => conflicts.some(({ manager }) => manager === release.manager));
   const isFlux = release.manager === HELM_CONTROLLER;
-  const back = isFlux || errors.length || status === 'refused' ? undefined : lastGood(history);
-  const isBack = back && release.toRevision !== back.revision;
+  const back = isFlux ? undefined : lastGood(history);
+  const [staying, returning] = [retreats.clientSide, retreats.rollback].map(describeRetreat);
+  const stay = isFlux ? 'leave spec.upgrade.serverSideApply unset' : '--server-side=false';
   return [
-    ...known,
-    ...(conflicts.some(({ manager }) => manager === release.manager)
-      ? [`The conflicts with ${release.manager} are with its own Update entry, and are safe to force.`]
-      : []),
-    ...(conflicts.length
-      ? [
-          "Add --force-conflicts, to take the fields and overwrite the live values with the chart's.",
-          'Or settle each conflict in the chart: give the field its live value, or leave it out.',
-        ]
-      : []),
+    ...[...codes].flatMap((code) => BY_CODE[code] ?? []),
+    ...(isOwnConflict ? [`The conflicts with ${release.manager} are with its own Update entry.`] : []),
+    ...describeWays(waysOutOfConflicts(written)),
     ...(isInvalid ? ['Correct the invalid objects in the chart or its values.'] : []),
     ...(hooks.some(isRefused) ? ['Correct the hook that is refused, delete what it left, or add --no-hooks.'] : []),
-    ...(release.switches && !errors.length && status !== 'refused'
-      ? [`Or stay client-side for now: ${isFlux ? 'leave spec.upgrade.serverSideApply unset' : '--server-side=false'}.`]
-      : []),
-    ...(isBack
+    ...(staying ? [`Or stay client-side for now: ${stay}. Then ${staying}.`] : []),
+    ...(back && returning
       ? [
-          `If it has failed already, go back${back.recordedMethod === 'ssa' ? '' : ' to client-side'} with: ` +
+          `If it has failed already, go back${back.recordedMethod === 'ssa' ? '' : ' to client-side'} (then ${returning}) with: ` +
             commandAt(back, 'helm', 'rollback', release.name, String(back.revision)),
         ]
       : []),
   ];
+}
+
+function describeWays(ways: readonly ReleaseWayOut[]): string[] {
+  const accepted = ways.filter(({ outcome }) => outcome === 'accepted');
+  if (ways.length && !accepted.length)
+    return ['No one way settles all the conflicts: see the ways out of each object.'];
+  return accepted.map((one) => `${WAY_WORDS[one.way]}. Then ${describeEffects(one)}.`);
+}
+
+/** Undefined for a plan that fails too. */
+function describeRetreat(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
+  if (plan?.outcome.status !== 'deployed') return undefined;
+  const deleted = plan.objects.filter(({ action }) => action === 'delete').map((one) => `${label(one)} is deleted`);
+  return [describeEffects(effectsOf(plan.objects)), ...deleted].join('; ');
 }
 
 type Known = Omit<ReleaseStatus, 'nextStep'>;
@@ -78,11 +100,20 @@ export function nextStepOf(release: Known, location: Location): string {
   const first = check.caveats.some(({ code }) => code === RENDER_VARIES)
     ? `Its chart can render differently each time, so plan with it: ${commandAt(location, 'fieldwise', 'helm', ...withChart)}; then`
     : 'Switch it:';
+  const effects = check.effects && `With the stored manifest, ${describeEffects(check.effects)}.`;
+  const ways = (check.waysOut ?? []).filter(({ outcome }) => outcome === 'accepted');
+  const forced = ways.find(({ way }) => way === 'force');
+  const inChart = ways
+    .filter((one) => one !== forced)
+    .map((one) => `${WAY_WORDS[one.way]} (then ${describeEffects(one)}). `);
+  const forcing = forced
+    ? `${inChart.length ? 'Or force' : 'Force'} them (then ${describeEffects(forced)}): ${switchStep(release, location, '--force-conflicts')}`
+    : 'Forcing them is refused.';
   const steps: Readonly<Record<Verdict, string>> = {
     safe: isDone ? 'Nothing to do.' : `${first} ${act}`,
-    changes: `See what changes: ${rehearsal}; if that is wanted, ${act}`,
-    'restarts-pods': `See why pods restart: ${rehearsal}; at a time when they may, ${act}`,
-    conflicts: `See the conflicts: ${rehearsal}; settle them in the chart, or else ${switchStep(release, location, '--force-conflicts')}`,
+    changes: `${effects} See what changes: ${rehearsal}; if that is wanted, ${act}`,
+    'restarts-pods': `${effects} See why pods restart: ${rehearsal}; at a time when they may, ${act}`,
+    conflicts: `See the conflicts: ${rehearsal}; then choose. ${inChart.join('')}${forcing}`,
     invalid: `See the errors: ${rehearsal}; correct the chart, then ${act}`,
     unknown: `See what cannot be planned: ${rehearsal}`,
   };

@@ -1,12 +1,13 @@
 import { leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import type { PlannedObject } from '../plan/result.ts';
+import { effectsOf, waysOutOfConflicts } from './effects.ts';
 import type { Check, HelmPlan, Verdict } from './result.ts';
 
 /** Every switch is planned by the model. The others are said once for the fleet, among the findings, or not at all. */
 const BESIDE_THE_POINT = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
 
-/** The verdict on a rehearsed switch: the worst that it does to any object. */
+/** The verdict on a rehearsed switch, from its redacted plan: the worst that it does to any object. */
 export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
   const any = (test: (object: PlannedObject) => boolean): boolean => objects.some(test);
   const ownerless = objects.flatMap((object) =>
@@ -21,8 +22,11 @@ export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
     ['restarts-pods', any(({ restartsPods }) => restartsPods)],
     ['changes', any(({ action }) => action !== 'unchanged' && action !== 'unknown')],
   ];
+  const verdict = tests.find(([, holds]) => holds)?.[0] ?? 'safe';
   return {
-    verdict: tests.find(([, holds]) => holds)?.[0] ?? 'safe',
+    verdict,
+    ...((verdict === 'changes' || verdict === 'restarts-pods') && { effects: effectsOf(objects) }),
+    ...(verdict === 'conflicts' && { waysOut: waysOutOfConflicts(objects) }),
     findings: outcome.errors.length ? outcome.errors : [...ownerless, ...objects.flatMap(findingsOn)],
     caveats: distinct([...caveats, ...objects.flatMap((object) => object.caveats)]).filter(
       ({ code }) => !BESIDE_THE_POINT.has(code),

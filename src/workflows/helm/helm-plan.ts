@@ -1,6 +1,6 @@
 import { type Store, readReleases } from '../../appliers/helm/history.ts';
 import { checkFlags } from '../../appliers/helm/method.ts';
-import { type Operation, noSuchRelease, rollbackOf, upgradeOf } from '../../appliers/helm/operation.ts';
+import { type Operation, lastGood, noSuchRelease, rollbackOf, upgradeOf } from '../../appliers/helm/operation.ts';
 import { type Rendering, repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
 import type { World } from '../../cluster/world.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
@@ -9,7 +9,8 @@ import type { Filter } from '../plan/filter.ts';
 import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
-import { planAutomaticRollback, planRevision } from './plan.ts';
+import { type Retreats, waysOut } from './advice.ts';
+import { type PlannedRevision, type ReleaseTask, planRevision, planRollbackAfter } from './plan.ts';
 import type { HelmFlags } from './revision.ts';
 
 interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
@@ -44,8 +45,38 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
   ];
   const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
   const planned = await planRevision(task, world);
-  const undone = input.rollbackOnFailure ? await planAutomaticRollback(task, planned, world) : undefined;
-  return redactHelmPlan(planned.plan, undone?.plan, findStale(filter?.rules ?? [], planned.ruleOutcomes), input);
+  const rollsBack = input.rollbackOnFailure && planned.plan.outcome.status === 'failed';
+  const undone = rollsBack ? await planRollbackAfter(task, planned, world) : undefined;
+  const report = redactHelmPlan(
+    planned.plan,
+    undone?.plan,
+    findStale(filter?.rules ?? [], planned.ruleOutcomes),
+    input,
+  );
+  const advised = (one: Redacted<HelmPlanReport>, retreats: Retreats): Redacted<HelmPlanReport> => ({
+    ...one,
+    outcome: { ...one.outcome, waysOut: waysOut(one, retreats, history) },
+  });
+  return {
+    ...advised(report, await retreatsFrom(task, planned, input)),
+    rollback: report.rollback && advised(report.rollback, {}),
+  };
+}
+
+/** For a revision that fails once it is stored: the plans of staying client-side instead, and of a rollback after it. */
+async function retreatsFrom(task: ReleaseTask, planned: PlannedRevision, input: HelmPlanInput): Promise<Retreats> {
+  const { release, outcome } = planned.plan;
+  if (outcome.errors.length || (outcome.status !== 'failed' && outcome.status !== 'pending-rollback')) return {};
+  const world: World = { ...input.world, engine: 'local', onProgress: undefined };
+  const withFlags = (flags: HelmFlags): ReleaseTask => ({ ...task, flags, filter: undefined });
+  const clientSide = withFlags({ ...task.flags, serverSide: 'false', forceConflicts: false });
+  const goesBack = release.toRevision !== lastGood(task.history)?.revision;
+  const redacted = (one: PlannedRevision | undefined): Redacted<HelmPlanReport> | undefined =>
+    one && redactHelmPlan(one.plan, undefined, [], input);
+  return {
+    clientSide: redacted(release.switches ? await planRevision(clientSide, world) : undefined),
+    rollback: redacted(goesBack ? await planRollbackAfter(withFlags({}), planned, world) : undefined),
+  };
 }
 
 function fromRecords({ kind, base, precedent }: Operation): Rendering | undefined {

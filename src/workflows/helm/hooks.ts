@@ -56,11 +56,13 @@ export async function planHooks(
   const { planned: objects } = await planObjects(due, [], { world: afterWrites(world, start), schemas, client });
 
   const after = new Map(before);
-  const planned = objects.map(({ object, attempt: { manifest } }): PlannedHook => {
-    const key = objectKey(manifest.object);
-    if (object.result) after.set(key, isDeleted(manifest, 'hook-succeeded') ? ABSENT : stored(object.result));
-    return { ...object, event, runs: true, recreated: cleared.includes(key) && before.get(key)?.status === 'found' };
-  });
+  const planned = (await withWaysOut(objects, client, ['cede', 'share'])).map(
+    ({ object, attempt: { manifest } }): PlannedHook => {
+      const key = objectKey(manifest.object);
+      if (object.result) after.set(key, isDeleted(manifest, 'hook-succeeded') ? ABSENT : stored(object.result));
+      return { ...object, event, runs: true, recreated: cleared.includes(key) && before.get(key)?.status === 'found' };
+    },
+  );
   return { planned, after };
 }
 

@@ -8,7 +8,6 @@ import { type Identity, identityOf } from '../../model/object/identity.ts';
 import { listAt } from '../../model/object/value.ts';
 import type { Planned } from '../plan/planned.ts';
 import type { PlannedObject } from '../plan/result.ts';
-import { waysOut } from './advice.ts';
 import type { Rehearsal } from './rehearse.ts';
 import type { ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
@@ -53,7 +52,7 @@ export function outcomeOf(revision: Revision, rehearsal: Rehearsal, history: His
       ...identityOf(object),
       managedFields: listAt(object, 'metadata', 'managedFields'),
     })),
-    waysOut: status === 'deployed' || status === 'unknown' ? [] : waysOut(release, rehearsal, history),
+    waysOut: [],
   };
 }
 

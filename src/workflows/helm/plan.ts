@@ -16,7 +16,7 @@ import type { HelmPlan } from './result.ts';
 import { type HelmFlags, type Request, prepareRevision } from './revision.ts';
 import { type State, afterWrites } from './state.ts';
 
-interface ReleaseTask {
+export interface ReleaseTask {
   readonly history: History;
   readonly operation: Operation;
   readonly rendering: Rendering;
@@ -24,7 +24,7 @@ interface ReleaseTask {
   readonly filter?: Filter;
 }
 
-interface PlannedRevision {
+export interface PlannedRevision {
   readonly plan: HelmPlan;
   /** What the filter's rules did. */
   readonly ruleOutcomes: readonly RuleOutcome[];
@@ -42,15 +42,15 @@ export function planRevision(task: ReleaseTask, world: World): Promise<PlannedRe
   return planRequest({ ...task, old: objectsOf(base), abandoned }, world);
 }
 
-/** The rollback that `--rollback-on-failure` starts from what a failed upgrade leaves; undefined if there is none. */
-export async function planAutomaticRollback(
+/** The rollback to the last good revision, from what a failed revision leaves; undefined if there is none to go to. */
+export async function planRollbackAfter(
   task: ReleaseTask,
-  { plan: { release, outcome }, after }: PlannedRevision,
+  { plan: { release }, after }: PlannedRevision,
   world: World,
 ): Promise<PlannedRevision | undefined> {
   const { history, operation, rendering, flags } = task;
   const good = lastGood(history);
-  if (outcome.status !== 'failed' || !good || !operation.base) return undefined;
+  if (!good || !operation.base) return undefined;
   const failed: ReleaseRecord = {
     ...operation.base,
     revision: release.revision,

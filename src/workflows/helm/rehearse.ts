@@ -135,7 +135,10 @@ const NOT_IN_LATEST: Notice = {
 };
 
 function refuse(one: Planned, errors: readonly Notice[]): Planned {
-  return { ...one, object: { ...one.object, action: 'invalid', errors, result: undefined, ownershipChanges: [] } };
+  return {
+    ...one,
+    object: { ...one.object, action: 'invalid', errors, result: undefined, ownershipChanges: [], waysOut: undefined },
+  };
 }
 
 /** Helm goes on past an object that it cannot update, but not past one that it cannot create. */

@@ -6,7 +6,7 @@ import type { Storage } from '../../appliers/helm/record.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { JsonList } from '../../model/object/value.ts';
-import type { LeftBehind, Plan, PlannedObject } from '../plan/result.ts';
+import type { Effect, LeftBehind, Plan, PlannedObject, Rehearsed, Way } from '../plan/result.ts';
 
 /** The revision that Helm would store, and how it would write it. */
 export interface PlannedRelease extends ReleaseName, Choice {
@@ -57,6 +57,7 @@ export interface ReleaseOutcome {
   readonly written: readonly Identity[];
   /** The refused objects whose entries Helm has folded by then, each with the entries that it is left with. */
   readonly folded: readonly (Identity & { readonly managedFields: JsonList })[];
+  /** They quote values, so they are added once the plan is redacted. */
   readonly waysOut: readonly string[];
 }
 
@@ -75,11 +76,26 @@ export const VERDICTS = ['safe', 'changes', 'restarts-pods', 'conflicts', 'inval
 /** `changes` is for a switch that changes values without restarting pods. */
 export type Verdict = (typeof VERDICTS)[number];
 
+/** What a revision does to the objects that exist. */
+export interface ReleaseEffects {
+  readonly changes: readonly (Effect & { readonly object: Identity })[];
+  readonly restartsPods: boolean;
+}
+
+/** One way out, taken for all the conflicts of a release. */
+export interface ReleaseWayOut extends ReleaseEffects, Pick<Rehearsed, 'outcome'> {
+  readonly way: Way;
+}
+
 /** What applying a release's stored manifest server-side would do. */
 export interface Check {
   readonly verdict: Verdict;
   /** What stands in the way. It names fields and managers, and no value. */
   readonly findings: readonly (Notice & { readonly object?: Identity })[];
+  /** With the verdicts `changes` and `restarts-pods`. */
+  readonly effects?: ReleaseEffects;
+  /** With the verdict `conflicts`. */
+  readonly waysOut?: readonly ReleaseWayOut[];
   readonly caveats: readonly Notice[];
 }
 

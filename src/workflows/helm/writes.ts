@@ -6,6 +6,7 @@ import type { World } from '../../cluster/world.ts';
 import { distinct } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import type { Admitted } from '../plan/admission.ts';
+import { withWaysOut } from '../plan/explain/ways-out.ts';
 import { planObjects } from '../plan/objects.ts';
 import type { Revision } from './revision.ts';
 import { afterWrites, stored } from './state.ts';
@@ -25,14 +26,24 @@ export async function planWrites(revision: Revision, world: World): Promise<Admi
     apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
   };
   const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));
+  const advised = async ({ planned, caveats }: Admitted): Promise<Admitted> => ({
+    planned: [
+      ...(await withWaysOut(planned.slice(0, prelude.length), first)),
+      ...(await withWaysOut(planned.slice(prelude.length), main)),
+    ],
+    caveats,
+  });
   const earlyKeys = new Set([...early].map(objectKey));
   if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
-    return planObjects([...prelude, ...objects], previous, { world, schemas, client });
+    return advised(await planObjects([...prelude, ...objects], previous, { world, schemas, client }));
   }
   // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
   const before = await planObjects(prelude, [], { world, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
   const later = afterWrites(world, new Map(results.map((result) => [objectKey(result), stored(result)])));
   const rest = await planObjects(objects, previous, { world: later, schemas, client });
-  return { planned: [...before.planned, ...rest.planned], caveats: distinct([...before.caveats, ...rest.caveats]) };
+  return advised({
+    planned: [...before.planned, ...rest.planned],
+    caveats: distinct([...before.caveats, ...rest.caveats]),
+  });
 }

@@ -1,12 +1,46 @@
+// The fixes that reports may print. None is printed before `rehearseFixes` has run it.
 import { type Holder, isHelm } from '../../appliers/managers/roles.ts';
 import type { Path } from '../../model/fields/path.ts';
-import { type Addressee, disownCommand, migrateCommand } from './commands.ts';
+import type { Rehearsed } from '../plan/result.ts';
+import { type Addressee, type RepairCommand, disownCommand, migrateCommand } from './commands.ts';
+
+/** Where an applier's next manifest is taken from. An `entry` lacks the fields that others have taken from it. */
+export type Basis = 'manifest' | 'last-applied' | 'release' | 'entry';
+
+/** What an applier's next apply does to the object. */
+export interface StepResult extends Rehearsed {
+  readonly manager: string;
+  readonly basis: Basis;
+}
 
 /** One thing to do. Without a command, it is done in the user's own manifests or pipeline. */
 export interface Step {
   readonly text: string;
   readonly command?: string;
+  /** On the last step of a fix, and on a step that is an apply itself. */
+  readonly result?: StepResult;
 }
+
+/** A step, with what following it comes to. */
+export interface DraftStep extends Partial<RepairCommand> {
+  readonly text: string;
+  /** The fields that leave the manifest. */
+  readonly drops?: readonly Path[];
+  /** The setting that the applier changes. Helm's takes an upgrade. */
+  readonly sets?: 'helm-server-side' | 'argocd-no-replace';
+}
+
+export interface Fix {
+  readonly steps: readonly DraftStep[];
+  /** The fix is no fix unless these fields keep their values, and those in `clears` lose theirs. */
+  readonly keeps?: readonly Path[];
+  readonly clears?: readonly Path[];
+}
+
+export const HELM_SWITCH: DraftStep = {
+  text: 'Switch the release to server-side apply, with the chart unchanged: Helm 4, --server-side=true.',
+  sets: 'helm-server-side',
+};
 
 /** The name under which a client-side applier's tool applies on the server. */
 export function serverSideName({ manager, product }: Holder): string {
@@ -14,25 +48,32 @@ export function serverSideName({ manager, product }: Holder): string {
 }
 
 /** How a client-side applier becomes a server-side one. */
-export function switchSteps(addressee: Addressee, applier: Holder, to = serverSideName(applier)): Step[] {
+export function switchStep(addressee: Addressee, applier: Holder): DraftStep {
   // Helm goes by its release record, whatever the entries say, and folds its entries itself.
-  if (isHelm(applier))
-    return [{ text: 'Switch the release to server-side apply, with the chart unchanged: Helm 4, --server-side=true.' }];
-  return [
-    {
-      text: `Switch to server-side apply, and ${applier.product === 'ArgoCD' ? 'set the sync option ServerSideApply=true' : 'apply only that way from now on'}.`,
-      command: migrateCommand(addressee, to),
-    },
-  ];
+  if (isHelm(applier)) return HELM_SWITCH;
+  return {
+    text: `Switch to server-side apply, and ${applier.product === 'ArgoCD' ? 'set the sync option ServerSideApply=true' : 'apply only that way from now on'}.`,
+    ...migrateCommand(addressee, serverSideName(applier)),
+  };
 }
 
-/** The order in which fields leave an applier's manifest and keep their live values. */
-export function handOverSteps(addressee: Addressee, applier: Holder, paths: readonly Path[]): Step[] {
+/** The ways in which fields may leave an applier's manifest and keep their live values, the shortest first. */
+export function handOverFixes(addressee: Addressee, applier: Holder, paths: readonly Path[]): Fix[] {
   const clientSide = applier.method === 'client-side';
   const manager = clientSide ? serverSideName(applier) : applier.manager;
-  return [
-    ...(clientSide ? switchSteps(addressee, applier) : []),
-    { text: 'Give up the claim.', command: disownCommand(addressee, manager, paths) },
-    { text: 'Drop it from the manifest before the next apply, which would claim it again.' },
+  const steps: DraftStep[] = [
+    ...(clientSide ? [switchStep(addressee, applier)] : []),
+    { text: 'Give up the claim.', ...disownCommand(addressee, manager, paths) },
+    { text: 'Drop it from the manifest before the next apply, which would claim it again.', drops: paths },
   ];
+  // Once another manager has changed the field, a switch with the chart unchanged conflicts on it.
+  const inOneUpgrade: DraftStep = {
+    ...HELM_SWITCH,
+    text: 'Drop it from the chart, and in that same upgrade switch to server-side apply: Helm 4, --server-side=true.',
+    drops: paths,
+  };
+  return [...(clientSide && isHelm(applier) ? [[inOneUpgrade]] : []), steps].map((one) => ({
+    steps: one,
+    keeps: paths,
+  }));
 }

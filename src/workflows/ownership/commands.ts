@@ -1,7 +1,9 @@
 // The commands that reports print, ready to paste into a POSIX shell.
 import { type Path, formatPath } from '../../model/fields/path.ts';
+import { parsePattern } from '../../model/fields/pattern.ts';
 import { type Identity, groupKind } from '../../model/object/identity.ts';
 import { commandLine } from '../../model/text/shell-line.ts';
+import type { RepairRequest } from './repairs/request.ts';
 import type { Setting } from './subject.ts';
 
 export interface Addressee extends Pick<Setting, 'clusterFlags'> {
@@ -19,13 +21,23 @@ export function commandOn(
   return commandLine([...verb, ...target, ...flags, ...clusterFlags]);
 }
 
+/** A repair as it is printed, and the request that the printed command makes. */
+export interface RepairCommand {
+  readonly command: string;
+  readonly repair: RepairRequest;
+}
+
 /** A path as a FIELD that names nothing else. */
-function fieldFlags(paths: readonly Path[]): string[] {
+function fieldOf(path: Path): string {
   const spell = (step: Path[number]): string =>
     typeof step === 'string' && !/^[\w/-]+(?:\.[\w/-]+)*$/.test(step)
       ? `[${JSON.stringify(step)}]`
       : formatPath([step]);
-  return paths.flatMap((path) => ['--field', path.map(spell).join('')]);
+  return path.map(spell).join('');
+}
+
+function repeated(flag: string, values: readonly string[]): string[] {
+  return values.flatMap((value) => [flag, value]);
 }
 
 export function takeoverCommand(
@@ -33,15 +45,23 @@ export function takeoverCommand(
   to: string,
   from: readonly string[],
   paths: readonly Path[] = [],
-): string {
-  const flags = ['--to', to, ...from.flatMap((name) => ['--from', name]), ...fieldFlags(paths)];
-  return commandOn(addressee, ['fieldwise', 'takeover'], flags);
+): RepairCommand {
+  const fields = paths.map(fieldOf);
+  const flags = ['--to', to, ...repeated('--from', from), ...repeated('--field', fields)];
+  return {
+    command: commandOn(addressee, ['fieldwise', 'takeover'], flags),
+    repair: { command: 'takeover', to, from, fields: fields.map(parsePattern) },
+  };
 }
 
-export function disownCommand(addressee: Addressee, manager: string, paths: readonly Path[]): string {
-  return commandOn(addressee, ['fieldwise', 'disown'], ['--manager', manager, ...fieldFlags(paths)]);
+export function disownCommand(addressee: Addressee, manager: string, paths: readonly Path[]): RepairCommand {
+  const fields = paths.map(fieldOf);
+  return {
+    command: commandOn(addressee, ['fieldwise', 'disown'], ['--manager', manager, ...repeated('--field', fields)]),
+    repair: { command: 'disown', manager, fields: fields.map(parsePattern) },
+  };
 }
 
-export function migrateCommand(addressee: Addressee, to: string): string {
-  return commandOn(addressee, ['fieldwise', 'migrate'], ['--to', to]);
+export function migrateCommand(addressee: Addressee, to: string): RepairCommand {
+  return { command: commandOn(addressee, ['fieldwise', 'migrate'], ['--to', to]), repair: { command: 'migrate', to } };
 }

@@ -6,6 +6,7 @@ import { LAST_APPLIED_SET, lastApplied } from '../../model/fields/last-applied.t
 import { claimsOf } from '../../model/merge/claims.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, withAt } from '../../model/object/value.ts';
+import type { Basis } from './advice.ts';
 import { setWhere, storedFields, trace } from './origins.ts';
 import { manifestOf } from './pick.ts';
 import { release } from './places.ts';
@@ -18,11 +19,25 @@ export function inVersion(subject: Subject, apiVersion: string): Subject {
   return resource ? subjectOf(withEntries(asServed(object, resource, catalog), holders), subject) : subject;
 }
 
-/** The last-applied manifest, if it is this applier's. */
-export function recordedManifest(holder: Holder, { object }: Subject): JsonMap | undefined {
-  const isCurrent = holder.method === 'client-side' ? !isHelm(holder) : holder.method && holder.manager === 'kubectl';
+/** What an applier last sent, if that is on record: in its Helm release, or in the last-applied annotation. */
+export function recordedManifest(
+  holder: Holder,
+  { object, release: released }: Pick<Subject, 'object' | 'release'>,
+): JsonMap | undefined {
+  if (isHelm(holder)) return holder.method && released?.manifest;
+  const isCurrent = holder.method === 'client-side' || (holder.method && holder.manager === 'kubectl');
   const manifest = isCurrent ? lastApplied(object) : undefined;
   return manifest && withAt(manifest, ['metadata', 'namespace'], identityOf(object).namespace || undefined);
+}
+
+/** The best guess at what an applier sends next. */
+export function manifestOfApplier(
+  applier: Holder,
+  subject: Subject,
+): { readonly basis: Basis; readonly manifest: JsonMap } {
+  const recorded = recordedManifest(applier, subject);
+  if (recorded) return { basis: isHelm(applier) ? 'release' : 'last-applied', manifest: recorded };
+  return { basis: 'entry', manifest: extractManifest(subject, [applier]) };
 }
 
 /** The manifest that these entries imply, with the live values, in the API version that they share. */

@@ -7,6 +7,7 @@ import { namesOf } from '../../model/fields/entries.ts';
 import { type Pattern, expandPattern, parsePattern } from '../../model/fields/pattern.ts';
 import { label } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
+import { rehearseClient } from '../plan/explain/rehearsal.ts';
 import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { blameObject, ownershipCaveats } from './blame.ts';
@@ -14,8 +15,9 @@ import { cleanManifest, isMadeByController } from './clean.ts';
 import { extractManifest } from './extract.ts';
 import { isMasked, withStandIns } from './masked.ts';
 import { piecesNamed } from './places.ts';
-import { rehearse } from './rehearse.ts';
-import { type Subject, appliersOf, subjectOf } from './subject.ts';
+import { clientFor } from './policy.ts';
+import { type RecordAccess, releaseReader } from './release.ts';
+import { type Subject, applierNamed, appliersOf, subjectOf } from './subject.ts';
 import { type Explained, explainFields } from './why.ts';
 
 export interface OwnershipInput extends RedactOptions {
@@ -25,6 +27,8 @@ export interface OwnershipInput extends RedactOptions {
   readonly managers?: ManagerTable;
   /** The flags that chose the cluster, for the commands that the result holds. */
   readonly clusterFlags?: readonly string[];
+  /** Without it, Helm's method and last manifest are guessed from managedFields. */
+  readonly helmRecords?: RecordAccess;
 }
 
 interface ExtractInput extends OwnershipInput {
@@ -42,12 +46,19 @@ interface Extracted {
   readonly caveats: readonly Notice[];
 }
 
+/** For more objects, one list of a namespace's release records costs less than one for each release. */
+const FEW_OBJECTS = 10;
+
 export async function subjectsOf(
   input: OwnershipInput,
 ): Promise<{ readonly subjects: Subject[]; readonly caveats: readonly Notice[] }> {
   const { objects, world, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
   const { catalog, caveats } = await world.schemasFor(objects);
-  return { subjects: objects.map((object) => subjectOf(object, { catalog, managers, clusterFlags })), caveats };
+  const releaseFor = releaseReader(world.live, input.helmRecords, objects.length > FEW_OBJECTS);
+  const subjects: Subject[] = [];
+  for (const object of objects)
+    subjects.push(subjectOf(object, { catalog, managers, clusterFlags, release: await releaseFor(object) }));
+  return { subjects, caveats };
 }
 
 export function noManagedFields(what: string): FieldwiseError {
@@ -104,7 +115,7 @@ export async function why(
   const objects: Explained[] = [];
   for (const subject of subjects) {
     const pieces = piecesNamed(field, subject);
-    const applier = appliersOf(subject.holders).find((one) => manager === undefined || one.manager === manager);
+    const applier = applierNamed(subject, manager);
     if (pieces.length) objects.push(await explainFields(subject, pieces, applier));
   }
   if (!objects.length) throw noSuchField(field, subjects);
@@ -122,7 +133,7 @@ const MASKED_MANIFEST: Notice = {
 /** The manifests that a manager or a category implies. They keep the values of Secrets. */
 export async function extract(input: ExtractInput): Promise<Extracted[]> {
   const { manager, category = 'applier', clean, includeDefaults } = input;
-  const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)(input);
+  const { subjects, caveats } = await (clean ? subjectsOf : trackedSubjects)({ ...input, helmRecords: undefined });
   const extracted: Extracted[] = [];
   const made = new Set(input.skipMade ? subjects.filter(isMadeByController) : []);
   const wanted = made.size < subjects.length ? subjects.filter((one) => !made.has(one)) : subjects;
@@ -153,7 +164,7 @@ function madeByControllers(subjects: readonly Subject[]): Notice {
 /** kubectl gives a client-side entry to whoever applies server-side, and then prunes what that manifest lacks. */
 async function sideEffects(subject: Subject, sender: Holder, manifest: JsonMap): Promise<Notice[]> {
   if (sender.subresource || !subject.holders.some(({ method }) => method === 'client-side')) return [];
-  const { changes, caveats } = await rehearse(subject, sender, manifest);
+  const { changes, caveats } = await rehearseClient(subject, clientFor(sender, subject), manifest);
   const message = `would change if this were applied as ${sender.manager}, since client-side apply still owns it`;
   const unfinished = caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
   return [...changes.map(({ field }) => ({ code: 'APPLY_CHANGES', field, message })), ...unfinished];

@@ -2,13 +2,15 @@
 import { apiClient } from '../../appliers/api.ts';
 import { type Application, readApplication } from '../../appliers/argocd/application.ts';
 import { argoCdClient } from '../../appliers/argocd/apply.ts';
-import { modeOf } from '../../appliers/argocd/sync-options.ts';
+import { SYNC_OPTIONS, modeOf } from '../../appliers/argocd/sync-options.ts';
 import type { Client } from '../../appliers/flow.ts';
 import { fluxClient, isTakenByFlux } from '../../appliers/flux/apply.ts';
 import { readKustomization } from '../../appliers/flux/kustomization.ts';
 import { isSet, skipOf } from '../../appliers/flux/switches.ts';
 import type { FoundApp } from '../../appliers/gitops/settings.ts';
 import { helmClient } from '../../appliers/helm/apply.ts';
+import { releaseOf, withMarks } from '../../appliers/helm/marks.ts';
+import { helmReleaseOf, withFluxLabels } from '../../appliers/helm/writer.ts';
 import { cannotPatch, kubectlClientSide, threeWayPatch } from '../../appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../appliers/kubectl/server-side.ts';
 import { type Holder, HELM_CONTROLLER, isHelm } from '../../appliers/managers/roles.ts';
@@ -17,7 +19,8 @@ import type { Notice } from '../../model/errors/errors.ts';
 import type { Entry } from '../../model/fields/entries.ts';
 import { lastAppliedText } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
-import type { JsonMap } from '../../model/object/value.ts';
+import { annotationWords } from '../../model/object/metadata.ts';
+import { type JsonMap, withAt } from '../../model/object/value.ts';
 import { extractManifest, recordedManifest } from './extract.ts';
 import type { Subject } from './subject.ts';
 
@@ -33,18 +36,49 @@ export function clientFor(applier: Holder, subject: Subject): Client {
       : fluxClient(readKustomization(NO_APP));
     return withCaveat(client, assumed);
   }
-  if (method !== 'client-side') {
-    if (isHelm(applier)) return helmClient({ manager, method: 'ssa', forceConflicts: forcesConflicts(applier) });
-    // A name that nobody knows is most often kubectl's --field-manager.
-    return (product === 'kubectl' ? kubectlServerSide : apiClient)(manager, false);
-  }
-  if (!isHelm(applier) && recordedManifest(applier, subject)) return kubectlClientSide(manager);
-  const previous = extractManifest(subject, [applier]);
-  const client = isHelm(applier)
-    ? helmClient({ manager, method: 'csa', baseline: () => previous })
-    : patchingClient(manager, previous);
+  if (isHelm(applier)) return helmClientFor(applier, subject);
+  // A name that nobody knows is most often kubectl's --field-manager.
+  if (method !== 'client-side') return (product === 'kubectl' ? kubectlServerSide : apiClient)(manager, false);
+  if (recordedManifest(applier, subject)) return kubectlClientSide(manager);
+  return withCaveat(patchingClient(manager, extractManifest(subject, [applier])), manifestGuessed(manager));
+}
+
+export const RELEASE_NOT_READ: Notice = {
+  code: 'RELEASE_NOT_READ',
+  message:
+    "no readable record of its Helm release has it, so Helm's method and last manifest are guessed from managedFields, " +
+    'which mislead after a rollback or an upgrade by Helm 3; allow listing Secrets, or add the records to --live',
+};
+
+function manifestGuessed(manager: string): Notice {
   const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns. If it holds another, dropping that removes it too, whoever owns it`;
-  return withCaveat(client, { code: 'MANIFEST_GUESSED', message });
+  return { code: 'MANIFEST_GUESSED', message };
+}
+
+function helmClientFor(applier: Holder, subject: Subject): Client {
+  const { manager } = applier;
+  const { release, object } = subject;
+  const method = release?.method ?? (applier.method === 'client-side' ? 'csa' : 'ssa');
+  const baseline = (): JsonMap => release?.manifest ?? extractManifest(subject, [applier]);
+  const [name, helmRelease] = [releaseOf(object), manager === HELM_CONTROLLER && helmReleaseOf(object)];
+  const client: Client = {
+    ...helmClient({ manager, method, baseline, fold: release?.fold, forceConflicts: manager === HELM_CONTROLLER }),
+    prepare(manifest) {
+      const labelled = helmRelease ? withFluxLabels(manifest, helmRelease) : manifest;
+      return { object: name ? withMarks(labelled, name) : labelled, caveats: [] };
+    },
+  };
+  if (release) return client;
+  return withCaveat(method === 'csa' ? withCaveat(client, manifestGuessed(manager)) : client, RELEASE_NOT_READ);
+}
+
+/** Argo CD's client and manifest once Replace=true has left the sync options, of the Application and of the object. */
+export function withoutReplace(manifest: JsonMap, { identity }: Subject): { client: Client; manifest: JsonMap } {
+  const options = annotationWords(manifest, SYNC_OPTIONS).filter((option) => option !== 'Replace=true');
+  return {
+    client: argoCdClient(readApplication(NO_APP, { syncOptions: [], namespace: identity.namespace })),
+    manifest: withAt(manifest, ['metadata', 'annotations', SYNC_OPTIONS], options.join() || undefined),
+  };
 }
 
 function isArgoCd({ manager, method }: Holder): boolean {

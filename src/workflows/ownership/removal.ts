@@ -6,9 +6,9 @@ import { pointerOf } from '../../model/fields/pointer.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { type Json, type JsonMap, equal, isMap } from '../../model/object/value.ts';
+import { rehearseClient } from '../plan/explain/rehearsal.ts';
 import { commandOn } from './commands.ts';
 import { type Piece, type Place, placeOf } from './places.ts';
-import { rehearseClient } from './rehearse.ts';
 import type { Subject } from './subject.ts';
 
 /** The patch that takes out a field that no change of ownership can. */

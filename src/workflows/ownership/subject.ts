@@ -1,4 +1,4 @@
-import { type Holder, type Role, withRole } from '../../appliers/managers/roles.ts';
+import { type Holder, type Role, isHelm, withRole } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Owner, entriesOf, ownerOf } from '../../model/fields/entries.ts';
@@ -8,6 +8,7 @@ import type { JsonMap } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Type } from '../../model/schema/type.ts';
 import { compareText } from '../../model/text/text-order.ts';
+import { type Released, withRecordedMethod } from './release.ts';
 
 /** What is known beside the objects. */
 export interface Setting {
@@ -15,6 +16,8 @@ export interface Setting {
   readonly managers: ManagerTable;
   /** The flags that chose the cluster, which every printed command repeats. */
   readonly clusterFlags?: readonly string[];
+  /** What the records of the object's Helm release say, if they were read. */
+  readonly release?: Released;
 }
 
 /** A live object, with its schema and its owners. */
@@ -30,7 +33,7 @@ export interface Manager extends Owner, Role {
   readonly time?: string;
 }
 
-export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags }: Setting): Subject {
+export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags, release }: Setting): Subject {
   const identity = identityOf(object);
   const entries = entriesOf(object);
   if (!entries) {
@@ -39,13 +42,28 @@ export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags }: 
     });
   }
   const { type } = catalog.findOrGuess(identity, object);
-  const holders = entries.map((entry) => withRole(entry, managers));
-  return { catalog, managers, clusterFlags, object, identity, type, holders };
+  const holders = withRecordedMethod(
+    entries.map((entry) => withRole(entry, managers)),
+    release,
+  );
+  return { catalog, managers, clusterFlags, release, object, identity, type, holders };
 }
 
 export function managerOf(holder: Holder): Manager {
   const { time, category, product, guessed, method } = holder;
   return { ...ownerOf(holder), time, category, product, guessed, method };
+}
+
+/** The entry of a manager that applies the object, or without a name that of its main applier. */
+export function applierNamed(
+  { holders, release }: Pick<Subject, 'holders' | 'release'>,
+  name?: string,
+): Holder | undefined {
+  const named = appliersOf(holders).filter(({ manager }) => name === undefined || manager === name);
+  const [first] = named;
+  if (!first || !isHelm(first) || !release) return first;
+  const operation = release.method === 'ssa' ? 'Apply' : 'Update';
+  return named.find((one) => one.manager === first.manager && one.operation === operation) ?? first;
 }
 
 /** The entries that send manifests, the one that most likely deploys the object first. */

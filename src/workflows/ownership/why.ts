@@ -7,10 +7,9 @@ import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
-import { extractManifest, recordedManifest } from './extract.ts';
 import { type Origin, type Traced, trace } from './origins.ts';
 import { type Named, type Place, placeOf } from './places.ts';
-import { rehearse } from './rehearse.ts';
+import { rehearseNextApply, situationOf } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
 import { type Manager, type Subject, managerOf } from './subject.ts';
 import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
@@ -45,7 +44,7 @@ const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
 
 export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
   const traced = trace(subject);
-  const manifest = applier && (recordedManifest(applier, subject) ?? extractManifest(subject, [applier]));
+  const situation = applier && situationOf(subject, applier);
   const fields: ExplainedField[] = [];
   const partsAt = partsByPlace(traced);
   const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
@@ -62,10 +61,10 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     };
     const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
     if (isUnownable || fields.length >= affordable) fields.push(facts);
-    else if (!applier || !manifest) fields.push({ ...facts, removal: await removalOf(piece, subject) });
-    else fields.push({ ...facts, ...(await whatIf({ subject, applier, manifest, piece, parts, owners })) });
+    else if (!applier || !situation) fields.push({ ...facts, removal: await removalOf(piece, subject) });
+    else fields.push({ ...facts, ...(await whatIf({ situation, applier, piece, parts, owners })) });
   }
-  const asItIs = applier && manifest && (await rehearse(subject, applier, manifest));
+  const asItIs = situation && (await rehearseNextApply(situation));
   return {
     ...subject.identity,
     applied: appliedBy(subject),

@@ -11,6 +11,7 @@ import { type PlanReport, redactPlan } from '../redact/plan.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 import { withWarnings } from './explain/warnings.ts';
+import { withWaysOut } from './explain/ways-out.ts';
 import { type Filter, filterObject } from './filter.ts';
 import { findLeftBehind } from './left-behind.ts';
 import { planObjects } from './objects.ts';
@@ -52,7 +53,7 @@ async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise
   const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
   const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
   const leftBehind = await findLeftBehind(previous, manifests, world.live);
-  return { planned, client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
+  return { planned: await withWaysOut(planned, client), client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
 }
 
 interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {

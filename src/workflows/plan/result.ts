@@ -31,6 +31,31 @@ export interface PlannedConflict extends Place, Owner {
   readonly desired?: Json;
 }
 
+/** A change that following a piece of advice makes. */
+export interface Effect extends Change {
+  /** The manifest does not state the field, and the server fills in its default. */
+  readonly reset?: true;
+}
+
+/** What happened when an apply was run on the model. A refused one has `errors`, and changes nothing. */
+export interface Rehearsed {
+  readonly outcome: 'accepted' | 'refused';
+  /** All that differs from the live object afterwards. */
+  readonly changes: readonly Effect[];
+  readonly restartsPods: boolean;
+  readonly errors: readonly Notice[];
+}
+
+export const WAYS = ['force', 'cede', 'share'] as const;
+/** Add `--force-conflicts`, take the fields in conflict out of the manifest, or give them their live values there. */
+export type Way = (typeof WAYS)[number];
+
+export interface WayOut extends Rehearsed {
+  readonly way: Way;
+  /** The fields in conflict that keep their live values. */
+  readonly kept: readonly Place[];
+}
+
 /** A field that the manifest no longer has, and that stays. */
 export interface Retained extends Place {
   /**
@@ -61,6 +86,8 @@ export interface PlannedObject extends Identity {
   /** How many more changes the user's rules and ignored fields hide. */
   readonly hiddenChanges: number;
   readonly conflicts: readonly PlannedConflict[];
+  /** For an object in conflict: each way out that its client has, rehearsed. */
+  readonly waysOut?: readonly WayOut[];
   /** What other managers wrote, and the apply changes or removes without a conflict. */
   readonly overwrites: readonly PlannedConflict[];
   readonly retained: readonly Retained[];

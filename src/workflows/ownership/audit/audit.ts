@@ -12,9 +12,10 @@ import { firstOf } from '../../../model/text/words.ts';
 import { type AuditReport, redactAudit } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { noManagedFields } from '../ownership.ts';
+import { type RecordAccess, releaseReader } from '../release.ts';
 import { type Finding, SEVERITIES } from './case.ts';
 import type { Scaler } from './fight.ts';
-import { examine } from './findings.ts';
+import { inspect } from './inspect.ts';
 
 interface AuditInput {
   readonly world: World;
@@ -25,6 +26,7 @@ interface AuditInput {
   readonly manifests?: readonly JsonMap[];
   readonly managers?: ManagerTable;
   readonly clusterFlags?: readonly string[];
+  readonly helmRecords?: RecordAccess;
 }
 
 const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
@@ -34,15 +36,17 @@ const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metri
 const BAD_QUERY = new Set(['CLUSTER_REFUSED', 'INVALID_NAMESPACE']);
 /** Each holds a page in memory. */
 const LISTS_AT_ONCE = 4;
+const OBJECTS_AT_ONCE = 8;
 const NAMES_SHOWN = 3;
 
-/** The ownership problems of a namespace or a cluster. It reads metadata alone, and keeps only the findings. */
+/** The ownership problems of a namespace or a cluster. It lists metadata alone, and keeps only the findings. */
 export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const { world, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
   const skipped = new Map<string, AuditReport['skipped'][number]>();
-  const visit = async (query: ListQuery, each: (object: JsonMap) => void): Promise<void> => {
+  const visit = async (query: ListQuery, each: (object: JsonMap) => Promise<void>): Promise<void> => {
     try {
-      for await (const page of world.live.list({ ...query, namespace })) page.forEach(each);
+      for await (const page of world.live.list({ ...query, namespace }))
+        await forEachAtOnce(page, OBJECTS_AT_ONCE, each);
     } catch (error) {
       if (!spoilsOnlyItself(error) || BAD_QUERY.has(error.code)) throw error;
       skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
@@ -50,7 +54,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   };
 
   const autoscalers: JsonMap[] = [];
-  await visit(AUTOSCALER, (object) => autoscalers.push(object));
+  await visit(AUTOSCALER, async (object) => void autoscalers.push(object));
   const scalers = await scalersOf(autoscalers, world);
   const kinds = (await world.live.kinds()).filter(
     (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
@@ -65,12 +69,18 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const findings: Finding[] = [];
   const unseen: Identity[] = [];
   let [objects, untracked, listed] = [0, 0, 0];
-  const check = (object: JsonMap): void => {
+  const releaseFor = releaseReader(world.live, input.helmRecords, true);
+  const check = async (object: JsonMap): Promise<void> => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
     const key = scalers.size || manifests.size ? objectKey(object) : '';
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
-    const examined = examine(object, { managers, clusterFlags }, context);
+    const examined = await inspect(
+      object,
+      { managers, clusterFlags, release: await releaseFor(object) },
+      context,
+      world,
+    );
     findings.push(...examined.findings);
     if (examined.needsManifest) unseen.push(identityOf(object));
   };

@@ -6,11 +6,12 @@ import { type FieldSet, intersection, isNone, leaves, setOf } from '../../../mod
 import { lastApplied } from '../../../model/fields/last-applied.ts';
 import { type Identity, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { type Step, serverSideName } from '../advice.ts';
+import { type Fix, type Step, serverSideName } from '../advice.ts';
 import type { Addressee } from '../commands.ts';
 import { isKeyField } from '../places.ts';
 import { absorbs, pauseOf, replaces } from '../policy.ts';
-import { type Setting, appliersOf } from '../subject.ts';
+import { withRecordedMethod } from '../release.ts';
+import { type Setting, applierNamed, appliersOf } from '../subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -23,10 +24,11 @@ export interface Finding extends Identity {
   /** The first few of `fieldCount`. */
   readonly fields: readonly string[];
   readonly fieldCount: number;
-  /** In order, and after those of the object's earlier findings. */
+  /** In order, and after those of the object's earlier findings. None if no fix passed its rehearsal. */
   readonly steps: readonly Step[];
-  /** What it assumes about the settings of Argo CD or Flux. */
+  /** What it assumes about the settings of Argo CD, Flux or Helm, and why it has no steps. */
   readonly caveats: readonly Notice[];
+  readonly sensitive: boolean;
 }
 
 export interface Case extends Addressee {
@@ -43,17 +45,23 @@ export interface Case extends Addressee {
   readonly pause: string | undefined;
 }
 
-export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message' | 'steps'> {
+export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message'> {
+  /** To be tried in turn. */
+  readonly fixes: readonly Fix[];
   readonly culprits: readonly Holder[];
   readonly fields: FieldSet;
 }
 
 /** Undefined for an object that nobody applies. */
 export function caseOf(object: JsonMap, setting: Omit<Setting, 'catalog'>): Case | undefined {
-  const holders = (entriesOf(object) ?? []).map((entry) => withRole(entry, setting.managers));
+  const { managers, release } = setting;
+  const holders = withRecordedMethod(
+    (entriesOf(object) ?? []).map((entry) => withRole(entry, managers)),
+    release,
+  );
   // An operator that applies only a finalizer or a note does not deploy the object.
   const appliers = appliersOf(holders).filter((one) => !one.guessed || hasContent(one));
-  const [first] = appliers;
+  const first = applierNamed({ holders: appliers, release });
   if (!first) return undefined;
   const keeper =
     appliers.find((one) => one.method === 'server-side' && (one === first || overlap(one, first))) ?? first;
@@ -64,7 +72,7 @@ export function caseOf(object: JsonMap, setting: Omit<Setting, 'catalog'>): Case
     holders,
     keeper,
     to: keeper.product === 'kubectl' && isClientSide ? serverSideName(keeper) : keeper.manager,
-    recorded: () => (isClientSide && !isHelm(keeper) ? lastApplied(object) : undefined),
+    recorded: () => (isHelm(keeper) ? release?.manifest : isClientSide ? lastApplied(object) : undefined),
     absorbsAll: (culprits) => culprits.every((one) => absorbs(keeper, one, object)),
     isReplaced: replaces(keeper, object),
     pause: pauseOf(keeper, object),
@@ -80,6 +88,8 @@ export function shared(left: Holder, right: Holder): FieldSet {
 
 /** Two deployment tools overlap even without a shared field, since each takes what it changes from the other. */
 export function overlap(left: Holder, right: Holder): boolean {
+  // A release that has gone back to client-side keeps its Apply entry beside a new Update entry.
+  if (isHelm(left) && left.manager === right.manager && left.method === right.method) return false;
   // Argo CD patches some kinds under a second name.
   if ([left, right].every(({ product, method }) => product === 'ArgoCD' && method === 'client-side')) return false;
   return (!left.guessed && !right.guessed) || left.manager === right.manager || !isNone(shared(left, right));

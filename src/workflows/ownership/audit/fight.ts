@@ -3,7 +3,7 @@ import { has, setOf } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { handOverSteps } from '../advice.ts';
+import { handOverFixes } from '../advice.ts';
 import { forcesConflicts } from '../policy.ts';
 import { type Case, type Problem, names } from './case.ts';
 
@@ -32,12 +32,20 @@ export function fightOf(
   if (here.isReplaced) {
     const message = `each sync of Argo CD replaces the object, and so resets the replicas that ${name} scales, even if the manifest lacks them`;
     const text = 'Take Replace=true out of the sync options, and keep the replicas out of the manifest.';
-    return { ...fight, severity: 'error', message, steps: [{ text }] };
+    return {
+      ...fight,
+      severity: 'error',
+      message,
+      fixes: [{ steps: [{ text, sets: 'argocd-no-replace', drops: [replicasPath] }] }],
+    };
   }
   const merged = earlier.flatMap(({ culprits }) => culprits).filter((one) => has(one.fields, keys));
-  const known = [here.recorded(), manifest].filter((one) => one !== undefined);
-  const stated = known.some((one) => valueAt(one, replicasPath) !== undefined);
+  // A server-side apply does not depend on the last manifest, so the next one counts alone.
   const isServerSide = keeper.method === 'server-side';
+  const known = (isServerSide ? [manifest ?? here.recorded()] : [here.recorded(), manifest]).filter(
+    (one) => one !== undefined,
+  );
+  const stated = known.some((one) => valueAt(one, replicasPath) !== undefined);
   // A client-side applier owns the default too, which matters only once the earlier fixes have migrated it.
   const isMigrated = earlier.length > 0 && here.to !== keeper.manager;
   const owns = has(keeper.fields, keys) && (isServerSide || !known.length || isMigrated);
@@ -45,22 +53,28 @@ export function fightOf(
   if (!stated && !owns && !merged.length) return !known.length && isHeld ? 'unseen' : undefined;
 
   const sure = { ...fight, severity: here.pause ? 'warning' : 'error' } as const;
-  const steps = handOverSteps(here, keeper, [replicasPath]);
+  const fixes = handOverFixes(here, keeper, [replicasPath]);
   if (stated || (isServerSide && owns && !known.length)) {
     const sets = `${keeper.manager} sets the replicas that ${name} scales: an apply`;
     const forces = forcesConflicts(keeper);
     if (!isServerSide || owns || merged.length) {
       const message = `${sets} resets them${forces ? '' : ' or conflicts'}, and dropping them resets them to 1`;
-      return { ...sure, message, steps };
+      return { ...sure, message, fixes };
     }
-    const text = `Drop it from the manifest. ${keeper.manager} no longer owns it, so its value stays.`;
-    return { ...sure, message: `${sets} ${isHeld && !forces ? 'conflicts' : 'resets them'}`, steps: [{ text }] };
+    const text = `Drop it from the manifest. ${keeper.manager} no longer owns it.`;
+    const dropIt = { steps: [{ text, drops: [replicasPath] }], keeps: [replicasPath] };
+    return {
+      ...sure,
+      message: `${sets} ${isHeld && !forces ? 'conflicts' : 'resets them'}`,
+      fixes: [dropIt, ...fixes],
+    };
   }
   if (isServerSide && owns && !isHeld) {
     // They may be at 1 already, which an object's metadata does not tell.
     const message = `${keeper.manager} still owns the replicas that ${name} scales, and its manifest lacks them: the next apply resets them to 1`;
-    return { ...fight, severity: 'warning', message, steps: steps.filter(({ command }) => command) };
+    const commands = fixes.map((fix) => ({ ...fix, steps: fix.steps.filter(({ command }) => command) }));
+    return { ...fight, severity: 'warning', message, fixes: commands };
   }
   const message = `${names([...(owns ? [keeper] : []), ...merged])} owns the replicas that ${name} scales, so an apply may reset them`;
-  return { ...fight, severity: 'warning', message, steps };
+  return { ...fight, severity: 'warning', message, fixes };
 }

@@ -1,5 +1,5 @@
-// The ownership problems of one object. They follow from its metadata alone, which is all that an audit has to read.
-import { type Holder, ANNOTATION_KEEPER } from '../../../appliers/managers/roles.ts';
+// The ownership problems of one object, as its metadata shows them, each with the fixes to try.
+import { type Holder, ANNOTATION_KEEPER, isHelm } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, isNone, setOf, union } from '../../../model/fields/field-set.ts';
@@ -7,28 +7,31 @@ import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type JsonMap, listAt } from '../../../model/object/value.ts';
-import { type Step, serverSideName, switchSteps } from '../advice.ts';
+import { type Fix, HELM_SWITCH, serverSideName, switchStep } from '../advice.ts';
 import { migrateCommand, takeoverCommand } from '../commands.ts';
 import { listed, release } from '../places.ts';
-import { assumedSettings, forcesConflicts } from '../policy.ts';
+import { RELEASE_NOT_READ, assumedSettings, forcesConflicts } from '../policy.ts';
 import { REPAIRER } from '../repairs/decision.ts';
 import type { Setting } from '../subject.ts';
 import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
 
 /** What is known of an object from elsewhere. */
-interface Context {
+export interface Context {
   readonly autoscaler?: Scaler;
   readonly manifest?: JsonMap;
+  /** The values that a client-side Helm owns, and that its release's manifest lacks. */
+  readonly strays?: FieldSet;
 }
 
-interface Examined {
-  readonly findings: readonly Finding[];
+export interface Examined {
+  readonly findings: readonly (Omit<Finding, 'steps' | 'sensitive'> & Pick<Problem, 'fixes'>)[];
   /** Whether it may have a fight with an autoscaler, which only its manifest would show. */
   readonly needsManifest: boolean;
 }
 
 const ABSORBED = 'the next sync takes them over, and deletes those that its manifest lacks';
+const BY_HAND: Fix = { steps: [{ text: 'Copy what should stay into the chart.' }] };
 const FIELDS_SHOWN = 20;
 /** These are meant to stay, and removing the first would restart the pods again. */
 const HARMLESS = setOf([
@@ -37,11 +40,17 @@ const HARMLESS = setOf([
 ]);
 
 export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, context: Context = {}): Examined {
-  const isShared = context.autoscaler || listAt(object, 'metadata', 'managedFields').length > 1;
+  const { strays = NONE } = context;
+  const isShared = context.autoscaler || !isNone(strays) || listAt(object, 'metadata', 'managedFields').length > 1;
   const here = isShared ? caseOf(object, setting) : undefined;
   if (!here) return { findings: [], needsManifest: false };
   const scaler = context.autoscaler ?? scalerAmong(here);
-  const problems = [...rivals(here), ...leftovers(here), ...handEdits(here, scaler)];
+  const problems = [
+    ...rivals(here),
+    ...leftovers(here),
+    ...handEdits(here, scaler),
+    ...takenEdits(here, strays, scaler),
+  ];
   const fight = scaler && fightOf(here, scaler, problems, context.manifest);
   const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ culprits, fields, ...rest }) => {
     const places = listed(release(fields, LAST_APPLIED_SET));
@@ -59,15 +68,16 @@ export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, cont
   return { findings, needsManifest: fight === 'unseen' };
 }
 
-function caveatsOn({ keeper, pause }: Case, object: JsonMap): Notice[] {
+function caveatsOn({ keeper, pause, recorded }: Case, object: JsonMap): Notice[] {
   if (pause) return [{ code: 'SKIPPED', message: `Flux does not apply it while ${pause} is set` }];
+  if (isHelm(keeper) && !recorded()) return [RELEASE_NOT_READ];
   const assumed = assumedSettings(keeper, object);
   return assumed ? [assumed] : [];
 }
 
-function absorb(here: Case, culprits: readonly Holder[], text: string): Step[] {
-  const moves = here.to !== here.keeper.manager ? switchSteps(here, here.keeper) : [];
-  return [...moves, { text, command: takeoverCommand(here, here.to, namesOf(culprits)) }];
+function absorb(here: Case, culprits: readonly Holder[], text: string): Fix[] {
+  const moves = here.to !== here.keeper.manager ? [switchStep(here, here.keeper)] : [];
+  return [{ steps: [...moves, { text, ...takeoverCommand(here, here.to, namesOf(culprits)) }] }];
 }
 
 function rivals(here: Case): Problem[] {
@@ -85,7 +95,9 @@ function rivals(here: Case): Problem[] {
     message: `${to} applies it server-side, but the client-side entry of ${names(old)} remains: ${migrationFate(here, old)}`,
     culprits: old,
     fields: fieldsOf(old),
-    steps: [{ text: 'Finish the migration, and stop any client-side apply.', command: migrateCommand(here, to) }],
+    fixes: [
+      { steps: [{ text: 'Finish the migration, and stop any client-side apply.', ...migrateCommand(here, to) }] },
+    ],
   };
   const competition: Problem = {
     code: 'COMPETING_APPLIERS',
@@ -93,7 +105,7 @@ function rivals(here: Case): Problem[] {
     message: `it is applied by ${keeper.manager} and also by ${names(competing)}: each undoes or blocks the other's changes`,
     culprits: competing,
     fields: isNone(contested) ? fieldsOf(competing) : contested,
-    steps: absorb(here, competing, `Stop all but one. If ${keeper.manager} is the one to stay:`),
+    fixes: absorb(here, competing, `Stop all but one. If ${keeper.manager} is the one to stay:`),
   };
   return [migration, competition].filter(({ culprits }) => culprits.length);
 }
@@ -121,7 +133,7 @@ function leftovers(here: Case): Problem[] {
       message: `${names(culprits)} still owns fields from before ${here.to} applied it: ${here.absorbsAll(culprits) ? ABSORBED : `they stay when dropped, and ${forcesConflicts(here.keeper) ? 'are taken' : 'conflict'} when changed`}`,
       culprits,
       fields: fieldsOf(culprits),
-      steps: absorb(
+      fixes: absorb(
         here,
         culprits,
         `Check that the manifest has all that should stay. Then give the fields to ${here.to}.`,
@@ -131,13 +143,16 @@ function leftovers(here: Case): Problem[] {
 }
 
 function handEdits(here: Case, scaler: Scaler | undefined): Problem[] {
-  const ignored = scaler ? union(HARMLESS, setOf([keysOf(scaler.replicasPath)])) : HARMLESS;
+  const ignored = ignoredWith(scaler);
   const edits = here.holders.filter(({ category, subresource }) => category === 'manual' && subresource !== 'status');
   const culprits = edits.filter(({ fields }) => !isNone(release(fields, ignored)));
   if (!culprits.length) return [];
   const fields = release(fieldsOf(culprits), ignored);
   const { fate, lingers } = fateOfEdit(here, culprits, fields);
   const text = `Copy what should stay into the manifest. Then give the fields to ${here.to}.`;
+  // Helm's patch removes only what its last manifest had, so a takeover alone would only hide the edit.
+  const isClientSideHelm = isHelm(here.keeper) && here.keeper.method === 'client-side';
+  const [takeover] = absorb(here, culprits, text);
   return [
     {
       code: 'HAND_EDIT',
@@ -145,9 +160,24 @@ function handEdits(here: Case, scaler: Scaler | undefined): Problem[] {
       message: `it was edited by hand, with ${names(culprits)}: ${fate}`,
       culprits,
       fields,
-      steps: absorb(here, culprits, text),
+      fixes: isClientSideHelm
+        ? [{ steps: [...(takeover?.steps ?? []), HELM_SWITCH] }, BY_HAND]
+        : absorb(here, culprits, text),
     },
   ];
+}
+
+/** Hand edits that Helm has been given. A client-side release keeps them as it did before. */
+function takenEdits({ keeper }: Case, strays: FieldSet, scaler: Scaler | undefined): Problem[] {
+  const fields = release(strays, ignoredWith(scaler));
+  if (isNone(release(fields, LAST_APPLIED_SET))) return [];
+  const message = `${keeper.manager} owns fields that its release's manifest lacks, as after a takeover of a hand edit: client-side upgrades leave them`;
+  const steps = [{ text: 'Copy what should stay into the chart.' }, HELM_SWITCH];
+  return [{ code: 'HAND_EDIT', severity: 'info', message, culprits: [keeper], fields, fixes: [{ steps }, BY_HAND] }];
+}
+
+function ignoredWith(scaler: Scaler | undefined): FieldSet {
+  return scaler ? union(HARMLESS, setOf([keysOf(scaler.replicasPath)])) : HARMLESS;
 }
 
 function fateOfEdit(here: Case, culprits: readonly Holder[], fields: FieldSet): { fate: string; lingers?: true } {

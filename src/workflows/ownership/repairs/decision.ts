@@ -2,7 +2,8 @@ import { withMetricsTaken } from '../../../model/apiserver/ownership/autoscaler-
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type Entry, type Owner, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, isNone, isSubset } from '../../../model/fields/field-set.ts';
-import type { Step } from '../advice.ts';
+import type { Holder } from '../../../appliers/managers/roles.ts';
+import type { Fix, Step } from '../advice.ts';
 import type { Subject } from '../subject.ts';
 
 /** The field manager of a repair's own patch. */
@@ -16,6 +17,8 @@ export interface Decision {
   readonly caveats?: readonly Notice[];
   /** What to do instead of a refused repair, or after one that is made. */
   readonly steps?: readonly Step[];
+  /** For a refused repair: the fixes to rehearse in its place, and the applier that they are for. */
+  readonly instead?: { readonly applier: Holder; readonly fixes: readonly Fix[] };
   /** The manager whose next apply the repair bears on. */
   readonly applier?: string;
   /** The fields that the applier is about to drop from its manifest, and that have to stay. */

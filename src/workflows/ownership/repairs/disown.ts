@@ -5,7 +5,7 @@ import { type FieldSet, isNone, members, subset } from '../../../model/fields/fi
 import { pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
-import { handOverSteps } from '../advice.ts';
+import { handOverFixes } from '../advice.ts';
 import { disownCommand } from '../commands.ts';
 import { recordedManifest } from '../extract.ts';
 import { release, within } from '../places.ts';
@@ -29,12 +29,16 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
   const patcher = appliers.find((one) => one.method === 'client-side' && (mine.includes(one) || sends(one)));
   if (patcher) {
     const message = `${patcher.manager} applies client-side, and its patch removes a dropped field whoever owns it`;
-    return refused(subject, 'CLIENT_SIDE_APPLIER', message, handOverSteps(subject, patcher, paths));
+    const instead = { applier: patcher, fixes: handOverFixes(subject, patcher, paths) };
+    return { ...refused(subject, 'CLIENT_SIDE_APPLIER', message), instead };
   }
 
   const others = namesOf(holders.filter((one) => !mine.includes(one) && one.method && holds(one.fields)));
   if (!mine.length && others.length) {
-    const steps = others.map((name) => ({ text: `Name ${name}.`, command: disownCommand(subject, name, paths) }));
+    const steps = others.map((name) => ({
+      text: `Name ${name}.`,
+      command: disownCommand(subject, name, paths).command,
+    }));
     return refused(subject, 'NO_SUCH_MANAGER', `${manager} owns nothing here, but ${others.join(', ')} does`, steps);
   }
 

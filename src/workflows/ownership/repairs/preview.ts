@@ -1,4 +1,4 @@
-import { type Holder, withRole } from '../../../appliers/managers/roles.ts';
+import { type Holder, isHelm, withRole } from '../../../appliers/managers/roles.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
 import { type Entry, type Owner, fieldsOf, ownerOf, sameOwner, withEntries } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, difference, isNone, setOf, subset, union } from '../../../model/fields/field-set.ts';
@@ -10,14 +10,16 @@ import type { Identity } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, equal, withAt } from '../../../model/object/value.ts';
 import type { Change } from '../../diff/changes.ts';
-import type { Step } from '../advice.ts';
+import { rehearseClient } from '../../plan/explain/rehearsal.ts';
+import type { Basis, Step } from '../advice.ts';
 import { extractManifest, recordedManifest } from '../extract.ts';
 import { storedFields, trace } from '../origins.ts';
 import { withoutFields } from '../pick.ts';
 import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
-import { rehearse } from '../rehearse.ts';
+import { clientFor } from '../policy.ts';
+import { rehearseFixes, situationOf, withheld } from '../rehearse.ts';
 import { type Removal, removalOf } from '../removal.ts';
-import { type Subject, subjectOf } from '../subject.ts';
+import { type Subject, applierNamed, subjectOf } from '../subject.ts';
 import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
 
 /** How one entry changes. */
@@ -30,7 +32,7 @@ export interface Move extends Owner {
 export interface NextApply {
   readonly manager: string;
   /** Where its manifest comes from. With `unknown`, it deletes whichever of the gained fields its manifest lacks. */
-  readonly basis: 'manifest' | 'last-applied' | 'entry' | 'unknown';
+  readonly basis: Basis | 'unknown';
   readonly changes: readonly Change[];
   readonly conflicts: readonly (Place & Owner)[];
   readonly errors: readonly Notice[];
@@ -56,7 +58,12 @@ export interface RepairedObject extends Identity {
 export async function preview(subject: Subject, decision: Decision, manifest?: JsonMap): Promise<RepairedObject> {
   const { entries, refusal, caveats = [], steps = [] } = decision;
   const base = { ...subject.identity, moves: [], steps, errors: [], caveats, sensitive: isSensitive(subject.object) };
-  if (refusal) return { ...base, status: 'refused', errors: [refusal] };
+  if (refusal) {
+    const { instead } = decision;
+    const tried = instead && (await rehearseFixes(instead.fixes, situationOf(subject, instead.applier, manifest)));
+    const noted = tried && 'reason' in tried ? [...caveats, withheld(tried.reason)] : caveats;
+    return { ...base, status: 'refused', errors: [refusal], steps: tried?.steps ?? steps, caveats: noted };
+  }
   if (sameClaims(subject.holders, entries)) return { ...base, status: 'unchanged', steps: [] };
 
   const next = await foresee(subject, decision, manifest);
@@ -86,7 +93,7 @@ function movesBetween(before: readonly Entry[], after: readonly Entry[]): Move[]
 function nextManifest(subject: Subject, manager: string): readonly [NextApply['basis'], JsonMap?] {
   const own = subject.holders.filter((holder) => holder.manager === manager && holder.method);
   const recorded = own.map((holder) => recordedManifest(holder, subject)).find(Boolean);
-  if (recorded) return ['last-applied', recorded];
+  if (recorded) return [own.some(isHelm) ? 'release' : 'last-applied', recorded];
   const applied = own.filter(({ method }) => method === 'server-side');
   if (applied.length) return ['entry', extractManifest(subject, applied)];
   const inherited = own.length ? undefined : lastApplied(subject.object);
@@ -106,10 +113,17 @@ async function foresee(
 
   const repaired = subjectOf(withEntries(subject.object, entries), subject);
   const applier =
-    repaired.holders.find((holder) => holder.manager === manager && holder.method) ??
+    applierNamed(repaired, manager) ??
     withRole({ manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE }, subject.managers);
   const manifest = dropped ? withoutFields(whole, dropped, subject.type) : whole;
-  const { changes, conflicts, errors, restartsPods, caveats, result } = await rehearse(repaired, applier, manifest);
+  // What a client-side applier last sent does not grow with the fields that the repair gives it.
+  const sender = applier.method === 'client-side' && applierNamed(subject, manager);
+  const client = sender ? clientFor(sender, subject) : clientFor(applier, repaired);
+  const { changes, conflicts, errors, restartsPods, caveats, result } = await rehearseClient(
+    repaired,
+    client,
+    manifest,
+  );
   const gained = difference(applier.fields, fieldsHeldBy(subject.holders, applier));
   const nextApply = {
     ...nothing,

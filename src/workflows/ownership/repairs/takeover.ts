@@ -5,7 +5,7 @@ import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../
 import { takeoverCommand } from '../commands.ts';
 import { trace } from '../origins.ts';
 import { listed, piecesOf, within } from '../places.ts';
-import type { Subject } from '../subject.ts';
+import { type Subject, applierNamed } from '../subject.ts';
 import { type Decision, refused } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
 
@@ -31,7 +31,8 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   const candidates = holders.filter(isSource);
   // A client-side applier stays one. Its tool folds its entry when it switches.
   const named = holders.filter(({ manager, method }) => manager === to && method);
-  const clientSide = named.every(({ method }) => method === 'client-side') && to !== 'kubectl' ? named[0] : undefined;
+  const isClientSide = named.every(({ method }) => method === 'client-side') && to !== 'kubectl';
+  const clientSide = isClientSide ? applierNamed(subject, to) : undefined;
   const keeper = clientSide ?? applyEntry(subject, to, candidates);
   const sources = candidates.filter((holder) => !sameOwner(holder, keeper));
 
@@ -41,7 +42,10 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   if (roots && rivals.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
     const names = namesOf(rivals.filter(({ subresource }) => subresource !== 'status'));
     const paths = listed(within(fieldsOf(rivals), roots)).map(({ path }) => path);
-    const step = { text: 'Name the owner, to take it anyway.', command: takeoverCommand(subject, to, names, paths) };
+    const step = {
+      text: 'Name the owner, to take it anyway.',
+      command: takeoverCommand(subject, to, names, paths).command,
+    };
     if (!names.length) return refused(subject, 'STATUS_FIELD', 'an applier cannot own a field of the status');
     if (!from.length) return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, [step]);
   }

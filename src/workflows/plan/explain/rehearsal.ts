@@ -1,0 +1,87 @@
+// What an apply would do to a live object, found by running its client on the model.
+import { type Client, runFlow } from '../../../appliers/flow.ts';
+import { localEngine } from '../../../cluster/engine.ts';
+import type { Conflict } from '../../../model/apiserver/requests.ts';
+import type { Notice } from '../../../model/errors/errors.ts';
+import { type FieldSet, isNone, subset } from '../../../model/fields/field-set.ts';
+import { keysOf } from '../../../model/fields/fields-v1.ts';
+import { type Path, formatPath, valueAt } from '../../../model/fields/path.ts';
+import { claimsOf } from '../../../model/merge/claims.ts';
+import { toManifest } from '../../../model/object/sensitive.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
+import type { Catalog } from '../../../model/schema/catalog.ts';
+import type { Change } from '../../diff/changes.ts';
+import type { Effect, Rehearsed } from '../result.ts';
+import { skipNotice } from './prepared.ts';
+import { hasPods, restartsPods } from './restarts.ts';
+import { changesOf, transitionOf } from './transition.ts';
+
+export interface Rehearsal {
+  /** For a refused apply: what would change if it went through. */
+  readonly changes: readonly Effect[];
+  readonly conflicts: readonly Conflict[];
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+  readonly restartsPods: boolean;
+  readonly result?: JsonMap;
+}
+
+export async function rehearseClient(
+  { object: live, catalog }: { readonly object: JsonMap; readonly catalog: Catalog },
+  client: Client,
+  stated: JsonMap,
+): Promise<Rehearsal> {
+  const { object: manifest, skipped } = client.prepare?.(stated, live, catalog) ?? { object: stated };
+  const idle = { changes: [], conflicts: [], errors: [], caveats: [], restartsPods: false };
+  if (skipped) return { ...idle, caveats: [skipNotice(skipped, live)], result: live };
+  const run = await runFlow(client.apply(manifest, live, catalog), live, localEngine(catalog));
+  if ('reason' in run) return { ...idle, errors: [run.reason] };
+  const attempt = { manifest: toManifest(manifest, { file: '', line: 0 }), live, manager: client.manager, catalog };
+  const transition = transitionOf(attempt, run);
+  const changes = transition ? withResets(changesOf(transition), manifest, claimsOf(manifest, transition.type)) : [];
+  const { outcome, deletion } = run;
+  const recreation = deletion && {
+    code: 'RECREATED',
+    message: `the next apply deletes the object: ${deletion.because}`,
+  };
+  return {
+    changes,
+    conflicts: outcome.status === 'conflict' ? outcome.conflicts : [],
+    errors: outcome.status === 'invalid' ? outcome.errors : [],
+    caveats: [...outcome.caveats, ...(recreation ? [recreation] : [])],
+    restartsPods: deletion ? hasPods(live) : !!transition && restartsPods(transition.live, transition.result, changes),
+    result: transition?.result,
+  };
+}
+
+/** A rehearsal as reports have it. */
+export function rehearsed(rehearsal: Rehearsal): Rehearsed {
+  const conflicts = rehearsal.conflicts.map(({ path, owner }) => ({
+    code: 'CONFLICT',
+    field: formatPath(path),
+    message: `is owned by ${owner.manager}`,
+  }));
+  // kubectl only warns when the apply that ends its migration is refused, but no later apply passes.
+  const unfinished = rehearsal.caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
+  const errors = [...conflicts, ...rehearsal.errors, ...unfinished];
+  if (errors.length) return { outcome: 'refused', changes: [], restartsPods: false, errors };
+  return { outcome: 'accepted', changes: rehearsal.changes, restartsPods: rehearsal.restartsPods, errors };
+}
+
+/** A field that changes although the manifest does not state it has been given its default. */
+function withResets(changes: readonly Change[], manifest: JsonMap, claims: FieldSet): Effect[] {
+  const isStated = (path: Path): boolean => {
+    const index = path.findIndex((step) => typeof step === 'number');
+    const isClaimed = !isNone(subset(claims, keysOf(index < 0 ? path : path.slice(0, index))));
+    return isClaimed || valueAt(manifest, path) !== undefined;
+  };
+  return changes.map((change) =>
+    change.type === 'changed' && !spellingsOf(change.path).some(isStated) ? { ...change, reset: true } : change,
+  );
+}
+
+/** The paths under which a manifest can state a stored field. */
+function spellingsOf(path: Path): Path[] {
+  if (path[0] === 'data') return [path, path.with(0, 'stringData')];
+  return path.at(-1) === 'serviceAccount' ? [path, path.with(-1, 'serviceAccountName')] : [path];
+}
