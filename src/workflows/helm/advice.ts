@@ -41,8 +41,8 @@ export interface Retreats {
 export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, history: History): string[] {
   const { release, outcome, objects, hooks } = plan;
   if (outcome.status === 'deployed' || outcome.status === 'unknown') return [];
-  const hookSources = new Set(hooks.map(({ source }) => source));
-  const written = objects.filter(({ source }) => !hookSources.has(source));
+  // A hook that is refused is among the objects too, and no flag forces it.
+  const written = objects.filter((object) => !('event' in object));
   const codes = new Set([...outcome.errors, ...written.flatMap((object) => object.errors)].map(({ code }) => code));
   const isInvalid = written.some((object) => object.errors.some(({ code }) => !(code in BY_CODE)));
   const isOwnConflict = written.some(({ conflicts }) => conflicts.some(({ manager }) => manager === release.manager));

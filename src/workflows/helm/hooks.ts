@@ -5,6 +5,7 @@ import { type Manifest, identityOf, objectKey } from '../../model/object/identit
 import { stringAt, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { compareText } from '../../model/text/text-order.ts';
+import { withWaysOut } from '../plan/explain/ways-out.ts';
 import { type PlanContext, planObjects } from '../plan/objects.ts';
 import { isRefused } from '../plan/result.ts';
 import type { PlannedHook } from './result.ts';

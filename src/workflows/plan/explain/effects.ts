@@ -15,5 +15,5 @@ export function describeEffect({ field, type, before, after, reset }: Effect): s
 
 function brief(value: Json | undefined): string {
   const text = formatJson(value ?? null);
-  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH).toWellFormed()}…` : text;
+  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH).replace(/\p{Surrogate}$/u, '')}…` : text;
 }
