@@ -28,7 +28,8 @@ const SEED = Number(process.env['ADVICE_SEED'] ?? 1);
 const cluster = sharedCluster();
 const helmRecords = { unpack: unpackRecord };
 let lab: Lab;
-beforeAll(async () => void ([lab] = await Promise.all([openLab(cluster), prepareFlux(cluster)])));
+let fluxPrepared: Promise<void> | undefined;
+beforeAll(async () => void (lab = await openLab(cluster)));
 afterAll(() => lab?.close());
 
 const REPLICAS = ['spec', 'replicas'];
@@ -41,6 +42,7 @@ const FIELDS = new Map<string, any[]>([
 
 /** A Deployment in a namespace of its own, and the applier that deploys it. */
 async function site(first: string) {
+  if (first === 'Flux') await (fluxPrepared ??= prepareFlux(cluster));
   const bench = await workbench(cluster);
   const { namespace } = bench;
   const release = await lab.release(namespace, { create: false });
