@@ -1,13 +1,14 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
+import type { Step } from '../ownership/advice.ts';
 import type { Finding, Severity } from '../ownership/audit/case.ts';
 import type { Blamed } from '../ownership/blame.ts';
 import type { RepairedObject } from '../ownership/repairs/preview.ts';
 import type { Explained } from '../ownership/why.ts';
 import { MASK } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
-import { maskChanges, maskForReport, maskWords } from './report.ts';
+import { type Holding, maskChanges, maskForReport, maskWords } from './report.ts';
 
 interface Report<T> {
   readonly formatVersion: 1;
@@ -48,11 +49,13 @@ export function redactBlame(report: BlameReport, options: RedactOptions): Redact
 export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<WhyReport> {
   const mask = (one: Explained): Explained => ({
     ...one,
-    fields: one.fields.map(({ ifDropped, value, ...field }) => ({
+    fields: one.fields.map(({ ifDropped, ifChanged, value, ...field }) => ({
       ...maskWords(field),
       value: maskForReport(value, field.path, one),
+      ifChanged: ifChanged && { ...maskWords(ifChanged), otherwise: maskSteps(ifChanged.otherwise, one) },
       ifDropped: ifDropped && {
         ...maskWords(ifDropped),
+        otherwise: maskSteps(ifDropped.otherwise, one),
         ...(ifDropped.value !== undefined && { value: maskForReport(ifDropped.value, field.path, one, MASK.after) }),
       },
     })),
@@ -63,12 +66,21 @@ export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<W
 export function redactRepair(report: RepairReport, options: RedactOptions): Redacted<RepairReport> {
   const mask = ({ nextApply, ...one }: RepairedObject): RepairedObject => ({
     ...maskWords(one),
+    steps: maskSteps(one.steps, one),
     nextApply: nextApply && { ...maskWords(nextApply), changes: maskChanges(nextApply.changes, one) },
   });
   return redactObjects(report, mask, options);
 }
 
-/** A finding names fields and managers. Its only values are the keys of list items. */
+/** A finding has values only in the results of its steps, and in the keys of list items. */
 export function redactAudit(report: AuditReport): Redacted<AuditReport> {
-  return maskWords(report) as Redacted<AuditReport>;
+  const findings = report.findings.map(({ steps, ...one }) => ({ ...maskWords(one), steps: maskSteps(steps, one) }));
+  return { ...maskWords({ ...report, findings: [] }), findings } as unknown as Redacted<AuditReport>;
+}
+
+function maskSteps(steps: readonly Step[], object: Holding): Step[] {
+  return steps.map(({ result, ...step }) => ({
+    ...maskWords(step),
+    result: result && { ...maskWords(result), changes: maskChanges(result.changes, object) },
+  }));
 }

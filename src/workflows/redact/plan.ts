@@ -29,6 +29,14 @@ function maskObject(object: PlannedObject): PlannedObject {
     ...object,
     changes: maskChanges(changes, object),
     conflicts: object.conflicts.map((conflict) => maskSides(conflict, ['live', 'desired'], object)),
+    ...(object.waysOut && {
+      waysOut: object.waysOut.map((way) => ({
+        ...way,
+        changes: maskChanges(way.changes, object),
+        kept: way.kept.map((place) => maskPlace(place, object)),
+        errors: way.errors.map(maskNotice),
+      })),
+    }),
     overwrites: object.overwrites.map((overwrite) => maskSides(overwrite, ['live', 'desired'], object)),
     retained: object.retained.map((place) => maskPlace(place, object)),
     ownershipChanges: object.ownershipChanges.map((place) => maskPlace(place, object)),

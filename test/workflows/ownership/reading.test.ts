@@ -62,6 +62,15 @@ test('no report shows a secret, and extract keeps it', async () => {
   ]);
 });
 
+test('the rehearsed fixes of audit and why show no secret', async () => {
+  const input = pick('Secret');
+  const { findings } = await audit(input);
+  expect(findings[0].steps.at(-1)?.result?.changes).toMatchObject([{ field: '.data.token', type: 'removed' }]);
+  const explained = await why({ ...input, field: parsePattern('.data.token') });
+  expect(explained.objects[0].fields[0].ifDropped?.otherwise.at(-1)?.result?.changes).toHaveLength(1);
+  expect(JSON.stringify([findings, explained])).not.toMatch(/hunter|aHVudGVy/);
+});
+
 test('a clean manifest keeps what its author meant', async () => {
   const [allocated, headless] = (await extract({ ...pick('Service'), clean: true })).map(({ object }) => object);
   expect(allocated?.['spec']).toEqual({ ports: [{ name: '80', port: 80 }], selector: { app: 'web' } });
