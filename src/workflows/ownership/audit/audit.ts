@@ -15,7 +15,7 @@ import { noManagedFields } from '../ownership.ts';
 import { type RecordAccess, releaseReader } from '../release.ts';
 import { type Finding, SEVERITIES } from './case.ts';
 import type { Scaler } from './fight.ts';
-import { inspect } from './inspect.ts';
+import { inspector } from './inspect.ts';
 
 interface AuditInput {
   readonly world: World;
@@ -69,18 +69,14 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const findings: Finding[] = [];
   const unseen: Identity[] = [];
   let [objects, untracked, listed] = [0, 0, 0];
+  const inspect = inspector(world);
   const releaseFor = releaseReader(world.live, input.helmRecords, true);
   const check = async (object: JsonMap): Promise<void> => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
     const key = scalers.size || manifests.size ? objectKey(object) : '';
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
-    const examined = await inspect(
-      object,
-      { managers, clusterFlags, release: await releaseFor(object) },
-      context,
-      world,
-    );
+    const examined = await inspect(object, { managers, clusterFlags, release: await releaseFor(object) }, context);
     findings.push(...examined.findings);
     if (examined.needsManifest) unseen.push(identityOf(object));
   };

@@ -1,6 +1,6 @@
 // One object's findings. Its metadata shows the problems; the whole object is read only to rehearse their fixes.
 import { isHelm } from '../../../appliers/managers/roles.ts';
-import type { World } from '../../../cluster/world.ts';
+import type { Schemas, World } from '../../../cluster/world.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type FieldSet, NONE, isNone, leaves, setOf, subset } from '../../../model/fields/field-set.ts';
@@ -8,6 +8,7 @@ import { claimsOf } from '../../../model/merge/claims.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, withAt } from '../../../model/object/value.ts';
+import type { KindName } from '../../../model/schema/resource.ts';
 import { isMasked, withStandIns } from '../masked.ts';
 import { setWhere, trace } from '../origins.ts';
 import { rehearseFixes, situationOf, withheld } from '../rehearse.ts';
@@ -19,18 +20,32 @@ interface Inspected extends Omit<Examined, 'findings'> {
   readonly findings: readonly Finding[];
 }
 
-/** `listed` may have its metadata alone. */
-export async function inspect(
+type Inspect = (listed: JsonMap, setting: Omit<Setting, 'catalog'>, context: Context) => Promise<Inspected>;
+
+/** A function that inspects one listed object, which may have its metadata alone. It reads a kind's schema only once. */
+export function inspector(world: World): Inspect {
+  const schemas = new Map<string, Promise<Schemas>>();
+  const schemasOf = ({ apiVersion, kind }: KindName): Promise<Schemas> => {
+    const key = `${apiVersion} ${kind}`;
+    const found = schemas.get(key) ?? world.schemasFor([{ apiVersion, kind }]);
+    schemas.set(key, found);
+    return found;
+  };
+  return (listed, setting, context) => inspect(listed, setting, context, world, schemasOf);
+}
+
+async function inspect(
   listed: JsonMap,
   setting: Omit<Setting, 'catalog'>,
   context: Context,
   world: World,
+  schemasOf: (kind: KindName) => Promise<Schemas>,
 ): Promise<Inspected> {
   const first = examine(listed, setting, context);
   const isClientSideHelm = setting.release?.method === 'csa';
   if (!first.findings.length && !isClientSideHelm) return { ...first, findings: [] };
   const identity = identityOf(listed);
-  const { catalog } = await world.schemasFor([{ apiVersion: identity.apiVersion, kind: identity.kind }]);
+  const { catalog } = await schemasOf(identity);
   const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...setting, catalog })) : NONE;
   if (!first.findings.length && isNone(unrecorded)) return { ...first, findings: [] };
 
