@@ -34,7 +34,7 @@ const REPORT_FORMATS: readonly ReportFormat[] = ['text', 'json', 'yaml'];
 export function addReportFlags(command: Command, formats: readonly Format[] = REPORT_FORMATS): Command {
   return command
     .addOption(new Option('-o, --output <format>', 'the form of the report').choices(formats).default('text'))
-    .option('--show-secrets', 'show the values of Secrets, which are otherwise masked');
+    .option('--show-secrets', 'show the values of Secrets and other credentials, which are otherwise masked');
 }
 
 export function addReviewFlags(command: Command): Command {

@@ -1,4 +1,5 @@
 import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
+import type { AdmissionSettings } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Bundle } from '../model/schema/bundle.ts';
@@ -19,6 +20,7 @@ export interface World {
   /** The schemas for these objects, of which only the apiVersion and the kind are read. CRDs among them count. */
   readonly schemasFor: (objects: readonly JsonMap[]) => Promise<Schemas>;
   readonly engine: EngineChoice;
+  readonly admission?: AdmissionSettings;
   /** Absent without a cluster. */
   readonly dryRuns?: DryRuns;
   /** Told how far a long task has come. */

@@ -2,6 +2,7 @@ import { type ApplierChoice, chooseApplier } from '../appliers/choose.ts';
 import { offlineWorld } from '../cluster/offline-world.ts';
 import { acceptGaps, allowing, listReadable } from '../cluster/unreadable.ts';
 import type { World } from '../cluster/world.ts';
+import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { parsePattern } from '../model/fields/pattern.ts';
 import type { Manifest } from '../model/object/identity.ts';
@@ -55,7 +56,7 @@ export interface DiffOptions extends CommonOptions, FilterOptions {
   readonly defaults?: boolean;
 }
 
-export interface PlanOptions extends LiveOptions, FilterOptions, Omit<ApplierChoice, 'appFile'> {
+export interface PlanOptions extends LiveOptions, FilterOptions, AdmissionOptions, Omit<ApplierChoice, 'appFile'> {
   /** Saved objects, a snapshot, or a cluster. `[]` plans every object as a create. */
   readonly live: Input | Cluster;
   readonly previous?: Input;
@@ -101,7 +102,10 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
   const input = {
     manifests: atLeastOne(renderedManifestsOf(manifests, 'manifests')),
     previous: renderedManifestsOf(options.previous, 'previous'),
-    world: allowing({ ...world, namespace: options.namespace ?? world.namespace }, options.allowUnreadable),
+    world: allowing(
+      { ...world, admission: admissionSettings(options), namespace: options.namespace ?? world.namespace },
+      options.allowUnreadable,
+    ),
     filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
     showSecrets,
   };

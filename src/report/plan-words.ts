@@ -38,10 +38,12 @@ export function verdictOf(object: PlannedObject): string {
   const { action, changes, hiddenChanges, errors } = object;
   const restart = object.restartCertainty === 'possible' ? ', possible restart of pods' : ', restarts pods';
   const restarts = reallyRestarts(object) ? restart : '';
+  if (object.pods?.outcome === 'refused') return 'applies, but its pods are refused';
   if (object.recreated)
     return `${isRefused(object) ? 'refused, and the old one is put back' : 'delete and create again'}${restarts}`;
   if (isLeftDeleted(object)) return 'refused, and the old one stays deleted';
   if (errors.some(({ code }) => code === 'IMMUTABLE_FIELD')) return 'refused, changes an immutable field';
+  if (errors.some(({ code }) => code === 'ADMISSION_DENIED')) return 'refused by admission';
   if (action === 'update' && !changes.length) return "update of kubectl's last-applied annotation only";
   if (action === 'unchanged' && object.caveats.some(({ code }) => code === 'SKIPPED')) return 'skipped';
   if (!hiddenChanges) return WORDS[action].verdict + restarts;
@@ -58,6 +60,7 @@ export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
   );
   return [
     `Plan for Kubernetes ${kubeVersion}: ${tallies.join(', ') || 'nothing to show'}.`,
+    ...(summary.podsRefused ? [`Pods are refused in ${count(summary.podsRefused, 'workload')}.`] : []),
     ...(summary.recreated ? [`Deleted and created again: ${count(summary.recreated, 'object')}.`] : []),
     ...(lost ? [`Left deleted: ${count(lost, 'object')}.`] : []),
     ...(restartsPods ? [`Pods restart in ${count(restartsPods, 'workload')}.`] : []),

@@ -70,7 +70,9 @@ export interface Output {
 }
 
 const WEBHOOK_PLUGINS = ['MutatingAdmissionWebhook', 'ValidatingAdmissionWebhook'];
-const CONTEXT_PLUGINS = [
+/** What a bare control plane runs without. */
+export const CONTEXT_PLUGINS = [
+  'ServiceAccount',
   'DefaultTolerationSeconds',
   'Priority',
   'StorageObjectInUseProtection',
@@ -188,7 +190,7 @@ export function attach(address: Address): Cluster {
 }
 
 function serverFlags({ bare = true, webhooks, auditLog, flags = [] }: ControlPlaneOptions): string[] {
-  const off = ['ServiceAccount', ...(webhooks ? [] : WEBHOOK_PLUGINS), ...(bare ? CONTEXT_PLUGINS : [])];
+  const off = [...(webhooks ? [] : WEBHOOK_PLUGINS), ...(bare ? CONTEXT_PLUGINS : [])];
   return [
     '--bind-address=127.0.0.1',
     '--advertise-address=127.0.0.1',

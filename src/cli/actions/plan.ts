@@ -62,7 +62,8 @@ export function planExitCode(
   { failOn, strict }: Pick<PlanFlags, 'failOn' | 'strict'>,
 ): ExitCode {
   if (objects.some(leavesUndecided) || hasOpenGap(caveats)) return EXIT.failed;
-  if (summary.conflict || summary.invalid) return EXIT.refused;
+  if (summary.conflict || summary.invalid || summary.podsRefused) return EXIT.refused;
   const changes = failOn === 'changes' && summary.create + summary.update + summary.delete > 0;
-  return changes || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;
+  const warned = failOn === 'warnings' && objects.some(({ warnings }) => warnings.length);
+  return changes || warned || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;
 }

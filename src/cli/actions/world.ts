@@ -4,6 +4,7 @@ import type { World } from '../../cluster/world.ts';
 import type { Client } from '../../io/cluster/client.ts';
 import { findTarget } from '../../io/cluster/target.ts';
 import { readRequired, readSources } from '../../io/sources.ts';
+import { type AdmissionOptions, admissionSettings } from '../../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { progressLine } from '../progress.ts';
@@ -11,7 +12,7 @@ import { inform, warn } from '../terminal.ts';
 import type { WorldFlags } from '../world-flags.ts';
 import { defaultNamespace } from './namespace.ts';
 
-interface WorldOptions extends WorldFlags {
+interface WorldOptions extends WorldFlags, AdmissionOptions {
   /** The task lists every kind, so the server's warnings about deprecated ones are none of the user's doing. */
   readonly sweeps?: boolean;
   /** The task is about the saved objects, so an empty `--live` is an error. To a plan it means that all is new. */
@@ -27,7 +28,8 @@ export async function withWorld<T>(
   task: (world: World, cluster?: Client) => Promise<T>,
 ): Promise<T> {
   const crds = (await readSources(flags.crds ?? [])).map(({ object }) => object);
-  if (flags.live) return task(allowing(await worldOfLive(flags, crds), flags.allowUnreadable));
+  const admission = admissionSettings(flags);
+  if (flags.live) return task(allowing({ ...(await worldOfLive(flags, crds)), admission }, flags.allowUnreadable));
 
   const [{ connect }, { clusterWorld }] = await Promise.all([
     import('../../io/cluster/client.ts'),
@@ -45,7 +47,7 @@ export async function withWorld<T>(
   const cluster = await connect({ ...flags, onStall, onWarning: flags.sweeps ? undefined : onWarning });
   try {
     const world = clusterWorld(cluster, { ...flags, crds, onProgress: progress.update });
-    return await task(allowing(world, flags.allowUnreadable), cluster);
+    return await task(allowing({ ...world, admission }, flags.allowUnreadable), cluster);
   } finally {
     progress.clear();
   }

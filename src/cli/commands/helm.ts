@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
 import type { WriteFlags } from '../../appliers/helm/method.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import {
@@ -40,7 +41,8 @@ export interface ChartFlags {
   readonly postRendererArgs?: readonly string[];
 }
 
-export interface HelmPlanFlags extends HelmCommonFlags, ReviewFlags, FilterFlags, ChartFlags, WriteFlags {
+export interface HelmPlanFlags
+  extends AdmissionFlags, HelmCommonFlags, ReviewFlags, FilterFlags, ChartFlags, WriteFlags {
   readonly manifest?: readonly string[];
   readonly rollback?: number;
   readonly force?: boolean;
@@ -50,7 +52,6 @@ export interface HelmPlanFlags extends HelmCommonFlags, ReviewFlags, FilterFlags
   readonly skipCrds?: boolean;
   readonly createNamespace?: boolean;
   readonly helmVersion?: '3' | '4';
-  readonly failOn: 'changes' | 'refused';
 }
 
 const HELP = `
@@ -108,13 +109,8 @@ export function addHelm(program: Command): void {
     .argument('<release>', "the release's name")
     .argument('[chart]', 'a chart, for your own helm to render in a dry run')
     .addOption(repeatable('--manifest <source>', "rendered manifests, or the JSON of Helm's dry run (repeatable)"))
-    .option('--rollback <revision>', 'plan a rollback to this revision; 0 is the one before the latest', revision)
-    .addOption(
-      new Option('--fail-on <what>', 'what gives an exit code other than 0')
-        .choices(['changes', 'refused'])
-        .default('changes'),
-    );
-  addFilterFlags(addCommonFlags(addReviewFlags(plan).addOption(engineFlag())));
+    .option('--rollback <revision>', 'plan a rollback to this revision; 0 is the one before the latest', revision);
+  addFilterFlags(addCommonFlags(addReviewFlags(addAdmissionFlags(plan)).addOption(engineFlag())));
   for (const flag of writeFlags()) plan.addOption(flag.helpGroup('How Helm writes:'));
   for (const flag of chartFlags()) plan.addOption(flag.helpGroup('How Helm renders the chart:'));
   plan

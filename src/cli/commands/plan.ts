@@ -1,14 +1,14 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { type ReviewFlags, addReviewFlags, filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
+import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
 
-export interface PlanFlags extends ReviewFlags, WorldFlags, ClientFlags, FilterFlags {
+export interface PlanFlags extends AdmissionFlags, ReviewFlags, WorldFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
   readonly recursive?: boolean;
   readonly previous?: readonly string[];
-  readonly failOn: 'changes' | 'refused';
 }
 
 const HELP = `
@@ -29,12 +29,7 @@ export function addPlan(program: Command): void {
     .addOption(recursiveFlag('the apply reads subfolders too, as the plan always does'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
-  addReviewFlags(addWorldFlags(addFilterFlags(addClientFlags(command))))
-    .addOption(
-      new Option('--fail-on <what>', 'what gives an exit code other than 0')
-        .choices(['changes', 'refused'])
-        .default('changes'),
-    )
+  addAdmissionFlags(addReviewFlags(addWorldFlags(addFilterFlags(addClientFlags(command)))))
     .addHelpText('after', HELP)
     .action(async (flags: PlanFlags) => {
       process.exitCode = await (await import('../actions/plan.ts')).runPlan(flags);

@@ -1,3 +1,4 @@
+import { TOKEN_VOLUME } from '../../model/apiserver/admission/plugins/pod-defaults.ts';
 import { mapScalars } from '../../model/fields/edit.ts';
 import { groupKind, identityOf } from '../../model/object/identity.ts';
 import {
@@ -15,7 +16,6 @@ import {
 } from '../../model/object/value.ts';
 import { PLANNED_TIME } from '../engine.ts';
 
-const TOKEN_VOLUME = 'kube-api-access';
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 /** A dry run's answer, less the values that the real write would choose afresh: a uid, times, addresses and ports. */

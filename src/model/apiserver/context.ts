@@ -17,8 +17,19 @@ export interface Server {
   readonly trustsStored?: boolean;
 }
 
-export interface Admission {
+export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
+  /** Whether quotas are taken as their controller will leave them: with the limits of the spec, and all objects counted. */
+  readonly settlesQuotas?: boolean;
+  /** For a caller that works out itself how many pods fit in a quota. */
+  readonly ignoresPodAmounts?: boolean;
+}
+
+/** What the user can say about a cluster's admission. */
+export interface AdmissionSettings {
+  readonly disabledPlugins?: readonly string[];
+  /** Who sends the request, if that is known. */
+  readonly user?: { readonly username: string; readonly groups: readonly string[] };
 }
 
 /** All that a write can learn about other objects. */

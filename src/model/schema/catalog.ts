@@ -74,6 +74,7 @@ function builtInResource({ type, subresources, ...rest }: BundledResource, link:
   return {
     apiVersion: rest.apiVersion,
     kind: rest.kind,
+    plural: rest.plural,
     namespaced: rest.namespaced,
     type: link({ $ref: type }),
     minor,

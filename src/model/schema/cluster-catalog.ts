@@ -104,13 +104,13 @@ function isCustom({ apiVersion, kind }: ServedKind, { types }: ClusterSchemas): 
 
 /** The CRD that discovery and OpenAPI imply, for a user who may not read the real one. */
 function rebuildCrd(versions: readonly ServedKind[], { types, definitions }: ClusterSchemas): JsonMap {
-  const [{ apiVersion, kind, namespaced }] = versions as [ServedKind];
+  const [{ apiVersion, kind, plural, namespaced }] = versions as [ServedKind];
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
     spec: {
       group: groupOf(apiVersion),
-      names: { kind },
+      names: { kind, plural },
       scope: namespaced ? 'Namespaced' : 'Cluster',
       // Neither says how versions are converted, so the worse case is assumed.
       conversion: { strategy: 'Webhook' },

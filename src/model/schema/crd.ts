@@ -40,6 +40,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
   return {
     apiVersion,
     kind: stringAt(crd, 'spec', 'names', 'kind'),
+    plural: stringAt(crd, 'spec', 'names', 'plural'),
     namespaced: stringAt(crd, 'spec', 'scope') !== 'Cluster',
     type: link(open ? { ...root, 'x-kubernetes-preserve-unknown-fields': true } : root),
     minor,

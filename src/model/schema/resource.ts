@@ -7,6 +7,8 @@ export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
 export interface Resource {
   readonly apiVersion: string;
   readonly kind: string;
+  /** Its name in URLs and rules, such as `deployments`. It is not known for a guessed kind. */
+  readonly plural?: string;
   readonly namespaced: boolean;
   readonly type: Type;
   /** The Kubernetes version whose rules it follows: the 34 of 1.34. */

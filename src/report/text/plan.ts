@@ -77,8 +77,8 @@ export function digestPlan(plan: Redacted<PlanReport>): Digest {
   };
 }
 
-function groupOf({ action, restartsPods, warnings }: PlannedObject, lines: readonly Line[]): Group {
-  if (action === 'conflict' || action === 'invalid') return GROUPS.refused;
+function groupOf({ action, restartsPods, warnings, pods }: PlannedObject, lines: readonly Line[]): Group {
+  if (action === 'conflict' || action === 'invalid' || pods?.outcome === 'refused') return GROUPS.refused;
   if (warnings.length && action !== 'unknown') return GROUPS.warnings;
   return restartsPods ? GROUPS.restarts : action === 'unchanged' && lines.length ? GROUPS.remarks : GROUPS[action];
 }
@@ -125,7 +125,7 @@ function leftBehindLines({ leftBehind }: PlanReport): Line[] {
 }
 
 function headLine(object: PlannedObject): Line {
-  const [sign, tone] = LOOK[object.action];
+  const [sign, tone] = LOOK[object.pods?.outcome === 'refused' ? 'invalid' : object.action];
   return line(`${sign} ${label(object)} (${describeSource(object.source)}): ${verdictOf(object)}`, tone);
 }
 
@@ -146,6 +146,9 @@ function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>)
   const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? `, pods ${object.restartCertainty === 'possible' ? 'might' : 'would'} restart` : ''}:`;
   return [
     ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
+    ...(object.pods?.outcome === 'refused' ? object.pods.errors : []).map((error) =>
+      line(`pods: ${describeNotice(error)}`, 'removed'),
+    ),
     ...object.conflicts.flatMap(conflictLines),
     ...wayOutLines(object.waysOut ?? []),
     ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),

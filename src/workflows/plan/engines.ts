@@ -4,7 +4,8 @@ import { NO_DRY_RUN, noDryRun, serverEngine } from '../../cluster/dry-run/engine
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME } from '../../cluster/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { World } from '../../cluster/world.ts';
-import type { Lookup } from '../../model/apiserver/context.ts';
+import { ALLOCATION_CODES } from '../../model/apiserver/admission/plugins/service-allocation.ts';
+import type { Admission, Lookup, Server } from '../../model/apiserver/context.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { formatJson } from '../../model/object/json-text.ts';
@@ -28,14 +29,23 @@ export interface Models {
   readonly initial: Engine;
   /** The model of the cluster after the writes so far. */
   readonly current: Engine;
+  /** What `current` writes to. */
+  readonly server: Server & { readonly admission: Admission };
 }
 
 export function modelsOf(world: World, catalog: Catalog, state: PlannedState): Models {
-  const engineWith = (lookup: Lookup): Engine => {
-    const server = { catalog, now: PLANNED_TIME, admission: { lookup }, trustsStored: world.origin !== 'objects' };
-    return { name: 'local', write: (request, live) => state.whenRead(() => write(request, live, server)) };
-  };
-  return { initial: engineWith(state.initial), current: engineWith(state.lookup) };
+  const serverWith = (lookup: Lookup): Models['server'] => ({
+    catalog,
+    now: PLANNED_TIME,
+    admission: { ...world.admission, lookup },
+    trustsStored: world.origin !== 'objects',
+  });
+  const engineOf = (server: Server): Engine => ({
+    name: 'local',
+    write: (request, live) => state.whenRead(() => write(request, live, server)),
+  });
+  const server = serverWith(state.lookup);
+  return { initial: engineOf(serverWith(state.initial)), current: engineOf(server), server };
 }
 
 /** A dry run always finds the live object, so it cannot answer for a request that follows a change. */
@@ -78,6 +88,9 @@ export async function runTask(
 
   const [before, now] = [await runFlow(flow(), live, models.initial), await runFlow(flow(), live, models.current)];
   if ('reason' in before || 'reason' in now) return run;
+  const isTaken =
+    now.outcome.status === 'invalid' && now.outcome.errors.some(({ code }) => ALLOCATION_CODES.includes(code));
+  if (isTaken && run.outcome.status === 'stored' && engine !== 'server') return now;
   const isUnforeseenRefusal = run.outcome.status !== 'stored' && before.outcome.status === 'stored';
   if (!isUnforeseenRefusal && !isSameAnswer(before.outcome, now.outcome))
     return runTask(task, blindTo('the objects'), models, engine);

@@ -37,7 +37,7 @@ export function filterObject(
   if (!rules.length && !ignore.length) return { object: planned, outcomes: [] };
   const { manifest } = attempt;
   const onManifest = applyRules(rules, manifest);
-  if (isRefused(planned)) return { object: planned, outcomes: [onManifest] };
+  if (isRefused(planned) || planned.pods?.outcome === 'refused') return { object: planned, outcomes: [onManifest] };
   if (!onManifest.output) return { object: undefined, outcomes: [onManifest] };
   if (!transition) return { object: planned, outcomes: [onManifest] };
 

@@ -20,6 +20,7 @@ import { transitionOf } from './explain/transition.ts';
 import { extremesOf, whatIsSure } from './masked.ts';
 import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
 import type { Planned } from './planned.ts';
+import { withPods } from './pods/pods.ts';
 import { isRefused } from './result.ts';
 
 export interface PlanContext {
@@ -78,7 +79,8 @@ export async function planObjects(
   ]);
   const apply = { ...context, state, models: modelsOf(world, schemas.catalog, state), crds: inputCrds(objects, found) };
   const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));
-  const inOrder = await planInOrder(await withDryRuns(steps, apply), apply);
+  const written = await planInOrder(await withDryRuns(steps, apply), apply);
+  const inOrder = await withPods(written, apply.models.server, state);
 
   const warnings = world.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
   const planned = new Map<Attempt, Planned>();

@@ -77,6 +77,12 @@ export interface OwnershipChange extends Place {
   readonly after: readonly Owner[];
 }
 
+/** What admission does with a workload's pods. With `limited`, a quota has room for only some. */
+export interface Pods {
+  readonly outcome: 'admitted' | 'limited' | 'refused' | 'unknown';
+  readonly errors: readonly Notice[];
+}
+
 export interface PlannedObject extends Identity {
   readonly source: Source;
   readonly action: Action;
@@ -97,7 +103,9 @@ export interface PlannedObject extends Identity {
   readonly restartsPods: boolean;
   /** With `restartsPods`. A restart is `possible` when a webhook that was not called may undo its cause. */
   readonly restartCertainty?: 'certain' | 'possible';
-  /** What a GitOps controller would do that its user is least likely to expect. */
+  /** For an accepted workload that will create pods: a new one, a new template, or more replicas. */
+  readonly pods?: Pods;
+  /** The server's warnings, and what the client would do that its user is least likely to expect. */
   readonly warnings: readonly Notice[];
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
@@ -122,7 +130,9 @@ export interface Plan {
   readonly kubeVersion: string;
   /** When the live objects come from a snapshot. */
   readonly snapshot?: World['snapshot'];
-  readonly summary: Readonly<Record<Action | 'recreated' | 'restartsPods' | 'hiddenObjects' | 'hiddenChanges', number>>;
+  readonly summary: Readonly<
+    Record<Action | 'recreated' | 'restartsPods' | 'podsRefused' | 'hiddenObjects' | 'hiddenChanges', number>
+  >;
   /** What is not known about the plan as a whole. */
   readonly caveats: readonly Notice[];
   readonly objects: readonly PlannedObject[];
@@ -134,6 +144,7 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
     ...countBy(ACTIONS, objects, ({ action }) => action),
     recreated: objects.filter((object) => object.recreated).length,
     restartsPods: objects.filter(reallyRestarts).length,
+    podsRefused: objects.filter(({ pods }) => pods?.outcome === 'refused').length,
     hiddenObjects,
     hiddenChanges: objects.reduce((sum, object) => sum + object.hiddenChanges, 0),
   };
@@ -141,7 +152,7 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
 
 /** A refused object's `restartsPods` is only about what would happen, unless it is recreated all the same. */
 export function reallyRestarts(object: PlannedObject): boolean {
-  return object.restartsPods && (object.recreated || !isRefused(object));
+  return object.restartsPods && object.pods?.outcome !== 'refused' && (object.recreated || !isRefused(object));
 }
 
 export function isRefused({ action }: PlannedObject): boolean {

@@ -42,6 +42,7 @@ function maskObject(object: PlannedObject): PlannedObject {
     ownershipChanges: object.ownershipChanges.map((place) => maskPlace(place, object)),
     warnings: object.warnings.map(maskNotice),
     errors: object.errors.map(maskNotice),
+    ...(object.pods && { pods: { ...object.pods, errors: object.pods.errors.map(maskNotice) } }),
     caveats: object.caveats.map(maskNotice),
     ...(result && { result: maskForReport(result, [], object) as JsonMap }),
   };

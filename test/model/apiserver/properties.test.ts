@@ -55,7 +55,6 @@ test.each([
   ['FEATURE_GATED', 'Lease', { spec: { strategy: 'OldestEmulationVersion' } }],
   ['IP_FAMILIES_ASSUMED', 'Service', { spec: { ports: [{ port: 80 }], ipFamilyPolicy: 'PreferDualStack' } }],
   ['SET_BY_CONTROLLER', 'ClusterRole', { aggregationRule: { clusterRoleSelectors: [{}] } }],
-  ['ADMISSION_NOT_MODELLED', 'PersistentVolumeClaim', {}],
   ['NO_SCHEMA', 'Gadget', { kind: 'Unheard' }],
 ])('%s is said of a %s', (code, kind, changes) => {
   expect(codes({ ...seedOf(kind), ...changes })).toEqual([code]);

@@ -1,4 +1,6 @@
 import type { Notice } from '../../errors/errors.ts';
+import { type Path, formatPath } from '../../fields/path.ts';
+import { groupKind } from '../../object/identity.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Admission, Context } from '../context.ts';
 
@@ -25,4 +27,30 @@ export interface Plugin {
   readonly name: string;
   readonly mutate?: Hook;
   readonly validate?: Hook;
+}
+
+/** A hook for the writes to one kind, such as `Pod` or `Ingress.networking.k8s.io`, that are not to a subresource. */
+export function on(kind: string, operations: 'create' | 'update' | 'both', hook: Hook): Hook {
+  const [name] = kind.split('.');
+  return (object, context) => {
+    const { resource, live, subresource } = context;
+    if (resource.kind !== name || subresource || operations === (live ? 'create' : 'update')) return undefined;
+    return groupKind(resource) === kind ? hook(object, context) : undefined;
+  };
+}
+
+/** The first of these hooks that has anything to say. */
+export function either(...hooks: readonly Hook[]): Hook {
+  return (object, context) =>
+    hooks.reduce<Decision | undefined>((found, hook) => found ?? hook(object, context), undefined);
+}
+
+/** A refusal. Its message names the guard and the way out. */
+export function denial(path: Path, message: string): Notice {
+  return { code: 'ADMISSION_DENIED', message, ...(path.length > 0 && { field: formatPath(path) }) };
+}
+
+/** What the server would send in a Warning header. */
+export function serverWarning(text: string): Notice {
+  return { code: 'SERVER_WARNING', message: `the server warns: ${text}` };
 }

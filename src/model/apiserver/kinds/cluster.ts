@@ -4,7 +4,7 @@ import { formatJson } from '../../object/json-text.ts';
 import { type JsonMap, at, equal, isMap, listAt, mapAt, omit } from '../../object/value.ts';
 import { immutable } from '../validation/immutable.ts';
 import { CRD_RULES } from './crd.ts';
-import { type KindRules, type Paths, ALL_BUT_STATUS, editedByAdmission } from './rules.ts';
+import { type KindRules, type Paths, ALL_BUT_STATUS } from './rules.ts';
 
 const COUNTED: KindRules = { countsGenerations: true };
 const USER_METADATA: Paths = [
@@ -32,7 +32,6 @@ function aggregated(role: JsonMap, live: JsonMap | undefined): Notice[] {
 
 const isAlwaysAvailable = (service: JsonMap): boolean => !at(service, 'spec', 'service');
 const LOCAL = { type: 'Available', status: 'True', reason: 'Local', message: 'Local APIServices are always available' };
-const defaultIngressClass = editedByAdmission('the default ingress class');
 
 const withoutCapacity = (driver: JsonMap): JsonMap => omit(mapAt(driver, 'spec'), 'storageCapacity');
 
@@ -73,15 +72,7 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
   },
   'FlowSchema.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },
   'PriorityLevelConfiguration.flowcontrol.apiserver.k8s.io': { ...COUNTED, statusResets: ALL_BUT_STATUS },
-  'Ingress.networking.k8s.io': {
-    ...COUNTED,
-    caveats: (ingress, live) => {
-      const named =
-        at(ingress, 'spec', 'ingressClassName') ??
-        at(ingress, 'metadata', 'annotations', 'kubernetes.io/ingress.class');
-      return named === undefined ? defaultIngressClass(ingress, live) : [];
-    },
-  },
+  'Ingress.networking.k8s.io': COUNTED,
   'IngressClass.networking.k8s.io': COUNTED,
   'NetworkPolicy.networking.k8s.io': {
     ...COUNTED,

@@ -2,7 +2,7 @@ import type { Problem } from '../../merge/conform.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { podRules } from './pod.ts';
-import { type KindRules, editedByAdmission } from './rules.ts';
+import type { KindRules } from './rules.ts';
 import { serviceRules } from './service.ts';
 
 const FINALIZERS = ['spec', 'finalizers'];
@@ -59,7 +59,6 @@ export const coreRules = (minor: number): Readonly<Record<string, KindRules>> =>
     create: (node) => withoutConfigStatus(withoutConfigSource(node)),
     update: withoutConfigSource,
     updateStatus: withoutConfigStatus,
-    caveats: editedByAdmission('a not-ready taint'),
     createsStatus: true,
   },
   PersistentVolume: {
@@ -69,13 +68,11 @@ export const coreRules = (minor: number): Readonly<Record<string, KindRules>> =>
       const [sent, stored] = [at(volume, ...path), at(live, ...path)];
       return withAt(volume, path, samePhase ? (sent ?? stored) : sent === stored ? undefined : sent);
     },
-    caveats: editedByAdmission('a finalizer'),
   },
   PersistentVolumeClaim: {
     create: (claim) => mirrorDataSource(claim),
     update: mirrorDataSource,
     checkUpdate: (claim, live) => checkShrinking(claim, live, minor),
-    caveats: editedByAdmission('a finalizer and the default storage class'),
   },
   Pod: podRules(minor),
   PodTemplate: { countsGenerations: true },

@@ -3,7 +3,7 @@ import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, wi
 import { amountOf } from '../decode/scalars.ts';
 import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
 import { checkPodUpdate } from './pod-update.ts';
-import { type KindRules, editedByAdmission } from './rules.ts';
+import type { KindRules } from './rules.ts';
 
 const GATED = {
   type: 'PodScheduled',
@@ -87,7 +87,6 @@ export const podRules = (minor: number): KindRules => ({
     return minor < 33 ? classed : withObservedGenerations(classed, live);
   },
   checkUpdate: checkPodUpdate,
-  caveats: editedByAdmission('a service account with its token volume, tolerations and a priority'),
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
   countsGenerations: minor >= 33,
 });

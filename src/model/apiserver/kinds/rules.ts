@@ -42,9 +42,3 @@ export interface KindRules {
   /** The part of an object whose change raises its generation; by default all but metadata and status. */
   readonly generationCovers?: (object: JsonMap) => JsonMap;
 }
-
-/** A caveat for a new object that admission plugins, which are on in most clusters, would edit. */
-export function editedByAdmission(what: string): NonNullable<KindRules['caveats']> {
-  const message = `admission plugins, which are not modelled, usually add ${what}`;
-  return (_object, live) => (live ? [] : [{ code: 'ADMISSION_NOT_MODELLED', message }]);
-}

@@ -1,6 +1,6 @@
-import { identityOf, namespaceNamed } from '../../object/identity.ts';
-import { at } from '../../object/value.ts';
-import type { Plugin } from './plugin.ts';
+import { identityOf, namespaceNamed } from '../../../object/identity.ts';
+import { at } from '../../../object/value.ts';
+import type { Plugin } from '../plugin.ts';
 
 /** Nothing can be created in a namespace that does not exist, or that is being deleted. */
 export const namespaceLifecycle: Plugin = {

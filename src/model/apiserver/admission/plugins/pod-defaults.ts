@@ -1,0 +1,179 @@
+// The plugins that complete a Pod from its ServiceAccount, its PriorityClass and its RuntimeClass.
+import { identityOf } from '../../../object/identity.ts';
+import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
+import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
+import { amountOf } from '../../decode/scalars.ts';
+import { type AdmissionContext, type Decision, type Plugin, denial, either, on } from '../plugin.ts';
+
+const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
+const PRIORITY_CLASS = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' };
+const RUNTIME_CLASS = { apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass' };
+
+const withSpec = (pod: JsonMap, more: JsonMap): JsonMap => ({ ...pod, spec: { ...mapAt(pod, 'spec'), ...more } });
+const refused = (key: string, message: string): Decision => ({ errors: [denial(['spec', key], message)] });
+
+/** The server ends this name with five random characters. */
+export const TOKEN_VOLUME = 'kube-api-access';
+const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
+const TOKEN_SOURCES = [
+  { serviceAccountToken: { expirationSeconds: 3607, path: 'token' } },
+  { configMap: { name: 'kube-root-ca.crt', items: [{ key: 'ca.crt', path: 'ca.crt' }] } },
+  { downwardAPI: { items: [{ path: 'namespace', fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } }] } },
+] as readonly Json[];
+
+export const serviceAccount: Plugin = {
+  name: 'ServiceAccount',
+  mutate: on('Pod', 'create', (pod, { admission }) => {
+    if (at(pod, 'metadata', 'annotations', 'kubernetes.io/config.mirror') !== undefined) return undefined;
+    const { namespace } = identityOf(pod);
+    const name = stringAt(pod, 'spec', 'serviceAccountName') || 'default';
+    const { objects, isComplete } = admission.lookup({ ...SERVICE_ACCOUNT, namespace });
+    const account = objects.find((one) => identityOf(one).name === name);
+    // A controller creates `default` in every namespace.
+    if (!account && isComplete && name !== 'default')
+      return refused(
+        'serviceAccountName',
+        `names the ServiceAccount ${namespace}/${name}, which does not exist; create it`,
+      );
+
+    const imagePullSecrets = at(pod, 'spec', 'imagePullSecrets') ?? at(account, 'imagePullSecrets');
+    const named = withSpec(pod, {
+      serviceAccountName: name,
+      serviceAccount: name,
+      ...(imagePullSecrets && { imagePullSecrets }),
+    });
+    const mounts =
+      at(pod, 'spec', 'automountServiceAccountToken') ?? at(account, 'automountServiceAccountToken') ?? true;
+    return { object: mounts ? withToken(named) : named };
+  }),
+};
+
+function withToken(pod: JsonMap): JsonMap {
+  const hasToken = (container: JsonMap): boolean =>
+    listAt(container, 'volumeMounts').some((mount) => at(mount, 'mountPath') === TOKEN_PATH);
+  if (containersOf(pod).every(({ container }) => hasToken(container))) return pod;
+  const volumes = listAt(pod, 'spec', 'volumes');
+  const existing = volumes.map((one) => stringAt(one, 'name')).find((name) => name.startsWith(`${TOKEN_VOLUME}-`));
+  const mount = { name: existing ?? TOKEN_VOLUME, readOnly: true, mountPath: TOKEN_PATH };
+  const mounted = mapContainers(pod, (container) =>
+    hasToken(container) ? container : { ...container, volumeMounts: [...listAt(container, 'volumeMounts'), mount] },
+  );
+  const volume = { name: TOKEN_VOLUME, projected: { defaultMode: 420, sources: TOKEN_SOURCES } };
+  return existing ? mounted : withSpec(mounted, { volumes: [...volumes, volume] });
+}
+
+/** Every cluster has these. */
+const SYSTEM_PRIORITIES = new Map([
+  ['system-cluster-critical', 2_000_000_000],
+  ['system-node-critical', 2_000_001_000],
+]);
+
+const globalDefaults = ({ admission }: AdmissionContext): JsonMap[] =>
+  admission.lookup(PRIORITY_CLASS).objects.filter((one) => one['globalDefault'] === true);
+
+export const priority: Plugin = {
+  name: 'Priority',
+  mutate: either(on('Pod', 'create', withPriority), on('Pod', 'update', keepPriority)),
+  validate: on('PriorityClass.scheduling.k8s.io', 'both', (object, context) => {
+    if (object['globalDefault'] !== true) return undefined;
+    const names = globalDefaults(context).map((one) => identityOf(one).name);
+    if (!names.length || names.includes(identityOf(object).name)) return undefined;
+    const message = `cannot be true, since the PriorityClass ${names[0]} is the default already; unset it there first`;
+    return { errors: [denial(['globalDefault'], message)] };
+  }),
+};
+
+function withPriority(pod: JsonMap, context: AdmissionContext): Decision | undefined {
+  const name = stringAt(pod, 'spec', 'priorityClassName');
+  const { objects, isComplete } = context.admission.lookup(PRIORITY_CLASS);
+  const system = SYSTEM_PRIORITIES.get(name);
+  const found = name
+    ? (objects.find((one) => identityOf(one).name === name) ??
+      (system ? { metadata: { name }, value: system } : undefined))
+    : globalDefaults(context).sort((left, right) => Number(left['value']) - Number(right['value']))[0];
+  if (name && !found)
+    return isComplete
+      ? refused('priorityClassName', `names the PriorityClass ${name}, which does not exist; create it`)
+      : undefined;
+
+  const filled: JsonMap = {
+    priority: at(found, 'value') ?? 0,
+    preemptionPolicy: at(found, 'preemptionPolicy') ?? 'PreemptLowerPriority',
+  };
+  const clash = Object.keys(filled).find((key) => (at(pod, 'spec', key) ?? filled[key]) !== filled[key]);
+  if (clash && !found && !isComplete) return undefined;
+  if (clash) return refused(clash, "must be left out, since the Priority plugin takes it from the pod's PriorityClass");
+  return { object: withSpec(pod, { ...filled, ...(found && { priorityClassName: identityOf(found).name }) }) };
+}
+
+function keepPriority(pod: JsonMap, { live }: AdmissionContext): Decision {
+  const keep = (object: JsonMap, key: string): JsonMap =>
+    withAt(object, ['spec', key], at(pod, 'spec', key) ?? at(live, 'spec', key));
+  return { object: ['priority', 'preemptionPolicy'].reduce(keep, pod) };
+}
+
+export const defaultTolerationSeconds: Plugin = {
+  name: 'DefaultTolerationSeconds',
+  mutate: on('Pod', 'both', (pod) => {
+    const tolerations = listAt(pod, 'spec', 'tolerations');
+    const isTolerated = (taint: string): boolean =>
+      tolerations.some(
+        (one) => [taint, ''].includes(stringAt(one, 'key')) && ['NoExecute', ''].includes(stringAt(one, 'effect')),
+      );
+    const added = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']
+      .filter((taint) => !isTolerated(taint))
+      .map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 300 }));
+    return added.length ? { object: withSpec(pod, { tolerations: [...tolerations, ...added] }) } : undefined;
+  }),
+};
+
+export const runtimeClass: Plugin = {
+  name: 'RuntimeClass',
+  mutate: on('Pod', 'create', (pod, { admission }) => {
+    const name = stringAt(pod, 'spec', 'runtimeClassName');
+    const stated = mapAt(pod, 'spec', 'overhead');
+    const { objects, isComplete } = name ? admission.lookup(RUNTIME_CLASS) : { objects: [], isComplete: true };
+    const found = objects.find((one) => identityOf(one).name === name);
+    if (name && !found)
+      return isComplete
+        ? refused('runtimeClassName', `names the RuntimeClass ${name}, which does not exist; create it`)
+        : undefined;
+
+    const overhead = mapAt(found, 'overhead', 'podFixed');
+    const isOwn = Object.keys({ ...stated, ...overhead }).some(
+      (key) => amountOf(at(stated, key)) !== amountOf(at(overhead, key)),
+    );
+    if (!isEmpty(stated) && isOwn)
+      return refused('overhead', "must be left out, since only the pod's RuntimeClass sets it");
+    return found && withScheduling(isEmpty(overhead) ? pod : withSpec(pod, { overhead }), found);
+  }),
+};
+
+function withScheduling(pod: JsonMap, found: JsonMap): Decision {
+  if (!found['scheduling']) return { object: pod };
+  const [own, required] = [mapAt(pod, 'spec', 'nodeSelector'), mapAt(found, 'scheduling', 'nodeSelector')];
+  const clash = Object.keys(required).find((key) => (at(own, key) ?? required[key]) !== required[key]);
+  if (clash)
+    return refused(
+      'nodeSelector',
+      `has another ${clash} than the RuntimeClass ${identityOf(found).name}; leave that key out`,
+    );
+  const all = [...listAt(pod, 'spec', 'tolerations'), ...listAt(found, 'scheduling', 'tolerations')];
+  const tolerations = all.filter(
+    (one, index) => !all.some((other, place) => (equal(one, other) ? place < index : covers(other, one))),
+  );
+  return { object: withSpec(pod, { nodeSelector: { ...own, ...required }, tolerations }) };
+}
+
+/** Whether one toleration tolerates all that another does. */
+function covers(wide: Json, narrow: Json): boolean {
+  const [key, effect] = [stringAt(wide, 'key'), stringAt(wide, 'effect')];
+  const isAnyValue = at(wide, 'operator') === 'Exists';
+  const seconds = (one: Json): number => Number(at(one, 'tolerationSeconds') ?? Infinity);
+  return (
+    (key === stringAt(narrow, 'key') || (!key && isAnyValue)) &&
+    (!effect || effect === at(narrow, 'effect')) &&
+    (effect !== 'NoExecute' || seconds(wide) >= seconds(narrow)) &&
+    (isAnyValue || (at(narrow, 'operator') === 'Equal' && at(wide, 'value') === at(narrow, 'value')))
+  );
+}

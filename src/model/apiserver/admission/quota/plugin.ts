@@ -1,0 +1,125 @@
+import type { Notice } from '../../../errors/errors.ts';
+import { identityOf, label } from '../../../object/identity.ts';
+import { containersOf } from '../../../object/pod-spec.ts';
+import { type Quantity, formatQuantity, parseQuantity } from '../../../object/quantity.ts';
+import { type JsonMap, at, mapAt, stringAt, withAt } from '../../../object/value.ts';
+import { amountOf } from '../../decode/scalars.ts';
+import { type AdmissionContext, type Plugin, denial } from '../plugin.ts';
+import { isInScope, usageOf } from './usage.ts';
+
+/** What a write takes from one entry of one quota. Amounts are in billionths. */
+export interface Charge {
+  readonly quota: JsonMap;
+  readonly resource: string;
+  readonly amount: bigint;
+  readonly used: bigint;
+  readonly hard: Quantity;
+}
+
+/** The entries for which each container must state an amount, and where it does. */
+const REQUIRED = new Map(
+  ['cpu', 'memory'].flatMap((name) => [
+    [name, ['requests', name]],
+    [`requests.${name}`, ['requests', name]],
+    [`limits.${name}`, ['limits', name]],
+  ]),
+);
+
+export const resourceQuota: Plugin = {
+  name: 'ResourceQuota',
+  validate(object, context) {
+    const { resource, live, subresource } = context;
+    const isCharged = !live || resource.kind === 'Service' || resource.kind === 'PersistentVolumeClaim';
+    if (!resource.namespaced || subresource || !isCharged || !quotasFor(object, context).length) return undefined;
+    const charges = chargesOf(object, context);
+    const isCounted = resource.kind !== 'Pod' || !context.admission.ignoresPodAmounts;
+    const errors = [
+      ...(resource.kind === 'Pod' ? unstated(object, context) : []),
+      ...charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos).map(exceeded),
+    ];
+    return { errors, alsoStored: charged(charges) };
+  },
+};
+
+function quotasFor(object: JsonMap, { admission }: AdmissionContext): JsonMap[] {
+  const { objects } = admission.lookup({
+    apiVersion: 'v1',
+    kind: 'ResourceQuota',
+    namespace: identityOf(object).namespace,
+  });
+  return objects.filter((quota) => isInScope(object, quota));
+}
+
+/** The server goes by a quota's status, which a controller fills in from the spec. */
+function limitsOf(quota: JsonMap, { admission }: AdmissionContext): JsonMap {
+  return mapAt(quota, admission.settlesQuotas ? 'spec' : 'status', 'hard');
+}
+
+/** What storing an object in place of `context.live` takes from each quota of its namespace. */
+export function chargesOf(object: JsonMap, context: AdmissionContext): Charge[] {
+  const { resource: kind, live, admission } = context;
+  const quotas = quotasFor(object, context);
+  if (!quotas.length) return [];
+  const [usage, former] = [usageOf(object, kind), live && usageOf(live, kind)];
+  const counted = (quota: JsonMap, resource: string): bigint =>
+    admission
+      .lookup({ apiVersion: kind.apiVersion, kind: kind.kind, namespace: identityOf(quota).namespace })
+      .objects.filter((other) => isInScope(other, quota))
+      .reduce((sum, other) => sum + (usageOf(other, kind).get(resource) ?? 0n), 0n);
+  return quotas.flatMap((quota) =>
+    Object.entries(limitsOf(quota, context)).flatMap(([resource, limit]): Charge[] => {
+      const amount = (usage.get(resource) ?? 0n) - (former?.get(resource) ?? 0n);
+      const hard = parseQuantity(stringAt(limit));
+      if (amount <= 0n || !hard) return [];
+      return [
+        {
+          quota,
+          resource,
+          amount,
+          hard,
+          used: amountOf(at(quota, 'status', 'used', resource)) ?? counted(quota, resource),
+        },
+      ];
+    }),
+  );
+}
+
+const amountText = (nanos: bigint, { hard }: Charge): string => formatQuantity({ nanos, format: hard.format });
+
+export function exceeded(charge: Charge): Notice {
+  const { quota, resource, amount, used, hard } = charge;
+  const state = `${amountText(used, charge)} of ${formatQuantity(hard)} is used`;
+  return denial(
+    [],
+    `it needs ${amountText(amount, charge)} of ${resource}, and ${state} (${label(identityOf(quota))}); ask for less, or raise the quota`,
+  );
+}
+
+function charged(charges: readonly Charge[]): JsonMap[] {
+  const quotas = new Map<JsonMap, JsonMap>();
+  for (const charge of charges) {
+    const { quota, resource, used, amount } = charge;
+    quotas.set(
+      quota,
+      withAt(quotas.get(quota) ?? quota, ['status', 'used', resource], amountText(used + amount, charge)),
+    );
+  }
+  return [...quotas.values()];
+}
+
+function unstated(pod: JsonMap, context: AdmissionContext): Notice[] {
+  const own = mapAt(pod, 'spec', 'resources');
+  if (own['requests'] || own['limits']) return [];
+  return quotasFor(pod, context).flatMap((quota) => {
+    const required = Object.keys(limitsOf(quota, context)).flatMap((name) =>
+      REQUIRED.has(name) ? [REQUIRED.get(name) ?? []] : [],
+    );
+    return containersOf(pod).flatMap(({ container, path }) => {
+      const missing = new Set(
+        required.filter((keys) => !at(container, 'resources', ...keys)).map((keys) => keys.join('.')),
+      );
+      const message = `must set ${[...missing].join(', ')}, which ${label(identityOf(quota))} counts`;
+      return missing.size ? denial([...path, 'resources'], message) : [];
+    });
+  });
+}

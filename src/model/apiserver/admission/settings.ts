@@ -1,0 +1,20 @@
+import { FieldwiseError } from '../../errors/errors.ts';
+import { closest } from '../../text/suggest.ts';
+import type { AdmissionSettings } from '../context.ts';
+import { PLUGIN_NAMES } from './chain.ts';
+
+/** Each is the command line flag of the same name. */
+export interface AdmissionOptions {
+  readonly disableAdmissionPlugins?: readonly string[];
+}
+
+export function admissionSettings({ disableAdmissionPlugins: disabledPlugins }: AdmissionOptions): AdmissionSettings {
+  const stray = disabledPlugins?.find((name) => !PLUGIN_NAMES.includes(name));
+  if (stray !== undefined) {
+    const meant = closest(stray, PLUGIN_NAMES);
+    throw new FieldwiseError('USAGE', `${stray} is not an admission plugin that is on by default`, {
+      hint: meant ? `Did you mean ${meant}?` : `Those are: ${PLUGIN_NAMES.join(', ')}`,
+    });
+  }
+  return { disabledPlugins };
+}

@@ -1,0 +1,246 @@
+// The default admission plugins and the pods of workloads, against a server that has them and its real controllers.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { freshNamespace } from '../support/cluster.ts';
+import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { apply, asText, deployment, eventually, kubectl, livePlan, onCluster, service } from '../support/live-plan.ts';
+import { knowable } from '../support/stored.ts';
+
+let cluster: ControlPlane;
+const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name, ...metadata },
+  ...rest,
+});
+beforeAll(async () => {
+  cluster = await startControlPlane({ bare: false, controllers: true });
+  const isDefault = (group) => ({ annotations: { [`${group}.kubernetes.io/is-default-class`]: 'true' } });
+  await apply(cluster, 'default', [
+    object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'example.com/disk' }, isDefault('storageclass')),
+    object(
+      'networking.k8s.io/v1',
+      'IngressClass',
+      'edge',
+      { spec: { controller: 'example.com/edge' } },
+      isDefault('ingressclass'),
+    ),
+    object('scheduling.k8s.io/v1', 'PriorityClass', 'usual', { value: 5, globalDefault: true }),
+    object('node.k8s.io/v1', 'RuntimeClass', 'sandbox', {
+      handler: 'sandbox',
+      overhead: { podFixed: { memory: '64Mi' } },
+      scheduling: { nodeSelector: { pool: 'safe' }, tolerations: [{ key: 'safe', operator: 'Exists' }] },
+    }),
+  ]);
+});
+afterAll(() => cluster?.stop());
+
+const spec = (container = {}, more = {}) => ({ containers: [{ name: 'web', image: 'web:1', ...container }], ...more });
+const pod = (container = {}, more = {}, name = 'one') => object('v1', 'Pod', name, { spec: spec(container, more) });
+const memory = (request, limit?) => ({
+  resources: { requests: { memory: request }, ...(limit && { limits: { memory: limit } }) },
+});
+const quota = (hard, more = {}) => object('v1', 'ResourceQuota', 'budget', { spec: { hard, ...more } });
+const limits = (...items) => object('v1', 'LimitRange', 'limits', { spec: { limits: items } });
+const claimSpec = (storage) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } });
+const claim = (storage) => object('v1', 'PersistentVolumeClaim', 'data', { spec: claimSpec(storage) });
+const account = (more = {}) => object('v1', 'ServiceAccount', 'app', more);
+const nodePort = (name, port) => service(name, { type: 'NodePort', ports: [{ port: 80, nodePort: port }] });
+const get = async (namespace, kind) =>
+  JSON.parse(await kubectl(cluster, ['get', kind, '-n', namespace, '-o', 'json'])).items;
+
+/** A namespace with these guards, once its controllers have settled. */
+async function scene(guards: any[], labels = {}) {
+  const namespace = await freshNamespace(cluster);
+  await apply(cluster, namespace, [object('v1', 'Namespace', namespace, {}, { labels }), ...guards]);
+  const list = async (plural) => (await cluster.request('GET', `/api/v1/namespaces/${namespace}/${plural}`)).body.items;
+  await eventually(
+    async () =>
+      (await list('serviceaccounts')).some(({ metadata }) => metadata.name === 'default') &&
+      (await list('resourcequotas')).every(
+        ({ spec, status }) => Object.keys(status.used ?? {}).length === Object.keys(spec.hard).length,
+      ),
+  );
+  return { namespace, list };
+}
+
+const enforce = (level) => ({ 'pod-security.kubernetes.io/enforce': level });
+const OBJECTS: Record<string, [guards: any[], manifests: any[], labels?: object]> = {
+  'a Pod gets its token, tolerations and priority': [[], [pod()]],
+  "a Pod follows its ServiceAccount's settings": [
+    [account({ automountServiceAccountToken: false, imagePullSecrets: [{ name: 'registry' }] })],
+    [pod({}, { serviceAccountName: 'app' })],
+  ],
+  'a Pod comes before its ServiceAccount': [[], [pod({}, { serviceAccountName: 'app' }), account()]],
+  'a Pod gets the overhead and scheduling of its RuntimeClass': [
+    [],
+    [
+      pod(
+        {},
+        { runtimeClassName: 'sandbox', tolerations: [{ key: 'safe', operator: 'Exists', effect: 'NoSchedule' }] },
+      ),
+    ],
+  ],
+  'a class does not exist': [
+    [],
+    [pod({}, { priorityClassName: 'none' }), pod({}, { runtimeClassName: 'none' }, 'two')],
+  ],
+  'a LimitRange fills in defaults': [
+    [limits({ type: 'Container', default: { memory: '256Mi', cpu: 1 } })],
+    [pod(memory('64Mi'))],
+  ],
+  "a LimitRange bounds a pod's sum": [
+    [limits({ type: 'Pod', max: { memory: '1Gi' } })],
+    [pod(memory('64Mi', '2Gi')), pod(memory('64Mi', '1Gi'), {}, 'two')],
+  ],
+  'a claim gets its class and finalizer': [[], [claim('1Gi')]],
+  "a quota counts a class's storage": [
+    [quota({ 'fast.storageclass.storage.k8s.io/requests.storage': '1Gi' })],
+    [claim('2Gi')],
+  ],
+  'a quota fills': [[quota({ 'requests.memory': '100Mi' })], [pod(memory('64Mi')), pod(memory('64Mi'), {}, 'two')]],
+  "a quota's scope leaves a pod out": [
+    [quota({ pods: '0' }, { scopes: ['BestEffort'] })],
+    [pod(memory('64Mi')), pod({}, {}, 'two')],
+  ],
+  'an Ingress gets its class': [
+    [],
+    [
+      object('networking.k8s.io/v1', 'Ingress', 'web', {
+        spec: { defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
+      }),
+    ],
+  ],
+  'a node port is taken by an earlier Service': [[], [nodePort('a', 31999), nodePort('b', 31999)]],
+  'a cluster IP is out of range': [[], [service('far', { clusterIP: '192.0.2.1' })]],
+  'Pod Security refuses a Pod': [
+    [],
+    [pod({ securityContext: { privileged: true } }), pod({}, {}, 'two')],
+    enforce('baseline'),
+  ],
+};
+
+describe('objects', () => {
+  test.for(Object.keys(OBJECTS))('%s', async (name, { expect }) => {
+    const [guards, manifests, labels] = OBJECTS[name];
+    const { namespace } = await scene(guards, labels);
+    const plans = [];
+    for (const engine of ['local', 'auto'] as const)
+      plans.push(await livePlan(cluster, manifests, { namespace, engine }));
+    for (const [index, manifest] of manifests.entries()) {
+      const real = await cluster.kubectl(
+        [
+          'apply',
+          '--server-side',
+          '--field-manager=ci',
+          '--show-managed-fields',
+          '-n',
+          namespace,
+          '-f',
+          '-',
+          '-o',
+          'json',
+        ],
+        asText([manifest]),
+      );
+      for (const { objects } of plans)
+        expect(objects[index].action, real.stderr).toBe(real.code ? 'invalid' : 'create');
+      if (real.code || manifest.kind === 'Service') continue;
+      const stored = JSON.parse(real.stdout.replace(/kube-api-access-\w{5}/g, 'kube-api-access'));
+      expect(knowable(plans[0].objects[index].result)).toEqual(knowable(stored));
+    }
+  });
+});
+
+const web = (container = {}, more = {}, podSpec = {}) => {
+  const one: any = deployment('web', container, more);
+  Object.assign(one.spec.template.spec, podSpec);
+  return one;
+};
+const statefulSet = (name, more = {}) =>
+  object('apps/v1', 'StatefulSet', name, { spec: { ...web().spec, serviceName: 'web', ...more } });
+const job = (container) =>
+  object('batch/v1', 'Job', 'once', { spec: { template: { spec: spec(container, { restartPolicy: 'Never' }) } } });
+const next = { image: 'web:2' };
+
+/** The guards, what runs already, the new manifests, the labels; then the outcome, and the new pods that appear. */
+const WORKLOADS: Record<
+  string,
+  [guards: any[], before: any[], manifests: any[], outcome: string, pods: number, labels?: object]
+> = {
+  'a default limit is below the request': [
+    [limits({ type: 'Container', default: { memory: '256Mi' } })],
+    [],
+    [web(memory('512Mi'))],
+    'refused',
+    0,
+  ],
+  'Pod Security enforces a level': [[], [], [web()], 'refused', 0, enforce('restricted')],
+  'its ServiceAccount comes later in the input': [
+    [],
+    [],
+    [web({}, {}, { serviceAccountName: 'app' }), account()],
+    'admitted',
+    1,
+  ],
+  'its ServiceAccount is missing': [[], [], [web({}, {}, { serviceAccountName: 'app' })], 'refused', 0],
+  'a quota fits two of three': [[quota({ pods: '2' })], [], [web({}, { replicas: 3 })], 'limited', 2],
+  'a quota needs a request': [[quota({ 'requests.cpu': '1' })], [], [job({})], 'refused', 0],
+  'a quota has no room for the surge': [[quota({ pods: '1' })], [web()], [web(next)], 'refused', 0],
+  'Recreate frees the quota first': [
+    [quota({ pods: '1' })],
+    [web({}, { strategy: { type: 'Recreate' } })],
+    [web(next, { strategy: { type: 'Recreate' } })],
+    'admitted',
+    1,
+  ],
+  "a StatefulSet's claim is too large": [
+    [limits({ type: 'PersistentVolumeClaim', max: { storage: '1Gi' } })],
+    [],
+    [statefulSet('db', { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec('2Gi') }] })],
+    'refused',
+    0,
+  ],
+  "a StatefulSet's name is too long for its pods' labels": [[], [], [statefulSet('a'.repeat(58))], 'refused', 0],
+  'a StatefulSet with a claim': [
+    [],
+    [],
+    [statefulSet('db', { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claimSpec('2Gi') }] })],
+    'admitted',
+    1,
+  ],
+};
+
+describe('pods', () => {
+  test.for(Object.keys(WORKLOADS))('%s', async (name, { expect }) => {
+    const [guards, before, manifests, outcome, pods, labels] = WORKLOADS[name];
+    const { namespace, list } = await scene(guards, labels);
+    if (before.length) await apply(cluster, namespace, before);
+    await eventually(async () => (await list('pods')).length === before.length);
+    if (before.length) await eventually(async () => (await get(namespace, 'deployments'))[0].status.replicas === 1);
+    const old = (await list('pods')).map(({ metadata }) => metadata.name);
+    const [planned] = (await livePlan(cluster, manifests, { namespace })).objects;
+    expect(planned.pods.outcome, JSON.stringify(planned.pods)).toBe(outcome);
+
+    await apply(cluster, namespace, manifests);
+    const fresh = async () => (await list('pods')).filter(({ metadata }) => !old.includes(metadata.name)).length;
+    const failed = async () => (await list('events')).some(({ reason }) => reason === 'FailedCreate');
+    await eventually(async () => (await fresh()) === pods && (outcome === 'admitted' || (await failed())));
+  });
+});
+
+test('refused pods exit 3 and name their guard, and a warning fails only when that is asked for', async () => {
+  const { namespace } = await scene([
+    limits({ type: 'Container', default: { memory: '256Mi' } }),
+    quota({ pods: '1' }),
+  ]);
+  const plan = (manifest, ...args) => onCluster(cluster, ['plan', '-f', '-', '-n', namespace, ...args], [manifest]);
+  const refused = await plan(web(memory('512Mi')));
+  expect(refused.code).toBe(3);
+  expect(refused.stdout).toContain('applies, but its pods are refused');
+  expect(refused.stdout).toContain(
+    `the default memory limit 256Mi is below the request 512Mi (LimitRange ${namespace}/limits)`,
+  );
+  expect((await plan(web(memory('512Mi')), '--disable-admission-plugins', 'LimitRanger')).code).toBe(1);
+  expect((await plan(web({}, { replicas: 2 }), '--fail-on', 'warnings')).code).toBe(1);
+  expect((await plan(web(), '--fail-on', 'warnings')).code).toBe(0);
+});
