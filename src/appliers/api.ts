@@ -1,7 +1,7 @@
-import type { Client } from './flow.ts';
+import type { Applier } from './flow.ts';
 
 /** The bare server-side apply that controllers send: one request, and no migration. */
-export function apiClient(manager: string, force: boolean): Client {
+export function apiClient(manager: string, force: boolean): Applier {
   return {
     manager,
     *apply(object) {

@@ -1,7 +1,7 @@
 import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
 import { apiClient } from './api.ts';
-import type { Client } from './flow.ts';
+import type { Applier } from './flow.ts';
 import type { SyncRequest } from './gitops/settings.ts';
 import { kubectlClientSide } from './kubectl/client-side.ts';
 import { kubectlServerSide } from './kubectl/server-side.ts';
@@ -14,7 +14,7 @@ export interface ClientChoice {
   readonly serverSide?: boolean;
 }
 
-export function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Client {
+export function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Applier {
   if (serverSide !== false)
     return (client === 'api' ? apiClient : kubectlServerSide)(fieldManager ?? 'kubectl', forceConflicts);
   if (client === 'api' || forceConflicts) {
@@ -38,7 +38,7 @@ export interface ApplierChoice extends Omit<ClientChoice, 'client'> {
 }
 
 /** A client, or a GitOps controller whose settings have yet to be read. */
-type Applier = { readonly client: Client } | { readonly sync: SyncRequest };
+type ChosenApplier = { readonly client: Applier } | { readonly sync: SyncRequest };
 
 /** Why a controller takes no such flag, and what does the job instead. */
 const NOT_TAKEN: Readonly<
@@ -66,7 +66,7 @@ function usage(message: string, hint: string): FieldwiseError {
   return new FieldwiseError('USAGE', message, { hint });
 }
 
-export function chooseApplier(choice: ApplierChoice): Applier {
+export function chooseApplier(choice: ApplierChoice): ChosenApplier {
   const { client = 'kubectl', app, appFile, syncOption } = choice;
   if (client === 'argocd' || client === 'flux') return { sync: syncRequest(client, choice) };
   const stray = syncOption ? '--sync-option' : appFile ? '--app-file' : app !== undefined && '--app';

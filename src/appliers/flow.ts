@@ -23,7 +23,7 @@ export interface Deletion {
 export type Flow<Last = Outcome> = Generator<Write | Trial | Deletion, Last, Outcome>;
 
 /** A program that applies manifests. It decides which requests to send, and merges nothing itself. */
-export interface Client {
+export interface Applier {
   /** The field manager that it writes as. */
   readonly manager: string;
   /** For a GitOps controller: which one, and all the names that its writes are recorded under. */

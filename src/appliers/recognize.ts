@@ -11,7 +11,7 @@ export const ARGOCD_MANAGER = 'argocd-controller';
 export const ARGOCD_EXECUTABLE = 'argocd-application-controller';
 export const FLUX_MANAGER = 'kustomize-controller';
 
-interface Applier {
+interface KnownApplier {
   readonly name: 'argocd' | 'flux' | 'helm';
   readonly product: string;
   readonly managers: readonly string[];
@@ -20,7 +20,7 @@ interface Applier {
   readonly command: (owner: string | undefined) => string;
 }
 
-const APPLIERS: readonly Applier[] = [
+const APPLIERS: readonly KnownApplier[] = [
   {
     name: 'flux',
     product: 'Flux',
@@ -52,15 +52,15 @@ const APPLIERS: readonly Applier[] = [
 const MANAGERS = new Set(APPLIERS.flatMap(({ managers }) => managers));
 
 /** The command that plans a live object as one of these programs applies it. */
-export function planCommand(name: Applier['name'], live: JsonMap): string {
-  const { ownerOf, command } = APPLIERS.find((one) => one.name === name) as Applier;
+export function planCommand(name: KnownApplier['name'], live: JsonMap): string {
+  const { ownerOf, command } = APPLIERS.find((one) => one.name === name) as KnownApplier;
   const owner = ownerOf(live);
   // The command may be pasted into a shell, and an annotation can hold anything.
   return command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
 }
 
 /** A caveat, if a plan follows another program than the one which applies the live object. */
-export function wrongClientCaveats(live: JsonMap | undefined, followed: Applier['name'] | undefined): Notice[] {
+export function wrongClientCaveats(live: JsonMap | undefined, followed: KnownApplier['name'] | undefined): Notice[] {
   const real = live && applierOf(live);
   if (!live || !real || real.name === followed) return [];
   const command = planCommand(real.name, live);
@@ -68,7 +68,7 @@ export function wrongClientCaveats(live: JsonMap | undefined, followed: Applier[
   return [{ code: 'WRONG_CLIENT', message }];
 }
 
-function applierOf(live: JsonMap): Applier | undefined {
+function applierOf(live: JsonMap): KnownApplier | undefined {
   const entries = listedEntries(live).filter((entry) => !entry.subresource);
   // Marks get copied with a manifest, so they decide only where there are no entries.
   if (!entries.length) return APPLIERS.find((one) => one.ownerOf(live));

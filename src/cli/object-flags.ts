@@ -9,10 +9,10 @@ import {
   recursiveFlag,
   repeatable,
 } from './flags.ts';
-import { type WorldFlags, addWorldFlags, allowUnreadableFlag } from './world-flags.ts';
+import { type StateFlags, addStateFlags, allowUnreadableFlag } from './state-flags.ts';
 
 /** The flags of every command about ownership. */
-export interface OwnershipFlags extends WorldFlags {
+export interface OwnershipFlags extends StateFlags {
   readonly managers?: readonly string[];
   readonly allNamespaces?: boolean;
   readonly selector?: string;
@@ -59,7 +59,7 @@ function addObjectFlags(command: Command): Command {
 /** For a command that only reads, from a cluster or from files. */
 export function addReadingFlags(command: Command, words = OBJECT): Command {
   const file = repeatable('-f, --filename <source>', 'objects saved with their managedFields (repeatable)');
-  return addWorldFlags(
+  return addStateFlags(
     addObjectFlags(command.argument('[object...]', words).addOption(file).addOption(recursiveFlag())),
     scopeFlag(),
   );

@@ -3,8 +3,8 @@ import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
 import { groupKind, identityOf } from '../model/object/identity.ts';
-import { listAll, spoilsOnlyItself } from './live-state.ts';
-import type { World } from './world.ts';
+import { listAll, affectsOneRead } from './live-state.ts';
+import type { ClusterState } from './state.ts';
 
 export interface LiveLookup {
   /** What has not been read yet is answered with an empty, incomplete listing, and is noted for `whenRead`. */
@@ -22,7 +22,7 @@ const FEW_NAMESPACES = 3;
 const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
 
 /** `namespaces` are those of the plan. What is asked for in one of them is read in all, since the others will ask too. */
-export function liveLookup({ live, origin }: World, namespaces: readonly string[]): LiveLookup {
+export function liveLookup({ live, origin }: ClusterState, namespaces: readonly string[]): LiveLookup {
   const isComplete = origin !== 'objects';
   const known = new Map<string, Listing>();
   const unreadable = new Map<string, Notice>();
@@ -32,7 +32,7 @@ export function liveLookup({ live, origin }: World, namespaces: readonly string[
     try {
       return { objects: await listAll(live, query), isComplete };
     } catch (error) {
-      if (!spoilsOnlyItself(error)) throw error;
+      if (!affectsOneRead(error)) throw error;
       return { code: error.code, message: error.message };
     }
   }

@@ -64,6 +64,6 @@ const LOCAL_FAULT =
   /^(?:CLUSTER_(?:FORBIDDEN|NOT_SERVED|REFUSED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT|BAD_RESPONSE)|INVALID_NAMESPACE|OUT_OF_SCOPE)$/;
 
 /** Whether other reads may succeed after this error. Bad credentials, for one, spoil them all. */
-export function spoilsOnlyItself(error: unknown): error is FieldwiseError {
+export function affectsOneRead(error: unknown): error is FieldwiseError {
   return error instanceof FieldwiseError && LOCAL_FAULT.test(error.code);
 }

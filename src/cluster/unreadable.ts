@@ -4,7 +4,7 @@ import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, groupOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { type Gap, type ListQuery, type LiveState, listAll } from './live-state.ts';
-import type { World } from './world.ts';
+import type { ClusterState } from './state.ts';
 
 const OPEN_GAP = 'KIND_UNREADABLE';
 export const ALLOWED_GAP = 'UNREADABLE_ALLOWED';
@@ -13,10 +13,10 @@ const NOT_READ = /^(?:CLUSTER_FORBIDDEN|CLUSTER_API_UNAVAILABLE|UNREADABLE|OUT_O
 /** Metrics are no objects, and their servers are often down. */
 const METRICS_API = /(?:^|\.)metrics\.k8s\.io(?:\/|$)/;
 
-/** The world in which these gaps are accepted. Each word may list several, with commas. */
-export function allowing(world: World, words: readonly string[] = []): World {
+/** The cluster state in which these gaps are accepted. Each word may list several, with commas. */
+export function allowing(clusterState: ClusterState, words: readonly string[] = []): ClusterState {
   const allowedGaps = words.flatMap((word) => word.split(',')).map((name) => name.trim().toLowerCase());
-  return { ...world, live: { ...world.live, allowedGaps } };
+  return { ...clusterState, live: { ...clusterState.live, allowedGaps } };
 }
 
 /** `kind` is such as `Ingress.networking.k8s.io`, or the apiVersion of an API that is down. */
@@ -78,11 +78,11 @@ export function gapCaveats(live: LiveState, gaps: readonly Gap[]): Notice[] {
   }));
 }
 
-/** The world with a caveat for the gaps. Throws unless all of them are accepted. */
-export function acceptGaps(world: World, gaps: readonly Gap[]): World {
-  const open = gaps.filter(({ kind }) => !isAllowed(world.live, kind));
+/** The cluster state with a caveat for the gaps. Throws unless all of them are accepted. */
+export function acceptGaps(clusterState: ClusterState, gaps: readonly Gap[]): ClusterState {
+  const open = gaps.filter(({ kind }) => !isAllowed(clusterState.live, kind));
   if (open[0]) throw new FieldwiseError(open[0].code, describe(open), { hint: allowHint(open) });
-  return { ...world, caveats: [...(world.caveats ?? []), ...gapCaveats(world.live, gaps)] };
+  return { ...clusterState, caveats: [...(clusterState.caveats ?? []), ...gapCaveats(clusterState.live, gaps)] };
 }
 
 export function hasOpenGap(caveats: readonly Notice[]): boolean {

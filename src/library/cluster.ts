@@ -1,5 +1,5 @@
 import type { EngineChoice } from '../cluster/engine.ts';
-import type { World } from '../cluster/world.ts';
+import type { ClusterState } from '../cluster/state.ts';
 import type { JsonMap } from '../model/object/value.ts';
 
 /** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
@@ -14,7 +14,7 @@ export interface Cluster {
     readonly engine?: EngineChoice;
     readonly kubeVersion?: string;
     readonly crds: readonly JsonMap[];
-  }) => World;
+  }) => ClusterState;
 }
 
 export function isCluster(live: unknown): live is Cluster {

@@ -1,7 +1,7 @@
 import { type ApplierChoice, chooseApplier } from '../appliers/choose.ts';
-import { offlineWorld } from '../cluster/offline-world.ts';
+import { offlineState } from '../cluster/saved/offline.ts';
+import type { ClusterState } from '../cluster/state.ts';
 import { acceptGaps, allowing, listReadable } from '../cluster/unreadable.ts';
-import type { World } from '../cluster/world.ts';
 import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { parsePattern } from '../model/fields/pattern.ts';
@@ -94,16 +94,20 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
   if (live === undefined || (engine === 'server' && !isCluster(live))) {
     throw new FieldwiseError('USAGE', live ? 'the engine "server" needs a cluster' : 'plan needs the option "live"');
   }
-  const world = isCluster(live)
+  const clusterState = isCluster(live)
     ? live[OPEN]({ engine, kubeVersion, crds: objectsOf(manifestsOf(options.crds, 'crds')) })
-    : await savedWorldOf(manifestsOf(live, 'live'), options);
+    : await savedStateOf(manifestsOf(live, 'live'), options);
   const appFile = options.appFile === undefined ? undefined : manifestsOf(options.appFile, 'appFile');
   const applier = chooseApplier({ ...options, appFile });
   const input = {
     manifests: atLeastOne(renderedManifestsOf(manifests, 'manifests')),
     previous: renderedManifestsOf(options.previous, 'previous'),
-    world: allowing(
-      { ...world, admission: admissionSettings(options), namespace: options.namespace ?? world.namespace },
+    clusterState: allowing(
+      {
+        ...clusterState,
+        admission: admissionSettings(options),
+        namespace: options.namespace ?? clusterState.namespace,
+      },
       options.allowUnreadable,
     ),
     filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
@@ -115,17 +119,20 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
 /** Who owns each field of these objects, which must have their managedFields. */
 export async function blame(objects: Input, options: LiveOptions = {}): Promise<BlameReport> {
   const saved = atLeastOne(manifestsOf(objects, 'objects'));
-  const world = allowing(await savedWorldOf(saved, options), options.allowUnreadable);
-  const found = await listReadable(world.live, await world.live.kinds(), { everything: true });
+  const clusterState = allowing(await savedStateOf(saved, options), options.allowUnreadable);
+  const found = await listReadable(clusterState.live, await clusterState.live.kinds(), { everything: true });
   return blameObjects({
     objects: found.objects,
-    world: acceptGaps(world, found.gaps),
+    clusterState: acceptGaps(clusterState, found.gaps),
     showSecrets: options.showSecrets,
   });
 }
 
-function savedWorldOf(saved: readonly Manifest[], { kubeVersion, namespace, crds }: CommonOptions): Promise<World> {
-  return offlineWorld(saved, { kubeVersion, namespace, crds: objectsOf(manifestsOf(crds, 'crds')), now: Date.now() });
+function savedStateOf(
+  saved: readonly Manifest[],
+  { kubeVersion, namespace, crds }: CommonOptions,
+): Promise<ClusterState> {
+  return offlineState(saved, { kubeVersion, namespace, crds: objectsOf(manifestsOf(crds, 'crds')), now: Date.now() });
 }
 
 function objectsOf(manifests: readonly Manifest[]): JsonMap[] {

@@ -1,6 +1,6 @@
 // Everything that `fieldwise/node` exports: the library, with files and clusters.
 import { connect as connectClient } from '../io/cluster/client.ts';
-import { clusterWorld } from '../io/cluster/world.ts';
+import { connectedState } from '../io/cluster/state.ts';
 import { readSourceTexts } from '../io/sources.ts';
 import { type Cluster, OPEN } from './cluster.ts';
 import type { SourceText } from './input.ts';
@@ -33,5 +33,5 @@ export async function connect({
   requestTimeout,
 }: ConnectOptions = {}): Promise<Cluster> {
   const client = await connectClient({ kubeconfig, context, as, asGroup, requestTimeout });
-  return { server: client.server, [OPEN]: (options) => clusterWorld(client, options) };
+  return { server: client.server, [OPEN]: (options) => connectedState(client, options) };
 }

@@ -1,9 +1,9 @@
 // What the playground does, apart from the page: a cluster in memory, and the ways of writing to it.
-import type { Client } from '../appliers/flow.ts';
+import type { Applier } from '../appliers/flow.ts';
 import { kubectlClientSide } from '../appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../appliers/kubectl/server-side.ts';
-import { savedWorld } from '../cluster/saved-world.ts';
-import type { World } from '../cluster/world.ts';
+import { savedObjectsState } from '../cluster/saved/objects.ts';
+import type { ClusterState } from '../cluster/state.ts';
 import { entriesOf } from '../model/fields/entries.ts';
 import { identityOf, objectKey } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
@@ -34,11 +34,11 @@ export interface State {
   readonly outcome?: Redacted<PlanReport>;
 }
 
-async function worldOf(objects: readonly JsonMap[]): Promise<World> {
-  return savedWorld(objects, { bundle: await loadBundle() });
+async function stateOf(objects: readonly JsonMap[]): Promise<ClusterState> {
+  return savedObjectsState(objects, { bundle: await loadBundle() });
 }
 
-function clientFor({ method, manager, force = false }: Move): Client {
+function clientFor({ method, manager, force = false }: Move): Applier {
   if (method === 'server-side') return kubectlServerSide(manager, force);
   if (method === 'client-side') return kubectlClientSide(manager);
   return {
@@ -61,7 +61,12 @@ function clientFor({ method, manager, force = false }: Move): Client {
 /** The state after a move. An object that is refused stays as it was. */
 export async function play({ objects }: State, move: Move): Promise<State> {
   const manifests = parseManifests(move.manifest, 'manifest');
-  const outcome = await plan({ manifests, world: await worldOf(objects), client: clientFor(move), showSecrets: true });
+  const outcome = await plan({
+    manifests,
+    clusterState: await stateOf(objects),
+    client: clientFor(move),
+    showSecrets: true,
+  });
   const all = [...objects, ...outcome.objects.flatMap(({ result }) => (result ? [result] : []))];
   return { objects: [...new Map(all.map((object) => [objectKey(object), object])).values()], outcome };
 }
@@ -69,7 +74,9 @@ export async function play({ objects }: State, move: Move): Promise<State> {
 /** Who owns each field now. Undefined while no object has an owner. */
 export async function ownership({ objects }: State): Promise<Redacted<BlameReport> | undefined> {
   const tracked = objects.filter((object) => entriesOf(object)?.length);
-  return tracked.length ? blame({ objects: tracked, world: await worldOf(objects), showSecrets: true }) : undefined;
+  return tracked.length
+    ? blame({ objects: tracked, clusterState: await stateOf(objects), showSecrets: true })
+    : undefined;
 }
 
 /** The ways out that settle all the conflicts of the last move. */
@@ -82,7 +89,7 @@ export function openWays({ outcome }: State): Way[] {
 export async function wayOut(way: Way, move: Move, { objects, outcome }: State): Promise<Move> {
   if (way === 'force') return { ...move, force: true };
   const manifests = parseManifests(move.manifest, 'manifest').map(({ object }) => object);
-  const { catalog } = await (await worldOf(objects)).schemasFor(manifests);
+  const { catalog } = await (await stateOf(objects)).schemasFor(manifests);
   const edited = manifests.map((one, index) =>
     manifestFor(way, one, outcome?.objects[index]?.conflicts ?? [], catalog),
   );

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { helmClient } from '../../src/appliers/helm/apply.ts';
 import { application, kustomization, offlineSync, syncOf } from '../support/gitops/plan.ts';
 import { codes, configMap, editedBy, stored, verdicts, web } from '../support/gitops/states.ts';
-import { planStep, worldOf } from '../support/helm/step.ts';
+import { planStep, stateOf } from '../support/helm/step.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 
 const K = 'kustomize.toolkit.fluxcd.io/';
@@ -172,7 +172,7 @@ test('the wrong client is noticed for objects of Flux and of Helm', async () => 
 
 test("a Helm plan notices an object of Flux, and none of Helm's own", async () => {
   const step = { objects: [configMap('a')], takeOwnership: true };
-  const planOn = async (live) => (await planStep(await worldOf(live, 'gitops'), step)).objects[0];
+  const planOn = async (live) => (await planStep(await stateOf(live, 'gitops'), step)).objects[0];
   const { caveats } = await planOn(await stored([configMap('a')], plain));
   expect(caveats[0].message).toContain('fieldwise plan --client flux --app default/shop');
   expect(codes((await planOn([(await planOn([])).result])).caveats)).not.toContain('WRONG_CLIENT');

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { expandPattern, parsePattern } from '../../src/model/fields/pattern.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
@@ -48,15 +48,15 @@ test.each([
   ['1.34', null, []],
 ])('on %s, a client-side apply of the annotation %j has the caveats %j', async (version, value, codes) => {
   const object = named({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { annotations: { a: 'a', b: value } } }, 'a');
-  const world = savedWorld([], { bundle: await loadBundle(version) });
-  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { world })).objects;
+  const clusterState = savedObjectsState([], { bundle: await loadBundle(version) });
+  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { clusterState })).objects;
   expect(planned.caveats.map(({ code }) => code)).toEqual(codes);
 });
 
 test('on 1.30, a null makes a client-side apply leave out all the annotations, as kubectl 1.30.3 does', async () => {
   const object = named({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { annotations: { a: 'a', b: null } } }, 'a');
-  const world = savedWorld([], { bundle: await loadBundle('1.30') });
-  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { world })).objects;
+  const clusterState = savedObjectsState([], { bundle: await loadBundle('1.30') });
+  const [planned] = (await offlinePlan([object], [], kubectlClientSide('ci'), { clusterState })).objects;
   expect(Object.entries(planned.result.metadata.annotations)).toEqual([
     ['kubectl.kubernetes.io/last-applied-configuration', expect.stringContaining('"annotations":{}')],
   ]);

@@ -1,6 +1,6 @@
 // What each command prints, in each of its formats, less the manifests that are its product.
 import { HOOK, parseRendering } from '../../src/appliers/helm/rendering.ts';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { formatSnapshot } from '../../src/cluster/snapshot.ts';
 import { unpackRecord } from '../../src/io/helm-records.ts';
 import { withEntries } from '../../src/model/fields/entries.ts';
@@ -43,9 +43,9 @@ export function syncCalls(manifests: readonly Manifest[], live: any[], filter: a
     application({ destination: { namespace: 'default' }, syncPolicy: { syncOptions: ['ServerSideApply=true'] } }),
     kustomization({ targetNamespace: 'default', force: true }),
   ];
-  const world = savedWorld(live, { bundle });
+  const clusterState = savedObjectsState(live, { bundle });
   return apps.map(
-    (app) => async () => inFormats(await planSync({ manifests, world, sync: syncOf(app), filter }), PLAN_VIEWS),
+    (app) => async () => inFormats(await planSync({ manifests, clusterState, sync: syncOf(app), filter }), PLAN_VIEWS),
   );
 }
 
@@ -54,8 +54,8 @@ export function helmCalls(before: readonly Manifest[], after: readonly Manifest[
   const manifest = manifestText(objectsOf(before));
   const hooks = [{ manifest: manifestText(objectsOf(before).map(asHook)) }];
   const content = { namespace: 'default', manifest, hooks, config: { old: objectsOf(before) } };
-  const world = savedWorld([...live, recordOf(revision('web', 1, 'deployed', content))], { bundle });
-  const input = { world, unpack: unpackRecord, name: 'web', filter };
+  const clusterState = savedObjectsState([...live, recordOf(revision('web', 1, 'deployed', content))], { bundle });
+  const input = { clusterState, unpack: unpackRecord, name: 'web', filter };
   const rendering = (objects: any[]) => async () => parseRendering(manifestText(objects), 'rendered.yaml');
   const render = rendering(objectsOf(after));
   const plans = [
@@ -72,7 +72,7 @@ export function helmCalls(before: readonly Manifest[], after: readonly Manifest[
 
 /** The commands that read or repair ownership. `next` is what the applier will send, and `stored` collects the undo records. */
 export function ownershipCalls(objects: any[], next: readonly Manifest[], stored: unknown[] = []): Call[] {
-  const input = { objects, world: savedWorld(objects, { bundle }) };
+  const input = { objects, clusterState: savedObjectsState(objects, { bundle }) };
   const fields = ['.*', '/*/*', '/metadata/*/*'].map(parsePattern);
   const manager = objects[0]?.metadata?.managedFields?.[0].manager;
   const requests = [
@@ -92,7 +92,7 @@ export function ownershipCalls(objects: any[], next: readonly Manifest[], stored
     ...requests.map((request) => async () => {
       const repair = await carriedOut(await proposeRepair({ ...input, request, manifests: objectsOf(next) }), objects);
       const record = { command: request.command, time: '', server: '', objects: repair.recorded };
-      const undo = await proposeUndo(record, { world: savedWorld(repair.stored, { bundle }) });
+      const undo = await proposeUndo(record, { clusterState: savedObjectsState(repair.stored, { bundle }) });
       stored.push(repair.recorded);
       return [repair.said, (await carriedOut(undo, repair.stored)).said];
     }),

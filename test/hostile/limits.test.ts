@@ -1,7 +1,7 @@
 // Nothing here is timed. The inputs are so large that work which grew faster than they do would never end.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { readText } from '../../src/io/sources.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import { parseQuantity } from '../../src/model/object/quantity.ts';
@@ -80,8 +80,8 @@ test('a CRD of 5 MB gives its custom resources their defaults', () => {
 
 test('why explains each of 20,000 keys, and says how many it has tried to drop', async () => {
   const objects = await applied(REAL_INPUTS['20,000 keys in one map'].objects('old'));
-  const world = savedWorld(objects, { bundle });
-  const [{ fields, caveats }] = (await why({ objects, world, field: parsePattern('.data.*') })).objects as any;
+  const clusterState = savedObjectsState(objects, { bundle });
+  const [{ fields, caveats }] = (await why({ objects, clusterState, field: parsePattern('.data.*') })).objects as any;
   expect(fields.filter(({ owners }) => owners[0].manager === 'kubectl')).toHaveLength(20_000);
   const tried = fields.filter(({ ifDropped }) => ifDropped?.outcome === 'removed').length;
   expect(caveats).toEqual([{ code: 'TOO_MANY_FIELDS', message: expect.stringContaining(`the first ${tried};`) }]);

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { apiClient } from '../../src/appliers/api.ts';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { FieldwiseError } from '../../src/model/errors/errors.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
@@ -45,7 +45,7 @@ export function diffReports(left, right, options = {}, formats: readonly any[] =
 
 export function planOf(manifests, live, client = CLIENTS[0]!, options = {}) {
   const objects = live.map(({ object }) => object);
-  return plan({ manifests, world: savedWorld(objects, { bundle }), client, ...options });
+  return plan({ manifests, clusterState: savedObjectsState(objects, { bundle }), client, ...options });
 }
 
 export async function planReports(manifests, live, client?, options = {}, formats: readonly any[] = FORMATS) {

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { parseManagerTable } from '../../src/appliers/managers/table-file.ts';
-import { offlineWorld } from '../../src/cluster/offline-world.ts';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
+import { offlineState } from '../../src/cluster/saved/offline.ts';
 import { createAgent } from '../../src/io/cluster/agent.ts';
 import { credentialsFor } from '../../src/io/cluster/credentials.ts';
 import { parseKubeconfig } from '../../src/io/cluster/kubeconfig-file.ts';
@@ -125,12 +125,12 @@ test('a snapshot', async () => {
   const manifests = manifestsOf([configMap('settings', { colour: 'blue' }), configMap('absent')]);
   await survives(lines, async (mutant) => {
     const saved = parseManifests(mutant.map((one) => JSON.stringify(one) ?? '').join('\n'), 'snapshot');
-    const world = await offlineWorld(saved, { namespace: 'shop', now: 0 });
-    await plan({ manifests, world, client: kubectlServerSide('ci', false) });
-    await audit({ world });
+    const clusterState = await offlineState(saved, { namespace: 'shop', now: 0 });
+    await plan({ manifests, clusterState, client: kubectlServerSide('ci', false) });
+    await audit({ clusterState });
     const objects = saved.slice(1).map(({ object }) => object);
-    await blame({ world, objects });
-    await extract({ world, objects, clean: true });
+    await blame({ clusterState, objects });
+    await extract({ clusterState, objects, clean: true });
   });
 });
 
@@ -139,9 +139,9 @@ test('an undo record', async () => {
   const live = parseRecord(text, 'record').objects.map(({ apiVersion, kind, namespace, name, uid, after }) =>
     withEntries({ apiVersion, kind, metadata: { namespace, name, uid } }, after),
   );
-  const world = savedWorld(live, { bundle: await loadBundle() });
+  const clusterState = savedObjectsState(live, { bundle: await loadBundle() });
   await survives(JSON.parse(text), async (mutant) => {
-    renderRepairText((await proposeUndo(parseRecord(JSON.stringify(mutant), 'record'), { world })).report);
+    renderRepairText((await proposeUndo(parseRecord(JSON.stringify(mutant), 'record'), { clusterState })).report);
   });
 });
 

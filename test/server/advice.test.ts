@@ -3,7 +3,7 @@ import patches from 'fast-json-patch';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { connect } from '../../src/io/cluster/client.ts';
-import { clusterWorld } from '../../src/io/cluster/world.ts';
+import { connectedState } from '../../src/io/cluster/state.ts';
 import { unpackRecord } from '../../src/io/helm-records.ts';
 import { withValueAt } from '../../src/model/fields/edit.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
@@ -46,7 +46,10 @@ async function site(first: string) {
   const bench = await workbench(cluster);
   const { namespace } = bench;
   const release = await lab.release(namespace, { create: false });
-  const world = { ...clusterWorld(await connect({ env: bench.env, namespace }), { engine: 'local' }), namespace };
+  const clusterState = {
+    ...connectedState(await connect({ env: bench.env, namespace }), { engine: 'local' }),
+    namespace,
+  };
   const kubectl = async (object: any, ...flags: string[]) => {
     const { code, stderr } = await cluster.kubectl(
       ['apply', '--validate=false', ...flags, '-f', '-'],
@@ -71,7 +74,7 @@ async function site(first: string) {
   const here = {
     ...bench,
     release,
-    world,
+    clusterState,
     applier: first,
     live: () => bench.get('deployments', 'web'),
     apply: (object: any, force = false) =>
@@ -152,7 +155,11 @@ async function followWay(here: Site, way: any, manifest: any, conflicts: readonl
 /** Each follows one piece of its command's advice, and says whether there was any. */
 const ADVISERS: Record<string, (here: Site, manifest: any, dice: Random) => Promise<boolean>> = {
   async plan(here, manifest, dice) {
-    const input = { manifests: manifestsOf([manifest]), world: here.world, client: kubectlServerSide('ci', false) };
+    const input = {
+      manifests: manifestsOf([manifest]),
+      clusterState: here.clusterState,
+      client: kubectlServerSide('ci', false),
+    };
     const [{ waysOut = [], conflicts }] = (await plan(input)).objects;
     await followWay(here, dice.pick(waysOut), manifest, conflicts);
     return true;
@@ -164,7 +171,7 @@ const ADVISERS: Record<string, (here: Site, manifest: any, dice: Random) => Prom
     return true;
   },
   async 'helm status'(here, manifest, dice) {
-    const [{ check }] = (await helmStatus({ ...helmRecords, world: here.world, check: true })).releases;
+    const [{ check }] = (await helmStatus({ ...helmRecords, clusterState: here.clusterState, check: true })).releases;
     const [{ conflicts }] = (await here.release.plan({ serverSide: 'true' })).objects;
     here.applier = 'Helm 4';
     await followWay(here, dice.pick(check?.waysOut ?? []), manifest, conflicts);
@@ -172,7 +179,7 @@ const ADVISERS: Record<string, (here: Site, manifest: any, dice: Random) => Prom
   },
   async audit(here, manifest, dice) {
     const { findings } = await audit({
-      world: here.world,
+      clusterState: here.clusterState,
       namespace: here.namespace,
       manifests: [manifest],
       helmRecords,
@@ -189,7 +196,7 @@ const ADVISERS: Record<string, (here: Site, manifest: any, dice: Random) => Prom
   },
   async why(here, manifest, dice) {
     const [field, path] = dice.pick([...FIELDS]);
-    const input = { objects: [await here.live()], world: here.world, helmRecords };
+    const input = { objects: [await here.live()], clusterState: here.clusterState, helmRecords };
     const [{ applier, fields }] = (await why({ ...input, field: parsePattern(field) })).objects;
     const steps = fields[0].ifDropped?.otherwise ?? [];
     // The promise holds for the manifest that it names.
@@ -252,7 +259,7 @@ test('helm status and helm plan say that forcing, or staying client-side, scales
   const here = await site('Helm 3');
   await here.apply(deployment());
   await here.scale(4);
-  const [{ nextStep }] = (await helmStatus({ ...helmRecords, world: here.world, check: true })).releases;
+  const [{ nextStep }] = (await helmStatus({ ...helmRecords, clusterState: here.clusterState, check: true })).releases;
   expect(nextStep).toMatch(/force them \(then .*\.spec\.replicas changes from 4 to 2\): run helm upgrade/);
   const { waysOut } = (await here.release.plan({ serverSide: 'true' })).outcome;
   expect(waysOut.filter((way) => way.includes('from 4 to 2'))).toEqual(

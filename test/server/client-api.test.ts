@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { type Client, connect } from '../../src/io/cluster/client.ts';
+import { type KubeClient, connect } from '../../src/io/cluster/client.ts';
 import type { Discovery, Resource } from '../../src/io/cluster/discovery.ts';
 import { resolveKind, resolveType, resolveTypes } from '../../src/io/cluster/resolve.ts';
 import { abridged, definitionsOf } from '../../src/model/schema/openapi.ts';
@@ -13,7 +13,7 @@ import { startFaultProxy } from '../support/fault-proxy.ts';
 const cluster = sharedCluster();
 const { kubeconfig, kubectl, request } = cluster;
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-let client: Client;
+let client: KubeClient;
 let discovery: Discovery;
 let namespace: string;
 

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
-import { clusterWorld } from '../../src/io/cluster/world.ts';
+import { connectedState } from '../../src/io/cluster/state.ts';
 import { readSources } from '../../src/io/sources.ts';
 import { identityOf, storageKey } from '../../src/model/object/identity.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
@@ -64,8 +64,8 @@ test.skipIf(!existsSync(APPS))(
     const tally: Record<string, number> = {};
     async function compare(manifests: any[]) {
       const proxy = await startFaultProxy(cluster);
-      const world = clusterWorld(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
-      const plan = await planSync({ manifests: manifestsOf(manifests), world, sync: syncOf(kustomization()) });
+      const clusterState = connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
+      const plan = await planSync({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(kustomization()) });
       // After an error the CLI may exit before it has printed the other verdicts, so the refused go by themselves.
       const runs = [];
       for (const refused of [false, true]) {

@@ -1,7 +1,7 @@
 // Plans of whole sets against the replayed controllers: what is pruned, where a failure stops, and what is added.
 import { beforeEach, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
-import { clusterWorld } from '../../src/io/cluster/world.ts';
+import { connectedState } from '../../src/io/cluster/state.ts';
 import { planSync } from '../../src/workflows/plan/sync/sync.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { replayArgoCd } from '../support/gitops/argocd-replay.ts';
@@ -20,8 +20,8 @@ let prepared: Promise<void> | undefined;
 beforeEach(() => (prepared ??= prepareFlux(cluster)));
 
 async function plan(manifests: any[], app: any): Promise<any> {
-  const world = clusterWorld(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
-  return planSync({ manifests: manifestsOf(manifests), world, sync: syncOf(app) });
+  const clusterState = connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
+  return planSync({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(app) });
 }
 
 const inside = (namespace: string, objects: any[]) =>

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { entryStore } from '../../src/io/cluster/entry-store.ts';
-import { clusterWorld } from '../../src/io/cluster/world.ts';
+import { connectedState } from '../../src/io/cluster/state.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import { proposeRepair, proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';
 import type { RepairRequest } from '../../src/workflows/ownership/repairs/request.ts';
@@ -298,7 +298,7 @@ test('applying what extract printed, as that manager, changes no value', async (
 test('in 200 random repairs, raced by a second writer, no value changes and no write is lost', async () => {
   const { apply, patch, get, env, namespace } = await workbench(plane);
   const client = await connect({ env, namespace });
-  const [world, real] = [clusterWorld(client), entryStore(client)];
+  const [clusterState, real] = [connectedState(client), entryStore(client)];
   const name = fc.constantFrom('ci', 'kubectl', 'argocd-controller', 'helm', 'kubectl-edit');
   const fields = fc
     .subarray(['.metadata.labels.a', '.metadata.labels.b', '.metadata.labels.c'])
@@ -333,8 +333,8 @@ test('in 200 random repairs, raced by a second writer, no value changes and no w
       });
       const proposal =
         wanted === 'undo'
-          ? await proposeUndo({ command: '', time: '', server: '', objects: recorded }, { world })
-          : await proposeRepair({ objects: [live], world, request: wanted });
+          ? await proposeUndo({ command: '', time: '', server: '', objects: recorded }, { clusterState })
+          : await proposeRepair({ objects: [live], clusterState, request: wanted });
       if (!proposal.report.summary.pending) continue;
 
       const annotations: Record<string, string> = {};

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import type { Client } from '../../src/io/cluster/client.ts';
+import type { KubeClient } from '../../src/io/cluster/client.ts';
 import type { Resource } from '../../src/io/cluster/discovery.ts';
 import { FieldwiseError } from '../../src/model/errors/errors.ts';
 
@@ -33,7 +33,7 @@ export async function errorOf(attempt: Promise<unknown>) {
   return error as FieldwiseError;
 }
 
-export async function pagesOf(pages: ReturnType<Client['list']>) {
+export async function pagesOf(pages: ReturnType<KubeClient['list']>) {
   const all: any[][] = [];
   for await (const page of pages) all.push([...page]);
   return all;
@@ -42,7 +42,7 @@ export async function pagesOf(pages: ReturnType<Client['list']>) {
 export const namesIn = (pages: any[][]) => pages.flat().map(({ metadata }) => metadata.name);
 
 /** Who the server takes this client's user for. */
-export async function whoAmI(client: Client) {
+export async function whoAmI(client: KubeClient) {
   const type = { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' };
   const resource = { ...CONFIG_MAPS, ...type, plural: 'selfsubjectreviews', namespaced: false };
   const write = { verb: 'create', namespace: '', name: '', body: type, dryRun: true, fieldManager: 'test' } as const;

@@ -1,9 +1,9 @@
 import { expect, vi } from 'vitest';
-import type { Client } from '../../src/appliers/flow.ts';
+import type { Applier } from '../../src/appliers/flow.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import type { EngineChoice } from '../../src/cluster/engine.ts';
 import { connect } from '../../src/io/cluster/client.ts';
-import { clusterWorld } from '../../src/io/cluster/world.ts';
+import { connectedState } from '../../src/io/cluster/state.ts';
 import { type PlanInput, plan } from '../../src/workflows/plan/plan.ts';
 import { fieldwise, folder } from './cli.ts';
 import type { Cluster } from './control-plane.ts';
@@ -13,15 +13,15 @@ export interface LiveOptions extends Partial<PlanInput> {
   engine?: EngineChoice;
   namespace?: string;
   context?: string;
-  client?: Client;
+  client?: Applier;
 }
 
 /** What `plan` answers against a cluster, without starting a process. The default client is `kubectl` as `ci`. */
 export async function livePlan({ kubeconfig }: { kubeconfig: string }, objects: any[], options: LiveOptions = {}) {
   const { engine, namespace, context, client = kubectlServerSide('ci', false), ...more } = options;
   const cluster = await connect({ kubeconfig, namespace, context, env: { XDG_CACHE_HOME: folder() } });
-  const world = clusterWorld(cluster, { engine });
-  const report = await plan({ manifests: manifestsOf(objects), world, client, ...more });
+  const clusterState = connectedState(cluster, { engine });
+  const report = await plan({ manifests: manifestsOf(objects), clusterState, client, ...more });
   return JSON.parse(JSON.stringify(report)) as Record<string, any> & { objects: any[] };
 }
 

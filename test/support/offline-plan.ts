@@ -1,5 +1,5 @@
-import type { Client } from '../../src/appliers/flow.ts';
-import { savedWorld } from '../../src/cluster/saved-world.ts';
+import type { Applier } from '../../src/appliers/flow.ts';
+import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { toManifest } from '../../src/model/object/sensitive.ts';
 import type { JsonMap } from '../../src/model/object/value.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
@@ -12,9 +12,9 @@ export const manifestsOf = (objects: readonly JsonMap[], file = 'test.yaml') =>
 export async function offlinePlan(
   objects: readonly JsonMap[],
   live: readonly JsonMap[],
-  client: Client,
+  client: Applier,
   more: Partial<PlanInput> = {},
 ) {
-  const world = savedWorld(live, { bundle: await loadBundle() });
-  return plan({ manifests: manifestsOf(objects), world, client, showSecrets: true, ...more });
+  const clusterState = savedObjectsState(live, { bundle: await loadBundle() });
+  return plan({ manifests: manifestsOf(objects), clusterState, client, showSecrets: true, ...more });
 }

@@ -6,7 +6,7 @@ import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, listAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import { type Client, type Flow, tryOnly, untouched } from '../flow.ts';
+import { type Applier, type Flow, tryOnly, untouched } from '../flow.ts';
 import { forcedDeletion } from '../gitops/force.ts';
 import { NO_LAST_APPLIED, applyClientSide, withLastApplied } from '../kubectl/client-side.ts';
 import { applyAndMigrate } from '../kubectl/server-side.ts';
@@ -37,7 +37,7 @@ const FORCED_SERVER_SIDE: Outcome = {
 };
 
 /** A sync of an Application. */
-export function argoCdClient(app: Application): Client {
+export function argoCdClient(app: Application): Applier {
   return {
     manager: ARGOCD_MANAGER,
     controller: { name: 'argocd', managers: [ARGOCD_MANAGER, ARGOCD_EXECUTABLE] },

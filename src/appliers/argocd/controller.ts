@@ -1,5 +1,5 @@
 import { placement } from '../../cluster/placement.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { describeSource } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
@@ -17,19 +17,28 @@ import { trackedBy } from './tracking.ts';
 
 const DEFAULTS = 'no ignored differences, and client-side apply without pruning unless --sync-option says otherwise';
 
-export async function argoCdController(request: SyncRequest, world: World): Promise<Controller> {
-  const found = await findApp(request, world, ARGOCD_HOME, `the destination ${world.namespace} (-n), ${DEFAULTS}`);
+export async function argoCdController(request: SyncRequest, clusterState: ClusterState): Promise<Controller> {
+  const found = await findApp(
+    request,
+    clusterState,
+    ARGOCD_HOME,
+    `the destination ${clusterState.namespace} (-n), ${DEFAULTS}`,
+  );
   const configIn = (namespace: string): Promise<Manifest | undefined> =>
-    findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, world);
+    findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, clusterState);
   const home = controllerNamespaceOf(found) || found.name.namespace;
   const config = (await configIn(home)) ?? (home === ARGOCD_HOME ? undefined : await configIn(ARGOCD_HOME));
-  const app = readApplication(found, { syncOptions: request.syncOptions ?? [], namespace: world.namespace, config });
+  const app = readApplication(found, {
+    syncOptions: request.syncOptions ?? [],
+    namespace: clusterState.namespace,
+    config,
+  });
   return {
     client: argoCdClient(app),
     caveats: app.caveats,
     arrange: (manifests, catalog) => arrange(manifests, catalog, app),
-    additions: (manifests) => namespaceToApply(manifests, app, world),
-    pruning: pruningOf(app, found, world),
+    additions: (manifests) => namespaceToApply(manifests, app, clusterState),
+    pruning: pruningOf(app, found, clusterState),
     halt(refused, removed) {
       const own = [...removed].filter(([, fate]) => !('spared' in fate && fate.isForeign));
       const prunes = own.map(([live, fate]) => ({ live, deletes: !('spared' in fate) }));
@@ -58,16 +67,21 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Applicat
   });
 }
 
-async function namespaceToApply(manifests: readonly Manifest[], app: Application, world: World): Promise<Manifest[]> {
+async function namespaceToApply(
+  manifests: readonly Manifest[],
+  app: Application,
+  clusterState: ClusterState,
+): Promise<Manifest[]> {
   if (!app.namespace) return [];
   const { manifest: object, source, isManaged } = app.namespace;
   const identities = manifests.map((one) => identityOf(one.object));
   if (identities.some((one) => storageKey(one) === objectKey(object))) return [];
-  const [live] = await world.live.read([identityOf(object)]);
+  const [live] = await clusterState.live.read([identityOf(object)]);
   // Saved objects seldom include their Namespace, but show that it exists.
-  const inside = world.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];
+  const inside =
+    clusterState.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];
   const isAbsent =
-    live?.status === 'absent' && !(await world.live.read(inside)).some(({ status }) => status === 'found');
+    live?.status === 'absent' && !(await clusterState.live.read(inside)).some(({ status }) => status === 'found');
   const isApplied = isAbsent || (isManaged && live?.status !== 'absent');
   return isApplied ? [{ object, source, sensitive: false }] : [];
 }
@@ -88,7 +102,7 @@ function whyNotOwn(
   return parent && `Argo CD does not prune an object that has an owner, and takes ${parent} to own it`;
 }
 
-function pruningOf(app: Application, found: FoundApp, world: World): Pruning {
+function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState): Pruning {
   const resources = listAt(statusOf(found, 'resources'));
   const whySpared = (object: JsonMap): string | undefined => {
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
@@ -110,7 +124,7 @@ function pruningOf(app: Application, found: FoundApp, world: World): Pruning {
     tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app, []) : undefined,
     namespace: app.destination,
     async fates(removed) {
-      const statefulSets = await statefulSetsAround(removed, world);
+      const statefulSets = await statefulSetsAround(removed, clusterState);
       return new Map(removed.map((object) => [object, fateOf(object, statefulSets)]));
     },
   };

@@ -1,6 +1,6 @@
 // Argo CD never prunes an object that has an owner, and it infers some owners that Kubernetes does not record.
-import { listAll, spoilsOnlyItself } from '../../cluster/live-state.ts';
-import type { World } from '../../cluster/world.ts';
+import { listAll, affectsOneRead } from '../../cluster/live-state.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { groupKind, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 
@@ -39,11 +39,11 @@ export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string
 }
 
 /** The live StatefulSets in the namespaces of the claims among these objects, as far as they can be listed. */
-export async function statefulSetsAround(objects: readonly JsonMap[], { live }: World): Promise<JsonMap[]> {
+export async function statefulSetsAround(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
   const claims = objects.map(identityOf).filter((one) => groupKind(one) === 'PersistentVolumeClaim');
   const lists = [...new Set(claims.map(({ namespace }) => namespace))].map((namespace) =>
     listAll(live, { ...STATEFUL_SETS, namespace }).catch((error: unknown) => {
-      if (spoilsOnlyItself(error)) return [];
+      if (affectsOneRead(error)) return [];
       throw error;
     }),
   );

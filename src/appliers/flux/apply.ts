@@ -8,7 +8,7 @@ import { LAST_APPLIED } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { type Client, type Flow, untouched } from '../flow.ts';
+import { type Applier, type Flow, untouched } from '../flow.ts';
 import { forcedDeletion } from '../gitops/force.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
 import { replaceEntries } from '../requests.ts';
@@ -32,7 +32,7 @@ const SECOND_RUN: Notice = {
 };
 
 /** One reconciliation of a Kustomization. */
-export function fluxClient(kustomization: Kustomization): Client {
+export function fluxClient(kustomization: Kustomization): Applier {
   return {
     manager: FLUX_MANAGER,
     controller: { name: 'flux', managers: [FLUX_MANAGER] },

@@ -1,5 +1,5 @@
 import { placement } from '../../cluster/placement.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
@@ -45,10 +45,10 @@ const SUSPENDED: Notice = {
   message: 'the Kustomization is suspended, so none of this happens until it is resumed',
 };
 
-export async function fluxController(request: SyncRequest, world: World): Promise<Controller> {
+export async function fluxController(request: SyncRequest, clusterState: ClusterState): Promise<Controller> {
   const [found, deployment] = await Promise.all([
-    findApp(request, world, HOME, DEFAULTS),
-    findOwn({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: HOME, name: FLUX_MANAGER }, request, world),
+    findApp(request, clusterState, HOME, DEFAULTS),
+    findOwn({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: HOME, name: FLUX_MANAGER }, request, clusterState),
   ]);
   const settings = readKustomization(found, deployment?.object);
   // Without the Kustomization, -n stands in for the targetNamespace that it must have.

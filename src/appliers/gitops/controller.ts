@@ -2,11 +2,11 @@ import type { Notice } from '../../model/errors/errors.ts';
 import type { Identity, Manifest } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import type { Client } from '../flow.ts';
+import type { Applier } from '../flow.ts';
 
 /** What a GitOps controller does with a set of manifests, besides its client's requests for each. */
 export interface Controller {
-  readonly client: Client;
+  readonly client: Applier;
   /** What is assumed about its settings, or wrong with them. */
   readonly caveats: readonly Notice[];
   /** Puts each manifest in its namespace, and settles those that are never sent. */

@@ -1,6 +1,6 @@
 // Finds the object that holds a controller's settings.
-import { listAll, spoilsOnlyItself } from '../../cluster/live-state.ts';
-import type { World } from '../../cluster/world.ts';
+import { listAll, affectsOneRead } from '../../cluster/live-state.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, type Source, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
 import { toManifest } from '../../model/object/sensitive.ts';
@@ -64,7 +64,12 @@ function checkAppFile(objects: readonly Manifest[], controller: SyncRequest['con
 }
 
 /** The Application or Kustomization: from the user's objects, else from the live state. `home` is its usual namespace. */
-export async function findApp(request: SyncRequest, world: World, home: string, defaults: string): Promise<FoundApp> {
+export async function findApp(
+  request: SyncRequest,
+  clusterState: ClusterState,
+  home: string,
+  defaults: string,
+): Promise<FoundApp> {
   if (request.appObjects) checkAppFile(request.appObjects, request.controller);
   const type = APP_KINDS[request.controller];
   const [name = '', namespace = ''] = request.app?.split('/').reverse() ?? [];
@@ -81,8 +86,9 @@ export async function findApp(request: SyncRequest, world: World, home: string, 
     );
   const wanted = given ? identityOf(given.object) : { name, namespace };
   const identity = { ...type, name: wanted.name, namespace: wanted.namespace || home };
-  const [found] = identity.name ? await world.live.read([identity]) : [];
-  const elsewhere = name && !namespace && !given && found?.status !== 'found' ? await search(world, type, fits) : [];
+  const [found] = identity.name ? await clusterState.live.read([identity]) : [];
+  const elsewhere =
+    name && !namespace && !given && found?.status !== 'found' ? await search(clusterState, type, fits) : [];
   const live = found?.status === 'found' ? found.object : elsewhere.length === 1 ? elsewhere[0] : undefined;
   const manifest = given ?? (live && toManifest(live, LIVE));
   if (manifest) return { name: live ? identityOf(live) : identity, manifest, live, caveats: [] };
@@ -120,19 +126,23 @@ function onlyOne(apps: readonly Manifest[], fits: (object: JsonMap) => boolean, 
   );
 }
 
-async function search({ live }: World, type: KindName, fits: (object: JsonMap) => boolean): Promise<JsonMap[]> {
+async function search({ live }: ClusterState, type: KindName, fits: (object: JsonMap) => boolean): Promise<JsonMap[]> {
   try {
     return (await listAll(live, type)).filter(fits);
   } catch (error) {
-    if (!spoilsOnlyItself(error)) throw error;
+    if (!affectsOneRead(error)) throw error;
     return [];
   }
 }
 
 /** One of the controller's own objects: from the user's, in any namespace, else from the live state. */
-export async function findOwn(identity: Identity, request: SyncRequest, world: World): Promise<Manifest | undefined> {
+export async function findOwn(
+  identity: Identity,
+  request: SyncRequest,
+  clusterState: ClusterState,
+): Promise<Manifest | undefined> {
   const given = request.appObjects?.find((one) => isOf(identity, one) && identityOf(one.object).name === identity.name);
-  const [found] = given ? [] : await world.live.read([identity]);
+  const [found] = given ? [] : await clusterState.live.read([identity]);
   return found?.status === 'found' ? toManifest(found.object, LIVE) : given;
 }
 

@@ -7,7 +7,7 @@ import { createMergePatch } from '../../model/merge/merge-patch.ts';
 import { groupOf, identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isEmpty, isMap, own } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { type Client, type Flow, untouched } from '../flow.ts';
+import { type Applier, type Flow, untouched } from '../flow.ts';
 import { cannotPatch, threeWayPatch } from '../kubectl/client-side.ts';
 import { uncertainPairs } from '../kubectl/repeated-keys.ts';
 import { foldUpdater } from '../managers/fold.ts';
@@ -33,7 +33,7 @@ export interface Writing {
 }
 
 /** Helm's requests for one object of a release. The manifest must have Helm's marks already. */
-export function helmClient(writing: Writing): Client {
+export function helmClient(writing: Writing): Applier {
   const { manager, method, forceReplace, helmVersion } = writing;
   return {
     manager,
@@ -47,7 +47,7 @@ export function helmClient(writing: Writing): Client {
 }
 
 /** Helm's requests for what it only ever creates: hooks, `crds/`, a fresh install. Server-side, that is an apply. */
-export function creatingClient({ manager, method, forceConflicts }: Writing, ifPresent: 'skip' | 'fail'): Client {
+export function creatingClient({ manager, method, forceConflicts }: Writing, ifPresent: 'skip' | 'fail'): Applier {
   return {
     manager,
     *apply(object, live, catalog) {

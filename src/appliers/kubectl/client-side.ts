@@ -17,7 +17,7 @@ import { type JsonMap, isEmpty, mapAt, mapValues, withAt } from '../../model/obj
 import { minorOf } from '../../model/schema/bundle.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Resource } from '../../model/schema/resource.ts';
-import { type Client, type Flow, untouched } from '../flow.ts';
+import { type Applier, type Flow, untouched } from '../flow.ts';
 import { uncertainPairs } from './repeated-keys.ts';
 
 interface ClientSideOptions {
@@ -43,7 +43,7 @@ const isDirective = ({ field = '', message }: Notice): boolean =>
   [ACTION, ORDER_OF, DELETE_FROM, RETAIN_KEYS].some((key) => `${field} ${message}`.includes(`.${key}`));
 
 /** Plain `kubectl apply`. */
-export function kubectlClientSide(manager: string): Client {
+export function kubectlClientSide(manager: string): Applier {
   return {
     manager,
     discoversOnce: true,

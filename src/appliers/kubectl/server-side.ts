@@ -4,12 +4,12 @@ import { has } from '../../model/fields/field-set.ts';
 import { LAST_APPLIED_KEYS, LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
-import type { Client, Flow } from '../flow.ts';
+import type { Applier, Flow } from '../flow.ts';
 import { foldUpdater } from '../managers/fold.ts';
 import { replaceEntries } from '../requests.ts';
 
 /** `kubectl apply --server-side`. */
-export function kubectlServerSide(manager: string, force: boolean): Client {
+export function kubectlServerSide(manager: string, force: boolean): Applier {
   return {
     manager,
     discoversOnce: true,

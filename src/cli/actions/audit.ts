@@ -1,5 +1,5 @@
+import type { ClusterState } from '../../cluster/state.ts';
 import { allowHint, isAllowed } from '../../cluster/unreadable.ts';
-import type { World } from '../../cluster/world.ts';
 import { unpackRecord } from '../../io/helm-records.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { refuseUnrendered } from '../../io/sources.ts';
@@ -14,9 +14,9 @@ import type { AuditFlags } from '../commands/audit.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
+import { withClusterState } from './cluster-state.ts';
 import { readRendered } from './input.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
-import { withWorld } from './world.ts';
 
 export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
   const managers = await readManagers(flags.managers);
@@ -25,10 +25,10 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
   const live = sources.length ? sources : undefined;
   refuseUnrendered(flags.filename ?? []);
   const options = { ...flags, live, sweeps: true, needsObjects: true };
-  const { result, gaps } = await withWorld(options, async (world, cluster) => {
-    const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
+  const { result, gaps } = await withClusterState(options, async (clusterState, cluster) => {
+    const namespace = flags.allNamespaces ? undefined : cluster ? clusterState.namespace : flags.namespace;
     const report = await audit({
-      world: { ...world, caveats: [...(world.caveats ?? []), ...inputCaveats(manifests)] },
+      clusterState: { ...clusterState, caveats: [...(clusterState.caveats ?? []), ...inputCaveats(manifests)] },
       namespace,
       labelSelector: flags.selector,
       manifests: manifests.map(({ object }) => object),
@@ -36,14 +36,14 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
       helmRecords: { unpack: unpackRecord },
       clusterFlags: clusterFlagsOf(flags),
     });
-    if (!report.summary.objects) await checkScope(world, namespace);
+    if (!report.summary.objects) await checkScope(clusterState, namespace);
     // A snapshot's scope is the user's choice, and `--fail-on never` is no gate. Neither excuses an audit of nothing.
     const isExcused = (code: string): boolean =>
       report.summary.objects > 0 &&
       (code === 'OUT_OF_SCOPE' || (code === 'CLUSTER_FORBIDDEN' && flags.failOn === 'never'));
     return {
       result: report,
-      gaps: report.skipped.filter(({ kind, code }) => !isAllowed(world.live, kind) && !isExcused(code)),
+      gaps: report.skipped.filter(({ kind, code }) => !isAllowed(clusterState.live, kind) && !isExcused(code)),
     };
   });
   printReview(result, flags, AUDIT_VIEWS);
@@ -57,7 +57,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
 }
 
 /** For an audit that saw no object. A gate must not pass on a misspelt namespace, or on the wrong file. */
-async function checkScope({ origin, live }: World, namespace: string | undefined): Promise<void> {
+async function checkScope({ origin, live }: ClusterState, namespace: string | undefined): Promise<void> {
   if (origin === 'objects')
     throw new FieldwiseError('NO_OBJECTS', 'no saved object matches', { hint: 'Check the file, -n and -l.' });
   const [found] = namespace ? await live.read([namespaceNamed(namespace)]) : [];

@@ -41,10 +41,10 @@ export async function runDefaults(flags: DefaultsFlags): Promise<ExitCode> {
 
 async function answer(manifests: readonly Manifest[], flags: DefaultsFlags): Promise<Defaulted[]> {
   const mode = flags.strip ? 'strip' : 'fill';
-  const live = flags.engine && (await import('./world.ts'));
+  const live = flags.engine && (await import('./cluster-state.ts'));
   if (live && (await live.asksServer(flags))) {
     const { defaultsOnServer } = await import('../../workflows/defaults/defaults-on-server.ts');
-    return live.withWorld(flags, (world) => defaultsOnServer(manifests, world, mode));
+    return live.withClusterState(flags, (clusterState) => defaultsOnServer(manifests, clusterState, mode));
   }
   const known = [...(await readSources(flags.crds ?? [])), ...manifests].map(({ object }) => object);
   const bundle = await loadBundle(flags.kubeVersion);

@@ -35,14 +35,14 @@ export async function runDiff(left: string, right: string, flags: DiffFlags): Pr
 
 /** Compares with the model, or on the server if `--engine` says so. */
 async function comparer(flags: DiffFlags): Promise<(input: DiffInput) => Diff | Promise<Diff>> {
-  const live = flags.engine && (await import('./world.ts'));
+  const live = flags.engine && (await import('./cluster-state.ts'));
   if (!live || !(await live.asksServer(flags))) return diff;
   if (flags.suggestRules) {
     throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });
   }
   const { diffOnServer } = await import('../../workflows/diff/diff-on-server.ts');
   // The CRDs have been read already, and a pipe cannot be read twice.
-  return (input) => live.withWorld({ ...flags, crds: [] }, (world) => diffOnServer(input, world));
+  return (input) => live.withClusterState({ ...flags, crds: [] }, (clusterState) => diffOnServer(input, clusterState));
 }
 
 async function readSides(left: string, right: string, flags: DiffFlags): Promise<Omit<DiffInput, 'bundle'>> {

@@ -1,7 +1,7 @@
 import type { Operation } from '../../appliers/helm/operation.ts';
 import { type Rendering, parseRendering } from '../../appliers/helm/rendering.ts';
-import type { World } from '../../cluster/world.ts';
-import type { Client } from '../../io/cluster/client.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import type { KubeClient } from '../../io/cluster/client.ts';
 import { type ChartRequest, renderChart } from '../../io/helm-program.ts';
 import { readRequiredTexts, refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -22,12 +22,12 @@ export async function readRendering(sources: readonly string[]): Promise<Renderi
   });
 }
 
-/** Has the user's helm render a chart, for the cluster and the namespace of this world. */
+/** Has the user's helm render a chart, for the cluster and the namespace of this cluster state. */
 export function chartRenderer(
   chart: string,
   flags: HelmPlanFlags,
-  world: World,
-  cluster: Client | undefined,
+  clusterState: ClusterState,
+  cluster: KubeClient | undefined,
 ): (operation: Operation) => Promise<Rendering> {
   const access = cluster && { flags: helmClusterFlags(flags), apiVersions: () => apiVersionsOf(cluster) };
   return async (operation) => {
@@ -35,7 +35,7 @@ export function chartRenderer(
     if (operation.base?.storage === 'ConfigMap') process.env['HELM_DRIVER'] = 'configmap';
     const kubeVersion = cluster
       ? (await cluster.version()).gitVersion
-      : `${(await world.schemasFor([])).catalog.kubeVersion}.0`;
+      : `${(await clusterState.schemasFor([])).catalog.kubeVersion}.0`;
     const request: ChartRequest = {
       program: flags.helm ?? (process.env['HELM_BIN'] || 'helm'),
       chart,
@@ -43,7 +43,7 @@ export function chartRenderer(
       settings: settingsOf(flags),
       reuse: reuseOf(flags),
       chartFlags: chartFlagsOf(flags),
-      namespace: world.namespace,
+      namespace: clusterState.namespace,
       kubeVersion,
       cluster: access,
       showSecrets: flags.showSecrets,
@@ -80,7 +80,7 @@ function reuseOf({ resetValues, reuseValues, resetThenReuseValues }: ChartFlags)
   return reuseValues ? '--reuse-values' : resetThenReuseValues ? '--reset-then-reuse-values' : undefined;
 }
 
-async function apiVersionsOf(cluster: Client): Promise<string[]> {
+async function apiVersionsOf(cluster: KubeClient): Promise<string[]> {
   const { resources } = await cluster.discovery();
   return [...new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
 }

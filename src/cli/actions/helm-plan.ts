@@ -5,11 +5,11 @@ import { helmPlan } from '../../workflows/helm/helm-plan.ts';
 import type { HelmPlanFlags } from '../commands/helm.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
+import { withClusterState } from './cluster-state.ts';
 import { chartOnlyFlag, chartRenderer, readRendering } from './helm-chart.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
 import { readFilter } from './input.ts';
 import { planExitCode } from './plan.ts';
-import { withWorld } from './world.ts';
 
 export async function runHelmPlan(name: string, chart: string | undefined, flags: HelmPlanFlags): Promise<ExitCode> {
   checkUsage(chart, flags);
@@ -29,10 +29,10 @@ export async function runHelmPlan(name: string, chart: string | undefined, flags
     },
   };
   const given = flags.manifest && (await readRendering(flags.manifest));
-  const plan = await withWorld(withHelmEnvironment(flags), (world, cluster) => {
+  const plan = await withClusterState(withHelmEnvironment(flags), (clusterState, cluster) => {
     const fromManifest = given && ((): Promise<Rendering> => Promise.resolve(given));
-    const render = chart === undefined ? fromManifest : chartRenderer(chart, flags, world, cluster);
-    return helmPlan({ ...input, world, render });
+    const render = chart === undefined ? fromManifest : chartRenderer(chart, flags, clusterState, cluster);
+    return helmPlan({ ...input, clusterState, render });
   });
   printReview(plan, flags, HELM_PLAN_VIEWS);
   const code = planExitCode(plan, flags);

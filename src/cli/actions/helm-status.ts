@@ -6,17 +6,17 @@ import type { HelmStatus } from '../../workflows/helm/result.ts';
 import type { HelmStatusFlags } from '../commands/helm.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReport } from '../output.ts';
+import { withClusterState } from './cluster-state.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
-import { withWorld } from './world.ts';
 
 export async function runHelmStatus(name: string | undefined, flags: HelmStatusFlags): Promise<ExitCode> {
   const { allNamespaces, check, fieldManager, showSecrets } = flags;
   const input = { ...recordSettings(flags), name, allNamespaces, check, fieldManager, showSecrets };
-  const status = await withWorld(
+  const status = await withClusterState(
     { engine: 'local', needsObjects: true, ...withHelmEnvironment(flags) },
-    async (world) => {
-      const found = await helmStatus({ ...input, world });
-      if (!check || found.releases.length || world.origin !== 'objects') return found;
+    async (clusterState) => {
+      const found = await helmStatus({ ...input, clusterState });
+      if (!check || found.releases.length || clusterState.origin !== 'objects') return found;
       throw new FieldwiseError('NO_OBJECTS', 'the saved objects have no release to check', {
         hint: 'Check -n or give -A, and save the records too: kubectl get secrets -l owner=helm -o yaml',
       });

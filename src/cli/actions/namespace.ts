@@ -1,10 +1,10 @@
 import { contextNamespace } from '../../io/cluster/target.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
+import type { StateFlags } from '../state-flags.ts';
 import { warn } from '../terminal.ts';
-import type { WorldFlags } from '../world-flags.ts';
 
 /** `-n`, else the context's namespace, else `default`. It only reads files. */
-export async function defaultNamespace(flags: WorldFlags): Promise<string> {
+export async function defaultNamespace(flags: StateFlags): Promise<string> {
   if (flags.namespace) return flags.namespace;
   try {
     return await contextNamespace(flags, process.env);

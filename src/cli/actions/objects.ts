@@ -1,7 +1,7 @@
 // Finds the live objects that an OBJECT names.
 import type { Gap, LiveState } from '../../cluster/live-state.ts';
 import { ALLOWED_GAP, acceptGaps, listReadable } from '../../cluster/unreadable.ts';
-import type { Client } from '../../io/cluster/client.ts';
+import type { KubeClient } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
 import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
 import { savedTypes } from '../../io/cluster/saved-types.ts';
@@ -13,8 +13,8 @@ import type { JsonMap } from '../../model/object/value.ts';
 import { type OwnershipInput, having } from '../../workflows/ownership/ownership.ts';
 import type { ObjectFlags } from '../object-flags.ts';
 import { warn } from '../terminal.ts';
+import { withClusterState } from './cluster-state.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
-import { withWorld } from './world.ts';
 
 interface Wanted {
   readonly type: string;
@@ -55,17 +55,17 @@ function parseWords(words: readonly string[], flags: ObjectFlags, saved: boolean
 export async function withObjects<T>(
   words: readonly string[],
   flags: ObjectFlags,
-  task: (input: OwnershipInput, cluster?: Client) => Promise<T>,
+  task: (input: OwnershipInput, cluster?: KubeClient) => Promise<T>,
 ): Promise<T> {
   const sources = [...(flags.filename ?? []), ...(flags.live ?? [])];
   const wanted = parseWords(words, flags, sources.length > 0);
   const managers = await readManagers(flags.managers);
-  return withWorld(
+  return withClusterState(
     { ...flags, live: sources.length ? sources : undefined, needsObjects: true },
-    async (world, cluster) => {
-      const types = await (cluster ? cluster.discovery() : savedTypes(world.live));
+    async (clusterState, cluster) => {
+      const types = await (cluster ? cluster.discovery() : savedTypes(clusterState.live));
       // Saved objects were picked already, so only an explicit -n narrows them.
-      const namespace = flags.allNamespaces ? undefined : cluster ? world.namespace : flags.namespace;
+      const namespace = flags.allNamespaces ? undefined : cluster ? clusterState.namespace : flags.namespace;
       const resolve = ({ type, name }: Wanted): Resource[] => {
         try {
           return name === undefined ? resolveTypes(types, type) : [resolveType(types, type)];
@@ -82,15 +82,15 @@ export async function withObjects<T>(
       const found = await Promise.all(
         queries.map(({ resource: { apiVersion, kind, namespaced }, name }) =>
           name === undefined
-            ? listReadable(world.live, [{ apiVersion, kind, namespace, labelSelector: flags.selector }], {
+            ? listReadable(clusterState.live, [{ apiVersion, kind, namespace, labelSelector: flags.selector }], {
                 namespace,
                 everything: !wanted.length,
               })
-            : named(world.live, { apiVersion, kind }, namespaced ? namespace : '', name),
+            : named(clusterState.live, { apiVersion, kind }, namespaced ? namespace : '', name),
         ),
       );
       const accepted = acceptGaps(
-        world,
+        clusterState,
         found.flatMap(({ gaps }) => gaps),
       );
       // A manifest or a repair has no caveats of its own to say it in.
@@ -100,7 +100,7 @@ export async function withObjects<T>(
       );
       const objects = having([...unique.values()], flags.having ?? []);
       const setting = { managers, clusterFlags: clusterFlagsOf(flags), helmRecords: { unpack: unpackRecord } };
-      if (objects.length) return task({ objects, world: accepted, ...setting }, cluster);
+      if (objects.length) return task({ objects, clusterState: accepted, ...setting }, cluster);
       throw new FieldwiseError('NO_OBJECTS', `no object matches${namespace ? ` in the namespace ${namespace}` : ''}`, {
         hint: 'Check the type, -n, -l and --having.',
       });

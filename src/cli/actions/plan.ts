@@ -12,8 +12,8 @@ import type { PlanFlags } from '../commands/plan.ts';
 import { type ExitCode, EXIT } from '../exit.ts';
 import { printReview } from '../output.ts';
 import { warn } from '../terminal.ts';
+import { withClusterState } from './cluster-state.ts';
 import { readFilter, readRendered } from './input.ts';
-import { withWorld } from './world.ts';
 
 export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   const applier = chooseApplier({ ...flags, appFile: flags.appFile && (await readSources(flags.appFile)) });
@@ -24,8 +24,8 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
   refuseUnrendered(flags.previous ?? []);
   const previous = await readSources(flags.previous ?? []);
   const { showSecrets } = flags;
-  const result = await withWorld(flags, async (world) => {
-    const input = { manifests, previous, world, filter, showSecrets };
+  const result = await withClusterState(flags, async (clusterState) => {
+    const input = { manifests, previous, clusterState, filter, showSecrets };
     if ('client' in applier) return plan({ ...input, ...applier });
     return (await import('../../workflows/plan/sync/sync.ts')).planSync({ ...input, ...applier });
   });

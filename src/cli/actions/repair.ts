@@ -1,4 +1,4 @@
-import type { Client } from '../../io/cluster/client.ts';
+import type { KubeClient } from '../../io/cluster/client.ts';
 import { entryStore } from '../../io/cluster/entry-store.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { STOP_SIGNALS } from '../../io/signals.ts';
@@ -18,10 +18,10 @@ import type { RepairFlags } from '../object-flags.ts';
 import { printReport } from '../output.ts';
 import { progressLine } from '../progress.ts';
 import { agrees } from '../prompt.ts';
+import { withClusterState } from './cluster-state.ts';
 import { readRendered } from './input.ts';
 import { withObjects } from './objects.ts';
 import { clusterFlagsOf } from './repeated-flags.ts';
-import { withWorld } from './world.ts';
 
 export function runTakeover(words: readonly string[], flags: TakeoverFlags): Promise<ExitCode> {
   const { to, from = [], field = [] } = flags;
@@ -44,7 +44,7 @@ async function runRepair(words: readonly string[], flags: RepairFlags, request: 
   const manifests = flags.manifest && (await readRendered(flags.manifest)).map(({ object }) => object);
   const [proposal, cluster] = await withObjects(words, flags, async (input, client) => {
     const proposed = await proposeRepair({ ...input, request, manifests, showSecrets: flags.showSecrets });
-    return [proposed, client as Client] as const;
+    return [proposed, client as KubeClient] as const;
   });
   return conclude(proposal, cluster, flags);
 }
@@ -56,10 +56,10 @@ export async function runUndo(name: string | undefined, flags: RepairFlags): Pro
     clusterFlags: clusterFlagsOf(flags),
     showSecrets: flags.showSecrets,
   };
-  const [proposal, cluster, record] = await withWorld(flags, async (world, client) => {
-    const chosen = given ?? latestRecord((client as Client).server);
-    const proposed = await proposeUndo(chosen, { ...setting, world });
-    return [proposed, client as Client, chosen] as const;
+  const [proposal, cluster, record] = await withClusterState(flags, async (clusterState, client) => {
+    const chosen = given ?? latestRecord((client as KubeClient).server);
+    const proposed = await proposeUndo(chosen, { ...setting, clusterState });
+    return [proposed, client as KubeClient, chosen] as const;
   });
   // Another cluster has none of these objects, which must not pass for having nothing to undo.
   const { objects } = proposal.report;
@@ -72,7 +72,7 @@ export async function runUndo(name: string | undefined, flags: RepairFlags): Pro
 }
 
 /** Shows a proposal, asks, writes, and says what was done. */
-async function conclude({ report, commit }: Proposal, cluster: Client, flags: RepairFlags): Promise<ExitCode> {
+async function conclude({ report, commit }: Proposal, cluster: KubeClient, flags: RepairFlags): Promise<ExitCode> {
   const { output, dryRun, yes } = flags;
   const asks = !dryRun && !yes && report.summary.pending > 0;
   const canAsk = process.stdin.isTTY;

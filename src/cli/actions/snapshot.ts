@@ -1,5 +1,5 @@
 import { type Snapshot, formatSnapshot } from '../../cluster/snapshot.ts';
-import type { Client } from '../../io/cluster/client.ts';
+import type { KubeClient } from '../../io/cluster/client.ts';
 import { readSchemas } from '../../io/cluster/schemas.ts';
 import { writePrivateFile } from '../../io/private-file.ts';
 import { deferStopSignals } from '../../io/signals.ts';
@@ -13,19 +13,19 @@ import { printable } from '../../report/printable.ts';
 import { snapshot } from '../../workflows/snapshot/snapshot.ts';
 import type { SnapshotFlags } from '../commands/snapshot.ts';
 import { print, warn } from '../terminal.ts';
+import { withClusterState } from './cluster-state.ts';
 import { readRendered } from './input.ts';
-import { withWorld } from './world.ts';
 
 export async function runSnapshot(flags: SnapshotFlags): Promise<void> {
   const { outputFile } = flags;
   if (outputFile !== undefined) await checkSnapshotTarget(outputFile, flags.filename ?? [], flags);
   const manifests = flags.filename && (await readRendered(flags.filename)).map(({ object }) => object);
   const takenAt = new Date().toISOString().replace(/\.\d+/, '');
-  const taken = await withWorld({ ...flags, sweeps: !manifests }, async (world, connected) => {
-    const cluster = connected as Client;
+  const taken = await withClusterState({ ...flags, sweeps: !manifests }, async (clusterState, connected) => {
+    const cluster = connected as KubeClient;
     const bundle = await loadNearestBundle((await cluster.version()).kubeVersion);
     return snapshot({
-      world,
+      clusterState,
       of: manifests ?? (flags.allNamespaces ? 'cluster' : 'namespace'),
       takenAt,
       server: cluster.server,

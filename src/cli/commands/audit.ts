@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type ReviewFlags, addReviewFlags, recursiveFlag, repeatable } from '../flags.ts';
 import { type OwnershipFlags, addScopeFlags, scopeFlag } from '../object-flags.ts';
-import { addWorldFlags } from '../world-flags.ts';
+import { addStateFlags } from '../state-flags.ts';
 
 export interface AuditFlags extends OwnershipFlags, ReviewFlags {
   readonly filename?: readonly string[];
@@ -25,7 +25,7 @@ export function addAudit(program: Command): void {
     .addOption(repeatable('-f, --filename <source>', 'the same as --live'))
     .addOption(recursiveFlag())
     .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
-  addWorldFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
+  addStateFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
     .addHelpText('after', HELP)
     .action(async (flags: AuditFlags) => {
       process.exitCode = await (await import('../actions/audit.ts')).runAudit(flags);

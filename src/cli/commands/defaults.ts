@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
-import { addSchemaFlags, filenameFlag, recursiveFlag, namespaceFlag } from '../flags.ts';
-import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
+import { addSchemaFlags, filenameFlag, namespaceFlag, recursiveFlag } from '../flags.ts';
+import { type StateFlags, addEngineFlags } from '../state-flags.ts';
 
-export interface DefaultsFlags extends WorldFlags {
+export interface DefaultsFlags extends StateFlags {
   readonly filename: readonly string[];
   readonly strip?: boolean;
   readonly output: 'yaml' | 'json';

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import { type ReviewFlags, addReviewFlags, addSchemaFlags, namespaceFlag, recursiveFlag } from '../flags.ts';
-import { type WorldFlags, addEngineFlags } from '../world-flags.ts';
+import { type StateFlags, addEngineFlags } from '../state-flags.ts';
 
-export interface DiffFlags extends ReviewFlags, WorldFlags, FilterFlags {
+export interface DiffFlags extends ReviewFlags, StateFlags, FilterFlags {
   readonly defaults: boolean;
   readonly renames: boolean;
   readonly preset?: 'packaging';

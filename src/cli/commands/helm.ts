@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
 import type { WriteFlags } from '../../appliers/helm/method.ts';
+import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
 import {
   type ReportFlags,
@@ -11,9 +11,9 @@ import {
   namespaceFlag,
   repeatable,
 } from '../flags.ts';
-import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
+import { type StateFlags, addStateFlags, engineFlag } from '../state-flags.ts';
 
-export interface HelmCommonFlags extends WorldFlags {
+export interface HelmCommonFlags extends StateFlags {
   readonly kubeContext?: string;
   readonly fieldManager?: string;
 }
@@ -128,7 +128,7 @@ function addCommonFlags(command: Command): Command {
   );
   const context = new Option('--kube-context <name>', "Helm's name for --context").conflicts('context');
   const namespace = namespaceFlag("the namespace of the release's records");
-  return addWorldFlags(command, namespace).addOption(context.helpGroup('Cluster options:'));
+  return addStateFlags(command, namespace).addOption(context.helpGroup('Cluster options:'));
 }
 
 function writeFlags(): Option[] {

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { type ReviewFlags, addReviewFlags, filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
 import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
 import { type ClientFlags, addClientFlags } from '../client-flags.ts';
 import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type WorldFlags, addWorldFlags, engineFlag } from '../world-flags.ts';
+import { type ReviewFlags, addReviewFlags, filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
+import { type StateFlags, addStateFlags, engineFlag } from '../state-flags.ts';
 
-export interface PlanFlags extends AdmissionFlags, ReviewFlags, WorldFlags, ClientFlags, FilterFlags {
+export interface PlanFlags extends AdmissionFlags, ReviewFlags, StateFlags, ClientFlags, FilterFlags {
   readonly filename: readonly string[];
   readonly recursive?: boolean;
   readonly previous?: readonly string[];
@@ -29,7 +29,7 @@ export function addPlan(program: Command): void {
     .addOption(recursiveFlag('the apply reads subfolders too, as the plan always does'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
-  addAdmissionFlags(addReviewFlags(addWorldFlags(addFilterFlags(addClientFlags(command)))))
+  addAdmissionFlags(addReviewFlags(addStateFlags(addFilterFlags(addClientFlags(command)))))
     .addHelpText('after', HELP)
     .action(async (flags: PlanFlags) => {
       process.exitCode = await (await import('../actions/plan.ts')).runPlan(flags);

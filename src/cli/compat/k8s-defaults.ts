@@ -1,6 +1,6 @@
 // The stand-in for k8s-diff's k8s-defaults.
 import { PLANNED_TIME } from '../../cluster/engine.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { writeOutputDir } from '../../io/output-dir.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
@@ -12,10 +12,10 @@ import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
 import { describeNotice } from '../../report/words.ts';
-import { creatorFor } from '../../workflows/diff/server-meaning.ts';
+import { creatorFor } from '../../workflows/diff/normalize-on-server.ts';
 import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';
-import { asksServer, withWorld } from '../actions/world.ts';
+import { asksServer, withClusterState } from '../actions/cluster-state.ts';
 import { warn } from '../terminal.ts';
 import { type DropIn, OVERWRITE_FLAG, openFolders } from './drop-in.ts';
 
@@ -40,7 +40,7 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
     const { inputs, read, output } = await openFolders(flags);
     await loadEngines(objectsOf(inputs));
     const outputs = (await asksServer(AUTO))
-      ? await withWorld(AUTO, async (world) => createEach(inputs, await realServer(inputs, world)))
+      ? await withClusterState(AUTO, async (clusterState) => createEach(inputs, await realServer(inputs, clusterState)))
       : await createEach(inputs, modelledServer(createCatalog(await loadBundle(), objectsOf(inputs))));
     await writeOutputDir(output, outputFiles(outputs), read);
   },
@@ -57,9 +57,9 @@ function modelledServer(catalog: Catalog): DryRunCreate {
 }
 
 /** The current context's server, and the model for an object that it cannot be asked about. */
-async function realServer(inputs: readonly Manifest[], world: World): Promise<DryRunCreate> {
-  const { catalog } = await world.schemasFor(objectsOf(inputs));
-  const [model, create] = [modelledServer(catalog), creatorFor(inputs, world)];
+async function realServer(inputs: readonly Manifest[], clusterState: ClusterState): Promise<DryRunCreate> {
+  const { catalog } = await clusterState.schemasFor(objectsOf(inputs));
+  const [model, create] = [modelledServer(catalog), creatorFor(inputs, clusterState)];
   return async (manifest) => {
     const [modelled, answer] = await Promise.all([model(manifest), create(manifest)]);
     if (answer.status === 'unasked') return { ...modelled, caveats: [...modelled.caveats, answer.caveat] };

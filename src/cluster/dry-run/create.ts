@@ -4,7 +4,7 @@ import { mapScalars } from '../../model/fields/edit.ts';
 import { identityOf, label } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, stringAt, withAt } from '../../model/object/value.ts';
 import type { DryRuns, Reply } from '../engine.ts';
-import type { World } from '../world.ts';
+import type { ClusterState } from '../state.ts';
 import { NO_DRY_RUN } from './engine.ts';
 import { errorsIn, warningNotice } from './notices.ts';
 
@@ -30,11 +30,11 @@ export function unasked(why: string): Created & { readonly status: 'unasked' } {
  * A dry-run create that does not depend on what the cluster holds: an object that exists is sent under another name,
  * and one whose namespace does not exist is sent to another. It rejects when the server gives no answer.
  */
-export async function createOnServer(object: JsonMap, world: World, dryRuns: DryRuns): Promise<Created> {
+export async function createOnServer(object: JsonMap, clusterState: ClusterState, dryRuns: DryRuns): Promise<Created> {
   const { name, namespace } = identityOf(object);
-  const send = (sent: JsonMap): Promise<Reply | string> => ask(sent, dryRuns, world.engine === 'server');
+  const send = (sent: JsonMap): Promise<Reply | string> => ask(sent, dryRuns, clusterState.engine === 'server');
   let [sent, reply] = [object, await send(object)];
-  const elsewhere = namespace === world.namespace ? 'default' : world.namespace;
+  const elsewhere = namespace === clusterState.namespace ? 'default' : clusterState.namespace;
   for (const other of new Set([elsewhere, 'default'])) {
     if (!isRefusal(reply, /^namespaces ".*" not found|because it is being terminated$/)) break;
     sent = withAt(object, NAMESPACE, other);

@@ -17,7 +17,7 @@ import { type Transport, createTransport } from './transport.ts';
  * A fault that dooms every request (credentials, certificates, no route) rejects with a FieldwiseError everywhere.
  * `get` and `write` return any other fault as an outcome; the rest reject with it.
  */
-export interface Client {
+export interface KubeClient {
   /** The server's URL, safe to show. */
   readonly server: string;
   /** Empty when no kubeconfig context is in use. */
@@ -46,7 +46,7 @@ interface ServerVersion {
 }
 
 /** A client for the cluster that kubectl would use. It dials at its first request, and needs no closing. */
-export async function connect(options: ConnectOptions = {}): Promise<Client> {
+export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
   const client = await connectIfConfigured(options);
   if (client) return client;
   throw new FieldwiseError(
@@ -61,7 +61,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
 }
 
 /** The same, but undefined when no flag, kubeconfig or surrounding pod names a cluster. A broken one still rejects. */
-export async function connectIfConfigured(options: ConnectOptions = {}): Promise<Client | undefined> {
+export async function connectIfConfigured(options: ConnectOptions = {}): Promise<KubeClient | undefined> {
   const env = options.env ?? process.env;
   const target = await findTarget(options, env);
   if (!target) return undefined;

@@ -1,15 +1,15 @@
 import { noDryRun } from '../../cluster/dry-run/engine.ts';
 import { type DryRuns, type Unanswered, targetOf } from '../../cluster/engine.ts';
-import { spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { affectsOneRead } from '../../cluster/live-state.ts';
 import type { Write } from '../../model/apiserver/requests.ts';
-import type { Client } from './client.ts';
+import type { KubeClient } from './client.ts';
 import type { Resource } from './discovery.ts';
 import { unreadable } from './live-state.ts';
 import type { Write as Request } from './objects.ts';
 import { resolveKind } from './resolve.ts';
 
 /** The model's writes, sent to a real server as dry runs. */
-export function dryRuns(client: Client): DryRuns {
+export function dryRuns(client: KubeClient): DryRuns {
   const resourceFor = async (request: Write): Promise<Resource | Unanswered> => {
     const target = targetOf(request);
     const lookup = resolveKind(await client.discovery(), target);
@@ -30,7 +30,7 @@ export function dryRuns(client: Client): DryRuns {
       try {
         return verb === 'apply' ? (await may('patch')) && (exists || (await may('create'))) : await may(verb);
       } catch (error) {
-        if (!spoilsOnlyItself(error)) throw error;
+        if (!affectsOneRead(error)) throw error;
         return unreadable(error);
       }
     },

@@ -4,17 +4,17 @@ import { identityOf } from '../../model/object/identity.ts';
 import { stringAt } from '../../model/object/value.ts';
 import { REPAIRER } from '../../workflows/ownership/repairs/decision.ts';
 import type { EntryStore } from '../../workflows/ownership/repairs/write-back.ts';
-import type { Client } from './client.ts';
-import { clusterState, unreadable } from './live-state.ts';
+import type { KubeClient } from './client.ts';
+import { liveStateOf, unreadable } from './live-state.ts';
 import { resolveKind } from './resolve.ts';
 
 /** A refusal's message may quote a value, and so may a reason that a webhook has made up. */
 const REASONS = ['BadRequest', 'Forbidden', 'Invalid', 'MethodNotAllowed', 'RequestEntityTooLarge', 'Unauthorized'];
 
 /** Replaces the entries of a real cluster's objects. */
-export function entryStore(client: Client): EntryStore {
+export function entryStore(client: KubeClient): EntryStore {
   return {
-    read: async (identity) => (await clusterState(client).read([identity]))[0] as Found,
+    read: async (identity) => (await liveStateOf(client).read([identity]))[0] as Found,
     async replace(object, entries, dryRun) {
       const identity = identityOf(object);
       const lookup = resolveKind(await client.discovery(), identity);

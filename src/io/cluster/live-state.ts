@@ -1,10 +1,10 @@
-import { type Found, type LiveState, apiDown, spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { type Found, type LiveState, apiDown, affectsOneRead } from '../../cluster/live-state.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { firstBy, groupBy } from '../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { KindName } from '../../model/schema/resource.ts';
-import type { Client } from './client.ts';
+import type { KubeClient } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
 import { resolveKind } from './resolve.ts';
 
@@ -18,7 +18,7 @@ const HEAVY = new Set(['Secret', 'CustomResourceDefinition.apiextensions.k8s.io'
 type Settle = (identity: Identity, found: Found) => void;
 
 /** The objects of a real cluster. It only reads. */
-export function clusterState(client: Client): LiveState {
+export function liveStateOf(client: KubeClient): LiveState {
   return {
     async read(identities) {
       const discovery = await client.discovery();
@@ -58,7 +58,7 @@ export function unreadable({ code, message }: FieldwiseError): Found & { readonl
   return { status: 'unknown', reason: { code, message } };
 }
 
-async function readKind(client: Client, discovery: Discovery, wanted: Identity[], settle: Settle): Promise<void> {
+async function readKind(client: KubeClient, discovery: Discovery, wanted: Identity[], settle: Settle): Promise<void> {
   const resource = servedAs(discovery, wanted[0] as Identity);
   if (resource instanceof FieldwiseError) return wanted.forEach((one) => settle(one, unreadable(resource)));
   const isAddressed = ({ namespace }: Identity): boolean =>
@@ -78,7 +78,7 @@ async function readKind(client: Client, discovery: Discovery, wanted: Identity[]
   );
 }
 
-async function getOne(client: Client, resource: Resource, identity: Identity): Promise<Found> {
+async function getOne(client: KubeClient, resource: Resource, identity: Identity): Promise<Found> {
   const read = await client.get(resource, identity);
   if (read.outcome === 'found') return { status: 'found', object: read.object, caveats: [] };
   return read.outcome === 'absent' ? { status: 'absent' } : unreadable(read.error);
@@ -86,7 +86,7 @@ async function getOne(client: Client, resource: Resource, identity: Identity): P
 
 /** Settles what one list can, and returns the rest. Only a list that was read to its end shows that an object is absent. */
 async function tryList(
-  client: Client,
+  client: KubeClient,
   resource: Resource,
   namespace: string | undefined,
   wanted: readonly Identity[],
@@ -108,7 +108,7 @@ async function tryList(
       if (!open.size || seen >= budget) return [...open.values()].flat();
     }
   } catch (error) {
-    if (!spoilsOnlyItself(error)) throw error;
+    if (!affectsOneRead(error)) throw error;
     return [...open.values()].flat();
   }
   for (const one of [...open.values()].flat()) settle(one, { status: 'absent' });

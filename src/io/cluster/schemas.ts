@@ -1,17 +1,21 @@
-import { spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { affectsOneRead } from '../../cluster/live-state.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupKind, groupOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Bundle } from '../../model/schema/bundle.ts';
 import { type ClusterSchemas, publishedIn } from '../../model/schema/cluster-catalog.ts';
 import type { KindName } from '../../model/schema/resource.ts';
-import type { Client } from './client.ts';
+import type { KubeClient } from './client.ts';
 import type { Resource } from './discovery.ts';
 
 const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** What the cluster says about these kinds, in all their versions: the CRD where it can be read, and else OpenAPI. */
-export async function readSchemas(client: Client, bundle: Bundle, kinds: readonly KindName[]): Promise<ClusterSchemas> {
+export async function readSchemas(
+  client: KubeClient,
+  bundle: Bundle,
+  kinds: readonly KindName[],
+): Promise<ClusterSchemas> {
   const [{ kubeVersion }, discovery] = await Promise.all([client.version(), client.discovery()]);
   const wanted = new Set(kinds.map(groupKind));
   const builtIn = new Set(bundle.resources.map(groupKind));
@@ -32,7 +36,7 @@ export async function readSchemas(client: Client, bundle: Bundle, kinds: readonl
   const others = answers.flatMap(({ versions, crd }) => (crd ? [] : versions));
   const readDocument = (apiVersion: string): Promise<JsonMap | undefined> =>
     client.openApi(apiVersion).catch((error: unknown) => {
-      if (!spoilsOnlyItself(error)) throw error;
+      if (!affectsOneRead(error)) throw error;
       return undefined;
     });
   const published = await Promise.all(

@@ -10,7 +10,7 @@ import type { Dropped } from './requests.ts';
 import { store } from './store.ts';
 
 /** What a manifest means: what the server would store on creating it, less its bookkeeping. */
-export interface Meaning {
+export interface Normalized {
   /** With `errors`, only as far as the model got. */
   readonly object: JsonMap;
   /** Why the server would refuse it. */
@@ -28,7 +28,7 @@ export function withoutBookkeeping(object: JsonMap): JsonMap {
 }
 
 /** A create that skips the tracking of owners. An object of an unknown kind means what it says. */
-export function normalize(manifest: JsonMap, catalog: Catalog): Meaning {
+export function normalize(manifest: JsonMap, catalog: Catalog): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
   const notServed = catalog.whyNotServed(identityOf(sent));

@@ -1,10 +1,10 @@
 import { placement } from '../../cluster/placement.ts';
-import type { World } from '../../cluster/world.ts';
-import { type Meaning, normalize } from '../../model/apiserver/normalize.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, withAt } from '../../model/object/value.ts';
-import { creatorFor, meaningBy } from '../diff/server-meaning.ts';
+import { creatorFor, normalizeBy } from '../diff/normalize-on-server.ts';
 import { isEncrypted } from '../rewrite/encrypted.ts';
 import { type Defaulted, defaultsOf } from './defaults.ts';
 
@@ -18,23 +18,23 @@ const NOT_STRIPPED: Notice = {
 /** `defaults`, with the cluster as the judge. To strip, the model proposes and the server has to agree. */
 export async function defaultsOnServer(
   manifests: readonly Manifest[],
-  world: World,
+  clusterState: ClusterState,
   mode: 'fill' | 'strip',
 ): Promise<Defaulted[]> {
-  const { catalog } = await world.schemasFor(manifests.map(({ object }) => object));
-  const [place, create] = [placement(catalog, world.namespace), creatorFor(manifests, world)];
+  const { catalog } = await clusterState.schemasFor(manifests.map(({ object }) => object));
+  const [place, create] = [placement(catalog, clusterState.namespace), creatorFor(manifests, clusterState)];
   const one = async (manifest: Manifest): Promise<Defaulted> => {
-    const meaningOf = async (object: JsonMap): Promise<Meaning> => {
+    const normalizedOf = async (object: JsonMap): Promise<Normalized> => {
       const modelled = normalize(object, catalog);
       const { apiVersion, kind } = identityOf(object);
       if (!apiVersion || !kind || isEncrypted(object) || catalog.whyNotServed({ apiVersion, kind })) return modelled;
-      const meaning = meaningBy(await create({ ...manifest, object: place(object) }), object, modelled);
+      const meaning = normalizeBy(await create({ ...manifest, object: place(object) }), object, modelled);
       return { ...meaning, object: withAt(meaning.object, NAMESPACE, at(modelled.object, ...NAMESPACE)) };
     };
-    const meaning = await meaningOf(manifest.object);
+    const meaning = await normalizedOf(manifest.object);
     const result = defaultsOf(manifest, meaning, catalog, mode);
     if (mode === 'fill' || equal(result.object, manifest.object)) return result;
-    const stripped = await meaningOf(result.object);
+    const stripped = await normalizedOf(result.object);
     const agrees = !stripped.errors.length && equal(stripped.object, meaning.object);
     return agrees ? result : { ...result, object: manifest.object, caveats: [...result.caveats, NOT_STRIPPED] };
   };

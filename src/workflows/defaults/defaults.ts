@@ -1,4 +1,4 @@
-import { type Meaning, normalize } from '../../model/apiserver/normalize.ts';
+import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
@@ -18,7 +18,12 @@ export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode:
 }
 
 /** The same for one manifest, given what it means. */
-export function defaultsOf(manifest: Manifest, meaning: Meaning, catalog: Catalog, mode: 'fill' | 'strip'): Defaulted {
+export function defaultsOf(
+  manifest: Manifest,
+  meaning: Normalized,
+  catalog: Catalog,
+  mode: 'fill' | 'strip',
+): Defaulted {
   const identity = identityOf(manifest.object);
   const asWritten = { ...manifest, errors: [], caveats: [] };
   if (isEncrypted(manifest.object)) return { ...asWritten, caveats: [ENCRYPTED] };

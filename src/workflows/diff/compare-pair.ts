@@ -1,5 +1,5 @@
 import { TEMPLATE_GENERATION } from '../../model/apiserver/defaults/apps.ts';
-import { type Meaning, normalize } from '../../model/apiserver/normalize.ts';
+import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
 import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
 import { groupKind } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../model/object/value.ts';
@@ -14,14 +14,19 @@ import { type Sides, storedSides, writtenSides } from './sides.ts';
 import type { Subject } from './subject.ts';
 
 /** What a pair's two manifests mean, given what the model takes them to mean. */
-export type Meanings = (left: Subject, right: Subject, old: Meaning, now: Meaning) => readonly [Meaning, Meaning];
+export type NormalizedPair = (
+  left: Subject,
+  right: Subject,
+  old: Normalized,
+  now: Normalized,
+) => readonly [Normalized, Normalized];
 
 /** What is the same for every pair of one diff. */
-export interface Setting extends ChangeFilter {
+export interface DiffContext extends ChangeFilter {
   readonly schemas: Schemas;
   readonly comparedAs: Differences['comparedAs'];
   readonly renames: RenameIndex;
-  readonly meanings?: Meanings;
+  readonly meanings?: NormalizedPair;
   /** Lists the fields of an object that only one side has, as its changes. */
   readonly contents?: boolean;
 }
@@ -36,7 +41,7 @@ export interface Compared {
 
 const NAME = ['metadata', 'name'];
 
-export function comparePair(pair: Pair, setting: Setting): Compared {
+export function comparePair(pair: Pair, setting: DiffContext): Compared {
   const { left, right } = pair;
   const subject = right ?? left;
   const { identity } = subject;
@@ -67,7 +72,7 @@ export function comparePair(pair: Pair, setting: Setting): Compared {
   };
 }
 
-function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meanings }: Setting): Sides {
+function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meanings }: DiffContext): Sides {
   if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
   const written = writtenSides(left.object, right.object, schemas.right);
   if (comparedAs === 'written' || !right.identity.kind) return written;
@@ -76,7 +81,7 @@ function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meaning
 }
 
 /** An object against one that has nothing but its name. */
-function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, schemas }: Setting): Sides {
+function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, schemas }: DiffContext): Sides {
   if (!contents) return { before: {}, after: {}, type: undefined, caveats: [] };
   const whole = comparedAs === 'returned' ? omit(returned(object), 'status') : object;
   const bare = [['apiVersion'], ['kind'], NAME, ['metadata', 'namespace']].reduce<JsonMap>(

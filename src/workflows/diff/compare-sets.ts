@@ -6,7 +6,7 @@ import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { type Outcome, applyRules, survivors } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
 import { repeats, unknownKinds } from './caveats.ts';
-import { type Compared, type Meanings, type Setting, comparePair } from './compare-pair.ts';
+import { type Compared, type NormalizedPair, type DiffContext, comparePair } from './compare-pair.ts';
 import type { ChangeFilter } from './filter.ts';
 import { pairByName } from './pair.ts';
 import { indexRenames } from './references.ts';
@@ -28,7 +28,7 @@ export interface DiffInput extends ChangeFilter {
   /** Both sides are a server's answers, so the model has nothing to add. */
   readonly fromServer?: boolean;
   /** Has the last word on what a pair's manifests mean, in the model's place. */
-  readonly meanings?: Meanings;
+  readonly meanings?: NormalizedPair;
   /** They run on both sides, before defaults are filled in. */
   readonly rules?: readonly Rule[];
   /** Leaves out Helm's hooks and tests. */
@@ -44,7 +44,7 @@ export interface DiffInput extends ChangeFilter {
 /** Two sets, pair by pair, with all that went into comparing them. */
 export interface Comparison {
   readonly compared: readonly Compared[];
-  readonly setting: Setting;
+  readonly setting: DiffContext;
   /** What the rules did to each object of both sides. */
   readonly outcomes: readonly Outcome[];
   readonly hooks: number;
@@ -81,7 +81,15 @@ export function compareSets(input: DiffInput): Comparison {
   const byName = pairByName(left, right);
   const { pairs, caveats } = input.renames === false ? { pairs: byName, caveats: [] } : pairRenames(byName);
   const comparedAs = input.fromServer ? 'returned' : input.defaults === false ? 'written' : 'stored';
-  const setting: Setting = { schemas, comparedAs, renames: indexRenames(pairs), ignore, preset, contents, meanings };
+  const setting: DiffContext = {
+    schemas,
+    comparedAs,
+    renames: indexRenames(pairs),
+    ignore,
+    preset,
+    contents,
+    meanings,
+  };
   return {
     compared: pairs.map((pair) => comparePair(pair, setting)),
     setting,

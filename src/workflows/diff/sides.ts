@@ -1,5 +1,5 @@
 import { convert, isConversionGuessed } from '../../model/apiserver/decode/versions.ts';
-import { type Meaning, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import { type Normalized, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { withValuesAt } from '../../model/fields/edit.ts';
 import { formatPath } from '../../model/fields/path.ts';
@@ -23,7 +23,7 @@ export function writtenSides(left: JsonMap, right: JsonMap, catalog: Catalog): S
 }
 
 /** Two manifests as the server would store them, in one API version. If it refuses either, both stay as written. */
-export function storedSides(written: Sides, left: Meaning, right: Meaning, catalog: Catalog): Sides {
+export function storedSides(written: Sides, left: Normalized, right: Normalized, catalog: Catalog): Sides {
   const sides = [
     { side: 'left', error: left.errors[0] },
     { side: 'right', error: right.errors[0] },
@@ -57,7 +57,7 @@ export function storedSides(written: Sides, left: Meaning, right: Meaning, catal
 }
 
 /** The stored object with the unknown fields put back: a misspelt field must not hide in a diff. */
-export function withDropped({ object, dropped }: Meaning): JsonMap {
+export function withDropped({ object, dropped }: Normalized): JsonMap {
   return withValuesAt(object, dropped) as JsonMap;
 }
 

@@ -2,7 +2,7 @@ import { type Store, readReleases } from '../../appliers/helm/history.ts';
 import { checkFlags } from '../../appliers/helm/method.ts';
 import { type Operation, lastGood, noSuchRelease, rollbackOf, upgradeOf } from '../../appliers/helm/operation.ts';
 import { type Rendering, repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { Filter } from '../plan/filter.ts';
@@ -14,9 +14,9 @@ import { type PlannedRevision, type ReleaseTask, planRevision, planRollbackAfter
 import type { HelmFlags } from './revision.ts';
 
 interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
-  /** The release. Its records are in the world's namespace. */
+  /** The release. Its records are in the cluster state's namespace. */
   readonly name: string;
-  readonly world: World;
+  readonly clusterState: ClusterState;
   /** Gives the new manifest. Without it, or a rollback, the stored manifest is applied again. */
   readonly render?: (operation: Operation) => Promise<Rendering>;
   /** The revision to roll back to; 0 is the one before the latest. */
@@ -28,10 +28,10 @@ interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
 
 /** What `helm upgrade --install`, or `helm rollback`, would do. */
 export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
-  const { name, world, render, rollback, flags = {}, filter } = input;
+  const { name, clusterState, render, rollback, flags = {}, filter } = input;
   checkFlags(flags, flags.helmVersion);
-  const wanted = { name, namespace: world.namespace };
-  const found = await readReleases({ ...input, live: world.live }, { ...wanted, keepOld: true });
+  const wanted = { name, namespace: clusterState.namespace };
+  const found = await readReleases({ ...input, live: clusterState.live }, { ...wanted, keepOld: true });
   const history = found.histories[0] ?? [];
   const operation = rollback === undefined ? upgradeOf(wanted, history) : rollbackOf(wanted, history, rollback);
   const rendered = render ? await render(operation) : fromRecords(operation);
@@ -44,9 +44,9 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
     ...dryRunCaveats(rendered, operation),
   ];
   const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
-  const planned = await planRevision(task, world);
+  const planned = await planRevision(task, clusterState);
   const rollsBack = input.rollbackOnFailure && planned.plan.outcome.status === 'failed';
-  const undone = rollsBack ? await planRollbackAfter(task, planned, world) : undefined;
+  const undone = rollsBack ? await planRollbackAfter(task, planned, clusterState) : undefined;
   const report = redactHelmPlan(
     planned.plan,
     undone?.plan,
@@ -67,15 +67,15 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
 async function retreatsFrom(task: ReleaseTask, planned: PlannedRevision, input: HelmPlanInput): Promise<Retreats> {
   const { release, outcome } = planned.plan;
   if (outcome.errors.length || (outcome.status !== 'failed' && outcome.status !== 'pending-rollback')) return {};
-  const world: World = { ...input.world, engine: 'local', onProgress: undefined };
+  const clusterState: ClusterState = { ...input.clusterState, engine: 'local', onProgress: undefined };
   const withFlags = (flags: HelmFlags): ReleaseTask => ({ ...task, flags, filter: undefined });
   const clientSide = withFlags({ ...task.flags, serverSide: 'false', forceConflicts: false });
   const goesBack = release.toRevision !== lastGood(task.history)?.revision;
   const redacted = (one: PlannedRevision | undefined): Redacted<HelmPlanReport> | undefined =>
     one && redactHelmPlan(one.plan, undefined, [], input);
   return {
-    clientSide: redacted(release.switches ? await planRevision(clientSide, world) : undefined),
-    rollback: redacted(goesBack ? await planRollbackAfter(withFlags({}), planned, world) : undefined),
+    clientSide: redacted(release.switches ? await planRevision(clientSide, clusterState) : undefined),
+    rollback: redacted(goesBack ? await planRollbackAfter(withFlags({}), planned, clusterState) : undefined),
   };
 }
 

@@ -3,7 +3,7 @@ import { noSuchRelease, upgradeOf } from '../../appliers/helm/operation.ts';
 import type { ReleaseRecord } from '../../appliers/helm/record.ts';
 import { repeatedRendering } from '../../appliers/helm/rendering.ts';
 import { forEachAtOnce } from '../../cluster/at-once.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
@@ -14,7 +14,7 @@ import { type HelmStatus, type ReleaseStatus, VERDICTS } from './result.ts';
 import { type Checked, statusOf } from './status.ts';
 
 interface HelmStatusInput extends RedactOptions, Omit<Store, 'live'> {
-  readonly world: World;
+  readonly clusterState: ClusterState;
   /** One release; otherwise all of them. */
   readonly name?: string;
   readonly allNamespaces?: boolean;
@@ -27,9 +27,9 @@ const CHECKS_AT_ONCE = 4;
 
 /** Each release's method, and the method of its next upgrade. */
 export async function helmStatus(input: HelmStatusInput): Promise<Redacted<HelmStatus>> {
-  const { world, name, check } = input;
-  const namespace = input.allNamespaces ? undefined : world.namespace;
-  const { histories, caveats } = await readReleases({ ...input, live: world.live }, { namespace, name });
+  const { clusterState, name, check } = input;
+  const namespace = input.allNamespaces ? undefined : clusterState.namespace;
+  const { histories, caveats } = await readReleases({ ...input, live: clusterState.live }, { namespace, name });
   if (name && !histories.length) throw noSuchRelease({ name, namespace: namespace ?? '' });
 
   const checks = check ? await checkAll(histories, input) : undefined;
@@ -47,18 +47,23 @@ export async function helmStatus(input: HelmStatusInput): Promise<Redacted<HelmS
     complete: !caveats.length,
     verdicts: check ? countBy(VERDICTS, releases, (release) => release.check?.verdict) : undefined,
   };
-  return redactHelmStatus({ formatVersion: 1, summary, caveats: [...(world.caveats ?? []), ...caveats], releases });
+  return redactHelmStatus({
+    formatVersion: 1,
+    summary,
+    caveats: [...(clusterState.caveats ?? []), ...caveats],
+    releases,
+  });
 }
 
 async function checkAll(
   histories: readonly History[],
   input: HelmStatusInput,
 ): Promise<Map<History, Checked | undefined>> {
-  const quiet = { ...input, world: { ...input.world, onProgress: undefined } };
+  const quiet = { ...input, clusterState: { ...input.clusterState, onProgress: undefined } };
   const checks = new Map<History, Checked | undefined>();
   await forEachAtOnce(histories, CHECKS_AT_ONCE, async (history) => {
     checks.set(history, await checkOne(history, quiet));
-    input.world.onProgress?.('Rehearsing', checks.size, histories.length);
+    input.clusterState.onProgress?.('Rehearsing', checks.size, histories.length);
   });
   return checks;
 }
@@ -72,7 +77,7 @@ async function checkOne(history: History, input: HelmStatusInput): Promise<Check
     const flags = { serverSide: 'true', fieldManager: input.fieldManager } as const;
     const { plan } = await planRevision(
       { history, operation, rendering: repeatedRendering(operation.base), flags },
-      input.world,
+      input.clusterState,
     );
     const { manager, helmRelease } = plan.release;
     return { check: checkOf(redactHelmPlan(plan, undefined, [], input)), driver: { manager, helmRelease } };

@@ -47,14 +47,18 @@ export async function planHooks(
   event: string,
   before: State,
   writing: Writing,
-  { world, schemas }: Omit<PlanContext, 'client'>,
+  { clusterState, schemas }: Omit<PlanContext, 'client'>,
 ): Promise<{ planned: PlannedHook[]; after: State }> {
   const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
   if (!due.length) return { planned: [], after: before };
   const cleared = due.filter((hook) => isDeleted(hook, 'before-hook-creation')).map(({ object }) => objectKey(object));
   const start = new Map([...before, ...cleared.map((key) => [key, ABSENT] as const)]);
   const client = creatingClient({ ...writing, forceConflicts: false }, 'fail');
-  const { planned: objects } = await planObjects(due, [], { world: afterWrites(world, start), schemas, client });
+  const { planned: objects } = await planObjects(due, [], {
+    clusterState: afterWrites(clusterState, start),
+    schemas,
+    client,
+  });
 
   const after = new Map(before);
   const planned = (await withWaysOut(objects, client, ['cede', 'share'])).map(

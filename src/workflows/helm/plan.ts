@@ -2,11 +2,11 @@ import type { History } from '../../appliers/helm/history.ts';
 import { type Operation, lastGood, rollbackOf } from '../../appliers/helm/operation.ts';
 import type { ReadableRecord, ReleaseRecord } from '../../appliers/helm/record.ts';
 import { type Rendering, storedRendering } from '../../appliers/helm/rendering.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
-import type { World } from '../../cluster/world.ts';
 import type { Manifest } from '../../model/object/identity.ts';
-import { noticingWrongClient } from '../plan/plan.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
+import { noticingWrongClient } from '../plan/plan.ts';
 import { summarize } from '../plan/result.ts';
 import type { Outcome as RuleOutcome } from '../rules/apply.ts';
 import { troubledHooks } from './hooks.ts';
@@ -36,17 +36,17 @@ const objectsOf = (record: ReadableRecord | undefined): readonly Manifest[] =>
   record ? storedRendering(record).objects : [];
 
 /** What one install, upgrade or rollback would do. Its values are not masked. */
-export function planRevision(task: ReleaseTask, world: World): Promise<PlannedRevision> {
+export function planRevision(task: ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
   const { kind, base, precedent } = task.operation;
   const abandoned = kind === 'upgrade' && precedent !== base ? objectsOf(precedent) : [];
-  return planRequest({ ...task, old: objectsOf(base), abandoned }, world);
+  return planRequest({ ...task, old: objectsOf(base), abandoned }, clusterState);
 }
 
 /** The rollback to the last good revision, from what a failed revision leaves; undefined if there is none to go to. */
 export async function planRollbackAfter(
   task: ReleaseTask,
   { plan: { release }, after }: PlannedRevision,
-  world: World,
+  clusterState: ClusterState,
 ): Promise<PlannedRevision | undefined> {
   const { history, operation, rendering, flags } = task;
   const good = lastGood(history);
@@ -69,26 +69,26 @@ export async function planRollbackAfter(
     old: rendering.objects,
     abandoned: [],
   };
-  return planRequest(request, afterWrites(world, after));
+  return planRequest(request, afterWrites(clusterState, after));
 }
 
-async function planRequest(request: Request & ReleaseTask, world: World): Promise<PlannedRevision> {
+async function planRequest(request: Request & ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
   const { history, filter = { rules: [], ignore: [] } } = request;
-  const revision = await prepareRevision(request, world);
-  const rehearsal = await rehearse(revision, world);
+  const revision = await prepareRevision(request, clusterState);
+  const rehearsal = await rehearse(revision, clusterState);
   const filtered = plannedObjects(rehearsal).map((one) =>
     filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...troubledHooks(rehearsal.hooks)].map((one) => markAllowed(one, world.live));
+  const objects = [...shown, ...troubledHooks(rehearsal.hooks)].map((one) => markAllowed(one, clusterState.live));
   const plan: HelmPlan = {
     formatVersion: 1,
     kubeVersion: revision.schemas.catalog.kubeVersion,
-    snapshot: world.snapshot,
+    snapshot: clusterState.snapshot,
     release: revision.release,
     summary: summarize(objects, filtered.length - shown.length),
     outcome: outcomeOf(revision, rehearsal, history),
-    caveats: [...(world.caveats ?? []), ...caveatsOn(revision, rehearsal, history)],
+    caveats: [...(clusterState.caveats ?? []), ...caveatsOn(revision, rehearsal, history)],
     objects,
     hooks: rehearsal.hooks,
     leftBehind: rehearsal.spared,

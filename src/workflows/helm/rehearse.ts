@@ -2,7 +2,7 @@ import { foldPatch } from '../../appliers/helm/apply.ts';
 import { compareKinds } from '../../appliers/helm/order.ts';
 import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from '../../appliers/helm/preflight.ts';
 import { PLANNED_TIME } from '../../cluster/engine.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { onceStored } from '../../model/apiserver/ownership/autoscaler-metrics.ts';
 import { write } from '../../model/apiserver/write.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -35,12 +35,12 @@ export interface Rehearsal extends Removals {
 }
 
 /** Helm's steps, in its order: `crds/`, its own checks, the hooks before, the writes, the deletions, the hooks after. */
-export async function rehearse(revision: Revision, world: World): Promise<Rehearsal> {
+export async function rehearse(revision: Revision, clusterState: ClusterState): Promise<Rehearsal> {
   const { release, writing, schemas, clash } = revision;
-  const { planned: all, caveats } = await planWrites(revision, world);
+  const { planned: all, caveats } = await planWrites(revision, clusterState);
   const prelude = all.slice(0, revision.prelude.length);
   const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
-  const blockers = await whyBlocked(revision, world);
+  const blockers = await whyBlocked(revision, clusterState);
   const errors = [...blockers, ...(clash ? [clash] : [])];
 
   const reached = new Set<Planned>();
@@ -56,7 +56,10 @@ export async function rehearse(revision: Revision, world: World): Promise<Rehear
   const hooks: PlannedHook[] = [];
   const runHooks = async (phase: 'pre' | 'post', due: boolean): Promise<boolean> => {
     // Until Helm gets this far, a hook is planned all the same, to show what else is wrong.
-    const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, { world, schemas });
+    const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, {
+      clusterState,
+      schemas,
+    });
     const last = run.planned.findIndex(isRefused);
     hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
     if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
@@ -146,11 +149,11 @@ function stopsTheRest({ attempt, object }: Planned, { state, onlyCreates }: Revi
   return !onlyCreates && (!liveIn(state, attempt.manifest.object) || object.errors.includes(NOT_IN_LATEST));
 }
 
-async function whyBlocked({ release, old, prelude, schemas }: Revision, world: World): Promise<Notice[]> {
+async function whyBlocked({ release, old, prelude, schemas }: Revision, clusterState: ClusterState): Promise<Notice[]> {
   if (release.fromRevision) return whyOldIsUnbuildable(old, release.fromRevision, schemas.catalog);
   const creates = prelude.some(({ object }) => identityOf(object).kind === 'Namespace');
-  if (creates || world.origin !== 'cluster') return [];
-  const [found] = await world.live.read([namespaceNamed(release.namespace)]);
+  if (creates || clusterState.origin !== 'cluster') return [];
+  const [found] = await clusterState.live.read([namespaceNamed(release.namespace)]);
   const message = `the namespace ${release.namespace} does not exist, so Helm cannot store the release`;
   return found?.status === 'absent' ? [{ code: 'NO_NAMESPACE', message }] : [];
 }

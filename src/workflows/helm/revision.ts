@@ -6,7 +6,7 @@ import type { Rendering } from '../../appliers/helm/rendering.ts';
 import { helmReleaseOf, managerOf, otherWriters, withFluxLabels } from '../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { placement } from '../../cluster/placement.ts';
-import type { Schemas, World } from '../../cluster/world.ts';
+import type { Schemas, ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import { toManifest } from '../../model/object/sensitive.ts';
@@ -55,14 +55,14 @@ export interface Revision {
 }
 
 /** Reads what Helm would read, and decides what Helm would decide. */
-export async function prepareRevision(request: Request, world: World): Promise<Revision> {
+export async function prepareRevision(request: Request, clusterState: ClusterState): Promise<Revision> {
   const { operation, rendering, flags } = request;
   const { kind, release, base } = operation;
   const crds = kind === 'install' && !flags.skipCrds ? rendering.crds : [];
   const namespace = kind === 'install' && flags.createNamespace ? [namespaceManifest(release.namespace)] : [];
   const allHooks = flags.noHooks ? [] : rendering.hooks;
-  const schemas = await world.schemasFor([
-    ...(await crdsInEffect(crds, request, world)),
+  const schemas = await clusterState.schemasFor([
+    ...(await crdsInEffect(crds, request, clusterState)),
     ...[...rendering.objects, ...allHooks].map(({ object }) => object),
     ...[...crds, ...namespace, ...request.old, ...request.abandoned].map(kindOnly),
   ]);
@@ -70,7 +70,7 @@ export async function prepareRevision(request: Request, world: World): Promise<R
   const placed = (list: readonly Manifest[]): Manifest[] => list.map((one) => ({ ...one, object: place(one.object) }));
   const [prelude, rendered, hooks] = [placed([...crds, ...namespace]), placed(rendering.objects), placed(allHooks)];
   const [old, abandoned] = [placed(request.old), placed(request.abandoned)];
-  const state = await readState(world, [...prelude, ...rendered, ...hooks, ...old, ...abandoned]);
+  const state = await readState(clusterState, [...prelude, ...rendered, ...hooks, ...old, ...abandoned]);
 
   const stored = old.map(({ object }) => object);
   const owned = stored.map((object) => liveIn(state, object)).filter((live) => live !== undefined);
@@ -156,9 +156,13 @@ function choiceOf({ operation, rendering, flags }: Request, helmVersion: HelmVer
 }
 
 /** A client-side install skips a CRD that exists, so the cluster's schema stays the one that counts. */
-async function crdsInEffect(crds: readonly Manifest[], request: Request, world: World): Promise<JsonMap[]> {
+async function crdsInEffect(
+  crds: readonly Manifest[],
+  request: Request,
+  clusterState: ClusterState,
+): Promise<JsonMap[]> {
   const skips = crds.length > 0 && choiceOf(request, versionOf(request, false)).method === 'csa';
-  const state: State = skips ? await readState(world, crds) : new Map();
+  const state: State = skips ? await readState(clusterState, crds) : new Map();
   return crds.map(({ object }) => object).filter((object) => !liveIn(state, object));
 }
 

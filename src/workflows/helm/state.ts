@@ -1,6 +1,6 @@
 import { whyUnsendable } from '../../appliers/unsendable.ts';
 import type { Found } from '../../cluster/live-state.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 
@@ -17,20 +17,20 @@ export function liveIn(state: State, object: JsonMap): JsonMap | undefined {
 }
 
 /** The live objects of these manifests. Of two manifests for one object, the first decides the API version. */
-export async function readState(world: World, manifests: readonly Manifest[]): Promise<State> {
+export async function readState(clusterState: ClusterState, manifests: readonly Manifest[]): Promise<State> {
   const sendable = manifests.filter(({ object }) => !whyUnsendable(object).length);
   const wanted = new Map(sendable.toReversed().map(({ object }) => [objectKey(object), identityOf(object)]));
-  const answers = await world.live.read([...wanted.values()]);
+  const answers = await clusterState.live.read([...wanted.values()]);
   return new Map([...wanted.keys()].map((key, index) => [key, answers[index] as Found]));
 }
 
-/** The world as it is once these objects have been written. No server has them, so the model answers. */
-export function afterWrites(world: World, state: State): World {
+/** The cluster state as it is once these objects have been written. No server has them, so the model answers. */
+export function afterWrites(clusterState: ClusterState, state: State): ClusterState {
   const read = async (identities: readonly Identity[]): Promise<Found[]> => {
     const rest = identities.filter((identity) => !state.has(storageKey(identity)));
-    const answers = await world.live.read(rest);
+    const answers = await clusterState.live.read(rest);
     const found = new Map(rest.map((identity, index) => [identity, answers[index]]));
     return identities.map((identity) => state.get(storageKey(identity)) ?? (found.get(identity) as Found));
   };
-  return { ...world, engine: 'local', live: { ...world.live, read } };
+  return { ...clusterState, engine: 'local', live: { ...clusterState.live, read } };
 }

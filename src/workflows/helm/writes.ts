@@ -1,8 +1,8 @@
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import { creatingClient, helmClient } from '../../appliers/helm/apply.ts';
 import { withMarks } from '../../appliers/helm/marks.ts';
 import { compareKinds } from '../../appliers/helm/order.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { distinct } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import type { Admitted } from '../plan/admission.ts';
@@ -12,12 +12,12 @@ import type { Revision } from './revision.ts';
 import { afterWrites, stored } from './state.ts';
 
 /** The prelude and then the manifest's objects, each as it would go if Helm got to it. */
-export async function planWrites(revision: Revision, world: World): Promise<Admitted> {
+export async function planWrites(revision: Revision, clusterState: ClusterState): Promise<Admitted> {
   const { release, prelude, objects, old, writing, schemas, onlyCreates } = revision;
   const early = new Set(prelude.map(({ object }) => object));
   const first = creatingClient(writing, 'skip');
   const main = onlyCreates ? creatingClient({ ...writing, forceConflicts: false }, 'fail') : helmClient(writing);
-  const client: Client = {
+  const client: Applier = {
     manager: writing.manager,
     compare(left, right) {
       if (early.has(left) || early.has(right)) return Number(early.has(right)) - Number(early.has(left));
@@ -35,13 +35,13 @@ export async function planWrites(revision: Revision, world: World): Promise<Admi
   });
   const earlyKeys = new Set([...early].map(objectKey));
   if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
-    return advised(await planObjects([...prelude, ...objects], previous, { world, schemas, client }));
+    return advised(await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client }));
   }
   // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
-  const before = await planObjects(prelude, [], { world, schemas, client });
+  const before = await planObjects(prelude, [], { clusterState, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
-  const later = afterWrites(world, new Map(results.map((result) => [objectKey(result), stored(result)])));
-  const rest = await planObjects(objects, previous, { world: later, schemas, client });
+  const later = afterWrites(clusterState, new Map(results.map((result) => [objectKey(result), stored(result)])));
+  const rest = await planObjects(objects, previous, { clusterState: later, schemas, client });
   return advised({
     planned: [...before.planned, ...rest.planned],
     caveats: distinct([...before.caveats, ...rest.caveats]),

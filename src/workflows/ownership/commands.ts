@@ -4,9 +4,9 @@ import { parsePattern } from '../../model/fields/pattern.ts';
 import { type Identity, groupKind } from '../../model/object/identity.ts';
 import { commandLine } from '../../model/text/shell-line.ts';
 import type { RepairRequest } from './repairs/request.ts';
-import type { Setting } from './subject.ts';
+import type { OwnershipContext } from './subject.ts';
 
-export interface Addressee extends Pick<Setting, 'clusterFlags'> {
+export interface Addressee extends Pick<OwnershipContext, 'clusterFlags'> {
   readonly identity: Identity;
 }
 

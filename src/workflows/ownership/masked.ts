@@ -1,6 +1,6 @@
 // Secrets whose values a snapshot has masked.
 import { MASKED } from '../../cluster/snapshot.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { type JsonMap, mapAt } from '../../model/object/value.ts';
 import { fillMasks } from '../plan/masked.ts';
@@ -11,7 +11,7 @@ const STAND_INS = new Map<unknown, string>([
   ['stringData', '{}'],
 ]);
 
-export function isMasked(object: JsonMap, { origin }: World): boolean {
+export function isMasked(object: JsonMap, { origin }: ClusterState): boolean {
   return origin === 'snapshot' && isSensitive(object) && Object.values(mapAt(object, 'data')).includes(MASKED);
 }
 

@@ -1,7 +1,7 @@
 // The commands that read ownership: blame, why and extract.
 import type { Holder } from '../../appliers/managers/roles.ts';
 import { type Category, type ManagerTable, BUILT_IN_MANAGERS } from '../../appliers/managers/table.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { namesOf } from '../../model/fields/entries.ts';
 import { type Pattern, expandPattern, parsePattern } from '../../model/fields/pattern.ts';
@@ -23,7 +23,7 @@ import { type Explained, explainFields } from './why.ts';
 export interface OwnershipInput extends RedactOptions {
   /** Live objects, with their managedFields. */
   readonly objects: readonly JsonMap[];
-  readonly world: World;
+  readonly clusterState: ClusterState;
   readonly managers?: ManagerTable;
   /** The flags that chose the cluster, for the commands that the result holds. */
   readonly clusterFlags?: readonly string[];
@@ -52,9 +52,9 @@ const FEW_OBJECTS = 10;
 export async function subjectsOf(
   input: OwnershipInput,
 ): Promise<{ readonly subjects: Subject[]; readonly caveats: readonly Notice[] }> {
-  const { objects, world, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
-  const { catalog, caveats } = await world.schemasFor(objects);
-  const releaseFor = releaseReader(world.live, input.helmRecords, objects.length > FEW_OBJECTS);
+  const { objects, clusterState, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const { catalog, caveats } = await clusterState.schemasFor(objects);
+  const releaseFor = releaseReader(clusterState.live, input.helmRecords, objects.length > FEW_OBJECTS);
   const subjects: Subject[] = [];
   for (const object of objects)
     subjects.push(subjectOf(object, { catalog, managers, clusterFlags, release: await releaseFor(object) }));
@@ -70,9 +70,9 @@ export function noManagedFields(what: string): FieldwiseError {
 /** Saved objects that all lack managedFields were saved without them, and would pass for having no owners. */
 async function trackedSubjects(input: OwnershipInput): ReturnType<typeof subjectsOf> {
   const found = await subjectsOf(input);
-  if (input.world.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
+  if (input.clusterState.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
     throw noManagedFields(describeAll(found.subjects));
-  return { ...found, caveats: [...(input.world.caveats ?? []), ...found.caveats] };
+  return { ...found, caveats: [...(input.clusterState.caveats ?? []), ...found.caveats] };
 }
 
 export function describeAll(subjects: readonly Subject[]): string {
@@ -109,7 +109,7 @@ export async function why(
   input: OwnershipInput & { readonly field: Pattern; readonly manager?: string },
 ): Promise<Redacted<WhyReport>> {
   const { field, manager } = input;
-  const masked = new Set(input.objects.filter((object) => isMasked(object, input.world)));
+  const masked = new Set(input.objects.filter((object) => isMasked(object, input.clusterState)));
   const usable = input.objects.map((object) => (masked.has(object) ? withStandIns(object) : object));
   const { subjects, caveats } = await trackedSubjects({ ...input, objects: usable });
   const objects: Explained[] = [];
@@ -148,7 +148,7 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
     const sent = appliers.length ? appliers : chosen;
     const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
     const effects = manager !== undefined && sent[0] ? await sideEffects(subject, sent[0], object) : [];
-    const masks = isMasked(object, input.world) ? [MASKED_MANIFEST] : [];
+    const masks = isMasked(object, input.clusterState) ? [MASKED_MANIFEST] : [];
     extracted.push({ object, caveats: [...caveats, ...leftOut, ...ownershipCaveats(subject), ...effects, ...masks] });
   }
   if (extracted.length) return extracted;

@@ -3,7 +3,7 @@ import { apiClient } from '../../appliers/api.ts';
 import { type Application, readApplication } from '../../appliers/argocd/application.ts';
 import { argoCdClient } from '../../appliers/argocd/apply.ts';
 import { SYNC_OPTIONS, modeOf } from '../../appliers/argocd/sync-options.ts';
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import { fluxClient, isTakenByFlux } from '../../appliers/flux/apply.ts';
 import { readKustomization } from '../../appliers/flux/kustomization.ts';
 import { isSet, skipOf } from '../../appliers/flux/switches.ts';
@@ -27,7 +27,7 @@ import type { Subject } from './subject.ts';
 const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
 
 /** The client that an applier uses on an object. A controller's settings are those that the object itself shows. */
-export function clientFor(applier: Holder, subject: Subject): Client {
+export function clientFor(applier: Holder, subject: Subject): Applier {
   const { manager, method, product = 'kubectl' } = applier;
   const assumed = assumedSettings(applier, subject.object);
   if (assumed) {
@@ -55,13 +55,13 @@ function manifestGuessed(manager: string): Notice {
   return { code: 'MANIFEST_GUESSED', message };
 }
 
-function helmClientFor(applier: Holder, subject: Subject): Client {
+function helmClientFor(applier: Holder, subject: Subject): Applier {
   const { manager } = applier;
   const { release, object } = subject;
   const method = release?.method ?? (applier.method === 'client-side' ? 'csa' : 'ssa');
   const baseline = (): JsonMap => release?.manifest ?? extractManifest(subject, [applier]);
   const [name, helmRelease] = [releaseOf(object), manager === HELM_CONTROLLER && helmReleaseOf(object)];
-  const client: Client = {
+  const client: Applier = {
     ...helmClient({ manager, method, baseline, fold: release?.fold, forceConflicts: manager === HELM_CONTROLLER }),
     prepare(manifest) {
       const labelled = helmRelease ? withFluxLabels(manifest, helmRelease) : manifest;
@@ -73,7 +73,7 @@ function helmClientFor(applier: Holder, subject: Subject): Client {
 }
 
 /** Argo CD's client and manifest once Replace=true has left the sync options, of the Application and of the object. */
-export function withoutReplace(manifest: JsonMap, { identity }: Subject): { client: Client; manifest: JsonMap } {
+export function withoutReplace(manifest: JsonMap, { identity }: Subject): { client: Applier; manifest: JsonMap } {
   const options = annotationWords(manifest, SYNC_OPTIONS).filter((option) => option !== 'Replace=true');
   return {
     client: argoCdClient(readApplication(NO_APP, { syncOptions: [], namespace: identity.namespace })),
@@ -127,7 +127,7 @@ export function absorbs({ manager }: Holder, entry: Entry, object: JsonMap): boo
 }
 
 /** A tool that keeps its last manifest outside the object, and patches from that to the next. */
-function patchingClient(manager: string, previous: JsonMap): Client {
+function patchingClient(manager: string, previous: JsonMap): Applier {
   return {
     manager,
     *apply(manifest, live = {}, catalog) {
@@ -138,7 +138,7 @@ function patchingClient(manager: string, previous: JsonMap): Client {
   };
 }
 
-function withCaveat(client: Client, caveat: Notice): Client {
+function withCaveat(client: Applier, caveat: Notice): Applier {
   return {
     ...client,
     *apply(manifest, live, catalog) {

@@ -1,5 +1,5 @@
 // Follows advice on the model: the repairs that it prints, and then the next apply of the object's applier.
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import { type Holder, withRole } from '../../appliers/managers/roles.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { withEntries } from '../../model/fields/entries.ts';
@@ -20,7 +20,7 @@ import { type Subject, applierNamed, subjectOf } from './subject.ts';
 export interface Situation {
   readonly subject: Subject;
   readonly manager: string;
-  readonly client: Client;
+  readonly client: Applier;
   readonly manifest: JsonMap;
   readonly basis: Basis;
 }

@@ -1,4 +1,4 @@
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import { withValueAt } from '../../model/fields/edit.ts';
 import { pathOf } from '../../model/fields/fields-v1.ts';
 import { MEMBER, valueAt } from '../../model/fields/path.ts';
@@ -25,7 +25,7 @@ const ALIASES = [
   ['dataSource', 'dataSourceRef'],
 ];
 
-const REPLACE: Client = {
+const REPLACE: Applier = {
   manager: 'kubectl-patch',
   *apply(object) {
     return yield { verb: 'update', object, manager: 'kubectl-patch' };

@@ -11,7 +11,7 @@ import { compareText } from '../../model/text/text-order.ts';
 import { type Released, withRecordedMethod } from './release.ts';
 
 /** What is known beside the objects. */
-export interface Setting {
+export interface OwnershipContext {
   readonly catalog: Catalog;
   readonly managers: ManagerTable;
   /** The flags that chose the cluster, which every printed command repeats. */
@@ -21,7 +21,7 @@ export interface Setting {
 }
 
 /** A live object, with its schema and its owners. */
-export interface Subject extends Setting {
+export interface Subject extends OwnershipContext {
   readonly object: JsonMap;
   readonly identity: Identity;
   readonly type: Type;
@@ -33,7 +33,7 @@ export interface Manager extends Owner, Role {
   readonly time?: string;
 }
 
-export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags, release }: Setting): Subject {
+export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags, release }: OwnershipContext): Subject {
   const identity = identityOf(object);
   const entries = entriesOf(object);
   if (!entries) {

@@ -1,6 +1,6 @@
 // What a plan says about the admission that the model leaves out.
 import type { PlannedState } from '../../cluster/planned-state.ts';
-import type { Schemas, World } from '../../cluster/world.ts';
+import type { Schemas, ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupKind, namespaceNamed } from '../../model/object/identity.ts';
@@ -30,7 +30,7 @@ const NO_DRY_RUN: Notice = {
 export async function withAdmission(
   planned: readonly Planned[],
   state: PlannedState,
-  world: World,
+  clusterState: ClusterState,
   schemas: Schemas,
 ): Promise<Admitted> {
   const modelled = new Set(planned.filter(({ run }) => run?.engine === 'local' && run.writes.length));
@@ -53,7 +53,7 @@ export async function withAdmission(
   };
   const changes = [...modelled].some(({ object }) => object.action === 'create' || object.action === 'update');
   const general =
-    world.origin === 'objects' ? [OFFLINE] : [...unreadableWebhooks(state), ...(changes ? [NO_DRY_RUN] : [])];
+    clusterState.origin === 'objects' ? [OFFLINE] : [...unreadableWebhooks(state), ...(changes ? [NO_DRY_RUN] : [])];
   return {
     planned: webhooks.length ? planned.map((one) => (modelled.has(one) ? noted(one) : one)) : planned,
     caveats: [...fallbacks(planned), ...schemas.caveats, ...general],

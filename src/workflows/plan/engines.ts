@@ -3,7 +3,7 @@ import { type Flow, type Run, runFlow } from '../../appliers/flow.ts';
 import { NO_DRY_RUN, noDryRun, serverEngine } from '../../cluster/dry-run/engine.ts';
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME } from '../../cluster/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { ALLOCATION_CODES } from '../../model/apiserver/admission/plugins/service-allocation.ts';
 import type { Admission, Lookup, Server } from '../../model/apiserver/context.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
@@ -33,12 +33,12 @@ export interface Models {
   readonly server: Server & { readonly admission: Admission };
 }
 
-export function modelsOf(world: World, catalog: Catalog, state: PlannedState): Models {
+export function modelsOf(clusterState: ClusterState, catalog: Catalog, state: PlannedState): Models {
   const serverWith = (lookup: Lookup): Models['server'] => ({
     catalog,
     now: PLANNED_TIME,
-    admission: { ...world.admission, lookup },
-    trustsStored: world.origin !== 'objects',
+    admission: { ...clusterState.admission, lookup },
+    trustsStored: clusterState.origin !== 'objects',
   });
   const engineOf = (server: Server): Engine => ({
     name: 'local',
@@ -62,7 +62,7 @@ export async function dryRun({ flow, live }: Task, dryRuns: DryRuns, catalog: Ca
 }
 
 /** In place of a dry run that would miss something, such as "a namespace". */
-export function blindTo(what: string): DryRun {
+export function skippedDryRun(what: string): DryRun {
   return { run: noDryRun(`a dry run cannot see ${what} that the same apply writes first`), refusals: new Map() };
 }
 
@@ -71,7 +71,7 @@ export async function runTask(
   task: Task,
   dry: DryRun | undefined,
   models: Models,
-  engine: World['engine'],
+  engine: ClusterState['engine'],
 ): Promise<Run | Unanswered> {
   const { flow, live } = task;
   if (!dry) return runFlow(flow(), live, models.current);
@@ -93,7 +93,7 @@ export async function runTask(
   if (isTaken && run.outcome.status === 'stored' && engine !== 'server') return now;
   const isUnforeseenRefusal = run.outcome.status !== 'stored' && before.outcome.status === 'stored';
   if (!isUnforeseenRefusal && !isSameAnswer(before.outcome, now.outcome))
-    return runTask(task, blindTo('the objects'), models, engine);
+    return runTask(task, skippedDryRun('the objects'), models, engine);
   return { ...run, alsoStored: run.outcome.status === 'stored' ? now.alsoStored : [] };
 }
 

@@ -1,19 +1,19 @@
 // Plans a set of manifests as one client writes them: in its order, each against what the earlier ones left.
-import type { Client, Prepared, Run } from '../../appliers/flow.ts';
+import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
 import { whyUnsendable } from '../../appliers/unsendable.ts';
 import { forEachAtOnce } from '../../cluster/at-once.ts';
 import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
 import { liveLookup } from '../../cluster/live-lookup.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
 import { type PlannedState, plannedState } from '../../cluster/planned-state.ts';
-import type { Schemas, World } from '../../cluster/world.ts';
+import type { Schemas, ClusterState } from '../../cluster/state.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { type Admitted, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
-import { type DryRun, type Models, type Task, blindTo, dryRun, modelsOf, runTask } from './engines.ts';
+import { type DryRun, type Models, type Task, skippedDryRun, dryRun, modelsOf, runTask } from './engines.ts';
 import { bare, explain } from './explain/explain.ts';
 import { unsent, withPrepared } from './explain/prepared.ts';
 import { transitionOf } from './explain/transition.ts';
@@ -24,9 +24,9 @@ import { withPods } from './pods/pods.ts';
 import { isRefused } from './result.ts';
 
 export interface PlanContext {
-  readonly world: World;
+  readonly clusterState: ClusterState;
   readonly schemas: Schemas;
-  readonly client: Client;
+  readonly client: Applier;
 }
 
 /** An apply under way. */
@@ -55,7 +55,7 @@ export async function planObjects(
   previous: readonly Manifest[],
   context: PlanContext,
 ): Promise<Admitted> {
-  const { world, schemas, client } = context;
+  const { clusterState, schemas, client } = context;
   const former = new Map(previous.map((manifest) => [keyOf(manifest), manifest.object]));
   const attempts = manifests.map((manifest): Attempt => ({
     manifest,
@@ -72,17 +72,22 @@ export async function planObjects(
   const objects = queue.map(({ manifest }) => manifest.object);
   const identities = objects.map(identityOf);
   const namespaces = [...new Set(identities.map(({ namespace }) => namespace))].filter(Boolean);
-  const state = plannedState(liveLookup(world, namespaces));
+  const state = plannedState(liveLookup(clusterState, namespaces));
   const [found] = await Promise.all([
-    world.live.read(identities),
+    clusterState.live.read(identities),
     state.whenRead(() => namespaces[0] && state.lookup(namespaceNamed(namespaces[0]))),
   ]);
-  const apply = { ...context, state, models: modelsOf(world, schemas.catalog, state), crds: inputCrds(objects, found) };
+  const apply = {
+    ...context,
+    state,
+    models: modelsOf(clusterState, schemas.catalog, state),
+    crds: inputCrds(objects, found),
+  };
   const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));
   const written = await planInOrder(await withDryRuns(steps, apply), apply);
   const inOrder = await withPods(written, apply.models.server, state);
 
-  const warnings = world.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
+  const warnings = clusterState.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
   const planned = new Map<Attempt, Planned>();
   for (const [index, one] of inOrder.entries()) {
     const warning = warnings?.get(one);
@@ -92,28 +97,28 @@ export async function planObjects(
   const all = attempts.map(
     (attempt) => planned.get(attempt) ?? settled(attempt, 'invalid', whyUnsendable(attempt.manifest.object)),
   );
-  return withAdmission(all, state, world, schemas);
+  return withAdmission(all, state, clusterState, schemas);
 }
 
 /** Dry runs cannot see each other, so they are all sent at once, ahead of the plan. */
 async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readonly Step[]> {
-  const { world, schemas, state, crds } = apply;
-  const { dryRuns } = world;
-  if (!dryRuns || world.engine === 'local') return steps;
+  const { clusterState, schemas, state, crds } = apply;
+  const { dryRuns } = clusterState;
+  if (!dryRuns || clusterState.engine === 'local') return steps;
   const ask = async ({ attempt, found }: Step, rereads: number): Promise<Step> => {
     if (found.status === 'unknown') return { attempt, found };
     const identity = identityOf(attempt.manifest.object);
     const { prepared, task } = prepare(attempt, found, apply);
     if (prepared.skipped || prepared.refusal) return { attempt, found };
-    if (awaitedCrd(identity, crds)) return { attempt, found, dry: blindTo('a CRD') };
+    if (awaitedCrd(identity, crds)) return { attempt, found, dry: skippedDryRun('a CRD') };
     const home = identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
     if (home && !home.objects.length && newNamespaces.has(identity.namespace))
-      return { attempt, found, dry: blindTo('a namespace') };
+      return { attempt, found, dry: skippedDryRun('a namespace') };
 
     const dry = await dryRun(task, dryRuns, schemas.catalog);
     if ('reason' in dry.run || !dry.run.outcome.caveats.includes(CHANGED_MEANWHILE) || rereads >= MAX_REREADS)
       return { attempt, found, dry };
-    const [again = found] = await world.live.read([identity]);
+    const [again = found] = await clusterState.live.read([identity]);
     return ask({ attempt, found: again }, rereads + 1);
   };
   const identities = steps.map(({ attempt }) => identityOf(attempt.manifest.object));
@@ -121,13 +126,13 @@ async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readon
   const asked = new Map<Step, Step>();
   await forEachAtOnce(steps, AT_ONCE, async (step) => {
     asked.set(step, await ask(step, 0));
-    world.onProgress?.('Planning', asked.size, steps.length);
+    clusterState.onProgress?.('Planning', asked.size, steps.length);
   });
   return steps.map((step) => asked.get(step) as Step);
 }
 
 async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planned[]> {
-  const { world, client, state, crds } = apply;
+  const { clusterState, client, state, crds } = apply;
   const inOrder: Planned[] = [];
   const earlier = new Map<string, Planned>();
   const writtenCrds = new Map<string, Planned>();
@@ -135,7 +140,7 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
     const { manifest } = step.attempt;
     const identity = identityOf(manifest.object);
     const crd = writtenCrds.size ? writtenCrds.get(groupKind(identity)) : undefined;
-    const awaited = world.origin === 'objects' ? undefined : awaitedCrd(identity, crds);
+    const awaited = clusterState.origin === 'objects' ? undefined : awaitedCrd(identity, crds);
     const tooLate = awaited && whyCrdIsTooLate(awaited, crd, client);
     const one = tooLate
       ? settled(step.attempt, 'invalid', [tooLate])
@@ -147,7 +152,7 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
     if (result) earlier.set(keyOf(manifest), one);
     if (isCrd(manifest.object)) writtenCrds.set(definedKind(manifest.object), one);
     inOrder.push(one);
-    if (!step.dry) world.onProgress?.('Planning', inOrder.length, steps.length);
+    if (!step.dry) clusterState.onProgress?.('Planning', inOrder.length, steps.length);
   }
   for (const [index, one] of inOrder.entries())
     if (one.object.action === 'invalid') inOrder[index] = await withSecondRun(one, steps[index] as Step, apply);
@@ -163,10 +168,10 @@ function afterEarlier(step: Step, copy: Planned | undefined, crd: Planned | unde
       object: copy.object.result,
       caveats: [{ code: 'DUPLICATE_OBJECT', message }],
     };
-    return { ...step, found, dry: step.dry && blindTo('a copy of the object') };
+    return { ...step, found, dry: step.dry && skippedDryRun('a copy of the object') };
   }
   const isRedefined = crd?.object.result && crd.object.changes.some(({ path }) => path[0] === 'spec');
-  return isRedefined && step.dry ? { ...step, dry: blindTo('a CRD') } : step;
+  return isRedefined && step.dry ? { ...step, dry: skippedDryRun('a CRD') } : step;
 }
 
 /** A refused object, with a word on it if the model accepts it once all the rest has been written. */
@@ -200,14 +205,14 @@ async function planStep(step: Step, apply: Apply): Promise<Planned> {
 }
 
 async function planObject({ attempt: unread, found, dry }: Step, apply: Apply): Promise<Planned> {
-  const { world, models } = apply;
-  const engine = world.engine === 'server' ? 'server' : 'local';
+  const { clusterState, models } = apply;
+  const engine = clusterState.engine === 'server' ? 'server' : 'local';
   if (found.status === 'unknown') return settled(unread, 'unknown', [found.reason], engine);
   const { attempt, prepared, task } = prepare(unread, found, apply);
   const notSent = unsent(attempt, prepared);
   if (notSent) return { attempt, object: notSent };
 
-  const run = await runTask(task, dry, models, world.engine);
+  const run = await runTask(task, dry, models, clusterState.engine);
   if ('reason' in run) return settled(unread, 'unknown', [run.reason], 'server');
   const transition = transitionOf(attempt, run);
   const object = withPrepared(explain(attempt, run, transition), prepared);

@@ -1,5 +1,5 @@
 // What the order of an apply means for objects that need a Namespace or a CRD of the same apply.
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import type { Found } from '../../cluster/live-state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Identity, groupKind, identityOf } from '../../model/object/identity.ts';
@@ -28,7 +28,7 @@ export function awaitedCrd(identity: Identity, crds: InputCrds): string | undefi
 }
 
 /** Why the client cannot send a custom resource whose CRD is new. `written` is the CRD's plan, if that comes first. */
-export function whyCrdIsTooLate(name: string, written: Planned | undefined, client: Client): Notice | undefined {
+export function whyCrdIsTooLate(name: string, written: Planned | undefined, client: Applier): Notice | undefined {
   if (written && isRefused(written.object))
     return { code: 'NOT_SERVED', message: `its CRD ${name} is refused, so the cluster does not serve its kind` };
   if (written && !client.discoversOnce) return undefined;
@@ -42,7 +42,7 @@ export function whyCrdIsTooLate(name: string, written: Planned | undefined, clie
  * A file of saved objects may just lack a Namespace or a CRD, so there an object that would fail without it gets a
  * warning. `inOrder` is in the order of the writes.
  */
-export function orderWarnings(inOrder: readonly Planned[], crds: InputCrds, client: Client): Map<Planned, Notice> {
+export function orderWarnings(inOrder: readonly Planned[], crds: InputCrds, client: Applier): Map<Planned, Notice> {
   const existing = inOrder.filter(({ attempt }) => attempt.live).map(({ object }) => object);
   const [namespaces, kinds] = [new Set(existing.map((one) => one.namespace)), new Set(existing.map(groupKind))];
   const created = (kind: string): Map<string, number> =>

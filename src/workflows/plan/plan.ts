@@ -1,8 +1,8 @@
-import type { Client } from '../../appliers/flow.ts';
+import type { Applier } from '../../appliers/flow.ts';
 import { wrongClientCaveats } from '../../appliers/recognize.ts';
 import { placement } from '../../cluster/placement.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
-import type { World } from '../../cluster/world.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { JsonMap } from '../../model/object/value.ts';
@@ -22,8 +22,8 @@ export interface PlanInput extends RedactOptions {
   readonly manifests: readonly Manifest[];
   /** The manifests that were applied last time. */
   readonly previous?: readonly Manifest[];
-  readonly world: World;
-  readonly client: Client;
+  readonly clusterState: ClusterState;
+  readonly client: Applier;
   readonly filter?: Filter;
 }
 
@@ -42,23 +42,23 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : withNewCrds);
 }
 
-/** Plans the manifests with the schemas that the world has once the CRDs among `objects` are applied. */
+/** Plans the manifests with the schemas that the cluster state has once the CRDs among `objects` are applied. */
 async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise<Findings> {
-  const { world, client } = input;
-  const schemas = await world.schemasFor(objects);
+  const { clusterState, client } = input;
+  const schemas = await clusterState.schemasFor(objects);
   const { catalog } = schemas;
-  const place = placement(catalog, world.namespace);
+  const place = placement(catalog, clusterState.namespace);
   const placed = (list: readonly Manifest[] = []): Manifest[] =>
     list.map((one) => ({ ...one, object: place(one.object) }));
   const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
-  const { planned, caveats } = await planObjects(manifests, previous, { world, schemas, client });
-  const leftBehind = await findLeftBehind(previous, manifests, world.live);
+  const { planned, caveats } = await planObjects(manifests, previous, { clusterState, schemas, client });
+  const leftBehind = await findLeftBehind(previous, manifests, clusterState.live);
   return { planned: await withWaysOut(planned, client), client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
 }
 
 interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {
   readonly planned: readonly Planned[];
-  readonly client: Client;
+  readonly client: Applier;
 }
 
 /** An object's entry, with a caveat if the plan follows another program than the one which applies the live object. */
@@ -72,19 +72,23 @@ export function noticingWrongClient(
 
 /** The report on planned objects: filtered, summed up and masked. */
 export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings): Redacted<PlanReport> {
-  const { world, filter = { rules: [], ignore: [] } } = input;
+  const { clusterState, filter = { rules: [], ignore: [] } } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
   const filtered = planned.map((one) =>
     filterObject(noticingWrongClient(one, client.controller?.name), one.attempt, one.transition, filter),
   );
-  const shown = filtered.flatMap(({ object }) => (object ? markAllowed(object, world.live) : []));
+  const shown = filtered.flatMap(({ object }) => (object ? markAllowed(object, clusterState.live) : []));
   const objects = client.controller ? shown.map(withWarnings) : shown;
   const result: Plan = {
     formatVersion: 1,
     kubeVersion,
-    ...(world.snapshot && { snapshot: world.snapshot }),
+    ...(clusterState.snapshot && { snapshot: clusterState.snapshot }),
     summary: summarize(objects, filtered.length - objects.length),
-    caveats: [...(world.caveats ?? []), ...inputCaveats([...input.manifests, ...(input.previous ?? [])]), ...caveats],
+    caveats: [
+      ...(clusterState.caveats ?? []),
+      ...inputCaveats([...input.manifests, ...(input.previous ?? [])]),
+      ...caveats,
+    ],
     objects,
     leftBehind,
   };

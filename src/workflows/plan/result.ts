@@ -1,5 +1,5 @@
 import type { Found } from '../../cluster/live-state.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import type { Notice, Source } from '../../model/errors/errors.ts';
 import type { Owner } from '../../model/fields/entries.ts';
 import type { Path } from '../../model/fields/path.ts';
@@ -129,7 +129,7 @@ export interface Plan {
   readonly formatVersion: 1;
   readonly kubeVersion: string;
   /** When the live objects come from a snapshot. */
-  readonly snapshot?: World['snapshot'];
+  readonly snapshot?: ClusterState['snapshot'];
   readonly summary: Readonly<
     Record<Action | 'recreated' | 'restartsPods' | 'podsRefused' | 'hiddenObjects' | 'hiddenChanges', number>
   >;

@@ -1,8 +1,8 @@
 import { whyUnsendable } from '../../appliers/unsendable.ts';
-import { type ListQuery, type LiveState, listAll, spoilsOnlyItself } from '../../cluster/live-state.ts';
+import { type ListQuery, type LiveState, listAll, affectsOneRead } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
 import type { Extent, Snapshot } from '../../cluster/snapshot.ts';
-import type { World } from '../../cluster/world.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import {
   type Identity,
   groupKind,
@@ -19,8 +19,8 @@ import type { RedactOptions } from '../redact/redacted.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
 
 interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
-  readonly world: World;
-  /** The live objects that these manifests name, the world's namespace, or the whole cluster. */
+  readonly clusterState: ClusterState;
+  /** The live objects that these manifests name, the cluster state's namespace, or the whole cluster. */
   readonly of: readonly JsonMap[] | 'namespace' | 'cluster';
   readonly readSchemas: (kinds: readonly KindName[]) => Promise<ClusterSchemas>;
 }
@@ -32,19 +32,20 @@ const LEFT_OUT = new Set(['Event', 'Event.events.k8s.io']);
 
 /** Reads what a later offline plan or audit needs. What cannot be read is recorded as such. */
 export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
-  const { world, of, takenAt, server } = input;
-  const { identities, queries } = typeof of === 'string' ? await everything(world, of) : await named(world, of);
+  const { clusterState, of, takenAt, server } = input;
+  const { identities, queries } =
+    typeof of === 'string' ? await everything(clusterState, of) : await named(clusterState, of);
   const lists = queries.some(({ kind }) => kind === MUTATING_WEBHOOKS.kind) ? queries : [...queries, MUTATING_WEBHOOKS];
   let done = 0;
   const listCounted = async (query: ListQuery): Promise<Part> => {
-    const part = await listPart(world.live, query);
+    const part = await listPart(clusterState.live, query);
     done++;
-    world.onProgress?.('Listing kinds', done, lists.length);
+    clusterState.onProgress?.('Listing kinds', done, lists.length);
     return part;
   };
   const [{ crds, ...schemas }, ...parts] = await Promise.all([
     input.readSchemas([...identities, ...queries]),
-    readPart(world.live, identities),
+    readPart(clusterState.live, identities),
     ...lists.map(listCounted),
   ]);
   const objects = [...crds, ...parts.flatMap((part) => part.objects)];
@@ -64,7 +65,7 @@ interface Wanted {
   readonly queries: readonly ListQuery[];
 }
 
-async function everything({ live, namespace }: World, of: 'namespace' | 'cluster'): Promise<Wanted> {
+async function everything({ live, namespace }: ClusterState, of: 'namespace' | 'cluster'): Promise<Wanted> {
   const kinds = (await live.kinds()).filter((one) => !LEFT_OUT.has(groupKind(one)));
   if (of === 'cluster') return { identities: [], queries: kinds.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
   const queries = kinds.flatMap(({ apiVersion, kind, namespaced }) =>
@@ -73,8 +74,8 @@ async function everything({ live, namespace }: World, of: 'namespace' | 'cluster
   return { identities: [namespaceNamed(namespace)], queries };
 }
 
-async function named(world: World, manifests: readonly JsonMap[]): Promise<Wanted> {
-  const place = placement((await world.schemasFor(manifests)).catalog, world.namespace);
+async function named(clusterState: ClusterState, manifests: readonly JsonMap[]): Promise<Wanted> {
+  const place = placement((await clusterState.schemasFor(manifests)).catalog, clusterState.namespace);
   const own = manifests.filter((object) => !whyUnsendable(object).length).map((object) => identityOf(place(object)));
   const all = [...own.flatMap(({ namespace }) => (namespace ? namespaceNamed(namespace) : [])), ...own];
   return { identities: [...new Map(all.map((one) => [storageKey(one), one])).values()], queries: [] };
@@ -99,7 +100,7 @@ async function listPart(live: LiveState, query: ListQuery): Promise<Part> {
   try {
     return { scope: [extentOf(query)], unreadable: [], objects: await listAll(live, query) };
   } catch (error) {
-    if (!spoilsOnlyItself(error) || error.code === 'INVALID_NAMESPACE') throw error;
+    if (!affectsOneRead(error) || error.code === 'INVALID_NAMESPACE') throw error;
     return { scope: [], unreadable: [{ ...extentOf(query), reason: error.message }], objects: [] };
   }
 }

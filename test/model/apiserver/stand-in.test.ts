@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { savedWorld } from '../../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import { normalize } from '../../../src/model/apiserver/normalize.ts';
 import { write } from '../../../src/model/apiserver/write.ts';
 import {
@@ -41,7 +41,7 @@ test.each([
   const caveats = [{ code: 'VERSION_NOT_MODELLED', message: expect.stringContaining(`of ${nearest} were used`) }];
   const side = [{ object: pod({}), source: { file: 'a.yaml', line: 1 } }] as any;
   expect(diff({ left: side, right: side, bundle })).toMatchObject({ kubeVersion: version, caveats });
-  expect(await savedWorld([], { bundle }).schemasFor([])).toMatchObject({ caveats });
+  expect(await savedObjectsState([], { bundle }).schemasFor([])).toMatchObject({ caveats });
 });
 
 test.each(['latest', '1', '1.3', '2.0', '1.034'])('%s is not a version', async (version) => {

@@ -1,6 +1,6 @@
 // Our plan for one step of a history, in the terms in which the real step is observed.
 import type { SyncRequest } from '../../../src/appliers/gitops/settings.ts';
-import { savedWorld } from '../../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import type { JsonMap } from '../../../src/model/object/value.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { type SyncPlanInput, planSync } from '../../../src/workflows/plan/sync/sync.ts';
@@ -56,8 +56,8 @@ export async function offlineSync(
   sync: SyncRequest,
   more: Partial<SyncPlanInput> = {},
 ) {
-  const world = savedWorld(live, { bundle: await loadBundle() });
-  return planSync({ manifests: manifestsOf(objects), world, sync, showSecrets: true, ...more });
+  const clusterState = savedObjectsState(live, { bundle: await loadBundle() });
+  return planSync({ manifests: manifestsOf(objects), clusterState, sync, showSecrets: true, ...more });
 }
 
 export function syncOfStep({ argocd, ignore, migrateFrom, flux, overrideManager }: Step): SyncRequest {

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { EngineChoice } from '../../../src/cluster/engine.ts';
 import { listAll } from '../../../src/cluster/live-state.ts';
 import { connect } from '../../../src/io/cluster/client.ts';
-import { clusterWorld } from '../../../src/io/cluster/world.ts';
+import { connectedState } from '../../../src/io/cluster/state.ts';
 import { identityOf, storageKey } from '../../../src/model/object/identity.ts';
 import { formatJson } from '../../../src/model/object/json-text.ts';
 import type { Cluster, Output } from '../control-plane.ts';
@@ -56,7 +56,7 @@ export async function openLab(cluster: Cluster) {
   let client = await connect({ env });
   /** Forgets what the cluster serves, after a CRD has come or gone. */
   const rediscover = async () => void (client = await connect({ env }));
-  const worldIn = (namespace: string, engine: EngineChoice) => ({ ...clusterWorld(client, { engine }), namespace });
+  const stateIn = (namespace: string, engine: EngineChoice) => ({ ...connectedState(client, { engine }), namespace });
 
   /** A release in a namespace of its own. It watches every object that one of its steps has named. */
   async function release(namespace: string, { create = true } = {}) {
@@ -64,7 +64,7 @@ export async function openLab(cluster: Cluster) {
     const ownEnv: Record<string, string> = {};
     const watched = new Map<string, any>();
     const watch = async (objects: any[]) => {
-      const { catalog } = await worldIn(namespace, 'local').schemasFor(objects);
+      const { catalog } = await stateIn(namespace, 'local').schemasFor(objects);
       for (const identity of objects.map(identityOf)) {
         const placed = {
           ...identity,
@@ -75,7 +75,7 @@ export async function openLab(cluster: Cluster) {
     };
     if (!create) await watch([{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } }]);
     const state = async () => {
-      const { live } = worldIn(namespace, 'local');
+      const { live } = stateIn(namespace, 'local');
       const records = await listAll(live, { apiVersion: 'v1', kind: 'Secret', namespace, labelSelector: 'owner=helm' });
       const found = await live.read([...watched.values()]);
       return [...records, ...found.flatMap((one) => (one.status === 'found' ? [one.object] : []))] as any[];
@@ -99,12 +99,12 @@ export async function openLab(cluster: Cluster) {
         const { code, stderr } = await run(step);
         if (code) throw new Error(stderr);
       },
-      plan: (step: Step, engine: EngineChoice = 'local') => planStep(worldIn(namespace, engine), step),
+      plan: (step: Step, engine: EngineChoice = 'local') => planStep(stateIn(namespace, engine), step),
       /** Plans a step with each engine, runs it, and says where a plan was wrong. */
       async rehearse(step: Step, engines: EngineChoice[] = ['local', 'auto']) {
         await watch([...(step.crds ?? []), ...(step.objects ?? [])]);
         const before = await state();
-        const plans: any[] = await Promise.all(engines.map((engine) => planStep(worldIn(namespace, engine), step)));
+        const plans: any[] = await Promise.all(engines.map((engine) => planStep(stateIn(namespace, engine), step)));
         const { code, stderr } = await run(step);
         const observed: Observed = { before, after: await state(), code, stderr };
         const faults = plans.flatMap((plan, index) =>

@@ -1,6 +1,6 @@
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
-import { savedWorld } from '../../../src/cluster/saved-world.ts';
-import type { World } from '../../../src/cluster/world.ts';
+import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
+import type { ClusterState } from '../../../src/cluster/state.ts';
 import { unpackRecord } from '../../../src/io/helm-records.ts';
 import { formatJson } from '../../../src/model/object/json-text.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
@@ -25,13 +25,13 @@ export const manifestText = (objects: any[], source = 'app/templates/all.yaml') 
   objects.map((object) => `---\n# Source: ${source}\n${formatJson(object)}\n`).join('');
 
 /** The plan for a step, with its Secrets in clear. */
-export function planStep(world: World, step: Step, name = RELEASE) {
+export function planStep(clusterState: ClusterState, step: Step, name = RELEASE) {
   const { helm = 4, objects, crds = [], rollback, rollbackOnFailure, ...flags } = step;
   const text = objects && manifestText(crds, 'app/crds/all.yaml') + manifestText(objects);
   const render = text === undefined ? undefined : async () => parseRendering(text, 'rendered.yaml');
-  const input = { name, world, render, rollback, rollbackOnFailure, flags: { ...flags, helmVersion: helm } };
+  const input = { name, clusterState, render, rollback, rollbackOnFailure, flags: { ...flags, helmVersion: helm } };
   return helmPlan({ ...input, unpack: unpackRecord, showSecrets: true });
 }
 
-export const worldOf = async (saved: any[], namespace = 'shop') =>
-  savedWorld(saved, { bundle: await loadBundle(), namespace });
+export const stateOf = async (saved: any[], namespace = 'shop') =>
+  savedObjectsState(saved, { bundle: await loadBundle(), namespace });

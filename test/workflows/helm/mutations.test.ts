@@ -10,7 +10,7 @@ import { type Random, random } from '../../fuzz/random.ts';
 import { runs } from '../../hostile/support.ts';
 import { configMap, deployment, hook, secret, widgetCrd } from '../../support/helm/objects.ts';
 import { recordOf } from '../../support/helm/records.ts';
-import { manifestText, worldOf } from '../../support/helm/step.ts';
+import { manifestText, stateOf } from '../../support/helm/step.ts';
 import { installed, revision } from './fleet.ts';
 
 const ODD = [undefined, null, 0, 1e99, true, '', 'x', 'List', '__proto__', '\u001B[2J', 'a: [', [], [null], [{}], {}];
@@ -54,7 +54,7 @@ test('a mutated record gives a result or a clear error, and neither shows a secr
   const { seed: first, numRuns } = runs(100);
   for (let seed = first; seed < first + numRuns; seed++) {
     const rng = random(seed);
-    const input = { world: await worldOf([...saved, mutatedRecord(rng)]), unpack: unpackRecord };
+    const input = { clusterState: await stateOf([...saved, mutatedRecord(rng)]), unpack: unpackRecord };
     const status = await helmStatus({ ...input, check: true });
     const how = rng.pick([{}, { rollback: 1 }, { rollback: 2 }, { rollbackOnFailure: true }]);
     const plan = await helmPlan({ ...input, name: 'web', ...how }).then(

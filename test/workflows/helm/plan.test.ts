@@ -12,11 +12,11 @@ import { ROOT, fieldwise, folder } from '../../support/cli.ts';
 import { errorOf } from '../../support/client.ts';
 import { configMap, hook, secret, widgetCrd } from '../../support/helm/objects.ts';
 import { recordOf } from '../../support/helm/records.ts';
-import { type Step, manifestText, planStep, worldOf } from '../../support/helm/step.ts';
+import { type Step, manifestText, planStep, stateOf } from '../../support/helm/step.ts';
 import { installed, revision } from './fleet.ts';
 import packageJson from '../../../package.json' with { type: 'json' };
 
-const planOn = async (saved: any[], step: Step) => planStep(await worldOf(saved), step);
+const planOn = async (saved: any[], step: Step) => planStep(await stateOf(saved), step);
 const records = (...statuses: [number, string][]) =>
   statuses.map(([version, status]) => recordOf(revision('web', version, status)));
 
@@ -79,7 +79,7 @@ test("objects go to the record's namespace, which under Flux need not be where t
     fieldManager: 'helm-controller',
   });
   const moved = { ...record, metadata: { ...record.metadata, namespace: 'flux-system' } };
-  const plan = await planStep(await worldOf([moved, live], 'flux-system'), { serverSide: 'true', forceReplace: true });
+  const plan = await planStep(await stateOf([moved, live], 'flux-system'), { serverSide: 'true', forceReplace: true });
   expect(plan).toMatchObject({
     release: { namespace: 'shop', manager: 'helm-controller' },
     objects: [{ action: 'unchanged' }],
@@ -103,7 +103,7 @@ test('a client-side install skips a CRD of crds/ that exists', async () => {
 
 test.each([{ name: 'api' }, { namespace: 'staging' }])('a dry run that was made for %j is refused', async (other) => {
   const dryRun = parseRendering(JSON.stringify(revision('web', 1, 'pending-install', other)), 'dry-run.json');
-  const input = { name: 'web', world: await worldOf([]), unpack: unpackRecord, render: async () => dryRun };
+  const input = { name: 'web', clusterState: await stateOf([]), unpack: unpackRecord, render: async () => dryRun };
   expect((await errorOf(helmPlan(input))).message).toContain('and not for shop/web');
 });
 
@@ -116,8 +116,14 @@ test('Secrets are masked in the objects, the hooks and the rollback', async () =
   const hooked = { ...secret({ a: 'hunter3' }), metadata: hook('pre-upgrade').metadata };
   const rendering = async () =>
     parseRendering(manifestText([hooked, secret({ a: 'hunter4' }), configMap({ 'bad key': '1' })]), 'new.yaml');
-  const world = await worldOf(await installed('web', [secret({ a: 'hunter2' })]));
-  const plan = await helmPlan({ name: 'web', world, unpack: unpackRecord, render: rendering, rollbackOnFailure: true });
+  const clusterState = await stateOf(await installed('web', [secret({ a: 'hunter2' })]));
+  const plan = await helmPlan({
+    name: 'web',
+    clusterState,
+    unpack: unpackRecord,
+    render: rendering,
+    rollbackOnFailure: true,
+  });
   expect(plan).toMatchObject({ hooks: [{ action: 'create' }], rollback: { objects: [{ action: 'update' }] } });
   for (const format of ['text', 'json', 'yaml', 'markdown', 'github', 'html'] as const) {
     const report = render(plan, HELM_PLAN_VIEWS, format);

@@ -6,12 +6,12 @@ import { renderHelmStatusText } from '../../../src/report/text/helm-status.ts';
 import { helmStatus } from '../../../src/workflows/helm/helm-status.ts';
 import { configMap, deployment, secret } from '../../support/helm/objects.ts';
 import { pack, recordOf } from '../../support/helm/records.ts';
-import { manifestText, planStep, worldOf } from '../../support/helm/step.ts';
+import { manifestText, planStep, stateOf } from '../../support/helm/step.ts';
 import { installed, revision } from './fleet.ts';
 import fc from 'fast-check';
 
 const statusOf = async (saved: any[], more = {}) =>
-  helmStatus({ world: await worldOf(saved), unpack: unpackRecord, ...more });
+  helmStatus({ clusterState: await stateOf(saved), unpack: unpackRecord, ...more });
 const SSA = { apply_method: 'ssa' };
 const FLUX = { labels: { 'helm.toolkit.fluxcd.io/name': 'web', 'helm.toolkit.fluxcd.io/namespace': 'flux-system' } };
 
@@ -188,9 +188,9 @@ test.each([
   const usedIn = (caveats: any) => /the chart uses (.*?), so/.exec(JSON.stringify(caveats))?.[1];
   expect(usedIn(check?.caveats)).toBe(used);
   expect(nextStep.includes('fieldwise helm plan web CHART --reuse-values --server-side true -n shop')).toBe(!!used);
-  const world = await worldOf(saved);
-  expect(usedIn((await planStep(world, {})).caveats)).toBe(used);
-  expect(usedIn((await planStep(world, { rollback: 1 })).caveats)).toBeUndefined();
+  const clusterState = await stateOf(saved);
+  expect(usedIn((await planStep(clusterState, {})).caveats)).toBe(used);
+  expect(usedIn((await planStep(clusterState, { rollback: 1 })).caveats)).toBeUndefined();
 });
 
 test('under Flux the next step is a change to the HelmRelease', async () => {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseManagerTable } from '../../../src/appliers/managers/table-file.ts';
 import { BUILT_IN_MANAGERS } from '../../../src/appliers/managers/table.ts';
-import { savedWorld } from '../../../src/cluster/saved-world.ts';
+import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import { withoutEntries } from '../../../src/model/fields/entries.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
@@ -20,7 +20,7 @@ import fc from 'fast-check';
 const LIVE = 'test/workflows/ownership/fixtures/live.yaml';
 const saved = parseManifests(readFileSync(LIVE, 'utf8'), LIVE).map(({ object }) => object as any);
 const bundle = await loadBundle();
-const inputOf = (objects: any[]) => ({ objects, world: savedWorld(objects, { bundle }) });
+const inputOf = (objects: any[]) => ({ objects, clusterState: savedObjectsState(objects, { bundle }) });
 const pick = (kind: string, name?: string) =>
   inputOf(saved.filter((one) => one.kind === kind && (!name || one.metadata.name === name)));
 const yamlIn = (text: string) => text.replace(/^[^]*?\n\n/, '').replace(/^.*? \| /gm, '');
@@ -85,9 +85,11 @@ test('a clean manifest keeps what its author meant', async () => {
 test("a user's table of managers comes before the built-in one", async () => {
   const file = 'test/workflows/ownership/fixtures/managers-version-1.yaml';
   const managers = [...parseManagerTable(readFileSync(file, 'utf8'), file), ...BUILT_IN_MANAGERS];
-  const { world } = inputOf(saved);
+  const { clusterState } = inputOf(saved);
   const codes = async (table = BUILT_IN_MANAGERS) =>
-    (await audit({ world, managers: table })).findings.filter(({ name }) => name === 'web').map(({ code }) => code);
+    (await audit({ clusterState, managers: table })).findings
+      .filter(({ name }) => name === 'web')
+      .map(({ code }) => code);
   expect([await codes(), await codes(managers)]).toEqual([['HAND_EDIT', 'AUTOSCALER_FIGHT'], ['AUTOSCALER_FIGHT']]);
   expect((await blame({ ...pick('Deployment'), managers })).objects[0]?.managers[0]).toMatchObject({
     product: 'Acme',

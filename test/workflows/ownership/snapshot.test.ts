@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { snapshotWorld } from '../../../src/cluster/snapshot-world.ts';
+import { snapshotState } from '../../../src/cluster/saved/snapshot-state.ts';
 import { type Snapshot, parseSnapshot } from '../../../src/cluster/snapshot.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
@@ -11,12 +11,12 @@ import { blame, extract, why } from '../../../src/workflows/ownership/ownership.
 const SAMPLE = 'test/workflows/plan/fixtures/snapshot-version-1.jsonl';
 const sample = parseSnapshot(parseManifests(readFileSync(SAMPLE, 'utf8'), SAMPLE)) as Snapshot;
 const options = { bundle: await loadBundle(), now: 0 };
-const world = snapshotWorld(sample, options);
-const db = { world, objects: sample.objects.filter((object: any) => object.metadata.name === 'db') };
+const clusterState = snapshotState(sample, options);
+const db = { clusterState, objects: sample.objects.filter((object: any) => object.metadata.name === 'db') };
 const field = parsePattern('.data.password');
 
 test("each report on a snapshot gives the snapshot's age", async () => {
-  for (const { caveats } of [await blame(db), await why({ ...db, field }), await audit({ world })])
+  for (const { caveats } of [await blame(db), await why({ ...db, field }), await audit({ clusterState })])
     expect(caveats.map(({ code }) => code)).toContain('SNAPSHOT_AGE');
 });
 
@@ -29,7 +29,7 @@ test('a mask is not taken for a value', async () => {
 test('an audit names what the snapshot could not read', async () => {
   const unreadable = [{ kind: 'Service', namespace: 'shop', name: '', reason: 'services is forbidden' }];
   const schemas = { ...sample.schemas, unavailable: ['metrics.k8s.io/v1beta1', 'example.com/v1'] };
-  const { skipped } = await audit({ world: snapshotWorld({ ...sample, unreadable, schemas }, options) });
+  const { skipped } = await audit({ clusterState: snapshotState({ ...sample, unreadable, schemas }, options) });
   expect(skipped.filter(({ code }) => code !== 'OUT_OF_SCOPE')).toMatchObject([
     { kind: 'Service', code: 'CLUSTER_FORBIDDEN' },
     { kind: 'example.com/v1', code: 'CLUSTER_API_UNAVAILABLE' },

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { kubectlClientSide } from '../../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../../src/appliers/kubectl/server-side.ts';
 import { listAll } from '../../../src/cluster/live-state.ts';
-import { snapshotWorld } from '../../../src/cluster/snapshot-world.ts';
+import { snapshotState } from '../../../src/cluster/saved/snapshot-state.ts';
 import { type Snapshot, formatSnapshot, parseSnapshot } from '../../../src/cluster/snapshot.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
@@ -21,13 +21,13 @@ const SAMPLE = join(import.meta.dirname, 'fixtures/snapshot-version-1.jsonl');
 const text = readFileSync(SAMPLE, 'utf8');
 const read = (content: string) => parseSnapshot(parseManifests(content, 'snapshot.json')) as Snapshot;
 const sample = read(text);
-const world = snapshotWorld(sample, {
+const clusterState = snapshotState(sample, {
   bundle: await loadBundle(),
   namespace: 'shop',
   now: Date.parse(sample.takenAt) + 5.5 * 3_600_000,
 });
 const planned = (objects: any[], client = kubectlServerSide('ci', false)) =>
-  plan({ manifests: manifestsOf(objects), world, client });
+  plan({ manifests: manifestsOf(objects), clusterState, client });
 
 describe('format 1', () => {
   test('is planned against, with its age and its scope', async () => {
@@ -46,9 +46,11 @@ describe('format 1', () => {
 
   test('lists what it has, and refuses to list a namespace that it holds only part of', async () => {
     const maps = { apiVersion: 'v1', kind: 'ConfigMap' };
-    expect(await listAll(world.live, { ...maps, labelSelector: 'app=web' })).toHaveLength(1);
-    expect(await listAll(world.live, { ...maps, labelSelector: 'app!=web' })).toEqual([]);
-    await expect(listAll(world.live, { ...maps, namespace: 'shop' })).rejects.toMatchObject({ code: 'OUT_OF_SCOPE' });
+    expect(await listAll(clusterState.live, { ...maps, labelSelector: 'app=web' })).toHaveLength(1);
+    expect(await listAll(clusterState.live, { ...maps, labelSelector: 'app!=web' })).toEqual([]);
+    await expect(listAll(clusterState.live, { ...maps, namespace: 'shop' })).rejects.toMatchObject({
+      code: 'OUT_OF_SCOPE',
+    });
   });
 
   test.each([
@@ -112,7 +114,7 @@ describe('a masked Secret', () => {
   ])('with a new label, and %j ignored, is %s', async (fields, action) => {
     const manifests = manifestsOf([labelled(secret('db', { user: 'a', password: 'b' }))]);
     const filter = { rules: [], ignore: fields.map(parsePattern) };
-    const report = await plan({ manifests, world, client: kubectlServerSide('ci', false), filter });
+    const report = await plan({ manifests, clusterState, client: kubectlServerSide('ci', false), filter });
     expect(report.objects).toMatchObject([{ action, changes: [] }]);
   });
 });
@@ -121,10 +123,10 @@ test('an object that carries a Secret is masked too, and so cannot be planned', 
   const carrier = { ...configMap('settings'), data: { 'secret.yaml': 'kind: Secret\ndata: {a: eA==}\n' } };
   const { result } = (await planned([carrier])).objects[0]!;
   const masked = redactSnapshot({ ...sample, objects: [{ ...result, data: carrier.data }] }, {});
-  const saved = snapshotWorld(masked, { bundle: await loadBundle(), namespace: 'shop', now: 0 });
+  const saved = snapshotState(masked, { bundle: await loadBundle(), namespace: 'shop', now: 0 });
   const report = await plan({
     manifests: manifestsOf([carrier]),
-    world: saved,
+    clusterState: saved,
     client: kubectlServerSide('ci', false),
   });
   expect(report.objects).toMatchObject([{ action: 'unknown' }]);

@@ -1,7 +1,7 @@
 // Where k8s-mf's objects come from.
-import { type Client, connect } from '../../../io/cluster/client.ts';
+import { type KubeClient, connect } from '../../../io/cluster/client.ts';
 import { resolveType } from '../../../io/cluster/resolve.ts';
-import { clusterWorld } from '../../../io/cluster/world.ts';
+import { connectedState } from '../../../io/cluster/state.ts';
 import { readText } from '../../../io/sources.ts';
 import { type Entry, entriesOf } from '../../../model/fields/entries.ts';
 import { identityOf, label } from '../../../model/object/identity.ts';
@@ -24,7 +24,7 @@ export interface ReadingFlags extends GlobalFlags {
   readonly output: string;
 }
 
-export function connectTo({ kubeconfig, context }: GlobalFlags): Promise<Client> {
+export function connectTo({ kubeconfig, context }: GlobalFlags): Promise<KubeClient> {
   return connect({ kubeconfig, context, onStall: inform });
 }
 
@@ -36,7 +36,7 @@ export async function readFirst(file: string): Promise<JsonMap> {
   return withoutRunOnKey(toManifest(value, first.source)).object;
 }
 
-export async function readLive(flags: GlobalFlags, words: readonly string[]): Promise<[JsonMap, Client]> {
+export async function readLive(flags: GlobalFlags, words: readonly string[]): Promise<[JsonMap, KubeClient]> {
   const [type, name, extra] = words;
   if (type === undefined || name === undefined || extra !== undefined) fail('give exactly TYPE NAME');
   const client = await connectTo(flags);
@@ -55,7 +55,7 @@ export async function readObject(
 ): Promise<{ readonly object: JsonMap; readonly type: Type; readonly entries: readonly Entry[] }> {
   if (!flags.file === !words.length) fail('give either TYPE NAME or --file');
   const [object, client] = flags.file ? [await readFirst(flags.file)] : await readLive(flags, words);
-  const schemas = client && (await clusterWorld(client).schemasFor([object]));
+  const schemas = client && (await connectedState(client).schemasFor([object]));
   const type = schemas?.catalog.find(identityOf(object))?.type ?? ANY;
   return { object, type, entries: entriesOf(object) ?? fail('the managedFields are malformed') };
 }

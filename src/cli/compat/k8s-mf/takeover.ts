@@ -1,5 +1,5 @@
 import { entryStore } from '../../../io/cluster/entry-store.ts';
-import { clusterWorld } from '../../../io/cluster/world.ts';
+import { connectedState } from '../../../io/cluster/state.ts';
 import { newRecord } from '../../../io/undo-records.ts';
 import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
 import { difference } from '../../../model/fields/field-set.ts';
@@ -28,7 +28,8 @@ export async function takeover(flags: Flags, words: readonly string[]): Promise<
   const { manager: keeper, removeManager = [], removeCategory } = flags;
   if (!keeper) fail('--manager is required');
   const [object, client] = await readLive(flags, words);
-  const subject = (await subjectsOf({ objects: [object], world: clusterWorld(client) })).subjects[0] as Subject;
+  const subject = (await subjectsOf({ objects: [object], clusterState: connectedState(client) }))
+    .subjects[0] as Subject;
   const names = removeManager.flatMap((list) => list.split(',')).filter(Boolean);
   const removed = subject.holders.filter(
     ({ manager }) =>

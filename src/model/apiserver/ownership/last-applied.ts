@@ -17,7 +17,7 @@ import type { Conflict } from '../requests.ts';
 import { annotationsFit } from '../validation/metadata.ts';
 
 /** The conflicts less those on a field that still is as client-side apply last set it. */
-export function unforgiven(
+export function conflictsLeftForKubectl(
   conflicts: readonly Conflict[],
   live: JsonMap,
   { apiVersion, type }: Resource,

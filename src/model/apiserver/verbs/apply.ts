@@ -9,7 +9,7 @@ import type { Resource } from '../../schema/resource.ts';
 import { type Context, refuse } from '../context.ts';
 import { decodeMerged, emptyObject } from '../decode/codec.ts';
 import { convert, resourceIn } from '../decode/versions.ts';
-import { refreshLastApplied, unforgiven } from '../ownership/last-applied.ts';
+import { refreshLastApplied, conflictsLeftForKubectl } from '../ownership/last-applied.ts';
 import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from '../ownership/settle.ts';
 import { trackUpdate } from '../ownership/track-update.ts';
 import type { Apply, Outcome } from '../requests.ts';
@@ -56,7 +56,11 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
     ? refuse(decoded.problems)
     : store(withEntries(annotated, [...others, ...mine]), after, context);
 
-  const blocking = force ? [] : manager === 'kubectl' ? unforgiven(conflicts, before, resource) : conflicts;
+  const blocking = force
+    ? []
+    : manager === 'kubectl'
+      ? conflictsLeftForKubectl(conflicts, before, resource)
+      : conflicts;
   if (!blocking.length) return outcome;
   const attempted = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   return { status: 'conflict', conflicts: blocking, attempted, caveats: outcome.caveats };

@@ -4,7 +4,7 @@ import { label } from '../../../model/object/identity.ts';
 import { isMap, withAt } from '../../../model/object/value.ts';
 import { applyRules } from '../../rules/apply.ts';
 import type { Change } from '../changes.ts';
-import { type Setting, comparePair } from '../compare-pair.ts';
+import { type DiffContext, comparePair } from '../compare-pair.ts';
 import { filterChanges } from '../filter.ts';
 import { isPackaging } from '../packaging.ts';
 import type { Subject } from '../subject.ts';
@@ -22,7 +22,7 @@ interface Differing {
 }
 
 /** The patch rules that close the changes of one pair, once its two objects have one name. They do not name the pair. */
-export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinned, setting: Setting): DraftRule[] {
+export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinned, setting: DiffContext): DraftRule[] {
   const object = left.key === right.key ? left.object : withAt(left.object, ['metadata', 'name'], right.identity.name);
   const named = { ...left, key: right.key, object };
   const real = filterChanges(changes, { preset: 'packaging' }, left.object, right.object).changes.filter(

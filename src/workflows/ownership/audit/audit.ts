@@ -1,8 +1,8 @@
 import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
 import { forEachAtOnce } from '../../../cluster/at-once.ts';
-import { type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import { type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
+import type { ClusterState } from '../../../cluster/state.ts';
 import { knownGaps } from '../../../cluster/unreadable.ts';
-import type { World } from '../../../cluster/world.ts';
 import { countBy } from '../../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../../../model/object/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
@@ -18,7 +18,7 @@ import type { Scaler } from './fight.ts';
 import { inspector } from './inspect.ts';
 
 interface AuditInput {
-  readonly world: World;
+  readonly clusterState: ClusterState;
   /** When left out: all namespaces, and the objects that have none. */
   readonly namespace?: string;
   readonly labelSelector?: string;
@@ -41,25 +41,25 @@ const NAMES_SHOWN = 3;
 
 /** The ownership problems of a namespace or a cluster. It lists metadata alone, and keeps only the findings. */
 export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
-  const { world, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
+  const { clusterState, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
   const skipped = new Map<string, AuditReport['skipped'][number]>();
   const visit = async (query: ListQuery, each: (object: JsonMap) => Promise<void>): Promise<void> => {
     try {
-      for await (const page of world.live.list({ ...query, namespace }))
+      for await (const page of clusterState.live.list({ ...query, namespace }))
         await forEachAtOnce(page, OBJECTS_AT_ONCE, each);
     } catch (error) {
-      if (!spoilsOnlyItself(error) || BAD_QUERY.has(error.code)) throw error;
+      if (!affectsOneRead(error) || BAD_QUERY.has(error.code)) throw error;
       skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
     }
   };
 
   const autoscalers: JsonMap[] = [];
   await visit(AUTOSCALER, async (object) => void autoscalers.push(object));
-  const scalers = await scalersOf(autoscalers, world);
-  const kinds = (await world.live.kinds()).filter(
+  const scalers = await scalersOf(autoscalers, clusterState);
+  const kinds = (await clusterState.live.kinds()).filter(
     (kind) => (kind.namespaced || !namespace) && !NOT_APPLIED.test(groupKind(kind)),
   );
-  const home = namespace ?? world.namespace;
+  const home = namespace ?? clusterState.namespace;
   const manifests = new Map(
     input.manifests?.map((manifest) => {
       const identity = identityOf(manifest);
@@ -69,8 +69,8 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const findings: Finding[] = [];
   const unseen: Identity[] = [];
   let [objects, untracked, listed] = [0, 0, 0];
-  const inspect = inspector(world);
-  const releaseFor = releaseReader(world.live, input.helmRecords, true);
+  const inspect = inspector(clusterState);
+  const releaseFor = releaseReader(clusterState.live, input.helmRecords, true);
   const check = async (object: JsonMap): Promise<void> => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
@@ -82,16 +82,16 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   };
   await forEachAtOnce(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
     await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
-    world.onProgress?.('Auditing kinds', ++listed, kinds.length);
+    clusterState.onProgress?.('Auditing kinds', ++listed, kinds.length);
   });
-  for (const gap of await knownGaps(world.live, namespace)) skipped.set(gap.kind, gap);
-  if (world.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
+  for (const gap of await knownGaps(clusterState.live, namespace)) skipped.set(gap.kind, gap);
+  if (clusterState.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
   const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
   return redactAudit({
     formatVersion: 1,
     summary: { objects, untracked, ...countBy(SEVERITIES, findings, ({ severity }) => severity) },
-    caveats: [...(world.caveats ?? []), ...notSeen],
+    caveats: [...(clusterState.caveats ?? []), ...notSeen],
     skipped: [...skipped.values()].sort((left, right) => compareText(left.kind, right.kind)),
     findings: findings.sort(byPlace),
   });
@@ -116,7 +116,7 @@ function manifestsNotSeen(objects: readonly Identity[], home: string | undefined
 }
 
 /** What scales each object, by its storage key. */
-async function scalersOf(autoscalers: readonly JsonMap[], world: World): Promise<Map<string, Scaler>> {
+async function scalersOf(autoscalers: readonly JsonMap[], clusterState: ClusterState): Promise<Map<string, Scaler>> {
   const targets = autoscalers.map((autoscaler) => {
     const reference = mapAt(autoscaler, 'spec', 'scaleTargetRef');
     const own = identityOf(autoscaler);
@@ -125,7 +125,7 @@ async function scalersOf(autoscalers: readonly JsonMap[], world: World): Promise
   });
   // Only a custom resource can keep its count elsewhere, and reading schemas takes time.
   const custom = targets.filter(({ target }) => target.apiVersion.includes('.')).map(({ target }) => target);
-  const catalog = custom.length ? (await world.schemasFor(custom)).catalog : undefined;
+  const catalog = custom.length ? (await clusterState.schemasFor(custom)).catalog : undefined;
   return new Map(
     targets.map(({ own, target }) => [
       storageKey(target),

@@ -11,7 +11,7 @@ import type { Addressee } from '../commands.ts';
 import { isKeyField } from '../places.ts';
 import { absorbs, pauseOf, replaces } from '../policy.ts';
 import { withRecordedMethod } from '../release.ts';
-import { type Setting, applierNamed, appliersOf } from '../subject.ts';
+import { type OwnershipContext, applierNamed, appliersOf } from '../subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -53,7 +53,7 @@ export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message'> 
 }
 
 /** Undefined for an object that nobody applies. */
-export function caseOf(object: JsonMap, setting: Omit<Setting, 'catalog'>): Case | undefined {
+export function caseOf(object: JsonMap, setting: Omit<OwnershipContext, 'catalog'>): Case | undefined {
   const { managers, release } = setting;
   const holders = withRecordedMethod(
     (entriesOf(object) ?? []).map((entry) => withRole(entry, managers)),

@@ -12,7 +12,7 @@ import { migrateCommand, takeoverCommand } from '../commands.ts';
 import { listed, release } from '../places.ts';
 import { RELEASE_NOT_READ, assumedSettings, forcesConflicts } from '../policy.ts';
 import { REPAIRER } from '../repairs/decision.ts';
-import type { Setting } from '../subject.ts';
+import type { OwnershipContext } from '../subject.ts';
 import { type Case, type Finding, type Problem, caseOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
 
@@ -39,7 +39,7 @@ const HARMLESS = setOf([
   keysOf(['metadata', 'annotations', 'kubernetes.io/change-cause']),
 ]);
 
-export function examine(object: JsonMap, setting: Omit<Setting, 'catalog'>, context: Context = {}): Examined {
+export function examine(object: JsonMap, setting: Omit<OwnershipContext, 'catalog'>, context: Context = {}): Examined {
   const { strays = NONE } = context;
   const isShared = context.autoscaler || !isNone(strays) || listAt(object, 'metadata', 'managedFields').length > 1;
   const here = isShared ? caseOf(object, setting) : undefined;

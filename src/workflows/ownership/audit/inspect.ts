@@ -1,6 +1,6 @@
 // One object's findings. Its metadata shows the problems; the whole object is read only to rehearse their fixes.
 import { isHelm } from '../../../appliers/managers/roles.ts';
-import type { Schemas, World } from '../../../cluster/world.ts';
+import type { Schemas, ClusterState } from '../../../cluster/state.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type FieldSet, NONE, isNone, leaves, setOf, subset } from '../../../model/fields/field-set.ts';
@@ -12,7 +12,7 @@ import type { KindName } from '../../../model/schema/resource.ts';
 import { isMasked, withStandIns } from '../masked.ts';
 import { setWhere, trace } from '../origins.ts';
 import { rehearseFixes, situationOf, withheld } from '../rehearse.ts';
-import { type Setting, type Subject, subjectOf } from '../subject.ts';
+import { type OwnershipContext, type Subject, subjectOf } from '../subject.ts';
 import { type Finding, caseOf } from './case.ts';
 import { type Context, type Examined, examine } from './findings.ts';
 
@@ -20,25 +20,25 @@ interface Inspected extends Omit<Examined, 'findings'> {
   readonly findings: readonly Finding[];
 }
 
-type Inspect = (listed: JsonMap, setting: Omit<Setting, 'catalog'>, context: Context) => Promise<Inspected>;
+type Inspect = (listed: JsonMap, setting: Omit<OwnershipContext, 'catalog'>, context: Context) => Promise<Inspected>;
 
 /** A function that inspects one listed object, which may have its metadata alone. It reads a kind's schema only once. */
-export function inspector(world: World): Inspect {
+export function inspector(clusterState: ClusterState): Inspect {
   const schemas = new Map<string, Promise<Schemas>>();
   const schemasOf = ({ apiVersion, kind }: KindName): Promise<Schemas> => {
     const key = `${apiVersion} ${kind}`;
-    const found = schemas.get(key) ?? world.schemasFor([{ apiVersion, kind }]);
+    const found = schemas.get(key) ?? clusterState.schemasFor([{ apiVersion, kind }]);
     schemas.set(key, found);
     return found;
   };
-  return (listed, setting, context) => inspect(listed, setting, context, world, schemasOf);
+  return (listed, setting, context) => inspect(listed, setting, context, clusterState, schemasOf);
 }
 
 async function inspect(
   listed: JsonMap,
-  setting: Omit<Setting, 'catalog'>,
+  setting: Omit<OwnershipContext, 'catalog'>,
   context: Context,
-  world: World,
+  clusterState: ClusterState,
   schemasOf: (kind: KindName) => Promise<Schemas>,
 ): Promise<Inspected> {
   const first = examine(listed, setting, context);
@@ -49,13 +49,13 @@ async function inspect(
   const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...setting, catalog })) : NONE;
   if (!first.findings.length && isNone(unrecorded)) return { ...first, findings: [] };
 
-  const [found] = await world.live.read([identity]);
+  const [found] = await clusterState.live.read([identity]);
   if (found?.status !== 'found') {
     const why = found?.status === 'unknown' ? found.reason.message : 'the object was deleted in the meantime';
     const caveat = { code: 'NO_FIX', message: `no fix is offered, since none can be rehearsed: ${why}` };
     return { ...first, findings: first.findings.map((one) => finished(one, [], [caveat], isSensitive(listed))) };
   }
-  const masked = isMasked(found.object, world);
+  const masked = isMasked(found.object, clusterState);
   const subject = subjectOf(masked ? withStandIns(found.object) : found.object, { ...setting, catalog });
   const strays = isNone(unrecorded)
     ? NONE

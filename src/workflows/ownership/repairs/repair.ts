@@ -35,12 +35,12 @@ interface RepairInput extends OwnershipInput {
 
 /** What a takeover, a disown or a migration would do to these objects. */
 export async function proposeRepair(input: RepairInput): Promise<Proposal> {
-  const { request, manifests = [], world } = input;
+  const { request, manifests = [], clusterState } = input;
   const { subjects, caveats } = await subjectsOf(input);
   for (const field of 'fields' in request ? request.fields : [])
     if (subjects.every((subject) => isNone(rootsNamed([field], subject)))) throw noSuchField(field, subjects);
 
-  const place = subjects[0] && placement(subjects[0].catalog, world.namespace);
+  const place = subjects[0] && placement(subjects[0].catalog, clusterState.namespace);
   const next = new Map(manifests.map((one) => place?.(one) ?? one).map((one) => [objectKey(one), one]));
   if (next.size && !subjects.some(({ identity }) => next.has(storageKey(identity)))) {
     throw new FieldwiseError('NOT_IN_MANIFEST', `--manifest has nothing for ${describeAll(subjects)}`, {
@@ -50,7 +50,7 @@ export async function proposeRepair(input: RepairInput): Promise<Proposal> {
   const jobs: Job[] = [];
   for (const subject of subjects) {
     jobs.push(await decide(subject, repairFor(request), next.get(storageKey(subject.identity))));
-    world.onProgress?.('Deciding', jobs.length, subjects.length);
+    clusterState.onProgress?.('Deciding', jobs.length, subjects.length);
   }
   const strangers = (request.command === 'takeover' ? request.from : [])
     .filter((name) => !subjects.some(({ holders }) => holders.some(({ manager }) => manager === name)))
@@ -60,7 +60,7 @@ export async function proposeRepair(input: RepairInput): Promise<Proposal> {
 
 /** What undoing a recorded repair would do to its objects as they are now. */
 export async function proposeUndo(record: UndoRecord, input: Omit<OwnershipInput, 'objects'>): Promise<Proposal> {
-  const answers = await input.world.live.read(record.objects);
+  const answers = await input.clusterState.live.read(record.objects);
   const objects = answers.flatMap((found) => (found.status === 'found' ? [found.object] : []));
   const { subjects, caveats } = await subjectsOf({ ...input, objects });
   const byKey = new Map(subjects.map((subject) => [storageKey(subject.identity), subject]));

@@ -1,5 +1,5 @@
 // What an apply would do to a live object, found by running its client on the model.
-import { type Client, runFlow } from '../../../appliers/flow.ts';
+import { type Applier, runFlow } from '../../../appliers/flow.ts';
 import { localEngine } from '../../../cluster/engine.ts';
 import type { Conflict } from '../../../model/apiserver/requests.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
@@ -28,7 +28,7 @@ export interface Rehearsal {
 
 export async function rehearseClient(
   { object: live, catalog }: { readonly object: JsonMap; readonly catalog: Catalog },
-  client: Client,
+  client: Applier,
   stated: JsonMap,
 ): Promise<Rehearsal> {
   const { object: manifest, skipped } = client.prepare?.(stated, live, catalog) ?? { object: stated };

@@ -1,5 +1,5 @@
 // The ways out of a conflict. Each is tried on the model, with the client that met the conflict.
-import type { Client } from '../../../appliers/flow.ts';
+import type { Applier } from '../../../appliers/flow.ts';
 import { withValuesAt } from '../../../model/fields/edit.ts';
 import type { Keys } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
@@ -17,7 +17,7 @@ import { rehearseClient, rehearsed } from './rehearsal.ts';
 /** The planned objects, with `waysOut` on those that are in conflict. */
 export async function withWaysOut(
   planned: readonly Planned[],
-  client: Client,
+  client: Applier,
   ways: readonly Way[] = WAYS,
 ): Promise<Planned[]> {
   const all: Planned[] = [];
@@ -30,7 +30,7 @@ export async function withWaysOut(
   return all;
 }
 
-async function tryWay(way: Way, { attempt, object }: Planned, live: JsonMap, client: Client): Promise<WayOut> {
+async function tryWay(way: Way, { attempt, object }: Planned, live: JsonMap, client: Applier): Promise<WayOut> {
   const { manifest, catalog } = attempt;
   const sent = manifestFor(way, manifest.object, object.conflicts, catalog);
   const rehearsal = await rehearseClient({ object: live, catalog }, way === 'force' ? forcing(client) : client, sent);
@@ -73,7 +73,7 @@ function locate(value: Json, type: Type, [key, ...rest]: Keys): Path[] {
 }
 
 /** The same client with `--force-conflicts`. */
-function forcing(client: Client): Client {
+function forcing(client: Applier): Applier {
   return {
     ...client,
     *apply(manifest, live, catalog) {

@@ -1,7 +1,7 @@
 import type { Controller, Fate, Fates, Halt } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
-import type { World } from '../../../cluster/world.ts';
+import type { ClusterState } from '../../../cluster/state.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
@@ -19,7 +19,12 @@ interface Pruned {
 export function planPruning(
   { pruning, client }: Controller,
   removed: readonly Removed[],
-  { halt, fates, origin, catalog }: { halt: Halt | undefined; fates: Fates; origin: World['origin']; catalog: Catalog },
+  {
+    halt,
+    fates,
+    origin,
+    catalog,
+  }: { halt: Halt | undefined; fates: Fates; origin: ClusterState['origin']; catalog: Catalog },
 ): Pruned {
   const unlessHalted = (fate: Fate, live?: JsonMap): Fate => {
     if (!halt || 'spared' in fate) return fate;

@@ -1,9 +1,9 @@
 // Finds the objects that have left a controller's manifests.
 import type { Pruning } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
-import { type Found, type ListQuery, spoilsOnlyItself } from '../../../cluster/live-state.ts';
+import { type Found, type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
+import type { ClusterState } from '../../../cluster/state.ts';
 import { gapCaveats, knownGaps } from '../../../cluster/unreadable.ts';
-import type { World } from '../../../cluster/world.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import {
   type Identity,
@@ -35,12 +35,12 @@ function named({ apiVersion, kind, namespace, name }: Identity): Manifest {
 export async function findRemoved(
   pruning: Pruning,
   sets: { readonly manifests: readonly Manifest[]; readonly previous: readonly Manifest[] },
-  world: World,
+  clusterState: ClusterState,
 ): Promise<{ removed: Removed[]; caveats: Notice[] }> {
   const { manifests, previous } = sets;
   const { tracked, caveats } = pruning.inventory
     ? { tracked: pruning.inventory, caveats: [] }
-    : await findTracked(pruning, [...manifests, ...previous], world);
+    : await findTracked(pruning, [...manifests, ...previous], clusterState);
   // Saved objects may lack the CRD that says whether a kind has namespaces.
   const kept = new Set(manifests.flatMap((one) => [keyOf(one), bareKeyOf(one)]));
   // A manifest whose namespace is not known may stand for the object of its name in any.
@@ -48,7 +48,7 @@ export async function findRemoved(
   const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || homeless.has(bareKeyOf(one));
   const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
   const gone = [...candidates.values()].filter((one) => !isKept(one) && identityOf(one.object).name);
-  const answers = gone.length ? await world.live.read(gone.map(({ object }) => identityOf(object))) : [];
+  const answers = gone.length ? await clusterState.live.read(gone.map(({ object }) => identityOf(object))) : [];
   return {
     removed: gone.map((manifest, index) => ({ manifest, found: answers[index] as Found })),
     caveats: pruning.enabled ? caveats : [],
@@ -59,7 +59,7 @@ export async function findRemoved(
 async function findTracked(
   { tracks, namespace }: Pruning,
   manifests: readonly Manifest[],
-  { live, origin }: World,
+  { live, origin }: ClusterState,
 ): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
   if (!tracks) return { tracked: [], caveats: [] };
   const used = new Set([namespace, ...manifests.map(({ object }) => identityOf(object).namespace)].filter(Boolean));
@@ -77,7 +77,7 @@ async function findTracked(
     try {
       for await (const page of live.list(query)) marked.push(...page.filter(tracks));
     } catch (error) {
-      if (!spoilsOnlyItself(error)) throw error;
+      if (!affectsOneRead(error)) throw error;
       unread.push({ kind: groupKind(query), code: error.code, message: error.message });
     }
     return marked;

@@ -3,7 +3,7 @@ import { fluxController } from '../../../appliers/flux/controller.ts';
 import type { Arranged } from '../../../appliers/gitops/controller.ts';
 import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
-import type { World } from '../../../cluster/world.ts';
+import type { ClusterState } from '../../../cluster/state.ts';
 import { type Identity, type Manifest, objectKey, storageKey } from '../../../model/object/identity.ts';
 import type { PlanReport } from '../../redact/plan.ts';
 import type { Redacted } from '../../redact/redacted.ts';
@@ -22,12 +22,12 @@ export interface SyncPlanInput extends Omit<PlanInput, 'client'> {
 
 /** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
 export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanReport>> {
-  const { world, sync } = input;
+  const { clusterState, sync } = input;
   checkRendered([...input.manifests, ...(input.previous ?? [])], sync.controller);
-  const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, world);
+  const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, clusterState);
   const { client } = controller;
   const objects = input.manifests.map(({ object }) => object);
-  const schemas = await world.schemasFor([{ apiVersion: 'v1', kind: 'Namespace' }, ...objects]);
+  const schemas = await clusterState.schemasFor([{ apiVersion: 'v1', kind: 'Namespace' }, ...objects]);
   const { catalog } = schemas;
   const stated = controller.arrange(input.manifests, catalog);
   const previous = manifestsOf(
@@ -38,11 +38,11 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
   const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
-    planObjects(sent, previous, { world: lacking(world, arranged), schemas, client }),
+    planObjects(sent, previous, { clusterState: lacking(clusterState, arranged), schemas, client }),
     findRemoved(
       controller.pruning,
       { manifests: manifestsOf(arranged.filter((one) => !one.isDropped)), previous },
-      world,
+      clusterState,
     ),
   ]);
   const answers = planned.values();
@@ -63,7 +63,12 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
       .map(({ attempt, object }) => ({ manifest: attempt.manifest, identity: object, errors: object.errors })),
     fates,
   );
-  const { deletions, leftBehind } = planPruning(controller, removed, { halt, fates, origin: world.origin, catalog });
+  const { deletions, leftBehind } = planPruning(controller, removed, {
+    halt,
+    fates,
+    origin: clusterState.origin,
+    catalog,
+  });
   const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
   return reportPlan(input, {
@@ -79,14 +84,14 @@ function manifestsOf(arranged: readonly Arranged[]): Manifest[] {
   return arranged.map(({ manifest }) => manifest);
 }
 
-/** A world that is not asked about names which are made up for each sync. */
-function lacking(world: World, arranged: readonly Arranged[]): World {
+/** A cluster state that is not asked about names which are made up for each sync. */
+function lacking(clusterState: ClusterState, arranged: readonly Arranged[]): ClusterState {
   const made = new Set(arranged.flatMap(({ manifest, isNew }) => (isNew ? objectKey(manifest.object) : [])));
   async function read(identities: readonly Identity[]): Promise<Found[]> {
-    const answers = await world.live.read(identities);
+    const answers = await clusterState.live.read(identities);
     return answers.map((found, index) =>
       made.has(storageKey(identities[index] as Identity)) ? { status: 'absent' } : found,
     );
   }
-  return { ...world, live: { ...world.live, read } };
+  return { ...clusterState, live: { ...clusterState.live, read } };
 }

@@ -1,7 +1,7 @@
 import { type Created, createOnServer, unasked } from '../../cluster/dry-run/create.ts';
 import { withoutSupplied } from '../../cluster/dry-run/supplied.ts';
-import type { World } from '../../cluster/world.ts';
-import { type Meaning, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import { type Normalized, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, omit, withAt } from '../../model/object/value.ts';
@@ -17,16 +17,16 @@ type Creator = (manifest: Manifest) => Promise<Created>;
  * Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked.
  * A command without `--show-secrets` gives no options.
  */
-export function creatorFor(set: readonly Manifest[], world: World, options?: RedactOptions): Creator {
+export function creatorFor(set: readonly Manifest[], clusterState: ClusterState, options?: RedactOptions): Creator {
   const brought = new Set(set.flatMap(({ object }) => (isCrd(object) ? definedKind(object) : [])));
   let [asked, answered] = [0, 0];
   return async ({ object, sensitive }) => {
-    if (!world.dryRuns) return unasked('there is no cluster');
+    if (!clusterState.dryRuns) return unasked('there is no cluster');
     if (brought.has(groupKind(identityOf(object)))) return unasked('a dry run cannot see the CRD in the input');
     asked++;
-    const created = await createOnServer(withoutBookkeeping(object), world, world.dryRuns);
+    const created = await createOnServer(withoutBookkeeping(object), clusterState, clusterState.dryRuns);
     answered++;
-    world.onProgress?.('Asking the server', answered, asked);
+    clusterState.onProgress?.('Asking the server', answered, asked);
     const { kind } = identityOf(object);
     const maskOne = (notice: Notice): Notice =>
       sensitive && !options
@@ -40,7 +40,7 @@ export function creatorFor(set: readonly Manifest[], world: World, options?: Red
 }
 
 /** What a manifest means by the server's answer. The model's meaning gives the unknown fields, and stands in for none. */
-export function meaningBy(created: Created, sent: JsonMap, modelled: Meaning): Meaning {
+export function normalizeBy(created: Created, sent: JsonMap, modelled: Normalized): Normalized {
   if (created.status === 'unasked') return { ...modelled, caveats: [...modelled.caveats, created.caveat] };
   if (created.status === 'refused') return { ...modelled, errors: created.errors, caveats: [] };
   const stored = withoutBookkeeping(withoutSupplied(created.object, sent, undefined));

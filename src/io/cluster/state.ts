@@ -1,16 +1,16 @@
 import type { EngineChoice } from '../../cluster/engine.ts';
-import { type World, readyToWrite } from '../../cluster/world.ts';
+import { type ClusterState, readyToWrite } from '../../cluster/state.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
 import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import type { Client } from './client.ts';
+import type { KubeClient } from './client.ts';
 import { dryRuns } from './dry-runs.ts';
-import { clusterState } from './live-state.ts';
+import { liveStateOf } from './live-state.ts';
 import { readSchemas } from './schemas.ts';
 
-interface ClusterWorldOptions extends Pick<World, 'onProgress'> {
+interface ConnectedStateOptions extends Pick<ClusterState, 'onProgress'> {
   readonly engine?: EngineChoice;
   /** The bundle to take defaults and checks from, instead of the one nearest to the cluster's version. */
   readonly kubeVersion?: string;
@@ -18,13 +18,13 @@ interface ClusterWorldOptions extends Pick<World, 'onProgress'> {
   readonly crds?: readonly JsonMap[];
 }
 
-/** The world of a real cluster. Nothing is dialled until it is asked something. */
-export function clusterWorld(client: Client, options: ClusterWorldOptions = {}): World {
+/** The cluster state of a real cluster. Nothing is dialled until it is asked something. */
+export function connectedState(client: KubeClient, options: ConnectedStateOptions = {}): ClusterState {
   const { engine = 'auto', kubeVersion, crds = [], onProgress } = options;
   return {
     origin: 'cluster',
     namespace: client.namespace,
-    live: clusterState(client),
+    live: liveStateOf(client),
     async schemasFor(objects) {
       const [version] = await Promise.all([client.version(), client.discovery()]);
       const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));

@@ -1,16 +1,16 @@
-import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
-import { firstBy } from '../model/object/group-by.ts';
-import { type Identity, groupKind } from '../model/object/identity.ts';
-import { formatJson } from '../model/object/json-text.ts';
-import type { JsonMap } from '../model/object/value.ts';
-import { clusterCatalog } from '../model/schema/cluster-catalog.ts';
-import { isCrd } from '../model/schema/crd.ts';
-import type { KindName } from '../model/schema/resource.ts';
-import { count } from '../model/text/words.ts';
-import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from './live-state.ts';
-import { type SavedOptions, savedState } from './saved-world.ts';
-import { type Extent, type Snapshot, MASKED } from './snapshot.ts';
-import { type World, readyToWrite } from './world.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { firstBy } from '../../model/object/group-by.ts';
+import { type Identity, groupKind } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+import type { KindName } from '../../model/schema/resource.ts';
+import { count } from '../../model/text/words.ts';
+import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from '../live-state.ts';
+import { type Extent, type Snapshot, MASKED } from '../snapshot.ts';
+import { type ClusterState, readyToWrite } from '../state.ts';
+import { type SavedOptions, savedState } from './objects.ts';
 
 const UNITS = [
   ['day', 86_400_000],
@@ -18,8 +18,8 @@ const UNITS = [
   ['minute', 60_000],
 ] as const;
 
-/** The world as a snapshot recorded it. `now` is in milliseconds, and only gives its age. */
-export function snapshotWorld(snapshot: Snapshot, options: SavedOptions & { readonly now: number }): World {
+/** The cluster state as a snapshot recorded it. `now` is in milliseconds, and only gives its age. */
+export function snapshotState(snapshot: Snapshot, options: SavedOptions & { readonly now: number }): ClusterState {
   const { bundle, namespace = 'default', crds = [], now } = options;
   const { takenAt, server } = snapshot;
   const schemas = { ...snapshot.schemas, crds: [...snapshot.objects, ...crds].filter(isCrd) };

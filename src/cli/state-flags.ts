@@ -4,8 +4,8 @@ import type { ClusterFlags } from '../io/cluster/options.ts';
 import { addClusterFlags } from './cluster-flags.ts';
 import { type SchemaFlags, addSchemaFlags, namespaceFlag, repeatable } from './flags.ts';
 
-/** The flags that say which cluster a command is about, real or saved. `withWorld` takes them. */
-export interface WorldFlags extends ClusterFlags, SchemaFlags {
+/** The flags that say which cluster a command is about, real or saved. `withClusterState` takes them. */
+export interface StateFlags extends ClusterFlags, SchemaFlags {
   readonly live?: readonly string[];
   readonly namespace?: string;
   readonly engine?: EngineChoice;
@@ -13,7 +13,7 @@ export interface WorldFlags extends ClusterFlags, SchemaFlags {
 }
 
 /** Declares them all but `--engine`, which only a command that plans writes has. */
-export function addWorldFlags(command: Command, namespace = namespaceFlag()): Command {
+export function addStateFlags(command: Command, namespace = namespaceFlag()): Command {
   const live = 'use no cluster, but a snapshot or objects saved with their managedFields (repeatable)';
   command.addOption(repeatable('--live <source>', live)).addOption(allowUnreadableFlag()).addOption(namespace);
   return addClusterFlags(addSchemaFlags(command));

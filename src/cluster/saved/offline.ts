@@ -1,12 +1,12 @@
-import { type Notice, describeSource } from '../model/errors/errors.ts';
-import { type Manifest, identityOf } from '../model/object/identity.ts';
-import { inputCaveats } from '../model/object/input-caveats.ts';
-import { loadBundle, loadNearestBundle } from '../model/schema/bundle.ts';
-import { type Catalog, createCatalog } from '../model/schema/catalog.ts';
-import { type SavedOptions, savedWorld } from './saved-world.ts';
-import { snapshotWorld } from './snapshot-world.ts';
-import { parseSnapshot } from './snapshot.ts';
-import type { World } from './world.ts';
+import { type Notice, describeSource } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
+import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
+import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
+import { parseSnapshot } from '../snapshot.ts';
+import type { ClusterState } from '../state.ts';
+import { type SavedOptions, savedObjectsState } from './objects.ts';
+import { snapshotState } from './snapshot-state.ts';
 
 interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
   /** Without it, a snapshot's own version counts. */
@@ -15,19 +15,19 @@ interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
   readonly now: number;
 }
 
-/** The world of what `--live` holds: a snapshot, or objects that were saved with kubectl. */
-export async function offlineWorld(
+/** The cluster state of what `--live` holds: a snapshot, or objects that were saved with kubectl. */
+export async function offlineState(
   saved: readonly Manifest[],
   { kubeVersion, ...options }: OfflineOptions,
-): Promise<World> {
+): Promise<ClusterState> {
   const snapshot = parseSnapshot(saved);
   const bundle = await (snapshot && !kubeVersion
     ? loadNearestBundle(snapshot.schemas.kubeVersion)
     : loadBundle(kubeVersion));
-  if (snapshot) return snapshotWorld(snapshot, { ...options, bundle });
+  if (snapshot) return snapshotState(snapshot, { ...options, bundle });
   const objects = saved.map(({ object }) => object);
   return {
-    ...savedWorld(objects, { ...options, bundle }),
+    ...savedObjectsState(objects, { ...options, bundle }),
     caveats: [...inputCaveats(saved), ...strayCaveats(saved, createCatalog(bundle))],
   };
 }

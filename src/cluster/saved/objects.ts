@@ -1,15 +1,15 @@
-import type { Notice } from '../model/errors/errors.ts';
-import { groupBy } from '../model/object/group-by.ts';
-import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../model/object/identity.ts';
-import { parseSelector, selects } from '../model/object/selector.ts';
-import { type JsonMap, listAt } from '../model/object/value.ts';
-import { type Bundle, standInCaveats } from '../model/schema/bundle.ts';
-import { type Catalog, createCatalog } from '../model/schema/catalog.ts';
-import { pluralsOf } from '../model/schema/cluster-catalog.ts';
-import { isCrd } from '../model/schema/crd.ts';
-import type { Found, LiveState } from './live-state.ts';
-import { placement } from './placement.ts';
-import { type World, readyToWrite } from './world.ts';
+import type { Notice } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import { parseSelector, selects } from '../../model/object/selector.ts';
+import { type JsonMap, listAt } from '../../model/object/value.ts';
+import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
+import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
+import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+import type { Found, LiveState } from '../live-state.ts';
+import { placement } from '../placement.ts';
+import { type ClusterState, readyToWrite } from '../state.ts';
 
 export interface SavedOptions {
   readonly bundle: Bundle;
@@ -25,8 +25,8 @@ const NO_MANAGED_FIELDS: Notice = {
     'save it again with: kubectl get -o yaml --show-managed-fields',
 };
 
-/** The world of objects that were saved with kubectl. */
-export function savedWorld(saved: readonly JsonMap[], options: SavedOptions): World {
+/** The cluster state of objects that were saved with kubectl. */
+export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptions): ClusterState {
   const { bundle, namespace = 'default', crds = [] } = options;
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));

@@ -8,11 +8,11 @@ import type { DryRuns, EngineChoice } from './engine.ts';
 import type { LiveState } from './live-state.ts';
 
 /** The cluster that a command is about: a real one, or what was saved of one. */
-export interface World {
+export interface ClusterState {
   /** Saved `objects` have no recorded scope, so what they lack may still exist. */
   readonly origin: 'cluster' | 'snapshot' | 'objects';
   readonly snapshot?: { readonly takenAt: string; readonly server: string };
-  /** What every report about this world should say, such as a snapshot's age. */
+  /** What every report about this cluster state should say, such as a snapshot's age. */
   readonly caveats?: readonly Notice[];
   /** The namespace of objects that state none. */
   readonly namespace: string;
@@ -38,7 +38,7 @@ export interface Schemas {
   readonly caveats: readonly Notice[];
 }
 
-/** Every world's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if one of the CRDs needs them. */
+/** Every cluster state's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if one of the CRDs needs them. */
 export async function readyToWrite(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
   await loadEngines([...objects, ...schemas.crds]);
   return schemas;
