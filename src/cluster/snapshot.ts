@@ -1,6 +1,6 @@
 // The snapshot format: JSON objects, one a line. The first is a header, and the rest are objects as the server gave them.
 import * as v from 'valibot';
-import { type Source, FieldwiseError } from '../model/errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
 import { formatJson } from '../model/object/json-text.ts';
 import { type JsonMap, isMap } from '../model/object/value.ts';
@@ -111,7 +111,7 @@ export function parseSnapshot(documents: readonly Manifest[]): Snapshot | undefi
   return { ...rest, objects };
 }
 
-function damaged(problem: string, source: Source): FieldwiseError {
+function damaged(problem: string, source: FileLine): FieldwiseError {
   const hint = 'Take it again with: fieldwise snapshot';
   return new FieldwiseError('SNAPSHOT_DAMAGED', `the snapshot is damaged: ${problem}`, { source, hint });
 }

@@ -1,4 +1,4 @@
-import type { Source } from '../model/errors/errors.ts';
+import type { FileLine } from '../model/errors/errors.ts';
 import { MAX_DOCUMENT_BYTES } from '../model/object/limits.ts';
 import { lastJsonStart } from '../model/yaml/json.ts';
 import { checkSizes } from '../model/yaml/read.ts';
@@ -7,7 +7,7 @@ import { asUtf8, withoutMark } from './encoding.ts';
 /** Whole documents in UTF-8, and where the first starts. */
 export interface Batch {
   readonly bytes: Buffer;
-  readonly start: Source;
+  readonly start: FileLine;
 }
 
 const SEPARATOR = '\n---';
@@ -49,7 +49,7 @@ function nextSearch(size: number): number {
   return size < PAST_LIMIT ? PAST_LIMIT : size * 2;
 }
 
-function checked(bytes: Buffer, start: Source): Batch {
+function checked(bytes: Buffer, start: FileLine): Batch {
   if (bytes.length > MAX_DOCUMENT_BYTES) checkSizes(bytes.toString('latin1'), start);
   return { bytes, start };
 }

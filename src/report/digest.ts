@@ -1,4 +1,4 @@
-import type { Source } from '../model/errors/errors.ts';
+import type { FileLine } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
 import type { Line } from './text/lines.ts';
 
@@ -15,7 +15,7 @@ export interface Item {
   /** The object's name. It is a user's text. */
   readonly subject: string;
   readonly verdict: string;
-  readonly source?: Source;
+  readonly source?: FileLine;
   readonly lines: readonly Line[];
 }
 

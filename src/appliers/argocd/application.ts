@@ -1,6 +1,6 @@
 // The settings of a sync, from the Application and from Argo CD's own ConfigMap.
 import * as v from 'valibot';
-import type { Notice, Source } from '../../model/errors/errors.ts';
+import type { Notice, FileLine } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, identityOf } from '../../model/object/identity.ts';
 import { withMetadata } from '../../model/object/metadata.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
@@ -28,7 +28,7 @@ export interface Application {
   readonly whyExcluded: (identity: Identity) => string | undefined;
   readonly tracking: Tracking;
   /** What `CreateNamespace=true` applies, without marks: only if it is absent, unless its metadata is managed. */
-  readonly namespace?: { readonly manifest: JsonMap; readonly source: Source; readonly isManaged: boolean };
+  readonly namespace?: { readonly manifest: JsonMap; readonly source: FileLine; readonly isManaged: boolean };
   readonly caveats: readonly Notice[];
 }
 

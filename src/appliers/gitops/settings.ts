@@ -1,7 +1,7 @@
 // Finds the object that holds a controller's settings.
 import { listAll, affectsOneRead } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { type Notice, type Source, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Notice, type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
 import { toManifest } from '../../model/object/sensitive.ts';
 import { type Json, type JsonMap, at } from '../../model/object/value.ts';
@@ -31,7 +31,7 @@ export interface FoundApp {
 }
 
 /** The source of an object that is in no file. */
-export const LIVE: Source = { file: '<live>', line: 0 };
+export const LIVE: FileLine = { file: '<live>', line: 0 };
 
 const APP_KINDS = {
   argocd: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application' },

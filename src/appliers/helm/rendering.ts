@@ -1,4 +1,4 @@
-import { type Notice, type Source, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Notice, type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, listAt, stringAt } from '../../model/object/value.ts';
 import { decodeBase64 } from '../../model/text/base64.ts';
@@ -123,7 +123,7 @@ function withTemplates(text: string, file: string, parse = parseManifests): Temp
 
 /** Rendering keeps no line numbers, so only the template's name says anything. */
 function atTemplate({ manifest, template }: Templated): Manifest {
-  const source: Source = template ? { file: template, line: 1 } : manifest.source;
+  const source: FileLine = template ? { file: template, line: 1 } : manifest.source;
   return { ...manifest, source };
 }
 

@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../../model/errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, at, isList, isMap, stringAt } from '../../model/object/value.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { type ManagerRule, CATEGORIES } from './table.ts';
@@ -8,7 +8,7 @@ const HINT = `The file looks like this:
   managers:
     - { name: acme-deploy*, category: applier, product: Acme }`;
 
-function fail(message: string, source: Source): never {
+function fail(message: string, source: FileLine): never {
   throw new FieldwiseError('BAD_MANAGER_TABLE', message, { source, hint: HINT });
 }
 

@@ -1,23 +1,23 @@
-/** Where something was read from. Lines count from 1. */
-export interface Source {
+/** The file and line that something was read from. Lines count from 1. */
+export interface FileLine {
   readonly file: string;
   readonly line: number;
 }
 
 /** `web.yaml:12`, or the name alone for what has no line, such as a live object. */
-export function describeSource({ file, line }: Source): string {
+export function describeSource({ file, line }: FileLine): string {
   return line ? `${file}:${line}` : file;
 }
 
 /** The file's name without its folders. */
-export function baseName({ file }: Source): string {
+export function baseName({ file }: FileLine): string {
   return file.replace(/^.*[\\/]/s, '');
 }
 
 interface ErrorDetails {
   /** What to do next. */
   readonly hint?: string;
-  readonly source?: Source;
+  readonly source?: FileLine;
   readonly cause?: unknown;
 }
 
@@ -30,7 +30,7 @@ export class FieldwiseError extends Error {
   /** Stable, in UPPER_SNAKE_CASE. */
   readonly code: string;
   readonly hint: string | undefined;
-  readonly source: Source | undefined;
+  readonly source: FileLine | undefined;
 
   constructor(code: string, message: string, { hint, source, cause }: ErrorDetails = {}) {
     super(source ? `${source.file}:${source.line}: ${message}` : message, { cause });

@@ -1,14 +1,14 @@
-import type { Notice, Source } from '../errors/errors.ts';
+import type { Notice, FileLine } from '../errors/errors.ts';
 import { type JsonMap, isMap, textOf } from './value.ts';
 
 /** One object of the input. It may be any map: what lacks a kind or a name is for the command to judge. */
 export interface Manifest {
   readonly object: JsonMap;
-  readonly source: Source;
+  readonly source: FileLine;
   /** Decided when the object is read, since a rule can rewrite its kind later. */
   readonly sensitive: boolean;
   /** What a report should say about how it was read. `inputCaveats` words them. */
-  readonly notes?: readonly (Notice & { readonly source: Source })[];
+  readonly notes?: readonly (Notice & { readonly source: FileLine })[];
 }
 
 /** What names an object. A part that the object lacks is an empty string. */

@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { type Json, isList } from './value.ts';
 
 /** How deep maps and lists may nest. */
@@ -8,7 +8,7 @@ export const MAX_EXPANSION = 100;
 const MAX_DOCUMENT_MIB = 64;
 export const MAX_DOCUMENT_BYTES = MAX_DOCUMENT_MIB * 2 ** 20;
 
-export function tooDeep(source: Source): FieldwiseError {
+export function tooDeep(source: FileLine): FieldwiseError {
   return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
 }
 
@@ -25,7 +25,7 @@ export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
   return false;
 }
 
-export function tooLarge(source: Source): FieldwiseError {
+export function tooLarge(source: FileLine): FieldwiseError {
   return new FieldwiseError('TOO_LARGE', `the document is larger than ${MAX_DOCUMENT_MIB} MiB`, {
     source,
     hint: 'Split it into several documents or files.',
@@ -33,7 +33,7 @@ export function tooLarge(source: Source): FieldwiseError {
 }
 
 /** Refuses a document that is too large, before any work is spent on it. */
-export function checkSize(text: string, source: Source): void {
+export function checkSize(text: string, source: FileLine): void {
   // A character takes one to three bytes, so few texts need theirs counted.
   if (text.length * 3 <= MAX_DOCUMENT_BYTES) return;
   if (text.length > MAX_DOCUMENT_BYTES || new TextEncoder().encode(text).length > MAX_DOCUMENT_BYTES)

@@ -1,5 +1,5 @@
 // Which objects hold secrets, decided as they are read.
-import type { Source } from '../errors/errors.ts';
+import type { FileLine } from '../errors/errors.ts';
 import { closest } from '../text/suggest.ts';
 import { type Manifest, groupOf } from './identity.ts';
 import { type Json, type JsonMap, isList, isMap, stringAt } from './value.ts';
@@ -47,6 +47,6 @@ export function mentionsValues(text: string): boolean {
   return NAMES_THE_VALUES.test(text);
 }
 
-export function toManifest(object: JsonMap, source: Source): Manifest {
+export function toManifest(object: JsonMap, source: FileLine): Manifest {
   return { object, source, sensitive: isSensitive(object) };
 }

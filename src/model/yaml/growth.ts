@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, MAX_EXPANSION, tooDeep } from '../object/limits.ts';
 import { type Json, isList } from '../object/value.ts';
 import type { RawDocument } from './load.ts';
@@ -10,7 +10,7 @@ interface Extent {
 }
 
 /** Refuses a document that its aliases make endless, too deep or too large for its `length`. It builds nothing. */
-export function checkGrowth({ root, keys }: RawDocument, length: number, source: Source): void {
+export function checkGrowth({ root, keys }: RawDocument, length: number, source: FileLine): void {
   const seen = new Map<Json, Extent | 'open'>();
   const refuse = (code: string, message: string): never => {
     throw new FieldwiseError(code, message, { source });

@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, MAX_DOCUMENT_BYTES, tooDeep, tooLarge } from '../object/limits.ts';
 import { type Json, isList } from '../object/value.ts';
 import { fromFloat, fromInteger } from './scalars.ts';
@@ -6,7 +6,7 @@ import { fromFloat, fromInteger } from './scalars.ts';
 /** The text of one document, and where it starts. */
 export interface Piece {
   readonly text: string;
-  readonly start: Source;
+  readonly start: FileLine;
   /** For JSON, how many keys the text has, repeats included. */
   readonly keyCount?: number;
 }
@@ -18,18 +18,18 @@ const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
 const CARRIER = '\udfff';
 
 /** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
-export function splitJson(text: string, start: Source): Piece[] | undefined {
+export function splitJson(text: string, start: FileLine): Piece[] | undefined {
   const found = scanJson(text, start);
   return found?.isWhole ? found.pieces : undefined;
 }
 
 /** Where the last of those objects and arrays starts, though the text may break off in it. 0 if it holds anything else. */
-export function lastJsonStart(text: string, start: Source): number {
+export function lastJsonStart(text: string, start: FileLine): number {
   return scanJson(text, start)?.last ?? 0;
 }
 
 /** Where the last of them starts, if the text breaks off in it after a whole JSON document. */
-export function unendedJson(text: string, start: Source): Source | undefined {
+export function unendedJson(text: string, start: FileLine): FileLine | undefined {
   const found = scanJson(text, start);
   const before = found && !found.isWhole && found.pieces.at(-1);
   return before && parseJson(before) !== undefined ? { file: start.file, line: found.lastLine } : undefined;
@@ -37,7 +37,7 @@ export function unendedJson(text: string, start: Source): Source | undefined {
 
 function scanJson(
   text: string,
-  { file, line: firstLine }: Source,
+  { file, line: firstLine }: FileLine,
 ): { pieces: Piece[]; last: number; lastLine: number; isWhole: boolean } | undefined {
   const pieces: Piece[] = [];
   let [depth, line, from, fromLine, keyCount] = [0, firstLine, 0, firstLine, 0];
@@ -103,7 +103,7 @@ function carryLargeNumbers(text: string): string {
   return carried + text.slice(copied);
 }
 
-function largeNumber(digits: string, source: Source): number | bigint {
+function largeNumber(digits: string, source: FileLine): number | bigint {
   if (!Number.isFinite(Number(digits)))
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON: a number is out of range', { source });
   return /^-?\d+$/.test(digits) ? fromInteger(BigInt(digits)) : fromFloat(Number(digits));

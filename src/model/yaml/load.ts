@@ -1,6 +1,6 @@
 // One YAML document through js-yaml, bent to Kubernetes' reading by a schema and a listener.
 import { type LoadOptions, YAMLException, loadAll } from 'js-yaml';
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, tooDeep } from '../object/limits.ts';
 import { type Json, isMap } from '../object/value.ts';
 import { respell, withPlainBreaks, withoutAddedBreaks } from './quirks.ts';
@@ -63,7 +63,7 @@ interface LoadMode {
 }
 
 /** Parses the text of one document, whose first line is `start`. */
-export function loadRaw(written: string, start: Source, mode: LoadMode): RawDocument {
+export function loadRaw(written: string, start: FileLine, mode: LoadMode): RawDocument {
   let text = withPlainBreaks(written);
   const hasAddedBreaks = text.length !== written.length;
   for (let tries = 0; ; tries++) {
@@ -91,7 +91,7 @@ export interface RepeatedKey {
 }
 
 /** The repeated keys of a traced document, whose first line is `start`. A merge (`<<`) repeats nothing. */
-export function repeatedKeys({ root, keys, starts }: RawDocument, start: Source): RepeatedKey[] {
+export function repeatedKeys({ root, keys, starts }: RawDocument, start: FileLine): RepeatedKey[] {
   const repeats = [...starts.keys()].filter(isMap).flatMap((map) => {
     const seen = new Set<string>();
     return Object.keys(map).flatMap((token) => {
@@ -105,7 +105,7 @@ export function repeatedKeys({ root, keys, starts }: RawDocument, start: Source)
   return repeats.sort((left, right) => left.offset - right.offset);
 }
 
-function load(text: string, start: Source, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
+function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
@@ -186,7 +186,7 @@ function describe(reason: string): string {
   return reason.replace('the stream', 'the document');
 }
 
-function invalid(cause: string, text: string, start: Source, line: number): FieldwiseError {
+function invalid(cause: string, text: string, start: FileLine, line: number): FieldwiseError {
   const lines = text.trimEnd().split('\n');
   const at = Math.max(0, Math.min(line, lines.length - 1));
   const nearby = lines.slice(Math.max(0, at - 2), at + 1).join('\n');

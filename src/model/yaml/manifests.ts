@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import type { Manifest } from '../object/identity.ts';
 import { VALUE_KEYS, toManifest } from '../object/sensitive.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from '../object/value.ts';
@@ -41,7 +41,7 @@ export function withOneKind({ value, repeats, source }: Document): Json {
   );
 }
 
-function below({ file, line }: Source, offset: number): Source {
+function below({ file, line }: FileLine, offset: number): FileLine {
   return { file, line: line + offset };
 }
 
@@ -73,7 +73,7 @@ export function withoutRunOnKey(manifest: Manifest): Manifest {
   });
 }
 
-function sourceOf(location: Location, document: Document): Source {
+function sourceOf(location: Location, document: Document): FileLine {
   if (location.length === 0) return document.source;
   // Finding the line takes a second parse, and most runs never ask for it.
   return {

@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../object/limits.ts';
 import { type Json, isList, isMap, own } from '../object/value.ts';
 import { type Piece, countKeys, parseJson, splitJson, unendedJson } from './json.ts';
@@ -27,7 +27,7 @@ export type Location = readonly (string | number)[];
 
 export interface Document extends Parsed {
   /** Its first line that is not blank or a comment. */
-  readonly source: Source;
+  readonly source: FileLine;
   /** The line of a key or a list item, or of the nearest thing above it. The first call parses the document again. */
   readonly lineOf: (location: Location) => number;
 }
@@ -57,7 +57,12 @@ export function parseDataDocuments(text: string, file: string): Document[] {
   return parseStream(text, { file, line: 1 }, (piece) => parseOne(piece, true));
 }
 
-function parseStream(text: string, start: Source, parse: (piece: Piece) => Parsed, cache?: DocumentCache): Document[] {
+function parseStream(
+  text: string,
+  start: FileLine,
+  parse: (piece: Piece) => Parsed,
+  cache?: DocumentCache,
+): Document[] {
   const body = text.startsWith('\ufeff') ? text.slice(1) : text;
   const json = splitJson(body, start)?.map((piece) => ({ piece, parsed: parsePiece(piece, parseOneJson, cache) }));
   // Text in braces that is not JSON may be YAML in flow style. Several in a row can only be JSON.
@@ -88,7 +93,7 @@ function parseStream(text: string, start: Source, parse: (piece: Piece) => Parse
 }
 
 /** Refuses a stream with a document that is too large, given its bytes as one character each. It parses nothing. */
-export function checkSizes(bytes: string, start: Source): void {
+export function checkSizes(bytes: string, start: FileLine): void {
   const pieces = splitJson(bytes, start) ?? splitYaml(bytes, start);
   const large = pieces.find(({ text }) => text.length > MAX_DOCUMENT_BYTES);
   if (large) throw tooLarge(large.start);
@@ -137,10 +142,10 @@ function parseOneJson(piece: Piece): Parsed | undefined {
 }
 
 /** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
-function splitYaml(text: string, { file, line: firstLine }: Source): Piece[] {
+function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
   const pieces: Piece[] = [];
   let [line, counted] = [firstLine, 0];
-  const sourceAt = (offset: number): Source => {
+  const sourceAt = (offset: number): FileLine => {
     for (let end = text.indexOf('\n', counted); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line++;
     counted = offset;
     return { file, line };

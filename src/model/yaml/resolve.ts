@@ -1,4 +1,4 @@
-import { type Source, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../object/value.ts';
 import { checkGrowth } from './growth.ts';
 import type { RawDocument } from './load.ts';
@@ -10,7 +10,7 @@ export type Lines = Map<Json, Map<string | number, number | undefined>>;
  * The value of a raw document, with merges applied and the limits on aliases enforced.
  * An anchor's value is resolved once and shared. `lines`, if given, is filled in.
  */
-export function resolveDocument(raw: RawDocument, length: number, source: Source, lines?: Lines): Json {
+export function resolveDocument(raw: RawDocument, length: number, source: FileLine, lines?: Lines): Json {
   checkGrowth(raw, length, source);
   const seen = new Map<Json, Json>();
 

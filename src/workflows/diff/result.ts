@@ -1,4 +1,4 @@
-import type { Notice, Source } from '../../model/errors/errors.ts';
+import type { Notice, FileLine } from '../../model/errors/errors.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { Hidden } from '../rules/apply.ts';
 import type { Change } from './changes.ts';
@@ -8,7 +8,7 @@ export interface ObjectDiff extends Identity {
   readonly status: 'changed' | 'added' | 'removed' | 'renamed';
   /** The left side's name, for one that was renamed. */
   readonly from?: string;
-  readonly sources: { readonly left?: Source; readonly right?: Source };
+  readonly sources: { readonly left?: FileLine; readonly right?: FileLine };
   /** They leave out a renamed object's name. An added or removed object has none, unless its contents were asked for. */
   readonly changes: readonly Change[];
   /** Whether its values are secret. */

@@ -1,6 +1,6 @@
 import type { Found } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import type { Notice, Source } from '../../model/errors/errors.ts';
+import type { Notice, FileLine } from '../../model/errors/errors.ts';
 import type { Owner } from '../../model/fields/entries.ts';
 import type { Path } from '../../model/fields/path.ts';
 import { countBy } from '../../model/object/group-by.ts';
@@ -84,7 +84,7 @@ export interface Pods {
 }
 
 export interface PlannedObject extends Identity {
-  readonly source: Source;
+  readonly source: FileLine;
   readonly action: Action;
   readonly engine: 'local' | 'server';
   /** For a refused object, this and `restartsPods` tell what would happen if it went through. */
@@ -118,7 +118,7 @@ export interface PlannedObject extends Identity {
 /** An object that the previous manifests had and these do not. The apply does not delete it. */
 export interface LeftBehind extends Identity {
   /** Where the previous manifests have it. */
-  readonly source: Source;
+  readonly source: FileLine;
   readonly live: Found['status'];
   /** Why a GitOps controller does not prune it. */
   readonly because?: string;

@@ -1,5 +1,5 @@
 // The stale and todo reports as plain data, with secrets masked.
-import type { Source } from '../../model/errors/errors.ts';
+import type { FileLine } from '../../model/errors/errors.ts';
 import { type Path, valueAt } from '../../model/fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../../model/fields/pattern.ts';
 import { type Identity, identityOf } from '../../model/object/identity.ts';
@@ -14,7 +14,7 @@ import { PLAIN_OBJECT, maskForReport, maskWords } from './report.ts';
 
 export interface StaleRule {
   readonly name: string;
-  readonly source: Source;
+  readonly source: FileLine;
   readonly phase: Staleness['phase'];
   readonly index: number;
   readonly operation: { readonly op: string; readonly path: string; readonly from?: string; readonly value?: Json };
@@ -24,7 +24,7 @@ export interface StaleRule {
 
 interface TodoEntry {
   readonly name: string;
-  readonly changes: readonly (Identity & { readonly source: Source; readonly undo: Json })[];
+  readonly changes: readonly (Identity & { readonly source: FileLine; readonly undo: Json })[];
 }
 
 export type TodoRule = Redacted<TodoEntry>;

@@ -1,5 +1,5 @@
 // Puts changed objects back into the text of their file.
-import { type Source, FieldwiseError } from '../../model/errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, type JsonMap, equal, isList, isMap, own } from '../../model/object/value.ts';
@@ -42,7 +42,7 @@ export function editText(text: string, file: string, edits: readonly Edit[]): st
   return /^(?:---|\s)*$/.test(edited) ? undefined : mark + edited;
 }
 
-function editSection(section: string, start: Source, edits: readonly Edit[]): string {
+function editSection(section: string, start: FileLine, edits: readonly Edit[]): string {
   const head = HEAD.exec(section)?.[0] ?? '';
   const source = { file: start.file, line: start.line + linesIn(head) };
   const body = editBody(section.slice(head.length).replaceAll('\r\n', '\n'), source, edits);
@@ -50,7 +50,7 @@ function editSection(section: string, start: Source, edits: readonly Edit[]): st
   return head + (section.includes('\r\n') ? body.replaceAll('\n', '\r\n') : body);
 }
 
-function editBody(body: string, source: Source, edits: readonly Edit[]): string {
+function editBody(body: string, source: FileLine, edits: readonly Edit[]): string {
   const wanted = edits.flatMap(({ after }) => (after ? [after] : []));
   const comments = commentsIn(body);
   if (!wanted.length) return comments.map(({ text }) => `${text}\n`).join('');
@@ -120,7 +120,7 @@ export function checkNoComments(text: string, file: string): void {
   throw cannotEdit('this comment would be lost, as the file is written anew', source, 'Delete the comments');
 }
 
-function objectsIn(text: string, { file, line }: Source): JsonMap[] {
+function objectsIn(text: string, { file, line }: FileLine): JsonMap[] {
   return parseManifests(text.replaceAll('\r\n', '\n'), file, undefined, line).map(({ object }) => object);
 }
 
@@ -128,7 +128,7 @@ function linesIn(text: string): number {
   return text.split('\n').length - 1;
 }
 
-function cannotEdit(message: string, source: Source, remedy: string): FieldwiseError {
+function cannotEdit(message: string, source: FileLine, remedy: string): FieldwiseError {
   return new FieldwiseError('CANNOT_EDIT', message, {
     source,
     hint: `Nothing was changed. ${remedy}, or name another --output-dir.`,

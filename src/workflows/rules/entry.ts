@@ -1,5 +1,5 @@
 // Checked access to the values of a rule file. Every complaint has its line.
-import { type Source, FieldwiseError } from '../../model/errors/errors.ts';
+import { type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, isList, isMap, own, typeName } from '../../model/object/value.ts';
 import { closest } from '../../model/text/suggest.ts';
 import type { Document, Location } from '../../model/yaml/read.ts';
@@ -11,7 +11,7 @@ export interface Entry {
   readonly document: Document;
 }
 
-export function sourceOf({ document, location }: Entry): Source {
+export function sourceOf({ document, location }: Entry): FileLine {
   return { file: document.source.file, line: document.lineOf(location) };
 }
 

@@ -1,4 +1,4 @@
-import type { Source } from '../../model/errors/errors.ts';
+import type { FileLine } from '../../model/errors/errors.ts';
 import type { Pattern } from '../../model/fields/pattern.ts';
 import type { Json } from '../../model/object/value.ts';
 
@@ -8,7 +8,7 @@ export const OPS = ['add', 'remove', 'replace', 'move', 'copy', 'test'] as const
 export const WHOLE_OBJECT: Pattern = { text: '', isPointer: true, segments: [] };
 
 /** An RFC 6902 operation whose paths are patterns. */
-export type Operation = { readonly path: Pattern; readonly source: Source } & (
+export type Operation = { readonly path: Pattern; readonly source: FileLine } & (
   | { readonly op: 'add' | 'replace' | 'test'; readonly value: Json }
   | { readonly op: 'move' | 'copy'; readonly from: Pattern }
   | { readonly op: 'remove' }
@@ -24,5 +24,5 @@ export interface Rule {
   /** An object matches if each of these would succeed on it. */
   readonly match: readonly Operation[];
   readonly steps: readonly Operation[];
-  readonly source: Source;
+  readonly source: FileLine;
 }
