@@ -3,13 +3,13 @@
 import { type Json, type JsonMap, isList } from '../../../object/value.ts';
 import { isCrd } from '../../../schema/crd.ts';
 
-type Engines = typeof import('../../../cel/regex.ts');
+type Engines = typeof import('../../../cel/index.ts');
 
 let loaded: Engines | undefined;
 
 /** Loads what evaluates patterns. Given objects, it does so only if a CRD among them has a pattern. */
 export async function loadEngines(objects?: readonly JsonMap[]): Promise<void> {
-  if (!loaded && (objects?.filter(isCrd).some(needsEngines) ?? true)) loaded = await import('../../../cel/regex.ts');
+  if (!loaded && (objects?.filter(isCrd).some(needsEngines) ?? true)) loaded = await import('../../../cel/index.ts');
 }
 
 /** What `loadEngines` loaded. A check that was silently skipped would pass a bad object, so this throws without it. */
