@@ -37,7 +37,11 @@ export interface UndoFile extends Omit<UndoRecord, 'objects'> {
 
 // Spelled out, since the generator takes the inherited optional members of an Omit for required ones.
 export type HelmPlanReport = Omit<Plan, 'leftBehind'> &
-  ReleaseParts & { readonly staleRules: readonly StaleRule[]; readonly rollback?: HelmPlanReport };
+  ReleaseParts & {
+    readonly kind: 'helm-plan';
+    readonly staleRules: readonly StaleRule[];
+    readonly rollback?: HelmPlanReport;
+  };
 
 export type { HelmStatus } from '../src/workflows/helm/result.ts';
 export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/workflows/redact/ownership.ts';

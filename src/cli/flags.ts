@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_MAX_LENGTH, FORMATS, type Format, MIN_MAX_LENGTH } from '../report/formats.ts';
+import { type Format, DEFAULT_MAX_LENGTH, FORMATS, MIN_MAX_LENGTH } from '../report/formats/names.ts';
 
 /** A flag that may be given several times. Its value is a list, or undefined when it was not given. */
 export function repeatable(flags: string, description: string): Option {

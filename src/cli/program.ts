@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import packageJson from '../../package.json' with { type: 'json' };
+import { EXIT } from '../workflows/exit.ts';
 import { addAudit } from './commands/audit.ts';
 import { addBlame } from './commands/blame.ts';
 import { addCompletion } from './commands/completion.ts';
@@ -18,10 +18,10 @@ import { addTakeover } from './commands/takeover.ts';
 import { addUndo } from './commands/undo.ts';
 import { addWhy } from './commands/why.ts';
 import { COMPLETE, candidates } from './completion.ts';
-import { EXIT } from './exit.ts';
 import { HELP_LAYOUT, fitHelp } from './help.ts';
 import { findProjectFile } from './project-file.ts';
 import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts';
+import packageJson from '../../package.json' with { type: 'json' };
 
 const COMMANDS = [
   addDiff,

@@ -1,6 +1,6 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { type Command, type Option, InvalidArgumentError } from 'commander';
-import { readText } from '../io/sources.ts';
+import { readText } from '../io/files/read.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { type Json, isList, isMap } from '../model/object/value.ts';
 import { closest } from '../model/text/suggest.ts';

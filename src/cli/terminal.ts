@@ -1,8 +1,8 @@
 import { fstatSync, writeFileSync } from 'node:fs';
-import { fileError } from '../io/file-errors.ts';
+import { fileError } from '../io/files/errors.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
-import { printable } from '../report/printable.ts';
-import { EXIT } from './exit.ts';
+import { printable } from '../report/parts/printable.ts';
+import { EXIT } from '../workflows/exit.ts';
 
 let stdoutIsFile: boolean | undefined;
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { parseManagerTable } from '../appliers/managers/table-file.ts';
 import { type ManagerRule, type ManagerTable, BUILT_IN_MANAGERS } from '../appliers/managers/table.ts';
 import type { Environment } from './cluster/options.ts';
-import { readText } from './sources.ts';
-import { userFolder } from './user-folders.ts';
+import { readText } from './files/read.ts';
+import { userFolder } from './files/user-folders.ts';
 
 /** The rules of these files, then those of the user's own managers.yaml, then the built-in ones. */
 export async function readManagers(

@@ -11,7 +11,7 @@ import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../model/objec
 import { loadBundle, standInCaveats } from '../model/schema/bundle.ts';
 import { createCatalog } from '../model/schema/catalog.ts';
 import { isCrd } from '../model/schema/crd.ts';
-import { describeNotice } from '../report/words.ts';
+import { describeNotice } from '../report/parts/words.ts';
 import { ApiError } from './api-error.ts';
 import { type KubernetesObject, toJsonMap } from './input.ts';
 import { checkChoice } from './options.ts';

@@ -1,7 +1,7 @@
 // Everything that `fieldwise/node` exports: the library, with files and clusters.
 import { connect as connectClient } from '../io/cluster/client.ts';
 import { connectedState } from '../io/cluster/state.ts';
-import { readSourceTexts } from '../io/sources.ts';
+import { readSourceTexts } from '../io/files/read.ts';
 import { type Cluster, OPEN } from './cluster.ts';
 import type { SourceText } from './input.ts';
 

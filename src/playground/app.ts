@@ -1,10 +1,10 @@
 // The playground's page: it reads the form, makes a move, and draws the state.
 import { FieldwiseError } from '../model/errors/errors.ts';
-import type { Digest } from '../report/digest.ts';
-import { itemMarkup, lineMarkup, ownersIn } from '../report/html/items.ts';
-import { STYLE } from '../report/html/style.ts';
-import { blameViews } from '../report/text/blame.ts';
-import { PLAN_VIEWS } from '../report/text/plan.ts';
+import { itemMarkup, lineMarkup, ownersIn } from '../report/formats/html/items.ts';
+import { STYLE } from '../report/formats/html/style.ts';
+import { digestBlame } from '../report/kinds/blame.ts';
+import { digestPlan } from '../report/kinds/plan.ts';
+import type { Digest } from '../report/parts/digest.ts';
 import { WAYS } from '../workflows/plan/result.ts';
 import { type Lesson, LESSONS, stepAfter } from './lessons.ts';
 import { type Method, type Move, type State, openWays, ownership, play, wayOut } from './session.ts';
@@ -53,8 +53,8 @@ function fillForm(move: Move | undefined): void {
 async function draw(): Promise<void> {
   const { state, step } = present();
   const blamed = await ownership(state);
-  const outcome = state.outcome && PLAN_VIEWS.digest(state.outcome);
-  const live = blamed && blameViews({ by: 'line', now: Date.now() }).digest(blamed);
+  const outcome = state.outcome && digestPlan(state.outcome);
+  const live = blamed && digestBlame(blamed, { by: 'line', now: Date.now() });
   for (const name of ownersIn([live, outcome].flatMap((digest) => digest?.items ?? []))) managers.add(name);
 
   part('story').textContent = step === undefined ? OFF_SCRIPT : storyAt(step);

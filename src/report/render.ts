@@ -1,35 +1,78 @@
+// Any report in any of its formats. `kinds/` turns a report into text and into a digest, from which `formats/` makes the rest.
+import { FieldwiseError } from '../model/errors/errors.ts';
+import type { Diff } from '../workflows/diff/diff.ts';
+import type { HelmStatus } from '../workflows/helm/result.ts';
+import type { FileDiff } from '../workflows/redact/file-diff.ts';
+import type { HelmPlanReport } from '../workflows/redact/helm.ts';
+import type { AuditReport, BlameReport, RepairReport, WhyReport } from '../workflows/redact/ownership.ts';
+import type { PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
-import { renderAnnotations } from './annotations.ts';
-import { renderData } from './data.ts';
-import type { Digest } from './digest.ts';
-import type { Format } from './formats.ts';
-import { renderHtml } from './html/page.ts';
-import { renderMarkdown } from './markdown.ts';
-import { type Paint, PLAIN } from './text/lines.ts';
+import { renderAnnotations } from './formats/annotations.ts';
+import { renderData } from './formats/data.ts';
+import { renderHtml } from './formats/html/page.ts';
+import { renderMarkdown } from './formats/markdown.ts';
+import type { Format } from './formats/names.ts';
+import { digestAudit, renderAuditText } from './kinds/audit.ts';
+import { type BlameView, digestBlame, renderBlameText } from './kinds/blame.ts';
+import { digestDiff, renderDiffText } from './kinds/diff.ts';
+import { renderFileDiffText } from './kinds/file-diff.ts';
+import { digestHelmPlan, renderHelmPlanText } from './kinds/helm-plan.ts';
+import { renderHelmStatusText } from './kinds/helm-status.ts';
+import { digestPlan, renderPlanText } from './kinds/plan.ts';
+import { renderRepairText } from './kinds/repair.ts';
+import { renderWhyText } from './kinds/why.ts';
+import type { Digest } from './parts/digest.ts';
+import { type Paint, PLAIN } from './parts/lines.ts';
 
-/** The two things that one kind of report must supply in order to have every format. */
-export interface Views<T> {
-  readonly text: (result: Redacted<T>, paint: Paint) => string;
-  readonly digest: (result: Redacted<T>) => Digest;
+export type Report = Redacted<
+  AuditReport | BlameReport | Diff | FileDiff | HelmPlanReport | HelmStatus | PlanReport | RepairReport | WhyReport
+>;
+
+export interface Layout extends Partial<BlameView> {
+  readonly maxLength?: number;
+  readonly paint?: Paint;
 }
 
-export function render<T extends object>(
-  result: Redacted<T>,
-  { text, digest }: Views<T>,
-  format: Format,
-  { maxLength, paint = PLAIN }: { readonly maxLength?: number; readonly paint?: Paint } = {},
-): string {
-  switch (format) {
-    case 'text':
-      return text(result, paint);
-    case 'json':
-    case 'yaml':
-      return renderData(result, format);
-    case 'markdown':
-      return renderMarkdown(digest(result), maxLength);
-    case 'github':
-      return renderAnnotations(digest(result));
-    case 'html':
-      return renderHtml(digest(result));
-  }
+interface Views<R> {
+  readonly text: (report: R, paint: Paint, view: BlameView) => string;
+  /** A kind without a digest has only text, JSON and YAML. */
+  readonly digest?: (report: R, view: BlameView) => Digest;
+}
+
+const VIEWS: { readonly [R in Report as R['kind']]: Views<R> } = {
+  audit: { text: renderAuditText, digest: digestAudit },
+  blame: { text: (report, paint, view) => renderBlameText(report, view, paint), digest: digestBlame },
+  diff: { text: renderDiffText, digest: digestDiff },
+  'file-diff': { text: renderFileDiffText },
+  'helm-plan': { text: renderHelmPlanText, digest: digestHelmPlan },
+  'helm-status': { text: renderHelmStatusText },
+  plan: { text: renderPlanText, digest: digestPlan },
+  repair: { text: renderRepairText },
+  why: { text: (report, paint, { now }) => renderWhyText(report, now, paint) },
+};
+
+function viewsOf(report: Report): Views<Report> {
+  if (Object.hasOwn(VIEWS, report?.kind)) return VIEWS[report.kind] as Views<Report>;
+  throw new FieldwiseError('USAGE', 'the report has no "kind" that this release knows, so it cannot be rendered', {
+    hint: `Make the report again. One saved by release 0.1 has no kind: add the right one of ${Object.keys(VIEWS).join(', ')}.`,
+  });
+}
+
+function viewOf({ by = 'line', now = Date.now() }: Layout): BlameView {
+  return { by, now };
+}
+
+/** Undefined for a kind of report that has only text, JSON and YAML. */
+export function digestOf(report: Report, layout: Layout = {}): Digest | undefined {
+  return viewsOf(report).digest?.(report, viewOf(layout));
+}
+
+export function render(report: Report, format: Format, layout: Layout = {}): string {
+  const { text } = viewsOf(report);
+  if (format === 'text') return text(report, layout.paint ?? PLAIN, viewOf(layout));
+  if (format === 'json' || format === 'yaml') return renderData(report, format);
+  const digest = digestOf(report, layout);
+  if (!digest) throw new FieldwiseError('USAGE', `a ${report.kind} report has only the formats text, json and yaml`);
+  if (format === 'markdown') return renderMarkdown(digest, layout.maxLength);
+  return format === 'github' ? renderAnnotations(digest) : renderHtml(digest);
 }

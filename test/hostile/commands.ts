@@ -2,20 +2,16 @@
 import { HOOK, parseRendering } from '../../src/appliers/helm/rendering.ts';
 import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { formatSnapshot } from '../../src/cluster/snapshot.ts';
-import { unpackRecord } from '../../src/io/helm-records.ts';
+import { unpackRecord } from '../../src/io/cluster/helm-records.ts';
 import { withEntries } from '../../src/model/fields/entries.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import type { Manifest } from '../../src/model/object/identity.ts';
 import { withAt } from '../../src/model/object/value.ts';
-import { renderData } from '../../src/report/data.ts';
+import { renderData } from '../../src/report/formats/data.ts';
+import { renderHelmStatusText } from '../../src/report/kinds/helm-status.ts';
+import { renderOutcomeText, renderRepairText } from '../../src/report/kinds/repair.ts';
+import { renderWhyText } from '../../src/report/kinds/why.ts';
 import { render } from '../../src/report/render.ts';
-import { AUDIT_VIEWS } from '../../src/report/text/audit.ts';
-import { blameViews } from '../../src/report/text/blame.ts';
-import { HELM_PLAN_VIEWS } from '../../src/report/text/helm-plan.ts';
-import { renderHelmStatusText } from '../../src/report/text/helm-status.ts';
-import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
-import { renderOutcomeText, renderRepairText } from '../../src/report/text/repair.ts';
-import { renderWhyText } from '../../src/report/text/why.ts';
 import { helmPlan } from '../../src/workflows/helm/helm-plan.ts';
 import { helmStatus } from '../../src/workflows/helm/helm-status.ts';
 import { audit } from '../../src/workflows/ownership/audit/audit.ts';
@@ -31,7 +27,7 @@ import { FORMATS, bundle } from './support.ts';
 
 type Call = () => unknown;
 
-const inFormats = (report: any, views: any) => FORMATS.map((format) => render(report, views, format));
+const inFormats = (report: any, layout = {}) => FORMATS.map((format) => render(report, format, layout));
 const withData = (report: any, text: string) => [text, renderData(report, 'json'), renderData(report, 'yaml')];
 const objectsOf = (manifests: readonly Manifest[]) => manifests.map(({ object }) => object);
 const asHook = (object: any) => withAt(object, ['metadata', 'annotations', HOOK], 'pre-upgrade,pre-rollback');
@@ -45,7 +41,7 @@ export function syncCalls(manifests: readonly Manifest[], live: any[], filter: a
   ];
   const clusterState = savedObjectsState(live, { bundle });
   return apps.map(
-    (app) => async () => inFormats(await planSync({ manifests, clusterState, sync: syncOf(app), filter }), PLAN_VIEWS),
+    (app) => async () => inFormats(await planSync({ manifests, clusterState, sync: syncOf(app), filter })),
   );
 }
 
@@ -66,7 +62,7 @@ export function helmCalls(before: readonly Manifest[], after: readonly Manifest[
   ];
   return [
     () => helmStatus({ ...input, check: true }).then((status) => withData(status, renderHelmStatusText(status))),
-    ...plans.map((how) => async () => inFormats(await helmPlan({ ...input, ...how }), HELM_PLAN_VIEWS)),
+    ...plans.map((how) => async () => inFormats(await helmPlan({ ...input, ...how }))),
   ];
 }
 
@@ -82,13 +78,13 @@ export function ownershipCalls(objects: any[], next: readonly Manifest[], stored
   ] as const;
   return [
     ...(['line', 'manager', 'category'] as const).map(
-      (by) => async () => inFormats(await blame(input), blameViews({ by, now: 0 })),
+      (by) => async () => inFormats(await blame(input), { by, now: 0 }),
     ),
     ...fields.map(
       (field) => () => why({ ...input, field }).then((report) => withData(report, renderWhyText(report, 0))),
     ),
     async () => (await extract({ ...input, manager })).map(({ caveats }) => caveats),
-    async () => inFormats(await audit(input), AUDIT_VIEWS),
+    async () => inFormats(await audit(input)),
     ...requests.map((request) => async () => {
       const repair = await carriedOut(await proposeRepair({ ...input, request, manifests: objectsOf(next) }), objects);
       const record = { command: request.command, time: '', server: '', objects: repair.recorded };

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
-import { readText } from '../../src/io/sources.ts';
+import { readText } from '../../src/io/files/read.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import { parseQuantity } from '../../src/model/object/quantity.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';

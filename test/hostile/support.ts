@@ -9,8 +9,6 @@ import { createCatalog } from '../../src/model/schema/catalog.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { formatYamlStream } from '../../src/model/yaml/write.ts';
 import { render } from '../../src/report/render.ts';
-import { DIFF_VIEWS } from '../../src/report/text/diff.ts';
-import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
 import { defaults } from '../../src/workflows/defaults/defaults.ts';
 import { diff } from '../../src/workflows/diff/diff.ts';
 import { plan } from '../../src/workflows/plan/plan.ts';
@@ -40,7 +38,7 @@ export const read = (objects: readonly any[]) => parseManifests(formatYamlStream
 
 export function diffReports(left, right, options = {}, formats: readonly any[] = FORMATS) {
   const result = redactDiff(diff({ bundle, left, right, ...options }));
-  return formats.map((format) => render(result, DIFF_VIEWS, format));
+  return formats.map((format) => render(result, format));
 }
 
 export function planOf(manifests, live, client = CLIENTS[0]!, options = {}) {
@@ -50,7 +48,7 @@ export function planOf(manifests, live, client = CLIENTS[0]!, options = {}) {
 
 export async function planReports(manifests, live, client?, options = {}, formats: readonly any[] = FORMATS) {
   const result = await planOf(manifests, live, client, options);
-  return formats.map((format) => render(result, PLAN_VIEWS, format));
+  return formats.map((format) => render(result, format));
 }
 
 export function defaultsOf(manifests, mode: 'fill' | 'strip') {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { batchesOf } from '../../src/io/batches.ts';
-import { decode } from '../../src/io/encoding.ts';
+import { batchesOf } from '../../src/io/files/batches.ts';
+import { decode } from '../../src/io/files/encoding.ts';
 import { parseDocuments } from '../../src/model/yaml/read.ts';
 import { runs } from '../hostile/support.ts';
 

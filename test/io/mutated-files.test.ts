@@ -15,7 +15,7 @@ import { FieldwiseError } from '../../src/model/errors/errors.ts';
 import { withEntries } from '../../src/model/fields/entries.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
-import { renderRepairText } from '../../src/report/text/repair.ts';
+import { renderRepairText } from '../../src/report/kinds/repair.ts';
 import { audit } from '../../src/workflows/ownership/audit/audit.ts';
 import { blame, extract } from '../../src/workflows/ownership/ownership.ts';
 import { parseRecord } from '../../src/workflows/ownership/repairs/record.ts';

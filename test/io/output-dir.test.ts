@@ -1,9 +1,9 @@
 import { chmodSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeInPlace } from '../../src/io/in-place.ts';
-import { openOutputDir, writeOutputDir } from '../../src/io/output-dir.ts';
-import { readSources } from '../../src/io/sources.ts';
+import { writeInPlace } from '../../src/io/files/in-place.ts';
+import { openOutputDir, writeOutputDir } from '../../src/io/files/output-dir.ts';
+import { readSources } from '../../src/io/files/read.ts';
 import { folder } from '../support/cli.ts';
 import { filesIn, outputIn } from '../support/files.ts';
 

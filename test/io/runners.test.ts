@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { afterEach, expect, test, vi } from 'vitest';
-import { runProcess } from '../../src/io/child-process.ts';
-import { containerRunner, localRunner } from '../../src/io/runners.ts';
+import { runProcess } from '../../src/io/programs/child-process.ts';
+import { containerRunner, localRunner } from '../../src/io/programs/runners.ts';
 import { folder } from '../support/cli.ts';
 import { configMap, deployment, generate, standIn, store } from '../workflows/config/support.ts';
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { credentialsFor } from '../../src/io/cluster/credentials.ts';
 import { findTarget } from '../../src/io/cluster/target.ts';
-import { readRecord } from '../../src/io/undo-records.ts';
+import { readRecord } from '../../src/io/files/undo-records.ts';
 import { formatYaml, formatYamlStream } from '../../src/model/yaml/write.ts';
 import { makeCertificate } from '../support/certificates.ts';
 import { ROOT, fieldwise, folder } from '../support/cli.ts';

@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSources, readText } from '../../src/io/sources.ts';
+import { readSources, readText } from '../../src/io/files/read.ts';
 import { identityOf } from '../../src/model/object/identity.ts';
 import { folder } from '../support/cli.ts';
 

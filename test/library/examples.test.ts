@@ -92,3 +92,11 @@ test('a misspelt choice is refused, and not taken for the default', async () => 
   ];
   for (const call of calls) await expect(call()).rejects.toMatchObject({ code: 'USAGE' });
 });
+
+test('a saved report is rendered by its kind, and one without a kind is refused', async () => {
+  const report = await library.plan({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } }, { live: [] });
+  const { kind, ...older } = JSON.parse(library.render(report, 'json'));
+  expect(library.render({ kind, ...older })).toBe(library.render(report));
+  for (const one of [older, { ...older, kind: 'constructor' }])
+    expect(() => library.render(one)).toThrow('the report has no "kind"');
+});

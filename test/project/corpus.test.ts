@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
-import { readSources } from '../../src/io/sources.ts';
+import { readSources } from '../../src/io/files/read.ts';
 import { ROOT } from '../support/cli.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 

@@ -27,7 +27,9 @@ describe.concurrent('JSON Schemas', () => {
     ['helm-status', `helm status -A --live ${LIVE}`],
     ['helm-plan', 'helm plan shop --manifest examples/diff/after.yaml --live examples/plan/live.yaml'],
   ])('%s fits the output of %s', async ([name, line]) => {
-    expect(faults(name, JSON.parse((await fieldwise([...line.split(' '), '-o', 'json'])).stdout))).toEqual([]);
+    const report = JSON.parse((await fieldwise([...line.split(' '), '-o', 'json'])).stdout);
+    expect([report.kind, faults(name, report)]).toEqual([name, []]);
+    expect(faults(name, { ...report, kind: undefined })).not.toEqual([]);
   });
 
   test.for([

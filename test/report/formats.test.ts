@@ -1,14 +1,13 @@
 import fc from 'fast-check';
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
-import { renderAnnotations } from '../../src/report/annotations.ts';
-import { renderMarkdown } from '../../src/report/markdown.ts';
+import { renderAnnotations } from '../../src/report/formats/annotations.ts';
+import { renderMarkdown } from '../../src/report/formats/markdown.ts';
 import { render } from '../../src/report/render.ts';
-import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
 import { SECRET, mixedPlan } from './hostile.ts';
 
 const [small, large] = [await mixedPlan(), await mixedPlan(300)];
-const as = (format, plan = small, maxLength?) => render(plan, PLAN_VIEWS, format, { maxLength });
+const as = (format, plan = small, maxLength?) => render(plan, format, { maxLength });
 
 test.each(['text', 'json', 'yaml', 'markdown', 'github', 'html'])(
   '%s has no secret and no control character',

@@ -1,9 +1,9 @@
 import { readFileSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { resolveKind, resolveType, resolveTypes } from '../../src/cluster/resolve.ts';
 import { type KubeClient, connect } from '../../src/io/cluster/client.ts';
 import type { Discovery, Resource } from '../../src/io/cluster/discovery.ts';
-import { resolveKind, resolveType, resolveTypes } from '../../src/io/cluster/resolve.ts';
 import { abridged, definitionsOf } from '../../src/model/schema/openapi.ts';
 import { folder } from '../support/cli.ts';
 import { CONFIG_MAPS, configMap, errorOf, namesIn, pagesOf } from '../support/client.ts';

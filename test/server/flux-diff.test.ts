@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
-import { readSources } from '../../src/io/sources.ts';
+import { readSources } from '../../src/io/files/read.ts';
 import { identityOf, storageKey } from '../../src/model/object/identity.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';

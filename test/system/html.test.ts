@@ -1,13 +1,12 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, describe, expect, test } from 'vitest';
-import * as library from '../../src/library/index.ts';
 import { render } from '../../src/report/render.ts';
-import { PLAN_VIEWS } from '../../src/report/text/plan.ts';
 import { HOSTILE, mixedPlan } from '../report/hostile.ts';
 import { launch } from '../support/chromium.ts';
 import { fieldwise, folder } from '../support/cli.ts';
 import { visit } from './browser.ts';
+import * as library from '../../src/library/index.ts';
 
 const browser = await launch();
 afterAll(() => browser.close());
@@ -17,14 +16,14 @@ const open = (html, options?) =>
 const shown = (page) => page.locator('section:not([hidden]) .item:not([hidden]) code').allTextContents();
 
 test("a manifest's text stays text", async () => {
-  const page = await open(render(await mixedPlan(), PLAN_VIEWS, 'html'));
+  const page = await open(render(await mixedPlan(), 'html'));
   expect(await page.title()).toBe('fieldwise plan');
   expect(await page.locator('img, a, script').count()).toBe(1);
   expect(await shown(page)).toContain(`Thing default/${HOSTILE[0]}`);
 });
 
 test('search, filters and folding work from the keyboard alone', async () => {
-  const page = await open(render(await mixedPlan(), PLAN_VIEWS, 'html'));
+  const page = await open(render(await mixedPlan(), 'html'));
   await page.keyboard.press('/');
   await page.keyboard.type('deployment');
   expect(await shown(page)).toEqual(['Deployment default/contested', 'Deployment default/rolls']);
@@ -42,7 +41,7 @@ test('search, filters and folding work from the keyboard alone', async () => {
 });
 
 test('a report of 5,000 objects opens, and finds one of them', async () => {
-  const page = await open(render(await mixedPlan(5000), PLAN_VIEWS, 'html'));
+  const page = await open(render(await mixedPlan(5000), 'html'));
   expect(await page.locator('details[open]').count()).toBeLessThanOrEqual(25);
   await page.getByLabel('Search').fill('filler-4999');
   expect(await shown(page)).toEqual(['ConfigMap default/filler-4999']);
@@ -102,7 +101,7 @@ test('blame says who owns a line or where it comes from, and filters by manager'
 });
 
 test('a phone shows a conflict in a few lines, with no sideways scrolling', async () => {
-  const page = await open(render(await mixedPlan(), PLAN_VIEWS, 'html'), { viewport: { width: 360, height: 700 } });
+  const page = await open(render(await mixedPlan(), 'html'), { viewport: { width: 360, height: 700 } });
   expect((await page.locator('.line', { hasText: 'conflict:' }).boundingBox())!.height).toBeLessThan(100);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
 });

@@ -1,18 +1,17 @@
 import type { ClusterState } from '../../cluster/state.ts';
 import { allowHint, isAllowed } from '../../cluster/unreadable.ts';
-import { unpackRecord } from '../../io/helm-records.ts';
+import { unpackRecord } from '../../io/cluster/helm-records.ts';
+import { refuseUnrendered } from '../../io/files/read.ts';
 import { readManagers } from '../../io/manager-files.ts';
-import { refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { namespaceNamed } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import { count } from '../../model/text/words.ts';
-import { AUDIT_VIEWS } from '../../report/text/audit.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { audit } from '../../workflows/ownership/audit/audit.ts';
 import { SEVERITIES } from '../../workflows/ownership/audit/case.ts';
 import type { AuditFlags } from '../commands/audit.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
-import { printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { warn } from '../terminal.ts';
 import { withClusterState } from './cluster-state.ts';
 import { readRendered } from './input.ts';
@@ -46,7 +45,7 @@ export async function runAudit(flags: AuditFlags): Promise<ExitCode> {
       gaps: report.skipped.filter(({ kind, code }) => !isAllowed(clusterState.live, kind) && !isExcused(code)),
     };
   });
-  printReview(result, flags, AUDIT_VIEWS);
+  printReport(result, flags);
 
   if (gaps.length) {
     warn(`the audit is incomplete, since ${count(gaps.length, 'kind')} could not be read. ${allowHint(gaps)}`);

@@ -3,7 +3,7 @@ import type { ClusterState } from '../../cluster/state.ts';
 import { allowing } from '../../cluster/unreadable.ts';
 import type { KubeClient } from '../../io/cluster/client.ts';
 import { findTarget } from '../../io/cluster/target.ts';
-import { readRequired, readSources } from '../../io/sources.ts';
+import { readRequired, readSources } from '../../io/files/read.ts';
 import { type AdmissionOptions, admissionSettings } from '../../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { JsonMap } from '../../model/object/value.ts';

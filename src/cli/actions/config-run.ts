@@ -1,6 +1,6 @@
 // What `fieldwise config` shares with the drop-ins config-generate and config-defaults.
-import { containerRunner, localRunner } from '../../io/runners.ts';
-import { readText } from '../../io/sources.ts';
+import { readText } from '../../io/files/read.ts';
+import { containerRunner, localRunner } from '../../io/programs/runners.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { firstOf } from '../../model/text/words.ts';

@@ -1,7 +1,7 @@
-import { type OutputDir, openOutputDir, writeOutputDir } from '../../io/output-dir.ts';
-import { readRequired } from '../../io/sources.ts';
+import { type OutputDir, openOutputDir, writeOutputDir } from '../../io/files/output-dir.ts';
+import { readRequired } from '../../io/files/read.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import { printable } from '../../report/printable.ts';
+import { printable } from '../../report/parts/printable.ts';
 import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
 import { print } from '../terminal.ts';
 import { type ReduceFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from './config-run.ts';

@@ -1,15 +1,15 @@
-import { openOutputDir, refusal } from '../../io/output-dir.ts';
-import { readSources } from '../../io/sources.ts';
+import { openOutputDir, refusal } from '../../io/files/output-dir.ts';
+import { readSources } from '../../io/files/read.ts';
 import { describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { loadBundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { createCatalog } from '../../model/schema/catalog.ts';
-import { describeNotice } from '../../report/words.ts';
+import { describeNotice } from '../../report/parts/words.ts';
 import { type Defaulted, defaults } from '../../workflows/defaults/defaults.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { formatManifest } from '../../workflows/rewrite/encrypted.ts';
 import type { DefaultsFlags } from '../commands/defaults.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
 import { print, warn } from '../terminal.ts';
 import { readInputFor, writeObjects } from './output-folder.ts';
 

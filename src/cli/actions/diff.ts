@@ -1,19 +1,18 @@
+import { listFiles, readRequired, readSources, readText, refuseUnrendered } from '../../io/files/read.ts';
 import { readRules } from '../../io/rule-files.ts';
-import { listFiles, readRequired, readSources, readText, refuseUnrendered } from '../../io/sources.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { createDocumentCache } from '../../model/yaml/read.ts';
-import { DIFF_VIEWS } from '../../report/text/diff.ts';
 import { type Diff, type DiffInput, diff } from '../../workflows/diff/diff.ts';
 import { suggestRules } from '../../workflows/diff/suggest/suggest-rules.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { redactDiff } from '../../workflows/redact/diff.ts';
 import { areKubectlFolders } from '../callers.ts';
 import type { DiffFlags } from '../commands/diff.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
-import { printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { print } from '../terminal.ts';
 import { runGitDiff } from './git-diff.ts';
 import { defaultNamespace } from './namespace.ts';
@@ -29,7 +28,7 @@ export async function runDiff(left: string, right: string, flags: DiffFlags): Pr
     return EXIT.clean;
   }
   const result = await compare(input);
-  printReview(redactDiff(result, flags), flags, DIFF_VIEWS);
+  printReport(redactDiff(result, flags), flags);
   return result.objects.length || (flags.strict && result.staleRules.length) ? EXIT.findings : EXIT.clean;
 }
 

@@ -1,16 +1,14 @@
-import { MANIFEST_FILE, readText } from '../../io/sources.ts';
+import { MANIFEST_FILE, readText } from '../../io/files/read.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
-import { printable } from '../../report/printable.ts';
-import { DIFF_VIEWS } from '../../report/text/diff.ts';
-import { renderFileDiffText } from '../../report/text/file-diff.ts';
+import { printable } from '../../report/parts/printable.ts';
 import type { Diff, DiffInput } from '../../workflows/diff/diff.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { redactDiff } from '../../workflows/redact/diff.ts';
 import { type FileDiff, redactFileDiff } from '../../workflows/redact/file-diff.ts';
 import type { DiffFlags } from '../commands/diff.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
-import { printReport, printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { print } from '../terminal.ts';
 
 type Differ = (sides: Pick<DiffInput, 'left' | 'right' | 'contents'>) => Diff | Promise<Diff>;
@@ -36,10 +34,10 @@ export async function runGitDiff(
   if (result) {
     if (flags.output === 'text') print(`${printable(path)}\n`);
     // A rule that does nothing in this file may well be needed for the next.
-    printReview(redactDiff({ ...result, staleRules: [] }, flags), flags, DIFF_VIEWS);
+    printReport(redactDiff({ ...result, staleRules: [] }, flags), flags);
   } else {
     const format = flags.output === 'json' || flags.output === 'yaml' ? flags.output : 'text';
-    printReport(redactFileDiff({ path, problem, texts }, flags), format, renderFileDiffText);
+    printReport(redactFileDiff({ kind: 'file-diff', path, problem, texts }, flags), { output: format });
   }
   print('\n');
   return EXIT.clean;

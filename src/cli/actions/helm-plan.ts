@@ -1,10 +1,9 @@
 import type { Rendering } from '../../appliers/helm/rendering.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import { HELM_PLAN_VIEWS } from '../../report/text/helm-plan.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { helmPlan } from '../../workflows/helm/helm-plan.ts';
 import type { HelmPlanFlags } from '../commands/helm.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
-import { printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { withClusterState } from './cluster-state.ts';
 import { chartOnlyFlag, chartRenderer, readRendering } from './helm-chart.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
@@ -34,7 +33,7 @@ export async function runHelmPlan(name: string, chart: string | undefined, flags
     const render = chart === undefined ? fromManifest : chartRenderer(chart, flags, clusterState, cluster);
     return helmPlan({ ...input, clusterState, render });
   });
-  printReview(plan, flags, HELM_PLAN_VIEWS);
+  printReport(plan, flags);
   const code = planExitCode(plan, flags);
   // A release without objects can be refused too.
   return code !== EXIT.failed && plan.outcome.errors.length ? EXIT.refused : code;

@@ -1,6 +1,6 @@
 import type { Store } from '../../appliers/helm/history.ts';
 import type { Storage } from '../../appliers/helm/record.ts';
-import { unpackRecord } from '../../io/helm-records.ts';
+import { unpackRecord } from '../../io/cluster/helm-records.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { HelmCommonFlags } from '../commands/helm.ts';
 

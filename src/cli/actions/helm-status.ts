@@ -1,10 +1,9 @@
 import { hasOpenGap } from '../../cluster/unreadable.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import { renderHelmStatusText } from '../../report/text/helm-status.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { helmStatus } from '../../workflows/helm/helm-status.ts';
 import type { HelmStatus } from '../../workflows/helm/result.ts';
 import type { HelmStatusFlags } from '../commands/helm.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
 import { printReport } from '../output.ts';
 import { withClusterState } from './cluster-state.ts';
 import { recordSettings, withHelmEnvironment } from './helm-settings.ts';
@@ -22,7 +21,7 @@ export async function runHelmStatus(name: string | undefined, flags: HelmStatusF
       });
     },
   );
-  printReport(status, flags.output, renderHelmStatusText);
+  printReport(status, flags);
   return exitCodeOf(status);
 }
 

@@ -1,5 +1,5 @@
+import { readRequired, refuseUnrendered } from '../../io/files/read.ts';
 import { readRules } from '../../io/rule-files.ts';
-import { readRequired, refuseUnrendered } from '../../io/sources.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';

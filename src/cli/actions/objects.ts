@@ -1,11 +1,11 @@
 // Finds the live objects that an OBJECT names.
 import type { Gap, LiveState } from '../../cluster/live-state.ts';
+import { resolveType, resolveTypes } from '../../cluster/resolve.ts';
+import { savedTypes } from '../../cluster/saved/types.ts';
 import { ALLOWED_GAP, acceptGaps, listReadable } from '../../cluster/unreadable.ts';
 import type { KubeClient } from '../../io/cluster/client.ts';
 import type { Resource } from '../../io/cluster/discovery.ts';
-import { resolveType, resolveTypes } from '../../io/cluster/resolve.ts';
-import { savedTypes } from '../../io/cluster/saved-types.ts';
-import { unpackRecord } from '../../io/helm-records.ts';
+import { unpackRecord } from '../../io/cluster/helm-records.ts';
 import { readManagers } from '../../io/manager-files.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { groupKind, identityOf, label } from '../../model/object/identity.ts';

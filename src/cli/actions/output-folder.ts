@@ -1,9 +1,9 @@
 // What the commands and drop-ins that turn input files into an output folder share.
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { contains } from '../../io/folder-changes.ts';
-import { type OutputDir, namesIn, refusal, writeOutputDir } from '../../io/output-dir.ts';
-import { noObjects, readFileText, readRequired, sourceFiles } from '../../io/sources.ts';
+import { contains } from '../../io/files/folder-changes.ts';
+import { type OutputDir, namesIn, refusal, writeOutputDir } from '../../io/files/output-dir.ts';
+import { noObjects, readFileText, readRequired, sourceFiles } from '../../io/files/read.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { equal } from '../../model/object/value.ts';
@@ -59,7 +59,7 @@ export async function writeObjects(
     edits.map(({ before }) => before),
   );
   const isInside = ({ before }: Edit): boolean => inside.has(before.source.file);
-  const { writeInPlace } = await import('../../io/in-place.ts');
+  const { writeInPlace } = await import('../../io/files/in-place.ts');
   await writeInPlace(
     folder,
     withoutEncrypted(edits.filter(isInside)),

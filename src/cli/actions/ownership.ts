@@ -4,21 +4,19 @@ import { parsePattern } from '../../model/fields/pattern.ts';
 import { identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { formatYamlStream } from '../../model/yaml/write.ts';
-import { blameViews } from '../../report/text/blame.ts';
-import { renderWhyText } from '../../report/text/why.ts';
-import { describeNotice } from '../../report/words.ts';
+import { describeNotice } from '../../report/parts/words.ts';
 import { blame, extract, why } from '../../workflows/ownership/ownership.ts';
 import type { BlameFlags } from '../commands/blame.ts';
 import type { ExtractFlags } from '../commands/extract.ts';
 import type { WhyFlags } from '../commands/why.ts';
-import { printReport, printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { print, warn } from '../terminal.ts';
 import { withObjects } from './objects.ts';
 
 export async function runBlame(words: readonly string[], flags: BlameFlags): Promise<void> {
-  const { showSecrets, by } = flags;
+  const { showSecrets } = flags;
   const result = await withObjects(words, flags, (input) => blame({ ...input, showSecrets }));
-  printReview(result, flags, blameViews({ by, now: Date.now() }));
+  printReport(result, flags);
 }
 
 export async function runWhy(words: readonly string[], flags: WhyFlags): Promise<void> {
@@ -34,7 +32,7 @@ export async function runWhy(words: readonly string[], flags: WhyFlags): Promise
   }
   const field = parsePattern(last);
   const result = await withObjects(object, flags, (input) => why({ ...input, field, manager, showSecrets }));
-  printReport(result, output, (report, paint) => renderWhyText(report, Date.now(), paint));
+  printReport(result, { output });
 }
 
 const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER', 'DUPLICATE_YAML_KEY']);

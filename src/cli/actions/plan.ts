@@ -2,15 +2,14 @@ import { dirname, resolve } from 'node:path';
 import { chooseApplier } from '../../appliers/choose.ts';
 import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
 import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
-import { STDIN_NAME, readSources, refuseUnrendered } from '../../io/sources.ts';
+import { STDIN_NAME, readSources, refuseUnrendered } from '../../io/files/read.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
-import { PLAN_VIEWS } from '../../report/text/plan.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { plan } from '../../workflows/plan/plan.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { PlanFlags } from '../commands/plan.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
-import { printReview } from '../output.ts';
+import { printReport } from '../output.ts';
 import { warn } from '../terminal.ts';
 import { withClusterState } from './cluster-state.ts';
 import { readFilter, readRendered } from './input.ts';
@@ -30,7 +29,7 @@ export async function runPlan(flags: PlanFlags): Promise<ExitCode> {
     return (await import('../../workflows/plan/sync/sync.ts')).planSync({ ...input, ...applier });
   });
   for (const message of misspeltSettings(result)) warn(message);
-  printReview(result, flags, PLAN_VIEWS);
+  printReport(result, flags);
   return planExitCode(result, flags);
 }
 
@@ -58,7 +57,7 @@ function misspeltSettings({ caveats, objects }: PlanReport): string[] {
 
 /** It follows the actions and what could not be read, and not the retained fields or any other caveat. */
 export function planExitCode(
-  { summary, objects, caveats, staleRules }: PlanReport,
+  { summary, objects, caveats, staleRules }: Omit<PlanReport, 'kind'>,
   { failOn, strict }: Pick<PlanFlags, 'failOn' | 'strict'>,
 ): ExitCode {
   if (objects.some(leavesUndecided) || hasOpenGap(caveats)) return EXIT.failed;

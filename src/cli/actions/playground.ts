@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { serveFiles } from '../../io/file-server.ts';
+import { serveFiles } from '../../io/files/server.ts';
 import { print } from '../terminal.ts';
 
 /** Serves the page until the user stops it. */

@@ -1,21 +1,22 @@
 import type { KubeClient } from '../../io/cluster/client.ts';
 import { entryStore } from '../../io/cluster/entry-store.ts';
+import { latestRecord, newRecord, readRecord } from '../../io/files/undo-records.ts';
 import { readManagers } from '../../io/manager-files.ts';
-import { STOP_SIGNALS } from '../../io/signals.ts';
-import { latestRecord, newRecord, readRecord } from '../../io/undo-records.ts';
+import { STOP_SIGNALS } from '../../io/programs/signals.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { parsePattern } from '../../model/fields/pattern.ts';
 import { count } from '../../model/text/words.ts';
-import { renderOutcomeText, renderRepairText } from '../../report/text/repair.ts';
+import { renderOutcomeText, renderRepairText } from '../../report/kinds/repair.ts';
+import { type ExitCode, EXIT } from '../../workflows/exit.ts';
 import { type Proposal, proposeRepair, proposeUndo } from '../../workflows/ownership/repairs/repair.ts';
 import type { RepairRequest } from '../../workflows/ownership/repairs/request.ts';
 import type { RepairReport } from '../../workflows/redact/ownership.ts';
 import type { DisownFlags } from '../commands/disown.ts';
 import type { MigrateFlags } from '../commands/migrate.ts';
 import type { TakeoverFlags } from '../commands/takeover.ts';
-import { type ExitCode, EXIT } from '../exit.ts';
 import type { RepairFlags } from '../object-flags.ts';
-import { printReport } from '../output.ts';
+import { printReport, terminalPaint } from '../output.ts';
+import { print } from '../terminal.ts';
 import { progressLine } from '../progress.ts';
 import { agrees } from '../prompt.ts';
 import { withClusterState } from './cluster-state.ts';
@@ -78,7 +79,7 @@ async function conclude({ report, commit }: Proposal, cluster: KubeClient, flags
   const canAsk = process.stdin.isTTY;
   const writes = !dryRun && report.summary.pending > 0 && (yes || canAsk);
   // Programs get one document, at the end.
-  if (output === 'text' || !writes) printReport(report, output, renderRepairText);
+  if (output === 'text' || !writes) printReport(report, flags);
   else if (asks) process.stderr.write(renderRepairText(report));
   if (asks && !canAsk) {
     throw new FieldwiseError('NOT_CONFIRMED', 'nothing was written, since there is no terminal to ask on', {
@@ -88,7 +89,7 @@ async function conclude({ report, commit }: Proposal, cluster: KubeClient, flags
   if (!writes) return exitCode(report);
   const question = `Change the owners of ${count(report.summary.pending, 'object')} on ${cluster.server}? [y/N] `;
   if (asks && !(await agrees(question, process.stderr))) {
-    if (output !== 'text') printReport(report, output, renderRepairText);
+    if (output !== 'text') printReport(report, flags);
     process.stderr.write('Nothing was written.\n');
     return exitCode(report);
   }
@@ -106,7 +107,8 @@ async function conclude({ report, commit }: Proposal, cluster: KubeClient, flags
     onProgress: progress.update,
   }).finally(progress.clear);
   for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
-  printReport(done, output, (result, paint) => renderOutcomeText(result, report, paint));
+  if (output === 'text') print(renderOutcomeText(done, report, terminalPaint()));
+  else printReport(done, flags);
   if (!done.summary.pending) return exitCode(done);
   process.stderr.write('The batch was cut short. Run the same command again to finish it.\n');
   return EXIT.failed;

@@ -1,5 +1,5 @@
 // The stand-ins for k8s-diff's config-generate and config-defaults.
-import { writeOutputDir } from '../../io/output-dir.ts';
+import { writeOutputDir } from '../../io/files/output-dir.ts';
 import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../actions/config-run.ts';
 import { madeFrom } from '../actions/output-folder.ts';
 import { warn } from '../terminal.ts';

@@ -1,7 +1,7 @@
 // The stand-in for k8s-diff's k8s-defaults.
 import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { writeOutputDir } from '../../io/output-dir.ts';
+import { writeOutputDir } from '../../io/files/output-dir.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
 import { write } from '../../model/apiserver/write.ts';
@@ -11,7 +11,7 @@ import { type Manifest, identityOf, label } from '../../model/object/identity.ts
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
-import { describeNotice } from '../../report/words.ts';
+import { describeNotice } from '../../report/parts/words.ts';
 import { creatorFor } from '../../workflows/diff/normalize-on-server.ts';
 import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';

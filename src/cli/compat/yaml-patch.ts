@@ -1,4 +1,4 @@
-import { writeOutputDir } from '../../io/output-dir.ts';
+import { writeOutputDir } from '../../io/files/output-dir.ts';
 import { readRules } from '../../io/rule-files.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
@@ -8,8 +8,8 @@ import { goText } from '../../model/yaml/go-text.ts';
 import { withoutRunOnKey } from '../../model/yaml/manifests.ts';
 import { parseDataDocuments } from '../../model/yaml/read.ts';
 import { yamlLines } from '../../model/yaml/write.ts';
-import { printableLines } from '../../report/printable.ts';
-import { describeOperation } from '../../report/rules.ts';
+import { printableLines } from '../../report/parts/printable.ts';
+import { describeOperation } from '../../report/parts/rules.ts';
 import type { StaleRule, TodoRule } from '../../workflows/redact/rules.ts';
 import { reportOnRules } from '../../workflows/rewrite/rewrite.ts';
 import { type Outcome, applyRules, survivors } from '../../workflows/rules/apply.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { groupOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
-import { userFolder } from '../user-folders.ts';
+import { userFolder } from '../files/user-folders.ts';
 import { demand } from './answers.ts';
 import { type Discovery, type Resource, discover } from './discovery.ts';
 import { type ListOptions, listObjects } from './list.ts';

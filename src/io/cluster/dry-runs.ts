@@ -1,12 +1,12 @@
 import { noDryRun } from '../../cluster/dry-run/engine.ts';
 import { type DryRuns, type Unanswered, targetOf } from '../../cluster/engine.ts';
 import { affectsOneRead } from '../../cluster/live-state.ts';
+import { resolveKind } from '../../cluster/resolve.ts';
 import type { Write } from '../../model/apiserver/requests.ts';
 import type { KubeClient } from './client.ts';
 import type { Resource } from './discovery.ts';
 import { unreadable } from './live-state.ts';
 import type { Write as Request } from './objects.ts';
-import { resolveKind } from './resolve.ts';
 
 /** The model's writes, sent to a real server as dry runs. */
 export function dryRuns(client: KubeClient): DryRuns {

@@ -1,4 +1,5 @@
 import type { Found } from '../../cluster/live-state.ts';
+import { resolveKind } from '../../cluster/resolve.ts';
 import { formatEntries } from '../../model/fields/entries.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { stringAt } from '../../model/object/value.ts';
@@ -6,7 +7,6 @@ import { REPAIRER } from '../../workflows/ownership/repairs/decision.ts';
 import type { EntryStore } from '../../workflows/ownership/repairs/write-back.ts';
 import type { KubeClient } from './client.ts';
 import { liveStateOf, unreadable } from './live-state.ts';
-import { resolveKind } from './resolve.ts';
 
 /** A refusal's message may quote a value, and so may a reason that a webhook has made up. */
 const REASONS = ['BadRequest', 'Forbidden', 'Invalid', 'MethodNotAllowed', 'RequestEntityTooLarge', 'Unauthorized'];

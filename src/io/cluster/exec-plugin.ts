@@ -8,7 +8,7 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
-import { decode } from '../encoding.ts';
+import { decode } from '../files/encoding.ts';
 import type { Environment } from './options.ts';
 import { type Target, invalidConfig } from './target.ts';
 

@@ -1,6 +1,6 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { MAX_DEPTH } from '../../model/object/limits.ts';
-import { errorCode } from '../file-errors.ts';
+import { errorCode } from '../files/errors.ts';
 import type { Route } from './target.ts';
 
 const CUT = ['ECONNRESET', 'EPIPE', 'ECONNABORTED', 'ERR_STREAM_PREMATURE_CLOSE', 'Z_BUF_ERROR', 'Z_DATA_ERROR'];

@@ -2,9 +2,9 @@ import { delimiter, dirname, join, resolve, sep } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type JsonMap, omit, stringAt, withAt } from '../../model/object/value.ts';
 import { closest } from '../../model/text/suggest.ts';
-import { errorCode } from '../file-errors.ts';
-import { readText } from '../sources.ts';
-import { homeOf } from '../user-folders.ts';
+import { errorCode } from '../files/errors.ts';
+import { readText } from '../files/read.ts';
+import { homeOf } from '../files/user-folders.ts';
 import { type Kubeconfig, type Section, parseKubeconfig } from './kubeconfig-file.ts';
 import type { ConnectOptions, Environment } from './options.ts';
 

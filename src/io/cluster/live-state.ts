@@ -1,4 +1,5 @@
-import { type Found, type LiveState, apiDown, affectsOneRead } from '../../cluster/live-state.ts';
+import { type Found, type LiveState, affectsOneRead, apiDown } from '../../cluster/live-state.ts';
+import { resolveKind } from '../../cluster/resolve.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { firstBy, groupBy } from '../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../../model/object/identity.ts';
@@ -6,7 +7,6 @@ import type { JsonMap } from '../../model/object/value.ts';
 import type { KindName } from '../../model/schema/resource.ts';
 import type { KubeClient } from './client.ts';
 import type { Discovery, Resource } from './discovery.ts';
-import { resolveKind } from './resolve.ts';
 
 /** Fewer objects than this are fetched one by one. */
 const WORTH_A_LIST = 3;

@@ -9,6 +9,7 @@ export type { DiffInput };
 
 /** The JSON report, once the secrets in its objects are masked. */
 export interface Diff extends Differences {
+  readonly kind: 'diff';
   readonly staleRules: readonly StaleRule[];
 }
 
@@ -19,6 +20,7 @@ export function diff(input: DiffInput): Diff {
   const objects = compared.flatMap(({ difference }) => difference ?? []);
   const count = (status: ObjectDiff['status']): number => objects.filter((one) => one.status === status).length;
   return {
+    kind: 'diff',
     formatVersion: 1,
     kubeVersion: input.bundle.kubeVersion,
     comparedAs: setting.comparedAs,

@@ -48,6 +48,7 @@ export async function helmStatus(input: HelmStatusInput): Promise<Redacted<HelmS
     verdicts: check ? countBy(VERDICTS, releases, (release) => release.check?.verdict) : undefined,
   };
   return redactHelmStatus({
+    kind: 'helm-status',
     formatVersion: 1,
     summary,
     caveats: [...(clusterState.caveats ?? []), ...caveats],

@@ -124,6 +124,7 @@ export interface ReleaseStatus extends ReleaseName, Omit<RevisionStatus, 'defaul
 }
 
 export interface HelmStatus {
+  readonly kind: 'helm-status';
   readonly formatVersion: 1;
   /** Releases by their next method, and with `--check` by their verdict too. */
   readonly summary: Readonly<Record<'releases' | Method | 'unreadableRecords', number>> & {

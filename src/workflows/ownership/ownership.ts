@@ -101,7 +101,7 @@ export function having(objects: readonly JsonMap[], fields: readonly string[]): 
 /** Who owns each field of each object. */
 export async function blame(input: OwnershipInput): Promise<Redacted<BlameReport>> {
   const { subjects, caveats } = await trackedSubjects(input);
-  return redactBlame({ formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
+  return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
 }
 
 /** How a field came to be there, and what becomes of it when `manager`, or else the main applier, drops or changes it. */
@@ -122,7 +122,10 @@ export async function why(
   if (manager !== undefined && !objects.some(({ applier }) => applier))
     throw noSuchManager(`applier named ${manager}`, subjects);
   // A stand-in must not pass for the value.
-  return redactWhy({ formatVersion: 1, caveats, objects }, { showSecrets: input.showSecrets && !masked.size });
+  return redactWhy(
+    { kind: 'why', formatVersion: 1, caveats, objects },
+    { showSecrets: input.showSecrets && !masked.size },
+  );
 }
 
 const MASKED_MANIFEST: Notice = {

@@ -4,6 +4,7 @@ import { maskTexts } from './report.ts';
 
 /** Two versions of a file that cannot be compared as manifests. */
 export interface FileDiff {
+  readonly kind: 'file-diff';
   readonly path: string;
   /** Why they cannot, where that is not plain. */
   readonly problem?: string;

@@ -3,9 +3,10 @@ import type { Staleness } from '../rules/stale.ts';
 import { type PlanReport, redactPlan } from './plan.ts';
 import type { RedactOptions, Redacted } from './redacted.ts';
 
-/** The JSON report of `helm plan`. Whatever renders a plan can render it. */
-export type HelmPlanReport = Omit<PlanReport, 'leftBehind'> &
+/** The JSON report of `helm plan`. */
+export type HelmPlanReport = Omit<PlanReport, 'kind' | 'leftBehind'> &
   ReleaseParts & {
+    readonly kind: 'helm-plan';
     /** What `--rollback-on-failure` does after the failure. */
     readonly rollback?: Redacted<HelmPlanReport>;
   };
@@ -19,6 +20,7 @@ export function redactHelmPlan(
   const { release, outcome, leftBehind } = plan;
   return {
     ...redactPlan(plan, stale, options),
+    kind: 'helm-plan',
     release,
     outcome,
     leftBehind,

@@ -10,17 +10,18 @@ import { MASK } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
 import { type Holding, maskChanges, maskForReport, maskWords } from './report.ts';
 
-interface Report<T> {
+interface Report<Kind, T> {
+  readonly kind: Kind;
   readonly formatVersion: 1;
   /** What is not known about any of the objects. */
   readonly caveats: readonly Notice[];
   readonly objects: readonly T[];
 }
 
-export type BlameReport = Report<Blamed>;
-export type WhyReport = Report<Explained>;
+export type BlameReport = Report<'blame', Blamed>;
+export type WhyReport = Report<'why', Explained>;
 
-export interface RepairReport extends Report<RepairedObject> {
+export interface RepairReport extends Report<'repair', RepairedObject> {
   readonly command: 'takeover' | 'disown' | 'migrate' | 'undo';
   readonly summary: Readonly<Record<RepairedObject['status'], number>>;
   /** Present once something may have been written. */
@@ -28,6 +29,7 @@ export interface RepairReport extends Report<RepairedObject> {
 }
 
 export interface AuditReport {
+  readonly kind: 'audit';
   readonly formatVersion: 1;
   readonly summary: Readonly<Record<Severity | 'objects' | 'untracked', number>>;
   /** `objects` has all that a caveat is about, of which its message names the first few. */

@@ -9,11 +9,13 @@ import { type StaleRule, redactStale } from './rules.ts';
 
 /** The JSON report of a plan. */
 export interface PlanReport extends Plan {
+  readonly kind: 'plan';
   readonly staleRules: readonly StaleRule[];
 }
 
 export function redactPlan(plan: Plan, stale: readonly Staleness[], options: RedactOptions): Redacted<PlanReport> {
-  return redactObjects({ ...plan, staleRules: redactStale(stale, options.showSecrets ?? false) }, maskObject, options);
+  const staleRules = redactStale(stale, options.showSecrets ?? false);
+  return redactObjects({ kind: 'plan' as const, ...plan, staleRules }, maskObject, options);
 }
 
 function maskObject(object: PlannedObject): PlannedObject {

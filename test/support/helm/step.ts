@@ -1,7 +1,7 @@
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
 import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import type { ClusterState } from '../../../src/cluster/state.ts';
-import { unpackRecord } from '../../../src/io/helm-records.ts';
+import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
 import { formatJson } from '../../../src/model/object/json-text.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';

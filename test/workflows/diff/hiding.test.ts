@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
-import { renderDiffText } from '../../../src/report/text/diff.ts';
+import { renderDiffText } from '../../../src/report/kinds/diff.ts';
 import { redactDiff } from '../../../src/workflows/redact/diff.ts';
 import { fieldwise, folder } from '../../support/cli.ts';
 import { configMap, deployment, diffOf, object, rulesIn } from './sets.ts';

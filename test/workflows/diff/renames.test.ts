@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { renderDiffText } from '../../../src/report/text/diff.ts';
+import { renderDiffText } from '../../../src/report/kinds/diff.ts';
 import { redactDiff } from '../../../src/workflows/redact/diff.ts';
 import { configMap, deployment, diffOf, object, service } from './sets.ts';
 

@@ -1,9 +1,9 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { unpackRecord } from '../../../src/io/helm-records.ts';
+import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
 import { FieldwiseError } from '../../../src/model/errors/errors.ts';
-import { renderHelmPlanText } from '../../../src/report/text/helm-plan.ts';
-import { renderHelmStatusText } from '../../../src/report/text/helm-status.ts';
+import { renderHelmPlanText } from '../../../src/report/kinds/helm-plan.ts';
+import { renderHelmStatusText } from '../../../src/report/kinds/helm-status.ts';
 import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
 import { helmStatus } from '../../../src/workflows/helm/helm-status.ts';
 import { type Random, random } from '../../fuzz/random.ts';

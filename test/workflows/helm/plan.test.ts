@@ -2,11 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
-import { helmFailure } from '../../../src/io/helm-failure.ts';
-import { unpackRecord } from '../../../src/io/helm-records.ts';
+import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
+import { helmFailure } from '../../../src/io/programs/helm-failure.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
+import { renderHelmPlanText } from '../../../src/report/kinds/helm-plan.ts';
 import { render } from '../../../src/report/render.ts';
-import { HELM_PLAN_VIEWS, renderHelmPlanText } from '../../../src/report/text/helm-plan.ts';
 import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
 import { ROOT, fieldwise, folder } from '../../support/cli.ts';
 import { errorOf } from '../../support/client.ts';
@@ -126,7 +126,7 @@ test('Secrets are masked in the objects, the hooks and the rollback', async () =
   });
   expect(plan).toMatchObject({ hooks: [{ action: 'create' }], rollback: { objects: [{ action: 'update' }] } });
   for (const format of ['text', 'json', 'yaml', 'markdown', 'github', 'html'] as const) {
-    const report = render(plan, HELM_PLAN_VIEWS, format);
+    const report = render(plan, format);
     expect(report).toContain('Correct the invalid objects');
     expect(report).not.toMatch(/hunter|aHVudGVy/);
   }

@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { openRecord, sealedRecord } from '../../../src/appliers/helm/record.ts';
-import { unpackRecord } from '../../../src/io/helm-records.ts';
-import { renderHelmStatusText } from '../../../src/report/text/helm-status.ts';
+import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
+import { renderHelmStatusText } from '../../../src/report/kinds/helm-status.ts';
 import { helmStatus } from '../../../src/workflows/helm/helm-status.ts';
 import { configMap, deployment, secret } from '../../support/helm/objects.ts';
 import { pack, recordOf } from '../../support/helm/records.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { BUILT_IN_MANAGERS as managers } from '../../../src/appliers/managers/table.ts';
-import { latestRecord } from '../../../src/io/undo-records.ts';
+import { latestRecord } from '../../../src/io/files/undo-records.ts';
 import { FieldwiseError } from '../../../src/model/errors/errors.ts';
 import { fieldsOf, withEntries } from '../../../src/model/fields/entries.ts';
 import { setOf } from '../../../src/model/fields/field-set.ts';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../../src/appliers/kubectl/server-side.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';
-import { renderPlanText } from '../../../src/report/text/plan.ts';
+import { renderPlanText } from '../../../src/report/kinds/plan.ts';
 import { deployment } from '../../support/helm/objects.ts';
 import { offlinePlan } from '../../support/offline-plan.ts';
 

@@ -1,13 +1,13 @@
 // k8s-mf's conflicts and dry-run-apply, which ask the server.
 import { conflictCauses } from '../../../cluster/dry-run/conflicts.ts';
 import { errorsIn } from '../../../cluster/dry-run/notices.ts';
+import { resolveKind } from '../../../cluster/resolve.ts';
 import type { Read } from '../../../io/cluster/objects.ts';
-import { resolveKind } from '../../../io/cluster/resolve.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, stringAt, withAt } from '../../../model/object/value.ts';
-import { describeNotice } from '../../../report/words.ts';
+import { describeNotice } from '../../../report/parts/words.ts';
 import { maskNoticeAlways } from '../../../workflows/redact/notice.ts';
 import { print } from '../../terminal.ts';
 import { classifyName } from './classify.ts';

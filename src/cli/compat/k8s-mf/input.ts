@@ -1,8 +1,8 @@
 // Where k8s-mf's objects come from.
+import { resolveType } from '../../../cluster/resolve.ts';
 import { type KubeClient, connect } from '../../../io/cluster/client.ts';
-import { resolveType } from '../../../io/cluster/resolve.ts';
 import { connectedState } from '../../../io/cluster/state.ts';
-import { readText } from '../../../io/sources.ts';
+import { readText } from '../../../io/files/read.ts';
 import { type Entry, entriesOf } from '../../../model/fields/entries.ts';
 import { identityOf, label } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';

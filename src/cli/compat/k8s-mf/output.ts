@@ -4,7 +4,7 @@ import { identityOf } from '../../../model/object/identity.ts';
 import { formatJson, goJson } from '../../../model/object/json-text.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
-import { printable } from '../../../report/printable.ts';
+import { printable } from '../../../report/parts/printable.ts';
 import { print } from '../../terminal.ts';
 
 export function fail(message: string): never {

@@ -2,7 +2,7 @@
 import { styleText } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { goBoolean } from '../../../model/yaml/go-text.ts';
-import { printable } from '../../../report/printable.ts';
+import { printable } from '../../../report/parts/printable.ts';
 import { COMPLETE, SHELLS, candidates, completionScript } from '../../completion.ts';
 import { repeatable } from '../../flags.ts';
 import { describeError, print, tolerateClosedPipe } from '../../terminal.ts';

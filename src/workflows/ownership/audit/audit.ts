@@ -89,6 +89,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
 
   const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
   return redactAudit({
+    kind: 'audit',
     formatVersion: 1,
     summary: { objects, untracked, ...countBy(SEVERITIES, findings, ({ severity }) => severity) },
     caveats: [...(clusterState.caveats ?? []), ...notSeen],

@@ -94,7 +94,7 @@ function proposal(
     const summary = countBy(STATUSES, objects, ({ status }) => status);
     const words = ['fieldwise', 'undo', record ?? '', ...(input.clusterFlags ?? [])];
     const way = record === undefined ? undefined : { record, command: commandLine(words) };
-    return redactRepair({ formatVersion: 1, command, summary, undo: way, caveats, objects }, input);
+    return redactRepair({ kind: 'repair', formatVersion: 1, command, summary, undo: way, caveats, objects }, input);
   };
   return {
     report: report(jobs.map(({ shown }) => shown)),

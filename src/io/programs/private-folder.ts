@@ -1,0 +1,42 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { deferStopSignals } from './signals.ts';
+
+/** Stores a text where only this user can read it, and gives its path. */
+export type Keep = (text: string) => Promise<string>;
+
+/** Gives the path of a folder that only this user can enter. The first call makes it. */
+type Folder = () => Promise<string>;
+
+/** Runs a task that may store secret files. They are gone when it ends, even by a signal, which aborts it first. */
+export function withPrivateFolder<T>(task: (folder: Folder, signal: AbortSignal) => Promise<T>): Promise<T> {
+  return deferStopSignals(async (signal) => {
+    let made: Promise<string> | undefined;
+    try {
+      return await task(() => (made ??= mkdtemp(resolve(tmpdir(), 'fieldwise-'))), signal);
+    } finally {
+      const path = await made?.catch(() => undefined);
+      if (path) await rm(path, { recursive: true, force: true });
+    }
+  });
+}
+
+/** The same for a task that has only texts to store. */
+export function withPrivateFiles<T>(task: (keep: Keep, signal: AbortSignal) => Promise<T>): Promise<T> {
+  return withPrivateFolder((folder, signal) => {
+    let files = 0;
+    const keep: Keep = async (text) => {
+      try {
+        const path = join(await folder(), String(++files));
+        await writeFile(path, text, { mode: 0o600 });
+        return path;
+      } catch (cause) {
+        const hint = 'Set TMPDIR to a folder that you can write to.';
+        throw new FieldwiseError('CANNOT_WRITE', `cannot write a temporary file in ${tmpdir()}`, { hint, cause });
+      }
+    };
+    return task(keep, signal);
+  });
+}

@@ -1,0 +1,50 @@
+import { groupBy } from '../../model/object/group-by.ts';
+import { count } from '../../model/text/words.ts';
+import { type Digest, type Item, byGroup } from '../parts/digest.ts';
+import { plainText } from '../parts/lines.ts';
+import { printable } from '../parts/printable.ts';
+import { shortened } from '../parts/words.ts';
+
+/** GitHub shows this many annotations of each level for a step, and drops the rest without a word. */
+const MAX_PER_LEVEL = 10;
+const MAX_MESSAGE = 4000;
+const MAX_TITLE = 250;
+
+/** A report as GitHub Actions workflow commands, which annotate the file and line of each object. */
+export function renderAnnotations(digest: Digest, warning?: string): string {
+  const items = byGroup(digest).flatMap(([{ level }, some]) => (level === 'none' ? [] : some));
+  const summary = [digest.summary, ...digest.notes.map(({ text }) => text)];
+  const commands = [...groupBy(items, ({ group }) => group.level)].flatMap(([level, all]) => {
+    // The summary takes one of the notices, and the caller's own warning one of the warnings.
+    const room = MAX_PER_LEVEL - Number(level === 'notice' || (level === 'warning' && !!warning));
+    if (all.length <= room) return all.map(annotation);
+    const rest = all.slice(room - 1);
+    const names = rest.map(({ subject, verdict }) => `${subject}: ${verdict}`);
+    return [
+      ...all.slice(0, room - 1).map(annotation),
+      command(level, { title: count(rest.length, 'more object') }, names),
+    ];
+  });
+  const own = warning ? [command('warning', { title: 'fieldwise' }, [warning])] : [];
+  return [...commands, ...own, command('notice', { title: digest.title }, summary)].join('');
+}
+
+function annotation({ group, subject, verdict, source, lines }: Item): string {
+  const inFile = source && !/^(?:<|\/dev\/|\/proc\/)/.test(source.file);
+  const place: Record<string, string> = inFile
+    ? { file: source.file.replace(/^(?:\.\/)+/, ''), line: String(source.line) }
+    : {};
+  return command(
+    group.level,
+    { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) },
+    lines.length ? lines.map(plainText) : [verdict],
+  );
+}
+
+function command(level: string, properties: Readonly<Record<string, string>>, lines: readonly string[]): string {
+  const message = shortened(lines.map(printable).join('\n'), MAX_MESSAGE);
+  const list = Object.entries(properties).map(
+    ([name, value]) => `${name}=${printable(value).replace(/[%:,]/g, encodeURIComponent)}`,
+  );
+  return `::${level} ${list.join(',')}::${message.replace(/[%\n]/g, encodeURIComponent)}\n`;
+}

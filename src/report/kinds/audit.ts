@@ -1,0 +1,56 @@
+import { label } from '../../model/object/identity.ts';
+import type { Finding, Severity } from '../../workflows/ownership/audit/case.ts';
+import type { AuditReport } from '../../workflows/redact/ownership.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
+import { caveatLines, stepLines } from '../parts/advice.ts';
+import type { Digest, Group } from '../parts/digest.ts';
+import { type Line, type Paint, type Tone, indent, joinBlocks, line } from '../parts/lines.ts';
+import { summarizeAudit } from '../parts/ownership-words.ts';
+
+const FIELDS_SHOWN = 5;
+const TONES: Readonly<Record<Severity, Tone>> = { error: 'refused', warning: 'changed', info: 'heading' };
+
+const GROUPS: Readonly<Record<Severity, Group>> = {
+  error: { title: 'Errors', level: 'error' },
+  warning: { title: 'Warnings', level: 'warning' },
+  info: { title: 'For information', level: 'notice' },
+};
+
+export function renderAuditText(report: Redacted<AuditReport>, paint: Paint): string {
+  const blocks = report.findings.map((finding) => [
+    line(`${finding.severity} ${finding.code} ${label(finding)}`, TONES[finding.severity]),
+    ...indent(findingLines(finding)),
+  ]);
+  return joinBlocks([...blocks, [...noteLines(report), line(summarizeAudit(report))]], paint);
+}
+
+export function digestAudit(report: Redacted<AuditReport>): Digest {
+  const items = report.findings.map((finding) => ({
+    group: GROUPS[finding.severity],
+    subject: label(finding),
+    verdict: finding.code,
+    lines: findingLines(finding),
+  }));
+  return {
+    title: 'fieldwise audit',
+    summary: summarizeAudit(report),
+    groups: Object.values(GROUPS),
+    items,
+    notes: noteLines(report),
+  };
+}
+
+function noteLines({ skipped, caveats }: AuditReport): Line[] {
+  const denied = skipped.filter(({ code }) => code === 'CLUSTER_FORBIDDEN');
+  const missed = [
+    ...(denied.length ? [`you may not list ${denied.map(({ kind }) => kind).join(', ')}`] : []),
+    ...skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
+  ].map((text) => line(`not audited: ${text}`, 'warning'));
+  return [...caveatLines(caveats), ...missed];
+}
+
+function findingLines({ message, managers, fields, fieldCount, steps, caveats }: Finding): Line[] {
+  const more = fieldCount > FIELDS_SHOWN ? [`and ${fieldCount - FIELDS_SHOWN} more`] : [];
+  const places = [...fields.slice(0, FIELDS_SHOWN), ...more].map((field) => line(field, 'faint'));
+  return [{ text: message, owners: managers }, ...indent(places), ...caveatLines(caveats), ...stepLines(steps)];
+}

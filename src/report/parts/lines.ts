@@ -1,0 +1,50 @@
+import type { Change } from '../../workflows/diff/changes.ts';
+import { printable } from './printable.ts';
+
+export type Tone = 'added' | 'removed' | 'changed' | 'refused' | 'warning' | 'heading' | 'faint';
+
+/** One line of a text report. Its text may be a user's: it is made printable when the report is joined. */
+export interface Line {
+  readonly text: string;
+  readonly tone?: Tone;
+  /** It is a value, a command or a row of a table, and is never broken to fit a window. */
+  readonly verbatim?: boolean;
+  /** The change that it is part of, which a page can draw in its own way. */
+  readonly change?: Change;
+  /** The managers that it is about, which a page gives their colours. */
+  readonly owners?: readonly string[];
+  /** Says where a field that has no owners comes from. */
+  readonly origin?: string;
+  /** Stands before the text where there are no colours, to name the owners. */
+  readonly margin?: string;
+}
+
+/** Gives a line's printable text its colour and its breaks. Where there are none, it returns the text. */
+export type Paint = (text: string, line: Line) => string;
+
+export const PLAIN: Paint = (text) => text;
+
+export function line(text: string, tone?: Tone): Line {
+  return { text, tone };
+}
+
+export function verbatim(text: string, tone?: Tone): Line {
+  return { text, tone, verbatim: true };
+}
+
+export function indent(lines: readonly Line[], by = '  '): Line[] {
+  return lines.map((one) => ({ ...one, text: by + one.text }));
+}
+
+/** Blocks of lines as a report, with an empty line between them. */
+export function joinBlocks(blocks: readonly (readonly Line[])[], paint: Paint): string {
+  const render = (one: Line): string => `${paint(printable(plainText(one)), one)}\n`;
+  return blocks
+    .filter((block) => block.length)
+    .map((block) => block.map(render).join(''))
+    .join('\n');
+}
+
+export function plainText({ margin = '', text }: Line): string {
+  return margin + text;
+}
