@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { type Cluster, startControlPlane } from '../test/support/control-plane.ts';
-import { helmBin, inTurns } from '../test/support/helm/programs.ts';
+import { helmBin } from '../test/support/helm/programs.ts';
+import { inTurns } from '../test/support/in-turns.ts';
 import { decodeRecord, recordOf } from '../test/support/helm/records.ts';
 import { built, printFigures, sideBySide } from './measure.ts';
 

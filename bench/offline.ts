@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 import { writeRulesWorkload } from './rules-workload.ts';
-import { writeAllChanged, writeUnrepeated, writeWorkload } from './workload.ts';
+import { writeAllChanged, writeWorkload } from './workload.ts';
 
 const LOAD_WITH_JS_YAML =
   'for (const file of process.argv.slice(1)) require("js-yaml").loadAll(fs.readFileSync(file, "utf8"), { json: true })';
@@ -33,7 +33,6 @@ export function benchDiff(scratch: string): void {
     // A short run varies more.
     const rounds = objects > 1000 ? 5 : 21;
     compare(title, rounds, sides);
-    compare(`${title}, with no block of text repeated`, rounds, sides.map(writeUnrepeated));
   }
 }
 

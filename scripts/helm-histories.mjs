@@ -6,7 +6,7 @@ import { gzipSync } from 'node:zlib';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { installWidgets, playHistory } from '../test/support/helm/histories.ts';
 import { openLab } from '../test/support/helm/lab.ts';
-import { inTurns } from '../test/support/helm/programs.ts';
+import { inTurns } from '../test/support/in-turns.ts';
 
 const options = {
   count: { type: 'string', default: '200' },

@@ -1,4 +1,5 @@
-// Faults that other tools are reported to have. Each case.json holds a real server's answer.
+// Faults that other tools are reported to have, and refusals that come from a rule, a policy or another object.
+// Each case.json holds a real server's answer. A plan case is about the manifest's last object.
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -36,7 +37,9 @@ describe.concurrent('plan', () => {
         ['plan', '-f', 'manifest.yaml', '--live', 'live.yaml', '-o', 'json', ...flags],
         { cwd },
       );
-      const [planned] = JSON.parse(stdout).objects;
+      const { objects } = JSON.parse(stdout);
+      const planned = objects.pop();
+      expect(objects.filter((earlier) => earlier.action !== 'create')).toEqual([]);
       expect(planned).toMatchObject({
         action,
         conflicts,

@@ -1,15 +1,16 @@
-import { cpSync, existsSync, readFileSync, readdirSync } from 'node:fs';
+import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { ROOT, folder, runBuilt } from '../support/cli.ts';
+import { folder, runBuilt } from '../support/cli.ts';
+import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { filesIn } from '../support/files.ts';
 
-const RECORDINGS = join(ROOT, '../shared/compat/yaml-patch');
+const RECORDINGS = thirdPartyOrSkip('compat/yaml-patch');
 const IN_OUT = ['-input-dir', 'in', '-output-dir', 'out'];
 const yamlPatch = (cwd, ...args) => runBuilt('yaml-patch', args, { cwd });
 
-describe.skipIf(!existsSync(RECORDINGS))("the original's recorded runs", () => {
-  const names = existsSync(RECORDINGS) ? readdirSync(RECORDINGS).filter((name) => /^\d/.test(name)) : ['none'];
+describe.skipIf(!RECORDINGS)("the original's recorded runs", () => {
+  const names = RECORDINGS ? readdirSync(RECORDINGS).filter((name) => /^\d/.test(name)) : ['none'];
   test.each(names)('%s', async (name) => {
     const dir = folder();
     cpSync(join(RECORDINGS, name), dir, { recursive: true });

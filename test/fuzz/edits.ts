@@ -23,7 +23,7 @@ function slotsOf(parent: any, above = ''): Slot[] {
   });
 }
 
-function remove({ parent, key }: Slot): void {
+export function remove({ parent, key }: Slot): void {
   if (Array.isArray(parent)) parent.splice(Number(key), 1);
   else delete parent[key];
 }

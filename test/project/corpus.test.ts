@@ -1,15 +1,15 @@
-// Manifests of public applications, which the project may not hold. These tests run where a copy lies beside it.
-import { existsSync, readdirSync } from 'node:fs';
+// Manifests of public applications, which the project may not hold.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { readSources } from '../../src/io/files/read.ts';
-import { ROOT } from '../support/cli.ts';
+import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 
-const APPS = join(ROOT, '../shared/corpus/apps');
+const APPS = thirdPartyOrSkip('corpus/apps');
 
-test.skipIf(!existsSync(APPS))(
+test.skipIf(!APPS)(
   'of the public applications, a plan refuses just the objects that a real server refuses',
   async () => {
     const refused: string[] = [];

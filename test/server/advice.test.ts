@@ -17,7 +17,7 @@ import { replayArgoCd } from '../support/gitops/argocd-replay.ts';
 import { prepareFlux, replayFlux } from '../support/gitops/flux-replay.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 import { deployment, inContainer } from '../support/helm/objects.ts';
-import { inTurns } from '../support/helm/programs.ts';
+import { inTurns } from '../support/in-turns.ts';
 import { manifestsOf } from '../support/offline-plan.ts';
 import { valuesOf, workbench } from '../support/ownership.ts';
 

@@ -1,5 +1,5 @@
 // Our verdicts against those of the real `flux diff kustomization`, on public applications that the project may not hold.
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
@@ -9,7 +9,7 @@ import { identityOf, storageKey } from '../../src/model/object/identity.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
 import { planSync } from '../../src/workflows/plan/sync/sync.ts';
-import { ROOT } from '../support/cli.ts';
+import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { startControlPlane } from '../support/control-plane.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { fluxDiff, prepareFlux } from '../support/gitops/flux-replay.ts';
@@ -18,7 +18,7 @@ import { inTurn } from '../support/gitops/requests.ts';
 import { manifestsOf } from '../support/offline-plan.ts';
 import { installCrds } from '../support/writes.ts';
 
-const APPS = join(ROOT, '../shared/corpus/apps');
+const APPS = thirdPartyOrSkip('corpus/apps');
 // The documented figure is for FLUX_DIFF_APPS=. which takes them all.
 const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'podinfo|ingress-nginx|metallb|kubernetes-examples');
 
@@ -49,7 +49,7 @@ function revised(object, index: number) {
   return next;
 }
 
-test.skipIf(!existsSync(APPS))(
+test.skipIf(!APPS)(
   'with no hand edits, the plan has the verdicts of flux diff',
   async () => {
     const cluster = await startControlPlane();

@@ -1,21 +1,21 @@
-// Manifests of public applications, which the project may not hold. This runs where a copy lies beside it.
-import { existsSync, readdirSync } from 'node:fs';
+// Manifests of public applications, which the project may not hold.
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { readSources } from '../../src/io/files/read.ts';
 import { groupKind } from '../../src/model/object/identity.ts';
 import { withAt } from '../../src/model/object/value.ts';
 import { definedKind, isCrd } from '../../src/model/schema/crd.ts';
-import { ROOT } from '../support/cli.ts';
+import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 
-const APPS = join(ROOT, '../shared/corpus/apps');
+const APPS = thirdPartyOrSkip('corpus/apps');
 const NEEDS_A_BACKEND = /^APIService$|WebhookConfiguration$/;
 /** No server takes these. */
 const BROKEN = new Set(['gis-cluster', 'cockroachdb-budget', 'fibre-channel-example-pod']);
 
-describe.skipIf(!existsSync(APPS))('an application that Helm 3 installed is switched as predicted', () => {
+describe.skipIf(!APPS)('an application that Helm 3 installed is switched as predicted', () => {
   // Their CRDs and cluster roles would be in the way of other tests.
   let cluster: ControlPlane;
   let lab: Lab;
@@ -28,7 +28,7 @@ describe.skipIf(!existsSync(APPS))('an application that Helm 3 installed is swit
     await cluster.stop();
   });
 
-  test.each(existsSync(APPS) ? readdirSync(APPS).sort() : [])('%s', async (file) => {
+  test.each(APPS ? readdirSync(APPS).sort() : [])('%s', async (file) => {
     const all = (await readSources([join(APPS, file)]))
       // A hook would wait for a Job that nothing runs, so each becomes an ordinary object.
       .map(({ object }): any => withAt(object, ['metadata', 'annotations', 'helm.sh/hook'], undefined))

@@ -3,7 +3,7 @@ import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { disagreements } from '../support/helm/compare.ts';
 import { installWidgets, playHistory } from '../support/helm/histories.ts';
 import { type Lab, type Release, openLab } from '../support/helm/lab.ts';
-import { inTurns } from '../support/helm/programs.ts';
+import { inTurns } from '../support/in-turns.ts';
 import { configMap, deployment, inContainer } from '../support/helm/objects.ts';
 import { CLIENT_SIDE, METHOD } from './helm-scenarios/client-side.ts';
 import { type Check, SWITCH } from './helm-scenarios/common.ts';

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { placement } from '../../../src/cluster/placement.ts';
@@ -10,10 +10,10 @@ import { createCatalog } from '../../../src/model/schema/catalog.ts';
 import { edit } from '../../fuzz/edits.ts';
 import { SEEDS, named } from '../../fuzz/fixtures.ts';
 import { random } from '../../fuzz/random.ts';
-import { ROOT } from '../../support/cli.ts';
+import { thirdPartyOrSkip } from '../../support/third-party.ts';
 import { deployment } from '../../support/live-plan.ts';
 
-const APPS = join(ROOT, '../shared/corpus/apps');
+const APPS = thirdPartyOrSkip('corpus/apps');
 const catalog = createCatalog(await loadBundle());
 const request = (object: any, manager = 'ci') =>
   ({ verb: 'apply', object: placement(catalog, 'shop')(object), manager }) as const;
@@ -54,7 +54,7 @@ test('a time that is finer than storage is no restatement, since it raises the g
   expect(restates(request(manifest), live, catalog)).toBe(false);
 });
 
-test.skipIf(!existsSync(APPS))('the model finds nothing to do in any apply that is taken as restated', async () => {
+test.skipIf(!APPS)('the model finds nothing to do in any apply that is taken as restated', async () => {
   const manifests = await readSources(readdirSync(APPS).map((file) => join(APPS, file)));
   const skipped = manifests.flatMap(({ object }) => {
     const live = object['kind'] !== 'CustomResourceDefinition' && applied(object).object;

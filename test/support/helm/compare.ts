@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { identityOf, label, storageKey } from '../../../src/model/object/identity.ts';
 import { knowable } from '../stored.ts';
 import { decodeRecord, isRecord } from './records.ts';
+import { firstDifference } from '../compare.ts';
 
 /** One run of Helm: the objects and records before and after it, and what it said. */
 export interface Observed {
@@ -24,8 +25,8 @@ const releasesIn = (objects) =>
 export function disagreements(plan, { before, after, code, stderr }: Observed): string[] {
   const faults: string[] = [];
   const expect = (what: string, predicted: unknown, real: unknown) => {
-    const where = firstDifference(predicted, real);
-    if (where) faults.push(`${what}${where}`);
+    const found = firstDifference(real, predicted);
+    if (found) faults.push(`${what}${found.where}: predicted ${clip(found.model)}, but was ${clip(found.server)}`);
   };
   const steps = plan.rollback ? [plan, plan.rollback] : [plan];
   expect('success', plan.outcome.status === 'deployed', code === 0);
@@ -133,11 +134,4 @@ function withoutSupplied(object, predicted) {
   return copy;
 }
 
-function firstDifference(predicted, real, path = ''): string | undefined {
-  if (isDeepStrictEqual(predicted, real)) return undefined;
-  if (predicted && real && typeof predicted === 'object' && typeof real === 'object') {
-    const keys = [...new Set([...Object.keys(predicted), ...Object.keys(real)])];
-    return keys.map((key) => firstDifference(predicted[key], real[key], `${path}.${key}`)).find(Boolean);
-  }
-  return `${path}: predicted ${JSON.stringify(predicted)?.slice(0, 200)}, but was ${JSON.stringify(real)?.slice(0, 200)}`;
-}
+const clip = (value: unknown) => JSON.stringify(value)?.slice(0, 200);

@@ -1,4 +1,5 @@
 // Seeded random histories of one release: installs, hand edits, upgrades, failures, rollbacks and the switch.
+import { random } from '../../fuzz/random.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FieldwiseError } from '../../../src/model/errors/errors.ts';
 import type { Observed } from './compare.ts';
@@ -16,16 +17,8 @@ export interface Played {
 }
 
 function dice(seed: number) {
-  let state = Math.imul(seed + 1, 0x9e3779b1);
-  const next = () => {
-    state = (state + 0x6d2b79f5) | 0;
-    const mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-  return {
-    chance: (odds: number) => next() < odds,
-    pick: <T>(...items: T[]): T => items[Math.floor(next() * items.length)],
-  };
+  const { chance, pick } = random(seed);
+  return { chance, pick: <T>(...items: T[]): T => pick(items) };
 }
 type Dice = ReturnType<typeof dice>;
 

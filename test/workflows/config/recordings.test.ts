@@ -6,10 +6,10 @@ import { equal, isEmpty, isMap } from '../../../src/model/object/value.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
 import { formatYaml } from '../../../src/model/yaml/write.ts';
 import { reduceConfigs } from '../../../src/workflows/config/config-defaults.ts';
-import { ROOT } from '../../support/cli.ts';
+import { thirdPartyOrSkip } from '../../support/third-party.ts';
 import { configMap, deployment, generate, manifests, offline } from './support.ts';
 
-const RECORDINGS = join(ROOT, '../shared/compat/mimir');
+const RECORDINGS = thirdPartyOrSkip('compat/mimir');
 const text = (...path) => readFileSync(join(RECORDINGS, ...path), 'utf8');
 const yaml = (...path) => parseYaml(text(...path), path.join('/'));
 const lines = (...path) =>
@@ -38,7 +38,7 @@ const replay = (version, name, method) =>
     method,
   );
 
-for (const [version, share] of existsSync(RECORDINGS) ? Object.entries({ '2.0.0': 1, '2.13.0': 0.96 }) : []) {
+for (const [version, share] of RECORDINGS ? Object.entries({ '2.0.0': 1, '2.13.0': 0.96 }) : []) {
   describe(`Mimir ${version}`, () => {
     const method = offline(yaml(version, 'config-descriptor.json'));
     const defaults = new Map(leaves(yaml(version, 'defaults.yaml')));
@@ -68,7 +68,7 @@ for (const [version, share] of existsSync(RECORDINGS) ? Object.entries({ '2.0.0'
   });
 }
 
-test.skipIf(!existsSync(RECORDINGS))('marking gives the text that k8s-diff wrote', async () => {
+test.skipIf(!RECORDINGS)('marking gives the text that k8s-diff wrote', async () => {
   const printed = manifests(yaml('2.0.0', '2-durations-lists-maps', 'printed.yaml'));
   const { configs } = await reduceConfigs(printed, offline(yaml('2.0.0', 'config-descriptor.json')), { mark: true });
   expect(formatYaml(configs[0].config)).toBe(text('2.0.0', '2-durations-lists-maps', 'annotated.yaml'));

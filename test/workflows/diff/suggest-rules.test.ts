@@ -1,10 +1,10 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';
 import { applyRules } from '../../../src/workflows/rules/apply.ts';
-import { ROOT } from '../../support/cli.ts';
+import { thirdPartyOrSkip } from '../../support/third-party.ts';
 import { configMap, deployment, diffOf, object, rulesIn, service, suggest } from './sets.ts';
 import fc from 'fast-check';
 
@@ -185,9 +185,9 @@ test('the rules add to those given, and leave out what --ignore hides', () => {
   ]);
 });
 
-const PAIRS = join(ROOT, '../shared/corpus/pairs');
+const PAIRS = thirdPartyOrSkip('corpus/pairs');
 
-describe.skipIf(!existsSync(PAIRS))('one application from Helm and from another tool', () => {
+describe.skipIf(!PAIRS)('one application from Helm and from another tool', () => {
   const sides = (pair: string) =>
     ['left', 'right'].map((side) =>
       parseManifests(readFileSync(join(PAIRS, pair, `${side}.yaml`), 'utf8'), side).map((one): any => one.object),
