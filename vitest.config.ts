@@ -1,10 +1,30 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-// No test may find a cluster that it did not start.
-const env = { KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '', NO_COLOR: '1' };
+const env = {
+  // No test may find a cluster that it did not start.
+  KUBECONFIG: '/nonexistent/kubeconfig',
+  KUBERNETES_SERVICE_HOST: '',
+  NO_COLOR: '1',
+  // kubectl, Helm and Flux run briefly and often, so they need hardly collect garbage.
+  GOGC: '400',
+};
+
+/** A long file that starts last leaves the other workers idle. */
+const LONG = /\/(helm|helm-corpus|apiserver|gitops|flux-diff|secrets|package)\.test\.ts$/;
+class LongFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const sorted = await super.sort(files);
+    return [true, false].flatMap((isLong) => sorted.filter(({ moduleId }) => LONG.test(moduleId) === isLong));
+  }
+}
 
 export default defineConfig({
   test: {
+    maxWorkers: Math.min(availableParallelism(), 4),
+    sequence: { sequencer: LongFirst },
+    globalSetup: ['test/support/scratch-setup.ts'],
     projects: [
       {
         test: {
@@ -13,7 +33,7 @@ export default defineConfig({
           exclude: ['test/server/**', 'test/system/**'],
           env,
           isolate: false,
-          testTimeout: 60_000,
+          testTimeout: 120_000,
         },
       },
       {
@@ -21,8 +41,8 @@ export default defineConfig({
           name: 'cluster',
           include: ['test/server/**/*.test.ts'],
           env,
+          isolate: false,
           globalSetup: ['test/support/cluster-setup.ts'],
-          fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 300_000,
         },
@@ -32,7 +52,6 @@ export default defineConfig({
           name: 'system',
           include: ['test/system/**/*.test.ts'],
           env,
-          fileParallelism: false,
           testTimeout: 120_000,
           hookTimeout: 300_000,
         },

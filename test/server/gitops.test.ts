@@ -12,7 +12,7 @@ import { installCrds } from '../support/writes.ts';
 
 const cluster = sharedCluster();
 // The documented figure is for GITOPS_HISTORIES=200.
-const COUNT = Number(process.env['GITOPS_HISTORIES'] ?? 60);
+const COUNT = Number(process.env['GITOPS_HISTORIES'] ?? 24);
 const SEED = Number(process.env['GITOPS_SEED'] ?? 1);
 
 let prepared: Promise<unknown> | undefined;

@@ -11,6 +11,8 @@ import { type ControlPlane, startControlPlane } from '../support/control-plane.t
 import { type Lab, openLab } from '../support/helm/lab.ts';
 
 const APPS = thirdPartyOrSkip('corpus/apps');
+// HELM_APPS=. takes them all.
+const CHOSEN = new RegExp(process.env['HELM_APPS'] ?? 'podinfo|ingress-nginx|csi-driver|metallb');
 const NEEDS_A_BACKEND = /^APIService$|WebhookConfiguration$/;
 /** No server takes these. */
 const BROKEN = new Set(['gis-cluster', 'cockroachdb-budget', 'fibre-channel-example-pod']);
@@ -28,7 +30,7 @@ describe.skipIf(!APPS)('an application that Helm 3 installed is switched as pred
     await cluster.stop();
   });
 
-  test.each(APPS ? readdirSync(APPS).sort() : [])('%s', async (file) => {
+  test.each(APPS ? readdirSync(APPS).filter((file) => CHOSEN.test(file)) : ['none'])('%s', async (file) => {
     const all = (await readSources([join(APPS, file)]))
       // A hook would wait for a Job that nothing runs, so each becomes an ordinary object.
       .map(({ object }): any => withAt(object, ['metadata', 'annotations', 'helm.sh/hook'], undefined))

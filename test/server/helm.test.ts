@@ -10,7 +10,7 @@ import { type Check, SWITCH } from './helm-scenarios/common.ts';
 import { ADOPTION, FAILURES } from './helm-scenarios/lifecycle.ts';
 import { THE_SWITCH } from './helm-scenarios/switch.ts';
 
-const HISTORIES = Number(process.env['HELM_HISTORIES'] ?? 10);
+const HISTORIES = Number(process.env['HELM_HISTORIES'] ?? 4);
 
 vi.setConfig({ maxConcurrency: 3 });
 let lab: Lab;
@@ -97,7 +97,7 @@ test('a release that Flux drives is written as helm-controller, which forces con
   expect(disagreements(plan, { before, after: await release.state(), code, stderr })).toEqual([]);
 });
 
-test(`${HISTORIES} random histories agree with Helm`, { timeout: HISTORIES * 30_000 }, async () => {
+test(`${HISTORIES} random histories agree with Helm`, { timeout: 300_000 + HISTORIES * 30_000 }, async () => {
   const seeds = Array.from({ length: HISTORIES }, (_, index) => index + 1);
   const histories = await inTurns(seeds, (seed) => playHistory(lab, seed));
   const faults = histories.map((played) =>

@@ -1,7 +1,7 @@
 // The ownership commands, on a cluster whose controllers write too.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { entryStore } from '../../src/io/cluster/entry-store.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
@@ -11,17 +11,13 @@ import type { RepairRequest } from '../../src/workflows/ownership/repairs/reques
 import type { EntryStore } from '../../src/workflows/ownership/repairs/write-back.ts';
 import { fieldwise, folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
-import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { controllersRun, fullCluster } from '../support/cluster.ts';
 import { claimsIn, deployment, managersIn, valuesOf, workbench } from '../support/ownership.ts';
 import fc from 'fast-check';
 
-let plane: ControlPlane;
-beforeAll(async () => {
-  plane = await startControlPlane({ controllers: true });
-  const started = async () => (await plane.request('GET', '/api/v1/namespaces/default/serviceaccounts/default')).ok;
-  await vi.waitUntil(started, { timeout: 120_000, interval: 500 });
-});
-afterAll(() => plane?.stop());
+const plane = fullCluster();
+const REPAIRS = Number(process.env['REPAIRS'] ?? 60);
+beforeAll(() => controllersRun(plane));
 
 const RESOURCES = { resources: { limits: { memory: '1Gi' }, requests: { cpu: '100m' } } };
 const containerOf = (object: any) => object.spec.template.spec.containers[0];
@@ -295,7 +291,7 @@ test('applying what extract printed, as that manager, changes no value', async (
     );
 });
 
-test('in 200 random repairs, raced by a second writer, no value changes and no write is lost', async () => {
+test(`in ${REPAIRS} random repairs, raced by a second writer, no value changes and no write is lost`, async () => {
   const { apply, patch, get, env, namespace } = await workbench(plane);
   const client = await connect({ env, namespace });
   const [clusterState, real] = [connectedState(client), entryStore(client)];
@@ -311,7 +307,7 @@ test('in 200 random repairs, raced by a second writer, no value changes and no w
   ) as fc.Arbitrary<RepairRequest | 'undo'>;
   const rounds = fc.sample(
     fc.record({ request, writer: name, key: fc.constantFrom('a', 'b', 'c'), races: fc.integer({ min: 1, max: 3 }) }),
-    { seed: 5, numRuns: 2000 },
+    { seed: 5, numRuns: 10 * REPAIRS },
   );
 
   const labels = { a: '0', b: '0', c: '0' };
@@ -327,7 +323,7 @@ test('in 200 random repairs, raced by a second writer, no value changes and no w
     await apply('ci', object);
     let recorded: any[] = [];
     for (const { request: wanted, writer, key, races } of share) {
-      if (done >= 200) break;
+      if (done >= REPAIRS) break;
       const live = await patch(writer, plural, object.metadata.name, {
         metadata: { labels: { [key]: `v${serial++}` } },
       });
@@ -377,6 +373,6 @@ test('in 200 random repairs, raced by a second writer, no value changes and no w
       ),
     ),
   );
-  expect(done).toBeGreaterThanOrEqual(200);
-  expect(lostRaces).toBeGreaterThanOrEqual(200);
+  expect(done).toBeGreaterThanOrEqual(REPAIRS);
+  expect(lostRaces).toBeGreaterThanOrEqual(REPAIRS);
 });

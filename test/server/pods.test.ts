@@ -1,11 +1,10 @@
 // The default admission plugins and the pods of workloads, against a server that has them and its real controllers.
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { freshNamespace } from '../support/cluster.ts';
-import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
 import { apply, asText, deployment, eventually, kubectl, livePlan, onCluster, service } from '../support/live-plan.ts';
 import { knowable } from '../support/stored.ts';
 
-let cluster: ControlPlane;
+const cluster = fullCluster();
 const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
   apiVersion,
   kind,
@@ -13,7 +12,7 @@ const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
   ...rest,
 });
 beforeAll(async () => {
-  cluster = await startControlPlane({ bare: false, controllers: true });
+  await controllersRun(cluster);
   const isDefault = (group) => ({ annotations: { [`${group}.kubernetes.io/is-default-class`]: 'true' } });
   await apply(cluster, 'default', [
     object('storage.k8s.io/v1', 'StorageClass', 'fast', { provisioner: 'example.com/disk' }, isDefault('storageclass')),
@@ -32,7 +31,6 @@ beforeAll(async () => {
     }),
   ]);
 });
-afterAll(() => cluster?.stop());
 
 const spec = (container = {}, more = {}) => ({ containers: [{ name: 'web', image: 'web:1', ...container }], ...more });
 const pod = (container = {}, more = {}, name = 'one') => object('v1', 'Pod', name, { spec: spec(container, more) });
@@ -110,7 +108,7 @@ const OBJECTS: Record<string, [guards: any[], manifests: any[], labels?: object]
       }),
     ],
   ],
-  'a node port is taken by an earlier Service': [[], [nodePort('a', 31999), nodePort('b', 31999)]],
+  'a node port is taken by an earlier Service': [[], [nodePort('a', 30019), nodePort('b', 30019)]],
   'a cluster IP is out of range': [[], [service('far', { clusterIP: '192.0.2.1' })]],
   'Pod Security refuses a Pod': [
     [],
@@ -119,7 +117,7 @@ const OBJECTS: Record<string, [guards: any[], manifests: any[], labels?: object]
   ],
 };
 
-describe('objects', () => {
+describe.concurrent('objects', () => {
   test.for(Object.keys(OBJECTS))('%s', async (name, { expect }) => {
     const [guards, manifests, labels] = OBJECTS[name];
     const { namespace } = await scene(guards, labels);
@@ -210,7 +208,7 @@ const WORKLOADS: Record<
   ],
 };
 
-describe('pods', () => {
+describe.concurrent('pods', () => {
   test.for(Object.keys(WORKLOADS))('%s', async (name, { expect }) => {
     const [guards, before, manifests, outcome, pods, labels] = WORKLOADS[name];
     const { namespace, list } = await scene(guards, labels);

@@ -137,7 +137,8 @@ test('why says so when its way to remove a field resets it instead', async () =>
   await patch('kubectl-edit', 'deployments', 'web', { spec: { replicas: 4 } });
   const [take, then] = (await json('why deploy/web .spec.replicas')).objects[0].fields[0].ifDropped.otherwise;
   await paste(take.command);
-  expect(then.text).toContain(`It then becomes ${(await apply('ci', deployment('web'))).spec.replicas}.`);
+  const { replicas } = (await apply('ci', deployment('web'))).spec;
+  expect(then.result.changes).toMatchObject([{ field: '.spec.replicas', before: 4, after: replicas }]);
 });
 
 test('k8s-mf removes entries, even the last, and names what is left unowned', async () => {

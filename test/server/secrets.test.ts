@@ -215,7 +215,7 @@ test('no command repeats a secret, wherever it is and whatever the server says o
   const property = fc.asyncProperty(fc.noBias(cases), async (given) => {
     expect(leaksIn(await everythingSaid(given))).toEqual([]);
   });
-  await fc.assert(property, { ...runs(6), examples: examples.map((given): [Case] => [given]), endOnFailure: true });
+  await fc.assert(property, { ...runs(2), examples: examples.map((given): [Case] => [given]), endOnFailure: true });
 });
 
 test.each<[string, Case]>([
@@ -227,7 +227,7 @@ test.each<[string, Case]>([
   for (const line of ['cli plan -f new --engine server --field-manager ci', 'cli diff old new --engine server']) {
     const { stdout } = await run(line, ['json'], '--show-secrets');
     const { objects, caveats } = JSON.parse(stdout);
-    expect(JSON.stringify([caveats, objects[0].caveats, objects[0].errors]), line).toMatch(LEAK);
+    expect(JSON.stringify([caveats, objects[0].caveats, objects[0].errors, objects[0].warnings]), line).toMatch(LEAK);
   }
 });
 

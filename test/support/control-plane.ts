@@ -144,6 +144,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}): Prom
       '--kubeconfig=kubeconfig',
       '--leader-elect=false',
       '--secure-port=0',
+      '--kube-api-qps=200',
+      '--kube-api-burst=400',
+      '--horizontal-pod-autoscaler-sync-period=2s',
       '--service-account-private-key-file=sa.key',
     ]);
   }
@@ -271,7 +274,12 @@ function processGroup() {
     start: (name: string, program: string, args: readonly string[]): void => {
       const logFile = join(dir, `${name}.log`);
       const log = openSync(logFile, 'w');
-      const child = spawn(program, args, { cwd: dir, stdio: ['ignore', log, log] });
+      // Collecting garbage less often trades memory for CPU.
+      const child = spawn(program, args, {
+        cwd: dir,
+        env: { ...process.env, GOGC: '300' },
+        stdio: ['ignore', log, log],
+      });
       closeSync(log);
       children.push(child);
       exits.push(new Promise((resolve) => child.on('close', resolve)));

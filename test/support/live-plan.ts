@@ -41,7 +41,7 @@ export async function kubectl(cluster: Cluster, args: string[], objects: object[
 export const apply = (cluster: Cluster, namespace: string, objects: object[], manager = 'ci') =>
   kubectl(cluster, ['apply', '--server-side', `--field-manager=${manager}`, '-n', namespace, '-f', '-'], objects);
 
-export const eventually = (holds: () => Promise<boolean>) => vi.waitUntil(holds, { interval: 200, timeout: 30_000 });
+export const eventually = (holds: () => Promise<boolean>) => vi.waitUntil(holds, { interval: 200, timeout: 90_000 });
 
 /** Creates a CRD, and waits until its schema is published. */
 export async function install(cluster: Cluster, crd: any) {

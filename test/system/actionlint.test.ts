@@ -20,3 +20,7 @@ test('the action, and the workflow of the docs, pass actionlint', async () => {
   expect(await lint(workflow)).toMatchObject({ code: 0, stdout: '' });
   expect((await lint(workflow.replace('args:', 'arguments:'))).stdout).toContain('input "arguments" is not defined');
 });
+
+test("the project's own workflow passes actionlint", async () => {
+  expect(await lint(readFileSync('.github/workflows/ci.yml', 'utf8'))).toMatchObject({ code: 0, stdout: '' });
+});

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -38,7 +38,9 @@ beforeAll(async () => {
   await must('git', ['init', '-q'], checkout);
   await must('git', ['add', '-A'], checkout);
   await must('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'All'], checkout);
-  await must('npm', ['ci'], checkout);
+  // The install from a git URL covers a checkout that has no dependencies yet.
+  symlinkSync(join(ROOT, 'node_modules'), join(checkout, 'node_modules'));
+  await must('npm', ['run', 'prepare'], checkout);
   await must('npm', ['pack', '--ignore-scripts'], checkout);
   tarball = join(
     checkout,

@@ -1,0 +1,18 @@
+// A short run of the published scores, so that neither they nor their harness can decay unseen.
+import { expect, onTestFinished, test } from 'vitest';
+import { playAgreement } from '../agreement/agreement.ts';
+import { faultsIn } from '../agreement/scores.ts';
+import { BUILT_CLI, OWN_MANIFESTS } from '../agreement/session.ts';
+import { folder } from '../support/cli.ts';
+import { startControlPlane } from '../support/control-plane.ts';
+
+test('plans from a saved file and from a snapshot, and diffs, agree with the server', async () => {
+  const plane = await startControlPlane();
+  onTestFinished(plane.stop);
+  const settings = { seed: 1, cases: 20, manifests: OWN_MANIFESTS, cli: BUILT_CLI, scratch: folder() };
+  const verdicts = await playAgreement(plane, settings);
+  expect(faultsIn(verdicts)).toEqual([]);
+  expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(
+    new Set(['create', 'update', 'unchanged', 'conflict', 'invalid', 'same', 'different']),
+  );
+});
