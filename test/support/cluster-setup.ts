@@ -22,5 +22,5 @@ export default async function setup({ vitest, provide }: TestProject) {
   const addresses = planes.map(({ request: _request, kubectl: _kubectl, stop: _stop, ...address }) => address);
   provide('bareControlPlanes', addresses.slice(0, workers));
   provide('fullControlPlane', addresses[workers]);
-  return async () => void (await Promise.all(planes.map(({ stop }) => stop())));
+  return () => Promise.all(planes.map(({ stop }) => stop()));
 }
