@@ -1,4 +1,5 @@
 import type { Engine, Unanswered } from '../cluster/engine.ts';
+import type { User } from '../model/apiserver/context.ts';
 import { onceStored } from '../model/apiserver/ownership/autoscaler-metrics.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { type Notice, distinct } from '../model/errors/errors.ts';
@@ -28,6 +29,8 @@ export interface Applier {
   readonly manager: string;
   /** For a GitOps controller: which one, and all the names that its writes are recorded under. */
   readonly controller?: { readonly name: 'argocd' | 'flux'; readonly managers: readonly string[] };
+  /** The service account that a controller acts as, if its settings name one. */
+  readonly user?: User;
   /** The order in which it writes a set of manifests, if that is not the order of the input. */
   readonly compare?: (left: JsonMap, right: JsonMap) => number;
   /** Whether it looks up every kind before its first write, and so cannot use a CRD that the same apply creates. */

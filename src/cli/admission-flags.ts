@@ -1,13 +1,18 @@
 import { type Command, Option } from 'commander';
+import { repeatable } from './flags.ts';
 
 /** The flags of every command that predicts a deploy. */
 export interface AdmissionFlags {
   readonly disableAdmissionPlugins?: readonly string[];
+  readonly appliedBy?: string;
+  readonly appliedByGroup?: readonly string[];
   readonly failOn: 'changes' | 'warnings' | 'refused';
 }
 
 export function addAdmissionFlags(command: Command): Command {
   return command
+    .option('--applied-by <user>', 'who will apply, for policies and RBAC (default: you, if you may write the object)')
+    .addOption(repeatable('--applied-by-group <group>', 'a group of that user (repeatable)'))
     .addOption(
       new Option('--disable-admission-plugins <names>', "as the API server's own flag, with commas").argParser(
         (names, earlier: readonly string[] | undefined) => [...(earlier ?? []), ...names.split(',').filter(Boolean)],

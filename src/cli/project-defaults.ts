@@ -16,7 +16,16 @@ const SETTABLE = new Set(
   [
     PATHS,
     ['namespace', 'kube-version', 'engine', 'fail-on', 'allow-unreadable', 'recursive', 'max-length'],
-    ['field-manager', 'force-conflicts', 'server-side', 'client', 'app', 'sync-option'],
+    [
+      'field-manager',
+      'force-conflicts',
+      'server-side',
+      'client',
+      'app',
+      'sync-option',
+      'applied-by',
+      'applied-by-group',
+    ],
     ['ignore', 'preset', 'strict', 'skip-hooks', 'no-renames', 'no-defaults'],
   ].flat(),
 );

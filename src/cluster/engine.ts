@@ -1,3 +1,4 @@
+import type { User } from '../model/apiserver/context.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { write } from '../model/apiserver/write.ts';
 import type { Notice } from '../model/errors/errors.ts';
@@ -24,6 +25,8 @@ export interface Engine {
 export interface DryRuns {
   /** Whether the user has the rights for this write. */
   readonly allows: (request: Write, exists: boolean) => Promise<boolean | Unanswered>;
+  /** Who the server takes the user to be; undefined if it does not say. */
+  readonly user: () => Promise<User | undefined>;
   readonly send: (request: Write) => Promise<Reply | Unanswered>;
 }
 

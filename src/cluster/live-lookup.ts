@@ -1,4 +1,5 @@
 // Answers the model's synchronous questions about other objects from live state, which is read only when it is asked for.
+import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
 import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
@@ -22,15 +23,18 @@ const FEW_NAMESPACES = 3;
 const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
 
 /** `namespaces` are those of the plan. What is asked for in one of them is read in all, since the others will ask too. */
-export function liveLookup({ live, origin }: ClusterState, namespaces: readonly string[]): LiveLookup {
+export function liveLookup(clusterState: ClusterState, namespaces: readonly string[]): LiveLookup {
+  const { origin, guards: live = clusterState.live } = clusterState;
   const isComplete = origin !== 'objects';
-  const known = new Map<string, Listing>();
+  const known = new Map<string, Listing | Notice>();
   const unreadable = new Map<string, Notice>();
   let missed = new Map<string, Query>();
 
   async function list(query: Query): Promise<Listing | Notice> {
     try {
-      return { objects: await listAll(live, query), isComplete };
+      const objects = await listAll(live, { ...query, whole: true });
+      await loadCelFor(objects);
+      return { objects, isComplete };
     } catch (error) {
       if (!affectsOneRead(error)) throw error;
       return { code: error.code, message: error.message };
@@ -38,8 +42,7 @@ export function liveLookup({ live, origin }: ClusterState, namespaces: readonly 
   }
 
   function keep(query: Query, answer: Listing | Notice): void {
-    known.set(keyOf(query), 'objects' in answer ? answer : UNKNOWN);
-    if (!('objects' in answer)) unreadable.set(groupKind(query), answer);
+    known.set(keyOf(query), answer);
   }
 
   async function readNamed(queries: readonly Query[]): Promise<void> {
@@ -62,8 +65,9 @@ export function liveLookup({ live, origin }: ClusterState, namespaces: readonly 
   }
 
   function read(asked: Query): Promise<void> {
+    const isInPlan = namespaces.includes(asked.namespace ?? '');
     const alike = namespaces.flatMap((one): Query[] => {
-      if (asked.namespace) return [{ ...asked, namespace: one }];
+      if (isInPlan) return [{ ...asked, namespace: one }];
       return asked.name && groupKind(asked) === 'Namespace' ? [{ ...asked, name: one }] : [];
     });
     const queries = [asked, ...alike.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one)))];
@@ -71,9 +75,11 @@ export function liveLookup({ live, origin }: ClusterState, namespaces: readonly 
   }
 
   function lookup(query: Query): Listing {
-    const listing = known.get(keyOf(query));
-    if (!listing) missed.set(keyOf(query), query);
-    return listing ?? UNKNOWN;
+    const answer = known.get(keyOf(query));
+    if (answer && 'objects' in answer) return answer;
+    if (answer) unreadable.set(groupKind(query), answer);
+    else missed.set(keyOf(query), query);
+    return UNKNOWN;
   }
 
   function whenRead<T>(task: () => T): T | Promise<T> {

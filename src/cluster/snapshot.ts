@@ -26,6 +26,14 @@ export interface Snapshot {
   /** The CRDs are among the objects. */
   readonly schemas: Omit<ClusterSchemas, 'crds'>;
   readonly objects: readonly JsonMap[];
+  /** What admission looks at besides those objects. A snapshot of an older release has none. */
+  readonly guards?: Guards;
+}
+
+export interface Guards {
+  readonly scope: readonly Extent[];
+  readonly unreadable: readonly (Extent & { readonly reason: string })[];
+  readonly objects: readonly JsonMap[];
 }
 
 /** It is not base64, so a masked Secret that is applied by mistake is refused. */
@@ -35,6 +43,7 @@ const MARK = { apiVersion: 'fieldwise/v1', kind: 'Snapshot' } as const;
 const FORMAT_VERSION = 1;
 
 const EXTENT = { kind: v.string(), namespace: v.string(), name: v.string() };
+const COVERAGE = { scope: v.array(v.object(EXTENT)), unreadable: v.array(v.object({ ...EXTENT, reason: v.string() })) };
 const WORDS = v.array(v.string());
 const WORD = v.optional(v.string());
 const NESTED: v.GenericSchema = v.lazy(() => DEFINITION);
@@ -56,8 +65,8 @@ const HEADER = v.object({
   server: v.string(),
   masked: v.boolean(),
   objectCount: v.number(),
-  scope: v.array(v.object(EXTENT)),
-  unreadable: v.array(v.object({ ...EXTENT, reason: v.string() })),
+  ...COVERAGE,
+  guards: v.optional(v.object({ ...COVERAGE, objects: v.array(v.custom<JsonMap>(isMap)) })),
   schemas: v.object({
     kubeVersion: v.pipe(v.string(), v.regex(/^\d+\.\d+$/)),
     resources: v.array(

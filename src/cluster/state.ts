@@ -1,3 +1,4 @@
+import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
 import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import type { AdmissionSettings } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
@@ -17,6 +18,8 @@ export interface ClusterState {
   /** The namespace of objects that state none. */
   readonly namespace: string;
   readonly live: LiveState;
+  /** What admission looks at, where that is more than `live` holds. */
+  readonly guards?: LiveState;
   /** The schemas for these objects, of which only the apiVersion and the kind are read. CRDs among them count. */
   readonly schemasFor: (objects: readonly JsonMap[]) => Promise<Schemas>;
   readonly engine: EngineChoice;
@@ -38,8 +41,9 @@ export interface Schemas {
   readonly caveats: readonly Notice[];
 }
 
-/** Every cluster state's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if one of the CRDs needs them. */
+/** Every cluster state's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if a CRD or a policy needs them. */
 export async function readyToWrite(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
   await loadEngines([...objects, ...schemas.crds]);
+  await loadCelFor(objects);
   return schemas;
 }

@@ -1,8 +1,15 @@
 import type { Notice } from '../model/errors/errors.ts';
 
-const STATUS = { Conflict: 409, AlreadyExists: 409, NotFound: 404, Invalid: 422, InternalError: 500 } as const;
+const STATUS = {
+  Forbidden: 403,
+  Conflict: 409,
+  AlreadyExists: 409,
+  NotFound: 404,
+  Invalid: 422,
+  InternalError: 500,
+} as const;
 
-/** A write that the in-memory API server refused. Like every message here, it quotes no value. */
+/** A write that the in-memory API server refused. Only a message that a policy or a CRD computes can quote a value. */
 export class ApiError extends Error {
   override readonly name = 'ApiError';
   /** As in a real server's Status. */

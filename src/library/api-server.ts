@@ -1,5 +1,7 @@
 import { whyUnsendable } from '../appliers/unsendable.ts';
 import { placement } from '../cluster/placement.ts';
+import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
+import type { Lookup } from '../model/apiserver/context.ts';
 import { asServed } from '../model/apiserver/decode/versions.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
@@ -21,6 +23,10 @@ export interface ApiServerOptions {
   readonly kubeVersion?: string;
   /** The clock, for tests that want the same times in every run. */
   readonly now?: () => Date;
+  /** Runs the default admission plugins and the stored policies. The server then starts with the usual namespaces. */
+  readonly admission?: boolean | AdmissionOptions;
+  /** Told each warning about a write. */
+  readonly onWarning?: (warning: Caveat) => void;
 }
 
 /** Names one object. Without a namespace it is in `default`, unless its kind has none. */
@@ -48,7 +54,7 @@ export interface WriteOptions {
 
 /**
  * The model as a server that keeps what it is sent. A write returns the stored object, or throws an ApiError.
- * It runs no controllers or admission plugins, allocates no addresses, and needs no Namespace objects.
+ * It runs no controllers and allocates no addresses. Without `admission`, it needs no Namespace objects.
  */
 export interface ApiServer {
   readonly create: (object: object, options: Pick<WriteOptions, 'fieldManager'>) => KubernetesObject;
@@ -74,12 +80,30 @@ export interface ApiServer {
 export async function createApiServer({
   kubeVersion,
   now = () => new Date(),
+  admission: options = false,
+  onWarning,
 }: ApiServerOptions = {}): Promise<ApiServer> {
   const [bundle] = await Promise.all([loadBundle(kubeVersion), loadEngines()]);
   const store = new Map<string, JsonMap>();
   let catalog = createCatalog(bundle);
   let revision = 0;
   const caveats = new Map<string, Caveat>(standInCaveats(bundle).map((caveat) => [caveat.code, caveat]));
+
+  const lookup: Lookup = ({ namespace, name, ...kind }) => ({
+    objects: [...store.values()].filter((object) => {
+      const one = identityOf(object);
+      return (
+        groupKind(one) === groupKind(kind) &&
+        (!namespace || one.namespace === namespace) &&
+        (!name || one.name === name)
+      );
+    }),
+    isComplete: true,
+  });
+  // No controller keeps a quota's status here, so each write counts the objects anew.
+  const admission = options
+    ? { ...admissionSettings(options === true ? {} : options), lookup, settlesQuotas: true }
+    : undefined;
 
   const placed = (object: JsonMap): JsonMap => placement(catalog, 'default')(object);
   const identify = ({ apiVersion, kind, namespace = '', name }: ObjectName): Identity =>
@@ -100,7 +124,8 @@ export async function createApiServer({
     checkRequest(request, target);
     const live = store.get(storageKey(target));
     const time = `${now().toISOString().slice(0, 19)}Z`;
-    const outcome = write(request, live, { catalog, now: time });
+    const outcome = write(request, live, { catalog, now: time, admission });
+    for (const { code, message } of outcome.warnings ?? []) onWarning?.({ code, message, object: target });
     for (const caveat of outcome.caveats) caveats.set(JSON.stringify([caveat, target]), { ...caveat, object: target });
     const object = storedBy(outcome, target);
     if (live && at(object, 'metadata', 'resourceVersion') && equal(object['metadata'], live['metadata']))
@@ -122,6 +147,11 @@ export async function createApiServer({
     const prefix = stringAt(object, 'metadata', 'generateName');
     if (!prefix || at(object, 'metadata', 'name')) return object;
     return withAt(object, ['metadata', 'name'], prefix.slice(0, 58) + (revision + 1).toString(36).padStart(5, '0'));
+  }
+
+  for (const name of admission ? ['default', 'kube-node-lease', 'kube-public', 'kube-system'] : []) {
+    const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
+    sendObject(namespace, (object) => ({ verb: 'create', object, manager: 'kube-apiserver' }));
   }
 
   return {
@@ -188,10 +218,15 @@ const REASONS: ReadonlyMap<string, ApiError['reason']> = new Map([
   ['ALREADY_EXISTS', 'AlreadyExists'],
   ['NOT_FOUND', 'NotFound'],
   ['NOT_SERVED', 'NotFound'],
+  ['NO_NAMESPACE', 'NotFound'],
+  ['NAMESPACE_TERMINATING', 'Forbidden'],
+  ['ADMISSION_DENIED', 'Forbidden'],
   ['VERSION_ON_CREATE', 'InternalError'],
 ]);
 
 function refusal(target: Identity, causes: readonly Notice[]): ApiError {
-  const reason = causes.map(({ code }) => REASONS.get(code)).find(Boolean) ?? 'Invalid';
+  // Unlike the plugins, a policy answers Invalid by default.
+  const others = causes.filter(({ message }) => !/^\w+AdmissionPolicy /.test(message));
+  const reason = others.map(({ code }) => REASONS.get(code)).find(Boolean) ?? 'Invalid';
   return new ApiError(reason, `${label(target)}: ${causes.map(describeNotice).join('; ')}`, causes);
 }

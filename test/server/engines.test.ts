@@ -49,7 +49,7 @@ describe.each(['local', 'server'] as const)('the %s engine', (engine) => {
       restartsPods: true,
       restartCertainty: 'certain',
     });
-    expect(codesOf(report.caveats)).toEqual(engine === 'local' ? ['ADMISSION_NOT_CONSULTED'] : []);
+    expect(codesOf(report.caveats)).toEqual([]);
     expect(await kubectl(cluster, ['get', 'deploy,svc', '-n', namespace, '-o', 'json'])).not.toMatch(/web:2|"new"/);
   });
 

@@ -117,7 +117,7 @@ test("a viewer's plan is what an admin's apply then does, and it only read", asy
   const report = JSON.parse(run.stdout);
   expect(report.objects.flatMap(({ errors }: any) => errors)).toEqual([]);
   expect([run.code, new Set(actionsOf(report))]).toEqual([1, new Set(['update'])]);
-  expect(codesOf(report.caveats)).toEqual(['WEBHOOKS_UNREADABLE', 'ADMISSION_NOT_CONSULTED']);
+  expect(codesOf(report.caveats)).toEqual(['GUARDS_UNREADABLE']);
 
   await apply(cluster, 'shop', everyKind(2));
   const stored = await kubectl(

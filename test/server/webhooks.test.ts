@@ -44,7 +44,11 @@ const WEBHOOKS: Record<string, object> = {
   group: { rules: rule(['*'], { apiGroups: ['apps'], operations: ['UPDATE'] }) },
   equivalent: { rules: rule(['horizontalpodautoscalers'], { apiVersions: ['v1'] }) },
   exact: { rules: rule(['horizontalpodautoscalers'], { apiVersions: ['v1'] }), matchPolicy: 'Exact' },
-  conditional: { rules: rule(['serviceaccounts']), matchConditions: [{ name: 'never', expression: 'false' }] },
+  conditional: {
+    rules: rule(['serviceaccounts']),
+    matchConditions: [{ name: 'named', expression: "object.metadata.name == 'a'" }],
+  },
+  pods: { rules: rule(['pods']), objectSelector: { matchLabels: { app: 'meshed' } } },
 };
 
 function answer(name: string, { object }: any) {
@@ -126,12 +130,26 @@ test('the webhooks that the local engine names are those that the server calls',
   expect([asked.caveats, ...asked.objects.map(({ caveats }) => caveats)].flat()).toEqual([]);
 });
 
-test('a webhook with matchConditions may be called', async () => {
-  const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'a' } };
-  const [object] = (await livePlan(cluster, [account], { engine: 'local' })).objects;
-  expect(object.caveats).toMatchObject([
-    { message: expect.stringMatching(/conditional.* may be called.*matchConditions/) },
+test('a webhook is named only where its matchConditions hold', async () => {
+  const accounts = ['a', 'b'].map((name) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name } }));
+  const { objects } = await livePlan(cluster, accounts, { engine: 'local' });
+  calls.length = 0;
+  await livePlan(cluster, accounts, { engine: 'server' });
+  expect(calls).toEqual(['conditional ServiceAccount/a']);
+  expect(objects.map(({ caveats }) => codesOf(caveats))).toEqual([['MUTATING_WEBHOOK'], []]);
+});
+
+test("a refusal of pods that a mutating webhook may avert is not certain, and another workload's is", async () => {
+  const strict = namespaceNamed('strict', { 'pod-security.kubernetes.io/enforce': 'restricted' });
+  const pod = { apiVersion: 'v1', kind: 'Pod', ...deployment('meshed').spec.template };
+  pod.metadata['name'] = 'one';
+  const input = [strict, deployment('meshed'), deployment('plain'), pod];
+  const [, meshed, plain, bare] = (await livePlan(cluster, input, { namespace: 'strict', engine: 'local' })).objects;
+  expect([meshed.pods.outcome, plain.pods.outcome, bare.action]).toEqual(['unknown', 'refused', 'unknown']);
+  expect(meshed.caveats).toMatchObject([
+    { message: expect.stringMatching(/pods.example.com.* is called for its pods/) },
   ]);
+  expect(codesOf(meshed.warnings)).toContain('PODS_MAY_BE_REFUSED');
 });
 
 test('a restart that rests on a webhook is possible, and the server shows that there is none', async () => {

@@ -1,5 +1,6 @@
 import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
+import { serviceAccountUser } from '../../model/apiserver/admission/user.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
@@ -60,8 +61,12 @@ export async function fluxController(request: SyncRequest, clusterState: Cluster
       'spec.ignore',
     ),
   ];
+  const account = stringAt(found.manifest?.object, 'spec', 'serviceAccountName');
   return {
-    client: fluxClient(settings),
+    client: {
+      ...fluxClient(settings),
+      user: account ? serviceAccountUser(found.name.namespace || HOME, account) : undefined,
+    },
     caveats: [
       ...found.caveats,
       ...located(mistyped, found.manifest),

@@ -20,6 +20,8 @@ export interface Rendering {
   readonly helmVersion?: HelmVersion;
   /** What a dry run that the user made was for, and the method that it recorded. */
   readonly dryRun?: ReleaseName & { readonly revision: number; readonly method: Method | undefined };
+  /** Helm's JSON of the whole release, where a dry run printed it. */
+  readonly release?: JsonMap;
   readonly caveats: readonly Notice[];
 }
 
@@ -61,6 +63,7 @@ function dryRunRendering(release: JsonMap, origin: string): Rendering {
   return {
     ...renderingOf(release, origin),
     crds,
+    release,
     helmVersion: method ? 4 : 3,
     dryRun: {
       name: stringAt(release, 'name'),

@@ -50,8 +50,11 @@ function warnOfNoNamespace({ scope, objects }: Snapshot): void {
   if (asked && !objects.some(({ kind }) => kind === 'Namespace')) warn(`there is no namespace ${asked.name}`);
 }
 
-function report({ objects, masked, unreadable, schemas }: Snapshot, file: string | undefined): void {
-  const kinds = [...groupBy(unreadable, ({ kind }) => kind).keys(), ...schemas.unavailable];
+function report({ objects, masked, unreadable, schemas, guards }: Snapshot, file: string | undefined): void {
+  const kinds = [
+    ...groupBy([...unreadable, ...(guards?.unreadable ?? [])], ({ kind }) => kind).keys(),
+    ...schemas.unavailable,
+  ];
   if (kinds.length) warn(`could not read ${listOf(kinds)}; the snapshot records that, and a plan will say so`);
   const secrets = objects.filter(isSensitive).length;
   const note = secrets ? `, ${secrets} of them with secret values ${masked ? 'masked' : 'in the clear'}` : '';

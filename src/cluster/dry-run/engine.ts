@@ -11,6 +11,8 @@ import { withoutSupplied } from './supplied.ts';
 /** The code of a write that the server cannot be asked about, although nothing is wrong with it. */
 export const NO_DRY_RUN = 'NO_DRY_RUN';
 
+export const NO_RIGHT_TO_WRITE = 'a dry run needs the right to write, which you do not have';
+
 export const CHANGED_MEANWHILE: Notice = {
   code: 'CHANGED_MEANWHILE',
   message: 'the live object changed while it was planned, so some changes here may be those of another writer',
@@ -26,7 +28,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     const notServed = catalog.whyNotServed(targetOf(request));
     if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
     const allowed = await dryRuns.allows(request, live !== undefined);
-    if (allowed === false) return noDryRun('a dry run needs the right to write, which you do not have');
+    if (allowed === false) return noDryRun(NO_RIGHT_TO_WRITE);
     const reply = allowed === true ? await dryRuns.send(request) : allowed;
     if (reply.status === 'unknown') return reply;
 

@@ -21,7 +21,7 @@ const UNITS = [
 /** The cluster state as a snapshot recorded it. `now` is in milliseconds, and only gives its age. */
 export function snapshotState(snapshot: Snapshot, options: SavedOptions & { readonly now: number }): ClusterState {
   const { bundle, namespace = 'default', crds = [], now } = options;
-  const { takenAt, server } = snapshot;
+  const { takenAt, server, guards } = snapshot;
   const schemas = { ...snapshot.schemas, crds: [...snapshot.objects, ...crds].filter(isCrd) };
   const message = `the live objects are those of ${server} at ${takenAt}, ${describeAge(now - Date.parse(takenAt))}`;
   return {
@@ -30,6 +30,14 @@ export function snapshotState(snapshot: Snapshot, options: SavedOptions & { read
     caveats: [{ code: 'SNAPSHOT_AGE', message }],
     namespace,
     live: scopedState(snapshot),
+    guards:
+      guards &&
+      scopedState({
+        ...snapshot,
+        scope: [...guards.scope, ...snapshot.scope],
+        unreadable: [...guards.unreadable, ...snapshot.unreadable],
+        objects: [...guards.objects, ...snapshot.objects],
+      }),
     schemasFor: (objects) => readyToWrite(clusterCatalog(bundle, schemas, objects), objects),
     engine: 'local',
   };

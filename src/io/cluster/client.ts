@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import type { User } from '../../model/apiserver/context.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { groupOf } from '../../model/object/identity.ts';
-import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { userFolder } from '../files/user-folders.ts';
 import { demand } from './answers.ts';
 import { type Discovery, type Resource, discover } from './discovery.ts';
@@ -34,6 +35,8 @@ export interface KubeClient {
   write(resource: Resource, write: Write): Promise<Written>;
   /** Whether the user may do this. Each question is asked once; one without a name covers every object. */
   can(verb: string, resource: Resource, scope?: Partial<ObjectName>): Promise<boolean>;
+  /** Who the server takes the user to be. Asked once. */
+  user(): Promise<User>;
   /** The OpenAPI v3 document of an apiVersion, less all but its schemas, or undefined if the cluster publishes none. */
   openApi(apiVersion: string): Promise<JsonMap | undefined>;
 }
@@ -88,6 +91,7 @@ export async function connectIfConfigured(options: ConnectOptions = {}): Promise
       const attributes = { verb, group: groupOf(apiVersion), resource: plural, subresource, namespace: inside, name };
       return once(['can', attributes], () => reviewAccess(transport, attributes));
     },
+    user: () => once(['user'], () => reviewUser(transport)),
     openApi: (apiVersion) =>
       once(['openapi', apiVersion], async () => {
         const index = await once(['openapi'], () => readOpenApiIndex(transport));
@@ -116,4 +120,19 @@ async function reviewAccess(transport: Transport, resourceAttributes: JsonMap): 
     (body) => body['kind'] === 'SelfSubjectAccessReview',
   );
   return at(review, 'status', 'allowed') === true;
+}
+
+async function reviewUser(transport: Transport): Promise<User> {
+  const review = await demand(
+    transport,
+    {
+      method: 'POST',
+      path: ['apis', 'authentication.k8s.io', 'v1', 'selfsubjectreviews'],
+      body: { apiVersion: 'authentication.k8s.io/v1', kind: 'SelfSubjectReview' },
+    },
+    'ask who you are',
+    (body) => body['kind'] === 'SelfSubjectReview',
+  );
+  const info = mapAt(review, 'status', 'userInfo');
+  return { ...info, username: stringAt(info, 'username'), groups: listAt(info, 'groups').map((one) => stringAt(one)) };
 }

@@ -34,6 +34,11 @@ export function dryRuns(client: KubeClient): DryRuns {
         return unreadable(error);
       }
     },
+    user: () =>
+      client.user().catch((error: unknown) => {
+        if (!affectsOneRead(error)) throw error;
+        return undefined;
+      }),
     async send(request) {
       const resource = await resourceFor(request);
       if ('status' in resource) return resource;

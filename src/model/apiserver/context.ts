@@ -19,6 +19,8 @@ export interface Server {
 
 export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
+  /** The names in URLs of the kinds that have no schema, by `groupKind`. */
+  readonly plurals?: ReadonlyMap<string, string>;
   /** Whether quotas are taken as their controller will leave them: with the limits of the spec, and all objects counted. */
   readonly settlesQuotas?: boolean;
   /** For a caller that works out itself how many pods fit in a quota. */
@@ -29,7 +31,14 @@ export interface Admission extends AdmissionSettings {
 export interface AdmissionSettings {
   readonly disabledPlugins?: readonly string[];
   /** Who sends the request, if that is known. */
-  readonly user?: { readonly username: string; readonly groups: readonly string[] };
+  readonly user?: User;
+}
+
+export interface User {
+  readonly username: string;
+  readonly groups: readonly string[];
+  readonly uid?: string;
+  readonly extra?: JsonMap;
 }
 
 /** All that a write can learn about other objects. */
@@ -53,6 +62,8 @@ export interface Context extends Server {
   /** The stored object, in the resource's version; undefined on a create. */
   readonly live: JsonMap | undefined;
   readonly subresource: 'status' | 'scale' | undefined;
+  /** The request's field manager. */
+  readonly manager?: string;
   /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
   readonly skipsExpressions?: boolean;
 }

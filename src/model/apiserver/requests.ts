@@ -73,5 +73,7 @@ export type Outcome = {
       readonly attempted?: JsonMap;
       /** Known when a real server has answered. */
       readonly httpStatus?: number;
+      /** Whether a guard refused it that a change by a mutating webhook could satisfy. */
+      readonly mutationMayHelp?: boolean;
     }
 );

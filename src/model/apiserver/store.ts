@@ -1,8 +1,9 @@
 import { DELETION, SERVER_SET } from '../object/bookkeeping.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
 import { type Decisions, runAdmission } from './admission/chain.ts';
+import { checkExpressions } from './admission/policy/environment.ts';
 import { doubtfulName, unmodelledFields } from './caveats.ts';
-import { type Context, refuse } from './context.ts';
+import { type Context, noticeOf, refuse } from './context.ts';
 import { decode } from './decode/codec.ts';
 import { convert, internalVersion, throughStorage } from './decode/versions.ts';
 import { dropGated } from './kinds/gated-fields.ts';
@@ -41,12 +42,13 @@ function validatingAdmission(outcome: Outcome, context: Context): Outcome {
 }
 
 function withDecisions(outcome: Outcome, decisions: Decisions): Outcome {
-  const { errors, alsoStored } = decisions;
+  const { errors, alsoStored, mutationMayHelp } = decisions;
   if (!errors.length && !alsoStored.length && !decisions.warnings.length && !decisions.caveats.length) return outcome;
   const warnings = [...(outcome.warnings ?? []), ...decisions.warnings];
   const caveats = [...outcome.caveats, ...decisions.caveats];
   if (outcome.status !== 'stored') return { ...outcome, warnings, caveats };
-  if (errors.length) return { status: 'invalid', errors, attempted: outcome.object, warnings, caveats };
+  if (errors.length)
+    return { status: 'invalid', errors, attempted: outcome.object, warnings, caveats, mutationMayHelp };
   return { ...outcome, warnings, caveats, alsoStored: [...(outcome.alsoStored ?? []), ...alsoStored] };
 }
 
@@ -74,7 +76,10 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ? undefined
     : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
   const updates = live && subresource !== 'status';
+  const uncompiled = context.skipsExpressions || subresource ? [] : checkExpressions(decoded, live, resource.minor);
   const faults = [
+    // A later version's CEL may have what this one lacks.
+    ...(context.catalog.newer ? [] : uncompiled),
     ...problems,
     ...checkLifecycle(object, context),
     ...(live ? immutableChanges(decoded, withLiveParts(sent, live, context), live, resource) : []),
@@ -86,6 +91,9 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(withGeneration(stored, counted, sent, context), live) : stored;
   const assumed = [
+    ...(context.catalog.newer
+      ? uncompiled.map((one) => noticeOf({ ...one, message: `in Kubernetes 1.${resource.minor}, ${one.message}` }))
+      : []),
     ...enabled.caveats,
     ...(values?.caveats ?? []),
     ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),

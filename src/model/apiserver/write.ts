@@ -6,6 +6,7 @@ import { caveatsOn } from './caveats.ts';
 import { type Context, type Server, refuse } from './context.ts';
 import { asServed } from './decode/versions.ts';
 import type { Outcome, Write } from './requests.ts';
+import { whyTooLarge } from './sizes.ts';
 import { storeUnchanged } from './store.ts';
 import { staleness } from './validation/lifecycle.ts';
 import { apply } from './verbs/apply.ts';
@@ -22,19 +23,20 @@ export function write(request: Write, stored: JsonMap | undefined, server: Serve
   const { catalog } = server;
   const target = targetOf(request, stored);
   const notServed = catalog.whyNotServed(target);
-  if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
+  const unread = notServed ?? (server.admission && whyTooLarge(request));
+  if (unread) return { status: 'invalid', errors: [unread], caveats: [] };
 
   const resource = catalog.findOrGuess(target, stored);
-  const { subresource } = request;
+  const { subresource, manager } = request;
   const unchanged =
     stored &&
     server.trustsStored &&
     restates(request, stored, resource) &&
-    storeUnchanged(stored, { ...server, resource, live: stored, subresource });
+    storeUnchanged(stored, { ...server, resource, live: stored, subresource, manager });
   if (unchanged) return unchanged;
 
   const live = stored && asServed(stored, resource, catalog);
-  const context: Context = { ...server, resource, live, subresource };
+  const context: Context = { ...server, resource, live, subresource, manager };
   const misdirected = whyMisdirected(request, context);
   if (misdirected) return { status: 'invalid', errors: [misdirected], caveats: [] };
 

@@ -6,6 +6,7 @@ import { lastGood } from '../../appliers/helm/operation.ts';
 import { RENDER_VARIES } from '../../appliers/helm/varying.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { label } from '../../model/object/identity.ts';
+import { firstOf } from '../../model/text/words.ts';
 import { type Way, isRefused } from '../plan/result.ts';
 import type { HelmPlanReport } from '../redact/helm.ts';
 import type { Redacted } from '../redact/redacted.ts';
@@ -40,7 +41,16 @@ export interface Retreats {
 /** How to avoid a failure, and how to get out of it once it has happened. */
 export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, history: History): string[] {
   const { release, outcome, objects, hooks } = plan;
-  if (outcome.status === 'deployed' || outcome.status === 'unknown') return [];
+  const podless = objects.filter(({ pods }) => pods?.outcome === 'refused').map(label);
+  const forPods = podless.length
+    ? [
+        `Correct what the pods of ${firstOf(podless, 3)} are refused for, in the chart or in the guard.` +
+          (outcome.status === 'deployed'
+            ? ' Helm reports success without them, unless it waits for them.'
+            : ' Helm fails at its timeout if it waits for them.'),
+      ]
+    : [];
+  if (outcome.status === 'deployed' || outcome.status === 'unknown') return forPods;
   // A hook that is refused is among the objects too, and no flag forces it.
   const written = objects.filter((object) => !('event' in object));
   const codes = new Set([...outcome.errors, ...written.flatMap((object) => object.errors)].map(({ code }) => code));
@@ -55,6 +65,7 @@ export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, hist
     ...(isOwnConflict ? [`The conflicts with ${release.manager} are with its own Update entry.`] : []),
     ...describeWays(waysOutOfConflicts(written)),
     ...(isInvalid ? ['Correct the invalid objects in the chart or its values.'] : []),
+    ...forPods,
     ...(hooks.some(isRefused) ? ['Correct the hook that is refused, delete what it left, or add --no-hooks.'] : []),
     ...(staying ? [`Or stay client-side for now: ${stay}. Then ${staying}.`] : []),
     ...(back && returning
@@ -75,7 +86,7 @@ function describeWays(ways: readonly ReleaseWayOut[]): string[] {
 
 /** Undefined for a plan that fails too. */
 function describeRetreat(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
-  if (plan?.outcome.status !== 'deployed') return undefined;
+  if (plan?.outcome.status !== 'deployed' || plan.summary.podsRefused) return undefined;
   const deleted = plan.objects.filter(({ action }) => action === 'delete').map((one) => `${label(one)} is deleted`);
   return [describeEffects(effectsOf(plan.objects)), ...deleted].join('; ');
 }

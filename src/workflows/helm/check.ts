@@ -15,7 +15,10 @@ export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
   );
   const tests: readonly (readonly [Verdict, boolean])[] = [
     ['unknown', any(leavesUndecided)],
-    ['invalid', outcome.errors.length > 0 || any(({ action }) => action === 'invalid')],
+    [
+      'invalid',
+      outcome.errors.length > 0 || any(({ action, pods }) => action === 'invalid' || pods?.outcome === 'refused'),
+    ],
     // The switch is about who owns what, and kubectl leaves that out unless it is asked.
     ['unknown', ownerless.length > 0],
     ['conflicts', any(({ action }) => action === 'conflict')],
@@ -45,6 +48,7 @@ function findingsOn(planned: PlannedObject): Check['findings'] {
   });
   const findings: readonly Notice[] = [
     ...errors,
+    ...(planned.pods?.outcome === 'refused' ? planned.pods.errors : []),
     ...conflicts.map(({ field, manager }) => ({ code: 'CONFLICT', field, message: `is owned by ${manager}` })),
     ...(action === 'create' ? [{ code: 'CREATED', message: 'is missing, and is created again' }] : []),
     ...(action === 'update' ? effects : []),

@@ -28,7 +28,8 @@ interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
 
 /** What `helm upgrade --install`, or `helm rollback`, would do. */
 export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
-  const { name, clusterState, render, rollback, flags = {}, filter } = input;
+  const { name, clusterState, render, rollback, filter } = input;
+  const flags = { ...input.flags, waits: input.rollbackOnFailure };
   checkFlags(flags, flags.helmVersion);
   const wanted = { name, namespace: clusterState.namespace };
   const found = await readReleases({ ...input, live: clusterState.live }, { ...wanted, keepOld: true });

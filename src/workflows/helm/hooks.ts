@@ -1,15 +1,18 @@
 import { type Method, type Writing, creatingClient } from '../../appliers/helm/apply.ts';
 import { HOOK } from '../../appliers/helm/rendering.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
-import { stringAt, withAt } from '../../model/object/value.ts';
+import { type JsonMap, stringAt, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { compareText } from '../../model/text/text-order.ts';
+import { GUARDS_UNREADABLE } from '../plan/admission.ts';
 import { withWaysOut } from '../plan/explain/ways-out.ts';
 import { type PlanContext, planObjects } from '../plan/objects.ts';
-import { isRefused } from '../plan/result.ts';
+import { type PlannedObject, isRefused } from '../plan/result.ts';
 import type { PlannedHook } from './result.ts';
-import { type State, ABSENT, afterWrites, stored } from './state.ts';
+import type { Revision } from './revision.ts';
+import { type State, ABSENT, afterWrites, liveIn, stored } from './state.ts';
 
 const annotation = ({ object }: Manifest, key: string): string => stringAt(object, 'metadata', 'annotations', key);
 
@@ -41,6 +44,14 @@ function withGeneratedName(hook: Manifest, method: Method): Manifest {
   return { ...hook, object: withAt(hook.object, ['metadata', 'name'], `${prefix.slice(0, 58)}xxxxx`) };
 }
 
+/** Helm waits for these to end before it creates the next hook. */
+const isAwaited = ({ kind }: { readonly kind: string }): boolean => kind === 'Job' || kind === 'Pod';
+
+/** Whether a hook fails the release. Helm waits in vain for a Job that gets no pod. */
+export function fails(hook: PlannedObject): boolean {
+  return isRefused(hook) || (isAwaited(hook) && hook.pods?.outcome === 'refused');
+}
+
 /** The hooks of one event, and what they leave if they all succeed. Each is taken to run; none is ever forced. */
 export async function planHooks(
   hooks: readonly Manifest[],
@@ -48,35 +59,54 @@ export async function planHooks(
   before: State,
   writing: Writing,
   { clusterState, schemas }: Omit<PlanContext, 'client'>,
-): Promise<{ planned: PlannedHook[]; after: State }> {
+): Promise<{ planned: PlannedHook[]; after: State; caveats: Notice[] }> {
   const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
-  if (!due.length) return { planned: [], after: before };
-  const cleared = due.filter((hook) => isDeleted(hook, 'before-hook-creation')).map(({ object }) => objectKey(object));
-  const start = new Map([...before, ...cleared.map((key) => [key, ABSENT] as const)]);
   const client = creatingClient({ ...writing, forceConflicts: false }, 'fail');
-  const { planned: objects } = await planObjects(due, [], {
-    clusterState: afterWrites(clusterState, start),
-    schemas,
-    client,
-  });
+  const [planned, caveats]: [PlannedHook[], Notice[]] = [[], []];
+  // A hook that has succeeded is deleted only once the last one has.
+  const [during, after] = [new Map(before), new Map(before)];
+  while (planned.length < due.length) {
+    const rest = due.slice(planned.length);
+    const batch = rest.slice(0, rest.findIndex(({ object }) => isAwaited(identityOf(object))) + 1 || undefined);
+    const cleared = batch
+      .filter((hook) => isDeleted(hook, 'before-hook-creation'))
+      .map(({ object }) => objectKey(object));
+    for (const key of cleared) during.set(key, ABSENT);
+    const run = await planObjects(batch, [], { clusterState: afterWrites(clusterState, during), schemas, client });
+    caveats.push(...run.caveats.filter(({ code }) => code === GUARDS_UNREADABLE));
+    for (const { object, attempt } of await withWaysOut(run.planned, client, ['cede', 'share'])) {
+      const key = objectKey(attempt.manifest.object);
+      if (object.result) {
+        during.set(key, stored(object.result));
+        after.set(key, isDeleted(attempt.manifest, 'hook-succeeded') ? ABSENT : stored(object.result));
+      }
+      planned.push({
+        ...object,
+        event,
+        runs: true,
+        recreated: cleared.includes(key) && before.get(key)?.status === 'found',
+      });
+    }
+  }
+  return { planned, after, caveats };
+}
 
-  const after = new Map(before);
-  const planned = (await withWaysOut(objects, client, ['cede', 'share'])).map(
-    ({ object, attempt: { manifest } }): PlannedHook => {
-      const key = objectKey(manifest.object);
-      if (object.result) after.set(key, isDeleted(manifest, 'hook-succeeded') ? ABSENT : stored(object.result));
-      return { ...object, event, runs: true, recreated: cleared.includes(key) && before.get(key)?.status === 'found' };
-    },
-  );
-  return { planned, after };
+/** What the hooks before the writes leave for the release's objects to use, such as a ServiceAccount. */
+export async function leftByHooks(revision: Revision, clusterState: ClusterState): Promise<JsonMap[]> {
+  const { hooks, release, prelude, state, writing, schemas } = revision;
+  const lasting = hooks.filter((hook) => !isAwaited(identityOf(hook.object)) && !isDeleted(hook, 'hook-succeeded'));
+  const fresh = prelude.filter(({ object }) => !liveIn(state, object));
+  const before = new Map([...state, ...fresh.map(({ object }) => [objectKey(object), stored(object)] as const)]);
+  const { planned } = await planHooks(lasting, `pre-${release.operation}`, before, writing, { clusterState, schemas });
+  return planned.flatMap(({ result }) => (result ? [result] : []));
 }
 
 const LEFT_DELETED: Notice = { code: 'LEFT_DELETED', message: 'is deleted and stays so, since the new one is refused' };
 
-/** The hooks that are refused or cannot be planned, as entries among the objects. Helm puts back none that it deleted. */
+/** The hooks that are refused, get no pods or cannot be planned, as entries among the objects. Helm puts back none that it deleted. */
 export function troubledHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
   return hooks
-    .filter((hook) => isRefused(hook) || hook.action === 'unknown')
+    .filter((hook) => isRefused(hook) || hook.action === 'unknown' || hook.pods?.outcome === 'refused')
     .map((hook) => {
       const isLost = hook.runs && hook.recreated && isRefused(hook);
       return { ...hook, recreated: false, warnings: isLost ? [LEFT_DELETED, ...hook.warnings] : hook.warnings };

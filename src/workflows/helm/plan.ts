@@ -75,7 +75,8 @@ export async function planRollbackAfter(
 async function planRequest(request: Request & ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
   const { history, filter = { rules: [], ignore: [] } } = request;
   const revision = await prepareRevision(request, clusterState);
-  const rehearsal = await rehearse(revision, clusterState);
+  const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };
+  const rehearsal = await rehearse(revision, { ...clusterState, admission });
   const filtered = plannedObjects(rehearsal).map((one) =>
     filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
   );

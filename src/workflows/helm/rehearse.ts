@@ -5,14 +5,14 @@ import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { onceStored } from '../../model/apiserver/ownership/autoscaler-metrics.ts';
 import { write } from '../../model/apiserver/write.ts';
-import type { Notice } from '../../model/errors/errors.ts';
+import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { bare } from '../plan/explain/explain.ts';
 import type { Planned } from '../plan/planned.ts';
 import { isRefused } from '../plan/result.ts';
-import { planHooks } from './hooks.ts';
+import { fails, planHooks } from './hooks.ts';
 import { type Removals, planRemovals } from './removals.ts';
 import type { PlannedHook, PlannedRelease, ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
@@ -40,7 +40,7 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
   const { planned: all, caveats } = await planWrites(revision, clusterState);
   const prelude = all.slice(0, revision.prelude.length);
   const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
-  const blockers = await whyBlocked(revision, clusterState);
+  const blockers = [...(await whyBlocked(revision, clusterState)), ...revision.unstorable];
   const errors = [...blockers, ...(clash ? [clash] : [])];
 
   const reached = new Set<Planned>();
@@ -49,18 +49,20 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
     for (const one of list) {
       reached.add(one);
       if (one.object.result) after.set(objectKey(one.attempt.manifest.object), stored(one.object.result));
+      for (const object of one.run?.alsoStored ?? []) after.set(objectKey(object), stored(object));
       if (isRefused(one.object) && stops(one)) break;
     }
     return !list.some(({ object }) => isRefused(object));
   };
-  const hooks: PlannedHook[] = [];
+  const [hooks, unread]: [PlannedHook[], Notice[]] = [[], []];
   const runHooks = async (phase: 'pre' | 'post', due: boolean): Promise<boolean> => {
     // Until Helm gets this far, a hook is planned all the same, to show what else is wrong.
     const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, {
       clusterState,
       schemas,
     });
-    const last = run.planned.findIndex(isRefused);
+    const last = run.planned.findIndex(fails);
+    unread.push(...run.caveats);
     hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
     if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
     return due && last < 0;
@@ -76,13 +78,14 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
   const writes = hooked && !clash && reach(queue, (one) => stopsTheRest(one, revision));
   const removals = planRemovals(revision, writes);
   for (const { attempt } of removals.deletions) after.set(objectKey(attempt.manifest.object), ABSENT);
-  const ends = await runHooks('post', writes);
+  const isReady = writes && !(revision.waits && objects.some(neverGetsReady));
+  const ends = await runHooks('post', isReady);
   const folded = objects.flatMap((one) => (reached.has(one) && isRefused(one.object) ? foldedOf(one, revision) : []));
   for (const object of folded) after.set(objectKey(object), stored(object));
 
   const planned = [...prelude, ...objects];
   const entries = [...[...planned, ...removals.deletions].map(({ object }) => object), ...hooks];
-  const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !writes });
+  const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !isReady });
   const status = !ends ? failure : entries.some(({ action }) => action === 'unknown') ? 'unknown' : 'deployed';
   const refusedWhole = errors.length
     ? objects.map((one) => refuse({ ...one, object: bare(one.attempt.manifest, 'invalid') }, errors))
@@ -96,8 +99,13 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
     hooks,
     folded,
     after,
-    caveats,
+    caveats: distinct([...caveats, ...unread]),
   };
+}
+
+/** Helm does not wait for the pods of a CronJob, and for those of a Job only when it is asked to. */
+function neverGetsReady({ object }: Planned): boolean {
+  return object.pods?.outcome === 'refused' && !object.kind.endsWith('Job');
 }
 
 function statusAfterFailure(

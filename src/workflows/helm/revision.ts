@@ -2,15 +2,18 @@ import type { HelmVersion, Writing } from '../../appliers/helm/apply.ts';
 import { withMarks } from '../../appliers/helm/marks.ts';
 import { type Choice, type WriteFlags, chooseMethod, whyFlagsClash } from '../../appliers/helm/method.ts';
 import type { Operation } from '../../appliers/helm/operation.ts';
+import { checkRecordSize } from '../../appliers/helm/record-size.ts';
 import type { Rendering } from '../../appliers/helm/rendering.ts';
 import { helmReleaseOf, managerOf, otherWriters, withFluxLabels } from '../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { placement } from '../../cluster/placement.ts';
 import type { Schemas, ClusterState } from '../../cluster/state.ts';
+import { serviceAccountUser } from '../../model/apiserver/admission/user.ts';
+import type { User } from '../../model/apiserver/context.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import { toManifest } from '../../model/object/sensitive.ts';
-import type { JsonMap } from '../../model/object/value.ts';
+import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import type { PlannedRelease } from './result.ts';
 import { type State, liveIn, readState } from './state.ts';
 
@@ -20,6 +23,8 @@ export interface HelmFlags extends WriteFlags {
   readonly noHooks?: boolean;
   readonly skipCrds?: boolean;
   readonly createNamespace?: boolean;
+  /** Whether Helm waits for the workloads to get ready, as it does before it rolls back on a failure. */
+  readonly waits?: boolean;
 }
 
 export interface Request {
@@ -51,8 +56,15 @@ export interface Revision {
   /** Whether it is an install that adopts nothing: that tries every object, whichever fail, and ignores the forces. */
   readonly onlyCreates: boolean;
   readonly clash: Notice | undefined;
+  /** Why its record cannot be stored. */
+  readonly unstorable: readonly Notice[];
+  readonly waits: boolean;
+  /** The service account that the HelmRelease names. */
+  readonly user: User | undefined;
   readonly caveats: readonly Notice[];
 }
+
+const HELM_RELEASE = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
 
 /** Reads what Helm would read, and decides what Helm would decide. */
 export async function prepareRevision(request: Request, clusterState: ClusterState): Promise<Revision> {
@@ -77,6 +89,10 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
   const manager = flags.fieldManager ?? managerOf(owned, stored);
   const isFlux = manager === HELM_CONTROLLER;
   const helmRelease = isFlux ? [...stored, ...owned].map(helmReleaseOf).find(Boolean) : undefined;
+  const [found] = helmRelease ? await clusterState.live.read([{ ...HELM_RELEASE, ...helmRelease }]) : [];
+  const settings = found?.status === 'found' ? found.object['spec'] : undefined;
+  const account = stringAt(settings, 'serviceAccountName');
+  const size = await checkRecordSize(rendering);
   const helmVersion = versionOf(request, isFlux);
   const choice = choiceOf(request, helmVersion);
   const serverSide = choice.method === 'ssa';
@@ -116,6 +132,9 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
     state,
     schemas,
     onlyCreates,
+    unstorable: size.errors,
+    waits: isFlux ? !at(settings, kind, 'disableWait') : !!flags.waits,
+    user: helmRelease && account ? serviceAccountUser(helmRelease.namespace, account) : undefined,
     writing: {
       manager,
       method: choice.method,
@@ -130,6 +149,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
     clash: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsClash(choice.method, forces),
     caveats: [
       ...rendering.caveats,
+      ...size.caveats,
       ...(serverSide ? otherWriters(owned, manager) : []),
       ...versionCaveats(request, helmVersion, isFlux),
     ],

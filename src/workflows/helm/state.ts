@@ -1,7 +1,8 @@
 import { whyUnsendable } from '../../appliers/unsendable.ts';
-import type { Found } from '../../cluster/live-state.ts';
+import type { Found, LiveState } from '../../cluster/live-state.ts';
+import { savedState } from '../../cluster/saved/objects.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 
 /** What is stored under each `storageKey`. */
@@ -26,11 +27,28 @@ export async function readState(clusterState: ClusterState, manifests: readonly 
 
 /** The cluster state as it is once these objects have been written. No server has them, so the model answers. */
 export function afterWrites(clusterState: ClusterState, state: State): ClusterState {
-  const read = async (identities: readonly Identity[]): Promise<Found[]> => {
-    const rest = identities.filter((identity) => !state.has(storageKey(identity)));
-    const answers = await clusterState.live.read(rest);
-    const found = new Map(rest.map((identity, index) => [identity, answers[index]]));
-    return identities.map((identity) => state.get(storageKey(identity)) ?? (found.get(identity) as Found));
+  const { live, guards } = clusterState;
+  return { ...clusterState, engine: 'local', live: overlaid(live, state), guards: guards && overlaid(guards, state) };
+}
+
+function overlaid(live: LiveState, state: State): LiveState {
+  return {
+    ...live,
+    async read(identities) {
+      const rest = identities.filter((identity) => !state.has(storageKey(identity)));
+      const answers = await live.read(rest);
+      const found = new Map(rest.map((identity, index) => [identity, answers[index]]));
+      return identities.map((identity) => state.get(storageKey(identity)) ?? (found.get(identity) as Found));
+    },
+    async *list(query) {
+      const isUntouched = (object: JsonMap): boolean =>
+        (state.get(objectKey(object))?.status ?? 'unknown') === 'unknown';
+      for await (const page of live.list(query)) yield page.filter(isUntouched);
+      yield* savedState(objectsIn(state), () => []).list(query);
+    },
   };
-  return { ...clusterState, engine: 'local', live: { ...clusterState.live, read } };
+}
+
+export function objectsIn(state: State): JsonMap[] {
+  return [...state.values()].flatMap((found) => (found.status === 'found' ? [found.object] : []));
 }

@@ -8,6 +8,7 @@ import { type Manifest, identityOf, objectKey } from '../../model/object/identit
 import type { Admitted } from '../plan/admission.ts';
 import { withWaysOut } from '../plan/explain/ways-out.ts';
 import { planObjects } from '../plan/objects.ts';
+import { leftByHooks } from './hooks.ts';
 import type { Revision } from './revision.ts';
 import { afterWrites, stored } from './state.ts';
 
@@ -33,15 +34,16 @@ export async function planWrites(revision: Revision, clusterState: ClusterState)
     ],
     caveats,
   });
+  const written = await leftByHooks(revision, clusterState);
   const earlyKeys = new Set([...early].map(objectKey));
   if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
-    return advised(await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client }));
+    return advised(await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client, written }));
   }
   // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
   const before = await planObjects(prelude, [], { clusterState, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
   const later = afterWrites(clusterState, new Map(results.map((result) => [objectKey(result), stored(result)])));
-  const rest = await planObjects(objects, previous, { clusterState: later, schemas, client });
+  const rest = await planObjects(objects, previous, { clusterState: later, schemas, client, written });
   return advised({
     planned: [...before.planned, ...rest.planned],
     caveats: distinct([...before.caveats, ...rest.caveats]),

@@ -1,12 +1,14 @@
-// What a plan says about the admission that the model leaves out.
+// What a plan says about the admission that the model could not run.
+import { NO_RIGHT_TO_WRITE } from '../../cluster/dry-run/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, ClusterState } from '../../cluster/state.ts';
+import { mayBeMutated } from '../../model/apiserver/admission/chain.ts';
+import { ESCALATION_UNCHECKED } from '../../model/apiserver/admission/plugins/escalation.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import { groupKind, namespaceNamed } from '../../model/object/identity.ts';
-import { count } from '../../model/text/words.ts';
+import { count, listOf } from '../../model/text/words.ts';
+import { credentialsIn, maskMessage } from '../redact/report.ts';
 import type { Planned } from './planned.ts';
-import { MUTATING_WEBHOOKS, webhookCaveats } from './webhooks.ts';
 
 export interface Admitted {
   readonly planned: readonly Planned[];
@@ -14,63 +16,95 @@ export interface Admitted {
   readonly caveats: readonly Notice[];
 }
 
-const OFFLINE: Notice = {
-  code: 'ADMISSION_NOT_CONSULTED',
-  message:
-    'no server was asked, so its rarer checks, admission webhooks, policies and quotas may still change or refuse an object',
+export const GUARDS_UNREADABLE = 'GUARDS_UNREADABLE';
+
+const SAVED_FILE: Notice = {
+  code: 'GUARDS_NOT_SAVED',
+  message: 'the cluster may have policies, quotas or webhooks that the saved objects lack',
 };
 
-const NO_DRY_RUN: Notice = {
-  code: 'ADMISSION_NOT_CONSULTED',
-  message:
-    "without a dry run, the server's own checks, validating webhooks, policies and quotas may still refuse an object",
-};
-
-/** Names the mutating webhooks that bear on each answer of the model. A server's answers have been through them. */
-export async function withAdmission(
-  planned: readonly Planned[],
+/** The planned objects with what unknown mutations leave open, and the caveats for the plan as a whole. */
+export function withAdmission(
+  all: readonly Planned[],
   state: PlannedState,
   clusterState: ClusterState,
   schemas: Schemas,
-): Promise<Admitted> {
-  const modelled = new Set(planned.filter(({ run }) => run?.engine === 'local' && run.writes.length));
-  if (!modelled.size) return { planned, caveats: [] };
-  const { objects: webhooks } = await state.whenRead(() => state.lookup(MUTATING_WEBHOOKS));
-
-  const noted = (one: Planned): Planned => {
-    const { attempt, object, run, transition } = one;
-    const caveats = webhookCaveats(webhooks, {
-      object: transition?.result ?? (run?.outcome.status === 'stored' ? run.outcome.object : attempt.manifest.object),
-      live: attempt.live,
-      plural: schemas.plurals.get(groupKind(object)),
-      namespace: object.namespace ? state.lookup(namespaceNamed(object.namespace)).objects[0] : undefined,
-    });
-    if (!caveats.length) return one;
-    // A change that the user did not make may be only the webhook's earlier work, which it will do again.
-    const isOwn = object.changes.some(({ origin, path }) => origin === 'manifest' && path[1] === 'template');
-    const restart = object.restartsPods && !isOwn && !object.recreated && { restartCertainty: 'possible' as const };
-    return { ...one, object: { ...object, ...restart, caveats: [...object.caveats, ...caveats] } };
-  };
-  const changes = [...modelled].some(({ object }) => object.action === 'create' || object.action === 'update');
-  const general =
-    clusterState.origin === 'objects' ? [OFFLINE] : [...unreadableWebhooks(state), ...(changes ? [NO_DRY_RUN] : [])];
+): Admitted {
+  const isModelled = all.some(({ run }) => run?.engine === 'local' && run.writes.length);
+  const usesGuards = isModelled || all.some(({ object }) => object.pods);
+  const grants = all.some(({ object }) => object.caveats.some(isUnchecked));
+  const guards =
+    clusterState.origin === 'objects'
+      ? [SAVED_FILE]
+      : [...(usesGuards ? unreadableGuards(state, clusterState) : []), ...(grants ? [ESCALATION_UNCHECKED] : [])];
   return {
-    planned: webhooks.length ? planned.map((one) => (modelled.has(one) ? noted(one) : one)) : planned,
-    caveats: [...fallbacks(planned), ...schemas.caveats, ...general],
+    planned: all.map(withUnknownMutations).map(withoutUnchecked).map(withoutQuotedCredentials),
+    caveats: isModelled
+      ? [...fallbacks(all), ...schemas.caveats, ...guards]
+      : clusterState.origin === 'objects'
+        ? []
+        : guards,
   };
 }
 
-function unreadableWebhooks({ unreadable }: PlannedState): Notice[] {
-  const reason = unreadable.get(groupKind(MUTATING_WEBHOOKS));
-  if (!reason) return [];
-  const why = reason.code === 'CLUSTER_FORBIDDEN' ? 'you may not list them' : reason.message;
-  const message = `the webhook configurations cannot be read (${why}), so a mutating webhook may change any object`;
-  return [{ code: 'WEBHOOKS_UNREADABLE', message }];
+const isUnchecked = ({ code }: Notice): boolean => code === ESCALATION_UNCHECKED.code;
+
+function withoutUnchecked(one: Planned): Planned {
+  const { object } = one;
+  if (!object.caveats.some(isUnchecked)) return one;
+  return { ...one, object: { ...object, caveats: object.caveats.filter((caveat) => !isUnchecked(caveat)) } };
 }
 
-/** Why the model answered where the server was the first choice. */
+function withUnknownMutations(one: Planned): Planned {
+  const { object, run } = one;
+  if (!run || !mayBeMutated(run.outcome)) return one;
+  if (object.action === 'invalid' && run.outcome.status === 'invalid' && run.outcome.mutationMayHelp) {
+    const errors = object.errors.map((error) => ({
+      ...error,
+      message: `${error.message} (unless it is mutated first)`,
+    }));
+    return {
+      ...one,
+      object: { ...object, action: 'unknown', errors, restartsPods: false, restartCertainty: undefined },
+    };
+  }
+  // A change that the user did not make may be only the webhook's earlier work, which it will do again.
+  const isOwn = object.changes.some(({ origin, path }) => origin === 'manifest' && path[1] === 'template');
+  const isPossible = object.restartsPods && !isOwn && !object.recreated;
+  return isPossible ? { ...one, object: { ...object, restartCertainty: 'possible' } } : one;
+}
+
+/** A refused object's entry has no `result`, from which redaction could learn the credentials that a guard may quote. */
+function withoutQuotedCredentials(one: Planned): Planned {
+  const { object, attempt } = one;
+  if (object.result || object.sensitive || ![...object.errors, ...object.warnings].some(isGuardsText)) return one;
+  const credentials = [attempt.manifest.object, attempt.live].flatMap((sent) =>
+    credentialsIn(sent ?? null, [], object.kind),
+  );
+  const mask = (notice: Notice): Notice =>
+    isGuardsText(notice) ? { ...notice, message: maskMessage(notice.message, credentials) } : notice;
+  return { ...one, object: { ...object, errors: object.errors.map(mask), warnings: object.warnings.map(mask) } };
+}
+
+const isGuardsText = ({ code, fromServer }: Notice): boolean =>
+  !!fromServer && (code === 'ADMISSION_DENIED' || code === 'SERVER_WARNING');
+
+function unreadableGuards({ unreadable }: PlannedState, { origin, guards }: ClusterState): Notice[] {
+  if (!unreadable.size) return [];
+  const kinds = listOf([...unreadable.keys()].map((kind) => kind.replace(/\..*/, '')).sort());
+  const other = [...unreadable.values()].find(({ code }) => code !== 'CLUSTER_FORBIDDEN');
+  const why =
+    origin === 'snapshot' && !guards
+      ? 'this snapshot is of an older fieldwise, which saved no guards; take it again'
+      : (other?.message ?? 'forbidden; the ClusterRole fieldwise-plan has the rights for built-in kinds');
+  return [
+    { code: GUARDS_UNREADABLE, message: `admission was judged without ${kinds}, which could not be read (${why})` },
+  ];
+}
+
+/** Why the model answered where the server was the first choice. For a user who may only read, it always does. */
 function fallbacks(planned: readonly Planned[]): Notice[] {
-  const reasons = planned.flatMap(({ run }) => run?.whyLocal ?? []);
+  const reasons = planned.flatMap(({ run }) => run?.whyLocal ?? []).filter((reason) => reason !== NO_RIGHT_TO_WRITE);
   return [...groupBy(reasons, (reason) => reason)].map(([reason, { length }]) => ({
     code: 'PLANNED_LOCALLY',
     message: `the model planned ${count(length, 'object')}: ${reason}`,

@@ -1,13 +1,17 @@
 // Chooses between the server's dry run of an object and the model's answer.
-import { type Flow, type Run, runFlow } from '../../appliers/flow.ts';
+import { type Applier, type Flow, type Run, runFlow } from '../../appliers/flow.ts';
+import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { NO_DRY_RUN, noDryRun, serverEngine } from '../../cluster/dry-run/engine.ts';
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME } from '../../cluster/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
-import type { ClusterState } from '../../cluster/state.ts';
+import type { Schemas, ClusterState } from '../../cluster/state.ts';
+import { ESCALATION_CODES } from '../../model/apiserver/admission/plugins/escalation.ts';
 import { ALLOCATION_CODES } from '../../model/apiserver/admission/plugins/service-allocation.ts';
-import type { Admission, Lookup, Server } from '../../model/apiserver/context.ts';
+import { dependsOnUser } from '../../model/apiserver/admission/user.ts';
+import type { Admission, Lookup, Server, User } from '../../model/apiserver/context.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { write } from '../../model/apiserver/write.ts';
+import type { Notice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
@@ -29,23 +33,46 @@ export interface Models {
   readonly initial: Engine;
   /** The model of the cluster after the writes so far. */
   readonly current: Engine;
+  /** `current` with no user known. It is there if a dry run is judged as another user than the apply will be. */
+  readonly anonymous?: Engine;
   /** What `current` writes to. */
   readonly server: Server & { readonly admission: Admission };
 }
 
-export function modelsOf(clusterState: ClusterState, catalog: Catalog, state: PlannedState): Models {
-  const serverWith = (lookup: Lookup): Models['server'] => ({
+export function modelsOf(
+  clusterState: ClusterState,
+  { catalog, plurals }: Schemas,
+  client: Applier,
+  state: PlannedState,
+): Models {
+  const named = clusterState.admission?.user ?? client.user;
+  const isOtherUser = !!named || !!client.controller || client.manager === HELM_CONTROLLER;
+  const serverWith = (lookup: Lookup, user: User | undefined): Models['server'] => ({
     catalog,
     now: PLANNED_TIME,
-    admission: { ...clusterState.admission, lookup },
+    admission: { ...clusterState.admission, lookup, plurals, user },
     trustsStored: clusterState.origin !== 'objects',
   });
-  const engineOf = (server: Server): Engine => ({
-    name: 'local',
-    write: (request, live) => state.whenRead(() => write(request, live, server)),
-  });
-  const server = serverWith(state.lookup);
-  return { initial: engineOf(serverWith(state.initial)), current: engineOf(server), server };
+  const engineOf = (lookup: Lookup, user: User | undefined): Engine => {
+    const server = serverWith(lookup, user);
+    return {
+      name: 'local',
+      async write(request, live) {
+        const outcome = await state.whenRead(() => write(request, live, server));
+        const { dryRuns } = clusterState;
+        // The cluster is asked who is planning only once an answer depends on it.
+        if (isOtherUser || !dryRuns || !outcome.caveats.some(dependsOnUser)) return outcome;
+        const planner = (await dryRuns.allows(request, live !== undefined)) === true && (await dryRuns.user());
+        return planner ? state.whenRead(() => write(request, live, serverWith(lookup, planner))) : outcome;
+      },
+    };
+  };
+  return {
+    initial: engineOf(state.initial, named),
+    current: engineOf(state.lookup, named),
+    anonymous: isOtherUser ? engineOf(state.lookup, undefined) : undefined,
+    server: serverWith(state.lookup, named),
+  };
 }
 
 /** A dry run always finds the live object, so it cannot answer for a request that follows a change. */
@@ -91,13 +118,37 @@ export async function runTask(
   const isTaken =
     now.outcome.status === 'invalid' && now.outcome.errors.some(({ code }) => ALLOCATION_CODES.includes(code));
   if (isTaken && run.outcome.status === 'stored' && engine !== 'server') return now;
-  const isUnforeseenRefusal = run.outcome.status !== 'stored' && before.outcome.status === 'stored';
-  if (!isUnforeseenRefusal && !isSameAnswer(before.outcome, now.outcome))
-    return runTask(task, skippedDryRun('the objects'), models, engine);
-  return { ...run, alsoStored: run.outcome.status === 'stored' ? now.alsoStored : [] };
+  const isRefused = run.outcome.status !== 'stored';
+  const isForeseen = before.outcome.status !== 'stored' || before.outcome.warnings?.some(isEscalation);
+  const isOutdated = !isSameAnswer(before.outcome, now.outcome, isRefused);
+  if (isOutdated && (!isRefused || isForeseen)) return runTask(task, skippedDryRun('the objects'), models, engine);
+  const asked = { ...run, alsoStored: isRefused ? [] : now.alsoStored };
+  const anonymous = models.anonymous && (await runFlow(flow(), live, models.anonymous));
+  return anonymous && 'outcome' in anonymous && anonymous.outcome.caveats.some(dependsOnUser)
+    ? asApplier(asked, now)
+    : asked;
 }
 
-function isSameAnswer(left: Outcome, right: Outcome): boolean {
+const isEscalation = ({ code }: Notice): boolean => ESCALATION_CODES.includes(code);
+/** The refusals of a server that another user may be spared. */
+const ABOUT_USER = /AdmissionPolicy '|attempting to grant RBAC|\.rbac\.authorization\.k8s\.io ".*" not found/;
+
+/** A dry run is judged as the user who plans. The model knows what differs for the one who applies. */
+function asApplier(asked: Run, modelled: Run): Run {
+  const [dry, model] = [asked.outcome, modelled.outcome];
+  if (dry.status === 'conflict') return asked;
+  if (dry.status === 'invalid') return dry.errors.some(({ message }) => ABOUT_USER.test(message)) ? modelled : asked;
+  if (model.status === 'invalid' && model.errors.some(({ message }) => message.includes('AdmissionPolicy ')))
+    return modelled;
+  const doubts = model.caveats.filter((caveat) => dependsOnUser(caveat) && !caveat.code.endsWith('_WEBHOOK'));
+  const warnings = [...(dry.warnings ?? []), ...(model.warnings ?? []).filter(isEscalation)];
+  return { ...asked, outcome: { ...dry, warnings, caveats: [...dry.caveats, ...doubts] } };
+}
+
+/** A warning about escalation foretells a refusal, so it counts only where the dry run was refused. */
+function isSameAnswer(left: Outcome, right: Outcome, countsEscalation: boolean): boolean {
   if (left.status !== 'stored' || right.status !== 'stored') return left.status === right.status;
-  return equal(left.object, right.object) && formatJson(left.warnings ?? []) === formatJson(right.warnings ?? []);
+  const warningsOf = ({ warnings = [] }: Outcome): string =>
+    formatJson(warnings.filter((warning) => countsEscalation || !isEscalation(warning)));
+  return equal(left.object, right.object) && warningsOf(left) === warningsOf(right);
 }

@@ -27,6 +27,8 @@ export interface PlanContext {
   readonly clusterState: ClusterState;
   readonly schemas: Schemas;
   readonly client: Applier;
+  /** What is stored before the first write, and what neither the clusterState nor a dry run has yet. */
+  readonly written?: readonly JsonMap[];
 }
 
 /** An apply under way. */
@@ -73,6 +75,7 @@ export async function planObjects(
   const identities = objects.map(identityOf);
   const namespaces = [...new Set(identities.map(({ namespace }) => namespace))].filter(Boolean);
   const state = plannedState(liveLookup(clusterState, namespaces));
+  for (const object of context.written ?? []) state.record(identityOf(object), object);
   const [found] = await Promise.all([
     clusterState.live.read(identities),
     state.whenRead(() => namespaces[0] && state.lookup(namespaceNamed(namespaces[0]))),
@@ -80,7 +83,7 @@ export async function planObjects(
   const apply = {
     ...context,
     state,
-    models: modelsOf(clusterState, schemas.catalog, state),
+    models: modelsOf(clusterState, schemas, client, state),
     crds: inputCrds(objects, found),
   };
   const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));

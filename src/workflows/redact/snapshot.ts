@@ -7,8 +7,11 @@ import type { RedactOptions } from './redacted.ts';
 
 /** A snapshot without secret values. It keeps no hash of them either, since a weak password can be found from one. */
 export function redactSnapshot(snapshot: Omit<Snapshot, 'masked'>, { showSecrets }: RedactOptions): Snapshot {
-  const objects = snapshot.objects.map((object) => (isSensitive(object) && !showSecrets ? maskObject(object) : object));
-  return { masked: !showSecrets, ...snapshot, objects };
+  const masking = <T extends Pick<Snapshot, 'objects'>>(part: T): T => ({
+    ...part,
+    objects: part.objects.map((object) => (isSensitive(object) && !showSecrets ? maskObject(object) : object)),
+  });
+  return { masked: !showSecrets, ...masking(snapshot), guards: snapshot.guards && masking(snapshot.guards) };
 }
 
 /** The last-applied annotation keeps its keys, which decide what the next apply removes. */

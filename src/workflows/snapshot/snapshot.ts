@@ -14,9 +14,9 @@ import {
 import type { JsonMap } from '../../model/object/value.ts';
 import type { ClusterSchemas } from '../../model/schema/cluster-catalog.ts';
 import type { KindName } from '../../model/schema/resource.ts';
-import { MUTATING_WEBHOOKS } from '../plan/webhooks.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
+import { type Wanted, allocationsOnly, guardQueries, paramsWanted } from './guards.ts';
 
 interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
   readonly clusterState: ClusterState;
@@ -35,34 +35,51 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
   const { clusterState, of, takenAt, server } = input;
   const { identities, queries } =
     typeof of === 'string' ? await everything(clusterState, of) : await named(clusterState, of);
-  const lists = queries.some(({ kind }) => kind === MUTATING_WEBHOOKS.kind) ? queries : [...queries, MUTATING_WEBHOOKS];
   let done = 0;
   const listCounted = async (query: ListQuery): Promise<Part> => {
     const part = await listPart(clusterState.live, query);
     done++;
-    clusterState.onProgress?.('Listing kinds', done, lists.length);
+    clusterState.onProgress?.('Listing kinds', done, queries.length);
     return part;
   };
   const [{ crds, ...schemas }, ...parts] = await Promise.all([
     input.readSchemas([...identities, ...queries]),
     readPart(clusterState.live, identities),
-    ...lists.map(listCounted),
+    ...queries.map(listCounted),
   ]);
   const objects = [...crds, ...parts.flatMap((part) => part.objects)];
   const taken = {
     takenAt,
     server,
-    scope: parts.flatMap((part) => part.scope),
-    unreadable: parts.flatMap((part) => part.unreadable),
+    ...joined(parts),
     schemas,
     objects: [...new Map(objects.map((object) => [objectKey(object), object])).values()],
+    guards: of === 'cluster' ? joined([]) : await guardsOf({ identities, queries }, clusterState.live, schemas),
   };
   return redactSnapshot(taken, input);
 }
 
-interface Wanted {
-  readonly identities: readonly Identity[];
-  readonly queries: readonly ListQuery[];
+function joined(parts: readonly Part[]): Part {
+  return {
+    scope: parts.flatMap((part) => part.scope),
+    unreadable: parts.flatMap((part) => part.unreadable),
+    objects: parts.flatMap((part) => part.objects),
+  };
+}
+
+/** The guards of what is saved, and then the parameters of the policies among them. */
+async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Part> {
+  const namespaces = saved.identities.flatMap((one) => (groupKind(one) === 'Namespace' ? one.name : []));
+  const keyOf = (query: ListQuery): string => JSON.stringify(extentOf(query));
+  const listed = new Set(saved.queries.map(keyOf));
+  const list = (queries: readonly ListQuery[]): Promise<Part>[] =>
+    queries.filter((query) => !listed.has(keyOf(query))).map((query) => listPart(live, query));
+  const guards = joined(await Promise.all(list(guardQueries([...saved.identities, ...saved.queries], namespaces))));
+  const isNamespaced = (kind: KindName): boolean | undefined =>
+    resources.find((one) => groupKind(one) === groupKind(kind))?.namespaced;
+  const { identities, queries } = paramsWanted(guards.objects, namespaces, isNamespaced);
+  const params = await Promise.all([readPart(live, identities), ...list(queries)]);
+  return joined([{ ...guards, objects: guards.objects.map(allocationsOnly) }, ...params]);
 }
 
 async function everything({ live, namespace }: ClusterState, of: 'namespace' | 'cluster'): Promise<Wanted> {

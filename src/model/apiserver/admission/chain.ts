@@ -1,6 +1,8 @@
-import type { Notice } from '../../errors/errors.ts';
+import { type Notice, distinct } from '../../errors/errors.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Context } from '../context.ts';
+import type { Outcome } from '../requests.ts';
+import { checkStoredSize } from '../sizes.ts';
 import type { AdmissionContext, Plugin } from './plugin.ts';
 import {
   defaultIngressClass,
@@ -9,17 +11,21 @@ import {
   storageObjectInUseProtection,
   taintNodesByCondition,
 } from './plugins/classes.ts';
+import { preventEscalation } from './plugins/escalation.ts';
 import { limitRanger } from './plugins/limit-ranger.ts';
 import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
 import { defaultTolerationSeconds, priority, runtimeClass, serviceAccount } from './plugins/pod-defaults.ts';
 import { allocate } from './plugins/service-allocation.ts';
 import { podSecurity } from './pod-security/plugin.ts';
+import { mutatingPolicies } from './policy/mutating.ts';
+import { validatingPolicies } from './policy/validating.ts';
+import { mutatingWebhooks, validatingWebhooks } from './policy/webhooks.ts';
 import { resourceQuota } from './quota/plugin.ts';
 
 /** The plugins that are on by default, in the server's order. */
 const PLUGINS: readonly Plugin[] = [
-  // Storage does this, and no flag turns it off.
-  { name: '', validate: allocate },
+  // Storage does these, and no flag turns them off.
+  ...[allocate, preventEscalation, checkStoredSize].map((validate) => ({ name: '', validate })),
   namespaceLifecycle,
   limitRanger,
   serviceAccount,
@@ -32,20 +38,20 @@ const PLUGINS: readonly Plugin[] = [
   persistentVolumeClaimResize,
   runtimeClass,
   defaultIngressClass,
+  mutatingPolicies,
+  mutatingWebhooks,
+  validatingPolicies,
+  validatingWebhooks,
   resourceQuota,
 ];
 
-/** The default plugins that have no model, since they judge only certificates or topology, or call webhooks. */
+/** The default plugins that have no model, since they judge only certificates or topology. */
 const OTHERS = [
   'CertificateApproval',
   'CertificateSigning',
   'CertificateSubjectRestriction',
   'ClusterTrustBundleAttest',
   'PodTopologyLabels',
-  'MutatingAdmissionPolicy',
-  'ValidatingAdmissionPolicy',
-  'MutatingAdmissionWebhook',
-  'ValidatingAdmissionWebhook',
 ];
 
 export const PLUGIN_NAMES: readonly string[] = [...PLUGINS.map(({ name }) => name).filter(Boolean), ...OTHERS];
@@ -57,12 +63,26 @@ export interface Decisions {
   readonly warnings: readonly Notice[];
   readonly caveats: readonly Notice[];
   readonly alsoStored: readonly JsonMap[];
+  readonly mutationMayHelp?: boolean;
+  readonly reinvoked?: ReadonlySet<string>;
 }
 
 /** Runs the plugins of one phase in order, up to the first that refuses the object. */
 export function runAdmission(phase: 'mutate' | 'validate', object: JsonMap, context: Context): Decisions {
-  let all: Decisions = { object, errors: [], warnings: [], caveats: [], alsoStored: [] };
-  if (!hasAdmission(context)) return all;
+  const none: Decisions = { object, errors: [], warnings: [], caveats: [], alsoStored: [] };
+  if (!hasAdmission(context)) return none;
+  const first = runPlugins(phase, none, context);
+  const { reinvoked, errors } = first;
+  return reinvoked && !errors.length ? runPlugins(phase, first, { ...context, reinvoked }) : first;
+}
+
+/** Whether a webhook, or a policy that could not be evaluated, may store something else than the model did. */
+export function mayBeMutated({ caveats }: Outcome): boolean {
+  return caveats.some(({ code }) => code === 'MUTATING_WEBHOOK' || code === 'POLICY_MAY_MUTATE');
+}
+
+function runPlugins(phase: 'mutate' | 'validate', start: Decisions, context: AdmissionContext): Decisions {
+  let all = start;
   for (const plugin of PLUGINS) {
     if (context.admission.disabledPlugins?.includes(plugin.name)) continue;
     const decision = plugin[phase]?.(all.object, context);
@@ -71,7 +91,9 @@ export function runAdmission(phase: 'mutate' | 'validate', object: JsonMap, cont
       object: decision.object ?? all.object,
       errors: decision.errors ?? [],
       warnings: [...all.warnings, ...(decision.warnings ?? [])],
-      caveats: [...all.caveats, ...(decision.caveats ?? [])],
+      caveats: distinct([...all.caveats, ...(decision.caveats ?? [])]),
+      mutationMayHelp: phase === 'validate' && plugin.judgesMutations && !decision.isFinal,
+      reinvoked: decision.reinvoked ?? all.reinvoked,
       alsoStored: [...all.alsoStored, ...(decision.alsoStored ?? [])],
     };
     if (all.errors.length) break;

@@ -6,6 +6,8 @@ import type { Admission, Context } from '../context.ts';
 
 export interface AdmissionContext extends Context {
   readonly admission: Admission;
+  /** In the second round of mutating admission: the policies that asked to run again. */
+  readonly reinvoked?: ReadonlySet<string>;
 }
 
 /** What a plugin makes of an object. With any error, the write is refused. */
@@ -17,6 +19,10 @@ export interface Decision {
   readonly caveats?: readonly Notice[];
   /** The other objects that the write changes, such as a quota's status. */
   readonly alsoStored?: readonly JsonMap[];
+  /** Set by a mutating policy that has run: the mutating plugins then run once more, with these policies. */
+  readonly reinvoked?: ReadonlySet<string>;
+  /** Set with errors that no change to the object would cure. */
+  readonly isFinal?: boolean;
 }
 
 /** Undefined when the plugin has nothing to say. `context.live` is the old object of an update. */
@@ -27,6 +33,8 @@ export interface Plugin {
   readonly name: string;
   readonly mutate?: Hook;
   readonly validate?: Hook;
+  /** Whether it judges what mutating webhooks commonly set, so that one of them may avert its refusal. */
+  readonly judgesMutations?: boolean;
 }
 
 /** A hook for the writes to one kind, such as `Pod` or `Ingress.networking.k8s.io`, that are not to a subresource. */

@@ -19,6 +19,7 @@ import {
   when,
   within,
 } from './rules.ts';
+import { isTimeZone } from './time-zones.ts';
 import { SELECTS_TEMPLATE } from './workloads.ts';
 
 const MONTHS = ['', 'jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
@@ -113,6 +114,11 @@ export const BATCH_RULES: GroupRules = {
   CronJobSpec: [
     named('schedule', SCHEDULE),
     invalid('schedule', 'cannot name a time zone; use timeZone', (spec) => stringAt(spec, 'schedule').includes('TZ')),
+    invalid(
+      'timeZone',
+      'must be a name from the tz database, such as Europe/Lisbon or Etc/UTC',
+      ({ timeZone }) => typeof timeZone === 'string' && !isTimeZone(timeZone),
+    ),
     notNegative('startingDeadlineSeconds', 'successfulJobsHistoryLimit', 'failedJobsHistoryLimit'),
   ],
 };

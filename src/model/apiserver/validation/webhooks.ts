@@ -1,4 +1,4 @@
-import { listAt } from '../../object/value.ts';
+import { listAt, stringAt } from '../../object/value.ts';
 import { type Format, ABSOLUTE_PATH, DNS_NAME, QUALIFIED_NAME, format } from './formats.ts';
 import {
   type GroupRules,
@@ -8,6 +8,7 @@ import {
   exactlyOne,
   invalid,
   isNew,
+  maxItems,
   named,
   oneOf,
   only,
@@ -51,6 +52,14 @@ const RULE = [
   oneOf('scope', '*', 'Cluster', 'Namespaced'),
 ];
 
+const POLICY = [
+  required('matchConstraints.resourceRules'),
+  unique('matchConditions', 'name'),
+  maxItems('matchConditions', 64),
+];
+const RESERVED =
+  /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
+
 /** The rules for a webhook's address, which a CRD's conversion has too. */
 export const CLIENT_RULES: GroupRules = {
   WebhookClientConfig: [exactlyOne('url', 'service'), text('url', format(/^https:\/\//i, Infinity, 'an https URL'))],
@@ -67,15 +76,29 @@ export const WEBHOOK_RULES: GroupRules = {
   NamedRuleWithOperations: RULE,
   MatchCondition: [named('name', QUALIFIED_NAME), required('expression')],
   ValidatingAdmissionPolicySpec: [
-    required('matchConstraints.resourceRules'),
+    ...POLICY,
     atLeastOne('validations', 'auditAnnotations'),
-    unique('matchConditions', 'name'),
+    unique('auditAnnotations', 'key'),
   ],
-  Validation: [required('expression')],
-  Variable: [required('name', 'expression')],
+  Validation: [
+    required('expression'),
+    text('message', format(/^\s*\S[^\n\r]*\s*$/, Infinity, 'one line that is not blank')),
+    oneOf('reason', 'Forbidden', 'Invalid', 'RequestEntityTooLarge'),
+  ],
+  Variable: [
+    required('expression'),
+    named('name', format(/^[_a-z]\w*$/i, Infinity, 'a CEL identifier')),
+    invalid('name', 'cannot be a reserved word of CEL', (variable) => RESERVED.test(stringAt(variable, 'name'))),
+  ],
   AuditAnnotation: [required('key', 'valueExpression')],
   ParamKind: [required('apiVersion', 'kind')],
-  ValidatingAdmissionPolicyBindingSpec: [named('policyName', DNS_NAME), required('validationActions')],
+  ValidatingAdmissionPolicyBindingSpec: [
+    named('policyName', DNS_NAME),
+    required('validationActions'),
+    invalid('validationActions', 'cannot hold both Deny and Warn', (spec) =>
+      ['Deny', 'Warn'].every((action) => listAt(spec, 'validationActions').includes(action)),
+    ),
+  ],
   ParamRef: [
     oneOf('parameterNotFoundAction', 'Allow', 'Deny'),
     exactlyOne('name', 'selector'),

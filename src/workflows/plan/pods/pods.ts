@@ -1,6 +1,8 @@
 // Judges each workload's template as the Pod that its controller would create, once the whole apply is stored.
 import type { PlannedState } from '../../../cluster/planned-state.ts';
-import { type Charge, chargesOf, exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
+import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
 import type { Outcome } from '../../../model/apiserver/requests.ts';
 import { write } from '../../../model/apiserver/write.ts';
@@ -22,6 +24,9 @@ interface Trial {
   readonly demand: Demand;
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
+  /** Whether a webhook may change the pods, and whether that could cure all the errors. */
+  readonly isMutated: boolean;
+  readonly mutationMayHelp: boolean;
 }
 
 /** The planned objects, with `pods` on each accepted workload that will create any. */
@@ -60,12 +65,21 @@ export async function withPods(
     const { created = 0, exceeded: full = [] } = progress.get(trial) ?? {};
     const errors = created < wanted ? [...trial.errors, ...full.map(exceeded)] : [];
     const admitted = trial.isSure && !trial.caveats.length ? 'admitted' : 'unknown';
-    const pods: Pods = { outcome: !errors.length ? admitted : created ? 'limited' : 'refused', errors };
+    const isMutated = trial.isMutated || (!!one.run && mayBeMutated(one.run.outcome));
+    const isCertain = !isMutated || !trial.mutationMayHelp || full.some(isCount);
+    const hindered = !isCertain ? 'unknown' : created ? 'limited' : 'refused';
+    const pods: Pods = { outcome: errors.length ? hindered : admitted, errors };
+    const doubts = (isCertain ? [] : errors).map((error): Notice => ({
+      ...error,
+      code: 'PODS_MAY_BE_REFUSED',
+      field: undefined,
+      message: `its pods are refused unless they are mutated first: ${[error.field, error.message].filter(Boolean).join(' ')}`,
+    }));
     const limited = errors.map(({ message }): Notice => ({
       code: 'PODS_LIMITED',
       message: `gets only ${created} of ${count(wanted, 'new pod')}: for the next, ${message}`,
     }));
-    const warnings = [...one.object.warnings, ...(created ? limited : [])];
+    const warnings = [...one.object.warnings, ...(created && isCertain ? limited : []), ...doubts];
     return {
       ...one,
       object: { ...one.object, pods, warnings, caveats: distinct([...one.object.caveats, ...trial.caveats]) },
@@ -99,9 +113,23 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
     ...claims.flatMap(errorsOf).map(about('a claim is refused')),
     ...errorsOf(outcome).map((error) => (error.field ? { ...error, field: template + error.field } : error)),
   ];
+  const steps = [
+    ...(between && rollout.isNewTemplate ? [[`its ${identityOf(intermediate).kind}`, between] as const] : []),
+    ...claims.map((claim) => ['its claims', claim] as const),
+    ['its pods', outcome] as const,
+  ];
   return {
     errors: rollout.wanted ? errors : [],
-    caveats: outcome.caveats,
+    caveats: steps.flatMap(([what, { caveats }]) =>
+      caveats
+        .filter(({ code }) => code !== 'POLICY_MAY_WARN')
+        .map((caveat) => ({
+          ...caveat,
+          message: caveat.message.replace(/\b(called for|may deny|may change) it\b/, `$1 ${what}`),
+        })),
+    ),
+    isMutated: steps.some(([, one]) => mayBeMutated(one)),
+    mutationMayHelp: steps.every(([, one]) => one.status !== 'invalid' || one.mutationMayHelp),
     demand: {
       rollout,
       takes: chargesFor(outcome, server),
@@ -114,10 +142,7 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
 }
 
 function create(object: JsonMap, controller: string, server: AdmittingServer): Outcome {
-  const user = {
-    username: `system:serviceaccount:kube-system:${controller}-controller`,
-    groups: ['system:serviceaccounts', 'system:serviceaccounts:kube-system', 'system:authenticated'],
-  };
+  const user = serviceAccountUser('kube-system', `${controller}-controller`);
   const request = { verb: 'create', object, manager: 'kube-controller-manager' } as const;
   return write(request, undefined, { ...server, admission: { ...server.admission, user } });
 }

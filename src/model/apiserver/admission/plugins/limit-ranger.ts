@@ -20,6 +20,7 @@ const WORDS = { requests: 'request', limits: 'limit' } as const;
 
 export const limitRanger: Plugin = {
   name: 'LimitRanger',
+  judgesMutations: true,
   mutate: on('Pod', 'create', (pod, context) => rangesFor(pod, context).reduce(withDefaults, { object: pod })),
   validate: either(
     on('Pod', 'create', (pod, context) =>

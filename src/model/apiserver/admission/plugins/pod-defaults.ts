@@ -1,4 +1,6 @@
 // The plugins that complete a Pod from its ServiceAccount, its PriorityClass and its RuntimeClass.
+import type { Notice } from '../../../errors/errors.ts';
+import type { Path } from '../../../fields/path.ts';
 import { identityOf } from '../../../object/identity.ts';
 import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
@@ -46,7 +48,44 @@ export const serviceAccount: Plugin = {
       at(pod, 'spec', 'automountServiceAccountToken') ?? at(account, 'automountServiceAccountToken') ?? true;
     return { object: mounts ? withToken(named) : named };
   }),
+  validate: on('Pod', 'create', limitSecrets),
 };
+
+const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
+
+/** With this annotation, a ServiceAccount's pods may use only the Secrets that it lists. */
+function limitSecrets(pod: JsonMap, { admission }: AdmissionContext): Decision | undefined {
+  const { namespace } = identityOf(pod);
+  const name = stringAt(pod, 'spec', 'serviceAccountName');
+  const account = admission
+    .lookup({ ...SERVICE_ACCOUNT, namespace })
+    .objects.find((one) => identityOf(one).name === name);
+  if (!/^(?:1|t|T|true|True|TRUE)$/.test(stringAt(account, 'metadata', 'annotations', MOUNTABLE_SECRETS)))
+    return undefined;
+  const unlisted = (
+    owner: Json | undefined,
+    path: Path,
+    list: string,
+    keys: readonly string[],
+    allowed = 'secrets',
+  ): Notice[] =>
+    listAt(owner, list).flatMap((item, index) => {
+      const secret = stringAt(item, ...keys);
+      if (!secret || listAt(account, allowed).some((one) => at(one, 'name') === secret)) return [];
+      const message = `names the Secret ${secret}, which the ServiceAccount ${namespace}/${name} does not list (${MOUNTABLE_SECRETS}); add it to its ${allowed}`;
+      return denial([...path, list, index, ...keys], message);
+    });
+  return {
+    errors: [
+      ...unlisted(pod['spec'], ['spec'], 'volumes', ['secret', 'secretName']),
+      ...containersOf(pod).flatMap(({ container, path }) => [
+        ...unlisted(container, path, 'env', ['valueFrom', 'secretKeyRef', 'name']),
+        ...unlisted(container, path, 'envFrom', ['secretRef', 'name']),
+      ]),
+      ...unlisted(pod['spec'], ['spec'], 'imagePullSecrets', ['name'], 'imagePullSecrets'),
+    ],
+  };
+}
 
 function withToken(pod: JsonMap): JsonMap {
   const hasToken = (container: JsonMap): boolean =>

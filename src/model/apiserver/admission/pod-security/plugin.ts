@@ -18,6 +18,7 @@ interface Standard {
 
 export const podSecurity: Plugin = {
   name: 'PodSecurity',
+  judgesMutations: true,
   validate: either(on('Namespace', 'both', judgeNamespace), judgePod),
 };
 

@@ -27,19 +27,25 @@ const REQUIRED = new Map(
 
 export const resourceQuota: Plugin = {
   name: 'ResourceQuota',
+  judgesMutations: true,
   validate(object, context) {
     const { resource, live, subresource } = context;
     const isCharged = !live || resource.kind === 'Service' || resource.kind === 'PersistentVolumeClaim';
     if (!resource.namespaced || subresource || !isCharged || !quotasFor(object, context).length) return undefined;
     const charges = chargesOf(object, context);
     const isCounted = resource.kind !== 'Pod' || !context.admission.ignoresPodAmounts;
-    const errors = [
-      ...(resource.kind === 'Pod' ? unstated(object, context) : []),
-      ...charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos).map(exceeded),
-    ];
-    return { errors, alsoStored: charged(charges) };
+    const full = charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos);
+    const errors = [...(resource.kind === 'Pod' ? unstated(object, context) : []), ...full.map(exceeded)];
+    return { errors, alsoStored: charged(charges), isFinal: full.some(isCount) };
   },
 };
+
+/** Whether an entry counts objects, and not what they ask for. */
+export function isCount({ resource }: Charge): boolean {
+  return /^(?:count\/.*|pods|services|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$/.test(
+    resource,
+  );
+}
 
 function quotasFor(object: JsonMap, { admission }: AdmissionContext): JsonMap[] {
   const { objects } = admission.lookup({

@@ -1,0 +1,103 @@
+// The policies that are in force for a write, each with a binding and its parameters.
+import { groupBy } from '../../../object/group-by.ts';
+import { groupKind, groupOf, identityOf } from '../../../object/identity.ts';
+import { selects } from '../../../object/selector.ts';
+import { type JsonMap, at, isMap, mapAt, stringAt } from '../../../object/value.ts';
+import type { KindName } from '../../../schema/resource.ts';
+import { compareText } from '../../../text/text-order.ts';
+import { asServed } from '../../decode/versions.ts';
+import type { AdmissionContext } from '../plugin.ts';
+import { type Match, ADMISSION_GROUP, matchResources } from './match.ts';
+
+export type PolicyKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy';
+
+/** A cluster that lacks this version answers in the one that it serves. */
+const apiVersion = `${ADMISSION_GROUP}/v1`;
+export const policiesOf = (kind: PolicyKind): KindName => ({ apiVersion, kind });
+export const bindingsOf = (kind: PolicyKind): KindName => ({ apiVersion, kind: `${kind}Binding` });
+
+/** What a binding's `paramRef` finds. A policy without parameters runs once, with null. */
+type Params =
+  | { readonly found: readonly (JsonMap | null)[]; readonly missing?: string }
+  | { readonly found?: undefined; readonly error: string };
+
+export interface Bound extends Match {
+  /** Such as `ValidatingAdmissionPolicy limits (binding prod)`. */
+  readonly title: string;
+  readonly policy: JsonMap;
+  readonly binding: JsonMap;
+  readonly params: Params;
+}
+
+const nameOf = (object: JsonMap): string => identityOf(object).name;
+const grouped = new WeakMap<readonly JsonMap[], ReadonlyMap<string, readonly JsonMap[]>>();
+
+function byPolicy(bindings: readonly JsonMap[]): ReadonlyMap<string, readonly JsonMap[]> {
+  const groups = grouped.get(bindings) ?? groupBy(bindings, (one) => stringAt(one, 'spec', 'policyName'));
+  grouped.set(bindings, groups);
+  return groups;
+}
+
+export function boundPolicies(kind: PolicyKind, object: JsonMap, context: AdmissionContext): Bound[] {
+  const { resource, admission, catalog } = context;
+  // No policy can stand in the way of its own repair.
+  if (groupOf(resource.apiVersion) === ADMISSION_GROUP && resource.kind.includes('AdmissionPolicy')) return [];
+  const { objects: all } = admission.lookup(bindingsOf(kind));
+  if (!all.length) return [];
+  const bindings = byPolicy(all);
+  const bound = admission.lookup(policiesOf(kind)).objects.flatMap((policy): Bound[] => {
+    const own = bindings.get(nameOf(policy));
+    const match = own && matchResources(mapAt(policy, 'spec', 'matchConstraints'), object, context);
+    if (!own || !match) return [];
+    const paramKind = paramKindOf(policy);
+    // This fails the policy as a whole, whichever of its bindings match.
+    if (paramKind && catalog.whyNotServed(paramKind)) {
+      const error = `its paramKind ${paramKind.apiVersion} ${paramKind.kind} is not served; install that first`;
+      return [{ ...match, title: `${kind} ${nameOf(policy)}`, policy, binding: {}, params: { error } }];
+    }
+    return own.flatMap((binding): Bound[] => {
+      const narrowed = matchResources(mapAt(binding, 'spec', 'matchResources'), object, context);
+      if (!narrowed) return [];
+      const title = `${kind} ${nameOf(policy)} (binding ${nameOf(binding)})`;
+      const doubts = [...match.doubts, ...narrowed.doubts];
+      return [{ ...match, doubts, title, policy, binding, params: paramsOf(paramKind, binding, object, context) }];
+    });
+  });
+  return bound.sort((left, right) => compareText(left.title, right.title));
+}
+
+export function paramKindOf(policy: JsonMap): KindName | undefined {
+  const stated = at(policy, 'spec', 'paramKind');
+  return isMap(stated) ? { apiVersion: stringAt(stated, 'apiVersion'), kind: stringAt(stated, 'kind') } : undefined;
+}
+
+/** The namespace in a request's URL. For a Namespace, that is its own name. */
+export function requestNamespace(object: JsonMap): string {
+  const identity = identityOf(object);
+  return groupKind(identity) === 'Namespace' ? identity.name : identity.namespace;
+}
+
+function paramsOf(kind: KindName | undefined, binding: JsonMap, object: JsonMap, context: AdmissionContext): Params {
+  const { admission, catalog } = context;
+  const ref = at(binding, 'spec', 'paramRef');
+  if (!kind || !isMap(ref)) return { found: [null] };
+  const [name, stated] = [stringAt(ref, 'name'), stringAt(ref, 'namespace')];
+  const isNamespaced = catalog.isNamespaced(kind);
+  const namespace = isNamespaced === false ? '' : stated || requestNamespace(object);
+  if (isNamespaced === false && stated) return { error: `its paramRef has a namespace, and a ${kind.kind} has none` };
+  if (isNamespaced && !namespace) return { error: 'its paramRef needs a namespace, since this object has none' };
+
+  const { objects, isComplete } = admission.lookup({ ...kind, namespace, name });
+  const resource = catalog.find(kind);
+  const found = (name ? objects : objects.filter((one) => selects(ref['selector'], one))).map((one) =>
+    resource ? asServed(one, resource, catalog) : one,
+  );
+  const wanted = name
+    ? `${kind.kind} ${namespace && `${namespace}/`}${name}`
+    : `${kind.kind} that its selector matches`;
+  if (found.length) return { found };
+  if (!isComplete) return { found, missing: `its parameters (${wanted}) are not at hand` };
+  return ref['parameterNotFoundAction'] === 'Deny'
+    ? { error: `there is no ${wanted}, and its parameterNotFoundAction is Deny; create that first` }
+    : { found };
+}

@@ -1,0 +1,144 @@
+// The values of `object`, `request` and the other inputs of an expression. What only a server has is an unknown.
+import type { Value } from '../../../cel/index.ts';
+import { groupKind, groupOf, identityOf, versionOf } from '../../../object/identity.ts';
+import { formatJson } from '../../../object/json-text.ts';
+import { mapContainers } from '../../../object/pod-spec.ts';
+import { isSensitive } from '../../../object/sensitive.ts';
+import { type Json, type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../../object/value.ts';
+import type { Resource } from '../../../schema/resource.ts';
+import { convert, isConversionGuessed } from '../../decode/versions.ts';
+import { engines } from '../../validation/custom/engines.ts';
+import type { AdmissionContext } from '../plugin.ts';
+import { TOKEN_VOLUME } from '../plugins/pod-defaults.ts';
+import { UNKNOWN_USER } from '../user.ts';
+import { requestNamespace } from './bindings.ts';
+import { namespaceOf, pluralOf } from './match.ts';
+
+/** A write, as one policy or webhook sees it. */
+export interface Subject {
+  readonly object: JsonMap;
+  /** The version that it is converted to. */
+  readonly resource: Resource;
+  readonly params: JsonMap | null;
+  readonly context: AdmissionContext;
+  /** Whether the server has prepared the object for storage, as it has for validating admission. */
+  readonly isPrepared?: boolean;
+}
+
+export function holdsSecrets({ object, params, context }: Subject): boolean {
+  return [object, context.live, params].some((one) => one && isSensitive(one));
+}
+
+/** Its name is the reason that a caveat gives. */
+const unknown = (reason: string): Value => new (engines().Unknown)(reason);
+
+/** A JSON map with some of its values given as CEL's. */
+function overlaid(map: JsonMap, values: Readonly<Record<string, Value | undefined>>): Value {
+  const { LazyObject, fromJson } = engines();
+  const given = Object.keys(values).filter((key) => values[key] !== undefined);
+  return new LazyObject(
+    [...Object.keys(map), ...given].map((key) => [
+      key,
+      () => (given.includes(key) ? (values[key] as Value) : fromJson(map[key] as Json)),
+    ]),
+  );
+}
+
+export function inputsOf(subject: Subject): Record<string, Value> {
+  const { object, resource, params, context, isPrepared } = subject;
+  const { fromJson } = engines();
+  const { live, catalog, subresource } = context;
+  const unseen =
+    (subresource === 'scale' && unknown('it sees a Scale')) ||
+    (isConversionGuessed(context.resource.apiVersion, resource, catalog) &&
+      unknown(`it sees the object as ${resource.apiVersion}`));
+  const seen = convert(isPrepared ? withTokenName(object) : object, resource);
+  const isMasked = params && isSensitive(params) && formatJson(params).includes('"***"');
+  const authorizer = unknown("it asks the server's authorizer");
+  return {
+    object: unseen || (isPrepared ? withSupplied(seen, live) : fromJson(seen)),
+    oldObject: live ? unseen || fromJson(convert(live, resource)) : null,
+    params: isMasked ? unknown('its parameters are masked') : fromJson(params),
+    request: requestOf(subject),
+    namespaceObject: context.resource.namespaced ? namespaceValue(namespaceOf(object, context)) : null,
+    authorizer,
+    'authorizer.requestResource': authorizer,
+  };
+}
+
+function namespaceValue(namespace: JsonMap | undefined): Value {
+  if (!namespace) return unknown('the namespace is not at hand');
+  const metadata = omit(mapAt(namespace, 'metadata'), 'managedFields', 'ownerReferences');
+  return engines().fromJson({ metadata, spec: mapAt(namespace, 'spec'), status: mapAt(namespace, 'status') });
+}
+
+/** Policies tell the token's volume by the start of its name, to which the server adds a random suffix. */
+function withTokenName(object: JsonMap): JsonMap {
+  const isToken = (one: Json): boolean => at(one, 'name') === TOKEN_VOLUME;
+  if (object['kind'] !== 'Pod' || !listAt(object, 'spec', 'volumes').some(isToken)) return object;
+  const rename = (one: Json): Json => (isToken(one) ? { ...mapAt(one), name: `${TOKEN_VOLUME}-xxxxx` } : one);
+  const renamed = (owner: JsonMap, ...keys: readonly string[]): JsonMap =>
+    withAt(owner, keys, at(owner, ...keys) && listAt(owner, ...keys).map(rename));
+  return mapContainers(renamed(object, 'spec', 'volumes'), (container) => renamed(container, 'volumeMounts'));
+}
+
+/** The object with what the server has filled in by then, and the model leaves out. */
+function withSupplied(object: JsonMap, live: JsonMap | undefined): Value {
+  const lacking = (
+    map: JsonMap,
+    keys: readonly string[],
+    more: Readonly<Record<string, Value | undefined>> = {},
+  ): Value => {
+    const missing = keys
+      .filter((key) => !map[key])
+      .map((key) => [key, unknown(`it depends on the ${key} that the server chooses`)]);
+    return overlaid(map, { ...Object.fromEntries(missing), ...more });
+  };
+  const [kind, spec] = [groupKind(identityOf(object)), mapAt(object, 'spec')];
+  const hasNodePorts = spec['type'] === 'NodePort' || spec['allocateLoadBalancerNodePorts'] === true;
+  const isAllocated = kind === 'Service' && spec['type'] !== 'ExternalName';
+  const ports =
+    isAllocated && hasNodePorts ? listAt(spec, 'ports').map((port) => lacking(mapAt(port), ['nodePort'])) : undefined;
+  const chosen = isAllocated
+    ? ['clusterIP', 'clusterIPs', 'ipFamilies']
+    : kind === 'Job.batch'
+      ? ['selector']
+      : undefined;
+  return overlaid(object, {
+    metadata: lacking(mapAt(object, 'metadata'), ['uid', 'creationTimestamp'], {
+      resourceVersion: stringAt(live, 'metadata', 'resourceVersion') || undefined,
+    }),
+    spec: chosen && lacking(spec, chosen, { ports: ports && new (engines().CelList)(ports) }),
+  });
+}
+
+function requestOf({ object, resource, context }: Subject): Value {
+  const { live, subresource, manager, admission } = context;
+  const plural = pluralOf(context);
+  const versioned = ({ apiVersion }: Resource): JsonMap => ({
+    group: groupOf(apiVersion),
+    version: versionOf(apiVersion),
+  });
+  const resourceOf = (one: Resource): Value =>
+    overlaid(versioned(one), { resource: plural ?? unknown("the kind's resource name is not known") });
+  const namespace = requestNamespace(object);
+  const request: JsonMap = {
+    kind: { ...versioned(resource), kind: resource.kind },
+    requestKind: { ...versioned(context.resource), kind: resource.kind },
+    ...(subresource && { subResource: subresource, requestSubResource: subresource }),
+    name: identityOf(object).name,
+    ...(namespace && { namespace }),
+    operation: live ? 'UPDATE' : 'CREATE',
+    dryRun: false,
+    options: {
+      apiVersion: 'meta.k8s.io/v1',
+      kind: live ? 'UpdateOptions' : 'CreateOptions',
+      ...(manager && { fieldManager: manager }),
+    },
+  };
+  return overlaid(request, {
+    resource: resourceOf(resource),
+    requestResource: resourceOf(context.resource),
+    userInfo: admission.user ? engines().fromJson({ ...admission.user }) : unknown(UNKNOWN_USER),
+  });
+}

@@ -1,0 +1,61 @@
+// The model calls no webhook. It names those that the server would call.
+import type { Notice } from '../../../errors/errors.ts';
+import { groupOf, identityOf } from '../../../object/identity.ts';
+import { type JsonMap, isMap, listAt, stringAt } from '../../../object/value.ts';
+import type { KindName } from '../../../schema/resource.ts';
+import type { AdmissionContext, Hook, Plugin } from '../plugin.ts';
+import { matchConditions } from './expressions.ts';
+import { ADMISSION_GROUP, matchResources } from './match.ts';
+
+const apiVersion = `${ADMISSION_GROUP}/v1`;
+export const MUTATING_WEBHOOKS: KindName = { apiVersion, kind: 'MutatingWebhookConfiguration' };
+export const VALIDATING_WEBHOOKS: KindName = { apiVersion, kind: 'ValidatingWebhookConfiguration' };
+
+export const mutatingWebhooks: Plugin = {
+  name: 'MutatingAdmissionWebhook',
+  mutate: naming(MUTATING_WEBHOOKS, 'mutating', 'what that changes is not in this plan'),
+};
+
+export const validatingWebhooks: Plugin = {
+  name: 'ValidatingAdmissionWebhook',
+  validate: naming(VALIDATING_WEBHOOKS, 'validating', 'its verdict is not in this plan'),
+};
+
+function naming(kind: KindName, type: string, consequence: string): Hook {
+  const code = `${type.toUpperCase()}_WEBHOOK`;
+  return (object, context) => {
+    // The server calls no webhook for the objects that configure admission, so that a broken one can be removed.
+    if (groupOf(context.resource.apiVersion) === ADMISSION_GROUP) return undefined;
+    const caveats = context.admission.lookup(kind).objects.flatMap((configuration) =>
+      listAt(configuration, 'webhooks')
+        .filter(isMap)
+        .flatMap((webhook): Notice[] => {
+          const call = describeCall(webhook, object, context, kind === VALIDATING_WEBHOOKS);
+          const name = `${stringAt(webhook, 'name')} (${identityOf(configuration).name})`;
+          return call ? [{ code, message: `the ${type} webhook ${name} ${call}, and ${consequence}` }] : [];
+        }),
+    );
+    return caveats.length ? { caveats } : undefined;
+  };
+}
+
+/** Undefined if the webhook is not called. */
+function describeCall(
+  webhook: JsonMap,
+  object: JsonMap,
+  context: AdmissionContext,
+  isPrepared: boolean,
+): string | undefined {
+  const resourceRules = listAt(webhook, 'rules');
+  const match = resourceRules.length ? matchResources({ ...webhook, resourceRules }, object, context) : undefined;
+  if (!match) return undefined;
+  const met = matchConditions(webhook, { object, resource: match.resource, params: null, context, isPrepared });
+  const failed = 'error' in met;
+  if (('value' in met && !met.value) || (failed && webhook['failurePolicy'] === 'Ignore')) return undefined;
+  const doubts = [
+    ...match.doubts,
+    ...('doubt' in met ? [met.doubt] : []),
+    ...(failed ? ['its matchConditions end in an error here, for which the server refuses a write'] : []),
+  ];
+  return doubts.length ? `may be called for it (${doubts.join('; ')})` : 'is called for it';
+}
