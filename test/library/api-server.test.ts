@@ -85,3 +85,36 @@ test('callers share nothing with the store, and generated names differ', async (
   expect(first.metadata.name).not.toBe(second.metadata.name);
   expect(server.list(settings).map((one) => one['data'])).toEqual([{ a: '1' }, { a: '1' }]);
 });
+
+test('admission is an option', async () => {
+  const warnings: string[] = [];
+  const server = await createApiServer({
+    admission: { appliedBy: 'ci' },
+    onWarning: ({ message }) => warnings.push(message),
+  });
+  const named = (name, namespace = 'default') => ({ ...settings, metadata: { name, namespace } });
+  const admission = (kind, spec) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind,
+    metadata: { name: 'p' },
+    spec,
+  });
+  const resourceRules = [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['configmaps'] }];
+  const validations = [{ expression: 'object.metadata.name != request.userInfo.username' }];
+  server.create(admission('ValidatingAdmissionPolicy', { matchConstraints: { resourceRules }, validations }), ci);
+  const bind = (action) =>
+    server.apply(admission('ValidatingAdmissionPolicyBinding', { policyName: 'p', validationActions: [action] }), ci);
+  server.create(
+    { apiVersion: 'v1', kind: 'ResourceQuota', metadata: { name: 'q' }, spec: { hard: { configmaps: '1' } } },
+    ci,
+  );
+  bind('Deny');
+  expect(() => server.create(named('a', 'absent'), ci)).toThrow(expect.objectContaining({ status: 404 }));
+  expect(() => server.create(named('ci'), ci)).toThrow(expect.objectContaining({ status: 422 }));
+  bind('Warn');
+  server.create(named('ci'), ci);
+  expect(warnings).toEqual([expect.stringContaining('ValidatingAdmissionPolicy p')]);
+  expect(() => server.create(named('second'), ci)).toThrow(expect.objectContaining({ status: 403 }));
+  server.delete({ ...settings, name: 'ci' });
+  expect(server.create(named('second'), ci).metadata.name).toBe('second');
+});

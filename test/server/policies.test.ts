@@ -454,7 +454,7 @@ test("a snapshot holds the policies, their parameters and other namespaces' node
   const file = `${folder()}/snapshot.json`;
   await onCluster(cluster, ['snapshot', '-f', '-', '-n', 'shop', '--context=viewer', '--output-file', file], input);
   const [offline, live] = [await cli(input, '--live', file), await local(input)];
-  expect(codesOf(offline.caveats)).toEqual(['SNAPSHOT_AGE']);
+  expect(codesOf(offline.caveats)).toEqual(['SNAPSHOT_AGE', 'ESCALATION_UNCHECKED']);
   expect(offline.objects.map(verdictOf)).toEqual(live.objects.map(verdictOf));
   expect(codesOf(offline.objects.at(-1).errors)).toEqual(['ALREADY_ALLOCATED']);
 });

@@ -148,7 +148,15 @@ const NOT_IN_LATEST: Notice = {
 function refuse(one: Planned, errors: readonly Notice[]): Planned {
   return {
     ...one,
-    object: { ...one.object, action: 'invalid', errors, result: undefined, ownershipChanges: [], waysOut: undefined },
+    object: {
+      ...one.object,
+      action: 'invalid',
+      errors,
+      result: undefined,
+      pods: undefined,
+      ownershipChanges: [],
+      waysOut: undefined,
+    },
   };
 }
 

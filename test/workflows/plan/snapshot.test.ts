@@ -30,6 +30,14 @@ const planned = (objects: any[], client = kubectlServerSide('ci', false)) =>
   plan({ manifests: manifestsOf(objects), clusterState, client });
 
 describe('format 1', () => {
+  test('without guards, says once that it has none', async () => {
+    const { caveats, objects } = await planned([configMap('settings', { colour: 'blue' }), configMap('absent')]);
+    expect(caveats.slice(1)).toEqual([
+      { code: 'GUARDS_UNREADABLE', message: expect.stringContaining('saved no guards') },
+    ]);
+    expect(objects.flatMap((one) => one.caveats)).toEqual([]);
+  });
+
   test('is planned against, with its age and its scope', async () => {
     const report = await planned([configMap('settings', { colour: 'blue' }), configMap('absent'), configMap('other')]);
     expect(report.objects).toMatchObject([

@@ -92,7 +92,9 @@ function withToken(pod: JsonMap): JsonMap {
     listAt(container, 'volumeMounts').some((mount) => at(mount, 'mountPath') === TOKEN_PATH);
   if (containersOf(pod).every(({ container }) => hasToken(container))) return pod;
   const volumes = listAt(pod, 'spec', 'volumes');
-  const existing = volumes.map((one) => stringAt(one, 'name')).find((name) => name.startsWith(`${TOKEN_VOLUME}-`));
+  const existing = volumes
+    .map((one) => stringAt(one, 'name'))
+    .find((name) => `${name}-`.startsWith(`${TOKEN_VOLUME}-`));
   const mount = { name: existing ?? TOKEN_VOLUME, readOnly: true, mountPath: TOKEN_PATH };
   const mounted = mapContainers(pod, (container) =>
     hasToken(container) ? container : { ...container, volumeMounts: [...listAt(container, 'volumeMounts'), mount] },

@@ -3,7 +3,7 @@ import type { CelType, Dialect, Environment } from '../../../cel/index.ts';
 import type { Path } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
 import { groupOf, identityOf } from '../../../object/identity.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../../../object/value.ts';
+import { type JsonMap, equal, isMap, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import { engines, loadEngines } from '../../validation/custom/engines.ts';
 import { ADMISSION_GROUP } from './match.ts';
 
@@ -101,15 +101,15 @@ function createEnvironment(owner: JsonMap, role: Role, dialect: Dialect): Enviro
   // Each variable is typed with those before it.
   const types = new Map<string, CelType>();
   const all = { ...declared, variables: cel.objectType('kubernetes.variables', (name) => types.get(name)) };
-  const inMutation = { ...dialect, mutates: !!at(owner, 'mutations') };
   for (const variable of listAt(owner, 'variables')) {
     const program = cel.compile(
       stringAt(variable, 'expression'),
-      cel.createEnvironment(inMutation, { ...all, ...authorizer }),
+      cel.createEnvironment(dialect, { ...all, ...authorizer }),
     );
     types.set(stringAt(variable, 'name'), 'error' in program ? cel.DYN : asDeclared(program.type));
   }
-  return cel.createEnvironment(inMutation, role === 'message' ? all : { ...all, ...authorizer });
+  const mutates = role === 'configuration' || role === 'patch';
+  return cel.createEnvironment({ ...dialect, mutates }, role === 'message' ? all : { ...all, ...authorizer });
 }
 
 /** The server keeps a variable's type only as far as it is made of scalars, lists and maps. */

@@ -63,10 +63,10 @@ function failure(title: string, error: string, subject: Subject | undefined): No
 function mutate(spec: JsonMap, mutation: Json, subject: Subject): Mutated {
   const { resource, context } = subject;
   const isJsonPatch = at(mutation, 'patchType') === 'JSONPatch';
-  const result = evaluator(
-    spec,
-    subject,
-  )(stringAt(mutation, isJsonPatch ? 'jsonPatch' : 'applyConfiguration', 'expression'));
+  const result = evaluator(spec, subject)(
+    stringAt(mutation, isJsonPatch ? 'jsonPatch' : 'applyConfiguration', 'expression'),
+    isJsonPatch ? 'patch' : 'configuration',
+  );
   if (!('value' in result)) return result;
   const before = convert(subject.object, resource);
   const patched = isJsonPatch
