@@ -34,7 +34,10 @@ const params = (kind = 'ConfigMap', apiVersion = 'v1') => ({ paramKind: { apiVer
 const ref = (more, parameterNotFoundAction = 'Deny') => ({ paramRef: { ...more, parameterNotFoundAction } });
 const patch = (...operations) => ({
   mutations: [
-    { patchType: 'JSONPatch', jsonPatch: { expression: `[${operations.map((one) => `JSONPatch{${one}}`)}]` } },
+    {
+      patchType: 'JSONPatch',
+      jsonPatch: { expression: `[${operations.map((one) => `JSONPatch{${one}}`).join(', ')}]` },
+    },
   ],
 });
 const configure = (expression) => ({

@@ -1,10 +1,19 @@
 // Nobody may grant a right that they lack. Another authorizer may allow what RBAC objects do not, so this only warns.
 import type { Notice } from '../../../errors/errors.ts';
 import { groupOf, identityOf, label } from '../../../object/identity.ts';
-import { type Json, type JsonList, type JsonMap, at, equal, listAt, stringAt } from '../../../object/value.ts';
+import {
+  type Json,
+  type JsonList,
+  type JsonMap,
+  at,
+  equal,
+  listAt,
+  mapAt,
+  omit,
+  stringAt,
+} from '../../../object/value.ts';
 import { firstOf } from '../../../text/words.ts';
 import type { Lookup, User } from '../../context.ts';
-import { withoutBookkeeping } from '../../normalize.ts';
 import type { Decision, Hook } from '../plugin.ts';
 import { UNKNOWN_USER } from '../user.ts';
 
@@ -31,7 +40,7 @@ const EVERYTHING: JsonList = [
 
 export const preventEscalation: Hook = (object, { resource, live, admission: { user, lookup } }) => {
   if (groupOf(resource.apiVersion) !== RBAC_GROUP || user?.groups.includes('system:masters')) return undefined;
-  if (live && equal(withoutBookkeeping(object), withoutBookkeeping(live))) return undefined;
+  if (live && equal(judgedPart(object), judgedPart(live))) return undefined;
   const { namespace } = identityOf(object);
   const isBinding = resource.kind.endsWith('Binding');
   const role = isBinding ? roleOf(object) : identityOf(object);
@@ -60,6 +69,12 @@ export const preventEscalation: Hook = (object, { resource, live, admission: { u
   const rights = firstOf([...new Set(lacked.map(describeRight))], 3);
   return warn('RBAC_ESCALATION', `grants rights that its applier lacks (${rights})`, 'grant the applier those first');
 };
+
+/** An update that changes nothing else is not checked. */
+function judgedPart(object: JsonMap): JsonMap {
+  const metadata = omit(mapAt(object, 'metadata'), 'managedFields', 'resourceVersion', 'ownerReferences', 'finalizers');
+  return { ...object, metadata };
+}
 
 function roleOf(binding: JsonMap): { readonly kind: string; readonly namespace: string; readonly name: string } {
   const kind = stringAt(binding, 'roleRef', 'kind');
