@@ -12,20 +12,26 @@ const NOT_APPLIED = /^templates\/(?:NOTES\.txt$|tests\/)/;
 
 /** Says so if the templates in a record use something that differs from run to run. It has none of its subcharts'. */
 export function renderVaries(content: JsonMap): Notice[] {
-  const used = listAt(content, 'chart', 'templates')
-    .filter((file) => !NOT_APPLIED.test(stringAt(file, 'name')))
-    .flatMap((file) => actionsIn(stringAt(file, 'data')))
-    .flatMap((action) => action.match(VARYING) ?? []);
+  const used = varyingCalls(
+    listAt(content, 'chart', 'templates')
+      .filter((file) => !NOT_APPLIED.test(stringAt(file, 'name')))
+      .map((file) => decodeBytes(stringAt(file, 'data')) ?? ''),
+  );
   if (!used.length) return [];
   const message =
-    `the chart uses ${[...new Set(used)].sort().join(', ')}, so a real upgrade can change values and restart pods ` +
+    `the chart uses ${used.join(', ')}, so a real upgrade can change values and restart pods ` +
     'where the stored manifest does not; plan it with the chart';
   return [{ code: RENDER_VARIES, message }];
 }
 
+/** The functions and fields in these templates whose results differ from run to run. */
+export function varyingCalls(templates: readonly string[]): string[] {
+  return [...new Set(templates.flatMap(actionsIn).flatMap((action) => action.match(VARYING) ?? []))].sort();
+}
+
 /** The code between the braces of a template, less its comments and strings. */
-function actionsIn(base64: string): string[] {
-  return (decodeBytes(base64) ?? '')
+function actionsIn(template: string): string[] {
+  return template
     .split('{{')
     .slice(1)
     .filter((action) => !/^-?\s*\/\*/.test(action))

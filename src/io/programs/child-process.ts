@@ -14,12 +14,14 @@ interface ProcessOptions {
   readonly signal?: AbortSignal;
   /** What to do when the program is not installed. */
   readonly notFoundHint?: string;
+  /** In place of this process's environment. */
+  readonly env?: NodeJS.ProcessEnv;
 }
 
 const MAX_OUTPUT = 256 * 1024 * 1024;
 
 /**
- * Runs a program to its end, with no shell and no input, in this process's folder and environment. Any exit code is a
+ * Runs a program to its end, with no shell and no input, in this process's folder. Any exit code is a
  * result. It rejects with PROGRAM_NOT_FOUND, PROGRAM_TIMEOUT or PROGRAM_FAILED, and never quotes an argument.
  */
 export function runProcess(program: string, args: readonly string[], options: ProcessOptions): Promise<ProcessResult> {
@@ -66,7 +68,7 @@ function start(
   options: ProcessOptions,
 ): ChildProcessByStdio<null, Readable, Readable> {
   try {
-    return spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'] });
+    return spawn(program, args, { stdio: ['ignore', 'pipe', 'pipe'], env: options.env });
   } catch (error) {
     throw cannotStart(program, error as NodeJS.ErrnoException, options);
   }

@@ -6,7 +6,7 @@ import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { isEmpty, mapAt } from '../../model/object/value.ts';
 import { readText } from '../files/read.ts';
 import { type ProcessResult, runProcess } from './child-process.ts';
-import { helmFailure } from './helm-failure.ts';
+import { helmFailure } from '../../appliers/helm/failure.ts';
 import { type Keep, withPrivateFiles } from './private-folder.ts';
 
 export interface ChartRequest {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
 import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
-import { helmFailure } from '../../../src/io/programs/helm-failure.ts';
+import { helmFailure } from '../../../src/appliers/helm/failure.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
 import { renderHelmPlanText } from '../../../src/report/kinds/helm-plan.ts';
 import { render } from '../../../src/report/render.ts';

@@ -1,0 +1,92 @@
+import type { Rendering } from '../../appliers/helm/rendering.ts';
+import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { RenderContext, Repository } from './host.ts';
+import type { Tree } from './tree.ts';
+
+export interface AppName {
+  /** The path of its cluster's entry point, from the root of the repository; `.` for the root. */
+  readonly cluster: string;
+  /** The kind of its definition, or else `Overlay`, `Chart` or `Directory`. */
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** A field that came out differently in two renders of the same chart and values. */
+export interface VaryingField {
+  /** One of the app's `manifests`. If its name varies, two renders of it cannot be paired by name. */
+  readonly manifest: Manifest;
+  /** Keys and list indexes. */
+  readonly path: readonly (string | number)[];
+}
+
+/** What an app's render gives. */
+export interface Output {
+  readonly manifests: readonly Manifest[];
+  readonly error?: FieldwiseError;
+  /** The namespace of the objects that state none. */
+  readonly defaultNamespace?: string;
+  /** For what Helm installs: the same manifests, by their role. */
+  readonly release?: { readonly name: string; readonly namespace: string; readonly rendering: Rendering };
+  readonly varying?: readonly VaryingField[];
+  /** Texts in the manifests that stand for unknown values. A refusal of a field that holds one proves nothing. */
+  readonly standIns?: readonly string[];
+}
+
+export interface App extends AppName, Output {
+  /** `unknown` has an `error`, and `deferred` is a chart that was not asked for. Neither has manifests. */
+  readonly status: 'rendered' | 'unknown' | 'deferred';
+  /** The controller's object, as its parent rendered it. An entry point that is an app itself has none. */
+  readonly definition?: Manifest;
+  readonly parent?: App;
+  /**
+   * The repository's files that it read, with their ids: its sources, and the files of its definition and of the
+   * objects that it looked up. A patch to one of those objects is an input of the app that renders that object.
+   */
+  readonly inputs: ReadonlyMap<string, string>;
+  /** Covers its definition, its inputs and the objects that it looked up. Being deferred does not change it. */
+  readonly fingerprint: string;
+  readonly caveats: readonly Notice[];
+}
+
+/** Equal for the same app in two trees. */
+export function appKey({ cluster, kind, namespace, name }: AppName): string {
+  return [cluster, kind, namespace, name].join('\0');
+}
+
+/** The objects that a cluster's apps render. An app is rendered again when an answer that it got has changed. */
+export interface ClusterObjects {
+  /** `kind` is in kubectl's spelling, such as `GitRepository.source.toolkit.fluxcd.io`. */
+  readonly find: (kind: string, namespace: string, name: string) => Manifest | undefined;
+  readonly list: (kind: string) => readonly Manifest[];
+  /** Whether apps other than charts define or use `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
+  readonly serves: (api: string) => boolean;
+}
+
+export interface AppContext extends RenderContext {
+  readonly tree: Tree;
+  readonly repository: Repository;
+  readonly objects: ClusterObjects;
+  /** The definitions at the cluster's entry point. They tell which source is the repository itself. */
+  readonly roots: readonly Manifest[];
+  /** If so, a kind whose `isChart` is set only reads its inputs, and returns undefined. */
+  readonly defers: boolean;
+}
+
+/** A kind of controller object that defines an app. `kinds.ts` lists them. */
+export interface AppKind {
+  /** In kubectl's spelling. */
+  readonly kind: string;
+  /** The namespace of a definition that states none. */
+  readonly defaultNamespace: string;
+  /** Charts are rendered after all other apps, and only if they are asked for. */
+  readonly isChart?: boolean;
+  /** The folders that a definition names, if they were in this repository. They are no entry points themselves. */
+  readonly folders: (definition: JsonMap) => readonly string[];
+  /** Whether it is the app that applies the file or folder at `path`, in which it stands itself. */
+  readonly bootstraps?: (definition: JsonMap, path: string) => boolean;
+  /** Definitions among the manifests become its children. A `FieldwiseError` makes the app unknown. */
+  readonly render: (definition: Manifest, context: AppContext) => Promise<Output | undefined>;
+}

@@ -1,0 +1,73 @@
+// One render of one app, with all that it read.
+import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import { canonicalJson } from '../../model/object/json-text.ts';
+import { type Json, equal } from '../../model/object/value.ts';
+import type { App, AppContext, ClusterObjects, Output } from './app.ts';
+import type { TreeFile } from './tree.ts';
+
+export interface Attempt extends Pick<App, 'status' | 'inputs' | 'fingerprint' | 'caveats'> {
+  readonly output: Output;
+  /** Whether these objects give the answers that the render got. */
+  readonly holdsFor: (objects: ClusterObjects) => boolean;
+}
+
+export type Surroundings = Omit<AppContext, 'use' | 'caveat'> & {
+  /** The files that have been read so far, by name, which is how a manifest points to one. */
+  readonly files: Map<string, TreeFile>;
+};
+
+/** With these, no app of the kind can be rendered, and the apps that those define would go unseen. */
+const FATAL = ['PROGRAM_NOT_FOUND', 'CANNOT_WRITE', 'INTERRUPTED'];
+
+export async function attempt(
+  { files, ...surroundings }: Surroundings,
+  definition: Manifest | undefined,
+  render: (context: AppContext) => Promise<Output | undefined>,
+): Promise<Attempt> {
+  const inputs = new Map<string, string>();
+  const caveats: Notice[] = [];
+  const checks: ((objects: ClusterObjects) => boolean)[] = [];
+  const answers = new Set<Manifest>();
+  const use = (file: TreeFile): void => {
+    files.set(file.name, file);
+    if (file.path !== undefined) inputs.set(file.path, file.id);
+  };
+  const ask = (question: (objects: ClusterObjects) => readonly Manifest[]): readonly Manifest[] => {
+    const contentOf = (manifests: readonly Manifest[]): Json => manifests.map(({ object }) => object);
+    const answer = question(surroundings.objects);
+    checks.push((objects) => equal(contentOf(question(objects)), contentOf(answer)));
+    for (const manifest of answer) answers.add(manifest);
+    return answer;
+  };
+  const objects: ClusterObjects = {
+    find: (...name) => ask((all) => [all.find(...name) ?? []].flat())[0],
+    list: (kind) => ask((all) => all.list(kind)),
+    serves: (api) => {
+      const answer = surroundings.objects.serves(api);
+      checks.push((all) => all.serves(api) === answer);
+      return answer;
+    },
+  };
+
+  const output = await render({ ...surroundings, objects, use, caveat: (notice) => caveats.push(notice) }).catch(
+    (error: unknown): Output => {
+      if (!(error instanceof FieldwiseError) || FATAL.includes(error.code)) throw error;
+      return { manifests: [], error };
+    },
+  );
+  const read = [...inputs].map((entry) => entry.join(' ')).sort();
+  const consulted = [...(definition ? [definition] : []), ...answers];
+  for (const { source } of consulted) {
+    const file = files.get(source.file);
+    if (file) use(file);
+  }
+  return {
+    status: !output ? 'deferred' : output.error ? 'unknown' : 'rendered',
+    output: output ?? { manifests: [] },
+    inputs,
+    fingerprint: surroundings.host.hash(canonicalJson([read, consulted.map(({ object }) => object)])),
+    caveats: distinct(caveats),
+    holdsFor: (all) => checks.every((check) => check(all)),
+  };
+}

@@ -1,0 +1,38 @@
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import { listAt, stringAt } from '../../model/object/value.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+import type { ClusterObjects, Output } from './app.ts';
+
+/** The objects of these renders. Of two with one name, the later counts. */
+export function indexObjects(outputs: readonly Output[]): ClusterObjects {
+  const placed = outputs.flatMap(({ manifests, defaultNamespace = '' }) =>
+    manifests.map((manifest) => {
+      const identity = identityOf(manifest.object);
+      return { manifest, kind: groupKind(identity), key: `${identity.namespace || defaultNamespace}/${identity.name}` };
+    }),
+  );
+  const kinds = new Map(
+    [...groupBy(placed, ({ kind }) => kind)].map(([kind, all]) => [
+      kind,
+      new Map(all.map((one) => [one.key, one.manifest])),
+    ]),
+  );
+  let apis: ReadonlySet<string> | undefined;
+  return {
+    find: (kind, namespace, name) => kinds.get(kind)?.get(`${namespace}/${name}`),
+    list: (kind) => [...(kinds.get(kind)?.values() ?? [])],
+    serves: (api) =>
+      (apis ??= new Set(outputs.flatMap(({ manifests, release }) => (release ? [] : manifests.flatMap(apisOf))))).has(
+        api,
+      ),
+  };
+}
+
+function apisOf({ object }: Manifest): string[] {
+  const { apiVersion, kind } = identityOf(object);
+  if (!isCrd(object)) return [apiVersion, `${apiVersion}/${kind}`];
+  return listAt(object, 'spec', 'versions')
+    .map((version) => `${stringAt(object, 'spec', 'group')}/${stringAt(version, 'name')}`)
+    .flatMap((version) => [version, `${version}/${stringAt(object, 'spec', 'names', 'kind')}`]);
+}

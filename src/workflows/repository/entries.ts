@@ -1,0 +1,159 @@
+// Entry points: the folders from which the clusters' apps are reached.
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { type JsonMap, isMap, listAt, textOf } from '../../model/object/value.ts';
+import { parseManifests } from '../../model/yaml/manifests.ts';
+import { parseDocuments } from '../../model/yaml/read.ts';
+import type { AppContext, Output } from './app.ts';
+import { APP_KINDS, appKindOf } from './kinds.ts';
+import { loadChart, readMap } from './tools/chart.ts';
+import { renderPlainChart } from './tools/helm.ts';
+import { KUSTOMIZATION_FILES, kustomizationIn, readKustomization } from './tools/kustomize-inputs.ts';
+import { buildOverlay, resourcesBelow } from './tools/kustomize.ts';
+import {
+  type Folder,
+  type TreeFile,
+  fileAt,
+  filesBelow,
+  isWithin,
+  joinPath,
+  lastPart,
+  parentOf,
+  textOfFile,
+} from './tree.ts';
+
+/** Kustomize's own file, and not a Flux Kustomization that somebody called `kustomization.yaml`. */
+async function isOverlay(root: Folder, path: string): Promise<boolean> {
+  const file = kustomizationIn(root, path);
+  return !!file && !appKindOf(await readKustomization(file));
+}
+
+export async function entryKind(root: Folder, path: string): Promise<'Overlay' | 'Chart' | 'Directory'> {
+  if (await isOverlay(root, path).catch(orElse(true))) return 'Overlay';
+  return fileAt(root, joinPath(path, 'Chart.yaml')) ? 'Chart' : 'Directory';
+}
+
+/** The objects at an entry point. Those of a plain folder are its YAML files' and its overlays'. */
+export async function renderEntry(context: AppContext, path: string): Promise<Output | undefined> {
+  const { root } = context.tree;
+  const kind = await entryKind(root, path);
+  if (kind === 'Overlay') return { manifests: await buildOverlay(context, root, path) };
+  if (kind === 'Chart') {
+    const chart = await loadChart(context, root, path, { pulls: !context.defers });
+    return context.defers ? undefined : renderPlainChart(context, chart);
+  }
+  const read = async (resource: string): Promise<readonly Manifest[]> => {
+    const file = fileAt(root, resource);
+    if (!file) return (await renderEntry(context, resource))?.manifests ?? [];
+    context.use(file);
+    return parseManifests(await textOfFile(file), file.name).filter(({ object }) => identityOf(object).kind);
+  };
+  const resources = fileAt(root, path) ? [path] : resourcesBelow(root, path);
+  return { manifests: (await Promise.all(resources.map(read))).flat() };
+}
+
+export interface EntryPoints {
+  /** Those that a controller applies itself, such as the folder of `flux bootstrap`. */
+  readonly bootstrapped: readonly string[];
+  /** The other places that define apps, and that nothing names. */
+  readonly clusters: readonly string[];
+  /** The overlays and charts that nothing names. A render may yet show that an app reads them. */
+  readonly others: readonly string[];
+}
+
+/** What the files alone tell. A file that cannot be parsed tells nothing here, and fails when it is rendered. */
+export async function findEntryPoints(root: Folder, below: string): Promise<EntryPoints> {
+  const files = [...filesBelow(root, below, { links: false })].map(([path, file]): [string, TreeFile] => [
+    joinPath(below, `./${path}`),
+    file,
+  ]);
+  const foldersWith = (names: readonly string[]): string[] =>
+    files.filter(([path]) => names.includes(lastPart(path))).map(([path]) => parentOf(path));
+  const charts = topmost(foldersWith(['Chart.yaml']));
+  const isTemplate = (path: string): boolean =>
+    charts.some((chart) => isWithin(path, chart) && (chart || path.startsWith('templates/')));
+
+  const overlays = new Map<string, JsonMap>();
+  for (const folder of foldersWith(KUSTOMIZATION_FILES)) {
+    const read = async (): Promise<JsonMap> => readKustomization(kustomizationIn(root, folder) as TreeFile);
+    const content = await read().catch(orElse({}));
+    if (!appKindOf(content) && !isTemplate(`${folder}/`)) overlays.set(folder, content);
+  }
+  const includes = (folder: string): string[] =>
+    ['resources', 'bases', 'components', 'transformers', 'generators']
+      .flatMap((key) => listAt(overlays.get(folder), key))
+      .flatMap((entry) => resolved(folder, textOf(entry)));
+  const reach = (starts: readonly string[]): Set<string> => {
+    const reached = new Set(starts);
+    for (const path of reached) for (const next of includes(path)) reached.add(next);
+    return reached;
+  };
+
+  const candidates = files.filter(([path]) => /\.ya?ml$/.test(path) && !isTemplate(path));
+  const definitions = (
+    await Promise.all(
+      candidates.map(async ([path, file]) => (await definitionsIn(file)).map((object) => ({ path, object }))),
+    )
+  ).flat();
+  const foldersOf = (object: JsonMap): readonly string[] => appKindOf(object)?.folders(object) ?? [];
+  const bootstrapped = definitions.flatMap(({ path, object }) =>
+    appKindOf(object)?.bootstraps?.(object, path) ? foldersOf(object).filter((folder) => isWithin(path, folder)) : [],
+  );
+  const named = [...new Set(definitions.flatMap(({ object }) => foldersOf(object)))];
+  const included = new Set([...overlays.keys()].flatMap(includes));
+  // What lies in a named or an included folder, but is not used there, has been turned off.
+  const isFree = (path: string): boolean => !named.some((folder) => isWithin(path, folder)) && !included.has(path);
+  const tops = [...overlays]
+    .filter(([folder, { kind }]) => kind !== 'Component' && isFree(folder))
+    .map(([folder]) => folder);
+  const defining = new Set(definitions.map(({ path }) => path));
+  const loose = [...defining].filter(
+    (path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)),
+  );
+  // The root holds much else, so a definition there is an entry point on its own.
+  const plain = topmost(loose.map((path) => parentOf(path) || path));
+  const rest = tops.filter((folder) => !plain.some((one) => isWithin(folder, one)));
+  const defines = (folder: string): boolean =>
+    definitions.some(({ path, object }) => !appKindOf(object)?.isChart && reach([folder]).has(path));
+  const clusters = rest.filter(defines);
+
+  const installable = [];
+  for (const chart of charts.filter(isFree))
+    if ((await readMap(fileAt(root, joinPath(chart, 'Chart.yaml'))).catch(orElse<JsonMap>({})))['type'] !== 'library')
+      installable.push(chart);
+  return {
+    bootstrapped: [...new Set(bootstrapped)].sort(),
+    clusters: [...plain, ...clusters].sort(),
+    others: [...new Set([...rest.filter((folder) => !clusters.includes(folder)), ...installable])].sort(),
+  };
+}
+
+async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
+  const read = async (): Promise<JsonMap[]> => {
+    const text = await textOfFile(file);
+    if (!APP_KINDS.some(({ kind }) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/v`))) return [];
+    const objects = parseDocuments(text, file.name).map(({ value }) => value);
+    return objects.filter(isMap).filter(appKindOf);
+  };
+  return read().catch(orElse([]));
+}
+
+function resolved(folder: string, path: string): string[] {
+  try {
+    return [joinPath(folder, path)].filter((one) => one !== folder);
+  } catch {
+    return [];
+  }
+}
+
+function topmost(folders: readonly string[]): string[] {
+  const all = [...new Set(folders)];
+  return all.filter((folder) => !all.some((other) => other !== folder && isWithin(folder, other)));
+}
+
+function orElse<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof FieldwiseError) return fallback;
+    throw error;
+  };
+}

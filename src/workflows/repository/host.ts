@@ -1,0 +1,84 @@
+// What rendering needs from the machine. `io/programs` provides it.
+import type { Notice } from '../../model/errors/errors.ts';
+import type { Folder, Tree, TreeFile } from './tree.ts';
+
+/** One run of a program on a private copy of some files. Its output is remembered by all that is stated here. */
+export interface Job {
+  readonly program: 'kustomize' | 'helm' | 'jsonnet';
+  /** All that the program may read, by path. A string is a file's text. */
+  readonly files: ReadonlyMap<string, TreeFile | string>;
+  /** Texts that stand apart from the files, such as values, so that jobs can share one copy of a chart. */
+  readonly texts?: readonly string[];
+  /** Given the folder with the files, and the path of each text. Join a user's value to its flag with `=`. */
+  readonly args: (folder: string, texts: readonly string[]) => readonly string[];
+  /** Makes this a second run of the same job. `later` also runs it in another second and time zone. */
+  readonly repeat?: 'now' | 'later';
+}
+
+/** The job's folder is left out of the paths in `stderr`. */
+export type JobResult = { readonly stdout: string } | { readonly stderr: string };
+
+/** Something to pull. `insecure` means plain HTTP. */
+export type Remote =
+  /** `ref` is a commit, a branch, a tag or a full ref. `semver` picks the highest tag in a range instead. */
+  | { readonly type: 'git'; readonly url: string; readonly ref: string; readonly semver?: string }
+  /** The tree is the chart's own folder. For `oci://`, `url` lacks the name, and `version` may be a digest. */
+  | {
+      readonly type: 'chart';
+      readonly url: string;
+      readonly name: string;
+      readonly version: string;
+      readonly insecure?: boolean;
+    }
+  /** `ref` is a tag or a digest. */
+  | {
+      readonly type: 'artifact';
+      readonly url: string;
+      readonly ref: string;
+      readonly semver?: string;
+      readonly insecure?: boolean;
+    }
+  /** The tree has one file, `file`. */
+  | { readonly type: 'file'; readonly url: string };
+
+export interface Pulled extends Tree {
+  /** Set offline, when a branch, a tag or a range was answered with what it last stood for. */
+  readonly mayBeStale?: boolean;
+}
+
+export interface Host {
+  readonly run: (job: Job) => Promise<JobResult>;
+  /** From the cache if it can be. Offline it fetches nothing, and throws for what the cache lacks. */
+  readonly pull: (remote: Remote) => Promise<Pulled>;
+  /** The content of a `.tgz`. Its files are called `name/PATH`. */
+  readonly unpack: (archive: Uint8Array, name: string) => Promise<Folder>;
+  /** SHA-256, in hex. */
+  readonly hash: (text: string) => string;
+}
+
+/** The user's repository. */
+export interface Repository {
+  /** The URLs of its remotes. */
+  readonly urls: readonly string[];
+  /** A revision that the clone has, or undefined. */
+  readonly revision: (ref: string) => Promise<Tree | undefined>;
+}
+
+export interface RenderSettings {
+  /** `--source`: trees that stand in for URLs. */
+  readonly sources?: ReadonlyMap<string, Tree>;
+  /** `--var`. */
+  readonly variables?: ReadonlyMap<string, string>;
+  /** Such as `1.34`. */
+  readonly kubeVersion: string;
+  /** Whether errors may quote a program's own message, which may hold values. */
+  readonly showSecrets?: boolean;
+}
+
+/** What a renderer works with, and how it tells what it read and what it could not know. */
+export interface RenderContext {
+  readonly host: Host;
+  readonly settings: RenderSettings;
+  readonly use: (file: TreeFile) => void;
+  readonly caveat: (notice: Notice) => void;
+}

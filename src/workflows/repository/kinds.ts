@@ -1,0 +1,13 @@
+import { groupKind, identityOf } from '../../model/object/identity.ts';
+import type { JsonMap } from '../../model/object/value.ts';
+import type { AppKind } from './app.ts';
+import { HELM_RELEASE } from './flux/helm-release.ts';
+import { KUSTOMIZATION } from './flux/kustomization.ts';
+
+export const APP_KINDS: readonly AppKind[] = [KUSTOMIZATION, HELM_RELEASE];
+
+/** The kind of app that an object defines, if it defines one. */
+export function appKindOf(object: JsonMap): AppKind | undefined {
+  const kind = groupKind(identityOf(object));
+  return APP_KINDS.find((one) => one.kind === kind);
+}

@@ -1,0 +1,96 @@
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import { closest } from '../../model/text/suggest.ts';
+import type { App, AppName } from './app.ts';
+import { entryKind, findEntryPoints } from './entries.ts';
+import type { Host, RenderSettings, Repository } from './host.ts';
+import { type Tree, isWithin, locate } from './tree.ts';
+import { type WalkOptions, walkCluster } from './walk.ts';
+
+export interface RenderRequest {
+  readonly host: Host;
+  readonly repository: Repository;
+  readonly tree: Tree;
+  readonly settings: RenderSettings;
+  /** Entry points, from the root of the tree. One that the tree lacks has no apps. Without any, they are found. */
+  readonly paths?: readonly string[];
+  /** By default all are rendered. Renders are remembered, so a second call that wants more charts runs only those. */
+  readonly wantsChart?: (app: AppName) => boolean;
+  readonly onProgress?: (done: number, started: number) => void;
+}
+
+/** The apps of each cluster in a tree, each after its parent. */
+export async function renderRepository({
+  paths = [],
+  wantsChart = () => true,
+  onProgress,
+  ...request
+}: RenderRequest): Promise<App[]> {
+  const { root } = request.tree;
+  let [done, started] = [0, 0];
+  const track = <T>(task: Promise<T>): Promise<T> => {
+    started++;
+    return task.finally(() => onProgress?.(++done, started));
+  };
+  const options: WalkOptions = { ...request, wantsChart, track, files: new Map() };
+  const walk = async (entries: readonly string[]): Promise<App[]> =>
+    (await Promise.all(entries.map((path) => walkCluster(path, options)))).flat();
+
+  async function appsAt(path: string): Promise<App[]> {
+    const entry = locate(root, path)?.entry;
+    if (!entry) return [];
+    if (entry.type === 'file' || (paths.length && (await entryKind(root, path)) !== 'Directory')) return walk([path]);
+    const { bootstrapped, clusters, others } = await findEntryPoints(root, path);
+    // A folder that was named is one cluster, unless it plainly holds several.
+    const holdsClusters =
+      bootstrapped.some((one) => one !== path && isWithin(one, path)) && !bootstrapped.includes(path);
+    const definesApps = bootstrapped.length || clusters.length;
+    if (paths.length && (path || bootstrapped.includes(path)) && !holdsClusters && (definesApps || !others.length))
+      return walk([path]);
+
+    // Only a render shows all that an app reads, as when its path has a variable, or is in a generated artifact.
+    const apps: App[] = [];
+    for (const entries of [bootstrapped, clusters, others]) {
+      const read = apps.flatMap(({ inputs }) => [...inputs.keys()]);
+      apps.push(...(await walk(entries.filter((one) => !read.some((file) => isEntryFile(file, one))))));
+    }
+    return withoutSubcharts(apps);
+  }
+
+  return (await Promise.all([...new Set(paths.length ? paths : [''])].map(appsAt))).flat();
+}
+
+/** Whether a file is the entry point, or lies directly in it. */
+function isEntryFile(file: string, entry: string): boolean {
+  return isWithin(file, entry) && !file.slice(entry.length + 1).includes('/') && !file.endsWith('.sourceignore');
+}
+
+/** Leaves out the charts that are another chart's `file://` dependency. */
+function withoutSubcharts(apps: readonly App[]): App[] {
+  const included = apps.filter(
+    (app) =>
+      app.kind === 'Chart' &&
+      apps.some(
+        (other) =>
+          other.cluster !== app.cluster && other.status !== 'unknown' && other.inputs.has(`${app.name}/Chart.yaml`),
+      ),
+  );
+  return apps.filter(({ cluster }) => !included.some((one) => one.cluster === cluster));
+}
+
+/** Whether `--app` names an app: as `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`. */
+export function isNamed({ kind, namespace, name }: AppName, given: string): boolean {
+  return [name, `${namespace}/${name}`, `${kind}/${namespace}/${name}`].includes(given);
+}
+
+/** The apps that `--app` names, or all of them. */
+export function selectApps<T extends AppName>(apps: readonly T[], names: readonly string[]): T[] {
+  const stray = names.find((name) => !apps.some((app) => isNamed(app, name)));
+  if (stray === undefined) return apps.filter((app) => !names.length || names.some((name) => isNamed(app, name)));
+  const meant = closest(
+    stray,
+    apps.map(({ name }) => name),
+  );
+  throw new FieldwiseError('NO_SUCH_APP', `no app is called ${stray}`, {
+    hint: meant ? `Did you mean ${meant}?` : '--app takes NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME.',
+  });
+}

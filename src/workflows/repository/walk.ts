@@ -1,0 +1,172 @@
+// Follows rendered output from a cluster's entry point to all its apps. An app may need an object that another
+// renders, in any order, so the walk goes in rounds: each renders the apps that are new, or whose lookups changed.
+import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
+import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
+import { equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import { type App, type AppKind, type AppName, type Output, appKey } from './app.ts';
+import { type Attempt, type Surroundings, attempt } from './attempt.ts';
+import { indexObjects } from './cluster-objects.ts';
+import { entryKind, renderEntry } from './entries.ts';
+import { appKindOf } from './kinds.ts';
+
+export interface WalkOptions extends Omit<Surroundings, 'objects' | 'roots' | 'defers'> {
+  /** Whether to render a chart. One that is not rendered is `deferred`. */
+  readonly wantsChart: (app: AppName) => boolean;
+  /** Wraps each render, for a count of the progress. */
+  readonly track: <T>(task: Promise<T>) => Promise<T>;
+}
+
+interface Node {
+  readonly name: AppName;
+  readonly kind: AppKind;
+  readonly definition: Manifest;
+  readonly parent: Node | undefined;
+  readonly caveats: Notice[];
+  /** The last render of this very definition. */
+  readonly attempt: Attempt | undefined;
+}
+
+const MAX_ROUNDS = 100;
+const MAX_APPS = 20_000;
+/** Objects that define apps which no kind here renders. */
+const NOT_FOLLOWED = ['ResourceSet.fluxcd.controlplane.io'];
+
+/** The apps of the cluster whose entry point is `path`, each after its parent. */
+export async function walkCluster(path: string, options: WalkOptions): Promise<App[]> {
+  const cluster = path || '.';
+  const entryName = { cluster, kind: await entryKind(options.tree.root, path), namespace: '', name: cluster };
+  const alone = { ...options, objects: indexObjects([]), roots: [], defers: !options.wantsChart(entryName) };
+  const entry = await options.track(attempt(alone, undefined, (context) => renderEntry(context, path)));
+  const defined = definitionsIn(entry.output);
+  // An app that applies the entry point may patch the other definitions there, so its render is the one to follow.
+  const bootstraps = defined.filter(({ object }) => appKindOf(object)?.bootstraps?.(object, path));
+  const roots = bootstraps.length ? bootstraps : defined;
+
+  const attempts = new Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>();
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const nodes = arrange(cluster, roots, (name, { object }) => {
+      const last = attempts.get(appKey(name));
+      return last && equal(last.definition.object, object) ? last.attempt : undefined;
+    });
+    const objects = indexObjects([entry.output, ...nodes.flatMap((node) => node.attempt?.output ?? [])]);
+    const stale = nodes.filter((node) => !node.attempt?.holdsFor(objects));
+    if (!stale.length) {
+      const isApp =
+        !bootstraps.length &&
+        (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
+      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry);
+    }
+    const builds = stale.filter(({ kind }) => !kind.isChart);
+    await Promise.all(
+      (builds.length ? builds : stale).map(async ({ name, kind, definition }) => {
+        const surroundings = { ...options, objects, roots: defined, defers: !options.wantsChart(name) };
+        const result = await options.track(
+          attempt(surroundings, definition, (context) => kind.render(definition, context)),
+        );
+        attempts.set(appKey(name), { definition, attempt: result });
+      }),
+    );
+  }
+  throw new FieldwiseError('APP_CYCLE', `the apps of ${cluster} still change each other after ${MAX_ROUNDS} rounds`, {
+    hint: 'Look for an app that defines itself under a new name, or that changes its own variables.',
+  });
+}
+
+/** The objects that define apps, each with its namespace. */
+function definitionsIn({ manifests, defaultNamespace }: Output): Manifest[] {
+  return manifests.flatMap((manifest) => {
+    const kind = appKindOf(manifest.object);
+    if (!kind) return [];
+    const namespace = identityOf(manifest.object).namespace || defaultNamespace || kind.defaultNamespace;
+    return { ...manifest, object: withAt(manifest.object, ['metadata', 'namespace'], namespace) };
+  });
+}
+
+/** The apps that the renders so far lead to. */
+function arrange(
+  cluster: string,
+  roots: readonly Manifest[],
+  lastAttempt: (name: AppName, definition: Manifest) => Attempt | undefined,
+): Node[] {
+  const nodes = new Map<string, Node>();
+  const add = (definition: Manifest, parent?: Node): void => {
+    const { kind, namespace, name } = identityOf(definition.object);
+    const own = { cluster, kind, namespace, name };
+    const known = nodes.get(appKey(own));
+    if (!known) {
+      const appKind = appKindOf(definition.object) as AppKind;
+      nodes.set(appKey(own), {
+        name: own,
+        kind: appKind,
+        definition,
+        parent,
+        caveats: [],
+        attempt: lastAttempt(own, definition),
+      });
+    } else if (known !== parent) {
+      const line = lineOf(parent);
+      if (line.includes(known)) throw cycle([...line.slice(line.indexOf(known)), known], 'defines');
+      const message = `it is defined a second time, at ${describeSource(definition.source)}; the first definition is rendered`;
+      known.caveats.push({ code: 'APP_DEFINED_TWICE', message });
+    }
+    if (nodes.size > MAX_APPS) throw new FieldwiseError('TOO_LARGE', `${cluster} has more than ${MAX_APPS} apps`);
+  };
+  for (const root of roots) add(root);
+  for (const node of nodes.values())
+    for (const definition of node.attempt ? definitionsIn(node.attempt.output) : []) add(definition, node);
+  return [...nodes.values()];
+}
+
+function lineOf(node: Node | undefined): Node[] {
+  return node ? [...lineOf(node.parent), node] : [];
+}
+
+function cycle(nodes: readonly Node[], verb: string): FieldwiseError {
+  const [first, ...rest] = nodes.map(({ name }) => label(name));
+  return new FieldwiseError('APP_CYCLE', `the apps form a cycle: ${first} ${verb} ${rest.join(`, which ${verb} `)}`, {
+    source: nodes[0]?.definition.source,
+    hint: 'Take one of these links out.',
+  });
+}
+
+/** Flux never deploys apps that wait for each other. */
+function checkDependencies(nodes: readonly Node[]): void {
+  const byKey = new Map(nodes.map((node) => [appKey(node.name), node]));
+  const done = new Set<Node>();
+  const visit = (node: Node | undefined, waiting: readonly Node[]): void => {
+    if (!node || done.has(node)) return;
+    if (waiting.includes(node)) throw cycle([...waiting.slice(waiting.indexOf(node)), node], 'depends on');
+    for (const one of listAt(node.definition.object, 'spec', 'dependsOn')) {
+      const name = {
+        ...node.name,
+        namespace: stringAt(one, 'namespace') || node.name.namespace,
+        name: stringAt(one, 'name'),
+      };
+      visit(byKey.get(appKey(name)), [...waiting, node]);
+    }
+    done.add(node);
+  };
+  for (const node of nodes) visit(node, []);
+}
+
+function toApps(nodes: readonly Node[], entryApp: App | undefined, entry: Attempt): App[] {
+  checkDependencies(nodes);
+  const apps = new Map<Node, App>();
+  for (const node of nodes) {
+    const app = toApp(node.name, node.attempt as Attempt, node.caveats);
+    const parent = node.parent ? apps.get(node.parent) : entryApp;
+    // With no parent to hold them, the entry point's files count as the app's own.
+    const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);
+    apps.set(node, { ...app, definition: node.definition, parent, inputs });
+  }
+  return [...(entryApp ? [entryApp] : []), ...apps.values()];
+}
+
+function toApp(name: AppName, { status, output, inputs, fingerprint, caveats }: Attempt, more: readonly Notice[]): App {
+  const skipped = output.manifests
+    .map(({ object }) => identityOf(object))
+    .filter((identity) => NOT_FOLLOWED.includes(groupKind(identity)))
+    .map((identity) => ({ code: 'NOT_FOLLOWED', message: `what ${label(identity)} generates is not rendered` }));
+
+  return { ...name, ...output, status, inputs, fingerprint, caveats: [...caveats, ...more, ...skipped] };
+}
