@@ -23,12 +23,6 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
         : `the CRD of ${groupKind(resource)} is not at hand, so ${unknown}; add it with --crds`;
     caveats.push({ code: 'NO_SCHEMA', message });
   }
-  if (resource.hasCelRules) {
-    caveats.push({
-      code: 'CEL_NOT_EVALUATED',
-      message: 'its CRD has CEL rules, which were not evaluated and may refuse it',
-    });
-  }
   if (at(stored, 'metadata', 'deletionTimestamp')) {
     caveats.push({
       code: 'BEING_DELETED',

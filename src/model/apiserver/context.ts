@@ -68,8 +68,8 @@ export interface Context extends Server {
   readonly skipsExpressions?: boolean;
 }
 
-export function noticeOf({ code, path, message }: Problem): Notice {
-  return { code, message, ...(path.length > 0 && { field: formatPath(path) }) };
+export function noticeOf({ code, path, message, fromServer }: Problem): Notice {
+  return { code, message, ...(path.length > 0 && { field: formatPath(path) }), ...(fromServer && { fromServer }) };
 }
 
 export function refuse(problems: readonly Problem[], attempted?: JsonMap): Outcome {

@@ -98,7 +98,8 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(values?.caveats ?? []),
     ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),
   ];
-  if (faults.length) return { ...refuse(faults, result), caveats: assumed };
+  const warned = values?.warnings.length ? { warnings: values.warnings } : undefined;
+  if (faults.length) return { ...refuse(faults, result), caveats: assumed, ...warned };
   const caveats = [
     ...assumed,
     ...gatedStatus(result, context),
@@ -106,7 +107,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...unmodelledFields(result, context),
     ...(rules.caveats?.(result, live) ?? []),
   ];
-  return { status: 'stored', object: result, dropped: unknown, caveats };
+  return { status: 'stored', object: result, dropped: unknown, caveats, ...warned };
 }
 
 function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): JsonMap {

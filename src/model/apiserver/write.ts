@@ -51,6 +51,10 @@ function targetOf(request: Write, stored: JsonMap | undefined): Identity {
 
 function whyMisdirected({ verb, subresource }: Write, { resource, live }: Context): Notice | undefined {
   if (live && verb === 'create') return { code: 'ALREADY_EXISTS', message: 'the object already exists' };
+  if (!live && resource.terminating && !subresource && (verb === 'create' || verb === 'apply')) {
+    const message = `a ${resource.kind} cannot be created while its CRD is being deleted; wait until that has gone, and create the CRD again`;
+    return { code: 'CRD_TERMINATING', message };
+  }
   if (!live && (subresource || verb === 'update' || verb === 'patch')) {
     return { code: 'NOT_FOUND', message: 'the object does not exist' };
   }

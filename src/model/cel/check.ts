@@ -34,7 +34,7 @@ export interface Typed {
 export type Checked = Expr<Typed>;
 
 // A macro may use its receiver twice, and a map's type may hold another twice, so both can double with each call.
-const MAX_NODES = 200_000;
+const MAX_NODES = 100_000;
 const MAX_TYPE_SIZE = 2000;
 
 const LITERAL_TYPES = new Map([NULL, BOOL, INT, UINT, DOUBLE, STRING, BYTES].map((type) => [type.name, type]));

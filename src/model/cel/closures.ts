@@ -17,6 +17,7 @@ import {
   Optional,
   Struct,
   TypeValue,
+  Uint,
   type Value,
   mergeFailures,
   typeNameOf,
@@ -105,7 +106,11 @@ function chain(last: Checked, scope: Scope, startCost: number): Closure {
       steps.unshift({ key: constant(first.field), optional: first.mode === 'optional' });
       first = first.operand;
     } else if (first.kind === 'call' && isIndex(first)) {
-      steps.unshift({ key: build(first.args[1] as Checked, scope, 0), optional: first.name === '_[?_]' });
+      const key = build(first.args[1] as Checked, scope, 0);
+      const fixed = key.constant ? valueOf(key) : 0n;
+      if (typeof fixed === 'object' && !(fixed instanceof Uint))
+        throw new CompileError(`invalid qualifier type: ${typeNameOf(fixed)}`);
+      steps.unshift({ key, optional: first.name === '_[?_]' });
       first = first.args[0] as Checked;
     } else break;
   }
@@ -205,8 +210,14 @@ function call(node: Node<'call', Typed>, scope: Scope): Closure {
   const isFree = searched instanceof CelList && searched.items.every((item) => typeof item !== 'object');
   const invoke = dispatch(overloads, scope.environment.functions.get(name) ?? []);
   const { cost, resultCost } = isFree ? { cost: () => 0, resultCost: undefined } : pricing(overloads);
+  // In these calls the server stops at the first argument that fails, and then charges nothing for the call.
+  const stopsEarly = args.length > 2 || !!regex || name === 'format';
   const closure: Closure = (run) => {
-    const values = args.map((arg) => arg(run));
+    const values: Value[] = [];
+    for (const arg of args) {
+      const value = arg(run);
+      if (values.push(value) < args.length && stopsEarly && value instanceof Failure) return value;
+    }
     charge(run, cost ? cost(values) : resultCost ? 0 : 1);
     const result = values.find((value) => value instanceof Failure) ?? invoke(values);
     if (resultCost) charge(run, resultCost(result));

@@ -13,7 +13,7 @@ import { SEMVER_FUNCTIONS } from './library/semver.ts';
 import { JSON_PATCH_FUNCTIONS, STRING_FUNCTIONS } from './library/strings.ts';
 import { TIME_FUNCTIONS } from './library/time.ts';
 import { URL_FUNCTIONS } from './library/url.ts';
-import { EXISTS_ONE_MACROS, type Macros, SORT_MACROS, STANDARD_MACROS, TWO_VARIABLE_MACROS } from './macros.ts';
+import { type Macros, SORT_MACROS, STANDARD_MACROS, TWO_VARIABLE_MACROS } from './macros.ts';
 import {
   type CelType,
   DYN,
@@ -61,7 +61,7 @@ const ADDITIONS: readonly Addition[] = [
   { since: 31, functions: [NAMED_FORMAT_FUNCTIONS, SELECTOR_FUNCTIONS] },
   { since: 32, macros: TWO_VARIABLE_MACROS },
   { since: 33, functions: [SEMVER_FUNCTIONS] },
-  { since: 33, atOnce: true, functions: [OPTIONAL_LIST_FUNCTIONS], macros: EXISTS_ONE_MACROS },
+  { since: 33, atOnce: true, functions: [OPTIONAL_LIST_FUNCTIONS] },
   { since: 34, functions: [LIST_FUNCTIONS], macros: SORT_MACROS },
 ];
 

@@ -77,6 +77,4 @@ export const TWO_VARIABLE_MACROS: Macros = new Map([
   ['.transformMapEntry/4', loop('entries', 2)],
 ]);
 
-export const EXISTS_ONE_MACROS: Macros = new Map([['.existsOne/2', loop('existsOne', 1)]]);
-
 export const SORT_MACROS: Macros = new Map([['.sortBy/2', sortBy]]);

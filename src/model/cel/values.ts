@@ -270,7 +270,7 @@ export function typeNameOf(value: Value): string {
 
 /** CEL's `==`. The left side decides how: a schema's set equals a reordered list, but not the other way round. */
 export function equals(left: Value, right: Value): boolean | Failure {
-  spend(1);
+  spend(left instanceof CelList || left instanceof CelMap ? 20 : 1);
   if (left instanceof Failure) return left;
   if (right instanceof Failure) return right;
   if (left === null || right === null || typeof left === 'string' || typeof left === 'boolean') return left === right;

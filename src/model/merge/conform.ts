@@ -10,6 +10,8 @@ export interface Problem {
   readonly code: string;
   readonly path: Path;
   readonly message: string;
+  /** Set when the message is worded as the server's, and may quote a value. */
+  readonly fromServer?: true;
 }
 
 const JSON_TYPES: Partial<Record<Scalar, string>> = {

@@ -3,7 +3,7 @@ import { type Identity, groupKind, groupOf } from '../object/identity.ts';
 import type { JsonMap } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
-import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
+import { crdResource, definedKind, isCrd, isTerminating, servedVersions, whyNamesNotAccepted } from './crd.ts';
 import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
 import { removalOf } from './removed.ts';
@@ -30,7 +30,9 @@ export interface Catalog {
 export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
   const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
   const link = createLinker(bundle.definitions, { optionalKeys: minor >= 34, openStructs: outgrown });
-  const crds = new Map(objects.filter(isCrd).map((crd) => [definedKind(crd), crd]));
+  const copies = objects.filter(isCrd);
+  const crds = new Map(copies.map((crd) => [definedKind(crd), crd]));
+  const nameConflicts = new Map<JsonMap, string | undefined>();
   // By kind, and then by version: a key that was just put together takes several times as long to look up.
   const found = new Map<string, Map<string, Resource | undefined>>();
 
@@ -40,10 +42,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     if (!versions.has(apiVersion)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
       const crd = crds.get(groupKind({ apiVersion, kind }));
-      versions.set(
-        apiVersion,
-        bundled ? builtInResource(bundled, link, minor) : crd && crdResource(crd, apiVersion, link, minor),
-      );
+      const custom = crd && !bundled ? crdResource(crd, apiVersion, link, minor) : undefined;
+      const resource = custom && crd && isTerminating(crd, copies) ? { ...custom, terminating: true } : custom;
+      versions.set(apiVersion, bundled ? builtInResource(bundled, link, minor) : resource);
     }
     return versions.get(apiVersion);
   }
@@ -64,7 +65,14 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
       guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, minor),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
-      return crd ? whyCrdDoesNotServe(crd, name) : whyBundleDoesNotServe(bundle, name);
+      if (!crd) return whyBundleDoesNotServe(bundle, name);
+      if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, copies));
+      const conflict = nameConflicts.get(crd);
+      if (!conflict) return whyCrdDoesNotServe(crd, name);
+      return {
+        code: 'NOT_SERVED',
+        message: `the CRD of ${name.kind} cannot be established, as ${conflict}; change its spec.names`,
+      };
     },
     isNamespaced: (name) => (find(name) ?? otherVersion(name))?.namespaced,
   };

@@ -47,10 +47,21 @@ export interface Definition {
   readonly 'x-kubernetes-preserve-unknown-fields'?: boolean;
   readonly 'x-kubernetes-embedded-resource'?: boolean;
   readonly 'x-kubernetes-int-or-string'?: boolean;
+  readonly 'x-kubernetes-validations'?: readonly ValidationRule[];
   /** Our addition, from the field's Go declaration: `*` for a pointer, `e` for omitempty, `z` for omitzero. */
   readonly go?: string;
   /** Our addition to a field of a cluster's: the values that the bundle lists for it, or for its items. */
   readonly modelled?: readonly Json[];
+}
+
+/** A CEL rule of a CRD. */
+export interface ValidationRule {
+  readonly rule?: string;
+  readonly message?: string;
+  readonly messageExpression?: string;
+  readonly reason?: string;
+  readonly fieldPath?: string;
+  readonly optionalOldSelf?: boolean;
 }
 
 export type Definitions = Readonly<Record<string, Definition>>;

@@ -27,6 +27,6 @@ export interface Resource {
   readonly storedAs?: string;
   /** Whether a webhook converts it between its versions. */
   readonly convertsByWebhook?: boolean;
-  /** Whether its CRD has CEL rules. */
-  readonly hasCelRules?: boolean;
+  /** Whether its CRD is being deleted, so that no new object can be made. */
+  readonly terminating?: boolean;
 }

@@ -119,6 +119,7 @@ const FORMATS: ReadonlyMap<string, Test> = new Map<string, Test>([
 
 /** Whether a string has a format, as Kubernetes 1.`minor` sees it. Any string has a format that the server ignores. */
 export function hasFormat(text: string, format: string, minor: number): boolean {
+  // 1.34 has Kubernetes' own formats, and like every addition they count from the version after.
   const name = format.replaceAll('-', '');
-  return (name.startsWith('k8s') && minor < 34) || (FORMATS.get(name)?.(text) ?? true);
+  return (name.startsWith('k8s') && minor < 35) || (FORMATS.get(name)?.(text) ?? true);
 }

@@ -11,6 +11,7 @@ export function wellTyped(schema: Json): JsonMap {
     if (NUMBER.test(key)) return typeof value === 'number' || typeof value === 'bigint' ? value : undefined;
     if (key === 'required' || key === 'x-kubernetes-list-map-keys')
       return isList(value) ? value.filter((name) => typeof name === 'string') : undefined;
+    if (key === 'x-kubernetes-validations') return isList(value) ? value.filter(isMap).map(wellTypedRule) : undefined;
     if (key === 'enum') return isList(value) ? value : undefined;
     if (key === 'allOf' || key === 'anyOf' || key === 'oneOf') return isList(value) ? value.map(wellTyped) : undefined;
     if (key === 'properties') return isMap(value) ? mapValues(value, wellTyped) : undefined;
@@ -20,4 +21,10 @@ export function wellTyped(schema: Json): JsonMap {
     // These two mean something only in a bundle.
     return key === 'go' || key === '$ref' ? undefined : value;
   });
+}
+
+function wellTypedRule(rule: JsonMap): JsonMap {
+  return mapValues(rule, (value, key) =>
+    typeof value === (key === 'optionalOldSelf' ? 'boolean' : 'string') ? value : undefined,
+  );
 }

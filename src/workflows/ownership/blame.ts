@@ -46,7 +46,7 @@ export function appliedBy({ holders }: Subject): Applied {
 export function ownershipCaveats({ object, identity, catalog, holders }: Subject): Notice[] {
   const resource = catalog.findOrGuess(identity, object);
   const context = { catalog, resource, live: object, subresource: undefined, now: '' };
-  const caveats = caveatsOn(object, context).filter(({ code }) => code !== 'CEL_NOT_EVALUATED');
+  const caveats = caveatsOn(object, context);
   const message = 'the object has no managedFields; its next server-side apply gives all it has to before-first-apply';
   return holders.length ? caveats : [{ code: 'NO_MANAGED_FIELDS', message }, ...caveats];
 }

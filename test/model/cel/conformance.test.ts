@@ -35,8 +35,9 @@ const DIFFERENCES: [RegExp, string][] = [
     /unbound_is_runtime_error|receiver_function_names|logic.*(mixed_type|short_circuit_type)|(eq|ne)_(list_elem_)?mixed_types$|not_eq_list_length/,
     'needs the type checker off, and Kubernetes always checks',
   ],
+  [/map_bad_key_type_(or_true|and_false)/, 'the server refuses a constant index of such a type when it compiles'],
   [/quoted_map_fields/, 'Kubernetes does not switch on quoted field names'],
-  [/map_key_(float|null)|map_value_repeat_key/, "Go's CEL takes any key in a map literal, also twice"],
+  [/map_key_float|map_value_repeat_key/, "Go's CEL takes any key in a map literal, also twice"],
   [/map_null_entry_no_such_key|map_present_key_invalid_field/, "Go's CEL finds no field in a scalar, without an error"],
   [/indexof_out_of_range/, "Go's CEL gives -1 for a start beyond the end"],
   [

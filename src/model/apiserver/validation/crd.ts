@@ -1,38 +1,52 @@
-import { type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
-import { DNS_NAME, SERVICE_NAME } from './formats.ts';
+import { type JsonList, type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
+import { isRequestUri, parseUrl } from '../../text/go-url.ts';
+import { DNS_NAME, type Format, SERVICE_NAME, format } from './formats.ts';
 import {
   type GroupRules,
-  type Test,
+  between,
+  exactlyOne,
   forbidden,
   has,
   invalid,
   is,
   isNew,
+  maxItems,
   named,
   not,
   oneOf,
-  only,
   required,
   text,
   unique,
   when,
 } from './rules.ts';
-import { CLIENT_RULES } from './webhooks.ts';
 
 const isProtected = (crd: JsonMap): boolean => /(^|\.)(k8s|kubernetes)\.io$/.test(stringAt(crd, 'spec', 'group'));
 
-/** Inside these, a schema only constrains values and declares nothing. */
-const declares: Test = (_schema, { path }) => {
-  // The step after `properties` is a field's name, which may be any word.
-  for (let index = 0; index < path.length; index += path[index] === 'properties' ? 2 : 1)
-    if (['allOf', 'anyOf', 'oneOf', 'not'].includes(path[index] as string)) return false;
-  return true;
+const approvalOf = (crd: JsonMap): string => stringAt(crd, 'metadata', 'annotations', 'api-approved.kubernetes.io');
+const isApproval = (text: string): boolean =>
+  text.startsWith('unapproved') || (isRequestUri(text) && !!parseUrl(text)?.host && !text.startsWith('/'));
+
+const KIND: Format = {
+  test: (kind) => SERVICE_NAME.test(kind.toLowerCase()),
+  wanted: `in any case, ${SERVICE_NAME.wanted}`,
 };
-const isFreeForm: Test = (schema) =>
-  schema['x-kubernetes-preserve-unknown-fields'] || schema['x-kubernetes-int-or-string'];
+const pathUnder = (...roots: string[]): Format =>
+  format(new RegExp(`^\\.(?:${roots.join('|')})\\.`), Infinity, `a path under .${roots.join(' or .')}`);
+const WEBHOOK_URL: Format = {
+  test(text) {
+    const url = parseUrl(text);
+    return url?.scheme === 'https' && !!url.host && url.user === undefined && !url.query && !url.fragment;
+  },
+  wanted: 'an https URL with a host, and without a user, a query or a fragment',
+};
+const WEBHOOK_PATH: Format = {
+  test: (path) =>
+    path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(DNS_NAME.test)),
+  wanted: "a path of lower-case domain names, each after a '/'",
+};
+const reviewVersions = (webhook: JsonMap): JsonList => listAt(webhook, 'conversionReviewVersions');
 
 export const CRD_RULES: GroupRules = {
-  ...CLIENT_RULES,
   CustomResourceDefinition: [
     when(
       isNew,
@@ -43,11 +57,16 @@ export const CRD_RULES: GroupRules = {
           at(crd, 'metadata', 'name') !==
           `${stringAt(crd, 'spec', 'names', 'plural')}.${stringAt(crd, 'spec', 'group')}`,
       ),
-      invalid(
-        'metadata.annotations',
-        'must have api-approved.kubernetes.io in a group of Kubernetes',
-        (crd) => isProtected(crd) && !at(crd, 'metadata', 'annotations', 'api-approved.kubernetes.io'),
-      ),
+    ),
+    invalid(
+      'metadata.annotations',
+      'must have api-approved.kubernetes.io in a group of Kubernetes',
+      (crd) => isProtected(crd) && !approvalOf(crd),
+    ),
+    invalid(
+      'metadata.annotations',
+      "must have a URL or a reason that starts with 'unapproved' in api-approved.kubernetes.io",
+      (crd) => isProtected(crd) && approvalOf(crd) && !isApproval(approvalOf(crd)),
     ),
     invalid('spec.versions', 'must keep each version in status.storedVersions', (crd) =>
       listAt(crd, 'status', 'storedVersions').some(
@@ -74,37 +93,57 @@ export const CRD_RULES: GroupRules = {
   ],
   CustomResourceDefinitionNames: [
     named('plural', SERVICE_NAME),
-    required('kind'),
+    named('kind', KIND),
+    text('listKind', KIND),
+    invalid('listKind', 'cannot be the same as kind', ({ kind, listKind }) => kind && kind === listKind),
     ...['singular', 'shortNames', 'categories'].map((key) => text(key, SERVICE_NAME)),
   ],
   CustomResourceDefinitionVersion: [
     named('name', SERVICE_NAME),
-    when(isNew, required('schema.openAPIV3Schema')),
+    required('schema.openAPIV3Schema'),
+    text('deprecationWarning', format(/^[\p{L}\p{M}\p{N}\p{P}\p{S} ]*$/u, 256, 'at most 256 printable characters')),
+    unique('selectableFields', 'jsonPath'),
+    maxItems('selectableFields', 8),
     when(not(is('deprecated', true)), forbidden('deprecationWarning', 'unless the version is deprecated')),
   ],
   CustomResourceColumnDefinition: [
     required('name', 'type', 'jsonPath'),
     oneOf('type', 'integer', 'number', 'string', 'boolean', 'date'),
+    oneOf('format', 'int32', 'int64', 'float', 'double', 'byte', 'date', 'date-time', 'password'),
+    text('jsonPath', format(/^\./, Infinity, "a JSON path that starts with '.'")),
   ],
   CustomResourceConversion: [
     required('strategy'),
     oneOf('strategy', 'None', 'Webhook'),
     when(is('strategy', 'Webhook'), required('webhook.clientConfig', 'webhook.conversionReviewVersions')),
-    when(is('strategy', 'None'), forbidden('webhook.clientConfig', 'unless the strategy is Webhook')),
-  ],
-  JSONSchemaProps: [
-    oneOf('type', 'object', 'array', 'string', 'integer', 'number', 'boolean'),
-    ...['$ref', 'id', 'definitions', 'dependencies', 'patternProperties', 'additionalItems', 'uniqueItems'].map((key) =>
-      forbidden(key, "in a CRD's schema"),
-    ),
-    oneOf('x-kubernetes-list-type', 'atomic', 'set', 'map'),
-    when(is('x-kubernetes-list-type', 'map'), required('x-kubernetes-list-map-keys')),
-    when(has('x-kubernetes-list-type'), only('type', 'array')),
-    when(has('x-kubernetes-map-type'), only('type', 'object')),
     when(
-      isNew,
-      when(not(has('type')), when(declares, when(not(isFreeForm), required('type')))),
-      when(is('type', 'array'), when(declares, required('items'))),
+      is('strategy', 'None'),
+      ...['clientConfig', 'conversionReviewVersions'].map((key) =>
+        forbidden(`webhook.${key}`, 'unless the strategy is Webhook'),
+      ),
     ),
+  ],
+  WebhookConversion: [
+    text('conversionReviewVersions', SERVICE_NAME),
+    invalid(
+      'conversionReviewVersions',
+      'cannot list a version twice',
+      (one) => new Set(reviewVersions(one)).size < reviewVersions(one).length,
+    ),
+    when(
+      has('conversionReviewVersions'),
+      invalid(
+        'conversionReviewVersions',
+        'must include v1 or v1beta1',
+        (one) => !reviewVersions(one).some((version) => version === 'v1' || version === 'v1beta1'),
+      ),
+    ),
+  ],
+  WebhookClientConfig: [exactlyOne('url', 'service'), text('url', WEBHOOK_URL)],
+  ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535), text('path', WEBHOOK_PATH)],
+  CustomResourceSubresourceScale: [
+    named('specReplicasPath', pathUnder('spec')),
+    named('statusReplicasPath', pathUnder('status')),
+    text('labelSelectorPath', pathUnder('spec', 'status')),
   ],
 };

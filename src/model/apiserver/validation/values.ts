@@ -1,6 +1,6 @@
-import type { Notice } from '../../errors/errors.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { type JsonMap, isMap, stringAt } from '../../object/value.ts';
+import { isCrd } from '../../schema/crd.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
@@ -13,6 +13,8 @@ import { CONFIG_RULES } from './config.ts';
 import { CONTAINER_RULES } from './container.ts';
 import { CRD_RULES } from './crd.ts';
 import { checkCustomResource } from './custom/check.ts';
+import type { Verdict } from './custom/rules.ts';
+import { checkDefinition } from './definition/check.ts';
 import { type Finding, enumRules, idOf, mayBeNew, withoutConsequences } from './enums.ts';
 import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
@@ -48,28 +50,29 @@ const BY_GROUP: Readonly<Record<string, GroupRules | undefined>> = {
  * The values in a decoded object that the server would refuse, and those that only a later version can take. The server
  * lets an update keep many a value that it would refuse in a new object, so what is also in the live one is let through.
  */
-export function checkValues(
-  object: JsonMap,
-  context: Context,
-): { readonly problems: readonly Problem[]; readonly caveats: readonly Notice[] } {
+export function checkValues(object: JsonMap, context: Context): Verdict {
   const { catalog, resource, live, subresource } = context;
   const custom =
     resource.origin === 'crd'
-      ? checkCustomResource(object, live, resource, subresource === 'status', !context.skipsExpressions)
-      : [];
+      ? checkCustomResource(object, context)
+      : isCrd(object) && !subresource
+        ? checkDefinition(object, context)
+        : { problems: [], warnings: [], caveats: [] };
   const find = (one: JsonMap): Finding[] => findProblems(one, context);
   const found = subresource === 'status' ? [] : withoutConsequences(object, find);
-  if (!found.length) return { problems: custom, caveats: [] };
+  if (!found.length) return custom;
   const keyed = (findings: readonly Finding[], root: JsonMap): Problem[] =>
     findings.map(({ code, path, message }) => ({ code, path: keyedPath(path, root, resource.type), message }));
   const old = new Set(live && keyed(find(live), live).map(idOf));
   const fresh = keyed(found, object).filter((problem) => !old.has(idOf(problem)));
   const doubt = `in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it, with any feature gate on`;
   return {
-    problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom],
+    problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom.problems],
+    warnings: custom.warnings,
     caveats: fresh
       .filter(({ code }) => code === UNLISTED)
-      .map((one) => noticeOf({ ...one, message: `${one.message} ${doubt}` })),
+      .map((one) => noticeOf({ ...one, message: `${one.message} ${doubt}` }))
+      .concat(custom.caveats),
   };
 }
 
@@ -115,6 +118,8 @@ function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
 function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, minor: number): boolean {
   if (path[path.length - 1] === 'status') return true;
+  // A CRD's schemas are judged by `checkDefinition`.
+  if (name === 'apiextensions.v1.CustomResourceValidation') return true;
   if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
   if (root['kind'] !== 'StatefulSet') return false;
   // Before 1.34 a StatefulSet's templates were checked only when its pods were made.

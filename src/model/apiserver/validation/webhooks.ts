@@ -61,7 +61,7 @@ const RESERVED =
   /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
 
 /** The rules for a webhook's address, which a CRD's conversion has too. */
-export const CLIENT_RULES: GroupRules = {
+const CLIENT_RULES: GroupRules = {
   WebhookClientConfig: [exactlyOne('url', 'service'), text('url', format(/^https:\/\//i, Infinity, 'an https URL'))],
   ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535), text('path', ABSOLUTE_PATH)],
 };

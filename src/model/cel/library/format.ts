@@ -93,14 +93,14 @@ function fixed(value: number, precision: number, useGrouping: boolean): string {
   return `${value < 0 ? '-' : ''}${grouped}${places ? `.${digits.slice(-places)}` : ''}`;
 }
 
-/** As an American would print it, which is what the server asks of Go: `1.500000 × 10⁰³`. */
+/** As an American would print it, which is what the server asks of Go: `1.500000×10⁰³`. */
 function scientific(value: number, width: number): string {
   const [digits = '', exponent = ''] = value.toExponential(6).split('e');
   const raised = exponent
     .slice(1)
     .padStart(2, '0')
     .replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(Number(digit)));
-  return `${digits}\u202f×\u202f10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(Math.min(width, 1000));
+  return `${digits}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(Math.min(width, 1000));
 }
 
 function fractional(name: string, write: (value: number, precision: number) => string): Clause {

@@ -91,6 +91,8 @@ export const TIME_FUNCTIONS: readonly Overload[] = [
     const moment = parseTime(text);
     return moment ? timestamp(moment.nanos, moment.offsetMinutes) : unconvertible(TIMESTAMP);
   }),
+  // Go's CEL declares this, and cannot do it.
+  func('duration', [INT], DURATION, () => new CelError(`type conversion error from 'int' to '${DURATION.name}'`)),
   func('timestamp', [INT], TIMESTAMP, (seconds: bigint) => timestamp(seconds * SECOND)),
   func('int', [DURATION], INT, ({ nanos }: Duration) => nanos),
   func('int', [TIMESTAMP], INT, ({ nanos }: Timestamp) => secondsOf(nanos)),

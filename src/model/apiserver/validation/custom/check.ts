@@ -1,66 +1,188 @@
-import type { Path } from '../../../fields/path.ts';
+import { MEMBER, type Path } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
-import { groupParts, itemStep, partsOf } from '../../../merge/parts.ts';
-import { type Json, type JsonMap, at, equal, isList, isMap, own } from '../../../object/value.ts';
-import { OBJECT_META } from '../../../schema/link.ts';
-import type { Resource } from '../../../schema/resource.ts';
-import type { Type } from '../../../schema/type.ts';
-import { declaredUnder } from '../../decode/custom-resource.ts';
-import { brokenConstraints, whyWrongType } from './constraints.ts';
+import { canonicalJson } from '../../../object/json-text.ts';
+import { type Json, type JsonMap, at, isList, isMap, mapAt, own, stringAt, withAt } from '../../../object/value.ts';
+import type { Definition } from '../../../schema/openapi.ts';
+import type { Context } from '../../context.ts';
+import { ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME } from '../formats.ts';
+import { type Checks, brokenConstraints, whyWrongType } from './constraints.ts';
+import { formerItems, isUnchanged, schemaUnder, stepTo } from './correlate.ts';
+import { type Verdict, evaluateRules, hasRules } from './rules.ts';
+
+/** With `stopsRules`, the value is not fit to be given to a CEL rule, and the server evaluates none. */
+type Fault = Problem & { readonly stopsRules?: boolean };
+
+const RULES_NOT_CHECKED: Problem = {
+  code: 'RULES_NOT_CHECKED',
+  path: [],
+  message:
+    'some validation rules were not checked because the object was invalid; correct the existing errors to complete validation',
+};
 
 /**
- * Where a custom resource breaks its CRD's schema. As on the server, an update is excused what it does not change:
- * since 1.30, and in a write to the status since 1.33.
+ * Where a custom resource breaks its CRD's schema and rules. As on the server, an update is excused what it does not
+ * change: since 1.30, and in a write to the status since 1.33.
  */
 export function checkCustomResource(
-  object: JsonMap,
-  live: JsonMap | undefined,
-  { type, replicasPath, minor }: Resource,
-  onlyStatus: boolean,
-  patterns: boolean,
-): Problem[] {
-  const problems: Problem[] = [];
-  const report = (code: string, path: Path, message: string): void => void problems.push({ code, path, message });
+  sent: JsonMap,
+  { resource, live, subresource, skipsExpressions }: Context,
+): Verdict {
+  const {
+    minor,
+    replicasPath,
+    type: { definition: schema },
+  } = resource;
+  const object = withSomeName(sent);
+  const onlyStatus = subresource === 'status';
+  const excuses = minor >= (onlyStatus ? 33 : 30);
+  const checks = { minor, patterns: !skipsExpressions };
+  const old = excuses ? live : undefined;
+  const status = schemaUnder(schema, 'status');
+  const faults = !onlyStatus
+    ? schemaFaults(object, old, schema, [], checks)
+    : status && object['status'] !== undefined
+      ? schemaFaults(object['status'], old?.['status'], status, ['status'], checks)
+      : [];
 
-  function check(value: Json, old: Json | undefined, type: Type, path: Path): void {
-    const { definition } = type;
-    if (type.name === OBJECT_META || (value === null && definition.nullable) || equal(value, old)) return;
-    const wrongType = whyWrongType(value, definition);
-    if (wrongType) return report('WRONG_TYPE', path, wrongType);
-    for (const message of brokenConstraints(value, definition, patterns)) report('INVALID_VALUE', path, message);
-    if (isList(value)) checkItems(value, old, type, path);
-    if (!isMap(value)) return;
-    const embedded = path.length && definition['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind'] : [];
-    for (const key of definition.required ?? [])
-      if (own(value, key) === undefined) report('REQUIRED', [...path, key], 'is required');
-    for (const key of embedded) if (!value[key]) report('REQUIRED', [...path, key], 'is required');
-    for (const key of Object.keys(value)) {
-      const below = declaredUnder(type, key);
-      if (below) check(value[key] as Json, at(old, key), below, [...path, key]);
-    }
-  }
-
-  function checkItems(items: readonly Json[], old: Json | undefined, type: Type, path: Path): void {
-    const { list } = type;
-    if (!list) return;
-    if (list.relation === 'atomic')
-      return items.forEach((item, index) => check(item, undefined, list.item, [...path, index]));
-    const [parts, former] = [partsOf(items, type), groupParts(partsOf(old, type))];
-    const hadDuplicates = [...former.values()].some((group) => group.length > 1);
-    const seen = new Set<string>();
-    for (const [index, { key, value }] of parts.entries()) {
-      const step = itemStep(value, list);
-      if (step && seen.has(key) && !hadDuplicates) report('DUPLICATE_KEY', [...path, step], 'is listed more than once');
-      seen.add(key);
-      check(value, former.get(key)?.[0].value, list.item, [...path, (list.relation === 'map' && step) || index]);
-    }
-  }
-
-  const status = declaredUnder(type, 'status');
-  if (!onlyStatus) check(object, minor < 30 ? undefined : live, type, []);
-  else if (status && object['status'])
-    check(object['status'], minor < 33 ? undefined : live?.['status'], status, ['status']);
+  const { embedded, duplicates } = structureFaults(object, schema, []);
+  if (!onlyStatus) faults.push(...embedded);
+  if (duplicates.length && !(live && structureFaults(live, schema, []).duplicates.length)) faults.push(...duplicates);
   const replicas = replicasPath && !onlyStatus ? at(object, ...replicasPath) : undefined;
-  if (typeof replicas === 'number' && replicas < 0) report('INVALID_VALUE', replicasPath ?? [], 'cannot be negative');
-  return problems;
+  if ((typeof replicas === 'number' || typeof replicas === 'bigint') && (replicas < 0 || replicas >= 2 ** 31))
+    faults.push({
+      code: 'INVALID_VALUE',
+      path: replicasPath ?? [],
+      message: replicas < 0 ? 'cannot be negative' : 'must fit in 32 bits',
+    });
+
+  const problems = faults.map(({ code, path, message }) => ({ code, path, message }));
+  if (skipsExpressions || !hasRules(schema)) return { problems, warnings: [], caveats: [] };
+  if (faults.some(({ stopsRules }) => stopsRules))
+    return { problems: [...problems, RULES_NOT_CHECKED], warnings: [], caveats: [] };
+  const verdict = evaluateRules(object, live, schema, { minor, excuses, path: [] });
+  return { ...verdict, problems: [...problems, ...verdict.problems] };
+}
+
+/** The server makes a name from `generateName` before it validates. */
+function withSomeName(object: JsonMap): JsonMap {
+  const prefix = stringAt(object, 'metadata', 'generateName');
+  return !prefix || at(object, 'metadata', 'name')
+    ? object
+    : withAt(object, ['metadata', 'name'], `${prefix.slice(0, 58)}xxxxx`);
+}
+
+/** Where a value breaks the OpenAPI of its schema, less the parts that are the same in `old`. */
+export function schemaFaults(
+  root: Json,
+  oldRoot: Json | undefined,
+  rootSchema: Definition,
+  start: Path,
+  checks: Checks,
+): Fault[] {
+  const faults: Fault[] = [];
+  const path = [...start];
+
+  function visit(value: Json, old: Json | undefined, schema: Definition): void {
+    const before = faults.length;
+    const wrongType = value === null && schema.nullable ? undefined : whyWrongType(value, schema);
+    if (wrongType) faults.push({ code: 'WRONG_TYPE', path: [...path], message: wrongType, stopsRules: true });
+    else {
+      for (const broken of brokenConstraints(value, schema, checks))
+        faults.push({ code: 'INVALID_VALUE', path: [...path], ...broken });
+      visitParts(value, old, schema);
+    }
+    if (faults.length > before && isUnchanged(value, old, schema)) faults.length = before;
+  }
+
+  function visitParts(value: Json, old: Json | undefined, schema: Definition): void {
+    const { items, required = [] } = schema;
+    if (isList(value) && items) {
+      const former = formerItems(value, old, schema);
+      for (const [index, item] of value.entries()) {
+        path.push(stepTo(item, index, schema));
+        visit(item, former[index], items);
+        path.pop();
+      }
+    }
+    if (!isMap(value)) return;
+    for (const key of required.filter((one) => own(value, one) === undefined))
+      faults.push({ code: 'REQUIRED', path: [...path, key], message: 'is required', stopsRules: true });
+    for (const key in value) {
+      const below = schemaUnder(schema, key);
+      path.push(key);
+      if (below) visit(value[key] as Json, at(old, key), below);
+      else if (schema.additionalProperties === false)
+        faults.push({ code: 'FORBIDDEN_FIELD', path: [...path], message: 'is not allowed' });
+      path.pop();
+    }
+  }
+
+  visit(root, oldRoot, rootSchema);
+  return faults;
+}
+
+/** The faults that are not OpenAPI's: in embedded resources, and repeated items in sets and map lists. */
+export function structureFaults(
+  root: Json,
+  rootSchema: Definition,
+  start: Path,
+): { embedded: Fault[]; duplicates: Fault[] } {
+  const embedded: Fault[] = [];
+  const duplicates: Fault[] = [];
+
+  function visit(value: Json, schema: Definition, path: Path): void {
+    if (isMap(value)) {
+      if (path.length && schema['x-kubernetes-embedded-resource']) embedded.push(...embeddedFaults(value, path));
+      for (const key in value) {
+        const below = typeof value[key] === 'object' && schemaUnder(schema, key);
+        if (below) visit(value[key] as Json, below, [...path, key]);
+      }
+    } else if (isList(value)) {
+      const relation = schema['x-kubernetes-list-type'] ?? 'atomic';
+      const seen = new Set<string>();
+      for (const [index, item] of value.entries()) {
+        const step = relation === 'set' ? { [MEMBER]: item } : stepTo(item, index, schema);
+        const id = relation === 'atomic' || typeof step === 'number' ? '' : canonicalJson(step);
+        if (relation !== 'atomic' && seen.has(id))
+          duplicates.push({ code: 'DUPLICATE_KEY', path: [...path, step], message: 'is listed more than once' });
+        seen.add(id);
+        if (schema.items && typeof item === 'object')
+          visit(item, schema.items, [...path, relation === 'map' ? step : index]);
+      }
+    }
+  }
+
+  visit(root, rootSchema, start);
+  return { embedded, duplicates };
+}
+
+function* embeddedFaults(object: JsonMap, path: Path): Generator<Fault> {
+  const invalid = (wanted: string, ...keys: string[]): Fault => ({
+    code: 'INVALID_VALUE',
+    path: [...path, ...keys],
+    message: `must be ${wanted}`,
+  });
+  for (const key of ['apiVersion', 'kind'])
+    if (!object[key]) yield { code: 'REQUIRED', path: [...path, key], message: 'is required', stopsRules: true };
+  if (stringAt(object, 'apiVersion').split('/').length > 2)
+    yield invalid("a version, perhaps after a group and '/'", 'apiVersion');
+  const kind = stringAt(object, 'kind');
+  if (kind && !SERVICE_NAME.test(kind.toLowerCase())) yield invalid(`in any case, ${SERVICE_NAME.wanted}`, 'kind');
+  for (const [key, form] of [
+    ['name', PATH_SEGMENT],
+    ['namespace', DNS_LABEL],
+  ] as const) {
+    const text = stringAt(object, 'metadata', key);
+    if (text && !form.test(text)) yield invalid(form.wanted, 'metadata', key);
+  }
+  for (const [field, form] of [
+    ['labels', QUALIFIED_NAME],
+    ['annotations', ANNOTATION_KEY],
+  ] as const) {
+    for (const [key, value] of Object.entries(mapAt(object, 'metadata', field))) {
+      if (!form.test(key)) yield invalid(`a key of ${form.wanted}`, 'metadata', field, key);
+      if (field === 'labels' && value && !LABEL_VALUE.test(stringAt(value)))
+        yield invalid(LABEL_VALUE.wanted, 'metadata', field, key);
+    }
+  }
 }

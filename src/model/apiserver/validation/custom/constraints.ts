@@ -1,23 +1,26 @@
 import { formatJson } from '../../../object/json-text.ts';
 import { type Json, equal, isList, isMap, own, typeName } from '../../../object/value.ts';
 import type { Definition } from '../../../schema/openapi.ts';
-import { CIDR, isIpv4, isIpv6 } from '../formats.ts';
+import { hasFormat } from '../../../schema/string-formats.ts';
 import { engines } from './engines.ts';
+
+export interface Checks {
+  /** The 34 of Kubernetes 1.34. */
+  readonly minor: number;
+  /** Whether patterns are matched, for which RE2 must be loaded. */
+  readonly patterns: boolean;
+}
+
+interface Broken {
+  readonly message: string;
+  /** Whether the server then evaluates none of the CRD's rules. */
+  readonly stopsRules?: boolean;
+}
 
 const TYPE_NAMES: ReadonlyMap<unknown, string> = new Map([
   ['object', 'map'],
   ['array', 'list'],
   ['integer', 'whole number'],
-]);
-
-/** The formats that are checked. The server knows more, which are let through. */
-const FORMATS: ReadonlyMap<string, (text: string) => boolean> = new Map([
-  ['date-time', (text: string) => /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d/i.test(text)],
-  ['date', (text: string) => /^\d{4}-\d\d-\d\d$/.test(text)],
-  ['byte', (text: string) => /^[\w+/=\s-]*$/.test(text) && text.replace(/\s/g, '').length % 4 === 0],
-  ['ipv4', (text: string) => isIpv4(text) || (isIpv6(text) && text.includes('.'))],
-  ['ipv6', isIpv6],
-  ['cidr', CIDR.test],
 ]);
 
 const isWhole = (value: Json): boolean => typeof value === 'bigint' || Number.isInteger(value);
@@ -41,80 +44,82 @@ export function whyWrongType(value: Json, schema: Definition): string | undefine
 }
 
 /** Each constraint that a schema puts on a value itself and that it breaks. What lies below is not looked at. */
-export function* brokenConstraints(value: Json, schema: Definition, patterns: boolean): Generator<string> {
-  if (schema.enum?.length && !schema.enum.some((one) => equal(one, value))) {
-    yield `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`;
-  }
-  if (typeof value === 'string') yield* ofString(value, schema, patterns);
+export function* brokenConstraints(value: Json, schema: Definition, checks: Checks): Generator<Broken> {
+  // To the server, a null is in no enum, not even one that lists it.
+  if (schema.enum?.length && (value === null || !schema.enum.some((one) => equal(one, value))))
+    yield { message: `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`, stopsRules: true };
+  if (typeof value === 'string') yield* ofString(value, schema, checks);
   else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(value, schema);
   else if (isList(value)) yield* ofSize(value.length, schema.minItems, schema.maxItems, 'items');
   else if (isMap(value)) yield* ofSize(Object.keys(value).length, schema.minProperties, schema.maxProperties, 'keys');
 
   const { allOf, anyOf, oneOf, not } = schema;
-  if (!allOf && !anyOf && !oneOf && !not) return;
-  const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one, patterns));
-  if (verdicts(allOf).includes(false)) yield "must fit all of its schema's allOf";
-  for (const options of [verdicts(anyOf), verdicts(oneOf)]) {
+  if (value === null || (!allOf && !anyOf && !oneOf && !not)) return;
+  const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one, checks));
+  const exclusive = verdicts(oneOf);
+  if (verdicts(allOf).includes(false)) yield { message: "must fit all of its schema's allOf" };
+  for (const options of [verdicts(anyOf), exclusive]) {
     if (options.length && options.every((one) => one === false))
-      yield 'must fit one of the forms that its schema lists';
+      yield { message: 'must fit one of the forms that its schema lists' };
   }
-  if (verdicts(oneOf).filter((one) => one === true).length > 1)
-    yield 'must fit only one of the forms that its schema lists';
-  if (not && fits(value, not, patterns) === true) yield 'has a form that its schema rules out';
+  if (exclusive.filter((one) => one === true).length > 1)
+    yield { message: 'must fit only one of the forms that its schema lists' };
+  if (not && fits(value, not, checks) === true) yield { message: 'has a form that its schema rules out' };
 }
 
-/** `undefined` where the answer rests on something that is not checked. */
+/** `undefined` where the answer may rest on a pattern that is not matched. */
 type Verdict = boolean | undefined;
 
-function fits(value: Json, schema: Definition, patterns: boolean): Verdict {
-  if (value === null) return undefined;
-  if (whyWrongType(value, schema) || !brokenConstraints(value, schema, patterns).next().done) return false;
+function fits(value: Json, schema: Definition, checks: Checks): Verdict {
+  if (whyWrongType(value, schema) || !brokenConstraints(value, schema, checks).next().done) return false;
   if (isMap(value) && schema.required?.some((key) => own(value, key) === undefined)) return false;
-  const { items, properties = {}, format, pattern, allOf, anyOf, oneOf, not } = schema;
+  const { items, properties = {}, pattern, allOf, anyOf, oneOf, not } = schema;
   const below = isMap(value)
     ? Object.entries(properties).flatMap(([key, one]) =>
-        own(value, key) === undefined ? [] : [fits(value[key] as Json, one, patterns)],
+        own(value, key) === undefined ? [] : [fits(value[key] as Json, one, checks)],
       )
     : isList(value) && items
-      ? value.map((item) => fits(item, items, patterns))
+      ? value.map((item) => fits(item, items, checks))
       : [];
   if (below.includes(false)) return false;
-  return below.includes(undefined) || format || (pattern && !patterns) || allOf || anyOf || oneOf || not
+  return !checks.patterns && (below.includes(undefined) || pattern || allOf || anyOf || oneOf || not)
     ? undefined
     : true;
 }
 
-function* ofSize(size: number, least: number | undefined, most: number | undefined, unit: string): Generator<string> {
-  if (size < (least ?? 0)) yield `must have at least ${least} ${unit}`;
-  if (size > (most ?? Infinity)) yield `must have at most ${most} ${unit}`;
+function* ofSize(size: number, least: number | undefined, most: number | undefined, unit: string): Generator<Broken> {
+  if (size < (least ?? 0)) yield { message: `must have at least ${least} ${unit}` };
+  if (size > (most ?? Infinity)) yield { message: `must have at most ${most} ${unit}`, stopsRules: true };
 }
 
-function* ofNumber(value: number | bigint, schema: Definition): Generator<string> {
+function* ofNumber(value: number | bigint, schema: Definition): Generator<Broken> {
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
   const whole = isWhole(value);
   // The server holds a bound as a float, and cuts off its fraction to compare it with a whole number.
   const held = (bound: number | bigint): number => (whole ? Math.trunc(Number(bound)) : Number(bound));
   const [least, most] = [held(minimum), held(maximum)];
   if (exclusiveMinimum ? value <= least : value < least)
-    yield `must be ${exclusiveMinimum ? 'above' : 'at least'} ${least}`;
+    yield { message: `must be ${exclusiveMinimum ? 'above' : 'at least'} ${least}` };
   if (exclusiveMaximum ? value >= most : value > most)
-    yield `must be ${exclusiveMaximum ? 'below' : 'at most'} ${most}`;
-  if (multipleOf && Number.isInteger(multipleOf) && (!whole || BigInt(value) % BigInt(multipleOf)))
-    yield `must be a multiple of ${multipleOf}`;
+    yield { message: `must be ${exclusiveMaximum ? 'below' : 'at most'} ${most}` };
+  if (multipleOf === undefined) return;
+  const factor = held(multipleOf);
+  if (factor <= 0) yield { message: `is refused, as the server takes its schema's multipleOf to be ${factor}` };
+  else if (whole ? BigInt(value) % BigInt(factor) : !isNearlyWhole(Number(value) / factor))
+    yield { message: `must be a multiple of ${multipleOf}` };
 }
+
+const isNearlyWhole = (value: number): boolean => Math.abs(value - Math.round(value)) <= 2e-9 * Math.abs(value);
 
 function* ofString(
   value: string,
   { minLength, maxLength, format, pattern }: Definition,
-  patterns: boolean,
-): Generator<string> {
+  checks: Checks,
+): Generator<Broken> {
   if (minLength || maxLength !== undefined) yield* ofSize(Array.from(value).length, minLength, maxLength, 'characters');
-  if (format && FORMATS.get(format)?.(value) === false) yield `must have the format ${format}`;
-  if (patterns && pattern && mismatches(value, pattern)) yield `must match ${pattern}`;
-}
-
-function mismatches(text: string, pattern: string): boolean {
-  const regex = engines().compileRegex(pattern);
+  if (format && !hasFormat(value, format, checks.minor))
+    yield { message: `must have the format ${format}`, stopsRules: true };
+  const regex = pattern && checks.patterns && engines().compileRegex(pattern);
   // The server refuses a CRD whose pattern does not compile, which is said where the CRD is judged.
-  return typeof regex !== 'string' && !regex.test(text);
+  if (typeof regex === 'object' && !regex.test(value)) yield { message: `must match ${pattern}` };
 }
