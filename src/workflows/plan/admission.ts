@@ -86,8 +86,9 @@ function withoutQuotedCredentials(one: Planned): Planned {
   return { ...one, object: { ...object, errors: object.errors.map(mask), warnings: object.warnings.map(mask) } };
 }
 
-const isGuardsText = ({ code, fromServer }: Notice): boolean =>
-  !!fromServer && (code === 'ADMISSION_DENIED' || code === 'SERVER_WARNING');
+/** A policy or a CRD's rule may build its message from any value. */
+const isGuardsText = ({ code, message, fromServer }: Notice): boolean =>
+  !!fromServer && (code === 'ADMISSION_DENIED' || code === 'SERVER_WARNING' || message.startsWith('is refused: '));
 
 function unreadableGuards({ unreadable }: PlannedState, { origin, guards }: ClusterState): Notice[] {
   if (!unreadable.size) return [];
