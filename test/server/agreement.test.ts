@@ -1,5 +1,6 @@
 // A short run of the published scores, so that neither they nor their harness can decay unseen.
 import { expect, onTestFinished, test } from 'vitest';
+import { playAdmission } from '../agreement/admission.ts';
 import { playAgreement } from '../agreement/agreement.ts';
 import { faultsIn } from '../agreement/scores.ts';
 import { BUILT_CLI, OWN_MANIFESTS } from '../agreement/session.ts';
@@ -14,5 +15,16 @@ test('plans from a saved file and from a snapshot, and diffs, agree with the ser
   expect(faultsIn(verdicts)).toEqual([]);
   expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(
     new Set(['create', 'update', 'unchanged', 'conflict', 'invalid', 'same', 'different']),
+  );
+});
+
+test('a read-only plan agrees with a server that has random guards', async () => {
+  const plane = await startControlPlane({ bare: false });
+  onTestFinished(plane.stop);
+  const settings = { seed: 1, cases: 40, manifests: OWN_MANIFESTS, cli: BUILT_CLI, scratch: folder() };
+  const verdicts = await playAdmission(plane, settings, ['--engine=local', '--context=viewer']);
+  expect(faultsIn(verdicts)).toEqual([]);
+  expect(new Set(verdicts.map(({ outcome }) => outcome))).toEqual(
+    new Set(['accepted', 'refused', 'admitted', 'warned', 'silent']),
   );
 });

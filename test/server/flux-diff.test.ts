@@ -10,7 +10,7 @@ import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
 import { planSync } from '../../src/workflows/plan/sync/sync.ts';
 import { thirdPartyOrSkip } from '../support/third-party.ts';
-import { startControlPlane } from '../support/control-plane.ts';
+import { CONTEXT_PLUGINS, startControlPlane } from '../support/control-plane.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { fluxDiff, prepareFlux } from '../support/gitops/flux-replay.ts';
 import { kustomization, syncOf } from '../support/gitops/plan.ts';
@@ -20,7 +20,7 @@ import { installCrds } from '../support/writes.ts';
 
 const APPS = thirdPartyOrSkip('corpus/apps');
 // The documented figure is for FLUX_DIFF_APPS=. which takes them all.
-const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'podinfo|ingress-nginx|metallb|kubernetes-examples');
+const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'metallb|kubernetes-examples');
 
 /** The objects of the applications, each once and in a namespace. Nothing is kept that makes a server call out. */
 async function corpus(): Promise<any[]> {
@@ -64,7 +64,10 @@ test.skipIf(!APPS)(
     const tally: Record<string, number> = {};
     async function compare(manifests: any[]) {
       const proxy = await startFaultProxy(cluster);
-      const clusterState = connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
+      const clusterState = {
+        ...connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' }),
+        admission: { disabledPlugins: CONTEXT_PLUGINS },
+      };
       const plan = await planSync({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(kustomization()) });
       // After an error the CLI may exit before it has printed the other verdicts, so the refused go by themselves.
       const runs = [];

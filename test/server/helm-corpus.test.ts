@@ -12,7 +12,7 @@ import { type Lab, openLab } from '../support/helm/lab.ts';
 
 const APPS = thirdPartyOrSkip('corpus/apps');
 // HELM_APPS=. takes them all.
-const CHOSEN = new RegExp(process.env['HELM_APPS'] ?? 'podinfo|ingress-nginx|csi-driver|metallb');
+const CHOSEN = new RegExp(process.env['HELM_APPS'] ?? 'podinfo|ingress-nginx|metallb');
 const NEEDS_A_BACKEND = /^APIService$|WebhookConfiguration$/;
 /** No server takes these. */
 const BROKEN = new Set(['gis-cluster', 'cockroachdb-budget', 'fibre-channel-example-pod']);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { configMap } from '../support/client.ts';
-import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { CONTEXT_PLUGINS, type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import {
   actionsOf,
   apply,
@@ -110,6 +110,7 @@ test("a viewer's plan is what an admin's apply then does, and it only read", asy
     '--context=viewer',
     '--engine=local',
     '--field-manager=ci',
+    `--disable-admission-plugins=${CONTEXT_PLUGINS.join()}`,
     '-o',
     'json',
   ];

@@ -37,9 +37,9 @@ const job = {
 };
 const fixed = service('fixed', { type: 'NodePort', ports: [{ port: 80, nodePort: 30080 }] });
 
-// Its admission plugins give a Pod a priority, which the model does not.
+// Its admission plugins give a Pod a priority, which `defaults` does not. A token's volume would get a random name.
 beforeAll(async () => {
-  cluster = await startControlPlane({ bare: false });
+  cluster = await startControlPlane({ bare: false, flags: ['--disable-admission-plugins=ServiceAccount'] });
   await install(cluster, widgetCrd(GROUP));
   await apply(cluster, 'default', [pod('exists'), job, fixed]);
 });

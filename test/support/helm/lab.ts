@@ -1,4 +1,4 @@
-// The real Helm 3 and Helm 4 on a real server. Scripts use it too, so it imports nothing from vitest.
+// The real Helm 3 and Helm 4 on a real, bare server. Scripts use it too, so it imports nothing from vitest.
 import { execFile } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -10,7 +10,7 @@ import { connect } from '../../../src/io/cluster/client.ts';
 import { connectedState } from '../../../src/io/cluster/state.ts';
 import { identityOf, storageKey } from '../../../src/model/object/identity.ts';
 import { formatJson } from '../../../src/model/object/json-text.ts';
-import type { Cluster, Output } from '../control-plane.ts';
+import { CONTEXT_PLUGINS, type Cluster, type Output } from '../control-plane.ts';
 import { type Observed, disagreements } from './compare.ts';
 import { helmBin } from './programs.ts';
 import { type Step, RELEASE, planStep } from './step.ts';
@@ -56,7 +56,11 @@ export async function openLab(cluster: Cluster) {
   let client = await connect({ env });
   /** Forgets what the cluster serves, after a CRD has come or gone. */
   const rediscover = async () => void (client = await connect({ env }));
-  const stateIn = (namespace: string, engine: EngineChoice) => ({ ...connectedState(client, { engine }), namespace });
+  const stateIn = (namespace: string, engine: EngineChoice) => ({
+    ...connectedState(client, { engine }),
+    namespace,
+    admission: { disabledPlugins: CONTEXT_PLUGINS },
+  });
 
   /** A release in a namespace of its own. It watches every object that one of its steps has named. */
   async function release(namespace: string, { create = true } = {}) {
