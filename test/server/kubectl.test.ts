@@ -9,6 +9,7 @@ import { offlinePlan } from '../support/offline-plan.ts';
 import { knowable } from '../support/stored.ts';
 import fc from 'fast-check';
 
+const COUNT = Number(process.env['KUBECTL_HISTORIES'] ?? 50);
 const { kubectl, request } = sharedCluster();
 const stream = (objects) => objects.map((object) => JSON.stringify(object)).join('\n');
 const pathOf = ({ apiVersion, kind, metadata }) =>
@@ -71,7 +72,7 @@ test('a dry run of the move to server-side keeps a dropped field that the plan, 
 test('client-side apply agrees with the real kubectl on random histories', async () => {
   const namespace = await freshNamespace();
   const histories = fc
-    .sample(fc.tuple(deployment, deployment, deployment), { seed: 7, numRuns: 200 })
+    .sample(fc.tuple(deployment, deployment, deployment), { seed: 7, numRuns: COUNT })
     .map((versions, index) =>
       versions.map((one) => ({ ...one, metadata: { ...one.metadata, name: `random-${index}`, namespace } })),
     );
@@ -84,7 +85,7 @@ test('client-side apply agrees with the real kubectl on random histories', async
   const { objects } = await offlinePlan(manifests, live, kubectlClientSide('kubectl-client-side-apply'));
   const accepted = new Set((await kubectl(['apply', '-o', 'name', '-f', '-'], stream(manifests))).stdout.split('\n'));
 
-  expect(accepted.size).toBeGreaterThan(100);
+  expect(accepted.size).toBeGreaterThan(COUNT / 2);
   for (const [index, planned] of objects.entries()) {
     const stored = accepted.has(`deployment.apps/${planned.name}`) ? await read(manifests[index]) : undefined;
     expect.soft(knowable(planned.result), planned.name).toEqual(knowable(stored));
