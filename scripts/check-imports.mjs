@@ -1,4 +1,4 @@
-// Checks that imports point only down the list of layers, and that all
+// Checks that imports point only down the list of layers, that they form no cycle (imports of types count), and that all
 // but the Node layers stay free of Node.
 import { readFileSync, readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
@@ -47,6 +47,17 @@ function* layerFaults(file) {
     if (target !== '../package.json' && rank(target) < rank(file)) yield `imports ${target}, which is not below it`;
 }
 
-const found = files.flatMap((file) => [...layerFaults(file)].map((fault) => `${root}/${file} ${fault}`));
-console.log(found.join('\n') || `Imports point downwards in all ${files.length} files.`);
+const visited = new Set();
+function* cycles(file, trail) {
+  if (trail.includes(file)) return yield `import cycle: ${[...trail.slice(trail.indexOf(file)), file].join(' -> ')}`;
+  if (visited.has(file)) return;
+  visited.add(file);
+  for (const target of targets(file)) yield* cycles(target, [...trail, file]);
+}
+
+const found = files.flatMap((file) => [
+  ...[...layerFaults(file)].map((fault) => `${root}/${file} ${fault}`),
+  ...cycles(file, []),
+]);
+console.log(found.join('\n') || `Imports point downwards, with no cycle, in all ${files.length} files.`);
 process.exitCode = found.length ? 1 : 0;

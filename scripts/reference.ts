@@ -1,6 +1,6 @@
 // Prints docs/reference.md from the commands' own declarations: npm run generate:docs
 import type { Command, Option } from 'commander';
-import { addClusterFlags } from '../src/cli/cluster-flags.ts';
+import { addClusterFlags } from '../src/cli/flags.ts';
 import { sentence } from '../src/cli/help.ts';
 import { createProgram } from '../src/cli/program.ts';
 import { sectionName, settableFlags } from '../src/cli/project-defaults.ts';

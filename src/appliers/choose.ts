@@ -38,7 +38,7 @@ export interface ApplierChoice extends Omit<ClientChoice, 'client'> {
 }
 
 /** A client, or a GitOps controller whose settings have yet to be read. */
-type ChosenApplier = { readonly client: Applier } | { readonly sync: SyncRequest };
+export type ChosenApplier = { readonly client: Applier } | { readonly sync: SyncRequest };
 
 /** Why a controller takes no such flag, and what does the job instead. */
 const NOT_TAKEN: Readonly<

@@ -12,9 +12,11 @@ function dropIn<Flags extends GoFlags>(load: () => Promise<DropIn<Flags>>): Prog
 export const PROGRAMS: Readonly<Record<string, Program>> = {
   async cli(args) {
     const [{ runProgram }, { adaptArguments }] = [await import('./program.ts'), await import('./callers.ts')];
-    await runProgram(adaptArguments(args));
+    process.exitCode = (await runProgram(adaptArguments(args))).exitCode;
   },
-  'kubectl-fieldwise': async (args) => (await import('./program.ts')).runProgram(args, 'kubectl fieldwise'),
+  async 'kubectl-fieldwise'(args) {
+    process.exitCode = (await (await import('./program.ts')).runProgram(args, 'kubectl fieldwise')).exitCode;
+  },
   'yaml-patch': dropIn(async () => (await import('./compat/yaml-patch.ts')).YAML_PATCH),
   'k8s-defaults': dropIn(async () => (await import('./compat/k8s-defaults.ts')).K8S_DEFAULTS),
   'config-generate': dropIn(async () => (await import('./compat/config.ts')).CONFIG_GENERATE),

@@ -1,8 +1,10 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { Command, CommanderError } from 'commander';
 import { EXIT } from '../workflows/exit.ts';
 import { addAudit } from './commands/audit.ts';
 import { addBlame } from './commands/blame.ts';
-import { addCompletion } from './commands/completion.ts';
+import { COMPLETE, addCompletion, candidates } from './commands/completion.ts';
 import { addConfig } from './commands/config.ts';
 import { addDefaults } from './commands/defaults.ts';
 import { addDiff } from './commands/diff.ts';
@@ -17,31 +19,18 @@ import { addSnapshot } from './commands/snapshot.ts';
 import { addTakeover } from './commands/takeover.ts';
 import { addUndo } from './commands/undo.ts';
 import { addWhy } from './commands/why.ts';
-import { COMPLETE, candidates } from './completion.ts';
 import { HELP_LAYOUT, fitHelp } from './help.ts';
-import { findProjectFile } from './project-file.ts';
+import { type Ending, type Finish, type OutputFlags, printReport } from './job.ts';
 import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts';
 import packageJson from '../../package.json' with { type: 'json' };
 
-const COMMANDS = [
-  addDiff,
-  addPlan,
-  addSnapshot,
-  addDefaults,
-  addRewrite,
-  addBlame,
-  addWhy,
-  addExtract,
-  addAudit,
-  addTakeover,
-  addDisown,
-  addMigrate,
-  addUndo,
-  addHelm,
-  addConfig,
-  addPlayground,
-  addCompletion,
-];
+const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finish) => void)[]>> = {
+  'See what will change:': [addDiff, addPlan, addHelm, addSnapshot],
+  'See who owns a field:': [addBlame, addWhy, addExtract, addAudit],
+  'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
+  'Transform manifests:': [addDefaults, addRewrite, addConfig],
+  'Other commands:': [addPlayground, addCompletion],
+};
 
 const HELP = `
 Examples:
@@ -52,20 +41,22 @@ Examples:
 Flags that a project always uses can stand in .fieldwise.yaml. FIELDWISE_NO_PROJECT=1 skips that file.`;
 
 /** The command line, with every command and flag declared. `name` is how the user called it. */
-export function createProgram(name = 'fieldwise'): Command {
+export function createProgram(name = 'fieldwise', finish: Finish = async () => {}): Command {
   const program = new Command(name)
     .description('See what an apply will really change, and who owns every field.')
     .version(packageJson.version, '-V, --version', 'print the version')
     .helpOption('-h, --help', 'show this help')
-    .helpCommand('help [command]', "show a command's help")
     .showHelpAfterError('Add --help to see how to call it.')
     .configureHelp(HELP_LAYOUT)
     .configureOutput({ writeOut: (text) => print(fitHelp(text)) })
     .addHelpText('after', HELP)
     .hook('preAction', useProjectDefaults)
     .exitOverride();
-  for (const add of COMMANDS) add(program);
-  return program;
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program, finish);
+  }
+  return program.helpCommand('help [command]', "show a command's help");
 }
 
 async function useProjectDefaults(program: Command, command: Command): Promise<void> {
@@ -75,21 +66,34 @@ async function useProjectDefaults(program: Command, command: Command): Promise<v
   if (flags.length) inform(`using ${flags.join(', ')} from ${file}`);
 }
 
-/** Runs `fieldwise` with these arguments and sets the exit code. */
-export async function runProgram(args: readonly string[], name?: string): Promise<void> {
+/** Runs `fieldwise` with these arguments. It returns the exit code, and the report with its flags if one was printed. */
+export async function runProgram(
+  args: readonly string[],
+  name?: string,
+): Promise<Ending & { readonly flags?: OutputFlags }> {
   tolerateClosedPipe();
-  const program = createProgram(name);
-  if (args[0] === COMPLETE)
-    return print(
-      candidates(program, args.slice(1))
-        .map((word) => `${word}\n`)
-        .join(''),
-    );
+  let ending: Ending & { readonly flags?: OutputFlags } = { exitCode: EXIT.clean };
+  const program = createProgram(name, async ({ exitCode, report }, flags) => {
+    if (report && flags) await printReport(report, flags);
+    ending = { exitCode, report, flags };
+  });
   try {
-    await program.parseAsync(args, { from: 'user' });
+    if (args[0] !== COMPLETE) await program.parseAsync(args, { from: 'user' });
+    else for (const word of candidates(program, args.slice(1))) print(`${word}\n`);
+    return ending;
   } catch (error) {
     // Commander has already printed its own message, or the help.
     if (!(error instanceof CommanderError)) process.stderr.write(describeError(error));
-    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.failed;
+    return { exitCode: error instanceof CommanderError && error.exitCode === 0 ? EXIT.clean : EXIT.failed };
   }
+}
+
+const PROJECT_FILE = '.fieldwise.yaml';
+
+/** The nearest file of project defaults, in this folder or above it, but not beyond the root of a git checkout. */
+function findProjectFile(folder: string = process.cwd()): string | undefined {
+  const file = join(folder, PROJECT_FILE);
+  if (existsSync(file)) return relative('.', file);
+  const isTop = existsSync(join(folder, '.git')) || dirname(folder) === folder;
+  return isTop ? undefined : findProjectFile(dirname(folder));
 }

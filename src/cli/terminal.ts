@@ -1,6 +1,8 @@
 import { fstatSync, writeFileSync } from 'node:fs';
+import { styleText } from 'node:util';
 import { fileError } from '../io/files/errors.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
+import type { Paint, Tone } from '../report/parts/lines.ts';
 import { printable } from '../report/parts/printable.ts';
 import { EXIT } from '../workflows/exit.ts';
 
@@ -78,4 +80,49 @@ export function tolerateClosedPipe(): void {
   });
   // With `2>&1` it is the same pipe, and there is nowhere left to report a fault.
   process.stderr.on('error', () => {});
+}
+
+interface Progress {
+  readonly update: (task: string, done: number, total: number) => void;
+  /** Wipes the line, so that other output can follow. */
+  readonly clear: () => void;
+}
+
+const INTERVAL_MS = 100;
+
+/** One line that rewrites itself on a terminal. A pipe or a log gets nothing, and neither does a quick task. */
+export function progressLine(stream: Pick<NodeJS.WriteStream, 'isTTY' | 'write'> = process.stderr): Progress {
+  const wanted = stream.isTTY && process.env['TERM'] !== 'dumb';
+  let [drawnAt, visible] = [Date.now(), false];
+  return {
+    update(task, done, total) {
+      if (!wanted || Date.now() - drawnAt < INTERVAL_MS) return;
+      [drawnAt, visible] = [Date.now(), true];
+      stream.write(`\r${task} ${done}/${total}\x1b[K`);
+    },
+    clear() {
+      if (visible) stream.write('\r\x1b[K');
+      visible = false;
+    },
+  };
+}
+
+const STYLES: Readonly<Record<Tone, Parameters<typeof styleText>[0]>> = {
+  added: 'green',
+  removed: 'red',
+  changed: 'yellow',
+  refused: ['bold', 'red'],
+  warning: 'magenta',
+  heading: 'bold',
+  faint: 'dim',
+};
+
+/** Colour and line breaks for a terminal. A pipe gets no breaks, and no colour unless FORCE_COLOR asks for it. */
+export function terminalPaint(): Paint {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const wanted = FORCE_COLOR ? !['0', 'false'].includes(FORCE_COLOR) : process.stdout.isTTY && TERM !== 'dumb';
+  return (text, { tone, verbatim }) => {
+    const fitted = verbatim ? text : fitWindow(text);
+    return tone && wanted && !NO_COLOR ? styleText(STYLES[tone], fitted, { validateStream: false }) : fitted;
+  };
 }

@@ -6,17 +6,15 @@ import { asServed } from '../model/apiserver/decode/versions.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import { write } from '../model/apiserver/write.ts';
-import type { Notice } from '../model/errors/errors.ts';
+import { type Notice, describeNotice } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
 import { type Identity, groupKind, identityOf, label, storageKey } from '../model/object/identity.ts';
 import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../model/object/value.ts';
 import { loadBundle, standInCaveats } from '../model/schema/bundle.ts';
 import { createCatalog } from '../model/schema/catalog.ts';
 import { isCrd } from '../model/schema/crd.ts';
-import { describeNotice } from '../report/parts/words.ts';
 import { ApiError } from './api-error.ts';
-import { type KubernetesObject, toJsonMap } from './input.ts';
-import { checkChoice } from './options.ts';
+import { type KubernetesObject, checkChoice, toJsonMap } from './input.ts';
 
 export interface ApiServerOptions {
   /** Such as `1.34`, the default. */

@@ -1,27 +1,29 @@
-import { type ApplierChoice, chooseApplier } from '../appliers/choose.ts';
-import { offlineState } from '../cluster/saved/offline.ts';
-import type { ClusterState } from '../cluster/state.ts';
-import { acceptGaps, allowing, listReadable } from '../cluster/unreadable.ts';
-import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
+import type { ApplierChoice } from '../appliers/choose.ts';
+import type { AdmissionOptions } from '../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
-import { parsePattern } from '../model/fields/pattern.ts';
-import type { Manifest } from '../model/object/identity.ts';
-import type { JsonMap } from '../model/object/value.ts';
-import { loadBundle } from '../model/schema/bundle.ts';
-import { createDocumentCache } from '../model/yaml/read.ts';
-import { type Diff, diff as diffSets } from '../workflows/diff/diff.ts';
-import { blame as blameObjects } from '../workflows/ownership/ownership.ts';
-import { plan as planApply } from '../workflows/plan/plan.ts';
-import { planSync } from '../workflows/plan/sync/sync.ts';
-import { redactDiff } from '../workflows/redact/diff.ts';
+import { type Format, FORMATS, MIN_MAX_LENGTH } from '../report/formats/names.ts';
+import { render as renderReport } from '../report/render.ts';
+import type { Diff } from '../workflows/diff/diff.ts';
+import { runDiff } from '../workflows/diff/run.ts';
+import type { Connection, Host } from '../workflows/host.ts';
+import { runBlame } from '../workflows/ownership/run.ts';
+import { runPlan } from '../workflows/plan/run.ts';
 import type { BlameReport as Blame } from '../workflows/redact/ownership.ts';
 import type { PlanReport as Plan } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
-import { parseRules } from '../workflows/rules/load.ts';
-import type { Rule } from '../workflows/rules/rule.ts';
-import { type Cluster, OPEN, isCluster } from './cluster.ts';
-import { type Input, manifestsOf, renderedManifestsOf, textsOf } from './input.ts';
-import { checkChoice } from './options.ts';
+import type { Source } from '../workflows/sources.ts';
+import { type Input, checkChoice, sourcesOf } from './input.ts';
+
+/** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
+export const CONNECTION: unique symbol = Symbol.for('fieldwise.connection');
+
+/** A real cluster, from `connect` in `fieldwise/node`. Give it to `plan` as the live state. */
+export interface Cluster {
+  /** The API server's URL. */
+  readonly server: string;
+  /** Not for callers. */
+  readonly [CONNECTION]: Connection;
+}
 
 /** What `diff -o json` prints. */
 export type DiffReport = Redacted<Diff>;
@@ -64,86 +66,59 @@ export interface PlanOptions extends LiveOptions, FilterOptions, AdmissionOption
   readonly engine?: 'local' | 'server' | 'auto';
 }
 
+export interface RenderOptions {
+  /** For Markdown: 1000 or more, and 65,536 by default. */
+  readonly maxLength?: number;
+}
+
+/** Warnings repeat the caveats of the report, so the library drops them. */
+const HOST: Host = { warn() {} };
+
 /** How two sets of manifests differ in what an API server would store. */
 export async function diff(left: Input, right: Input, options: DiffOptions = {}): Promise<DiffReport> {
-  const { kubeVersion, namespace, showSecrets, preset, skipHooks, renames, defaults } = options;
-  checkChoice('preset', preset, ['packaging']);
-  const cache = createDocumentCache();
-  const result = diffSets({
-    left: renderedManifestsOf(left, 'left', cache),
-    right: renderedManifestsOf(right, 'right', cache),
-    bundle: await loadBundle(kubeVersion),
-    crds: manifestsOf(options.crds, 'crds'),
-    rules: rulesOf(options),
-    ignore: options.ignore?.map(parsePattern),
-    namespace,
-    showSecrets,
-    preset,
-    skipHooks,
-    renames,
-    defaults,
-  });
-  return redactDiff(result, { showSecrets });
+  checkChoice('preset', options.preset, ['packaging']);
+  const sides = [sourcesOf(left, 'left'), sourcesOf(right, 'right')] as const;
+  return (await runDiff(sides, { ...options, ...commonSources(options) }, HOST)).report;
 }
 
 /** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
 export async function plan(manifests: Input, options: PlanOptions): Promise<PlanReport> {
-  const { live, engine, client, kubeVersion, showSecrets }: Partial<PlanOptions> = { ...options };
+  const { live, engine, client, previous, appFile }: Partial<PlanOptions> = { ...options };
   checkChoice('engine', engine, ['local', 'server', 'auto']);
   checkChoice('client', client, ['kubectl', 'api', 'argocd', 'flux']);
-  if (live === undefined || (engine === 'server' && !isCluster(live))) {
-    throw new FieldwiseError('USAGE', live ? 'the engine "server" needs a cluster' : 'plan needs the option "live"');
-  }
-  const clusterState = isCluster(live)
-    ? live[OPEN]({ engine, kubeVersion, crds: objectsOf(manifestsOf(options.crds, 'crds')) })
-    : await savedStateOf(manifestsOf(live, 'live'), options);
-  const appFile = options.appFile === undefined ? undefined : manifestsOf(options.appFile, 'appFile');
-  const applier = chooseApplier({ ...options, appFile });
-  const input = {
-    manifests: atLeastOne(renderedManifestsOf(manifests, 'manifests')),
-    previous: renderedManifestsOf(options.previous, 'previous'),
-    clusterState: allowing(
-      {
-        ...clusterState,
-        admission: admissionSettings(options),
-        namespace: options.namespace ?? clusterState.namespace,
-      },
-      options.allowUnreadable,
-    ),
-    filter: { rules: rulesOf(options), ignore: (options.ignore ?? []).map(parsePattern) },
-    showSecrets,
+  if (live === undefined) throw new FieldwiseError('USAGE', 'plan needs the option "live"');
+  const sources = {
+    ...commonSources(options),
+    live: isCluster(live) ? undefined : sourcesOf(live, 'live'),
+    previous: sourcesOf(previous, 'previous'),
+    appFile: appFile === undefined ? undefined : sourcesOf(appFile, 'appFile'),
   };
-  return 'client' in applier ? planApply({ ...input, ...applier }) : planSync({ ...input, ...applier });
+  const cluster = isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
+  return (await runPlan(sourcesOf(manifests, 'manifests'), { ...options, ...sources }, { ...HOST, cluster })).report;
 }
 
 /** Who owns each field of these objects, which must have their managedFields. */
 export async function blame(objects: Input, options: LiveOptions = {}): Promise<BlameReport> {
-  const saved = atLeastOne(manifestsOf(objects, 'objects'));
-  const clusterState = allowing(await savedStateOf(saved, options), options.allowUnreadable);
-  const found = await listReadable(clusterState.live, await clusterState.live.kinds(), { everything: true });
-  return blameObjects({
-    objects: found.objects,
-    clusterState: acceptGaps(clusterState, found.gaps),
-    showSecrets: options.showSecrets,
-  });
+  const saved = { ...commonSources(options), live: sourcesOf(objects, 'objects'), allNamespaces: true };
+  return (await runBlame([], { ...options, ...saved }, HOST)).report;
 }
 
-function savedStateOf(
-  saved: readonly Manifest[],
-  { kubeVersion, namespace, crds }: CommonOptions,
-): Promise<ClusterState> {
-  return offlineState(saved, { kubeVersion, namespace, crds: objectsOf(manifestsOf(crds, 'crds')), now: Date.now() });
+/** A report as the command line prints it with `-o`, without colour. */
+export function render(
+  report: DiffReport | PlanReport | BlameReport,
+  format: Format = 'text',
+  { maxLength }: RenderOptions = {},
+): string {
+  checkChoice('format', format, FORMATS);
+  if (maxLength !== undefined && !(maxLength >= MIN_MAX_LENGTH))
+    throw new FieldwiseError('USAGE', `"maxLength" must be ${MIN_MAX_LENGTH} or more`);
+  return renderReport(report, format, { maxLength });
 }
 
-function objectsOf(manifests: readonly Manifest[]): JsonMap[] {
-  return manifests.map(({ object }) => object);
+function commonSources({ crds, rules }: CommonOptions & FilterOptions): Record<'crds' | 'rules', Source[]> {
+  return { crds: sourcesOf(crds, 'crds'), rules: sourcesOf(rules, 'rules') };
 }
 
-function rulesOf({ rules }: FilterOptions): Rule[] {
-  return textsOf(rules, 'rules').flatMap(({ file, text }) => parseRules(text, file));
-}
-
-function atLeastOne(manifests: readonly Manifest[]): readonly Manifest[] {
-  if (manifests.length) return manifests;
-  throw new FieldwiseError('NO_OBJECTS', 'the input has no objects');
+function isCluster(live: unknown): live is Cluster {
+  return typeof live === 'object' && live !== null && CONNECTION in live;
 }

@@ -8,20 +8,20 @@ export {
   type WriteOptions,
   createApiServer,
 } from './api-server.ts';
-export type { Cluster } from './cluster.ts';
 export {
   type BlameReport,
+  type Cluster,
   type CommonOptions,
   type DiffOptions,
   type DiffReport,
   type LiveOptions,
   type PlanOptions,
   type PlanReport,
+  type RenderOptions,
   blame,
   diff,
   plan,
+  render,
 } from './commands.ts';
-export type { Input, KubernetesObject, SourceText } from './input.ts';
-export { type RenderOptions, render } from './render.ts';
-export { parse, stringify } from './yaml.ts';
+export { type Input, type KubernetesObject, type SourceText, parse, stringify } from './input.ts';
 export { FieldwiseError } from '../model/errors/errors.ts';

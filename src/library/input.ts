@@ -1,10 +1,12 @@
+// What callers hand to the library, and how it is checked. Types do not bind a caller in JavaScript.
 import { FieldwiseError } from '../model/errors/errors.ts';
-import type { Manifest } from '../model/object/identity.ts';
-import { formatJson } from '../model/object/json-text.ts';
 import { type Json, type JsonMap, isMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
-import { type DocumentCache, parseYaml } from '../model/yaml/read.ts';
-import { checkRendered } from '../model/yaml/unrendered.ts';
+import { parseYaml } from '../model/yaml/read.ts';
+import { formatYamlStream } from '../model/yaml/write.ts';
+import { type SourceObjects, type SourceText, textOf } from '../workflows/sources.ts';
+
+export type { SourceText };
 
 /** An object as the library hands it out. It is the caller's to keep and to change. */
 export interface KubernetesObject {
@@ -14,60 +16,45 @@ export interface KubernetesObject {
   [key: string]: unknown;
 }
 
-/** YAML or JSON text, with the file name that reports and errors give for it. */
-export interface SourceText {
-  readonly file: string;
-  readonly text: string;
-}
-
 /** Manifests: YAML or JSON text, a named text, an object, or a list of any of these. */
 export type Input = string | SourceText | object | readonly (string | SourceText | object)[];
 
-/** Each part of an input as text. An object goes through JSON, as it would on its way to a server. */
-export function textsOf(input: Input | undefined, name: string): SourceText[] {
+/** Each part of an input as a source. A string is text, and never a path. */
+export function sourcesOf(input: Input | undefined, name: string): (SourceText | SourceObjects)[] {
   const parts: readonly unknown[] = input === undefined ? [] : Array.isArray(input) ? input : [input];
   return parts.flatMap((part, index) => {
     if (isSourceText(part)) return part;
     const file = Array.isArray(input) ? `${name}[${index}]` : name;
-    if (Array.isArray(part) && part.some(isSourceText)) return textsOf(part, file);
-    return { file, text: typeof part === 'string' ? part : jsonOf(part, file) };
+    if (Array.isArray(part) && part.some(isSourceText)) return sourcesOf(part, file);
+    return typeof part === 'string' ? { file, text: part } : { file, objects: part };
   });
-}
-
-export function manifestsOf(input: Input | undefined, name: string, cache?: DocumentCache): Manifest[] {
-  return textsOf(input, name).flatMap(({ file, text }) => parseManifests(text.replaceAll('\r\n', '\n'), file, cache));
-}
-
-/** The same for manifests as they will be applied, and so not the files of a kustomization or a chart. */
-export function renderedManifestsOf(input: Input | undefined, name: string, cache?: DocumentCache): Manifest[] {
-  const texts = textsOf(input, name);
-  const byFile = new Map(texts.map(({ file, text }) => [file, text]));
-  checkRendered([...byFile.keys()], (file) => byFile.get(file) ?? '');
-  return manifestsOf(texts, name, cache);
-}
-
-/** A copy of a caller's object that holds only JSON. */
-export function toJsonMap(value: object): JsonMap {
-  const copy = parseYaml(jsonOf(value, 'the object'), 'the object');
-  if (isMap(copy)) return copy;
-  throw new FieldwiseError('NOT_AN_OBJECT', 'expected one object');
 }
 
 function isSourceText(part: unknown): part is SourceText {
   return isMap(part) && typeof part['file'] === 'string' && typeof part['text'] === 'string' && !part['kind'];
 }
 
-function jsonOf(value: unknown, name: string): string {
-  // JSON makes `{}` of a Promise or a Map, and any two of those would compare as equal.
-  const type = Object.prototype.toString.call(value).slice('[object '.length, -1);
-  if (value && typeof value === 'object' && !['Object', 'Array', 'Module'].includes(type)) {
-    const hint = type === 'Promise' ? 'Await it first.' : 'Give text, or a plain object.';
-    throw new FieldwiseError('NOT_AN_OBJECT', `${name} is of the type ${type}, which holds no manifest`, { hint });
-  }
-  try {
-    if (typeof value === 'object' && value !== null) return formatJson(value);
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
-  }
-  throw new FieldwiseError('NOT_AN_OBJECT', `${name} is neither text nor an object that JSON can hold`);
+/** A copy of a caller's object that holds only JSON. */
+export function toJsonMap(value: object): JsonMap {
+  const { file, text } = textOf({ file: 'the object', objects: value });
+  const copy = parseYaml(text, file);
+  if (isMap(copy)) return copy;
+  throw new FieldwiseError('NOT_AN_OBJECT', 'expected one object');
+}
+
+/** A misspelt choice must not be taken for the default. */
+export function checkChoice<T extends string>(name: string, value: T | undefined, choices: readonly T[]): void {
+  if (value === undefined || choices.includes(value)) return;
+  throw new FieldwiseError('USAGE', `"${name}" must be one of: ${choices.join(', ')}`);
+}
+
+/** The objects in YAML or JSON, read as Kubernetes reads them. An integer past 2^53 is a `bigint`. */
+export function parse(input: Input): KubernetesObject[] {
+  const texts = sourcesOf(input, 'input').map(textOf);
+  return texts.flatMap(({ file, text }) => parseManifests(text, file)).map(({ object }) => object as KubernetesObject);
+}
+
+/** Objects as YAML, written as kubectl writes them. */
+export function stringify(objects: readonly object[]): string {
+  return formatYamlStream(objects.map(toJsonMap));
 }

@@ -1,8 +1,9 @@
 // Everything that `fieldwise/node` exports: the library, with files and clusters.
 import { connect as connectClient } from '../io/cluster/client.ts';
-import { connectedState } from '../io/cluster/state.ts';
-import { readSourceTexts } from '../io/files/read.ts';
-import { type Cluster, OPEN } from './cluster.ts';
+import { connectionOf } from '../io/cluster/state.ts';
+import { nodeHost } from '../io/host.ts';
+import { loadTexts } from '../workflows/sources.ts';
+import { type Cluster, CONNECTION } from './commands.ts';
 import type { SourceText } from './input.ts';
 
 export * from './index.ts';
@@ -20,7 +21,7 @@ export interface ConnectOptions {
 /** The manifests in files and folders, as an input for `diff`, `plan` or `blame`. */
 export async function readFiles(...paths: readonly string[]): Promise<SourceText[]> {
   const texts: SourceText[] = [];
-  for await (const text of readSourceTexts(paths)) texts.push(text);
+  for await (const text of loadTexts(paths, 'literal', nodeHost({}, { warn() {} }))) texts.push(text);
   return texts;
 }
 
@@ -33,5 +34,5 @@ export async function connect({
   requestTimeout,
 }: ConnectOptions = {}): Promise<Cluster> {
   const client = await connectClient({ kubeconfig, context, as, asGroup, requestTimeout });
-  return { server: client.server, [OPEN]: (options) => connectedState(client, options) };
+  return { server: client.server, [CONNECTION]: connectionOf(client) };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { candidates } from '../../src/cli/completion.ts';
+import { candidates } from '../../src/cli/commands/completion.ts';
 import { createProgram } from '../../src/cli/program.ts';
 
 test.each([

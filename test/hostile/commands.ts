@@ -17,7 +17,7 @@ import { helmStatus } from '../../src/workflows/helm/helm-status.ts';
 import { audit } from '../../src/workflows/ownership/audit/audit.ts';
 import { blame, extract, why } from '../../src/workflows/ownership/ownership.ts';
 import { type Proposal, proposeRepair, proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';
-import { planSync } from '../../src/workflows/plan/sync/sync.ts';
+import { plan } from '../../src/workflows/plan/plan.ts';
 import { redactSnapshot } from '../../src/workflows/redact/snapshot.ts';
 import { application, kustomization, syncOf } from '../support/gitops/plan.ts';
 import { recordOf } from '../support/helm/records.ts';
@@ -40,9 +40,7 @@ export function syncCalls(manifests: readonly Manifest[], live: any[], filter: a
     kustomization({ targetNamespace: 'default', force: true }),
   ];
   const clusterState = savedObjectsState(live, { bundle });
-  return apps.map(
-    (app) => async () => inFormats(await planSync({ manifests, clusterState, sync: syncOf(app), filter })),
-  );
+  return apps.map((app) => async () => inFormats(await plan({ manifests, clusterState, sync: syncOf(app), filter })));
 }
 
 /** `helm status` and `helm plan`, for a release whose record holds the old manifests, also as hooks and as values. */

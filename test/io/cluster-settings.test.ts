@@ -1,9 +1,8 @@
 // Nothing here dials: a client connects at its first request, and none is made.
 import { join } from 'node:path';
 import { Command } from 'commander';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { addClusterFlags } from '../../src/cli/cluster-flags.ts';
+import { addClusterFlags } from '../../src/cli/flags.ts';
 import { connect, connectIfConfigured } from '../../src/io/cluster/client.ts';
 import { impersonationHeaders } from '../../src/io/cluster/credentials.ts';
 import { selectContext } from '../../src/io/cluster/kubeconfig.ts';
@@ -13,6 +12,7 @@ import { escapePath } from '../../src/io/cluster/transport.ts';
 import { folder } from '../support/cli.ts';
 import { errorOf } from '../support/client.ts';
 import { kubeconfigFor } from '../support/fault-proxy.ts';
+import fc from 'fast-check';
 
 const server = 'https://cluster.invalid';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeInPlace } from '../../src/io/files/in-place.ts';
 import { openOutputDir, writeOutputDir } from '../../src/io/files/output-dir.ts';
-import { readSources } from '../../src/io/files/read.ts';
+import { readSources } from '../support/sources.ts';
 import { folder } from '../support/cli.ts';
 import { filesIn, outputIn } from '../support/files.ts';
 

@@ -1,7 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readSources, readText } from '../../src/io/files/read.ts';
+import { readText } from '../../src/io/files/read.ts';
+import { readSources } from '../support/sources.ts';
 import { identityOf } from '../../src/model/object/identity.ts';
 import { folder } from '../support/cli.ts';
 

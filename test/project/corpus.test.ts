@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
-import { readSources } from '../../src/io/files/read.ts';
+import { readSources } from '../support/sources.ts';
 import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
 

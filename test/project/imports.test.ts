@@ -19,3 +19,8 @@ test.each([
 ])('%s fails with: %s', async (file, text, message) => {
   expect(await check({ [file]: text })).toMatchObject({ code: 1, stdout: expect.stringContaining(message) });
 });
+
+test('a cycle fails, even if one of its imports is only of a type', async () => {
+  const files = { 'cluster/a.ts': "import { b } from './b.ts';", 'cluster/b.ts': "import type { A } from './a.ts';" };
+  expect(await check(files)).toMatchObject({ code: 1, stdout: expect.stringContaining('import cycle: cluster/') });
+});

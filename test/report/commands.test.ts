@@ -2,7 +2,7 @@
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { createApiServer } from '../../src/library/api-server.ts';
-import { stringify } from '../../src/library/yaml.ts';
+import { stringify } from '../../src/library/input.ts';
 import { fieldwise, folder } from '../support/cli.ts';
 import { HOSTILE, SECRET } from './hostile.ts';
 

@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
-import { readSources } from '../../src/io/files/read.ts';
+import { readSources } from '../support/sources.ts';
 import { identityOf, storageKey } from '../../src/model/object/identity.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
-import { planSync } from '../../src/workflows/plan/sync/sync.ts';
+import { plan as planOf } from '../../src/workflows/plan/plan.ts';
 import { thirdPartyOrSkip } from '../support/third-party.ts';
 import { CONTEXT_PLUGINS, startControlPlane } from '../support/control-plane.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
@@ -68,7 +68,7 @@ test.skipIf(!APPS)(
         ...connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' }),
         admission: { disabledPlugins: CONTEXT_PLUGINS },
       };
-      const plan = await planSync({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(kustomization()) });
+      const plan = await planOf({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(kustomization()) });
       // After an error the CLI may exit before it has printed the other verdicts, so the refused go by themselves.
       const runs = [];
       for (const refused of [false, true]) {

@@ -2,7 +2,7 @@
 import { beforeEach, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
-import { planSync } from '../../src/workflows/plan/sync/sync.ts';
+import { plan as planOf } from '../../src/workflows/plan/plan.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { replayArgoCd } from '../support/gitops/argocd-replay.ts';
 import { fluxDiff, prepareFlux, replayFlux, sentByFlux } from '../support/gitops/flux-replay.ts';
@@ -21,7 +21,7 @@ beforeEach(() => (prepared ??= prepareFlux(cluster)));
 
 async function plan(manifests: any[], app: any): Promise<any> {
   const clusterState = connectedState(await connect({ kubeconfig: cluster.kubeconfig }), { engine: 'local' });
-  return planSync({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(app) });
+  return planOf({ manifests: manifestsOf(manifests), clusterState, sync: syncOf(app) });
 }
 
 const inside = (namespace: string, objects: any[]) =>

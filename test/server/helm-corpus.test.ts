@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { readSources } from '../../src/io/files/read.ts';
+import { readSources } from '../support/sources.ts';
 import { groupKind } from '../../src/model/object/identity.ts';
 import { withAt } from '../../src/model/object/value.ts';
 import { definedKind, isCrd } from '../../src/model/schema/crd.ts';

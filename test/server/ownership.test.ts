@@ -7,7 +7,7 @@ import { entryStore } from '../../src/io/cluster/entry-store.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import { proposeRepair, proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';
-import type { RepairRequest } from '../../src/workflows/ownership/repairs/request.ts';
+import type { RepairRequest } from '../../src/workflows/ownership/commands.ts';
 import type { EntryStore } from '../../src/workflows/ownership/repairs/write-back.ts';
 import { fieldwise, folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';

@@ -1,6 +1,6 @@
 // The settings of a sync, from the Application and from Argo CD's own ConfigMap.
 import * as v from 'valibot';
-import type { Notice, FileLine } from '../../model/errors/errors.ts';
+import type { FileLine, Notice } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, identityOf } from '../../model/object/identity.ts';
 import { withMetadata } from '../../model/object/metadata.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
@@ -9,20 +9,17 @@ import { type FoundApp, LIVE, otherCluster, statusOf } from '../gitops/settings.
 import { flag, readShape, text, textMap, texts } from '../gitops/shape.ts';
 import { IGNORED_PATHS, readConfig } from './config.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
-import { SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
+import { type SyncSettings, SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
 import type { Tracking } from './tracking.ts';
 
 export const ARGOCD_HOME = 'argocd';
 
-export interface Application {
+export interface Application extends SyncSettings {
   /** Whether the Application itself was at hand, and whether Argo CD's ConfigMap was. */
   readonly known: { readonly application: boolean; readonly config: boolean };
   /** The namespace of objects that state none. */
   readonly destination: string;
-  readonly options: readonly string[];
-  readonly force: boolean;
   readonly prune: boolean;
-  readonly migrateFrom: string;
   readonly ignore: readonly IgnoreRule[];
   /** Why Argo CD does not touch an object's kind, if it does not. */
   readonly whyExcluded: (identity: Identity) => string | undefined;

@@ -2,7 +2,13 @@ import type { Notice } from '../../model/errors/errors.ts';
 import { annotationWords } from '../../model/object/metadata.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { UNKNOWN_SETTING, unknownWords } from '../gitops/mistyped.ts';
-import type { Application } from './application.ts';
+
+/** The settings of an Application that its objects' own options are combined with. */
+export interface SyncSettings {
+  readonly options: readonly string[];
+  readonly force: boolean;
+  readonly migrateFrom: string;
+}
 
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
@@ -41,7 +47,7 @@ export interface Mode {
   readonly migrateFrom: string | undefined;
 }
 
-export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: Application): Mode {
+export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: SyncSettings): Mode {
   const stated = annotationWords(manifest, SYNC_OPTIONS);
   // An option that only the live object still has counts for one more sync.
   const either = [...stated, ...annotationWords(live, SYNC_OPTIONS)];
@@ -55,12 +61,12 @@ export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: Applic
 }
 
 /** Whether an object or its Application turns on an option that `false` does not turn off. */
-export function isOn(key: 'PruneLast' | 'SkipDryRunOnMissingResource', object: JsonMap, app: Application): boolean {
+export function isOn(key: 'PruneLast' | 'SkipDryRunOnMissingResource', object: JsonMap, app: SyncSettings): boolean {
   return [...annotationWords(object, SYNC_OPTIONS), ...app.options].includes(`${key}=true`);
 }
 
 /** The `Prune=` option that holds for a live object: its own, else the Application's. */
-export function pruneOptionOf(live: JsonMap, app: Application): string | undefined {
+export function pruneOptionOf(live: JsonMap, app: SyncSettings): string | undefined {
   return [...annotationWords(live, SYNC_OPTIONS), ...app.options].find((option) => option.startsWith('Prune='));
 }
 

@@ -1,13 +1,8 @@
 import { type Command, Option } from 'commander';
-import { type ReviewFlags, addReviewFlags, recursiveFlag, repeatable } from '../flags.ts';
-import { type OwnershipFlags, addScopeFlags, scopeFlag } from '../object-flags.ts';
-import { addStateFlags } from '../state-flags.ts';
-
-export interface AuditFlags extends OwnershipFlags, ReviewFlags {
-  readonly filename?: readonly string[];
-  readonly manifest?: readonly string[];
-  readonly failOn: 'info' | 'warning' | 'error' | 'never';
-}
+import type { AuditOptions } from '../../workflows/ownership/audit/run.ts';
+import { type Flags, addReviewFlags, addStateFlags, recursiveFlag, repeatable } from '../flags.ts';
+import { type Finish, withHost } from '../job.ts';
+import { addScopeFlags, scopeFlag } from '../ownership-flags.ts';
 
 const HELP = `
 Exit codes: 0 no findings, 1 findings, 2 could not run, or could not read a kind.
@@ -16,7 +11,7 @@ Examples:
   fieldwise audit -n shop --manifest deploy/
   fieldwise audit -A --fail-on error -o json`;
 
-export function addAudit(program: Command): void {
+export function addAudit(program: Command, finish: Finish): void {
   const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit code 1');
   const command = program
     .command('audit')
@@ -27,7 +22,8 @@ export function addAudit(program: Command): void {
     .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
   addStateFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
     .addHelpText('after', HELP)
-    .action(async (flags: AuditFlags) => {
-      process.exitCode = await (await import('../actions/audit.ts')).runAudit(flags);
+    .action(async (flags: Flags<AuditOptions>) => {
+      const { runAudit } = await import('../../workflows/ownership/audit/run.ts');
+      await finish(await withHost(flags, (host) => runAudit(flags, host)), flags);
     });
 }

@@ -1,6 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { ConfigFlags } from '../actions/config.ts';
+import { printable } from '../../report/parts/printable.ts';
+import type { ConfigOptions } from '../../workflows/config/run.ts';
 import { filenameFlag, repeatable } from '../flags.ts';
+import { withHost } from '../job.ts';
+import { print } from '../terminal.ts';
 
 const HELP = `
 Examples:
@@ -20,7 +23,7 @@ export function addConfig(program: Command): void {
         'By default its image is run under docker or podman, with no network.',
     )
     .addHelpText('after', '\nExamples:\n  fieldwise config generate -f rendered/ --output-dir configs')
-    .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configGenerate(flags));
+    .action((flags: ConfigFlags) => run('runConfigGenerate', flags));
 
   const generated = repeatable('-f, --filename <source>', 'what "config generate" wrote: a file, a folder, or -');
   withSharedFlags(config.command('defaults'), generated)
@@ -33,7 +36,7 @@ export function addConfig(program: Command): void {
     )
     .option('--mark', 'keep default values, and mark each: 8080 (default)')
     .addHelpText('after', '\nExamples:\n  fieldwise config defaults -f configs --output-dir reduced')
-    .action(async (flags: ConfigFlags) => (await import('../actions/config.ts')).configDefaults(flags));
+    .action((flags: ConfigFlags) => run('runConfigDefaults', flags));
 }
 
 function withSharedFlags(command: Command, input: Option): Command {
@@ -43,4 +46,13 @@ function withSharedFlags(command: Command, input: Option): Command {
     .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
     .addOption(new Option('--exec <program>', 'run this local Mimir, not an image').conflicts('descriptor'))
     .option('--descriptor <file>', "run nothing: work it out from Mimir's config-descriptor.json");
+}
+
+type ConfigFlags = ConfigOptions & { readonly filename: string[] };
+
+async function run(entry: 'runConfigGenerate' | 'runConfigDefaults', flags: ConfigFlags): Promise<void> {
+  const entries = await import('../../workflows/config/run.ts');
+  const files = await withHost({}, (host) => entries[entry](flags.filename, flags, host));
+  if (flags.outputDir === undefined)
+    print(files.map(({ name, text }) => `# ${printable(name)}\n${text}`).join('---\n'));
 }

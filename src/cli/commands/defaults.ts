@@ -1,14 +1,9 @@
 import { type Command, Option } from 'commander';
-import { addSchemaFlags, filenameFlag, namespaceFlag, recursiveFlag } from '../flags.ts';
-import { type StateFlags, addEngineFlags } from '../state-flags.ts';
-
-export interface DefaultsFlags extends StateFlags {
-  readonly filename: readonly string[];
-  readonly strip?: boolean;
-  readonly output: 'yaml' | 'json';
-  readonly outputDir?: string;
-  readonly overwrite?: boolean;
-}
+import { formatJson } from '../../model/object/json-text.ts';
+import type { DefaultsOptions } from '../../workflows/defaults/run.ts';
+import { type Flags, addEngineFlags, addSchemaFlags, filenameFlag, namespaceFlag, recursiveFlag } from '../flags.ts';
+import { type Finish, withHost } from '../job.ts';
+import { print } from '../terminal.ts';
 
 const HELP = `
 The output is manifests, so the values of Secrets are kept.
@@ -17,7 +12,7 @@ Exit codes: 0 done, 3 the server would refuse an object (it is left as it was), 
 Examples:
   kubectl get deployment web -o yaml | fieldwise defaults --strip -f -`;
 
-export function addDefaults(program: Command): void {
+export function addDefaults(program: Command, finish: Finish): void {
   const format = new Option('-o, --output <format>', 'json prints one List');
   const command = program
     .command('defaults')
@@ -30,7 +25,12 @@ export function addDefaults(program: Command): void {
     .addOption(format.choices(['yaml', 'json']).default('yaml').conflicts('outputDir'));
   addEngineFlags(addSchemaFlags(command).addOption(namespaceFlag()))
     .addHelpText('after', HELP)
-    .action(async (flags: DefaultsFlags) => {
-      process.exitCode = await (await import('../actions/defaults.ts')).runDefaults(flags);
+    .action(async (flags: Flags<DefaultsOptions> & { readonly filename: string[] }) => {
+      const { runDefaults } = await import('../../workflows/defaults/run.ts');
+      const { formatManifest } = await import('../../workflows/rewrite/encrypted.ts');
+      const { report: items, exitCode } = await withHost(flags, (host) => runDefaults(flags.filename, flags, host));
+      if (flags.output === 'json') print(`${formatJson({ apiVersion: 'v1', kind: 'List', items }, 2)}\n`);
+      else if (flags.outputDir === undefined) print(items.map(formatManifest).join('---\n'));
+      await finish({ exitCode });
     });
 }

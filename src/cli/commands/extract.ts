@@ -1,14 +1,11 @@
 import { type Command, Option } from 'commander';
-import { type Category, CATEGORIES } from '../../appliers/managers/table.ts';
-import { type ObjectFlags, addReadingFlags } from '../object-flags.ts';
-
-export interface ExtractFlags extends ObjectFlags {
-  readonly manager?: string;
-  readonly category?: Category;
-  readonly clean?: boolean;
-  readonly includeDefaults?: boolean;
-  readonly output: 'yaml' | 'json';
-}
+import { CATEGORIES } from '../../appliers/managers/table.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import type { ExtractOptions } from '../../workflows/ownership/run.ts';
+import type { Flags } from '../flags.ts';
+import { withHost } from '../job.ts';
+import { addReadingFlags } from '../ownership-flags.ts';
+import { print } from '../terminal.ts';
 
 const HELP = `
 The output is a manifest, so it holds the values of Secrets.
@@ -30,7 +27,11 @@ export function addExtract(program: Command): void {
     );
   addReadingFlags(command)
     .addHelpText('after', HELP)
-    .action(async (words: string[], flags: ExtractFlags) =>
-      (await import('../actions/ownership.ts')).runExtract(words, flags),
-    );
+    .action(async (words: string[], flags: Flags<ExtractOptions>) => {
+      const { runExtract } = await import('../../workflows/ownership/run.ts');
+      const items = await withHost(flags, (host) => runExtract(words, flags, host));
+      const whole = items.length === 1 ? items[0] : { apiVersion: 'v1', kind: 'List', items };
+      const { formatYamlStream } = await import('../../model/yaml/write.ts');
+      print(flags.output === 'json' ? `${formatJson(whole, 2)}\n` : formatYamlStream(items));
+    });
 }

@@ -1,56 +1,26 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { WriteFlags } from '../../appliers/helm/method.ts';
-import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
-import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
+import type { ChartFlags, HelmClusterFlags } from '../../io/programs/helm-flags.ts';
+import { FieldwiseError } from '../../model/errors/errors.ts';
+import type { HelmPlanOptions, HelmStatusOptions } from '../../workflows/helm/run.ts';
+import type { FullHost } from '../../workflows/host.ts';
 import {
-  type ReportFlags,
-  type ReviewFlags,
+  type Flags,
+  addAdmissionFlags,
+  addFilterFlags,
   addReportFlags,
   addReviewFlags,
+  addStateFlags,
+  engineFlag,
   managerName,
   namespaceFlag,
   repeatable,
 } from '../flags.ts';
-import { type StateFlags, addStateFlags, engineFlag } from '../state-flags.ts';
+import { type Finish, withHost } from '../job.ts';
 
-export interface HelmCommonFlags extends StateFlags {
-  readonly kubeContext?: string;
-  readonly fieldManager?: string;
-}
-
-export interface HelmStatusFlags extends HelmCommonFlags, ReportFlags {
-  readonly allNamespaces?: boolean;
-  readonly check?: boolean;
-}
-
-/** The flags that are only passed on to Helm, to render a chart. */
-export interface ChartFlags {
-  readonly helm?: string;
-  readonly values?: readonly string[];
-  readonly set?: readonly string[];
-  readonly setString?: readonly string[];
-  readonly setFile?: readonly string[];
-  readonly setJson?: readonly string[];
-  readonly setLiteral?: readonly string[];
-  readonly reuseValues?: boolean;
-  readonly resetValues?: boolean;
-  readonly resetThenReuseValues?: boolean;
-  readonly version?: string;
-  readonly repo?: string;
-  readonly postRenderer?: string;
-  readonly postRendererArgs?: readonly string[];
-}
-
-export interface HelmPlanFlags
-  extends AdmissionFlags, HelmCommonFlags, ReviewFlags, FilterFlags, ChartFlags, WriteFlags {
-  readonly manifest?: readonly string[];
-  readonly rollback?: number;
+interface HelmPlanFlags extends Flags<Omit<HelmPlanOptions, 'helmVersion'>>, ChartFlags {
   readonly force?: boolean;
-  readonly rollbackOnFailure?: boolean;
   readonly atomic?: boolean;
   readonly hooks: boolean;
-  readonly skipCrds?: boolean;
-  readonly createNamespace?: boolean;
   readonly helmVersion?: '3' | '4';
 }
 
@@ -77,7 +47,7 @@ Examples:
   fieldwise helm plan web ./chart -n shop -f values.yaml
   fieldwise helm plan web -n shop --rollback 3`;
 
-export function addHelm(program: Command): void {
+export function addHelm(program: Command, finish: Finish): void {
   // Otherwise the program would take a chart's --version for its own, and exit 0 without a plan.
   program.enablePositionalOptions();
   const helm = program
@@ -99,8 +69,9 @@ export function addHelm(program: Command): void {
     .option('--check', 'rehearse the switch to server-side apply for each release');
   addCommonFlags(addReportFlags(status).addOption(engineFlag('local')))
     .addHelpText('after', STATUS_HELP)
-    .action(async (release: string | undefined, flags: HelmStatusFlags) => {
-      process.exitCode = await (await import('../actions/helm-status.ts')).runHelmStatus(release, flags);
+    .action(async (release: string | undefined, flags: Flags<HelmStatusOptions>) => {
+      const { runHelmStatus } = await import('../../workflows/helm/run.ts');
+      await finish(await withHelmHost(flags, (options, host) => runHelmStatus(release, options, host)), flags);
     });
 
   const plan = helm
@@ -116,8 +87,45 @@ export function addHelm(program: Command): void {
   plan
     .addHelpText('after', PLAN_HELP)
     .action(async (release: string, chart: string | undefined, flags: HelmPlanFlags) => {
-      process.exitCode = await (await import('../actions/helm-plan.ts')).runHelmPlan(release, chart, flags);
+      const { runHelmPlan } = await import('../../workflows/helm/run.ts');
+      const planned = await planOptions(chart, flags);
+      await finish(await withHelmHost(planned, (options, host) => runHelmPlan(release, options, host)), flags);
     });
+}
+
+/** Runs a job with Helm's environment taken into account. */
+async function withHelmHost<F extends HelmClusterFlags, T>(
+  flags: F,
+  job: (options: F, host: FullHost) => Promise<T>,
+): Promise<T> {
+  const { recordAccess, withHelmEnvironment } = await import('../../io/programs/helm-flags.ts');
+  const options = withHelmEnvironment(flags);
+  const records = recordAccess(options);
+  return withHost(options, (host) => job(options, { ...host, helmRecords: () => Promise.resolve(records) }));
+}
+
+/** Checks how the flags go together, and replaces Helm 3's names. */
+async function planOptions(chart: string | undefined, flags: HelmPlanFlags): Promise<Flags<HelmPlanOptions>> {
+  const { chartOnlyFlag, chartRenderer } = await import('../../io/programs/helm-flags.ts');
+  if ([chart, flags.manifest, flags.rollback].filter((one) => one !== undefined).length > 1) {
+    throw new FieldwiseError('USAGE', 'a chart, --manifest and --rollback each name the new manifest', {
+      hint: 'Give at most one of them.',
+    });
+  }
+  const stray = chart === undefined && chartOnlyFlag(flags);
+  if (stray) {
+    throw new FieldwiseError('USAGE', `${stray} is for rendering a chart, and no chart was given`, {
+      hint: 'Name the chart after the release. Manifests that are rendered already go in --manifest.',
+    });
+  }
+  return {
+    ...flags,
+    chart: chart === undefined ? undefined : chartRenderer(chart, flags),
+    rollbackOnFailure: flags.rollbackOnFailure ?? flags.atomic,
+    forceReplace: flags.forceReplace ?? flags.force,
+    noHooks: !flags.hooks,
+    helmVersion: flags.helmVersion && (Number(flags.helmVersion) as 3 | 4),
+  };
 }
 
 function addCommonFlags(command: Command): Command {

@@ -1,15 +1,18 @@
-import type { Command } from 'commander';
-import { type AdmissionFlags, addAdmissionFlags } from '../admission-flags.ts';
-import { type ClientFlags, addClientFlags } from '../client-flags.ts';
-import { type FilterFlags, addFilterFlags } from '../filter-flags.ts';
-import { type ReviewFlags, addReviewFlags, filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
-import { type StateFlags, addStateFlags, engineFlag } from '../state-flags.ts';
-
-export interface PlanFlags extends AdmissionFlags, ReviewFlags, StateFlags, ClientFlags, FilterFlags {
-  readonly filename: readonly string[];
-  readonly recursive?: boolean;
-  readonly previous?: readonly string[];
-}
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { PlanOptions } from '../../workflows/plan/run.ts';
+import {
+  type Flags,
+  addAdmissionFlags,
+  addFilterFlags,
+  addReviewFlags,
+  addStateFlags,
+  engineFlag,
+  filenameFlag,
+  managerName,
+  recursiveFlag,
+  repeatable,
+} from '../flags.ts';
+import { type Finish, withHost } from '../job.ts';
 
 const HELP = `
 Exit codes: 0 nothing changes, 1 something changes, 3 the apply would be refused, 2 could not run or could not read.
@@ -21,7 +24,7 @@ Examples:
   kustomize build app/ | fieldwise plan -f - --client argocd --app shop
   kustomize build app/ | fieldwise plan -f - --client flux --app flux-system/shop`;
 
-export function addPlan(program: Command): void {
+export function addPlan(program: Command, finish: Finish): void {
   const command = program
     .command('plan')
     .description('show what an apply will change, fight over, or leave behind')
@@ -31,7 +34,26 @@ export function addPlan(program: Command): void {
     .addOption(engineFlag());
   addAdmissionFlags(addReviewFlags(addStateFlags(addFilterFlags(addClientFlags(command)))))
     .addHelpText('after', HELP)
-    .action(async (flags: PlanFlags) => {
-      process.exitCode = await (await import('../actions/plan.ts')).runPlan(flags);
+    .action(async (flags: Flags<PlanOptions> & { readonly filename: string[] }) => {
+      const { runPlan } = await import('../../workflows/plan/run.ts');
+      await finish(await withHost(flags, (host) => runPlan(flags.filename, flags, host)), flags);
     });
+}
+
+/** The flags that say which program applies the manifests, and how. */
+function addClientFlags(command: Command): Command {
+  const client = new Option('--client <name>', "whose requests to plan; api is a controller's one bare request");
+  return command
+    .option('--field-manager <name>', 'the name that the apply is made under (default: kubectl)', managerName)
+    .option('--force-conflicts', 'take the fields that other managers own')
+    .option('--server-side [boolean]', 'false plans a client-side kubectl apply (default: true)', truth)
+    .addOption(client.choices(['kubectl', 'api', 'argocd', 'flux']).default('kubectl'))
+    .option('--app <name>', 'the Argo CD Application NAME, or the Flux Kustomization NAMESPACE/NAME')
+    .addOption(repeatable('--app-file <file>', 'a file that holds the Application or Kustomization (repeatable)'))
+    .addOption(repeatable('--sync-option <key=value>', "an Argo CD sync option, over the Application's (repeatable)"));
+}
+
+function truth(word: string): boolean {
+  if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
+  return word === 'true';
 }

@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
+import { print } from '../terminal.ts';
 
 const HELP = `
 The page holds the whole model, so nothing that you type leaves the browser.
@@ -12,9 +14,16 @@ export function addPlayground(program: Command): void {
     .description('serve a page on which to try applies and watch ownership')
     .option('--port <number>', 'the port on 127.0.0.1 (default: any free one)', port)
     .addHelpText('after', HELP)
-    .action(async (flags: { readonly port?: number }) =>
-      (await import('../actions/playground.ts')).runPlayground(flags.port),
-    );
+    .action(async (flags: { readonly port?: number }) => {
+      const { serveFiles } = await import('../../io/files/server.ts');
+      // This code is built into dist/main.js.
+      const file = (name: string): string => join(import.meta.dirname, 'playground', name);
+      const url = await serveFiles(flags.port ?? 0, {
+        '/': { file: file('index.html'), type: 'text/html' },
+        '/app.js': { file: file('app.js'), type: 'text/javascript' },
+      });
+      print(`The playground is at ${url}\nPress Ctrl-C to stop.\n`);
+    });
 }
 
 function port(word: string): number {

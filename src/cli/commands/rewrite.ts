@@ -1,16 +1,8 @@
 import type { Command } from 'commander';
+import type { RewriteOptions } from '../../workflows/rewrite/run.ts';
 import { filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
-
-export interface RewriteFlags {
-  readonly filename: readonly string[];
-  readonly rules?: readonly string[];
-  readonly outputDir?: string;
-  readonly overwrite?: boolean;
-  readonly outputTemplate?: string;
-  readonly strict?: boolean;
-  readonly printTodo?: boolean;
-  readonly showSecrets?: boolean;
-}
+import { type Finish, withHost } from '../job.ts';
+import { print, printAll, warn } from '../terminal.ts';
 
 const HELP = `
 Exit codes: 0 done, 1 a rule is stale under --strict, 2 could not run.
@@ -18,7 +10,7 @@ Exit codes: 0 done, 1 a rule is stale under --strict, 2 could not run.
 Examples:
   helm template shop ./chart | fieldwise rewrite -f - --rules rules.yaml`;
 
-export function addRewrite(program: Command): void {
+export function addRewrite(program: Command, finish: Finish): void {
   program
     .command('rewrite')
     .description('run ignore and patch rules over manifests, and report those that did nothing')
@@ -32,8 +24,15 @@ export function addRewrite(program: Command): void {
     .option('--print-todo', 'report what the rules marked todo hide')
     .option('--show-secrets', 'do not mask the values of Secrets in the reports')
     .addHelpText('after', HELP)
-    .action(async (flags: RewriteFlags) => {
-      const { runRewrite } = await import('../actions/rewrite.ts');
-      process.exitCode = await runRewrite(flags);
+    .action(async (flags: RewriteOptions & { readonly filename: string[] }) => {
+      const { runRewrite } = await import('../../workflows/rewrite/run.ts');
+      const { describeHidden, describeStale, formatTodos } = await import('../../report/parts/rules.ts');
+      const spool = (await import('../../io/files/spool.ts')).createSpool();
+      const { report, exitCode } = await withHost({}, (host) => runRewrite(flags.filename, flags, host, spool.add));
+      await printAll(spool.contents());
+      for (const message of describeStale(report.staleRules)) warn(message);
+      if (flags.printTodo) process.stderr.write(formatTodos(report.todos));
+      if (flags.rules?.length) process.stderr.write(`${describeHidden(report.hidden)}\n`);
+      await finish({ exitCode });
     });
 }

@@ -1,15 +1,10 @@
 import { type Command, Option } from 'commander';
-import type { ClusterFlags } from '../../io/cluster/options.ts';
-import { addClusterFlags } from '../cluster-flags.ts';
-import { filenameFlag, recursiveFlag } from '../flags.ts';
-
-export interface SnapshotFlags extends ClusterFlags {
-  readonly filename?: readonly string[];
-  readonly namespace?: string;
-  readonly allNamespaces?: boolean;
-  readonly outputFile?: string;
-  readonly showSecrets?: boolean;
-}
+import { count } from '../../model/text/words.ts';
+import { printable } from '../../report/parts/printable.ts';
+import type { SnapshotOptions } from '../../workflows/snapshot/run.ts';
+import { type Flags, addClusterFlags, filenameFlag, recursiveFlag } from '../flags.ts';
+import { withHost } from '../job.ts';
+import { print } from '../terminal.ts';
 
 const HELP = `
 It saves the objects that -f names, else one namespace, or with -A the whole cluster; and their schemas.
@@ -30,9 +25,26 @@ export function addSnapshot(program: Command): void {
     .addOption(everywhere)
     .option('--output-file <file>', 'write this file, with mode 0600, instead of standard output')
     .option('--show-secrets', 'keep the values of Secrets and Helm records, which are otherwise masked');
-  addClusterFlags(command)
-    .addHelpText('after', HELP)
-    .action(async (flags: SnapshotFlags) => {
-      await (await import('../actions/snapshot.ts')).runSnapshot(flags);
-    });
+  addClusterFlags(command).addHelpText('after', HELP).action(saveSnapshot);
+}
+
+async function saveSnapshot(
+  flags: Flags<SnapshotOptions> & { readonly filename?: string[]; readonly outputFile?: string },
+): Promise<void> {
+  const { filename, outputFile } = flags;
+  const { checkSnapshotTarget } = await import('../../io/files/snapshot-target.ts');
+  if (outputFile !== undefined) await checkSnapshotTarget(outputFile, filename ?? [], flags);
+  const { runSnapshot } = await import('../../workflows/snapshot/run.ts');
+  const { formatSnapshot } = await import('../../cluster/snapshot.ts');
+  const taken = await withHost(flags, (host) => runSnapshot(filename, flags, host));
+  if (outputFile === undefined) {
+    for (const line of formatSnapshot(taken)) print(line);
+    return;
+  }
+  const { deferStopSignals } = await import('../../io/programs/signals.ts');
+  const { writePrivateFile } = await import('../../io/files/private-file.ts');
+  await deferStopSignals(() => writePrivateFile(outputFile, formatSnapshot(taken)));
+  const secrets = taken.objects.filter((await import('../../model/object/sensitive.ts')).isSensitive).length;
+  const note = secrets ? `, ${secrets} of them with secret values ${taken.masked ? 'masked' : 'in the clear'}` : '';
+  process.stderr.write(`Saved ${count(taken.objects.length, 'object')} to ${printable(outputFile)}${note}.\n`);
 }

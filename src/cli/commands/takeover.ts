@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { repeatable } from '../flags.ts';
-import { type RepairFlags, addRepairFlags, managerFlag } from '../object-flags.ts';
+import type { Finish } from '../job.ts';
+import { type RepairFlags, addRepairFlags, managerFlag } from '../ownership-flags.ts';
 
-export interface TakeoverFlags extends RepairFlags {
+interface TakeoverFlags extends RepairFlags {
   readonly to: string;
   readonly from?: readonly string[];
   readonly field?: readonly string[];
@@ -13,7 +14,7 @@ Examples:
   fieldwise takeover deploy/web --to ci
   fieldwise takeover deploy -A --having .metadata.labels.old --to ci --field .metadata.labels.old`;
 
-export function addTakeover(program: Command): void {
+export function addTakeover(program: Command, finish: Finish): void {
   const command = program
     .command('takeover')
     .description("give other managers' fields to one manager, without changing a value")
@@ -23,6 +24,9 @@ export function addTakeover(program: Command): void {
   addRepairFlags(command)
     .addHelpText('after', HELP)
     .action(async (words: string[], flags: TakeoverFlags) => {
-      process.exitCode = await (await import('../actions/repair.ts')).runTakeover(words, flags);
+      const { repair } = await import('../confirm-repair.ts');
+      const { parsePattern } = await import('../../model/fields/pattern.ts');
+      const { to, from = [], field = [] } = flags;
+      await finish(await repair(words, { command: 'takeover', to, from, fields: field.map(parsePattern) }, flags));
     });
 }

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { type RepairFlags, addWritingFlags } from '../object-flags.ts';
+import { type Finish, withHost } from '../job.ts';
+import { type RepairFlags, addWritingFlags } from '../ownership-flags.ts';
 
-export function addUndo(program: Command): void {
+export function addUndo(program: Command, finish: Finish): void {
   const command = program
     .command('undo')
     .description('give back the fields that a repair moved')
@@ -9,6 +10,11 @@ export function addUndo(program: Command): void {
   addWritingFlags(command)
     .addHelpText('after', '\nExamples:\n  fieldwise undo --dry-run')
     .action(async (record: string | undefined, flags: RepairFlags) => {
-      process.exitCode = await (await import('../actions/repair.ts')).runUndo(record, flags);
+      const { confirm } = await import('../confirm-repair.ts');
+      const { latestRecord, readRecord } = await import('../../io/files/undo-records.ts');
+      const { runUndo } = await import('../../workflows/ownership/repairs/run.ts');
+      const named = record === undefined ? undefined : readRecord(record);
+      const proposed = await withHost(flags, (host) => runUndo((server) => named ?? latestRecord(server), flags, host));
+      await finish(await confirm(proposed, flags));
     });
 }

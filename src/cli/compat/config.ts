@@ -1,7 +1,7 @@
 // The stand-ins for k8s-diff's config-generate and config-defaults.
 import { writeOutputDir } from '../../io/files/output-dir.ts';
-import { type MethodFlags, NO_WORKLOAD, defaultsFiles, generateFiles, toolsOf } from '../actions/config-run.ts';
-import { madeFrom } from '../actions/output-folder.ts';
+import { type ConfigOptions, NO_WORKLOAD, generateFiles, reduceFiles, toolsOf } from '../../workflows/config/run.ts';
+import { withHost } from '../job.ts';
 import { warn } from '../terminal.ts';
 import { type DropIn, OVERWRITE_FLAG, openFolders, usageError } from './drop-in.ts';
 import type { GoValues } from './go-flags.ts';
@@ -27,14 +27,10 @@ export const CONFIG_GENERATE: DropIn<typeof FLAGS> = {
   run: async (values) => {
     const method = methodFlags(values);
     const { inputs, read, output } = await openFolders(values, toolsOf(method));
-    const files = await generateFiles(inputs, method, 'warn');
+    const files = await withHost({}, (host) => generateFiles(inputs, method, host, 'warn'));
     if (!files.length) warn(NO_WORKLOAD);
     // In place, the manifests give way to their configurations, but never to an empty folder.
-    await writeOutputDir(
-      files.length ? output : { ...output, keep: [...read, ...toolsOf(method)] },
-      madeFrom(inputs, files),
-      read,
-    );
+    await writeOutputDir(files.length ? output : { ...output, keep: [...read, ...toolsOf(method)] }, files, read);
   },
 };
 
@@ -46,12 +42,14 @@ export const CONFIG_DEFAULTS: DropIn<typeof DEFAULTS_FLAGS> = {
   run: async (values) => {
     const method = methodFlags(values, values.image);
     const { inputs, read, output } = await openFolders(values, toolsOf(method));
-    const files = await defaultsFiles(inputs, { ...method, image: values.image || undefined, mark: true });
-    await writeOutputDir(output, madeFrom(inputs, files), read);
+    const files = await withHost({}, (host) =>
+      reduceFiles(inputs, { ...method, image: values.image || undefined, mark: true }, host),
+    );
+    await writeOutputDir(output, files, read);
   },
 };
 
-function methodFlags({ exec, descriptor }: GoValues<typeof FLAGS>, image = ''): MethodFlags {
+function methodFlags({ exec, descriptor }: GoValues<typeof FLAGS>, image = ''): ConfigOptions {
   const given = Object.entries({ exec, descriptor, image }).flatMap(([name, value]) => (value ? [`-${name}`] : []));
   if (given.length > 1) throw usageError(`${given.join(' and ')} cannot be used together`);
   return { exec: exec || undefined, descriptor: descriptor || undefined };

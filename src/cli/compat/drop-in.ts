@@ -1,13 +1,13 @@
 // What the stand-ins for k8s-diff's four programs share: their start-up, exit codes and input folders.
 import { basename } from 'node:path';
 import { type OutputDir, openOutputDir } from '../../io/files/output-dir.ts';
+import { checkInput } from '../../io/files/output-folder.ts';
 import { MARKER } from '../../io/files/output-record.ts';
 import { listFiles, readText } from '../../io/files/read.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { printable } from '../../report/parts/printable.ts';
-import { checkInput } from '../actions/output-folder.ts';
 import { describeError, tolerateClosedPipe, warn } from '../terminal.ts';
 import { type GoFlags, type GoValues, describeGoFlags, parseGoFlags } from './go-flags.ts';
 

@@ -5,17 +5,18 @@ import { writeOutputDir } from '../../io/files/output-dir.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
 import { write } from '../../model/apiserver/write.ts';
-import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
+import { type Notice, FieldwiseError, describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
-import { describeNotice } from '../../report/parts/words.ts';
 import { creatorFor } from '../../workflows/diff/normalize-on-server.ts';
+import { asksServer, openCluster } from '../../workflows/options.ts';
 import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';
-import { asksServer, withClusterState } from '../actions/cluster-state.ts';
+import { objectsOf } from '../../workflows/sources.ts';
+import { withHost } from '../job.ts';
 import { warn } from '../terminal.ts';
 import { type DropIn, OVERWRITE_FLAG, openFolders } from './drop-in.ts';
 
@@ -39,16 +40,15 @@ export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
   async run(flags) {
     const { inputs, read, output } = await openFolders(flags);
     await loadEngines(objectsOf(inputs));
-    const outputs = (await asksServer(AUTO))
-      ? await withClusterState(AUTO, async (clusterState) => createEach(inputs, await realServer(inputs, clusterState)))
-      : await createEach(inputs, modelledServer(createCatalog(await loadBundle(), objectsOf(inputs))));
+    const outputs = await withHost({}, async (host) => {
+      const server = (await asksServer(AUTO, host))
+        ? await realServer(inputs, (await openCluster(AUTO, host)).clusterState)
+        : modelledServer(createCatalog(await loadBundle(), objectsOf(inputs)));
+      return createEach(inputs, server);
+    });
     await writeOutputDir(output, outputFiles(outputs), read);
   },
 };
-
-function objectsOf(manifests: readonly Manifest[]): JsonMap[] {
-  return manifests.map(({ object }) => object);
-}
 
 /** A server that holds nothing but the catalog's CRDs. */
 function modelledServer(catalog: Catalog): DryRunCreate {

@@ -1,5 +1,4 @@
 import { writeOutputDir } from '../../io/files/output-dir.ts';
-import { readRules } from '../../io/rule-files.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
@@ -13,8 +12,11 @@ import { describeOperation } from '../../report/parts/rules.ts';
 import type { StaleRule, TodoRule } from '../../workflows/redact/rules.ts';
 import { reportOnRules } from '../../workflows/rewrite/rewrite.ts';
 import { type Outcome, applyRules, survivors } from '../../workflows/rules/apply.ts';
+import { parseRules } from '../../workflows/rules/load.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';
 import { parseTemplate } from '../../workflows/rules/template/parse.ts';
+import { loadEach } from '../../workflows/sources.ts';
+import { withHost } from '../job.ts';
 import { print } from '../terminal.ts';
 import { type DropIn, OVERWRITE_FLAG, openFolders, usageError } from './drop-in.ts';
 
@@ -36,7 +38,9 @@ export const YAML_PATCH: DropIn<typeof FLAGS> = {
   async run(flags) {
     if (flags['input-dir'].length !== flags['output-dir'].length)
       throw usageError('-input-dir and -output-dir must be given the same number of times');
-    const rules = await readRules(flags.rules, { tolerant: true });
+    const rules = await withHost({}, (host) =>
+      loadEach(flags.rules, host, (text, file) => parseRules(text, file, { tolerant: true })),
+    );
     const template = flags['output-template'] ? parseTemplate(flags['output-template']) : undefined;
     let outcomes: Outcome[] = [];
     // One pair after another, since a pair may read what the one before it wrote.

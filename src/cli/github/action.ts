@@ -9,8 +9,8 @@ import { renderAnnotations } from '../../report/formats/annotations.ts';
 import { renderMarkdown } from '../../report/formats/markdown.ts';
 import { DEFAULT_MAX_LENGTH } from '../../report/formats/names.ts';
 import type { Digest } from '../../report/parts/digest.ts';
+import { digestOf } from '../../report/render.ts';
 import { EXIT } from '../../workflows/exit.ts';
-import { watchReviews } from '../output.ts';
 import { runProgram } from '../program.ts';
 import { describeError, print, warn } from '../terminal.ts';
 import { upsertComment } from './comment.ts';
@@ -45,18 +45,17 @@ export async function runAction(env: Environment): Promise<number> {
 
 /** Without a report, the comment must still stop showing the last one. */
 async function run(args: string): Promise<{ readonly code: number; readonly digest: Digest }> {
-  const digests: Digest[] = [];
-  watchReviews((digest) => digests.push(digest));
   // With -o json, or from Helm, a manifest's text reaches the log as it is. The runner must not obey it.
   const resume = randomUUID();
   print(`::stop-commands::${resume}\n`);
   const words = splitWords(args);
-  if (words) await runProgram(words);
+  const ending = words && (await runProgram(words));
   print(`::${resume}::\n`);
-  if (digests[0]) return { code: Number(process.exitCode ?? 0), digest: digests[0] };
+  const digest = ending?.report && digestOf(ending.report, ending.flags);
+  if (digest) return { code: ending.exitCode, digest };
   const summary = 'There is no report for this commit. The log of the job says why.';
   if (!words) warn('args has a quote that is not closed');
-  else if (process.exitCode !== EXIT.failed) warn('args must start with plan, diff, audit, blame or helm plan');
+  else if (ending?.exitCode !== EXIT.failed) warn('args must start with plan, diff, audit, blame or helm plan');
   return { code: EXIT.failed, digest: { title: 'fieldwise', summary, groups: [], items: [], notes: [] } };
 }
 

@@ -5,8 +5,10 @@ import type { JsonMap } from '../../model/object/value.ts';
 import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
 import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
+import type { Connection } from '../../workflows/host.ts';
 import type { KubeClient } from './client.ts';
 import { dryRuns } from './dry-runs.ts';
+import { entryStore } from './entry-store.ts';
 import { liveStateOf } from './live-state.ts';
 import { readSchemas } from './schemas.ts';
 
@@ -35,5 +37,18 @@ export function connectedState(client: KubeClient, options: ConnectedStateOption
     engine,
     dryRuns: dryRuns(client),
     onProgress,
+  };
+}
+
+/** The client as the jobs see it. */
+export function connectionOf(client: KubeClient, onProgress?: ClusterState['onProgress']): Connection {
+  return {
+    server: client.server,
+    state: (options) => connectedState(client, { ...options, onProgress }),
+    discovery: () => client.discovery(),
+    gitVersion: async () => (await client.version()).gitVersion,
+    readSchemas: async (kinds) =>
+      readSchemas(client, await loadNearestBundle((await client.version()).kubeVersion), kinds),
+    managedFields: entryStore(client),
   };
 }

@@ -1,96 +1,39 @@
-import { type Stats, createReadStream, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { type Stats, createReadStream, existsSync, readFileSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { Manifest } from '../../model/object/identity.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/object/limits.ts';
 import { isMap } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
-import { type DocumentCache, createDocumentCache } from '../../model/yaml/read.ts';
-import { checkRendered } from '../../model/yaml/unrendered.ts';
+import type { Files } from '../../workflows/host.ts';
+import { STDIN_NAME, isStdin, stdinTwice } from '../../workflows/sources.ts';
 import { type Batch, batchesOf } from './batches.ts';
 import { decode } from './encoding.ts';
 import { fileError } from './errors.ts';
+import { userFolder } from './user-folders.ts';
 
-/** The file that an object from standard input is said to come from. */
-export const STDIN_NAME = '<stdin>';
 const CHUNK_BYTES = 256 * 1024;
 export const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 /** git's own folder, and the `..data` behind the links of a mounted volume, which would give each object twice. */
 const NEVER_READ = /^\.(?:git$|\.)/;
-/** A line that is not blank, a comment or a separator. */
-const CONTENT = /^(?!---)[ \t]*[^\s#]/m;
 
 let stdinTaken = false;
 
-interface FileText {
-  readonly file: string;
-  readonly text: string;
-}
+export const FILES: Omit<Files, 'openFolder'> = {
+  list: manifestFiles,
+  listBelow: (root) => (isStdin(root) ? [] : walk(root).flatMap(({ path }) => (path === root ? [] : path))),
+  read: readText,
+  async *stream(file) {
+    for await (const { bytes, start } of readBatches(file, CHUNK_BYTES)) yield { text: decode(bytes), start };
+  },
+  directlyIn(paths) {
+    const named = new Set(paths.map((path) => resolve(path)));
+    return (file) => named.has(resolve(file)) || named.has(dirname(resolve(file)));
+  },
+  userManagers: () => [join(userFolder('XDG_CONFIG_HOME', process.env), 'managers.yaml')].filter(existsSync),
+};
 
-/** The objects in files, folders, pipes and `-`, in the order given. */
-export function readSources(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
-  return parseAll(readSourceTexts(sources), cache);
-}
-
-/** The same, but each source must hold a document, and all together an object. A gate must not pass on a failed pipe. */
-export async function readRequired(sources: readonly string[], cache = createDocumentCache()): Promise<Manifest[]> {
-  const manifests = await parseAll(readRequiredTexts(sources), cache);
-  if (manifests.length) return manifests;
-  throw noObjects(sources);
-}
-
-async function parseAll(texts: AsyncIterable<FileText>, cache: DocumentCache): Promise<Manifest[]> {
-  const manifests: Manifest[][] = [];
-  for await (const { file, text } of texts) manifests.push(parseManifests(text, file, cache));
-  return manifests.flat();
-}
-
-/** The text of each file of these sources, none of which may be empty. An empty `List` is an answer, and so counts. */
-export async function* readRequiredTexts(sources: readonly string[]): AsyncGenerator<FileText> {
-  if (sources.filter(isStdin).length > 1) throw stdinTwice();
-  for (const source of sources) {
-    let found = false;
-    for await (const one of readSourceTexts([source])) {
-      found ||= hasContent(one.text);
-      yield one;
-    }
-    if (!found) throw noObjects([source]);
-  }
-}
-
-export function hasContent(text: string): boolean {
-  return CONTENT.test(text);
-}
-
-export function noObjects(sources: readonly string[]): FieldwiseError {
-  const names = sources.map((one) => (isStdin(one) ? 'standard input' : one));
-  return new FieldwiseError('NO_OBJECTS', `there are no objects in ${names.join(' or ')}`, {
-    hint: 'Check the path, or the command that was to print them. In a folder, only .yaml, .yml and .json files are read.',
-  });
-}
-
-/** Throws if a folder among the sources holds a kustomization or a chart, at any depth. */
-export function refuseUnrendered(sources: readonly string[]): void {
-  const files = sources
-    .filter((source) => !isStdin(source))
-    .flatMap((source) => walk(source).filter(({ path }) => path !== source));
-  checkRendered(
-    files.map(({ path }) => path),
-    readFileText,
-  );
-}
-
-/** The text of each file of these sources. */
-export async function* readSourceTexts(sources: readonly string[]): AsyncGenerator<FileText> {
-  for (const path of sourceFiles(sources)) yield { file: nameOf(path), text: await readText(path) };
-}
-
-/** The paths to read for these sources. A file that is named outright counts whatever its name ends in. */
-export function sourceFiles(sources: readonly string[]): string[] {
-  if (sources.filter(isStdin).length > 1) throw stdinTwice();
-  return sources.flatMap((source) =>
-    isStdin(source) ? [source] : listFiles(source).filter((path) => path === source || MANIFEST_FILE.test(path)),
-  );
+export function manifestFiles(source: string): string[] {
+  return isStdin(source) ? [source] : listFiles(source).filter((path) => path === source || MANIFEST_FILE.test(path));
 }
 
 /** What a report calls a file. */
@@ -113,7 +56,7 @@ export function readFileText(path: string): string {
 }
 
 /** The documents of a file, a pipe or `-`, some at a time. */
-export async function* readBatches(path: string, wanted?: number): AsyncGenerator<Batch> {
+async function* readBatches(path: string, wanted?: number): AsyncGenerator<Batch> {
   try {
     const stream = isStdin(path) ? takeStdin() : createReadStream(path, { highWaterMark: CHUNK_BYTES });
     yield* batchesOf(stream, nameOf(path), wanted);
@@ -194,35 +137,8 @@ function readError(path: string, error: unknown): unknown {
   return fileError('read', isStdin(path) ? 'standard input' : path, error);
 }
 
-function isStdin(source: string): boolean {
-  return source === '-' || source === '/dev/stdin';
-}
-
-function stdinTwice(): FieldwiseError {
-  return new FieldwiseError('STDIN_TWICE', 'standard input (-) is named twice, but can be read only once', {
-    hint: 'Give one of them as a file, or as a pipe: <(command)',
-  });
-}
-
 function takeStdin(): NodeJS.ReadStream {
   if (stdinTaken) throw stdinTwice();
   stdinTaken = true;
   return process.stdin;
-}
-
-const BATCH_BYTES = 256 * 1024;
-
-/** The same objects as `readRequired` gives, in batches, so that a long stream of documents never has to fit in memory. */
-export async function* streamSources(sources: readonly string[]): AsyncGenerator<Manifest[]> {
-  for (const source of sources) {
-    let found = false;
-    for (const path of sourceFiles([source])) {
-      for await (const { bytes, start } of readBatches(path, BATCH_BYTES)) {
-        const text = decode(bytes);
-        found ||= hasContent(text);
-        yield parseManifests(text, start.file, undefined, start.line);
-      }
-    }
-    if (!found) throw noObjects([source]);
-  }
 }

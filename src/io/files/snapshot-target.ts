@@ -4,7 +4,7 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { stringAt } from '../../model/object/value.ts';
 import { selectContext } from '../cluster/kubeconfig.ts';
 import type { ClusterFlags } from '../cluster/options.ts';
-import { sourceFiles } from './read.ts';
+import { manifestFiles } from './read.ts';
 import { homeOf } from './user-folders.ts';
 
 /** Refuses to save a snapshot over its input, a kubeconfig or a credential, by whatever path or link it is named. */
@@ -22,7 +22,7 @@ export async function checkSnapshotTarget(
     throw new FieldwiseError('UNSAFE_OUTPUT', `will not replace ${path}: it is ${what}`, { hint });
   };
   const { env } = process;
-  refuseAny(sourceFiles(sources), 'an input of this run');
+  refuseAny(sources.flatMap(manifestFiles), 'an input of this run');
   refuseAny(
     [flags.kubeconfig, ...(env['KUBECONFIG'] ?? '').split(delimiter), join(homeOf(env), '.kube', 'config')],
     'a kubeconfig',

@@ -55,3 +55,7 @@ export function distinct<T extends Notice>(notices: readonly T[]): T[] {
   if (notices.length < 2) return [...notices];
   return [...new Map(notices.map((notice) => [JSON.stringify(notice), notice])).values()];
 }
+
+export function describeNotice({ field, message }: Notice): string {
+  return field ? `${field} ${message}` : message;
+}

@@ -1,4 +1,4 @@
-import { describeSource } from '../../model/errors/errors.ts';
+import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
@@ -14,7 +14,6 @@ import { changeLines } from '../parts/changes.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
 import { describeHidden, describeStale } from '../parts/rules.ts';
-import { describeNotice } from '../parts/words.ts';
 
 export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): string {
   const detailed = diff.objects.filter(({ changes }) => changes.length);

@@ -1,5 +1,6 @@
 import { METHOD_WORDS } from '../../appliers/helm/method.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
+import { describeNotice } from '../../model/errors/errors.ts';
 import { type Identity, label, storageKey } from '../../model/object/identity.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../../workflows/helm/result.ts';
@@ -8,7 +9,6 @@ import type { HelmPlanReport } from '../../workflows/redact/helm.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
-import { describeNotice } from '../parts/words.ts';
 import { digestPlan, renderPlanText } from './plan.ts';
 
 const THEN_ROLLBACK = line('Then --rollback-on-failure starts:', 'heading');

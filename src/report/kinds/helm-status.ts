@@ -1,4 +1,5 @@
 import { METHOD_WORDS } from '../../appliers/helm/method.ts';
+import { describeNotice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
@@ -11,7 +12,6 @@ import {
 } from '../../workflows/helm/result.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
-import { describeNotice } from '../parts/words.ts';
 
 const METHODS = { ...METHOD_WORDS, unknown: 'unknown' } as const;
 const LOOK: Readonly<Record<Verdict, readonly [words: string, tone: Tone]>> = {

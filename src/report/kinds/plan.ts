@@ -1,4 +1,4 @@
-import { describeSource } from '../../model/errors/errors.ts';
+import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import {
@@ -25,7 +25,7 @@ import {
   verdictOf,
 } from '../parts/plan-words.ts';
 import { describeStale } from '../parts/rules.ts';
-import { describeNotice, describeOwner } from '../parts/words.ts';
+import { describeOwner } from '../parts/words.ts';
 
 const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
   create: ['+', 'added'],

@@ -1,3 +1,4 @@
+import { describeNotice } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
 import type { Place } from '../../workflows/ownership/places.ts';
@@ -8,7 +9,7 @@ import { caveatLines, removalLines, stepLines } from '../parts/advice.ts';
 import { changeLines } from '../parts/changes.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
 import { describeNextApply, summarizeRepair } from '../parts/ownership-words.ts';
-import { describeNotice, describeOwner } from '../parts/words.ts';
+import { describeOwner } from '../parts/words.ts';
 
 const FIELDS_SHOWN = 8;
 const VERDICTS: Readonly<Record<RepairedObject['status'], string>> = {

@@ -1,4 +1,4 @@
-import type { Notice } from '../../model/errors/errors.ts';
+import { type Notice, describeNotice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import type { Step, StepResult } from '../../workflows/ownership/advice.ts';
 import type { Removal } from '../../workflows/ownership/removal.ts';
@@ -7,7 +7,6 @@ import type { Effect, WayOut } from '../../workflows/plan/result.ts';
 import { type Line, indent, line, verbatim } from './lines.ts';
 import { BASIS_WORDS } from './ownership-words.ts';
 import { WAY_WORDS } from './plan-words.ts';
-import { describeNotice } from './words.ts';
 
 const EFFECTS_SHOWN = 10;
 

@@ -1,4 +1,5 @@
 // The sentences about ownership, which every format shares.
+import { describeNotice } from '../../model/errors/errors.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import type { Basis } from '../../workflows/ownership/advice.ts';
 import type { Applied } from '../../workflows/ownership/blame.ts';
@@ -8,7 +9,7 @@ import type { Manager } from '../../workflows/ownership/subject.ts';
 import type { IfChanged, IfDropped } from '../../workflows/ownership/what-if.ts';
 import type { ExplainedField } from '../../workflows/ownership/why.ts';
 import type { AuditReport, RepairReport } from '../../workflows/redact/ownership.ts';
-import { describeNotice, describeOwner } from './words.ts';
+import { describeOwner } from './words.ts';
 
 const UNITS = [
   ['y', 365 * 86_400],

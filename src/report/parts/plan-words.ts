@@ -1,5 +1,5 @@
 // The sentences of a plan, which every format shares.
-import { describeSource } from '../../model/errors/errors.ts';
+import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { count, listOf } from '../../model/text/words.ts';
@@ -16,7 +16,7 @@ import {
   isRefused,
   reallyRestarts,
 } from '../../workflows/plan/result.ts';
-import { describeNotice, describeOwner } from './words.ts';
+import { describeOwner } from './words.ts';
 
 export const WAY_WORDS: Readonly<Record<Way, { readonly advice: string; readonly doing: string }>> = {
   force: { advice: 'force it: add --force-conflicts', doing: 'forcing it' },

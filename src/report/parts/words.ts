@@ -1,13 +1,8 @@
-import type { Notice } from '../../model/errors/errors.ts';
 import type { Owner } from '../../model/fields/entries.ts';
 
 /** The text, or its first `length` characters and an ellipsis. */
 export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).replace(/\p{Surrogate}$/u, '')}…` : text;
-}
-
-export function describeNotice({ field, message }: Notice): string {
-  return field ? `${field} ${message}` : message;
 }
 
 /** `helm (Update)`, `kube-controller-manager (Update of scale)`. */

@@ -1,9 +1,8 @@
 // The commands that reports print, ready to paste into a POSIX shell.
 import { type Path, formatPath } from '../../model/fields/path.ts';
-import { parsePattern } from '../../model/fields/pattern.ts';
+import { type Pattern, parsePattern } from '../../model/fields/pattern.ts';
 import { type Identity, groupKind } from '../../model/object/identity.ts';
 import { commandLine } from '../../model/text/shell-line.ts';
-import type { RepairRequest } from './repairs/request.ts';
 import type { OwnershipContext } from './subject.ts';
 
 export interface Addressee extends Pick<OwnershipContext, 'clusterFlags'> {
@@ -20,6 +19,16 @@ export function commandOn(
   const target = [`${groupKind(identity).toLowerCase()}/${name}`, ...(namespace ? ['-n', namespace] : [])];
   return commandLine([...verb, ...target, ...flags, ...clusterFlags]);
 }
+
+export type RepairRequest =
+  | {
+      readonly command: 'takeover';
+      readonly to: string;
+      readonly from: readonly string[];
+      readonly fields: readonly Pattern[];
+    }
+  | { readonly command: 'disown'; readonly manager: string; readonly fields: readonly Pattern[] }
+  | { readonly command: 'migrate'; readonly to: string };
 
 /** A repair as it is printed, and the request that the printed command makes. */
 export interface RepairCommand {

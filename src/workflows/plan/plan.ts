@@ -1,36 +1,35 @@
+import type { ChosenApplier } from '../../appliers/choose.ts';
 import type { Applier } from '../../appliers/flow.ts';
 import { wrongClientCaveats } from '../../appliers/recognize.ts';
 import { placement } from '../../cluster/placement.ts';
-import type { ClusterState } from '../../cluster/state.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { type PlanReport, redactPlan } from '../redact/plan.ts';
-import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import type { Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 import { withWarnings } from './explain/warnings.ts';
 import { withWaysOut } from './explain/ways-out.ts';
 import { type Filter, filterObject } from './filter.ts';
 import { findLeftBehind } from './left-behind.ts';
 import { planObjects } from './objects.ts';
-import type { Planned } from './planned.ts';
+import type { Findings, PlanSubject, Planned } from './planned.ts';
 import { type Plan, type PlannedObject, isRefused, summarize } from './result.ts';
 
-export interface PlanInput extends RedactOptions {
-  readonly manifests: readonly Manifest[];
-  /** The manifests that were applied last time. */
-  readonly previous?: readonly Manifest[];
-  readonly clusterState: ClusterState;
-  readonly client: Applier;
-  readonly filter?: Filter;
+/** The loaded input, and who applies it. */
+export type PlanInput = PlanSubject & ChosenApplier & { readonly filter?: Filter };
+
+/** What applying the manifests would do to the live objects. `runPlan` is the same for sources and options. */
+export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
+  if ('client' in input) return reportPlan(input, await planWithClient(input, input.client));
+  return reportPlan(input, await (await import('./sync/sync.ts')).planWithController(input, input.sync));
 }
 
-/** What applying the manifests, in order, would do to the live objects. */
-export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
+async function planWithClient(input: PlanSubject, client: Applier): Promise<Findings> {
   const objects = input.manifests.map(({ object }) => object);
-  const withNewCrds = await planUnder(objects, input);
+  const withNewCrds = await planUnder(objects, input, client);
   // If a CRD's update is refused, its resources are checked against the live CRD, which may even have another scope.
   const refused = new Set(
     withNewCrds.planned.flatMap(({ attempt, object }) =>
@@ -39,12 +38,12 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   );
   const isAffected = objects.some((object) => refused.has(groupKind(identityOf(object))));
   const stands = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
-  return reportPlan(input, isAffected ? await planUnder(objects.filter(stands), input) : withNewCrds);
+  return isAffected ? planUnder(objects.filter(stands), input, client) : withNewCrds;
 }
 
 /** Plans the manifests with the schemas that the cluster state has once the CRDs among `objects` are applied. */
-async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise<Findings> {
-  const { clusterState, client } = input;
+async function planUnder(objects: readonly JsonMap[], input: PlanSubject, client: Applier): Promise<Findings> {
+  const { clusterState } = input;
   const schemas = await clusterState.schemasFor(objects);
   const { catalog } = schemas;
   const place = placement(catalog, clusterState.namespace);
@@ -54,11 +53,6 @@ async function planUnder(objects: readonly JsonMap[], input: PlanInput): Promise
   const { planned, caveats } = await planObjects(manifests, previous, { clusterState, schemas, client });
   const leftBehind = await findLeftBehind(previous, manifests, clusterState.live);
   return { planned: await withWaysOut(planned, client), client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
-}
-
-interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {
-  readonly planned: readonly Planned[];
-  readonly client: Applier;
 }
 
 /** An object's entry, with a caveat if the plan follows another program than the one which applies the live object. */
@@ -71,7 +65,7 @@ export function noticingWrongClient(
 }
 
 /** The report on planned objects: filtered, summed up and masked. */
-export function reportPlan(input: Omit<PlanInput, 'client'>, findings: Findings): Redacted<PlanReport> {
+function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> {
   const { clusterState, filter = { rules: [], ignore: [] } } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
   const filtered = planned.map((one) =>

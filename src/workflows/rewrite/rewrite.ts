@@ -7,7 +7,7 @@ import { findStale } from '../rules/stale.ts';
 import { findTodos } from '../rules/todo.ts';
 
 /** What a set of rules did and failed to do, with secrets masked. */
-interface RulesReport {
+export interface RulesReport {
   readonly staleRules: readonly StaleRule[];
   readonly todos: readonly TodoRule[];
   readonly hidden: Hidden;

@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { placement } from '../../../src/cluster/placement.ts';
-import { readSources } from '../../../src/io/files/read.ts';
+import { readSources } from '../../support/sources.ts';
 import { restates as restatesIn } from '../../../src/model/apiserver/verbs/restated.ts';
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';

@@ -3,7 +3,7 @@ import type { SyncRequest } from '../../../src/appliers/gitops/settings.ts';
 import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import type { JsonMap } from '../../../src/model/object/value.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
-import { type SyncPlanInput, planSync } from '../../../src/workflows/plan/sync/sync.ts';
+import { type PlanInput, plan } from '../../../src/workflows/plan/plan.ts';
 import { manifestsOf } from '../offline-plan.ts';
 import { knowable } from '../stored.ts';
 
@@ -54,10 +54,10 @@ export async function offlineSync(
   objects: readonly JsonMap[],
   live: readonly JsonMap[],
   sync: SyncRequest,
-  more: Partial<SyncPlanInput> = {},
+  more: Partial<PlanInput> = {},
 ) {
   const clusterState = savedObjectsState(live, { bundle: await loadBundle() });
-  return planSync({ manifests: manifestsOf(objects), clusterState, sync, showSecrets: true, ...more });
+  return plan({ manifests: manifestsOf(objects), clusterState, sync, showSecrets: true, ...more });
 }
 
 export function syncOfStep({ argocd, ignore, migrateFrom, flux, overrideManager }: Step): SyncRequest {

@@ -3,7 +3,7 @@ import { styleText } from 'node:util';
 import { Command, CommanderError } from 'commander';
 import { goBoolean } from '../../../model/yaml/go-text.ts';
 import { printable } from '../../../report/parts/printable.ts';
-import { COMPLETE, SHELLS, candidates, completionScript } from '../../completion.ts';
+import { COMPLETE, SHELLS, candidates, completionScript } from '../../commands/completion.ts';
 import { repeatable } from '../../flags.ts';
 import { describeError, print, tolerateClosedPipe } from '../../terminal.ts';
 import { conflicts, dryRunApply } from './apply.ts';

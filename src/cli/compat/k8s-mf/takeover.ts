@@ -1,11 +1,11 @@
 import { entryStore } from '../../../io/cluster/entry-store.ts';
 import { connectedState } from '../../../io/cluster/state.ts';
 import { newRecord } from '../../../io/files/undo-records.ts';
+import { describeNotice } from '../../../model/errors/errors.ts';
 import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
 import { difference } from '../../../model/fields/field-set.ts';
 import { formatFieldsV1 } from '../../../model/fields/fields-v1.ts';
 import { count } from '../../../model/text/words.ts';
-import { describeNotice } from '../../../report/parts/words.ts';
 import { subjectsOf } from '../../../workflows/ownership/ownership.ts';
 import { listed } from '../../../workflows/ownership/places.ts';
 import { carryOut, decide } from '../../../workflows/ownership/repairs/batch.ts';

@@ -7,16 +7,17 @@ import type { JsonMap } from '../../../model/object/value.ts';
 import { commandLine } from '../../../model/text/shell-line.ts';
 import { type RepairReport, redactRepair } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
+import type { RepairRequest } from '../commands.ts';
 import { type OwnershipInput, describeAll, noSuchField, subjectsOf } from '../ownership.ts';
 import { rootsNamed } from '../places.ts';
 import { type BatchPorts, type Job, carryOut, decide } from './batch.ts';
 import type { Repair } from './decision.ts';
 import { type RepairedObject, STATUSES } from './preview.ts';
 import type { Recorded, UndoRecord } from './record.ts';
-import { type RepairRequest, repairFor } from './request.ts';
+import { repairFor } from './request.ts';
 import { undo } from './undo.ts';
 
-interface CommitPorts extends Omit<BatchPorts, 'record'> {
+export interface CommitPorts extends Omit<BatchPorts, 'record'> {
   /** Stores the undo record, and returns where it is. With no objects it removes the record. */
   readonly record: (objects: readonly Recorded[]) => string | undefined;
 }

@@ -1,20 +1,10 @@
 import { isNone } from '../../../model/fields/field-set.ts';
-import type { Pattern } from '../../../model/fields/pattern.ts';
+import type { RepairRequest } from '../commands.ts';
 import { piecesNamed, placeOf, rootsNamed } from '../places.ts';
 import { type Repair, refused } from './decision.ts';
 import { disown } from './disown.ts';
 import { migrate } from './migrate.ts';
 import { takeover } from './takeover.ts';
-
-export type RepairRequest =
-  | {
-      readonly command: 'takeover';
-      readonly to: string;
-      readonly from: readonly string[];
-      readonly fields: readonly Pattern[];
-    }
-  | { readonly command: 'disown'; readonly manager: string; readonly fields: readonly Pattern[] }
-  | { readonly command: 'migrate'; readonly to: string };
 
 export function repairFor(request: RepairRequest): Repair {
   return (subject) => {

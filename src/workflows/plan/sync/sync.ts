@@ -5,24 +5,17 @@ import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { type Identity, type Manifest, objectKey, storageKey } from '../../../model/object/identity.ts';
-import type { PlanReport } from '../../redact/plan.ts';
-import type { Redacted } from '../../redact/redacted.ts';
 import { bare } from '../explain/explain.ts';
 import { planObjects } from '../objects.ts';
-import { type PlanInput, reportPlan } from '../plan.ts';
-import type { Planned } from '../planned.ts';
+import type { Findings, PlanSubject, Planned } from '../planned.ts';
 import { isRefused } from '../result.ts';
 import { planPruning } from './prune.ts';
 import { findRemoved } from './removed.ts';
 import { checkRendered } from './unrendered.ts';
 
-export interface SyncPlanInput extends Omit<PlanInput, 'client'> {
-  readonly sync: SyncRequest;
-}
-
 /** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
-export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanReport>> {
-  const { clusterState, sync } = input;
+export async function planWithController(input: PlanSubject, sync: SyncRequest): Promise<Findings> {
+  const { clusterState } = input;
   checkRendered([...input.manifests, ...(input.previous ?? [])], sync.controller);
   const controller = await (sync.controller === 'argocd' ? argoCdController : fluxController)(sync, clusterState);
   const { client } = controller;
@@ -71,13 +64,13 @@ export async function planSync(input: SyncPlanInput): Promise<Redacted<PlanRepor
   });
   const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
-  return reportPlan(input, {
+  return {
     planned: [...all, ...deletions],
     kubeVersion: catalog.kubeVersion,
     caveats: [...controller.caveats, ...remarks, ...stops, ...unsearched, ...caveats],
     leftBehind,
     client,
-  });
+  };
 }
 
 function manifestsOf(arranged: readonly Arranged[]): Manifest[] {

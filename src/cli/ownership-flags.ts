@@ -1,32 +1,19 @@
 import { type Command, Option } from 'commander';
-import { addClusterFlags } from './cluster-flags.ts';
+import type { RepairOptions } from '../workflows/ownership/repairs/run.ts';
 import {
-  type ReportFlags,
+  type Flags,
+  addClusterFlags,
   addReportFlags,
   addSchemaFlags,
+  addStateFlags,
+  allowUnreadableFlag,
   managerName,
   namespaceFlag,
   recursiveFlag,
   repeatable,
 } from './flags.ts';
-import { type StateFlags, addStateFlags, allowUnreadableFlag } from './state-flags.ts';
 
-/** The flags of every command about ownership. */
-export interface OwnershipFlags extends StateFlags {
-  readonly managers?: readonly string[];
-  readonly allNamespaces?: boolean;
-  readonly selector?: string;
-}
-
-/** The flags that, with the words before them, make an OBJECT. */
-export interface ObjectFlags extends OwnershipFlags {
-  readonly filename?: readonly string[];
-  readonly all?: boolean;
-  readonly having?: readonly string[];
-}
-
-export interface RepairFlags extends ObjectFlags, ReportFlags {
-  readonly manifest?: readonly string[];
+export interface RepairFlags extends Flags<RepairOptions> {
   readonly dryRun?: boolean;
   readonly yes?: boolean;
 }

@@ -1,0 +1,80 @@
+// The entry of `plan`.
+import { type ApplierChoice, chooseApplier } from '../../appliers/choose.ts';
+import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
+import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
+import { type Notice, describeSource } from '../../model/errors/errors.ts';
+import type { Manifest } from '../../model/object/identity.ts';
+import { type ExitCode, type Result, EXIT } from '../exit.ts';
+import type { Host } from '../host.ts';
+import { type FilterOptions, type StateOptions, loadFilter, openCluster } from '../options.ts';
+import type { PlanReport } from '../redact/plan.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { type Source, STDIN_NAME, isPath, loadManifests } from '../sources.ts';
+import { plan } from './plan.ts';
+
+export interface PlanOptions extends StateOptions, FilterOptions, RedactOptions, Omit<ApplierChoice, 'appFile'> {
+  readonly previous?: readonly Source[];
+  readonly appFile?: readonly Source[];
+  readonly recursive?: boolean;
+  readonly failOn?: 'changes' | 'warnings' | 'refused';
+}
+
+/** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
+export async function runPlan(
+  sources: readonly Source[],
+  options: PlanOptions,
+  host: Host,
+): Promise<Result<Redacted<PlanReport>>> {
+  const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
+  const applier = chooseApplier({ ...options, appFile });
+  const filter = await loadFilter(options, host);
+  const given = await loadManifests(sources, 'desired', host, { required: true });
+  const skipsSubfolders = !options.recursive && (options.client ?? 'kubectl') === 'kubectl';
+  const manifests = skipsSubfolders ? notingSubfolders(given, sources, host) : given;
+  const previous = await loadManifests(options.previous, 'desired', host);
+  const { clusterState } = await openCluster(options, host);
+  const report = await plan({
+    ...applier,
+    manifests,
+    previous,
+    clusterState,
+    filter,
+    showSecrets: options.showSecrets,
+  });
+  for (const message of unknownSettings(report)) host.warn(message);
+  return { report, exitCode: planExitCode(report, options) };
+}
+
+/** It depends on the actions and on what could not be read. Retained fields and other caveats do not count. */
+export function planExitCode(
+  { summary, objects, caveats, staleRules }: Omit<PlanReport, 'kind'>,
+  { failOn = 'changes', strict }: Pick<PlanOptions, 'failOn' | 'strict'>,
+): ExitCode {
+  if (objects.some(leavesUndecided) || hasOpenGap(caveats)) return EXIT.failed;
+  if (summary.conflict || summary.invalid || summary.podsRefused) return EXIT.refused;
+  const changes = failOn === 'changes' && summary.create + summary.update + summary.delete > 0;
+  const warned = failOn === 'warnings' && objects.some(({ warnings }) => warnings.length);
+  return changes || warned || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;
+}
+
+const IN_SUBFOLDER = {
+  code: 'SUBFOLDERS_INCLUDED',
+  message: 'the plan includes objects in subfolders, which kubectl apply -f leaves out without -R; give -R to both',
+} as const;
+
+function notingSubfolders(manifests: Manifest[], sources: readonly Source[], { files }: Host): Manifest[] {
+  if (!files || !sources.every(isPath)) return manifests;
+  const isDirect = files.directlyIn(sources);
+  return manifests.map((manifest) => {
+    const { source, notes = [] } = manifest;
+    if (source.file === STDIN_NAME || isDirect(source.file)) return manifest;
+    return { ...manifest, notes: [...notes, { ...IN_SUBFOLDER, source }] };
+  });
+}
+
+/** Settings that the controller ignores. They are also warned of, for users who read only the exit code. */
+function unknownSettings({ caveats, objects }: PlanReport): string[] {
+  const about = (notices: readonly Notice[], subject: string): string[] =>
+    notices.flatMap(({ code, message }) => (code === UNKNOWN_SETTING ? subject + message : []));
+  return [...about(caveats, ''), ...objects.flatMap((one) => about(one.caveats, `${describeSource(one.source)}: `))];
+}
