@@ -1,11 +1,11 @@
+import type { Checked, Typed } from './checked.ts';
 import type { Environment } from './environment.ts';
 import { Inference, moreGeneral } from './inference.ts';
-import type { Overload } from './library/overload.ts';
-import { CompileError, type Entry, type Expr, type Item, type Node, dottedName } from './syntax.ts';
+import { type Entry, type Expr, type Item, type Node, CompileError, dottedName } from './syntax.ts';
 import {
+  type CelType,
   BOOL,
   BYTES,
-  type CelType,
   DOUBLE,
   DYN,
   ERROR,
@@ -22,16 +22,6 @@ import {
   typeType,
 } from './types.ts';
 import { typeNameOf } from './values.ts';
-
-export interface Typed {
-  readonly type: CelType;
-  /** For a call: those that its arguments may fit. */
-  readonly overloads?: readonly Overload[];
-  /** For a name: what it refers to. */
-  readonly refers?: 'local' | 'variable' | 'type';
-}
-
-export type Checked = Expr<Typed>;
 
 // A macro may use its receiver twice, and a map's type may hold another twice, so both can double with each call.
 const MAX_NODES = 100_000;

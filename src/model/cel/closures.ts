@@ -1,12 +1,13 @@
 // Turns a checked tree into closures. They count cost as the server does, which decides when an evaluation is stopped.
 import { EXPRESSION_BUDGET, OverBudget, spend } from './budget.ts';
-import type { Checked, Typed } from './check.ts';
+import type { Checked, Typed } from './checked.ts';
 import type { Environment } from './environment.ts';
 import { lookUp, missing } from './library/indexing.ts';
 import { type Overload, dispatch } from './library/overload.ts';
 import { compileRegex } from './regex.ts';
-import { CompileError, type Node } from './syntax.ts';
+import { type Node, CompileError } from './syntax.ts';
 import {
+  type Value,
   BuiltMap,
   CelError,
   CelList,
@@ -18,7 +19,6 @@ import {
   Struct,
   TypeValue,
   Uint,
-  type Value,
   mergeFailures,
   typeNameOf,
 } from './values.ts';

@@ -1,10 +1,10 @@
 // The most that an expression can cost, as the server estimates it when it judges a CRD. The figure must be the
 // server's to the unit, so the places where it loses track of a size are kept.
-import type { Checked, Typed } from './check.ts';
+import type { Checked, Typed } from './checked.ts';
 import { LIST_COST, MAP_COST, STRUCT_COST } from './closures.ts';
 import { type Operand, type Size, UNBOUNDED, exactly, union } from './library/overload.ts';
 import type { Node } from './syntax.ts';
-import { BYTES, type CelType, NULL, STRING, paramOf } from './types.ts';
+import { type CelType, BYTES, NULL, STRING, paramOf } from './types.ts';
 import { sizeOf } from './values.ts';
 
 /**

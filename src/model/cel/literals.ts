@@ -1,8 +1,8 @@
 // What the server asks of an expression's literals once its types are right.
-import type { Checked, Typed } from './check.ts';
+import type { Checked, Typed } from './checked.ts';
 import { whyBadFormatCall } from './library/format.ts';
 import { compileRegex } from './regex.ts';
-import { CompileError, type Item, type Node, childrenOf } from './syntax.ts';
+import { type Item, type Node, CompileError, childrenOf } from './syntax.ts';
 import { formatType, paramOf, sameType } from './types.ts';
 import { CelError } from './values.ts';
 

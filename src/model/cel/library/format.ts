@@ -1,10 +1,11 @@
 // `'%s'.format([…])` and `strings.quote`, in version 2 of CEL's string extension, which Kubernetes keeps to.
 import { formatTime } from '../../text/go-time.ts';
 import { spend } from '../budget.ts';
-import type { Checked, Typed } from '../check.ts';
-import { CompileError, type Node, childrenOf } from '../syntax.ts';
+import type { Checked, Typed } from '../checked.ts';
+import { type Node, CompileError, childrenOf } from '../syntax.ts';
 import { DYN, ORDERED, STRING, listType } from '../types.ts';
 import {
+  type Value,
   CelError,
   CelList,
   CelMap,
@@ -12,7 +13,6 @@ import {
   Timestamp,
   TypeValue,
   Uint,
-  type Value,
   compareText,
   sizeOf,
   typeNameOf,
