@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { RewriteOptions } from '../../workflows/rewrite/run.ts';
 import { filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
-import { print, printAll, warn } from '../terminal.ts';
+import { printAll, warn } from '../terminal.ts';
 
 const HELP = `
 Exit codes: 0 done, 1 a rule is stale under --strict, 2 could not run.
