@@ -11,6 +11,9 @@ const env = {
   GOGC: '400',
 };
 
+/** Node reads extra certificates at every start, which doubles a short run. Only an install of packages needs them. */
+const loopbackEnv = { ...env, NODE_EXTRA_CA_CERTS: '' };
+
 /** A long file that starts last leaves the other workers idle. */
 const LONG = /\/(helm|helm-corpus|apiserver|gitops|flux-diff|secrets|package)\.test\.ts$/;
 class LongFirst extends BaseSequencer {
@@ -31,7 +34,7 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.ts'],
           exclude: ['test/server/**', 'test/system/**'],
-          env,
+          env: loopbackEnv,
           isolate: false,
           testTimeout: 120_000,
         },
@@ -40,7 +43,7 @@ export default defineConfig({
         test: {
           name: 'cluster',
           include: ['test/server/**/*.test.ts'],
-          env,
+          env: loopbackEnv,
           isolate: false,
           globalSetup: ['test/support/cluster-setup.ts'],
           testTimeout: 300_000,
