@@ -6,7 +6,7 @@ test.each([
   ['de', ['defaults']],
   ['config g', ['generate']],
   ['plan --force', ['--force-conflicts']],
-  ['plan --fail-on ', ['changes', 'refused']],
+  ['plan --fail-on ', ['changes', 'warnings', 'refused']],
   ['plan --fail-on=r', ['--fail-on=refused']],
   ['plan --fail-on = r', ['refused']],
   ['plan -o j', ['json']],
