@@ -10,6 +10,8 @@ export interface Command {
   /** The exit codes of a run that did its work. A benchmark of a failure would mean nothing. */
   readonly exits?: readonly number[];
   readonly env?: Readonly<Record<string, string>>;
+  /** Runs before each run, and is not timed. */
+  readonly before?: () => void;
 }
 
 /** Medians over the runs of one command. CPU time and memory need GNU time, and are NaN without it. */
@@ -43,7 +45,8 @@ export function sideBySide(commands: readonly Command[], rounds = 5): Figures[] 
   }
 }
 
-function once({ name, words, exits = [0, 1], env }: Command, dir: string): Figures {
+function once({ name, words, exits = [0, 1], env, before }: Command, dir: string): Figures {
+  before?.();
   const report = join(dir, 'time');
   const timed = process.platform === 'linux' && existsSync(GNU_TIME);
   const [program = '', ...args] = timed ? [GNU_TIME, '-q', '-f', '%U %S %M', '-o', report, ...words] : words;

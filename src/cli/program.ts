@@ -14,6 +14,7 @@ import { addHelm } from './commands/helm.ts';
 import { addMigrate } from './commands/migrate.ts';
 import { addPlan } from './commands/plan.ts';
 import { addPlayground } from './commands/playground.ts';
+import { addRender } from './commands/render.ts';
 import { addRewrite } from './commands/rewrite.ts';
 import { addSnapshot } from './commands/snapshot.ts';
 import { addTakeover } from './commands/takeover.ts';
@@ -28,7 +29,7 @@ const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finis
   'See what will change:': [addDiff, addPlan, addHelm, addSnapshot],
   'See who owns a field:': [addBlame, addWhy, addExtract, addAudit],
   'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
-  'Transform manifests:': [addDefaults, addRewrite, addConfig],
+  'Transform manifests:': [addRender, addDefaults, addRewrite, addConfig],
   'Other commands:': [addPlayground, addCompletion],
 };
 

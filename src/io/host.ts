@@ -37,6 +37,14 @@ export function nodeHost(flags: ClusterFlags & { readonly namespace?: string }, 
     },
     cluster: clusterAccess(flags, messages),
     helmRecords: async () => ({ unpack: (await import('./cluster/helm-records.ts')).unpackRecord }),
+    renderSources: async (paths, options) =>
+      (await import('./programs/render-source.ts')).renderSources(paths, options),
+    async withRepository(paths, options, task) {
+      const { withRepository } = await import('./programs/repository.ts');
+      const onProgress = (done: number, started: number): void =>
+        messages.onProgress?.('rendering apps', done, started);
+      return withRepository(paths, options, (opened) => task({ ...opened, onProgress }));
+    },
     async runner(program) {
       const { containerRunner, localRunner } = await import('./programs/runners.ts');
       return program ? localRunner(program) : containerRunner();

@@ -2,7 +2,8 @@
 import { connect as connectClient } from '../io/cluster/client.ts';
 import { connectionOf } from '../io/cluster/state.ts';
 import { nodeHost } from '../io/host.ts';
-import { loadTexts } from '../workflows/sources.ts';
+import { formatYaml } from '../model/yaml/write.ts';
+import { loadManifests, loadTexts, needsRendering } from '../workflows/sources.ts';
 import { type Cluster, CONNECTION } from './commands.ts';
 import type { SourceText } from './input.ts';
 
@@ -18,10 +19,17 @@ export interface ConnectOptions {
   readonly requestTimeout?: string;
 }
 
-/** The manifests in files and folders, as an input for `diff`, `plan` or `blame`. */
+/** The manifests in files and folders, as an input for `diff`, `plan` or `blame`. An overlay, a chart or `REF:PATH` is rendered. */
 export async function readFiles(...paths: readonly string[]): Promise<SourceText[]> {
   const texts: SourceText[] = [];
-  for await (const text of loadTexts(paths, 'literal', nodeHost({}, { warn() {} }))) texts.push(text);
+  const host = nodeHost({}, { warn() {} });
+  for (const path of paths) {
+    if (!(await needsRendering(path, host)))
+      for await (const text of loadTexts([path], 'literal', host)) texts.push(text);
+    else
+      for (const { object, source } of await loadManifests([path], 'desired', host))
+        texts.push({ file: source.file, text: '\n'.repeat(source.line - 1) + formatYaml(object) });
+  }
   return texts;
 }
 

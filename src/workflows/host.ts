@@ -10,6 +10,8 @@ import type { KindName } from '../model/schema/resource.ts';
 import type { Runner } from './config/runner.ts';
 import type { RecordAccess } from './ownership/release.ts';
 import type { EntryStore } from './ownership/repairs/write-back.ts';
+import type { OpenRepository, RepositoryOptions } from './repository/host.ts';
+import type { SourceOptions } from './repository/source.ts';
 import type { Edit } from './rewrite/edit-text.ts';
 import type { OutputFile } from './rewrite/file-names.ts';
 import type { Template } from './rules/template/parse.ts';
@@ -23,6 +25,14 @@ export interface Host {
   readonly helmRecords?: () => Promise<RecordAccess>;
   /** Runs a local program, or container images if none is named. */
   readonly runner?: (program?: string) => Promise<Runner>;
+  /** The objects of each path: a folder to render, or `REF:PATH`. */
+  readonly renderSources?: (paths: readonly string[], options: SourceOptions) => Promise<Manifest[][]>;
+  /** Runs a task on the repository that holds the paths, or the current folder. Its trees can be read until it ends. */
+  readonly withRepository?: <T>(
+    paths: readonly string[],
+    options: RepositoryOptions,
+    task: (opened: OpenRepository) => Promise<T>,
+  ) => Promise<T>;
 }
 
 /** For the jobs that write files or run programs. */
@@ -32,6 +42,8 @@ export type FullHost = Required<Host>;
 export interface Files {
   /** The YAML and JSON files at or below a path. A file that is named directly counts whatever its extension. */
   readonly list: (path: string) => string[];
+  /** What a path leads to. A pipe is a file. */
+  readonly typeOf: (path: string) => 'file' | 'folder' | undefined;
   /** Every file below a path. None if the path is not a folder. */
   readonly listBelow: (path: string) => string[];
   readonly read: (file: string) => Promise<string>;
@@ -49,6 +61,7 @@ export interface Files {
 }
 
 export interface OutputFolder {
+  readonly isEmpty: boolean;
   /** The manifests that are not earlier output. Throws if none is left, or if they are a failed command's message. */
   readonly inputsAmong: (manifests: readonly Manifest[]) => Manifest[];
   /** Only the second check of `inputsAmong`. */

@@ -1,11 +1,12 @@
 // The one loader of a job's input.
-import { FieldwiseError } from '../model/errors/errors.ts';
+import { FieldwiseError, baseName } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
 import { formatJson } from '../model/object/json-text.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
 import { type DocumentCache, createDocumentCache } from '../model/yaml/read.ts';
 import type { Files, Host } from './host.ts';
+import type { SourceOptions } from './repository/source.ts';
 
 /** YAML or JSON text, with the file name that reports and errors give for it. */
 export interface SourceText {
@@ -32,16 +33,20 @@ interface LoadOptions {
   /** Each path must hold a document, and all sources together an object, so that a gate cannot pass on a failed pipe. */
   readonly required?: boolean;
   readonly cache?: DocumentCache;
+  /** How to render the desired sources that need it. */
+  readonly render?: SourceOptions;
 }
 
 /** The file that an object from standard input is said to come from. */
 export const STDIN_NAME = '<stdin>';
 /** A line that is not blank, a comment or a separator. An empty `List` has one, and so counts as an answer. */
 const CONTENT = /^(?!---)[ \t]*[^\s#]/m;
-const KUSTOMIZATION = /(?:^|[\\/])(?:kustomization\.ya?ml|Kustomization)$/;
-const CHART = /(?:^|[\\/])Chart\.yaml$/;
-/** Flux's own Kustomization is an object like any other, whatever its file is called. */
-const FLUX_OBJECT = /^apiVersion:\s*["']?kustomize\.toolkit\.fluxcd\.io\//m;
+export const KUSTOMIZATION_FILES: readonly string[] = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+const CHART_FILE = 'Chart.yaml';
+/** A Flux Kustomization, or what a generator has made, is an object like any other, whatever its file is called. */
+const OTHER_OBJECT = /^apiVersion: *(?![\s"']*kustomize\.config\.k8s\.io\/)\S/m;
+/** `REF:PATH`, and not a URL or a Windows path. */
+const AT_REVISION = /^[^:]+:(?![\\/])/;
 
 export const isPath = (source: Source): source is string => typeof source === 'string';
 export const isStdin = (source: Source): boolean => source === '-' || source === '/dev/stdin';
@@ -52,11 +57,22 @@ export async function loadManifests(
   sources: readonly Source[] | undefined = [],
   mode: LoadMode,
   host: Host,
-  { required, cache = createDocumentCache() }: LoadOptions = {},
+  { required, cache = createDocumentCache(), render = {} }: LoadOptions = {},
 ): Promise<Manifest[]> {
   const parts: Manifest[][] = [];
-  for await (const { file, text } of loadTexts(sources, mode, host, { required }))
-    parts.push(parseManifests(text, file, cache));
+  if (sources.filter(isStdin).length > 1) throw stdinTwice();
+  const paths: string[] = [];
+  for (const path of mode === 'desired' ? sources.filter(isPath) : [])
+    if (await needsRendering(path, host, render)) paths.push(path);
+  const rendered = paths.length ? await host.renderSources?.(paths, render) : [];
+  for (const source of sources) {
+    const manifests = isPath(source) ? rendered?.[paths.indexOf(source)] : undefined;
+    if (required && manifests?.length === 0) throw noObjects([source]);
+    if (manifests) parts.push(manifests);
+    else
+      for await (const { file, text } of loadTexts([source], mode, host, { required }))
+        parts.push(parseManifests(text, file, cache));
+  }
   if (required && !parts.some((part) => part.length)) throw noObjects(sources);
   return parts.flat();
 }
@@ -117,16 +133,49 @@ export async function loadEach<T>(
   return parts.flat();
 }
 
+/** Whether a source is an overlay, a chart or `REF:PATH`, or a folder that the controller builds. */
+export async function needsRendering(source: Source, host: Host, { build }: SourceOptions = {}): Promise<boolean> {
+  if (!isPath(source) || !host.renderSources) return false;
+  const type = filesOf(host).typeOf(source);
+  if (type !== 'folder') return !type && AT_REVISION.test(source);
+  return (await holdsOneOf(source, [...KUSTOMIZATION_FILES, CHART_FILE], host)) || !!build?.('Directory');
+}
+
+/** Throws unless each folder of `-k` has a kustomization. */
+export async function checkOverlays(folders: readonly string[], host: Host): Promise<void> {
+  for (const folder of folders) {
+    if (filesOf(host).typeOf(folder) ? await holdsOneOf(folder, KUSTOMIZATION_FILES, host) : AT_REVISION.test(folder))
+      continue;
+    throw new FieldwiseError('USAGE', `-k needs a folder with a kustomization file, and ${folder} is none`, {
+      hint: 'Give plain manifests and charts to -f.',
+    });
+  }
+}
+
+async function holdsOneOf(folder: string, names: readonly string[], host: Host): Promise<boolean> {
+  const { typeOf, read } = filesOf(host);
+  for (const file of names.map((name) => `${folder}/${name}`))
+    if (typeOf(file) === 'file' && (await toolOf(file, () => read(file)))) return true;
+  return false;
+}
+
+/** What a file makes of its folder, if it is a kustomization or a chart's. */
+async function toolOf(file: string, read: () => string | Promise<string>): Promise<'chart' | 'overlay' | undefined> {
+  const name = baseName({ file, line: 0 });
+  if (name === CHART_FILE) return 'chart';
+  return KUSTOMIZATION_FILES.includes(name) && !OTHER_OBJECT.test(await read()) ? 'overlay' : undefined;
+}
+
 /** Throws if a folder holds a kustomization or a chart at any depth, or if a text is named as the file of one. */
-export async function refuseUnrendered(sources: readonly Source[], host: Host): Promise<void> {
+export async function refuseUnrendered(sources: readonly Source[], host: Pick<Host, 'files'>): Promise<void> {
   for (const source of sources) {
     for (const file of isPath(source) ? filesOf(host).listBelow(source) : [source.file]) {
-      const isChart = CHART.test(file);
-      if (!isChart && !KUSTOMIZATION.test(file)) continue;
-      if (!isChart && FLUX_OBJECT.test(isPath(source) ? await filesOf(host).read(file) : textOf(source).text)) continue;
-      const [tool, command] = isChart ? ['Helm chart', 'helm template NAME'] : ['Kustomize source', 'kustomize build'];
-      throw new FieldwiseError('NOT_RENDERED', `${file} makes its folder a ${tool}, which fieldwise does not render`, {
-        hint: `Give the rendered manifests instead, as a file, as - or as a pipe: <(${command} FOLDER)`,
+      const tool = await toolOf(file, () => (isPath(source) ? filesOf(host).read(file) : textOf(source).text));
+      if (!tool) continue;
+      const [what, command] =
+        tool === 'chart' ? ['a Helm chart', 'helm template NAME'] : ['an overlay', 'kustomize build'];
+      throw new FieldwiseError('NOT_RENDERED', `${file} makes its folder ${what}, which is not rendered here`, {
+        hint: `diff and plan render a folder that is named itself. Elsewhere, give its output: <(${command} FOLDER)`,
       });
     }
   }
@@ -153,7 +202,7 @@ function jsonOf(value: unknown, name: string): string {
   throw new FieldwiseError('NOT_AN_OBJECT', `${name} is neither text nor an object that JSON can hold`);
 }
 
-function filesOf({ files }: Host): Files {
+function filesOf({ files }: Pick<Host, 'files'>): Files {
   if (files) return files;
   throw new FieldwiseError('USAGE', 'a path cannot be read here', { hint: 'Give text or objects instead.' });
 }

@@ -19,20 +19,20 @@ const inFolder = (files) => {
 const codes = ({ caveats }) => caveats.map(({ code }) => code);
 const failure = (words) => ({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
 
-describe('a folder that has to be rendered', () => {
+describe('a folder with an overlay or a chart below it', () => {
   const files = {
     'overlay/deep/prod/kustomization.yaml': 'resources: [../../../base]\n',
     'overlay/a.yaml': map('a'),
-    'chart/Chart.yaml': 'name: web\n',
-    'chart/templates/a.yaml': '{{ include "a" . }}: [\n',
-    'bare/Kustomization': '',
+    'chart/web/Chart.yaml': 'name: web\n',
+    'chart/web/templates/a.yaml': '{{ include "a" . }}: [\n',
+    'bare/deep/Kustomization': '',
     'flux/kustomization.yaml': 'apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a}\n',
   };
 
   test.each([
     ['diff overlay overlay', 'overlay/deep/prod/kustomization.yaml'],
-    ['diff a.yaml bare', 'bare/Kustomization'],
-    ['plan -f chart --live none.yaml', 'chart/Chart.yaml'],
+    ['diff a.yaml bare', 'bare/deep/Kustomization'],
+    ['plan -f chart --live none.yaml', 'chart/web/Chart.yaml'],
     ['plan -f a.yaml --previous overlay --live none.yaml', 'kustomize build'],
     ['audit -f overlay', 'kustomize build'],
     ['audit --live a.yaml --manifest chart', 'helm template'],

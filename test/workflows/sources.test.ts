@@ -16,8 +16,8 @@ test('paths, text and objects load in the order given', async () => {
   ]);
 });
 
-test('a kustomization is refused as desired manifests, and is plain files otherwise', async () => {
-  const overlay = folder({ 'kustomization.yaml': 'resources: []\n' });
+test('a nested kustomization is refused as desired manifests, and is plain files otherwise', async () => {
+  const overlay = folder({ 'prod/kustomization.yaml': 'resources: []\n' });
   await expect(loadManifests([overlay], 'desired', HOST)).rejects.toMatchObject({ code: 'NOT_RENDERED' });
   expect(await loadManifests([overlay], 'literal', HOST)).toMatchObject([{ object: { resources: [] } }]);
 });

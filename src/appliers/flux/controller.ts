@@ -173,6 +173,6 @@ function unbuilt(
     ...(renames ? ['spec.targetNamespace outside metadata.namespace'] : []),
   ];
   if (!settings.length) return [];
-  const message = `not carried out here: ${settings.join(', ')}; pipe in the output of: flux build kustomization`;
+  const message = `not carried out here: ${settings.join(', ')}; give the Kustomization's folder, or the output of: flux build kustomization`;
   return [{ code: 'NOT_BUILT', message }];
 }

@@ -28,6 +28,7 @@ Two manifests differ exactly when the API server, creating each, would store som
 Exit codes: 0 no differences, 1 differences, 2 could not run.
 
 Examples:
+  fieldwise diff main:apps/prod apps/prod
   helm template shop ./chart | fieldwise diff deployed/ -
   fieldwise diff helm.yaml jsonnet/ --suggest-rules > rules.yaml
   fieldwise diff helm.yaml jsonnet/ --rules rules.yaml --strict
@@ -38,7 +39,7 @@ export function addDiff(program: Command, finish: Finish): void {
   const command = program
     .command('diff')
     .description('show how two sets of manifests really differ')
-    .argument('<left>', 'the old manifests: a file, a folder, or - for stdin')
+    .argument('<left>', 'the old manifests: a file, a folder, an overlay, a chart, REF:PATH, or - for stdin')
     .argument('<right>', 'the new manifests')
     .addOption(recursiveFlag())
     .addOption(namespaceFlag())

@@ -22,21 +22,24 @@ Examples:
   kubectl get -f app/ -o yaml --show-managed-fields --ignore-not-found > live.yaml
   fieldwise plan -f app/ --live live.yaml --field-manager ci
   kustomize build app/ | fieldwise plan -f - --client argocd --app shop
-  kustomize build app/ | fieldwise plan -f - --client flux --app flux-system/shop`;
+  fieldwise plan -k apps/prod --client flux --app flux-system/shop`;
 
 export function addPlan(program: Command, finish: Finish): void {
   const command = program
     .command('plan')
     .description('show what an apply will change, fight over, or leave behind')
-    .addOption(filenameFlag().makeOptionMandatory())
+    .addOption(filenameFlag())
+    .addOption(repeatable('-k, --kustomize <dir>', 'a folder with a kustomization file (repeatable)'))
     .addOption(recursiveFlag('the apply reads subfolders too, as the plan always does'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
   addAdmissionFlags(addReviewFlags(addStateFlags(addFilterFlags(addClientFlags(command)))))
     .addHelpText('after', HELP)
-    .action(async (flags: Flags<PlanOptions> & { readonly filename: string[] }) => {
+    .action(async (flags: Flags<PlanOptions> & { readonly filename?: string[] }) => {
+      if (!flags.filename && !flags.kustomize)
+        command.error("error: required option '-f, --filename <source>' or '-k, --kustomize <dir>' not specified");
       const { runPlan } = await import('../../workflows/plan/run.ts');
-      await finish(await withHost(flags, (host) => runPlan(flags.filename, flags, host)), flags);
+      await finish(await withHost(flags, (host) => runPlan(flags.filename ?? [], flags, host)), flags);
     });
 }
 

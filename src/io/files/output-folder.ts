@@ -32,6 +32,7 @@ export function openFolder(
   }
 
   return {
+    isEmpty: !folder.stamps.size,
     inputsAmong(manifests) {
       const earlierOutput = isInPlace() ? new Set() : filesInside(folder, manifests);
       const rest = manifests.filter(({ source }) => !earlierOutput.has(source.file));

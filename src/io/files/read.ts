@@ -19,6 +19,10 @@ const NEVER_READ = /^\.(?:git$|\.)/;
 let stdinTaken = false;
 
 export const FILES: Omit<Files, 'openFolder'> = {
+  typeOf(path) {
+    const stats = follow(path);
+    return stats && (stats.isDirectory() ? 'folder' : 'file');
+  },
   list: manifestFiles,
   listBelow: (root) => (isStdin(root) ? [] : walk(root).flatMap(({ path }) => (path === root ? [] : path))),
   read: readText,

@@ -3,26 +3,12 @@ import { spawn } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { Repository } from '../../workflows/repository/host.ts';
+import type { Checkout } from '../../workflows/repository/host.ts';
 import { type Link, type Tree, type TreeFile, folderOf, parentOf } from '../../workflows/repository/tree.ts';
 import type { Environment } from '../cluster/options.ts';
 import type { ProcessResult } from './child-process.ts';
 import { diskFolder, withSlashes } from './trees.ts';
 import { type Workspace, once } from './workspace.ts';
-
-export interface Checkout extends Repository {
-  /** Its top folder. */
-  readonly top: string;
-  readonly isGit: boolean;
-  /** The files that a commit of everything would have: those on disk, less what git ignores. */
-  readonly workingTree: () => Promise<Tree>;
-  /** Like `revision`, but it throws for a revision that the clone lacks. Its files are called `REF:PATH`. */
-  readonly treeAt: (ref: string) => Promise<Tree>;
-  /** Runs git in the repository. Give it only commands that read. */
-  readonly git: (...args: string[]) => Promise<ProcessResult>;
-  /** A path of the user's, from the top. */
-  readonly pathOf: (path: string) => string;
-}
 
 /** A path without links, though its last parts may not exist. */
 export function realPath(path: string): string {

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { Host, Job, JobResult } from '../../workflows/repository/host.ts';
+import type { RenderHost, Job, JobResult } from '../../workflows/repository/host.ts';
 import { leavesRepository } from '../../workflows/repository/tree.ts';
 import type { Environment } from '../cluster/options.ts';
 import { errorCode } from '../files/errors.ts';
@@ -29,7 +29,7 @@ const COMMANDS: Readonly<Record<Job['program'], readonly (readonly [Program, sta
 /** What a program, or the version manager that stands in for it, needs in order to start. */
 const PASSED_ON = /^(?:PATH|PATHEXT|HOME|USERPROFILE|SYSTEMROOT|TMPDIR|XDG_\w+|(?:ASDF|MISE|AQUA|PROTO)_\w+)$/i;
 
-export function createRunner(workspace: Workspace, cache: Cache): Host['run'] {
+export function createRunner(workspace: Workspace, cache: Cache): RenderHost['run'] {
   const commands = new Map<Job['program'], Promise<Command>>();
   const results = new Map<string, Promise<JobResult>>();
   const copies = new Map<string, Promise<string>>();

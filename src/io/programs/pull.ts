@@ -7,7 +7,7 @@ import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { listAt, stringAt } from '../../model/object/value.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
-import type { Host, Pulled, Remote } from '../../workflows/repository/host.ts';
+import type { RenderHost, Pulled, Remote } from '../../workflows/repository/host.ts';
 import { describeRemote, printableUrl } from '../../workflows/repository/remotes.ts';
 import { type Folder, filesBelow, folderOf, locate } from '../../workflows/repository/tree.ts';
 import type { Environment } from '../cluster/options.ts';
@@ -35,7 +35,7 @@ const REASONS: readonly (readonly [RegExp, string])[] = [
   [/not found|\b404\b|couldn't find|could not locate|no chart|unknown|not our ref/i, 'it was not found'],
 ];
 
-export function createPuller(workspace: Workspace, cache: Cache, offline: boolean): Host['pull'] {
+export function createPuller(workspace: Workspace, cache: Cache, offline: boolean): RenderHost['pull'] {
   const pulls = new Map<string, Promise<Pulled>>();
   const indexes = new Map<string, Promise<string>>();
   let helmRepositories: Promise<Map<string, string>> | undefined;

@@ -3,39 +3,18 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { DEFAULT_KUBE_VERSION } from '../../model/schema/bundle.ts';
-import type { Host, RenderSettings } from '../../workflows/repository/host.ts';
+import type { OpenRepository, RenderHost, RenderSettings, RepositoryOptions } from '../../workflows/repository/host.ts';
 import { type Tree, locate } from '../../workflows/repository/tree.ts';
-import type { Environment } from '../cluster/options.ts';
+
 import { userFolder } from '../files/user-folders.ts';
 import { openCache, sha256 } from './cache.ts';
-import { type Checkout, openCheckout, realPath, repositoryTop } from './git.ts';
+import { openCheckout, realPath, repositoryTop } from './git.ts';
 import { createRunner } from './jobs.ts';
 import { createPuller } from './pull.ts';
 import { diskFolder, unpackArchive, withSlashes } from './trees.ts';
 import { type Workspace, withWorkspace } from './workspace.ts';
 
-/** Each is the command line flag of the same name. */
-export interface RepositoryOptions {
-  /** Each `URL=DIR`. */
-  readonly source?: readonly string[];
-  /** Each `KEY=VALUE`. */
-  readonly var?: readonly string[];
-  readonly offline?: boolean;
-  readonly kubeVersion?: string;
-  readonly showSecrets?: boolean;
-  readonly env?: Environment;
-}
-
-export interface OpenRepository {
-  readonly host: Host;
-  readonly repository: Checkout;
-  /** The user's paths, from the top of the repository. */
-  readonly paths: readonly string[];
-  /** The settings for rendering one of its trees. A `--source` inside the repository is a folder of that tree. */
-  readonly settingsFor: (tree: Tree) => RenderSettings;
-}
-
-export function createHost(workspace: Workspace, offline = false): Host {
+export function createHost(workspace: Workspace, offline = false): RenderHost {
   const cache = userFolder('XDG_CACHE_HOME', workspace.env);
   return {
     run: createRunner(workspace, openCache(join(cache, 'renders'))),
@@ -51,7 +30,7 @@ export function withRepository<T>(
   options: RepositoryOptions,
   task: (opened: OpenRepository) => Promise<T>,
 ): Promise<T> {
-  return withWorkspace(options.env ?? process.env, async (workspace) => {
+  return withWorkspace(process.env, async (workspace) => {
     const repository = await openCheckout(workspace, topOf(paths[0] ?? '.'), options);
     const folders = (options.source ?? []).map((given) => sourceFolder(given, repository.top));
     const settingsFor = (tree: Tree): RenderSettings => ({

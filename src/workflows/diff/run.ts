@@ -23,7 +23,7 @@ type Sides = readonly [left: readonly Source[], right: readonly Source[]];
 
 /** How two sets of manifests differ in what an API server would store. */
 export async function runDiff(sides: Sides, options: DiffOptions, host: Host): Promise<Result<Redacted<Diff>>> {
-  const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, host)) };
+  const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, options, host)) };
   const report = redactDiff(await (await comparer(options, host))(input), options);
   const isFinding = report.objects.length || (options.strict && report.staleRules.length);
   return { report, exitCode: isFinding ? EXIT.findings : EXIT.clean };
@@ -34,7 +34,7 @@ export async function runSuggestRules(sides: Sides, options: DiffOptions, host: 
   if (await asksServer(options, host))
     throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });
   // Against an empty side, the rules would hide every object.
-  const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, host, !options.contents)) };
+  const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, options, host, !options.contents)) };
   return (await import('./suggest/suggest-rules.ts')).suggestRules(input);
 }
 
@@ -66,10 +66,11 @@ export async function runFileDiff(
 
 async function loadSides(
   [left, right]: Sides,
+  render: DiffOptions,
   host: Host,
   required = false,
 ): Promise<Pick<DiffInput, 'left' | 'right'>> {
-  const options = { required, cache: createDocumentCache() };
+  const options = { render, required, cache: createDocumentCache() };
   return {
     left: await loadManifests(left, 'desired', host, options),
     right: await loadManifests(right, 'desired', host, options),

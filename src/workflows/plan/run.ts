@@ -9,10 +9,11 @@ import type { Host } from '../host.ts';
 import { type FilterOptions, type StateOptions, loadFilter, openCluster } from '../options.ts';
 import type { PlanReport } from '../redact/plan.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
-import { type Source, STDIN_NAME, isPath, loadManifests } from '../sources.ts';
+import { type Source, STDIN_NAME, checkOverlays, isPath, isStdin, loadManifests, needsRendering } from '../sources.ts';
 import { plan } from './plan.ts';
 
 export interface PlanOptions extends StateOptions, FilterOptions, RedactOptions, Omit<ApplierChoice, 'appFile'> {
+  readonly kustomize?: readonly string[];
   readonly previous?: readonly Source[];
   readonly appFile?: readonly Source[];
   readonly recursive?: boolean;
@@ -28,11 +29,20 @@ export async function runPlan(
   const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
   const applier = chooseApplier({ ...options, appFile });
   const filter = await loadFilter(options, host);
-  const given = await loadManifests(sources, 'desired', host, { required: true });
-  const skipsSubfolders = !options.recursive && (options.client ?? 'kubectl') === 'kubectl';
-  const manifests = skipsSubfolders ? notingSubfolders(given, sources, host) : given;
-  const previous = await loadManifests(options.previous, 'desired', host);
-  const { clusterState } = await openCluster(options, host);
+  await checkOverlays(options.kustomize ?? [], host);
+  const all = [...sources, ...(options.kustomize ?? [])];
+  // A controller's settings take part in the rendering, and may be in the cluster.
+  const early = 'sync' in applier ? await openCluster(options, host) : undefined;
+  const build =
+    'sync' in applier && early && hasFolders([...all, ...(options.previous ?? [])], host)
+      ? await (await import('../repository/source.ts')).controllerBuild(applier.sync, early.clusterState)
+      : undefined;
+  const isKubectl = (options.client ?? 'kubectl') === 'kubectl';
+  const render = { ...options, build, ownFolderOnly: isKubectl };
+  const given = await loadManifests(all, 'desired', host, { required: true, render });
+  const manifests = isKubectl && !options.recursive ? await notingSubfolders(given, all, host) : given;
+  const previous = await loadManifests(options.previous, 'desired', host, { render });
+  const { clusterState } = early ?? (await openCluster(options, host));
   const report = await plan({
     ...applier,
     manifests,
@@ -62,12 +72,21 @@ const IN_SUBFOLDER = {
   message: 'the plan includes objects in subfolders, which kubectl apply -f leaves out without -R; give -R to both',
 } as const;
 
-function notingSubfolders(manifests: Manifest[], sources: readonly Source[], { files }: Host): Manifest[] {
+function hasFolders(sources: readonly Source[], { files }: Host): boolean {
+  return sources.some((source) => isPath(source) && !isStdin(source) && files?.typeOf(source) !== 'file');
+}
+
+async function notingSubfolders(manifests: Manifest[], sources: readonly Source[], host: Host): Promise<Manifest[]> {
+  const { files } = host;
   if (!files || !sources.every(isPath)) return manifests;
-  const isDirect = files.directlyIn(sources);
+  const plain: string[] = [];
+  for (const source of sources) if (!(await needsRendering(source, host))) plain.push(source);
+  // A rendered object may come from any folder.
+  const listed = plain.length < sources.length ? new Set(plain.flatMap(files.list)) : undefined;
+  const isDirect = files.directlyIn(plain);
   return manifests.map((manifest) => {
     const { source, notes = [] } = manifest;
-    if (source.file === STDIN_NAME || isDirect(source.file)) return manifest;
+    if (source.file === STDIN_NAME || isDirect(source.file) || listed?.has(source.file) === false) return manifest;
     return { ...manifest, notes: [...notes, { ...IN_SUBFOLDER, source }] };
   });
 }

@@ -69,6 +69,8 @@ export interface AppContext extends RenderContext {
   readonly tree: Tree;
   readonly repository: Repository;
   readonly objects: ClusterObjects;
+  /** The path of the cluster's entry point. */
+  readonly entry: string;
   /** The definitions at the cluster's entry point. They tell which source is the repository itself. */
   readonly roots: readonly Manifest[];
   /** If so, a kind whose `isChart` is set only reads its inputs, and returns undefined. */

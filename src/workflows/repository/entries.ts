@@ -4,11 +4,12 @@ import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, isMap, listAt, textOf } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
+import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, Output } from './app.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
-import { KUSTOMIZATION_FILES, kustomizationIn, readKustomization } from './tools/kustomize-inputs.ts';
+import { kustomizationIn, readKustomization } from './tools/kustomize-inputs.ts';
 import { buildOverlay, resourcesBelow } from './tools/kustomize.ts';
 import {
   type Folder,
@@ -63,10 +64,15 @@ export interface EntryPoints {
 
 /** What the files alone tell. A file that cannot be parsed tells nothing here, and fails when it is rendered. */
 export async function findEntryPoints(root: Folder, below: string): Promise<EntryPoints> {
-  const files = [...filesBelow(root, below, { links: false })].map(([path, file]): [string, TreeFile] => [
+  const all = [...filesBelow(root, below, { links: false })].map(([path, file]): [string, TreeFile] => [
     joinPath(below, `./${path}`),
     file,
   ]);
+  // The output of an earlier render would be taken for more clusters.
+  const outputs = all.flatMap(([path]) =>
+    lastPart(path) === '.fieldwise-output' && parentOf(path) !== below ? parentOf(path) : [],
+  );
+  const files = all.filter(([path]) => !outputs.some((folder) => isWithin(path, folder)));
   const foldersWith = (names: readonly string[]): string[] =>
     files.filter(([path]) => names.includes(lastPart(path))).map(([path]) => parentOf(path));
   const charts = topmost(foldersWith(['Chart.yaml']));
@@ -96,17 +102,25 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     )
   ).flat();
   const foldersOf = (object: JsonMap): readonly string[] => appKindOf(object)?.folders(object) ?? [];
-  const bootstrapped = definitions.flatMap(({ path, object }) =>
+  const selfApplied = definitions.flatMap(({ path, object }) =>
     appKindOf(object)?.bootstraps?.(object, path) ? foldersOf(object).filter((folder) => isWithin(path, folder)) : [],
   );
+  const defining = new Set(definitions.map(({ path }) => path));
   const named = [...new Set(definitions.flatMap(({ object }) => foldersOf(object)))];
   const included = new Set([...overlays.keys()].flatMap(includes));
+  // An app's folder often holds the app's own definition, which a parent applies.
+  const hasParent = (folder: string): boolean =>
+    named.some((other) => other !== folder && isWithin(folder, other)) ||
+    [...overlays.keys()].some(
+      (other) =>
+        !isWithin(other, folder) && includes(other).some((path) => isWithin(path, folder) && defining.has(path)),
+    );
   // What lies in a named or an included folder, but is not used there, has been turned off.
   const isFree = (path: string): boolean => !named.some((folder) => isWithin(path, folder)) && !included.has(path);
   const tops = [...overlays]
     .filter(([folder, { kind }]) => kind !== 'Component' && isFree(folder))
     .map(([folder]) => folder);
-  const defining = new Set(definitions.map(({ path }) => path));
+
   const loose = [...defining].filter(
     (path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)),
   );
@@ -122,7 +136,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     if ((await readMap(fileAt(root, joinPath(chart, 'Chart.yaml'))).catch(orElse<JsonMap>({})))['type'] !== 'library')
       installable.push(chart);
   return {
-    bootstrapped: [...new Set(bootstrapped)].sort(),
+    bootstrapped: [...new Set(selfApplied)].filter((folder) => !hasParent(folder)).sort(),
     clusters: [...plain, ...clusters].sort(),
     others: [...new Set([...rest.filter((folder) => !clusters.includes(folder)), ...installable])].sort(),
   };

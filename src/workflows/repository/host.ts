@@ -46,7 +46,7 @@ export interface Pulled extends Tree {
   readonly mayBeStale?: boolean;
 }
 
-export interface Host {
+export interface RenderHost {
   readonly run: (job: Job) => Promise<JobResult>;
   /** From the cache if it can be. Offline it fetches nothing, and throws for what the cache lacks. */
   readonly pull: (remote: Remote) => Promise<Pulled>;
@@ -77,8 +77,43 @@ export interface RenderSettings {
 
 /** What a renderer works with, and how it tells what it read and what it could not know. */
 export interface RenderContext {
-  readonly host: Host;
+  readonly host: RenderHost;
   readonly settings: RenderSettings;
   readonly use: (file: TreeFile) => void;
   readonly caveat: (notice: Notice) => void;
+}
+
+export interface Checkout extends Repository {
+  /** Its top folder. */
+  readonly top: string;
+  readonly isGit: boolean;
+  /** The files that a commit of everything would have: those on disk, less what git ignores. */
+  readonly workingTree: () => Promise<Tree>;
+  /** Like `revision`, but it throws for a revision that the clone lacks. Its files are called `REF:PATH`. */
+  readonly treeAt: (ref: string) => Promise<Tree>;
+  /** Runs git in the repository. Give it only commands that read. */
+  readonly git: (...args: string[]) => Promise<{ readonly exitCode: number; readonly stdout: string }>;
+  /** A path of the user's, from the top. */
+  readonly pathOf: (path: string) => string;
+}
+
+/** Each is the command line flag of the same name. */
+export interface RepositoryOptions {
+  /** Each `URL=DIR`. */
+  readonly source?: readonly string[];
+  /** Each `KEY=VALUE`. */
+  readonly var?: readonly string[];
+  readonly offline?: boolean;
+  readonly kubeVersion?: string;
+  readonly showSecrets?: boolean;
+}
+
+export interface OpenRepository {
+  readonly host: RenderHost;
+  readonly repository: Checkout;
+  readonly onProgress?: (done: number, started: number) => void;
+  /** The user's paths, from the top of the repository. */
+  readonly paths: readonly string[];
+  /** The settings for rendering one of its trees. A `--source` inside the repository is a folder of that tree. */
+  readonly settingsFor: (tree: Tree) => RenderSettings;
 }

@@ -2,12 +2,12 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { closest } from '../../model/text/suggest.ts';
 import type { App, AppName } from './app.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
-import type { Host, RenderSettings, Repository } from './host.ts';
+import type { RenderHost, RenderSettings, Repository } from './host.ts';
 import { type Tree, isWithin, locate } from './tree.ts';
 import { type WalkOptions, walkCluster } from './walk.ts';
 
 export interface RenderRequest {
-  readonly host: Host;
+  readonly host: RenderHost;
   readonly repository: Repository;
   readonly tree: Tree;
   readonly settings: RenderSettings;

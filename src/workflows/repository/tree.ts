@@ -164,12 +164,13 @@ export function folderOf(leaves: Iterable<readonly [path: string, entry: TreeFil
   return { type: 'folder', entries: () => entriesOf('') };
 }
 
-/** A view of a folder without the files and links that `keeps` turns down. */
+/** A view of a folder without the files and links that `keeps` turns down, and the folders that this leaves empty. */
 export function filterFolder(folder: Folder, keeps: (path: string) => boolean, prefix = ''): Folder {
   let kept: Map<string, Entry> | undefined;
   const filter = ([name, entry]: [string, Entry]): [string, Entry][] => {
-    if (entry.type === 'folder') return [[name, filterFolder(entry, keeps, `${prefix}${name}/`)]];
-    return keeps(prefix + name) ? [[name, entry]] : [];
+    if (entry.type !== 'folder') return keeps(prefix + name) ? [[name, entry]] : [];
+    const inner = filterFolder(entry, keeps, `${prefix}${name}/`);
+    return inner.entries().size ? [[name, inner]] : [];
   };
   return { type: 'folder', entries: () => (kept ??= new Map([...folder.entries()].flatMap(filter))) };
 }

@@ -9,7 +9,7 @@ import { indexObjects } from './cluster-objects.ts';
 import { entryKind, renderEntry } from './entries.ts';
 import { appKindOf } from './kinds.ts';
 
-export interface WalkOptions extends Omit<Surroundings, 'objects' | 'roots' | 'defers'> {
+export interface WalkOptions extends Omit<Surroundings, 'objects' | 'entry' | 'roots' | 'defers'> {
   /** Whether to render a chart. One that is not rendered is `deferred`. */
   readonly wantsChart: (app: AppName) => boolean;
   /** Wraps each render, for a count of the progress. */
@@ -35,7 +35,13 @@ const NOT_FOLLOWED = ['ResourceSet.fluxcd.controlplane.io'];
 export async function walkCluster(path: string, options: WalkOptions): Promise<App[]> {
   const cluster = path || '.';
   const entryName = { cluster, kind: await entryKind(options.tree.root, path), namespace: '', name: cluster };
-  const alone = { ...options, objects: indexObjects([]), roots: [], defers: !options.wantsChart(entryName) };
+  const alone = {
+    ...options,
+    objects: indexObjects([]),
+    entry: path,
+    roots: [],
+    defers: !options.wantsChart(entryName),
+  };
   const entry = await options.track(attempt(alone, undefined, (context) => renderEntry(context, path)));
   const defined = definitionsIn(entry.output);
   // An app that applies the entry point may patch the other definitions there, so its render is the one to follow.
@@ -59,7 +65,7 @@ export async function walkCluster(path: string, options: WalkOptions): Promise<A
     const builds = stale.filter(({ kind }) => !kind.isChart);
     await Promise.all(
       (builds.length ? builds : stale).map(async ({ name, kind, definition }) => {
-        const surroundings = { ...options, objects, roots: defined, defers: !options.wantsChart(name) };
+        const surroundings = { ...options, objects, entry: path, roots: defined, defers: !options.wantsChart(name) };
         const result = await options.track(
           attempt(surroundings, definition, (context) => kind.render(definition, context)),
         );

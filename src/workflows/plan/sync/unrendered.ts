@@ -9,15 +9,15 @@ function toolOf({ object, source }: Manifest): 'Kustomize' | 'Helm' | undefined 
   return /^kustomization\.ya?ml$/.test(name) ? 'Kustomize' : name === 'Chart.yaml' ? 'Helm' : undefined;
 }
 
-/** Throws if the input is a source that the controller would render first, and so not what it would apply. */
+/** Throws for a kustomization or a `Chart.yaml` that was named or piped in as a manifest. */
 export function checkRendered(manifests: readonly Manifest[], controller: 'argocd' | 'flux'): void {
   for (const manifest of manifests) {
     const tool = toolOf(manifest);
     if (!tool) continue;
-    const build = controller === 'flux' ? 'flux build kustomization NAME --path FOLDER' : 'kustomize build FOLDER';
-    throw new FieldwiseError('NOT_RENDERED', `this file is ${tool}'s own, and fieldwise renders no ${tool} source`, {
+
+    throw new FieldwiseError('NOT_RENDERED', `this file is ${tool}'s own, and no manifest`, {
       source: manifest.source,
-      hint: `Pipe in the manifests: ${tool === 'Helm' ? 'helm template NAME FOLDER' : build} | fieldwise plan -f - --client ${controller}`,
+      hint: `Name its folder, which is then rendered: fieldwise plan -f FOLDER --client ${controller}`,
     });
   }
 }

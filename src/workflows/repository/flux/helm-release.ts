@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { flag, invalidSetting, readShape, text, texts } from '../../../appliers/gitops/shape.ts';
 import { HOOK, type Rendering } from '../../../appliers/helm/rendering.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
+import { formatJson } from '../../../model/object/json-text.ts';
 import { annotationWords } from '../../../model/object/metadata.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
@@ -63,7 +64,7 @@ export const HELM_RELEASE: AppKind = {
     const spec = readShape(SPEC, definition.object['spec'], definition, ['spec']);
     const own = identityOf(definition.object);
     const chart = await openChart(definition, context);
-    const { values, standIns } = releaseValues(definition, context);
+    const { values, standIns, secrets } = releaseValues(definition, context);
     if (!chart || context.defers) return undefined;
     const name = spec.releaseName || [spec.targetNamespace, own.name].filter(Boolean).join('-');
     const owner = { 'helm.toolkit.fluxcd.io/name': own.name, 'helm.toolkit.fluxcd.io/namespace': own.namespace };
@@ -75,13 +76,13 @@ export const HELM_RELEASE: AppKind = {
       let manifests = [...rendering.objects, ...passed];
       for (const renderer of listAt(definition.object, 'spec', 'postRenderers'))
         manifests = await patch(manifests, mapAt(renderer, 'kustomize'), context);
-      manifests = manifests.map((one) => withCommonMetadata(one, spec.commonMetadata, owner));
+      manifests = manifests.map((one) => withCommonMetadata(markSecrets(one, secrets), spec.commonMetadata, owner));
       const isHook = ({ object }: Manifest): boolean => at(object, 'metadata', 'annotations', HOOK) !== undefined;
       const skipsCrds = spec.install.skipCRDs || spec.install.crds === 'Skip';
       return {
         ...rendering,
         objects: manifests.filter((one) => !isHook(one)),
-        hooks: passed === hooks ? manifests.filter(isHook) : hooks,
+        hooks: passed === hooks ? manifests.filter(isHook) : hooks.map((one) => markSecrets(one, secrets)),
         crds: skipsCrds
           ? []
           : rendering.crds.map((one) => withCommonMetadata(one, { labels: {}, annotations: {} }, owner)),
@@ -102,6 +103,14 @@ export const HELM_RELEASE: AppKind = {
     return { ...output, standIns };
   },
 };
+
+/** A chart may put a Secret's value into any object, which reports must then mask. */
+function markSecrets(manifest: Manifest, secrets: readonly string[]): Manifest {
+  const json = secrets.length ? formatJson(manifest.object) : '';
+  return secrets.some((secret) => json.includes(formatJson(secret).slice(1, -1)))
+    ? { ...manifest, sensitive: true }
+    : manifest;
+}
 
 /** One post-renderer, which is a kustomize build of its own. */
 async function patch(manifests: readonly Manifest[], renderer: JsonMap, context: AppContext): Promise<Manifest[]> {

@@ -3,17 +3,7 @@ import { ownerLabels } from '../../../appliers/flux/switches.ts';
 import { flag, readShape, text, textMap, texts } from '../../../appliers/gitops/shape.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { withMetadata } from '../../../model/object/metadata.ts';
-import {
-  type Json,
-  type JsonMap,
-  at,
-  isMap,
-  listAt,
-  mapAt,
-  mapValues,
-  omit,
-  stringAt,
-} from '../../../model/object/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, mapValues, stringAt } from '../../../model/object/value.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import type { AppKind, ClusterObjects, Output } from '../app.ts';
 import type { RenderContext } from '../host.ts';
@@ -40,10 +30,9 @@ export const KUSTOMIZATION: AppKind = {
   defaultNamespace: 'flux-system',
   folders: (definition) => {
     // The root of a source is more often that of another repository than of this one.
-    const paths = pathOf(definition).filter(
-      (path) => path || stringAt(definition, 'spec', 'sourceRef', 'name') === 'flux-system',
-    );
-    return stringAt(definition, 'spec', 'sourceRef', 'kind') === 'ExternalArtifact' ? [] : paths;
+    const { kind, namespace, name } = sourceRef(at(definition, 'spec', 'sourceRef'), definition);
+    const isUsual = namespace === 'flux-system' && name === 'flux-system';
+    return kind === 'ExternalArtifact' ? [] : pathOf(definition).filter((path) => path || isUsual);
   },
   bootstraps: (definition, path) => KUSTOMIZATION.folders(definition).some((folder) => isWithin(path, folder)),
   async render(definition, context) {
@@ -85,12 +74,7 @@ export function withPatches(own: JsonMap, added: JsonMap): JsonMap {
   const images = [...listAt(own, 'images')];
   for (const image of listAt(added, 'images').filter(isMap)) {
     const index = images.findIndex((one) => stringAt(one, 'name') === image['name']);
-    const earlier = mapAt(images[index]);
-    const stated = mapValues(image, (value) => value || undefined);
-    images[index < 0 ? images.length : index] = {
-      ...(stated['newTag'] || stated['digest'] ? omit(earlier, 'newTag', 'digest') : earlier),
-      ...stated,
-    };
+    images[index < 0 ? images.length : index] = image;
   }
   const inline = (one: Json): Json => {
     const [patch, target] = [at(one, 'patch') ?? '', at(one, 'target')];

@@ -58,9 +58,17 @@ export function postBuild(
     encrypted.add(name);
     return standInFor(name);
   };
-  const manifests = built.map((one) =>
-    isSet('substitute', 'disabled', one.object) ? one : substituteIn(one, valueOf),
-  );
+  const secret = new Set(sources.flatMap(({ found }) => (found?.sensitive ? [...dataOf(found).keys()] : [])));
+  const manifests = built.map((manifest) => {
+    if (isSet('substitute', 'disabled', manifest.object)) return manifest;
+    let holdsSecret = false;
+    const result = substituteIn(manifest, (name, hasDefault) => {
+      const value = valueOf(name, hasDefault);
+      holdsSecret ||= secret.has(name) && !given.has(name) && !encrypted.has(name);
+      return value;
+    });
+    return holdsSecret ? { ...result, sensitive: true } : result;
+  });
 
   const names = (set: ReadonlySet<string>): string => [...set].sort().join(', ');
   const note = (code: string, set: ReadonlySet<string>, message: string): void => {
@@ -70,7 +78,7 @@ export function postBuild(
     note(
       'VARIABLES_UNKNOWN',
       unset,
-      `no app renders ${missing}, so ${names(unset)} is left as written; give it with --var`,
+      `no app renders ${missing}, so these variables are left as written: ${names(unset)}; give them with --var`,
     );
   else
     note(

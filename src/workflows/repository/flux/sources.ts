@@ -10,6 +10,7 @@ import { fitsPathGlob } from '../glob.ts';
 import { givenSource, openRemote, urlKey } from '../remotes.ts';
 import { readMap } from '../tools/chart.ts';
 import {
+  type Folder,
   type Tree,
   type TreeFile,
   filesBelow,
@@ -80,7 +81,13 @@ export async function openSource(context: AppContext, ref: SourceRef, depth = 0)
   const found = findSource(context, ref);
   const source = found && readSource(found);
   const tree = given ?? (await fetchSource(context, ref, source));
-  const { root, ignoreFiles } = await withoutIgnored(tree.root, source?.ignore ?? '');
+  let { root, ignoreFiles } = await withoutIgnored(tree.root, source?.ignore ?? '');
+  const lost = tree === context.tree && source?.ignore ? lostEntryPoint(context, ref, root) : undefined;
+  if (lost) {
+    const message = `spec.ignore of ${label(ref)} excludes the cluster's own entry point ${lost}, so Flux could not sync it; it is rendered without spec.ignore`;
+    context.caveat({ code: 'ENTRY_POINT_IGNORED', message });
+    ({ root, ignoreFiles } = await withoutIgnored(tree.root, ''));
+  }
   for (const file of ignoreFiles) context.use(file);
   if (!source?.include.length) return { ...tree, root };
 
@@ -91,6 +98,14 @@ export async function openSource(context: AppContext, ref: SourceRef, depth = 0)
       files.push([fromRoot(`${toPath || repository.name}/${path}`), file]);
   }
   return { ...tree, root: folderOf(files) };
+}
+
+/** The folder of the Kustomization that applies the entry point, if its own source's artifact lacks it. */
+function lostEntryPoint({ roots, tree, entry }: AppContext, ref: SourceRef, artifact: Folder): string | undefined {
+  return roots
+    .filter(({ object }) => equal({ ...sourceRef(at(object, 'spec', 'sourceRef'), object) }, { ...ref }))
+    .flatMap(({ object }) => pathOf(object))
+    .find((path) => isWithin(entry, path) && locate(tree.root, path) && !locate(artifact, path));
 }
 
 async function fetchSource(context: AppContext, ref: SourceRef, source: Source | undefined): Promise<Tree> {

@@ -26,6 +26,7 @@ const VALUES_FROM = v.nullish(
   [],
 );
 const MAX_INDEX = 65536;
+const MIN_SECRET = 6;
 
 type Step = string | number;
 
@@ -38,8 +39,15 @@ export function mergeValues(weaker: JsonMap, stronger: JsonMap): JsonMap {
   return { ...weaker, ...mapValues(stronger, merge) };
 }
 
+interface ReleaseValues {
+  readonly values: JsonMap;
+  readonly standIns: readonly string[];
+  /** The texts that came from Secrets, less those so short that any object may have them. */
+  readonly secrets: readonly string[];
+}
+
 /** `valuesFrom` in order, and then `values`. */
-export function releaseValues(definition: Manifest, context: AppContext): { values: JsonMap; standIns: string[] } {
+export function releaseValues(definition: Manifest, context: AppContext): ReleaseValues {
   const { namespace } = identityOf(definition.object);
   const entries = readShape(VALUES_FROM, at(definition.object, 'spec', 'valuesFrom'), definition, [
     'spec',
@@ -56,6 +64,7 @@ export function releaseValues(definition: Manifest, context: AppContext): { valu
   };
   let inline = mapAt(definition.object, 'spec', 'values');
   let values: JsonMap = {};
+  const secrets: string[] = [];
   for (const [index, entry] of entries.entries()) {
     const key = entry.valuesKey || 'values.yaml';
     const place = `the key ${key} of ${label({ ...entry, namespace })}`;
@@ -84,18 +93,29 @@ export function releaseValues(definition: Manifest, context: AppContext): { valu
       if (keys.length && at(values, ...(keys as string[])) === undefined)
         inline = withStep(inline, steps, value) as JsonMap;
       values = withStep(values, steps, value) as JsonMap;
+      if (source?.sensitive) secrets.push(...longTexts(value));
       continue;
     }
     if (content === undefined) throw unknownValues(place, 'which no app renders');
     const parsed = parseYaml(content, place) ?? {};
     if (!isMap(parsed)) throw unknownValues(place, isEncrypted(content) ? 'which is encrypted' : 'which is not a map');
+    if (source?.sensitive) secrets.push(...longTexts(parsed));
     values = mergeValues(values, reveal(isEncrypted(content) ? omit(parsed, 'sops') : parsed, '') as JsonMap);
   }
   if (standIns.size) {
     const message = `stand-ins take the place of values that are encrypted, or that no app renders: ${[...standIns].join(', ')}`;
     context.caveat({ code: 'VALUES_ASSUMED', message });
   }
-  return { values: mergeValues(values, inline), standIns: [...standIns] };
+  return {
+    values: mergeValues(values, inline),
+    standIns: [...standIns],
+    secrets: secrets.filter((one) => !standIns.has(one)),
+  };
+}
+
+function longTexts(value: Json): string[] {
+  if (typeof value === 'string') return value.length < MIN_SECRET ? [] : [value];
+  return isMap(value) || isList(value) ? Object.values(value).flatMap(longTexts) : [];
 }
 
 function unknownValues(place: string, why: string): FieldwiseError {

@@ -5,7 +5,7 @@ import { type Json, type JsonMap, at, isMap, listAt, stringAt } from '../../../m
 import { parseYaml } from '../../../model/yaml/read.ts';
 import type { RenderContext } from '../host.ts';
 import { openRemote } from '../remotes.ts';
-import { type Folder, type TreeFile, filesBelow, joinPath, notInSource, textOfFile } from '../tree.ts';
+import { type Folder, type TreeFile, fileAt, filesBelow, joinPath, notInSource, textOfFile } from '../tree.ts';
 
 /** By their paths in the chart. Each subchart is a folder under `charts/`, and never an archive. */
 export type ChartFiles = ReadonlyMap<string, TreeFile>;
@@ -36,6 +36,8 @@ export async function loadChart(
       'HELM_FAILED',
       `the dependencies of ${path || 'a chart'} form a cycle, or nest too deeply`,
     );
+  if (!fileAt(root, path) && !fileAt(root, joinPath(path, 'Chart.yaml')))
+    throw notInSource(joinPath(path, 'Chart.yaml'));
   const found = filesBelow(root, path);
   for (const file of found.values()) context.use(file);
   const deeper = { pulls, depth: depth + 1 };
@@ -44,7 +46,6 @@ export async function loadChart(
     const content = await context.host.unpack(await archive.read(), archive.name);
     return loadChart(context, content, [...content.entries().keys()][0] ?? '', deeper);
   }
-  if (!found.has('Chart.yaml')) throw notInSource(joinPath(path, 'Chart.yaml'));
 
   const files = new Map([...found].filter(([name]) => !SUBCHART_ARCHIVE.test(name)));
   const mount = (folder: string, subchart: ChartFiles): void => {

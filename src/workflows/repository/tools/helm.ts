@@ -106,7 +106,7 @@ export async function renderPlainChart(
     .toLowerCase()
     .replace(/[^a-z\d.]+/g, '-')
     .slice(0, 53);
-  return renderChart(context, { chart, name, namespace, flags: ['--skip-tests'] });
+  return renderChart(context, { chart, name, namespace });
 }
 
 function allOf({ crds, objects, hooks }: Rendering): Manifest[] {

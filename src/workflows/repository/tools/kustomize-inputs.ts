@@ -3,7 +3,9 @@
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Json, type JsonMap, isList, isMap, listAt, stringAt, textOf } from '../../../model/object/value.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
-import { formatYaml, formatYamlStream } from '../../../model/yaml/write.ts';
+
+import { formatYamlStream } from '../../../model/yaml/write.ts';
+import { KUSTOMIZATION_FILES } from '../../sources.ts';
 import type { Remote, RenderContext } from '../host.ts';
 import { openRemote, printableUrl } from '../remotes.ts';
 import {
@@ -20,8 +22,6 @@ import {
   relativePath,
   textOfFile,
 } from '../tree.ts';
-
-export const KUSTOMIZATION_FILES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 type Role = 'resource' | 'file' | 'keyedFile' | 'patch' | 'plugin';
 /** Where paths stand, in lower case: Go reads a key in any case. */
@@ -76,9 +76,11 @@ export interface Overlay {
 export interface BuildInputs {
   /** The folder to build. */
   readonly top: string;
-  readonly files: ReadonlyMap<string, TreeFile | string>;
+
   /** The user's files, by their paths in the copy. */
   readonly originals: ReadonlyMap<string, TreeFile>;
+  /** Each kustomization as it was rewritten, by its folder in the copy. */
+  readonly kustomizations: ReadonlyMap<string, JsonMap>;
 }
 
 export function kustomizationIn(root: Folder, folder: string): TreeFile | undefined {
@@ -110,7 +112,7 @@ export function readKustomization(file: TreeFile): Promise<JsonMap> {
 /** It goes on after a fault and throws the first at the end, so that an app that fails still knows its inputs. */
 export async function collectInputs(context: RenderContext, overlay: Overlay): Promise<BuildInputs> {
   const originals = new Map<string, TreeFile>();
-  const rewritten = new Map<string, string>();
+  const kustomizations = new Map<string, JsonMap>();
   const visited = new Set<string>();
   const mounts = new Map<string, string>();
   const faults: FieldwiseError[] = [];
@@ -205,7 +207,7 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
     )
       faults.push(notRun(`${place.namedBy} has helmCharts, for which kustomize would run a command`));
     const checked = await rewrite(content, IN_KUSTOMIZATION, place);
-    rewritten.set(inCopy(place, `${place.folder}/kustomization.yaml`), formatYaml(checked));
+    kustomizations.set(inCopy(place, place.folder), checked as JsonMap);
   }
 
   /** The paths in a plugin's settings start at the kustomization that uses it, wherever the settings are. */
@@ -239,7 +241,7 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
   if (faults[0]) throw faults[0];
   return {
     top: inCopy(place, place.folder),
-    files: new Map<string, TreeFile | string>([...originals, ...rewritten]),
+    kustomizations,
     originals,
   };
 }

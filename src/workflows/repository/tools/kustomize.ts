@@ -3,9 +3,11 @@ import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import { type JsonMap, isEmpty, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
-import type { RenderContext } from '../host.ts';
+import { formatYaml } from '../../../model/yaml/write.ts';
+import type { Job, RenderContext } from '../host.ts';
 import { type Folder, type TreeFile, joinPath, locate, notInSource, relativePath, textOfFile } from '../tree.ts';
 import { type BuildInputs, collectInputs, kustomizationIn, readKustomization } from './kustomize-inputs.ts';
+import { patchesOnlyCustomKinds } from './kustomize-patches.ts';
 
 export interface BuildOptions {
   /** Changes the folder's kustomization, as a controller does. A folder that has none gets one of all its YAML. */
@@ -14,6 +16,7 @@ export interface BuildOptions {
   readonly ownFolderOnly?: boolean;
 }
 
+const EMPTY_SCHEMA = 'empty-schema.json';
 const ORIGIN = 'config.kubernetes.io/origin';
 
 /** Kustomize's commonest complaints, in our own words: its own may quote a patch or a whole object. */
@@ -56,7 +59,7 @@ export async function buildOverlay(
   const inputs = await collectInputs(context, { root, path, content, name, ownFolderOnly });
   const result = await context.host.run({
     program: 'kustomize',
-    files: inputs.files,
+    files: await filesOf(inputs),
     args: (copy) => ['--load-restrictor=LoadRestrictionsNone', `${copy}/${inputs.top}`],
   });
   if ('stderr' in result) throw await failure(result.stderr, name, inputs, context);
@@ -70,6 +73,19 @@ export async function buildOverlay(
       return toManifest(keepsOrigin ? object : withoutOrigin(object), source);
     }),
   );
+}
+
+async function filesOf(inputs: BuildInputs): Promise<Job['files']> {
+  const files = new Map<string, TreeFile | string>(inputs.originals);
+  // For its first strategic merge patch, kustomize loads the schemas of all built-in kinds, which takes five times as
+  // long as the rest of a small build. They say nothing about custom kinds.
+  const skipsSchemas = await patchesOnlyCustomKinds(inputs);
+  if (skipsSchemas) files.set(EMPTY_SCHEMA, '{"definitions":{}}');
+  for (const [folder, content] of inputs.kustomizations) {
+    const openapi = skipsSchemas && folder === inputs.top && { openapi: { path: relativePath(folder, EMPTY_SCHEMA) } };
+    files.set(`${folder}/kustomization.yaml`, formatYaml({ ...content, ...openapi }));
+  }
+  return files;
 }
 
 /** The paths of the YAML files below a folder. A subfolder that has a kustomization is listed whole instead. */

@@ -1,0 +1,36 @@
+import { rmSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { condaBin } from '../test/support/binaries.ts';
+import { built, printFigures, sideBySide } from './measure.ts';
+
+const ENTRY = 'kubernetes/flux/cluster';
+
+/** Renders the Kustomizations of the checkout of onedr0p/home-ops that FIELDWISE_HOME_OPS names. */
+export async function benchRender(scratch: string): Promise<void> {
+  const given = process.env['FIELDWISE_HOME_OPS'];
+  if (!given) return console.log('\nrender: skipped. Set FIELDWISE_HOME_OPS to a checkout of onedr0p/home-ops.');
+  const top = resolve(given);
+  const bins = await Promise.all(['kustomize=5.8.1', 'flux=2.8.8'].map(condaBin));
+  const PATH = [...bins, process.env['PATH']].join(delimiter);
+  const words = built('cli', 'render', join(top, ENTRY), '--offline', '--skip-charts');
+  const [cold, warm] = [join(scratch, 'cold'), join(scratch, 'warm')];
+  const flux = [
+    ...'flux build kustomization cluster-apps --recursive --dry-run'.split(' '),
+    `--path=${join(top, 'kubernetes/apps')}`,
+    `--kustomization-file=${join(top, ENTRY, 'ks.yaml')}`,
+    `--local-sources=GitRepository/flux-system/flux-system=${top}`,
+  ];
+  const emptyCache = (): void => rmSync(cold, { recursive: true, force: true });
+  const commands = [
+    { name: 'fieldwise, empty cache', words, env: { PATH, XDG_CACHE_HOME: cold }, before: emptyCache },
+    { name: 'flux build -r', words: flux, env: { PATH } },
+    { name: 'fieldwise, all cached', words, env: { PATH, XDG_CACHE_HOME: warm } },
+  ];
+  printFigures(
+    "render of home-ops' Kustomizations, without charts",
+    sideBySide(
+      commands.map((one) => ({ ...one, exits: [0] })),
+      3,
+    ),
+  );
+}

@@ -1,0 +1,116 @@
+// One folder or file of a tree as the desired manifests of `diff` or `plan`.
+import { type SyncRequest, findApp, findOwn } from '../../appliers/gitops/settings.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { at, isEmpty, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import { parseManifests } from '../../model/yaml/manifests.ts';
+import { refuseUnrendered } from '../sources.ts';
+import type { Output } from './app.ts';
+import { entryKind } from './entries.ts';
+import { buildAsFlux } from './flux/kustomization.ts';
+import type { RenderContext, RepositoryOptions } from './host.ts';
+import { loadChart } from './tools/chart.ts';
+import { renderPlainChart } from './tools/helm.ts';
+import { buildOverlay } from './tools/kustomize.ts';
+import { type Folder, filesBelow, locate, textOfFile } from './tree.ts';
+
+type Kind = Awaited<ReturnType<typeof entryKind>>;
+
+/** How a controller renders its source. Undefined leaves a folder to be rendered, or read, as for any client. */
+export type ControllerBuild = (
+  kind: Kind,
+) => ((context: RenderContext, root: Folder, path: string) => Promise<Output>) | undefined;
+
+export interface SourceOptions extends Pick<RepositoryOptions, 'kubeVersion' | 'showSecrets'> {
+  /** A chart's. */
+  readonly namespace?: string;
+  /** Whether kustomize keeps its default: a kustomization may read only the files below its own folder. */
+  readonly ownFolderOnly?: boolean;
+  readonly build?: ControllerBuild;
+}
+
+const FLUX_BUILD = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata', 'postBuild'];
+
+/** The objects at a path. What the render could not know is in the notes of the first. */
+export async function renderSource(
+  root: Folder,
+  path: string,
+  options: SourceOptions & Pick<RenderContext, 'host' | 'settings'>,
+): Promise<Manifest[]> {
+  const caveats: Notice[] = [];
+  const context: RenderContext = { ...options, use: () => {}, caveat: (notice) => caveats.push(notice) };
+  const kind = await entryKind(root, path);
+  const plain = kind === 'Directory' ? await readPlain(root, path) : [];
+  const render = async (): Promise<readonly Manifest[]> => {
+    const build = locate(root, path)?.entry.type === 'folder' && options.build?.(kind);
+    if (build) return (await build(context, root, path)).manifests;
+    if (kind === 'Chart')
+      return (await renderPlainChart(context, await loadChart(context, root, path), options.namespace)).manifests;
+    return kind === 'Overlay' ? buildOverlay(context, root, path, { ownFolderOnly: options.ownFolderOnly }) : plain;
+  };
+  return (await render()).map((manifest, index) => {
+    const notes = index ? [] : caveats.map((notice) => ({ ...notice, source: manifest.source }));
+    return notes.length ? { ...manifest, notes } : manifest;
+  });
+}
+
+/** A file, or a folder's manifests. Hidden folders, such as `.github`, mostly belong to other tools. */
+async function readPlain(root: Folder, path: string): Promise<Manifest[]> {
+  const files = [...filesBelow(root, path)].filter(
+    ([name]) => !name || /(?:\.ya?ml|\.json|\bKustomization)$/i.test(name),
+  );
+  const read = await Promise.all(
+    files.map(async ([name, file]) => ({ name, file: file.name, text: await textOfFile(file) })),
+  );
+  await refuseUnrendered(
+    read.filter(({ name }) => name),
+    {},
+  );
+  return read
+    .filter(
+      ({ name, text }) => !/(?:^|\/)\.[^/]*\//.test(name) || (text.includes('apiVersion') && text.includes('metadata')),
+    )
+    .flatMap(({ file, text }) => parseManifests(text, file));
+}
+
+/** The way in which the controller of a plan renders a folder, from the settings of its app. */
+export async function controllerBuild(
+  request: SyncRequest,
+  clusterState: ClusterState,
+): Promise<ControllerBuild | undefined> {
+  // Argo CD's settings take no part yet, which its applier says in the caveat NOT_BUILT.
+  return request.controller === 'flux' ? fluxBuild(request, clusterState) : undefined;
+}
+
+async function fluxBuild(request: SyncRequest, clusterState: ClusterState): Promise<ControllerBuild> {
+  const { name, manifest } = await findApp(request, clusterState, 'flux-system', '');
+  const definition = manifest && {
+    ...manifest,
+    object: withAt(manifest.object, ['metadata', 'namespace'], name.namespace),
+  };
+  const spec = at(definition?.object, 'spec');
+  const sources = await Promise.all(
+    listAt(spec, 'postBuild', 'substituteFrom').map((one) => {
+      const identity = {
+        apiVersion: 'v1',
+        kind: stringAt(one, 'kind'),
+        namespace: name.namespace,
+        name: stringAt(one, 'name'),
+      };
+      return findOwn(identity, request, clusterState);
+    }),
+  );
+  const find = (kind: string, _namespace: string, wanted: string): Manifest | undefined =>
+    sources.find((one) => one?.object['kind'] === kind && identityOf(one.object).name === wanted);
+  return (kind) => {
+    if (kind === 'Chart')
+      throw new FieldwiseError('NOT_RENDERED', 'a Flux Kustomization cannot apply a chart', {
+        hint: 'Plan a HelmRelease with: fieldwise helm plan RELEASE CHART',
+      });
+    const builds = kind === 'Overlay' || FLUX_BUILD.some((key) => at(spec, key) && !isEmpty(at(spec, key)));
+    return definition && builds
+      ? (context, root, path) => buildAsFlux(context, root, path, definition, find)
+      : undefined;
+  };
+}

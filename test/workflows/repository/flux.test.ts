@@ -1,0 +1,394 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parseManifests } from '../../../src/model/yaml/manifests.ts';
+import { substitute } from '../../../src/workflows/repository/flux/substitute.ts';
+import { run } from '../../support/cli.ts';
+import {
+  HOME,
+  chart,
+  configMap,
+  git,
+  helmRelease,
+  kustomization,
+  render,
+  repository,
+  source,
+  useRenderers,
+} from '../../support/repository.ts';
+
+useRenderers();
+
+const deployment = (containers) => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  metadata: { name: 'web' },
+  spec: { template: { spec: { containers } } },
+});
+const widget = (spec) => ({ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w' }, spec });
+const APPS = {
+  'base/kustomization.yaml': {
+    resources: ['all.yaml'],
+    configMapGenerator: [{ name: 'settings', files: ['../shared.txt'] }],
+  },
+  'base/all.yaml': [
+    deployment([
+      { name: 'web', image: 'web:1', envFrom: [{ configMapRef: { name: 'settings' } }] },
+      { name: 'proxy', image: 'proxy:1' },
+    ]),
+    widget({ size: '${SIZE}', list: [{ name: 'a' }], text: '${GONE:=none} $${KEPT} $PLAIN ${NAME^^}' }),
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old' } },
+  ],
+  'shared.txt': 'shared\n',
+  'overlay/kustomization.yml': {
+    resources: ['../base'],
+    namePrefix: 'own-',
+    images: [{ name: 'web', newName: 'mirror/web', newTag: '2' }],
+  },
+  'extra/kustomization.yaml': {
+    apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+    kind: 'Component',
+    resources: ['map.yaml'],
+  },
+  'extra/map.yaml': configMap('extra'),
+  'plain/a.yaml': configMap('a'),
+  'plain/b.json': JSON.stringify(configMap('b')),
+  'plain/deep/kustomization.yaml': { resources: ['c.yaml'] },
+  'plain/deep/c.yaml': configMap('c'),
+  'plain/deep/unlisted.yaml': configMap('unlisted'),
+};
+const patch = (object, target?) => ({ patch: JSON.stringify(object), ...(target && { target }) });
+const codes = (app) => app.caveats.map(({ code }) => code);
+
+test.each([
+  ['a folder with no kustomization', './plain', {}],
+  ['names and namespace', './overlay', { targetNamespace: 'new', namePrefix: 'p-', nameSuffix: '-s' }],
+  [
+    'images',
+    './overlay',
+    {
+      images: [
+        { name: 'web', newTag: '3' },
+        { name: 'proxy', newName: 'other' },
+      ],
+    },
+  ],
+  [
+    'components and metadata',
+    './base',
+    {
+      components: ['../extra', '../none'],
+      ignoreMissingComponents: true,
+      commonMetadata: { labels: { a: 'b' }, annotations: { c: '${NAME}' } },
+    },
+  ],
+  ['a patch of a built-in kind', './base', { patches: [patch(deployment([{ name: 'proxy', image: 'new' }]))] }],
+  [
+    'a patch whose target is built in',
+    './base',
+    {
+      patches: [
+        patch({ ...deployment([{ name: 'proxy', image: 'new' }]), apiVersion: 'example.com/v1' }, { kind: 'Deploy.*' }),
+      ],
+    },
+  ],
+  [
+    'a patch of a custom kind',
+    './base',
+    { targetNamespace: 'new', patches: [patch(widget({ list: [{ name: 'b' }], text: null }), { kind: 'Widget' })] },
+  ],
+  ['variables', './base', { postBuild: { substitute: { SIZE: '5', NAME: 'sh\nop' } } }],
+])('a Kustomization comes out as from flux build: %s', async (_name, path, spec) => {
+  const cwd = repository({ ...APPS, 'cluster/app.yaml': kustomization('app', path, spec) });
+  const { app } = await render(cwd, { paths: ['cluster'] });
+  const real = await run(
+    'flux',
+    ['build', 'ks', 'app', '--path', path, '--kustomization-file', 'cluster/app.yaml', '--dry-run'],
+    { cwd },
+  );
+  const sorted = (objects) =>
+    objects.toSorted((a, b) => (a.kind + a.metadata.name).localeCompare(b.kind + b.metadata.name));
+  expect([real.code, app.error]).toEqual([0, undefined]);
+  expect(sorted(app.objects)).toEqual(sorted(parseManifests(real.stdout, 'flux').map(({ object }) => object)));
+});
+
+describe('substitution is that of flux envsubst', () => {
+  const env = { A: 'one.two.three', E: '', U: 'ÜP' };
+  const real = (input) =>
+    spawnSync('flux', ['envsubst'], { input, env: { ...env, PATH: process.env['PATH'] }, encoding: 'utf8' });
+  const ours = (text) => substitute(text, (name) => env[name] ?? '');
+
+  test('for each form', () => {
+    const forms = String.raw`#A #U A^ A^^ U,, A:4 A:4:3 A:40 A#*. A##*. A%.* A%%.* A#x A/e/E A//e/E A/#one/1 A/%three/3 A/./ A/./\/ E:-d E:=d E=d A:-d A:+d E:+d E:?d N:-a:b N:-$$ N:- N:-x@{A}y A:@{N:-2}`;
+    const text = `${forms
+      .split(' ')
+      .map((form) => `${form} \${${form.replace('@', '$')}}`.replace(/^\S+/, (name) => name.replaceAll('$', '')))
+      .join('\n')}\n$A $$ $$$ $\${A} a$ \\\\ \\\${A}\n`;
+    expect(ours(text)).toBe(real(text).stdout);
+  });
+
+  test.each(['${A', '${}', '${A-d}', '${a.b}', '${A[0]}'])('in refusing %s', (text) => {
+    expect(real(text).status).toBe(1);
+    expect(() => ours(text)).toThrow('cannot parse');
+  });
+});
+
+describe('the walk', () => {
+  const bootstrap = (name) => ({
+    [`clusters/${name}/flux-system/sync.yaml`]: [
+      source('GitRepository', 'flux-system', { url: 'ssh://git@example.invalid/org/repo', ref: { branch: 'main' } }),
+      kustomization('flux-system', `./clusters/${name}`),
+    ],
+  });
+  const fromVars = { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] } };
+
+  test('finds the entry points, and the overlays and charts that nothing includes', async () => {
+    const apps = await render(
+      repository({
+        ...APPS,
+        ...bootstrap('prod'),
+        'clusters/prod/apps.yaml': kustomization('app', './overlay'),
+        ...chart('charts/top', 'top', '1.0.0', {
+          dependencies: [{ name: 'sub', version: '1.0.0', repository: 'file://../sub', alias: 'other' }],
+        }),
+        ...chart('charts/sub', 'sub'),
+      }),
+    );
+    expect(
+      Object.values<any>(apps).map(({ cluster, kind, name, parent }) => [cluster, kind, name, parent?.name]),
+    ).toEqual([
+      ['clusters/prod', 'Kustomization', 'flux-system', undefined],
+      ['clusters/prod', 'Kustomization', 'app', 'flux-system'],
+      ['charts/top', 'Chart', 'charts/top', undefined],
+      ['plain/deep', 'Overlay', 'plain/deep', undefined],
+    ]);
+    expect([...apps.app.inputs.keys()].sort()).toEqual([
+      'base/all.yaml',
+      'base/kustomization.yaml',
+      'clusters/prod/apps.yaml',
+      'clusters/prod/flux-system/sync.yaml',
+      'overlay/kustomization.yml',
+      'shared.txt',
+    ]);
+    expect(apps.app.manifests.find(({ object }) => object.kind === 'Widget').source).toEqual({
+      file: expect.stringMatching(/base\/all.yaml$/),
+      line: 17,
+    });
+    expect(apps['charts/top'].manifests[0].source.file).toMatch(/charts\/sub\/templates\/map.yaml$/);
+  });
+
+  test("gives a child its parent's variables, and those that another app renders", async () => {
+    const dir = repository({
+      'cluster/all.yaml': [kustomization('parent', './parent', fromVars), kustomization('vars', './vars')],
+      'parent/child.yaml': kustomization('child', './${ENV}', fromVars),
+      'vars/vars.yaml': configMap('vars', { ENV: 'prod', COLOR: 'red' }),
+      'prod/map.yaml': configMap('map', { color: '${COLOR}', zone: 'z${ZONE}' }),
+    });
+    const { child } = await render(dir);
+    expect([child.objects[0].data, codes(child)]).toEqual([{ color: 'red', zone: 'z' }, ['VARIABLE_UNSET']]);
+    expect([...child.inputs.keys()]).toContain('vars/vars.yaml');
+    expect((await render(dir, { var: ['ZONE=1'] })).child).toMatchObject({
+      objects: [{ data: { zone: 'z1' } }],
+      caveats: [],
+    });
+  });
+
+  test('says which variables it cannot know, and marks what holds a secret one', async () => {
+    const secret = {
+      apiVersion: 'v1',
+      kind: 'Secret',
+      metadata: { name: 'keys', namespace: 'flux-system' },
+      stringData: { KEY: 'hunter2', HOST: 'ENC[AES256_GCM,data:x,type:str]' },
+    };
+    const substituteFrom = [
+      { kind: 'Secret', name: 'keys' },
+      { kind: 'ConfigMap', name: 'outside' },
+    ];
+    const { app } = await render(
+      repository({
+        'cluster/all.yaml': [secret, kustomization('app', './app', { postBuild: { substituteFrom } })],
+        'app/maps.yaml': [configMap('a', { host: '${HOST}', id: '${ID}' }), configMap('b', { key: '${KEY}' })],
+      }),
+    );
+    expect(app.manifests.map(({ object, sensitive }) => [object.data, sensitive])).toEqual([
+      [{ host: 'encrypted-host', id: '${ID}' }, false],
+      [{ key: 'hunter2' }, true],
+    ]);
+    expect(app.standIns).toEqual(['encrypted-host', '${ID}']);
+    expect(codes(app)).toEqual(['VARIABLES_UNKNOWN', 'VARIABLES_ASSUMED', 'VARIABLES_ENCRYPTED']);
+  });
+
+  test('goes on past apps that cannot be rendered', async () => {
+    const apps = await render(
+      repository({
+        'cluster/all.yaml': [
+          ...['good', 'gone', 'broken', 'ignored'].map((name) => kustomization(name, `./${name}`)),
+          source('Bucket', 'bucket', {}),
+          kustomization('bucket', './', { sourceRef: { kind: 'Bucket', name: 'bucket' } }),
+        ],
+        '.sourceignore': '/*\n!/good/a.yaml\n!broken/\n!cluster\n',
+        'good/a.yaml': configMap('a'),
+        'good/b.yaml': configMap('b'),
+        'ignored/a.yaml': configMap('a'),
+        'broken/a.yaml': 'apiVersion: v1\nkind: Secret\ndata: [hunter2\n',
+      }),
+    );
+    expect(apps.good.objects).toHaveLength(1);
+    expect(['gone', 'ignored', 'broken', 'bucket'].map((name) => apps[name].error.code)).toEqual([
+      'PATH_NOT_FOUND',
+      'PATH_NOT_FOUND',
+      'INVALID_YAML',
+      'SOURCE_UNKNOWN',
+    ]);
+    expect(apps.broken.error.message).toMatch(/broken\/a.yaml:3: not valid YAML/);
+  });
+
+  test.each([
+    [
+      'defines',
+      {
+        'cluster/a.yaml': kustomization('a', './a'),
+        'a/b.yaml': kustomization('b', './b'),
+        'b/a.yaml': kustomization('a', './a'),
+      },
+    ],
+    [
+      'depends on',
+      {
+        'cluster/all.yaml': [
+          kustomization('a', './x', { dependsOn: [{ name: 'b' }] }),
+          kustomization('b', './x', { dependsOn: [{ name: 'a' }] }),
+        ],
+      },
+    ],
+  ])('refuses a cycle in which each app %s the next', (verb, files) =>
+    expect(render(repository(files), { paths: ['cluster'] })).rejects.toThrow(
+      `flux-system/a ${verb} Kustomization flux-system/b, which ${verb}`,
+    ),
+  );
+
+  test('builds what an ArtifactGenerator copies together', async () => {
+    const copy = [
+      { from: '@repo/plain/deep/**', to: '@artifact/app/' },
+      { from: '@repo/plain/a.yaml', to: '@artifact/app/c.yaml' },
+    ];
+    const generator = {
+      ...source('ArtifactGenerator', 'all', {
+        sources: [{ alias: 'repo', ...HOME }],
+        artifacts: [{ name: 'made', copy }],
+      }),
+      apiVersion: 'source.extensions.fluxcd.io/v1beta1',
+    };
+    const app = kustomization('app', './app', { sourceRef: { kind: 'ExternalArtifact', name: 'made' } });
+    expect(
+      (await render(repository({ ...APPS, 'cluster/all.yaml': [generator, app] }), { paths: ['cluster'] })).app.objects,
+    ).toMatchObject([{ metadata: { name: 'a' } }]);
+  });
+
+  test('renders a revision, keeps a pinned source at its tag, and builds again only what a change reaches', async () => {
+    const dir = repository({
+      ...bootstrap('prod'),
+      'clusters/prod/apps.yaml': [
+        kustomization('a', './a'),
+        kustomization('b', './b'),
+        source('GitRepository', 'pinned', { url: 'https://example.invalid/org/repo.git', ref: { tag: 'v1' } }),
+        kustomization('pinned', './a', { sourceRef: { kind: 'GitRepository', name: 'pinned' } }),
+      ],
+      'a/map.yaml': configMap('old'),
+      'b/map.yaml': configMap('b'),
+    });
+    git(dir, 'tag', 'v1');
+    writeFileSync(join(dir, 'a/map.yaml'), JSON.stringify(configMap('new')));
+    const renders = join(process.env['XDG_CACHE_HOME']!, 'fieldwise/renders');
+    const index = statSync(join(dir, '.git/index')).mtimeMs;
+    const base = await render(dir, { ref: 'main' });
+    const before = readdirSync(renders);
+    const head = await render(dir);
+    const added = readdirSync(renders).filter((name) => !before.includes(name));
+    expect([base.a, head.a, head.pinned].map(({ objects }) => objects[0].metadata.name)).toEqual(['old', 'new', 'old']);
+    expect(Object.keys(head).filter((name) => head[name].fingerprint !== base[name].fingerprint)).toEqual(['a']);
+    expect([renders, ...added.map((name) => join(renders, name))].map((path) => statSync(path).mode & 0o777)).toEqual([
+      0o700, 0o600,
+    ]);
+    expect(statSync(join(dir, '.git/index')).mtimeMs).toBe(index);
+  });
+});
+
+describe('a HelmRelease', () => {
+  const release = (spec, chartSpec = {}) =>
+    helmRelease('web', { chart: { spec: { chart: './chart', sourceRef: HOME, ...chartSpec } }, ...spec });
+  const rendered = async (objects, files = {}, options = {}) =>
+    (await render(repository({ ...chart('chart', 'shop'), 'cluster/all.yaml': objects, ...files }), options)).web;
+
+  test('takes its values in order, and passes through its post-renderers', async () => {
+    const web = await rendered(
+      [
+        configMap('values', { 'values.yaml': 'a: {b: 1, c: 1}\nlist: [1, 2]', port: '80' }),
+        release(
+          {
+            targetNamespace: 'shop',
+            valuesFrom: [
+              { kind: 'ConfigMap', name: 'values' },
+              { kind: 'ConfigMap', name: 'values', valuesKey: 'port', targetPath: 'ports[0].a\\.b' },
+              { kind: 'Secret', name: 'none', optional: true },
+            ],
+            values: { a: { c: 2 }, list: [3] },
+            postRenderers: [
+              {
+                kustomize: {
+                  patches: [patch([{ op: 'add', path: '/data/patched', value: 'yes' }], { kind: 'ConfigMap' })],
+                },
+              },
+            ],
+          },
+          { valuesFiles: ['prod.yaml'], reconcileStrategy: 'Revision' },
+        ),
+      ],
+      {
+        'prod.yaml': 'size: 3\n',
+        'chart/crds/w.yaml': {
+          apiVersion: 'apiextensions.k8s.io/v1',
+          kind: 'CustomResourceDefinition',
+          metadata: { name: 'w' },
+        },
+      },
+    );
+    const [crd, map] = web.objects;
+    expect(crd.kind).toBe('CustomResourceDefinition');
+    expect(map).toMatchObject({
+      metadata: { name: 'shop-web-shop', labels: { 'helm.toolkit.fluxcd.io/name': 'web' } },
+      data: { patched: 'yes', version: expect.stringMatching(/^1\.0\.0\+[\da-f]{12}\.1$/) },
+    });
+    expect(JSON.parse(map.data.values)).toEqual({ size: 3, a: { b: 1, c: 2 }, list: [3], ports: [{ 'a.b': 80 }] });
+    expect(web.manifests[1].source.file).toMatch(/chart\/templates\/map.yaml$/);
+  });
+
+  test('tells the fields that are drawn at random, and the APIs that the cluster has', async () => {
+    const template =
+      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: more}\ndata:\n  key: {{ randAlpha 20 }}\n' +
+      '  has: "{{ .Capabilities.APIVersions.Has "example.com/v1" }} {{ .Capabilities.APIVersions.Has "apps/v1/Deployment" }} {{ .Capabilities.APIVersions.Has "other.com/v1" }}"\n';
+    const web = await rendered([release({}), widget({})], { 'chart/templates/more.yaml': template });
+    expect(web.varying).toMatchObject([
+      { manifest: { object: { data: { has: 'true true false' } } }, path: ['data', 'key'] },
+    ]);
+    expect(codes(web)).toEqual(['CAPABILITIES_ASSUMED', 'RENDER_VARIES']);
+  });
+
+  test('can be left unrendered, and still knows its inputs', async () => {
+    const programs: string[] = [];
+    const web = await rendered(
+      [release({})],
+      {},
+      { wantsChart: () => false, onRun: ({ program }) => programs.push(program) },
+    );
+    expect([web.status, programs, web.inputs.has('chart/templates/map.yaml')]).toEqual(['deferred', [], true]);
+    expect(web.fingerprint).toBe((await rendered([release({})])).fingerprint);
+  });
+
+  test('is unknown without its values', async () => {
+    expect((await rendered([release({ valuesFrom: [{ kind: 'Secret', name: 'outside' }] })])).error.code).toBe(
+      'VALUES_UNKNOWN',
+    );
+  });
+});
