@@ -81,10 +81,7 @@ export const chart = (dir, name, version = '1.0.0', more = {}) => ({
 });
 
 /** The apps of a repository by name. It is offline unless the options say otherwise. */
-export function render(
-  dir,
-  { paths = [], ref = '', wantsChart = undefined, onRun = undefined, ...options }: any = {},
-): Promise<any> {
+export function render(dir, { paths = [], ref = '', wantsChart, onRun, ...options }: any = {}): Promise<any> {
   return withRepository([dir], { offline: true, ...options }, async ({ host, repository, settingsFor }) => {
     const tree = await (ref ? repository.treeAt(ref) : repository.workingTree());
     const run = (job) => (onRun?.(job), host.run(job));

@@ -163,7 +163,7 @@ describe('the walk', () => {
       ['charts/top', 'Chart', 'charts/top', undefined],
       ['plain/deep', 'Overlay', 'plain/deep', undefined],
     ]);
-    expect([...apps.app.inputs.keys()].sort()).toEqual([
+    expect([...apps.app.inputs.keys()].map(String).sort()).toEqual([
       'base/all.yaml',
       'base/kustomization.yaml',
       'clusters/prod/apps.yaml',
