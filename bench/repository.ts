@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { condaBin } from '../test/support/binaries.ts';
-import { built, printFigures, sideBySide } from './measure.ts';
+import { type Command, built, printFigures, sideBySide } from './measure.ts';
 
 const ENTRY = 'kubernetes/flux/cluster';
 
@@ -21,7 +21,7 @@ export async function benchRender(scratch: string): Promise<void> {
     `--local-sources=GitRepository/flux-system/flux-system=${top}`,
   ];
   const emptyCache = (): void => rmSync(cold, { recursive: true, force: true });
-  const commands = [
+  const commands: Command[] = [
     { name: 'fieldwise, empty cache', words, env: { PATH, XDG_CACHE_HOME: cold }, before: emptyCache },
     { name: 'flux build -r', words: flux, env: { PATH } },
     { name: 'fieldwise, all cached', words, env: { PATH, XDG_CACHE_HOME: warm } },
