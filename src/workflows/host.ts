@@ -11,7 +11,7 @@ import type { Runner } from './config/runner.ts';
 import type { RecordAccess } from './ownership/release.ts';
 import type { EntryStore } from './ownership/repairs/write-back.ts';
 import type { OpenRepository, RepositoryOptions } from './repository/host.ts';
-import type { SourceOptions } from './repository/source.ts';
+import type { SourceOptions } from './repository/app.ts';
 import type { Edit } from './rewrite/edit-text.ts';
 import type { OutputFile } from './rewrite/file-names.ts';
 import type { Template } from './rules/template/parse.ts';

@@ -6,7 +6,7 @@ import type { JsonMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
 import { type DocumentCache, createDocumentCache } from '../model/yaml/read.ts';
 import type { Files, Host } from './host.ts';
-import type { SourceOptions } from './repository/source.ts';
+import type { SourceOptions } from './repository/app.ts';
 
 /** YAML or JSON text, with the file name that reports and errors give for it. */
 export interface SourceText {

@@ -2,8 +2,8 @@ import type { Rendering } from '../../appliers/helm/rendering.ts';
 import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import type { RenderContext, Repository } from './host.ts';
-import type { Tree } from './tree.ts';
+import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
+import type { Folder, Tree } from './tree.ts';
 
 export interface AppName {
   /** The path of its cluster's entry point, from the root of the repository; `.` for the root. */
@@ -91,4 +91,20 @@ export interface AppKind {
   readonly bootstraps?: (definition: JsonMap, path: string) => boolean;
   /** Definitions among the manifests become its children. A `FieldwiseError` makes the app unknown. */
   readonly render: (definition: Manifest, context: AppContext) => Promise<Output | undefined>;
+}
+
+export type FolderKind = 'Overlay' | 'Chart' | 'Directory';
+
+/** How a controller renders its source. Undefined leaves a folder to be rendered, or read, as for any client. */
+export type ControllerBuild = (
+  kind: FolderKind,
+) => ((context: RenderContext, root: Folder, path: string) => Promise<Output>) | undefined;
+
+/** How to render a source of `diff` or `plan`. */
+export interface SourceOptions extends Pick<RepositoryOptions, 'kubeVersion' | 'showSecrets'> {
+  /** A chart's. */
+  readonly namespace?: string;
+  /** Whether kustomize keeps its default: a kustomization may read only the files below its own folder. */
+  readonly ownFolderOnly?: boolean;
+  readonly build?: ControllerBuild;
 }

@@ -5,7 +5,7 @@ import { type JsonMap, isMap, listAt, textOf } from '../../model/object/value.ts
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
-import type { AppContext, Output } from './app.ts';
+import type { AppContext, FolderKind, Output } from './app.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
@@ -29,7 +29,7 @@ async function isOverlay(root: Folder, path: string): Promise<boolean> {
   return !!file && !appKindOf(await readKustomization(file));
 }
 
-export async function entryKind(root: Folder, path: string): Promise<'Overlay' | 'Chart' | 'Directory'> {
+export async function entryKind(root: Folder, path: string): Promise<FolderKind> {
   if (await isOverlay(root, path).catch(orElse(true))) return 'Overlay';
   return fileAt(root, joinPath(path, 'Chart.yaml')) ? 'Chart' : 'Directory';
 }

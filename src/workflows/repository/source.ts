@@ -6,29 +6,14 @@ import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { at, isEmpty, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { refuseUnrendered } from '../sources.ts';
-import type { Output } from './app.ts';
+import type { ControllerBuild, SourceOptions } from './app.ts';
 import { entryKind } from './entries.ts';
 import { buildAsFlux } from './flux/kustomization.ts';
-import type { RenderContext, RepositoryOptions } from './host.ts';
+import type { RenderContext } from './host.ts';
 import { loadChart } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
 import { buildOverlay } from './tools/kustomize.ts';
 import { type Folder, filesBelow, locate, textOfFile } from './tree.ts';
-
-type Kind = Awaited<ReturnType<typeof entryKind>>;
-
-/** How a controller renders its source. Undefined leaves a folder to be rendered, or read, as for any client. */
-export type ControllerBuild = (
-  kind: Kind,
-) => ((context: RenderContext, root: Folder, path: string) => Promise<Output>) | undefined;
-
-export interface SourceOptions extends Pick<RepositoryOptions, 'kubeVersion' | 'showSecrets'> {
-  /** A chart's. */
-  readonly namespace?: string;
-  /** Whether kustomize keeps its default: a kustomization may read only the files below its own folder. */
-  readonly ownFolderOnly?: boolean;
-  readonly build?: ControllerBuild;
-}
 
 const FLUX_BUILD = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata', 'postBuild'];
 
