@@ -14,6 +14,7 @@ const LAYERS = [
   'appliers/',
   'cluster/',
   'model/apiserver/',
+  'model/template/',
   'model/cel/',
   'model/merge/',
   'model/schema/',

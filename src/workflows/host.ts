@@ -14,7 +14,7 @@ import type { OpenRepository, RepositoryOptions } from './repository/host.ts';
 import type { SourceOptions } from './repository/app.ts';
 import type { Edit } from './rewrite/edit-text.ts';
 import type { OutputFile } from './rewrite/file-names.ts';
-import type { Template } from './rules/template/parse.ts';
+import type { Template } from '../model/template/parse.ts';
 
 export interface Host {
   /** Says something that has no place in the report. */

@@ -8,7 +8,7 @@ import { parseQuantity } from '../../src/model/object/quantity.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { parseYaml } from '../../src/model/yaml/read.ts';
 import { why } from '../../src/workflows/ownership/ownership.ts';
-import { parseTemplate } from '../../src/workflows/rules/template/parse.ts';
+import { parseTemplate } from '../../src/model/template/parse.ts';
 import { fieldwise, folder } from '../support/cli.ts';
 import { configMap, deployment, diffOf, object } from '../workflows/diff/sets.ts';
 import { PAST_LIMITS, REAL_INPUTS, keyed, times } from './large.ts';

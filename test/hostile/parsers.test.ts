@@ -8,8 +8,8 @@ import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { parseYaml } from '../../src/model/yaml/read.ts';
 import { formatYaml } from '../../src/model/yaml/write.ts';
 import { parseRules } from '../../src/workflows/rules/load.ts';
-import { parseTemplate } from '../../src/workflows/rules/template/parse.ts';
-import { renderTemplate } from '../../src/workflows/rules/template/render.ts';
+import { parseTemplate } from '../../src/model/template/parse.ts';
+import { renderTemplate } from '../../src/model/template/render.ts';
 import { deployment } from '../workflows/diff/sets.ts';
 import { YAML_WORDS, damaged, diffReports, garbled, read, resultOrRefusal, runs } from './support.ts';
 

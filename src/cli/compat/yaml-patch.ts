@@ -14,7 +14,7 @@ import { reportOnRules } from '../../workflows/rewrite/rewrite.ts';
 import { type Outcome, applyRules, survivors } from '../../workflows/rules/apply.ts';
 import { parseRules } from '../../workflows/rules/load.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';
-import { parseTemplate } from '../../workflows/rules/template/parse.ts';
+import { parseTemplate } from '../../model/template/parse.ts';
 import { loadEach } from '../../workflows/sources.ts';
 import { withHost } from '../job.ts';
 import { print } from '../terminal.ts';

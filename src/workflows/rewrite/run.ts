@@ -6,7 +6,7 @@ import { type Result, EXIT } from '../exit.ts';
 import type { FullHost, Host, OutputFolder } from '../host.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
 import { parseRules } from '../rules/load.ts';
-import { parseTemplate } from '../rules/template/parse.ts';
+import { parseTemplate } from '../../model/template/parse.ts';
 import { type Source, isPath, loadEach, loadManifests, noObjects, objectsOf, streamManifests } from '../sources.ts';
 import { formatManifest } from './encrypted.ts';
 import { type RulesReport, createRewriter } from './rewrite.ts';

@@ -2,8 +2,8 @@ import { FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatManifest } from '../rewrite/encrypted.ts';
 import { type OutputFile, manifestFiles } from '../rewrite/file-names.ts';
-import type { Template } from './template/parse.ts';
-import { renderTemplate } from './template/render.ts';
+import type { Template } from '../../model/template/parse.ts';
+import { renderTemplate } from '../../model/template/render.ts';
 
 /** One file for each object, named by a template if there is one, and otherwise after its source file. */
 export function outputFiles(manifests: readonly Manifest[], template?: Template): OutputFile[] {

@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { FieldwiseError } from '../errors/errors.ts';
 
 /** Literal text, or the words between `{{` and `}}`. */
 type Chunk = string | readonly string[];
@@ -14,7 +14,7 @@ const WORD = new RegExp(
 );
 
 export function templateError(problem: string, hint?: string): FieldwiseError {
-  return new FieldwiseError('BAD_TEMPLATE', `in the output template, ${problem}`, { hint });
+  return new FieldwiseError('BAD_TEMPLATE', `in the template, ${problem}`, { hint });
 }
 
 /** Cuts a template into text and actions, trimming space where `{{-` and `-}}` ask for it. Comments are left out. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseTemplate } from '../../../src/workflows/rules/template/parse.ts';
-import { renderTemplate } from '../../../src/workflows/rules/template/render.ts';
+import { parseTemplate } from '../../../src/model/template/parse.ts';
+import { renderTemplate } from '../../../src/model/template/render.ts';
 import { OBJECT, TEMPLATES } from './templates.ts';
 
 const render = (text) => renderTemplate(parseTemplate(text), OBJECT);

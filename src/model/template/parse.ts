@@ -1,7 +1,7 @@
-// The part of Go's text/template that a file name can need: all but `define`, `template`, `block`, `break` and `continue`.
-import type { Json } from '../../../model/object/value.ts';
-import { closest } from '../../../model/text/suggest.ts';
-import { FUNCTIONS } from './functions.ts';
+// Go's text/template, less `define`, `template` and `block`.
+import type { Json } from '../object/value.ts';
+import { closest } from '../text/suggest.ts';
+import { type TemplateFunction, FUNCTIONS } from './functions.ts';
 import { templateError, tokenize } from './tokens.ts';
 
 export type Expression =
@@ -9,7 +9,7 @@ export type Expression =
   /** `.` is a variable too. */
   | { readonly type: 'variable'; readonly name: string }
   | { readonly type: 'fields'; readonly of: Expression; readonly keys: readonly string[] }
-  | { readonly type: 'call'; readonly name: string; readonly args: readonly Expression[] };
+  | { readonly type: 'call'; readonly run: TemplateFunction; readonly args: readonly Expression[] };
 
 export interface Pipeline {
   /** The variables that take its value. */
@@ -20,12 +20,20 @@ export interface Pipeline {
 
 export type Node =
   | string
+  | { readonly type: 'break' | 'continue' }
   | { readonly type: 'print'; readonly pipeline: Pipeline }
   | { readonly type: Block; readonly pipeline: Pipeline; readonly body: Template; readonly otherwise: Template };
 export type Template = readonly Node[];
 
-/** Each word can open a level, and the parser goes down the stack for each. */
-const MAX_WORDS = 1000;
+type Functions = ReadonlyMap<string, TemplateFunction>;
+export interface Dialect {
+  readonly functions: Functions;
+  /** Each word can open a level, and the parser goes down the stack for each. */
+  readonly maxWords: number;
+}
+
+const PLAIN_GO: Dialect = { functions: FUNCTIONS, maxWords: 1000 };
+const MAX_LISTED = 20;
 const BLOCKS = ['if', 'with', 'range'] as const;
 type Block = (typeof BLOCKS)[number];
 const CONSTANTS = new Map<string, Json>([
@@ -34,10 +42,11 @@ const CONSTANTS = new Map<string, Json>([
   ['nil', null],
 ]);
 
-/** Reads a template. Throws if it is malformed or calls a function that Go does not build in. */
-export function parseTemplate(text: string): Template {
+/** Reads a template. Throws if it is malformed or calls a function that the dialect lacks. */
+export function parseTemplate(text: string, { functions, maxWords } = PLAIN_GO): Template {
   const chunks = tokenize(text);
-  if (chunks.flat().length > MAX_WORDS) throw templateError(`there are more than ${MAX_WORDS} words`);
+  if (chunks.flat().length > maxWords) throw templateError(`there are more than ${maxWords} words`);
+  let ranges = 0;
 
   /** The nodes up to an `else` or `end`, and the words of that action. */
   function parseNodes(): { nodes: Node[]; closer?: readonly string[] } {
@@ -51,10 +60,17 @@ export function parseTemplate(text: string): Template {
   }
 
   function parseAction(words: readonly string[]): Node {
+    const [first] = words;
+    if (first === 'break' || first === 'continue') {
+      if (!ranges || words.length > 1) throw templateError(`{{${first}}} must stand alone, inside a {{range}}`);
+      return { type: first };
+    }
     const type = BLOCKS.find((keyword) => keyword === words[0]);
-    if (!type) return { type: 'print', pipeline: parsePipeline(words) };
+    if (!type) return { type: 'print', pipeline: parsePipeline(words, functions) };
+    if (type === 'range') ranges++;
     const { nodes: body, closer } = parseNodes();
-    const block = { type, pipeline: parsePipeline(words.slice(1)), body };
+    if (type === 'range') ranges--;
+    const block = { type, pipeline: parsePipeline(words.slice(1), functions), body };
     if (closer?.[0] === 'else' && closer[1] === type) return { ...block, otherwise: [parseAction(closer.slice(1))] };
     const rest = closer?.join() === 'else' ? parseNodes() : { nodes: [], closer };
     if (rest.closer?.join() !== 'end') throw templateError(`{{${type}}} has no {{end}}`);
@@ -66,34 +82,35 @@ export function parseTemplate(text: string): Template {
   return nodes;
 }
 
-function parsePipeline(words: readonly string[]): Pipeline {
+function parsePipeline(words: readonly string[], functions: Functions): Pipeline {
   const assignment = words.findIndex((word) => word === ':=' || word === '=');
   const variables = words.slice(0, Math.max(0, assignment)).filter((word) => word !== ',');
   if (!variables.every((name) => /^\$\w*$/.test(name))) throw templateError('only a $variable can be assigned to');
   const rest = words.slice(assignment + 1);
-  const expression = takeCommands(rest);
+  const expression = takeCommands(rest, functions);
   if (rest.length) throw templateError('a ) closes nothing');
   return { variables, declares: words[assignment] === ':=', expression };
 }
 
 /** Takes commands off the front of `words`, up to a `)`. What comes before a `|` is the last argument after it. */
-function takeCommands(words: string[], piped: readonly Expression[] = []): Expression {
-  const named = FUNCTIONS.has(words[0] ?? '') ? words.shift() : undefined;
+function takeCommands(words: string[], functions: Functions, piped: readonly Expression[] = []): Expression {
+  const run = functions.get(words[0] ?? '');
+  if (run) words.shift();
   const args: Expression[] = [];
-  while (words.length && !/^[|)]/.test(words[0] as string)) args.push(takeOperand(words));
+  while (words.length && !/^[|)]/.test(words[0] as string)) args.push(takeOperand(words, functions));
   args.push(...piped);
-  if (named === undefined && args.length !== 1)
+  if (!run && args.length !== 1)
     throw templateError(args.length ? 'only a function takes arguments' : 'an action has no value');
-  const command: Expression = named === undefined ? (args[0] as Expression) : { type: 'call', name: named, args };
+  const command: Expression = run ? { type: 'call', run, args } : (args[0] as Expression);
   if (words[0] !== '|') return command;
   words.shift();
-  return takeCommands(words, [command]);
+  return takeCommands(words, functions, [command]);
 }
 
-function takeOperand(words: string[]): Expression {
+function takeOperand(words: string[], functions: Functions): Expression {
   const word = words.shift() as string;
   if (word === '(') {
-    const inner = takeCommands(words);
+    const inner = takeCommands(words, functions);
     const close = words.shift();
     if (close === undefined) throw templateError('a ( is not closed');
     return { type: 'fields', of: inner, keys: close.split('.').slice(1) };
@@ -106,10 +123,12 @@ function takeOperand(words: string[]): Expression {
   if (/^["\d-]/.test(word)) return { type: 'literal', value: parseLiteral(word) };
   const constant = CONSTANTS.get(word);
   if (constant !== undefined) return { type: 'literal', value: constant };
-  if (FUNCTIONS.has(word)) return { type: 'call', name: word, args: [] };
-  const meant = closest(word, FUNCTIONS.keys());
-  const hint = meant ? `Did you mean ${meant}?` : `The functions are: ${[...FUNCTIONS.keys()].join(', ')}`;
-  throw templateError(`${JSON.stringify(word)} is not a function`, hint);
+  const run = functions.get(word);
+  if (run) return { type: 'call', run, args: [] };
+  const meant = closest(word, functions.keys());
+  const all = functions.size > MAX_LISTED ? undefined : `The functions are: ${[...functions.keys()].join(', ')}`;
+  const hint = meant ? `Did you mean ${meant}?` : all;
+  throw templateError(`${JSON.stringify(word)} is not a function that fieldwise has`, hint);
 }
 
 function parseLiteral(word: string): Json {

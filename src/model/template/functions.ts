@@ -1,20 +1,37 @@
 // The functions that Go builds into its templates. A field that is missing reaches them as null.
-import { type Json, isEmpty, isList, isMap, own, typeName } from '../../../model/object/value.ts';
-import { goText } from '../../../model/yaml/go-text.ts';
+import { type Json, type JsonMap, isEmpty, isList, isMap, own, typeName } from '../object/value.ts';
+import { goText } from '../yaml/go-text.ts';
 import { templateError } from './tokens.ts';
 
 /** Arguments are worked out on demand, so that `and` and `or` can stop early. */
 type Argument = () => Json;
-type TemplateFunction = (args: readonly Argument[]) => Json;
+export type TemplateFunction = (args: readonly Argument[]) => Json;
 
 const VERB = /%([-0]*)(\d{0,3})(?:\.(\d{1,2}))?([a-zA-Z%])/g;
+
+const stringMaps = new WeakSet<JsonMap>();
+
+/** Marks a map as Go's `map[string]string`, in which `index` finds an empty string for a missing key. */
+export function asStringMap(map: JsonMap): JsonMap {
+  stringMaps.add(map);
+  return map;
+}
+
+export function isStringMap(map: JsonMap): boolean {
+  return stringMaps.has(map);
+}
 
 /** False, zero, null and whatever is empty are not true. */
 export function isTrue(value: Json): boolean {
   return Boolean(value) && !isEmpty(value);
 }
 
-function eager(name: string, least: number, most: number, run: (...args: Json[]) => Json): [string, TemplateFunction] {
+export function eager(
+  name: string,
+  least: number,
+  most: number,
+  run: (...args: Json[]) => Json,
+): [string, TemplateFunction] {
   return [
     name,
     (args) => {
@@ -44,7 +61,7 @@ function same(left: Json, right: Json): boolean {
 }
 
 function index(value: Json, key: Json): Json {
-  if (isMap(value) && typeof key === 'string') return own(value, key) ?? null;
+  if (isMap(value) && typeof key === 'string') return own(value, key) ?? (isStringMap(value) ? '' : null);
   const item = isList(value) && typeof key === 'number' ? value[key] : undefined;
   if (item !== undefined) return item;
   if (value !== null) throw templateError(`index cannot find that in a ${typeName(value)}`);
@@ -129,6 +146,7 @@ export const FUNCTIONS: ReadonlyMap<string, TemplateFunction> = new Map([
   eager('len', 1, 1, length),
   eager('slice', 1, 3, slice),
   eager('print', 0, Infinity, print),
+  eager('println', 0, Infinity, (...values) => `${values.map(goText).join(' ')}\n`),
   eager('printf', 1, Infinity, printf),
   eager('urlquery', 0, Infinity, urlquery),
 ]);
