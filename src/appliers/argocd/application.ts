@@ -69,9 +69,10 @@ interface Overrides {
   /** The destination, if the Application has none. */
   readonly namespace: string;
   readonly config?: Manifest;
+  readonly isBuilt?: boolean;
 }
 
-export function readApplication(found: FoundApp, { syncOptions, namespace, config }: Overrides): Application {
+export function readApplication(found: FoundApp, { syncOptions, namespace, config, isBuilt }: Overrides): Application {
   const object = found.manifest?.object ?? {};
   const { spec } = readShape(APPLICATION, object, found.manifest);
   const { automated, syncOptions: stated = [], managedNamespaceMetadata } = spec?.syncPolicy ?? {};
@@ -118,7 +119,7 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       ...found.caveats,
       ...located(mistyped, found.manifest),
       ...located(badPointers(ignoredByAll, 'the ignoreDifferences of argocd-cm'), config),
-      ...unfollowed(mapAt(object, 'spec')),
+      ...unfollowed(mapAt(object, 'spec'), isBuilt),
       ...unknownOptions([...given.values()]),
       ...caveats,
     ],
@@ -139,14 +140,14 @@ function badPointers(rules: readonly IgnoreRule[], setting: string): Notice[] {
 }
 
 /** The settings that decide what is rendered, and where it goes. */
-function unfollowed(spec: JsonMap): Notice[] {
+function unfollowed(spec: JsonMap, isBuilt = false): Notice[] {
   const overrides = [mapAt(spec, 'source'), ...listAt(spec, 'sources')].flatMap((source) =>
     ['kustomize', 'helm'].flatMap((tool) => Object.keys(mapAt(source, tool)).map((key) => `${tool}.${key}`)),
   );
-  const message = `the input must have been rendered with the source's ${[...new Set(overrides)].join(', ')}; argocd app manifests does that`;
+  const message = `the input must have been rendered with the source's ${[...new Set(overrides)].join(', ')}; give the source's folder, or the output of: argocd app manifests`;
   const remote = ['server', 'name'].find((key) => !IN_CLUSTER.includes(stringAt(spec, 'destination', key)));
   return [
-    ...(overrides.length ? [{ code: 'NOT_BUILT', message }] : []),
+    ...(overrides.length && !isBuilt ? [{ code: 'NOT_BUILT', message }] : []),
     ...(remote ? [otherCluster(`spec.destination.${remote}`)] : []),
   ];
 }

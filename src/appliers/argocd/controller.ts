@@ -17,7 +17,11 @@ import { trackedBy } from './tracking.ts';
 
 const DEFAULTS = 'no ignored differences, and client-side apply without pruning unless --sync-option says otherwise';
 
-export async function argoCdController(request: SyncRequest, clusterState: ClusterState): Promise<Controller> {
+/** The Application, and argocd-cm. */
+export async function findSettings(
+  request: SyncRequest,
+  clusterState: ClusterState,
+): Promise<{ found: FoundApp; config: Manifest | undefined }> {
   const found = await findApp(
     request,
     clusterState,
@@ -28,10 +32,16 @@ export async function argoCdController(request: SyncRequest, clusterState: Clust
     findOwn({ apiVersion: 'v1', kind: 'ConfigMap', namespace, name: 'argocd-cm' }, request, clusterState);
   const home = controllerNamespaceOf(found) || found.name.namespace;
   const config = (await configIn(home)) ?? (home === ARGOCD_HOME ? undefined : await configIn(ARGOCD_HOME));
+  return { found, config };
+}
+
+export async function argoCdController(request: SyncRequest, clusterState: ClusterState): Promise<Controller> {
+  const { found, config } = await findSettings(request, clusterState);
   const app = readApplication(found, {
     syncOptions: request.syncOptions ?? [],
     namespace: clusterState.namespace,
     config,
+    isBuilt: request.isBuilt,
   });
   return {
     client: argoCdClient(app),

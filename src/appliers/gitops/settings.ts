@@ -16,6 +16,8 @@ export interface SyncRequest {
   readonly appObjects?: readonly Manifest[];
   /** Argo CD's, each `KEY=VALUE`. They win over the Application's. */
   readonly syncOptions?: readonly string[];
+  /** Whether the Application's own settings took part in the rendering of all the manifests. */
+  readonly isBuilt?: boolean;
   /** A namespace that the user has named, as opposed to the context's. */
   readonly namespace?: string;
 }

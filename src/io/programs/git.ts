@@ -54,6 +54,12 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
       const naming = (path: string): Naming => ({ name: `${ref}:${path}`, path: isRepository ? path : undefined });
       return { root: folderOf(await leavesOf(listing, readBlob, naming)), revision: commit };
     });
+  let branches: Promise<string[]> | undefined;
+  // A checkout in CI does not know its remote's default branch.
+  const defaultBranches = async (): Promise<string[]> => {
+    const head = isGit ? (await git('symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD')).stdout.trim() : '';
+    return head ? [head.replace('refs/remotes/origin/', '')] : ['main', 'master'];
+  };
   const remotes = isGit ? (await git('config', '--get-regexp', String.raw`^remote\..*\.url$`)).stdout : '';
 
   return {
@@ -61,6 +67,7 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
     isGit,
     git,
     urls: remotes.split('\n').flatMap((line) => line.split(' ')[1] ?? []),
+    defaultBranches: () => (branches ??= defaultBranches()),
     revision: (ref) => revision(ref, false),
     async treeAt(ref) {
       const tree = await revision(ref, true);

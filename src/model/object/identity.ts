@@ -7,6 +7,8 @@ export interface Manifest {
   readonly source: FileLine;
   /** Decided when the object is read, since a rule can rewrite its kind later. */
   readonly sensitive: boolean;
+  /** Set if it was rendered with the settings of the Application whose sync is planned. */
+  readonly isBuilt?: boolean;
   /** What a report should say about how it was read. `inputCaveats` words them. */
   readonly notes?: readonly (Notice & { readonly source: FileLine })[];
 }

@@ -45,6 +45,7 @@ export async function runPlan(
   const { clusterState } = early ?? (await openCluster(options, host));
   const report = await plan({
     ...applier,
+    ...('sync' in applier && { sync: { ...applier.sync, isBuilt: given.every(({ isBuilt }) => isBuilt) } }),
     manifests,
     previous,
     clusterState,

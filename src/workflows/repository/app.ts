@@ -6,7 +6,10 @@ import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
 import type { Folder, Tree } from './tree.ts';
 
 export interface AppName {
-  /** The path of its cluster's entry point, from the root of the repository; `.` for the root. */
+  /**
+   * The path of its cluster's entry point, from the root of the repository; `.` for the root. An app that is deployed
+   * from there to another cluster has `PATH@DESTINATION`.
+   */
   readonly cluster: string;
   /** The kind of its definition, or else `Overlay`, `Chart` or `Directory`. */
   readonly kind: string;
@@ -30,6 +33,10 @@ export interface Output {
   readonly defaultNamespace?: string;
   /** For what Helm installs: the same manifests, by their role. */
   readonly release?: { readonly name: string; readonly namespace: string; readonly rendering: Rendering };
+  /** Set for what Helm has rendered, but does not install. */
+  readonly hasChart?: boolean;
+  /** The controller's own settings, such as argocd-cm, if the repository has them. */
+  readonly config?: Manifest;
   readonly varying?: readonly VaryingField[];
   /** Texts in the manifests that stand for unknown values. A refusal of a field that holds one proves nothing. */
   readonly standIns?: readonly string[];
@@ -60,7 +67,7 @@ export function appKey({ cluster, kind, namespace, name }: AppName): string {
 export interface ClusterObjects {
   /** `kind` is in kubectl's spelling, such as `GitRepository.source.toolkit.fluxcd.io`. */
   readonly find: (kind: string, namespace: string, name: string) => Manifest | undefined;
-  readonly list: (kind: string) => readonly Manifest[];
+  readonly list: (kind: string, keeps?: (manifest: Manifest) => boolean) => readonly Manifest[];
   /** Whether apps other than charts define or use `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
   readonly serves: (api: string) => boolean;
 }
@@ -73,7 +80,7 @@ export interface AppContext extends RenderContext {
   readonly entry: string;
   /** The definitions at the cluster's entry point. They tell which source is the repository itself. */
   readonly roots: readonly Manifest[];
-  /** If so, a kind whose `isChart` is set only reads its inputs, and returns undefined. */
+  /** If so, a kind whose `isChart` is set, or an app that would pull a chart, only reads its inputs, and returns undefined. */
   readonly defers: boolean;
 }
 
@@ -89,6 +96,8 @@ export interface AppKind {
   readonly folders: (definition: JsonMap) => readonly string[];
   /** Whether it is the app that applies the file or folder at `path`, in which it stands itself. */
   readonly bootstraps?: (definition: JsonMap, path: string) => boolean;
+  /** The name of the cluster that it deploys to. Empty for the one that holds the definition. */
+  readonly destination?: (definition: JsonMap, objects: ClusterObjects) => string;
   /** Definitions among the manifests become its children. A `FieldwiseError` makes the app unknown. */
   readonly render: (definition: Manifest, context: AppContext) => Promise<Output | undefined>;
 }
@@ -98,7 +107,7 @@ export type FolderKind = 'Overlay' | 'Chart' | 'Directory';
 /** How a controller renders its source. Undefined leaves a folder to be rendered, or read, as for any client. */
 export type ControllerBuild = (
   kind: FolderKind,
-) => ((context: RenderContext, root: Folder, path: string) => Promise<Output>) | undefined;
+) => ((context: RenderContext, root: Folder, path: string, isOutsideGit?: boolean) => Promise<Output>) | undefined;
 
 /** How to render a source of `diff` or `plan`. */
 export interface SourceOptions extends Pick<RepositoryOptions, 'kubeVersion' | 'showSecrets'> {
@@ -106,5 +115,6 @@ export interface SourceOptions extends Pick<RepositoryOptions, 'kubeVersion' | '
   readonly namespace?: string;
   /** Whether kustomize keeps its default: a kustomization may read only the files below its own folder. */
   readonly ownFolderOnly?: boolean;
+  readonly client?: string;
   readonly build?: ControllerBuild;
 }

@@ -42,7 +42,7 @@ export async function attempt(
   };
   const objects: ClusterObjects = {
     find: (...name) => ask((all) => [all.find(...name) ?? []].flat())[0],
-    list: (kind) => ask((all) => all.list(kind)),
+    list: (kind, keeps) => ask((all) => all.list(kind, keeps)),
     serves: (api) => {
       const answer = surroundings.objects.serves(api);
       checks.push((all) => all.serves(api) === answer);

@@ -21,11 +21,11 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
   let apis: ReadonlySet<string> | undefined;
   return {
     find: (kind, namespace, name) => kinds.get(kind)?.get(`${namespace}/${name}`),
-    list: (kind) => [...(kinds.get(kind)?.values() ?? [])],
+    list: (kind, keeps = () => true) => [...(kinds.get(kind)?.values() ?? [])].filter(keeps),
     serves: (api) =>
-      (apis ??= new Set(outputs.flatMap(({ manifests, release }) => (release ? [] : manifests.flatMap(apisOf))))).has(
-        api,
-      ),
+      (apis ??= new Set(
+        outputs.flatMap(({ manifests, release, hasChart }) => (release || hasChart ? [] : manifests.flatMap(apisOf))),
+      )).has(api),
   };
 }
 

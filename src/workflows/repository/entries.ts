@@ -6,6 +6,9 @@ import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, FolderKind, Output } from './app.ts';
+import type { LooseDefinition } from './argocd/entries.ts';
+import { definesApplications } from './argocd/helm.ts';
+import { isArgoDefinition, isComplete } from './argocd/spec.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
@@ -34,14 +37,19 @@ export async function entryKind(root: Folder, path: string): Promise<FolderKind>
   return fileAt(root, joinPath(path, 'Chart.yaml')) ? 'Chart' : 'Directory';
 }
 
-/** The objects at an entry point. Those of a plain folder are its YAML files' and its overlays'. */
-export async function renderEntry(context: AppContext, path: string): Promise<Output | undefined> {
+/** The objects at an entry point. Those of a plain folder are its YAML files' and its overlays', or `only` these files'. */
+export async function renderEntry(
+  context: AppContext,
+  path: string,
+  only?: readonly string[],
+): Promise<Output | undefined> {
   const { root } = context.tree;
-  const kind = await entryKind(root, path);
+  const kind = only ? 'Directory' : await entryKind(root, path);
   if (kind === 'Overlay') return { manifests: await buildOverlay(context, root, path) };
   if (kind === 'Chart') {
-    const chart = await loadChart(context, root, path, { pulls: !context.defers });
-    return context.defers ? undefined : renderPlainChart(context, chart);
+    const defers = context.defers && !(await definesApplications(filesBelow(root, path)));
+    const chart = await loadChart(context, root, path, { pulls: !defers });
+    return defers ? undefined : renderPlainChart(context, chart);
   }
   const read = async (resource: string): Promise<readonly Manifest[]> => {
     const file = fileAt(root, resource);
@@ -49,7 +57,7 @@ export async function renderEntry(context: AppContext, path: string): Promise<Ou
     context.use(file);
     return parseManifests(await textOfFile(file), file.name).filter(({ object }) => identityOf(object).kind);
   };
-  const resources = fileAt(root, path) ? [path] : resourcesBelow(root, path);
+  const resources = only ?? (fileAt(root, path) ? [path] : resourcesBelow(root, path));
   return { manifests: (await Promise.all(resources.map(read))).flat() };
 }
 
@@ -58,6 +66,8 @@ export interface EntryPoints {
   readonly bootstrapped: readonly string[];
   /** The other places that define apps, and that nothing names. */
   readonly clusters: readonly string[];
+  /** Argo CD's definitions in files that no kustomization lists. */
+  readonly applications: readonly LooseDefinition[];
   /** The overlays and charts that nothing names. A render may yet show that an app reads them. */
   readonly others: readonly string[];
 }
@@ -95,15 +105,25 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     return reached;
   };
 
-  const candidates = files.filter(([path]) => /\.ya?ml$/.test(path) && !isTemplate(path));
+  const candidates = files.filter(
+    ([path]) => /\.ya?ml$/.test(path) && (!isTemplate(path) || charts.includes(parentOf(path))),
+  );
   const definitions = (
     await Promise.all(
-      candidates.map(async ([path, file]) => (await definitionsIn(file)).map((object) => ({ path, object }))),
+      candidates.map(async ([path, file]) =>
+        (await definitionsIn(file)).map((object) => ({ path, name: file.name, object })),
+      ),
     )
-  ).flat();
+  )
+    .flat()
+    .filter(({ path, object }) => !isTemplate(path) || isArgoDefinition(object));
   const foldersOf = (object: JsonMap): readonly string[] => appKindOf(object)?.folders(object) ?? [];
   const selfApplied = definitions.flatMap(({ path, object }) =>
-    appKindOf(object)?.bootstraps?.(object, path) ? foldersOf(object).filter((folder) => isWithin(path, folder)) : [],
+    isArgoDefinition(object)
+      ? foldersOf(object).filter((folder) => overlays.has(folder) && reach([folder]).has(path))
+      : appKindOf(object)?.bootstraps?.(object, path)
+        ? foldersOf(object).filter((folder) => isWithin(path, folder))
+        : [],
   );
   const defining = new Set(definitions.map(({ path }) => path));
   const named = [...new Set(definitions.flatMap(({ object }) => foldersOf(object)))];
@@ -121,15 +141,30 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     .filter(([folder, { kind }]) => kind !== 'Component' && isFree(folder))
     .map(([folder]) => folder);
 
-  const loose = [...defining].filter(
-    (path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)),
-  );
+  const loose = definitions
+    .flatMap(({ path, object }) => (isArgoDefinition(object) ? [] : path))
+    .filter((path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)));
   // The root holds much else, so a definition there is an entry point on its own.
   const plain = topmost(loose.map((path) => parentOf(path) || path));
   const rest = tops.filter((folder) => !plain.some((one) => isWithin(folder, one)));
-  const defines = (folder: string): boolean =>
-    definitions.some(({ path, object }) => !appKindOf(object)?.isChart && reach([folder]).has(path));
+  const defines = (folder: string): boolean => {
+    const reached = reach([folder]);
+    return definitions.some(({ path, object }) => reached.has(path) && !appKindOf(object)?.isChart);
+  };
   const clusters = rest.filter(defines);
+  for (const chart of charts.filter(isFree))
+    if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
+  // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
+  const ofApps = [...overlays.keys()].filter(
+    (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
+  );
+  const applications = definitions.filter(
+    ({ path, object }) =>
+      isArgoDefinition(object) &&
+      isComplete(object) &&
+      !included.has(path) &&
+      !ofApps.some((folder) => isWithin(path, folder)),
+  );
 
   const installable = [];
   for (const chart of charts.filter(isFree))
@@ -138,7 +173,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   return {
     bootstrapped: [...new Set(selfApplied)].filter((folder) => !hasParent(folder)).sort(),
     clusters: [...plain, ...clusters].sort(),
-    others: [...new Set([...rest.filter((folder) => !clusters.includes(folder)), ...installable])].sort(),
+    applications,
+    others: [...new Set([...rest, ...installable])].filter((folder) => !clusters.includes(folder)).sort(),
   };
 }
 

@@ -1,3 +1,20 @@
+import { FieldwiseError } from '../../model/errors/errors.ts';
+
+const MAX_ALTERNATIVES = 1000;
+
+/** The globs that one with `{a,b}` stands for. */
+export function alternativesOf(glob: string): string[] {
+  const [pending, done]: [string[], string[]] = [[glob], []];
+  for (const one of pending) {
+    const group = /\{([^{}]*)\}/.exec(one);
+    if (!group) done.push(one);
+    for (const choice of group?.[1]?.split(',') ?? [])
+      if (pending.push(one.replace(group?.[0] ?? '', () => choice)) > MAX_ALTERNATIVES)
+        throw new FieldwiseError('TOO_LARGE', `a glob has more than ${MAX_ALTERNATIVES} alternatives`);
+  }
+  return done;
+}
+
 /** Whether a path fits a glob. `*`, `?` and `[a-z]` stay within one part of it, and `**` stands for any parts. */
 export function fitsPathGlob(glob: string, path: string): boolean {
   return fitsSequence(glob.split('/'), path.split('/'), '**', fitsWildcards);

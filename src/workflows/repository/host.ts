@@ -60,6 +60,8 @@ export interface RenderHost {
 export interface Repository {
   /** The URLs of its remotes. */
   readonly urls: readonly string[];
+  /** The branches for which the tree under review stands. */
+  readonly defaultBranches: () => Promise<readonly string[]>;
   /** A revision that the clone has, or undefined. */
   readonly revision: (ref: string) => Promise<Tree | undefined>;
 }

@@ -1,6 +1,8 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { closest } from '../../model/text/suggest.ts';
 import type { App, AppName } from './app.ts';
+import { walkLoose, withoutSources } from './argocd/entries.ts';
+import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
 import { type Tree, isWithin, locate } from './tree.ts';
@@ -39,21 +41,33 @@ export async function renderRepository({
     const entry = locate(root, path)?.entry;
     if (!entry) return [];
     if (entry.type === 'file' || (paths.length && (await entryKind(root, path)) !== 'Directory')) return walk([path]);
-    const { bootstrapped, clusters, others } = await findEntryPoints(root, path);
+    const { bootstrapped, clusters, applications, others } = await findEntryPoints(root, path);
     // A folder that was named is one cluster, unless it plainly holds several.
     const holdsClusters =
       bootstrapped.some((one) => one !== path && isWithin(one, path)) && !bootstrapped.includes(path);
-    const definesApps = bootstrapped.length || clusters.length;
-    if (paths.length && (path || bootstrapped.includes(path)) && !holdsClusters && (definesApps || !others.length))
+    // Read whole, it would give the Applications' sources as objects of its own.
+    const holdsSources = !bootstrapped.includes(path) && applications.some(({ object }) => namesFolderIn(object, path));
+    const definesApps = bootstrapped.length || clusters.length || applications.length;
+    if (
+      paths.length &&
+      (path || bootstrapped.includes(path)) &&
+      !holdsClusters &&
+      !holdsSources &&
+      (definesApps || !others.length)
+    )
       return walk([path]);
 
     // Only a render shows all that an app reads, as when its path has a variable, or is in a generated artifact.
     const apps: App[] = [];
-    for (const entries of [bootstrapped, clusters, others]) {
+    const walkUnread = async (entries: readonly string[]): Promise<void> => {
       const read = apps.flatMap(({ inputs }) => [...inputs.keys()]);
       apps.push(...(await walk(entries.filter((one) => !read.some((file) => isEntryFile(file, one))))));
-    }
-    return withoutSubcharts(apps);
+    };
+    await walkUnread(bootstrapped);
+    await walkUnread(clusters);
+    apps.push(...(await walkLoose(path, applications, apps, (entry, only) => walkCluster(entry, options, only))));
+    await walkUnread(others);
+    return withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped]));
   }
 
   return (await Promise.all([...new Set(paths.length ? paths : [''])].map(appsAt))).flat();

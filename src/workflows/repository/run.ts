@@ -46,7 +46,7 @@ export async function runRender(
 
   if (!all.length) {
     throw new FieldwiseError('NO_APPS', `there is no app in ${top}`, {
-      hint: 'An app is a Flux Kustomization or HelmRelease, an overlay or a chart. For plain manifests, name their folder.',
+      hint: 'An app is a Flux Kustomization or HelmRelease, an Argo CD Application, an overlay or a chart. For plain manifests, name their folder.',
     });
   }
   const unknown = all.filter(({ error }) => error);

@@ -7,6 +7,7 @@ import { at, isEmpty, listAt, stringAt, withAt } from '../../model/object/value.
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { refuseUnrendered } from '../sources.ts';
 import type { ControllerBuild, SourceOptions } from './app.ts';
+import { argoCdBuild } from './argocd/plan-source.ts';
 import { entryKind } from './entries.ts';
 import { buildAsFlux } from './flux/kustomization.ts';
 import type { RenderContext } from './host.ts';
@@ -26,10 +27,11 @@ export async function renderSource(
   const caveats: Notice[] = [];
   const context: RenderContext = { ...options, use: () => {}, caveat: (notice) => caveats.push(notice) };
   const kind = await entryKind(root, path);
-  const plain = kind === 'Directory' ? await readPlain(root, path) : [];
+  const build = locate(root, path)?.entry.type === 'folder' && options.build?.(kind);
+  // An Application says itself which files of a folder count.
+  const plain = kind === 'Directory' && !(build && options.client === 'argocd') ? await readPlain(root, path) : [];
   const render = async (): Promise<readonly Manifest[]> => {
-    const build = locate(root, path)?.entry.type === 'folder' && options.build?.(kind);
-    if (build) return (await build(context, root, path)).manifests;
+    if (build) return (await build(context, root, path, options.ownFolderOnly)).manifests;
     if (kind === 'Chart')
       return (await renderPlainChart(context, await loadChart(context, root, path), options.namespace)).manifests;
     return kind === 'Overlay' ? buildOverlay(context, root, path, { ownFolderOnly: options.ownFolderOnly }) : plain;
@@ -64,8 +66,7 @@ export async function controllerBuild(
   request: SyncRequest,
   clusterState: ClusterState,
 ): Promise<ControllerBuild | undefined> {
-  // Argo CD's settings take no part yet, which its applier says in the caveat NOT_BUILT.
-  return request.controller === 'flux' ? fluxBuild(request, clusterState) : undefined;
+  return request.controller === 'flux' ? fluxBuild(request, clusterState) : argoCdBuild(request, clusterState);
 }
 
 async function fluxBuild(request: SyncRequest, clusterState: ClusterState): Promise<ControllerBuild> {

@@ -3,7 +3,7 @@
 import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
 import { equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
-import { type App, type AppKind, type AppName, type Output, appKey } from './app.ts';
+import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { entryKind, renderEntry } from './entries.ts';
@@ -31,10 +31,15 @@ const MAX_APPS = 20_000;
 /** Objects that define apps which no kind here renders. */
 const NOT_FOLLOWED = ['ResourceSet.fluxcd.controlplane.io'];
 
-/** The apps of the cluster whose entry point is `path`, each after its parent. */
-export async function walkCluster(path: string, options: WalkOptions): Promise<App[]> {
+/** The apps of the cluster whose entry point is `path`, each after its parent. `only` are the files to start from. */
+export async function walkCluster(path: string, options: WalkOptions, only?: readonly string[]): Promise<App[]> {
   const cluster = path || '.';
-  const entryName = { cluster, kind: await entryKind(options.tree.root, path), namespace: '', name: cluster };
+  const entryName = {
+    cluster,
+    kind: only ? 'Directory' : await entryKind(options.tree.root, path),
+    namespace: '',
+    name: cluster,
+  };
   const alone = {
     ...options,
     objects: indexObjects([]),
@@ -42,10 +47,10 @@ export async function walkCluster(path: string, options: WalkOptions): Promise<A
     roots: [],
     defers: !options.wantsChart(entryName),
   };
-  const entry = await options.track(attempt(alone, undefined, (context) => renderEntry(context, path)));
+  const entry = await options.track(attempt(alone, undefined, (context) => renderEntry(context, path, only)));
   const defined = definitionsIn(entry.output);
   // An app that applies the entry point may patch the other definitions there, so its render is the one to follow.
-  const bootstraps = defined.filter(({ object }) => appKindOf(object)?.bootstraps?.(object, path));
+  const bootstraps = defined.filter(({ object }) => !only && appKindOf(object)?.bootstraps?.(object, path));
   const roots = bootstraps.length ? bootstraps : defined;
 
   const attempts = new Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>();
@@ -60,12 +65,19 @@ export async function walkCluster(path: string, options: WalkOptions): Promise<A
       const isApp =
         !bootstraps.length &&
         (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
-      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry);
+      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, objects);
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
     await Promise.all(
-      (builds.length ? builds : stale).map(async ({ name, kind, definition }) => {
-        const surroundings = { ...options, objects, entry: path, roots: defined, defers: !options.wantsChart(name) };
+      (builds.length ? builds : stale).map(async (node) => {
+        const { name, kind, definition } = node;
+        const surroundings = {
+          ...options,
+          objects,
+          entry: path,
+          roots: defined,
+          defers: !options.wantsChart(placedName(node, objects)),
+        };
         const result = await options.track(
           attempt(surroundings, definition, (context) => kind.render(definition, context)),
         );
@@ -123,6 +135,12 @@ function arrange(
   return [...nodes.values()];
 }
 
+/** An app belongs to the cluster that it deploys to, and so do the apps that it defines there. */
+function placedName(node: Node, objects: ClusterObjects): AppName {
+  const destinations = lineOf(node).map(({ kind, definition }) => kind.destination?.(definition.object, objects));
+  return { ...node.name, cluster: [node.name.cluster, ...destinations.filter(Boolean)].join('@') };
+}
+
 function lineOf(node: Node | undefined): Node[] {
   return node ? [...lineOf(node.parent), node] : [];
 }
@@ -155,11 +173,11 @@ function checkDependencies(nodes: readonly Node[]): void {
   for (const node of nodes) visit(node, []);
 }
 
-function toApps(nodes: readonly Node[], entryApp: App | undefined, entry: Attempt): App[] {
+function toApps(nodes: readonly Node[], entryApp: App | undefined, entry: Attempt, objects: ClusterObjects): App[] {
   checkDependencies(nodes);
   const apps = new Map<Node, App>();
   for (const node of nodes) {
-    const app = toApp(node.name, node.attempt as Attempt, node.caveats);
+    const app = toApp(placedName(node, objects), node.attempt as Attempt, node.caveats);
     const parent = node.parent ? apps.get(node.parent) : entryApp;
     // With no parent to hold them, the entry point's files count as the app's own.
     const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);

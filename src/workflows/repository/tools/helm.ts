@@ -18,6 +18,8 @@ export interface ChartRequest {
   readonly namespace: string;
   /** The texts of values files, the weakest first. */
   readonly values?: readonly string[];
+  /** For `--set-file`: the text of each key. No key may hold `=` or a comma. */
+  readonly fileValues?: ReadonlyMap<string, string>;
   /** More flags for `helm template`, each one word such as `--set=a=b`. None may name a file or a program. */
   readonly flags?: readonly string[];
   /** Whether the cluster has an API that is not built in. */
@@ -45,13 +47,22 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
     ...(request.flags ?? []),
   ];
   const files = new Map<string, TreeFile | string>([...chart, ...(request.replaced ?? [])]);
+  const fileValues = [...(request.fileValues ?? [])];
+  const textFlags = [...values.map(() => '--values='), ...fileValues.map(([key]) => `--set-file=${key}=`)];
   const pointToFile = await templateFiles(chart);
   const render = async (repeat?: Job['repeat']): Promise<Rendering> => {
     const result = await context.host.run({
       program: 'helm',
       files,
-      texts: values,
-      args: (copy, texts) => ['template', ...flags, ...texts.map((text) => `--values=${text}`), '--', name, copy],
+      texts: [...values, ...fileValues.map(([, text]) => text)],
+      args: (copy, texts) => [
+        'template',
+        ...flags,
+        ...texts.map((text, index) => `${textFlags[index]}${text}`),
+        '--',
+        name,
+        copy,
+      ],
       repeat,
     });
     if ('stderr' in result) throw helmFailure(result.stderr, { program: 'helm', ...context.settings });
