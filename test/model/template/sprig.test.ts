@@ -52,7 +52,7 @@ test.each([...TEMPLATES.entries()])('%i: %s gives what it gives in Helm', (index
 );
 
 test.each([
-  '{{range 100000}}{{range 100000}}{{end}}{{end}}',
+  '{{$a := repeat 1000 "a"}}{{range 1000}}{{range 1000}}{{$b := lower $a}}{{end}}{{end}}',
   '{{range 9000000000}}{{end}}',
   '{{until 9000000000}}',
   '{{repeat 9000000000 "a"}}',

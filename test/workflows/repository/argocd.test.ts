@@ -292,6 +292,11 @@ describe('entry points', () => {
     );
   });
 
+  test('do not move when a file is copied', async () => {
+    const files = { 'apps/a.yaml': app('a', 'web'), 'apps/b.yaml': app('b', 'web'), 'apps/copy.yaml': app('b', 'web') };
+    expect(await placed(files)).toEqual(['. a', 'apps/copy.yaml b']);
+  });
+
   test('that define each other are an error', async () => {
     await expect(placed({ 'a/b.yaml': app('b', 'b'), 'b/a.yaml': app('a', 'a') })).rejects.toThrow('form a cycle');
   });

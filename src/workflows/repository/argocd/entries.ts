@@ -104,14 +104,17 @@ async function separate(
         : [];
     }),
   ];
-  const roots = [...groupBy(defined, ({ key }) => key).values()].map((same) => [
-    ...new Set(same.map(({ root }) => root)),
-  ]);
-  const clashing = new Set(roots.filter((same) => same.length > 1).flat());
   const [way, ...finer] = ways;
-  if (!way || !clashing.size) return apps;
-  // A file that repeats another's app has no children here, but all of its folder goes with it.
-  const apart = new Set(entries.filter(({ name }) => clashing.has(name)).map((one) => way(one.path)));
+  if (!way) return apps;
+  const entryOf = new Map(entries.map((one) => [one.name, way(one.path)]));
+  const apart = new Set(
+    [...groupBy(defined, ({ key }) => key).values()].flatMap((same) => {
+      const places = [...new Set(same.flatMap(({ root }) => entryOf.get(root) ?? []))].sort();
+      // Within a folder the first file stays, so that a copy of it does not move its app to another cluster.
+      return places.length < 2 ? [] : places.slice(finer.length ? 0 : 1);
+    }),
+  );
+  if (!apart.size) return separate(path, entries, apps, walk, finer);
   const groups = groupBy(entries, (one) => (apart.has(way(one.path)) ? way(one.path) : path));
   const walked = [...groups].map(async ([entry, group]) =>
     separate(entry, group, await walk(entry, pathsOf(group)), walk, finer),

@@ -6,10 +6,9 @@ import { fitsPathGlob, fitsWildcards } from '../glob.ts';
 import { type Folder, type TreeFile, fileAt, fromRoot, isWithin, lastPart, parentOf, textOfFile } from '../tree.ts';
 import { type Expansion, badGenerator, flatten, readGenerator, withValues } from './rows.ts';
 import { openRepository } from './sources.ts';
-import { listOf } from './spec.ts';
 import { type Row, normalize } from './templates.ts';
 
-const PATTERNS = listOf({ path: text, exclude: flag });
+const PATTERNS = v.nullish(v.array(v.object({ path: text, exclude: flag })), []);
 const GIT = v.object({
   repoURL: text,
   revision: text,

@@ -8,7 +8,7 @@ import { fromRoot, isWithin } from '../tree.ts';
 export const APPLICATION_KIND = 'Application.argoproj.io';
 export const APPLICATION_SET_KIND = 'ApplicationSet.argoproj.io';
 
-export const listOf = <E extends v.ObjectEntries>(entries: E) => v.nullish(v.array(v.object(entries)), []);
+const listOf = <E extends v.ObjectEntries>(entries: E) => v.nullish(v.array(v.object(entries)), []);
 export const ANY_MAP = v.custom<JsonMap>(isMap);
 const VARIABLES = listOf({ name: text, value: text, code: flag });
 
