@@ -278,9 +278,10 @@ const VALUES: Entry[] = [
 const COLLECTIONS: Entry[] = [
   eager('list', 0, Infinity, (...items) => items),
   eager('concat', 0, Infinity, (...lists) => lists.flatMap(list)),
-  eager('without', 1, Infinity, (items, ...gone) =>
-    list(items).filter((item) => !gone.some((one) => equal(one, item))),
-  ),
+  eager('without', 1, Infinity, (items, ...values) => {
+    const gone = new Set(values.map(canonicalJson));
+    return list(items).filter((item) => !gone.has(canonicalJson(item)));
+  }),
   fixed('first', (items) => list(items)[0] ?? null),
   fixed('last', (items) => list(items).at(-1) ?? null),
   fixed('rest', (items) => list(items).slice(1)),

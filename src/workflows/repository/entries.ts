@@ -8,7 +8,7 @@ import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, FolderKind, Output } from './app.ts';
 import type { LooseDefinition } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
-import { isArgoDefinition, isComplete } from './argocd/spec.ts';
+import { isArgoDefinition, isComplete, mentionsDefinition } from './argocd/spec.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
@@ -154,6 +154,9 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const clusters = rest.filter(defines);
   for (const chart of charts.filter(isFree))
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
+  // Passed over, a file that a change has broken would look like the removal of its apps.
+  for (const [path, file] of candidates)
+    if (!defining.has(path) && isFree(path) && (await isBrokenDefinition(file))) clusters.push(path);
   // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
   const ofApps = [...overlays.keys()].filter(
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
@@ -161,7 +164,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const applications = definitions.filter(
     ({ path, object }) =>
       isArgoDefinition(object) &&
-      isComplete(object) &&
+      (isComplete(object) || ![...overlays.keys()].some((folder) => isWithin(path, folder))) &&
       !included.has(path) &&
       !ofApps.some((folder) => isWithin(path, folder)),
   );
@@ -186,6 +189,16 @@ async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
     return objects.filter(isMap).filter(appKindOf);
   };
   return read().catch(orElse([]));
+}
+
+async function isBrokenDefinition(file: TreeFile): Promise<boolean> {
+  const text = await textOfFile(file).catch(orElse(''));
+  try {
+    if (mentionsDefinition(text)) parseDocuments(text, file.name);
+    return false;
+  } catch (error) {
+    return orElse(true)(error);
+  }
 }
 
 function resolved(folder: string, path: string): string[] {

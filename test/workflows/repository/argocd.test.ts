@@ -297,6 +297,16 @@ describe('entry points', () => {
     expect(await placed(files)).toEqual(['. a', 'apps/copy.yaml b']);
   });
 
+  test('that are broken are unknown, and never gone', async () => {
+    const apps = await render(
+      repository({
+        'syntax.yaml': 'apiVersion: argoproj.io/v1alpha1\nkind: Application\nspec: [\n',
+        'empty.yaml': argo('Application', 'empty', {}),
+      }),
+    );
+    expect(apps).toMatchObject({ 'syntax.yaml': { status: 'unknown' }, empty: { status: 'unknown' } });
+  });
+
   test('that define each other are an error', async () => {
     await expect(placed({ 'a/b.yaml': app('b', 'b'), 'b/a.yaml': app('a', 'a') })).rejects.toThrow('form a cycle');
   });

@@ -32,11 +32,16 @@ export async function gitRows(expansion: Expansion, stated: Json): Promise<Row[]
     paths: readonly string[],
     patterns: typeof files,
     fits: (glob: string, path: string) => boolean,
-  ): string[] =>
-    paths.filter((path) => {
-      const fitting = patterns.filter((one) => fits(one.path, path));
-      return fitting.length && !fitting.some(({ exclude }) => exclude);
-    });
+  ): string[] => {
+    // In a matrix this runs for each row, so only the paths below a pattern's fixed part cost anything.
+    const fitting = (isExcluded: boolean): string[] =>
+      patterns.flatMap(({ path: glob, exclude }) => {
+        const start = glob.replace(/[*?[\\].*/s, '');
+        return exclude === isExcluded ? paths.filter((path) => path.startsWith(start) && fits(glob, budget(path))) : [];
+      });
+    const excluded = new Set(fitting(true));
+    return [...new Set(fitting(false))].filter((path) => !excluded.has(path)).sort();
+  };
   const rowOf = (content: JsonMap, folder: string, filename?: string): Row => {
     const basename = lastPart(folder);
     const names = {
@@ -65,9 +70,11 @@ export async function gitRows(expansion: Expansion, stated: Json): Promise<Row[]
   }
   // These are git's pathspecs: `*` crosses slashes, and a folder stands for all that it holds.
   const pathspecs = files.map((one) => ({ ...one, path: fromRoot(one.path) }));
-  const found = select(listing.files, pathspecs, (glob, path) => fitsWildcards(glob, path) || isWithin(path, glob))
-    .sort()
-    .flatMap((path) => [fileAt(root, path) ?? []].flat().map((file) => ({ path, file })));
+  const found = select(
+    listing.files,
+    pathspecs,
+    (glob, path) => fitsWildcards(glob, path) || isWithin(path, glob),
+  ).flatMap((path) => [fileAt(root, path) ?? []].flat().map((file) => ({ path, file })));
   for (const { file } of found) context.use(file);
   const rows: Row[] = [];
   for (const { path, file } of found) {

@@ -22,7 +22,7 @@ import {
   textOfFile,
 } from '../tree.ts';
 import { type Expand, type Source, expander } from './environment.ts';
-import { HELM, fixedPart } from './spec.ts';
+import { HELM, fixedPart, mentionsDefinition } from './spec.ts';
 
 type Settings = v.InferOutput<typeof HELM>;
 const GLOB = /[*?[]/;
@@ -31,8 +31,7 @@ const GLOB = /[*?[]/;
 export async function definesApplications(files: Iterable<readonly [string, TreeFile]>): Promise<boolean> {
   for (const [path, file] of files) {
     if (!/(?:^|\/)templates\//.test(path)) continue;
-    const text = await textOfFile(file);
-    if (text.includes('argoproj.io/v1') && /kind: *["']?Application(?:Set)?\b/.test(text)) return true;
+    if (mentionsDefinition(await textOfFile(file))) return true;
   }
   return false;
 }

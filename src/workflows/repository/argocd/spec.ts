@@ -57,6 +57,11 @@ export function isArgoDefinition(object: JsonMap): boolean {
   return [APPLICATION_KIND, APPLICATION_SET_KIND].includes(groupKind(identityOf(object)));
 }
 
+/** The same for a text, which need not parse. */
+export function mentionsDefinition(text: string): boolean {
+  return text.includes('argoproj.io/v1') && /kind: *["']?Application(?:Set)?\b/.test(text);
+}
+
 /** A kustomize patch has the kind of a definition, but only some of its fields. */
 export function isComplete(definition: JsonMap): boolean {
   return !!(
