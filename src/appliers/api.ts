@@ -1,6 +1,6 @@
 import type { Applier } from './flow.ts';
 
-/** The bare server-side apply that controllers send: one request, and no migration. */
+/** Server-side apply as controllers send it: one request, with no migration from client-side apply. */
 export function apiClient(manager: string, force: boolean): Applier {
   return {
     manager,

@@ -40,7 +40,7 @@ export interface ApplierChoice extends Omit<ClientChoice, 'client'> {
 /** A client, or a GitOps controller whose settings have yet to be read. */
 export type ChosenApplier = { readonly client: Applier } | { readonly sync: SyncRequest };
 
-/** Why a controller takes no such flag, and what does the job instead. */
+/** The flags that each controller does not take, with a hint for each. */
 const NOT_TAKEN: Readonly<
   Record<Controller, readonly (readonly [key: keyof ApplierChoice, flag: string, hint: string])[]>
 > = {

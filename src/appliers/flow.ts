@@ -1,13 +1,13 @@
 import type { Engine, Unanswered } from '../cluster/engine.ts';
 import type { User } from '../model/apiserver/context.ts';
-import { onceStored } from '../model/apiserver/ownership/autoscaler-metrics.ts';
+import { withStoredMetricsOwner } from '../model/apiserver/ownership/autoscaler-metrics.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { type Notice, distinct } from '../model/errors/errors.ts';
 import type { Problem } from '../model/merge/conform.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Catalog } from '../model/schema/catalog.ts';
 
-/** A dry run that the client itself asks for. The next request finds the object as it was. */
+/** A dry run that the client itself sends. It stores nothing. */
 interface Trial {
   readonly verb: 'try';
   readonly write: Write;
@@ -20,7 +20,7 @@ export interface Deletion {
   readonly because: string;
 }
 
-/** The requests that a client makes for one object. It yields each, is sent its outcome, and returns the last word. */
+/** A client's requests for one object. The generator yields each, receives its outcome, and returns the final outcome. */
 export type Flow<Last = Outcome> = Generator<Write | Trial | Deletion, Last, Outcome>;
 
 /** A program that applies manifests. It decides which requests to send, and merges nothing itself. */
@@ -33,9 +33,9 @@ export interface Applier {
   readonly user?: User;
   /** The order in which it writes a set of manifests, if that is not the order of the input. */
   readonly compare?: (left: JsonMap, right: JsonMap) => number;
-  /** Whether it looks up every kind before its first write, and so cannot use a CRD that the same apply creates. */
+  /** Whether it runs discovery only before its first write, and so cannot use a CRD that the same apply creates. */
   readonly discoversOnce?: boolean;
-  /** What it makes of a manifest before any request. `apply` takes the prepared object. */
+  /** How it changes a manifest before any request. `apply` takes the prepared object. */
   readonly prepare?: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Prepared;
   readonly apply: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Flow;
 }
@@ -43,13 +43,13 @@ export interface Applier {
 export interface Prepared {
   readonly object: JsonMap;
   readonly caveats: readonly Notice[];
-  /** Why the client leaves the object alone, if it does. */
+  /** Why the client skips the object, if it does. */
   readonly skipped?: string;
   /** Why the client itself refuses it, if it does. */
   readonly refusal?: Notice;
   /** The unknown fields that are lost without an error. */
   readonly dropped?: readonly Problem[];
-  /** The fields whose real values cannot be known. `object` has the live ones, or stand-ins. */
+  /** The fields that are encrypted with SOPS. `object` has their live values, or placeholders. */
   readonly encrypted?: readonly string[];
 }
 
@@ -59,9 +59,9 @@ export interface Run {
   readonly writes: readonly Write[];
   /** The other objects that the writes changed. */
   readonly alsoStored: readonly JsonMap[];
-  /** The manager, if the result is just what its one server-side apply stored. It then owns only what the manifest claims. */
+  /** The manager, if the result comes from one server-side apply alone. It then owns only what the manifest claims. */
   readonly appliedBy?: string;
-  /** If the client deleted the live object: why, and whether one of its name exists in the end. */
+  /** Set if the client deleted the live object: why, and whether it was created again. */
   readonly deletion?: { readonly because: string; readonly remains: boolean };
   readonly engine: Engine['name'];
   /** Why the model answered, when the server was the first choice. */
@@ -73,7 +73,7 @@ export function untouched(live: JsonMap): Outcome {
   return { status: 'stored', object: live, dropped: [], caveats: [] };
 }
 
-/** What the first write of a flow would do. */
+/** Sends only the first write of a flow, as a dry run. */
 export function* tryOnly(flow: Flow): Flow {
   const step = flow.next();
   if (step.done) return step.value;
@@ -82,7 +82,7 @@ export function* tryOnly(flow: Flow): Flow {
     : { verb: 'try', write: step.value };
 }
 
-/** Plays a flow to its end, or to the first write that gets no answer. Each write finds what the one before it stored. */
+/** Runs a flow to its end, or to the first write that gets no response. Each write sees what the earlier ones stored. */
 export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Engine): Promise<Run | Unanswered> {
   const writes: Write[] = [];
   const caveats: Notice[] = [];
@@ -102,7 +102,7 @@ export async function runFlow(flow: Flow, live: JsonMap | undefined, engine: Eng
     const write = request.verb === 'try' ? request.write : request;
     const answer = await engine.write(write, stored);
     if (answer.status === 'unknown') return answer;
-    const outcome = write === request ? onceStored(write, answer) : answer;
+    const outcome = write === request ? withStoredMetricsOwner(write, answer) : answer;
     writes.push(write);
     caveats.push(...outcome.caveats);
     warnings.push(...(outcome.warnings ?? []));

@@ -1,4 +1,4 @@
-// Which program applies a live object, going by its entries and by the marks that each leaves.
+// Recognizes the program that applies a live object, from its managedFields, labels and annotations.
 import type { Notice } from '../model/errors/errors.ts';
 import { listedEntries } from '../model/fields/entries.ts';
 import { type JsonMap, stringAt } from '../model/object/value.ts';
@@ -15,7 +15,7 @@ interface KnownApplier {
   readonly name: 'argocd' | 'flux' | 'helm';
   readonly product: string;
   readonly managers: readonly string[];
-  /** The Application, Kustomization or release that the object's marks name, as the command takes it. */
+  /** The Application, Kustomization or release that the object's metadata names, as an argument for `command`. */
   readonly ownerOf: (live: JsonMap) => string | undefined;
   readonly command: (owner: string | undefined) => string;
 }
@@ -59,7 +59,7 @@ export function planCommand(name: KnownApplier['name'], live: JsonMap): string {
   return command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
 }
 
-/** A caveat, if a plan follows another program than the one which applies the live object. */
+/** A caveat if the plan is for another program than the one that applies the live object. */
 export function wrongClientCaveats(live: JsonMap | undefined, followed: KnownApplier['name'] | undefined): Notice[] {
   const real = live && applierOf(live);
   if (!live || !real || real.name === followed) return [];
@@ -70,7 +70,7 @@ export function wrongClientCaveats(live: JsonMap | undefined, followed: KnownApp
 
 function applierOf(live: JsonMap): KnownApplier | undefined {
   const entries = listedEntries(live).filter((entry) => !entry.subresource);
-  // Marks get copied with a manifest, so they decide only where there are no entries.
+  // Labels and annotations get copied with a manifest, so they decide only if there are no managedFields.
   if (!entries.length) return APPLIERS.find((one) => one.ownerOf(live));
   if (!entries.some(({ manager }) => MANAGERS.has(manager))) return undefined;
   const writes = APPLIERS.flatMap((applier) =>

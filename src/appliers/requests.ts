@@ -6,7 +6,7 @@ import { type JsonMap, at, withAt } from '../model/object/value.ts';
 
 const VERSION = ['metadata', 'resourceVersion'];
 
-/** A POST, which may state no resourceVersion. */
+/** A POST. The server refuses one with a resourceVersion, so that is removed. */
 export function create(object: JsonMap, manager: string): Put {
   return { verb: 'create', object: withAt(object, VERSION, undefined), manager };
 }

@@ -2,7 +2,7 @@ import type { Notice } from '../model/errors/errors.ts';
 import { identityOf } from '../model/object/identity.ts';
 import { type JsonMap, at, stringAt, typeName } from '../model/object/value.ts';
 
-/** Why no client could even address a request for this manifest; empty if one could. */
+/** Why a manifest cannot be sent at all: it lacks an apiVersion, a kind or a name. Empty if it can be. */
 export function whyUnsendable(object: JsonMap): Notice[] {
   const { apiVersion, kind, name } = identityOf(object);
   if (apiVersion && kind && name) return [];

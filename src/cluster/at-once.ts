@@ -1,5 +1,5 @@
-/** Runs a task for each item, starting them in order, with at most `limit` under way. */
-export async function forEachAtOnce<T>(
+/** Runs a task for each item, starting them in order, with at most `limit` running at a time. */
+export async function forEachConcurrently<T>(
   items: Iterable<T>,
   limit: number,
   task: (item: T) => Promise<void>,

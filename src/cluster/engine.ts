@@ -14,29 +14,29 @@ export interface Unanswered {
   readonly reason: Notice;
 }
 
-/** Something that can say what a write would do, without doing it. */
+/** Predicts what a write would do: the model, or a server's dry run. */
 export interface Engine {
   readonly name: 'local' | 'server';
-  /** `live` is the object that the write finds, if any. */
+  /** `live` is the object that is stored before the write, if any. */
   readonly write: (request: Write, live: JsonMap | undefined) => Outcome | Promise<Outcome | Unanswered>;
 }
 
-/** A real server, asked without storing anything. */
+/** Access to a real server that stores nothing. */
 export interface DryRuns {
   /** Whether the user has the rights for this write. */
   readonly allows: (request: Write, exists: boolean) => Promise<boolean | Unanswered>;
-  /** Who the server takes the user to be; undefined if it does not say. */
+  /** The user that the server authenticates us as; undefined if it does not say. */
   readonly user: () => Promise<User | undefined>;
   readonly send: (request: Write) => Promise<Reply | Unanswered>;
 }
 
-/** A server's own words. A refusal (a Status) and the warnings may quote the object's values. */
+/** A server's raw response. A refusal (a Status) and the warnings may quote the object's values. */
 export type Reply = { readonly warnings: readonly string[] } & (
   | { readonly status: 'accepted'; readonly object: JsonMap }
   | { readonly status: 'refused'; readonly refusal: JsonMap }
 );
 
-/** The time on the entries that an engine touches. It is later than any real one, and a plan leaves it out. */
+/** The time on the entries that a planned write touches. It sorts after any real time, and reports leave it out. */
 export const PLANNED_TIME = '9999-12-31T23:59:59Z';
 
 export function localEngine(catalog: Catalog): Engine {

@@ -1,4 +1,4 @@
-// Answers the model's synchronous questions about other objects from live state, which is read only when it is asked for.
+// Answers the model's synchronous lookups of other objects from the live state, which is read on demand.
 import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
 import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
@@ -8,9 +8,9 @@ import { listAll, affectsOneRead } from './live-state.ts';
 import type { ClusterState } from './state.ts';
 
 export interface LiveLookup {
-  /** What has not been read yet is answered with an empty, incomplete listing, and is noted for `whenRead`. */
+  /** A query that has not been read yet gets an empty, incomplete listing, and is queued for `whenRead`. */
   readonly lookup: Lookup;
-  /** Runs a task that uses the lookup, and runs it again each time that it asked for something which had to be read. */
+  /** Runs a task that uses `lookup`. If the task queued any queries, reads them and runs the task again. */
   readonly whenRead: <T>(task: () => T) => T | Promise<T>;
   /** Why each kind that was asked for could not be read. */
   readonly unreadable: ReadonlyMap<string, Notice>;
@@ -22,7 +22,7 @@ const FEW_NAMESPACES = 3;
 
 const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
 
-/** `namespaces` are those of the plan. What is asked for in one of them is read in all, since the others will ask too. */
+/** `namespaces` are the plan's. A query in one of them is read for all, since their objects will need it too. */
 export function liveLookup(clusterState: ClusterState, namespaces: readonly string[]): LiveLookup {
   const { origin, guards: live = clusterState.live } = clusterState;
   const isComplete = origin !== 'objects';
@@ -66,11 +66,11 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
 
   function read(asked: Query): Promise<void> {
     const isInPlan = namespaces.includes(asked.namespace ?? '');
-    const alike = namespaces.flatMap((one): Query[] => {
+    const inOtherNamespaces = namespaces.flatMap((one): Query[] => {
       if (isInPlan) return [{ ...asked, namespace: one }];
       return asked.name && groupKind(asked) === 'Namespace' ? [{ ...asked, name: one }] : [];
     });
-    const queries = [asked, ...alike.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one)))];
+    const queries = [asked, ...inOtherNamespaces.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one)))];
     return asked.name ? readNamed(queries) : readLists(asked, queries);
   }
 

@@ -22,22 +22,22 @@ export interface ListQuery extends KindName {
   readonly labelSelector?: string;
   /** Allows each object to come with its metadata alone, which a cluster sends much faster. */
   readonly metadataOnly?: boolean;
-  /** Rejects where a snapshot has only some objects of the kind, saved by name. */
+  /** Makes the list fail if a snapshot has only some objects of the kind, saved by name. */
   readonly whole?: boolean;
 }
 
-/** The objects that a cluster holds, or held when they were saved. Any may come in another API version than asked for. */
+/** The objects that a cluster holds, or held when they were saved. They may come in any API version. */
 export interface LiveState {
   /** One answer for each identity, in order. */
   readonly read: (identities: readonly Identity[]) => Promise<readonly Found[]>;
   /**
-   * The objects of one kind, a page at a time; none for a kind that is not served. When they cannot all be read, it
-   * rejects with a FieldwiseError: CLUSTER_FORBIDDEN for want of the right, OUT_OF_SCOPE for what a snapshot lacks.
+   * The objects of one kind, a page at a time; none for a kind that is not served. If they cannot all be read, it
+   * throws CLUSTER_FORBIDDEN for a missing permission, and OUT_OF_SCOPE for what a snapshot does not cover.
    */
   readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
   /** Each kind that can be listed and written, once, in its preferred version. */
   readonly kinds: () => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
-  /** What is known to be unreadable: a kind, or the apiVersion of an API that is down. */
+  /** The kinds that are known to be unreadable, and the apiVersions of the APIs that are down. */
   readonly gaps?: (namespace?: string) => Promise<readonly Gap[]>;
   /** What `--allow-unreadable` names, in lower case. */
   readonly allowedGaps?: readonly string[];
@@ -60,10 +60,10 @@ export async function listAll(live: LiveState, query: ListQuery): Promise<JsonMa
   return pages.flat();
 }
 
-const LOCAL_FAULT =
+const AFFECTS_ONE_READ =
   /^(?:CLUSTER_(?:FORBIDDEN|NOT_SERVED|REFUSED|BUSY|FAILED|API_UNAVAILABLE|CONNECTION_LOST|TIMEOUT|BAD_RESPONSE)|INVALID_NAMESPACE|OUT_OF_SCOPE)$/;
 
-/** Whether other reads may succeed after this error. Bad credentials, for one, spoil them all. */
+/** Whether other reads may still succeed after this error. After bad credentials, for example, none will. */
 export function affectsOneRead(error: unknown): error is FieldwiseError {
-  return error instanceof FieldwiseError && LOCAL_FAULT.test(error.code);
+  return error instanceof FieldwiseError && AFFECTS_ONE_READ.test(error.code);
 }

@@ -1,4 +1,4 @@
-// The cluster as a plan's writes leave it, one after another.
+// The cluster's objects as a plan's writes change them, one after another.
 import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import { type Identity, groupKind, identityOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
@@ -7,7 +7,7 @@ import type { LiveLookup } from './live-lookup.ts';
 export interface PlannedState extends LiveLookup {
   /** The cluster before the first write. `lookup` is the cluster after the writes so far. */
   readonly initial: Lookup;
-  /** Notes what is now stored under a name; undefined for a deletion. */
+  /** Records the object that a write has stored; undefined for a deletion. */
   readonly record: (identity: Identity, object: JsonMap | undefined) => void;
 }
 

@@ -8,7 +8,7 @@ type KindLookup =
   | { readonly outcome: 'served'; readonly resource: ServedKind }
   /** `otherVersions` serve the same group and kind, the preferred one first. */
   | { readonly outcome: 'not-served'; readonly otherVersions: readonly ServedKind[] }
-  /** Its API is registered but down, so it may well be served. */
+  /** Its API is registered but down, so the kind may be served. */
   | { readonly outcome: 'unavailable' };
 
 /** The resource for a manifest's apiVersion and kind. */
@@ -58,7 +58,7 @@ function fullNames({ plural, singular, kind }: ServedKind): string[] {
   return [plural, singular || kind.toLowerCase(), kind.toLowerCase()];
 }
 
-/** What the parts after the name may mean, best first: a version and a group, a group, or the start of a group. */
+/** Tests for the API versions that a TYPE's suffix may mean, best first: version and group, group, or group prefix. */
 function scopesOf(qualifiers: readonly string[]): ((apiVersion: string) => boolean)[] {
   const [version, ...rest] = qualifiers;
   const group = qualifiers.join('.');

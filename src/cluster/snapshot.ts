@@ -19,14 +19,14 @@ export interface Snapshot {
   readonly server: string;
   /** Whether the values of sensitive objects were replaced by `MASKED`. */
   readonly masked: boolean;
-  /** What was read in full: an object in here that the snapshot lacks did not exist. */
+  /** What was read in full. An object in this scope that the snapshot lacks did not exist. */
   readonly scope: readonly Extent[];
   /** What was asked for and could not be read. */
   readonly unreadable: readonly (Extent & { readonly reason: string })[];
   /** The CRDs are among the objects. */
   readonly schemas: Omit<ClusterSchemas, 'crds'>;
   readonly objects: readonly JsonMap[];
-  /** What admission looks at besides those objects. A snapshot of an older release has none. */
+  /** The other objects that admission reads, such as policies and quotas. Snapshots of older releases have none. */
   readonly guards?: Guards;
 }
 
@@ -47,7 +47,7 @@ const COVERAGE = { scope: v.array(v.object(EXTENT)), unreadable: v.array(v.objec
 const WORDS = v.array(v.string());
 const WORD = v.optional(v.string());
 const NESTED: v.GenericSchema = v.lazy(() => DEFINITION);
-/** The members of a schema that are taken on trust when it is linked. */
+/** The members of a schema whose types the linker relies on without checking. */
 const DEFINITION = v.looseObject({
   properties: v.optional(v.record(v.string(), NESTED)),
   additionalProperties: v.optional(v.union([v.boolean(), NESTED])),
@@ -115,7 +115,7 @@ export function parseSnapshot(documents: readonly Manifest[]): Snapshot | undefi
   }
   const { objectCount, ...rest } = parsed.output;
   const objects = documents.filter((one) => one !== header).map((one) => one.object);
-  // An object that was cut off would pass for one that does not exist.
+  // In a truncated file, the missing objects would look as if they did not exist.
   if (objects.length !== objectCount) throw damaged(`it has ${objects.length} objects, and had ${objectCount}`, source);
   return { ...rest, objects };
 }

@@ -13,36 +13,36 @@ export interface ClusterState {
   /** Saved `objects` have no recorded scope, so what they lack may still exist. */
   readonly origin: 'cluster' | 'snapshot' | 'objects';
   readonly snapshot?: { readonly takenAt: string; readonly server: string };
-  /** What every report about this cluster state should say, such as a snapshot's age. */
+  /** Caveats for every report about this state, such as a snapshot's age. */
   readonly caveats?: readonly Notice[];
   /** The namespace of objects that state none. */
   readonly namespace: string;
   readonly live: LiveState;
-  /** What admission looks at, where that is more than `live` holds. */
+  /** The objects that admission reads (policies, quotas, webhooks and so on), if `live` does not have them all. */
   readonly guards?: LiveState;
-  /** The schemas for these objects, of which only the apiVersion and the kind are read. CRDs among them count. */
+  /** The schemas for the kinds of these objects. CRDs among the objects define kinds too. */
   readonly schemasFor: (objects: readonly JsonMap[]) => Promise<Schemas>;
   readonly engine: EngineChoice;
   readonly admission?: AdmissionSettings;
   /** Absent without a cluster. */
   readonly dryRuns?: DryRuns;
-  /** Told how far a long task has come. */
+  /** Reports the progress of a long task. */
   readonly onProgress?: (task: string, done: number, total: number) => void;
 }
 
 export interface Schemas {
   readonly catalog: Catalog;
-  /** What the catalog is made of, less the CRDs among the objects that were asked about. */
+  /** The bundle and the CRDs that the catalog was built from, without the CRDs that were passed to `schemasFor`. */
   readonly bundle: Bundle;
   readonly crds: readonly JsonMap[];
-  /** The name in URLs and rules of each kind that is known, such as `deployments` for `Deployment.apps`. */
+  /** The plural resource name of each known kind, such as `deployments` for `Deployment.apps`. */
   readonly plurals: ReadonlyMap<string, string>;
-  /** Where the model may differ from this cluster. They hold for every answer that the model gives. */
+  /** How the model may differ from this cluster. They hold for every write that the model plans. */
   readonly caveats: readonly Notice[];
 }
 
-/** Every cluster state's `schemasFor` ends here, so that a write finds CEL and RE2 loaded if a CRD or a policy needs them. */
-export async function readyToWrite(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
+/** Loads CEL and RE2 if a CRD or a policy needs them, since `write()` cannot. Every `schemasFor` must call this. */
+export async function withEnginesLoaded(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
   await loadEngines([...objects, ...schemas.crds]);
   await loadCelFor(objects);
   return schemas;

@@ -1,4 +1,4 @@
-// What could not be read is never absent. A command says so and exits 2, unless `--allow-unreadable` accepts the gap.
+// A gap is a kind that could not be read. A command reports it and exits 2, unless `--allow-unreadable` accepts it.
 import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, groupOf } from '../model/object/identity.ts';
@@ -8,13 +8,13 @@ import type { ClusterState } from './state.ts';
 
 const OPEN_GAP = 'KIND_UNREADABLE';
 export const ALLOWED_GAP = 'UNREADABLE_ALLOWED';
-/** Why a live object, or its values, could not be read. A passing fault may be that of a dry run, which is no gap. */
+/** The codes that mean a gap. Transient errors are not among them, since a failed dry run has those codes too. */
 const NOT_READ = /^(?:CLUSTER_FORBIDDEN|CLUSTER_API_UNAVAILABLE|UNREADABLE|OUT_OF_SCOPE|MASKED_VALUES)$/;
-/** Metrics are no objects, and their servers are often down. */
+/** The metrics APIs hold no stored objects, and their servers are often down. */
 const METRICS_API = /(?:^|\.)metrics\.k8s\.io(?:\/|$)/;
 
-/** The cluster state in which these gaps are accepted. Each word may list several, with commas. */
-export function allowing(clusterState: ClusterState, words: readonly string[] = []): ClusterState {
+/** Marks the kinds of `--allow-unreadable` as accepted gaps. Each word may be a comma-separated list. */
+export function withAllowedGaps(clusterState: ClusterState, words: readonly string[] = []): ClusterState {
   const allowedGaps = words.flatMap((word) => word.split(',')).map((name) => name.trim().toLowerCase());
   return { ...clusterState, live: { ...clusterState.live, allowedGaps } };
 }
@@ -36,7 +36,7 @@ export async function knownGaps(live: LiveState, namespace?: string): Promise<Ga
   return ((await live.gaps?.(namespace)) ?? []).filter(({ kind }) => !METRICS_API.test(kind));
 }
 
-/** The objects that the queries find, and what they may have missed. `everything` says that no kind was singled out. */
+/** The objects that the queries find, and the gaps. With `everything`, the gaps in all other kinds count too. */
 export async function listReadable(
   live: LiveState,
   queries: readonly ListQuery[],
@@ -78,7 +78,7 @@ export function gapCaveats(live: LiveState, gaps: readonly Gap[]): Notice[] {
   }));
 }
 
-/** The cluster state with a caveat for the gaps. Throws unless all of them are accepted. */
+/** Adds a caveat for the gaps to a cluster state. Throws unless all of them are accepted. */
 export function acceptGaps(clusterState: ClusterState, gaps: readonly Gap[]): ClusterState {
   const open = gaps.filter(({ kind }) => !isAllowed(clusterState.live, kind));
   if (open[0]) throw new FieldwiseError(open[0].code, describe(open), { hint: allowHint(open) });
@@ -95,7 +95,7 @@ interface PlanEntry extends Identity {
   readonly caveats: readonly Notice[];
 }
 
-/** A plan's entry, with a caveat if it is `unknown` through a gap that is accepted. */
+/** Adds a caveat to a plan's entry that is `unknown` only because of an accepted gap. */
 export function markAllowed<T extends PlanEntry>(entry: T, live: LiveState): T {
   if (entry.action !== 'unknown' || ![groupKind(entry), entry.apiVersion].some((name) => isAllowed(live, name)))
     return entry;
@@ -104,7 +104,7 @@ export function markAllowed<T extends PlanEntry>(entry: T, live: LiveState): T {
   return { ...entry, caveats: [...entry.caveats, caveat] };
 }
 
-/** Whether an entry keeps its plan from having a verdict. */
+/** Whether an entry is `unknown` for a reason that the user has not accepted, so that the plan exits 2. */
 export function leavesUndecided({ action, caveats }: PlanEntry): boolean {
   return action === 'unknown' && !caveats.some(({ code }) => code === ALLOWED_GAP);
 }

@@ -2,7 +2,7 @@
 import type { EngineChoice } from '../cluster/engine.ts';
 import { offlineState } from '../cluster/saved/offline.ts';
 import type { ClusterState } from '../cluster/state.ts';
-import { allowing } from '../cluster/unreadable.ts';
+import { withAllowedGaps } from '../cluster/unreadable.ts';
 import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { parsePattern } from '../model/fields/pattern.ts';
@@ -47,7 +47,7 @@ export async function openCluster(options: StateOptions, host: Host, purpose: Pu
   const crds = objectsOf(await loadManifests(options.crds, 'literal', host));
   const admission = admissionSettings(options);
   const configured = (state: ClusterState): ClusterState =>
-    allowing({ ...state, admission, namespace: options.namespace || state.namespace }, options.allowUnreadable);
+    withAllowedGaps({ ...state, admission, namespace: options.namespace || state.namespace }, options.allowUnreadable);
 
   if (!live && host.cluster) {
     const connection = await host.cluster.connect({ ignoreWarnings: purpose.listsAllKinds });

@@ -5,7 +5,7 @@ import type { Resource } from '../../src/model/schema/resource.ts';
 import { edit, fragment, mergePatch } from './edits.ts';
 import type { Random } from './random.ts';
 
-interface Situation {
+interface Scenario {
   readonly resource: Resource;
   readonly target: Identity;
   /** A valid manifest in this version. */
@@ -18,7 +18,7 @@ interface Situation {
 export const applierKey = (manager: string, apiVersion: string, subresource = ''): string =>
   `${manager} ${apiVersion} ${subresource}`;
 
-export function nextWrite({ resource, target, seed, live, applied }: Situation, rng: Random): Write {
+export function nextWrite({ resource, target, seed, live, applied }: Scenario, rng: Random): Write {
   const { type, apiVersion, kind } = resource;
   const edits = 1 + rng.below(3);
   const manager = rng.pick(['ci', 'ci', 'ci', 'ops', 'kubectl']);

@@ -15,16 +15,16 @@ import type { Tracking } from './tracking.ts';
 export const ARGOCD_HOME = 'argocd';
 
 export interface Application extends SyncSettings {
-  /** Whether the Application itself was at hand, and whether Argo CD's ConfigMap was. */
+  /** Whether the Application and argocd-cm were found. */
   readonly known: { readonly application: boolean; readonly config: boolean };
   /** The namespace of objects that state none. */
   readonly destination: string;
   readonly prune: boolean;
   readonly ignore: readonly IgnoreRule[];
-  /** Why Argo CD does not touch an object's kind, if it does not. */
+  /** Why Argo CD excludes an object's kind; undefined if it does not. */
   readonly whyExcluded: (identity: Identity) => string | undefined;
   readonly tracking: Tracking;
-  /** What `CreateNamespace=true` applies, without marks: only if it is absent, unless its metadata is managed. */
+  /** The Namespace of `CreateNamespace=true`. It is not tracked, and is applied only if absent or if `isManaged`. */
   readonly namespace?: { readonly manifest: JsonMap; readonly source: FileLine; readonly isManaged: boolean };
   readonly caveats: readonly Notice[];
 }
@@ -66,7 +66,7 @@ const FORCE_IN_SPEC: Notice = {
 
 interface Overrides {
   readonly syncOptions: readonly string[];
-  /** The destination, if the Application has none. */
+  /** The destination namespace, if the Application has none. */
   readonly namespace: string;
   readonly config?: Manifest;
   readonly isBuilt?: boolean;
@@ -119,14 +119,14 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
       ...found.caveats,
       ...located(mistyped, found.manifest),
       ...located(badPointers(ignoredByAll, 'the ignoreDifferences of argocd-cm'), config),
-      ...unfollowed(mapAt(object, 'spec'), isBuilt),
+      ...unfollowedSettingCaveats(mapAt(object, 'spec'), isBuilt),
       ...unknownOptions([...given.values()]),
       ...caveats,
     ],
   };
 }
 
-/** The URL of the destination's cluster. Empty where only its name is known, or no Application is at hand. */
+/** The URL of the destination cluster. Empty if only its name is known, or if the Application was not found. */
 function serverOf({ manifest }: FoundApp): string {
   const destination = mapAt(manifest?.object, 'spec', 'destination');
   return stringAt(destination, 'server') || (destination['name'] === 'in-cluster' ? LOCAL_SERVER : '');
@@ -139,8 +139,8 @@ function badPointers(rules: readonly IgnoreRule[], setting: string): Notice[] {
   );
 }
 
-/** The settings that decide what is rendered, and where it goes. */
-function unfollowed(spec: JsonMap, isBuilt = false): Notice[] {
+/** Caveats for the settings that the plan does not follow: overrides of the rendering, and a remote destination. */
+function unfollowedSettingCaveats(spec: JsonMap, isBuilt = false): Notice[] {
   const overrides = [mapAt(spec, 'source'), ...listAt(spec, 'sources')].flatMap((source) =>
     ['kustomize', 'helm'].flatMap((tool) => Object.keys(mapAt(source, tool)).map((key) => `${tool}.${key}`)),
   );
@@ -160,12 +160,12 @@ function namespaceOf(name: string, managed: JsonMap | null | undefined): { manif
   return { manifest: withMetadata(labelled, 'annotations', annotations), isManaged: true };
 }
 
-/** The namespace that Argo CD runs in, if the Application's status tells. */
+/** The namespace that Argo CD runs in, if the Application's status has it. */
 export function controllerNamespaceOf(found: FoundApp): string {
   return stringAt(statusOf(found, 'controllerNamespace'));
 }
 
-/** An Application outside Argo CD's own namespace goes by `NAMESPACE_NAME`. */
+/** The Application's name in tracking ids. Outside Argo CD's own namespace, it is `NAMESPACE_NAME`. */
 function instancesOf(found: FoundApp, config: Manifest | undefined): { instances: string[]; caveats: Notice[] } {
   const { name, namespace } = found.name;
   const home = controllerNamespaceOf(found) || identityOf(config?.object ?? {}).namespace;

@@ -67,7 +67,7 @@ function* sync(object: JsonMap, found: JsonMap | undefined, catalog: Catalog, mo
   if (reconciled.status !== 'stored') return reconciled;
   const outcome = yield* patchOrForce(object, reconciled.object, catalog, mode.force);
   if (live && !lastAppliedText(live)) return outcome;
-  // What the reconcile has just created has nothing to remove.
+  // An object that the RBAC reconcile has just created has no old fields, so the missing annotation does not matter.
   return { ...outcome, caveats: outcome.caveats.filter((caveat) => caveat !== NO_LAST_APPLIED) };
 }
 
@@ -85,7 +85,7 @@ function* migrate(live: JsonMap, updater: string): Flow<JsonMap> {
 
 function* replace(manifest: JsonMap, live: JsonMap | undefined, force: boolean): Flow {
   const object = lastAppliedText(manifest) ? withLastApplied(manifest) : manifest;
-  // Deleting one of these would delete all that it holds.
+  // Argo CD never recreates a CRD or a Namespace, since deleting one would delete its objects too.
   const recreates = force && !isCrd(object) && object['kind'] !== 'Namespace';
   if (live && recreates) yield { verb: 'delete', because: 'Replace=true and Force=true are set' };
   return yield !live || recreates ? create(object, ARGOCD_EXECUTABLE) : update(object, live, ARGOCD_EXECUTABLE);
@@ -101,7 +101,7 @@ function* patchOrForce(object: JsonMap, live: JsonMap | undefined, catalog: Cata
   return created;
 }
 
-/** A finalizer holds the hook until Argo CD has seen how it ended. */
+/** Argo CD adds a finalizer to a hook, and removes it once it has seen the hook's result. */
 function* runHook(object: JsonMap, found: JsonMap | undefined, catalog: Catalog, app: Application): Flow {
   const live = hookOf(object)?.deletedFirst ? undefined : found;
   if (found && !live) yield { verb: 'delete', because: 'it is a hook, which runs anew on each sync' };

@@ -10,7 +10,7 @@ import type { Tracking } from './tracking.ts';
 interface Config {
   readonly marks: Pick<Tracking, 'method' | 'labelKey' | 'installationId'>;
   readonly ignore: readonly IgnoreRule[];
-  /** Why Argo CD does not touch an object's kind, if it does not. */
+  /** Why Argo CD excludes an object's kind; undefined if it does not. */
   readonly whyExcluded: (identity: Identity) => string | undefined;
 }
 
@@ -34,7 +34,7 @@ const ALWAYS_EXCLUDED = [
   filterOf([''], 'Event'),
   filterOf(['coordination.k8s.io'], 'Lease'),
 ];
-/** What the argocd-cm of Argo CD 3 excludes as it is installed. */
+/** The exclusions in the argocd-cm that Argo CD 3 ships with. */
 const STOCK_EXCLUSIONS = [
   filterOf(['', 'discovery.k8s.io'], 'Endpoints EndpointSlice'),
   filterOf(['certificates.k8s.io'], 'CertificateSigningRequest'),
@@ -55,9 +55,9 @@ export function readConfig(config: Manifest | undefined, server: string): Config
   const filters = (key: string): KindFilter[] => embedded(key, v.nullish(v.array(KIND_FILTER), []));
   const isHere = ({ clusters }: KindFilter): boolean => fitsAny(clusters, server);
   const exclusions = filters('resource.exclusions').filter(isHere);
-  // On a cluster that is not known, any of them may let a kind in.
+  // If the destination cluster is not known, every inclusion may apply to it.
   const inclusions = filters('resource.inclusions').filter((filter) => !server || isHere(filter));
-  // The single key comes first, since a key for one kind replaces its entry there.
+  // `resource.customizations` is read first, since a key for one kind overrides that kind's entry in it.
   const overrides = new Map<string, IgnoredPaths>();
   for (const [target, entry] of Object.entries(embedded(CUSTOMIZATIONS, SINGLE_KEY))) {
     const paths = parseYaml(entry?.ignoreDifferences ?? '', `argocd-cm ${CUSTOMIZATIONS} ${target}`);
@@ -88,8 +88,8 @@ export function readConfig(config: Manifest | undefined, server: string): Config
 }
 
 /**
- * The rule for `GROUP/KIND` or `KIND`. Argo CD looks managers up under the exact key `GROUP/KIND` or that for all kinds,
- * so it misses those under a glob, and under a core kind that is written without its slash.
+ * The rule for `GROUP/KIND` or `KIND`. Argo CD reads `managedFieldsManagers` only under an exact `GROUP/KIND` and under
+ * the key for all kinds. It misses them under a glob, and under a core kind written without its slash.
  */
 function ruleOf(target: string, paths: IgnoredPaths): IgnoreRule {
   const [kind = '', group = ''] = target.split('/').reverse();
@@ -103,7 +103,7 @@ function covers({ apiGroups, kinds }: KindFilter, { apiVersion, kind }: Identity
   return fitsAny(apiGroups, groupOf(apiVersion)) && (!kinds.length || kinds.includes('*') || kinds.includes(kind));
 }
 
-/** An empty list fits all. */
+/** An empty list matches everything. */
 function fitsAny(globs: readonly string[], text: string): boolean {
   return !globs.length || globs.some((glob) => fitsGlob(glob, text));
 }

@@ -5,13 +5,13 @@ import { type Identity, type Manifest, identityOf, objectKey, storageKey } from 
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import type { Arranged, Controller, Fate, Pruning } from '../gitops/controller.ts';
+import type { Arranged, Controller, PruneDecision, Pruning } from '../gitops/controller.ts';
 import { type FoundApp, type SyncRequest, findApp, findOwn, statusOf } from '../gitops/settings.ts';
 import { type Application, ARGOCD_HOME, controllerNamespaceOf, readApplication } from './application.ts';
 import { argoCdClient } from './apply.ts';
 import { haltOfArgoCd } from './halt.ts';
 import { hookOf } from './hooks.ts';
-import { ownerOf, statefulSetsAround } from './owners.ts';
+import { ownerOf, statefulSetsNearClaims } from './owners.ts';
 import { pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
 
@@ -50,8 +50,8 @@ export async function argoCdController(request: SyncRequest, clusterState: Clust
     additions: (manifests) => namespaceToApply(manifests, app, clusterState),
     pruning: pruningOf(app, found, clusterState),
     halt(refused, removed) {
-      const own = [...removed].filter(([, fate]) => !('spared' in fate && fate.isForeign));
-      const prunes = own.map(([live, fate]) => ({ live, deletes: !('spared' in fate) }));
+      const own = [...removed].filter(([, decision]) => !('keptBecause' in decision && decision.isForeign));
+      const prunes = own.map(([live, decision]) => ({ live, deletes: !('keptBecause' in decision) }));
       return haltOfArgoCd(refused, prunes, app);
     },
   };
@@ -87,7 +87,7 @@ async function namespaceToApply(
   const identities = manifests.map((one) => identityOf(one.object));
   if (identities.some((one) => storageKey(one) === objectKey(object))) return [];
   const [live] = await clusterState.live.read([identityOf(object)]);
-  // Saved objects seldom include their Namespace, but show that it exists.
+  // Saved objects seldom include their Namespace, but any saved object in it shows that it exists.
   const inside =
     clusterState.origin === 'objects' ? identities.filter(({ namespace }) => namespace === app.destination) : [];
   const isAbsent =
@@ -96,7 +96,7 @@ async function namespaceToApply(
   return isApplied ? [{ object, source, sensitive: false }] : [];
 }
 
-/** Why a sync would not take a live object for one of the Application's resources. */
+/** Why Argo CD does not count a live object among the Application's resources; undefined if it does. */
 function whyNotOwn(
   live: JsonMap,
   { tracking, whyExcluded }: Application,
@@ -114,7 +114,7 @@ function whyNotOwn(
 
 function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState): Pruning {
   const resources = listAt(statusOf(found, 'resources'));
-  const whySpared = (object: JsonMap): string | undefined => {
+  const whyKept = (object: JsonMap): string | undefined => {
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
     return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
   };
@@ -122,20 +122,20 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
     code: 'PRUNE_NEEDS_CONFIRMATION',
     message: 'Prune=confirm holds the sync until someone confirms this',
   };
-  const fateOf = (object: JsonMap, statefulSets: readonly JsonMap[]): Fate => {
+  const decisionFor = (object: JsonMap, statefulSets: readonly JsonMap[]): PruneDecision => {
     const foreign = whyNotOwn(object, app, statefulSets);
-    if (foreign) return { spared: foreign, isForeign: true };
-    const spared = whySpared(object);
-    return spared ? { spared } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+    if (foreign) return { keptBecause: foreign, isForeign: true };
+    const keptBecause = whyKept(object);
+    return keptBecause ? { keptBecause } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
   };
   return {
     enabled: app.prune,
     inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
     tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app, []) : undefined,
     namespace: app.destination,
-    async fates(removed) {
-      const statefulSets = await statefulSetsAround(removed, clusterState);
-      return new Map(removed.map((object) => [object, fateOf(object, statefulSets)]));
+    async decisions(removed) {
+      const statefulSets = await statefulSetsNearClaims(removed, clusterState);
+      return new Map(removed.map((object) => [object, decisionFor(object, statefulSets)]));
     },
   };
 }

@@ -1,13 +1,13 @@
-// How far a sync gets that fails. It checks all the manifests, then runs wave after wave, each starting with its prunes.
+// How far a failing sync gets. Argo CD checks all manifests first, then runs each wave, starting with its prunes.
 import { label } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import type { Fate, Halt, Refused } from '../gitops/controller.ts';
+import type { PruneDecision, Halt, Refused } from '../gitops/controller.ts';
 import { whyUnsendable } from '../unsendable.ts';
 import type { Application } from './application.ts';
 import { hookOf, waveOf } from './hooks.ts';
 import { isOn } from './sync-options.ts';
 
-/** A live object of the Application that the manifests no longer have. One that is spared still has its wave. */
+/** A live object of the Application that the manifests no longer have. Its wave counts even if it is not deleted. */
 export interface Prune {
   readonly live: JsonMap;
   readonly deletes: boolean;
@@ -20,7 +20,7 @@ function fails({ errors }: Refused, ...codes: string[]): boolean {
   return errors.some(({ code }) => codes.includes(code));
 }
 
-function failsAtOnce(one: Refused, app: Application): boolean {
+function failsBeforeFirstWave(one: Refused, app: Application): boolean {
   const { object } = one.manifest;
   const isUnknownKind = fails(one, 'NOT_SERVED') && !isOn('SkipDryRunOnMissingResource', object, app);
   const isAddedNamespace = one.identity.kind === 'Namespace' && one.manifest.source === app.namespace?.source;
@@ -33,7 +33,10 @@ function lastWave({ manifest }: Refused): number {
   return { PreSync: -Infinity, PostSync: Infinity }[phase] ?? waveOf(manifest.object);
 }
 
-/** The waves of the prunes are mirrored, anew after each wave, among the objects that are still there. */
+/**
+ * The objects pruned by the end of wave `last`. Argo CD reverses the order of the prunes' waves, and does so again
+ * after each wave for the objects that are left.
+ */
 function prunedUpTo(last: number, prunes: readonly Prune[], app: Application): Set<JsonMap> {
   const tasks = prunes.map((prune) => ({ ...prune, wave: waveOf(prune.live) }));
   const done = new Set<JsonMap>();
@@ -52,26 +55,26 @@ export function haltOfArgoCd(
   prunes: readonly Prune[],
   app: Application,
 ): Halt | undefined {
-  const early = refused.find((one) => failsAtOnce(one, app));
+  const early = refused.find((one) => failsBeforeFirstWave(one, app));
   const [first] = early ? [early] : refused.toSorted((left, right) => lastWave(left) - lastWave(right) || 0);
   if (!first) return undefined;
   const failure = `the sync fails on ${label(first.identity)}`;
   if (early) {
     const message = `${failure} before its first wave, so nothing is applied or pruned`;
-    return { message, fate: () => ({ spared: message }) };
+    return { message, decision: () => ({ keptBecause: message }) };
   }
   const last = lastWave(first);
   const pruned = prunedUpTo(last, prunes, app);
-  const doubt = refused.some((one) => fails(one, ...MALFORMED)) ? ", unless Argo CD's own dry run finds the fault" : '';
-  const caveat = { code: 'PRUNED_BEFORE_FAILURE', message: `it is pruned before ${failure}${doubt}` };
-  const fate = (live: JsonMap | undefined): Fate => {
-    if (last === -Infinity) return { spared: `${failure}, a PreSync hook, before it prunes` };
+  const proviso = refused.some((one) => fails(one, ...MALFORMED)) ? ", unless Argo CD's own dry run finds the fault" : '';
+  const caveat = { code: 'PRUNED_BEFORE_FAILURE', message: `it is pruned before ${failure}${proviso}` };
+  const decision = (live: JsonMap | undefined): PruneDecision => {
+    if (last === -Infinity) return { keptBecause: `${failure}, a PreSync hook, before it prunes` };
     if (!live) return { caveats: [] };
     if (last === Infinity || pruned.has(live)) return { caveats: [caveat] };
     const turn = isOn('PruneLast', live, app)
       ? 'PruneLast=true puts this prune after that'
       : 'this prune is in a later one';
-    return { spared: `${failure} in wave ${last}, and ${turn}` };
+    return { keptBecause: `${failure} in wave ${last}, and ${turn}` };
   };
-  return { message: `${failure}, so the objects of later waves and phases are not written`, fate };
+  return { message: `${failure}, so the objects of later waves and phases are not written`, decision };
 }

@@ -26,13 +26,13 @@ const POLICIES = new Map([
 ]);
 
 export interface Hook {
-  /** When it runs in a sync that succeeds. None for one that is skipped, or meant for a failure, a test or a deletion. */
+  /** The phases of a successful sync in which it runs. None for a Skip, SyncFail, test or delete hook. */
   readonly phases: readonly string[];
   readonly deletedFirst: boolean;
   readonly deletedOnSuccess: boolean;
 }
 
-/** What an object's annotations make of it; undefined for a plain resource. */
+/** The hook that an object's annotations define; undefined for a plain resource. */
 export function hookOf(object: JsonMap): Hook | undefined {
   const [own, helm] = [HOOK, HELM_HOOK].map((key) => at(object, 'metadata', 'annotations', key));
   if (own === undefined && (helm === undefined || helm === 'crd-install')) return undefined;

@@ -29,7 +29,7 @@ import { withoutPointers } from '../gitops/pointer.ts';
 import { fitsGlob } from './glob.ts';
 import { parseJqPath } from './jq.ts';
 
-/** One item of `ignoreDifferences`. An empty name or namespace fits all. */
+/** One item of `ignoreDifferences`. An empty name or namespace matches every object. */
 export interface IgnoreRule {
   readonly group: string;
   readonly kind: string;
@@ -52,7 +52,7 @@ export function rulesFor(rules: readonly IgnoreRule[], { apiVersion, kind, name,
 
 interface Sides {
   readonly resource: Resource;
-  /** The live object in the manifest's version, less what no manifest states. */
+  /** The live object in the manifest's version, without its status and the metadata that the server sets. */
   readonly live: JsonMap;
   readonly strip: (object: JsonMap) => JsonMap;
 }
@@ -83,7 +83,7 @@ function comparable(object: JsonMap): JsonMap {
   return withAt(withoutBookkeeping(omit(object, 'status')), LAST_APPLIED_PATH, undefined);
 }
 
-/** Whether an object as an apply would leave it differs from the live one only in what is ignored. */
+/** Whether the result of an apply differs from the live object only in ignored fields. */
 export function isInSync(applied: JsonMap, stored: JsonMap, catalog: Catalog, rules: readonly IgnoreRule[]): boolean {
   const { resource, live, strip } = sidesOf(applied, stored, catalog, rules);
   const [old, now] = [live, comparable(asServed(applied, resource, catalog))].map((one) =>
@@ -93,8 +93,8 @@ export function isInSync(applied: JsonMap, stored: JsonMap, catalog: Catalog, ru
 }
 
 /**
- * The manifest that is sent under `RespectIgnoreDifferences`: what is ignored has its live value. The values travel in
- * a patch, so a list without a merge key, as every list of a custom resource is, comes whole from the live object.
+ * The manifest that is sent under `RespectIgnoreDifferences`, with the live value in each ignored field. Argo CD copies
+ * them with a patch, so a list without a merge key (any list of a custom resource) is copied whole.
  */
 export function withLiveValues(
   manifest: JsonMap,
@@ -111,13 +111,13 @@ export function withLiveValues(
         : (applyMergePatch(bareManifest, createMergePatch(bareLive, live)) as JsonMap);
     return onlyIgnored(patched, manifest, bareManifest, bareLive);
   } catch (error) {
-    // A list that no patch can address is for the apply to refuse.
+    // If a list cannot be patched, the manifest is sent unchanged and the apply reports the error.
     if (error instanceof PatchError) return manifest;
     throw error;
   }
 }
 
-/** Of a patch's effects, keeps those on a value that the manifest has ignored parts of, or that is ignored whole. */
+/** Keeps the patch's changes only in values that are ignored in whole or in part, and restores the rest. */
 function onlyIgnored(patched: JsonMap, manifest: JsonMap, bareManifest: JsonMap, bareLive: JsonMap): JsonMap {
   return mapValues({ ...patched, ...manifest }, (_, key): Json | undefined => {
     const [value, stated, bare] = [patched, manifest, bareManifest].map((one) => own(one, key));

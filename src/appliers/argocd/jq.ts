@@ -14,7 +14,7 @@ const TOKEN = new RegExp(
   'guy',
 );
 
-/** The function that finds the places which an expression names; undefined if the expression is beyond us. */
+/** Compiles a jq path into a function that finds its matches; undefined if the expression is not supported. */
 export function parseJqPath(expression: string): ((root: Json) => Location[]) | undefined {
   const tokens = [...expression.matchAll(TOKEN)];
   if (!/^\s*\./.test(expression) || tokens.map(([whole]) => whole).join('') !== expression) return undefined;

@@ -6,7 +6,7 @@ import { type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 
 const STATEFUL_SETS = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
 
-/** What Argo CD takes to own a live object, if anything. `statefulSets` are the live ones around it. */
+/** The owner that Argo CD finds for a live object, if any. `statefulSets` are the live ones in its namespace. */
 export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string | undefined {
   const identity = identityOf(live);
   const annotation = (key: string): string => stringAt(live, 'metadata', 'annotations', key);
@@ -38,8 +38,8 @@ export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string
   }
 }
 
-/** The live StatefulSets in the namespaces of the claims among these objects, as far as they can be listed. */
-export async function statefulSetsAround(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
+/** The live StatefulSets in the namespaces of the PersistentVolumeClaims among these objects, where they can be listed. */
+export async function statefulSetsNearClaims(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
   const claims = objects.map(identityOf).filter((one) => groupKind(one) === 'PersistentVolumeClaim');
   const lists = [...new Set(claims.map(({ namespace }) => namespace))].map((namespace) =>
     listAll(live, { ...STATEFUL_SETS, namespace }).catch((error: unknown) => {

@@ -40,7 +40,7 @@ export function prepareForArgoCd(
   const marked = manifest === app.namespace?.manifest ? manifest : withTracking(manifest, live, app.tracking);
   const { object, caveats } =
     live && !hook ? underIgnoreRules(marked, live, catalog, app) : { object: marked, caveats: [] };
-  const shared = live && sharing(live, app);
+  const shared = live && sharedObjectNotice(live, app);
   const refuses = shared && app.options.includes('FailOnSharedResource=true');
   return {
     object,
@@ -53,7 +53,7 @@ export function prepareForArgoCd(
       ...caveats,
       ...(hook ? [describeHook(hook)] : []),
       ...(shared && !refuses ? [shared] : []),
-      ...(live ? doubts(manifest, live, app) : []),
+      ...(live ? assumptionCaveats(manifest, live, app) : []),
     ],
   };
 }
@@ -86,14 +86,14 @@ function underIgnoreRules(
   return { object, caveats: [...unread, ...(isWritten ? [NOT_RESPECTED] : [])] };
 }
 
-function sharing(live: JsonMap, { tracking }: Application): Notice | undefined {
+function sharedObjectNotice(live: JsonMap, { tracking }: Application): Notice | undefined {
   const owner = trackedBy(live, tracking);
   if (!owner || !tracking.instances.length || tracking.instances.includes(owner)) return undefined;
   return { code: 'SHARED_OBJECT', message: `the live object is marked as belonging to another Application, ${owner}` };
 }
 
-/** Where the live object speaks against a default that is only assumed. */
-function doubts(manifest: JsonMap, live: JsonMap, app: Application): Notice[] {
+/** Caveats for when the live object contradicts a default setting that the plan has assumed. */
+function assumptionCaveats(manifest: JsonMap, live: JsonMap, app: Application): Notice[] {
   const { known, tracking } = app;
   const operations = (entriesOf(live) ?? []).flatMap((entry) =>
     entry.manager === ARGOCD_MANAGER ? entry.operation : [],

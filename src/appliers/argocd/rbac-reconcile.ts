@@ -1,4 +1,4 @@
-// `kubectl auth reconcile`, which only ever grants more.
+// `kubectl auth reconcile`, which adds permissions and subjects, and never removes any.
 import { refuse } from '../../model/apiserver/context.ts';
 import { roundTrip } from '../../model/apiserver/decode/round-trip.ts';
 import { identityOf } from '../../model/object/identity.ts';
@@ -17,7 +17,7 @@ export function* reconcileRbac(manifest: JsonMap, live: JsonMap | undefined, cat
     return untouched(live);
 
   if (!equal(object['roleRef'], live['roleRef'])) {
-    // The manifest is compared before the server has filled in its default.
+    // kubectl compares the manifest's roleRef with the live one before `apiGroup` gets its default.
     const because = equal(
       withAt(object, ['roleRef', 'apiGroup'], at(live, 'roleRef', 'apiGroup'))['roleRef'],
       live['roleRef'],
@@ -42,9 +42,9 @@ function withMissingMetadata(live: JsonMap, wanted: JsonMap): JsonMap {
 function withGrants(live: JsonMap, wanted: JsonMap): JsonMap {
   const append = (object: JsonMap, keys: readonly string[], items: readonly Json[]): JsonMap =>
     items.length ? withAt(object, keys, [...listAt(object, ...keys), ...items]) : object;
-  const lacking = (...keys: string[]): Json[] =>
+  const missing = (...keys: string[]): Json[] =>
     listAt(wanted, ...keys).filter((item) => !listAt(live, ...keys).some((held) => equal(held, item)));
-  if (live['roleRef']) return append(live, ['subjects'], lacking('subjects'));
+  if (live['roleRef']) return append(live, ['subjects'], missing('subjects'));
 
   const held = listAt(live, 'rules');
   const rules = listAt(wanted, 'rules')
@@ -53,10 +53,10 @@ function withGrants(live: JsonMap, wanted: JsonMap): JsonMap {
   const role = append(live, ['rules'], rules);
   if (!wanted['aggregationRule']) return withAt(role, ['aggregationRule'], undefined);
   const selectors = ['aggregationRule', 'clusterRoleSelectors'];
-  return append(role, selectors, lacking(...selectors));
+  return append(role, selectors, missing(...selectors));
 }
 
-/** A rule as the rules that each allow one verb on one thing. */
+/** Splits a rule into rules that each allow one verb on one resource or URL. */
 function permissionsOf(rule: Json): JsonMap[] {
   const combine = (...keys: string[]): JsonMap[] =>
     keys.reduce<JsonMap[]>(

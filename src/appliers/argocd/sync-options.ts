@@ -49,7 +49,7 @@ export interface Mode {
 
 export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: SyncSettings): Mode {
   const stated = annotationWords(manifest, SYNC_OPTIONS);
-  // An option that only the live object still has counts for one more sync.
+  // Argo CD reads these options from the live object too, so a removed one still counts for one more sync.
   const either = [...stated, ...annotationWords(live, SYNC_OPTIONS)];
   return {
     serverSide:
@@ -60,7 +60,7 @@ export function modeOf(manifest: JsonMap, live: JsonMap | undefined, app: SyncSe
   };
 }
 
-/** Whether an object or its Application turns on an option that `false` does not turn off. */
+/** Whether the object or its Application sets an option to true. A `false` in the other does not override that. */
 export function isOn(key: 'PruneLast' | 'SkipDryRunOnMissingResource', object: JsonMap, app: SyncSettings): boolean {
   return [...annotationWords(object, SYNC_OPTIONS), ...app.options].includes(`${key}=true`);
 }

@@ -1,4 +1,4 @@
-// How Argo CD marks the objects of an Application.
+// The annotations and labels by which Argo CD tracks the objects of an Application.
 import { type Identity, groupOf, identityOf } from '../../model/object/identity.ts';
 import { withMetadata } from '../../model/object/metadata.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
@@ -11,11 +11,11 @@ export interface Tracking {
   readonly method: 'annotation' | 'label' | 'annotation+label';
   readonly labelKey: string;
   readonly installationId: string;
-  /** The names that the Application may go by, the likeliest first. None if it is not known. */
+  /** The names that the Application may have in tracking ids, the likeliest first. None if it is not known. */
   readonly instances: readonly string[];
-  /** The namespace in the mark of a cluster-scoped object. */
+  /** The namespace in the tracking id of a cluster-scoped object. */
   readonly namespace: string;
-  /** Whether that is the Application's own word. If not, a live object's mark is better. */
+  /** Whether `namespace` comes from the Application. If not, the one in a live object's tracking id is used. */
   readonly isNamespaceSure: boolean;
 }
 
@@ -23,7 +23,7 @@ function subjectOf({ apiVersion, kind, name }: Identity, namespace: string): str
   return `${groupOf(apiVersion)}/${kind}:${namespace}/${name}`;
 }
 
-/** What an object's annotation says, unless it was copied from another object. */
+/** Parses an object's tracking id. Undefined if it has none, or has one that was copied from another object. */
 export function trackingIdOf(live: JsonMap | undefined): { instance: string; namespace: string } | undefined {
   const id = stringAt(live, 'metadata', 'annotations', TRACKING_ID);
   const [, instance, namespace = ''] = /^([^:]+):[^:]*:([^/]*)\//.exec(id) ?? [];
@@ -32,7 +32,7 @@ export function trackingIdOf(live: JsonMap | undefined): { instance: string; nam
   return isOwn ? { instance, namespace } : undefined;
 }
 
-/** A manifest with the Application's marks. Those of the live object settle what the settings leave open. */
+/** Adds the tracking annotation or label to a manifest. Settings that are not known are taken from the live object. */
 export function withTracking(object: JsonMap, live: JsonMap | undefined, tracking: Tracking): JsonMap {
   const { method, labelKey, installationId, instances } = tracking;
   const found = trackingIdOf(live);
@@ -52,7 +52,7 @@ export function withTracking(object: JsonMap, live: JsonMap | undefined, trackin
   return method === 'annotation' ? annotated : withMetadata(annotated, 'labels', { [labelKey]: short });
 }
 
-/** The Application that a live object is marked as belonging to, if any. */
+/** The Application that a live object's tracking annotation or label names, if any. */
 export function trackedBy(live: JsonMap, { method, labelKey, installationId }: Tracking): string | undefined {
   if (method === 'label') return stringAt(live, 'metadata', 'labels', labelKey) || undefined;
   const isOurs = !installationId || stringAt(live, 'metadata', 'annotations', INSTALLATION_ID) === installationId;

@@ -62,7 +62,7 @@ function* reconcile(object: JsonMap, live: JsonMap | undefined, catalog: Catalog
 
   const ignored = ignoredPointers(settings.ignore, tried.object);
   const current = asServed(cleaned.object, catalog.findOrGuess(identityOf(object), live), catalog);
-  // A server answers in the form of its own live object, and the model in the form that it would serve.
+  // A server's dry run has the form of the stored object, and the model's that of the served one, so both are compared.
   if (!cleanup && ![live, current].every((one) => hasDrifted(one, tried.object, ignored))) return untouched(live);
 
   const sent = withoutDrift(object, current, tried.object, ignored, catalog);
@@ -72,7 +72,7 @@ function* reconcile(object: JsonMap, live: JsonMap | undefined, catalog: Catalog
   return { ...outcome, caveats: unfinished && !entriesOf(live)?.length ? [SECOND_RUN] : [] };
 }
 
-/** The patch that makes what kubectl wrote Flux's own, so that the apply deletes it. Undefined if there is no need. */
+/** The patch by which Flux takes over kubectl's fields, so that its apply prunes them. Undefined if none is needed. */
 function cleanupPatch(live: JsonMap, overridden: readonly string[]): Patch | undefined {
   const obsolete = OBSOLETE.filter((keys) => at(live, 'metadata', ...keys) !== undefined);
   const entries = entriesOf(live) ?? [];
@@ -85,13 +85,13 @@ function cleanupPatch(live: JsonMap, overridden: readonly string[]): Patch | und
   };
 }
 
-/** Whether the cleanup takes an entry's fields. `overridden` has more prefixes of managers' names. */
+/** Whether Flux takes over an entry's fields. `overridden` has the name prefixes of `--override-manager`. */
 export function isTakenByFlux({ manager, operation, subresource }: Entry, overridden: readonly string[]): boolean {
   const prefixes = ['kubectl', ...overridden, ...(operation === 'Update' ? ['before-first-apply', FLUX_MANAGER] : [])];
   return !subresource && prefixes.some((prefix) => manager.startsWith(prefix));
 }
 
-/** Unlike kubectl's own fold, this unites the fields of entries in different API versions as they are. */
+/** Unlike kubectl, Flux also merges the entries of other API versions, and does not convert their fields. */
 function takeOver(entries: readonly Entry[], overridden: readonly string[]): Entry[] | undefined {
   const own = entries.find(({ manager, operation }) => manager === FLUX_MANAGER && operation === 'Apply');
   const taken = entries.filter((entry) => entry !== own && isTakenByFlux(entry, overridden));

@@ -7,7 +7,7 @@ import { type Identity, type Manifest, identityOf, objectKey, storageKey } from 
 import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import type { Arranged, Controller, Fate, Pruning } from '../gitops/controller.ts';
+import type { Arranged, Controller, PruneDecision, Pruning } from '../gitops/controller.ts';
 import { located, mistypedPointers, mistypedSettings } from '../gitops/mistyped.ts';
 import { type FoundApp, type SyncRequest, findApp, findOwn, otherCluster, statusOf } from '../gitops/settings.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
@@ -52,7 +52,7 @@ export async function fluxController(request: SyncRequest, clusterState: Cluster
     findOwn({ apiVersion: 'apps/v1', kind: 'Deployment', namespace: HOME, name: FLUX_MANAGER }, request, clusterState),
   ]);
   const settings = readKustomization(found, deployment?.object);
-  // Without the Kustomization, -n stands in for the targetNamespace that it must have.
+  // If the Kustomization was not found, -n is used in place of its targetNamespace.
   const fallback = found.manifest ? '' : request.namespace;
   const mistyped = [
     ...[SETTINGS, RULE_SETTINGS].flatMap((keys) => mistypedSettings(found.manifest?.object, keys)),
@@ -75,7 +75,7 @@ export async function fluxController(request: SyncRequest, clusterState: Cluster
     ],
     arrange: (manifests, catalog) => arrange(manifests, catalog, settings.targetNamespace, fallback),
     pruning: pruningOf(settings, found),
-    remarks: (manifests) => unbuilt(manifests, settings, found),
+    remarks: (manifests) => notBuiltCaveats(manifests, settings, found),
     halt: haltOfFlux,
   };
 }
@@ -88,14 +88,14 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
     const moves = target && isMap(original.object['metadata']);
     const placed = place(moves ? withAt(original.object, ['metadata', 'namespace'], target) : original.object);
     const identity = identityOf(placed);
-    const isHomeless = at(placed, 'metadata', 'namespace') === '';
+    const lacksNamespace = at(placed, 'metadata', 'namespace') === '';
     const manifest = {
       ...original,
-      object: isHomeless ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
+      object: lacksNamespace ? withAt(placed, ['metadata', 'namespace'], undefined) : placed,
     };
     if (isLocalConfig(original.object))
       return { manifest, isDropped: true, settled: { action: 'unchanged', caveats: [LOCAL_CONFIG] } };
-    if (isHomeless && catalog.isNamespaced(identity)) {
+    if (lacksNamespace && catalog.isNamespaced(identity)) {
       const settled: Arranged['settled'] =
         fallback === undefined
           ? { action: 'unknown', errors: [NAMESPACE_UNKNOWN] }
@@ -103,10 +103,10 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
       return { manifest, settled };
     }
 
-    const twin = identity.name ? seen.get(storageKey(identity)) : undefined;
+    const duplicate = identity.name ? seen.get(storageKey(identity)) : undefined;
     seen.set(storageKey(identity), manifest);
-    if (!twin) return { manifest };
-    const message = `the input also has this object at ${describeSource(twin.source)}, and Kustomize builds no set that has one twice`;
+    if (!duplicate) return { manifest };
+    const message = `the input also has this object at ${describeSource(duplicate.source)}, and Kustomize builds no set that has one twice`;
     return { manifest, settled: { action: 'invalid', errors: [{ code: 'DUPLICATE_OBJECT', message }] } };
   });
 }
@@ -121,9 +121,9 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: Foun
   const entries = statusOf(found, 'inventory', 'entries');
   const inventory = isList(entries) ? entries.map(listedIdentity) : undefined;
   const listed = inventory && new Set(inventory.map(storageKey));
-  // Kubernetes and operators copy labels to the objects that they make.
+  // Kubernetes and operators copy labels to the objects that they create, so the field manager is checked too.
   const isApplied = (object: JsonMap): boolean => !!entriesOf(object)?.some(({ manager }) => manager === FLUX_MANAGER);
-  const whySpared = (object: JsonMap): string | undefined => {
+  const whyKept = (object: JsonMap): string | undefined => {
     const setting = isSet('prune', 'disabled', object) ? `${FLUX}prune: disabled` : exclusionOf(object);
     if (setting) return `${setting} is set`;
     if (listed && !listed.has(objectKey(object))) return "it is not in the Kustomization's inventory";
@@ -132,16 +132,16 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: Foun
       ? undefined
       : `Flux deletes it only with spec.prune, which is ${found.manifest ? 'off' : 'taken to be off'}`;
   };
-  const fateOf = (object: JsonMap): Fate => {
-    const spared = whySpared(object);
-    return spared ? { spared } : { caveats: [] };
+  const decisionFor = (object: JsonMap): PruneDecision => {
+    const keptBecause = whyKept(object);
+    return keptBecause ? { keptBecause } : { caveats: [] };
   };
   return {
     enabled: prune,
     inventory,
     tracks: owner ? (object) => ownerOfLabels(object) === owner && isApplied(object) : undefined,
     namespace: targetNamespace,
-    fates: (removed) => Promise.resolve(new Map(removed.map((object) => [object, fateOf(object)]))),
+    decisions: (removed) => Promise.resolve(new Map(removed.map((object) => [object, decisionFor(object)]))),
   };
 }
 
@@ -153,8 +153,8 @@ function listedIdentity(entry: Json): Identity {
   return { apiVersion, kind, namespace, name: name.replaceAll('__', ':') };
 }
 
-/** The settings that Kustomize would have to carry out. What `flux build` prints has been through them. */
-function unbuilt(
+/** A caveat for the settings that need a Kustomize build, unless the input came from `flux build` already. */
+function notBuiltCaveats(
   manifests: readonly Manifest[],
   { owner, targetNamespace }: Kustomization,
   { manifest }: FoundApp,

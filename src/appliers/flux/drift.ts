@@ -1,4 +1,4 @@
-// How Flux decides whether to apply, and what `spec.ignore` does to that.
+// How Flux decides whether to apply an object, and how `spec.ignore` affects that.
 import type { Notice } from '../../model/errors/errors.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { isNone, subset } from '../../model/fields/field-set.ts';
@@ -22,7 +22,7 @@ export function ignoredPointers(rules: readonly IgnoreRule[], object: JsonMap): 
   return rules.flatMap((rule) => (rule.fits(object) ? rule.paths : []));
 }
 
-/** Of the metadata only labels and annotations count, so new owners or finalizers alone are never applied. */
+/** In the metadata, only labels and annotations count. A change to ownerReferences or finalizers alone is not applied. */
 export function hasDrifted(live: JsonMap, dryRun: JsonMap, ignored: readonly string[]): boolean {
   const [old, now] = [live, dryRun].map((object) => {
     const rest = withoutPointers(object, ignored);
@@ -36,8 +36,8 @@ export function hasDrifted(live: JsonMap, dryRun: JsonMap, ignored: readonly str
 }
 
 /**
- * The manifest, changed so that applying it leaves each ignored field as it is. Flux can only replace a value that the
- * manifest has, with a null if the live object has none; for any other it gives up with an error.
+ * Changes a manifest so that applying it leaves each ignored field as it is. Flux replaces the manifest's value by the
+ * live one, or by null if there is none. It fails if the manifest lacks the field.
  */
 export function withoutDrift(
   manifest: JsonMap,
@@ -47,7 +47,7 @@ export function withoutDrift(
   catalog: Catalog,
 ): { object: JsonMap; errors: Notice[] } {
   const { type } = catalog.findOrGuess(identityOf(manifest), live);
-  // What Flux cannot look up, it takes to differ.
+  // Flux treats a pointer that it cannot resolve as a difference.
   const drifted = ignored.filter(
     (pointer) => !pointer.startsWith('/') || !equal(valueAtPointer(live, pointer), valueAtPointer(dryRun, pointer)),
   );
@@ -77,7 +77,7 @@ export function withoutDrift(
   };
 }
 
-/** The keys under which entries list a place; undefined if it is absent, or inside a value that is owned whole. */
+/** The FieldsV1 keys of a location; undefined if it is absent, or inside an atomic value. */
 function ownedKeys(value: Json, [step, ...rest]: Location, type: Type): string[] | undefined {
   if (step === undefined) return [];
   const parts = partsOf(value, type);

@@ -1,4 +1,4 @@
-// Flux builds, then applies in stages, each only once all its dry runs have passed, and prunes last.
+// Flux builds, then applies in stages, and prunes last. It applies a stage only if all the stage's dry runs pass.
 import { label } from '../../model/object/identity.ts';
 import type { Halt, Refused } from '../gitops/controller.ts';
 import { whyUnsendable } from '../unsendable.ts';
@@ -27,5 +27,5 @@ export function haltOfFlux(refused: readonly Refused[]): Halt | undefined {
   if (!first) return undefined;
   const reason = `while ${label(first.identity)} is refused, Flux prunes nothing`;
   const rest = passesDryRun(first) ? ' that comes after it' : EARLIER[failingStage(first)];
-  return { message: `${reason}, and applies nothing${rest}`, fate: () => ({ spared: reason }) };
+  return { message: `${reason}, and applies nothing${rest}`, decision: () => ({ keptBecause: reason }) };
 }

@@ -16,7 +16,7 @@ export interface Kustomization {
   readonly suspend: boolean;
   readonly decrypts: boolean;
   readonly ignore: readonly IgnoreRule[];
-  /** The prefixes of more managers to take over. */
+  /** The name prefixes of the controller's `--override-manager` flags. */
   readonly overrideManagers: readonly string[];
 }
 
@@ -57,7 +57,7 @@ export function readKustomization({ name, manifest }: FoundApp, deployment?: Jso
   return {
     ...spec,
     owner: name.name ? `${name.namespace}/${name.name}` : undefined,
-    // Nobody commits encrypted values for a Kustomization that cannot read them.
+    // If the Kustomization was not found, it is assumed to decrypt, or the manifests would not be encrypted.
     decrypts: !manifest || decryption.provider === 'sops',
     ignore: ignore.map(({ paths, target }, index) => ({ paths, fits: matcher(target, index, manifest) })),
     overrideManagers: [...line.matchAll(/^--override-manager[=\n](.+)$/gm)].map(([, prefix = '']) => prefix),

@@ -109,7 +109,7 @@ function withTextAnnotations(object: JsonMap): JsonMap {
   return withAt(object, ['metadata', 'annotations'], isEmpty(annotations) ? undefined : asText);
 }
 
-/** A built-in kind goes through its Go type, unless a value does not fit that. */
+/** Flux decodes a built-in kind into its Go type and encodes it again. If decoding fails, it sends the manifest. */
 function throughGoType(object: JsonMap, catalog: Catalog): Pick<Prepared, 'object' | 'dropped'> {
   const identity = identityOf(object);
   if (SENT_AS_WRITTEN.includes(groupKind(identity))) return { object };

@@ -28,13 +28,13 @@ export function isSet<K extends Switch>(
   return objects.some((object) => valuesOf(key, object).some((one) => one.toLowerCase() === value.toLowerCase()));
 }
 
-/** The setting that keeps Flux away from an object altogether, if any of these has one. */
+/** The label or annotation, on any of these objects, that makes Flux neither apply nor prune it. */
 export function exclusionOf(...objects: readonly (JsonMap | undefined)[]): string | undefined {
   if (isSet('reconcile', 'disabled', ...objects)) return `${FLUX}reconcile: disabled`;
   return isSet('ssa', 'Ignore', ...objects) ? `${FLUX}ssa: Ignore` : undefined;
 }
 
-/** The setting under which Flux does not apply a manifest, if there is one. */
+/** The label or annotation that makes Flux skip a manifest, if there is one. */
 export function skipOf(manifest: JsonMap, live: JsonMap | undefined): string | undefined {
   const isPresent = live && isSet('ssa', 'IfNotPresent', manifest);
   return exclusionOf(manifest, live) ?? (isPresent ? `${FLUX}ssa: IfNotPresent` : undefined);
@@ -42,10 +42,10 @@ export function skipOf(manifest: JsonMap, live: JsonMap | undefined): string | u
 
 export function unknownSwitches(manifest: JsonMap): Notice[] {
   return Object.entries(VALUES).flatMap(([key, known]: [string, readonly string[]]) => {
-    const strange = valuesOf(key, manifest).filter(
+    const unknown = valuesOf(key, manifest).filter(
       (one) => !known.some((word) => word.toLowerCase() === one.toLowerCase()),
     );
-    return unknownWords(strange, known, `a value of ${FLUX}${key}`);
+    return unknownWords(unknown, known, `a value of ${FLUX}${key}`);
   });
 }
 

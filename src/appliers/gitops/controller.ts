@@ -7,17 +7,17 @@ import type { Applier } from '../flow.ts';
 /** What a GitOps controller does with a set of manifests, besides its client's requests for each. */
 export interface Controller {
   readonly client: Applier;
-  /** What is assumed about its settings, or wrong with them. */
+  /** The settings that were assumed, and those that are invalid. */
   readonly caveats: readonly Notice[];
-  /** Puts each manifest in its namespace, and settles those that are never sent. */
+  /** Puts each manifest in its namespace, and decides the outcome of those that are never sent. */
   readonly arrange: (manifests: readonly Manifest[], catalog: Catalog) => readonly Arranged[];
-  /** What it applies of its own accord, after the manifests have been arranged. */
+  /** The objects that it applies besides the manifests, such as a Namespace. */
   readonly additions?: (manifests: readonly Manifest[]) => Promise<readonly Manifest[]>;
   readonly pruning: Pruning;
-  /** What is to be said about the manifests as a whole. */
+  /** Caveats about the manifests as a whole. */
   readonly remarks?: (manifests: readonly Manifest[]) => readonly Notice[];
-  /** Where it stops, if any object is refused. `removed` has the live objects that the manifests no longer have. */
-  readonly halt: (refused: readonly Refused[], removed: Fates) => Halt | undefined;
+  /** Where the sync stops, if any object is refused. `removed` has the live objects that the manifests no longer have. */
+  readonly halt: (refused: readonly Refused[], removed: PruneDecisions) => Halt | undefined;
 }
 
 export interface Arranged {
@@ -30,7 +30,7 @@ export interface Arranged {
   };
   /** The controller's build leaves it out, so a live object of its name counts as removed. */
   readonly isDropped?: boolean;
-  /** Its name is made up for each sync, so no live object has it. */
+  /** Its name is generated for each sync, so no live object has it. */
   readonly isNew?: boolean;
 }
 
@@ -43,24 +43,24 @@ export interface Refused {
 
 export interface Pruning {
   readonly enabled: boolean;
-  /** What the controller has recorded as applied, if that is at hand. */
+  /** The objects that the controller has recorded as applied, if that record was found. */
   readonly inventory?: readonly Identity[];
-  /** Whether a live object's metadata marks it as this controller's. Absent if there is no name to look for. */
+  /** Whether a live object's labels or annotations name this app. Absent if the app's name is not known. */
   readonly tracks?: (live: JsonMap) => boolean;
   /** Where to look for such objects, besides the namespaces of the manifests. */
   readonly namespace?: string;
-  /** What becomes of each live object that the manifests no longer have. */
-  readonly fates: (removed: readonly JsonMap[]) => Promise<Fates>;
+  /** Whether each live object that the manifests no longer have is pruned. */
+  readonly decisions: (removed: readonly JsonMap[]) => Promise<PruneDecisions>;
 }
 
-/** Why an object stays, and whether that is because the controller does not take it for its own; or what is to be said about its deletion. */
-export type Fate = { readonly spared: string; readonly isForeign?: boolean } | { readonly caveats: readonly Notice[] };
+/** Why an object is not pruned (`isForeign` if it does not belong to the app), or else the caveats of its deletion. */
+export type PruneDecision = { readonly keptBecause: string; readonly isForeign?: boolean } | { readonly caveats: readonly Notice[] };
 
-export type Fates = ReadonlyMap<JsonMap, Fate>;
+export type PruneDecisions = ReadonlyMap<JsonMap, PruneDecision>;
 
 export interface Halt {
-  /** What the controller then leaves out. */
+  /** Says what the controller does not apply or prune after the failure. */
   readonly message: string;
-  /** What becomes of an object that would otherwise be pruned. It is undefined if it could not be read. */
-  readonly fate: (live: JsonMap | undefined) => Fate;
+  /** Whether an object is still pruned in spite of the failure. `live` is undefined if it could not be read. */
+  readonly decision: (live: JsonMap | undefined) => PruneDecision;
 }

@@ -1,12 +1,12 @@
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import type { Deletion } from '../flow.ts';
 
-/** The faults of a patch that are not answered with Invalid. */
+/** The errors of a patch for which the server's status is not Invalid. */
 const BEFORE_VALIDATION = ['NOT_SERVED', 'RETIRED_VERSION', 'NOT_FOUND', 'CANNOT_PATCH', 'MALFORMED_MANAGED_FIELDS'];
 
 /**
- * The deletion with which a forcing client answers a refusal, if it does. It goes by the status, Invalid or Conflict,
- * so a mere typing error is as good a reason as an immutable field. `setting` names what turned the force on.
+ * The deletion that a client with force on sends after a refusal, if any. It looks only at the status, Invalid or
+ * Conflict, so a mistyped value triggers it just as an immutable field does. `setting` names the force option.
  */
 export function forcedDeletion(outcome: Outcome, verb: 'apply' | 'patch', setting: string): Deletion | undefined {
   if (outcome.status !== 'invalid') return undefined;
@@ -15,7 +15,7 @@ export function forcedDeletion(outcome: Outcome, verb: 'apply' | 'patch', settin
     ({ code, message }) =>
       code === 'IMMUTABLE_FIELD' || (verb === 'apply' && /is immutable|immutable field/.test(message)),
   );
-  // An apply that cannot be merged fails with another status, and the model then has no object to show.
+  // An apply that cannot be merged fails with another status than Invalid, and has no `attempted` object.
   const isInvalid =
     verb === 'apply' ? !!outcome.attempted : !errors.some(({ code }) => BEFORE_VALIDATION.includes(code));
   const forces = httpStatus ? httpStatus === 422 || httpStatus === 409 || (verb === 'apply' && !!immutable) : isInvalid;

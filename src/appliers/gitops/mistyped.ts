@@ -1,4 +1,4 @@
-// Warnings about the settings that a controller passes over without a word.
+// Warnings about the settings that a controller silently ignores.
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, isList, mapAt } from '../../model/object/value.ts';
@@ -13,7 +13,7 @@ export function unknownWords(words: readonly string[], known: readonly string[],
     if (known.includes(word)) return [];
     const sameKey = known.filter((one) => one.includes('=') && one.split('=')[0] === word.split('=')[0]);
     const meant = closest(word, known) ?? closest(`${word}=true`, known) ?? sameKey.join(' or ');
-    // Only what looks like a setting is repeated, in case something else has landed there.
+    // The message quotes only what looks like a setting, since any other text could be a secret.
     const quoted = /^[A-Za-z-]{1,32}(\s*[=:]\s*[A-Za-z]{0,10})?$/.test(word) ? word : 'a value';
     const advice = meant ? `; did you mean ${meant}?` : known.length < 8 ? `; it takes ${known.join(', ')}` : '';
     return { code: UNKNOWN_SETTING, message: `${quoted} is not ${what}, and has no effect${advice}` };
@@ -45,7 +45,7 @@ function keysAt(app: JsonMap | undefined, path: string): string[] {
   return [...new Set((isList(value) ? value : [value]).flatMap((item) => Object.keys(mapAt(item))))];
 }
 
-/** A warning for each pointer of a setting that cannot name what its author means. */
+/** A warning for each JSON pointer of a setting that has a wildcard or lacks its leading slash. */
 export function mistypedPointers(pointers: readonly string[], setting: string): Notice[] {
   return [...new Set(pointers)].flatMap((pointer) => {
     const warning = (fault: string): Notice => ({
@@ -65,7 +65,7 @@ export function mistypedPointers(pointers: readonly string[], setting: string): 
   });
 }
 
-/** Warnings about an object's settings, each with the file and line of that object. */
+/** Prefixes warnings about an object's settings with the file and line of that object. */
 export function located(warnings: readonly Notice[], owner: Manifest | undefined): Notice[] {
   const place = owner && owner.source !== LIVE ? `${describeSource(owner.source)}: ` : '';
   return warnings.map((warning) => ({ ...warning, message: place + warning.message }));

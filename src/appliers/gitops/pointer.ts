@@ -5,8 +5,8 @@ import { type Json, type JsonMap, isList } from '../../model/object/value.ts';
 import type { Location } from '../../model/yaml/read.ts';
 
 /**
- * Where a JSON pointer leads in an object, whether or not a value is there. Unlike in a FIELD, `*` is a plain key.
- * The controllers' library passes over all that precedes the first slash, so a text without one leads nowhere.
+ * The location of a JSON pointer in an object, whether or not a value is there. Unlike in a FIELD, `*` is a plain key.
+ * Argo CD and Flux ignore any text before the first slash, so a pointer without a slash matches nothing.
  */
 export function locate(root: JsonMap, pointer: string): Location | undefined {
   const tokens = pointerTokens(pointer);
@@ -22,13 +22,13 @@ export function valueAtPointer(root: JsonMap, pointer: string): Json | undefined
   return place && valueAt(root, place);
 }
 
-/** An object with a value set where a pointer leads, or taken out if it is undefined. */
+/** An object with a value set at a pointer, or removed if it is undefined. */
 export function withPointer(root: JsonMap, pointer: string, value: Json | undefined): JsonMap {
   const place = locate(root, pointer);
   return place ? (withValueAt(root, place, value) as JsonMap) : root;
 }
 
-/** An object without what each pointer names, one after the other. */
+/** Removes the value at each pointer, in order. */
 export function withoutPointers(root: JsonMap, pointers: readonly string[]): JsonMap {
   return pointers.reduce((rest, pointer) => withPointer(rest, pointer, undefined), root);
 }

@@ -7,12 +7,12 @@ import { toManifest } from '../../model/object/sensitive.ts';
 import { type Json, type JsonMap, at } from '../../model/object/value.ts';
 import type { KindName } from '../../model/schema/resource.ts';
 
-/** What the user has said about the controller whose sync is planned. */
+/** The user's flags for a plan of a controller's sync. */
 export interface SyncRequest {
   readonly controller: 'argocd' | 'flux';
   /** `NAME` or `NAMESPACE/NAME`. */
   readonly app?: string;
-  /** Objects among which is the Application or Kustomization, and perhaps the controller's own settings. */
+  /** The objects of `--app-file`: the Application or Kustomization, and perhaps the controller's own settings. */
   readonly appObjects?: readonly Manifest[];
   /** Argo CD's, each `KEY=VALUE`. They win over the Application's. */
   readonly syncOptions?: readonly string[];
@@ -25,7 +25,7 @@ export interface SyncRequest {
 export interface FoundApp {
   /** Either part is empty if it is not known. */
   readonly name: Pick<Identity, 'namespace' | 'name'>;
-  /** The object whose spec counts. */
+  /** The Application or Kustomization whose spec is used. */
   readonly manifest?: Manifest;
   /** The live one, whose status lists what was applied. */
   readonly live?: JsonMap;
@@ -106,7 +106,7 @@ export async function findApp(
   return { name: identity, caveats: [{ code: 'DEFAULTS_ASSUMED', message }] };
 }
 
-/** A part of the status: the live object's, or else that of a file which was saved from a cluster. */
+/** A field of the app's status: from the live object, or else from an `--app-file` that was saved from a cluster. */
 export function statusOf({ live, manifest }: FoundApp, ...keys: string[]): Json | undefined {
   return at(live, 'status', ...keys) ?? at(manifest?.object, 'status', ...keys);
 }
@@ -137,7 +137,7 @@ async function search({ live }: ClusterState, type: KindName, fits: (object: Jso
   }
 }
 
-/** One of the controller's own objects: from the user's, in any namespace, else from the live state. */
+/** An object that configures the controller: from `--app-file`, in any namespace, or else from the live state. */
 export async function findOwn(
   identity: Identity,
   request: SyncRequest,
@@ -148,7 +148,7 @@ export async function findOwn(
   return found?.status === 'found' ? toManifest(found.object, LIVE) : given;
 }
 
-/** Nothing in a setting says which context of a kubeconfig reaches the cluster that it names. */
+/** A caveat for a setting that names a remote cluster. We cannot tell which kubeconfig context reaches that cluster. */
 export function otherCluster(setting: string): Notice {
   const message = `${setting} may name another cluster; the live state must be that cluster's, by --context or --live`;
   return { code: 'OTHER_CLUSTER', message };

@@ -1,16 +1,15 @@
-// Reads a controller's settings with care: they are the user's input.
 import * as v from 'valibot';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { LIVE } from './settings.ts';
 
-/** A value that may be left out, or be null. */
+/** Schemas for a controller's settings, each of which may be absent or null. */
 export const text = v.nullish(v.string(), '');
 export const flag = v.nullish(v.boolean(), false);
 export const texts = v.nullish(v.array(v.string()), []);
 export const textMap = v.nullish(v.record(v.string(), v.string()), {});
 
-/** The parts of a value that a schema names. `owner` is the object that holds it, under the keys `above`. */
+/** Validates a value against a schema. For the error, `owner` is the object that holds it, under the keys `above`. */
 export function readShape<S extends v.GenericSchema>(
   schema: S,
   value: unknown,

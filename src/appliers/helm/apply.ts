@@ -9,7 +9,7 @@ import { type Json, type JsonMap, equal, isEmpty, isMap, own } from '../../model
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { type Applier, type Flow, untouched } from '../flow.ts';
 import { cannotPatch, threeWayPatch } from '../kubectl/client-side.ts';
-import { uncertainPairs } from '../kubectl/repeated-keys.ts';
+import { repeatedKeyCaveats } from '../kubectl/repeated-keys.ts';
 import { foldUpdater } from '../managers/fold.ts';
 import { create, replaceEntries, update } from '../requests.ts';
 
@@ -18,13 +18,13 @@ export type Method = 'ssa' | 'csa';
 export type HelmVersion = 3 | 4;
 
 /** How Helm writes the objects of one revision. The defaults are those of a plain upgrade by Helm 4. */
-export interface Writing {
+export interface WriteSettings {
   readonly manager: string;
   readonly method: Method;
   readonly helmVersion?: HelmVersion;
   readonly forceConflicts?: boolean;
   readonly forceReplace?: boolean;
-  /** Whether a server-side apply first folds the manager's `Update` entries into its `Apply` entry. */
+  /** Whether Helm merges the manager's `Update` entries into its `Apply` entry before a server-side apply. */
   readonly fold?: boolean;
   /** Whether a custom resource's patch looks at the live object, as only `install --take-ownership` does. */
   readonly threeWay?: boolean;
@@ -32,8 +32,8 @@ export interface Writing {
   readonly baseline?: (manifest: JsonMap, live: JsonMap) => JsonMap;
 }
 
-/** Helm's requests for one object of a release. The manifest must have Helm's marks already. */
-export function helmClient(writing: Writing): Applier {
+/** Helm's requests for one object of a release. The manifest must already have the release's label and annotations. */
+export function helmClient(writing: WriteSettings): Applier {
   const { manager, method, forceReplace, helmVersion } = writing;
   return {
     manager,
@@ -46,8 +46,8 @@ export function helmClient(writing: Writing): Applier {
   };
 }
 
-/** Helm's requests for what it only ever creates: hooks, `crds/`, a fresh install. Server-side, that is an apply. */
-export function creatingClient({ manager, method, forceConflicts }: Writing, ifPresent: 'skip' | 'fail'): Applier {
+/** Helm's requests for hooks, `crds/` and a fresh install, which it only creates. Server-side, it creates by applying. */
+export function creatingClient({ manager, method, forceConflicts }: WriteSettings, ifPresent: 'skip' | 'fail'): Applier {
   return {
     manager,
     *apply(object, live, catalog) {
@@ -60,21 +60,21 @@ export function creatingClient({ manager, method, forceConflicts }: Writing, ifP
   };
 }
 
-/** The patch that comes before the first server-side apply; undefined if there is nothing to fold. */
+/** The patch that merges a manager's `Update` entries into its `Apply` entry; undefined if it has none. */
 export function foldPatch(live: JsonMap, manager: string): Patch | undefined {
   const entries = entriesOf(live) ?? [];
   const folded = foldUpdater(entries, manager, manager);
   return folded === entries ? undefined : replaceEntries(live, folded, manager);
 }
 
-function* foldAndApply(object: JsonMap, live: JsonMap | undefined, { manager, fold, forceConflicts }: Writing): Flow {
+function* foldAndApply(object: JsonMap, live: JsonMap | undefined, { manager, fold, forceConflicts }: WriteSettings): Flow {
   const request = fold && live && foldPatch(live, manager);
   const folded = request ? yield request : undefined;
   if (folded && folded.status !== 'stored') return folded;
   return yield { verb: 'apply', object, manager, force: forceConflicts };
 }
 
-function* patch(object: JsonMap, stored: JsonMap, catalog: Catalog, writing: Writing): Flow {
+function* patch(object: JsonMap, stored: JsonMap, catalog: Catalog, writing: WriteSettings): Flow {
   const target = identityOf(object);
   const resource = catalog.findOrGuess(target, stored);
   const live = stored['apiVersion'] === target.apiVersion ? stored : asServed(stored, resource, catalog);
@@ -89,7 +89,7 @@ function* patch(object: JsonMap, stored: JsonMap, catalog: Catalog, writing: Wri
   const outcome = isEmpty(made.patch)
     ? untouched(asServed(stored, resource, catalog))
     : yield { verb: 'patch', target, ...made, manager: writing.manager };
-  if (typed) return { ...outcome, caveats: uncertainPairs([object, baseline, live], resource.type) };
+  if (typed) return { ...outcome, caveats: repeatedKeyCaveats([object, baseline, live], resource.type) };
   if (outcome.status !== 'stored') return outcome;
   const adopted = baseline === object && !writing.threeWay;
   return { ...outcome, caveats: adopted ? [NOT_ADOPTED] : survivingDrift(object, outcome.object, []) };
@@ -102,7 +102,7 @@ const NOT_ADOPTED: Notice = {
     'use --server-side true to have the chart applied',
 };
 
-/** Lists are left out: the server fills defaults into their items, so a difference there need not be an edit. */
+/** A caveat for each drifted value that the patch leaves. Lists are skipped, as a difference there may be a default. */
 function survivingDrift(stated: Json, stored: Json | undefined, path: readonly string[]): Notice[] {
   if (isMap(stated) && isMap(stored)) {
     const keys = Object.keys(stated).filter((key) => path.length || key !== 'status');

@@ -1,6 +1,6 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 
-/** Helm's commonest complaints, in our own words: its own may quote a value. */
+/** Helm's commonest errors, each with a message of ours, since Helm's may quote a value. */
 const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [
   [/missing in charts\/ directory/, 'its dependencies are missing; run helm dependency build'],
   [/values don't meet the specifications/, "the values do not meet the chart's schema"],
@@ -20,7 +20,7 @@ const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [
   [/unknown flag|invalid argument "(?:server|client)"/, 'it is too old for a flag that it was given'],
 ];
 
-/** A template's place, only where Helm itself starts a message with it. */
+/** A template's file and line, matched only at the start of Helm's message, where no value can be. */
 const PLACE =
   /^Error: (?:[A-Z]+ FAILED: )?(?:template: |YAML parse error on |(?:execution|parse) error at \()?([\w.-]+\/(?:[\w.-]+\/)*templates\/[\w./-]+(?::\d+)?)/m;
 

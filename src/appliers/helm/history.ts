@@ -5,12 +5,12 @@ import { compareText } from '../../model/text/text-order.ts';
 import type { Access } from './commands.ts';
 import {
   type ReleaseRecord,
-  type SealedRecord,
+  type EncodedRecord,
   type Storage,
   type Unpack,
   RELEASE_NAME,
-  openRecord,
-  sealedRecord,
+  decodeRecord,
+  encodedRecord,
 } from './record.ts';
 
 /** Where to look for release records. */
@@ -34,7 +34,7 @@ interface ReleaseQuery {
 export type History = readonly ReleaseRecord[];
 
 export interface Releases {
-  /** By namespace and name. Of two with one name, that in Secrets comes first. */
+  /** Sorted by namespace and name. Of two releases with one name, the one stored in Secrets comes first. */
   readonly histories: readonly History[];
   readonly caveats: readonly Notice[];
 }
@@ -48,11 +48,11 @@ export async function readReleases(store: Store, query: ReleaseQuery): Promise<R
   const kinds: readonly Storage[] = store.storage ? [store.storage] : ['Secret', 'ConfigMap'];
   const answers = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
   const histories = answers.flatMap((one) => (Array.isArray(one) ? one : []));
-  // A release that is found in Secrets comes before any in ConfigMaps, so those need not be readable.
-  const isSettled = query.name !== undefined && query.namespace && Array.isArray(answers[0]) && answers[0].length > 0;
+  // A release in Secrets takes precedence over one in ConfigMaps, so the ConfigMaps then need not be readable.
+  const isFoundInSecrets = query.name !== undefined && query.namespace && Array.isArray(answers[0]) && answers[0].length > 0;
   const gaps = kinds.flatMap((kind, index) => {
     const answer = answers[index];
-    return answer instanceof FieldwiseError && !isSettled
+    return answer instanceof FieldwiseError && !isFoundInSecrets
       ? { kind, code: answer.code, message: answer.message, hint: answer.hint }
       : [];
   });
@@ -71,21 +71,21 @@ async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promi
   const { live, unpack, access } = store;
   const { namespace, name, keepOld } = query;
   const labelSelector = name ? `owner=helm,name=${name}` : 'owner=helm';
-  const releases = new Map<string, { latest: SealedRecord; readonly older: ReleaseRecord[] }>();
-  const add = (record: SealedRecord): void => {
+  const releases = new Map<string, { latest: EncodedRecord; readonly older: ReleaseRecord[] }>();
+  const add = (record: EncodedRecord): void => {
     const key = `${record.storageNamespace}/${record.release}`;
     const release = releases.get(key);
     if (!release) return void releases.set(key, { latest: record, older: [] });
     const [older, latest] =
       byRevision(record, release.latest) < 0 ? [record, release.latest] : [release.latest, record];
     release.latest = latest;
-    release.older.push(openRecord(older, unpack, !keepOld && older.status === 'superseded'));
+    release.older.push(decodeRecord(older, unpack, !keepOld && older.status === 'superseded'));
   };
   try {
     for await (const page of readingAhead(
       live.list({ apiVersion: 'v1', kind, namespace, labelSelector, whole: true }),
     )) {
-      page.flatMap((object) => sealedRecord(object, access) ?? []).forEach(add);
+      page.flatMap((object) => encodedRecord(object, access) ?? []).forEach(add);
     }
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
@@ -93,17 +93,17 @@ async function readKind(store: Store, kind: Storage, query: ReleaseQuery): Promi
     if (error.code === 'CLUSTER_FORBIDDEN') return forbidden(kind, namespace);
     throw error;
   }
-  return [...releases.values()].map(({ latest, older }) => [...older.sort(byRevision), openRecord(latest, unpack)]);
+  return [...releases.values()].map(({ latest, older }) => [...older.sort(byRevision), decodeRecord(latest, unpack)]);
 }
 
 const byRevision = (left: { revision: number }, right: { revision: number }): number => left.revision - right.revision;
 
-/** Asks for each page before the last one is handed on, so that the server works while that is decoded. */
+/** Requests the next page before it yields the current one, so that the server works while we decode. */
 async function* readingAhead<T>(pages: AsyncIterable<T>): AsyncGenerator<T> {
   const iterator = pages[Symbol.asyncIterator]();
   for (let step = await iterator.next(); !step.done;) {
     const next = iterator.next();
-    // Decoding blocks, so the request is given a turn to leave first. A failure is met when the page is due.
+    // Decoding blocks the event loop, so let the request go out first. The `await` below throws any error.
     await Promise.race([next.catch(() => {}), new Promise((resolve) => setTimeout(resolve))]);
     yield step.value;
     step = await next;

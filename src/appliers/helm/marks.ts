@@ -1,7 +1,7 @@
 import { withMetadata } from '../../model/object/metadata.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
 
-/** What names a release in the objects that it owns. */
+/** A release's name and namespace, as in the annotations of its objects. */
 export interface ReleaseName {
   readonly name: string;
   readonly namespace: string;
@@ -14,7 +14,7 @@ const RELEASE_NAMESPACE = 'meta.helm.sh/release-namespace';
 export const RELEASE_NAME_PATH = ['metadata', 'annotations', RELEASE_NAME] as const;
 
 /** An object with the label and the two annotations that Helm adds to all but hooks and `crds/`. */
-export function withMarks(object: JsonMap, { name, namespace }: ReleaseName): JsonMap {
+export function withReleaseMetadata(object: JsonMap, { name, namespace }: ReleaseName): JsonMap {
   const labelled = withMetadata(object, 'labels', { [MANAGED_BY]: 'Helm' });
   return withMetadata(labelled, 'annotations', { [RELEASE_NAME]: name, [RELEASE_NAMESPACE]: namespace });
 }
@@ -25,14 +25,14 @@ export function releaseOf(object: JsonMap): ReleaseName | undefined {
   return name ? { name, namespace: stringAt(object, 'metadata', 'annotations', RELEASE_NAMESPACE) } : undefined;
 }
 
-/** Whether Helm takes a live object for this release's own. */
+/** Whether a live object has this release's label and annotations. */
 export function belongsTo(live: JsonMap, { name, namespace }: ReleaseName): boolean {
   const owner = releaseOf(live);
   const labelled = stringAt(live, 'metadata', 'labels', MANAGED_BY) === 'Helm';
   return labelled && owner?.name === name && owner.namespace === namespace;
 }
 
-/** Whether an upgrade spares an object that the chart has dropped. Only the live object counts. */
+/** Whether an upgrade keeps an object that the chart has dropped. Helm reads the policy from the live object. */
 export function isKept(live: JsonMap): boolean {
   return stringAt(live, 'metadata', 'annotations', 'helm.sh/resource-policy') === 'keep';
 }

@@ -23,7 +23,7 @@ interface Precedent {
 
 export const METHOD_WORDS: Readonly<Record<Method, string>> = { ssa: 'server-side', csa: 'client-side' };
 
-/** The method of a write. An install has no precedent. */
+/** Chooses server-side or client-side apply, as Helm does. An install has no `precedent`. */
 export function chooseMethod(
   serverSide: WriteFlags['serverSide'],
   precedent: Precedent | undefined,
@@ -61,7 +61,7 @@ export function checkFlags({ serverSide, forceConflicts, forceReplace }: WriteFl
 }
 
 /** Why Helm refuses these flags with this method. It finds that out only after it has stored the revision. */
-export function whyFlagsClash(method: Method, flags: WriteFlags): Notice | undefined {
+export function whyFlagsConflict(method: Method, flags: WriteFlags): Notice | undefined {
   const how = `this write is ${METHOD_WORDS[method]}`;
   if (method === 'ssa' && flags.forceReplace) {
     const message = `Helm cannot use server-side apply and force replace together, and ${how}`;

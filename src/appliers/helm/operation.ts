@@ -11,7 +11,7 @@ export interface Operation {
   readonly revision: number;
   /** The revision whose manifest is the old one. An install has none. */
   readonly base?: ReadableRecord;
-  /** The revision whose method `auto` follows. For a rollback, its manifest is the new one. */
+  /** The revision whose method `--server-side=auto` follows. For a rollback, it is the target revision. */
   readonly precedent?: ReadableRecord;
 }
 
@@ -56,7 +56,7 @@ export function upgradePrecedent(history: readonly ReleaseRecord[]): ReadableRec
   return latest && !latest.problem && latest.status !== 'uninstalled' ? latest : undefined;
 }
 
-/** The latest revision that once was deployed. */
+/** The latest revision that was deployed successfully. */
 export function lastGood(history: readonly ReleaseRecord[]): ReadableRecord | undefined {
   return history
     .filter((record) => !record.problem)
@@ -79,7 +79,7 @@ export function upgradeBase(history: readonly ReleaseRecord[], latest: ReleaseRe
   return deployed ?? (['failed', 'superseded'].includes(latest.status) ? latest : undefined);
 }
 
-/** What to do about a release whose latest operation has not ended. */
+/** Advice for a release that is stuck in a pending state. */
 export function unblock(history: readonly ReleaseRecord[]): string {
   const latest = history.at(-1) as ReleaseRecord;
   const { release, status } = latest;

@@ -1,4 +1,4 @@
-// What Helm checks before it writes anything. One such fault stops the whole operation.
+// The checks that Helm makes before it writes anything. One failure stops the whole operation.
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';

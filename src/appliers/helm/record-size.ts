@@ -4,7 +4,7 @@ import { formatJson } from '../../model/object/json-text.ts';
 import type { Rendering } from './rendering.ts';
 
 const MAX_BYTES = 2 ** 20;
-/** Go's gzip packs a little better or worse than this one. */
+/** Go's gzip output may be this much larger or smaller than ours. */
 const MARGIN = 0.05;
 
 /** Without Helm's own JSON of the release, only the manifests are counted, and not the chart's files. */

@@ -8,8 +8,8 @@ import { type Access, type Location, commandAt } from './commands.ts';
 export type Storage = Location['storage'];
 
 /**
- * The text in a record: base64, as many times over as `layers`, around bytes that may be gzipped. It throws a
- * FieldwiseError that says what is wrong, in words that follow the record's name.
+ * Decodes a record's data: base64 `layers` times, and then gzip if it is compressed. It throws a FieldwiseError whose
+ * message continues a sentence that starts with the record's name.
  */
 export type Unpack = (encoded: string, layers: number) => string;
 
@@ -20,13 +20,13 @@ interface RecordName extends Location {
   readonly release: string;
   readonly revision: number;
   readonly status: string;
-  /** Helm searches by this label. People edit it to free a stuck release, which leaves the status inside as it was. */
+  /** The `status` label, which Helm searches by. People edit it to free a stuck release, so it may differ from `status`. */
   readonly statusLabel: string;
   /** The field managers that have written the record itself. */
   readonly writers: readonly string[];
 }
 
-export interface SealedRecord extends RecordName {
+export interface EncodedRecord extends RecordName {
   readonly encoded: string;
 }
 
@@ -49,11 +49,11 @@ export type ReleaseRecord = ReadableRecord | BrokenRecord;
 
 export const RELEASE_NAME = /^(?=.{1,53}$)[a-z\d](?:[-a-z\d]*[a-z\d])?(?:\.[a-z\d](?:[-a-z\d]*[a-z\d])?)*$/;
 const RECORD_NAME = /^sh\.helm\.release\.v1\.(.+)\.v(\d+)$/;
-/** How Go ends a release's JSON. No string can hold this, since its quotes would be escaped. */
+/** The last keys of a release's JSON, as Go writes it. They cannot match inside a string, where quotes are escaped. */
 const LAST_KEYS = /,"version":\d+,("namespace":"[\w-]*"(?:,"apply_method":"\w*")?\})$/;
 
 /** Undefined if the object is not one of Helm's records. */
-export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | undefined {
+export function encodedRecord(object: JsonMap, access?: Access): EncodedRecord | undefined {
   const { kind, namespace, name } = identityOf(object);
   const [release, revision] = labelledAs(object) ?? RECORD_NAME.exec(name)?.slice(1) ?? [];
   if (!release || (kind !== 'Secret' && kind !== 'ConfigMap')) return undefined;
@@ -72,7 +72,7 @@ export function sealedRecord(object: JsonMap, access?: Access): SealedRecord | u
   };
 }
 
-/** Helm finds its records by their labels, and so takes a copy under another name for one too. */
+/** Helm finds its records by their labels, so a copy under another name counts as a record too. */
 function labelledAs(object: JsonMap): readonly [release: string, revision: string] | undefined {
   const labels = mapAt(object, 'metadata', 'labels');
   const [release, revision] = [stringAt(labels, 'name'), stringAt(labels, 'version')];
@@ -80,8 +80,8 @@ function labelledAs(object: JsonMap): readonly [release: string, revision: strin
   return isRecord && labels['owner'] === 'helm' ? [release, revision] : undefined;
 }
 
-/** Decodes a record. With `skim`, its content is left empty, which spares most of the work. */
-export function openRecord({ encoded, ...named }: SealedRecord, unpack: Unpack, skim = false): ReleaseRecord {
+/** Decodes a record. With `skim`, its content is left empty, which is much faster. */
+export function decodeRecord({ encoded, ...named }: EncodedRecord, unpack: Unpack, skim = false): ReleaseRecord {
   const { storage: kind, storageNamespace: namespace, record: name } = named;
   try {
     const text = textOf(encoded, kind, unpack);
@@ -92,7 +92,7 @@ export function openRecord({ encoded, ...named }: SealedRecord, unpack: Unpack, 
       status: end ? named.status : statusWord(stringAt(content, 'info', 'status')),
       namespace: stringAt(content, 'namespace') || namespace,
       recordedMethod: recordedMethod(content),
-      content: skim ? {} : essentials(content),
+      content: skim ? {} : usedParts(content),
     };
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
@@ -101,8 +101,8 @@ export function openRecord({ encoded, ...named }: SealedRecord, unpack: Unpack, 
   }
 }
 
-/** Much of a record is the chart's other files, which nothing here reads. */
-function essentials(content: JsonMap): JsonMap {
+/** Keeps only the parts of a record that are used. Much of it is the chart's other files. */
+function usedParts(content: JsonMap): JsonMap {
   return {
     manifest: stringAt(content, 'manifest'),
     hooks: listAt(content, 'hooks'),

@@ -8,17 +8,17 @@ import type { ReleaseName } from './marks.ts';
 import { type ReadableRecord, isReleaseJson, recordedMethod } from './record.ts';
 import { renderVaries } from './varying.ts';
 
-/** What a chart comes to. None of it has Helm's added metadata or default namespace yet. */
+/** A rendered chart. Its objects do not yet have the release's metadata or default namespace. */
 export interface Rendering {
   readonly objects: readonly Manifest[];
   readonly hooks: readonly Manifest[];
   /** From the `crds/` folders, which only an install writes. */
   readonly crds: readonly Manifest[];
-  /** Whether the objects are in the very order in which Helm writes them. Otherwise it goes by their kinds. */
+  /** Whether the objects are already in the order in which Helm writes them. Otherwise they are sorted by kind. */
   readonly ordered?: boolean;
   /** The Helm that rendered it, if that is known. */
   readonly helmVersion?: HelmVersion;
-  /** What a dry run that the user made was for, and the method that it recorded. */
+  /** For the output of the user's own dry run: its release, its revision and the method that it recorded. */
   readonly dryRun?: ReleaseName & { readonly revision: number; readonly method: Method | undefined };
   /** Helm's JSON of the whole release, where a dry run printed it. */
   readonly release?: JsonMap;
@@ -36,7 +36,7 @@ export function storedRendering({ content, record }: ReadableRecord): Rendering 
   return renderingOf(content, record, parseAppliedManifests);
 }
 
-/** A stored manifest in the place of the one that an upgrade would render from the same chart and values. */
+/** A stored manifest, used in place of rendering the same chart and values again. */
 export function repeatedRendering(record: ReadableRecord): Rendering {
   return { ...storedRendering(record), caveats: renderVaries(record.content) };
 }
@@ -124,7 +124,7 @@ function withTemplates(text: string, file: string, parse = parseManifests): Temp
   });
 }
 
-/** Rendering keeps no line numbers, so only the template's name says anything. */
+/** Sets an object's source to its template. Helm's output has no template line numbers, so the line is 1. */
 function atTemplate({ manifest, template }: Templated): Manifest {
   const source: FileLine = template ? { file: template, line: 1 } : manifest.source;
   return { ...manifest, source };

@@ -1,4 +1,4 @@
-// A stored manifest stands in for a new render only if the chart gives the same text each time.
+// A stored manifest can replace a new render only if the chart renders the same text each time.
 import type { Notice } from '../../model/errors/errors.ts';
 import { type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 import { decodeBytes } from '../../model/text/base64.ts';
@@ -7,10 +7,10 @@ export const RENDER_VARIES = 'RENDER_VARIES';
 
 const VARYING =
   /(?<![\w.$])(?:rand(?:Alpha(?:Num)?|Ascii|Numeric|Int|Bytes)|shuffle|uuidv4|now|htpasswd|bcrypt|encryptAES|gen(?:PrivateKey|(?:CA|SelfSignedCert|SignedCert)(?:WithKey)?)|lookup)\b|\.Release\.(?:Revision|IsInstall|IsUpgrade)\b/g;
-/** What never becomes an object of the manifest. */
+/** Templates whose output is not part of the release's manifest. */
 const NOT_APPLIED = /^templates\/(?:NOTES\.txt$|tests\/)/;
 
-/** Says so if the templates in a record use something that differs from run to run. It has none of its subcharts'. */
+/** A caveat if a record's templates call something that differs from run to run. Records lack subcharts' templates. */
 export function renderVaries(content: JsonMap): Notice[] {
   const used = varyingCalls(
     listAt(content, 'chart', 'templates')

@@ -20,7 +20,7 @@ export function helmReleaseOf(object: JsonMap): ReleaseName | undefined {
   return name ? { name, namespace } : undefined;
 }
 
-/** Whether a stored manifest may have those labels. It spares the parsing of all the others. */
+/** Whether a stored manifest may have Flux's labels. If not, it need not be parsed. */
 export function mentionsFlux(manifest: string): boolean {
   return manifest.includes(FLUX_NAME);
 }
@@ -31,8 +31,8 @@ export function withFluxLabels(object: JsonMap, { name, namespace }: ReleaseName
 }
 
 /**
- * The manager that writes a release, going by its live objects. Where Helm and Flux have both written them, the stored
- * manifest tells which did so last: only Flux labels it.
+ * The field manager that writes a release, judged by its live objects. If both Helm and Flux have written them, or
+ * neither, the stored manifest decides: only Flux adds its labels there.
  */
 export function managerOf(live: readonly JsonMap[], stored: readonly JsonMap[]): string {
   const managers = new Set(live.flatMap((object) => entriesOf(object) ?? []).map(({ manager }) => manager));
@@ -40,7 +40,7 @@ export function managerOf(live: readonly JsonMap[], stored: readonly JsonMap[]):
   return (helm === flux ? stored.some(helmReleaseOf) : flux) ? HELM_CONTROLLER : HELM_MANAGER;
 }
 
-/** A program that embeds Helm writes under its own name, and Helm folds no entry but its own. */
+/** Caveats for programs that embed Helm under their own manager name. Helm migrates only its own `Update` entries. */
 export function otherWriters(live: readonly JsonMap[], manager: string): Notice[] {
   const keys = keysOf(RELEASE_NAME_PATH);
   const writers = live.flatMap((object) => {

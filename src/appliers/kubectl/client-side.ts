@@ -18,7 +18,7 @@ import { minorOf } from '../../model/schema/bundle.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Resource } from '../../model/schema/resource.ts';
 import { type Applier, type Flow, untouched } from '../flow.ts';
-import { uncertainPairs } from './repeated-keys.ts';
+import { repeatedKeyCaveats } from './repeated-keys.ts';
 
 interface ClientSideOptions {
   readonly manager: string;
@@ -84,7 +84,7 @@ export function* applyClientSide(
   const current = live['apiVersion'] === target.apiVersion ? live : asServed(live, resource, catalog);
   const patch = threeWayPatch(previous, annotated, current, resource);
   if (typeof patch === 'string') return cannotPatch(patch);
-  const caveats = patch.type === 'strategic' ? uncertainPairs([annotated, previous, current], resource.type) : [];
+  const caveats = patch.type === 'strategic' ? repeatedKeyCaveats([annotated, previous, current], resource.type) : [];
   if (isEmpty(patch.patch)) return { ...untouched(asServed(live, resource, catalog)), caveats };
 
   const outcome = yield { verb: 'patch', target, ...patch, ...options };

@@ -7,13 +7,13 @@ import type { Type } from '../../model/schema/type.ts';
 /** Go sorts up to this many items by insertion. In a longer list, those with one key may come out in any order. */
 const SORTED_BY_INSERTION = 12;
 
-/** A caveat for each list in which a strategic merge patch may pair the wrong items. The manifest is the first side. */
-export function uncertainPairs(sides: readonly Json[], type: Type | undefined, path: Path = []): Notice[] {
+/** A caveat for each list in which a strategic merge patch may pair the wrong items. `sides[0]` is the manifest. */
+export function repeatedKeyCaveats(sides: readonly Json[], type: Type | undefined, path: Path = []): Notice[] {
   return Object.entries(mapAt(sides[0])).flatMap(([key, value]) => {
     if (typeof value !== 'object') return [];
     const { type: below, mergeKey } = strategyFor(type, key);
     const values = sides.map((side) => at(side, key));
-    if (isMap(value)) return uncertainPairs(values.filter(isMap), below, [...path, key]);
+    if (isMap(value)) return repeatedKeyCaveats(values.filter(isMap), below, [...path, key]);
     if (!isList(value) || mergeKey === undefined) return [];
 
     const idOf = (item: Json): Json => at(item, mergeKey) ?? null;
@@ -26,7 +26,7 @@ export function uncertainPairs(sides: readonly Json[], type: Type | undefined, p
     }
     const byId = lists.map((list) => new Map(list.map((item) => [idOf(item), item])));
     return [...(byId[0]?.keys() ?? [])].flatMap((id) =>
-      uncertainPairs(
+      repeatedKeyCaveats(
         byId.flatMap((items) => items.get(id) ?? []),
         below,
         [...path, key, { [mergeKey]: id }],

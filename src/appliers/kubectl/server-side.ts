@@ -13,12 +13,12 @@ export function kubectlServerSide(manager: string, force: boolean): Applier {
   return {
     manager,
     discoversOnce: true,
-    apply: (object) => applyOrImagineForce({ verb: 'apply', object, manager, force }),
+    apply: (object) => applyAndPreviewForce({ verb: 'apply', object, manager, force }),
   };
 }
 
-/** What a conflict says would happen under force must include the migration, which deletes dropped fields. */
-function* applyOrImagineForce(request: Apply): Flow {
+/** After a conflict, `attempted` must show the forced apply together with its migration, which deletes dropped fields. */
+function* applyAndPreviewForce(request: Apply): Flow {
   const outcome = yield* applyAndMigrate(request);
   if (outcome.status !== 'conflict' || !lastAppliedOwners(entriesOf(outcome.attempted) ?? [], 'Update').length)
     return outcome;
@@ -31,7 +31,7 @@ export function* applyAndMigrate(request: Apply): Flow {
   const applied = yield request;
   if (applied.status !== 'stored' || at(applied.object, ...LAST_APPLIED_PATH) === undefined) return applied;
 
-  // Once the entries are folded, the applier would own the annotation and prune it. Another owner keeps it alive.
+  // After the migration the applier would own the annotation and prune it, so kubectl first gives it a second owner.
   const saving = request.manager === 'kubectl' ? saveLastApplied(applied.object) : undefined;
   const saved = saving ? yield saving : applied;
   if (saved.status !== 'stored') return applied;

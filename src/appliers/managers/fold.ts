@@ -2,8 +2,8 @@ import type { Entry } from '../../model/fields/entries.ts';
 import { union } from '../../model/fields/field-set.ts';
 
 /**
- * The entries after a client-side manager's `Update` entries are folded into an applier's `Apply` entry, as kubectl,
- * Helm and Argo CD do when they move an object to server-side apply. An entry in another API version is just dropped.
+ * Merges a client-side manager's `Update` entries into an applier's `Apply` entry, as kubectl, Helm and Argo CD do when
+ * they move an object to server-side apply. An entry in another API version is dropped.
  */
 export function foldUpdater(entries: readonly Entry[], updater: string, applier: string): readonly Entry[] {
   const main = entries.filter((entry) => !entry.subresource);

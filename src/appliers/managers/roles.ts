@@ -6,11 +6,11 @@ import { type Category, type ManagerTable, findRule } from './table.ts';
 /** The manager under which Flux writes a Helm release. */
 export const HELM_CONTROLLER = 'helm-controller';
 
-/** What part an entry plays on its object. */
+/** What kind of manager an entry belongs to. */
 export interface Role {
   readonly category: Category;
   readonly product?: string;
-  /** The table does not have the name, and the category follows from how the manager writes. */
+  /** The table of managers lacks the name, so the category was guessed from the entry. */
   readonly guessed: boolean;
   /** How it sends its manifests. Absent when it sends none, or did so only once, like `kubectl create`. */
   readonly method?: 'server-side' | 'client-side';
@@ -18,8 +18,8 @@ export interface Role {
 
 export interface Holder extends Entry, Role {}
 
-/** It owns the last-applied annotation, only so that kubectl's own apply does not prune that. */
-export const ANNOTATION_KEEPER = 'kubectl-last-applied';
+/** The manager that owns the last-applied annotation, so that kubectl's server-side apply does not prune it. */
+export const LAST_APPLIED_MANAGER = 'kubectl-last-applied';
 const ONE_OFF = ['kubectl-create', 'kubectl-replace'];
 
 export function withRole(entry: Entry, table: ManagerTable): Holder {
@@ -36,24 +36,24 @@ export function withRole(entry: Entry, table: ManagerTable): Holder {
   if (subresource) return as(byHand ? 'manual' : subresource === 'scale' ? 'autoscaler' : 'controller');
   const category = rule?.category;
   if (operation === 'Apply') {
-    // Of the names that start with kubectl, a hand edit never applies.
+    // The rule `kubectl*` is for hand edits, but an `Apply` entry under such a name is never one.
     if (category && category !== 'applier' && rule.name !== 'kubectl*') return as(category);
-    return as('applier', manager === ANNOTATION_KEEPER ? undefined : 'server-side');
+    return as('applier', manager === LAST_APPLIED_MANAGER ? undefined : 'server-side');
   }
   if (has(fields, LAST_APPLIED_KEYS) && (!rule || category === 'applier')) return as('applier', 'client-side');
   if (byHand) return as('manual');
   if (category !== 'applier' || ONE_OFF.includes(manager)) return as(category ?? 'unknown');
-  // Flux and Argo CD also tend their own custom resources, under the names that they apply with.
+  // Flux and Argo CD also update their own custom resources as controllers, under the same manager names.
   return manager === 'helm' || hasContent(entry) ? as(category, 'client-side') : as('controller');
 }
 
-/** Whether an entry has more than what a controller keeps on an object: notes, finalizers and a status. */
+/** Whether an entry owns more than a controller usually does, which is annotations, finalizers and the status. */
 export function hasContent({ fields }: Entry): boolean {
   const isContent = (key: string): boolean => !['f:metadata', 'f:status', 'f:operation'].includes(key);
   return [...fields.children.keys()].some(isContent) || !isNone(subset(fields, ['f:metadata', 'f:labels']));
 }
 
-/** Whether a program writes these fields of its own accord, and so would write them again. */
+/** Whether the manager is a controller or an autoscaler, which would write its fields again. */
 export function isAutomatic({ category }: Role): boolean {
   return category === 'controller' || category === 'autoscaler';
 }

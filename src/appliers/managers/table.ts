@@ -1,5 +1,5 @@
 export const CATEGORIES = ['applier', 'manual', 'autoscaler', 'controller', 'legacy', 'unknown'] as const;
-/** `manual` is a hand edit. `legacy` holds what an object had before its owners were tracked. */
+/** `manual` is a hand edit. `legacy` owns what an object had before it had managedFields. */
 export type Category = (typeof CATEGORIES)[number];
 
 /** What is known about one manager, or about all whose names start alike when `name` ends in `*`. */
@@ -22,7 +22,7 @@ const KUBERNETES_LOOPS = (
 ).split(' ');
 const CERTIFICATE_LOOPS = ['trigger', 'issuing', 'key-manager', 'request-manager', 'readiness'];
 
-/** The names that k8s-mf knows too. Its drop-in goes by these alone. */
+/** The managers that k8s-mf knows too. Its drop-in uses only these. */
 export const COMMON_MANAGERS: ManagerTable = [
   ...rules('applier', {
     ArgoCD: ['argocd-controller', 'argocd-application-controller'],

@@ -4,7 +4,7 @@ import type { Manifest } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { isMap, listAt, stringAt, typeName } from '../../model/object/value.ts';
 import { goText } from '../../model/yaml/go-text.ts';
-import { withoutRunOnKey } from '../../model/yaml/manifests.ts';
+import { checkSecretKeys } from '../../model/yaml/manifests.ts';
 import { parseDataDocuments } from '../../model/yaml/read.ts';
 import { yamlLines } from '../../model/yaml/write.ts';
 import { printableLines } from '../../report/parts/printable.ts';
@@ -64,7 +64,7 @@ function parseMaps(text: string, file: string): Manifest[] {
       throw new FieldwiseError('NOT_AN_OBJECT', `expected a map, but found a ${typeName(value)}`, { source });
     const held = [value, ...listAt(value, 'items').filter(isMap)];
     const sensitive = held.some(isSensitive) || stringAt(value, 'kind') === 'SecretList';
-    for (const object of held) withoutRunOnKey({ object, source, sensitive });
+    for (const object of held) checkSecretKeys({ object, source, sensitive });
     return { object: value, source, sensitive };
   });
 }

@@ -14,8 +14,8 @@ export function conflictCauses(refusal: JsonMap): Json[] {
 }
 
 /**
- * The conflicts that a refusal names. The server gives no values, and spells paths so that a key with a dot in it reads
- * like two keys, so each is looked up among the fields that its manager owns.
+ * The conflicts in a server's refusal. The server gives no values, and a key with a dot reads like two keys in its
+ * paths. So each path is looked up among the fields that its manager owns.
  */
 export function conflictsIn(
   refusal: JsonMap,
@@ -26,7 +26,7 @@ export function conflictsIn(
   const causes = conflictCauses(refusal);
   const sent = 'object' in request ? request.object : undefined;
   const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
-  const foreseen = modelled.status === 'conflict' ? modelled.conflicts : [];
+  const predicted = modelled.status === 'conflict' ? modelled.conflicts : [];
 
   const found = [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
     const named = ownerIn(message, stringAt(sent, 'apiVersion'));
@@ -39,15 +39,15 @@ export function conflictsIn(
       desired: valueAt(sent, path) ?? valueAt(merged, path),
     });
     const owned = bySpelling(entry ? members(entry.fields).map(pathOf).map(described) : []);
-    const known = bySpelling(foreseen.filter((one) => sameOwner(one.owner, named)));
+    const known = bySpelling(predicted.filter((one) => sameOwner(one.owner, named)));
     return [...new Set(own.map((cause) => stringAt(cause, 'field')))].flatMap((field) => {
       const candidates = known.get(field) ?? owned.get(field) ?? [described(field.split('.').slice(1))];
       const differing = candidates.filter((one) => one.desired !== undefined && !equal(one.live, one.desired));
       return differing.length ? differing : candidates.slice(0, 1);
     });
   });
-  // The server's order is by chance. Those that the model did not foresee go last.
-  const places = new Map(foreseen.map((one, index) => [one, index]));
+  // The server's order is random, so the model's is used. Conflicts that the model did not predict go last.
+  const places = new Map(predicted.map((one, index) => [one, index]));
   return found.toSorted((left, right) => (places.get(left) ?? places.size) - (places.get(right) ?? places.size));
 }
 
@@ -55,7 +55,7 @@ function bySpelling(conflicts: readonly Conflict[]): Map<string, Conflict[]> {
   return groupBy(conflicts, ({ path }) => formatPath(path));
 }
 
-/** The message gives an API version only for an updater. */
+/** The server's message has an API version only for an `Update` entry. */
 function ownerIn(message: string, ownVersion: string): Owner {
   const [, quoted = '""', subresource, apiVersion] = MANAGER.exec(message) ?? [];
   return ownerOf({

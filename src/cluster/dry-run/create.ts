@@ -8,14 +8,14 @@ import type { ClusterState } from '../state.ts';
 import { NO_DRY_RUN } from './engine.ts';
 import { errorsIn, warningNotice } from './notices.ts';
 
-/** What a server would make of an object if the cluster did not have it yet. */
+/** The server's response to creating an object, as if the cluster did not have it yet. */
 export type Created =
   | { readonly status: 'accepted'; readonly object: JsonMap; readonly caveats: readonly Notice[] }
   | { readonly status: 'refused'; readonly errors: readonly Notice[] }
-  /** No dry run can tell, and the model has to. */
+  /** No dry run is possible, so the model must answer. */
   | { readonly status: 'unasked'; readonly caveat: Notice };
 
-/** Sent in place of a name that is taken. It is short, and valid for every kind whose names are free. */
+/** Sent in place of a name that is taken. It is short, and valid for every kind that has no fixed form of name. */
 const ALIAS = 'fieldwise-dry-run';
 const [NAME, NAMESPACE] = [
   ['metadata', 'name'],
@@ -28,7 +28,7 @@ export function unasked(why: string): Created & { readonly status: 'unasked' } {
 
 /**
  * A dry-run create that does not depend on what the cluster holds: an object that exists is sent under another name,
- * and one whose namespace does not exist is sent to another. It rejects when the server gives no answer.
+ * and one whose namespace does not exist is sent to another namespace. Throws if the server does not respond.
  */
 export async function createOnServer(object: JsonMap, clusterState: ClusterState, dryRuns: DryRuns): Promise<Created> {
   const { name, namespace } = identityOf(object);
@@ -42,7 +42,7 @@ export async function createOnServer(object: JsonMap, clusterState: ClusterState
   }
   if (isRefusal(reply, /already exists$/)) {
     reply = await send(withAt(sent, NAME, ALIAS));
-    // The server checks an object before it looks for the name, so a refusal now is only about the alias.
+    // The server validated the object before it found the name taken, so this refusal can only be about the alias.
     if (typeof reply !== 'string' && reply.status === 'refused') return unasked('it exists and can have no other name');
   }
   if (isRefusal(reply, /already allocated|exceeded quota/)) return unasked('what it asks for is in use');
@@ -56,7 +56,7 @@ export async function createOnServer(object: JsonMap, clusterState: ClusterState
     object: sent === object ? answer : withAt(answer, NAMESPACE, namespace),
     caveats: [
       ...(sent === object ? [] : [{ code: 'OTHER_NAMESPACE', message }]),
-      // Callers name unknown fields themselves, with their paths.
+      // Callers report unknown fields themselves, with their paths.
       ...reply.warnings.filter((text) => !text.startsWith('unknown field')).map(warningNotice),
     ],
   };
@@ -88,7 +88,7 @@ function isRefusal(reply: Reply | string, wording: RegExp): boolean {
   return typeof reply !== 'string' && reply.status === 'refused' && wording.test(stringAt(reply.refusal, 'message'));
 }
 
-/** The server copies a name to other places, such as a Job's labels. */
+/** Puts the real name back wherever the server has copied the alias, such as into a Job's labels. */
 function renamed(value: Json, name: string): Json {
   return mapScalars(value, (scalar) => (typeof scalar === 'string' ? scalar.replaceAll(ALIAS, () => name) : scalar));
 }

@@ -6,9 +6,9 @@ import type { Catalog } from '../../model/schema/catalog.ts';
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME, targetOf } from '../engine.ts';
 import { conflictsIn } from './conflicts.ts';
 import { errorsIn, warningNotice } from './notices.ts';
-import { withoutSupplied } from './supplied.ts';
+import { withoutServerAssigned } from './supplied.ts';
 
-/** The code of a write that the server cannot be asked about, although nothing is wrong with it. */
+/** The code for a write that may be valid, but for which no dry run is possible. */
 export const NO_DRY_RUN = 'NO_DRY_RUN';
 
 export const NO_RIGHT_TO_WRITE = 'a dry run needs the right to write, which you do not have';
@@ -22,7 +22,7 @@ export function noDryRun(message: string): Unanswered {
   return { status: 'unknown', reason: { code: NO_DRY_RUN, message } };
 }
 
-/** The engine that asks a real server. The model only adds what a refusal leaves out. */
+/** The engine that sends dry runs to a real server. The model adds only the details that a refusal lacks. */
 export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
   async function ask(request: Write, live: JsonMap | undefined): Promise<Outcome | Unanswered> {
     const notServed = catalog.whyNotServed(targetOf(request));
@@ -36,7 +36,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
     const warnings = reply.warnings.map(warningNotice);
     if (reply.status === 'accepted') {
       const [read, found] = [live, reply.object].map((one) => stringAt(one, 'metadata', 'resourceVersion'));
-      const object = withoutSupplied(reply.object, sent, live);
+      const object = withoutServerAssigned(reply.object, sent, live);
       return {
         status: 'stored',
         object,
@@ -59,7 +59,7 @@ export function serverEngine(dryRuns: DryRuns, catalog: Catalog): Engine {
         caveats: [],
       };
     const forced = request.verb === 'apply' ? await dryRuns.send({ ...request, force: true }) : undefined;
-    const ifForced = forced?.status === 'accepted' ? withoutSupplied(forced.object, sent, live) : attempted;
+    const ifForced = forced?.status === 'accepted' ? withoutServerAssigned(forced.object, sent, live) : attempted;
     return { status: 'conflict', conflicts, attempted: ifForced, warnings, caveats: [] };
   }
   return { name: 'server', write: ask };

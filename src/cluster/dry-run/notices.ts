@@ -1,7 +1,7 @@
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { type Json, type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 
-/** The model's code for each wording of the server's. The first that fits counts. */
+/** Our code for each of the server's messages. The first match counts. */
 const CODES: readonly (readonly [RegExp, string])[] = [
   [/^admission webhook "|ValidatingAdmissionPolicy '|violates PodSecurity|exceeded quota/, 'ADMISSION_DENIED'],
   [
@@ -22,17 +22,17 @@ export function warningNotice(text: string): Notice {
 }
 
 /**
- * Why the server refuses a write: one notice for each field that it blames, or one for the whole. An error that the
- * model has `foreseen` keeps its code.
+ * A server's refusal as notices: one for each field that it names, or one for the whole object. An error that the model
+ * predicted (`foreseen`) keeps the model's code.
  */
-export function errorsIn(refusal: JsonMap, foreseen: readonly Notice[] = []): Notice[] {
+export function errorsIn(refusal: JsonMap, predicted: readonly Notice[] = []): Notice[] {
   const notice = (cause: Json): Notice => {
     const text = stringAt(cause, 'message') || stringAt(cause, 'reason');
     const place = stringAt(cause, 'field');
     const field = place && place !== '<nil>' ? `.${place.replace(/^\./, '')}` : undefined;
     const code =
       CODES.find(([wording]) => wording.test(text))?.[1] ??
-      foreseen.find((one) => field && one.field === field)?.code ??
+      predicted.find((one) => field && one.field === field)?.code ??
       'SERVER_REFUSED';
     const message = `${field ? 'is refused' : 'the server refuses it'}: ${shortened(text)}`;
     return { code, message, ...(field && { field }), fromServer: true };
@@ -43,7 +43,7 @@ export function errorsIn(refusal: JsonMap, foreseen: readonly Notice[] = []): No
   return distinct((isWhole ? [refusal] : causes).map(notice));
 }
 
-/** The start of a message says what is wrong, and its end says why. */
+/** Cuts out the middle of a long message, since its start says what is wrong and its end says why. */
 function shortened(text: string): string {
   return text.length > MAX_LENGTH ? `${text.slice(0, MAX_LENGTH / 2)} … ${text.slice(-MAX_LENGTH / 2)}` : text;
 }

@@ -18,8 +18,8 @@ import { PLANNED_TIME } from '../engine.ts';
 
 const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
-/** A dry run's answer, less the values that the real write would choose afresh: a uid, times, addresses and ports. */
-export function withoutSupplied(answer: JsonMap, sent: JsonMap, live: JsonMap | undefined): JsonMap {
+/** A dry run's result without the values that the real write would assign anew: uid, times, addresses and ports. */
+export function withoutServerAssigned(answer: JsonMap, sent: JsonMap, live: JsonMap | undefined): JsonMap {
   if (live && equal(answer, live)) return live;
   const fresh = live ? [] : ['uid', 'creationTimestamp'];
   const object = withPlannedTimes(
@@ -52,7 +52,7 @@ function withPlannedTimes(object: JsonMap, live: JsonMap | undefined): JsonMap {
   return entries.length ? withAt(object, path, entries) : object;
 }
 
-/** An address or a port that is in none of the `known` specs is a dry run's placeholder. */
+/** Removes the cluster IPs and node ports that are in none of the `known` specs, since the dry run made those up. */
 function withoutAllocations(spec: JsonMap, known: readonly JsonMap[]): JsonMap {
   const values = new Set(
     known.flatMap((one) => [

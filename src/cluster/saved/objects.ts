@@ -9,12 +9,12 @@ import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { Found, LiveState } from '../live-state.ts';
 import { placement } from '../placement.ts';
-import { type ClusterState, readyToWrite } from '../state.ts';
+import { type ClusterState, withEnginesLoaded } from '../state.ts';
 
 export interface SavedOptions {
   readonly bundle: Bundle;
   readonly namespace?: string;
-  /** More CRDs than the saved objects hold. */
+  /** CRDs besides those among the saved objects. */
   readonly crds?: readonly JsonMap[];
 }
 
@@ -32,7 +32,7 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
   const schemas = (objects: readonly JsonMap[]): Catalog => {
     const catalog = createCatalog(bundle, [...crds, ...saved, ...objects]);
-    // A saved object without a namespace gives away the scope of a kind that has no schema.
+    // A saved object without a namespace shows that its kind is cluster-scoped, even if the kind has no schema.
     return {
       ...catalog,
       isNamespaced: (name) => catalog.isNamespaced(name) ?? (clusterScoped.has(groupKind(name)) ? false : undefined),
@@ -45,7 +45,7 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
     namespace,
     live: savedState(saved.map(placement(schemas([]), namespace)), caveatsOn),
     schemasFor: (objects) =>
-      readyToWrite(
+      withEnginesLoaded(
         {
           catalog: schemas(objects),
           bundle,
@@ -64,7 +64,7 @@ export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMa
   const objects = new Map(saved.map((object) => [objectKey(object), object]));
   const byKind = groupBy([...objects.values()], (object) => groupKind(identityOf(object)));
   const find = (identity: Identity): Found => {
-    // A CRD that comes later may show that a kind has namespaces after all.
+    // An object of an unknown kind may have been indexed without a namespace, and a later CRD may give the kind one.
     const object = objects.get(storageKey(identity)) ?? objects.get(storageKey({ ...identity, namespace: '' }));
     return object ? { status: 'found', object, caveats: caveatsOn(object) } : { status: 'absent' };
   };

@@ -9,9 +9,9 @@ import { type SavedOptions, savedObjectsState } from './objects.ts';
 import { snapshotState } from './snapshot-state.ts';
 
 interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
-  /** Without it, a snapshot's own version counts. */
+  /** Defaults to a snapshot's own version. */
   readonly kubeVersion?: string;
-  /** For a snapshot's age, in milliseconds. */
+  /** The current time in milliseconds, for a snapshot's age. */
   readonly now: number;
 }
 
@@ -28,15 +28,15 @@ export async function offlineState(
   const objects = saved.map(({ object }) => object);
   return {
     ...savedObjectsState(objects, { ...options, bundle }),
-    caveats: [...inputCaveats(saved), ...strayCaveats(saved, createCatalog(bundle))],
+    caveats: [...inputCaveats(saved), ...notLiveCaveats(saved, createCatalog(bundle))],
   };
 }
 
-/** The wrong file, or a damaged one, would otherwise pass for a cluster in which every object is new. */
-function strayCaveats(saved: readonly Manifest[], catalog: Catalog): Notice[] {
+/** Reports saved documents that are no live objects. The wrong file would otherwise look like an empty cluster. */
+function notLiveCaveats(saved: readonly Manifest[], catalog: Catalog): Notice[] {
   const [first, ...more] = saved.filter(({ object }) => {
     const identity = identityOf(object);
-    // In another version, a kind is still the same object.
+    // A known kind in a version that is not served still identifies a live object.
     const isMisspelt = catalog.isNamespaced(identity) === undefined && !!catalog.whyNotServed(identity);
     return !identity.kind || !identity.name || isMisspelt;
   });

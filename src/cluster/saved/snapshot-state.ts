@@ -9,7 +9,7 @@ import type { KindName } from '../../model/schema/resource.ts';
 import { count } from '../../model/text/words.ts';
 import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from '../live-state.ts';
 import { type Extent, type Snapshot, MASKED } from '../snapshot.ts';
-import { type ClusterState, readyToWrite } from '../state.ts';
+import { type ClusterState, withEnginesLoaded } from '../state.ts';
 import { type SavedOptions, savedState } from './objects.ts';
 
 const UNITS = [
@@ -38,7 +38,7 @@ export function snapshotState(snapshot: Snapshot, options: SavedOptions & { read
         unreadable: [...guards.unreadable, ...snapshot.unreadable],
         objects: [...guards.objects, ...snapshot.objects],
       }),
-    schemasFor: (objects) => readyToWrite(clusterCatalog(bundle, schemas, objects), objects),
+    schemasFor: (objects) => withEnginesLoaded(clusterCatalog(bundle, schemas, objects), objects),
     engine: 'local',
   };
 }
@@ -49,7 +49,7 @@ function describeAge(milliseconds: number): string {
   return `${count(amount, unit)} ago`;
 }
 
-/** Finds the extent that covers an object. */
+/** Returns a function that finds the extent which covers an object. */
 function indexOf<T extends Extent>(extents: readonly T[]): (identity: Identity) => T | undefined {
   const byKey = new Map(extents.map((one) => [[one.kind, one.namespace, one.name].join('\0'), one]));
   return ({ namespace, name, ...type }) => {
@@ -71,7 +71,7 @@ function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot):
   const canExist = (name: KindName): boolean =>
     schemas.unavailable.includes(name.apiVersion) || !!served.get(groupKind(name))?.verbs.includes('patch');
 
-  /** Why the snapshot cannot say that there is nothing more under this name; undefined if it can. */
+  /** Why an object that the snapshot lacks may still exist; undefined if it is known to be absent. */
   const whyUnknown = (identity: Identity, what: string, reason = failure(identity)?.reason): Notice | undefined => {
     if (inScope(identity) || !canExist(identity)) return undefined;
     const place = identity.namespace ? ` in the namespace ${identity.namespace}` : '';
@@ -82,7 +82,7 @@ function scopedState({ objects, masked, scope, unreadable, schemas }: Snapshot):
   const whyUnlisted = ({ apiVersion, kind, namespace = '', whole }: ListQuery): Notice | undefined => {
     const key = groupKind({ apiVersion, kind });
     const namespaced = served.get(key)?.namespaced;
-    // With no namespace named, the question is about as many as the snapshot covers.
+    // A query without a namespace means all the namespaces that the snapshot covers.
     const failed = unreadable.find((one) => one.kind === key && (whole || !one.name));
     const identity = {
       apiVersion,

@@ -35,7 +35,7 @@ const SHORT_NAMES: Readonly<Record<string, string>> = {
 const IN_ALL =
   /^(?:Pod|ReplicationController|Service|(?:DaemonSet|Deployment|ReplicaSet|StatefulSet)\.apps|HorizontalPodAutoscaler\.autoscaling|(?:Cron)?Job\.batch)$/;
 
-/** The kinds among saved objects, under the names that a cluster would give them. */
+/** Discovery for saved objects: their kinds, with the plurals and short names that a cluster would give them. */
 export async function savedTypes(live: LiveState): Promise<Discovery> {
   const crds = await listAll(live, CRD).catch(() => []);
   const declared = new Map(crds.map((crd) => [definedKind(crd), mapAt(crd, 'spec', 'names')]));

@@ -1,5 +1,5 @@
 import type { EngineChoice } from '../../cluster/engine.ts';
-import { type ClusterState, readyToWrite } from '../../cluster/state.ts';
+import { type ClusterState, withEnginesLoaded } from '../../cluster/state.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
@@ -32,7 +32,7 @@ export function connectedState(client: KubeClient, options: ConnectedStateOption
       const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
       const schemas = await readSchemas(client, bundle, objects.map(identityOf));
       const known = { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] };
-      return readyToWrite(clusterCatalog(bundle, known, objects), objects);
+      return withEnginesLoaded(clusterCatalog(bundle, known, objects), objects);
     },
     engine,
     dryRuns: dryRuns(client),

@@ -10,7 +10,7 @@ import { forEachStruct, keyedPath } from './decode/structs.ts';
 import { isConversionGuessed } from './decode/versions.ts';
 import { DNS_NAME } from './validation/formats.ts';
 
-/** What the model cannot know about any write to this object, whatever the write holds. */
+/** The caveats that hold for every write to this object. */
 export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Context): Notice[] {
   const caveats: Notice[] = [];
   if (resource.origin === 'guessed') {
@@ -40,8 +40,8 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
   return caveats;
 }
 
-/** A caveat for a new object whose name a CRD's kind would refuse, and an aggregated API may take. */
-export function doubtfulName(object: JsonMap, { resource, live }: Context): Notice[] {
+/** A caveat for a new object whose name is invalid for a custom resource, but may be valid for an aggregated API. */
+export function uncertainNameCaveats(object: JsonMap, { resource, live }: Context): Notice[] {
   if (live || !resource.mayBeCustom) return [];
   const name = stringAt(object, 'metadata', 'name');
   if (!name || DNS_NAME.test(name)) return [];
@@ -49,7 +49,7 @@ export function doubtfulName(object: JsonMap, { resource, live }: Context): Noti
   return [{ code: 'NAME_MAY_BE_REFUSED', field: '.metadata.name', message }];
 }
 
-/** One caveat for each field that the schemas at hand lack, and that a newer server may have. */
+/** One caveat for each field that the bundled schemas lack, and that a newer server may have. */
 export function unmodelledFields(object: JsonMap, { catalog, resource }: Context): Notice[] {
   const caveats: Notice[] = [];
   if (!catalog.outgrown) return caveats;

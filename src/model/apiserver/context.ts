@@ -6,28 +6,28 @@ import type { Catalog } from '../schema/catalog.ts';
 import type { KindName, Resource } from '../schema/resource.ts';
 import type { Outcome } from './requests.ts';
 
-/** The server that takes a write. */
+/** The settings and state of the modelled API server. */
 export interface Server {
   readonly catalog: Catalog;
   /** The time for the entries that the write touches, in RFC 3339. */
   readonly now: string;
   /** Without it, no admission plugin runs. */
   readonly admission?: Admission;
-  /** Whether the stored object is as a real server handed it out, and so is valid and has its defaults. */
+  /** Whether the stored object came from a real server, and so is valid and has its defaults. */
   readonly trustsStored?: boolean;
 }
 
 export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
-  /** The names in URLs of the kinds that have no schema, by `groupKind`. */
+  /** The plural resource names of the kinds that have no schema, by `groupKind`. */
   readonly plurals?: ReadonlyMap<string, string>;
-  /** Whether quotas are taken as their controller will leave them: with the limits of the spec, and all objects counted. */
+  /** Whether to compute each quota's status as its controller will: from its spec, with all objects counted. */
   readonly settlesQuotas?: boolean;
-  /** For a caller that works out itself how many pods fit in a quota. */
+  /** Skips the quota check of a pod's amounts, for a caller that counts by itself how many pods fit. */
   readonly ignoresPodAmounts?: boolean;
 }
 
-/** What the user can say about a cluster's admission. */
+/** The admission settings that the user can give. */
 export interface AdmissionSettings {
   readonly disabledPlugins?: readonly string[];
   /** Who sends the request, if that is known. */
@@ -41,7 +41,7 @@ export interface User {
   readonly extra?: JsonMap;
 }
 
-/** All that a write can learn about other objects. */
+/** The only way in which a write reads other objects. */
 export type Lookup = (query: Query) => Listing;
 
 /** The objects of one kind: in every namespace, in one namespace, or under one name. */
@@ -52,7 +52,7 @@ export interface Query extends KindName {
 
 export interface Listing {
   readonly objects: readonly JsonMap[];
-  /** Whether the cluster is known to have no others. A file of saved objects, or a forbidden list, does not show that. */
+  /** Whether the cluster is known to have no other matches. False for saved objects, and when listing is forbidden. */
   readonly isComplete: boolean;
 }
 

@@ -9,9 +9,9 @@ import { rulesFor } from './kinds/index.ts';
 import type { Dropped } from './requests.ts';
 import { store } from './store.ts';
 
-/** What a manifest means: what the server would store on creating it, less its bookkeeping. */
+/** What the server would store on creating a manifest, without the metadata that the server sets. */
 export interface Normalized {
-  /** With `errors`, only as far as the model got. */
+  /** If there are `errors`, this is the object as it was when the model stopped. */
   readonly object: JsonMap;
   /** Why the server would refuse it. */
   readonly errors: readonly Notice[];
@@ -21,13 +21,13 @@ export interface Normalized {
 
 const BOOKKEEPING = [...SERVER_SET, 'managedFields'];
 
-/** An object without the metadata that a server keeps for itself. */
+/** An object without managedFields and the metadata that the server sets, such as `uid`. */
 export function withoutBookkeeping(object: JsonMap): JsonMap {
   const { metadata } = object;
   return isMap(metadata) ? withAt(object, ['metadata'], omit(metadata, ...BOOKKEEPING)) : object;
 }
 
-/** A create that skips the tracking of owners. An object of an unknown kind means what it says. */
+/** Runs a create without tracking ownership. An object of an unknown kind is returned as written. */
 export function normalize(manifest: JsonMap, catalog: Catalog): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };

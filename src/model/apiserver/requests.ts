@@ -50,10 +50,7 @@ export interface Dropped {
   readonly value: Json;
 }
 
-/**
- * What the server answers. With a refusal, `attempted` is what it would have stored if it had gone through, where that
- * can be said.
- */
+/** The server's response to a write. For a refusal, `attempted` is the object that it would have stored, if known. */
 export type Outcome = {
   readonly caveats: readonly Notice[];
   /** The server's Warning headers. */
@@ -73,7 +70,7 @@ export type Outcome = {
       readonly attempted?: JsonMap;
       /** Known when a real server has answered. */
       readonly httpStatus?: number;
-      /** Whether a guard refused it that a change by a mutating webhook could satisfy. */
+      /** Whether admission refused it for a reason that a mutating webhook could remove. */
       readonly mutationMayHelp?: boolean;
     }
 );

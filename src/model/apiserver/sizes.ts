@@ -12,7 +12,7 @@ const MAX_REQUEST = 3 * MIB;
 /** The default of etcd's `--max-request-bytes`. */
 const MAX_STORED = 1.5 * MIB;
 
-/** The size of an object as Go's JSON, in words; undefined if it is within the limit. */
+/** An object's size as Go's JSON, such as `3.10 MiB`; undefined if it is within the limit. */
 function sizeBeyond(object: JsonMap, limit: number): string | undefined {
   // Go writes a character in six bytes at most.
   if (formatJson(object).length * 6 <= limit) return undefined;
@@ -28,7 +28,7 @@ export function whyTooLarge(request: Write): Notice | undefined {
 
 export const checkStoredSize: Hook = (object, { live, resource }) => {
   if (object === live) return undefined;
-  // A built-in kind is stored as protobuf, which is smaller than its JSON, and of which managedFields are a small part.
+  // A built-in kind is stored as protobuf, where managedFields take much less room than in JSON, so they are left out.
   const size = sizeBeyond(resource.origin === 'built-in' ? withoutEntries(object) : object, MAX_STORED);
   const message = `it has about ${size}, and is refused unless etcd takes more than its default of 1.5 MiB; split the object`;
   return size ? { warnings: [{ code: 'BEYOND_DEFAULT_LIMIT', message }] } : undefined;

@@ -2,7 +2,7 @@ import { DELETION, SERVER_SET } from '../object/bookkeeping.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
 import { type Decisions, runAdmission } from './admission/chain.ts';
 import { checkExpressions } from './admission/policy/environment.ts';
-import { doubtfulName, unmodelledFields } from './caveats.ts';
+import { uncertainNameCaveats, unmodelledFields } from './caveats.ts';
 import { type Context, noticeOf, refuse } from './context.ts';
 import { decode } from './decode/codec.ts';
 import { convert, internalVersion, throughStorage } from './decode/versions.ts';
@@ -77,8 +77,8 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
   const updates = live && subresource !== 'status';
   const uncompiled = context.skipsExpressions || subresource ? [] : checkExpressions(decoded, live, resource.minor);
-  const faults = [
-    // A later version's CEL may have what this one lacks.
+  const errors = [
+    // A later Kubernetes version may compile an expression that this one cannot.
     ...(context.catalog.newer ? [] : uncompiled),
     ...problems,
     ...checkLifecycle(object, context),
@@ -87,7 +87,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(values?.problems ?? []),
   ];
   const stored = throughStorage(decoded, context);
-  // A custom resource's generation counts what storage then prunes.
+  // A custom resource's generation also rises for a change to a field that is pruned before storage.
   const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
   const result = live ? withVersion(withGeneration(stored, counted, sent, context), live) : stored;
   const assumed = [
@@ -99,11 +99,11 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),
   ];
   const warned = values?.warnings.length ? { warnings: values.warnings } : undefined;
-  if (faults.length) return { ...refuse(faults, result), caveats: assumed, ...warned };
+  if (errors.length) return { ...refuse(errors, result), caveats: assumed, ...warned };
   const caveats = [
     ...assumed,
     ...gatedStatus(result, context),
-    ...doubtfulName(result, context),
+    ...uncertainNameCaveats(result, context),
     ...unmodelledFields(result, context),
     ...(rules.caveats?.(result, live) ?? []),
   ];
@@ -118,7 +118,7 @@ function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): J
   return create?.(bare, sent) ?? bare;
 }
 
-/** An updated object with all that this write cannot change taken from the live one. */
+/** Copies from the live object all the fields that this write cannot change. */
 function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }: Context): JsonMap {
   const copy = (to: JsonMap, from: JsonMap, paths: Paths): JsonMap =>
     paths.reduce((result, path) => withAt(result, path, at(from, ...path)), to);
@@ -128,7 +128,7 @@ function withLiveParts(object: JsonMap, live: JsonMap, { resource, subresource }
       ...(resource.hasStatus && !rulesFor(resource).updatesStatus ? [['status']] : []),
     ]);
   }
-  // A status write keeps nothing else of a custom resource. Built-in kinds mostly let it change metadata too.
+  // A status write changes only the status of a custom resource. Most built-in kinds let it change metadata too.
   const { statusKeeps } = rulesFor(resource);
   const base = resource.origin === 'built-in' ? copy(object, live, [...statusKeeps, ...KEPT]) : live;
   return copy(base, object, [['status'], ['metadata', 'managedFields']]);

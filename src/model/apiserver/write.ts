@@ -11,34 +11,34 @@ import { storeUnchanged } from './store.ts';
 import { staleness } from './validation/lifecycle.ts';
 import { apply } from './verbs/apply.ts';
 import { patch } from './verbs/patch.ts';
-import { restates } from './verbs/restated.ts';
+import { isNoOpApply } from './verbs/restated.ts';
 import { scale } from './verbs/scale.ts';
 import { put } from './verbs/update.ts';
 
 /**
- * What an API server answers to one write, given the object that it holds under that name, in any version.
- * Nothing is kept: the outcome has the object that the next write starts from.
+ * What an API server answers to one write, given the object that it stores under that name, in any version. It keeps no
+ * state: pass the outcome's object to the next write.
  */
 export function write(request: Write, stored: JsonMap | undefined, server: Server): Outcome {
   const { catalog } = server;
   const target = targetOf(request, stored);
   const notServed = catalog.whyNotServed(target);
-  const unread = notServed ?? (server.admission && whyTooLarge(request));
-  if (unread) return { status: 'invalid', errors: [unread], caveats: [] };
+  const rejection = notServed ?? (server.admission && whyTooLarge(request));
+  if (rejection) return { status: 'invalid', errors: [rejection], caveats: [] };
 
   const resource = catalog.findOrGuess(target, stored);
   const { subresource, manager } = request;
   const unchanged =
     stored &&
     server.trustsStored &&
-    restates(request, stored, resource) &&
+    isNoOpApply(request, stored, resource) &&
     storeUnchanged(stored, { ...server, resource, live: stored, subresource, manager });
   if (unchanged) return unchanged;
 
   const live = stored && asServed(stored, resource, catalog);
   const context: Context = { ...server, resource, live, subresource, manager };
-  const misdirected = whyMisdirected(request, context);
-  if (misdirected) return { status: 'invalid', errors: [misdirected], caveats: [] };
+  const targetError = whyTargetIsInvalid(request, context);
+  if (targetError) return { status: 'invalid', errors: [targetError], caveats: [] };
 
   const outcome = dispatch(request, context);
   return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };
@@ -49,7 +49,7 @@ function targetOf(request: Write, stored: JsonMap | undefined): Identity {
   return identityOf(request.subresource === 'scale' && stored ? stored : request.object);
 }
 
-function whyMisdirected({ verb, subresource }: Write, { resource, live }: Context): Notice | undefined {
+function whyTargetIsInvalid({ verb, subresource }: Write, { resource, live }: Context): Notice | undefined {
   if (live && verb === 'create') return { code: 'ALREADY_EXISTS', message: 'the object already exists' };
   if (!live && resource.terminating && !subresource && (verb === 'create' || verb === 'apply')) {
     const message = `a ${resource.kind} cannot be created while its CRD is being deleted; wait until that has gone, and create the CRD again`;
@@ -78,7 +78,7 @@ function dispatch(request: Write, context: Context): Outcome {
     const message = 'names an object that does not exist; take it out of the manifest';
     return refuse([{ code: 'STALE_OBJECT', path: ['metadata', 'uid'], message }]);
   }
-  // A replace holds to its uid even where the rest of its metadata is ignored.
+  // The server checks the uid of a replace even where it ignores the rest of the metadata.
   const stale = request.verb === 'update' ? staleness(sent, live, 'uid') : [];
   if (stale.length) return refuse(stale);
   const object = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);

@@ -4,7 +4,7 @@ export interface FileLine {
   readonly line: number;
 }
 
-/** `web.yaml:12`, or the name alone for what has no line, such as a live object. */
+/** `web.yaml:12`, or only the name of a source that has no lines, such as a live object. */
 export function describeSource({ file, line }: FileLine): string {
   return line ? `${file}:${line}` : file;
 }
@@ -27,7 +27,6 @@ interface ErrorDetails {
  */
 export class FieldwiseError extends Error {
   override readonly name = 'FieldwiseError';
-  /** Stable, in UPPER_SNAKE_CASE. */
   readonly code: string;
   readonly hint: string | undefined;
   readonly source: FileLine | undefined;
@@ -40,17 +39,16 @@ export class FieldwiseError extends Error {
   }
 }
 
-/** Something that a result says about itself: a reason for a refusal, or a caveat. It quotes no value. */
+/** A refusal, a warning or a caveat in a result. Its message quotes no field's value. */
 export interface Notice {
-  /** Stable, in UPPER_SNAKE_CASE. */
   readonly code: string;
   readonly message: string;
   readonly field?: string;
-  /** Set when the message is a server's own, which may quote values after all, and so is masked for a Secret. */
+  /** Set when the message is the server's, which may quote values, and so is masked for a Secret. */
   readonly fromServer?: true;
 }
 
-/** Notices without repeats, in their first order. */
+/** Notices without duplicates, in the order in which they first appear. */
 export function distinct<T extends Notice>(notices: readonly T[]): T[] {
   if (notices.length < 2) return [...notices];
   return [...new Map(notices.map((notice) => [JSON.stringify(notice), notice])).values()];

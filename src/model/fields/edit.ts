@@ -2,18 +2,18 @@ import { groupBy } from '../object/group-by.ts';
 import { type Draft, type Json, type JsonList, isList, isMap, mapValues, own, put, withAt } from '../object/value.ts';
 import { type Path, type Step, indexOfItem } from './path.ts';
 
-/** A value for a path. Undefined takes out what is there, unless that is the root. */
+/** A value to set at a path. Undefined removes the value that is there, unless that is the root. */
 export interface Placed {
   readonly path: Path;
   readonly value: Json | undefined;
 }
 
-/** A copy with a value set at a path, or taken out if it is undefined. Maps are made on the way; list items are not. */
+/** A copy with a value set at a path, or removed if it is undefined. Missing maps are created; list items are not. */
 export function withValueAt(root: Json, path: Path, value: Json | undefined): Json {
   return withValuesAt(root, [{ path, value }]);
 }
 
-/** The same for many values in one pass. Their indexes all count in `root`, and none may lie inside another. */
+/** Sets many values in one pass. All indexes refer to `root`, and no path may lie inside another. */
 export function withValuesAt(root: Json, values: readonly Placed[]): Json {
   const result = edited(root, values, 0);
   return result === undefined ? root : result;
@@ -70,7 +70,7 @@ function placeIn(node: Json | undefined, step: Step | undefined): string | numbe
   return index >= 0 && index < node.length ? index : undefined;
 }
 
-/** A copy with each scalar changed. `path` is where the value itself stands. */
+/** A copy with each scalar changed. `path` is the path of `value` itself. */
 export function mapScalars(value: Json, change: (scalar: Json, path: Path) => Json, path: Path = []): Json {
   if (isMap(value)) return mapValues(value, (child, key) => mapScalars(child, change, [...path, key]));
   if (isList(value)) return value.map((item, index) => mapScalars(item, change, [...path, index]));

@@ -39,14 +39,14 @@ export function namesOf(owners: readonly Owner[]): string[] {
   return [...new Set(owners.map(({ manager }) => manager))];
 }
 
-/** An item of `metadata.managedFields` as it stands, which may be malformed. */
+/** An item of `metadata.managedFields` that has not been validated. */
 interface ListedEntry extends Omit<Entry, 'operation' | 'fields'> {
   readonly operation: string;
   readonly fieldsType: string;
   readonly fieldsV1: Json;
 }
 
-/** An object's entries with their fields unread, which is most of the work of `entriesOf`. */
+/** An object's entries with `fieldsV1` left unparsed. This is much faster than `entriesOf`. */
 export function listedEntries(object: JsonMap): ListedEntry[] {
   return listAt(object, 'metadata', 'managedFields').map(listed);
 }
@@ -64,12 +64,12 @@ function listed(item: Json): ListedEntry {
   };
 }
 
-/** Whether an entry is that of this manager's server-side applies to the object itself. */
+/** Whether an entry is this manager's `Apply` entry for the main resource. */
 export function isApplyOf(entry: Pick<ListedEntry, 'manager' | 'operation' | 'subresource'>, manager: string): boolean {
   return entry.manager === manager && entry.operation === 'Apply' && !entry.subresource;
 }
 
-// A plan reads the same object's entries at several steps, and they are as large as the object.
+// A plan needs the same object's entries at several steps, and they are about as large as the object.
 const parsed = new WeakMap<object, readonly Entry[] | undefined>();
 
 /** An object's entries; none if it has no managedFields, and undefined if they are malformed. */

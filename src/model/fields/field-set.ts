@@ -7,12 +7,12 @@ export interface FieldSet {
   readonly children: ReadonlyMap<string, FieldSet>;
 }
 
-/** A path as the edges that lead to it. */
+/** A path as a list of FieldsV1 keys. */
 export type Keys = readonly string[];
 
 const NO_CHILDREN: ReadonlyMap<string, FieldSet> = new Map();
 export const NONE: FieldSet = { member: false, children: NO_CHILDREN };
-/** The set that holds only the path to itself. */
+/** The set that holds only the empty path. */
 export const SELF: FieldSet = { member: true, children: NO_CHILDREN };
 
 export function isNone(set: FieldSet): boolean {
@@ -26,7 +26,7 @@ export function node(member: boolean, children: Iterable<readonly [string, Field
   return kept ? { member, children: kept } : member ? SELF : NONE;
 }
 
-/** The same set, with the path to itself as a member. */
+/** The same set, with the empty path as a member. */
 export function withSelf(set: FieldSet): FieldSet {
   return set.member ? set : set.children.size ? { member: true, children: set.children } : SELF;
 }

@@ -7,7 +7,7 @@ import { type Path, type Step, MEMBER } from './path.ts';
 export function keyOf(step: Step): string {
   if (typeof step === 'string') return `f:${step}`;
   if (typeof step === 'number') return `i:${step}`;
-  // Most items go by a name that needs no escapes.
+  // Most list items have a `name` as their only key, and that needs no escapes.
   const name = step['name'];
   if (typeof name === 'string' && /^[\w.-]*$/.test(name) && Object.keys(step).length === 1)
     return `k:{"name":"${name}"}`;

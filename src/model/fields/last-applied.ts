@@ -30,7 +30,7 @@ export function formatLastApplied(manifest: JsonMap): string {
   return `${goJson(withAt(manifest, LAST_APPLIED_PATH, undefined))}\n`;
 }
 
-/** Before 1.33, kubectl and the server read no annotation of an object that has a null among them. */
+/** Before 1.33, kubectl and the server ignore all the annotations of an object if one of them is null. */
 export function hasNullAnnotation(object: JsonMap): boolean {
   return Object.values(mapAt(object, 'metadata', 'annotations')).includes(null);
 }

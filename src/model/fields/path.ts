@@ -33,10 +33,10 @@ export function isItem(item: Json, step: JsonMap): boolean {
 
 /** Up to this length, a search costs less than an index. */
 const SHORT_LIST = 32;
-/** For each long list and each choice of key fields, the places of its items. Values never change, so they stay true. */
+/** For each long list and each choice of key fields, the index of each item. Lists are immutable, so it stays valid. */
 const indexes = new WeakMap<JsonList, Map<string, ReadonlyMap<string, number>>>();
 
-/** The place of the first item that a step names, or -1. Looking up every item of a list takes linear time in all. */
+/** The index of the first item that a step names, or -1. Looking up every item of a list takes linear time in all. */
 export function indexOfItem(list: JsonList, step: JsonMap): number {
   if (list.length <= SHORT_LIST) return list.findIndex((item) => isItem(item, step));
   const keys = Object.keys(step).sort();

@@ -36,7 +36,7 @@ export function dottedSegments(text: string): Segment[] {
   const dotted = /^[.[]/.test(text) ? text : `.${text}`;
   if (dotted.endsWith('.')) fail('a name is missing at its end');
   const parts = scan(dotted, DOTTED_PART) ?? fail('its brackets or quotes do not pair up');
-  // An empty name is the start of a key such as `.dockerconfigjson`.
+  // An empty name comes from the leading dot of a key such as `.dockerconfigjson`.
   return parts.map(([, inner = '', name]) =>
     name === undefined
       ? (bracketSegment(inner.trim()) ?? fail('brackets hold an index, *, key=value or a quoted key'))
@@ -65,7 +65,7 @@ function bracketSegment(inner: string): Segment | undefined {
   return Object.keys(keys).length ? { type: 'item', keys } : undefined;
 }
 
-/** A shell takes the quotes off `[name="web"]`, so a bare word is a string too. */
+/** A shell removes the quotes from `[name="web"]`, so an unquoted word is a string too. */
 function literal(text: string): Json | undefined {
   if (text.startsWith("'")) return text.slice(1, -1);
   if (!text.startsWith('"')) {

@@ -9,11 +9,11 @@ export interface Pattern {
   readonly segments: readonly Segment[];
 }
 
-/** A place that a pattern names in a value. */
+/** A value that a pattern matches, and where it is. */
 export interface Match {
-  /** With list items by their keys where the pattern names them so. */
+  /** It has list items by their keys where the pattern does. */
   readonly path: Path;
-  /** The same place with list items by index. */
+  /** The same path with list items by index. */
   readonly location: readonly (string | number)[];
   readonly value: Json;
 }
@@ -26,16 +26,16 @@ export function parsePattern(text: string): Pattern {
   return { text, isPointer, segments: isPointer ? pointerSegments(text) : dottedSegments(text) };
 }
 
-/** Every place in a value that a pattern names, in the value's order. */
+/** Every match of a pattern in a value, in document order. */
 export function expandPattern(pattern: Pattern, root: Json): Match[] {
   const matches: Match[] = [];
   collect({ pattern, matches, path: [], location: [] }, root, 0);
   if (pattern.isPointer || matches.length < 2) return matches;
-  // Wildcards can share out the words of dotted keys in several ways that lead to one place.
+  // With wildcards, a dotted key can match in several ways, which would list one field more than once.
   return [...new Map(matches.map((match) => [JSON.stringify(match.location), match])).values()];
 }
 
-/** A search under way. `path` and `location` lead to the value in hand. */
+/** The state of a search. `path` and `location` lead to the current value. */
 interface Search {
   readonly pattern: Pattern;
   readonly matches: Match[];
@@ -55,7 +55,7 @@ function collect(search: Search, value: Json, at: number): void {
         enter(search, item, at + 1, index);
     }
   } else if (isMap(value)) {
-    // A pointer's plain key needs no search, and rules run many of those over many objects.
+    // A pointer's plain key can be looked up directly, and rules run many such pointers over many objects.
     if (pattern.isPointer && segment.type === 'name' && !isWildcard(segment))
       enter(search, own(value, segment.name), at + 1, segment.name);
     else
@@ -74,9 +74,8 @@ function enter(search: Search, child: Json | undefined, at: number, place: strin
 }
 
 /**
- * Whether a pattern names a path or something above it. `roots` are values that the path leads into, such as both
- * sides of a change. Without them, an item that the pattern names by index and the path by key, or the other way
- * round, is not recognised.
+ * Whether a pattern matches a path or one of its parents. `roots` are values that the path leads into, such as both
+ * sides of a change. They are needed to match a list item by index against a path that has it by key, or the reverse.
  */
 export function covers(pattern: Pattern, path: Path, roots: readonly (Json | undefined)[] = []): boolean {
   const visit = (at: number, depth: number, values: readonly (Json | undefined)[]): boolean => {
@@ -129,7 +128,7 @@ export function indexOf(pattern: Pattern, segment: Segment): number | undefined 
   return pattern.isPointer && segment.type === 'name' && INDEX.test(segment.name) ? Number(segment.name) : undefined;
 }
 
-/** Where the pattern goes on after a map's key. A dotted key, such as `app.kubernetes.io/name`, takes several segments. */
+/** The indexes at which the pattern can continue after a map's key. A key with dots takes several segments. */
 function afterKey({ segments, isPointer }: Pattern, at: number, key: string): number[] {
   const first = segments[at];
   if (first?.type === 'key') return first.name === key ? [at + 1] : [];
@@ -141,7 +140,7 @@ function afterKey({ segments, isPointer }: Pattern, at: number, key: string): nu
     joined += (end > at ? '.' : '') + (segment.type === 'any' ? '*' : segment.name);
     if (matchesGlob(joined, key)) ends.push(end + 1);
   }
-  // A key that uses up the pattern is named once, however else its dots could be read.
+  // If the key can use up the rest of the pattern, other readings of its dots are dropped.
   return ends.at(-1) === segments.length ? [segments.length] : ends;
 }
 

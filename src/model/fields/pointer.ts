@@ -1,6 +1,6 @@
 // JSON pointers, in which `~1` is a slash and `~0` a tilde.
 
-/** The keys and indexes of a pointer, as text. What precedes the first slash is passed over. */
+/** The keys and indexes of a pointer, as strings. Any text before the first slash is ignored. */
 export function pointerTokens(pointer: string): string[] {
   return pointer
     .split('/')

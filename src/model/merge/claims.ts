@@ -17,7 +17,7 @@ export function claimsOf(value: Json, type: Type): FieldSet {
   return node(false, children);
 }
 
-/** A set that also holds each declared field above one of its paths. Such a field lives and dies with what is in it. */
+/** Adds the declared fields that are parents of a set's paths. Pruning keeps or removes such a field with its content. */
 export function withEnclosingFields(set: FieldSet, type: Type | undefined): FieldSet {
   if (!set.children.size) return set;
   return mapChildren(set, set.member, (child, key) => {
@@ -26,7 +26,7 @@ export function withEnclosingFields(set: FieldSet, type: Type | undefined): Fiel
   });
 }
 
-/** A set in which claims inside an atomic value, made under an earlier schema, become a claim on all of it. */
+/** Replaces the claims inside an atomic value, which date from an earlier schema, by one claim on the whole value. */
 export function fitToSchema(set: FieldSet, type: Type | undefined): FieldSet {
   if (!type || !set.children.size) return set;
   if (type.map ? type.map.atomic : type.list?.relation === 'atomic') return SELF;

@@ -3,7 +3,7 @@ import { type Json, equal, typeName } from '../object/value.ts';
 import type { Type } from '../schema/type.ts';
 import { type Part, groupParts, partsOf } from './parts.ts';
 
-/** How two values differ, in the terms of ownership: the order of a list with keys does not count. */
+/** How two values differ for the purpose of ownership. The order of a list with keys does not count. */
 export interface Comparison {
   /** The paths that were added or have another value. Writing these takes them from their owners. */
   readonly written: FieldSet;
@@ -35,7 +35,7 @@ function isPresent(value: Json | undefined): value is NonNullable<Json> {
   return value !== undefined && value !== null;
 }
 
-/** Duplicates are one leaf, and so a different thing from a single item of the same key. */
+/** The server treats items with the same key as one leaf, which never equals a single item with that key. */
 function compareGroups(before: readonly Part[], after: readonly Part[]): Comparison {
   const values = (parts: readonly Part[]): Json[] => parts.map((part) => part.value);
   if (before.length > 1 && after.length > 1) return equal(values(before), values(after)) ? SAME : WRITTEN;

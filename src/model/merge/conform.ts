@@ -5,7 +5,7 @@ import { type ListType, type Scalar, type Type, typeUnder } from '../schema/type
 import { closest } from '../text/suggest.ts';
 import { itemStep } from './parts.ts';
 
-/** Something wrong at one place of an object. The message never quotes the value. */
+/** A validation error at one path of an object. The message never quotes the value. */
 export interface Problem {
   readonly code: string;
   readonly path: Path;
@@ -35,7 +35,7 @@ export function wrongType(path: Path, value: Json, type: Type): Problem {
   return { code: 'WRONG_TYPE', path, message: `must be a ${wanted}, not a ${typeName(value)}${advice}` };
 }
 
-/** Everything that keeps a value from being merged under a type: unknown fields, wrong types, items without a key. */
+/** Why a value does not fit a type and cannot be merged: unknown fields, wrong types, list items without a key. */
 export function nonconformities(root: Json, rootType: Type, duplicates: 'allow' | 'refuse'): Problem[] {
   const problems: Problem[] = [];
   const path: Step[] = [];

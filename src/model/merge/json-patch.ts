@@ -30,13 +30,13 @@ export function applyJsonPatch(root: Json, operations: JsonList): Patched {
   return { value };
 }
 
-/** Undefined unless it is one of `length` places. */
+/** The index that a token names in a list of this length; undefined if it is out of range. */
 function indexOf(token: string, length: number): number | undefined {
   const index = /^[+-]?\d+$/.test(token) ? Number(token) : NaN;
   return index >= -length && index < length ? (index + length) % length : undefined;
 }
 
-/** Null for a key that its map lacks, and undefined where the path breaks before that. */
+/** The value at a path. Null if a map lacks the key, and undefined if the path fails in any other way. */
 function read(value: Json | undefined, [token, ...rest]: readonly string[]): Json | undefined {
   if (token === undefined) return value;
   if (isMap(value)) return read(own(value, token) ?? null, rest);

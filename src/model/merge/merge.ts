@@ -2,7 +2,7 @@ import { type Draft, type Json, type JsonMap, equal, isList, isMap, own, put } f
 import { type Type, ANY, typeUnder } from '../schema/type.ts';
 import { type Part, groupParts, isGranular, partsOf } from './parts.ts';
 
-/** The live value with an applied one laid over it. Nothing is removed here, not even by a null. */
+/** Merges an applied value into the live one. It removes nothing, not even for a null. */
 export function merge(live: Json | undefined, applied: Json, type: Type): Json {
   if (live === undefined || !isGranular(live, type)) return applied;
   if (equal(live, applied)) return live;
@@ -40,11 +40,11 @@ function mergeItems(live: readonly Part[], applied: readonly Part[]): Json[] {
   for (const { key, value, type } of applied) {
     const anchor = shared[sharedDone]?.key;
     passLiveUntil((liveKey) => (anchor === undefined ? appliedKeys.has(liveKey) : liveKey === anchor));
-    // With no shared item left, the pass stops only at a duplicate of one, which is dropped.
+    // Once all shared items are done, the loop above stops only at a duplicate of one, and that is skipped.
     if (anchor === undefined || anchor === key) cursor++;
     if (anchor === key) sharedDone++;
-    const [twin, duplicate] = liveByKey.get(key) ?? [];
-    merged.push(merge(duplicate ? undefined : twin?.value, value, type));
+    const [liveItem, duplicate] = liveByKey.get(key) ?? [];
+    merged.push(merge(duplicate ? undefined : liveItem?.value, value, type));
   }
   passLiveUntil(() => false);
   return merged;

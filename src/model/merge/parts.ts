@@ -11,7 +11,7 @@ export interface Part {
   readonly type: Type;
 }
 
-/** The step that names a list's item, or undefined if the item has no name. A key that it omits takes its default. */
+/** The step that identifies a list item; undefined if the item lacks its keys. A missing key takes its default. */
 export function itemStep(item: Json, list: ListType): JsonMap | undefined {
   if (list.relation === 'set') return typeof item === 'object' ? undefined : { [MEMBER]: item };
   if (!isMap(item)) return undefined;
@@ -25,13 +25,13 @@ export function itemStep(item: Json, list: ListType): JsonMap | undefined {
   return Object.keys(step).length ? step : undefined;
 }
 
-/** Whether a value is a map or a list whose pieces are owned apart. */
+/** Whether a value is a map or a list whose entries can have different owners. */
 export function isGranular(value: Json | undefined, type: Type): boolean {
   if (isMap(value)) return type.map?.atomic === false;
   return isList(value) && type.list !== undefined && type.list.relation !== 'atomic';
 }
 
-/** The parts of a value, in order; none for a value that is owned whole. Two list items may share a key. */
+/** The parts of a value, in order; none for an atomic value. Two list items may have the same key. */
 export function partsOf(value: Json | undefined, type: Type): Part[] {
   if (!isGranular(value, type)) return [];
   if (isMap(value)) {
@@ -49,7 +49,7 @@ export function partsOf(value: Json | undefined, type: Type): Part[] {
   }));
 }
 
-/** Parts by their key. A group of more than one is a run of duplicates, which the server treats as one leaf. */
+/** Parts by their key. A group of several holds duplicates, which the server treats as one leaf. */
 export function groupParts(parts: readonly Part[]): ReadonlyMap<string, readonly [Part, ...Part[]]> {
   const groups = new Map<string, [Part, ...Part[]]>();
   for (const part of parts) if (!groups.get(part.key)?.push(part)) groups.set(part.key, [part]);

@@ -5,9 +5,9 @@ import { claimsOf, withEnclosingFields } from './claims.ts';
 import { remove } from './remove.ts';
 
 /**
- * An apply prunes in three steps: it takes out all that the applier claimed last time (`withoutClaims`), puts back
- * what anybody claims now (`restoreClaims`), and removes for good only what is then still missing and was the
- * applier's (`finishPruning`). The steps are apart since claims made in other API versions are restored in those.
+ * An apply prunes in three steps: it removes all that the applier claimed last time (`withoutClaims`), puts back what
+ * anybody claims now (`restoreClaims`), and then deletes only what is still missing and was the applier's
+ * (`finishPruning`). They are separate functions since each claim is restored in the API version that it was made in.
  */
 export function withoutClaims(merged: Json, former: FieldSet, type: Type): Json {
   return remove(merged, withEnclosingFields(former, type), type);
@@ -19,7 +19,7 @@ export function restoreClaims(merged: Json, stripped: Json, claimed: FieldSet, t
   return remove(merged, difference(pathsIn(merged, type), staying), type);
 }
 
-/** `merged` without the former claims that `restored` lacks. Whatever lies below such a claim goes with it. */
+/** `merged` without the former claims that `restored` lacks, and without anything below those. */
 export function finishPruning(merged: Json, restored: Json, former: FieldSet, type: Type): Json {
   const missing = difference(pathsIn(merged, type), pathsIn(restored, type));
   return remove(merged, intersection(missing, withEnclosingFields(former, type)), type);
@@ -30,7 +30,7 @@ export function prunesNothing(former: FieldSet, claimed: FieldSet): boolean {
   return isSubset(former, claimed) && !hasBareItem(claimed);
 }
 
-/** An item that is claimed without anything in it loses its keys on the way, and so is never put back. */
+/** A list item that is claimed without any of its fields loses its keys in pruning, and so is never put back. */
 function hasBareItem(set: FieldSet): boolean {
   for (const [key, child] of set.children)
     if (child.children.size ? hasBareItem(child) : key.startsWith('k:')) return true;

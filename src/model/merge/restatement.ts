@@ -19,37 +19,37 @@ import { merge } from './merge.ts';
 import { isGranular, itemStep } from './parts.ts';
 
 /**
- * How an applied value stands to a live one and to the applier's entry. `same` and `respelt` both mean that it claims
- * exactly what the entry holds, in the live order; with `respelt`, some value is the live one only once it is decoded.
+ * Whether an apply changes nothing. With `same` and `respelt`, it claims exactly the fields of the applier's entry,
+ * with the live values in the live order. With `respelt`, some value equals the live one only after decoding.
  */
-type Restatement = 'same' | 'respelt' | 'other';
+type NoOpVerdict = 'same' | 'respelt' | 'other';
 
-/** Whether the server reads one Go struct as another. */
+/** Whether the merged struct equals the live one once the server has decoded it. */
 export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;
 
-/** Looking up a key that was just put together takes several times as long. */
+/** A map lookup is several times slower with a freshly concatenated string than with a cached one. */
 const fieldKey = remembering(keyOf);
 
 const OTHER = Symbol('other');
 type Merged = Json | undefined | typeof OTHER;
 
 /**
- * Compares in one walk, straight from the entry's `fieldsV1`, what `claimsOf` and `merge` would take several to show.
- * When in doubt it answers `other`. `sent` must be without the paths that nobody owns.
+ * Compares a manifest with the live object and the applier's `fieldsV1` in one walk, where `claimsOf` and `merge` take
+ * several. When in doubt it returns `other`. `sent` must be without the paths that nobody owns.
  */
-export function restatement(
+export function compareWithOwned(
   sent: JsonMap,
   live: JsonMap,
   fieldsV1: JsonMap,
   rootType: Type,
   readsAs: ReadsAs,
-): Restatement {
+): NoOpVerdict {
   let respelt = false;
 
-  /** `marked` says whether an applier claims the path itself too: it does so for a list item and for a free key. */
+  /** `marked` is true where `fieldsV1` must have a `.`: for a list item, and for a key that the schema does not declare. */
   function visit(value: Json, current: Json | undefined, owned: Json | undefined, type: Type, marked: boolean): Merged {
     const isWhole = !isGranular(value, type);
-    // An empty list claims nothing, so its owner has no entry for it.
+    // An empty list claims nothing, so `fieldsV1` does not have it.
     if (!isWhole && isList(value) && !value.length)
       return owned === undefined && current === undefined && !marked ? undefined : OTHER;
     if (!isMap(owned)) return OTHER;
@@ -83,20 +83,20 @@ export function restatement(
       if (merged !== old) put((changed ??= { ...current }), key, merged as Json);
     }
     if (found !== parts) return OTHER;
-    // The server decodes from the inside out, so all that lies around a struct that comes out as it was does so too.
+    // The server decodes from the inside out, so if this struct decodes to the live one, its parents are unaffected.
     if (changed && type.name) return readsAs(changed, current, type) ? current : OTHER;
     return changed ?? current;
   }
 
   function items(list: JsonList, current: JsonList, owned: JsonMap, type: ListType): Merged {
-    // Other managers' items may stand between these, and are left to the merge.
+    // A longer live list has other managers' items too, and needs the full merge.
     if (current.length !== list.length) return OTHER;
     const keys = new Set<string>();
     const fit = list.every((item, index) => {
       const step = itemStep(item, type);
-      const twin = current[index] as Json;
-      const key = step && isItem(twin, step) ? keyOf(step) : undefined;
-      return key !== undefined && keys.add(key) && visit(item, twin, owned[key], type.item, true) === twin;
+      const liveItem = current[index] as Json;
+      const key = step && isItem(liveItem, step) ? keyOf(step) : undefined;
+      return key !== undefined && keys.add(key) && visit(item, liveItem, owned[key], type.item, true) === liveItem;
     });
     return fit && keys.size === list.length ? current : OTHER;
   }

@@ -1,7 +1,6 @@
-// The keys of `metadata` that a server sets for itself.
 
-/** A write neither changes nor owns these. */
+/** The keys of `metadata` that the server sets. A write neither changes nor owns them. */
 export const SERVER_SET = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink'];
 
-/** Only a deletion sets these. */
+/** The keys of `metadata` that only a deletion sets. */
 export const DELETION = ['deletionTimestamp', 'deletionGracePeriodSeconds'];

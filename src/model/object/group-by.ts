@@ -1,4 +1,4 @@
-/** Items by a key, in the order in which each key first appears. */
+/** Groups items by a key, in the order in which each key first appears. */
 export function groupBy<T, K = string>(items: readonly T[], keyOf: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
   for (const item of items) {

@@ -1,19 +1,19 @@
 import type { Notice, FileLine } from '../errors/errors.ts';
 import { type JsonMap, isMap, textOf } from './value.ts';
 
-/** One object of the input. It may be any map: what lacks a kind or a name is for the command to judge. */
+/** One object of the input. It may be any map: each command decides what to do if it lacks a kind or a name. */
 export interface Manifest {
   readonly object: JsonMap;
   readonly source: FileLine;
-  /** Decided when the object is read, since a rule can rewrite its kind later. */
+  /** Whether its values are secret. Decided when the object is read, since a rule can rewrite its kind later. */
   readonly sensitive: boolean;
   /** Set if it was rendered with the settings of the Application whose sync is planned. */
   readonly isBuilt?: boolean;
-  /** What a report should say about how it was read. `inputCaveats` words them. */
+  /** Caveats about how it was read. `inputCaveats` sums them up for a report. */
   readonly notes?: readonly (Notice & { readonly source: FileLine })[];
 }
 
-/** What names an object. A part that the object lacks is an empty string. */
+/** The fields that identify an object. A missing one is an empty string. */
 export interface Identity {
   readonly apiVersion: string;
   readonly kind: string;
@@ -22,7 +22,7 @@ export interface Identity {
 }
 
 export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
-  // Each object is asked a dozen times, and `stringAt` takes several times as long as these plain reads.
+  // This runs a dozen times for each object, and `stringAt` is several times slower than these plain reads.
   const { namespace, name } = isMap(metadata) ? metadata : {};
   return { apiVersion: textOf(apiVersion), kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
 }

@@ -4,10 +4,10 @@ import type { Manifest } from './identity.ts';
 
 const PLACES_SHOWN = 3;
 
-/** The notes on these manifests as a report's caveats: one for each code, with its first few places. */
+/** The notes on these manifests as a report's caveats: one for each code, with its first few files and lines. */
 export function inputCaveats(manifests: readonly Manifest[]): Notice[] {
   const placed = manifests.flatMap(
-    // What Helm rendered is known by its template, in which the lines of the output mean nothing.
+    // An object that Helm rendered has its template as its source, and the note's line is one of Helm's output.
     ({ notes = [], source }) => notes.map((note) => (note.source.file === source.file ? note : { ...note, source })),
   );
   return [...groupBy(placed, ({ code }) => code)].map(([code, notes]) => {

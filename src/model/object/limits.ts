@@ -12,15 +12,15 @@ export function tooDeep(source: FileLine): FieldwiseError {
   return new FieldwiseError('TOO_DEEP', `the document is nested more than ${MAX_DEPTH} levels deep`, { source });
 }
 
-/** Whether maps and lists nest past the limit in a value that no reader of ours has counted. */
-export function isTooDeep(value: Json | undefined, room = MAX_DEPTH): boolean {
+/** Whether a value is nested deeper than the limit. For values that did not come through our own parsers. */
+export function isTooDeep(value: Json | undefined, depthLeft = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  if (room === 0) return true;
-  // Every answer of a cluster passes through here, and listing the values first takes several times as long.
-  if (isList(value)) return value.some((item) => isTooDeep(item, room - 1));
+  if (depthLeft === 0) return true;
+  // Every response from a cluster is checked here, and `Object.values` would be several times slower.
+  if (isList(value)) return value.some((item) => isTooDeep(item, depthLeft - 1));
   for (const key in value) {
     const child = value[key];
-    if (typeof child === 'object' && isTooDeep(child, room - 1)) return true;
+    if (typeof child === 'object' && isTooDeep(child, depthLeft - 1)) return true;
   }
   return false;
 }
@@ -34,7 +34,7 @@ export function tooLarge(source: FileLine): FieldwiseError {
 
 /** Refuses a document that is too large, before any work is spent on it. */
 export function checkSize(text: string, source: FileLine): void {
-  // A character takes one to three bytes, so few texts need theirs counted.
+  // A character takes one to three bytes, so the bytes need counting only near the limit.
   if (text.length * 3 <= MAX_DOCUMENT_BYTES) return;
   if (text.length > MAX_DOCUMENT_BYTES || new TextEncoder().encode(text).length > MAX_DOCUMENT_BYTES)
     throw tooLarge(source);

@@ -1,4 +1,4 @@
-// Where pods and their templates keep their parts.
+// Pod templates and containers, in the built-in kinds that have them.
 import { groupKind, identityOf } from './identity.ts';
 import { type JsonMap, isMap, listAt, stringAt } from './value.ts';
 
@@ -23,7 +23,7 @@ export function podTemplatePath(object: JsonMap): readonly string[] | undefined 
 export interface Container {
   readonly container: JsonMap;
   readonly name: string;
-  /** From the pod. */
+  /** Its path within the pod. */
   readonly path: readonly ['spec', string, { readonly name: string }];
 }
 

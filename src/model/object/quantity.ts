@@ -13,7 +13,7 @@ const ONE = 10n ** 9n;
 const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
-// The bounds keep the arithmetic small; they are far beyond any amount that means something.
+// The limits on digits keep the arithmetic cheap, and are far beyond any real quantity.
 const SYNTAX = /^([+-]?)0*(?!0)(\d{0,400})(?:\.(\d{0,400}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,3}))$/;
 
 /** Reads a quantity as the API server does; undefined if it is not one. */
@@ -31,7 +31,7 @@ function readQuantity(written: string): Quantity | undefined {
   const exact = shiftUp(BigInt(digits) * 1024n ** BigInt(kibis), scale + 9);
   const size = binary && exact > LARGEST_BINARY ? LARGEST_BINARY : exact;
 
-  // The server skips rewriting what looks canonical to it, which lets `1.500` and `+1` through unchanged.
+  // The server keeps the text of a quantity that it takes to be canonical, so `1.500` and `+1` stay unchanged.
   const looksCanonical = binary
     ? !fraction && digits.length + 3 * kibis <= 14 && Number(digits) % 8 !== 0
     : digits.length <= 18 && scale >= -9 && scale % 3 === 0 && !digits.endsWith('000') && !digits.startsWith('0');
@@ -69,7 +69,7 @@ function shiftUp(amount: bigint, power: number): bigint {
   return power >= 0 ? amount * factor : (amount + factor - 1n) / factor;
 }
 
-/** What is left of an amount after dividing by `base` as often as it goes, and how often that was. */
+/** Divides an amount by `base` for as long as there is no remainder. Returns the result and the number of divisions. */
 function divideOut(amount: bigint, base: bigint): readonly [bigint, number] {
   let [rest, steps] = [amount, 0];
   while (rest % base === 0n) [rest, steps] = [rest / base, steps + 1];

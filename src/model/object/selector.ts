@@ -7,7 +7,7 @@ const TERM = new RegExp(
 );
 const OPERATORS: Readonly<Record<string, string>> = { '!=': 'NotIn', notin: 'NotIn', '<': 'Lt', '>': 'Gt' };
 
-/** A selector as `-l` takes it, such as `app=web,tier in (a,b)`, in the form that objects hold one in. */
+/** Parses a selector as `-l` takes it, such as `app=web,tier in (a,b)`, into a LabelSelector. */
 export function parseSelector(text: string): JsonMap {
   const terms = text.trim() ? text.split(/,(?![^(]*\))/) : [];
   const matchExpressions = terms.map((term): JsonMap => {

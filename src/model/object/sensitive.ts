@@ -1,4 +1,3 @@
-// Which objects hold secrets, decided as they are read.
 import type { FileLine } from '../errors/errors.ts';
 import { closest } from '../text/suggest.ts';
 import { type Manifest, groupOf } from './identity.ts';
@@ -21,7 +20,7 @@ export function isSensitive(object: JsonMap): boolean {
   if (isMap(object['sops'])) return true;
   if (!kind && Object.hasOwn(object, 'data') && Object.hasOwn(object, 'metadata')) return true;
   if (kind === 'configmap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm') return true;
-  // No other built-in kind has a place for a manifest, and most objects are of those.
+  // No other built-in kind has a field that can hold a manifest, so most objects need no search.
   const group = groupOf(stringAt(object, 'apiVersion'));
   const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
   return (isCustom || !kind || kind === 'configmap' || kind === 'template') && holdsSecret(object);
@@ -32,7 +31,7 @@ function holdsSecret(value: Json): boolean {
     return value.startsWith(SOPS_PREFIX) || (mentionsValues(value) && mentionsSecret(value));
   if (isList(value)) return value.some(holdsSecret);
   if (!isMap(value)) return false;
-  // Without values, it only refers to a Secret.
+  // A map with `kind: Secret` and no values is only a reference to a Secret.
   const isSecret = value['kind'] === 'Secret' && VALUE_KEYS.some((key) => Object.hasOwn(value, key));
   return isSecret || Object.values(value).some(holdsSecret);
 }
@@ -42,7 +41,7 @@ export function mentionsSecret(text: string): boolean {
   return NAMES_THE_KIND.test(text);
 }
 
-/** The same for the keys under which a Secret keeps its values. */
+/** Whether such text has a `data` or `stringData` key. */
 export function mentionsValues(text: string): boolean {
   return NAMES_THE_VALUES.test(text);
 }

@@ -27,12 +27,12 @@ export function put(draft: Draft, key: string, value: Json): void {
   else Object.defineProperty(draft, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** The value below a chain of keys, or undefined where the chain breaks. */
+/** The value below a chain of keys, or undefined if a key is missing. */
 export function at(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
   return below(value, keys);
 }
 
-// Everything runs through these helpers, mostly before V8 has optimised it. An iterator costs many times an index then.
+// These helpers run very often, mostly before V8 has optimised them, when an index is much faster than an iterator.
 function below(value: Json | undefined, keys: readonly string[]): Json | undefined {
   let found = value;
   for (let depth = 0; depth < keys.length; depth++) {
@@ -59,7 +59,7 @@ export function stringAt(value: Json | undefined, ...keys: readonly string[]): s
   return textOf(below(value, keys));
 }
 
-/** A value if it is a string, and else an empty one. */
+/** The value if it is a string, and otherwise an empty string. */
 export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : '';
 }
@@ -80,13 +80,13 @@ function replaced(map: JsonMap, keys: readonly string[], depth: number, value: J
 
 /** A copy without these keys, or the map itself if it has none of them. */
 export function omit(map: JsonMap, ...keys: readonly string[]): JsonMap {
-  // After a `delete`, every read of the copy would be slow.
+  // V8 makes every read of an object slow once a key has been deleted from it, so the copy is built key by key.
   return keys.some((key) => Object.hasOwn(map, key))
     ? mapValues(map, (value, key) => (keys.includes(key) ? undefined : value))
     : map;
 }
 
-/** A copy with each value changed. A key goes when `change` returns undefined for it. */
+/** A copy with each value changed. A key is left out when `change` returns undefined for it. */
 export function mapValues(map: JsonMap, change: (value: Json, key: string) => Json | undefined): JsonMap {
   const copy: Draft = {};
   for (const key in map) {
@@ -110,7 +110,7 @@ export function equal(left: Json | undefined, right: Json | undefined): boolean 
   if (isList(left) || isList(right)) return isList(left) && isList(right) && equalLists(left, right);
   let size = 0;
   for (const key in left) {
-    // What a map inherits is never a value, and so is equal to none, but for the empty map under `__proto__`.
+    // Inherited members are functions, which equal no JSON value. Only `__proto__` could pass for an empty map.
     if (!equal(left[key], key === '__proto__' ? own(right, key) : right[key])) return false;
     size++;
   }
@@ -123,7 +123,7 @@ function equalLists(left: JsonList, right: JsonList): boolean {
   return true;
 }
 
-/** An integer in the form that `Json` keeps it in. */
+/** An integer as `Json` holds it: a number if that is exact, and otherwise a bigint. */
 export function integer(value: bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }

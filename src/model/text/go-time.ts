@@ -2,7 +2,7 @@
 
 export const SECOND = 1_000_000_000n;
 
-/** A moment, and the offset from UTC in which it was written. */
+/** A point in time, and the offset from UTC in which it was written. */
 export interface Moment {
   readonly nanos: bigint;
   readonly offsetMinutes: number;
@@ -39,14 +39,14 @@ export function parseDuration(text: string): bigint | undefined {
 /** Midnight in UTC of a day such as `2024-02-29`. */
 export function parseDate(text: string): Moment | undefined {
   const millis = /^\d{4}-\d\d-\d\d$/.test(text) ? Date.parse(text) : NaN;
-  // JavaScript takes 30 February for a day in March.
+  // JavaScript reads 30 February as a day in March.
   if (Number.isNaN(millis) || !new Date(millis).toISOString().startsWith(text)) return undefined;
   return { nanos: BigInt(millis) * 1_000_000n, offsetMinutes: 0 };
 }
 
 const RFC_3339 = /^(.{10})T([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)(?:[.,](\d+))?(?:Z|([+-])([01]\d|2[0-4]):([0-5]\d|60))$/;
 
-/** A time in RFC 3339, with the liberties that Go allows. */
+/** A time in RFC 3339, or in one of the looser forms that Go accepts. */
 export function parseTime(text: string): Moment | undefined {
   const [, date = '', hour, minute, second, fraction = '', sign, hours = 0, minutes = 0] = RFC_3339.exec(text) ?? [];
   const day = parseDate(date);

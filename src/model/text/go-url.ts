@@ -1,4 +1,4 @@
-// URLs as Go's net/url reads them, which is not as a browser does: nothing is resolved, and little is normalized.
+// URLs as Go's net/url parses them. Unlike a browser, it resolves no `..` and normalizes very little.
 
 export interface Url {
   /** In lower case. */

@@ -1,7 +1,7 @@
 const MAX_ENTRIES = 1000;
 const MAX_LENGTH = 200;
 
-/** A pure function of a short text, which keeps its results. The same few keys, amounts and images fill every set. */
+/** Caches a pure function of a short string. Field names, label keys and quantities repeat in any set of manifests. */
 export function remembering<T>(compute: (text: string) => T): (text: string) => T {
   const known = new Map<string, T>();
   return (text) => {
@@ -9,7 +9,7 @@ export function remembering<T>(compute: (text: string) => T): (text: string) => 
     if (found !== undefined) return found;
     if (text.length > MAX_LENGTH) return compute(text);
     if (known.size >= MAX_ENTRIES) known.clear();
-    // A slice of a file's text would keep all of that text in memory.
+    // V8 keeps a whole file's text in memory for as long as a slice of it lives, so the key is copied.
     const copy = text.split('').join('');
     const result = compute(copy);
     known.set(copy, result);

@@ -1,6 +1,6 @@
 const INVISIBLE = /[\p{C}\u2028\u2029]/gu;
 
-/** One word for a shell. Characters that do not print are spelled as bytes, so that what is shown is what runs. */
+/** Quotes a shell word. Unprintable characters are written as octal escapes, so that the user sees all that runs. */
 function shellWord(word: string): string {
   if (/^[\w./:@,+-][\w./:@,+=-]*$/.test(word)) return word;
   if (!word.match(INVISIBLE)) return `'${word.replaceAll("'", String.raw`'\''`)}'`;

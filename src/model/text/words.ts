@@ -1,4 +1,3 @@
-// The wording that messages and reports share.
 
 /** `1 field`, `2 fields`. */
 export function count(amount: number, noun: string): string {

@@ -15,8 +15,8 @@ const AS_TEXT = FAILSAFE_SCHEMA.extend({
 });
 
 /**
- * The documents of a text with every scalar but null as it was written, so that `1.10` is not `1.1`. It enforces no
- * limits, so parse the text first. Throws js-yaml's own error, for a repeated key too.
+ * Parses YAML with every scalar but null left as a string, so that `1.10` is not `1.1`. It enforces no limits, so call
+ * `parseDocuments` first. Throws js-yaml's own error, also for a repeated key.
  */
 export function loadAsText(text: string): Json[] {
   return loadAll(text, null, { schema: AS_TEXT }) as Json[];

@@ -4,12 +4,12 @@ import { type Json, isList } from '../object/value.ts';
 import type { RawDocument } from './load.ts';
 
 interface Extent {
-  /** About as many characters as it would take written out. */
+  /** Roughly its length in characters, with all aliases expanded. */
   readonly size: number;
   readonly height: number;
 }
 
-/** Refuses a document that its aliases make endless, too deep or too large for its `length`. It builds nothing. */
+/** Throws if aliases make a document cyclic, too deep, or too large for a text of this `length`. */
 export function checkGrowth({ root, keys }: RawDocument, length: number, source: FileLine): void {
   const seen = new Map<Json, Extent | 'open'>();
   const refuse = (code: string, message: string): never => {

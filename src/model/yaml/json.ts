@@ -14,21 +14,21 @@ export interface Piece {
 /** A number that JSON.parse might round, or the same characters in a string. */
 const MAYBE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d\d)[\d.eE+-]*\s*[,}\]]/;
 const STRING_OR_NUMBER = /"|-?\d[\d.eE+-]*/g;
-/** Starts the string that carries a large number through JSON.parse. Valid text has no half surrogate pair. */
-const CARRIER = '\udfff';
+/** Marks a large number that passes through JSON.parse as a string. Valid text has no lone surrogate. */
+const NUMBER_MARK = '\udfff';
 
-/** Cuts text into the objects and arrays that follow one another in it. Undefined if it holds anything else. */
+/** Splits text into its consecutive JSON objects and arrays. Undefined if it holds anything else. */
 export function splitJson(text: string, start: FileLine): Piece[] | undefined {
   const found = scanJson(text, start);
   return found?.isWhole ? found.pieces : undefined;
 }
 
-/** Where the last of those objects and arrays starts, though the text may break off in it. 0 if it holds anything else. */
+/** The offset of the last JSON document in a text, even if that is cut off. 0 if the text holds anything else. */
 export function lastJsonStart(text: string, start: FileLine): number {
   return scanJson(text, start)?.last ?? 0;
 }
 
-/** Where the last of them starts, if the text breaks off in it after a whole JSON document. */
+/** Where the last JSON document starts, if it is cut off and follows a valid one. */
 export function unendedJson(text: string, start: FileLine): FileLine | undefined {
   const found = scanJson(text, start);
   const before = found && !found.isWhole && found.pieces.at(-1);
@@ -50,7 +50,7 @@ function scanJson(
       if (++depth > MAX_DEPTH) throw tooDeep({ file, line });
       if (index - from > MAX_DOCUMENT_BYTES) throw tooLarge({ file, line: fromLine });
     } else if (depth === 0) {
-      // Files that are joined keep their byte order marks.
+      // Concatenated files still have their byte order marks.
       if (character !== '\ufeff') return undefined;
     } else if (character === '"') index = closingQuote(text, index);
     else if (character === ':') keyCount++;
@@ -72,10 +72,10 @@ function closingQuote(text: string, opening: number): number {
 /** The value of a piece of JSON, with 64-bit integers exact. Undefined if it is not JSON. */
 export function parseJson({ text, start }: Piece): Json | undefined {
   try {
-    const carried = MAYBE_LARGE.test(text) ? carryLargeNumbers(text) : text;
-    if (carried.length === text.length) return JSON.parse(text) as Json;
-    return JSON.parse(carried, (_, value: Json) =>
-      typeof value === 'string' && value.startsWith(CARRIER) ? largeNumber(value.slice(1), start) : value,
+    const quoted = MAYBE_LARGE.test(text) ? quoteLargeNumbers(text) : text;
+    if (quoted.length === text.length) return JSON.parse(text) as Json;
+    return JSON.parse(quoted, (_, value: Json) =>
+      typeof value === 'string' && value.startsWith(NUMBER_MARK) ? largeNumber(value.slice(1), start) : value,
     ) as Json;
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;
@@ -90,17 +90,17 @@ export function countKeys(value: Json): number {
   return children.reduce<number>((sum, child) => sum + countKeys(child), children === value ? 0 : children.length);
 }
 
-function carryLargeNumbers(text: string): string {
-  let [carried, copied] = ['', 0];
+function quoteLargeNumbers(text: string): string {
+  let [quoted, copied] = ['', 0];
   STRING_OR_NUMBER.lastIndex = 0;
   for (let match = STRING_OR_NUMBER.exec(text); match; match = STRING_OR_NUMBER.exec(text)) {
     if (match[0] === '"') STRING_OR_NUMBER.lastIndex = closingQuote(text, match.index) + 1;
     else if (Math.abs(Number(match[0])) > Number.MAX_SAFE_INTEGER) {
-      carried += `${text.slice(copied, match.index)}"${CARRIER}${match[0]}"`;
+      quoted += `${text.slice(copied, match.index)}"${NUMBER_MARK}${match[0]}"`;
       copied = STRING_OR_NUMBER.lastIndex;
     }
   }
-  return carried + text.slice(copied);
+  return quoted + text.slice(copied);
 }
 
 function largeNumber(digits: string, source: FileLine): number | bigint {

@@ -1,4 +1,4 @@
-// One YAML document through js-yaml, bent to Kubernetes' reading by a schema and a listener.
+// Parses one YAML document with js-yaml. A schema and a listener make it read YAML as Kubernetes does.
 import { type LoadOptions, YAMLException, loadAll } from 'js-yaml';
 import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, tooDeep } from '../object/limits.ts';
@@ -16,9 +16,9 @@ interface WrittenKey {
 /** A document before its aliases and merges are resolved. It may hold cycles. */
 export interface RawDocument {
   readonly root: Json;
-  /** Whether it is traced, has aliases, or is so deep that its levels must be counted. Otherwise the root is its value. */
+  /** False if `root` is already the document's value: it is not traced, has no aliases, and is not near the depth limit. */
   readonly needsResolving: boolean;
-  /** In a traced document, the maps' keys are tokens that this looks up. They keep repeats, order and lines. */
+  /** Tracing replaces each map key by a unique token, to keep repeats, order and lines. This maps the tokens back. */
   readonly keys: ReadonlyMap<string, WrittenKey>;
   /** In a traced document, the line on which each map and list opens. */
   readonly starts: ReadonlyMap<unknown, number>;
@@ -37,17 +37,17 @@ interface ParserState {
   result: Json;
 }
 
-/** What js-yaml makes of a map that stands where a key should. */
+/** The key that js-yaml produces when a map is used as a key. */
 const MAP_AS_KEY = '[object Object]';
 const COLON = /[ \t]*:/y;
 const [COMMA, CLOSING_BRACKET, CLOSING_BRACE] = [0x2c, 0x5d, 0x7d];
-/** Each one costs a parse. */
+/** Each respelling parses the document again. */
 const MAX_RESPELLINGS = 200;
 
 export const BARE_RETURN =
   'a line ends without a line feed, so kubectl would drop the documents after it; save it with LF or CRLF';
 
-/** What the lines at an error may show, and what to do about it. */
+/** Patterns to look for in the lines around a syntax error, each with a hint. */
 const LIKELY_CAUSES: readonly (readonly [sign: RegExp, hint: string])[] = [
   [/\0/, 'This looks like UTF-32, UTF-16 without a byte order mark, or no text at all. Save it as UTF-8.'],
   [/\{\{/, 'This looks like a template with {{ }} still in it. Render it first, for example with: helm template'],
@@ -72,7 +72,7 @@ export function loadRaw(written: string, start: FileLine, mode: LoadMode): RawDo
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const { reason, mark } = error;
-      // Only a traced document can hold a key twice.
+      // js-yaml refuses a repeated key. Tracing makes each key unique, so that the repeat can be reported.
       if (reason === 'duplicated mapping key') return loadRaw(written, start, { ...mode, traced: true });
       if (reason.includes('maxDepth')) throw tooDeep({ ...start, line: start.line + mark.line });
       const respelled = tries < MAX_RESPELLINGS ? respell(text, error) : undefined;
@@ -119,7 +119,7 @@ function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, has
     if (event === 'open') {
       openLines[state.depth] = state.line;
       opened = state.position;
-      // `[a: 1]` is two levels, and one to js-yaml.
+      // `[a: 1]` has two levels, but js-yaml counts one.
       if (state.depth * 2 >= MAX_DEPTH) needsResolving = true;
       return;
     }
@@ -137,7 +137,7 @@ function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, has
       if (typeof result === 'object') return fail('a key must be a string, a number or a boolean', state.line);
       const isNumber = typeof result === 'number' || typeof result === 'bigint';
       const name = isNumber ? numberKey(result, state.input.slice(opened, state.position).trim()) : String(result);
-      // No text that Kubernetes accepts holds half a surrogate pair, so a token is never a real key.
+      // Kubernetes accepts no text with a lone surrogate, so a token never collides with a real key.
       state.result = traced ? `\udfff${keys.size}` : name;
       const merges = name === '<<' && (state.tag === '?' || state.tag === MERGE_TAG);
       if (traced) keys.set(state.result, { name: merges ? undefined : name, line: start.line + state.line });
@@ -176,7 +176,7 @@ function isKey({ input, position, lineStart, lineIndent }: ParserState): boolean
   return position > lineStart + lineIndent && COLON.test(input);
 }
 
-/** js-yaml's reason, less any part of the input that it quotes. */
+/** js-yaml's reason for an error, without any input that it quotes. */
 function describe(reason: string): string {
   if (reason.startsWith('unidentified alias')) return 'an alias (*) names no anchor; quote a value that starts with *';
   if (/\btag\b/i.test(reason))

@@ -22,12 +22,12 @@ export function parseManifests(text: string, file: string, cache?: DocumentCache
   });
 }
 
-/** The same for text that has been applied already and cannot be corrected. Of a repeated key, the last counted. */
+/** Parses manifests that have been applied already and cannot be corrected, so a repeated key is not reported. */
 export function parseAppliedManifests(text: string, file: string): Manifest[] {
   return parseDocuments(text, file).flatMap((document) => unpack(document.value, [], document));
 }
 
-/** A document's value. With a second `kind` it is two objects, of which the second would hide the first. */
+/** A document's value. Throws if it has `kind` twice: those are two objects, and the second would replace the first. */
 export function withOneKind({ value, repeats, source }: Document): Json {
   const second = repeats?.find(({ isKind }) => isKind);
   if (!second) return value;
@@ -55,17 +55,17 @@ function unpack(value: Json, location: Location, document: Document): Manifest[]
       hint: "An object is a map with apiVersion, kind and metadata. Check that no program's messages are mixed in.",
     });
   if (isObjectList(value)) return unpack(itemsOf(value), [...location, 'items'], document);
-  if (hasKind(value) || !countObjects(value)) return [withoutRunOnKey(toManifest(value, source))];
+  if (hasKind(value) || !countObjects(value)) return [checkSecretKeys(toManifest(value, source))];
   return Object.entries(value).flatMap(([key, child]) =>
     countObjects(child) ? unpack(child, [...location, key], document) : [],
   );
 }
 
-/** YAML reads `{password:hunter2}` as one key with no value. Reports show keys, so this typo would print the secret. */
-export function withoutRunOnKey(manifest: Manifest): Manifest {
+/** Refuses a Secret with a typo such as `{password:hunter2}`. YAML reads that as a key, and reports show keys. */
+export function checkSecretKeys(manifest: Manifest): Manifest {
   if (!manifest.sensitive) return manifest;
-  const runsOn = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
-  const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(runsOn));
+  const includesValue = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
+  const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(includesValue));
   if (!place) return manifest;
   throw new FieldwiseError('SECRET_IN_KEY', `a key under ${place} has no value, and seems to have run into it`, {
     source: manifest.source,
@@ -88,7 +88,7 @@ function hasKind(map: JsonMap): boolean {
   return stringAt(map, 'kind') !== '';
 }
 
-/** A custom kind may end in "List" too, so that alone does not make a list. */
+/** A custom kind may end in "List" too, so the name alone does not decide. */
 function isObjectList(map: JsonMap): boolean {
   const [kind, items] = [stringAt(map, 'kind'), own(map, 'items')];
   return kind.endsWith('List') && (items === null || isList(items) || (kind === 'List' && items === undefined));

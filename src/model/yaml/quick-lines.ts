@@ -1,15 +1,15 @@
-// What the quick reader can tell from one line alone. Manifests repeat most of their lines, so each is read once.
+// What the quick reader can tell from one line alone.
 import type { Json } from '../object/value.ts';
 import { plainValue } from './quick-scalars.ts';
 import { resolvePlain } from './scalars.ts';
 
 export interface Line {
-  /** That of its first character; -1 if it is blank or a comment. */
+  /** The column of its first character; -1 if it is blank or a comment. */
   readonly column: number;
-  /** Where `key` starts, which is after the dash if the line starts a list's item; -1 if it has no plain entry. */
+  /** The column of `key`, after the dash if the line starts a list item; -1 if the line is no simple `key: value`. */
   readonly keyColumn: number;
   readonly key: string;
-  /** Its scalar, unless that goes on below; undefined if the line ends at the colon. */
+  /** The scalar after the colon, which may continue on later lines; undefined if the line ends at the colon. */
   readonly value: Json | undefined;
 }
 

@@ -1,9 +1,9 @@
-// The scalars of the quick reader. Each function takes text that ends in a line break, and throws DECLINE for any
-// form that it does not know to be plain.
+// Scalars for the quick reader. Each function takes text that ends in a line break, and throws DECLINE for any syntax
+// that it does not handle.
 import { type Draft, type Json, put } from '../object/value.ts';
 import { fromInteger, resolvePlain } from './scalars.ts';
 
-/** One error for all, since making a stack trace costs more than most documents do. */
+/** One shared error, since creating a stack trace takes longer than parsing most documents. */
 export const DECLINE = new Error('this needs the full parser');
 
 export interface Scanned<T> {
@@ -38,7 +38,7 @@ function indentOf(line: string): number {
 
 const trimmed = (line: string): string => line.slice(indentOf(line)).replace(/(?<! ) +$/, '');
 
-/** The lines from an offset on that are blank or have at least this indent. */
+/** The lines from an offset up to the first that is not blank and has less than this indent. */
 function linesFrom(text: string, from: number, indent: number): Scanned<string[]> {
   const lines: string[] = [];
   let end = from;
@@ -52,7 +52,7 @@ function linesFrom(text: string, from: number, indent: number): Scanned<string[]
   return { value: lines, end };
 }
 
-/** A plain scalar that goes on below its first line, whose words end at `from`. */
+/** A plain scalar of several lines. `first` is its first line, which ends at `from`. */
 export function plainContinuation(text: string, first: string, from: number, indent: number): Scanned<string> {
   const { value, end } = linesFrom(text, from + 1, indent + 1);
   const lines = value.map(trimmed);
@@ -61,7 +61,7 @@ export function plainContinuation(text: string, first: string, from: number, ind
   return { value: fold([first, ...lines]), end };
 }
 
-/** A string in quotes. Any further lines of it must lie deeper than `indent`. */
+/** A quoted string. Its continuation lines must be indented by more than `indent`. */
 export function quotedString(text: string, from: number, indent: number): Scanned<string> {
   const end = closingQuote(text, from) + 1;
   let raw = text.slice(from + 1, end - 1);

@@ -1,6 +1,6 @@
-// A reader for the plain block style that nearly all manifests have, several times as fast as the full parser. It
-// declines whatever else it meets, errors included, so the full parser alone decides what YAML means. A differential
-// fuzzer holds the two equal.
+// A reader for the plain block style that nearly all manifests have, several times as fast as the full parser. It gives
+// up on any other syntax and on every error, and the full parser then reads the document. A differential fuzzer checks
+// that the two agree.
 import { type Draft, type Json } from '../object/value.ts';
 import { type Line, type LineCache, lineOf } from './quick-lines.ts';
 import {
@@ -15,10 +15,10 @@ import {
 } from './quick-scalars.ts';
 import { resolvePlain } from './scalars.ts';
 
-/** Tabs, carriage returns, controls, the other line breaks and surrogates all have rules of their own. */
+/** Tabs, carriage returns, control characters, other line breaks and surrogates are left to the full parser. */
 const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
 const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}:(?=[ \n])/y;
-/** Up to a comment, a colon that would make it a key, or the end of the line. */
+/** A plain scalar, up to a comment, a colon that would make it a key, or the end of the line. */
 const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
 const NEXT_TOP_KEY = /\n(?![ \n#-])/g;
 const MAX_DEPTH = 200;
@@ -46,11 +46,11 @@ export function quickParse(text: string, cache: QuickCache = { lines: new Map() 
 class Reader {
   readonly #text: string;
   readonly #cache: QuickCache;
-  /** Between values, the first character of the next line that has content. */
+  /** The current offset. Between values, it is at the first character of the next line that has content. */
   #at = 0;
-  /** Its column; -1 at the end. */
+  /** The column of that offset; -1 at the end of the text. */
   #column = 0;
-  /** The line that it is in, and where the next one starts. */
+  /** The current line, and the offset of the next one. */
   #line: Line | undefined;
   #next = 0;
 
@@ -118,7 +118,7 @@ class Reader {
     return this.#inline(indent);
   }
 
-  /** Reads a key and its colon, if one stands here. */
+  /** Reads a key and its colon, if there is one at the current offset. */
   #key(): string | undefined {
     const text = this.#text;
     const from = this.#at;
@@ -153,7 +153,7 @@ class Reader {
     return map;
   }
 
-  /** Takes an entry that its line has told. False, with nothing taken, if its scalar goes on below. */
+  /** Adds the current line's `key: value` to the map. Returns false, and does not move, if the scalar has more lines. */
   #plainEntry(map: Draft, { keyColumn, key, value }: Line, depth: number): boolean {
     const from = this.#at;
     if (value === undefined && keyColumn === 0 && this.#cache.blocks) {
@@ -198,7 +198,7 @@ class Reader {
     return items;
   }
 
-  /** After a colon or a dash: moves to the value on this line, or else to the next line's content. */
+  /** After a colon or a dash: moves to the value on this line, or returns true and moves to the next line's content. */
   #isLineOver(): boolean {
     const at = this.#afterSpaces(this.#at);
     const next = this.#text.charCodeAt(at);
@@ -207,7 +207,7 @@ class Reader {
     return next === NEWLINE || next === HASH;
   }
 
-  /** The value that starts on a later line. A map's list may stand in the map's own column. */
+  /** The value that starts on a later line. A list in a map may be indented no further than the map's keys. */
   #below(indent: number, inMap: boolean, depth: number): Json {
     const isNested = this.#column > indent || (inMap && this.#column === indent && this.#isItem());
     return isNested ? this.#node(indent, depth + 1) : null;
@@ -231,7 +231,7 @@ class Reader {
     return this.#column > indent ? this.#lines(plainContinuation(this.#text, words, end, indent)) : plainValue(words);
   }
 
-  /** Takes a scalar that ends with its last line. */
+  /** Moves past a scalar of several lines, and returns its value. */
   #lines({ value, end }: Scanned<string>): string {
     this.#toContent(end);
     return value;

@@ -8,7 +8,7 @@ import { type Lines, resolveDocument } from './resolve.ts';
 
 interface Parsed {
   readonly value: Json;
-  /** The value has the last of each. */
+  /** The keys that a map has twice. `value` holds the last value of each. */
   readonly repeats?: readonly RepeatedKey[];
 }
 
@@ -28,7 +28,7 @@ export type Location = readonly (string | number)[];
 export interface Document extends Parsed {
   /** Its first line that is not blank or a comment. */
   readonly source: FileLine;
-  /** The line of a key or a list item, or of the nearest thing above it. The first call parses the document again. */
+  /** The line of a key or a list item, or else of its nearest parent. The first call parses the document again. */
   readonly lineOf: (location: Location) => number;
 }
 
@@ -52,7 +52,7 @@ export function parseDocuments(
   );
 }
 
-/** The same for YAML that is written back and never sent to Kubernetes: unsigned 64-bit integers stay exact. */
+/** Parses YAML that is never sent to Kubernetes, so unsigned 64-bit integers stay exact. */
 export function parseDataDocuments(text: string, file: string): Document[] {
   return parseStream(text, { file, line: 1 }, (piece) => parseOne(piece, true));
 }
@@ -73,7 +73,7 @@ function parseStream(
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON', { source: broken.piece.start });
   }
   const cut = json ? undefined : unendedJson(body, start);
-  // The YAML parser would blame the second document, which is valid.
+  // The YAML parser would report an error in the second document, which may be valid.
   if (cut) {
     const hint = 'Look for a missing bracket or quote, or check that the file was written to its end.';
     throw new FieldwiseError('INVALID_YAML', 'not valid JSON: the document that starts here does not end', {
@@ -92,7 +92,7 @@ function parseStream(
   );
 }
 
-/** Refuses a stream with a document that is too large, given its bytes as one character each. It parses nothing. */
+/** Throws if a document of the stream is too large. `bytes` has one character for each byte. Nothing is parsed. */
 export function checkSizes(bytes: string, start: FileLine): void {
   const pieces = splitJson(bytes, start) ?? splitYaml(bytes, start);
   const large = pieces.find(({ text }) => text.length > MAX_DOCUMENT_BYTES);
@@ -132,7 +132,7 @@ function parseOneJson(piece: Piece): Parsed | undefined {
   const value = parseJson(piece);
   if (value === undefined) return undefined;
   if (countKeys(value) === piece.keyCount) return { value };
-  // JSON.parse has dropped a repeated key. The YAML parser finds its line, unless the text has a character that YAML bars.
+  // JSON.parse has dropped a repeated key. The YAML parser finds its line, unless YAML forbids one of the characters.
   try {
     return { value, repeats: parseOne(piece, false).repeats };
   } catch (error) {
@@ -167,7 +167,7 @@ function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
   return pieces;
 }
 
-/** A document with the lines of its parts. They are not known for JSON with a character that YAML does not allow. */
+/** A document with the line of each key and item. None are known for JSON with a character that YAML forbids. */
 function trace({ text, start }: Piece): { readonly root: Json; readonly lines: Lines } {
   const lines: Lines = new Map();
   try {

@@ -33,7 +33,7 @@ export function resolveDocument(raw: RawDocument, length: number, source: FileLi
     for (const token of Object.keys(node)) {
       const { name, line } = raw.keys.get(token) ?? { name: token, line: undefined };
       const value = visit(node[token] as Json);
-      // Unlike the YAML standard, Kubernetes applies a merge where it stands, over the keys written before it.
+      // Unlike the YAML standard, Kubernetes lets a merge override the keys that are written before it.
       const entries = name === undefined ? mergedEntries(value, line) : [[name, value] as const];
       for (const [key, entry] of entries) {
         put(map, key, entry);

@@ -1,4 +1,4 @@
-// What an unquoted word means to Kubernetes: YAML 1.1 with Go's number syntax, and no dates or base 60.
+// The value of an unquoted scalar in Kubernetes: YAML 1.1 with Go's number syntax, and no dates or base 60.
 import { integer } from '../object/value.ts';
 
 const WORDS = new Map<string, boolean | number | null>(
@@ -48,7 +48,7 @@ export function fromInteger(value: bigint): number | bigint {
   return value >= -INT64_LIMIT && value < INT64_LIMIT ? integer(value) : Number(value);
 }
 
-/** A float as Kubernetes holds it: it travels as JSON, where a whole one reads back as an integer. */
+/** A float as Kubernetes holds it. It is sent as JSON, so a float without a fraction comes back as an integer. */
 export function fromFloat(value: number): number | bigint {
   const size = Math.abs(value);
   // Adding zero turns -0 into 0.

@@ -1,4 +1,4 @@
-// How kubectl spells a string: plain if it can, else in quotes or as a block, and folded when it is long.
+// kubectl writes a string plain if it can, and otherwise quoted or as a block. It folds long lines.
 import { resolvePlain } from './scalars.ts';
 
 const WIDTH = 80;

@@ -11,7 +11,7 @@ export function formatYaml(value: Json): string {
   return `${formatNode(value, 0, typeof value === 'string' ? '  ' : '')}\n`;
 }
 
-/** The same, with the keys of each map in the order that they have. */
+/** Like `formatYaml`, but it does not sort the keys. */
 export function formatYamlInOrder(value: JsonMap): string {
   return `${formatNode(value, 0, '', false)}\n`;
 }

@@ -7,7 +7,7 @@ import type { Profile } from './profile.ts';
 const SHELL = /^(sh|ash|bash|dash)$/;
 /** Programs that start another one with the same arguments and environment. */
 const INIT = /^(exec|tini|tini-static|dumb-init|catatonit|--)$/;
-/** A piece of a word that means the same to every shell: no variable, pattern, redirection or second command. */
+/** A piece of a word that every shell reads literally: no variable, glob, redirection or second command. */
 const PLAIN_PIECE = /'[^']*'|"[^"$`\\]*"|[\w./:,=@%+-]/g;
 const PLAIN_WORD = new RegExp(`(?:${PLAIN_PIECE.source})+`, 'g');
 
@@ -17,7 +17,7 @@ export function splitFlag(word: string): { readonly name: string; readonly value
   return name === undefined ? undefined : { name, value };
 }
 
-/** What to say when the program stops reading flags at a word that is not one. */
+/** The caveat for an argument that is not a flag, at which the program stops reading flags. */
 export function strayArgument(previousFlag: string | undefined, profile: Profile): Notice {
   const where = previousFlag ? `the argument after -${previousFlag}` : 'the first argument';
   return {
@@ -61,7 +61,7 @@ function withoutInit(words: readonly Resolved[]): readonly Resolved[] {
   return words.slice(Math.max(0, start));
 }
 
-/** The words of `sh -c SCRIPT`, when the script is one command that needs no shell to be understood. */
+/** The words of `sh -c SCRIPT`, if the script is a single command with only literal words. */
 function shellWords([shell, options, script]: readonly Resolved[]): Resolved[] | undefined {
   if (!SHELL.test(fileName(shell)) || !/^-[eux]*c[eux]*$/.test(options?.text ?? '') || !script) return undefined;
   const line = script.text.replaceAll('\\\n', '').trim();

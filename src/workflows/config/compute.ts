@@ -43,14 +43,14 @@ function defaultOf(field: Field, facts: Facts): Json | undefined {
   return known ? known[1] : typeOf(field, facts).fromDescriptor(field.default);
 }
 
-/** Adds a copy of each inherited setting, unless the same source also sets the heir. */
+/** Copies each setting to the blocks that inherit it, unless the same source sets the field there too. */
 function withInherited(settings: readonly Setting[], descriptor: Descriptor, facts: Facts): Setting[] {
   const direct = new Set(settings.filter((each) => 'flag' in each || each.written.text !== null).map((s) => s.field));
   const copies = facts.inherited.flatMap(({ from, to }) =>
     settings.flatMap((setting) => {
       const { name } = setting.field;
-      const heir = name.startsWith(`${from}.`) && descriptor.fields.get(to + name.slice(from.length));
-      return heir && !direct.has(heir) ? [{ ...setting, field: heir }] : [];
+      const inheriting = name.startsWith(`${from}.`) && descriptor.fields.get(to + name.slice(from.length));
+      return inheriting && !direct.has(inheriting) ? [{ ...setting, field: inheriting }] : [];
     }),
   );
   return [...settings, ...copies];
@@ -64,7 +64,7 @@ function apply(setting: Setting, current: Json | undefined, facts: Facts): Json 
   const value = 'flag' in setting ? type.fromFlag(setting.text, current) : type.fromFile(setting.written, current);
   if (value !== undefined) return value;
   const text = 'flag' in setting ? setting.text : setting.written.text;
-  // Its caveat already says that the value is unknown.
+  // A placeholder is kept as text. A caveat already says that the value is unknown.
   if (typeof text === 'string' && hasPlaceholder(text)) return text;
   if ('flag' in setting) throw new FieldwiseError('INVALID_FLAG', `-${setting.flag} must be ${type.expected}`);
   const message = `${setting.field.name} in the configuration file must be ${type.expected}`;
@@ -79,7 +79,7 @@ function mask(value: Json, profile: Profile): Json {
   return value === '' || value === null || typeof value === 'boolean' ? value : profile.mask;
 }
 
-/** A hidden field can be secret too. */
+/** Masks the secrets under a key that the descriptor lacks. */
 function maskBelow(value: Json, name: string, facts: Facts, profile: Profile): Json {
   if (isList(value)) return value.map((item) => maskBelow(item, name, facts, profile));
   if (isMap(value)) return mapValues(value, (inner, key) => maskBelow(inner, `${name}.${key}`, facts, profile));
@@ -87,7 +87,7 @@ function maskBelow(value: Json, name: string, facts: Facts, profile: Profile): J
 }
 
 function maskPassword(url: Json, profile: Profile): Json {
-  // A URL escapes the mask's characters.
+  // The mask's characters are percent-encoded in a URL.
   const escaped = profile.mask.replaceAll('*', '%2A');
   return typeof url === 'string' ? url.replace(/^([^/]*\/\/[^/:]*:)[^/]*@/, `$1${escaped}@`) : url;
 }

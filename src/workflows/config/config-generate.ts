@@ -33,7 +33,7 @@ export async function generateConfigs(
   { profile = MIMIR, unknownFile = 'fail' }: GenerateOptions = {},
 ): Promise<GenerateResult> {
   const stores = indexStores(manifests);
-  // A fault in any manifest shows before the first image is downloaded.
+  // All launches are resolved first, so that an error in any manifest shows before an image is downloaded.
   const found = manifests
     .flatMap((manifest) => containersOf(manifest, profile))
     .map((container) => ({ container, launch: resolveLaunch(container, stores, profile, unknownFile) }));
@@ -68,7 +68,7 @@ export async function generateConfigs(
   return { configs, caveats };
 }
 
-/** Names the container, and what was not known about it, which may be the cause. */
+/** Adds the container's name to an error, and the launch's caveats, which may be its cause. */
 function located(error: FieldwiseError, container: Container, launch: ResolvedLaunch): FieldwiseError {
   if (error.code === 'PROGRAM_NOT_FOUND' || error.code === 'ENGINE_FAILED') return error;
   const notes = new Set(launch.caveats.map(({ message }) => `Note: ${withoutSecrets(message, launch)}.`));

@@ -15,7 +15,7 @@ export interface Written {
 /** The first document of a configuration file, which is all that the program reads; undefined if there is none. */
 export function readConfigText(file: string): Written | undefined {
   try {
-    // This reading comes first because it enforces the limits on size, depth and aliases.
+    // `parseDocuments` runs first because it enforces the limits on size, depth and aliases.
     const value = parseDocuments(file, '')[0]?.value;
     const [text = null, ...rest] = loadAsText(file);
     return text === null && !rest.length && !/^\s*[^\s#]/m.test(file) ? undefined : { text, value };

@@ -39,7 +39,7 @@ export function containersOf(workload: Manifest, profile: Profile): Container[] 
 function hasImageOf({ image, spec }: Container, profile: Profile): boolean {
   const repository = image.replace(/@.*/, '').replace(/:[^/:]*$/, '');
   if (profile.repository.test(repository)) return true;
-  // A mirror may keep only the last part of the name. So may an unrelated image, which the flags tell apart.
+  // A mirrored image may keep only the last part of the name. An unrelated image may too, so the flags are checked.
   const words = [...listAt(spec, 'command'), ...listAt(spec, 'args')];
   return (
     repository.split('/').at(-1) === profile.program &&
@@ -47,7 +47,7 @@ function hasImageOf({ image, spec }: Container, profile: Profile): boolean {
   );
 }
 
-/** An error about a container, at its workload's place in the input. */
+/** An error about a container, with the file and line of its workload. */
 export function containerError(container: Container, code: string, message: string, hint?: string): FieldwiseError {
   const { object, source } = container.workload;
   return new FieldwiseError(code, `${label(identityOf(object))}, container ${container.name}: ${message}`, {

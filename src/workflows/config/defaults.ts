@@ -1,6 +1,6 @@
 import { type Json, type JsonMap, equal, isEmpty, isList, isMap, mapValues, own } from '../../model/object/value.ts';
 
-/** A configuration without the values that equal their default. A list goes or stays whole. */
+/** A configuration without the values that equal their default. A list is compared and removed as a whole. */
 export function removeDefaults(config: JsonMap, defaults: JsonMap): JsonMap {
   return mapValues(config, (value, key) => {
     const usual = own(defaults, key);
@@ -10,7 +10,7 @@ export function removeDefaults(config: JsonMap, defaults: JsonMap): JsonMap {
   });
 }
 
-/** A configuration in which each scalar that equals its default reads `8080 (default)`. Nulls and empty maps go. */
+/** Rewrites each scalar that equals its default as `8080 (default)`, and removes nulls and empty maps. */
 export function markDefaults(config: JsonMap, defaults: JsonMap): JsonMap {
   return mapValues(config, (value, key) => {
     const marked = mark(value, own(defaults, key));
@@ -25,7 +25,7 @@ function mark(value: Json, usual: Json | undefined): Json {
   return `${typeof value === 'string' ? JSON.stringify(value) : String(value ?? '<nil>')} (default)`;
 }
 
-/** The outermost fields for which no default is known. The keys of a map that is empty by default are the user's. */
+/** The outermost fields with no known default. The keys of a map that is empty by default are not reported. */
 export function fieldsWithoutDefault(config: JsonMap, defaults: JsonMap): string[] {
   return Object.entries(config).flatMap(([key, value]) => {
     const usual = own(defaults, key);

@@ -5,7 +5,7 @@ import { printConfig } from './print.ts';
 import type { Profile } from './profile.ts';
 import type { Runner } from './runner.ts';
 
-/** Who says what a launch leads to: the container's image, one fixed program, or a descriptor. */
+/** How the effective configuration is found: by running the container's image or a local program, or from a descriptor. */
 export type ConfigMethod =
   | { readonly kind: 'image' | 'program'; readonly runner: Runner }
   | { readonly kind: 'descriptor'; readonly descriptor: Descriptor };

@@ -3,7 +3,7 @@ import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../
 import { type Container, containerError } from './containers.ts';
 import { type StoreKind, type Stores, entryOf, findStore } from './stores.ts';
 
-/** Text that variables went into. */
+/** Text in which variables have been expanded. */
 export interface Resolved {
   readonly text: string;
   /** The parts that came from a Secret. */
@@ -16,14 +16,14 @@ export interface Resolved {
 export type Environment = (name: string) => Variable | undefined;
 
 interface Variable extends Resolved {
-  /** The `envFrom` source, absent from the input, that may or may not set this otherwise unset variable. */
+  /** Set if the variable is unset unless this `envFrom` source, which is not in the input, defines it. */
   readonly perhapsFrom?: string;
 }
 
-/** Linux starts no process with a longer variable or argument. */
+/** Linux's limit on the length of one variable or argument. */
 const MAX_LENGTH = 128 * 1024;
 
-/** Stands in for a value that the input does not hold. It is one string wherever it lands in YAML. */
+/** A placeholder for a value that the input does not hold. YAML reads it as one string in any position. */
 export function placeholder(name: string): string {
   return `<unknown ${name.replace(/[^\w.-]/g, '_')}>`;
 }
@@ -124,7 +124,7 @@ function referenced(name: string, from: JsonMap, container: Container, stores: S
   return unknownVariable(name, `comes from the key ${key}, which ${kind} ${storeName} lacks`);
 }
 
-/** A field of the pod, or an empty string when the manifest does not settle it. */
+/** A field of the pod, or an empty string if the manifest does not determine it. */
 function podField(fieldPath: string, { workload, pod }: Container): string {
   const [, section, key] = /^metadata\.(labels|annotations)\['(.*)'\]$/.exec(fieldPath) ?? [];
   if (section && key) return stringAt(mapAt(pod, 'metadata', section), key);

@@ -5,9 +5,9 @@ import { type Environment, type Resolved, literal, placeholder, unknownVariable 
 /** As in a shell, a digit or one of these signs is a whole name. A `${` that is never closed is dropped. */
 const REFERENCE = /\$(?:\{([^}]*)\}|([*#$@!?\d-]|[A-Za-z_]\w*)|\{)/g;
 const SET_AT_START = /^(HOSTNAME|HOME|PATH|\w+_SERVICE_(HOST|PORT))$/;
-/** Anything else between `${` and `}` is more likely the tail of a password, and the lines after it. */
+/** Other text between `${` and `}` is probably part of a password, so it is never looked up or quoted. */
 const NAME = /^[A-Za-z_][\w.-]*$/;
-const VANISHED = assumed('', 'UNSET_VARIABLE', 'a $ in the file names no variable, so it and its name vanish');
+const DROPPED_REFERENCE = assumed('', 'UNSET_VARIABLE', 'a $ in the file names no variable, so it and its name vanish');
 
 /** Replaces `$NAME`, `${NAME}` and `${NAME:fallback}` in a file's text, as the program would on reading it. */
 export function expandEnv(file: string, environment: Environment, stripsNewlines = false): Resolved {
@@ -42,10 +42,10 @@ function assumed(text: string, code: string, message: string): Resolved {
   return { ...literal(text), caveats: [{ code, message }] };
 }
 
-/** What follows a bare `$` may be the tail of a password, so it is named only when the container declares it. */
+/** The text after a bare `$` may be part of a password, so a caveat names it only if the container declares it. */
 function bareValue(name: string, environment: Environment): Resolved {
   const variable = lookUp(name, environment);
-  if (!variable) return VANISHED;
+  if (!variable) return DROPPED_REFERENCE;
   if (!variable.perhapsFrom) return variable;
   const message = `a $NAME in the file may come from ${variable.perhapsFrom}, which is not in the input`;
   return assumed(placeholder('variable'), 'UNKNOWN_VARIABLE', message);
@@ -55,7 +55,7 @@ function bracedValue(inside: string, environment: Environment): Resolved {
   const [name = '', ...rest] = inside.split(':');
   const fallback = rest.length ? rest.join(':') : undefined;
   const variable = lookUp(name, environment);
-  if (fallback === undefined && !NAME.test(name)) return VANISHED;
+  if (fallback === undefined && !NAME.test(name)) return DROPPED_REFERENCE;
   if (fallback === undefined)
     return variable ?? assumed('', 'UNSET_VARIABLE', `${name} is not set, so \${${name}} in the file gives nothing`);
   if (!variable?.perhapsFrom) return variable?.text ? variable : literal(fallback);

@@ -12,7 +12,7 @@ import type { Stores } from './stores.ts';
 /** All that decides a program's configuration. Variables are already replaced, so it needs no environment. */
 export interface Launch {
   readonly image: string;
-  /** Without the flags that name, expand or print the file. */
+  /** The arguments, without the flags that name, expand or print the configuration file. */
   readonly args: readonly Resolved[];
   readonly file?: Resolved;
 }
@@ -60,7 +60,7 @@ export function resolveLaunch(
   return { ...launch, caveats: [...caveats, { code, message: `${message}; the result has only flags and defaults` }] };
 }
 
-/** The program looks for these flags in every argument, even past a stray one, and the last of each wins. */
+/** The program reads these flags from every argument, even after a stray one, and the last of each wins. */
 function takeFileFlags(
   words: readonly Resolved[],
   container: Container,

@@ -3,7 +3,7 @@ import { type Container, containerError } from './containers.ts';
 import { type Environment, expandReferences } from './environment.ts';
 import { type StoreKind, type Stores, entryOf, findStore } from './stores.ts';
 
-/** A file's text, or the reason why the manifests cannot tell it. */
+/** A file's text, or the reason why the manifests do not determine it. */
 type MountedFile = { readonly text: string } | { readonly unknown: string };
 
 /** A ConfigMap or Secret in a volume, with the keys that it lays out as files. */
@@ -55,7 +55,7 @@ function projectedFile(
     const text = store && entryOf(store, item ? stringAt(item, 'key') : path, 'volume');
     if (text !== undefined) return { text };
     if (!store) absent ??= `${kind} ${name}`;
-    // This source is sure to supply the path, and it would replace what the earlier ones put there.
+    // This missing source lists the path, so its file would replace those of the earlier sources.
     if (!store && item) break;
   }
   if (!absent) {

@@ -12,7 +12,7 @@ export async function printConfig(launch: Launch, runner: Runner, profile: Profi
   const { args, caveats } = maskedArguments(launch, profile);
   const { exitCode, stdout, stderr, engineFailure } = await runner.run({
     image: launch.image,
-    // Go stops reading flags at a stray word. Had this one come after it, the server would start.
+    // The print flag goes first. Go ignores flags after a stray argument, and the server would then start.
     args: [`-${profile.flags.print}`, ...args],
     file: launch.file && { flag: `-${profile.flags.file}`, text: launch.file.text },
   });
@@ -41,7 +41,7 @@ function readPrinted(stdout: string): JsonMap | undefined {
   }
 }
 
-/** Anyone on a machine can list a process's arguments. A secret flag prints as the mask anyway, so it gets the mask. */
+/** Masks the values of secret flags, since any user can list a process's arguments. The program prints them masked. */
 function maskedArguments(launch: Launch, profile: Profile): { args: string[]; caveats: Notice[] } {
   const caveats: Notice[] = [];
   let awaitingValue: string | undefined;

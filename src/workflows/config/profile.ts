@@ -40,7 +40,7 @@ export interface Facts {
   readonly sizes: RegExp;
   /** Blocks that are printed only once something in them is set. */
   readonly optionalBlocks: RegExp;
-  /** What each item of a list gains, by the descriptor's name for the list's type. */
+  /** The defaults of a list's items, by the descriptor's name for the list's type. */
   readonly itemDefaults: ReadonlyMap<string, JsonMap>;
   /** Blocks that take what is set in another block, unless they set it themselves. */
   readonly inherited: readonly { readonly from: string; readonly to: string }[];

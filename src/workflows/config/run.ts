@@ -103,7 +103,7 @@ function pathsOf(manifests: readonly Manifest[]): string[] {
   return [...new Set(manifests.map(({ source }) => source.file))];
 }
 
-/** The workloads of one installation share a file, and so its caveats: each is said once. */
+/** The workloads of one installation share a configuration file and its caveats, so each caveat is printed once. */
 function warnOnce(general: readonly Notice[], named: (readonly [string, readonly Notice[]])[], { warn }: Host): void {
   const namesByMessage = new Map<string, Set<string>>();
   for (const [name, caveats] of named)

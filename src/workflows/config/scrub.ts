@@ -4,11 +4,11 @@ import type { Launch } from './launch.ts';
 const MASK = '***';
 const MAX_LINES = 12;
 const MAX_WIDTH = 400;
-/** The ways in which Go programs quote a value. YAML's errors cut it short first, so it matches nothing known. */
+/** The ways in which Go programs quote a value. YAML errors truncate the value, so it cannot be found by its text. */
 const QUOTED = /`[^]*?`(?= into |$)|`[^`]*`|"(?:[^"\\]|\\.)*"|(?<!\w)'[^'\n]*'/gm;
 const WORD = /[^\s"'`,;:=@()[\]{}]+/g;
 
-/** A message without the values that a launch took from Secrets. One of them may have landed in a flag's name or a key. */
+/** Masks the values that a launch took from Secrets. A message may quote one as part of a flag's name or a key. */
 export function withoutSecrets(message: string, launch: Launch): string {
   return secretsOf(launch)
     .filter((secret) => secret.length > 3)
@@ -19,7 +19,7 @@ function secretsOf({ args, file }: Launch): string[] {
   return [...args, ...(file ? [file] : [])].flatMap((part) => part.secrets);
 }
 
-/** A program's complaint without the values of its input: nothing in quotes, and no word of any value. */
+/** A program's error output with its input masked: all quoted text, and every word of any value. */
 export function scrubMessage(stderr: string, launch: Launch): string {
   const { args, file } = launch;
   const values = [
@@ -34,7 +34,7 @@ export function scrubMessage(stderr: string, launch: Launch): string {
     .replace(WORD, (word) => (words.has(word) || words.has(word.replace(/\.$/, '')) ? MASK : word))
     .split(/\r?\n/)
     .filter((line) => line.trim());
-  // A bad flag is named before a page of usage, and a container's error after the progress of its download.
+  // Both ends are kept: a bad flag is named before a page of usage, and a container's error after the download log.
   const shown =
     lines.length > MAX_LINES ? [...lines.slice(0, MAX_LINES / 2), '…', ...lines.slice(-MAX_LINES / 2)] : lines;
   return shown.map((line) => `  ${line.slice(0, MAX_WIDTH)}`).join('\n');

@@ -6,7 +6,7 @@ import type { Written } from './config-text.ts';
 import type { Descriptor, Field } from './descriptor.ts';
 import type { Profile } from './profile.ts';
 
-/** One thing that the file or a flag says about a field. */
+/** One value that the file or a flag gives a field. */
 export type Setting =
   | { readonly field: Field; readonly written: Written; readonly inNullBlock?: true }
   | { readonly field: Field; readonly flag: string; readonly text: string };
@@ -29,7 +29,7 @@ function didYouMean(word: string, candidates: Iterable<string>, prefix = ''): st
 function unknownKey(parents: readonly string[], key: string, descriptor: Descriptor, profile: Profile): Notice {
   const name = [...parents, key].join('.');
   const guess = key.includes('.') ? '' : didYouMean(name, [...descriptor.fields.keys(), ...descriptor.blocks]);
-  // A slip such as `{password:abc}` makes a value part of the key.
+  // A typo such as `{password:abc}` makes a value part of the key, so a malformed key is not quoted.
   const what = /^[\w.-]+$/.test(key) ? `the key ${name}` : `a malformed key in ${parents.join('.') || 'the file'}`;
   const message = `${what} is not in the descriptor${guess}, so it is copied as written; ${profile.name} refuses it unless it is a hidden field`;
   return { code: 'UNKNOWN_KEY', message };
@@ -50,7 +50,7 @@ export function fileSettings(file: Written, descriptor: Descriptor, profile: Pro
       const keys = [...parents, key];
       const name = keys.join('.');
       const written = { text, value: at(block.value, key) };
-      // A dot in a key does not nest.
+      // A key with a dot is not a path into nested blocks.
       const field = key.includes('.') ? undefined : descriptor.fields.get(name);
       if (field) settings.push({ field, written });
       else if (key.includes('.') || !descriptor.blocks.has(name)) {

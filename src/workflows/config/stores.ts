@@ -22,12 +22,12 @@ export function indexStores(manifests: readonly Manifest[]): Stores {
 export function findStore(stores: Stores, container: Container, kind: StoreKind, name: string): Manifest | undefined {
   const namespaceOf = ({ object }: Manifest): string => stringAt(object, 'metadata', 'namespace');
   const namespace = namespaceOf(container.workload);
-  const namesakes = stores.get(`${kind}/${name}`) ?? [];
+  const sameName = stores.get(`${kind}/${name}`) ?? [];
   // As in an apply, the last copy wins.
-  const exact = namesakes.findLast((store) => namespaceOf(store) === namespace);
+  const exact = sameName.findLast((store) => namespaceOf(store) === namespace);
   if (exact) return exact;
   // Charts often leave the namespace to the installer, on some objects and not on others.
-  const possible = namesakes.filter((store) => !namespace || !namespaceOf(store));
+  const possible = sameName.filter((store) => !namespace || !namespaceOf(store));
   if (new Set(possible.map(namespaceOf)).size <= 1) return possible.at(-1);
   throw new FieldwiseError('AMBIGUOUS_REFERENCE', `${kind} ${name} is in several namespaces of the input`, {
     source: container.workload.source,

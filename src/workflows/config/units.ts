@@ -35,7 +35,7 @@ function sum(text: string, units: Units): bigint | undefined {
   return text.startsWith('-') ? -total : total;
 }
 
-/** Terms from the largest unit down. A unit in `onlyExact` is used only when it leaves nothing over. */
+/** Writes an amount as terms, largest unit first. A unit in `onlyExact` is used only if it leaves no remainder. */
 function terms(amount: bigint, units: Units, onlyExact: readonly string[] = []): string {
   let text = amount < 0n ? '-' : '';
   let rest = amount < 0n ? -amount : amount;

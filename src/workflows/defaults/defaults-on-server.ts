@@ -15,7 +15,7 @@ const NOT_STRIPPED: Notice = {
   message: 'it is left as it was, since this cluster would store something else without the usual defaults',
 };
 
-/** `defaults`, with the cluster as the judge. To strip, the model proposes and the server has to agree. */
+/** `defaults` by dry runs. When stripping, the server must confirm that the model's result stores the same object. */
 export async function defaultsOnServer(
   manifests: readonly Manifest[],
   clusterState: ClusterState,
@@ -28,14 +28,14 @@ export async function defaultsOnServer(
       const modelled = normalize(object, catalog);
       const { apiVersion, kind } = identityOf(object);
       if (!apiVersion || !kind || isEncrypted(object) || catalog.whyNotServed({ apiVersion, kind })) return modelled;
-      const meaning = normalizeBy(await create({ ...manifest, object: place(object) }), object, modelled);
-      return { ...meaning, object: withAt(meaning.object, NAMESPACE, at(modelled.object, ...NAMESPACE)) };
+      const normalized = normalizeBy(await create({ ...manifest, object: place(object) }), object, modelled);
+      return { ...normalized, object: withAt(normalized.object, NAMESPACE, at(modelled.object, ...NAMESPACE)) };
     };
-    const meaning = await normalizedOf(manifest.object);
-    const result = defaultsOf(manifest, meaning, catalog, mode);
+    const normalized = await normalizedOf(manifest.object);
+    const result = defaultsOf(manifest, normalized, catalog, mode);
     if (mode === 'fill' || equal(result.object, manifest.object)) return result;
     const stripped = await normalizedOf(result.object);
-    const agrees = !stripped.errors.length && equal(stripped.object, meaning.object);
+    const agrees = !stripped.errors.length && equal(stripped.object, normalized.object);
     return agrees ? result : { ...result, object: manifest.object, caveats: [...result.caveats, NOT_STRIPPED] };
   };
   return Promise.all(manifests.map(one));

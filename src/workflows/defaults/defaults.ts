@@ -17,10 +17,10 @@ export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode:
   return manifests.map((manifest) => defaultsOf(manifest, normalize(manifest.object, catalog), catalog, mode));
 }
 
-/** The same for one manifest, given what it means. */
+/** Fills or strips the defaults of one manifest, given its normalized form. */
 export function defaultsOf(
   manifest: Manifest,
-  meaning: Normalized,
+  normalized: Normalized,
   catalog: Catalog,
   mode: 'fill' | 'strip',
 ): Defaulted {
@@ -30,17 +30,17 @@ export function defaultsOf(
   if (!identity.kind || !identity.apiVersion) {
     return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
   }
-  if (meaning.errors.length) return { ...asWritten, errors: meaning.errors };
+  if (normalized.errors.length) return { ...asWritten, errors: normalized.errors };
   const resource = catalog.find(identity);
   if (!resource) {
     const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
     return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
   }
-  const unknown = meaning.dropped.map(({ path }) => ({
+  const unknown = normalized.dropped.map(({ path }) => ({
     code: 'UNKNOWN_FIELD',
     message: 'is not a field that the server knows; it was left as written',
     field: formatPath(path),
   }));
-  const object = mode === 'fill' ? withDropped(meaning) : stripDefaults(manifest.object, resource.type, catalog);
-  return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? meaning.caveats : [])] };
+  const object = mode === 'fill' ? withDropped(normalized) : stripDefaults(manifest.object, resource.type, catalog);
+  return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? normalized.caveats : [])] };
 }

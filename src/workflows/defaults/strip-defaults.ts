@@ -7,36 +7,35 @@ import { type Type, typeUnder } from '../../model/schema/type.ts';
 import { withDropped } from '../diff/sides.ts';
 
 const IDENTITY = new Set(['apiVersion', 'kind', 'metadata', 'metadata/name', 'metadata/namespace']);
-/** Even when these are empty, they say something that a reader would miss. */
-const TELLING = new Set(['emptyDir', 'podSelector']);
+/** These are kept even when empty, since a reader would miss their meaning. */
+const KEPT_WHEN_EMPTY = new Set(['emptyDir', 'podSelector']);
 
 /**
- * A manifest without the fields that the server would fill in just as they are. The model is the only judge: a field
- * goes if the stored object stays the same without it. Each field of a type is tried at all its places at once, which
- * keeps the number of trials small in a large object.
+ * A manifest without the fields that have their default values. A field is removed if the model stores the same object
+ * without it. All occurrences of a field are tried at once, which keeps the number of trials small.
  */
 export function stripDefaults(manifest: JsonMap, type: Type, catalog: Catalog): JsonMap {
-  const meaning = withDropped(normalize(manifest, catalog));
-  const meansTheSame = (trial: JsonMap): boolean => {
+  const normalized = withDropped(normalize(manifest, catalog));
+  const storesTheSame = (trial: JsonMap): boolean => {
     const stored = normalize(trial, catalog);
-    return !stored.errors.length && equal(withDropped(stored), meaning);
+    return !stored.errors.length && equal(withDropped(stored), normalized);
   };
   return placesByField(manifest, type).reduce((current, places) => {
     const present = places.filter((path) => valueAt(current, path) !== undefined);
     if (!present.length) return current;
     const trial = withDropped(normalize(without(current, present), catalog));
-    const restored = present.filter((path) => equal(valueAt(trial, path), valueAt(meaning, path)));
+    const restored = present.filter((path) => equal(valueAt(trial, path), valueAt(normalized, path)));
     if (!restored.length) return current;
     const stripped = without(current, restored);
-    if (meansTheSame(stripped)) return stripped;
+    if (storesTheSame(stripped)) return stripped;
     return restored.reduce(
-      (rest, path) => (meansTheSame(without(rest, [path])) ? without(rest, [path]) : rest),
+      (rest, path) => (storesTheSame(without(rest, [path])) ? without(rest, [path]) : rest),
       current,
     );
   }, manifest);
 }
 
-/** The places of each declared field, outer fields first. An old alias sorts before its successor, and so goes first. */
+/** The paths of each declared field, outer fields first. A deprecated alias sorts first, and so is stripped first. */
 function placesByField(root: JsonMap, rootType: Type): Path[][] {
   const places = new Map<unknown, Path[]>();
   /** Answers whether the value holds a field that must stay. */
@@ -50,7 +49,7 @@ function placesByField(root: JsonMap, rootType: Type): Path[][] {
         const here = [...path, key];
         const field = type.map?.fields.get(key);
         if (field && !places.has(field)) places.set(field, []);
-        const stays = visit(value[key] as Json, typeUnder(type, key), here) || TELLING.has(key);
+        const stays = visit(value[key] as Json, typeUnder(type, key), here) || KEPT_WHEN_EMPTY.has(key);
         if (!stays && !(here.length <= 2 && IDENTITY.has((here as string[]).join('/')))) places.get(field)?.push(here);
         return stays;
       });

@@ -10,7 +10,7 @@ export interface ItemPair {
   readonly step: Step;
   readonly old: Json | undefined;
   readonly now: Json | undefined;
-  /** Its place in the new list. */
+  /** Its index in the new list. */
   readonly index?: number;
 }
 
@@ -23,7 +23,7 @@ interface KeyedAlignment {
 /** Past this many differing items, the search for the shortest edit stops and items pair up by position. */
 const MAX_EDITS = 1000;
 
-/** Pairs items by the schema's keys, or else by their `name`. Undefined unless that tells all items apart. */
+/** Pairs items by the schema's keys, or else by their `name`. Undefined if the keys are missing or not unique. */
 export function alignByKey(before: JsonList, after: JsonList, list: ListType | undefined): KeyedAlignment | undefined {
   const stepOf = list && list.relation !== 'atomic' ? (item: Json) => itemStep(item, list) : byName;
   const [old, now] = [indexed(before, stepOf), indexed(after, stepOf)];
@@ -60,7 +60,7 @@ export function isPermutation(before: JsonList, after: JsonList): boolean {
   return before.length === after.length && sorted(before) === sorted(after);
 }
 
-/** Pairs the items that are left over between the runs that both lists share. */
+/** Finds the runs of equal items that both lists have, and pairs the remaining items by position. */
 export function alignByPosition(before: JsonList, after: JsonList): ItemPair[] {
   const runs = diffArrays(before.map(canonicalJson), after.map(canonicalJson), { maxEditLength: MAX_EDITS }) ?? [
     { removed: true, added: false, count: before.length },

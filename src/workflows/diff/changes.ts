@@ -6,7 +6,7 @@ import { followsCredentialFlag, namesCredential } from '../redact/credential-nam
 import { type ItemPair, alignByKey, alignByPosition, isPermutation } from './align.ts';
 import { alignByFlag, isCommandLine } from './command-line.ts';
 
-/** One difference, at its deepest place. */
+/** One difference, at the deepest path that covers it. */
 export interface Change {
   readonly field: string;
   /** An index counts in the old list for a removed item, and in the new list otherwise. */
@@ -16,15 +16,15 @@ export interface Change {
   /** For `reordered`, these hold the keys of the items, or the items themselves if they have none. */
   readonly before?: Json;
   readonly after?: Json;
-  /** Where an item that is added by its key stands in the new list. */
+  /** For an item that is added to a list with keys: its index in the new list. */
   readonly index?: number;
   /** The flag that a word of a container's `args` or `command` sets. */
   readonly flag?: string;
-  /** Set when a neighbour says that the value is a credential: the `name` beside a `value`, or the flag before a word. */
+  /** Set when the value is a credential going by the `name` beside a `value`, or by the flag before an argument. */
   readonly credential?: true;
-  /** For a string that holds a document: how its data differs, by paths within it. None if only its layout does. */
+  /** For a string that holds YAML or JSON: the changes to its data. Empty if only its formatting differs. */
   readonly inside?: { readonly format: 'yaml' | 'json'; readonly changes: readonly Change[] };
-  /** The renames that wholly account for it. */
+  /** The renames of other objects that fully explain this change. */
   readonly follows?: readonly { readonly from: string; readonly to: string }[];
 }
 
@@ -79,7 +79,7 @@ function asCredential(found: Change): Change {
   return { ...found, credential: true };
 }
 
-/** The empty value of a field whose absence means just that, such as `labels` or `env`. Not so for `emptyDir: {}`. */
+/** The empty map or list, for a field where absent and empty mean the same, such as `labels` but not `emptyDir`. */
 function emptyStandIn(parent: Type | undefined, key: string): Json | undefined {
   const field = parent?.name ? parent.map?.fields.get(key) : undefined;
   if (!field || field.pointer || !field.omitEmpty || field.type.name) return undefined;

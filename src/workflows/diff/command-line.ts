@@ -12,7 +12,7 @@ interface FlagAlignment {
 interface Word {
   readonly text: string;
   readonly index: number;
-  /** The flag that it is, or whose value it seems to be. Empty for any other word. */
+  /** The flag that this word is, or seems to be the value of. Empty for any other word. */
   readonly flag: string;
   readonly role: 'flag' | 'value';
 }

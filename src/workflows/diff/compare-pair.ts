@@ -13,7 +13,7 @@ import type { Schemas } from './schemas.ts';
 import { type Sides, storedSides, writtenSides } from './sides.ts';
 import type { Subject } from './subject.ts';
 
-/** What a pair's two manifests mean, given what the model takes them to mean. */
+/** Replaces the model's normalized forms of a pair of manifests, for example by the server's. */
 export type NormalizedPair = (
   left: Subject,
   right: Subject,
@@ -26,7 +26,7 @@ export interface DiffContext extends ChangeFilter {
   readonly schemas: Schemas;
   readonly comparedAs: Differences['comparedAs'];
   readonly renames: RenameIndex;
-  readonly meanings?: NormalizedPair;
+  readonly normalizePair?: NormalizedPair;
   /** Lists the fields of an object that only one side has, as its changes. */
   readonly contents?: boolean;
 }
@@ -41,18 +41,18 @@ export interface Compared {
 
 const NAME = ['metadata', 'name'];
 
-export function comparePair(pair: Pair, setting: DiffContext): Compared {
+export function comparePair(pair: Pair, context: DiffContext): Compared {
   const { left, right } = pair;
   const subject = right ?? left;
   const { identity } = subject;
-  if (left && right && equal(left.object, right.object) && !setting.schemas.redefined.has(groupKind(identity)))
+  if (left && right && equal(left.object, right.object) && !context.schemas.redefined.has(groupKind(identity)))
     return { pair, caveats: [], hidden: 0 };
 
   const sensitive = !!left?.sensitive || !!right?.sensitive;
   const { before, after, type, caveats } =
-    left && right ? bothSides(left, right, setting) : oneSide(subject, !!right, setting);
+    left && right ? bothSides(left, right, context) : oneSide(subject, !!right, context);
   const found = changesBetween(before, after, type);
-  const { changes, hidden } = filterChanges(sensitive ? found : lookInside(found), setting, before, after);
+  const { changes, hidden } = filterChanges(sensitive ? found : lookInside(found), context, before, after);
   const status = !left ? 'added' : !right ? 'removed' : left.key === right.key ? 'changed' : 'renamed';
   const listed = status === 'renamed' ? changes.filter(({ path }) => !equal(path, NAME)) : changes;
   const difference: ObjectDiff = {
@@ -61,8 +61,8 @@ export function comparePair(pair: Pair, setting: DiffContext): Compared {
     ...(status === 'renamed' && { from: left?.identity.name }),
     sources: { left: left?.source, right: right?.source },
     sensitive,
-    // That a secret value equals some object's name is not for a report to tell.
-    changes: sensitive ? listed : markReferences(listed, identity.namespace, after, setting.renames),
+    // A report must not reveal that a secret value equals an object's name.
+    changes: sensitive ? listed : markReferences(listed, identity.namespace, after, context.renames),
   };
   return {
     pair,
@@ -72,15 +72,15 @@ export function comparePair(pair: Pair, setting: DiffContext): Compared {
   };
 }
 
-function bothSides(left: Subject, right: Subject, { schemas, comparedAs, meanings }: DiffContext): Sides {
+function bothSides(left: Subject, right: Subject, { schemas, comparedAs, normalizePair }: DiffContext): Sides {
   if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
   const written = writtenSides(left.object, right.object, schemas.right);
   if (comparedAs === 'written' || !right.identity.kind) return written;
   const [old, now] = [normalize(left.object, schemas.left), normalize(right.object, schemas.right)];
-  return storedSides(written, ...(meanings?.(left, right, old, now) ?? [old, now]), schemas.right);
+  return storedSides(written, ...(normalizePair?.(left, right, old, now) ?? [old, now]), schemas.right);
 }
 
-/** An object against one that has nothing but its name. */
+/** The sides for an added or removed object: the object itself, and one that has only its identity. */
 function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, schemas }: DiffContext): Sides {
   if (!contents) return { before: {}, after: {}, type: undefined, caveats: [] };
   const whole = comparedAs === 'returned' ? omit(returned(object), 'status') : object;
@@ -91,7 +91,7 @@ function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, sc
   return added ? writtenSides(bare, whole, schemas.right) : writtenSides(whole, bare, schemas.left);
 }
 
-/** A server's answer without the annotations that only repeat its other changes. */
+/** An object from a server, without the annotations that only repeat its other changes. */
 function returned(object: JsonMap): JsonMap {
   const rest = [LAST_APPLIED_PATH, TEMPLATE_GENERATION].reduce((one, path) => withAt(one, path, undefined), object);
   return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;

@@ -19,21 +19,21 @@ export interface DiffInput extends ChangeFilter {
   readonly left: readonly Manifest[];
   readonly right: readonly Manifest[];
   readonly bundle: Bundle;
-  /** More CRDs than the two sides hold. */
+  /** CRDs besides those on the two sides. */
   readonly crds?: readonly Manifest[];
   /** The namespace of objects that state none. */
   readonly namespace?: string;
   /** False compares the manifests as written. */
   readonly defaults?: boolean;
-  /** Both sides are a server's answers, so the model has nothing to add. */
+  /** Both sides came from a server, so they need no defaults. */
   readonly fromServer?: boolean;
-  /** Has the last word on what a pair's manifests mean, in the model's place. */
-  readonly meanings?: NormalizedPair;
+  /** Overrides the model's normalized form of each pair. */
+  readonly normalizePair?: NormalizedPair;
   /** They run on both sides, before defaults are filled in. */
   readonly rules?: readonly Rule[];
   /** Leaves out Helm's hooks and tests. */
   readonly skipHooks?: boolean;
-  /** False leaves an object that has another name as one removed and one added. */
+  /** False reports a renamed object as one removed and one added. */
   readonly renames?: boolean;
   /** Lists the fields of an object that only one side has, as its changes. */
   readonly contents?: boolean;
@@ -41,19 +41,19 @@ export interface DiffInput extends ChangeFilter {
   readonly showSecrets?: boolean;
 }
 
-/** Two sets, pair by pair, with all that went into comparing them. */
+/** The result of comparing two sets, pair by pair, with the context that was used. */
 export interface Comparison {
   readonly compared: readonly Compared[];
-  readonly setting: DiffContext;
+  readonly context: DiffContext;
   /** What the rules did to each object of both sides. */
   readonly outcomes: readonly Outcome[];
   readonly hooks: number;
-  /** Those that concern more than one pair. */
+  /** The caveats that concern more than one pair. */
   readonly caveats: readonly DiffCaveat[];
 }
 
 export function compareSets(input: DiffInput): Comparison {
-  const { namespace = 'default', rules = [], ignore, preset, contents, meanings } = input;
+  const { namespace = 'default', rules = [], ignore, preset, contents, normalizePair } = input;
   if (!input.left.length && !input.right.length) {
     throw new FieldwiseError('NO_OBJECTS', 'neither side has any objects', {
       hint: 'Check both paths. In a folder, only .yaml, .yml and .json files are read.',
@@ -62,7 +62,7 @@ export function compareSets(input: DiffInput): Comparison {
   const run = (side: readonly Manifest[]): Outcome[] => side.map((manifest) => applyRules(rules, manifest));
   const ruled = { left: run(input.left), right: run(input.right) };
   const outcomes = [...ruled.left, ...ruled.right];
-  // A CRD that a rule drops from the report still says what its custom resources mean.
+  // A CRD that a rule drops from the report still supplies the schema of its custom resources.
   const dropped = outcomes.flatMap(({ input: manifest, output }) => (output ? [] : [manifest]));
   const schemas = schemasOf(
     input.bundle,
@@ -81,18 +81,18 @@ export function compareSets(input: DiffInput): Comparison {
   const byName = pairByName(left, right);
   const { pairs, caveats } = input.renames === false ? { pairs: byName, caveats: [] } : pairRenames(byName);
   const comparedAs = input.fromServer ? 'returned' : input.defaults === false ? 'written' : 'stored';
-  const setting: DiffContext = {
+  const context: DiffContext = {
     schemas,
     comparedAs,
     renames: indexRenames(pairs),
     ignore,
     preset,
     contents,
-    meanings,
+    normalizePair,
   };
   return {
-    compared: pairs.map((pair) => comparePair(pair, setting)),
-    setting,
+    compared: pairs.map((pair) => comparePair(pair, context)),
+    context,
     outcomes,
     hooks: outcomes.length - dropped.length - left.length - right.length,
     caveats: [

@@ -16,14 +16,14 @@ export interface Diff extends Differences {
 /** How two sets of manifests differ in what an API server would store. */
 export function diff(input: DiffInput): Diff {
   const comparison = compareSets(input);
-  const { compared, setting, outcomes, hooks, caveats } = comparison;
+  const { compared, context, outcomes, hooks, caveats } = comparison;
   const objects = compared.flatMap(({ difference }) => difference ?? []);
   const count = (status: ObjectDiff['status']): number => objects.filter((one) => one.status === status).length;
   return {
     kind: 'diff',
     formatVersion: 1,
     kubeVersion: input.bundle.kubeVersion,
-    comparedAs: setting.comparedAs,
+    comparedAs: context.comparedAs,
     summary: {
       changed: count('changed'),
       renamed: count('renamed'),
@@ -32,7 +32,7 @@ export function diff(input: DiffInput): Diff {
       unchanged: compared.length - objects.length,
     },
     hidden: {
-      by: meansOfHiding(input),
+      by: hidingOptions(input),
       ...countHidden(outcomes),
       changes: compared.reduce((sum, { hidden }) => sum + hidden, 0),
       hooks,
@@ -43,7 +43,7 @@ export function diff(input: DiffInput): Diff {
   };
 }
 
-function meansOfHiding({ rules, ignore, preset, skipHooks }: DiffInput): DiffHidden['by'] {
+function hidingOptions({ rules, ignore, preset, skipHooks }: DiffInput): DiffHidden['by'] {
   const used = { rules: rules?.length, ignore: ignore?.length, preset, 'skip-hooks': skipHooks };
   return (['rules', 'ignore', 'preset', 'skip-hooks'] as const).filter((means) => used[means]);
 }

@@ -7,7 +7,7 @@ import { type Change, changesBetween } from './changes.ts';
 
 const JSON_START = /^\s*[{[]/;
 const YAML_FILE = /\.ya?ml$/i;
-/** Files of these formats often parse as YAML, and mean something else. */
+/** Files in these formats often parse as YAML although they are not. */
 const OTHER_FILE = /\.(?:properties|css|scss|less|ini|toml|env|sh|md|txt|html|js|py|lua|sql)$/i;
 
 /**
@@ -25,10 +25,10 @@ export function lookInside(changes: readonly Change[]): Change[] {
     const found = documentChanges(old, now);
     if (!explainsAll(found, before, after)) return change;
     const format = isJson(before) && isJson(after) ? 'json' : 'yaml';
-    // Text that merely parses as YAML may be anything. What YAML takes for a comment may be a colour or a channel.
+    // Text that merely parses as YAML may be anything, and what looks like a comment may be `#fff` or `#alerts`.
     const isKnown = format === 'json' || YAML_FILE.test(name);
     if (!isKnown && (!found.length || commentsOf(before) !== commentsOf(after))) return change;
-    // Aliases can repeat a text that has aliases itself, and so multiply the work at each level.
+    // Aliases can repeat a string that itself has aliases, which would multiply the work at each level.
     const hasGrown = textLength(found) > textLength([change]);
     return { ...change, inside: { format, changes: hasGrown ? found : lookInside(found) } };
   });
@@ -52,7 +52,7 @@ function documentChanges(old: readonly Json[], now: readonly Json[]): Change[] {
     : changesBetween(old, now, undefined);
 }
 
-/** To Kubernetes `1.10` is `1.1`, `NO` is `off`, and a repeated key has its last value. The text's reader may differ. */
+/** Whether `found` has every textual change. Kubernetes reads `1.10` as `1.1` and `NO` as `off`; other parsers may not. */
 function explainsAll(found: readonly Change[], before: string, after: string): boolean {
   const fields = new Set(found.map(({ field }) => field));
   const written = (text: string): Json[] => loadAsText(text).filter((document) => document !== null);
@@ -69,7 +69,7 @@ function textLength(changes: readonly Change[]): number {
   return changes.reduce((sum, { before, after }) => sum + lengthOf(before) + lengthOf(after), 0);
 }
 
-/** The maps and lists that a text consists of, if it does. */
+/** The documents of a text, if they are all maps or lists. */
 function documentsIn(text: string): Json[] | undefined {
   // One line such as "note: see below" is more likely a sentence than a map.
   if (!text.includes('\n') && !JSON_START.test(text)) return undefined;

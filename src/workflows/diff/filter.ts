@@ -16,7 +16,7 @@ export interface Filtered {
   readonly hidden: number;
 }
 
-/** Says whether a place is hidden, and counts it if so. */
+/** Returns whether a path is hidden, and counts it if so. */
 type Hides = (path: Path) => boolean;
 
 /** The changes that a filter leaves. `before` and `after` are the two objects that the changes' paths lead into. */
@@ -40,7 +40,7 @@ export function filterChanges(
   return { changes: left, hidden };
 }
 
-/** The side that a change's indexes count in. Asking the other would take one item for another. */
+/** The side that a change's list indexes refer to. In the other side, the same index may be another item. */
 function rootsOf({ type, path }: Change, before: Json | undefined, after: Json | undefined): (Json | undefined)[] {
   if (type !== 'removed') return [after];
   if (!path.slice(0, -1).some((step) => typeof step === 'number')) return [before];
@@ -61,12 +61,12 @@ function remainder(change: Change, outer: Path, hides: Hides): Change | undefine
   return changes.length ? { ...change, inside: { ...inside, changes } } : undefined;
 }
 
-/** A value without its hidden parts. Undefined if they were all that it held, unless it is an item of a list. */
+/** A value without its hidden parts. Undefined if nothing is left, unless the value is a list item. */
 function trimmed(value: Json, path: Path, hides: Hides): Json | undefined {
   if (typeof value !== 'object' || value === null || isEmpty(value)) return value;
   const part = (child: Json, step: string | number): Json | undefined =>
     hides([...path, step]) ? undefined : trimmed(child, [...path, step], hides);
   const rest = isList(value) ? value.map(part).filter((item) => item !== undefined) : mapValues(value, part);
-  // That an item is there matters by itself: without its one peer, a network rule lets everyone in.
+  // An emptied list item stays, since its presence matters: a NetworkPolicy rule without its one peer allows everyone.
   return isEmpty(rest) && typeof path.at(-1) === 'string' ? undefined : rest;
 }

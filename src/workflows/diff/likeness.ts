@@ -1,10 +1,10 @@
-// How alike two objects of one kind are, by their names and by what they hold.
+// Scores how similar two objects of one kind are, by their names and their content.
 import type { Path } from '../../model/fields/path.ts';
 import { type Json, isList, isMap, mapAt, omit, stringAt } from '../../model/object/value.ts';
 import { isPackaging } from './packaging.ts';
 import type { Subject } from './subject.ts';
 
-/** Traits, each with how much it says about an object. */
+/** The features of an object, each with a weight for how distinctive it is. */
 interface Traits {
   readonly weights: ReadonlyMap<string, number>;
   readonly total: number;
@@ -16,7 +16,7 @@ export interface Profile {
   readonly parts: readonly string[];
   readonly words: Traits;
   readonly content: Traits;
-  /** Whether it says next to nothing but for its labels and annotations, as a ServiceAccount does. */
+  /** Whether it has almost no content besides its labels and annotations, like a ServiceAccount. */
   readonly bare: boolean;
   /** The images that it runs, without registry and tag. */
   readonly programs: ReadonlySet<string>;
@@ -26,7 +26,7 @@ export interface Profile {
 
 /** Enough to tell objects apart, and a bound on the cost of comparing two. */
 const MAX_TRAITS = 300;
-/** The end that Kustomize and its like give a name, so that it changes with the content. */
+/** The hash suffix that Kustomize and similar tools add to a name. */
 const HASH = /^(?:[24-9bcdfghkmt]{10}|(?=.*\d[a-z])[a-z\d]{6,})$/;
 const APPLICATION_LABELS = ['app.kubernetes.io/name', 'app', 'k8s-app'];
 const WEIGHT = { program: 4, text: 1, key: 0.5, number: 0.3 };
@@ -66,17 +66,17 @@ export function profileOf(subject: Subject): Profile {
 }
 
 /**
- * Makes a function that discounts a profile's traits by how many of these have them. What most objects of a kind
- * share, such as a release's name or labels, says little about any two.
+ * Returns a function that lowers each trait's weight by how many of these profiles have it. A trait that most objects
+ * of a kind share, such as a release's name or labels, is weak evidence of a rename.
  */
-export function discounter(all: readonly Profile[]): (profile: Profile) => Profile {
-  const census = new Map<string, number>();
+export function rarityWeigher(all: readonly Profile[]): (profile: Profile) => Profile {
+  const frequency = new Map<string, number>();
   for (const { words, content } of all)
     for (const { weights } of [words, content])
-      for (const trait of weights.keys()) census.set(trait, (census.get(trait) ?? 0) + 1);
+      for (const trait of weights.keys()) frequency.set(trait, (frequency.get(trait) ?? 0) + 1);
   const discounted = ({ weights }: Traits): Traits => {
     const lower = new Map<string, number>();
-    weights.forEach((weight, trait) => lower.set(trait, weight / Math.max(1, Math.log2(census.get(trait) ?? 1))));
+    weights.forEach((weight, trait) => lower.set(trait, weight / Math.max(1, Math.log2(frequency.get(trait) ?? 1))));
     return toTraits(lower);
   };
   return (profile) => ({ ...profile, words: discounted(profile.words), content: discounted(profile.content) });
@@ -91,12 +91,12 @@ export function programOf(image: string): string {
   return image.slice(image.lastIndexOf('/') + 1).split(/[:@]/)[0] ?? '';
 }
 
-/** The evidence that two objects are one under two names. */
+/** The evidence that two objects are the same one, renamed. */
 export interface Likeness {
   readonly score: number;
-  /** Otherwise it counts only if a sure rename swaps the same prefixes. */
+  /** If false, the pair counts as a rename only if a sure rename has the same `prefixes`. */
   readonly sure: boolean;
-  /** What is left of the two names without their common end, such as `mimir` and nothing. */
+  /** The two names without their common suffix, joined by a space. */
   readonly prefixes: string | undefined;
 }
 
@@ -109,11 +109,11 @@ export function likeness(left: Profile, right: Profile): Likeness | undefined {
   const [start, end] = [commonRun(old, now), commonRun(old.toReversed(), now.toReversed())];
   const bare = left.bare && right.bare;
   const otherProgram = disagree([...left.programs], [...right.programs], (one, other) => one === other);
-  // Many applications have a `controller` or a `frontend`. Images are the better witness, where there are any.
+  // Many applications have a `controller` or a `frontend`, so images are compared where there are any, else labels.
   const unrelated = left.programs.size ? otherProgram : disagree(left.applications, right.applications, isWithin);
 
   const needed = Math.min(
-    // A prefix is how charts and overlays name things; a suffix more often names a companion, as in `grafana-test`.
+    // Charts and overlays rename by adding a prefix. A suffix more often names another object, as in `grafana-test`.
     end === shorter ? (unrelated ? 0.4 : bare ? 0 : 0.15) : Infinity,
     start === shorter && !otherProgram ? (left.content.total + right.content.total ? 0.5 : 0) : Infinity,
     start > 0 && [old, now].every((parts) => start === parts.length - Number(HASH.test(parts.at(-1) ?? '')))
@@ -126,7 +126,7 @@ export function likeness(left: Profile, right: Profile): Likeness | undefined {
   return sure || prefixes ? { score: name + content + Number(end === shorter) / 4, sure, prefixes } : undefined;
 }
 
-/** Whether both have something to say, and nothing that they say agrees. */
+/** Whether both lists have items, and no item of one agrees with an item of the other. */
 function disagree(
   left: readonly string[],
   right: readonly string[],
@@ -135,7 +135,7 @@ function disagree(
   return left.length > 0 && right.length > 0 && !left.some((one) => right.some((other) => agree(one, other)));
 }
 
-/** Whether the words of either name are all within the other, as `web` is in `shop-web`. */
+/** Whether one name is a run of whole words in the other, as `web` is in `shop-web`. */
 function isWithin(one: string, other: string): boolean {
   return `-${one}-`.includes(`-${other}-`) || `-${other}-`.includes(`-${one}-`);
 }

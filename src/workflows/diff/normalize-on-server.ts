@@ -1,5 +1,5 @@
 import { type Created, createOnServer, unasked } from '../../cluster/dry-run/create.ts';
-import { withoutSupplied } from '../../cluster/dry-run/supplied.ts';
+import { withoutServerAssigned } from '../../cluster/dry-run/supplied.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Normalized, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -10,12 +10,12 @@ import { maskNoticeAbout, maskNoticeAlways } from '../redact/notice.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
 import { credentialsIn } from '../redact/report.ts';
 
-/** A dry-run create of one manifest, which is in its namespace already. */
+/** A dry-run create of one manifest, which already has its namespace. */
 type Creator = (manifest: Manifest) => Promise<Created>;
 
 /**
- * Asks the server about the objects of one set, except those whose CRD is in it. What it says of a Secret is masked.
- * A command without `--show-secrets` gives no options.
+ * Returns a function that sends dry-run creates for the objects of a set, except those whose CRD is in the set. The
+ * server's messages about a Secret are masked. A command that has no `--show-secrets` passes no options.
  */
 export function creatorFor(set: readonly Manifest[], clusterState: ClusterState, options?: RedactOptions): Creator {
   const brought = new Set(set.flatMap(({ object }) => (isCrd(object) ? definedKind(object) : [])));
@@ -39,11 +39,11 @@ export function creatorFor(set: readonly Manifest[], clusterState: ClusterState,
   };
 }
 
-/** What a manifest means by the server's answer. The model's meaning gives the unknown fields, and stands in for none. */
+/** A manifest as the server normalized it. The model supplies the unknown fields, and all of it if no dry run was sent. */
 export function normalizeBy(created: Created, sent: JsonMap, modelled: Normalized): Normalized {
   if (created.status === 'unasked') return { ...modelled, caveats: [...modelled.caveats, created.caveat] };
   if (created.status === 'refused') return { ...modelled, errors: created.errors, caveats: [] };
-  const stored = withoutBookkeeping(withoutSupplied(created.object, sent, undefined));
+  const stored = withoutBookkeeping(withoutServerAssigned(created.object, sent, undefined));
   const named = withAt(stored, ['metadata', 'name'], at(sent, 'metadata', 'name'));
   const object = 'status' in modelled.object ? named : omit(named, 'status');
   return { object, errors: [], dropped: modelled.dropped, caveats: created.caveats };

@@ -8,12 +8,12 @@ export type Pair =
   | { readonly left: Subject; readonly right?: undefined }
   | { readonly left?: undefined; readonly right: Subject };
 
-/** Pairs manifests by what they name, in the right side's order, and then lists those that only the left has. */
+/** Pairs manifests by kind, namespace and name, in the right side's order. Those that only the left has come last. */
 export function pairByName(given: readonly Subject[], right: readonly Subject[]): Pair[] {
   const left = asOneFile(given, right);
   const [lefts, rights] = [groupBy(left, (one) => one.key), groupBy(right, (one) => one.key)];
   const partners = new Map<Subject, Subject>();
-  for (const [key, group] of rights) pairNamesakes(lefts.get(key) ?? [], group, partners);
+  for (const [key, group] of rights) pairSameName(lefts.get(key) ?? [], group, partners);
   const paired = new Set(partners.values());
   return [
     ...right.map((one): Pair => ({ left: partners.get(one), right: one }) as Pair),
@@ -21,7 +21,7 @@ export function pairByName(given: readonly Subject[], right: readonly Subject[])
   ];
 }
 
-/** Documents without a kind go by their file's name, but two files that are compared need not have the same one. */
+/** Documents without a kind are paired by file name. If each side is one file, the two names need not be equal. */
 function asOneFile(left: readonly Subject[], right: readonly Subject[]): readonly Subject[] {
   const isPlain = ({ identity, nameless }: Subject): boolean => nameless && !identity.kind;
   const plain = right.find(isPlain);
@@ -32,19 +32,19 @@ function asOneFile(left: readonly Subject[], right: readonly Subject[]): readonl
 }
 
 /** Among manifests that share a name, the last ones pair up first, then equal ones, and the rest in their order. */
-function pairNamesakes(left: readonly Subject[], right: readonly Subject[], partners: Map<Subject, Subject>): void {
+function pairSameName(left: readonly Subject[], right: readonly Subject[], partners: Map<Subject, Subject>): void {
   if (left.length === 1 && right.length === 1) return void partners.set(right[0] as Subject, left[0] as Subject);
   const free = new Set(left);
   const take = (one: Subject, partner: Subject | undefined): void => {
     if (partner && free.delete(partner)) partners.set(one, partner);
   };
-  // An apply leaves the last one in place, so the same manifests in another order are a difference.
+  // The last copy is the one that an apply leaves, so the same copies in another order are a difference.
   const last = right.at(-1);
   if (last && !last.nameless) take(last, left.at(-1));
   if (left.length > 1 || right.length > 1) {
     const text = (one: Subject): string => canonicalJson(one.object);
-    const twins = groupBy([...free].reverse(), text);
-    for (const one of right) if (!partners.has(one)) take(one, twins.get(text(one))?.pop());
+    const identical = groupBy([...free].reverse(), text);
+    for (const one of right) if (!partners.has(one)) take(one, identical.get(text(one))?.pop());
   }
   const rest = free.values();
   for (const one of right) if (!partners.has(one)) take(one, rest.next().value);

@@ -1,4 +1,4 @@
-// The changes that are nothing but another object's new name.
+// Finds the changes that only follow the rename of another object.
 import { type Path, formatPath, valueAt } from '../../model/fields/path.ts';
 import { firstBy, groupBy } from '../../model/object/group-by.ts';
 import { canonicalJson } from '../../model/object/json-text.ts';
@@ -26,7 +26,7 @@ const REFERS_TO: readonly (readonly [RegExp, string])[] = [
   [/\.(?:serviceName|service\.name)$/, 'Service'],
   [/\.(?:storage|priority|ingress|runtime)ClassName$/, 'Class'],
 ];
-/** These may equal an object's name, but a change there picks other pods, or another program. */
+/** These may equal an object's name, but a change to one selects other pods, volumes or images. */
 const NEVER_A_REFERENCE = /selector$|^image$|^volumeClaimTemplates$/i;
 const BETWEEN_NAMES = /([^\w-]+)/;
 
@@ -39,7 +39,7 @@ export function indexRenames(pairs: readonly Pair[]): RenameIndex {
   return groupBy(renames, ({ from, to }) => `${from}\0${to}`);
 }
 
-/** The same changes, with `follows` on those that renames account for. `after` is the object that they lead to. */
+/** Adds `follows` to the changes that renames explain. `after` is the object on the right side. */
 export function markReferences(
   changes: readonly Change[],
   namespace: string,
@@ -58,7 +58,7 @@ export function markReferences(
     const stated = keys.at(-1) === 'name' ? stringAt(holder, 'kind') : '';
     const kind = stated || REFERS_TO.find(([field]) => field.test(formatPath(keys.slice(-2))))?.[1];
     if (known(from, to, kind ?? '')) return [{ from, to }];
-    // Within a longer text, a name is taken for a Service's host name.
+    // A name inside a longer string is assumed to be a Service's host name.
     const swaps = kind ? undefined : swappedWords(from, to);
     return swaps?.every((swap) => known(swap.from, swap.to, 'Service')) ? swaps : undefined;
   };
@@ -85,16 +85,16 @@ function swappedWords(before: string, after: string): Follows | undefined {
   return firstBy(swaps, ({ from, to }) => `${from}\0${to}`);
 }
 
-/** A list item that goes by its name, such as a binding's subject, shows a new name as one removed and one added. */
+/** Pairs the removed and added list items that differ only in `name`, such as a binding's renamed subject. */
 function renamedItems(changes: readonly Change[]): (readonly [Change, Change])[] {
   const itemOf = ({ before, after }: Change): Json | undefined => before ?? after;
   const items = changes.filter(
     (change) => isMap(change.path.at(-1)) && ['added', 'removed'].includes(change.type) && isMap(itemOf(change)),
   );
-  const twins = groupBy(items, (change) =>
+  const identical = groupBy(items, (change) =>
     canonicalJson([change.path.slice(0, -1), { ...(itemOf(change) as object), name: null }]),
   );
-  return [...twins.values()].flatMap((group) => {
+  return [...identical.values()].flatMap((group) => {
     const added = group.filter(({ type }) => type === 'added');
     const removed = group.filter(({ type }) => type === 'removed');
     return removed.flatMap((one, at) => (added[at] ? [[one, added[at]] as const] : []));

@@ -1,9 +1,9 @@
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupKind } from '../../model/object/identity.ts';
-import { type Likeness, type Profile, discounter, likeness, profileOf } from './likeness.ts';
+import { type Likeness, type Profile, rarityWeigher, likeness, profileOf } from './likeness.ts';
 import type { Pair } from './pair.ts';
 import type { DiffCaveat } from './result.ts';
-import { type Subject, lineageOf } from './subject.ts';
+import { type Subject, kindAcrossVersions } from './subject.ts';
 
 interface Candidate extends Likeness {
   readonly left: Subject;
@@ -13,18 +13,18 @@ interface Candidate extends Likeness {
 /** The search for renames among the objects of one kind and namespace. */
 interface Search {
   readonly lefts: readonly Subject[];
-  /** The right objects that were not compared with every left one that has something in common with them. */
+  /** The added objects that reached MAX_CANDIDATES before all similar removed objects were tried. */
   readonly cutShort: readonly Subject[];
   readonly candidates: readonly Candidate[];
 }
 
-/** Up to this many removed objects, each added one is scored against them all. */
+/** With up to this many removed objects, each added one is scored against them all. */
 const FEW = 100;
 /** With more, each is scored against at most this many, which keeps the work linear. */
 const MAX_CANDIDATES = 16;
-/** Only this many of a name's last words give clues. */
+/** Only this many of a name's last words are used to find candidates. */
 const MAX_WORDS = 16;
-/** Their names say which API they serve, so another name is another thing. */
+/** Their names say which API they serve, so one with another name is a different object. */
 const NEVER_RENAMED = new Set(['CustomResourceDefinition.apiextensions.k8s.io', 'APIService.apiregistration.k8s.io']);
 
 /** Joins a removed and an added object of one kind and namespace wherever they are alike. */
@@ -32,7 +32,7 @@ export function pairRenames(pairs: readonly Pair[]): { pairs: readonly Pair[]; c
   if (pairs.every(({ left }) => left) || pairs.every(({ right }) => right)) return { pairs, caveats: [] };
   const subjectOf = ({ left, right }: Pair): Subject => right ?? left;
   const eligible = [...groupBy(pairs, (pair) => subjectOf(pair).key).values()]
-    .flatMap((namesakes) => (namesakes.length === 1 ? namesakes : []))
+    .flatMap((sameName) => (sameName.length === 1 ? sameName : []))
     .filter((pair) => !subjectOf(pair).nameless && subjectOf(pair).identity.kind)
     .filter((pair) => !NEVER_RENAMED.has(groupKind(subjectOf(pair).identity)));
   const groups = groupBy(eligible, (pair) => subjectOf(pair).key.split('\0', 2).join('\0'));
@@ -41,7 +41,7 @@ export function pairRenames(pairs: readonly Pair[]): { pairs: readonly Pair[]; c
   const taken = new Set(partners.values());
   const unsure = searches.flatMap(({ lefts, cutShort }) => {
     const missed = lefts.some((left) => !taken.has(left)) && cutShort.find((right) => !partners.has(right));
-    return missed ? [lineageOf(missed.identity)] : [];
+    return missed ? [kindAcrossVersions(missed.identity)] : [];
   });
   return {
     pairs: pairs.flatMap((pair): Pair[] => {
@@ -56,7 +56,7 @@ export function pairRenames(pairs: readonly Pair[]): { pairs: readonly Pair[]; c
   };
 }
 
-/** The left partner of each right object that has one: the sure ones by their score, then those that they vouch for. */
+/** Picks the left partner of each right object: sure matches by score, then unsure ones with the same name prefixes. */
 function choose(candidates: readonly Candidate[]): Map<Subject, Subject> {
   const partners = new Map<Subject, Subject>();
   const taken = new Set<Subject>();
@@ -79,12 +79,12 @@ function search(group: readonly Pair[]): Search {
   const removed = group.flatMap(({ left, right }) => (right ? [] : [profileOf(left)]));
   const added = group.flatMap(({ left, right }) => (left ? [] : [profileOf(right)]));
   const kept = group.flatMap(({ left, right }) => (left && right ? [profileOf(right)] : []));
-  // An object that kept its name stands for both of its sides.
-  const discount = discounter([...removed, ...added, ...kept, ...kept]);
-  const [lefts, rights] = [removed.map(discount), added.map(discount)];
+  // An object that kept its name is counted twice, once for each side.
+  const weigh = rarityWeigher([...removed, ...added, ...kept, ...kept]);
+  const [lefts, rights] = [removed.map(weigh), added.map(weigh)];
 
-  const shortlist = shortlister(lefts);
-  const lists = rights.map((right) => ({ right, ...shortlist(right) }));
+  const findCandidates = candidateFinder(lefts);
+  const lists = rights.map((right) => ({ right, ...findCandidates(right) }));
   return {
     lefts: lefts.map(({ subject }) => subject),
     cutShort: lists.flatMap(({ right, complete }) => (complete ? [] : [right.subject])),
@@ -97,16 +97,16 @@ function search(group: readonly Pair[]): Search {
   };
 }
 
-/** Finds the objects that share the rarest clues with a given one. `complete` if no other shares any. */
-function shortlister(
+/** Returns a function that finds the objects sharing the rarest traits with a given one. `complete` if it found all. */
+function candidateFinder(
   lefts: readonly Profile[],
 ): (right: Profile) => { candidates: readonly Profile[]; complete: boolean } {
   if (lefts.length <= FEW) return () => ({ candidates: lefts, complete: true });
   const holders = new Map<string, Profile[]>();
   for (const left of lefts)
-    for (const clue of cluesOf(left)) if (!holders.get(clue)?.push(left)) holders.set(clue, [left]);
+    for (const searchKey of searchKeysOf(left)) if (!holders.get(searchKey)?.push(left)) holders.set(searchKey, [left]);
   return (right) => {
-    const lists = [...cluesOf(right)].map((clue) => holders.get(clue) ?? []);
+    const lists = [...searchKeysOf(right)].map((searchKey) => holders.get(searchKey) ?? []);
     const found = new Set<Profile>();
     for (const list of lists.sort((one, other) => one.length - other.length)) {
       for (const left of list) {
@@ -118,8 +118,8 @@ function shortlister(
   };
 }
 
-/** Where each word is common, the start or the end of a name still singles an object out. */
-function cluesOf({ parts: all, words, content }: Profile): Set<string> {
+/** The keys to find candidates by. A name's prefixes and suffixes can be rare even when each of its words is common. */
+function searchKeysOf({ parts: all, words, content }: Profile): Set<string> {
   const parts = all.slice(-MAX_WORDS);
   const runs = parts.flatMap((_, at) => [parts.slice(at).join('-'), parts.slice(0, at + 1).join('-')]);
   return new Set([...runs, ...words.weights.keys(), ...content.weights.keys()]);

@@ -9,7 +9,7 @@ export interface ObjectDiff extends Identity {
   /** The left side's name, for one that was renamed. */
   readonly from?: string;
   readonly sources: { readonly left?: FileLine; readonly right?: FileLine };
-  /** They leave out a renamed object's name. An added or removed object has none, unless its contents were asked for. */
+  /** A renamed object's name is not among them. An added or removed object has none, unless its contents were asked for. */
   readonly changes: readonly Change[];
   /** Whether its values are secret. */
   readonly sensitive: boolean;
@@ -20,11 +20,11 @@ export interface DiffCaveat extends Notice {
   readonly object?: Identity;
 }
 
-/** How much was taken out of view, on both sides together. */
+/** How much was hidden, on both sides together. */
 export interface DiffHidden extends Hidden {
-  /** The means that were in use, whether or not they hid anything. */
+  /** The options that were in use, whether or not they hid anything. */
   readonly by: readonly ('rules' | 'ignore' | 'preset' | 'skip-hooks')[];
-  /** By `ignore` and `preset`. */
+  /** The changes that `ignore` and `preset` hid. */
   readonly changes: number;
   readonly hooks: number;
 }

@@ -1,4 +1,4 @@
-// The entry of `diff`, in its three forms: two sets, the rules that close their diff, and one file for git.
+// The entry of `diff`, in its three forms: two sets, suggested rules for their differences, and one file for git.
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
@@ -29,7 +29,7 @@ export async function runDiff(sides: Sides, options: DiffOptions, host: Host): P
   return { report, exitCode: isFinding ? EXIT.findings : EXIT.clean };
 }
 
-/** The text of a rule file that closes the diff. */
+/** The text of a rule file that hides every difference between the two sides. */
 export async function runSuggestRules(sides: Sides, options: DiffOptions, host: Host): Promise<string> {
   if (await asksServer(options, host))
     throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });

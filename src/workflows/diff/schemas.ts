@@ -4,7 +4,7 @@ import type { Bundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 
-/** What each side's manifests are read by. */
+/** The schemas of each side. */
 export interface Schemas {
   readonly left: Catalog;
   readonly right: Catalog;
@@ -12,7 +12,7 @@ export interface Schemas {
   readonly redefined: ReadonlySet<string>;
 }
 
-/** A side's own CRD counts first, then the other side's. */
+/** Each side uses its own CRD for a kind, or else the other side's. */
 export function schemasOf(
   bundle: Bundle,
   crds: readonly Manifest[],

@@ -56,12 +56,12 @@ export function storedSides(written: Sides, left: Normalized, right: Normalized,
   };
 }
 
-/** The stored object with the unknown fields put back: a misspelt field must not hide in a diff. */
+/** The stored object with the unknown fields put back, so that a misspelt field shows in a diff. */
 export function withDropped({ object, dropped }: Normalized): JsonMap {
   return withValuesAt(object, dropped) as JsonMap;
 }
 
-/** Both in the later of their versions, where the model can convert them. Otherwise the version is a difference. */
+/** Converts both to the later of their API versions, if the model can. Otherwise `apiVersion` shows as a difference. */
 function inOneVersion(left: JsonMap, right: JsonMap, catalog: Catalog): readonly [JsonMap, JsonMap] {
   const [one, other] = [identityOf(left), identityOf(right)];
   const [earlier, later] = one.apiVersion < other.apiVersion ? [one, other] : [other, one];

@@ -7,7 +7,7 @@ import { changesBetween } from './changes.ts';
 import type { Comparison } from './compare-sets.ts';
 import type { Subject } from './subject.ts';
 
-/** The rules that did nothing, and the todos that are done: they edit both sides alike, and so hide no difference. */
+/** The rules that did nothing, and the todos that are done: those make the same edit on both sides, so hide nothing. */
 export function staleInDiff(rules: readonly Rule[], { outcomes, compared }: Comparison): Staleness[] {
   const stale = findStale(rules, outcomes);
   if (!rules.some(({ todo }) => todo)) return stale;

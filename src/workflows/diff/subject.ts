@@ -7,13 +7,13 @@ import type { Catalog } from '../../model/schema/catalog.ts';
 export interface Subject extends Manifest {
   /** Its name is its `generateName` if it has no other, and its file's name if it is not a Kubernetes object. */
   readonly identity: Identity;
-  /** The same for the manifests that stand for one object, on either side. */
+  /** Equal for all the manifests of one object, on either side. */
   readonly key: string;
-  /** Whether other manifests may rightly have the same key. */
+  /** It has no `metadata.name`, so other manifests with the same key are not duplicates. */
   readonly nameless: boolean;
-  /** The object as ignore rules see it. */
+  /** The object before any patch rule, which is what ignore rules match. */
   readonly asRead: JsonMap;
-  /** The object as one more patch rule would see it: `object`, but with the namespace that it states. */
+  /** The object after the patch rules: `object`, but with the namespace as written. */
   readonly asPatched: JsonMap;
 }
 
@@ -27,8 +27,8 @@ const MOVED: ReadonlyMap<string, string> = new Map([
   ['PodSecurityPolicy.extensions', 'PodSecurityPolicy.policy'],
 ]);
 
-/** A kind under one name in all its API versions. */
-export function lineageOf(identity: Identity): string {
+/** A kind's name that is the same in all its API versions, even if its group has changed. */
+export function kindAcrossVersions(identity: Identity): string {
   return MOVED.get(groupKind(identity)) ?? groupKind(identity);
 }
 
@@ -46,7 +46,7 @@ export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace
     object:
       stated.kind && isMap(object['metadata']) ? withAt(object, ['metadata', 'namespace'], home || undefined) : object,
     identity: { ...stated, namespace: namespaced === undefined ? stated.namespace : home, name },
-    key: [lineageOf(stated), home, stated.name ? name : `\0${name}`].join('\0'),
+    key: [kindAcrossVersions(stated), home, stated.name ? name : `\0${name}`].join('\0'),
     nameless: !stated.name,
     asRead,
     asPatched: object,

@@ -32,19 +32,19 @@ const WAY_WORDS: Readonly<Record<Way, string>> = {
   share: 'Give the fields in conflict their live values in the chart',
 };
 
-/** The plans of what can be done instead of a revision that fails, and after it. */
-export interface Retreats {
+/** Plans for a revision that fails: staying client-side instead, and rolling back afterwards. */
+export interface Fallbacks {
   readonly clientSide?: Redacted<HelmPlanReport>;
   readonly rollback?: Redacted<HelmPlanReport>;
 }
 
 /** How to avoid a failure, and how to get out of it once it has happened. */
-export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, history: History): string[] {
+export function waysOut(plan: Redacted<HelmPlanReport>, fallbacks: Fallbacks, history: History): string[] {
   const { release, outcome, objects, hooks } = plan;
-  const podless = objects.filter(({ pods }) => pods?.outcome === 'refused').map(label);
-  const forPods = podless.length
+  const withRefusedPods = objects.filter(({ pods }) => pods?.outcome === 'refused').map(label);
+  const forPods = withRefusedPods.length
     ? [
-        `Correct what the pods of ${firstOf(podless, 3)} are refused for, in the chart or in the guard.` +
+        `Correct what the pods of ${firstOf(withRefusedPods, 3)} are refused for, in the chart or in the guard.` +
           (outcome.status === 'deployed'
             ? ' Helm reports success without them, unless it waits for them.'
             : ' Helm fails at its timeout if it waits for them.'),
@@ -58,7 +58,7 @@ export function waysOut(plan: Redacted<HelmPlanReport>, retreats: Retreats, hist
   const isOwnConflict = written.some(({ conflicts }) => conflicts.some(({ manager }) => manager === release.manager));
   const isFlux = release.manager === HELM_CONTROLLER;
   const back = isFlux ? undefined : lastGood(history);
-  const [staying, returning] = [retreats.clientSide, retreats.rollback].map(describeRetreat);
+  const [staying, returning] = [fallbacks.clientSide, fallbacks.rollback].map(describeFallback);
   const stay = isFlux ? 'leave spec.upgrade.serverSideApply unset' : '--server-side=false';
   return [
     ...[...codes].flatMap((code) => BY_CODE[code] ?? []),
@@ -85,7 +85,7 @@ function describeWays(ways: readonly ReleaseWayOut[]): string[] {
 }
 
 /** Undefined for a plan that fails too. */
-function describeRetreat(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
+function describeFallback(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
   if (plan?.outcome.status !== 'deployed' || plan.summary.podsRefused) return undefined;
   const deleted = plan.objects.filter(({ action }) => action === 'delete').map((one) => `${label(one)} is deleted`);
   return [describeEffects(effectsOf(plan.objects)), ...deleted].join('; ');
@@ -131,7 +131,7 @@ export function nextStepOf(release: Known, location: Location): string {
   return steps[check.verdict];
 }
 
-/** The words for the chart and the values that are deployed. */
+/** Helm's arguments for the chart and the values that are deployed. */
 function sameChart({ chart }: Known): string[] {
   return ['CHART', ...(chart?.version ? ['--version', chart.version] : []), '--reuse-values'];
 }

@@ -4,8 +4,8 @@ import type { PlannedObject } from '../plan/result.ts';
 import { effectsOf, waysOutOfConflicts } from './effects.ts';
 import type { Check, HelmPlan, Verdict } from './result.ts';
 
-/** Every switch is planned by the model. The others are said once for the fleet, among the findings, or not at all. */
-const BESIDE_THE_POINT = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
+/** Caveats that a check leaves out: they hold for every release, or are among its findings already. */
+const OMITTED_CAVEATS = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
 
 /** The verdict on a rehearsed switch, from its redacted plan: the worst that it does to any object. */
 export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
@@ -19,7 +19,7 @@ export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
       'invalid',
       outcome.errors.length > 0 || any(({ action, pods }) => action === 'invalid' || pods?.outcome === 'refused'),
     ],
-    // The switch is about who owns what, and kubectl leaves that out unless it is asked.
+    // The verdict depends on ownership, and kubectl hides managedFields by default.
     ['unknown', ownerless.length > 0],
     ['conflicts', any(({ action }) => action === 'conflict')],
     ['restarts-pods', any(({ restartsPods }) => restartsPods)],
@@ -32,7 +32,7 @@ export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
     ...(verdict === 'conflicts' && { waysOut: waysOutOfConflicts(objects) }),
     findings: outcome.errors.length ? outcome.errors : [...ownerless, ...objects.flatMap(findingsOn)],
     caveats: distinct([...caveats, ...objects.flatMap((object) => object.caveats)]).filter(
-      ({ code }) => !BESIDE_THE_POINT.has(code),
+      ({ code }) => !OMITTED_CAVEATS.has(code),
     ),
   };
 }

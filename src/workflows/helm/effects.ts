@@ -1,4 +1,3 @@
-// What a revision does to a release's objects, for advice. The plans that come in here are redacted already.
 import { type Identity, label } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
 import { describeEffect } from '../plan/explain/effects.ts';
@@ -11,7 +10,7 @@ function identityIn({ apiVersion, kind, namespace, name }: Identity): Identity {
   return { apiVersion, kind, namespace, name };
 }
 
-/** The changes to what other managers wrote come first, so that a sentence names them before it runs out of room. */
+/** Changes to other managers' fields come first, since `describeEffects` names only the first few. */
 function changesIn(parts: readonly (readonly [PlannedObject, readonly Effect[]])[]): ReleaseEffects['changes'] {
   const all = parts.flatMap(([object, changes]) => {
     const contested = new Set([...object.conflicts, ...object.overwrites].map(({ field }) => field));
@@ -23,7 +22,7 @@ function changesIn(parts: readonly (readonly [PlannedObject, readonly Effect[]])
   return all.sort((left, right) => left.rank - right.rank).map(({ change }) => change);
 }
 
-/** What a revision does in which no object is refused. */
+/** The effects of a revision in which no object is refused. The objects must be redacted already. */
 export function effectsOf(objects: readonly PlannedObject[]): ReleaseEffects {
   return {
     changes: changesIn(objects.map((object) => [object, object.changes])),

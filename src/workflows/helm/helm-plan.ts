@@ -9,7 +9,7 @@ import type { Filter } from '../plan/filter.ts';
 import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
-import { type Retreats, waysOut } from './advice.ts';
+import { type Fallbacks, waysOut } from './advice.ts';
 import { type PlannedRevision, type ReleaseTask, planRevision, planRollbackAfter } from './plan.ts';
 import type { HelmFlags } from './revision.ts';
 
@@ -54,18 +54,18 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
     findStale(filter?.rules ?? [], planned.ruleOutcomes),
     input,
   );
-  const advised = (one: Redacted<HelmPlanReport>, retreats: Retreats): Redacted<HelmPlanReport> => ({
+  const advised = (one: Redacted<HelmPlanReport>, fallbacks: Fallbacks): Redacted<HelmPlanReport> => ({
     ...one,
-    outcome: { ...one.outcome, waysOut: waysOut(one, retreats, history) },
+    outcome: { ...one.outcome, waysOut: waysOut(one, fallbacks, history) },
   });
   return {
-    ...advised(report, await retreatsFrom(task, planned, input)),
+    ...advised(report, await planFallbacks(task, planned, input)),
     rollback: report.rollback && advised(report.rollback, {}),
   };
 }
 
 /** For a revision that fails once it is stored: the plans of staying client-side instead, and of a rollback after it. */
-async function retreatsFrom(task: ReleaseTask, planned: PlannedRevision, input: HelmPlanInput): Promise<Retreats> {
+async function planFallbacks(task: ReleaseTask, planned: PlannedRevision, input: HelmPlanInput): Promise<Fallbacks> {
   const { release, outcome } = planned.plan;
   if (outcome.errors.length || (outcome.status !== 'failed' && outcome.status !== 'pending-rollback')) return {};
   const clusterState: ClusterState = { ...input.clusterState, engine: 'local', onProgress: undefined };

@@ -2,7 +2,7 @@ import { type History, type Store, readReleases } from '../../appliers/helm/hist
 import { noSuchRelease, upgradeOf } from '../../appliers/helm/operation.ts';
 import type { ReleaseRecord } from '../../appliers/helm/record.ts';
 import { repeatedRendering } from '../../appliers/helm/rendering.ts';
-import { forEachAtOnce } from '../../cluster/at-once.ts';
+import { forEachConcurrently } from '../../cluster/at-once.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
@@ -62,7 +62,7 @@ async function checkAll(
 ): Promise<Map<History, Checked | undefined>> {
   const quiet = { ...input, clusterState: { ...input.clusterState, onProgress: undefined } };
   const checks = new Map<History, Checked | undefined>();
-  await forEachAtOnce(histories, CHECKS_AT_ONCE, async (history) => {
+  await forEachConcurrently(histories, CHECKS_AT_ONCE, async (history) => {
     checks.set(history, await checkOne(history, quiet));
     input.clusterState.onProgress?.('Rehearsing', checks.size, histories.length);
   });
@@ -81,7 +81,7 @@ async function checkOne(history: History, input: HelmStatusInput): Promise<Check
       input.clusterState,
     );
     const { manager, helmRelease } = plan.release;
-    return { check: checkOf(redactHelmPlan(plan, undefined, [], input)), driver: { manager, helmRelease } };
+    return { check: checkOf(redactHelmPlan(plan, undefined, [], input)), writer: { manager, helmRelease } };
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
     const findings = [{ code: error.code, message: error.message }];

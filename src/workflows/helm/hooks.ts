@@ -1,4 +1,4 @@
-import { type Method, type Writing, creatingClient } from '../../appliers/helm/apply.ts';
+import { type Method, type WriteSettings, creatingClient } from '../../appliers/helm/apply.ts';
 import { HOOK } from '../../appliers/helm/rendering.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -36,7 +36,7 @@ function isDeleted(hook: Manifest, when: 'before-hook-creation' | 'hook-succeede
   return !isCrd(hook.object) && (policies.length ? policies : ['before-hook-creation']).includes(when);
 }
 
-/** A create may leave the name to the server. An apply may not, and neither may the deletion before it. */
+/** Names a hook that has only `generateName`. That works for a create, but not for an apply or a preceding deletion. */
 function withGeneratedName(hook: Manifest, method: Method): Manifest {
   const prefix = stringAt(hook.object, 'metadata', 'generateName');
   if (identityOf(hook.object).name || !prefix || method === 'ssa' || isDeleted(hook, 'before-hook-creation'))
@@ -47,23 +47,23 @@ function withGeneratedName(hook: Manifest, method: Method): Manifest {
 /** Helm waits for these to end before it creates the next hook. */
 const isAwaited = ({ kind }: { readonly kind: string }): boolean => kind === 'Job' || kind === 'Pod';
 
-/** Whether a hook fails the release. Helm waits in vain for a Job that gets no pod. */
-export function fails(hook: PlannedObject): boolean {
+/** Whether a hook fails the release. Helm times out on a Job whose pods are refused. */
+export function failsRelease(hook: PlannedObject): boolean {
   return isRefused(hook) || (isAwaited(hook) && hook.pods?.outcome === 'refused');
 }
 
-/** The hooks of one event, and what they leave if they all succeed. Each is taken to run; none is ever forced. */
+/** Plans the hooks of one event, and the state after them. Each is assumed to succeed. Helm never forces a hook. */
 export async function planHooks(
   hooks: readonly Manifest[],
   event: string,
   before: State,
-  writing: Writing,
+  writing: WriteSettings,
   { clusterState, schemas }: Omit<PlanContext, 'client'>,
 ): Promise<{ planned: PlannedHook[]; after: State; caveats: Notice[] }> {
   const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
   const client = creatingClient({ ...writing, forceConflicts: false }, 'fail');
   const [planned, caveats]: [PlannedHook[], Notice[]] = [[], []];
-  // A hook that has succeeded is deleted only once the last one has.
+  // Helm deletes the succeeded hooks only after the event's last hook has succeeded.
   const [during, after] = [new Map(before), new Map(before)];
   while (planned.length < due.length) {
     const rest = due.slice(planned.length);
@@ -91,7 +91,7 @@ export async function planHooks(
   return { planned, after, caveats };
 }
 
-/** What the hooks before the writes leave for the release's objects to use, such as a ServiceAccount. */
+/** The objects that the pre-install or pre-upgrade hooks leave for the release to use, such as a ServiceAccount. */
 export async function leftByHooks(revision: Revision, clusterState: ClusterState): Promise<JsonMap[]> {
   const { hooks, release, prelude, state, writing, schemas } = revision;
   const lasting = hooks.filter((hook) => !isAwaited(identityOf(hook.object)) && !isDeleted(hook, 'hook-succeeded'));
@@ -103,8 +103,8 @@ export async function leftByHooks(revision: Revision, clusterState: ClusterState
 
 const LEFT_DELETED: Notice = { code: 'LEFT_DELETED', message: 'is deleted and stays so, since the new one is refused' };
 
-/** The hooks that are refused, get no pods or cannot be planned, as entries among the objects. Helm puts back none that it deleted. */
-export function troubledHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
+/** The hooks that are refused, get no pods or cannot be planned, as entries. Helm does not restore a deleted hook. */
+export function failingHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
   return hooks
     .filter((hook) => isRefused(hook) || hook.action === 'unknown' || hook.pods?.outcome === 'refused')
     .map((hook) => {

@@ -24,7 +24,7 @@ export function plannedObjects({ planned, reached, deletions }: Rehearsal): Plan
   const noted = planned.map((one): Planned => {
     const { object, attempt } = one;
     const caveats = reached.has(one) || !isWrite(object) ? object.caveats : [NOT_REACHED, ...object.caveats];
-    // A folded entry also holds what the server filled in, which no chart ever had.
+    // Helm's migrated entry also owns the server's defaults, which are not reported unless the old chart had them.
     const retained = object.retained.filter(
       ({ reason, path }) =>
         (reason !== 'default' && reason !== 'restored') || valueAt(attempt.previous, path) !== undefined,

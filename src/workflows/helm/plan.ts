@@ -6,10 +6,10 @@ import type { ClusterState } from '../../cluster/state.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
-import { noticingWrongClient } from '../plan/plan.ts';
+import { withWrongClientCaveat } from '../plan/plan.ts';
 import { summarize } from '../plan/result.ts';
 import type { Outcome as RuleOutcome } from '../rules/apply.ts';
-import { troubledHooks } from './hooks.ts';
+import { failingHooks } from './hooks.ts';
 import { caveatsOn, outcomeOf, plannedObjects } from './outcome.ts';
 import { rehearse } from './rehearse.ts';
 import type { HelmPlan } from './result.ts';
@@ -78,10 +78,10 @@ async function planRequest(request: Request & ReleaseTask, clusterState: Cluster
   const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };
   const rehearsal = await rehearse(revision, { ...clusterState, admission });
   const filtered = plannedObjects(rehearsal).map((one) =>
-    filterObject(noticingWrongClient(one, 'helm'), one.attempt, one.transition, filter),
+    filterObject(withWrongClientCaveat(one, 'helm'), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...troubledHooks(rehearsal.hooks)].map((one) => markAllowed(one, clusterState.live));
+  const objects = [...shown, ...failingHooks(rehearsal.hooks)].map((one) => markAllowed(one, clusterState.live));
   const plan: HelmPlan = {
     formatVersion: 1,
     kubeVersion: revision.schemas.catalog.kubeVersion,

@@ -3,32 +3,32 @@ import { compareKinds } from '../../appliers/helm/order.ts';
 import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from '../../appliers/helm/preflight.ts';
 import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { onceStored } from '../../model/apiserver/ownership/autoscaler-metrics.ts';
+import { withStoredMetricsOwner } from '../../model/apiserver/ownership/autoscaler-metrics.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
-import { bare } from '../plan/explain/explain.ts';
+import { emptyEntry } from '../plan/explain/explain.ts';
 import type { Planned } from '../plan/planned.ts';
 import { isRefused } from '../plan/result.ts';
-import { fails, planHooks } from './hooks.ts';
+import { failsRelease, planHooks } from './hooks.ts';
 import { type Removals, planRemovals } from './removals.ts';
 import type { PlannedHook, PlannedRelease, ReleaseOutcome } from './result.ts';
 import type { Revision } from './revision.ts';
 import { type State, ABSENT, liveIn, stored } from './state.ts';
 import { planWrites } from './writes.ts';
 
-/** A revision played through, as far as Helm would get. */
+/** The result of simulating a revision, up to the point where Helm would stop. */
 export interface Rehearsal extends Removals {
   readonly status: ReleaseOutcome['status'];
   readonly errors: readonly Notice[];
-  /** The prelude and the manifest's objects, each as it would go if Helm got to it. */
+  /** The plan of each object in the prelude and the manifest, whether or not Helm gets to it. */
   readonly planned: readonly Planned[];
   /** Those of them that Helm does get to. */
   readonly reached: ReadonlySet<Planned>;
   readonly hooks: readonly PlannedHook[];
-  /** The refused objects that are left with folded entries. */
+  /** The refused objects whose `Update` entries Helm has already merged into its `Apply` entry. */
   readonly folded: readonly JsonMap[];
   readonly after: State;
   readonly caveats: readonly Notice[];
@@ -36,12 +36,12 @@ export interface Rehearsal extends Removals {
 
 /** Helm's steps, in its order: `crds/`, its own checks, the hooks before, the writes, the deletions, the hooks after. */
 export async function rehearse(revision: Revision, clusterState: ClusterState): Promise<Rehearsal> {
-  const { release, writing, schemas, clash } = revision;
+  const { release, writing, schemas, flagError } = revision;
   const { planned: all, caveats } = await planWrites(revision, clusterState);
   const prelude = all.slice(0, revision.prelude.length);
   const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
-  const blockers = [...(await whyBlocked(revision, clusterState)), ...revision.unstorable];
-  const errors = [...blockers, ...(clash ? [clash] : [])];
+  const blockers = [...(await whyBlocked(revision, clusterState)), ...revision.recordErrors];
+  const errors = [...blockers, ...(flagError ? [flagError] : [])];
 
   const reached = new Set<Planned>();
   const after = new Map(revision.state);
@@ -56,26 +56,26 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
   };
   const [hooks, unread]: [PlannedHook[], Notice[]] = [[], []];
   const runHooks = async (phase: 'pre' | 'post', due: boolean): Promise<boolean> => {
-    // Until Helm gets this far, a hook is planned all the same, to show what else is wrong.
+    // Hooks are planned even if Helm stops before them, so that the report shows their errors too.
     const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, {
       clusterState,
       schemas,
     });
-    const last = run.planned.findIndex(fails);
+    const last = run.planned.findIndex(failsRelease);
     unread.push(...run.caveats);
     hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
     if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
     return due && last < 0;
   };
 
-  const clashesEarly =
-    prelude.some(({ attempt }) => isCrd(attempt.manifest.object)) && clash?.code === 'FORCE_CONFLICTS_WITH_CLIENT_SIDE';
-  const starts = !clashesEarly && reach(prelude, () => true) && !blocked && !blockers.length;
+  const failsBeforeCrds =
+    prelude.some(({ attempt }) => isCrd(attempt.manifest.object)) && flagError?.code === 'FORCE_CONFLICTS_WITH_CLIENT_SIDE';
+  const starts = !failsBeforeCrds && reach(prelude, () => true) && !blocked && !blockers.length;
   const hooked = await runHooks('pre', starts);
   const queue = revision.ordered
     ? objects
     : objects.toSorted((left, right) => compareKinds(left.object.kind, right.object.kind));
-  const writes = hooked && !clash && reach(queue, (one) => stopsTheRest(one, revision));
+  const writes = hooked && !flagError && reach(queue, (one) => stopsTheRest(one, revision));
   const removals = planRemovals(revision, writes);
   for (const { attempt } of removals.deletions) after.set(objectKey(attempt.manifest.object), ABSENT);
   const isReady = writes && !(revision.waits && objects.some(neverGetsReady));
@@ -88,7 +88,7 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
   const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !isReady });
   const status = !ends ? failure : entries.some(({ action }) => action === 'unknown') ? 'unknown' : 'deployed';
   const refusedWhole = errors.length
-    ? objects.map((one) => refuse({ ...one, object: bare(one.attempt.manifest, 'invalid') }, errors))
+    ? objects.map((one) => refuse({ ...one, object: emptyEntry(one.attempt.manifest, 'invalid') }, errors))
     : objects;
   return {
     ...removals,
@@ -117,7 +117,7 @@ function statusAfterFailure(
   return started ? 'failed' : 'refused';
 }
 
-/** The objects, with those refused that Helm's own checks refuse; and whether there are any. */
+/** Marks the objects that Helm's own checks refuse as invalid. `blocked` says whether there are any. */
 function afterChecks(planned: readonly Planned[], revision: Revision): { objects: Planned[]; blocked: boolean } {
   const { release, schemas, state, toCheck } = revision;
   const newCrds = planned.filter(({ object, attempt }) => object.action === 'create' && isCrd(attempt.manifest.object));
@@ -133,8 +133,8 @@ function afterChecks(planned: readonly Planned[], revision: Revision): { objects
     ];
     blocked ||= faults.length > 0;
     if (faults.length) return refuse(one, faults);
-    const isStranger = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
-    return isStranger && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
+    const isNotInLatest = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
+    return isNotInLatest && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
   });
   return { objects, blocked };
 }
@@ -174,9 +174,9 @@ async function whyBlocked({ release, old, prelude, schemas }: Revision, clusterS
   return found?.status === 'absent' ? [{ code: 'NO_NAMESPACE', message }] : [];
 }
 
-/** The fold is a request of its own, which stands when the apply after it is refused. */
+/** Helm migrates managedFields in a separate request, whose effect stays even if the apply after it is refused. */
 function foldedOf({ attempt: { live, catalog } }: Planned, { writing }: Revision): JsonMap[] {
   const request = writing.method === 'ssa' && writing.fold && live && foldPatch(live, writing.manager);
-  const outcome = request ? onceStored(request, write(request, live, { catalog, now: PLANNED_TIME })) : undefined;
+  const outcome = request ? withStoredMetricsOwner(request, write(request, live, { catalog, now: PLANNED_TIME })) : undefined;
   return outcome?.status === 'stored' ? [outcome.object] : [];
 }

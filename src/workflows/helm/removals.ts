@@ -3,7 +3,7 @@ import type { Notice } from '../../model/errors/errors.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf, objectKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import { bare } from '../plan/explain/explain.ts';
+import { emptyEntry } from '../plan/explain/explain.ts';
 import type { Planned } from '../plan/planned.ts';
 import type { Spared } from './result.ts';
 import type { Revision } from './revision.ts';
@@ -14,7 +14,7 @@ export interface Removals {
   readonly spared: readonly Spared[];
 }
 
-/** What becomes of the objects that the release had and the new manifest lacks. */
+/** Plans the deletion of each object that the new manifest lacks, or says why Helm keeps it. */
 export function planRemovals(revision: Revision, writesSucceed: boolean): Removals {
   const { release, objects, old, abandoned, state } = revision;
   const { catalog } = revision.schemas;
@@ -35,7 +35,7 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
     if (live && isKept(live)) spare(manifest, 'keep');
     else if (!writesSucceed) spare(manifest, 'failure');
     else {
-      const object = found.status === 'unknown' ? bare(manifest, 'unknown', [found.reason]) : bare(manifest, 'delete');
+      const object = found.status === 'unknown' ? emptyEntry(manifest, 'unknown', [found.reason]) : emptyEntry(manifest, 'delete');
       const caveats = live ? deletionCaveats(live, release) : [];
       deletions.push({
         attempt: { manifest, live, manager: release.manager, catalog },

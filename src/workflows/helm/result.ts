@@ -20,7 +20,7 @@ export interface PlannedRelease extends ReleaseName, Choice {
   readonly switches: boolean;
   readonly manager: string;
   readonly helmVersion: HelmVersion;
-  /** The Flux HelmRelease that drives it. */
+  /** The Flux HelmRelease that manages the release. */
   readonly helmRelease?: ReleaseName;
 }
 
@@ -51,13 +51,13 @@ export interface ReleaseOutcome {
   readonly errors: readonly Notice[];
   /** The revision that counts as deployed afterwards, if any does. */
   readonly deployedRevision?: number;
-  /** The method of the next upgrade that leaves `--server-side` alone. */
+  /** The method of the next upgrade that does not set `--server-side`. */
   readonly nextMethod: Method;
   /** The objects that Helm writes or deletes, whether or not it fails. */
   readonly written: readonly Identity[];
-  /** The refused objects whose entries Helm has folded by then, each with the entries that it is left with. */
+  /** The refused objects whose managedFields Helm has already migrated, each with the resulting entries. */
   readonly folded: readonly (Identity & { readonly managedFields: JsonList })[];
-  /** They quote values, so they are added once the plan is redacted. */
+  /** Advice. It quotes values, so it is added after the plan is redacted. */
   readonly waysOut: readonly string[];
 }
 
@@ -90,7 +90,7 @@ export interface ReleaseWayOut extends ReleaseEffects, Pick<Rehearsed, 'outcome'
 /** What applying a release's stored manifest server-side would do. */
 export interface Check {
   readonly verdict: Verdict;
-  /** What stands in the way. It names fields and managers, and no value. */
+  /** What blocks the switch, or would change. It names fields and managers, and no value. */
   readonly findings: readonly (Notice & { readonly object?: Identity })[];
   /** With the verdicts `changes` and `restarts-pods`. */
   readonly effects?: ReleaseEffects;
@@ -114,7 +114,7 @@ export interface ReleaseStatus extends ReleaseName, Omit<RevisionStatus, 'defaul
   readonly chart?: { readonly name: string; readonly version: string };
   readonly storage: Storage;
   readonly storageNamespace: string;
-  /** A check takes it from the live objects. Without one, it is what the latest record suggests. */
+  /** With `--check` it comes from the live objects, and otherwise from the latest record. */
   readonly manager: string;
   readonly helmRelease?: ReleaseName;
   readonly history: readonly RevisionStatus[];

@@ -1,6 +1,6 @@
-import type { HelmVersion, Writing } from '../../appliers/helm/apply.ts';
-import { withMarks } from '../../appliers/helm/marks.ts';
-import { type Choice, type WriteFlags, chooseMethod, whyFlagsClash } from '../../appliers/helm/method.ts';
+import type { HelmVersion, WriteSettings } from '../../appliers/helm/apply.ts';
+import { withReleaseMetadata } from '../../appliers/helm/marks.ts';
+import { type Choice, type WriteFlags, chooseMethod, whyFlagsConflict } from '../../appliers/helm/method.ts';
 import type { Operation } from '../../appliers/helm/operation.ts';
 import { checkRecordSize } from '../../appliers/helm/record-size.ts';
 import type { Rendering } from '../../appliers/helm/rendering.ts';
@@ -42,7 +42,7 @@ export interface Revision {
   readonly release: PlannedRelease;
   /** What an install writes before it stores the revision: `crds/`, and the namespace. */
   readonly prelude: readonly Manifest[];
-  /** With Helm's marks. */
+  /** They have the release's label and annotations. */
   readonly objects: readonly Manifest[];
   readonly ordered: boolean;
   readonly hooks: readonly Manifest[];
@@ -50,14 +50,14 @@ export interface Revision {
   readonly abandoned: readonly Manifest[];
   readonly state: State;
   readonly schemas: Schemas;
-  readonly writing: Writing;
+  readonly writing: WriteSettings;
   /** The keys of the live objects that are new to the release, and so are checked before Helm adopts them. */
   readonly toCheck: ReadonlySet<string>;
-  /** Whether it is an install that adopts nothing: that tries every object, whichever fail, and ignores the forces. */
+  /** Whether it is an install that adopts nothing. Helm then tries every object even if some fail, and forces none. */
   readonly onlyCreates: boolean;
-  readonly clash: Notice | undefined;
+  readonly flagError: Notice | undefined;
   /** Why its record cannot be stored. */
-  readonly unstorable: readonly Notice[];
+  readonly recordErrors: readonly Notice[];
   readonly waits: boolean;
   /** The service account that the HelmRelease names. */
   readonly user: User | undefined;
@@ -66,7 +66,7 @@ export interface Revision {
 
 const HELM_RELEASE = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
 
-/** Reads what Helm would read, and decides what Helm would decide. */
+/** Reads the schemas and live objects of a revision, and chooses its method and manager as Helm would. */
 export async function prepareRevision(request: Request, clusterState: ClusterState): Promise<Revision> {
   const { operation, rendering, flags } = request;
   const { kind, release, base } = operation;
@@ -100,7 +100,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
 
   const objects = rendered.map((one) => {
     const labelled = helmRelease && kind !== 'rollback' ? withFluxLabels(one.object, helmRelease) : one.object;
-    return { ...one, object: withMarks(labelled, release) };
+    return { ...one, object: withReleaseMetadata(labelled, release) };
   });
   // Here the API version counts, so an object that moves to another one is checked like a new one.
   const exactKey = ({ object }: Manifest): string => `${identityOf(object).apiVersion} ${objectKey(object)}`;
@@ -132,7 +132,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
     state,
     schemas,
     onlyCreates,
-    unstorable: size.errors,
+    recordErrors: size.errors,
     waits: isFlux ? !at(settings, kind, 'disableWait') : !!flags.waits,
     user: helmRelease && account ? serviceAccountUser(helmRelease.namespace, account) : undefined,
     writing: {
@@ -146,7 +146,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
       baseline: (object, live) => baselines.get(objectKey(object)) ?? (kind === 'rollback' ? live : object),
     },
     toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted.map(({ object }) => objectKey(object))),
-    clash: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsClash(choice.method, forces),
+    flagError: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsConflict(choice.method, forces),
     caveats: [
       ...rendering.caveats,
       ...size.caveats,
@@ -156,7 +156,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
   };
 }
 
-/** The Helm that renders is taken to be the one that writes, unless a flag that only Helm 4 has says otherwise. */
+/** The Helm that rendered is assumed to write too, unless Flux writes or a flag needs Helm 4. */
 function versionOf({ flags, rendering }: Request, isFlux: boolean): HelmVersion {
   const needsFour = isFlux || flags.forceConflicts || (flags.serverSide && flags.serverSide !== 'false');
   return flags.helmVersion ?? (needsFour ? 4 : (rendering.helmVersion ?? 4));
@@ -186,7 +186,7 @@ async function crdsInEffect(
   return crds.map(({ object }) => object).filter((object) => !liveIn(state, object));
 }
 
-/** Enough to ask for a kind's schema, without a CRD counting as one. */
+/** An object's apiVersion and kind alone. That asks for its schema, and keeps a CRD from defining a kind. */
 function kindOnly({ object }: Manifest): JsonMap {
   const { apiVersion, kind } = identityOf(object);
   return { apiVersion, kind };

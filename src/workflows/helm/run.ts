@@ -72,7 +72,7 @@ export async function runHelmPlan(
   return { report, exitCode: exitCode !== EXIT.failed && report.outcome.errors.length ? EXIT.refused : exitCode };
 }
 
-/** Having no objects is an error, since the plan would be to delete everything. */
+/** Input without objects is an error, since the plan would be to delete everything. */
 async function loadRendering(sources: readonly Source[], host: Host): Promise<Rendering> {
   const parts: Rendering[] = [];
   for await (const { file, text } of loadTexts(sources, 'desired', host, { required: true }))

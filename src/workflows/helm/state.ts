@@ -25,7 +25,7 @@ export async function readState(clusterState: ClusterState, manifests: readonly 
   return new Map([...wanted.keys()].map((key, index) => [key, answers[index] as Found]));
 }
 
-/** The cluster state as it is once these objects have been written. No server has them, so the model answers. */
+/** The cluster state after these writes. No server has that state, so the engine is the model. */
 export function afterWrites(clusterState: ClusterState, state: State): ClusterState {
   const { live, guards } = clusterState;
   return { ...clusterState, engine: 'local', live: overlaid(live, state), guards: guards && overlaid(guards, state) };

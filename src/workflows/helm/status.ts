@@ -11,12 +11,12 @@ import { stringAt } from '../../model/object/value.ts';
 import { nextStepOf } from './advice.ts';
 import type { Check, ReleaseStatus, RevisionStatus } from './result.ts';
 
-type Driver = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
+type ReleaseWriter = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
 
 /** A rehearsal's verdict, and who writes the release if it got far enough to tell. */
 export interface Checked {
   readonly check: Check;
-  readonly driver?: Driver;
+  readonly writer?: ReleaseWriter;
 }
 
 export function statusOf(history: History, fieldManager?: string, checked?: Checked): ReleaseStatus {
@@ -35,7 +35,7 @@ export function statusOf(history: History, fieldManager?: string, checked?: Chec
     chart: metadata('name') ? { name: metadata('name'), version: metadata('version') } : undefined,
     storage: latest.storage,
     storageNamespace: latest.storageNamespace,
-    ...(checked?.driver ?? driverOf(readable, fieldManager)),
+    ...(checked?.writer ?? writerOf(readable, fieldManager)),
     history: history.map(revisionOf),
     errors: history.flatMap((record) =>
       record.problem ? [{ ...record.problem, message: `${record.problem.message}. ${remedyFor(record)}` }] : [],
@@ -53,7 +53,7 @@ function revisionOf(record: ReleaseRecord): RevisionStatus {
   return { revision, status, method: record.recordedMethod ?? 'csa', defaulted: !record.recordedMethod };
 }
 
-function driverOf(record: ReadableRecord | undefined, fieldManager: string | undefined): Driver {
+function writerOf(record: ReadableRecord | undefined, fieldManager: string | undefined): ReleaseWriter {
   const helmRelease = record && labelledBy(record);
   const manager =
     fieldManager ?? (helmRelease || record?.writers.includes(HELM_CONTROLLER) ? HELM_CONTROLLER : HELM_MANAGER);

@@ -1,6 +1,6 @@
 import type { Applier } from '../../appliers/flow.ts';
 import { creatingClient, helmClient } from '../../appliers/helm/apply.ts';
-import { withMarks } from '../../appliers/helm/marks.ts';
+import { withReleaseMetadata } from '../../appliers/helm/marks.ts';
 import { compareKinds } from '../../appliers/helm/order.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { distinct } from '../../model/errors/errors.ts';
@@ -12,7 +12,7 @@ import { leftByHooks } from './hooks.ts';
 import type { Revision } from './revision.ts';
 import { afterWrites, stored } from './state.ts';
 
-/** The prelude and then the manifest's objects, each as it would go if Helm got to it. */
+/** Plans the prelude and then the manifest's objects, whether or not Helm would get to each. */
 export async function planWrites(revision: Revision, clusterState: ClusterState): Promise<Admitted> {
   const { release, prelude, objects, old, writing, schemas, onlyCreates } = revision;
   const early = new Set(prelude.map(({ object }) => object));
@@ -26,7 +26,7 @@ export async function planWrites(revision: Revision, clusterState: ClusterState)
     },
     apply: (object, ...rest) => (early.has(object) ? first : main).apply(object, ...rest),
   };
-  const previous = old.map((one): Manifest => ({ ...one, object: withMarks(one.object, release) }));
+  const previous = old.map((one): Manifest => ({ ...one, object: withReleaseMetadata(one.object, release) }));
   const advised = async ({ planned, caveats }: Admitted): Promise<Admitted> => ({
     planned: [
       ...(await withWaysOut(planned.slice(0, prelude.length), first)),
@@ -39,7 +39,7 @@ export async function planWrites(revision: Revision, clusterState: ClusterState)
   if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
     return advised(await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client, written }));
   }
-  // The chart has its own namespace too, say. That exists by then, whatever becomes of the second write.
+  // The chart repeats an object of the prelude, such as its Namespace. The first write stands even if the second fails.
   const before = await planObjects(prelude, [], { clusterState, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
   const later = afterWrites(clusterState, new Map(results.map((result) => [objectKey(result), stored(result)])));

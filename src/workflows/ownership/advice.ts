@@ -2,7 +2,7 @@
 import { type Holder, isHelm } from '../../appliers/managers/roles.ts';
 import type { Path } from '../../model/fields/path.ts';
 import type { Rehearsed } from '../plan/result.ts';
-import { type Addressee, type RepairCommand, disownCommand, migrateCommand } from './commands.ts';
+import { type CommandTarget, type RepairCommand, disownCommand, migrateCommand } from './commands.ts';
 
 /** Where an applier's next manifest is taken from. An `entry` lacks the fields that others have taken from it. */
 export type Basis = 'manifest' | 'last-applied' | 'release' | 'entry';
@@ -21,18 +21,18 @@ export interface Step {
   readonly result?: StepResult;
 }
 
-/** A step, with what following it comes to. */
+/** A step, with the changes that the rehearsal makes to follow it. */
 export interface DraftStep extends Partial<RepairCommand> {
   readonly text: string;
-  /** The fields that leave the manifest. */
+  /** The fields to drop from the manifest. */
   readonly drops?: readonly Path[];
-  /** The setting that the applier changes. Helm's takes an upgrade. */
+  /** The applier's setting to change. Changing Helm's takes an upgrade. */
   readonly sets?: 'helm-server-side' | 'argocd-no-replace';
 }
 
 export interface Fix {
   readonly steps: readonly DraftStep[];
-  /** The fix is no fix unless these fields keep their values, and those in `clears` lose theirs. */
+  /** The fix is offered only if these fields keep their values, and those in `clears` lose theirs. */
   readonly keeps?: readonly Path[];
   readonly clears?: readonly Path[];
 }
@@ -42,28 +42,28 @@ export const HELM_SWITCH: DraftStep = {
   sets: 'helm-server-side',
 };
 
-/** The name under which a client-side applier's tool applies on the server. */
+/** The manager name that a client-side applier's tool uses for server-side apply. */
 export function serverSideName({ manager, product }: Holder): string {
   return product === 'kubectl' ? 'kubectl' : product === 'ArgoCD' ? 'argocd-controller' : manager;
 }
 
 /** How a client-side applier becomes a server-side one. */
-export function switchStep(addressee: Addressee, applier: Holder): DraftStep {
-  // Helm goes by its release record, whatever the entries say, and folds its entries itself.
+export function switchStep(target: CommandTarget, applier: Holder): DraftStep {
+  // Helm chooses its method from the release record, not from managedFields, and migrates its entries itself.
   if (isHelm(applier)) return HELM_SWITCH;
   return {
     text: `Switch to server-side apply, and ${applier.product === 'ArgoCD' ? 'set the sync option ServerSideApply=true' : 'apply only that way from now on'}.`,
-    ...migrateCommand(addressee, serverSideName(applier)),
+    ...migrateCommand(target, serverSideName(applier)),
   };
 }
 
-/** The ways in which fields may leave an applier's manifest and keep their live values, the shortest first. */
-export function handOverFixes(addressee: Addressee, applier: Holder, paths: readonly Path[]): Fix[] {
+/** The ways to drop fields from an applier's manifest while they keep their live values, the shortest first. */
+export function handOverFixes(target: CommandTarget, applier: Holder, paths: readonly Path[]): Fix[] {
   const clientSide = applier.method === 'client-side';
   const manager = clientSide ? serverSideName(applier) : applier.manager;
   const steps: DraftStep[] = [
-    ...(clientSide ? [switchStep(addressee, applier)] : []),
-    { text: 'Give up the claim.', ...disownCommand(addressee, manager, paths) },
+    ...(clientSide ? [switchStep(target, applier)] : []),
+    { text: 'Give up the claim.', ...disownCommand(target, manager, paths) },
     { text: 'Drop it from the manifest before the next apply, which would claim it again.', drops: paths },
   ];
   // Once another manager has changed the field, a switch with the chart unchanged conflicts on it.

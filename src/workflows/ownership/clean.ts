@@ -8,8 +8,8 @@ import { type Traced, assignedIn, setWhere, trace } from './origins.ts';
 import { manifestOf } from './pick.ts';
 import type { Subject } from './subject.ts';
 
-/** What tools and controllers note on an object, which no author writes. */
-const NOTES = [
+/** The fields that tools and controllers add to an object, and that no author writes. */
+const ADDED_BY_TOOLS = [
   '.status',
   '.metadata.ownerReferences',
   ...[
@@ -29,20 +29,20 @@ const NOTES = [
   '.spec.claimRef.resourceVersion',
 ].map(parsePattern);
 
-/** Whether another object's controller keeps it, and no applier has a part in it. */
+/** Whether the object has a controller among its ownerReferences, and no known applier has written it. */
 export function isMadeByController({ object, holders }: Subject): boolean {
   const isControlled = listAt(object, 'metadata', 'ownerReferences').some((one) => at(one, 'controller') === true);
   return isControlled && !holders.some(({ category, guessed }) => category === 'applier' && !guessed);
 }
 
-/** A live object as a manifest to keep: what people and appliers put there, without what the cluster added. */
+/** A live object as a manifest for git: what people and appliers set, without what the cluster added. */
 export function cleanManifest(subject: Subject, includeDefaults = false): JsonMap {
   const { object, type, holders, identity, catalog } = subject;
   const isAssigned = assignedIn(subject);
-  // Without its controller's fields, nothing would be left of an object that a controller made.
+  // If only controllers wrote an object, their fields are kept, or nothing would be left.
   const authored = holders.some((holder) => !isAutomatic(holder) && holder.category !== 'manual');
-  const isIntent = ({ keys, owners, origin }: Traced): boolean => {
-    if (origin === 'server' || NOTES.some((note) => covers(note, pathOf(keys)))) return false;
+  const isAuthored = ({ keys, owners, origin }: Traced): boolean => {
+    if (origin === 'server' || ADDED_BY_TOOLS.some((note) => covers(note, pathOf(keys)))) return false;
     if (isAssigned(keys)) {
       const isCounter = keys[1] === 'f:annotations' || keys[1] === 'f:labels';
       return !isCounter && owners.some(({ category }) => category === 'applier' || category === 'manual');
@@ -51,6 +51,6 @@ export function cleanManifest(subject: Subject, includeDefaults = false): JsonMa
     if (origin === 'unowned') return identity.kind !== 'Pod' || !holders.length;
     return !authored || !owners.length || !owners.every(isAutomatic);
   };
-  const manifest = manifestOf(object, setWhere(trace(subject), isIntent), type);
+  const manifest = manifestOf(object, setWhere(trace(subject), isAuthored), type);
   return includeDefaults ? manifest : stripDefaults(manifest, type, catalog);
 }

@@ -5,13 +5,13 @@ import { type Identity, groupKind } from '../../model/object/identity.ts';
 import { commandLine } from '../../model/text/shell-line.ts';
 import type { OwnershipContext } from './subject.ts';
 
-export interface Addressee extends Pick<OwnershipContext, 'clusterFlags'> {
+export interface CommandTarget extends Pick<OwnershipContext, 'clusterFlags'> {
   readonly identity: Identity;
 }
 
 /** A command on one object. `TYPE/NAME` is one word, so that a name that starts with a dash is not read as a flag. */
 export function commandOn(
-  { identity, clusterFlags = [] }: Addressee,
+  { identity, clusterFlags = [] }: CommandTarget,
   verb: readonly string[],
   flags: readonly string[],
 ): string {
@@ -36,7 +36,7 @@ export interface RepairCommand {
   readonly repair: RepairRequest;
 }
 
-/** A path as a FIELD that names nothing else. */
+/** A path as a FIELD that matches no other field. */
 function fieldOf(path: Path): string {
   const spell = (step: Path[number]): string =>
     typeof step === 'string' && !/^[\w/-]+(?:\.[\w/-]+)*$/.test(step)
@@ -50,7 +50,7 @@ function repeated(flag: string, values: readonly string[]): string[] {
 }
 
 export function takeoverCommand(
-  addressee: Addressee,
+  target: CommandTarget,
   to: string,
   from: readonly string[],
   paths: readonly Path[] = [],
@@ -58,19 +58,19 @@ export function takeoverCommand(
   const fields = paths.map(fieldOf);
   const flags = ['--to', to, ...repeated('--from', from), ...repeated('--field', fields)];
   return {
-    command: commandOn(addressee, ['fieldwise', 'takeover'], flags),
+    command: commandOn(target, ['fieldwise', 'takeover'], flags),
     repair: { command: 'takeover', to, from, fields: fields.map(parsePattern) },
   };
 }
 
-export function disownCommand(addressee: Addressee, manager: string, paths: readonly Path[]): RepairCommand {
+export function disownCommand(target: CommandTarget, manager: string, paths: readonly Path[]): RepairCommand {
   const fields = paths.map(fieldOf);
   return {
-    command: commandOn(addressee, ['fieldwise', 'disown'], ['--manager', manager, ...repeated('--field', fields)]),
+    command: commandOn(target, ['fieldwise', 'disown'], ['--manager', manager, ...repeated('--field', fields)]),
     repair: { command: 'disown', manager, fields: fields.map(parsePattern) },
   };
 }
 
-export function migrateCommand(addressee: Addressee, to: string): RepairCommand {
-  return { command: commandOn(addressee, ['fieldwise', 'migrate'], ['--to', to]), repair: { command: 'migrate', to } };
+export function migrateCommand(target: CommandTarget, to: string): RepairCommand {
+  return { command: commandOn(target, ['fieldwise', 'migrate'], ['--to', to]), repair: { command: 'migrate', to } };
 }

@@ -9,7 +9,7 @@ import { type JsonMap, withAt } from '../../model/object/value.ts';
 import type { Basis } from './advice.ts';
 import { setWhere, storedFields, trace } from './origins.ts';
 import { manifestOf } from './pick.ts';
-import { release } from './places.ts';
+import { withoutRoots } from './places.ts';
 import { type Subject, subjectOf } from './subject.ts';
 
 /** The same object and owners, in another API version if the catalog has that. */
@@ -51,17 +51,17 @@ export function extractManifest(original: Subject, chosen: readonly Holder[], in
   const stated = chosen.map((holder) => {
     const fields = storedFields(holder, subject);
     if (!creates(holder)) return fields;
-    // A create owns its defaults too. And a client-side apply deletes what it last sent, whoever owns that now.
+    // A create also owns the defaults, so they are removed. Fields of the last manifest stay, whoever owns them now.
     const recorded = recordedManifest(holder, subject);
     const sent = recorded ? storedFields({ ...holder, fields: claimsOf(recorded, type) }, subject) : NONE;
-    return union(includeDefaults ? fields : release(fields, defaults), sent);
+    return union(includeDefaults ? fields : withoutRoots(fields, defaults), sent);
   });
   const filled = setWhere(includeDefaults ? traced : [], ({ origin }) => origin === 'default');
   const fields = stated.reduce(union, NONE);
-  return manifestOf(object, release(union(fields, inItemsOf(filled, fields)), LAST_APPLIED_SET), type);
+  return manifestOf(object, withoutRoots(union(fields, inItemsOf(filled, fields)), LAST_APPLIED_SET), type);
 }
 
-/** The paths of a set, less those in list items that `frame` does not have. */
+/** The paths of a set, without those in list items that `frame` does not have. */
 function inItemsOf(set: FieldSet, frame: FieldSet): FieldSet {
   const children = [...set.children].flatMap(([key, child]): [string, FieldSet][] => {
     const below = subset(frame, [key]);

@@ -64,7 +64,7 @@ const ASSIGNED = new Map<string, readonly string[]>(
   }),
 );
 
-/** A test for the places that the server fills in with a value of its own choosing. */
+/** Returns a test for the fields whose values the server assigns, such as a cluster IP. */
 export function assignedIn({ identity, object }: Subject): (keys: Keys) => boolean {
   const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
   const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []).map(parsePattern);
@@ -75,7 +75,7 @@ export function assignedIn({ identity, object }: Subject): (keys: Keys) => boole
 
 const RENAMED = ['targetCPUUtilizationPercentage', 'metrics'].map((name) => keysOf(['spec', name]));
 
-/** An entry's fields where the object has them: a Secret's `stringData` is in `data`, and so on. */
+/** An entry's fields at their stored paths. For example, a Secret's `stringData` is stored in `data`. */
 export function storedFields({ fields, apiVersion }: Holder, { identity }: Subject): FieldSet {
   const kind = groupKind(identity);
   if (kind === 'Secret') {
@@ -92,14 +92,15 @@ export function storedFields({ fields, apiVersion }: Holder, { identity }: Subje
   return union(fields, setOf(spellings));
 }
 
-/** The smallest pieces of an object, each with its owners. */
+/** The leaf fields of an object, each with its owners. */
 export function trace(subject: Subject): Traced[] {
   const { object, type, holders, catalog } = subject;
   const sets = holders.map((holder) => [holder, storedFields(holder, subject)] as const);
   const isAssigned = assignedIn(subject);
   const pieces = piecesOf(withoutEntries(object), type).filter(({ whole }) => whole);
   const given = setOf(pieces.map(({ keys }) => keys).filter((keys) => has(NEVER_OWNED, keys) || isAssigned(keys)));
-  // Two trials find a default: leaving it out of the whole object, and creating the object from its owned fields alone.
+  // A field is a default if removing it changes nothing, or if creating the object from its owned fields brings it
+  // back.
   const stated = claimsOf(stripDefaults(withoutFields(withoutEntries(object), given, type), type, catalog), type);
   const owned = sets.map(([, set]) => set).reduce(union, NONE);
   const rebuilt = normalize(manifestOf(object, outside(owned, given), type), catalog).object;
@@ -114,7 +115,7 @@ export function trace(subject: Subject): Traced[] {
   });
 }
 
-/** The paths of the fields that pass a test. The name of a list item is left to come with its item. */
+/** The paths of the fields that pass a test. For the key field of a list item, it is the path of the item. */
 export function setWhere(fields: readonly Traced[], test: (field: Traced) => boolean): FieldSet {
   return setOf(fields.filter(test).map(({ keys }) => (isKeyField(keys) ? keys.slice(0, -1) : keys)));
 }

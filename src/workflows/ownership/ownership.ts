@@ -13,7 +13,7 @@ import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { blameObject, ownershipCaveats } from './blame.ts';
 import { cleanManifest, isMadeByController } from './clean.ts';
 import { extractManifest } from './extract.ts';
-import { isMasked, withStandIns } from './masked.ts';
+import { isMasked, withPlaceholders } from './masked.ts';
 import { piecesNamed } from './places.ts';
 import { clientFor } from './policy.ts';
 import { type RecordAccess, releaseReader } from './release.ts';
@@ -37,7 +37,7 @@ interface ExtractInput extends OwnershipInput {
   readonly category?: Category;
   readonly clean?: boolean;
   readonly includeDefaults?: boolean;
-  /** Leaves out the objects that a controller made, unless that leaves none. */
+  /** Leaves out the objects that a controller created, unless that leaves none. */
   readonly skipMade?: boolean;
 }
 
@@ -67,7 +67,7 @@ export function noManagedFields(what: string): FieldwiseError {
   });
 }
 
-/** Saved objects that all lack managedFields were saved without them, and would pass for having no owners. */
+/** Throws if no saved object has managedFields: kubectl has hidden them, and the objects would seem to have no owners. */
 async function trackedSubjects(input: OwnershipInput): ReturnType<typeof subjectsOf> {
   const found = await subjectsOf(input);
   if (input.clusterState.origin === 'objects' && found.subjects.every(({ holders }) => !holders.length))
@@ -104,13 +104,13 @@ export async function blame(input: OwnershipInput): Promise<Redacted<BlameReport
   return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
 }
 
-/** How a field came to be there, and what becomes of it when `manager`, or else the main applier, drops or changes it. */
+/** A field's owners, and what happens to it when `manager`, or else the main applier, drops or changes it. */
 export async function why(
   input: OwnershipInput & { readonly field: Pattern; readonly manager?: string },
 ): Promise<Redacted<WhyReport>> {
   const { field, manager } = input;
   const masked = new Set(input.objects.filter((object) => isMasked(object, input.clusterState)));
-  const usable = input.objects.map((object) => (masked.has(object) ? withStandIns(object) : object));
+  const usable = input.objects.map((object) => (masked.has(object) ? withPlaceholders(object) : object));
   const { subjects, caveats } = await trackedSubjects({ ...input, objects: usable });
   const objects: Explained[] = [];
   for (const subject of subjects) {
@@ -121,7 +121,7 @@ export async function why(
   if (!objects.length) throw noSuchField(field, subjects);
   if (manager !== undefined && !objects.some(({ applier }) => applier))
     throw noSuchManager(`applier named ${manager}`, subjects);
-  // A stand-in must not pass for the value.
+  // A placeholder must not be shown as if it were the real value.
   return redactWhy(
     { kind: 'why', formatVersion: 1, caveats, objects },
     { showSecrets: input.showSecrets && !masked.size },
@@ -146,7 +146,7 @@ export async function extract(input: ExtractInput): Promise<Extracted[]> {
       manager === undefined ? one.category === category : one.manager === manager,
     );
     if (!clean && !chosen.length) continue;
-    // `kubectl` applies and also scales by hand. Only the first is its manifest.
+    // The manager `kubectl` can have an entry for applying and one for scaling. Only the first belongs in its manifest.
     const appliers = manager === undefined ? [] : appliersOf(chosen);
     const sent = appliers.length ? appliers : chosen;
     const object = clean ? cleanManifest(subject, includeDefaults) : extractManifest(subject, sent, includeDefaults);
@@ -164,7 +164,7 @@ function madeByControllers(subjects: readonly Subject[]): Notice {
   return { code: 'MADE_BY_CONTROLLER', message };
 }
 
-/** kubectl gives a client-side entry to whoever applies server-side, and then prunes what that manifest lacks. */
+/** What applying the extract would change. kubectl migrates client-side entries, and prunes what the manifest lacks. */
 async function sideEffects(subject: Subject, sender: Holder, manifest: JsonMap): Promise<Notice[]> {
   if (sender.subresource || !subject.holders.some(({ method }) => method === 'client-side')) return [];
   const { changes, caveats } = await rehearseClient(subject, clientFor(sender, subject), manifest);

@@ -4,9 +4,9 @@ import { fromParts, groupParts, isGranular, partsOf } from '../../model/merge/pa
 import { identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapAt } from '../../model/object/value.ts';
 import type { Type } from '../../model/schema/type.ts';
-import { keyFieldsOf, release } from './places.ts';
+import { keyFieldsOf, withoutRoots } from './places.ts';
 
-/** The part of a value that a set has. A list item keeps the fields that name it, unless they have their defaults. */
+/** The part of a value that a set covers. A list item keeps its key fields, unless they have their defaults. */
 function pick(value: Json, set: FieldSet, type: Type, key?: string): Json {
   if (!isGranular(value, type)) return value;
   const names = keyFieldsOf(key);
@@ -34,5 +34,5 @@ export function manifestOf(object: JsonMap, fields: FieldSet, type: Type): JsonM
 
 /** A manifest from which these fields have been dropped. */
 export function withoutFields(manifest: JsonMap, roots: FieldSet, type: Type): JsonMap {
-  return manifestOf(manifest, release(claimsOf(manifest, type), roots), type);
+  return manifestOf(manifest, withoutRoots(claimsOf(manifest, type), roots), type);
 }

@@ -1,4 +1,4 @@
-// The places of an object that can have an owner, and sets of them.
+// The fields of an object that can have an owner, and operations on sets of them.
 import { fieldsOf } from '../../model/fields/entries.ts';
 import {
   type FieldSet,
@@ -25,10 +25,10 @@ export interface Place {
   readonly path: Path;
 }
 
-/** A piece of an object that is owned on its own. */
+/** A field or list item that can have an owner of its own. */
 export interface Piece {
   readonly keys: Keys;
-  /** The same place with list items by index. */
+  /** The same path with list items by index. */
   readonly location: readonly (string | number)[];
   readonly value: Json;
   readonly type: Type;
@@ -53,7 +53,7 @@ export function piecesOf(value: Json, type: Type, keys: Keys = [], location: Pie
   });
 }
 
-/** A piece that a pattern names. `inside` says that it names only a part of a value that is owned whole. */
+/** A piece that a pattern matches. `inside` means that the pattern matches only a part of an atomic value. */
 export interface Named extends Piece {
   readonly inside: boolean;
 }
@@ -68,7 +68,7 @@ export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[
   return [...new Map(named.map((piece) => [pointerOf(piece.location), piece])).values()];
 }
 
-/** The places that patterns name, whether the object has them or they are only owned, as a `false` can be. */
+/** The paths that patterns match, including those that are owned but not stored, such as an omitted `false`. */
 export function rootsNamed(patterns: readonly Pattern[], subject: Subject): FieldSet {
   const owned = patterns.length ? members(fieldsOf(subject.holders)) : [];
   const named = patterns.flatMap((pattern) => [
@@ -89,32 +89,32 @@ export function within(set: FieldSet, roots: FieldSet): FieldSet {
   return isNone(roots) ? NONE : mapChildren(set, false, (child, key) => within(child, subset(roots, [key])));
 }
 
-/** The FieldsV1 keys of the fields that name the list item under this key. */
+/** The FieldsV1 keys of the key fields of a list item, such as `f:name` for `k:{"name":"web"}`. */
 export function keyFieldsOf(key: string | undefined): string[] {
   const step = key?.startsWith('k:') ? stepOf(key) : undefined;
   return isMap(step) ? Object.keys(step).map((name) => `f:${name}`) : [];
 }
 
-/** Whether a path leads to a field that names its list item, which is no value of its own. */
+/** Whether a path leads to a key field of a list item. */
 export function isKeyField(keys: Keys): boolean {
   return keyFieldsOf(keys.at(-2)).includes(keys.at(-1) ?? '');
 }
 
 /**
- * A set without what lies at and below the roots. A map that is left with nothing in it goes too, since an applier
- * that drops an empty map of its own deletes whatever is in there. An item that stays keeps its name.
+ * A set without the paths at and below the roots. A map that is left empty is removed too: if an applier owned it and
+ * then dropped it, its content would be deleted. A list item that stays keeps its key fields.
  */
-export function release(set: FieldSet, roots: FieldSet, key?: string): FieldSet {
+export function withoutRoots(set: FieldSet, roots: FieldSet, key?: string): FieldSet {
   if (isNone(roots)) return set;
   if (roots.member) return NONE;
   const names = keyFieldsOf(key);
   const rest = mapChildren(set, set.member, (child, below) =>
-    names.includes(below) ? child : release(child, subset(roots, [below]), below),
+    names.includes(below) ? child : withoutRoots(child, subset(roots, [below]), below),
   );
   return set.children.size && !rest.children.size && !names.length ? NONE : rest;
 }
 
-/** A set's leaves as a user would list them: an item whose name is all that is there stands for itself. */
+/** A set's leaves for a report. A list item with nothing but its key fields is listed as the item. */
 export function listed(set: FieldSet): Place[] {
   const named = leaves(set).map((keys) => (isKeyField(keys) ? keys.slice(0, -1) : keys));
   return leaves(setOf(named)).map(placeOf);

@@ -1,4 +1,4 @@
-// How an object's real applier treats what others have written.
+// Models the program that applies an object, and how it treats other managers' fields.
 import { apiClient } from '../../appliers/api.ts';
 import { type Application, readApplication } from '../../appliers/argocd/application.ts';
 import { argoCdClient } from '../../appliers/argocd/apply.ts';
@@ -9,7 +9,7 @@ import { readKustomization } from '../../appliers/flux/kustomization.ts';
 import { isSet, skipOf } from '../../appliers/flux/switches.ts';
 import type { FoundApp } from '../../appliers/gitops/settings.ts';
 import { helmClient } from '../../appliers/helm/apply.ts';
-import { releaseOf, withMarks } from '../../appliers/helm/marks.ts';
+import { releaseOf, withReleaseMetadata } from '../../appliers/helm/marks.ts';
 import { helmReleaseOf, withFluxLabels } from '../../appliers/helm/writer.ts';
 import { cannotPatch, kubectlClientSide, threeWayPatch } from '../../appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../appliers/kubectl/server-side.ts';
@@ -26,7 +26,7 @@ import type { Subject } from './subject.ts';
 
 const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
 
-/** The client that an applier uses on an object. A controller's settings are those that the object itself shows. */
+/** The client that an applier uses on an object. A controller's settings are inferred from the object itself. */
 export function clientFor(applier: Holder, subject: Subject): Applier {
   const { manager, method, product = 'kubectl' } = applier;
   const assumed = assumedSettings(applier, subject.object);
@@ -37,7 +37,7 @@ export function clientFor(applier: Holder, subject: Subject): Applier {
     return withCaveat(client, assumed);
   }
   if (isHelm(applier)) return helmClientFor(applier, subject);
-  // A name that nobody knows is most often kubectl's --field-manager.
+  // An unknown manager is most often kubectl with --field-manager.
   if (method !== 'client-side') return (product === 'kubectl' ? kubectlServerSide : apiClient)(manager, false);
   if (recordedManifest(applier, subject)) return kubectlClientSide(manager);
   return withCaveat(patchingClient(manager, extractManifest(subject, [applier])), manifestGuessed(manager));
@@ -65,14 +65,14 @@ function helmClientFor(applier: Holder, subject: Subject): Applier {
     ...helmClient({ manager, method, baseline, fold: release?.fold, forceConflicts: manager === HELM_CONTROLLER }),
     prepare(manifest) {
       const labelled = helmRelease ? withFluxLabels(manifest, helmRelease) : manifest;
-      return { object: name ? withMarks(labelled, name) : labelled, caveats: [] };
+      return { object: name ? withReleaseMetadata(labelled, name) : labelled, caveats: [] };
     },
   };
   if (release) return client;
   return withCaveat(method === 'csa' ? withCaveat(client, manifestGuessed(manager)) : client, RELEASE_NOT_READ);
 }
 
-/** Argo CD's client and manifest once Replace=true has left the sync options, of the Application and of the object. */
+/** Argo CD's client and manifest with Replace=true removed from the sync options of the Application and the object. */
 export function withoutReplace(manifest: JsonMap, { identity }: Subject): { client: Applier; manifest: JsonMap } {
   const options = annotationWords(manifest, SYNC_OPTIONS).filter((option) => option !== 'Replace=true');
   return {
@@ -91,7 +91,7 @@ function applicationOf({ method }: Holder, object: JsonMap): Application {
   return readApplication(NO_APP, { syncOptions: way, namespace: identityOf(object).namespace });
 }
 
-/** What is taken for granted about an applier that is Argo CD or Flux. Undefined for any other. */
+/** A caveat that lists the settings assumed for Argo CD or Flux. Undefined for any other applier. */
 export function assumedSettings(applier: Holder, object: JsonMap): Notice | undefined {
   const assuming = (kind: string, settings: string, controller: 'argocd' | 'flux'): Notice => ({
     code: 'DEFAULTS_ASSUMED',
@@ -109,8 +109,8 @@ export function replaces(applier: Holder, object: JsonMap): boolean {
   return isArgoCd(applier) && modeOf(object, object, applicationOf(applier, object)).replace;
 }
 
-/** The setting on an object that keeps its applier from writing to it again, if there is one. */
-export function pauseOf({ manager }: Holder, object: JsonMap): string | undefined {
+/** The label or annotation that makes an object's applier skip it, if there is one. */
+export function skipSettingOf({ manager }: Holder, object: JsonMap): string | undefined {
   return manager === FLUX_MANAGER ? skipOf(object, object) : undefined;
 }
 
@@ -120,7 +120,7 @@ export function forcesConflicts({ manager, method }: Holder): boolean {
 }
 
 /** Whether an applier makes an entry's fields its own, and so deletes those that its manifest lacks. */
-export function absorbs({ manager }: Holder, entry: Entry, object: JsonMap): boolean {
+export function takesOverEntry({ manager }: Holder, entry: Entry, object: JsonMap): boolean {
   return (
     manager === FLUX_MANAGER && isTakenByFlux(entry, []) && !isSet('ssa', 'Merge', object) && !skipOf(object, object)
   );

@@ -1,4 +1,4 @@
-// Follows advice on the model: the repairs that it prints, and then the next apply of the object's applier.
+// Tests advice on the model: it runs the repairs in the advice, and then the next apply of the object's applier.
 import type { Applier } from '../../appliers/flow.ts';
 import { type Holder, withRole } from '../../appliers/managers/roles.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -17,7 +17,7 @@ import { repairFor } from './repairs/request.ts';
 import { type Subject, applierNamed, subjectOf } from './subject.ts';
 
 /** An object, who applies it and how, and what that applier sends next. */
-export interface Situation {
+export interface Scenario {
   readonly subject: Subject;
   readonly manager: string;
   readonly client: Applier;
@@ -25,10 +25,10 @@ export interface Situation {
   readonly basis: Basis;
 }
 
-/** A fix that works, and what it leaves for the next one. */
+/** A fix that works, and the scenario after it. */
 interface Followed {
   readonly steps: readonly Step[];
-  readonly after: Situation;
+  readonly after: Scenario;
 }
 
 /** Why a fix is not offered. */
@@ -37,23 +37,23 @@ interface Rejected {
   readonly reason: Notice;
 }
 
-export function situationOf(subject: Subject, applier: Holder, given?: JsonMap): Situation {
+export function scenarioOf(subject: Subject, applier: Holder, given?: JsonMap): Scenario {
   const known = given ? ({ basis: 'manifest', manifest: given } as const) : manifestOfApplier(applier, subject);
   return { subject, manager: applier.manager, client: clientFor(applier, subject), ...known };
 }
 
-export function rehearseNextApply({ subject, client, manifest }: Situation): Promise<Rehearsal> {
+export function rehearseNextApply({ subject, client, manifest }: Scenario): Promise<Rehearsal> {
   return rehearseClient(subject, client, manifest);
 }
 
 /** A manifest from which the fields at these paths have been dropped. A Secret's key may be there as stringData. */
-export function dropping(manifest: JsonMap, paths: readonly Path[], { type }: Subject): JsonMap {
+export function withoutPaths(manifest: JsonMap, paths: readonly Path[], { type }: Subject): JsonMap {
   const spellings = paths.flatMap((path) => (path[0] === 'data' ? [path, path.with(0, 'stringData')] : [path]));
   return withoutFields(manifest, setOf(spellings.map((path) => keysOf(path))), type);
 }
 
 /** The first of the fixes that works, with its results. If none does, why the last one fails. */
-export async function rehearseFixes(fixes: readonly Fix[], start: Situation): Promise<Followed | Rejected> {
+export async function rehearseFixes(fixes: readonly Fix[], start: Scenario): Promise<Followed | Rejected> {
   let last = rejected({ code: 'NO_FIX', message: 'there is none to try' });
   for (const fix of fixes) {
     const tried = await follow(fix, start);
@@ -64,7 +64,7 @@ export async function rehearseFixes(fixes: readonly Fix[], start: Situation): Pr
 }
 
 /** The caveat for advice that is left out because its rehearsal failed. */
-export function withheld({ field, message }: Notice): Notice {
+export function noFixCaveat({ field, message }: Notice): Notice {
   const reason = field ? `${field} ${message}` : message;
   return { code: 'NO_FIX', message: `no fix is offered, since the usual one fails on this object: ${reason}` };
 }
@@ -73,7 +73,7 @@ function rejected(reason: Notice): Rejected {
   return { steps: [], reason };
 }
 
-async function follow({ steps: drafts, keeps = [], clears = [] }: Fix, start: Situation): Promise<Followed | Rejected> {
+async function follow({ steps: drafts, keeps = [], clears = [] }: Fix, start: Scenario): Promise<Followed | Rejected> {
   const steps: Step[] = [];
   let now = start;
   let applied: Rehearsal | undefined;
@@ -90,9 +90,9 @@ async function follow({ steps: drafts, keeps = [], clears = [] }: Fix, start: Si
 
   const nextApply = applied ?? (await rehearseNextApply(now));
   const result = applied ? steps.at(-1)?.result : resultOf(nextApply, now);
-  // A manifest that is guessed from an entry may be refused only for what the guess lacks.
-  const isDoubtful = start.basis === 'entry' && !keeps.length && !clears.length;
-  if (result?.errors[0] && !isDoubtful) {
+  // A manifest that is guessed from an entry may be refused only because the guess lacks a field.
+  const mayFailForGuess = start.basis === 'entry' && !keeps.length && !clears.length;
+  if (result?.errors[0] && !mayFailForGuess) {
     const earlier = rehearsed(await rehearseNextApply(start)).errors;
     const caused = result.errors.find((error) => !earlier.some(({ field }) => field === error.field));
     if (caused) return rejected(caused);
@@ -103,12 +103,12 @@ async function follow({ steps: drafts, keeps = [], clears = [] }: Fix, start: Si
   return { steps: steps.map((step) => (step === steps.at(-1) ? { ...step, result } : step)), after: now };
 }
 
-function resultOf(rehearsal: Rehearsal, { manager, basis }: Situation): StepResult {
+function resultOf(rehearsal: Rehearsal, { manager, basis }: Scenario): StepResult {
   return { manager, basis, ...rehearsed(rehearsal) };
 }
 
-function afterStep({ repair, drops, sets }: DraftStep, before: Situation): Situation | Rejected {
-  const now = drops ? { ...before, manifest: dropping(before.manifest, drops, before.subject) } : before;
+function afterStep({ repair, drops, sets }: DraftStep, before: Scenario): Scenario | Rejected {
+  const now = drops ? { ...before, manifest: withoutPaths(before.manifest, drops, before.subject) } : before;
   const { subject, manager, manifest } = now;
   if (sets === 'argocd-no-replace') return { ...now, ...withoutReplace(manifest, subject) };
   if (sets === 'helm-server-side') {
@@ -118,17 +118,17 @@ function afterStep({ repair, drops, sets }: DraftStep, before: Situation): Situa
   if (!repair) return now;
   const { entries, refusal } = asStored(subject, repairFor(repair)(subject));
   if (refusal) return rejected(refusal);
-  // The client stays as it was: what an applier last sent does not grow with the fields that it is given.
+  // The client is not rebuilt, since gaining fields does not change the applier's last manifest.
   const repaired = { ...now, subject: subjectOf(withEntries(subject.object, entries), subject) };
   return repair.command === 'migrate' ? serverSideAs(repair.to, repaired) : repaired;
 }
 
-function afterUpgrade(now: Situation, stored: JsonMap): Situation {
+function afterUpgrade(now: Scenario, stored: JsonMap): Scenario {
   const release = { method: 'ssa', fold: false, manifest: now.manifest } as const;
   return serverSideAs(now.manager, { ...now, subject: subjectOf(stored, { ...now.subject, release }) });
 }
 
-function serverSideAs(manager: string, now: Situation): Situation {
+function serverSideAs(manager: string, now: Scenario): Scenario {
   const { subject } = now;
   const known = applierNamed(subject, manager);
   const entry = { manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE } as const;

@@ -1,7 +1,7 @@
-// What Helm's release records say about a live object. Helm goes by them, whatever the object's managedFields suggest.
+// What Helm's release records say about a live object. Helm follows them, whatever the managedFields suggest.
 import type { Method } from '../../appliers/helm/apply.ts';
 import { type Store, readReleases } from '../../appliers/helm/history.ts';
-import { type ReleaseName, releaseOf, withMarks } from '../../appliers/helm/marks.ts';
+import { type ReleaseName, releaseOf, withReleaseMetadata } from '../../appliers/helm/marks.ts';
 import { upgradeOf } from '../../appliers/helm/operation.ts';
 import type { ReleaseRecord } from '../../appliers/helm/record.ts';
 import { storedRendering } from '../../appliers/helm/rendering.ts';
@@ -15,9 +15,9 @@ import { type JsonMap, withAt } from '../../model/object/value.ts';
 /** How the next plain `helm upgrade` writes an object. */
 export interface Released {
   readonly method: Method;
-  /** Whether a server-side apply first folds Helm's `Update` entries, as it does after a client-side revision. */
+  /** Whether Helm first merges its `Update` entries into its `Apply` entry, as it does after a client-side revision. */
   readonly fold: boolean;
-  /** The object in the revision that the upgrade starts from, with Helm's marks. */
+  /** The object in the revision that the upgrade starts from, with the release's label and annotations. */
   readonly manifest: JsonMap;
 }
 
@@ -29,8 +29,8 @@ interface Release extends Omit<Released, 'manifest'>, ReleaseName {
 }
 
 /**
- * A function that finds what the records say about an object, or undefined if they cannot be read or lack the object.
- * It asks once for each release, or with `many` once for each namespace.
+ * Returns a function that looks an object up in the release records. That gives undefined if they cannot be read or
+ * lack the object. The records are listed once for each release, or with `many` once for each namespace.
  */
 export function releaseReader(
   live: LiveState,
@@ -92,10 +92,10 @@ function releasedIn(release: Release, object: JsonMap): Released | undefined {
   const stored = release.manifests.get(storageKey({ ...identity, namespace: identity.namespace || release.namespace }));
   if (!stored) return undefined;
   const placed = withAt(stored, ['metadata', 'namespace'], identity.namespace || undefined);
-  return { method: release.method, fold: release.fold, manifest: withMarks(placed, release) };
+  return { method: release.method, fold: release.fold, manifest: withReleaseMetadata(placed, release) };
 }
 
-/** The entries, with the method that the records give Helm. An `Update` entry beside its `Apply` entry stays a leftover. */
+/** Gives Helm's entries the method in the release record. An `Update` entry beside an `Apply` entry stays client-side. */
 export function withRecordedMethod(holders: readonly Holder[], release: Released | undefined): readonly Holder[] {
   if (!release) return holders;
   const applies = (name: string): boolean =>

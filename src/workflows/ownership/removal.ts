@@ -11,7 +11,7 @@ import { commandOn } from './commands.ts';
 import { type Piece, type Place, placeOf } from './places.ts';
 import type { Subject } from './subject.ts';
 
-/** The patch that takes out a field that no change of ownership can. */
+/** A patch that removes a field which no apply would remove, whoever owns it. */
 export interface Removal extends Place {
   readonly command: string;
   readonly restartsPods: boolean;
@@ -19,7 +19,7 @@ export interface Removal extends Place {
   readonly becomes?: Json;
 }
 
-/** Each of these is copied back from the other, so they go together or not at all. */
+/** The server fills in each of these from its partner, so both must be removed together. */
 const ALIASES = [
   ['serviceAccountName', 'serviceAccount'],
   ['dataSource', 'dataSourceRef'],
@@ -49,7 +49,7 @@ export async function removalOf(piece: Piece, subject: Subject): Promise<Removal
   return { ...placeOf(keys), command, restartsPods, ...(!isSensitive(subject.object) && { becomes }) };
 }
 
-/** A JSON patch names items by index, so it first checks that each is still the same item. */
+/** A JSON patch names items by index, so these `test` operations first check that each is still the same item. */
 function guardsOf({ keys, location }: Piece): JsonMap[] {
   return pathOf(keys).flatMap((step, depth) => {
     const item = location.slice(0, depth + 1);

@@ -22,7 +22,7 @@ export interface ExtractOptions extends WhyOptions {
   readonly includeDefaults?: boolean;
 }
 
-/** These caveats are the same for every object, so their warnings name none. */
+/** These caveats are the same for every object, so their warnings do not name one. */
 const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER', 'DUPLICATE_YAML_KEY']);
 
 /** Who owns each field. */

@@ -31,7 +31,7 @@ export interface SelectOptions extends ScopeOptions {
 }
 
 interface Scope extends Omit<OwnershipInput, 'objects'>, OpenCluster {
-  /** Undefined for all namespaces. */
+  /** Undefined means all namespaces. */
   readonly namespace: string | undefined;
 }
 

@@ -10,7 +10,7 @@ import type { Type } from '../../model/schema/type.ts';
 import { compareText } from '../../model/text/text-order.ts';
 import { type Released, withRecordedMethod } from './release.ts';
 
-/** What is known beside the objects. */
+/** What the ownership commands need besides the objects. */
 export interface OwnershipContext {
   readonly catalog: Catalog;
   readonly managers: ManagerTable;
@@ -66,13 +66,14 @@ export function applierNamed(
   return named.find((one) => one.manager === first.manager && one.operation === operation) ?? first;
 }
 
-/** The entries that send manifests, the one that most likely deploys the object first. */
+/** The entries of appliers, starting with the one that most likely deploys the object. */
 export function appliersOf(holders: readonly Holder[]): Holder[] {
   const appliers = holders.filter(({ method }) => method);
   if (appliers.length < 2) return appliers;
   const sizes = new Map(appliers.map((one) => [one, members(one.fields).length]));
   const largest = Math.max(...sizes.values());
-  // One that sets a field or two is a guest. An entry without a time came later, by an apply that changed no value.
+  // An applier with under a quarter of the largest one's fields ranks last. An entry without a time is the newest: it
+  // comes from an apply that changed no value.
   const rank = (one: Holder): string =>
     [Number((sizes.get(one) ?? 0) * 4 > largest), one.time ?? '9', Number(one.method === 'server-side')].join();
   return appliers.toSorted((left, right) => compareText(rank(right), rank(left)));

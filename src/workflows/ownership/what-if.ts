@@ -15,12 +15,12 @@ import { takeoverCommand } from './commands.ts';
 import { type Traced, storedFields } from './origins.ts';
 import { manifestOf, withoutFields } from './pick.ts';
 import { type Named, isKeyField } from './places.ts';
-import { absorbs } from './policy.ts';
-import { type Situation, dropping, rehearseFixes, rehearseNextApply } from './rehearse.ts';
+import { takesOverEntry } from './policy.ts';
+import { type Scenario, withoutPaths, rehearseFixes, rehearseNextApply } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
 
 export interface IfDropped {
-  /** `reset`: it gets another `value`, or loses some of its parts. */
+  /** `reset`: the field gets another `value`, or loses some of its parts. */
   readonly outcome: 'removed' | 'reset' | 'kept' | 'refused';
   readonly value?: Json;
   readonly restartsPods: boolean;
@@ -38,7 +38,7 @@ export interface IfChanged {
 }
 
 interface Question {
-  readonly situation: Situation;
+  readonly scenario: Scenario;
   readonly applier: Holder;
   readonly piece: Named;
   /** What lies at or below the piece, and all who own any of that. */
@@ -55,7 +55,7 @@ interface Answers {
 
 export async function whatIf(question: Question): Promise<Answers> {
   const { applier, piece } = question;
-  const { subject, manifest } = question.situation;
+  const { subject, manifest } = question.scenario;
   const stated = storedFields({ ...applier, fields: claimsOf(manifest, subject.type) }, subject);
   const ifDropped = await drop(question);
   const isStray = ifDropped.outcome === 'kept' && !ifDropped.otherwise.length;
@@ -67,19 +67,19 @@ export async function whatIf(question: Question): Promise<Answers> {
   };
 }
 
-async function drop({ situation, applier, piece, owners }: Question): Promise<IfDropped> {
-  const { subject, manifest } = situation;
+async function drop({ scenario, applier, piece, owners }: Question): Promise<IfDropped> {
+  const { subject, manifest } = scenario;
   const path = pathOf(piece.keys);
-  // Without its name an item cannot be listed.
+  // A list item cannot lack its key field, so the whole item is dropped.
   const dropped = [isKeyField(piece.keys) ? path.slice(0, -1) : path];
-  const without = { ...situation, manifest: dropping(manifest, dropped, subject) };
+  const without = { ...scenario, manifest: withoutPaths(manifest, dropped, subject) };
   const { result, errors, restartsPods } = await rehearseNextApply(without);
   if (errors.length || !result) return { outcome: 'refused', restartsPods: false, errors, otherwise: [] };
   const value = valueAt(result, path);
   if (!equal(value, piece.value)) {
     const outcome = value === undefined ? 'removed' : 'reset';
     const restarts = restartsPods && startsWith(['spec', 'template'], path.slice(0, 2));
-    const absorbed = namesOf(owners.filter((owner) => absorbs(applier, owner, subject.object)));
+    const absorbed = namesOf(owners.filter((owner) => takesOverEntry(applier, owner, subject.object)));
     const text = 'Give it to a manager that Flux leaves alone, and keep it out of the manifest.';
     const fixes: Fix[] = absorbed.length
       ? [
@@ -89,7 +89,7 @@ async function drop({ situation, applier, piece, owners }: Question): Promise<If
           },
         ]
       : handOverFixes(subject, applier, dropped);
-    return { outcome, value, restartsPods: restarts, errors, otherwise: (await rehearseFixes(fixes, situation)).steps };
+    return { outcome, value, restartsPods: restarts, errors, otherwise: (await rehearseFixes(fixes, scenario)).steps };
   }
 
   const from = namesOf(owners.filter((owner) => owner !== applier));
@@ -97,12 +97,12 @@ async function drop({ situation, applier, piece, owners }: Question): Promise<If
     { text: 'Become its only owner.', ...takeoverCommand(subject, applier.manager, from, dropped) },
     { text: 'Apply the manifest without it.', drops: dropped },
   ];
-  const otherwise = (await rehearseFixes([{ steps, clears: [path] }], situation)).steps;
+  const otherwise = (await rehearseFixes([{ steps, clears: [path] }], scenario)).steps;
   return { outcome: 'kept', restartsPods: false, errors, otherwise };
 }
 
-async function change({ situation, applier, piece, parts, owners }: Question): Promise<IfChanged | undefined> {
-  const { subject, manifest } = situation;
+async function change({ scenario, applier, piece, parts, owners }: Question): Promise<IfChanged | undefined> {
+  const { subject, manifest } = scenario;
   const targets = parts.filter(({ keys }) => !isKeyField(keys) && keys.at(-1)?.startsWith('f:'));
   const edits = targets.map(({ location, value }) => ({ path: location, value: another(value) }));
   const edited = withValuesAt(subject.object, edits) as JsonMap;
@@ -110,14 +110,14 @@ async function change({ situation, applier, piece, parts, owners }: Question): P
   const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject.type);
   const stating = (source: JsonMap): JsonMap =>
     merge(others, manifestOf(source, setOf(targets.map(({ keys }) => keys)), subject.type), subject.type) as JsonMap;
-  const rehearsal = await rehearseNextApply({ ...situation, manifest: stating(edited) });
+  const rehearsal = await rehearseNextApply({ ...scenario, manifest: stating(edited) });
 
   const path = pathOf(piece.keys);
   const conflictsIn = ({ conflicts }: typeof rehearsal): Owner[] => {
     const own = conflicts.filter((conflict) => startsWith(conflict.path, path));
     return firstBy(own, ({ owner }) => JSON.stringify(owner)).map(({ owner }) => owner);
   };
-  // Any other error may be the fault of the value that was tried.
+  // Any other error may be caused by the made-up value that was tried.
   const errorsIn = ({ errors }: typeof rehearsal): Notice[] => errors.filter(({ code }) => code === 'IMMUTABLE_FIELD');
   const [conflicts, errors] = [conflictsIn(rehearsal), errorsIn(rehearsal)];
   const restartsPods = rehearsal.restartsPods && !errors.length && (path[1] === 'template' || path[1] === 'containers');
@@ -130,8 +130,8 @@ async function change({ situation, applier, piece, parts, owners }: Question): P
     text: `Take it over, and then apply: the new value is stored${restartsPods ? ', and pods restart' : ''}.${again}`,
     ...takeoverCommand(subject, applier.manager, namesOf(conflicts), [path]),
   };
-  // With the live value in the manifest, the step's result has only what the apply does besides.
-  const tried = await rehearseFixes([{ steps: [step] }], { ...situation, manifest: stating(subject.object) });
+  // The fix is rehearsed with the live value in the manifest, so that its result shows only the side effects.
+  const tried = await rehearseFixes([{ steps: [step] }], { ...scenario, manifest: stating(subject.object) });
   if ('reason' in tried) return answer;
   const changed = await rehearseNextApply({ ...tried.after, manifest: stating(edited) });
   return conflictsIn(changed).length || errorsIn(changed).length ? answer : { ...answer, otherwise: tried.steps };
@@ -143,6 +143,6 @@ function another(value: Json): Json {
   if (typeof value === 'number' || typeof value === 'bigint') return value === 2 ? 3 : 2;
   if (isList(value)) return value.map(another);
   if (isMap(value)) return mapValues(value, another);
-  // Four digits pass for a quantity, a name and base64 alike.
+  // Four digits are valid as a quantity, as a name and as base64.
   return value === null ? value : value === '1234' ? '1235' : '1234';
 }

@@ -9,14 +9,14 @@ import type { Json } from '../../model/object/value.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
 import { type Origin, type Traced, trace } from './origins.ts';
 import { type Named, type Place, placeOf } from './places.ts';
-import { rehearseNextApply, situationOf } from './rehearse.ts';
+import { rehearseNextApply, scenarioOf } from './rehearse.ts';
 import { type Removal, removalOf } from './removal.ts';
 import { type Manager, type Subject, managerOf } from './subject.ts';
 import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
 
 export interface ExplainedField extends Place {
   readonly value: Json;
-  /** The FIELD named a part of this value, which is owned whole. */
+  /** The FIELD matched only a part of this value, which is atomic. */
   readonly atomic: boolean;
   readonly owners: readonly Manager[];
   readonly origin: Origin;
@@ -31,20 +31,20 @@ export interface ExplainedField extends Place {
 
 export interface Explained extends Identity {
   readonly applied: Applied;
-  /** Whose manifest "dropped" and "changed" are about. */
+  /** The applier whose manifest `ifDropped` and `ifChanged` are about. */
   readonly applier?: Manager;
   readonly fields: readonly ExplainedField[];
   readonly caveats: readonly Notice[];
   readonly sensitive: boolean;
 }
 
-/** Each field is rehearsed on the whole object. This bounds the fields rehearsed, times the object's parts. */
+/** Each field is rehearsed on the whole object. This limits the number of fields rehearsed times the object's size. */
 const REHEARSAL_BUDGET = 40_000;
 const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
 
 export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
   const traced = trace(subject);
-  const situation = applier && situationOf(subject, applier);
+  const scenario = applier && scenarioOf(subject, applier);
   const fields: ExplainedField[] = [];
   const partsAt = partsByPlace(traced);
   const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
@@ -61,10 +61,10 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     };
     const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
     if (isUnownable || fields.length >= affordable) fields.push(facts);
-    else if (!applier || !situation) fields.push({ ...facts, removal: await removalOf(piece, subject) });
-    else fields.push({ ...facts, ...(await whatIf({ situation, applier, piece, parts, owners })) });
+    else if (!applier || !scenario) fields.push({ ...facts, removal: await removalOf(piece, subject) });
+    else fields.push({ ...facts, ...(await whatIf({ scenario, applier, piece, parts, owners })) });
   }
-  const asItIs = situation && (await rehearseNextApply(situation));
+  const asItIs = scenario && (await rehearseNextApply(scenario));
   return {
     ...subject.identity,
     applied: appliedBy(subject),
@@ -79,7 +79,7 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
   };
 }
 
-/** For each place, as a pointer, the parts at or below it. */
+/** For each JSON pointer, the leaf fields at or below it. */
 function partsByPlace(traced: readonly Traced[]): Map<string, Traced[]> {
   const places = new Map<string, Traced[]>();
   for (const part of traced) {

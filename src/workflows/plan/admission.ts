@@ -1,4 +1,4 @@
-// What a plan says about the admission that the model could not run.
+// Planned objects, with the caveats about admission that the model could not run.
 import { NO_RIGHT_TO_WRITE } from '../../cluster/dry-run/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, ClusterState } from '../../cluster/state.ts';
@@ -23,7 +23,7 @@ const SAVED_FILE: Notice = {
   message: 'the cluster may have policies, quotas or webhooks that the saved objects lack',
 };
 
-/** The planned objects with what unknown mutations leave open, and the caveats for the plan as a whole. */
+/** Marks the results that an unknown mutation could change, and collects the caveats for the plan as a whole. */
 export function withAdmission(
   all: readonly Planned[],
   state: PlannedState,
@@ -68,26 +68,26 @@ function withUnknownMutations(one: Planned): Planned {
       object: { ...object, action: 'unknown', errors, restartsPods: false, restartCertainty: undefined },
     };
   }
-  // A change that the user did not make may be only the webhook's earlier work, which it will do again.
+  // A change that is not in the manifests may only undo a webhook's earlier mutation, which the webhook will repeat.
   const isOwn = object.changes.some(({ origin, path }) => origin === 'manifest' && path[1] === 'template');
   const isPossible = object.restartsPods && !isOwn && !object.recreated;
   return isPossible ? { ...one, object: { ...object, restartCertainty: 'possible' } } : one;
 }
 
-/** A refused object's entry has no `result`, from which redaction could learn the credentials that a guard may quote. */
+/** Masks credentials that an admission error quotes. Redaction finds them in `result`, which a refused object lacks. */
 function withoutQuotedCredentials(one: Planned): Planned {
   const { object, attempt } = one;
-  if (object.result || object.sensitive || ![...object.errors, ...object.warnings].some(isGuardsText)) return one;
+  if (object.result || object.sensitive || ![...object.errors, ...object.warnings].some(mayQuoteValues)) return one;
   const credentials = [attempt.manifest.object, attempt.live].flatMap((sent) =>
     credentialsIn(sent ?? null, [], object.kind),
   );
   const mask = (notice: Notice): Notice =>
-    isGuardsText(notice) ? { ...notice, message: maskMessage(notice.message, credentials) } : notice;
+    mayQuoteValues(notice) ? { ...notice, message: maskMessage(notice.message, credentials) } : notice;
   return { ...one, object: { ...object, errors: object.errors.map(mask), warnings: object.warnings.map(mask) } };
 }
 
 /** A policy or a CRD's rule may build its message from any value. */
-const isGuardsText = ({ code, message, fromServer }: Notice): boolean =>
+const mayQuoteValues = ({ code, message, fromServer }: Notice): boolean =>
   !!fromServer && (code === 'ADMISSION_DENIED' || code === 'SERVER_WARNING' || message.startsWith('is refused: '));
 
 function unreadableGuards({ unreadable }: PlannedState, { origin, guards }: ClusterState): Notice[] {
@@ -103,7 +103,7 @@ function unreadableGuards({ unreadable }: PlannedState, { origin, guards }: Clus
   ];
 }
 
-/** Why the model answered where the server was the first choice. For a user who may only read, it always does. */
+/** Why the model planned objects that the server was to. A user without write access gets no caveat: that is normal. */
 function fallbacks(planned: readonly Planned[]): Notice[] {
   const reasons = planned.flatMap(({ run }) => run?.whyLocal ?? []).filter((reason) => reason !== NO_RIGHT_TO_WRITE);
   return [...groupBy(reasons, (reason) => reason)].map(([reason, { length }]) => ({

@@ -2,9 +2,9 @@ import type { Manifest } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 
-/** One object about to be applied, and what is known around it. */
+/** One object about to be applied, with its live state and its applier. */
 export interface Attempt {
-  /** In its namespace already. */
+  /** It already has its namespace. */
   readonly manifest: Manifest;
   readonly live: JsonMap | undefined;
   /** The manifest that was applied last time, if the user gave it. */

@@ -16,7 +16,7 @@ import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 
-/** One object's requests. `flow` starts them anew for each engine. */
+/** One object's requests. `flow` starts them again for each engine. */
 export interface Task {
   readonly flow: () => Flow;
   readonly live: JsonMap | undefined;
@@ -33,9 +33,9 @@ export interface Models {
   readonly initial: Engine;
   /** The model of the cluster after the writes so far. */
   readonly current: Engine;
-  /** `current` with no user known. It is there if a dry run is judged as another user than the apply will be. */
+  /** `current` with an unknown user. Present if another user will apply than the one who sends the dry runs. */
   readonly anonymous?: Engine;
-  /** What `current` writes to. */
+  /** The model server behind `current`. */
   readonly server: Server & { readonly admission: Admission };
 }
 
@@ -60,7 +60,7 @@ export function modelsOf(
       async write(request, live) {
         const outcome = await state.whenRead(() => write(request, live, server));
         const { dryRuns } = clusterState;
-        // The cluster is asked who is planning only once an answer depends on it.
+        // The cluster is asked for the planning user's identity only when an outcome depends on it.
         if (isOtherUser || !dryRuns || !outcome.caveats.some(dependsOnUser)) return outcome;
         const planner = (await dryRuns.allows(request, live !== undefined)) === true && (await dryRuns.user());
         return planner ? state.whenRead(() => write(request, live, serverWith(lookup, planner))) : outcome;
@@ -75,7 +75,7 @@ export function modelsOf(
   };
 }
 
-/** A dry run always finds the live object, so it cannot answer for a request that follows a change. */
+/** Sends an object's requests as dry runs. They store nothing, so it gives up at a request that needs an earlier one. */
 export async function dryRun({ flow, live }: Task, dryRuns: DryRuns, catalog: Catalog): Promise<DryRun> {
   const server = serverEngine(dryRuns, catalog);
   const refusals = new Map<string, Outcome>();
@@ -88,12 +88,12 @@ export async function dryRun({ flow, live }: Task, dryRuns: DryRuns, catalog: Ca
   return { run: await runFlow(flow(), live, { ...server, write }), refusals };
 }
 
-/** In place of a dry run that would miss something, such as "a namespace". */
+/** The result of a dry run that is not sent, since it could not see `what`, such as "a namespace". */
 export function skippedDryRun(what: string): DryRun {
   return { run: noDryRun(`a dry run cannot see ${what} that the same apply writes first`), refusals: new Map() };
 }
 
-/** The dry run's answer where there is one that the apply's earlier writes do not outdate, and otherwise the model's. */
+/** Uses the dry run's result if there is one and the apply's earlier writes do not affect it; otherwise the model's. */
 export async function runTask(
   task: Task,
   dry: DryRun | undefined,
@@ -106,7 +106,7 @@ export async function runTask(
   if ('reason' in run) {
     if (run.reason.code !== NO_DRY_RUN) return run;
     if (engine === 'server') return noDryRun(`${run.reason.message}; --engine auto plans it with the model`);
-    // A client may act on a refusal, and only the server knows those of its webhooks.
+    // A client may react to a refusal, and the model cannot predict a webhook's, so the server's refusals are reused.
     const write: Engine['write'] = (request, found) =>
       (refusals.size && found === live ? refusals.get(formatJson(request)) : undefined) ??
       models.current.write(request, found);
@@ -119,9 +119,9 @@ export async function runTask(
     now.outcome.status === 'invalid' && now.outcome.errors.some(({ code }) => ALLOCATION_CODES.includes(code));
   if (isTaken && run.outcome.status === 'stored' && engine !== 'server') return now;
   const isRefused = run.outcome.status !== 'stored';
-  const isForeseen = before.outcome.status !== 'stored' || before.outcome.warnings?.some(isEscalation);
+  const isPredicted = before.outcome.status !== 'stored' || before.outcome.warnings?.some(isEscalation);
   const isOutdated = !isSameAnswer(before.outcome, now.outcome, isRefused);
-  if (isOutdated && (!isRefused || isForeseen)) return runTask(task, skippedDryRun('the objects'), models, engine);
+  if (isOutdated && (!isRefused || isPredicted)) return runTask(task, skippedDryRun('the objects'), models, engine);
   const asked = { ...run, alsoStored: isRefused ? [] : now.alsoStored };
   const anonymous = models.anonymous && (await runFlow(flow(), live, models.anonymous));
   return anonymous && 'outcome' in anonymous && anonymous.outcome.caveats.some(dependsOnUser)
@@ -130,22 +130,22 @@ export async function runTask(
 }
 
 const isEscalation = ({ code }: Notice): boolean => ESCALATION_CODES.includes(code);
-/** The refusals of a server that another user may be spared. */
+/** The server's refusals that may not apply to another user. */
 const ABOUT_USER = /AdmissionPolicy '|attempting to grant RBAC|\.rbac\.authorization\.k8s\.io ".*" not found/;
 
-/** A dry run is judged as the user who plans. The model knows what differs for the one who applies. */
+/** The server judged the dry run as the planning user. This corrects it with the model's result for the applying user. */
 function asApplier(asked: Run, modelled: Run): Run {
   const [dry, model] = [asked.outcome, modelled.outcome];
   if (dry.status === 'conflict') return asked;
   if (dry.status === 'invalid') return dry.errors.some(({ message }) => ABOUT_USER.test(message)) ? modelled : asked;
   if (model.status === 'invalid' && model.errors.some(({ message }) => message.includes('AdmissionPolicy ')))
     return modelled;
-  const doubts = model.caveats.filter((caveat) => dependsOnUser(caveat) && !caveat.code.endsWith('_WEBHOOK'));
+  const userCaveats = model.caveats.filter((caveat) => dependsOnUser(caveat) && !caveat.code.endsWith('_WEBHOOK'));
   const warnings = [...(dry.warnings ?? []), ...(model.warnings ?? []).filter(isEscalation)];
-  return { ...asked, outcome: { ...dry, warnings, caveats: [...dry.caveats, ...doubts] } };
+  return { ...asked, outcome: { ...dry, warnings, caveats: [...dry.caveats, ...userCaveats] } };
 }
 
-/** A warning about escalation foretells a refusal, so it counts only where the dry run was refused. */
+/** A warning about RBAC escalation predicts a refusal, so it is compared only if the dry run was refused. */
 function isSameAnswer(left: Outcome, right: Outcome, countsEscalation: boolean): boolean {
   if (left.status !== 'stored' || right.status !== 'stored') return left.status === right.status;
   const warningsOf = ({ warnings = [] }: Outcome): string =>

@@ -25,8 +25,8 @@ export interface Filtered {
 }
 
 /**
- * An object's entry with the hidden changes taken out. An ignore rule is tried on the manifest, and patch rules run on
- * the live object and on the result. A refusal is never hidden, nor is any part of it.
+ * Removes the hidden changes from an object's entry. Ignore rules are matched against the manifest, and patch rules run
+ * on the live object and on the result. No part of a refusal is ever hidden.
  */
 export function filterObject(
   planned: PlannedObject,
@@ -44,7 +44,7 @@ export function filterObject(
   const run = (object: JsonMap): Outcome => applyRules(rules, { ...manifest, object, sensitive: planned.sensitive });
   const sides = transition.sides();
   const [old, now] = [run(sides[0]), run(sides[1])];
-  // An ignore rule that matches only the stored object hides nothing: the manifest decides that.
+  // An ignore rule that matches the live object or the result, but not the manifest, hides nothing.
   const [before, after] = old.output && now.output ? [old.output.object, now.output.object] : sides;
   const isShown = ({ path }: Pick<Change, 'path'>): boolean =>
     !ignore.some((pattern) => covers(pattern, path, [before, after]));
@@ -65,8 +65,8 @@ export function filterObject(
     retained: planned.retained.filter(isShown),
     ownershipChanges: planned.ownershipChanges.filter(isShown),
   };
-  const { ifUnlike } = transition;
+  const { ifMasksDiffer } = transition;
   const mayChange =
-    allHidden && ifUnlike && filterObject(planned, attempt, ifUnlike, { rules, ignore }).object?.changes.length;
+    allHidden && ifMasksDiffer && filterObject(planned, attempt, ifMasksDiffer, { rules, ignore }).object?.changes.length;
   return { object: mayChange ? undecided(object) : object, outcomes: [onManifest, old, now] };
 }

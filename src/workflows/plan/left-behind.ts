@@ -2,7 +2,7 @@ import type { LiveState } from '../../cluster/live-state.ts';
 import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import type { LeftBehind } from './result.ts';
 
-/** The objects that left the set, and whether each still exists. Both lists are in their namespaces already. */
+/** The objects that only the previous manifests have, and whether each still exists. All have their namespaces. */
 export async function findLeftBehind(
   previous: readonly Manifest[],
   manifests: readonly Manifest[],

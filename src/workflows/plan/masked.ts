@@ -9,8 +9,8 @@ import type { Attempt } from './attempt.ts';
 import type { Planned } from './planned.ts';
 import type { PlannedObject } from './result.ts';
 
-/** Stand-ins for a masked value, in the object and in its last-applied annotation. Both are base64. */
-const [UNSEEN, UNSEEN_BEFORE] = ['MASKEDinSNAPSHOT', 'MASKEDasLASTapplied0'];
+/** Placeholders for a masked value, in the object and in its last-applied annotation. Both are valid base64. */
+const [LIVE_PLACEHOLDER, LAST_APPLIED_PLACEHOLDER] = ['MASKEDinSNAPSHOT', 'MASKEDasLASTapplied0'];
 
 const UNDECIDED: Notice = {
   code: 'MASKED_VALUES',
@@ -19,35 +19,35 @@ const UNDECIDED: Notice = {
     'take it with --show-secrets, or accept that with --allow-unreadable',
 };
 
-/** The two extremes of what a masked object may hold: every value as the manifest has it, and none. */
-export function extremesOf(live: JsonMap, { manifest, catalog }: Attempt): readonly [alike: JsonMap, unlike: JsonMap] {
+/** Two guesses at a masked object: one in which every masked value equals the manifest's, and one in which none does. */
+export function guessMaskedValues(live: JsonMap, { manifest, catalog }: Attempt): readonly [ifEqual: JsonMap, ifDifferent: JsonMap] {
   const guess = (stored: JsonMap, sent: JsonMap): JsonMap =>
     fillMasks(
       live,
-      (path) => valueAt(stored, path) ?? UNSEEN,
-      (path) => valueAt(sent, path) ?? UNSEEN_BEFORE,
+      (path) => valueAt(stored, path) ?? LIVE_PLACEHOLDER,
+      (path) => valueAt(sent, path) ?? LAST_APPLIED_PLACEHOLDER,
     );
   return [guess(normalize(manifest.object, catalog).object, manifest.object), guess({}, {})];
 }
 
-type StandIn = (path: Path) => Json;
+type ValueForMask = (path: Path) => Json;
 
-/** An object with a value in the place of each mask. `sent` gives those of the copy in its last-applied annotation. */
-export function fillMasks(live: JsonMap, stored: StandIn, sent = stored): JsonMap {
+/** Replaces each mask by a value. `sent` gives the values for the manifest in the last-applied annotation. */
+export function fillMasks(live: JsonMap, stored: ValueForMask, sent = stored): JsonMap {
   const [object, previous] = [fill(live, stored) as JsonMap, lastApplied(live)];
   return previous ? withAt(object, LAST_APPLIED_PATH, formatLastApplied(fill(previous, sent) as JsonMap)) : object;
 }
 
-function fill(value: Json, standIn: StandIn): Json {
-  return mapScalars(value, (scalar, path) => (scalar === MASKED ? standIn(path) : scalar));
+function fill(value: Json, valueFor: ValueForMask): Json {
+  return mapScalars(value, (scalar, path) => (scalar === MASKED ? valueFor(path) : scalar));
 }
 
-/** What holds at both extremes. The changes are only those that are sure, and an update needs one to be called so. */
-export function whatIsSure(alike: Planned, unlike: Planned): Planned {
-  const [best, worst] = [alike.object, unlike.object];
+/** Combines the plans for both guesses. The object is `unknown` if the action depends on the masked values. */
+export function commonOutcome(ifEqual: Planned, ifDifferent: Planned): Planned {
+  const [best, worst] = [ifEqual.object, ifDifferent.object];
   if (best.action !== worst.action || (best.action === 'update' && !best.changes.length && worst.changes.length))
-    return { attempt: alike.attempt, object: undecided(best) };
-  return { ...alike, transition: alike.transition && { ...alike.transition, ifUnlike: unlike.transition } };
+    return { attempt: ifEqual.attempt, object: undecided(best) };
+  return { ...ifEqual, transition: ifEqual.transition && { ...ifEqual.transition, ifMasksDiffer: ifDifferent.transition } };
 }
 
 export function undecided(object: PlannedObject): PlannedObject {

@@ -1,7 +1,7 @@
 // Plans a set of manifests as one client writes them: in its order, each against what the earlier ones left.
 import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
 import { whyUnsendable } from '../../appliers/unsendable.ts';
-import { forEachAtOnce } from '../../cluster/at-once.ts';
+import { forEachConcurrently } from '../../cluster/at-once.ts';
 import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
 import { liveLookup } from '../../cluster/live-lookup.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
@@ -14,10 +14,10 @@ import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { type Admitted, withAdmission } from './admission.ts';
 import type { Attempt } from './attempt.ts';
 import { type DryRun, type Models, type Task, skippedDryRun, dryRun, modelsOf, runTask } from './engines.ts';
-import { bare, explain } from './explain/explain.ts';
+import { emptyEntry, explain } from './explain/explain.ts';
 import { unsent, withPrepared } from './explain/prepared.ts';
 import { transitionOf } from './explain/transition.ts';
-import { extremesOf, whatIsSure } from './masked.ts';
+import { guessMaskedValues, commonOutcome } from './masked.ts';
 import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
 import type { Planned } from './planned.ts';
 import { withPods } from './pods/pods.ts';
@@ -27,11 +27,11 @@ export interface PlanContext {
   readonly clusterState: ClusterState;
   readonly schemas: Schemas;
   readonly client: Applier;
-  /** What is stored before the first write, and what neither the clusterState nor a dry run has yet. */
+  /** Objects that are stored before the first write, and that neither the live state nor a dry run has yet. */
   readonly written?: readonly JsonMap[];
 }
 
-/** An apply under way. */
+/** The state of a plan in progress. */
 interface Apply extends PlanContext {
   readonly state: PlannedState;
   readonly models: Models;
@@ -45,8 +45,8 @@ interface Step {
   readonly dry?: DryRun;
 }
 
-/** More than the requests that a client keeps in flight, so that the server never waits for us. */
-const AT_ONCE = 24;
+/** More than the HTTP client sends at a time, so that its queue is never empty. */
+const CONCURRENT_DRY_RUNS = 24;
 const MAX_REREADS = 2;
 
 const keyOf = ({ object }: Manifest): string => objectKey(object);
@@ -98,7 +98,7 @@ export async function planObjects(
     planned.set(queue[index] as Attempt, warning ? { ...one, object } : one);
   }
   const all = attempts.map(
-    (attempt) => planned.get(attempt) ?? settled(attempt, 'invalid', whyUnsendable(attempt.manifest.object)),
+    (attempt) => planned.get(attempt) ?? withoutRequest(attempt, 'invalid', whyUnsendable(attempt.manifest.object)),
   );
   return withAdmission(all, state, clusterState, schemas);
 }
@@ -114,8 +114,8 @@ async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readon
     const { prepared, task } = prepare(attempt, found, apply);
     if (prepared.skipped || prepared.refusal) return { attempt, found };
     if (awaitedCrd(identity, crds)) return { attempt, found, dry: skippedDryRun('a CRD') };
-    const home = identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
-    if (home && !home.objects.length && newNamespaces.has(identity.namespace))
+    const liveNamespace = identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
+    if (liveNamespace && !liveNamespace.objects.length && newNamespaces.has(identity.namespace))
       return { attempt, found, dry: skippedDryRun('a namespace') };
 
     const dry = await dryRun(task, dryRuns, schemas.catalog);
@@ -127,7 +127,7 @@ async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readon
   const identities = steps.map(({ attempt }) => identityOf(attempt.manifest.object));
   const newNamespaces = new Set(identities.flatMap(({ kind, name }) => (kind === 'Namespace' ? name : [])));
   const asked = new Map<Step, Step>();
-  await forEachAtOnce(steps, AT_ONCE, async (step) => {
+  await forEachConcurrently(steps, CONCURRENT_DRY_RUNS, async (step) => {
     asked.set(step, await ask(step, 0));
     clusterState.onProgress?.('Planning', asked.size, steps.length);
   });
@@ -146,7 +146,7 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
     const awaited = clusterState.origin === 'objects' ? undefined : awaitedCrd(identity, crds);
     const tooLate = awaited && whyCrdIsTooLate(awaited, crd, client);
     const one = tooLate
-      ? settled(step.attempt, 'invalid', [tooLate])
+      ? withoutRequest(step.attempt, 'invalid', [tooLate])
       : await planStep(afterEarlier(step, earlier.get(keyOf(manifest)), crd), apply);
 
     const { result } = one.object;
@@ -162,7 +162,7 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
   return inOrder;
 }
 
-/** A step after the plans of the same object, if the input has it twice, and of its CRD. */
+/** Adjusts a step for the earlier writes of the same object, if the input has it twice, and of its CRD. */
 function afterEarlier(step: Step, copy: Planned | undefined, crd: Planned | undefined): Step {
   if (copy?.object.result) {
     const message = `the input also has this object at ${describeSource(copy.object.source)}; this one is applied after it`;
@@ -177,7 +177,7 @@ function afterEarlier(step: Step, copy: Planned | undefined, crd: Planned | unde
   return isRedefined && step.dry ? { ...step, dry: skippedDryRun('a CRD') } : step;
 }
 
-/** A refused object, with a word on it if the model accepts it once all the rest has been written. */
+/** Plans a refused object again after all other writes. If it then passes, its error says that the order is the cause. */
 async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Apply): Promise<Planned> {
   const [error, ...others] = one.object.errors;
   const awaitsCrd = error?.code === 'CRD_NOT_INSTALLED';
@@ -198,25 +198,25 @@ async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Appl
 
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
-/** An object whose values are masked is planned twice, so that nothing is said that depends on them. */
+/** An object with masked values is planned twice, and only what both plans agree on is reported. */
 async function planStep(step: Step, apply: Apply): Promise<Planned> {
   const { found } = step;
   if (found.status !== 'found' || !found.caveats.includes(MASKED_SECRET)) return planObject(step, apply);
   const planWith = (object: JsonMap): Promise<Planned> => planObject({ ...step, found: { ...found, object } }, apply);
-  const [alike, unlike] = extremesOf(found.object, step.attempt);
-  return whatIsSure(await planWith(alike), await planWith(unlike));
+  const [ifEqual, ifDifferent] = guessMaskedValues(found.object, step.attempt);
+  return commonOutcome(await planWith(ifEqual), await planWith(ifDifferent));
 }
 
-async function planObject({ attempt: unread, found, dry }: Step, apply: Apply): Promise<Planned> {
+async function planObject({ attempt: initial, found, dry }: Step, apply: Apply): Promise<Planned> {
   const { clusterState, models } = apply;
   const engine = clusterState.engine === 'server' ? 'server' : 'local';
-  if (found.status === 'unknown') return settled(unread, 'unknown', [found.reason], engine);
-  const { attempt, prepared, task } = prepare(unread, found, apply);
+  if (found.status === 'unknown') return withoutRequest(initial, 'unknown', [found.reason], engine);
+  const { attempt, prepared, task } = prepare(initial, found, apply);
   const notSent = unsent(attempt, prepared);
   if (notSent) return { attempt, object: notSent };
 
   const run = await runTask(task, dry, models, clusterState.engine);
-  if ('reason' in run) return settled(unread, 'unknown', [run.reason], 'server');
+  if ('reason' in run) return withoutRequest(initial, 'unknown', [run.reason], 'server');
   const transition = transitionOf(attempt, run);
   const object = withPrepared(explain(attempt, run, transition), prepared);
   const caveats = found.status === 'found' ? found.caveats : [];
@@ -230,28 +230,28 @@ async function planObject({ attempt: unread, found, dry }: Step, apply: Apply): 
 
 /** The manifest as the client prepares it for this live object, and the requests that it then makes. */
 function prepare(
-  unread: Attempt,
+  initial: Attempt,
   found: Found,
   { client }: PlanContext,
 ): { attempt: Attempt; prepared: Prepared; task: Task } {
-  const { manifest, catalog } = unread;
+  const { manifest, catalog } = initial;
   const live = found.status === 'found' ? found.object : undefined;
   const byClient = (object: JsonMap): Prepared => client.prepare?.(object, live, catalog) ?? { object, caveats: [] };
   const prepared = byClient(manifest.object);
   const attempt: Attempt = {
-    ...unread,
+    ...initial,
     live,
     manifest: { ...manifest, object: prepared.object, sensitive: manifest.sensitive || !!prepared.encrypted?.length },
-    previous: unread.previous && byClient(unread.previous).object,
+    previous: initial.previous && byClient(initial.previous).object,
   };
   return { attempt, prepared, task: { flow: () => client.apply(prepared.object, live, catalog), live } };
 }
 
-function settled(
+function withoutRequest(
   attempt: Attempt,
   action: 'unknown' | 'invalid',
   errors: readonly Notice[],
   engine: Run['engine'] = 'local',
 ): Planned {
-  return { attempt, object: { ...bare(attempt.manifest, action, errors), engine } };
+  return { attempt, object: { ...emptyEntry(attempt.manifest, action, errors), engine } };
 }

@@ -39,8 +39,8 @@ export function whyCrdIsTooLate(name: string, written: Planned | undefined, clie
 }
 
 /**
- * A file of saved objects may just lack a Namespace or a CRD, so there an object that would fail without it gets a
- * warning. `inOrder` is in the order of the writes.
+ * Warns about each object that comes before its Namespace or CRD. With saved objects that is no error, since the
+ * cluster may have those although the file does not. `inOrder` is in the order of the writes.
  */
 export function orderWarnings(inOrder: readonly Planned[], crds: InputCrds, client: Applier): Map<Planned, Notice> {
   const existing = inOrder.filter(({ attempt }) => attempt.live).map(({ object }) => object);

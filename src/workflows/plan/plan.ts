@@ -29,7 +29,7 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
 
 async function planWithClient(input: PlanSubject, client: Applier): Promise<Findings> {
   const objects = input.manifests.map(({ object }) => object);
-  const withNewCrds = await planUnder(objects, input, client);
+  const withNewCrds = await planWithCrdsOf(objects, input, client);
   // If a CRD's update is refused, its resources are checked against the live CRD, which may even have another scope.
   const refused = new Set(
     withNewCrds.planned.flatMap(({ attempt, object }) =>
@@ -37,12 +37,12 @@ async function planWithClient(input: PlanSubject, client: Applier): Promise<Find
     ),
   );
   const isAffected = objects.some((object) => refused.has(groupKind(identityOf(object))));
-  const stands = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
-  return isAffected ? planUnder(objects.filter(stands), input, client) : withNewCrds;
+  const isInEffect = (object: JsonMap): boolean => !isCrd(object) || !refused.has(definedKind(object));
+  return isAffected ? planWithCrdsOf(objects.filter(isInEffect), input, client) : withNewCrds;
 }
 
 /** Plans the manifests with the schemas that the cluster state has once the CRDs among `objects` are applied. */
-async function planUnder(objects: readonly JsonMap[], input: PlanSubject, client: Applier): Promise<Findings> {
+async function planWithCrdsOf(objects: readonly JsonMap[], input: PlanSubject, client: Applier): Promise<Findings> {
   const { clusterState } = input;
   const schemas = await clusterState.schemasFor(objects);
   const { catalog } = schemas;
@@ -55,8 +55,8 @@ async function planUnder(objects: readonly JsonMap[], input: PlanSubject, client
   return { planned: await withWaysOut(planned, client), client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
 }
 
-/** An object's entry, with a caveat if the plan follows another program than the one which applies the live object. */
-export function noticingWrongClient(
+/** An object's entry, with a caveat if the plan is for another program than the one that applies the live object. */
+export function withWrongClientCaveat(
   { object, attempt }: Planned,
   followed: 'argocd' | 'flux' | 'helm' | undefined,
 ): PlannedObject {
@@ -69,7 +69,7 @@ function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> 
   const { clusterState, filter = { rules: [], ignore: [] } } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
   const filtered = planned.map((one) =>
-    filterObject(noticingWrongClient(one, client.controller?.name), one.attempt, one.transition, filter),
+    filterObject(withWrongClientCaveat(one, client.controller?.name), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => (object ? markAllowed(object, clusterState.live) : []));
   const objects = client.controller ? shown.map(withWarnings) : shown;

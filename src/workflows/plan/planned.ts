@@ -14,7 +14,7 @@ export interface Planned {
   readonly transition?: Transition;
 }
 
-/** What is planned, whoever applies it. */
+/** The input of a plan that is the same for every applier. */
 export interface PlanSubject extends RedactOptions {
   readonly manifests: readonly Manifest[];
   /** The manifests that were applied last time. */

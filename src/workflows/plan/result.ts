@@ -19,8 +19,8 @@ interface Place {
 
 export interface PlannedChange extends Change {
   /**
-   * Known when the previous manifest is given. `manifest`: the user changed it. Otherwise both manifests agree, and
-   * either the apply undoes somebody's `drift`, or the server puts in a value that is in neither: a `mutation`.
+   * Known when the previous manifest is given. `manifest`: the user changed the field. Otherwise both manifests agree,
+   * and the apply undoes somebody's edit (`drift`), or the server sets a value that is in neither (`mutation`).
    */
   readonly origin?: 'manifest' | 'drift' | 'mutation';
 }
@@ -105,13 +105,13 @@ export interface PlannedObject extends Identity {
   readonly restartCertainty?: 'certain' | 'possible';
   /** For an accepted workload that will create pods: a new one, a new template, or more replicas. */
   readonly pods?: Pods;
-  /** The server's warnings, and what the client would do that its user is least likely to expect. */
+  /** The server's warnings, and the client's actions that a user may not expect, such as recreating the object. */
   readonly warnings: readonly Notice[];
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
   /** Whether its values are secret. */
   readonly sensitive: boolean;
-  /** As it would be stored, less what only a server can supply. Absent when it is refused. */
+  /** The object as it would be stored, without the values that a server assigns. Absent when it is refused. */
   readonly result?: JsonMap;
 }
 
@@ -150,7 +150,7 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
   };
 }
 
-/** A refused object's `restartsPods` is only about what would happen, unless it is recreated all the same. */
+/** Whether pods will restart. For a refused object, `restartsPods` is hypothetical unless the client recreates it. */
 export function reallyRestarts(object: PlannedObject): boolean {
   return object.restartsPods && object.pods?.outcome !== 'refused' && (object.recreated || !isRefused(object));
 }

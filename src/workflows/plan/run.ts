@@ -20,7 +20,7 @@ export interface PlanOptions extends StateOptions, FilterOptions, RedactOptions,
   readonly failOn?: 'changes' | 'warnings' | 'refused';
 }
 
-/** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
+/** What applying the manifests would change, conflict on, or leave behind. It writes nothing. */
 export async function runPlan(
   sources: readonly Source[],
   options: PlanOptions,
@@ -92,7 +92,7 @@ async function notingSubfolders(manifests: Manifest[], sources: readonly Source[
   });
 }
 
-/** Settings that the controller ignores. They are also warned of, for users who read only the exit code. */
+/** Settings that the controller ignores. They also go to stderr, for users who do not read the report. */
 function unknownSettings({ caveats, objects }: PlanReport): string[] {
   const about = (notices: readonly Notice[], subject: string): string[] =>
     notices.flatMap(({ code, message }) => (code === UNKNOWN_SETTING ? subject + message : []));

@@ -1,4 +1,4 @@
-// Which names say that their value is a credential, and which values are none whatever their name.
+// Decides from a name whether its value is a credential, and which values never are.
 import { type Json, type JsonList, at } from '../../model/object/value.ts';
 import { remembering } from '../../model/text/remembering.ts';
 
@@ -11,17 +11,17 @@ const OTHER_CREDENTIAL =
 /** After a credential's name, these say which one it is or how it is encoded: `SECRET_KEY_BASE`, `API_TOKEN_PROD`. */
 const QUALIFIERS = wordSet(`value base b hash data string json pem plain text txt raw encoded old new current previous
   prod production staging dev test primary secondary admin root v`);
-/** After "password", these make the name that of a setting about a password: `PASSWORD_MIN_LENGTH`. */
+/** After "password", these words name a setting about a password: `PASSWORD_MIN_LENGTH`. */
 const ABOUT_A_PASSWORD = wordSet(`file path dir name ref key secret from env var command cmd url uri endpoint length
   policy type mode method algorithm encryption encoder authentication auth login enabled required reset expiry age days
   seconds timeout ttl field param parameter attribute hint prompt regex pattern stdin id version source provider
   html sh js py sql yaml yml`);
 const KINDS_OF_KEY = wordSet(`api secret access private encryption encrypt signing license licence master account client
   auth app application hmac jwt session shared service integration ssh admin aes gossip tls`);
-/** Before "secret", these make it the name of a Secret: `imagePullSecret`, `tls.secret`. */
+/** Before "secret", these words mean that the value is the name of a Secret: `imagePullSecret`, `tls.secret`. */
 const KINDS_OF_SECRET = wordSet(`pull tls ssl mtls cert certs certificate ca config credential credentials password from
   external target source kubernetes superuser`);
-/** nginx's `proxy_pass` and its like take an address. */
+/** Before "pass", these words do not mean a password: nginx's `proxy_pass` takes an address. */
 const NO_PASSWORD = wordSet('action proxy fastcgi uwsgi scgi grpc memcached by first second single');
 
 /** Whether a variable, flag or key is named like a credential: `DB_PASSWORD` is, and `TOKEN_TTL_SECONDS` is not. */

@@ -15,7 +15,7 @@ const MAY_HOLD_ONE = /pass|pw|secret|token|key|cred|auth|@|stringData|identified
 
 /** Credentials that are known by their shape. Each is the pattern's first group. */
 const SHAPES: readonly RegExp[] = [
-  // A URL's password, which may hold an unescaped `/` or `@`. A port and an image's digest are none.
+  // A URL's password, which may hold an unescaped `/` or `@`. A port or an image's digest does not match.
   /:\/\/[^\s/:"'[]{0,200}:(?!\d{1,5}(?:[/?]|,\S{1,200}:\d))((?:[^\s"@:]|:(?!\/\/)){1,2000}(?:@(?:[^\s/"@,.:]{0,20}\/)?[^\s/"@,]{0,200}){0,5})@(?!sha256:)/dg,
   // A token in the place of a URL's user.
   /\bhttps?:\/\/([\w-]{20,2000})(?::|:x-oauth-basic)?@/dg,
@@ -29,7 +29,7 @@ const SHAPES: readonly RegExp[] = [
   /\b(?:password|identified by) '([^'\n]{1,200})'/dgi,
 ];
 
-/** What stands before a value and names it. The name is the pattern's first group, and the value follows the match. */
+/** Patterns for a name that precedes its value. The name is the first group, and the value follows the match. */
 const NAMINGS: readonly RegExp[] = [
   // `name=value`, `name = value`, `name: value` and `"name":value`
   /(?<![\w.-]|\$\{)([\w.-]+)(?:\\?["']\]?)?[ \t]{0,40}(?:=>|:=|=(?![=~])|:(?=\s)|(?<=["']):)[ \t]*/g,
@@ -52,7 +52,7 @@ const SCHEME = /(?:Bearer|Basic|Token) +/iy;
 const REFERENCE = /(?:\$?\{\{[^\n}]{0,500}\}\}|\$\([^\n)]{0,500}\)|\$\w{0,20}\{[\w./]{0,500}\})(?![\w$])/y;
 const BLOCK_HEADER = /(?:[|>][+\d-]{0,2})?[ \t]*\r?\n/y;
 const STARTS_LINE = /(?:^|\n)[ \t]*(?:- +|export +|[#;] *)?$/;
-/** Where a value without quotes ends, by what stands before its name. */
+/** Patterns for an unquoted value, one for each syntax that it can appear in. */
 const UNQUOTED = {
   line: /[^\r\n]*/y,
   assignment: /[^\r\n]*?(?= --?[a-z]| \\\r?\n|[\r\n]|$)/y,
@@ -116,7 +116,7 @@ function matchAt(pattern: RegExp, text: string, offset: number): RegExpExecArray
   return pattern.exec(text);
 }
 
-/** Where the value starts and ends that follows `lead`, which names it and stands at `offset`. */
+/** The start and end of the value after `lead`, which is the text at `offset` that names it. */
 function valueAfter(text: string, offset: number, lead: string): readonly [number, number] {
   const after = offset + lead.length;
   const before = text.slice(Math.max(0, offset - 200), offset);
@@ -124,7 +124,7 @@ function valueAfter(text: string, offset: number, lead: string): readonly [numbe
   if (quoted) return quoted;
   if (matchAt(BLOCK_HEADER, text, after)) {
     const [start, end] = lead.includes(':') ? indentedBelow(text, after) : [after, after];
-    // Without `|` or `>`, the lines below may be a map, whose keys speak for themselves.
+    // Without `|` or `>`, the lines below may be a map, whose keys are checked separately.
     const isMap = !/[|>]/.test(text.charAt(after)) && /^[^\n]*:(?:\s|$)/.test(text.slice(start, end));
     return isMap ? [after, after] : [start, end];
   }
@@ -145,7 +145,7 @@ function unquotedValue(before: string, lead: string): RegExp | undefined {
   return /[?&]$/.test(before) ? UNQUOTED.query : /; ?$/.test(before) ? UNQUOTED.connectionString : UNQUOTED.word;
 }
 
-/** Where the lines start and end that belong to the YAML key before `offset`, less their first indentation. */
+/** The start and end of the indented lines under the YAML key before `offset`. */
 function indentedBelow(text: string, offset: number): readonly [number, number] {
   const depth = matchAt(/[ \t-]*/y, text, text.lastIndexOf('\n', offset - 1) + 1)?.[0].length ?? 0;
   let [start, end] = [0, 0];

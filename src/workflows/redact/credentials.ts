@@ -5,7 +5,7 @@ import { followsCredentialFlag, isCredentialName, mayBeCredential, namesCredenti
 import { type Hide, maskText } from './credential-text.ts';
 
 const SECRET_LIKE_KIND = /secret|credential/i;
-/** Any other object with a top-level `data` is like a Secret, or is a Secret that a misplaced `---` has cut or joined. */
+/** Any other kind with a top-level `data` is treated as a Secret: it may be one that a misplaced `---` has damaged. */
 const KIND_WITH_PUBLIC_DATA = /configmap|^ControllerRevision$|^RangeAllocation$/i;
 /** Maps whose keys may sound like credentials, and whose values are names or amounts. */
 const PUBLIC_MAPS: ReadonlySet<unknown> = new Set([
@@ -21,7 +21,7 @@ const JSON_START = /^\s*[{[]/;
 interface Search {
   readonly kind: string;
   readonly hide: Hide;
-  /** Leads to the value in hand. */
+  /** The path of the current value. */
   readonly path: Step[];
 }
 
@@ -30,7 +30,7 @@ export function replaceCredentials(value: Json, path: Path, kind: string, hide: 
   return visit(value, { kind, hide, path: [...path] }, isCredential);
 }
 
-/** `isNamed` says that a neighbour, such as an `env` item's name, makes the value a credential. */
+/** `isNamed` means that a sibling, such as the `name` of an `env` item, marks the value as a credential. */
 function visit(value: Json, search: Search, isNamed: boolean): Json {
   if (isList(value)) return visitList(value, search, isNamed);
   if (isMap(value)) return visitMap(value, search);
@@ -66,7 +66,7 @@ function visitMap(map: JsonMap, search: Search): JsonMap {
     search.path.push(key);
     const masked = visit(child, search, key === 'value' && namesCredential(map));
     search.path.pop();
-    // managedFields spells a list item's key, or a set's member, into a key of its own.
+    // A FieldsV1 key contains a list item's key values, or a set's member, which may be credentials.
     const shownKey = key[1] === ':' && key[0] !== 'f' ? maskText(key, search.hide) : key;
     if (masked === child && shownKey === key) continue;
     copy ??= { ...map };
@@ -97,11 +97,11 @@ function isNamedByPath(path: Path): boolean {
   if (!isCredentialName(key) || PUBLIC_MAPS.has(parent)) return false;
   // An ExternalSecret's `secretKey` is the name of a key.
   if (key === 'secretKey' && (path[depth - 2] === 'data' || path[depth - 1] === 'match')) return false;
-  // Alone, these two words take their meaning from the key above them: `tls.secret`, `action.pass`.
+  // `secret` and `pass` alone are judged together with their parent key: `tls.secret`, `action.pass`.
   return (key !== 'secret' && key !== 'pass') || typeof parent !== 'string' || isCredentialName(`${parent}.${key}`);
 }
 
-/** JSON text, such as the last-applied annotation, with its credentials replaced. Undefined if it has none as data. */
+/** JSON text, such as the last-applied annotation, with its credentials replaced. Undefined if none is found in it. */
 function inJson(text: string, search: Search): string | undefined {
   if (!JSON_START.test(text)) return undefined;
   try {

@@ -6,13 +6,13 @@ import { maskTexts } from './report.ts';
 export interface FileDiff {
   readonly kind: 'file-diff';
   readonly path: string;
-  /** Why they cannot, where that is not plain. */
+  /** The parse error, if the file's name says that it is YAML or JSON. */
   readonly problem?: string;
-  /** Absent if they may not be shown. */
+  /** Absent if they may hold a Secret. */
   readonly texts?: { readonly before: string; readonly after: string };
 }
 
-/** None of a text is shown if it may hold a Secret, or a piece of one. Any other text is shown less its credentials. */
+/** Withholds both texts if either may hold a Secret or part of one. Otherwise it masks the credentials in them. */
 export function redactFileDiff(diff: FileDiff, { showSecrets }: RedactOptions): Redacted<FileDiff> {
   if (showSecrets || !diff.texts) return diff as Redacted<FileDiff>;
   if (Object.values(diff.texts).some(mayHoldSecret)) return { ...diff, texts: undefined } as Redacted<FileDiff>;

@@ -3,10 +3,10 @@ import type { Path } from '../../model/fields/path.ts';
 import { mentionsValues } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
 
-/** What stands for a secret value. The two sides of a change get different masks, so that it still shows. */
+/** The masks for a secret value. The two sides of a change get different ones, so that the change still shows. */
 export const MASK = { plain: '***', before: '*** (before)', after: '*** (after)' } as const;
 
-/** All else in a sensitive object is masked, so that a misspelt or wrongly indented `data` is as safe as the real one. */
+/** Every other field of a sensitive object is masked, so a misspelt or wrongly indented `data` is masked too. */
 const PUBLIC_SCALARS: ReadonlySet<unknown> = new Set(['apiVersion', 'kind', 'type', 'immutable']);
 const PUBLIC_METADATA: ReadonlySet<unknown> = new Set([
   'name',
@@ -21,7 +21,7 @@ const PUBLIC_METADATA: ReadonlySet<unknown> = new Set([
   'deletionGracePeriodSeconds',
 ]);
 const PUBLIC_LISTS: ReadonlySet<unknown> = new Set(['finalizers', 'ownerReferences', 'managedFields']);
-/** kubectl, kapp, Rancher and others keep a copy of the manifest, some of them compressed. OpenShift keeps a token. */
+/** Annotations in which kubectl, kapp, Rancher and others keep a copy of the manifest, and OpenShift keeps a token. */
 const KEEPS_A_COPY = /applied|original|token-secret\.value/i;
 
 function isSecret(path: Path, value: Json): boolean {

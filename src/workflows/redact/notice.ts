@@ -1,7 +1,7 @@
 import type { Notice } from '../../model/errors/errors.ts';
-import { type Holding, maskMessage, maskWords } from './report.ts';
+import { type MaskContext, maskMessage, maskInMessages } from './report.ts';
 
-/** The openings of a server's messages that are known to hold no value. A webhook may word the rest in any way. */
+/** The prefixes of server messages that are known to hold no value. The rest may be any text from a webhook. */
 const SAFE_OPENING =
   /^(?:is refused: |the server (?:refuses it|warns): )(?:Invalid value|Required value|Unsupported value|Duplicate value|Forbidden(?:: field is immutable)?|Too long|Too many|admission webhook "[\w.-]+" denied the request|failed to create typed patch object)?/;
 
@@ -9,18 +9,18 @@ const SAFE_OPENING =
 const QUOTES_ENV = /^[-+]\s+"?Value"?:|[-+] +Value: +"/m;
 
 /** A notice about any object, as a report may show it. `credentials` are those that the server was sent. */
-export function maskNoticeAbout(object: Holding, notice: Notice, credentials: () => readonly string[]): Notice {
-  if (!notice.fromServer) return maskWords(notice);
-  if (object.sensitive || QUOTES_ENV.test(notice.message)) return maskWords(maskNotice(notice));
-  return maskWords({ ...notice, message: maskMessage(notice.message, credentials()) });
+export function maskNoticeAbout(object: MaskContext, notice: Notice, credentials: () => readonly string[]): Notice {
+  if (!notice.fromServer) return maskInMessages(notice);
+  if (object.sensitive || QUOTES_ENV.test(notice.message)) return maskInMessages(maskNotice(notice));
+  return maskInMessages({ ...notice, message: maskMessage(notice.message, credentials()) });
 }
 
-/** A notice about a sensitive object, less whatever a server may have quoted in it. */
+/** A notice about a sensitive object, with the server's text masked. */
 export function maskNotice(notice: Notice): Notice {
   return masked(notice, '--show-secrets');
 }
 
-/** The same for a command that cannot be asked to show secrets. */
+/** Like `maskNotice`, for a command that has no `--show-secrets`. */
 export function maskNoticeAlways(notice: Notice): Notice {
   return masked(notice, 'fieldwise plan --show-secrets');
 }

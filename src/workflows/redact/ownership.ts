@@ -8,7 +8,7 @@ import type { RepairedObject } from '../ownership/repairs/preview.ts';
 import type { Explained } from '../ownership/why.ts';
 import { MASK } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
-import { type Holding, maskChanges, maskForReport, maskWords } from './report.ts';
+import { type MaskContext, maskChanges, maskForReport, maskInMessages } from './report.ts';
 
 interface Report<Kind, T> {
   readonly kind: Kind;
@@ -32,7 +32,7 @@ export interface AuditReport {
   readonly kind: 'audit';
   readonly formatVersion: 1;
   readonly summary: Readonly<Record<Severity | 'objects' | 'untracked', number>>;
-  /** `objects` has all that a caveat is about, of which its message names the first few. */
+  /** `objects` lists every object that a caveat is about. Its message names only the first few. */
   readonly caveats: readonly (Notice & { readonly objects?: readonly Identity[] })[];
   /** The kinds that were not audited, and why. For an API that is down, `kind` is its apiVersion. */
   readonly skipped: readonly (Notice & { readonly kind: string })[];
@@ -42,7 +42,7 @@ export interface AuditReport {
 export function redactBlame(report: BlameReport, options: RedactOptions): Redacted<BlameReport> {
   const mask = (one: Blamed): Blamed => ({
     ...one,
-    fields: maskWords(one.fields),
+    fields: maskInMessages(one.fields),
     object: maskForReport(one.object, [], one) as JsonMap,
   });
   return redactObjects(report, mask, options);
@@ -52,11 +52,11 @@ export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<W
   const mask = (one: Explained): Explained => ({
     ...one,
     fields: one.fields.map(({ ifDropped, ifChanged, value, ...field }) => ({
-      ...maskWords(field),
+      ...maskInMessages(field),
       value: maskForReport(value, field.path, one),
-      ifChanged: ifChanged && { ...maskWords(ifChanged), otherwise: maskSteps(ifChanged.otherwise, one) },
+      ifChanged: ifChanged && { ...maskInMessages(ifChanged), otherwise: maskSteps(ifChanged.otherwise, one) },
       ifDropped: ifDropped && {
-        ...maskWords(ifDropped),
+        ...maskInMessages(ifDropped),
         otherwise: maskSteps(ifDropped.otherwise, one),
         ...(ifDropped.value !== undefined && { value: maskForReport(ifDropped.value, field.path, one, MASK.after) }),
       },
@@ -67,22 +67,22 @@ export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<W
 
 export function redactRepair(report: RepairReport, options: RedactOptions): Redacted<RepairReport> {
   const mask = ({ nextApply, ...one }: RepairedObject): RepairedObject => ({
-    ...maskWords(one),
+    ...maskInMessages(one),
     steps: maskSteps(one.steps, one),
-    nextApply: nextApply && { ...maskWords(nextApply), changes: maskChanges(nextApply.changes, one) },
+    nextApply: nextApply && { ...maskInMessages(nextApply), changes: maskChanges(nextApply.changes, one) },
   });
   return redactObjects(report, mask, options);
 }
 
 /** A finding has values only in the results of its steps, and in the keys of list items. */
 export function redactAudit(report: AuditReport): Redacted<AuditReport> {
-  const findings = report.findings.map(({ steps, ...one }) => ({ ...maskWords(one), steps: maskSteps(steps, one) }));
-  return { ...maskWords({ ...report, findings: [] }), findings } as unknown as Redacted<AuditReport>;
+  const findings = report.findings.map(({ steps, ...one }) => ({ ...maskInMessages(one), steps: maskSteps(steps, one) }));
+  return { ...maskInMessages({ ...report, findings: [] }), findings } as unknown as Redacted<AuditReport>;
 }
 
-function maskSteps(steps: readonly Step[], object: Holding): Step[] {
+function maskSteps(steps: readonly Step[], object: MaskContext): Step[] {
   return steps.map(({ result, ...step }) => ({
-    ...maskWords(step),
-    result: result && { ...maskWords(result), changes: maskChanges(result.changes, object) },
+    ...maskInMessages(step),
+    result: result && { ...maskInMessages(result), changes: maskChanges(result.changes, object) },
   }));
 }

@@ -1,6 +1,6 @@
 declare const redacted: unique symbol;
 
-/** A result that is fit to show. Renderers accept nothing else, and only this folder makes one. */
+/** A result whose secrets are masked. Renderers accept nothing else, and only this folder creates one. */
 export type Redacted<T> = T & { readonly [redacted]: true };
 
 export interface RedactOptions {

@@ -1,4 +1,4 @@
-// The masks of every report: all the values of a sensitive object, and the credentials in any other.
+// Masking for every report: all the values of a sensitive object, and the credentials in any other.
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
 import type { Change } from '../diff/changes.ts';
@@ -6,8 +6,8 @@ import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.t
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';
 
-/** What the masks need to know of the object that a value is in. Each object of a report has both. */
-export interface Holding {
+/** What masking needs to know about the object that a value is in. Each object of a report has both fields. */
+export interface MaskContext {
   readonly kind: string;
   readonly sensitive: boolean;
 }
@@ -17,11 +17,11 @@ interface Place {
   readonly path: Path;
 }
 
-/** An object in which nothing is secret for its place alone. */
-export const PLAIN_OBJECT: Holding = { kind: 'ConfigMap', sensitive: false };
+/** An object in which no field is secret merely because of its path. */
+export const PLAIN_OBJECT: MaskContext = { kind: 'ConfigMap', sensitive: false };
 
 /** The value at a path of an object, as a report may show it. A whole object has the empty path. */
-export function maskForReport(value: Json, path: Path, object: Holding, mask: string = MASK.plain): Json {
+export function maskForReport(value: Json, path: Path, object: MaskContext, mask: string = MASK.plain): Json {
   const masked = replaceCredentials(value, path, object.kind, () => mask);
   return object.sensitive ? maskValue(masked, path, mask) : masked;
 }
@@ -33,17 +33,17 @@ export function credentialsIn(value: Json, path: Path, kind: string): string[] {
   return found;
 }
 
-/** A part of a report that holds no values, less the credentials in its messages, commands and the keys of list items. */
-export function maskWords<T>(part: T): T {
+/** Masks the credentials in a part of a report that has no field values: in messages, commands and list item keys. */
+export function maskInMessages<T>(part: T): T {
   return replaceCredentials(part as Json, [], PLAIN_OBJECT.kind, () => MASK.plain) as T;
 }
 
-/** A place in an object. A step that names a list item holds some of the item's values. */
-export function maskPlace<T extends Place>(place: T, object: Holding, outer: Path = []): T {
+/** Masks the credentials in a path. A step that identifies a list item holds some of the item's values. */
+export function maskPlace<T extends Place>(place: T, object: MaskContext, outer: Path = []): T {
   const path = place.path.map((step, depth) => {
     if (!isMap(step)) return step;
     const list = [...outer, ...place.path.slice(0, depth)];
-    // A set's member is named by the list's key.
+    // A set's member is judged by the name of its list.
     const member = step['='];
     return member === undefined
       ? (maskForReport(step, [...list, 0], object) as typeof step)
@@ -70,7 +70,7 @@ function maskVersions<T extends Json>(versions: Sides<T>, replace: (version: T, 
     return [replace(versions[0], hideAs(MASK.before)), replace(versions[1], hideAs(MASK.after))];
   };
   const sides = masked((key) => seen.every((found) => found.has(key)));
-  // Two credentials may have swapped places.
+  // If two credentials swapped places, the masked sides would be equal and hide the change.
   return equal(...sides) && !equal(...versions) ? masked(() => false) : sides;
 }
 
@@ -79,11 +79,11 @@ export function maskTexts(before: string, after: string): Sides<string> {
   return maskVersions([before, after], (text, hide) => replaceCredentials(text, [], PLAIN_OBJECT.kind, hide) as string);
 }
 
-/** A place that also has an old and a new value under these two keys. `outer` leads to the text that it is inside. */
+/** Masks a change's path, and its old and new values under these keys. `outer` is the path of an enclosing string. */
 export function maskSides<
   K extends string,
   T extends Place & { readonly [key in K]?: Json } & Pick<Change, 'credential'>,
->(place: T, [oldKey, newKey]: Sides<K>, object: Holding, outer: Path = []): T {
+>(place: T, [oldKey, newKey]: Sides<K>, object: MaskContext, outer: Path = []): T {
   const path = [...outer, ...place.path];
   const [old, now]: (Json | undefined)[] = [place[oldKey], place[newKey]];
   const replace = (value: Json, hide: Hide): Json =>
@@ -106,7 +106,7 @@ export function maskSides<
 }
 
 /** The changes of one object. */
-export function maskChanges<T extends Change>(changes: readonly T[], object: Holding, outer: Path = []): T[] {
+export function maskChanges<T extends Change>(changes: readonly T[], object: MaskContext, outer: Path = []): T[] {
   const containers = changes.filter(({ before, after }) => stringAt(before ?? after, 'image'));
   const removed = containers.filter(({ type }) => type === 'removed');
   const added = containers.filter(({ type }) => type === 'added');
@@ -126,12 +126,12 @@ export function maskChanges<T extends Change>(changes: readonly T[], object: Hol
   });
 }
 
-function maskChange<T extends Change>(change: T, object: Holding, outer: Path): T {
+function maskChange<T extends Change>(change: T, object: MaskContext, outer: Path): T {
   const sides = maskSides(change, ['before', 'after'], object, outer);
   if (!sides.inside && !sides.follows) return sides;
   const { inside, follows, ...masked } = sides;
   const isMask = (side: Json | undefined): boolean => Object.values<unknown>(MASK).includes(side);
-  // The keys inside a credential are secret too, and so is the fact that it equals some object's name.
+  // The keys inside a credential are secret too, and so is the fact that it equals an object's name.
   if (isMask(masked.before) || isMask(masked.after)) return masked as T;
   const hidesChange = typeof masked.after === 'string' && masked.after.includes(MASK.after);
   const holdsSecretKind = inside && [change.before, change.after].some((text) => mentionsSecretLikeKind(textOf(text)));
@@ -145,7 +145,7 @@ function maskChange<T extends Change>(change: T, object: Holding, outer: Path): 
   } as T;
 }
 
-/** Another program's message, less what looks like a credential and less the credentials that it may have been sent. */
+/** Masks another program's message: whatever looks like a credential, and the credentials that it was sent. */
 export function maskMessage(message: string, credentials: readonly string[] = []): string {
   return credentials
     .filter(({ length }) => length > 3)

@@ -10,7 +10,7 @@ import type { Todo } from '../rules/todo.ts';
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';
 import type { Redacted } from './redacted.ts';
-import { PLAIN_OBJECT, maskForReport, maskWords } from './report.ts';
+import { PLAIN_OBJECT, maskForReport, maskInMessages } from './report.ts';
 
 export interface StaleRule {
   readonly name: string;
@@ -40,7 +40,7 @@ export function redactStale(stale: readonly Staleness[], showSecrets: boolean): 
       index,
       operation: {
         op: operation.op === 'invalid' ? operation.written : operation.op,
-        path: showSecrets ? operation.path.text : maskWords(operation.path.text),
+        path: showSecrets ? operation.path.text : maskInMessages(operation.path.text),
         ...('from' in operation && { from: operation.from.text }),
         ...('value' in operation && { value: shown(operation.value) }),
       },
@@ -65,7 +65,7 @@ export function redactTodos(todos: readonly Todo[], showSecrets: boolean): TodoR
   })) as TodoRule[];
 }
 
-/** The value that a stale operation has. */
+/** Masks the value of a stale operation. */
 function maskQuoted(value: Json, stale: Staleness): Json {
   const { path } = stale.operation;
   const steps = path.segments.map((one) => (one.type === 'item' ? one.keys : 'name' in one ? one.name : 0));
@@ -75,7 +75,7 @@ function maskQuoted(value: Json, stale: Staleness): Json {
   return mayQuoteSecret(stale) ? maskValue(masked, pathOf(path)) : masked;
 }
 
-/** A path such as `/env/0/value` or `/args/3` does not say what it names, so the objects that it leads into decide. */
+/** A path such as `/env/0/value` or `/args/3` has no name to judge by, so the matching objects are checked. */
 function mayPointAtCredential({ operation: { path }, candidates }: Staleness): boolean {
   if (!/[/[][\d*-]+\]?(?:[./]value)?$/.test(path.text)) return false;
   const verdicts = candidates.flatMap(({ object, sensitive }) => {
@@ -92,16 +92,16 @@ function mayQuoteSecret({ rule, phase, operation: { path }, candidates }: Stalen
   if (asksFor('Secret')) return true;
   const top = { ...path, segments: path.segments.slice(0, 1) };
   const isUnder = (keys: readonly string[]): boolean => keys.some((key) => covers(top, [key]));
-  // A rule about a Secret's value goes stale just when that Secret is gone.
+  // A rule about a Secret's value becomes stale when the Secret is gone, so no candidate shows that it is secret.
   if (isUnder(VALUE_KEYS) && !asksFor('ConfigMap')) return true;
   const secrets = candidates.filter(({ sensitive }) => sensitive);
   // A step that changed nothing holds the object's own value, wherever an earlier rule has moved it.
   if (phase !== 'match') return secrets.length > 0;
-  // Every object gets as far as a first test, but one of `/spec/replicas` is not about a Secret.
+  // Every object is a candidate for a rule's first test, so the path decides: `/spec/replicas` is not in a Secret.
   return secrets.some(({ object }) => isUnder(['metadata', ...VALUE_KEYS, ...Object.keys(object)]));
 }
 
-/** A wildcard names no public place. The words of a label's or annotation's dotted key are one step. */
+/** A pattern as a path for `maskValue`. A wildcard matches no public field. A dotted label key becomes one step. */
 function pathOf({ segments, isPointer }: Pattern): Path {
   const names = segments.map((segment) => ('name' in segment ? segment.name : '*'));
   return isPointer || names.length <= 3 ? names : [...names.slice(0, 2), names.slice(2).join('.')];

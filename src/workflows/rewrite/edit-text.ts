@@ -8,7 +8,7 @@ import { parseDocuments } from '../../model/yaml/read.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
 import { commentsIn, editYaml } from './edit-yaml.ts';
 
-/** What becomes of an object. Without `after`, it is dropped. */
+/** The edit of one object. Without `after`, the object is removed. */
 export interface Edit {
   readonly before: Manifest;
   readonly after: JsonMap | undefined;
@@ -69,7 +69,7 @@ function editBody(body: string, source: FileLine, edits: readonly Edit[]): strin
   const indent = /\n( +)/.exec(body)?.[1]?.length ?? (linesIn(body.trim()) > before.length ? 2 : 0);
   const [from = null, to = null] = [before[0], after[0]];
   const edited = isJson ? [after.map((value) => `${formatJson(value, indent)}\n`).join('')] : editYaml(body, from, to);
-  // An edit below an anchor changes its aliases too. Written out in full, the document has neither.
+  // Editing below an anchor changes its aliases too. The fallback writes the document anew, without anchors.
   const text = [...edited, ...(comments.length ? [] : [formatYaml(to)])].find(readsBack);
   if (text === undefined)
     throw cannotEdit('this document cannot be changed without losing its comments', source, 'Edit it by hand');
@@ -103,7 +103,7 @@ function replaceObjects(documents: readonly Json[], edits: readonly Edit[]): Jso
   return documents.flatMap(replace);
 }
 
-/** `value`, with the keys that `model` has too first, and in its order. */
+/** Orders the keys of `value` like those of `model`. New keys come last. */
 function inOrderOf(model: Json | undefined, value: Json): Json {
   if (isList(model) && isList(value)) return value.map((item, index) => inOrderOf(model[index], item));
   if (!isMap(model) || !isMap(value)) return value;

@@ -8,8 +8,8 @@ import { formatYaml } from '../../model/yaml/write.ts';
 const AS_TEXT = { schema: 'failsafe', uniqueKeys: false } as const;
 
 /**
- * Ways to change the text of a document whose value is `before` so that it says `after`, the smallest change first.
- * The caller must read them back: anchors and merge keys can make one say something else.
+ * Candidate texts for a document whose value changes from `before` to `after`, the smallest edit first. The caller must
+ * parse each to check it, since anchors and merge keys can change its meaning.
  */
 export function editYaml(text: string, before: Json, after: Json): string[] {
   const document: yaml.Document = yaml.parseDocument(text, AS_TEXT);
@@ -19,7 +19,7 @@ export function editYaml(text: string, before: Json, after: Json): string[] {
   const edited = render(document, text);
   if (unedited === undefined || edited === undefined) return [];
   if (unedited === text) return [edited];
-  // The library evens out indentation and line breaks. A patch takes over just the lines that the edit changed.
+  // The library normalizes indentation and line breaks, so only the lines that the edit changed are copied back.
   const patch = structuredPatch('', '', unedited, edited, '', '', { context: 1, maxEditLength: 2000 });
   const patched = patch && applyPatch(text, patch);
   return patched ? [patched, edited] : [edited];
@@ -80,7 +80,7 @@ function editMap(node: yaml.YAMLMap, before: JsonMap, after: JsonMap): yaml.Node
   return node;
 }
 
-/** An item keeps its comments when it moves: it is known by its value, else by its name, else by its position. */
+/** A list item keeps its comments when it moves. It is matched by its value, else by its name, else by its position. */
 function editList(node: yaml.YAMLSeq, before: JsonList, after: JsonList): yaml.Node {
   const nameOf = (item: Json | undefined): Json | undefined => (isMap(item) ? own(item, 'name') : undefined);
   const tests: ((from: number, to: number) => boolean)[] = [

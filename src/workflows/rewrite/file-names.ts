@@ -6,7 +6,7 @@ import { formatManifest } from './encrypted.ts';
 export interface OutputFile {
   readonly name: string;
   readonly text: string;
-  /** The files that it was made from. Its mode allows no more than theirs. */
+  /** The files that it was made from. Its permissions are no wider than theirs. */
   readonly sources?: readonly string[];
 }
 

@@ -21,14 +21,14 @@ export interface Rewriter {
 }
 
 export function createRewriter(rules: readonly Rule[], { showSecrets = false, printTodo = false } = {}): Rewriter {
-  // To find stale rules, one object serves for all those of its file that fared alike. A todo needs each of them.
+  // To find stale rules, one sample is enough for all objects of a file with the same outcome. Todos need every object.
   const samples = new Map<string | number, Outcome>();
   let hidden = countHidden([]);
   return {
     rewrite(batch) {
       const outcomes = batch.map((manifest) => applyRules(rules, manifest));
       for (const outcome of outcomes) {
-        const key = printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : fateOf(outcome);
+        const key = printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : sampleKeyOf(outcome);
         if (!samples.has(key)) samples.set(key, outcome);
       }
       const more = countHidden(outcomes);
@@ -43,7 +43,7 @@ export function createRewriter(rules: readonly Rule[], { showSecrets = false, pr
   };
 }
 
-function fateOf({ input, tried, droppedAt, patches }: Outcome): string {
+function sampleKeyOf({ input, tried, droppedAt, patches }: Outcome): string {
   const steps = patches.map(({ changed, kind }) => [kind, changed.map(Math.sign).join('')]);
   return JSON.stringify([
     input.source.file,

@@ -9,28 +9,28 @@ import type { Operation, Rule } from './rule.ts';
 /** What a patch rule did to an object that it matched. */
 export interface Patch {
   readonly rule: Rule;
-  /** Kept only for a todo, since every version of every object would fill the memory. */
+  /** Kept only for a todo rule, since keeping every version of every object would take too much memory. */
   readonly versions?: { readonly before: JsonMap; readonly after: JsonMap };
   /** For each step, the number of fields that it changed. */
   readonly changed: readonly number[];
   readonly position: number;
-  /** The kind that it left the object with. */
+  /** The object's kind after the rule. */
   readonly kind: string;
 }
 
-/** What the rules did to one object. The stale and todo reports are made from these, pooled as the caller likes. */
+/** What the rules did to one object. The stale and todo reports are built from any number of these. */
 export interface Outcome {
   readonly input: Manifest;
   /** Undefined if an ignore rule dropped it. The input itself if nothing changed. */
   readonly output: Manifest | undefined;
   readonly patches: readonly Patch[];
-  /** How many match operations passed, by the position of their rule, if any were tried and did. See `passedBy`. */
+  /** By each rule's position, how many of its match operations passed, if any did. Read it with `passedBy`. */
   readonly tried: ReadonlyMap<number, number>;
   /** The position of the rule that dropped it. */
   readonly droppedAt?: number;
 }
 
-/** How much the rules took out of view. */
+/** How much the rules hid. */
 export interface Hidden {
   readonly ignoredObjects: number;
   readonly patchedObjects: number;
@@ -73,7 +73,7 @@ export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
   return { input, output: object === input.object ? input : { ...input, object, sensitive }, patches, tried };
 }
 
-/** How many of a rule's match operations an object passed. One that the rule does not name may still have its kind. */
+/** How many of a rule's match operations an object passed. A rule for another name is not run, but its kind may match. */
 export function passedBy({ input, patches, tried, droppedAt }: Outcome, rule: Rule, position: number): number {
   const counted = tried.get(position);
   if (counted !== undefined) return counted;

@@ -1,4 +1,4 @@
-// Suggested rules grow in number with the objects, and each names one. Trying them all on every object would not scale.
+// Indexes rules by the object that they name. There can be a suggested rule for each object, too many to try on all.
 import { groupBy } from '../../model/object/group-by.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
 import type { Operation, Rule } from './rule.ts';
@@ -10,7 +10,7 @@ export function namedKind(rule: Rule): string | undefined {
   return textTested(rule.match[1], '/metadata/name') && textTested(rule.match[0], '/kind');
 }
 
-/** The same for all objects that the same rules may match. */
+/** The key under which the rules that name this object are indexed. */
 export function nameKey(object: JsonMap): string {
   return `${stringAt(object, 'kind')}\0${stringAt(object, 'metadata', 'name')}`;
 }

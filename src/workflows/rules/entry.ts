@@ -1,4 +1,4 @@
-// Checked access to the values of a rule file. Every complaint has its line.
+// Typed access to the values of a rule file. Every error has its line.
 import { type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, isList, isMap, own, typeName } from '../../model/object/value.ts';
 import { closest } from '../../model/text/suggest.ts';
@@ -51,7 +51,7 @@ export function keys(entry: Entry): string[] {
   return isMap(entry.value) ? Object.keys(entry.value) : wrongType(entry, 'a map');
 }
 
-/** Refuses a key that is not known. With `onlyMisspelt`, one that is like no known key may stay. */
+/** Throws for an unknown key. With `onlyMisspelt`, it throws only if the key resembles a known one. */
 export function checkKey(entry: Entry, key: string, known: readonly string[], onlyMisspelt = false): void {
   if (known.includes(key)) return;
   const meant = closest(key, known);

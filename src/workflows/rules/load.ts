@@ -7,7 +7,7 @@ import { sharedScope } from './operations.ts';
 import { type Operation, type Rule, OPS, WHOLE_OBJECT } from './rule.ts';
 
 export interface LoadOptions {
-  /** Lets an unknown op, or a path that is one bare word, load and then never succeed, as k8s-diff does. */
+  /** Lets an unknown op, or a path without a leading slash, load and then never match, as k8s-diff does. */
   readonly tolerant?: boolean;
 }
 
@@ -37,7 +37,7 @@ export function parseRules(content: string, file: string, options: LoadOptions =
         `this fieldwise reads only formatVersion ${FORMAT_VERSION}`,
         typeof version.value === 'number' ? 'A newer one may read this file.' : 'Write it as a number, without quotes.',
       );
-    // Other keys are the place for anchors. With no rules beside them, this is more likely the wrong file.
+    // Other top-level keys may hold YAML anchors. A file that has only such keys is probably not a rule file.
     const othersAllowed = options.tolerant === true || keys(root).some((key) => FILE_KEYS.includes(key));
     for (const key of keys(root)) checkKey(root, key, FILE_KEYS, othersAllowed);
     return [

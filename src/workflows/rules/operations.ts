@@ -1,4 +1,4 @@
-// RFC 6902 with the liberties of the patch library that k8s-diff uses, and with patterns for paths.
+// RFC 6902 with the deviations of the patch library that k8s-diff uses, and with patterns for paths.
 import { type Placed, withValuesAt } from '../../model/fields/edit.ts';
 import { isItem, startsWith } from '../../model/fields/path.ts';
 import type { Segment } from '../../model/fields/pattern-syntax.ts';
@@ -6,7 +6,7 @@ import { type Match, type Pattern, expandPattern, indexOf, isWildcard } from '..
 import { type Json, type JsonList, equal, isList, isMap, own } from '../../model/object/value.ts';
 import type { Operation } from './rule.ts';
 
-/** What an operation made of a value, and how many places it acted on. None means that it does not apply. */
+/** A value after an operation, and the number of fields that it acted on. Zero means that it does not apply. */
 interface Applied {
   readonly value: Json;
   readonly places: number;
@@ -19,7 +19,7 @@ const FLAT_MAPS = new Set('labels annotations matchLabels selector nodeSelector 
 
 /** Whether an operation would succeed. */
 export function succeeds(operation: Operation, root: Json): boolean {
-  // The usual "does it exist?" needs no copy made.
+  // `remove` is the usual test for existence, and can be answered without copying the value.
   if (operation.op === 'remove') return expandPattern(operation.path, root).length > 0;
   if (operation.op === 'test' && typeof operation.value === 'string') {
     const text = plainText(operation.path, root);
@@ -36,7 +36,7 @@ function plainText({ isPointer, segments }: Pattern, root: Json): string | undef
   return typeof value === 'string' ? value : undefined;
 }
 
-/** Whether an operation speaks of any number of places, so that finding none is no failure. */
+/** Whether an operation's path has a wildcard, so that matching nothing is not a failure. */
 export function isOpenEnded(operation: Operation): boolean {
   return operation.op !== 'test' && operation.op !== 'invalid' && operation.path.segments.some(isWildcard);
 }
@@ -101,7 +101,7 @@ function transfer({ op, from, path }: Transfer, root: Json, copiesMissing: boole
   return edited(edits.length ? rest : root, edits);
 }
 
-/** Whether a target lies inside a value. Once an item has left its list, the same index names its neighbour. */
+/** Whether a move's target lies inside the moved value. Checked first, since removing an item shifts the indexes. */
 function leadsInto(target: Pattern, { location, value }: Match, root: Json): boolean {
   const parents = isList(value) || isMap(value) ? expandPattern(part(target, 0, -1), root) : [];
   return parents.some((parent) => startsWith(parent.location, location));
@@ -147,7 +147,7 @@ function newKeys(pattern: Pattern, root: Json, value: Json): Placed[] {
   return additions(pattern, root, value).filter((edit) => edit.value === value);
 }
 
-/** Parents are never made, so a new `.labels.a.b` can only mean the key `a.b`. */
+/** Reads `.labels.a.b` as the key `a.b`, which is all that a new field there can mean, since no step creates parents. */
 function withDottedKey(pattern: Pattern): Pattern | undefined {
   const names = pattern.segments.map((segment) =>
     segment.type === 'name' && !isWildcard(segment) ? segment.name : undefined,
@@ -158,11 +158,11 @@ function withDottedKey(pattern: Pattern): Pattern | undefined {
   return { ...pattern, segments: [...pattern.segments.slice(0, start), key] };
 }
 
-/** A list with an item inserted, if there is such a place. An item named by its keys replaces its namesake, or goes last. */
+/** A list with an item inserted; undefined for a bad position. An item given by its keys replaces a match, or goes last. */
 function withItem(list: JsonList, place: Segment, index: number | undefined, value: Json): JsonList | undefined {
   if (place.type === 'item') {
-    const namesake = list.findIndex((item) => isItem(item, place.keys));
-    return namesake < 0 ? [...list, value] : list.with(namesake, value);
+    const existing = list.findIndex((item) => isItem(item, place.keys));
+    return existing < 0 ? [...list, value] : list.with(existing, value);
   }
   if (index === undefined) return place.type === 'name' && place.name === '-' ? [...list, value] : undefined;
   const at = index < 0 ? list.length + 1 + index : index;

@@ -12,7 +12,7 @@ export type Operation = { readonly path: Pattern; readonly source: FileLine } & 
   | { readonly op: 'add' | 'replace' | 'test'; readonly value: Json }
   | { readonly op: 'move' | 'copy'; readonly from: Pattern }
   | { readonly op: 'remove' }
-  /** One that makes no sense and never succeeds. Only `yaml-patch` lets it load, as the original does. */
+  /** An invalid operation, which never succeeds. Only `yaml-patch` lets it load, as the original tool does. */
   | { readonly op: 'invalid'; readonly written: string; readonly problem: string }
 );
 

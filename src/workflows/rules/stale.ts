@@ -12,7 +12,7 @@ export interface Staleness {
   readonly phase: 'match' | 'step' | 'done';
   readonly index: number;
   readonly operation: Operation;
-  /** The objects that got that far. */
+  /** The objects that reached that operation. */
   readonly candidates: readonly Manifest[];
 }
 

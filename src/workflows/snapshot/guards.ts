@@ -1,4 +1,4 @@
-// What admission looks at besides the objects themselves.
+// Objects to read by name, and lists to read.
 import type { ListQuery } from '../../cluster/live-state.ts';
 import { RBAC_GROUP } from '../../model/apiserver/admission/plugins/escalation.ts';
 import { bindingsOf, paramKindOf, policiesOf } from '../../model/apiserver/admission/policy/bindings.ts';
@@ -16,7 +16,7 @@ const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as
 const kindsIn = (apiVersion: string, ...kinds: readonly string[]): KindName[] =>
   kinds.map((kind) => ({ apiVersion, kind }));
 
-/** The guards of objects of these kinds in these namespaces. */
+/** The lists that admission reads for objects of these kinds in these namespaces: webhooks, policies, quotas and so on. */
 export function guardQueries(kinds: readonly KindName[], namespaces: readonly string[]): ListQuery[] {
   const has = (...names: readonly string[]): boolean => kinds.some((one) => names.includes(groupKind(one)));
   const hasRoles = kinds.some(({ apiVersion }) => groupOf(apiVersion) === RBAC_GROUP);
@@ -67,7 +67,7 @@ export function paramsWanted(
   };
 }
 
-/** Of other teams' Services, a snapshot keeps only the names and what they have been allocated. */
+/** Of the Services that are saved only for admission, a snapshot keeps the names, cluster IPs and node ports. */
 export function allocationsOnly(object: JsonMap): JsonMap {
   const { apiVersion, kind, namespace, name } = identityOf(object);
   if (groupKind({ apiVersion, kind }) !== 'Service') return object;

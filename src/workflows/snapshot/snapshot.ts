@@ -67,7 +67,7 @@ function joined(parts: readonly Part[]): Part {
   };
 }
 
-/** The guards of what is saved, and then the parameters of the policies among them. */
+/** Reads the objects that admission needs for what is saved, and then the parameters of the policies among them. */
 async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Part> {
   const namespaces = saved.identities.flatMap((one) => (groupKind(one) === 'Namespace' ? one.name : []));
   const keyOf = (query: ListQuery): string => JSON.stringify(extentOf(query));

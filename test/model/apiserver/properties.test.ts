@@ -107,9 +107,9 @@ test("a pod's spec that objects share means to each what a copy would", () => {
       spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec }, ...more },
     })),
   );
-  const meanings = objects.map((object) => normalize(object, catalog));
-  expect(meanings).toEqual(objects.map((object) => normalize(structuredClone(object), catalog)));
-  expect(meanings.map(({ errors }) => errors.length > 0)).toEqual([false, true, true, true, true, true]);
+  const normalizePair = objects.map((object) => normalize(object, catalog));
+  expect(normalizePair).toEqual(objects.map((object) => normalize(structuredClone(object), catalog)));
+  expect(normalizePair.map(({ errors }) => errors.length > 0)).toEqual([false, true, true, true, true, true]);
 });
 
 test('a kind that is only a question to the server cannot be applied', () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { placement } from '../../../src/cluster/placement.ts';
 import { readSources } from '../../support/sources.ts';
-import { restates as restatesIn } from '../../../src/model/apiserver/verbs/restated.ts';
+import { isNoOpApply as restatesIn } from '../../../src/model/apiserver/verbs/restated.ts';
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
@@ -20,7 +20,7 @@ const request = (object: any, manager = 'ci') =>
 const applied = (object: any, live?: any, manager?: string): any =>
   write(request(object, manager), live, { catalog, now: '2025-01-01T00:00:00Z' });
 
-const restates = (write, live, { findOrGuess }) => restatesIn(write, live, findOrGuess(write.object));
+const isNoOpApply = (write, live, { findOrGuess }) => restatesIn(write, live, findOrGuess(write.object));
 
 const cpu = (amount: unknown, more = {}) => deployment('web', { resources: { limits: { cpu: amount } }, ...more });
 const alone = applied(cpu('500m')).object;
@@ -34,16 +34,16 @@ test.each([
   ['a dropped field', deployment('web'), alone, false],
   ['a default that is newly claimed', cpu('500m', { imagePullPolicy: 'IfNotPresent' }), alone, false],
 ])('whether it only restates the last apply: %s', (_, manifest, live, expected) => {
-  expect(restates(request(manifest), live, catalog)).toBe(expected);
+  expect(isNoOpApply(request(manifest), live, catalog)).toBe(expected);
 });
 
 test('an object that is only a name has no entries, and applying it again restates it', () => {
   const account = { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'web' } };
   const live = applied(account).object;
-  expect([restates(request(account), live, catalog), applied(account, live).object]).toEqual([true, live]);
+  expect([isNoOpApply(request(account), live, catalog), applied(account, live).object]).toEqual([true, live]);
   const labelled = { ...live, metadata: { ...live.metadata, labels: { a: 'b' } } };
-  expect(restates(request(account), labelled, catalog)).toBe(false);
-  expect(restates(request(labelled), labelled, catalog)).toBe(false);
+  expect(isNoOpApply(request(account), labelled, catalog)).toBe(false);
+  expect(isNoOpApply(request(labelled), labelled, catalog)).toBe(false);
 });
 
 test('a time that is finer than storage is no restatement, since it raises the generation', () => {
@@ -51,14 +51,14 @@ test('a time that is finer than storage is no restatement, since it raises the g
   manifest.spec.template.metadata.creationTimestamp = '2024-01-31T12:00:00.5Z';
   const live = applied(manifest).object;
   expect(applied(manifest, live).object.metadata.generation).toBe(2);
-  expect(restates(request(manifest), live, catalog)).toBe(false);
+  expect(isNoOpApply(request(manifest), live, catalog)).toBe(false);
 });
 
 test.skipIf(!APPS)('the model finds nothing to do in any apply that is taken as restated', async () => {
   const manifests = await readSources(readdirSync(APPS).map((file) => join(APPS, file)));
   const skipped = manifests.flatMap(({ object }) => {
     const live = object['kind'] !== 'CustomResourceDefinition' && applied(object).object;
-    return live && restates(request(object), live, catalog) ? [{ object, live }] : [];
+    return live && isNoOpApply(request(object), live, catalog) ? [{ object, live }] : [];
   });
   expect(skipped.length).toBeGreaterThan(manifests.length / 2);
   for (const { object, live } of skipped) expect(applied(object, live)).toMatchObject({ object: live, caveats: [] });
@@ -76,7 +76,7 @@ test('nor in a random manifest that is applied again, as it was or after an edit
     const first = edit(named(seed, resource, 1).object, resource.type, next, 3);
     const live = applied(first).object;
     for (const object of live ? [first, edit(first, resource.type, next, 1)] : []) {
-      if (!restates(request(object), live, catalog)) continue;
+      if (!isNoOpApply(request(object), live, catalog)) continue;
       skipped++;
       const { status, object: stored, caveats } = applied(object, live);
       expect({ status, stored, caveats }, `${seed.kind} ${number}`).toEqual({

@@ -55,7 +55,7 @@ export function disagreements(plan, { before, after, code, stderr }: Observed): 
   const predicted = steps.reduce(afterStep, start);
   for (const key of new Set([...predicted.keys(), ...real.keys()])) {
     const [ours, theirs] = [predicted.get(key), real.get(key)];
-    expect(label(identityOf(ours ?? theirs)), knowable(ours), knowable(withoutSupplied(theirs, ours)));
+    expect(label(identityOf(ours ?? theirs)), knowable(ours), knowable(withoutServerAssigned(theirs, ours)));
   }
   for (const object of plan.rollback ? [] : plan.objects) {
     if (object.kind !== 'Deployment' || !['update', 'unchanged'].includes(object.action) || !isReached(object))
@@ -118,7 +118,7 @@ function reportedConflicts(stderr: string) {
 }
 
 /** The real object, less what only a server can supply and a plan therefore leaves out. */
-function withoutSupplied(object, predicted) {
+function withoutServerAssigned(object, predicted) {
   if (!object || !predicted) return object;
   const copy = structuredClone(object);
   if (copy.kind === 'Service') {

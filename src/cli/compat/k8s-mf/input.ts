@@ -8,7 +8,7 @@ import { identityOf, label } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import { type JsonMap, isEmpty, isMap } from '../../../model/object/value.ts';
 import { type Type, ANY } from '../../../model/schema/type.ts';
-import { withOneKind, withoutRunOnKey } from '../../../model/yaml/manifests.ts';
+import { withOneKind, checkSecretKeys } from '../../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
 import { inform } from '../../terminal.ts';
 import { fail } from './output.ts';
@@ -33,7 +33,7 @@ export async function readFirst(file: string): Promise<JsonMap> {
   const [first] = parseDocuments(await readText(file), file);
   const value = first && withOneKind(first);
   if (!first || !isMap(value) || isEmpty(value)) fail(`${file} holds no object`);
-  return withoutRunOnKey(toManifest(value, first.source)).object;
+  return checkSecretKeys(toManifest(value, first.source)).object;
 }
 
 export async function readLive(flags: GlobalFlags, words: readonly string[]): Promise<[JsonMap, KubeClient]> {

@@ -9,11 +9,11 @@ const API_VERSION = 'autoscaling/v2';
 const METRICS = setOf([keysOf(['spec', 'metrics'])]);
 
 /**
- * What a write leaves when it is no dry run. The server compares an autoscaler's metrics as Go structs, and an amount
- * such as `200Mi` has its text cached on the stored side only. So every patch or replace seems to change them, and takes
- * the field. A server whose cache is behind reads the object anew, and then leaves the field alone.
+ * Adds what a real write does to ownership and a dry run does not. The server compares an autoscaler's metrics as Go
+ * structs, and a quantity such as `200Mi` has its text cached only in the stored one. So every patch or replace seems
+ * to change `.spec.metrics`, and takes it. If the server's cache is behind, it reads the object again and does not.
  */
-export function onceStored({ verb, manager, subresource }: Write, outcome: Outcome): Outcome {
+export function withStoredMetricsOwner({ verb, manager, subresource }: Write, outcome: Outcome): Outcome {
   if (outcome.status !== 'stored' || verb === 'apply' || verb === 'create' || subresource) return outcome;
   const { object } = outcome;
   const entries = withMetricsTaken(object, entriesOf(object) ?? [], manager);

@@ -1,4 +1,4 @@
-// What the server does for the manager `kubectl` alone, so that a user can go to server-side apply and back.
+// Special handling for the manager `kubectl`, which lets a user move to server-side apply and back.
 import { difference, has, union } from '../../fields/field-set.ts';
 import { keysOf } from '../../fields/fields-v1.ts';
 import {
@@ -16,7 +16,7 @@ import type { Resource } from '../../schema/resource.ts';
 import type { Conflict } from '../requests.ts';
 import { annotationsFit } from '../validation/metadata.ts';
 
-/** The conflicts less those on a field that still is as client-side apply last set it. */
+/** Drops the conflicts on fields that still have the value in the last-applied annotation. */
 export function conflictsLeftForKubectl(
   conflicts: readonly Conflict[],
   live: JsonMap,
@@ -30,9 +30,9 @@ export function conflictsLeftForKubectl(
   return conflicts.filter(({ path }) => !has(intact, keysOf(path)));
 }
 
-/** An object whose last-applied annotation, if it has one, holds this manifest. */
+/** Updates an object's last-applied annotation, if it has one, to hold this manifest. */
 export function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
-  // Only a custom resource still has its nulls here. They hide the last-applied annotation too.
+  // Only a custom resource can still have a null annotation here. Before 1.33, that hides all its annotations.
   if (!lastAppliedText(object) || (minor < 33 && hasNullAnnotation(object))) return object;
   const annotations = at(sent, 'metadata', 'annotations');
   const isRead = isMap(annotations) && (minor >= 33 || !hasNullAnnotation(sent));

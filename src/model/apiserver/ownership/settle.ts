@@ -38,10 +38,10 @@ export function resetFields({ resource, subresource }: Context): FieldSet {
   return resets ? setOf(resets.map(keysOf)) : resource.hasStatus ? STATUS : NONE;
 }
 
-/** The entries that still mean something: those of versions that the server has, read under today's schema. */
+/** The entries in API versions that the server still has, fitted to the current schema. */
 export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
   return entries.flatMap((entry, index) => {
-    // Of two entries of one owner, the server reads only the later.
+    // If one owner has two entries, the server reads only the later one.
     const resource =
       entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
     return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
@@ -49,8 +49,8 @@ export function currentEntries(entries: readonly Entry[], context: Context): rea
 }
 
 /**
- * Why the server cannot show these objects in the version of each entry, as it must to track a write: a CRD no longer
- * has that version, or has other fields in it, or a list has duplicates.
+ * Why the server cannot convert these objects to the version of each entry, as it must to track ownership: the CRD no
+ * longer has that version, or has other fields in it, or a list has duplicates.
  */
 export function unconvertible(objects: readonly JsonMap[], entries: readonly Entry[], context: Context): Problem[] {
   const { apiVersion, origin, type, convertsByWebhook } = context.resource;
@@ -76,13 +76,13 @@ export function unconvertible(objects: readonly JsonMap[], entries: readonly Ent
   });
 }
 
-/** What a write does to the claims of everybody else. */
-interface Settlement {
+/** What a write does to the other managers' entries. */
+interface OwnershipResult {
   /** How the object changes, in the write's own version. */
   readonly change: Comparison;
-  /** Their entries, less what the write changes or removes. */
+  /** The other entries, without the fields that the write changes or removes. */
   readonly others: readonly Entry[];
-  /** What it takes from them. Only an apply without force is stopped by these. */
+  /** The fields that the write takes from other managers. They stop only an apply without force. */
   readonly conflicts: readonly Conflict[];
 }
 
@@ -92,14 +92,14 @@ interface View extends Comparison {
   readonly after: JsonMap;
 }
 
-/** `respelled` are fields that count as written in the write's own version, whatever their values. */
-export function settle(
+/** Finds a write's conflicts and the entries that others keep. `respelled` fields count as written even if equal. */
+export function resolveOwnership(
   before: JsonMap,
   after: JsonMap,
   others: readonly Entry[],
   context: Context,
   respelled = NONE,
-): Settlement {
+): OwnershipResult {
   const views = new Map<string, View>();
   const viewIn = (apiVersion: string): View => {
     let view = views.get(apiVersion);
@@ -107,7 +107,7 @@ export function settle(
       const resource = resourceIn(apiVersion, context) ?? context.resource;
       const sides = { before: convert(before, resource), after: convert(after, resource) };
       const { written, removed } = compare(sides.before, sides.after, resource.type);
-      // A custom resource's status and spec are set aside only in the version of the write.
+      // For a custom resource, the server ignores reset fields only in the API version of the write.
       const reset = resource.origin === 'crd' && resource !== context.resource ? NONE : resetFields(context);
       const taken = resource === context.resource ? union(written, respelled) : written;
       view = { ...sides, written: outside(taken, reset), removed: outside(removed, reset) };

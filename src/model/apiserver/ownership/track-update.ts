@@ -2,7 +2,7 @@ import { type Entry, type Owner, sameOwner } from '../../fields/entries.ts';
 import { NONE, difference, isNone, union } from '../../fields/field-set.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Context } from '../context.ts';
-import { NEVER_OWNED, currentEntries, settle } from './settle.ts';
+import { NEVER_OWNED, currentEntries, resolveOwnership } from './settle.ts';
 
 const MAX_UPDATERS = 10;
 
@@ -17,7 +17,7 @@ export function trackUpdate(
 ): readonly Entry[] {
   const { resource, subresource, now } = context;
   const owner: Owner = { manager, operation: 'Update', apiVersion: resource.apiVersion, subresource };
-  const { change, others } = settle(before, after, currentEntries(entries, context), context, respelled);
+  const { change, others } = resolveOwnership(before, after, currentEntries(entries, context), context, respelled);
   const taken = difference(change.written, NEVER_OWNED);
   if (isNone(taken)) return capUpdaters(others);
   const kept = others.find((entry) => sameOwner(entry, owner))?.fields ?? NONE;
@@ -43,7 +43,7 @@ function capUpdaters(entries: readonly Entry[]): readonly Entry[] {
     const bucket = [...result].find((one) => sameOwner(one, owner)) ?? first;
     result.delete(bucket);
     result.delete(entry);
-    // The server merges an entry into that one and then deletes it, even if it is that one.
+    // The server merges each entry into `ancient-changes` and deletes it, even if it is `ancient-changes` itself.
     if (!sameOwner(entry, owner)) result.add({ ...owner, time, fields: union(bucket.fields, entry.fields) });
   }
   return [...result];

@@ -10,7 +10,7 @@ import { type Context, refuse } from '../context.ts';
 import { decodeMerged, emptyObject } from '../decode/codec.ts';
 import { convert, resourceIn } from '../decode/versions.ts';
 import { refreshLastApplied, conflictsLeftForKubectl } from '../ownership/last-applied.ts';
-import { NEVER_OWNED, currentEntries, resetFields, settle, unconvertible } from '../ownership/settle.ts';
+import { NEVER_OWNED, currentEntries, resetFields, resolveOwnership, unconvertible } from '../ownership/settle.ts';
 import { trackUpdate } from '../ownership/track-update.ts';
 import type { Apply, Outcome } from '../requests.ts';
 import { store } from '../store.ts';
@@ -32,24 +32,24 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const owner: Owner = { manager, operation: 'Apply', apiVersion: resource.apiVersion, subresource };
   const entries = entriesBeforeApply(before, context);
   const former = entries.find((entry) => sameOwner(entry, owner));
-  const rivals = entries.filter((entry) => entry !== former);
+  const otherEntries = entries.filter((entry) => entry !== former);
   const claim: Entry = { ...owner, fields: outside(claimsOf(sent, resource.type), resetFields(context)) };
 
   const merged = merge(before, sent, resource.type) as JsonMap;
   const unreadable = whyUnreadable(before, merged, context);
   if (unreadable.length) return refuse(unreadable);
-  const after = former ? prune(merged, former, claim, rivals, context) : merged;
-  const converted = rivals.some((entry) => entry.apiVersion !== resource.apiVersion);
-  // What pruning takes through another version must be read again on its way back.
+  const after = former ? prune(merged, former, claim, otherEntries, context) : merged;
+  const converted = otherEntries.some((entry) => entry.apiVersion !== resource.apiVersion);
+  // The server validates the object again after pruning, and after a conversion to another API version.
   const reread = former && (converted || after !== merged);
   const unreadableNow = reread ? nonconformities(after, resource.type, converted ? 'refuse' : 'allow') : [];
   if (unreadableNow.length) return refuse(unreadableNow);
 
-  const { others, conflicts } = settle(before, after, rivals, context);
+  const { others, conflicts } = resolveOwnership(before, after, otherEntries, context);
   const fields = difference(claim.fields, NEVER_OWNED);
   const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
   const decoded = decodeMerged(after, resource);
-  // Converting for an entry of another version decodes the object early, so that a bad value comes before a conflict.
+  // Conversion for an entry in another version decodes the object early, so a bad value is reported before a conflict.
   if (converted && decoded.problems.length) return refuse(decoded.problems);
   const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
   const outcome = decoded.problems.length
@@ -66,15 +66,15 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   return { status: 'conflict', conflicts: blocking, attempted, caveats: outcome.caveats };
 }
 
-/** What keeps the server from reading the live object, or the merged one in each version that has an entry. */
+/** Why the server cannot read the live object, or cannot convert the merged one to each version that has an entry. */
 function whyUnreadable(before: JsonMap, merged: JsonMap, context: Context): readonly Problem[] {
   const entries = entriesOf(context.live) ?? [];
-  // An object that has entries can still hold an item without a key, if that was applied as null.
-  const stuck = nonconformities(before, context.resource.type, 'allow').filter(
+  // Even an object with managedFields can hold a list item without its key, if the key was applied as null.
+  const liveProblems = nonconformities(before, context.resource.type, 'allow').filter(
     ({ code }) => !entries.length || code === 'MISSING_KEY',
   );
-  if (stuck.length)
-    return stuck.map((one) => ({ ...one, message: `${one.message} in the live object, which must be edited first` }));
+  if (liveProblems.length)
+    return liveProblems.map((one) => ({ ...one, message: `${one.message} in the live object, which must be edited first` }));
   const inLive = unconvertible([before], entries, context);
   return inLive.length ? inLive : unconvertible([merged], entries, context);
 }
@@ -87,11 +87,11 @@ function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[]
 }
 
 /** The merged object without what the applier has given up and nobody else claims. */
-function prune(merged: JsonMap, former: Entry, claim: Entry, rivals: readonly Entry[], context: Context): JsonMap {
-  const oneVersion = [former, ...rivals].every((entry) => entry.apiVersion === claim.apiVersion);
+function prune(merged: JsonMap, former: Entry, claim: Entry, otherEntries: readonly Entry[], context: Context): JsonMap {
+  const oneVersion = [former, ...otherEntries].every((entry) => entry.apiVersion === claim.apiVersion);
   if (oneVersion && prunesNothing(former.fields, claim.fields)) return merged;
   const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
-  for (const { apiVersion, fields } of [claim, ...rivals]) {
+  for (const { apiVersion, fields } of [claim, ...otherEntries]) {
     claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));
   }
   const inVersion = (apiVersion: string): Resource => resourceIn(apiVersion, context) ?? context.resource;

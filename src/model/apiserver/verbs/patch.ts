@@ -6,7 +6,7 @@ import { type Context, refuse } from '../context.ts';
 import type { Outcome, Patch } from '../requests.ts';
 import { put } from './update.ts';
 
-/** A patch is laid over the live object, and the result is written like a replace. */
+/** Applies a patch to the live object, and writes the result like a replace. */
 export function patch(request: Patch, live: JsonMap, context: Context): Outcome {
   const { resource } = context;
   if (request.type === 'merge')

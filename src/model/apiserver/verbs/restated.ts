@@ -7,15 +7,15 @@ import type { Write } from '../requests.ts';
 import { immutableChanges } from '../validation/immutable.ts';
 import { isApplyOf, listedEntries, withoutEntries } from '../../fields/entries.ts';
 import { lastAppliedText } from '../../fields/last-applied.ts';
-import { type ReadsAs, restatement } from '../../merge/restatement.ts';
+import { type ReadsAs, compareWithOwned } from '../../merge/restatement.ts';
 import { type JsonMap, at, equal, isEmpty, mapAt, omit } from '../../object/value.ts';
 import type { Resource } from '../../schema/resource.ts';
 
 /**
- * Whether a write claims just the fields that its manager owns, with just the values that they have, as most applies of
- * a large set do. `live` must be valid and have its defaults.
+ * Whether an apply claims exactly the fields that its manager owns, with their live values. Most applies in a large set
+ * do. `live` must be valid and have its defaults.
  */
-export function restates(request: Write, live: JsonMap, resource: Resource): boolean {
+export function isNoOpApply(request: Write, live: JsonMap, resource: Resource): boolean {
   if (request.verb !== 'apply' || request.subresource || lastAppliedText(live)) return false;
   const { object: sent, manager } = request;
   // The same apply may change the CRD of a custom resource, and with it the defaults and the checks.
@@ -28,10 +28,10 @@ export function restates(request: Write, live: JsonMap, resource: Resource): boo
   )
     return false;
   const rules = rulesFor(resource);
-  // The model has a caveat for these.
+  // These objects get a caveat, which only the full write adds.
   if (at(live, 'metadata', 'deletionTimestamp') || rules.caveats?.(live, live).length) return false;
   const entries = listedEntries(live);
-  // Nobody owns any of an object that is only a name, as many a ServiceAccount is.
+  // An object that has only a name, like many ServiceAccounts, has no managedFields.
   if (!entries.length) return equal(sent, withoutBookkeeping(live)) && isEmpty(claimableOf(sent));
   const own = entries.find((one) => isApplyOf(one, manager));
   if (!own || entries.some((one) => one.apiVersion !== resource.apiVersion)) return false;
@@ -40,11 +40,11 @@ export function restates(request: Write, live: JsonMap, resource: Resource): boo
     const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.minor) });
     return !problems.length && equal(object, withoutEntries(current)) && !hasFinerTime(merged, current, type);
   };
-  const verdict = restatement(claimableOf(sent), live, mapAt(own.fieldsV1), resource.type, readsAs);
+  const verdict = compareWithOwned(claimableOf(sent), live, mapAt(own.fieldsV1), resource.type, readsAs);
   if (verdict !== 'respelt') return verdict === 'same';
   // A value that is only spelt another way, such as a quantity, still conflicts with any other owner.
   if (entries.some((one) => one !== own && one.subresource !== 'status')) return false;
-  // Some of the server's own comparisons tell the spellings apart too.
+  // The server's checks for immutable fields and for a new generation can tell two spellings apart too.
   return !immutableChanges(live, sent, live, resource).length && (rules.counted?.(live, sent) ?? live) === live;
 }
 

@@ -40,8 +40,8 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
   const body =
     write.verb === 'patch' ? applyMergePatch({ spec: { replicas: current ?? -1 } }, write.patch) : write.object;
   const sent = at(body, ...REPLICAS);
-  const givenUp = owners.length > 0 && owners.every((entry) => sameOwner(entry, mine));
-  const replicas = sent ?? (applies && !givenUp ? current : 0);
+  const isReleased = owners.length > 0 && owners.every((entry) => sameOwner(entry, mine));
+  const replicas = sent ?? (applies && !isReleased ? current : 0);
   if (typeof replicas !== 'number' || !Number.isInteger(replicas) || replicas < 0) {
     return refuse([{ code: 'INVALID_VALUE', path: REPLICAS, message: 'must be a whole number, and not negative' }]);
   }
@@ -49,18 +49,19 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
   // Go leaves a count of zero out of a Scale, so scaling to zero is a removal, which claims nothing.
   const holders = applies && !owners.length && current ? [entryOf('before-first-apply', 'Update')] : owners;
   const changes = replicas !== current || (applies && sent === 0);
-  const rivals = holders.filter((entry) => !sameOwner(entry, mine));
-  // An applier that still sends a spec has an entry in the Scale, and so keeps the one that it had in the object.
+  const otherHolders = holders.filter((entry) => !sameOwner(entry, mine));
+  // An apply with a spec but no replicas leaves its manager an entry in the Scale, so that manager keeps the field.
   const claims = applies
-    ? sent !== undefined || (at(body, 'spec') !== undefined && rivals.length < holders.length)
-    : owners.length > 0 && (changes ? replicas !== 0 : rivals.length < owners.length);
+    ? sent !== undefined || (at(body, 'spec') !== undefined && otherHolders.length < holders.length)
+    : owners.length > 0 && (changes ? replicas !== 0 : otherHolders.length < owners.length);
   const scaled = withEntries(
-    // No request is decoded here, so a spec that this makes has the defaults of the storage version.
+    // The server decodes no object from this request, so a spec that is created here gets the storage version's
+    // defaults.
     throughStorage(withAt(live, path, replicas), context),
-    withHolders(entries, [...(changes ? [] : rivals), ...(claims ? [mine] : [])], mine),
+    withHolders(entries, [...(changes ? [] : otherHolders), ...(claims ? [mine] : [])], mine),
   );
-  if (!applies || write.force || !changes || !rivals.length) return store(scaled, scaled, context);
-  const conflicts = rivals.map((entry) => ({
+  if (!applies || write.force || !changes || !otherHolders.length) return store(scaled, scaled, context);
+  const conflicts = otherHolders.map((entry) => ({
     path: REPLICAS,
     owner: ownerOf(entry),
     live: current,
@@ -70,8 +71,8 @@ export function scale(write: Write, live: JsonMap, path: readonly string[], cont
 }
 
 /**
- * The object's entries, with the field held by these alone. The server does not recognise an updater on its way back
- * from a Scale, and so gives it a second entry, without a time, for this one field.
+ * The object's entries, with the replicas owned only by `holders`. When the server maps a Scale's entries back, it does
+ * not match an `Update` entry to the existing one. It adds a second entry, without a time, for this one field.
  */
 function withHolders(entries: readonly Entry[], holders: readonly Entry[], { fields, apiVersion }: Entry): Entry[] {
   const staying = entries.filter(

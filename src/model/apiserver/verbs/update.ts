@@ -11,7 +11,7 @@ import { trackUpdate } from '../ownership/track-update.ts';
 import type { Outcome, Put, Write } from '../requests.ts';
 import { store } from '../store.ts';
 
-/** A create, a replace, or a patch once it has been laid over the live object. */
+/** A create, a replace, or a patch that has been applied to the live object. */
 export function put(
   { verb, object: sent, manager, strict }: Omit<Put, 'verb'> & Pick<Write, 'verb'>,
   context: Context,
@@ -20,12 +20,12 @@ export function put(
   const { object: decoded, problems, unknown } = decode(withoutEntries(sent), resource, 'request');
   if (problems.length || (strict && unknown.length)) return refuse([...problems, ...(strict ? unknown : [])]);
 
-  // A patch loses its repeated owners only after its entries have been worked out.
+  // For a patch, the server removes duplicate ownerReferences only after it has updated managedFields.
   const unique = verb === 'patch' ? decoded : withUniqueOwners(decoded);
   const object = live ? unique : { ...unique, metadata: omit(mapAt(unique, 'metadata'), ...DELETION) };
   const before = live ? withoutEntries(live) : emptyObject(resource);
   const entries = startingEntries(sent, context);
-  // An object that has lost its entries stays untracked until the next apply. So does one that cannot be merged.
+  // Ownership is not tracked for a live object without managedFields, nor for an object that does not fit its schema.
   const tracked =
     (entries.length > 0 || !live) &&
     [object, before].every((one) => !nonconformities(one, resource.type, 'allow').length) &&
@@ -36,7 +36,7 @@ export function put(
   return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
 }
 
-/** A request may bring its own entries, or clear them. A list that is absent or malformed changes nothing. */
+/** A request may replace or clear managedFields. If its list is absent or malformed, the stored entries stay. */
 function startingEntries(sent: JsonMap, { resource, live, subresource }: Context): readonly Entry[] {
   const stored = entriesOf(live) ?? [];
   if (subresource) return stored;

@@ -25,7 +25,7 @@ import {
   strategyFor,
 } from './directives.ts';
 
-/** `apply` carries the directives out. `combine` lays one patch over another, and keeps them for later. */
+/** `apply` executes a patch's directives. `combine` merges two patches, and keeps the directives in the result. */
 type Mode = 'apply' | 'combine';
 
 /** An object after a strategic merge patch. Throws a PatchError if the patch does not fit. */
@@ -82,11 +82,11 @@ function overlayValue(old: Json | undefined, change: Json, strategy: Strategy, m
   if (isMap(old) && isMap(change)) return strategy.replaces ? change : overlay(old, change, strategy.type, mode);
   if (!isList(old) || !isList(change)) return withoutActions(mode === 'apply' ? withoutNulls(change) : change);
   if (!strategy.merges) return change;
-  const { survivors, merged } = overlayItems(old, change, strategy, mode);
+  const { remaining, merged } = overlayItems(old, change, strategy, mode);
   return arrange(
     merged,
     change.filter((item) => !isDeletion(item)),
-    survivors,
+    remaining,
     strategy,
   );
 }
@@ -106,31 +106,31 @@ function overlayOrdered(
   checkOrder(items, order, strategy);
   if (old === undefined) return arrange(listAt(withoutActions(items)), order, [], strategy);
   const { merged } = overlayItems(base, items, strategy, mode);
-  // The server deletes and appends in place, so a new item that takes a deleted one's slot counts as already there.
+  // The server deletes and appends in place, so a new item in a deleted item's slot is ordered like an existing one.
   return arrange(merged, order, merged.slice(0, base.length), strategy);
 }
 
-/** Each deletion removes every item of its identity. Each other item merges into the first of them, or is appended. */
+/** A deletion removes every item with its merge key. Any other item merges into the first with its key, or is appended. */
 function overlayItems(
   old: JsonList,
   change: JsonList,
   strategy: Strategy,
   mode: Mode,
-): { readonly survivors: JsonList; readonly merged: JsonList } {
+): { readonly remaining: JsonList; readonly merged: JsonList } {
   const deleted = new Set(change.filter(isDeletion).map((item) => identify(item, strategy)));
-  const survivors = old.filter((item) => !deleted.has(identify(item, strategy)));
-  if (strategy.mergeKey === undefined) return { survivors, merged: [...new Set([...old, ...change])] };
-  const merged = [...survivors];
-  const places = new Map(firstPlaces(survivors, strategy));
+  const remaining = old.filter((item) => !deleted.has(identify(item, strategy)));
+  if (strategy.mergeKey === undefined) return { remaining, merged: [...new Set([...old, ...change])] };
+  const merged = [...remaining];
+  const places = new Map(firstPlaces(remaining, strategy));
   for (const item of change.filter((one) => !isDeletion(one))) {
     const place = places.get(identify(item, strategy));
     if (place === undefined) places.set(identify(item, strategy), merged.push(item) - 1);
     else merged[place] = overlay(merged[place] as JsonMap, item as JsonMap, strategy.type, mode);
   }
-  return { survivors, merged };
+  return { remaining, merged };
 }
 
-/** The items that `order` names come in that order. Each other item goes before those that it stood before in `former`. */
+/** Sorts the items that `order` lists into that order. Each other item stays ahead of those it preceded in `former`. */
 function arrange(items: JsonList, order: JsonList, former: JsonList, strategy: Strategy): JsonList {
   const [wanted, was] = [firstPlaces(order, strategy), firstPlaces(former, strategy)];
   const rank = (places: typeof was, item: Json): number => places.get(identify(item, strategy)) ?? NaN;
@@ -165,7 +165,7 @@ export function withoutNulls(value: Json): Json {
   return isMap(value) ? mapValues(value, (child) => (child === null ? undefined : withoutNulls(child))) : value;
 }
 
-/** A new value without the maps that only say what to do to an old one. */
+/** A value without the maps that hold a `$patch` directive, which mean nothing in a new value. */
 function withoutActions(value: Json): Json | undefined {
   if (isList(value)) return value.map(withoutActions).filter((item) => item !== undefined);
   if (!isMap(value)) return value;

@@ -86,7 +86,7 @@ function itemsPatch(
     Map<string, Json[]>,
     Map<string, Json[]>,
   ];
-  // Items that share an identity pair up from the end.
+  // Items with the same merge key are paired from the end of the list.
   const changes = [...after].flatMap(([id, items]) =>
     items.toReversed().flatMap((item, index): Json[] => {
       const partner = before.get(id)?.at(-1 - index);

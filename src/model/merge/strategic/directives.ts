@@ -1,7 +1,7 @@
 import { type Json, type JsonMap, isMap, own } from '../../object/value.ts';
 import { type Type, typeUnder } from '../../schema/type.ts';
 
-// The keys by which a strategic merge patch says more than values can.
+// The directives of a strategic merge patch.
 export const ACTION = '$patch';
 export const RETAIN_KEYS = '$retainKeys';
 export const ORDER_OF = '$setElementOrder/';
@@ -35,7 +35,7 @@ export function strategyFor(parent: Type | undefined, name: string): Strategy {
   };
 }
 
-/** What identifies an item of a merged list. This may be less than its full key: ports go by their number alone. */
+/** An item's merge key. It may be less than the key of server-side apply: ports merge by their number alone. */
 export function identify(item: Json, { mergeKey, name }: Strategy): Json {
   const id = mergeKey === undefined ? item : isMap(item) ? own(item, mergeKey) : undefined;
   if (id !== undefined && (id === null || typeof id !== 'object')) return id;
@@ -46,7 +46,7 @@ export function isDeletion(item: Json): item is JsonMap {
   return isMap(item) && item[ACTION] === 'delete';
 }
 
-/** The place at which each identity first appears in a list. */
+/** The index at which each merge key first appears in a list. */
 export function firstPlaces(items: readonly Json[], strategy: Strategy): ReadonlyMap<Json, number> {
   return new Map(items.map((item, index) => [identify(item, strategy), index] as const).reverse());
 }

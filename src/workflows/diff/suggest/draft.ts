@@ -1,4 +1,4 @@
-// Rules in the making, and their text.
+// Suggested rules, and how they are written to a rule file.
 import { parsePattern } from '../../../model/fields/pattern.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import type { Json, JsonMap } from '../../../model/object/value.ts';
@@ -25,7 +25,7 @@ formatVersion: 1
 const SOURCE = { file: '', line: 0 };
 const WIDTH = 160;
 
-/** The rule that a draft's text loads as. */
+/** The rule that loading a draft's text would give. */
 export function toRule({ name, todo, match, steps }: DraftRule): Rule {
   const kind = steps.length ? 'patch' : 'ignore';
   return { kind, name, todo, match: match.map(toOperation), steps: steps.map(toOperation), source: SOURCE };
@@ -44,7 +44,7 @@ export function formatRules(drafts: readonly DraftRule[]): string {
     rules.map((rule, index) => (index ? '' : `${key}:\n`) + formatRule(rule));
   const [ignores, patches] = [drafts.filter(({ steps }) => !steps.length), drafts.filter(({ steps }) => steps.length)];
   const blocks = [HEADER, ...section('ignore_rules', ignores), ...section('patch_rules', patches)];
-  // After a value that keeps its blank lines (`|+`), one more would be part of it.
+  // After a block scalar that keeps its blank lines (`|+`), an added blank line would become part of the value.
   return blocks.map((block, index) => (!index || blocks[index - 1]?.endsWith('\n\n') ? block : `\n${block}`)).join('');
 }
 

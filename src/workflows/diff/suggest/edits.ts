@@ -1,4 +1,4 @@
-// The smallest patches that make two manifests the same as written, when they run on both.
+// The smallest patches that make two manifests equal as written, when they run on both.
 import type { Path } from '../../../model/fields/path.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
@@ -18,7 +18,7 @@ import { programOf } from '../likeness.ts';
 import type { DraftOperation } from './draft.ts';
 import { type Unpinned, holds, splitByPinning } from './unpinned.ts';
 
-/** One difference and what removes it. Its match asks for the very value, so that it hides no other. */
+/** One difference and the steps that remove it. Its match tests the exact value, so that it hides no other difference. */
 export interface Edit {
   readonly path: Path;
   readonly name: string;
@@ -31,11 +31,11 @@ type Items = ReadonlyMap<string, Json>;
 
 interface Place {
   readonly path: Path;
-  /** The path as a FIELD that names nothing else. */
+  /** The path as a FIELD that matches no other field. */
   readonly field: string;
 }
 
-/** Each step of a rule copies the value around it, so past this many in one value, one rule takes all of it. */
+/** Each step copies the value that it edits. If one value needs more steps than this, one rule replaces it whole. */
 const MAX_STEPS = 200;
 
 export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned): Edit[] {
@@ -43,7 +43,7 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
     if (equal(old, now)) return [];
     const edits = visitParts(old, now, place);
     if (!edits) return whole(old, now, place);
-    // Rules find an object by its metadata.
+    // Rules match an object by its metadata, so that is never replaced whole.
     if (edits.flatMap(({ steps }) => steps).length <= MAX_STEPS || place.field === '.metadata') return edits;
     return whole(old, now, place).map((edit) => ({
       ...edit,
@@ -51,7 +51,7 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
     }));
   }
 
-  /** Undefined for values that have no parts to tell apart. */
+  /** Compares two maps by key, or two lists by item name. Undefined for any other values. */
   function visitParts(old: Json | undefined, now: Json | undefined, place: Place): Edit[] | undefined {
     if (isMap(old) && isMap(now)) return visitKeys(old, now, place);
     if (unpinned.sensitive && holdsSecret(old, now, place)) {
@@ -77,8 +77,9 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
     const onOneSide = old === undefined || now === undefined;
     const hasParts = [old, now].every((value) => value === undefined || isMap(value) || isList(value));
     if ((unpinned.sensitive || !hasParts) && holdsSecret(old, now, place))
-      return [concealment(place, !onOneSide && !isMap(old))];
-    // Taking from each side what the other lacks could leave a selector empty, or without its pod template's labels.
+      return [secretEdit(place, !onOneSide && !isMap(old))];
+    // Removing the field from the right could empty a selector or break its match with the pod template, so add it
+    // instead.
     if (old === undefined && now !== undefined && isSelecting(place.path, right) && !holdsSecret(old, now, place))
       return [addition(place, now)];
     if (onOneSide) return withoutOneSided(place, place.field, old ?? now ?? null, now === undefined);
@@ -88,7 +89,7 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
     return [...before.edits, ...after.edits, ...(equal(before.value, after.value) ? [] : [edit])];
   }
 
-  /** The edit that blanks the parts of a value that no rule may ask for, and the value as it leaves it. */
+  /** An edit that sets the secret or unpinned parts of a value to empty strings, and the value after that edit. */
   function blanking(value: Json, { path, field }: Place, onOneSide: boolean): { value: Json; edits: Edit[] } {
     const { match, blanks, blanked } = splitByPinning(value, path, field, unpinned, onOneSide);
     const steps = blanks.map((blank) => ({ op: 'replace', path: blank, value: '' }) as const);
@@ -103,7 +104,7 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
 
   function visitKeys(old: JsonMap, now: JsonMap, { path, field }: Place): Edit[] {
     const keys = [...new Set([...Object.keys(old), ...Object.keys(now)])].sort();
-    // `.a.b` would also name a key `a.b` beside `a`.
+    // `.a.b` would also match a key `a.b` beside `a`.
     const stems = new Set(keys.filter((key) => key.includes('.')).map((key) => key.split('.')[0]));
     return keys.flatMap((key) => {
       const step = /^[\w-]+$/.test(key) && !stems.has(key) ? `.${key}` : `[${formatJson(key)}]`;
@@ -133,7 +134,8 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
         return name === undefined ? [from, item] : [name, withAt(item as JsonMap, ['name'], name)];
       }),
     );
-    // By index, so that moving the item is a new difference; last first, so that the indexes hold.
+    // Items are removed by index, so that moving one is a new difference, and last first, so that the indexes stay
+    // valid.
     const extras = (side: typeof old, other: typeof old): Edit[] =>
       [...side]
         .map(([name, item], index) =>
@@ -155,8 +157,8 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
   return visitKeys(left, right, { path: [], field: '' });
 }
 
-/** A secret is blanked or removed unseen. */
-function concealment({ path, field }: Place, blank: boolean): Edit {
+/** An edit that blanks or removes a secret value without testing it, so that the rule does not contain it. */
+function secretEdit({ path, field }: Place, blank: boolean): Edit {
   const exists = { op: 'remove', path: field } as const;
   const step = blank ? ({ op: 'replace', path: field, value: '' } as const) : exists;
   return { path, name: `${field} differs (a secret: any value passes)`, match: [exists], steps: [step] };
@@ -181,7 +183,7 @@ export function isSelecting(path: Path, object: JsonMap): boolean {
   return (at(selector, 'matchLabels', key) ?? at(selector, key)) !== undefined;
 }
 
-/** The new name of each container that gives way to the only other one of the same program. */
+/** The new name of each container that is replaced by exactly one other container with the same image name. */
 function renamedContainers(old: Items, now: Items): Map<string, string> {
   const byProgram = (side: Items, other: Items): Map<string, (readonly [string, Json])[]> =>
     groupBy(
@@ -191,8 +193,8 @@ function renamedContainers(old: Items, now: Items): Map<string, string> {
   const added = byProgram(now, old);
   return new Map(
     [...byProgram(old, now)].flatMap(([program, [from, ...others]]) => {
-      const [to, ...rivals] = added.get(program) ?? [];
-      return from && to && !others.length && !rivals.length ? [[from[0], to[0]] as const] : [];
+      const [to, ...otherMatches] = added.get(program) ?? [];
+      return from && to && !others.length && !otherMatches.length ? [[from[0], to[0]] as const] : [];
     }),
   );
 }

@@ -12,7 +12,7 @@ import { type DraftRule, toRule } from './draft.ts';
 import { type Edit, editsBetween, isSelecting } from './edits.ts';
 import type { Unpinned } from './unpinned.ts';
 
-/** Past this many edits in doubt, they are all kept rather than tried one by one. */
+/** If more edits than this may be needless, all are kept instead of being tried one by one. */
 const MAX_TRIALS = 40;
 
 interface Differing {
@@ -21,8 +21,8 @@ interface Differing {
   readonly changes: readonly Change[];
 }
 
-/** The patch rules that close the changes of one pair, once its two objects have one name. They do not name the pair. */
-export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinned, setting: DiffContext): DraftRule[] {
+/** The patch rules that hide one pair's changes, once both objects have the same name. The caller adds the name tests. */
+export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinned, context: DiffContext): DraftRule[] {
   const object = left.key === right.key ? left.object : withAt(left.object, ['metadata', 'name'], right.identity.name);
   const named = { ...left, key: right.key, object };
   const real = filterChanges(changes, { preset: 'packaging' }, left.object, right.object).changes.filter(
@@ -38,19 +38,19 @@ export function patchesFor({ left, right, changes }: Differing, unpinned: Unpinn
   const closes = (some: readonly Edit[]): boolean => {
     const rules = some.map((edit) => toRule(toDraft(edit)));
     const patched = (side: Subject): Subject => ({ ...side, object: applyRules(rules, side).output?.object ?? {} });
-    return !comparePair({ left: patched(named), right: patched(right) }, setting).difference;
+    return !comparePair({ left: patched(named), right: patched(right) }, context).difference;
   };
 
-  // All the edits are sure to close it, but many only respell a value or state a default. The model is the judge.
+  // Together these edits hide every change, but many only respell a value or set a default. Those are dropped below.
   const edits = editsBetween(withoutBookkeeping(object), withoutBookkeeping(right.object), unpinned).filter(
     ({ path }) => !unpinned.packaging || !isPackaging(path) || isSelecting(path, right.object),
   );
-  // The preset hides a label that the selector needs all the same.
+  // An edit to a packaging label is needed if a selector uses the label, although the preset hides the change.
   const isPlain = (edit: Edit): boolean => touches(edit, changes) || (unpinned.packaging && isPackaging(edit.path));
   const plain = edits.filter(isPlain);
   if (plain.length === edits.length || closes(plain)) return plain.map(toDraft);
-  const doubtful = edits.filter((edit) => !isPlain(edit));
-  const needed = (doubtful.length > MAX_TRIALS ? [] : doubtful).reduce((kept, edit) => {
+  const maybeNeedless = edits.filter((edit) => !isPlain(edit));
+  const needed = (maybeNeedless.length > MAX_TRIALS ? [] : maybeNeedless).reduce((kept, edit) => {
     const fewer = kept.filter((one) => one !== edit);
     return closes(fewer) ? fewer : kept;
   }, edits);

@@ -9,31 +9,31 @@ import type { DraftOperation, DraftRule } from './draft.ts';
 import { patchesFor } from './patches.ts';
 import { splitByPinning, unpinnedIn } from './unpinned.ts';
 
-/** The values that single out some objects, by JSON pointer. Null asks that the field be absent. */
+/** The values that identify some objects, by JSON pointer. Null means that the field must be absent. */
 type Target = JsonMap;
-/** The objects of both sides that have an object's kind and name. */
-type Namesakes = (object: JsonMap) => readonly JsonMap[];
+/** Finds the objects on both sides that have an object's kind and name. */
+type SameName = (object: JsonMap) => readonly JsonMap[];
 
 /** Rules for each difference of a comparison, to run after the rules that it already had. */
-export function draftRules({ compared, outcomes, setting }: Comparison): DraftRule[] {
-  const asRead = namesakesAmong(outcomes.map(({ input }) => input.object));
-  const asPatched = namesakesAmong(outcomes.flatMap(({ output }) => (output ? [output.object] : [])));
+export function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
+  const asRead = indexByName(outcomes.map(({ input }) => input.object));
+  const asPatched = indexByName(outcomes.flatMap(({ output }) => (output ? [output.object] : [])));
 
   function rulesFor({ pair: { left, right }, difference }: Compared): DraftRule[] {
     if (!difference) return [];
     if (!left || !right)
-      return [ignoreRule(right ?? left, `is only on the ${left ? 'left' : 'right'}`, asRead, setting)];
+      return [ignoreRule(right ?? left, `is only on the ${left ? 'left' : 'right'}`, asRead, context)];
     const renamed = left.key !== right.key;
     const { name } = right.identity;
     const moved = renamed ? withAt(left.asPatched, ['metadata', 'name'], name) : left.asPatched;
     const pair = [left.asPatched, right.asPatched];
     const first = renamed ? targetsOf([left.asPatched], pair, asPatched) : [];
     const targets = targetsOf([moved, right.asPatched], pair, asPatched);
-    // Where no rule could tell them from their namesakes by name, they are dropped for just what they hold.
+    // If no name or namespace tells the pair from other objects, each side is ignored by its exact content.
     if (!first || !targets)
-      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead, setting));
+      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead, context));
 
-    const patches = patchesFor({ left, right, changes: difference.changes }, unpinnedIn(difference, setting), setting);
+    const patches = patchesFor({ left, right, changes: difference.changes }, unpinnedIn(difference, context), context);
     const steps = [{ op: 'replace', path: '/metadata/name', value: name } as const];
     return [
       ...first.map((target) => ({
@@ -53,23 +53,23 @@ export function draftRules({ compared, outcomes, setting }: Comparison): DraftRu
 function ignoreRule(
   { asRead: object, identity, sensitive }: Subject,
   why: string,
-  namesakes: Namesakes,
+  sameName: SameName,
   filter: ChangeFilter,
 ): DraftRule {
-  const namespace = identity.namespace || at(object, 'metadata', 'namespace') || namesakes(object).length > 1;
+  const namespace = identity.namespace || at(object, 'metadata', 'namespace') || sameName(object).length > 1;
   const target = namespace ? placed(object) : named(object);
   const alone =
-    !!identityOf(object).name && namesakes(object).filter((other) => equal(placed(other), placed(object))).length === 1;
+    !!identityOf(object).name && sameName(object).filter((other) => equal(placed(other), placed(object))).length === 1;
   const unpinned = unpinnedIn({ kind: identity.kind, sensitive }, filter);
   const match = alone || sensitive ? [] : splitByPinning(object, [], '', unpinned, false).match;
   return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
 }
 
-/** The targets that reach these objects and none outside their pair. Undefined if there are none. */
-function targetsOf(objects: readonly JsonMap[], pair: readonly JsonMap[], namesakes: Namesakes): Target[] | undefined {
+/** Targets that match these objects and none outside their pair. Undefined if there are none. */
+function targetsOf(objects: readonly JsonMap[], pair: readonly JsonMap[], sameName: SameName): Target[] | undefined {
   const [first] = objects as [JsonMap];
-  const others = namesakes(first).filter((other) => !pair.includes(other));
-  // A document that is not a Kubernetes object has nothing to be known by.
+  const others = sameName(first).filter((other) => !pair.includes(other));
+  // A document without a kind has no identity for a rule to match.
   if (!identityOf(first).kind || !objects.every((object) => equal(named(object), named(first)))) return undefined;
   if (!others.length) return [named(first)];
   const targets = objects.map(placed);
@@ -81,7 +81,7 @@ function testsOf(target: Target): DraftOperation[] {
   return Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }));
 }
 
-function namesakesAmong(objects: readonly JsonMap[]): Namesakes {
+function indexByName(objects: readonly JsonMap[]): SameName {
   const keyOf = (object: JsonMap): string => {
     const { kind, name } = identityOf(object);
     return [kind, name, name ? '' : stringAt(object, 'metadata', 'generateName')].join('\0');
@@ -103,7 +103,7 @@ function placed(object: JsonMap): Target {
   return { ...named(object), ...stated(object, 'metadata', 'namespace') };
 }
 
-/** A test that a field has the value that it has, or is absent. None if it has no parent. */
+/** A target that tests a field for its current value, or for its absence. Empty if the field's parent is missing. */
 function stated(object: JsonMap, ...keys: readonly string[]): Target {
   const value = at(object, ...keys) ?? null;
   return isMap(at(object, ...keys.slice(0, -1))) ? { [`/${keys.join('/')}`]: value } : {};

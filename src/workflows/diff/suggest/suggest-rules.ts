@@ -4,10 +4,10 @@ import { staleInDiff } from '../stale.ts';
 import { type DraftRule, formatRules, toRule } from './draft.ts';
 import { draftRules } from './rules.ts';
 
-/** Rules can bring out new differences, as when they patch a CRD's default. One more round nearly always ends that. */
+/** Rules can cause new differences, as when they patch a CRD's default. One more round is nearly always enough. */
 const MAX_ROUNDS = 8;
 
-/** The text of a rule file that closes a diff when it is given after the diff's own rules. It holds no secret. */
+/** A rule file that hides every difference when it is given after the diff's own rules. It contains no secret. */
 export function suggestRules(input: DiffInput): string {
   let drafts: readonly DraftRule[] = [];
   for (let round = 0; round <= MAX_ROUNDS; round++) {

@@ -1,33 +1,33 @@
-// The values that a suggested rule must not ask for: secrets, and under the packaging preset what a release changes.
+// The values that a suggested rule must not test: secrets, and with the packaging preset what each release changes.
 import type { Path } from '../../../model/fields/path.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import { type Json, equal, isList, isMap, mapValues, own, textOf } from '../../../model/object/value.ts';
-import { type Holding, maskForReport } from '../../redact/report.ts';
+import { type MaskContext, maskForReport } from '../../redact/report.ts';
 import type { ChangeFilter } from '../filter.ts';
 import { isPackaging } from '../packaging.ts';
 import type { DraftOperation } from './draft.ts';
 
-export interface Unpinned extends Holding {
+export interface Unpinned extends MaskContext {
   /** Whether a value is a secret, or holds one. */
   readonly isSecret: (value: Json, path: Path) => boolean;
   readonly packaging: boolean;
 }
 
-export function unpinnedIn({ kind, sensitive }: Holding, { preset }: ChangeFilter): Unpinned {
+export function unpinnedIn({ kind, sensitive }: MaskContext, { preset }: ChangeFilter): Unpinned {
   const isSecret = (value: Json, path: Path): boolean => !equal(maskForReport(value, path, { kind, sensitive }), value);
   return { kind, sensitive, isSecret, packaging: preset === 'packaging' };
 }
 
 interface Split {
-  /** Asks for each part that may be pinned, and that each other part exists. */
+  /** Tests the value of each part that may be tested, and only the existence of the others. */
   readonly match: readonly DraftOperation[];
-  /** The fields of those other parts. */
+  /** The fields whose values are not tested. */
   readonly blanks: readonly string[];
-  /** The value with an empty string for each. */
+  /** The value with an empty string in each of those fields. */
   readonly blanked: Json;
 }
 
-/** Splits the value at a field into what a rule may ask for and what it may not. */
+/** Splits the value at a field into the parts that a rule may test and those that it may not. */
 export function splitByPinning(root: Json, path: Path, field: string, unpinned: Unpinned, onOneSide: boolean): Split {
   const blanks: string[] = [];
   const followsRelease = (place: Path): boolean =>
@@ -53,14 +53,14 @@ export function splitByPinning(root: Json, path: Path, field: string, unpinned: 
   return { ...split(root, maskForReport(root, path, unpinned), path, field), blanks };
 }
 
-/** Where the other side has nothing to compare them with, these change with every release and tell nothing. */
+/** Images and checksums change with every release, so a rule for a value that only one side has does not test them. */
 function isImageOrChecksum(path: Path): boolean {
   const key = path.at(-1);
   if (key === 'image') return /containers$/i.test(textOf(path.at(-3)));
   return path.at(-2) === 'annotations' && textOf(key).startsWith('checksum/');
 }
 
-/** Asks that a field have this very value. */
+/** The match operations that test a field for exactly this value. */
 export function holds(path: string, value: Json): DraftOperation[] {
   const test = { op: 'test', path, value } as const;
   // A test for null passes where the key is missing, too.

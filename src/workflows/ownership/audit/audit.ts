@@ -1,5 +1,5 @@
 import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
-import { forEachAtOnce } from '../../../cluster/at-once.ts';
+import { forEachConcurrently } from '../../../cluster/at-once.ts';
 import { type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { knownGaps } from '../../../cluster/unreadable.ts';
@@ -22,7 +22,7 @@ interface AuditInput {
   /** When left out: all namespaces, and the objects that have none. */
   readonly namespace?: string;
   readonly labelSelector?: string;
-  /** What the appliers send. With it, a fight shows even after the autoscaler has taken the replicas. */
+  /** The appliers' manifests. They show a conflict over replicas even after the autoscaler has taken the field. */
   readonly manifests?: readonly JsonMap[];
   readonly managers?: ManagerTable;
   readonly clusterFlags?: readonly string[];
@@ -30,9 +30,9 @@ interface AuditInput {
 }
 
 const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
-/** Nobody applies these, and listing some of them is slow or draws a warning. */
+/** Nobody applies these, and listing some of them is slow or causes a deprecation warning. */
 const NOT_APPLIED = /^(?:Event|Event\.events\.k8s\.io|ComponentStatus|\w+\.metrics\.k8s\.io)$/;
-/** These come of the selector or the namespace, which every list shares. */
+/** These errors come from the selector or the namespace, so every other list would fail too. */
 const BAD_QUERY = new Set(['CLUSTER_REFUSED', 'INVALID_NAMESPACE']);
 /** Each holds a page in memory. */
 const LISTS_AT_ONCE = 4;
@@ -46,7 +46,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const visit = async (query: ListQuery, each: (object: JsonMap) => Promise<void>): Promise<void> => {
     try {
       for await (const page of clusterState.live.list({ ...query, namespace }))
-        await forEachAtOnce(page, OBJECTS_AT_ONCE, each);
+        await forEachConcurrently(page, OBJECTS_AT_ONCE, each);
     } catch (error) {
       if (!affectsOneRead(error) || BAD_QUERY.has(error.code)) throw error;
       skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
@@ -80,7 +80,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     findings.push(...examined.findings);
     if (examined.needsManifest) unseen.push(identityOf(object));
   };
-  await forEachAtOnce(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
+  await forEachConcurrently(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
     await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
     clusterState.onProgress?.('Auditing kinds', ++listed, kinds.length);
   });
@@ -103,7 +103,7 @@ function byPlace(left: Identity, right: Identity): number {
   return compareText(place(left), place(right));
 }
 
-/** `home` is the namespace of the manifests that state none, if any manifests were given. */
+/** The caveat for autoscaled objects without a manifest. `home` is the default namespace, if manifests were given. */
 function manifestsNotSeen(objects: readonly Identity[], home: string | undefined): AuditReport['caveats'][number] {
   const advice =
     home === undefined
@@ -116,7 +116,7 @@ function manifestsNotSeen(objects: readonly Identity[], home: string | undefined
   };
 }
 
-/** What scales each object, by its storage key. */
+/** The autoscaler of each object, by the object's storage key. */
 async function scalersOf(autoscalers: readonly JsonMap[], clusterState: ClusterState): Promise<Map<string, Scaler>> {
   const targets = autoscalers.map((autoscaler) => {
     const reference = mapAt(autoscaler, 'spec', 'scaleTargetRef');
@@ -124,7 +124,7 @@ async function scalersOf(autoscalers: readonly JsonMap[], clusterState: ClusterS
     const kind: KindName = { apiVersion: stringAt(reference, 'apiVersion'), kind: stringAt(reference, 'kind') };
     return { own, target: { ...kind, namespace: own.namespace, name: stringAt(reference, 'name') } };
   });
-  // Only a custom resource can keep its count elsewhere, and reading schemas takes time.
+  // Only a custom resource can have its replicas at another path, and reading schemas takes time.
   const custom = targets.filter(({ target }) => target.apiVersion.includes('.')).map(({ target }) => target);
   const catalog = custom.length ? (await clusterState.schemasFor(custom)).catalog : undefined;
   return new Map(

@@ -1,4 +1,4 @@
-// What each check of an audit is given, and what it finds.
+// The input and the result of an audit's checks.
 import { type Holder, hasContent, isHelm, withRole } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { entriesOf, namesOf } from '../../../model/fields/entries.ts';
@@ -7,9 +7,9 @@ import { lastApplied } from '../../../model/fields/last-applied.ts';
 import { type Identity, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import { type Fix, type Step, serverSideName } from '../advice.ts';
-import type { Addressee } from '../commands.ts';
+import type { CommandTarget } from '../commands.ts';
 import { isKeyField } from '../places.ts';
-import { absorbs, pauseOf, replaces } from '../policy.ts';
+import { takesOverEntry, skipSettingOf, replaces } from '../policy.ts';
 import { withRecordedMethod } from '../release.ts';
 import { type OwnershipContext, applierNamed, appliersOf } from '../subject.ts';
 
@@ -24,69 +24,69 @@ export interface Finding extends Identity {
   /** The first few of `fieldCount`. */
   readonly fields: readonly string[];
   readonly fieldCount: number;
-  /** In order, and after those of the object's earlier findings. None if no fix passed its rehearsal. */
+  /** To be followed in order, after those of the object's earlier findings. None if no fix passed its rehearsal. */
   readonly steps: readonly Step[];
   /** What it assumes about the settings of Argo CD, Flux or Helm, and why it has no steps. */
   readonly caveats: readonly Notice[];
   readonly sensitive: boolean;
 }
 
-export interface Case extends Addressee {
+export interface AuditedObject extends CommandTarget {
   readonly holders: readonly Holder[];
-  /** The applier that the fixes leave in charge, and its name by then. */
-  readonly keeper: Holder;
+  /** The applier that still manages the object after the fixes, and its manager name by then. */
+  readonly mainApplier: Holder;
   readonly to: string;
   readonly recorded: () => JsonMap | undefined;
-  /** Whether the keeper's next apply takes over all of these entries by itself. */
-  readonly absorbsAll: (culprits: readonly Holder[]) => boolean;
-  /** Whether the keeper sends the whole object each time. */
+  /** Whether the main applier's next apply takes over all of these entries by itself. */
+  readonly takesOverAll: (involved: readonly Holder[]) => boolean;
+  /** Whether the main applier replaces the whole object each time. */
   readonly isReplaced: boolean;
-  /** The setting that keeps the keeper from applying the object. */
-  readonly pause: string | undefined;
+  /** The label or annotation that makes the main applier skip the object. */
+  readonly skipSetting: string | undefined;
 }
 
 export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message'> {
   /** To be tried in turn. */
   readonly fixes: readonly Fix[];
-  readonly culprits: readonly Holder[];
+  readonly involved: readonly Holder[];
   readonly fields: FieldSet;
 }
 
 /** Undefined for an object that nobody applies. */
-export function caseOf(object: JsonMap, setting: Omit<OwnershipContext, 'catalog'>): Case | undefined {
-  const { managers, release } = setting;
+export function auditedObjectOf(object: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>): AuditedObject | undefined {
+  const { managers, release } = ownership;
   const holders = withRecordedMethod(
     (entriesOf(object) ?? []).map((entry) => withRole(entry, managers)),
     release,
   );
-  // An operator that applies only a finalizer or a note does not deploy the object.
+  // An operator that applies only a finalizer or an annotation does not deploy the object.
   const appliers = appliersOf(holders).filter((one) => !one.guessed || hasContent(one));
   const first = applierNamed({ holders: appliers, release });
   if (!first) return undefined;
-  const keeper =
+  const mainApplier =
     appliers.find((one) => one.method === 'server-side' && (one === first || overlap(one, first))) ?? first;
-  const isClientSide = keeper.method === 'client-side';
+  const isClientSide = mainApplier.method === 'client-side';
   return {
     identity: identityOf(object),
-    clusterFlags: setting.clusterFlags,
+    clusterFlags: ownership.clusterFlags,
     holders,
-    keeper,
-    to: keeper.product === 'kubectl' && isClientSide ? serverSideName(keeper) : keeper.manager,
-    recorded: () => (isHelm(keeper) ? release?.manifest : isClientSide ? lastApplied(object) : undefined),
-    absorbsAll: (culprits) => culprits.every((one) => absorbs(keeper, one, object)),
-    isReplaced: replaces(keeper, object),
-    pause: pauseOf(keeper, object),
+    mainApplier,
+    to: mainApplier.product === 'kubectl' && isClientSide ? serverSideName(mainApplier) : mainApplier.manager,
+    recorded: () => (isHelm(mainApplier) ? release?.manifest : isClientSide ? lastApplied(object) : undefined),
+    takesOverAll: (involved) => involved.every((one) => takesOverEntry(mainApplier, one, object)),
+    isReplaced: replaces(mainApplier, object),
+    skipSetting: skipSettingOf(mainApplier, object),
   };
 }
 
-/** The values that two entries both claim. The name of a list item is not one: each needs it to reach the rest. */
+/** The fields that two entries both own. A list item's keys do not count, since every owner of its fields has them. */
 export function shared(left: Holder, right: Holder): FieldSet {
   const both = intersection(left.fields, right.fields);
   const isValue = (keys: readonly string[]): boolean => !isKeyField(keys) && !keys.at(-1)?.startsWith('k:');
   return setOf(leaves(both).filter(isValue));
 }
 
-/** Two deployment tools overlap even without a shared field, since each takes what it changes from the other. */
+/** Whether two appliers compete. Two deployment tools do even without a shared field: each takes what it changes. */
 export function overlap(left: Holder, right: Holder): boolean {
   // A release that has gone back to client-side keeps its Apply entry beside a new Update entry.
   if (isHelm(left) && left.manager === right.manager && left.method === right.method) return false;

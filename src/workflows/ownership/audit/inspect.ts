@@ -9,20 +9,20 @@ import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, withAt } from '../../../model/object/value.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
-import { isMasked, withStandIns } from '../masked.ts';
+import { isMasked, withPlaceholders } from '../masked.ts';
 import { setWhere, trace } from '../origins.ts';
-import { rehearseFixes, situationOf, withheld } from '../rehearse.ts';
+import { rehearseFixes, scenarioOf, noFixCaveat } from '../rehearse.ts';
 import { type OwnershipContext, type Subject, subjectOf } from '../subject.ts';
-import { type Finding, caseOf } from './case.ts';
+import { type Finding, auditedObjectOf } from './case.ts';
 import { type Context, type Examined, examine } from './findings.ts';
 
 interface Inspected extends Omit<Examined, 'findings'> {
   readonly findings: readonly Finding[];
 }
 
-type Inspect = (listed: JsonMap, setting: Omit<OwnershipContext, 'catalog'>, context: Context) => Promise<Inspected>;
+type Inspect = (listed: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>, context: Context) => Promise<Inspected>;
 
-/** A function that inspects one listed object, which may have its metadata alone. It reads a kind's schema only once. */
+/** Returns a function that inspects one listed object, which may have only metadata. It reads each schema once. */
 export function inspector(clusterState: ClusterState): Inspect {
   const schemas = new Map<string, Promise<Schemas>>();
   const schemasOf = ({ apiVersion, kind }: KindName): Promise<Schemas> => {
@@ -31,22 +31,22 @@ export function inspector(clusterState: ClusterState): Inspect {
     schemas.set(key, found);
     return found;
   };
-  return (listed, setting, context) => inspect(listed, setting, context, clusterState, schemasOf);
+  return (listed, ownership, context) => inspect(listed, ownership, context, clusterState, schemasOf);
 }
 
 async function inspect(
   listed: JsonMap,
-  setting: Omit<OwnershipContext, 'catalog'>,
+  ownership: Omit<OwnershipContext, 'catalog'>,
   context: Context,
   clusterState: ClusterState,
   schemasOf: (kind: KindName) => Promise<Schemas>,
 ): Promise<Inspected> {
-  const first = examine(listed, setting, context);
-  const isClientSideHelm = setting.release?.method === 'csa';
+  const first = examine(listed, ownership, context);
+  const isClientSideHelm = ownership.release?.method === 'csa';
   if (!first.findings.length && !isClientSideHelm) return { ...first, findings: [] };
   const identity = identityOf(listed);
   const { catalog } = await schemasOf(identity);
-  const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...setting, catalog })) : NONE;
+  const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...ownership, catalog })) : NONE;
   if (!first.findings.length && isNone(unrecorded)) return { ...first, findings: [] };
 
   const [found] = await clusterState.live.read([identity]);
@@ -56,23 +56,23 @@ async function inspect(
     return { ...first, findings: first.findings.map((one) => finished(one, [], [caveat], isSensitive(listed))) };
   }
   const masked = isMasked(found.object, clusterState);
-  const subject = subjectOf(masked ? withStandIns(found.object) : found.object, { ...setting, catalog });
-  const strays = isNone(unrecorded)
+  const subject = subjectOf(masked ? withPlaceholders(found.object) : found.object, { ...ownership, catalog });
+  const notInManifest = isNone(unrecorded)
     ? NONE
     : setWhere(trace(subject), ({ keys, isDefault }) => !isDefault && !isNone(subset(unrecorded, keys)));
-  const { findings: drafts, needsManifest } = examine(subject.object, setting, { ...context, strays });
-  const keeper = caseOf(subject.object, setting)?.keeper;
-  if (!keeper) return { findings: [], needsManifest };
+  const { findings: drafts, needsManifest } = examine(subject.object, ownership, { ...context, notInManifest });
+  const mainApplier = auditedObjectOf(subject.object, ownership)?.mainApplier;
+  if (!mainApplier) return { findings: [], needsManifest };
 
-  // Real values would all differ from the stand-ins.
+  // A real manifest's values would all differ from the placeholders.
   const given = masked ? undefined : context.manifest;
   const placed = given && withAt(given, ['metadata', 'namespace'], identity.namespace || undefined);
-  let situation = situationOf(subject, keeper, placed);
+  let scenario = scenarioOf(subject, mainApplier, placed);
   const findings: Finding[] = [];
   for (const draft of drafts) {
-    const tried = await rehearseFixes(draft.fixes, situation);
-    if ('after' in tried) situation = tried.after;
-    const caveats = 'reason' in tried ? [withheld(tried.reason)] : [];
+    const tried = await rehearseFixes(draft.fixes, scenario);
+    if ('after' in tried) scenario = tried.after;
+    const caveats = 'reason' in tried ? [noFixCaveat(tried.reason)] : [];
     findings.push(finished(draft, tried.steps, caveats, isSensitive(subject.object)));
   }
   return { findings, needsManifest };
@@ -87,7 +87,7 @@ function finished(
   return { ...draft, steps, caveats: [...draft.caveats, ...caveats], sensitive };
 }
 
-/** What Helm owns, and neither its release's manifest nor the defaults of that account for. */
+/** The fields that Helm owns, and that are neither in its release's manifest nor defaults. */
 function notInRelease({ release, holders, catalog, type }: Subject): FieldSet {
   if (!release) return NONE;
   const stated = claimsOf(normalize(release.manifest, catalog).object, type);

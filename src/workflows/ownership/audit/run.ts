@@ -35,7 +35,7 @@ export async function runAudit(options: AuditOptions, host: Host): Promise<Resul
   });
   if (!report.summary.objects) await checkEmptyScope(clusterState, namespace);
 
-  // The user chose a snapshot's scope, and `never` asks for no gate. Neither excuses an audit that saw no object.
+  // Gaps are excused outside a snapshot's scope, and when forbidden with `--fail-on never`, unless no object was read.
   const isExcused = (code: string): boolean =>
     report.summary.objects > 0 && (code === 'OUT_OF_SCOPE' || (code === 'CLUSTER_FORBIDDEN' && failOn === 'never'));
   const gaps = report.skipped.filter(({ kind, code }) => !isAllowed(clusterState.live, kind) && !isExcused(code));
@@ -47,7 +47,7 @@ export async function runAudit(options: AuditOptions, host: Host): Promise<Resul
   return { report, exitCode: failing.some((severity) => report.summary[severity]) ? EXIT.findings : EXIT.clean };
 }
 
-/** A gate must not pass on a misspelt namespace, or on the wrong file. */
+/** Throws for a missing namespace or an empty file, so that a CI check does not pass on a typo. */
 async function checkEmptyScope({ origin, live }: ClusterState, namespace: string | undefined): Promise<void> {
   if (origin === 'objects')
     throw new FieldwiseError('NO_OBJECTS', 'no saved object matches', { hint: 'Check the file, -n and -l.' });

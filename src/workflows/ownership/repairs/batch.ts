@@ -18,11 +18,11 @@ export interface Job {
 
 export interface BatchPorts {
   readonly store: EntryStore;
-  /** Makes the undo record hold just these objects, durably. */
+  /** Writes the undo record to disk, with exactly these objects. */
   readonly record: (objects: readonly Recorded[]) => void;
-  /** Whether a person agreed to what was shown, so that a new decision may not go beyond it. */
+  /** Whether the user confirmed the preview. A repair that is decided again may then do no more than was shown. */
   readonly reviewed: boolean;
-  /** Asked before each object. */
+  /** Checked before each object. */
   readonly interrupted?: () => boolean;
   readonly onProgress?: (task: string, done: number, total: number) => void;
 }
@@ -39,7 +39,7 @@ function recordOf({ subject, decision }: Job): Recorded {
   return { ...subject.identity, uid, before: subject.holders, after: decision.entries };
 }
 
-/** Writes the pending jobs, one at a time. After a fault that dooms every request, the rest stay pending. */
+/** Writes the pending jobs, one at a time. After an error that would fail every request, the rest stay pending. */
 export async function carryOut(jobs: readonly Job[], ports: BatchPorts): Promise<RepairedObject[]> {
   const pending = jobs.filter(({ shown }) => shown.status === 'pending');
   const records = new Map(pending.map((job) => [job, recordOf(job)]));
@@ -49,7 +49,7 @@ export async function carryOut(jobs: readonly Job[], ports: BatchPorts): Promise
   for (const job of pending) {
     if (ports.interrupted?.()) break;
     try {
-      const { shown, touched } = await settle(job, ports, (again) => {
+      const { shown, touched } = await writeWithRetries(job, ports, (again) => {
         records.set(job, recordOf(again));
         save();
       });
@@ -66,13 +66,13 @@ export async function carryOut(jobs: readonly Job[], ports: BatchPorts): Promise
   try {
     if (records.size < pending.length) save();
   } catch (error) {
-    // The untrimmed record undoes the batch as well, and what was done has to be reported.
+    // The record with the unwritten objects still in it undoes the batch too, and the results must still be reported.
     if (!(error instanceof FieldwiseError)) throw error;
   }
   return jobs.map((job) => results.get(job) ?? job.shown);
 }
 
-async function settle(
+async function writeWithRetries(
   first: Job,
   { store, reviewed }: BatchPorts,
   recordAgain: (job: Job) => void,

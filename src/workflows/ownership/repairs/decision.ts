@@ -9,7 +9,7 @@ import type { Subject } from '../subject.ts';
 /** The field manager of a repair's own patch. */
 export const REPAIRER = 'fieldwise';
 
-/** What a repair makes of one object. */
+/** What a repair does to one object. */
 export interface Decision {
   /** All its entries afterwards. */
   readonly entries: readonly Entry[];
@@ -19,20 +19,20 @@ export interface Decision {
   readonly steps?: readonly Step[];
   /** For a refused repair: the fixes to rehearse in its place, and the applier that they are for. */
   readonly instead?: { readonly applier: Holder; readonly fixes: readonly Fix[] };
-  /** The manager whose next apply the repair bears on. */
+  /** The manager whose next apply the repair affects. */
   readonly applier?: string;
   /** The fields that the applier is about to drop from its manifest, and that have to stay. */
   readonly dropped?: FieldSet;
 }
 
-/** A repair decides from the object alone, so that it can decide again after a lost race. */
+/** A repair depends only on the object, so it can be decided again if another writer changes the object first. */
 export type Repair = (subject: Subject) => Decision;
 
 export function refused({ holders }: Subject, code: string, message: string, steps?: readonly Step[]): Decision {
   return { entries: holders, refusal: { code, message }, steps };
 }
 
-/** A decision as the server will store it, which no dry run shows. */
+/** Adjusts a decision for the autoscaler metrics that the server gives to the patching manager. No dry run shows that. */
 export function asStored({ object, holders }: Subject, decision: Decision): Decision {
   const entries = sameClaims(holders, decision.entries)
     ? undefined

@@ -8,7 +8,7 @@ import { claimsOf } from '../../../model/merge/claims.ts';
 import { handOverFixes } from '../advice.ts';
 import { disownCommand } from '../commands.ts';
 import { recordedManifest } from '../extract.ts';
-import { release, within } from '../places.ts';
+import { withoutRoots, within } from '../places.ts';
 import type { Subject } from '../subject.ts';
 import { type Decision, refused, withoutEmpty } from './decision.ts';
 
@@ -43,7 +43,7 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
   }
 
   const entries = withoutEmpty(
-    holders.map((one) => (mine.includes(one) ? { ...one, fields: release(one.fields, roots) } : one)),
+    holders.map((one) => (mine.includes(one) ? { ...one, fields: withoutRoots(one.fields, roots) } : one)),
   );
   const recorded = lastApplied(object);
   const caveats: Notice[] = [
@@ -56,7 +56,7 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
   return { entries, caveats, steps, applier: manager, dropped: roots };
 }
 
-/** Where no entry applies, a last-applied annotation still tells of plain kubectl apply. */
+/** If no entry belongs to an applier, a last-applied annotation still shows that plain kubectl apply is used. */
 function impliedApplier({ identity: { apiVersion }, managers }: Subject): Holder {
   return withRole(
     { manager: 'kubectl-client-side-apply', operation: 'Update', apiVersion, fields: LAST_APPLIED_SET },

@@ -12,7 +12,7 @@ const HELM_DECIDES = {
   message: 'Helm picks its method from its release record, and patches until it is upgraded with --server-side=true',
 };
 
-/** Folds what client-side apply owns into a server-side applier's entry. Hand edits stay apart. */
+/** Moves the fields of client-side apply into a server-side applier's entry. Hand edits keep their own entries. */
 export function migrate(subject: Subject, to: string): Decision {
   const sources = subject.holders.filter(
     ({ manager, method, category, fields }) =>

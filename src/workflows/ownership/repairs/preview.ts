@@ -17,7 +17,7 @@ import { storedFields, trace } from '../origins.ts';
 import { withoutFields } from '../pick.ts';
 import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
 import { clientFor } from '../policy.ts';
-import { rehearseFixes, situationOf, withheld } from '../rehearse.ts';
+import { rehearseFixes, scenarioOf, noFixCaveat } from '../rehearse.ts';
 import { type Removal, removalOf } from '../removal.ts';
 import { type Subject, applierNamed, subjectOf } from '../subject.ts';
 import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
@@ -37,14 +37,14 @@ export interface NextApply {
   readonly conflicts: readonly (Place & Owner)[];
   readonly errors: readonly Notice[];
   readonly restartsPods: boolean;
-  /** The gained fields that its manifest lacks and that stay all the same. */
+  /** The gained fields that its manifest lacks, and that the apply still does not remove. */
   readonly strays: readonly Removal[];
 }
 
 export const STATUSES = ['pending', 'done', 'unchanged', 'refused', 'failed', 'unknown'] as const;
 
 export interface RepairedObject extends Identity {
-  /** `pending` is not written. `unknown` was sent, and may have been stored. */
+  /** `pending` has not been written. `unknown` was sent, and may or may not have been stored. */
   readonly status: (typeof STATUSES)[number];
   readonly moves: readonly Move[];
   readonly nextApply?: NextApply;
@@ -54,19 +54,19 @@ export interface RepairedObject extends Identity {
   readonly sensitive: boolean;
 }
 
-/** A decision, spelled out. `manifest` is what the applier will send next, if the user gave it. */
+/** What a decision would do, for the report. `manifest` is what the applier will send next, if the user gave it. */
 export async function preview(subject: Subject, decision: Decision, manifest?: JsonMap): Promise<RepairedObject> {
   const { entries, refusal, caveats = [], steps = [] } = decision;
   const base = { ...subject.identity, moves: [], steps, errors: [], caveats, sensitive: isSensitive(subject.object) };
   if (refusal) {
     const { instead } = decision;
-    const tried = instead && (await rehearseFixes(instead.fixes, situationOf(subject, instead.applier, manifest)));
-    const noted = tried && 'reason' in tried ? [...caveats, withheld(tried.reason)] : caveats;
+    const tried = instead && (await rehearseFixes(instead.fixes, scenarioOf(subject, instead.applier, manifest)));
+    const noted = tried && 'reason' in tried ? [...caveats, noFixCaveat(tried.reason)] : caveats;
     return { ...base, status: 'refused', errors: [refusal], steps: tried?.steps ?? steps, caveats: noted };
   }
   if (sameClaims(subject.holders, entries)) return { ...base, status: 'unchanged', steps: [] };
 
-  const next = await foresee(subject, decision, manifest);
+  const next = await predictNextApply(subject, decision, manifest);
   const lost = next?.nextApply.changes.find(({ path }) => isAround(decision.dropped ?? NONE, keysOf(path)));
   const spelled = { ...base, nextApply: next?.nextApply, caveats: distinct([...caveats, ...(next?.caveats ?? [])]) };
   if (!lost) return { ...spelled, status: 'pending', moves: movesBetween(subject.holders, entries) };
@@ -101,7 +101,7 @@ function nextManifest(subject: Subject, manager: string): readonly [NextApply['b
   return ['last-applied', withAt(inherited, ['metadata', 'namespace'], subject.identity.namespace || undefined)];
 }
 
-async function foresee(
+async function predictNextApply(
   subject: Subject,
   { entries, applier: manager, dropped }: Decision,
   given: JsonMap | undefined,
@@ -116,7 +116,7 @@ async function foresee(
     applierNamed(repaired, manager) ??
     withRole({ manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE }, subject.managers);
   const manifest = dropped ? withoutFields(whole, dropped, subject.type) : whole;
-  // What a client-side applier last sent does not grow with the fields that the repair gives it.
+  // A client-side applier's last manifest does not gain the fields that the repair gives it.
   const sender = applier.method === 'client-side' && applierNamed(subject, manager);
   const client = sender ? clientFor(sender, subject) : clientFor(applier, repaired);
   const { changes, conflicts, errors, restartsPods, caveats, result } = await rehearseClient(

@@ -53,10 +53,10 @@ export async function proposeRepair(input: RepairInput): Promise<Proposal> {
     jobs.push(await decide(subject, repairFor(request), next.get(storageKey(subject.identity))));
     clusterState.onProgress?.('Deciding', jobs.length, subjects.length);
   }
-  const strangers = (request.command === 'takeover' ? request.from : [])
+  const unknownManagers = (request.command === 'takeover' ? request.from : [])
     .filter((name) => !subjects.some(({ holders }) => holders.some(({ manager }) => manager === name)))
     .map((name) => ({ code: 'NO_SUCH_MANAGER', message: `${name} owns nothing in ${describeAll(subjects)}` }));
-  return proposal(request.command, jobs, [], [...caveats, ...strangers], input);
+  return proposal(request.command, jobs, [], [...caveats, ...unknownManagers], input);
 }
 
 /** What undoing a recorded repair would do to its objects as they are now. */

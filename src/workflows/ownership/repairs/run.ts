@@ -41,7 +41,7 @@ export async function runUndo(
   const connection = scope.connection as Connection;
   const record = recordFor(connection.server);
   const proposal = await proposeUndo(record, { ...scope, helmRecords: undefined });
-  // Another cluster has none of these objects, which must not look like having nothing to undo.
+  // On the wrong cluster all the objects are missing, which must not be reported as nothing to undo.
   const allGone = proposal.report.objects.every(({ caveats }) => caveats[0]?.code === 'OBJECT_GONE');
   if (record.server === connection.server || !allGone) return proposed(proposal, connection);
   throw new FieldwiseError('OTHER_CLUSTER', `the record is for ${record.server}, and this is ${connection.server}`, {

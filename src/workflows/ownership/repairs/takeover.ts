@@ -1,4 +1,4 @@
-import { type Holder, ANNOTATION_KEEPER, hasContent, isAutomatic } from '../../../appliers/managers/roles.ts';
+import { type Holder, LAST_APPLIED_MANAGER, hasContent, isAutomatic } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../model/fields/field-set.ts';
@@ -13,7 +13,7 @@ interface Takeover {
   readonly to: string;
   /** When empty: the other appliers, hand edits and legacy entries. */
   readonly from: readonly string[];
-  /** Only the fields at and below these places. */
+  /** Limits the takeover to the fields at and below these paths. */
   readonly roots?: FieldSet;
 }
 
@@ -24,24 +24,24 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
     const { manager, category, subresource } = holder;
     // An applier cannot own the status.
     if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
-    const isSpared = manager === ANNOTATION_KEEPER && to === 'kubectl';
+    const isExempt = manager === LAST_APPLIED_MANAGER && to === 'kubectl';
     const isTaken = ['applier', 'manual', 'legacy'].includes(category) && !mayBeController(holder, holders);
-    return !subresource && !isSpared && (manager === to || isTaken);
+    return !subresource && !isExempt && (manager === to || isTaken);
   };
   const candidates = holders.filter(isSource);
-  // A client-side applier stays one. Its tool folds its entry when it switches.
+  // A client-side applier keeps its `Update` entry. Its own tool migrates that when it switches to server-side apply.
   const named = holders.filter(({ manager, method }) => manager === to && method);
   const isClientSide = named.every(({ method }) => method === 'client-side') && to !== 'kubectl';
   const clientSide = isClientSide ? applierNamed(subject, to) : undefined;
-  const keeper = clientSide ?? applyEntry(subject, to, candidates);
-  const sources = candidates.filter((holder) => !sameOwner(holder, keeper));
+  const recipient = clientSide ?? applyEntry(subject, to, candidates);
+  const sources = candidates.filter((holder) => !sameOwner(holder, recipient));
 
-  const staying = holders.filter((one) => !sources.includes(one) && !sameOwner(one, keeper));
-  const rivals = roots ? staying.filter(({ fields }) => !isNone(within(fields, roots))) : [];
-  const adopted = roots || !holders.length ? orphans(subject, roots) : NONE;
-  if (roots && rivals.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
-    const names = namesOf(rivals.filter(({ subresource }) => subresource !== 'status'));
-    const paths = listed(within(fieldsOf(rivals), roots)).map(({ path }) => path);
+  const staying = holders.filter((one) => !sources.includes(one) && !sameOwner(one, recipient));
+  const otherOwners = roots ? staying.filter(({ fields }) => !isNone(within(fields, roots))) : [];
+  const adopted = roots || !holders.length ? unownedFields(subject, roots) : NONE;
+  if (roots && otherOwners.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
+    const names = namesOf(otherOwners.filter(({ subresource }) => subresource !== 'status'));
+    const paths = listed(within(fieldsOf(otherOwners), roots)).map(({ path }) => path);
     const step = {
       text: 'Name the owner, to take it anyway.',
       command: takeoverCommand(subject, to, names, paths).command,
@@ -50,10 +50,10 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
     if (!from.length) return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, [step]);
   }
 
-  const decision = transfer(subject, keeper, sources, roots, adopted);
+  const decision = transfer(subject, recipient, sources, roots, adopted);
   const caveats = [
     ...(decision.caveats ?? []),
-    ...namesOf(rivals).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
+    ...namesOf(otherOwners).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
     ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, holders))).map((name) =>
       notice(
         'UNKNOWN_MANAGER',
@@ -71,7 +71,7 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   return { ...decision, caveats };
 }
 
-/** An operator applies server-side too. What gives it away is a finalizer with nothing else, or its writing the status. */
+/** Operators apply server-side too. One is recognized by owning only a finalizer, or by writing the status. */
 function mayBeController(holder: Holder, holders: readonly Holder[]): boolean {
   if (holder.category === 'unknown') return true;
   if (!holder.guessed || holder.method !== 'server-side') return false;
@@ -85,10 +85,10 @@ function notice(code: string, message: string): Notice {
   return { code, message };
 }
 
-/** What has no owner, with the list items that hold it. A default counts only below roots, which the user named. */
-function orphans(subject: Subject, roots: FieldSet | undefined): FieldSet {
+/** The fields without an owner, and their list items. Defaults are included only below the `roots` that the user named. */
+function unownedFields(subject: Subject, roots: FieldSet | undefined): FieldSet {
   const owned = fieldsOf(subject.holders);
-  // Whoever applies a Secret's stringData does not own the data that it becomes, and so never removes that.
+  // An applier of a Secret's `stringData` does not own the `data` that it is copied to, and so never removes that.
   const isCopy = (keys: Keys): boolean => keys[0] === 'f:data' && isNone(subset(owned, keys));
   const adoptable = trace(subject).filter(
     ({ origin, keys }) => origin === 'unowned' || (roots && (origin === 'default' || isCopy(keys))),

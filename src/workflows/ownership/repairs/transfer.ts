@@ -1,4 +1,4 @@
-import { type Holder, ANNOTATION_KEEPER } from '../../../appliers/managers/roles.ts';
+import { type Holder, LAST_APPLIED_MANAGER } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type Entry, isApplyOf, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, has, intersection, isNone, union } from '../../../model/fields/field-set.ts';
@@ -6,7 +6,7 @@ import { LAST_APPLIED_KEYS, LAST_APPLIED_SET } from '../../../model/fields/last-
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { inVersion } from '../extract.ts';
 import { storedFields } from '../origins.ts';
-import { release, within } from '../places.ts';
+import { withoutRoots, within } from '../places.ts';
 import type { Subject } from '../subject.ts';
 import { type Decision, fieldsHeldBy, withoutEmpty } from './decision.ts';
 
@@ -23,42 +23,42 @@ export function applyEntry(
 }
 
 /**
- * Moves the sources' fields to the keeper, so that none is left without an owner. With `roots` it moves only what
- * lies there, and the keeper also gets `adopted`.
+ * Moves the sources' fields to the recipient, so that none is left without an owner. With `roots` it moves only the
+ * fields at and below those. The recipient also gets `adopted`.
  */
 export function transfer(
   subject: Subject,
-  keeper: Entry,
+  recipient: Entry,
   sources: readonly Holder[],
   roots?: FieldSet,
   adopted: FieldSet = NONE,
 ): Decision {
-  const view = inVersion(subject, keeper.apiVersion);
+  const view = inVersion(subject, recipient.apiVersion);
   const moved = sources.map((source) => {
     const fields = roots ? within(source.fields, roots) : source.fields;
-    if (source.apiVersion === keeper.apiVersion) return fields;
+    if (source.apiVersion === recipient.apiVersion) return fields;
     return intersection(storedFields({ ...source, fields }, view), claimsOf(view.object, view.type));
   });
   const taken = moved.reduce(union, adopted);
-  if (isNone(taken) && roots) return { entries: subject.holders, applier: keeper.manager };
+  if (isNone(taken) && roots) return { entries: subject.holders, applier: recipient.manager };
 
   const others = subject.holders
-    .filter((holder) => !sameOwner(holder, keeper))
-    .map((one) => (sources.includes(one) ? { ...one, fields: roots ? release(one.fields, roots) : NONE } : one));
-  // As kubectl does, keep the annotation from its own apply's pruning: the server then keeps it current.
-  const saves = keeper.manager === 'kubectl' && keeper.operation === 'Apply' && has(taken, LAST_APPLIED_KEYS);
-  const saver: Entry = { ...keeper, manager: ANNOTATION_KEEPER, fields: LAST_APPLIED_SET };
-  const gained = saves ? release(taken, LAST_APPLIED_SET) : taken;
-  const kept = { ...keeper, fields: union(keeper.fields, gained) };
+    .filter((holder) => !sameOwner(holder, recipient))
+    .map((one) => (sources.includes(one) ? { ...one, fields: roots ? withoutRoots(one.fields, roots) : NONE } : one));
+  // As kubectl does, give the annotation a second owner so that it is not pruned. The server then keeps it up to date.
+  const saves = recipient.manager === 'kubectl' && recipient.operation === 'Apply' && has(taken, LAST_APPLIED_KEYS);
+  const saver: Entry = { ...recipient, manager: LAST_APPLIED_MANAGER, fields: LAST_APPLIED_SET };
+  const gained = saves ? withoutRoots(taken, LAST_APPLIED_SET) : taken;
+  const kept = { ...recipient, fields: union(recipient.fields, gained) };
   const entries = withoutEmpty([...others, kept, ...(saves && isNone(fieldsHeldBy(others, saver)) ? [saver] : [])]);
-  return { entries, applier: keeper.manager, caveats: versionCaveats(keeper, sources) };
+  return { entries, applier: recipient.manager, caveats: versionCaveats(recipient, sources) };
 }
 
-function versionCaveats(keeper: Entry, sources: readonly Holder[]): Notice[] {
+function versionCaveats(recipient: Entry, sources: readonly Holder[]): Notice[] {
   return sources
-    .filter(({ apiVersion }) => apiVersion !== keeper.apiVersion)
+    .filter(({ apiVersion }) => apiVersion !== recipient.apiVersion)
     .map(({ manager, apiVersion }) => ({
       code: 'OTHER_API_VERSION',
-      message: `${manager} wrote in ${apiVersion}; only those of its fields that ${keeper.apiVersion} has can move`,
+      message: `${manager} wrote in ${apiVersion}; only those of its fields that ${recipient.apiVersion} has can move`,
     }));
 }

@@ -11,7 +11,7 @@ const CHANGED_SINCE = {
   message: 'the object was written after the repair; what was written or removed since keeps the owners that it has',
 };
 
-/** Gives back what a repair moved. The claims that writes have made since then are left alone. */
+/** Restores the ownership that a repair changed. Fields that were written since then keep their current owners. */
 export function undo(subject: Subject, { uid, before, after }: Recorded): Decision {
   const { holders, object, type } = subject;
   if (stringAt(object, 'metadata', 'uid') !== uid)
@@ -27,7 +27,7 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
   const restore = (owner: Entry): Entry => {
     const [was, became, is] = [fieldsHeldBy(before, owner), fieldsHeldBy(after, owner), fieldsHeldBy(holders, owner)];
     const then = after.find((entry) => sameOwner(entry, owner));
-    // An applier that has applied since then holds only what its manifest says.
+    // An applier that has applied since the repair owns exactly its manifest's fields, so its entry is kept.
     const reapplied = owner.operation === 'Apply' && then && (then.time !== owner.time || !isSubset(is, became));
     const lost = difference(intersection(difference(was, became), existing), sinceThen);
     return reapplied
@@ -44,7 +44,7 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
   };
 }
 
-/** A controller rewrites the status all the time, which is not worth a note. */
+/** Controllers rewrite the status all the time, so a change to its entries needs no caveat. */
 function ofSpec(entries: readonly Entry[]): Entry[] {
   return entries.filter(({ subresource }) => subresource !== 'status');
 }

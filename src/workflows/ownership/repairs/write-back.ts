@@ -12,7 +12,7 @@ import { sameClaims } from './decision.ts';
 
 type Stored =
   | { readonly status: 'stored'; readonly object: JsonMap }
-  /** The object is no longer as it was read. */
+  /** Another writer has changed the object since it was read. */
   | { readonly status: 'raced' }
   | { readonly status: 'refused' | 'unknown'; readonly reason: Notice };
 
@@ -25,14 +25,14 @@ export interface EntryStore {
 
 export type WrittenBack =
   | { readonly status: 'done' | 'raced' }
-  /** `touched` says that the object may not be as it was. */
+  /** `touched` means that the patch may have changed the object. */
   | { readonly status: 'failed' | 'unknown'; readonly reason: Notice; readonly touched: boolean };
 
-/** Asks whether the patch would do just what it says. A mutating webhook sees it too, and may change a value. */
+/** Checks with a dry run that the patch changes only managedFields. A mutating webhook may change a value too. */
 export async function tryOut(subject: Subject, entries: readonly Entry[], store: EntryStore): Promise<WrittenBack> {
   const answer = await store.replace(subject.object, entries, true);
   if (answer.status === 'raced') return answer;
-  const reason = answer.status === 'stored' ? whatIsAmiss(subject, entries, answer.object, 'would') : answer.reason;
+  const reason = answer.status === 'stored' ? unexpectedChange(subject, entries, answer.object, 'would') : answer.reason;
   return reason ? { status: 'failed', reason, touched: false } : { status: 'done' };
 }
 
@@ -40,7 +40,7 @@ export async function writeBack(subject: Subject, entries: readonly Entry[], sto
   const answer = await store.replace(subject.object, entries, false);
   if (answer.status === 'raced') return answer;
   if (answer.status === 'stored') {
-    const reason = whatIsAmiss(subject, entries, answer.object, 'did');
+    const reason = unexpectedChange(subject, entries, answer.object, 'did');
     return reason ? { status: 'failed', reason, touched: true } : { status: 'done' };
   }
   if (answer.status === 'refused') return { status: 'failed', reason: answer.reason, touched: false };
@@ -49,7 +49,7 @@ export async function writeBack(subject: Subject, entries: readonly Entry[], sto
   return arrived ? { status: 'done' } : { status: 'unknown', reason: answer.reason, touched: true };
 }
 
-function whatIsAmiss(
+function unexpectedChange(
   subject: Subject,
   entries: readonly Entry[],
   stored: JsonMap,
@@ -65,7 +65,7 @@ function whatIsAmiss(
 }
 
 function hasEntries({ catalog, identity }: Subject, entries: readonly Entry[], stored: JsonMap): boolean {
-  // Any write drops the entries of a version that is gone, and reads the others under today's schema.
+  // Any write drops the entries of API versions that are no longer served, and fits the others to the current schema.
   const current = (list: readonly Entry[]): Entry[] =>
     list.flatMap((entry) => {
       const name = { kind: identity.kind, apiVersion: entry.apiVersion };

@@ -4,7 +4,7 @@ import type { Effect } from '../result.ts';
 
 const VALUE_WIDTH = 60;
 
-/** What a piece of advice does to one field. The sentence has values in it, so the effect must be redacted first. */
+/** Describes one change that advice would cause. The sentence has values in it, so redact the effect first. */
 export function describeEffect({ field, type, before, after, reset }: Effect): string {
   if (type === 'removed') return `${field} is removed`;
   if (type === 'added') return `${field} is set to ${brief(after)}`;

@@ -17,8 +17,8 @@ import { retainedFields } from './retained.ts';
 import { type Transition, changesOf } from './transition.ts';
 import { deletionWarning } from './warnings.ts';
 
-/** An object's entry in a plan, with nothing to say about its fields. */
-export function bare(
+/** An object's entry in a plan, with no changes, conflicts or warnings. */
+export function emptyEntry(
   { object, source, sensitive }: Manifest,
   action: Action,
   errors: readonly Notice[] = [],
@@ -47,7 +47,7 @@ export function bare(
   };
 }
 
-/** What a client's writes mean for one object. */
+/** An object's entry in a plan, built from the result of its client's requests. */
 export function explain(attempt: Attempt, run: Run, transition: Transition | undefined): PlannedObject {
   const object = explainWrites(attempt, run, transition);
   const { live } = attempt;
@@ -65,9 +65,9 @@ export function explain(attempt: Attempt, run: Run, transition: Transition | und
 function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: Transition | undefined): PlannedObject {
   const { manifest } = attempt;
   const stored = outcome.status === 'stored';
-  // Every object passes here, and a copy of so many members is slow.
+  // This runs for every object, and spreading an object with so many members is slow.
   const planned: PlannedObject = Object.assign(
-    bare(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
+    emptyEntry(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
     {
       engine,
       conflicts: outcome.status === 'conflict' ? outcome.conflicts.map(plannedConflict) : [],

@@ -5,7 +5,7 @@ import type { Change } from '../../diff/changes.ts';
 import type { Attempt } from '../attempt.ts';
 import type { PlannedChange } from '../result.ts';
 
-/** The changes, each labelled with where it comes from. Without the previous manifest nothing can be said. */
+/** Labels each change with its origin. That needs the previous manifest; without it, the changes get no label. */
 export function withOrigins(
   changes: readonly Change[],
   { manifest, previous, catalog }: Attempt,
@@ -13,7 +13,7 @@ export function withOrigins(
   if (!previous || !changes.length) return changes;
   const [old, now] = [previous, manifest.object].map((object) => normalize(object, catalog).object);
   return changes.map((change) => {
-    // An index in the live list says nothing about the manifests' lists, so those are compared whole.
+    // An index into the live list may not be the item's index in the manifests, so their lists are compared whole.
     const index = change.path.findIndex((step) => typeof step === 'number');
     const path = index < 0 ? change.path : change.path.slice(0, index);
     const stated = valueAt(now, path);

@@ -9,7 +9,7 @@ import type { Type } from '../../../model/schema/type.ts';
 import type { Attempt } from '../attempt.ts';
 import type { PlannedConflict } from '../result.ts';
 
-/** What others wrote and the apply changes or removes without a word: by force, by a patch, or with its list item. */
+/** Other managers' fields that the apply changes or removes with no conflict: by force, by a patch, or with an item. */
 export function overwrittenFields(
   { manager, controllerManagers, previous }: Attempt,
   live: JsonMap,
@@ -20,7 +20,7 @@ export function overwrittenFields(
   const isOwn = (entry: Entry): boolean =>
     !entry.subresource && (controllerManagers ?? [manager]).includes(entry.manager);
   const recorder = entries.find((entry) => has(entry.fields, LAST_APPLIED_KEYS));
-  // Once a controller holds an object, a kubectl apply is an edit like any other.
+  // Once a GitOps controller manages an object, a kubectl apply counts as a hand edit.
   const isEdit = !!controllerManagers && entries.some(isOwn) && !!recorder && !isOwn(recorder);
   const isPredecessor = (entry: Entry): boolean =>
     entry.manager === 'before-first-apply' || (!isEdit && has(entry.fields, LAST_APPLIED_KEYS));
@@ -34,7 +34,7 @@ export function overwrittenFields(
     leaves(intersection(touched, entry.fields)).flatMap((keys) => {
       const path = pathOf(keys);
       const [old, now] = [valueAt(live, path), valueAt(result, path)];
-      // A value that is still as the last manifest had it is nobody's edit, and an item's key is not a value of its own.
+      // A value that equals the last manifest's is not an edit, and the key fields of a list item are not reported.
       const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
       if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
       return [{ field: formatPath(path), path, ...ownerOf(entry), live: old, desired: now }];

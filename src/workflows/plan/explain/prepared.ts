@@ -1,10 +1,9 @@
-// What a client's own treatment of a manifest adds to an object's entry.
 import type { Prepared } from '../../../appliers/flow.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Attempt } from '../attempt.ts';
 import { type PlannedObject, isRefused } from '../result.ts';
-import { bare } from './explain.ts';
+import { emptyEntry } from './explain.ts';
 import { droppedWarning } from './warnings.ts';
 
 /** The entry of an object for which the client sends no request; undefined if it sends one. */
@@ -12,9 +11,9 @@ export function unsent(
   { manifest, live }: Attempt,
   { skipped, refusal, caveats }: Prepared,
 ): PlannedObject | undefined {
-  if (refusal) return { ...bare(manifest, 'invalid', [refusal]), caveats };
+  if (refusal) return { ...emptyEntry(manifest, 'invalid', [refusal]), caveats };
   if (!skipped) return undefined;
-  return { ...bare(manifest, 'unchanged'), caveats: [skipNotice(skipped, live), ...caveats], result: live };
+  return { ...emptyEntry(manifest, 'unchanged'), caveats: [skipNotice(skipped, live), ...caveats], result: live };
 }
 
 export function skipNotice(why: string, live: JsonMap | undefined): Notice {
@@ -38,9 +37,9 @@ export function withPrepared(
     field: encrypted[0],
     message: `is encrypted with SOPS,${more} so ${object.action === 'create' ? 'its value' : 'whether it changes'} is not known`,
   };
-  // The server checks little of a Secret's values. Any other kind may have been refused for a stand-in.
-  const isDoubtful = object.action === 'invalid' && object.kind !== 'Secret';
-  if (object.action !== 'unchanged' && !isDoubtful) return { ...noted, caveats: [...noted.caveats, unknown] };
+  // The server hardly validates a Secret's values. Any other kind may have been refused only for a placeholder.
+  const mayBeDueToPlaceholder = object.action === 'invalid' && object.kind !== 'Secret';
+  if (object.action !== 'unchanged' && !mayBeDueToPlaceholder) return { ...noted, caveats: [...noted.caveats, unknown] };
   const error = { ...unknown, message: `${unknown.message}; decrypt the input, or accept that with an ignore rule` };
   return {
     ...noted,

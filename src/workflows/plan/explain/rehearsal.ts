@@ -54,21 +54,21 @@ export async function rehearseClient(
   };
 }
 
-/** A rehearsal as reports have it. */
+/** Converts a rehearsal to the form that reports have. */
 export function rehearsed(rehearsal: Rehearsal): Rehearsed {
   const conflicts = rehearsal.conflicts.map(({ path, owner }) => ({
     code: 'CONFLICT',
     field: formatPath(path),
     message: `is owned by ${owner.manager}`,
   }));
-  // kubectl only warns when the apply that ends its migration is refused, but no later apply passes.
+  // kubectl only warns if the last apply of its migration is refused, but every later apply then fails.
   const unfinished = rehearsal.caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
   const errors = [...conflicts, ...rehearsal.errors, ...unfinished];
   if (errors.length) return { outcome: 'refused', changes: [], restartsPods: false, errors };
   return { outcome: 'accepted', changes: rehearsal.changes, restartsPods: rehearsal.restartsPods, errors };
 }
 
-/** A field that changes although the manifest does not state it has been given its default. */
+/** Marks as `reset` each changed field that the manifest does not set: its new value is the server's default. */
 function withResets(changes: readonly Change[], manifest: JsonMap, claims: FieldSet): Effect[] {
   const isStated = (path: Path): boolean => {
     const index = path.findIndex((step) => typeof step === 'number');

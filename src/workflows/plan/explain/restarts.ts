@@ -10,7 +10,7 @@ export function restartsPods(before: JsonMap, after: JsonMap, changes: readonly 
   const rolls = at(after, 'spec', 'updateStrategy', 'type') !== 'OnDelete';
   switch (groupKind(identityOf(after))) {
     case 'Deployment.apps':
-      // Its controller compares quantities by amount. The other two compare the template's text.
+      // The Deployment controller compares quantities by value. StatefulSets and DaemonSets compare their text.
       return replicas > 0 && !at(after, 'spec', 'paused') && template.some(({ type }) => type !== 'equivalent');
     case 'StatefulSet.apps': {
       const partition = Number(at(after, 'spec', 'updateStrategy', 'rollingUpdate', 'partition') ?? 0);

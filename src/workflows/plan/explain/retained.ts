@@ -21,7 +21,7 @@ import type { Attempt } from '../attempt.ts';
 import type { Retained } from '../result.ts';
 import type { Transition } from './transition.ts';
 
-/** Managers whose `Update` entry holds what a manifest once said, along with the defaults. */
+/** Managers whose `Update` entry owns the fields of an earlier manifest, and the defaults that came with it. */
 const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-client-side-apply']);
 
 /** The fields that were dropped from the manifest and that the result still has, each with the reason. */
@@ -34,10 +34,10 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
   const owned = heldBy(isOwn);
   const manifests = [previous, lastApplied(live)].flatMap((old) => (old ? [claimsOf(old, type)] : []));
   const stated = manifests.reduce(union, owned);
-  const suspected = heldBy(({ manager: name, operation }) =>
+  const possiblyStated = heldBy(({ manager: name, operation }) =>
     operation === 'Apply' ? name === 'kubectl' : MANIFEST_WRITERS.has(name),
   );
-  const former = union(stated, suspected);
+  const former = union(stated, possiblyStated);
   if (applied && isSubset(former, fieldsOf((entriesOf(result) ?? []).filter(isOwn)))) return [];
   const claimed = claimsOf(manifest.object, type);
 
@@ -52,7 +52,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
     const value = valueAt(result, path);
     if (value === undefined || value === null || isEmpty(value) || path[0] === 'status' || path.at(-1) === LAST_APPLIED)
       return [];
-    // What changes is listed with the changes. A list item can lose some of its fields and still stay.
+    // A field that changes is reported as a change. A list item is retained even if it loses some of its fields.
     if (typeof path.at(-1) === 'string' && !equal(value, valueAt(live, path))) return [];
 
     const owners = (entriesOf(result) ?? []).filter((entry) => !isNone(subset(entry.fields, keysOf(path))));
@@ -62,7 +62,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
     if (!has(stated, keys)) return isDefault(path) || isServerSet(path) ? [] : retained('other-owner');
     if (owners.length)
       return isDefault(path) && !has(owned, keys) ? [] : retained(has(owned, keys) ? 'co-owned' : 'other-owner');
-    // An entry that was taken over from a creator holds defaults that no manifest ever stated.
+    // An entry that was taken over from `kubectl create` also owns defaults, which were in no manifest.
     if (manifests.length && !manifests.some((fields) => has(fields, keys))) return [];
     return retained(isDefault(path) ? 'default' : has(owned, keys) ? 'restored' : 'unowned');
   });
@@ -71,17 +71,17 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
   return found.filter(({ field, reason }) => reason === 'string-data' || !copied.has(field));
 }
 
-/** Whether nothing but the applier's own entry tells of earlier manifests. */
+/** Whether the applier's own entry is the only record of earlier manifests. */
 function isOwnedAlone(live: JsonMap, manager: string): boolean {
   return !lastAppliedText(live) && listedEntries(live).every((entry) => entry.subresource || isApplyOf(entry, manager));
 }
 
-/** A creator also owns the aliases and counters that the server wrote for it. */
+/** The manager that creates an object also owns the aliases and counters that the server fills in. */
 function isServerSet(path: Path): boolean {
   return path.at(-1) === 'serviceAccount' || path.at(-1) === 'deprecated.daemonset.template.generation';
 }
 
-/** The paths of `former` that `claimed` has nothing of: each list item as a whole, and other fields one by one. */
+/** The paths of `former` with nothing claimed at or below them: each list item as a whole, other fields one by one. */
 function outermost(former: FieldSet, claimed: FieldSet, prefix: Keys = []): Keys[] {
   // Items that share a key are claimed as one, with nothing below it.
   const repeated = prefix.at(-1)?.startsWith('k:') && claimed.member && !claimed.children.size;

@@ -1,5 +1,5 @@
 import type { Run } from '../../../appliers/flow.ts';
-import { withoutSupplied } from '../../../cluster/dry-run/supplied.ts';
+import { withoutServerAssigned } from '../../../cluster/dry-run/supplied.ts';
 import { asServed } from '../../../model/apiserver/decode/versions.ts';
 import { withoutBookkeeping } from '../../../model/apiserver/normalize.ts';
 import { LAST_APPLIED_PATH } from '../../../model/fields/last-applied.ts';
@@ -13,15 +13,15 @@ import type { Attempt } from '../attempt.ts';
 export interface Transition {
   readonly live: JsonMap;
   readonly result: JsonMap;
-  /** The same two, less the status and the bookkeeping: what the changes are taken from. Few callers need them. */
+  /** Both objects without their status and server-set metadata, for listing changes. Computed only when needed. */
   readonly sides: () => readonly [before: JsonMap, after: JsonMap];
   /** Whether any value differs. The last-applied annotation counts here. */
   readonly differs: boolean;
   /** Whether the applier's entry in the result holds only what the manifest claims. */
   readonly applied: boolean;
   readonly type: Type;
-  /** For an object with masked values, taken here to be the manifest's: the transition if none of them is. */
-  readonly ifUnlike?: Transition;
+  /** For a snapshot's masked values, which here equal the manifest's: the transition if they all differ from it. */
+  readonly ifMasksDiffer?: Transition;
 }
 
 export function transitionOf(
@@ -31,12 +31,12 @@ export function transitionOf(
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   if (!stored || !result) return undefined;
   const resource = catalog.findOrGuess(identityOf(result), stored);
-  // A server's answer is in the same form as its live object, and may have fields that the model lacks.
+  // A server's dry run has the same form as its live object, and may have fields that the model lacks.
   const isServed = result === stored || (engine === 'server' && writes.length > 0);
   const live = isServed ? stored : asServed(stored, resource, catalog);
   const values = (object: JsonMap): JsonMap => withoutBookkeeping(resource.hasStatus ? omit(object, 'status') : object);
-  // A new object gets its own addresses and generated labels, which the result cannot show.
-  const old = deletion ? withoutSupplied(live, manifest.object, undefined) : live;
+  // A recreated object gets new addresses and generated labels. The result lacks them, so they are not compared.
+  const old = deletion ? withoutServerAssigned(live, manifest.object, undefined) : live;
   return {
     live,
     result,

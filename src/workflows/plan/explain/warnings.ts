@@ -1,4 +1,4 @@
-// What matters most about a sync, which no person reviews as it happens.
+// Warnings about the destructive effects of a sync, which runs without anyone watching.
 import type { Run } from '../../../appliers/flow.ts';
 import { withRole } from '../../../appliers/managers/roles.ts';
 import { BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
@@ -12,7 +12,7 @@ import { type JsonMap, at, listAt } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { PlannedConflict, PlannedObject } from '../result.ts';
 
-/** What else goes when an object of a kind is deleted. */
+/** What else is deleted with an object of each kind. */
 const LOSSES = new Map<string, string>(
   Object.entries({
     Namespace: 'everything in it is deleted too',
@@ -59,14 +59,14 @@ function overwriteWarning([first, ...rest]: readonly PlannedConflict[]): Notice[
   const { field, manager, desired } = first;
   const { category, product, guessed } = withRole({ ...first, fields: NONE }, BUILT_IN_MANAGERS);
   const more = rest.length ? `, with ${count(rest.length, 'more field')}` : '';
-  const fate = `${desired === undefined ? 'deleted' : 'overwritten'}${more}`;
+  const effect = `${desired === undefined ? 'deleted' : 'overwritten'}${more}`;
   if (category === 'autoscaler') {
-    const message = `is taken from an autoscaler (${manager}) and ${fate}`;
+    const message = `is taken from an autoscaler (${manager}) and ${effect}`;
     return [{ code: 'TAKEN_FROM_AUTOSCALER', field, message }];
   }
-  // A program that nobody knows is most often a person's --field-manager or script.
-  const isStranger = category === 'unknown' || (guessed && category === 'applier');
-  if (category !== 'manual' && !isStranger && product !== 'kubectl') return [];
-  const author = isStranger ? `an edit by ${manager}` : `a hand edit (${manager})`;
-  return [{ code: 'EDIT_LOST', field, message: `is ${author}, and is ${fate}` }];
+  // An unknown manager is most often a person's --field-manager or script.
+  const isUnknownManager = category === 'unknown' || (guessed && category === 'applier');
+  if (category !== 'manual' && !isUnknownManager && product !== 'kubectl') return [];
+  const author = isUnknownManager ? `an edit by ${manager}` : `a hand edit (${manager})`;
+  return [{ code: 'EDIT_LOST', field, message: `is ${author}, and is ${effect}` }];
 }

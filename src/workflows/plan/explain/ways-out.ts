@@ -44,7 +44,7 @@ async function tryWay(way: Way, { attempt, object }: Planned, live: JsonMap, cli
   return { way, ...result, kept: kept.map(({ field, path }) => ({ field, path })) };
 }
 
-/** The manifest that takes a way out: without the fields in conflict, or with their live values. */
+/** The manifest for one way out: without the fields in conflict, or with their live values. */
 export function manifestFor(
   way: Way,
   manifest: JsonMap,

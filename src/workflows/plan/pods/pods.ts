@@ -1,4 +1,4 @@
-// Judges each workload's template as the Pod that its controller would create, once the whole apply is stored.
+// Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
@@ -15,16 +15,16 @@ import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
 import { type Rollout, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
-import { type Demand, playRollouts } from './room.ts';
+import { type Demand, simulateRollouts } from './room.ts';
 
 type AdmittingServer = Server & { readonly admission: Admission };
 
-/** What the server answers to a workload's controller, with the amounts that quotas allow left aside. */
+/** The server's response to a workload's controller, before the amounts in quotas are checked. */
 interface Trial {
   readonly demand: Demand;
   readonly errors: readonly Notice[];
   readonly caveats: readonly Notice[];
-  /** Whether a webhook may change the pods, and whether that could cure all the errors. */
+  /** Whether a webhook may mutate the pods, and whether that could remove all the errors. */
   readonly isMutated: boolean;
   readonly mutationMayHelp: boolean;
 }
@@ -56,8 +56,8 @@ export async function withPods(
   }
 
   const running = [...trials.values()].filter(({ errors }) => !errors.length);
-  const played = playRollouts(running.map(({ demand }) => demand));
-  const progress = new Map(running.map((trial, index) => [trial, played[index]]));
+  const simulated = simulateRollouts(running.map(({ demand }) => demand));
+  const progress = new Map(running.map((trial, index) => [trial, simulated[index]]));
   return planned.map((one) => {
     const trial = trials.get(one);
     if (!trial?.demand.rollout.wanted) return one;
@@ -67,9 +67,9 @@ export async function withPods(
     const admitted = trial.isSure && !trial.caveats.length ? 'admitted' : 'unknown';
     const isMutated = trial.isMutated || (!!one.run && mayBeMutated(one.run.outcome));
     const isCertain = !isMutated || !trial.mutationMayHelp || full.some(isCount);
-    const hindered = !isCertain ? 'unknown' : created ? 'limited' : 'refused';
-    const pods: Pods = { outcome: errors.length ? hindered : admitted, errors };
-    const doubts = (isCertain ? [] : errors).map((error): Notice => ({
+    const blockedOutcome = !isCertain ? 'unknown' : created ? 'limited' : 'refused';
+    const pods: Pods = { outcome: errors.length ? blockedOutcome : admitted, errors };
+    const possibleRefusals = (isCertain ? [] : errors).map((error): Notice => ({
       ...error,
       code: 'PODS_MAY_BE_REFUSED',
       field: undefined,
@@ -79,7 +79,7 @@ export async function withPods(
       code: 'PODS_LIMITED',
       message: `gets only ${created} of ${count(wanted, 'new pod')}: for the next, ${message}`,
     }));
-    const warnings = [...one.object.warnings, ...(created && isCertain ? limited : []), ...doubts];
+    const warnings = [...one.object.warnings, ...(created && isCertain ? limited : []), ...possibleRefusals];
     return {
       ...one,
       object: { ...one.object, pods, warnings, caveats: distinct([...one.object.caveats, ...trial.caveats]) },
@@ -133,10 +133,10 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
     demand: {
       rollout,
       takes: chargesFor(outcome, server),
-      // Pods that exist hold their share, even if today's guards would refuse them.
+      // Existing pods count against quotas even if admission would refuse them now.
       frees: at(live, 'status', 'replicas') === 0 ? [] : chargesFor(oldPod, server),
       claims: { takes: claims.flatMap((claim) => chargesFor(claim, server)), pods: missing.length },
-      isPassing: kind === 'CronJob',
+      isTemporary: kind === 'CronJob',
     },
   };
 }

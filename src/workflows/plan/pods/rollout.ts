@@ -9,7 +9,7 @@ export interface Rollout {
   readonly wanted: number;
   /** The pods of the former template, which the controller removes. */
   readonly old: number;
-  /** How many old and new pods together it keeps at least, and has at most. */
+  /** The fewest and the most pods, old and new together, that the controller allows during the rollout. */
   readonly least: number;
   readonly most: number;
   /** The ordinals of the StatefulSet's pods that are new, and so need claims. */
@@ -17,10 +17,10 @@ export interface Rollout {
   readonly isNewTemplate: boolean;
 }
 
-/** It stands in for a hash or a random suffix, at the usual length. */
+/** A placeholder for a hash or a random suffix, of the usual length. */
 const HASH = 'xxxxxxxxxx';
 const UID = '00000000-0000-0000-0000-000000000000';
-/** More pods than this are counted as this many. */
+/** Larger replica counts are capped at this. */
 const MAX_PODS = 10_000;
 
 const numberAt = (object: JsonMap | undefined, ...keys: string[]): number | undefined => {
@@ -49,7 +49,7 @@ export function rolloutOf(workload: JsonMap, live: JsonMap | undefined): Rollout
     return fresh(starts ? Math.min(numberAt(job, 'parallelism') ?? 1, numberAt(job, 'completions') ?? Infinity) : 0);
   }
 
-  // A new DaemonSet gets a pod on each node that it selects, which is taken to be one.
+  // A DaemonSet gets a pod on each node that it selects. For a new one, that is assumed to be one node.
   const nodes = live ? numberAt(live, 'status', 'desiredNumberScheduled') || 1 : 1;
   const count = (one: JsonMap | undefined): number =>
     !one ? 0 : kind === 'DaemonSet.apps' ? nodes : (numberAt(one, 'spec', 'replicas') ?? 1);

@@ -1,17 +1,17 @@
-// How far rollouts get that draw on the same quotas.
+// Simulates rollouts that share quotas, to find how many pods each can create.
 import type { Charge } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { objectKey } from '../../../model/object/identity.ts';
 import type { Rollout } from './rollout.ts';
 
 export interface Demand {
   readonly rollout: Rollout;
-  /** What each new pod takes, and what each old one gives back. */
+  /** The quota that each new pod uses, and that each old one frees. */
   readonly takes: readonly Charge[];
   readonly frees: readonly Charge[];
-  /** What the claims of one pod take, and how many of the pods need new ones. */
+  /** The quota that one pod's PersistentVolumeClaims use, and how many of the pods need new claims. */
   readonly claims: { readonly takes: readonly Charge[]; readonly pods: number };
-  /** A CronJob's pods run now and then, so they keep nothing from the others. */
-  readonly isPassing: boolean;
+  /** True for a CronJob, whose pods end, and so use no quota that other workloads need. */
+  readonly isTemporary: boolean;
 }
 
 export interface Progress {
@@ -22,8 +22,8 @@ export interface Progress {
 
 const keyOf = ({ quota, resource }: Charge): string => `${objectKey(quota)}\0${resource}`;
 
-/** Controllers retry, so each rollout is taken up again for as long as any other one moves. */
-export function playRollouts(demands: readonly Demand[]): Progress[] {
+/** Controllers retry, so each rollout is tried again for as long as any other makes progress. */
+export function simulateRollouts(demands: readonly Demand[]): Progress[] {
   const used = new Map<string, bigint>();
   const usedOf = (charge: Charge): bigint => used.get(keyOf(charge)) ?? charge.used;
   const add = (charges: readonly Charge[], times: bigint): void => {
@@ -53,19 +53,19 @@ export function playRollouts(demands: readonly Demand[]): Progress[] {
     return true;
   }
 
-  const lasting = states.filter(({ demand }) => !demand.isPassing);
+  const lasting = states.filter(({ demand }) => !demand.isTemporary);
   for (let moved = true; moved;) {
     moved = false;
     for (const state of lasting) while (step(state)) moved = true;
   }
-  for (const state of states.filter(({ demand }) => demand.isPassing)) {
+  for (const state of states.filter(({ demand }) => demand.isTemporary)) {
     while (step(state));
     add(state.demand.takes, BigInt(-state.created));
   }
   return states;
 }
 
-/** A pod's claims may draw on one entry of a quota. */
+/** Adds up the charges on each entry of a quota, since several claims of a pod may use the same one. */
 function merged(charges: readonly Charge[]): Charge[] {
   const sums = new Map<string, Charge>();
   for (const charge of charges)

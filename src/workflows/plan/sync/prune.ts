@@ -1,11 +1,11 @@
-import type { Controller, Fate, Fates, Halt } from '../../../appliers/gitops/controller.ts';
+import type { Controller, PruneDecision, PruneDecisions, Halt } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
-import { bare } from '../explain/explain.ts';
+import { emptyEntry } from '../explain/explain.ts';
 import type { Planned } from '../planned.ts';
 import type { LeftBehind } from '../result.ts';
 import type { Removed } from './removed.ts';
@@ -15,21 +15,21 @@ interface Pruned {
   readonly leftBehind: readonly LeftBehind[];
 }
 
-/** What becomes of each object that has left the manifests. */
+/** Plans the deletion of each object that the manifests no longer have, or lists it as left behind. */
 export function planPruning(
   { pruning, client }: Controller,
   removed: readonly Removed[],
   {
     halt,
-    fates,
+    decisions,
     origin,
     catalog,
-  }: { halt: Halt | undefined; fates: Fates; origin: ClusterState['origin']; catalog: Catalog },
+  }: { halt: Halt | undefined; decisions: PruneDecisions; origin: ClusterState['origin']; catalog: Catalog },
 ): Pruned {
-  const unlessHalted = (fate: Fate, live?: JsonMap): Fate => {
-    if (!halt || 'spared' in fate) return fate;
-    const halted = halt.fate(live);
-    return 'spared' in halted ? halted : { caveats: [...fate.caveats, ...halted.caveats] };
+  const unlessHalted = (decision: PruneDecision, live?: JsonMap): PruneDecision => {
+    if (!halt || 'keptBecause' in decision) return decision;
+    const halted = halt.decision(live);
+    return 'keptBecause' in halted ? halted : { caveats: [...decision.caveats, ...halted.caveats] };
   };
   const deletions: Planned[] = [];
   const leftBehind: LeftBehind[] = [];
@@ -39,16 +39,16 @@ export function planPruning(
     const leave = (status: Found['status'], because?: string): void => {
       leftBehind.push({ ...identityOf(manifest.object), source: manifest.source, live: status, because });
     };
-    // What the controller lists and a file of saved objects lacks may just not have been saved.
+    // An object in the controller's inventory may exist although the file of saved objects lacks it.
     const isUnsaved = !live && origin === 'objects' && manifest.source === LIVE;
     const status = isUnsaved ? 'unknown' : found.status;
     const isAtRisk = status === 'unknown' && pruning.enabled;
-    const fate = live ? unlessHalted(fates.get(live) as Fate, live) : isAtRisk && unlessHalted({ caveats: [] });
-    if (fate && 'spared' in fate) leave(status, fate.spared);
-    else if (fate && live) deletions.push({ attempt, object: { ...bare(manifest, 'delete'), caveats: fate.caveats } });
-    else if (fate && found.status === 'unknown')
-      deletions.push({ attempt, object: bare(manifest, 'unknown', [found.reason]) });
-    else if (isUnsaved) leave(status, `it is not among the saved objects${fate ? ', and is pruned if it exists' : ''}`);
+    const decision = live ? unlessHalted(decisions.get(live) as PruneDecision, live) : isAtRisk && unlessHalted({ caveats: [] });
+    if (decision && 'keptBecause' in decision) leave(status, decision.keptBecause);
+    else if (decision && live) deletions.push({ attempt, object: { ...emptyEntry(manifest, 'delete'), caveats: decision.caveats } });
+    else if (decision && found.status === 'unknown')
+      deletions.push({ attempt, object: emptyEntry(manifest, 'unknown', [found.reason]) });
+    else if (isUnsaved) leave(status, `it is not among the saved objects${decision ? ', and is pruned if it exists' : ''}`);
     else leave(status);
   }
   return { deletions, leftBehind };

@@ -1,4 +1,3 @@
-// Finds the objects that have left a controller's manifests.
 import type { Pruning } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
 import { type Found, type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
@@ -22,7 +21,7 @@ export interface Removed {
   readonly found: Found;
 }
 
-/** Kubernetes makes these itself, in numbers, and a server warns of each list of Endpoints. */
+/** Kubernetes creates many of these itself, and the server sends a deprecation warning for each list of Endpoints. */
 const UNSEARCHED = ['Event', 'Endpoints'];
 
 const keyOf = ({ object }: Manifest): string => objectKey(object);
@@ -43,9 +42,9 @@ export async function findRemoved(
     : await findTracked(pruning, [...manifests, ...previous], clusterState);
   // Saved objects may lack the CRD that says whether a kind has namespaces.
   const kept = new Set(manifests.flatMap((one) => [keyOf(one), bareKeyOf(one)]));
-  // A manifest whose namespace is not known may stand for the object of its name in any.
-  const homeless = new Set(manifests.filter(({ object }) => !identityOf(object).namespace).map(keyOf));
-  const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || homeless.has(bareKeyOf(one));
+  // A manifest whose namespace is not known may match an object of its name in any namespace.
+  const withoutNamespace = new Set(manifests.filter(({ object }) => !identityOf(object).namespace).map(keyOf));
+  const isKept = (one: Manifest): boolean => kept.has(keyOf(one)) || withoutNamespace.has(bareKeyOf(one));
   const candidates = new Map([...tracked.map(named), ...previous].map((one) => [keyOf(one), one]));
   const gone = [...candidates.values()].filter((one) => !isKept(one) && identityOf(one.object).name);
   const answers = gone.length ? await clusterState.live.read(gone.map(({ object }) => identityOf(object))) : [];
@@ -55,7 +54,7 @@ export async function findRemoved(
   };
 }
 
-/** Searches the live objects for the controller's marks. */
+/** Searches the live objects for the controller's tracking labels or annotations. */
 async function findTracked(
   { tracks, namespace }: Pruning,
   manifests: readonly Manifest[],

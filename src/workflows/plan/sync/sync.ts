@@ -5,7 +5,7 @@ import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { type Identity, type Manifest, objectKey, storageKey } from '../../../model/object/identity.ts';
-import { bare } from '../explain/explain.ts';
+import { emptyEntry } from '../explain/explain.ts';
 import { planObjects } from '../objects.ts';
 import type { Findings, PlanSubject, Planned } from '../planned.ts';
 import { isRefused } from '../result.ts';
@@ -31,7 +31,7 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
   const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
-    planObjects(sent, previous, { clusterState: lacking(clusterState, arranged), schemas, client }),
+    planObjects(sent, previous, { clusterState: withoutGeneratedNames(clusterState, arranged), schemas, client }),
     findRemoved(
       controller.pruning,
       { manifests: manifestsOf(arranged.filter((one) => !one.isDropped)), previous },
@@ -43,22 +43,22 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
     settled
       ? {
           attempt: { manifest, live: undefined, manager: client.manager, catalog },
-          object: { ...bare(manifest, settled.action), ...settled },
+          object: { ...emptyEntry(manifest, settled.action), ...settled },
         }
       : (answers.next().value as Planned),
   );
-  const fates = await controller.pruning.fates(
+  const decisions = await controller.pruning.decisions(
     removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
   );
   const halt = controller.halt(
     all
       .filter(({ object }) => isRefused(object))
       .map(({ attempt, object }) => ({ manifest: attempt.manifest, identity: object, errors: object.errors })),
-    fates,
+    decisions,
   );
   const { deletions, leftBehind } = planPruning(controller, removed, {
     halt,
-    fates,
+    decisions,
     origin: clusterState.origin,
     catalog,
   });
@@ -77,8 +77,8 @@ function manifestsOf(arranged: readonly Arranged[]): Manifest[] {
   return arranged.map(({ manifest }) => manifest);
 }
 
-/** A cluster state that is not asked about names which are made up for each sync. */
-function lacking(clusterState: ClusterState, arranged: readonly Arranged[]): ClusterState {
+/** A cluster state in which hooks with generated names are absent, even if a live object has the same name. */
+function withoutGeneratedNames(clusterState: ClusterState, arranged: readonly Arranged[]): ClusterState {
   const made = new Set(arranged.flatMap(({ manifest, isNew }) => (isNew ? objectKey(manifest.object) : [])));
   async function read(identities: readonly Identity[]): Promise<Found[]> {
     const answers = await clusterState.live.read(identities);
