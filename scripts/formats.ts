@@ -1,6 +1,6 @@
 // The reports and the files that have a JSON Schema, as the types from which it is generated.
 import type { ManagerRule } from '../src/appliers/managers/table.ts';
-import type { Snapshot } from '../src/cluster/snapshot.ts';
+import type { Snapshot } from '../src/cluster/saved/snapshot.ts';
 import type { Owner } from '../src/model/fields/entries.ts';
 import type { JsonMap } from '../src/model/object/value.ts';
 import type { ReleaseParts } from '../src/workflows/helm/result.ts';

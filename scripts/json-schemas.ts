@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Option } from 'commander';
-import { createGenerator } from 'ts-json-schema-generator';
+import { type Schema, createGenerator } from 'ts-json-schema-generator';
 import { createProgram } from '../src/cli/program.ts';
 import { settableFlags } from '../src/cli/project-defaults.ts';
 
@@ -50,7 +50,16 @@ const generator = createGenerator({
   skipTypeCheck: true,
   additionalProperties: true,
 });
-const schemas = Object.entries(TYPES).map(([name, type]): [string, object] => [name, generator.createSchema(type)]);
+
+/** Later releases may add codes too, so a code is any string. */
+function withOpenCodes({ definitions: { Code: _code, ...definitions } = {}, ...rest }: Schema): object {
+  const text = JSON.stringify({ ...rest, definitions });
+  return JSON.parse(text.replaceAll('"$ref":"#/definitions/Code"', '"type":"string"'));
+}
+
+const schemas = Object.entries(TYPES).map(
+  ([name, type]) => [name, withOpenCodes(generator.createSchema(type))] as const,
+);
 for (const [name, schema] of [...schemas, ['project', projectSchema()] as const]) {
   writeFileSync(join(process.argv[2] ?? 'schemas', `${name}.schema.json`), `${JSON.stringify(schema, undefined, 2)}\n`);
 }

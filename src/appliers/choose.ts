@@ -1,20 +1,20 @@
 import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
-import { apiClient } from './api.ts';
 import type { Applier } from './flow.ts';
 import type { SyncRequest } from './gitops/settings.ts';
 import { kubectlClientSide } from './kubectl/client-side.ts';
 import { kubectlServerSide } from './kubectl/server-side.ts';
+import { apiClient } from './requests.ts';
 
 /** kubectl's flags, and whether kubectl itself sends the request. */
-export interface ClientChoice {
+interface ClientChoice {
   readonly client?: 'kubectl' | 'api';
   readonly fieldManager?: string;
   readonly forceConflicts?: boolean;
   readonly serverSide?: boolean;
 }
 
-export function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Applier {
+function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Applier {
   if (serverSide !== false)
     return (client === 'api' ? apiClient : kubectlServerSide)(fieldManager ?? 'kubectl', forceConflicts);
   if (client === 'api' || forceConflicts) {

@@ -4,7 +4,7 @@ import { STOP_SIGNALS } from '../io/programs/signals.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { count } from '../model/text/words.ts';
 import { renderOutcomeText, renderRepairText } from '../report/kinds/repair.ts';
-import type { RepairRequest } from '../workflows/ownership/commands.ts';
+import type { RepairRequest } from '../workflows/ownership/advice/commands.ts';
 import { type ProposedRepair, runRepair } from '../workflows/ownership/repairs/run.ts';
 import { type Ending, printReport, withHost } from './job.ts';
 import type { RepairFlags } from './ownership-flags.ts';

@@ -1,8 +1,12 @@
 // The cluster's objects as a plan's writes change them, one after another.
+import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
 import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
+import type { Notice } from '../model/errors/errors.ts';
+import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
-import type { LiveLookup } from './live-lookup.ts';
+import { affectsOneRead, listAll } from './live-state.ts';
+import type { ClusterState } from './state.ts';
 
 export interface PlannedState extends LiveLookup {
   /** The cluster before the first write. `lookup` is the cluster after the writes so far. */
@@ -56,4 +60,95 @@ export function plannedState(live: LiveLookup): PlannedState {
   }
 
   return { ...live, initial: live.lookup, lookup, record };
+}
+
+// Answers the model's synchronous lookups of other objects from the live state, which is read on demand.
+
+export interface LiveLookup {
+  /** A query that has not been read yet gets an empty, incomplete listing, and is queued for `whenRead`. */
+  readonly lookup: Lookup;
+  /** Runs a task that uses `lookup`. If the task queued any queries, reads them and runs the task again. */
+  readonly whenRead: <T>(task: () => T) => T | Promise<T>;
+  /** Why each kind that was asked for could not be read. */
+  readonly unreadable: ReadonlyMap<string, Notice>;
+}
+
+const UNKNOWN: Listing = { objects: [], isComplete: false };
+/** For a plan in more namespaces than this, one list of the whole cluster is tried first. */
+const FEW_NAMESPACES = 3;
+
+const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
+
+/** `namespaces` are the plan's. A query in one of them is read for all, since their objects will need it too. */
+export function liveLookup(clusterState: ClusterState, namespaces: readonly string[]): LiveLookup {
+  const { origin, guards: live = clusterState.live } = clusterState;
+  const isComplete = origin !== 'objects';
+  const known = new Map<string, Listing | Notice>();
+  const unreadable = new Map<string, Notice>();
+  let missed = new Map<string, Query>();
+
+  async function list(query: Query): Promise<Listing | Notice> {
+    try {
+      const objects = await listAll(live, { ...query, whole: true });
+      await loadCelFor(objects);
+      return { objects, isComplete };
+    } catch (error) {
+      if (!affectsOneRead(error)) throw error;
+      return { code: error.code, message: error.message };
+    }
+  }
+
+  function keep(query: Query, answer: Listing | Notice): void {
+    known.set(keyOf(query), answer);
+  }
+
+  async function readNamed(queries: readonly Query[]): Promise<void> {
+    const answers = await live.read(
+      queries.map(({ namespace = '', name = '', ...kind }) => ({ ...kind, namespace, name })),
+    );
+    answers.forEach((found, index) => {
+      const objects = found.status === 'found' ? [found.object] : [];
+      keep(queries[index] as Query, found.status === 'unknown' ? found.reason : { objects, isComplete });
+    });
+  }
+
+  async function readLists(asked: Query, queries: readonly Query[]): Promise<void> {
+    const isWide = origin === 'cluster' && queries.length > FEW_NAMESPACES;
+    const all = isWide ? await list({ ...asked, namespace: undefined }) : undefined;
+    if (all && 'objects' in all) {
+      const groups = groupBy(all.objects, (object) => identityOf(object).namespace);
+      for (const query of queries) keep(query, { objects: groups.get(query.namespace ?? '') ?? [], isComplete });
+    } else await Promise.all(queries.map(async (query) => keep(query, await list(query))));
+  }
+
+  function read(asked: Query): Promise<void> {
+    const isInPlan = namespaces.includes(asked.namespace ?? '');
+    const inOtherNamespaces = namespaces.flatMap((one): Query[] => {
+      if (isInPlan) return [{ ...asked, namespace: one }];
+      return asked.name && groupKind(asked) === 'Namespace' ? [{ ...asked, name: one }] : [];
+    });
+    const queries = [
+      asked,
+      ...inOtherNamespaces.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one))),
+    ];
+    return asked.name ? readNamed(queries) : readLists(asked, queries);
+  }
+
+  function lookup(query: Query): Listing {
+    const answer = known.get(keyOf(query));
+    if (answer && 'objects' in answer) return answer;
+    if (answer) unreadable.set(groupKind(query), answer);
+    else missed.set(keyOf(query), query);
+    return UNKNOWN;
+  }
+
+  function whenRead<T>(task: () => T): T | Promise<T> {
+    const result = task();
+    if (!missed.size) return result;
+    const wanted = [...missed.values()];
+    missed = new Map();
+    return Promise.all(wanted.map(read)).then(() => whenRead(task));
+  }
+
+  return { lookup, whenRead, unreadable };
 }

@@ -1,4 +1,4 @@
-import { whyUnsendable } from '../appliers/unsendable.ts';
+import { whyUnsendable } from '../appliers/requests.ts';
 import { placement } from '../cluster/placement.ts';
 import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
 import type { Lookup } from '../model/apiserver/context.ts';
@@ -202,7 +202,7 @@ function storedBy(outcome: Outcome, target: Identity): JsonMap {
   if (outcome.status === 'stored') return outcome.object;
   if (outcome.status === 'invalid') throw refusal(target, outcome.errors);
   const causes = outcome.conflicts.map(({ path, owner: { manager } }) => ({
-    code: 'FIELD_MANAGER_CONFLICT',
+    code: 'FIELD_MANAGER_CONFLICT' as const,
     field: formatPath(path),
     message: `is owned by ${manager}`,
     manager,

@@ -2,10 +2,9 @@
 import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Diff } from '../workflows/diff/diff.ts';
 import type { HelmStatus } from '../workflows/helm/result.ts';
-import type { FileDiff } from '../workflows/redact/file-diff.ts';
-import type { HelmPlanReport } from '../workflows/redact/helm.ts';
+import type { FileDiff } from '../workflows/redact/diff.ts';
 import type { AuditReport, BlameReport, RepairReport, WhyReport } from '../workflows/redact/ownership.ts';
-import type { PlanReport } from '../workflows/redact/plan.ts';
+import type { HelmPlanReport, PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
 import { renderAnnotations } from './formats/annotations.ts';
 import { renderData } from './formats/data.ts';

@@ -4,7 +4,7 @@ import type { Manifest } from '../model/object/identity.ts';
 import { formatJson } from '../model/object/json-text.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
-import { type DocumentCache, createDocumentCache } from '../model/yaml/read.ts';
+import type { DocumentCache } from '../model/yaml/read.ts';
 import type { Files, Host } from './host.ts';
 import type { SourceOptions } from './repository/app.ts';
 
@@ -57,7 +57,7 @@ export async function loadManifests(
   sources: readonly Source[] | undefined = [],
   mode: LoadMode,
   host: Host,
-  { required, cache = createDocumentCache(), render = {} }: LoadOptions = {},
+  { required, cache, render = {} }: LoadOptions = {},
 ): Promise<Manifest[]> {
   const parts: Manifest[][] = [];
   if (sources.filter(isStdin).length > 1) throw stdinTwice();

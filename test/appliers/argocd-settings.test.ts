@@ -1,6 +1,6 @@
 // What Argo CD's source says of its settings, beyond what the replays cover.
 import { expect, test } from 'vitest';
-import { parseJqPath } from '../../src/appliers/argocd/jq.ts';
+import { parseJqPath } from '../../src/appliers/argocd/ignore-differences.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
 import { application, offlineSync, syncOf } from '../support/gitops/plan.ts';

@@ -1,8 +1,8 @@
 // What kubectl does to an object with a past. `test/server/kubectl.test.ts` plays each history with the real kubectl
 // and records it; `kubectl.test.ts` holds the plan to that recording, and to the fact that the row names.
-import { apiClient } from '../../src/appliers/api.ts';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
+import { apiClient } from '../../src/appliers/requests.ts';
 
 export const RECORDING = new URL('./recordings/kubectl.json', import.meta.url);
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { formatYamlStream } from '../../src/model/yaml/write.ts';
-import { generatedFiles } from '../../src/workflows/config/config-files.ts';
-import { generateConfigs } from '../../src/workflows/config/config-generate.ts';
+import { generateConfigs } from '../../src/workflows/config/generate.ts';
+import { generatedFiles } from '../../src/workflows/config/run.ts';
 import { fieldwise, folder, runBuilt } from '../support/cli.ts';
 import { LATER, configMap, deployment, manifests, offline, standIn } from '../workflows/config/support.ts';
 

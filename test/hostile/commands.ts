@@ -1,7 +1,7 @@
 // What each command prints, in each of its formats, less the manifests that are its product.
 import { HOOK, parseRendering } from '../../src/appliers/helm/rendering.ts';
 import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
-import { formatSnapshot } from '../../src/cluster/snapshot.ts';
+import { formatSnapshot } from '../../src/cluster/saved/snapshot.ts';
 import { unpackRecord } from '../../src/io/cluster/helm-records.ts';
 import { withEntries } from '../../src/model/fields/entries.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
@@ -12,8 +12,8 @@ import { renderHelmStatusText } from '../../src/report/kinds/helm-status.ts';
 import { renderOutcomeText, renderRepairText } from '../../src/report/kinds/repair.ts';
 import { renderWhyText } from '../../src/report/kinds/why.ts';
 import { render } from '../../src/report/render.ts';
-import { helmPlan } from '../../src/workflows/helm/helm-plan.ts';
-import { helmStatus } from '../../src/workflows/helm/helm-status.ts';
+import { helmPlan } from '../../src/workflows/helm/plan.ts';
+import { helmStatus } from '../../src/workflows/helm/status.ts';
 import { audit } from '../../src/workflows/ownership/audit/audit.ts';
 import { blame, extract, why } from '../../src/workflows/ownership/ownership.ts';
 import { type Proposal, proposeRepair, proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';

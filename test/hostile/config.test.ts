@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { generateConfigs } from '../../src/workflows/config/config-generate.ts';
+import { generateConfigs } from '../../src/workflows/config/generate.ts';
 import { LATER, deployment, manifests, offline, store } from '../workflows/config/support.ts';
 import { YAML_WORDS, damaged, garbled, resultOrRefusal, runs } from './support.ts';
 

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { diff } from '../../src/workflows/diff/diff.ts';
-import { suggestRules } from '../../src/workflows/diff/suggest/suggest-rules.ts';
+import { suggestRules } from '../../src/workflows/diff/suggest/rules.ts';
 import { parseRules } from '../../src/workflows/rules/load.ts';
 import {
   CLIENTS,

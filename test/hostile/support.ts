@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { apiClient } from '../../src/appliers/api.ts';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
+import { apiClient } from '../../src/appliers/requests.ts';
 import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { FieldwiseError } from '../../src/model/errors/errors.ts';
 import { loadBundle } from '../../src/model/schema/bundle.ts';

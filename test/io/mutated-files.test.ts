@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
-import { parseManagerTable } from '../../src/appliers/managers/table-file.ts';
+import { parseManagerTable } from '../../src/appliers/managers/table.ts';
 import { savedObjectsState } from '../../src/cluster/saved/objects.ts';
 import { offlineState } from '../../src/cluster/saved/offline.ts';
 import { createAgent } from '../../src/io/cluster/agent.ts';

@@ -7,7 +7,7 @@ import { unpackRecord } from '../../src/io/cluster/helm-records.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
 import { withValueAt } from '../../src/model/fields/edit.ts';
 import { parsePattern } from '../../src/model/fields/pattern.ts';
-import { helmStatus } from '../../src/workflows/helm/helm-status.ts';
+import { helmStatus } from '../../src/workflows/helm/status.ts';
 import { audit } from '../../src/workflows/ownership/audit/audit.ts';
 import { extract, why } from '../../src/workflows/ownership/ownership.ts';
 import { plan } from '../../src/workflows/plan/plan.ts';

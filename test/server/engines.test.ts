@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { apiClient } from '../../src/appliers/api.ts';
 import { kubectlClientSide } from '../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../src/appliers/kubectl/server-side.ts';
+import { apiClient } from '../../src/appliers/requests.ts';
 import { configMap } from '../support/client.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import {

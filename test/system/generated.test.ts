@@ -9,6 +9,10 @@ test('the reference is what npm run generate:docs writes', async () => {
   expect(readFileSync('docs/reference.md', 'utf8')).toBe((await script('scripts/reference.ts')).stdout);
 });
 
+test('the table of codes is what npm run generate:docs writes', async () => {
+  expect(readFileSync('docs/codes.md', 'utf8')).toBe((await script('scripts/codes.ts')).stdout);
+});
+
 test('the JSON Schemas are what npm run generate:schemas writes', async () => {
   const dir = folder();
   expect(await script('scripts/json-schemas.ts', dir)).toMatchObject({ code: 0 });

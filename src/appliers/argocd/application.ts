@@ -6,7 +6,7 @@ import { withMetadata } from '../../model/object/metadata.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { UNKNOWN_SETTING, located, mistypedPointers, mistypedSettings } from '../gitops/mistyped.ts';
 import { type FoundApp, LIVE, otherCluster, statusOf } from '../gitops/settings.ts';
-import { flag, readShape, text, textMap, texts } from '../gitops/shape.ts';
+import { text, flag, texts, textMap, readShape } from '../gitops/shape.ts';
 import { IGNORED_PATHS, readConfig } from './config.ts';
 import type { IgnoreRule } from './ignore-differences.ts';
 import { type SyncSettings, SYNC_OPTIONS, unknownOptions } from './sync-options.ts';
@@ -147,7 +147,7 @@ function unfollowedSettingCaveats(spec: JsonMap, isBuilt = false): Notice[] {
   const message = `the input must have been rendered with the source's ${[...new Set(overrides)].join(', ')}; give the source's folder, or the output of: argocd app manifests`;
   const remote = ['server', 'name'].find((key) => !IN_CLUSTER.includes(stringAt(spec, 'destination', key)));
   return [
-    ...(overrides.length && !isBuilt ? [{ code: 'NOT_BUILT', message }] : []),
+    ...(overrides.length && !isBuilt ? [{ code: 'NOT_BUILT' as const, message }] : []),
     ...(remote ? [otherCluster(`spec.destination.${remote}`)] : []),
   ];
 }

@@ -2,9 +2,8 @@
 import * as v from 'valibot';
 import { type Identity, type Manifest, groupOf } from '../../model/object/identity.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
-import { readShape, text, textMap, texts } from '../gitops/shape.ts';
-import { fitsGlob } from './glob.ts';
-import type { IgnoreRule } from './ignore-differences.ts';
+import { text, texts, textMap, readShape } from '../gitops/shape.ts';
+import { type IgnoreRule, fitsGlob } from './ignore-differences.ts';
 import type { Tracking } from './tracking.ts';
 
 interface Config {

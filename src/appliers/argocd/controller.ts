@@ -1,7 +1,15 @@
+import { affectsOneRead, listAll } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { describeSource } from '../../model/errors/errors.ts';
-import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
+import { type Notice, describeSource } from '../../model/errors/errors.ts';
+import {
+  type Identity,
+  type Manifest,
+  groupKind,
+  identityOf,
+  objectKey,
+  storageKey,
+} from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
@@ -11,7 +19,6 @@ import { type Application, ARGOCD_HOME, controllerNamespaceOf, readApplication }
 import { argoCdClient } from './apply.ts';
 import { haltOfArgoCd } from './halt.ts';
 import { hookOf } from './hooks.ts';
-import { ownerOf, statefulSetsNearClaims } from './owners.ts';
 import { pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
 
@@ -118,7 +125,7 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
     return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
   };
-  const waits = {
+  const waits: Notice = {
     code: 'PRUNE_NEEDS_CONFIRMATION',
     message: 'Prune=confirm holds the sync until someone confirms this',
   };
@@ -144,4 +151,52 @@ function listedIdentity(item: Json): Identity {
   const part = (key: string): string => stringAt(item, key);
   const apiVersion = [part('group'), part('version')].filter(Boolean).join('/');
   return { apiVersion, kind: part('kind'), namespace: part('namespace'), name: part('name') };
+}
+
+// Argo CD never prunes an object that has an owner, and it infers some owners that Kubernetes does not record.
+
+const STATEFUL_SETS = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
+
+/** The owner that Argo CD finds for a live object, if any. `statefulSets` are the live ones in its namespace. */
+export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string | undefined {
+  const identity = identityOf(live);
+  const annotation = (key: string): string => stringAt(live, 'metadata', 'annotations', key);
+  const [reference] = listAt(live, 'metadata', 'ownerReferences');
+  if (reference) return `${stringAt(reference, 'kind')} ${stringAt(reference, 'name')}`;
+  switch (groupKind(identity)) {
+    case 'Endpoints':
+      return `Service ${identity.name}`;
+    case 'ClusterServiceVersion.operators.coreos.com':
+      return annotation('olm.operatorGroup') ? `OperatorGroup ${annotation('olm.operatorGroup')}` : undefined;
+    case 'Secret': {
+      const account = annotation('kubernetes.io/service-account.name');
+      const isToken = live['type'] === 'kubernetes.io/service-account-token';
+      return isToken && account && annotation('kubernetes.io/service-account.uid')
+        ? `ServiceAccount ${account}`
+        : undefined;
+    }
+    case 'PersistentVolumeClaim': {
+      const stem = /^(.*)-\d+$/.exec(identity.name)?.[1];
+      const owner = statefulSets.find((set) => {
+        const { name, namespace } = identityOf(set);
+        const claims = listAt(set, 'spec', 'volumeClaimTemplates').map((one) => stringAt(one, 'metadata', 'name'));
+        return namespace === identity.namespace && claims.some((claim) => stem?.endsWith(`${claim}-${name}`));
+      });
+      return owner && `StatefulSet ${identityOf(owner).name}`;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** The live StatefulSets in the namespaces of the PersistentVolumeClaims among these objects, where they can be listed. */
+export async function statefulSetsNearClaims(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
+  const claims = objects.map(identityOf).filter((one) => groupKind(one) === 'PersistentVolumeClaim');
+  const lists = [...new Set(claims.map(({ namespace }) => namespace))].map((namespace) =>
+    listAll(live, { ...STATEFUL_SETS, namespace }).catch((error: unknown) => {
+      if (affectsOneRead(error)) return [];
+      throw error;
+    }),
+  );
+  return (await Promise.all(lists)).flat();
 }

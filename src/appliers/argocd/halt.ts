@@ -1,8 +1,9 @@
 // How far a failing sync gets. Argo CD checks all manifests first, then runs each wave, starting with its prunes.
+import type { Notice } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import type { PruneDecision, Halt, Refused } from '../gitops/controller.ts';
-import { whyUnsendable } from '../unsendable.ts';
+import type { Halt, PruneDecision, Refused } from '../gitops/controller.ts';
+import { whyUnsendable } from '../requests.ts';
 import type { Application } from './application.ts';
 import { hookOf, waveOf } from './hooks.ts';
 import { isOn } from './sync-options.ts';
@@ -65,8 +66,10 @@ export function haltOfArgoCd(
   }
   const last = lastWave(first);
   const pruned = prunedUpTo(last, prunes, app);
-  const proviso = refused.some((one) => fails(one, ...MALFORMED)) ? ", unless Argo CD's own dry run finds the fault" : '';
-  const caveat = { code: 'PRUNED_BEFORE_FAILURE', message: `it is pruned before ${failure}${proviso}` };
+  const proviso = refused.some((one) => fails(one, ...MALFORMED))
+    ? ", unless Argo CD's own dry run finds the fault"
+    : '';
+  const caveat: Notice = { code: 'PRUNED_BEFORE_FAILURE', message: `it is pruned before ${failure}${proviso}` };
   const decision = (live: JsonMap | undefined): PruneDecision => {
     if (last === -Infinity) return { keptBecause: `${failure}, a PreSync hook, before it prunes` };
     if (!live) return { caveats: [] };

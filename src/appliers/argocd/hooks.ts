@@ -1,7 +1,10 @@
 import type { Notice } from '../../model/errors/errors.ts';
+import { identityOf } from '../../model/object/identity.ts';
 import { annotationWords } from '../../model/object/metadata.ts';
 import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
+import { compareText } from '../../model/text/text-order.ts';
 import { UNKNOWN_SETTING, unknownWords } from '../gitops/mistyped.ts';
+import { kindOrder } from '../kind-order.ts';
 
 export const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
 
@@ -62,4 +65,26 @@ export function unknownHookWords(object: JsonMap): Notice[] {
     ...unknownWords(annotationWords(object, HOOK), [...TYPES, 'PreDelete', 'PostDelete'], `a value of ${HOOK}`),
     ...unknownWords(annotationWords(object, DELETE_POLICY), [...POLICIES.values()], `a value of ${DELETE_POLICY}`),
   ];
+}
+
+const compareKinds = kindOrder(`Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
+  ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
+  ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet Deployment
+  HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService`);
+
+/** Argo CD moves a Namespace or a CRD ahead of the objects that need it, whatever its wave. */
+function phaseOf(object: JsonMap): number {
+  if (['Namespace', 'CustomResourceDefinition'].includes(identityOf(object).kind)) return -1;
+  return PHASES.indexOf(hookOf(object)?.phases[0] ?? 'Sync');
+}
+
+/** The order of a sync: by phase, wave, kind and name. */
+export function syncOrder(left: JsonMap, right: JsonMap): number {
+  const [a, b] = [identityOf(left), identityOf(right)];
+  return (
+    phaseOf(left) - phaseOf(right) ||
+    waveOf(left) - waveOf(right) ||
+    compareKinds(a.kind, b.kind) ||
+    compareText(a.name, b.name)
+  );
 }

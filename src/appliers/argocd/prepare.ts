@@ -12,8 +12,7 @@ import type { Prepared } from '../flow.ts';
 import { ARGOCD_MANAGER } from '../recognize.ts';
 import type { Application } from './application.ts';
 import { type Hook, hookOf, unknownHookWords } from './hooks.ts';
-import { rulesFor, withLiveValues } from './ignore-differences.ts';
-import { parseJqPath } from './jq.ts';
+import { parseJqPath, rulesFor, withLiveValues } from './ignore-differences.ts';
 import { modeOf, unknownObjectOptions } from './sync-options.ts';
 import { trackedBy, withTracking } from './tracking.ts';
 
@@ -75,7 +74,7 @@ function underIgnoreRules(
   const unread = rules
     .flatMap((rule) => rule.jqPathExpressions)
     .filter((expression) => !parseJqPath(expression))
-    .map((expression) => ({
+    .map((expression): Notice => ({
       code: 'JQ_NOT_EVALUATED',
       message: `the jq expression ${expression} of ignoreDifferences was not evaluated, so a change here may be one that Argo CD ignores`,
     }));

@@ -79,7 +79,7 @@ export function unknownObjectOptions(manifest: JsonMap): Notice[] {
   const options = annotationWords(manifest, SYNC_OPTIONS);
   const misplaced = options
     .filter((option) => FOR_APPLICATIONS.includes(option))
-    .map((option) => ({
+    .map((option): Notice => ({
       code: UNKNOWN_SETTING,
       message: `${option} has no effect on one object; set it in the Application`,
     }));

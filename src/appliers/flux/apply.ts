@@ -14,8 +14,8 @@ import { FLUX_MANAGER } from '../recognize.ts';
 import { replaceEntries } from '../requests.ts';
 import { hasDrifted, ignoredPointers, withoutDrift } from './drift.ts';
 import type { Kustomization } from './kustomization.ts';
-import { reconcileOrder } from './order.ts';
 import { prepareForFlux } from './prepare.ts';
+import { reconcileOrder } from './stages.ts';
 import { FLUX, isSet } from './switches.ts';
 
 const OBSOLETE = [

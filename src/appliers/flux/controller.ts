@@ -12,8 +12,8 @@ import { located, mistypedPointers, mistypedSettings } from '../gitops/mistyped.
 import { type FoundApp, type SyncRequest, findApp, findOwn, otherCluster, statusOf } from '../gitops/settings.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
 import { fluxClient } from './apply.ts';
-import { haltOfFlux } from './halt.ts';
 import { type Kustomization, readKustomization } from './kustomization.ts';
+import { haltOfFlux } from './stages.ts';
 import { FLUX, exclusionOf, isSet, ownerOfLabels } from './switches.ts';
 
 const HOME = 'flux-system';

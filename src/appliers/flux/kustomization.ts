@@ -4,7 +4,7 @@ import { type Manifest, groupOf, identityOf, versionOf } from '../../model/objec
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import type { FoundApp } from '../gitops/settings.ts';
-import { flag, invalidSetting, readShape, text, textMap, texts } from '../gitops/shape.ts';
+import { text, flag, texts, textMap, readShape, invalidSetting } from '../gitops/shape.ts';
 
 export interface Kustomization {
   /** `NAMESPACE/NAME`, if it is known. */

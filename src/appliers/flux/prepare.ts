@@ -93,7 +93,7 @@ export function prepareForFlux(
       ...(former && former !== owner
         ? [
             {
-              code: 'SHARED_OBJECT',
+              code: 'SHARED_OBJECT' as const,
               message: `the live object is marked as belonging to another Kustomization, ${former}`,
             },
           ]

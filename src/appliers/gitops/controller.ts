@@ -54,7 +54,9 @@ export interface Pruning {
 }
 
 /** Why an object is not pruned (`isForeign` if it does not belong to the app), or else the caveats of its deletion. */
-export type PruneDecision = { readonly keptBecause: string; readonly isForeign?: boolean } | { readonly caveats: readonly Notice[] };
+export type PruneDecision =
+  | { readonly keptBecause: string; readonly isForeign?: boolean }
+  | { readonly caveats: readonly Notice[] };
 
 export type PruneDecisions = ReadonlyMap<JsonMap, PruneDecision>;
 

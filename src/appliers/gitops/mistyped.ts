@@ -1,11 +1,12 @@
 // Warnings about the settings that a controller silently ignores.
+import type { Code } from '../../model/errors/codes.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, isList, mapAt } from '../../model/object/value.ts';
 import { closest } from '../../model/text/suggest.ts';
 import { LIVE } from './settings.ts';
 
-export const UNKNOWN_SETTING = 'UNKNOWN_SETTING';
+export const UNKNOWN_SETTING: Code = 'UNKNOWN_SETTING';
 
 /** A warning for each word that is not a known one. `what` is such as "a sync option". */
 export function unknownWords(words: readonly string[], known: readonly string[], what: string): Notice[] {

@@ -8,10 +8,10 @@ import { groupOf, identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isEmpty, isMap, own } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { type Applier, type Flow, untouched } from '../flow.ts';
+import { kindOrder } from '../kind-order.ts';
 import { cannotPatch, threeWayPatch } from '../kubectl/client-side.ts';
 import { repeatedKeyCaveats } from '../kubectl/repeated-keys.ts';
-import { foldUpdater } from '../managers/fold.ts';
-import { create, replaceEntries, update } from '../requests.ts';
+import { create, foldUpdater, replaceEntries, update } from '../requests.ts';
 
 /** Server-side apply, or Helm's client-side patch. */
 export type Method = 'ssa' | 'csa';
@@ -47,7 +47,10 @@ export function helmClient(writing: WriteSettings): Applier {
 }
 
 /** Helm's requests for hooks, `crds/` and a fresh install, which it only creates. Server-side, it creates by applying. */
-export function creatingClient({ manager, method, forceConflicts }: WriteSettings, ifPresent: 'skip' | 'fail'): Applier {
+export function creatingClient(
+  { manager, method, forceConflicts }: WriteSettings,
+  ifPresent: 'skip' | 'fail',
+): Applier {
   return {
     manager,
     *apply(object, live, catalog) {
@@ -67,7 +70,11 @@ export function foldPatch(live: JsonMap, manager: string): Patch | undefined {
   return folded === entries ? undefined : replaceEntries(live, folded, manager);
 }
 
-function* foldAndApply(object: JsonMap, live: JsonMap | undefined, { manager, fold, forceConflicts }: WriteSettings): Flow {
+function* foldAndApply(
+  object: JsonMap,
+  live: JsonMap | undefined,
+  { manager, fold, forceConflicts }: WriteSettings,
+): Flow {
   const request = fold && live && foldPatch(live, manager);
   const folded = request ? yield request : undefined;
   if (folded && folded.status !== 'stored') return folded;
@@ -112,3 +119,11 @@ function survivingDrift(stated: Json, stored: Json | undefined, path: readonly s
   const message = 'differs from the chart and stays so: Helm patches a custom resource only where the chart changed';
   return [{ code: 'DRIFT_STAYS', field: formatPath(path), message }];
 }
+
+/** Compares two kinds by when Helm writes them. */
+export const compareKinds: (left: string, right: string) => number =
+  kindOrder(`PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
+  ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
+  ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet Deployment
+  HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration
+  ValidatingWebhookConfiguration`);

@@ -33,7 +33,7 @@ interface ReleaseQuery {
 /** One release's records, from the oldest to the latest. It is never empty. */
 export type History = readonly ReleaseRecord[];
 
-export interface Releases {
+interface Releases {
   /** Sorted by namespace and name. Of two releases with one name, the one stored in Secrets comes first. */
   readonly histories: readonly History[];
   readonly caveats: readonly Notice[];
@@ -49,7 +49,8 @@ export async function readReleases(store: Store, query: ReleaseQuery): Promise<R
   const answers = await Promise.all(kinds.map((kind) => readKind(store, kind, query)));
   const histories = answers.flatMap((one) => (Array.isArray(one) ? one : []));
   // A release in Secrets takes precedence over one in ConfigMaps, so the ConfigMaps then need not be readable.
-  const isFoundInSecrets = query.name !== undefined && query.namespace && Array.isArray(answers[0]) && answers[0].length > 0;
+  const isFoundInSecrets =
+    query.name !== undefined && query.namespace && Array.isArray(answers[0]) && answers[0].length > 0;
   const gaps = kinds.flatMap((kind, index) => {
     const answer = answers[index];
     return answer instanceof FieldwiseError && !isFoundInSecrets

@@ -2,10 +2,12 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, at, isMap, typeName } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { whyUnsendable } from '../unsendable.ts';
+import { whyUnsendable } from '../requests.ts';
 import { type ReleaseName, belongsTo, releaseOf } from './marks.ts';
+import type { Rendering } from './rendering.ts';
 
 /** Why Helm cannot turn a manifest into a request. `newKinds` are those whose CRD the same manifest creates. */
 export function whyUnbuildable(object: JsonMap, catalog: Catalog, newKinds: ReadonlySet<string>): Notice[] {
@@ -56,4 +58,26 @@ export function whyNotAdopted(live: JsonMap, release: ReleaseName): Notice[] {
     : "lacks Helm's managed-by label or its two release annotations";
   const message = `it exists and ${why}, so Helm does not adopt it (invalid ownership metadata)`;
   return [{ code: 'NOT_ADOPTABLE', message }];
+}
+
+// Helm stores a revision as gzipped JSON in base64, in one Secret or ConfigMap, which holds at most 1 MiB.
+
+const MAX_BYTES = 2 ** 20;
+/** Go's gzip output may be this much larger or smaller than ours. */
+const MARGIN = 0.05;
+
+/** Without Helm's own JSON of the release, only the manifests are counted, and not the chart's files. */
+export async function checkRecordSize({
+  release,
+  objects,
+  hooks,
+}: Rendering): Promise<{ readonly errors: readonly Notice[]; readonly caveats: readonly Notice[] }> {
+  const json = new Blob([formatJson(release ?? [...objects, ...hooks].map(({ object }) => object))]);
+  const shareOf = (bytes: number): number => (bytes * 4) / 3 / MAX_BYTES;
+  if (shareOf(json.size) < 1 - MARGIN) return { errors: [], caveats: [] };
+  const packed = await new Response(json.stream().pipeThrough(new CompressionStream('gzip'))).arrayBuffer();
+  const share = shareOf(packed.byteLength);
+  const message = `Helm's record of the release has about ${share.toFixed(2)} MiB, and can be stored only up to 1 MiB; leave files out with .helmignore, or split the chart`;
+  if (share > 1 + MARGIN) return { errors: [{ code: 'RELEASE_TOO_LARGE', message }], caveats: [] };
+  return { errors: [], caveats: share < 1 - MARGIN ? [] : [{ code: 'RELEASE_MAY_BE_TOO_LARGE', message }] };
 }

@@ -1,4 +1,4 @@
-import { MASKED } from '../../cluster/snapshot.ts';
+import { MASKED } from '../../cluster/saved/snapshot.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { identityOf, label } from '../../model/object/identity.ts';
 import { type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../model/object/value.ts';

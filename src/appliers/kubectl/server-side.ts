@@ -5,8 +5,7 @@ import { LAST_APPLIED_KEYS, LAST_APPLIED_PATH } from '../../model/fields/last-ap
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
 import type { Applier, Flow } from '../flow.ts';
-import { foldUpdater } from '../managers/fold.ts';
-import { replaceEntries } from '../requests.ts';
+import { foldUpdater, replaceEntries } from '../requests.ts';
 
 /** `kubectl apply --server-side`. */
 export function kubectlServerSide(manager: string, force: boolean): Applier {

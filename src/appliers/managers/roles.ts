@@ -16,6 +16,7 @@ export interface Role {
   readonly method?: 'server-side' | 'client-side';
 }
 
+/** A managedFields entry with the role of its manager. */
 export interface Holder extends Entry, Role {}
 
 /** The manager that owns the last-applied annotation, so that kubectl's server-side apply does not prune it. */

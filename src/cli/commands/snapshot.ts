@@ -35,7 +35,7 @@ async function saveSnapshot(
   const { checkSnapshotTarget } = await import('../../io/files/snapshot-target.ts');
   if (outputFile !== undefined) await checkSnapshotTarget(outputFile, filename ?? [], flags);
   const { runSnapshot } = await import('../../workflows/snapshot/run.ts');
-  const { formatSnapshot } = await import('../../cluster/snapshot.ts');
+  const { formatSnapshot } = await import('../../cluster/saved/snapshot.ts');
   const taken = await withHost(flags, (host) => runSnapshot(filename, flags, host));
   if (outputFile === undefined) {
     for (const line of formatSnapshot(taken)) print(line);

@@ -11,7 +11,7 @@ import { type Manifest, identityOf, label } from '../../model/object/identity.ts
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
-import { creatorFor } from '../../workflows/diff/normalize-on-server.ts';
+import { creatorFor } from '../../workflows/diff/on-server.ts';
 import { asksServer, openCluster } from '../../workflows/options.ts';
 import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
 import { outputFiles } from '../../workflows/rules/output-names.ts';

@@ -3,6 +3,7 @@ import { createAgent } from '../../io/cluster/agent.ts';
 import { type Incoming, exchange } from '../../io/cluster/exchange.ts';
 import type { Environment } from '../../io/cluster/options.ts';
 import { chooseProxy } from '../../io/cluster/proxy-choice.ts';
+import type { Code } from '../../model/errors/codes.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Json, at, isList, stringAt } from '../../model/object/value.ts';
 
@@ -98,6 +99,6 @@ function isRateLimit({ code, text }: Incoming): boolean {
   return code === 429 || (code === 403 && /rate limit/i.test(text));
 }
 
-function fail(why: string, code = 'GITHUB'): never {
+function fail(why: string, code: Code = 'GITHUB'): never {
   throw new FieldwiseError(code, `The comment was not written: ${why}`);
 }

@@ -55,7 +55,7 @@ export async function createOnServer(object: JsonMap, clusterState: ClusterState
     status: 'accepted',
     object: sent === object ? answer : withAt(answer, NAMESPACE, namespace),
     caveats: [
-      ...(sent === object ? [] : [{ code: 'OTHER_NAMESPACE', message }]),
+      ...(sent === object ? [] : [{ code: 'OTHER_NAMESPACE' as const, message }]),
       // Callers report unknown fields themselves, with their paths.
       ...reply.warnings.filter((text) => !text.startsWith('unknown field')).map(warningNotice),
     ],

@@ -6,7 +6,7 @@ import type { Catalog } from '../../model/schema/catalog.ts';
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME, targetOf } from '../engine.ts';
 import { conflictsIn } from './conflicts.ts';
 import { errorsIn, warningNotice } from './notices.ts';
-import { withoutServerAssigned } from './supplied.ts';
+import { withoutServerAssigned } from './server-assigned.ts';
 
 /** The code for a write that may be valid, but for which no dry run is possible. */
 export const NO_DRY_RUN = 'NO_DRY_RUN';

@@ -1,8 +1,9 @@
+import type { Code } from '../../model/errors/codes.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { type Json, type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 
 /** Our code for each of the server's messages. The first match counts. */
-const CODES: readonly (readonly [RegExp, string])[] = [
+const CODES: readonly (readonly [RegExp, Code])[] = [
   [/^admission webhook "|ValidatingAdmissionPolicy '|violates PodSecurity|exceeded quota/, 'ADMISSION_DENIED'],
   [
     /is immutable|may not change once set|cannot change roleRef|updates to statefulset spec|pod updates may not/,
@@ -23,7 +24,7 @@ export function warningNotice(text: string): Notice {
 
 /**
  * A server's refusal as notices: one for each field that it names, or one for the whole object. An error that the model
- * predicted (`foreseen`) keeps the model's code.
+ * predicted (`predicted`) keeps the model's code.
  */
 export function errorsIn(refusal: JsonMap, predicted: readonly Notice[] = []): Notice[] {
   const notice = (cause: Json): Notice => {

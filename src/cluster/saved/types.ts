@@ -1,10 +1,9 @@
 import type { Discovery } from '../../model/schema/discovery.ts';
-import { groupKind } from '../../model/object/identity.ts';
+import { CRD_KIND, groupKind } from '../../model/object/identity.ts';
 import { listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { definedKind } from '../../model/schema/crd.ts';
 import { type LiveState, listAll } from '../live-state.ts';
 
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const SHORT_NAMES: Readonly<Record<string, string>> = {
   CertificateSigningRequest: 'csr',
   ConfigMap: 'cm',
@@ -37,7 +36,7 @@ const IN_ALL =
 
 /** Discovery for saved objects: their kinds, with the plurals and short names that a cluster would give them. */
 export async function savedTypes(live: LiveState): Promise<Discovery> {
-  const crds = await listAll(live, CRD).catch(() => []);
+  const crds = await listAll(live, CRD_KIND).catch(() => []);
   const declared = new Map(crds.map((crd) => [definedKind(crd), mapAt(crd, 'spec', 'names')]));
   const resources = (await live.kinds()).map((name) => {
     const names = declared.get(groupKind(name));

@@ -1,3 +1,4 @@
+import type { Code } from '../../model/errors/codes.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
 import { badResponse } from './faults.ts';
@@ -17,14 +18,15 @@ export async function demand(
 
 /** Why a response is not the one that was hoped for. It never quotes a body that is not the API server's. */
 export function explainResponse({ server }: Transport, { code, body }: Response, action: string): FieldwiseError {
-  const error = (name: string, reason: string, hint: string): FieldwiseError =>
-    new FieldwiseError(`CLUSTER_${name}`, `cannot ${action}: ${reason}`, { hint });
-  if (code === 429) return error('BUSY', 'the cluster is turning requests away (HTTP 429)', 'Try again later.');
+  const error = (name: Code, reason: string, hint: string): FieldwiseError =>
+    new FieldwiseError(name, `cannot ${action}: ${reason}`, { hint });
+  if (code === 429) return error('CLUSTER_BUSY', 'the cluster is turning requests away (HTTP 429)', 'Try again later.');
   const webhook = /failed calling webhook "([\w.-]+)"/.exec(stringAt(body, 'message'))?.[1];
   if (code >= 500 && webhook)
-    return error('FAILED', `the webhook ${webhook} does not answer`, 'Check that it is running.');
+    return error('CLUSTER_FAILED', `the webhook ${webhook} does not answer`, 'Check that it is running.');
   // The server's account of a failure in storage or conversion may quote the object.
-  if (code >= 500) return error('FAILED', `the cluster failed (HTTP ${code})`, 'Try again, or check its health.');
+  if (code >= 500)
+    return error('CLUSTER_FAILED', `the cluster failed (HTTP ${code})`, 'Try again, or check its health.');
   if (code >= 300 && code < 400) {
     return badResponse(server, `redirected the request to ${action} (HTTP ${code}), and redirects are never followed`);
   }
@@ -32,7 +34,12 @@ export function explainResponse({ server }: Transport, { code, body }: Response,
     return badResponse(server, `did not answer the request to ${action} as an API server does (HTTP ${code})`);
   }
   const message = stringAt(body, 'message') || `HTTP ${code}`;
-  if (code === 403) return error('FORBIDDEN', message, 'Ask for that right, or choose another --context.');
-  if (code === 404) return error('NOT_SERVED', message, 'See what the cluster serves with: kubectl api-resources');
-  return error('REFUSED', message, code === 400 ? 'Check the names and selectors that you gave.' : 'Try again.');
+  if (code === 403) return error('CLUSTER_FORBIDDEN', message, 'Ask for that right, or choose another --context.');
+  if (code === 404)
+    return error('CLUSTER_NOT_SERVED', message, 'See what the cluster serves with: kubectl api-resources');
+  return error(
+    'CLUSTER_REFUSED',
+    message,
+    code === 400 ? 'Check the names and selectors that you gave.' : 'Try again.',
+  );
 }

@@ -1,5 +1,6 @@
 import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
+import type { Code } from '../../model/errors/codes.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 
 export interface ProcessResult {
@@ -28,7 +29,7 @@ export function runProcess(program: string, args: readonly string[], options: Pr
   return new Promise((resolve, reject) => {
     const child = start(program, args, options);
     let failure: FieldwiseError | undefined;
-    const stop = (code: string, reason: string): void => {
+    const stop = (code: Code, reason: string): void => {
       failure ??= new FieldwiseError(code, `${program} ${reason}`);
       child.kill('SIGKILL');
       // A process that it started may still hold the pipes.

@@ -3,7 +3,7 @@ import type { Storage } from '../../appliers/helm/record.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { ChartRenderer } from '../../workflows/helm/run.ts';
 import type { Connection } from '../../workflows/host.ts';
-import type { RecordAccess } from '../../workflows/ownership/release.ts';
+import type { RecordAccess } from '../../workflows/ownership/subject/release.ts';
 import { unpackRecord } from '../cluster/helm-records.ts';
 import type { ClusterFlags } from '../cluster/options.ts';
 import { type ChartRequest, renderChart } from './helm.ts';

@@ -3,7 +3,7 @@ import { chmod, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { RunRequest, RunResult, Runner } from '../../workflows/config/runner.ts';
+import type { RunRequest, RunResult, Runner } from '../../workflows/config/program.ts';
 import { runProcess } from './child-process.ts';
 import { withPrivateFolder } from './private-folder.ts';
 

@@ -1,6 +1,6 @@
 import type { Notice } from '../errors/errors.ts';
-import { SERVER_SET } from '../object/bookkeeping.ts';
 import { identityOf } from '../object/identity.ts';
+import { SERVER_SET } from '../object/metadata.ts';
 import { type JsonMap, isMap, omit, withAt } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { noticeOf } from './context.ts';

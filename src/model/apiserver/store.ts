@@ -1,4 +1,4 @@
-import { DELETION, SERVER_SET } from '../object/bookkeeping.ts';
+import { DELETION, SERVER_SET } from '../object/metadata.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
 import { type Decisions, runAdmission } from './admission/chain.ts';
 import { checkExpressions } from './admission/policy/environment.ts';

@@ -10,10 +10,9 @@ import { whyTooLarge } from './sizes.ts';
 import { storeUnchanged } from './store.ts';
 import { staleness } from './validation/lifecycle.ts';
 import { apply } from './verbs/apply.ts';
-import { patch } from './verbs/patch.ts';
-import { isNoOpApply } from './verbs/restated.ts';
+import { isNoOpApply } from './verbs/no-op.ts';
 import { scale } from './verbs/scale.ts';
-import { put } from './verbs/update.ts';
+import { patch, put } from './verbs/update.ts';
 
 /**
  * What an API server answers to one write, given the object that it stores under that name, in any version. It keeps no

@@ -1,3 +1,5 @@
+import type { Code } from './codes.ts';
+
 /** The file and line that something was read from. Lines count from 1. */
 export interface FileLine {
   readonly file: string;
@@ -27,11 +29,11 @@ interface ErrorDetails {
  */
 export class FieldwiseError extends Error {
   override readonly name = 'FieldwiseError';
-  readonly code: string;
+  readonly code: Code;
   readonly hint: string | undefined;
   readonly source: FileLine | undefined;
 
-  constructor(code: string, message: string, { hint, source, cause }: ErrorDetails = {}) {
+  constructor(code: Code, message: string, { hint, source, cause }: ErrorDetails = {}) {
     super(source ? `${source.file}:${source.line}: ${message}` : message, { cause });
     this.code = code;
     this.hint = hint;
@@ -41,7 +43,7 @@ export class FieldwiseError extends Error {
 
 /** A refusal, a warning or a caveat in a result. Its message quotes no field's value. */
 export interface Notice {
-  readonly code: string;
+  readonly code: Code;
   readonly message: string;
   readonly field?: string;
   /** Set when the message is the server's, which may quote values, and so is masked for a Secret. */

@@ -1,3 +1,4 @@
+import type { Code } from '../errors/codes.ts';
 import { keyOf } from '../fields/fields-v1.ts';
 import type { Path, Step } from '../fields/path.ts';
 import { type Json, type JsonList, type JsonMap, isList, isMap, typeName } from '../object/value.ts';
@@ -7,7 +8,7 @@ import { itemStep } from './parts.ts';
 
 /** A validation error at one path of an object. The message never quotes the value. */
 export interface Problem {
-  readonly code: string;
+  readonly code: Code;
   readonly path: Path;
   readonly message: string;
   /** Set when the message is worded as the server's, and may quote a value. */

@@ -2,7 +2,7 @@
 import { pointerTokens } from '../fields/pointer.ts';
 import { type Json, type JsonList, at, equal, isList, isMap, own, stringAt, withAt } from '../object/value.ts';
 
-export type Patched = { readonly value: Json } | { readonly error: string; readonly isFailedTest?: boolean };
+type Patched = { readonly value: Json } | { readonly error: string; readonly isFailedTest?: boolean };
 
 type Edit = 'add' | 'replace' | 'remove';
 

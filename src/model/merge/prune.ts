@@ -2,7 +2,7 @@ import { type FieldSet, difference, intersection, isSubset, union } from '../fie
 import type { Json } from '../object/value.ts';
 import type { Type } from '../schema/type.ts';
 import { claimsOf, withEnclosingFields } from './claims.ts';
-import { remove } from './remove.ts';
+import { fromParts, partsOf } from './parts.ts';
 
 /**
  * An apply prunes in three steps: it removes all that the applier claimed last time (`withoutClaims`), puts back what
@@ -39,4 +39,15 @@ function hasBareItem(set: FieldSet): boolean {
 
 function pathsIn(value: Json, type: Type): FieldSet {
   return withEnclosingFields(claimsOf(value, type), type);
+}
+
+/** A value without the paths of a set. As on the server, a map or list that this empties becomes null. */
+export function remove(value: Json, set: FieldSet, type: Type): Json {
+  if (!set.children.size || typeof value !== 'object') return value;
+  const kept = partsOf(value, type).flatMap((part) => {
+    const below = set.children.get(part.key);
+    if (!below) return [part];
+    return below.member ? [] : [{ key: part.key, value: remove(part.value, below, part.type) }];
+  });
+  return kept.length ? fromParts(kept, value) : null;
 }

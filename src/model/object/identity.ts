@@ -27,6 +27,8 @@ export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
   return { apiVersion: textOf(apiVersion), kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
 }
 
+export const CRD_KIND = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' } as const;
+
 export function namespaceNamed(name: string): Identity {
   return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name };
 }

@@ -13,3 +13,9 @@ export function annotationWords(object: JsonMap | undefined, key: string): strin
   const words = stringAt(object, 'metadata', 'annotations', key).split(',');
   return [...new Set(words.map((word) => word.trim()).filter(Boolean))];
 }
+
+/** The keys of `metadata` that the server sets. A write neither changes nor owns them. */
+export const SERVER_SET = ['uid', 'resourceVersion', 'generation', 'creationTimestamp', 'selfLink'];
+
+/** The keys of `metadata` that only a deletion sets. */
+export const DELETION = ['deletionTimestamp', 'deletionGracePeriodSeconds'];

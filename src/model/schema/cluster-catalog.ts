@@ -1,3 +1,4 @@
+import type { Code } from '../errors/codes.ts';
 import type { Notice } from '../errors/errors.ts';
 import { groupBy } from '../object/group-by.ts';
 import { groupKind, groupOf, identityOf, versionOf } from '../object/identity.ts';
@@ -160,7 +161,7 @@ function caveatsOn(
 ): Notice[] {
   const foreign = used.filter((one) => one.unmodelled).map(resourceKey);
   const unpublished = used.map(resourceKey).filter((key) => !types[key]);
-  const when = (applies: unknown, code: string, message: string): Notice[] => (applies ? [{ code, message }] : []);
+  const when = (applies: unknown, code: Code, message: string): Notice[] => (applies ? [{ code, message }] : []);
   return [
     ...when(
       rulesFrom !== kubeVersion,

@@ -1,4 +1,3 @@
-
 /** `1 field`, `2 fields`. */
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;

@@ -1,11 +1,10 @@
 // Parses one YAML document with js-yaml. A schema and a listener make it read YAML as Kubernetes does.
-import { type LoadOptions, YAMLException, loadAll } from 'js-yaml';
+import { type LoadOptions, FAILSAFE_SCHEMA, Type, YAMLException, loadAll } from 'js-yaml';
 import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, tooDeep } from '../object/limits.ts';
 import { type Json, isMap } from '../object/value.ts';
-import { respell, withPlainBreaks, withoutAddedBreaks } from './quirks.ts';
-import { fromInteger, numberKey } from './scalars.ts';
-import { MERGE_TAG, PLAIN_TAG, SCHEMA } from './schema.ts';
+import { decodeBase64 } from '../text/base64.ts';
+import { fromInteger, numberKey, resolvePlain } from './scalars.ts';
 
 /** A key as it was written. The name is undefined for the merge key, `<<`. */
 interface WrittenKey {
@@ -194,4 +193,64 @@ function invalid(cause: string, text: string, start: FileLine, line: number): Fi
     source: { file: start.file, line: start.line + at },
     hint: LIKELY_CAUSES.find(([sign]) => sign.test(nearby))?.[1],
   });
+}
+
+const CORE = 'tag:yaml.org,2002:';
+export const MERGE_TAG = `${CORE}merge`;
+/** The tag of an unquoted scalar that is not a string. */
+export const PLAIN_TAG = `${CORE}plain`;
+
+function tagged(name: string, accepts: (value: unknown) => boolean): Type {
+  return new Type(CORE + name, {
+    kind: 'scalar',
+    resolve: (text: string | null) => accepts(resolvePlain(text ?? '')),
+    construct: (text: string | null) => resolvePlain(text ?? ''),
+  });
+}
+
+/** Kubernetes' scalars and tags, for js-yaml. Merges are left to `resolveDocument`. */
+export const SCHEMA = FAILSAFE_SCHEMA.extend({
+  implicit: [tagged('plain', (value) => value !== undefined)],
+  explicit: [
+    tagged('null', (value) => value === null),
+    tagged('bool', (value) => typeof value === 'boolean'),
+    tagged('int', (value) => typeof value === 'bigint' || Number.isInteger(value)),
+    tagged('float', (value) => typeof value === 'bigint' || typeof value === 'number'),
+    new Type(`${CORE}binary`, {
+      kind: 'scalar',
+      resolve: (text: string | null) => decodeBase64(text ?? '') !== undefined,
+      construct: (text: string | null) => decodeBase64(text ?? ''),
+    }),
+    // Any other tag is ignored, except that it keeps a scalar a string.
+    ...(['scalar', 'sequence', 'mapping'] as const).map(
+      (kind) => new Type('', { kind, multi: true, construct: (data: Json) => data ?? '' }),
+    ),
+  ],
+});
+
+// js-yaml parses YAML 1.2. These edits to the text make it agree with the YAML 1.1 grammar of Kubernetes.
+
+const OLD_BREAK = /[\x85\u2028\u2029]/g;
+/** Marks a line feed that was added after U+2028 or U+2029. It is a noncharacter, so no real text has it. */
+const ADDED_BREAK = '\ufdd0';
+const AFTER_SEPARATOR = /([\u2028\u2029])\ufdd0\n|(?<![ \t])[ \t]*([\u2028\u2029])\ufdd0(?!\n) ?/g;
+
+/** Turns YAML 1.1's other line breaks into line feeds. kubectl writes U+2028 and U+2029 raw, and indents after them. */
+export function withPlainBreaks(text: string): string {
+  // Three searches for one character are far quicker than one for any of them.
+  if (!['\x85', '\u2028', '\u2029'].some((character) => text.includes(character))) return text;
+  return text.replace(OLD_BREAK, (character) => (character === '\x85' ? '\n' : `${character}${ADDED_BREAK}\n`));
+}
+
+/** Removes the added line feeds, or the spaces that they were folded to, from a parsed scalar. */
+export function withoutAddedBreaks(scalar: string): string {
+  return scalar.replace(AFTER_SEPARATOR, '$1$2');
+}
+
+/** Rewrites syntax that Kubernetes accepts and js-yaml has refused: `"it\'s"` or `[-f, -]`. Undefined for other errors. */
+export function respell(text: string, { reason, mark: { position } }: YAMLException): string | undefined {
+  const [before, rest] = [text.slice(0, position), text.slice(position)];
+  if (reason === 'unknown escape sequence' && rest.startsWith("'")) return before.slice(0, -1) + rest;
+  if (reason.includes('flow collection') && /^-[,\]}]/.test(rest)) return `${before}"-"${rest.slice(1)}`;
+  return undefined;
 }

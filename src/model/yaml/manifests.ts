@@ -1,10 +1,10 @@
-import { type FileLine, FieldwiseError } from '../errors/errors.ts';
+import { type FileLine, type Notice, FieldwiseError } from '../errors/errors.ts';
 import type { Manifest } from '../object/identity.ts';
 import { VALUE_KEYS, toManifest } from '../object/sensitive.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from '../object/value.ts';
 import { type Document, type DocumentCache, type Location, parseDocuments } from './read.ts';
 
-const DUPLICATE_KEY = {
+const DUPLICATE_KEY: Notice = {
   code: 'DUPLICATE_YAML_KEY',
   message: 'a map has the same key twice, and only the last value counts, as in kubectl',
 };

@@ -1,8 +1,7 @@
 // A reader for the plain block style that nearly all manifests have, several times as fast as the full parser. It gives
 // up on any other syntax and on every error, and the full parser then reads the document. A differential fuzzer checks
 // that the two agree.
-import { type Draft, type Json } from '../object/value.ts';
-import { type Line, type LineCache, lineOf } from './quick-lines.ts';
+import type { Draft, Json } from '../object/value.ts';
 import {
   type Scanned,
   DECLINE,
@@ -20,22 +19,14 @@ const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
 const PLAIN_KEY = /[\w/$(][^\n:#]{0,250}:(?=[ \n])/y;
 /** A plain scalar, up to a comment, a colon that would make it a key, or the end of the line. */
 const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
-const NEXT_TOP_KEY = /\n(?![ \n#-])/g;
 const MAX_DEPTH = 200;
 const [NEWLINE, SPACE, HASH, DASH, COLON] = [10, 32, 35, 45, 58];
 
-/** What the quick reader has read, by its text. */
-export interface QuickCache {
-  readonly lines: LineCache;
-  /** The values under top-level keys. Documents that have one in common then share it, and so does work on it. */
-  readonly blocks?: Map<string, Json>;
-}
-
 /** The value of one document, or undefined if it needs the full parser. */
-export function quickParse(text: string, cache: QuickCache = { lines: new Map() }): Json | undefined {
+export function quickParse(text: string): Json | undefined {
   if (UNUSUAL.test(text)) return undefined;
   try {
-    return new Reader(text.endsWith('\n') ? text : `${text}\n`, cache).document();
+    return new Reader(text.endsWith('\n') ? text : `${text}\n`).document();
   } catch (error) {
     // A regular expression can run out of stack on a very long line.
     if (error === DECLINE || error instanceof RangeError) return undefined;
@@ -45,7 +36,6 @@ export function quickParse(text: string, cache: QuickCache = { lines: new Map() 
 
 class Reader {
   readonly #text: string;
-  readonly #cache: QuickCache;
   /** The current offset. Between values, it is at the first character of the next line that has content. */
   #at = 0;
   /** The column of that offset; -1 at the end of the text. */
@@ -54,9 +44,8 @@ class Reader {
   #line: Line | undefined;
   #next = 0;
 
-  constructor(text: string, cache: QuickCache) {
+  constructor(text: string) {
     this.#text = text;
-    this.#cache = cache;
   }
 
   document(): Json {
@@ -72,7 +61,7 @@ class Reader {
     const text = this.#text;
     for (let start = from; start < text.length;) {
       const end = text.indexOf('\n', start);
-      const line = lineOf(text.slice(start, end), this.#cache.lines);
+      const line = readLine(text.slice(start, end));
       if (line.column >= 0) {
         this.#at = start + line.column;
         this.#column = line.column;
@@ -156,10 +145,6 @@ class Reader {
   /** Adds the current line's `key: value` to the map. Returns false, and does not move, if the scalar has more lines. */
   #plainEntry(map: Draft, { keyColumn, key, value }: Line, depth: number): boolean {
     const from = this.#at;
-    if (value === undefined && keyColumn === 0 && this.#cache.blocks) {
-      putNew(map, key, this.#block(this.#cache.blocks));
-      return true;
-    }
     this.#toContent(this.#next);
     if (value !== undefined && this.#column > keyColumn) {
       this.#at = from;
@@ -168,21 +153,6 @@ class Reader {
     }
     putNew(map, key, value === undefined ? this.#below(keyColumn, true, depth) : value);
     return true;
-  }
-
-  /** The value below a top-level key. */
-  #block(blocks: Map<string, Json>): Json {
-    const start = this.#next;
-    NEXT_TOP_KEY.lastIndex = start - 1;
-    NEXT_TOP_KEY.test(this.#text);
-    const end = NEXT_TOP_KEY.lastIndex;
-    const text = this.#text.slice(start, end);
-    const known = blocks.get(text);
-    this.#toContent(known === undefined ? start : end);
-    if (known !== undefined) return known;
-    const value = this.#below(0, true, 0);
-    if (this.#column < 0 ? end === this.#text.length : this.#at === end) blocks.set(text, value);
-    return value;
   }
 
   #list(depth: number): Json {
@@ -236,4 +206,29 @@ class Reader {
     this.#toContent(end);
     return value;
   }
+}
+
+// What the quick reader can tell from one line alone.
+
+interface Line {
+  /** The column of its first character; -1 if it is blank or a comment. */
+  readonly column: number;
+  /** The column of `key`, after the dash if the line starts a list item; -1 if the line is no simple `key: value`. */
+  readonly keyColumn: number;
+  readonly key: string;
+  /** The scalar after the colon, which may continue on later lines; undefined if the line ends at the colon. */
+  readonly value: Json | undefined;
+}
+
+/** The indent; then nothing or a comment, or else a dash, a key, and a quoted or plain scalar of the simplest kind. */
+const LINE_START =
+  /^( *)(?:(#|$)|(- )?([\w/$][\w./-]{0,250}):(?: (?:"([^"\\]*)"|([\w/$][\w./@=+-]*(?::[\w./@=+-]+)*)))?$|)/;
+
+function readLine(text: string): Line {
+  const parts = LINE_START.exec(text) as RegExpExecArray;
+  const column = parts[2] === undefined ? (parts[1] as string).length : -1;
+  const key = parts[4];
+  if (key === undefined || resolvePlain(key) !== undefined) return { column, keyColumn: -1, key: '', value: undefined };
+  const words = parts[6];
+  return { column, keyColumn: parts[3] ? column + 2 : column, key, value: words ? plainValue(words) : parts[5] };
 }

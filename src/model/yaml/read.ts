@@ -3,7 +3,7 @@ import { MAX_DOCUMENT_BYTES, checkSize, tooLarge } from '../object/limits.ts';
 import { type Json, isList, isMap, own } from '../object/value.ts';
 import { type Piece, countKeys, parseJson, splitJson, unendedJson } from './json.ts';
 import { type RepeatedKey, BARE_RETURN, loadRaw, repeatedKeys } from './load.ts';
-import { type QuickCache, quickParse } from './quick.ts';
+import { quickParse } from './quick.ts';
 import { type Lines, resolveDocument } from './resolve.ts';
 
 interface Parsed {
@@ -12,15 +12,8 @@ interface Parsed {
   readonly repeats?: readonly RepeatedKey[];
 }
 
-/** What has been read, by its text. Reads that share one parse a common document once, to the same value. */
-export interface DocumentCache extends QuickCache {
-  readonly documents?: Map<string, Parsed>;
-}
-
-/** A cache for sets that are read whole. It keeps all their text. */
-export function createDocumentCache(): DocumentCache {
-  return { lines: new Map(), blocks: new Map(), documents: new Map() };
-}
+/** Parsed documents by their text. The two sides of a diff share one, since most of their documents are the same. */
+export type DocumentCache = Map<string, Parsed>;
 
 /** Keys and indexes that lead into a document. */
 export type Location = readonly (string | number)[];
@@ -35,17 +28,12 @@ export interface Document extends Parsed {
 const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\r\n]*\r*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
-export function parseDocuments(
-  text: string,
-  file: string,
-  cache: DocumentCache = { lines: new Map() },
-  firstLine = 1,
-): Document[] {
+export function parseDocuments(text: string, file: string, cache?: DocumentCache, firstLine = 1): Document[] {
   return parseStream(
     text,
     { file, line: firstLine },
     (piece) => {
-      const value = quickParse(piece.text, cache);
+      const value = quickParse(piece.text);
       return value === undefined ? parseOne(piece, false) : { value };
     },
     cache,
@@ -115,10 +103,10 @@ function parsePiece(
   cache?: DocumentCache,
 ): Parsed | undefined {
   checkSize(piece.text, piece.start);
-  const known = cache?.documents?.get(piece.text);
+  const known = cache?.get(piece.text);
   if (known) return known;
   const parsed = parse(piece);
-  if (parsed) cache?.documents?.set(piece.text, parsed);
+  if (parsed) cache?.set(piece.text, parsed);
   return parsed;
 }
 

@@ -1,6 +1,7 @@
+import type { Code } from '../errors/codes.ts';
 import { type FileLine, FieldwiseError } from '../errors/errors.ts';
+import { MAX_DEPTH, MAX_EXPANSION, tooDeep } from '../object/limits.ts';
 import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../object/value.ts';
-import { checkGrowth } from './growth.ts';
 import type { RawDocument } from './load.ts';
 
 /** For each map and list of a document, the lines of its keys or items. */
@@ -52,4 +53,41 @@ export function resolveDocument(raw: RawDocument, length: number, source: FileLi
   }
 
   return visit(raw.root);
+}
+
+interface Extent {
+  /** Roughly its length in characters, with all aliases expanded. */
+  readonly size: number;
+  readonly height: number;
+}
+
+/** Throws if aliases make a document cyclic, too deep, or too large for a text of this `length`. */
+export function checkGrowth({ root, keys }: RawDocument, length: number, source: FileLine): void {
+  const seen = new Map<Json, Extent | 'open'>();
+  const refuse = (code: Code, message: string): never => {
+    throw new FieldwiseError(code, message, { source });
+  };
+
+  function measure(node: Json): Extent {
+    if (typeof node !== 'object' || node === null)
+      return { size: typeof node === 'string' ? node.length + 1 : 1, height: 0 };
+    const known = seen.get(node);
+    if (known === 'open') return refuse('INVALID_YAML', 'not valid YAML: an anchor (&) holds an alias to itself');
+    if (known) return known;
+    seen.set(node, 'open');
+    let [size, height] = [1, 1];
+    for (const key of isList(node) ? [] : Object.keys(node)) size += (keys.get(key)?.name ?? key).length;
+    for (const child of Object.values(node)) {
+      const below = measure(child);
+      size += below.size;
+      height = Math.max(height, below.height + 1);
+    }
+    if (height > MAX_DEPTH) throw tooDeep(source);
+    if (size > length * MAX_EXPANSION)
+      refuse('TOO_MANY_ALIASES', `aliases make the document more than ${MAX_EXPANSION} times as large`);
+    seen.set(node, { size, height });
+    return { size, height };
+  }
+
+  measure(root);
 }

@@ -1,4 +1,4 @@
-import type { FileDiff } from '../../workflows/redact/file-diff.ts';
+import type { FileDiff } from '../../workflows/redact/diff.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { lineDiff } from '../parts/changes.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from '../parts/lines.ts';

@@ -1,8 +1,8 @@
 import { describeNotice } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
-import type { Place } from '../../workflows/ownership/places.ts';
 import type { Move, NextApply, RepairedObject } from '../../workflows/ownership/repairs/preview.ts';
+import type { Place } from '../../workflows/ownership/subject/places.ts';
 import type { RepairReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { caveatLines, removalLines, stepLines } from '../parts/advice.ts';

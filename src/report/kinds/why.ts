@@ -1,7 +1,7 @@
 import { label } from '../../model/object/identity.ts';
 import type { Json } from '../../model/object/value.ts';
-import type { Step } from '../../workflows/ownership/advice.ts';
-import type { Manager } from '../../workflows/ownership/subject.ts';
+import type { Step } from '../../workflows/ownership/advice/advice.ts';
+import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { ExplainedField } from '../../workflows/ownership/why.ts';
 import type { WhyReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';

@@ -1,7 +1,7 @@
 import { type Notice, describeNotice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
-import type { Step, StepResult } from '../../workflows/ownership/advice.ts';
-import type { Removal } from '../../workflows/ownership/removal.ts';
+import type { Step, StepResult } from '../../workflows/ownership/advice/advice.ts';
+import type { Removal } from '../../workflows/ownership/advice/removal.ts';
 import { describeEffect } from '../../workflows/plan/explain/effects.ts';
 import type { Effect, WayOut } from '../../workflows/plan/result.ts';
 import { type Line, indent, line, verbatim } from './lines.ts';

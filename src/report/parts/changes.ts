@@ -3,8 +3,8 @@ import { type Step, formatPath } from '../../model/fields/path.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, isEmpty, isList, isMap, omit } from '../../model/object/value.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
-import type { Change } from '../../workflows/diff/changes.ts';
-import { flagOf, isCommandLine } from '../../workflows/diff/command-line.ts';
+import { flagOf, isCommandLine } from '../../workflows/diff/changes/align.ts';
+import type { Change } from '../../workflows/diff/changes/changes.ts';
 import { type Line, type Tone, indent, line, verbatim } from './lines.ts';
 
 const INLINE_WIDTH = 60;

@@ -1,4 +1,4 @@
-import type { Change } from '../../workflows/diff/changes.ts';
+import type { Change } from '../../workflows/diff/changes/changes.ts';
 import { printable } from './printable.ts';
 
 export type Tone = 'added' | 'removed' | 'changed' | 'refused' | 'warning' | 'heading' | 'faint';

@@ -1,11 +1,11 @@
 // The sentences about ownership, which every format shares.
 import { describeNotice } from '../../model/errors/errors.ts';
 import { count, listOf } from '../../model/text/words.ts';
-import type { Basis } from '../../workflows/ownership/advice.ts';
+import type { Basis } from '../../workflows/ownership/advice/advice.ts';
 import type { Applied } from '../../workflows/ownership/blame.ts';
-import type { Origin } from '../../workflows/ownership/origins.ts';
 import type { NextApply } from '../../workflows/ownership/repairs/preview.ts';
-import type { Manager } from '../../workflows/ownership/subject.ts';
+import type { Origin } from '../../workflows/ownership/subject/origins.ts';
+import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { IfChanged, IfDropped } from '../../workflows/ownership/what-if.ts';
 import type { ExplainedField } from '../../workflows/ownership/why.ts';
 import type { AuditReport, RepairReport } from '../../workflows/redact/ownership.ts';

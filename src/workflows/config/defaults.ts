@@ -1,4 +1,72 @@
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isEmpty, isList, isMap, mapValues, own } from '../../model/object/value.ts';
+import { firstOf } from '../../model/text/words.ts';
+import { type ConfigMethod, effectiveConfig } from './effective.ts';
+import { MIMIR } from './mimir.ts';
+import type { Profile } from './profile.ts';
+
+interface ConfigDefaultsOptions {
+  readonly profile?: Profile;
+  /** Keep default values, and mark them. */
+  readonly mark?: boolean;
+  /** The image to take the defaults from, when the method runs one. */
+  readonly image?: string;
+}
+
+interface ReducedConfig {
+  readonly input: Manifest;
+  readonly config: JsonMap;
+  readonly caveats: readonly Notice[];
+}
+
+export interface ConfigDefaultsResult {
+  readonly configs: readonly ReducedConfig[];
+  /** About the run as a whole. */
+  readonly caveats: readonly Notice[];
+}
+
+const NAMED_FIELDS = 5;
+
+/** Removes or marks, in effective configurations, the values that the program has with no file and no flags. */
+export async function reduceConfigs(
+  inputs: readonly Manifest[],
+  method: ConfigMethod,
+  { profile = MIMIR, mark = false, image }: ConfigDefaultsOptions = {},
+): Promise<ConfigDefaultsResult> {
+  for (const { object, source } of inputs) {
+    const identity = identityOf(object);
+    if (identity.apiVersion && identity.kind)
+      throw new FieldwiseError(
+        'NOT_A_CONFIG',
+        `${label(identity)} is a manifest, not a ${profile.name} configuration`,
+        {
+          source,
+          hint: 'Generate the configurations first, and pass the folder that they were written to.',
+        },
+      );
+  }
+  if (!inputs.length) return { configs: [], caveats: [] };
+
+  const { config: defaults } = await effectiveConfig(
+    { image: image ?? profile.defaultImage, args: [] },
+    method,
+    profile,
+  );
+  const configs = inputs.map((input) => ({
+    input,
+    config: (mark ? markDefaults : removeDefaults)(input.object, defaults),
+    caveats: unknownDefaults(fieldsWithoutDefault(input.object, defaults)),
+  }));
+  const message = `a configuration does not name its image, so the defaults are those of ${profile.defaultImage}; --image names another`;
+  return { configs, caveats: method.kind === 'image' && !image ? [{ code: 'ASSUMED_IMAGE', message }] : [] };
+}
+
+function unknownDefaults(fields: readonly string[]): Notice[] {
+  if (!fields.length) return [];
+  const message = `kept as it is, since no default is known: ${firstOf(fields, NAMED_FIELDS)}`;
+  return [{ code: 'UNKNOWN_DEFAULT', message }];
+}
 
 /** A configuration without the values that equal their default. A list is compared and removed as a whole. */
 export function removeDefaults(config: JsonMap, defaults: JsonMap): JsonMap {

@@ -1,9 +1,8 @@
-import { computeConfig } from './compute.ts';
-import type { Descriptor } from './descriptor.ts';
-import type { Effective, Launch } from './launch.ts';
-import { printConfig } from './print.ts';
+import { computeConfig } from './descriptor/compute.ts';
+import type { Descriptor } from './descriptor/descriptor.ts';
+import type { Effective, Launch } from './launch/launch.ts';
 import type { Profile } from './profile.ts';
-import type { Runner } from './runner.ts';
+import { type Runner, printConfig } from './program.ts';
 
 /** How the effective configuration is found: by running the container's image or a local program, or from a descriptor. */
 export type ConfigMethod =

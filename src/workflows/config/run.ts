@@ -4,15 +4,14 @@ import { type Manifest, identityOf, label } from '../../model/object/identity.ts
 import { firstOf } from '../../model/text/words.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
 import type { FullHost, Host } from '../host.ts';
-import type { OutputFile } from '../rewrite/file-names.ts';
+import { type OutputFile, fileNames, manifestFiles } from '../rewrite/file-names.ts';
 import { type FolderOptions, openFolder } from '../rewrite/run.ts';
 import { type Source, loadManifests } from '../sources.ts';
-import { reduceConfigs } from './config-defaults.ts';
-import { generatedFiles, reducedFiles } from './config-files.ts';
-import { generateConfigs } from './config-generate.ts';
-import { toDescriptor } from './descriptor.ts';
+import { type ConfigDefaultsResult, reduceConfigs } from './defaults.ts';
+import { toDescriptor } from './descriptor/descriptor.ts';
 import type { ConfigMethod } from './effective.ts';
-import type { UnknownFilePolicy } from './launch.ts';
+import { type GenerateResult, generateConfigs } from './generate.ts';
+import type { UnknownFilePolicy } from './launch/launch.ts';
 
 export interface ConfigOptions extends FolderOptions {
   readonly exec?: string;
@@ -111,4 +110,22 @@ function warnOnce(general: readonly Notice[], named: (readonly [string, readonly
       namesByMessage.set(message, (namesByMessage.get(message) ?? new Set()).add(name));
   for (const { message } of general) warn(message);
   for (const [message, names] of namesByMessage) warn(`${firstOf([...names], 1)}: ${message}`);
+}
+
+/** `config-` and the workload's file name. All but the last container of a workload get their own name added. */
+export function generatedFiles({ configs }: GenerateResult): OutputFile[] {
+  const workloads = [...new Set(configs.map(({ workload }) => workload))];
+  const names = new Map(fileNames(workloads).map((name, index) => [workloads[index], name]));
+  return manifestFiles(
+    configs.map(({ workload, container, config }, index) => {
+      const suffix = configs[index + 1]?.workload === workload ? `-${container.replace(/[^\w-]/g, '_')}` : '';
+      const file = `config-${names.get(workload)}`.replace(/(?=\.\w+$)/, suffix);
+      return { object: config, source: { file, line: 1 } };
+    }),
+  );
+}
+
+/** Each configuration under the name of the file that it was read from. */
+export function reducedFiles({ configs }: ConfigDefaultsResult): OutputFile[] {
+  return manifestFiles(configs.map(({ input, config }) => ({ object: config, source: input.source })));
 }

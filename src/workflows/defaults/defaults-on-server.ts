@@ -4,7 +4,7 @@ import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, withAt } from '../../model/object/value.ts';
-import { creatorFor, normalizeBy } from '../diff/normalize-on-server.ts';
+import { creatorFor, normalizeBy } from '../diff/on-server.ts';
 import { isEncrypted } from '../rewrite/encrypted.ts';
 import { type Defaulted, defaultsOf } from './defaults.ts';
 

@@ -36,7 +36,7 @@ export function defaultsOf(
     const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
     return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
   }
-  const unknown = normalized.dropped.map(({ path }) => ({
+  const unknown = normalized.dropped.map(({ path }): Notice => ({
     code: 'UNKNOWN_FIELD',
     message: 'is not a field that the server knows; it was left as written',
     field: formatPath(path),

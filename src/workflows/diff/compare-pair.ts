@@ -3,15 +3,13 @@ import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
 import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
 import { groupKind } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../model/object/value.ts';
-import { changesBetween } from './changes.ts';
-import { lookInside } from './embedded.ts';
-import { type ChangeFilter, filterChanges } from './filter.ts';
-import type { Pair } from './pair.ts';
-import { type RenameIndex, markReferences } from './references.ts';
+import { changesBetween } from './changes/changes.ts';
+import { lookInside } from './changes/embedded.ts';
+import { type ChangeFilter, filterChanges } from './changes/filter.ts';
+import type { Pair, Subject } from './pairs/pair.ts';
+import { type RenameIndex, markReferences } from './pairs/references.ts';
 import type { DiffCaveat, Differences, ObjectDiff } from './result.ts';
-import type { Schemas } from './schemas.ts';
-import { type Sides, storedSides, writtenSides } from './sides.ts';
-import type { Subject } from './subject.ts';
+import { type Schemas, type Sides, storedSides, writtenSides } from './sides.ts';
 
 /** Replaces the model's normalized forms of a pair of manifests, for example by the server's. */
 export type NormalizedPair = (

@@ -1,19 +1,19 @@
-import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { Manifest } from '../../model/object/identity.ts';
+import { FieldwiseError, describeSource } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Manifest, groupKind } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import { type JsonMap, at } from '../../model/object/value.ts';
 import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
 import { type Outcome, applyRules, survivors } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
-import { repeats, unknownKinds } from './caveats.ts';
-import { type Compared, type NormalizedPair, type DiffContext, comparePair } from './compare-pair.ts';
-import type { ChangeFilter } from './filter.ts';
-import { pairByName } from './pair.ts';
-import { indexRenames } from './references.ts';
-import { pairRenames } from './renames.ts';
+import type { ChangeFilter } from './changes/filter.ts';
+import { type Compared, type DiffContext, type NormalizedPair, comparePair } from './compare-pair.ts';
+import { type Subject, pairByName, toSubject } from './pairs/pair.ts';
+import { indexRenames } from './pairs/references.ts';
+import { pairRenames } from './pairs/renames.ts';
 import type { DiffCaveat } from './result.ts';
-import { schemasOf } from './schemas.ts';
-import { type Subject, toSubject } from './subject.ts';
+import { schemasOf } from './sides.ts';
 
 export interface DiffInput extends ChangeFilter {
   readonly left: readonly Manifest[];
@@ -110,4 +110,35 @@ export function compareSets(input: DiffInput): Comparison {
 /** Helm's tests are hooks too. */
 function isHook(object: JsonMap): boolean {
   return at(object, 'metadata', 'annotations', 'helm.sh/hook') !== undefined;
+}
+
+/** One caveat for each kind that has no schema. */
+export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): DiffCaveat[] {
+  const kinds = groupBy(subjects, ({ identity }) => `${identity.apiVersion} ${identity.kind}`);
+  return [...kinds.values()].flatMap(([first]): DiffCaveat[] => {
+    if (!first || catalog.find(first.identity)) return [];
+    const { identity, source } = first;
+    if (!identity.kind) {
+      return [
+        {
+          code: 'NO_KIND',
+          message: `documents without a kind, as at ${describeSource(source)}, were paired by file name and compared as plain data`,
+        },
+      ];
+    }
+    const why =
+      catalog.whyNotServed(identity)?.message ??
+      `the CRD of ${groupKind(identity)} is not at hand (add it with --crds)`;
+    return [{ code: 'NO_SCHEMA', message: `${why}, so its objects were compared as plain data` }];
+  });
+}
+
+/** One caveat for each object that a side has more than once. */
+export function repeats(subjects: readonly Subject[], side: string): DiffCaveat[] {
+  return [...groupBy(subjects, ({ key }) => key).values()].flatMap(([first, second]) => {
+    if (!first || !second || first.nameless) return [];
+    const places = [first, second].map(({ source }) => describeSource(source)).join(' and ');
+    const message = `the ${side} side has it more than once (${places}); each was compared, though only one can be stored`;
+    return [{ code: 'DUPLICATE_OBJECT', message, object: first.identity }];
+  });
 }

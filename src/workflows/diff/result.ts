@@ -1,7 +1,7 @@
-import type { Notice, FileLine } from '../../model/errors/errors.ts';
+import type { FileLine, Notice } from '../../model/errors/errors.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { Hidden } from '../rules/apply.ts';
-import type { Change } from './changes.ts';
+import type { Change } from './changes/changes.ts';
 
 /** An object that differs. It has the right side's identity, unless it was removed. */
 export interface ObjectDiff extends Identity {

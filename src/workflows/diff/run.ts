@@ -3,12 +3,10 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
-import { createDocumentCache } from '../../model/yaml/read.ts';
 import { type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import { type FilterOptions, type StateOptions, asksServer, loadFilter, namespaceOf, openCluster } from '../options.ts';
-import { redactDiff } from '../redact/diff.ts';
-import { type FileDiff, redactFileDiff } from '../redact/file-diff.ts';
+import { type FileDiff, redactDiff, redactFileDiff } from '../redact/diff.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import { type Source, loadManifests } from '../sources.ts';
 import { type Diff, type DiffInput, diff } from './diff.ts';
@@ -35,7 +33,7 @@ export async function runSuggestRules(sides: Sides, options: DiffOptions, host: 
     throw new FieldwiseError('USAGE', '--suggest-rules works only with the model', { hint: 'Add --engine local.' });
   // Against an empty side, the rules would hide every object.
   const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, options, host, !options.contents)) };
-  return (await import('./suggest/suggest-rules.ts')).suggestRules(input);
+  return (await import('./suggest/rules.ts')).suggestRules(input);
 }
 
 /** Two versions of a file, as manifests if they hold nothing else, and otherwise as text. */
@@ -70,7 +68,7 @@ async function loadSides(
   host: Host,
   required = false,
 ): Promise<Pick<DiffInput, 'left' | 'right'>> {
-  const options = { render, required, cache: createDocumentCache() };
+  const options = { render, required, cache: new Map() };
   return {
     left: await loadManifests(left, 'desired', host, options),
     right: await loadManifests(right, 'desired', host, options),
@@ -90,7 +88,7 @@ async function settingsOf(options: DiffOptions, host: Host): Promise<Omit<DiffIn
 /** Compares with the model, or on the server if `engine` says so. */
 async function comparer(options: DiffOptions, host: Host): Promise<(input: DiffInput) => Diff | Promise<Diff>> {
   if (!(await asksServer(options, host))) return diff;
-  const { diffOnServer } = await import('./diff-on-server.ts');
+  const { diffOnServer } = await import('./on-server.ts');
   // The CRDs are in the input already, and a pipe cannot be read twice.
   return async (input) => diffOnServer(input, (await openCluster({ ...options, crds: [] }, host)).clusterState);
 }

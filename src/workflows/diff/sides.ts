@@ -1,11 +1,13 @@
 import { convert, isConversionGuessed } from '../../model/apiserver/decode/versions.ts';
 import { type Normalized, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
-import type { Notice } from '../../model/errors/errors.ts';
+import { type Notice, describeNotice } from '../../model/errors/errors.ts';
 import { withValuesAt } from '../../model/fields/edit.ts';
 import { formatPath } from '../../model/fields/path.ts';
-import { identityOf } from '../../model/object/identity.ts';
-import type { JsonMap } from '../../model/object/value.ts';
-import type { Catalog } from '../../model/schema/catalog.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { type JsonMap, equal } from '../../model/object/value.ts';
+import type { Bundle } from '../../model/schema/bundle.ts';
+import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import type { Type } from '../../model/schema/type.ts';
 
 /** The two values to compare for a pair of manifests. */
@@ -30,7 +32,7 @@ export function storedSides(written: Sides, left: Normalized, right: Normalized,
   ];
   const refusals = sides.flatMap(({ side, error }): Notice[] => {
     if (!error) return [];
-    const reason = error.field ? `${error.field} ${error.message}` : error.message;
+    const reason = describeNotice(error);
     return [
       {
         code: 'COMPARED_AS_WRITTEN',
@@ -41,7 +43,7 @@ export function storedSides(written: Sides, left: Normalized, right: Normalized,
   if (refusals.length) return { ...written, caveats: refusals };
 
   const unknown = [...new Set([...left.dropped, ...right.dropped].map(({ path }) => formatPath(path)))].map(
-    (field) => ({
+    (field): Notice => ({
       code: 'UNKNOWN_FIELD',
       message: 'is not a field that the server knows, so it was compared as written',
       field,
@@ -68,4 +70,31 @@ function inOneVersion(left: JsonMap, right: JsonMap, catalog: Catalog): readonly
   const target = catalog.find(later);
   if (!target || isConversionGuessed(earlier.apiVersion, target, catalog)) return [left, right];
   return [convert(left, target), convert(right, target)];
+}
+
+/** The schemas of each side. */
+export interface Schemas {
+  readonly left: Catalog;
+  readonly right: Catalog;
+  /** The kinds whose CRD differs between the sides, so that equal manifests may still be stored differently. */
+  readonly redefined: ReadonlySet<string>;
+}
+
+/** Each side uses its own CRD for a kind, or else the other side's. */
+export function schemasOf(
+  bundle: Bundle,
+  crds: readonly Manifest[],
+  left: readonly Manifest[],
+  right: readonly Manifest[],
+): Schemas {
+  const crdsIn = (side: readonly Manifest[]): JsonMap[] => side.map(({ object }) => object).filter(isCrd);
+  const [extra, old, now] = [crdsIn(crds), crdsIn(left), crdsIn(right)];
+  const before = new Map(old.map((crd) => [definedKind(crd), crd['spec']]));
+  const changed = now.filter((crd) => !equal(before.get(definedKind(crd)) ?? crd['spec'], crd['spec']));
+  const catalog = createCatalog(bundle, [...extra, ...old, ...now]);
+  return {
+    left: changed.length ? createCatalog(bundle, [...extra, ...now, ...old]) : catalog,
+    right: catalog,
+    redefined: new Set(changed.map(definedKind)),
+  };
 }

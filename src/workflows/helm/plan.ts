@@ -1,98 +1,99 @@
-import type { History } from '../../appliers/helm/history.ts';
-import { type Operation, lastGood, rollbackOf } from '../../appliers/helm/operation.ts';
-import type { ReadableRecord, ReleaseRecord } from '../../appliers/helm/record.ts';
-import { type Rendering, storedRendering } from '../../appliers/helm/rendering.ts';
+import { type Store, readReleases } from '../../appliers/helm/history.ts';
+import { checkFlags } from '../../appliers/helm/method.ts';
+import { type Operation, lastGood, noSuchRelease, rollbackOf, upgradeOf } from '../../appliers/helm/operation.ts';
+import { type Rendering, repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { markAllowed } from '../../cluster/unreadable.ts';
-import type { Manifest } from '../../model/object/identity.ts';
-import { type Filter, filterObject } from '../plan/filter.ts';
-import { withWrongClientCaveat } from '../plan/plan.ts';
-import { summarize } from '../plan/result.ts';
-import type { Outcome as RuleOutcome } from '../rules/apply.ts';
-import { failingHooks } from './hooks.ts';
-import { caveatsOn, outcomeOf, plannedObjects } from './outcome.ts';
-import { rehearse } from './rehearse.ts';
-import type { HelmPlan } from './result.ts';
-import { type HelmFlags, type Request, prepareRevision } from './revision.ts';
-import { type State, afterWrites } from './state.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { inputCaveats } from '../../model/object/input-caveats.ts';
+import type { Filter } from '../plan/filter.ts';
+import { type HelmPlanReport, redactHelmPlan } from '../redact/plan.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { findStale } from '../rules/stale.ts';
+import { type Fallbacks, waysOut } from './advice.ts';
+import { type PlannedRevision, type ReleaseTask, planRevision, planRollbackAfter } from './revision/plan.ts';
+import type { HelmFlags } from './revision/prepare.ts';
 
-export interface ReleaseTask {
-  readonly history: History;
-  readonly operation: Operation;
-  readonly rendering: Rendering;
-  readonly flags: HelmFlags;
+interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
+  /** The release. Its records are in the cluster state's namespace. */
+  readonly name: string;
+  readonly clusterState: ClusterState;
+  /** Gives the new manifest. Without it, or a rollback, the stored manifest is applied again. */
+  readonly render?: (operation: Operation) => Promise<Rendering>;
+  /** The revision to roll back to; 0 is the one before the latest. */
+  readonly rollback?: number;
+  readonly rollbackOnFailure?: boolean;
+  readonly flags?: HelmFlags;
   readonly filter?: Filter;
 }
 
-export interface PlannedRevision {
-  readonly plan: HelmPlan;
-  /** What the filter's rules did. */
-  readonly ruleOutcomes: readonly RuleOutcome[];
-  /** The objects as Helm would leave them. */
-  readonly after: State;
-}
+/** What `helm upgrade --install`, or `helm rollback`, would do. */
+export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
+  const { name, clusterState, render, rollback, filter } = input;
+  const flags = { ...input.flags, waits: input.rollbackOnFailure };
+  checkFlags(flags, flags.helmVersion);
+  const wanted = { name, namespace: clusterState.namespace };
+  const found = await readReleases({ ...input, live: clusterState.live }, { ...wanted, keepOld: true });
+  const history = found.histories[0] ?? [];
+  const operation = rollback === undefined ? upgradeOf(wanted, history) : rollbackOf(wanted, history, rollback);
+  const rendered = render ? await render(operation) : fromRecords(operation);
+  if (!rendered) throw noSuchRelease(wanted);
 
-const objectsOf = (record: ReadableRecord | undefined): readonly Manifest[] =>
-  record ? storedRendering(record).objects : [];
-
-/** What one install, upgrade or rollback would do. Its values are not masked. */
-export function planRevision(task: ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
-  const { kind, base, precedent } = task.operation;
-  const abandoned = kind === 'upgrade' && precedent !== base ? objectsOf(precedent) : [];
-  return planRequest({ ...task, old: objectsOf(base), abandoned }, clusterState);
-}
-
-/** The rollback to the last good revision, from what a failed revision leaves; undefined if there is none to go to. */
-export async function planRollbackAfter(
-  task: ReleaseTask,
-  { plan: { release }, after }: PlannedRevision,
-  clusterState: ClusterState,
-): Promise<PlannedRevision | undefined> {
-  const { history, operation, rendering, flags } = task;
-  const good = lastGood(history);
-  if (!good || !operation.base) return undefined;
-  const failed: ReleaseRecord = {
-    ...operation.base,
-    revision: release.revision,
-    status: 'failed',
-    statusLabel: 'failed',
-    recordedMethod: release.method,
-  };
-  const longer = [...history, failed];
-  const rollback = rollbackOf(release, longer, good.revision);
-  const request = {
-    ...task,
-    history: longer,
-    operation: rollback,
-    rendering: storedRendering(good),
-    flags: { ...flags, helmVersion: release.helmVersion, fieldManager: release.manager },
-    old: rendering.objects,
-    abandoned: [],
-  };
-  return planRequest(request, afterWrites(clusterState, after));
-}
-
-async function planRequest(request: Request & ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
-  const { history, filter = { rules: [], ignore: [] } } = request;
-  const revision = await prepareRevision(request, clusterState);
-  const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };
-  const rehearsal = await rehearse(revision, { ...clusterState, admission });
-  const filtered = plannedObjects(rehearsal).map((one) =>
-    filterObject(withWrongClientCaveat(one, 'helm'), one.attempt, one.transition, filter),
+  const caveats = [
+    ...found.caveats,
+    ...inputCaveats([...rendered.crds, ...rendered.hooks, ...rendered.objects]),
+    ...rendered.caveats,
+    ...dryRunCaveats(rendered, operation),
+  ];
+  const task = { history, operation, rendering: { ...rendered, caveats }, flags, filter };
+  const planned = await planRevision(task, clusterState);
+  const rollsBack = input.rollbackOnFailure && planned.plan.outcome.status === 'failed';
+  const undone = rollsBack ? await planRollbackAfter(task, planned, clusterState) : undefined;
+  const report = redactHelmPlan(
+    planned.plan,
+    undone?.plan,
+    findStale(filter?.rules ?? [], planned.ruleOutcomes),
+    input,
   );
-  const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...failingHooks(rehearsal.hooks)].map((one) => markAllowed(one, clusterState.live));
-  const plan: HelmPlan = {
-    formatVersion: 1,
-    kubeVersion: revision.schemas.catalog.kubeVersion,
-    snapshot: clusterState.snapshot,
-    release: revision.release,
-    summary: summarize(objects, filtered.length - shown.length),
-    outcome: outcomeOf(revision, rehearsal, history),
-    caveats: [...(clusterState.caveats ?? []), ...caveatsOn(revision, rehearsal, history)],
-    objects,
-    hooks: rehearsal.hooks,
-    leftBehind: rehearsal.spared,
+  const advised = (one: Redacted<HelmPlanReport>, fallbacks: Fallbacks): Redacted<HelmPlanReport> => ({
+    ...one,
+    outcome: { ...one.outcome, waysOut: waysOut(one, fallbacks, history) },
+  });
+  return {
+    ...advised(report, await planFallbacks(task, planned, input)),
+    rollback: report.rollback && advised(report.rollback, {}),
   };
-  return { plan, ruleOutcomes: filtered.flatMap(({ outcomes }) => outcomes), after: rehearsal.after };
+}
+
+/** For a revision that fails once it is stored: the plans of staying client-side instead, and of a rollback after it. */
+async function planFallbacks(task: ReleaseTask, planned: PlannedRevision, input: HelmPlanInput): Promise<Fallbacks> {
+  const { release, outcome } = planned.plan;
+  if (outcome.errors.length || (outcome.status !== 'failed' && outcome.status !== 'pending-rollback')) return {};
+  const clusterState: ClusterState = { ...input.clusterState, engine: 'local', onProgress: undefined };
+  const withFlags = (flags: HelmFlags): ReleaseTask => ({ ...task, flags, filter: undefined });
+  const clientSide = withFlags({ ...task.flags, serverSide: 'false', forceConflicts: false });
+  const goesBack = release.toRevision !== lastGood(task.history)?.revision;
+  const redacted = (one: PlannedRevision | undefined): Redacted<HelmPlanReport> | undefined =>
+    one && redactHelmPlan(one.plan, undefined, [], input);
+  return {
+    clientSide: redacted(release.switches ? await planRevision(clientSide, clusterState) : undefined),
+    rollback: redacted(goesBack ? await planRollbackAfter(withFlags({}), planned, clusterState) : undefined),
+  };
+}
+
+function fromRecords({ kind, base, precedent }: Operation): Rendering | undefined {
+  return kind === 'rollback' ? precedent && storedRendering(precedent) : base && repeatedRendering(base);
+}
+
+function dryRunCaveats({ dryRun }: Rendering, { kind, release, revision }: Operation): Notice[] {
+  if (!dryRun) return [];
+  const [made, wanted] = [dryRun, release].map(({ namespace, name }) => `${namespace || release.namespace}/${name}`);
+  if (made !== wanted) {
+    throw new FieldwiseError('USAGE', `the dry run is for the release ${made}, and not for ${wanted}`, {
+      hint: 'Check the name and -n, or make the dry run again.',
+    });
+  }
+  // Helm renders every install as revision 1.
+  if (dryRun.revision === (kind === 'install' ? 1 : revision)) return [];
+  const message = `the dry run was made for revision ${dryRun.revision}, but the next one is ${revision}; make it again`;
+  return [{ code: 'STALE_DRY_RUN', message }];
 }

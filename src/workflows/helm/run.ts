@@ -7,13 +7,13 @@ import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { FullHost, Host } from '../host.ts';
 import { type FilterOptions, type OpenCluster, type StateOptions, loadFilter, openCluster } from '../options.ts';
 import { type PlanOptions, planExitCode } from '../plan/run.ts';
-import type { HelmPlanReport } from '../redact/helm.ts';
+import type { HelmPlanReport } from '../redact/plan.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { type Source, loadTexts } from '../sources.ts';
-import { helmPlan } from './helm-plan.ts';
-import { helmStatus } from './helm-status.ts';
+import { helmPlan } from './plan.ts';
 import type { HelmStatus } from './result.ts';
-import type { HelmFlags } from './revision.ts';
+import type { HelmFlags } from './revision/prepare.ts';
+import { helmStatus } from './status.ts';
 
 export interface HelmStatusOptions extends StateOptions, RedactOptions {
   readonly allNamespaces?: boolean;

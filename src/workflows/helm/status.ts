@@ -1,15 +1,107 @@
-import type { History } from '../../appliers/helm/history.ts';
+import { type History, type Store, readReleases } from '../../appliers/helm/history.ts';
 import type { ReleaseName } from '../../appliers/helm/marks.ts';
 import { chooseMethod } from '../../appliers/helm/method.ts';
-import { unblock, upgradeBase, upgradePrecedent } from '../../appliers/helm/operation.ts';
+import { noSuchRelease, unblock, upgradeBase, upgradeOf, upgradePrecedent } from '../../appliers/helm/operation.ts';
 import { type ReadableRecord, type ReleaseRecord, remedyFor } from '../../appliers/helm/record.ts';
-import { storedRendering } from '../../appliers/helm/rendering.ts';
+import { repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
 import { HELM_MANAGER, helmReleaseOf, mentionsFlux } from '../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
-import { FieldwiseError } from '../../model/errors/errors.ts';
+import { forEachConcurrently } from '../../cluster/concurrently.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import { leavesUndecided } from '../../cluster/unreadable.ts';
+import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
+import { countBy } from '../../model/object/group-by.ts';
 import { stringAt } from '../../model/object/value.ts';
-import { nextStepOf } from './advice.ts';
-import type { Check, ReleaseStatus, RevisionStatus } from './result.ts';
+import type { PlannedObject } from '../plan/result.ts';
+import { redactHelmPlan, redactHelmStatus } from '../redact/plan.ts';
+import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
+import {
+  type Check,
+  type HelmPlan,
+  type HelmStatus,
+  type ReleaseStatus,
+  type RevisionStatus,
+  type Verdict,
+  VERDICTS,
+} from './result.ts';
+import { planRevision } from './revision/plan.ts';
+
+interface HelmStatusInput extends RedactOptions, Omit<Store, 'live'> {
+  readonly clusterState: ClusterState;
+  /** One release; otherwise all of them. */
+  readonly name?: string;
+  readonly allNamespaces?: boolean;
+  /** Rehearses the switch for each release. */
+  readonly check?: boolean;
+  readonly fieldManager?: string;
+}
+
+const CHECKS_AT_ONCE = 4;
+
+/** Each release's method, and the method of its next upgrade. */
+export async function helmStatus(input: HelmStatusInput): Promise<Redacted<HelmStatus>> {
+  const { clusterState, name, check } = input;
+  const namespace = input.allNamespaces ? undefined : clusterState.namespace;
+  const { histories, caveats } = await readReleases({ ...input, live: clusterState.live }, { namespace, name });
+  if (name && !histories.length) throw noSuchRelease({ name, namespace: namespace ?? '' });
+
+  const checks = check ? await checkAll(histories, input) : undefined;
+  const rank = (release: ReleaseStatus): number =>
+    release.check ? VERDICTS.indexOf(release.check.verdict) : VERDICTS.length;
+  const releases = histories
+    .map((history) => statusOf(history, input.fieldManager, checks?.get(history)))
+    .sort((left, right) => rank(left) - rank(right));
+  const tally = (test: (release: ReleaseStatus) => boolean): number => releases.filter(test).length;
+  const summary = {
+    releases: releases.length,
+    csa: tally(({ nextMethod }) => nextMethod === 'csa'),
+    ssa: tally(({ nextMethod }) => nextMethod === 'ssa'),
+    unreadableRecords: releases.reduce((sum, { errors }) => sum + errors.length, 0),
+    complete: !caveats.length,
+    verdicts: check ? countBy(VERDICTS, releases, (release) => release.check?.verdict) : undefined,
+  };
+  return redactHelmStatus({
+    kind: 'helm-status',
+    formatVersion: 1,
+    summary,
+    caveats: [...(clusterState.caveats ?? []), ...caveats],
+    releases,
+  });
+}
+
+async function checkAll(
+  histories: readonly History[],
+  input: HelmStatusInput,
+): Promise<Map<History, Checked | undefined>> {
+  const quiet = { ...input, clusterState: { ...input.clusterState, onProgress: undefined } };
+  const checks = new Map<History, Checked | undefined>();
+  await forEachConcurrently(histories, CHECKS_AT_ONCE, async (history) => {
+    checks.set(history, await checkOne(history, quiet));
+    input.clusterState.onProgress?.('Rehearsing', checks.size, histories.length);
+  });
+  return checks;
+}
+
+/** Undefined for a release that is uninstalled. One that cannot be planned does not stop the others. */
+async function checkOne(history: History, input: HelmStatusInput): Promise<Checked | undefined> {
+  const { release: name, storageNamespace: namespace } = history[0] as ReleaseRecord;
+  try {
+    const operation = upgradeOf({ name, namespace }, history);
+    if (!operation.base) return undefined;
+    const flags = { serverSide: 'true', fieldManager: input.fieldManager } as const;
+    const { plan } = await planRevision(
+      { history, operation, rendering: repeatedRendering(operation.base), flags },
+      input.clusterState,
+    );
+    const { manager, helmRelease } = plan.release;
+    return { check: checkOf(redactHelmPlan(plan, undefined, [], input)), writer: { manager, helmRelease } };
+  } catch (error) {
+    if (!(error instanceof FieldwiseError)) throw error;
+    const findings = [{ code: error.code, message: error.message }];
+    return { check: { verdict: 'unknown', findings, caveats: [] } };
+  }
+}
 
 type ReleaseWriter = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
 
@@ -71,4 +163,60 @@ function labelledBy(record: ReadableRecord): ReleaseName | undefined {
     if (error instanceof FieldwiseError) return undefined;
     throw error;
   }
+}
+
+/** Caveats that a check leaves out: they hold for every release, or are among its findings already. */
+const OMITTED_CAVEATS = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
+
+/** The verdict on a rehearsed switch, from its redacted plan: the worst that it does to any object. */
+export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
+  const any = (test: (object: PlannedObject) => boolean): boolean => objects.some(test);
+  const ownerless = objects.flatMap((object) =>
+    object.caveats.filter(({ code }) => code === 'NO_MANAGED_FIELDS').map((caveat) => on(object, caveat)),
+  );
+  const tests: readonly (readonly [Verdict, boolean])[] = [
+    ['unknown', any(leavesUndecided)],
+    [
+      'invalid',
+      outcome.errors.length > 0 || any(({ action, pods }) => action === 'invalid' || pods?.outcome === 'refused'),
+    ],
+    // The verdict depends on ownership, and kubectl hides managedFields by default.
+    ['unknown', ownerless.length > 0],
+    ['conflicts', any(({ action }) => action === 'conflict')],
+    ['restarts-pods', any(({ restartsPods }) => restartsPods)],
+    ['changes', any(({ action }) => action !== 'unchanged' && action !== 'unknown')],
+  ];
+  const verdict = tests.find(([, holds]) => holds)?.[0] ?? 'safe';
+  return {
+    verdict,
+    ...((verdict === 'changes' || verdict === 'restarts-pods') && { effects: effectsOf(objects) }),
+    ...(verdict === 'conflicts' && { waysOut: waysOutOfConflicts(objects) }),
+    findings: outcome.errors.length ? outcome.errors : [...ownerless, ...objects.flatMap(findingsOn)],
+    caveats: distinct([...caveats, ...objects.flatMap((object) => object.caveats)]).filter(
+      ({ code }) => !OMITTED_CAVEATS.has(code),
+    ),
+  };
+}
+
+function findingsOn(planned: PlannedObject): Check['findings'] {
+  const { action, errors, conflicts, changes, overwrites, restartsPods } = planned;
+  const effects = changes.map(({ field, type }): Notice => {
+    const author = overwrites.find((one) => one.field === field)?.manager;
+    const verb = type === 'equivalent' ? 'respelled' : type;
+    const restarts = restartsPods && field.startsWith('.spec.template');
+    const message = `is ${verb}${author ? `, undoing an edit by ${author}` : ''}${restarts ? ', which restarts pods' : ''}`;
+    return { code: restarts ? 'RESTARTS_PODS' : 'CHANGED', field, message };
+  });
+  const findings: readonly Notice[] = [
+    ...errors,
+    ...(planned.pods?.outcome === 'refused' ? planned.pods.errors : []),
+    ...conflicts.map(({ field, manager }): Notice => ({ code: 'CONFLICT', field, message: `is owned by ${manager}` })),
+    ...(action === 'create' ? [{ code: 'CREATED' as const, message: 'is missing, and is created again' }] : []),
+    ...(action === 'update' ? effects : []),
+  ];
+  return findings.map((finding) => on(planned, finding));
+}
+
+function on({ apiVersion, kind, namespace, name }: PlannedObject, finding: Notice): Check['findings'][number] {
+  return { ...finding, object: { apiVersion, kind, namespace, name } };
 }

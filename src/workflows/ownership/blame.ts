@@ -6,9 +6,9 @@ import { pointerOf } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import { type Origin, trace } from './origins.ts';
-import { type Place, placeOf } from './places.ts';
-import { type Manager, type Subject, appliersOf, managerOf } from './subject.ts';
+import { type Origin, trace } from './subject/origins.ts';
+import { type Place, placeOf } from './subject/places.ts';
+import { type Manager, type Subject, appliersOf, managerOf } from './subject/subject.ts';
 
 /** How an object is applied today. */
 export interface Applied {

@@ -1,16 +1,18 @@
-import { type Holder, isHelm } from '../../appliers/managers/roles.ts';
+import { type Holder, isAutomatic, isHelm } from '../../appliers/managers/roles.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withEntries } from '../../model/fields/entries.ts';
 import { type FieldSet, NONE, isNone, setOf, subset, union } from '../../model/fields/field-set.ts';
-import { LAST_APPLIED_SET, lastApplied } from '../../model/fields/last-applied.ts';
+import { pathOf } from '../../model/fields/fields-v1.ts';
+import { LAST_APPLIED, LAST_APPLIED_SET, lastApplied } from '../../model/fields/last-applied.ts';
+import { covers, parsePattern } from '../../model/fields/pattern.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
 import { identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, withAt } from '../../model/object/value.ts';
-import type { Basis } from './advice.ts';
-import { setWhere, storedFields, trace } from './origins.ts';
-import { manifestOf } from './pick.ts';
-import { withoutRoots } from './places.ts';
-import { type Subject, subjectOf } from './subject.ts';
+import { type JsonMap, at, listAt, withAt } from '../../model/object/value.ts';
+import { stripDefaults } from '../defaults/strip-defaults.ts';
+import type { Basis } from './advice/advice.ts';
+import { type Traced, assignedIn, setWhere, storedFields, trace } from './subject/origins.ts';
+import { manifestOf, withoutRoots } from './subject/places.ts';
+import { type Subject, subjectOf } from './subject/subject.ts';
 
 /** The same object and owners, in another API version if the catalog has that. */
 export function inVersion(subject: Subject, apiVersion: string): Subject {
@@ -69,4 +71,51 @@ function inItemsOf(set: FieldSet, frame: FieldSet): FieldSet {
     return isNone(kept) ? [] : [[key, kept]];
   });
   return { member: set.member, children: new Map(children) };
+}
+
+/** The fields that tools and controllers add to an object, and that no author writes. */
+const ADDED_BY_TOOLS = [
+  '.status',
+  '.metadata.ownerReferences',
+  ...[
+    LAST_APPLIED,
+    'deployment.kubernetes.io/*',
+    'pv.kubernetes.io/*',
+    'meta.helm.sh/*',
+    'argocd.argoproj.io/tracking-id',
+    'config.k8s.io/owning-inventory',
+  ].map((key) => `.metadata.annotations.${key}`),
+  ...['kustomize', 'helm'].flatMap((tool) =>
+    ['name', 'namespace'].map((key) => `.metadata.labels.${tool}.toolkit.fluxcd.io/${key}`),
+  ),
+  '.spec.template.metadata.annotations.kubectl.kubernetes.io/restartedAt',
+  '.spec.template.metadata.creationTimestamp',
+  '.spec.claimRef.uid',
+  '.spec.claimRef.resourceVersion',
+].map(parsePattern);
+
+/** Whether the object has a controller among its ownerReferences, and no known applier has written it. */
+export function isMadeByController({ object, holders }: Subject): boolean {
+  const isControlled = listAt(object, 'metadata', 'ownerReferences').some((one) => at(one, 'controller') === true);
+  return isControlled && !holders.some(({ category, guessed }) => category === 'applier' && !guessed);
+}
+
+/** A live object as a manifest for git: what people and appliers set, without what the cluster added. */
+export function cleanManifest(subject: Subject, includeDefaults = false): JsonMap {
+  const { object, type, holders, identity, catalog } = subject;
+  const isAssigned = assignedIn(subject);
+  // If only controllers wrote an object, their fields are kept, or nothing would be left.
+  const authored = holders.some((holder) => !isAutomatic(holder) && holder.category !== 'manual');
+  const isAuthored = ({ keys, owners, origin }: Traced): boolean => {
+    if (origin === 'server' || ADDED_BY_TOOLS.some((note) => covers(note, pathOf(keys)))) return false;
+    if (isAssigned(keys)) {
+      const isCounter = keys[1] === 'f:annotations' || keys[1] === 'f:labels';
+      return !isCounter && owners.some(({ category }) => category === 'applier' || category === 'manual');
+    }
+    // Admission adds a token volume and tolerations to each Pod.
+    if (origin === 'unowned') return identity.kind !== 'Pod' || !holders.length;
+    return !authored || !owners.length || !owners.every(isAutomatic);
+  };
+  const manifest = manifestOf(object, setWhere(trace(subject), isAuthored), type);
+  return includeDefaults ? manifest : stripDefaults(manifest, type, catalog);
 }

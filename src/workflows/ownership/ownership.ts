@@ -10,14 +10,13 @@ import type { JsonMap } from '../../model/object/value.ts';
 import { rehearseClient } from '../plan/explain/rehearsal.ts';
 import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
+import { isMasked, withPlaceholders } from '../snapshot/masks.ts';
+import { clientFor } from './advice/appliers.ts';
 import { blameObject, ownershipCaveats } from './blame.ts';
-import { cleanManifest, isMadeByController } from './clean.ts';
-import { extractManifest } from './extract.ts';
-import { isMasked, withPlaceholders } from './masked.ts';
-import { piecesNamed } from './places.ts';
-import { clientFor } from './policy.ts';
-import { type RecordAccess, releaseReader } from './release.ts';
-import { type Subject, applierNamed, appliersOf, subjectOf } from './subject.ts';
+import { cleanManifest, extractManifest, isMadeByController } from './extract.ts';
+import { piecesNamed } from './subject/places.ts';
+import { type RecordAccess, releaseReader } from './subject/release.ts';
+import { type Subject, applierNamed, appliersOf, subjectOf } from './subject/subject.ts';
 import { type Explained, explainFields } from './why.ts';
 
 export interface OwnershipInput extends RedactOptions {
@@ -170,5 +169,5 @@ async function sideEffects(subject: Subject, sender: Holder, manifest: JsonMap):
   const { changes, caveats } = await rehearseClient(subject, clientFor(sender, subject), manifest);
   const message = `would change if this were applied as ${sender.manager}, since client-side apply still owns it`;
   const unfinished = caveats.filter(({ code }) => code === 'MIGRATION_UNFINISHED');
-  return [...changes.map(({ field }) => ({ code: 'APPLY_CHANGES', field, message })), ...unfinished];
+  return [...changes.map(({ field }): Notice => ({ code: 'APPLY_CHANGES', field, message })), ...unfinished];
 }

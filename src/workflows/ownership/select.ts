@@ -1,6 +1,5 @@
 // Finds the live objects that a command names as kubectl does: `deploy web`, `deploy/web`, or `deploy` with a selector.
-import { parseManagerTable } from '../../appliers/managers/table-file.ts';
-import { BUILT_IN_MANAGERS } from '../../appliers/managers/table.ts';
+import { BUILT_IN_MANAGERS, parseManagerTable } from '../../appliers/managers/table.ts';
 import type { Gap, LiveState } from '../../cluster/live-state.ts';
 import { resolveType, resolveTypes } from '../../cluster/resolve.ts';
 import { savedTypes } from '../../cluster/saved/types.ts';

@@ -10,14 +10,13 @@ import { claimsOf } from '../../model/merge/claims.ts';
 import { merge } from '../../model/merge/merge.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../../model/object/value.ts';
-import { type Fix, type Step, handOverFixes } from './advice.ts';
-import { takeoverCommand } from './commands.ts';
-import { type Traced, storedFields } from './origins.ts';
-import { manifestOf, withoutFields } from './pick.ts';
-import { type Named, isKeyField } from './places.ts';
-import { takesOverEntry } from './policy.ts';
-import { type Scenario, withoutPaths, rehearseFixes, rehearseNextApply } from './rehearse.ts';
-import { type Removal, removalOf } from './removal.ts';
+import { type Fix, type Step, handOverFixes } from './advice/advice.ts';
+import { takesOverEntry } from './advice/appliers.ts';
+import { takeoverCommand } from './advice/commands.ts';
+import { type Scenario, rehearseFixes, rehearseNextApply, withoutPaths } from './advice/rehearse.ts';
+import { type Removal, removalOf } from './advice/removal.ts';
+import { type Traced, storedFields } from './subject/origins.ts';
+import { type Named, isKeyField, manifestOf, withoutFields } from './subject/places.ts';
 
 export interface IfDropped {
   /** `reset`: the field gets another `value`, or loses some of its parts. */

@@ -1,17 +1,17 @@
 import type { Holder } from '../../appliers/managers/roles.ts';
-import { NEVER_OWNED } from '../../model/apiserver/ownership/settle.ts';
+import { NEVER_OWNED } from '../../model/apiserver/ownership/resolve.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { has } from '../../model/fields/field-set.ts';
 import { pointerOf } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
+import { rehearseNextApply, scenarioOf } from './advice/rehearse.ts';
+import { type Removal, removalOf } from './advice/removal.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
-import { type Origin, type Traced, trace } from './origins.ts';
-import { type Named, type Place, placeOf } from './places.ts';
-import { rehearseNextApply, scenarioOf } from './rehearse.ts';
-import { type Removal, removalOf } from './removal.ts';
-import { type Manager, type Subject, managerOf } from './subject.ts';
+import { type Origin, type Traced, trace } from './subject/origins.ts';
+import { type Named, type Place, placeOf } from './subject/places.ts';
+import { type Manager, type Subject, managerOf } from './subject/subject.ts';
 import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
 
 export interface ExplainedField extends Place {

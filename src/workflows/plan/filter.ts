@@ -1,14 +1,13 @@
 import { type Pattern, covers } from '../../model/fields/pattern.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import { type Change, changesBetween } from '../diff/changes.ts';
-import { lookInside } from '../diff/embedded.ts';
-import { filterChanges } from '../diff/filter.ts';
+import { type Change, changesBetween } from '../diff/changes/changes.ts';
+import { lookInside } from '../diff/changes/embedded.ts';
+import { filterChanges } from '../diff/changes/filter.ts';
 import { type Outcome, applyRules } from '../rules/apply.ts';
 import type { Rule } from '../rules/rule.ts';
-import type { Attempt } from './attempt.ts';
-import { withOrigins } from './explain/origins.ts';
-import type { Transition } from './explain/transition.ts';
-import { undecided } from './masked.ts';
+import { undecided } from '../snapshot/masks.ts';
+import { withOrigins } from './explain/explain.ts';
+import type { Attempt, Transition } from './planned.ts';
 import { type PlannedObject, isRefused } from './result.ts';
 
 /** What the user does not want to see in a plan. It changes the report, and never what is planned. */
@@ -17,7 +16,7 @@ export interface Filter {
   readonly ignore: readonly Pattern[];
 }
 
-export interface Filtered {
+interface Filtered {
   /** Undefined if an ignore rule hides the whole object. */
   readonly object: PlannedObject | undefined;
   /** What the rules did, for the report on stale ones. */
@@ -67,6 +66,8 @@ export function filterObject(
   };
   const { ifMasksDiffer } = transition;
   const mayChange =
-    allHidden && ifMasksDiffer && filterObject(planned, attempt, ifMasksDiffer, { rules, ignore }).object?.changes.length;
+    allHidden &&
+    ifMasksDiffer &&
+    filterObject(planned, attempt, ifMasksDiffer, { rules, ignore }).object?.changes.length;
   return { object: mayChange ? undecided(object) : object, outcomes: [onManifest, old, now] };
 }

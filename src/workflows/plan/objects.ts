@@ -1,25 +1,28 @@
 // Plans a set of manifests as one client writes them: in its order, each against what the earlier ones left.
 import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
-import { whyUnsendable } from '../../appliers/unsendable.ts';
-import { forEachConcurrently } from '../../cluster/at-once.ts';
+import { whyUnsendable } from '../../appliers/requests.ts';
+import { forEachConcurrently } from '../../cluster/concurrently.ts';
 import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
-import { liveLookup } from '../../cluster/live-lookup.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
-import { type PlannedState, plannedState } from '../../cluster/planned-state.ts';
-import type { Schemas, ClusterState } from '../../cluster/state.ts';
+import { type PlannedState, liveLookup, plannedState } from '../../cluster/planned-state.ts';
+import type { ClusterState, Schemas } from '../../cluster/state.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
-import { type Manifest, groupKind, identityOf, namespaceNamed, objectKey } from '../../model/object/identity.ts';
+import {
+  type Manifest,
+  CRD_KIND,
+  groupKind,
+  identityOf,
+  namespaceNamed,
+  objectKey,
+} from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { commonOutcome, guessMaskedValues } from '../snapshot/masks.ts';
 import { type Admitted, withAdmission } from './admission.ts';
-import type { Attempt } from './attempt.ts';
-import { type DryRun, type Models, type Task, skippedDryRun, dryRun, modelsOf, runTask } from './engines.ts';
-import { emptyEntry, explain } from './explain/explain.ts';
-import { unsent, withPrepared } from './explain/prepared.ts';
-import { transitionOf } from './explain/transition.ts';
-import { guessMaskedValues, commonOutcome } from './masked.ts';
+import { type DryRun, type Models, type Task, dryRun, modelsOf, runTask, skippedDryRun } from './engines.ts';
+import { emptyEntry, explain, unsent, withPrepared } from './explain/explain.ts';
 import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
-import type { Planned } from './planned.ts';
+import { type Attempt, type Planned, transitionOf } from './planned.ts';
 import { withPods } from './pods/pods.ts';
 import { isRefused } from './result.ts';
 
@@ -114,7 +117,8 @@ async function withDryRuns(steps: readonly Step[], apply: Apply): Promise<readon
     const { prepared, task } = prepare(attempt, found, apply);
     if (prepared.skipped || prepared.refusal) return { attempt, found };
     if (awaitedCrd(identity, crds)) return { attempt, found, dry: skippedDryRun('a CRD') };
-    const liveNamespace = identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
+    const liveNamespace =
+      identity.namespace && !task.live ? state.initial(namespaceNamed(identity.namespace)) : undefined;
     if (liveNamespace && !liveNamespace.objects.length && newNamespaces.has(identity.namespace))
       return { attempt, found, dry: skippedDryRun('a namespace') };
 
@@ -183,7 +187,7 @@ async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Appl
   const awaitsCrd = error?.code === 'CRD_NOT_INSTALLED';
   if (!error || (!awaitsCrd && (one.run?.engine !== 'local' || error.fromServer))) return one;
   const crd = awaitsCrd && awaitedCrd(identityOf(attempt.manifest.object), apply.crds);
-  if (crd && !apply.state.lookup({ ...CRD, name: crd }).objects.length) return one;
+  if (crd && !apply.state.lookup({ ...CRD_KIND, name: crd }).objects.length) return one;
   const again = await planStep({ attempt, found }, apply);
   if (isRefused(again.object) || again.object.action === 'unknown') {
     const lasting = again.object.errors.filter(({ code }) => !one.object.errors.some((old) => old.code === code));
@@ -195,8 +199,6 @@ async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Appl
   const message = `${error.message}; a second run would pass, or ${advice}`;
   return { ...one, object: { ...one.object, errors: [{ ...error, message }, ...others] } };
 }
-
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 
 /** An object with masked values is planned twice, and only what both plans agree on is reported. */
 async function planStep(step: Step, apply: Apply): Promise<Planned> {

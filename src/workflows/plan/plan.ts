@@ -1,9 +1,10 @@
 import type { ChosenApplier } from '../../appliers/choose.ts';
 import type { Applier } from '../../appliers/flow.ts';
 import { wrongClientCaveats } from '../../appliers/recognize.ts';
+import type { LiveState } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
-import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
+import { type Manifest, groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
@@ -13,10 +14,9 @@ import { findStale } from '../rules/stale.ts';
 import { withWarnings } from './explain/warnings.ts';
 import { withWaysOut } from './explain/ways-out.ts';
 import { type Filter, filterObject } from './filter.ts';
-import { findLeftBehind } from './left-behind.ts';
 import { planObjects } from './objects.ts';
 import type { Findings, PlanSubject, Planned } from './planned.ts';
-import { type Plan, type PlannedObject, isRefused, summarize } from './result.ts';
+import { type LeftBehind, type Plan, type PlannedObject, isRefused, summarize } from './result.ts';
 
 /** The loaded input, and who applies it. */
 export type PlanInput = PlanSubject & ChosenApplier & { readonly filter?: Filter };
@@ -88,4 +88,19 @@ function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> 
   };
   const outcomes = filtered.flatMap((one) => one.outcomes);
   return redactPlan(result, findStale(filter.rules, outcomes), input);
+}
+
+/** The objects that only the previous manifests have, and whether each still exists. All have their namespaces. */
+export async function findLeftBehind(
+  previous: readonly Manifest[],
+  manifests: readonly Manifest[],
+  live: LiveState,
+): Promise<LeftBehind[]> {
+  if (!previous.length) return [];
+  const keys = new Set(manifests.map(({ object }) => objectKey(object)));
+  const gone = previous
+    .map(({ object, source }) => ({ ...identityOf(object), source }))
+    .filter((identity) => identity.kind && identity.name && !keys.has(storageKey(identity)));
+  const found = gone.length ? await live.read(gone) : [];
+  return gone.map((identity, index) => ({ ...identity, live: found[index]?.status ?? 'unknown' }));
 }

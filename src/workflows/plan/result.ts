@@ -1,12 +1,12 @@
 import type { Found } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import type { Notice, FileLine } from '../../model/errors/errors.ts';
+import type { FileLine, Notice } from '../../model/errors/errors.ts';
 import type { Owner } from '../../model/fields/entries.ts';
 import type { Path } from '../../model/fields/path.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { Json, JsonMap } from '../../model/object/value.ts';
-import type { Change } from '../diff/changes.ts';
+import type { Change } from '../diff/changes/changes.ts';
 
 const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid', 'unknown'] as const;
 /** `unchanged` is about values: ownership may still move. */

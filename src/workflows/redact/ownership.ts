@@ -1,7 +1,7 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import type { Step } from '../ownership/advice.ts';
+import type { Step } from '../ownership/advice/advice.ts';
 import type { Finding, Severity } from '../ownership/audit/case.ts';
 import type { Blamed } from '../ownership/blame.ts';
 import type { RepairedObject } from '../ownership/repairs/preview.ts';
@@ -76,7 +76,10 @@ export function redactRepair(report: RepairReport, options: RedactOptions): Reda
 
 /** A finding has values only in the results of its steps, and in the keys of list items. */
 export function redactAudit(report: AuditReport): Redacted<AuditReport> {
-  const findings = report.findings.map(({ steps, ...one }) => ({ ...maskInMessages(one), steps: maskSteps(steps, one) }));
+  const findings = report.findings.map(({ steps, ...one }) => ({
+    ...maskInMessages(one),
+    steps: maskSteps(steps, one),
+  }));
   return { ...maskInMessages({ ...report, findings: [] }), findings } as unknown as Redacted<AuditReport>;
 }
 

@@ -1,7 +1,7 @@
 // Masking for every report: all the values of a sensitive object, and the credentials in any other.
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
-import type { Change } from '../diff/changes.ts';
+import type { Change } from '../diff/changes/changes.ts';
 import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';

@@ -1,4 +1,4 @@
-import { type Snapshot, MASKED } from '../../cluster/snapshot.ts';
+import { type Snapshot, MASKED } from '../../cluster/saved/snapshot.ts';
 import { LAST_APPLIED_PATH, formatLastApplied, lastApplied } from '../../model/fields/last-applied.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { type JsonMap, withAt } from '../../model/object/value.ts';

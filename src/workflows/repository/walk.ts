@@ -190,7 +190,10 @@ function toApp(name: AppName, { status, output, inputs, fingerprint, caveats }: 
   const skipped = output.manifests
     .map(({ object }) => identityOf(object))
     .filter((identity) => NOT_FOLLOWED.includes(groupKind(identity)))
-    .map((identity) => ({ code: 'NOT_FOLLOWED', message: `what ${label(identity)} generates is not rendered` }));
+    .map((identity): Notice => ({
+      code: 'NOT_FOLLOWED',
+      message: `what ${label(identity)} generates is not rendered`,
+    }));
 
   return { ...name, ...output, status, inputs, fingerprint, caveats: [...caveats, ...more, ...skipped] };
 }

@@ -14,7 +14,7 @@ export interface RulesReport {
 }
 
 /** Runs rules over a set that comes in batches. The objects that it returns are never masked. */
-export interface Rewriter {
+interface Rewriter {
   readonly rewrite: (batch: readonly Manifest[]) => Manifest[];
   /** What the rules did in all batches so far. */
   readonly report: () => RulesReport;

@@ -7,7 +7,7 @@ import { applyOperation, isOpenEnded, succeeds } from './operations.ts';
 import type { Operation, Rule } from './rule.ts';
 
 /** What a patch rule did to an object that it matched. */
-export interface Patch {
+interface Patch {
   readonly rule: Rule;
   /** Kept only for a todo rule, since keeping every version of every object would take too much memory. */
   readonly versions?: { readonly before: JsonMap; readonly after: JsonMap };

@@ -6,7 +6,7 @@ import { type Entry, checkKey, child, flag, isGiven, items, keys, refuse, source
 import { sharedScope } from './operations.ts';
 import { type Operation, type Rule, OPS, WHOLE_OBJECT } from './rule.ts';
 
-export interface LoadOptions {
+interface LoadOptions {
   /** Lets an unknown op, or a path without a leading slash, load and then never match, as k8s-diff does. */
   readonly tolerant?: boolean;
 }

@@ -1,6 +1,7 @@
+import { createMergePatch } from '../../model/merge/merge-patch.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import type { Manifest } from '../../model/object/identity.ts';
-import { type Draft, type JsonMap, equal, isEmpty, isMap, own, put } from '../../model/object/value.ts';
+import { type Draft, type JsonMap, isEmpty, isMap, own, put } from '../../model/object/value.ts';
 import type { Outcome } from './apply.ts';
 import type { Rule } from './rule.ts';
 
@@ -22,20 +23,10 @@ export function findTodos(rules: readonly Rule[], outcomes: readonly Outcome[]):
 function undoings({ input, output, patches }: Outcome): (Todo['changes'][number] & { readonly name: string })[] {
   return [...groupBy(patches, ({ rule }) => rule.name)].flatMap(([name, own]) => {
     const undo = own
-      .flatMap(({ versions }) => (versions ? [mergePatch(versions.after, versions.before)] : []))
+      .flatMap(({ versions }) => (versions ? [createMergePatch(versions.after, versions.before)] : []))
       .reduceRight(followedBy, {});
     return isEmpty(undo) ? [] : [{ name, manifest: output ?? input, undo }];
   });
-}
-
-/** The JSON merge patch (RFC 7386) that turns one map into another. */
-function mergePatch(from: JsonMap, to: JsonMap): JsonMap {
-  const patch: Draft = {};
-  for (const key of new Set([...Object.keys(from), ...Object.keys(to)])) {
-    const [was, is] = [own(from, key), own(to, key)];
-    if (!equal(was, is)) put(patch, key, isMap(was) && isMap(is) ? mergePatch(was, is) : (is ?? null));
-  }
-  return patch;
 }
 
 /** One merge patch that does the work of two. */

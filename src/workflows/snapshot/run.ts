@@ -1,5 +1,5 @@
 // The entry of `snapshot`.
-import type { Snapshot } from '../../cluster/snapshot.ts';
+import type { Snapshot } from '../../cluster/saved/snapshot.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { listOf } from '../../model/text/words.ts';
 import type { Connection, FullHost } from '../host.ts';

@@ -1,7 +1,7 @@
-import { whyUnsendable } from '../../appliers/unsendable.ts';
-import { type ListQuery, type LiveState, listAll, affectsOneRead } from '../../cluster/live-state.ts';
+import { whyUnsendable } from '../../appliers/requests.ts';
+import { type ListQuery, type LiveState, affectsOneRead, listAll } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
-import type { Extent, Snapshot } from '../../cluster/snapshot.ts';
+import type { Extent, Snapshot } from '../../cluster/saved/snapshot.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import {
   type Identity,

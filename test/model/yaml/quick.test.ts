@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadRaw } from '../../../src/model/yaml/load.ts';
 import { quickParse } from '../../../src/model/yaml/quick.ts';
-import { createDocumentCache } from '../../../src/model/yaml/read.ts';
 import { resolveDocument } from '../../../src/model/yaml/resolve.ts';
 import { formatYaml } from '../../../src/model/yaml/write.ts';
 import { ROOT } from '../../support/cli.ts';
@@ -29,11 +28,9 @@ function endsListOnEmptyItem(text) {
 /** Runs the property, and gives the share of the texts that the quick reader took. */
 function agrees(texts) {
   let taken = 0;
-  // What one text leaves here must be right for every other.
-  const cache = createDocumentCache();
   fc.assert(
     fc.property(texts, (text: string) => {
-      const quick = quickParse(text, cache);
+      const quick = quickParse(text);
       if (quick === undefined || endsListOnEmptyItem(text)) return;
       taken++;
       expect(quick).toStrictEqual(full(text));

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { formatJson } from '../../../src/model/object/json-text.ts';
-import { createDocumentCache, parseDocuments, parseYaml } from '../../../src/model/yaml/read.ts';
+import { parseDocuments, parseYaml } from '../../../src/model/yaml/read.ts';
 import { formatYaml, formatYamlStream } from '../../../src/model/yaml/write.ts';
 import { PROBES, REFUSED, awkwardString, awkwardValue } from './probes.ts';
 
@@ -107,7 +107,7 @@ describe('reading', () => {
   });
 
   test('a cache gives both readers the very same value, each with its own source', () => {
-    const cache = createDocumentCache();
+    const cache = new Map();
     const [left] = parseDocuments('# left\na: {b: 1}\n---\nc: 1\n', 'left', cache);
     const [, right] = parseDocuments('c: 2\n---\na: {b: 1}\n', 'right', cache);
     expect(right.value).toBe(left.value);

@@ -1,6 +1,6 @@
 // Live objects for the tests of settings, made by planning.
-import { apiClient } from '../../../src/appliers/api.ts';
 import type { SyncRequest } from '../../../src/appliers/gitops/settings.ts';
+import { apiClient } from '../../../src/appliers/requests.ts';
 import { offlinePlan } from '../offline-plan.ts';
 import { offlineSync } from './plan.ts';
 

@@ -4,8 +4,8 @@ import type { ClusterState } from '../../../src/cluster/state.ts';
 import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
 import { formatJson } from '../../../src/model/object/json-text.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
-import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
-import type { HelmFlags } from '../../../src/workflows/helm/revision.ts';
+import { helmPlan } from '../../../src/workflows/helm/plan.ts';
+import type { HelmFlags } from '../../../src/workflows/helm/revision/prepare.ts';
 
 export const RELEASE = 'web';
 

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { reduceConfigs } from '../../../src/workflows/config/config-defaults.ts';
-import { markDefaults, removeDefaults } from '../../../src/workflows/config/defaults.ts';
+import { parseDuration } from '../../../src/model/text/go-time.ts';
+import { markDefaults, reduceConfigs, removeDefaults } from '../../../src/workflows/config/defaults.ts';
 import { EARLY, LATER, configMap, deployment, generate, manifests, offline } from './support.ts';
-import * as units from '../../../src/workflows/config/units.ts';
+import * as units from '../../../src/workflows/config/descriptor/units.ts';
 
 const compute = (file, args = [], method = offline()) =>
   generate([configMap(file), deployment({ args: [...args, '-config.file=/etc/mimir/mimir.yaml'] })], method);
@@ -100,7 +100,7 @@ test('durations and sizes read back as they are written', () => {
   fc.assert(
     fc.property(fc.bigInt(0n, 2n ** 63n - 1n), (amount) => {
       const milliseconds = amount - (amount % 1_000_000n);
-      expect(units.parseGoDuration(units.formatGoDuration(-amount))).toBe(-amount);
+      expect(parseDuration(units.formatGoDuration(-amount))).toBe(-amount);
       expect(units.parsePrometheusDuration(units.formatPrometheusDuration(milliseconds))).toBe(milliseconds);
       expect(units.parseSize(units.formatSize(amount))).toBe(amount);
     }),
@@ -109,7 +109,7 @@ test('durations and sizes read back as they are written', () => {
 });
 
 test.each(['', '1', 'h', '.s', '1h ', '1.2.3s', '2562048h'])('%j is not a Go duration', (text) => {
-  expect(units.parseGoDuration(text)).toBeUndefined();
+  expect(parseDuration(text)).toBeUndefined();
 });
 
 const defaults = { a: { port: 80, name: 'x' }, same: { on: true }, list: ['p', 'q'], none: null, map: {}, empty: [] };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { generateConfigs } from '../../../src/workflows/config/config-generate.ts';
+import { generateConfigs } from '../../../src/workflows/config/generate.ts';
 import { configMap, deployment, generate, manifests, offline, store } from './support.ts';
 
 const FILE = '-config.file=/etc/mimir/mimir.yaml';

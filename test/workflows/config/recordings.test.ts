@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { equal, isEmpty, isMap } from '../../../src/model/object/value.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
 import { formatYaml } from '../../../src/model/yaml/write.ts';
-import { reduceConfigs } from '../../../src/workflows/config/config-defaults.ts';
+import { reduceConfigs } from '../../../src/workflows/config/defaults.ts';
 import { thirdPartyOrSkip } from '../../support/third-party.ts';
 import { configMap, deployment, generate, manifests, offline } from './support.ts';
 

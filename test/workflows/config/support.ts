@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toManifest } from '../../../src/model/object/sensitive.ts';
-import { generateConfigs } from '../../../src/workflows/config/config-generate.ts';
-import { toDescriptor } from '../../../src/workflows/config/descriptor.ts';
+import { toDescriptor } from '../../../src/workflows/config/descriptor/descriptor.ts';
+import { generateConfigs } from '../../../src/workflows/config/generate.ts';
 import { folder } from '../../support/cli.ts';
 
 const field = (name, fieldType, fieldDefaultValue, fieldFlag?) => ({

@@ -7,7 +7,7 @@ import { groupBy } from '../../../src/model/object/group-by.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';
-import { type Change, changesBetween } from '../../../src/workflows/diff/changes.ts';
+import { type Change, changesBetween } from '../../../src/workflows/diff/changes/changes.ts';
 import { deployment } from '../../support/arbitrary.ts';
 import { configMap, diffOf, object, rulesIn, suggest } from './sets.ts';
 

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import type { Json } from '../../../src/model/object/value.ts';
-import { changesBetween } from '../../../src/workflows/diff/changes.ts';
-import { lookInside } from '../../../src/workflows/diff/embedded.ts';
-import { filterChanges } from '../../../src/workflows/diff/filter.ts';
+import { changesBetween } from '../../../src/workflows/diff/changes/changes.ts';
+import { lookInside } from '../../../src/workflows/diff/changes/embedded.ts';
+import { filterChanges } from '../../../src/workflows/diff/changes/filter.ts';
 
 function filtered(before: Json, after: Json, ignore: string[], preset?: 'packaging') {
   const changes = lookInside(changesBetween(before, after, undefined));

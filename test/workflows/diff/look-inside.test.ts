@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { changesBetween } from '../../../src/workflows/diff/changes.ts';
-import { lookInside } from '../../../src/workflows/diff/embedded.ts';
+import { changesBetween } from '../../../src/workflows/diff/changes/changes.ts';
+import { lookInside } from '../../../src/workflows/diff/changes/embedded.ts';
 
 const inside = (before: string, after: string, key = 'app.yaml') =>
   lookInside(changesBetween(before, after, undefined, ['data', key]))[0]?.inside;

@@ -2,7 +2,7 @@ import type { Manifest } from '../../../src/model/object/identity.ts';
 import { toManifest } from '../../../src/model/object/sensitive.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { type DiffInput, diff } from '../../../src/workflows/diff/diff.ts';
-import { suggestRules } from '../../../src/workflows/diff/suggest/suggest-rules.ts';
+import { suggestRules } from '../../../src/workflows/diff/suggest/rules.ts';
 import { parseRules } from '../../../src/workflows/rules/load.ts';
 
 const bundle = await loadBundle(undefined);

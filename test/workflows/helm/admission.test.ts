@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
-import { snapshotState } from '../../../src/cluster/saved/snapshot-state.ts';
+import { snapshotState } from '../../../src/cluster/saved/offline.ts';
 import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
-import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
+import { helmPlan } from '../../../src/workflows/helm/plan.ts';
 
 const bundle = await loadBundle();
 const takenAt = '2026-01-01T00:00:00Z';

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { helmFailure } from '../../../src/appliers/helm/failure.ts';
 import { parseRendering } from '../../../src/appliers/helm/rendering.ts';
 import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
-import { helmFailure } from '../../../src/appliers/helm/failure.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
 import { renderHelmPlanText } from '../../../src/report/kinds/helm-plan.ts';
 import { render } from '../../../src/report/render.ts';
-import { helmPlan } from '../../../src/workflows/helm/helm-plan.ts';
+import { helmPlan } from '../../../src/workflows/helm/plan.ts';
 import { ROOT, fieldwise, folder } from '../../support/cli.ts';
 import { errorOf } from '../../support/client.ts';
 import { configMap, hook, secret, widgetCrd } from '../../support/helm/objects.ts';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { decodeRecord, encodedRecord } from '../../../src/appliers/helm/record.ts';
 import { unpackRecord } from '../../../src/io/cluster/helm-records.ts';
 import { renderHelmStatusText } from '../../../src/report/kinds/helm-status.ts';
-import { helmStatus } from '../../../src/workflows/helm/helm-status.ts';
+import { helmStatus } from '../../../src/workflows/helm/status.ts';
 import { configMap, deployment, secret } from '../../support/helm/objects.ts';
 import { pack, recordOf } from '../../support/helm/records.ts';
 import { manifestText, planStep, stateOf } from '../../support/helm/step.ts';
@@ -112,7 +112,10 @@ test('whatever a record holds, reading it gives a release or a problem', () => {
   );
   const property = fc.property(contents, fc.boolean(), (text, compressed) => {
     const record = recordOf(revision('web', 1, 'deployed'), { packed: compressed ? pack(text) : text });
-    expect(decodeRecord(encodedRecord(record)!, unpackRecord, compressed)).toMatchObject({ release: 'web', revision: 1 });
+    expect(decodeRecord(encodedRecord(record)!, unpackRecord, compressed)).toMatchObject({
+      release: 'web',
+      revision: 1,
+    });
   });
   fc.assert(property, { seed: 1 });
 });

@@ -2,8 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseManagerTable } from '../../../src/appliers/managers/table-file.ts';
-import { BUILT_IN_MANAGERS } from '../../../src/appliers/managers/table.ts';
+import { BUILT_IN_MANAGERS, parseManagerTable } from '../../../src/appliers/managers/table.ts';
 import { savedObjectsState } from '../../../src/cluster/saved/objects.ts';
 import { withoutEntries } from '../../../src/model/fields/entries.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';

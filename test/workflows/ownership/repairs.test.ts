@@ -17,7 +17,7 @@ import { sameClaims } from '../../../src/workflows/ownership/repairs/decision.ts
 import { formatRecord, parseRecord } from '../../../src/workflows/ownership/repairs/record.ts';
 import { repairFor } from '../../../src/workflows/ownership/repairs/request.ts';
 import { undo } from '../../../src/workflows/ownership/repairs/undo.ts';
-import { subjectOf } from '../../../src/workflows/ownership/subject.ts';
+import { subjectOf } from '../../../src/workflows/ownership/subject/subject.ts';
 import { fieldwise, folder } from '../../support/cli.ts';
 import fc from 'fast-check';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { snapshotState } from '../../../src/cluster/saved/snapshot-state.ts';
-import { type Snapshot, parseSnapshot } from '../../../src/cluster/snapshot.ts';
+import { snapshotState } from '../../../src/cluster/saved/offline.ts';
+import { type Snapshot, parseSnapshot } from '../../../src/cluster/saved/snapshot.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';

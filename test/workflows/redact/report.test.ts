@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { isCredentialName } from '../../../src/workflows/redact/credential-names.ts';
-import { redactFileDiff } from '../../../src/workflows/redact/file-diff.ts';
+import { redactFileDiff } from '../../../src/workflows/redact/diff.ts';
 import { maskNoticeAbout } from '../../../src/workflows/redact/notice.ts';
 import { PLAIN_OBJECT, maskForReport, maskTexts } from '../../../src/workflows/redact/report.ts';
 import { diffReports, read } from '../../hostile/support.ts';

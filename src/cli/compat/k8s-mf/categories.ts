@@ -1,4 +1,4 @@
-import { NEVER_OWNED } from '../../../model/apiserver/ownership/settle.ts';
+import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
 import { type Entry, fieldsOf, withoutEntries } from '../../../model/fields/entries.ts';
 import { type FieldSet, difference, isNone, leaves, setOf, subset } from '../../../model/fields/field-set.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
@@ -6,7 +6,7 @@ import { groupBy } from '../../../model/object/group-by.ts';
 import type { Json, JsonMap } from '../../../model/object/value.ts';
 import type { Type } from '../../../model/schema/type.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
-import { placeOf } from '../../../workflows/ownership/places.ts';
+import { placeOf } from '../../../workflows/ownership/subject/places.ts';
 import { print } from '../../terminal.ts';
 import { CATEGORY_NAMES, classify } from './classify.ts';
 import { type ReadingFlags, readObject } from './input.ts';

@@ -8,8 +8,7 @@ import { formatQuantity, parseQuantity } from '../../../model/object/quantity.ts
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, mapValues } from '../../../model/object/value.ts';
 import { loadBundle } from '../../../model/schema/bundle.ts';
 import { createCatalog } from '../../../model/schema/catalog.ts';
-import { manifestOf } from '../../../workflows/ownership/pick.ts';
-import { within } from '../../../workflows/ownership/places.ts';
+import { manifestOf, within } from '../../../workflows/ownership/subject/places.ts';
 import { classifyName } from './classify.ts';
 import { type ReadingFlags, readObject } from './input.ts';
 import { printObject } from './output.ts';

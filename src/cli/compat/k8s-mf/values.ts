@@ -1,6 +1,6 @@
 import { fieldsOf } from '../../../model/fields/entries.ts';
 import { NONE, union } from '../../../model/fields/field-set.ts';
-import { manifestOf } from '../../../workflows/ownership/pick.ts';
+import { manifestOf } from '../../../workflows/ownership/subject/places.ts';
 import { unownedIn } from './categories.ts';
 import { CATEGORY_NAMES, classify } from './classify.ts';
 import { type ReadingFlags, readObject } from './input.ts';

@@ -35,17 +35,6 @@ export interface Decoded {
 const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
 const [SCHEMA_OR_LIST, SCHEMA_OR_FLAG] = [`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`];
 
-// A write decodes its object once from the request and again from storage. These structs are most of that work, and
-// hold no bytes; one that the first pass has left in its final form is not walked again, in any object that has it.
-const LARGE = new Set<string | undefined>(['core.v1.PodSpec', 'apiextensions.v1.CustomResourceValidation']);
-const settled = new WeakMap<JsonMap, Reading>();
-
-/** A struct's final form, and what it depends on. Catalogs of one bundle have types of their own, but share definitions. */
-interface Reading extends Pick<Type, 'definition'>, Pick<MapType, 'open'> {
-  readonly defaulters: Defaulters;
-  readonly read: JsonMap;
-}
-
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
  * times and bytes take their canonical form. Whatever does not change is shared with the argument.
@@ -54,8 +43,6 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   const problems: Problem[] = [];
   const unknown: (Problem & Dropped)[] = [];
   const path: Step[] = [];
-  // How many values storage would still change.
-  let unsettled = 0;
   let schemaType: Type | undefined;
 
   function recode(value: Json, type: Type): Json {
@@ -114,21 +101,6 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
   }
 
   function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
-    if (!defaulters || !LARGE.has(type.name)) return fields(map, type, shape);
-    const known = settled.get(map);
-    const { definition } = type;
-    if (known?.defaulters === defaulters && known.definition === definition && known.open === shape.open)
-      return known.read;
-    const before = unsettled + problems.length + unknown.length;
-    const read = fields(map, type, shape);
-    if (unsettled + problems.length + unknown.length === before) {
-      const entry = { defaulters, definition, open: shape.open, read };
-      settled.set(map, entry).set(read, entry);
-    }
-    return read;
-  }
-
-  function fields(map: JsonMap, type: Type, shape: MapType): JsonMap {
     const known = shape.fields;
     let changed: Draft | undefined;
     // A set, and not `omit`: a struct may come with any number of unknown fields.
@@ -159,7 +131,6 @@ export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }:
     const value = below(key, sent, type);
     if (isHeldInStruct(type)) return omitZero && (value === null || isEmpty(value)) ? undefined : value;
     if (value && !isEmpty(value)) return value;
-    if (!omitEmpty && isEmpty(value)) unsettled++;
     return fallback || (omitEmpty ? undefined : stored && isEmpty(value) ? null : value);
   }
 

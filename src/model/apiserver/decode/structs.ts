@@ -37,30 +37,6 @@ export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisito
   walk(root, rootType);
 }
 
-/**
- * A `forEachStruct` for a search that adds to `found`. A pod's spec is most of an object, and many objects share theirs,
- * so one is left out if a search with the same `setting` has found nothing in it.
- */
-export function createSearch(): (
-  root: JsonMap,
-  type: Type,
-  search: { readonly setting: string; readonly found: readonly unknown[] },
-  visit: StructVisitor,
-) => void {
-  const clean = new WeakMap<JsonMap, string>();
-  return (root, rootType, { setting, found }, visit) => {
-    const specs: JsonMap[] = [];
-    forEachStruct(root, rootType, (struct, name, type, path) => {
-      if (name === 'core.v1.PodSpec') {
-        if (clean.get(struct) === setting) return false;
-        specs.push(struct);
-      }
-      return visit(struct, name, type, path);
-    });
-    if (!found.length) for (const spec of specs) clean.set(spec, setting);
-  };
-}
-
 /** A path with each list index replaced by the item's keys, where the list has any. */
 export function keyedPath(path: Path, root: JsonMap, rootType: Type): Path {
   let value: Json | undefined = root;

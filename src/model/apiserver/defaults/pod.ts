@@ -1,5 +1,4 @@
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
-import { remembering } from '../../text/remembering.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 import { withPodResources } from './pod-resources.ts';
 import { rounding } from './resources.ts';
@@ -12,10 +11,10 @@ const IMAGE = new RegExp(
 );
 
 /** `Always` for the tag `latest`, stated or implied. An image name that cannot be parsed has no tag. */
-const pullPolicy = remembering((image: string): string => {
+function pullPolicy(image: string): string {
   const [valid, tag, digest] = (image.length < 600 && IMAGE.exec(image)) || [];
   return valid && (tag === 'latest' || (!tag && !digest)) ? 'Always' : 'IfNotPresent';
-});
+}
 
 function container(sent: JsonMap): JsonMap {
   return fill(sent, {

@@ -4,7 +4,7 @@ import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } f
 import { isCrd } from '../../schema/crd.ts';
 import type { Resource } from '../../schema/resource.ts';
 import type { Context } from '../context.ts';
-import { createSearch, keyedPath } from '../decode/structs.ts';
+import { forEachStruct, keyedPath } from '../decode/structs.ts';
 import GATED from '../../schema/generated/gates.json';
 
 /** For each Go type, the fields that belong to a feature that is off by default. `containers.restartPolicy` is
@@ -21,8 +21,6 @@ const CLAIM_GATES: readonly (readonly [number, readonly string[]])[] = [
   [32, ['status', 'allocatedResourceStatuses']],
 ];
 const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
-
-const search = createSearch();
 
 interface Gated {
   readonly id: string;
@@ -71,7 +69,7 @@ function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): 
   for (const [since, path] of kind === 'PersistentVolumeClaim' ? CLAIM_GATES : []) {
     if (minor < since && at(object, ...path) !== undefined) found.push({ id: path.join('.'), path });
   }
-  search(object, type, { setting: String(minor), found }, (struct, name, _type, path) => {
+  forEachStruct(object, type, (struct, name, _type, path) => {
     // Probing misses this one too, as it leaves a value behind.
     if (minor < 33 && (struct['procMount'] ?? 'Default') !== 'Default')
       found.push({ id: name, path: [...path, 'procMount'] });

@@ -1,3 +1,4 @@
+import type { Code } from '../../errors/codes.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { type JsonList, type JsonMap, at, listAt } from '../../object/value.ts';
 import type { Context } from '../context.ts';
@@ -17,7 +18,7 @@ export function checkLifecycle(object: JsonMap, { resource, live, subresource }:
     const [sent, stored] = [object, live].map((one) => at(one, 'metadata', key));
     return sent !== undefined && sent !== stored;
   };
-  const problem = (code: string, key: string, message: string): Problem => ({ code, path: ['metadata', key], message });
+  const problem = (code: Code, key: string, message: string): Problem => ({ code, path: ['metadata', key], message });
   const { statusKeeps } = rulesFor(resource);
   const ignored = (key: string): boolean =>
     subresource === 'status' &&

@@ -1,5 +1,6 @@
 // The words in which the checks on values are written. A rule sees one decoded Go struct, in which a field that is not
 // set is absent, null or its zero value.
+import type { Code } from '../../errors/codes.ts';
 import type { Path } from '../../fields/path.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
@@ -18,7 +19,7 @@ export interface Scope {
   /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
   readonly unmodelled: boolean;
   /** Reports a problem at a path below the struct. For a value that is not listed, `choices` are those that are. */
-  readonly fault: (code: string, below: Path, message: string, choices?: readonly Json[]) => void;
+  readonly fault: (code: Code, below: Path, message: string, choices?: readonly Json[]) => void;
 }
 
 export type Rule = (struct: JsonMap, scope: Scope) => void;
@@ -29,7 +30,7 @@ export type Test = (struct: JsonMap, scope: Scope) => unknown;
 /** The code for a value that is not among those which the model knows. On a later version that is no refusal. */
 export const UNLISTED = 'VALUE_NOT_MODELLED';
 
-const codeFor = ({ mayGain }: Format, value: string): string => (mayGain?.(value) ? UNLISTED : 'INVALID_VALUE');
+const codeFor = ({ mayGain }: Format, value: string): Code => (mayGain?.(value) ? UNLISTED : 'INVALID_VALUE');
 
 const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
@@ -69,7 +70,7 @@ export function required(...fields: readonly string[]): Rule {
 }
 
 /** A problem at a dotted path whenever `wrong` holds for the struct. */
-export function refused(code: string, field: string, message: string, wrong: Test): Rule {
+export function refused(code: Code, field: string, message: string, wrong: Test): Rule {
   const keys = field ? field.split('.') : [];
   return (struct, scope) => {
     if (wrong(struct, scope)) scope.fault(code, keys, message);
@@ -126,7 +127,7 @@ export function named(field: string, form: Format): Rule {
   return all(required(field), text(field, form));
 }
 
-function among(field: string, values: readonly string[], code: string): Rule {
+function among(field: string, values: readonly string[], code: Code): Rule {
   return each(
     field,
     (value) => !values.includes(stringAt(value)),

@@ -5,7 +5,7 @@ import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
 import { type Context, noticeOf } from '../context.ts';
-import { createSearch, keyedPath } from '../decode/structs.ts';
+import { forEachStruct, keyedPath } from '../decode/structs.ts';
 import { AUTOSCALING_RULES } from './autoscaling.ts';
 import { BATCH_RULES } from './batch.ts';
 import { CLUSTER_RULES } from './cluster.ts';
@@ -76,8 +76,6 @@ export function checkValues(object: JsonMap, context: Context): Verdict {
   };
 }
 
-const search = createSearch();
-
 function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
   const problems: Finding[] = [];
   const [{ minor, unmodelled = false }, { newer }] = [resource, catalog];
@@ -97,9 +95,7 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Fi
       choices,
     });
   };
-  // This is all that the rules within a pod's spec know of the rest.
-  const setting = JSON.stringify([resource.kind, minor, newer, !live, claimNames(root)]);
-  search(root, resource.type, { setting, found: problems }, (struct, name, type, path) => {
+  forEachStruct(root, resource.type, (struct, name, type, path) => {
     if (isUnchecked(struct, name, path, object, minor)) return false;
     scope ??= { root, path, creating: !live, minor, newer, unmodelled, fault };
     current = struct;

@@ -9,9 +9,15 @@ import type { Resource } from '../../schema/resource.ts';
 import { type Context, refuse } from '../context.ts';
 import { decodeMerged, emptyObject } from '../decode/codec.ts';
 import { convert, resourceIn } from '../decode/versions.ts';
-import { refreshLastApplied, conflictsLeftForKubectl } from '../ownership/last-applied.ts';
-import { NEVER_OWNED, currentEntries, resetFields, resolveOwnership, unconvertible } from '../ownership/settle.ts';
-import { trackUpdate } from '../ownership/track-update.ts';
+import { conflictsLeftForKubectl, refreshLastApplied } from '../ownership/last-applied.ts';
+import {
+  NEVER_OWNED,
+  currentEntries,
+  resetFields,
+  resolveOwnership,
+  trackUpdate,
+  unconvertible,
+} from '../ownership/resolve.ts';
 import type { Apply, Outcome } from '../requests.ts';
 import { store } from '../store.ts';
 
@@ -74,7 +80,10 @@ function whyUnreadable(before: JsonMap, merged: JsonMap, context: Context): read
     ({ code }) => !entries.length || code === 'MISSING_KEY',
   );
   if (liveProblems.length)
-    return liveProblems.map((one) => ({ ...one, message: `${one.message} in the live object, which must be edited first` }));
+    return liveProblems.map((one) => ({
+      ...one,
+      message: `${one.message} in the live object, which must be edited first`,
+    }));
   const inLive = unconvertible([before], entries, context);
   return inLive.length ? inLive : unconvertible([merged], entries, context);
 }
@@ -87,7 +96,13 @@ function entriesBeforeApply(before: JsonMap, context: Context): readonly Entry[]
 }
 
 /** The merged object without what the applier has given up and nobody else claims. */
-function prune(merged: JsonMap, former: Entry, claim: Entry, otherEntries: readonly Entry[], context: Context): JsonMap {
+function prune(
+  merged: JsonMap,
+  former: Entry,
+  claim: Entry,
+  otherEntries: readonly Entry[],
+  context: Context,
+): JsonMap {
   const oneVersion = [former, ...otherEntries].every((entry) => entry.apiVersion === claim.apiVersion);
   if (oneVersion && prunesNothing(former.fields, claim.fields)) return merged;
   const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);

@@ -5,7 +5,7 @@ import { applyMergePatch } from '../../merge/merge-patch.ts';
 import { type JsonMap, at, withAt } from '../../object/value.ts';
 import { type Context, refuse } from '../context.ts';
 import { throughStorage } from '../decode/versions.ts';
-import { currentEntries } from '../ownership/settle.ts';
+import { currentEntries } from '../ownership/resolve.ts';
 import type { Outcome, Write } from '../requests.ts';
 import { store } from '../store.ts';
 

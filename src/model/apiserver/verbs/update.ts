@@ -1,14 +1,16 @@
 import { type Entry, entriesOf, withEntries, withoutEntries } from '../../fields/entries.ts';
 import { nonconformities } from '../../merge/conform.ts';
-import { DELETION } from '../../object/bookkeeping.ts';
+import { applyMergePatch } from '../../merge/merge-patch.ts';
+import { applyStrategicPatch } from '../../merge/strategic/apply.ts';
+import { PatchError } from '../../merge/strategic/directives.ts';
+import { DELETION } from '../../object/metadata.ts';
 import { type JsonMap, at, equal, mapAt, omit } from '../../object/value.ts';
 import { type Context, refuse } from '../context.ts';
 import { decode, emptyObject } from '../decode/codec.ts';
 import { respelledFields } from '../decode/spelling.ts';
 import { withUniqueOwners } from '../kinds/owner-references.ts';
-import { unconvertible } from '../ownership/settle.ts';
-import { trackUpdate } from '../ownership/track-update.ts';
-import type { Outcome, Put, Write } from '../requests.ts';
+import { trackUpdate, unconvertible } from '../ownership/resolve.ts';
+import type { Outcome, Patch, Put, Write } from '../requests.ts';
 import { store } from '../store.ts';
 
 /** A create, a replace, or a patch that has been applied to the live object. */
@@ -44,4 +46,20 @@ function startingEntries(sent: JsonMap, { resource, live, subresource }: Context
   if (equal(list, [{}]) || (equal(list, []) && resource.origin === 'built-in')) return [];
   const brought = entriesOf(sent);
   return brought?.length ? brought : stored;
+}
+
+/** Applies a patch to the live object, and writes the result like a replace. */
+export function patch(request: Patch, live: JsonMap, context: Context): Outcome {
+  const { resource } = context;
+  if (request.type === 'merge')
+    return put({ ...request, object: applyMergePatch(live, request.patch) as JsonMap }, context);
+  const cannot = (message: string): Outcome =>
+    refuse([{ code: 'CANNOT_PATCH', path: [], message: `the patch does not fit: ${message}` }]);
+  if (resource.origin !== 'built-in') return cannot('a custom resource takes no strategic merge patch');
+  try {
+    return put({ ...request, object: applyStrategicPatch(live, request.patch, resource.type) }, context);
+  } catch (error) {
+    if (error instanceof PatchError) return cannot(error.message);
+    throw error;
+  }
 }

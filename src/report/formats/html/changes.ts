@@ -1,4 +1,4 @@
-import type { Change } from '../../../workflows/diff/changes.ts';
+import type { Change } from '../../../workflows/diff/changes/changes.ts';
 import { viewOf } from '../../parts/changes.ts';
 import type { Line } from '../../parts/lines.ts';
 import { type Markup, html } from './markup.ts';

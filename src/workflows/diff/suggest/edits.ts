@@ -14,7 +14,7 @@ import {
   stringAt,
   withAt,
 } from '../../../model/object/value.ts';
-import { programOf } from '../likeness.ts';
+import { programOf } from '../pairs/similarity.ts';
 import type { DraftOperation } from './draft.ts';
 import { type Unpinned, holds, splitByPinning } from './unpinned.ts';
 

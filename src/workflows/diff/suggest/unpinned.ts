@@ -3,8 +3,7 @@ import type { Path } from '../../../model/fields/path.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import { type Json, equal, isList, isMap, mapValues, own, textOf } from '../../../model/object/value.ts';
 import { type MaskContext, maskForReport } from '../../redact/report.ts';
-import type { ChangeFilter } from '../filter.ts';
-import { isPackaging } from '../packaging.ts';
+import { type ChangeFilter, isPackaging } from '../changes/filter.ts';
 import type { DraftOperation } from './draft.ts';
 
 export interface Unpinned extends MaskContext {

@@ -1,5 +1,5 @@
 import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
-import { forEachConcurrently } from '../../../cluster/at-once.ts';
+import { forEachConcurrently } from '../../../cluster/concurrently.ts';
 import { type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { knownGaps } from '../../../cluster/unreadable.ts';
@@ -12,7 +12,7 @@ import { firstOf } from '../../../model/text/words.ts';
 import { type AuditReport, redactAudit } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { noManagedFields } from '../ownership.ts';
-import { type RecordAccess, releaseReader } from '../release.ts';
+import { type RecordAccess, releaseReader } from '../subject/release.ts';
 import { type Finding, SEVERITIES } from './case.ts';
 import type { Scaler } from './fight.ts';
 import { inspector } from './inspect.ts';

@@ -6,12 +6,12 @@ import { type FieldSet, intersection, isNone, leaves, setOf } from '../../../mod
 import { lastApplied } from '../../../model/fields/last-applied.ts';
 import { type Identity, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { type Fix, type Step, serverSideName } from '../advice.ts';
-import type { CommandTarget } from '../commands.ts';
-import { isKeyField } from '../places.ts';
-import { takesOverEntry, skipSettingOf, replaces } from '../policy.ts';
-import { withRecordedMethod } from '../release.ts';
-import { type OwnershipContext, applierNamed, appliersOf } from '../subject.ts';
+import { type Fix, type Step, serverSideName } from '../advice/advice.ts';
+import { replaces, skipSettingOf, takesOverEntry } from '../advice/appliers.ts';
+import type { CommandTarget } from '../advice/commands.ts';
+import { isKeyField } from '../subject/places.ts';
+import { withRecordedMethod } from '../subject/release.ts';
+import { type OwnershipContext, applierNamed, appliersOf } from '../subject/subject.ts';
 
 export const SEVERITIES = ['info', 'warning', 'error'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -53,7 +53,10 @@ export interface Problem extends Pick<Finding, 'code' | 'severity' | 'message'> 
 }
 
 /** Undefined for an object that nobody applies. */
-export function auditedObjectOf(object: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>): AuditedObject | undefined {
+export function auditedObjectOf(
+  object: JsonMap,
+  ownership: Omit<OwnershipContext, 'catalog'>,
+): AuditedObject | undefined {
   const { managers, release } = ownership;
   const holders = withRecordedMethod(
     (entriesOf(object) ?? []).map((entry) => withRole(entry, managers)),

@@ -3,8 +3,8 @@ import { has, setOf } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { handOverFixes } from '../advice.ts';
-import { forcesConflicts } from '../policy.ts';
+import { handOverFixes } from '../advice/advice.ts';
+import { forcesConflicts } from '../advice/appliers.ts';
 import { type AuditedObject, type Problem, names } from './case.ts';
 
 /** The autoscaler of an object. */

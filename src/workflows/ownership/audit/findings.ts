@@ -7,12 +7,12 @@ import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type JsonMap, listAt } from '../../../model/object/value.ts';
-import { type Fix, HELM_SWITCH, serverSideName, switchStep } from '../advice.ts';
-import { migrateCommand, takeoverCommand } from '../commands.ts';
-import { listed, withoutRoots } from '../places.ts';
-import { RELEASE_NOT_READ, assumedSettings, forcesConflicts } from '../policy.ts';
+import { type Fix, HELM_SWITCH, serverSideName, switchStep } from '../advice/advice.ts';
+import { RELEASE_NOT_READ, assumedSettings, forcesConflicts } from '../advice/appliers.ts';
+import { migrateCommand, takeoverCommand } from '../advice/commands.ts';
 import { REPAIRER } from '../repairs/decision.ts';
-import type { OwnershipContext } from '../subject.ts';
+import { listed, withoutRoots } from '../subject/places.ts';
+import type { OwnershipContext } from '../subject/subject.ts';
 import { type AuditedObject, type Finding, type Problem, auditedObjectOf, names, overlap, shared } from './case.ts';
 import { type Scaler, fightOf, scalerAmong } from './fight.ts';
 
@@ -39,9 +39,14 @@ const HARMLESS = setOf([
   keysOf(['metadata', 'annotations', 'kubernetes.io/change-cause']),
 ]);
 
-export function examine(object: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>, context: Context = {}): Examined {
+export function examine(
+  object: JsonMap,
+  ownership: Omit<OwnershipContext, 'catalog'>,
+  context: Context = {},
+): Examined {
   const { notInManifest = NONE } = context;
-  const isShared = context.autoscaler || !isNone(notInManifest) || listAt(object, 'metadata', 'managedFields').length > 1;
+  const isShared =
+    context.autoscaler || !isNone(notInManifest) || listAt(object, 'metadata', 'managedFields').length > 1;
   const audited = isShared ? auditedObjectOf(object, ownership) : undefined;
   if (!audited) return { findings: [], needsManifest: false };
   const scaler = context.autoscaler ?? scalerAmong(audited);
@@ -144,7 +149,9 @@ function leftovers(audited: AuditedObject): Problem[] {
 
 function handEdits(audited: AuditedObject, scaler: Scaler | undefined): Problem[] {
   const ignored = ignoredWith(scaler);
-  const edits = audited.holders.filter(({ category, subresource }) => category === 'manual' && subresource !== 'status');
+  const edits = audited.holders.filter(
+    ({ category, subresource }) => category === 'manual' && subresource !== 'status',
+  );
   const involved = edits.filter(({ fields }) => !isNone(withoutRoots(fields, ignored)));
   if (!involved.length) return [];
   const fields = withoutRoots(fieldsOf(involved), ignored);
@@ -173,19 +180,27 @@ function takenEdits({ mainApplier }: AuditedObject, notInManifest: FieldSet, sca
   if (isNone(withoutRoots(fields, LAST_APPLIED_SET))) return [];
   const message = `${mainApplier.manager} owns fields that its release's manifest lacks, as after a takeover of a hand edit: client-side upgrades leave them`;
   const steps = [{ text: 'Copy what should stay into the chart.' }, HELM_SWITCH];
-  return [{ code: 'HAND_EDIT', severity: 'info', message, involved: [mainApplier], fields, fixes: [{ steps }, BY_HAND] }];
+  return [
+    { code: 'HAND_EDIT', severity: 'info', message, involved: [mainApplier], fields, fixes: [{ steps }, BY_HAND] },
+  ];
 }
 
 function ignoredWith(scaler: Scaler | undefined): FieldSet {
   return scaler ? union(HARMLESS, setOf([keysOf(scaler.replicasPath)])) : HARMLESS;
 }
 
-function effectOnEdit(audited: AuditedObject, involved: readonly Holder[], fields: FieldSet): { effect: string; stays?: true } {
+function effectOnEdit(
+  audited: AuditedObject,
+  involved: readonly Holder[],
+  fields: FieldSet,
+): { effect: string; stays?: true } {
   const { mainApplier } = audited;
   const undoes = 'undoes the edit, and deletes the fields that its manifest lacks';
-  if (audited.skipSetting) return { effect: `the edit stays for as long as ${mainApplier.manager} skips the object`, stays: true };
+  if (audited.skipSetting)
+    return { effect: `the edit stays for as long as ${mainApplier.manager} skips the object`, stays: true };
   if (audited.isReplaced) return { effect: `the next sync of Argo CD replaces the object, which ${undoes}` };
-  if (involved.some((one) => audited.takesOverAll([one]))) return { effect: `the next reconciliation of Flux ${undoes}` };
+  if (involved.some((one) => audited.takesOverAll([one])))
+    return { effect: `the next reconciliation of Flux ${undoes}` };
   const recorded = audited.recorded();
   if (recorded && listed(fields).every(({ path }) => valueAt(recorded, path) === undefined))
     return { effect: `the manifest of ${mainApplier.manager} lacks these fields, so they linger`, stays: true };

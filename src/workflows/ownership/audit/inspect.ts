@@ -1,6 +1,6 @@
 // One object's findings. Its metadata shows the problems; the whole object is read only to rehearse their fixes.
 import { isHelm } from '../../../appliers/managers/roles.ts';
-import type { Schemas, ClusterState } from '../../../cluster/state.ts';
+import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type FieldSet, NONE, isNone, leaves, setOf, subset } from '../../../model/fields/field-set.ts';
@@ -9,10 +9,10 @@ import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, withAt } from '../../../model/object/value.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
-import { isMasked, withPlaceholders } from '../masked.ts';
-import { setWhere, trace } from '../origins.ts';
-import { rehearseFixes, scenarioOf, noFixCaveat } from '../rehearse.ts';
-import { type OwnershipContext, type Subject, subjectOf } from '../subject.ts';
+import { isMasked, withPlaceholders } from '../../snapshot/masks.ts';
+import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
+import { setWhere, trace } from '../subject/origins.ts';
+import { type OwnershipContext, type Subject, subjectOf } from '../subject/subject.ts';
 import { type Finding, auditedObjectOf } from './case.ts';
 import { type Context, type Examined, examine } from './findings.ts';
 
@@ -52,7 +52,7 @@ async function inspect(
   const [found] = await clusterState.live.read([identity]);
   if (found?.status !== 'found') {
     const why = found?.status === 'unknown' ? found.reason.message : 'the object was deleted in the meantime';
-    const caveat = { code: 'NO_FIX', message: `no fix is offered, since none can be rehearsed: ${why}` };
+    const caveat: Notice = { code: 'NO_FIX', message: `no fix is offered, since none can be rehearsed: ${why}` };
     return { ...first, findings: first.findings.map((one) => finished(one, [], [caveat], isSensitive(listed))) };
   }
   const masked = isMasked(found.object, clusterState);

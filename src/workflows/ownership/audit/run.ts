@@ -1,6 +1,7 @@
 // The entry of `audit`.
 import type { ClusterState } from '../../../cluster/state.ts';
 import { allowHint, isAllowed } from '../../../cluster/unreadable.ts';
+import type { Code } from '../../../model/errors/codes.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { namespaceNamed } from '../../../model/object/identity.ts';
 import { inputCaveats } from '../../../model/object/input-caveats.ts';
@@ -36,7 +37,7 @@ export async function runAudit(options: AuditOptions, host: Host): Promise<Resul
   if (!report.summary.objects) await checkEmptyScope(clusterState, namespace);
 
   // Gaps are excused outside a snapshot's scope, and when forbidden with `--fail-on never`, unless no object was read.
-  const isExcused = (code: string): boolean =>
+  const isExcused = (code: Code): boolean =>
     report.summary.objects > 0 && (code === 'OUT_OF_SCOPE' || (code === 'CLUSTER_FORBIDDEN' && failOn === 'never'));
   const gaps = report.skipped.filter(({ kind, code }) => !isAllowed(clusterState.live, kind) && !isExcused(code));
   if (gaps.length) {

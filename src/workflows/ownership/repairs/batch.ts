@@ -1,6 +1,6 @@
 import { type Notice, FieldwiseError } from '../../../model/errors/errors.ts';
 import { type JsonMap, stringAt } from '../../../model/object/value.ts';
-import { type Subject, subjectOf } from '../subject.ts';
+import { type Subject, subjectOf } from '../subject/subject.ts';
 import { type Decision, type Repair, asStored } from './decision.ts';
 import { type RepairedObject, preview } from './preview.ts';
 import type { Recorded } from './record.ts';

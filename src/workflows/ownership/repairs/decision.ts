@@ -1,10 +1,11 @@
+import type { Holder } from '../../../appliers/managers/roles.ts';
 import { withMetricsTaken } from '../../../model/apiserver/ownership/autoscaler-metrics.ts';
+import type { Code } from '../../../model/errors/codes.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type Entry, type Owner, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, isNone, isSubset } from '../../../model/fields/field-set.ts';
-import type { Holder } from '../../../appliers/managers/roles.ts';
-import type { Fix, Step } from '../advice.ts';
-import type { Subject } from '../subject.ts';
+import type { Fix, Step } from '../advice/advice.ts';
+import type { Subject } from '../subject/subject.ts';
 
 /** The field manager of a repair's own patch. */
 export const REPAIRER = 'fieldwise';
@@ -28,7 +29,7 @@ export interface Decision {
 /** A repair depends only on the object, so it can be decided again if another writer changes the object first. */
 export type Repair = (subject: Subject) => Decision;
 
-export function refused({ holders }: Subject, code: string, message: string, steps?: readonly Step[]): Decision {
+export function refused({ holders }: Subject, code: Code, message: string, steps?: readonly Step[]): Decision {
   return { entries: holders, refusal: { code, message }, steps };
 }
 
@@ -39,7 +40,7 @@ export function asStored({ object, holders }: Subject, decision: Decision): Deci
     : withMetricsTaken(object, decision.entries, REPAIRER);
   if (!entries) return decision;
   const message = `can only belong to ${REPAIRER} after a repair, since the server gives metrics with an amount such as 200Mi to whoever patches the object; a server-side apply that changes them needs --force-conflicts once`;
-  const caveat = { code: 'METRICS_TAKEN', field: '.spec.metrics', message };
+  const caveat: Notice = { code: 'METRICS_TAKEN', field: '.spec.metrics', message };
   return { ...decision, entries, caveats: [...(decision.caveats ?? []), caveat] };
 }
 

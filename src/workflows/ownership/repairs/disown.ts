@@ -5,11 +5,11 @@ import { type FieldSet, isNone, members, subset } from '../../../model/fields/fi
 import { pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
-import { handOverFixes } from '../advice.ts';
-import { disownCommand } from '../commands.ts';
+import { handOverFixes } from '../advice/advice.ts';
+import { disownCommand } from '../advice/commands.ts';
 import { recordedManifest } from '../extract.ts';
-import { withoutRoots, within } from '../places.ts';
-import type { Subject } from '../subject.ts';
+import { within, withoutRoots } from '../subject/places.ts';
+import type { Subject } from '../subject/subject.ts';
 import { type Decision, refused, withoutEmpty } from './decision.ts';
 
 /** Takes fields out of a manager's entries, so that dropping them from its manifest leaves them as they are. */
@@ -47,7 +47,10 @@ export function disown(subject: Subject, manager: string, roots: FieldSet): Deci
   );
   const recorded = lastApplied(object);
   const caveats: Notice[] = [
-    ...others.map((name) => ({ code: 'STILL_OWNED', message: `${name} owns it too, and deletes it by dropping it` })),
+    ...others.map((name): Notice => ({
+      code: 'STILL_OWNED',
+      message: `${name} owns it too, and deletes it by dropping it`,
+    })),
     ...(recorded && holds(claimsOf(recorded, type)) ? [STILL_RECORDED] : []),
     ...(holders.length && !entries.length ? [UNTRACKED] : []),
   ];

@@ -9,17 +9,16 @@ import { claimsOf } from '../../../model/merge/claims.ts';
 import type { Identity } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, equal, withAt } from '../../../model/object/value.ts';
-import type { Change } from '../../diff/changes.ts';
+import type { Change } from '../../diff/changes/changes.ts';
 import { rehearseClient } from '../../plan/explain/rehearsal.ts';
-import type { Basis, Step } from '../advice.ts';
+import type { Basis, Step } from '../advice/advice.ts';
+import { clientFor } from '../advice/appliers.ts';
+import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
+import { type Removal, removalOf } from '../advice/removal.ts';
 import { extractManifest, recordedManifest } from '../extract.ts';
-import { storedFields, trace } from '../origins.ts';
-import { withoutFields } from '../pick.ts';
-import { type Place, isKeyField, listed, placeOf, within } from '../places.ts';
-import { clientFor } from '../policy.ts';
-import { rehearseFixes, scenarioOf, noFixCaveat } from '../rehearse.ts';
-import { type Removal, removalOf } from '../removal.ts';
-import { type Subject, applierNamed, subjectOf } from '../subject.ts';
+import { storedFields, trace } from '../subject/origins.ts';
+import { type Place, isKeyField, listed, placeOf, within, withoutFields } from '../subject/places.ts';
+import { type Subject, applierNamed, subjectOf } from '../subject/subject.ts';
 import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
 
 /** How one entry changes. */

@@ -7,9 +7,9 @@ import type { JsonMap } from '../../../model/object/value.ts';
 import { commandLine } from '../../../model/text/shell-line.ts';
 import { type RepairReport, redactRepair } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
-import type { RepairRequest } from '../commands.ts';
+import type { RepairRequest } from '../advice/commands.ts';
 import { type OwnershipInput, describeAll, noSuchField, subjectsOf } from '../ownership.ts';
-import { rootsNamed } from '../places.ts';
+import { rootsNamed } from '../subject/places.ts';
 import { type BatchPorts, type Job, carryOut, decide } from './batch.ts';
 import type { Repair } from './decision.ts';
 import { type RepairedObject, STATUSES } from './preview.ts';
@@ -55,7 +55,7 @@ export async function proposeRepair(input: RepairInput): Promise<Proposal> {
   }
   const unknownManagers = (request.command === 'takeover' ? request.from : [])
     .filter((name) => !subjects.some(({ holders }) => holders.some(({ manager }) => manager === name)))
-    .map((name) => ({ code: 'NO_SUCH_MANAGER', message: `${name} owns nothing in ${describeAll(subjects)}` }));
+    .map((name): Notice => ({ code: 'NO_SUCH_MANAGER', message: `${name} owns nothing in ${describeAll(subjects)}` }));
   return proposal(request.command, jobs, [], [...caveats, ...unknownManagers], input);
 }
 

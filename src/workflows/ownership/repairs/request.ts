@@ -1,10 +1,10 @@
 import { isNone } from '../../../model/fields/field-set.ts';
-import type { RepairRequest } from '../commands.ts';
-import { piecesNamed, placeOf, rootsNamed } from '../places.ts';
+import type { RepairRequest } from '../advice/commands.ts';
+import { piecesNamed, placeOf, rootsNamed } from '../subject/places.ts';
 import { type Repair, refused } from './decision.ts';
 import { disown } from './disown.ts';
-import { migrate } from './migrate.ts';
 import { takeover } from './takeover.ts';
+import { migrate } from './transfer.ts';
 
 export function repairFor(request: RepairRequest): Repair {
   return (subject) => {

@@ -5,7 +5,7 @@ import type { Connection, FullHost } from '../../host.ts';
 import type { RepairReport } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import { type Source, loadManifests, objectsOf } from '../../sources.ts';
-import type { RepairRequest } from '../commands.ts';
+import type { RepairRequest } from '../advice/commands.ts';
 import { type SelectOptions, openScope, selectObjects } from '../select.ts';
 import type { UndoRecord } from './record.ts';
 import { type CommitPorts, type Proposal, proposeRepair, proposeUndo } from './repair.ts';

@@ -1,11 +1,12 @@
 import { type Holder, LAST_APPLIED_MANAGER, hasContent, isAutomatic } from '../../../appliers/managers/roles.ts';
+import type { Code } from '../../../model/errors/codes.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../model/fields/field-set.ts';
-import { takeoverCommand } from '../commands.ts';
-import { trace } from '../origins.ts';
-import { listed, piecesOf, within } from '../places.ts';
-import { type Subject, applierNamed } from '../subject.ts';
+import { takeoverCommand } from '../advice/commands.ts';
+import { trace } from '../subject/origins.ts';
+import { listed, piecesOf, within } from '../subject/places.ts';
+import { type Subject, applierNamed } from '../subject/subject.ts';
 import { type Decision, refused } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
 
@@ -53,7 +54,9 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   const decision = transfer(subject, recipient, sources, roots, adopted);
   const caveats = [
     ...(decision.caveats ?? []),
-    ...namesOf(otherOwners).map((name) => notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`)),
+    ...namesOf(otherOwners).map((name) =>
+      notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`),
+    ),
     ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, holders))).map((name) =>
       notice(
         'UNKNOWN_MANAGER',
@@ -81,7 +84,7 @@ function mayBeController(holder: Holder, holders: readonly Holder[]): boolean {
   );
 }
 
-function notice(code: string, message: string): Notice {
+function notice(code: Code, message: string): Notice {
   return { code, message };
 }
 

@@ -1,13 +1,14 @@
-import { type Holder, LAST_APPLIED_MANAGER } from '../../../appliers/managers/roles.ts';
+import { type Holder, LAST_APPLIED_MANAGER, isHelm } from '../../../appliers/managers/roles.ts';
+import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type Entry, isApplyOf, sameOwner } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, has, intersection, isNone, union } from '../../../model/fields/field-set.ts';
-import { LAST_APPLIED_KEYS, LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
+import { type FieldSet, NONE, difference, has, intersection, isNone, union } from '../../../model/fields/field-set.ts';
+import { LAST_APPLIED_KEYS, LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { inVersion } from '../extract.ts';
-import { storedFields } from '../origins.ts';
-import { withoutRoots, within } from '../places.ts';
-import type { Subject } from '../subject.ts';
+import { storedFields } from '../subject/origins.ts';
+import { within, withoutRoots } from '../subject/places.ts';
+import type { Subject } from '../subject/subject.ts';
 import { type Decision, fieldsHeldBy, withoutEmpty } from './decision.ts';
 
 /** A manager's `Apply` entry, or an empty one to fill. */
@@ -57,8 +58,40 @@ export function transfer(
 function versionCaveats(recipient: Entry, sources: readonly Holder[]): Notice[] {
   return sources
     .filter(({ apiVersion }) => apiVersion !== recipient.apiVersion)
-    .map(({ manager, apiVersion }) => ({
+    .map(({ manager, apiVersion }): Notice => ({
       code: 'OTHER_API_VERSION',
       message: `${manager} wrote in ${apiVersion}; only those of its fields that ${recipient.apiVersion} has can move`,
     }));
+}
+
+const HELM_DECIDES: Notice = {
+  code: 'HELM_DECIDES',
+  message: 'Helm picks its method from its release record, and patches until it is upgraded with --server-side=true',
+};
+
+/** Moves the fields of client-side apply into a server-side applier's entry. Hand edits keep their own entries. */
+export function migrate(subject: Subject, to: string): Decision {
+  const sources = subject.holders.filter(
+    ({ manager, method, category, fields }) =>
+      method === 'client-side' ||
+      (category === 'unknown' && manager === to) ||
+      (category === 'legacy' && has(fields, LAST_APPLIED_KEYS)),
+  );
+  const { holders, object, type } = subject;
+  // An object without entries shows what was applied only in its annotation.
+  const recorded = holders.length ? undefined : lastApplied(object);
+  const claims = recorded ? intersection(claimsOf(recorded, type), claimsOf(object, type)) : NONE;
+  if (!sources.length && !recorded) return { entries: holders };
+  const decision = transfer(
+    subject,
+    applyEntry(subject, to, sources),
+    sources,
+    undefined,
+    difference(claims, NEVER_OWNED),
+  );
+  return {
+    ...decision,
+    caveats: [...(decision.caveats ?? []), ...(sources.some(isHelm) ? [HELM_DECIDES] : [])],
+    steps: [{ text: `From now on, apply it server-side as ${to}.` }],
+  };
 }

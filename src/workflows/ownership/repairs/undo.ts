@@ -1,12 +1,13 @@
+import type { Notice } from '../../../model/errors/errors.ts';
 import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
 import { NONE, difference, intersection, isSubset, setOf, union } from '../../../model/fields/field-set.ts';
 import { stringAt } from '../../../model/object/value.ts';
-import { piecesOf } from '../places.ts';
-import { type Subject, appliersOf } from '../subject.ts';
+import { piecesOf } from '../subject/places.ts';
+import { type Subject, appliersOf } from '../subject/subject.ts';
 import { type Decision, fieldsHeldBy, refused, sameClaims, withoutEmpty } from './decision.ts';
 import type { Recorded } from './record.ts';
 
-const CHANGED_SINCE = {
+const CHANGED_SINCE: Notice = {
   code: 'CHANGED_SINCE',
   message: 'the object was written after the repair; what was written or removed since keeps the owners that it has',
 };

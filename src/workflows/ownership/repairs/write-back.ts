@@ -6,8 +6,8 @@ import { type Entry, entriesOf } from '../../../model/fields/entries.ts';
 import { fitToSchema } from '../../../model/merge/claims.ts';
 import type { Identity } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { changesBetween } from '../../diff/changes.ts';
-import type { Subject } from '../subject.ts';
+import { changesBetween } from '../../diff/changes/changes.ts';
+import type { Subject } from '../subject/subject.ts';
 import { sameClaims } from './decision.ts';
 
 type Stored =
@@ -32,7 +32,8 @@ export type WrittenBack =
 export async function tryOut(subject: Subject, entries: readonly Entry[], store: EntryStore): Promise<WrittenBack> {
   const answer = await store.replace(subject.object, entries, true);
   if (answer.status === 'raced') return answer;
-  const reason = answer.status === 'stored' ? unexpectedChange(subject, entries, answer.object, 'would') : answer.reason;
+  const reason =
+    answer.status === 'stored' ? unexpectedChange(subject, entries, answer.object, 'would') : answer.reason;
   return reason ? { status: 'failed', reason, touched: false } : { status: 'done' };
 }
 

@@ -1,21 +1,20 @@
-import type { Run } from '../../../appliers/flow.ts';
+import type { Prepared, Run } from '../../../appliers/flow.ts';
 import { PLANNED_TIME } from '../../../cluster/engine.ts';
+import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Conflict } from '../../../model/apiserver/requests.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { formatPath } from '../../../model/fields/path.ts';
+import { formatPath, valueAt } from '../../../model/fields/path.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
-import { type JsonMap, isMap, listAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
-import { lookInside } from '../../diff/embedded.ts';
-import type { Attempt } from '../attempt.ts';
-import type { Action, PlannedConflict, PlannedObject } from '../result.ts';
-import { withOrigins } from './origins.ts';
-import { overwrittenFields } from './overwrites.ts';
-import { ownershipChanges } from './ownership-changes.ts';
+import { type JsonMap, equal, isMap, listAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
+import type { Change } from '../../diff/changes/changes.ts';
+import { lookInside } from '../../diff/changes/embedded.ts';
+import { type Attempt, type Transition, changesOf } from '../planned.ts';
+import { type Action, type PlannedChange, type PlannedConflict, type PlannedObject, isRefused } from '../result.ts';
+import { overwrittenFields, ownershipChanges } from './ownership.ts';
 import { hasPods, restartsPods } from './restarts.ts';
 import { retainedFields } from './retained.ts';
-import { type Transition, changesOf } from './transition.ts';
-import { deletionWarning } from './warnings.ts';
+import { deletionWarning, droppedWarning } from './warnings.ts';
 
 /** An object's entry in a plan, with no changes, conflicts or warnings. */
 export function emptyEntry(
@@ -103,4 +102,69 @@ function withoutPlannedTimes(object: JsonMap): JsonMap {
   return timeless.some((entry, index) => entry !== entries[index])
     ? withAt(object, ['metadata', 'managedFields'], timeless)
     : object;
+}
+
+/** The entry of an object for which the client sends no request; undefined if it sends one. */
+export function unsent(
+  { manifest, live }: Attempt,
+  { skipped, refusal, caveats }: Prepared,
+): PlannedObject | undefined {
+  if (refusal) return { ...emptyEntry(manifest, 'invalid', [refusal]), caveats };
+  if (!skipped) return undefined;
+  return { ...emptyEntry(manifest, 'unchanged'), caveats: [skipNotice(skipped, live), ...caveats], result: live };
+}
+
+export function skipNotice(why: string, live: JsonMap | undefined): Notice {
+  return { code: 'SKIPPED', message: `it is not ${live ? 'applied' : 'created'}: ${why}` };
+}
+
+export function withPrepared(
+  object: PlannedObject,
+  { caveats, dropped = [], encrypted = [] }: Prepared,
+): PlannedObject {
+  if (!caveats.length && !dropped.length && !encrypted.length) return object;
+  const noted = {
+    ...object,
+    warnings: [...object.warnings, ...(isRefused(object) ? [] : dropped.map(droppedWarning))],
+    caveats: [...caveats, ...object.caveats],
+  };
+  if (!encrypted.length) return noted;
+  const more = encrypted.length > 1 ? ` with ${encrypted.length - 1} more,` : '';
+  const unknown: Notice = {
+    code: 'SOPS_ENCRYPTED',
+    field: encrypted[0],
+    message: `is encrypted with SOPS,${more} so ${object.action === 'create' ? 'its value' : 'whether it changes'} is not known`,
+  };
+  // The server hardly validates a Secret's values. Any other kind may have been refused only for a placeholder.
+  const mayBeDueToPlaceholder = object.action === 'invalid' && object.kind !== 'Secret';
+  if (object.action !== 'unchanged' && !mayBeDueToPlaceholder)
+    return { ...noted, caveats: [...noted.caveats, unknown] };
+  const error = { ...unknown, message: `${unknown.message}; decrypt the input, or accept that with an ignore rule` };
+  return {
+    ...noted,
+    action: 'unknown',
+    errors: [error],
+    warnings: [],
+    recreated: false,
+    restartsPods: false,
+    result: undefined,
+  };
+}
+
+/** Labels each change with its origin. That needs the previous manifest; without it, the changes get no label. */
+export function withOrigins(
+  changes: readonly Change[],
+  { manifest, previous, catalog }: Attempt,
+): readonly PlannedChange[] {
+  if (!previous || !changes.length) return changes;
+  const [old, now] = [previous, manifest.object].map((object) => normalize(object, catalog).object);
+  return changes.map((change) => {
+    // An index into the live list may not be the item's index in the manifests, so their lists are compared whole.
+    const index = change.path.findIndex((step) => typeof step === 'number');
+    const path = index < 0 ? change.path : change.path.slice(0, index);
+    const stated = valueAt(now, path);
+    if (!equal(valueAt(old, path), stated)) return { ...change, origin: 'manifest' };
+    const restores = index >= 0 || change.type === 'reordered' || equal(change.after, stated);
+    return { ...change, origin: restores ? 'drift' : 'mutation' };
+  });
 }

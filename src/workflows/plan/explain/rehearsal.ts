@@ -10,11 +10,11 @@ import { claimsOf } from '../../../model/merge/claims.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
-import type { Change } from '../../diff/changes.ts';
+import type { Change } from '../../diff/changes/changes.ts';
+import { changesOf, transitionOf } from '../planned.ts';
 import type { Effect, Rehearsed } from '../result.ts';
-import { skipNotice } from './prepared.ts';
+import { skipNotice } from './explain.ts';
 import { hasPods, restartsPods } from './restarts.ts';
-import { changesOf, transitionOf } from './transition.ts';
 
 export interface Rehearsal {
   /** For a refused apply: what would change if it went through. */
@@ -41,7 +41,7 @@ export async function rehearseClient(
   const changes = transition ? withResets(changesOf(transition), manifest, claimsOf(manifest, transition.type)) : [];
   const { outcome, deletion } = run;
   const recreation = deletion && {
-    code: 'RECREATED',
+    code: 'RECREATED' as const,
     message: `the next apply deletes the object: ${deletion.because}`,
   };
   return {
@@ -56,7 +56,7 @@ export async function rehearseClient(
 
 /** Converts a rehearsal to the form that reports have. */
 export function rehearsed(rehearsal: Rehearsal): Rehearsed {
-  const conflicts = rehearsal.conflicts.map(({ path, owner }) => ({
+  const conflicts = rehearsal.conflicts.map(({ path, owner }): Notice => ({
     code: 'CONFLICT',
     field: formatPath(path),
     message: `is owned by ${owner.manager}`,

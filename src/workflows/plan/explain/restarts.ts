@@ -1,7 +1,7 @@
 import { startsWith } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, at } from '../../../model/object/value.ts';
-import type { Change } from '../../diff/changes.ts';
+import type { Change } from '../../diff/changes/changes.ts';
 
 /** Whether these changes make a built-in controller, or the kubelet, replace pods or containers that are running. */
 export function restartsPods(before: JsonMap, after: JsonMap, changes: readonly Change[]): boolean {

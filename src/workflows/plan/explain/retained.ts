@@ -1,5 +1,5 @@
 import { normalize } from '../../../model/apiserver/normalize.ts';
-import { NEVER_OWNED } from '../../../model/apiserver/ownership/settle.ts';
+import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
 import { type Entry, entriesOf, fieldsOf, isApplyOf, listedEntries, namesOf } from '../../../model/fields/entries.ts';
 import {
   type FieldSet,
@@ -17,9 +17,8 @@ import { LAST_APPLIED, lastApplied, lastAppliedText } from '../../../model/field
 import { type Path, formatPath, valueAt } from '../../../model/fields/path.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { type JsonMap, equal, isEmpty } from '../../../model/object/value.ts';
-import type { Attempt } from '../attempt.ts';
+import type { Attempt, Transition } from '../planned.ts';
 import type { Retained } from '../result.ts';
-import type { Transition } from './transition.ts';
 
 /** Managers whose `Update` entry owns the fields of an earlier manifest, and the defaults that came with it. */
 const MANIFEST_WRITERS = new Set(['kubectl-create', 'kubectl-replace', 'kubectl-client-side-apply']);

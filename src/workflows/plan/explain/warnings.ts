@@ -2,6 +2,7 @@
 import type { Run } from '../../../appliers/flow.ts';
 import { withRole } from '../../../appliers/managers/roles.ts';
 import { BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
+import type { Code } from '../../../model/errors/codes.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { NONE } from '../../../model/fields/field-set.ts';
 import { formatPath } from '../../../model/fields/path.ts';
@@ -29,7 +30,7 @@ function lossOf(object: PlannedObject, live: JsonMap): string | undefined {
 
 /** The warning for an object that its client deletes in the middle of an apply. */
 export function deletionWarning(object: PlannedObject, live: JsonMap, deletion: NonNullable<Run['deletion']>): Notice {
-  const [code, what] = !deletion.remains
+  const [code, what]: [Code, string] = !deletion.remains
     ? ['LEFT_DELETED', 'is deleted and stays so, since the new one is refused']
     : object.result
       ? ['RECREATED', 'is deleted and created again']
@@ -48,7 +49,7 @@ export function withWarnings(object: PlannedObject): PlannedObject {
   const loss = object.action === 'delete' && LOSSES.get(groupKind(object));
   const groups = groupBy(object.overwrites, (one) => [one.manager, one.subresource, one.desired === undefined].join());
   const warnings = [
-    ...(loss ? [{ code: 'DELETES_CONTENTS', message: `is pruned: ${loss}` }] : []),
+    ...(loss ? [{ code: 'DELETES_CONTENTS' as const, message: `is pruned: ${loss}` }] : []),
     ...[...groups.values()].flatMap(overwriteWarning),
   ];
   return { ...object, warnings: [...object.warnings, ...warnings] };

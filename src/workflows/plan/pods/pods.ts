@@ -6,7 +6,7 @@ import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
 import type { Outcome } from '../../../model/apiserver/requests.ts';
 import { write } from '../../../model/apiserver/write.ts';
-import { type Notice, distinct } from '../../../model/errors/errors.ts';
+import { type Notice, describeNotice, distinct } from '../../../model/errors/errors.ts';
 import { formatPath } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
@@ -14,8 +14,8 @@ import { type JsonMap, at } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
+import { type Demand, simulateRollouts } from './quotas.ts';
 import { type Rollout, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
-import { type Demand, simulateRollouts } from './room.ts';
 
 type AdmittingServer = Server & { readonly admission: Admission };
 
@@ -73,7 +73,7 @@ export async function withPods(
       ...error,
       code: 'PODS_MAY_BE_REFUSED',
       field: undefined,
-      message: `its pods are refused unless they are mutated first: ${[error.field, error.message].filter(Boolean).join(' ')}`,
+      message: `its pods are refused unless they are mutated first: ${describeNotice(error)}`,
     }));
     const limited = errors.map(({ message }): Notice => ({
       code: 'PODS_LIMITED',
@@ -104,7 +104,7 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
   const about = (what: string) => (error: Notice) => ({
     ...error,
     field: undefined,
-    message: `${what}: ${[error.field, error.message].filter(Boolean).join(' ')}`,
+    message: `${what}: ${describeNotice(error)}`,
   });
   const errors = [
     ...(rollout.isNewTemplate ? errorsOf(between) : []).map(

@@ -9,8 +9,7 @@ import { emptyEntry } from '../explain/explain.ts';
 import { planObjects } from '../objects.ts';
 import type { Findings, PlanSubject, Planned } from '../planned.ts';
 import { isRefused } from '../result.ts';
-import { planPruning } from './prune.ts';
-import { findRemoved } from './removed.ts';
+import { findRemoved, planPruning } from './prune.ts';
 import { checkRendered } from './unrendered.ts';
 
 /** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
@@ -62,7 +61,8 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
     origin: clusterState.origin,
     catalog,
   });
-  const stops = halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS', message: halt.message }] : [];
+  const stops =
+    halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS' as const, message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
   return {
     planned: [...all, ...deletions],

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { flag, invalidSetting, readShape, text, texts } from '../../../appliers/gitops/shape.ts';
-import { HOOK, type Rendering } from '../../../appliers/helm/rendering.ts';
+import { text, flag, texts, readShape, invalidSetting } from '../../../appliers/gitops/shape.ts';
+import { type Rendering, HOOK } from '../../../appliers/helm/rendering.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import { annotationWords } from '../../../model/object/metadata.ts';

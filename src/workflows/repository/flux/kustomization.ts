@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { ownerLabels } from '../../../appliers/flux/switches.ts';
-import { flag, readShape, text, textMap, texts } from '../../../appliers/gitops/shape.ts';
+import { text, flag, texts, textMap, readShape } from '../../../appliers/gitops/shape.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
+import { formatJson } from '../../../model/object/json-text.ts';
 import { withMetadata } from '../../../model/object/metadata.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, mapValues, stringAt } from '../../../model/object/value.ts';
-import { formatJson } from '../../../model/object/json-text.ts';
 import type { AppKind, ClusterObjects, Output } from '../app.ts';
 import type { RenderContext } from '../host.ts';
 import { buildOverlay } from '../tools/kustomize.ts';

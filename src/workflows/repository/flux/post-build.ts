@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import { isSet } from '../../../appliers/flux/switches.ts';
-import { flag, invalidSetting, readShape, text, textMap } from '../../../appliers/gitops/shape.ts';
+import { text, flag, textMap, readShape, invalidSetting } from '../../../appliers/gitops/shape.ts';
+import type { Code } from '../../../model/errors/codes.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
@@ -71,7 +72,7 @@ export function postBuild(
   });
 
   const names = (set: ReadonlySet<string>): string => [...set].sort().join(', ');
-  const note = (code: string, set: ReadonlySet<string>, message: string): void => {
+  const note = (code: Code, set: ReadonlySet<string>, message: string): void => {
     if (set.size) context.caveat({ code, message });
   };
   if (missing)

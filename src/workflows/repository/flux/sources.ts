@@ -1,6 +1,6 @@
 // From a reference to a Flux source to the files of its artifact.
 import * as v from 'valibot';
-import { flag, readShape, text, texts } from '../../../appliers/gitops/shape.ts';
+import { text, flag, texts, readShape } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, at, equal, listAt, stringAt } from '../../../model/object/value.ts';

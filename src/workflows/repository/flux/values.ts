@@ -1,6 +1,6 @@
 // The values that helm-controller gives to Helm.
 import * as v from 'valibot';
-import { flag, invalidSetting, readShape, text } from '../../../appliers/gitops/shape.ts';
+import { text, flag, readShape, invalidSetting } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../../model/object/identity.ts';
 import {

@@ -1,4 +1,5 @@
 // Nobody may grant a right that they lack. Another authorizer may allow what RBAC objects do not, so this only warns.
+import type { Code } from '../../../errors/codes.ts';
 import type { Notice } from '../../../errors/errors.ts';
 import { groupOf, identityOf, label } from '../../../object/identity.ts';
 import {
@@ -56,7 +57,7 @@ export const preventEscalation: Hook = (object, { resource, live, admission: { u
   const verb = isBinding ? 'bind' : 'escalate';
   const exemption = { verb, group: RBAC_GROUP, resource: `${role.kind.toLowerCase()}s`, name: role.name };
   if (!held || held.some((rule) => allows(rule, exemption))) return undefined;
-  const warn = (code: string, problem: string, wayOut: string): Decision => {
+  const warn = (code: Code, problem: string, wayOut: string): Decision => {
     const message = `it ${problem}, so the server refuses it unless another authorizer lets ${user.username} ${verb} the role; ${wayOut}`;
     return { warnings: [{ code, message }] };
   };

@@ -46,7 +46,7 @@ export const allocate: Hook = on('Service', 'both', (service, context) => {
   const notices = wanted.flatMap(({ path, value }): Notice[] => {
     const holder = objects.find((other) => holds(other, value) && objectKey(other) !== objectKey(service));
     const [code, problem] = holder
-      ? ['ALREADY_ALLOCATED', `is taken by ${label(identityOf(holder))}`]
+      ? (['ALREADY_ALLOCATED', `is taken by ${label(identityOf(holder))}`] as const)
       : (outOfRange(value, objects, context) ?? []);
     const message = `${value} ${problem}; choose another, or leave it to the server`;
     return code ? [{ code, field: formatPath(path), message }] : [];

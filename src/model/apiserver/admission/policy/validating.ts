@@ -1,3 +1,4 @@
+import type { Code } from '../../../errors/codes.ts';
 import type { Notice } from '../../../errors/errors.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import { type AdmissionContext, type Plugin, denial, serverWarning } from '../plugin.ts';
@@ -32,7 +33,7 @@ export const validatingPolicies: Plugin = {
         if (!denies && !actions.includes('Warn')) continue;
         if ('doubt' in finding || one.doubts.length) {
           const why = [...new Set([...one.doubts, ...('doubt' in finding ? [finding.doubt] : [])])].join('; ');
-          const [code, verb] = denies ? ['POLICY_MAY_DENY', 'deny'] : ['POLICY_MAY_WARN', 'warn about'];
+          const [code, verb]: [Code, string] = denies ? ['POLICY_MAY_DENY', 'deny'] : ['POLICY_MAY_WARN', 'warn about'];
           caveats.push({ code, message: `${one.title} may ${verb} it: ${why}` });
           continue;
         }

@@ -22,7 +22,7 @@ export const validatingWebhooks: Plugin = {
 };
 
 function naming(kind: KindName, type: string, consequence: string): Hook {
-  const code = `${type.toUpperCase()}_WEBHOOK`;
+  const code = kind === MUTATING_WEBHOOKS ? 'MUTATING_WEBHOOK' : 'VALIDATING_WEBHOOK';
   return (object, context) => {
     // The server calls no webhook for the objects that configure admission, so that a broken one can be removed.
     if (groupOf(context.resource.apiVersion) === ADMISSION_GROUP) return undefined;

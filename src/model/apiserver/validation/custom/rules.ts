@@ -1,5 +1,6 @@
 // A CRD's `x-kubernetes-validations`, evaluated on a custom resource. The messages are the server's.
 import type { Evaluation, Program, Refusal, Value } from '../../../cel/index.ts';
+import type { Code } from '../../../errors/codes.ts';
 import type { Notice } from '../../../errors/errors.ts';
 import { type Path, formatPath } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
@@ -56,7 +57,7 @@ const NO_FURTHER = 'no further validation rules will be run';
 const OUT_OF_BUDGET = `failed due to running out of cost budget, ${NO_FURTHER}`;
 
 /** The code and the server's words for a `reason`. */
-function wording(reason: string | undefined, type: string, detail: string): readonly [string, string] {
+function wording(reason: string | undefined, type: string, detail: string): readonly [Code, string] {
   if (reason === 'FieldValueForbidden') return ['FORBIDDEN_FIELD', `Forbidden: ${detail}`];
   if (reason === 'FieldValueRequired') return ['REQUIRED', `Required value: ${detail}`];
   if (reason === 'FieldValueDuplicate') return ['DUPLICATE_KEY', `Duplicate value: "${type}"`];

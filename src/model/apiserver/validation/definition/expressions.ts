@@ -1,5 +1,6 @@
 // Whether the rules in a CRD compile, and what the server estimates that they can cost.
 import type { Program } from '../../../cel/index.ts';
+import type { Code } from '../../../errors/codes.ts';
 import { type Path, formatPath } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
 import type { Definition, ValidationRule } from '../../../schema/openapi.ts';
@@ -76,7 +77,7 @@ export function expressionProblems(root: Definition, start: Path, { minor, isNew
   }
 
   function judge(rule: ValidationRule, schema: Definition, { path, occurrences, uncorrelated }: Position): void {
-    const invalid = (key: string, message: string, code = 'INVALID_VALUE'): undefined =>
+    const invalid = (key: string, message: string, code: Code = 'INVALID_VALUE'): undefined =>
       void problems.push({ code, path: [...path, key], message });
     const compiled = (key: 'rule' | 'messageExpression', times: number): Program | undefined => {
       const source = rule[key] ?? '';
@@ -113,7 +114,7 @@ export function expressionProblems(root: Definition, start: Path, { minor, isNew
   const message = 'contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema';
   return [
     ...problems,
-    ...dearest.slice(0, 4).map(({ path }) => ({ code: 'FORBIDDEN_FIELD', path, message })),
+    ...dearest.slice(0, 4).map(({ path }): Problem => ({ code: 'FORBIDDEN_FIELD', path, message })),
     {
       code: 'FORBIDDEN_FIELD',
       path: start,

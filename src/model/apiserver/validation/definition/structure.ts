@@ -1,4 +1,5 @@
 // What the server asks of the schema in a CRD: that it is structural, and uses Kubernetes' extensions as they are meant.
+import type { Code } from '../../../errors/codes.ts';
 import type { Path } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
 import {
@@ -85,7 +86,7 @@ export function structureProblems(root: JsonMap, start: Path, patterns: boolean)
   // A large CRD has thousands of schemas, so there is one path, which is changed as the walk goes.
   const path = [...start];
   const reporting =
-    (code: string) =>
+    (code: Code) =>
     (below: Path, message: string, waivable?: Waivable): void =>
       void problems.push({ code, path: [...path, ...below], message, waivable });
   const [invalid, required, forbidden] = [

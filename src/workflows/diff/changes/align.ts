@@ -1,0 +1,150 @@
+import { diffArrays } from 'diff';
+import type { Path, Step } from '../../../model/fields/path.ts';
+import { itemStep } from '../../../model/merge/parts.ts';
+import { groupBy } from '../../../model/object/group-by.ts';
+import { canonicalJson } from '../../../model/object/json-text.ts';
+import { type Json, type JsonList, type JsonMap, at } from '../../../model/object/value.ts';
+import type { ListType } from '../../../model/schema/type.ts';
+
+/** An item of the old list and its counterpart in the new one. Either may be missing. */
+export interface ItemPair {
+  readonly step: Step;
+  readonly old: Json | undefined;
+  readonly now: Json | undefined;
+  /** Its index in the new list. */
+  readonly index?: number;
+}
+
+interface KeyedAlignment {
+  readonly pairs: readonly ItemPair[];
+  /** Each side's keys, if the items that both have are in another order. */
+  readonly order?: { readonly before: JsonList; readonly after: JsonList };
+}
+
+/** Past this many differing items, the search for the shortest edit stops and items pair up by position. */
+const MAX_EDITS = 1000;
+
+/** Pairs items by the schema's keys, or else by their `name`. Undefined if the keys are missing or not unique. */
+export function alignByKey(before: JsonList, after: JsonList, list: ListType | undefined): KeyedAlignment | undefined {
+  const stepOf = list && list.relation !== 'atomic' ? (item: Json) => itemStep(item, list) : byName;
+  const [old, now] = [indexed(before, stepOf), indexed(after, stepOf)];
+  if (!old || !now) return undefined;
+  const removed = [...old]
+    .filter(([key]) => !now.has(key))
+    .map(([, { step, item }]) => ({ step, old: item, now: undefined }));
+  const rest = [...now].map(([key, { step, item }], index) => ({ step, old: old.get(key)?.item, now: item, index }));
+  const shared = [...now.keys()].filter((key) => old.has(key));
+  const moved = [...old.keys()].filter((key) => now.has(key)).some((key, index) => key !== shared[index]);
+  const steps = (side: typeof old): JsonList => [...side.values()].map(({ step }) => step);
+  return { pairs: [...removed, ...rest], ...(moved && { order: { before: steps(old), after: steps(now) } }) };
+}
+
+function byName(item: Json): JsonMap | undefined {
+  const name = at(item, 'name');
+  return typeof name === 'string' ? { name } : undefined;
+}
+
+function indexed(
+  items: JsonList,
+  stepOf: (item: Json) => JsonMap | undefined,
+): ReadonlyMap<string, { readonly step: JsonMap; readonly item: Json }> | undefined {
+  const found = new Map<string, { step: JsonMap; item: Json }>();
+  for (const item of items) {
+    const step = stepOf(item);
+    if (!step || found.size === found.set(canonicalJson(step), { step, item }).size) return undefined;
+  }
+  return found;
+}
+
+export function isPermutation(before: JsonList, after: JsonList): boolean {
+  const sorted = (items: JsonList): string => items.map(canonicalJson).sort().join('\n');
+  return before.length === after.length && sorted(before) === sorted(after);
+}
+
+/** Finds the runs of equal items that both lists have, and pairs the remaining items by position. */
+export function alignByPosition(before: JsonList, after: JsonList): ItemPair[] {
+  const runs = diffArrays(before.map(canonicalJson), after.map(canonicalJson), { maxEditLength: MAX_EDITS }) ?? [
+    { removed: true, added: false, count: before.length },
+    { removed: false, added: true, count: after.length },
+  ];
+  const pairs: ItemPair[] = [];
+  let [from, to, gone, come] = [0, 0, 0, 0];
+  const closeGap = (): void => {
+    for (let i = 0; i < Math.max(gone, come); i++) {
+      const [old, now] = [i < gone ? before[from + i] : undefined, i < come ? after[to + i] : undefined];
+      pairs.push({ step: i < come ? to + i : from + i, old, now });
+    }
+    [from, to, gone, come] = [from + gone, to + come, 0, 0];
+  };
+  for (const { added, removed, count } of runs) {
+    if (removed) gone += count;
+    else if (added) come += count;
+    else {
+      closeGap();
+      [from, to] = [from + count, to + count];
+    }
+  }
+  closeGap();
+  return pairs;
+}
+
+interface FlagAlignment {
+  readonly pairs: readonly (ItemPair & { readonly flag: string })[];
+  /** Whether the words that both sides have are in another order. */
+  readonly moved: boolean;
+}
+
+interface Word {
+  readonly text: string;
+  readonly index: number;
+  /** The flag that this word is, or seems to be the value of. Empty for any other word. */
+  readonly flag: string;
+  readonly role: 'flag' | 'value';
+}
+
+const FLAG = /^--?[A-Za-z][\w.-]*(?==|$)/;
+
+/** Whether a path leads to a container's `args` or `command`, in a built-in kind or a custom one. */
+export function isCommandLine(path: Path): boolean {
+  const [list, key] = [path.at(-3), path.at(-1)];
+  return (key === 'args' || key === 'command') && typeof list === 'string' && /containers$/i.test(list);
+}
+
+/** The flag that a word starts with, such as `--port` for `--port=80`. */
+export function flagOf(word: string): string | undefined {
+  return FLAG.exec(word)?.[0];
+}
+
+/** Pairs the words of two command lines by the flag that they set. Undefined if there are no flags to go by. */
+export function alignByFlag(before: JsonList, after: JsonList): FlagAlignment | undefined {
+  const [old, now] = [wordsOf(before), wordsOf(after)];
+  if (!old || !now || ![...old, ...now].some(({ flag }) => flag)) return undefined;
+  const partners = new Map<Word, Word>();
+  const free = new Set(old);
+  const byFlag = ({ role, flag }: Word): string => `${role} ${flag}`;
+  // Where a flag is repeated, the uses that stay the same pair up first.
+  for (const keyOf of [(word: Word): string => `${byFlag(word)} ${word.text}`, byFlag]) {
+    const waiting = groupBy([...free].reverse(), keyOf);
+    for (const word of now) {
+      const partner = partners.has(word) ? undefined : waiting.get(keyOf(word))?.pop();
+      if (partner && free.delete(partner)) partners.set(word, partner);
+    }
+  }
+  const order = now.flatMap((word) => partners.get(word)?.index ?? []);
+  return {
+    pairs: [
+      ...[...free].map(({ index, text, flag }) => ({ step: index, old: text, now: undefined, flag })),
+      ...now.map((word) => ({ step: word.index, old: partners.get(word)?.text, now: word.text, flag: word.flag })),
+    ],
+    moved: order.some((index, at) => index < (order[at - 1] ?? 0)),
+  };
+}
+
+function wordsOf(list: JsonList): Word[] | undefined {
+  if (!list.every((item) => typeof item === 'string')) return undefined;
+  return list.map((text, index) => {
+    const [flag, previous = ''] = [flagOf(text), list[index - 1]];
+    if (flag) return { text, index, flag, role: 'flag' };
+    return { text, index, flag: flagOf(previous) === previous ? previous : '', role: 'value' };
+  });
+}

@@ -1,0 +1,115 @@
+import { type Path, formatPath } from '../../../model/fields/path.ts';
+import { parseQuantity } from '../../../model/object/quantity.ts';
+import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../../../model/object/value.ts';
+import { type Type, typeUnder } from '../../../model/schema/type.ts';
+import { followsCredentialFlag, namesCredential } from '../../redact/credential-names.ts';
+import { type ItemPair, alignByFlag, alignByKey, alignByPosition, isCommandLine, isPermutation } from './align.ts';
+
+/** One difference, at the deepest path that covers it. */
+export interface Change {
+  readonly field: string;
+  /** An index counts in the old list for a removed item, and in the new list otherwise. */
+  readonly path: Path;
+  /** `equivalent` is one quantity in two spellings, which the server stores apart. */
+  readonly type: 'added' | 'removed' | 'changed' | 'reordered' | 'equivalent';
+  /** For `reordered`, these hold the keys of the items, or the items themselves if they have none. */
+  readonly before?: Json;
+  readonly after?: Json;
+  /** For an item that is added to a list with keys: its index in the new list. */
+  readonly index?: number;
+  /** The flag that a word of a container's `args` or `command` sets. */
+  readonly flag?: string;
+  /** Set when the value is a credential going by the `name` beside a `value`, or by the flag before an argument. */
+  readonly credential?: true;
+  /** For a string that holds YAML or JSON: the changes to its data. Empty if only its formatting differs. */
+  readonly inside?: { readonly format: 'yaml' | 'json'; readonly changes: readonly Change[] };
+  /** The renames of other objects that fully explain this change. */
+  readonly follows?: readonly { readonly from: string; readonly to: string }[];
+}
+
+function change(type: Change['type'], path: Path, before: Json | undefined, after: Json | undefined): Change {
+  return {
+    field: formatPath(path),
+    path,
+    type,
+    ...(before !== undefined && { before }),
+    ...(after !== undefined && { after }),
+  };
+}
+
+/** Every difference between two values. Without a type they are plain data. */
+export function changesBetween(
+  before: Json | undefined,
+  after: Json | undefined,
+  type: Type | undefined,
+  path: Path = [],
+): Change[] {
+  if (before !== after && isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
+  if (equal(before, after)) return [];
+  if (isList(before) && isList(after)) return listChanges(before, after, type, path);
+  if (before === undefined || after === undefined) {
+    return [change(before === undefined ? 'added' : 'removed', path, before, after)];
+  }
+  return [change(isSameAmount(before, after, type) ? 'equivalent' : 'changed', path, before, after)];
+}
+
+function isSameAmount(before: Json, after: Json, type: Type | undefined): boolean {
+  if (type?.scalar !== 'quantity' || typeof before !== 'string' || typeof after !== 'string') return false;
+  const amount = parseQuantity(before)?.nanos;
+  return amount !== undefined && amount === parseQuantity(after)?.nanos;
+}
+
+function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, path: Path): Change[] {
+  const keys = Object.keys(before).filter((key) => !equal(before[key], own(after, key)));
+  for (const key in after) if (!Object.hasOwn(before, key)) keys.push(key);
+  return keys.sort().flatMap((key) => {
+    const old = own(before, key);
+    const now = own(after, key);
+    const below = typeUnder(type, key);
+    const empty = emptyStandIn(type, key);
+    const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;
+    const inside = deeper && changesBetween(old ?? empty, now ?? empty, below, [...path, key]);
+    const changes = inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
+    return key === 'value' && [before, after].some(namesCredential) ? changes.map(asCredential) : changes;
+  });
+}
+
+function asCredential(found: Change): Change {
+  return { ...found, credential: true };
+}
+
+/** The empty map or list, for a field where absent and empty mean the same, such as `labels` but not `emptyDir`. */
+function emptyStandIn(parent: Type | undefined, key: string): Json | undefined {
+  const field = parent?.name ? parent.map?.fields.get(key) : undefined;
+  if (!field || field.pointer || !field.omitEmpty || field.type.name) return undefined;
+  return field.type.map ? {} : field.type.list && field.type.list.relation !== 'atomic' ? [] : undefined;
+}
+
+function listChanges(before: JsonList, after: JsonList, type: Type | undefined, path: Path): Change[] {
+  const item = type?.list?.item;
+  const keyed = alignByKey(before, after, type?.list);
+  if (keyed) {
+    const changes = keyed.pairs.flatMap(({ step, old, now, index }) => {
+      const found = changesBetween(old, now, item, [...path, step]);
+      return old === undefined ? found.map((added) => ({ ...added, index })) : found;
+    });
+    return keyed.order ? [...changes, change('reordered', path, keyed.order.before, keyed.order.after)] : changes;
+  }
+  const reordered = change('reordered', path, before, after);
+  if (isPermutation(before, after)) return [reordered];
+  const credentials = new Set<Json | undefined>(
+    [before, after].flatMap((list) => list.filter((_, index) => followsCredentialFlag(list, index))),
+  );
+  const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
+    const changes = changesBetween(old, now, item, [...path, step]);
+    return credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
+  };
+  const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
+  if (words) {
+    const changes = words.pairs.flatMap((pair) =>
+      itemChanges(pair).map((found) => (pair.flag ? { ...found, flag: pair.flag } : found)),
+    );
+    return words.moved ? [...changes, reordered] : changes;
+  }
+  return alignByPosition(before, after).flatMap(itemChanges);
+}

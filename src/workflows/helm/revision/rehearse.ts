@@ -1,0 +1,183 @@
+import { compareKinds, foldPatch } from '../../../appliers/helm/apply.ts';
+import { whyNotAdopted, whyOldIsUnbuildable, whyUnbuildable } from '../../../appliers/helm/preflight.ts';
+import { PLANNED_TIME } from '../../../cluster/engine.ts';
+import type { ClusterState } from '../../../cluster/state.ts';
+import { withStoredMetricsOwner } from '../../../model/apiserver/ownership/autoscaler-metrics.ts';
+import { write } from '../../../model/apiserver/write.ts';
+import { type Notice, distinct } from '../../../model/errors/errors.ts';
+import { identityOf, namespaceNamed, objectKey } from '../../../model/object/identity.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
+import { definedKind, isCrd } from '../../../model/schema/crd.ts';
+import { emptyEntry } from '../../plan/explain/explain.ts';
+import type { Planned } from '../../plan/planned.ts';
+import { isRefused } from '../../plan/result.ts';
+import type { PlannedHook, PlannedRelease, ReleaseOutcome } from '../result.ts';
+import { failsRelease, planHooks } from './hooks.ts';
+import type { Revision } from './prepare.ts';
+import { type State, ABSENT, liveIn, stored } from './state.ts';
+import { type Removals, planRemovals, planWrites } from './writes.ts';
+
+/** The result of simulating a revision, up to the point where Helm would stop. */
+export interface Rehearsal extends Removals {
+  readonly status: ReleaseOutcome['status'];
+  readonly errors: readonly Notice[];
+  /** The plan of each object in the prelude and the manifest, whether or not Helm gets to it. */
+  readonly planned: readonly Planned[];
+  /** Those of them that Helm does get to. */
+  readonly reached: ReadonlySet<Planned>;
+  readonly hooks: readonly PlannedHook[];
+  /** The refused objects whose `Update` entries Helm has already merged into its `Apply` entry. */
+  readonly folded: readonly JsonMap[];
+  readonly after: State;
+  readonly caveats: readonly Notice[];
+}
+
+/** Helm's steps, in its order: `crds/`, its own checks, the hooks before, the writes, the deletions, the hooks after. */
+export async function rehearse(revision: Revision, clusterState: ClusterState): Promise<Rehearsal> {
+  const { release, writing, schemas, flagError } = revision;
+  const { planned: all, caveats } = await planWrites(revision, clusterState);
+  const prelude = all.slice(0, revision.prelude.length);
+  const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
+  const blockers = [...(await whyBlocked(revision, clusterState)), ...revision.recordErrors];
+  const errors = [...blockers, ...(flagError ? [flagError] : [])];
+
+  const reached = new Set<Planned>();
+  const after = new Map(revision.state);
+  const reach = (list: readonly Planned[], stops: (one: Planned) => boolean): boolean => {
+    for (const one of list) {
+      reached.add(one);
+      if (one.object.result) after.set(objectKey(one.attempt.manifest.object), stored(one.object.result));
+      for (const object of one.run?.alsoStored ?? []) after.set(objectKey(object), stored(object));
+      if (isRefused(one.object) && stops(one)) break;
+    }
+    return !list.some(({ object }) => isRefused(object));
+  };
+  const [hooks, unread]: [PlannedHook[], Notice[]] = [[], []];
+  const runHooks = async (phase: 'pre' | 'post', due: boolean): Promise<boolean> => {
+    // Hooks are planned even if Helm stops before them, so that the report shows their errors too.
+    const run = await planHooks(revision.hooks, `${phase}-${release.operation}`, after, writing, {
+      clusterState,
+      schemas,
+    });
+    const last = run.planned.findIndex(failsRelease);
+    unread.push(...run.caveats);
+    hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
+    if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
+    return due && last < 0;
+  };
+
+  const failsBeforeCrds =
+    prelude.some(({ attempt }) => isCrd(attempt.manifest.object)) &&
+    flagError?.code === 'FORCE_CONFLICTS_WITH_CLIENT_SIDE';
+  const starts = !failsBeforeCrds && reach(prelude, () => true) && !blocked && !blockers.length;
+  const hooked = await runHooks('pre', starts);
+  const queue = revision.ordered
+    ? objects
+    : objects.toSorted((left, right) => compareKinds(left.object.kind, right.object.kind));
+  const writes = hooked && !flagError && reach(queue, (one) => stopsTheRest(one, revision));
+  const removals = planRemovals(revision, writes);
+  for (const { attempt } of removals.deletions) after.set(objectKey(attempt.manifest.object), ABSENT);
+  const isReady = writes && !(revision.waits && objects.some(neverGetsReady));
+  const ends = await runHooks('post', isReady);
+  const folded = objects.flatMap((one) => (reached.has(one) && isRefused(one.object) ? foldedOf(one, revision) : []));
+  for (const object of folded) after.set(objectKey(object), stored(object));
+
+  const planned = [...prelude, ...objects];
+  const entries = [...[...planned, ...removals.deletions].map(({ object }) => object), ...hooks];
+  const failure = statusAfterFailure(release, { started: starts, inWrites: hooked && !isReady });
+  const status = !ends ? failure : entries.some(({ action }) => action === 'unknown') ? 'unknown' : 'deployed';
+  const refusedWhole = errors.length
+    ? objects.map((one) => refuse({ ...one, object: emptyEntry(one.attempt.manifest, 'invalid') }, errors))
+    : objects;
+  return {
+    ...removals,
+    status,
+    errors,
+    planned: [...prelude, ...refusedWhole],
+    reached,
+    hooks,
+    folded,
+    after,
+    caveats: distinct([...caveats, ...unread]),
+  };
+}
+
+/** Helm does not wait for the pods of a CronJob, and for those of a Job only when it is asked to. */
+function neverGetsReady({ object }: Planned): boolean {
+  return object.pods?.outcome === 'refused' && !object.kind.endsWith('Job');
+}
+
+function statusAfterFailure(
+  { operation }: PlannedRelease,
+  { started, inWrites }: { readonly started: boolean; readonly inWrites: boolean },
+): ReleaseOutcome['status'] {
+  // A rollback stores its revision first, and marks it as failed only when a write fails.
+  if (operation === 'rollback') return inWrites ? 'failed' : 'pending-rollback';
+  return started ? 'failed' : 'refused';
+}
+
+/** Marks the objects that Helm's own checks refuse as invalid. `blocked` says whether there are any. */
+function afterChecks(planned: readonly Planned[], revision: Revision): { objects: Planned[]; blocked: boolean } {
+  const { release, schemas, state, toCheck } = revision;
+  const newCrds = planned.filter(({ object, attempt }) => object.action === 'create' && isCrd(attempt.manifest.object));
+  const newKinds = new Set(newCrds.map(({ attempt }) => definedKind(attempt.manifest.object)));
+  const known = new Set(revision.old.map(({ object }) => objectKey(object)));
+  let blocked = false;
+  const objects = planned.map((one) => {
+    const { manifest } = one.attempt;
+    const live = liveIn(state, manifest.object);
+    const faults = [
+      ...whyUnbuildable(manifest.object, schemas.catalog, live ? new Set() : newKinds),
+      ...(live && toCheck.has(objectKey(manifest.object)) ? whyNotAdopted(live, release) : []),
+    ];
+    blocked ||= faults.length > 0;
+    if (faults.length) return refuse(one, faults);
+    const isNotInLatest = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
+    return isNotInLatest && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
+  });
+  return { objects, blocked };
+}
+
+const NOT_IN_LATEST: Notice = {
+  code: 'NOT_IN_LATEST_REVISION',
+  message:
+    'it exists but the latest revision lacks it, so Helm 3 stops here; delete it first, or roll back with Helm 4',
+};
+
+function refuse(one: Planned, errors: readonly Notice[]): Planned {
+  return {
+    ...one,
+    object: {
+      ...one.object,
+      action: 'invalid',
+      errors,
+      result: undefined,
+      pods: undefined,
+      ownershipChanges: [],
+      waysOut: undefined,
+    },
+  };
+}
+
+/** Helm goes on past an object that it cannot update, but not past one that it cannot create. */
+function stopsTheRest({ attempt, object }: Planned, { state, onlyCreates }: Revision): boolean {
+  return !onlyCreates && (!liveIn(state, attempt.manifest.object) || object.errors.includes(NOT_IN_LATEST));
+}
+
+async function whyBlocked({ release, old, prelude, schemas }: Revision, clusterState: ClusterState): Promise<Notice[]> {
+  if (release.fromRevision) return whyOldIsUnbuildable(old, release.fromRevision, schemas.catalog);
+  const creates = prelude.some(({ object }) => identityOf(object).kind === 'Namespace');
+  if (creates || clusterState.origin !== 'cluster') return [];
+  const [found] = await clusterState.live.read([namespaceNamed(release.namespace)]);
+  const message = `the namespace ${release.namespace} does not exist, so Helm cannot store the release`;
+  return found?.status === 'absent' ? [{ code: 'NO_NAMESPACE', message }] : [];
+}
+
+/** Helm migrates managedFields in a separate request, whose effect stays even if the apply after it is refused. */
+function foldedOf({ attempt: { live, catalog } }: Planned, { writing }: Revision): JsonMap[] {
+  const request = writing.method === 'ssa' && writing.fold && live && foldPatch(live, writing.manager);
+  const outcome = request
+    ? withStoredMetricsOwner(request, write(request, live, { catalog, now: PLANNED_TIME }))
+    : undefined;
+  return outcome?.status === 'stored' ? [outcome.object] : [];
+}

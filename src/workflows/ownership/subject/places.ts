@@ -1,0 +1,154 @@
+// The fields of an object that can have an owner, and operations on sets of them.
+import { fieldsOf } from '../../../model/fields/entries.ts';
+import {
+  type FieldSet,
+  type Keys,
+  NONE,
+  isNone,
+  leaves,
+  mapChildren,
+  members,
+  setOf,
+  subset,
+} from '../../../model/fields/field-set.ts';
+import { pathOf, stepOf } from '../../../model/fields/fields-v1.ts';
+import { type Path, formatPath } from '../../../model/fields/path.ts';
+import { type Pattern, covers, expandPattern } from '../../../model/fields/pattern.ts';
+import { pointerOf } from '../../../model/fields/pointer.ts';
+import { claimsOf } from '../../../model/merge/claims.ts';
+import { fromParts, groupParts, isGranular, partsOf } from '../../../model/merge/parts.ts';
+import { identityOf } from '../../../model/object/identity.ts';
+import { type Json, type JsonMap, equal, isList, isMap, mapAt } from '../../../model/object/value.ts';
+import type { Type } from '../../../model/schema/type.ts';
+import type { Subject } from './subject.ts';
+
+export interface Place {
+  readonly field: string;
+  readonly path: Path;
+}
+
+/** A field or list item that can have an owner of its own. */
+export interface Piece {
+  readonly keys: Keys;
+  /** The same path with list items by index. */
+  readonly location: readonly (string | number)[];
+  readonly value: Json;
+  readonly type: Type;
+  /** Whether nothing in it can have an owner of its own. */
+  readonly whole: boolean;
+}
+
+export function placeOf(keys: Keys): Place {
+  const path = pathOf(keys);
+  return { field: formatPath(path), path };
+}
+
+/** Every piece of a value, parents first. */
+export function piecesOf(value: Json, type: Type, keys: Keys = [], location: Piece['location'] = []): Piece[] {
+  const parts = partsOf(value, type);
+  const groups = groupParts(parts);
+  return parts.flatMap((part, index) => {
+    const here = { keys: [...keys, part.key], location: [...location, isList(value) ? index : part.key.slice(2)] };
+    // The server treats items that share a key as one leaf.
+    const below = groups.get(part.key)?.[1] ? [] : piecesOf(part.value, part.type, here.keys, here.location);
+    return [{ ...here, value: part.value, type: part.type, whole: !below.length }, ...below];
+  });
+}
+
+/** A piece that a pattern matches. `inside` means that the pattern matches only a part of an atomic value. */
+export interface Named extends Piece {
+  readonly inside: boolean;
+}
+
+export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[] {
+  const pieces = new Map(piecesOf(object, type).map((piece) => [pointerOf(piece.location), piece]));
+  const named = expandPattern(pattern, object).flatMap(({ location }): Named[] => {
+    const above = location.map((_, depth) => pieces.get(pointerOf(location.slice(0, depth + 1))));
+    const piece = above.findLast((one) => one !== undefined);
+    return piece ? [{ ...piece, inside: piece.location.length < location.length }] : [];
+  });
+  return [...new Map(named.map((piece) => [pointerOf(piece.location), piece])).values()];
+}
+
+/** The paths that patterns match, including those that are owned but not stored, such as an omitted `false`. */
+export function rootsNamed(patterns: readonly Pattern[], subject: Subject): FieldSet {
+  const owned = patterns.length ? members(fieldsOf(subject.holders)) : [];
+  const named = patterns.flatMap((pattern) => [
+    ...piecesNamed(pattern, subject).map(({ keys }) => keys),
+    ...owned.filter((keys) => covers(pattern, pathOf(keys), [subject.object])),
+  ]);
+  // A Secret's key may be owned as stringData.
+  const sent = named
+    .filter((keys) => keys[0] === 'f:data')
+    .map((keys) => keys.with(0, 'f:stringData'))
+    .filter((keys) => subject.holders.some(({ fields }) => !isNone(subset(fields, keys))));
+  return setOf([...named, ...sent]);
+}
+
+/** The paths of a set that are at or below any of the roots. */
+export function within(set: FieldSet, roots: FieldSet): FieldSet {
+  if (roots.member) return set;
+  return isNone(roots) ? NONE : mapChildren(set, false, (child, key) => within(child, subset(roots, [key])));
+}
+
+/** The FieldsV1 keys of the key fields of a list item, such as `f:name` for `k:{"name":"web"}`. */
+export function keyFieldsOf(key: string | undefined): string[] {
+  const step = key?.startsWith('k:') ? stepOf(key) : undefined;
+  return isMap(step) ? Object.keys(step).map((name) => `f:${name}`) : [];
+}
+
+/** Whether a path leads to a key field of a list item. */
+export function isKeyField(keys: Keys): boolean {
+  return keyFieldsOf(keys.at(-2)).includes(keys.at(-1) ?? '');
+}
+
+/**
+ * A set without the paths at and below the roots. A map that is left empty is removed too: if an applier owned it and
+ * then dropped it, its content would be deleted. A list item that stays keeps its key fields.
+ */
+export function withoutRoots(set: FieldSet, roots: FieldSet, key?: string): FieldSet {
+  if (isNone(roots)) return set;
+  if (roots.member) return NONE;
+  const names = keyFieldsOf(key);
+  const rest = mapChildren(set, set.member, (child, below) =>
+    names.includes(below) ? child : withoutRoots(child, subset(roots, [below]), below),
+  );
+  return set.children.size && !rest.children.size && !names.length ? NONE : rest;
+}
+
+/** A set's leaves for a report. A list item with nothing but its key fields is listed as the item. */
+export function listed(set: FieldSet): Place[] {
+  const named = leaves(set).map((keys) => (isKeyField(keys) ? keys.slice(0, -1) : keys));
+  return leaves(setOf(named)).map(placeOf);
+}
+
+/** The part of a value that a set covers. A list item keeps its key fields, unless they have their defaults. */
+function pick(value: Json, set: FieldSet, type: Type, key?: string): Json {
+  if (!isGranular(value, type)) return value;
+  const names = keyFieldsOf(key);
+  const parts = partsOf(value, type);
+  const groups = groupParts(parts);
+  const kept = parts.flatMap((part) => {
+    const below = subset(set, [part.key]);
+    const isName = names.includes(part.key) && !equal(part.value, type.map?.fields.get(part.key.slice(2))?.default);
+    if (isNone(below)) return isName ? [part] : [];
+    if (groups.get(part.key)?.[1]) return [part];
+    const picked = pick(part.value, below, part.type, part.key);
+    const emptied = isList(picked) && !picked.length && isGranular(picked, part.type);
+    return emptied ? [] : [{ key: part.key, value: picked }];
+  });
+  return fromParts(kept, value);
+}
+
+/** A manifest with an object's identity and these of its fields. */
+export function manifestOf(object: JsonMap, fields: FieldSet, type: Type): JsonMap {
+  const { apiVersion, kind, name, namespace } = identityOf(object);
+  const picked = pick(object, fields, type);
+  const metadata = { ...mapAt(picked, 'metadata'), ...(name && { name }), ...(namespace && { namespace }) };
+  return { ...(isMap(picked) && picked), ...(apiVersion && { apiVersion }), ...(kind && { kind }), metadata };
+}
+
+/** A manifest from which these fields have been dropped. */
+export function withoutFields(manifest: JsonMap, roots: FieldSet, type: Type): JsonMap {
+  return manifestOf(manifest, withoutRoots(claimsOf(manifest, type), roots), type);
+}

@@ -1,0 +1,76 @@
+import { type Entry, entriesOf, fieldsOf, ownerOf, sameOwner } from '../../../model/fields/entries.ts';
+import {
+  type FieldSet,
+  NONE,
+  difference,
+  has,
+  intersection,
+  leaves,
+  subset,
+  union,
+} from '../../../model/fields/field-set.ts';
+import { pathOf } from '../../../model/fields/fields-v1.ts';
+import { LAST_APPLIED, LAST_APPLIED_KEYS, lastApplied } from '../../../model/fields/last-applied.ts';
+import { formatPath, valueAt } from '../../../model/fields/path.ts';
+import { compare } from '../../../model/merge/compare.ts';
+import { type JsonMap, equal } from '../../../model/object/value.ts';
+import type { Type } from '../../../model/schema/type.ts';
+import type { Attempt } from '../planned.ts';
+import type { OwnershipChange, PlannedConflict } from '../result.ts';
+
+/** Other managers' fields that the apply changes or removes with no conflict: by force, by a patch, or with an item. */
+export function overwrittenFields(
+  { manager, controllerManagers, previous }: Attempt,
+  live: JsonMap,
+  result: JsonMap,
+  type: Type,
+): PlannedConflict[] {
+  const entries = entriesOf(live) ?? [];
+  const isOwn = (entry: Entry): boolean =>
+    !entry.subresource && (controllerManagers ?? [manager]).includes(entry.manager);
+  const recorder = entries.find((entry) => has(entry.fields, LAST_APPLIED_KEYS));
+  // Once a GitOps controller manages an object, a kubectl apply counts as a hand edit.
+  const isEdit = !!controllerManagers && entries.some(isOwn) && !!recorder && !isOwn(recorder);
+  const isPredecessor = (entry: Entry): boolean =>
+    entry.manager === 'before-first-apply' || (!isEdit && has(entry.fields, LAST_APPLIED_KEYS));
+  const others = entries.filter((entry) => !isOwn(entry) && !isPredecessor(entry));
+  if (!others.length) return [];
+
+  const { written, removed } = compare(live, result, type);
+  const touched = union(written, removed);
+  const former = previous ?? (isEdit ? undefined : lastApplied(live));
+  return others.flatMap((entry) =>
+    leaves(intersection(touched, entry.fields)).flatMap((keys) => {
+      const path = pathOf(keys);
+      const [old, now] = [valueAt(live, path), valueAt(result, path)];
+      // A value that equals the last manifest's is not an edit, and the key fields of a list item are not reported.
+      const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
+      if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
+      return [{ field: formatPath(path), path, ...ownerOf(entry), live: old, desired: now }];
+    }),
+  );
+}
+
+/** The fields that both objects have, and whose owners differ. */
+export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChange[] {
+  if (live === result) return [];
+  const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
+  const moved = union(lost(before, after), lost(after, before));
+  const everything = fieldsOf([...before, ...after]);
+  return leaves(moved).flatMap((keys) => {
+    const path = pathOf(keys);
+    const isContainer = subset(everything, keys).children.size > 0;
+    if (isContainer || path.at(-1) === LAST_APPLIED) return [];
+    if (valueAt(live, path) === undefined || valueAt(result, path) === undefined) return [];
+    const owners = (entries: readonly Entry[]): OwnershipChange['before'] =>
+      entries.filter((entry) => has(entry.fields, keys)).map(ownerOf);
+    return [{ field: formatPath(path), path, before: owners(before), after: owners(after) }];
+  });
+}
+
+/** The paths that some owner has in `from` and not in `to`. */
+function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
+  return from
+    .map((entry) => difference(entry.fields, to.find((other) => sameOwner(entry, other))?.fields ?? NONE))
+    .reduce(union, NONE);
+}

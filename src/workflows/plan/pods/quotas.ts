@@ -1,0 +1,74 @@
+// Simulates rollouts that share quotas, to find how many pods each can create.
+import type { Charge } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { objectKey } from '../../../model/object/identity.ts';
+import type { Rollout } from './rollout.ts';
+
+export interface Demand {
+  readonly rollout: Rollout;
+  /** The quota that each new pod uses, and that each old one frees. */
+  readonly takes: readonly Charge[];
+  readonly frees: readonly Charge[];
+  /** The quota that one pod's PersistentVolumeClaims use, and how many of the pods need new claims. */
+  readonly claims: { readonly takes: readonly Charge[]; readonly pods: number };
+  /** True for a CronJob, whose pods end, and so use no quota that other workloads need. */
+  readonly isTemporary: boolean;
+}
+
+interface Progress {
+  readonly created: number;
+  /** The entries of quotas that the next pod does not fit in. */
+  readonly exceeded: readonly Charge[];
+}
+
+const keyOf = ({ quota, resource }: Charge): string => `${objectKey(quota)}\0${resource}`;
+
+/** Controllers retry, so each rollout is tried again for as long as any other makes progress. */
+export function simulateRollouts(demands: readonly Demand[]): Progress[] {
+  const used = new Map<string, bigint>();
+  const usedOf = (charge: Charge): bigint => used.get(keyOf(charge)) ?? charge.used;
+  const add = (charges: readonly Charge[], times: bigint): void => {
+    for (const charge of charges) {
+      const sum = usedOf(charge) + charge.amount * times;
+      used.set(keyOf(charge), sum > 0n ? sum : 0n);
+    }
+  };
+  const states = demands.map((demand) => ({ demand, created: 0, old: demand.rollout.old, exceeded: [] as Charge[] }));
+
+  function step(state: (typeof states)[number]): boolean {
+    const { rollout, takes, frees, claims } = state.demand;
+    const surplus = Math.min(state.old, state.old + state.created - rollout.least);
+    if (surplus > 0) {
+      state.old -= surplus;
+      add(frees, BigInt(-surplus));
+      return true;
+    }
+    if (state.created >= rollout.wanted || state.old + state.created >= rollout.most) return false;
+    const needs = merged(state.created < claims.pods ? [...takes, ...claims.takes] : takes);
+    state.exceeded = needs
+      .map((one) => ({ ...one, used: usedOf(one) }))
+      .filter((one) => one.used + one.amount > one.hard.nanos);
+    if (state.exceeded.length) return false;
+    state.created++;
+    add(needs, 1n);
+    return true;
+  }
+
+  const lasting = states.filter(({ demand }) => !demand.isTemporary);
+  for (let moved = true; moved;) {
+    moved = false;
+    for (const state of lasting) while (step(state)) moved = true;
+  }
+  for (const state of states.filter(({ demand }) => demand.isTemporary)) {
+    while (step(state));
+    add(state.demand.takes, BigInt(-state.created));
+  }
+  return states;
+}
+
+/** Adds up the charges on each entry of a quota, since several claims of a pod may use the same one. */
+function merged(charges: readonly Charge[]): Charge[] {
+  const sums = new Map<string, Charge>();
+  for (const charge of charges)
+    sums.set(keyOf(charge), { ...charge, amount: charge.amount + (sums.get(keyOf(charge))?.amount ?? 0n) });
+  return [...sums.values()];
+}
