@@ -64,7 +64,7 @@ export function wrongClientCaveats(live: JsonMap | undefined, followed: KnownApp
   const real = live && applierOf(live);
   if (!live || !real || real.name === followed) return [];
   const command = planCommand(real.name, live);
-  const message = `${real.product} applies this object, and it merges in another way than is planned here; use: ${command}`;
+  const message = `${real.product} applies this object, and it merges differently from the client in this plan; use: ${command}`;
   return [{ code: 'WRONG_CLIENT', message }];
 }
 

@@ -109,5 +109,5 @@ test.each([
 ])('a --live that holds %s is not taken for an empty cluster without a word', async (_, text) => {
   const cwd = folder({ ...MANIFESTS, 'values.yaml': text });
   const { stdout } = await fieldwise(['plan', '-f', 'a.yaml', '--live', 'values.yaml'], { cwd });
-  expect(stdout).toContain('stands for no live object (values.yaml:1)');
+  expect(stdout).toContain('is not used as a live object (values.yaml:1)');
 });

@@ -114,7 +114,7 @@ function whyNotOwn(
   if (hookOf(live)) return 'Argo CD does not prune hooks';
   const owner = trackedBy(live, tracking);
   if (owner === undefined || (tracking.instances.length && !tracking.instances.includes(owner)))
-    return isCrd(live) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking mark";
+    return isCrd(live) ? 'Argo CD does not track CRDs' : "it lacks the Application's tracking annotation or label";
   const parent = ownerOf(live, statefulSets);
   return parent && `Argo CD does not prune an object that has an owner, and takes ${parent} to own it`;
 }
@@ -127,7 +127,7 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
   };
   const waits: Notice = {
     code: 'PRUNE_NEEDS_CONFIRMATION',
-    message: 'Prune=confirm holds the sync until someone confirms this',
+    message: 'Prune=confirm pauses the sync until someone confirms the deletion',
   };
   const decisionFor = (object: JsonMap, statefulSets: readonly JsonMap[]): PruneDecision => {
     const foreign = whyNotOwn(object, app, statefulSets);

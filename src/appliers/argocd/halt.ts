@@ -67,7 +67,7 @@ export function haltOfArgoCd(
   const last = lastWave(first);
   const pruned = prunedUpTo(last, prunes, app);
   const proviso = refused.some((one) => fails(one, ...MALFORMED))
-    ? ", unless Argo CD's own dry run finds the fault"
+    ? ", unless Argo CD's own dry run finds the error first"
     : '';
   const caveat: Notice = { code: 'PRUNED_BEFORE_FAILURE', message: `it is pruned before ${failure}${proviso}` };
   const decision = (live: JsonMap | undefined): PruneDecision => {

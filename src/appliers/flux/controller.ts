@@ -35,7 +35,7 @@ const NO_NAMESPACE: Notice = {
 const NAMESPACE_UNKNOWN: Notice = {
   code: 'NAMESPACE_UNKNOWN',
   message:
-    "it states no namespace, and the Kustomization's spec.targetNamespace is not at hand; give that with --app-file or -n",
+    "it states no namespace, and the Kustomization's spec.targetNamespace is not known; give that with --app-file or -n",
 };
 const LOCAL_CONFIG: Notice = {
   code: 'SKIPPED',
@@ -106,7 +106,7 @@ function arrange(manifests: readonly Manifest[], catalog: Catalog, target: strin
     const duplicate = identity.name ? seen.get(storageKey(identity)) : undefined;
     seen.set(storageKey(identity), manifest);
     if (!duplicate) return { manifest };
-    const message = `the input also has this object at ${describeSource(duplicate.source)}, and Kustomize builds no set that has one twice`;
+    const message = `the input also has this object at ${describeSource(duplicate.source)}, and Kustomize refuses duplicate objects`;
     return { manifest, settled: { action: 'invalid', errors: [{ code: 'DUPLICATE_OBJECT', message }] } };
   });
 }
@@ -173,6 +173,6 @@ function notBuiltCaveats(
     ...(renames ? ['spec.targetNamespace outside metadata.namespace'] : []),
   ];
   if (!settings.length) return [];
-  const message = `not carried out here: ${settings.join(', ')}; give the Kustomization's folder, or the output of: flux build kustomization`;
+  const message = `these settings were not applied to the input: ${settings.join(', ')}; give the Kustomization's folder, or the output of: flux build kustomization`;
   return [{ code: 'NOT_BUILT', message }];
 }

@@ -116,7 +116,8 @@ function survivingDrift(stated: Json, stored: Json | undefined, path: readonly s
     return keys.flatMap((key) => survivingDrift(stated[key] as Json, own(stored, key), [...path, key]));
   }
   if (typeof stated === 'object' || stored === undefined || equal(stated, stored)) return [];
-  const message = 'differs from the chart and stays so: Helm patches a custom resource only where the chart changed';
+  const message =
+    'differs from the chart and is not reset: Helm patches a custom resource only where the chart changed';
   return [{ code: 'DRIFT_STAYS', field: formatPath(path), message }];
 }
 

@@ -15,7 +15,7 @@ const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [
   [/execution error at|template: |parse error at|executing "/, 'a template fails'],
   [/chart requires kubeVersion/, 'the chart requires another version of Kubernetes'],
   [/cluster unreachable/i, 'it cannot reach the cluster'],
-  [/ is forbidden: /, 'it lacks a right in the cluster'],
+  [/ is forbidden: /, 'it lacks a permission in the cluster'],
   [/invalid ownership metadata/, 'an object exists that the release does not own'],
   [/unknown flag|invalid argument "(?:server|client)"/, 'it is too old for a flag that it was given'],
 ];

@@ -83,7 +83,7 @@ export function parseRendering(text: string, file: string, pointAt: 'file' | 'te
   const first = all[0]?.manifest;
   if (all.length === 1 && isReleaseJson(first?.object)) return dryRunRendering(first.object, file);
   if (first && Object.hasOwn(first.object, 'NAME') && !identityOf(first.object).kind) {
-    throw new FieldwiseError('NOT_A_MANIFEST', "this is Helm's report for people, and not a manifest", {
+    throw new FieldwiseError('NOT_A_MANIFEST', "this is Helm's text report, and not a manifest", {
       source: first.source,
       hint: 'Add -o json to the dry run.',
     });

@@ -43,9 +43,11 @@ export async function createOnServer(object: JsonMap, clusterState: ClusterState
   if (isRefusal(reply, /already exists$/)) {
     reply = await send(withAt(sent, NAME, ALIAS));
     // The server validated the object before it found the name taken, so this refusal can only be about the alias.
-    if (typeof reply !== 'string' && reply.status === 'refused') return unasked('it exists and can have no other name');
+    if (typeof reply !== 'string' && reply.status === 'refused')
+      return unasked('it exists already, and a dry run under another name is refused');
   }
-  if (isRefusal(reply, /already allocated|exceeded quota/)) return unasked('what it asks for is in use');
+  if (isRefusal(reply, /already allocated|exceeded quota/))
+    return unasked('an address, a port or the quota that it needs is in use');
   if (typeof reply === 'string') return unasked(reply);
   if (reply.status === 'refused') return { status: 'refused', errors: errorsIn(reply.refusal) };
 

@@ -52,7 +52,7 @@ function notLiveCaveats(saved: readonly Manifest[], catalog: Catalog): Notice[] 
   return [
     {
       code: 'NOT_A_LIVE_OBJECT',
-      message: `a saved document without a name, or of no kind that Kubernetes has, stands for no live object (${where})`,
+      message: `a saved document without a name, or of an unknown kind, is not used as a live object (${where})`,
     },
   ];
 }

@@ -30,7 +30,7 @@ export interface Snapshot {
   readonly guards?: Guards;
 }
 
-interface Guards {
+export interface Guards {
   readonly scope: readonly Extent[];
   readonly unreadable: readonly (Extent & { readonly reason: string })[];
   readonly objects: readonly JsonMap[];

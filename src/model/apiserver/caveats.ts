@@ -26,7 +26,7 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
   if (at(stored, 'metadata', 'deletionTimestamp')) {
     caveats.push({
       code: 'BEING_DELETED',
-      message: 'the live object is being deleted, and goes when its last finalizer does',
+      message: 'the live object is being deleted, and is removed once its last finalizer is',
     });
   }
   const versions = stored

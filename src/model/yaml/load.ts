@@ -51,7 +51,10 @@ const LIKELY_CAUSES: readonly (readonly [sign: RegExp, hint: string])[] = [
   [/\0/, 'This looks like UTF-32, UTF-16 without a byte order mark, or no text at all. Save it as UTF-8.'],
   [/\{\{/, 'This looks like a template with {{ }} still in it. Render it first, for example with: helm template'],
   [/^```/m, 'This looks like a block of Markdown. Remove the lines that start with ```.'],
-  [/^ *\u00a0|[:-]\u00a0/m, 'A no-break space stands here, as in text from a web page. Type an ordinary space.'],
+  [
+    /^ *\u00a0|[:-]\u00a0/m,
+    'There is a no-break space here, as in text copied from a web page. Type an ordinary space.',
+  ],
   [/^\s*\/[/*]/m, 'A comment cannot start with // or /*. Remove it.'],
 ];
 
@@ -146,7 +149,7 @@ function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, has
       if (!Number.isFinite(result)) fail('Kubernetes has no infinite number and no NaN; quote it', state.line);
     } else if (typeof result === 'object' && result !== null) {
       if (isMap(result) && Object.hasOwn(result, MAP_AS_KEY) && !text.includes(MAP_AS_KEY))
-        fail('a map stands where a key should', line);
+        fail('a map is used as a key', line);
       if (traced && !starts.has(result)) starts.set(result, start.line + line);
     }
   };

@@ -67,10 +67,14 @@ export function checkSecretKeys(manifest: Manifest): Manifest {
   const includesValue = ([key, value]: [string, Json]): boolean => value === null && /[:=\s]/.test(key);
   const place = VALUE_KEYS.find((name) => Object.entries(mapAt(manifest.object, name)).some(includesValue));
   if (!place) return manifest;
-  throw new FieldwiseError('SECRET_IN_KEY', `a key under ${place} has no value, and seems to have run into it`, {
-    source: manifest.source,
-    hint: 'Put a colon and a space between each key and its value.',
-  });
+  throw new FieldwiseError(
+    'SECRET_IN_KEY',
+    `a key under ${place} has no value, and seems to have the value in its name`,
+    {
+      source: manifest.source,
+      hint: 'Put a colon and a space between each key and its value.',
+    },
+  );
 }
 
 function sourceOf(location: Location, document: Document): FileLine {

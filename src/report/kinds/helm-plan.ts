@@ -5,7 +5,7 @@ import { type Identity, label, storageKey } from '../../model/object/identity.ts
 import { count, listOf } from '../../model/text/words.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../../workflows/helm/result.ts';
 import { isRefused } from '../../workflows/plan/result.ts';
-import type { HelmPlanReport } from '../../workflows/redact/plan.ts';
+import type { HelmPlanReport } from '../../workflows/redact/helm.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';

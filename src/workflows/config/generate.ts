@@ -61,7 +61,7 @@ export async function generateConfigs(
 
   const images = new Set(found.flatMap(({ launch }) => launch?.image ?? []));
   if (method.kind !== 'image' && images.size > 1) {
-    const message = `one ${method.kind} stands in for several images: ${[...images].join(', ')}`;
+    const message = `one ${method.kind} is used for several images: ${[...images].join(', ')}`;
     caveats.push({ code: 'SEVERAL_IMAGES', message });
   }
   return { configs, caveats };

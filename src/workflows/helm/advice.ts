@@ -9,7 +9,7 @@ import { type Identity, label } from '../../model/object/identity.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import { describeEffect } from '../plan/explain/effects.ts';
 import { type Effect, type PlannedObject, type Way, WAYS, isRefused, reallyRestarts } from '../plan/result.ts';
-import type { HelmPlanReport } from '../redact/plan.ts';
+import type { HelmPlanReport } from '../redact/helm.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import type { ReleaseEffects, ReleaseStatus, ReleaseWayOut, Verdict } from './result.ts';
 
@@ -44,7 +44,7 @@ export function waysOut(plan: Redacted<HelmPlanReport>, fallbacks: Fallbacks, hi
   const withRefusedPods = objects.filter(({ pods }) => pods?.outcome === 'refused').map(label);
   const forPods = withRefusedPods.length
     ? [
-        `Correct what the pods of ${firstOf(withRefusedPods, 3)} are refused for, in the chart or in the guard.` +
+        `Correct what the pods of ${firstOf(withRefusedPods, 3)} are refused for, in the chart or in the policy or quota that refuses them.` +
           (outcome.status === 'deployed'
             ? ' Helm reports success without them, unless it waits for them.'
             : ' Helm fails at its timeout if it waits for them.'),
@@ -80,7 +80,7 @@ export function waysOut(plan: Redacted<HelmPlanReport>, fallbacks: Fallbacks, hi
 function describeWays(ways: readonly ReleaseWayOut[]): string[] {
   const accepted = ways.filter(({ outcome }) => outcome === 'accepted');
   if (ways.length && !accepted.length)
-    return ['No one way settles all the conflicts: see the ways out of each object.'];
+    return ['No single way out resolves all the conflicts: see the ways out of each object.'];
   return accepted.map((one) => `${WAY_WORDS[one.way]}. Then ${describeEffects(one)}.`);
 }
 
@@ -123,7 +123,7 @@ export function nextStepOf(release: Known, location: Location): string {
   const steps: Readonly<Record<Verdict, string>> = {
     safe: isDone ? 'Nothing to do.' : `${first} ${act}`,
     changes: `${effects} See what changes: ${rehearsal}; if that is wanted, ${act}`,
-    'restarts-pods': `${effects} See why pods restart: ${rehearsal}; at a time when they may, ${act}`,
+    'restarts-pods': `${effects} See why pods restart: ${rehearsal}; when a restart is acceptable, ${act}`,
     conflicts: `See the conflicts: ${rehearsal}; then choose. ${inChart.join('')}${forcing}`,
     invalid: `See the errors: ${rehearsal}; correct the chart, then ${act}`,
     unknown: `See what cannot be planned: ${rehearsal}`,

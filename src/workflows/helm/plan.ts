@@ -6,7 +6,7 @@ import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import type { Filter } from '../plan/filter.ts';
-import { type HelmPlanReport, redactHelmPlan } from '../redact/plan.ts';
+import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 import { type Fallbacks, waysOut } from './advice.ts';

@@ -7,7 +7,7 @@ import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { FullHost, Host } from '../host.ts';
 import { type FilterOptions, type OpenCluster, type StateOptions, loadFilter, openCluster } from '../options.ts';
 import { type PlanOptions, planExitCode } from '../plan/run.ts';
-import type { HelmPlanReport } from '../redact/plan.ts';
+import type { HelmPlanReport } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { type Source, loadTexts } from '../sources.ts';
 import { helmPlan } from './plan.ts';

@@ -13,7 +13,7 @@ import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors
 import { countBy } from '../../model/object/group-by.ts';
 import { stringAt } from '../../model/object/value.ts';
 import type { PlannedObject } from '../plan/result.ts';
-import { redactHelmPlan, redactHelmStatus } from '../redact/plan.ts';
+import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
 import {

@@ -96,11 +96,9 @@ function unreadableGuards({ unreadable }: PlannedState, { origin, guards }: Clus
   const other = [...unreadable.values()].find(({ code }) => code !== 'CLUSTER_FORBIDDEN');
   const why =
     origin === 'snapshot' && !guards
-      ? 'this snapshot is of an older fieldwise, which saved no guards; take it again'
+      ? 'this snapshot is of an older fieldwise, which saved no policies, quotas or webhooks; take it again'
       : (other?.message ?? 'forbidden; the ClusterRole fieldwise-plan has the rights for built-in kinds');
-  return [
-    { code: GUARDS_UNREADABLE, message: `admission was judged without ${kinds}, which could not be read (${why})` },
-  ];
+  return [{ code: GUARDS_UNREADABLE, message: `admission was run without ${kinds}, which could not be read (${why})` }];
 }
 
 /** Why the model planned objects that the server was to. A user without write access gets no caveat: that is normal. */

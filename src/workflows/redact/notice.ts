@@ -28,5 +28,5 @@ export function maskNoticeAlways(notice: Notice): Notice {
 function masked(notice: Notice, shownBy: string): Notice {
   if (!notice.fromServer) return notice;
   const opening = SAFE_OPENING.exec(notice.message)?.[0].trimEnd() ?? '';
-  return { ...notice, message: `${opening} *** (${shownBy} shows the server's words)`.trimStart() };
+  return { ...notice, message: `${opening} *** (${shownBy} shows the server's message)`.trimStart() };
 }

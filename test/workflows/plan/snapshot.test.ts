@@ -33,7 +33,7 @@ describe('format 1', () => {
   test('without guards, says once that it has none', async () => {
     const { caveats, objects } = await planned([configMap('settings', { colour: 'blue' }), configMap('absent')]);
     expect(caveats.slice(1)).toEqual([
-      { code: 'GUARDS_UNREADABLE', message: expect.stringContaining('saved no guards') },
+      { code: 'GUARDS_UNREADABLE', message: expect.stringContaining('saved no policies') },
     ]);
     expect(objects.flatMap((one) => one.caveats)).toEqual([]);
   });

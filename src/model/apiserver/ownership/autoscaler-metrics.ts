@@ -18,7 +18,7 @@ export function withStoredMetricsOwner({ verb, manager, subresource }: Write, ou
   const { object } = outcome;
   const entries = withMetricsTaken(object, entriesOf(object) ?? [], manager);
   if (!entries) return outcome;
-  const message = `goes to ${manager} unchanged, as the server takes such amounts to differ from themselves; a busy server now and then leaves it with its owner`;
+  const message = `goes to ${manager} although it is unchanged, since the server compares such quantities as different; a busy server sometimes leaves it with its owner`;
   return {
     ...outcome,
     object: withEntries(object, entries),

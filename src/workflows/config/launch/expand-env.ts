@@ -8,7 +8,11 @@ const REFERENCE = /\$(?:\{([^}]*)\}|([*#$@!?\d-]|[A-Za-z_]\w*)|\{)/g;
 const SET_AT_START = /^(HOSTNAME|HOME|PATH|\w+_SERVICE_(HOST|PORT))$/;
 /** Other text between `${` and `}` is probably part of a password, so it is never looked up or quoted. */
 const NAME = /^[A-Za-z_][\w.-]*$/;
-const DROPPED_REFERENCE = assumed('', 'UNSET_VARIABLE', 'a $ in the file names no variable, so it and its name vanish');
+const DROPPED_REFERENCE = assumed(
+  '',
+  'UNSET_VARIABLE',
+  'a $ in the file names no variable, so it is removed together with the name after it',
+);
 
 /** Replaces `$NAME`, `${NAME}` and `${NAME:fallback}` in a file's text, as the program would on reading it. */
 export function expandEnv(file: string, environment: Environment, stripsNewlines = false): Resolved {

@@ -18,7 +18,7 @@ export interface DraftRule {
   readonly steps: readonly DraftOperation[];
 }
 
-const HEADER = `# These rules close today's diff, and no other: each asks for the values that it hides.
+const HEADER = `# These rules hide only the current differences: each tests the values that it hides.
 # Those marked todo are real differences. Delete each when you have fixed it; --strict says which.
 formatVersion: 1
 `;

@@ -29,7 +29,7 @@ export function suggestRules(input: DiffInput): string {
     }
     drafts = [...drafts, ...more];
   }
-  throw new FieldwiseError('NO_RULES_FOUND', 'no rules were found that close this diff', {
+  throw new FieldwiseError('NO_RULES_FOUND', 'no rules were found that hide every difference', {
     hint: 'See what differs without --suggest-rules, and write a rule by hand for objects that share a name.',
   });
 }
@@ -56,7 +56,7 @@ export function draftRules({ compared, outcomes, context }: Comparison): DraftRu
     const targets = targetsOf([moved, right.asPatched], pair, asPatched);
     // If no name or namespace tells the pair from other objects, each side is ignored by its exact content.
     if (!first || !targets)
-      return [left, right].map((one) => ignoreRule(one, 'differs, and no name singles it out', asRead, context));
+      return [left, right].map((one) => ignoreRule(one, 'differs, and its name is not unique', asRead, context));
 
     const patches = patchesFor({ left, right, changes: difference.changes }, unpinnedIn(difference, context), context);
     const steps = [{ op: 'replace', path: '/metadata/name', value: name } as const];

@@ -101,7 +101,10 @@ export async function leftByHooks(revision: Revision, clusterState: ClusterState
   return planned.flatMap(({ result }) => (result ? [result] : []));
 }
 
-const LEFT_DELETED: Notice = { code: 'LEFT_DELETED', message: 'is deleted and stays so, since the new one is refused' };
+const LEFT_DELETED: Notice = {
+  code: 'LEFT_DELETED',
+  message: 'is deleted and not created again, since the new one is refused',
+};
 
 /** The hooks that are refused, get no pods or cannot be planned, as entries. Helm does not restore a deleted hook. */
 export function failingHooks(hooks: readonly PlannedHook[]): PlannedHook[] {

@@ -104,9 +104,9 @@ const CONTENTS: ReadonlyMap<string, string> = new Map([
 
 function deletionCaveats(live: JsonMap, release: ReleaseName): Notice[] {
   const contents = CONTENTS.get(groupKind(identityOf(live)));
-  const foreign = "it no longer carries this release's marks, and Helm deletes it all the same";
+  const foreign = "it no longer has this release's label and annotations, but Helm still deletes it";
   return [
-    ...(contents ? [{ code: 'DELETES_CONTENTS' as const, message: `with it goes ${contents}` }] : []),
+    ...(contents ? [{ code: 'DELETES_CONTENTS' as const, message: `this also deletes ${contents}` }] : []),
     ...(belongsTo(live, release) ? [] : [{ code: 'DELETES_FOREIGN_OBJECT' as const, message: foreign }]),
   ];
 }

@@ -51,7 +51,7 @@ export const RELEASE_NOT_READ: Notice = {
 };
 
 function manifestGuessed(manager: string): Notice {
-  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns. If it holds another, dropping that removes it too, whoever owns it`;
+  const message = `the last manifest of ${manager} is not on the object, and is taken to hold the fields that it owns. If that manifest has other fields, dropping one removes it too, whoever owns it`;
   return { code: 'MANIFEST_GUESSED', message };
 }
 

@@ -111,7 +111,7 @@ function manifestsNotSeen(objects: readonly Identity[], home: string | undefined
       : `--manifest has none for these. One that states no namespace counts as in ${home}; name another with -n`;
   return {
     code: 'MANIFEST_NOT_SEEN',
-    message: `an autoscaler has the replicas of ${firstOf(objects.map(label), NAMES_SHOWN)}. A manifest that still sets them will fight it, and the live object does not show that: ${advice}`,
+    message: `an autoscaler has the replicas of ${firstOf(objects.map(label), NAMES_SHOWN)}. A manifest that still sets them will conflict with it or undo its scaling, and the live object does not show that: ${advice}`,
     objects,
   };
 }

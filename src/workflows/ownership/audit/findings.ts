@@ -110,7 +110,11 @@ function competingAppliers(audited: AuditedObject): Problem[] {
     message: `it is applied by ${mainApplier.manager} and also by ${names(competing)}: each undoes or blocks the other's changes`,
     involved: competing,
     fields: isNone(contested) ? fieldsOf(competing) : contested,
-    fixes: takeoverFixes(audited, competing, `Stop all but one. If ${mainApplier.manager} is the one to stay:`),
+    fixes: takeoverFixes(
+      audited,
+      competing,
+      `Stop all appliers but one. If ${mainApplier.manager} is the one to stay:`,
+    ),
   };
   return [migration, competition].filter(({ involved }) => involved.length);
 }
@@ -203,9 +207,9 @@ function effectOnEdit(
     return { effect: `the next reconciliation of Flux ${undoes}` };
   const recorded = audited.recorded();
   if (recorded && listed(fields).every(({ path }) => valueAt(recorded, path) === undefined))
-    return { effect: `the manifest of ${mainApplier.manager} lacks these fields, so they linger`, stays: true };
+    return { effect: `the manifest of ${mainApplier.manager} lacks these fields, so they stay`, stays: true };
   const clash = forcesConflicts(mainApplier) ? 'silently undoes' : 'conflicts with';
   return {
-    effect: `the next apply of ${mainApplier.manager} ${clash} what its manifest sets otherwise, and the rest lingers`,
+    effect: `the next apply of ${mainApplier.manager} ${clash} the fields that its manifest sets to other values, and the rest stay`,
   };
 }

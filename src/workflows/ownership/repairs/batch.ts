@@ -103,7 +103,10 @@ async function writeWithRetries(
     }
     recordAgain(job);
   }
-  return end('failed', { code: 'KEEPS_CHANGING', message: `another writer came first ${MAX_ATTEMPTS} times in a row` });
+  return end('failed', {
+    code: 'KEEPS_CHANGING',
+    message: `another writer changed the object first ${MAX_ATTEMPTS} times in a row`,
+  });
 }
 
 function goesBeyond(now: RepairedObject, shown: RepairedObject): boolean {

@@ -69,7 +69,7 @@ export async function preview(subject: Subject, decision: Decision, manifest?: J
   const lost = next?.nextApply.changes.find(({ path }) => isAround(decision.dropped ?? NONE, keysOf(path)));
   const spelled = { ...base, nextApply: next?.nextApply, caveats: distinct([...caveats, ...(next?.caveats ?? [])]) };
   if (!lost) return { ...spelled, status: 'pending', moves: movesBetween(subject.holders, entries) };
-  const message = 'would still change at the next apply; disown all of that';
+  const message = 'would still change at the next apply; disown this whole field';
   return { ...spelled, status: 'refused', steps: [], errors: [{ code: 'NOT_PROTECTED', field: lost.field, message }] };
 }
 

@@ -31,7 +31,7 @@ function lossOf(object: PlannedObject, live: JsonMap): string | undefined {
 /** The warning for an object that its client deletes in the middle of an apply. */
 export function deletionWarning(object: PlannedObject, live: JsonMap, deletion: NonNullable<Run['deletion']>): Notice {
   const [code, what]: [Code, string] = !deletion.remains
-    ? ['LEFT_DELETED', 'is deleted and stays so, since the new one is refused']
+    ? ['LEFT_DELETED', 'is deleted and not created again, since the new one is refused']
     : object.result
       ? ['RECREATED', 'is deleted and created again']
       : ['RESTORED', 'is deleted, and created again as it was, since the new one is refused'];

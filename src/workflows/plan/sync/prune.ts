@@ -90,7 +90,7 @@ async function findTracked(
     origin === 'cluster'
       ? `the cluster-scoped objects and the namespaces ${[...used].join(', ')}`
       : 'the saved objects';
-  const message = `no inventory is at hand, so objects to prune were looked for only among ${where}`;
+  const message = `the controller's inventory was not found, so objects to prune were looked for only among ${where}`;
   return {
     tracked: found.flat().map(identityOf),
     caveats: [{ code: 'PRUNING_PARTIAL', message }, ...gapCaveats(live, unread)],
