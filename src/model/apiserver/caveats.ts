@@ -20,7 +20,7 @@ export function caveatsOn(stored: JsonMap | undefined, { catalog, resource }: Co
       ? lacked
       : catalog.outgrown
         ? `${lacked}; if it has a CRD, add that with --crds`
-        : `the CRD of ${groupKind(resource)} is not at hand, so ${unknown}; add it with --crds`;
+        : `the CRD of ${groupKind(resource)} was not found, so ${unknown}; add it with --crds`;
     caveats.push({ code: 'NO_SCHEMA', message });
   }
   if (at(stored, 'metadata', 'deletionTimestamp')) {

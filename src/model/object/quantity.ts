@@ -1,5 +1,3 @@
-import { remembering } from '../text/remembering.ts';
-
 /** A resource quantity such as `500m` or `1.5Gi`. */
 export interface Quantity {
   /** The amount in billionths, the finest unit that Kubernetes keeps. */
@@ -17,9 +15,7 @@ const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 const SYNTAX = /^([+-]?)0*(?!0)(\d{0,400})(?:\.(\d{0,400}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,3}))$/;
 
 /** Reads a quantity as the API server does; undefined if it is not one. */
-export const parseQuantity: (written: string) => Quantity | undefined = remembering(readQuantity);
-
-function readQuantity(written: string): Quantity | undefined {
+export function parseQuantity(written: string): Quantity | undefined {
   const text = written.trim();
   const match = text ? SYNTAX.exec(text) : null;
   if (!match) return undefined;

@@ -1,7 +1,7 @@
 const MAX_ENTRIES = 1000;
 const MAX_LENGTH = 200;
 
-/** Caches a pure function of a short string. Field names, label keys and quantities repeat in any set of manifests. */
+/** Caches a pure function of a short string. Use it only for a small set of arguments, such as field names. */
 export function remembering<T>(compute: (text: string) => T): (text: string) => T {
   const known = new Map<string, T>();
   return (text) => {

@@ -33,7 +33,7 @@ export function defaultsOf(
   if (normalized.errors.length) return { ...asWritten, errors: normalized.errors };
   const resource = catalog.find(identity);
   if (!resource) {
-    const message = `the CRD of ${groupKind(identity)} is not at hand, so its defaults are unknown; add it with --crds`;
+    const message = `the CRD of ${groupKind(identity)} was not found, so its defaults are unknown; add it with --crds`;
     return { ...asWritten, caveats: [{ code: 'NO_SCHEMA', message }] };
   }
   const unknown = normalized.dropped.map(({ path }): Notice => ({

@@ -127,8 +127,7 @@ export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): Di
       ];
     }
     const why =
-      catalog.whyNotServed(identity)?.message ??
-      `the CRD of ${groupKind(identity)} is not at hand (add it with --crds)`;
+      catalog.whyNotServed(identity)?.message ?? `the CRD of ${groupKind(identity)} was not found (add it with --crds)`;
     return [{ code: 'NO_SCHEMA', message: `${why}, so its objects were compared as plain data` }];
   });
 }

@@ -1,6 +1,5 @@
 // Decides from a name whether its value is a credential, and which values never are.
 import { type Json, type JsonList, at } from '../../model/object/value.ts';
-import { remembering } from '../../model/text/remembering.ts';
 
 const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
 
@@ -25,7 +24,7 @@ const KINDS_OF_SECRET = wordSet(`pull tls ssl mtls cert certs certificate ca con
 const NO_PASSWORD = wordSet('action proxy fastcgi uwsgi scgi grpc memcached by first second single');
 
 /** Whether a variable, flag or key is named like a credential: `DB_PASSWORD` is, and `TOKEN_TTL_SECONDS` is not. */
-export const isCredentialName = remembering((name: string): boolean => {
+export function isCredentialName(name: string): boolean {
   if (!MAY_NAME_ONE.test(name)) return false;
   const words = (name.match(/[A-Z]+(?![a-z])|[A-Z]?[a-z]+/g) ?? []).map((word) => word.toLowerCase());
   if (words.includes('existing') || words[0] === 'checksum') return false;
@@ -41,7 +40,7 @@ export const isCredentialName = remembering((name: string): boolean => {
   if (last === 'pwd' || last === 'pw') return name !== 'PWD';
   if (last === 'auth') return previous === 'basic' || /^[A-Z\d_]+_AUTH$/.test(name);
   return OTHER_CREDENTIAL.test(last);
-});
+}
 
 const SWITCH = /^(?:true|false|yes|no|on|off|null|none|~|enabled|disabled|\*{3,}(?: \((?:before|after)\))?)$/i;
 /** `$(NAME)`, `${NAME}`, `$NAME`, Grafana's `$__file{…}`, Argo CD's `$dex.clientSecret`, and a template's `{{ … }}`. */

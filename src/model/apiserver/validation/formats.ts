@@ -1,5 +1,3 @@
-import { remembering } from '../../text/remembering.ts';
-
 /** A form that a string must have. */
 export interface Format {
   readonly test: (text: string) => boolean;
@@ -50,15 +48,15 @@ export const DRIVER_NAME: Format = {
 export const PATH_SEGMENT = format(/^(?!\.\.?$)[^/%]*$/, Infinity, "without '/' and '%', and neither '.' nor '..'");
 export const LABEL_VALUE = format(NAME_PART, 63, `at most 63 letters, digits, '-', '_' and '.', ${ENDS}`);
 export const QUALIFIED_NAME: Format = {
-  test: remembering((text) => {
+  test: (text) => {
     const slash = text.indexOf('/');
     return (slash < 0 || DNS_NAME.test(text.slice(0, slash))) && LABEL_VALUE.test(text.slice(slash + 1));
-  }),
+  },
   wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
 };
 export const ANNOTATION_KEY: Format = {
   ...QUALIFIED_NAME,
-  test: remembering((text) => QUALIFIED_NAME.test(text.toLowerCase())),
+  test: (text) => QUALIFIED_NAME.test(text.toLowerCase()),
 };
 export const DOMAIN_PATH = format(
   new RegExp(`^${WORD}(?:\\.${WORD})*/.`),
