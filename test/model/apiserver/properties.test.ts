@@ -48,7 +48,7 @@ const codes = (object: any, live?: any) => apply(object, live).caveats.map(({ co
 
 test('an ordinary object has no caveat', () => {
   const noisy = SEEDS.filter((seed) => codes(manifestOf(seed)).length).map(({ kind }) => kind);
-  expect([...new Set(noisy)]).toEqual(['Pod', 'Node', 'PersistentVolumeClaim', 'PersistentVolume', 'Ingress']);
+  expect(noisy).toEqual([]);
 });
 
 test.each([

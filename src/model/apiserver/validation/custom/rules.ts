@@ -21,7 +21,7 @@ const withRules = new WeakMap<Definition, boolean>();
 
 /** Whether a schema or one below it has a rule. */
 export function hasRules(schema: Definition | boolean | undefined): boolean {
-  if (typeof schema !== 'object') return false;
+  if (typeof schema !== 'object' || !schema) return false;
   let found = withRules.get(schema);
   if (found === undefined) {
     const { properties = {}, items, additionalProperties } = schema;
