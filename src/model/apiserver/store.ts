@@ -1,3 +1,4 @@
+import type { Notice } from '../errors/errors.ts';
 import { DELETION, SERVER_SET } from '../object/metadata.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../object/value.ts';
 import { type Decisions, runAdmission } from './admission/chain.ts';
@@ -16,6 +17,7 @@ import type { Outcome } from './requests.ts';
 import { immutableChanges } from './validation/immutable.ts';
 import { checkLifecycle } from './validation/lifecycle.ts';
 import { checkValues } from './validation/values.ts';
+import { objectWarnings } from './warnings/index.ts';
 
 const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key]);
 
@@ -26,19 +28,33 @@ const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key])
 export function store(object: JsonMap, sent: JsonMap, context: Context): Outcome {
   const mutated = runAdmission('mutate', object, context);
   if (mutated.errors.length) return withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated);
-  return validatingAdmission(withDecisions(prepareAndValidate(mutated.object, sent, context), mutated), context);
+  return afterValidation(
+    withDecisions(prepareAndValidate(mutated.object, sent, context), mutated),
+    mutated.object,
+    context,
+  );
 }
 
 /** The outcome of a write that leaves a valid object as it is. Undefined if mutating admission changes or refuses it. */
 export function storeUnchanged(object: JsonMap, context: Context): Outcome | undefined {
   const mutated = runAdmission('mutate', object, context);
   if (mutated.object !== object || mutated.errors.length) return undefined;
-  return validatingAdmission(withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated), context);
+  return afterValidation(
+    withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated),
+    object,
+    context,
+  );
 }
 
-function validatingAdmission(outcome: Outcome, context: Context): Outcome {
+/** A valid object gets its warnings, and then meets validating admission. */
+function afterValidation(outcome: Outcome, unprepared: JsonMap, context: Context): Outcome {
   if (outcome.status !== 'stored') return outcome;
-  return withDecisions(outcome, runAdmission('validate', outcome.object, context));
+  const warned = withWarnings(outcome, objectWarnings(outcome.object, unprepared, context));
+  return withDecisions(warned, runAdmission('validate', outcome.object, context));
+}
+
+export function withWarnings(outcome: Outcome, warnings: readonly Notice[]): Outcome {
+  return warnings.length ? { ...outcome, warnings: [...warnings, ...(outcome.warnings ?? [])] } : outcome;
 }
 
 function withDecisions(outcome: Outcome, decisions: Decisions): Outcome {

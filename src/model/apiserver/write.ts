@@ -7,12 +7,13 @@ import { type Context, type Server, refuse } from './context.ts';
 import { asServed } from './decode/versions.ts';
 import type { Outcome, Write } from './requests.ts';
 import { whyTooLarge } from './sizes.ts';
-import { storeUnchanged } from './store.ts';
+import { storeUnchanged, withWarnings } from './store.ts';
 import { staleness } from './validation/lifecycle.ts';
 import { apply } from './verbs/apply.ts';
 import { isNoOpApply } from './verbs/no-op.ts';
 import { scale } from './verbs/scale.ts';
 import { patch, put } from './verbs/update.ts';
+import { requestWarnings } from './warnings/index.ts';
 
 /**
  * What an API server answers to one write, given the object that it stores under that name, in any version. It keeps no
@@ -27,19 +28,18 @@ export function write(request: Write, stored: JsonMap | undefined, server: Serve
 
   const resource = catalog.findOrGuess(target, stored);
   const { subresource, manager } = request;
-  const unchanged =
-    stored &&
-    server.trustsStored &&
-    isNoOpApply(request, stored, resource) &&
-    storeUnchanged(stored, { ...server, resource, live: stored, subresource, manager });
-  if (unchanged) return unchanged;
+  if (stored && server.trustsStored && isNoOpApply(request, stored, resource)) {
+    const context: Context = { ...server, resource, live: stored, subresource, manager };
+    const unchanged = storeUnchanged(stored, context);
+    if (unchanged) return withWarnings(unchanged, requestWarnings(request, context));
+  }
 
   const live = stored && asServed(stored, resource, catalog);
   const context: Context = { ...server, resource, live, subresource, manager };
   const targetError = whyTargetIsInvalid(request, context);
   if (targetError) return { status: 'invalid', errors: [targetError], caveats: [] };
 
-  const outcome = dispatch(request, context);
+  const outcome = withWarnings(dispatch(request, context), requestWarnings(request, context));
   return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };
 }
 

@@ -1,5 +1,5 @@
 import { groupOf, identityOf } from '../object/identity.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
+import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
 import type { Resource } from './resource.ts';
@@ -49,7 +49,27 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
     replicasPath: replicas ? replicas.split('.').slice(1) : undefined,
     storedAs: `${groupOf(apiVersion)}/${storageVersion(crd) ?? stringAt(version, 'name')}`,
     convertsByWebhook: stringAt(crd, 'spec', 'conversion', 'strategy') === 'Webhook',
+    deprecation: isDeprecated(version) ? deprecationOf(version, crd) : undefined,
   };
+}
+
+const isDeprecated = (version: Json): boolean => at(version, 'deprecated') === true;
+
+/** Higher for a version that Kubernetes prefers: stable over beta over alpha, and then the higher numbers. */
+function rankOf(version: Json): number {
+  const [, major, stage, minor = 0] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(stringAt(version, 'name')) ?? [];
+  return major ? (stage === 'alpha' ? 1 : stage ? 2 : 3) * 1e12 + Number(major) * 1e6 + Number(minor) : 0;
+}
+
+function deprecationOf(version: Json, crd: JsonMap): string {
+  const named = (one: Json): string =>
+    `${stringAt(crd, 'spec', 'group')}/${stringAt(one, 'name')} ${stringAt(crd, 'spec', 'names', 'kind')}`;
+  const [best] = listAt(crd, 'spec', 'versions')
+    .filter((one) => at(one, 'served') === true && !isDeprecated(one) && rankOf(one) > rankOf(version))
+    .sort((left, right) => rankOf(right) - rankOf(left));
+  return (
+    stringAt(version, 'deprecationWarning') || `${named(version)} is deprecated${best ? `; use ${named(best)}` : ''}`
+  );
 }
 
 export const hasCondition = (crd: JsonMap, type: string, status: string): boolean =>

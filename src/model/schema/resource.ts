@@ -27,6 +27,8 @@ export interface Resource {
   readonly storedAs?: string;
   /** Whether a webhook converts it between its versions. */
   readonly convertsByWebhook?: boolean;
+  /** The warning for each request, if its CRD has deprecated this version. */
+  readonly deprecation?: string;
   /** Whether its CRD is being deleted, so that no new object can be made. */
   readonly terminating?: boolean;
 }

@@ -117,9 +117,14 @@ const FORMATS: ReadonlyMap<string, Test> = new Map<string, Test>([
   ['uuid5', uuid('5', '[89ab]')],
 ]);
 
+/** Whether Kubernetes 1.`minor` knows a format of strings. */
+export function isKnownFormat(format: string, minor: number): boolean {
+  const name = format.replaceAll('-', '');
+  // 1.34 has Kubernetes' own formats, and like every addition they count from the version after.
+  return name === 'password' || (FORMATS.has(name) && (minor >= 35 || !name.startsWith('k8s')));
+}
+
 /** Whether a string has a format, as Kubernetes 1.`minor` sees it. Any string has a format that the server ignores. */
 export function hasFormat(text: string, format: string, minor: number): boolean {
-  // 1.34 has Kubernetes' own formats, and like every addition they count from the version after.
-  const name = format.replaceAll('-', '');
-  return (name.startsWith('k8s') && minor < 35) || (FORMATS.get(name)?.(text) ?? true);
+  return !isKnownFormat(format, minor) || (FORMATS.get(format.replaceAll('-', ''))?.(text) ?? true);
 }

@@ -23,7 +23,8 @@ function profileOf(text: string): JsonMap | undefined {
   return plain && { type: plain.type };
 }
 
-function textOf({ type, localhostProfile }: JsonMap): string | undefined {
+/** A profile as the annotation spells it. */
+export function appArmorText({ type, localhostProfile }: JsonMap): string | undefined {
   return type === 'Localhost' ? LOCAL + stringAt(localhostProfile) : PLAIN.find((one) => one.type === type)?.text;
 }
 
@@ -43,7 +44,7 @@ export function withAppArmorFields(pod: JsonMap): JsonMap {
 /** The reverse. A container without a field of its own takes the pod's. */
 export function withAppArmorAnnotations(pod: JsonMap): JsonMap {
   return LISTS.flatMap((list) => containersIn(pod, list)).reduce((result, container) => {
-    const text = textOf(mapAt(at(container, ...FIELD) ?? at(pod, 'spec', ...FIELD)));
+    const text = appArmorText(mapAt(at(container, ...FIELD) ?? at(pod, 'spec', ...FIELD)));
     return text && at(pod, ...annotationOf(container)) === undefined
       ? withAt(result, annotationOf(container), text)
       : result;
