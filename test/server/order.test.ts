@@ -48,3 +48,9 @@ test('no second run is promised to an object that is refused for another reason 
   const { errors } = (await plan(set)).objects[0];
   expect([errors.length, JSON.stringify(errors).includes('second run')]).toEqual([2, false]);
 });
+
+test('nor to an object that its own earlier copy keeps out', async () => {
+  const copy = (value) => ({ ...inNamespace(configMap('order-twice', { value }), 'default'), immutable: true });
+  const { errors } = (await plan([copy('1'), copy('2')])).objects[1];
+  expect([codesOf(errors), JSON.stringify(errors).includes('second run')]).toEqual([['IMMUTABLE_FIELD'], false]);
+});

@@ -161,8 +161,12 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
     inOrder.push(one);
     if (!step.dry) clusterState.onProgress?.('Planning', inOrder.length, steps.length);
   }
-  for (const [index, one] of inOrder.entries())
-    if (one.object.action === 'invalid') inOrder[index] = await withSecondRun(one, steps[index] as Step, apply);
+  for (const [index, one] of inOrder.entries()) {
+    const step = steps[index] as Step;
+    // A second run would write the other copy of a repeated object again too.
+    if (one.object.action === 'invalid' && !earlier.has(keyOf(step.attempt.manifest)))
+      inOrder[index] = await withSecondRun(one, step, apply);
+  }
   return inOrder;
 }
 
@@ -190,13 +194,12 @@ async function withSecondRun(one: Planned, { attempt, found }: Step, apply: Appl
   if (crd && !apply.state.lookup({ ...CRD_KIND, name: crd }).objects.length) return one;
   const again = await planStep({ attempt, found }, apply);
   if (isRefused(again.object) || again.object.action === 'unknown') {
+    if (!awaitsCrd && error.code !== 'NO_NAMESPACE') return one;
     const lasting = again.object.errors.filter(({ code }) => !one.object.errors.some((old) => old.code === code));
     return { ...one, object: { ...one.object, errors: [error, ...others, ...lasting] } };
   }
-  const advice = awaitsCrd
-    ? 'apply the CRD first'
-    : 'it needs an object that comes later in the input, so put that first';
-  const message = `${error.message}; a second run would pass, or ${advice}`;
+  const advice = awaitsCrd ? 'apply the CRD first' : 'what it needs comes later in the input, so move that up';
+  const message = `${error.message}; ${advice}, though a second run would pass`;
   return { ...one, object: { ...one.object, errors: [{ ...error, message }, ...others] } };
 }
 
