@@ -71,17 +71,15 @@ function withTraits(name: string, definition: Definition, traits: Traits | undef
   return { ...definition, properties: Object.fromEntries(properties) as Definitions };
 }
 
-/** What an older version's bundle does not share with the newest. */
-export function deltaOf({ kubeVersion, resources, definitions }: Bundle, newest: Bundle): BundleDelta {
+/** What a version's bundle does not share with the default version's. */
+export function deltaOf({ kubeVersion, resources, definitions }: Bundle, base: Bundle): BundleDelta {
   const notIn = (list: readonly BundledResource[]) => (one: BundledResource) =>
     !list.some((other) => isDeepStrictEqual(one, other));
-  const changed = Object.entries(definitions).filter(
-    ([name, one]) => !isDeepStrictEqual(one, newest.definitions[name]),
-  );
+  const changed = Object.entries(definitions).filter(([name, one]) => !isDeepStrictEqual(one, base.definitions[name]));
   return {
     kubeVersion,
-    without: newest.resources.filter(notIn(resources)).map(resourceKey),
-    resources: resources.filter(notIn(newest.resources)),
+    without: base.resources.filter(notIn(resources)).map(resourceKey),
+    resources: resources.filter(notIn(base.resources)),
     definitions: Object.fromEntries(changed),
   };
 }

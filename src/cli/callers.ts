@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 const GIT_HASH = /^(?:[\da-f]{40}|[\da-f]{64}|\.)$/;
 const GIT_MODE = /^(?:[0-7]{6}|\.)$/;
 const TAKES_VALUE =
-  /^(?:-[no]|--(?:rules|ignore|preset|crds|namespace|output|kube-version|engine|context|kubeconfig))$/;
+  /^(?:-[no]|--(?:rules|ignore|preset|crds|namespace|output|kube-version|feature-gates|engine|context|kubeconfig))$/;
 
 /** The arguments as the program takes them. Any that come from neither kubectl nor git stay as they are. */
 export function adaptArguments(args: readonly string[]): readonly string[] {

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { ClusterFlags } from '../io/cluster/options.ts';
+import type { GateOverrides } from '../model/schema/feature-gates.ts';
 import { type Format, DEFAULT_MAX_LENGTH, FORMATS, MIN_MAX_LENGTH } from '../report/formats/names.ts';
 import type { OutputFlags } from './job.ts';
 
@@ -43,8 +44,19 @@ export function addSchemaFlags(command: Command): Command {
     .addOption(repeatable('--crds <source>', 'more CustomResourceDefinitions than the input holds (repeatable)'))
     .option(
       '--kube-version <version>',
-      "the Kubernetes version to model, 1.29 to 1.34 (default: a cluster's own, or 1.34)",
-    );
+      "the Kubernetes version to model, 1.29 to 1.37 (default: a cluster's own, or 1.34)",
+    )
+    .option('--feature-gates <A=true,B=false>', "as the API server's own flag (repeatable)", featureGates);
+}
+
+function featureGates(list: string, earlier?: GateOverrides): GateOverrides {
+  const pairs = list.split(',').flatMap((pair) => {
+    if (!pair.trim()) return [];
+    const [, name, value] = /^\s*(\w+)\s*=\s*(true|false)\s*$/i.exec(pair) ?? [];
+    if (!name) throw new InvalidArgumentError('Write each gate as NAME=true or NAME=false, with commas between.');
+    return [[name, value?.toLowerCase() === 'true'] as const];
+  });
+  return { ...earlier, ...Object.fromEntries(pairs) };
 }
 
 export function namespaceFlag(description = 'the namespace of objects that state none'): Option {

@@ -15,7 +15,7 @@ const PATHS = ['rules', 'crds', 'app-file', 'managers'];
 const SETTABLE = new Set(
   [
     PATHS,
-    ['namespace', 'kube-version', 'engine', 'fail-on', 'allow-unreadable', 'recursive', 'max-length'],
+    ['namespace', 'kube-version', 'feature-gates', 'engine', 'fail-on', 'allow-unreadable', 'recursive', 'max-length'],
     [
       'field-manager',
       'force-conflicts',

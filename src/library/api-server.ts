@@ -19,6 +19,8 @@ import { type KubernetesObject, checkChoice, toJsonMap } from './input.ts';
 export interface ApiServerOptions {
   /** Such as `1.34`, the default. */
   readonly kubeVersion?: string;
+  /** Such as `{ ImageVolume: true }`. */
+  readonly featureGates?: Readonly<Record<string, boolean>>;
   /** The clock, for tests that want the same times in every run. */
   readonly now?: () => Date;
   /** Runs the default admission plugins and the stored policies. The server then starts with the usual namespaces. */
@@ -77,11 +79,12 @@ export interface ApiServer {
 /** An empty API server in memory. Create a CRD in it to give its custom resources a schema. */
 export async function createApiServer({
   kubeVersion,
+  featureGates,
   now = () => new Date(),
   admission: options = false,
   onWarning,
 }: ApiServerOptions = {}): Promise<ApiServer> {
-  const [bundle] = await Promise.all([loadBundle(kubeVersion), loadEngines()]);
+  const [bundle] = await Promise.all([loadBundle(kubeVersion, featureGates), loadEngines()]);
   const store = new Map<string, JsonMap>();
   let catalog = createCatalog(bundle);
   let revision = 0;

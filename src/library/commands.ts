@@ -35,6 +35,8 @@ export type BlameReport = Redacted<Blame>;
 /** Each option is the command line flag of the same name. */
 export interface CommonOptions {
   readonly kubeVersion?: string;
+  /** Such as `{ ImageVolume: true }`. */
+  readonly featureGates?: Readonly<Record<string, boolean>>;
   readonly crds?: Input;
   readonly namespace?: string;
   readonly showSecrets?: boolean;

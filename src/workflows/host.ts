@@ -6,6 +6,7 @@ import type { Manifest } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { ClusterSchemas } from '../model/schema/cluster-catalog.ts';
 import type { Discovery } from '../model/schema/discovery.ts';
+import type { GateOverrides } from '../model/schema/feature-gates.ts';
 import type { KindName } from '../model/schema/resource.ts';
 import type { Runner } from './config/program.ts';
 import type { EntryStore } from './ownership/repairs/write-back.ts';
@@ -92,6 +93,7 @@ export interface Connection {
   readonly state: (options: {
     readonly engine?: EngineChoice;
     readonly kubeVersion?: string;
+    readonly featureGates?: GateOverrides;
     readonly crds: readonly JsonMap[];
   }) => ClusterState;
   readonly discovery: () => Promise<Discovery>;

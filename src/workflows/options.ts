@@ -6,6 +6,7 @@ import { withAllowedGaps } from '../cluster/unreadable.ts';
 import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { parsePattern } from '../model/fields/pattern.ts';
+import type { GateOverrides } from '../model/schema/feature-gates.ts';
 import type { Connection, Host } from './host.ts';
 import type { Filter } from './plan/filter.ts';
 import { parseRules } from './rules/load.ts';
@@ -16,6 +17,7 @@ export interface StateOptions extends AdmissionOptions {
   readonly live?: readonly Source[];
   readonly crds?: readonly Source[];
   readonly kubeVersion?: string;
+  readonly featureGates?: GateOverrides;
   readonly namespace?: string;
   readonly engine?: EngineChoice;
   readonly allowUnreadable?: readonly string[];
@@ -43,7 +45,7 @@ interface Purpose {
 }
 
 export async function openCluster(options: StateOptions, host: Host, purpose: Purpose = {}): Promise<OpenCluster> {
-  const { live, engine, kubeVersion } = options;
+  const { live, engine, kubeVersion, featureGates } = options;
   const crds = objectsOf(await loadManifests(options.crds, 'literal', host));
   const admission = admissionSettings(options);
   const configured = (state: ClusterState): ClusterState =>
@@ -51,7 +53,7 @@ export async function openCluster(options: StateOptions, host: Host, purpose: Pu
 
   if (!live && host.cluster) {
     const connection = await host.cluster.connect({ ignoreWarnings: purpose.listsAllKinds });
-    return { connection, clusterState: configured(connection.state({ engine, kubeVersion, crds })) };
+    return { connection, clusterState: configured(connection.state({ engine, kubeVersion, featureGates, crds })) };
   }
   if (!live) throw new FieldwiseError('USAGE', 'there is no cluster here, so the option "live" is needed');
   if (engine === 'server') {
@@ -61,7 +63,11 @@ export async function openCluster(options: StateOptions, host: Host, purpose: Pu
   }
   const saved = await loadManifests(live, 'literal', host, { required: purpose.needsObjects });
   const namespace = await namespaceOf(options, host);
-  return { clusterState: configured(await offlineState(saved, { kubeVersion, crds, namespace, now: Date.now() })) };
+  return {
+    clusterState: configured(
+      await offlineState(saved, { kubeVersion, featureGates, crds, namespace, now: Date.now() }),
+    ),
+  };
 }
 
 /** The namespace of objects that state none, found without asking a cluster. Undefined stands for `default`. */

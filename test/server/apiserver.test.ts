@@ -37,11 +37,14 @@ test('the bundle is what the server publishes', async () => {
   await expect(formatBundle(stored)).toMatchFileSnapshot(fileURLToPath(file));
 });
 
-test.each([...(isNewest ? TOPICS : []), 'versions'])('the server still answers as recorded: %s', async (topic) => {
-  const lines = await Promise.all(scenariosOf(topic).map((one) => record(plane, bundle, one)));
-  const name = topic === 'versions' ? bundle.kubeVersion : topic;
-  await expect(lines.join('')).toMatchFileSnapshot(fileURLToPath(recordingOf(name)));
-});
+test.each([...(isNewest ? [...TOPICS, 'gates'] : []), 'versions'])(
+  'the server still answers as recorded: %s',
+  async (topic) => {
+    const lines = await Promise.all(scenariosOf(topic).map((one) => record(plane, bundle, one)));
+    const name = topic === 'versions' ? bundle.kubeVersion : topic;
+    await expect(lines.join('')).toMatchFileSnapshot(fileURLToPath(recordingOf(name)));
+  },
+);
 
 test.runIf(isNewest)('quantities are respelled as the server respells them', async () => {
   const texts = fc.sample(quantityText, { seed: 1, numRuns: 2000 });

@@ -44,7 +44,7 @@ test("a kind that the model lacks is not held to another version's checks, or to
   for (const engine of ['server', 'local']) {
     expect(await planned(objects, '--engine', engine)).toEqual([['create'], ['create'], ['invalid']]);
   }
-  expect(await planned([trust], '--live', '/dev/null', '--kube-version', '1.36')).toEqual([['create', 'NO_SCHEMA']]);
+  expect(await planned([trust], '--live', '/dev/null', '--kube-version', '1.38')).toEqual([['create', 'NO_SCHEMA']]);
 });
 
 test("a custom resource's name must be a domain name, which is a caveat where nothing tells of its CRD", async () => {

@@ -27,6 +27,8 @@ export interface Step {
   readonly via?: 'status' | 'scale';
   readonly as?: string;
   readonly force?: boolean;
+  /** For a write to a CRD: whether it waits until the server has established that. */
+  readonly onceEstablished?: boolean;
   /** `conflict`, `invalid`, or the code of a refusal. By default the write is stored. */
   readonly ends?: string;
   /** What the stored object has and lacks, by dotted path, and the managers of its entries. */
@@ -42,6 +44,8 @@ export interface Scenario {
   readonly seed: any;
   readonly crds: readonly any[];
   readonly steps: readonly Step[];
+  /** The feature gates without which the model would not answer as the server did. */
+  readonly gates: readonly string[];
   /** What the object's name is made from. */
   readonly number: number;
 }
@@ -56,7 +60,7 @@ export function scenariosOf(topic: string): Scenario[] {
   const written = load(
     readFileSync(new URL(`../model/apiserver/fixtures/${topic}.yaml`, import.meta.url), 'utf8'),
   ) as any[];
-  return written.map(({ name, of, steps, first, fixed, refused, accepted }) => {
+  return written.map(({ name, of, gates = [], steps, first, fixed, refused, accepted }) => {
     const [kind, place = 1] = of.split(' ');
     const number = Array.from<string>(name).reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) % 1e7, 0);
     steps ??= fixed
@@ -70,7 +74,7 @@ export function scenariosOf(topic: string): Scenario[] {
       JSON.parse(JSON.stringify(value).replace(/example\.test(?=\/v|")/g, `n${number}.$&`));
     const seed = SEEDS.filter((one) => one.kind === kind)[place - 1];
     const crds = CRDS.filter((crd) => crd.spec.names.kind === kind);
-    return { name, number, ...(crds.length ? regroup({ seed, crds, steps }) : { seed, crds, steps }) };
+    return { name, number, gates, ...(crds.length ? regroup({ seed, crds, steps }) : { seed, crds, steps }) };
   });
 }
 
@@ -100,7 +104,7 @@ export function requestOf(step: Step, { seed, crds, number }: Scenario, live: an
     ? edited({ apiVersion, kind, metadata: start.metadata }, { with: step.only })
     : edited(step.update ? live : start, step);
   const [manager, subresource] = [(step.apply ?? step.create ?? step.update ?? step.patch)!, step.via];
-  const target = { ...usual, name: object.metadata.name };
+  const target = { ...usual, name: object.metadata.name, kind: step.via ? usual.kind : object.kind };
   const write: Write = step.patch
     ? { verb: 'patch', type: 'merge', manager, subresource, target, patch: step.only }
     : step.apply

@@ -8,6 +8,7 @@ import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
 import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
+import type { GateOverrides } from '../../model/schema/feature-gates.ts';
 import type { KindName } from '../../model/schema/resource.ts';
 import { count } from '../../model/text/words.ts';
 import { type Found, type Gap, type ListQuery, type LiveState, MASKED_SECRET, apiDown } from '../live-state.ts';
@@ -18,6 +19,7 @@ import { type Extent, type Snapshot, MASKED, parseSnapshot } from './snapshot.ts
 interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
   /** Defaults to a snapshot's own version. */
   readonly kubeVersion?: string;
+  readonly featureGates?: GateOverrides;
   /** The current time in milliseconds, for a snapshot's age. */
   readonly now: number;
 }
@@ -25,12 +27,12 @@ interface OfflineOptions extends Omit<SavedOptions, 'bundle'> {
 /** The cluster state of what `--live` holds: a snapshot, or objects that were saved with kubectl. */
 export async function offlineState(
   saved: readonly Manifest[],
-  { kubeVersion, ...options }: OfflineOptions,
+  { kubeVersion, featureGates, ...options }: OfflineOptions,
 ): Promise<ClusterState> {
   const snapshot = parseSnapshot(saved);
   const bundle = await (snapshot && !kubeVersion
-    ? loadNearestBundle(snapshot.schemas.kubeVersion)
-    : loadBundle(kubeVersion));
+    ? loadNearestBundle(snapshot.schemas.kubeVersion, featureGates)
+    : loadBundle(kubeVersion, featureGates));
   if (snapshot) return snapshotState(snapshot, { ...options, bundle });
   const objects = saved.map(({ object }) => object);
   return {

@@ -5,6 +5,7 @@ import type { JsonMap } from '../../model/object/value.ts';
 import { loadBundle, loadNearestBundle } from '../../model/schema/bundle.ts';
 import { clusterCatalog } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
+import type { GateOverrides } from '../../model/schema/feature-gates.ts';
 import type { Connection } from '../../workflows/host.ts';
 import type { KubeClient } from './client.ts';
 import { dryRuns } from './dry-runs.ts';
@@ -16,20 +17,23 @@ interface ConnectedStateOptions extends Pick<ClusterState, 'onProgress'> {
   readonly engine?: EngineChoice;
   /** The bundle to take defaults and checks from, instead of the one nearest to the cluster's version. */
   readonly kubeVersion?: string;
+  readonly featureGates?: GateOverrides;
   /** CRDs to use instead of the cluster's. */
   readonly crds?: readonly JsonMap[];
 }
 
 /** The cluster state of a real cluster. Nothing is dialled until it is asked something. */
 export function connectedState(client: KubeClient, options: ConnectedStateOptions = {}): ClusterState {
-  const { engine = 'auto', kubeVersion, crds = [], onProgress } = options;
+  const { engine = 'auto', kubeVersion, featureGates, crds = [], onProgress } = options;
   return {
     origin: 'cluster',
     namespace: client.namespace,
     live: liveStateOf(client),
     async schemasFor(objects) {
       const [version] = await Promise.all([client.version(), client.discovery()]);
-      const bundle = await (kubeVersion ? loadBundle(kubeVersion) : loadNearestBundle(version.kubeVersion));
+      const bundle = await (kubeVersion
+        ? loadBundle(kubeVersion, featureGates)
+        : loadNearestBundle(version.kubeVersion, featureGates));
       const schemas = await readSchemas(client, bundle, objects.map(identityOf));
       const known = { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] };
       return withEnginesLoaded(clusterCatalog(bundle, known, objects), objects);

@@ -49,9 +49,13 @@ export function uncertainNameCaveats(object: JsonMap, { resource, live }: Contex
   return [{ code: 'NAME_MAY_BE_REFUSED', field: '.metadata.name', message }];
 }
 
-/** One caveat for each field that the bundled schemas lack, and that a newer server may have. */
+/** A caveat for a kind of which the model has only the schema, and for each field that a newer server may have. */
 export function unmodelledFields(object: JsonMap, { catalog, resource }: Context): Notice[] {
   const caveats: Notice[] = [];
+  if (resource.schemaOnly) {
+    const message = `the model has only the schema of ${resource.apiVersion} ${resource.kind}, and not the server's defaults and checks`;
+    caveats.push({ code: 'KIND_NOT_MODELLED', message });
+  }
   if (!catalog.outgrown) return caveats;
   forEachStruct(object, resource.type, (struct, _name, { map }, path) => {
     if (!map?.open) return;

@@ -5,6 +5,7 @@ import { type JsonMap, isMap, omit, withAt } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import { noticeOf } from './context.ts';
 import { decode } from './decode/codec.ts';
+import { withGateAdvice } from './gate-advice.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Dropped } from './requests.ts';
 import { store } from './store.ts';
@@ -29,6 +30,12 @@ export function withoutBookkeeping(object: JsonMap): JsonMap {
 
 /** Runs a create without tracking ownership. An object of an unknown kind is returned as written. */
 export function normalize(manifest: JsonMap, catalog: Catalog): Normalized {
+  const result = create(manifest, catalog);
+  if (!result.errors.length) return result;
+  return { ...result, errors: withGateAdvice(result.errors, catalog, (other) => create(manifest, other).errors) };
+}
+
+function create(manifest: JsonMap, catalog: Catalog): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
   const notServed = catalog.whyNotServed(identityOf(sent));

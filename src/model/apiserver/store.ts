@@ -8,7 +8,6 @@ import { type Context, noticeOf, refuse } from './context.ts';
 import { decode } from './decode/codec.ts';
 import { convert, internalVersion, throughStorage } from './decode/versions.ts';
 import { dropGated } from './kinds/gated-fields.ts';
-import { gatedStatus } from './kinds/gated-status.ts';
 import { withGeneration, withVersion } from './kinds/generation.ts';
 import { rulesFor } from './kinds/index.ts';
 import { withUniqueOwners } from './kinds/owner-references.ts';
@@ -118,7 +117,6 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
   if (errors.length) return { ...refuse(errors, result), caveats: assumed, ...warned };
   const caveats = [
     ...assumed,
-    ...gatedStatus(result, context),
     ...uncertainNameCaveats(result, context),
     ...unmodelledFields(result, context),
     ...(rules.caveats?.(result, live) ?? []),

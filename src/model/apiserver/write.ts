@@ -5,6 +5,7 @@ import { type JsonMap, at, withAt } from '../object/value.ts';
 import { caveatsOn } from './caveats.ts';
 import { type Context, type Server, refuse } from './context.ts';
 import { asServed } from './decode/versions.ts';
+import { withGateAdvice } from './gate-advice.ts';
 import type { Outcome, Write } from './requests.ts';
 import { whyTooLarge } from './sizes.ts';
 import { storeUnchanged, withWarnings } from './store.ts';
@@ -20,6 +21,17 @@ import { requestWarnings } from './warnings/index.ts';
  * state: pass the outcome's object to the next write.
  */
 export function write(request: Write, stored: JsonMap | undefined, server: Server): Outcome {
+  const outcome = answer(request, stored, server);
+  if (outcome.status !== 'invalid') return outcome;
+  const errors = withGateAdvice(outcome.errors, server.catalog, (catalog) => {
+    const other = answer(request, stored, { ...server, catalog });
+    // A conflict ends the write before validation, so it lifts nothing.
+    return other.status === 'stored' ? [] : other.status === 'invalid' ? other.errors : outcome.errors;
+  });
+  return { ...outcome, errors };
+}
+
+function answer(request: Write, stored: JsonMap | undefined, server: Server): Outcome {
   const { catalog } = server;
   const target = targetOf(request, stored);
   const notServed = catalog.whyNotServed(target);

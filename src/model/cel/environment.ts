@@ -2,7 +2,7 @@ import { AUTHORIZER_FUNCTIONS, SELECTOR_FUNCTIONS } from './library/authorizer.t
 import { CONVERSIONS } from './library/conversions.ts';
 import { FORMAT_FUNCTIONS } from './library/format.ts';
 import { INDEXING } from './library/indexing.ts';
-import { KUBERNETES_LIST_FUNCTIONS, LIST_FUNCTIONS, SET_FUNCTIONS } from './library/lists.ts';
+import { INCLUDES_FUNCTIONS, KUBERNETES_LIST_FUNCTIONS, LIST_FUNCTIONS, SET_FUNCTIONS } from './library/lists.ts';
 import { NAMED_FORMAT_FUNCTIONS } from './library/named-formats.ts';
 import { CIDR, IP, NETWORK_FUNCTIONS } from './library/network.ts';
 import { OPERATORS } from './library/operators.ts';
@@ -63,6 +63,7 @@ const ADDITIONS: readonly Addition[] = [
   { since: 33, functions: [SEMVER_FUNCTIONS] },
   { since: 33, atOnce: true, functions: [OPTIONAL_LIST_FUNCTIONS] },
   { since: 34, functions: [LIST_FUNCTIONS], macros: SORT_MACROS },
+  { since: 37, functions: [INCLUDES_FUNCTIONS] },
 ];
 
 export interface Dialect {

@@ -4,14 +4,17 @@ import type { JsonMap } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
 import { crdResource, definedKind, isCrd, isTerminating, servedVersions, whyNamesNotAccepted } from './crd.ts';
+import { type GateOverrides, gatesOf } from './feature-gates.ts';
 import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
 import { removalOf } from './removed.ts';
-import type { KindName, Resource } from './resource.ts';
+import type { KindName, Release, Resource } from './resource.ts';
 
 /** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
-export interface Catalog {
+export interface Catalog extends Release {
   readonly kubeVersion: string;
+  /** The feature gates that the user has set. */
+  readonly featureGates: GateOverrides | undefined;
   /** Whether the server is newer than the schemas at hand, and so may have kinds and fields that they lack. */
   readonly outgrown: boolean;
   /** Whether it is newer than the model's defaults and checks, as it can be with schemas of its own too. */
@@ -29,7 +32,11 @@ export interface Catalog {
 /** A catalog of the bundle's kinds and of the CRDs among `objects`. Of two CRDs for one kind, the later counts. */
 export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
   const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
-  const link = createLinker(bundle.definitions, { optionalKeys: minor >= 34, openStructs: outgrown });
+  const release = { minor, gates: gatesOf(minor, bundle.featureGates) };
+  const link = createLinker(bundle.definitions, {
+    optionalKeys: release.gates.OptionalListKeys,
+    openStructs: outgrown,
+  });
   const copies = objects.filter(isCrd);
   const crds = new Map(copies.map((crd) => [definedKind(crd), crd]));
   const nameConflicts = new Map<JsonMap, string | undefined>();
@@ -42,9 +49,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     if (!versions.has(apiVersion)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
       const crd = crds.get(groupKind({ apiVersion, kind }));
-      const custom = crd && !bundled ? crdResource(crd, apiVersion, link, minor) : undefined;
+      const custom = crd && !bundled ? crdResource(crd, apiVersion, link, release) : undefined;
       const resource = custom && crd && isTerminating(crd, copies) ? { ...custom, terminating: true } : custom;
-      versions.set(apiVersion, bundled ? builtInResource(bundled, link, minor) : resource);
+      versions.set(apiVersion, bundled ? builtInResource(bundled, link, release) : resource);
     }
     return versions.get(apiVersion);
   }
@@ -56,13 +63,15 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   };
 
   return {
+    ...release,
     kubeVersion: bundle.kubeVersion,
+    featureGates: bundle.featureGates,
     outgrown,
     newer: minorOf(bundle.kubeVersion) > minor,
     find,
     findOrGuess: (identity, live) =>
       find(identity) ??
-      guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, minor),
+      guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, release),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
       if (!crd) return whyBundleDoesNotServe(bundle, name);
@@ -78,16 +87,39 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   };
 }
 
-function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker, minor: number): Resource {
+/** The same kinds on a server that has these gates set too. */
+export function withGates(catalog: Catalog, overrides: GateOverrides): Catalog {
+  const featureGates = { ...catalog.featureGates, ...overrides };
+  const gates = gatesOf(catalog.minor, featureGates);
+  // Resources are compared by identity, so each has one copy.
+  const copies = new Map<Resource, Resource>();
+  const copyOf = (resource: Resource): Resource => {
+    if (!copies.has(resource)) copies.set(resource, { ...resource, gates });
+    return copies.get(resource) as Resource;
+  };
+  return {
+    ...catalog,
+    featureGates,
+    gates,
+    find: (name) => {
+      const resource = catalog.find(name);
+      return resource && copyOf(resource);
+    },
+    findOrGuess: (identity, live) => copyOf(catalog.findOrGuess(identity, live)),
+  };
+}
+
+function builtInResource({ type, subresources, ...rest }: BundledResource, link: Linker, release: Release): Resource {
   return {
     apiVersion: rest.apiVersion,
     kind: rest.kind,
     plural: rest.plural,
     namespaced: rest.namespaced,
     type: link({ $ref: type }),
-    minor,
+    ...release,
     origin: 'built-in',
-    unmodelled: rest.unmodelled,
+    unmodelled: rest.unmodelled || rest.schemaOnly,
+    schemaOnly: rest.schemaOnly,
     hasStatus: subresources.includes('status'),
     replicasPath: subresources.includes('scale') ? ['spec', 'replicas'] : undefined,
   };

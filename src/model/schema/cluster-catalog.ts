@@ -45,20 +45,27 @@ export function clusterCatalog(
   cluster: ClusterSchemas,
   objects: readonly JsonMap[],
 ): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; plurals: Map<string, string>; caveats: Notice[] } {
-  const bundled = new Map(bundle.resources.map((one) => [resourceKey(one), one.type]));
+  const bundled = new Map(bundle.resources.map((one) => [resourceKey(one), one]));
   const readable = new Set(cluster.crds.map(definedKind));
   const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
   const rebuilt = [...groupBy(custom, groupKind).values()].map((versions) => rebuildCrd(versions, cluster));
   const crds = [...rebuilt, ...cluster.crds];
   const defined = new Set([...crds, ...objects.filter(isCrd)].map(definedKind));
   const resources = cluster.resources.flatMap((one): BundledResource[] => {
-    const type = cluster.types[resourceKey(one)] ?? bundled.get(resourceKey(one));
+    const known = bundled.get(resourceKey(one));
+    const type = cluster.types[resourceKey(one)] ?? known?.type;
     if (!type || defined.has(groupKind(one))) return [];
-    return [{ ...one, type, stored: one.verbs.includes('patch'), unmodelled: !bundled.has(resourceKey(one)) }];
+    return [{ ...one, type, stored: one.verbs.includes('patch'), unmodelled: !known, schemaOnly: known?.schemaOnly }];
   });
   const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
   const rulesFrom = bundle.rulesFrom ?? bundle.kubeVersion;
-  const own = { kubeVersion: cluster.kubeVersion, rulesFrom, resources, definitions };
+  const own = {
+    kubeVersion: cluster.kubeVersion,
+    rulesFrom,
+    resources,
+    definitions,
+    featureGates: bundle.featureGates,
+  };
   const catalog = createCatalog(own, [...crds, ...objects]);
 
   const served = groupBy(cluster.resources, groupKind);

@@ -2,7 +2,7 @@ import { groupOf, identityOf } from '../object/identity.ts';
 import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
-import type { Resource } from './resource.ts';
+import type { Release, Resource } from './resource.ts';
 import { wellTyped } from './well-typed.ts';
 
 export function isCrd(object: JsonMap): boolean {
@@ -28,7 +28,7 @@ export function storageVersion(crd: JsonMap): string | undefined {
 }
 
 /** One version of a CRD's kind, served or not; undefined if the CRD does not list it. */
-export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, minor: number): Resource | undefined {
+export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, release: Release): Resource | undefined {
   const version = listAt(crd, 'spec', 'versions').find(
     (one) => `${groupOf(apiVersion)}/${stringAt(one, 'name')}` === apiVersion,
   );
@@ -43,7 +43,7 @@ export function crdResource(crd: JsonMap, apiVersion: string, link: Linker, mino
     plural: stringAt(crd, 'spec', 'names', 'plural'),
     namespaced: stringAt(crd, 'spec', 'scope') !== 'Cluster',
     type: link(open ? { ...root, 'x-kubernetes-preserve-unknown-fields': true } : root),
-    minor,
+    ...release,
     origin: 'crd',
     hasStatus: isMap(at(version, 'subresources', 'status')),
     replicasPath: replicas ? replicas.split('.').slice(1) : undefined,

@@ -5,7 +5,7 @@ import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt } from '../
 import { servedVersions } from './crd.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
-import type { KindName, Resource } from './resource.ts';
+import type { KindName, Release, Resource } from './resource.ts';
 
 const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
 
@@ -30,7 +30,7 @@ export function guessResource(
   live: JsonMap | undefined,
   provider: Provider,
   link: Linker,
-  minor: number,
+  release: Release,
 ): Resource {
   const entries = listAt(live, 'metadata', 'managedFields');
   const owned = entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE).reduce(union, NONE);
@@ -39,7 +39,7 @@ export function guessResource(
     kind: identity.kind,
     namespaced: identity.namespace !== '',
     type: link({ ...guess(owned, live ? [live] : []), type: 'object', 'x-kubernetes-embedded-resource': true }),
-    minor,
+    ...release,
     origin: 'guessed',
     unmodelled: provider !== 'crd',
     mayBeCustom: provider === 'unknown',

@@ -1,7 +1,11 @@
 import type { Identity } from '../object/identity.ts';
+import type { Gates } from './feature-gates.ts';
 import type { Type } from './type.ts';
 
 export type KindName = Pick<Identity, 'apiVersion' | 'kind'>;
+
+/** The version and the feature gates of a server. */
+export type Release = Pick<Resource, 'minor' | 'gates'>;
 
 /** One version of one kind, as a server serves it. */
 export interface Resource {
@@ -13,10 +17,14 @@ export interface Resource {
   readonly type: Type;
   /** The Kubernetes version whose rules it follows: the 34 of 1.34. */
   readonly minor: number;
+  /** The feature gates of the server that serves it. */
+  readonly gates: Gates;
   /** `guessed` is a custom resource whose CRD is not at hand. */
   readonly origin: 'built-in' | 'crd' | 'guessed';
   /** Whether the server's checks on it are unknown: it has no model, and is not known to be a CRD's. */
   readonly unmodelled?: boolean;
+  /** Whether it is a bundled kind of which the model has only the schema. */
+  readonly schemaOnly?: boolean;
   /** Whether nothing tells if a CRD or an aggregated API serves it. */
   readonly mayBeCustom?: boolean;
   /** Whether `status` is written only through the status subresource. */

@@ -2,6 +2,7 @@
 import { parseAddress, parsePrefix } from '../text/go-ip.ts';
 import { SECOND, parseDate, parseDuration } from '../text/go-time.ts';
 import { isRequestUri } from '../text/go-url.ts';
+import type { Gates } from './feature-gates.ts';
 
 type Test = (text: string) => boolean;
 
@@ -117,14 +118,13 @@ const FORMATS: ReadonlyMap<string, Test> = new Map<string, Test>([
   ['uuid5', uuid('5', '[89ab]')],
 ]);
 
-/** Whether Kubernetes 1.`minor` knows a format of strings. */
-export function isKnownFormat(format: string, minor: number): boolean {
+/** Whether a server checks this format of strings in a custom resource. */
+export function isKnownFormat(format: string, gates: Gates): boolean {
   const name = format.replaceAll('-', '');
-  // 1.34 has Kubernetes' own formats, and like every addition they count from the version after.
-  return name === 'password' || (FORMATS.has(name) && (minor >= 35 || !name.startsWith('k8s')));
+  return name === 'password' || (FORMATS.has(name) && (gates.CRDKubernetesStringFormats || !name.startsWith('k8s')));
 }
 
-/** Whether a string has a format, as Kubernetes 1.`minor` sees it. Any string has a format that the server ignores. */
-export function hasFormat(text: string, format: string, minor: number): boolean {
-  return !isKnownFormat(format, minor) || (FORMATS.get(format.replaceAll('-', ''))?.(text) ?? true);
+/** Whether a string has a format. Any string has a format that the server ignores. */
+export function hasFormat(text: string, format: string): boolean {
+  return FORMATS.get(format.replaceAll('-', ''))?.(text) ?? true;
 }

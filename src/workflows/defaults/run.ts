@@ -45,7 +45,7 @@ async function defaultsByEngine(manifests: Manifest[], options: DefaultsOptions,
     return defaultsOnServer(manifests, (await openCluster(options, host)).clusterState, mode);
   }
   const known = objectsOf([...(await loadManifests(options.crds, 'literal', host)), ...manifests]);
-  const bundle = await loadBundle(options.kubeVersion);
+  const bundle = await loadBundle(options.kubeVersion, options.featureGates);
   for (const { message } of standInCaveats(bundle)) host.warn(message);
   return defaults(manifests, createCatalog(bundle, known), mode);
 }

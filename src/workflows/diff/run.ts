@@ -78,7 +78,7 @@ async function loadSides(
 async function settingsOf(options: DiffOptions, host: Host): Promise<Omit<DiffInput, 'left' | 'right'>> {
   return {
     ...options,
-    bundle: await loadBundle(options.kubeVersion),
+    bundle: await loadBundle(options.kubeVersion, options.featureGates),
     crds: await loadManifests(options.crds, 'literal', host),
     ...(await loadFilter(options, host)),
     namespace: await namespaceOf(options, host),

@@ -5,7 +5,7 @@ import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
 import { CRDS } from '../../fuzz/fixtures.ts';
 
-const catalog = createCatalog(await loadBundle('1.36'), CRDS);
+const catalog = createCatalog(await loadBundle('1.38'), CRDS);
 const apply = (apiVersion: string, name: string, live?: any): any => {
   const object = { apiVersion, kind: 'Novel', metadata: { name, namespace: 'default' } };
   return write({ verb: 'apply', manager: 'ci', object }, live, { catalog, now: '2030-01-01T00:00:00Z' });

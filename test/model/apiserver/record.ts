@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { canonicalJson } from '../../../src/model/object/json-text.ts';
 import type { Bundle } from '../../../src/model/schema/bundle.ts';
+import { hasCondition } from '../../../src/model/schema/crd.ts';
 import type { Cluster } from '../../support/control-plane.ts';
 import { type Recorded, type Scenario, edited, patchBetween, requestOf } from '../../support/scenarios.ts';
-import { installCrds, send } from '../../support/writes.ts';
+import { installCrds, read, send } from '../../support/writes.ts';
 
 /** An object with what differs from one run to the next replaced. */
 function steady(stored: any, version: number) {
@@ -36,6 +37,7 @@ export async function record(plane: Cluster, bundle: Bundle, scenario: Scenario)
       continue;
     }
     const { write, target, start } = requestOf(step, scenario, live, bundle);
+    while (step.onceEstablished && !hasCondition(await read(plane, target), 'Established', 'True')) await sleep(100);
     const answer = await send(plane, write, target);
     if (answer.status !== 'stored') {
       answers.push(answer.status === 'invalid' ? 'invalid' : { conflicts: [...answer.conflicts] });

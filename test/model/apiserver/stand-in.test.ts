@@ -35,7 +35,7 @@ test.each(BUNDLED_VERSIONS)('%s has a bundle of its own, with every type that it
 
 test.each([
   ['1.24', '1.29'],
-  ['1.36', '1.34'],
+  ['1.38', '1.37'],
 ])('for %s, %s stands in, and a plan and a diff say so', async (version, nearest) => {
   const bundle = await loadBundle(version);
   const caveats = [{ code: 'VERSION_NOT_MODELLED', message: expect.stringContaining(`of ${nearest} were used`) }];
@@ -51,31 +51,31 @@ test.each(['latest', '1', '1.3', '2.0', '1.034'])('%s is not a version', async (
 test('on a newer version, an unknown field is kept, owned and pruned, with a caveat', async () => {
   const object = pod({ novel: { depth: 1 } });
   const caveats = [{ code: 'FIELD_NOT_MODELLED', field: '.template.spec.containers[name="a"].novel' }];
-  const created = await apply('1.36', object);
+  const created = await apply('1.38', object);
   expect(created).toMatchObject({ status: 'stored', object, caveats });
-  expect(normalize(object, await catalogOf('1.36'))).toMatchObject({ object, errors: [], dropped: [], caveats });
-  expect((await apply('1.36', pod({}), created.object)).object.template.spec.containers[0].novel).toBeUndefined();
+  expect(normalize(object, await catalogOf('1.38'))).toMatchObject({ object, errors: [], dropped: [], caveats });
+  expect((await apply('1.38', pod({}), created.object)).object.template.spec.containers[0].novel).toBeUndefined();
   for (const version of ['1.34', '1.24']) expect((await apply(version, object)).errors[0].code).toBe('UNKNOWN_FIELD');
 });
 
 test('what a newer version let through is not remembered for 1.34', async () => {
   const object = pod({ novel: 1 });
-  normalize(object, await catalogOf('1.36'));
+  normalize(object, await catalogOf('1.38'));
   expect(normalize(object, await catalogOf('1.34')).dropped).toMatchObject([{ value: 1 }]);
 });
 
 test('on a newer version, an unknown field may stand for one that is required', async () => {
   const object = pod({ env: [{ name: 'A', valueFrom: { novelRef: 'a' } }], livenessProbe: { novel: {} } });
-  expect((await apply('1.36', object)).caveats).toMatchObject(Array(2).fill({ code: 'FIELD_NOT_MODELLED' }));
-  expect((await apply('1.36', object)).status).toBe('stored');
-  expect((await apply('1.36', pod({ livenessProbe: { periodSeconds: 1 } }))).errors[0].code).toBe('REQUIRED');
+  expect((await apply('1.38', object)).caveats).toMatchObject(Array(2).fill({ code: 'FIELD_NOT_MODELLED' }));
+  expect((await apply('1.38', object)).status).toBe('stored');
+  expect((await apply('1.38', pod({ livenessProbe: { periodSeconds: 1 } }))).errors[0].code).toBe('REQUIRED');
 });
 
 const withSpec = (spec: object) => ({ ...pod({}), template: { spec: { ...pod({}).template.spec, ...spec } } });
 const tolerating = (operator: string) => withSpec({ tolerations: [{ key: 'a', operator, value: '-5' }] });
 
 test.each([
-  ['tolerations[0].operator', tolerating('Gt')],
+  ['tolerations[0].operator', tolerating('Novel')],
   ['os.name', withSpec({ os: { name: 'novel' } })],
   ['containers[name="a"].resources.limits.novel', pod({ resources: { limits: { novel: '1' } } })],
   [
@@ -85,11 +85,11 @@ test.each([
 ])('on a newer version, an unknown value of %s is kept, with a caveat', async (path, object) => {
   const field = `.template.spec.${path}`;
   const caveats = [{ code: 'VALUE_NOT_MODELLED', field }];
-  const created = await apply('1.36', object);
+  const created = await apply('1.38', object);
   expect(created).toMatchObject({ status: 'stored', object, caveats });
-  expect(normalize(object, await catalogOf('1.36'))).toMatchObject({ object, errors: [], caveats });
+  expect(normalize(object, await catalogOf('1.38'))).toMatchObject({ object, errors: [], caveats });
   // The live object shows that the server takes it.
-  expect(await apply('1.36', object, created.object)).toMatchObject({ status: 'stored', caveats: [] });
+  expect(await apply('1.38', object, created.object)).toMatchObject({ status: 'stored', caveats: [] });
   for (const version of ['1.34', '1.24']) {
     expect((await apply(version, object)).errors[0]).toMatchObject({ code: 'INVALID_VALUE', field });
   }
@@ -97,10 +97,10 @@ test.each([
 
 test('on a newer version, a known value is still refused where it makes no sense', async () => {
   const job = ({ template, metadata }: any) => ({ apiVersion: 'batch/v1', kind: 'Job', metadata, spec: { template } });
-  expect((await apply('1.36', job(tolerating('Gt')))).errors).toMatchObject([
+  expect((await apply('1.38', job(tolerating('Novel')))).errors).toMatchObject([
     { field: '.spec.template.spec.restartPolicy' },
   ]);
-  expect((await apply('1.36', job(withSpec({ restartPolicy: 'Novel' })))).status).toBe('stored');
+  expect((await apply('1.38', job(withSpec({ restartPolicy: 'Novel' })))).status).toBe('stored');
 });
 
 const service = (spec: object) => ({ apiVersion: 'v1', kind: 'Service', metadata: pod({}).metadata, spec });
@@ -108,13 +108,13 @@ const service = (spec: object) => ({ apiVersion: 'v1', kind: 'Service', metadata
 test.each([
   [['name', 'image'], pod({ name: 'BAD_NAME', image: '', imagePullPolicy: 'Novel' })],
   [['port'], service({ ports: [{ port: 99_999, targetPort: 80, protocol: 'Novel' }] })],
-  [['key'], withSpec({ tolerations: [{ key: 'not valid', operator: 'Gt', value: '-5' }] })],
+  [['key'], withSpec({ tolerations: [{ key: 'not valid', operator: 'Novel', value: '-5' }] })],
   [['cpu'], pod({ resources: { limits: { novel: '1', cpu: '-1' } } })],
   [[], withSpec({ tolerations: [{ operator: 'Exists', effect: 'Novel', tolerationSeconds: 1 }] })],
   [[], withSpec({ securityContext: { seccompProfile: { type: 'Novel', localhostProfile: 'a' } } })],
   [[], service({ type: 'Novel', loadBalancerClass: 'a' })],
 ])('on a newer version, an unknown value excuses only what depends on it, and not %j', async (fields, object) => {
-  const { errors = [], caveats } = await apply('1.36', object);
+  const { errors = [], caveats } = await apply('1.38', object);
   expect(errors.map(({ field }: any) => field.split('.').at(-1))).toEqual(fields);
   expect(caveats).toMatchObject([{ code: 'VALUE_NOT_MODELLED' }]);
 });
@@ -128,7 +128,7 @@ test.each([
   ['limits.CPU', pod({ resources: { limits: { CPU: '1' } } })],
   ['fieldPath', pod({ env: [{ name: 'A', valueFrom: { fieldRef: { fieldPath: 'status.podIp' } } }] })],
 ])('on a newer version, a known value of %s in another case is refused', async (field, object) => {
-  expect((await apply('1.36', object)).errors).toContainEqual(
+  expect((await apply('1.38', object)).errors).toContainEqual(
     expect.objectContaining({ code: 'INVALID_VALUE', field: expect.stringContaining(field) }),
   );
 });
@@ -149,9 +149,9 @@ test('the table of removed APIs agrees with what each version serves', async () 
 });
 
 test('on a newer version, values are still checked and a gated field is kept', async () => {
-  expect((await apply('1.36', pod({ name: 'Not Valid' }))).status).toBe('invalid');
-  const object = pod({ lifecycle: { stopSignal: 'SIGINT' } });
-  expect(await apply('1.36', object)).toMatchObject({ object, caveats: [{ code: 'FEATURE_GATED' }] });
+  expect((await apply('1.38', pod({ name: 'Not Valid' }))).status).toBe('invalid');
+  const object = withSpec({ ...pod({ lifecycle: { stopSignal: 'SIGINT' } }).template.spec, os: { name: 'linux' } });
+  expect(await apply('1.38', object)).toMatchObject({ object, caveats: [{ code: 'FEATURE_GATED' }] });
 });
 
 test.each([
@@ -159,12 +159,12 @@ test.each([
   ['1.34', 'extensions/v1beta1', 'Ingress', /removed in 1\.22\); use networking\.k8s\.io\/v1$/],
   ['1.34', 'autoscaling/v2beta2', 'HorizontalPodAutoscaler', /removed in 1\.26\); use autoscaling\/v2$/],
   ['1.34', 'resource.k8s.io/v1beta1', 'DeviceClass', /unless a cluster has turned it on; use resource\.k8s\.io\/v1$/],
-  ['1.36', 'policy/v1beta1', 'PodSecurityPolicy', /removed in 1\.25\); use Pod Security Admission/],
+  ['1.38', 'policy/v1beta1', 'PodSecurityPolicy', /removed in 1\.25\); use Pod Security Admission/],
   ['1.32', 'flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', /use flowcontrol\.apiserver\.k8s\.io\/v1$/],
   ['1.29', 'admissionregistration.k8s.io/v1', 'ValidatingAdmissionPolicy', /by Kubernetes 1\.29$/],
   ['1.31', 'flowcontrol.apiserver.k8s.io/v1beta3', 'FlowSchema', /^served$/],
   ['1.24', 'batch/v1beta1', 'CronJob', /^served$/],
-  ['1.36', 'admissionregistration.k8s.io/v1', 'MutatingAdmissionPolicy', /^served$/],
+  ['1.38', 'admissionregistration.k8s.io/v1', 'MutatingAdmissionPolicy', /^served$/],
 ])('on %s, %s %s', async (version, apiVersion, kind, message) => {
   expect((await catalogOf(version)).whyNotServed({ apiVersion, kind })?.message ?? 'served').toMatch(message);
 });

@@ -16,7 +16,7 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
   const stored = from === 'storage' && !storedAsJson;
   const read =
     origin === 'built-in'
-      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.minor), stored })
+      ? roundTrip(bare, type, { defaulters: defaultersOf(resource.gates), stored })
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
   const problems = unreadable ? [...read.problems, ...unreadable(defaulted)] : read.problems;

@@ -29,7 +29,7 @@ export function convert(object: JsonMap, target: Resource): JsonMap {
   if (!isAutoscaler(target)) return { ...object, apiVersion: target.apiVersion };
   const toV1 = target.apiVersion === 'autoscaling/v1';
   if (!toV1 && object['apiVersion'] !== 'autoscaling/v1') return { ...object, apiVersion: target.apiVersion };
-  return recode(toV1 ? toAutoscalerV1(object, target.minor) : toAutoscalerV2(object), target).object;
+  return recode(toV1 ? toAutoscalerV1(object, target.gates) : toAutoscalerV2(object), target).object;
 }
 
 /** Whether `convert` is only a guess between these two versions of a kind. */

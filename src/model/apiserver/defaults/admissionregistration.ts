@@ -10,5 +10,6 @@ export const ADMISSION_DEFAULTS: GroupDefaults = {
   NamedRuleWithOperations: always({ scope: '*' }),
   ServiceReference: always({ port: 443 }),
   MatchResources: always(MATCH),
+  MutatingAdmissionPolicySpec: always({ failurePolicy: 'Fail' }),
   ValidatingAdmissionPolicySpec: always({ failurePolicy: 'Fail' }),
 };

@@ -1,4 +1,5 @@
 import { type JsonMap, at, isMap, listAt, mapAt, withAt } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { type Defaulter, type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 
 /** An internal field of a DaemonSet that `apps/v1` can only show as an annotation. */
@@ -23,7 +24,7 @@ function statefulSetSpec(sent: JsonMap): JsonMap {
   );
 }
 
-export const APPS_DEFAULTS: GroupDefaults = {
+export const appsDefaults = (gates: Gates): GroupDefaults => ({
   DeploymentSpec: always({ replicas: 1, revisionHistoryLimit: 10, progressDeadlineSeconds: 600 }),
   DeploymentStrategy: rollingUpdate({ maxSurge: '25%', maxUnavailable: '25%' }),
   DaemonSet: (set) => withAt(set, TEMPLATE_GENERATION, at(set, ...TEMPLATE_GENERATION) ?? '0'),
@@ -31,10 +32,11 @@ export const APPS_DEFAULTS: GroupDefaults = {
   DaemonSetUpdateStrategy: rollingUpdate({ maxSurge: 0, maxUnavailable: 1 }),
   ReplicaSetSpec: always({ replicas: 1 }),
   StatefulSetSpec: statefulSetSpec,
-  // Unlike the others, a stated type does not bring the block with it.
+  // Unlike a Deployment, a StatefulSet that states its type gets no default rollingUpdate.
   StatefulSetUpdateStrategy: (strategy) => {
     const rolls = !strategy['type'] || (strategy['type'] === 'RollingUpdate' && strategy['rollingUpdate']);
     if (!rolls) return strategy;
-    return { type: 'RollingUpdate', rollingUpdate: fill(mapAt(strategy, 'rollingUpdate'), { partition: 0 }) };
+    const defaults = { partition: 0, ...(gates.MaxUnavailableStatefulSet && { maxUnavailable: 1 }) };
+    return { type: 'RollingUpdate', rollingUpdate: fill(mapAt(strategy, 'rollingUpdate'), defaults) };
   },
-};
+});

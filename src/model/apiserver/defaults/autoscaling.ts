@@ -1,3 +1,4 @@
+import type { Gates } from '../../schema/feature-gates.ts';
 import { cpuMetric } from '../kinds/autoscaler-metrics.ts';
 import { toAutoscalerV1, toAutoscalerV2, withoutCarriers } from '../kinds/autoscaler-versions.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
@@ -10,8 +11,8 @@ const SCALE_UP = {
 };
 const SCALE_DOWN = { selectPolicy: 'Max', policies: [percent] };
 
-export const autoscalingV1Defaults = (minor: number): GroupDefaults => ({
-  HorizontalPodAutoscaler: (autoscaler) => toAutoscalerV1(toAutoscalerV2(autoscaler), minor),
+export const autoscalingV1Defaults = (gates: Gates): GroupDefaults => ({
+  HorizontalPodAutoscaler: (autoscaler) => toAutoscalerV1(toAutoscalerV2(autoscaler), gates),
   HorizontalPodAutoscalerSpec: always({ minReplicas: 1 }),
 });
 

@@ -45,7 +45,24 @@ function nodeSpec(spec: JsonMap): JsonMap {
 const roundNode = rounding('capacity', 'allocatable');
 const roundClaimed = rounding('capacity', 'allocatedResources');
 
+const ISCSI = always({ iscsiInterface: 'default' });
+const RBD = always({ keyring: '/etc/ceph/keyring', pool: 'rbd', user: 'admin' });
+const SCALE_IO = always({ fsType: 'xfs', storageMode: 'ThinProvisioned' });
+
+/** The server has always had these, but the OpenAPI of older versions does not state them. */
+const LATELY_PUBLISHED: GroupDefaults = {
+  AzureDiskVolumeSource: always({ cachingMode: 'ReadWrite', fsType: 'ext4', kind: 'Shared', readOnly: false }),
+  ISCSIPersistentVolumeSource: ISCSI,
+  ISCSIVolumeSource: ISCSI,
+  RBDPersistentVolumeSource: RBD,
+  RBDVolumeSource: RBD,
+  ReplicationControllerSpec: always({ replicas: 1 }),
+  ScaleIOPersistentVolumeSource: SCALE_IO,
+  ScaleIOVolumeSource: SCALE_IO,
+};
+
 export const CORE_DEFAULTS: GroupDefaults = {
+  ...LATELY_PUBLISHED,
   Secret: secret,
   Namespace: namespace,
   NamespaceStatus: always({ phase: 'Active' }),

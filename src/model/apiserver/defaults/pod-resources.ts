@@ -24,22 +24,46 @@ export function containersNeed(spec: JsonMap, side: 'requests' | 'limits', name:
   return larger(running, starting);
 }
 
-/** A pod that has limits of its own requests what its containers do, or else its limits. */
-export function withPodResources(spec: JsonMap): JsonMap {
+const containersOf = (spec: JsonMap): Json[] => [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
+
+function totals(spec: JsonMap, side: 'requests' | 'limits', names: readonly string[]): JsonMap {
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const total = containersNeed(spec, side, name);
+      return total ? [[name, formatQuantity(total)]] : [];
+    }),
+  );
+}
+
+/** A pod's own limits and requests with their defaults: huge pages and requests come from its containers, or else its limits. */
+function defaultedResources(spec: JsonMap): { readonly limits: JsonMap; readonly requests: JsonMap } | undefined {
   const resources = mapAt(spec, 'resources');
-  if (!resources['limits'] && !resources['requests']) return spec;
-  const totals = (side: 'requests' | 'limits', names: readonly string[]): JsonMap =>
-    Object.fromEntries(
-      names.flatMap((name) => {
-        const total = containersNeed(spec, side, name);
-        return total ? [[name, formatQuantity(total)]] : [];
-      }),
-    );
-  const pages = [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')]
+  if (!resources['limits'] && !resources['requests']) return undefined;
+  const pages = containersOf(spec)
     .flatMap((container) => Object.keys(mapAt(container, 'resources', 'limits')))
     .filter((name) => isHugePages(name) && !at(resources, 'requests', name));
-  const limits = { ...totals('limits', pages), ...mapAt(resources, 'limits') };
-  if (isEmpty(limits)) return spec;
-  const requests = { ...limits, ...totals('requests', ['cpu', 'memory']), ...mapAt(resources, 'requests') };
-  return { ...spec, resources: { ...resources, limits, requests } };
+  const limits = { ...totals(spec, 'limits', pages), ...mapAt(resources, 'limits') };
+  const requests = { ...limits, ...totals(spec, 'requests', ['cpu', 'memory']), ...mapAt(resources, 'requests') };
+  return { limits, requests };
+}
+
+/** A pod's spec with default requests, if it has limits of its own. */
+export function withPodRequests(spec: JsonMap): JsonMap {
+  const defaulted = defaultedResources(spec);
+  if (!defaulted || isEmpty(defaulted.limits)) return spec;
+  return { ...spec, resources: { ...mapAt(spec, 'resources'), ...defaulted } };
+}
+
+/** A pod's spec with default requests, and a limit for each requested resource that all its containers limit. */
+export function withPodRequestsAndLimits(spec: JsonMap): JsonMap {
+  const defaulted = defaultedResources(spec);
+  if (!defaulted) return spec;
+  const { requests } = defaulted;
+  const implied = Object.keys(requests).flatMap((name) => {
+    const isLimited = containersOf(spec).every((container) => at(container, 'resources', 'limits', name));
+    const limit = isLimited && larger(containersNeed(spec, 'limits', name), parseQuantity(stringAt(requests, name)));
+    return limit ? [[name, formatQuantity(limit)] as const] : [];
+  });
+  const limits = { ...Object.fromEntries(implied), ...defaulted.limits };
+  return { ...spec, resources: { ...mapAt(spec, 'resources'), requests, ...(!isEmpty(limits) && { limits }) } };
 }

@@ -1,6 +1,7 @@
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
-import { withPodResources } from './pod-resources.ts';
+import { withPodRequests } from './pod-resources.ts';
 import { rounding } from './resources.ts';
 
 const NAME_PART = '[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*';
@@ -40,10 +41,11 @@ function podSpec(sent: JsonMap): JsonMap {
 }
 
 /** These apply to a Pod, and not to a template of one. */
-export function podWithoutOwnResources(sent: JsonMap): JsonMap {
+function pod(sent: JsonMap, gates: Gates): JsonMap {
   const spec = fill(mapAt(sent, 'spec'), { enableServiceLinks: true });
   const hostPort = (port: Json): Json => (isMap(port) ? fill(port, { hostPort: port['containerPort'] ?? 0 }) : port);
-  const running = (one: JsonMap): JsonMap => {
+  const running = (stated: JsonMap): JsonMap => {
+    const one = gates.H2CContainerProbe ? withHttpProtocols(stated) : stated;
     const limits = at(one, 'resources', 'limits');
     const sized = isMap(limits) ? { ...one, resources: fillUnder(mapAt(one, 'resources'), 'requests', limits) } : one;
     return spec['hostNetwork'] && one['ports'] ? { ...sized, ports: listAt(one, 'ports').map(hostPort) } : sized;
@@ -51,18 +53,31 @@ export function podWithoutOwnResources(sent: JsonMap): JsonMap {
   const lists = ['containers', 'initContainers'].filter((key) => spec[key]);
   const containers = Object.fromEntries(lists.map((key) => [key, listAt(spec, key).filter(isMap).map(running)]));
   const grace = Number(spec['terminationGracePeriodSeconds']) < 0 && { terminationGracePeriodSeconds: 1 };
-  return { ...sent, spec: { ...spec, ...containers, ...grace } };
+  const filled = { ...spec, ...containers, ...grace };
+  // With the fix, a pod's own resources get their defaults later, once admission has added its containers.
+  const defaultsResources = gates.PodLevelResources && !gates.PodLevelResourcesFixDefaulting;
+  return { ...sent, spec: defaultsResources ? withPodRequests(filled) : filled };
 }
 
-function pod(sent: JsonMap): JsonMap {
-  const filled = podWithoutOwnResources(sent);
-  return { ...filled, spec: withPodResources(mapAt(filled, 'spec')) };
+/** A container with a protocol for each of its HTTP probes and hooks. */
+function withHttpProtocols(container: JsonMap): JsonMap {
+  const handlers = [
+    ['livenessProbe'],
+    ['readinessProbe'],
+    ['startupProbe'],
+    ['lifecycle', 'postStart'],
+    ['lifecycle', 'preStop'],
+  ];
+  return handlers.reduce((result, path) => {
+    const action = at(result, ...path, 'httpGet');
+    return isMap(action) ? withAt(result, [...path, 'httpGet'], fill(action, { protocol: 'HTTP1' })) : result;
+  }, container);
 }
 
 const fileMode = always({ defaultMode: 0o644 });
 
-export const POD_DEFAULTS: GroupDefaults = {
-  Pod: pod,
+export const podDefaults = (gates: Gates): GroupDefaults => ({
+  Pod: (sent) => pod(sent, gates),
   PodSpec: podSpec,
   PodStatus: (status) => {
     const addresses = listAt(status, 'podIPs');
@@ -77,10 +92,13 @@ export const POD_DEFAULTS: GroupDefaults = {
   HTTPGetAction: always({ path: '/', scheme: 'HTTP' }),
   ObjectFieldSelector: always({ apiVersion: 'v1' }),
   Volume: (volume) => (Object.keys(volume).length > 1 ? volume : { ...volume, emptyDir: {} }),
+  ...(gates.ImageVolume && {
+    ImageVolumeSource: (source) => fill(source, { pullPolicy: pullPolicy(stringAt(source, 'reference')) }),
+  }),
   ConfigMapVolumeSource: fileMode,
   DownwardAPIVolumeSource: fileMode,
   ProjectedVolumeSource: fileMode,
   SecretVolumeSource: fileMode,
   HostPathVolumeSource: always({ type: '' }),
   ServiceAccountTokenProjection: always({ expirationSeconds: 3600 }),
-};
+});

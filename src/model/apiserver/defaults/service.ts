@@ -1,4 +1,5 @@
 import { type JsonMap, at, isMap, listAt, omit, withAt } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { type GroupDefaults, fill, fillZero } from './fill.ts';
 
 /** Whether a Service with this spec can be reached from outside the cluster. */
@@ -14,10 +15,10 @@ function withAffinity(spec: JsonMap): JsonMap {
 
 const INGRESS = ['status', 'loadBalancer', 'ingress'];
 
-export const SERVICE_DEFAULTS: GroupDefaults = {
+export const serviceDefaults = (gates: Gates): GroupDefaults => ({
   Service: (service) => {
     const points = listAt(service, ...INGRESS).filter(isMap);
-    if (!points.length || at(service, 'spec', 'type') !== 'LoadBalancer') return service;
+    if (!gates.LoadBalancerIPMode || !points.length || at(service, 'spec', 'type') !== 'LoadBalancer') return service;
     return withAt(
       service,
       INGRESS,
@@ -33,4 +34,4 @@ export const SERVICE_DEFAULTS: GroupDefaults = {
     });
   },
   ServicePort: (port) => fillZero(port, { targetPort: port['port'] ?? 0 }),
-};
+});

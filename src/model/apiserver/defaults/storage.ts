@@ -1,6 +1,7 @@
+import type { Gates } from '../../schema/feature-gates.ts';
 import { type GroupDefaults, always } from './fill.ts';
 
-export const STORAGE_DEFAULTS: GroupDefaults = {
+export const storageDefaults = (gates: Gates): GroupDefaults => ({
   StorageClass: always({ reclaimPolicy: 'Delete', volumeBindingMode: 'Immediate' }),
   CSIDriverSpec: always({
     attachRequired: true,
@@ -10,5 +11,6 @@ export const STORAGE_DEFAULTS: GroupDefaults = {
     volumeLifecycleModes: ['Persistent'],
     requiresRepublish: false,
     seLinuxMount: false,
+    ...(gates.VolumeLimitScaling && { preventPodSchedulingIfMissing: false }),
   }),
-};
+});

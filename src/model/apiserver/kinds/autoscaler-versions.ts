@@ -13,6 +13,7 @@ import {
   stringAt,
   withAt,
 } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { cpuMetric, fromOldMetric, present, toOldMetric } from './autoscaler-metrics.ts';
 
 const PREFIX = 'autoscaling.alpha.kubernetes.io/';
@@ -36,7 +37,7 @@ const cpuUtilization = (metric: Json, side: string): Json | undefined =>
     : undefined;
 
 /** The annotation holds the server's internal struct: capitalised keys, and null for what is unset. */
-function toOldRules(rules: Json | undefined, minor: number): Json {
+function toOldRules(rules: Json | undefined, gates: Gates): Json {
   if (!isMap(rules)) return null;
   const policies = listAt(rules, 'policies').map((policy) => ({
     Type: at(policy, 'type'),
@@ -47,7 +48,7 @@ function toOldRules(rules: Json | undefined, minor: number): Json {
     StabilizationWindowSeconds: rules['stabilizationWindowSeconds'] ?? null,
     SelectPolicy: rules['selectPolicy'] ?? null,
     Policies: policies.length ? policies.map(present) : null,
-    ...(minor >= 33 && { Tolerance: rules['tolerance'] ?? null }),
+    ...(gates.AutoscalerToleranceInAnnotation && { Tolerance: rules['tolerance'] ?? null }),
   };
 }
 
@@ -61,7 +62,7 @@ function uncapitalised(value: Json): Json {
   return present(Object.fromEntries(entries) as JsonMap);
 }
 
-export function toAutoscalerV1(object: JsonMap, minor: number): JsonMap {
+export function toAutoscalerV1(object: JsonMap, gates: Gates): JsonMap {
   const [spec, status] = [mapAt(object, 'spec'), mapAt(object, 'status')];
   const [metrics, current] = [listAt(spec, 'metrics'), listAt(status, 'currentMetrics')];
   const { scaleUp, scaleDown } = mapAt(spec, 'behavior');
@@ -81,7 +82,7 @@ export function toAutoscalerV1(object: JsonMap, minor: number): JsonMap {
       metrics.filter((one) => cpuUtilization(one, 'target') === undefined).map((one) => toOldMetric(one, 'target')),
     ),
     [`${PREFIX}behavior`]:
-      spec['behavior'] && text({ ScaleUp: toOldRules(scaleUp, minor), ScaleDown: toOldRules(scaleDown, minor) }),
+      spec['behavior'] && text({ ScaleUp: toOldRules(scaleUp, gates), ScaleDown: toOldRules(scaleDown, gates) }),
     [`${PREFIX}current-metrics`]: text(current.map((one) => toOldMetric(one, 'current'))),
     [`${PREFIX}conditions`]: text(conditions),
   });

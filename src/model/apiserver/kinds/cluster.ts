@@ -1,7 +1,8 @@
 // The kinds outside the core, apps and batch groups.
 import type { Notice } from '../../errors/errors.ts';
 import { formatJson } from '../../object/json-text.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, omit } from '../../object/value.ts';
+import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, omit } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { immutable } from '../validation/immutable.ts';
 import { CRD_RULES } from './crd.ts';
 import { type KindRules, type Paths, ALL_BUT_STATUS } from './rules.ts';
@@ -35,7 +36,7 @@ const LOCAL = { type: 'Available', status: 'True', reason: 'Local', message: 'Lo
 
 const withoutCapacity = (driver: JsonMap): JsonMap => omit(mapAt(driver, 'spec'), 'storageCapacity');
 
-export const clusterRules = (minor: number): Readonly<Record<string, KindRules>> => ({
+export const clusterRules = (gates: Gates): Readonly<Record<string, KindRules>> => ({
   'MutatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
   'ValidatingWebhookConfiguration.admissionregistration.k8s.io': COUNTED,
   'ValidatingAdmissionPolicy.admissionregistration.k8s.io': {
@@ -44,7 +45,12 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
     statusKeeps: USER_METADATA,
   },
   'ValidatingAdmissionPolicyBinding.admissionregistration.k8s.io': COUNTED,
-  'CustomResourceDefinition.apiextensions.k8s.io': CRD_RULES,
+  'MutatingAdmissionPolicy.admissionregistration.k8s.io': COUNTED,
+  'MutatingAdmissionPolicyBinding.admissionregistration.k8s.io': COUNTED,
+  'CustomResourceDefinition.apiextensions.k8s.io': gates.CRDStatusMetadataOwnership
+    ? { ...CRD_RULES, statusResets: [['spec']] }
+    : CRD_RULES,
+  'HorizontalPodAutoscaler.autoscaling': { countsGenerations: gates.HPAGeneration },
   'APIService.apiregistration.k8s.io': {
     create: (service) => (isAlwaysAvailable(service) ? { ...service, status: { conditions: [LOCAL] } } : service),
     statusResets: ALL_BUT_STATUS,
@@ -81,10 +87,12 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
       /\[\]|"matchLabels":\{\}/.test(formatJson(omit(mapAt(sent, 'spec'), 'policyTypes'))) ? sent : policy,
   },
   'ServiceCIDR.networking.k8s.io': {
-    createsStatus: true,
-    updatesStatus: true,
-    resets: [],
-    statusResets: [],
+    ...(!gates.ServiceCIDRStatusFieldWiping && {
+      createsStatus: true,
+      updatesStatus: true,
+      resets: [],
+      statusResets: [],
+    }),
     statusKeeps: USER_METADATA,
   },
   'PodDisruptionBudget.policy': COUNTED,
@@ -99,16 +107,20 @@ export const clusterRules = (minor: number): Readonly<Record<string, KindRules>>
   'PriorityClass.scheduling.k8s.io': { ...COUNTED, generationCovers: () => ({}) },
   'CSIDriver.storage.k8s.io': {
     countsGenerations: 'from-zero',
-    ...(minor < 30 && { generationCovers: withoutCapacity }),
+    ...(!gates.MutableCSIDriverSpec && { generationCovers: withoutCapacity }),
   },
   'CSINode.storage.k8s.io': {
-    // Drivers come and go, but one that stays can change only in what it has room for.
+    // Drivers come and go, but one that stays can at most change how many volumes it has room for.
     checkUpdate: (node, live) =>
       listAt(node, 'spec', 'drivers')
         .filter(isMap)
         .flatMap((driver) => {
           const old = listAt(live, 'spec', 'drivers').find((one) => at(one, 'name') === driver['name']);
-          return old && !equal(old, driver) ? [immutable(['spec', 'drivers', { name: driver['name'] ?? '' }])] : [];
+          const fixed = (one: Json): JsonMap =>
+            omit(mapAt(one), ...(gates.MutableCSINodeAllocatableCount ? ['allocatable'] : []));
+          return old && !equal(fixed(old), fixed(driver))
+            ? [immutable(['spec', 'drivers', { name: driver['name'] ?? '' }])]
+            : [];
         }),
   },
   'VolumeAttachment.storage.k8s.io': { statusResets: ALL_BUT_STATUS, statusKeeps: USER_METADATA },

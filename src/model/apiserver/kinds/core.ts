@@ -1,5 +1,6 @@
 import type { Problem } from '../../merge/conform.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { podRules } from './pod.ts';
 import type { KindRules } from './rules.ts';
@@ -10,10 +11,10 @@ const STORAGE = ['spec', 'resources', 'requests', 'storage'];
 const CLASSIC_SOURCES = new Set(['PersistentVolumeClaim.', 'VolumeSnapshot.snapshot.storage.k8s.io']);
 
 /** A claim's two ways of naming its source are kept equal. The older one drops the kinds that it never took. */
-function mirrorDataSource(claim: JsonMap, live?: JsonMap): JsonMap {
+function mirrorDataSource(claim: JsonMap, live: JsonMap | undefined, gates: Gates): JsonMap {
   const sent = mapAt(claim, 'spec');
   const crossesNamespaces = at(sent, 'dataSourceRef', 'namespace') && !at(live, 'spec', 'dataSourceRef');
-  const spec = crossesNamespaces ? omit(sent, 'dataSourceRef') : sent;
+  const spec = crossesNamespaces && !gates.CrossNamespaceVolumeDataSource ? omit(sent, 'dataSourceRef') : sent;
   const { dataSource, dataSourceRef } = spec;
   if (dataSourceRef) {
     const mirrored = !dataSource && !at(dataSourceRef, 'namespace');
@@ -24,11 +25,14 @@ function mirrorDataSource(claim: JsonMap, live?: JsonMap): JsonMap {
   return { ...claim, spec: taken ? { ...spec, dataSourceRef: dataSource } : omit(spec, 'dataSource') };
 }
 
-/** Since 1.32 a request may go down only to take back an expansion that has not happened. */
-function checkShrinking(claim: JsonMap, live: JsonMap, minor: number): Problem[] {
+/** A request may go down only to take back an expansion that has not happened. */
+function checkShrinking(claim: JsonMap, live: JsonMap, gates: Gates): Problem[] {
   const amount = (one: JsonMap, path: readonly string[]): bigint => amountOf(at(one, ...path)) ?? 0n;
   const wanted = amount(claim, STORAGE);
-  if (wanted >= amount(live, STORAGE) || (minor >= 32 && wanted > amount(live, ['status', 'capacity', 'storage'])))
+  if (
+    wanted >= amount(live, STORAGE) ||
+    (gates.RecoverVolumeExpansionFailure && wanted > amount(live, ['status', 'capacity', 'storage']))
+  )
     return [];
   return [{ code: 'IMMUTABLE_FIELD', path: STORAGE, message: 'cannot be lowered; a volume does not shrink' }];
 }
@@ -47,7 +51,7 @@ function withoutKubeletConfig(path: readonly string[]): (node: JsonMap, live?: J
 const withoutConfigSource = withoutKubeletConfig(['spec', 'configSource']);
 const withoutConfigStatus = withoutKubeletConfig(['status', 'config']);
 
-export const coreRules = (minor: number): Readonly<Record<string, KindRules>> => ({
+export const coreRules = (gates: Gates): Readonly<Record<string, KindRules>> => ({
   Namespace: {
     create: (object) => {
       const finalizers = listAt(object, ...FINALIZERS);
@@ -70,13 +74,13 @@ export const coreRules = (minor: number): Readonly<Record<string, KindRules>> =>
     },
   },
   PersistentVolumeClaim: {
-    create: (claim) => mirrorDataSource(claim),
-    update: mirrorDataSource,
-    checkUpdate: (claim, live) => checkShrinking(claim, live, minor),
+    create: (claim) => mirrorDataSource(claim, undefined, gates),
+    update: (claim, live) => mirrorDataSource(claim, live, gates),
+    checkUpdate: (claim, live) => checkShrinking(claim, live, gates),
   },
-  Pod: podRules(minor),
+  Pod: podRules(gates),
   PodTemplate: { countsGenerations: true },
   ReplicationController: { countsGenerations: true },
-  Service: serviceRules(minor),
+  Service: serviceRules(gates),
   ServiceAccount: { create: withBareSecrets, update: withBareSecrets },
 });

@@ -1,57 +1,81 @@
 import type { Notice } from '../../errors/errors.ts';
 import { type Path, formatPath } from '../../fields/path.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } from '../../object/value.ts';
-import { isCrd } from '../../schema/crd.ts';
+import { type GateName, FEATURE_GATES, perGates } from '../../schema/feature-gates.ts';
 import type { Resource } from '../../schema/resource.ts';
 import type { Context } from '../context.ts';
 import { forEachStruct, keyedPath } from '../decode/structs.ts';
-import GATED from '../../schema/generated/gates.json';
 
-/** For each Go type, the fields that belong to a feature that is off by default. `containers.restartPolicy` is
- * that field only in the structs under `containers`. */
-type Gates = Readonly<Record<string, readonly string[] | undefined>>;
+/** A field that the server drops while its feature gate is off. */
+interface GatedField {
+  readonly key: string;
+  readonly gate: GateName;
+  /** The first version that has the gate. */
+  readonly since: number;
+}
 
-const NO_GATES: readonly string[] = [];
-/** A claim's own gates, each with the version that turned it on. Probing misses them, as a claim's template has none. */
-const CLAIM_GATES: readonly (readonly [number, readonly string[]])[] = [
-  [34, ['spec', 'volumeAttributesClassName']],
-  [34, ['status', 'currentVolumeAttributesClassName']],
-  [34, ['status', 'modifyVolumeStatus']],
-  [32, ['status', 'allocatedResources']],
-  [32, ['status', 'allocatedResourceStatuses']],
-];
-const BY_VERSION: Readonly<Record<string, Gates | undefined>> = GATED;
-
-interface Gated {
+/** Where an object sets such a field. */
+interface Use {
+  /** The field, after its Go type. */
   readonly id: string;
+  readonly gate: GateName;
   readonly path: Path;
 }
+
+/** The fields whose gates are off, by Go type. */
+const gatedFieldsOf = perGates((gates) => {
+  const byType = new Map<string, readonly GatedField[]>();
+  for (const [gate, { since = 0, fields = [] }] of FEATURE_GATES) {
+    for (const field of gates[gate] ? [] : fields) {
+      const dot = field.lastIndexOf('.');
+      const type = field.slice(0, dot);
+      byType.set(type, [...(byType.get(type) ?? []), { key: field.slice(dot + 1), gate, since }]);
+    }
+  }
+  return byType;
+});
+
+/** The server drops gated fields from these types only in their own kind, and not where another kind has a template of them. */
+const OWN_KIND: ReadonlyMap<string, string> = new Map([
+  ['batch.v1.JobSpec', 'Job'],
+  ['core.v1.PersistentVolumeClaimSpec', 'PersistentVolumeClaim'],
+  ['core.v1.PersistentVolumeClaimStatus', 'PersistentVolumeClaim'],
+  ['core.v1.PersistentVolumeSpec', 'PersistentVolume'],
+]);
 
 /** An object without the fields of features that are off. As on the server, one that the live object uses stays. */
 export function dropGated(
   object: JsonMap,
-  { catalog, resource, live }: Context,
+  { catalog, resource, live, subresource }: Context,
 ): { readonly object: JsonMap; readonly caveats: readonly Notice[] } {
-  const used = gatedFields(object, resource);
-  if (!used.length) return { object, caveats: [] };
+  const uses = usesIn(object, resource);
+  if (!uses.length) return { object, caveats: [] };
 
-  const inUse = new Set(gatedFields(live ?? {}, resource).map(({ id }) => id));
+  const inUse = new Set(usesIn(live ?? {}, resource).map(({ id }) => id));
   // A Job's manager is dropped only from a new one. An update that names one is refused instead.
   if (live) inUse.add('batch.v1.JobSpec.managedBy');
-  const paths = used.filter(({ id }) => !inUse.has(id)).map(({ path }) => path);
+  // An older server lets a kubelet's status in whatever its gates, and may drop fields on the next write to the object.
+  // They are kept here, since a kubelet that writes one has the gate on.
+  const isUnsureStatus = ({ path }: Use): boolean =>
+    path[0] === 'status' && !resource.gates.GatedPodStatusDropped && ['Pod', 'Node'].includes(resource.kind);
+  const unsure = live && !subresource ? uses.filter(isUnsureStatus) : [];
+  const fresh = uses.filter((use) => !isUnsureStatus(use) && !inUse.has(use.id));
   // A later version may well have the gate on, and to drop the field would hide a change.
-  const kept = catalog.newer;
-  const gate = `its feature gate is off by default in Kubernetes 1.${resource.minor}`;
-  const message = kept
-    ? `is kept, though ${gate}; a cluster with the gate off drops it`
-    : `is dropped, as ${gate}; a cluster with the gate on keeps it`;
+  const isKept = ({ gate }: Use): boolean => catalog.newer && catalog.featureGates?.[gate] === undefined;
+  const notice = (code: Notice['code'], use: Use, kept: boolean): Notice => ({
+    code,
+    message: kept
+      ? `is kept, though the feature gate ${use.gate} is off in Kubernetes 1.${resource.minor}; a cluster with it off may drop the field`
+      : `is dropped, as the feature gate ${use.gate} is off; a cluster with --feature-gates ${use.gate}=true keeps it`,
+    field: formatPath(keyedPath(use.path, object, resource.type)),
+  });
+  const dropped = fresh.filter((use) => !isKept(use)).map(({ path }) => path);
   return {
-    object: kept ? object : (paths.toSorted(removalOrder).reduce<Json>(without, object) as JsonMap),
-    caveats: paths.map((path) => ({
-      code: 'FEATURE_GATED',
-      message,
-      field: formatPath(keyedPath(path, object, resource.type)),
-    })),
+    object: dropped.toSorted(removalOrder).reduce<Json>(without, object) as JsonMap,
+    caveats: [
+      ...fresh.map((use) => notice('FEATURE_GATED', use, isKept(use))),
+      ...unsure.map((use) => notice('STATUS_GATED', use, true)),
+    ],
   };
 }
 
@@ -61,32 +85,28 @@ function removalOrder(left: Path, right: Path): number {
   return rank(left) - rank(right);
 }
 
-function gatedFields(object: JsonMap, { origin, kind, minor, type }: Resource): Gated[] {
-  const found: Gated[] = [];
-  const gates = origin === 'built-in' && BY_VERSION[`1.${minor}`];
-  // A CRD's schema is long to walk.
-  if (!gates || (isCrd(object) && !Object.keys(gates).some((name) => name.startsWith('apiextensions.')))) return found;
-  for (const [since, path] of kind === 'PersistentVolumeClaim' ? CLAIM_GATES : []) {
-    if (minor < since && at(object, ...path) !== undefined) found.push({ id: path.join('.'), path });
-  }
+function usesIn(object: JsonMap, { origin, kind, minor, gates, type }: Resource): Use[] {
+  const found: Use[] = [];
+  if (origin !== 'built-in' || (kind === 'PersistentVolume' && !gates.GatedPersistentVolumeFieldsDropped)) return found;
+  const gated = gatedFieldsOf(gates);
   forEachStruct(object, type, (struct, name, _type, path) => {
-    // Probing misses this one too, as it leaves a value behind.
-    if (minor < 33 && (struct['procMount'] ?? 'Default') !== 'Default')
-      found.push({ id: name, path: [...path, 'procMount'] });
-    // A Job's gates do not reach the template of one in a CronJob.
-    if (name === 'batch.v1.JobSpec' && kind !== 'Job') return;
-    for (const gate of gates[name] ?? NO_GATES) {
-      const dot = gate.indexOf('.');
-      const key = gate.slice(dot + 1);
-      if (struct[key] === undefined) continue;
-      // What makes an init container a sidecar has no gate, but its other restart policies do.
-      const otherPolicy = key === 'restartPolicy' && struct[key] !== 'Always';
-      const applies =
-        dot < 0 || otherPolicy || path.findLast((step) => typeof step === 'string') === gate.slice(0, dot);
-      if (applies) found.push({ id: `${name}.${key}`, path: [...path, key] });
+    // A CRD's schema is long to walk, and only its rules have a gate.
+    if (name === 'apiextensions.v1.CustomResourceValidation') return gated.has('apiextensions.v1.ValidationRule');
+    const fields = gated.get(name);
+    if (!fields || (OWN_KIND.get(name) ?? kind) !== kind) return true;
+    for (const { key, gate, since } of fields) {
+      if (struct[key] !== undefined && minor >= since && !predatesGate(key, struct[key], path))
+        found.push({ id: `${name}.${key}`, gate, path: [...path, key] });
     }
+    return true;
   });
   return found;
+}
+
+/** Two fields have a value that needs no gate: the default proc mount, and the policy that makes an init container a sidecar. */
+function predatesGate(key: string, value: Json, path: Path): boolean {
+  if (key === 'procMount') return value === 'Default';
+  return key === 'restartPolicy' && value === 'Always' && path.at(-2) === 'initContainers';
 }
 
 /** A volume that was an image goes altogether, and its mounts with it. */

@@ -1,6 +1,19 @@
 import { groupBy } from '../../object/group-by.ts';
-import { type Json, type JsonMap, at, isList, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  isEmpty,
+  isList,
+  isMap,
+  listAt,
+  mapAt,
+  stringAt,
+  withAt,
+} from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
+import { withPodRequestsAndLimits } from '../defaults/pod-resources.ts';
 import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
 import { checkPodUpdate } from './pod-update.ts';
 import type { KindRules } from './rules.ts';
@@ -30,7 +43,7 @@ function expandLabelKeys(term: JsonMap, labels: JsonMap): JsonMap {
   return added.length && term['labelSelector'] ? withAt(term, path, [...listAt(term, ...path), ...added]) : term;
 }
 
-function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, minor: number): JsonMap {
+function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, gates: Gates): JsonMap {
   const expand = (term: JsonMap): JsonMap => expandLabelKeys(term, labels);
   return ['podAffinity', 'podAntiAffinity'].reduce(
     (result, kind) =>
@@ -39,12 +52,16 @@ function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, minor: number): J
         ['affinity', kind, 'preferredDuringSchedulingIgnoredDuringExecution'],
         (weighted) => ({ ...weighted, podAffinityTerm: expand(mapAt(weighted, 'podAffinityTerm')) }),
       ),
-    minor < 34 ? spec : mapItems(spec, ['topologySpreadConstraints'], expand),
+    gates.MatchLabelKeysInPodTopologySpreadSelectorMerge ? mapItems(spec, ['topologySpreadConstraints'], expand) : spec,
   );
 }
 
-function qosClass(spec: JsonMap): string {
-  const holders = spec['resources'] ? [spec] : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
+function qosClass(spec: JsonMap, gates: Gates): string {
+  const own = spec['resources'];
+  const holders =
+    own && !(gates.PodLevelResourcesFixKubeletQOSClass && isEmpty(own))
+      ? [spec]
+      : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
   const pairs = holders.flatMap((holder) =>
     ['cpu', 'memory'].map((name) =>
       ['requests', 'limits'].map((key) => amountOf(at(holder, 'resources', key, name)) ?? 0n),
@@ -55,20 +72,23 @@ function qosClass(spec: JsonMap): string {
 }
 
 /** A new Pod's status is the server's own, but for a class that the request states. */
-function create(sent: JsonMap, statedClass: string, minor: number): JsonMap {
-  const pod = minor < 30 ? sent : withAppArmorFields(minor < 34 ? withAppArmorAnnotations(sent) : sent);
-  const spec = withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(pod, 'metadata', 'labels'), minor);
+function create(sent: JsonMap, statedClass: string, gates: Gates): JsonMap {
+  const annotated = gates.AppArmorFieldsNotCopiedToAnnotations ? sent : withAppArmorAnnotations(sent);
+  const pod = gates.AppArmorFields ? withAppArmorFields(annotated) : sent;
+  const expanded = withLabelKeysExpanded(mapAt(pod, 'spec'), mapAt(pod, 'metadata', 'labels'), gates);
+  const spec = gates.PodLevelResourcesFixDefaulting ? withPodRequestsAndLimits(expanded) : expanded;
   const status = {
     phase: 'Pending',
-    qosClass: statedClass || qosClass(spec),
+    qosClass: statedClass || qosClass(spec, gates),
     ...(spec['schedulingGates'] && { conditions: [GATED] }),
   };
   return { ...pod, spec, status: status as JsonMap };
 }
 
+const RESOURCES = ['spec', 'resources'];
 const QOS_CLASS = ['status', 'qosClass'];
 
-/** Since 1.33 a status keeps each observed generation that it leaves out. Conditions pair up by type, in order. */
+/** A status keeps each observed generation that it leaves out. Conditions pair up by type, in order. */
 function withObservedGenerations(pod: JsonMap, live: JsonMap): JsonMap {
   const kept = (part: JsonMap, old: Json | undefined): JsonMap =>
     withAt(part, ['observedGeneration'], part['observedGeneration'] ?? at(old, 'observedGeneration'));
@@ -79,14 +99,20 @@ function withObservedGenerations(pod: JsonMap, live: JsonMap): JsonMap {
   return { ...pod, status: kept(status, live['status']) };
 }
 
-export const podRules = (minor: number): KindRules => ({
-  create: (pod, sent) => create(pod, stringAt(sent, ...QOS_CLASS), minor),
-  // Since 1.32 a status that leaves out the class keeps it.
+export const podRules = (gates: Gates): KindRules => ({
+  create: (pod, sent) => create(pod, stringAt(sent, ...QOS_CLASS), gates),
+  // A client that does not know a pod's own resources leaves them out.
+  update: (pod, live) =>
+    gates.PodLevelResourcesFixDefaulting
+      ? withAt(pod, RESOURCES, at(pod, ...RESOURCES) ?? at(live, ...RESOURCES))
+      : pod,
   updateStatus(pod, live) {
-    const classed = minor < 32 ? pod : withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS));
-    return minor < 33 ? classed : withObservedGenerations(classed, live);
+    const classed = gates.ImmutableQosClass
+      ? withAt(pod, QOS_CLASS, at(pod, ...QOS_CLASS) ?? at(live, ...QOS_CLASS))
+      : pod;
+    return gates.PodGeneration ? withObservedGenerations(classed, live) : classed;
   },
   checkUpdate: checkPodUpdate,
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
-  countsGenerations: minor >= 33,
+  countsGenerations: gates.PodGeneration,
 });

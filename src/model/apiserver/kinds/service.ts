@@ -4,6 +4,7 @@ import { has } from '../../fields/field-set.ts';
 import { keysOf } from '../../fields/fields-v1.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { type Json, type JsonMap, equal, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { isExternal } from '../defaults/service.ts';
 import { immutable } from '../validation/immutable.ts';
 import type { KindRules } from './rules.ts';
@@ -22,13 +23,13 @@ const withPorts = (spec: JsonMap, change: (port: JsonMap) => JsonMap): JsonMap =
   spec['ports'] ? { ...spec, ports: portsOf(spec).map(change) } : spec;
 
 /** Keeps the addresses and ports that were allocated, when the update leaves them out. */
-function keepAllocations(spec: JsonMap, old: JsonMap, minor: number): JsonMap {
+function keepAllocations(spec: JsonMap, old: JsonMap, gates: Gates): JsonMap {
   const keys = [
     ...(hasClusterIp(old) && hasClusterIp(spec) ? ['clusterIP', 'clusterIPs'] : []),
     ...(hasHealthCheck(old) && hasHealthCheck(spec) ? ['healthCheckNodePort'] : []),
   ];
   const kept = keys.reduce((result, key) => withAt(result, [key], spec[key] ?? old[key]), spec);
-  if (![old, spec].every(minor < 30 ? hasNodePorts : getsNodePorts)) return kept;
+  if (![old, spec].every(gates.NodePortsKeptOnlyIfAllocated ? getsNodePorts : hasNodePorts)) return kept;
   return withPorts(kept, (port) => {
     const former = portsOf(old).find((one) => one['name'] === port['name'])?.['nodePort'];
     return port['nodePort'] || !former || nodePortsOf(spec).includes(former) ? port : { ...port, nodePort: former };
@@ -74,15 +75,15 @@ function dropLeftovers(spec: JsonMap, old: JsonMap): JsonMap {
     : rest;
 }
 
-function prepare(service: JsonMap, old: JsonMap | undefined, minor: number): JsonMap {
+function prepare(service: JsonMap, old: JsonMap | undefined, gates: Gates): JsonMap {
   const sent = mapAt(service, 'spec');
-  const spec = withFamilies(syncAddresses(old ? keepAllocations(sent, old, minor) : sent, old ?? {}), old ?? {});
+  const spec = withFamilies(syncAddresses(old ? keepAllocations(sent, old, gates) : sent, old ?? {}), old ?? {});
   const settled = old ? dropLeftovers(spec, old) : spec;
   return { ...service, spec: hasClusterIp(settled) ? settled : omit(settled, 'internalTrafficPolicy') };
 }
 
-function update(service: JsonMap, live: JsonMap, minor: number): JsonMap {
-  const prepared = prepare(service, mapAt(live, 'spec'), minor);
+function update(service: JsonMap, live: JsonMap, gates: Gates): JsonMap {
+  const prepared = prepare(service, mapAt(live, 'spec'), gates);
   const released = isBalanced(mapAt(live, 'spec')) && !isBalanced(mapAt(service, 'spec'));
   return released ? withAt(prepared, ['status', 'loadBalancer'], {}) : prepared;
 }
@@ -121,9 +122,9 @@ function hiddenPolicy(service: JsonMap, live: JsonMap | undefined): Notice[] {
   return [{ code: 'HIDDEN_FIELD', field: '.spec.internalTrafficPolicy', message }];
 }
 
-export const serviceRules = (minor: number): KindRules => ({
-  create: (service) => prepare(service, undefined, minor),
-  update: (service, live) => update(service, live, minor),
+export const serviceRules = (gates: Gates): KindRules => ({
+  create: (service) => prepare(service, undefined, gates),
+  update: (service, live) => update(service, live, gates),
   checkUpdate,
   caveats: (service, live) => [...assumedFamilies(service, live), ...hiddenPolicy(service, live)],
 });

@@ -31,11 +31,11 @@ export function conflictsLeftForKubectl(
 }
 
 /** Updates an object's last-applied annotation, if it has one, to hold this manifest. */
-export function refreshLastApplied(object: JsonMap, sent: JsonMap, { minor }: Resource): JsonMap {
-  // Only a custom resource can still have a null annotation here. Before 1.33, that hides all its annotations.
-  if (!lastAppliedText(object) || (minor < 33 && hasNullAnnotation(object))) return object;
+export function refreshLastApplied(object: JsonMap, sent: JsonMap, { gates }: Resource): JsonMap {
+  // Only a custom resource can still have a null annotation here. On an older server, that hides all its annotations.
+  if (!lastAppliedText(object) || (!gates.NullAnnotationsReadAsEmpty && hasNullAnnotation(object))) return object;
   const annotations = at(sent, 'metadata', 'annotations');
-  const isRead = isMap(annotations) && (minor >= 33 || !hasNullAnnotation(sent));
+  const isRead = isMap(annotations) && (gates.NullAnnotationsReadAsEmpty || !hasNullAnnotation(sent));
   const recorded = isRead ? mapValues(annotations, (value) => value ?? '') : undefined;
   const manifest = withAt(sent, ['metadata', 'annotations'], recorded);
   const refreshed = withAt(object, LAST_APPLIED_PATH, formatLastApplied(manifest));

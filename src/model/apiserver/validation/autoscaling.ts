@@ -1,15 +1,17 @@
 import { groupOf } from '../../object/identity.ts';
-import { stringAt } from '../../object/value.ts';
+import { type Json, listAt, stringAt } from '../../object/value.ts';
 import { PATH_SEGMENT } from './formats.ts';
 import {
   type GroupRules,
   atLeastOne,
   atMostOne,
   between,
+  enabled,
   exactlyOne,
   invalid,
   is,
   named,
+  not,
   oneOf,
   positive,
   required,
@@ -24,12 +26,24 @@ const SOURCES = {
   External: 'external',
 };
 
+const worksWithoutPods = (metric: Json): boolean => ['Object', 'External'].includes(stringAt(metric, 'type'));
+
 /** A HorizontalPodAutoscaler is checked in `autoscaling/v2`, whichever version it is written in. */
 export const AUTOSCALING_RULES: GroupRules = {
   HorizontalPodAutoscalerSpec: [
-    between('minReplicas', 1),
+    when(not(enabled('HPAScaleToZero')), between('minReplicas', 1)),
     when(
-      (spec, { minor }) => minor >= 34 && stringAt(spec, 'scaleTargetRef', 'kind') !== 'ReplicationController',
+      enabled('HPAScaleToZero'),
+      between('minReplicas', 0),
+      invalid(
+        'metrics',
+        'must have an Object or External metric when minReplicas is 0',
+        (spec) => spec['minReplicas'] === 0 && !listAt(spec, 'metrics').some(worksWithoutPods),
+      ),
+    ),
+    when(
+      (spec, { gates }) =>
+        gates.AutoscalerTargetGroupValidation && stringAt(spec, 'scaleTargetRef', 'kind') !== 'ReplicationController',
       invalid(
         'scaleTargetRef.apiVersion',
         'must have an API group, as apps/v1 does',
@@ -67,7 +81,11 @@ export const AUTOSCALING_RULES: GroupRules = {
     when((_target, { path }) => path.at(-2) === 'external', exactlyOne('value', 'averageValue')),
     when((_target, { path }) => path.at(-2) === 'object', atLeastOne('value', 'averageValue')),
   ],
-  HPAScalingRules: [between('stabilizationWindowSeconds', 0, 3600), oneOf('selectPolicy', 'Max', 'Min', 'Disabled')],
+  HPAScalingRules: [
+    between('stabilizationWindowSeconds', 0, 3600),
+    oneOf('selectPolicy', 'Max', 'Min', 'Disabled'),
+    invalid('tolerance', 'cannot be negative', (rules) => stringAt(rules, 'tolerance').startsWith('-')),
+  ],
   HPAScalingPolicy: [
     required('type'),
     oneOf('type', 'Pods', 'Percent'),

@@ -28,6 +28,7 @@ import {
   only,
   required,
   text,
+  unambiguous,
   unique,
   when,
 } from './rules.ts';
@@ -69,6 +70,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     EndpointSlice: [required('addressType'), unique('ports', 'name')],
     Endpoint: [
       required('addresses'),
+      when((_one, { root }) => root['addressType'] !== 'FQDN', unambiguous('addresses')),
       text('hostname', DNS_LABEL),
       when(
         (_one, { root }) => root['addressType'] === 'IPv4',
@@ -122,6 +124,8 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   resource: {
     ResourceClaimTemplateSpec: TEMPLATE_METADATA,
     Device: [named('name', DNS_LABEL)],
+    DeviceTaint: [named('key', QUALIFIED_NAME), required('effect')],
+    DeviceClassSpec: [text('extendedResourceName', DOMAIN_PATH)],
     DeviceClaim: [unique('requests', 'name')],
     DeviceRequest: [named('name', DNS_LABEL), exactlyOne('exactly', 'firstAvailable')],
     ExactDeviceRequest: REQUEST,
@@ -148,6 +152,8 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     CSIDriverSpec: [
       oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
       oneOf('volumeLifecycleModes', 'Persistent', 'Ephemeral'),
+      between('nodeAllocatableUpdatePeriodSeconds', 10),
+      when(not(has('tokenRequests')), forbidden('serviceAccountTokenInSecrets', 'without tokenRequests')),
     ],
     CSINodeSpec: [unique('drivers', 'name')],
     CSINodeDriver: [named('name', DRIVER_NAME), required('nodeID')],

@@ -15,6 +15,7 @@ import {
   named,
   required,
   text,
+  unambiguous,
   unique,
   when,
 } from './rules.ts';
@@ -119,6 +120,11 @@ export const CONFIG_RULES: GroupRules = {
     when(is('type', 'Pod'), forbidden('default', 'for a Pod'), forbidden('defaultRequest', 'for a Pod')),
   ],
   ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard')],
-  NodeSpec: [text('podCIDRs', CIDR), unique('taints', 'key', 'effect'), maxItems('podCIDRs', 2)],
+  NodeSpec: [
+    text('podCIDRs', CIDR),
+    unambiguous('podCIDRs'),
+    unique('taints', 'key', 'effect'),
+    maxItems('podCIDRs', 2),
+  ],
   Taint: [named('key', QUALIFIED_NAME), text('value', LABEL_VALUE), required('effect')],
 };

@@ -7,6 +7,7 @@ import {
   ENV_NAME,
   HEADER_NAME,
   INNER_PATH,
+  NO_BACKSTEPS,
   PORT_NAME,
   QUALIFIED_NAME,
   STRICT_ENV_NAME,
@@ -17,18 +18,21 @@ import {
   type Rule,
   atMostOne,
   between,
+  enabled,
   entries,
   exactlyOne,
   forbidden,
   has,
   invalid,
   is,
+  maxItems,
   named,
   not,
   notNegative,
   oneOf,
   only,
   port,
+  relaxedBy,
   required,
   text,
   unique,
@@ -93,10 +97,10 @@ const PROFILE = [
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
 
-function envName(field: string): Rule {
-  const [strict, relaxed] = [text(field, STRICT_ENV_NAME), text(field, ENV_NAME)];
-  return (struct, scope) => (scope.minor < 32 ? strict : relaxed)(struct, scope);
-}
+const envName = (field: string): Rule =>
+  relaxedBy('RelaxedEnvironmentVariableValidation', field, STRICT_ENV_NAME, ENV_NAME);
+const isSidecar = is('restartPolicy', 'Always');
+const restartsAll = is('action', 'RestartAllContainers');
 
 // The server checks these names as if a suffix were still to come.
 const ENV_SOURCE = [named('name', { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/-$/, 'a')) })];
@@ -111,18 +115,31 @@ export const CONTAINER_RULES: GroupRules = {
     unique('volumeDevices', 'devicePath'),
     unique('volumeDevices', 'name'),
     unique('resizePolicy', 'resourceName'),
+    when(enabled('RestartPolicyInAnyContainer'), oneOf('restartPolicy', 'Always', 'OnFailure', 'Never')),
+    when(has('restartPolicyRules'), required('restartPolicy'), maxItems('restartPolicyRules', 20)),
     between('livenessProbe.successThreshold', 1, 1),
     between('startupProbe.successThreshold', 1, 1),
     forbidden('readinessProbe.terminationGracePeriodSeconds', 'in a readiness probe'),
     when(
-      (_container, { path, minor }) => path.at(-2) === 'containers' && minor < 34,
+      (_container, { path, gates }) => path.at(-2) === 'containers' && !gates.RestartPolicyInAnyContainer,
       forbidden('restartPolicy', 'outside an init container'),
     ),
     when(
       (_container, { path }) => path.at(-2) === 'initContainers',
-      when((_container, { minor }) => minor < 34, only('restartPolicy', 'Always')),
+      when(not(enabled('RestartPolicyInAnyContainer')), only('restartPolicy', 'Always')),
       when(
-        not(has('restartPolicy')),
+        (container, scope) => isSidecar(container, scope) && !scope.gates.RestartAllContainersOnContainerExits,
+        forbidden('restartPolicyRules', 'in an init container with restartPolicy Always'),
+      ),
+      when(
+        not(isSidecar),
+        invalid(
+          'resizePolicy',
+          'cannot hold RestartContainer in an init container without restartPolicy Always',
+          (container, { gates }) =>
+            gates.InitContainerResizePolicyValidation &&
+            listAt(container, 'resizePolicy').some((one) => at(one, 'restartPolicy') === 'RestartContainer'),
+        ),
         ...['lifecycle', 'livenessProbe', 'readinessProbe', 'startupProbe'].map((key) =>
           forbidden(key, 'in an init container without restartPolicy Always'),
         ),
@@ -135,6 +152,15 @@ export const CONTAINER_RULES: GroupRules = {
     oneOf('resourceName', 'cpu', 'memory'),
     oneOf('restartPolicy', 'NotRequired', 'RestartContainer'),
   ],
+  ContainerRestartRule: [
+    required('action', 'exitCodes'),
+    when(
+      (rule, scope) => !restartsAll(rule, scope) || !scope.gates.RestartAllContainersOnContainerExits,
+      oneOf('action', 'Restart'),
+    ),
+  ],
+  ContainerRestartRuleOnExitCodes: [required('operator'), oneOf('operator', 'In', 'NotIn'), maxItems('values', 255)],
+  FileKeySelector: [named('key', ENV_NAME), named('volumeName', DNS_LABEL), named('path', NO_BACKSTEPS)],
   EnvVar: [required('name'), envName('name'), atMostOne('value', 'valueFrom')],
   EnvVarSource: [
     exactlyOne('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef'),
@@ -167,7 +193,11 @@ export const CONTAINER_RULES: GroupRules = {
   GRPCAction: [port('port')],
   SleepAction: [
     notNegative('seconds'),
-    invalid('seconds', 'must be at least 1', (sleep, { minor }) => minor < 33 && sleep['seconds'] === 0),
+    invalid(
+      'seconds',
+      'must be at least 1',
+      (sleep, { gates }) => !gates.PodLifecycleSleepActionAllowZero && sleep['seconds'] === 0,
+    ),
   ],
   VolumeMount: [
     required('name', 'mountPath'),

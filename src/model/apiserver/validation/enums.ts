@@ -4,15 +4,17 @@ import { formatPath } from '../../fields/path.ts';
 import type { Problem } from '../../merge/conform.ts';
 import { type Json, type JsonMap, isList, mapAt, stringAt } from '../../object/value.ts';
 import type { Catalog } from '../../schema/catalog.ts';
+import { FEATURE_GATES } from '../../schema/feature-gates.ts';
 import { type Definition, listedValues } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
-import { type Rule, UNLISTED } from './rules.ts';
+import { type Details, type Rule, UNLISTED } from './rules.ts';
 
 /** A problem whose path has list indexes, as a value that stands in for another may be an item's key. */
-export interface Finding extends Problem {
-  /** The values that the model knows for this place. */
-  readonly choices?: readonly Json[];
-}
+export interface Finding extends Problem, Details {}
+
+const GATED_VALUES = FEATURE_GATES.flatMap(([gate, { values: byField = {} }]) =>
+  Object.entries(byField).map(([field, values]) => ({ gate, field, values })),
+);
 
 const isAmong = (value: Json | undefined, values: readonly Json[]): boolean =>
   isList(value) ? value.every((item) => values.includes(item)) : values.includes(value ?? null);
@@ -21,20 +23,24 @@ const mustBe = (values: readonly Json[]): string =>
   `must be ${[...new Set(values.map((one) => stringAt(one)))].filter(Boolean).join(' or ')}`;
 
 /** A rule for each field of a struct whose schema lists its values. */
-export function enumRules({ definition, map }: Type): Rule[] {
+export function enumRules({ name, definition, map }: Type): Rule[] {
   return Object.entries(definition.properties ?? {}).flatMap(([key, property]): Rule[] => {
     const [listed, { modelled }] = [listedValues(property), property];
     if (!listed) return [];
-    // An empty text is no value, unless a pointer tells it from none. The server lets one such pointer off.
+    const gated = GATED_VALUES.filter(({ field }) => field === `${name}.${key}`);
+    // An empty string is no value, unless the field is a pointer. `reclaimPolicy` is the one pointer that may be empty.
     const mayBeEmpty = !map?.fields.get(key)?.pointer || key === 'reclaimPolicy';
     return [
-      (struct, { newer, fault }) => {
+      (struct, { newer, gates, fault }) => {
         const value = struct[key];
         if (value === undefined || value === null || (value === '' && mayBeEmpty)) return;
         // A schema also lists the values of features that are off.
-        const known = newer && modelled && isAmong(value, listed) ? modelled : listed;
+        const all = newer && modelled && isAmong(value, listed) ? modelled : listed;
+        const known = gated.length
+          ? all.filter((one) => !gated.some(({ gate, values }) => !gates[gate] && values.includes(stringAt(one))))
+          : all;
         if (isAmong(value, known)) return;
-        fault(UNLISTED, [key], mustBe(known), isList(value) ? known.map((one) => [one]) : known);
+        fault(UNLISTED, [key], mustBe(known), { choices: isList(value) ? known.map((one) => [one]) : known });
       },
     ];
   });

@@ -1,3 +1,5 @@
+import { firstAddress, parseAddress, parsePrefix } from '../../text/go-ip.ts';
+
 /** A form that a string must have. */
 export interface Format {
   readonly test: (text: string) => boolean;
@@ -36,6 +38,13 @@ export const DNS_NAME = format(
   new RegExp(`^${WORD}(?:\\.${WORD})*$`),
   253,
   `at most 253 lower-case letters, digits, '-' and '.', ${ENDS}`,
+);
+export const SEARCH_DOMAIN: Format = { ...DNS_NAME, test: (text) => DNS_NAME.test(text.replace(/\.$/, '')) };
+const SEARCH_WORD = '_?[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?';
+export const RELAXED_SEARCH_DOMAIN = format(
+  new RegExp(`^(?:\\.|${SEARCH_WORD}(?:\\.${SEARCH_WORD})*\\.?)$`),
+  254,
+  "a lower-case domain name, which may hold '_', or '.' alone",
 );
 export const HOST: Format = {
   test: (text) => DNS_NAME.test(text.replace(/^\*\./, '')),
@@ -94,3 +103,16 @@ export const CIDR: Format = {
   },
   wanted: 'a range of addresses such as 10.0.0.0/8',
 };
+
+/** Why programs may read an `IP` or a `CIDR` in different ways; undefined if they agree, or if it is neither. */
+export function whyAmbiguous(text: string): string | undefined {
+  const isRange = CIDR.test(text);
+  if (!isRange && !IP.test(text)) return undefined;
+  const prefix = isRange ? parsePrefix(text.trim()) : undefined;
+  const address = isRange ? prefix?.address : parseAddress(text);
+  if (!address) return 'must be well formed, with no leading zeros';
+  if (address.bits === 128 && address.value >> 32n === 0xff_ffn) return 'cannot be an IPv4 address written as IPv6';
+  if (prefix && firstAddress(prefix).value !== address.value)
+    return 'cannot have bits set beyond its prefix length; write the first address of the range';
+  return undefined;
+}

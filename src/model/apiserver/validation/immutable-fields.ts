@@ -1,4 +1,5 @@
 import { type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
+import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { fixedPartOfPod } from '../kinds/pod-update.ts';
 
 export interface Immutable {
@@ -7,18 +8,17 @@ export interface Immutable {
   /** The keys below the field that may change. Each other key is then reported by itself. */
   readonly except?: readonly string[];
   /** Whether the rule holds for this update. */
-  readonly when?: (live: JsonMap, object: JsonMap) => boolean;
-  /** The minor versions in which it holds, if not all: from the first, and before the second. */
-  readonly versions?: readonly [since: number, before: number];
+  readonly when?: (live: JsonMap, object: JsonMap, gates: Gates) => boolean;
   /** Whether the server compares it as it was sent, so that an empty map differs from none. */
   readonly asSent?: boolean;
   /** Either side of the update, less what may change deep inside the field. */
-  readonly fixedPart?: (side: JsonMap, live: JsonMap) => JsonMap;
+  readonly fixedPart?: (side: JsonMap, live: JsonMap, gates: Gates) => JsonMap;
 }
 
 const fields = (...names: readonly string[]): Immutable[] => names.map((field) => ({ field }));
-const before = (minor: number, ...names: readonly string[]): Immutable[] =>
-  names.map((field) => ({ field, versions: [0, minor] }));
+/** Fields that can change once a gate is on. */
+const until = (gate: GateName, ...names: readonly string[]): Immutable[] =>
+  names.map((field) => ({ field, when: (_live, _object, gates) => !gates[gate] }));
 const onceSet = (field: string): Immutable => ({ field, when: (live) => at(live, ...field.split('.')) !== undefined });
 const ifMarked = (field: string): Immutable => ({ field, when: (live) => live['immutable'] === true });
 const asSent = (rule: Immutable): Immutable => ({ ...rule, asSent: true });
@@ -31,13 +31,33 @@ const ROLE_REF = fields('roleRef');
 
 const isBound = (claim: JsonMap): boolean => at(claim, 'status', 'phase') === 'Bound';
 
-/** A Job that is suspended and has never started may still be told where to run. */
-function fixedPartOfJob(job: JsonMap, live: JsonMap): JsonMap {
-  if (!at(live, 'spec', 'suspend') || at(live, 'status', 'startTime')) return job;
-  const template = without(mapAt(job, 'spec', 'template'), 'metadata.labels', 'metadata.annotations');
+/** While a Job is suspended and has no pods, it may be told where to run and, with a gate, what resources to use. */
+function fixedPartOfJob(job: JsonMap, live: JsonMap, gates: Gates): JsonMap {
+  if (!at(live, 'spec', 'suspend')) return job;
+  const neverStarted = !at(live, 'status', 'startTime');
+  const hasStopped = listAt(live, 'status', 'conditions').some(
+    (one) => at(one, 'type') === 'Suspended' && at(one, 'status') === 'True',
+  );
+  const isIdle = (neverStarted || hasStopped) && !at(live, 'status', 'active');
+  const sent = mapAt(job, 'spec', 'template');
+  const mayMove = gates.MutableSchedulingDirectivesForSuspendedJobs ? isIdle : neverStarted;
+  const template = mayMove ? withoutScheduling(sent) : sent;
+  if (!gates.MutablePodResourcesForSuspendedJobs || !isIdle) return { spec: { template } };
+  // The server then compares only the pod's spec, and not the template's metadata.
+  const unsized = (key: string): JsonMap[] => listAt(template, 'spec', key).map((one) => omit(mapAt(one), 'resources'));
+  const spec = {
+    ...mapAt(template, 'spec'),
+    containers: unsized('containers'),
+    initContainers: unsized('initContainers'),
+  };
+  return { spec: { template: { spec } } };
+}
+
+function withoutScheduling(sent: JsonMap): JsonMap {
+  const template = without(sent, 'metadata.labels', 'metadata.annotations');
   const spec = omit(mapAt(template, 'spec'), 'nodeSelector', 'tolerations', 'schedulingGates', 'affinity');
   const affinity = omit(mapAt(template, 'spec', 'affinity'), 'nodeAffinity');
-  return { spec: { template: { ...template, spec: isEmpty(affinity) ? spec : { ...spec, affinity } } } };
+  return { ...template, spec: isEmpty(affinity) ? spec : { ...spec, affinity } };
 }
 
 /** The fields that an update may not change, by kind. Rules that need more than equality are with their kind. */
@@ -64,7 +84,10 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
             ? volume
             : without(volume, 'spec.csi.controllerExpandSecretRef'),
       },
-      onceSet('spec.nodeAffinity'),
+      {
+        field: 'spec.nodeAffinity',
+        when: (live, _volume, gates) => !gates.MutablePVNodeAffinity && !!at(live, 'spec', 'nodeAffinity'),
+      },
     ],
     PersistentVolumeClaim: [
       {
@@ -77,7 +100,10 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     ],
     Pod: [
       { field: 'spec', except: [], fixedPart: fixedPartOfPod },
-      { ...onceSet('status.qosClass'), versions: [32, Infinity] },
+      {
+        field: 'status.qosClass',
+        when: (live, _pod, gates) => gates.ImmutableQosClass && !!at(live, 'status', 'qosClass'),
+      },
     ],
     ResourceQuota: [
       {
@@ -104,7 +130,7 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
           'persistentVolumeClaimRetentionPolicy',
         ],
       },
-      ...before(33, 'spec.revisionHistoryLimit'),
+      ...until('MutableStatefulSetHistoryLimit', 'spec.revisionHistoryLimit'),
     ],
     'Job.batch': [
       ...fields('spec.selector', 'spec.completionMode', 'spec.podFailurePolicy', 'spec.backoffLimitPerIndex'),
@@ -154,14 +180,17 @@ export const IMMUTABLE: ReadonlyMap<string, readonly Immutable[]> = new Map(
     'ClusterRoleBinding.rbac.authorization.k8s.io': ROLE_REF,
     'ResourceClaim.resource.k8s.io': [
       ...SPEC,
-      { field: 'status.allocation', when: (...sides) => sides.every((one) => at(one, 'status', 'allocation')) },
+      {
+        field: 'status.allocation',
+        when: (live, claim) => [live, claim].every((one) => at(one, 'status', 'allocation')),
+      },
     ],
     'ResourceClaimTemplate.resource.k8s.io': SPEC,
     'ResourceSlice.resource.k8s.io': fields('spec.driver', 'spec.nodeName', 'spec.pool.name'),
     'PriorityClass.scheduling.k8s.io': fields('value', 'preemptionPolicy'),
     'CSIDriver.storage.k8s.io': [
       ...fields('spec.attachRequired', 'spec.volumeLifecycleModes'),
-      ...before(30, 'spec.fsGroupPolicy', 'spec.podInfoOnMount'),
+      ...until('MutableCSIDriverSpec', 'spec.fsGroupPolicy', 'spec.podInfoOnMount'),
     ],
     'CSIStorageCapacity.storage.k8s.io': fields('nodeTopology', 'storageClassName'),
     'StorageClass.storage.k8s.io': fields('provisioner', 'parameters', 'reclaimPolicy', 'volumeBindingMode').map(

@@ -17,11 +17,10 @@ const RESPELLED =
 
 /** The fields that an update changes and may not. `sent` is the object before it was decoded. */
 export function immutableChanges(object: JsonMap, sent: JsonMap, live: JsonMap, resource: Resource): Problem[] {
-  const holds = ({ when, versions: [since, until] = [0, Infinity] }: Immutable): boolean =>
-    resource.minor >= since && resource.minor < until && (when?.(live, object) ?? true);
+  const holds = ({ when }: Immutable): boolean => when?.(live, object, resource.gates) ?? true;
   const rules = IMMUTABLE.get(groupKind(resource))?.filter(holds) ?? [];
   return rules.flatMap(({ field, except, asSent, fixedPart = (one) => one }) => {
-    const [before, after] = [fixedPart(live, live), fixedPart(object, live)];
+    const [before, after] = [fixedPart(live, live, resource.gates), fixedPart(object, live, resource.gates)];
     const path = field.split('.');
     const keys = except && Object.keys(omit({ ...mapAt(before, ...path), ...mapAt(after, ...path) }, ...except));
     const typeAt = (one: readonly string[]): Type | undefined => one.reduce<Type | undefined>(typeUnder, resource.type);

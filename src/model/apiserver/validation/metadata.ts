@@ -63,8 +63,9 @@ const NAMES: ReadonlyMap<string, Format> = new Map([
   ].map((kind) => [kind, PATH_SEGMENT] as const),
 ]);
 
-const checkName: Rule = ({ name, generateName }, { root, unmodelled, fault }) => {
-  const { test, wanted } = unmodelled ? PATH_SEGMENT : (NAMES.get(groupKind(identityOf(root))) ?? DNS_NAME);
+const checkName: Rule = ({ name, generateName }, { root, unmodelled, gates, fault }) => {
+  const usual = unmodelled ? PATH_SEGMENT : (NAMES.get(groupKind(identityOf(root))) ?? DNS_NAME);
+  const { test, wanted } = usual === SERVICE_NAME && gates.RelaxedServiceNameValidation ? DNS_LABEL : usual;
   if (!name && !generateName) fault('REQUIRED', ['name'], 'is required');
   if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
 };

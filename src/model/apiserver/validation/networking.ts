@@ -11,6 +11,7 @@ import {
   PORT_NAME,
   QUALIFIED_NAME,
   SERVICE_NAME,
+  whyAmbiguous,
 } from './formats.ts';
 import { labels } from './metadata.ts';
 import {
@@ -20,6 +21,7 @@ import {
   atLeastOne,
   atMostOne,
   between,
+  enabled,
   exactlyOne,
   forbidden,
   has,
@@ -32,8 +34,10 @@ import {
   oneOf,
   only,
   port,
+  relaxedBy,
   required,
   text,
+  unambiguous,
   unique,
   when,
 } from './rules.ts';
@@ -57,6 +61,16 @@ const namedIfSeveral: Rule = (struct, { fault }) => {
   }
 };
 
+/** The annotation counts only where the field is not set. */
+const unambiguousSourceRanges: Rule = (service, { fault }) => {
+  if (at(service, 'spec', 'loadBalancerSourceRanges')) return;
+  const path = ['metadata', 'annotations', SOURCE_RANGES];
+  for (const value of stringAt(service, ...path).split(',')) {
+    const why = whyAmbiguous(value);
+    if (why) fault('INVALID_VALUE', path, `has a range that ${why}`, { value: value.trim() });
+  }
+};
+
 export const SERVICE_RULES: GroupRules = {
   Service: [
     invalid(
@@ -65,6 +79,7 @@ export const SERVICE_RULES: GroupRules = {
       (service) =>
         at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
     ),
+    when(enabled('StrictIPCIDRValidation'), unambiguousSourceRanges),
   ],
   ServiceSpec: [
     when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
@@ -85,7 +100,12 @@ export const SERVICE_RULES: GroupRules = {
       invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
     ),
     text('externalIPs', IP),
-    oneOf('trafficDistribution', 'PreferClose', 'PreferSameZone', 'PreferSameNode'),
+    ...['clusterIP', 'externalIPs', 'loadBalancerSourceRanges'].map((key) => unambiguous(key)),
+    when(
+      enabled('PreferSameTrafficDistribution'),
+      oneOf('trafficDistribution', 'PreferClose', 'PreferSameZone', 'PreferSameNode'),
+    ),
+    when(not(enabled('PreferSameTrafficDistribution')), oneOf('trafficDistribution', 'PreferClose')),
     text('loadBalancerSourceRanges', CIDR),
     text('loadBalancerClass', QUALIFIED_NAME),
     between('sessionAffinityConfig.clientIP.timeoutSeconds', 1, 86_400),
@@ -112,7 +132,7 @@ export const SERVICE_RULES: GroupRules = {
     ),
   ],
   EndpointSubset: [atLeastOne('addresses', 'notReadyAddresses'), namedIfSeveral],
-  EndpointAddress: [named('ip', IP), text('hostname', DNS_LABEL), text('nodeName', DNS_NAME)],
+  EndpointAddress: [named('ip', IP), unambiguous('ip'), text('hostname', DNS_LABEL), text('nodeName', DNS_NAME)],
   EndpointPort: [port('port'), text('name', DNS_LABEL)],
 };
 
@@ -149,7 +169,7 @@ export const NETWORKING_RULES: GroupRules = {
     ),
   ],
   IngressBackend: [exactlyOne('service', 'resource')],
-  IngressServiceBackend: [named('name', SERVICE_NAME)],
+  IngressServiceBackend: [required('name'), relaxedBy('RelaxedServiceNameValidation', 'name', SERVICE_NAME, DNS_LABEL)],
   ServiceBackendPort: [exactlyOne('name', 'number'), text('name', PORT_NAME), between('number', 1, 65_535)],
   IngressClassSpec: [named('controller', DOMAIN_PATH)],
   IngressClassParametersReference: [
@@ -176,7 +196,7 @@ export const NETWORKING_RULES: GroupRules = {
     atMostOne('ipBlock', 'podSelector'),
     atMostOne('ipBlock', 'namespaceSelector'),
   ],
-  IPBlock: [named('cidr', CIDR), text('except', CIDR)],
+  IPBlock: [named('cidr', CIDR), text('except', CIDR), unambiguous('cidr'), unambiguous('except')],
   IPAddressSpec: [required('parentRef.resource', 'parentRef.name')],
   ServiceCIDRSpec: [named('cidrs', CIDR)],
 };

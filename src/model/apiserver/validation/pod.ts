@@ -3,13 +3,25 @@ import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../obje
 import { amountOf } from '../decode/scalars.ts';
 import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
 import { ID_RANGE, amounts } from './container.ts';
-import { DNS_LABEL, DNS_NAME, IP, LABEL_VALUE, QUALIFIED_NAME, TRIMMED } from './formats.ts';
+import {
+  type Format,
+  DNS_LABEL,
+  DNS_NAME,
+  IP,
+  LABEL_VALUE,
+  QUALIFIED_NAME,
+  RELAXED_SEARCH_DOMAIN,
+  SEARCH_DOMAIN,
+  TRIMMED,
+  format,
+} from './formats.ts';
 import { labels } from './metadata.ts';
 import {
   type GroupRules,
   type Rule,
   type Scope,
   between,
+  enabled,
   exactlyOne,
   forbidden,
   has,
@@ -21,8 +33,10 @@ import {
   not,
   oneOf,
   only,
+  relaxedBy,
   required,
   text,
+  unambiguous,
   unique,
   when,
   within,
@@ -132,6 +146,34 @@ const imagesTrimmed: Rule = (spec, { fault }) => {
   }
 };
 
+const envFilesInEmptyDirs: Rule = (spec, { fault }) => {
+  for (const [container, path] of containersOf(spec)) {
+    listAt(container, 'env').forEach((variable, index) => {
+      const keys = ['valueFrom', 'fileKeyRef', 'volumeName'];
+      const name = at(variable, ...keys);
+      if (name && !listAt(spec, 'volumes').some((volume) => at(volume, 'name') === name && at(volume, 'emptyDir')))
+        fault('NOT_FOUND', [...path, 'env', index, ...keys], 'names no emptyDir volume of the pod');
+    });
+  }
+};
+
+const stopSignalsFitSystem: Rule = (spec, { fault }) => {
+  const system = at(spec, 'os', 'name');
+  for (const [container, path] of containersOf(spec)) {
+    const signal = at(container, 'lifecycle', 'stopSignal');
+    if (!signal) continue;
+    if (!system)
+      fault('FORBIDDEN_FIELD', [...path, 'lifecycle', 'stopSignal'], "cannot be set without the pod's os.name");
+    else if (system === 'windows' && signal !== 'SIGKILL' && signal !== 'SIGTERM')
+      fault('INVALID_VALUE', [...path, 'lifecycle', 'stopSignal'], 'must be SIGKILL or SIGTERM on Windows');
+  }
+};
+
+const HOSTNAME: Format = {
+  test: (name) => name.length <= 64 && DNS_NAME.test(name),
+  wanted: 'a lower-case host name of at most 64 characters',
+};
+const INTEGER = format(/^(?:0|-?[1-9]\d*)$/, 20, 'a whole number without leading zeros');
 const WEIGHT = [between('weight', 1, 100)];
 
 export const POD_RULES: GroupRules = {
@@ -147,6 +189,8 @@ export const POD_RULES: GroupRules = {
     coversContainers,
     capsContainers,
     sleepsWithinGrace,
+    envFilesInEmptyDirs,
+    stopSignalsFitSystem,
     labels('nodeSelector'),
     amounts('overhead'),
     forbidden('resources.claims', 'for a whole pod'),
@@ -162,7 +206,18 @@ export const POD_RULES: GroupRules = {
     invalid(
       'hostUsers',
       "cannot be false in a pod that shares the host's network, PIDs or IPC",
-      (spec) => spec['hostUsers'] === false && (spec['hostNetwork'] || spec['hostPID'] || spec['hostIPC']),
+      (spec, { gates }) =>
+        spec['hostUsers'] === false &&
+        ((spec['hostNetwork'] && !gates.UserNamespacesHostNetworkSupport) || spec['hostPID'] || spec['hostIPC']),
+    ),
+    when(
+      has('hostnameOverride'),
+      text('hostnameOverride', HOSTNAME),
+      invalid(
+        'hostnameOverride',
+        'cannot be set beside hostNetwork or setHostnameAsFQDN',
+        (spec) => spec['hostNetwork'] || spec['setHostnameAsFQDN'],
+      ),
     ),
     when(
       isPod,
@@ -177,25 +232,32 @@ export const POD_RULES: GroupRules = {
   ],
   PodSecurityContext: ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups']
     .map((key) => between(key, ...ID_RANGE))
-    .concat(unique('sysctls', 'name')),
+    .concat(
+      unique('sysctls', 'name'),
+      when(enabled('SELinuxMount'), oneOf('seLinuxChangePolicy', 'Recursive', 'MountOption')),
+      when(not(enabled('SELinuxMount')), oneOf('seLinuxChangePolicy', 'Recursive')),
+    ),
   Sysctl: [required('name')],
   PodOS: [required('name'), oneOf('name', 'linux', 'windows')],
-  PodDNSConfig: [text('nameservers', IP), maxItems('nameservers', 3)],
+  PodDNSConfig: [
+    text('nameservers', IP),
+    unambiguous('nameservers'),
+    maxItems('nameservers', 3),
+    relaxedBy('RelaxedDNSSearchValidation', 'searches', SEARCH_DOMAIN, RELAXED_SEARCH_DOMAIN),
+  ],
   PodDNSConfigOption: [required('name')],
-  HostAlias: [named('ip', IP), text('hostnames', DNS_NAME)],
+  HostAlias: [named('ip', IP), unambiguous('ip'), text('hostnames', DNS_NAME)],
   PodReadinessGate: [named('conditionType', QUALIFIED_NAME)],
   PodSchedulingGate: [named('name', QUALIFIED_NAME)],
   PodResourceClaim: [
     named('name', DNS_LABEL),
-    when((_claim, { minor }) => minor > 30, exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
+    when(enabled('PodResourceClaimNameValidation'), exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
   ],
   Toleration: [
     text('key', QUALIFIED_NAME),
-    when(
-      not(is('operator', 'Exists')),
-      invalid('operator', 'must be Exists when there is no key', not(has('key'))),
-      text('value', LABEL_VALUE),
-    ),
+    when(not(is('operator', 'Exists')), invalid('operator', 'must be Exists when there is no key', not(has('key')))),
+    when(not(is('operator', 'Exists', 'Gt', 'Lt')), text('value', LABEL_VALUE)),
+    when(is('operator', 'Gt', 'Lt'), named('value', INTEGER)),
     when(is('operator', 'Exists'), forbidden('value', 'when the operator is Exists')),
     when(not(is('effect', 'NoExecute')), forbidden('tolerationSeconds', 'unless the effect is NoExecute')),
   ],

@@ -3,23 +3,30 @@
 import type { Code } from '../../errors/codes.ts';
 import type { Path } from '../../fields/path.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, stringAt } from '../../object/value.ts';
+import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
-import { type Format, PORT_NAME } from './formats.ts';
+import { type Format, PORT_NAME, whyAmbiguous } from './formats.ts';
 
 export interface Scope {
-  /** The whole object. Within a pod's spec, read only its kind and its claims' names: the verdict is kept by those. */
+  /** The whole object. */
   readonly root: JsonMap;
   /** Where the struct is in it. */
   readonly path: Path;
   readonly creating: boolean;
-  /** The 34 of Kubernetes 1.34. */
-  readonly minor: number;
-  /** Whether the server is of a later version than that. */
+  readonly gates: Gates;
+  /** Whether the server is of a later version than the model. */
   readonly newer: boolean;
   /** Whether the server's checks on this kind are unknown. Only its metadata is looked at then. */
   readonly unmodelled: boolean;
-  /** Reports a problem at a path below the struct. For a value that is not listed, `choices` are those that are. */
-  readonly fault: (code: Code, below: Path, message: string, choices?: readonly Json[]) => void;
+  /** Reports a problem at a path below the struct. */
+  readonly fault: (code: Code, below: Path, message: string, details?: Details) => void;
+}
+
+export interface Details {
+  /** For a value that is not in its field's list: the values that are. */
+  readonly choices?: readonly Json[];
+  /** For a value that an update may keep wherever it moves, and may not replace with another invalid one. */
+  readonly value?: string;
 }
 
 export type Rule = (struct: JsonMap, scope: Scope) => void;
@@ -112,6 +119,11 @@ export const within =
   (kind: string): Test =>
   (_struct, { root }) =>
     root['kind'] === kind;
+/** Whether the server has this feature gate on. */
+export const enabled =
+  (gate: GateName): Test =>
+  (_struct, { gates }) =>
+    gates[gate];
 export const isNew: Test = (_struct, { creating }) => creating;
 
 export function text(field: string, form: Format): Rule {
@@ -119,6 +131,25 @@ export function text(field: string, form: Format): Rule {
     field,
     (value) => typeof value === 'string' && !form.test(value),
     (path, { fault }, value) => fault(codeFor(form, stringAt(value)), path, `must be ${form.wanted}`),
+  );
+}
+
+/** A string of one format while a gate is off, and of a wider one while it is on. */
+export function relaxedBy(gate: GateName, field: string, strict: Format, relaxed: Format): Rule {
+  const [off, on] = [text(field, strict), text(field, relaxed)];
+  return (struct, scope) => (scope.gates[gate] ? on : off)(struct, scope);
+}
+
+/** An IP address or a CIDR that all programs read alike, where the server asks for that. */
+export function unambiguous(field: string): Rule {
+  return when(
+    enabled('StrictIPCIDRValidation'),
+    each(
+      field,
+      (value) => !!whyAmbiguous(stringAt(value)),
+      (path, { fault }, value) =>
+        fault('INVALID_VALUE', path, whyAmbiguous(stringAt(value)) ?? '', { value: stringAt(value) }),
+    ),
   );
 }
 
@@ -131,7 +162,7 @@ function among(field: string, values: readonly string[], code: Code): Rule {
   return each(
     field,
     (value) => !values.includes(stringAt(value)),
-    (path, { fault }) => fault(code, path, `must be ${values.join(' or ')}`, values),
+    (path, { fault }) => fault(code, path, `must be ${values.join(' or ')}`, { choices: values }),
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Problem } from '../../merge/conform.ts';
 import { type JsonMap, isMap, stringAt } from '../../object/value.ts';
 import { isCrd } from '../../schema/crd.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
@@ -61,10 +62,14 @@ export function checkValues(object: JsonMap, context: Context): Verdict {
   const find = (one: JsonMap): Finding[] => findProblems(one, context);
   const found = subresource === 'status' ? [] : withoutConsequences(object, find);
   if (!found.length) return custom;
-  const keyed = (findings: readonly Finding[], root: JsonMap): Problem[] =>
-    findings.map(({ code, path, message }) => ({ code, path: keyedPath(path, root, resource.type), message }));
-  const old = new Set(live && keyed(find(live), live).map(idOf));
-  const fresh = keyed(found, object).filter((problem) => !old.has(idOf(problem)));
+  const keyed = ({ code, path, message }: Finding, root: JsonMap): Problem => ({
+    code,
+    path: keyedPath(path, root, resource.type),
+    message,
+  });
+  const identify = (finding: Finding, root: JsonMap): string => finding.value ?? idOf(keyed(finding, root));
+  const old = new Set(live && find(live).map((one) => identify(one, live)));
+  const fresh = found.filter((one) => !old.has(identify(one, object))).map((one) => keyed(one, object));
   const doubt = `in Kubernetes 1.${resource.minor}; it is kept as written, but the server refuses it unless ${catalog.kubeVersion} has it, with any feature gate on`;
   return {
     problems: [...fresh.filter(({ code }) => code !== UNLISTED), ...custom.problems],
@@ -78,26 +83,26 @@ export function checkValues(object: JsonMap, context: Context): Verdict {
 
 function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
   const problems: Finding[] = [];
-  const [{ minor, unmodelled = false }, { newer }] = [resource, catalog];
+  const [{ gates, unmodelled = false }, { newer }] = [resource, catalog];
   const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
   // The struct in hand. The walk also keeps one path, and changes it as it goes.
   let [current, currentType] = [root, resource.type];
   let scope: Scope | undefined;
-  const fault: Scope['fault'] = (code, below, message, choices) => {
+  const fault: Scope['fault'] = (code, below, message, details) => {
     if (newer && code === 'REQUIRED' && !below.length && mayHaveNewChoice(current, currentType)) return;
     const key = stringAt(below[0]);
     const field = currentType.definition.properties?.[key];
-    const isFinal = code === UNLISTED && !mayBeNew(current[key], field, choices ?? [], catalog);
+    const isFinal = code === UNLISTED && !mayBeNew(current[key], field, details?.choices ?? [], catalog);
     problems.push({
       code: isFinal ? 'INVALID_VALUE' : code,
       path: [...(scope?.path ?? []), ...below],
       message,
-      choices,
+      ...details,
     });
   };
   forEachStruct(root, resource.type, (struct, name, type, path) => {
-    if (isUnchecked(struct, name, path, object, minor)) return false;
-    scope ??= { root, path, creating: !live, minor, newer, unmodelled, fault };
+    if (isUnchecked(struct, name, path, object, gates)) return false;
+    scope ??= { root, path, creating: !live, gates, newer, unmodelled, fault };
     current = struct;
     currentType = type;
     for (const rule of rulesOf(name, type)) rule(struct, scope);
@@ -112,14 +117,14 @@ function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
 }
 
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
-function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, minor: number): boolean {
+function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, gates: Gates): boolean {
   if (path[path.length - 1] === 'status') return true;
   // A CRD's schemas are judged by `checkDefinition`.
   if (name === 'apiextensions.v1.CustomResourceValidation') return true;
   if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
   if (root['kind'] !== 'StatefulSet') return false;
-  // Before 1.34 a StatefulSet's templates were checked only when its pods were made.
-  if (minor < 34) return path[1] === 'volumeClaimTemplates' || name === 'core.v1.PodSpec';
+  // An older server checks a StatefulSet's templates only when its pods are created.
+  if (!gates.StatefulSetTemplateValidation) return path[1] === 'volumeClaimTemplates' || name === 'core.v1.PodSpec';
   return name === 'core.v1.Volume' && claimNames(root).includes(stringAt(struct, 'name'));
 }
 

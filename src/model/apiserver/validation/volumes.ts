@@ -1,18 +1,21 @@
 import { type JsonMap, isMap, listAt } from '../../object/value.ts';
-import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
+import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DOMAIN_PATH, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
 import {
   type GroupRules,
   type Rule,
+  atLeastOne,
   between,
   exactlyOne,
   forbidden,
   has,
   invalid,
   named,
+  oneOf,
   positive,
   required,
   text,
   when,
+  within,
 } from './rules.ts';
 
 const mode = (key: string): Rule => between(key, 0, 0o777);
@@ -61,6 +64,20 @@ export const VOLUME_RULES: GroupRules = {
   DownwardAPIVolumeSource: [mode('defaultMode')],
   ProjectedVolumeSource: [mode('defaultMode')],
   VolumeProjection: [oneSource()],
+  ImageVolumeSource: [when(within('Pod'), required('reference'))],
+  ClusterTrustBundleProjection: [
+    named('path', INNER_PATH),
+    exactlyOne('name', 'signerName'),
+    when(has('name'), forbidden('labelSelector', 'beside name')),
+    text('signerName', DOMAIN_PATH),
+  ],
+  PodCertificateProjection: [
+    named('signerName', DOMAIN_PATH),
+    required('keyType'),
+    oneOf('keyType', 'RSA3072', 'RSA4096', 'ECDSAP256', 'ECDSAP384', 'ECDSAP521', 'ED25519'),
+    between('maxExpirationSeconds', 3600, 91 * 86_400),
+    atLeastOne('credentialBundlePath', 'keyPath', 'certificateChainPath'),
+  ],
   ConfigMapProjection: [required('name')],
   SecretProjection: [required('name')],
   ServiceAccountTokenProjection: [named('path', INNER_PATH), between('expirationSeconds', 600, 2 ** 32)],

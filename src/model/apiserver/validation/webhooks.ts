@@ -6,7 +6,9 @@ import {
   atLeastOne,
   between,
   exactlyOne,
+  forbidden,
   invalid,
+  is,
   isNew,
   maxItems,
   named,
@@ -73,13 +75,38 @@ export const WEBHOOK_RULES: GroupRules = {
   MutatingWebhook: WEBHOOK,
   ValidatingWebhook: WEBHOOK,
   RuleWithOperations: RULE,
-  NamedRuleWithOperations: RULE,
+  NamedRuleWithOperations: [
+    ...RULE,
+    invalid(
+      'operations',
+      'cannot hold DELETE, which leaves no object to mutate',
+      (rule, { root, path }) =>
+        stringAt(root, 'kind').startsWith('Mutating') &&
+        path.at(-2) === 'resourceRules' &&
+        listAt(rule, 'operations').includes('DELETE'),
+    ),
+  ],
   MatchCondition: [named('name', QUALIFIED_NAME), required('expression')],
   ValidatingAdmissionPolicySpec: [
     ...POLICY,
     atLeastOne('validations', 'auditAnnotations'),
     unique('auditAnnotations', 'key'),
   ],
+  MutatingAdmissionPolicySpec: [...POLICY, required('mutations', 'reinvocationPolicy')],
+  Mutation: [
+    required('patchType'),
+    when(
+      is('patchType', 'JSONPatch'),
+      required('jsonPatch.expression'),
+      forbidden('applyConfiguration', 'in a JSON patch'),
+    ),
+    when(
+      is('patchType', 'ApplyConfiguration'),
+      required('applyConfiguration.expression'),
+      forbidden('jsonPatch', 'in an apply configuration'),
+    ),
+  ],
+  MutatingAdmissionPolicyBindingSpec: [named('policyName', DNS_NAME)],
   Validation: [
     required('expression'),
     text('message', format(/^\s*\S[^\n\r]*\s*$/, Infinity, 'one line that is not blank')),

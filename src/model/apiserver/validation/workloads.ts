@@ -91,10 +91,17 @@ export const APPS_RULES: GroupRules = {
   StatefulSet: [when(isNew, text('metadata.name', DNS_LABEL))],
   StatefulSetSpec: [
     ...WORKLOAD,
-    when((_spec, { minor, creating }) => creating && minor >= 33, text('serviceName', DNS_LABEL)),
+    when(
+      (_spec, { gates, creating }) => creating && gates.StatefulSetServiceNameValidation,
+      text('serviceName', DNS_LABEL),
+    ),
     notNegative('ordinals.start', 'updateStrategy.rollingUpdate.partition'),
   ],
   StatefulSetUpdateStrategy: [onlyWhenRolling],
+  RollingUpdateStatefulSetStrategy: [
+    share('maxUnavailable'),
+    invalid('maxUnavailable', 'cannot be 0', (one) => isZero(one['maxUnavailable'])),
+  ],
   StatefulSetPersistentVolumeClaimRetentionPolicy: ['whenDeleted', 'whenScaled'].map((key) =>
     oneOf(key, 'Retain', 'Delete'),
   ),

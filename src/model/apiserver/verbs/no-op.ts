@@ -37,7 +37,7 @@ export function isNoOpApply(request: Write, live: JsonMap, resource: Resource): 
   if (!own || entries.some((one) => one.apiVersion !== resource.apiVersion)) return false;
 
   const readsAs: ReadsAs = (merged, current, type) => {
-    const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.minor) });
+    const { object, problems } = roundTrip(withoutEntries(merged), type, { defaulters: defaultersOf(resource.gates) });
     return !problems.length && equal(object, withoutEntries(current)) && !hasFinerTime(merged, current, type);
   };
   const verdict = compareWithOwned(claimableOf(sent), live, mapAt(own.fieldsV1), resource.type, readsAs);

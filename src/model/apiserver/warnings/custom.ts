@@ -1,5 +1,6 @@
 // Warnings for CRDs and custom resources.
 import { type Json, at, equal, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { gatesOf } from '../../schema/feature-gates.ts';
 import { isKnownFormat } from '../../schema/string-formats.ts';
 import type { Warner } from './shared.ts';
 
@@ -28,7 +29,7 @@ function unknownFormats(crd: Json | undefined, minor: number): string[] {
   const found = new Set<string>();
   for (const version of listAt(crd, 'spec', 'versions'))
     collectFormats(mapAt(version, 'schema', 'openAPIV3Schema'), found);
-  return [...found].filter((format) => !isKnownFormat(format, minor));
+  return [...found].filter((format) => !isKnownFormat(format, gatesOf(minor)));
 }
 
 export const definitionWarnings: Warner = ({ object, live, minor }) => {

@@ -109,6 +109,18 @@ export const KUBERNETES_LIST_FUNCTIONS: readonly Overload[] = [
   search('lastIndexOf', 'findLastIndex'),
 ];
 
+/** Whether a list has an item, or whether any other value equals it. */
+export const INCLUDES_FUNCTIONS: readonly Overload[] = [
+  method(
+    'includes',
+    [DYN, DYN],
+    BOOL,
+    (target: Value, wanted: Value) =>
+      (target instanceof CelList ? target.items : [target]).some((item) => equals(item, wanted) === true),
+    TRAVERSING,
+  ),
+];
+
 function containsAll(list: CelList, { items }: CelList): Value {
   for (const item of items) {
     const found = list.contains(item);

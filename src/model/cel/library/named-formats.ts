@@ -57,7 +57,7 @@ const plainLabel = patterned(WORD, 63, `a lowercase RFC 1123 label ${LOWER_CASE}
   '123-abc',
 ]);
 const label: Complaints = (text) =>
-  text.includes('.') && hasFormat(text, 'k8s-long-name', Infinity)
+  text.includes('.') && hasFormat(text, 'k8s-long-name')
     ? [...tooLong(text, 63), 'must not contain dots']
     : plainLabel(text);
 const serviceLabel = patterned(
@@ -90,7 +90,7 @@ function asPrefix(complaints: Complaints): Complaints {
 }
 
 function schemaFormat(name: string, complaint: string): Complaints {
-  return (text) => (hasFormat(text, name, Infinity) ? [] : [complaint]);
+  return (text) => (hasFormat(text, name) ? [] : [complaint]);
 }
 
 const FORMATS: ReadonlyMap<string, NamedFormat> = new Map([

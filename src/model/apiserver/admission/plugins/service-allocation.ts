@@ -59,7 +59,7 @@ export const allocate: Hook = on('Service', 'both', (service, context) => {
 function outOfRange(
   value: number | string,
   services: readonly JsonMap[],
-  { admission, resource }: AdmissionContext,
+  { admission, catalog }: AdmissionContext,
 ): readonly [Notice['code'], string] | undefined {
   if (typeof value === 'number') {
     const isUsual = value >= NODE_PORTS[0] && value <= NODE_PORTS[1];
@@ -70,8 +70,9 @@ function outOfRange(
           `is refused unless the server's range of node ports is wider than the default ${NODE_PORTS.join('-')}`,
         ];
   }
-  const { objects, isComplete } =
-    resource.minor >= 33 ? admission.lookup(SERVICE_CIDR) : { objects: [], isComplete: false };
+  const { objects, isComplete } = catalog.find(SERVICE_CIDR)
+    ? admission.lookup(SERVICE_CIDR)
+    : { objects: [], isComplete: false };
   const ranges = objects.flatMap((one) => listAt(one, 'spec', 'cidrs').map((range) => stringAt(range)));
   if (isComplete && ranges.length)
     return ranges.some((range) => contains(range, value))

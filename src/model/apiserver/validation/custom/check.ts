@@ -20,8 +20,8 @@ const RULES_NOT_CHECKED: Problem = {
 };
 
 /**
- * Where a custom resource breaks its CRD's schema and rules. As on the server, an update is excused what it does not
- * change: since 1.30, and in a write to the status since 1.33.
+ * Where a custom resource breaks its CRD's schema and rules. With ratcheting, an update is excused what it does
+ * not change.
  */
 export function checkCustomResource(
   sent: JsonMap,
@@ -29,13 +29,14 @@ export function checkCustomResource(
 ): Verdict {
   const {
     minor,
+    gates,
     replicasPath,
     type: { definition: schema },
   } = resource;
   const object = withSomeName(sent);
   const onlyStatus = subresource === 'status';
-  const excuses = minor >= (onlyStatus ? 33 : 30);
-  const checks = { minor, patterns: !skipsExpressions };
+  const excuses = gates.CRDValidationRatcheting && (!onlyStatus || gates.CRDStatusRatcheting);
+  const checks = { minor, gates, patterns: !skipsExpressions };
   const old = excuses ? live : undefined;
   const status = schemaUnder(schema, 'status');
   const faults = !onlyStatus

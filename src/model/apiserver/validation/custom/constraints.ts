@@ -1,12 +1,11 @@
 import { formatJson } from '../../../object/json-text.ts';
 import { type Json, equal, isList, isMap, own, typeName } from '../../../object/value.ts';
 import type { Definition } from '../../../schema/openapi.ts';
-import { hasFormat } from '../../../schema/string-formats.ts';
+import type { Release } from '../../../schema/resource.ts';
+import { hasFormat, isKnownFormat } from '../../../schema/string-formats.ts';
 import { engines } from './engines.ts';
 
-export interface Checks {
-  /** The 34 of Kubernetes 1.34. */
-  readonly minor: number;
+export interface Checks extends Release {
   /** Whether patterns are matched, for which RE2 must be loaded. */
   readonly patterns: boolean;
 }
@@ -49,7 +48,7 @@ export function* brokenConstraints(value: Json, schema: Definition, checks: Chec
   if (schema.enum?.length && (value === null || !schema.enum.some((one) => equal(one, value))))
     yield { message: `must be one of ${schema.enum.map((one) => formatJson(one)).join(', ')}`, stopsRules: true };
   if (typeof value === 'string') yield* ofString(value, schema, checks);
-  else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(value, schema);
+  else if (typeof value === 'number' || typeof value === 'bigint') yield* ofNumber(value, schema, checks);
   else if (isList(value)) yield* ofSize(value.length, schema.minItems, schema.maxItems, 'items');
   else if (isMap(value)) yield* ofSize(Object.keys(value).length, schema.minProperties, schema.maxProperties, 'keys');
 
@@ -92,7 +91,9 @@ function* ofSize(size: number, least: number | undefined, most: number | undefin
   if (size > (most ?? Infinity)) yield { message: `must have at most ${most} ${unit}`, stopsRules: true };
 }
 
-function* ofNumber(value: number | bigint, schema: Definition): Generator<Broken> {
+function* ofNumber(value: number | bigint, schema: Definition, { gates }: Checks): Generator<Broken> {
+  if (gates.CRDNumberFormats && !fitsFormat(value, schema))
+    yield { message: `must fit in the format ${schema.format}` };
   const { minimum = -Infinity, maximum = Infinity, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
   const whole = isWhole(value);
   // The server holds a bound as a float, and cuts off its fraction to compare it with a whole number.
@@ -109,6 +110,11 @@ function* ofNumber(value: number | bigint, schema: Definition): Generator<Broken
     yield { message: `must be a multiple of ${multipleOf}` };
 }
 
+function fitsFormat(value: number | bigint, { type, format }: Definition): boolean {
+  if (type === 'integer' && format === 'int32') return value >= -(2 ** 31) && value < 2 ** 31;
+  return type !== 'number' || format !== 'float' || Number.isFinite(Math.fround(Number(value)));
+}
+
 const isNearlyWhole = (value: number): boolean => Math.abs(value - Math.round(value)) <= 2e-9 * Math.abs(value);
 
 function* ofString(
@@ -117,7 +123,7 @@ function* ofString(
   checks: Checks,
 ): Generator<Broken> {
   if (minLength || maxLength !== undefined) yield* ofSize(Array.from(value).length, minLength, maxLength, 'characters');
-  if (format && !hasFormat(value, format, checks.minor))
+  if (format && isKnownFormat(format, checks.gates) && !hasFormat(value, format))
     yield { message: `must have the format ${format}`, stopsRules: true };
   const regex = pattern && checks.patterns && engines().compileRegex(pattern);
   // The server refuses a CRD whose pattern does not compile, which is said where the CRD is judged.

@@ -19,9 +19,9 @@ const schemaOf = (version: Json | undefined): Json | undefined => at(version, ..
 /** The problems of a decoded CRD. A schema that the live CRD already has for that version is not judged again. */
 export function checkDefinition(
   crd: JsonMap,
-  { resource: { minor }, catalog, live, skipsExpressions }: Context,
+  { resource: { minor, gates }, catalog, live, skipsExpressions }: Context,
 ): Verdict {
-  const checks = { minor, patterns: !skipsExpressions };
+  const checks = { minor, gates, patterns: !skipsExpressions };
   const liveSchemas = versionsOf(live).map(schemaOf).filter(isMap);
   const shapeProblems = (schema: JsonMap, path: Path): SchemaProblem[] => {
     const found = structureProblems(schema, path, checks.patterns);
@@ -63,7 +63,7 @@ export function checkDefinition(
   return {
     problems: [
       ...problems.filter(({ code }) => code !== UNKNOWN_FUNCTION),
-      ...(live && minor >= 31 ? caBundleProblems(crd, live) : []),
+      ...(live && gates.CRDCABundleValidation ? caBundleProblems(crd, live) : []),
     ],
     warnings: [],
     caveats: problems
