@@ -9,7 +9,7 @@ import { benchHtml } from './html.ts';
 import { benchLimits } from './limits.ts';
 import { benchDiff, benchRules, benchStartUp, benchStream } from './offline.ts';
 import { benchPlanLive } from './plan-live.ts';
-import { benchRender } from './repository.ts';
+import { benchRender, benchReview } from './repository.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
 
 const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
@@ -24,6 +24,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   helm: benchHelmStatus,
   html: benchHtml,
   render: benchRender,
+  review: benchReview,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -1,4 +1,5 @@
-import { rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { condaBin } from '../test/support/binaries.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
@@ -33,4 +34,36 @@ export async function benchRender(scratch: string): Promise<void> {
       3,
     ),
   );
+}
+
+/** Reviews an edit of one file in a clone of the same repository. Each run has a new edit, so only the base is cached. */
+export async function benchReview(scratch: string): Promise<void> {
+  const given = process.env['FIELDWISE_HOME_OPS'];
+  if (!given) return console.log('\nreview: skipped. Set FIELDWISE_HOME_OPS to a checkout of onedr0p/home-ops.');
+  const top = join(scratch, 'home-ops');
+  execFileSync('git', ['clone', '--quiet', '--shared', resolve(given), top]);
+  const PATH = [await condaBin('kustomize=5.8.1'), process.env['PATH']].join(delimiter);
+  const file = join(top, 'kubernetes/apps/default/home-assistant/app/externalsecret.yaml');
+  const original = readFileSync(file, 'utf8');
+  let edits = 0;
+  const edit = (): void =>
+    writeFileSync(file, original.replace('\nmetadata:\n', `$&  labels: { edit: "${++edits}" }\n`));
+  const [cold, warm] = [join(scratch, 'review-cold'), join(scratch, 'review-warm')];
+  const commands: Command[] = [
+    {
+      name: 'review, base cached',
+      words: built('cli', 'review', join(top, ENTRY), '--offline', '--base', 'HEAD'),
+      env: { PATH, XDG_CACHE_HOME: warm },
+      before: edit,
+      exits: [1],
+    },
+    {
+      name: 'render, empty cache',
+      words: built('cli', 'render', join(top, ENTRY), '--offline', '--skip-charts'),
+      env: { PATH, XDG_CACHE_HOME: cold },
+      before: () => rmSync(cold, { recursive: true, force: true }),
+      exits: [0],
+    },
+  ];
+  printFigures('review of a one-file change to home-ops', sideBySide(commands, 3));
 }

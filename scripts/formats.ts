@@ -46,4 +46,5 @@ export type HelmPlanReport = Omit<Plan, 'leftBehind'> &
 export type { HelmStatus } from '../src/workflows/helm/result.ts';
 export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/workflows/redact/ownership.ts';
 export type { PlanReport } from '../src/workflows/redact/plan.ts';
+export type { ReviewReport } from '../src/workflows/redact/review.ts';
 export type { Diff } from '../src/workflows/diff/diff.ts';

@@ -9,6 +9,7 @@ import { settableFlags } from '../src/cli/project-defaults.ts';
 
 const TYPES = {
   plan: 'PlanReport',
+  review: 'ReviewReport',
   diff: 'Diff',
   blame: 'BlameReport',
   why: 'WhyReport',

@@ -14,7 +14,7 @@ interface ClientChoice {
   readonly serverSide?: boolean;
 }
 
-function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Applier {
+export function chooseClient({ client, fieldManager, forceConflicts = false, serverSide }: ClientChoice): Applier {
   if (serverSide !== false)
     return (client === 'api' ? apiClient : kubectlServerSide)(fieldManager ?? 'kubectl', forceConflicts);
   if (client === 'api' || forceConflicts) {

@@ -15,6 +15,7 @@ import { addMigrate } from './commands/migrate.ts';
 import { addPlan } from './commands/plan.ts';
 import { addPlayground } from './commands/playground.ts';
 import { addRender } from './commands/render.ts';
+import { addReview } from './commands/review.ts';
 import { addRewrite } from './commands/rewrite.ts';
 import { addSnapshot } from './commands/snapshot.ts';
 import { addTakeover } from './commands/takeover.ts';
@@ -26,7 +27,7 @@ import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts'
 import packageJson from '../../package.json' with { type: 'json' };
 
 const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finish) => void)[]>> = {
-  'See what will change:': [addDiff, addPlan, addHelm, addSnapshot],
+  'See what will change:': [addDiff, addPlan, addReview, addHelm, addSnapshot],
   'See who owns a field:': [addBlame, addWhy, addExtract, addAudit],
   'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
   'Transform manifests:': [addRender, addDefaults, addRewrite, addConfig],

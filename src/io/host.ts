@@ -41,8 +41,8 @@ export function nodeHost(flags: ClusterFlags & { readonly namespace?: string }, 
       (await import('./programs/render-source.ts')).renderSources(paths, options),
     async withRepository(paths, options, task) {
       const { withRepository } = await import('./programs/repository.ts');
-      const onProgress = (done: number, started: number): void =>
-        messages.onProgress?.('rendering apps', done, started);
+      const onProgress = (done: number, started: number, task = 'rendering apps'): void =>
+        messages.onProgress?.(task, done, started);
       return withRepository(paths, options, (opened) => task({ ...opened, onProgress }));
     },
     async runner(program) {

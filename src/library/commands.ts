@@ -11,6 +11,7 @@ import { runPlan } from '../workflows/plan/run.ts';
 import type { BlameReport as Blame } from '../workflows/redact/ownership.ts';
 import type { PlanReport as Plan } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
+import type { ReviewReport } from '../workflows/redact/review.ts';
 import type { Source } from '../workflows/sources.ts';
 import { type Input, checkChoice, sourcesOf } from './input.ts';
 
@@ -107,7 +108,7 @@ export async function blame(objects: Input, options: LiveOptions = {}): Promise<
 
 /** A report as the command line prints it with `-o`, without colour. */
 export function render(
-  report: DiffReport | PlanReport | BlameReport,
+  report: DiffReport | PlanReport | BlameReport | Redacted<ReviewReport>,
   format: Format = 'text',
   { maxLength }: RenderOptions = {},
 ): string {
@@ -121,6 +122,6 @@ function commonSources({ crds, rules }: CommonOptions & FilterOptions): Record<'
   return { crds: sourcesOf(crds, 'crds'), rules: sourcesOf(rules, 'rules') };
 }
 
-function isCluster(live: unknown): live is Cluster {
+export function isCluster(live: unknown): live is Cluster {
   return typeof live === 'object' && live !== null && CONNECTION in live;
 }

@@ -2,10 +2,16 @@
 import { connect as connectClient } from '../io/cluster/client.ts';
 import { connectionOf } from '../io/cluster/state.ts';
 import { nodeHost } from '../io/host.ts';
+import type { AdmissionOptions } from '../model/apiserver/admission/settings.ts';
 import { formatYaml } from '../model/yaml/write.ts';
+import type { Redacted } from '../workflows/redact/redacted.ts';
+import type { ReviewReport as Review } from '../workflows/redact/review.ts';
+import type { RepositoryOptions } from '../workflows/repository/host.ts';
+import type { RevisionOptions } from '../workflows/review/revisions.ts';
+import { runReview } from '../workflows/review/run.ts';
 import { loadManifests, loadTexts, needsRendering } from '../workflows/sources.ts';
-import { type Cluster, CONNECTION } from './commands.ts';
-import type { SourceText } from './input.ts';
+import { type Cluster, type LiveOptions, CONNECTION, isCluster } from './commands.ts';
+import { type Input, type SourceText, sourcesOf } from './input.ts';
 
 export * from './index.ts';
 
@@ -31,6 +37,30 @@ export async function readFiles(...paths: readonly string[]): Promise<SourceText
         texts.push({ file: source.file, text: '\n'.repeat(source.line - 1) + formatYaml(object) });
   }
   return texts;
+}
+
+/** What `review -o json` prints. */
+export type ReviewReport = Redacted<Review>;
+
+/** Each option is the command line flag of the same name. */
+export interface ReviewOptions extends LiveOptions, RepositoryOptions, RevisionOptions, AdmissionOptions {
+  readonly app?: readonly string[];
+  /** Saved objects, a snapshot, or a cluster. Without it, a model cluster holds the base. */
+  readonly live?: Input | Cluster;
+}
+
+/** What a change does to each app of the repository that holds the paths, or the current folder. */
+export async function review(
+  paths: readonly string[] = [],
+  { live, crds, ...options }: ReviewOptions = {},
+): Promise<ReviewReport> {
+  const asksCluster = isCluster(live);
+  const host = {
+    ...nodeHost({}, { warn() {} }),
+    ...(asksCluster && { cluster: { connect: async () => live[CONNECTION] } }),
+  };
+  const saved = asksCluster || live === undefined ? undefined : sourcesOf(live, 'live');
+  return (await runReview(paths, { ...options, asksCluster, live: saved, crds: sourcesOf(crds, 'crds') }, host)).report;
 }
 
 /** The cluster that kubectl would use. It dials at its first request, and needs no closing. */

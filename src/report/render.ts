@@ -7,6 +7,7 @@ import type { HelmPlanReport } from '../workflows/redact/helm.ts';
 import type { AuditReport, BlameReport, RepairReport, WhyReport } from '../workflows/redact/ownership.ts';
 import type { PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
+import type { ReviewReport } from '../workflows/redact/review.ts';
 import { renderAnnotations } from './formats/annotations.ts';
 import { renderData } from './formats/data.ts';
 import { renderHtml } from './formats/html/page.ts';
@@ -20,12 +21,22 @@ import { digestHelmPlan, renderHelmPlanText } from './kinds/helm-plan.ts';
 import { renderHelmStatusText } from './kinds/helm-status.ts';
 import { digestPlan, renderPlanText } from './kinds/plan.ts';
 import { renderRepairText } from './kinds/repair.ts';
+import { digestReview, renderReviewText } from './kinds/review.ts';
 import { renderWhyText } from './kinds/why.ts';
 import type { Digest } from './parts/digest.ts';
 import { type Paint, PLAIN } from './parts/lines.ts';
 
 export type Report = Redacted<
-  AuditReport | BlameReport | Diff | FileDiff | HelmPlanReport | HelmStatus | PlanReport | RepairReport | WhyReport
+  | AuditReport
+  | BlameReport
+  | Diff
+  | FileDiff
+  | HelmPlanReport
+  | HelmStatus
+  | PlanReport
+  | RepairReport
+  | ReviewReport
+  | WhyReport
 >;
 
 export interface Layout extends Partial<BlameView> {
@@ -48,6 +59,7 @@ const VIEWS: { readonly [R in Report as R['kind']]: Views<R> } = {
   'helm-status': { text: renderHelmStatusText },
   plan: { text: renderPlanText, digest: digestPlan },
   repair: { text: renderRepairText },
+  review: { text: renderReviewText, digest: digestReview },
   why: { text: (report, paint, { now }) => renderWhyText(report, now, paint) },
 };
 

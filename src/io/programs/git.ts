@@ -46,12 +46,12 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
     isGit ? (await git('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`)).stdout.trim() : '';
   const readBlob = blobReader(workspace, ['-C', top], env);
   const revisions = new Map<string, Promise<Tree | undefined>>();
-  const revision = (ref: string, isRepository: boolean): Promise<Tree | undefined> =>
-    once(revisions, `${isRepository} ${ref}`, async () => {
+  const revision = (ref: string, isRepository: boolean, prefix = `${ref}:`): Promise<Tree | undefined> =>
+    once(revisions, `${isRepository} ${ref} ${prefix}`, async () => {
       const commit = await commitOf(ref);
       if (!commit) return undefined;
       const listing = outputOf(await git('ls-tree', '-r', '-z', '--full-tree', commit), top);
-      const naming = (path: string): Naming => ({ name: `${ref}:${path}`, path: isRepository ? path : undefined });
+      const naming = (path: string): Naming => ({ name: prefix + path, path: isRepository ? path : undefined });
       return { root: folderOf(await leavesOf(listing, readBlob, naming)), revision: commit };
     });
   let branches: Promise<string[]> | undefined;
@@ -69,8 +69,8 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
     urls: remotes.split('\n').flatMap((line) => line.split(' ')[1] ?? []),
     defaultBranches: () => (branches ??= defaultBranches()),
     revision: (ref) => revision(ref, false),
-    async treeAt(ref) {
-      const tree = await revision(ref, true);
+    async treeAt(ref, prefix) {
+      const tree = await revision(ref, true, prefix);
       if (tree) return tree;
       throw new FieldwiseError(
         'NO_SUCH_REVISION',

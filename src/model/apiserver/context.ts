@@ -21,8 +21,6 @@ export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
   /** The plural resource names of the kinds that have no schema, by `groupKind`. */
   readonly plurals?: ReadonlyMap<string, string>;
-  /** Whether to compute each quota's status as its controller will: from its spec, with all objects counted. */
-  readonly settlesQuotas?: boolean;
   /** Skips the quota check of a pod's amounts, for a caller that counts by itself how many pods fit. */
   readonly ignoresPodAmounts?: boolean;
 }
@@ -32,6 +30,8 @@ export interface AdmissionSettings {
   readonly disabledPlugins?: readonly string[];
   /** Who sends the request, if that is known. */
   readonly user?: User;
+  /** Whether to compute each quota's status as its controller will: from its spec, with all objects counted. */
+  readonly settlesQuotas?: boolean;
 }
 
 export interface User {

@@ -13,7 +13,7 @@ const ROOM_FOR_OMISSIONS = 300;
 
 /** A report for a pull request, of at most `maxLength` characters. What matters most comes first and is cut last. */
 export function renderMarkdown(digest: Digest, maxLength: number = DEFAULT_MAX_LENGTH): string {
-  const opening = `### ${prose(digest.title)}\n\n${prose(digest.summary).slice(0, MIN_MAX_LENGTH / 2)}\n\n`;
+  const opening = `### ${prose(digest.title)}\n\n${prose(digest.summary).slice(0, MIN_MAX_LENGTH / 2)}\n\n${overviewWithin(digest.overview ?? [], maxLength / 5)}`;
   const sections = shownGroups(digest).map(
     ([{ title }, items]) => heading(title, items) + items.map((item) => headline(item) + details(item.lines)).join(''),
   );
@@ -60,6 +60,15 @@ function shownGroups(digest: Digest): ReturnType<typeof byGroup> {
 
 function heading(title: string, items: readonly Item[]): string {
   return `#### ${prose(title)} (${items.length})\n\n`;
+}
+
+/** The first lines are never folded, since they say the worst. */
+function overviewWithin(lines: readonly Line[], room: number): string {
+  const textOf = (some: readonly Line[]): string =>
+    details(some.slice(0, FOLD_AFTER_LINES)) + details(some.slice(FOLD_AFTER_LINES));
+  let text = textOf(lines);
+  for (let most = lines.length; text.length > room; most >>= 1) text = most ? textOf(tightened(lines, most)) : '';
+  return text;
 }
 
 function notesOf(lines: readonly Line[]): string {

@@ -23,6 +23,8 @@ export interface Item {
 export interface Digest {
   readonly title: string;
   readonly summary: string;
+  /** Lines that stand before the groups, such as one for each app. */
+  readonly overview?: readonly Line[];
   /** The groups, the most important first. */
   readonly groups: readonly Group[];
   readonly items: readonly Item[];

@@ -27,7 +27,7 @@ export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
   return reportPlan(input, await (await import('./sync/sync.ts')).planWithController(input, input.sync));
 }
 
-async function planWithClient(input: PlanSubject, client: Applier): Promise<Findings> {
+export async function planWithClient(input: PlanSubject, client: Applier): Promise<Findings> {
   const objects = input.manifests.map(({ object }) => object);
   const withNewCrds = await planWithCrdsOf(objects, input, client);
   // If a CRD's update is refused, its resources are checked against the live CRD, which may even have another scope.

@@ -18,7 +18,7 @@ export function redactPlan(plan: Plan, stale: readonly Staleness[], options: Red
   return redactObjects({ kind: 'plan' as const, ...plan, staleRules }, maskObject, options);
 }
 
-function maskObject(object: PlannedObject): PlannedObject {
+export function maskObject(object: PlannedObject): PlannedObject {
   const { kind, changes, result } = object;
   const credentials = (): string[] => [
     ...credentialsIn(result ?? null, [], kind),

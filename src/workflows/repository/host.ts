@@ -91,8 +91,8 @@ export interface Checkout extends Repository {
   readonly isGit: boolean;
   /** The files that a commit of everything would have: those on disk, less what git ignores. */
   readonly workingTree: () => Promise<Tree>;
-  /** Like `revision`, but it throws for a revision that the clone lacks. Its files are called `REF:PATH`. */
-  readonly treeAt: (ref: string) => Promise<Tree>;
+  /** Like `revision`, but it throws for a revision that the clone lacks. Its files are called `prefix` and their path, by default `REF:PATH`. */
+  readonly treeAt: (ref: string, prefix?: string) => Promise<Tree>;
   /** Runs git in the repository. Give it only commands that read. */
   readonly git: (...args: string[]) => Promise<{ readonly exitCode: number; readonly stdout: string }>;
   /** A path of the user's, from the top. */
@@ -113,7 +113,7 @@ export interface RepositoryOptions {
 export interface OpenRepository {
   readonly host: RenderHost;
   readonly repository: Checkout;
-  readonly onProgress?: (done: number, started: number) => void;
+  readonly onProgress?: (done: number, started: number, task?: string) => void;
   /** The user's paths, from the top of the repository. */
   readonly paths: readonly string[];
   /** The settings for rendering one of its trees. A `--source` inside the repository is a folder of that tree. */

@@ -6,7 +6,7 @@ import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
 import { type Tree, isWithin, locate } from './tree.ts';
-import { type WalkOptions, walkCluster } from './walk.ts';
+import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
 export interface RenderRequest {
   readonly host: RenderHost;
@@ -17,6 +17,10 @@ export interface RenderRequest {
   readonly paths?: readonly string[];
   /** By default all are rendered. Renders are remembered, so a second call that wants more charts runs only those. */
   readonly wantsChart?: (app: AppName) => boolean;
+  /** Renders of the same files in another tree. Each stands as long as its app's definition and lookups are the same. */
+  readonly reuse?: Attempts;
+  /** Gets each render that is made. */
+  readonly record?: Attempts;
   readonly onProgress?: (done: number, started: number) => void;
 }
 

@@ -9,9 +9,14 @@ import { indexObjects } from './cluster-objects.ts';
 import { entryKind, renderEntry } from './entries.ts';
 import { appKindOf } from './kinds.ts';
 
+/** The last render of each app, by `appKey`. */
+export type Attempts = Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>;
+
 export interface WalkOptions extends Omit<Surroundings, 'objects' | 'entry' | 'roots' | 'defers'> {
   /** Whether to render a chart. One that is not rendered is `deferred`. */
   readonly wantsChart: (app: AppName) => boolean;
+  readonly reuse?: Attempts;
+  readonly record?: Attempts;
   /** Wraps each render, for a count of the progress. */
   readonly track: <T>(task: Promise<T>) => Promise<T>;
 }
@@ -53,7 +58,7 @@ export async function walkCluster(path: string, options: WalkOptions, only?: rea
   const bootstraps = defined.filter(({ object }) => !only && appKindOf(object)?.bootstraps?.(object, path));
   const roots = bootstraps.length ? bootstraps : defined;
 
-  const attempts = new Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>();
+  const attempts: Attempts = new Map(options.reuse);
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const nodes = arrange(cluster, roots, (name, { object }) => {
       const last = attempts.get(appKey(name));
@@ -81,7 +86,7 @@ export async function walkCluster(path: string, options: WalkOptions, only?: rea
         const result = await options.track(
           attempt(surroundings, definition, (context) => kind.render(definition, context)),
         );
-        attempts.set(appKey(name), { definition, attempt: result });
+        for (const all of [attempts, options.record]) all?.set(appKey(name), { definition, attempt: result });
       }),
     );
   }

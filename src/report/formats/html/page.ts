@@ -27,17 +27,17 @@ export function renderHtml(digest: Digest): string {
 <link rel="icon" href="data:,">
 <title>${digest.title}</title>
 <style>${new Markup(STYLE)}</style>
-<header><h1>${digest.title}</h1><p>${digest.summary}</p>${notesMarkup(digest.notes)}${legend}</header>
+<header><h1>${digest.title}</h1><p>${digest.summary}</p>${notesMarkup(digest.overview ?? [], 'Overview', 'more line')}${notesMarkup(digest.notes)}${legend}</header>
 ${digest.items.length > 0 && listMarkup(digest, owners)}
 </html>
 `.text;
 }
 
-function notesMarkup(notes: readonly Line[]): Markup | false {
+function notesMarkup(notes: readonly Line[], name = 'Notes', noun = 'more note'): Markup | false {
   const lines = notes.map((note) => lineMarkup(note, []));
   const rest = lines.slice(OPEN.notes);
-  const more = rest.length > 0 && html`<details><summary>${count(rest.length, 'more note')}</summary>${rest}</details>`;
-  return lines.length > 0 && html`<aside aria-label="Notes">${lines.slice(0, OPEN.notes)}${more}</aside>`;
+  const more = rest.length > 0 && html`<details><summary>${count(rest.length, noun)}</summary>${rest}</details>`;
+  return lines.length > 0 && html`<aside aria-label="${name}">${lines.slice(0, OPEN.notes)}${more}</aside>`;
 }
 
 function listMarkup(digest: Digest, owners: readonly string[]): Markup {

@@ -77,7 +77,11 @@ export async function planRollbackAfter(
   return planRequest(request, afterWrites(clusterState, after));
 }
 
-async function planRequest(request: Request & ReleaseTask, clusterState: ClusterState): Promise<PlannedRevision> {
+/** The same, for a caller that has the old manifest from elsewhere than a record. */
+export async function planRequest(
+  request: Request & ReleaseTask,
+  clusterState: ClusterState,
+): Promise<PlannedRevision> {
   const { history, filter = { rules: [], ignore: [] } } = request;
   const revision = await prepareRevision(request, clusterState);
   const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };

@@ -49,6 +49,6 @@ function overlaid(live: LiveState, state: State): LiveState {
   };
 }
 
-function objectsIn(state: State): JsonMap[] {
+export function objectsIn(state: State): JsonMap[] {
   return [...state.values()].flatMap((found) => (found.status === 'found' ? [found.object] : []));
 }

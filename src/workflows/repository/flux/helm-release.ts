@@ -63,8 +63,10 @@ export const HELM_RELEASE: AppKind = {
   async render(definition, context) {
     const spec = readShape(SPEC, definition.object['spec'], definition, ['spec']);
     const own = identityOf(definition.object);
-    const chart = await openChart(definition, context);
-    const { values, standIns, secrets } = releaseValues(definition, context);
+    // Both are read whichever fails, so that a release that cannot be rendered still knows its inputs.
+    const parts = [openChart(definition, context), (async () => releaseValues(definition, context))()] as const;
+    await Promise.allSettled(parts);
+    const [chart, { values, standIns, secrets }] = [await parts[0], await parts[1]];
     if (!chart || context.defers) return undefined;
     const name = spec.releaseName || [spec.targetNamespace, own.name].filter(Boolean).join('-');
     const owner = { 'helm.toolkit.fluxcd.io/name': own.name, 'helm.toolkit.fluxcd.io/namespace': own.namespace };

@@ -1,0 +1,5 @@
+resources: [../shop]
+patches:
+  - target: { kind: Deployment }
+    patch: |
+      - { op: add, path: /spec/template/spec/hostNetwork, value: true }

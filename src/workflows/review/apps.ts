@@ -1,0 +1,262 @@
+// Plans the apps that a change reaches, each against what the earlier ones leave in its cluster.
+import type { Unpack } from '../../appliers/helm/record.ts';
+import { affectsOneRead } from '../../cluster/live-state.ts';
+import { placement } from '../../cluster/placement.ts';
+import type { ClusterState } from '../../cluster/state.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { identityOf, label, objectKey, storageKey } from '../../model/object/identity.ts';
+import { type JsonMap, equal, listAt, mapAt, omit, stringAt } from '../../model/object/value.ts';
+import type { Catalog } from '../../model/schema/catalog.ts';
+import { isCrd } from '../../model/schema/crd.ts';
+import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
+import { hasPods } from '../plan/explain/restarts.ts';
+import { type PlannedObject, isRefused } from '../plan/result.ts';
+import { type App, appKey } from '../repository/app.ts';
+import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
+import { type ReviewedCluster, modelCluster, realCluster } from './cluster.ts';
+import { isGuard, lastingObjects, withObjects } from './manifests.ts';
+import { type Holders, formerHolders, giverOf, holdersOf, withNeighbours } from './neighbours.ts';
+import type { Pair } from './pairs.ts';
+import { planRemoval } from './removal.ts';
+import { type Findings, NOTHING } from './result.ts';
+import { deletedKeys } from './sync.ts';
+import { withBaseDraws, withLiveValues } from './unknown-values.ts';
+
+export interface AppsContext {
+  /** The real cluster. Without `unpack` it is an empty one, which gives the models their schemas and settings. */
+  readonly clusterState: ClusterState;
+  readonly unpack?: Unpack;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+/** One cluster, ready for the head. */
+interface Stage {
+  readonly cluster: ReviewedCluster;
+  readonly context: () => ChangeContext;
+  readonly holders: Holders;
+  readonly answers: ReadonlyMap<Pair, BaseAnswers>;
+  /** The objects that move to another app, and that their former app would delete. */
+  readonly doomed: ReadonlySet<string>;
+}
+
+/** The findings for each of `wanted`, by `appKey`. They must be rendered wherever they exist. */
+export async function planApps(
+  all: readonly Pair[],
+  wanted: readonly Pair[],
+  context: AppsContext,
+): Promise<Map<string, Findings>> {
+  const stages = new Map<string, Stage>();
+  const due: Pair[] = [];
+  const clusters = groupBy(all, ({ cluster }) => cluster);
+  for (const [name, some] of groupBy(wanted, ({ cluster }) => cluster)) {
+    const { stage, pairs } = await prepareStage(clusters.get(name) ?? [], some, context);
+    stages.set(name, stage);
+    due.push(...pairs);
+  }
+  const findings = new Map<string, Findings>();
+  for (const pair of inSyncOrder(due)) {
+    const stage = stages.get(pair.cluster) as Stage;
+    const planned = pair.after ? planHead(pair, pair.after, stage) : planRemoved(pair, stage, findings);
+    const found = await planned.catch((error: unknown) => ({ ...NOTHING, errors: [noticeOfApp(error)] }));
+    const isOwn = (entry: PlannedObject): boolean =>
+      entry.action !== 'delete' || !giverOf(stage.holders, storageKey(entry));
+    findings.set(appKey(pair), {
+      ...found,
+      objects: found.objects.filter(isOwn).map((entry) => withNeighbours(entry, pair, stage.holders, stage.doomed)),
+      leftBehind: found.leftBehind.filter((one) => !stage.holders.after.has(storageKey(one))),
+    });
+    context.onProgress?.(findings.size, due.length);
+  }
+  return findings;
+}
+
+/** An error that concerns one app, as a notice. Any other is thrown. */
+export function noticeOfApp(error: unknown): Notice {
+  if (!(error instanceof FieldwiseError) || (error.code.startsWith('CLUSTER_') && !affectsOneRead(error as unknown)))
+    throw error;
+  return { code: error.code, message: [error.message, error.hint].filter(Boolean).join('\n') };
+}
+
+async function prepareStage(
+  rendered: readonly Pair[],
+  wanted: readonly Pair[],
+  { clusterState, unpack }: AppsContext,
+): Promise<{ stage: Stage; pairs: Pair[] }> {
+  const objectsOf = (apps: readonly (App | undefined)[]): JsonMap[] =>
+    apps.flatMap((app) => app?.manifests.map(({ object }) => object) ?? []);
+  const schemas = await clusterState.schemasFor([
+    ...objectsOf(wanted.flatMap(({ before, after }) => [before, after])).filter((object) => !isCrd(object)),
+    ...objectsOf([...rendered.map(({ before }) => before), ...rendered.map(({ after }) => after)]).filter(isCrd),
+  ]);
+  const { catalog } = schemas;
+  const all = rendered.map((pair) => readyToCompare(pair, catalog, clusterState.namespace));
+  const pairs = all.filter((_, index) => wanted.includes(rendered[index] as Pair));
+  const busy = pairs.filter(needsPlan);
+  const holders = holdersOf(all);
+  const lasting = (app: App | undefined): JsonMap[] => [...lastingObjects(app).values()].map(({ object }) => object);
+  const cluster = unpack
+    ? realCluster(clusterState)
+    : modelCluster({
+        objects: all.flatMap(({ before }) => lasting(before)),
+        coming: busy.flatMap(({ after }) => lasting(after)),
+        schemas,
+        admission: clusterState.admission,
+      });
+  const context = (): ChangeContext => ({ clusterState: cluster.state(), unpack, catalog, isModel: cluster.isModel });
+
+  const answers = new Map<Pair, BaseAnswers>();
+  const needed = new Set(cluster.isModel ? [...busy.flatMap((pair) => formerHolders(holders, pair)), ...busy] : []);
+  for (const pair of needed) {
+    const { before } = pair;
+    if (!before) continue;
+    const own = lasting(before);
+    cluster.record(new Map(own.map((object) => [objectKey(object), ABSENT])));
+    const applied = await applyBase(before, context()).catch((error: unknown) => void noticeOfApp(error));
+    cluster.record(applied?.writes ?? new Map(own.map((object) => [objectKey(object), stored(object)])));
+    answers.set(pair, applied?.answers ?? new Map());
+  }
+
+  const doomed = new Set<string>();
+  const givers = new Set([...holders.after.keys()].flatMap((key) => giverOf(holders, key) ?? []));
+  for (const { before, after } of givers) {
+    const planned = after ? syncApp(after, before, context()) : planRemoval(before as App, cluster.state());
+    const synced = await planned.catch((error: unknown) => void noticeOfApp(error));
+    for (const key of synced ? deletedKeys(synced) : []) if (giverOf(holders, key)) doomed.add(key);
+  }
+  return { stage: { cluster, context, holders, answers, doomed }, pairs };
+}
+
+/** The pair with each object in its namespace, and with the same random values on both sides. */
+function readyToCompare(pair: Pair, catalog: Catalog, fallback: string): Pair {
+  const [before, after] = [pair.before, pair.after].map((app) => {
+    const place = placement(catalog, app?.kind === 'Kustomization' ? '' : app?.defaultNamespace || fallback);
+    return app && withObjects(app, ({ object }) => place(object));
+  });
+  return { ...pair, before, after: after && before ? withBaseDraws(after, before) : after };
+}
+
+/** The parts of a definition that matter only for what is rendered, or for when. */
+const NOT_ABOUT_APPLYING = [
+  'source',
+  'sources',
+  'sourceRef',
+  'path',
+  'patches',
+  'postBuild',
+  'chart',
+  'chartRef',
+  'values',
+  'valuesFrom',
+  'dependsOn',
+  'interval',
+];
+
+function needsPlan({ before, after }: Pair): boolean {
+  if (!before || !after) return true;
+  const [old, now] = [before, after].map(({ definition, config, manifests }) => [
+    config?.object ?? null,
+    omit(mapAt(definition?.object, 'spec'), ...NOT_ABOUT_APPLYING),
+    manifests.map(({ object }) => object),
+  ]);
+  return !equal(old, now);
+}
+
+/** Controllers retry, so an app counts as synced after those that bring CRDs and policies. Removals come last. */
+function inSyncOrder(pairs: readonly Pair[]): Pair[] {
+  const byKey = new Map(pairs.map((pair) => [appKey(pair), pair]));
+  const [seen, ordered] = [new Set<Pair>(), new Set<Pair>()];
+  const visit = (pair: Pair | undefined): void => {
+    if (!pair || seen.has(pair)) return;
+    seen.add(pair);
+    const { parent, definition } = (pair.after ?? pair.before) as App;
+    visit(parent && byKey.get(appKey(parent)));
+    for (const one of listAt(definition?.object, 'spec', 'dependsOn'))
+      visit(
+        byKey.get(
+          appKey({ ...pair, namespace: stringAt(one, 'namespace') || pair.namespace, name: stringAt(one, 'name') }),
+        ),
+      );
+    ordered.add(pair);
+  };
+  const guardsOf = (app: App | undefined): JsonMap[] =>
+    app?.manifests.map(({ object }) => object).filter(isGuard) ?? [];
+  const rank = ({ before, after }: Pair): number => (!after ? 2 : equal(guardsOf(before), guardsOf(after)) ? 1 : 0);
+  for (const pair of pairs.toSorted((left, right) => rank(left) - rank(right))) visit(pair);
+  return [...ordered];
+}
+
+async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findings> {
+  const { before } = pair;
+  const { cluster, doomed, holders } = stage;
+  const context = stage.context();
+  const own = ownDefinition(pair, context.catalog);
+  if (!needsPlan(pair)) return { ...NOTHING, objects: own };
+  const after =
+    before && !cluster.isModel ? await withLiveValues(rendered, before, context.clusterState.live) : rendered;
+  const answers = stage.answers.get(pair) ?? new Map<string, PlannedObject>();
+  let changed = await planChange(after, before, answers, context);
+
+  // An object that cannot be taken over is created once its former app has deleted it.
+  const stuck = new Set(
+    changed.objects
+      .filter(isRefused)
+      .map(storageKey)
+      .filter((key) => doomed.has(key)),
+  );
+  if (stuck.size) {
+    const gone: State = new Map([...stuck].map((key) => [key, ABSENT]));
+    const again = await planChange(after, before, answers, {
+      ...context,
+      clusterState: afterWrites(context.clusterState, gone),
+    });
+    const recreated = (entry: PlannedObject): PlannedObject => {
+      if (!entry.result || !stuck.has(storageKey(entry))) return entry;
+      const { changes = [] } = changed.objects.find((one) => storageKey(one) === storageKey(entry)) ?? {};
+      return {
+        ...entry,
+        action: 'update',
+        changes,
+        recreated: true,
+        ...(hasPods(entry.result) && { restartsPods: true, restartCertainty: 'certain' }),
+      };
+    };
+    changed = { ...again, objects: again.objects.map(recreated) };
+  }
+  const { writes, ...findings } = changed;
+  cluster.record(new Map([...writes].filter(([key, found]) => found.status === 'found' || !holders.after.has(key))));
+
+  // A controller creates the app's namespace only if it is absent, which one that the base uses is not.
+  const isInUse = (name: string): boolean =>
+    [...holders.before.values()].some(([held]) => identityOf(held?.manifest.object ?? {}).namespace === name);
+  const isNews = (entry: PlannedObject): boolean =>
+    !cluster.isModel ||
+    entry.kind !== 'Namespace' ||
+    entry.action !== 'create' ||
+    holders.after.has(storageKey(entry)) ||
+    !isInUse(entry.name);
+  return { ...findings, errors: [], objects: [...own, ...findings.objects.filter(isNews)] };
+}
+
+/** The change to a definition that no app applies, and that would otherwise go unseen. */
+function ownDefinition({ before, after }: Pair, catalog: Catalog): PlannedObject[] {
+  const manifest = after?.definition;
+  if (!manifest || after.parent || lastingObjects(after).has(objectKey(manifest.object))) return [];
+  return [compared({ manifest, former: before?.definition }, catalog)].filter(({ action }) => action !== 'unchanged');
+}
+
+async function planRemoved({ before }: Pair, stage: Stage, earlier: ReadonlyMap<string, Findings>): Promise<Findings> {
+  const app = before as App;
+  const { parent, definition } = app;
+  const key = definition && objectKey(definition.object);
+  const ofParent = parent?.definition && earlier.get(appKey(parent));
+  const stays = ofParent && !deletedKeys(ofParent).includes(key ?? '');
+  const synced = await planRemoval(app, stage.cluster.state(), stays ? `${label(app)} is not deleted` : undefined);
+  stage.cluster.record(new Map([...writesOf(synced)].filter(([one]) => !stage.holders.after.has(one))));
+  const message = `this is what deleting the ${app.kind} does; no app here prunes it`;
+  return {
+    ...NOTHING,
+    ...synced,
+    caveats: definition && !parent?.definition ? [{ code: 'DELETED_BY_HAND', message }] : [],
+  };
+}

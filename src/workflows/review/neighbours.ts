@@ -1,0 +1,108 @@
+// What the change to one app means for the others of its cluster.
+import type { Notice } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
+import { type Manifest, groupKind, identityOf, label, storageKey } from '../../model/object/identity.ts';
+import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { firstOf } from '../../model/text/words.ts';
+import type { PlannedObject } from '../plan/result.ts';
+import { appKindOf } from '../repository/kinds.ts';
+import { lastingObjects } from './manifests.ts';
+import type { Pair } from './pairs.ts';
+
+/** Which apps of one cluster have each object, by its key. */
+export interface Holders {
+  readonly before: ReadonlyMap<string, readonly Held[]>;
+  readonly after: ReadonlyMap<string, readonly Held[]>;
+}
+
+interface Held {
+  readonly key: string;
+  readonly pair: Pair;
+  readonly manifest: Manifest;
+}
+
+export function holdersOf(pairs: readonly Pair[]): Holders {
+  const index = (side: 'before' | 'after'): Map<string, Held[]> =>
+    groupBy(
+      pairs.flatMap((pair) => [...lastingObjects(pair[side])].map(([key, manifest]) => ({ key, pair, manifest }))),
+      ({ key }) => key,
+    );
+  return { before: index('before'), after: index('after') };
+}
+
+const has = (held: readonly Held[] | undefined, pair: Pair): boolean => !!held?.some((one) => one.pair === pair);
+
+/** The app that an object leaves, if another takes it up. */
+export function giverOf({ before, after }: Holders, key: string): Pair | undefined {
+  const isTaken = after.get(key)?.some(({ pair }) => !has(before.get(key), pair));
+  return isTaken
+    ? before.get(key)?.find(({ pair }) => pair.after?.status !== 'unknown' && !has(after.get(key), pair))?.pair
+    : undefined;
+}
+
+/** The apps whose base must be applied for this app's head: those that had an object which is new to it. */
+export function formerHolders({ before }: Holders, pair: Pair): Pair[] {
+  return [...lastingObjects(pair.after).keys()]
+    .filter((key) => !has(before.get(key), pair))
+    .flatMap((key) => before.get(key)?.map((held) => held.pair) ?? []);
+}
+
+/** An entry with what it means for other apps. `doomed` has the moving objects that their former apps would delete. */
+export function withNeighbours(
+  entry: PlannedObject,
+  pair: Pair,
+  holders: Holders,
+  doomed: ReadonlySet<string>,
+): PlannedObject {
+  const key = storageKey(entry);
+  const others = (holders.after.get(key) ?? []).filter((held) => held.pair !== pair);
+  const warn = (code: Notice['code'], message: string): PlannedObject => ({
+    ...entry,
+    warnings: [...entry.warnings, { code, message }],
+  });
+  if (entry.action === 'delete') {
+    if (others.length) return warn('STILL_WANTED', `is deleted, though ${namesOf(others)} still has it`);
+    const contents = contentsOf(holders.before.get(key)?.[0]?.manifest, holders);
+    return contents.length
+      ? warn('STILL_WANTED', `is deleted with the objects that ${namesOf(contents)} still has there`)
+      : entry;
+  }
+  if (!has(holders.after.get(key), pair) || has(holders.before.get(key), pair)) return entry;
+  const giver = giverOf(holders, key);
+  if (!giver) {
+    // Apps often share the Namespace that they are in.
+    const isFought = others.length > 0 && entry.kind !== 'Namespace';
+    return isFought ? warn('SHARED_OBJECT', `is also in ${namesOf(others)}, so the apps overwrite each other`) : entry;
+  }
+  const caveats = entry.caveats.filter(({ code }) => !/^(?:SHARED_OBJECT|WRONG_CLIENT)$/.test(code));
+  const from = `moves here from ${label(giver)}`;
+  if (!doomed.has(key)) return { ...entry, caveats: [...caveats, { code: 'MOVED', message: `it ${from}` }] };
+  const when = entry.recreated
+    ? ' before it can be created here'
+    : giver.before?.release
+      ? ', whichever app syncs first'
+      : ' if that syncs first';
+  const { object = {} } = holders.after.get(key)?.[0]?.manifest ?? {};
+  const holdsMore =
+    appKindOf(object) || /^(?:Namespace|PersistentVolumeClaim|CustomResourceDefinition)$/.test(entry.kind);
+  const warning: Notice = {
+    code: 'MOVE_MAY_DELETE',
+    message: `${from}, which deletes it${holdsMore ? ', with all that it holds,' : ''}${when}`.replace(',,', ','),
+  };
+  return { ...entry, caveats, warnings: [...entry.warnings, warning] };
+}
+
+/** What the head has in a Namespace, or of a CRD's kind. */
+function contentsOf(container: Manifest | undefined, { after }: Holders): Held[] {
+  const object = container?.object ?? {};
+  const { kind, name } = identityOf(object);
+  if (kind !== 'Namespace' && !isCrd(object)) return [];
+  return [...after.values()].flat().filter(({ manifest }) => {
+    const identity = identityOf(manifest.object);
+    return kind === 'Namespace' ? identity.namespace === name : groupKind(identity) === definedKind(object);
+  });
+}
+
+function namesOf(held: readonly Held[]): string {
+  return firstOf([...new Set(held.map(({ pair }) => label(pair)))], 3);
+}

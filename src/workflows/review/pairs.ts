@@ -1,0 +1,114 @@
+// Renders both revisions, and tells which apps the change reaches.
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { equal } from '../../model/object/value.ts';
+import { type App, type AppName, appKey } from '../repository/app.ts';
+import type { OpenRepository } from '../repository/host.ts';
+import { appKindOf } from '../repository/kinds.ts';
+import { renderRepository } from '../repository/render.ts';
+import { type Tree, isWithin } from '../repository/tree.ts';
+import type { Attempts } from '../repository/walk.ts';
+import type { Revisions } from './revisions.ts';
+
+/** One app in the base and in the head. It is in at least one. */
+export interface Pair extends AppName {
+  readonly before?: App;
+  readonly after?: App;
+  readonly reached: boolean;
+  readonly files: readonly string[];
+}
+
+/** The apps of the head, each after its parent, and then those that only the base has. */
+export async function renderPairs(
+  opened: OpenRepository,
+  revisions: Revisions,
+  kubeVersion: string,
+): Promise<{ pairs: Pair[]; caveats: Notice[] }> {
+  const { changed } = revisions;
+  // A chart that the change does not reach may still hold CRDs, policies or the definitions of other apps.
+  const wantsChart = (): boolean => changed.size > 0;
+  const render = (tree: Tree, memory: { reuse: Attempts } | { record: Attempts }): Promise<App[]> =>
+    renderRepository({
+      ...opened,
+      tree,
+      settings: { ...opened.settingsFor(tree), kubeVersion },
+      wantsChart,
+      ...memory,
+    });
+  const attempts: Attempts = new Map();
+  const head = await render(revisions.head, { record: attempts });
+  const caveats: Notice[] = [];
+  const base = !changed.size
+    ? head
+    : await render(revisions.base, { reuse: reusable(attempts, head, revisions) }).catch((error: unknown) => {
+        if (!(error instanceof FieldwiseError) || error.code !== 'APP_CYCLE') throw error;
+        caveats.push({
+          code: 'BASE_UNKNOWN',
+          message: `every app is taken to be new, since in the base ${error.message}`,
+        });
+        return [];
+      });
+
+  const [befores, afters] = [byKey(base), byKey(head)];
+  // An app whose parent cannot be rendered is out of sight, and not removed.
+  const isHidden = ({ parent }: App): boolean =>
+    !!parent && (afters.get(appKey(parent))?.status === 'unknown' || (!afters.has(appKey(parent)) && isHidden(parent)));
+  const pairs = new Map<string, Pair>();
+  for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !isHidden(one))]) {
+    const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
+    const own = [...changed].filter((path) => [before, after].some((one) => one && reads(one, path)));
+    const isRedefined = !equal(before?.definition?.object, after?.definition?.object);
+    // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
+    const inherited = isRedefined && !own.length && app.parent ? pairs.get(appKey(app.parent))?.files : undefined;
+    const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
+    const reached =
+      before?.fingerprint !== after?.fingerprint || (isUnknown && own.some((path) => !isDefinedIn(app, path)));
+    const { cluster, kind, namespace, name } = app;
+    pairs.set(appKey(app), {
+      cluster,
+      kind,
+      namespace,
+      name,
+      before,
+      after,
+      reached,
+      files: reached ? (inherited ?? own).toSorted() : [],
+    });
+  }
+  return { pairs: [...pairs.values()], caveats };
+}
+
+function byKey(apps: readonly App[]): Map<string, App> {
+  return new Map(apps.map((app) => [appKey(app), app]));
+}
+
+/** An app that failed may have stopped before it read all the files in its folders. */
+function reads(app: App, path: string): boolean {
+  return app.inputs.has(path) || (app.status === 'unknown' && foldersOf(app).some((folder) => isWithin(path, folder)));
+}
+
+function foldersOf({ definition, name }: App): readonly string[] {
+  if (!definition) return [name === '.' ? '' : name];
+  return appKindOf(definition.object)?.folders(definition.object) ?? [];
+}
+
+/** Whether a file counts only for holding the app's definition, or an object that it looks up, beside other objects. */
+function isDefinedIn(app: App, path: string): boolean {
+  return app.inputs.has(path) && !foldersOf(app).some((folder) => isWithin(path, folder));
+}
+
+/** The renders of the head that hold for the base. A render does not record the folders that it lists. */
+function reusable(attempts: Attempts, head: readonly App[], { changed, onlyEdits }: Revisions): Attempts {
+  const paths = [...changed];
+  // The definitions at an entry point decide which source is the repository itself.
+  const editsEntry = head.some(
+    ({ parent, definition }) => !parent?.definition && paths.some((path) => definition?.source.file.endsWith(path)),
+  );
+  if (!onlyEdits || editsEntry) return new Map();
+  return new Map(
+    [...attempts].filter(
+      ([, { definition, attempt }]) =>
+        // A generator also searches files for what they may not have.
+        definition.object['kind'] !== 'ApplicationSet' && !paths.some((path) => attempt.inputs.has(path)),
+    ),
+  );
+}

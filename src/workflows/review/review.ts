@@ -1,0 +1,109 @@
+// From the rendered apps of two revisions to the review.
+import { markAllowed } from '../../cluster/unreadable.ts';
+import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
+import { groupKind, label } from '../../model/object/identity.ts';
+import { count, firstOf } from '../../model/text/words.ts';
+import type { PlannedObject } from '../plan/result.ts';
+import { appKey } from '../repository/app.ts';
+import { type AppsContext, noticeOfApp, planApps } from './apps.ts';
+import { chartVersionWarnings } from './chart-version.ts';
+import type { Pair } from './pairs.ts';
+import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING } from './result.ts';
+import type { Revisions } from './revisions.ts';
+
+/** The errors of a render that say nothing against the repository: the controller may well have rendered it. */
+const OUT_OF_REACH = /^(?:OFFLINE|PULL_FAILED|SOURCE_UNKNOWN|URL_NOT_ALLOWED|VALUES_UNKNOWN|GIT_FAILED|\w+_NOT_RUN)$/;
+/** Caveats of a plan that do not hold for rendered manifests, or that a review gives once. */
+const NOT_REPEATED = /^(?:NOT_BUILT|NO_SCHEMA)$/;
+/** Those that doubt the live objects or their marks, which a model cluster has made itself. */
+const NOT_FOR_MODEL =
+  /^(?:GUARDS_NOT_SAVED|PRUNING_PARTIAL|OTHER_CLUSTER|TRACKING_ASSUMED|NO_RELEASE_RECORD|WRONG_CLIENT|NO_MANAGED_FIELDS)$/;
+
+/** Few repositories have the CRDs of their controller, so a caveat for these kinds would stand on nearly every review. */
+const CONTROLLERS_OWN = /\.toolkit\.fluxcd\.io$|^Application(?:Set)?\.argoproj\.io$/;
+
+/** Reviews the `selected` apps among all of a repository's. */
+export async function reviewApps(
+  all: readonly Pair[],
+  selected: readonly Pair[],
+  revisions: Revisions,
+  context: AppsContext,
+): Promise<Pick<Review, 'apps' | 'caveats'>> {
+  const isModel = !context.unpack;
+  const wanted = (isModel ? all : selected).filter((pair) => pair.reached && !whyUnknown(pair, isModel));
+  const clusters = [...new Set(wanted.map(({ cluster }) => cluster))];
+  if (!isModel && clusters.length > 1) {
+    throw new FieldwiseError(
+      'USAGE',
+      `the change reaches ${count(clusters.length, 'cluster')}, and the live state is that of one`,
+      {
+        hint: `Choose its apps with a path or with --app. The clusters are: ${firstOf(clusters, 10)}`,
+      },
+    );
+  }
+  const planned = await planApps(all, wanted, context);
+  const { live, caveats: general = [] } = context.clusterState;
+  const isShown = ({ code }: Notice): boolean => !NOT_REPEATED.test(code) && !(isModel && NOT_FOR_MODEL.test(code));
+  const shown = (entry: PlannedObject): PlannedObject =>
+    markAllowed({ ...entry, caveats: entry.caveats.filter(isShown) }, live);
+
+  const apps: ReviewedApp[] = [];
+  for (const pair of selected) {
+    const { before, after, ...name } = pair;
+    const unknown = whyUnknown(pair, isModel);
+    const found = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair)) ?? NOTHING);
+    const status = statusOf(pair, found);
+    const caveats = [
+      ...(status === 'unchanged' ? [] : ((after ?? before)?.caveats ?? [])),
+      ...baseCaveats(pair, unknown),
+      ...found.caveats,
+    ];
+    apps.push({
+      ...name,
+      status,
+      ...found,
+      objects: found.objects.map(shown),
+      warnings: [...found.warnings, ...(status === 'changed' ? await chartVersionWarnings(pair, revisions) : [])],
+      caveats: pair.reached ? distinct(caveats.filter((one) => isShown(one) && !general.includes(one))) : [],
+    });
+  }
+  const entries = selected.flatMap((pair) => planned.get(appKey(pair))?.objects ?? []);
+  const unseen = all.filter((pair) => !pair.reached && pair.after?.error && clusters.includes(pair.cluster));
+  return { apps, caveats: [...general, ...schemaCaveats(entries), ...(isModel ? unseenCaveats(unseen) : [])] };
+}
+
+function whyUnknown({ before, after }: Pair, isModel: boolean): Notice | undefined {
+  if (after?.error) return noticeOfApp(after.error);
+  // A real cluster tells what the base was, except for an app that is removed.
+  if (!before?.error || !OUT_OF_REACH.test(before.error.code) || (after && !isModel)) return undefined;
+  const { code, message } = noticeOfApp(before.error);
+  return { code, message: `in the base, ${message}` };
+}
+
+function baseCaveats({ before }: Pair, unknown: Notice | undefined): Notice[] {
+  const failed = before?.error;
+  if (!failed || unknown) return [];
+  const message = `it cannot be rendered in the base, so what it had there, and the apps that it defined, are not known: ${failed.message}`;
+  return [{ code: 'BASE_UNKNOWN', message }];
+}
+
+function statusOf({ before, after }: Pair, { objects, leftBehind, baseFaults, warnings, errors }: Findings): AppStatus {
+  if (errors.length) return 'unknown';
+  if (!before || !after) return after ? 'added' : 'removed';
+  const differs =
+    objects.length + leftBehind.length + warnings.length > 0 || baseFaults.some(({ changes }) => changes.length);
+  return differs ? 'changed' : 'unchanged';
+}
+
+function schemaCaveats(entries: readonly PlannedObject[]): Notice[] {
+  const unchecked = entries.filter(({ caveats }) => caveats.some(({ code }) => code === 'NO_SCHEMA'));
+  const kinds = [...new Set(unchecked.map(groupKind))].filter((kind) => !CONTROLLERS_OWN.test(kind)).sort();
+  const message = `no CRD is at hand for ${kinds.join(', ')}, so those objects are not checked; add it with --crds`;
+  return kinds.length ? [{ code: 'NO_SCHEMA', message }] : [];
+}
+
+function unseenCaveats(unseen: readonly Pair[]): Notice[] {
+  const apps = `${count(unseen.length, 'app')} that the change does not reach (${firstOf(unseen.map(label), 2)})`;
+  const message = `${apps} could not be rendered, so no CRD, policy or app of theirs is counted`;
+  return unseen.length ? [{ code: 'APPS_NOT_RENDERED', message }] : [];
+}

@@ -1,0 +1,428 @@
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { render, review } from '../../src/library/node.ts';
+import { ROOT, fieldwise, folder, run, runBuilt } from '../support/cli.ts';
+import {
+  HOME,
+  chart,
+  commit,
+  configMap,
+  git,
+  helmRelease,
+  kustomization,
+  repository,
+  source,
+  texts,
+  useRenderers,
+} from '../support/repository.ts';
+
+useRenderers();
+
+/** A repository with the base committed, and the change in its working tree. `null` deletes a file. */
+function changed(base, change) {
+  const dir = repository(base);
+  for (const [name, content] of Object.entries(change)) {
+    mkdirSync(dirname(join(dir, name)), { recursive: true });
+    if (content === null) rmSync(join(dir, name), { recursive: true });
+    else writeFileSync(join(dir, name), texts({ content })['content']);
+  }
+  return dir;
+}
+
+/** The report, with the apps that the change reaches by name, and a line for each of their objects. */
+async function reviewed(base, change, options = {}): Promise<any> {
+  const report = await review([join(changed(base, change), 'cluster')], { offline: true, ...options });
+  const apps = report.apps.filter(({ reached }) => reached);
+  const lines = apps.flatMap((app) =>
+    app.objects.map(({ name, action, recreated, pods, warnings }) =>
+      [
+        `${app.name}: ${recreated ? 'recreate' : action} ${name}`,
+        ...(pods?.outcome === 'refused' ? ['no pods'] : []),
+        ...warnings.map(({ code }) => code),
+      ].join(', '),
+    ),
+  );
+  return { ...Object.fromEntries(apps.map((app) => [app.name, app])), report, lines, text: render(report) };
+}
+
+const codes = (notices) => notices.map(({ code }) => code);
+const object = (apiVersion, kind, name, rest = {}, metadata = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace: 'shop', ...metadata },
+  ...rest,
+});
+const map = (name, data = {}) => configMap(name, data, 'shop');
+const namespace = (labels = {}) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'shop', labels } });
+const deployment = (name, { app = name, image = 'web:1', spec = {}, pod = {}, container = {} }: any = {}) =>
+  object('apps/v1', 'Deployment', name, {
+    spec: {
+      selector: { matchLabels: { app } },
+      template: {
+        metadata: { labels: { app } },
+        spec: { containers: [{ name: 'main', image, ...container }], ...pod },
+      },
+      ...spec,
+    },
+  });
+const claim = (storage) =>
+  object('v1', 'PersistentVolumeClaim', 'data', {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } },
+  });
+const root = (...definitions) => ({ 'cluster/all.yaml': [kustomization('root', 'cluster'), ...definitions] });
+/** A cluster with one Kustomization for each list of objects. */
+const flux = (apps, spec = {}) => ({
+  ...root(...Object.keys(apps).map((name) => kustomization(name, name, spec))),
+  ...Object.fromEntries(Object.entries(apps).map(([name, objects]) => [`${name}/all.yaml`, objects])),
+});
+const release = (spec = {}) => helmRelease('web', { chart: { spec: { chart: 'chart', sourceRef: HOME } }, ...spec });
+const application = (name, metadata = {}, spec = {}) => ({
+  apiVersion: 'argoproj.io/v1alpha1',
+  kind: 'Application',
+  metadata: { name, namespace: 'argocd', ...metadata },
+  spec: {
+    source: { repoURL: 'https://git.example.com/shop', path: name },
+    destination: { name: 'in-cluster', namespace: 'shop' },
+    syncPolicy: { automated: { prune: true } },
+    ...spec,
+  },
+});
+
+describe('revisions', () => {
+  const base = flux({ a: [map('a')] });
+
+  test('the base is the merge base with the default branch, and the checkout is left alone', async () => {
+    const dir = changed(base, { 'a/all.yaml': map('a', { on: 'branch' }) });
+    git(dir, 'checkout', '-qb', 'topic');
+    commit(dir);
+    git(dir, 'checkout', '-q', 'main');
+    writeFileSync(join(dir, 'a/more.yaml'), JSON.stringify(map('on-main')));
+    commit(dir);
+    git(dir, 'checkout', '-q', 'topic');
+    const index = readFileSync(join(dir, '.git/index'));
+    const { code, stdout } = await fieldwise(['review', '-o', 'json'], { cwd: dir });
+    expect(readFileSync(join(dir, '.git/index'))).toEqual(index);
+    const report = JSON.parse(stdout);
+    expect([code, report.base, report.head]).toEqual([1, git(dir, 'rev-parse', 'main^'), '']);
+    expect(report.apps).toMatchObject([
+      { name: 'root', status: 'unchanged', files: [] },
+      { name: 'a', status: 'changed', files: ['a/all.yaml'], objects: [{ name: 'a', action: 'update' }] },
+    ]);
+    expect((await fieldwise(['review', '--base', 'HEAD'], { cwd: dir })).code).toBe(0);
+
+    const clone = folder();
+    git(clone, 'clone', '-q', '--depth=1', `file://${dir}`, '.');
+    git(clone, 'update-ref', '--no-deref', '-d', 'refs/remotes/origin/HEAD');
+    expect(await fieldwise(['review'], { cwd: clone })).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/shallow\n.*fetch-depth: 0/),
+    });
+    expect((await fieldwise(['review', '--base', 'nope'], { cwd: dir })).stderr).toContain('no revision nope');
+  });
+
+  test('an app that cannot be rendered exits 2 only if the change reaches it', async () => {
+    const remote = helmRelease('remote', {
+      chart: { spec: { chart: 'x', version: '1.0.0', sourceRef: { kind: 'HelmRepository', name: 'r' } } },
+      valuesFrom: [{ kind: 'ConfigMap', name: 'v' }],
+    });
+    const values = (text) => configMap('v', { 'values.yaml': text });
+    const files = flux({
+      a: [map('a')],
+      b: [remote, source('HelmRepository', 'r', { url: 'https://charts.example.com' })],
+      c: [values('a: 1')],
+    });
+    const codeOf = async (change) => (await fieldwise(['review', '--offline'], { cwd: changed(files, change) })).code;
+    expect(await codeOf({ 'a/all.yaml': map('a', { new: '1' }) })).toBe(1);
+    expect(await codeOf({ 'c/all.yaml': values('a: 2') })).toBe(2);
+  });
+
+  test('the apps of a parent that breaks are not taken to be removed', async () => {
+    const { lines, a, b } = await reviewed(
+      { ...flux({ a: [kustomization('b', 'b')] }), 'b/all.yaml': map('b') },
+      { 'a/all.yaml': 'a: [' },
+    );
+    expect([lines, a.status, b]).toEqual([[], 'unknown', undefined]);
+  });
+});
+
+describe('the model cluster', () => {
+  test("another app's namespace, CRD and quota count, and what no app defines is not missing", async () => {
+    const crd = (properties) => ({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: 'disks.example.com' },
+      spec: {
+        group: 'example.com',
+        scope: 'Namespaced',
+        names: { kind: 'Disk', plural: 'disks' },
+        versions: [
+          { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', properties } } },
+        ],
+      },
+    });
+    const guards = [
+      namespace({ 'pod-security.kubernetes.io/enforce': 'baseline' }),
+      object('v1', 'ResourceQuota', 'q', { spec: { hard: { pods: '2' } } }),
+    ];
+    const base = flux({
+      a: [map('a')],
+      busy: [deployment('busy', { spec: { replicas: 2 } })],
+      z: [...guards, crd({ size: { type: 'integer' } })],
+    });
+    const { lines, report } = await reviewed(base, {
+      'a/all.yaml': [
+        map('a'),
+        deployment('one-more'),
+        object('example.com/v1', 'Disk', 'wrong', { size: 'big' }),
+        object('example.com/v1', 'Disk', 'newer', { zone: 'a' }),
+        object('other.example.com/v1', 'Thing', 'thing'),
+        {
+          ...deployment('elsewhere', { pod: { serviceAccountName: 'unseen' } }),
+          metadata: { name: 'elsewhere', namespace: 'unseen' },
+        },
+      ],
+      'z/all.yaml': [...guards, crd({ size: { type: 'integer' }, zone: { type: 'string' } })],
+    });
+    expect(lines).toEqual([
+      'a: create one-more, no pods',
+      'a: invalid wrong',
+      'a: create newer',
+      'a: create thing',
+      'a: create elsewhere',
+      'z: update disks.example.com',
+    ]);
+    expect(codes(report.caveats)).toEqual(['NO_SCHEMA']);
+  });
+
+  test('a claim may grow, and not shrink', async () => {
+    const to = async (size) => (await reviewed(flux({ a: [claim('2Gi')] }), { 'a/all.yaml': claim(size) })).lines;
+    expect([await to('3Gi'), await to('1Gi')]).toEqual([['a: update data'], ['a: invalid data']]);
+  });
+
+  test('a fault of the base is not blamed on the change, and hides nothing', async () => {
+    const bad = (more = {}) => deployment('bad', { spec: { replicas: 'many' }, ...more });
+    const host = (image) => deployment('host', { image, pod: { hostNetwork: true } });
+    const base = flux({
+      a: [bad(), host('web:1'), map('gone')],
+      z: [namespace({ 'pod-security.kubernetes.io/enforce': 'baseline' })],
+    });
+    const { lines, a, report } = await reviewed(base, { 'a/all.yaml': [bad(), host('web:2')] });
+    expect(lines).toEqual(['a: update host', 'a: delete gone']);
+    expect([a.baseFaults.map(({ name }) => name), report.summary.invalid, report.summary.podsRefused]).toEqual([
+      ['bad', 'host'],
+      0,
+      0,
+    ]);
+    const worse = await reviewed(base, {
+      'a/all.yaml': [bad({ container: { name: 'Not_A_Name' } }), host('web:1'), map('gone')],
+    });
+    expect(worse.a.objects).toMatchObject([
+      { action: 'invalid', errors: [{ field: expect.stringMatching(/containers.*name$/) }] },
+    ]);
+  });
+
+  test('an unknown variable is no refusal, and an encrypted Secret changes only with its ciphertext', async () => {
+    const ingress = (host) => object('networking.k8s.io/v1', 'Ingress', 'web', { spec: { rules: [{ host }] } });
+    const secret = (name, data) =>
+      object('v1', 'Secret', name, {
+        stringData: { key: `ENC[AES256_GCM,data:${data},type:str]` },
+        sops: { mac: data },
+      });
+    const spec = {
+      decryption: { provider: 'sops' },
+      postBuild: { substituteFrom: [{ kind: 'Secret', name: 'unseen' }] },
+    };
+    const { lines, a } = await reviewed(
+      flux({ a: [ingress('a.${DOMAIN}'), secret('same', 'a'), secret('new', 'a')] }, spec),
+      {
+        'a/all.yaml': [ingress('b.${DOMAIN}'), secret('same', 'a'), secret('new', 'b')],
+      },
+    );
+    expect(lines).toEqual(['a: update web', 'a: update new']);
+    expect(a.objects[0].changes).toMatchObject([{ after: 'b.${DOMAIN}' }]);
+  });
+});
+
+describe('between apps', () => {
+  test('an object that moves is not deleted, unless its former app syncs first', async () => {
+    const base = (spec) => flux({ a: [map('a'), claim('1Gi'), deployment('web')], b: [map('b')] }, spec);
+    const change = {
+      'a/all.yaml': map('a'),
+      'b/all.yaml': [map('b'), claim('1Gi'), deployment('web', { app: 'other' })],
+    };
+    expect((await reviewed(base({}), change)).lines).toEqual([
+      'b: update data, MOVE_MAY_DELETE',
+      'b: recreate web, MOVE_MAY_DELETE',
+    ]);
+    expect((await reviewed(base({ prune: false }), change)).lines).toEqual(['b: update data', 'b: invalid web']);
+  });
+
+  test.each([
+    [{}, true],
+    [{ prune: false }, false],
+    [{ deletionPolicy: 'Orphan' }, false],
+    [{ prune: false, deletionPolicy: 'Delete' }, true],
+    [{ suspend: true }, false],
+  ])('removing a Kustomization with %j deletes its objects and its releases: %s', async (spec, deletes) => {
+    const base = { ...root(kustomization('a', 'a', spec)), 'a/all.yaml': [release()], ...chart('chart', 'c') };
+    const { lines, a, web } = await reviewed(base, root());
+    expect(lines).toEqual(['root: delete a', ...(deletes ? ['a: delete web', 'web: delete web-c'] : [])]);
+    expect([a.status, web.status, web.leftBehind.length]).toEqual(['removed', 'removed', deletes ? 0 : 1]);
+  });
+
+  test("removing an Application deletes its objects only with Argo CD's finalizer", async () => {
+    const kept = object(
+      'v1',
+      'ConfigMap',
+      'kept',
+      {},
+      { annotations: { 'argocd.argoproj.io/sync-options': 'Delete=false' } },
+    );
+    const base = {
+      'cluster/root.yaml': application('apps'),
+      'apps/all.yaml': [
+        application('a', { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
+        application('b'),
+        application('c'),
+      ],
+      'a/all.yaml': [map('a'), kept],
+      'b/all.yaml': map('b'),
+      'c/all.yaml': map('c'),
+    };
+    const { lines } = await reviewed(base, { 'apps/all.yaml': application('c') });
+    expect(lines).toEqual(['apps: delete a', 'apps: delete b', 'a: delete a']);
+  });
+
+  test('the same change in many apps is shown once, after a line for each app with the worst first', async () => {
+    const apps = (image, selector) => ({
+      a: [deployment('a', { image })],
+      b: [deployment('b', { image })],
+      c: [deployment('c', { app: selector })],
+    });
+    const { text, report } = await reviewed(flux(apps('web:1', 'c')), flux(apps('web:2', 'd')));
+    expect(
+      text
+        .split('\n')
+        .slice(0, 3)
+        .map((line) => /^(.) cluster +Kustomization flux-system\/(\w)/.exec(line)?.slice(1).join('')),
+    ).toEqual(['!c', '~a', '~b']);
+    expect(text.match(/web:1 -> web:2/g)).toHaveLength(1);
+    expect(text).toContain('the same for Deployment shop/b (2 objects in all)');
+    for (const format of ['markdown', 'html'] as const)
+      expect(render(report, format)).toContain('flux-system/c: 1 refused');
+    expect(render(report, 'markdown', { maxLength: 1000 }).length).toBeLessThanOrEqual(1000);
+    expect(render(report, 'github')).toMatch(/^::error file=.*c\/all.yaml,line=1/);
+  });
+});
+
+describe('charts', () => {
+  const base = {
+    ...flux({ a: [release()] }),
+    ...chart('chart', 'c'),
+    'chart/templates/random.yaml':
+      'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: drawn\ndata:\n  seed: x{{ randAlphaNum 16 }}\n',
+    'chart/templates/secret.yaml':
+      'apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\nstringData:\n  key: hunter2-{{ .Chart.Version }}\n',
+  };
+
+  test('a random value is no change, and an edit without a new version is a warning', async () => {
+    const edit = { 'chart/values.yaml': 'color: blue\n' };
+    const { lines, web } = await reviewed(base, edit);
+    expect([lines, codes(web.warnings)]).toEqual([['web: update web-c'], ['CHART_VERSION_UNCHANGED']]);
+    const bumped = await reviewed(base, { ...chart('chart', 'c', '1.0.1'), ...edit });
+    expect([bumped.lines.toSorted(), bumped.web.warnings]).toEqual([['web: update s', 'web: update web-c'], []]);
+    expect(JSON.stringify(bumped)).not.toMatch(/hunter2|aHVudGVy/);
+  });
+
+  test('a release under another name is uninstalled first', async () => {
+    const { lines, web } = await reviewed(
+      { ...flux({ a: [release()] }), ...chart('chart', 'c') },
+      { 'a/all.yaml': release({ releaseName: 'new' }) },
+    );
+    expect([lines, codes(web.warnings)]).toEqual([
+      ['a: update web', 'web: delete web-c', 'web: create new-c'],
+      ['REINSTALLED'],
+    ]);
+  });
+});
+
+test('with saved objects, the head is planned against them', async () => {
+  const live = [deployment('web', { app: 'older' })];
+  const { lines } = await reviewed(
+    flux({ a: [deployment('web')] }),
+    { 'a/all.yaml': deployment('web', { image: 'web:2' }) },
+    { live },
+  );
+  expect(lines).toEqual(['a: invalid web']);
+});
+
+test("a respelling is no change, though Argo CD's annotation records it", async () => {
+  const web = (memory) => deployment('web', { container: { resources: { limits: { memory } } } });
+  const { a } = await reviewed(
+    { 'cluster/a.yaml': application('a'), 'a/all.yaml': web('1Gi') },
+    { 'a/all.yaml': web('1024Mi') },
+  );
+  expect(a).toMatchObject({ status: 'unchanged', files: ['a/all.yaml'] });
+});
+
+test("a row that leaves an ApplicationSet deletes its app's objects, in that cluster only", async () => {
+  const set = (...names) => ({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'ApplicationSet',
+    metadata: { name: 'set', namespace: 'argocd' },
+    spec: {
+      generators: [{ list: { elements: names.map((name) => ({ name })) } }],
+      template: {
+        metadata: { name: '{{name}}' },
+        spec: application('a', {}, { destination: { name: '{{name}}', namespace: 'shop' } }).spec,
+      },
+    },
+  });
+  const { lines, west } = await reviewed(
+    { 'cluster/set.yaml': set('east', 'west'), 'a/all.yaml': map('a') },
+    { 'cluster/set.yaml': set('east', 'north') },
+  );
+  expect(lines).toEqual([
+    'set: update set',
+    'set: create north',
+    'set: delete west',
+    'north: create a',
+    'west: delete a',
+  ]);
+  expect(west.cluster).toBe('cluster@west');
+});
+
+test('a plain overlay is applied with kubectl, which prunes nothing', async () => {
+  const base = {
+    'cluster/kustomization.yaml': { resources: ['all.yaml'] },
+    'cluster/all.yaml': [deployment('web'), map('gone')],
+  };
+  const { lines, cluster } = await reviewed(base, { 'cluster/all.yaml': deployment('web', { app: 'other' }) });
+  expect([lines, cluster.leftBehind.map(({ name }) => name), cluster.caveats]).toEqual([
+    ['cluster: invalid web'],
+    ['gone'],
+    [],
+  ]);
+});
+
+test('the action takes a review', async () => {
+  const cwd = changed(flux({ a: [deployment('web')] }), { 'a/all.yaml': deployment('web', { app: 'other' }) });
+  const summary = join(folder(), 'summary.md');
+  const env = {
+    INPUT_ARGS: 'review',
+    INPUT_COMMENT: 'false',
+    GITHUB_STEP_SUMMARY: summary,
+    GITHUB_WORKSPACE: cwd,
+    GITHUB_OUTPUT: '',
+  };
+  const { code, stdout } = await runBuilt('github-action', [], { cwd, env });
+  expect([code, stdout]).toEqual([3, expect.stringContaining('::error file=a/all.yaml,line=1')]);
+  expect(readFileSync(summary, 'utf8')).toContain('flux-system/a: 1 refused');
+});
+
+test('the README shows what the example prints', async () => {
+  const { code, stdout } = await run(process.execPath, ['examples/repository/review.mjs']);
+  expect(code).toBe(3);
+  expect(readFileSync(join(ROOT, 'README.md'), 'utf8')).toContain(stdout);
+});
