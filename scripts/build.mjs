@@ -85,7 +85,7 @@ const library = {
 
 const playground = {
   ...shared,
-  entryPoints: ['src/playground/app.ts', 'src/playground/index.html'],
+  entryPoints: ['src/playground/app.ts', 'src/playground/style.css', 'src/playground/index.html'],
   outdir: 'dist/playground',
   loader: { '.html': 'copy' },
   platform: 'browser',

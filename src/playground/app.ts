@@ -1,141 +1,140 @@
-// The playground's page: it reads the form, makes a move, and draws the state.
-import { FieldwiseError } from '../model/errors/errors.ts';
-import { itemMarkup, lineMarkup, ownersIn } from '../report/formats/html/items.ts';
-import { STYLE } from '../report/formats/html/style.ts';
-import { digestBlame } from '../report/kinds/blame.ts';
-import { digestPlan } from '../report/kinds/plan.ts';
-import type { Digest } from '../report/parts/digest.ts';
-import { WAYS } from '../workflows/plan/result.ts';
-import { type Lesson, LESSONS, stepAfter } from './lessons.ts';
-import { type Method, type Move, type State, openWays, ownership, play, wayOut } from './session.ts';
+// The playground's entry: it connects each control to a change of the state, and draws the result.
+import { FieldwiseError, describeSource } from '../model/errors/errors.ts';
+import type { Way } from '../workflows/plan/result.ts';
+import { ownership, replay } from './cluster.ts';
+import { createEditor } from './editor.ts';
+import { fragmentOf, workIn } from './link.ts';
+import { problemsOf } from './problems.ts';
+import { type State, exampleOf, filled, opened, redone, restarted, sent, typed, undone, workOf } from './state.ts';
+import { storyOf } from './steps.ts';
+import { loadState, saveState } from './storage.ts';
+import { element } from './views/elements.ts';
+import { liveView } from './views/live.ts';
+import { outcomeView } from './views/outcome.ts';
+import { drawControls, page, readForm, reveal } from './views/page.ts';
+import { takeWay } from './ways-out.ts';
 
-/** A point to which Undo can return. */
-interface Moment {
-  readonly state: State;
-  /** How many of the lesson's steps are done. Undefined once the user has sent something else in place of one. */
-  readonly step?: number;
-  readonly move?: Move;
+let state = loadState();
+/** Tasks run one after another, so that each sees the state that the last one left. */
+let queue = Promise.resolve();
+
+const editor = createEditor(page.editor, { onEdit, onSend: () => page.send.click() });
+
+function remember(next: State): void {
+  state = next;
+  page.unsaved.hidden = saveState(state);
+  const { sent: requests, draft } = workOf(state);
+  page.outcome.classList.toggle('edited', requests.at(-1)?.manifest !== draft.manifest);
+  // The link that was shown is for an older state.
+  page.link.value = page.linkNote.textContent = page.linkError.textContent = '';
 }
 
-function element<T extends HTMLElement>(id: string, type: new () => T): T {
-  const found = document.getElementById(id);
-  if (found instanceof type) return found;
-  throw new Error(`the page has no #${id}`);
+function onEdit(): void {
+  remember(typed(state, readForm(editor.text())));
+  page.force.disabled = page.method.value !== 'server-side';
 }
 
-const part = (id: string): HTMLElement => element(id, HTMLElement);
-const lessons = element('lesson', HTMLSelectElement);
-const manifest = element('manifest', HTMLTextAreaElement);
-const manager = element('manager', HTMLInputElement);
-const method = element('method', HTMLSelectElement);
-const force = element('force', HTMLInputElement);
-
-const OFF_SCRIPT = 'You have left the example, and the form is yours. Undo, or start again, to return to it.';
-
-let history: readonly Moment[] = [];
-/** In the order of first appearance, so that each keeps its colour. */
-const managers = new Set<string>();
-
-const lesson = (): Lesson => LESSONS[lessons.selectedIndex] as Lesson;
-const present = (): Moment => history.at(-1) ?? { state: { objects: [] }, step: 0 };
-
-function fillForm(move: Move | undefined): void {
-  if (!move) return;
-  [manifest.value, manager.value, method.value, force.checked] = [
-    move.manifest,
-    move.manager,
-    move.method,
-    !!move.force,
-  ];
-  force.disabled = move.method !== 'server-side';
+/** Makes `next` the state, and draws it. If one of its requests cannot be sent, this throws and changes nothing. */
+async function show(next: State): Promise<void> {
+  const work = workOf(next);
+  const cluster = await replay(work.sent);
+  const live = liveView(await ownership(cluster));
+  const { last } = cluster;
+  const problems = last ? problemsOf(last) : [];
+  remember(next);
+  drawControls(next);
+  editor.setText(work.draft.manifest);
+  editor.mark(last?.request.manifest === work.draft.manifest ? problems.flat() : []);
+  page.story.textContent = storyOf(exampleOf(work), work.sent);
+  page.error.textContent = '';
+  page.live.replaceChildren(...live);
+  page.outcome.replaceChildren(
+    ...(last
+      ? outcomeView(last, problems, { goTo: editor.goTo, takeWay: (way) => run(() => sendWay(way)) })
+      : [element('p', 'faint', 'Nothing has been sent yet.')]),
+  );
 }
 
-async function draw(): Promise<void> {
-  const { state, step } = present();
-  const blamed = await ownership(state);
-  const outcome = state.outcome && digestPlan(state.outcome);
-  const live = blamed && digestBlame(blamed, { by: 'line', now: Date.now() });
-  for (const name of ownersIn([live, outcome].flatMap((digest) => digest?.items ?? []))) managers.add(name);
-
-  part('story').textContent = step === undefined ? OFF_SCRIPT : storyAt(step);
-  part('error').textContent = '';
-  const open = openWays(state);
-  part('ways').hidden = !open.length;
-  for (const way of WAYS) part(`${way}-it`).hidden = !open.includes(way);
-  element('undo', HTMLButtonElement).disabled = !history.length;
-  // The markup escapes every value that goes into it.
-  part('outcome').innerHTML = outcome ? markupOf(outcome) : '<p class="faint">Nothing has been sent yet.</p>';
-  part('live').innerHTML = live ? markupOf(live) : '<p class="faint">The cluster is empty.</p>';
+async function sendWay(way: Way): Promise<void> {
+  const work = workOf(state);
+  await show(sent(state, await takeWay(way, work.draft, await replay(work.sent))));
+  // The button that was pressed has gone.
+  page.send.focus({ preventScroll: true });
+  reveal(page.outcome);
 }
 
-function storyAt(step: number): string {
-  const { steps, moral } = lesson();
-  return steps[step] ? `Step ${step + 1} of ${steps.length}. ${steps[step].text}` : moral;
+async function openLink(link: string): Promise<void> {
+  await show(opened(state, await workIn(link)));
+  page.sharing.hidden = true;
 }
 
-function markupOf({ items, notes }: Digest): string {
-  const owners = [...managers];
-  const parts = [
-    ...items.map((item) => itemMarkup(item, owners, 'open')),
-    ...notes.map((note) => lineMarkup(note, owners)),
-  ];
-  return parts.map(({ text }) => text).join('');
+async function openAddress(): Promise<void> {
+  const { hash, pathname } = location;
+  if (!hash) return;
+  // With the fragment left in the address, a reload would open the link again, in place of the work done since.
+  history.replaceState(null, '', pathname);
+  await openLink(hash);
 }
 
-async function make(move: Move): Promise<void> {
-  const { state, step } = present();
-  if (!move.manifest.trim()) throw new FieldwiseError('NO_OBJECTS', 'the manifest is empty');
-  const next = step === undefined ? undefined : stepAfter(lesson(), step, move);
-  history = [...history, { state: await play(state, move), step: next, move }];
-  fillForm((next !== undefined && lesson().steps[next]) || move);
-  await draw();
-  // In a narrow window the answer stands below the form.
-  part('outcome').scrollIntoView({ block: 'nearest' });
+async function copyLink(): Promise<void> {
+  page.link.value = new URL(await fragmentOf(workOf(state)), location.href).href;
+  page.link.select();
+  page.linkError.textContent = '';
+  page.linkNote.textContent = await navigator.clipboard.writeText(page.link.value).then(
+    () => 'Copied.',
+    () => 'The browser did not allow copying. Copy the link from the box.',
+  );
 }
 
-async function restart(): Promise<void> {
-  history = [];
-  managers.clear();
-  fillForm(lesson().steps[0]);
-  await draw();
+function run(task: () => Promise<void> | void, alert = page.error): void {
+  queue = queue.then(task).catch((error: unknown) => showError(error, alert));
 }
 
-function on(id: string, type: string, task: () => Promise<void> | void): void {
-  part(id).addEventListener(type, (event) => {
+function showError(error: unknown, alert: HTMLElement): void {
+  if (error instanceof FieldwiseError) {
+    const { source, hint } = error;
+    const message = source ? error.message.replace(describeSource(source), `Line ${source.line}`) : error.message;
+    const lead = alert === page.error ? 'Nothing was sent.' : 'The link cannot be used.';
+    alert.textContent = `${lead} ${message.replace(/^./, (first) => first.toUpperCase())}. ${hint ?? ''}`;
+    if (alert === page.error) editor.mark(source ? [{ line: source.line, message }] : []);
+  } else {
+    alert.textContent = `This is a bug in fieldwise: ${String(error)}`;
+    reportError(error);
+  }
+  reveal(alert);
+}
+
+function on(target: EventTarget, type: string, task: () => Promise<void> | void, alert?: HTMLElement): void {
+  target.addEventListener(type, (event) => {
     event.preventDefault();
-    Promise.resolve()
-      .then(task)
-      .catch((error: unknown) => {
-        if (!(error instanceof FieldwiseError)) throw error;
-        part('error').textContent = [error.message, error.hint].filter(Boolean).join('\n');
-      });
+    run(task, alert);
   });
 }
 
-on('form', 'submit', () =>
-  make({ manifest: manifest.value, manager: manager.value, method: method.value as Method, force: force.checked }),
-);
-on('method', 'change', () => void (force.disabled = method.value !== 'server-side'));
-on('lesson', 'change', restart);
-on('restart', 'click', restart);
-on('undo', 'click', async () => {
-  fillForm(present().move);
-  history = history.slice(0, -1);
-  await draw();
-  // A button that is disabled can no longer hold the keyboard's place.
-  if (!history.length) part('send').focus();
+for (const control of [page.manager, page.method, page.force]) control.addEventListener('input', onEdit);
+on(page.form, 'submit', async () => {
+  await show(sent(state, workOf(state).draft));
+  reveal(page.outcome);
 });
-manifest.addEventListener('keydown', ({ key, ctrlKey, metaKey }) => {
-  if (key === 'Enter' && (ctrlKey || metaKey)) part('send').click();
-});
-for (const way of WAYS) {
-  on(`${way}-it`, 'click', async () => {
-    const { move, state } = present();
-    if (move) await make(await wayOut(way, move, state));
-    part('send').focus();
+on(page.example, 'change', () => show({ ...state, current: page.example.selectedIndex }));
+on(page.restart, 'click', () => show(restarted(state)));
+for (const [control, change] of [
+  [page.undo, undone],
+  [page.redo, redone],
+] as const)
+  on(control, 'click', async () => {
+    await show(change(state));
+    // A disabled button cannot hold the keyboard's focus.
+    if (control.disabled) page.send.focus({ preventScroll: true });
   });
-}
+on(page.earlier, 'change', async () => {
+  const request = state.earlier[parseInt(page.earlier.value)];
+  if (request) await show(filled(state, request));
+});
+on(page.share, 'click', () => void (page.sharing.hidden = !page.sharing.hidden));
+on(page.copy, 'click', copyLink, page.linkError);
+on(page.sharing, 'submit', () => openLink(page.link.value.trim()), page.linkError);
+on(window, 'hashchange', openAddress, page.linkError);
 
-document.head.prepend(Object.assign(document.createElement('style'), { textContent: STYLE }));
-lessons.append(...LESSONS.map(({ title }) => new Option(title)));
-await restart();
+run(() => show(state));
+run(openAddress, page.linkError);

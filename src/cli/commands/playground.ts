@@ -21,6 +21,7 @@ export function addPlayground(program: Command): void {
       const url = await serveFiles(flags.port ?? 0, {
         '/': { file: file('index.html'), type: 'text/html' },
         '/app.js': { file: file('app.js'), type: 'text/javascript' },
+        '/style.css': { file: file('style.css'), type: 'text/css' },
       });
       print(`The playground is at ${url}\nPress Ctrl-C to stop.\n`);
     });
