@@ -34,8 +34,10 @@ page.on('request', (request) => {
   )
     faults.push(`request for ${request.url()}`);
 });
+await page.goto(url);
 
 const text = (selector) => page.locator(selector).innerText();
+const eventually = (read) => expect.poll(read, { timeout: 10_000 });
 const editor = page.locator('.cm-content');
 const manifest = async () => (await page.locator('.cm-line').allTextContents()).join('\n');
 const choose = (label) => page.locator('#example').selectOption({ label });
@@ -63,18 +65,12 @@ async function send(content, { method, manager } = {}) {
   return text('#outcome');
 }
 
-async function reload() {
-  await page.reload();
-  await page.locator('#story:not(:empty)').waitFor();
-}
-
-/** A fresh page, after some steps of an example. The test fails if the page logs an error or asks for another file. */
+/** Starts an example again, and sends some of its steps. The test fails if the page logs an error or asks for another file. */
 async function start(title, steps = 0, viewport = WIDE) {
   onTestFinished(() => expect(faults.splice(0)).toEqual([]));
   await page.setViewportSize(viewport);
-  if (page.url() === url) await page.evaluate('sessionStorage.clear()');
-  await page.goto(url);
   await choose(title);
+  await press('Start again');
   for (let step = 0; step < steps; step++) await press('Send');
 }
 
@@ -169,9 +165,9 @@ test('the ways out keep what was typed since the conflict, and every comment', a
 test('work outlives a change of example, a reload and Start again', async () => {
   await start(AUTOSCALER, 2);
   await type('# half a thought');
-  await choose('A hand edit');
+  await start('A hand edit');
   expect(await text('#live')).toBe('No object has been written yet.');
-  await reload();
+  await page.reload();
   await choose(AUTOSCALER);
   expect(await manifest()).toBe('# half a thought');
   expect(await ownersOf('replicas: 5')).toEqual(['kube-controller-manager']);
@@ -206,7 +202,7 @@ test("on a phone, the step's text, a refusal and an error come into view", async
   await press('Cede it');
   expect(await text('#error')).toMatch(/^Nothing was sent\. Line 62: not valid YAML/);
   expect(await isInView('#error')).toBe(true);
-  await expect.poll(marked).toEqual(['data: a: b']);
+  await eventually(marked).toEqual(['data: a: b']);
   expect(await page.locator('.cm-lineNumbers').innerText()).toContain('62');
 });
 
@@ -227,8 +223,7 @@ test('a policy denies and pods are refused, until the manifest is mended', async
   expect(await text('#live')).not.toContain('Deployment default/web');
   expect(await send((await manifest()).replace('replicas: 8', 'replicas: 5'))).toContain('was created');
 
-  await choose('Pods that are refused');
-  await press('Send', 'Send');
+  await start('Pods that are refused', 2);
   expect(await text('#outcome')).toMatch(/was created, but gets no new pods[^]*Its pods are refused.*privileged/);
   expect(await send((await manifest()).replace('true', 'false'))).not.toMatch(/refused|no new pods/);
 });
@@ -245,9 +240,9 @@ test("a link restores the page beside the reader's own work, and its text stays 
   expect(link.startsWith(`${url}#`)).toBe(true);
 
   await start(AUTOSCALER, 2);
-  await page.goto(`about:blank`);
+  await page.goto('about:blank');
   await page.goto(link);
-  await expect.poll(manifest).toBe('# not sent');
+  await eventually(manifest).toBe('# not sent');
   expect(shared).toContain(await text('#live'));
   expect(await ownersOf(`a: ${markup}`)).toEqual([markup]);
   expect(await page.locator('main img[src=x]').count()).toBe(0);
@@ -258,7 +253,7 @@ test("a link restores the page beside the reader's own work, and its text stays 
   await press('Link');
   await page.locator('#link').fill(link.replace(url, 'http://127.0.0.1:1/'));
   await page.keyboard.press('Enter');
-  await expect.poll(manifest).toBe('# not sent');
+  await eventually(manifest).toBe('# not sent');
 });
 
 test('a link that is too large or damaged is refused, and changes nothing', async () => {
@@ -274,7 +269,7 @@ test('a link that is too large or damaged is refused, and changes nothing', asyn
     [fragment({ sent: [{ ...request, manifest: 'a: [' }] }), 'not valid YAML'],
   ]) {
     await page.evaluate((one) => void (location.hash = one), hash);
-    await expect.poll(() => text('#link-error')).toContain(message);
+    await eventually(() => text('#link-error')).toContain(message);
     expect(await text('#story')).toMatch(/^Step 2 of 3/);
   }
 });

@@ -6,6 +6,7 @@ import type { BlameReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { element, ownerChip } from './elements.ts';
 
+const MAX_UNFOLDED_LINES = 200;
 const LEGEND =
   'A word in brackets marks a field without an owner: a default, a field that the server manages, or one that was given up.';
 
@@ -17,7 +18,7 @@ export function liveView(report: Redacted<BlameReport>): HTMLElement[] {
     const rows = (items[index]?.lines ?? []).filter(({ margin }) => margin !== undefined).map(row);
     const note = !object.managers.length && element('p', 'faint', 'No manager owns any of its fields.');
     const card = element('details', 'card', element('summary', '', element('code', '', label(object))), note, rows);
-    return Object.assign(card, { open: true });
+    return Object.assign(card, { open: rows.length <= MAX_UNFOLDED_LINES });
   });
   return [...cards, element('p', 'faint', LEGEND)];
 }
