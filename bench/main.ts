@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
+import { benchDrift } from './drift.ts';
 import { benchGrowth } from './growth.ts';
 import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
@@ -20,6 +21,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   growth: benchGrowth,
   limits: benchLimits,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
+  drift: (scratch) => benchDrift(writeWorkload(scratch, 1000)),
   audit: () => benchAudit(),
   helm: benchHelmStatus,
   html: benchHtml,

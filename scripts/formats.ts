@@ -48,3 +48,4 @@ export type { AuditReport, BlameReport, RepairReport, WhyReport } from '../src/w
 export type { PlanReport } from '../src/workflows/redact/plan.ts';
 export type { ReviewReport } from '../src/workflows/redact/review.ts';
 export type { Diff } from '../src/workflows/diff/diff.ts';
+export type { DriftReport } from '../src/workflows/redact/drift.ts';

@@ -14,6 +14,7 @@ const TYPES = {
   blame: 'BlameReport',
   why: 'WhyReport',
   audit: 'AuditReport',
+  drift: 'DriftReport',
   repair: 'RepairReport',
   'helm-plan': 'HelmPlanReport',
   'helm-status': 'HelmStatus',

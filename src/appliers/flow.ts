@@ -35,13 +35,26 @@ export interface Applier {
   readonly compare?: (left: JsonMap, right: JsonMap) => number;
   /** Whether it runs discovery only before its first write, and so cannot use a CRD that the same apply creates. */
   readonly discoversOnce?: boolean;
+  /** What its settings say is no drift in this live object, if anything. */
+  readonly ignored?: (live: JsonMap) => Ignored | undefined;
   /** How it changes a manifest before any request. `apply` takes the prepared object. */
   readonly prepare?: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Prepared;
   readonly apply: (manifest: JsonMap, live: JsonMap | undefined, catalog: Catalog) => Flow;
 }
 
+export interface Ignored {
+  /** Any version of the object, without the ignored fields. */
+  readonly strip: (object: JsonMap) => JsonMap;
+  /** The managers whose fields are all ignored. */
+  readonly managers: readonly string[];
+  /** Whether an apply also leaves the ignored fields as they are. */
+  readonly isRespected: boolean;
+}
+
 export interface Prepared {
   readonly object: JsonMap;
+  /** `object` before the live values of ignored fields were copied into it. */
+  readonly stated?: JsonMap;
   readonly caveats: readonly Notice[];
   /** Why the client skips the object, if it does. */
   readonly skipped?: string;

@@ -4,6 +4,7 @@ import { listedEntries } from '../model/fields/entries.ts';
 import { type JsonMap, stringAt } from '../model/object/value.ts';
 import { trackingIdOf } from './argocd/tracking.ts';
 import { ownerOfLabels } from './flux/switches.ts';
+import type { SyncRequest } from './gitops/settings.ts';
 import { HELM_CONTROLLER } from './managers/roles.ts';
 
 export const ARGOCD_MANAGER = 'argocd-controller';
@@ -57,6 +58,12 @@ export function planCommand(name: KnownApplier['name'], live: JsonMap): string {
   const owner = ownerOf(live);
   // The command may be pasted into a shell, and an annotation can hold anything.
   return command(owner && /^[\w./-]+( -n [\w-]+)?$/.test(owner) ? owner : undefined);
+}
+
+/** The Application or Kustomization whose marks a live object has, if this manager is Argo CD's or Flux's. */
+export function syncOf(manager: string, live: JsonMap): SyncRequest | undefined {
+  const applier = APPLIERS.find(({ managers }) => managers.includes(manager));
+  return applier && applier.name !== 'helm' ? { controller: applier.name, app: applier.ownerOf(live) } : undefined;
 }
 
 /** A caveat if the plan is for another program than the one that applies the live object. */

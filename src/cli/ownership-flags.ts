@@ -22,7 +22,7 @@ const OBJECT = 'TYPE NAME, TYPE/NAME, or TYPE with -l, --all or -A';
 const REPAIR_HELP = `
 Exit codes: 0 done or nothing to do, 1 there is something to do and it was not written, 3 refused, 2 could not run.`;
 
-function managersFlag(): Option {
+export function managersFlag(): Option {
   return repeatable('--managers <file>', 'more managers, with their categories (repeatable)');
 }
 

@@ -9,6 +9,7 @@ import { addConfig } from './commands/config.ts';
 import { addDefaults } from './commands/defaults.ts';
 import { addDiff } from './commands/diff.ts';
 import { addDisown } from './commands/disown.ts';
+import { addDrift } from './commands/drift.ts';
 import { addExtract } from './commands/extract.ts';
 import { addHelm } from './commands/helm.ts';
 import { addMigrate } from './commands/migrate.ts';
@@ -28,7 +29,7 @@ import packageJson from '../../package.json' with { type: 'json' };
 
 const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finish) => void)[]>> = {
   'See what will change:': [addDiff, addPlan, addReview, addHelm, addSnapshot],
-  'See who owns a field:': [addBlame, addWhy, addExtract, addAudit],
+  'See who owns a field:': [addBlame, addWhy, addExtract, addAudit, addDrift],
   'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
   'Transform manifests:': [addRender, addDefaults, addRewrite, addConfig],
   'Other commands:': [addPlayground, addCompletion],

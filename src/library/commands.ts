@@ -5,9 +5,11 @@ import { type Format, FORMATS, MIN_MAX_LENGTH } from '../report/formats/names.ts
 import { render as renderReport } from '../report/render.ts';
 import type { Diff } from '../workflows/diff/diff.ts';
 import { runDiff } from '../workflows/diff/run.ts';
+import { type DriftOptions as DriftJobOptions, runDrift } from '../workflows/drift/run.ts';
 import type { Connection, Host } from '../workflows/host.ts';
 import { runBlame } from '../workflows/ownership/run.ts';
 import { runPlan } from '../workflows/plan/run.ts';
+import type { DriftReport as Drift } from '../workflows/redact/drift.ts';
 import type { BlameReport as Blame } from '../workflows/redact/ownership.ts';
 import type { PlanReport as Plan } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
@@ -30,6 +32,8 @@ export interface Cluster {
 export type DiffReport = Redacted<Diff>;
 /** What `plan -o json` prints. */
 export type PlanReport = Redacted<Plan>;
+/** What `drift -o json` prints. */
+export type DriftReport = Redacted<Drift>;
 /** What `blame -o json` prints. */
 export type BlameReport = Redacted<Blame>;
 
@@ -69,6 +73,14 @@ export interface PlanOptions extends LiveOptions, FilterOptions, AdmissionOption
   readonly engine?: 'local' | 'server' | 'auto';
 }
 
+export interface DriftOptions extends Omit<PlanOptions, 'previous' | 'app' | keyof AdmissionOptions> {
+  readonly app?: string | readonly string[];
+  /** Managers files, as text or as objects. */
+  readonly managers?: Input;
+  /** False looks for no extra objects. */
+  readonly extra?: boolean;
+}
+
 export interface RenderOptions {
   /** For Markdown: 1000 or more, and 65,536 by default. */
   readonly maxLength?: number;
@@ -100,6 +112,33 @@ export async function plan(manifests: Input, options: PlanOptions): Promise<Plan
   return (await runPlan(sourcesOf(manifests, 'manifests'), { ...options, ...sources }, { ...HOST, cluster })).report;
 }
 
+/** How the live objects differ from the manifests, who changed them, and how to put them back. It writes nothing. */
+export function drift(manifests: Input, options: DriftOptions): Promise<DriftReport> {
+  return driftOn(HOST, [], { filename: sourcesOf(manifests, 'manifests') }, options);
+}
+
+/** `drift` on a host that may also read Helm's records and repositories. */
+export async function driftOn(
+  host: Host,
+  paths: readonly string[],
+  source: Pick<DriftJobOptions, 'filename' | 'release'>,
+  options: DriftOptions,
+): Promise<DriftReport> {
+  const { live, engine, client, app, appFile, managers }: Partial<DriftOptions> = { ...options };
+  checkChoice('engine', engine, ['local', 'server', 'auto']);
+  checkChoice('client', client, ['kubectl', 'api', 'argocd', 'flux']);
+  if (live === undefined) throw new FieldwiseError('USAGE', 'drift needs the option "live"');
+  const sources = {
+    ...commonSources(options),
+    live: isCluster(live) ? undefined : sourcesOf(live, 'live'),
+    app: typeof app === 'string' ? [app] : app,
+    appFile: appFile === undefined ? undefined : sourcesOf(appFile, 'appFile'),
+    managers: sourcesOf(managers, 'managers'),
+  };
+  const cluster = isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
+  return (await runDrift(paths, { ...options, ...sources, ...source }, { ...host, cluster })).report;
+}
+
 /** Who owns each field of these objects, which must have their managedFields. */
 export async function blame(objects: Input, options: LiveOptions = {}): Promise<BlameReport> {
   const saved = { ...commonSources(options), live: sourcesOf(objects, 'objects'), allNamespaces: true };
@@ -108,7 +147,7 @@ export async function blame(objects: Input, options: LiveOptions = {}): Promise<
 
 /** A report as the command line prints it with `-o`, without colour. */
 export function render(
-  report: DiffReport | PlanReport | BlameReport | Redacted<ReviewReport>,
+  report: DiffReport | DriftReport | PlanReport | BlameReport | Redacted<ReviewReport>,
   format: Format = 'text',
   { maxLength }: RenderOptions = {},
 ): string {

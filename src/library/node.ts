@@ -10,7 +10,15 @@ import type { RepositoryOptions } from '../workflows/repository/host.ts';
 import type { RevisionOptions } from '../workflows/review/revisions.ts';
 import { runReview } from '../workflows/review/run.ts';
 import { loadManifests, loadTexts, needsRendering } from '../workflows/sources.ts';
-import { type Cluster, type LiveOptions, CONNECTION, isCluster } from './commands.ts';
+import {
+  type Cluster,
+  type DriftOptions,
+  type DriftReport,
+  type LiveOptions,
+  CONNECTION,
+  driftOn,
+  isCluster,
+} from './commands.ts';
 import { type Input, type SourceText, sourcesOf } from './input.ts';
 
 export * from './index.ts';
@@ -61,6 +69,14 @@ export async function review(
   };
   const saved = asksCluster || live === undefined ? undefined : sourcesOf(live, 'live');
   return (await runReview(paths, { ...options, asksCluster, live: saved, crds: sourcesOf(crds, 'crds') }, host)).report;
+}
+
+/** How the live objects differ from a Helm release's stored manifest, or from the apps at a repository's paths. */
+export function driftFrom(
+  { release, paths = [] }: { readonly release?: string; readonly paths?: readonly string[] },
+  options: DriftOptions & RepositoryOptions,
+): Promise<DriftReport> {
+  return driftOn(nodeHost({}, { warn() {} }), paths, { release }, options);
 }
 
 /** The cluster that kubectl would use. It dials at its first request, and needs no closing. */

@@ -3,6 +3,7 @@ import { FieldwiseError } from '../model/errors/errors.ts';
 import type { Diff } from '../workflows/diff/diff.ts';
 import type { HelmStatus } from '../workflows/helm/result.ts';
 import type { FileDiff } from '../workflows/redact/diff.ts';
+import type { DriftReport } from '../workflows/redact/drift.ts';
 import type { HelmPlanReport } from '../workflows/redact/helm.ts';
 import type { AuditReport, BlameReport, RepairReport, WhyReport } from '../workflows/redact/ownership.ts';
 import type { PlanReport } from '../workflows/redact/plan.ts';
@@ -16,6 +17,7 @@ import type { Format } from './formats/names.ts';
 import { digestAudit, renderAuditText } from './kinds/audit.ts';
 import { type BlameView, digestBlame, renderBlameText } from './kinds/blame.ts';
 import { digestDiff, renderDiffText } from './kinds/diff.ts';
+import { digestDrift, renderDriftText } from './kinds/drift.ts';
 import { renderFileDiffText } from './kinds/file-diff.ts';
 import { digestHelmPlan, renderHelmPlanText } from './kinds/helm-plan.ts';
 import { renderHelmStatusText } from './kinds/helm-status.ts';
@@ -30,6 +32,7 @@ export type Report = Redacted<
   | AuditReport
   | BlameReport
   | Diff
+  | DriftReport
   | FileDiff
   | HelmPlanReport
   | HelmStatus
@@ -54,6 +57,7 @@ const VIEWS: { readonly [R in Report as R['kind']]: Views<R> } = {
   audit: { text: renderAuditText, digest: digestAudit },
   blame: { text: (report, paint, view) => renderBlameText(report, view, paint), digest: digestBlame },
   diff: { text: renderDiffText, digest: digestDiff },
+  drift: { text: renderDriftText, digest: digestDrift },
   'file-diff': { text: renderFileDiffText },
   'helm-plan': { text: renderHelmPlanText, digest: digestHelmPlan },
   'helm-status': { text: renderHelmStatusText },

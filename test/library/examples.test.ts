@@ -25,13 +25,14 @@ test('the exports are the released ones', () => {
     'blame',
     'createApiServer',
     'diff',
+    'drift',
     'parse',
     'plan',
     'render',
     'stringify',
   ];
   expect(Object.keys(library).sort()).toEqual(released);
-  expect(Object.keys(node).sort()).toEqual([...released, 'connect', 'readFiles'].sort());
+  expect(Object.keys(node).sort()).toEqual([...released, 'connect', 'driftFrom', 'readFiles', 'review'].sort());
 });
 
 test('a report masks secrets unless it is asked not to', async () => {

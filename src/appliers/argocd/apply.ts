@@ -14,7 +14,7 @@ import { ARGOCD_EXECUTABLE, ARGOCD_MANAGER } from '../recognize.ts';
 import { create, foldUpdater, replaceEntries, update } from '../requests.ts';
 import type { Application } from './application.ts';
 import { HOOK_FINALIZER, hookOf, syncOrder } from './hooks.ts';
-import { isInSync } from './ignore-differences.ts';
+import { ignoredByRules, isInSync } from './ignore-differences.ts';
 import { prepareForArgoCd } from './prepare.ts';
 import { RBAC, reconcileRbac } from './rbac-reconcile.ts';
 import { type Mode, modeOf } from './sync-options.ts';
@@ -40,6 +40,7 @@ export function argoCdClient(app: Application): Applier {
     manager: ARGOCD_MANAGER,
     controller: { name: 'argocd', managers: [ARGOCD_MANAGER, ARGOCD_EXECUTABLE] },
     compare: syncOrder,
+    ignored: (live) => ignoredByRules(app.ignore, live, app.options.includes('RespectIgnoreDifferences=true')),
     prepare: (manifest, live, catalog) => prepareForArgoCd(manifest, live, catalog, app),
     *apply(object, live, catalog) {
       if (hookOf(object)) return yield* runHook(object, live, catalog, app);

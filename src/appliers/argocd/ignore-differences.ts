@@ -27,6 +27,7 @@ import {
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Resource } from '../../model/schema/resource.ts';
 import type { Location } from '../../model/yaml/read.ts';
+import type { Ignored } from '../flow.ts';
 import { withoutPointers } from '../gitops/pointer.ts';
 
 /** One item of `ignoreDifferences`. An empty name or namespace matches every object. */
@@ -67,12 +68,22 @@ function sidesOf(manifest: JsonMap, stored: JsonMap, catalog: Catalog, all: read
   const disputed = leaves(intersection(owned.reduce(union, NONE), compare(live, manifest, resource.type).written))
     .map(pathOf)
     .filter((path) => valueAt(live, path) !== undefined);
-  const withoutRule = (object: JsonMap, rule: IgnoreRule): JsonMap =>
-    rule.jqPathExpressions.reduce(
-      (rest, expression) => withoutPlaces(rest, parseJqPath(expression)?.(rest).reverse() ?? []),
-      withoutPointers(object, rule.jsonPointers),
-    );
   return { resource, live, strip: (object) => rules.reduce(withoutRule, withoutPlaces(object, disputed)) };
+}
+
+function withoutRule(object: JsonMap, rule: IgnoreRule): JsonMap {
+  return rule.jqPathExpressions.reduce(
+    (rest, expression) => withoutPlaces(rest, parseJqPath(expression)?.(rest).reverse() ?? []),
+    withoutPointers(object, rule.jsonPointers),
+  );
+}
+
+/** What the rules ignore in a live object; undefined if none of them is about it. */
+export function ignoredByRules(all: readonly IgnoreRule[], live: JsonMap, isRespected: boolean): Ignored | undefined {
+  const rules = rulesFor(all, identityOf(live));
+  if (!rules.length) return undefined;
+  const managers = rules.flatMap((rule) => rule.managedFieldsManagers);
+  return { strip: (object) => rules.reduce(withoutRule, object), managers, isRespected };
 }
 
 function withoutPlaces(object: JsonMap, places: readonly Path[]): JsonMap {

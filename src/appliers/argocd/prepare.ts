@@ -43,6 +43,7 @@ export function prepareForArgoCd(
   const refuses = shared && app.options.includes('FailOnSharedResource=true');
   return {
     object,
+    stated: marked,
     dropped: decode(object, catalog.findOrGuess(identityOf(object), live), 'request').unknown,
     refusal: refuses
       ? { ...shared, message: `${shared.message}, and FailOnSharedResource=true fails the sync` }

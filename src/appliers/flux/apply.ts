@@ -12,7 +12,7 @@ import { type Applier, type Flow, untouched } from '../flow.ts';
 import { forcedDeletion } from '../gitops/force.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
 import { replaceEntries } from '../requests.ts';
-import { hasDrifted, ignoredPointers, withoutDrift } from './drift.ts';
+import { hasDrifted, ignoredByPointers, ignoredPointers, withoutDrift } from './drift.ts';
 import type { Kustomization } from './kustomization.ts';
 import { prepareForFlux } from './prepare.ts';
 import { reconcileOrder } from './stages.ts';
@@ -37,6 +37,7 @@ export function fluxClient(kustomization: Kustomization): Applier {
     manager: FLUX_MANAGER,
     controller: { name: 'flux', managers: [FLUX_MANAGER] },
     compare: reconcileOrder,
+    ignored: (live) => ignoredByPointers(ignoredPointers(kustomization.ignore, live), true),
     prepare: (manifest, live, catalog) => prepareForFlux(manifest, live, catalog, kustomization),
     apply: (object, live, catalog) => reconcile(object, live, catalog, kustomization),
   };

@@ -9,6 +9,7 @@ import { type Json, type JsonMap, equal, isList, mapAt, omit } from '../../model
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Type } from '../../model/schema/type.ts';
 import type { Location } from '../../model/yaml/read.ts';
+import type { Ignored } from '../flow.ts';
 import { locate, valueAtPointer, withPointer, withoutPointers } from '../gitops/pointer.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
 import type { IgnoreRule } from './kustomization.ts';
@@ -20,6 +21,22 @@ const NOT_IN_MANIFEST =
 
 export function ignoredPointers(rules: readonly IgnoreRule[], object: JsonMap): string[] {
   return rules.flatMap((rule) => (rule.fits(object) ? rule.paths : []));
+}
+
+export function ignoredByPointers(pointers: readonly string[], isRespected: boolean): Ignored | undefined {
+  return pointers.length
+    ? { strip: (object) => withoutPointers(object, pointers), managers: [], isRespected }
+    : undefined;
+}
+
+/** What helm-controller's drift detection passes over in an object with this manifest. An upgrade still writes it. */
+export function ignoredByHelmRelease(rules: readonly IgnoreRule[], manifest: JsonMap): Ignored | undefined {
+  const pointers = ignoredPointers(rules, manifest);
+  const isDisabled = ['labels', 'annotations'].some(
+    (place) => mapAt(manifest, 'metadata', place)['helm.toolkit.fluxcd.io/driftDetection'] === 'disabled',
+  );
+  const whole = { strip: () => ({}), managers: [], isRespected: false };
+  return isDisabled || pointers.includes('') ? whole : ignoredByPointers(pointers, false);
 }
 
 /** In the metadata, only labels and annotations count. A change to ownerReferences or finalizers alone is not applied. */

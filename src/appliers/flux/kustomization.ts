@@ -34,6 +34,7 @@ const TARGET = v.object({
   labelSelector: text,
   annotationSelector: text,
 });
+const IGNORE = v.nullish(v.array(v.object({ paths: texts, target: v.nullish(TARGET, {}) })), []);
 const KUSTOMIZATION = v.object({
   spec: v.nullish(
     v.object({
@@ -43,7 +44,7 @@ const KUSTOMIZATION = v.object({
       prune: flag,
       suspend: flag,
       decryption: v.nullish(v.object({ provider: text }), {}),
-      ignore: v.nullish(v.array(v.object({ paths: texts, target: v.nullish(TARGET, {}) })), []),
+      ignore: IGNORE,
     }),
     {},
   ),
@@ -59,17 +60,35 @@ export function readKustomization({ name, manifest }: FoundApp, deployment?: Jso
     owner: name.name ? `${name.namespace}/${name.name}` : undefined,
     // If the Kustomization was not found, it is assumed to decrypt, or the manifests would not be encrypted.
     decrypts: !manifest || decryption.provider === 'sops',
-    ignore: ignore.map(({ paths, target }, index) => ({ paths, fits: matcher(target, index, manifest) })),
+    ignore: rulesOf(ignore, 'spec.ignore', manifest),
     overrideManagers: [...line.matchAll(/^--override-manager[=\n](.+)$/gm)].map(([, prefix = '']) => prefix),
   };
 }
 
-function matcher(target: v.InferOutput<typeof TARGET>, index: number, owner: Manifest | undefined): IgnoreRule['fits'] {
+/** A HelmRelease's `spec.driftDetection.ignore`, which has the same form as a Kustomization's `spec.ignore`. */
+export function readDriftDetection(helmRelease: Manifest): IgnoreRule[] {
+  const keys = ['spec', 'driftDetection', 'ignore'];
+  return rulesOf(
+    readShape(IGNORE, listAt(helmRelease.object, ...keys), helmRelease, keys),
+    keys.join('.'),
+    helmRelease,
+  );
+}
+
+function rulesOf(ignore: v.InferOutput<typeof IGNORE>, setting: string, owner: Manifest | undefined): IgnoreRule[] {
+  return ignore.map(({ paths, target }, index) => ({ paths, fits: matcher(target, `${setting}.${index}`, owner) }));
+}
+
+function matcher(
+  target: v.InferOutput<typeof TARGET>,
+  setting: string,
+  owner: Manifest | undefined,
+): IgnoreRule['fits'] {
   const read = <T>(key: string, parse: () => T, wanted: string, hint: string): T => {
     try {
       return parse();
     } catch {
-      throw invalidSetting(`spec.ignore.${index}.target.${key}`, `is not ${wanted}`, owner, hint);
+      throw invalidSetting(`${setting}.target.${key}`, `is not ${wanted}`, owner, hint);
     }
   };
   const { labelSelector, annotationSelector, ...names } = target;

@@ -19,7 +19,12 @@ export function addAudit(program: Command, finish: Finish): void {
     .addOption(failOn.choices(['info', 'warning', 'error', 'never']).default('info'))
     .addOption(repeatable('-f, --filename <source>', 'the same as --live'))
     .addOption(recursiveFlag())
-    .addOption(repeatable('--manifest <source>', 'the manifests that are applied, to see if they fight an autoscaler'));
+    .addOption(
+      repeatable(
+        '--manifest <source>',
+        'the manifests that are applied, to see if they fight an autoscaler or have drifted',
+      ),
+    );
   addStateFlags(addScopeFlags(addReviewFlags(command)), scopeFlag())
     .addHelpText('after', HELP)
     .action(async (flags: Flags<AuditOptions>) => {

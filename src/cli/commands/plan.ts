@@ -56,7 +56,7 @@ function addClientFlags(command: Command): Command {
     .addOption(repeatable('--sync-option <key=value>', "an Argo CD sync option, over the Application's (repeatable)"));
 }
 
-function truth(word: string): boolean {
+export function truth(word: string): boolean {
   if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
   return word === 'true';
 }

@@ -19,9 +19,15 @@ Examples:
 
 /** The argument and the flags of the commands that render a repository. */
 export function addRepositoryFlags(command: Command): Command {
-  return command
+  command
     .argument('[path...]', "a cluster's entry point, such as clusters/prod (default: all that are found)")
-    .addOption(repeatable('--app <name>', 'only this app: NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME (repeatable)'))
+    .addOption(repeatable('--app <name>', 'only this app: NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME (repeatable)'));
+  return addSourceFlags(command);
+}
+
+/** The flags that supply what a repository takes from elsewhere. */
+export function addSourceFlags(command: Command): Command {
+  return command
     .addOption(repeatable('--source <url=dir>', 'use this folder in place of a source from elsewhere (repeatable)'))
     .addOption(repeatable('--var <key=value>', 'a Flux variable that is not in the repository (repeatable)'))
     .option('--offline', 'fetch nothing, and use only the sources that are cached');

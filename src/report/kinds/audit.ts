@@ -40,13 +40,14 @@ export function digestAudit(report: Redacted<AuditReport>): Digest {
   };
 }
 
-function noteLines({ skipped, caveats }: AuditReport): Line[] {
+function noteLines({ skipped, caveats, findings }: AuditReport): Line[] {
   const denied = skipped.filter(({ code }) => code === 'CLUSTER_FORBIDDEN');
   const missed = [
     ...(denied.length ? [`you may not list ${denied.map(({ kind }) => kind).join(', ')}`] : []),
     ...skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
   ].map((text) => line(`not audited: ${text}`, 'warning'));
-  return [...caveatLines(caveats), ...missed];
+  const pointer = line('fieldwise drift shows the values of hand edits, and how to put them back.', 'faint');
+  return [...caveatLines(caveats), ...missed, ...(findings.some(({ code }) => code === 'HAND_EDIT') ? [pointer] : [])];
 }
 
 function findingLines({ message, managers, fields, fieldCount, steps, caveats }: Finding): Line[] {

@@ -1,5 +1,5 @@
 // Finds the live objects that a command names as kubectl does: `deploy web`, `deploy/web`, or `deploy` with a selector.
-import { BUILT_IN_MANAGERS, parseManagerTable } from '../../appliers/managers/table.ts';
+import { type ManagerTable, BUILT_IN_MANAGERS, parseManagerTable } from '../../appliers/managers/table.ts';
 import type { Gap, LiveState } from '../../cluster/live-state.ts';
 import { resolveType, resolveTypes } from '../../cluster/resolve.ts';
 import { savedTypes } from '../../cluster/saved/types.ts';
@@ -32,6 +32,7 @@ export interface SelectOptions extends ScopeOptions {
 interface Scope extends Omit<OwnershipInput, 'objects'>, OpenCluster {
   /** Undefined means all namespaces. */
   readonly namespace: string | undefined;
+  readonly managers: ManagerTable;
 }
 
 interface Wanted {

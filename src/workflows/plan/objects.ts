@@ -246,6 +246,7 @@ function prepare(
   const attempt: Attempt = {
     ...initial,
     live,
+    prepared,
     manifest: { ...manifest, object: prepared.object, sensitive: manifest.sensitive || !!prepared.encrypted?.length },
     previous: initial.previous && byClient(initial.previous).object,
   };

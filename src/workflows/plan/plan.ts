@@ -23,8 +23,13 @@ export type PlanInput = PlanSubject & ChosenApplier & { readonly filter?: Filter
 
 /** What applying the manifests would do to the live objects. `runPlan` is the same for sources and options. */
 export async function plan(input: PlanInput): Promise<Redacted<PlanReport>> {
-  if ('client' in input) return reportPlan(input, await planWithClient(input, input.client));
-  return reportPlan(input, await (await import('./sync/sync.ts')).planWithController(input, input.sync));
+  return reportPlan(input, await planFindings(input));
+}
+
+/** The plan before it is filtered and masked. */
+export async function planFindings(input: PlanSubject & ChosenApplier): Promise<Findings> {
+  if ('client' in input) return planWithClient(input, input.client);
+  return (await import('./sync/sync.ts')).planWithController(input, input.sync);
 }
 
 export async function planWithClient(input: PlanSubject, client: Applier): Promise<Findings> {

@@ -1,4 +1,4 @@
-import type { Applier, Run } from '../../appliers/flow.ts';
+import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
 import { withoutServerAssigned } from '../../cluster/dry-run/server-assigned.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
@@ -17,6 +17,8 @@ export interface Attempt {
   /** It already has its namespace. */
   readonly manifest: Manifest;
   readonly live: JsonMap | undefined;
+  /** Absent where the plan did not get as far as the client. */
+  readonly prepared?: Prepared;
   /** The manifest that was applied last time, if the user gave it. */
   readonly previous?: JsonMap;
   readonly manager: string;
@@ -45,6 +47,8 @@ export interface PlanSubject extends RedactOptions {
 export interface Findings extends Pick<Plan, 'kubeVersion' | 'caveats' | 'leftBehind'> {
   readonly planned: readonly Planned[];
   readonly client: Applier;
+  /** Whether a live object has the marks of the controller's app. */
+  readonly tracks?: (live: JsonMap) => boolean;
 }
 
 /** An existing object before and after a run, in one API version. For a refused run: as it would have been. */

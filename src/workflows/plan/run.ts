@@ -1,6 +1,7 @@
 // The entry of `plan`.
-import { type ApplierChoice, chooseApplier } from '../../appliers/choose.ts';
+import { type ApplierChoice, type ChosenApplier, chooseApplier } from '../../appliers/choose.ts';
 import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
+import type { ClusterState } from '../../cluster/state.ts';
 import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
@@ -11,6 +12,7 @@ import type { PlanReport } from '../redact/plan.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { type Source, STDIN_NAME, checkOverlays, isPath, isStdin, loadManifests, needsRendering } from '../sources.ts';
 import { plan } from './plan.ts';
+import type { PlanSubject } from './planned.ts';
 
 export interface PlanOptions extends StateOptions, FilterOptions, RedactOptions, Omit<ApplierChoice, 'appFile'> {
   readonly kustomize?: readonly string[];
@@ -29,31 +31,38 @@ export async function runPlan(
   const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
   const applier = chooseApplier({ ...options, appFile });
   const filter = await loadFilter(options, host);
-  await checkOverlays(options.kustomize ?? [], host);
-  const all = [...sources, ...(options.kustomize ?? [])];
   // A controller's settings take part in the rendering, and may be in the cluster.
   const early = 'sync' in applier ? await openCluster(options, host) : undefined;
+  const desired = await loadDesired(sources, options, host, applier, early?.clusterState);
+  const { clusterState } = early ?? (await openCluster(options, host));
+  const report = await plan({ ...desired, clusterState, filter, showSecrets: options.showSecrets });
+  for (const message of unknownSettings(report)) host.warn(message);
+  return { report, exitCode: planExitCode(report, options) };
+}
+
+/** The manifests and the previous ones, rendered as their applier would. Only a controller needs `clusterState`. */
+export async function loadDesired(
+  sources: readonly Source[],
+  options: PlanOptions,
+  host: Host,
+  applier: ChosenApplier,
+  clusterState: ClusterState | undefined,
+): Promise<ChosenApplier & Pick<PlanSubject, 'manifests' | 'previous'>> {
+  await checkOverlays(options.kustomize ?? [], host);
+  const all = [...sources, ...(options.kustomize ?? [])];
   const build =
-    'sync' in applier && early && hasFolders([...all, ...(options.previous ?? [])], host)
-      ? await (await import('../repository/source.ts')).controllerBuild(applier.sync, early.clusterState)
+    'sync' in applier && clusterState && hasFolders([...all, ...(options.previous ?? [])], host)
+      ? await (await import('../repository/source.ts')).controllerBuild(applier.sync, clusterState)
       : undefined;
   const isKubectl = (options.client ?? 'kubectl') === 'kubectl';
   const render = { ...options, build, ownFolderOnly: isKubectl };
   const given = await loadManifests(all, 'desired', host, { required: true, render });
-  const manifests = isKubectl && !options.recursive ? await notingSubfolders(given, all, host) : given;
-  const previous = await loadManifests(options.previous, 'desired', host, { render });
-  const { clusterState } = early ?? (await openCluster(options, host));
-  const report = await plan({
+  return {
     ...applier,
     ...('sync' in applier && { sync: { ...applier.sync, isBuilt: given.every(({ isBuilt }) => isBuilt) } }),
-    manifests,
-    previous,
-    clusterState,
-    filter,
-    showSecrets: options.showSecrets,
-  });
-  for (const message of unknownSettings(report)) host.warn(message);
-  return { report, exitCode: planExitCode(report, options) };
+    manifests: isKubectl && !options.recursive ? await notingSubfolders(given, all, host) : given,
+    previous: await loadManifests(options.previous, 'desired', host, { render }),
+  };
 }
 
 /** It depends on the actions and on what could not be read. Retained fields and other caveats do not count. */

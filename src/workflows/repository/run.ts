@@ -24,8 +24,25 @@ export async function runRender(
   host: FullHost,
   write: (text: string) => void,
 ): Promise<Result<App[]>> {
-  const { app: names = [], skipCharts } = options;
   const folder = await openFolder([], [], options, host);
+  const { apps, all, top } = await renderWorkingTree(given, options, host);
+  const rendered = apps.filter(({ status }) => status === 'rendered');
+  const failed = apps.filter(({ error }) => error);
+  if (!folder) write(rendered.map(textOf).join(''));
+  // The file of an app that failed would go, and whatever syncs the folder would delete that app's objects.
+  else if (failed.length && !folder.isEmpty)
+    host.warn(`${options.outputDir} is left as it was, since the render is incomplete`);
+  else await writeApps(folder, rendered, all, top);
+  return { report: apps, exitCode: failed.length ? EXIT.failed : EXIT.clean };
+}
+
+/** All the apps at these paths of the working tree, and those of them that `--app` selects. */
+export async function renderWorkingTree(
+  given: readonly string[],
+  options: Omit<RenderOptions, keyof FolderOptions>,
+  host: Pick<FullHost, 'withRepository' | 'warn'>,
+): Promise<{ readonly apps: App[]; readonly all: App[]; readonly top: string }> {
+  const { app: names = [], skipCharts } = options;
   if (options.kubeVersion) await loadBundle(options.kubeVersion);
   const hasAll = (apps: readonly App[]): boolean => names.every((name) => apps.some((app) => isNamed(app, name)));
   const { all, top } = await host.withRepository(
@@ -52,15 +69,7 @@ export async function runRender(
   const unknown = all.filter(({ error }) => error);
   if (!hasAll(all) && unknown.length)
     host.warn(`${count(unknown.length, 'app')} could not be rendered, and may define others`);
-  const apps = selectApps(all, names);
-  const rendered = apps.filter(({ status }) => status === 'rendered');
-  const failed = apps.filter(({ error }) => error);
-  if (!folder) write(rendered.map(textOf).join(''));
-  // The file of an app that failed would go, and whatever syncs the folder would delete that app's objects.
-  else if (failed.length && !folder.isEmpty)
-    host.warn(`${options.outputDir} is left as it was, since the render is incomplete`);
-  else await writeApps(folder, rendered, all, top);
-  return { report: apps, exitCode: failed.length ? EXIT.failed : EXIT.clean };
+  return { apps: selectApps(all, names), all, top };
 }
 
 function textOf(app: App): string {

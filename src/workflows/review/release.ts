@@ -4,7 +4,6 @@ import { type History, readReleases } from '../../appliers/helm/history.ts';
 import { upgradeOf } from '../../appliers/helm/operation.ts';
 import type { ReadableRecord } from '../../appliers/helm/record.ts';
 import { storedRendering } from '../../appliers/helm/rendering.ts';
-import { HELM_MANAGER } from '../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
@@ -12,11 +11,11 @@ import { at, equal, stringAt } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { planRequest } from '../helm/revision/plan.ts';
 import type { Spared } from '../helm/result.ts';
-import type { HelmFlags } from '../helm/revision/prepare.ts';
 import { ABSENT, afterWrites } from '../helm/revision/state.ts';
 import { withWarnings } from '../plan/explain/warnings.ts';
 import type { PlannedObject } from '../plan/result.ts';
 import type { App } from '../repository/app.ts';
+import { helmFlagsOf, storageNamespace } from '../repository/applier.ts';
 import { planRemoval } from './removal.ts';
 import { type SyncContext, type Synced, applyWith, deletedKeys, joinSynced } from './sync.ts';
 
@@ -56,7 +55,7 @@ export async function syncRelease(
   const crds = operation.kind === 'upgrade' ? await upgradeCrds(after, before, context) : joinSynced([]);
   const newCrds = crds.objects.flatMap(({ result }) => (result ? [result] : []));
   const { plan } = await planRequest(
-    { history, operation, rendering, old, abandoned: [], flags: flagsOf(after, operation.kind) },
+    { history, operation, rendering, old, abandoned: [], flags: helmFlagsOf(after, operation.kind) },
     { ...clusterState, schemasFor: (objects) => clusterState.schemasFor([...newCrds, ...objects]) },
   );
   const listed = new Set(plan.objects.map(storageKey));
@@ -86,10 +85,6 @@ function withLossAsWarning(object: PlannedObject): PlannedObject {
   return withWarnings({ ...object, caveats: object.caveats.filter(({ code }) => code !== 'DELETES_CONTENTS') });
 }
 
-function storageNamespace({ definition, namespace, release }: App): string {
-  return stringAt(definition?.object, 'spec', 'storageNamespace') || namespace || (release?.namespace ?? '');
-}
-
 function whereStored(app: App): string {
   return [app.release?.name, app.release?.namespace, storageNamespace(app)].join('/');
 }
@@ -106,22 +101,8 @@ function recordOf(before: App, { name, namespace }: Release): ReadableRecord {
     status: 'deployed',
     statusLabel: 'deployed',
     writers: [],
-    recordedMethod: flagsOf(before, 'install').serverSide === 'false' ? 'csa' : 'ssa',
+    recordedMethod: helmFlagsOf(before, 'install').serverSide === 'false' ? 'csa' : 'ssa',
     content: {},
-  };
-}
-
-function flagsOf({ definition }: App, operation: string): HelmFlags {
-  if (!definition) return { fieldManager: HELM_MANAGER };
-  const settings = at(definition.object, 'spec', operation);
-  const serverSide = at(settings, 'serverSideApply');
-  return {
-    fieldManager: HELM_CONTROLLER,
-    serverSide:
-      serverSide === false || serverSide === 'disabled' ? 'false' : serverSide === 'enabled' ? 'true' : undefined,
-    forceReplace: at(settings, 'force') === true,
-    noHooks: at(settings, 'disableHooks') === true,
-    createNamespace: at(settings, 'createNamespace') === true,
   };
 }
 

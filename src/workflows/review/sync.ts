@@ -13,6 +13,7 @@ import type { Findings } from '../plan/planned.ts';
 import type { LeftBehind, PlannedObject } from '../plan/result.ts';
 import { planWithController } from '../plan/sync/sync.ts';
 import type { App } from '../repository/app.ts';
+import { controllerOf } from '../repository/applier.ts';
 import { manifestFinder } from './manifests.ts';
 
 /** A plan whose values are not masked yet. */
@@ -29,11 +30,6 @@ export interface SyncContext {
   readonly unpack?: Unpack;
 }
 
-const CONTROLLERS: ReadonlyMap<string, 'argocd' | 'flux'> = new Map([
-  ['Application', 'argocd'],
-  ['Kustomization', 'flux'],
-]);
-
 /** What the controller of an app that is no Helm release does with it, having applied `before` last. */
 export async function syncManifests(
   after: App,
@@ -42,11 +38,10 @@ export async function syncManifests(
 ): Promise<Synced> {
   const { kind, manifests, definition } = after;
   const previous = before?.manifests;
-  const controller = CONTROLLERS.get(kind);
-  if (controller && definition) {
-    const appObjects = [definition, ...(after.config ? [after.config] : [])];
+  const applier = controllerOf(after) ?? { client: chooseClient({}) };
+  if ('sync' in applier) {
     const { objects, leftBehind, ...rest } = syncedBy(
-      await planWithController({ manifests, previous, clusterState }, { controller, appObjects }),
+      await planWithController({ manifests, previous, clusterState }, applier.sync),
     );
     const inReview = (one: LeftBehind): LeftBehind => ({
       ...one,
@@ -54,15 +49,10 @@ export async function syncManifests(
     });
     return { ...rest, objects: objects.map(withWarnings), leftBehind: leftBehind.map(inReview) };
   }
-  if (kind !== 'ApplicationSet') return applyWith(chooseClient({}), manifests, previous, clusterState);
+  const synced = await applyWith(applier.client, manifests, previous, clusterState);
+  if (kind !== 'ApplicationSet') return synced;
 
   const policy = stringAt(definition?.object, 'spec', 'syncPolicy', 'applicationsSync') || 'sync';
-  const client = chooseClient({
-    client: 'api',
-    fieldManager: 'argocd-applicationset-controller',
-    forceConflicts: true,
-  });
-  const synced = await applyWith(client, manifests, previous, clusterState);
   const because = `the ApplicationSet has applicationsSync: ${policy}`;
   if (policy === 'create-only' || policy === 'create-update')
     return { ...synced, leftBehind: synced.leftBehind.map((one) => ({ ...one, because })) };

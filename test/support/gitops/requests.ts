@@ -4,8 +4,16 @@ import type { Cluster } from '../control-plane.ts';
 
 export const stream = (objects: readonly unknown[]) => objects.map((object) => JSON.stringify(object)).join('\n');
 
+const pluralOf = (kind: string) =>
+  kind === 'Endpoints'
+    ? 'endpoints'
+    : `${kind
+        .toLowerCase()
+        .replace(/(?<![ae])y$/, 'ie')
+        .replace(/s$/, 'se')}s`;
+
 export const pathOf = ({ apiVersion, kind, metadata: { namespace, name } }: any) =>
-  `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${kind.toLowerCase()}s/${name}`;
+  `/${apiVersion === 'v1' ? 'api' : 'apis'}/${apiVersion}${namespace ? `/namespaces/${namespace}` : ''}/${pluralOf(kind)}/${name}`;
 
 export async function get(cluster: Cluster, object: any): Promise<any> {
   const { ok, body } = await cluster.request('GET', pathOf(object));

@@ -64,7 +64,7 @@ export interface Revision {
   readonly caveats: readonly Notice[];
 }
 
-const HELM_RELEASE = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
+export const HELM_RELEASE = { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease' };
 
 /** Reads the schemas and live objects of a revision, and chooses its method and manager as Helm would. */
 export async function prepareRevision(request: Request, clusterState: ClusterState): Promise<Revision> {

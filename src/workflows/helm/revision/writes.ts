@@ -102,11 +102,16 @@ const CONTENTS: ReadonlyMap<string, string> = new Map([
   ['PersistentVolumeClaim', "its volume's data, unless the volume's reclaim policy is Retain"],
 ]);
 
-function deletionCaveats(live: JsonMap, release: ReleaseName): Notice[] {
+/** A caveat if deleting an object deletes more than the object. */
+export function deletedContents(live: JsonMap): Notice[] {
   const contents = CONTENTS.get(groupKind(identityOf(live)));
+  return contents ? [{ code: 'DELETES_CONTENTS', message: `this also deletes ${contents}` }] : [];
+}
+
+function deletionCaveats(live: JsonMap, release: ReleaseName): Notice[] {
   const foreign = "it no longer has this release's label and annotations, but Helm still deletes it";
   return [
-    ...(contents ? [{ code: 'DELETES_CONTENTS' as const, message: `this also deletes ${contents}` }] : []),
+    ...deletedContents(live),
     ...(belongsTo(live, release) ? [] : [{ code: 'DELETES_FOREIGN_OBJECT' as const, message: foreign }]),
   ];
 }

@@ -30,6 +30,7 @@ const NO_APP: FoundApp = { name: { namespace: '', name: '' }, caveats: [] };
 export function clientFor(applier: Holder, subject: Subject): Applier {
   const { manager, method, product = 'kubectl' } = applier;
   const assumed = assumedSettings(applier, subject.object);
+  if (assumed && subject.appClient?.controller?.managers.includes(manager)) return subject.appClient;
   if (assumed) {
     const client = isArgoCd(applier)
       ? argoCdClient(applicationOf(applier, subject.object))

@@ -5,7 +5,7 @@ import type { ClusterState } from '../../../cluster/state.ts';
 import { knownGaps } from '../../../cluster/unreadable.ts';
 import { countBy } from '../../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../../../model/object/identity.ts';
-import { type JsonMap, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
+import { type JsonMap, listAt, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
 import { compareText } from '../../../model/text/text-order.ts';
 import { firstOf } from '../../../model/text/words.ts';
@@ -68,6 +68,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   );
   const findings: Finding[] = [];
   const unseen: Identity[] = [];
+  const matched: JsonMap[] = [];
   let [objects, untracked, listed] = [0, 0, 0];
   const inspect = inspector(clusterState);
   const releaseFor = releaseReader(clusterState.live, input.helmRecords, true);
@@ -76,6 +77,8 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
     const key = scalers.size || manifests.size ? objectKey(object) : '';
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
+    if (context.manifest)
+      matched.push(withAt(context.manifest, ['metadata', 'namespace'], identityOf(object).namespace));
     const examined = await inspect(object, { managers, clusterFlags, release: await releaseFor(object) }, context);
     findings.push(...examined.findings);
     if (examined.needsManifest) unseen.push(identityOf(object));
@@ -86,6 +89,13 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   });
   for (const gap of await knownGaps(clusterState.live, namespace)) skipped.set(gap.kind, gap);
   if (clusterState.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
+
+  if (matched.length) {
+    const { driftFindings } = await import('./drifted.ts');
+    findings.push(
+      ...(await driftFindings(matched, findings, { clusterState, managers, helmRecords: input.helmRecords })),
+    );
+  }
 
   const notSeen = unseen.length ? [manifestsNotSeen(unseen.sort(byPlace), manifests.size ? home : undefined)] : [];
   return redactAudit({

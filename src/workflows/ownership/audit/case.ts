@@ -17,7 +17,13 @@ export const SEVERITIES = ['info', 'warning', 'error'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 export interface Finding extends Identity {
-  readonly code: 'UNFINISHED_MIGRATION' | 'COMPETING_APPLIERS' | 'LEFTOVER_MANAGER' | 'HAND_EDIT' | 'AUTOSCALER_FIGHT';
+  readonly code:
+    | 'UNFINISHED_MIGRATION'
+    | 'COMPETING_APPLIERS'
+    | 'LEFTOVER_MANAGER'
+    | 'HAND_EDIT'
+    | 'AUTOSCALER_FIGHT'
+    | 'DRIFT';
   readonly severity: Severity;
   readonly message: string;
   readonly managers: readonly string[];

@@ -2,7 +2,7 @@
 import { type Holder, LAST_APPLIED_MANAGER, isHelm } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, isNone, setOf, union } from '../../../model/fields/field-set.ts';
+import { type FieldSet, NONE, has, isNone, setOf, union } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
@@ -22,6 +22,8 @@ export interface Context {
   readonly manifest?: JsonMap;
   /** The values that a client-side Helm owns, and that its release's manifest lacks. */
   readonly notInManifest?: FieldSet;
+  /** The fields that Argo CD or Flux is told to ignore, and whether its apply leaves them as they are. */
+  readonly ignored?: { readonly fields: FieldSet; readonly isRespected: boolean };
 }
 
 export interface Examined {
@@ -32,7 +34,7 @@ export interface Examined {
 
 const TAKEN_OVER_BY_SYNC = 'the next sync takes them over, and deletes those that its manifest lacks';
 const BY_HAND: Fix = { steps: [{ text: 'Copy what should stay into the chart.' }] };
-const FIELDS_SHOWN = 20;
+export const FIELDS_SHOWN = 20;
 /** Hand edits that are meant to stay. Removing `restartedAt` would restart the pods again. */
 const HARMLESS = setOf([
   keysOf(['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt']),
@@ -44,7 +46,7 @@ export function examine(
   ownership: Omit<OwnershipContext, 'catalog'>,
   context: Context = {},
 ): Examined {
-  const { notInManifest = NONE } = context;
+  const { notInManifest = NONE, ignored } = context;
   const isShared =
     context.autoscaler || !isNone(notInManifest) || listAt(object, 'metadata', 'managedFields').length > 1;
   const audited = isShared ? auditedObjectOf(object, ownership) : undefined;
@@ -53,13 +55,14 @@ export function examine(
   const problems = [
     ...competingAppliers(audited),
     ...leftovers(audited),
-    ...handEdits(audited, scaler),
+    ...handEdits(audited, union(ignoredWith(scaler), ignored?.fields ?? NONE)),
     ...takenEdits(audited, notInManifest, scaler),
   ];
-  const fight = scaler && fightOf(audited, scaler, problems, context.manifest);
+  const isLeftAlone = scaler && ignored?.isRespected && has(ignored.fields, keysOf(scaler.replicasPath));
+  const fight = scaler && !isLeftAlone && fightOf(audited, scaler, problems, context.manifest);
   const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ involved, fields, ...rest }) => {
     const places = listed(withoutRoots(fields, LAST_APPLIED_SET));
-    const caveats = caveatsOn(audited, object);
+    const caveats = caveatsOn(audited, object, !!ownership.appClient);
     const shown = places.slice(0, FIELDS_SHOWN).map(({ field }) => field);
     return {
       ...audited.identity,
@@ -73,11 +76,15 @@ export function examine(
   return { findings, needsManifest: fight === 'unseen' };
 }
 
-function caveatsOn({ mainApplier, skipSetting, recorded }: AuditedObject, object: JsonMap): Notice[] {
+function caveatsOn(
+  { mainApplier, skipSetting, recorded }: AuditedObject,
+  object: JsonMap,
+  isAppRead: boolean,
+): Notice[] {
   if (skipSetting) return [{ code: 'SKIPPED', message: `Flux does not apply it while ${skipSetting} is set` }];
   if (isHelm(mainApplier) && !recorded()) return [RELEASE_NOT_READ];
   const assumed = assumedSettings(mainApplier, object);
-  return assumed ? [assumed] : [];
+  return assumed && !isAppRead ? [assumed] : [];
 }
 
 function takeoverFixes(audited: AuditedObject, involved: readonly Holder[], text: string): Fix[] {
@@ -151,8 +158,7 @@ function leftovers(audited: AuditedObject): Problem[] {
   ];
 }
 
-function handEdits(audited: AuditedObject, scaler: Scaler | undefined): Problem[] {
-  const ignored = ignoredWith(scaler);
+function handEdits(audited: AuditedObject, ignored: FieldSet): Problem[] {
   const edits = audited.holders.filter(
     ({ category, subresource }) => category === 'manual' && subresource !== 'status',
   );

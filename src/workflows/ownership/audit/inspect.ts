@@ -15,6 +15,7 @@ import { setWhere, trace } from '../subject/origins.ts';
 import { type OwnershipContext, type Subject, subjectOf } from '../subject/subject.ts';
 import { type Finding, auditedObjectOf } from './case.ts';
 import { type Context, type Examined, examine } from './findings.ts';
+import { appClientReader, ignoredFields } from './ignored.ts';
 
 interface Inspected extends Omit<Examined, 'findings'> {
   readonly findings: readonly Finding[];
@@ -31,23 +32,29 @@ export function inspector(clusterState: ClusterState): Inspect {
     schemas.set(key, found);
     return found;
   };
-  return (listed, ownership, context) => inspect(listed, ownership, context, clusterState, schemasOf);
+  const clientOf = appClientReader(clusterState);
+  return async (listed, ownership, context) => {
+    const first = examine(listed, ownership, context);
+    const appClient = first.findings.length || first.needsManifest ? await clientOf(listed, ownership) : undefined;
+    return inspect(listed, first, { ...ownership, appClient }, context, clusterState, schemasOf);
+  };
 }
 
 async function inspect(
   listed: JsonMap,
+  first: Examined,
   ownership: Omit<OwnershipContext, 'catalog'>,
   context: Context,
   clusterState: ClusterState,
   schemasOf: (kind: KindName) => Promise<Schemas>,
 ): Promise<Inspected> {
-  const first = examine(listed, ownership, context);
   const isClientSideHelm = ownership.release?.method === 'csa';
-  if (!first.findings.length && !isClientSideHelm) return { ...first, findings: [] };
+  const mayMatter = first.findings.length > 0 || !!ownership.appClient?.ignored?.(listed);
+  if (!mayMatter && !isClientSideHelm) return { ...first, findings: [] };
   const identity = identityOf(listed);
   const { catalog } = await schemasOf(identity);
   const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...ownership, catalog })) : NONE;
-  if (!first.findings.length && isNone(unrecorded)) return { ...first, findings: [] };
+  if (!mayMatter && isNone(unrecorded)) return { ...first, findings: [] };
 
   const [found] = await clusterState.live.read([identity]);
   if (found?.status !== 'found') {
@@ -60,7 +67,12 @@ async function inspect(
   const notInManifest = isNone(unrecorded)
     ? NONE
     : setWhere(trace(subject), ({ keys, isDefault }) => !isDefault && !isNone(subset(unrecorded, keys)));
-  const { findings: drafts, needsManifest } = examine(subject.object, ownership, { ...context, notInManifest });
+  const ignored = ignoredFields(subject);
+  const { findings: drafts, needsManifest } = examine(subject.object, ownership, {
+    ...context,
+    notInManifest,
+    ignored,
+  });
   const mainApplier = auditedObjectOf(subject.object, ownership)?.mainApplier;
   if (!mainApplier) return { findings: [], needsManifest };
 

@@ -1,3 +1,4 @@
+import type { Applier } from '../../../appliers/flow.ts';
 import { type Holder, type Role, isHelm, withRole } from '../../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../../appliers/managers/table.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
@@ -18,6 +19,8 @@ export interface OwnershipContext {
   readonly clusterFlags?: readonly string[];
   /** What the records of the object's Helm release say, if they were read. */
   readonly release?: Released;
+  /** Argo CD's or Flux's client with the settings of the object's app, if those were read. */
+  readonly appClient?: Applier;
 }
 
 /** A live object, with its schema and its owners. */
@@ -33,7 +36,10 @@ export interface Manager extends Owner, Role {
   readonly time?: string;
 }
 
-export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags, release }: OwnershipContext): Subject {
+export function subjectOf(
+  object: JsonMap,
+  { catalog, managers, clusterFlags, release, appClient }: OwnershipContext,
+): Subject {
   const identity = identityOf(object);
   const entries = entriesOf(object);
   if (!entries) {
@@ -46,7 +52,7 @@ export function subjectOf(object: JsonMap, { catalog, managers, clusterFlags, re
     entries.map((entry) => withRole(entry, managers)),
     release,
   );
-  return { catalog, managers, clusterFlags, release, object, identity, type, holders };
+  return { catalog, managers, clusterFlags, release, appClient, object, identity, type, holders };
 }
 
 export function managerOf(holder: Holder): Manager {

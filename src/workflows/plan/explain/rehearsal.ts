@@ -81,7 +81,7 @@ function withResets(changes: readonly Change[], manifest: JsonMap, claims: Field
 }
 
 /** The paths under which a manifest can state a stored field. */
-function spellingsOf(path: Path): Path[] {
+export function spellingsOf(path: Path): Path[] {
   if (path[0] === 'data') return [path, path.with(0, 'stringData')];
   return path.at(-1) === 'serviceAccount' ? [path, path.with(-1, 'serviceAccountName')] : [path];
 }

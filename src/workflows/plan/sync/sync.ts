@@ -70,6 +70,7 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
     caveats: [...controller.caveats, ...remarks, ...stops, ...unsearched, ...caveats],
     leftBehind,
     client,
+    tracks: controller.pruning.tracks,
   };
 }
 

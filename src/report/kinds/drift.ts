@@ -1,0 +1,142 @@
+import { describeNotice, describeSource } from '../../model/errors/errors.ts';
+import { label } from '../../model/object/identity.ts';
+import { count, listOf } from '../../model/text/words.ts';
+import { type Change, changesBetween } from '../../workflows/diff/changes/changes.ts';
+import { lookInside } from '../../workflows/diff/changes/embedded.ts';
+import type { Author, DriftedField, DriftedObject, NextApply, Status } from '../../workflows/drift/result.ts';
+import type { DriftReport } from '../../workflows/redact/drift.ts';
+import type { Redacted } from '../../workflows/redact/redacted.ts';
+import { changeLines } from '../parts/changes.ts';
+import type { Digest, Group } from '../parts/digest.ts';
+import { type Line, type Paint, type Tone, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { describeStale } from '../parts/rules.ts';
+
+const LOOK: Readonly<Record<Status, readonly [sign: string, tone: Tone]>> = {
+  drifted: ['~', 'heading'],
+  missing: ['-', 'removed'],
+  extra: ['+', 'added'],
+  unknown: ['?', 'refused'],
+};
+
+const GROUPS: Readonly<Record<Status, Group>> = {
+  unknown: { title: 'Unknown', level: 'error' },
+  drifted: { title: 'Drifted', level: 'warning' },
+  missing: { title: 'Missing', level: 'warning' },
+  extra: { title: 'Extra', level: 'warning' },
+};
+
+/** A longer command would bury the rest of the report. */
+const MAX_COMMAND = 3000;
+
+export function renderDriftText(report: Redacted<DriftReport>, paint: Paint): string {
+  const blocks = report.objects.map((object) => {
+    const [sign, tone] = LOOK[object.status];
+    const where = object.source ? ` (${describeSource(object.source)})` : '';
+    return [
+      line(`${sign} ${label(object)}${where}: ${verdictOf(object)}`, tone),
+      ...indent(detailLines(object), '    '),
+    ];
+  });
+  return joinBlocks([...blocks, [...noteLines(report), line(summarize(report), 'heading')]], paint);
+}
+
+export function digestDrift(report: Redacted<DriftReport>): Digest {
+  const items = report.objects.map((object) => ({
+    group: GROUPS[object.status],
+    subject: label(object),
+    verdict: verdictOf(object),
+    source: object.source,
+    lines: detailLines(object),
+  }));
+  return {
+    title: 'fieldwise drift',
+    summary: summarize(report),
+    groups: Object.values(GROUPS),
+    items,
+    notes: noteLines(report),
+  };
+}
+
+function summarize({ summary }: DriftReport): string {
+  const found = (['drifted', 'missing', 'extra', 'unknown'] as const).flatMap((status) =>
+    summary[status] ? `${summary[status]} ${status}` : [],
+  );
+  const hidden = [
+    ...(summary.hiddenObjects ? [count(summary.hiddenObjects, 'object')] : []),
+    ...(summary.hiddenFields ? [count(summary.hiddenFields, 'field')] : []),
+  ];
+  const head = found.length
+    ? `Drift: ${found.join(', ')}, ${summary.inStep} in step.`
+    : `No drift in ${count(summary.inStep, 'object')}.`;
+  return hidden.length ? `${head} Ignored: ${listOf(hidden)}.` : head;
+}
+
+function noteLines({ summary, appliers, caveats, staleRules }: DriftReport): Line[] {
+  const legend = [
+    ...(summary.drifted ? ['Values read from wanted to live.'] : []),
+    ...(summary.drifted || summary.missing ? [`The next apply is by ${appliers.join('; or by ')}.`] : []),
+    ...(summary.drifted
+      ? ['A patch leaves kubectl owning its fields; fieldwise audit shows how to hand them back.']
+      : []),
+  ];
+  return [
+    ...describeStale(staleRules).map((text) => line(text, 'warning')),
+    ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
+    ...(legend.length ? [line(legend.join(' '), 'faint')] : []),
+  ];
+}
+
+function verdictOf({ status, fields, reason, app }: DriftedObject): string {
+  const verdict =
+    status === 'drifted'
+      ? `drifted in ${count(fields.length, 'field')}`
+      : status === 'extra'
+        ? `extra, ${reason === 'marked' ? "with the app's marks" : 'made by hand'}`
+        : status;
+  return app ? `${verdict} (${app})` : verdict;
+}
+
+function detailLines(object: DriftedObject): Line[] {
+  const { status, errors, caveats, nextApply, blocked } = object;
+  const next = nextApply && describeNext({ nextApply, blocked }, status);
+  return [
+    ...object.fields.flatMap((field) => [
+      ...changesOf(field, object).flatMap(changeLines),
+      ...indent([authorLine(field, describeNext(field, status))], '    '),
+    ]),
+    ...(next ? [status === 'extra' ? authorLine(object, next) : line(next, 'faint')] : []),
+    ...errors.map((error) =>
+      line(`${status === 'unknown' ? 'error' : 'the next apply is refused'}: ${describeNotice(error)}`, 'removed'),
+    ),
+    ...commandLines(object),
+    ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'warning')),
+  ];
+}
+
+/** A field as changes from its wanted value to its live one, with the details inside a list or a text. */
+function changesOf({ field, path, live, wanted, reordered }: DriftedField, { sensitive }: DriftedObject): Change[] {
+  const whole: Change = { field, path, type: reordered ? 'reordered' : 'changed', before: wanted, after: live };
+  const changes = reordered ? [] : changesBetween(wanted, live, undefined, path);
+  return !changes.length ? [whole] : sensitive ? changes : lookInside(changes);
+}
+
+function authorLine({ manager, time }: Author, next: string): Line {
+  const who = manager === undefined ? 'no author is recorded' : `by ${manager}${time ? ` at ${time}` : ''}`;
+  return { ...line(`${who}; ${next}`, 'faint'), owners: manager === undefined ? [] : [manager] };
+}
+
+function describeNext({ nextApply, blocked }: NextApply, status: Status): string {
+  const verb = status === 'missing' ? 'create' : status === 'extra' ? 'delete' : 'revert';
+  if (blocked) return `the next apply would ${verb} it, but fails`;
+  if (nextApply === 'reverts') return `the next apply ${verb}s it`;
+  return nextApply === 'keeps' ? 'the next apply keeps it' : 'the next apply conflicts on it';
+}
+
+function commandLines({ status, command, restartsPods }: DriftedObject): Line[] {
+  if (!command) return [];
+  const purpose = status === 'missing' ? 'To create it' : status === 'extra' ? 'To delete it' : 'To put it back';
+  const lead = `${purpose}${restartsPods ? ', which restarts its pods' : ''}`;
+  if (command.length > MAX_COMMAND)
+    return [line(`${lead}, take the command from -o json. It is too long to show here.`)];
+  return [line(`${lead}:`), verbatim(`  ${command}`)];
+}

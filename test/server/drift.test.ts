@@ -1,0 +1,269 @@
+// DRIFT_EDITS=500 makes that many hand edits. DRIFT_APPS=. applies all of the public applications too.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { valueAt } from '../../src/model/fields/path.ts';
+import { firstBy } from '../../src/model/object/group-by.ts';
+import { folder, run } from '../support/cli.ts';
+import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
+import { APPLIERS, EDITORS, EDITS, GROUP, editable, runCommands, tended } from '../support/drift.ts';
+import { prepareFlux } from '../support/gitops/flux-replay.ts';
+import { get, inTurn, jsonPatch, pathOf } from '../support/gitops/requests.ts';
+import { apply, deployment, eventually, install, kubectl, onCluster, widgetCrd } from '../support/live-plan.ts';
+import { readSources } from '../support/sources.ts';
+import { thirdPartyOrSkip } from '../support/third-party.ts';
+
+const cluster = fullCluster();
+const SEED = Number(process.env['DRIFT_SEED'] ?? 1);
+/** For each applier, in each of its two rounds. */
+const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 24) / Object.keys(APPLIERS).length);
+const CLUSTER_SCOPED = /^(?:Cluster(?:Role|RoleBinding)|PersistentVolume)$/;
+
+const placed = (objects: any[], namespace: string) =>
+  objects.map((one) => (CLUSTER_SCOPED.test(one.kind) ? one : { ...one, metadata: { ...one.metadata, namespace } }));
+const nameOf = ({ kind, name, metadata }: any) => `${kind} ${name ?? metadata.name}`;
+
+async function drift(flags: string[], namespace: string, objects: any[]) {
+  const { code, stdout, stderr } = await onCluster(
+    cluster,
+    ['drift', ...flags, '-n', namespace, '-o', 'json'],
+    objects,
+  );
+  expect(stderr).toBe('');
+  const report = JSON.parse(stdout);
+  // The Argo CD and Flux of every test have the same app, whose cluster-scoped objects stay behind.
+  const own = report.objects.filter((one) => one.status !== 'extra' || one.namespace);
+  return { ...report, objects: own, code, stdout };
+}
+
+async function usableNamespace() {
+  const namespace = await freshNamespace(cluster);
+  await eventually(
+    async () => (await cluster.request('GET', `/api/v1/namespaces/${namespace}/serviceaccounts/default`)).ok,
+  );
+  return namespace;
+}
+
+/** Makes random edits, and gives what a report should say of each. */
+async function editByHand(objects: any[], seed: number) {
+  const all = objects.flatMap((object) =>
+    EDITS.filter(({ kind }) => kind === object.kind).map((edit) => ({ object, edit })),
+  );
+  const [shuffled] = fc.sample(fc.shuffledSubarray(all, { minLength: all.length }), { seed, numRuns: 1 });
+  const editors = fc.sample(fc.constantFrom(...EDITORS), { seed, numRuns: EDITS_EACH });
+  const chosen = firstBy(shuffled, ({ object, edit }) => nameOf(object) + edit.group).slice(0, EDITS_EACH);
+  expect(chosen).toHaveLength(EDITS_EACH);
+  for (const [index, { object, edit }] of chosen.entries()) {
+    const url = `${pathOf(object)}${edit.subresource ?? ''}?fieldManager=${editors[index]}`;
+    const { ok, body } = await cluster.request('PATCH', url, edit.patch, 'application/json-patch+json');
+    expect(ok, body.message).toBe(true);
+  }
+  return chosen.flatMap(({ object, edit }, index) =>
+    edit.fields.map((field) => `${nameOf(object)} ${field} by ${edit.anonymous ? undefined : editors[index]}`),
+  );
+}
+
+const findings = ({ objects }) =>
+  objects.flatMap((one) =>
+    one.status === 'drifted'
+      ? one.fields.map(({ field, manager }) => `${nameOf(one)} ${field} by ${manager}`)
+      : `${nameOf(one)} ${one.status}`,
+  );
+
+beforeAll(async () => {
+  await Promise.all([controllersRun(cluster), prepareFlux(cluster), install(cluster, widgetCrd(GROUP))]);
+});
+
+test.each(Object.keys(APPLIERS).map((name, index) => [name, index] as const))(
+  'after %s, hand edits are all that has drifted, the commands revert them, and the next apply does as foretold',
+  async (name, index) => {
+    const applier = APPLIERS[name];
+    const namespace = await usableNamespace();
+    const copies = Array.from({ length: Math.ceil(EDITS_EACH / 12) }, (_, copy) => editable(`web-${copy}`));
+    const targets = placed(copies.flat(), namespace);
+    const objects = [...targets, ...placed(tended(namespace), namespace)];
+    const flags = [...applier.flags(namespace), '--show-secrets'];
+    expect(await applier.apply(cluster, objects, namespace)).toBe('');
+    const liveOf = (wanted: string) =>
+      get(
+        cluster,
+        objects.find((one) => nameOf(one) === wanted),
+      );
+    await eventually(
+      async () =>
+        (await liveOf('Deployment scaled')).spec.replicas === 2 &&
+        !!(await liveOf('PersistentVolumeClaim bound')).spec.volumeName &&
+        !!(await liveOf(`ClusterRole ${namespace}`)).rules?.length &&
+        !!(await liveOf('Secret token')).data,
+    );
+
+    const made = await editByHand(targets, SEED + index);
+    const first = await drift(flags, namespace, objects);
+    expect(findings(first).sort()).toEqual(made.sort());
+    expect(first.objects.filter(({ command }) => !command)).toEqual([]);
+    await runCommands(
+      cluster,
+      first.objects.map(({ command }) => command),
+    );
+
+    // The second report also shows that the commands have left nothing of the first edits.
+    const madeAgain = await editByHand(targets, SEED + index + 100);
+    const second = await drift(flags, namespace, objects);
+    expect(findings(second).sort()).toEqual(madeAgain.sort());
+    const conflicts = new Map<string, string[]>();
+    await inTurn(applier.conflictsAs ? targets : [], async (object) => {
+      const { body } = await cluster.request(
+        'PATCH',
+        `${pathOf(object)}?fieldManager=${applier.conflictsAs}&dryRun=All`,
+        object,
+      );
+      conflicts.set(nameOf(object), body.reason === 'Conflict' ? body.details.causes.map(({ field }) => field) : []);
+    });
+    await applier.apply(cluster, objects, namespace);
+    const [foretold, observed] = [[], []] as string[][];
+    for (const one of second.objects) {
+      const after = await liveOf(nameOf(one));
+      for (const { field, path, live, reordered, nextApply } of one.fields) {
+        const value: any = valueAt(after, path);
+        const isKept = isDeepStrictEqual(reordered ? value.map((item) => ({ name: item.name })) : value, live);
+        const outcome = conflicts.get(nameOf(one))?.includes(field) ? 'conflicts' : isKept ? 'keeps' : 'reverts';
+        foretold.push(`${nameOf(one)} ${field} ${nextApply}`);
+        observed.push(`${nameOf(one)} ${field} ${outcome}`);
+      }
+    }
+    expect(foretold).toEqual(observed);
+  },
+);
+
+test('missing and extra objects are found and put right, and a command fails once its object has moved on', async () => {
+  const namespace = await usableNamespace();
+  const objects = placed(editable('web'), namespace);
+  const [web, , , settings, secret] = objects;
+  await apply(cluster, namespace, objects);
+  await cluster.request('DELETE', pathOf(settings));
+  await kubectl(cluster, ['create', 'rolebinding', 'stray', '--clusterrole=admin', '--user=ann', '-n', namespace]);
+  const image = (value: string) =>
+    jsonPatch(cluster, web, 'ann', [{ op: 'replace', path: '/spec/template/spec/containers/0/image', value }]);
+  await image('web:2');
+  await jsonPatch(cluster, secret, 'ann', [
+    { op: 'replace', path: '/data/a', value: btoa('hunter2-x') },
+    { op: 'add', path: '/data/c', value: btoa('hunter2-y') },
+  ]);
+
+  const first = await drift(['-f', '-'], namespace, objects);
+  expect(first.code).toBe(1);
+  expect(first.objects.map((one) => `${nameOf(one)} ${one.status}`)).toEqual([
+    'Deployment web drifted',
+    'ConfigMap web missing',
+    'Secret web drifted',
+    'RoleBinding stray extra',
+  ]);
+  expect(first.objects[3]).toMatchObject({ reason: 'by-hand', manager: 'kubectl-create', nextApply: 'keeps' });
+  expect(first.stdout).not.toContain(btoa('hunter2').slice(0, 8));
+  expect(first.objects[2].caveats).toMatchObject([{ code: 'SECRET_NOT_IN_PATCH' }]);
+
+  await image('web:3');
+  const [stale, ...rest] = first.objects.map(({ command }) => command);
+  expect((await run('bash', ['-c', stale], { env: cluster.env })).code).toBe(1);
+  await runCommands(cluster, rest);
+  const second = await drift(['-f', '-', '--show-secrets'], namespace, objects);
+  expect(findings(second)).toEqual([
+    'Deployment web .spec.template.spec.containers[name="web"].image by ann',
+    'Secret web .data.a by ann',
+  ]);
+  await runCommands(
+    cluster,
+    second.objects.map(({ command }) => command),
+  );
+  expect(await drift(['-f', '-'], namespace, objects)).toMatchObject({
+    code: 0,
+    caveats: [],
+    summary: { inStep: objects.length },
+  });
+});
+
+test('a user who may only read sees the drift, and a snapshot gives the same', async () => {
+  const namespace = await usableNamespace();
+  const objects = placed([deployment('web')], namespace);
+  await apply(cluster, namespace, objects);
+  await kubectl(cluster, ['scale', 'deployment/web', '--replicas=0', '-n', namespace]);
+  await kubectl(cluster, [
+    'create',
+    'rolebinding',
+    'view',
+    '--clusterrole=view',
+    '--user=drift-viewer',
+    '-n',
+    namespace,
+  ]);
+  const viewer = ['-f', '-', '--as', 'drift-viewer'];
+  const seen = await drift(viewer, namespace, objects);
+  expect(findings(seen)).toEqual(['Deployment web .spec.replicas by undefined']);
+  // The view role may not list RoleBindings, so a stray one would go unseen.
+  expect(seen.code).toBe(2);
+  expect(seen.caveats).toContainEqual({ code: 'KIND_UNREADABLE', message: expect.stringContaining('RoleBinding') });
+
+  const taken = await onCluster(cluster, ['snapshot', '-n', namespace]);
+  const saved = join(folder({ 'snapshot.json': taken.stdout }), 'snapshot.json');
+  const offline = await drift(['-f', '-', '--live', saved], namespace, objects);
+  expect(findings(offline)).toEqual([...findings(seen), 'RoleBinding view extra']);
+});
+
+const APPS = process.env['DRIFT_APPS'] ? thirdPartyOrSkip('corpus/apps') : '';
+
+describe.skipIf(!APPS)('public applications that were just applied have not drifted', () => {
+  /** No server takes these. */
+  const BROKEN = new Set(['gis-cluster', 'cockroachdb-budget', 'fibre-channel-example-pod']);
+  /** An APIService has no backend here. All applications share one namespace, where one's limits would refuse another's objects. */
+  const LEFT_OUT = /^(?:APIService|Namespace|ResourceQuota|LimitRange)$/;
+  let all: any[];
+  let clusterScoped: Set<string>;
+
+  beforeAll(async () => {
+    const files = readdirSync(APPS).filter((file) => new RegExp(process.env['DRIFT_APPS']).test(file));
+    const read = (await readSources(files.map((file) => join(APPS, file)))).map(({ object }): any => object);
+    all = firstBy(read, (one) => one.apiVersion + nameOf(one)).filter(
+      (one) => !LEFT_OUT.test(one.kind) && !BROKEN.has(one.metadata.name),
+    );
+    const crds = all.filter(({ kind }) => kind === 'CustomResourceDefinition');
+    all = firstBy(
+      all.filter((one) => !crds.includes(one)),
+      nameOf,
+    );
+    // The replays write in the order given, and a Pod needs its ServiceAccount.
+    all.sort((left, right) => Number(left.kind === 'Pod') - Number(right.kind === 'Pod'));
+    if (crds.length) {
+      await apply(cluster, 'default', crds);
+      await kubectl(cluster, ['wait', '--for=condition=Established', 'crd', '--all']);
+      expect(findings(await drift(['-f', '-'], 'default', crds))).toEqual([]);
+    }
+    const table = await kubectl(cluster, ['api-resources', '--namespaced=false', '--no-headers']);
+    clusterScoped = new Set(table.split('\n').map((line) => line.trim().split(' ').at(-1)));
+  });
+
+  /** A copy that can stand beside those of the other appliers. A hook would wait for a Job that nothing runs. */
+  function copyOf(original: any, namespace: string) {
+    const copy = structuredClone(original);
+    if (clusterScoped.has(copy.kind))
+      copy.metadata = { ...copy.metadata, name: `${copy.metadata.name}-${namespace}`, namespace: undefined };
+    else copy.metadata.namespace = namespace;
+    delete copy.metadata.annotations?.['helm.sh/hook'];
+    for (const port of copy.kind === 'Service' ? (copy.spec.ports ?? []) : []) delete port.nodePort;
+    return copy;
+  }
+
+  test.each(Object.keys(APPLIERS))('%s', async (name) => {
+    const namespace = await usableNamespace();
+    const objects = all.map((one) => copyOf(one, namespace));
+    expect.soft(await APPLIERS[name].apply(cluster, objects, namespace)).toBe('');
+    // The controllers have been through the applications once they have made the pods of a later Deployment.
+    const last = placed([deployment('last')], await usableNamespace());
+    await apply(cluster, last[0].metadata.namespace, last);
+    await eventually(async () => !!(await get(cluster, last[0])).status.replicas);
+    const report = await drift(APPLIERS[name].flags(namespace), namespace, objects);
+    expect(findings(report)).toEqual([]);
+    expect(report.summary.inStep + report.summary.hiddenObjects).toBe(objects.length);
+  });
+});
