@@ -16,11 +16,14 @@ import {
   repeatable,
 } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
+import { addUpgradeFlags, passedOnFlags, unfollowedFlags } from './helm-upgrade-flags.ts';
 
 interface HelmPlanFlags extends Flags<Omit<HelmPlanOptions, 'helmVersion'>>, ChartFlags {
   readonly force?: boolean;
   readonly atomic?: boolean;
   readonly hooks: boolean;
+  readonly wait?: boolean;
+  readonly kubeInsecureSkipTlsVerify?: boolean;
   readonly helmVersion?: '3' | '4';
 }
 
@@ -39,6 +42,7 @@ Examples:
 
 const PLAN_HELP = `
 With a chart or --manifest, this plans helm upgrade --install. With neither, it applies the stored manifest again.
+It takes every flag of helm upgrade. With a chart, --insecure-skip-tls-verify is for its download, as in Helm.
 
 Exit codes: 0 nothing changes, 1 something changes, 3 Helm would fail or refuse, 2 could not run.
 
@@ -82,13 +86,12 @@ export function addHelm(program: Command, finish: Finish): void {
     .addOption(repeatable('--manifest <source>', "rendered manifests, or the JSON of Helm's dry run (repeatable)"))
     .option('--rollback <revision>', 'plan a rollback to this revision; 0 is the one before the latest', revision);
   addFilterFlags(addCommonFlags(addReviewFlags(addAdmissionFlags(plan)).addOption(engineFlag())));
-  for (const flag of writeFlags()) plan.addOption(flag.helpGroup('How Helm writes:'));
-  for (const flag of chartFlags()) plan.addOption(flag.helpGroup('How Helm renders the chart:'));
+  addUpgradeFlags(plan);
   plan
     .addHelpText('after', PLAN_HELP)
     .action(async (release: string, chart: string | undefined, flags: HelmPlanFlags) => {
       const { runHelmPlan } = await import('../../workflows/helm/run.ts');
-      const planned = await planOptions(chart, flags);
+      const planned = await planOptions(chart, withUpgradeFlags(chart, flags, plan));
       await finish(await withHelmHost(planned, (options, host) => runHelmPlan(release, options, host)), flags);
     });
 }
@@ -102,6 +105,18 @@ async function withHelmHost<F extends HelmClusterFlags, T>(
   const options = withHelmEnvironment(flags);
   const records = recordAccess(options);
   return withHost(options, (host) => job(options, { ...host, helmRecords: () => Promise.resolve(records) }));
+}
+
+function withUpgradeFlags(chart: string | undefined, flags: HelmPlanFlags, plan: Command): HelmPlanFlags {
+  // A line that trusts any chart repository must not come to trust any API server.
+  const isForChart = chart !== undefined && flags.insecureSkipTlsVerify;
+  return {
+    ...flags,
+    insecureSkipTlsVerify: flags.kubeInsecureSkipTlsVerify ?? (isForChart ? undefined : flags.insecureSkipTlsVerify),
+    passedOn: [...passedOnFlags(plan), ...(isForChart ? ['--insecure-skip-tls-verify'] : [])],
+    unfollowed: unfollowedFlags(plan),
+    waits: flags.wait,
+  };
 }
 
 /** Checks how the flags go together, and replaces Helm 3's names. */
@@ -137,44 +152,6 @@ function addCommonFlags(command: Command): Command {
   const context = new Option('--kube-context <name>', "Helm's name for --context").conflicts('context');
   const namespace = namespaceFlag("the namespace of the release's records");
   return addStateFlags(command, namespace).addOption(context.helpGroup('Cluster options:'));
-}
-
-function writeFlags(): Option[] {
-  return [
-    new Option(
-      '--server-side <when>',
-      'auto follows the latest revision, or the target of a rollback (default: auto)',
-    ).choices(['auto', 'true', 'false']),
-    new Option('--force-conflicts', 'server-side only: take the fields that other managers own'),
-    new Option('--force-replace', 'client-side only: replace each object whole'),
-    new Option('--force', "Helm 3's name for --force-replace"),
-    new Option('--take-ownership', 'adopt objects that exist and are not marked as part of the release'),
-    new Option('--rollback-on-failure', 'also plan the rollback that follows a failed upgrade').conflicts('rollback'),
-    new Option('--atomic', "Helm 3's name for --rollback-on-failure").conflicts('rollback'),
-    new Option('--no-hooks', 'run no hooks'),
-    new Option('--skip-crds', 'do not install crds/'),
-    new Option('--create-namespace', "create the release's namespace in an install"),
-    new Option('-i, --install', 'changes nothing: a release that does not exist is always planned as an install'),
-    new Option('--helm-version <major>', 'the Helm that will write (default: the one that renders, else 4)').choices([
-      '3',
-      '4',
-    ]),
-  ];
-}
-
-function chartFlags(): Option[] {
-  return [
-    new Option('--helm <program>', 'the helm to run (default: HELM_BIN, else helm)'),
-    repeatable('-f, --values <file>', 'a values file, a URL, or - for stdin (repeatable)'),
-    ...['set', 'set-string', 'set-file', 'set-json', 'set-literal'].map((name) =>
-      repeatable(`--${name} <key=value>`, "as Helm's (repeatable)"),
-    ),
-    ...['--reuse-values', '--reset-values', '--reset-then-reuse-values'].map((name) => new Option(name, "as Helm's")),
-    new Option('--version <constraint>', "the chart's version"),
-    new Option('--repo <url>', 'the repository that has the chart'),
-    new Option('--post-renderer <name>', "as Helm's"),
-    repeatable('--post-renderer-args <argument>', "as Helm's (repeatable)"),
-  ];
 }
 
 function revision(text: string): number {

@@ -29,6 +29,8 @@ export interface ChartFlags {
   readonly repo?: string;
   readonly postRenderer?: string;
   readonly postRendererArgs?: readonly string[];
+  /** More flags, as Helm takes them. */
+  readonly passedOn?: readonly string[];
 }
 
 const DRIVERS: ReadonlyMap<string, Storage> = new Map([
@@ -114,8 +116,11 @@ function setArguments({ set, setString, setFile, setJson, setLiteral }: ChartFla
   });
 }
 
-function chartArguments({ version, repo, postRenderer, postRendererArgs }: ChartFlags): string[] {
-  return asArguments({ version, repo, 'post-renderer': postRenderer, 'post-renderer-args': postRendererArgs });
+function chartArguments({ version, repo, postRenderer, postRendererArgs, passedOn = [] }: ChartFlags): string[] {
+  return [
+    ...asArguments({ version, repo, 'post-renderer': postRenderer, 'post-renderer-args': postRendererArgs }),
+    ...passedOn,
+  ];
 }
 
 /** In Helm's own order of precedence. */

@@ -289,6 +289,7 @@ export const CODES = {
   SOURCE_GIVEN: 'caveat: A folder from `--source` was used in place of a remote source.',
   SOURCE_MAY_BE_STALE: 'caveat: A remote source came from the cache, and may have changed since.',
   SOURCE_UNKNOWN: "error: An app's source is not defined in the repository, or is of a kind that is not pulled.",
+  FLAG_NOT_FOLLOWED: 'caveat: A flag of Helm could change the result, and the plan does not follow it.',
   STALE_DRY_RUN: "caveat: Helm's dry run was made for another revision than the next one.",
   STALE_OBJECT: "refusal: The manifest's `uid` or `resourceVersion` does not match the live object.",
   STATUS_FIELD: 'refusal: A takeover names a field of the status, which an applier cannot own.',

@@ -54,6 +54,11 @@ function unpack(value: Json, location: Location, document: Document): Manifest[]
       source,
       hint: "An object is a map with apiVersion, kind and metadata. Check that no program's messages are mixed in.",
     });
+  if (isHelmProgress(value))
+    throw new FieldwiseError('NOT_A_MANIFEST', 'these are Helm\'s "Pulled:" and "Digest:" lines, and not a manifest', {
+      source,
+      hint: "Helm prints them for a chart from a registry. Take them out: helm template ... | sed '/^Pulled: /,/^Digest: /d'",
+    });
   if (isObjectList(value)) return unpack(itemsOf(value), [...location, 'items'], document);
   if (hasKind(value) || !countObjects(value)) return [checkSecretKeys(toManifest(value, source))];
   return Object.entries(value).flatMap(([key, child]) =>
@@ -86,6 +91,10 @@ function sourceOf(location: Location, document: Document): FileLine {
       return document.lineOf(location);
     },
   };
+}
+
+function isHelmProgress(map: JsonMap): boolean {
+  return !!stringAt(map, 'Pulled') && stringAt(map, 'Digest').startsWith('sha256:');
 }
 
 function hasKind(map: JsonMap): boolean {

@@ -10,6 +10,7 @@ import { type HelmPlanReport, redactHelmPlan } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 import { type Fallbacks, waysOut } from './advice.ts';
+import type { HelmPlan } from './result.ts';
 import { type PlannedRevision, type ReleaseTask, planRevision, planRollbackAfter } from './revision/plan.ts';
 import type { HelmFlags } from './revision/prepare.ts';
 
@@ -29,7 +30,7 @@ interface HelmPlanInput extends RedactOptions, Omit<Store, 'live'> {
 /** What `helm upgrade --install`, or `helm rollback`, would do. */
 export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanReport>> {
   const { name, clusterState, render, rollback, filter } = input;
-  const flags = { ...input.flags, waits: input.rollbackOnFailure };
+  const flags = { ...input.flags, waits: input.flags?.waits || input.rollbackOnFailure };
   checkFlags(flags, flags.helmVersion);
   const wanted = { name, namespace: clusterState.namespace };
   const found = await readReleases({ ...input, live: clusterState.live }, { ...wanted, keepOld: true });
@@ -49,7 +50,7 @@ export async function helmPlan(input: HelmPlanInput): Promise<Redacted<HelmPlanR
   const rollsBack = input.rollbackOnFailure && planned.plan.outcome.status === 'failed';
   const undone = rollsBack ? await planRollbackAfter(task, planned, clusterState) : undefined;
   const report = redactHelmPlan(
-    planned.plan,
+    { ...planned.plan, caveats: [...planned.plan.caveats, ...unfollowedCaveats(flags, planned.plan)] },
     undone?.plan,
     findStale(filter?.rules ?? [], planned.ruleOutcomes),
     input,
@@ -78,6 +79,20 @@ async function planFallbacks(task: ReleaseTask, planned: PlannedRevision, input:
     clientSide: redacted(release.switches ? await planRevision(clientSide, clusterState) : undefined),
     rollback: redacted(goesBack ? await planRollbackAfter(withFlags({}), planned, clusterState) : undefined),
   };
+}
+
+/** One caveat for each flag that the plan does not follow, if following it could change this plan. */
+function unfollowedCaveats({ unfollowed = [], waits }: HelmFlags, { outcome, objects }: HelmPlan): Notice[] {
+  const fails = outcome.status !== 'deployed';
+  const effects: Readonly<Record<string, string | false | undefined>> = {
+    '--cleanup-on-fail': fails && 'after the failure, Helm also deletes the objects that this upgrade created',
+    '--disable-openapi-validation': fails && 'Helm may accept an unknown field that the plan refuses',
+    '--wait-for-jobs':
+      waits && objects.some(({ kind }) => kind === 'Job') && 'Helm also fails if a Job does not complete',
+  };
+  return unfollowed.flatMap((flag): Notice[] =>
+    effects[flag] ? [{ code: 'FLAG_NOT_FOLLOWED', message: `the plan does not follow ${flag}: ${effects[flag]}` }] : [],
+  );
 }
 
 function fromRecords({ kind, base, precedent }: Operation): Rendering | undefined {

@@ -25,6 +25,8 @@ export interface HelmFlags extends WriteFlags {
   readonly createNamespace?: boolean;
   /** Whether Helm waits for the workloads to get ready, as it does before it rolls back on a failure. */
   readonly waits?: boolean;
+  /** Helm's flags that were given and that the plan does not follow. */
+  readonly unfollowed?: readonly string[];
 }
 
 export interface Request {
