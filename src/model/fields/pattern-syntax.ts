@@ -13,7 +13,9 @@ export type Segment =
   /** A list's index; a negative one counts from the end. */
   | { readonly type: 'index'; readonly index: number }
   | { readonly type: 'item'; readonly keys: JsonMap }
-  | { readonly type: 'any' };
+  | { readonly type: 'any' }
+  /** `**`: any number of keys and items, or none. */
+  | { readonly type: 'deep' };
 
 const QUOTED = String.raw`"(?:[^"\\]|\\.)*"|'[^']*'`;
 const BRACKETS = String.raw`\[((?:${QUOTED}|[^\]"'])*)\]`;
@@ -23,29 +25,39 @@ const ONLY_QUOTED = new RegExp(`^(?:${QUOTED})$`, 's');
 
 /** The segments of a JSON pointer. */
 export function pointerSegments(text: string): Segment[] {
-  return pointerTokens(text).map(nameSegment);
+  return withoutIdleDepth(pointerTokens(text).map(nameSegment));
 }
 
 /** The segments of a field in the API server's spelling. The first dot may be left out. */
 export function dottedSegments(text: string): Segment[] {
   const fail = (problem: string): never => {
     throw new FieldwiseError('BAD_FIELD', `${JSON.stringify(text)} is not a field: ${problem}`, {
-      hint: 'Write it as .spec.containers[name="web"].image or /spec/containers/0/image. * stands for any key or item.',
+      hint: 'Write it as .spec.containers[name="web"].image or /spec/containers/0/image. * stands for any key or item, and ** for any depth.',
     });
   };
   const dotted = /^[.[]/.test(text) ? text : `.${text}`;
   if (dotted.endsWith('.')) fail('a name is missing at its end');
   const parts = scan(dotted, DOTTED_PART) ?? fail('its brackets or quotes do not pair up');
   // An empty name comes from the leading dot of a key such as `.dockerconfigjson`.
-  return parts.map(([, inner = '', name]) =>
+  const segments = parts.map(([, inner = '', name]) =>
     name === undefined
       ? (bracketSegment(inner.trim()) ?? fail('brackets hold an index, *, key=value or a quoted key'))
       : nameSegment(name),
   );
+  return withoutIdleDepth(segments);
+}
+
+/** `**.**` is `**`. At the end, `**` is `*`, since a field includes all that is below it. */
+function withoutIdleDepth(segments: readonly Segment[]): Segment[] {
+  return segments.flatMap((segment, at): Segment[] => {
+    const next = segments[at + 1];
+    if (segment.type !== 'deep') return [segment];
+    return !next ? [{ type: 'any' }] : next.type === 'deep' ? [] : [segment];
+  });
 }
 
 function nameSegment(name: string): Segment {
-  return name === '*' ? { type: 'any' } : { type: 'name', name };
+  return name === '*' ? { type: 'any' } : name === '**' ? { type: 'deep' } : { type: 'name', name };
 }
 
 function bracketSegment(inner: string): Segment | undefined {

@@ -1,6 +1,6 @@
-// A FIELD as users write it: `.spec.containers[name="web"].image` or `/spec/containers/0/image`, with `*`.
+// A FIELD as users write it: `.spec.containers[name="web"].image` or `/spec/containers/0/image`, with `*` and `**`.
 import { type Json, type JsonMap, equal, isList, isMap, own } from '../object/value.ts';
-import { type Path, type Step, MEMBER, indexOfItem, isItem } from './path.ts';
+import { type Path, type Step, MEMBER, indexOfItem, isItem, valueAt } from './path.ts';
 import { type Segment, dottedSegments, pointerSegments } from './pattern-syntax.ts';
 
 export interface Pattern {
@@ -30,9 +30,18 @@ export function parsePattern(text: string): Pattern {
 export function expandPattern(pattern: Pattern, root: Json): Match[] {
   const matches: Match[] = [];
   collect({ pattern, matches, path: [], location: [] }, root, 0);
+  if (pattern.segments.slice(0, -1).some(({ type }) => type === 'deep')) return outermost(matches);
   if (pattern.isPointer || matches.length < 2) return matches;
   // With wildcards, a dotted key can match in several ways, which would list one field more than once.
   return [...new Map(matches.map((match) => [JSON.stringify(match.location), match])).values()];
+}
+
+/** Each match once, and none that lies inside another. */
+function outermost(matches: readonly Match[]): Match[] {
+  const found = new Map(matches.map((match) => [JSON.stringify(match.location), match]));
+  return [...found.values()].filter(
+    ({ location }) => !location.some((_, depth) => found.has(JSON.stringify(location.slice(0, depth)))),
+  );
 }
 
 /** The state of a search. `path` and `location` lead to the current value. */
@@ -47,7 +56,11 @@ function collect(search: Search, value: Json, at: number): void {
   const { pattern, matches, path, location } = search;
   const segment = pattern.segments[at];
   if (!segment) matches.push({ path: path.slice(), location: location.slice(), value });
-  else if (isList(value)) {
+  else if (segment.type === 'deep') {
+    collect(search, value, at + 1);
+    const children = isList(value) ? value.entries() : Object.entries(isMap(value) ? value : {});
+    for (const [place, child] of children) enter(search, child, at, place);
+  } else if (isList(value)) {
     const wanted = indexOf(pattern, segment);
     for (const [index, item] of value.entries()) {
       if (segment.type === 'item' && isItem(item, segment.keys)) enter(search, item, at + 1, index, segment.keys);
@@ -80,6 +93,17 @@ function enter(search: Search, child: Json | undefined, at: number, place: strin
 export function covers(pattern: Pattern, path: Path, roots: readonly (Json | undefined)[] = []): boolean {
   const visit = (at: number, depth: number, values: readonly (Json | undefined)[]): boolean => {
     const [segment, step] = [pattern.segments[at], path[depth]];
+    if (segment?.type === 'deep') {
+      if (visit(at + 1, depth, values)) return true;
+      return (
+        step !== undefined &&
+        visit(
+          at,
+          depth + 1,
+          values.map((value) => valueAt(value, [step])),
+        )
+      );
+    }
     if (!segment || step === undefined) return !segment;
     if (typeof step === 'string') {
       const children = values.map((value) => (isMap(value) ? own(value, step) : undefined));
@@ -119,7 +143,7 @@ function namesItem(keys: JsonMap, step: number | JsonMap): boolean {
 
 /** Whether a segment can name more than one key or item. */
 export function isWildcard(segment: Segment): boolean {
-  return segment.type === 'any' || (segment.type === 'name' && segment.name.includes('*'));
+  return segment.type === 'any' || segment.type === 'deep' || (segment.type === 'name' && segment.name.includes('*'));
 }
 
 /** The list index that a segment stands for, if any. */

@@ -22,7 +22,7 @@ const FILE_KEYS = ['formatVersion', 'ignore_rules', 'patch_rules'];
 const IGNORE_KEYS = ['name', 'todo', 'match'];
 const PATCH_KEYS = [...IGNORE_KEYS, 'steps', 'rename_object', 'remove_field', 'rename_field'];
 const OPERATION_KEYS = ['op', 'path', 'from', 'value'];
-const FIELD_START = /^[/.[]/;
+const FIELD_START = /^(?:[/.[]|\*\*)/;
 const MAX_COPIES = 10_000;
 const NAME = parsePattern('/metadata/name');
 

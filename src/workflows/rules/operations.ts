@@ -72,6 +72,8 @@ export function sharedScope(from: Pattern, path: Pattern): number {
   let scope = 0;
   for (const [at, segment] of from.segments.slice(0, -1).entries()) {
     if (at >= path.segments.length - 1 || !equal(segment, path.segments[at])) break;
+    // The matches of `**` lie inside each other, so they cannot each be a scope.
+    if (segment.type === 'deep') break;
     if (isWildcard(segment)) scope = at + 1;
   }
   return scope;
