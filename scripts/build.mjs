@@ -110,6 +110,19 @@ function licences(results) {
   return [schemas, ...texts].join(`\n${'-'.repeat(80)}\n\n`);
 }
 
+/** An HTML report carries its script and style, so every bundle below needs them as text. */
+async function bundleReportPage() {
+  const folder = join(root, 'src/report/formats/html');
+  const textOf = async (file) => {
+    const options = { bundle: true, minify: true, write: false, format: 'iife', target: 'es2023' };
+    const { outputFiles } = await build({ ...options, entryPoints: [join(folder, 'browser', file)] });
+    return JSON.stringify(outputFiles[0].text);
+  };
+  const [script, style] = await Promise.all(['main.ts', 'page.css'].map(textOf));
+  writeFileSync(join(folder, 'bundled.js'), `export const SCRIPT = ${script};\nexport const STYLE = ${style};\n`);
+}
+
+await bundleReportPage();
 rmSync(join(root, 'dist'), { recursive: true, force: true });
 write(
   'THIRD-PARTY-LICENSES.txt',

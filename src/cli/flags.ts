@@ -31,7 +31,10 @@ export function addReportFlags(command: Command, formats: readonly Format[] = RE
 
 export function addReviewFlags(command: Command): Command {
   const description = `cut a Markdown report to this length (default: ${DEFAULT_MAX_LENGTH})`;
-  return addReportFlags(command, FORMATS).option('--max-length <characters>', description, maxLength);
+  return addReportFlags(command, FORMATS)
+    .option('--summary', 'give one line an object')
+    .addOption(new Option('--full', 'give each change by itself, and the contents of new objects').conflicts('summary'))
+    .option('--max-length <characters>', description, maxLength);
 }
 
 function maxLength(word: string): number {
@@ -75,7 +78,10 @@ export function addFilterFlags(command: Command): Command {
   return command
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
     .addOption(
-      repeatable('--ignore <field>', 'hide the changes at or below a field; * is any key or item (repeatable)'),
+      repeatable(
+        '--ignore <field>',
+        'hide the changes at or below a field; * is any key or item, ** any depth (repeatable)',
+      ),
     )
     .option('--strict', 'exit 1 if a rule is stale');
 }

@@ -84,6 +84,10 @@ export interface DriftOptions extends Omit<PlanOptions, 'previous' | 'app' | key
 export interface RenderOptions {
   /** For Markdown: 1000 or more, and 65,536 by default. */
   readonly maxLength?: number;
+  /** One line an object. */
+  readonly summary?: boolean;
+  /** Each change by itself, and the contents of new objects. */
+  readonly full?: boolean;
 }
 
 /** Warnings repeat the caveats of the report, so the library drops them. */
@@ -149,12 +153,12 @@ export async function blame(objects: Input, options: LiveOptions = {}): Promise<
 export function render(
   report: DiffReport | DriftReport | PlanReport | BlameReport | Redacted<ReviewReport>,
   format: Format = 'text',
-  { maxLength }: RenderOptions = {},
+  { maxLength, summary, full }: RenderOptions = {},
 ): string {
   checkChoice('format', format, FORMATS);
   if (maxLength !== undefined && !(maxLength >= MIN_MAX_LENGTH))
     throw new FieldwiseError('USAGE', `"maxLength" must be ${MIN_MAX_LENGTH} or more`);
-  return renderReport(report, format, { maxLength });
+  return renderReport(report, format, { maxLength, summary, full });
 }
 
 function commonSources({ crds, rules }: CommonOptions & FilterOptions): Record<'crds' | 'rules', Source[]> {

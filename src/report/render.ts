@@ -27,6 +27,8 @@ import { digestReview, renderReviewText } from './kinds/review.ts';
 import { renderWhyText } from './kinds/why.ts';
 import type { Digest } from './parts/digest.ts';
 import { type Paint, PLAIN } from './parts/lines.ts';
+import type { Detail } from './parts/object-changes.ts';
+import { renderSummaryText, summarized } from './parts/overview.ts';
 
 export type Report = Redacted<
   | AuditReport
@@ -42,15 +44,19 @@ export type Report = Redacted<
   | WhyReport
 >;
 
-export interface Layout extends Partial<BlameView> {
+export interface Layout extends Partial<BlameView>, Detail {
+  /** Gives one line an object. JSON and YAML stay whole. */
+  readonly summary?: boolean;
   readonly maxLength?: number;
   readonly paint?: Paint;
 }
 
+type View = BlameView & Detail;
+
 interface Views<R> {
-  readonly text: (report: R, paint: Paint, view: BlameView) => string;
+  readonly text: (report: R, paint: Paint, view: View) => string;
   /** A kind without a digest has only text, JSON and YAML. */
-  readonly digest?: (report: R, view: BlameView) => Digest;
+  readonly digest?: (report: R, view: View) => Digest;
 }
 
 const VIEWS: { readonly [R in Report as R['kind']]: Views<R> } = {
@@ -74,21 +80,24 @@ function viewsOf(report: Report): Views<Report> {
   });
 }
 
-function viewOf({ by = 'line', now = Date.now() }: Layout): BlameView {
-  return { by, now };
+function viewOf({ by = 'line', now = Date.now(), full }: Layout): View {
+  return { by, now, full };
 }
 
 /** Undefined for a kind of report that has only text, JSON and YAML. */
 export function digestOf(report: Report, layout: Layout = {}): Digest | undefined {
-  return viewsOf(report).digest?.(report, viewOf(layout));
+  const digest = viewsOf(report).digest?.(report, viewOf(layout));
+  return digest && layout.summary ? summarized(digest) : digest;
 }
 
 export function render(report: Report, format: Format, layout: Layout = {}): string {
   const { text } = viewsOf(report);
-  if (format === 'text') return text(report, layout.paint ?? PLAIN, viewOf(layout));
+  const { paint = PLAIN, summary } = layout;
+  if (format === 'text' && !summary) return text(report, paint, viewOf(layout));
   if (format === 'json' || format === 'yaml') return renderData(report, format);
   const digest = digestOf(report, layout);
   if (!digest) throw new FieldwiseError('USAGE', `a ${report.kind} report has only the formats text, json and yaml`);
+  if (format === 'text') return renderSummaryText(digest, paint);
   if (format === 'markdown') return renderMarkdown(digest, layout.maxLength);
   return format === 'github' ? renderAnnotations(digest) : renderHtml(digest);
 }

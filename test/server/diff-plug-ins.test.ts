@@ -38,6 +38,7 @@ test.each([[[]], [['--server-side']]])('kubectl diff %j shows its result through
     ~ .data.a: *** (before) -> *** (after)
 
 Objects, as the server returned them: 2 changed, 1 added.
+  Restarts pods (1): DaemonSet ${namespace}/web
 `,
   });
   expect(JSON.parse((await diff(app(2), 'fieldwise diff -o json')).stdout).summary.changed).toBe(2);

@@ -5,6 +5,7 @@ import { render } from '../../src/report/render.ts';
 import { HOSTILE, mixedPlan } from '../report/hostile.ts';
 import { launch } from '../support/chromium.ts';
 import { fieldwise, folder } from '../support/cli.ts';
+import { configMap, deployment } from '../workflows/diff/sets.ts';
 import { visit } from './browser.ts';
 import * as library from '../../src/library/index.ts';
 
@@ -18,7 +19,7 @@ const shown = (page) => page.locator('section:not([hidden]) .item:not([hidden]) 
 test("a manifest's text stays text", async () => {
   const page = await open(render(await mixedPlan(), 'html'));
   expect(await page.title()).toBe('fieldwise plan');
-  expect(await page.locator('img, a, script').count()).toBe(1);
+  expect(await page.locator('img, a:not([href^="#"]), script').count()).toBe(1);
   expect(await shown(page)).toContain(`Thing default/${HOSTILE[0]}`);
 });
 
@@ -27,7 +28,7 @@ test('search, filters and folding work from the keyboard alone', async () => {
   await page.keyboard.press('/');
   await page.keyboard.type('deployment');
   expect(await shown(page)).toEqual(['Deployment default/contested', 'Deployment default/rolls']);
-  await page.keyboard.press('Tab');
+  for (let press = 0; press < 4; press++) await page.keyboard.press('Tab');
   await page.keyboard.press('Space');
   expect(await shown(page)).toEqual(['Deployment default/rolls']);
   expect(await page.locator('output').textContent()).toMatch(/^1 of \d+ shown$/);
@@ -98,6 +99,116 @@ test('blame says who owns a line or where it comes from, and filters by manager'
   expect(new Set(colours as string[]).size).toBe(2);
   await page.getByLabel('Manager').selectOption({ label: 'kube-controller-manager' });
   expect(await shown(page)).toEqual(['Deployment shop/web']);
+  const lines = await page.locator('.item:not([hidden]) .blamed:not([hidden])').allTextContents();
+  expect(lines).toEqual(['spec:', '  replicas: 5kube-controller-manager']);
+  await page.getByLabel('Manager').selectOption('');
+  await page.getByLabel('Search').fill('.spec.replicas');
+  expect(await page.locator('.found').first().textContent()).toContain('replicas: 5');
+});
+
+test('a page opens on an overview that links to each object, and its address holds the filters', async () => {
+  const page = await open(render(await mixedPlan(), 'html'));
+  const overview = page.getByLabel('Overview');
+  expect(await overview.innerText()).toMatch(
+    /Refused \(\d\)[^]*contested[^]*Restarts pods \(1\)\s+Deployment default\/rolls/,
+  );
+  const box = (await overview.boundingBox())!;
+  expect(box.y + box.height).toBeLessThan(900);
+  const large = page.locator('.item', { hasText: 'default/texts' });
+  expect(await large.getAttribute('open')).toBeNull();
+
+  await page.getByLabel('Kind').selectOption('ConfigMap');
+  await page.getByLabel('Search').fill('text');
+  await page.getByLabel('Created').uncheck();
+  const filtered = ['ConfigMap default/texts'];
+  expect([await shown(page), new URL(page.url()).hash]).toEqual([filtered, '#q=text&kind=ConfigMap&hide=Created']);
+  await overview.getByRole('link', { name: 'rolls' }).click();
+  await page.locator('.item:target', { hasText: 'default/rolls' }).waitFor();
+  expect(await page.getByLabel('Search').inputValue()).toBe('');
+  for (const go of [() => page.goBack(), () => page.reload()]) {
+    await go();
+    await expect.poll(() => shown(page)).toEqual(filtered);
+    expect(await page.getByLabel('Kind').inputValue()).toBe('ConfigMap');
+  }
+  await large.getByLabel('Link to this object').click();
+  await page.reload();
+  expect([new URL(page.url()).hash, await large.getAttribute('open')]).toEqual(['#object=ConfigMap/default/texts', '']);
+});
+
+test('a diff names its inputs, finds names before contents, and keeps text as written', async () => {
+  const side = (image, hosts, script) => [
+    configMap('about', { owner: `the web team of ${image}`, hosts, script }),
+    deployment('web', { image }),
+  ];
+  const cwd = folder({
+    'old.yaml': library.stringify(side('shop:1', 'a\nb\n', 'one\r\ntwo\r\n')),
+    'new.yaml': library.stringify([
+      ...side('shop:2', 'a\n::1 localhost\nb \n', 'one\r\nthree\r\n'),
+      configMap('web-new', { color: 'teal' }),
+    ]),
+  });
+  const page = await open((await fieldwise(['diff', 'old.yaml', 'new.yaml', '-o', 'html'], { cwd })).stdout);
+  expect(await page.locator('.inputs').innerText()).toBe('Left: old.yaml Right: new.yaml');
+  expect(await page.locator('.item', { hasText: 'default/about' }).locator('ins p').allTextContents()).toEqual([
+    '::1 localhost',
+    'b ',
+    'the web team of shop:2',
+    'three',
+  ]);
+  expect(await page.locator('main').innerText()).not.toContain('\\u');
+  expect(await page.locator('ins .blank').isVisible()).toBe(true);
+  expect(await page.locator('ins b').first().textContent()).toBe('2');
+
+  const find = async (query) => (await page.getByLabel('Search').fill(query), shown(page));
+  expect(await find('web')).toEqual(['Deployment default/web', 'ConfigMap default/web-new', 'ConfigMap default/about']);
+  expect(await page.locator('mark').allTextContents()).toEqual(Array(5).fill('web'));
+  expect(await find('deployment/web')).toEqual(['Deployment default/web']);
+  expect(await find('spec.template.spec.containers.image')).toEqual(['Deployment default/web']);
+  expect(await find('teal')).toEqual(['ConfigMap default/web-new']);
+  expect(await page.locator('pre mark').isVisible()).toBe(true);
+  expect(await find('nowhere')).toEqual([]);
+  await page.getByText('No object matches').getByRole('link').click();
+  await expect
+    .poll(() => shown(page))
+    .toEqual(['Deployment default/web', 'ConfigMap default/about', 'ConfigMap default/web-new']);
+
+  await page.setViewportSize({ width: 360, height: 700 });
+  const [old, now] = await Promise.all(['del', 'ins'].map((tag) => page.locator(tag).first().boundingBox()));
+  expect([now!.x, now!.y]).toEqual([old!.x, old!.y + old!.height]);
+});
+
+test("audit's further fields unfold, and its filter keeps a finding that names the manager", async () => {
+  const finding = (name, manager, message, fields: string[] = []) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    namespace: 'shop',
+    name,
+    code: 'HAND_EDIT',
+    severity: 'warning',
+    managers: [manager],
+    message,
+    fields,
+    fieldCount: fields.length,
+    steps: [],
+    caveats: [],
+  });
+  const { stdout } = await fieldwise(['audit', '--live', 'examples/plan/live.yaml', '-o', 'json']);
+  const findings = [
+    finding(
+      'a',
+      'ci',
+      'ci left fields behind',
+      'a b c d e f g h i'.split(' ').map((key) => `.data.${key}`),
+    ),
+    finding('b', 'kubectl-edit', "kubectl-edit changed ci's fields"),
+    finding('c', 'kubectl-edit', 'kubectl-edit changed the fields of ci-old'),
+  ];
+  const page = await open(render({ ...JSON.parse(stdout), findings }, 'html'));
+  expect(await page.getByText('.data.i').isVisible()).toBe(false);
+  await page.getByText('and 4 more').click();
+  expect(await page.getByText('.data.i').isVisible()).toBe(true);
+  await page.getByLabel('Manager').selectOption('ci');
+  expect(await shown(page)).toEqual(['ConfigMap shop/a', 'ConfigMap shop/b']);
 });
 
 test('a phone shows a conflict in a few lines, with no sideways scrolling', async () => {
@@ -114,9 +225,9 @@ test.each([
 ])('%s makes a page, light and dark', async (command, text) => {
   const { stdout } = await fieldwise([...command.split(' '), '-o', 'html']);
   expect(stdout).not.toMatch(/made-up-key|bWFkZS11cC1rZXk/);
-  const backgrounds = new Set();
-  for (const colorScheme of ['light', 'dark']) {
-    const page = await open(stdout, { colorScheme });
+  const [page, backgrounds] = [await open(stdout), new Set()];
+  for (const colorScheme of ['light', 'dark'] as const) {
+    await page.emulateMedia({ colorScheme });
     expect(await page.locator('main').innerText()).toContain(text);
     backgrounds.add(await page.evaluate('getComputedStyle(document.body).backgroundColor'));
   }

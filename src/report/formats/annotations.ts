@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/object/group-by.ts';
 import { count } from '../../model/text/words.ts';
 import { type Digest, type Item, byGroup } from '../parts/digest.ts';
-import { plainText } from '../parts/lines.ts';
+import { plainText, printed } from '../parts/lines.ts';
 import { printable } from '../parts/printable.ts';
 import { shortened } from '../parts/words.ts';
 
@@ -37,7 +37,7 @@ function annotation({ group, subject, verdict, source, lines }: Item): string {
   return command(
     group.level,
     { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) },
-    lines.length ? lines.map(plainText) : [verdict],
+    lines.length ? printed(lines).map(plainText) : [verdict],
   );
 }
 

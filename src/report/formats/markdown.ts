@@ -1,7 +1,8 @@
 import { describeSource } from '../../model/errors/errors.ts';
-import { count } from '../../model/text/words.ts';
-import { type Digest, type Item, byGroup } from '../parts/digest.ts';
-import { type Line, plainText } from '../parts/lines.ts';
+import { count, firstOf } from '../../model/text/words.ts';
+import { type Digest, type Group, type Item, kindOf, membersOf, namesOf } from '../parts/digest.ts';
+import { type Line, plainText, printed } from '../parts/lines.ts';
+import { overviewOf } from '../parts/overview.ts';
 import { printable } from '../parts/printable.ts';
 import { shortened } from '../parts/words.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './names.ts';
@@ -10,20 +11,53 @@ const FOLD_AFTER_LINES = 20;
 /** When not everything fits, one object may not take the room of all the others. */
 const TIGHT = { lines: 60, width: 400 };
 const ROOM_FOR_OMISSIONS = 300;
+/** How many names of a group the overview gives. */
+const MAX_NAMED = 30;
+const WORKLOAD_OR_RBAC =
+  /^(?:Deployment|StatefulSet|DaemonSet|ReplicaSet|ReplicationController|Rollout|Job|CronJob|Pod|ServiceAccount|(?:Cluster)?Role(?:Binding)?)$/;
+
+/** An item under a heading. An item that is in several groups has its details under only one. */
+interface Entry {
+  readonly group: Group;
+  readonly item: Item;
+  readonly lines: readonly Line[];
+  readonly contents?: () => string;
+}
+
+interface Section {
+  readonly heading: string;
+  readonly entries: readonly Entry[];
+}
 
 /** A report for a pull request, of at most `maxLength` characters. What matters most comes first and is cut last. */
 export function renderMarkdown(digest: Digest, maxLength: number = DEFAULT_MAX_LENGTH): string {
-  const opening = `### ${prose(digest.title)}\n\n${prose(digest.summary).slice(0, MIN_MAX_LENGTH / 2)}\n\n${overviewWithin(digest.overview ?? [], maxLength / 5)}`;
-  const sections = shownGroups(digest).map(
-    ([{ title }, items]) => heading(title, items) + items.map((item) => headline(item) + details(item.lines)).join(''),
-  );
-  const whole = opening + sections.join('') + notesOf(digest.notes);
+  const top = `### ${prose(digest.title)}\n\n${prose(digest.summary).slice(0, MIN_MAX_LENGTH / 2)}\n\n`;
+  const share = (maxLength - top.length - ROOM_FOR_OMISSIONS) / 5;
+  const opening = top + namesWithin(digest, share) + linesWithin(digest.overview ?? [], share);
+  const sections = sectionsOf(digest);
+  const textOf = (entry: Entry): string => headline(entry) + details(entry.lines) + contentsOf(entry);
+  const whole =
+    opening +
+    sections.map(({ heading, entries }) => heading + entries.map(textOf).join('')).join('') +
+    notesOf(digest.notes);
   if (whole.length <= maxLength) return whole;
-  return opening + fitted(digest, maxLength, maxLength - opening.length - ROOM_FOR_OMISSIONS);
+  return opening + fitted(sections, digest.notes, maxLength, maxLength - opening.length - ROOM_FOR_OMISSIONS);
 }
 
-/** Each group in turn gets the room for its names, and then for its details. */
-function fitted(digest: Digest, maxLength: number, space: number): string {
+function sectionsOf(digest: Digest): Section[] {
+  const shown = membersOf(digest).filter(([{ level }]) => level !== 'none');
+  return shown.map(([group, items]) => ({
+    heading: `#### ${prose(group.title)} (${namesOf(items).length})\n\n`,
+    entries: items.map((item) =>
+      item.group.title === group.title
+        ? { group, item, lines: printed(item.lines), contents: item.contents }
+        : { group, item, lines: [] },
+    ),
+  }));
+}
+
+/** Errors get their room first, then the names of all else, then its details by `rankOf`, then new objects' contents. */
+function fitted(sections: readonly Section[], allNotes: readonly Line[], maxLength: number, space: number): string {
   let room = space;
   const take = (text: string): string => {
     if (text.length > room) return '';
@@ -31,43 +65,75 @@ function fitted(digest: Digest, maxLength: number, space: number): string {
     return text;
   };
   // The notes hold the caveats, which a reader needs in order to weigh the rest.
-  const notes = take(notesWithin(digest.notes, room / 4));
-  const missing = { objects: 0, details: 0 };
-  const sections = shownGroups(digest).map(([{ title }, items]) => {
-    const top = missing.objects ? '' : take(heading(title, items));
-    const names = items.map((item) => (top ? take(headline(item)) : ''));
-    const bodies = items.map(({ lines }, index) => {
-      const short = tightened(lines);
-      const body = names[index] ? take(details(short)) : '';
-      if (!names[index]) missing.objects++;
-      else if (lines.length && (!body || short !== lines)) missing.details++;
-      return names[index] + body;
-    });
-    return top + bodies.join('');
-  });
+  const notes = take(notesWithin(allNotes, room / 4));
+  const texts = new Map<Entry, string>();
+  const missing = { objects: 0, details: 0, contents: 0 };
+  const append = (entry: Entry, text: string): boolean =>
+    !!take(text) && !!texts.set(entry, (texts.get(entry) ?? '') + text);
+  const addNames = ({ heading, entries }: Section): void => {
+    let lead = heading;
+    for (const entry of entries) {
+      if (!missing.objects && append(entry, lead + headline(entry))) lead = '';
+      else if (entry.group.title === entry.item.group.title) missing.objects++;
+    }
+  };
+  const addDetails = (entry: Entry): void => {
+    if (!entry.lines.length || !texts.has(entry)) return;
+    const short = tightened(entry.lines);
+    if (!append(entry, details(short)) || short !== entry.lines) missing.details++;
+  };
+  for (const levels of [['error'], ['warning', 'notice']]) {
+    const some = sections.filter(({ entries }) => levels.includes(entries[0]?.group.level ?? ''));
+    const entries = some.flatMap((section) => section.entries).toSorted((left, right) => rankOf(left) - rankOf(right));
+    const isFirst = (entry: Entry): boolean => rankOf(entry) === 0;
+    for (const section of some) {
+      addNames(section);
+      // Hundreds of names further down must not crowd out why a workload restarts.
+      if (section.entries[0]?.group.level !== 'notice') section.entries.filter(isFirst).forEach(addDetails);
+    }
+    entries.filter((entry) => entry.group.level === 'notice' || !isFirst(entry)).forEach(addDetails);
+  }
+  for (const entry of texts.keys()) if (entry.contents && !append(entry, contentsOf(entry))) missing.contents++;
+
   const omitted = [
     ...(missing.objects ? [count(missing.objects, 'object')] : []),
     ...(missing.details ? [`details of ${count(missing.details, 'object')}`] : []),
-    ...(notes === notesOf(digest.notes) ? [] : [notes ? 'some notes' : count(digest.notes.length, 'note')]),
+    ...(missing.contents ? [`the contents of ${count(missing.contents, 'new object')}`] : []),
+    ...(notes === notesOf(allNotes) ? [] : [notes ? 'some notes' : count(allNotes.length, 'note')]),
   ];
-  const apology = `**Left out to fit ${maxLength} characters: ${omitted.join(', ')}.** \`-o html\` and \`-o text\` show everything.\n`;
-  return sections.join('') + notes + apology;
+  const apology = `**Left out to fit ${maxLength} characters: ${omitted.join(', ') || 'some names'}.** \`-o html\` shows everything.\n`;
+  return sections.flatMap(({ entries }) => entries.map((entry) => texts.get(entry) ?? '')).join('') + notes + apology;
 }
 
-function shownGroups(digest: Digest): ReturnType<typeof byGroup> {
-  return byGroup(digest).filter(([{ level }]) => level !== 'none');
+/** Whose details are kept first. */
+function rankOf({ item }: Entry): number {
+  const kind = kindOf(item);
+  return WORKLOAD_OR_RBAC.test(kind) ? 0 : kind === 'CustomResourceDefinition' ? 2 : 1;
 }
 
-function heading(title: string, items: readonly Item[]): string {
-  return `#### ${prose(title)} (${items.length})\n\n`;
+/** The overview: the inputs, and the names in each grave group. */
+function namesWithin(digest: Digest, room: number): string {
+  const { inputs } = digest;
+  const groups = overviewOf(digest);
+  for (let most = MAX_NAMED; most > 0; most >>= 1) {
+    const rows = groups.map(([{ title }, items]) => {
+      const names = namesOf(items).map(code);
+      return `- **${prose(title)} (${names.length}):** ${firstOf(names, most)}\n`;
+    });
+    const compared = inputs ? `Left: ${code(inputs.left)}. Right: ${code(inputs.right)}.\n\n` : '';
+    const text = (rows.length ? `${rows.join('')}\n` : '') + compared;
+    if (text.length <= room) return text;
+  }
+  return '';
 }
 
 /** The first lines are never folded, since they say the worst. */
-function overviewWithin(lines: readonly Line[], room: number): string {
+function linesWithin(lines: readonly Line[], room: number): string {
   const textOf = (some: readonly Line[]): string =>
     details(some.slice(0, FOLD_AFTER_LINES)) + details(some.slice(FOLD_AFTER_LINES));
   let text = textOf(lines);
-  for (let most = lines.length; text.length > room; most >>= 1) text = most ? textOf(tightened(lines, most)) : '';
+  for (let most = lines.length; text && text.length > room; most >>= 1)
+    text = most ? textOf(tightened(lines, most)) : '';
   return text;
 }
 
@@ -84,7 +150,9 @@ function notesWithin(lines: readonly Line[], room: number): string {
   return '';
 }
 
-function headline({ subject, verdict, source }: Item): string {
+function headline({ group, item }: Entry): string {
+  const { subject, verdict, source } = item;
+  if (item.group.title !== group.title) return `${code(subject)}: see “${prose(item.group.title)}”\n\n`;
   return `${code(subject)}: ${prose(verdict)}${source ? ` (${code(describeSource(source))})` : ''}\n\n`;
 }
 
@@ -98,12 +166,22 @@ function tightened(lines: readonly Line[], most = TIGHT.lines): readonly Line[] 
 /** Lines in a code block, where nothing is a mention, a link or a command. A long block is folded. */
 function details(lines: readonly Line[]): string {
   if (!lines.length) return '';
-  const text = lines.map(diffLine).join('\n');
+  const block = fenced('diff', lines.map(diffLine));
+  return lines.length > FOLD_AFTER_LINES ? folded(`${lines.length} lines`, block) : block;
+}
+
+function contentsOf({ contents }: Entry): string {
+  return contents ? folded('Contents', fenced('yaml', contents().trimEnd().split('\n').map(printable))) : '';
+}
+
+function fenced(language: string, rows: readonly string[]): string {
+  const text = rows.join('\n');
   const fence = '`'.repeat(Math.max(3, longestBackticks(text) + 1));
-  const block = `${fence}diff\n${text}\n${fence}\n\n`;
-  return lines.length > FOLD_AFTER_LINES
-    ? `<details><summary>${lines.length} lines</summary>\n\n${block}</details>\n\n`
-    : block;
+  return `${fence}${language}\n${text}\n${fence}\n\n`;
+}
+
+function folded(summary: string, block: string): string {
+  return `<details><summary>${summary}</summary>\n\n${block}</details>\n\n`;
 }
 
 /** A diff block colours a line by its first character, so the sign moves there. */

@@ -19,17 +19,18 @@ const GROUPS: Readonly<Record<Severity, Group>> = {
 export function renderAuditText(report: Redacted<AuditReport>, paint: Paint): string {
   const blocks = report.findings.map((finding) => [
     line(`${finding.severity} ${finding.code} ${label(finding)}`, TONES[finding.severity]),
-    ...indent(findingLines(finding)),
+    ...indent(findingLines(finding, finding.managers)),
   ]);
   return joinBlocks([...blocks, [...noteLines(report), line(summarizeAudit(report))]], paint);
 }
 
 export function digestAudit(report: Redacted<AuditReport>): Digest {
+  const managers = [...new Set(report.findings.flatMap((finding) => finding.managers))];
   const items = report.findings.map((finding) => ({
     group: GROUPS[finding.severity],
     subject: label(finding),
     verdict: finding.code,
-    lines: findingLines(finding),
+    lines: findingLines(finding, managersOf(finding, managers)),
   }));
   return {
     title: 'fieldwise audit',
@@ -50,8 +51,20 @@ function noteLines({ skipped, caveats, findings }: AuditReport): Line[] {
   return [...caveatLines(caveats), ...missed, ...(findings.some(({ code }) => code === 'HAND_EDIT') ? [pointer] : [])];
 }
 
-function findingLines({ message, managers, fields, fieldCount, steps, caveats }: Finding): Line[] {
-  const more = fieldCount > FIELDS_SHOWN ? [`and ${fieldCount - FIELDS_SHOWN} more`] : [];
-  const places = [...fields.slice(0, FIELDS_SHOWN), ...more].map((field) => line(field, 'faint'));
-  return [{ text: message, owners: managers }, ...indent(places), ...caveatLines(caveats), ...stepLines(steps)];
+/** The managers that a finding is about, and those of the known ones that its message names. */
+function managersOf({ message, managers }: Finding, known: readonly string[]): string[] {
+  const words = ` ${message.replace(/'s\b|[.:](?= |$)|[,;()]/g, ' ')} `;
+  return [...new Set([...managers, ...known.filter((manager) => words.includes(` ${manager} `))])];
+}
+
+function findingLines({ message, fields, fieldCount, steps, caveats }: Finding, owners: readonly string[]): Line[] {
+  const places = indent(fields.map((field) => line(field, 'faint')));
+  const rest = { ...line(`  and ${fieldCount - FIELDS_SHOWN} more`, 'faint'), more: () => places.slice(FIELDS_SHOWN) };
+  return [
+    { text: message, owners },
+    ...places.slice(0, FIELDS_SHOWN),
+    ...(fieldCount > FIELDS_SHOWN ? [rest] : []),
+    ...caveatLines(caveats),
+    ...stepLines(steps),
+  ];
 }

@@ -43,7 +43,14 @@ export function digestBlame({ objects, caveats }: Redacted<BlameReport>, view: B
     lines: [...legend(object, view), ...body(object, view).flatMap((block) => [line(''), ...block])],
   }));
   const summary = `Who owns each field of ${count(objects.length, 'object')}.`;
-  return { title: 'fieldwise blame', summary, groups: [OBJECTS], items, notes: caveatLines(caveats) };
+  return {
+    title: 'fieldwise blame',
+    summary,
+    groups: [OBJECTS],
+    hasOwnedLines: true,
+    items,
+    notes: caveatLines(caveats),
+  };
 }
 
 function legend({ managers, caveats }: Blamed, { by, now }: BlameView): Line[] {
@@ -71,7 +78,7 @@ function annotated(blamed: Blamed, now: number): Line[] {
     const who = origin ?? [...new Set(names)].join(', ');
     const latest = owners.flatMap(({ time }) => time ?? []).sort();
     const tone = field && toneOf(field, owners);
-    return { text, who, when: age(latest.at(-1), now), tone, owners: namesOf(owners), origin };
+    return { text, who, when: age(latest.at(-1), now), tone, owners: namesOf(owners), origin, field: field?.field };
   });
   const width = rows.reduce((widest, { who }) => Math.max(widest, who.length), 0);
   return rows.map(({ who, when, ...row }) => ({

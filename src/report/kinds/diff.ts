@@ -1,52 +1,108 @@
-import { describeNotice, describeSource } from '../../model/errors/errors.ts';
+import { describeSource } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import { label } from '../../model/object/identity.ts';
+import { groupKind, label } from '../../model/object/identity.ts';
 import { isMap, stringAt } from '../../model/object/value.ts';
 import { count, listOf } from '../../model/text/words.ts';
+import { formatYaml } from '../../model/yaml/write.ts';
 import { type Change, changesBetween } from '../../workflows/diff/changes/changes.ts';
 import { lookInside } from '../../workflows/diff/changes/embedded.ts';
 import type { Diff } from '../../workflows/diff/diff.ts';
 import { programOf } from '../../workflows/diff/pairs/similarity.ts';
-import type { DiffCaveat, DiffHidden, ObjectDiff } from '../../workflows/diff/result.ts';
+import type { DiffHidden, ObjectDiff } from '../../workflows/diff/result.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { changeLines } from '../parts/changes.ts';
-import type { Digest, Group } from '../parts/digest.ts';
+import { caveatsByText } from '../parts/caveats.ts';
+import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
+import { type Detail, contentLines, objectChangeLines } from '../parts/object-changes.ts';
+import { overviewLines } from '../parts/overview.ts';
 import { describeHidden, describeStale } from '../parts/rules.ts';
+import {
+  type SharedLabels,
+  ONLY_SHARED,
+  onlySharedLines,
+  sharedLabels,
+  templateLabelLines,
+} from '../parts/shared-labels.ts';
 
-export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN): string {
-  const detailed = diff.objects.filter(({ changes }) => changes.length);
-  const brief = diff.objects.filter(({ changes }) => !changes.length);
+const GROUPS = {
+  immutable: { title: 'Changes an immutable field', level: 'warning' },
+  removed: { title: 'Only on the left', level: 'notice', inOverview: true },
+  restarts: { title: 'Restarts pods', level: 'notice', inOverview: true },
+  changed: { title: 'Changed', level: 'notice' },
+  renamed: { title: 'Renamed', level: 'notice' },
+  added: { title: 'Only on the right', level: 'notice' },
+  labels: { title: 'Only the shared labels change', level: 'notice' },
+} as const satisfies Record<string, Group>;
+
+export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN, detail: Detail = {}): string {
+  const shared = sharedLabels(detail.full ? [] : diff.objects);
+  const digest = digestWith(diff, shared, detail);
+  const entries = digest.items.map((item, index) => {
+    const object = diff.objects[index] as ObjectDiff;
+    return { item, object, lines: [...item.lines, ...contentLines(item, detail)] };
+  });
+  const brief = entries.filter(({ item, lines }) => !lines.length && item.group !== GROUPS.labels);
+  const relabelled = digest.items.filter(({ group }) => group === GROUPS.labels).map(({ subject }) => subject);
   return joinBlocks(
     [
-      ...detailed.map((object) => [heading(object), ...indent(detailLines(object), '    ')]),
-      ['renamed', 'added', 'removed'].flatMap((kind) => brief.filter(({ status }) => status === kind).map(heading)),
-      diff.caveats.map(caveatLine),
+      ...entries.map(({ object, lines }) => (lines.length ? [heading(object), ...indent(lines, '    ')] : [])),
+      ['renamed', 'added', 'removed'].flatMap((status) =>
+        brief.filter(({ object }) => object.status === status).map(({ object }) => heading(object)),
+      ),
+      [...shared.lines, ...onlySharedLines(relabelled)],
+      caveatLines(diff),
       staleLines(diff),
-      [summaryLine(diff), ...hiddenLines(diff.hidden)],
+      [...overviewLines(digest), ...hiddenLines(diff.hidden)],
     ],
     paint,
   );
 }
 
-const GROUPS: Readonly<Record<ObjectDiff['status'], Group>> = {
-  changed: { title: 'Changed', level: 'notice' },
-  renamed: { title: 'Renamed', level: 'notice' },
-  removed: { title: 'Only on the left', level: 'notice' },
-  added: { title: 'Only on the right', level: 'notice' },
-};
+export function digestDiff(diff: Redacted<Diff>, detail: Detail = {}): Digest {
+  return digestWith(diff, sharedLabels(detail.full ? [] : diff.objects), detail);
+}
 
-export function digestDiff(diff: Redacted<Diff>): Digest {
-  const items = diff.objects.map((object) => ({
-    group: GROUPS[object.status],
+function digestWith(diff: Diff, shared: SharedLabels, detail: Detail): Digest {
+  return {
+    title: 'fieldwise diff',
+    summary: summarize(diff),
+    inputs: diff.inputs,
+    groups: Object.values(GROUPS),
+    items: diff.objects.map((object) => itemOf(object, shared, detail)),
+    notes: [...caveatLines(diff), ...staleLines(diff), ...hiddenLines(diff.hidden), ...shared.lines],
+  };
+}
+
+function itemOf(object: ObjectDiff, shared: SharedLabels, detail: Detail): Item {
+  const { kind, status, from, changes, manifest, restartsPods, sources } = object;
+  const own = changes.filter((change) => !change.follows && !shared.changes.has(change));
+  const lines = [
+    ...objectChangeLines(kind, withRenamedItems(own), detail),
+    ...templateLabelLines(changes, shared),
+    ...referenceLines(changes),
+  ];
+  const isImmutable = changes.some(({ immutable }) => immutable);
+  const isRelabelled = status === 'changed' && !lines.length;
+  const [group = GROUPS[status], ...also] = [
+    ...(isImmutable ? [GROUPS.immutable] : []),
+    ...(restartsPods ? [GROUPS.restarts] : []),
+    ...(isRelabelled ? [GROUPS.labels] : []),
+  ];
+  const remarks = [
+    isImmutable && 'in an immutable field',
+    restartsPods && 'restarts pods',
+    isRelabelled && ONLY_SHARED,
+  ];
+  return {
+    group,
+    also,
     subject: label(object),
-    verdict: object.from ? `renamed from ${object.from}` : object.status,
-    source: object.sources.right ?? object.sources.left,
-    lines: detailLines(object),
-  }));
-  const notes = [...diff.caveats.map(caveatLine), ...staleLines(diff), ...hiddenLines(diff.hidden)];
-  return { title: 'fieldwise diff', summary: summaryLine(diff).text, groups: Object.values(GROUPS), items, notes };
+    verdict: [from ? `renamed from ${from}` : status, ...remarks].filter(Boolean).join(', '),
+    source: sources.right ?? sources.left,
+    lines,
+    contents: manifest && (() => formatYaml(manifest)),
+  };
 }
 
 function heading(object: ObjectDiff): Line {
@@ -55,10 +111,6 @@ function heading(object: ObjectDiff): Line {
   if (object.status === 'added') return line(`+ ${label(object)} is only on the right (${where})`, 'added');
   if (object.status === 'removed') return line(`- ${label(object)} is only on the left (${where})`, 'removed');
   return line(`~ ${label(object)}${object.from ? `, renamed from ${object.from}` : ''} (${where})`, 'heading');
-}
-
-function detailLines({ changes }: ObjectDiff): Line[] {
-  return [...withRenamedItems(changes.filter(({ follows }) => !follows)), ...referenceLines(changes)];
 }
 
 function referenceLines(changes: readonly Change[]): Line[] {
@@ -70,26 +122,35 @@ function referenceLines(changes: readonly Change[]): Line[] {
   return [line(`= ${count(references.length, 'reference')} ${verb} ${listOf([...renames])}`, 'faint')];
 }
 
-function caveatLine(caveat: DiffCaveat): Line {
-  return line(`caveat: ${caveat.object ? `${label(caveat.object)}: ` : ''}${describeNotice(caveat)}`, 'warning');
+/** The caveats that bear on the objects that differ. The kinds that lack a CRD share one. */
+function caveatLines({ caveats, objects }: Diff): Line[] {
+  const [names, kinds] = [new Set(objects.map(label)), new Set(objects.map(groupKind))];
+  const relevant = caveats.filter(({ object, resource }) =>
+    object ? names.has(label(object)) : !resource || kinds.has(groupKind(resource)),
+  );
+  const lacksCrd = relevant.filter(({ resource, message }) => resource && message.startsWith('the CRD of '));
+  const lacking = [...new Set(lacksCrd.flatMap(({ resource }) => (resource ? groupKind(resource) : [])))];
+  if (lacking.length < 2) return caveatsByText(relevant);
+  const message = `the CRDs of ${listOf(lacking)} were not found (add them with --crds), so their objects were compared as plain data`;
+  return caveatsByText([{ code: 'NO_SCHEMA', message }, ...relevant.filter((caveat) => !lacksCrd.includes(caveat))]);
 }
 
 function staleLines({ staleRules }: Diff): Line[] {
   return describeStale(staleRules).map((text) => line(text, 'warning'));
 }
 
-function summaryLine({ summary, objects, kubeVersion, comparedAs }: Diff): Line {
+function summarize({ summary, objects, kubeVersion, comparedAs }: Diff): string {
   const { unchanged, ...rest } = summary;
   const basis = {
     stored: `as Kubernetes ${kubeVersion} would store them`,
     written: 'as written',
     returned: 'as the server returned them',
   }[comparedAs];
-  if (!objects.length) return line(`No differences in ${count(unchanged, 'object')}, ${basis}.`, 'heading');
+  if (!objects.length) return `No differences in ${count(unchanged, 'object')}, ${basis}.`;
   const parts = Object.entries({ ...rest, unchanged }).flatMap(([status, amount]) =>
     amount ? [`${amount} ${status}`] : [],
   );
-  return line(`Objects, ${basis}: ${parts.join(', ')}.`, 'heading');
+  return `Objects, ${basis}: ${parts.join(', ')}.`;
 }
 
 function hiddenLines(hidden: DiffHidden): Line[] {
@@ -102,11 +163,11 @@ function hiddenLines(hidden: DiffHidden): Line[] {
   return sentences.flatMap((sentence) => (sentence ? [line(`Hidden: ${sentence}`, 'faint')] : []));
 }
 
-/** Changes as lines. A container that gives way to one with the same image is shown as what differs between the two. */
-function withRenamedItems(changes: readonly Change[]): Line[] {
+/** A container that gives way to one with the same image is shown as what differs between the two. */
+function withRenamedItems(changes: readonly Change[]): readonly Change[] {
   const imageOf = ({ before, after }: Change): string => stringAt(before ?? after, 'image');
   const containers = changes.filter((change) => isMap(change.path.at(-1)) && imageOf(change));
-  if (containers.length < 2) return changes.flatMap(changeLines);
+  if (containers.length < 2) return changes;
   const groups = groupBy(
     containers,
     (change) => `${formatPath(change.path.slice(0, -1))} ${programOf(imageOf(change))}`,
@@ -114,7 +175,11 @@ function withRenamedItems(changes: readonly Change[]): Line[] {
   const shownAs = new Map<Change, readonly Change[]>();
   for (const [removed, added, third] of groups.values()) {
     if (removed?.type !== 'removed' || added?.type !== 'added' || third) continue;
-    shownAs.set(removed, []).set(added, lookInside(changesBetween(removed.before, added.after, undefined, added.path)));
+    const between = lookInside(changesBetween(removed.before, added.after, undefined, added.path));
+    shownAs.set(removed, []).set(
+      added,
+      between.map((change) => ({ ...change, immutable: added.immutable })),
+    );
   }
-  return changes.flatMap((change) => shownAs.get(change) ?? change).flatMap(changeLines);
+  return changes.flatMap((change) => shownAs.get(change) ?? change);
 }

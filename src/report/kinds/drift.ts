@@ -7,8 +7,9 @@ import type { Author, DriftedField, DriftedObject, NextApply, Status } from '../
 import type { DriftReport } from '../../workflows/redact/drift.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { changeLines } from '../parts/changes.ts';
-import type { Digest, Group } from '../parts/digest.ts';
+import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { overviewLines } from '../parts/overview.ts';
 import { describeStale } from '../parts/rules.ts';
 
 const LOOK: Readonly<Record<Status, readonly [sign: string, tone: Tone]>> = {
@@ -29,15 +30,14 @@ const GROUPS: Readonly<Record<Status, Group>> = {
 const MAX_COMMAND = 3000;
 
 export function renderDriftText(report: Redacted<DriftReport>, paint: Paint): string {
-  const blocks = report.objects.map((object) => {
+  const digest = digestDrift(report);
+  const blocks = report.objects.map((object, index) => {
     const [sign, tone] = LOOK[object.status];
-    const where = object.source ? ` (${describeSource(object.source)})` : '';
-    return [
-      line(`${sign} ${label(object)}${where}: ${verdictOf(object)}`, tone),
-      ...indent(detailLines(object), '    '),
-    ];
+    const { subject, verdict, source, lines } = digest.items[index] as Item;
+    const where = source ? ` (${describeSource(source)})` : '';
+    return [line(`${sign} ${subject}${where}: ${verdict}`, tone), ...indent(lines, '    ')];
   });
-  return joinBlocks([...blocks, [...noteLines(report), line(summarize(report), 'heading')]], paint);
+  return joinBlocks([...blocks, [...digest.notes, ...overviewLines(digest)]], paint);
 }
 
 export function digestDrift(report: Redacted<DriftReport>): Digest {

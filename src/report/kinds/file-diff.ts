@@ -1,7 +1,8 @@
 import type { FileDiff } from '../../workflows/redact/diff.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { lineDiff } from '../parts/changes.ts';
+import { LONG_LINE, lineDiff } from '../parts/changes.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from '../parts/lines.ts';
+import { markedRows } from '../parts/word-diff.ts';
 
 export function renderFileDiffText({ path, problem, texts }: Redacted<FileDiff>, paint: Paint): string {
   const heading = line(`~ ${path}, as text${problem ? ` (${problem})` : ''}`, 'heading');
@@ -13,5 +14,5 @@ function bodyOf(texts: FileDiff['texts']): Line[] {
   if (!texts) return note('it holds a Secret, so its lines are shown only with --show-secrets');
   const { before, after } = texts;
   if ((before + after).includes('\0')) return note('it is a binary file');
-  return before === after ? note('its lines are the same') : lineDiff(before, after);
+  return before === after ? note('its lines are the same') : markedRows(lineDiff(before, after), LONG_LINE);
 }

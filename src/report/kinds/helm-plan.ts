@@ -9,24 +9,25 @@ import type { HelmPlanReport } from '../../workflows/redact/helm.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
+import type { Detail } from '../parts/object-changes.ts';
 import { digestPlan, renderPlanText } from './plan.ts';
 
 const THEN_ROLLBACK = line('Then --rollback-on-failure starts:', 'heading');
 
-export function renderHelmPlanText(plan: Redacted<HelmPlanReport>, paint: Paint = PLAIN): string {
+export function renderHelmPlanText(plan: Redacted<HelmPlanReport>, paint: Paint = PLAIN, detail: Detail = {}): string {
   const { outcome, rollback } = plan;
   return [
     joinBlocks([releaseLines(plan), remarkLines(plan)], paint),
     // What is refused as a whole would be said again for each object.
-    ...(outcome.errors.length ? [] : [renderPlanText({ ...plan, kind: 'plan', leftBehind: [] }, paint)]),
+    ...(outcome.errors.length ? [] : [renderPlanText({ ...plan, kind: 'plan', leftBehind: [] }, paint, detail)]),
     joinBlocks([outcomeLines(plan)], paint),
-    ...(rollback ? [joinBlocks([[THEN_ROLLBACK]], paint), renderHelmPlanText(rollback, paint)] : []),
+    ...(rollback ? [joinBlocks([[THEN_ROLLBACK]], paint), renderHelmPlanText(rollback, paint, detail)] : []),
   ].join('\n');
 }
 
-export function digestHelmPlan(plan: Redacted<HelmPlanReport>): Digest {
+export function digestHelmPlan(plan: Redacted<HelmPlanReport>, detail: Detail = {}): Digest {
   const { release, rollback } = plan;
-  const digest = digestPlan({ ...plan, kind: 'plan', leftBehind: [] });
+  const digest = digestPlan({ ...plan, kind: 'plan', leftBehind: [] }, detail);
   const story = (one: HelmPlanReport): Line[] => [...releaseLines(one), ...remarkLines(one), ...outcomeLines(one)];
   return {
     ...digest,

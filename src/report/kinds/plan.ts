@@ -1,30 +1,45 @@
-import { describeNotice, describeSource } from '../../model/errors/errors.ts';
+import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import { type Notice, describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
+import { type JsonMap, omit } from '../../model/object/value.ts';
+import { count, listOf } from '../../model/text/words.ts';
+import { formatYaml } from '../../model/yaml/write.ts';
+import { withoutLastApplied } from '../../workflows/plan/planned.ts';
 import {
   type Action,
-  type PlannedChange,
   type PlannedConflict,
   type PlannedObject,
   isRefused,
+  reallyRestarts,
 } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { wayOutLines } from '../parts/advice.ts';
-import { changeLines, inline } from '../parts/changes.ts';
-import type { Digest, Group } from '../parts/digest.ts';
+import { caveatsByText } from '../parts/caveats.ts';
+import { inline } from '../parts/changes.ts';
+import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { type Detail, contentLines, objectChangeLines } from '../parts/object-changes.ts';
+import { overviewLines } from '../parts/overview.ts';
 import {
-  ORIGINS,
   describeLeftBehind,
   describeOverwrite,
   describeOwnershipMoves,
   describeRetained,
   describeWarnings,
+  isLeftDeleted,
   summarizePlan,
   verdictOf,
 } from '../parts/plan-words.ts';
 import { describeStale } from '../parts/rules.ts';
+import {
+  type SharedLabels,
+  ONLY_SHARED,
+  onlySharedLines,
+  sharedLabels,
+  templateLabelLines,
+} from '../parts/shared-labels.ts';
 import { describeOwner } from '../parts/words.ts';
 
 const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
@@ -40,95 +55,158 @@ const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
 /** A caveat that more objects than this share is given once, at the end. */
 const MAX_REPEATS = 3;
 
+/** These caveats say what happens to an object, so they stay with it even if it does not change. */
+const ABOUT_THE_OBJECT: ReadonlySet<string> = new Set(['SKIPPED', 'BEING_DELETED']);
+
 const GROUPS = {
   refused: { title: 'Refused', level: 'error' },
   unknown: { title: 'Unknown', level: 'error' },
+  delete: { title: 'Deleted', level: 'warning' },
+  recreated: { title: 'Deleted and created again', level: 'warning' },
   warnings: { title: 'With warnings', level: 'warning' },
   restarts: { title: 'Restarts pods', level: 'warning' },
-  delete: { title: 'Deleted', level: 'warning' },
+  mayRestart: { title: 'May restart pods', level: 'warning' },
   update: { title: 'Updated', level: 'notice' },
   create: { title: 'Created', level: 'notice' },
+  labels: { title: 'Only the shared labels change', level: 'notice' },
   remarks: { title: 'Unchanged, with remarks', level: 'notice' },
   unchanged: { title: 'Unchanged', level: 'none' },
 } as const satisfies Record<string, Group>;
 
-export function digestPlan(plan: Redacted<PlanReport>): Digest {
-  const { common, notes } = notesOf(plan);
-  const items = plan.objects.map((object) => {
-    const warnings = object.warnings.map((warning) => line(`warning: ${describeNotice(warning)}`, 'warning'));
-    const lines = [...warnings, ...detailLines(object, common)];
-    return {
-      group: groupOf(object, lines),
-      subject: label(object),
-      verdict: verdictOf(object),
-      source: object.source,
-      lines,
-    };
-  });
+/** What several objects have in common is given once, and left out of each. */
+interface Common {
+  readonly labels: SharedLabels;
+  readonly caveats: ReadonlyMap<PlannedObject, readonly { readonly caveat: Notice }[]>;
+  /** The caveats, and all else that concerns the whole plan. */
+  readonly notes: readonly Line[];
+}
+
+export function digestPlan(plan: Redacted<PlanReport>, detail: Detail = {}): Digest {
+  return digestWith(plan, commonOf(plan, detail), detail);
+}
+
+function digestWith(plan: PlanReport, common: Common, detail: Detail): Digest {
   return {
     title: 'fieldwise plan',
     summary: summarizePlan(plan),
     groups: Object.values(GROUPS),
-    items,
-    notes: [...leftBehindLines(plan), ...notes],
+    items: plan.objects.map((object) => itemOf(object, common, detail)),
+    notes: [...leftBehindLines(plan), ...common.notes, ...common.labels.lines],
   };
 }
 
-function groupOf({ action, restartsPods, warnings, pods }: PlannedObject, lines: readonly Line[]): Group {
-  if (action === 'conflict' || action === 'invalid' || pods?.outcome === 'refused') return GROUPS.refused;
-  if (warnings.length && action !== 'unknown') return GROUPS.warnings;
-  return restartsPods ? GROUPS.restarts : action === 'unchanged' && lines.length ? GROUPS.remarks : GROUPS[action];
+function itemOf(object: PlannedObject, common: Common, detail: Detail): Item {
+  const { action, changes, result } = object;
+  const warnings = object.warnings.map((warning) => line(`warning: ${describeNotice(warning)}`, 'warning'));
+  const lines = [...warnings, ...detailLines(object, common, detail)];
+  const isRelabelled = changes.length > 0 && changes.every((change) => common.labels.changes.has(change));
+  const plain =
+    action === 'create'
+      ? 'create'
+      : action === 'update'
+        ? isRelabelled && !lines.length
+          ? 'labels'
+          : 'update'
+        : lines.length
+          ? 'remarks'
+          : 'unchanged';
+  const [group = GROUPS[plain], ...also] = graveGroupsOf(object);
+  return {
+    group,
+    also,
+    subject: label(object),
+    verdict: verdictOf(object) + (isRelabelled ? `, ${ONLY_SHARED}` : ''),
+    source: object.source,
+    lines,
+    contents: action === 'create' && result ? () => formatYaml(asCreated(result)) : undefined,
+  };
 }
 
-export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN): string {
-  const { common, notes } = notesOf(plan);
+/** Every group of the overview that an object belongs to. */
+function graveGroupsOf(object: PlannedObject): Group[] {
+  const { action, pods, recreated, warnings, restartCertainty } = object;
+  return [
+    (isRefused(object) || pods?.outcome === 'refused') && GROUPS.refused,
+    action === 'unknown' && GROUPS.unknown,
+    (action === 'delete' || isLeftDeleted(object)) && GROUPS.delete,
+    recreated && GROUPS.recreated,
+    warnings.length > 0 && GROUPS.warnings,
+    reallyRestarts(object) && (restartCertainty === 'possible' ? GROUPS.mayRestart : GROUPS.restarts),
+  ].filter((group) => group !== false);
+}
+
+function asCreated(result: JsonMap): JsonMap {
+  return withoutLastApplied(withoutBookkeeping(omit(result, 'status')));
+}
+
+export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN, detail: Detail = {}): string {
+  const common = commonOf(plan, detail);
+  const digest = digestWith(plan, common, detail);
   // Objects that take one line each stand together.
   const blocks: Line[][] = [];
   let brief: Line[] | undefined;
-  for (const object of plan.objects) {
-    const details = detailLines(object, common);
+  for (const [index, item] of digest.items.entries()) {
+    const object = plan.objects[index] as PlannedObject;
+    // The warnings of all objects stand at the top.
+    const details = [...item.lines.slice(object.warnings.length), ...contentLines(item, detail)];
     if (details.length) {
-      blocks.push([headLine(object), ...indent(details, '    ')]);
+      blocks.push([headLine(object, item), ...indent(details, '    ')]);
       brief = undefined;
-    } else if (object.action !== 'unchanged' || object.restartsPods) {
+    } else if (item.group !== GROUPS.labels && (object.action !== 'unchanged' || object.restartsPods)) {
       if (!brief) blocks.push((brief = []));
-      brief.push(headLine(object));
+      brief.push(headLine(object, item));
     }
   }
   const warnings = describeWarnings(plan).map((warning) => line(`warning: ${warning}`, 'warning'));
+  const relabelled = digest.items.filter(({ group }) => group === GROUPS.labels).map(({ subject }) => subject);
+  const labels = [...common.labels.lines, ...onlySharedLines(relabelled)];
   return joinBlocks(
-    [warnings, ...blocks, leftBehindLines(plan), [...notes, line(summarizePlan(plan), 'heading')]],
+    [warnings, ...blocks, labels, leftBehindLines(plan), [...common.notes, ...overviewLines(digest)]],
     paint,
   );
 }
 
-/** What concerns the whole plan, and which of the objects' caveats that covers. */
-function notesOf(plan: PlanReport): { readonly common: ReadonlySet<string>; readonly notes: readonly Line[] } {
-  const caveats = plan.objects.flatMap((object) =>
-    object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
-  );
-  const common = new Map([...groupBy(caveats, ({ text }) => text)].filter(([, uses]) => uses.length > MAX_REPEATS));
-  const shared = [...common].map(([text, uses]) => {
-    const examples = uses.slice(0, 2).map(({ object }) => label(object));
-    return line(`caveat for ${examples.join(', ')} and ${uses.length - examples.length} more: ${text}`, 'warning');
-  });
-  const general = plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint'));
-  const stale = describeStale(plan.staleRules).map((text) => line(text, 'warning'));
-  return { common: new Set(common.keys()), notes: [...stale, ...shared, ...general] };
+function commonOf(plan: PlanReport, { full }: Detail): Common {
+  const uses = plan.objects.flatMap((object) => object.caveats.map((caveat) => ({ object, caveat })));
+  const isIdle = ({ object, caveat }: (typeof uses)[number]): boolean =>
+    !full && object.action === 'unchanged' && !ABOUT_THE_OBJECT.has(caveat.code);
+  const [idle, others] = [uses.filter(isIdle), uses.filter((use) => !isIdle(use))];
+  const byText = groupBy(others, ({ caveat }) => describeNotice(caveat));
+  const repeated = [...byText.values()].filter((same) => same.length > MAX_REPEATS).flat();
+  const linesOf = (some: typeof uses): Line[] =>
+    caveatsByText(some.map(({ object, caveat }) => ({ ...caveat, object })));
+  const codes = listOf([...new Set(idle.map(({ caveat }) => caveat.code))]);
+  const unchanged = count(new Set(idle.map(({ object }) => object)).size, 'unchanged object');
+  const onUnchanged = {
+    ...line(`caveats for ${unchanged}, which --full shows: ${codes}`, 'faint'),
+    more: () => indent(linesOf(idle)),
+  };
+  return {
+    labels: sharedLabels(full ? [] : plan.objects.filter((object) => object.action === 'update')),
+    caveats: groupBy([...idle, ...repeated], ({ object }) => object),
+    notes: [
+      ...describeStale(plan.staleRules).map((text) => line(text, 'warning')),
+      ...linesOf(repeated),
+      ...(idle.length ? [onUnchanged] : []),
+      ...plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
+    ],
+  };
 }
 
 function leftBehindLines({ leftBehind }: PlanReport): Line[] {
   return leftBehind.map((object) => line(describeLeftBehind(object), object.live === 'absent' ? 'faint' : 'warning'));
 }
 
-function headLine(object: PlannedObject): Line {
+function headLine(object: PlannedObject, { verdict }: Item): Line {
   const [sign, tone] = LOOK[object.pods?.outcome === 'refused' ? 'invalid' : object.action];
-  return line(`${sign} ${label(object)} (${describeSource(object.source)}): ${verdictOf(object)}`, tone);
+  return line(`${sign} ${label(object)} (${describeSource(object.source)}): ${verdict}`, tone);
 }
 
-function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>): Line[] {
+function detailLines(object: PlannedObject, { labels, caveats }: Common, detail: Detail): Line[] {
+  const own = object.changes.filter((change) => !labels.changes.has(change));
   const effects = [
-    ...object.changes.flatMap(plannedChangeLines),
+    ...objectChangeLines(object.kind, own, detail),
+    ...templateLabelLines(object.changes, labels),
     ...object.overwrites.map((overwrite) => ({
       ...line(`lost: ${describeOverwrite(overwrite)}`, 'warning'),
       owners: [overwrite.manager],
@@ -150,15 +228,9 @@ function detailLines(object: PlannedObject, givenElsewhere: ReadonlySet<string>)
     ...wayOutLines(object.waysOut ?? []),
     ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),
     ...object.caveats
-      .map(describeNotice)
-      .filter((text) => !givenElsewhere.has(text))
-      .map((text) => line(`caveat: ${text}`, 'warning')),
+      .filter((one) => !caveats.get(object)?.some(({ caveat }) => caveat === one))
+      .map((one) => line(`caveat: ${describeNotice(one)}`, 'warning')),
   ];
-}
-
-function plannedChangeLines(change: PlannedChange): Line[] {
-  const origin = ORIGINS[change.origin ?? 'manifest'];
-  return [...changeLines(change), ...(origin ? indent([line(`(${origin})`, 'faint')], '    ') : [])];
 }
 
 function conflictLines(conflict: PlannedConflict): Line[] {

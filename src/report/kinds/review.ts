@@ -9,6 +9,8 @@ import type { ReviewReport } from '../../workflows/redact/review.ts';
 import { type ReviewedApp, hasWarnings } from '../../workflows/review/result.ts';
 import { type Digest, type Group, type Item, byGroup } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { type Detail, contentLines } from '../parts/object-changes.ts';
+import { overviewLines } from '../parts/overview.ts';
 import { summarizePlan } from '../parts/plan-words.ts';
 import { digestPlan } from './plan.ts';
 
@@ -24,7 +26,7 @@ const MAX_NAMED = 6;
 /** How many apps get a line for being rendered again with the same result. */
 const MAX_UNCHANGED = 3;
 
-export function digestReview(review: Report): Digest {
+export function digestReview(review: Report, detail: Detail = {}): Digest {
   const apps = review.apps.filter(({ reached }) => reached).toSorted((left, right) => rankOf(left) - rankOf(right));
   const hasClusters = new Set(apps.map(({ cluster }) => cluster)).size > 1;
   const nameOf = (app: ReviewedApp): string =>
@@ -36,6 +38,8 @@ export function digestReview(review: Report): Digest {
         review,
         owners.map(({ object }) => object),
       ),
+      // A fault of the base is no change, so it has no part in the shared labels.
+      key === 'objects' ? detail : { full: true },
     );
     const placed = owners.map(({ app, object }, index) => {
       const item = digest.items[index] as Item;
@@ -84,7 +88,7 @@ export function digestReview(review: Report): Digest {
       ...shownOnce(objects.placed, nameOf),
       ...shownOnce(leftBehind, nameOf),
       ...shownOnce(
-        faults.placed.map((one) => ({ ...one, item: { ...one.item, group: BASE_FAULTS } })),
+        faults.placed.map((one) => ({ ...one, item: { ...one.item, group: BASE_FAULTS, also: [] } })),
         nameOf,
       ),
     ],
@@ -104,19 +108,19 @@ export function digestReview(review: Report): Digest {
   };
 }
 
-export function renderReviewText(review: Report, paint: Paint = PLAIN): string {
-  const digest = digestReview(review);
+export function renderReviewText(review: Report, paint: Paint = PLAIN, detail: Detail = {}): string {
+  const digest = digestReview(review, detail);
   const sections = byGroup(digest).map(([{ title, level }, items]) => [
     line(`${title}:`, 'heading'),
-    ...items.flatMap(({ subject, verdict, source, lines }) => [
+    ...items.flatMap(({ subject, verdict, source, lines, contents }) => [
       line(
         `  ${subject}${source ? ` (${describeSource(source)})` : ''}: ${verdict}`,
         level === 'error' ? 'refused' : undefined,
       ),
-      ...indent(lines, '      '),
+      ...indent([...lines, ...contentLines({ contents }, detail)], '      '),
     ]),
   ]);
-  return joinBlocks([digest.overview ?? [], ...sections, [...digest.notes, line(digest.summary, 'heading')]], paint);
+  return joinBlocks([digest.overview ?? [], ...sections, [...digest.notes, ...overviewLines(digest)]], paint);
 }
 
 function asPlan({ kubeVersion }: Report, objects: readonly PlannedObject[]): Redacted<PlanReport> {
@@ -145,7 +149,7 @@ function shownOnce(placed: readonly Placed[], nameOf: (app: ReviewedApp) => stri
   const sameness = ({ item, alike }: Placed): string =>
     JSON.stringify([alike, item.verdict, item.lines.map(({ text }) => text.replace(/^( *@ line) \d+$/, '$1'))]);
   return [...groupBy(placed, sameness).values()].map((same) => {
-    const { item, app } = same[0] as Placed;
+    const { item } = same[0] as Placed;
     const others = [...new Set(same.map((one) => one.item.subject))].slice(1);
     const clusters = [...new Set(same.map((one) => one.app.cluster))];
     const places = [
@@ -156,8 +160,24 @@ function shownOnce(placed: readonly Placed[], nameOf: (app: ReviewedApp) => stri
       same.length > 1
         ? [line(`the same${places.join('') || ' in other apps'} (${same.length} objects in all)`, 'faint')]
         : [];
-    return { ...item, subject: `${item.subject} in ${nameOf(app)}`, lines: [...item.lines, ...also] };
+    const [subject = '', ...alike] = same.map((one) => `${one.item.subject} in ${nameOf(one.app)}`);
+    const contents = same.length > 1 && item.contents ? () => contentsOf(same, nameOf) : item.contents;
+    return { ...item, subject, alike, lines: [...item.lines, ...also], contents };
   });
+}
+
+/** The contents of new objects that share an item. They may differ from cluster to cluster. */
+function contentsOf(same: readonly Placed[], nameOf: (app: ReviewedApp) => string): string {
+  const variants = [...groupBy(same, ({ item }) => item.contents?.() ?? '')];
+  return variants
+    .map(
+      ([yaml, some]) =>
+        `# In ${firstOf(
+          some.map(({ app }) => nameOf(app)),
+          MAX_NAMED,
+        )}\n${yaml}`,
+    )
+    .join('---\n');
 }
 
 /** From the worst to the most harmless. */

@@ -6,9 +6,12 @@ import { formatYaml } from '../../model/yaml/write.ts';
 import { flagOf, isCommandLine } from '../../workflows/diff/changes/align.ts';
 import type { Change } from '../../workflows/diff/changes/changes.ts';
 import { type Line, type Tone, indent, line, verbatim } from './lines.ts';
+import { markedRows } from './word-diff.ts';
 
 const INLINE_WIDTH = 60;
 const ITEM_WIDTH = 110;
+/** In a longer line, the words that changed are marked. */
+export const LONG_LINE = 60;
 /** A line diff takes quadratic time in the number of changed lines, so it gives up past this many. */
 const MAX_CHANGED_LINES = 2000;
 
@@ -40,49 +43,59 @@ function blockLines(value: Json, sign: string, tone: Tone): Line[] {
     .map((one) => line(`${sign}${one}`, tone));
 }
 
-/** A change in parts: what it is about, and either the changes inside it or its values as signed lines. */
+/** What a change shows below its field: either the changes inside it, or its values as signed lines. */
 interface ChangeView {
-  readonly field: string;
-  readonly note: string;
   readonly inner: readonly Change[];
   readonly rows: readonly Line[];
 }
 
 export function viewOf(change: Change): ChangeView {
-  const { type, before, after, inside } = change;
-  const view = { field: placeOf(change), note: '', inner: [], rows: [] };
-  const format = inside?.format.toUpperCase();
-  if (inside?.changes.length) return { ...view, note: `in its ${format}`, inner: inside.changes };
-  if (type === 'reordered') {
-    const list = (items: Json | undefined): string => order(items, isCommandLine(change.path));
-    return {
-      ...view,
-      note: 'the order changes',
-      rows: [line(`- ${list(before)}`, 'removed'), line(`+ ${list(after)}`, 'added')],
-    };
-  }
-  const note = inside
-    ? `the same ${format} data; only its layout or comments differ`
-    : type === 'equivalent'
-      ? '(the same amount, spelt differently)'
-      : '';
-  if (typeof before === 'string' && typeof after === 'string' && (isBlock(before) || isBlock(after))) {
-    return { ...view, note, rows: lineDiff(before, after) };
+  const inner = change.inside?.changes ?? [];
+  return { inner, rows: inner.length ? [] : rowsOf(change) };
+}
+
+function rowsOf(change: Change): Line[] {
+  const { type, path, before, after } = change;
+  const both = (old: string, now: string): Line[] => [line(`- ${old}`, 'removed'), line(`+ ${now}`, 'added')];
+  if (type === 'reordered') return both(order(before, isCommandLine(path)), order(after, isCommandLine(path)));
+  if (typeof before === 'string' && typeof after === 'string') {
+    if (isBlock(before) || isBlock(after)) return lineDiff(before, after);
+    // Quotes would only get in the way of reading two long strings against each other.
+    if (before && after && !oneLiner(change)) return both(before, after);
   }
   const side = (value: Json | undefined, sign: string, tone: Tone): Line[] =>
     value === undefined ? [] : blockLines(value, sign, tone);
-  return { ...view, note, rows: [...side(before, '- ', 'removed'), ...side(after, '+ ', 'added')] };
+  return [...side(before, '- ', 'removed'), ...side(after, '+ ', 'added')];
+}
+
+/** Where a change is. */
+export function fieldOf(change: Change): string {
+  return placeOf(change) + (change.within ? ` (${change.within})` : '');
+}
+
+/** What to say of a change beside its values. */
+export function noteOn({ type, inside }: Change): string {
+  const format = inside?.format.toUpperCase();
+  if (inside)
+    return inside.changes.length ? `in its ${format}` : `the same ${format} data; only its layout or comments differ`;
+  if (type === 'reordered') return 'the order changes';
+  return type === 'equivalent' ? '(the same amount, spelt differently)' : '';
 }
 
 /** A change as lines: a sign, the field, and its values. */
 export function changeLines(change: Change): Line[] {
-  const { field, note, inner, rows } = viewOf(change);
-  const { type } = change;
-  const [sign, tone] = type === 'added' ? ['+', type] : type === 'removed' ? ['-', type] : (['~', 'changed'] as const);
+  const { inner, rows } = viewOf(change);
   const brief = oneLiner(change);
-  const head = line([`${sign} ${field}:`, brief, note].filter(Boolean).join(' '), tone);
-  const below = brief ? [] : indent([...inner.flatMap(changeLines), ...rows], '    ');
-  return [head, ...below].map((one) => ({ ...one, change, verbatim: true }));
+  const below = brief ? [] : indent([...inner.flatMap(changeLines), ...markedRows(rows, LONG_LINE)], '    ');
+  return [headLine(change, brief), ...below].map((one) => ({ ...one, change, verbatim: true }));
+}
+
+/** The first line of a change. */
+export function headLine(change: Change, values = ''): Line {
+  const { type, immutable } = change;
+  const [sign, tone] = type === 'added' ? ['+', type] : type === 'removed' ? ['-', type] : (['~', 'changed'] as const);
+  const words = [`${sign} ${fieldOf(change)}:`, values, noteOn(change), immutable && '(immutable)'];
+  return verbatim(words.filter(Boolean).join(' '), tone);
 }
 
 /** The values of a change, if they fit beside its field. */
@@ -102,7 +115,8 @@ function itemOnOneLine(item: Json, step: Step | undefined): string | undefined {
   return text.length <= ITEM_WIDTH && !text.includes('\\n') ? text : undefined;
 }
 
-function flow(value: Json): string {
+/** A value in YAML's flow style. */
+export function flow(value: Json): string {
   if (isList(value)) return `[${value.map(flow).join(', ')}]`;
   if (!isMap(value)) return typeof value === 'string' && /[,[\]{}]/.test(value) ? formatJson(value) : inline(value);
   const entries = Object.keys(value).sort();

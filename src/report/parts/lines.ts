@@ -15,6 +15,12 @@ export interface Line {
   readonly owners?: readonly string[];
   /** Says where a field that has no owners comes from. */
   readonly origin?: string;
+  /** The field that it shows, where its text does not spell that out. A page's search reads it. */
+  readonly field?: string;
+  /** The lines that it stands for, which a page can unfold. */
+  readonly more?: () => readonly Line[];
+  /** It only serves to unfold `more`, so other formats than HTML leave it out. */
+  readonly pageOnly?: boolean;
   /** Stands before the text where there are no colours, to name the owners. */
   readonly margin?: string;
 }
@@ -41,8 +47,13 @@ export function joinBlocks(blocks: readonly (readonly Line[])[], paint: Paint): 
   const render = (one: Line): string => `${paint(printable(plainText(one)), one)}\n`;
   return blocks
     .filter((block) => block.length)
-    .map((block) => block.map(render).join(''))
+    .map((block) => printed(block).map(render).join(''))
     .join('\n');
+}
+
+/** The lines of a format that cannot unfold any. */
+export function printed(lines: readonly Line[]): readonly Line[] {
+  return lines.some(({ pageOnly }) => pageOnly) ? lines.filter(({ pageOnly }) => !pageOnly) : lines;
 }
 
 export function plainText({ margin = '', text }: Line): string {

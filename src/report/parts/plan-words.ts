@@ -52,7 +52,7 @@ export function verdictOf(object: PlannedObject): string {
 
 export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
   const { hiddenObjects, hiddenChanges } = summary;
-  const possible = objects.filter((one) => one.restartCertainty === 'possible' && !isRefused(one)).length;
+  const possible = objects.filter((one) => one.restartCertainty === 'possible' && reallyRestarts(one)).length;
   const lost = objects.filter(isLeftDeleted).length;
   const restartsPods = summary.restartsPods - possible;
   const tallies = Object.entries(WORDS).flatMap(([action, { tally }]) =>
@@ -71,7 +71,7 @@ export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
   ].join(' ');
 }
 
-function isLeftDeleted({ warnings }: PlannedObject): boolean {
+export function isLeftDeleted({ warnings }: PlannedObject): boolean {
   return warnings.some(({ code }) => code === 'LEFT_DELETED');
 }
 

@@ -8,11 +8,16 @@ function spellOut(character: string): string {
 
 /** One line of a user's text, with whatever could steer a terminal or a CI log, or reorder the line, spelled out. */
 export function printable(text: string): string {
-  const safe = text.replace(UNPRINTABLE, spellOut);
+  const safe = visible(text);
   return safe.includes('::') || safe.includes('##') ? safe.replace(LOG_COMMAND, spellOut) : safe;
 }
 
-/** The same for several lines, each with its line break. */
+/** One line of a user's text for a page, with its control characters spelled out. */
+export function visible(text: string): string {
+  return text.replace(UNPRINTABLE, spellOut);
+}
+
+/** Several printable lines, each with its line break. */
 export function printableLines(lines: readonly string[]): string {
   return lines.map((line) => `${printable(line)}\n`).join('');
 }

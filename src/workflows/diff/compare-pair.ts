@@ -1,11 +1,13 @@
 import { TEMPLATE_GENERATION } from '../../model/apiserver/defaults/apps.ts';
-import { type Normalized, normalize } from '../../model/apiserver/normalize.ts';
+import { type Normalized, normalize, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
 import { groupKind } from '../../model/object/identity.ts';
-import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, equal, isEmpty, mapAt, omit, withAt } from '../../model/object/value.ts';
+import { restartsPods } from '../plan/explain/restarts.ts';
 import { changesBetween } from './changes/changes.ts';
 import { lookInside } from './changes/embedded.ts';
 import { type ChangeFilter, filterChanges } from './changes/filter.ts';
+import { markImmutable } from './changes/immutable.ts';
 import type { Pair, Subject } from './pairs/pair.ts';
 import { type RenameIndex, markReferences } from './pairs/references.ts';
 import type { DiffCaveat, Differences, ObjectDiff } from './result.ts';
@@ -50,8 +52,14 @@ export function comparePair(pair: Pair, context: DiffContext): Compared {
   const { before, after, type, caveats } =
     left && right ? bothSides(left, right, context) : oneSide(subject, !!right, context);
   const found = changesBetween(before, after, type);
-  const { changes, hidden } = filterChanges(sensitive ? found : lookInside(found), context, before, after);
   const status = !left ? 'added' : !right ? 'removed' : left.key === right.key ? 'changed' : 'renamed';
+  // As written, a default that only one side spells out would pass for a change.
+  const isUpdate =
+    status === 'changed' &&
+    context.comparedAs !== 'written' &&
+    !caveats.some(({ code }) => code === 'COMPARED_AS_WRITTEN');
+  const marked = isUpdate ? markImmutable(found, before, after, context.schemas.right) : found;
+  const { changes, hidden } = filterChanges(sensitive ? marked : lookInside(marked), context, before, after);
   const listed = status === 'renamed' ? changes.filter(({ path }) => !equal(path, NAME)) : changes;
   const difference: ObjectDiff = {
     ...identity,
@@ -61,6 +69,8 @@ export function comparePair(pair: Pair, context: DiffContext): Compared {
     sensitive,
     // A report must not reveal that a secret value equals an object's name.
     changes: sensitive ? listed : markReferences(listed, identity.namespace, after, context.renames),
+    ...(status === 'added' && !context.contents && { manifest: visiblePart(subject.object, context) }),
+    ...(isUpdate && restartsPods(before, after, found) && { restartsPods: true }),
   };
   return {
     pair,
@@ -68,6 +78,12 @@ export function comparePair(pair: Pair, context: DiffContext): Compared {
     caveats: caveats.map((caveat) => ({ ...caveat, object: identity })),
     hidden,
   };
+}
+
+/** A new object, less the fields that the filter hides. */
+function visiblePart(object: JsonMap, filter: ChangeFilter): JsonMap {
+  const whole = changesBetween(undefined, withoutBookkeeping(object), undefined);
+  return mapAt(filterChanges(whole, filter, undefined, object).changes[0]?.after);
 }
 
 function bothSides(left: Subject, right: Subject, { schemas, comparedAs, normalizePair }: DiffContext): Sides {

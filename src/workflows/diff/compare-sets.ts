@@ -128,7 +128,8 @@ export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): Di
     }
     const why =
       catalog.whyNotServed(identity)?.message ?? `the CRD of ${groupKind(identity)} was not found (add it with --crds)`;
-    return [{ code: 'NO_SCHEMA', message: `${why}, so its objects were compared as plain data` }];
+    const resource = { apiVersion: identity.apiVersion, kind: identity.kind };
+    return [{ code: 'NO_SCHEMA', message: `${why}, so its objects were compared as plain data`, resource }];
   });
 }
 

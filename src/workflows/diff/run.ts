@@ -2,13 +2,14 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
+import { firstOf } from '../../model/text/words.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import { type FilterOptions, type StateOptions, asksServer, loadFilter, namespaceOf, openCluster } from '../options.ts';
 import { type FileDiff, redactDiff, redactFileDiff } from '../redact/diff.ts';
 import type { Redacted } from '../redact/redacted.ts';
-import { type Source, loadManifests } from '../sources.ts';
+import { type Source, STDIN_NAME, isPath, isStdin, loadManifests } from '../sources.ts';
 import { type Diff, type DiffInput, diff } from './diff.ts';
 
 export interface DiffOptions
@@ -22,7 +23,8 @@ type Sides = readonly [left: readonly Source[], right: readonly Source[]];
 /** How two sets of manifests differ in what an API server would store. */
 export async function runDiff(sides: Sides, options: DiffOptions, host: Host): Promise<Result<Redacted<Diff>>> {
   const input = { ...(await settingsOf(options, host)), ...(await loadSides(sides, options, host)) };
-  const report = redactDiff(await (await comparer(options, host))(input), options);
+  const inputs = { left: nameOf(sides[0]), right: nameOf(sides[1]) };
+  const report = redactDiff({ ...(await (await comparer(options, host))(input)), inputs }, options);
   const isFinding = report.objects.length || (options.strict && report.staleRules.length);
   return { report, exitCode: isFinding ? EXIT.findings : EXIT.clean };
 }
@@ -60,6 +62,11 @@ export async function runFileDiff(
     if (/\.(?:ya?ml|json)$/i.test(path)) problem = error.message;
   }
   return { report: redactFileDiff({ kind: 'file-diff', path, problem, texts }, options), exitCode };
+}
+
+function nameOf(side: readonly Source[]): string {
+  const names = side.map((source) => (isStdin(source) ? STDIN_NAME : isPath(source) ? source : source.file));
+  return firstOf([...new Set(names)], 3);
 }
 
 async function loadSides(

@@ -94,7 +94,7 @@ export function changesOf({ differs, sides, type }: Transition): Change[] {
   return differs ? changesBetween(...sides(), type) : [];
 }
 
-function withoutLastApplied(object: JsonMap): JsonMap {
+export function withoutLastApplied(object: JsonMap): JsonMap {
   const rest = withAt(object, LAST_APPLIED_PATH, undefined);
   return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
 }

@@ -1,7 +1,8 @@
 import { mentionsSecret } from '../../model/object/sensitive.ts';
+import type { JsonMap } from '../../model/object/value.ts';
 import type { Differences, ObjectDiff } from '../diff/result.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
-import { maskChanges, maskInMessages, maskTexts } from './report.ts';
+import { maskChanges, maskForReport, maskInMessages, maskTexts } from './report.ts';
 
 export function redactDiff<D extends Differences>(diff: D, options: RedactOptions = {}): Redacted<D> {
   return redactObjects(
@@ -12,7 +13,12 @@ export function redactDiff<D extends Differences>(diff: D, options: RedactOption
 }
 
 function maskObject(object: ObjectDiff): ObjectDiff {
-  return { ...object, changes: maskChanges(object.changes, object) };
+  const { changes, manifest } = object;
+  return {
+    ...object,
+    changes: maskChanges(changes, object),
+    ...(manifest && { manifest: maskForReport(manifest, [], object) as JsonMap }),
+  };
 }
 
 /** Two versions of a file that cannot be compared as manifests. */

@@ -127,7 +127,9 @@ export function maskChanges<T extends Change>(changes: readonly T[], object: Mas
 }
 
 function maskChange<T extends Change>(change: T, object: MaskContext, outer: Path): T {
-  const sides = maskSides(change, ['before', 'after'], object, outer);
+  const { within } = change;
+  const isPublic = !within || maskForReport(within, [...outer, ...change.path], object) === within;
+  const sides = maskSides(isPublic ? change : { ...change, within: undefined }, ['before', 'after'], object, outer);
   if (!sides.inside && !sides.follows) return sides;
   const { inside, follows, ...masked } = sides;
   const isMask = (side: Json | undefined): boolean => Object.values<unknown>(MASK).includes(side);

@@ -1,12 +1,13 @@
 import { describeSource } from '../../../model/errors/errors.ts';
-import type { Item } from '../../parts/digest.ts';
+import { type Item, groupsOf, kindOf } from '../../parts/digest.ts';
 import type { Line } from '../../parts/lines.ts';
 import { changeMarkup } from './changes.ts';
-import { type Markup, html } from './markup.ts';
-import { COLOURS } from './style.ts';
+import { type Content, type Markup, html, preformatted } from './markup.ts';
 
 /** A `deferred` item is folded, and its body is left for the page's script to draw. */
 export type Fold = 'open' | 'folded' | 'deferred';
+
+const HUES = [215, 30, 150, 285, 345, 185, 75, 250];
 
 /** Every manager that the items name. A manager's place in such a list decides its colour. */
 export function ownersIn(items: readonly Item[]): string[] {
@@ -14,32 +15,52 @@ export function ownersIn(items: readonly Item[]): string[] {
 }
 
 export function ownerMarkup(owner: string, owners: readonly string[]): Markup {
-  return html`<span class="owner c${owners.indexOf(owner) % COLOURS}">${owner}</span>`;
+  return html`<span class="owner" style="--hue:${HUES[owners.indexOf(owner) % HUES.length]}">${owner}</span>`;
 }
 
 export function lineMarkup(line: Line, owners: readonly string[]): Markup {
-  const { text, tone, margin, origin } = line;
+  const { text, tone, margin, origin, field, more } = line;
   const chips = origin
     ? [html`<span class="origin">${origin}</span>`]
     : (line.owners ?? []).map((owner) => ownerMarkup(owner, owners));
   const who = margin && chips.length ? html`<span class="who">${chips}</span>` : chips;
   // A line that wraps stays to the right of where it began.
-  const depth = /^ */.exec(text)?.[0].length;
-  const style = !!depth && html` style="--indent:${depth}"`;
+  const depth = depthOf(line);
   const classes = ['line', tone, margin && 'blamed'].filter(Boolean).join(' ');
-  return html`<p class="${classes}"${style}>${text}${who}</p>`;
+  const attributes = html`class="${classes}"${depth > 0 && html` style="--indent:${depth}"`}${field && html` data-field="${field}"`}`;
+  return more
+    ? html`<details class="more"><summary ${attributes}>${text}${who}</summary>${linesMarkup(more(), owners)}</details>`
+    : html`<p ${attributes}>${text}${who}</p>`;
 }
 
-export function itemMarkup(item: Item, owners: readonly string[], fold: Fold): Markup {
-  const { group, subject, verdict, source, lines } = item;
-  const named = ownersIn([item]).map((owner) => owners.indexOf(owner));
-  const attributes = html`class="item level-${group.level}" data-owners="${named.join(' ')}"`;
-  const head = html`<code>${subject}</code> ${verdict} ${source && html`<small>${describeSource(source)}</small>`}`;
-  if (!lines.length) return html`<div ${attributes}>${head}</div>`;
-  // The lines of one change all refer to it, and it is drawn once in their place.
-  const parts = lines.map((line, index) =>
-    line.change ? line.change !== lines[index - 1]?.change && changeMarkup(line.change) : lineMarkup(line, owners),
+/** The lines of one change all refer to it, and it is drawn once in their place. */
+function linesMarkup(lines: readonly Line[], owners: readonly string[]): Content {
+  return lines.map((line, index) =>
+    line.change
+      ? line.change !== lines[index - 1]?.change && changeMarkup(line.change, depthOf(line))
+      : lineMarkup(line, owners),
   );
+}
+
+function depthOf({ text }: Line): number {
+  return /^ */.exec(text)?.[0].length ?? 0;
+}
+
+export function itemMarkup(item: Item, owners: readonly string[], fold: Fold, id: string): Markup {
+  const { group, subject, verdict, source, lines, contents } = item;
+  const facts = { kind: kindOf(item), groups: groupsOf(item).map(({ title }) => title), owners: ownersIn([item]) };
+  const attributes = html`class="item level-${group.level}" id="${id}" data-facts="${JSON.stringify(facts)}"`;
+  const link = html`<a class="link" href="#${id}" aria-label="Link to this object" title="Link to this object"></a>`;
+  const head = html`<code>${subject}</code> ${verdict} ${link}${source && html`<small>${describeSource(source)}</small>`}`;
+  if (!lines.length && !contents) return html`<div ${attributes}>${head}</div>`;
+  const yaml = contents && preformatted(contents());
+  const parts = [
+    linesMarkup(lines, owners),
+    yaml && lines.length
+      ? html`<details class="more"><summary class="line faint">its contents</summary>${yaml}</details>`
+      : yaml,
+  ];
   const body = fold === 'deferred' ? html`<noscript>${parts}</noscript>` : parts;
-  return html`<details ${attributes}${fold === 'open' && ' open'}><summary>${head}</summary><div class="body">${body}</div></details>`;
+  const isOpen = fold === 'open' && lines.length > 0;
+  return html`<details ${attributes}${isOpen && ' open'}><summary>${head}</summary><div class="body">${body}</div></details>`;
 }

@@ -5,6 +5,7 @@ import { groupBy } from '../../../model/object/group-by.ts';
 import { canonicalJson } from '../../../model/object/json-text.ts';
 import { type Json, type JsonList, type JsonMap, at } from '../../../model/object/value.ts';
 import type { ListType } from '../../../model/schema/type.ts';
+import { likeliestPairs } from './likeness.ts';
 
 /** An item of the old list and its counterpart in the new one. Either may be missing. */
 export interface ItemPair {
@@ -21,7 +22,7 @@ interface KeyedAlignment {
   readonly order?: { readonly before: JsonList; readonly after: JsonList };
 }
 
-/** Past this many differing items, the search for the shortest edit stops and items pair up by position. */
+/** Past this many differing items, the search for the shortest edit stops. */
 const MAX_EDITS = 1000;
 
 /** Pairs items by the schema's keys, or else by their `name`. Undefined if the keys are missing or not unique. */
@@ -61,8 +62,8 @@ export function isPermutation(before: JsonList, after: JsonList): boolean {
   return before.length === after.length && sorted(before) === sorted(after);
 }
 
-/** Finds the runs of equal items that both lists have, and pairs the remaining items by position. */
-export function alignByPosition(before: JsonList, after: JsonList): ItemPair[] {
+/** Finds the runs of equal items that both lists have, and pairs the items between them by likeness. */
+export function alignByLikeness(before: JsonList, after: JsonList): ItemPair[] {
   const runs = diffArrays(before.map(canonicalJson), after.map(canonicalJson), { maxEditLength: MAX_EDITS }) ?? [
     { removed: true, added: false, count: before.length },
     { removed: false, added: true, count: after.length },
@@ -70,10 +71,9 @@ export function alignByPosition(before: JsonList, after: JsonList): ItemPair[] {
   const pairs: ItemPair[] = [];
   let [from, to, gone, come] = [0, 0, 0, 0];
   const closeGap = (): void => {
-    for (let i = 0; i < Math.max(gone, come); i++) {
-      const [old, now] = [i < gone ? before[from + i] : undefined, i < come ? after[to + i] : undefined];
-      pairs.push({ step: i < come ? to + i : from + i, old, now });
-    }
+    const [old, now] = [before.slice(from, from + gone), after.slice(to, to + come)];
+    for (const [left = -1, right = -1] of likeliestPairs(old, now))
+      pairs.push({ step: right < 0 ? from + left : to + right, old: old[left], now: now[right] });
     [from, to, gone, come] = [from + gone, to + come, 0, 0];
   };
   for (const { added, removed, count } of runs) {

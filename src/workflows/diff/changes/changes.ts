@@ -1,9 +1,18 @@
 import { type Path, formatPath } from '../../../model/fields/path.ts';
 import { parseQuantity } from '../../../model/object/quantity.ts';
-import { type Json, type JsonList, type JsonMap, equal, isList, isMap, own } from '../../../model/object/value.ts';
+import {
+  type Json,
+  type JsonList,
+  type JsonMap,
+  equal,
+  isList,
+  isMap,
+  own,
+  stringAt,
+} from '../../../model/object/value.ts';
 import { type Type, typeUnder } from '../../../model/schema/type.ts';
 import { followsCredentialFlag, namesCredential } from '../../redact/credential-names.ts';
-import { type ItemPair, alignByFlag, alignByKey, alignByPosition, isCommandLine, isPermutation } from './align.ts';
+import { type ItemPair, alignByFlag, alignByKey, alignByLikeness, isCommandLine, isPermutation } from './align.ts';
 
 /** One difference, at the deepest path that covers it. */
 export interface Change {
@@ -19,6 +28,10 @@ export interface Change {
   readonly index?: number;
   /** The flag that a word of a container's `args` or `command` sets. */
   readonly flag?: string;
+  /** The name of the alert, panel or job that the change is in, where `path` has only its index. */
+  readonly within?: string;
+  /** In a diff: the server would refuse to update the left side so. */
+  readonly immutable?: true;
   /** Set when the value is a credential going by the `name` beside a `value`, or by the flag before an argument. */
   readonly credential?: true;
   /** For a string that holds YAML or JSON: the changes to its data. Empty if only its formatting differs. */
@@ -26,6 +39,9 @@ export interface Change {
   /** The renames of other objects that fully explain this change. */
   readonly follows?: readonly { readonly from: string; readonly to: string }[];
 }
+
+/** The keys that people know the items of some unkeyed lists by. */
+const ITEM_NAMES = ['alert', 'record', 'title', 'job_name'];
 
 function change(type: Change['type'], path: Path, before: Json | undefined, after: Json | undefined): Change {
   return {
@@ -101,7 +117,9 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
     [before, after].flatMap((list) => list.filter((_, index) => followsCredentialFlag(list, index))),
   );
   const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
-    const changes = changesBetween(old, now, item, [...path, step]);
+    const found = changesBetween(old, now, item, [...path, step]);
+    const within = old !== undefined && ITEM_NAMES.map((key) => stringAt(now, key)).find(Boolean);
+    const changes = within ? found.map((one) => ({ within, ...one })) : found;
     return credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
   };
   const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
@@ -111,5 +129,5 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
     );
     return words.moved ? [...changes, reordered] : changes;
   }
-  return alignByPosition(before, after).flatMap(itemChanges);
+  return alignByLikeness(before, after).flatMap(itemChanges);
 }

@@ -27,7 +27,6 @@ export interface Finding extends Identity {
   readonly severity: Severity;
   readonly message: string;
   readonly managers: readonly string[];
-  /** The first few of `fieldCount`. */
   readonly fields: readonly string[];
   readonly fieldCount: number;
   /** To be followed in order, after those of the object's earlier findings. None if no fix passed its rehearsal. */

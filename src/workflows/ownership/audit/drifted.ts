@@ -6,7 +6,6 @@ import type { JsonMap } from '../../../model/object/value.ts';
 import { type AppContext, planManifests } from '../../drift/app.ts';
 import { drift } from '../../drift/drift.ts';
 import type { Finding } from './case.ts';
-import { FIELDS_SHOWN } from './findings.ts';
 
 /** What `drift` finds in these manifests' objects, less what their applier wrote and what `findings` already name. */
 export async function driftFindings(
@@ -35,7 +34,7 @@ export async function driftFindings(
         severity: 'warning',
         message: 'it differs from its manifest',
         managers: [...new Set(fields.flatMap(({ manager }) => manager ?? []))],
-        fields: fields.slice(0, FIELDS_SHOWN).map(({ field }) => field),
+        fields: fields.map(({ field }) => field),
         fieldCount: fields.length,
         steps: [
           { text: 'Give the same manifests to fieldwise drift -f, for the values and a patch that puts them back.' },

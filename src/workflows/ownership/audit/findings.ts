@@ -34,7 +34,6 @@ export interface Examined {
 
 const TAKEN_OVER_BY_SYNC = 'the next sync takes them over, and deletes those that its manifest lacks';
 const BY_HAND: Fix = { steps: [{ text: 'Copy what should stay into the chart.' }] };
-export const FIELDS_SHOWN = 20;
 /** Hand edits that are meant to stay. Removing `restartedAt` would restart the pods again. */
 const HARMLESS = setOf([
   keysOf(['spec', 'template', 'metadata', 'annotations', 'kubectl.kubernetes.io/restartedAt']),
@@ -63,12 +62,11 @@ export function examine(
   const findings = [...problems, ...(typeof fight === 'object' ? [fight] : [])].map(({ involved, fields, ...rest }) => {
     const places = listed(withoutRoots(fields, LAST_APPLIED_SET));
     const caveats = caveatsOn(audited, object, !!ownership.appClient);
-    const shown = places.slice(0, FIELDS_SHOWN).map(({ field }) => field);
     return {
       ...audited.identity,
       ...rest,
       managers: namesOf(involved),
-      fields: shown,
+      fields: places.map(({ field }) => field),
       fieldCount: places.length,
       caveats,
     };

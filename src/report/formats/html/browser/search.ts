@@ -1,0 +1,86 @@
+// Finds words in the objects of the page, and marks them.
+import { all, one, unfold } from './dom.ts';
+
+export interface Entry {
+  readonly element: HTMLElement;
+  readonly kind: string;
+  readonly groups: readonly string[];
+  readonly owners: readonly string[];
+  /** In lower case, as the report and as kubectl spell it: `deployment shop/web`, `deployment/web`, `web`. */
+  readonly names: readonly string[];
+}
+
+/** How well an object matches, from the best to the worst. */
+export const RANK = { wholeName: 0, name: 1, contents: 2, none: 3 } as const;
+
+/** More marks in one object would cost time and tell nothing new. */
+const MAX_MARKS = 200;
+const texts = new Map<Entry, string>();
+
+export function entryOf(element: HTMLElement): Entry {
+  const facts = JSON.parse(element.dataset['facts'] ?? '') as Pick<Entry, 'kind' | 'groups' | 'owners'>;
+  const subject = one('code', element).textContent.toLowerCase();
+  const [kind, path = ''] = subject.split(' ');
+  const name = path.slice(path.indexOf('/') + 1);
+  return { ...facts, element, names: [subject, `${kind}/${path}`, `${kind}/${name}`, path, name] };
+}
+
+export function wordsOf(query: string): string[] {
+  return query.toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+export function rankOf(entry: Entry, words: readonly string[]): number {
+  const missing = words.filter((word) => !entry.names.some((name) => name.includes(word)));
+  if (!missing.length) return entry.names.includes(words.join(' ')) ? RANK.wholeName : RANK.name;
+  return missing.every((word) => textOf(entry).includes(word)) ? RANK.contents : RANK.none;
+}
+
+/** All that an object shows, drawn or not, and the paths of its fields. */
+export function textOf(entry: Entry): string {
+  const known = texts.get(entry);
+  if (known !== undefined) return known;
+  const undrawn = document.createElement('template');
+  undrawn.innerHTML = entry.element.querySelector('noscript')?.textContent ?? '';
+  const roots = undrawn.content.firstChild ? [one('summary', entry.element), undrawn.content] : [entry.element];
+  const parts = roots.flatMap((root) => [root.textContent, ...all('[data-field]', root).map(spellingsOf)]);
+  const text = parts.join('\n').toLowerCase();
+  texts.set(entry, text);
+  return text;
+}
+
+/** A field's path as the report spells it, without its quotes, and without its list items. */
+function spellingsOf({ dataset: { field = '' } }: HTMLElement): string {
+  return [field, field.replaceAll('"', ''), field.replace(/\[.*?\]/g, '')].join('\n').toLowerCase();
+}
+
+export function clearMarks(): void {
+  for (const line of all('.found')) line.classList.remove('found');
+  for (const mark of all('mark')) {
+    const parent = mark.parentNode;
+    mark.replaceWith(mark.textContent);
+    parent?.normalize();
+  }
+}
+
+/** Marks the words in an object, and the lines whose field has one. With `reveal`, it unfolds down to the first. */
+export function markMatches({ element, kind }: Entry, words: readonly string[], reveal: boolean): void {
+  // No text of the page spells `deployment/web`.
+  const prefix = `${kind.toLowerCase()}/`;
+  const wanted = words.flatMap((word) => (word.startsWith(prefix) ? [word, word.slice(prefix.length)] : word));
+  const escaped = wanted.filter(Boolean).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const pattern = new RegExp(`(${escaped.join('|')})`, 'i');
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  const nodes: Text[] = [];
+  while (nodes.length < MAX_MARKS && walker.nextNode()) {
+    const node = walker.currentNode as Text;
+    if (pattern.test(node.data) && !node.parentElement?.closest('mark, noscript')) nodes.push(node);
+  }
+  const mark = (textContent: string): HTMLElement => Object.assign(document.createElement('mark'), { textContent });
+  for (const node of nodes)
+    node.replaceWith(...node.data.split(pattern).map((part, at) => (at % 2 ? mark(part) : part)));
+  for (const line of all('[data-field]', element)) {
+    const hasPath = words.some((word) => word.includes('.') && spellingsOf(line).includes(word));
+    if (hasPath && !line.querySelector('mark')) line.classList.add('found');
+  }
+  if (reveal) unfold(element.querySelector('.body mark, .found'));
+}
