@@ -4,7 +4,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { posix } from 'node:path';
 
-const NODE_LAYERS = ['cli/', 'library/node.ts', 'io/'];
+const NODE_LAYERS = ['cli/', 'library/node', 'io/'];
 const LAYERS = [
   ...NODE_LAYERS,
   'playground/',

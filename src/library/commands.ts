@@ -10,7 +10,8 @@ import type { Connection, Host } from '../workflows/host.ts';
 import { runBlame } from '../workflows/ownership/run.ts';
 import { runPlan } from '../workflows/plan/run.ts';
 import type { DriftReport as Drift } from '../workflows/redact/drift.ts';
-import type { BlameReport as Blame } from '../workflows/redact/ownership.ts';
+import type { HelmPlanReport as HelmPlan } from '../workflows/redact/helm.ts';
+import type { AuditReport as Audit, BlameReport as Blame } from '../workflows/redact/ownership.ts';
 import type { PlanReport as Plan } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../workflows/redact/review.ts';
@@ -20,10 +21,22 @@ import { type Input, checkChoice, sourcesOf } from './input.ts';
 /** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
 export const CONNECTION: unique symbol = Symbol.for('fieldwise.connection');
 
+/** Each option is kubectl's flag of the same name. */
+export interface ConnectOptions {
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly as?: string;
+  readonly asGroup?: readonly string[];
+  /** Such as `30s`. */
+  readonly requestTimeout?: string;
+}
+
 /** A real cluster, from `connect` in `fieldwise/node`. Give it to `plan` as the live state. */
 export interface Cluster {
   /** The API server's URL. */
   readonly server: string;
+  /** What `connect` was given. They lead Helm, and the commands in a report, to the same cluster. */
+  readonly options: ConnectOptions;
   /** Not for callers. */
   readonly [CONNECTION]: Connection;
 }
@@ -36,6 +49,10 @@ export type PlanReport = Redacted<Plan>;
 export type DriftReport = Redacted<Drift>;
 /** What `blame -o json` prints. */
 export type BlameReport = Redacted<Blame>;
+/** What `audit -o json` prints. */
+export type AuditReport = Redacted<Audit>;
+/** What `helm plan -o json` prints. */
+export type HelmPlanReport = Redacted<HelmPlan>;
 
 /** Each option is the command line flag of the same name. */
 export interface CommonOptions {
@@ -52,7 +69,7 @@ export interface LiveOptions extends CommonOptions {
   readonly allowUnreadable?: readonly string[];
 }
 
-interface FilterOptions {
+export interface FilterOptions {
   /** Rule files, as text or as objects. */
   readonly rules?: Input;
   readonly ignore?: readonly string[];
@@ -151,7 +168,7 @@ export async function blame(objects: Input, options: LiveOptions = {}): Promise<
 
 /** A report as the command line prints it with `-o`, without colour. */
 export function render(
-  report: DiffReport | DriftReport | PlanReport | BlameReport | Redacted<ReviewReport>,
+  report: DiffReport | DriftReport | PlanReport | BlameReport | AuditReport | HelmPlanReport | Redacted<ReviewReport>,
   format: Format = 'text',
   { maxLength, summary, full }: RenderOptions = {},
 ): string {
@@ -161,7 +178,7 @@ export function render(
   return renderReport(report, format, { maxLength, summary, full });
 }
 
-function commonSources({ crds, rules }: CommonOptions & FilterOptions): Record<'crds' | 'rules', Source[]> {
+export function commonSources({ crds, rules }: CommonOptions & FilterOptions): Record<'crds' | 'rules', Source[]> {
   return { crds: sourcesOf(crds, 'crds'), rules: sourcesOf(rules, 'rules') };
 }
 

@@ -43,7 +43,11 @@ export function toJsonMap(value: object): JsonMap {
 }
 
 /** A misspelt choice must not be taken for the default. */
-export function checkChoice<T extends string>(name: string, value: T | undefined, choices: readonly T[]): void {
+export function checkChoice<T extends string | number>(
+  name: string,
+  value: T | undefined,
+  choices: readonly T[],
+): void {
   if (value === undefined || choices.includes(value)) return;
   throw new FieldwiseError('USAGE', `"${name}" must be one of: ${choices.join(', ')}`);
 }

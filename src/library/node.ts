@@ -12,6 +12,7 @@ import { runReview } from '../workflows/review/run.ts';
 import { loadManifests, loadTexts, needsRendering } from '../workflows/sources.ts';
 import {
   type Cluster,
+  type ConnectOptions,
   type DriftOptions,
   type DriftReport,
   type LiveOptions,
@@ -22,16 +23,9 @@ import {
 import { type Input, type SourceText, sourcesOf } from './input.ts';
 
 export * from './index.ts';
-
-/** Each option is kubectl's flag of the same name. */
-export interface ConnectOptions {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly as?: string;
-  readonly asGroup?: readonly string[];
-  /** Such as `30s`. */
-  readonly requestTimeout?: string;
-}
+export type { ConnectOptions };
+export { type AuditOptions, type HelmPlanOptions, audit, helmPlan } from './node-releases.ts';
+export type { AuditReport, HelmPlanReport } from './commands.ts';
 
 /** The manifests in files and folders, as an input for `diff`, `plan` or `blame`. An overlay, a chart or `REF:PATH` is rendered. */
 export async function readFiles(...paths: readonly string[]): Promise<SourceText[]> {
@@ -87,6 +81,7 @@ export async function connect({
   asGroup,
   requestTimeout,
 }: ConnectOptions = {}): Promise<Cluster> {
-  const client = await connectClient({ kubeconfig, context, as, asGroup, requestTimeout });
-  return { server: client.server, [CONNECTION]: connectionOf(client) };
+  const options = { kubeconfig, context, as, asGroup, requestTimeout };
+  const client = await connectClient(options);
+  return { server: client.server, options, [CONNECTION]: connectionOf(client) };
 }

@@ -32,7 +32,9 @@ test('the exports are the released ones', () => {
     'stringify',
   ];
   expect(Object.keys(library).sort()).toEqual(released);
-  expect(Object.keys(node).sort()).toEqual([...released, 'connect', 'driftFrom', 'readFiles', 'review'].sort());
+  expect(Object.keys(node).sort()).toEqual(
+    [...released, 'audit', 'connect', 'driftFrom', 'helmPlan', 'readFiles', 'review'].sort(),
+  );
 });
 
 test('a report masks secrets unless it is asked not to', async () => {

@@ -1,11 +1,13 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { audit, connect, helmPlan } from '../../src/library/node.ts';
 import { ROOT, fieldwise, folder } from '../support/cli.ts';
 import { freshNamespace, sharedCluster } from '../support/cluster.ts';
 import { startFaultProxy } from '../support/fault-proxy.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 import { configMap, widget, widgetCrd } from '../support/helm/objects.ts';
+import { helmBin } from '../support/helm/programs.ts';
 import { manifestText } from '../support/helm/step.ts';
 import { decodeRecord, recordOf } from '../support/helm/records.ts';
 
@@ -289,4 +291,19 @@ test.each([
   const planned = await helm(['plan', 'web', '-n', namespace]);
   const real = await lab.helm(4, ['upgrade', '--install', 'web', chart, '-n', namespace]);
   expect(planned.stderr.includes('Helm refuses'), real.stderr + planned.stderr).toBe(real.code !== 0);
+});
+
+test("the library plans a chart's upgrade, and Helm renders it for the cluster that was connected", async () => {
+  const { kubeconfig } = sharedCluster();
+  const options = { live: await connect({ kubeconfig }), namespace: shop, helm: await helmBin(3) };
+  const { objects, outcome } = await helmPlan('web', { ...options, chart, set: ['mode=slow'] });
+  expect(outcome.errors).toEqual([]);
+  expect(objects.find(({ name }) => name === 'settings')?.changes).toMatchObject([
+    { field: '.data.mode', after: 'slow' },
+    { field: '.data.revision', after: '2' },
+  ]);
+
+  const viewer = await connect({ kubeconfig, context: 'viewer' });
+  await expect(audit(viewer, { namespace: shop })).rejects.toMatchObject({ code: 'CLUSTER_FORBIDDEN' });
+  expect((await audit(options.live, { namespace: shop })).summary.objects).toBeGreaterThan(1);
 });

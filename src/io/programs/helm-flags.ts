@@ -78,8 +78,6 @@ export function chartRenderer(
   return ({ clusterState, connection }) => {
     const cluster = connection && { flags: clusterArguments(flags), apiVersions: () => apiVersionsOf(connection) };
     return async (operation) => {
-      // Helm looks only in the storage that HELM_DRIVER names, and would take a release in ConfigMaps for a new one.
-      if (operation.base?.storage === 'ConfigMap') process.env['HELM_DRIVER'] = 'configmap';
       const request: ChartRequest = {
         program: flags.helm ?? variable('BIN') ?? 'helm',
         chart,

@@ -41,9 +41,11 @@ const RENDERED = 'the rendered chart';
 /** The chart as Helm would render it for this operation. */
 export function renderChart(request: ChartRequest, operation: Operation): Promise<Rendering> {
   const { program, chart, cluster, reuse } = request;
+  // Helm looks only in the storage that HELM_DRIVER names, and would take a release in ConfigMaps for a new one.
+  const env = operation.base?.storage === 'ConfigMap' ? { ...process.env, HELM_DRIVER: 'configmap' } : undefined;
   return withPrivateFiles(async (keep, signal) => {
     const helm = (args: readonly string[]): Promise<ProcessResult> =>
-      runProcess(program, args, { timeoutSeconds: TIMEOUT_SECONDS, signal, notFoundHint: NOT_FOUND_HINT });
+      runProcess(program, args, { timeoutSeconds: TIMEOUT_SECONDS, signal, env, notFoundHint: NOT_FOUND_HINT });
     const outputOf = (result: ProcessResult): string => {
       if (result.exitCode) throw helmFailure(result.stderr, request);
       return result.stdout;

@@ -59,7 +59,7 @@ function statusExitCode({ summary: { unreadableRecords, verdicts }, caveats }: H
 export async function runHelmPlan(
   name: string,
   options: HelmPlanOptions,
-  host: FullHost,
+  host: Host & Pick<FullHost, 'helmRecords'>,
 ): Promise<Result<Redacted<HelmPlanReport>>> {
   const [records, filter] = [await host.helmRecords(), await loadFilter(options, host)];
   const given = options.manifest && (await loadRendering(options.manifest, host));
