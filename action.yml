@@ -28,17 +28,42 @@ outputs:
 runs:
   using: composite
   steps:
-    - name: Build fieldwise
+    - id: find
+      name: Download fieldwise, if this ref is a release
       shell: bash
-      run: node "$GITHUB_ACTION_PATH/scripts/prepare.mjs"
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" find
+    - id: cache
+      name: Restore a build of fieldwise
+      if: steps.find.outputs.key != ''
+      uses: actions/cache/restore@v4
+      with:
+        key: ${{ steps.find.outputs.key }}
+        path: ${{ steps.find.outputs.folder }}
+    - name: Build fieldwise
+      if: steps.find.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      env:
+        FOLDER: ${{ steps.find.outputs.folder }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" build
+    # Saved at once, since a cache is not saved at the end of a job that fails, as this one does for a refused plan.
+    - name: Save the build
+      if: steps.find.outputs.key != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        key: ${{ steps.find.outputs.key }}
+        path: ${{ steps.find.outputs.folder }}
     - id: fieldwise
       name: Run fieldwise
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PROGRAM: ${{ steps.find.outputs.program }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_COMMENT: ${{ inputs.comment }}
         INPUT_COMMENT_KEY: ${{ inputs.comment-key }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_TOKEN: ${{ inputs.token }}
-      run: node "$GITHUB_ACTION_PATH/dist/github-action.js"
+      run: exec "$PROGRAM"

@@ -58,8 +58,7 @@ const programs = {
   format: 'cjs',
   splitting: false,
   supported: { 'dynamic-import': false },
-  define: { 'import.meta.dirname': '__dirname' },
-  banner: { js: '(function (module, require, __dirname) {' },
+  banner: { js: '(function (module, require, readBuiltFile) {' },
   footer: { js: '})' },
   legalComments: 'none',
   minifyWhitespace: true,
@@ -67,7 +66,7 @@ const programs = {
   plugins: [
     generatedJson((text, name) => {
       write(`data/${name}`, text);
-      return `require('node:fs').readFileSync(__dirname + '/data/${name}', 'utf8')`;
+      return `readBuiltFile('data/${name}').toString()`;
     }),
   ],
 };
@@ -129,7 +128,7 @@ write(
   licences(await Promise.all([programs, library, playground].map((options) => build(options)))),
 );
 write('package.json', '{ "type": "commonjs" }\n');
-for (const folder of ['lib', 'types']) write(`${folder}/package.json`, '{ "type": "module" }\n');
+write('lib/package.json', '{ "type": "module" }\n');
 
 // The launcher reads it as bytes, and esbuild leaves the letters of a regular expression as they are.
 const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
@@ -137,13 +136,13 @@ write('main.js', readFileSync(join(root, 'dist/main.js'), 'utf8').replace(/[\x80
 copyFileSync(join(root, 'scripts/launcher.cjs'), join(root, 'dist/launcher.js'));
 const { default: launcher } = await import('../dist/launcher.js');
 const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-for (const name of Object.keys(launcher.programs)) {
+for (const name of Object.keys(launcher.load().programs)) {
   // Scripts and prompts ask for the version often, and it needs none of the program.
   const shortcut =
     name === 'cli'
       ? `if (process.argv.length === 3 && process.argv[2] === '--version') console.log('${version}');\nelse `
       : '';
-  write(`${name}.js`, `#!/usr/bin/env node\n${shortcut}require('./launcher.js').run('${name}');\n`, 0o755);
+  write(`${name}.js`, `#!/usr/bin/env node\n${shortcut}require('./launcher.js').load().run('${name}');\n`, 0o755);
 }
 const env = {
   ...process.env,

@@ -4,19 +4,6 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const { Script } = require('node:vm');
 
-const filename = path.join(__dirname, 'main.js');
-
-function savedBytecode() {
-  try {
-    return readFileSync(`${filename}.bytecode`);
-  } catch {
-    return undefined;
-  }
-}
-
-// The file is one function, in ASCII.
-const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: savedBytecode() });
-
 // Few runs last long enough to pay back the optimising compiler's work. Inlining triples that work, and Node 20 starts it
 // on so many functions that it takes a core from the run. A V8 that does not know a flag would say so.
 const major = Number.parseInt(process.versions.node);
@@ -34,15 +21,32 @@ function requireBuiltIn(name) {
   return exports;
 }
 
-const main = {};
-script.runInThisContext()(main, requireBuiltIn, __dirname);
-const programs = main.exports.PROGRAMS;
-
-function run(name) {
-  const { setFlagsFromString } = require('node:v8');
-  setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
-  setFlags('ours');
-  return programs[name](process.argv.slice(2));
+function savedBytecode(readBuiltFile) {
+  try {
+    return readBuiltFile('main.js.bytecode');
+  } catch {
+    return undefined;
+  }
 }
 
-module.exports = { programs, script, run };
+/** `readBuiltFile` gives a file of dist/ as a Buffer. The standalone program reads them from inside itself. */
+function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))) {
+  // The file is one function, in ASCII.
+  const script = new Script(readBuiltFile('main.js').toString('latin1'), {
+    filename: path.join(__dirname, 'main.js'),
+    cachedData: savedBytecode(readBuiltFile),
+  });
+  const main = {};
+  script.runInThisContext()(main, requireBuiltIn, readBuiltFile);
+  const programs = main.exports.PROGRAMS;
+
+  function run(name) {
+    const { setFlagsFromString } = require('node:v8');
+    setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
+    setFlags('ours');
+    return programs[name](process.argv.slice(2));
+  }
+  return { programs, script, run };
+}
+
+module.exports = { load };

@@ -6,13 +6,8 @@ if (!existsSync(new URL('../node_modules/esbuild', import.meta.url))) {
   // Under `npm install --global`, npm would pass its own settings on and install these globally too.
   const env = { ...process.env, npm_config_global: 'false', npm_config_location: 'project' };
   delete env.npm_config_prefix;
+  // npm refuses `--allow-scripts` in a project.
+  delete env.npm_config_allow_scripts;
   execSync('npm ci --include=dev --ignore-scripts', { cwd: new URL('..', import.meta.url), env, stdio: [0, 2, 2] });
 }
 await import('./build.mjs');
-
-// Only a package needs the library's type declarations, and they take longer than all the rest.
-if (process.argv.includes('--types'))
-  execSync('node node_modules/typescript/bin/tsc -p tsconfig.types.json', {
-    cwd: new URL('..', import.meta.url),
-    stdio: [0, 2, 2],
-  });

@@ -1,6 +1,6 @@
 // Runs the commonest commands once, and saves the bytecode of the functions that they used for the launcher.
 const { writeFileSync } = require('node:fs');
-const { programs, script } = require('../dist/launcher.js');
+const { programs, script } = require('../dist/launcher.js').load();
 
 const RUNS = [
   'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',

@@ -156,7 +156,7 @@ test('action.yml hands each input to the program, and its step runs', async () =
   const env = Object.fromEntries(Object.entries(step.env).map(([name, text]) => [name, valueOf(text)]));
   const comments = [];
   const act = await github(comments);
-  const result = await act('', { INPUT_TOKEN: '', ...env, GITHUB_ACTION_PATH: ROOT }, step.run);
+  const result = await act('', { INPUT_TOKEN: '', ...env, PROGRAM: join(ROOT, 'dist/github-action.js') }, step.run);
   expect(result).toMatchObject({ code: 0, output: 'exit-code=3\n' });
   expect(comments).toMatchObject([{ body: expect.stringMatching(/^<!-- fieldwise:fieldwise -->/) }]);
 });

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folder, run } from '../support/cli.ts';
@@ -21,6 +21,6 @@ test('the action, and the workflow of the docs, pass actionlint', async () => {
   expect((await lint(workflow.replace('args:', 'arguments:'))).stdout).toContain('input "arguments" is not defined');
 });
 
-test("the project's own workflow passes actionlint", async () => {
-  expect(await lint(readFileSync('.github/workflows/ci.yml', 'utf8'))).toMatchObject({ code: 0, stdout: '' });
+test.each(readdirSync('.github/workflows'))("the project's own %s passes actionlint", async (name) => {
+  expect(await lint(readFileSync(`.github/workflows/${name}`, 'utf8'))).toMatchObject({ code: 0, stdout: '' });
 });

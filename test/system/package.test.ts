@@ -6,11 +6,11 @@ import { build } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { launch } from '../support/chromium.ts';
 import { ROOT, run } from '../support/cli.ts';
-import { filesIn } from '../support/files.ts';
+import { testPrograms, writeInputs } from '../support/installed.ts';
 import { visit } from './browser.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'fieldwise-package-'));
-const [checkout, project] = [join(scratch, 'checkout'), join(scratch, 'project')];
+const [checkout, project, inputs] = ['checkout', 'project', 'inputs'].map((name) => join(scratch, name));
 const browser = await launch();
 afterAll(async () => {
   await browser.close();
@@ -26,10 +26,10 @@ async function must(program, args, cwd = scratch) {
   );
   const { code, stdout, stderr } = await run(program, args, { cwd, env });
   expect(code, stdout + stderr).toBe(0);
+  expect(stderr).not.toMatch(/install.scripts/);
   return stdout;
 }
 
-let tarball;
 beforeAll(async () => {
   // A repository of the working tree as it is, so that a change is tested before it is committed.
   const files = (await must('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], ROOT)).split('\0');
@@ -40,68 +40,48 @@ beforeAll(async () => {
   await must('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-qm', 'All'], checkout);
   // The install from a git URL covers a checkout that has no dependencies yet.
   symlinkSync(join(ROOT, 'node_modules'), join(checkout, 'node_modules'));
-  await must('npm', ['run', 'prepare'], checkout);
-  await must('npm', ['pack', '--ignore-scripts'], checkout);
-  tarball = join(
+  await must('npm', ['pack'], checkout);
+  const tarball = join(
     checkout,
     readdirSync(checkout).find((name) => name.endsWith('.tgz'))!,
   );
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{"type": "module"}');
+  await must('npm', ['install', tarball], project);
+  writeInputs(inputs);
 });
 
-const MIMIR = JSON.stringify({
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  metadata: { name: 'mimir' },
-  spec: {
-    template: { spec: { containers: [{ name: 'mimir', image: 'grafana/mimir:2.0.0', args: ['-target=querier'] }] } },
-  },
-});
-const DESCRIPTOR = JSON.stringify({
-  kind: 'block',
-  name: '',
-  blockEntries: [{ kind: 'field', name: 'target', fieldType: 'string', fieldDefaultValue: 'all', fieldFlag: 'target' }],
+test('packing leaves the checkout as it was', async () => {
+  expect(await must('git', ['status', '--porcelain'], checkout)).toBe('');
 });
 
-describe.each([
-  ['npm pack', () => [tarball]],
-  ['a git URL', () => ['--install-links', `git+${pathToFileURL(checkout).href}`]],
-])('installed from %s', (name, source) => {
-  const cwd = join(scratch, name.replaceAll(' ', '-'));
-  const call = (line) => run(join(cwd, 'bin', line.split(' ')[0]), line.split(' ').slice(1), { cwd });
+describe('installed from a tarball', () => {
+  const home = join(project, 'node_modules/fieldwise');
+  const call = (line) =>
+    run(join(project, 'node_modules/.bin', line.split(' ')[0]), line.split(' ').slice(1), { cwd: inputs });
+  testPrograms(inputs, call);
 
-  beforeAll(async () => {
-    cpSync(join(ROOT, 'examples'), cwd, { recursive: true });
-    await must('npm', ['install', '--global', '--prefix', cwd, ...source()]);
-    writeFileSync(join(cwd, 'mimir.yaml'), MIMIR);
-    writeFileSync(join(cwd, 'descriptor.json'), DESCRIPTOR);
-  });
-
-  test.each([
-    ['fieldwise plan -f plan/app.yaml --live plan/live.yaml', 3, '1 in conflict'],
-    ['fieldwise diff diff/before.yaml diff/after.yaml', 1, '2 changed'],
-    ['kubectl-fieldwise plan --help', 0, 'Usage: kubectl fieldwise plan'],
-    ['k8s-mf categories -f deployment.yaml', 0, 'APPLIER'],
-  ])('%s', async (line, code, text) => {
-    cpSync(join(ROOT, 'test/cases/fixtures/hand-added-env-survives/live.yaml'), join(cwd, 'deployment.yaml'));
-    expect(await call(line)).toMatchObject({ code, stdout: expect.stringContaining(text) });
-  });
-
-  test.each([
-    ['yaml-patch -input-dir diff -output-dir patched', 'image: shop/web:1.4'],
-    ['k8s-defaults -input-dir diff/before.yaml -output-dir filled', 'dnsPolicy: ClusterFirst'],
-    ['config-generate -descriptor descriptor.json -input-dir mimir.yaml -output-dir configs', 'target: querier'],
-    ['config-defaults -descriptor descriptor.json -input-dir configs -output-dir marked', 'target: querier'],
-  ])('%s', async (line, text) => {
-    expect(await call(line)).toMatchObject({ code: 0 });
-    expect(Object.values(filesIn(join(cwd, line.split(' ').at(-1)!))).join('')).toContain(text);
-  });
-
-  test('it has its licences and schemas, and needs no other package', () => {
-    const home = join(cwd, 'lib/node_modules/fieldwise');
+  test('it has its licences, schemas and ClusterRole, and needs no other package', () => {
     expect(readFileSync(join(home, 'dist/THIRD-PARTY-LICENSES.txt'), 'utf8')).toMatch(/^commander \d[^]*^js-yaml \d/m);
-    expect(readdirSync(home)).toEqual(expect.arrayContaining(['LICENSE', 'schemas']));
-    expect(readdirSync(home)).not.toContain('node_modules');
+    const files = readdirSync(home, { recursive: true, encoding: 'utf8' });
+    expect(files).toEqual(expect.arrayContaining(['LICENSE', 'schemas', 'deploy/clusterrole.yaml']));
+    expect(files.filter((name) => name.endsWith('.d.ts')).sort()).toEqual([
+      'dist/lib/index.d.ts',
+      'dist/lib/node.d.ts',
+    ]);
+    expect(readdirSync(join(project, 'node_modules')).filter((name) => name[0] !== '.')).toEqual(['fieldwise']);
   });
+});
+
+test('installed from a git URL, it runs the main job and has its types', async () => {
+  const [prefix, url] = [join(scratch, 'global'), `git+${pathToFileURL(checkout).href}`];
+  await must('npm', ['install', '--global', '--prefix', prefix, '--install-links', `--allow-scripts=${url}`, url]);
+  const args = 'plan -f plan/app.yaml --live plan/live.yaml'.split(' ');
+  expect(await run(join(prefix, 'bin/fieldwise'), args, { cwd: inputs })).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining('1 in conflict'),
+  });
+  expect(readdirSync(join(prefix, 'lib/node_modules/fieldwise/dist/lib'))).toContain('index.d.ts');
 });
 
 describe("the library, in somebody else's strict project", () => {
@@ -109,10 +89,7 @@ describe("the library, in somebody else's strict project", () => {
     ([, code]) => code,
   );
 
-  beforeAll(async () => {
-    mkdirSync(project);
-    writeFileSync(join(project, 'package.json'), '{"type": "module"}');
-    await must('npm', ['install', tarball], project);
+  beforeAll(() => {
     for (const [index, code] of examples.entries()) writeFileSync(join(project, `example-${index}.ts`), code);
   });
 

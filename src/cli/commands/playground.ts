@@ -1,6 +1,8 @@
-import { join } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import { print } from '../terminal.ts';
+
+/** Reads a file of dist/, which a standalone program carries inside. scripts/launcher.cjs provides it. */
+declare function readBuiltFile(path: string): Buffer;
 
 const HELP = `
 The page holds the whole model, so nothing that you type leaves the browser.
@@ -16,8 +18,7 @@ export function addPlayground(program: Command): void {
     .addHelpText('after', HELP)
     .action(async (flags: { readonly port?: number }) => {
       const { serveFiles } = await import('../../io/files/server.ts');
-      // This code is built into dist/main.js.
-      const file = (name: string): string => join(import.meta.dirname, 'playground', name);
+      const file = (name: string): Buffer => readBuiltFile(`playground/${name}`);
       const url = await serveFiles(flags.port ?? 0, {
         '/': { file: file('index.html'), type: 'text/html' },
         '/app.js': { file: file('app.js'), type: 'text/javascript' },

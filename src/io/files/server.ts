@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -8,16 +7,14 @@ import { errorCode } from './errors.ts';
 /** Serves just these files, by their paths, on loopback, and gives the address. */
 export async function serveFiles(
   port: number,
-  routes: Readonly<Record<string, { readonly file: string; readonly type: string }>>,
+  routes: Readonly<Record<string, { readonly file: Buffer; readonly type: string }>>,
 ): Promise<string> {
-  const files = new Map(
-    Object.entries(routes).map(([path, { file, type }]) => [path, { body: readFileSync(file), type }]),
-  );
+  const files = new Map(Object.entries(routes));
   const server = createServer(({ method, url = '' }, response) => {
     const found = method === 'GET' || method === 'HEAD' ? files.get(url.replace(/\?.*/s, '')) : undefined;
     if (!found) return void response.writeHead(404).end();
     response.writeHead(200, { 'content-type': `${found.type}; charset=utf-8`, 'x-content-type-options': 'nosniff' });
-    response.end(found.body);
+    response.end(found.file);
   });
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
