@@ -17,8 +17,8 @@ import { thirdPartyOrSkip } from '../support/third-party.ts';
 
 const cluster = fullCluster();
 const SEED = Number(process.env['DRIFT_SEED'] ?? 1);
-/** For each applier, in each of its two rounds. */
-const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 24) / Object.keys(APPLIERS).length);
+/** For each applier, in each of its two rounds: one for the commands, and one for the next apply. */
+const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 48) / Object.keys(APPLIERS).length / 2);
 const CLUSTER_SCOPED = /^(?:Cluster(?:Role|RoleBinding)|PersistentVolume)$/;
 
 const placed = (objects: any[], namespace: string) =>
@@ -59,6 +59,10 @@ async function editByHand(objects: any[], seed: number) {
     const url = `${pathOf(object)}${edit.subresource ?? ''}?fieldManager=${editors[index]}`;
     const { ok, body } = await cluster.request('PATCH', url, edit.patch, 'application/json-patch+json');
     expect(ok, body.message).toBe(true);
+    // The server records a scale only if the replicas had an owner before it.
+    const entries = edit.subresource && (await get(cluster, object)).metadata.managedFields;
+    if (entries && !entries.some((one) => one.subresource === 'scale' && one.manager === editors[index]))
+      editors[index] = undefined;
   }
   return chosen.flatMap(({ object, edit }, index) =>
     edit.fields.map((field) => `${nameOf(object)} ${field} by ${edit.anonymous ? undefined : editors[index]}`),

@@ -67,6 +67,25 @@ test("a controller's name excuses only what that controller writes", async () =>
   ]);
 });
 
+test('a scale under an unknown name is drift, unless an autoscaler targets the object', async () => {
+  const manifest = inShop(deployment('web'));
+  const server = await createApiServer();
+  const stored: any = server.create(manifest, { fieldManager: 'kubectl-create' });
+  server.update(
+    { ...stored, spec: { ...stored.spec, replicas: 4 } },
+    { fieldManager: 'node-fetch', subresource: 'scale' },
+  );
+  const spec = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 5 };
+  const autoscaler = inShop({
+    apiVersion: 'autoscaling/v2',
+    kind: 'HorizontalPodAutoscaler',
+    metadata: { name: 'web' },
+    spec,
+  });
+  expect(found(await drift(manifest, { live: server.list() }))).toEqual(['.spec.replicas node-fetch keeps']);
+  expect(found(await drift(manifest, { live: [...server.list(), autoscaler] }))).toEqual([]);
+});
+
 test('an edit is found after the managedFields were cleared', async () => {
   const live = await edited([web], { ann: { ...container({ stdin: true }), metadata: { managedFields: [{}] } } });
   expect(found(await drift(web, { live }))).toEqual([`${CONTAINER}.stdin undefined keeps`]);

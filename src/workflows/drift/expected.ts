@@ -112,6 +112,8 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
   function isRightful(owner: Holder, difference: Difference): boolean {
     const { path, wanted } = difference;
     if (evidence.ignoredManagers.includes(owner.manager)) return true;
+    // Anyone can write to the scale subresource, so `isAutoscaled` judges the replicas.
+    if (equal(path, evidence.replicasPath)) return false;
     const isKnown = isAutomatic(owner) && owner.product !== 'Kubernetes';
     // Operators and injectors go by names that no table has, such as `manager`.
     const mayBeProgram = !isApplier(owner) && (owner.guessed || isAutomatic(owner));

@@ -63,7 +63,7 @@ export function surroundingsOf(
       };
     },
     async autoscalerOf({ namespace, name, ...kind }) {
-      const listed = autoscalers.get(namespace) ?? listIfReadable(clusterState, namespace);
+      const listed = autoscalers.get(namespace) ?? autoscalersIn(namespace, clusterState, manifests);
       autoscalers.set(namespace, listed);
       const found = (await listed).find((one) => {
         const target = mapAt(one, 'spec', 'scaleTargetRef');
@@ -86,12 +86,16 @@ export function surroundingsOf(
   };
 }
 
-/** Where autoscalers cannot be listed, the owner of the replicas still tells of one. */
-async function listIfReadable({ live }: ClusterState, namespace: string): Promise<JsonMap[]> {
+/** Where autoscalers cannot be listed, those among the manifests count. A scale often leaves no owner that would tell. */
+async function autoscalersIn(
+  namespace: string,
+  { live }: ClusterState,
+  manifests: readonly JsonMap[],
+): Promise<JsonMap[]> {
   try {
     return await listAll(live, { ...AUTOSCALER, namespace });
   } catch (error) {
-    if (affectsOneRead(error)) return [];
-    throw error;
+    if (!affectsOneRead(error)) throw error;
+    return manifests.filter((one) => one['kind'] === AUTOSCALER.kind && identityOf(one).namespace === namespace);
   }
 }
