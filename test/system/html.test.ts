@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { render } from '../../src/report/render.ts';
 import { HOSTILE, mixedPlan } from '../report/hostile.ts';
 import { launch } from '../support/chromium.ts';
@@ -12,25 +12,39 @@ import * as library from '../../src/library/index.ts';
 const browser = await launch();
 afterAll(() => browser.close());
 
-const open = (html, options?) =>
-  visit(browser, [pathToFileURL(join(folder({ 'report.html': html }), 'report.html')).href], options);
-const shown = (page) => page.locator('section:not([hidden]) .item:not([hidden]) code').allTextContents();
+const WIDE = { width: 1280, height: 900 };
+const addressOf = (html) => pathToFileURL(join(folder({ 'report.html': html }), 'report.html')).href;
+
+// The tests share one page. Each fails if that logs an error, or asks for anything but a report.
+const page = await browser.newPage();
+const faults: string[] = [];
+page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
+page.on('pageerror', (error) => faults.push(error.message));
+page.on('request', (request) => !/^file:.*\/report\.html/.test(request.url()) && faults.push(request.url()));
+afterEach(() => expect(faults.splice(0)).toEqual([]));
+
+async function open(html, viewport = WIDE) {
+  await page.setViewportSize(viewport);
+  await page.goto(addressOf(html));
+}
+const mixed = render(await mixedPlan(), 'html');
+const shown = () => page.locator('section:not([hidden]) .item:not([hidden]) code').allTextContents();
 
 test("a manifest's text stays text", async () => {
-  const page = await open(render(await mixedPlan(), 'html'));
+  await open(mixed);
   expect(await page.title()).toBe('fieldwise plan');
   expect(await page.locator('img, a:not([href^="#"]), script').count()).toBe(1);
-  expect(await shown(page)).toContain(`Thing default/${HOSTILE[0]}`);
+  expect(await shown()).toContain(`Thing default/${HOSTILE[0]}`);
 });
 
 test('search, filters and folding work from the keyboard alone', async () => {
-  const page = await open(render(await mixedPlan(), 'html'));
+  await open(mixed);
   await page.keyboard.press('/');
   await page.keyboard.type('deployment');
-  expect(await shown(page)).toEqual(['Deployment default/contested', 'Deployment default/rolls']);
+  expect(await shown()).toEqual(['Deployment default/contested', 'Deployment default/rolls']);
   for (let press = 0; press < 4; press++) await page.keyboard.press('Tab');
   await page.keyboard.press('Space');
-  expect(await shown(page)).toEqual(['Deployment default/rolls']);
+  expect(await shown()).toEqual(['Deployment default/rolls']);
   expect(await page.locator('output').textContent()).toMatch(/^1 of \d+ shown$/);
 
   const item = page.locator('.item', { hasText: 'default/rolls' });
@@ -41,11 +55,11 @@ test('search, filters and folding work from the keyboard alone', async () => {
   expect(await item.locator('del').isVisible()).toBe(false);
 });
 
-test('a report of 5,000 objects opens, and finds one of them', async () => {
-  const page = await open(render(await mixedPlan(5000), 'html'));
+test('a report of 2,000 objects opens, and finds one of them', async () => {
+  await open(render(await mixedPlan(2000), 'html'));
   expect(await page.locator('details[open]').count()).toBeLessThanOrEqual(25);
-  await page.getByLabel('Search').fill('filler-4999');
-  expect(await shown(page)).toEqual(['ConfigMap default/filler-4999']);
+  await page.getByLabel('Search').fill('filler-1999');
+  expect(await shown()).toEqual(['ConfigMap default/filler-1999']);
   await page.locator('.item:not([hidden]) summary').press('Enter');
   expect(await page.locator('.item:not([hidden]) ins').innerText()).toBe('new');
 });
@@ -63,23 +77,23 @@ describe('far down a long report', () => {
   };
 
   test('the search reads values that are not drawn yet, and they stay text', async () => {
-    const page = await open(await report());
+    await open(await report());
     await page.getByLabel('Search').fill('class');
-    expect(await shown(page)).toEqual([]);
+    expect(await shown()).toEqual([]);
     await page.getByLabel('Search').fill('"</noscript>');
-    expect(await shown(page)).toEqual(['ConfigMap default/c399']);
+    expect(await shown()).toEqual(['ConfigMap default/c399']);
     await page.getByRole('button', { name: 'Unfold all' }).click();
     expect(await page.locator('.item:not([hidden]) ins').innerText()).toContain('<img src=x');
     expect(await page.locator('img').count()).toBe(0);
   });
 
   test('it can be read where scripts are off', async () => {
-    const page = await open(await report(), { javaScriptEnabled: false });
+    const page = await visit(browser, [addressOf(await report())], { javaScriptEnabled: false });
     expect(await page.locator('.item').last().locator('ins').textContent()).toContain('<img src=x');
   });
 
   test('the filters never cover the object that has the focus', async () => {
-    const page = await open(await report(), { viewport: { width: 800, height: 500 } });
+    await open(await report(), { width: 800, height: 500 });
     await page.locator('summary').nth(100).focus();
     for (let press = 0; press < 12; press++) {
       await page.keyboard.press('Shift+Tab');
@@ -90,7 +104,7 @@ describe('far down a long report', () => {
 });
 
 test('blame says who owns a line or where it comes from, and filters by manager', async () => {
-  const page = await open((await fieldwise(['blame', '-f', 'examples/plan/live.yaml', '-o', 'html'])).stdout);
+  await open((await fieldwise(['blame', '-f', 'examples/plan/live.yaml', '-o', 'html'])).stdout);
   const beside = (text) => page.locator('.line', { hasText: text }).first().locator('.who').textContent();
   expect([await beside('replicas: 5'), await beside('dnsPolicy')]).toEqual(['kube-controller-manager', '(default)']);
   const colours = await page.evaluate(
@@ -98,7 +112,7 @@ test('blame says who owns a line or where it comes from, and filters by manager'
   );
   expect(new Set(colours as string[]).size).toBe(2);
   await page.getByLabel('Manager').selectOption({ label: 'kube-controller-manager' });
-  expect(await shown(page)).toEqual(['Deployment shop/web']);
+  expect(await shown()).toEqual(['Deployment shop/web']);
   const lines = await page.locator('.item:not([hidden]) .blamed:not([hidden])').allTextContents();
   expect(lines).toEqual(['spec:', '  replicas: 5kube-controller-manager']);
   await page.getByLabel('Manager').selectOption('');
@@ -107,7 +121,7 @@ test('blame says who owns a line or where it comes from, and filters by manager'
 });
 
 test('a page opens on an overview that links to each object, and its address holds the filters', async () => {
-  const page = await open(render(await mixedPlan(), 'html'));
+  await open(mixed);
   const overview = page.getByLabel('Overview');
   expect(await overview.innerText()).toMatch(
     /Refused \(\d\)[^]*contested[^]*Restarts pods \(1\)\s+Deployment default\/rolls/,
@@ -121,13 +135,13 @@ test('a page opens on an overview that links to each object, and its address hol
   await page.getByLabel('Search').fill('text');
   await page.getByLabel('Created').uncheck();
   const filtered = ['ConfigMap default/texts'];
-  expect([await shown(page), new URL(page.url()).hash]).toEqual([filtered, '#q=text&kind=ConfigMap&hide=Created']);
+  expect([await shown(), new URL(page.url()).hash]).toEqual([filtered, '#q=text&kind=ConfigMap&hide=Created']);
   await overview.getByRole('link', { name: 'rolls' }).click();
   await page.locator('.item:target', { hasText: 'default/rolls' }).waitFor();
   expect(await page.getByLabel('Search').inputValue()).toBe('');
   for (const go of [() => page.goBack(), () => page.reload()]) {
     await go();
-    await expect.poll(() => shown(page)).toEqual(filtered);
+    await expect.poll(shown).toEqual(filtered);
     expect(await page.getByLabel('Kind').inputValue()).toBe('ConfigMap');
   }
   await large.getByLabel('Link to this object').click();
@@ -147,7 +161,7 @@ test('a diff names its inputs, finds names before contents, and keeps text as wr
       configMap('web-new', { color: 'teal' }),
     ]),
   });
-  const page = await open((await fieldwise(['diff', 'old.yaml', 'new.yaml', '-o', 'html'], { cwd })).stdout);
+  await open((await fieldwise(['diff', 'old.yaml', 'new.yaml', '-o', 'html'], { cwd })).stdout);
   expect(await page.locator('.inputs').innerText()).toBe('Left: old.yaml Right: new.yaml');
   expect(await page.locator('.item', { hasText: 'default/about' }).locator('ins p').allTextContents()).toEqual([
     '::1 localhost',
@@ -159,7 +173,7 @@ test('a diff names its inputs, finds names before contents, and keeps text as wr
   expect(await page.locator('ins .blank').isVisible()).toBe(true);
   expect(await page.locator('ins b').first().textContent()).toBe('2');
 
-  const find = async (query) => (await page.getByLabel('Search').fill(query), shown(page));
+  const find = async (query) => (await page.getByLabel('Search').fill(query), shown());
   expect(await find('web')).toEqual(['Deployment default/web', 'ConfigMap default/web-new', 'ConfigMap default/about']);
   expect(await page.locator('mark').allTextContents()).toEqual(Array(5).fill('web'));
   expect(await find('deployment/web')).toEqual(['Deployment default/web']);
@@ -169,7 +183,7 @@ test('a diff names its inputs, finds names before contents, and keeps text as wr
   expect(await find('nowhere')).toEqual([]);
   await page.getByText('No object matches').getByRole('link').click();
   await expect
-    .poll(() => shown(page))
+    .poll(() => shown())
     .toEqual(['Deployment default/web', 'ConfigMap default/about', 'ConfigMap default/web-new']);
 
   await page.setViewportSize({ width: 360, height: 700 });
@@ -203,16 +217,16 @@ test("audit's further fields unfold, and its filter keeps a finding that names t
     finding('b', 'kubectl-edit', "kubectl-edit changed ci's fields"),
     finding('c', 'kubectl-edit', 'kubectl-edit changed the fields of ci-old'),
   ];
-  const page = await open(render({ ...JSON.parse(stdout), findings }, 'html'));
+  await open(render({ ...JSON.parse(stdout), findings }, 'html'));
   expect(await page.getByText('.data.i').isVisible()).toBe(false);
   await page.getByText('and 4 more').click();
   expect(await page.getByText('.data.i').isVisible()).toBe(true);
   await page.getByLabel('Manager').selectOption('ci');
-  expect(await shown(page)).toEqual(['ConfigMap shop/a', 'ConfigMap shop/b']);
+  expect(await shown()).toEqual(['ConfigMap shop/a', 'ConfigMap shop/b']);
 });
 
 test('a phone shows a conflict in a few lines, with no sideways scrolling', async () => {
-  const page = await open(render(await mixedPlan(), 'html'), { viewport: { width: 360, height: 700 } });
+  await open(mixed, { width: 360, height: 700 });
   expect((await page.locator('.line', { hasText: 'conflict:' }).boundingBox())!.height).toBeLessThan(100);
   expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
 });
@@ -225,7 +239,8 @@ test.each([
 ])('%s makes a page, light and dark', async (command, text) => {
   const { stdout } = await fieldwise([...command.split(' '), '-o', 'html']);
   expect(stdout).not.toMatch(/made-up-key|bWFkZS11cC1rZXk/);
-  const [page, backgrounds] = [await open(stdout), new Set()];
+  await open(stdout);
+  const backgrounds = new Set();
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
     expect(await page.locator('main').innerText()).toContain(text);

@@ -35,7 +35,7 @@ export function renderMarkdown(digest: Digest, maxLength: number = DEFAULT_MAX_L
   const share = (maxLength - top.length - ROOM_FOR_OMISSIONS) / 5;
   const opening = top + namesWithin(digest, share) + linesWithin(digest.overview ?? [], share);
   const sections = sectionsOf(digest);
-  const textOf = (entry: Entry): string => headline(entry) + details(entry.lines) + contentsOf(entry);
+  const textOf = (entry: Entry): string => headline(entry) + detailsOf(entry, entry.lines) + contentsOf(entry);
   const whole =
     opening +
     sections.map(({ heading, entries }) => heading + entries.map(textOf).join('')).join('') +
@@ -80,7 +80,7 @@ function fitted(sections: readonly Section[], allNotes: readonly Line[], maxLeng
   const addDetails = (entry: Entry): void => {
     if (!entry.lines.length || !texts.has(entry)) return;
     const short = tightened(entry.lines);
-    if (!append(entry, details(short)) || short !== entry.lines) missing.details++;
+    if (!append(entry, detailsOf(entry, short)) || short !== entry.lines) missing.details++;
   };
   for (const levels of [['error'], ['warning', 'notice']]) {
     const some = sections.filter(({ entries }) => levels.includes(entries[0]?.group.level ?? ''));
@@ -127,13 +127,10 @@ function namesWithin(digest: Digest, room: number): string {
   return '';
 }
 
-/** The first lines are never folded, since they say the worst. */
 function linesWithin(lines: readonly Line[], room: number): string {
-  const textOf = (some: readonly Line[]): string =>
-    details(some.slice(0, FOLD_AFTER_LINES)) + details(some.slice(FOLD_AFTER_LINES));
-  let text = textOf(lines);
+  let text = partlyFolded(lines);
   for (let most = lines.length; text && text.length > room; most >>= 1)
-    text = most ? textOf(tightened(lines, most)) : '';
+    text = most ? partlyFolded(tightened(lines, most)) : '';
   return text;
 }
 
@@ -168,6 +165,20 @@ function details(lines: readonly Line[]): string {
   if (!lines.length) return '';
   const block = fenced('diff', lines.map(diffLine));
   return lines.length > FOLD_AFTER_LINES ? folded(`${lines.length} lines`, block) : block;
+}
+
+/** The reason for an error is never folded. */
+function detailsOf({ group }: Entry, lines: readonly Line[]): string {
+  return group.level === 'error' ? partlyFolded(lines) : details(lines);
+}
+
+/** The first lines stay in view, since they say the worst. */
+function partlyFolded(lines: readonly Line[]): string {
+  const rest = lines.slice(FOLD_AFTER_LINES).map(diffLine);
+  return (
+    details(lines.slice(0, FOLD_AFTER_LINES)) +
+    (rest.length ? folded(count(rest.length, 'more line'), fenced('diff', rest)) : '')
+  );
 }
 
 function contentsOf({ contents }: Entry): string {

@@ -89,7 +89,7 @@ function shortLines(change: PlannedChange, inJson: boolean): Line[] {
 /** A map or list in flow style, or the edited lines of a text without those around them. */
 function shortTexts(change: PlannedChange, rows: readonly Line[], inJson: boolean): Line[] | undefined {
   const { type, before, after } = change;
-  const [head, value] = [headLine(change), before ?? after];
+  const [head, value] = [headLine(change, noteOnLastLine(change)), before ?? after];
   if (type === 'changed' && typeof before === 'string' && typeof after === 'string') {
     const edited = markedRows(rows, 0).filter(({ tone }) => tone !== 'faint');
     const [only] = edited;
@@ -107,6 +107,12 @@ function shortTexts(change: PlannedChange, rows: readonly Line[], inJson: boolea
       ? filled(`${head.text} ${count(rows.length, 'line')} (--full shows them), with`, namesIn(value))
       : filled(head.text, whole.split(/, (?=[\w"{-]+[^\s,]*: )/));
   return texts.map((text) => verbatim(text, head.tone));
+}
+
+function noteOnLastLine({ before, after }: PlannedChange): string {
+  if (typeof before !== 'string' || typeof after !== 'string' || before.endsWith('\n') === after.endsWith('\n'))
+    return '';
+  return `(${after.endsWith('\n') ? 'gains' : 'loses'} the line break at its end)`;
 }
 
 /** The keys of a map, or the names of a list's items. */

@@ -19,7 +19,12 @@ const CONTEXT = 60;
 
 /** Undefined if the lines have too little in common for marks to help. */
 export function wordDiff(before: string, after: string): Stretch[] | undefined {
-  const runs = diffArrays(before.match(WORD) ?? [], after.match(WORD) ?? [], { maxEditLength: MAX_EDITS });
+  const [old, now] = [before.match(WORD) ?? [], after.match(WORD) ?? []];
+  // The shared end is set aside, or its last full stop could pair with one in the middle of an insertion.
+  let shared = 0;
+  while (shared < old.length && old.at(-1 - shared) === now.at(-1 - shared)) shared++;
+  const end = old.splice(old.length - shared).join('');
+  const runs = diffArrays(old, now.slice(0, now.length - shared), { maxEditLength: MAX_EDITS });
   if (!runs) return undefined;
   const stretches = [{ same: '', removed: '', added: '' }];
   for (const [index, { value, added, removed }] of runs.entries()) {
@@ -29,6 +34,7 @@ export function wordDiff(before: string, after: string): Stretch[] | undefined {
     if (added || isGap) last.added += text;
     if (!added && !removed && !isGap) stretches.push({ same: text, removed: '', added: '' });
   }
+  if (end) stretches.push({ same: end, removed: '', added: '' });
   const common = stretches.reduce((sum, { same }) => sum + same.length, 0);
   return common && common * 2 >= Math.min(before.length, after.length) ? stretches : undefined;
 }

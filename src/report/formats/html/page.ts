@@ -32,7 +32,7 @@ export function renderHtml(digest: Digest): string {
 <link rel="icon" href="data:,">
 <title>${title}</title>
 <style>${new Markup(STYLE)}</style>
-<header><h1>${title}</h1>${compared}<p>${summary}</p>${overviewMarkup(digest, ids)}${asideMarkup('Details', digest.overview ?? [])}${asideMarkup('Notes', digest.notes)}${legend}</header>
+<header><h1>${title}</h1>${compared}<p>${summary}</p>${overviewMarkup(digest, ids)}${asideMarkup('Apps', digest.overview ?? [])}${asideMarkup('Notes', digest.notes)}${legend}</header>
 ${items.length > 0 && [filtersMarkup(digest, owners), listMarkup(digest, owners, ids), html`<script>${new Markup(SCRIPT)}</script>`]}
 </html>
 `.text;
