@@ -1,4 +1,4 @@
-import { type JsonMap, at, mapAt, stringAt } from '../../object/value.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { amounts } from './container.ts';
 import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
@@ -74,6 +74,17 @@ function ordered(item: JsonMap, { fault }: Scope): void {
   }
 }
 
+/** A scope of pods limits only what pods use. The server does not check a name with a slash. */
+const scopesFitResources: Rule = (spec, { fault }) => {
+  const selected = listAt(spec, 'scopeSelector', 'matchExpressions').map((term) => at(term, 'scopeName'));
+  for (const scope of [...listAt(spec, 'scopes'), ...selected].map((one) => stringAt(one))) {
+    if (!/^(?:(?:Not)?(?:Terminating|BestEffort)|PriorityClass|CrossNamespacePodAffinity)$/.test(scope)) continue;
+    const fitting = scope === 'BestEffort' ? /\/|^pods$/ : /\/|^(?:pods|(?:requests\.|limits\.)?(?:cpu|memory))$/;
+    for (const name of Object.keys(mapAt(spec, 'hard')))
+      if (!fitting.test(name)) fault('INVALID_VALUE', ['hard', name], `cannot be limited under the scope ${scope}`);
+  }
+};
+
 export const CONFIG_RULES: GroupRules = {
   ConfigMap: [
     entries('data', DATA_KEY),
@@ -119,7 +130,7 @@ export const CONFIG_RULES: GroupRules = {
     ),
     when(is('type', 'Pod'), forbidden('default', 'for a Pod'), forbidden('defaultRequest', 'for a Pod')),
   ],
-  ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard')],
+  ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard'), scopesFitResources],
   NodeSpec: [
     text('podCIDRs', CIDR),
     unambiguous('podCIDRs'),

@@ -1,6 +1,8 @@
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
+import { isHugePages } from '../defaults/pod-resources.ts';
 import {
+  ANNOTATION_KEY,
   DATA_KEY,
   DNS_LABEL,
   DNS_NAME,
@@ -11,6 +13,7 @@ import {
   PORT_NAME,
   QUALIFIED_NAME,
   STRICT_ENV_NAME,
+  TRIMMED,
   growing,
 } from './formats.ts';
 import {
@@ -80,6 +83,30 @@ const withinLimits: Rule = (resources, { fault }) => {
   }
 };
 
+const hugePages: Rule = ({ resources }, { fault }) => {
+  const names = ['limits', 'requests'].flatMap((side) => Object.keys(mapAt(resources, side)));
+  if (!names.some(isHugePages)) return;
+  if (!names.includes('cpu') && !names.includes('memory'))
+    fault('REQUIRED', ['resources'], 'must have cpu or memory beside huge pages');
+  for (const [name, amount] of Object.entries(mapAt(resources, 'limits'))) {
+    const page = isHugePages(name) ? amountOf(name.slice('hugepages-'.length)) : undefined;
+    if (page && (amountOf(amount) ?? 0n) % page)
+      fault('INVALID_VALUE', ['resources', 'limits', name], 'must be a whole number of pages');
+  }
+};
+
+function hasBadKey({ fieldPath }: JsonMap): boolean {
+  const [, map, key = ''] = /^metadata\.(labels|annotations)\['(.+)'\]$/.exec(stringAt(fieldPath)) ?? [];
+  return !!map && !(map === 'labels' ? QUALIFIED_NAME : ANNOTATION_KEY).test(key);
+}
+
+const divisor: Rule = (selector, { fault }) => {
+  const [units, wanted] = stringAt(selector, 'resource').endsWith('.cpu')
+    ? [/^(?:0|1m?)$/, '1 or 1m for cpu']
+    : [/^(?:0|1(?:[kMGTPE]|[KMGTPE]i)?)$/, 'one unit, such as 1, 1k or 1Mi'];
+  if (!units.test(stringAt(selector, 'divisor') || '0')) fault('INVALID_VALUE', ['divisor'], `must be ${wanted}`);
+};
+
 const escalates = (context: JsonMap): boolean =>
   context['privileged'] === true || listAt(context, 'capabilities', 'add').includes('CAP_SYS_ADMIN');
 
@@ -110,6 +137,7 @@ export const CONTAINER_RULES: GroupRules = {
   Container: [
     named('name', DNS_LABEL),
     required('image'),
+    hugePages,
     unique('ports', 'name'),
     unique('volumeMounts', 'mountPath'),
     unique('volumeDevices', 'devicePath'),
@@ -173,8 +201,12 @@ export const CONTAINER_RULES: GroupRules = {
   SecretEnvSource: ENV_SOURCE,
   ConfigMapKeySelector: KEY_SELECTOR,
   SecretKeySelector: KEY_SELECTOR,
-  ObjectFieldSelector: [named('fieldPath', POD_FIELD), only('apiVersion', 'v1')],
-  ResourceFieldSelector: [named('resource', CONTAINER_RESOURCE)],
+  ObjectFieldSelector: [
+    named('fieldPath', POD_FIELD),
+    only('apiVersion', 'v1'),
+    invalid('fieldPath', 'must have a valid key between its brackets', hasBadKey),
+  ],
+  ResourceFieldSelector: [named('resource', CONTAINER_RESOURCE), divisor],
   ResourceRequirements: [
     ...['limits', 'requests'].flatMap((key) => [entries(key, RESOURCE_NAME), amounts(key)]),
     withinLimits,
@@ -210,6 +242,7 @@ export const CONTAINER_RULES: GroupRules = {
       'needs readOnly',
       (mount) => (mount['recursiveReadOnly'] ?? 'Disabled') !== 'Disabled' && !mount['readOnly'],
     ),
+    when(is('recursiveReadOnly', 'IfPossible', 'Enabled'), only('mountPropagation', 'None')),
   ],
   VolumeDevice: [required('name', 'devicePath')],
   SecurityContext: [
@@ -222,5 +255,9 @@ export const CONTAINER_RULES: GroupRules = {
     ),
   ],
   SeccompProfile: [...PROFILE, text('localhostProfile', INNER_PATH)],
-  AppArmorProfile: PROFILE,
+  AppArmorProfile: [
+    ...PROFILE,
+    invalid('localhostProfile', 'cannot be empty', is('localhostProfile', '')),
+    text('localhostProfile', TRIMMED),
+  ],
 };

@@ -9,6 +9,7 @@ import {
   PATH_SEGMENT,
   QUALIFIED_NAME,
   SERVICE_NAME,
+  format,
 } from './formats.ts';
 import {
   type GroupRules,
@@ -70,6 +71,15 @@ const checkName: Rule = ({ name, generateName }, { root, unmodelled, gates, faul
   if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
 };
 
+/** The API groups whose kinds, Events aside, take no finalizer without a domain but Kubernetes' own. */
+const STRICT_ON_FINALIZERS =
+  /^(?:v1$|(?:apps|autoscaling|batch|(?:networking|rbac\.authorization|storage)\.k8s\.io)\/)/;
+const FINALIZER = format(
+  /\/|^(?:kubernetes|orphan|foregroundDeletion)$/,
+  Infinity,
+  'a name with a domain, such as example.com/cleanup',
+);
+
 const isOwn: Test = (_metadata, { path }) => path.length === 1;
 const ofNoClaimTemplate: Test = (_metadata, { path }) => path[1] !== 'volumeClaimTemplates';
 const ofNoAutoscaler = not(within('HorizontalPodAutoscaler'));
@@ -92,6 +102,10 @@ export const META_RULES: GroupRules = {
       isOwn,
       when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation')),
       text('finalizers', QUALIFIED_NAME),
+      when(
+        (_metadata, { root }) => STRICT_ON_FINALIZERS.test(stringAt(root, 'apiVersion')) && root['kind'] !== 'Event',
+        text('finalizers', FINALIZER),
+      ),
       invalid(
         'finalizers',
         'cannot hold both orphan and foregroundDeletion',

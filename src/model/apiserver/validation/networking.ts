@@ -1,4 +1,5 @@
 import { type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
+import { containsAddress, parsePrefix } from '../../text/go-ip.ts';
 import {
   type Format,
   ABSOLUTE_PATH,
@@ -47,6 +48,12 @@ const CLUSTER_IP: Format = {
   wanted: 'an IP address or None',
 };
 const EXTERNAL_NAME: Format = { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/\.$/, '')) };
+const ROUTABLE_IP: Format = {
+  test: (address) =>
+    IP.test(address) &&
+    !/^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe[89ab][\da-f]:|ff[\da-f]2:)/i.test(address),
+  wanted: 'an IP address that is not unspecified, loopback or link-local',
+};
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 
 const isHeadless = is('clusterIP', 'None');
@@ -62,11 +69,12 @@ const namedIfSeveral: Rule = (struct, { fault }) => {
 };
 
 /** The annotation counts only where the field is not set. */
-const unambiguousSourceRanges: Rule = (service, { fault }) => {
+const annotatedSourceRanges: Rule = (service, { gates, fault }) => {
   if (at(service, 'spec', 'loadBalancerSourceRanges')) return;
   const path = ['metadata', 'annotations', SOURCE_RANGES];
-  for (const value of stringAt(service, ...path).split(',')) {
-    const why = whyAmbiguous(value);
+  const ranges = stringAt(service, ...path).trim();
+  for (const value of ranges ? ranges.split(',') : []) {
+    const why = CIDR.test(value) ? gates.StrictIPCIDRValidation && whyAmbiguous(value) : `must be ${CIDR.wanted}`;
     if (why) fault('INVALID_VALUE', path, `has a range that ${why}`, { value: value.trim() });
   }
 };
@@ -79,7 +87,7 @@ export const SERVICE_RULES: GroupRules = {
       (service) =>
         at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
     ),
-    when(enabled('StrictIPCIDRValidation'), unambiguousSourceRanges),
+    annotatedSourceRanges,
   ],
   ServiceSpec: [
     when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
@@ -99,7 +107,7 @@ export const SERVICE_RULES: GroupRules = {
       has('clusterIPs'),
       invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
     ),
-    text('externalIPs', IP),
+    text('externalIPs', ROUTABLE_IP),
     ...['clusterIP', 'externalIPs', 'loadBalancerSourceRanges'].map((key) => unambiguous(key)),
     when(
       enabled('PreferSameTrafficDistribution'),
@@ -132,7 +140,12 @@ export const SERVICE_RULES: GroupRules = {
     ),
   ],
   EndpointSubset: [atLeastOne('addresses', 'notReadyAddresses'), namedIfSeveral],
-  EndpointAddress: [named('ip', IP), unambiguous('ip'), text('hostname', DNS_LABEL), text('nodeName', DNS_NAME)],
+  EndpointAddress: [
+    named('ip', ROUTABLE_IP),
+    unambiguous('ip'),
+    text('hostname', DNS_LABEL),
+    text('nodeName', DNS_NAME),
+  ],
   EndpointPort: [port('port'), text('name', DNS_LABEL)],
 };
 
@@ -142,6 +155,15 @@ function namesTwoClasses(ingress: JsonMap): boolean {
   const [old, current] = [at(ingress, ...CLASS_ANNOTATION), at(ingress, 'spec', 'ingressClassName')];
   return old !== undefined && current !== undefined && old !== current;
 }
+
+const exceptionsInside: Rule = (block, { fault }) => {
+  const whole = parsePrefix(stringAt(block, 'cidr'));
+  for (const [index, range] of listAt(block, 'except').entries()) {
+    const part = parsePrefix(stringAt(range));
+    if (whole && part && !(part.length > whole.length && containsAddress(whole, part.address)))
+      fault('INVALID_VALUE', ['except', index], 'must be a smaller range inside cidr');
+  }
+};
 
 export const NETWORKING_RULES: GroupRules = {
   Ingress: [
@@ -196,7 +218,7 @@ export const NETWORKING_RULES: GroupRules = {
     atMostOne('ipBlock', 'podSelector'),
     atMostOne('ipBlock', 'namespaceSelector'),
   ],
-  IPBlock: [named('cidr', CIDR), text('except', CIDR), unambiguous('cidr'), unambiguous('except')],
+  IPBlock: [named('cidr', CIDR), text('except', CIDR), unambiguous('cidr'), unambiguous('except'), exceptionsInside],
   IPAddressSpec: [required('parentRef.resource', 'parentRef.name')],
   ServiceCIDRSpec: [named('cidrs', CIDR)],
 };

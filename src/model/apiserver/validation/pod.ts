@@ -16,10 +16,12 @@ import {
   format,
 } from './formats.ts';
 import { labels } from './metadata.ts';
+import { PLATFORM_RULES, podAnnotations } from './pod-platform.ts';
 import {
   type GroupRules,
   type Rule,
   type Scope,
+  type Test,
   between,
   enabled,
   exactlyOne,
@@ -71,6 +73,35 @@ const references: Rule = (spec, { root, fault }) => {
     seen.add(at(container, 'name'));
   }
 };
+
+const blockDevices: Rule = (spec, { root, fault }) => {
+  for (const [container, path] of containersOf(spec)) {
+    for (const [index, device] of listAt(container, 'volumeDevices').entries()) {
+      const { name, devicePath } = mapAt(device);
+      const volume = listAt(spec, 'volumes').find((one) => at(one, 'name') === name);
+      const isClaim =
+        at(volume, 'persistentVolumeClaim') || at(volume, 'ephemeral') || claimNames(root).includes(stringAt(name));
+      const place = [...path, 'volumeDevices', index];
+      if (volume && !isClaim) fault('INVALID_VALUE', [...place, 'name'], 'must name a claim or an ephemeral volume');
+      if (
+        listAt(container, 'volumeMounts').some((one) => at(one, 'name') === name || at(one, 'mountPath') === devicePath)
+      )
+        fault('INVALID_VALUE', place, 'cannot have the name or the path of a volume mount');
+    }
+  }
+};
+
+/** A new Pod's selectors gain a requirement for each of their `matchLabelKeys`, so only a second use of a key is wrong. */
+function labelKeysUnused(isMerged: Test): Rule {
+  return (term, scope) => {
+    for (const [index, key] of listAt(term, 'matchLabelKeys').entries()) {
+      const inExpressions = listAt(term, 'labelSelector', 'matchExpressions').filter((one) => at(one, 'key') === key);
+      const uses = inExpressions.length + Number(at(term, 'labelSelector', 'matchLabels', stringAt(key)) !== undefined);
+      if (uses > (isMerged(term, scope) ? 1 : 0) || listAt(term, 'mismatchLabelKeys').includes(key))
+        scope.fault('INVALID_VALUE', ['matchLabelKeys', index], 'is a key that the selector uses already; remove one');
+    }
+  };
+}
 
 const privileges: Rule = (spec, { fault }) => {
   for (const [container, path] of containersOf(spec)) {
@@ -174,16 +205,25 @@ const HOSTNAME: Format = {
   wanted: 'a lower-case host name of at most 64 characters',
 };
 const INTEGER = format(/^(?:0|-?[1-9]\d*)$/, 20, 'a whole number without leading zeros');
+const SYSCTL = format(
+  /^[a-z\d](?:[-_a-z\d]*[a-z\d])?(?:[./][a-z\d](?:[-_a-z\d]*[a-z\d])?)*$/,
+  253,
+  'the name of a kernel parameter, such as net.core.somaxconn',
+);
 const WEIGHT = [between('weight', 1, 100)];
 
 export const POD_RULES: GroupRules = {
+  Pod: [podAnnotations],
+  PodTemplateSpec: [podAnnotations],
   PodSpec: [
     required('containers'),
     unique('volumes', 'name'),
     unique('resourceClaims', 'name'),
     unique('schedulingGates', 'name'),
     unique('topologySpreadConstraints', 'topologyKey', 'whenUnsatisfiable'),
+    ...PLATFORM_RULES,
     references,
+    blockDevices,
     privileges,
     hostPorts,
     coversContainers,
@@ -237,7 +277,7 @@ export const POD_RULES: GroupRules = {
       when(enabled('SELinuxMount'), oneOf('seLinuxChangePolicy', 'Recursive', 'MountOption')),
       when(not(enabled('SELinuxMount')), oneOf('seLinuxChangePolicy', 'Recursive')),
     ),
-  Sysctl: [required('name')],
+  Sysctl: [named('name', SYSCTL)],
   PodOS: [required('name'), oneOf('name', 'linux', 'windows')],
   PodDNSConfig: [
     text('nameservers', IP),
@@ -266,6 +306,7 @@ export const POD_RULES: GroupRules = {
     named('key', QUALIFIED_NAME),
     required('operator'),
     when(is('operator', 'In', 'NotIn', 'Gt', 'Lt'), required('values')),
+    when(is('operator', 'Gt', 'Lt'), maxItems('values', 1)),
     when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
     when(
       (_requirement, { path }) => path.at(-2) === 'matchFields',
@@ -278,12 +319,18 @@ export const POD_RULES: GroupRules = {
   PodAffinityTerm: [
     text('matchLabelKeys', QUALIFIED_NAME),
     text('mismatchLabelKeys', QUALIFIED_NAME),
+    labelKeysUnused(() => true),
+    when(
+      not(has('labelSelector')),
+      ...['matchLabelKeys', 'mismatchLabelKeys'].map((key) => forbidden(key, 'without labelSelector')),
+    ),
     named('topologyKey', QUALIFIED_NAME),
     text('namespaces', DNS_LABEL),
   ],
   TopologySpreadConstraint: [
     required('topologyKey', 'whenUnsatisfiable'),
     text('matchLabelKeys', QUALIFIED_NAME),
+    labelKeysUnused(enabled('MatchLabelKeysInPodTopologySpreadSelectorMerge')),
     between('maxSkew', 1),
     between('minDomains', 1),
     when(is('whenUnsatisfiable', 'ScheduleAnyway'), forbidden('minDomains', 'with ScheduleAnyway')),

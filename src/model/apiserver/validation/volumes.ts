@@ -1,4 +1,4 @@
-import { type JsonMap, isMap, listAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, stringAt } from '../../object/value.ts';
 import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DOMAIN_PATH, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
 import {
   type GroupRules,
@@ -31,6 +31,21 @@ function oneSource(...others: readonly string[]): Rule {
   };
 }
 
+/** The server does not compare the path of a service account token with the others. */
+const distinctPaths: Rule = (volume, { fault }) => {
+  const seen = new Set<Json | undefined>();
+  for (const [index, source] of listAt(volume, 'sources').entries()) {
+    for (const key of ['secret', 'configMap', 'downwardAPI']) {
+      for (const [place, item] of listAt(source, key, 'items').entries()) {
+        const path = at(item, 'path');
+        if (path && seen.has(path))
+          fault('DUPLICATE_KEY', ['sources', index, key, 'items', place, 'path'], 'is the path of another file');
+        seen.add(path);
+      }
+    }
+  }
+};
+
 /** The fields that each kind of storage needs, in a pod's volume and in a PersistentVolume. */
 const NEEDED: Readonly<Record<string, readonly string[]>> = {
   AWSElasticBlockStore: ['volumeID'],
@@ -62,7 +77,10 @@ export const VOLUME_RULES: GroupRules = {
   ConfigMapVolumeSource: [required('name'), mode('defaultMode')],
   SecretVolumeSource: [required('secretName'), mode('defaultMode')],
   DownwardAPIVolumeSource: [mode('defaultMode')],
-  ProjectedVolumeSource: [mode('defaultMode')],
+  ProjectedVolumeSource: [mode('defaultMode'), distinctPaths],
+  EmptyDirVolumeSource: [
+    invalid('sizeLimit', 'cannot be negative', (one) => stringAt(one, 'sizeLimit').startsWith('-')),
+  ],
   VolumeProjection: [oneSource()],
   ImageVolumeSource: [when(within('Pod'), required('reference'))],
   ClusterTrustBundleProjection: [
@@ -86,6 +104,9 @@ export const VOLUME_RULES: GroupRules = {
     named('path', INNER_PATH),
     mode('mode'),
     exactlyOne('fieldRef', 'resourceFieldRef'),
+    invalid('fieldRef.fieldPath', 'must be a field of metadata in a volume; use an env variable for this one', (one) =>
+      /^(?:spec|status)\./.test(stringAt(one, 'fieldRef', 'fieldPath')),
+    ),
     when(has('resourceFieldRef'), required('resourceFieldRef.containerName')),
   ],
   HostPathVolumeSource: [named('path', NO_BACKSTEPS)],

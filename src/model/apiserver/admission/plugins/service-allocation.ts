@@ -2,7 +2,7 @@
 import type { Notice } from '../../../errors/errors.ts';
 import { type Path, formatPath } from '../../../fields/path.ts';
 import { identityOf, label, objectKey } from '../../../object/identity.ts';
-import { type Json, type JsonMap, at, listAt, stringAt } from '../../../object/value.ts';
+import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import { type AdmissionContext, type Hook, on } from '../plugin.ts';
 
 /** A dry run takes nothing from the allocator, and does not always ask it. */
@@ -33,7 +33,26 @@ function allocationsOf(service: JsonMap | undefined): Allocation[] {
   );
 }
 
+/** The ServiceCIDR `kubernetes` has the ranges of the server's flag, and so the IP families that it serves. */
+function unservedFamilies(service: JsonMap, { admission, catalog, live }: AdmissionContext): Notice[] {
+  const { ipFamilyPolicy, clusterIP, selector, type } = mapAt(service, 'spec');
+  // IPv4 may be the model's own default, which the server of an IPv6 cluster would not have chosen.
+  const hasIpv6 = (one: JsonMap | undefined): boolean => listAt(one, 'spec', 'ipFamilies').includes('IPv6');
+  const needsIpv6 = hasIpv6(service) && !hasIpv6(live);
+  const needsBoth = ipFamilyPolicy === 'RequireDualStack' && at(live, 'spec', 'ipFamilyPolicy') !== ipFamilyPolicy;
+  const takesAnyFamily = type === 'ExternalName' || (clusterIP === 'None' && !selector);
+  if (takesAnyFamily || (!needsBoth && !needsIpv6) || !catalog.find(SERVICE_CIDR)) return [];
+  const own = admission.lookup(SERVICE_CIDR).objects.find((one) => identityOf(one).name === 'kubernetes');
+  const [range, second] = listAt(own, 'spec', 'cidrs');
+  const family = stringAt(range).includes(':') ? 'IPv6' : 'IPv4';
+  if (!range || second || (!needsBoth && family === 'IPv6')) return [];
+  const message = `needs an IP family that the cluster lacks: it has only ${family} (ServiceCIDR kubernetes); leave it to the server`;
+  return [{ code: 'OUT_OF_RANGE', field: needsBoth ? '.spec.ipFamilyPolicy' : '.spec.ipFamilies', message }];
+}
+
 export const allocate: Hook = on('Service', 'both', (service, context) => {
+  const unserved = unservedFamilies(service, context);
+  if (unserved.length) return { errors: unserved };
   const held = allocationsOf(context.live).map(({ value }) => value);
   const wanted = allocationsOf(service).filter(({ value }) => !held.includes(value));
   if (!wanted.length) return undefined;

@@ -1,0 +1,110 @@
+// The checks on a pod that depend on its operating system, and on the annotations that came before its security fields.
+import { containersOf } from '../../object/pod-spec.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { appArmorText } from '../kinds/app-armor.ts';
+import { INNER_PATH } from './formats.ts';
+import { type Rule, forbidden, invalid, when } from './rules.ts';
+
+const CONTAINER_LISTS = ['containers', 'initContainers'];
+
+/** Runs rules on each container of a pod's spec. */
+function inContainers(...rules: readonly Rule[]): Rule {
+  return (spec, scope) => {
+    for (const key of CONTAINER_LISTS) {
+      for (const [index, container] of listAt(spec, key).entries()) {
+        const fault: typeof scope.fault = (code, below, ...rest) => scope.fault(code, [key, index, ...below], ...rest);
+        for (const rule of rules) rule(mapAt(container), { ...scope, fault });
+      }
+    }
+  };
+}
+
+const ON_WINDOWS = 'when os.name is windows';
+const linuxOnly = (keys: string): Rule[] =>
+  `appArmorProfile seLinuxOptions seccompProfile runAsUser runAsGroup ${keys}`
+    .split(' ')
+    .map((key) => forbidden(`securityContext.${key}`, ON_WINDOWS));
+const WINDOWS_OPTIONS = forbidden('securityContext.windowsOptions', 'when os.name is linux');
+const HOST_PROCESS = ['securityContext', 'windowsOptions', 'hostProcess'];
+
+const hostProcesses: Rule = (spec, { fault }) => {
+  const shared = at(spec, ...HOST_PROCESS);
+  const own = CONTAINER_LISTS.flatMap((key) => listAt(spec, key)).map((one) => at(one, ...HOST_PROCESS) ?? shared);
+  if (shared !== true && !own.includes(true)) return;
+  if (shared === false || own.some((one) => one !== true))
+    fault('INVALID_VALUE', ['containers'], 'must all be host processes if one is, and agree with the pod in that');
+  else if (!spec['hostNetwork']) fault('INVALID_VALUE', ['hostNetwork'], 'must be true in a pod of host processes');
+};
+
+const NAMESPACED_SYSCTLS = [
+  ['hostNetwork', /^net[./]/],
+  ['hostIPC', /^(?:kernel[./](?:sem|shm(?:all|max|mni|_rmid_forced)?|msg(?:max|mnb|mni)?)$|fs[./]mqueue[./])/],
+] as const;
+
+const sysctlsFitNamespaces: Rule = (spec, { fault }) => {
+  for (const [index, sysctl] of listAt(spec, 'securityContext', 'sysctls').entries()) {
+    for (const [key, names] of NAMESPACED_SYSCTLS) {
+      if (spec[key] && names.test(stringAt(sysctl, 'name')))
+        fault('INVALID_VALUE', ['securityContext', 'sysctls', index, 'name'], `cannot be set when ${key} is true`);
+    }
+  }
+};
+
+/** For a PodSpec. */
+export const PLATFORM_RULES: readonly Rule[] = [
+  hostProcesses,
+  sysctlsFitNamespaces,
+  when((spec) => at(spec, 'os', 'name') === 'linux', WINDOWS_OPTIONS, inContainers(WINDOWS_OPTIONS)),
+  when(
+    (spec) => at(spec, 'os', 'name') === 'windows',
+    ...['hostUsers', 'shareProcessNamespace'].map((key) => forbidden(key, ON_WINDOWS)),
+    ...['hostPID', 'hostIPC'].map((key) => invalid(key, `cannot be true ${ON_WINDOWS}`, (spec) => spec[key])),
+    ...linuxOnly('fsGroup fsGroupChangePolicy sysctls supplementalGroups supplementalGroupsPolicy seLinuxChangePolicy'),
+    inContainers(...linuxOnly('capabilities readOnlyRootFilesystem privileged allowPrivilegeEscalation procMount')),
+  ),
+];
+
+const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
+const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/';
+const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
+const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+const PROFILES = 'must be runtime/default, unconfined or localhost/NAME';
+
+/** What is wrong with one annotation of a pod, if anything. Without `comparesFields`, its fields may say otherwise. */
+function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: boolean): string | undefined {
+  const containerAfter = (prefix: string): JsonMap | undefined =>
+    containersOf(pod).find(({ name }) => prefix + name === key)?.container;
+  const profileOf = (holder: Json | undefined, field: string): Json | undefined => at(holder, 'securityContext', field);
+  // Both kinds of profile are spelled alike in an annotation.
+  const mismatch = (profile: Json | undefined, text: string, field: string): string | undefined =>
+    comparesFields && isMap(profile) && appArmorText(profile) !== text
+      ? `must name the same profile as securityContext.${field}`
+      : undefined;
+
+  if (key === DELETION_COST) {
+    const fits = /^(?:0|-\d+|[1-9]\d*)$/.test(value) && Number(value) >= -(2 ** 31) && Number(value) < 2 ** 31;
+    return fits ? undefined : 'must be a whole number of 32 bits';
+  }
+  if (key.startsWith(APP_ARMOR)) {
+    const container = containerAfter(APP_ARMOR);
+    if (!container) return 'names no container of the pod';
+    if (!/^(?:$|runtime\/default$|unconfined$|localhost\/)/.test(value)) return PROFILES;
+    const field = 'appArmorProfile';
+    return mismatch(profileOf(container, field) ?? profileOf(pod['spec'], field), value, field);
+  }
+  if (key !== POD_SECCOMP && !key.startsWith(CONTAINER_SECCOMP)) return undefined;
+  const text = value === 'docker/default' ? 'runtime/default' : value;
+  const isLocal = text.startsWith('localhost/') && INNER_PATH.test(text.slice('localhost/'.length));
+  if (!isLocal && text !== 'runtime/default' && text !== 'unconfined') return PROFILES;
+  const holder = key === POD_SECCOMP ? pod['spec'] : containerAfter(CONTAINER_SECCOMP);
+  return mismatch(profileOf(holder, 'seccompProfile'), text, 'seccompProfile');
+}
+
+/** For a Pod or a PodTemplateSpec. */
+export const podAnnotations: Rule = (pod, { root, gates, fault }) => {
+  const comparesFields = root['kind'] !== 'StatefulSet' || gates.StatefulSetTemplateValidation;
+  for (const [key, value] of Object.entries(mapAt(pod, 'metadata', 'annotations'))) {
+    const why = whyInvalid(key, stringAt(value), pod, comparesFields);
+    if (why) fault('INVALID_VALUE', ['metadata', 'annotations', key], why);
+  }
+};
