@@ -3,10 +3,10 @@ import { type Json, type JsonList, at } from '../../model/object/value.ts';
 
 const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
 
-const MAY_NAME_ONE = /pass|pw|secret|token|key|cred|auth/i;
+const MAY_NAME_ONE = /pass|pw|secret|token|key|cred|auth|psk|cookie|pat\b/i;
 const PASSWORD = /(?:password|passwd|passphrase)s?$/;
 const OTHER_CREDENTIAL =
-  /(?:token|credentials?|(?:api|access|secret|private)keys?)$|^(?:creds|authorization|requirepass|masterauth)$/;
+  /(?:token|credentials?|(?:api|access|secret|private)keys?)$|^(?:creds|authorization|requirepass|masterauth|psk)$/;
 /** After a credential's name, these say which one it is or how it is encoded: `SECRET_KEY_BASE`, `API_TOKEN_PROD`. */
 const QUALIFIERS = wordSet(`value base b hash data string json pem plain text txt raw encoded old new current previous
   prod production staging dev test primary secondary admin root v`);
@@ -38,6 +38,8 @@ export function isCredentialName(name: string): boolean {
   if (last.endsWith('secret')) return name.includes('/') ? previous === 'client' : !KINDS_OF_SECRET.has(previous);
   if (last === 'pass' || /^(?:db|pg|ssh|store|key|admin|root)pass$/.test(last)) return !NO_PASSWORD.has(previous);
   if (last === 'pwd' || last === 'pw') return name !== 'PWD';
+  if (last === 'pat') return previous !== undefined && name === name.toUpperCase();
+  if (last === 'cookie') return previous === 'erlang';
   if (last === 'auth') return previous === 'basic' || /^[A-Z\d_]+_AUTH$/.test(name);
   return OTHER_CREDENTIAL.test(last);
 }

@@ -11,7 +11,8 @@ interface Span {
   readonly name: string;
 }
 
-const MAY_HOLD_ONE = /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks\.slack/i;
+const MAY_HOLD_ONE =
+  /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks|psk|cookie|pat\b|sig(?:nature)?=|curl |\b(?:gh[pousr]_|github_pat_|glpat-|xox|[sr]k[_-])/i;
 
 /** Credentials that are known by their shape. Each is the pattern's first group. */
 const SHAPES: readonly RegExp[] = [
@@ -22,7 +23,13 @@ const SHAPES: readonly RegExp[] = [
   // The address of a MySQL server, as Go writes it.
   /\w:(?!\/\/)([^\s"':]{1,200})@(?:tcp|unix)?\(/dg,
   /\bBearer ([\w.~+/-]{20,}=*)/dg,
-  /hooks\.slack\.com\/services\/([\w/]+)/dg,
+  /(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks)\/([\w/-]+)/dg,
+  // The signature of a presigned URL.
+  /[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{16,})/dg,
+  // Tokens with their issuer's prefix: GitHub, GitLab, Slack, Stripe, OpenAI and Anthropic, and age.
+  /(?<![\w.-])((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-|[sr]k_(?:live|test)_|sk-(?=[\w-]{0,40}[A-Z])|AGE-SECRET-KEY-)[\w-]{20,})/dg,
+  /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,100}:([^\s"']{1,200})/dg,
+  /\bjdbc:oracle:\w{1,10}:\w{1,100}\/([^\s@]{1,200})@/dg,
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s*([^]*?)(?:\s{0,200}-----END |$)/dg,
   // The same in base64, for PKCS #8, RSA, EC and OpenSSH.
   /(LS0tLS1CRUdJTi(?:BQUklWQVRF|BSU0EgUFJJVkFU|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZB)[\w+/=]*)/dg,

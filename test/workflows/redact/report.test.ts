@@ -11,13 +11,14 @@ const words = (text: string) => text.split(/\s+/);
 
 test.each(
   words(`DB_PASSWORD PGPASSWORD clientSecret client_secret --api-key apiKey GITHUB_TOKEN AWS_SECRET_ACCESS_KEY DB_PASS
-    SECRET_KEY_BASE spring.datasource.password MYSQL_PWD API_TOKEN_2 DB_PASSWORD_READONLY client-key-data Authorization`),
+    SECRET_KEY_BASE spring.datasource.password MYSQL_PWD API_TOKEN_2 DB_PASSWORD_READONLY client-key-data Authorization
+    GITHUB_PAT WG_PSK RABBITMQ_ERLANG_COOKIE`),
 )('%s names a credential', (name) => expect(isCredentialName(name)).toBe(true));
 
 test.each(
   words(`TOKEN_TTL_SECONDS secretName secretKeyRef passwordFile PASSWORD_MIN_LENGTH existingSecret imagePullSecret key
     topologyKey proxy_pass max_tokens token_url checksum/secret nginx.ingress.kubernetes.io/auth-secret PWD publicKey
-    reset-password.html`),
+    reset-password.html cookie SESSION_COOKIE compat filePat`),
 )('%s names none', (name) => expect(isCredentialName(name)).toBe(false));
 
 /** Each `«…»` is what must be masked, and all else must stay. */
@@ -59,6 +60,15 @@ test.each([
   '{"auths":{"example.com":{"username":"me","auth":"«bWU6eA==»"}}}',
   'Bearer «abcdefghij0123456789»',
   'an invalid token: try again',
+  ...['ghp_', 'github_pat_', 'glpat-', 'xoxb-', 'sk_live_', 'sk-', 'AGE-SECRET-KEY-'].map(
+    (prefix) => `use «${prefix}${'Ab1'.repeat(9)}» here`,
+  ),
+  'sk-learn-model-server-deployment',
+  'https://a.example.com/c?sv=1&sig=«abcdefghij0123456789%3D»&sp=r',
+  'https://discord.com/api/webhooks/«123/abc-d»',
+  'curl -s -u admin:«s3cret» http://api',
+  'curl -u "$USER:$PASSWORD" http://api',
+  'jdbc:oracle:thin:app/«s3cret»@db:1521/shop',
 ])('in %j', (text) => expect(masked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«[^»]*»/g, '***')));
 
 test('references, switches, paths and names stay', () => {
@@ -101,7 +111,18 @@ test("a server's message loses the credentials that it was sent", () => {
   expect(maskNoticeAbout(PLAIN_OBJECT, notice, () => ['s3cret']).message).toBe('is refused: "***" is too short');
 });
 
-test.each(['token=$A ', 'token="', '://a:', 'password: |\n', '--token ', 'data:\n', 'a', ' ', 'value: x, '])(
-  'a megabyte of %j is searched to its end',
-  (piece) => expect(masked(`${piece.repeat(1e6 / piece.length)}"\n\nx://a:s3cret@b`)).not.toContain('s3cret'),
+test.each([
+  'token=$A ',
+  'token="',
+  '://a:',
+  'password: |\n',
+  '--token ',
+  'data:\n',
+  'a',
+  ' ',
+  'value: x, ',
+  'curl ',
+  ' sk-',
+])('a megabyte of %j is searched to its end', (piece) =>
+  expect(masked(`${piece.repeat(1e6 / piece.length)}"\n\nx://a:s3cret@b`)).not.toContain('s3cret'),
 );
