@@ -84,9 +84,12 @@ export function unblock(history: readonly ReleaseRecord[]): string {
   const latest = history.at(-1) as ReleaseRecord;
   const { release, status } = latest;
   const good = lastGood(history);
-  const words =
-    good && status !== 'uninstalling' ? ['rollback', release, String(good.revision)] : ['uninstall', release];
-  return `Wait for that operation to end. If it was interrupted, run: ${commandAt(latest, 'helm', ...words)}`;
+  const wait = 'Wait for that operation to end. If it was interrupted,';
+  if (!good || status === 'uninstalling')
+    return `${wait} this deletes the release with its objects, claims included: ${commandAt(latest, 'helm', 'uninstall', release)}`;
+  const revision = String(good.revision);
+  const preview = commandAt(latest, 'fieldwise', 'helm', 'plan', release, '--rollback', revision);
+  return `${wait} see what a rollback would change with ${preview}, and then run: ${commandAt(latest, 'helm', 'rollback', release, revision)}`;
 }
 
 function readable(record: ReleaseRecord): ReadableRecord {

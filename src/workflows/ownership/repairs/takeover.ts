@@ -7,7 +7,7 @@ import { takeoverCommand } from '../advice/commands.ts';
 import { trace } from '../subject/origins.ts';
 import { listed, piecesOf, within } from '../subject/places.ts';
 import { type Subject, applierNamed } from '../subject/subject.ts';
-import { type Decision, refused } from './decision.ts';
+import { type Decision, refused, sameClaims } from './decision.ts';
 import { applyEntry, transfer } from './transfer.ts';
 
 interface Takeover {
@@ -48,7 +48,11 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
       command: takeoverCommand(subject, to, names, paths).command,
     };
     if (!names.length) return refused(subject, 'STATUS_FIELD', 'an applier cannot own a field of the status');
-    if (!from.length) return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, [step]);
+    if (!from.length) {
+      const rehearsed = takeover(subject, { to, from: names, roots });
+      const helps = !rehearsed.refusal && !sameClaims(holders, rehearsed.entries);
+      return refused(subject, 'NOT_TAKEN', `it belongs to ${names.join(', ')}`, helps ? [step] : []);
+    }
   }
 
   const decision = transfer(subject, recipient, sources, roots, adopted);
