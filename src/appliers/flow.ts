@@ -4,6 +4,7 @@ import { withStoredMetricsOwner } from '../model/apiserver/ownership/autoscaler-
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { type Notice, distinct } from '../model/errors/errors.ts';
 import type { Problem } from '../model/merge/conform.ts';
+import type { Identity } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Catalog } from '../model/schema/catalog.ts';
 
@@ -33,6 +34,8 @@ export interface Applier {
   readonly user?: User;
   /** The order in which it writes a set of manifests, if that is not the order of the input. */
   readonly compare?: (left: JsonMap, right: JsonMap) => number;
+  /** For a client that dry-runs all the objects of a stage before it writes any of them: an object's stage. */
+  readonly stageOf?: (identity: Identity) => number;
   /** Whether it runs discovery only before its first write, and so cannot use a CRD that the same apply creates. */
   readonly discoversOnce?: boolean;
   /** What its settings say is no drift in this live object, if anything. */

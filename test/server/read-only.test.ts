@@ -1,7 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
 import { CONTEXT_PLUGINS, type ControlPlane, startControlPlane } from '../support/control-plane.ts';
+import { kustomization } from '../support/gitops/plan.ts';
 import {
   actionsOf,
   apply,
@@ -180,4 +183,20 @@ test.each([
   ];
   expect([refused.code, allowed.code]).toEqual([2, code]);
   expect(allowed.stdout).toMatch(/forbidden|may not/);
+});
+
+test('a GitOps plan with no inventory exits 2 if it may not search a kind for objects to prune', async () => {
+  const app = (prune: boolean) =>
+    join(folder({ 'app.json': JSON.stringify(kustomization({ prune, targetNamespace: 'shop' })) }), 'app.json');
+  const plan = (prune: boolean, ...more: string[]) =>
+    onCluster(
+      cluster,
+      ['plan', '-f', '-', '--context', 'viewer', '--client', 'flux', '--app-file', app(prune), ...more],
+      [service('new')],
+    );
+  const blind = await plan(true);
+  expect(blind.code).toBe(2);
+  expect(blind.stdout).toMatch(/could not read .*Secret/);
+  expect((await plan(true, '--allow-unreadable', 'all')).code).toBe(1);
+  expect((await plan(false)).code).toBe(1);
 });

@@ -19,7 +19,7 @@ import { type Application, ARGOCD_HOME, controllerNamespaceOf, readApplication }
 import { argoCdClient } from './apply.ts';
 import { haltOfArgoCd } from './halt.ts';
 import { hookOf } from './hooks.ts';
-import { pruneOptionOf } from './sync-options.ts';
+import { isOn, pruneOptionOf } from './sync-options.ts';
 import { trackedBy } from './tracking.ts';
 
 const DEFAULTS = 'no ignored differences, and client-side apply without pruning unless --sync-option says otherwise';
@@ -133,7 +133,11 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
     const foreign = whyNotOwn(object, app, statefulSets);
     if (foreign) return { keptBecause: foreign, isForeign: true };
     const keptBecause = whyKept(object);
-    return keptBecause ? { keptBecause } : { caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [] };
+    if (keptBecause) return { keptBecause };
+    return {
+      caveats: pruneOptionOf(object, app) === 'Prune=confirm' ? [waits] : [],
+      isLast: isOn('PruneLast', object, app),
+    };
   };
   return {
     enabled: app.prune,

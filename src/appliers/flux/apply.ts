@@ -15,7 +15,7 @@ import { replaceEntries } from '../requests.ts';
 import { hasDrifted, ignoredByPointers, ignoredPointers, withoutDrift } from './drift.ts';
 import type { Kustomization } from './kustomization.ts';
 import { prepareForFlux } from './prepare.ts';
-import { reconcileOrder } from './stages.ts';
+import { reconcileOrder, stageOf } from './stages.ts';
 import { FLUX, isSet } from './switches.ts';
 
 const OBSOLETE = [
@@ -38,6 +38,7 @@ export function fluxClient(kustomization: Kustomization): Applier {
     controller: { name: 'flux', managers: [FLUX_MANAGER] },
     compare: reconcileOrder,
     ignored: (live) => ignoredByPointers(ignoredPointers(kustomization.ignore, live), true),
+    stageOf,
     prepare: (manifest, live, catalog) => prepareForFlux(manifest, live, catalog, kustomization),
     apply: (object, live, catalog) => reconcile(object, live, catalog, kustomization),
   };

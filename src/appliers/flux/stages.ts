@@ -40,8 +40,8 @@ function failingStage({ manifest, identity, errors }: Refused): number {
   return stageOf(identity);
 }
 
-function passesDryRun({ errors }: Refused): boolean {
-  return errors.some(({ code }) => code === IGNORE_FAILS);
+function passesDryRun({ errors, failsAfterDryRun }: Refused): boolean {
+  return !!failsAfterDryRun || errors.some(({ code }) => code === IGNORE_FAILS);
 }
 
 export function haltOfFlux(refused: readonly Refused[]): Halt | undefined {

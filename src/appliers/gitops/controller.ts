@@ -39,6 +39,8 @@ export interface Refused {
   readonly manifest: Manifest;
   readonly identity: Identity;
   readonly errors: readonly Notice[];
+  /** Set if only the earlier writes of its own stage cause the refusal. */
+  readonly failsAfterDryRun?: boolean;
 }
 
 export interface Pruning {
@@ -56,7 +58,11 @@ export interface Pruning {
 /** Why an object is not pruned (`isForeign` if it does not belong to the app), or else the caveats of its deletion. */
 export type PruneDecision =
   | { readonly keptBecause: string; readonly isForeign?: boolean }
-  | { readonly caveats: readonly Notice[] };
+  | {
+      readonly caveats: readonly Notice[];
+      /** Set if the deletion waits until the applied workloads are healthy. */
+      readonly isLast?: boolean;
+    };
 
 export type PruneDecisions = ReadonlyMap<JsonMap, PruneDecision>;
 

@@ -19,6 +19,8 @@ export interface Server {
 
 export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
+  /** The objects as they were before the apply that this write is part of. */
+  readonly initial?: Lookup;
   /** The plural resource names of the kinds that have no schema, by `groupKind`. */
   readonly plurals?: ReadonlyMap<string, string>;
   /** Skips the quota check of a pod's amounts, for a caller that counts by itself how many pods fit. */

@@ -243,6 +243,7 @@ export const CODES = {
   PRUNE_NEEDS_CONFIRMATION: 'caveat: `Prune=confirm` holds the sync until someone confirms the deletion.',
   PRUNING_PARTIAL: "caveat: The controller's inventory was not found, so some objects to prune may be missing.",
   PULL_FAILED: 'error: A remote source or chart could not be pulled.',
+  QUOTA_JUST_RAISED: 'warning: The object fits only in a quota that the same apply raises, which takes effect a moment later.',
   RANDOM_POD_TEMPLATE: 'caveat: A chart draws a value of a pod template at random, so any upgrade may restart the pods.',
   RBAC_ESCALATION: 'warning: A role or binding grants permissions that the applying user lacks.',
   RECORD_TOO_LARGE: 'error, caveat: A Helm release record is too large to decode.',

@@ -50,7 +50,7 @@ export function modelsOf(
   const serverWith = (lookup: Lookup, user: User | undefined): Models['server'] => ({
     catalog,
     now: PLANNED_TIME,
-    admission: { ...clusterState.admission, lookup, plurals, user },
+    admission: { ...clusterState.admission, lookup, initial: state.initial, plurals, user },
     trustsStored: clusterState.origin !== 'objects',
   });
   const engineOf = (lookup: Lookup, user: User | undefined): Engine => {

@@ -25,6 +25,7 @@ import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate }
 import { type Attempt, type Planned, transitionOf } from './planned.ts';
 import { withPods } from './pods/pods.ts';
 import { isRefused } from './result.ts';
+import { type Stages, stagesOf, withDryRunOfStage } from './stages.ts';
 
 export interface PlanContext {
   readonly clusterState: ClusterState;
@@ -32,6 +33,8 @@ export interface PlanContext {
   readonly client: Applier;
   /** Objects that are stored before the first write, and that neither the live state nor a dry run has yet. */
   readonly written?: readonly JsonMap[];
+  /** The live objects that the client deletes as part of the same apply. Only the pods of workloads depend on them. */
+  readonly deleted?: readonly JsonMap[];
 }
 
 /** The state of a plan in progress. */
@@ -39,6 +42,7 @@ interface Apply extends PlanContext {
   readonly state: PlannedState;
   readonly models: Models;
   readonly crds: InputCrds;
+  readonly stages: Stages | undefined;
 }
 
 /** A manifest, with what the cluster holds under its name and what a dry run of it gave. */
@@ -77,7 +81,9 @@ export async function planObjects(
   const objects = queue.map(({ manifest }) => manifest.object);
   const identities = objects.map(identityOf);
   const namespaces = [...new Set(identities.map(({ namespace }) => namespace))].filter(Boolean);
-  const state = plannedState(liveLookup(clusterState, namespaces));
+  const live = liveLookup(clusterState, namespaces);
+  const stages = client.stageOf && stagesOf(live, client.stageOf);
+  const state = stages?.current ?? plannedState(live);
   for (const object of context.written ?? []) state.record(identityOf(object), object);
   const [found] = await Promise.all([
     clusterState.live.read(identities),
@@ -88,10 +94,11 @@ export async function planObjects(
     state,
     models: modelsOf(clusterState, schemas, client, state),
     crds: inputCrds(objects, found),
+    stages,
   };
   const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));
   const written = await planInOrder(await withDryRuns(steps, apply), apply);
-  const inOrder = await withPods(written, apply.models.server, state);
+  const inOrder = await withPods(written, context.deleted ?? [], apply.models.server, state);
 
   const warnings = clusterState.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
   const planned = new Map<Attempt, Planned>();
@@ -146,12 +153,13 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
   for (const step of steps) {
     const { manifest } = step.attempt;
     const identity = identityOf(manifest.object);
+    apply.stages?.enter(identity);
     const crd = writtenCrds.size ? writtenCrds.get(groupKind(identity)) : undefined;
     const awaited = clusterState.origin === 'objects' ? undefined : awaitedCrd(identity, crds);
     const tooLate = awaited && whyCrdIsTooLate(awaited, crd, client);
     const one = tooLate
       ? withoutRequest(step.attempt, 'invalid', [tooLate])
-      : await planStep(afterEarlier(step, earlier.get(keyOf(manifest)), crd), apply);
+      : await planInStage(afterEarlier(step, earlier.get(keyOf(manifest)), crd), apply);
 
     const { result } = one.object;
     if (result || one.run?.deletion?.remains === false) state.record(identity, result);
@@ -161,6 +169,8 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
     inOrder.push(one);
     if (!step.dry) clusterState.onProgress?.('Planning', inOrder.length, steps.length);
   }
+  // A refusal stops a client with stages before the rest is written, so its second run fails in the same way.
+  if (apply.stages) return inOrder;
   for (const [index, one] of inOrder.entries()) {
     const step = steps[index] as Step;
     // A second run would write the other copy of a repeated object again too.
@@ -168,6 +178,15 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
       inOrder[index] = await withSecondRun(one, step, apply);
   }
   return inOrder;
+}
+
+/** Plans a step. If its client dry-runs a stage first, the object must also pass without the stage's earlier writes. */
+async function planInStage(step: Step, apply: Apply): Promise<Planned> {
+  const { stages, clusterState, schemas, client } = apply;
+  const written = await planStep(step, apply);
+  if (!stages?.dependsOnStage()) return written;
+  const tried = await planStep(step, { ...apply, models: modelsOf(clusterState, schemas, client, stages.atStart) });
+  return withDryRunOfStage(written, tried);
 }
 
 /** Adjusts a step for the earlier writes of the same object, if the input has it twice, and of its CRD. */

@@ -33,6 +33,8 @@ export interface Planned {
   readonly object: PlannedObject;
   readonly run?: Run;
   readonly transition?: Transition;
+  /** Set if it passes its client's dry run of the stage, and is refused because of the stage's earlier writes. */
+  readonly failsAfterDryRun?: boolean;
 }
 
 /** The input of a plan that is the same for every applier. */

@@ -39,15 +39,18 @@ export async function planWrites(revision: Revision, clusterState: ClusterState)
     caveats,
   });
   const written = await leftByHooks(revision, clusterState);
+  const deleted = planRemovals(revision, true).deletions.flatMap(({ attempt }) => (attempt.live ? [attempt.live] : []));
   const earlyKeys = new Set([...early].map(objectKey));
   if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
-    return advised(await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client, written }));
+    return advised(
+      await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client, written, deleted }),
+    );
   }
   // The chart repeats an object of the prelude, such as its Namespace. The first write stands even if the second fails.
   const before = await planObjects(prelude, [], { clusterState, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
   const later = afterWrites(clusterState, new Map(results.map((result) => [objectKey(result), stored(result)])));
-  const rest = await planObjects(objects, previous, { clusterState: later, schemas, client, written });
+  const rest = await planObjects(objects, previous, { clusterState: later, schemas, client, written, deleted });
   return advised({
     planned: [...before.planned, ...rest.planned],
     caveats: distinct([...before.caveats, ...rest.caveats]),

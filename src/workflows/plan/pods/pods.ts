@@ -1,4 +1,5 @@
 // Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
+import { untouched } from '../../../appliers/flow.ts';
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
@@ -10,10 +11,11 @@ import { type Notice, describeNotice, distinct } from '../../../model/errors/err
 import { formatPath } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
-import { type JsonMap, at } from '../../../model/object/value.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
+import { type PodGroup, podGroupsOf, splitByTemplate } from './existing.ts';
 import { type Demand, simulateRollouts } from './quotas.ts';
 import { type Rollout, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
 
@@ -29,19 +31,24 @@ interface Trial {
   readonly mutationMayHelp: boolean;
 }
 
-/** The planned objects, with `pods` on each accepted workload that will create any. */
+/** Deleting one of these frees quota that a rollout may need. */
+const CHARGED_KINDS = ['Pod', 'PersistentVolumeClaim'];
+
+/** The planned objects, with `pods` on each accepted workload that will create any. `deleted` is what the apply prunes. */
 export async function withPods(
   planned: readonly Planned[],
+  deleted: readonly JsonMap[],
   server: AdmittingServer,
   state: PlannedState,
 ): Promise<Planned[]> {
+  for (const object of deleted)
+    if (!CHARGED_KINDS.includes(groupKind(identityOf(object)))) state.record(identityOf(object), undefined);
   const trials = new Map<Planned, Trial & { readonly isSure: boolean }>();
   for (const one of planned) {
     const { result, action, recreated } = one.object;
-    if (!result || action === 'unchanged') continue;
-    const rollout = rolloutOf(result, recreated ? undefined : one.transition?.live);
-    if (!rollout || (!rollout.wanted && !rollout.old)) continue;
-    const tried = state.whenRead(() => {
+    if (!result || action === 'unchanged' || !podTemplatePath(result)) continue;
+    const live = recreated ? undefined : one.transition?.live;
+    const reading = state.whenRead(() => {
       let isSure = true;
       const lookup: Lookup = (query) => {
         const listing = state.lookup(query);
@@ -49,14 +56,30 @@ export async function withPods(
         return listing;
       };
       const admission = { ...server.admission, lookup, settlesQuotas: true, ignoresPodAmounts: true };
-      const trial = tryPods(result, one.transition?.live, rollout, { ...server, admission });
+      const groups = live ? podGroupsOf(live, lookup) : [];
+      const existing = splitByTemplate(groups, result);
+      const rollout = rolloutOf(result, live, existing);
+      if (!rollout || (!rollout.wanted && !rollout.old)) return undefined;
+      const removed = existing.outdated.length ? existing.outdated : groups;
+      const trial = tryPods(result, rollout, chargesOfPods(removed, { ...server, admission }, state), {
+        ...server,
+        admission,
+      });
       return { ...trial, isSure };
     });
-    trials.set(one, tried instanceof Promise ? await tried : tried);
+    const tried = reading instanceof Promise ? await reading : reading;
+    if (tried) trials.set(one, tried);
   }
 
   const running = [...trials.values()].filter(({ errors }) => !errors.length);
-  const simulated = simulateRollouts(running.map(({ demand }) => demand));
+  const replaced = planned.flatMap(({ object, attempt }) => (object.recreated && attempt.live ? [attempt.live] : []));
+  const released = running.some(({ demand }) => demand.takes.length || demand.claims.takes.length)
+    ? await state.whenRead(() => [...deleted, ...replaced].flatMap((one) => releasedBy(one, server, state)))
+    : [];
+  const simulated = simulateRollouts(
+    running.map(({ demand }) => demand),
+    released,
+  );
   const progress = new Map(running.map((trial, index) => [trial, simulated[index]]));
   return planned.map((one) => {
     const trial = trials.get(one);
@@ -87,7 +110,33 @@ export async function withPods(
   });
 }
 
-function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout, server: AdmittingServer): Trial {
+/** The quota that each existing pod uses. It got its defaults from the guards as they were before the apply. */
+function chargesOfPods(groups: readonly PodGroup[], server: AdmittingServer, { initial }: PlannedState): Charge[][] {
+  return groups.flatMap(({ owner, pods }) => {
+    const { pod, controller } = podOf(owner);
+    if (
+      !pods ||
+      !server.admission.lookup({ apiVersion: 'v1', kind: 'ResourceQuota', namespace: identityOf(pod).namespace })
+        .objects.length
+    )
+      return [];
+    // Existing pods count against quotas even if admission would refuse them now.
+    const outcome = create(pod, controller, { ...server, admission: { ...server.admission, lookup: initial } });
+    const charges = chargesFor(outcome, server);
+    return Array.from({ length: pods }, () => charges);
+  });
+}
+
+/** The quota that is free again once an object has been deleted, with its pods. */
+function releasedBy(object: JsonMap, base: AdmittingServer, state: PlannedState): Charge[] {
+  const server = { ...base, admission: { ...base.admission, settlesQuotas: true } };
+  const kind = groupKind(identityOf(object));
+  if (CHARGED_KINDS.includes(kind)) return chargesFor(untouched(object), server);
+  if (!podTemplatePath(object) || kind === 'PodTemplate') return [];
+  return chargesOfPods(podGroupsOf(object, state.initial), server, state).flat();
+}
+
+function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], server: AdmittingServer): Trial {
   const intermediate = intermediateOf(workload);
   const { kind } = identityOf(workload);
   const between = intermediate && create(intermediate, kind.toLowerCase(), server);
@@ -97,7 +146,6 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
     .map((ordinal) => missingClaims(workload, ordinal, server))
     .filter(({ length }) => length);
   const claims = (missing[0] ?? []).map((claim) => create(claim, controller, server));
-  const oldPod = live && rollout.old ? create(podOf(intermediateOf(live) ?? live).pod, controller, server) : undefined;
 
   const template = formatPath(podTemplatePath(workload) ?? []);
   const errorsOf = (one: Outcome | undefined): readonly Notice[] => (one?.status === 'invalid' ? one.errors : []);
@@ -133,8 +181,7 @@ function tryPods(workload: JsonMap, live: JsonMap | undefined, rollout: Rollout,
     demand: {
       rollout,
       takes: chargesFor(outcome, server),
-      // Existing pods count against quotas even if admission would refuse them now.
-      frees: at(live, 'status', 'replicas') === 0 ? [] : chargesFor(oldPod, server),
+      frees,
       claims: { takes: claims.flatMap((claim) => chargesFor(claim, server)), pods: missing.length },
       isTemporary: kind === 'CronJob',
     },

@@ -5,9 +5,10 @@ import type { Rollout } from './rollout.ts';
 
 export interface Demand {
   readonly rollout: Rollout;
-  /** The quota that each new pod uses, and that each old one frees. */
+  /** The quota that each new pod uses. */
   readonly takes: readonly Charge[];
-  readonly frees: readonly Charge[];
+  /** The quota that the old pods free, one entry for each, in the order of their removal. */
+  readonly frees: readonly (readonly Charge[])[];
   /** The quota that one pod's PersistentVolumeClaims use, and how many of the pods need new claims. */
   readonly claims: { readonly takes: readonly Charge[]; readonly pods: number };
   /** True for a CronJob, whose pods end, and so use no quota that other workloads need. */
@@ -22,8 +23,11 @@ interface Progress {
 
 const keyOf = ({ quota, resource }: Charge): string => `${objectKey(quota)}\0${resource}`;
 
-/** Controllers retry, so each rollout is tried again for as long as any other makes progress. */
-export function simulateRollouts(demands: readonly Demand[]): Progress[] {
+/**
+ * Controllers retry, so each rollout is tried again for as long as any other makes progress. `released` is the quota
+ * that deleted objects free.
+ */
+export function simulateRollouts(demands: readonly Demand[], released: readonly Charge[]): Progress[] {
   const used = new Map<string, bigint>();
   const usedOf = (charge: Charge): bigint => used.get(keyOf(charge)) ?? charge.used;
   const add = (charges: readonly Charge[], times: bigint): void => {
@@ -32,14 +36,13 @@ export function simulateRollouts(demands: readonly Demand[]): Progress[] {
       used.set(keyOf(charge), sum > 0n ? sum : 0n);
     }
   };
+  add(released, -1n);
   const states = demands.map((demand) => ({ demand, created: 0, old: demand.rollout.old, exceeded: [] as Charge[] }));
 
   function step(state: (typeof states)[number]): boolean {
     const { rollout, takes, frees, claims } = state.demand;
-    const surplus = Math.min(state.old, state.old + state.created - rollout.least);
-    if (surplus > 0) {
-      state.old -= surplus;
-      add(frees, BigInt(-surplus));
+    if (state.old && state.old + state.created > rollout.least) {
+      add(frees[rollout.old - state.old--] ?? [], -1n);
       return true;
     }
     if (state.created >= rollout.wanted || state.old + state.created >= rollout.most) return false;

@@ -17,13 +17,19 @@ export interface Rollout {
   readonly isNewTemplate: boolean;
 }
 
+/** How many pods a live workload has, and how many of them have the template that is applied. */
+export interface Existing {
+  readonly all: number;
+  readonly updated: number;
+}
+
 /** A placeholder for a hash or a random suffix, of the usual length. */
 const HASH = 'xxxxxxxxxx';
 const UID = '00000000-0000-0000-0000-000000000000';
 /** Larger replica counts are capped at this. */
 const MAX_PODS = 10_000;
 
-const numberAt = (object: JsonMap | undefined, ...keys: string[]): number | undefined => {
+export const numberAt = (object: JsonMap | undefined, ...keys: string[]): number | undefined => {
   const value = at(object, ...keys);
   return typeof value === 'number' ? Math.min(value, MAX_PODS) : undefined;
 };
@@ -37,7 +43,11 @@ export function templateOf(workload: JsonMap): JsonMap {
 }
 
 /** Undefined for a kind that has no pods. `live` is undefined for a workload that is new, or recreated. */
-export function rolloutOf(workload: JsonMap, live: JsonMap | undefined): Rollout | undefined {
+export function rolloutOf(
+  workload: JsonMap,
+  live: JsonMap | undefined,
+  existing: Existing = { all: 0, updated: 0 },
+): Rollout | undefined {
   const kind = groupKind(identityOf(workload));
   if (!podTemplatePath(workload)?.length || kind === 'PodTemplate') return undefined;
   const spec = mapAt(workload, 'spec');
@@ -55,14 +65,17 @@ export function rolloutOf(workload: JsonMap, live: JsonMap | undefined): Rollout
     !one ? 0 : kind === 'DaemonSet.apps' ? nodes : (numberAt(one, 'spec', 'replicas') ?? 1);
   const [before, after] = [count(live), count(workload)];
   const start = numberAt(spec, 'ordinals', 'start') ?? 0;
-  const added = Math.max(0, after - before);
+  const present = Math.min(before, existing.all);
+  const added = after > before ? after - present : 0;
   const ordinals =
-    kind === 'StatefulSet.apps' ? Array.from({ length: added }, (_, index) => start + before + index) : [];
+    kind === 'StatefulSet.apps'
+      ? Array.from({ length: Math.max(0, after - present) }, (_, index) => start + present + index)
+      : [];
+  const scaling = { ...fresh(added), ordinals, old: after < before ? Math.max(0, present - after) : 0 };
   const strategy = mapAt(spec, kind === 'Deployment.apps' ? 'strategy' : 'updateStrategy');
-  if (spec['paused']) return fresh(live && !isNewTemplate ? added : 0);
+  if (spec['paused']) return live && !isNewTemplate ? scaling : fresh(0);
   const resumes = !!at(live, 'spec', 'paused') && numberAt(live, 'status', 'updatedReplicas') !== before;
-  if (!live || !(isNewTemplate || resumes) || !strategy['type'] || strategy['type'] === 'OnDelete')
-    return { ...fresh(added), ordinals, ...(after < before && { old: before - after }) };
+  if (!live || !(isNewTemplate || resumes) || !strategy['type'] || strategy['type'] === 'OnDelete') return scaling;
 
   const { maxSurge, maxUnavailable = kind === 'StatefulSet.apps' ? 1 : 0 } = mapAt(strategy, 'rollingUpdate');
   const kept = Math.min(numberAt(strategy, 'rollingUpdate', 'partition') ?? 0, before, after);
@@ -71,10 +84,11 @@ export function rolloutOf(workload: JsonMap, live: JsonMap | undefined): Rollout
     strategy['type'] === 'Recreate'
       ? Infinity
       : scaled(maxUnavailable, after, kind === 'Deployment.apps' ? Math.floor : Math.ceil);
-  const wanted = after - kept;
+  const updated = isNewTemplate ? existing.updated : (numberAt(live, 'status', 'updatedReplicas') ?? 0);
+  const wanted = Math.max(0, after - kept - updated);
   return {
     wanted,
-    old: before - kept,
+    old: Math.max(0, existing.all - kept - updated),
     least: Math.max(0, wanted - (down || (surge ? 0 : 1))),
     most: wanted + surge,
     ordinals,

@@ -29,14 +29,23 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
   const arranged: Arranged[] = [...stated, ...additions.map((manifest) => ({ manifest }))];
 
   const sent = manifestsOf(arranged.filter((one) => !one.settled));
-  const [{ planned, caveats }, { removed, caveats: unsearched }] = await Promise.all([
-    planObjects(sent, previous, { clusterState: withoutGeneratedNames(clusterState, arranged), schemas, client }),
-    findRemoved(
-      controller.pruning,
-      { manifests: manifestsOf(arranged.filter((one) => !one.isDropped)), previous },
-      clusterState,
-    ),
-  ]);
+  const { removed, caveats: unsearched } = await findRemoved(
+    controller.pruning,
+    { manifests: manifestsOf(arranged.filter((one) => !one.isDropped)), previous },
+    clusterState,
+  );
+  const decisions = await controller.pruning.decisions(
+    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
+  );
+  const deleted = [...decisions].flatMap(([live, decision]) =>
+    'keptBecause' in decision || decision.isLast ? [] : [live],
+  );
+  const { planned, caveats } = await planObjects(sent, previous, {
+    clusterState: withoutGeneratedNames(clusterState, arranged),
+    schemas,
+    client,
+    deleted,
+  });
   const answers = planned.values();
   const all = arranged.map(({ manifest, settled }): Planned =>
     settled
@@ -46,13 +55,15 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
         }
       : (answers.next().value as Planned),
   );
-  const decisions = await controller.pruning.decisions(
-    removed.flatMap(({ found }) => (found.status === 'found' ? [found.object] : [])),
-  );
   const halt = controller.halt(
     all
       .filter(({ object }) => isRefused(object))
-      .map(({ attempt, object }) => ({ manifest: attempt.manifest, identity: object, errors: object.errors })),
+      .map(({ attempt, object, failsAfterDryRun }) => ({
+        manifest: attempt.manifest,
+        identity: object,
+        errors: object.errors,
+        failsAfterDryRun,
+      })),
     decisions,
   );
   const { deletions, leftBehind } = planPruning(controller, removed, {

@@ -2,7 +2,7 @@ import type { Notice } from '../../../errors/errors.ts';
 import { identityOf, label } from '../../../object/identity.ts';
 import { containersOf } from '../../../object/pod-spec.ts';
 import { type Quantity, formatQuantity, parseQuantity } from '../../../object/quantity.ts';
-import { type JsonMap, at, mapAt, stringAt, withAt } from '../../../object/value.ts';
+import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
 import { type AdmissionContext, type Plugin, denial } from '../plugin.ts';
 import { isInScope, usageOf } from './usage.ts';
@@ -36,7 +36,8 @@ export const resourceQuota: Plugin = {
     const isCounted = resource.kind !== 'Pod' || !context.admission.ignoresPodAmounts;
     const full = charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos);
     const errors = [...(resource.kind === 'Pod' ? unstated(object, context) : []), ...full.map(exceeded)];
-    return { errors, alsoStored: charged(charges), isFinal: full.some(isCount) };
+    const warnings = isCounted && !errors.length ? charges.flatMap((charge) => justRaised(charge, context)) : [];
+    return { errors, warnings, alsoStored: charged(charges), isFinal: full.some(isCount) };
   },
 };
 
@@ -56,9 +57,23 @@ function quotasFor(object: JsonMap, { admission }: AdmissionContext): JsonMap[] 
   return objects.filter((quota) => isInScope(object, quota));
 }
 
-/** The server goes by a quota's status, which a controller fills in from the spec. */
+/**
+ * The server goes by a quota's status, which a controller fills in from the spec. For a quota that the same apply has
+ * written, it has nearly always done so by the next request.
+ */
 function limitsOf(quota: JsonMap, { admission }: AdmissionContext): JsonMap {
-  return mapAt(quota, admission.settlesQuotas ? 'spec' : 'status', 'hard');
+  const { name, ...query } = identityOf(quota);
+  const former = admission.initial?.(query).objects.find((one) => identityOf(one).name === name);
+  const isRewritten = admission.initial && !equal(at(quota, 'spec', 'hard'), at(former, 'spec', 'hard'));
+  return mapAt(quota, admission.settlesQuotas || isRewritten ? 'spec' : 'status', 'hard');
+}
+
+/** A warning if a charge fits only in the limit that the same apply has raised. */
+function justRaised({ quota, resource, amount, used }: Charge, { admission }: AdmissionContext): Notice[] {
+  const former = amountOf(at(quota, 'status', 'hard', resource));
+  if (admission.settlesQuotas || former === undefined || used + amount <= former) return [];
+  const message = `fits only because this apply raises ${resource} in ${label(identityOf(quota))}, and is refused if it arrives before the quota's controller has seen that; raise the quota first`;
+  return [{ code: 'QUOTA_JUST_RAISED', message }];
 }
 
 /** What storing an object in place of `context.live` takes from each quota of its namespace. */

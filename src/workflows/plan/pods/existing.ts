@@ -1,0 +1,54 @@
+// The pods that a live workload has. After a refusal or during a rollout, they are not the ones that its spec asks for.
+import type { Lookup } from '../../../model/apiserver/context.ts';
+import { identityOf } from '../../../model/object/identity.ts';
+import { type JsonMap, at, equal, listAt, withAt } from '../../../model/object/value.ts';
+import { type Existing, intermediateOf, numberAt, templateOf } from './rollout.ts';
+
+/** Pods of one template. */
+export interface PodGroup {
+  readonly owner: JsonMap;
+  readonly pods: number;
+}
+
+const STATUS_FIELDS: Readonly<Record<string, string>> = { DaemonSet: 'currentNumberScheduled', Job: 'active' };
+
+export function podGroupsOf(live: JsonMap, lookup: Lookup): PodGroup[] {
+  const { kind, name, namespace } = identityOf(live);
+  if (kind === 'CronJob') return [];
+  // A status leaves out a count of zero. One that no controller has written says nothing, so the spec counts.
+  const isObserved = kind === 'Job' || !!at(live, 'status', 'observedGeneration');
+  const pods =
+    (isObserved
+      ? numberAt(live, 'status', STATUS_FIELDS[kind] ?? 'replicas')
+      : (numberAt(live, 'spec', 'replicas') ?? 1)) ?? 0;
+  if (kind === 'Deployment' && isObserved && pods > (numberAt(live, 'status', 'updatedReplicas') ?? 0)) {
+    const isOwn = (set: JsonMap): boolean =>
+      listAt(set, 'metadata', 'ownerReferences').some((one) => at(one, 'kind') === kind && at(one, 'name') === name);
+    const sets = lookup({ apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }).objects.filter(isOwn);
+    // The controller removes the pods that are not available first.
+    const isAvailable = (set: JsonMap): number => Number(!!at(set, 'status', 'availableReplicas'));
+    if (sets.length) {
+      return sets
+        .toSorted((left, right) => isAvailable(left) - isAvailable(right))
+        .map((owner) => ({ owner, pods: numberAt(owner, 'status', 'replicas') ?? 0 }))
+        .filter((group) => group.pods);
+    }
+  }
+  return [{ owner: intermediateOf(live) ?? live, pods }];
+}
+
+/** A template without what the controller and the server add to a ReplicaSet's. */
+function unhashed(owner: JsonMap): JsonMap {
+  const template = withAt(templateOf(owner), ['metadata', 'creationTimestamp'], undefined);
+  return withAt(template, ['metadata', 'labels', 'pod-template-hash'], undefined);
+}
+
+/** Splits the pods by whether they have the workload's new template already, as after a rollback. */
+export function splitByTemplate(
+  groups: readonly PodGroup[],
+  workload: JsonMap,
+): Existing & { readonly outdated: PodGroup[] } {
+  const outdated = groups.filter(({ owner }) => !equal(unhashed(owner), unhashed(workload)));
+  const sum = (some: readonly PodGroup[]): number => some.reduce((total, { pods }) => total + pods, 0);
+  return { all: sum(groups), updated: sum(groups) - sum(outdated), outdated };
+}
