@@ -9,7 +9,7 @@ import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
 import { benchLimits } from './limits.ts';
 import { benchDiff, benchRules, benchStartUp, benchStream } from './offline.ts';
-import { benchPlanLive } from './plan-live.ts';
+import { benchPlanLive, benchValidate } from './plan-live.ts';
 import { benchRender, benchReview } from './repository.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
 
@@ -22,6 +22,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   limits: benchLimits,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   drift: (scratch) => benchDrift(writeWorkload(scratch, 1000)),
+  validate: (scratch) => benchValidate(writeWorkload(scratch, 1000)),
   audit: () => benchAudit(),
   helm: benchHelmStatus,
   html: benchHtml,

@@ -30,3 +30,23 @@ export async function benchPlanLive(workload: string): Promise<void> {
     await cluster.stop();
   }
 }
+
+/** `validate` beside a dry run of the same objects on an empty control plane. kubectl's CPU time is without the server's. */
+export async function benchValidate(workload: string): Promise<void> {
+  const file = join(workload, 'left.yaml');
+  const cluster = await startControlPlane();
+  try {
+    const kubectl = {
+      name: 'kubectl apply --dry-run=server',
+      words: [cluster.binaries.kubectl, 'apply', '--dry-run=server', '-f', file],
+      exits: [0],
+      env: cluster.env,
+    };
+    const figures = sideBySide([{ name: 'validate', words: built('cli', 'validate', file), exits: [0] }, kubectl], 3);
+    printFigures('validate, 1,000 objects', figures);
+    const [ours, theirs] = figures.map(({ seconds }) => seconds);
+    console.log(`  validate is ${((theirs ?? NaN) / (ours ?? NaN)).toFixed(1)} times as fast as kubectl`);
+  } finally {
+    await cluster.stop();
+  }
+}

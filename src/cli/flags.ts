@@ -136,7 +136,7 @@ export function addClusterFlags(command: Command): Command {
   return command;
 }
 
-export function addAdmissionFlags(command: Command): Command {
+export function addAdmissionFlags(command: Command, failOn = failOnFlag()): Command {
   return command
     .option('--applied-by <user>', 'who will apply, for policies and RBAC (default: you, if you may write the object)')
     .addOption(repeatable('--applied-by-group <group>', 'a group of that user (repeatable)'))
@@ -145,12 +145,14 @@ export function addAdmissionFlags(command: Command): Command {
         (names, earlier: readonly string[] | undefined) => [...(earlier ?? []), ...names.split(',').filter(Boolean)],
       ),
     )
-    .addOption(
-      new Option(
-        '--fail-on <what>',
-        'what gives exit code 1: any change, only a warning, or nothing short of a refusal',
-      )
-        .choices(['changes', 'warnings', 'refused'])
-        .default('changes'),
-    );
+    .addOption(failOn);
+}
+
+function failOnFlag(): Option {
+  return new Option(
+    '--fail-on <what>',
+    'what gives exit code 1: any change, only a warning, or nothing short of a refusal',
+  )
+    .choices(['changes', 'warnings', 'refused'])
+    .default('changes');
 }

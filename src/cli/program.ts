@@ -21,6 +21,7 @@ import { addRewrite } from './commands/rewrite.ts';
 import { addSnapshot } from './commands/snapshot.ts';
 import { addTakeover } from './commands/takeover.ts';
 import { addUndo } from './commands/undo.ts';
+import { addValidate } from './commands/validate.ts';
 import { addWhy } from './commands/why.ts';
 import { HELP_LAYOUT, fitHelp } from './help.ts';
 import { type Ending, type Finish, type OutputFlags, printReport } from './job.ts';
@@ -28,7 +29,7 @@ import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts'
 import packageJson from '../../package.json' with { type: 'json' };
 
 const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finish) => void)[]>> = {
-  'See what will change:': [addDiff, addPlan, addReview, addHelm, addSnapshot],
+  'See what will change:': [addDiff, addPlan, addValidate, addReview, addHelm, addSnapshot],
   'See who owns a field:': [addBlame, addWhy, addExtract, addAudit, addDrift],
   'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
   'Transform manifests:': [addRender, addDefaults, addRewrite, addConfig],

@@ -26,7 +26,7 @@ const SETTABLE = new Set(
       'applied-by',
       'applied-by-group',
     ],
-    ['ignore', 'preset', 'strict', 'skip-hooks', 'no-renames', 'no-defaults'],
+    ['ignore', 'ignore-missing-schemas', 'preset', 'strict', 'skip-hooks', 'no-renames', 'no-defaults'],
   ].flat(),
 );
 

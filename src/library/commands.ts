@@ -16,6 +16,7 @@ import type { PlanReport as Plan } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../workflows/redact/review.ts';
 import type { Source } from '../workflows/sources.ts';
+import { runValidate } from '../workflows/validate/run.ts';
 import { type Input, checkChoice, sourcesOf } from './input.ts';
 
 /** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
@@ -98,6 +99,12 @@ export interface DriftOptions extends Omit<PlanOptions, 'previous' | 'app' | key
   readonly extra?: boolean;
 }
 
+export interface ValidateOptions extends CommonOptions, AdmissionOptions {
+  /** Saved objects or a snapshot, for a cluster's namespaces, CRDs and policies. */
+  readonly live?: Input;
+  readonly ignoreMissingSchemas?: boolean;
+}
+
 export interface RenderOptions {
   /** For Markdown: 1000 or more, and 65,536 by default. */
   readonly maxLength?: number;
@@ -158,6 +165,12 @@ export async function driftOn(
   };
   const cluster = isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
   return (await runDrift(paths, { ...options, ...sources, ...source }, { ...host, cluster })).report;
+}
+
+/** The API server's verdict on creating each object, as a plan's report. It needs no cluster. */
+export async function validate(manifests: Input, options: ValidateOptions = {}): Promise<PlanReport> {
+  const sources = { ...commonSources(options), live: sourcesOf(options.live, 'live') };
+  return (await runValidate(sourcesOf(manifests, 'manifests'), { ...options, ...sources }, HOST)).report;
 }
 
 /** Who owns each field of these objects, which must have their managedFields. */

@@ -20,11 +20,13 @@ export {
   type PlanOptions,
   type PlanReport,
   type RenderOptions,
+  type ValidateOptions,
   blame,
   diff,
   drift,
   plan,
   render,
+  validate,
 } from './commands.ts';
 export { type Input, type KubernetesObject, type SourceText, parse, stringify } from './input.ts';
 export { FieldwiseError } from '../model/errors/errors.ts';

@@ -24,6 +24,7 @@ import { renderHelmStatusText } from './kinds/helm-status.ts';
 import { digestPlan, renderPlanText } from './kinds/plan.ts';
 import { renderRepairText } from './kinds/repair.ts';
 import { digestReview, renderReviewText } from './kinds/review.ts';
+import { digestValidation, renderValidationText } from './kinds/validate.ts';
 import { renderWhyText } from './kinds/why.ts';
 import type { Digest } from './parts/digest.ts';
 import { type Paint, PLAIN } from './parts/lines.ts';
@@ -73,7 +74,10 @@ const VIEWS: { readonly [R in Report as R['kind']]: Views<R> } = {
   why: { text: (report, paint, { now }) => renderWhyText(report, now, paint) },
 };
 
+const VALIDATION: Views<Redacted<PlanReport>> = { text: renderValidationText, digest: digestValidation };
+
 function viewsOf(report: Report): Views<Report> {
+  if (report?.kind === 'plan' && report.command === 'validate') return VALIDATION as Views<Report>;
   if (Object.hasOwn(VIEWS, report?.kind)) return VIEWS[report.kind] as Views<Report>;
   throw new FieldwiseError('USAGE', 'the report has no "kind" that this release knows, so it cannot be rendered', {
     hint: `Make the report again. One saved by release 0.1 has no kind: add the right one of ${Object.keys(VIEWS).join(', ')}.`,

@@ -9,7 +9,8 @@ Exit codes: 0 no findings, 1 findings, 2 could not run, or could not read a kind
 
 Examples:
   fieldwise audit -n shop --manifest deploy/
-  fieldwise audit -A --fail-on error -o json`;
+  fieldwise audit -A --fail-on error -o json
+  fieldwise audit -A --kube-version 1.36    also finds what an upgrade to that version breaks`;
 
 export function addAudit(program: Command, finish: Finish): void {
   const failOn = new Option('--fail-on <severity>', 'the least severity that gives exit code 1');

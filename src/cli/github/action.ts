@@ -56,7 +56,7 @@ async function run(args: string): Promise<{ readonly code: number; readonly dige
   const summary = 'There is no report for this commit. The log of the job says why.';
   if (!words) warn('args has a quote that is not closed');
   else if (ending?.exitCode !== EXIT.failed)
-    warn('args must start with review, plan, diff, audit, drift, blame or helm plan');
+    warn('args must start with review, plan, validate, diff, audit, drift, blame or helm plan');
   return { code: EXIT.failed, digest: { title: 'fieldwise', summary, groups: [], items: [], notes: [] } };
 }
 

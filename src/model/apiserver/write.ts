@@ -2,6 +2,8 @@ import type { Notice } from '../errors/errors.ts';
 import { entriesOf } from '../fields/entries.ts';
 import { type Identity, identityOf } from '../object/identity.ts';
 import { type JsonMap, at, withAt } from '../object/value.ts';
+import type { Decision } from './admission/plugin.ts';
+import { validatingPolicies } from './admission/policy/validating.ts';
 import { caveatsOn } from './caveats.ts';
 import { type Context, type Server, refuse } from './context.ts';
 import { asServed } from './decode/versions.ts';
@@ -53,6 +55,21 @@ function answer(request: Write, stored: JsonMap | undefined, server: Server): Ou
 
   const outcome = withWarnings(dispatch(request, context), requestWarnings(request, context));
   return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };
+}
+
+/** What the validating admission policies say to a DELETE of a stored object. */
+export function admitDeletion(stored: JsonMap, server: Server): Decision | undefined {
+  const { admission, catalog } = server;
+  if (!admission || admission.disabledPlugins?.includes(validatingPolicies.name)) return undefined;
+  const resource = catalog.findOrGuess(identityOf(stored), stored);
+  return validatingPolicies.validate?.(stored, {
+    ...server,
+    admission,
+    resource,
+    live: stored,
+    subresource: undefined,
+    deletes: true,
+  });
 }
 
 function targetOf(request: Write, stored: JsonMap | undefined): Identity {

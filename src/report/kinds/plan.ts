@@ -8,6 +8,8 @@ import { formatYaml } from '../../model/yaml/write.ts';
 import { withoutLastApplied } from '../../workflows/plan/planned.ts';
 import {
   type Action,
+  type Impact,
+  IMPACT_WORDS,
   type PlannedConflict,
   type PlannedObject,
   isRefused,
@@ -57,6 +59,7 @@ const MAX_REPEATS = 3;
 
 /** These caveats say what happens to an object, so they stay with it even if it does not change. */
 const ABOUT_THE_OBJECT: ReadonlySet<string> = new Set(['SKIPPED', 'BEING_DELETED']);
+const MAX_IMPACT = 20;
 
 const GROUPS = {
   refused: { title: 'Refused', level: 'error' },
@@ -224,6 +227,7 @@ function detailLines(object: PlannedObject, { labels, caveats }: Common, detail:
     ...(object.pods?.outcome === 'refused' ? object.pods.errors : []).map((error) =>
       line(`pods: ${describeNotice(error)}`, 'removed'),
     ),
+    ...impactLines(object.impact ?? []),
     ...object.conflicts.flatMap(conflictLines),
     ...wayOutLines(object.waysOut ?? []),
     ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),
@@ -231,6 +235,14 @@ function detailLines(object: PlannedObject, { labels, caveats }: Common, detail:
       .filter((one) => !caveats.get(object)?.some(({ caveat }) => caveat === one))
       .map((one) => line(`caveat: ${describeNotice(one)}`, 'warning')),
   ];
+}
+
+function impactLines(impact: readonly Impact[]): Line[] {
+  const shown = impact
+    .slice(0, MAX_IMPACT)
+    .map((one) => `${label(one)} ${IMPACT_WORDS[one.effect]}: ${[one.field, one.message].join(' ').trim()}`);
+  const rest = impact.length > MAX_IMPACT ? [`and ${impact.length - MAX_IMPACT} more, which -o json lists`] : [];
+  return [...shown, ...rest].map((text) => line(`impact: ${text}`, 'warning'));
 }
 
 function conflictLines(conflict: PlannedConflict): Line[] {

@@ -79,6 +79,7 @@ export function isLeftDeleted({ warnings }: PlannedObject): boolean {
 const GRAVITY = [
   'LEFT_DELETED',
   'DELETES_CONTENTS',
+  'HURTS_LIVE_OBJECTS',
   'RESTORED',
   'RECREATED',
   'EDIT_LOST',

@@ -4,6 +4,9 @@ import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, ClusterState } from '../../cluster/state.ts';
 import { mayBeMutated } from '../../model/apiserver/admission/chain.ts';
 import { ESCALATION_UNCHECKED } from '../../model/apiserver/admission/plugins/escalation.ts';
+import type { Server } from '../../model/apiserver/context.ts';
+import { admitDeletion } from '../../model/apiserver/write.ts';
+import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { count, listOf } from '../../model/text/words.ts';
@@ -45,6 +48,36 @@ export function withAdmission(
         ? []
         : guards,
   };
+}
+
+/** The planned deletions, with the verdict of the validating policies. `state` is the cluster after the apply. */
+export async function admitDeletions(
+  deletions: readonly Planned[],
+  server: Server,
+  state: PlannedState,
+): Promise<Planned[]> {
+  const judged: Planned[] = [];
+  for (const one of deletions) {
+    const {
+      attempt: { live },
+      object,
+    } = one;
+    const decision = live && object.action === 'delete' && (await state.whenRead(() => admitDeletion(live, server)));
+    const { errors = [], warnings = [], caveats = [] } = decision || {};
+    const entry = {
+      ...object,
+      action: errors.length ? 'invalid' : object.action,
+      errors: [
+        ...object.errors,
+        ...errors.map((error) => ({ ...error, message: `it cannot be pruned: ${error.message}` })),
+      ],
+      warnings: [...object.warnings, ...warnings],
+      caveats: [...object.caveats, ...caveats],
+      sensitive: object.sensitive || (!!live && isSensitive(live)),
+    } as const;
+    judged.push(withoutQuotedCredentials({ ...one, object: entry }));
+  }
+  return judged;
 }
 
 const isUnchecked = ({ code }: Notice): boolean => code === ESCALATION_UNCHECKED.code;

@@ -18,9 +18,10 @@ import {
 import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { commonOutcome, guessMaskedValues } from '../snapshot/masks.ts';
-import { type Admitted, withAdmission } from './admission.ts';
+import { type Admitted, admitDeletions, withAdmission } from './admission.ts';
 import { type DryRun, type Models, type Task, dryRun, modelsOf, runTask, skippedDryRun } from './engines.ts';
 import { emptyEntry, explain, unsent, withPrepared } from './explain/explain.ts';
+import { withImpact } from './impact/impact.ts';
 import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
 import { type Attempt, type Planned, transitionOf } from './planned.ts';
 import { withPods } from './pods/pods.ts';
@@ -63,7 +64,7 @@ export async function planObjects(
   manifests: readonly Manifest[],
   previous: readonly Manifest[],
   context: PlanContext,
-): Promise<Admitted> {
+): Promise<Admitted & { readonly admitDeletions: (deletions: readonly Planned[]) => Promise<Planned[]> }> {
   const { clusterState, schemas, client } = context;
   const former = new Map(previous.map((manifest) => [keyOf(manifest), manifest.object]));
   const attempts = manifests.map((manifest): Attempt => ({
@@ -98,7 +99,7 @@ export async function planObjects(
   };
   const steps = queue.map((attempt, index): Step => ({ attempt, found: found[index] as Found }));
   const written = await planInOrder(await withDryRuns(steps, apply), apply);
-  const inOrder = await withPods(written, context.deleted ?? [], apply.models.server, state);
+  const inOrder = await withImpact(await withPods(written, context.deleted ?? [], apply.models.server, state), apply);
 
   const warnings = clusterState.origin === 'objects' ? orderWarnings(inOrder, apply.crds, client) : undefined;
   const planned = new Map<Attempt, Planned>();
@@ -110,7 +111,10 @@ export async function planObjects(
   const all = attempts.map(
     (attempt) => planned.get(attempt) ?? withoutRequest(attempt, 'invalid', whyUnsendable(attempt.manifest.object)),
   );
-  return withAdmission(all, state, clusterState, schemas);
+  return {
+    ...withAdmission(all, state, clusterState, schemas),
+    admitDeletions: (deletions) => admitDeletions(deletions, apply.models.server, state),
+  };
 }
 
 /** Dry runs cannot see each other, so they are all sent at once, ahead of the plan. */
@@ -248,6 +252,7 @@ async function planObject({ attempt: initial, found, dry }: Step, apply: Apply):
     attempt,
     run,
     transition,
+    model: models.current,
     object: caveats.length ? { ...object, caveats: [...caveats, ...object.caveats] } : object,
   };
 }

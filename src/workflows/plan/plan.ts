@@ -70,7 +70,7 @@ export function withWrongClientCaveat(
 }
 
 /** The report on planned objects: filtered, summed up and masked. */
-function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> {
+export function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> {
   const { clusterState, filter = { rules: [], ignore: [] } } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
   const filtered = planned.map((one) =>

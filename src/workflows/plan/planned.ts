@@ -1,5 +1,6 @@
 import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
 import { withoutServerAssigned } from '../../cluster/dry-run/server-assigned.ts';
+import type { Engine } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
@@ -35,6 +36,8 @@ export interface Planned {
   readonly transition?: Transition;
   /** Set if it passes its client's dry run of the stage, and is refused because of the stage's earlier writes. */
   readonly failsAfterDryRun?: boolean;
+  /** The model that it was planned on, with the cluster's admission. */
+  readonly model?: Engine;
 }
 
 /** The input of a plan that is the same for every applier. */

@@ -83,6 +83,21 @@ export interface Pods {
   readonly errors: readonly Notice[];
 }
 
+/** A live object that a change will hurt, and how. */
+export interface Impact extends Identity {
+  /** Empty if it is about the object as a whole. */
+  readonly field: string;
+  readonly effect: 'loses-field' | 'becomes-invalid' | 'denied' | 'pods-refused';
+  readonly message: string;
+}
+
+export const IMPACT_WORDS: Readonly<Record<Impact['effect'], string>> = {
+  'loses-field': 'will lose a field',
+  'becomes-invalid': 'will be invalid',
+  denied: 'will be denied updates',
+  'pods-refused': 'will get no new pods',
+};
+
 export interface PlannedObject extends Identity {
   readonly source: FileLine;
   readonly action: Action;
@@ -105,6 +120,8 @@ export interface PlannedObject extends Identity {
   readonly restartCertainty?: 'certain' | 'possible';
   /** For an accepted workload that will create pods: a new one, a new template, or more replicas. */
   readonly pods?: Pods;
+  /** For a CRD, a policy, a limit range or a namespace: the live objects that its change hurts, if there are any. */
+  readonly impact?: readonly Impact[];
   /** The server's warnings, and the client's actions that a user may not expect, such as recreating the object. */
   readonly warnings: readonly Notice[];
   readonly errors: readonly Notice[];

@@ -4,12 +4,14 @@ import type { Plan, PlannedObject } from '../plan/result.ts';
 import type { Staleness } from '../rules/stale.ts';
 import { maskNoticeAbout } from './notice.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
-import { credentialsIn, maskChanges, maskForReport, maskPlace, maskSides } from './report.ts';
+import { credentialsIn, maskChanges, maskForReport, maskInMessages, maskPlace, maskSides } from './report.ts';
 import { type StaleRule, redactStale } from './rules.ts';
 
 /** The JSON report of a plan. */
 export interface PlanReport extends Plan {
   readonly kind: 'plan';
+  /** Set in the report of `validate`, which is shown as a list of problems. */
+  readonly command?: 'validate';
   readonly staleRules: readonly StaleRule[];
 }
 
@@ -45,6 +47,7 @@ export function maskObject(object: PlannedObject): PlannedObject {
     warnings: object.warnings.map(maskNotice),
     errors: object.errors.map(maskNotice),
     ...(object.pods && { pods: { ...object.pods, errors: object.pods.errors.map(maskNotice) } }),
+    ...(object.impact && { impact: maskInMessages(object.impact) }),
     caveats: object.caveats.map(maskNotice),
     ...(result && { result: maskForReport(result, [], object) as JsonMap }),
   };

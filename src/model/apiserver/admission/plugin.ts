@@ -6,6 +6,8 @@ import type { Admission, Context } from '../context.ts';
 
 export interface AdmissionContext extends Context {
   readonly admission: Admission;
+  /** Whether the request is a DELETE. The object in hand is then the live one. */
+  readonly deletes?: boolean;
   /** In the second round of mutating admission: the policies that asked to run again. */
   readonly reinvoked?: ReadonlySet<string>;
 }
@@ -61,4 +63,8 @@ export function denial(path: Path, message: string): Notice {
 /** What the server would send in a Warning header. */
 export function serverWarning(text: string): Notice {
   return { code: 'SERVER_WARNING', message: `the server warns: ${text}` };
+}
+
+export function operationOf({ live, deletes }: AdmissionContext): 'CREATE' | 'UPDATE' | 'DELETE' {
+  return deletes ? 'DELETE' : live ? 'UPDATE' : 'CREATE';
 }

@@ -3,6 +3,8 @@ import type { Notice } from '../../errors/errors.ts';
 import { groupKind } from '../../object/identity.ts';
 import { type JsonMap, listAt, stringAt } from '../../object/value.ts';
 import { minorOf, resourceKey } from '../../schema/bundle.ts';
+import type { Catalog } from '../../schema/catalog.ts';
+import type { KindName, Resource } from '../../schema/resource.ts';
 import { removalOf } from '../../schema/removed.ts';
 import { serverWarning } from '../admission/plugin.ts';
 import type { Context } from '../context.ts';
@@ -11,7 +13,7 @@ import type { Write } from '../requests.ts';
 import { definitionWarnings, finalizerWarnings } from './custom.ts';
 import { keyPairWarning } from './key-pair.ts';
 import { NETWORKING_WARNINGS } from './networking.ts';
-import { type Warner, hasAnnotation } from './shared.ts';
+import { type Warner, type Written, hasAnnotation } from './shared.ts';
 import { STORAGE_WARNINGS } from './storage.ts';
 import { WORKLOAD_WARNINGS } from './workloads.ts';
 
@@ -36,16 +38,26 @@ const BY_KIND: ReadonlyMap<string, Warner> = new Map(
 /** The warnings for an object that has passed validation. `sent` is the same before the kind's own rules changed it. */
 export function objectWarnings(object: JsonMap, sent: JsonMap, context: Context): Notice[] {
   const { resource, live, subresource, admission } = context;
-  if (!admission || subresource) return [];
-  const isCustom = resource.origin === 'crd';
-  const warn = isCustom ? finalizerWarnings : resource.origin === 'built-in' && BY_KIND.get(groupKind(resource));
-  return warn ? [...new Set(warn({ object, sent, live, minor: resource.minor }))].map(serverWarning) : [];
+  return admission && !subresource
+    ? textsFor({ object, sent, live, minor: resource.minor }, resource).map(serverWarning)
+    : [];
+}
+
+/** The text of each warning that a stored object would get if it were created anew. */
+export function creationWarnings(object: JsonMap, resource: Resource): string[] {
+  return textsFor({ object, sent: object, live: undefined, minor: resource.minor }, resource);
+}
+
+function textsFor(written: Written, resource: Resource): string[] {
+  const { origin } = resource;
+  const warn = origin === 'crd' ? finalizerWarnings : origin === 'built-in' && BY_KIND.get(groupKind(resource));
+  return warn ? [...new Set(warn(written))] : [];
 }
 
 /** The warnings for a request, which the server sends even if it then refuses it. */
 export function requestWarnings(request: Write, context: Context): Notice[] {
   if (!context.admission) return [];
-  const deprecation = context.resource.deprecation ?? apiDeprecation(context);
+  const deprecation = context.resource.deprecation ?? apiDeprecation(context.resource, context.catalog);
   const owners = request.verb === 'create' || request.verb === 'update' ? ownerWarnings(request.object) : [];
   return (deprecation ? [deprecation, ...owners] : owners).map(serverWarning);
 }
@@ -56,7 +68,8 @@ const DEPRECATIONS = new Map<string, { readonly since: number; readonly apiVersi
   ['flowcontrol.apiserver.k8s.io/v1beta3', { since: 29, apiVersion: 'flowcontrol.apiserver.k8s.io/v1' }],
 ]);
 
-function apiDeprecation({ resource, catalog }: Context): string | undefined {
+/** The warning for an API that is deprecated, with the version that removes it. */
+export function apiDeprecation(resource: KindName, catalog: Catalog): string | undefined {
   const { apiVersion, kind } = resource;
   if (kind !== 'Endpoints' && !apiVersion.includes('beta')) return undefined;
   const [deprecation, removal] = [

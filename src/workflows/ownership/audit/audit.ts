@@ -6,6 +6,7 @@ import { knownGaps } from '../../../cluster/unreadable.ts';
 import { countBy } from '../../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf, label, objectKey, storageKey } from '../../../model/object/identity.ts';
 import { type JsonMap, listAt, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
+import type { GateOverrides } from '../../../model/schema/feature-gates.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
 import { compareText } from '../../../model/text/text-order.ts';
 import { firstOf } from '../../../model/text/words.ts';
@@ -27,6 +28,9 @@ interface AuditInput {
   readonly managers?: ManagerTable;
   readonly clusterFlags?: readonly string[];
   readonly helmRecords?: RecordAccess;
+  /** With it, the audit also finds what this version of Kubernetes would not take. */
+  readonly kubeVersion?: string;
+  readonly featureGates?: GateOverrides;
 }
 
 const AUTOSCALER = { apiVersion: 'autoscaling/v2', kind: 'HorizontalPodAutoscaler' };
@@ -72,6 +76,9 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   let [objects, untracked, listed] = [0, 0, 0];
   const inspect = inspector(clusterState);
   const releaseFor = releaseReader(clusterState.live, input.helmRecords, true);
+  const upgrade = input.kubeVersion
+    ? await (await import('./upgrade.ts')).upgradeCheck(input.kubeVersion, input.featureGates)
+    : undefined;
   const check = async (object: JsonMap): Promise<void> => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
@@ -81,13 +88,18 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
       matched.push(withAt(context.manifest, ['metadata', 'namespace'], identityOf(object).namespace));
     const examined = await inspect(object, { managers, clusterFlags, release: await releaseFor(object) }, context);
     findings.push(...examined.findings);
+    if (upgrade) findings.push(...(await upgrade.inspect(object)));
     if (examined.needsManifest) unseen.push(identityOf(object));
   };
   await forEachConcurrently(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
-    await visit({ apiVersion, kind, labelSelector, metadataOnly: true }, check);
+    await visit({ apiVersion, kind, labelSelector, metadataOnly: !upgrade?.needsWhole({ apiVersion, kind }) }, check);
     clusterState.onProgress?.('Auditing kinds', ++listed, kinds.length);
   });
-  for (const gap of await knownGaps(clusterState.live, namespace)) skipped.set(gap.kind, gap);
+  const store = input.helmRecords && { ...input.helmRecords, live: clusterState.live };
+  const releases = store && (await upgrade?.inspectReleases(store, namespace));
+  findings.push(...(releases?.findings ?? []));
+  for (const gap of [...(releases?.gaps ?? []), ...(await knownGaps(clusterState.live, namespace))])
+    skipped.set(gap.kind, gap);
   if (clusterState.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');
 
   if (matched.length) {
@@ -102,7 +114,7 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     kind: 'audit',
     formatVersion: 1,
     summary: { objects, untracked, ...countBy(SEVERITIES, findings, ({ severity }) => severity) },
-    caveats: [...(clusterState.caveats ?? []), ...notSeen],
+    caveats: [...(clusterState.caveats ?? []), ...(upgrade?.caveats ?? []), ...notSeen],
     skipped: [...skipped.values()].sort((left, right) => compareText(left.kind, right.kind)),
     findings: findings.sort(byPlace),
   });

@@ -23,7 +23,11 @@ export interface Finding extends Identity {
     | 'LEFTOVER_MANAGER'
     | 'HAND_EDIT'
     | 'AUTOSCALER_FIGHT'
-    | 'DRIFT';
+    | 'DRIFT'
+    | 'REFUSED_BY_VERSION'
+    | 'WARNED_BY_VERSION'
+    | 'WRITES_REMOVED_API'
+    | 'RELEASE_HOLDS_REMOVED_API';
   readonly severity: Severity;
   readonly message: string;
   readonly managers: readonly string[];

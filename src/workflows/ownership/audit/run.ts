@@ -32,6 +32,8 @@ export async function runAudit(options: AuditOptions, host: Host): Promise<Resul
     ...scope,
     clusterState: { ...clusterState, caveats: [...(clusterState.caveats ?? []), ...inputCaveats(manifests)] },
     labelSelector: options.selector,
+    kubeVersion: options.kubeVersion,
+    featureGates: options.featureGates,
     manifests: objectsOf(manifests),
   });
   if (!report.summary.objects) await checkEmptyScope(clusterState, namespace);

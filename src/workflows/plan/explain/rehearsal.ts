@@ -1,6 +1,6 @@
 // What an apply would do to a live object, found by running its client on the model.
 import { type Applier, runFlow } from '../../../appliers/flow.ts';
-import { localEngine } from '../../../cluster/engine.ts';
+import { type Engine, localEngine } from '../../../cluster/engine.ts';
 import type { Conflict } from '../../../model/apiserver/requests.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { type FieldSet, isNone, subset } from '../../../model/fields/field-set.ts';
@@ -27,14 +27,14 @@ export interface Rehearsal {
 }
 
 export async function rehearseClient(
-  { object: live, catalog }: { readonly object: JsonMap; readonly catalog: Catalog },
+  { object: live, catalog, model }: { readonly object: JsonMap; readonly catalog: Catalog; readonly model?: Engine },
   client: Applier,
   stated: JsonMap,
 ): Promise<Rehearsal> {
   const { object: manifest, skipped } = client.prepare?.(stated, live, catalog) ?? { object: stated };
   const idle = { changes: [], conflicts: [], errors: [], caveats: [], restartsPods: false };
   if (skipped) return { ...idle, caveats: [skipNotice(skipped, live)], result: live };
-  const run = await runFlow(client.apply(manifest, live, catalog), live, localEngine(catalog));
+  const run = await runFlow(client.apply(manifest, live, catalog), live, model ?? localEngine(catalog));
   if ('reason' in run) return { ...idle, errors: [run.reason] };
   const attempt = { manifest: toManifest(manifest, { file: '', line: 0 }), live, manager: client.manager, catalog };
   const transition = transitionOf(attempt, run);

@@ -30,10 +30,14 @@ export async function withWaysOut(
   return all;
 }
 
-async function tryWay(way: Way, { attempt, object }: Planned, live: JsonMap, client: Applier): Promise<WayOut> {
+async function tryWay(way: Way, { attempt, object, model }: Planned, live: JsonMap, client: Applier): Promise<WayOut> {
   const { manifest, catalog } = attempt;
   const sent = manifestFor(way, manifest.object, object.conflicts, catalog);
-  const rehearsal = await rehearseClient({ object: live, catalog }, way === 'force' ? forcing(client) : client, sent);
+  const rehearsal = await rehearseClient(
+    { object: live, catalog, model },
+    way === 'force' ? forcing(client) : client,
+    sent,
+  );
   const result = rehearsed(rehearsal);
   const isKept = ({ path }: PlannedConflict): boolean => {
     const stored = path[0] === 'stringData' ? path.with(0, 'data') : path;

@@ -110,6 +110,25 @@ export async function withPods(
   });
 }
 
+/** What admission says. A refusal is not certain if a mutating webhook may avert it. */
+export interface Verdict {
+  readonly errors: readonly Notice[];
+  readonly caveats: readonly Notice[];
+  readonly isCertain: boolean;
+}
+
+/** The verdict on the next pod that a live workload needs, whether or not a quota has room for it. */
+export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdict {
+  // A CronJob makes a new Job for each run, but a Deployment keeps its ReplicaSet.
+  const rollout = { wanted: 1, old: 0, least: 0, most: 1, ordinals: [], isNewTemplate: workload['kind'] === 'CronJob' };
+  const admission = { ...server.admission, settlesQuotas: true, ignoresPodAmounts: true };
+  const { errors, caveats, isMutated, mutationMayHelp } = tryPods(workload, rollout, [], {
+    ...server,
+    admission,
+  });
+  return { errors, caveats, isCertain: !isMutated || !mutationMayHelp };
+}
+
 /** The quota that each existing pod uses. It got its defaults from the guards as they were before the apply. */
 function chargesOfPods(groups: readonly PodGroup[], server: AdmittingServer, { initial }: PlannedState): Charge[][] {
   return groups.flatMap(({ owner, pods }) => {

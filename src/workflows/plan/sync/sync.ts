@@ -40,7 +40,7 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
   const deleted = [...decisions].flatMap(([live, decision]) =>
     'keptBecause' in decision || decision.isLast ? [] : [live],
   );
-  const { planned, caveats } = await planObjects(sent, previous, {
+  const { planned, caveats, admitDeletions } = await planObjects(sent, previous, {
     clusterState: withoutGeneratedNames(clusterState, arranged),
     schemas,
     client,
@@ -76,7 +76,7 @@ export async function planWithController(input: PlanSubject, sync: SyncRequest):
     halt && all.length + deletions.length > 1 ? [{ code: 'SYNC_STOPS' as const, message: halt.message }] : [];
   const remarks = controller.remarks?.(input.manifests) ?? [];
   return {
-    planned: [...all, ...deletions],
+    planned: [...all, ...(await admitDeletions(deletions))],
     kubeVersion: catalog.kubeVersion,
     caveats: [...controller.caveats, ...remarks, ...stops, ...unsearched, ...caveats],
     leftBehind,

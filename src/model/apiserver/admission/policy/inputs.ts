@@ -8,7 +8,7 @@ import { type Json, type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } fr
 import type { Resource } from '../../../schema/resource.ts';
 import { convert, isConversionGuessed } from '../../decode/versions.ts';
 import { engines } from '../../validation/custom/engines.ts';
-import type { AdmissionContext } from '../plugin.ts';
+import { type AdmissionContext, operationOf } from '../plugin.ts';
 import { TOKEN_VOLUME } from '../plugins/pod-defaults.ts';
 import { UNKNOWN_USER } from '../user.ts';
 import { requestNamespace } from './bindings.ts';
@@ -56,7 +56,7 @@ export function inputsOf(subject: Subject): Record<string, Value> {
   const isMasked = params && isSensitive(params) && formatJson(params).includes('"***"');
   const authorizer = unknown("it asks the server's authorizer");
   return {
-    object: unseen || (isPrepared ? withSupplied(seen, live) : fromJson(seen)),
+    object: context.deletes ? null : unseen || (isPrepared ? withSupplied(seen, live) : fromJson(seen)),
     oldObject: live ? unseen || fromJson(convert(live, resource)) : null,
     params: isMasked ? unknown('its parameters are masked') : fromJson(params),
     request: requestOf(subject),
@@ -128,11 +128,11 @@ function requestOf({ object, resource, context }: Subject): Value {
     ...(subresource && { subResource: subresource, requestSubResource: subresource }),
     name: identityOf(object).name,
     ...(namespace && { namespace }),
-    operation: live ? 'UPDATE' : 'CREATE',
+    operation: operationOf(context),
     dryRun: false,
     options: {
       apiVersion: 'meta.k8s.io/v1',
-      kind: live ? 'UpdateOptions' : 'CreateOptions',
+      kind: context.deletes ? 'DeleteOptions' : live ? 'UpdateOptions' : 'CreateOptions',
       ...(manager && { fieldManager: manager }),
     },
   };

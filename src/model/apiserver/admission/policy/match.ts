@@ -4,7 +4,7 @@ import { selects } from '../../../object/selector.ts';
 import { type Json, type JsonList, type JsonMap, at, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import type { Resource } from '../../../schema/resource.ts';
 import { resourceIn } from '../../decode/versions.ts';
-import type { AdmissionContext } from '../plugin.ts';
+import { type AdmissionContext, operationOf } from '../plugin.ts';
 
 export const ADMISSION_GROUP = 'admissionregistration.k8s.io';
 const NAME_LABEL = 'kubernetes.io/metadata.name';
@@ -40,7 +40,7 @@ export function pluralOf({ resource, admission }: AdmissionContext): string | un
 
 function matchRules(rules: JsonList, isExact: boolean, object: JsonMap, context: AdmissionContext): Match | undefined {
   if (!rules.length) return undefined;
-  const { resource, live, subresource = '' } = context;
+  const { resource, subresource = '' } = context;
   const [group, plural] = [groupOf(resource.apiVersion), pluralOf(context)];
   const lists = (rule: Json, key: string, value: string): boolean =>
     listAt(rule, key).some((one) => one === '*' || one === value);
@@ -52,7 +52,7 @@ function matchRules(rules: JsonList, isExact: boolean, object: JsonMap, context:
   const fitting = rules.filter(
     (rule) =>
       lists(rule, 'apiGroups', group) &&
-      lists(rule, 'operations', live ? 'UPDATE' : 'CREATE') &&
+      lists(rule, 'operations', operationOf(context)) &&
       namesResource(rule, (name) => name === (plural ?? name)) &&
       at(rule, 'scope') !== (resource.namespaced ? 'Cluster' : 'Namespaced') &&
       (!listAt(rule, 'resourceNames').length || listAt(rule, 'resourceNames').includes(identityOf(object).name)),

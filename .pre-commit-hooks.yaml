@@ -1,0 +1,9 @@
+- id: fieldwise-validate
+  name: fieldwise validate
+  description: Give the Kubernetes API server's verdict on each changed manifest, overlay or chart, with no cluster.
+  language: node
+  entry: fieldwise validate --changed-files
+  args: [--ignore-missing-schemas]
+  files: \.(ya?ml|json|tpl)$
+  # One run gets all the files, so that the CRDs, namespaces and policies among them count.
+  require_serial: true
