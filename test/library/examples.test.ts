@@ -30,6 +30,7 @@ test('the exports are the released ones', () => {
     'plan',
     'render',
     'stringify',
+    'validate',
   ];
   expect(Object.keys(library).sort()).toEqual(released);
   expect(Object.keys(node).sort()).toEqual(
