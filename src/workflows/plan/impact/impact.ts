@@ -1,6 +1,7 @@
 // The live objects that a change to a CRD or to a guard will hurt. They are listed only when such an object changes.
 import { affectsOneRead, listAll } from '../../../cluster/live-state.ts';
 import { type PlannedState, plannedState } from '../../../cluster/planned-state.ts';
+import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { write } from '../../../model/apiserver/write.ts';
@@ -16,7 +17,6 @@ import { count, firstOf, listOf } from '../../../model/text/words.ts';
 import { maskNoticeAbout } from '../../redact/notice.ts';
 import { credentialsIn } from '../../redact/report.ts';
 import type { Models } from '../engines.ts';
-import type { PlanContext } from '../objects.ts';
 import type { Planned } from '../planned.ts';
 import { type Verdict, judgeNextPod } from '../pods/pods.ts';
 import { type Impact, IMPACT_WORDS } from '../result.ts';
@@ -24,7 +24,9 @@ import { underNewCrd } from './crd.ts';
 import { type Reach, namesKind, reachOf } from './reach.ts';
 
 /** A plan whose objects have all been written. */
-interface Applied extends Pick<PlanContext, 'clusterState' | 'schemas'> {
+interface Applied {
+  readonly clusterState: ClusterState;
+  readonly schemas: Schemas;
   readonly state: PlannedState;
   readonly models: Models;
 }
