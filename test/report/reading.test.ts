@@ -223,6 +223,16 @@ test('diff marks an immutable field, and not a claim that grows', async () => {
   expect(await textOf([claim('2Gi')], [claim('1Gi')])).toContain('2Gi -> 1Gi (immutable)');
 });
 
+test("a hook's Job is created anew, so its template is not marked as immutable", async () => {
+  const job = (image, annotations) => {
+    const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'main', image }] } };
+    return [object('Job', 'migrate', { apiVersion: 'batch/v1', spec: { template } }, { annotations })];
+  };
+  const hook = { 'helm.sh/hook': 'pre-upgrade' };
+  expect(await textOf(job('a', {}), job('b', {}))).toContain('a -> b (immutable)');
+  expect(await textOf(job('a', hook), job('b', hook))).not.toContain('immutable');
+});
+
 test('a new object can be unfolded, with its secrets masked', async () => {
   const added = [configMap('c', { greeting: 'hello' }), object('Secret', 's', { stringData: { login: SECRET } })];
   const plan = await offlinePlan(added, [], kubectlServerSide('kubectl', false), { showSecrets: false });

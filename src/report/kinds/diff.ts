@@ -83,7 +83,7 @@ function itemOf(object: ObjectDiff, shared: SharedLabels, detail: Detail): Item 
     ...referenceLines(changes),
   ];
   const isImmutable = changes.some(({ immutable }) => immutable);
-  const isRelabelled = status === 'changed' && !lines.length;
+  const isRelabelled = status === 'changed' && !lines.length && changes.some((change) => shared.changes.has(change));
   const [group = GROUPS[status], ...also] = [
     ...(isImmutable ? [GROUPS.immutable] : []),
     ...(restartsPods ? [GROUPS.restarts] : []),

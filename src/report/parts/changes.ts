@@ -70,7 +70,7 @@ function rowsOf(change: Change): Line[] {
 
 /** Where a change is. */
 export function fieldOf(change: Change): string {
-  return placeOf(change) + (change.within ? ` (${change.within})` : '');
+  return placeOf(change) + (change.within ? ` (in ${change.within})` : '');
 }
 
 /** What to say of a change beside its values. */

@@ -2,9 +2,12 @@ import { rulesFor } from '../../../model/apiserver/kinds/index.ts';
 import { immutableChanges } from '../../../model/apiserver/validation/immutable.ts';
 import { startsWith } from '../../../model/fields/path.ts';
 import { identityOf } from '../../../model/object/identity.ts';
-import { type JsonMap, mapAt } from '../../../model/object/value.ts';
+import { type JsonMap, at, mapAt } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
 import type { Change } from './changes.ts';
+
+/** Helm and Argo CD create a hook anew, and never update it. */
+const HOOKS = ['helm.sh/hook', 'argocd.argoproj.io/hook'];
 
 /** Marks the changes that the server refuses in an update of a built-in kind. Both sides are as it stores them. */
 export function markImmutable(
@@ -14,7 +17,7 @@ export function markImmutable(
   catalog: Catalog,
 ): readonly Change[] {
   const resource = changes.length ? catalog.find(identityOf(after)) : undefined;
-  if (resource?.origin !== 'built-in') return changes;
+  if (resource?.origin !== 'built-in' || HOOKS.some((key) => at(after, 'metadata', 'annotations', key))) return changes;
   const live = resource.kind === 'PersistentVolumeClaim' ? asBound(before) : before;
   const rules = rulesFor(resource);
   const updated = rules.update?.(after, live, resource.type) ?? after;
