@@ -84,6 +84,8 @@ test('it prints only problems and a count', async () => {
     warning: v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice
 
 Validated 3 objects for Kubernetes 1.34: 2 valid, 1 refused. 1 warning.
+  Refused (1): Service default/b
+  With warnings (1): Endpoints default/db
 `);
   expect(code).toBe(3);
   expect((await run(['validate', '-', '--fail-on', 'warnings'], [endpoints])).code).toBe(1);

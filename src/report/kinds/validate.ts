@@ -8,6 +8,7 @@ import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from '../parts/lines.ts';
+import { overviewLines } from '../parts/overview.ts';
 
 const GROUPS = {
   refused: { title: 'Refused', level: 'error' },
@@ -97,13 +98,13 @@ export function digestValidation(report: Redacted<PlanReport>): Digest {
 }
 
 export function renderValidationText(report: Redacted<PlanReport>, paint: Paint): string {
-  const { items, notes, summary } = digestValidation(report);
-  const problems = items.flatMap(({ group, subject, verdict, source, lines }) => [
+  const digest = digestValidation(report);
+  const problems = digest.items.flatMap(({ group, subject, verdict, source, lines }) => [
     line(
       `${source && describeSource(source)}: ${subject}: ${verdict}`,
       group.level === 'error' ? 'refused' : 'heading',
     ),
     ...indent(lines, '    '),
   ]);
-  return joinBlocks([problems, [...notes, line(summary, 'heading')]], paint);
+  return joinBlocks([problems, [...digest.notes, ...overviewLines(digest)]], paint);
 }
