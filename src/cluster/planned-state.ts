@@ -69,6 +69,8 @@ export interface LiveLookup {
   readonly lookup: Lookup;
   /** Runs a task that uses `lookup`. If the task queued any queries, reads them and runs the task again. */
   readonly whenRead: <T>(task: () => T) => T | Promise<T>;
+  /** Reads queries ahead of their lookups, which saves the round trips of finding out one by one. */
+  readonly readAhead: (queries: readonly Query[]) => Promise<unknown>;
   /** Why each kind that was asked for could not be read. */
   readonly unreadable: ReadonlyMap<string, Notice>;
 }
@@ -150,5 +152,5 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
     return Promise.all(wanted.map(read)).then(() => whenRead(task));
   }
 
-  return { lookup, whenRead, unreadable };
+  return { lookup, whenRead, readAhead: (queries) => Promise.all(queries.map(read)), unreadable };
 }

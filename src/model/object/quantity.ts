@@ -8,6 +8,7 @@ export interface Quantity {
 }
 
 const ONE = 10n ** 9n;
+const POWERS_OF_TEN = Array.from({ length: 28 }, (_, power) => 10n ** BigInt(power));
 const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];
 const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
@@ -24,7 +25,7 @@ export function parseQuantity(written: string): Quantity | undefined {
   const power = exponent ? Number(exponent) : binary ? 0 : 3 * DECIMAL_SUFFIXES.indexOf(decimal ?? '') - 9;
   const scale = power - fraction.length;
   const kibis = binary ? BINARY_SUFFIXES.indexOf(binary) : 0;
-  const exact = shiftUp(BigInt(digits) * 1024n ** BigInt(kibis), scale + 9);
+  const exact = shiftUp(BigInt(digits) << BigInt(10 * kibis), scale + 9);
   const size = binary && exact > LARGEST_BINARY ? LARGEST_BINARY : exact;
 
   // The server keeps the text of a quantity that it takes to be canonical, so `1.500` and `+1` stay unchanged.
@@ -61,7 +62,7 @@ export function roundToMillis(quantity: Quantity): Quantity {
 
 /** `amount` times ten to the `power`, rounded up. */
 function shiftUp(amount: bigint, power: number): bigint {
-  const factor = 10n ** BigInt(Math.abs(power));
+  const factor = POWERS_OF_TEN[Math.abs(power)] ?? 10n ** BigInt(Math.abs(power));
   return power >= 0 ? amount * factor : (amount + factor - 1n) / factor;
 }
 

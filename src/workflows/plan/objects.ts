@@ -6,6 +6,7 @@ import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
 import { type PlannedState, liveLookup, plannedState } from '../../cluster/planned-state.ts';
 import type { ClusterState, Schemas } from '../../cluster/state.ts';
+import { guardsOfEveryWrite } from '../../model/apiserver/admission/chain.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import {
   type Manifest,
@@ -89,6 +90,7 @@ export async function planObjects(
   const [found] = await Promise.all([
     clusterState.live.read(identities),
     state.whenRead(() => namespaces[0] && state.lookup(namespaceNamed(namespaces[0]))),
+    queue.length && state.readAhead(guardsOfEveryWrite(namespaces[0])),
   ]);
   const apply = {
     ...context,

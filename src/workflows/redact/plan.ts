@@ -1,5 +1,5 @@
 import type { Notice } from '../../model/errors/errors.ts';
-import type { JsonMap } from '../../model/object/value.ts';
+import type { Json } from '../../model/object/value.ts';
 import type { Plan, PlannedObject } from '../plan/result.ts';
 import type { Staleness } from '../rules/stale.ts';
 import { maskNoticeAbout } from './notice.ts';
@@ -29,7 +29,7 @@ export function maskObject(object: PlannedObject): PlannedObject {
     ),
   ];
   const maskNotice = (notice: Notice): Notice => maskNoticeAbout(object, notice, credentials);
-  return {
+  const masked: PlannedObject = {
     ...object,
     changes: maskChanges(changes, object),
     conflicts: object.conflicts.map((conflict) => maskSides(conflict, ['live', 'desired'], object)),
@@ -49,6 +49,9 @@ export function maskObject(object: PlannedObject): PlannedObject {
     ...(object.pods && { pods: { ...object.pods, errors: object.pods.errors.map(maskNotice) } }),
     ...(object.impact && { impact: maskInMessages(object.impact) }),
     caveats: object.caveats.map(maskNotice),
-    ...(result && { result: maskForReport(result, [], object) as JsonMap }),
   };
+  // Only the JSON and YAML reports show the results, and searching each for credentials is a tenth of a large plan.
+  let maskedResult: Json | undefined;
+  const get = (): Json => (maskedResult ??= maskForReport(result ?? null, [], object));
+  return result ? Object.defineProperty(masked, 'result', { get, enumerable: true }) : masked;
 }

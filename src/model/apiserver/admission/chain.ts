@@ -1,6 +1,6 @@
 import { type Notice, distinct } from '../../errors/errors.ts';
 import type { JsonMap } from '../../object/value.ts';
-import type { Context } from '../context.ts';
+import type { Context, Query } from '../context.ts';
 import type { Outcome } from '../requests.ts';
 import { checkStoredSize } from '../sizes.ts';
 import type { AdmissionContext, Plugin } from './plugin.ts';
@@ -17,9 +17,10 @@ import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
 import { defaultTolerationSeconds, priority, runtimeClass, serviceAccount } from './plugins/pod-defaults.ts';
 import { allocate } from './plugins/service-allocation.ts';
 import { podSecurity } from './pod-security/plugin.ts';
+import { bindingsOf } from './policy/bindings.ts';
 import { mutatingPolicies } from './policy/mutating.ts';
 import { validatingPolicies } from './policy/validating.ts';
-import { mutatingWebhooks, validatingWebhooks } from './policy/webhooks.ts';
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, mutatingWebhooks, validatingWebhooks } from './policy/webhooks.ts';
 import { resourceQuota } from './quota/plugin.ts';
 
 /** The plugins that are on by default, in the server's order. */
@@ -55,6 +56,17 @@ const OTHERS = [
 ];
 
 export const PLUGIN_NAMES: readonly string[] = [...PLUGINS.map(({ name }) => name).filter(Boolean), ...OTHERS];
+
+/** The lookups that the plugins make for nearly every write in a namespace, or for one of an object without any. */
+export function guardsOfEveryWrite(namespace: string | undefined): Query[] {
+  return [
+    MUTATING_WEBHOOKS,
+    VALIDATING_WEBHOOKS,
+    bindingsOf('MutatingAdmissionPolicy'),
+    bindingsOf('ValidatingAdmissionPolicy'),
+    ...(namespace ? [{ apiVersion: 'v1', kind: 'ResourceQuota', namespace }] : []),
+  ];
+}
 
 /** What the plugins of one phase have decided together. */
 export interface Decisions {
