@@ -68,6 +68,8 @@ export interface Context extends Server {
   readonly manager?: string;
   /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
   readonly skipsExpressions?: boolean;
+  /** Set where the values are known to be valid, since checking them is half the work of a write. */
+  readonly skipsValueChecks?: boolean;
 }
 
 export function noticeOf({ code, path, message, fromServer }: Problem): Notice {

@@ -35,7 +35,12 @@ export function normalize(manifest: JsonMap, catalog: Catalog): Normalized {
   return { ...result, errors: withGateAdvice(result.errors, catalog, (other) => create(manifest, other).errors) };
 }
 
-function create(manifest: JsonMap, catalog: Catalog): Normalized {
+/** The same without the checks on values, for a live object, or for a manifest that will be compared with a valid one. */
+export function normalizeValid(manifest: JsonMap, catalog: Catalog): Normalized {
+  return create(manifest, catalog, true);
+}
+
+function create(manifest: JsonMap, catalog: Catalog, skipsValueChecks = false): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
   const notServed = catalog.whyNotServed(identityOf(sent));
@@ -53,6 +58,7 @@ function create(manifest: JsonMap, catalog: Catalog): Normalized {
     subresource: undefined,
     now: '',
     skipsExpressions: true,
+    skipsValueChecks,
   });
   const stored = withoutBookkeeping(outcome.status === 'stored' ? outcome.object : (outcome.attempted ?? object));
   return {

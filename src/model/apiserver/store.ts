@@ -87,9 +87,10 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live, resource.type) ??
       enabled.object);
   const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
-  const values = problems.length
-    ? undefined
-    : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
+  const values =
+    problems.length || context.skipsValueChecks
+      ? undefined
+      : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
   const updates = live && subresource !== 'status';
   const uncompiled = context.skipsExpressions || subresource ? [] : checkExpressions(decoded, live, resource.minor);
   const errors = [

@@ -13,7 +13,7 @@ export function withValueAt(root: Json, path: Path, value: Json | undefined): Js
   return withValuesAt(root, [{ path, value }]);
 }
 
-/** Sets many values in one pass. All indexes refer to `root`, and no path may lie inside another. */
+/** Sets many values in one pass. All indexes refer to `root`. A path that lies inside another has no effect. */
 export function withValuesAt(root: Json, values: readonly Placed[]): Json {
   const result = edited(root, values, 0);
   return result === undefined ? root : result;

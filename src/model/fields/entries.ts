@@ -1,5 +1,5 @@
 import { type Json, type JsonMap, isMap, listAt, textOf, withAt } from '../object/value.ts';
-import { type FieldSet, NONE, union } from './field-set.ts';
+import { type FieldSet, unionOf } from './field-set.ts';
 import { formatFieldsV1, parseFieldsV1 } from './fields-v1.ts';
 
 /** Who made a write, and how. */
@@ -32,7 +32,7 @@ export function ownerOf({ manager, operation, apiVersion, subresource }: Owner):
 }
 
 export function fieldsOf(entries: readonly Entry[]): FieldSet {
-  return entries.map(({ fields }) => fields).reduce(union, NONE);
+  return unionOf(entries.map(({ fields }) => fields));
 }
 
 export function namesOf(owners: readonly Owner[]): string[] {

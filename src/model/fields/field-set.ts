@@ -32,21 +32,28 @@ export function withSelf(set: FieldSet): FieldSet {
 }
 
 export function setOf(paths: Iterable<Keys>): FieldSet {
-  const below = new Map<string, Keys[]>();
-  let member = false;
-  for (const [first, ...rest] of paths) {
-    if (first === undefined) member = true;
-    else if (!below.get(first)?.push(rest)) below.set(first, [rest]);
+  interface Growing {
+    member: boolean;
+    readonly children: Map<string, Growing>;
   }
-  return node(
-    member,
-    [...below].map(([key, rests]) => [key, setOf(rests)]),
-  );
+  const root: Growing = { member: false, children: new Map() };
+  for (const keys of paths) {
+    let at = root;
+    for (const key of keys) {
+      let child = at.children.get(key);
+      if (!child) at.children.set(key, (child = { member: false, children: new Map() }));
+      at = child;
+    }
+    at.member = true;
+  }
+  return root.children.size ? root : root.member ? SELF : NONE;
 }
 
 /** The part of a set that lies at and below a path. */
 export function subset(set: FieldSet, keys: Keys): FieldSet {
-  return keys.reduce((found, key) => found.children.get(key) ?? NONE, set);
+  let found = set;
+  for (let depth = 0; depth < keys.length; depth++) found = found.children.get(keys[depth] as string) ?? NONE;
+  return found;
 }
 
 export function has(set: FieldSet, keys: Keys): boolean {
@@ -70,6 +77,12 @@ export function union(left: FieldSet, right: FieldSet): FieldSet {
   const children = new Map(left.children);
   for (const [key, child] of right.children) children.set(key, union(children.get(key) ?? NONE, child));
   return { member: left.member || right.member, children };
+}
+
+/** Joins the sets in halves. One after another, each union would copy all that the earlier ones have gathered. */
+export function unionOf(sets: readonly FieldSet[]): FieldSet {
+  const half = sets.length >> 1;
+  return half ? union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half))) : (sets[0] ?? NONE);
 }
 
 export function intersection(left: FieldSet, right: FieldSet): FieldSet {

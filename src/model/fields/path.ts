@@ -16,7 +16,7 @@ export function formatPath(path: Path): string {
   return path.map(formatStep).join('');
 }
 
-function formatStep(step: Step): string {
+export function formatStep(step: Step): string {
   if (typeof step === 'string') return `.${step}`;
   if (typeof step === 'number') return `[${step}]`;
   const parts = Object.keys(step)

@@ -91,6 +91,7 @@ function enter(search: Search, child: Json | undefined, at: number, place: strin
  * sides of a change. They are needed to match a list item by index against a path that has it by key, or the reverse.
  */
 export function covers(pattern: Pattern, path: Path, roots: readonly (Json | undefined)[] = []): boolean {
+  if (differsAtStart(pattern, path)) return false;
   const visit = (at: number, depth: number, values: readonly (Json | undefined)[]): boolean => {
     const [segment, step] = [pattern.segments[at], path[depth]];
     if (segment?.type === 'deep') {
@@ -133,6 +134,17 @@ export function covers(pattern: Pattern, path: Path, roots: readonly (Json | und
     );
   };
   return visit(0, 0, roots);
+}
+
+/** Whether a pattern and a path differ in their first plain keys. Most do, and that is much quicker to see than a match. */
+function differsAtStart({ segments }: Pattern, path: Path): boolean {
+  for (let depth = 0; ; depth++) {
+    const segment = segments[depth];
+    const step = path[depth];
+    if (segment?.type !== 'name' || typeof step !== 'string') return false;
+    if (segment.name !== step) return !segment.name.includes('*') && !step.includes('.');
+    if (step.includes('.')) return false;
+  }
 }
 
 /** Some of an item's keys are enough: `[port=80]` names `[port=80,protocol="TCP"]`. */

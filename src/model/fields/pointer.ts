@@ -9,5 +9,12 @@ export function pointerTokens(pointer: string): string[] {
 }
 
 export function pointerOf(location: readonly (string | number)[]): string {
-  return location.map((step) => `/${String(step).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+  return location.map(pointerStep).join('');
+}
+
+/** What one key or index adds to a pointer. */
+export function pointerStep(step: string | number): string {
+  return typeof step === 'string' && /[~/]/.test(step)
+    ? `/${step.replaceAll('~', '~0').replaceAll('/', '~1')}`
+    : `/${step}`;
 }

@@ -1,7 +1,7 @@
-import { type FieldSet, NONE, SELF, mapChildren, node, withSelf } from '../fields/field-set.ts';
+import { type FieldSet, NONE, SELF, isNone, mapChildren, withSelf } from '../fields/field-set.ts';
 import { type Json, isEmpty, isMap } from '../object/value.ts';
 import type { Type } from '../schema/type.ts';
-import { groupParts, isDeclared, isGranular, partsOf, typeAtKey } from './parts.ts';
+import { isDeclared, isGranular, partsOf, typeAtKey } from './parts.ts';
 
 /** The paths that an applier claims by sending this value. */
 export function claimsOf(value: Json, type: Type): FieldSet {
@@ -9,12 +9,14 @@ export function claimsOf(value: Json, type: Type): FieldSet {
   if (!isGranular(value, type)) return SELF;
   // An empty map is claimed, so that it stays. An empty list claims nothing.
   if (isEmpty(value)) return isMap(value) ? SELF : NONE;
-  const children: [string, FieldSet][] = [];
-  for (const [key, [part, duplicate]] of groupParts(partsOf(value, type))) {
-    const below = duplicate ? SELF : claimsOf(part.value, part.type);
-    children.push([key, isDeclared(type, key) ? below : withSelf(below)]);
+  const children = new Map<string, FieldSet>();
+  for (const part of partsOf(value, type)) {
+    // Items that share a key are one leaf.
+    const below = children.has(part.key) ? SELF : claimsOf(part.value, part.type);
+    const claimed = isDeclared(type, part.key) ? below : withSelf(below);
+    if (!isNone(claimed)) children.set(part.key, claimed);
   }
-  return node(false, children);
+  return children.size ? { member: false, children } : NONE;
 }
 
 /** Adds the declared fields that are parents of a set's paths. Pruning keeps or removes such a field with its content. */

@@ -42,20 +42,21 @@ function formatEntries(map: JsonMap, indent: string, sorted: boolean): string {
     const value = map[key];
     if (value === undefined) continue;
     if (text) text += `\n${indent}`;
-    if (needsOwnLine(key)) {
-      text += `? ${formatString(key, inner.length, inner)}\n${indent}: ${formatNode(value, inner.length, inner, sorted)}`;
-      continue;
-    }
-    // kubectl leaves `<<` unquoted, which reads back as a merge.
-    const name = key === '<<' ? '"<<"' : formatString(key, -Infinity, inner);
-    if (isList(value))
-      text += value.length ? `${name}:\n${indent}${formatItems(value, indent, sorted)}` : `${name}: []`;
-    else if (isMap(value)) {
-      const entries = formatEntries(value, inner, sorted);
-      text += entries ? `${name}:\n${inner}${entries}` : `${name}: {}`;
-    } else text += `${name}: ${formatNode(value, indent.length + name.length + 2, inner)}`;
+    text += formatEntry(key, value, indent, inner, sorted);
   }
   return text;
+}
+
+/** `inner` is `indent` and one level more. */
+function formatEntry(key: string, value: Json, indent: string, inner: string, sorted: boolean): string {
+  if (needsOwnLine(key))
+    return `? ${formatString(key, inner.length, inner)}\n${indent}: ${formatNode(value, inner.length, inner, sorted)}`;
+  // kubectl leaves `<<` unquoted, which reads back as a merge.
+  const name = key === '<<' ? '"<<"' : formatString(key, -Infinity, inner);
+  if (isList(value)) return value.length ? `${name}:\n${indent}${formatItems(value, indent, sorted)}` : `${name}: []`;
+  if (!isMap(value)) return `${name}: ${formatNode(value, indent.length + name.length + 2, inner)}`;
+  const entries = formatEntries(value, inner, sorted);
+  return entries ? `${name}:\n${inner}${entries}` : `${name}: {}`;
 }
 
 function needsOwnLine(key: string): boolean {
@@ -66,6 +67,12 @@ function needsOwnLine(key: string): boolean {
 /** The lines of `formatYaml`, without their line breaks. */
 export function yamlLines(value: Json): string[] {
   return formatYaml(value).slice(0, -1).split('\n');
+}
+
+/** The lines of a map that has only this entry. */
+export function entryLines(key: string, value: Json): string[] {
+  const text = formatEntry(key, value, '', '  ', true);
+  return text.includes('\n') ? text.split('\n') : [text];
 }
 
 // kubectl writes a string plain if it can, and otherwise quoted or as a block. It folds long lines.

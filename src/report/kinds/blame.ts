@@ -1,10 +1,10 @@
 import { namesOf } from '../../model/fields/entries.ts';
-import { pointerOf } from '../../model/fields/pointer.ts';
+import { pointerStep } from '../../model/fields/pointer.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { type Json, isList, isMap } from '../../model/object/value.ts';
 import { count, listOf } from '../../model/text/words.ts';
-import { compareKeys, yamlLines } from '../../model/yaml/write.ts';
+import { compareKeys, entryLines, yamlLines } from '../../model/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../workflows/ownership/blame.ts';
 import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { BlameReport } from '../../workflows/redact/ownership.ts';
@@ -70,22 +70,35 @@ function ownersOf({ owners }: BlamedField, { managers }: Blamed): Manager[] {
 }
 
 function annotated(blamed: Blamed, now: number): Line[] {
-  const fields = new Map(blamed.fields.map((field) => [field.pointer, field]));
-  const rows = rowsOf(blamed.object, [], fields).map(({ text, field }) => {
-    const owners = field ? ownersOf(field, blamed) : [];
-    const names = owners.map(({ manager, subresource }) => (subresource ? `${manager}/${subresource}` : manager));
-    const origin = field && field.origin !== 'owned' ? `(${field.origin})` : undefined;
-    const who = origin ?? [...new Set(names)].join(', ');
-    const latest = owners.flatMap(({ time }) => time ?? []).sort();
-    const tone = field && toneOf(field, owners);
-    return { text, who, when: age(latest.at(-1), now), tone, owners: namesOf(owners), origin, field: field?.field };
+  const rows = rowsOf(blamed);
+  // Most fields of an object have the same owners, so each margin is worked out once.
+  const margins = new Map<string, Margin>();
+  const marginOf = (field: BlamedField | undefined): Margin => {
+    const key = field ? field.origin + field.owners.join() : '';
+    const margin = margins.get(key) ?? describeOwners(field, blamed, now);
+    margins.set(key, margin);
+    return margin;
+  };
+  const described = rows.map(({ field }) => marginOf(field));
+  const width = [...margins.values()].reduce((widest, { who }) => Math.max(widest, who.length), 0);
+  return rows.map(({ text }, index) => {
+    const { who, when, tone, owners, origin } = described[index] as Margin;
+    return { text, tone, owners, origin, verbatim: true, margin: `${who.padEnd(width)} ${when.padStart(4)} | ` };
   });
-  const width = rows.reduce((widest, { who }) => Math.max(widest, who.length), 0);
-  return rows.map(({ who, when, ...row }) => ({
-    ...row,
-    verbatim: true,
-    margin: `${who.padEnd(width)} ${when.padStart(4)} | `,
-  }));
+}
+
+interface Margin extends Pick<Line, 'tone' | 'owners' | 'origin'> {
+  readonly who: string;
+  readonly when: string;
+}
+
+function describeOwners(field: BlamedField | undefined, blamed: Blamed, now: number): Margin {
+  const owners = field ? ownersOf(field, blamed) : [];
+  const names = owners.map(({ manager, subresource }) => (subresource ? `${manager}/${subresource}` : manager));
+  const origin = field && field.origin !== 'owned' ? `(${field.origin})` : undefined;
+  const who = origin ?? [...new Set(names)].join(', ');
+  const latest = owners.flatMap(({ time }) => time ?? []).sort();
+  return { who, when: age(latest.at(-1), now), tone: field && toneOf(field, owners), owners: namesOf(owners), origin };
 }
 
 function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | undefined {
@@ -93,44 +106,64 @@ function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | und
   return owners.some(({ category }) => category === 'manual') ? 'changed' : undefined;
 }
 
-/** A map or a list as lines of YAML, each with the field that it belongs to. */
-function rowsOf(value: Json, location: readonly (string | number)[], fields: ReadonlyMap<string, BlamedField>): Row[] {
-  const lines = (piece: Json, field?: BlamedField): Row[] => yamlLines(piece).map((text) => ({ text, field }));
-  if (isList(value)) {
-    return value.flatMap((item, index) => {
-      const field = fields.get(pointerOf([...location, index]));
-      if (field) return lines([item], field);
-      return rowsOf(item, [...location, index], fields).map((row, at) => ({
-        ...row,
-        text: (at ? '  ' : '- ') + row.text,
-      }));
-    });
-  }
-  const entries = Object.entries(isMap(value) ? value : {}).sort(([left], [right]) => compareKeys(left, right));
-  return entries.flatMap(([key, child]) => {
-    const field = fields.get(pointerOf([...location, key]));
-    if (field) return lines({ [key]: child }, field);
-    const head = lines({ [key]: {} }).map(({ text }) => ({ text: text.replace(/ \{\}$/, '') }));
-    const margin = isList(child) ? '' : '  ';
-    return [...head, ...rowsOf(child, [...location, key], fields).map((row) => ({ ...row, text: margin + row.text }))];
-  });
+/** An object as lines of YAML, each with the field that it belongs to. */
+function rowsOf({ object, fields }: Blamed): Row[] {
+  const byPointer = new Map(fields.map((field) => [field.pointer, field]));
+  const rows: Row[] = [];
+  /** What stands before the next line in place of its indent: the dashes of the list items that start there. */
+  let opening: string | undefined;
+  const add = (lines: readonly string[], margin: string, field?: BlamedField): void => {
+    for (const text of lines) {
+      rows.push({ text: (opening ?? margin) + text, field });
+      opening = undefined;
+    }
+  };
+  const visit = (value: Json, above: string, margin: string): void => {
+    if (isList(value))
+      value.forEach((item, index) => {
+        const pointer = above + pointerStep(index);
+        const field = byPointer.get(pointer);
+        if (field) return add(yamlLines([item]), margin, field);
+        const [before, start] = [opening, rows.length];
+        opening = `${opening ?? margin}- `;
+        visit(item, pointer, `${margin}  `);
+        if (rows.length === start) opening = before;
+      });
+    if (!isMap(value)) return;
+    for (const key of Object.keys(value).sort(compareKeys)) {
+      const child = value[key] as Json;
+      const pointer = above + pointerStep(key);
+      const field = byPointer.get(pointer);
+      const lines = entryLines(key, field ? child : {});
+      add(field ? lines : lines.map((text) => text.replace(/ \{\}$/, '')), margin, field);
+      if (!field) visit(child, pointer, isList(child) ? margin : `${margin}  `);
+    }
+  };
+  visit(object, '', '');
+  return rows;
 }
 
 function grouped(blamed: Blamed, by: 'manager' | 'category', now: number): Line[][] {
   const titleOf = (manager: Manager): string =>
     by === 'manager' ? describeManager(manager, now) : CATEGORY_WORDS[manager.category];
-  const block = (title: string, fields: readonly BlamedField[], own: readonly Manager[] = []): Line[] => [
+  const block = (title: string, fields: readonly BlamedField[], own = new Set<Manager>()): Line[] => [
     line(`${title} (${count(fields.length, 'field')})`, 'heading'),
     ...fields.map((field) => {
-      const others = ownersOf(field, blamed).filter((one) => !own.includes(one));
+      const others = ownersOf(field, blamed).filter((one) => !own.has(one));
       const text = `  ${field.field}${others.length ? `  (with ${listOf(others.map((one) => one.manager))})` : ''}`;
       return { text, owners: namesOf(ownersOf(field, blamed)) };
     }),
   ];
-  const owned = [...groupBy(blamed.managers, titleOf)].map(([title, own]) => {
-    const fields = blamed.fields.filter((field) => ownersOf(field, blamed).some((one) => own.includes(one)));
-    return block(title, fields, own);
-  });
+  const titles = blamed.managers.map(titleOf);
+  const byTitle = groupBy(
+    blamed.fields.flatMap((field) =>
+      [...new Set(field.owners.map((at) => titles[at]))].map((title) => ({ title, field })),
+    ),
+    ({ title }) => title,
+  );
+  const owned = [...groupBy(blamed.managers, titleOf)].map(([title, own]) =>
+    block(title, byTitle.get(title)?.map(({ field }) => field) ?? [], new Set(own)),
+  );
   const rest = Object.entries(ORIGIN_WORDS).flatMap(([origin, words]) => {
     const fields = blamed.fields.filter((field) => field.origin === origin);
     return fields.length ? [block(`${origin}: ${words}`, fields)] : [];

@@ -14,15 +14,19 @@ export interface Defaulted extends Manifest {
 }
 
 export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode: 'fill' | 'strip'): Defaulted[] {
-  return manifests.map((manifest) => defaultsOf(manifest, normalize(manifest.object, catalog), catalog, mode));
+  return manifests.map((manifest) => {
+    const modelled = normalize(manifest.object, catalog);
+    return defaultsOf(manifest, modelled, catalog, mode, modelled);
+  });
 }
 
-/** Fills or strips the defaults of one manifest, given its normalized form. */
+/** Fills or strips the defaults of one manifest, given its normalized form, and the model's if that is at hand. */
 export function defaultsOf(
   manifest: Manifest,
   normalized: Normalized,
   catalog: Catalog,
   mode: 'fill' | 'strip',
+  modelled?: Normalized,
 ): Defaulted {
   const identity = identityOf(manifest.object);
   const asWritten = { ...manifest, errors: [], caveats: [] };
@@ -41,6 +45,7 @@ export function defaultsOf(
     message: 'is not a field that the server knows; it was left as written',
     field: formatPath(path),
   }));
-  const object = mode === 'fill' ? withDropped(normalized) : stripDefaults(manifest.object, resource.type, catalog);
+  const object =
+    mode === 'fill' ? withDropped(normalized) : stripDefaults(manifest.object, resource.type, catalog, modelled);
   return { ...asWritten, object, caveats: [...unknown, ...(mode === 'fill' ? normalized.caveats : [])] };
 }

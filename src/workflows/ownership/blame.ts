@@ -2,12 +2,11 @@ import { isHelm } from '../../appliers/managers/roles.ts';
 import { caveatsOn } from '../../model/apiserver/caveats.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { namesOf, withoutEntries } from '../../model/fields/entries.ts';
-import { pointerOf } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { type Origin, trace } from './subject/origins.ts';
-import { type Place, placeOf } from './subject/places.ts';
+import type { Place } from './subject/places.ts';
 import { type Manager, type Subject, appliersOf, managerOf } from './subject/subject.ts';
 
 /** How an object is applied today. */
@@ -53,14 +52,16 @@ export function ownershipCaveats({ object, identity, catalog, holders }: Subject
 
 export function blameObject(subject: Subject): Blamed {
   const { object, identity, holders } = subject;
+  const indexes = new Map(holders.map((holder, index) => [holder, index]));
   return {
     ...identity,
     applied: appliedBy(subject),
     managers: holders.map(managerOf),
-    fields: trace(subject).map(({ keys, location, owners, origin, isDefault }) => ({
-      ...placeOf(keys),
-      pointer: pointerOf(location),
-      owners: owners.map((owner) => holders.indexOf(owner)),
+    fields: trace(subject).map(({ field, path, pointer, owners, origin, isDefault }) => ({
+      field,
+      path,
+      pointer,
+      owners: owners.map((owner) => indexes.get(owner) ?? -1),
       origin,
       isDefault,
     })),

@@ -1,8 +1,7 @@
 import { type Holder, isAutomatic, isHelm } from '../../appliers/managers/roles.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withEntries } from '../../model/fields/entries.ts';
-import { type FieldSet, NONE, isNone, setOf, subset, union } from '../../model/fields/field-set.ts';
-import { pathOf } from '../../model/fields/fields-v1.ts';
+import { type FieldSet, NONE, isNone, setOf, subset, union, unionOf } from '../../model/fields/field-set.ts';
 import { LAST_APPLIED, LAST_APPLIED_SET, lastApplied } from '../../model/fields/last-applied.ts';
 import { covers, parsePattern } from '../../model/fields/pattern.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
@@ -10,7 +9,7 @@ import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, listAt, withAt } from '../../model/object/value.ts';
 import { stripDefaults } from '../defaults/strip-defaults.ts';
 import type { Basis } from './advice/advice.ts';
-import { type Traced, assignedIn, setWhere, storedFields, trace } from './subject/origins.ts';
+import { type Traced, assignedIn, setWhere, storedFields, trace, traceOwners } from './subject/origins.ts';
 import { manifestOf, withoutRoots } from './subject/places.ts';
 import { type Subject, subjectOf } from './subject/subject.ts';
 
@@ -59,7 +58,7 @@ export function extractManifest(original: Subject, chosen: readonly Holder[], in
     return union(includeDefaults ? fields : withoutRoots(fields, defaults), sent);
   });
   const filled = setWhere(includeDefaults ? traced : [], ({ origin }) => origin === 'default');
-  const fields = stated.reduce(union, NONE);
+  const fields = unionOf(stated);
   return manifestOf(object, withoutRoots(union(fields, inItemsOf(filled, fields)), LAST_APPLIED_SET), type);
 }
 
@@ -106,9 +105,9 @@ export function cleanManifest(subject: Subject, includeDefaults = false): JsonMa
   const isAssigned = assignedIn(subject);
   // If only controllers wrote an object, their fields are kept, or nothing would be left.
   const authored = holders.some((holder) => !isAutomatic(holder) && holder.category !== 'manual');
-  const isAuthored = ({ keys, owners, origin }: Traced): boolean => {
-    if (origin === 'server' || ADDED_BY_TOOLS.some((note) => covers(note, pathOf(keys)))) return false;
-    if (isAssigned(keys)) {
+  const isAuthored = ({ keys, path, owners, origin }: Traced): boolean => {
+    if (origin === 'server' || ADDED_BY_TOOLS.some((note) => covers(note, path))) return false;
+    if (isAssigned(path)) {
       const isCounter = keys[1] === 'f:annotations' || keys[1] === 'f:labels';
       return !isCounter && owners.some(({ category }) => category === 'applier' || category === 'manual');
     }
@@ -116,6 +115,7 @@ export function cleanManifest(subject: Subject, includeDefaults = false): JsonMa
     if (origin === 'unowned') return identity.kind !== 'Pod' || !holders.length;
     return !authored || !owners.length || !owners.every(isAutomatic);
   };
-  const manifest = manifestOf(object, setWhere(trace(subject), isAuthored), type);
+  const traced = identity.kind === 'Pod' ? trace(subject) : traceOwners(subject);
+  const manifest = manifestOf(object, setWhere(traced, isAuthored), type);
   return includeDefaults ? manifest : stripDefaults(manifest, type, catalog);
 }

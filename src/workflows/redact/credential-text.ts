@@ -74,9 +74,14 @@ const UNQUOTED = {
 const SECRET_BLOCK = /(?<![\w.-])(stringData|data|literals):[ \t]*(?=[\r\n{[])/g;
 const SECRET_KIND = /\bkind["']?: *["']?\w{0,60}(?:Secret|Credential)/;
 
+/** False for a text that has neither a credential nor the name of one. */
+export function mayHoldCredential(text: string): boolean {
+  return MAY_HOLD_ONE.test(text);
+}
+
 /** A text with only the credentials in it replaced. */
 export function maskText(text: string, hide: Hide): string {
-  if (!MAY_HOLD_ONE.test(text)) return text;
+  if (!mayHoldCredential(text)) return text;
   const spans = [
     ...SHAPES.flatMap((shape) => shapedSpans(text, shape)),
     ...NAMINGS.flatMap((naming) => namedSpans(text, naming)),

@@ -6,6 +6,7 @@ import type { Finding, Severity } from '../ownership/audit/case.ts';
 import type { Blamed } from '../ownership/blame.ts';
 import type { RepairedObject } from '../ownership/repairs/preview.ts';
 import type { Explained } from '../ownership/why.ts';
+import { mayHoldCredential } from './credential-text.ts';
 import { MASK } from './mask.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
 import { type MaskContext, maskChanges, maskForReport, maskInMessages } from './report.ts';
@@ -42,7 +43,8 @@ export interface AuditReport {
 export function redactBlame(report: BlameReport, options: RedactOptions): Redacted<BlameReport> {
   const mask = (one: Blamed): Blamed => ({
     ...one,
-    fields: maskInMessages(one.fields),
+    // `field` spells out the whole path, and one look at it clears most fields.
+    fields: one.fields.map((field) => (mayHoldCredential(field.field) ? maskInMessages(field) : field)),
     object: maskForReport(one.object, [], one) as JsonMap,
   });
   return redactObjects(report, mask, options);

@@ -1,15 +1,20 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readFileSync, readdirSync } from 'node:fs';
 import { normalize } from '../../../src/model/apiserver/normalize.ts';
+import { groupBy } from '../../../src/model/object/group-by.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
+import { parseManifests } from '../../../src/model/yaml/manifests.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
-import { stripDefaults } from '../../../src/workflows/defaults/strip-defaults.ts';
+import { stripByTrial, stripDefaults } from '../../../src/workflows/defaults/strip-defaults.ts';
 import { deployment } from '../../support/arbitrary.ts';
 import { fieldwise, folder } from '../../support/cli.ts';
 import { filesIn } from '../../support/files.ts';
+import { thirdParty } from '../../support/third-party.ts';
 
-const catalog = createCatalog(await loadBundle());
+const bundle = await loadBundle();
+const catalog = createCatalog(bundle);
 const { type } = catalog.find({ apiVersion: 'apps/v1', kind: 'Deployment' })!;
 const CASE = 'test/cases/fixtures/hand-added-env-survives';
 
@@ -25,6 +30,31 @@ test('stripping never changes what is stored, and leaves nothing more to strip',
     }),
     { seed: 3, numRuns: 25 },
   );
+});
+
+test('predicting the defaults strips the same fields as a write for each field', () => {
+  const sources = thirdParty('corpus/apps') || 'test/agreement/fixtures';
+  const objects = readdirSync(sources)
+    .filter((file) => file.endsWith('.yaml'))
+    .flatMap((file) => parseManifests(readFileSync(`${sources}/${file}`, 'utf8'), file))
+    .map(({ object }) => object)
+    .filter((object) => JSON.stringify(object).length < 60_000);
+  const known = createCatalog(bundle, objects);
+  let stripped = 0;
+  const sample = [...groupBy(objects, ({ kind }) => kind).values()].flatMap((ofKind) =>
+    ofKind.filter((_, index) => index % Math.ceil(ofKind.length / 25) === 0),
+  );
+  for (const written of sample) {
+    const { object: filled, errors } = normalize(written, known);
+    const resource = known.find(written);
+    if (errors.length || !resource) continue;
+    for (const object of [written, filled]) {
+      const result = stripDefaults(object, resource.type, known);
+      expect.soft(result).toEqual(stripByTrial(object, resource.type, known));
+      if (result !== object) stripped++;
+    }
+  }
+  expect(stripped).toBeGreaterThan(20);
 });
 
 test('a manifest with its defaults is what the real server stored, and the way back gives the manifest', async () => {

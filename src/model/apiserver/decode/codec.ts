@@ -1,6 +1,7 @@
 import { withoutEntries } from '../../fields/entries.ts';
 import { type JsonMap, at, withAt } from '../../object/value.ts';
 import type { Resource } from '../../schema/resource.ts';
+import type { Type } from '../../schema/type.ts';
 import { defaultersOf } from '../defaults/index.ts';
 import { rulesFor } from '../kinds/index.ts';
 import { coerce, withSchemaDefaults } from './custom-resource.ts';
@@ -39,4 +40,22 @@ export function decodeMerged(object: JsonMap, resource: Resource): Decoded {
 /** What the server compares a new object with: Go's zero value of its kind. */
 export function emptyObject({ apiVersion, kind, type, origin }: Resource): JsonMap {
   return origin === 'built-in' ? roundTrip({ apiVersion, kind }, type).object : { apiVersion, kind };
+}
+
+const unset = new WeakMap<Resource, Map<Type, JsonMap>>();
+
+/** What decoding makes of each field of a struct that was left out, before the struct's own defaulter runs. */
+export function unsetFields(type: Type, resource: Resource): JsonMap {
+  const known = unset.get(resource) ?? new Map<Type, JsonMap>();
+  let fields = known.get(type);
+  if (!fields) {
+    const defaulters = new Map(defaultersOf(resource.gates));
+    defaulters.delete(type.name ?? '');
+    fields =
+      resource.origin === 'built-in'
+        ? roundTrip({}, type, { defaulters }).object
+        : (withSchemaDefaults({}, type) as JsonMap);
+    unset.set(resource, known.set(type, fields));
+  }
+  return fields;
 }

@@ -20,9 +20,21 @@ export function fillZero(struct: JsonMap, defaults: JsonMap): JsonMap {
   return unset.length ? { ...struct, ...Object.fromEntries(unset) } : struct;
 }
 
+const shallow = new WeakSet<Defaulter>();
+
+/** Marks a defaulter that sets no field of a nested struct, so that stripping defaults need not run it for those. */
+export function ownFieldsOnly(defaulter: Defaulter): Defaulter {
+  shallow.add(defaulter);
+  return defaulter;
+}
+
+export function fillsNestedFields(defaulter: Defaulter): boolean {
+  return !shallow.has(defaulter);
+}
+
 /** A defaulter that does not depend on the struct's other fields. */
 export function always(defaults: JsonMap): Defaulter {
-  return (struct) => fill(struct, defaults);
+  return ownFieldsOnly((struct) => fill(struct, defaults));
 }
 
 /** A struct with defaults filled into the map under one of its keys, which is made if it is missing. */

@@ -1,6 +1,6 @@
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
-import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
+import { type GroupDefaults, always, fill, fillUnder, ownFieldsOnly } from './fill.ts';
 import { withPodRequests } from './pod-resources.ts';
 import { rounding } from './resources.ts';
 
@@ -78,14 +78,14 @@ const fileMode = always({ defaultMode: 0o644 });
 
 export const podDefaults = (gates: Gates): GroupDefaults => ({
   Pod: (sent) => pod(sent, gates),
-  PodSpec: podSpec,
+  PodSpec: ownFieldsOnly(podSpec),
   PodStatus: (status) => {
     const addresses = listAt(status, 'podIPs');
     const ip = status['podIP'] ?? at(addresses[0], 'ip');
     return ip ? { ...status, podIP: ip, podIPs: ip === at(addresses[0], 'ip') ? addresses : [{ ip }] } : status;
   },
   ContainerStatus: rounding('allocatedResources'),
-  Container: container,
+  Container: ownFieldsOnly(container),
   EphemeralContainer: container,
   ResourceRequirements: rounding('limits', 'requests'),
   Probe: always({ timeoutSeconds: 1, periodSeconds: 10, successThreshold: 1, failureThreshold: 3 }),

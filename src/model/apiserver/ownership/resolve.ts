@@ -15,6 +15,7 @@ import { valueAt } from '../../fields/path.ts';
 import { fitToSchema } from '../../merge/claims.ts';
 import { type Comparison, compare } from '../../merge/compare.ts';
 import { type Problem, nonconformities } from '../../merge/conform.ts';
+import { groupBy } from '../../object/group-by.ts';
 import { SERVER_SET } from '../../object/metadata.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Context } from '../context.ts';
@@ -40,10 +41,12 @@ export function resetFields({ resource, subresource }: Context): FieldSet {
 
 /** The entries in API versions that the server still has, fitted to the current schema. */
 export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
-  return entries.flatMap((entry, index) => {
+  const byManager = groupBy(entries, ({ manager }) => manager);
+  return entries.flatMap((entry) => {
     // If one owner has two entries, the server reads only the later one.
     const resource =
-      entries.findLastIndex((one) => sameOwner(one, entry)) === index && resourceIn(entry.apiVersion, context);
+      byManager.get(entry.manager)?.findLast((one) => sameOwner(one, entry)) === entry &&
+      resourceIn(entry.apiVersion, context);
     return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
   });
 }
@@ -118,7 +121,7 @@ export function resolveOwnership(
 
   const conflicts = others.flatMap((entry) => {
     const view = viewIn(entry.apiVersion);
-    return members(intersection(view.written, entry.fields))
+    return members(intersection(entry.fields, view.written))
       .map(pathOf)
       .map((path) => ({
         path,

@@ -1,9 +1,18 @@
-import { type Entry, type Owner, entriesOf, sameOwner, withEntries, withoutEntries } from '../../fields/entries.ts';
-import { type FieldSet, NONE, difference, isNone, outside, union } from '../../fields/field-set.ts';
+import {
+  type Entry,
+  type Owner,
+  entriesOf,
+  fieldsOf,
+  sameOwner,
+  withEntries,
+  withoutEntries,
+} from '../../fields/entries.ts';
+import { type FieldSet, NONE, difference, isNone, outside } from '../../fields/field-set.ts';
 import { claimsOf } from '../../merge/claims.ts';
 import { type Problem, nonconformities } from '../../merge/conform.ts';
 import { merge } from '../../merge/merge.ts';
 import { finishPruning, prunesNothing, restoreClaims, withoutClaims } from '../../merge/prune.ts';
+import { groupBy } from '../../object/group-by.ts';
 import { type Json, type JsonMap, at, equal, isList, isMap } from '../../object/value.ts';
 import type { Resource } from '../../schema/resource.ts';
 import { type Context, refuse } from '../context.ts';
@@ -106,9 +115,8 @@ function prune(
   const oneVersion = [former, ...otherEntries].every((entry) => entry.apiVersion === claim.apiVersion);
   if (oneVersion && prunesNothing(former.fields, claim.fields)) return merged;
   const claimed = new Map<string, FieldSet>([[former.apiVersion, NONE]]);
-  for (const { apiVersion, fields } of [claim, ...otherEntries]) {
-    claimed.set(apiVersion, union(claimed.get(apiVersion) ?? NONE, fields));
-  }
+  for (const [apiVersion, entries] of groupBy([claim, ...otherEntries], (entry) => entry.apiVersion))
+    claimed.set(apiVersion, fieldsOf(entries));
   const inVersion = (apiVersion: string): Resource => resourceIn(apiVersion, context) ?? context.resource;
   const to = (value: Json, resource: Resource): JsonMap => convert(isMap(value) ? value : {}, resource);
 

@@ -1,27 +1,28 @@
 // Who owns each field of an object, and where those without an owner come from.
 import type { Holder } from '../../../appliers/managers/roles.ts';
-import { normalize } from '../../../model/apiserver/normalize.ts';
+import { normalizeValid } from '../../../model/apiserver/normalize.ts';
 import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
+import { withValuesAt } from '../../../model/fields/edit.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
 import {
   type FieldSet,
   type Keys,
-  NONE,
   has,
   isNone,
   outside,
   setOf,
   subset,
   union,
+  unionOf,
 } from '../../../model/fields/field-set.ts';
-import { keysOf, pathOf } from '../../../model/fields/fields-v1.ts';
-import { valueAt } from '../../../model/fields/path.ts';
-import { covers, parsePattern } from '../../../model/fields/pattern.ts';
+import { keysOf } from '../../../model/fields/fields-v1.ts';
+import { type Path, valueAt } from '../../../model/fields/path.ts';
+import { type Pattern, covers, parsePattern } from '../../../model/fields/pattern.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { groupKind } from '../../../model/object/identity.ts';
-import { at, equal } from '../../../model/object/value.ts';
+import { type JsonMap, at, equal } from '../../../model/object/value.ts';
 import { stripDefaults } from '../../defaults/strip-defaults.ts';
-import { type Piece, isKeyField, manifestOf, piecesOf, withoutFields } from './places.ts';
+import { type Piece, isKeyField, manifestOf, piecesOf } from './places.ts';
 import type { Subject } from './subject.ts';
 
 /**
@@ -40,7 +41,7 @@ export interface Traced extends Piece {
 }
 
 const JOB_LABELS = ['controller-uid', 'job-name'].flatMap((name) => [name, `batch.kubernetes.io/${name}`]);
-const ASSIGNED = new Map<string, readonly string[]>(
+const ASSIGNED = new Map<string, readonly Pattern[]>(
   Object.entries({
     '*': ['.status', '.metadata.deletionTimestamp', '.metadata.deletionGracePeriodSeconds'],
     Service: [
@@ -60,16 +61,15 @@ const ASSIGNED = new Map<string, readonly string[]>(
       '.spec.selector',
       ...JOB_LABELS.flatMap((name) => [`.metadata.labels["${name}"]`, `.spec.template.metadata.labels["${name}"]`]),
     ],
-  }),
+  }).map(([kind, fields]) => [kind, fields.map(parsePattern)]),
 );
 
 /** Returns a test for the fields whose values the server assigns, such as a cluster IP. */
-export function assignedIn({ identity, object }: Subject): (keys: Keys) => boolean {
+export function assignedIn({ identity, object }: Subject): (path: Path) => boolean {
   const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
-  const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []).map(parsePattern);
+  const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []);
   const headless = at(object, 'spec', 'clusterIP') === 'None';
-  return (keys) =>
-    !(headless && keys.at(-1) === 'f:clusterIP') && patterns.some((pattern) => covers(pattern, pathOf(keys)));
+  return (path) => !(headless && path.at(-1) === 'clusterIP') && patterns.some((pattern) => covers(pattern, path));
 }
 
 const RENAMED = ['targetCPUUtilizationPercentage', 'metrics'].map((name) => keysOf(['spec', name]));
@@ -93,25 +93,87 @@ export function storedFields({ fields, apiVersion }: Holder, { identity }: Subje
 
 /** The leaf fields of an object, each with its owners. */
 export function trace(subject: Subject): Traced[] {
-  const { object, type, holders, catalog } = subject;
-  const sets = holders.map((holder) => [holder, storedFields(holder, subject)] as const);
+  return traceWith(subject, defaultsIn);
+}
+
+/** The same for a caller that need not tell defaults from other fields, which takes two writes. */
+export function traceOwners(subject: Subject): Traced[] {
+  return traceWith(subject, () => () => false);
+}
+
+function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] {
+  const claims = subject.holders.map((holder) => ({ holder, fields: storedFields(holder, subject) }));
+  const ownersAt = ownersIn(claims);
   const isAssigned = assignedIn(subject);
-  const pieces = piecesOf(withoutEntries(object), type).filter(({ whole }) => whole);
-  const given = setOf(pieces.map(({ keys }) => keys).filter((keys) => has(NEVER_OWNED, keys) || isAssigned(keys)));
-  // A field is a default if removing it changes nothing, or if creating the object from its owned fields brings it
-  // back.
-  const stated = claimsOf(stripDefaults(withoutFields(withoutEntries(object), given, type), type, catalog), type);
-  const owned = sets.map(([, set]) => set).reduce(union, NONE);
-  const rebuilt = normalize(manifestOf(object, outside(owned, given), type), catalog).object;
-  return pieces.map((piece) => {
-    const { keys, value } = piece;
-    const holds = (set: FieldSet): boolean => !isNone(subset(set, keys));
-    const owners = sets.filter(([, set]) => holds(set)).map(([holder]) => holder);
-    const isImplied = !owners.length && equal(valueAt(rebuilt, pathOf(keys)), value);
-    const isDefault = !holds(given) && (!holds(stated) || isImplied);
-    const origin = owners.length ? 'owned' : holds(given) ? 'server' : isDefault ? 'default' : 'unowned';
-    return { ...piece, owners, origin, isDefault };
-  });
+  const pieces = piecesOf(withoutEntries(subject.object), subject.type);
+  const given = new Set(
+    pieces.filter(({ keys, path, whole }) => (whole && has(NEVER_OWNED, keys)) || isAssigned(path)),
+  );
+  const hasDefault = findDefaults(subject, [...given], claims);
+  return pieces
+    .filter(({ whole }) => whole)
+    .map((piece) => {
+      const owners = ownersAt(piece.keys);
+      const isGiven = given.has(piece);
+      const isDefault = !isGiven && hasDefault(piece, owners.length > 0);
+      const origin: Origin = owners.length ? 'owned' : isGiven ? 'server' : isDefault ? 'default' : 'unowned';
+      const { keys, path, field, location, pointer, value, type, whole } = piece;
+      // Spreading each piece would take a tenth of a blame.
+      return { keys, path, field, location, pointer, value, type, whole, owners, origin, isDefault };
+    });
+}
+
+/**
+ * Returns a test for defaults. A field is one if removing it changes nothing, or if it has no owner and creating the object
+ * from its owned fields brings it back. `given` are the pieces that the server assigns.
+ */
+function defaultsIn(
+  { object, type, catalog }: Subject,
+  given: readonly Piece[],
+  claims: readonly Claim[],
+): (piece: Piece, isOwned: boolean) => boolean {
+  const removals = given.flatMap(({ field, location }) =>
+    IDENTITY.has(field) ? [] : { path: location, value: undefined },
+  );
+  const sent = withValuesAt(withoutEntries(object), removals) as JsonMap;
+  const stated = claimsOf(stripDefaults(sent, type, catalog, normalizeValid(sent, catalog)), type);
+  let rebuilt: JsonMap | undefined;
+  const rebuild = (): JsonMap => {
+    const roots = setOf(given.filter(({ whole }) => whole).map(({ keys }) => keys));
+    const owned = outside(unionOf(claims.map(({ fields }) => fields)), roots);
+    return normalizeValid(manifestOf(object, owned, type), catalog).object;
+  };
+  return ({ keys, path, value }, isOwned) =>
+    isNone(subset(stated, keys)) || (!isOwned && equal(valueAt((rebuilt ??= rebuild()), path), value));
+}
+
+const IDENTITY = new Set(['.apiVersion', '.kind', '.metadata', '.metadata.name', '.metadata.namespace']);
+
+/** What a manager owns at and below some path. */
+interface Claim {
+  readonly holder: Holder;
+  readonly fields: FieldSet;
+}
+
+/** Returns a lookup of who owns anything at or below a path. Its cost does not depend on the number of other managers. */
+function ownersIn(all: readonly Claim[]): (keys: Keys) => Holder[] {
+  const indexes = new Map<readonly Claim[], Map<string, Claim[]>>();
+  const byKey = (claims: readonly Claim[]): Map<string, Claim[]> => {
+    const index = new Map<string, Claim[]>();
+    for (const { holder, fields } of claims)
+      for (const [key, below] of fields.children)
+        if (!index.get(key)?.push({ holder, fields: below })) index.set(key, [{ holder, fields: below }]);
+    indexes.set(claims, index);
+    return index;
+  };
+  return (keys) => {
+    let claims = all;
+    let depth = 0;
+    for (; depth < keys.length && claims.length > 1; depth++)
+      claims = (indexes.get(claims) ?? byKey(claims)).get(keys[depth] as string) ?? [];
+    const rest = keys.slice(depth);
+    return claims.filter(({ fields }) => !isNone(subset(fields, rest))).map(({ holder }) => holder);
+  };
 }
 
 /** The paths of the fields that pass a test. For the key field of a list item, it is the path of the item. */

@@ -12,11 +12,11 @@ import {
   subset,
 } from '../../../model/fields/field-set.ts';
 import { pathOf, stepOf } from '../../../model/fields/fields-v1.ts';
-import { type Path, formatPath } from '../../../model/fields/path.ts';
+import { type Path, formatPath, formatStep } from '../../../model/fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../../../model/fields/pattern.ts';
-import { pointerOf } from '../../../model/fields/pointer.ts';
+import { pointerOf, pointerStep } from '../../../model/fields/pointer.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
-import { fromParts, groupParts, isGranular, partsOf } from '../../../model/merge/parts.ts';
+import { type Part, fromParts, groupParts, isGranular, partsOf } from '../../../model/merge/parts.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapAt } from '../../../model/object/value.ts';
 import type { Type } from '../../../model/schema/type.ts';
@@ -28,10 +28,12 @@ export interface Place {
 }
 
 /** A field or list item that can have an owner of its own. */
-export interface Piece {
+export interface Piece extends Place {
   readonly keys: Keys;
   /** The same path with list items by index. */
   readonly location: readonly (string | number)[];
+  /** `location` as a JSON pointer. */
+  readonly pointer: string;
   readonly value: Json;
   readonly type: Type;
   /** Whether nothing in it can have an owner of its own. */
@@ -44,15 +46,32 @@ export function placeOf(keys: Keys): Place {
 }
 
 /** Every piece of a value, parents first. */
-export function piecesOf(value: Json, type: Type, keys: Keys = [], location: Piece['location'] = []): Piece[] {
-  const parts = partsOf(value, type);
-  const groups = groupParts(parts);
-  return parts.flatMap((part, index) => {
-    const here = { keys: [...keys, part.key], location: [...location, isList(value) ? index : part.key.slice(2)] };
-    // The server treats items that share a key as one leaf.
-    const below = groups.get(part.key)?.[1] ? [] : piecesOf(part.value, part.type, here.keys, here.location);
-    return [{ ...here, value: part.value, type: part.type, whole: !below.length }, ...below];
-  });
+export function piecesOf(root: Json, rootType: Type): Piece[] {
+  const pieces: Piece[] = [];
+  const visit = (above: Omit<Piece, 'type' | 'whole'>, parts: readonly Part[]): void => {
+    const items = isList(above.value) ? groupParts(parts) : undefined;
+    parts.forEach(({ key, value, type }, index) => {
+      // The server treats items that share a key as one leaf.
+      const below = items?.get(key)?.[1] ? [] : partsOf(value, type);
+      const step = stepOf(key);
+      const place = items ? index : (step as string);
+      // Each spelling of the path extends the parent's, which is much faster than spelling it from the root.
+      const piece: Piece = {
+        keys: [...above.keys, key],
+        path: [...above.path, step],
+        field: above.field + formatStep(step),
+        location: [...above.location, place],
+        pointer: above.pointer + pointerStep(place),
+        value,
+        type,
+        whole: !below.length,
+      };
+      pieces.push(piece);
+      if (below.length) visit(piece, below);
+    });
+  };
+  visit({ keys: [], path: [], field: '', location: [], pointer: '', value: root }, partsOf(root, rootType));
+  return pieces;
 }
 
 /** A piece that a pattern matches. `inside` means that the pattern matches only a part of an atomic value. */
@@ -61,13 +80,13 @@ export interface Named extends Piece {
 }
 
 export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[] {
-  const pieces = new Map(piecesOf(object, type).map((piece) => [pointerOf(piece.location), piece]));
+  const pieces = new Map(piecesOf(object, type).map((piece) => [piece.pointer, piece]));
   const named = expandPattern(pattern, object).flatMap(({ location }): Named[] => {
     const above = location.map((_, depth) => pieces.get(pointerOf(location.slice(0, depth + 1))));
     const piece = above.findLast((one) => one !== undefined);
     return piece ? [{ ...piece, inside: piece.location.length < location.length }] : [];
   });
-  return [...new Map(named.map((piece) => [pointerOf(piece.location), piece])).values()];
+  return [...new Map(named.map((piece) => [piece.pointer, piece])).values()];
 }
 
 /** The paths that patterns match, including those that are owned but not stored, such as an omitted `false`. */
@@ -127,16 +146,18 @@ function pick(value: Json, set: FieldSet, type: Type, key?: string): Json {
   if (!isGranular(value, type)) return value;
   const names = keyFieldsOf(key);
   const parts = partsOf(value, type);
-  const groups = groupParts(parts);
-  const kept = parts.flatMap((part) => {
-    const below = subset(set, [part.key]);
+  const items = isList(value) ? groupParts(parts) : undefined;
+  const kept: Pick<Part, 'key' | 'value'>[] = [];
+  for (const part of parts) {
+    const below = set.children.get(part.key);
     const isName = names.includes(part.key) && !equal(part.value, type.map?.fields.get(part.key.slice(2))?.default);
-    if (isNone(below)) return isName ? [part] : [];
-    if (groups.get(part.key)?.[1]) return [part];
-    const picked = pick(part.value, below, part.type, part.key);
-    const emptied = isList(picked) && !picked.length && isGranular(picked, part.type);
-    return emptied ? [] : [{ key: part.key, value: picked }];
-  });
+    if (below ? items?.get(part.key)?.[1] : isName) kept.push(part);
+    else if (below) {
+      const picked = pick(part.value, below, part.type, part.key);
+      const emptied = isList(picked) && !picked.length && isGranular(picked, part.type);
+      if (!emptied) kept.push({ key: part.key, value: picked });
+    }
+  }
   return fromParts(kept, value);
 }
 
