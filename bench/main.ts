@@ -1,24 +1,30 @@
-// npm run bench [-- NAME...]: times whole runs of the built programs. docs/performance.md has the figures.
+// npm run bench [-- NAME[:CASE]...]: times whole runs of the built programs. CASE picks the cases of a growth benchmark
+// whose names start with it. docs/performance.md has the figures.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
 import { benchDrift } from './drift.ts';
-import { benchGrowth } from './growth.ts';
+import { benchApps, benchDefaultedFields, benchGrowth, benchListItems, benchManagers } from './growth.ts';
 import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
 import { benchLimits } from './limits.ts';
-import { benchDiff, benchRules, benchStartUp, benchStream } from './offline.ts';
+import { benchDiff, benchOwnership, benchRules, benchStartUp, benchStream } from './offline.ts';
 import { benchPlanLive, benchValidate } from './plan-live.ts';
 import { benchRender, benchReview } from './repository.ts';
 import { WORKLOAD_NAME, writeWorkload } from './workload.ts';
 
-const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
+const BENCHMARKS: Readonly<Record<string, (scratch: string, only: string) => unknown>> = {
   diff: benchDiff,
+  ownership: benchOwnership,
   'start-up': benchStartUp,
   rules: benchRules,
   stream: benchStream,
   growth: benchGrowth,
+  'growth-apps': benchApps,
+  'growth-defaults': benchDefaultedFields,
+  'growth-items': benchListItems,
+  'growth-managers': benchManagers,
   limits: benchLimits,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   drift: (scratch) => benchDrift(writeWorkload(scratch, 1000)),
@@ -30,8 +36,8 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string) => unknown>> = {
   review: benchReview,
 };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
-const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+const chosen = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)).map((one) => one.split(':'));
+const unknown = chosen.map(([name = '']) => name).find((name) => !Object.hasOwn(BENCHMARKS, name));
 if (unknown) {
   console.error(`There is no benchmark named ${unknown}. Choose from: ${Object.keys(BENCHMARKS).join(', ')}.`);
   process.exit(2);
@@ -42,7 +48,7 @@ console.log(
 );
 const scratch = mkdtempSync(join(tmpdir(), 'fieldwise-bench-'));
 try {
-  for (const name of names) await BENCHMARKS[name]?.(scratch);
+  for (const [name = '', only = ''] of chosen) await BENCHMARKS[name]?.(scratch, only);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

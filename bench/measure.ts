@@ -29,12 +29,21 @@ export function built(program: string, ...args: readonly string[]): string[] {
   return [process.execPath, fileURLToPath(new URL(`../dist/${program}.js`, import.meta.url)), ...args];
 }
 
+/** What the built `fieldwise` prints, with no cluster. */
+export function outputOf(...args: readonly string[]): string {
+  const [program = '', ...words] = built('cli', ...args);
+  const env = { ...process.env, KUBECONFIG: '/nonexistent/kubeconfig', KUBERNETES_SERVICE_HOST: '' };
+  return spawnSync(program, words, { env, encoding: 'utf8', maxBuffer: 2 ** 30 }).stdout;
+}
+
 /** Runs the commands in turn, round after round, so that a machine's changing speed falls on all of them alike. */
-export function sideBySide(commands: readonly Command[], rounds = 5): Figures[] {
+export function sideBySide(commands: readonly Command[], rounds = 5, warmUps = 1): Figures[] {
   const dir = mkdtempSync(join(tmpdir(), 'fieldwise-bench-'));
   try {
-    // The first round only warms the caches.
-    const runs = Array.from({ length: rounds + 1 }, () => commands.map((command) => once(command, dir))).slice(1);
+    // The first rounds only warm the caches.
+    const runs = Array.from({ length: rounds + warmUps }, () => commands.map((command) => once(command, dir))).slice(
+      warmUps,
+    );
     return commands.map(({ name }, index) => {
       const median = (key: Exclude<keyof Figures, 'name'>): number =>
         runs.map((round) => round[index]?.[key] ?? NaN).sort((a, b) => a - b)[rounds >> 1] ?? NaN;

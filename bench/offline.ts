@@ -1,38 +1,52 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { formatYaml } from '../src/model/yaml/write.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 import { writeRulesWorkload } from './rules-workload.ts';
-import { writeAllChanged, writeWorkload } from './workload.ts';
+import { writeAllChanged, writeLive, writeWorkload } from './workload.ts';
 
-const LOAD_WITH_JS_YAML =
-  'for (const file of process.argv.slice(1)) require("js-yaml").loadAll(fs.readFileSync(file, "utf8"), { json: true })';
 const ours = (name: string, ...args: readonly string[]): Command => ({ name, words: built('cli', ...args) });
 
-/** `diff` beside diffyml, the fastest offline differ that we know, and beside only loading the files with js-yaml. */
+/** `diff` beside diffyml, the fastest offline differ that we know. */
 export function benchDiff(scratch: string): void {
-  const hasPeer = spawnSync('diffyml', ['--version']).status === 0;
-  if (!hasPeer) console.log('\ndiffyml is not on the PATH, so diff is not compared with it.');
-  const compare = (title: string, rounds: number, files: readonly string[]): void =>
-    printFigures(
-      title,
-      sideBySide(
-        [
-          ours('fieldwise diff', 'diff', ...files),
-          { name: 'js-yaml, loading alone', words: [process.execPath, '-e', LOAD_WITH_JS_YAML, ...files], exits: [0] },
-          ...(hasPeer ? [{ name: 'diffyml', words: ['diffyml', ...files] }] : []),
-        ],
-        rounds,
-      ),
-    );
+  const peer = process.env['FIELDWISE_DIFFYML'] ?? 'diffyml';
+  const hasPeer = spawnSync(peer, ['--version']).status === 0;
+  if (!hasPeer) console.log('\nTo compare diff with diffyml, put that on the PATH, or name it in FIELDWISE_DIFFYML.');
+  const compare = (title: string, rounds: number, files: readonly string[]): void => {
+    const peers = hasPeer ? [{ name: 'diffyml', words: [peer, ...files] }] : [];
+    printFigures(title, sideBySide([ours('fieldwise diff', 'diff', ...files), ...peers], rounds));
+  };
   for (const [objects, allDiffer] of [[1000], [10_000], [10_000, true]] as const) {
     const dir = writeWorkload(scratch, objects);
     const left = join(dir, 'left.yaml');
     const sides = [left, allDiffer ? writeAllChanged(left) : join(dir, 'right.yaml')];
     const title = `diff of ${objects} objects${allDiffer ? ' that all differ' : ''}`;
     // A short run varies more.
-    const rounds = objects > 1000 ? 5 : 21;
+    const rounds = objects > 1000 ? 3 : 11;
     compare(title, rounds, sides);
+  }
+}
+
+/** The commands that tell defaults from other fields, beside a plain `extract` of the same live objects. */
+export function benchOwnership(scratch: string): void {
+  const json = writeLive(join(writeWorkload(scratch, 1000), 'left.yaml'));
+  const yaml = join(scratch, 'live.yaml');
+  writeFileSync(yaml, formatYaml({ apiVersion: 'v1', kind: 'List', items: JSON.parse(readFileSync(json, 'utf8')) }));
+  const commands = ['extract', 'blame', 'extract --clean', 'defaults --strip', 'why .spec.replicas'];
+  for (const [format, file] of Object.entries({ YAML: yaml, JSON: json })) {
+    const figures = sideBySide(
+      commands.map((command) => ({ ...ours(command, ...command.split(' '), '-f', file), exits: [0] })),
+      3,
+      0,
+    );
+    console.log(`\n1000 live objects in ${format}`);
+    for (const { name, seconds } of figures) {
+      const ratio = seconds / (figures[0]?.seconds ?? NaN);
+      console.log(
+        `  ${name.padEnd(34)}${seconds.toFixed(3).padStart(8)} s   ${ratio.toFixed(1)} times a plain extract`,
+      );
+    }
   }
 }
 

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import { startControlPlane } from '../test/support/control-plane.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 
-/** `plan` with each engine beside `kubectl diff`, on a control plane that holds the folder's left.yaml. */
+/** `plan` with each engine beside `kubectl diff`, on a control plane with admission that holds the folder's left.yaml. */
 export async function benchPlanLive(workload: string): Promise<void> {
   const [left, right] = [join(workload, 'left.yaml'), join(workload, 'right.yaml')];
-  const cluster = await startControlPlane();
+  const cluster = await startControlPlane({ bare: false });
   try {
     const applied = await cluster.kubectl(['apply', '--server-side', '-f', left]);
     if (applied.code !== 0) throw new Error(`cannot apply the workload: ${applied.stderr.slice(0, 500)}`);
@@ -13,7 +13,8 @@ export async function benchPlanLive(workload: string): Promise<void> {
     const plan = (engine: string): Command => ({
       name: `plan --engine ${engine}`,
       words: built('cli', 'plan', '-f', right, '--engine', engine),
-      exits: [1],
+      // Admission refuses the pods of some workloads, since their ServiceAccounts have other names here.
+      exits: [1, 3],
       env,
     });
     const kubectl = {
@@ -22,7 +23,7 @@ export async function benchPlanLive(workload: string): Promise<void> {
       exits: [1],
       env,
     };
-    const figures = sideBySide([plan('local'), plan('server'), kubectl], 5);
+    const figures = sideBySide([plan('local'), plan('server'), kubectl], 3);
     printFigures('plan against a cluster', figures);
     for (const { name, seconds } of figures.slice(0, 2))
       console.log(`  ${name} is ${((figures[2]?.seconds ?? NaN) / seconds).toFixed(1)} times as fast as kubectl`);

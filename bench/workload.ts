@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from 
 import { join } from 'node:path';
 import { OWN_MANIFESTS } from '../test/agreement/session.ts';
 import { thirdParty } from '../test/support/third-party.ts';
+import { outputOf } from './measure.ts';
 
 const PUBLIC = thirdParty('corpus/apps');
 export const WORKLOAD_NAME = PUBLIC ? 'manifests of public applications' : "the project's own manifests";
@@ -29,6 +30,18 @@ export function writeWorkload(parent: string, objects: number): string {
     left.map((text, index) => `---\n${index % 20 ? text : edited(text)}`).join(''),
   );
   return dir;
+}
+
+/** Saves the objects of a file as JSON, as a server would hold them after an apply, and gives that file. */
+export function writeLive(manifests: string): string {
+  const live = `${manifests}.live.json`;
+  if (existsSync(live)) return live;
+  writeFileSync(live, '');
+  const created: { objects: { result?: object }[] } = JSON.parse(
+    outputOf('plan', '-f', manifests, '--live', live, '--show-secrets', '-o', 'json'),
+  );
+  writeFileSync(live, JSON.stringify(created.objects.flatMap(({ result }) => result ?? [])));
+  return live;
 }
 
 function documentsIn(folder: string): string[] {
