@@ -153,6 +153,30 @@ items:
     resourceVersion: "464"
     uid: 16399ff1-f0ec-4b92-ba92-8d62a7cd21ac
   type: Opaque
+- apiVersion: v1
+  kind: LimitRange
+  metadata:
+    creationTimestamp: "2026-12-29T18:40:44Z"
+    managedFields:
+    - apiVersion: v1
+      fieldsType: FieldsV1
+      fieldsV1:
+        f:spec:
+          f:limits: {}
+      manager: kubectl
+      operation: Apply
+      time: "2026-12-29T18:40:44Z"
+    name: limits
+    namespace: shop
+    resourceVersion: "199"
+    uid: 2f1f03c5-8d4a-4662-b3dd-250376616609
+  spec:
+    limits:
+    - default:
+        memory: 1Gi
+      defaultRequest:
+        memory: 1Gi
+      type: Container
 kind: List
 metadata:
   resourceVersion: ""

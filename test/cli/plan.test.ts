@@ -17,7 +17,7 @@ describe.concurrent('plan', () => {
   test('the README shows what it really prints', async () => {
     const readme = readFileSync('README.md', 'utf8');
     const diff = ['diff', 'examples/diff/before.yaml', 'examples/diff/after.yaml'];
-    for (const args of [EXAMPLE, diff])
+    for (const args of [EXAMPLE.with(2, 'examples/plan/cache.yaml'), EXAMPLE, diff])
       expect(readme).toContain(`$ fieldwise ${args.join(' ')}\n${(await fieldwise(args)).stdout}`);
   });
 
