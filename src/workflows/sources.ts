@@ -175,7 +175,7 @@ export async function refuseUnrendered(sources: readonly Source[], host: Pick<Ho
       const [what, command] =
         tool === 'chart' ? ['a Helm chart', 'helm template NAME'] : ['an overlay', 'kustomize build'];
       throw new FieldwiseError('NOT_RENDERED', `${file} makes its folder ${what}, which is not rendered here`, {
-        hint: `diff and plan render a folder that is named itself. Elsewhere, give its output: <(${command} FOLDER)`,
+        hint: `Most commands render a folder that is named itself. Elsewhere, give its output: <(${command} FOLDER)`,
       });
     }
   }

@@ -29,7 +29,7 @@ export async function runConfigGenerate(
   host: FullHost,
 ): Promise<OutputFile[]> {
   const folder = await openFolder(sources, toolsOf(options), options, host);
-  const manifests = await loadManifests(sources, 'literal', host, { required: true });
+  const manifests = await loadManifests(sources, 'desired', host, { required: true });
   const files = await generateFiles(manifests, options, host, 'fail');
   if (!files.length) {
     throw new FieldwiseError('NO_WORKLOAD', NO_WORKLOAD, {

@@ -22,7 +22,7 @@ export async function runDefaults(
   host: FullHost,
 ): Promise<Result<JsonMap[]>> {
   const folder = await openFolder(sources, options.crds ?? [], options, host);
-  const manifests = await loadForEditing(sources, folder, host);
+  const manifests = await loadForEditing(sources, folder, host, folder ? undefined : options);
   if (folder && !manifests.some(({ object }) => identityOf(object).kind))
     throw folder.refusal('nothing in the input has a kind', 'Check the command that was to print the manifests.');
   const results = await defaultsByEngine(manifests, options, host);

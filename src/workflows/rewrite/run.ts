@@ -5,6 +5,7 @@ import { inputCaveats } from '../../model/object/input-caveats.ts';
 import { type Result, EXIT } from '../exit.ts';
 import type { FullHost, Host, OutputFolder } from '../host.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
+import type { SourceOptions } from '../repository/app.ts';
 import { parseRules } from '../rules/load.ts';
 import { parseTemplate } from '../../model/template/parse.ts';
 import { type Source, isPath, loadEach, loadManifests, noObjects, objectsOf, streamManifests } from '../sources.ts';
@@ -66,13 +67,17 @@ export async function openFolder(
   return files.openFolder(outputDir, { inputs: sources.filter(isPath), keep: keep.filter(isPath), overwrite });
 }
 
-/** The input of a job whose output is manifests. It has no report for the input's caveats, so they are warnings. */
+/**
+ * The input of a job whose output is manifests. It has no report for the input's caveats, so they are warnings. With
+ * `render`, overlays, charts and `REF:PATH` are rendered.
+ */
 export async function loadForEditing(
   sources: readonly Source[],
   folder: OutputFolder | undefined,
   host: Host,
+  render?: SourceOptions,
 ): Promise<Manifest[]> {
-  const manifests = await loadManifests(sources, 'literal', host, { required: true });
+  const manifests = await loadManifests(sources, render ? 'desired' : 'literal', host, { required: true, render });
   for (const { message } of inputCaveats(manifests)) host.warn(message);
   return folder ? folder.inputsAmong(manifests) : manifests;
 }
