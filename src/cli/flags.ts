@@ -75,6 +75,11 @@ export function managerName(name: string): string {
 }
 
 export function addFilterFlags(command: Command): Command {
+  return addHidingFlags(command).option('--strict', 'exit 1 if a rule is stale');
+}
+
+/** For a command that sees too few objects to call a rule stale. */
+export function addHidingFlags(command: Command): Command {
   return command
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
     .addOption(
@@ -82,8 +87,7 @@ export function addFilterFlags(command: Command): Command {
         '--ignore <field>',
         'hide the changes at or below a field; * is any key or item, ** any depth (repeatable)',
       ),
-    )
-    .option('--strict', 'exit 1 if a rule is stale');
+    );
 }
 
 /** The flags that say which cluster a command is about, real or saved. */

@@ -47,6 +47,8 @@ export type ReviewReport = Redacted<Review>;
 /** Each option is the command line flag of the same name. */
 export interface ReviewOptions extends LiveOptions, RepositoryOptions, RevisionOptions, AdmissionOptions {
   readonly app?: readonly string[];
+  readonly rules?: Input;
+  readonly ignore?: readonly string[];
   /** Saved objects, a snapshot, or a cluster. Without it, a model cluster holds the base. */
   readonly live?: Input | Cluster;
 }
@@ -54,7 +56,7 @@ export interface ReviewOptions extends LiveOptions, RepositoryOptions, RevisionO
 /** What a change does to each app of the repository that holds the paths, or the current folder. */
 export async function review(
   paths: readonly string[] = [],
-  { live, crds, ...options }: ReviewOptions = {},
+  { live, crds, rules, ...options }: ReviewOptions = {},
 ): Promise<ReviewReport> {
   const asksCluster = isCluster(live);
   const host = {
@@ -62,7 +64,13 @@ export async function review(
     ...(asksCluster && { cluster: { connect: async () => live[CONNECTION] } }),
   };
   const saved = asksCluster || live === undefined ? undefined : sourcesOf(live, 'live');
-  return (await runReview(paths, { ...options, asksCluster, live: saved, crds: sourcesOf(crds, 'crds') }, host)).report;
+  return (
+    await runReview(
+      paths,
+      { ...options, asksCluster, live: saved, crds: sourcesOf(crds, 'crds'), rules: sourcesOf(rules, 'rules') },
+      host,
+    )
+  ).report;
 }
 
 /** How the live objects differ from a Helm release's stored manifest, or from the apps at a repository's paths. */

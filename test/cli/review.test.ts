@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { render, review } from '../../src/library/node.ts';
 import { ROOT, fieldwise, folder, run, runBuilt } from '../support/cli.ts';
@@ -316,6 +317,210 @@ describe('between apps', () => {
   });
 });
 
+describe('a change that no render reads', () => {
+  const edit = { 'b/all.yaml': map('b', { new: '1' }) };
+  const overlay = { 'env/prod/kustomization.yaml': { resources: ['../../b/all.yaml'] }, 'b/all.yaml': map('b') };
+  const unknowns = async (base, change = edit) =>
+    (await reviewed({ ...overlay, 'c/all.yaml': map('c'), ...base }, change)).report.apps
+      .filter(({ reached }) => reached)
+      .map(({ name, status }) => `${name} ${status}`);
+  const hidden = {
+    'an app that fails defines its app': [
+      {
+        ...root(kustomization('a', 'a')),
+        'a/kustomization.yaml': { resources: ['b.yaml', 'https://example.invalid/a.yaml'] },
+        'a/b.yaml': kustomization('b', 'env/prod'),
+      },
+      'a',
+    ],
+    'an unknown variable is in the path': [root(kustomization('a', './env/${ENV}')), 'a'],
+    'a ResourceSet generates its app': [
+      root(
+        object('fluxcd.controlplane.io/v1', 'ResourceSet', 'set', {
+          spec: { resources: [kustomization('b', './env/<< inputs.env >>')] },
+        }),
+      ),
+      'root',
+    ],
+    'the clusters of an ApplicationSet are not known': [
+      {
+        'cluster/set.yaml': object('argoproj.io/v1alpha1', 'ApplicationSet', 'set', {
+          spec: {
+            generators: [{ clusters: { selector: { matchLabels: { a: 'b' } } } }],
+            template: { metadata: { name: '{{name}}' }, spec: application('env/{{name}}').spec },
+          },
+        }),
+      },
+      'set',
+    ],
+  };
+
+  test.each(Object.entries<any>(hidden))('is unknown if %s', async (_name, [base, name]) => {
+    expect(await unknowns(base)).toEqual([`${name} unknown`]);
+    expect(await unknowns(base, { 'c/all.yaml': map('c', { new: '1' }) } as any)).toEqual([]);
+  });
+
+  test('is named if its kustomization does not list it', async () => {
+    const base = { ...flux({ a: [map('a')] }), 'a/kustomization.yaml': { resources: ['all.yaml'] } };
+    const { report } = await reviewed(base, { 'a/new.yaml': map('new'), 'elsewhere/new.yaml': map('new') });
+    expect(report.caveats).toMatchObject([{ code: 'FILES_NOT_READ', message: expect.stringContaining('a/new.yaml:') }]);
+  });
+
+  test('reaches the apps that follow the branch of --base', async () => {
+    const source = { repoURL: 'https://git.example.com/shop', path: 'b', targetRevision: 'staging' };
+    const dir = changed({ 'a.yaml': application('b', {}, { source }), 'b/all.yaml': map('b') }, edit);
+    git(dir, 'branch', 'staging');
+    const reviewOf = (base) => review([dir], { offline: true, base });
+    expect((await reviewOf('staging')).summary.update).toBe(1);
+    expect(await reviewOf('main')).toMatchObject({ summary: { update: 0 }, caveats: [{ code: 'FILES_NOT_READ' }] });
+  });
+});
+
+const crdOf = (properties, versions = ['v1']) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: 'disks.example.com' },
+  spec: {
+    group: 'example.com',
+    scope: 'Namespaced',
+    names: { kind: 'Disk', plural: 'disks' },
+    versions: versions.map((name, index) => ({
+      name,
+      served: true,
+      storage: !index,
+      schema: { openAPIV3Schema: { type: 'object', properties } },
+    })),
+  },
+});
+const policy = (expression) => [
+  {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingAdmissionPolicy',
+    metadata: { name: 'p' },
+    spec: {
+      matchConstraints: {
+        resourceRules: [
+          { apiGroups: ['apps'], apiVersions: ['v1'], operations: ['CREATE', 'UPDATE'], resources: ['deployments'] },
+        ],
+      },
+      validations: [{ expression }],
+    },
+  },
+  {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingAdmissionPolicyBinding',
+    metadata: { name: 'p' },
+    spec: { policyName: 'p', validationActions: ['Deny'] },
+  },
+];
+const TRUSTED = "object.spec.template.spec.containers.all(c, c.image.startsWith('trusted/'))";
+
+describe('the impact on apps that no changed file reaches', () => {
+  const size = { size: { type: 'integer' } };
+  const disk = (rest, version = 'v1') => object(`example.com/${version}`, 'Disk', 'disk', rest);
+  const host = (hostNetwork) => deployment('web', { pod: { hostNetwork } });
+  const baseline = namespace({ 'pod-security.kubernetes.io/enforce': 'baseline' });
+  const limited = (memory) => deployment('web', { container: { resources: { limits: { memory } } } });
+  const range = object('v1', 'LimitRange', 'r', { spec: { limits: [{ type: 'Container', max: { memory: '1Gi' } }] } });
+
+  test.each([
+    ['loses-field', [crdOf({ ...size, zone: { type: 'string' } })], [crdOf(size)], disk({ zone: 'a' }), disk({})],
+    ['pods-refused', [namespace()], [baseline], host(true), host(false)],
+    ['pods-refused', [map('z')], [map('z'), range], limited('2Gi'), limited('1Gi')],
+    [
+      'denied',
+      [map('z')],
+      [map('z'), ...policy(TRUSTED)],
+      deployment('web'),
+      deployment('web', { image: 'trusted/a' }),
+    ],
+  ])('%s is reported, unless the change mends the object too (%#)', async (effect, old, now, hurt, mended) => {
+    const effects = async (change) =>
+      (await reviewed(flux({ a: [hurt], z: old }), { 'z/all.yaml': now, ...change })).z.objects
+        .flatMap(({ impact = [] }) => impact)
+        .map((one) => one.effect);
+    expect([await effects({}), await effects({ 'a/all.yaml': mended })]).toEqual([[effect], []]);
+  });
+
+  test('a quota hurts the pods that state no amount, and those that it has no room for', async () => {
+    const web = (replicas) => deployment('web', { spec: { replicas } });
+    const linesWith = async (hard, change = {}) =>
+      (
+        await reviewed(flux({ a: [web(3)], z: [map('z')] }), {
+          'z/all.yaml': [map('z'), object('v1', 'ResourceQuota', 'q', { spec: { hard } })],
+          ...change,
+        })
+      ).lines.at(-1);
+    expect(await linesWith({ 'limits.memory': '1Gi' })).toBe('z: create q, HURTS_LIVE_OBJECTS');
+    expect(await linesWith({ pods: '2' })).toBe('z: create q, QUOTA_BELOW_USE');
+    expect(await linesWith({ pods: '2' }, { 'a/all.yaml': web(2) })).toBe('z: create q');
+  });
+
+  test("a CRD's version that another app still uses is named", async () => {
+    const { text } = await reviewed(flux({ a: [disk({}, 'v1beta1')], z: [crdOf(size, ['v1', 'v1beta1'])] }), {
+      'z/all.yaml': crdOf(size),
+    });
+    expect(text).toContain('stops serving example.com/v1beta1, so Kustomization flux-system/a can no longer sync');
+  });
+});
+
+describe('an unknown variable', () => {
+  const spec = { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'unseen' }] } };
+
+  test("is no refusal by a policy, nor in a release's values", async () => {
+    const template = JSON.stringify(map('NAME')).replace('NAME', '{{ .Values.name }}');
+    const base = { ...flux({ a: [map('a')], z: policy(TRUSTED) }, spec), ...chart('chart', 'c') };
+    const { lines, web } = await reviewed(
+      { ...base, 'chart/templates/map.yaml': template },
+      {
+        'a/all.yaml': [
+          map('a'),
+          deployment('new', { image: '${REGISTRY}/a' }),
+          release({ values: { name: 'a-${ENV}' } }),
+        ],
+      },
+    );
+    expect(lines.toSorted()).toEqual(['a: create new', 'a: create web', 'web: create a-${ENV}']);
+    expect(codes(web.caveats)).toContain('VALUES_ASSUMED');
+  });
+
+  test('hides no refusal of another field', async () => {
+    const web = (app) => deployment('web', { app, spec: { replicas: '${N}' } });
+    expect((await reviewed(flux({ a: [web('a')] }, spec), { 'a/all.yaml': web('b') })).lines).toEqual([
+      'a: invalid web',
+    ]);
+  });
+});
+
+test('rules and ignored fields hide changes, and never a refusal', async () => {
+  const base = flux({ a: [map('a', { stamp: '1' }), map('b'), map('c', { stamp: '1' }), deployment('web')] });
+  const change = {
+    'a/all.yaml': [map('a', { stamp: '2' }), map('c', { stamp: '2', new: '1' }), deployment('web', { app: 'other' })],
+  };
+  const ignore = ['.data.stamp', '.spec'];
+  const { lines, report } = await reviewed(base, change, { ignore });
+  expect([lines, report.summary.hiddenChanges]).toEqual([['a: update c', 'a: invalid web'], 2]);
+  const rules = 'ignore_rules:\n- name: maps\n  match: [{op: test, path: /kind, value: ConfigMap}]\n';
+  const hidden = await reviewed(base, { 'a/all.yaml': [map('a'), deployment('web')] }, { rules });
+  expect([hidden.a.status, hidden.report.summary.hiddenObjects]).toEqual(['unchanged', 3]);
+  expect(hidden.text).toMatch(/hid/i);
+});
+
+test('an Application stays the same app when another folder gets one of its name', async () => {
+  const base = {
+    'prod/a.yaml': application('a'),
+    'prod/b.yaml': application('b'),
+    'a/all.yaml': map('a'),
+    'b/all.yaml': map('b'),
+  };
+  const { apps } = await review([changed(base, { 'test/a.yaml': application('a') })], { offline: true });
+  expect(apps.map(({ cluster, name, status }) => `${cluster} ${name} ${status}`).toSorted()).toEqual([
+    'prod a unchanged',
+    'prod b unchanged',
+    'test a added',
+  ]);
+});
+
 describe('charts', () => {
   const base = {
     ...flux({ a: [release()] }),
@@ -333,6 +538,72 @@ describe('charts', () => {
     const bumped = await reviewed(base, { ...chart('chart', 'c', '1.0.1'), ...edit });
     expect([bumped.lines.toSorted(), bumped.web.warnings]).toEqual([['web: update s', 'web: update web-c'], []]);
     expect(JSON.stringify(bumped)).not.toMatch(/hunter2|aHVudGVy/);
+  });
+
+  test('a release takes over an object, unless disableTakeOwnership is set', async () => {
+    const base = { ...flux({ a: [map('a')], b: [configMap('web-c')] }), ...chart('chart', 'c') };
+    const actionWith = async (install) =>
+      (await reviewed(base, { 'a/all.yaml': [map('a'), release({ install })] })).web.objects[0].action;
+    expect([await actionWith({}), await actionWith({ disableTakeOwnership: true })]).toEqual(['update', 'invalid']);
+  });
+
+  test('crds/ is upgraded only with upgrade.crds, and a changed hook is shown', async () => {
+    const hook = (data) => ({
+      ...map('hook', data),
+      metadata: { name: 'hook', annotations: { 'helm.sh/hook': 'pre-upgrade' } },
+    });
+    const files = (version, properties) => ({
+      ...chart('chart', 'c', version),
+      'chart/crds/disk.yaml': crdOf(properties),
+      'chart/templates/hook.yaml': hook({ version }),
+    });
+    const upgraded = (upgrade) =>
+      reviewed(
+        { ...flux({ a: [release({ upgrade })] }), ...files('1.0.0', {}) },
+        files('1.0.1', { zone: { type: 'string' } }),
+      );
+    const skipped = await upgraded({});
+    expect([skipped.lines.toSorted(), codes(skipped.web.warnings)]).toEqual([
+      ['web: update hook', 'web: update web-c'],
+      ['CRDS_NOT_UPGRADED'],
+    ]);
+    expect((await upgraded({ crds: 'CreateReplace' })).lines).toContain('web: update disks.example.com');
+  });
+
+  test('a HelmChart as chartRef may take its chart from an included repository', async () => {
+    const url = 'https://git.example.com/charts';
+    const objects = (color) => [
+      source('GitRepository', 'charts', { url }),
+      source('GitRepository', 'both', {
+        url,
+        include: [{ repository: { name: 'charts' }, fromPath: 'c', toPath: 'in' }],
+      }),
+      source('HelmChart', 'c', { chart: 'in', sourceRef: { kind: 'GitRepository', name: 'both' } }),
+      helmRelease('web', { chartRef: { kind: 'HelmChart', name: 'c' }, values: { color } }),
+    ];
+    const given = [`${url}=${folder(texts(chart('c', 'c')))}`];
+    const { lines } = await reviewed(flux({ a: objects('red') }), { 'a/all.yaml': objects('blue') }, { source: given });
+    expect(lines).toEqual(['a: update web', 'web: update web-c']);
+  });
+
+  test("with saved objects, a release is upgraded from Helm's record, and not from the base", async () => {
+    const marks = {
+      labels: { 'app.kubernetes.io/managed-by': 'Helm' },
+      annotations: { 'meta.helm.sh/release-name': 'web', 'meta.helm.sh/release-namespace': 'flux-system' },
+    };
+    const older = object('v1', 'ConfigMap', 'older', {}, { namespace: 'flux-system', ...marks });
+    const stored = { name: 'web', namespace: 'flux-system', version: 4, info: { status: 'deployed' } };
+    const content = gzipSync(JSON.stringify({ ...stored, manifest: `---\n${JSON.stringify(older)}\n` }));
+    const record = object(
+      'v1',
+      'Secret',
+      'sh.helm.release.v1.web.v4',
+      { type: 'helm.sh/release.v1', data: { release: btoa(content.toString('base64')) } },
+      { namespace: 'flux-system', labels: { owner: 'helm', name: 'web', version: '4', status: 'deployed' } },
+    );
+    const files = { ...flux({ a: [release()] }), ...chart('chart', 'c') };
+    const { lines } = await reviewed(files, chart('chart', 'c', '1.0.1'), { live: [older, record] });
+    expect(lines).toEqual(['web: create web-c', 'web: delete older']);
   });
 
   test('a release under another name is uninstalled first', async () => {

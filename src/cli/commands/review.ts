@@ -1,6 +1,13 @@
 import type { Command } from 'commander';
 import type { ReviewOptions } from '../../workflows/review/run.ts';
-import { type Flags, addAdmissionFlags, addReviewFlags, addStateFlags, namespaceFlag } from '../flags.ts';
+import {
+  type Flags,
+  addAdmissionFlags,
+  addHidingFlags,
+  addReviewFlags,
+  addStateFlags,
+  namespaceFlag,
+} from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { addRepositoryFlags } from './render.ts';
 
@@ -21,7 +28,7 @@ export function addReview(program: Command, finish: Finish): void {
     .option('--base <ref>', 'the revision to compare with (default: the merge base with the default branch)')
     .option('--head <ref>', 'the revision to review (default: the working tree)');
   const namespace = namespaceFlag("the namespace of a plain overlay's objects that state none");
-  addAdmissionFlags(addReviewFlags(addStateFlags(addRepositoryFlags(command), namespace)))
+  addAdmissionFlags(addReviewFlags(addHidingFlags(addStateFlags(addRepositoryFlags(command), namespace))))
     .addHelpText('after', HELP)
     .action(async (paths: string[], flags: Flags<ReviewOptions>) => {
       const { runReview } = await import('../../workflows/review/run.ts');

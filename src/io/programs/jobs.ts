@@ -78,18 +78,20 @@ export function createRunner(workspace: Workspace, cache: Cache): RenderHost['ru
     );
     // In another zone, a time that a chart rounds to the hour differs too.
     const TZ = job.repeat === 'later' ? 'Etc/GMT-14' : 'UTC';
-    const { exitCode, stdout, stderr } = await workspace.run(program, [...start, ...args], { ...env, TZ });
+    const helm = job.runsHelm ? ['--enable-helm', `--helm-command=${workspace.env['HELM_BIN'] || 'helm'}`] : [];
+    const { exitCode, stdout, stderr } = await workspace.run(program, [...start, ...helm, ...args], { ...env, TZ });
     return exitCode ? { stderr: stderr.replaceAll(folder + sep, '') } : { stdout };
   }
 
   return async (job) => {
     const command = await once(commands, job.program, () => findCommand(job.program));
+    const helm = job.runsHelm ? await once(commands, 'helm', () => findCommand('helm')) : undefined;
     const files = [...job.files].map(([path, file]) =>
       JSON.stringify([path, typeof file === 'string' ? [file] : file.id]),
     );
     const filesKey = sha256(files.sort().join());
     const args = job.args('', job.texts?.map(sha256) ?? []);
-    const key = sha256(JSON.stringify([command, filesKey, args, job.repeat]));
+    const key = sha256(JSON.stringify([command, filesKey, args, job.repeat, helm]));
     return once(results, key, async () => {
       const stored = cache.read(key);
       // An entry ends with its key, so one that a crash cut short is not taken for a smaller render.

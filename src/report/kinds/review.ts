@@ -251,5 +251,7 @@ function summarizeReview(review: Report): string {
     .join(', ');
   const objects = apps.flatMap((app) => app.objects);
   const opening = `From ${base.slice(0, 7)} to ${head.slice(0, 7) || 'the working tree'}, of ${count(apps.length, 'app')}: ${tallies || 'none changes'}.`;
-  return objects.length ? `${opening} ${summarizePlan(asPlan(review, objects))}` : opening;
+  const { hiddenObjects, hiddenChanges } = review.summary;
+  const plan = { ...asPlan(review, objects), summary: review.summary };
+  return objects.length + hiddenObjects + hiddenChanges ? `${opening} ${summarizePlan(plan)}` : opening;
 }

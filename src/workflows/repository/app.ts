@@ -47,6 +47,8 @@ export interface App extends AppName, Output {
   readonly status: 'rendered' | 'unknown' | 'deferred';
   /** The controller's object, as its parent rendered it. An entry point that is an app itself has none. */
   readonly definition?: Manifest;
+  /** The path of the definition's file, if that is in the repository. */
+  readonly definedIn?: string;
   readonly parent?: App;
   /**
    * The repository's files that it read, with their ids: its sources, and the files of its definition and of the

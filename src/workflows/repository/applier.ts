@@ -32,6 +32,7 @@ export function helmFlagsOf({ definition }: App, operation: string): HelmFlags {
     serverSide:
       serverSide === false || serverSide === 'disabled' ? 'false' : serverSide === 'enabled' ? 'true' : undefined,
     forceReplace: at(settings, 'force') === true,
+    disableTakeOwnership: at(settings, 'disableTakeOwnership') === true,
     noHooks: at(settings, 'disableHooks') === true,
     createNamespace: at(settings, 'createNamespace') === true,
   };

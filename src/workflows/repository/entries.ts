@@ -13,7 +13,7 @@ import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
 import { kustomizationIn, readKustomization } from './tools/kustomize-inputs.ts';
-import { buildOverlay, resourcesBelow } from './tools/kustomize.ts';
+import { buildPlainOverlay, resourcesBelow } from './tools/kustomize.ts';
 import {
   type Folder,
   type TreeFile,
@@ -45,7 +45,7 @@ export async function renderEntry(
 ): Promise<Output | undefined> {
   const { root } = context.tree;
   const kind = only ? 'Directory' : await entryKind(root, path);
-  if (kind === 'Overlay') return { manifests: await buildOverlay(context, root, path) };
+  if (kind === 'Overlay') return buildPlainOverlay(context, root, path);
   if (kind === 'Chart') {
     const defers = context.defers && !(await definesApplications(filesBelow(root, path)));
     const chart = await loadChart(context, root, path, { pulls: !defers });

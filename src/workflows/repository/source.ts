@@ -13,7 +13,7 @@ import { buildAsFlux } from './flux/kustomization.ts';
 import type { RenderContext } from './host.ts';
 import { loadChart } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
-import { buildOverlay } from './tools/kustomize.ts';
+import { buildPlainOverlay } from './tools/kustomize.ts';
 import { type Folder, filesBelow, locate, textOfFile } from './tree.ts';
 
 const FLUX_BUILD = ['patches', 'images', 'components', 'namePrefix', 'nameSuffix', 'buildMetadata', 'postBuild'];
@@ -34,7 +34,7 @@ export async function renderSource(
     if (build) return (await build(context, root, path, options.ownFolderOnly)).manifests;
     if (kind === 'Chart')
       return (await renderPlainChart(context, await loadChart(context, root, path), options.namespace)).manifests;
-    return kind === 'Overlay' ? buildOverlay(context, root, path, { ownFolderOnly: options.ownFolderOnly }) : plain;
+    return kind === 'Overlay' ? (await buildPlainOverlay(context, root, path, options.ownFolderOnly)).manifests : plain;
   };
   return (await render()).map((manifest, index) => {
     const notes = index ? [] : caveats.map((notice) => ({ ...notice, source: manifest.source }));

@@ -2,7 +2,8 @@
 // renders, in any order, so the walk goes in rounds: each renders the apps that are new, or whose lookups changed.
 import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
-import { equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import { formatJson } from '../../model/object/json-text.ts';
+import { type JsonMap, equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
@@ -33,8 +34,11 @@ interface Node {
 
 const MAX_ROUNDS = 100;
 const MAX_APPS = 20_000;
-/** Objects that define apps which no kind here renders. */
-const NOT_FOLLOWED = ['ResourceSet.fluxcd.controlplane.io'];
+
+/** Whether an object defines apps that no kind here renders. */
+export function isNotFollowed(object: JsonMap): boolean {
+  return groupKind(identityOf(object)) === 'ResourceSet.fluxcd.controlplane.io';
+}
 
 /** The apps of the cluster whose entry point is `path`, each after its parent. `only` are the files to start from. */
 export async function walkCluster(path: string, options: WalkOptions, only?: readonly string[]): Promise<App[]> {
@@ -70,7 +74,7 @@ export async function walkCluster(path: string, options: WalkOptions, only?: rea
       const isApp =
         !bootstraps.length &&
         (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
-      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, objects);
+      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, { ...options, objects });
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
     await Promise.all(
@@ -178,7 +182,12 @@ function checkDependencies(nodes: readonly Node[]): void {
   for (const node of nodes) visit(node, []);
 }
 
-function toApps(nodes: readonly Node[], entryApp: App | undefined, entry: Attempt, objects: ClusterObjects): App[] {
+function toApps(
+  nodes: readonly Node[],
+  entryApp: App | undefined,
+  entry: Attempt,
+  { objects, files }: Pick<Surroundings, 'objects' | 'files'>,
+): App[] {
   checkDependencies(nodes);
   const apps = new Map<Node, App>();
   for (const node of nodes) {
@@ -186,15 +195,33 @@ function toApps(nodes: readonly Node[], entryApp: App | undefined, entry: Attemp
     const parent = node.parent ? apps.get(node.parent) : entryApp;
     // With no parent to hold them, the entry point's files count as the app's own.
     const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);
-    apps.set(node, { ...app, definition: node.definition, parent, inputs });
+    const definedIn = files.get(node.definition.source.file)?.path;
+    apps.set(node, withStandInsOf(parent, { ...app, definition: node.definition, definedIn, parent, inputs }));
   }
   return [...(entryApp ? [entryApp] : []), ...apps.values()];
 }
 
+/** A parent's unknown variables reach an app through its definition, and a release through `valuesFrom` too. */
+function withStandInsOf(parent: App | undefined, app: App): App {
+  if (!parent?.standIns?.length) return app;
+  const text = formatJson([
+    app.definition?.object ?? null,
+    ...(app.release ? app.manifests.map((one) => one.object) : []),
+  ]);
+  const inherited = parent.standIns.filter((one) => text.includes(one));
+  if (!inherited.length) return app;
+  const message = `it is rendered with ${inherited.join(', ')} in place of values that are not known; give them with --var`;
+  return {
+    ...app,
+    standIns: [...(app.standIns ?? []), ...inherited],
+    caveats: [...app.caveats, { code: 'VALUES_ASSUMED', message }],
+  };
+}
+
 function toApp(name: AppName, { status, output, inputs, fingerprint, caveats }: Attempt, more: readonly Notice[]): App {
   const skipped = output.manifests
+    .filter(({ object }) => isNotFollowed(object))
     .map(({ object }) => identityOf(object))
-    .filter((identity) => NOT_FOLLOWED.includes(groupKind(identity)))
     .map((identity): Notice => ({
       code: 'NOT_FOLLOWED',
       message: `what ${label(identity)} generates is not rendered`,

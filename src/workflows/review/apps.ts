@@ -11,13 +11,16 @@ import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
 import { hasPods } from '../plan/explain/restarts.ts';
+import type { Filter } from '../plan/filter.ts';
 import { type PlannedObject, isRefused } from '../plan/result.ts';
 import { type App, appKey } from '../repository/app.ts';
 import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
 import { type ReviewedCluster, modelCluster, realCluster } from './cluster.ts';
+import { type AppFilter, type Hidden, filterFor } from './filter.ts';
 import { isGuard, lastingObjects, withObjects } from './manifests.ts';
-import { type Holders, formerHolders, giverOf, holdersOf, withNeighbours } from './neighbours.ts';
+import { type Holders, formerHolders, giverOf, holdersOf, withLastingImpact, withNeighbours } from './neighbours.ts';
 import type { Pair } from './pairs.ts';
+import { withExceededQuota } from './quotas.ts';
 import { planRemoval } from './removal.ts';
 import { type Findings, NOTHING } from './result.ts';
 import { deletedKeys } from './sync.ts';
@@ -27,6 +30,7 @@ export interface AppsContext {
   /** The real cluster. Without `unpack` it is an empty one, which gives the models their schemas and settings. */
   readonly clusterState: ClusterState;
   readonly unpack?: Unpack;
+  readonly filter: Filter;
   readonly onProgress?: (done: number, total: number) => void;
 }
 
@@ -45,7 +49,7 @@ export async function planApps(
   all: readonly Pair[],
   wanted: readonly Pair[],
   context: AppsContext,
-): Promise<Map<string, Findings>> {
+): Promise<Map<string, Hidden & { readonly findings: Findings }>> {
   const stages = new Map<string, Stage>();
   const due: Pair[] = [];
   const clusters = groupBy(all, ({ cluster }) => cluster);
@@ -55,8 +59,12 @@ export async function planApps(
     due.push(...pairs);
   }
   const findings = new Map<string, Findings>();
-  for (const pair of inSyncOrder(due)) {
+  const filters = new Map<Pair, AppFilter>();
+  const ordered = inSyncOrder(due);
+  for (const pair of ordered) {
     const stage = stages.get(pair.cluster) as Stage;
+    const { clusterState, catalog } = stage.context();
+    filters.set(pair, await filterFor(pair, context.filter, clusterState.live, catalog));
     const planned = pair.after ? planHead(pair, pair.after, stage) : planRemoved(pair, stage, findings);
     const found = await planned.catch((error: unknown) => ({ ...NOTHING, errors: [noticeOfApp(error)] }));
     const isOwn = (entry: PlannedObject): boolean =>
@@ -68,7 +76,22 @@ export async function planApps(
     });
     context.onProgress?.(findings.size, due.length);
   }
-  return findings;
+  const findingsOf = (pair: Pair): Findings => findings.get(appKey(pair)) as Findings;
+  const reported = new Map<string, Hidden & { readonly findings: Findings }>();
+  for (const [index, pair] of ordered.entries()) {
+    const stage = stages.get(pair.cluster) as Stage;
+    const { clusterState, catalog } = stage.context();
+    const later = (): PlannedObject[] =>
+      ordered.slice(index + 1).flatMap((one) => (one.cluster === pair.cluster ? findingsOf(one).objects : []));
+    const entries = await Promise.all(
+      findingsOf(pair).objects.map((entry) =>
+        withExceededQuota(withLastingImpact(entry, stage.holders, later), clusterState, catalog),
+      ),
+    );
+    const { objects, ...hidden } = (filters.get(pair) as AppFilter)(entries);
+    reported.set(appKey(pair), { findings: { ...findingsOf(pair), objects }, ...hidden });
+  }
+  return reported;
 }
 
 /** An error that concerns one app, as a notice. Any other is thrown. */
@@ -85,11 +108,9 @@ async function prepareStage(
 ): Promise<{ stage: Stage; pairs: Pair[] }> {
   const objectsOf = (apps: readonly (App | undefined)[]): JsonMap[] =>
     apps.flatMap((app) => app?.manifests.map(({ object }) => object) ?? []);
-  const schemas = await clusterState.schemasFor([
-    ...objectsOf(wanted.flatMap(({ before, after }) => [before, after])).filter((object) => !isCrd(object)),
-    ...objectsOf([...rendered.map(({ before }) => before), ...rendered.map(({ after }) => after)]).filter(isCrd),
-  ]);
-  const { catalog } = schemas;
+  const used = objectsOf(wanted.flatMap(({ before, after }) => [before, after])).filter((object) => !isCrd(object));
+  const crdsOf = (side: 'before' | 'after'): JsonMap[] => objectsOf(rendered.map((pair) => pair[side])).filter(isCrd);
+  const { catalog } = await clusterState.schemasFor([...used, ...crdsOf('before'), ...crdsOf('after')]);
   const all = rendered.map((pair) => readyToCompare(pair, catalog, clusterState.namespace));
   const pairs = all.filter((_, index) => wanted.includes(rendered[index] as Pair));
   const busy = pairs.filter(needsPlan);
@@ -100,7 +121,8 @@ async function prepareStage(
     : modelCluster({
         objects: all.flatMap(({ before }) => lasting(before)),
         coming: busy.flatMap(({ after }) => lasting(after)),
-        schemas,
+        // The base's objects were stored under the base's CRDs.
+        schemas: await clusterState.schemasFor([...used, ...crdsOf('after'), ...crdsOf('before')]),
         admission: clusterState.admission,
       });
   const context = (): ChangeContext => ({ clusterState: cluster.state(), unpack, catalog, isModel: cluster.isModel });

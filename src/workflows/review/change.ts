@@ -59,8 +59,10 @@ export async function applyBase(before: App, context: ChangeContext): Promise<{ 
     answers.set(manifestKey(manifest), entry);
     const exists =
       !entry.result && entry.errors.every((error) => error.code === SOPS || whyDoubtful(before, manifest, error, true));
-    if (exists && entry.errors.length)
-      writes.set(storageKey(entry), stored(normalize(manifest.object, context.catalog).object));
+    if (!exists || !entry.errors.length) continue;
+    // A stand-in for a number must not stay in the stored object, which no later write could then decode.
+    const decodable = withoutPaths(manifest.object, undecodable(manifest.object, context.catalog));
+    writes.set(storageKey(entry), stored(normalize(decodable, context.catalog).object));
   }
   return { answers, writes };
 }
@@ -161,7 +163,9 @@ function judge(entry: PlannedObject, subject: Subject, context: ChangeContext): 
     ];
     return { object: { ...compared(subject, context.catalog), sensitive: true, caveats } };
   }
-  const warnings = entry.warnings.filter((one) => !isAmong(baseAnswer?.warnings)(one));
+  const warnings = entry.warnings.filter(
+    (one) => one.code === 'HURTS_LIVE_OBJECTS' || !isAmong(baseAnswer?.warnings)(one),
+  );
   const { pods, caveats } = entry;
   // A client-side apply also stores the manifest in an annotation, with every respelling.
   const isRespelt = entry.action === 'update' && !entry.changes.length && !entry.recreated;
@@ -214,15 +218,13 @@ async function judgeRefusal(entry: PlannedObject, subject: Subject, context: Cha
 
 /** The server stops at a field that it cannot decode. These are the errors that the change brings behind such a field. */
 async function hiddenErrors({ app, manifest, former }: Subject, context: ChangeContext): Promise<Notice[]> {
-  const resource = context.catalog.find(identityOf(manifest.object));
-  if (!former || !resource || equal(former.object, manifest.object)) return [];
-  const { problems, unknown } = decode(manifest.object, resource, 'request');
-  const paths: Path[] = [...problems, ...unknown]
-    .map(({ path }) => path)
-    .filter((path) => valueAt(former.object, path) !== undefined);
+  if (!former || equal(former.object, manifest.object)) return [];
+  const paths = undecodable(manifest.object, context.catalog).filter(
+    (path) => valueAt(former.object, path) !== undefined,
+  );
   if (!paths.length) return [];
   const errorsOf = async (object: JsonMap): Promise<Notice[]> => {
-    const mended = paths.reduce((rest, path) => mapAt(withValueAt(rest, path, undefined)), object);
+    const mended = withoutPaths(object, paths);
     const { objects } = await syncApp(
       withObjects(app, (one) => (one === manifest ? mended : undefined)),
       undefined,
@@ -232,6 +234,17 @@ async function hiddenErrors({ app, manifest, former }: Subject, context: ChangeC
   };
   const isOld = isAmong(await errorsOf(former.object));
   return (await errorsOf(manifest.object)).filter((error) => !isOld(error));
+}
+
+function undecodable(object: JsonMap, catalog: Catalog): Path[] {
+  const resource = catalog.find(identityOf(object));
+  if (!resource) return [];
+  const { problems, unknown } = decode(object, resource, 'request');
+  return [...problems, ...unknown].map(({ path }) => path);
+}
+
+function withoutPaths(object: JsonMap, paths: readonly Path[]): JsonMap {
+  return paths.reduce((rest, path) => mapAt(withValueAt(rest, path, undefined)), object);
 }
 
 /** An entry from the two manifests alone, where a plan cannot tell what the change does. */

@@ -2,9 +2,11 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf, label, storageKey } from '../../model/object/identity.ts';
-import { definedKind, isCrd } from '../../model/schema/crd.ts';
+import { equal } from '../../model/object/value.ts';
+import { definedKind, isCrd, servedVersions } from '../../model/schema/crd.ts';
 import { firstOf } from '../../model/text/words.ts';
-import type { PlannedObject } from '../plan/result.ts';
+import { impactWarnings } from '../plan/impact/impact.ts';
+import { type Impact, type PlannedObject, isRefused } from '../plan/result.ts';
 import { appKindOf } from '../repository/kinds.ts';
 import { lastingObjects } from './manifests.ts';
 import type { Pair } from './pairs.ts';
@@ -67,6 +69,11 @@ export function withNeighbours(
       ? warn('STILL_WANTED', `is deleted with the objects that ${namesOf(contents)} still has there`)
       : entry;
   }
+  const unserved = entry.action === 'update' ? unservedBy(key, holders).filter((held) => held.pair !== pair) : [];
+  if (unserved.length) {
+    const versions = [...new Set(unserved.map(({ manifest }) => identityOf(manifest.object).apiVersion))].join(', ');
+    return warn('STILL_WANTED', `stops serving ${versions}, so ${namesOf(unserved)} can no longer sync`);
+  }
   if (!has(holders.after.get(key), pair) || has(holders.before.get(key), pair)) return entry;
   const giver = giverOf(holders, key);
   if (!giver) {
@@ -101,6 +108,35 @@ function contentsOf(container: Manifest | undefined, { after }: Holders): Held[]
     const identity = identityOf(manifest.object);
     return kind === 'Namespace' ? identity.namespace === name : groupKind(identity) === definedKind(object);
   });
+}
+
+/** The head's objects whose version a CRD serves in the base, and not in the head. */
+function unservedBy(key: string, holders: Holders): Held[] {
+  const [old, now] = [holders.before, holders.after].map((all) => all.get(key)?.[0]?.manifest);
+  if (!old || !now || !isCrd(now.object)) return [];
+  const dropped = servedVersions(old.object).filter((one) => !servedVersions(now.object).includes(one));
+  return contentsOf(now, holders).filter(({ manifest }) => dropped.includes(identityOf(manifest.object).apiVersion));
+}
+
+/** An entry without its impact on objects that a later app deletes, or changes and so has its own verdict for. */
+export function withLastingImpact(
+  entry: PlannedObject,
+  holders: Holders,
+  later: () => readonly PlannedObject[],
+): PlannedObject {
+  if (!entry.impact) return entry;
+  const planned = new Map(later().map((one) => [storageKey(one), one]));
+  const lasts = (hurt: Impact): boolean => {
+    const own = planned.get(storageKey(hurt));
+    const [old, now] = [holders.before, holders.after].map((all) => all.get(storageKey(hurt))?.[0]?.manifest.object);
+    // To take out a field that the new CRD prunes changes nothing, so the object has no entry.
+    if (!own) return hurt.effect !== 'loses-field' || !now || equal(old, now);
+    if (isRefused(own) || own.action === 'unchanged') return true;
+    return own.action !== 'delete' && hurt.effect === 'pods-refused' && own.pods?.outcome !== 'admitted';
+  };
+  const impact = entry.impact.filter(lasts);
+  const warnings = entry.warnings.filter(({ code }) => code !== 'HURTS_LIVE_OBJECTS');
+  return { ...entry, impact: impact.length ? impact : undefined, warnings: [...warnings, ...impactWarnings(impact)] };
 }
 
 function namesOf(held: readonly Held[]): string {

@@ -3,11 +3,11 @@ import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { equal } from '../../model/object/value.ts';
 import { type App, type AppName, appKey } from '../repository/app.ts';
 import type { OpenRepository } from '../repository/host.ts';
-import { appKindOf } from '../repository/kinds.ts';
 import { renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
 import type { Revisions } from './revisions.ts';
+import { findUnread, foldersOf } from './unread.ts';
 
 /** One app in the base and in the head. It is in at least one. */
 export interface Pair extends AppName {
@@ -15,6 +15,8 @@ export interface Pair extends AppName {
   readonly after?: App;
   readonly reached: boolean;
   readonly files: readonly string[];
+  /** Why some of `files` could not be followed, though the app is rendered. */
+  readonly gaps: readonly Notice[];
 }
 
 /** The apps of the head, each after its parent, and then those that only the base has. */
@@ -26,9 +28,14 @@ export async function renderPairs(
   const { changed } = revisions;
   // A chart that the change does not reach may still hold CRDs, policies or the definitions of other apps.
   const wantsChart = (): boolean => changed.size > 0;
+  const defaultBranches = async (): Promise<string[]> => [
+    ...(await opened.repository.defaultBranches()),
+    ...revisions.targetBranches,
+  ];
   const render = (tree: Tree, memory: { reuse: Attempts } | { record: Attempts }): Promise<App[]> =>
     renderRepository({
       ...opened,
+      repository: { ...opened.repository, defaultBranches },
       tree,
       settings: { ...opened.settingsFor(tree), kubeVersion },
       wantsChart,
@@ -37,7 +44,7 @@ export async function renderPairs(
   const attempts: Attempts = new Map();
   const head = await render(revisions.head, { record: attempts });
   const caveats: Notice[] = [];
-  const base = !changed.size
+  const rendered = !changed.size
     ? head
     : await render(revisions.base, { reuse: reusable(attempts, head, revisions) }).catch((error: unknown) => {
         if (!(error instanceof FieldwiseError) || error.code !== 'APP_CYCLE') throw error;
@@ -48,6 +55,8 @@ export async function renderPairs(
         return [];
       });
 
+  const base = inClustersOf(head, rendered);
+  const unread = findUnread([...head, ...base], revisions, opened.paths.length > 0);
   const [befores, afters] = [byKey(base), byKey(head)];
   // An app whose parent cannot be rendered is out of sight, and not removed.
   const isHidden = ({ parent }: App): boolean =>
@@ -55,13 +64,18 @@ export async function renderPairs(
   const pairs = new Map<string, Pair>();
   for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !isHidden(one))]) {
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
-    const own = [...changed].filter((path) => [before, after].some((one) => one && reads(one, path)));
+    const gap = after && (await unread.behindGap(after));
+    const behind = after?.status === 'unknown' ? await unread.behindFailure(after) : (gap?.files ?? []);
+    const own = [...changed].filter(
+      (path) => behind.includes(path) || [before, after].some((one) => one && reads(one, path)),
+    );
     const isRedefined = !equal(before?.definition?.object, after?.definition?.object);
     // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
     const inherited = isRedefined && !own.length && app.parent ? pairs.get(appKey(app.parent))?.files : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
     const reached =
-      before?.fingerprint !== after?.fingerprint || (isUnknown && own.some((path) => !isDefinedIn(app, path)));
+      before?.fingerprint !== after?.fingerprint ||
+      ((isUnknown || behind.length > 0) && own.some((path) => !isDefinedIn(app, path)));
     const { cluster, kind, namespace, name } = app;
     pairs.set(appKey(app), {
       cluster,
@@ -72,9 +86,35 @@ export async function renderPairs(
       after,
       reached,
       files: reached ? (inherited ?? own).toSorted() : [],
+      gaps: gap?.errors ?? [],
     });
   }
-  return { pairs: [...pairs.values()], caveats };
+  const explained = [...pairs.values()].flatMap(({ files }) => files);
+  return { pairs: [...pairs.values()], caveats: [...caveats, ...(await unread.caveats(explained))] };
+}
+
+/**
+ * The base's apps, in the clusters that the head has them in. The entry point of an Application that nothing renders
+ * depends on what other files define, and the app is the same as long as its name and its file are.
+ */
+function inClustersOf(head: readonly App[], base: readonly App[]): App[] {
+  const [befores, afters] = [byKey(base), byKey(head)];
+  const entryOf = ({ cluster }: App): string => cluster.split('@')[0] ?? '';
+  const isLoose = ({ kind, parent }: App): boolean => kind.startsWith('Application') && !parent?.definition;
+  const inEntry = (app: App, entry: string): string => entry + app.cluster.slice(entryOf(app).length);
+  const added = head.filter((app) => isLoose(app) && !befores.has(appKey(app)));
+  const twinOf = (app: App): App | undefined =>
+    added.find(
+      (one) =>
+        one.definedIn === app.definedIn && appKey(one) === appKey({ ...app, cluster: inEntry(app, entryOf(one)) }),
+    );
+  const moved = new Map<App | undefined, App>();
+  for (const app of base) {
+    const parent = moved.get(app.parent);
+    const guide = parent ?? (isLoose(app) && !afters.has(appKey(app)) ? twinOf(app) : undefined);
+    if (guide) moved.set(app, { ...app, cluster: inEntry(app, entryOf(guide)), parent: parent ?? app.parent });
+  }
+  return base.map((app) => moved.get(app) ?? app);
 }
 
 function byKey(apps: readonly App[]): Map<string, App> {
@@ -84,11 +124,6 @@ function byKey(apps: readonly App[]): Map<string, App> {
 /** An app that failed may have stopped before it read all the files in its folders. */
 function reads(app: App, path: string): boolean {
   return app.inputs.has(path) || (app.status === 'unknown' && foldersOf(app).some((folder) => isWithin(path, folder)));
-}
-
-function foldersOf({ definition, name }: App): readonly string[] {
-  if (!definition) return [name === '.' ? '' : name];
-  return appKindOf(definition.object)?.folders(definition.object) ?? [];
 }
 
 /** Whether a file counts only for holding the app's definition, or an object that it looks up, beside other objects. */

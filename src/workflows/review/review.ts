@@ -7,8 +7,9 @@ import type { PlannedObject } from '../plan/result.ts';
 import { appKey } from '../repository/app.ts';
 import { type AppsContext, noticeOfApp, planApps } from './apps.ts';
 import { chartVersionWarnings } from './chart-version.ts';
+import type { Hidden } from './filter.ts';
 import type { Pair } from './pairs.ts';
-import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING } from './result.ts';
+import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING, summarizeApps } from './result.ts';
 import type { Revisions } from './revisions.ts';
 
 /** The errors of a render that say nothing against the repository: the controller may well have rendered it. */
@@ -28,7 +29,7 @@ export async function reviewApps(
   selected: readonly Pair[],
   revisions: Revisions,
   context: AppsContext,
-): Promise<Pick<Review, 'apps' | 'caveats'>> {
+): Promise<Pick<Review, 'summary' | 'caveats' | 'apps'>> {
   const isModel = !context.unpack;
   const wanted = (isModel ? all : selected).filter((pair) => pair.reached && !whyUnknown(pair, isModel));
   const clusters = [...new Set(wanted.map(({ cluster }) => cluster))];
@@ -49,9 +50,10 @@ export async function reviewApps(
 
   const apps: ReviewedApp[] = [];
   for (const pair of selected) {
-    const { before, after, ...name } = pair;
+    const { before, after, gaps, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
-    const found = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair)) ?? NOTHING);
+    const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
+    const found = { ...own, errors: [...own.errors, ...gaps] };
     const status = statusOf(pair, found);
     const caveats = [
       ...(status === 'unchanged' ? [] : ((after ?? before)?.caveats ?? [])),
@@ -64,12 +66,24 @@ export async function reviewApps(
       ...found,
       objects: found.objects.map(shown),
       warnings: [...found.warnings, ...(status === 'changed' ? await chartVersionWarnings(pair, revisions) : [])],
-      caveats: pair.reached ? distinct(caveats.filter((one) => isShown(one) && !general.includes(one))) : [],
+      caveats: pair.reached
+        ? distinct(
+            caveats.filter(
+              (one) => isShown(one) && !general.includes(one) && !gaps.some(({ code }) => code === one.code),
+            ),
+          )
+        : [],
     });
   }
-  const entries = selected.flatMap((pair) => planned.get(appKey(pair))?.objects ?? []);
+  const entries = selected.flatMap((pair) => planned.get(appKey(pair))?.findings.objects ?? []);
+  const hidden = (key: keyof Hidden): number =>
+    selected.reduce((sum, pair) => sum + (planned.get(appKey(pair))?.[key] ?? 0), 0);
   const unseen = all.filter((pair) => !pair.reached && pair.after?.error && clusters.includes(pair.cluster));
-  return { apps, caveats: [...general, ...schemaCaveats(entries), ...(isModel ? unseenCaveats(unseen) : [])] };
+  return {
+    summary: { ...summarizeApps(apps), hiddenObjects: hidden('hiddenObjects'), hiddenChanges: hidden('hiddenChanges') },
+    caveats: [...general, ...schemaCaveats(entries), ...(isModel ? unseenCaveats(unseen) : [])],
+    apps,
+  };
 }
 
 function whyUnknown({ before, after }: Pair, isModel: boolean): Notice | undefined {

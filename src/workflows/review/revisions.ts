@@ -10,6 +10,8 @@ export interface Revisions {
   readonly changed: ReadonlySet<string>;
   /** Whether the trees have the same files and links, and differ only in the content of files. */
   readonly onlyEdits: boolean;
+  /** The branches that `--base` stands for. Apps that follow one of them get the change, as do those of the default branch. */
+  readonly targetBranches: readonly string[];
 }
 
 export interface RevisionOptions {
@@ -51,7 +53,20 @@ export async function openRevisions(repository: Checkout, options: RevisionOptio
     head,
     changed: new Set(differing.map(({ path }) => path)),
     onlyEdits: differing.every(({ before, after }) => before?.type === 'file' && after?.type === 'file'),
+    targetBranches: options.base === undefined ? [] : await branchesAt(repository, options.base, base.revision),
   };
+}
+
+/** The branch that a revision names. Failing that, those that end at its commit, unless the default branch has it. */
+async function branchesAt({ git }: Checkout, revision: string, commit: string): Promise<string[]> {
+  const branchesIn = async (...filter: string[]): Promise<string[]> =>
+    (await git('for-each-ref', '--format=%(refname)', ...filter, 'refs/heads', 'refs/remotes/origin')).stdout
+      .split('\n')
+      .flatMap((ref) => /^refs\/(?:heads|remotes\/origin)\/(.+)/.exec(ref)?.[1] ?? []);
+  const ending = await branchesIn(`--points-at=${commit}`);
+  const named = ending.filter((name) => `/${revision}`.endsWith(`/${name}`));
+  if (named.length || !ending.length) return named;
+  return (await branchesIn(`--contains=${commit}`)).some((name) => /^(?:HEAD|main|master)$/.test(name)) ? [] : ending;
 }
 
 /** It follows no link. */

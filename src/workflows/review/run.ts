@@ -3,7 +3,7 @@ import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { FullHost } from '../host.ts';
-import { type StateOptions, openCluster } from '../options.ts';
+import { type FilterOptions, type StateOptions, loadFilter, openCluster } from '../options.ts';
 import type { PlanOptions } from '../plan/run.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import { type ReviewReport, redactReview } from '../redact/review.ts';
@@ -11,11 +11,17 @@ import type { RepositoryOptions } from '../repository/host.ts';
 import { selectApps } from '../repository/render.ts';
 import { locate } from '../repository/tree.ts';
 import { renderPairs } from './pairs.ts';
-import { type Review, hasWarnings, summarizeApps } from './result.ts';
+import { type Review, hasWarnings } from './result.ts';
 import { reviewApps } from './review.ts';
 import { type RevisionOptions, openRevisions } from './revisions.ts';
 
-export interface ReviewOptions extends RepositoryOptions, RevisionOptions, StateOptions, Pick<PlanOptions, 'failOn'> {
+export interface ReviewOptions
+  extends
+    RepositoryOptions,
+    RevisionOptions,
+    StateOptions,
+    Pick<FilterOptions, 'rules' | 'ignore'>,
+    Pick<PlanOptions, 'failOn'> {
   readonly app?: readonly string[];
   /** Whether to plan against the host's cluster. With neither this nor `live`, a model cluster holds the base. */
   readonly asksCluster?: boolean;
@@ -27,6 +33,7 @@ export async function runReview(
   options: ReviewOptions,
   host: FullHost,
 ): Promise<Result<Redacted<ReviewReport>>> {
+  const filter = await loadFilter(options, host);
   const isReal = options.asksCluster || options.live !== undefined;
   const opened = await openCluster(
     isReal ? options : { ...options, live: [], namespace: options.namespace ?? 'default' },
@@ -49,13 +56,17 @@ export async function runReview(
     }
     const onProgress = (done: number, total: number): void => repository.onProgress?.(done, total, 'planning apps');
     const selected = selectApps(pairs, options.app ?? []);
-    const { apps, caveats: more } = await reviewApps(pairs, selected, revisions, { clusterState, unpack, onProgress });
+    const {
+      apps,
+      summary,
+      caveats: more,
+    } = await reviewApps(pairs, selected, revisions, { clusterState, unpack, filter, onProgress });
     return {
       formatVersion: 1,
       base: base.revision,
       head: options.head === undefined ? '' : head.revision,
       kubeVersion: catalog.kubeVersion,
-      summary: summarizeApps(apps),
+      summary,
       caveats: [...caveats, ...more],
       apps,
     };

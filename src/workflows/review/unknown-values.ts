@@ -79,6 +79,13 @@ export function whyDoubtful(app: App, manifest: Manifest, error: Notice, isModel
     at(manifest.object, 'spec', 'storageClassName') === undefined
   )
     return { code: 'NOT_CHECKED', message: "it can grow only if the cluster's default StorageClass allows that" };
+  // A policy's denial does not say which fields it rests on.
+  const isPolicy = error.code === 'ADMISSION_DENIED' && error.message.includes('ValidatingAdmissionPolicy');
+  if (isPolicy && standInPaths(app, manifest).length)
+    return {
+      code: 'NOT_CHECKED',
+      message: `with stand-ins for its unknown variables it is denied; give them with --var: ${error.message}`,
+    };
   // An error names a list's item by its key, and a path here by its index.
   const bare = (field: string): string => `${field.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]"])*\]/g, '')}.`;
   const field = bare(error.field ?? '');

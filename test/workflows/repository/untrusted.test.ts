@@ -135,7 +135,7 @@ const EXEC = {
 
 test.each([
   ['an exec function', { generators: ['exec.yaml'] }],
-  ['helmCharts', { helmGlobals: { chartHome: '.' }, helmCharts: [{ name: 'a' }] }],
+  ["Flux's helmCharts", { helmGlobals: { chartHome: '.' }, helmCharts: [{ name: 'a' }] }],
   ['a folder that patches plugins', { transformers: ['patched'] }],
 ])('%s is not run', async (_name, content) => {
   const marker = join(folder(), 'ran');

@@ -20,6 +20,8 @@ import { type State, liveIn, readState } from './state.ts';
 export interface HelmFlags extends WriteFlags {
   readonly fieldManager?: string;
   readonly helmVersion?: HelmVersion;
+  /** A HelmRelease's setting. By default, that of the live one. */
+  readonly disableTakeOwnership?: boolean;
   readonly noHooks?: boolean;
   readonly skipCrds?: boolean;
   readonly createNamespace?: boolean;
@@ -108,7 +110,9 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
   const exactKey = ({ object }: Manifest): string => `${identityOf(object).apiVersion} ${objectKey(object)}`;
   const known = new Set(old.map(exactKey));
   const adopted = objects.filter((one) => !known.has(exactKey(one)) && liveIn(state, one.object));
-  const takesOwnership = isFlux || flags.takeOwnership;
+  const takesOwnership = isFlux
+    ? !(flags.disableTakeOwnership ?? at(settings, kind, 'disableTakeOwnership'))
+    : flags.takeOwnership;
   const onlyCreates = kind === 'install' && !adopted.length;
   const baselines = new Map(stored.toReversed().map((object) => [objectKey(object), object]));
   const wasClientSide = !!base && base.recordedMethod !== 'ssa';

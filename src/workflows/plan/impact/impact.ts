@@ -92,18 +92,19 @@ function asUnlisted(error: unknown): undefined {
   return undefined;
 }
 
+export function impactWarnings(impact: readonly Impact[]): Notice[] {
+  const tallies = [...groupBy(impact, ({ effect }) => effect)].map(
+    ([effect, some]) => `${count(new Set(some.map(label)).size, 'live object')} ${IMPACT_WORDS[effect]}`,
+  );
+  return impact.length ? [{ code: 'HURTS_LIVE_OBJECTS', message: `has an impact: ${listOf(tallies)}` }] : [];
+}
+
 function withFindings(
   one: Planned,
   impact: readonly Impact[],
   unlisted: readonly string[],
   undecided: readonly string[],
 ): Planned {
-  const tallies = [...groupBy(impact, ({ effect }) => effect)].map(
-    ([effect, some]) => `${count(new Set(some.map(label)).size, 'live object')} ${IMPACT_WORDS[effect]}`,
-  );
-  const warnings: Notice[] = impact.length
-    ? [{ code: 'HURTS_LIVE_OBJECTS', message: `has an impact: ${listOf(tallies)}` }]
-    : [];
   const caveats = [
     ...(unlisted.length ? [`its impact on ${firstOf(unlisted, 8)} is not known, since those could not be listed`] : []),
     ...(undecided.length
@@ -116,7 +117,7 @@ function withFindings(
     object: {
       ...object,
       ...(impact.length > 0 && { impact }),
-      warnings: [...object.warnings, ...warnings],
+      warnings: [...object.warnings, ...impactWarnings(impact)],
       caveats: [...object.caveats, ...caveats],
     },
   };

@@ -74,6 +74,8 @@ function widestReach(result: JsonMap, live: JsonMap | undefined, lookup: Lookup)
     const updates = hasClaims ? [{ apiGroups: [''], resources: ['persistentvolumeclaims'] }] : [];
     return hasNewSpec() ? { namespace, pods: true, updates } : undefined;
   }
+  // A quota on CPU or memory refuses the pods that state no amount.
+  if (kind === 'ResourceQuota') return hasNewSpec() ? { namespace, pods: true, updates: [] } : undefined;
   if (!live) return undefined;
   if (kind === 'Namespace') {
     const [labels, former] = [mapAt(result, 'metadata', 'labels'), mapAt(live, 'metadata', 'labels')];

@@ -16,7 +16,7 @@ interface InFile {
   readonly file: TreeFile;
 }
 
-function isConfig({ object }: Manifest): boolean {
+export function isConfig({ object }: Manifest): boolean {
   return object['kind'] === 'ConfigMap' && identityOf(object).name === 'argocd-cm';
 }
 

@@ -2,7 +2,6 @@
 import type * as v from 'valibot';
 import { invalidSetting } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import type { Manifest } from '../../../model/object/identity.ts';
 import {
   type Json,
   type JsonMap,
@@ -14,45 +13,55 @@ import {
   textOf,
 } from '../../../model/object/value.ts';
 import { compareText } from '../../../model/text/text-order.ts';
+import type { Output } from '../app.ts';
 import type { RenderContext } from '../host.ts';
 import { kustomizationIn } from '../tools/kustomize-inputs.ts';
 import { buildOverlay } from '../tools/kustomize.ts';
 import { joinPath, locate, notInSource } from '../tree.ts';
 import type { Expand, Source } from './environment.ts';
+import { isConfig } from './installation.ts';
 import type { KUSTOMIZE } from './spec.ts';
 
 type Settings = v.InferOutput<typeof KUSTOMIZE>;
 
-/** Of `kustomize.buildOptions`, only the load restrictor is read. No word of it is passed on, so it enables no plugin. */
+/** Of `kustomize.buildOptions`, only the load restrictor and `--enable-helm` are read. No word of it is passed on. */
 export async function buildKustomize(
   context: RenderContext,
   source: Source,
   settings: Settings,
   expand: Expand,
-): Promise<Manifest[]> {
+): Promise<Output> {
   const { application, config, tree, path } = source;
   if (!kustomizationIn(tree.root, path))
     throw notInSource(joinPath(path, 'kustomization.yaml'), application.source.file);
-  const build = (ownFolderOnly: boolean): Promise<Manifest[]> =>
-    buildOverlay(context, tree.root, path, { edit: (own) => edited(own, source, settings, expand), ownFolderOnly });
-  if (config) {
-    const options = Object.entries(mapAt(config.object, 'data')).filter(([key]) =>
-      key.startsWith('kustomize.buildOptions'),
-    );
-    return build(
-      !options.some(([, value]) => /load[-_]restrictor[= ]+(?:LoadRestrictionsNone|none)/.test(textOf(value))),
-    );
-  }
-  try {
-    return await build(true);
-  } catch (error) {
-    if (!(error instanceof FieldwiseError) || error.code !== 'KUSTOMIZE_FAILED') throw error;
-    const manifests = await build(false);
-    const message =
-      'a kustomization reads a file outside its folder; Argo CD allows that only with --load-restrictor LoadRestrictionsNone in argocd-cm, which the repository does not have';
+  const edit = (own: JsonMap): JsonMap => edited(own, source, settings, expand);
+  const build = (ownFolderOnly: boolean): Promise<Output> =>
+    buildOverlay(context, tree.root, path, { edit, ownFolderOnly, enablesHelm: true });
+  const assume = (what: string, option: string): void => {
+    const message = `a kustomization ${what}; Argo CD allows that only with ${option} in argocd-cm, which the repository does not have`;
     context.caveat({ code: 'BUILD_OPTIONS_ASSUMED', message });
-    return manifests;
+  };
+  if (!config) {
+    const output = await build(true).catch(async (error: unknown) => {
+      if (!(error instanceof FieldwiseError) || error.code !== 'KUSTOMIZE_FAILED') throw error;
+      const unrestricted = await build(false);
+      assume('reads a file outside its folder', '--load-restrictor LoadRestrictionsNone');
+      return unrestricted;
+    });
+    if (output.hasChart) assume('has helmCharts', '--enable-helm');
+    return output;
   }
+
+  const options = Object.entries(mapAt(config.object, 'data'))
+    .flatMap(([key, value]) => (key.startsWith('kustomize.buildOptions') ? textOf(value) : []))
+    .join(' ');
+  const output = await build(!/load[-_]restrictor[= ]+(?:LoadRestrictionsNone|none)/.test(options));
+  // If the app that renders argocd-cm failed for it, the next round would lack argocd-cm, and render the app again.
+  if (!output.hasChart || /--enable-helm(?!=false)/.test(options) || output.manifests.some(isConfig)) return output;
+  throw new FieldwiseError('KUSTOMIZE_FAILED', `${path || '.'} has helmCharts, which argocd-cm does not enable`, {
+    source: config.source,
+    hint: 'Add --enable-helm to its kustomize.buildOptions.',
+  });
 }
 
 function edited(own: JsonMap, { application, tree, path }: Source, settings: Settings, expand: Expand): JsonMap {

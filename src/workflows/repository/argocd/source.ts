@@ -40,7 +40,7 @@ export async function renderSource(context: RenderContext, source: Source): Prom
     case 'helm':
       return renderHelm(context, source, read(HELM), expand);
     case 'kustomize':
-      return { manifests: await buildKustomize(context, source, read(KUSTOMIZE), expand) };
+      return buildKustomize(context, source, read(KUSTOMIZE), expand);
     case 'directory':
       return { manifests: await readDirectory(context, source, read(DIRECTORY), expand) };
     case 'plugin':

@@ -79,7 +79,7 @@ function exists({ root }: Tree, path: string): boolean {
 }
 
 /** Each path that a definition names, with its repository. */
-function pathsIn(definition: JsonMap): (readonly [url: string, path: string])[] {
+export function pathsIn(definition: JsonMap): (readonly [url: string, path: string])[] {
   const sources = sourcesOf(definition);
   const valueFiles = sources.flatMap((source) => listAt(source, 'helm', 'valueFiles')).map(textOf);
   const inSources = sources.flatMap((source) => {

@@ -123,7 +123,8 @@ async function patch(manifests: readonly Manifest[], renderer: JsonMap, context:
     const path = `spec.postRenderers/${String(index).padStart(6, '0')}.yaml`;
     return [path, { type: 'file', id: context.host.hash(yaml), name: source.file, read }];
   });
-  return buildOverlay(context, folderOf(files), 'spec.postRenderers', { edit: (own) => withPatches(own, renderer) });
+  const edit = (own: JsonMap): JsonMap => withPatches(own, renderer);
+  return [...(await buildOverlay(context, folderOf(files), 'spec.postRenderers', { edit })).manifests];
 }
 
 /** Undefined for a chart from elsewhere while charts are deferred. */

@@ -62,7 +62,9 @@ export async function buildAsFlux(
     components: [...listAt(own, 'components'), ...components],
     buildMetadata: spec.buildMetadata.length ? spec.buildMetadata : listAt(own, 'buildMetadata'),
   });
-  const built = (await buildOverlay(context, root, path, { edit })).map((one) => withoutSopsKeys(one, context));
+  const built = (await buildOverlay(context, root, path, { edit })).manifests.map((one) =>
+    withoutSopsKeys(one, context),
+  );
   const output = postBuild(built, definition, context, find);
   const { namespace, name } = identityOf(definition.object);
   const labels = ownerLabels(`${namespace}/${name}`);

@@ -137,8 +137,10 @@ async function fetchSource(context: AppContext, ref: SourceRef, source: Source |
   if ([...context.repository.urls, homeSpec?.url ?? []].flat().some((one) => urlKey(one) === urlKey(url))) {
     // A source that is pinned, or follows another branch, does not get what this tree has.
     const isBranch = !range && wanted.startsWith('refs/heads/');
-    if (homeSpec ? equal(homeSpec.ref, source.ref) || (isBranch && followsSameBranch(homeSpec, wanted)) : isBranch)
-      return context.tree;
+    const isReviewed = homeSpec
+      ? equal(homeSpec.ref, source.ref) || (isBranch && followsSameBranch(homeSpec, wanted))
+      : isBranch && (!branch || (await context.repository.defaultBranches()).includes(branch));
+    if (isReviewed) return context.tree;
     const local = range
       ? undefined
       : await context.repository.revision(wanted.replace(/^refs\/heads\//, 'refs/remotes/origin/'));

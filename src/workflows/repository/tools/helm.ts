@@ -43,7 +43,7 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
     `--namespace=${namespace}`,
     `--kube-version=${context.settings.kubeVersion}`,
     ...(await apiFlags(context, templates.join('\n'), request)),
-    ...(await schemaFlags(context, chart)),
+    ...((await unsafeSchemas(context, chart)).length ? ['--skip-schema-validation'] : []),
     ...(request.flags ?? []),
   ];
   const files = new Map<string, TreeFile | string>([...chart, ...(request.replaced ?? [])]);
@@ -81,13 +81,25 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
   const defaults = await Promise.all(
     [...chart].filter(([path]) => path.endsWith('values.yaml')).map(([, file]) => textOfFile(file)),
   );
-  const calls = varyingCalls([...templates, ...defaults, ...values]);
+  const again = async (repeat: Job['repeat']): Promise<Manifest[]> => allOf(await render(repeat));
+  const varying = await findVarying(context, manifests, [...templates, ...defaults, ...values], again);
+  return { manifests, defaultNamespace: namespace, release: { name, namespace, rendering }, varying };
+}
+
+/** The fields that come out differently in a second render. There is one only if the templates draw values. */
+export async function findVarying(
+  context: RenderContext,
+  manifests: readonly Manifest[],
+  templates: readonly string[],
+  again: (repeat: Job['repeat']) => Promise<readonly Manifest[]>,
+): Promise<VaryingField[]> {
+  const calls = varyingCalls(templates);
   if (calls.includes('lookup')) {
     const message = 'the chart uses lookup, which finds nothing here, and may find objects in the cluster';
     context.caveat({ code: 'RENDERED_WITHOUT_CLUSTER', message });
   }
   const draws = calls.some((call) => call !== 'lookup' && !call.startsWith('.Release'));
-  const second = draws ? allOf(await render(calls.includes('now') ? 'later' : 'now')) : manifests;
+  const second = draws ? await again(calls.includes('now') ? 'later' : 'now') : manifests;
   const varying = manifests.flatMap((manifest, index): VaryingField[] =>
     differences(manifest.object, second[index]?.object).map((path) => ({ manifest, path })),
   );
@@ -98,7 +110,7 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
       message: `the chart gives new values at each render in ${objects.join(', ')}`,
     });
   }
-  return { manifests, defaultNamespace: namespace, release: { name, namespace, rendering }, varying };
+  return varying;
 }
 
 /** A chart on its own, with its default values, as a release of its own name. */
@@ -140,15 +152,17 @@ async function apiFlags(context: RenderContext, templates: string, { serves }: C
   return served.map((api) => `--api-versions=${api}`);
 }
 
-/** Helm would follow a schema's references to any file or URL. */
-async function schemaFlags(context: RenderContext, chart: ChartFiles): Promise<string[]> {
-  for (const [path, file] of chart) {
-    if (!path.endsWith('values.schema.json') || !refersElsewhere(await textOfFile(file))) continue;
+/** The paths of the schemas that refer to other files. Helm would follow those references to any file or URL. */
+export async function unsafeSchemas(context: RenderContext, chart: ChartFiles): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [path, file] of chart)
+    if (path.endsWith('values.schema.json') && refersElsewhere(await textOfFile(file))) paths.push(path);
+  const file = chart.get(paths[0] ?? '');
+  if (file) {
     const message = `the values are not checked against the chart's schema, since ${file.name} refers to other files`;
     context.caveat({ code: 'SCHEMA_NOT_CHECKED', message });
-    return ['--skip-schema-validation'];
   }
-  return [];
+  return paths;
 }
 
 function refersElsewhere(schema: string): boolean {

@@ -1,7 +1,7 @@
 // Collects all that a kustomize build reads. Kustomize gets a copy of just that, with each path and URL in it
 // rewritten to the file that was checked here, so it can neither leave the repository nor fetch anything.
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import { type Json, type JsonMap, isList, isMap, listAt, stringAt, textOf } from '../../../model/object/value.ts';
+import { type Json, type JsonMap, isList, isMap, listAt, omit, stringAt, textOf } from '../../../model/object/value.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
 
 import { formatYamlStream } from '../../../model/yaml/write.ts';
@@ -22,6 +22,7 @@ import {
   relativePath,
   textOfFile,
 } from '../tree.ts';
+import { CHART_HOME, prepareChart } from './kustomize-charts.ts';
 
 type Role = 'resource' | 'file' | 'keyedFile' | 'patch' | 'plugin';
 /** Where paths stand, in lower case: Go reads a key in any case. */
@@ -71,6 +72,8 @@ export interface Overlay {
   readonly name: string;
   /** Kustomize's default: a kustomization may read only the files below its own folder. */
   readonly ownFolderOnly?: boolean;
+  /** As `--enable-helm`. */
+  readonly enablesHelm?: boolean;
 }
 
 export interface BuildInputs {
@@ -81,6 +84,8 @@ export interface BuildInputs {
   readonly originals: ReadonlyMap<string, TreeFile>;
   /** Each kustomization as it was rewritten, by its folder in the copy. */
   readonly kustomizations: ReadonlyMap<string, JsonMap>;
+  /** The charts and values of `helmCharts`, by their paths in the copy. */
+  readonly chartFiles: ReadonlyMap<string, TreeFile>;
 }
 
 export function kustomizationIn(root: Folder, folder: string): TreeFile | undefined {
@@ -113,13 +118,26 @@ export function readKustomization(file: TreeFile): Promise<JsonMap> {
 export async function collectInputs(context: RenderContext, overlay: Overlay): Promise<BuildInputs> {
   const originals = new Map<string, TreeFile>();
   const kustomizations = new Map<string, JsonMap>();
+  const chartFiles = new Map<string, TreeFile>();
   const visited = new Set<string>();
   const mounts = new Map<string, string>();
   const faults: FieldwiseError[] = [];
   const inCopy = ({ mount }: Place, path: string): string => joinPath(mount, `./${path}`);
   const keep = (path: string, file: TreeFile): void => {
+    // Helm would take such a file for a part of a checked chart.
+    if (path.toLowerCase().includes(CHART_HOME))
+      throw new FieldwiseError(
+        'KUSTOMIZE_FAILED',
+        `${file.name} lies in a folder with the reserved name ${CHART_HOME}`,
+      );
     context.use(file);
     originals.set(path, file);
+  };
+
+  const note = (error: unknown): null => {
+    if (!(error instanceof FieldwiseError)) throw error;
+    faults.push(error);
+    return null;
   };
 
   async function rewrite(value: Json, places: Role | Places | undefined, place: Place): Promise<Json> {
@@ -131,11 +149,7 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
     }
     if (typeof places === 'string') {
       if (typeof value !== 'string' || !value) return value;
-      return follow(value, places, place).catch((error: unknown) => {
-        if (!(error instanceof FieldwiseError)) throw error;
-        faults.push(error);
-        return null;
-      });
+      return follow(value, places, place).catch(note);
     }
     if (!isMap(value)) return value;
     const entries: [string, Json][] = [];
@@ -200,14 +214,36 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
 
   async function visitKustomization(content: JsonMap, place: Place): Promise<void> {
     visited.add(inCopy(place, place.folder));
-    if (
-      Object.entries(content).some(
-        ([key, value]) => folded(key).startsWith('helmchart') && isList(value) && value.length,
-      )
-    )
-      faults.push(notRun(`${place.namedBy} has helmCharts, for which kustomize would run a command`));
-    const checked = await rewrite(content, IN_KUSTOMIZATION, place);
-    kustomizations.set(inCopy(place, place.folder), checked as JsonMap);
+    const helmKeys = Object.keys(content).filter((key) => folded(key).startsWith('helm'));
+    const checked = (await rewrite(omit(content, ...helmKeys), IN_KUSTOMIZATION, place)) as JsonMap;
+    const other = helmKeys.find((key) => key !== 'helmCharts' && key !== 'helmGlobals');
+    if (content['helmCharts'] && !isList(content['helmCharts']))
+      faults.push(new FieldwiseError('KUSTOMIZE_FAILED', `helmCharts of ${place.namedBy} must be a list`));
+    if (other) faults.push(notRun(`${place.namedBy} has ${other}, for which kustomize would run a command`));
+    const helmCharts: Json[] = [];
+    for (const [index, stated] of listAt(content, 'helmCharts').entries())
+      helmCharts.push(
+        await visitChart(stated, index, stringAt(content, 'helmGlobals', 'chartHome'), place).catch(note),
+      );
+    const charts = helmCharts.length > 0 && { helmCharts, helmGlobals: { chartHome: CHART_HOME } };
+    kustomizations.set(inCopy(place, place.folder), { ...checked, ...charts });
+  }
+
+  async function visitChart(stated: Json, index: number, home: string, place: Place): Promise<Json> {
+    if (!overlay.enablesHelm) {
+      throw new FieldwiseError('PLUGIN_NOT_RUN', `${place.namedBy} has helmCharts, which Flux does not build`, {
+        hint: 'Use a HelmRelease.',
+      });
+    }
+    const valuesFile = async (path: string): Promise<TreeFile> => {
+      const [, { entry }] = await find(path, 'file', place);
+      if (entry.type !== 'file') throw notInSource(`the file ${path}`, place.namedBy);
+      context.use(entry);
+      return entry;
+    };
+    const { entry, files } = await prepareChart(context, stated, index, { ...place, home, valuesFile });
+    for (const [path, file] of files) chartFiles.set(inCopy(place, `${place.folder}/${path}`), file);
+    return entry;
   }
 
   /** The paths in a plugin's settings start at the kustomization that uses it, wherever the settings are. */
@@ -243,6 +279,7 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
     top: inCopy(place, place.folder),
     kustomizations,
     originals,
+    chartFiles,
   };
 }
 

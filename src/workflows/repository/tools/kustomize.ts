@@ -4,8 +4,10 @@ import { toManifest } from '../../../model/object/sensitive.ts';
 import { type JsonMap, isEmpty, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
+import type { Output } from '../app.ts';
 import type { Job, RenderContext } from '../host.ts';
 import { type Folder, type TreeFile, joinPath, locate, notInSource, relativePath, textOfFile } from '../tree.ts';
+import { findVarying } from './helm.ts';
 import { type BuildInputs, collectInputs, kustomizationIn, readKustomization } from './kustomize-inputs.ts';
 import { patchesOnlyCustomKinds } from './kustomize-patches.ts';
 
@@ -14,6 +16,8 @@ export interface BuildOptions {
   readonly edit?: (kustomization: JsonMap) => JsonMap;
   /** Kustomize's default, which Flux turns off: a kustomization may read only the files below its own folder. */
   readonly ownFolderOnly?: boolean;
+  /** As `--enable-helm`, which Flux never sets. */
+  readonly enablesHelm?: boolean;
 }
 
 const EMPTY_SCHEMA = 'empty-schema.json';
@@ -21,6 +25,8 @@ const ORIGIN = 'config.kubernetes.io/origin';
 
 /** Kustomize's commonest complaints, in our own words: its own may quote a patch or a whole object. */
 const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [
+  [/requires helm V3|unknown shorthand flag: 'c'/, 'this version of kustomize cannot run this version of Helm'],
+  [/unable to run: '\S+ template/, 'Helm cannot render one of its helmCharts'],
   [/cycle detected/, 'its kustomizations include each other in a cycle'],
   [/already registered id: ([\w.[\]/:-]+)/, 'it has an object twice'],
   [/(?:no matches for Id|no resource matches strategic merge patch) "?([\w.[\]/:-]+)/, 'a patch matches no object'],
@@ -41,8 +47,8 @@ export async function buildOverlay(
   context: RenderContext,
   root: Folder,
   folder: string,
-  { edit = (same) => same, ownFolderOnly }: BuildOptions = {},
-): Promise<Manifest[]> {
+  { edit = (same) => same, ...options }: BuildOptions = {},
+): Promise<Output> {
   const found = locate(root, folder);
   if (found?.entry.type !== 'folder') throw notInSource(`the folder ${folder}`);
   const { path } = found;
@@ -56,27 +62,52 @@ export async function buildOverlay(
   const metadata = listAt(edited, 'buildMetadata');
   const keepsOrigin = metadata.includes('originAnnotations');
   const content = keepsOrigin ? edited : { ...edited, buildMetadata: [...metadata, 'originAnnotations'] };
-  const inputs = await collectInputs(context, { root, path, content, name, ownFolderOnly });
-  const result = await context.host.run({
-    program: 'kustomize',
-    files: await filesOf(inputs),
-    args: (copy) => ['--load-restrictor=LoadRestrictionsNone', `${copy}/${inputs.top}`],
-  });
-  if ('stderr' in result) throw await failure(result.stderr, name, inputs, context);
-  const objects = parseDocuments(result.stdout, `the build of ${name}`).map(({ value }) => value);
+  const inputs = await collectInputs(context, { root, path, content, name, ...options });
+  const hasChart = inputs.chartFiles.size > 0;
+  const files = await filesOf(inputs);
   const byOrigin = new Map(
     [...inputs.originals].map(([at, one]) => [relativePath(inputs.top, at).replace(/^\.\//, ''), one]),
   );
-  return Promise.all(
-    objects.filter(isMap).map(async (object) => {
-      const source = (await originOf(object, byOrigin)) ?? { file: name, line: 1 };
-      return toManifest(keepsOrigin ? object : withoutOrigin(object), source);
-    }),
-  );
+  const build = async (repeat?: Job['repeat']): Promise<Manifest[]> => {
+    const result = await context.host.run({
+      program: 'kustomize',
+      files,
+      args: (copy) => ['--load-restrictor=LoadRestrictionsNone', `${copy}/${inputs.top}`],
+      runsHelm: hasChart,
+      repeat,
+    });
+    if ('stderr' in result) throw await failure(result.stderr, name, inputs, context);
+    const objects = parseDocuments(result.stdout, `the build of ${name}`).map(({ value }) => value);
+    return Promise.all(
+      objects.filter(isMap).map(async (object) => {
+        const source = (await originOf(object, byOrigin)) ?? { file: name, line: 1 };
+        return toManifest(keepsOrigin ? object : withoutOrigin(object), source);
+      }),
+    );
+  };
+  const manifests = await build();
+  if (!hasChart) return { manifests };
+  const templates = [...inputs.chartFiles].filter(([at]) => /\/templates\/(?!NOTES|tests\/)|\/values[^/]*$/.test(at));
+  const texts = await Promise.all(templates.map(([, one]) => textOfFile(one)));
+  const inline = [...inputs.kustomizations.values()].map((one) => formatYaml(listAt(one, 'helmCharts')));
+  return { manifests, hasChart, varying: await findVarying(context, manifests, [...texts, ...inline], build) };
+}
+
+/** An overlay that no controller builds. Whoever applies one with `helmCharts` has to build it with Helm enabled. */
+export async function buildPlainOverlay(
+  context: RenderContext,
+  root: Folder,
+  folder: string,
+  ownFolderOnly?: boolean,
+): Promise<Output> {
+  const output = await buildOverlay(context, root, folder, { ownFolderOnly, enablesHelm: true });
+  const message = 'it has helmCharts, so it needs kustomize build --enable-helm; kubectl apply -k and Flux refuse it';
+  if (output.hasChart) context.caveat({ code: 'BUILD_OPTIONS_ASSUMED', message });
+  return output;
 }
 
 async function filesOf(inputs: BuildInputs): Promise<Job['files']> {
-  const files = new Map<string, TreeFile | string>(inputs.originals);
+  const files = new Map<string, TreeFile | string>([...inputs.originals, ...inputs.chartFiles]);
   // For its first strategic merge patch, kustomize loads the schemas of all built-in kinds, which takes five times as
   // long as the rest of a small build. They say nothing about custom kinds.
   const skipsSchemas = await patchesOnlyCustomKinds(inputs);
