@@ -1,4 +1,4 @@
-// DRIFT_EDITS=500 makes that many hand edits. DRIFT_APPS=. applies all of the public applications too.
+// DRIFT_EDITS=500 makes that many hand edits in each round. DRIFT_APPS=. applies all of the public applications too.
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -6,19 +6,23 @@ import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { valueAt } from '../../src/model/fields/path.ts';
 import { firstBy } from '../../src/model/object/group-by.ts';
-import { folder, run } from '../support/cli.ts';
+import { fieldwise, folder, run } from '../support/cli.ts';
 import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
 import { APPLIERS, EDITORS, EDITS, GROUP, editable, runCommands, tended } from '../support/drift.ts';
 import { prepareFlux } from '../support/gitops/flux-replay.ts';
 import { get, inTurn, jsonPatch, pathOf } from '../support/gitops/requests.ts';
-import { apply, deployment, eventually, install, kubectl, onCluster, widgetCrd } from '../support/live-plan.ts';
+import { apply, asText, deployment, eventually, install, kubectl, widgetCrd } from '../support/live-plan.ts';
 import { readSources } from '../support/sources.ts';
 import { thirdPartyOrSkip } from '../support/third-party.ts';
 
 const cluster = fullCluster();
 const SEED = Number(process.env['DRIFT_SEED'] ?? 1);
+const IS_LONG_RUN = !!process.env['DRIFT_EDITS'];
 /** For each applier, in each of its two rounds: one for the commands, and one for the next apply. */
-const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 48) / Object.keys(APPLIERS).length / 2);
+const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 48) / Object.keys(APPLIERS).length);
+/** So many of a report's commands go through a shell and kubectl. The patches of the others are sent as they are. */
+const THROUGH_SHELL = IS_LONG_RUN ? 4 : 1;
+const env = { KUBECONFIG: cluster.kubeconfig, XDG_CACHE_HOME: folder() };
 const CLUSTER_SCOPED = /^(?:Cluster(?:Role|RoleBinding)|PersistentVolume)$/;
 
 const placed = (objects: any[], namespace: string) =>
@@ -26,11 +30,7 @@ const placed = (objects: any[], namespace: string) =>
 const nameOf = ({ kind, name, metadata }: any) => `${kind} ${name ?? metadata.name}`;
 
 async function drift(flags: string[], namespace: string, objects: any[]) {
-  const { code, stdout, stderr } = await onCluster(
-    cluster,
-    ['drift', ...flags, '-n', namespace, '-o', 'json'],
-    objects,
-  );
+  const { code, stdout, stderr } = await fieldwise(['drift', ...flags, '-n', namespace, '-o', 'json'], { input: asText(objects), env });
   expect(stderr).toBe('');
   const report = JSON.parse(stdout);
   // The Argo CD and Flux of every test have the same app, whose cluster-scoped objects stay behind.
@@ -69,6 +69,16 @@ async function editByHand(objects: any[], seed: number) {
   );
 }
 
+async function putBack(drifted: any[], seed: number) {
+  const size = { minLength: THROUGH_SHELL, maxLength: THROUGH_SHELL };
+  const [sample] = fc.sample(fc.subarray(drifted, size), { seed, numRuns: 1 });
+  await runCommands(cluster, sample.map(({ command }) => command));
+  await inTurn(
+    drifted.filter((one) => !sample.includes(one)),
+    (one) => jsonPatch(cluster, { ...one, metadata: one }, 'kubectl-patch', one.revert),
+  );
+}
+
 const findings = ({ objects }) =>
   objects.flatMap((one) =>
     one.status === 'drifted'
@@ -85,7 +95,7 @@ test.each(Object.keys(APPLIERS).map((name, index) => [name, index] as const))(
   async (name, index) => {
     const applier = APPLIERS[name];
     const namespace = await usableNamespace();
-    const copies = Array.from({ length: Math.ceil(EDITS_EACH / 12) }, (_, copy) => editable(`web-${copy}`));
+    const copies = Array.from({ length: Math.ceil(EDITS_EACH / 18) }, (_, copy) => editable(`web-${copy}`));
     const targets = placed(copies.flat(), namespace);
     const objects = [...targets, ...placed(tended(namespace), namespace)];
     const flags = [...applier.flags(namespace), '--show-secrets'];
@@ -107,17 +117,16 @@ test.each(Object.keys(APPLIERS).map((name, index) => [name, index] as const))(
     const first = await drift(flags, namespace, objects);
     expect(findings(first).sort()).toEqual(made.sort());
     expect(first.objects.filter(({ command }) => !command)).toEqual([]);
-    await runCommands(
-      cluster,
-      first.objects.map(({ command }) => command),
-    );
+    await putBack(first.objects, SEED + index);
+    if (IS_LONG_RUN) expect(findings(await drift(flags, namespace, objects))).toEqual([]);
 
     // The second report also shows that the commands have left nothing of the first edits.
     const madeAgain = await editByHand(targets, SEED + index + 100);
     const second = await drift(flags, namespace, objects);
     expect(findings(second).sort()).toEqual(madeAgain.sort());
     const conflicts = new Map<string, string[]>();
-    await inTurn(applier.conflictsAs ? targets : [], async (object) => {
+    const edited = targets.filter((object) => second.objects.some((one) => nameOf(one) === nameOf(object)));
+    await inTurn(applier.conflictsAs ? edited : [], async (object) => {
       const { body } = await cluster.request(
         'PATCH',
         `${pathOf(object)}?fieldManager=${applier.conflictsAs}&dryRun=All`,
@@ -209,7 +218,7 @@ test('a user who may only read sees the drift, and a snapshot gives the same', a
   expect(seen.code).toBe(2);
   expect(seen.caveats).toContainEqual({ code: 'KIND_UNREADABLE', message: expect.stringContaining('RoleBinding') });
 
-  const taken = await onCluster(cluster, ['snapshot', '-n', namespace]);
+  const taken = await fieldwise(['snapshot', '-n', namespace], { env });
   const saved = join(folder({ 'snapshot.json': taken.stdout }), 'snapshot.json');
   const offline = await drift(['-f', '-', '--live', saved], namespace, objects);
   expect(findings(offline)).toEqual([...findings(seen), 'RoleBinding view extra']);

@@ -25,6 +25,8 @@ const UNCOMPARED = [
   '/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration',
 ];
 const HOOK_FINALIZER = 'argocd.argoproj.io/hook-finalizer';
+/** `kubectl auth reconcile` limits its own rate of requests, so a process gets only so many objects. */
+const BATCH = 10;
 export const optionsOn = (object) =>
   object?.metadata.annotations?.['argocd.argoproj.io/sync-options']?.split(',') ?? [];
 
@@ -40,6 +42,7 @@ export async function replayArgoCd(
   const kubectl = (args: string[], objects: any[]) =>
     run(program, [...args, '-f', '-'], { input: stream(objects), env: cluster.env });
   const failed = new Set<string>();
+  const reconciled: any[] = [];
   const tasks: { object: any; args: string[] }[] = [];
 
   await inTurn(syncs, async ({ object: manifest, options, ignored = [], migrateFrom, untracked }) => {
@@ -82,13 +85,23 @@ export async function replayArgoCd(
       });
     } else if (serverSide) {
       tasks.push({ object, args: ['apply', '--server-side', '--force-conflicts', ...force, ...lenient(MANAGER)] });
-    } else if (group === 'rbac.authorization.k8s.io' && (await kubectl(['auth', 'reconcile'], [object])).code !== 0) {
-      failed.add(name);
-    } else tasks.push({ object, args: ['apply', ...force, ...lenient(MANAGER)] });
+    } else {
+      if (group === 'rbac.authorization.k8s.io') reconciled.push(object);
+      tasks.push({ object, args: ['apply', ...force, ...lenient(MANAGER)] });
+    }
   });
 
+  const unreconciled = new Set<any>();
+  const reconciles = async (objects: any[]) => (await kubectl(['auth', 'reconcile'], objects)).code === 0;
+  const batches = Array.from({ length: Math.ceil(reconciled.length / BATCH) }, (_, index) => reconciled.slice(index * BATCH, (index + 1) * BATCH));
+  await inTurn(batches, async (batch) => {
+    if (await reconciles(batch)) return;
+    for (const object of batch) if (!(await reconciles([object]))) unreconciled.add(object);
+  });
+  for (const { metadata } of unreconciled) failed.add(metadata.name);
+
   await inGroups(
-    tasks,
+    tasks.filter(({ object }) => !unreconciled.has(object)),
     ({ args }) => args,
     async (group) => {
       const [{ args }, objects] = [group[0], group.map(({ object }) => object)];
