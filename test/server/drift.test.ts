@@ -30,7 +30,10 @@ const placed = (objects: any[], namespace: string) =>
 const nameOf = ({ kind, name, metadata }: any) => `${kind} ${name ?? metadata.name}`;
 
 async function drift(flags: string[], namespace: string, objects: any[]) {
-  const { code, stdout, stderr } = await fieldwise(['drift', ...flags, '-n', namespace, '-o', 'json'], { input: asText(objects), env });
+  const { code, stdout, stderr } = await fieldwise(['drift', ...flags, '-n', namespace, '-o', 'json'], {
+    input: asText(objects),
+    env,
+  });
   expect(stderr).toBe('');
   const report = JSON.parse(stdout);
   // The Argo CD and Flux of every test have the same app, whose cluster-scoped objects stay behind.
@@ -72,7 +75,10 @@ async function editByHand(objects: any[], seed: number) {
 async function putBack(drifted: any[], seed: number) {
   const size = { minLength: THROUGH_SHELL, maxLength: THROUGH_SHELL };
   const [sample] = fc.sample(fc.subarray(drifted, size), { seed, numRuns: 1 });
-  await runCommands(cluster, sample.map(({ command }) => command));
+  await runCommands(
+    cluster,
+    sample.map(({ command }) => command),
+  );
   await inTurn(
     drifted.filter((one) => !sample.includes(one)),
     (one) => jsonPatch(cluster, { ...one, metadata: one }, 'kubectl-patch', one.revert),
@@ -177,6 +183,25 @@ test('missing and extra objects are found and put right, and a command fails onc
   expect(first.stdout).not.toContain(btoa('hunter2').slice(0, 8));
   expect(first.objects[2].caveats).toMatchObject([{ code: 'SECRET_NOT_IN_PATCH' }]);
 
+  // A snapshot masks the Secret's values. Its new key shows, and so does the writer of the changed one.
+  const taken = await fieldwise(['snapshot', '-n', namespace], { env });
+  const saved = [
+    '-f',
+    '-',
+    '--show-secrets',
+    '--live',
+    join(folder({ 'snapshot.json': taken.stdout }), 'snapshot.json'),
+  ];
+  const masked = await drift(saved, namespace, objects);
+  expect(masked.code).toBe(2);
+  expect(findings(masked)).toEqual(findings(first).filter((one) => !one.includes('.data.a')));
+  expect(masked.objects[2].caveats).toMatchObject([
+    { code: 'MASKED_VALUES' },
+    { field: '.data.a', message: expect.stringContaining('ann') },
+  ]);
+  expect(masked.objects[2].revert).toEqual(first.objects[2].revert);
+  expect(first.objects[3].content.subjects).toMatchObject([{ name: 'ann' }]);
+
   await image('web:3');
   const [stale, ...rest] = first.objects.map(({ command }) => command);
   expect((await run('bash', ['-c', stale], { env: cluster.env })).code).toBe(1);
@@ -197,7 +222,7 @@ test('missing and extra objects are found and put right, and a command fails onc
   });
 });
 
-test('a user who may only read sees the drift, and a snapshot gives the same', async () => {
+test('a user who may only read sees the drift', async () => {
   const namespace = await usableNamespace();
   const objects = placed([deployment('web')], namespace);
   await apply(cluster, namespace, objects);
@@ -217,11 +242,6 @@ test('a user who may only read sees the drift, and a snapshot gives the same', a
   // The view role may not list RoleBindings, so a stray one would go unseen.
   expect(seen.code).toBe(2);
   expect(seen.caveats).toContainEqual({ code: 'KIND_UNREADABLE', message: expect.stringContaining('RoleBinding') });
-
-  const taken = await fieldwise(['snapshot', '-n', namespace], { env });
-  const saved = join(folder({ 'snapshot.json': taken.stdout }), 'snapshot.json');
-  const offline = await drift(['-f', '-', '--live', saved], namespace, objects);
-  expect(findings(offline)).toEqual([...findings(seen), 'RoleBinding view extra']);
 });
 
 const APPS = process.env['DRIFT_APPS'] ? thirdPartyOrSkip('corpus/apps') : '';
@@ -249,7 +269,9 @@ describe.skipIf(!APPS)('public applications that were just applied have not drif
     all.sort((left, right) => Number(left.kind === 'Pod') - Number(right.kind === 'Pod'));
     if (crds.length) {
       await apply(cluster, 'default', crds);
-      await kubectl(cluster, ['wait', '--for=condition=Established', 'crd', '--all']);
+      const isEstablished = async (crd) =>
+        (await get(cluster, crd)).status.conditions?.some((one) => one.type === 'Established' && one.status === 'True');
+      await inTurn(crds, (crd) => eventually(() => isEstablished(crd)));
       expect(findings(await drift(['-f', '-'], 'default', crds))).toEqual([]);
     }
     const table = await kubectl(cluster, ['api-resources', '--namespaced=false', '--no-headers']);

@@ -67,24 +67,24 @@ test("a controller's name excuses only what that controller writes", async () =>
   ]);
 });
 
-test('a scale under an unknown name is drift, unless an autoscaler targets the object', async () => {
-  const manifest = inShop(deployment('web'));
-  const server = await createApiServer();
-  const stored: any = server.create(manifest, { fieldManager: 'kubectl-create' });
-  server.update(
-    { ...stored, spec: { ...stored.spec, replicas: 4 } },
-    { fieldManager: 'node-fetch', subresource: 'scale' },
-  );
-  const spec = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 5 };
-  const autoscaler = inShop({
-    apiVersion: 'autoscaling/v2',
-    kind: 'HorizontalPodAutoscaler',
-    metadata: { name: 'web' },
-    spec,
-  });
-  expect(found(await drift(manifest, { live: server.list() }))).toEqual(['.spec.replicas node-fetch keeps']);
-  expect(found(await drift(manifest, { live: [...server.list(), autoscaler] }))).toEqual([]);
-});
+test.each(['node-fetch', 'Terraform'])(
+  'a scale by %s is drift, unless an autoscaler targets the object',
+  async (fieldManager) => {
+    const manifest = inShop(deployment('web'));
+    const server = await createApiServer();
+    const stored: any = server.create(manifest, { fieldManager: 'kubectl-create' });
+    server.update({ ...stored, spec: { ...stored.spec, replicas: 4 } }, { fieldManager, subresource: 'scale' });
+    const spec = { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 5 };
+    const autoscaler = inShop({
+      apiVersion: 'autoscaling/v2',
+      kind: 'HorizontalPodAutoscaler',
+      metadata: { name: 'web' },
+      spec,
+    });
+    expect(found(await drift(manifest, { live: server.list() }))).toEqual([`.spec.replicas ${fieldManager} keeps`]);
+    expect(found(await drift(manifest, { live: [...server.list(), autoscaler] }))).toEqual([]);
+  },
+);
 
 test('an edit is found after the managedFields were cleared', async () => {
   const live = await edited([web], { ann: { ...container({ stdin: true }), metadata: { managedFields: [{}] } } });
@@ -109,6 +109,29 @@ test('an injected caBundle is no drift, and one that was set by hand is', async 
     found(await drift(manifest, { live: await edited([manifest], { [manager]: patch }) }));
   expect(await after('kube-webhook-certgen')).toEqual([]);
   expect(await after('kubectl-edit')).toHaveLength(1);
+});
+
+test('a caBundle where nothing injects one is a value like any other', async () => {
+  const manifest = inShop({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: { caBundle: 'a' } });
+  const live = await edited([manifest], { curl: { data: { caBundle: 'b' } } });
+  expect(found(await drift(manifest, { live }))).toEqual(['.data.caBundle curl conflicts']);
+});
+
+test('the report shows what an extra object holds, and says when a patch is only a part', async () => {
+  const manifest = inShop(secret('db', { password: 'hunter2-a' }));
+  const server = await createApiServer();
+  const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' };
+  for (const stray of [
+    { apiVersion: `${roleRef.apiGroup}/v1`, kind: 'RoleBinding', metadata: { name: 'stray' }, roleRef },
+    deployment('stray', { env: [{ name: 'DB_PASSWORD', value: 'hunter2-c' }] }),
+    secret('stray', { a: 'hunter2-d' }),
+  ])
+    server.create(inShop(stray), { fieldManager: 'kubectl-create' });
+  const live = await edited([manifest], { ann: { data: { password: btoa('hunter2-b'), more: btoa('hunter2-e') } } });
+  const report = await drift(manifest, { live: [...live, ...server.list()] });
+  expect(render(report, 'text')).toMatch(/To put a part of it back[^]*RoleBinding shop\/stray[^]*name: cluster-admin/);
+  expect(report.summary.extra).toBe(3);
+  expect(render(report, 'json')).not.toMatch(/hunter2|aHVudGVy/);
 });
 
 const IGNORING = {
@@ -210,6 +233,7 @@ test.each([1, 20_000])(
 test('what a file of saved objects lacks is unknown, and not missing', async () => {
   const report = await drift([web, inShop(deployment('other'))], { live: await edited([web], {}) });
   expect(report.objects).toMatchObject([{ name: 'other', status: 'unknown', errors: [{ code: 'NOT_SAVED' }] }]);
+  expect(render(report, 'text')).toContain('Not everything could be compared');
 });
 
 test("Helm's objects are compared with given manifests even where its record cannot be read", async () => {

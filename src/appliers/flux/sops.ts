@@ -5,7 +5,7 @@ import { type Json, type JsonMap, isList, isMap, mapAt, mapValues, omit, stringA
 import { decodeBytes, encodeBase64 } from '../../model/text/base64.ts';
 
 /** What `flux build` prints in place of an encrypted value. */
-const MASK = '**SOPS**';
+export const MASK = '**SOPS**';
 const PLACEHOLDERS = new Map<string, Json>(Object.entries({ int: 1, float: 1, bool: false }));
 
 /** Replaces each encrypted value by the live one, or by a placeholder if there is no live one. */

@@ -1,9 +1,17 @@
 import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
 import { count, listOf } from '../../model/text/words.ts';
+import { formatYaml } from '../../model/yaml/write.ts';
 import { type Change, changesBetween } from '../../workflows/diff/changes/changes.ts';
 import { lookInside } from '../../workflows/diff/changes/embedded.ts';
-import type { Author, DriftedField, DriftedObject, NextApply, Status } from '../../workflows/drift/result.ts';
+import {
+  type Author,
+  type DriftedField,
+  type DriftedObject,
+  type NextApply,
+  type Status,
+  isIncomplete,
+} from '../../workflows/drift/result.ts';
 import type { DriftReport } from '../../workflows/redact/drift.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { changeLines } from '../parts/changes.ts';
@@ -28,6 +36,8 @@ const GROUPS: Readonly<Record<Status, Group>> = {
 
 /** A longer command would bury the rest of the report. */
 const MAX_COMMAND = 3000;
+/** So many lines of an extra object are shown, each with so many characters. */
+const [MAX_CONTENT, MAX_ROW] = [20, 200];
 
 export function renderDriftText(report: Redacted<DriftReport>, paint: Paint): string {
   const digest = digestDrift(report);
@@ -57,7 +67,8 @@ export function digestDrift(report: Redacted<DriftReport>): Digest {
   };
 }
 
-function summarize({ summary }: DriftReport): string {
+function summarize(report: DriftReport): string {
+  const { summary } = report;
   const found = (['drifted', 'missing', 'extra', 'unknown'] as const).flatMap((status) =>
     summary[status] ? `${summary[status]} ${status}` : [],
   );
@@ -65,24 +76,29 @@ function summarize({ summary }: DriftReport): string {
     ...(summary.hiddenObjects ? [count(summary.hiddenObjects, 'object')] : []),
     ...(summary.hiddenFields ? [count(summary.hiddenFields, 'field')] : []),
   ];
-  const head = found.length
-    ? `Drift: ${found.join(', ')}, ${summary.inStep} in step.`
-    : `No drift in ${count(summary.inStep, 'object')}.`;
+  const counts = [...found, `${summary.inStep} in step`].join(', ');
+  const head = isIncomplete(report)
+    ? `Drift: ${counts}. Not everything could be compared, so there may be more.`
+    : found.length
+      ? `Drift: ${counts}.`
+      : `No drift in ${count(summary.inStep, 'object')}.`;
   return hidden.length ? `${head} Ignored: ${listOf(hidden)}.` : head;
 }
 
-function noteLines({ summary, appliers, caveats, staleRules }: DriftReport): Line[] {
+function noteLines({ summary, appliers, caveats, staleRules, objects }: DriftReport): Line[] {
   const legend = [
-    ...(summary.drifted ? ['Values read from wanted to live.'] : []),
-    ...(summary.drifted || summary.missing ? [`The next apply is by ${appliers.join('; or by ')}.`] : []),
-    ...(summary.drifted
+    ...(summary.drifted ? ['Changes go from the manifest (before) to the live object (after).'] : []),
+    ...(objects.some(({ status }) => status !== 'unknown')
+      ? [`The next apply is by ${appliers.join('; or by ')}.`]
+      : []),
+    ...(objects.some(({ revert }) => revert.length)
       ? ['A patch leaves kubectl owning its fields; fieldwise audit shows how to hand them back.']
       : []),
   ];
   return [
     ...describeStale(staleRules).map((text) => line(text, 'warning')),
     ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
-    ...(legend.length ? [line(legend.join(' '), 'faint')] : []),
+    ...legend.map((text) => line(text, 'faint')),
   ];
 }
 
@@ -104,6 +120,7 @@ function detailLines(object: DriftedObject): Line[] {
       ...changesOf(field, object).flatMap(changeLines),
       ...indent([authorLine(field, describeNext(field, status))], '    '),
     ]),
+    ...contentLines(object),
     ...(next ? [status === 'extra' ? authorLine(object, next) : line(next, 'faint')] : []),
     ...errors.map((error) =>
       line(`${status === 'unknown' ? 'error' : 'the next apply is refused'}: ${describeNotice(error)}`, 'removed'),
@@ -111,6 +128,15 @@ function detailLines(object: DriftedObject): Line[] {
     ...commandLines(object),
     ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'warning')),
   ];
+}
+
+function contentLines({ content }: DriftedObject): Line[] {
+  const rows = content ? formatYaml(content).trimEnd().split('\n') : [];
+  const rest = rows.length - MAX_CONTENT;
+  const shown = (rest > 1 ? rows.slice(0, MAX_CONTENT) : rows).map((text) =>
+    verbatim(`+ ${text.length > MAX_ROW ? `${text.slice(0, MAX_ROW)}...` : text}`, 'added'),
+  );
+  return rest > 1 ? [...shown, line(`${rest} more lines are in -o json`, 'faint')] : shown;
 }
 
 /** A field as changes from its wanted value to its live one, with the details inside a list or a text. */
@@ -129,12 +155,19 @@ function describeNext({ nextApply, blocked }: NextApply, status: Status): string
   const verb = status === 'missing' ? 'create' : status === 'extra' ? 'delete' : 'revert';
   if (blocked) return `the next apply would ${verb} it, but fails`;
   if (nextApply === 'reverts') return `the next apply ${verb}s it`;
-  return nextApply === 'keeps' ? 'the next apply keeps it' : 'the next apply conflicts on it';
+  if (nextApply === 'conflicts') return 'the next apply conflicts on it';
+  return status === 'extra' ? 'the next apply keeps it' : 'the next apply does not revert it';
 }
 
-function commandLines({ status, command, restartsPods }: DriftedObject): Line[] {
+function commandLines({ status, command, restartsPods, caveats }: DriftedObject): Line[] {
   if (!command) return [];
-  const purpose = status === 'missing' ? 'To create it' : status === 'extra' ? 'To delete it' : 'To put it back';
+  const isPartial = caveats.some(({ code }) => code === 'SECRET_NOT_IN_PATCH' || code === 'NO_REVERT');
+  const purpose =
+    status === 'missing'
+      ? 'To create it'
+      : status === 'extra'
+        ? 'To delete it'
+        : `To put ${isPartial ? 'a part of it' : 'it'} back`;
   const lead = `${purpose}${restartsPods ? ', which restarts its pods' : ''}`;
   if (command.length > MAX_COMMAND)
     return [line(`${lead}, take the command from -o json. It is too long to show here.`)];

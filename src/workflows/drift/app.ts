@@ -22,15 +22,16 @@ import { type Identity, type Manifest, identityOf, objectKey } from '../../model
 import { inputCaveats } from '../../model/object/input-caveats.ts';
 import { toManifest } from '../../model/object/sensitive.ts';
 import { type JsonMap, at } from '../../model/object/value.ts';
+import { isCrd } from '../../model/schema/crd.ts';
 import { rehearse } from '../helm/revision/rehearse.ts';
 import { type HelmFlags, HELM_RELEASE, prepareRevision } from '../helm/revision/prepare.ts';
 import type { RecordAccess } from '../ownership/subject/release.ts';
 import { appliersOf } from '../ownership/subject/subject.ts';
 import { planFindings } from '../plan/plan.ts';
 import type { Planned } from '../plan/planned.ts';
-import type { Output } from '../repository/app.ts';
+import { withLiveNames } from './unknown-values.ts';
 
-export interface PlannedApp extends Pick<Output, 'varying' | 'standIns'> {
+export interface PlannedApp {
   /** For an app of a repository. */
   readonly name?: string;
   /** Who applies it, in words. */
@@ -55,20 +56,30 @@ export interface AppContext {
 
 /** So many live objects are asked who applies them. */
 const SAMPLE = 20;
+/** Helm installs the files of a chart's `crds/` once, and gives them no marks. */
+const IN_CRDS = /^(?!(?:.*\/)?templates\/)(?:.*\/)?crds\//;
 
 /** Manifests as this applier applies them; without one, as the applier of most of their live objects does. */
 export async function planManifests(
   manifests: readonly Manifest[],
   chosen: FoundApplier | undefined,
   context: AppContext,
+  namespace = context.clusterState.namespace,
 ): Promise<PlannedApp> {
   const applier = chosen ?? (await findApplier(manifests, context));
   if ('release' in applier) {
-    const objects = manifests.filter(({ object }) => at(object, 'metadata', 'annotations', HOOK) === undefined);
+    const objects = manifests.filter(
+      ({ object, source }) =>
+        at(object, 'metadata', 'annotations', HOOK) === undefined && !(isCrd(object) && IN_CRDS.test(source.file)),
+    );
     const rendering = { objects, hooks: [], crds: [], caveats: inputCaveats(manifests) };
     return planRelease({ ...applier, rendering }, context);
   }
-  const findings = await planFindings({ ...applier, manifests, clusterState: context.clusterState });
+  const findings = await planFindings({
+    ...applier,
+    manifests: await withLiveNames(manifests, namespace, context),
+    clusterState: context.clusterState,
+  });
   const { client, leftBehind } = findings;
   const deleted = findings.planned.filter(({ object }) => object.action === 'delete').map(({ object }) => object);
   return {
@@ -88,7 +99,15 @@ export async function planManifests(
 function describe({ controller, manager }: Applier, planned: readonly Planned[]): string {
   if (controller) return controller.name === 'flux' ? 'Flux' : 'Argo CD';
   const verb = planned.find(({ run }) => run?.writes.length)?.run?.writes[0]?.verb;
+  if (manager === 'kubectl-client-side-apply') return 'kubectl, client-side';
   return verb ? `${manager}, ${verb === 'apply' ? 'server-side' : 'client-side'}` : manager;
+}
+
+/** Without drift detection, helm-controller writes nothing until the chart or its values change. */
+function whenApplied(helmRelease: Manifest | undefined): string {
+  if (!helmRelease) return '';
+  const corrects = at(helmRelease.object, 'spec', 'driftDetection', 'mode') === 'enabled';
+  return corrects ? ', at its next reconciliation' : ', only at the next upgrade, since driftDetection is not enabled';
 }
 
 type FoundApplier = ChosenApplier | Pick<ReleaseRequest, 'release' | 'storageNamespace' | 'flags' | 'serverSide'>;
@@ -148,8 +167,10 @@ export async function planRelease(request: ReleaseRequest, context: AppContext):
   const { clusterState } = context;
   const { operation, caveats: aboutRecords } = await nextOperation(request, context);
   const stored = operation.base && storedRendering(operation.base);
-  const rendering = request.rendering ?? stored;
-  if (!rendering) throw noSuchRelease(wanted);
+  const given = request.rendering ?? stored;
+  if (!given) throw noSuchRelease(wanted);
+  const isMarked = (live: JsonMap): boolean => belongsTo(live, wanted);
+  const rendering = { ...given, objects: await withLiveNames(given.objects, wanted.namespace, context, isMarked) };
 
   const flags = {
     serverSide: stored ? undefined : request.serverSide,
@@ -172,7 +193,7 @@ export async function planRelease(request: ReleaseRequest, context: AppContext):
   const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };
   const { planned, reached, deletions, spared, caveats } = await rehearse(revision, { ...clusterState, admission });
   return {
-    applier: `${writing.manager}, ${METHOD_WORDS[release.method]}`,
+    applier: `${writing.manager}, ${METHOD_WORDS[release.method]}${whenApplied(definition)}`,
     client: {
       ...helmClient(writing),
       ignored: rules && ((live) => ignoredByHelmRelease(rules, manifests.get(objectKey(live)) ?? {})),
@@ -183,7 +204,7 @@ export async function planRelease(request: ReleaseRequest, context: AppContext):
       ...deletions.map(({ object }) => ({ ...object, isDeleted: true })),
       ...spared.map((one) => ({ ...one, isDeleted: false })),
     ],
-    isMarked: (live) => belongsTo(live, release),
+    isMarked,
     caveats: [...aboutRecords, ...rendering.caveats, ...caveats],
   };
 }

@@ -12,7 +12,6 @@ import { type Path, formatPath, indexOfItem, startsWith, valueAt } from '../../m
 import { formatJson } from '../../model/object/json-text.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList, omit } from '../../model/object/value.ts';
-import { decodeBase64 } from '../../model/text/base64.ts';
 import { piecesOf } from '../ownership/subject/places.ts';
 import { subjectOf } from '../ownership/subject/subject.ts';
 import type { Filter } from '../plan/filter.ts';
@@ -23,6 +22,7 @@ import { type Difference, type Sides, differencesOf, holdsNothing, unlessIgnored
 import { type Drifted, type Evidence, type Verdict, isNoise, judge } from './expected.ts';
 import type { NextApply } from './result.ts';
 import type { Surroundings } from './surroundings.ts';
+import { holdsStandIn, isRandom } from './unknown-values.ts';
 
 export interface CompareContext {
   readonly app: PlannedApp;
@@ -100,13 +100,18 @@ export async function compareObject(existing: Existing, context: CompareContext)
   };
 
   const differences = differencesIn(live);
-  const isStandIn = standInTest(planned, app, encrypted);
+  const isEncrypted = ({ path }: Difference): boolean => encrypted.some((one) => startsWith(one, path));
+  const isStandIn = (one: Difference): boolean =>
+    isEncrypted(one) ||
+    isRandom(attempt.manifest, existing.wanted, one.path) ||
+    (one.wanted !== undefined && holdsStandIn(attempt.manifest, one.wanted, one.path));
   const isScaled = differences.some(({ path }) => equal(path, replicasPath));
   let evidence: Evidence = {
     manifest,
     recorded: differences.length ? (attempt.previous ?? lastApplied(live)) : undefined,
     appliers: attempt.controllerManagers ?? [attempt.manager],
     ignoredManagers: ignored?.managers ?? [],
+    managers,
     replicasPath,
     autoscaler: isScaled ? await surroundings.autoscalerOf(identity) : undefined,
     isStandIn,
@@ -135,29 +140,13 @@ export async function compareObject(existing: Existing, context: CompareContext)
   return {
     ...common,
     run,
-    fields: drifted.filter((one) => !isAdmissions(one)).map((one) => ({ ...one, ...nextApplyOf(one, run, isReached) })),
+    fields: drifted
+      .filter((one) => !isAdmissions(one))
+      .map((one) => ({ ...one, ...nextApplyOf(one, run, isReached, isEncrypted(one)) })),
     driftIn: (object) =>
       visible(verdictOn(object, differencesIn(object)).drifted, object).filter(
         ({ path }) => !byAdmission.some((one) => equal(one, path)),
       ),
-  };
-}
-
-function standInTest({ attempt }: Planned, app: PlannedApp, encrypted: readonly Path[]): Evidence['isStandIn'] {
-  const { standIns = [], varying = [] } = app;
-  return ({ path, wanted }) => {
-    if (encrypted.some((one) => startsWith(one, path))) return true;
-    const { kind, name } = identityOf(attempt.manifest.object);
-    const random = varying
-      .filter(({ manifest }) => identityOf(manifest.object).kind === kind && identityOf(manifest.object).name === name)
-      .map((one) => valueAt(one.manifest.object, one.path))
-      .filter((value) => typeof value === 'string');
-    const texts = [...standIns, ...random].filter(Boolean);
-    if (!texts.length || wanted === undefined) return false;
-    const held =
-      formatJson(wanted) +
-      (path[0] === 'data' && typeof wanted === 'string' ? formatJson(decodeBase64(wanted) ?? '') : '');
-    return texts.some((text) => held.includes(formatJson(text).slice(1, -1)));
   };
 }
 
@@ -189,7 +178,12 @@ async function admissionTest(
   return (difference) => !!result && kept.includes(difference) && isReverted(difference, result);
 }
 
-function nextApplyOf(difference: Difference, run: Run | undefined, isReached: boolean): NextApply {
+function nextApplyOf(
+  difference: Difference,
+  run: Run | undefined,
+  isReached: boolean,
+  isEncrypted: boolean,
+): NextApply {
   if (!run) return { nextApply: 'keeps' };
   const { outcome } = run;
   const overlaps = ({ path }: { path: Path }): boolean =>
@@ -197,7 +191,8 @@ function nextApplyOf(difference: Difference, run: Run | undefined, isReached: bo
   if (outcome.status === 'conflict' && !difference.reordered && outcome.conflicts.some(overlaps))
     return { nextApply: 'conflicts' };
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
-  if (!result || !isReverted(difference, result)) return { nextApply: 'keeps' };
+  // The rehearsal sends the live value in place of an encrypted one, where Flux sends the real one.
+  if (!result || !(isEncrypted || isReverted(difference, result))) return { nextApply: 'keeps' };
   return outcome.status === 'stored' && isReached ? { nextApply: 'reverts' } : { nextApply: 'keeps', blocked: true };
 }
 

@@ -6,15 +6,18 @@ import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { MASKED_SECRET } from '../../cluster/live-state.ts';
 import { MASKED } from '../../cluster/saved/snapshot.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { markAllowed } from '../../cluster/unreadable.ts';
+import { ALLOWED_GAP, markAllowed } from '../../cluster/unreadable.ts';
 import { normalize } from '../../model/apiserver/normalize.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
+import { entriesOf } from '../../model/fields/entries.ts';
+import { has } from '../../model/fields/field-set.ts';
+import { keysOf } from '../../model/fields/fields-v1.ts';
 import { formatPath, valueAt } from '../../model/fields/path.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { identityOf, objectKey } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
-import { toManifest } from '../../model/object/sensitive.ts';
-import { type JsonMap, at } from '../../model/object/value.ts';
+import { VALUE_KEYS, toManifest } from '../../model/object/sensitive.ts';
+import { type JsonMap, at, isEmpty, mapAt, omit } from '../../model/object/value.ts';
 import { deletedContents } from '../helm/revision/writes.ts';
 import type { Filter } from '../plan/filter.ts';
 import type { Planned } from '../plan/planned.ts';
@@ -123,7 +126,9 @@ export async function drift(input: DriftInput): Promise<Redacted<DriftReport>> {
 }
 
 function encryptedCaveats(apps: readonly PlannedApp[]): Notice[] {
-  if (!apps.some(({ planned }) => planned.some(({ attempt }) => attempt.prepared?.encrypted?.length))) return [];
+  const isEncrypted = ({ attempt }: Planned): boolean =>
+    !!attempt.prepared?.encrypted?.length || !!at(attempt.manifest.object, 'sops', 'mac');
+  if (!apps.some(({ planned }) => planned.some(isEncrypted))) return [];
   const message =
     'values that SOPS encrypts are not compared; one counts as drift only if another manager has written it';
   return [{ code: 'SOPS_ENCRYPTED', message }];
@@ -175,12 +180,14 @@ async function checkShown(planned: Planned, context: Context): Promise<Checked> 
   const live = isCopy && !isMasked ? stored : attempt.live;
   if (!live) {
     if (at(manifest.object, 'spec', 'ttlSecondsAfterFinished') !== undefined) return { leftOut: 'transient' };
+    const ignored = app.client.ignored?.(manifest.object);
+    if (ignored && isEmpty(ignored.strip(manifest.object))) return { leftOut: 'hidden' };
     if (clusterState.origin === 'objects') return unknown([NOT_SAVED]);
     const isCreated = !!entry.result && app.reaches(planned);
     const next = isCreated
       ? { nextApply: 'reverts' as const }
       : { nextApply: 'keeps' as const, blocked: true as const };
-    return { object: { ...base('missing'), ...next, ...creationOf(planned, app, context) }, values: [manifest.object] };
+    return { object: { ...base('missing'), ...next, ...creationOf(planned, context) }, values: [manifest.object] };
   }
 
   const wanted = normalize(prepared?.stated ?? manifest.object, catalog);
@@ -188,7 +195,9 @@ async function checkShown(planned: Planned, context: Context): Promise<Checked> 
   const existing = { planned, live, masked: isMasked ? stored : undefined, wanted: wanted.object };
   const comparison = await compareObject(existing, context);
   const { fields, hidden: hiddenFields, ruleOutcomes, run } = comparison;
-  if (!fields.length) return { ...(isMasked && unknown([VALUES_MASKED])), hiddenFields, ruleOutcomes };
+  const unseen = isMasked ? unknown([VALUES_MASKED]).object : undefined;
+  const aboutMasks = unseen && stored ? [...maskedEdits(stored, fields, attempt), ...unseen.caveats] : [];
+  if (!fields.length) return { object: unseen && { ...unseen, caveats: aboutMasks }, hiddenFields, ruleOutcomes };
 
   const remedy = await revertOf(comparison, existing, context.surroundings, context);
   const outcome = run?.engine === 'server' ? run.outcome : undefined;
@@ -199,20 +208,41 @@ async function checkShown(planned: Planned, context: Context): Promise<Checked> 
     : entry.action === 'invalid'
       ? entry.errors
       : [];
-  const doubts = entry.caveats.filter(({ code }) => code !== 'NOT_REACHED' && !(outcome && code.endsWith('_WEBHOOK')));
+  const doubts = entry.caveats.filter(
+    ({ code }) =>
+      !['NOT_REACHED', MASKED_SECRET.code, ALLOWED_GAP].includes(code) && !(outcome && code.endsWith('_WEBHOOK')),
+  );
   const object = {
     ...base('drifted', errors),
     ...remedy,
-    fields: fields.map((field) => fieldOf(field, existing)),
-    caveats: [...remedy.caveats, ...doubts],
+    fields: fields.map((field) => fieldOf(field, existing, !context.showSecrets && comparison.isStandIn(field))),
+    caveats: [...remedy.caveats, ...(unseen ? [VALUES_MASKED] : []), ...aboutMasks, ...doubts],
   };
   return { object, hiddenFields, ruleOutcomes, values: [manifest.object, live] };
 }
 
-function fieldOf(field: Comparison['fields'][number], { masked }: Existing): DriftedField {
+/** A snapshot hides a value, but not who wrote it last. That may have been to put it back, so it is no proof of drift. */
+function maskedEdits(masked: JsonMap, drifted: Comparison['fields'], attempt: Planned['attempt']): Notice[] {
+  const appliers = attempt.controllerManagers ?? [attempt.manager];
+  const entries = entriesOf(masked) ?? [];
+  return Object.keys(mapAt(masked, 'data')).flatMap((key): Notice[] => {
+    const field = formatPath(['data', key]);
+    const isStated = VALUE_KEYS.some((place) => at(attempt.manifest.object, place, key) !== undefined);
+    const writer = entries.find(
+      ({ manager, fields }) => !appliers.includes(manager) && has(fields, keysOf(['data', key])),
+    );
+    if (!writer || !isStated || drifted.some((one) => one.field === field)) return [];
+    const message = `was written by ${writer.manager}${writer.time ? ` at ${writer.time}` : ''}, and may have drifted`;
+    return [{ code: MASKED_SECRET.code, field, message }];
+  });
+}
+
+/** `mayBeSecret`: where the wanted value is encrypted or random, the live one may hold the real password. */
+function fieldOf(field: Comparison['fields'][number], { masked }: Existing, mayBeSecret: boolean): DriftedField {
   const { path, wanted, reordered, author, nextApply, blocked } = field;
   const saved = valueAt(masked, path);
-  const live = saved !== undefined && !reordered && formatJson(saved).includes(MASKED) ? saved : field.live;
+  const known = saved !== undefined && !reordered && formatJson(saved).includes(MASKED) ? saved : field.live;
+  const live = mayBeSecret && known !== undefined && !reordered ? MASKED : known;
   const { manager, time } = author ?? {};
   return { field: formatPath(path), path, live, wanted, reordered, manager, time, nextApply, blocked };
 }
@@ -224,6 +254,7 @@ function checkExtra(
 ): Checked {
   const onLive = applyRules(rules, toManifest(live, LIVE));
   if (!onLive.output) return { leftOut: 'hidden', ruleOutcomes: [onLive] };
+  const content = omit(live, 'apiVersion', 'kind', 'metadata', 'status');
   const object: DriftedObject = {
     ...identityOf(live),
     status: 'extra',
@@ -231,6 +262,7 @@ function checkExtra(
     reason: app ? 'marked' : 'by-hand',
     manager: maker?.manager,
     time: maker?.time,
+    content: isEmpty(content) ? undefined : content,
     nextApply: isDeleted ? 'reverts' : 'keeps',
     fields: [],
     revert: [],

@@ -1,5 +1,6 @@
 // Tells drift from what the server, admission and controllers rightly do to an object.
 import { type Holder, isAutomatic } from '../../appliers/managers/roles.ts';
+import { type ManagerTable, findRule } from '../../appliers/managers/table.ts';
 import { type FieldSet, has, isNone, subset } from '../../model/fields/field-set.ts';
 import { keysOf } from '../../model/fields/fields-v1.ts';
 import { LAST_APPLIED } from '../../model/fields/last-applied.ts';
@@ -26,6 +27,7 @@ export interface Evidence {
   readonly appliers: readonly string[];
   /** The managers whose fields Argo CD is told to ignore. */
   readonly ignoredManagers: readonly string[];
+  readonly managers: ManagerTable;
   readonly replicasPath?: readonly string[];
   /** Whether an autoscaler targets it, and whether that may scale it to 0. */
   readonly autoscaler?: { readonly scalesToZero: boolean };
@@ -89,6 +91,8 @@ const KUBERNETES_WRITES = new Map<string, readonly Pattern[]>(
   }).map(([kind, fields]) => [kind, fields.map(parsePattern)]),
 );
 
+const INJECTED_INTO =
+  /^(?:\w+WebhookConfiguration\.admissionregistration|CustomResourceDefinition\.apiextensions|APIService\.apiregistration)\.k8s\.io$/;
 /** Charts put a line break or a few letters where the injector will put a certificate. */
 const PLACEHOLDER_LENGTH = 100;
 
@@ -117,7 +121,8 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
     const isKnown = isAutomatic(owner) && owner.product !== 'Kubernetes';
     // Operators and injectors go by names that no table has, such as `manager`.
     const mayBeProgram = !isApplier(owner) && (owner.guessed || isAutomatic(owner));
-    if (path.at(-1) === 'caBundle') return isKnown || (mayBeProgram && textOf(wanted).length < PLACEHOLDER_LENGTH);
+    if (path.at(-1) === 'caBundle' && INJECTED_INTO.test(groupKind(identity)))
+      return isKnown || (mayBeProgram && textOf(wanted).length < PLACEHOLDER_LENGTH);
     if (isStated(difference)) return false;
     if (path[0] === 'metadata' && (path[1] === 'finalizers' || path[1] === 'ownerReferences')) return mayBeProgram;
     if (groupKind(identity) === 'Lease.coordination.k8s.io') return mayBeProgram;
@@ -127,7 +132,9 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
   function isAutoscaled({ live }: Difference, owners: readonly Holder[]): boolean {
     // A HorizontalPodAutoscaler stops working at 0 replicas, and a scale to 0 leaves the field without an owner.
     if (evidence.autoscaler) return live !== 0 || evidence.autoscaler.scalesToZero;
-    return owners.length > 0 && owners.every((owner) => isAutomatic(owner) && !owner.guessed);
+    // The table decides, since a holder's category takes every write to the scale subresource for an autoscaler's.
+    const categories = owners.map(({ manager }) => findRule(evidence.managers, manager)?.category);
+    return owners.length > 0 && categories.every((one) => one === 'autoscaler' || one === 'controller');
   }
 
   function isExpected(difference: Difference, owners: readonly Holder[]): boolean {
@@ -138,9 +145,10 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
     if (live === undefined) return !stated;
     if (owners.length && owners.every((owner) => isRightful(owner, difference))) return true;
     if (!stated && equal(path, evidence.replicasPath)) return isAutoscaled(difference, owners);
-    if (admission && equal(valueAt(admission.admitted, path), live)) return true;
     const onlyApplier = owners.length > 0 && owners.every(isApplier);
+    // This comes before admission, which is given the live value in place of an encrypted one.
     if (evidence.isStandIn(difference)) return onlyApplier || !owners.length;
+    if (admission && equal(valueAt(admission.admitted, path), live)) return true;
     // A manifest claims a field even with an empty value, such as `clusterIP: ""`.
     if (!stated && isAssigned(keysOf(path)) && (!owners.length || (onlyApplier && isClaimed(path)))) return true;
     if (onlyApplier) {

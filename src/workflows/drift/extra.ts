@@ -18,7 +18,7 @@ import { firstOf } from '../../model/text/words.ts';
 import type { PlannedApp } from './app.ts';
 
 export interface Extra {
-  /** It may have its metadata alone. */
+  /** A Secret may have its metadata alone. */
   readonly live: JsonMap;
   /** The app whose marks it has, if any. */
   readonly app?: PlannedApp;
@@ -79,7 +79,22 @@ export async function findExtra(
     const isByHand = namespaces.has(identity.namespace) && isMadeByHand(identity, maker, hasAppLabel, clusterState);
     return app || isByHand ? [{ live, app, maker, isDeleted }] : [];
   });
-  return { extra: extra.sort((left, right) => compareText(objectKey(left.live), objectKey(right.live))), caveats };
+  extra.sort((left, right) => compareText(objectKey(left.live), objectKey(right.live)));
+  return { extra: await withContent(extra, clusterState), caveats };
+}
+
+/** The search reads metadata alone, but nobody should delete an object unseen. A Secret's values would be masked anyway. */
+async function withContent(extra: readonly Extra[], { live }: ClusterState): Promise<Extra[]> {
+  const wanted = extra.filter((one) => one.live['kind'] !== 'Secret');
+  const answers = await live.read(wanted.map((one) => identityOf(one.live)));
+  const found = new Map(wanted.map((one, index) => [one, answers[index]]));
+  const uidOf = (object: JsonMap): string => stringAt(object, 'metadata', 'uid');
+  return extra.map((one) => {
+    const answer = found.get(one);
+    return answer?.status === 'found' && uidOf(answer.object) === uidOf(one.live)
+      ? { ...one, live: answer.object }
+      : one;
+  });
 }
 
 /** Whether an object belongs to a controller, to Kubernetes, to Helm's records or to a hook, or is on its way out. */

@@ -1,20 +1,19 @@
 // How to put a drifted or a missing object back. A command is given only once the model has run it.
 import { type Notice, describeNotice } from '../../model/errors/errors.ts';
 import { type Path, formatPath, startsWith } from '../../model/fields/path.ts';
-import { formatJson } from '../../model/object/json-text.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { changesBetween } from '../diff/changes/changes.ts';
 import { restartsPods } from '../plan/explain/restarts.ts';
 import type { Planned } from '../plan/planned.ts';
 import { maskForReport } from '../redact/report.ts';
-import type { PlannedApp } from './app.ts';
 import { createCommand, patchCommand } from './commands.ts';
 import type { Comparison, Existing } from './compare.ts';
 import type { Difference } from './differences.ts';
 import { patchFor } from './patch.ts';
 import type { Remedy } from './result.ts';
 import { type Surroundings, PATCHER } from './surroundings.ts';
+import { hasUnknownValues } from './unknown-values.ts';
 
 export interface RemedyOptions {
   readonly showSecrets?: boolean;
@@ -101,7 +100,6 @@ export async function revertOf(
 /** The command for a missing object. The plan has rehearsed its request. */
 export function creationOf(
   { attempt, object, run }: Planned,
-  { standIns = [] }: PlannedApp,
   { showSecrets, clusterFlags = [] }: RemedyOptions,
 ): Remedy {
   const none = (code: Notice['code'], why: string): Remedy => ({
@@ -110,7 +108,7 @@ export function creationOf(
   });
   const [manifest, request] = [attempt.manifest.object, run?.writes.at(-1)];
   if (run?.outcome.status !== 'stored' || !request) return { revert: [], caveats: [] };
-  if (attempt.prepared?.encrypted?.length || standIns.some((text) => formatJson(manifest).includes(text)))
+  if (attempt.prepared?.encrypted?.length || hasUnknownValues(attempt.manifest))
     return none('NO_REVERT', 'some of its values are not known; run the next apply');
   if (!showSecrets && !equal(maskForReport(manifest, [], object), manifest))
     return none('SECRET_NOT_IN_PATCH', 'it would hold a secret; run the next apply, or add --show-secrets');

@@ -3,7 +3,7 @@ import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { identityOf, label, storageKey } from '../../model/object/identity.ts';
 import { firstOf } from '../../model/text/words.ts';
 import type { Host } from '../host.ts';
-import type { App } from '../repository/app.ts';
+import { type App, withUnknowns } from '../repository/app.ts';
 import { controllerOf, helmFlagsOf, storageNamespace } from '../repository/applier.ts';
 import type { RepositoryOptions } from '../repository/host.ts';
 import { renderWorkingTree } from '../repository/run.ts';
@@ -44,12 +44,9 @@ export async function planRepository(
     try {
       if (app.error) throw app.error;
       const planned = await planApp(app, context);
-      const { varying, standIns } = app;
       apps.push({
         ...planned,
         name: label(app),
-        varying,
-        standIns,
         caveats: planned.caveats.map((one) => (one.code === 'SUSPENDED' ? about(one) : one)),
       });
     } catch (error) {
@@ -76,7 +73,9 @@ function otherClusters(apps: readonly App[]): Notice {
 
 function planApp(app: App, context: AppContext): Promise<PlannedApp> {
   const { definition, manifests, release } = app;
-  if (!definition || !release) return planManifests(manifests, controllerOf(app), context);
-  const request = { release, rendering: release.rendering, storageNamespace: storageNamespace(app), definition };
+  if (!definition || !release)
+    return planManifests(withUnknowns(manifests, app), controllerOf(app), context, app.defaultNamespace || undefined);
+  const rendering = { ...release.rendering, objects: withUnknowns(release.rendering.objects, app) };
+  const request = { release, rendering, storageNamespace: storageNamespace(app), definition };
   return planRelease({ ...request, flags: helmFlagsOf(app, 'upgrade') }, context);
 }

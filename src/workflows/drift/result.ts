@@ -1,4 +1,5 @@
 import type { ClusterState } from '../../cluster/state.ts';
+import { ALLOWED_GAP, hasOpenGap } from '../../cluster/unreadable.ts';
 import type { FileLine, Notice } from '../../model/errors/errors.ts';
 import type { Path } from '../../model/fields/path.ts';
 import type { Identity } from '../../model/object/identity.ts';
@@ -55,6 +56,8 @@ export interface DriftedObject extends Identity, Remedy, Author, Partial<NextApp
   readonly fields: readonly DriftedField[];
   /** Why an extra object counts: it has the app's marks, or it was made by hand in one of the app's namespaces. */
   readonly reason?: 'marked' | 'by-hand';
+  /** What an extra object holds besides its metadata and status. */
+  readonly content?: JsonMap;
   /** Why it is `unknown`, or why the next apply is refused. */
   readonly errors: readonly Notice[];
   /** Whether its values are secret. */
@@ -67,11 +70,19 @@ export interface Drift {
   readonly kubeVersion: string;
   /** When the live objects come from a snapshot. */
   readonly snapshot?: ClusterState['snapshot'];
-  /** Whose apply `nextApply` is about, such as `kubectl, server-side as ci`. */
+  /** Whose apply `nextApply` is about, such as `ci, server-side`. */
   readonly appliers: readonly string[];
   /** `hiddenObjects` and `hiddenFields` count what rules, `--ignore` and the controllers' ignore settings left out. */
   readonly summary: Readonly<Record<Status | 'inStep' | 'fields' | 'hiddenObjects' | 'hiddenFields', number>>;
   readonly caveats: readonly Notice[];
   /** Objects in step are only counted. */
   readonly objects: readonly DriftedObject[];
+}
+
+/** Whether something could not be compared, and `--allow-unreadable` does not accept that. */
+export function isIncomplete({ objects, caveats }: Drift): boolean {
+  const isUnseen = (one: DriftedObject): boolean =>
+    (one.status === 'unknown' || one.caveats.some(({ code }) => code === 'MASKED_VALUES')) &&
+    !one.caveats.some(({ code }) => code === ALLOWED_GAP);
+  return hasOpenGap(caveats) || caveats.some(({ code }) => code === 'APP_NOT_COMPARED') || objects.some(isUnseen);
 }

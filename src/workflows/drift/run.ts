@@ -1,7 +1,6 @@
 // The entry of `drift`.
 import { chooseApplier } from '../../appliers/choose.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { ALLOWED_GAP, hasOpenGap } from '../../cluster/unreadable.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
@@ -14,6 +13,7 @@ import type { RepositoryOptions } from '../repository/host.ts';
 import { type Source, isPath, loadManifests } from '../sources.ts';
 import { type AppContext, findApplier, planManifests, planRelease } from './app.ts';
 import { type DriftInput, drift } from './drift.ts';
+import { isIncomplete } from './result.ts';
 
 export interface DriftOptions
   extends Omit<PlanOptions, 'app' | 'previous' | 'failOn'>, RepositoryOptions, Pick<ScopeOptions, 'managers'> {
@@ -100,9 +100,8 @@ async function planOne(options: DriftOptions, host: Host, context: AppContext): 
   return { apps: [await planManifests(built.manifests, built, context)] };
 }
 
-function exitCodeOf({ objects, caveats, staleRules }: DriftReport, { strict }: DriftOptions): ExitCode {
-  const open = objects.filter((one) => !one.caveats.some(({ code }) => code === ALLOWED_GAP));
-  const isUnrendered = caveats.some(({ code }) => code === 'APP_NOT_COMPARED');
-  if (isUnrendered || hasOpenGap(caveats) || open.some(({ status }) => status === 'unknown')) return EXIT.failed;
-  return open.length || (strict && staleRules.length) ? EXIT.findings : EXIT.clean;
+function exitCodeOf(report: DriftReport, { strict }: DriftOptions): ExitCode {
+  if (isIncomplete(report)) return EXIT.failed;
+  const hasDrift = report.objects.some(({ status }) => status !== 'unknown');
+  return hasDrift || (strict && report.staleRules.length) ? EXIT.findings : EXIT.clean;
 }

@@ -4,7 +4,7 @@ import type { Drift, DriftedObject } from '../drift/result.ts';
 import type { Staleness } from '../rules/stale.ts';
 import { maskNoticeAbout } from './notice.ts';
 import { type RedactOptions, type Redacted, redactObjects } from './redacted.ts';
-import { credentialsIn, maskSides } from './report.ts';
+import { credentialsIn, maskForReport, maskSides } from './report.ts';
 import { type StaleRule, redactStale } from './rules.ts';
 
 /** The JSON report of `drift`. */
@@ -29,6 +29,7 @@ export function redactDrift(
     return {
       ...object,
       fields: object.fields.map((field) => maskSides(field, ['wanted', 'live'], object)),
+      ...(object.content && { content: maskForReport(object.content, [], object) as JsonMap }),
       errors: object.errors.map(maskNotice),
       caveats: object.caveats.map(maskNotice),
     };

@@ -1,7 +1,7 @@
 import type { Rendering } from '../../appliers/helm/rendering.ts';
 import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
-import type { JsonMap } from '../../model/object/value.ts';
+import type { Json, JsonMap } from '../../model/object/value.ts';
 import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
 import type { Folder, Tree } from './tree.ts';
 
@@ -23,6 +23,25 @@ export interface VaryingField {
   readonly manifest: Manifest;
   /** Keys and list indexes. */
   readonly path: readonly (string | number)[];
+  /** Its value in the other render. */
+  readonly other?: Json;
+}
+
+/** A manifest that says itself which of its values the render could not know. */
+export interface RenderedManifest extends Manifest {
+  readonly varying?: readonly Omit<VaryingField, 'manifest'>[];
+  /** Those of its app. */
+  readonly standIns?: readonly string[];
+}
+
+export function withUnknowns(
+  manifests: readonly Manifest[],
+  { varying = [], standIns = [] }: Pick<Output, 'varying' | 'standIns'>,
+): RenderedManifest[] {
+  return manifests.map((manifest) => {
+    const own = varying.filter((one) => one.manifest === manifest);
+    return own.length || standIns.length ? { ...manifest, varying: own, standIns } : manifest;
+  });
 }
 
 /** What an app's render gives. */

@@ -6,7 +6,7 @@ import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { at, isEmpty, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { refuseUnrendered } from '../sources.ts';
-import type { ControllerBuild, SourceOptions } from './app.ts';
+import { type ControllerBuild, type Output, type SourceOptions, withUnknowns } from './app.ts';
 import { argoCdBuild } from './argocd/plan-source.ts';
 import { entryKind } from './entries.ts';
 import { buildAsFlux } from './flux/kustomization.ts';
@@ -30,13 +30,14 @@ export async function renderSource(
   const build = locate(root, path)?.entry.type === 'folder' && options.build?.(kind);
   // An Application says itself which files of a folder count.
   const plain = kind === 'Directory' && !(build && options.client === 'argocd') ? await readPlain(root, path) : [];
-  const render = async (): Promise<readonly Manifest[]> => {
-    if (build) return (await build(context, root, path, options.ownFolderOnly)).manifests;
-    if (kind === 'Chart')
-      return (await renderPlainChart(context, await loadChart(context, root, path), options.namespace)).manifests;
-    return kind === 'Overlay' ? (await buildPlainOverlay(context, root, path, options.ownFolderOnly)).manifests : plain;
+  const render = async (): Promise<Output> => {
+    const { ownFolderOnly } = options;
+    if (build) return build(context, root, path, ownFolderOnly);
+    if (kind === 'Chart') return renderPlainChart(context, await loadChart(context, root, path), options.namespace);
+    return kind === 'Overlay' ? buildPlainOverlay(context, root, path, ownFolderOnly) : { manifests: plain };
   };
-  return (await render()).map((manifest, index) => {
+  const { manifests, varying, standIns } = await render();
+  return withUnknowns(manifests, { varying, standIns }).map((manifest, index) => {
     const notes = index ? [] : caveats.map((notice) => ({ ...notice, source: manifest.source }));
     return notes.length ? { ...manifest, notes } : manifest;
   });

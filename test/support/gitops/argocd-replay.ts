@@ -93,7 +93,9 @@ export async function replayArgoCd(
 
   const unreconciled = new Set<any>();
   const reconciles = async (objects: any[]) => (await kubectl(['auth', 'reconcile'], objects)).code === 0;
-  const batches = Array.from({ length: Math.ceil(reconciled.length / BATCH) }, (_, index) => reconciled.slice(index * BATCH, (index + 1) * BATCH));
+  const batches = Array.from({ length: Math.ceil(reconciled.length / BATCH) }, (_, index) =>
+    reconciled.slice(index * BATCH, (index + 1) * BATCH),
+  );
   await inTurn(batches, async (batch) => {
     if (await reconciles(batch)) return;
     for (const object of batch) if (!(await reconciles([object]))) unreconciled.add(object);

@@ -2,6 +2,7 @@ import { helmFailure } from '../../../appliers/helm/failure.ts';
 import { type Rendering, parseRendering } from '../../../appliers/helm/rendering.ts';
 import { RENDER_VARIES, varyingCalls } from '../../../appliers/helm/varying.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { valueAt } from '../../../model/fields/path.ts';
 import { type Manifest, label, identityOf } from '../../../model/object/identity.ts';
 import { type Json, equal, isList, isMap, own, stringAt } from '../../../model/object/value.ts';
 import { loadBundle } from '../../../model/schema/bundle.ts';
@@ -101,7 +102,11 @@ export async function findVarying(
   const draws = calls.some((call) => call !== 'lookup' && !call.startsWith('.Release'));
   const second = draws ? await again(calls.includes('now') ? 'later' : 'now') : manifests;
   const varying = manifests.flatMap((manifest, index): VaryingField[] =>
-    differences(manifest.object, second[index]?.object).map((path) => ({ manifest, path })),
+    differences(manifest.object, second[index]?.object).map((path) => ({
+      manifest,
+      path,
+      other: valueAt(second[index]?.object, path),
+    })),
   );
   if (varying.length) {
     const objects = [...new Set(varying.map(({ manifest }) => label(identityOf(manifest.object))))];
