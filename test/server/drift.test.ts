@@ -34,7 +34,7 @@ async function drift(flags: string[], namespace: string, objects: any[]) {
     input: asText(objects),
     env,
   });
-  expect(stderr).toBe('');
+  expect(stderr.replace(/^note: .* is slow to answer.*\n/m, '')).toBe('');
   const report = JSON.parse(stdout);
   // The Argo CD and Flux of every test have the same app, whose cluster-scoped objects stay behind.
   const own = report.objects.filter((one) => one.status !== 'extra' || one.namespace);

@@ -231,7 +231,7 @@ function maskedEdits(masked: JsonMap, drifted: Comparison['fields'], attempt: Pl
     const writer = entries.find(
       ({ manager, fields }) => !appliers.includes(manager) && has(fields, keysOf(['data', key])),
     );
-    if (!writer || !isStated || drifted.some((one) => one.field === field)) return [];
+    if (!writer || !isStated || drifted.some((one) => formatPath(one.path) === field)) return [];
     const message = `was written by ${writer.manager}${writer.time ? ` at ${writer.time}` : ''}, and may have drifted`;
     return [{ code: MASKED_SECRET.code, field, message }];
   });
