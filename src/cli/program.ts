@@ -28,12 +28,19 @@ import { type Ending, type Finish, type OutputFlags, printReport } from './job.t
 import { describeError, inform, print, tolerateClosedPipe } from './terminal.ts';
 import packageJson from '../../package.json' with { type: 'json' };
 
-const GROUPS: Readonly<Record<string, readonly ((program: Command, finish: Finish) => void)[]>> = {
-  'See what will change:': [addDiff, addPlan, addValidate, addReview, addHelm, addSnapshot],
-  'See who owns a field:': [addBlame, addWhy, addExtract, addAudit, addDrift],
-  'Repair ownership:': [addTakeover, addDisown, addMigrate, addUndo],
-  'Transform manifests:': [addRender, addDefaults, addRewrite, addConfig],
-  'Other commands:': [addPlayground, addCompletion],
+const GROUPS: Readonly<Record<string, Readonly<Record<string, (program: Command, finish: Finish) => void>>>> = {
+  'See what will change:': {
+    diff: addDiff,
+    plan: addPlan,
+    validate: addValidate,
+    review: addReview,
+    helm: addHelm,
+    snapshot: addSnapshot,
+  },
+  'See who owns a field:': { blame: addBlame, why: addWhy, extract: addExtract, audit: addAudit, drift: addDrift },
+  'Repair ownership:': { takeover: addTakeover, disown: addDisown, migrate: addMigrate, undo: addUndo },
+  'Transform manifests:': { render: addRender, defaults: addDefaults, rewrite: addRewrite, config: addConfig },
+  'Other commands:': { playground: addPlayground, completion: addCompletion },
 };
 
 const HELP = `
@@ -44,8 +51,11 @@ Examples:
 
 Flags that a project always uses can stand in .fieldwise.yaml. FIELDWISE_NO_PROJECT=1 skips that file.`;
 
-/** The command line, with every command and flag declared. `name` is how the user called it. */
-export function createProgram(name = 'fieldwise', finish: Finish = async () => {}): Command {
+/**
+ * The command line, with every command and flag declared. `name` is how the user called it.
+ * If `only` names a command, the others are left out, which saves a tenth of a short run.
+ */
+export function createProgram(name = 'fieldwise', finish: Finish = async () => {}, only = ''): Command {
   const program = new Command(name)
     .description('See what an apply will really change, and who owns every field.')
     .version(packageJson.version, '-V, --version', 'print the version')
@@ -56,15 +66,16 @@ export function createProgram(name = 'fieldwise', finish: Finish = async () => {
     .addHelpText('after', HELP)
     .hook('preAction', useProjectDefaults)
     .exitOverride();
+  const isAlone = Object.values(GROUPS).some((commands) => Object.hasOwn(commands, only));
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program, finish);
+    for (const [command, add] of Object.entries(commands)) if (!isAlone || command === only) add(program, finish);
   }
   return program.helpCommand('help [command]', "show a command's help");
 }
 
 async function useProjectDefaults(program: Command, command: Command): Promise<void> {
-  const file = process.env['FIELDWISE_NO_PROJECT'] ? undefined : findProjectFile();
+  const file = projectFile();
   if (!file) return;
   const flags = await (await import('./project-defaults.ts')).applyProjectDefaults(file, program, command);
   if (flags.length) inform(`using ${flags.join(', ')} from ${file}`);
@@ -77,10 +88,12 @@ export async function runProgram(
 ): Promise<Ending & { readonly flags?: OutputFlags }> {
   tolerateClosedPipe();
   let ending: Ending & { readonly flags?: OutputFlags } = { exitCode: EXIT.clean };
-  const program = createProgram(name, async ({ exitCode, report }, flags) => {
+  const finish: Finish = async ({ exitCode, report }, flags) => {
     if (report && flags) await printReport(report, flags);
     ending = { exitCode, report, flags };
-  });
+  };
+  // A project's defaults are checked against every command.
+  const program = createProgram(name, finish, projectFile() ? '' : args[0]);
   try {
     if (args[0] !== COMPLETE) await program.parseAsync(args, { from: 'user' });
     else for (const word of candidates(program, args.slice(1))) print(`${word}\n`);
@@ -93,6 +106,10 @@ export async function runProgram(
 }
 
 const PROJECT_FILE = '.fieldwise.yaml';
+
+function projectFile(): string | undefined {
+  return process.env['FIELDWISE_NO_PROJECT'] ? undefined : findProjectFile();
+}
 
 /** The nearest file of project defaults, in this folder or above it, but not beyond the root of a git checkout. */
 function findProjectFile(folder: string = process.cwd()): string | undefined {
