@@ -99,7 +99,7 @@ export const benchDefaultedFields = growth('defaulted fields of one custom resou
   return commandsOn(left, right, writeLive(left), '.spec.key0');
 });
 
-export const benchListItems = growth('variables of one container', 1000, (scratch, size) => {
+export const benchListItems = growth('variables of one container', 500, (scratch, size) => {
   const [left = '', right = ''] = ['old', 'new'].map((value) => {
     const env = upTo(size).map((index) => ({ name: `SETTING_${index}`, value: index % 20 ? `same-${index}` : value }));
     const labels = { app: 'web' };
@@ -115,7 +115,7 @@ export const benchListItems = growth('variables of one container', 1000, (scratc
   return commandsOn(left, right, writeLive(left), '.spec.replicas');
 });
 
-export const benchManagers = growth('managers of one ConfigMap', 300, (scratch, size) => {
+export const benchManagers = growth('managers of one ConfigMap', 100, (scratch, size) => {
   const configMap = (data: object, managedFields?: object): object => ({
     apiVersion: 'v1',
     kind: 'ConfigMap',

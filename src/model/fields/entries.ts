@@ -95,7 +95,10 @@ function parseEntry(item: Json): Entry | undefined {
 export function formatEntries(entries: readonly Entry[]): JsonMap[] {
   const rank = (entry: Entry): string =>
     [entry.operation, entry.time, entry.manager, entry.apiVersion, entry.subresource].join('\0');
-  const sorted = entries.toSorted((left, right) => (rank(left) < rank(right) ? -1 : 1));
+  const sorted = entries
+    .map((entry) => ({ entry, key: rank(entry) }))
+    .sort((left, right) => (left.key < right.key ? -1 : 1))
+    .map(({ entry }) => entry);
   const items = sorted.map(({ manager, operation, apiVersion, subresource, time, fields }) => ({
     apiVersion,
     fieldsType: 'FieldsV1',

@@ -85,11 +85,15 @@ export function unionOf(sets: readonly FieldSet[]): FieldSet {
   return half ? union(unionOf(sets.slice(0, half)), unionOf(sets.slice(half))) : (sets[0] ?? NONE);
 }
 
+/** A node with this many more children than the other is not walked, but looked into. */
+const FEW_KEYS = 32;
+
 export function intersection(left: FieldSet, right: FieldSet): FieldSet {
   if (left === right) return left;
   if (isNone(right)) return NONE;
+  const [small, large] = left.children.size > right.children.size + FEW_KEYS ? [right, left] : [left, right];
   const member = left.member && right.member;
-  return mapChildren(left, member, (child, key) => intersection(child, right.children.get(key) ?? NONE));
+  return mapChildren(small, member, (child, key) => intersection(child, large.children.get(key) ?? NONE));
 }
 
 export function difference(left: FieldSet, right: FieldSet): FieldSet {
@@ -123,4 +127,30 @@ export function members(set: FieldSet, prefix: Keys = []): Keys[] {
 /** The members that have no member below them. */
 export function leaves(set: FieldSet): Keys[] {
   return members(set).filter((keys) => subset(set, keys).children.size === 0);
+}
+
+/**
+ * Returns a lookup of the items whose sets have anything at or below a path, in their order. Its cost does not depend on
+ * the number of the other items.
+ */
+export function holdersAmong<T>(items: readonly T[], setFor: (item: T) => FieldSet): (keys: Keys) => T[] {
+  type Held = readonly { readonly item: T; readonly set: FieldSet }[];
+  const all: Held = items.map((item) => ({ item, set: setFor(item) }));
+  const indexes = new Map<Held, ReadonlyMap<string, Held>>();
+  const byKey = (held: Held): ReadonlyMap<string, Held> => {
+    const index = new Map<string, Held[number][]>();
+    for (const { item, set: parent } of held)
+      for (const [key, set] of parent.children)
+        if (!index.get(key)?.push({ item, set })) index.set(key, [{ item, set }]);
+    indexes.set(held, index);
+    return index;
+  };
+  return (keys) => {
+    let held = all;
+    let depth = 0;
+    for (; depth < keys.length && held.length > 1; depth++)
+      held = (indexes.get(held) ?? byKey(held)).get(keys[depth] as string) ?? [];
+    const rest = keys.slice(depth);
+    return held.filter(({ set }) => !isNone(subset(set, rest))).map(({ item }) => item);
+  };
 }

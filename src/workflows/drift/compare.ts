@@ -6,9 +6,10 @@ import { MASKED } from '../../cluster/saved/snapshot.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import { withValuesAt } from '../../model/fields/edit.ts';
-import { pathOf } from '../../model/fields/fields-v1.ts';
+import { type FieldSet, has, isNone, setOf, subset } from '../../model/fields/field-set.ts';
+import { keysOf, pathOf } from '../../model/fields/fields-v1.ts';
 import { lastApplied } from '../../model/fields/last-applied.ts';
-import { type Path, formatPath, indexOfItem, startsWith, valueAt } from '../../model/fields/path.ts';
+import { formatPath, indexOfItem, startsWith, valueAt } from '../../model/fields/path.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList, omit } from '../../model/object/value.ts';
@@ -136,13 +137,16 @@ export async function compareObject(existing: Existing, context: CompareContext)
   const run = await nextRun(existing, !!evidence.admission?.mayDoMore, surroundings);
   const isAdmissions = await admissionTest(drifted, run, existing, app);
   const isReached = app.reaches(planned) && (planned.object.action !== 'invalid' || run?.engine === 'server');
+  const conflicts = setOf(
+    run?.outcome.status === 'conflict' ? run.outcome.conflicts.map(({ path }) => keysOf(path)) : [],
+  );
   const byAdmission = drifted.filter(isAdmissions).map(({ path }) => path);
   return {
     ...common,
     run,
     fields: drifted
       .filter((one) => !isAdmissions(one))
-      .map((one) => ({ ...one, ...nextApplyOf(one, run, isReached, isEncrypted(one)) })),
+      .map((one) => ({ ...one, ...nextApplyOf(one, run, conflicts, isReached, isEncrypted(one)) })),
     driftIn: (object) =>
       visible(verdictOn(object, differencesIn(object)).drifted, object).filter(
         ({ path }) => !byAdmission.some((one) => equal(one, path)),
@@ -175,21 +179,22 @@ async function admissionTest(
   const { manifest, catalog } = planned.attempt;
   const bare = await runFlow(client.apply(manifest.object, live, catalog), live, localEngine(catalog));
   const result = 'outcome' in bare && bare.outcome.status === 'stored' ? bare.outcome.object : undefined;
-  return (difference) => !!result && kept.includes(difference) && isReverted(difference, result);
+  const candidates = new Set(kept);
+  return (difference) => !!result && candidates.has(difference) && isReverted(difference, result);
 }
 
 function nextApplyOf(
   difference: Difference,
   run: Run | undefined,
+  conflicts: FieldSet,
   isReached: boolean,
   isEncrypted: boolean,
 ): NextApply {
   if (!run) return { nextApply: 'keeps' };
   const { outcome } = run;
-  const overlaps = ({ path }: { path: Path }): boolean =>
-    startsWith(path, difference.path) || startsWith(difference.path, path);
-  if (outcome.status === 'conflict' && !difference.reordered && outcome.conflicts.some(overlaps))
-    return { nextApply: 'conflicts' };
+  const keys = keysOf(difference.path);
+  const overlaps = !isNone(subset(conflicts, keys)) || keys.some((_, depth) => has(conflicts, keys.slice(0, depth)));
+  if (overlaps && !difference.reordered) return { nextApply: 'conflicts' };
   const result = outcome.status === 'stored' ? outcome.object : outcome.attempted;
   // The rehearsal sends the live value in place of an encrypted one, where Flux sends the real one.
   if (!result || !(isEncrypted || isReverted(difference, result))) return { nextApply: 'keeps' };

@@ -1,7 +1,7 @@
 // Tells drift from what the server, admission and controllers rightly do to an object.
 import { type Holder, isAutomatic } from '../../appliers/managers/roles.ts';
 import { type ManagerTable, findRule } from '../../appliers/managers/table.ts';
-import { type FieldSet, has, isNone, subset } from '../../model/fields/field-set.ts';
+import { type FieldSet, has, holdersAmong, isNone, subset } from '../../model/fields/field-set.ts';
 import { keysOf } from '../../model/fields/fields-v1.ts';
 import { LAST_APPLIED } from '../../model/fields/last-applied.ts';
 import { type Path, valueAt } from '../../model/fields/path.ts';
@@ -101,9 +101,9 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
   const { holders, identity, type } = subject;
   const { manifest, appliers, admission } = evidence;
   const fields = new Map(holders.map((holder) => [holder, storedFields(holder, subject)]));
-  const holds = (holder: Holder, path: Path): boolean => !isNone(subset(fields.get(holder) as FieldSet, keysOf(path)));
   // `before-first-apply` owns whatever the object had, wherever that came from.
   const writers = holders.filter(({ category }) => category !== 'legacy');
+  const writersAt = holdersAmong(writers, (holder) => fields.get(holder) as FieldSet);
   const isTracked = writers.length > 0 && writers.length === holders.length;
   const isApplier = (holder: Holder): boolean => appliers.includes(holder.manager) && !!holder.method;
   const isAssigned = assignedIn(subject);
@@ -150,7 +150,7 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
     if (evidence.isStandIn(difference)) return onlyApplier || !owners.length;
     if (admission && equal(valueAt(admission.admitted, path), live)) return true;
     // A manifest claims a field even with an empty value, such as `clusterIP: ""`.
-    if (!stated && isAssigned(keysOf(path)) && (!owners.length || (onlyApplier && isClaimed(path)))) return true;
+    if (!stated && isAssigned(path) && (!owners.length || (onlyApplier && isClaimed(path)))) return true;
     if (onlyApplier) {
       // Admission runs after the owners are recorded, so its change to a value that was sent counts as the applier's.
       const { recorded } = evidence;
@@ -168,7 +168,7 @@ export function judge(differences: readonly Difference[], subject: Subject, evid
 
   function driftIn(difference: Difference, isInsideExpected: boolean): Drifted[] {
     const { path, live, wanted, reordered } = difference;
-    const owners = live === undefined || reordered ? [] : writers.filter((holder) => holds(holder, path));
+    const owners = live === undefined || reordered ? [] : writersAt(keysOf(path));
     if (isInsideExpected && (!owners.length || isKeyField(keysOf(path)))) return [];
     const rightful = owners.filter((owner) => isRightful(owner, difference));
     const others = owners.filter((owner) => !rightful.includes(owner));

@@ -1,4 +1,5 @@
 // The JSON patch that gives drifted fields their wanted values.
+import { type Placed, withValuesAt } from '../../model/fields/edit.ts';
 import { type Path, type Step, MEMBER, indexOfItem, valueAt } from '../../model/fields/path.ts';
 import { pointerOf } from '../../model/fields/pointer.ts';
 import { applyJsonPatch } from '../../model/merge/json-patch.ts';
@@ -54,6 +55,11 @@ export function patchFor(
   );
   let object = live;
   const tested = new Set<string>();
+  // New values of scalar fields move nothing, so they are set together. One by one, each would copy its whole map or list.
+  const replaced: Placed[] = [];
+  const catchUp = (): void => {
+    if (replaced.length) object = withValuesAt(object, replaced.splice(0)) as JsonMap;
+  };
   const send = (operation: JsonMap): void => {
     const result = applyJsonPatch(object, [operation]);
     if ('error' in result) throw new Error(`the revert patch ${result.error}`);
@@ -63,7 +69,7 @@ export function patchFor(
   const guard = (path: Path, value: Json | undefined): void => {
     if (value === undefined || formatJson(value).length > MAX_TESTED || !mayShow(value, path)) return;
     const operation = test(locate(object, path), value);
-    if (tested.size < tested.add(formatJson(operation)).size) send(operation);
+    if (tested.size < tested.add(formatJson(operation)).size) patch.push(operation);
   };
   const guardItems = (path: Path): void =>
     path.forEach((step, depth) => {
@@ -105,15 +111,23 @@ export function patchFor(
   for (const difference of differences) if (difference.reordered) reorder(difference);
   for (const { path, wanted, reordered } of differences) {
     if (reordered) continue;
+    const isScalarField = typeof path.at(-1) === 'string' && isScalar(valueAt(object, path)) && isScalar(wanted);
+    if (!isScalarField) catchUp();
     const found = valueAt(object, path);
     guardItems(path);
     guard(path, found);
     if (wanted === undefined) remove(path);
     else if (found === undefined) add(path, wanted);
-    else send({ op: 'replace', path: pointer(path), value: wanted });
+    else if (isScalarField) {
+      patch.push({ op: 'replace', path: pointer(path), value: wanted });
+      replaced.push({ path: locate(object, path), value: wanted });
+    } else send({ op: 'replace', path: pointer(path), value: wanted });
   }
+  catchUp();
   return { patch, patched: object };
 }
+
+const isScalar = (value: Json | undefined): boolean => value !== undefined && typeof value !== 'object';
 
 /** A path with each list item by its index. */
 function locate(object: JsonMap, path: Path): Location {

@@ -1,4 +1,5 @@
 import { withoutEntries } from '../../fields/entries.ts';
+import { groupBy } from '../../object/group-by.ts';
 import { type JsonMap, at, equal, isMap, listAt, omit, withAt } from '../../object/value.ts';
 import type { Context } from '../context.ts';
 import { equivalent } from '../decode/equivalent.ts';
@@ -32,10 +33,11 @@ export function withVersion(object: JsonMap, live: JsonMap): JsonMap {
       .filter(isMap)
       .map((entry) => ({ ...entry, time: entry['operation'] === 'Update' && entry['time'] !== undefined }));
   const [mine, theirs] = [timeless(object), timeless(live)];
+  const byManager = groupBy(theirs, ({ manager }) => manager);
   // Entries are sorted by time, so one that gains or loses its own is a change only if that moves it.
   const sameEntries =
     mine.length === theirs.length &&
-    (mine.every((a) => theirs.some((b) => equal(a, b))) ||
+    (mine.every((a) => byManager.get(a['manager'])?.some((b) => equal(a, b))) ||
       equal(
         mine.map((one) => omit(one, 'time')),
         theirs.map((one) => omit(one, 'time')),

@@ -6,8 +6,8 @@ import { withValuesAt } from '../../../model/fields/edit.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
 import {
   type FieldSet,
-  type Keys,
   has,
+  holdersAmong,
   isNone,
   outside,
   setOf,
@@ -102,14 +102,13 @@ export function traceOwners(subject: Subject): Traced[] {
 }
 
 function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] {
-  const claims = subject.holders.map((holder) => ({ holder, fields: storedFields(holder, subject) }));
-  const ownersAt = ownersIn(claims);
+  const ownersAt = holdersAmong(subject.holders, (holder) => storedFields(holder, subject));
   const isAssigned = assignedIn(subject);
   const pieces = piecesOf(withoutEntries(subject.object), subject.type);
   const given = new Set(
     pieces.filter(({ keys, path, whole }) => (whole && has(NEVER_OWNED, keys)) || isAssigned(path)),
   );
-  const hasDefault = findDefaults(subject, [...given], claims);
+  const hasDefault = findDefaults(subject, [...given]);
   return pieces
     .filter(({ whole }) => whole)
     .map((piece) => {
@@ -127,11 +126,8 @@ function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] 
  * Returns a test for defaults. A field is one if removing it changes nothing, or if it has no owner and creating the object
  * from its owned fields brings it back. `given` are the pieces that the server assigns.
  */
-function defaultsIn(
-  { object, type, catalog }: Subject,
-  given: readonly Piece[],
-  claims: readonly Claim[],
-): (piece: Piece, isOwned: boolean) => boolean {
+function defaultsIn(subject: Subject, given: readonly Piece[]): (piece: Piece, isOwned: boolean) => boolean {
+  const { object, type, catalog, holders } = subject;
   const removals = given.flatMap(({ field, location }) =>
     IDENTITY.has(field) ? [] : { path: location, value: undefined },
   );
@@ -140,7 +136,7 @@ function defaultsIn(
   let rebuilt: JsonMap | undefined;
   const rebuild = (): JsonMap => {
     const roots = setOf(given.filter(({ whole }) => whole).map(({ keys }) => keys));
-    const owned = outside(unionOf(claims.map(({ fields }) => fields)), roots);
+    const owned = outside(unionOf(holders.map((holder) => storedFields(holder, subject))), roots);
     return normalizeValid(manifestOf(object, owned, type), catalog).object;
   };
   return ({ keys, path, value }, isOwned) =>
@@ -148,33 +144,6 @@ function defaultsIn(
 }
 
 const IDENTITY = new Set(['.apiVersion', '.kind', '.metadata', '.metadata.name', '.metadata.namespace']);
-
-/** What a manager owns at and below some path. */
-interface Claim {
-  readonly holder: Holder;
-  readonly fields: FieldSet;
-}
-
-/** Returns a lookup of who owns anything at or below a path. Its cost does not depend on the number of other managers. */
-function ownersIn(all: readonly Claim[]): (keys: Keys) => Holder[] {
-  const indexes = new Map<readonly Claim[], Map<string, Claim[]>>();
-  const byKey = (claims: readonly Claim[]): Map<string, Claim[]> => {
-    const index = new Map<string, Claim[]>();
-    for (const { holder, fields } of claims)
-      for (const [key, below] of fields.children)
-        if (!index.get(key)?.push({ holder, fields: below })) index.set(key, [{ holder, fields: below }]);
-    indexes.set(claims, index);
-    return index;
-  };
-  return (keys) => {
-    let claims = all;
-    let depth = 0;
-    for (; depth < keys.length && claims.length > 1; depth++)
-      claims = (indexes.get(claims) ?? byKey(claims)).get(keys[depth] as string) ?? [];
-    const rest = keys.slice(depth);
-    return claims.filter(({ fields }) => !isNone(subset(fields, rest))).map(({ holder }) => holder);
-  };
-}
 
 /** The paths of the fields that pass a test. For the key field of a list item, it is the path of the item. */
 export function setWhere(fields: readonly Traced[], test: (field: Traced) => boolean): FieldSet {

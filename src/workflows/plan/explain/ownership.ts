@@ -4,15 +4,18 @@ import {
   NONE,
   difference,
   has,
+  holdersAmong,
   intersection,
   leaves,
   subset,
   union,
+  unionOf,
 } from '../../../model/fields/field-set.ts';
 import { pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED, LAST_APPLIED_KEYS, lastApplied } from '../../../model/fields/last-applied.ts';
 import { formatPath, valueAt } from '../../../model/fields/path.ts';
 import { compare } from '../../../model/merge/compare.ts';
+import { groupBy } from '../../../model/object/group-by.ts';
 import { type JsonMap, equal } from '../../../model/object/value.ts';
 import type { Type } from '../../../model/schema/type.ts';
 import type { Attempt } from '../planned.ts';
@@ -57,20 +60,24 @@ export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChang
   const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
   const moved = union(lost(before, after), lost(after, before));
   const everything = fieldsOf([...before, ...after]);
+  const [heldBefore, heldAfter] = [holdersAmong(before, ownFields), holdersAmong(after, ownFields)];
   return leaves(moved).flatMap((keys) => {
     const path = pathOf(keys);
     const isContainer = subset(everything, keys).children.size > 0;
     if (isContainer || path.at(-1) === LAST_APPLIED) return [];
     if (valueAt(live, path) === undefined || valueAt(result, path) === undefined) return [];
-    const owners = (entries: readonly Entry[]): OwnershipChange['before'] =>
-      entries.filter((entry) => has(entry.fields, keys)).map(ownerOf);
-    return [{ field: formatPath(path), path, before: owners(before), after: owners(after) }];
+    return [
+      { field: formatPath(path), path, before: heldBefore(keys).map(ownerOf), after: heldAfter(keys).map(ownerOf) },
+    ];
   });
 }
 
+const ownFields = ({ fields }: Entry): FieldSet => fields;
+
 /** The paths that some owner has in `from` and not in `to`. */
 function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
-  return from
-    .map((entry) => difference(entry.fields, to.find((other) => sameOwner(entry, other))?.fields ?? NONE))
-    .reduce(union, NONE);
+  const byManager = groupBy(to, ({ manager }) => manager);
+  const keptBy = (entry: Entry): FieldSet =>
+    byManager.get(entry.manager)?.find((other) => sameOwner(entry, other))?.fields ?? NONE;
+  return unionOf(from.map((entry) => difference(entry.fields, keptBy(entry))));
 }

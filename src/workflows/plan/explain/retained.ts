@@ -7,9 +7,9 @@ import {
   NONE,
   difference,
   has,
+  holdersAmong,
   isNone,
   isSubset,
-  subset,
   union,
 } from '../../../model/fields/field-set.ts';
 import { keysOf, pathOf } from '../../../model/fields/fields-v1.ts';
@@ -40,6 +40,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
   if (applied && isSubset(former, fieldsOf((entriesOf(result) ?? []).filter(isOwn)))) return [];
   const claimed = claimsOf(manifest.object, type);
 
+  const ownersAt = holdersAmong(entriesOf(result) ?? [], ({ fields }) => fields);
   let fresh: JsonMap | undefined;
   const isDefault = (path: Path): boolean =>
     equal(valueAt((fresh ??= normalize(manifest.object, catalog).object), path), valueAt(result, path));
@@ -54,7 +55,7 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
     // A field that changes is reported as a change. A list item is retained even if it loses some of its fields.
     if (typeof path.at(-1) === 'string' && !equal(value, valueAt(live, path))) return [];
 
-    const owners = (entriesOf(result) ?? []).filter((entry) => !isNone(subset(entry.fields, keysOf(path))));
+    const owners = ownersAt(keysOf(path));
     const managers = namesOf(owners);
     const retained = (reason: Retained['reason']): Retained[] => [{ field: formatPath(path), path, reason, managers }];
     if (viaStringData) return isDefault(path) ? [] : retained('string-data');

@@ -4,8 +4,8 @@ import { withValuesAt } from '../../../model/fields/edit.ts';
 import type { Keys } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, valueAt } from '../../../model/fields/path.ts';
-import { partsOf } from '../../../model/merge/parts.ts';
-import { firstBy } from '../../../model/object/group-by.ts';
+import { type Part, partsOf } from '../../../model/merge/parts.ts';
+import { firstBy, groupBy } from '../../../model/object/group-by.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
@@ -57,22 +57,39 @@ export function manifestFor(
 ): JsonMap {
   if (way === 'force') return manifest;
   const { type } = catalog.findOrGuess(identityOf(manifest), manifest);
+  const known = new Map<string, PartsByKey>();
   // A field that the live object lacks, such as a key of stringData, has no value to share.
   const edits = conflicts
     .filter(({ live }) => way === 'cede' || live !== undefined)
     .flatMap(({ path, live }) =>
-      locate(manifest, type, keysOf(path)).map((place) => ({ path: place, value: way === 'cede' ? undefined : live })),
+      locate(manifest, type, keysOf(path), known).map((place) => ({
+        path: place,
+        value: way === 'cede' ? undefined : live,
+      })),
     );
   return withValuesAt(manifest, edits) as JsonMap;
 }
 
-/** Where a manifest has a field. Its list items may leave out a key that has a default, such as a port's protocol. */
-function locate(value: Json, type: Type, [key, ...rest]: Keys): Path[] {
+type PartsByKey = ReadonlyMap<string, readonly (Part & { readonly index: number })[]>;
+
+/**
+ * Where a manifest has a field. Its list items may leave out a key that has a default, such as a port's protocol.
+ * `known` keeps the parts of each map and list that was searched, since one may have thousands of conflicts.
+ */
+function locate(value: Json, type: Type, [key, ...rest]: Keys, known: Map<string, PartsByKey>, place = ''): Path[] {
   if (key === undefined) return [[]];
-  return partsOf(value, type).flatMap((part, index) =>
-    part.key === key
-      ? locate(part.value, part.type, rest).map((below) => [isList(value) ? index : key.slice(2), ...below])
-      : [],
+  const parts =
+    known.get(place) ??
+    groupBy(
+      partsOf(value, type).map((part, index) => ({ ...part, index })),
+      (part) => part.key,
+    );
+  known.set(place, parts);
+  return (parts.get(key) ?? []).flatMap((part) =>
+    locate(part.value, part.type, rest, known, `${place}/${part.index}`).map((below) => [
+      isList(value) ? part.index : key.slice(2),
+      ...below,
+    ]),
   );
 }
 
