@@ -144,3 +144,16 @@ test('--previous tells drift from the user’s changes, and lists what left the 
     { name: 'gone', live: 'absent' },
   ]);
 });
+
+test('a warning that many objects share is printed once', async () => {
+  const map = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'late' } });
+  const objects = [
+    ...['a', 'b', 'c', 'd'].map(map),
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'late' } },
+  ];
+  const input = objects.map((one) => JSON.stringify(one)).join('\n');
+  const { stdout } = await fieldwise(['plan', '-f', '-', '--live', 'examples/plan/live.yaml'], { input });
+  expect(stdout.match(/^warning: .*/gm)).toEqual([
+    expect.stringContaining('ConfigMap late/b and 2 more: fails unless'),
+  ]);
+});

@@ -557,9 +557,9 @@ describe('charts', () => {
       'chart/crds/disk.yaml': crdOf(properties),
       'chart/templates/hook.yaml': hook({ version }),
     });
-    const upgraded = (upgrade) =>
+    const upgraded = (upgrade, install = {}) =>
       reviewed(
-        { ...flux({ a: [release({ upgrade })] }), ...files('1.0.0', {}) },
+        { ...flux({ a: [release({ upgrade, install })] }), ...files('1.0.0', {}) },
         files('1.0.1', { zone: { type: 'string' } }),
       );
     const skipped = await upgraded({});
@@ -567,7 +567,8 @@ describe('charts', () => {
       ['web: update hook', 'web: update web-c'],
       ['CRDS_NOT_UPGRADED'],
     ]);
-    expect((await upgraded({ crds: 'CreateReplace' })).lines).toContain('web: update disks.example.com');
+    const replaced = await upgraded({ crds: 'CreateReplace' }, { disableHooks: true });
+    expect(replaced.lines).toEqual(expect.arrayContaining(['web: update disks.example.com', 'web: update hook']));
   });
 
   test('a HelmChart as chartRef may take its chart from an included repository', async () => {

@@ -2,7 +2,7 @@
 import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
-import { count, listOf } from '../../model/text/words.ts';
+import { count, firstOf, listOf } from '../../model/text/words.ts';
 import {
   type Action,
   type LeftBehind,
@@ -87,13 +87,21 @@ const GRAVITY = [
   'FIELD_DROPPED',
 ];
 
-/** One sentence for each warning in a plan, the gravest first. */
+const MAX_REPEATS = 2;
+
+/** The warnings of a plan as sentences, the gravest first. One that many objects share is given once. */
 export function describeWarnings({ objects }: Plan): string[] {
   const rank = (code: string): number => (GRAVITY.includes(code) ? GRAVITY.indexOf(code) : GRAVITY.length);
-  return objects
+  const all = objects
     .flatMap((object) => object.warnings.map((warning) => ({ object, warning })))
-    .toSorted((left, right) => rank(left.warning.code) - rank(right.warning.code))
-    .map(({ object, warning }) => `${label(object)}${warning.field ? ':' : ''} ${describeNotice(warning)}`);
+    .toSorted((left, right) => rank(left.warning.code) - rank(right.warning.code));
+  return [...groupBy(all, ({ warning }) => describeNotice(warning))].flatMap(([text, uses]) => {
+    const names = uses.map(({ object }) => label(object));
+    // What the client deletes or overwrites is always told for each object.
+    if (uses.length > MAX_REPEATS && rank(uses[0]?.warning.code ?? '') === GRAVITY.length)
+      return `each of ${firstOf(names, MAX_REPEATS)}: ${text}`;
+    return names.map((name) => `${name}${uses[0]?.warning.field ? ':' : ''} ${text}`);
+  });
 }
 
 /** What to say beside a change that the user did not make. */

@@ -31,6 +31,7 @@ const SPEC = v.object({
   targetNamespace: text,
   commonMetadata: COMMON_METADATA,
   postRenderStrategy: text,
+  upgrade: v.nullish(v.object({ crds: text, disableHooks: flag }), {}),
   install: v.nullish(v.object({ crds: text, skipCRDs: flag, disableHooks: flag, disableSchemaValidation: flag }), {}),
   test: v.nullish(v.object({ enable: flag }), {}),
 });
@@ -80,7 +81,8 @@ export const HELM_RELEASE: AppKind = {
         manifests = await patch(manifests, mapAt(renderer, 'kustomize'), context);
       manifests = manifests.map((one) => withCommonMetadata(markSecrets(one, secrets), spec.commonMetadata, owner));
       const isHook = ({ object }: Manifest): boolean => at(object, 'metadata', 'annotations', HOOK) !== undefined;
-      const skipsCrds = spec.install.skipCRDs || spec.install.crds === 'Skip';
+      const upgradesCrds = spec.upgrade.crds.startsWith('Create');
+      const skipsCrds = (spec.install.skipCRDs || spec.install.crds === 'Skip') && !upgradesCrds;
       return {
         ...rendering,
         objects: manifests.filter((one) => !isHook(one)),
@@ -97,7 +99,7 @@ export const HELM_RELEASE: AppKind = {
       values: [formatYaml(values)],
       flags: [
         ...(spec.install.disableSchemaValidation ? ['--skip-schema-validation'] : []),
-        ...(spec.install.disableHooks ? ['--no-hooks'] : []),
+        ...(spec.install.disableHooks && spec.upgrade.disableHooks ? ['--no-hooks'] : []),
       ],
       serves: context.objects.serves,
       postRender,
