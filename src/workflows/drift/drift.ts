@@ -7,7 +7,7 @@ import { MASKED_SECRET } from '../../cluster/live-state.ts';
 import { MASKED } from '../../cluster/saved/snapshot.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { ALLOWED_GAP, markAllowed } from '../../cluster/unreadable.ts';
-import { normalize } from '../../model/apiserver/normalize.ts';
+import { normalize, normalizeValid } from '../../model/apiserver/normalize.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { has } from '../../model/fields/field-set.ts';
@@ -190,7 +190,8 @@ async function checkShown(planned: Planned, context: Context): Promise<Checked> 
     return { object: { ...base('missing'), ...next, ...creationOf(planned, context) }, values: [manifest.object] };
   }
 
-  const wanted = normalize(prepared?.stated ?? manifest.object, catalog);
+  // The plan has already validated a manifest that it could store.
+  const wanted = (entry.result ? normalizeValid : normalize)(prepared?.stated ?? manifest.object, catalog);
   if (wanted.errors.length && !entry.result) return unknown(wanted.errors);
   const existing = { planned, live, masked: isMasked ? stored : undefined, wanted: wanted.object };
   const comparison = await compareObject(existing, context);
