@@ -14,7 +14,8 @@ export async function benchDrift(workload: string): Promise<void> {
     const right = ['-f', join(workload, 'right.yaml')];
     const [drift, plan] = sideBySide([
       { name: 'drift', words: built('cli', 'drift', ...right), exits: [1], env },
-      { name: 'plan --engine local', words: built('cli', 'plan', ...right, '--engine', 'local'), exits: [1], env },
+      // The pods of some workloads would be refused, since their ServiceAccounts have other names here.
+      { name: 'plan --engine local', words: built('cli', 'plan', ...right, '--engine', 'local'), exits: [1, 3], env },
     ]);
     if (!drift || !plan) return;
     printFigures('drift against a cluster', [drift, plan]);

@@ -13,14 +13,19 @@ useRenderers();
 const inShop = (name: string, data = {}) => configMap(name, data, 'shop');
 const secret = (stringData: object) => ({ ...inShop('db'), kind: 'Secret', data: undefined, stringData });
 
-/** The live objects after an apply with these options, and then ann's patches to the objects with these names. */
-async function applied(manifests: any[], options: object, edits: Record<string, object> = {}): Promise<any[]> {
+/** The live objects after an apply with these options, and then the editor's patches to the objects with these names. */
+async function applied(
+  manifests: any[],
+  options: object,
+  edits: Record<string, object> = {},
+  editor = 'ann',
+): Promise<any[]> {
   const server = await createApiServer();
   for (const { result, ...name } of (await plan(manifests, { ...options, live: [], showSecrets: true })).objects) {
     server.create(result, { fieldManager: 'none' });
     const { managedFields } = result.metadata as any;
     server.patch(name, { metadata: { managedFields } }, { fieldManager: 'none' });
-    if (edits[name.name]) server.patch(name, edits[name.name], { fieldManager: 'ann' });
+    if (edits[name.name]) server.patch(name, edits[name.name], { fieldManager: editor });
   }
   return server.list();
 }
@@ -46,8 +51,10 @@ test.each([
   ['flux', kustomization('shop', './shop')],
 ] as const)("an object with the marks of %s's app is extra, and one of another app is not", async (client, app) => {
   const other = { ...app, metadata: { ...app.metadata, name: 'other' } };
+  // A controller may own more of an object than its applier does.
+  const filled = { old: { data: { b: '1', c: '1', d: '1', e: '1' } } };
   const live = [
-    ...(await applied([inShop('web'), inShop('old', { a: '1' })], { client, appFile: app })),
+    ...(await applied([inShop('web'), inShop('old', { a: '1' })], { client, appFile: app }, filled, 'istiod')),
     ...(await applied([inShop('foreign', { a: '1' })], { client, appFile: other })),
   ];
   const report = await drift(inShop('web'), { live, client, appFile: app });

@@ -69,12 +69,11 @@ export async function findExtra(
     const maker = makerOf(live, managers);
     const former = dropped.get(storageKey(identity));
     const isDeleted = !!former?.isDeleted;
-    // Controllers copy labels and annotations to the objects that they make.
-    const app = isDeleted
-      ? former?.app
-      : maker && isAutomatic(maker)
-        ? undefined
-        : apps.find((one) => one.isMarked?.(live));
+    // Controllers copy labels and annotations to the objects that they make. They also fill applied ones, such as an
+    // aggregated ClusterRole.
+    const isApplied = (entriesOf(live) ?? []).some((entry) => withRole(entry, managers).method);
+    const isCopy = !!maker && isAutomatic(maker) && !isApplied;
+    const app = isDeleted ? former?.app : isCopy ? undefined : apps.find((one) => one.isMarked?.(live));
     const hasAppLabel = appLabelsOf(live).some((label) => labels.has(label));
     const isByHand = namespaces.has(identity.namespace) && isMadeByHand(identity, maker, hasAppLabel, clusterState);
     return app || isByHand ? [{ live, app, maker, isDeleted }] : [];
