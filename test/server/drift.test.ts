@@ -119,12 +119,15 @@ test.each(Object.keys(APPLIERS).map((name, index) => [name, index] as const))(
         !!(await liveOf('Secret token')).data,
     );
 
-    const made = await editByHand(targets, SEED + index);
-    const first = await drift(flags, namespace, objects);
-    expect(findings(first).sort()).toEqual(made.sort());
-    expect(first.objects.filter(({ command }) => !command)).toEqual([]);
-    await putBack(first.objects, SEED + index);
-    if (IS_LONG_RUN) expect(findings(await drift(flags, namespace, objects))).toEqual([]);
+    // The commands hardly depend on the applier, so a short run tries them with one.
+    if (IS_LONG_RUN || index === 0) {
+      const made = await editByHand(targets, SEED + index);
+      const first = await drift(flags, namespace, objects);
+      expect(findings(first).sort()).toEqual(made.sort());
+      expect(first.objects.filter(({ command }) => !command)).toEqual([]);
+      await putBack(first.objects, SEED + index);
+      if (IS_LONG_RUN) expect(findings(await drift(flags, namespace, objects))).toEqual([]);
+    }
 
     // The second report also shows that the commands have left nothing of the first edits.
     const madeAgain = await editByHand(targets, SEED + index + 100);
