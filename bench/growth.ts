@@ -138,7 +138,7 @@ export const benchManagers = growth('managers of one ConfigMap', 100, (scratch, 
 });
 
 /** A repository of Argo CD Applications with ten of the workload's objects each. The working tree has the right side. */
-export const benchApps = growth('apps', 50, (scratch, size) => {
+export const benchApps = growth('apps', 30, (scratch, size) => {
   const [workload, top] = [writeWorkload(scratch, size * 10), join(scratch, `apps-${size}`)];
   const repoURL = 'https://example.com/platform.git';
   const writeSide = (name: string): void => {
