@@ -125,6 +125,8 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
     if (pruneOptionOf(object, app) === 'Prune=false') return 'Prune=false is set';
     return app.prune ? undefined : 'only a sync that prunes deletes it, which --sync-option Prune=true plans';
   };
+  // Most objects of a cluster belong to other apps, and their marks are far quicker to read than the exclusions.
+  const isMarked = (object: JsonMap): boolean => app.tracking.instances.includes(trackedBy(object, app.tracking) ?? '');
   const waits: Notice = {
     code: 'PRUNE_NEEDS_CONFIRMATION',
     message: 'Prune=confirm pauses the sync until someone confirms the deletion',
@@ -142,7 +144,7 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
   return {
     enabled: app.prune,
     inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
-    tracks: app.tracking.instances.length ? (object) => !whyNotOwn(object, app, []) : undefined,
+    tracks: app.tracking.instances.length ? (object) => isMarked(object) && !whyNotOwn(object, app, []) : undefined,
     namespace: app.destination,
     async decisions(removed) {
       const statefulSets = await statefulSetsNearClaims(removed, clusterState);

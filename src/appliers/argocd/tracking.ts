@@ -26,6 +26,7 @@ function subjectOf({ apiVersion, kind, name }: Identity, namespace: string): str
 /** Parses an object's tracking id. Undefined if it has none, or has one that was copied from another object. */
 export function trackingIdOf(live: JsonMap | undefined): { instance: string; namespace: string } | undefined {
   const id = stringAt(live, 'metadata', 'annotations', TRACKING_ID);
+  if (!id) return undefined;
   const [, instance, namespace = ''] = /^([^:]+):[^:]*:([^/]*)\//.exec(id) ?? [];
   const identity = identityOf(live ?? {});
   const isOwn = instance && id === `${instance}:${subjectOf(identity, identity.namespace || namespace)}`;

@@ -99,7 +99,9 @@ function digestWith(plan: PlanReport, common: Common, detail: Detail): Digest {
 }
 
 function itemOf(object: PlannedObject, common: Common, detail: Detail): Item {
-  const { action, changes, result } = object;
+  const { action, changes } = object;
+  // Reading a result masks it, which takes time.
+  const created = action === 'create' ? object.result : undefined;
   const warnings = object.warnings.map((warning) => line(`warning: ${describeNotice(warning)}`, 'warning'));
   const lines = [...warnings, ...detailLines(object, common, detail)];
   const isRelabelled = changes.length > 0 && changes.every((change) => common.labels.changes.has(change));
@@ -121,7 +123,7 @@ function itemOf(object: PlannedObject, common: Common, detail: Detail): Item {
     verdict: verdictOf(object) + (isRelabelled ? `, ${ONLY_SHARED}` : ''),
     source: object.source,
     lines,
-    contents: action === 'create' && result ? () => formatYaml(asCreated(result)) : undefined,
+    contents: created && (() => formatYaml(asCreated(created))),
   };
 }
 

@@ -93,7 +93,9 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
   }
 
   function select({ namespace, name, ...kind }: Query): Entry[] {
-    return [...entriesOf(groupKind(kind)).values()].filter(({ object }) => {
+    const all = [...entriesOf(groupKind(kind)).values()];
+    if (!name && !namespace) return all;
+    return all.filter(({ object }) => {
       const identity = identityOf(object);
       return (!name || identity.name === name) && (!namespace || ['', namespace].includes(identity.namespace));
     });
