@@ -10,8 +10,6 @@ const major = Number.parseInt(process.versions.node);
 const FLAGS = [
   { known: major <= 24, ours: '--no-turbo-inlining', usual: '--turbo-inlining' },
   { known: major === 20, ours: '--interrupt-budget=300000', usual: '--interrupt-budget=67584' },
-  // Most of what a run allocates early is its input, which survives. A young generation that grows slowly copies it often.
-  { known: major <= 24, ours: '--semi-space-growth-factor=16', usual: '--semi-space-growth-factor=2' },
 ].filter(({ known }) => known);
 let setFlags = () => {};
 
