@@ -81,9 +81,10 @@ function annotated(blamed: Blamed, now: number): Line[] {
   };
   const described = rows.map(({ field }) => marginOf(field));
   const width = [...margins.values()].reduce((widest, { who }) => Math.max(widest, who.length), 0);
-  return rows.map(({ text }, index) => {
+  return rows.map(({ text, field }, index) => {
     const { who, when, tone, owners, origin } = described[index] as Margin;
-    return { text, tone, owners, origin, verbatim: true, margin: `${who.padEnd(width)} ${when.padStart(4)} | ` };
+    const margin = `${who.padEnd(width)} ${when.padStart(4)} | `;
+    return { text, tone, owners, origin, field: field?.field, verbatim: true, margin };
   });
 }
 
