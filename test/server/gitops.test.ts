@@ -1,16 +1,23 @@
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual } from 'node:util';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { HISTORIES, NAMESPACE, RECORDING } from '../appliers/gitops-histories/all.ts';
 import { WIDGET_CRD } from '../appliers/kubectl-histories.ts';
-import { freshNamespace, sharedCluster } from '../support/cluster.ts';
+import { freshNamespace } from '../support/cluster.ts';
+import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import { prepareFlux } from '../support/gitops/flux-replay.ts';
 import { comparison, offlineSync, settled, syncOfStep } from '../support/gitops/plan.ts';
 import { play } from '../support/gitops/play.ts';
 import { randomHistories } from '../support/gitops/random.ts';
 import { installCrds } from '../support/writes.ts';
 
-const cluster = sharedCluster();
+// The histories leave cluster-wide objects with an Application's marks, which other tests' plans would prune.
+let cluster: ControlPlane;
+beforeAll(async () => {
+  cluster = await startControlPlane();
+});
+afterAll(() => cluster?.stop());
+
 // The documented figure is for GITOPS_HISTORIES=200.
 const COUNT = Number(process.env['GITOPS_HISTORIES'] ?? 24);
 const SEED = Number(process.env['GITOPS_SEED'] ?? 1);
@@ -55,7 +62,7 @@ test.each(['argocd', 'flux'] as const)(
   'the plan agrees with the replay of %s on random histories',
   async (controller) => {
     await prepare();
-    const namespace = await freshNamespace();
+    const namespace = await freshNamespace(cluster);
     const histories = randomHistories(controller, namespace, COUNT, SEED);
     const observed = await play(cluster, histories, namespace);
     const tally: Record<string, number> = {};

@@ -184,7 +184,9 @@ test.each(Object.keys(CONTROLLERS))('a review of random commits agrees with real
   const verdictIn = (apps, one) => {
     const app = apps.find((other) => other.cluster === `clusters/${one.namespace}` && other.kind === kind);
     expect(app.errors).toEqual([]);
-    const objects = app.objects.filter((object) => object.kind !== kind && object.action !== 'unchanged');
+    const objects = app.objects.filter(
+      (object) => object.namespace === one.namespace && object.kind !== kind && object.action !== 'unchanged',
+    );
     if (objects.some(({ action }) => action === 'invalid')) return 'refused';
     return Object.fromEntries(objects.map(({ name, action, recreated }) => [name, recreated ? 'recreate' : action]));
   };

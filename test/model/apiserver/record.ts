@@ -33,7 +33,7 @@ export async function record(plane: Cluster, bundle: Bundle, scenario: Scenario)
     if (step.crd) {
       await installCrds(plane, [edited(scenario.crds[0], { set: step.crd })]);
       // The server gives no sign of when a changed schema is in use.
-      await sleep(2000);
+      await sleep(6000);
       continue;
     }
     const { write, target, start } = requestOf(step, scenario, live, bundle);
