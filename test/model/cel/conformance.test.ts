@@ -19,6 +19,7 @@ const ABSENT_SUITES: Record<string, string> = {
   proto2: 'protobuf messages',
   proto2_ext: 'protobuf messages',
   proto3: 'protobuf messages',
+  unknowns: 'the suite has no cases',
   wrappers: 'protobuf messages',
 };
 
