@@ -15,6 +15,10 @@ export interface Server {
   readonly admission?: Admission;
   /** Whether the stored object came from a real server, and so is valid and has its defaults. */
   readonly trustsStored?: boolean;
+  /** Set where only the verdict on a create is used, so that its managedFields and warnings are not worked out. */
+  readonly onlyVerdict?: boolean;
+  /** Set where the values are known to be valid, since checking them is half the work of a write. */
+  readonly skipsValueChecks?: boolean;
 }
 
 export interface Admission extends AdmissionSettings {
@@ -68,8 +72,6 @@ export interface Context extends Server {
   readonly manager?: string;
   /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
   readonly skipsExpressions?: boolean;
-  /** Set where the values are known to be valid, since checking them is half the work of a write. */
-  readonly skipsValueChecks?: boolean;
 }
 
 export function noticeOf({ code, path, message, fromServer }: Problem): Notice {

@@ -48,7 +48,9 @@ export function storeUnchanged(object: JsonMap, context: Context): Outcome | und
 /** A valid object gets its warnings, and then meets validating admission. */
 function afterValidation(outcome: Outcome, unprepared: JsonMap, context: Context): Outcome {
   if (outcome.status !== 'stored') return outcome;
-  const warned = withWarnings(outcome, objectWarnings(outcome.object, unprepared, context));
+  const warned = context.onlyVerdict
+    ? outcome
+    : withWarnings(outcome, objectWarnings(outcome.object, unprepared, context));
   return withDecisions(warned, runAdmission('validate', outcome.object, context));
 }
 

@@ -37,8 +37,7 @@ function answer(request: Write, stored: JsonMap | undefined, server: Server): Ou
   const { catalog } = server;
   const target = targetOf(request, stored);
   const notServed = catalog.whyNotServed(target);
-  const rejection = notServed ?? (server.admission && whyTooLarge(request));
-  if (rejection) return { status: 'invalid', errors: [rejection], caveats: [] };
+  if (notServed) return { status: 'invalid', errors: [notServed], caveats: [] };
 
   const resource = catalog.findOrGuess(target, stored);
   const { subresource, manager } = request;
@@ -50,8 +49,8 @@ function answer(request: Write, stored: JsonMap | undefined, server: Server): Ou
 
   const live = stored && asServed(stored, resource, catalog);
   const context: Context = { ...server, resource, live, subresource, manager };
-  const targetError = whyTargetIsInvalid(request, context);
-  if (targetError) return { status: 'invalid', errors: [targetError], caveats: [] };
+  const rejection = (server.admission && whyTooLarge(request)) ?? whyTargetIsInvalid(request, context);
+  if (rejection) return { status: 'invalid', errors: [rejection], caveats: [] };
 
   const outcome = withWarnings(dispatch(request, context), requestWarnings(request, context));
   return { ...outcome, caveats: [...caveatsOn(stored, context), ...outcome.caveats] };

@@ -29,6 +29,7 @@ export function put(
   const entries = startingEntries(sent, context);
   // Ownership is not tracked for a live object without managedFields, nor for an object that does not fit its schema.
   const tracked =
+    !context.onlyVerdict &&
     (entries.length > 0 || !live) &&
     [object, before].every((one) => !nonconformities(one, resource.type, 'allow').length) &&
     !unconvertible([before, object], entries, context).length;

@@ -158,7 +158,9 @@ function releasedBy(object: JsonMap, base: AdmittingServer, state: PlannedState)
 function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], server: AdmittingServer): Trial {
   const intermediate = intermediateOf(workload);
   const { kind } = identityOf(workload);
-  const between = intermediate && create(intermediate, kind.toLowerCase(), server);
+  // A ReplicaSet has the template that its Deployment has passed with.
+  const skipsValueChecks = kind === 'Deployment';
+  const between = intermediate && create(intermediate, kind.toLowerCase(), { ...server, skipsValueChecks });
   const { pod, controller } = podOf(between?.status === 'stored' ? between.object : (intermediate ?? workload));
   const outcome = create(pod, controller, server);
   const missing = rollout.ordinals
@@ -210,7 +212,7 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
 function create(object: JsonMap, controller: string, server: AdmittingServer): Outcome {
   const user = serviceAccountUser('kube-system', `${controller}-controller`);
   const request = { verb: 'create', object, manager: 'kube-controller-manager' } as const;
-  return write(request, undefined, { ...server, admission: { ...server.admission, user } });
+  return write(request, undefined, { ...server, onlyVerdict: true, admission: { ...server.admission, user } });
 }
 
 function missingClaims(set: JsonMap, ordinal: number, { admission }: AdmittingServer): JsonMap[] {
