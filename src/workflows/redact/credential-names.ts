@@ -3,7 +3,7 @@ import { type Json, type JsonList, at } from '../../model/object/value.ts';
 
 const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
 
-const MAY_NAME_ONE = /pass|pw|secret|token|key|cred|auth|psk|cookie|pat\b/i;
+const MAY_NAME_ONE = /pass|pw|secret|token|key|cred|auth|psk|cookie|salt|pat\b/i;
 const PASSWORD = /(?:password|passwd|passphrase)s?$/;
 const OTHER_CREDENTIAL =
   /(?:token|credentials?|(?:api|access|secret|private)keys?)$|^(?:creds|authorization|requirepass|masterauth|psk)$/;
@@ -39,6 +39,7 @@ export function isCredentialName(name: string): boolean {
   if (last === 'pass' || /^(?:db|pg|ssh|store|key|admin|root)pass$/.test(last)) return !NO_PASSWORD.has(previous);
   if (last === 'pwd' || last === 'pw') return name !== 'PWD';
   if (last === 'pat') return previous !== undefined && name === name.toUpperCase();
+  if (last === 'salt') return previous !== undefined;
   if (last === 'cookie') return previous === 'erlang';
   if (last === 'auth') return previous === 'basic' || /^[A-Z\d_]+_AUTH$/.test(name);
   return OTHER_CREDENTIAL.test(last);

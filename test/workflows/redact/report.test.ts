@@ -12,7 +12,7 @@ const words = (text: string) => text.split(/\s+/);
 test.each(
   words(`DB_PASSWORD PGPASSWORD clientSecret client_secret --api-key apiKey GITHUB_TOKEN AWS_SECRET_ACCESS_KEY DB_PASS
     SECRET_KEY_BASE spring.datasource.password MYSQL_PWD API_TOKEN_2 DB_PASSWORD_READONLY client-key-data Authorization
-    GITHUB_PAT WG_PSK RABBITMQ_ERLANG_COOKIE`),
+    GITHUB_PAT WG_PSK AUTH_SALT RABBITMQ_ERLANG_COOKIE`),
 )('%s names a credential', (name) => expect(isCredentialName(name)).toBe(true));
 
 test.each(
