@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
 import { plan as planOf } from '../../src/workflows/plan/plan.ts';
+import { folder } from '../support/cli.ts';
 import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
 import { apply, asText, deployment, eventually, kubectl, livePlan, onCluster, service } from '../support/live-plan.ts';
 import { kustomization, syncOf } from '../support/gitops/plan.ts';
@@ -264,6 +265,11 @@ describe.concurrent('what the apply itself changes', () => {
     await run(place, web(), 1);
     await run(place, web(next), 1);
     expect(await podsOf(place.namespace, [web()])).toBeUndefined();
+    const [args, snapshot] = [['-f', '-', '-n', place.namespace], `${folder()}/snapshot.jsonl`];
+    await onCluster(cluster, ['snapshot', ...args, '--output-file', snapshot], [web()]);
+    expect(
+      (await onCluster(cluster, ['plan', ...args, '--field-manager', 'ci', '--live', snapshot], [web()])).code,
+    ).toBe(1);
     expect(await podsOf(place.namespace, [web({ image: 'web:3' })])).toBe('refused');
   });
 

@@ -34,6 +34,7 @@ export function guardQueries(kinds: readonly KindName[], namespaces: readonly st
   const inEach = [
     ...kindsIn('v1', 'LimitRange', 'ResourceQuota', 'ServiceAccount'),
     ...(has('StatefulSet.apps', 'ResourceQuota') ? kindsIn('v1', 'PersistentVolumeClaim') : []),
+    ...(has('Deployment.apps') ? kindsIn('apps/v1', 'ReplicaSet') : []),
     ...(has('ResourceQuota', 'Namespace') ? kindsIn('v1', 'Pod') : []),
     ...(hasRoles ? kindsIn(`${RBAC_GROUP}/v1`, 'Role', 'RoleBinding') : []),
   ];
@@ -65,6 +66,11 @@ export function paramsWanted(
       name ? [] : { ...kind, namespace: namespace || undefined },
     ),
   };
+}
+
+/** Admission needs a ReplicaSet only to know which pods a Deployment has. */
+export function isNeeded(guard: JsonMap): boolean {
+  return groupKind(identityOf(guard)) !== 'ReplicaSet.apps' || !!at(guard, 'status', 'replicas');
 }
 
 /** Of the Services that are saved only for admission, a snapshot keeps the names, cluster IPs and node ports. */

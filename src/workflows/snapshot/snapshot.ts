@@ -16,7 +16,7 @@ import type { ClusterSchemas } from '../../model/schema/cluster-catalog.ts';
 import type { KindName } from '../../model/schema/resource.ts';
 import type { RedactOptions } from '../redact/redacted.ts';
 import { redactSnapshot } from '../redact/snapshot.ts';
-import { type Wanted, allocationsOnly, guardQueries, paramsWanted } from './guards.ts';
+import { type Wanted, allocationsOnly, guardQueries, isNeeded, paramsWanted } from './guards.ts';
 
 interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'server'> {
   readonly clusterState: ClusterState;
@@ -79,7 +79,7 @@ async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot[
     resources.find((one) => groupKind(one) === groupKind(kind))?.namespaced;
   const { identities, queries } = paramsWanted(guards.objects, namespaces, isNamespaced);
   const params = await Promise.all([readPart(live, identities), ...list(queries)]);
-  return joined([{ ...guards, objects: guards.objects.map(allocationsOnly) }, ...params]);
+  return joined([{ ...guards, objects: guards.objects.filter(isNeeded).map(allocationsOnly) }, ...params]);
 }
 
 async function everything({ live, namespace }: ClusterState, of: 'namespace' | 'cluster'): Promise<Wanted> {
