@@ -1,8 +1,6 @@
 // Warnings for IP addresses and CIDR ranges that the server accepts, but that are not in their canonical spelling.
+import { warnsOf } from '../../schema/warning-versions.ts';
 import { type Prefix, firstAddress, formatAddress, parseAddress, parsePrefix } from '../../text/go-ip.ts';
-
-/** From this version on the server has today's wording, and checks more than a Service's addresses. */
-export const CHECKS_ALL_ADDRESSES = 33;
 
 const FUTURE = 'invalid in a future Kubernetes release';
 const CANONICAL = 'RFC 5952 canonical format';
@@ -32,7 +30,7 @@ export function ipWarnings(field: string, text: string, minor: number): string[]
   if (!text) return [];
   const exact = parseAddress(text);
   if (exact?.bits === 32) return [];
-  const isOld = minor < CHECKS_ALL_ADDRESSES;
+  const isOld = !warnsOf('AddressWording', minor);
   if (isOld && !exact) return [`${field}: IP address was accepted, but will be ${FUTURE}: ${parseError(text)}`];
   const address = exact ?? parseAddress(withoutLeadingZeros(text));
   if (!address) return [];
@@ -51,7 +49,7 @@ export function ipWarnings(field: string, text: string, minor: number): string[]
 }
 
 export function cidrWarnings(field: string, text: string, minor: number): string[] {
-  if (minor < CHECKS_ALL_ADDRESSES) return olderCidrWarnings(field, text, minor);
+  if (!warnsOf('AddressWording', minor)) return olderCidrWarnings(field, text, minor);
   const read = parsePrefix(withoutLeadingZeros(text));
   if (!read) return [];
   const prefix = unmapped(read);
@@ -78,7 +76,7 @@ function olderCidrWarnings(field: string, text: string, minor: number): string[]
   ];
   if (!parseAddress(start)) return rejected(parseError(start));
   const prefix = parsePrefix(text);
-  if (!prefix) return minor < 30 ? [] : rejected(`bad bits after slash: ${quote(length)}`);
+  if (!prefix) return warnsOf('CIDRLengthSpelling', minor) ? rejected(`bad bits after slash: ${quote(length)}`) : [];
   const canonical = isMapped(prefix)
     ? `::ffff:${formatAddress(unmapped({ ...prefix, length: 128 }).address)}/${length}`
     : formatPrefix(prefix);

@@ -2,6 +2,7 @@
 import { type Json, at, equal, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { gatesOf } from '../../schema/feature-gates.ts';
 import { isKnownFormat } from '../../schema/string-formats.ts';
+import { warnsOf } from '../../schema/warning-versions.ts';
 import type { Warner } from './shared.ts';
 
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
@@ -11,7 +12,7 @@ export const finalizerWarnings: Warner = ({ object, live, minor }) =>
     const name = stringAt(item);
     const isOld = listAt(live, 'metadata', 'finalizers').includes(name);
     if (isOld || name.includes('/') || STANDARD_FINALIZERS.includes(name)) return [];
-    const path = minor >= 32 && name.includes('.') ? ' including a path (/)' : '';
+    const path = warnsOf('FinalizerPathAdvice', minor) && name.includes('.') ? ' including a path (/)' : '';
     return `metadata.finalizers: "${name}": prefer a domain-qualified finalizer name${path} to avoid accidental conflicts with other finalizer writers`;
   });
 
@@ -33,7 +34,7 @@ function unknownFormats(crd: Json | undefined, minor: number): string[] {
 }
 
 export const definitionWarnings: Warner = ({ object, live, minor }) => {
-  if (minor < 34 || equal(at(object, 'spec'), at(live, 'spec'))) return [];
+  if (!warnsOf('UnrecognizedCRDFormat', minor) || equal(at(object, 'spec'), at(live, 'spec'))) return [];
   const unknown = unknownFormats(object, minor);
   const old = unknown.length ? unknownFormats(live, minor) : [];
   return unknown.flatMap((format) => (old.includes(format) ? [] : `unrecognized format ${JSON.stringify(format)}`));

@@ -6,6 +6,7 @@ import { minorOf, resourceKey } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { KindName, Resource } from '../../schema/resource.ts';
 import { removalOf } from '../../schema/removed.ts';
+import { firstToWarn, warnsOf } from '../../schema/warning-versions.ts';
 import { serverWarning } from '../admission/plugin.ts';
 import type { Context } from '../context.ts';
 import { withUniqueOwners } from '../kinds/owner-references.ts';
@@ -27,7 +28,9 @@ const BY_KIND: ReadonlyMap<string, Warner> = new Map(
     'CustomResourceDefinition.apiextensions.k8s.io': definitionWarnings,
     Secret: ({ object }) => (object['type'] === 'kubernetes.io/tls' ? [keyPairWarning(object) ?? []].flat() : []),
     ServiceAccount: ({ object, live, minor }) =>
-      minor >= 32 && hasAnnotation(object, MOUNTABLE) && !hasAnnotation(live, MOUNTABLE)
+      warnsOf('MountableSecretsAnnotation', minor) &&
+      hasAnnotation(object, MOUNTABLE) &&
+      !hasAnnotation(live, MOUNTABLE)
         ? [
             `metadata.annotations[${MOUNTABLE}]: deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets`,
           ]
@@ -64,8 +67,11 @@ export function requestWarnings(request: Write, context: Context): Notice[] {
 
 /** By apiVersion and kind, or by apiVersion: the version that deprecated it, and the apiVersion and kind to use. */
 const DEPRECATIONS = new Map<string, { readonly since: number; readonly apiVersion: string; readonly kind?: string }>([
-  ['v1 Endpoints', { since: 33, apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' }],
-  ['flowcontrol.apiserver.k8s.io/v1beta3', { since: 29, apiVersion: 'flowcontrol.apiserver.k8s.io/v1' }],
+  ['v1 Endpoints', { since: firstToWarn('EndpointsAPI'), apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' }],
+  [
+    'flowcontrol.apiserver.k8s.io/v1beta3',
+    { since: firstToWarn('FlowControlV1beta3API'), apiVersion: 'flowcontrol.apiserver.k8s.io/v1' },
+  ],
 ]);
 
 /** The warning for an API that is deprecated, with the version that removes it. */

@@ -1,6 +1,7 @@
 // Warnings for Services, their endpoints, Ingresses, NetworkPolicies and Nodes.
 import { type Json, at, listAt, mapAt, stringAt } from '../../object/value.ts';
-import { CHECKS_ALL_ADDRESSES, cidrWarnings, ipWarnings } from './addresses.ts';
+import { warnsOf } from '../../schema/warning-versions.ts';
+import { cidrWarnings, ipWarnings } from './addresses.ts';
 import { type Warner, forItems, hasAnnotation } from './shared.ts';
 
 const when = (holds: unknown, warning: string): string[] => (holds ? [warning] : []);
@@ -17,7 +18,10 @@ const service: Warner = ({ object, minor }) => {
   const [isHeadless, isAlias] = [spec['clusterIP'] === 'None', spec['type'] === 'ExternalName'];
   const hasExternalIps = listAt(spec, 'externalIPs').length > 0;
   const ignored = (isSet: unknown, key: string): string[] =>
-    when(isHeadless && minor >= 34 && isSet, `spec.${key} is ignored for headless services`);
+    when(
+      isHeadless && warnsOf('IgnoredByHeadlessService', minor) && isSet,
+      `spec.${key} is ignored for headless services`,
+    );
   return [
     ...when(
       hasAnnotation(object, HINTS),
@@ -33,7 +37,7 @@ const service: Warner = ({ object, minor }) => {
     ...when(isAlias && hasExternalIps, 'spec.externalIPs is ignored when spec.type is "ExternalName"'),
     ...when(!isAlias && spec['externalName'], 'spec.externalName is ignored when spec.type is not "ExternalName"'),
     ...when(
-      minor >= 35 && spec['trafficDistribution'] === 'PreferClose',
+      warnsOf('PreferClose', minor) && spec['trafficDistribution'] === 'PreferClose',
       'spec.trafficDistribution: "PreferClose" is deprecated; use "PreferSameZone"',
     ),
   ];
@@ -41,7 +45,7 @@ const service: Warner = ({ object, minor }) => {
 
 const endpoints: Warner = ({ object, minor }) => {
   const manager = at(object, 'metadata', 'labels', 'endpoints.kubernetes.io/managed-by');
-  if (minor < CHECKS_ALL_ADDRESSES || manager === 'endpoint-controller') return [];
+  if (!warnsOf('AddressesOutsideServices', minor) || manager === 'endpoint-controller') return [];
   return forItems(object['subsets'], 'subsets', (subset, outer) =>
     ['addresses', 'notReadyAddresses'].flatMap((key) =>
       forItems(at(subset, key), `${outer}.${key}`, (one, place) =>
@@ -54,7 +58,8 @@ const endpoints: Warner = ({ object, minor }) => {
 const endpointSlice: Warner = ({ object, live, minor }) => {
   if (object['addressType'] === 'FQDN') return when(!live, 'spec.addressType: FQDN endpoints are deprecated');
   const manager = stringAt(object, 'metadata', 'labels', 'endpointslice.kubernetes.io/managed-by');
-  if (minor < CHECKS_ALL_ADDRESSES || /^endpointslice(?:mirroring)?-controller\.k8s\.io$/.test(manager)) return [];
+  if (!warnsOf('AddressesOutsideServices', minor) || /^endpointslice(?:mirroring)?-controller\.k8s\.io$/.test(manager))
+    return [];
   return forItems(object['endpoints'], 'endpoints', (one, place) =>
     forAddresses(at(one, 'addresses'), `${place}.addresses`, minor),
   );
@@ -68,7 +73,9 @@ const networkPolicy: Warner = ({ object, minor }) => {
         ...forRanges(at(peer, 'ipBlock', 'except'), `${place}.ipBlock.except`, minor),
       ]),
     );
-  return minor < CHECKS_ALL_ADDRESSES ? [] : [...forRules('ingress', 'from'), ...forRules('egress', 'to')];
+  return warnsOf('AddressesOutsideServices', minor)
+    ? [...forRules('ingress', 'from'), ...forRules('egress', 'to')]
+    : [];
 };
 
 export const NETWORKING_WARNINGS: Readonly<Record<string, Warner>> = {
@@ -85,6 +92,8 @@ export const NETWORKING_WARNINGS: Readonly<Record<string, Warner>> = {
     ),
   Node: ({ object, minor }) => [
     ...when(at(object, 'spec', 'externalID'), 'spec.externalID: this field is deprecated, and is unused by Kubernetes'),
-    ...(minor >= CHECKS_ALL_ADDRESSES ? forRanges(at(object, 'spec', 'podCIDRs'), 'spec.podCIDRs', minor) : []),
+    ...(warnsOf('AddressesOutsideServices', minor)
+      ? forRanges(at(object, 'spec', 'podCIDRs'), 'spec.podCIDRs', minor)
+      : []),
   ],
 };

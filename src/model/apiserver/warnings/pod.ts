@@ -1,8 +1,9 @@
 // Warnings for a Pod or a pod template.
 import { type Json, type JsonMap, at, isEmpty, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { warnsOf } from '../../schema/warning-versions.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
 import { LABEL_VALUE } from '../validation/formats.ts';
-import { CHECKS_ALL_ADDRESSES, ipWarnings } from './addresses.ts';
+import { ipWarnings } from './addresses.ts';
 import {
   claimWarnings,
   expressionWarnings,
@@ -49,7 +50,7 @@ export function podWarnings(pod: Json | undefined, prefix: string, minor: number
     ...(Number(grace) < 0
       ? [`${field}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`]
       : []),
-    ...(minor >= CHECKS_ALL_ADDRESSES ? addressWarnings(spec, field, minor) : []),
+    ...(warnsOf('AddressesOutsideServices', minor) ? addressWarnings(spec, field, minor) : []),
   ];
 }
 
@@ -80,7 +81,9 @@ function placementWarnings(spec: JsonMap, field: string, minor: number): string[
     ),
     ...forItems(at(affinity, 'nodeAffinity', PREFERRED), `${nodes}.${PREFERRED}`, (term, place) => [
       ...expressionWarnings(at(term, 'preference'), `${place}.preference`, minor),
-      ...(minor >= 33 ? labelValueWarnings(at(term, 'preference'), `${place}.preference`) : []),
+      ...(warnsOf('PreferredAffinityLabelValue', minor)
+        ? labelValueWarnings(at(term, 'preference'), `${place}.preference`)
+        : []),
     ]),
     ...['podAffinity', 'podAntiAffinity'].flatMap((key) => [
       ...forItems(at(affinity, key, REQUIRED), `${field}.affinity.${key}.${REQUIRED}`, selectsNothing),
@@ -131,7 +134,8 @@ function annotationWarnings(
     const key = `container.apparmor.security.beta.kubernetes.io/${stringAt(container, 'name')}`;
     // In a template any profile in a field silences the warning. In a Pod, the pod's must be the annotation's.
     const isCovered = podProfile && (prefix || appArmorText(mapAt(podProfile)) === annotations[key]);
-    if (minor < 30 || isCovered || at(container, 'securityContext', 'appArmorProfile')) return [];
+    if (!warnsOf('AppArmorAnnotation', minor) || isCovered || at(container, 'securityContext', 'appArmorProfile'))
+      return [];
     return about(key, 'deprecated since v1.30; use the "appArmorProfile" field instead');
   };
   return [
@@ -147,11 +151,15 @@ function annotationWarnings(
 function volumeWarnings(volume: Json, field: string, minor: number): string[] {
   return Object.entries(mapAt(volume)).flatMap(([key, source]) => {
     if (key === 'name') return [];
-    if (key === 'gitRepo')
-      return [`${field}.gitRepo: deprecated in v1.11${minor >= 33 ? ', and disabled by default in v1.33+' : ''}`];
+    if (key === 'gitRepo') {
+      const disabled = warnsOf('GitRepoDisabled', minor) ? ', and disabled by default in v1.33+' : '';
+      return [`${field}.gitRepo: deprecated in v1.11${disabled}`];
+    }
     if (key === 'ephemeral')
       return claimWarnings(at(source, 'volumeClaimTemplate', 'spec'), `${field}.ephemeral.volumeClaimTemplate.spec`);
-    const overlaps = minor >= 32 ? overlapWarnings(`volume ${quote(stringAt(volume, 'name'))}`, key, source) : [];
+    const overlaps = warnsOf('OverlappingVolumePaths', minor)
+      ? overlapWarnings(`volume ${quote(stringAt(volume, 'name'))}`, key, source)
+      : [];
     return [...volumeSourceWarnings(field, key), ...overlaps];
   });
 }
@@ -219,7 +227,7 @@ function containerWarnings({ value: container, field }: Placed, minor: number): 
     if (!defined.has(name)) return void defined.add(name);
     const [value, reference] = [stringAt(variable, 'value'), `$(${name})`];
     if (value !== reference && value.includes(reference)) return;
-    const risk = minor >= 30 ? ', which may be dropped when using apply' : '';
+    const risk = warnsOf('DuplicateEnvDroppedByApply', minor) ? ', which may be dropped when using apply' : '';
     warnings.push(`${field}.env[${index}]: hides previous definition of ${quote(name)}${risk}`);
   });
   return warnings;
@@ -244,7 +252,7 @@ function portWarnings(ports: readonly Placed[], minor: number): string[] {
     if (earlier.length < MOST_PAIRS) byNumber.set(`${number}/${protocol}`, [...earlier, port]);
     const first = byName.get(name);
     if (!first) byName.set(name, field);
-    else if (name && minor >= 33)
+    else if (name && warnsOf('DuplicatePortName', minor))
       warnings.push(
         `${field}: duplicate port name ${quote(name)} with ${first}, services and probes that select ports by name will use ${first}`,
       );

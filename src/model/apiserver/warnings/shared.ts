@@ -1,6 +1,7 @@
 // What the warnings of several kinds have in common. Each warning is the text of one of the server's Warning headers.
 import { parseQuantity } from '../../object/quantity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
+import { firstToWarn } from '../../schema/warning-versions.ts';
 
 /** A write that has passed validation. */
 export interface Written {
@@ -34,9 +35,15 @@ const NODE_LABELS = new Map<string, readonly [number, string]>([
   ['beta.kubernetes.io/instance-type', [0, renamed(17, 'node.kubernetes.io/instance-type')]],
   ['failure-domain.beta.kubernetes.io/region', [0, renamed(17, 'topology.kubernetes.io/region')]],
   ['failure-domain.beta.kubernetes.io/zone', [0, renamed(17, 'topology.kubernetes.io/zone')]],
-  ['app.kubernetes.io/created-by', [31, 'deprecated since v1.9']],
-  ['node-role.kubernetes.io/master', [31, 'use "node-role.kubernetes.io/control-plane" instead']],
-  ['scheduler.alpha.kubernetes.io/preferAvoidPods', [31, 'deprecated since v1.22; use Taints and Tolerations instead']],
+  ['app.kubernetes.io/created-by', [firstToWarn('MoreNodeLabels'), 'deprecated since v1.9']],
+  [
+    'node-role.kubernetes.io/master',
+    [firstToWarn('MoreNodeLabels'), 'use "node-role.kubernetes.io/control-plane" instead'],
+  ],
+  [
+    'scheduler.alpha.kubernetes.io/preferAvoidPods',
+    [firstToWarn('MoreNodeLabels'), 'deprecated since v1.22; use Taints and Tolerations instead'],
+  ],
 ]);
 
 /** The warning for a deprecated node label, after the words `lead`. */

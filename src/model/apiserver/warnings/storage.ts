@@ -1,5 +1,6 @@
 // Warnings for volumes, claims and the classes that select nodes.
 import { type JsonMap, at, mapAt, stringAt } from '../../object/value.ts';
+import { warnsOf } from '../../schema/warning-versions.ts';
 import {
   type Warner,
   claimWarnings,
@@ -21,10 +22,12 @@ const classAnnotationWarnings = (object: JsonMap): string[] =>
 
 const volume: Warner = ({ object, minor }) => {
   const spec = mapAt(object, 'spec');
-  const isRecycled = minor >= 30 && spec['persistentVolumeReclaimPolicy'] === 'Recycle';
+  const isRecycled = warnsOf('RecycleReclaimPolicy', minor) && spec['persistentVolumeReclaimPolicy'] === 'Recycle';
   return [
     ...classAnnotationWarnings(object),
-    ...(minor >= 31 ? annotationWarnings(object, 'mount-options', 31, 'mountOptions') : []),
+    ...(warnsOf('MountOptionsAnnotation', minor)
+      ? annotationWarnings(object, 'mount-options', 31, 'mountOptions')
+      : []),
     ...(isRecycled
       ? [
           'spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.',

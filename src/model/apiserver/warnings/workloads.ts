@@ -1,6 +1,7 @@
 // Warnings for Pods, and for the kinds that have a pod template.
 import { podTemplatePath } from '../../object/pod-spec.ts';
 import { type Json, at, equal, stringAt } from '../../object/value.ts';
+import { warnsOf } from '../../schema/warning-versions.ts';
 import { podWarnings } from './pod.ts';
 import { type Warner, type Written, claimWarnings, forItems } from './shared.ts';
 
@@ -52,7 +53,8 @@ export const WORKLOAD_WARNINGS: Readonly<Record<string, Warner>> = {
       : templateWarnings(written),
   'StatefulSet.apps': (written) => {
     const { object, live, minor } = written;
-    const keepsAll = minor >= 33 && Number(at(object, 'spec', 'revisionHistoryLimit')) < 0;
+    const keepsAll =
+      warnsOf('NegativeRevisionHistoryLimit', minor) && Number(at(object, 'spec', 'revisionHistoryLimit')) < 0;
     return [
       ...templateWarnings(written),
       ...forItems(at(object, 'spec', 'volumeClaimTemplates'), 'spec.volumeClaimTemplates', (claim, place) =>
