@@ -295,6 +295,15 @@ describe('between apps', () => {
     expect(lines).toEqual(['apps: delete a', 'apps: delete b', 'a: delete a']);
   });
 
+  test('apps that fail for one reason are each counted and named', async () => {
+    const releases = ['a', 'b'].map((name) =>
+      helmRelease(name, { chart: { spec: { chart: 'shop', sourceRef: { kind: 'HelmRepository', name: 'gone' } } } }),
+    );
+    const { text } = await reviewed(root(), root(...releases));
+    expect(text).toContain('the same for HelmRelease flux-system/b (2 apps in all)');
+    expect(text).toContain('could not be reviewed (2): HelmRelease flux-system/a, HelmRelease flux-system/b');
+  });
+
   test('the same change in many apps is shown once, after a line for each app with the worst first', async () => {
     const apps = (image, selector) => ({
       a: [deployment('a', { image })],

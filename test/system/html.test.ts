@@ -55,6 +55,25 @@ test('search, filters and folding work from the keyboard alone', async () => {
   expect(await item.locator('del').isVisible()).toBe(false);
 });
 
+test('a review finds and counts each object that shares an item', async () => {
+  const plan = await mixedPlan();
+  const rolls = plan.objects.find(({ name }) => name === 'rolls');
+  const apps = Array.from('abcdefghij').map((name) => ({
+    ...Object.fromEntries(['errors', 'warnings', 'caveats', 'leftBehind', 'baseFaults'].map((key) => [key, []])),
+    cluster: 'prod',
+    kind: 'Kustomization',
+    namespace: 'flux-system',
+    name,
+    status: 'changed',
+    reached: true,
+    objects: [{ ...rolls, name: `web-${name}` }],
+  }));
+  await open(render({ ...plan, kind: 'review', base: 'a', head: 'b', apps } as any, 'html'));
+  await page.locator('[name=q]').fill('deployment/web-j');
+  expect(await shown()).toEqual(['Deployment default/web-a in Kustomization flux-system/a']);
+  expect(await page.locator('output').textContent()).toBe('10 of 10 shown');
+});
+
 test('a report of 2,000 objects opens, and finds one of them', async () => {
   await open(render(await mixedPlan(2000), 'html'));
   expect(await page.locator('details[open]').count()).toBeLessThanOrEqual(25);

@@ -60,12 +60,14 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
         apps.filter((app) => notices(app).length),
         (app) => notices(app).map(describeNotice).join('\n'),
       ),
-    ].map(([text, same]) => ({
-      group,
-      subject: firstOf(same.map(nameOf), MAX_NAMED),
-      verdict,
-      lines: text.split('\n').map((one) => line(one, tone)),
-    }));
+    ].map(([text, same]) => {
+      const [subject = '', ...alike] = same.map(nameOf);
+      const lines = text.split('\n').map((one) => line(one, tone));
+      const others = alike.length
+        ? [sameLine(` for ${firstOf(alike, MAX_NAMED)} (${same.length} apps in all)`, alike)]
+        : [];
+      return { group, subject, alike, verdict, lines: [...lines, ...others] };
+    });
   const leftBehind = apps.flatMap((app) =>
     app.leftBehind.map((object): Placed => {
       const lines = [line(object.because ?? 'no controller prunes it')];
@@ -156,14 +158,17 @@ function shownOnce(placed: readonly Placed[], nameOf: (app: ReviewedApp) => stri
       others.length ? ` for ${firstOf(others, MAX_NAMED)}` : '',
       clusters.length > 1 ? ` in ${firstOf(others.length ? clusters : clusters.slice(1), MAX_NAMED)}` : '',
     ];
-    const also =
-      same.length > 1
-        ? [line(`the same${places.join('') || ' in other apps'} (${same.length} objects in all)`, 'faint')]
-        : [];
     const [subject = '', ...alike] = same.map((one) => `${one.item.subject} in ${nameOf(one.app)}`);
+    const words = `${places.join('') || ' in other apps'} (${same.length} objects in all)`;
+    const also = alike.length ? [sameLine(words, alike)] : [];
     const contents = same.length > 1 && item.contents ? () => contentsOf(same, nameOf) : item.contents;
     return { ...item, subject, alike, lines: [...item.lines, ...also], contents };
   });
+}
+
+/** Says which others an item stands for. A page unfolds their full names. */
+function sameLine(words: string, names: readonly string[]): Line {
+  return { ...line(`the same${words}`, 'faint'), more: () => names.map((name) => line(`  ${name}`, 'faint')) };
 }
 
 /** The contents of new objects that share an item. They may differ from cluster to cluster. */

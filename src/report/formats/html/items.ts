@@ -47,8 +47,13 @@ function depthOf({ text }: Line): number {
 }
 
 export function itemMarkup(item: Item, owners: readonly string[], fold: Fold, id: string): Markup {
-  const { group, subject, verdict, source, lines, contents } = item;
-  const facts = { kind: kindOf(item), groups: groupsOf(item).map(({ title }) => title), owners: ownersIn([item]) };
+  const { group, subject, alike, verdict, source, lines, contents } = item;
+  const facts = {
+    kind: kindOf(item),
+    alike,
+    groups: groupsOf(item).map(({ title }) => title),
+    owners: ownersIn([item]),
+  };
   const attributes = html`class="item level-${group.level}" id="${id}" data-facts="${JSON.stringify(facts)}"`;
   const link = html`<a class="link" href="#${id}" aria-label="Link to this object" title="Link to this object"></a>`;
   const head = html`<code>${subject}</code> ${verdict} ${link}${source && html`<small>${describeSource(source)}</small>`}`;

@@ -7,6 +7,8 @@ import { type Entry, RANK, clearMarks, entryOf, markMatches, rankOf, textOf, wor
 const MOST = { moved: 100, marked: 50, unfolded: 10 };
 
 const entries = new Map(all('.item').map((element) => [element, entryOf(element)]));
+const sizeOf = (some: readonly Entry[]): number => some.reduce((sum, { size }) => sum + size, 0);
+const total = sizeOf([...entries.values()]);
 const byName = one('#by-name');
 const search = one<HTMLInputElement>('[name=q]', form);
 /** Where each object that has moved to the top belongs. */
@@ -103,7 +105,7 @@ function apply(chosen: Filters): void {
   }
   prepareNear();
   show(one('#no-match'), !shown.size);
-  one<HTMLOutputElement>('output', form).value = `${shown.size} of ${entries.size} shown`;
+  one<HTMLOutputElement>('output', form).value = `${sizeOf(found.map(({ entry }) => entry))} of ${total} shown`;
 }
 
 /** Applies the filters of the address, and shows the object that it names. */

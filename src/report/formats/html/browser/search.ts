@@ -4,6 +4,8 @@ import { all, one, unfold } from './dom.ts';
 export interface Entry {
   readonly element: HTMLElement;
   readonly kind: string;
+  /** How many objects it stands for. */
+  readonly size: number;
   readonly groups: readonly string[];
   readonly owners: readonly string[];
   /** In lower case, as the report and as kubectl spell it: `deployment shop/web`, `deployment/web`, `web`. */
@@ -17,12 +19,17 @@ export const RANK = { wholeName: 0, name: 1, contents: 2, none: 3 } as const;
 const MAX_MARKS = 200;
 const texts = new Map<Entry, string>();
 
+type Facts = Pick<Entry, 'kind' | 'groups' | 'owners'> & { readonly alike?: readonly string[] };
+
 export function entryOf(element: HTMLElement): Entry {
-  const facts = JSON.parse(element.dataset['facts'] ?? '') as Pick<Entry, 'kind' | 'groups' | 'owners'>;
-  const subject = one('code', element).textContent.toLowerCase();
-  const [kind, path = ''] = subject.split(' ');
-  const name = path.slice(path.indexOf('/') + 1);
-  return { ...facts, element, names: [subject, `${kind}/${path}`, `${kind}/${name}`, path, name] };
+  const { alike = [], ...facts } = JSON.parse(element.dataset['facts'] ?? '') as Facts;
+  const subjects = [one('code', element).textContent, ...alike];
+  const names = subjects.flatMap((subject) => {
+    const [kind, path = ''] = subject.toLowerCase().split(' ');
+    const name = path.slice(path.indexOf('/') + 1);
+    return [subject.toLowerCase(), `${kind}/${path}`, `${kind}/${name}`, path, name];
+  });
+  return { ...facts, element, size: subjects.length, names };
 }
 
 export function wordsOf(query: string): string[] {
