@@ -46,7 +46,9 @@ function isHostname(text: string): boolean {
 const ATOM = String.raw`[\w!#$%&'*+/=?^\x60{|}~\u0080-\uffff-]+`;
 const DOTTED = String.raw`${ATOM}(?:\.${ATOM})*`;
 const MAILBOX = String.raw`(?:${DOTTED}|"(?:[^"\\]|\\.)+")@ *(?:${DOTTED}|\[[\da-fA-F:.]+\])`;
-const EMAIL = new RegExp(String.raw`^[ \t]*(?:${MAILBOX}|(?:"[^"]*"|[^"<>@,;:])*<${MAILBOX}>)[ \t]*(?:\(.*\)[ \t]*)?$`);
+const EMAIL = new RegExp(
+  String.raw`^[ \t]*(?![ \t])(?:${MAILBOX}|(?:"[^"]*"|[^"<>@,;:])*<${MAILBOX}>)[ \t]*(?:\(.*\)[ \t]*)?$`,
+);
 
 const withoutLeadingZeros = (text: string): string => text.replace(/(?<![\da-f])0+(?=[\da-f])/gi, '');
 

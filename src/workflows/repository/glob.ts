@@ -17,12 +17,26 @@ export function alternativesOf(glob: string): string[] {
 
 /** Whether a path fits a glob. `*`, `?` and `[a-z]` stay within one part of it, and `**` stands for any parts. */
 export function fitsPathGlob(glob: string, path: string): boolean {
-  return fitsSequence(glob.split('/'), path.split('/'), '**', fitsWildcards);
+  const parts = path.split('/');
+  return fittingLengths(glob.split('/'), parts, '**', fitsWildcards).at(-1) === parts.length;
 }
 
 /** Whether a text fits a shell pattern, in which `*` stands for any characters. */
 export function fitsWildcards(pattern: string, text: string): boolean {
-  return fitsSequence(pattern.match(/\\.|\[[^\]]+\]|./gsu) ?? [], Array.from(text), '*', fitsCharacter);
+  const characters = Array.from(text);
+  return fittingLengths(tokensOf(pattern), characters, '*', fitsCharacter).at(-1) === characters.length;
+}
+
+/** A text less its shortest or longest start or end that fits a shell pattern and is not empty. */
+export function trimWildcards(pattern: string, text: string, side: 'start' | 'end', isLongest: boolean): string {
+  const fromSide = (items: string[]): string[] => (side === 'end' ? items.toReversed() : items);
+  const characters = fromSide(Array.from(text));
+  const lengths = fittingLengths(fromSide(tokensOf(pattern)), characters, '*', fitsCharacter).filter(Boolean);
+  return fromSide(characters.slice(lengths.at(isLongest ? -1 : 0))).join('');
+}
+
+function tokensOf(pattern: string): string[] {
+  return pattern.match(/\\.|\[[^\]]{1,255}\]|./gsu) ?? [];
 }
 
 function fitsCharacter(token: string, character: string): boolean {
@@ -34,20 +48,21 @@ function fitsCharacter(token: string, character: string): boolean {
   return ranges.some(([, low = '', high = low]) => low <= character && character <= high) === !negated;
 }
 
-/** It returns only to the last star, so a hostile pattern cannot take exponential time, as a RegExp could. */
-function fitsSequence(
+/** The length of each start of `items` that fits, ascending. It never backtracks, as a RegExp would on a hostile pattern. */
+function fittingLengths(
   tokens: readonly string[],
   items: readonly string[],
   star: string,
   fits: (token: string, item: string) => boolean,
-): boolean {
-  let [token, item, lastStar, itemAtStar] = [0, 0, -1, 0];
-  while (item < items.length) {
-    const next = tokens[token];
-    if (next === star) [lastStar, itemAtStar] = [token++, item];
-    else if (next !== undefined && fits(next, items[item] as string)) [token, item] = [token + 1, item + 1];
-    else if (lastStar >= 0) [token, item] = [lastStar + 1, ++itemAtStar];
-    else return false;
+): number[] {
+  let lengths = [0];
+  for (const token of tokens) {
+    const [shortest] = lengths;
+    if (shortest === undefined) break;
+    lengths =
+      token === star
+        ? Array.from({ length: items.length - shortest + 1 }, (_, more) => shortest + more)
+        : lengths.filter((at) => at < items.length && fits(token, items[at] as string)).map((at) => at + 1);
   }
-  return tokens.slice(token).every((rest) => rest === star);
+  return lengths;
 }

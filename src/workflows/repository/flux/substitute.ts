@@ -1,6 +1,6 @@
 // Flux's post-build substitution, which takes a part of Bash's syntax.
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import { fitsWildcards } from '../glob.ts';
+import { trimWildcards } from '../glob.ts';
 
 /** Gives a variable's value. `hasDefault` tells whether the text has another value for it. */
 export type Variables = (name: string, hasDefault: boolean) => string;
@@ -75,8 +75,14 @@ function operate(operator: string, value: string, first: string, second: string 
       return second && value.startsWith(first) ? replacement + value.slice(first.length) : value;
     case '/%':
       return second && value.endsWith(first) ? value.slice(0, value.length - first.length) + replacement : value;
+    case '#':
+    case '##':
+      return trimWildcards(first, value, 'start', operator === '##');
+    case '%':
+    case '%%':
+      return trimWildcards(first, value, 'end', operator === '%%');
     default:
-      return operator ? trim(operator, value, first) : value;
+      return value;
   }
 }
 
@@ -84,15 +90,6 @@ function slice(value: string, offset: string, length: string | undefined): strin
   if (![offset, length ?? '0'].every((one) => /^[-+]?\d+$/.test(one))) return value;
   const rest = value.slice(Number(offset));
   return length === undefined ? rest : rest.slice(0, Number(length));
-}
-
-/** `#` takes the shortest matching start off and `%` the shortest end. Doubled, they take the longest. */
-function trim(operator: string, value: string, pattern: string): string {
-  const sizes = Array.from({ length: value.length }, (_, index) => index + 1);
-  const split = (size: number): [cut: string, rest: string] =>
-    operator.startsWith('#') ? [value.slice(0, size), value.slice(size)] : [value.slice(-size), value.slice(0, -size)];
-  const size = (operator.length === 2 ? sizes.reverse() : sizes).find((one) => fitsWildcards(pattern, split(one)[0]));
-  return size === undefined ? value : split(size)[1];
 }
 
 function malformed(): FieldwiseError {
