@@ -3,12 +3,11 @@ import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { packTar } from 'modern-tar';
-import maxSatisfying from 'semver/ranges/max-satisfying.js';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { listAt, stringAt } from '../../model/object/value.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
 import type { RenderHost, Pulled, Remote } from '../../workflows/repository/host.ts';
-import { describeRemote, printableUrl } from '../../workflows/repository/remotes.ts';
+import { describeRemote, highestTag, printableUrl } from '../../workflows/repository/remotes.ts';
 import { type Folder, filesBelow, folderOf, locate } from '../../workflows/repository/tree.ts';
 import type { Environment } from '../cluster/options.ts';
 import { type Cache, sha256 } from './cache.ts';
@@ -192,7 +191,7 @@ function isPinned(remote: Remote): boolean {
 }
 
 function highest(tags: readonly string[], remote: Of<'git' | 'artifact'>): string {
-  const tag = maxSatisfying(tags, remote.semver?.replaceAll(',', ' ') ?? '');
+  const tag = highestTag(tags, remote);
   if (tag) return tag;
   throw failed(remote, 'no tag is in that range', remote.type === 'git' ? 'git' : 'flux');
 }

@@ -1,8 +1,5 @@
 // The functions of the Sprig library that ApplicationSets use. None depends on the clock, on chance or on the machine.
 import type { RE2JS } from 're2js';
-import coerce from 'semver/functions/coerce.js';
-import satisfies from 'semver/functions/satisfies.js';
-import validRange from 'semver/ranges/valid.js';
 import { compileRegex } from '../cel/regex.ts';
 import { canonicalJson, goJson } from '../object/json-text.ts';
 import {
@@ -21,6 +18,7 @@ import {
   typeName,
 } from '../object/value.ts';
 import { decodeBase64, encodeBase64 } from '../text/base64.ts';
+import { parseRange, parseVersion } from '../text/semver.ts';
 import { goText } from '../yaml/go-text.ts';
 import { parseYaml } from '../yaml/read.ts';
 import { STEP, checkSize } from './budget.ts';
@@ -173,10 +171,9 @@ function cleanPath(path: string): string {
 }
 
 function semverCompare(constraint: string, version: string): boolean {
-  const [range, parsed] = [constraint.replaceAll(',', ' '), coerce(version, { includePrerelease: true })];
-  if (range.length > 256 || !validRange(range) || !parsed)
-    throw templateError('semverCompare cannot read its arguments');
-  return satisfies(parsed, range, { includePrerelease: /\d-\w/.test(range) });
+  const [range, parsed] = [parseRange(constraint), parseVersion(version)];
+  if (!range || !parsed) throw templateError(`semverCompare cannot read its ${range ? 'version' : 'range'}`);
+  return range(parsed);
 }
 
 function fromJson(json: string): Json {

@@ -20,10 +20,19 @@ export interface Job {
 /** The job's folder is left out of the paths in `stderr`. */
 export type JobResult = { readonly stdout: string } | { readonly stderr: string };
 
+/** With `semver`, the highest tag in that range takes the place of `ref`. */
+export interface TagChoice {
+  readonly semver?: string;
+  /** Flux passes over a tag with fewer than three numbers, and Argo CD does not. */
+  readonly needsThreeNumbers?: boolean;
+  /** A regular expression that the tag must match. */
+  readonly semverFilter?: string;
+}
+
 /** Something to pull. `insecure` means plain HTTP. */
 export type Remote =
-  /** `ref` is a commit, a branch, a tag or a full ref. `semver` picks the highest tag in a range instead. */
-  | { readonly type: 'git'; readonly url: string; readonly ref: string; readonly semver?: string }
+  /** `ref` is a commit, a branch, a tag or a full ref. */
+  | ({ readonly type: 'git'; readonly url: string; readonly ref: string } & TagChoice)
   /** The tree is the chart's own folder. For `oci://`, `url` lacks the name, and `version` may be a digest. */
   | {
       readonly type: 'chart';
@@ -33,13 +42,7 @@ export type Remote =
       readonly insecure?: boolean;
     }
   /** `ref` is a tag or a digest. */
-  | {
-      readonly type: 'artifact';
-      readonly url: string;
-      readonly ref: string;
-      readonly semver?: string;
-      readonly insecure?: boolean;
-    }
+  | ({ readonly type: 'artifact'; readonly url: string; readonly ref: string; readonly insecure?: boolean } & TagChoice)
   /** The tree has one file, `file`. */
   | { readonly type: 'file'; readonly url: string };
 

@@ -1,6 +1,8 @@
 // Sources from elsewhere: which URLs may be pulled, and what stands in for them.
+import { compileRegex } from '../../model/cel/regex.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import type { Remote, RenderContext } from './host.ts';
+import { highestIn, parseRange } from '../../model/text/semver.ts';
+import type { Remote, RenderContext, TagChoice } from './host.ts';
 import { type Tree, locate } from './tree.ts';
 
 const HOST = String.raw`(?:\w[^\s/@]*@)?[\w[][\w.:[\]-]*`;
@@ -66,6 +68,22 @@ export function describeRemote(remote: Remote): string {
   const address = printableUrl(remote.url);
   if (remote.type === 'chart') return `the chart ${`${remote.name} ${remote.version}`.trim()} of ${address}`;
   return remote.type === 'file' ? address : `${address} at ${remote.semver || remote.ref}`;
+}
+
+/** The tag that a remote's range stands for, if any. */
+export function highestTag(tags: readonly string[], remote: Remote & TagChoice): string | undefined {
+  const [range, filter] = [parseRange(remote.semver ?? ''), compileRegex(remote.semverFilter ?? '')];
+  if (!range || typeof filter === 'string') {
+    const reason = range ? 'its semverFilter is not a valid regular expression' : 'that is not a range of versions';
+    throw new FieldwiseError('PULL_FAILED', `cannot pull ${describeRemote(remote)}: ${reason}`, {
+      hint: range ? undefined : 'Write it as 1.x or as >=1.2.0 <2.0.0.',
+    });
+  }
+  const candidates = remote.needsThreeNumbers ? tags.filter((tag) => tag.split('.').length >= 3) : tags;
+  return highestIn(
+    range,
+    candidates.filter((tag) => filter.matcher(tag).find()),
+  );
 }
 
 function check(remote: Remote): void {

@@ -178,13 +178,19 @@ test('charts and artifacts come from an OCI registry', async () => {
       fromRepository('web', '1.0.0'),
       ...byRef('tag', { tag: '1.0.0' }),
       ...byRef('digest', { digest }),
+      ...byRef('filtered', { semver: '*', semverFilter: '^1[.]0' }),
       source('OCIRepository', 'manifests', { url: `${oci}/manifests`, insecure: true, ref: { semver: '1.x' } }),
       kustomization('plain', './', { sourceRef: { kind: 'OCIRepository', name: 'manifests' } }),
     ]),
     ONLINE,
   );
   const withDigest = `1.0.0+${digest.slice(7, 19)}`;
-  expect([apps.web, apps.tag, apps.digest].map(versionOf)).toEqual(['1.0.0', withDigest, withDigest]);
+  expect([apps.web, apps.tag, apps.digest, apps.filtered].map(versionOf)).toEqual([
+    '1.0.0',
+    withDigest,
+    withDigest,
+    withDigest,
+  ]);
   expect(namesOf(apps.plain)).toEqual(['artifact']);
 });
 

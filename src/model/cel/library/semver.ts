@@ -1,42 +1,24 @@
+import { type Version as Parts, compareVersions } from '../../text/semver.ts';
 import { BOOL, INT, STRING, objectType } from '../types.ts';
-import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value, compare } from '../values.ts';
+import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value } from '../values.ts';
 import { type Overload, func, method, readsText } from './overload.ts';
 
 const SEMVER = objectType('kubernetes.Semver');
 
-type Identifier = bigint | string;
-
 class Version extends Opaque {
   readonly type = SEMVER;
-  /** Major, minor and patch. */
-  readonly numbers: readonly bigint[];
-  readonly prerelease: readonly Identifier[];
+  readonly numbers: Parts['numbers'];
+  readonly prerelease: Parts['prerelease'];
 
-  constructor(numbers: readonly bigint[], prerelease: readonly Identifier[]) {
+  constructor(numbers: Parts['numbers'], prerelease: Parts['prerelease']) {
     super();
     this.numbers = numbers;
     this.prerelease = prerelease;
   }
 
   equals(other: Value): boolean | Failure {
-    return other instanceof Version ? precedence(this, other) === 0 : NO_OVERLOAD;
+    return other instanceof Version ? compareVersions(this, other) === 0 : NO_OVERLOAD;
   }
-}
-
-function compareIdentifiers(left: readonly Identifier[], right: readonly Identifier[]): number {
-  const at = left.findIndex((one, index) => one !== right[index]);
-  const [ours, theirs] = [left[at], right[at]];
-  if (ours === undefined || theirs === undefined) return Math.sign(left.length - right.length);
-  return typeof ours === typeof theirs ? Number(compare(ours, theirs)) : typeof ours === 'bigint' ? -1 : 1;
-}
-
-function precedence(left: Version, right: Version): number {
-  const isRelease = ({ prerelease }: Version): number => Number(!prerelease.length);
-  return (
-    compareIdentifiers(left.numbers, right.numbers) ||
-    isRelease(left) - isRelease(right) ||
-    compareIdentifiers(left.prerelease, right.prerelease)
-  );
 }
 
 /** Without a `v` or leading zeros, and with a minor and a patch number. */
@@ -73,9 +55,9 @@ export const SEMVER_FUNCTIONS: readonly Overload[] = [
       readsText(),
     ),
   ]),
-  method('isGreaterThan', [SEMVER, SEMVER], BOOL, (left: Version, right: Version) => precedence(left, right) > 0),
-  method('isLessThan', [SEMVER, SEMVER], BOOL, (left: Version, right: Version) => precedence(left, right) < 0),
-  method('compareTo', [SEMVER, SEMVER], INT, (left: Version, right: Version) => BigInt(precedence(left, right))),
+  method('isGreaterThan', [SEMVER, SEMVER], BOOL, (left: Version, right: Version) => compareVersions(left, right) > 0),
+  method('isLessThan', [SEMVER, SEMVER], BOOL, (left: Version, right: Version) => compareVersions(left, right) < 0),
+  method('compareTo', [SEMVER, SEMVER], INT, (left: Version, right: Version) => BigInt(compareVersions(left, right))),
   ...['major', 'minor', 'patch'].map((name, index) =>
     method(name, [SEMVER], INT, ({ numbers }: Version) => BigInt.asIntN(64, numbers[index] ?? 0n)),
   ),

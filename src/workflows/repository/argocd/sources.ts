@@ -1,12 +1,12 @@
 // From a repoURL and a revision to files.
 import { type Json, type JsonMap, isList, isMap, listAt, stringAt, textOf } from '../../../model/object/value.ts';
+import { parseRange, parseVersion } from '../../../model/text/semver.ts';
 import type { AppContext } from '../app.ts';
 import { givenSource, openRemote, urlKey } from '../remotes.ts';
 import { type Tree, lastPart, locate, parentOf } from '../tree.ts';
 import { type Location, fixedPart, isArgoDefinition, sourcesOf } from './spec.ts';
 
 const REF = /^\w[\w./+-]*$/;
-const RANGE = /^[<>=~^*]|^v?\d[\d.]*\.[*xX]| /;
 
 /** The files of a Git repository or an OCI artifact, for the app that `definition` defines. */
 export async function openRepository(
@@ -18,7 +18,7 @@ export async function openRepository(
   const given = givenSource(context, url);
   if (given) return given;
   const ref = revision || 'HEAD';
-  const semver = RANGE.test(ref) ? ref : '';
+  const semver = parseRange(ref) && !parseVersion(ref) ? ref : '';
   if (url.startsWith('oci://'))
     return openRemote(context, { type: 'artifact', url, ref: semver ? 'latest' : ref, semver });
   if (isThisRepository(context, definition, url)) {

@@ -153,10 +153,11 @@ async function openChart(definition: Manifest, context: AppContext): Promise<Cha
   return { chart, replaced: await withBuild(chart, isDigest ? shortRevision(tree) : '') };
 }
 
-/** Helm pulls an OCI chart by version or digest. Any other tag takes Flux's own program. */
+/** Helm pulls an OCI chart by version or digest. Any other tag, or a filter on tags, takes Flux's own program. */
 async function pullChart(ref: SourceRef, source: Manifest | undefined, context: AppContext): Promise<Tree | undefined> {
   if (ref.kind !== 'OCIRepository' || !source || givenSource(context, givenName(ref))) return undefined;
   const { url, insecure, ref: wanted } = readSource(source);
+  if (!wanted.digest && wanted.semver && wanted.semverFilter) return undefined;
   const version =
     wanted.digest || wanted.semver || (/^v?\d+\.\d+\.\d+/.test(wanted.tag) ? wanted.tag.replace('_', '+') : '');
   return version

@@ -36,7 +36,10 @@ const MAX_DEPTH = 10;
 
 const SOURCE = v.object({
   url: text,
-  ref: v.nullish(v.object({ branch: text, tag: text, semver: text, name: text, commit: text, digest: text }), {}),
+  ref: v.nullish(
+    v.object({ branch: text, tag: text, semver: text, semverFilter: text, name: text, commit: text, digest: text }),
+    {},
+  ),
   ignore: text,
   insecure: flag,
   include: v.nullish(
@@ -115,13 +118,13 @@ async function fetchSource(context: AppContext, ref: SourceRef, source: Source |
   if (home && equal({ ...home }, { ...ref })) return context.tree;
   if (!source) throw sourceUnknown(ref);
   const { url, insecure } = source;
-  const { commit, name, semver, tag, branch, digest } = source.ref;
+  const { commit, name, semver, semverFilter, tag, branch, digest } = source.ref;
   if (ref.kind === 'OCIRepository')
     return openRemote(context, {
       type: 'artifact',
       url,
       ref: digest || tag || 'latest',
-      semver: digest ? '' : semver,
+      ...(semver && !digest && { semver, semverFilter, needsThreeNumbers: true }),
       insecure,
     });
   if (ref.kind !== 'GitRepository') {
@@ -146,7 +149,7 @@ async function fetchSource(context: AppContext, ref: SourceRef, source: Source |
       : await context.repository.revision(wanted.replace(/^refs\/heads\//, 'refs/remotes/origin/'));
     if (local) return local;
   }
-  return openRemote(context, { type: 'git', url, ref: wanted, semver: range });
+  return openRemote(context, { type: 'git', url, ref: wanted, semver: range, needsThreeNumbers: !!range });
 }
 
 function followsSameBranch({ ref }: Source, wanted: string): boolean {

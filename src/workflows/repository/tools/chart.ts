@@ -1,7 +1,7 @@
 // Puts a chart together with its dependencies, so that Helm has nothing to fetch and no link to follow.
-import satisfies from 'semver/functions/satisfies.js';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Json, type JsonMap, at, isMap, listAt, stringAt } from '../../../model/object/value.ts';
+import { highestIn, parseRange } from '../../../model/text/semver.ts';
 import { parseYaml } from '../../../model/yaml/read.ts';
 import type { RenderContext } from '../host.ts';
 import { openRemote } from '../remotes.ts';
@@ -76,7 +76,8 @@ export async function loadChart(
       mount(folder, await loadChart(context, root, joinPath(path, url.slice('file://'.length)), deeper));
     } else if (pulls) {
       const pins = locked.filter((one) => stringAt(one, 'name') === name).map(versionIn);
-      const version = pins.find((one) => satisfies(one, range.replaceAll(',', ' '))) ?? range;
+      const allowed = parseRange(range || '*');
+      const version = (allowed && highestIn(allowed, pins)) ?? range;
       const remote = await openRemote(context, { type: 'chart', url: url.replace(/^alias:/, '@'), name, version });
       mount(folder, await loadChart(context, remote.root, '', deeper));
     }
