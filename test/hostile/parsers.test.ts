@@ -11,18 +11,9 @@ import { parseRules } from '../../src/workflows/rules/load.ts';
 import { parseTemplate } from '../../src/model/template/parse.ts';
 import { renderTemplate } from '../../src/model/template/render.ts';
 import { deployment } from '../workflows/diff/sets.ts';
-import { YAML_WORDS, damaged, diffReports, garbled, read, resultOrRefusal, runs } from './support.ts';
+import { YAML_WORDS, damaged, diffReports, garbled, made, read, resultOrRefusal, runs, survives } from './support.ts';
 
 const WEB = deployment('web', { args: ['-v'] });
-const made = (words: readonly string[]) =>
-  fc.array(fc.constantFrom(...words), { maxLength: 10 }).map((parts) => parts.join(''));
-const survives = <T>(inputs: fc.Arbitrary<T>, count: number, call: (input: T) => unknown) =>
-  fc.assert(
-    fc.asyncProperty(inputs, async (input) => {
-      await resultOrRefusal(() => call(input));
-    }),
-    runs(count),
-  );
 
 const YAML = `kind: List
 items:

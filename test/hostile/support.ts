@@ -34,6 +34,19 @@ export async function resultOrRefusal<T>(call: () => T | Promise<T>): Promise<T 
   }
 }
 
+/** The call may refuse each input, but not crash on it. */
+export const survives = <T>(inputs: fc.Arbitrary<T>, count: number, call: (input: T) => unknown) =>
+  fc.assert(
+    fc.asyncProperty(inputs, async (input) => {
+      await resultOrRefusal(() => call(input));
+    }),
+    runs(count),
+  );
+
+/** A text of a few of these words. */
+export const made = (words: readonly string[]) =>
+  fc.array(fc.constantFrom(...words), { maxLength: 10 }).map((parts) => parts.join(''));
+
 export const read = (objects: readonly any[]) => parseManifests(formatYamlStream(objects), 'in.yaml');
 
 export function diffReports(left, right, options = {}, formats: readonly any[] = FORMATS) {
