@@ -79,6 +79,7 @@ const TABLE = {
     fields: fieldsOf('core.v1.PodAffinityTerm', 'matchLabelKeys', 'mismatchLabelKeys'),
   },
   MatchLabelKeysInPodTopologySpreadSelectorMerge: { since: 34, on: 34 },
+  NodeSelectorValueValidation: { on: 33 },
   PodCertificateRequest: {
     since: 34,
     on: 37,
@@ -93,6 +94,7 @@ const TABLE = {
   PodLifecycleSleepActionAllowZero: { since: 32, on: 33, locked: 34 },
   PodResourceClaimNameValidation: { on: 31 },
   ProcMountType: { since: 12, on: 33, locked: 36, fields: ['core.v1.SecurityContext.procMount'] },
+  ProjectedTokenPathValidation: { on: 30 },
   RecursiveReadOnlyMounts: {
     since: 30,
     on: 31,

@@ -55,7 +55,9 @@ function withFamilies(spec: JsonMap, old: JsonMap): JsonMap {
   );
   const [first = 'IPv4', ...more] = implied.length > stated.length ? implied : stated;
   const second = more.length || !anyFamily ? more : [first === 'IPv4' ? 'IPv6' : 'IPv4'];
-  return { ...spec, ipFamilyPolicy: policy, ipFamilies: policy === 'SingleStack' ? [first] : [first, ...second] };
+  // A change to SingleStack gives up the live second family. A second family that is new stays, to be refused.
+  const isSingle = policy === 'SingleStack' && (stated.length < 2 || equal(stated, old['ipFamilies']));
+  return { ...spec, ipFamilyPolicy: policy, ipFamilies: isSingle ? [first] : [first, ...second] };
 }
 
 const TYPE_BOUND: readonly (readonly [(spec: JsonMap) => boolean, ...string[]])[] = [

@@ -1,7 +1,9 @@
-import { at, isEmpty, mapAt, omit, stringAt } from '../../object/value.ts';
-import { type Format, DOMAIN_PATH } from './formats.ts';
+import { type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt } from '../../object/value.ts';
+import { parseDuration } from '../../text/go-time.ts';
+import { type Format, DNS_LABEL, DOMAIN_PATH, QUALIFIED_NAME } from './formats.ts';
 import {
   type GroupRules,
+  type Rule,
   type Test,
   atLeastOne,
   exactlyOne,
@@ -10,6 +12,7 @@ import {
   invalid,
   is,
   isNew,
+  maxItems,
   named,
   not,
   notNegative,
@@ -45,15 +48,16 @@ function isCronField(field: string, [least, most, names = []]: (typeof CRON_FIEL
     });
 }
 
+const EVERY = '@every ';
 const SCHEDULE: Format = {
   test: (schedule) => {
     if (/^(CRON_)?TZ=/.test(schedule)) return true;
-    if (schedule.startsWith('@'))
-      return /^@(yearly|annually|monthly|weekly|daily|midnight|hourly|every .+)$/.test(schedule);
+    if (schedule.startsWith(EVERY)) return parseDuration(schedule.slice(EVERY.length)) !== undefined;
+    if (schedule.startsWith('@')) return /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/.test(schedule);
     const fields = schedule.trim().split(/\s+/);
     return fields.length === 5 && CRON_FIELDS.every((bounds, index) => isCronField(fields[index] ?? '', bounds));
   },
-  wanted: 'a cron schedule of five fields, or a word such as @daily',
+  wanted: 'a cron schedule of five fields, a word such as @daily, or @every with a duration such as 36h',
 };
 
 const inCronJob = within('CronJob');
@@ -63,8 +67,60 @@ const nameAbove =
     stringAt(object, 'metadata', 'name').length > length;
 const UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
+const isAscending = (numbers: readonly number[]): boolean =>
+  numbers.every((number, index) => !index || (numbers[index - 1] as number) < number);
+
+/** The host name of each pod of an Indexed Job is the Job's name and the pod's index. */
+function lacksHostNames(job: JsonMap): boolean {
+  const [name, completions] = [stringAt(job, 'metadata', 'name'), Number(at(job, 'spec', 'completions'))];
+  return (
+    at(job, 'spec', 'completionMode') === 'Indexed' &&
+    !!name &&
+    completions > 0 &&
+    !DNS_LABEL.test(`${name}-${completions - 1}`)
+  );
+}
+
+const failureRulesFit: Rule = (spec, { fault }) => {
+  for (const [index, rule] of listAt(spec, 'podFailurePolicy', 'rules').entries()) {
+    const [path, name] = [['podFailurePolicy', 'rules', index], at(rule, 'onExitCodes', 'containerName')];
+    const containers = ['containers', 'initContainers'].flatMap((key) => listAt(spec, 'template', 'spec', key));
+    if (typeof name === 'string' && !containers.some((one) => at(one, 'name') === name))
+      fault('NOT_FOUND', [...path, 'onExitCodes', 'containerName'], 'names no container of the pod');
+    if (at(rule, 'action') === 'FailIndex' && spec['backoffLimitPerIndex'] === undefined)
+      fault('INVALID_VALUE', [...path, 'action'], 'can be FailIndex only with backoffLimitPerIndex');
+  }
+};
+
+/** How many indexes a text such as `1,3-5` names; undefined unless they ascend and are all below `completions`. */
+function countIndexes(indexes: string, completions: number): number | undefined {
+  const parts = indexes ? indexes.split(',') : [];
+  if (!parts.every((part) => /^\+?\d+(?:-\+?\d+)?$/.test(part))) return undefined;
+  const ranges = parts.map((part) => part.split('-').map(Number));
+  if (!isAscending([...ranges.flat(), completions])) return undefined;
+  return ranges.reduce((sum, [first = 0, last = first]) => sum + last - first + 1, 0);
+}
+
+const successRulesFit: Rule = (spec, { fault }) => {
+  const { completions } = spec;
+  if (typeof completions !== 'number') return;
+  for (const [index, rule] of listAt(spec, 'successPolicy', 'rules').entries()) {
+    const [path, indexes] = [['successPolicy', 'rules', index], at(rule, 'succeededIndexes')];
+    const most = typeof indexes === 'string' ? countIndexes(indexes, completions) : completions;
+    if (most === undefined)
+      fault(
+        'INVALID_VALUE',
+        [...path, 'succeededIndexes'],
+        'must be ascending indexes below completions, such as 1,3-5',
+      );
+    else if (Number(at(rule, 'succeededCount')) > most)
+      fault('INVALID_VALUE', [...path, 'succeededCount'], 'cannot be above the number of indexes');
+  }
+};
+
 export const BATCH_RULES: GroupRules = {
   Job: [
+    invalid('metadata.name', "must be a DNS label, also with '-' and the last index after it", lacksHostNames),
     when(
       (job, scope) => scope.creating && !at(job, 'spec', 'manualSelector'),
       invalid(
@@ -93,12 +149,27 @@ export const BATCH_RULES: GroupRules = {
     only('template.spec.restartPolicy', 'OnFailure', 'Never'),
     text('managedBy', DOMAIN_PATH),
     when(has('podFailurePolicy'), only('template.spec.restartPolicy', 'Never'), only('podReplacementPolicy', 'Failed')),
-    when(is('completionMode', 'Indexed'), required('completions')),
+    when(
+      is('completionMode', 'Indexed'),
+      required('completions'),
+      invalid(
+        'parallelism',
+        'cannot be above 100000 in an Indexed Job',
+        (spec) => Number(spec['parallelism']) > 100_000,
+      ),
+    ),
     when(
       not(is('completionMode', 'Indexed')),
       ...['backoffLimitPerIndex', 'successPolicy'].map((key) => forbidden(key, 'unless completionMode is Indexed')),
     ),
     when(has('maxFailedIndexes'), required('backoffLimitPerIndex')),
+    invalid(
+      'maxFailedIndexes',
+      'cannot be above completions',
+      (spec) => Number(spec['maxFailedIndexes']) > Number(spec['completions']),
+    ),
+    failureRulesFit,
+    successRulesFit,
     when(
       inCronJob,
       forbidden('selector', "in a CronJob's template"),
@@ -106,10 +177,26 @@ export const BATCH_RULES: GroupRules = {
     ),
     when(not(inCronJob), when(is('manualSelector', true), required('selector'), SELECTS_TEMPLATE)),
   ],
+  PodFailurePolicy: [maxItems('rules', 20)],
   PodFailurePolicyRule: [required('action'), exactlyOne('onExitCodes', 'onPodConditions')],
-  PodFailurePolicyOnExitCodesRequirement: [required('operator', 'values')],
-  SuccessPolicy: [required('rules')],
-  SuccessPolicyRule: [atLeastOne('succeededCount', 'succeededIndexes')],
+  PodFailurePolicyOnExitCodesRequirement: [
+    required('operator', 'values'),
+    invalid(
+      'values',
+      'must be in ascending order, each once',
+      (one) => !isAscending(listAt(one, 'values').map(Number)),
+    ),
+    when(
+      is('operator', 'In'),
+      invalid('values', 'cannot hold 0 with the operator In', (one) => listAt(one, 'values').includes(0)),
+    ),
+  ],
+  PodFailurePolicyOnPodConditionsPattern: [named('type', QUALIFIED_NAME)],
+  SuccessPolicy: [required('rules'), maxItems('rules', 20)],
+  SuccessPolicyRule: [
+    when(not(is('succeededIndexes', '')), atLeastOne('succeededCount', 'succeededIndexes')),
+    notNegative('succeededCount'),
+  ],
   CronJob: [when(isNew, invalid('metadata.name', 'must have at most 52 characters', nameAbove(52)))],
   CronJobSpec: [
     named('schedule', SCHEDULE),

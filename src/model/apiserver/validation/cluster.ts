@@ -1,16 +1,19 @@
 // The API groups that have only a few rules each.
-import { stringAt } from '../../object/value.ts';
+import { at, listAt, stringAt } from '../../object/value.ts';
 import {
+  type Format,
   ANNOTATION_KEY,
   DNS_LABEL,
   DNS_NAME,
   DOMAIN_PATH,
   DRIVER_NAME,
+  IP,
   QUALIFIED_NAME,
   isIpv4,
   isIpv6,
 } from './formats.ts';
 import { labels } from './metadata.ts';
+import { ROUTABLE_IP } from './networking.ts';
 import {
   type GroupRules,
   atMostOne,
@@ -35,6 +38,9 @@ import {
 import { TEMPLATE_METADATA } from './volumes.ts';
 import { share } from './workloads.ts';
 
+/** What is no address at all has its own error. */
+const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
+const SYSTEM_PRIORITIES = ['system-cluster-critical', 'system-node-critical'];
 const REQUEST = [named('deviceClassName', DNS_NAME), oneOf('allocationMode', 'All', 'ExactCount'), between('count', 1)];
 
 export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
@@ -67,10 +73,22 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   },
   coordination: { LeaseSpec: [between('leaseDurationSeconds', 1), notNegative('leaseTransitions')] },
   discovery: {
-    EndpointSlice: [required('addressType'), unique('ports', 'name')],
+    EndpointSlice: [
+      required('addressType'),
+      unique('ports', 'name'),
+      invalid(
+        'ports',
+        'can have only one port without a name',
+        (slice) => listAt(slice, 'ports').filter((port) => !at(port, 'name')).length > 1,
+      ),
+    ],
     Endpoint: [
       required('addresses'),
-      when((_one, { root }) => root['addressType'] !== 'FQDN', unambiguous('addresses')),
+      when(
+        (_one, { root }) => root['addressType'] !== 'FQDN',
+        unambiguous('addresses'),
+        text('addresses', NOT_SPECIAL),
+      ),
       text('hostname', DNS_LABEL),
       when(
         (_one, { root }) => root['addressType'] === 'IPv4',
@@ -141,6 +159,10 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   },
   scheduling: {
     PriorityClass: [
+      invalid('metadata.name', "cannot start with 'system-', which is kept for the built-in classes", (one) => {
+        const name = stringAt(one, 'metadata', 'name');
+        return name.startsWith('system-') && !SYSTEM_PRIORITIES.includes(name);
+      }),
       when(
         (one) => !stringAt(one, 'metadata', 'name').startsWith('system-'),
         invalid('value', 'cannot be above 1000000000', (one) => Number(one['value']) > 1e9),

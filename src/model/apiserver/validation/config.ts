@@ -1,4 +1,4 @@
-import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { amounts } from './container.ts';
 import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
@@ -17,6 +17,7 @@ import {
   text,
   unambiguous,
   unique,
+  uniqueValues,
   when,
 } from './rules.ts';
 
@@ -74,6 +75,23 @@ function ordered(item: JsonMap, { fault }: Scope): void {
   }
 }
 
+const LIMIT_TYPE = growing(
+  /\/|^(?:Pod|Container|PersistentVolumeClaim)$/,
+  'Container, Pod or PersistentVolumeClaim',
+  QUALIFIED_NAME,
+);
+
+const ratiosFromOne: Rule = (item, { fault }) => {
+  for (const [name, ratio] of Object.entries(mapAt(item, 'maxLimitRequestRatio'))) {
+    if ((amountOf(ratio) ?? Infinity) < 10n ** 9n)
+      fault('INVALID_VALUE', ['maxLimitRequestRatio', name], 'must be at least 1');
+  }
+};
+
+const hasOppositeScopes = (scopes: readonly (Json | undefined)[]): boolean =>
+  ['BestEffort', 'Terminating'].some((scope) => scopes.includes(scope) && scopes.includes(`Not${scope}`));
+const OPPOSITE_SCOPES = 'cannot hold a scope and its opposite';
+
 /** A scope of pods limits only what pods use. The server does not check a name with a slash. */
 const scopesFitResources: Rule = (spec, { fault }) => {
   const selected = listAt(spec, 'scopeSelector', 'matchExpressions').map((term) => at(term, 'scopeName'));
@@ -118,8 +136,9 @@ export const CONFIG_RULES: GroupRules = {
   ],
   LimitRangeSpec: [unique('limits', 'type')],
   LimitRangeItem: [
-    required('type'),
+    named('type', LIMIT_TYPE),
     ordered,
+    ratiosFromOne,
     when(
       is('type', 'PersistentVolumeClaim'),
       invalid(
@@ -130,7 +149,19 @@ export const CONFIG_RULES: GroupRules = {
     ),
     when(is('type', 'Pod'), forbidden('default', 'for a Pod'), forbidden('defaultRequest', 'for a Pod')),
   ],
-  ResourceQuotaSpec: [entries('hard', QUOTA_NAME), amounts('hard'), scopesFitResources],
+  ResourceQuotaSpec: [
+    entries('hard', QUOTA_NAME),
+    amounts('hard'),
+    scopesFitResources,
+    invalid('scopes', OPPOSITE_SCOPES, (spec) => hasOppositeScopes(listAt(spec, 'scopes'))),
+  ],
+  ScopeSelector: [
+    invalid('matchExpressions', OPPOSITE_SCOPES, (selector) =>
+      hasOppositeScopes(listAt(selector, 'matchExpressions').map((term) => at(term, 'scopeName'))),
+    ),
+  ],
+  TopologySelectorTerm: [unique('matchLabelExpressions', 'key')],
+  TopologySelectorLabelRequirement: [named('key', QUALIFIED_NAME), required('values'), uniqueValues('values')],
   NodeSpec: [
     text('podCIDRs', CIDR),
     unambiguous('podCIDRs'),

@@ -40,6 +40,7 @@ import {
   text,
   unambiguous,
   unique,
+  uniqueValues,
   when,
 } from './rules.ts';
 
@@ -48,13 +49,16 @@ const CLUSTER_IP: Format = {
   wanted: 'an IP address or None',
 };
 const EXTERNAL_NAME: Format = { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/\.$/, '')) };
-const ROUTABLE_IP: Format = {
+export const ROUTABLE_IP: Format = {
   test: (address) =>
     IP.test(address) &&
     !/^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe[89ab][\da-f]:|ff[\da-f]2:)/i.test(address),
   wanted: 'an IP address that is not unspecified, loopback or link-local',
 };
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
+
+const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode';
+const TOPOLOGY_HINTS = 'service.kubernetes.io/topology-aware-hints';
 
 const isHeadless = is('clusterIP', 'None');
 const isBalanced = is('type', 'LoadBalancer');
@@ -79,6 +83,12 @@ const annotatedSourceRanges: Rule = (service, { gates, fault }) => {
   }
 };
 
+const oneTopologyMode: Rule = (service, { fault }) => {
+  const [mode, hints] = [TOPOLOGY_MODE, TOPOLOGY_HINTS].map((key) => at(service, 'metadata', 'annotations', key));
+  if (mode !== undefined && hints !== undefined && mode !== hints)
+    fault('INVALID_VALUE', ['metadata', 'annotations', TOPOLOGY_MODE], `must equal the annotation ${TOPOLOGY_HINTS}`);
+};
+
 export const SERVICE_RULES: GroupRules = {
   Service: [
     invalid(
@@ -88,6 +98,7 @@ export const SERVICE_RULES: GroupRules = {
         at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
     ),
     annotatedSourceRanges,
+    oneTopologyMode,
   ],
   ServiceSpec: [
     when(not(isHeadless), when(not(is('type', 'ExternalName')), required('ports'))),
@@ -102,6 +113,15 @@ export const SERVICE_RULES: GroupRules = {
     unique('ports', 'port', 'protocol'),
     unique('ports', 'nodePort', 'protocol'),
     labels('selector'),
+    uniqueValues('ipFamilies'),
+    when(
+      is('ipFamilyPolicy', 'SingleStack'),
+      invalid(
+        'ipFamilyPolicy',
+        'cannot be SingleStack with two ipFamilies',
+        (spec) => listAt(spec, 'ipFamilies').length > 1,
+      ),
+    ),
     text('clusterIP', CLUSTER_IP),
     when(
       has('clusterIPs'),
@@ -172,7 +192,11 @@ export const NETWORKING_RULES: GroupRules = {
       invalid('spec.ingressClassName', 'must equal the annotation kubernetes.io/ingress.class', namesTwoClasses),
     ),
   ],
-  IngressSpec: [atLeastOne('rules', 'defaultBackend'), text('ingressClassName', DNS_NAME)],
+  IngressSpec: [
+    atLeastOne('rules', 'defaultBackend'),
+    text('ingressClassName', DNS_NAME),
+    invalid('ingressClassName', 'cannot be empty; leave it out', is('ingressClassName', '')),
+  ],
   IngressRule: [
     text('host', HOST),
     invalid('host', 'must be a name, not an IP address', (rule) => IP.test(stringAt(rule, 'host'))),

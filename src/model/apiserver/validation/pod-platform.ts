@@ -68,6 +68,7 @@ const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/';
 const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
+const MIRROR = 'kubernetes.io/config.mirror';
 const PROFILES = 'must be runtime/default, unconfined or localhost/NAME';
 
 /** What is wrong with one annotation of a pod, if anything. Without `comparesFields`, its fields may say otherwise. */
@@ -81,6 +82,7 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
       ? `must name the same profile as securityContext.${field}`
       : undefined;
 
+  if (key === MIRROR) return at(pod, 'spec', 'nodeName') ? undefined : 'needs spec.nodeName';
   if (key === DELETION_COST) {
     const fits = /^(?:0|-\d+|[1-9]\d*)$/.test(value) && Number(value) >= -(2 ** 31) && Number(value) < 2 ** 31;
     return fits ? undefined : 'must be a whole number of 32 bits';

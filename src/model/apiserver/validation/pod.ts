@@ -14,6 +14,7 @@ import {
   SEARCH_DOMAIN,
   TRIMMED,
   format,
+  growing,
 } from './formats.ts';
 import { labels } from './metadata.ts';
 import { PLATFORM_RULES, podAnnotations } from './pod-platform.ts';
@@ -24,6 +25,7 @@ import {
   type Test,
   between,
   enabled,
+  entries,
   exactlyOne,
   forbidden,
   has,
@@ -200,6 +202,26 @@ const stopSignalsFitSystem: Rule = (spec, { fault }) => {
   }
 };
 
+/** A value that is invalid in a live object lets an update have any invalid values, so they all count as one. */
+const labelValues: Rule = (requirement, { fault }) => {
+  for (const [index, value] of listAt(requirement, 'values').entries()) {
+    if (value && !LABEL_VALUE.test(stringAt(value)))
+      fault('INVALID_VALUE', ['values', index], `must be ${LABEL_VALUE.wanted}`, { value: 'a node selector value' });
+  }
+};
+
+const selectsByField: Test = (_requirement, { path }) => path.at(-2) === 'matchFields';
+/** The server only warns of a value in a preferred term. */
+const checksLabelValues: Test = (_requirement, { path, gates }) =>
+  gates.NodeSelectorValueValidation && path.at(-3) !== 'preference';
+
+const POD_RESOURCE = growing(/^(?:cpu$|memory$|hugepages-)/, 'cpu, memory or a size of huge pages');
+const podResourceNames: Rule = (spec, scope) => {
+  if (!spec['resources']) return;
+  const fault: Scope['fault'] = (code, below, ...rest) => scope.fault(code, ['resources', ...below], ...rest);
+  for (const side of ['limits', 'requests']) entries(side, POD_RESOURCE)(mapAt(spec, 'resources'), { ...scope, fault });
+};
+
 const HOSTNAME: Format = {
   test: (name) => name.length <= 64 && DNS_NAME.test(name),
   wanted: 'a lower-case host name of at most 64 characters',
@@ -226,6 +248,7 @@ export const POD_RULES: GroupRules = {
     blockDevices,
     privileges,
     hostPorts,
+    podResourceNames,
     coversContainers,
     capsContainers,
     sleepsWithinGrace,
@@ -283,6 +306,15 @@ export const POD_RULES: GroupRules = {
     text('nameservers', IP),
     unambiguous('nameservers'),
     maxItems('nameservers', 3),
+    maxItems('searches', 32),
+    invalid(
+      'searches',
+      'can have at most 2048 characters, with a space between two items',
+      (config) =>
+        listAt(config, 'searches')
+          .map((one) => stringAt(one))
+          .join(' ').length > 2048,
+    ),
     relaxedBy('RelaxedDNSSearchValidation', 'searches', SEARCH_DOMAIN, RELAXED_SEARCH_DOMAIN),
   ],
   PodDNSConfigOption: [required('name')],
@@ -291,6 +323,8 @@ export const POD_RULES: GroupRules = {
   PodSchedulingGate: [named('name', QUALIFIED_NAME)],
   PodResourceClaim: [
     named('name', DNS_LABEL),
+    text('resourceClaimName', DNS_NAME),
+    text('resourceClaimTemplateName', DNS_NAME),
     when(enabled('PodResourceClaimNameValidation'), exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
   ],
   Toleration: [
@@ -309,10 +343,13 @@ export const POD_RULES: GroupRules = {
     when(is('operator', 'Gt', 'Lt'), maxItems('values', 1)),
     when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
     when(
-      (_requirement, { path }) => path.at(-2) === 'matchFields',
+      selectsByField,
       oneOf('key', 'metadata.name'),
       only('operator', 'In', 'NotIn'),
+      maxItems('values', 1),
+      text('values', DNS_NAME),
     ),
+    when(not(selectsByField), when(checksLabelValues, labelValues)),
   ],
   PreferredSchedulingTerm: WEIGHT,
   WeightedPodAffinityTerm: WEIGHT,

@@ -231,6 +231,17 @@ export function unique(list: string, first: string, ...more: readonly string[]):
   };
 }
 
+/** No two items of a list of strings or numbers are equal. */
+export function uniqueValues(key: string): Rule {
+  return (struct, { fault }) => {
+    const seen = new Set<Json>();
+    for (const [index, item] of listAt(struct, key).entries()) {
+      if (seen.has(item)) fault('DUPLICATE_KEY', [key, index], 'is listed more than once');
+      seen.add(item);
+    }
+  };
+}
+
 export function atMostOne(...keys: readonly string[]): Rule {
   return (struct, { fault }) => {
     let first: string | undefined;

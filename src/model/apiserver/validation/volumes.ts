@@ -1,10 +1,20 @@
 import { type Json, type JsonMap, at, isMap, listAt, stringAt } from '../../object/value.ts';
-import { ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DOMAIN_PATH, DRIVER_NAME, INNER_PATH, NO_BACKSTEPS } from './formats.ts';
+import {
+  type Format,
+  ABSOLUTE_PATH,
+  DNS_LABEL,
+  DNS_NAME,
+  DOMAIN_PATH,
+  DRIVER_NAME,
+  INNER_PATH,
+  NO_BACKSTEPS,
+} from './formats.ts';
 import {
   type GroupRules,
   type Rule,
   atLeastOne,
   between,
+  enabled,
   exactlyOne,
   forbidden,
   has,
@@ -18,6 +28,11 @@ import {
   within,
 } from './rules.ts';
 
+/** The kubelet keeps its own files in a volume under names that start with two dots. */
+const FILE_PATH: Format = {
+  test: (path) => INNER_PATH.test(path) && !path.startsWith('..'),
+  wanted: "a relative path that neither starts with '..' nor goes up a folder",
+};
 const mode = (key: string): Rule => between(key, 0, 0o777);
 
 /** A struct's sources are its fields that hold structs, less these. */
@@ -84,7 +99,7 @@ export const VOLUME_RULES: GroupRules = {
   VolumeProjection: [oneSource()],
   ImageVolumeSource: [when(within('Pod'), required('reference'))],
   ClusterTrustBundleProjection: [
-    named('path', INNER_PATH),
+    named('path', FILE_PATH),
     exactlyOne('name', 'signerName'),
     when(has('name'), forbidden('labelSelector', 'beside name')),
     text('signerName', DOMAIN_PATH),
@@ -98,10 +113,14 @@ export const VOLUME_RULES: GroupRules = {
   ],
   ConfigMapProjection: [required('name')],
   SecretProjection: [required('name')],
-  ServiceAccountTokenProjection: [named('path', INNER_PATH), between('expirationSeconds', 600, 2 ** 32)],
-  KeyToPath: [required('key'), named('path', INNER_PATH), mode('mode')],
+  ServiceAccountTokenProjection: [
+    required('path'),
+    when(enabled('ProjectedTokenPathValidation'), text('path', FILE_PATH)),
+    between('expirationSeconds', 600, 2 ** 32),
+  ],
+  KeyToPath: [required('key'), named('path', FILE_PATH), mode('mode')],
   DownwardAPIVolumeFile: [
-    named('path', INNER_PATH),
+    named('path', FILE_PATH),
     mode('mode'),
     exactlyOne('fieldRef', 'resourceFieldRef'),
     invalid('fieldRef.fieldPath', 'must be a field of metadata in a volume; use an env variable for this one', (one) =>
@@ -112,7 +131,10 @@ export const VOLUME_RULES: GroupRules = {
   HostPathVolumeSource: [named('path', NO_BACKSTEPS)],
   LocalVolumeSource: [named('path', NO_BACKSTEPS)],
   NFSVolumeSource: [required('server'), named('path', ABSOLUTE_PATH)],
-  CSIVolumeSource: [named('driver', DRIVER_NAME)],
+  CSIVolumeSource: [
+    named('driver', DRIVER_NAME),
+    when(has('nodePublishSecretRef'), named('nodePublishSecretRef.name', DNS_NAME)),
+  ],
   CSIPersistentVolumeSource: [named('driver', DRIVER_NAME), required('volumeHandle')],
   PersistentVolumeClaimVolumeSource: [required('claimName')],
   EphemeralVolumeSource: [required('volumeClaimTemplate')],
@@ -137,11 +159,25 @@ const ACCESS = [
   text('storageClassName', DNS_NAME),
 ];
 
+const coreSourceIsClaim = (key: string): Rule =>
+  invalid(
+    `${key}.kind`,
+    'must be PersistentVolumeClaim when there is no apiGroup',
+    (spec) => at(spec, key, 'kind') && !at(spec, key, 'apiGroup') && at(spec, key, 'kind') !== 'PersistentVolumeClaim',
+  );
+const sourcesDiffer = ({ dataSource, dataSourceRef }: JsonMap): boolean =>
+  !!dataSource &&
+  !!dataSourceRef &&
+  ['apiGroup', 'kind', 'name'].some((key) => (at(dataSource, key) ?? null) !== (at(dataSourceRef, key) ?? null));
+
 export const CLAIM_RULES: GroupRules = {
   PersistentVolumeClaimSpec: [
     ...ACCESS,
     required('resources.requests.storage'),
     positive('resources.requests.storage'),
+    coreSourceIsClaim('dataSource'),
+    coreSourceIsClaim('dataSourceRef'),
+    invalid('dataSource', 'must name the same object as dataSourceRef', sourcesDiffer),
   ],
   PersistentVolumeClaim: [when((_claim, { path }) => path.length, named('metadata.name', DNS_LABEL))],
   PersistentVolumeClaimTemplate: TEMPLATE_METADATA,
@@ -152,6 +188,13 @@ export const CLAIM_RULES: GroupRules = {
     ...ACCESS,
     oneSource('capacity', 'claimRef', 'nodeAffinity'),
     when(has('local'), required('nodeAffinity')),
+    invalid(
+      'persistentVolumeReclaimPolicy',
+      'cannot be Recycle for the hostPath /',
+      (spec) =>
+        spec['persistentVolumeReclaimPolicy'] === 'Recycle' &&
+        /^\/(?:\.?\/)*\.?$/.test(stringAt(spec, 'hostPath', 'path')),
+    ),
   ],
   VolumeNodeAffinity: [required('required')],
 };

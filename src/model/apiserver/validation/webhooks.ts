@@ -1,4 +1,4 @@
-import { listAt, stringAt } from '../../object/value.ts';
+import { type JsonMap, listAt, stringAt } from '../../object/value.ts';
 import { type Format, ABSOLUTE_PATH, DNS_NAME, QUALIFIED_NAME, format } from './formats.ts';
 import {
   type GroupRules,
@@ -31,6 +31,21 @@ const wildcardAlone = (key: string): Rule =>
     (rule) => listAt(rule, key).includes('*') && listAt(rule, key).length > 1,
   );
 
+/** The server looks for an overlap in one pass, so some orders of the same items get through. */
+function resourcesOverlap(rule: JsonMap): boolean {
+  const resources = listAt(rule, 'resources').map((one) => stringAt(one));
+  if (resources.includes('*/*')) return resources.length > 1;
+  const lastWhole = resources.findLast((one) => !one.includes('/'));
+  if (resources.includes('*') && lastWhole !== '*') return true;
+  const earlier = new Set<string>();
+  return resources.some((one) => {
+    const [resource, subresource] = one.split('/');
+    const isCovered = subresource !== undefined && (earlier.has(`${resource}/*`) || earlier.has(`*/${subresource}`));
+    earlier.add(one);
+    return isCovered;
+  });
+}
+
 const CONFIGURATION = [when(isNew, unique('webhooks', 'name'))];
 const WEBHOOK = [
   named('name', WEBHOOK_NAME),
@@ -51,6 +66,7 @@ const WEBHOOK = [
 const RULE = [
   required('operations', 'apiGroups', 'apiVersions', 'resources'),
   ...['operations', 'apiGroups', 'apiVersions'].map(wildcardAlone),
+  invalid('resources', 'cannot hold an item that a wildcard in it covers', resourcesOverlap),
   oneOf('scope', '*', 'Cluster', 'Namespaced'),
 ];
 
