@@ -4,7 +4,7 @@ import type { JsonMap } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
 import { crdResource, definedKind, isCrd, isTerminating, servedVersions, whyNamesNotAccepted } from './crd.ts';
-import { type GateOverrides, gatesOf } from './feature-gates.ts';
+import { type GateOverrides, FEATURE_GATES, gatesOf } from './feature-gates.ts';
 import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
 import { removalOf } from './removed.ts';
@@ -132,6 +132,15 @@ function whyCrdDoesNotServe(crd: JsonMap, { apiVersion, kind }: KindName): Notic
   return { code: 'NOT_SERVED', message: `${apiVersion} is not served by the CRD of ${kind}${instead}` };
 }
 
+/** For a kind behind a feature gate that is off. */
+function whenServed({ kubeVersion }: Bundle, kind: string): string | undefined {
+  const [name, { on = 0 } = {}] = FEATURE_GATES.find(([, { kinds }]) => kinds?.includes(kind)) ?? [];
+  if (!name) return undefined;
+  return on > minorOf(kubeVersion)
+    ? `the kind is served by default from 1.${on}`
+    : `the kind needs the feature gate ${name}`;
+}
+
 function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): Notice | undefined {
   const exact = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
   if (exact) return exact.stored ? undefined : { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
@@ -151,7 +160,10 @@ function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): 
     inGroup.map((one) => one.kind),
   );
   const advice =
-    removal?.advice ?? (versions.length ? `use ${versions.join(' or ')}` : meant && `did you mean ${meant}?`);
+    removal?.advice ??
+    (versions.length
+      ? `use ${versions.join(' or ')}`
+      : (whenServed(bundle, kind) ?? (meant && `did you mean ${meant}?`)));
   const optional = inGroup.length && /alpha|beta/.test(apiVersion) ? ', unless a cluster has turned it on' : '';
   const when = removed ? ` (it was removed in 1.${removal.minor})` : optional;
   const message = `${apiVersion} is not served for ${kind} by Kubernetes ${bundle.kubeVersion}${when}${advice ? `; ${advice}` : ''}`;

@@ -20,6 +20,8 @@ const FIRST_VERSION = {
   AddressWording: 33,
   CIDRLengthSpelling: 30,
   EndpointsAPI: 33,
+  /** From upstream's announcement and users' logs alone. */
+  ExternalIPs: 36,
   IgnoredByHeadlessService: 34,
   /** From upstream's source alone. */
   PreferClose: 35,

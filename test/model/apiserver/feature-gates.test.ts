@@ -170,6 +170,20 @@ test('a dropped field names its gate, and stays with that gate on', async () => 
   expect(valueAt((await apply('1.37', object, undefined, { EmptyDirVolumeMode: true })).object, path)).toBe(0o700);
 });
 
+test.each([
+  ['1.34', undefined, 'served by default from 1.36'],
+  ['1.36', { MutatingAdmissionPolicy: false }, 'needs the feature gate MutatingAdmissionPolicy'],
+])('%s with the gates %j says when a gated kind is served', async (version, gates, advice) => {
+  const policy = {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingAdmissionPolicy',
+    metadata: { name: 'a' },
+  };
+  expect((await apply(version, policy, undefined, gates)).errors).toMatchObject([
+    { code: 'NOT_SERVED', message: expect.stringContaining(advice) },
+  ]);
+});
+
 test('a new kind of which the model has only the schema says so', async () => {
   const object = {
     apiVersion: 'certificates.k8s.io/v1',

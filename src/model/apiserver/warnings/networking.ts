@@ -32,6 +32,10 @@ const service: Warner = ({ object, minor }) => {
     ...ignored(hasExternalIps, 'externalIPs'),
     ...ignored(spec['sessionAffinity'] === 'ClientIP', 'SessionAffinity'),
     ...forAddresses(spec['externalIPs'], 'spec.externalIPs', minor),
+    ...when(
+      hasExternalIps && warnsOf('ExternalIPs', minor),
+      'spec.externalIPs is deprecated and may no longer be implemented in some clusters',
+    ),
     ...ipWarnings('spec.loadBalancerIP', stringAt(spec, 'loadBalancerIP'), minor),
     ...forRanges(spec['loadBalancerSourceRanges'], 'spec.loadBalancerSourceRanges', minor),
     ...when(isAlias && hasExternalIps, 'spec.externalIPs is ignored when spec.type is "ExternalName"'),
