@@ -451,6 +451,15 @@ describe('the impact on apps that no changed file reaches', () => {
     expect([await effects({}), await effects({ 'a/all.yaml': mended })]).toEqual([[effect], []]);
   });
 
+  test('a field is lost although the change edits another field of its object', async () => {
+    const zoned = crdOf({ ...size, zone: { type: 'string', default: 'a' } });
+    const { z } = await reviewed(flux({ a: [disk({ size: 1 })], z: [zoned] }), {
+      'z/all.yaml': [crdOf(size)],
+      'a/all.yaml': disk({ size: 2 }),
+    });
+    expect(z.objects[0].impact).toMatchObject([{ effect: 'loses-field', field: expect.stringContaining('.zone') }]);
+  });
+
   test('a quota hurts the pods that state no amount, and those that it has no room for', async () => {
     const web = (replicas) => deployment('web', { spec: { replicas } });
     const linesWith = async (hard, change = {}) =>

@@ -10,6 +10,7 @@ import { configMap, widget, widgetCrd } from '../support/helm/objects.ts';
 import { helmBin } from '../support/helm/programs.ts';
 import { manifestText } from '../support/helm/step.ts';
 import { decodeRecord, recordOf } from '../support/helm/records.ts';
+import { apply, deployment, onCluster } from '../support/live-plan.ts';
 
 const PASSWORD = 'hunter2-in-clear';
 const TEMPLATES = {
@@ -306,4 +307,56 @@ test("the library plans a chart's upgrade, and Helm renders it for the cluster t
   const viewer = await connect({ kubeconfig, context: 'viewer' });
   await expect(audit(viewer, { namespace: shop })).rejects.toMatchObject({ code: 'CLUSTER_FORBIDDEN' });
   expect((await audit(options.live, { namespace: shop })).summary.objects).toBeGreaterThan(1);
+});
+
+test("a chart's new limit range hurts live workloads, but not one that the upgrade deletes", async () => {
+  const namespace = await freshNamespace();
+  const large = (name) => deployment(name, { resources: { limits: { memory: '2Gi' } } });
+  const limits = [{ type: 'Container', max: { memory: '1Gi' } }];
+  const range = { apiVersion: 'v1', kind: 'LimitRange', metadata: { name: 'limits' }, spec: { limits } };
+  const [first, second] = [large('dropped'), range].map((one) =>
+    lab.chartOf({ 'templates/a.yaml': JSON.stringify(one) }),
+  );
+  await Promise.all([
+    must(3, ['install', 'web', first!, '-n', namespace]),
+    apply(sharedCluster(), namespace, [large('other')]),
+  ]);
+  const { code, json } = await helm(['plan', 'web', second!, '-n', namespace, '--fail-on', 'warnings', '-o', 'json']);
+  const impact = json.objects.flatMap((one) => one.impact ?? []).map(({ name, effect }) => `${name} ${effect}`);
+  expect([code, ...new Set(impact)]).toEqual([1, 'other pods-refused']);
+});
+
+test('audit --kube-version reads whole live objects, their writers and Helm records', async () => {
+  const namespace = await freshNamespace();
+  const object = (apiVersion, kind, name, rest = {}) => ({ apiVersion, kind, metadata: { name }, ...rest });
+  const spec = { podSelector: {}, ingress: [{ from: [{ ipBlock: { cidr: '10.1.2.3/16' } }] }] };
+  const manifest = `---\n# Source: a/templates/a.yaml\n${JSON.stringify(object('policy/v1beta1', 'PodDisruptionBudget', 'old'))}\n`;
+  await apply(sharedCluster(), namespace, [
+    object('networking.k8s.io/v1', 'NetworkPolicy', 'ranges', { spec }),
+    object('v1', 'Endpoints', 'db', { subsets: [{ addresses: [{ ip: '192.0.2.1' }] }] }),
+    // A live Job has a selector that no client may send, which is no fault of the new version.
+    object('batch/v1', 'Job', 'once', {
+      spec: { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] } } },
+    }),
+    recordOf({ name: 'shop', namespace, version: 1, info: { status: 'deployed' }, manifest }),
+  ]);
+  const { code, stdout } = await onCluster(sharedCluster(), [
+    'audit',
+    '-n',
+    namespace,
+    '--kube-version',
+    '1.36',
+    '-o',
+    'json',
+  ]);
+  expect(
+    JSON.parse(stdout)
+      .findings.map((one) => `${one.code} ${one.name}`)
+      .sort(),
+  ).toEqual([
+    'REFUSED_BY_VERSION ranges',
+    'RELEASE_HOLDS_REMOVED_API sh.helm.release.v1.shop.v1',
+    'WARNED_BY_VERSION db',
+  ]);
+  expect(code).toBe(1);
 });

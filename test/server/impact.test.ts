@@ -106,6 +106,11 @@ test.concurrent('a CRD that drops a field, and bounds another', async () => {
   );
   expect(stdout).toContain(`impact: Widget ${namespace}/saved will lose a field: .spec.backup`);
   expect(code).toBe(1);
+  // An apply of the object too mends the loss only if its own manager had set the field.
+  const changed = [next, named('saved', { size: 1 }), named('large', { size: 1 })];
+  expect(await impactOf(namespace, changed)).toEqual([[], [], []]);
+  await apply(cluster, namespace, [named('saved', { backup: 'daily' })], 'other');
+  expect(await impactOf(namespace, changed)).toEqual([['Widget saved loses-field .spec.backup'], [], []]);
 
   await apply(cluster, namespace, [next]);
   const path = `/apis/${group}/v1/namespaces/${namespace}/widgets`;

@@ -35,7 +35,7 @@ export interface PlanContext {
   readonly client: Applier;
   /** Objects that are stored before the first write, and that neither the live state nor a dry run has yet. */
   readonly written?: readonly JsonMap[];
-  /** The live objects that the client deletes as part of the same apply. Only the pods of workloads depend on them. */
+  /** The live objects that the client deletes as part of the same apply. Only pods and impact depend on them. */
   readonly deleted?: readonly JsonMap[];
 }
 

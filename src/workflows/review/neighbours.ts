@@ -2,7 +2,7 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf, label, storageKey } from '../../model/object/identity.ts';
-import { equal } from '../../model/object/value.ts';
+import { type Json, isList, mapAt } from '../../model/object/value.ts';
 import { definedKind, isCrd, servedVersions } from '../../model/schema/crd.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { impactWarnings } from '../plan/impact/impact.ts';
@@ -129,14 +129,26 @@ export function withLastingImpact(
   const lasts = (hurt: Impact): boolean => {
     const own = planned.get(storageKey(hurt));
     const [old, now] = [holders.before, holders.after].map((all) => all.get(storageKey(hurt))?.[0]?.manifest.object);
-    // To take out a field that the new CRD prunes changes nothing, so the object has no entry.
-    if (!own) return hurt.effect !== 'loses-field' || !now || equal(old, now);
-    if (isRefused(own) || own.action === 'unchanged') return true;
+    if (own && isRefused(own)) return true;
+    // An entry is made under the new CRD, so it never shows a pruned field. Only the manifests tell if the loss is meant.
+    if (hurt.effect === 'loses-field')
+      return own?.action !== 'delete' && !(now && hasField(old, hurt.field) && !hasField(now, hurt.field));
+    if (!own || own.action === 'unchanged') return true;
     return own.action !== 'delete' && hurt.effect === 'pods-refused' && own.pods?.outcome !== 'admitted';
   };
   const impact = entry.impact.filter(lasts);
   const warnings = entry.warnings.filter(({ code }) => code !== 'HURTS_LIVE_OBJECTS');
   return { ...entry, impact: impact.length ? impact : undefined, warnings: [...warnings, ...impactWarnings(impact)] };
+}
+
+/** Whether a value has a field such as `.spec.disks[0].zone`, in any item of each list. */
+function hasField(value: Json | undefined, field: string): boolean {
+  if (!field) return true;
+  if (isList(value))
+    return field.startsWith('[') && value.some((item) => hasField(item, field.replace(/^[^\]]*\]/, '')));
+  return Object.entries(mapAt(value)).some(
+    ([key, child]) => field.startsWith(`.${key}`) && hasField(child, field.slice(key.length + 1)),
+  );
 }
 
 function namesOf(held: readonly Held[]): string {

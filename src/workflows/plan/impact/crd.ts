@@ -4,7 +4,11 @@ import { decode } from '../../../model/apiserver/decode/codec.ts';
 import { convert } from '../../../model/apiserver/decode/versions.ts';
 import { checkValues } from '../../../model/apiserver/validation/values.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { formatPath } from '../../../model/fields/path.ts';
+import { entriesOf } from '../../../model/fields/entries.ts';
+import { isNone, subset } from '../../../model/fields/field-set.ts';
+import { keysOf } from '../../../model/fields/fields-v1.ts';
+import { type Path, formatPath } from '../../../model/fields/path.ts';
+import { firstBy } from '../../../model/object/group-by.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
@@ -22,7 +26,7 @@ export interface CrdChange {
 export function underNewCrd(
   object: JsonMap,
   { before, after, storedAs }: CrdChange,
-): { readonly lost: readonly string[]; readonly errors: readonly Notice[] } {
+): { readonly lost: readonly Path[]; readonly errors: readonly Notice[] } {
   const identity = identityOf(object);
   const [old, same, storage] = [
     before.find(identity),
@@ -34,7 +38,10 @@ export function underNewCrd(
   if (!old || !versions[0]) return { lost: [], errors: [] };
   const current = decode(object, old, 'storage').object;
   const decoded = versions.map((resource) => decode(convert(current, resource), resource, 'storage'));
-  const lost = new Set(decoded.flatMap(({ unknown }) => unknown.map(({ path }) => formatPath(path))));
+  const lost = firstBy(
+    decoded.flatMap(({ unknown }) => unknown.map(({ path }) => path)),
+    formatPath,
+  );
 
   // With no live object nothing is ratcheted, so these are the errors that a change to their fields will meet.
   const errorsOf = (one: JsonMap, resource: Resource, catalog: Catalog): Notice[] =>
@@ -45,5 +52,10 @@ export function underNewCrd(
     ({ code }) => code !== 'RULES_NOT_CHECKED',
   );
   const known = new Set(errors.length ? errorsOf(current, old, before).map((one) => JSON.stringify(one)) : []);
-  return { lost: [...lost], errors: errors.filter((one) => !known.has(JSON.stringify(one))) };
+  return { lost, errors: errors.filter((one) => !known.has(JSON.stringify(one))) };
+}
+
+export function isOwnedOnlyBy(manager: string, object: JsonMap, path: Path): boolean {
+  const owners = (entriesOf(object) ?? []).filter(({ fields }) => !isNone(subset(fields, keysOf(path))));
+  return owners.length > 0 && owners.every((owner) => owner.manager === manager);
 }

@@ -6,6 +6,7 @@ import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { write } from '../../../model/apiserver/write.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
+import { type Path, formatPath } from '../../../model/fields/path.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { groupKind, identityOf, label, objectKey } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
@@ -20,7 +21,7 @@ import type { Models } from '../engines.ts';
 import type { Planned } from '../planned.ts';
 import { type Verdict, judgeNextPod } from '../pods/pods.ts';
 import { type Impact, IMPACT_WORDS } from '../result.ts';
-import { underNewCrd } from './crd.ts';
+import { isOwnedOnlyBy, underNewCrd } from './crd.ts';
 import { type Reach, namesKind, reachOf } from './reach.ts';
 
 /** A plan whose objects have all been written. */
@@ -29,6 +30,8 @@ interface Applied {
   readonly schemas: Schemas;
   readonly state: PlannedState;
   readonly models: Models;
+  /** The live objects that the apply deletes, and that it therefore cannot hurt. */
+  readonly deleted?: readonly JsonMap[];
 }
 
 /** The search for what one changed object hurts. */
@@ -61,6 +64,7 @@ export async function withImpact(planned: readonly Planned[], applied: Applied):
 
   const results = new Map(changed.map(({ object: { result = {} } }) => [objectKey(result), result]));
   const lists = new Map<string, Promise<readonly JsonMap[] | undefined>>();
+  const deleted = new Set(applied.deleted?.map(objectKey));
   const reported = new Set<string>();
   const explained = new Map<Planned, Planned>();
   // A new policy and its binding hurt the same objects. They are listed under the policy.
@@ -73,7 +77,7 @@ export async function withImpact(planned: readonly Planned[], applied: Applied):
         lists.set(key, listAll(clusterState.live, { ...kind, namespace, whole: true }).catch(asUnlisted));
       const objects = await lists.get(key);
       if (!objects) unlisted.add(kind.kind);
-      return objects ?? [];
+      return (objects ?? []).filter((object) => !deleted.has(objectKey(object)));
     };
     const search = { ...applied, results, list, undecided };
     const found = [
@@ -145,18 +149,20 @@ async function crdImpact({ attempt, object }: Planned, { clusterState, list, res
   if (!objects.length) return [];
   const catalogWith = async (one: JsonMap): Promise<Catalog> => (await clusterState.schemasFor([kind, one])).catalog;
   const change = { before: await catalogWith(old), after: await catalogWith(crd), storedAs: storedAs(crd) };
-  // An object that this apply changes has its own entry in the plan, which was made under the new CRD.
+  const pruned = (path: Path): Notice => ({
+    code: 'FIELD_DROPPED',
+    field: formatPath(path),
+    message: 'is pruned, since the new schema lacks it',
+  });
   return objects.flatMap((one) => {
-    if (results.has(objectKey(one))) return [];
     const { lost, errors } = underNewCrd(one, change);
-    const pruned = (field: string): Notice => ({
-      code: 'FIELD_DROPPED',
-      field,
-      message: 'is pruned, since the new schema lacks it',
-    });
+    // An object that this apply changes has its own entry in the plan. That was made under the new CRD, so it has the
+    // verdict, but it cannot show the loss of a field that another manager set.
+    const isChanged = results.has(objectKey(one));
+    const unwanted = isChanged ? lost.filter((path) => !isOwnedOnlyBy(attempt.manager, one, path)) : lost;
     return [
-      ...lost.map((field) => impactOn(one, 'loses-field', pruned(field))),
-      ...errors.map((error) => impactOn(one, 'becomes-invalid', error)),
+      ...unwanted.map((path) => impactOn(one, 'loses-field', pruned(path))),
+      ...(isChanged ? [] : errors).map((error) => impactOn(one, 'becomes-invalid', error)),
     ];
   });
 }
