@@ -7,3 +7,5 @@
   files: \.(ya?ml|json|tpl)$
   # One run gets all the files, so that the CRDs, namespaces and policies among them count.
   require_serial: true
+  # pre-commit otherwise hides the output of a hook that passes, and with it what was not validated.
+  verbose: true

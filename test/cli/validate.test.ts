@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { validate } from '../../src/library/index.ts';
 import { fieldwise, folder } from '../support/cli.ts';
+import { helmBin } from '../support/helm/programs.ts';
 import { recordOf } from '../support/helm/records.ts';
 import { asText, deployment, namespaceNamed, service, widget, widgetCrd } from '../support/live-plan.ts';
 
@@ -128,6 +129,64 @@ test('the pre-commit hook renders the overlay of a patch, and passes over other 
   ]);
   expect((await hook(-1, 'app/patches/replicas.yaml')).code).toBe(3);
   expect((await hook(2, 'ci.yaml')).code).toBe(0);
+});
+
+test('the pre-commit hook follows a file to the overlays and the chart that use it', async () => {
+  const [{ entry, args, verbose }] = parse(readFileSync('.pre-commit-hooks.yaml', 'utf8'));
+  const dir = folder({
+    'base/kustomization.yaml': 'resources: [web.yaml]',
+    'base/web.yaml': JSON.stringify(deployment('web', { image: '' })),
+    'image/kustomization.yaml':
+      'apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{ path: image.yaml }]',
+    'image/image.yaml': JSON.stringify(deployment('web')),
+    'prod/kustomization.yaml': 'namespace: prod\nresources: [../base]\ncomponents: [../image]',
+    'chart/Chart.yaml': '{ apiVersion: v2, name: chart, version: 1.0.0 }',
+    'chart/values.yaml': 'part: { name: named }',
+    'chart/charts/part/Chart.yaml': '{ apiVersion: v2, name: part, version: 1.0.0 }',
+    'chart/charts/part/templates/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: {{ .Values.name }} }',
+    'library/Chart.yaml': '{ apiVersion: v2, name: library, version: 1.0.0, type: library }',
+    'kind.yaml': 'apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster',
+    'skaffold.yaml': 'apiVersion: skaffold/v4beta6\nkind: Config\nmetadata: { name: shop }',
+    'schema.json': '{ "properties": { "apiVersion": {}, "kind": {} } }',
+    'flow.yaml': '{ apiVersion: v1, kind: ConfigMap, metadata: { name: flow } }',
+    'typo.yaml': 'apiVersion: v1\nknd: ConfigMap\nmetadata: { name: typo }',
+  });
+  const HELM_BIN = await helmBin(3);
+  const hook = async (...files) => {
+    const { stdout, stderr } = await fieldwise([...entry.split(' ').slice(1), ...args, '-o', 'json', ...files], {
+      cwd: dir,
+      env: { HELM_BIN },
+    });
+    expect(stderr).toBe('');
+    return JSON.parse(stdout);
+  };
+  const others = ['library/Chart.yaml', 'kind.yaml', 'skaffold.yaml', 'schema.json'];
+  const [base, all] = await Promise.all([
+    hook('base/web.yaml'),
+    hook('image/image.yaml', 'chart/charts/part/templates/a.yaml', 'flow.yaml', 'typo.yaml', ...others),
+  ]);
+  expect(base.objects).toMatchObject([{ namespace: 'prod', action: 'create' }]);
+  expect(verdicts(all)).toEqual(['web create', 'named create', 'flow create', 'typo invalid']);
+  expect(all.caveats).toMatchObject([{ code: 'FILES_SKIPPED', message: expect.stringContaining('4 files') }]);
+  expect(verbose).toBe(true);
+});
+
+test('a value that is encrypted with SOPS is not judged', async () => {
+  const value = 'ENC[AES256_GCM,data:YQ==,iv:YQ==,tag:YQ==,type:str]';
+  const data = { 'tls.crt': value, 'tls.key': value };
+  const secret = (name) => object('v1', 'Secret', name, { type: 'kubernetes.io/tls', data, sops: { mac: value } });
+  expect((await validate([secret('keys'), secret('Bad_Name')])).objects).toMatchObject([
+    { action: 'create', warnings: [], caveats: [{ code: 'SOPS_ENCRYPTED' }] },
+    { action: 'invalid', errors: [{ field: '.metadata.name' }] },
+  ]);
+});
+
+test.each([
+  ['1.35', 0],
+  ['1.36', 1],
+])('%s has %i warning for external IPs', async (kubeVersion, warnings) => {
+  const { objects } = await validate([service('a', { externalIPs: ['192.0.2.1'] })], { kubeVersion });
+  expect(objects[0]!.warnings).toHaveLength(warnings);
 });
 
 test('audit --kube-version finds what an upgrade breaks', async () => {

@@ -31,7 +31,7 @@ export function addValidate(program: Command, finish: Finish): void {
     .addOption(recursiveFlag())
     .option(
       '--changed-files',
-      'validate the overlay or chart that each file is part of, and pass over files that are no manifests',
+      'validate the overlays or the chart that use each file, and pass over files that are no manifests',
     )
     .option('--ignore-missing-schemas', 'do not exit 2 for a kind whose CRD is not at hand')
     .addOption(

@@ -1,5 +1,6 @@
 // The server's verdict on creating each object: a plan against a cluster that has none of them, in an order that works.
 import type { Applier } from '../../appliers/flow.ts';
+import { withoutCiphertext } from '../../appliers/flux/sops.ts';
 import { create } from '../../appliers/requests.ts';
 import type { LiveState } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
@@ -8,7 +9,7 @@ import { paramKindOf } from '../../model/apiserver/admission/policy/bindings.ts'
 import { ADMISSION_GROUP } from '../../model/apiserver/admission/policy/match.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { type Manifest, groupKind, groupOf, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
-import { type JsonMap, at, omit, stringAt, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, isMap, omit, stringAt, withAt } from '../../model/object/value.ts';
 import { planObjects } from '../plan/objects.ts';
 import { reportPlan } from '../plan/plan.ts';
 import type { PlanSubject, Planned } from '../plan/planned.ts';
@@ -45,6 +46,12 @@ const MANAGER = 'kubectl-create';
 const CLIENT: Applier = {
   manager: MANAGER,
   compare: (left, right) => rankOf(left) - rankOf(right),
+  // What SOPS has encrypted is never sent as it is.
+  prepare(manifest) {
+    if (!isMap(manifest['sops'])) return { object: manifest, caveats: [] };
+    const { object, fields } = withoutCiphertext(manifest, undefined);
+    return { object, encrypted: fields, caveats: [] };
+  },
   *apply(object) {
     return yield { ...create(object, MANAGER), strict: true };
   },

@@ -135,10 +135,12 @@ export function withPrepared(
     field: encrypted[0],
     message: `is encrypted with SOPS,${more} so ${object.action === 'create' ? 'its value' : 'whether it changes'} is not known`,
   };
+  // A placeholder is no certificate or key.
+  const warnings = noted.warnings.filter(({ message }) => !/\b(?:tls|x509): /.test(message));
   // The server hardly validates a Secret's values. Any other kind may have been refused only for a placeholder.
   const mayBeDueToPlaceholder = object.action === 'invalid' && object.kind !== 'Secret';
   if (object.action !== 'unchanged' && !mayBeDueToPlaceholder)
-    return { ...noted, caveats: [...noted.caveats, unknown] };
+    return { ...noted, warnings, caveats: [...noted.caveats, unknown] };
   const error = { ...unknown, message: `${unknown.message}; decrypt the input, or accept that with an ignore rule` };
   return {
     ...noted,
