@@ -295,6 +295,31 @@ describe('between apps', () => {
     expect(lines).toEqual(['apps: delete a', 'apps: delete b', 'a: delete a']);
   });
 
+  test.each([
+    ['a folder', { 'cluster/all.yaml': [kustomization('root', 'cluster'), kustomization('a', 'a')] }],
+    [
+      'an overlay',
+      { 'cluster/all.yaml': kustomization('a', 'a'), 'cluster/kustomization.yaml': 'resources: [all.yaml]' },
+    ],
+    [
+      'a bootstrap',
+      {
+        'cluster/flux-system/all.yaml': kustomization('root', 'cluster'),
+        'cluster/flux-system/kustomization.yaml': 'resources: [all.yaml]',
+        'cluster/apps.yaml': kustomization('a', 'a'),
+      },
+    ],
+    ["Argo CD's", { 'cluster/all.yaml': application('a', { finalizers: ['resources-finalizer.argocd.argoproj.io'] }) }],
+  ])('bad YAML in the definitions of %s makes them unknown, and deletes nothing', async (_, files) => {
+    const [name, text] = Object.entries(texts(files))[0]!;
+    const dir = changed({ ...files, 'a/all.yaml': map('a') }, { [name]: text.replace('  name:', '\tname:') });
+    const { apps } = await review([dir], { offline: true });
+    expect(apps.filter(({ status }) => status === 'removed').map(({ name }) => name)).toEqual([]);
+    expect(apps.filter(({ reached }) => reached).flatMap(({ errors }) => errors.map(({ message }) => message))).toEqual(
+      [expect.stringMatching(/all.yaml:\d+: not valid YAML/)],
+    );
+  });
+
   test('apps that fail for one reason are each counted and named', async () => {
     const releases = ['a', 'b'].map((name) =>
       helmRelease(name, { chart: { spec: { chart: 'shop', sourceRef: { kind: 'HelmRepository', name: 'gone' } } } }),

@@ -8,7 +8,7 @@ import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, FolderKind, Output } from './app.ts';
 import type { LooseDefinition } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
-import { isArgoDefinition, isComplete, mentionsDefinition } from './argocd/spec.ts';
+import { isArgoDefinition, isComplete } from './argocd/spec.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
@@ -155,8 +155,10 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   for (const chart of charts.filter(isFree))
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
   // Passed over, a file that a change has broken would look like the removal of its apps.
-  for (const [path, file] of candidates)
-    if (!defining.has(path) && isFree(path) && (await isBrokenDefinition(file))) clusters.push(path);
+  for (const [path, file] of candidates) {
+    const isUnread = !defining.has(path) && isFree(path) && !plain.some((folder) => isWithin(path, folder));
+    if (isUnread && (await isBrokenDefinition(file))) clusters.push(path);
+  }
   // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
   const ofApps = [...overlays.keys()].filter(
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
@@ -181,10 +183,17 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   };
 }
 
+function namesAppKind(text: string): boolean {
+  return APP_KINDS.some(({ kind }) => {
+    const [name = '', ...group] = kind.split('.');
+    return text.includes(`${group.join('.')}/v`) && text.includes(name);
+  });
+}
+
 async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
   const read = async (): Promise<JsonMap[]> => {
     const text = await textOfFile(file);
-    if (!APP_KINDS.some(({ kind }) => text.includes(`${kind.slice(kind.indexOf('.') + 1)}/v`))) return [];
+    if (!namesAppKind(text)) return [];
     const objects = parseDocuments(text, file.name).map(({ value }) => value);
     return objects.filter(isMap).filter(appKindOf);
   };
@@ -194,7 +203,7 @@ async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
 async function isBrokenDefinition(file: TreeFile): Promise<boolean> {
   const text = await textOfFile(file).catch(orElse(''));
   try {
-    if (mentionsDefinition(text)) parseDocuments(text, file.name);
+    if (namesAppKind(text)) parseDocuments(text, file.name);
     return false;
   } catch (error) {
     return orElse(true)(error);

@@ -58,9 +58,12 @@ export async function renderPairs(
   const base = inClustersOf(head, rendered);
   const unread = findUnread([...head, ...base], revisions, opened.paths.length > 0);
   const [befores, afters] = [byKey(base), byKey(head)];
-  // An app whose parent cannot be rendered is out of sight, and not removed.
-  const isHidden = ({ parent }: App): boolean =>
-    !!parent && (afters.get(appKey(parent))?.status === 'unknown' || (!afters.has(appKey(parent)) && isHidden(parent)));
+  const failedEntries = head.filter(({ status, definition }) => status === 'unknown' && !definition);
+  // An app whose parent or whose file cannot be rendered is out of sight, and not removed.
+  const isHidden = ({ parent, definedIn = '' }: App): boolean =>
+    failedEntries.some(({ inputs }) => inputs.has(definedIn)) ||
+    (!!parent &&
+      (afters.get(appKey(parent))?.status === 'unknown' || (!afters.has(appKey(parent)) && isHidden(parent))));
   const pairs = new Map<string, Pair>();
   for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !isHidden(one))]) {
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
