@@ -196,7 +196,7 @@ export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string
 }
 
 /** The live StatefulSets in the namespaces of the PersistentVolumeClaims among these objects, where they can be listed. */
-export async function statefulSetsNearClaims(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
+async function statefulSetsNearClaims(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
   const claims = objects.map(identityOf).filter((one) => groupKind(one) === 'PersistentVolumeClaim');
   const lists = [...new Set(claims.map(({ namespace }) => namespace))].map((namespace) =>
     listAll(live, { ...STATEFUL_SETS, namespace }).catch((error: unknown) => {

@@ -20,7 +20,7 @@ function blobId(bytes: Uint8Array): string {
 }
 
 /** A file that is read once, when it is first needed, so that its id and its content always agree. */
-export function lazyFile(name: string, path: string | undefined, load: () => Uint8Array): TreeFile {
+function lazyFile(name: string, path: string | undefined, load: () => Uint8Array): TreeFile {
   let [bytes, id]: [Uint8Array?, string?] = [];
   return {
     type: 'file',

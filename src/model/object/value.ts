@@ -135,3 +135,9 @@ export function typeName(value: Json): 'null' | 'boolean' | 'number' | 'string' 
   if (typeof value === 'boolean') return 'boolean';
   return typeof value === 'string' ? 'string' : 'number';
 }
+
+/** Every string in a value, at any depth. */
+export function textsIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return [value];
+  return isMap(value) || isList(value) ? Object.values(value).flatMap(textsIn) : [];
+}

@@ -1,5 +1,5 @@
 // The values of `format` that the server checks in a custom resource. It ignores all others.
-import { parseAddress, parsePrefix } from '../text/go-ip.ts';
+import { parseAddress, parsePrefix, withoutLeadingZeros } from '../text/go-ip.ts';
 import { SECOND, parseDate, parseDuration } from '../text/go-time.ts';
 import { isRequestUri } from '../text/go-url.ts';
 import type { Gates } from './feature-gates.ts';
@@ -49,8 +49,6 @@ const MAILBOX = String.raw`(?:${DOTTED}|"(?:[^"\\]|\\.)+")@ *(?:${DOTTED}|\[[\da
 const EMAIL = new RegExp(
   String.raw`^[ \t]*(?![ \t])(?:${MAILBOX}|(?:"[^"]*"|[^"<>@,;:])*<${MAILBOX}>)[ \t]*(?:\(.*\)[ \t]*)?$`,
 );
-
-const withoutLeadingZeros = (text: string): string => text.replace(/(?<![\da-f])0+(?=[\da-f])/gi, '');
 
 const digitsOf = (text: string): number[] => Array.from(text, (digit) => (digit === 'X' ? 10 : Number(digit)));
 const weighted = (text: string, weigh: (digit: number, index: number) => number): number =>

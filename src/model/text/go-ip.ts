@@ -65,3 +65,8 @@ export function containsAddress(prefix: Prefix, address: Address): boolean {
     firstAddress({ address, length: prefix.length }).value === firstAddress(prefix).value
   );
 }
+
+/** Older parsers of the server take leading zeros, and read the numbers as decimal. */
+export function withoutLeadingZeros(text: string): string {
+  return text.replace(/(?<![\da-f])0+(?=[\da-f])/gi, '');
+}

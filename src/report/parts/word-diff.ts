@@ -40,7 +40,7 @@ export function wordDiff(before: string, after: string): Stretch[] | undefined {
 }
 
 /** Both lines as one, in the notation of `git diff --word-diff`. */
-export function markedText(stretches: readonly Stretch[]): string {
+function markedText(stretches: readonly Stretch[]): string {
   const part = ({ same, removed, added }: Stretch): string => {
     const letters = Array.from(same);
     const isLong = letters.length > 3 * CONTEXT;

@@ -94,7 +94,7 @@ function mark(value: Json, usual: Json | undefined): Json {
 }
 
 /** The outermost fields with no known default. The keys of a map that is empty by default are not reported. */
-export function fieldsWithoutDefault(config: JsonMap, defaults: JsonMap): string[] {
+function fieldsWithoutDefault(config: JsonMap, defaults: JsonMap): string[] {
   return Object.entries(config).flatMap(([key, value]) => {
     const usual = own(defaults, key);
     if (usual === undefined) return [key];

@@ -101,7 +101,7 @@ function secretsOf({ args, file }: Launch): string[] {
 }
 
 /** A program's error output with its input masked: all quoted text, and every word of any value. */
-export function scrubMessage(stderr: string, launch: Launch): string {
+function scrubMessage(stderr: string, launch: Launch): string {
   const { args, file } = launch;
   const values = [
     ...secretsOf(launch),

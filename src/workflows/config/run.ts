@@ -126,6 +126,6 @@ export function generatedFiles({ configs }: GenerateResult): OutputFile[] {
 }
 
 /** Each configuration under the name of the file that it was read from. */
-export function reducedFiles({ configs }: ConfigDefaultsResult): OutputFile[] {
+function reducedFiles({ configs }: ConfigDefaultsResult): OutputFile[] {
   return manifestFiles(configs.map(({ input, config }) => ({ object: config, source: input.source })));
 }

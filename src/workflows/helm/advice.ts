@@ -193,7 +193,7 @@ export function waysOutOfConflicts(objects: readonly PlannedObject[]): ReleaseWa
 }
 
 /** `in Deployment shop/web, .spec.replicas changes from 4 to 2; pods restart`. */
-export function describeEffects({ changes, restartsPods }: ReleaseEffects): string {
+function describeEffects({ changes, restartsPods }: ReleaseEffects): string {
   const named = changes
     .slice(0, EFFECTS_NAMED)
     .map((change) => `in ${label(change.object)}, ${describeEffect(change)}`);

@@ -169,7 +169,7 @@ function labelledBy(record: ReadableRecord): ReleaseName | undefined {
 const OMITTED_CAVEATS = new Set(['PLANNED_LOCALLY', 'SNAPSHOT_AGE', 'NO_MANAGED_FIELDS', 'NOT_REACHED']);
 
 /** The verdict on a rehearsed switch, from its redacted plan: the worst that it does to any object. */
-export function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
+function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
   const any = (test: (object: PlannedObject) => boolean): boolean => objects.some(test);
   const ownerless = objects.flatMap((object) =>
     object.caveats.filter(({ code }) => code === 'NO_MANAGED_FIELDS').map((caveat) => on(object, caveat)),

@@ -8,7 +8,7 @@ import { type JsonMap, at, equal, mapAt } from '../../model/object/value.ts';
 import type { App } from '../repository/app.ts';
 import { withObjects } from './manifests.ts';
 
-export function randomPaths({ varying = [] }: App, manifest: Manifest): Path[] {
+function randomPaths({ varying = [] }: App, manifest: Manifest): Path[] {
   return varying.filter((one) => one.manifest === manifest && one.path.length).map(({ path }) => path);
 }
 

@@ -1,6 +1,6 @@
 // The changed files that no render has read. An app that failed, or that was rendered only in part, may lead to them.
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
-import { type Json, type JsonMap, at, isList, isMap } from '../../model/object/value.ts';
+import { type JsonMap, at, isMap, textsIn } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import type { App } from '../repository/app.ts';
@@ -109,11 +109,6 @@ async function linksOf(root: Folder, path: string): Promise<string[]> {
     .map((text) => fixedPart(`${parentOf(path)}/${text.replace(/^[^=]*=|^file:\/\//, '')}`))
     .filter((one) => !isWithin(path, one));
   return [...relative, ...objects.filter(isMap).flatMap(pathsNamedBy)];
-}
-
-function textsIn(value: Json | undefined): string[] {
-  if (typeof value === 'string') return [value];
-  return isMap(value) || isList(value) ? Object.values(value).flatMap(textsIn) : [];
 }
 
 /** A file that cannot be read or parsed leads nowhere. */

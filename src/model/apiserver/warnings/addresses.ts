@@ -1,11 +1,17 @@
 // Warnings for IP addresses and CIDR ranges that the server accepts, but that are not in their canonical spelling.
 import { warnsOf } from '../../schema/warning-versions.ts';
-import { type Prefix, firstAddress, formatAddress, parseAddress, parsePrefix } from '../../text/go-ip.ts';
+import {
+  type Prefix,
+  firstAddress,
+  formatAddress,
+  parseAddress,
+  parsePrefix,
+  withoutLeadingZeros,
+} from '../../text/go-ip.ts';
 
 const FUTURE = 'invalid in a future Kubernetes release';
 const CANONICAL = 'RFC 5952 canonical format';
 const quote = (text: string): string => JSON.stringify(text);
-const withoutLeadingZeros = (text: string): string => text.replace(/(?<![\da-f])0+(?=[\da-f])/gi, '');
 const isMapped = ({ address }: Prefix): boolean => address.bits === 128 && address.value >> 32n === 0xffffn;
 const formatPrefix = ({ address, length }: Prefix): string => `${formatAddress(address)}/${length}`;
 

@@ -1,5 +1,6 @@
 // The warning for a TLS Secret whose certificate and key the server cannot load as a pair.
 import { type JsonMap, stringAt } from '../../object/value.ts';
+import { decodeBytes } from '../../text/base64.ts';
 
 /** All bytes here are strings with one character for each. */
 interface Block {
@@ -7,20 +8,12 @@ interface Block {
   readonly bytes: string;
 }
 
-function decoded(base64: string): string | undefined {
-  try {
-    return atob(base64);
-  } catch {
-    return undefined;
-  }
-}
-
 function pemBlocks(base64: string): Block[] {
-  const text = decoded(base64) ?? '';
+  const text = decodeBytes(base64) ?? '';
   return [
     ...text.matchAll(/^-----BEGIN ([A-Z\d ]+)-----[ \t\r]*\n(?:[\w-]+:.*\r?\n)*([^-]*)^-----END \1-----/gm),
   ].flatMap(([, type = '', body = '']) => {
-    const bytes = decoded(body);
+    const bytes = decodeBytes(body);
     return bytes === undefined ? [] : { type, bytes };
   });
 }

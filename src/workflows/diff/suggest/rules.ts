@@ -40,7 +40,7 @@ type Target = JsonMap;
 type SameName = (object: JsonMap) => readonly JsonMap[];
 
 /** Rules for each difference of a comparison, to run after the rules that it already had. */
-export function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
+function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
   const asRead = indexByName(outcomes.map(({ input }) => input.object));
   const asPatched = indexByName(outcomes.flatMap(({ output }) => (output ? [output.object] : [])));
 

@@ -113,7 +113,7 @@ function isWrite({ action, ownershipChanges }: PlannedObject): boolean {
 }
 
 /** The plan's objects: the prelude, the manifest's and the deletions. */
-export function plannedObjects({ planned, reached, deletions }: Rehearsal): Planned[] {
+function plannedObjects({ planned, reached, deletions }: Rehearsal): Planned[] {
   const noted = planned.map((one): Planned => {
     const { object, attempt } = one;
     const caveats = reached.has(one) || !isWrite(object) ? object.caveats : [NOT_REACHED, ...object.caveats];

@@ -14,6 +14,7 @@ import {
   mapValues,
   omit,
   own,
+  textsIn,
 } from '../../../model/object/value.ts';
 import { parseYaml } from '../../../model/yaml/read.ts';
 import type { AppContext } from '../app.ts';
@@ -114,8 +115,7 @@ export function releaseValues(definition: Manifest, context: AppContext): Releas
 }
 
 function longTexts(value: Json): string[] {
-  if (typeof value === 'string') return value.length < MIN_SECRET ? [] : [value];
-  return isMap(value) || isList(value) ? Object.values(value).flatMap(longTexts) : [];
+  return textsIn(value).filter(({ length }) => length >= MIN_SECRET);
 }
 
 function unknownValues(place: string, why: string): FieldwiseError {
