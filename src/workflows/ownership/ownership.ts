@@ -80,7 +80,7 @@ export function describeAll(subjects: readonly Subject[]): string {
 
 export function noSuchField({ text }: Pattern, subjects: readonly Subject[]): FieldwiseError {
   return new FieldwiseError('NO_SUCH_FIELD', `there is no ${text} in ${describeAll(subjects)}`, {
-    hint: 'See the fields and their spelling with: fieldwise blame --by manager',
+    hint: 'Give a whole path, such as .spec.replicas. See the fields with: fieldwise blame --by manager',
   });
 }
 

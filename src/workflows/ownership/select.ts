@@ -83,8 +83,8 @@ export async function selectObjects(
     } catch (error) {
       if (!saved) throw error;
       const files = saved.map((source) => (isPath(source) ? source : source.file));
-      throw new FieldwiseError('UNKNOWN_TYPE', `there is no ${type} in ${files.join(' or ')}`, {
-        hint: `The kinds there are: ${types.resources.map(({ kind }) => kind).join(', ') || 'none'}`,
+      throw new FieldwiseError('UNKNOWN_TYPE', `there is no kind ${type} in ${files.join(' or ')}`, {
+        hint: `Name an object as KIND/NAME. The kinds there are: ${types.resources.map(({ kind }) => kind).join(', ') || 'none'}`,
       });
     }
   };
