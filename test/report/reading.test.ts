@@ -260,3 +260,20 @@ test("Helm's progress lines in a pipe are named", async () => {
     'Pulled: example.com/shop:1\nDigest: sha256:00\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\n';
   await expect(diff([], piped)).rejects.toThrow(/Helm's "Pulled:"/);
 });
+
+test('a change in an RBAC rule names the resources that it is for', async () => {
+  const role = (...verbs) =>
+    object('Role', 'a', {
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      rules: [{ apiGroups: [''], resources: ['pods', 'secrets'], verbs }],
+    });
+  expect(await textOf(role('get'), role('get', 'delete'))).toContain(
+    '+ .rules[0].verbs[1] (in the rule for pods, secrets): delete',
+  );
+});
+
+test('a no-break space and a zero-width space are spelt out in a value', async () => {
+  const text = await textOf(thing({ a: 'x y', b: 'xy' }), thing({ a: 'x\u00a0y', b: 'x\u200by' }));
+  expect(text).toContain('x y -> "x\\u00a0y"');
+  expect(text).toContain('xy -> "x\\u200by"');
+});

@@ -6,6 +6,7 @@ import { formatYaml } from '../../model/yaml/write.ts';
 import { flagOf, isCommandLine } from '../../workflows/diff/changes/align.ts';
 import type { Change } from '../../workflows/diff/changes/changes.ts';
 import { type Line, type Tone, indent, line, verbatim } from './lines.ts';
+import { spellOut } from './printable.ts';
 import { markedRows } from './word-diff.ts';
 
 const INLINE_WIDTH = 60;
@@ -15,6 +16,9 @@ export const LONG_LINE = 60;
 /** A line diff takes quadratic time in the number of changed lines, so it gives up past this many. */
 const MAX_CHANGED_LINES = 2000;
 
+/** These look like a space or like nothing, so two values would seem equal. */
+const INVISIBLE = /[\u00a0\u00ad\u200b\u2060\ufeff]/;
+
 /** A value on one line. A string is quoted wherever it could be taken for something else. */
 export function inline(value: Json | undefined): string {
   if (value === undefined) return '(none)';
@@ -22,7 +26,7 @@ export function inline(value: Json | undefined): string {
   const plain =
     /^(?:--?)?[\w./*][^\s"']*(?: [^\s"']+)*$/.test(value) &&
     (value.startsWith('*** ') || value === '***' || isPlain(value));
-  return plain ? value : formatJson(value);
+  return plain && !INVISIBLE.test(value) ? value : formatJson(value).replace(new RegExp(INVISIBLE, 'g'), spellOut);
 }
 
 function isPlain(text: string): boolean {

@@ -2,7 +2,7 @@ const UNPRINTABLE = /(?!\t)[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 /** CI systems read commands out of a log: `::error::` at the start of a line, and `##[error]` anywhere in one. */
 const LOG_COMMAND = /:(?=:)(?<=^\s*:)|\[(?<=##(?:vso)?\[)/g;
 
-function spellOut(character: string): string {
+export function spellOut(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 

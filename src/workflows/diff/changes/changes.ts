@@ -7,10 +7,13 @@ import {
   equal,
   isList,
   isMap,
+  listAt,
   own,
   stringAt,
+  textsIn,
 } from '../../../model/object/value.ts';
 import { type Type, typeUnder } from '../../../model/schema/type.ts';
+import { firstOf } from '../../../model/text/words.ts';
 import { followsCredentialFlag, namesCredential } from '../../redact/credential-names.ts';
 import { type ItemPair, alignByFlag, alignByKey, alignByLikeness, isCommandLine, isPermutation } from './align.ts';
 
@@ -28,7 +31,7 @@ export interface Change {
   readonly index?: number;
   /** The flag that a word of a container's `args` or `command` sets. */
   readonly flag?: string;
-  /** The name of the alert, panel or job that the change is in, where `path` has only its index. */
+  /** The alert, panel, job or RBAC rule that the change is in, where `path` has only its index. */
   readonly within?: string;
   /** In a diff: the server would refuse to update the left side so. */
   readonly immutable?: true;
@@ -118,8 +121,10 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
   );
   const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
     const found = changesBetween(old, now, item, [...path, step]);
-    const within = old !== undefined && ITEM_NAMES.map((key) => stringAt(now, key)).find(Boolean);
-    const changes = within ? found.map((one) => ({ within, ...one })) : found;
+    const within = old !== undefined && itemName(now);
+    // An RBAC rule is known by its resources, which say nothing more about a change to them.
+    const named = (one: Change): Change => (!within || one.path.at(-2) === 'resources' ? one : { within, ...one });
+    const changes = within ? found.map(named) : found;
     return credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
   };
   const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
@@ -130,4 +135,12 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
     return words.moved ? [...changes, reordered] : changes;
   }
   return alignByLikeness(before, after).flatMap(itemChanges);
+}
+
+/** What a reader knows an item of an unkeyed list by. */
+function itemName(item: Json | undefined): string | undefined {
+  if (!isMap(item)) return undefined;
+  const resources = item['verbs'] ? textsIn(listAt(item, 'resources')) : [];
+  if (resources.length) return `the rule for ${firstOf(resources, 3)}`;
+  return ITEM_NAMES.map((key) => stringAt(item, key)).find(Boolean);
 }
