@@ -69,9 +69,10 @@ test('a review finds and counts each object that shares an item', async () => {
     objects: [{ ...rolls, name: `web-${name}` }],
   }));
   await open(render({ ...plan, kind: 'review', base: 'a', head: 'b', apps } as any, 'html'));
-  await page.locator('[name=q]').fill('deployment/web-j');
+  await page.locator('[name=q]').fill('deploy/web-j');
   expect(await shown()).toEqual(['Deployment default/web-a in Kustomization flux-system/a']);
   expect(await page.locator('output').textContent()).toBe('10 of 10 shown');
+  expect(await page.locator('mark', { hasText: 'web-j' }).isVisible()).toBe(true);
 });
 
 test('a report of 2,000 objects opens, and finds one of them', async () => {

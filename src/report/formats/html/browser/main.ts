@@ -99,7 +99,7 @@ function apply(chosen: Filters): void {
   moveToTop(named.slice(0, MOST.moved).map(({ entry }) => entry.element));
   hideEmptySections(shown.size < entries.size || words.length > 0);
   for (const [index, { entry, rank }] of (words.length ? found.slice(0, MOST.marked) : []).entries()) {
-    const reveals = rank === RANK.contents && index < MOST.unfolded;
+    const reveals = (rank === RANK.contents || entry.size > 1) && index < MOST.unfolded;
     if (reveals) draw(entry.element);
     markMatches(entry, words, reveals);
   }

@@ -36,8 +36,16 @@ export function wordsOf(query: string): string[] {
   return query.toLowerCase().split(/\s+/).filter(Boolean);
 }
 
+/** `deploy/web` and `deployments/web` become `deployment/web`. */
+function withKind(word: string, kind: string): string {
+  const [, start, name] = /^([a-z]{2,}?)(?:e?s)?(\/.*)/.exec(word) ?? [];
+  return start && kind.toLowerCase().startsWith(start) ? kind.toLowerCase() + name : word;
+}
+
 export function rankOf(entry: Entry, words: readonly string[]): number {
-  const missing = words.filter((word) => !entry.names.some((name) => name.includes(word)));
+  const missing = words.filter(
+    (word) => !entry.names.some((name) => name.includes(word) || name.includes(withKind(word, entry.kind))),
+  );
   if (!missing.length) return entry.names.includes(words.join(' ')) ? RANK.wholeName : RANK.name;
   return missing.every((word) => textOf(entry).includes(word)) ? RANK.contents : RANK.none;
 }
@@ -73,7 +81,10 @@ export function clearMarks(): void {
 export function markMatches({ element, kind }: Entry, words: readonly string[], reveal: boolean): void {
   // No text of the page spells `deployment/web`.
   const prefix = `${kind.toLowerCase()}/`;
-  const wanted = words.flatMap((word) => (word.startsWith(prefix) ? [word, word.slice(prefix.length)] : word));
+  const wanted = words.flatMap((word) => {
+    const full = withKind(word, kind);
+    return full.startsWith(prefix) ? [word, full.slice(prefix.length)] : word;
+  });
   const escaped = wanted.filter(Boolean).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   const pattern = new RegExp(`(${escaped.join('|')})`, 'i');
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
