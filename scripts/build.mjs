@@ -37,6 +37,19 @@ const nodeModules = {
   },
 };
 
+/**
+ * In Node 20, an object literal that starts with a spread and then adds a key gets a hidden class of its own each time,
+ * which takes ten times as long and slows all code that reads it. One that starts by spreading `undefined` does not.
+ */
+const cheapSpreads = {
+  name: 'cheap-spreads',
+  setup: (builder) =>
+    builder.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/\{(?=\s+\.\.\.[\w(])/g, '{ ...NO_KEYS,'),
+      loader: 'ts',
+    })),
+};
+
 const shared = {
   absWorkingDir: root,
   bundle: true,
@@ -58,12 +71,12 @@ const programs = {
   format: 'cjs',
   splitting: false,
   supported: { 'dynamic-import': false },
-  banner: { js: '(function (module, require, readBuiltFile) {' },
+  banner: { js: '(function (module, require, readBuiltFile, NO_KEYS) {' },
   footer: { js: '})' },
   legalComments: 'none',
-  minifyWhitespace: true,
-  minifySyntax: true,
+  minify: true,
   plugins: [
+    cheapSpreads,
     generatedJson((text, name) => {
       write(`data/${name}`, text);
       return `readBuiltFile('data/${name}').toString()`;

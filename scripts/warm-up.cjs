@@ -5,6 +5,8 @@ const { programs, script } = require('../dist/launcher.js').load();
 const RUNS = [
   'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
   'diff examples/diff/before.yaml examples/diff/after.yaml',
+  'validate test/agreement/fixtures',
+  'diff test/agreement/fixtures/shop.yaml examples/plan/live.yaml',
   'blame -f examples/plan/live.yaml',
   'rewrite -f examples/plan/app.yaml',
 ];
