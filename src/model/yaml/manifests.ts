@@ -1,7 +1,7 @@
 import { type FileLine, type Notice, FieldwiseError } from '../errors/errors.ts';
 import type { Manifest } from '../object/identity.ts';
 import { VALUE_KEYS, toManifest } from '../object/sensitive.ts';
-import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, typeName } from '../object/value.ts';
+import { type Json, type JsonMap, isList, isMap, mapAt, own, stringAt, textOf, typeName } from '../object/value.ts';
 import { type Document, type DocumentCache, type Location, parseDocuments } from './read.ts';
 
 const DUPLICATE_KEY: Notice = {
@@ -15,10 +15,10 @@ const DUPLICATE_KEY: Notice = {
  */
 export function parseManifests(text: string, file: string, cache?: DocumentCache, firstLine = 1): Manifest[] {
   return parseDocuments(text, file, cache, firstLine).flatMap((document) => {
-    const manifests = unpack(withOneKind(document), [], document);
-    if (!document.repeats?.length) return manifests;
-    const notes = document.repeats.map(({ offset }) => ({ ...DUPLICATE_KEY, source: below(document.source, offset) }));
-    return manifests.map((manifest, index) => (index ? manifest : { ...manifest, notes }));
+    const { value, repeats, source } = document;
+    if (!repeats?.length) return unpack(value, [], document);
+    const notes = repeats.map(({ offset }) => ({ ...DUPLICATE_KEY, source: below(source, offset) }));
+    return unpack(withOneKind(document), [], document).map((one, index) => (index ? one : { ...one, notes }));
   });
 }
 
@@ -98,13 +98,15 @@ function isHelmProgress(map: JsonMap): boolean {
 }
 
 function hasKind(map: JsonMap): boolean {
-  return stringAt(map, 'kind') !== '';
+  return textOf(map['kind']) !== '';
 }
 
 /** A custom kind may end in "List" too, so the name alone does not decide. */
 function isObjectList(map: JsonMap): boolean {
-  const [kind, items] = [stringAt(map, 'kind'), own(map, 'items')];
-  return kind.endsWith('List') && (items === null || isList(items) || (kind === 'List' && items === undefined));
+  const kind = textOf(map['kind']);
+  if (!kind.endsWith('List')) return false;
+  const items = own(map, 'items');
+  return items === null || isList(items) || (kind === 'List' && items === undefined);
 }
 
 /** The server leaves kind and apiVersion off the items of a typed list, such as a PodList. */

@@ -1,6 +1,6 @@
 // Scalars for the quick reader. Each function takes text that ends in a line break, and throws DECLINE for any syntax
 // that it does not handle.
-import { type Draft, type Json, put } from '../object/value.ts';
+import { type Draft, type Json } from '../object/value.ts';
 import { fromInteger, resolvePlain } from './scalars.ts';
 
 /** One shared error, since creating a stack trace takes longer than parsing most documents. */
@@ -12,10 +12,11 @@ export interface Scanned<T> {
   readonly end: number;
 }
 
-const BLOCK_HEADER = /[|>][-+]?(?: +#[^\n]*| *)\n/y;
+const BLOCK_HEADER = /(?:\|([1-9])|[|>])([-+]?)(?: +#[^\n]*| *)\n/y;
 const BLANK_LINES = /(?: *\n)*/y;
 const CONTINUED_WORDS = /^(?!#)(?!.*(?::(?: |$)| #))/;
 const FLOW_WORD = /(?:[\w/.]|-(?=[\w-]))[\w/.=+-]*(?=[ ,\]}]|: )/y;
+const SIMPLE_STRING = /"[^"\\\n]*"|'[^'\n]*'(?!')/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
 
 export function plainValue(words: string): Json {
@@ -63,13 +64,17 @@ export function plainContinuation(text: string, first: string, from: number, ind
 
 /** A quoted string. Its continuation lines must be indented by more than `indent`. */
 export function quotedString(text: string, from: number, indent: number): Scanned<string> {
+  SIMPLE_STRING.lastIndex = from;
+  if (SIMPLE_STRING.test(text))
+    return { value: text.slice(from + 1, SIMPLE_STRING.lastIndex - 1), end: SIMPLE_STRING.lastIndex };
   const end = closingQuote(text, from) + 1;
   let raw = text.slice(from + 1, end - 1);
   if (raw.includes('\n')) {
     const [first = '', ...rest] = raw.split('\n');
     const last = rest.at(-1) ?? '';
     const tooShallow = (line: string): boolean => indentOf(line) <= Math.max(0, indent) && trimmed(line) !== '';
-    if (rest.some(tooShallow) || !trimmed(last)) throw DECLINE;
+    // An escaped space at the end of a line is no white space to fold.
+    if (rest.some(tooShallow) || !trimmed(last) || /\\ +\n/.test(raw)) throw DECLINE;
     raw = fold([first.replace(/(?<! ) +$/, ''), ...rest.slice(0, -1).map(trimmed), last.slice(indentOf(last))]);
   }
   if (text[from] === "'") return { value: raw.replaceAll("''", "'"), end };
@@ -84,7 +89,7 @@ function closingQuote(text: string, from: number): number {
   for (let at = from + 1; at < text.length; at++) {
     const character = text[at];
     if (character === quote && (quote === '"' || text[++at] !== "'")) return quote === '"' ? at : at - 1;
-    if (character === '\\' && quote === '"' && !'"\\nrt'.includes(text[++at] ?? ' ')) break;
+    if (character === '\\' && quote === '"' && !'"\\nrt '.includes(text[++at] ?? '?')) break;
   }
   throw DECLINE;
 }
@@ -92,12 +97,14 @@ function closingQuote(text: string, from: number): number {
 /** A `|` or `>` scalar inside a collection at `indent`. */
 export function blockScalar(text: string, from: number, indent: number): Scanned<string> {
   BLOCK_HEADER.lastIndex = from;
-  if (!BLOCK_HEADER.test(text)) throw DECLINE;
+  const [header, stated, chomping] = BLOCK_HEADER.exec(text) ?? [];
+  if (!header) throw DECLINE;
   const start = BLOCK_HEADER.lastIndex;
   BLANK_LINES.lastIndex = start;
   const blanks = BLANK_LINES.exec(text)?.[0] ?? '';
-  const margin = indentOf(text.slice(start + blanks.length, text.indexOf('\n', start + blanks.length) + 1));
-  const chomping = text[from + 1];
+  const first = indentOf(text.slice(start + blanks.length, text.indexOf('\n', start + blanks.length) + 1));
+  const margin = stated ? indent + Number(stated) : first;
+  if (first < margin) throw DECLINE;
   if (margin <= indent && chomping !== '+') return { value: '', end: start + blanks.length };
   if (margin <= indent || (blanks && text[from] === '>') || blanks.includes(' '.repeat(margin + 1))) throw DECLINE;
 
@@ -110,15 +117,16 @@ export function blockScalar(text: string, from: number, indent: number): Scanned
   return { value: (text[from] === '>' ? fold(body) : body.join('\n')) + tail, end };
 }
 
-/** Adds an entry. A repeated key is left to the full parser, which reports its line. */
+/** Adds an entry. A repeated key is left to the full parser, which reports its line, and so is `__proto__`. */
 export function putNew(map: Draft, key: string, value: Json): void {
-  if (Object.hasOwn(map, key)) throw DECLINE;
-  put(map, key, value);
+  if (Object.hasOwn(map, key) || key === '__proto__') throw DECLINE;
+  map[key] = value;
 }
 
 /** A value in flow style on one line, such as `[get, "list"]` or `{app: web}`. */
 export function flowValue(text: string, from: number, depth: number): Scanned<Json> {
   const first = text[from];
+  if (text.startsWith('{}', from)) return { value: {}, end: from + 2 };
   if (first === '[' || first === '{') {
     if (depth > 20) throw DECLINE;
     return flowCollection(text, from, depth);

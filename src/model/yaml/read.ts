@@ -12,8 +12,17 @@ interface Parsed {
   readonly repeats?: readonly RepeatedKey[];
 }
 
-/** Parsed documents by their text. The two sides of a diff share one, since most of their documents are the same. */
-export type DocumentCache = Map<string, Parsed>;
+/**
+ * The parsed documents of a diff's left side, which the right side mostly repeats in the same order. They are found by
+ * their length, since hashing a text takes a quarter as long as parsing it.
+ */
+export interface DocumentCache {
+  readonly byLength: Map<number, { readonly documents: { text: string; parsed: Parsed }[]; next: number }>;
+  readonly side: 'left' | 'right';
+}
+
+/** How many documents of one length are compared, from the last that matched. */
+const MOST_COMPARED = 8;
 
 /** Keys and indexes that lead into a document. */
 export type Location = readonly (string | number)[];
@@ -73,11 +82,14 @@ function parseStream(
     json && !broken
       ? json
       : splitYaml(body, start).map((piece) => ({ piece, parsed: parsePiece(piece, parse, cache) }));
-  return all.flatMap(({ piece, parsed }) =>
-    !parsed || parsed.value === null
-      ? []
-      : [{ value: parsed.value, repeats: parsed.repeats, source: piece.start, lineOf: lineFinder(piece) }],
-  );
+  return all
+    .map(({ piece, parsed }) => ({
+      value: parsed?.value ?? null,
+      repeats: parsed?.repeats,
+      source: piece.start,
+      lineOf: lineFinder(piece),
+    }))
+    .filter(({ value }) => value !== null);
 }
 
 /** Throws if a document of the stream is too large. `bytes` has one character for each byte. Nothing is parsed. */
@@ -103,10 +115,17 @@ function parsePiece(
   cache?: DocumentCache,
 ): Parsed | undefined {
   checkSize(piece.text, piece.start);
-  const known = cache?.get(piece.text);
-  if (known) return known;
+  const { text } = piece;
+  const same = cache?.byLength.get(text.length);
+  if (same && cache?.side === 'right') {
+    const candidates = same.documents.slice(same.next, same.next + MOST_COMPARED);
+    const index = candidates.findIndex((one) => one.text === text);
+    same.next += index + 1;
+    if (index >= 0) return candidates[index]?.parsed;
+  }
   const parsed = parse(piece);
-  if (parsed) cache?.set(piece.text, parsed);
+  if (parsed && cache?.side === 'left' && !same?.documents.push({ text, parsed }))
+    cache.byLength.set(text.length, { documents: [{ text, parsed }], next: 0 });
   return parsed;
 }
 
@@ -145,6 +164,7 @@ function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
     if (separator > from) pieces.push({ text: text.slice(from, separator), start: sourceAt(from) });
     from = text.indexOf('\n', separator) + 1 || text.length;
     const rest = text.slice(separator + 3, from);
+    if (rest === '\n') continue;
     if (/\r[ \t]*[^\s#]/.test(rest))
       throw new FieldwiseError('INVALID_YAML', `not valid YAML: ${BARE_RETURN}`, { source: sourceAt(separator) });
     if (/^\s*[^\s#]/.test(rest))

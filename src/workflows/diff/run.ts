@@ -4,6 +4,7 @@ import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
+import type { DocumentCache } from '../../model/yaml/read.ts';
 import { type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import { type FilterOptions, type StateOptions, asksServer, loadFilter, namespaceOf, openCluster } from '../options.ts';
@@ -75,10 +76,10 @@ async function loadSides(
   host: Host,
   required = false,
 ): Promise<Pick<DiffInput, 'left' | 'right'>> {
-  const options = { render, required, cache: new Map() };
+  const byLength: DocumentCache['byLength'] = new Map();
   return {
-    left: await loadManifests(left, 'desired', host, options),
-    right: await loadManifests(right, 'desired', host, options),
+    left: await loadManifests(left, 'desired', host, { render, required, cache: { byLength, side: 'left' } }),
+    right: await loadManifests(right, 'desired', host, { render, required, cache: { byLength, side: 'right' } }),
   };
 }
 

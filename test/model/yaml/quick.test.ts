@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { loadRaw } from '../../../src/model/yaml/load.ts';
 import { quickParse } from '../../../src/model/yaml/quick.ts';
@@ -7,7 +8,6 @@ import { resolveDocument } from '../../../src/model/yaml/resolve.ts';
 import { formatYaml } from '../../../src/model/yaml/write.ts';
 import { ROOT } from '../../support/cli.ts';
 import { awkwardValue } from './probes.ts';
-import fc from 'fast-check';
 
 // For a longer hunt: FUZZ_RUNS=2000000 FUZZ_SEED=5 npx vitest run quick --testTimeout 0
 const options = { numRuns: Number(process.env['FUZZ_RUNS'] ?? 8000), seed: Number(process.env['FUZZ_SEED'] ?? 1) };
@@ -51,6 +51,7 @@ const ODD = [
   '\n\n',
   "''",
   '\\n',
+  '\\ ',
   '\\"',
   '<<',
   '...',
@@ -59,7 +60,23 @@ const ODD = [
   '0x1',
   '.inf',
 ];
-const KEYS = ['a', 'b c', 'd ', '"q"', "'s'", 'a/b.c', '__proto__', 'on', '1', '""'];
+const KEYS = [
+  'a',
+  'b c',
+  'd ',
+  '"q"',
+  "'s'",
+  'a/b.c',
+  '__proto__',
+  'on',
+  '1',
+  '""',
+  'f:a',
+  'k:{"a":1}',
+  '.',
+  '1:2',
+  'a:',
+];
 const VALUES = [
   '',
   '',
@@ -72,11 +89,15 @@ const VALUES = [
   "'s''t'",
   '"open',
   'close"',
+  '\\ close"',
   "'open",
   "close'",
   '|',
   '|-',
   '|+',
+  '|2',
+  '|1-',
+  '|2+',
   '>',
   '>-',
   '>+',
@@ -117,7 +138,10 @@ const edited = (texts) =>
 
 test('the quick reader agrees with the full one on lines put together at random', () => {
   const texts = fc
-    .tuple(few('a:', 'a: |', 'a: >', '- x', 'a: x', "a: 'x", 'a: "x', '-'), fc.array(line, { maxLength: 4 }))
+    .tuple(
+      few('a:', 'a: |', 'a: |2', '- |1-', '- a: |2+', 'a: >', '- x', 'a: x', "a: 'x", 'a: "x', '-'),
+      fc.array(line, { maxLength: 4 }),
+    )
     .map(([first, rest]) => `${[first, ...rest].join('\n')}\n`);
   expect(agrees(edited(texts))).toBeGreaterThan(0.1);
 });
@@ -152,4 +176,10 @@ test('it takes ordinary manifests, and agrees on damaged ones', () => {
   const spaced = documents.map((text) => text.replace(/^(?=kind:)/m, '\n  \n  # note\n'));
   expect([...documents, ...spaced].filter((text) => quickParse(text) === undefined)).toEqual([]);
   expect(agrees(edited(few(...documents)))).toBeGreaterThan(0.3);
+});
+
+test('it takes managedFields as kubectl prints them', () => {
+  const fieldsV1 = { 'f:ports': { '.': {}, 'k:{"port":80,"protocol":"TCP"}': { 'f:port': {} } } };
+  const text = 'f:ports:\n  .: {}\n  k:{"port":80,"protocol":"TCP"}:\n    f:port: {}\n';
+  expect(quickParse(text)).toEqual(fieldsV1);
 });

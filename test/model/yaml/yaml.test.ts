@@ -107,9 +107,9 @@ describe('reading', () => {
   });
 
   test('a cache gives both readers the very same value, each with its own source', () => {
-    const cache = new Map();
-    const [left] = parseDocuments('# left\na: {b: 1}\n---\nc: 1\n', 'left', cache);
-    const [, right] = parseDocuments('c: 2\n---\na: {b: 1}\n', 'right', cache);
+    const byLength = new Map();
+    const [left] = parseDocuments('# left\na: {b: 1}\n---\nc: 1\n', 'left', { byLength, side: 'left' });
+    const [, right] = parseDocuments('c: 2\n---\na: {b: 1}\n', 'right', { byLength, side: 'right' });
     expect(right.value).toBe(left.value);
     expect(right.source).toEqual({ file: 'right', line: 3 });
   });
