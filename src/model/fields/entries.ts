@@ -117,5 +117,6 @@ export function withEntries(object: JsonMap, entries: readonly Entry[]): JsonMap
 }
 
 export function withoutEntries(object: JsonMap): JsonMap {
-  return withEntries(object, []);
+  const { metadata } = object;
+  return isMap(metadata) && metadata['managedFields'] === undefined ? object : withEntries(object, []);
 }

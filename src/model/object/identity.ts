@@ -1,5 +1,5 @@
 import type { Notice, FileLine } from '../errors/errors.ts';
-import { type JsonMap, isMap, textOf } from './value.ts';
+import { type JsonMap, isMap } from './value.ts';
 
 /** One object of the input. It may be any map: each command decides what to do if it lacks a kind or a name. */
 export interface Manifest {
@@ -24,7 +24,12 @@ export interface Identity {
 export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
   // This runs a dozen times for each object, and `stringAt` is several times slower than these plain reads.
   const { namespace, name } = isMap(metadata) ? metadata : {};
-  return { apiVersion: textOf(apiVersion), kind: textOf(kind), namespace: textOf(namespace), name: textOf(name) };
+  return {
+    apiVersion: typeof apiVersion === 'string' ? apiVersion : '',
+    kind: typeof kind === 'string' ? kind : '',
+    namespace: typeof namespace === 'string' ? namespace : '',
+    name: typeof name === 'string' ? name : '',
+  };
 }
 
 export const CRD_KIND = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' } as const;
@@ -42,10 +47,19 @@ export function versionOf(apiVersion: string): string {
   return apiVersion.slice(apiVersion.indexOf('/') + 1);
 }
 
+// By kind, and then by version. As a key, a string that was just put together takes several times as long to look up.
+const spellings = new Map<string, Map<string, string>>();
+const MOST_SPELLINGS = 10_000;
+
 /** A kind in kubectl's spelling, such as `Deployment.apps` or `Service`. */
 export function groupKind({ apiVersion, kind }: Pick<Identity, 'apiVersion' | 'kind'>): string {
+  const known = spellings.get(kind)?.get(apiVersion);
+  if (known !== undefined) return known;
   const group = groupOf(apiVersion);
-  return group ? `${kind}.${group}` : kind;
+  const spelt = group ? `${kind}.${group}` : kind;
+  if (spellings.size >= MOST_SPELLINGS) spellings.clear();
+  spellings.set(kind, (spellings.get(kind) ?? new Map<string, string>()).set(apiVersion, spelt));
+  return spelt;
 }
 
 /** Equal for two identities exactly when they name one stored object, in whichever API version. */

@@ -15,6 +15,14 @@ const BINARY_SUFFIXES = ['', 'Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei'];
 // The limits on digits keep the arithmetic cheap, and are far beyond any real quantity.
 const SYNTAX = /^([+-]?)0*(?!0)(\d{0,400})(?:\.(\d{0,400}))?(?:([KMGTPE]i)|([numkMGTPE]?)|[eE]([+-]?\d{1,3}))$/;
 
+/** Up to three digits and a common suffix. None of these has a shorter form. */
+const PLAIN = /^[1-9]\d{0,2}(?:[mkMG]|[KMG]i)?$/;
+
+/** Whether a value is a quantity of the usual sort, which the server writes as it is and need not round. */
+export function isPlainQuantity(value: unknown): boolean {
+  return typeof value === 'string' && PLAIN.test(value);
+}
+
 /** Reads a quantity as the API server does; undefined if it is not one. */
 export function parseQuantity(written: string): Quantity | undefined {
   const text = written.trim();

@@ -1,7 +1,7 @@
 import type { FileLine } from '../errors/errors.ts';
 import { closest } from '../text/suggest.ts';
 import { type Manifest, groupOf } from './identity.ts';
-import { type Json, type JsonMap, isList, isMap, stringAt } from './value.ts';
+import { type Json, type JsonMap, isList, isMap, stringAt, textOf } from './value.ts';
 
 /** Where a Secret keeps its values. */
 export const VALUE_KEYS: readonly string[] = ['data', 'stringData'];
@@ -15,13 +15,14 @@ const NAMES_THE_VALUES = /\b(?:data|stringData)\\*["']?\s*:/;
  * encrypted with SOPS, or one that carries a Secret's manifest, as an OpenShift Template or a ConfigMap of add-ons does.
  */
 export function isSensitive(object: JsonMap): boolean {
-  const kind = stringAt(object, 'kind').toLowerCase();
-  if ((kind.startsWith('sec') && closest(kind, ['secret'])) || Object.hasOwn(object, 'stringData')) return true;
+  const kind = textOf(object['kind']).toLowerCase();
+  if (kind === 'secret' || (kind.startsWith('sec') && closest(kind, ['secret'])) || Object.hasOwn(object, 'stringData'))
+    return true;
   if (isMap(object['sops'])) return true;
   if (!kind && Object.hasOwn(object, 'data') && Object.hasOwn(object, 'metadata')) return true;
   if (kind === 'configmap' && stringAt(object, 'metadata', 'labels', 'owner') === 'helm') return true;
   // No other built-in kind has a field that can hold a manifest, so most objects need no search.
-  const group = groupOf(stringAt(object, 'apiVersion'));
+  const group = groupOf(textOf(object['apiVersion']));
   const isCustom = group.includes('.') && !group.endsWith('.k8s.io');
   return (isCustom || !kind || kind === 'configmap' || kind === 'template') && holdsSecret(object);
 }

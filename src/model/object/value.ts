@@ -27,6 +27,16 @@ export function put(draft: Draft, key: string, value: Json): void {
   else Object.defineProperty(draft, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
+/** A map to add keys to. In Node 20, each key that is added to a spread copy takes several microseconds. */
+export function copyOf(map: JsonMap): Draft {
+  const copy: Draft = {};
+  for (const key in map) {
+    if (key === '__proto__') put(copy, key, map[key] as Json);
+    else copy[key] = map[key] as Json;
+  }
+  return copy;
+}
+
 /** The value below a chain of keys, or undefined if a key is missing. */
 export function at(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
   return below(value, keys);
@@ -36,8 +46,12 @@ export function at(value: Json | undefined, ...keys: readonly string[]): Json | 
 function below(value: Json | undefined, keys: readonly string[]): Json | undefined {
   let found = value;
   for (let depth = 0; depth < keys.length; depth++) {
-    if (!isMap(found)) return undefined;
-    found = own(found, keys[depth] as string);
+    if (typeof found !== 'object' || found === null || Array.isArray(found)) return undefined;
+    const key = keys[depth] as string;
+    const child: unknown = (found as JsonMap)[key];
+    // All that a map inherits is a function, but for its prototype.
+    if (typeof child === 'function' || (key === '__proto__' && !Object.hasOwn(found, key))) return undefined;
+    found = child as Json | undefined;
   }
   return found;
 }
@@ -73,7 +87,7 @@ function replaced(map: JsonMap, keys: readonly string[], depth: number, value: J
   const key = keys[depth] as string;
   const child = depth < keys.length - 1 ? replaced(mapAt(map, key), keys, depth + 1, value) : value;
   if (child === undefined) return omit(map, key);
-  const copy: Draft = { ...map };
+  const copy = copyOf(map);
   put(copy, key, child);
   return copy;
 }
@@ -81,9 +95,13 @@ function replaced(map: JsonMap, keys: readonly string[], depth: number, value: J
 /** A copy without these keys, or the map itself if it has none of them. */
 export function omit(map: JsonMap, ...keys: readonly string[]): JsonMap {
   // V8 makes every read of an object slow once a key has been deleted from it, so the copy is built key by key.
-  return keys.some((key) => Object.hasOwn(map, key))
-    ? mapValues(map, (value, key) => (keys.includes(key) ? undefined : value))
-    : map;
+  for (let index = 0; index < keys.length; index++) {
+    if (!Object.hasOwn(map, keys[index] as string)) continue;
+    const copy: Draft = {};
+    for (const key in map) if (!keys.includes(key)) put(copy, key, map[key] as Json);
+    return copy;
+  }
+  return map;
 }
 
 /** A copy with each value changed. A key is left out when `change` returns undefined for it. */
@@ -98,7 +116,8 @@ export function mapValues(map: JsonMap, change: (value: Json, key: string) => Js
 
 /** Whether a value is a map or a list with nothing in it. */
 export function isEmpty(value: Json | undefined): boolean {
-  if (!isMap(value)) return isList(value) && value.length === 0;
+  if (typeof value !== 'object' || value === null) return false;
+  if (isList(value)) return value.length === 0;
   for (const _key in value) return false;
   return true;
 }

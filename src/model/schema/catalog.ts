@@ -42,6 +42,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   const nameConflicts = new Map<JsonMap, string | undefined>();
   // By kind, and then by version: a key that was just put together takes several times as long to look up.
   const found = new Map<string, Map<string, Resource | undefined>>();
+  const stored = new Map<string, readonly string[]>();
+  for (const one of bundle.resources)
+    if (one.stored) stored.set(one.kind, [...(stored.get(one.kind) ?? []), one.apiVersion]);
 
   function find({ apiVersion, kind }: KindName): Resource | undefined {
     let versions = found.get(kind);
@@ -74,7 +77,8 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
       guessResource(identity, live, providerOf(identity, bundle.resources, [...crds.values()]), link, release),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
-      if (!crd) return whyBundleDoesNotServe(bundle, name);
+      if (!crd)
+        return stored.get(name.kind)?.includes(name.apiVersion) ? undefined : whyBundleDoesNotServe(bundle, name);
       if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, copies));
       const conflict = nameConflicts.get(crd);
       if (!conflict) return whyCrdDoesNotServe(crd, name);
@@ -141,9 +145,10 @@ function whenServed({ kubeVersion }: Bundle, kind: string): string | undefined {
     : `the kind needs the feature gate ${name}`;
 }
 
+/** For a kind and version that the bundle does not store. */
 function whyBundleDoesNotServe(bundle: Bundle, { apiVersion, kind }: KindName): Notice | undefined {
-  const exact = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
-  if (exact) return exact.stored ? undefined : { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
+  if (bundle.resources.some((one) => one.kind === kind && one.apiVersion === apiVersion))
+    return { code: 'NOT_STORED', message: `a ${kind} cannot be applied` };
   const sameKind = bundle.resources.filter((one) => one.kind === kind);
   const group = groupOf(apiVersion);
   const inGroup = bundle.resources.filter((one) => groupOf(one.apiVersion) === group);

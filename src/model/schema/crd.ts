@@ -1,4 +1,4 @@
-import { groupOf, identityOf } from '../object/identity.ts';
+import { groupOf } from '../object/identity.ts';
 import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
@@ -6,8 +6,7 @@ import type { Release, Resource } from './resource.ts';
 import { wellTyped } from './well-typed.ts';
 
 export function isCrd(object: JsonMap): boolean {
-  const { apiVersion, kind } = identityOf(object);
-  return kind === 'CustomResourceDefinition' && apiVersion === 'apiextensions.k8s.io/v1';
+  return object['kind'] === 'CustomResourceDefinition' && object['apiVersion'] === 'apiextensions.k8s.io/v1';
 }
 
 /** The kind that a CRD defines, spelled as `groupKind` spells it. */

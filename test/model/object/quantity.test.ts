@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatQuantity, parseQuantity } from '../../../src/model/object/quantity.ts';
+import { formatQuantity, isPlainQuantity, parseQuantity, roundToMillis } from '../../../src/model/object/quantity.ts';
 import { quantityText } from '../../fuzz/quantities.ts';
 
 test('a quantity keeps its amount when it is written', () => {
@@ -14,4 +14,12 @@ test('a quantity keeps its amount when it is written', () => {
 
 test.each(['', '1 Gi', '1gi', '1K', '1e', '1e1.5', '--1', '1Gi1'])('"%s" is not a quantity', (text) => {
   expect(parseQuantity(text)).toBeUndefined();
+});
+
+test('every plain quantity is written as it was read, and needs no rounding', () => {
+  const suffixes = ['', 'n', 'u', 'm', 'k', 'M', 'G', 'T', 'Ki', 'Mi', 'Gi', 'Ti', 'K', 'mi'];
+  const texts = suffixes.flatMap((suffix) => Array.from({ length: 2100 }, (_, amount) => `${amount}${suffix}`));
+  const plain = texts.filter(isPlainQuantity);
+  expect(plain).toContain('512Mi');
+  expect(plain.map((text) => formatQuantity(roundToMillis(parseQuantity(text)!)))).toEqual(plain);
 });

@@ -21,7 +21,8 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
       : coerce(bare, type);
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
   const problems = unreadable ? [...read.problems, ...unreadable(defaulted)] : read.problems;
-  return { ...read, problems, object: withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS)) };
+  const whole = bare === object ? defaulted : withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS));
+  return { object: whole, problems, unknown: read.unknown };
 }
 
 /** The same without defaults, as after a conversion from another version. */

@@ -5,18 +5,16 @@ import {
   type Json,
   type JsonList,
   type JsonMap,
+  copyOf,
   isEmpty,
   isList,
-  isMap,
   mapValues,
   put,
 } from '../../object/value.ts';
-import { type Field, type MapType, type Scalar, type Type, ANY } from '../../schema/type.ts';
+import { type Type, ANY } from '../../schema/type.ts';
 import type { Dropped } from '../requests.ts';
-import { CODECS, STRUCT_SCALARS } from './scalars.ts';
-
-/** What the server does to a struct of one type after reading it, by the type's name. Its fields are done already. */
-export type Defaulters = ReadonlyMap<string, (struct: JsonMap) => JsonMap>;
+import { type Defaulters, type FieldReader, type Reader, linkFields, readerOf } from './readers.ts';
+import type { Codec } from './scalars.ts';
 
 interface RoundTripOptions {
   readonly defaulters?: Defaulters;
@@ -32,146 +30,135 @@ export interface Decoded {
   readonly unknown: readonly (Problem & Dropped)[];
 }
 
-const CRD_SCHEMA = 'apiextensions.v1.JSONSchemaProps';
-const [SCHEMA_OR_LIST, SCHEMA_OR_FLAG] = [`${CRD_SCHEMA}OrArray`, `${CRD_SCHEMA}OrBool`];
+/** The state of one round trip. */
+interface Trip {
+  readonly stored: boolean;
+  readonly problems: Problem[];
+  readonly unknown: (Problem & Dropped)[];
+  readonly path: Step[];
+  /** The reader of a CRD's schemas, once one has been met. */
+  schemas: Reader | undefined;
+}
 
 /**
  * An object after Go has read it into its structs and written it again: zero values vanish or appear, and quantities,
  * times and bytes take their canonical form. Whatever does not change is shared with the argument.
  */
-export function roundTrip(root: JsonMap, rootType: Type, { defaulters, stored }: RoundTripOptions = {}): Decoded {
-  const problems: Problem[] = [];
-  const unknown: (Problem & Dropped)[] = [];
-  const path: Step[] = [];
-  let schemaType: Type | undefined;
+export function roundTrip(root: JsonMap, type: Type, { defaulters, stored = false }: RoundTripOptions = {}): Decoded {
+  const trip: Trip = { stored, problems: [], unknown: [], path: [], schemas: undefined };
+  const object = recode(root, readerOf(type, defaulters), trip) as JsonMap;
+  return { object, problems: trip.problems, unknown: trip.unknown };
+}
 
-  function recode(value: Json, type: Type): Json {
-    if (schemaType && holdsSchemas(value, type)) return nestedSchemas(value, type, schemaType);
-    if (type.name === CRD_SCHEMA) schemaType = type;
-    if (type.scalar) return scalar(value, type.scalar);
-    if (type.list && isList(value)) return items(value, type.list.item);
-    if (type.map && isStruct(type) && (isMap(value) || value === null)) return struct(value ?? {}, type, type.map);
-    if (type.map && isMap(value)) return entries(value, type.map.rest ?? ANY);
-    if (value !== null) problems.push(wrongType([...path], value, type));
-    return value;
+function recode(value: Json, reader: Reader, trip: Trip): Json {
+  const { holdsSchema, codec, type } = reader;
+  if (holdsSchema !== undefined) {
+    const isNested = holdsSchema === 'or-list' ? typeof value === 'object' : typeof value !== 'boolean';
+    if (holdsSchema === 'itself') trip.schemas = reader;
+    else if (trip.schemas && isNested) return nestedSchemas(value, reader, trip.schemas, trip);
   }
-
-  /** Go says nothing of the unknown fields in these. */
-  function nestedSchemas(value: Json, holder: Type, type: Type): Json {
-    const known = unknown.length;
-    const recoded = isList(value) && holder.name === SCHEMA_OR_LIST ? items(value, type) : recode(value, type);
-    unknown.length = known;
-    return recoded;
+  if (codec !== undefined) return scalar(value, codec, trip);
+  if (value === null) return reader.isStruct ? struct({}, reader, trip) : value;
+  if (isList(value)) {
+    if (type.list) return items(value, (reader.item ??= readerOf(type.list.item, reader.defaulters)), trip);
+  } else if (typeof value === 'object' && type.map) {
+    if (reader.isStruct) return struct(value, reader, trip);
+    return entries(value, (reader.item ??= readerOf(type.map.rest ?? ANY, reader.defaulters)), trip);
   }
+  trip.problems.push(wrongType([...trip.path], value, type));
+  return value;
+}
 
-  function below(step: Step, value: Json, type: Type): Json {
-    path.push(step);
-    const recoded = recode(value, type);
-    path.pop();
-    return recoded;
+/** Go says nothing of the unknown fields in these. */
+function nestedSchemas(value: Json, holder: Reader, schemas: Reader, trip: Trip): Json {
+  const known = trip.unknown.length;
+  const recoded =
+    isList(value) && holder.holdsSchema === 'or-list' ? items(value, schemas, trip) : recode(value, schemas, trip);
+  trip.unknown.length = known;
+  return recoded;
+}
+
+function below(step: Step, value: Json, reader: Reader, trip: Trip): Json {
+  trip.path.push(step);
+  const recoded = recode(value, reader, trip);
+  trip.path.pop();
+  return recoded;
+}
+
+function scalar(value: Json, codec: Codec, trip: Trip): Json {
+  const recoded = value === null ? codec.zero : codec.recode(value);
+  if (recoded !== undefined) return recoded;
+  trip.problems.push({ code: 'WRONG_TYPE', path: [...trip.path], message: `must be ${codec.wanted}` });
+  return value;
+}
+
+function items(list: JsonList, reader: Reader, trip: Trip): JsonList {
+  const takesText = reader.type.scalar === 'string';
+  let changed: Json[] | undefined;
+  for (let index = 0; index < list.length; index++) {
+    const item = list[index] as Json;
+    if (takesText && typeof item === 'string') continue;
+    const recoded = below(index, item, reader, trip);
+    if (recoded !== item) (changed ??= list.slice())[index] = recoded;
   }
+  return changed ?? list;
+}
 
-  function scalar(value: Json, kind: Scalar): Json {
-    const { zero, wanted, recode: recodeScalar } = CODECS[kind];
-    const recoded = value === null ? zero : recodeScalar(value);
-    if (recoded !== undefined) return recoded;
-    problems.push({ code: 'WRONG_TYPE', path: [...path], message: `must be ${wanted}` });
-    return value;
+function entries(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
+  const kind = reader.type.scalar;
+  let changed: Draft | undefined;
+  for (const key in map) {
+    const sent = map[key] as Json;
+    if (kind === 'string' && typeof sent === 'string') continue;
+    const recoded = below(key, sent, reader, trip) ?? (trip.stored && kind === 'bytes' ? '' : null);
+    if (recoded !== sent) put((changed ??= copyOf(map)), key, recoded);
   }
+  return changed ?? map;
+}
 
-  function items(list: JsonList, type: Type): JsonList {
-    let changed: Json[] | undefined;
-    for (let index = 0; index < list.length; index++) {
-      const item = list[index] as Json;
-      const recoded = isPlainText(item, type) ? item : below(index, item, type);
-      if (recoded !== item) (changed ??= list.slice())[index] = recoded;
+function struct(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
+  const fields = reader.fields ?? linkFields(reader);
+  const { whenAbsent, defaulter } = reader;
+  let absent = whenAbsent.length;
+  let changed: Draft | undefined;
+  // A set, and not `omit`: a struct may come with any number of unknown fields.
+  let gone: Set<string> | undefined;
+  for (const key in map) {
+    const sent = map[key] as Json;
+    const field = fields.get(key);
+    if (field === undefined) {
+      if (reader.type.map?.open) continue;
+      trip.unknown.push({ ...unknownField(trip.path, key, reader.type), value: sent });
+      (gone ??= new Set()).add(key);
+      continue;
     }
-    return changed ?? list;
+    if (field.isWrittenWhenAbsent) absent--;
+    if (field.takesText && typeof sent === 'string' && sent.length > 0) continue;
+    const value = fieldValue(sent, field, reader, trip);
+    if (value === undefined) (gone ??= new Set()).add(key);
+    else if (value !== sent) (changed ??= copyOf(map))[key] = value;
   }
-
-  function entries(map: JsonMap, type: Type): JsonMap {
-    let changed: Draft | undefined;
-    for (const key in map) {
-      const sent = map[key] as Json;
-      if (isPlainText(sent, type)) continue;
-      const recoded = below(key, sent, type) ?? (stored && type.scalar === 'bytes' ? '' : null);
-      if (recoded !== sent) put((changed ??= { ...map }), key, recoded);
-    }
-    return changed ?? map;
+  for (let index = 0; absent > 0; index++) {
+    const field = whenAbsent[index] as FieldReader;
+    if (Object.hasOwn(map, field.key)) continue;
+    absent--;
+    const value = fieldValue(null, field, reader, trip);
+    if (value !== undefined) (changed ??= copyOf(map))[field.key] = value;
   }
-
-  function struct(map: JsonMap, type: Type, shape: MapType): JsonMap {
-    const known = shape.fields;
-    let changed: Draft | undefined;
-    // A set, and not `omit`: a struct may come with any number of unknown fields.
-    let gone: Set<string> | undefined;
-    for (const key in map) {
-      const sent = map[key] as Json;
-      const field = known.get(key);
-      if (field ? isPlainText(sent, field.type) : shape.open) continue;
-      if (!field) unknown.push({ ...unknownField(path, key, type), value: sent });
-      const value = field && fieldValue(key, sent, field);
-      if (value === undefined) (gone ??= new Set()).add(key);
-      else if (value !== sent) (changed ??= { ...map })[key] = value;
-    }
-    for (const { key, field } of writtenWhenAbsent(shape)) {
-      const value = Object.hasOwn(map, key) ? undefined : fieldValue(key, null, field);
-      if (value !== undefined) (changed ??= { ...map })[key] = value;
-    }
-    const read = gone
-      ? mapValues(changed ?? map, (value, key) => (gone.has(key) ? undefined : value))
-      : (changed ?? map);
-    return defaulters?.get(type.name ?? '')?.(read) ?? read;
-  }
-
-  function fieldValue(key: string, sent: Json, field: Field): Json | undefined {
-    const { type, pointer, omitEmpty, omitZero } = field;
-    const fallback = defaulters && declaredDefault(field);
-    if (pointer) return sent === null ? (fallback ?? (omitEmpty ? undefined : null)) : below(key, sent, type);
-    const value = below(key, sent, type);
-    if (isHeldInStruct(type)) return omitZero && (value === null || isEmpty(value)) ? undefined : value;
-    if (value && !isEmpty(value)) return value;
-    return fallback || (omitEmpty ? undefined : stored && isEmpty(value) ? null : value);
-  }
-
-  return { object: recode(root, rootType) as JsonMap, problems, unknown };
+  const read = gone ? without(changed ?? map, gone) : (changed ?? map);
+  return defaulter ? defaulter(read) : read;
 }
 
-/** OpenAPI calls a CRD's `items` and `additionalProperties` free-form, but Go reads schemas there. */
-function holdsSchemas(value: Json, { name }: Type): boolean {
-  return name === SCHEMA_OR_LIST ? typeof value === 'object' : name === SCHEMA_OR_FLAG && typeof value !== 'boolean';
+function without(map: JsonMap, keys: ReadonlySet<string>): JsonMap {
+  return mapValues(map, (value, key) => (keys.has(key) ? undefined : value));
 }
 
-/** Most values are strings that are not empty, and nothing happens to those. */
-function isPlainText(value: Json, type: Type): boolean {
-  return typeof value === 'string' && type.scalar === 'string' && value !== '';
-}
-
-function isStruct(type: Type): boolean {
-  return type.name !== undefined && !type.scalar && type.name !== 'meta.v1.FieldsV1';
-}
-
-function isHeldInStruct(type: Type): boolean {
-  return isStruct(type) || (type.scalar !== undefined && STRUCT_SCALARS.has(type.scalar));
-}
-
-/** A default that OpenAPI states. It gives `{}` for every struct that is always written, which says nothing. */
-function declaredDefault(field: Field): Json | undefined {
-  return typeof field.default === 'object' ? undefined : field.default;
-}
-
-type NamedField = { readonly key: string; readonly field: Field };
-const whenAbsent = new WeakMap<MapType, readonly NamedField[]>();
-
-/** The fields of a struct that may be written although they were not sent. */
-function writtenWhenAbsent(shape: MapType): readonly NamedField[] {
-  let found = whenAbsent.get(shape);
-  if (!found) {
-    found = Array.from(shape.fields, ([key, field]) => ({ key, field })).filter(({ field }) => {
-      const { type, pointer, omitEmpty } = field;
-      return !omitEmpty || declaredDefault(field) !== undefined || (isHeldInStruct(type) && !pointer);
-    });
-    whenAbsent.set(shape, found);
-  }
-  return found;
+function fieldValue(sent: Json, field: FieldReader, { defaulters }: Reader, trip: Trip): Json | undefined {
+  const { pointer, omitEmpty, fallback } = field;
+  if (pointer && sent === null) return fallback ?? (omitEmpty ? undefined : null);
+  const value = below(field.key, sent, (field.reader ??= readerOf(field.type, defaulters)), trip);
+  if (pointer) return value;
+  if (field.isHeldInStruct) return field.omitZero && (value === null || isEmpty(value)) ? undefined : value;
+  if (value && !isEmpty(value)) return value;
+  return fallback || (omitEmpty ? undefined : trip.stored && isEmpty(value) ? null : value);
 }

@@ -1,8 +1,8 @@
-import { formatQuantity, parseQuantity } from '../../object/quantity.ts';
+import { formatQuantity, isPlainQuantity, parseQuantity } from '../../object/quantity.ts';
 import { type Json, type JsonList, isList, stringAt } from '../../object/value.ts';
 import type { Scalar } from '../../schema/type.ts';
 
-interface Codec {
+export interface Codec {
   /** What Go writes for a field that was never set. */
   readonly zero: Json;
   /** What it must be, for an error message. */
@@ -43,13 +43,14 @@ function listedBytes(list: JsonList): Json | undefined {
 
 function bytes(value: Json): Json | undefined {
   if (isList(value)) return listedBytes(value);
-  const text = typeof value === 'string' ? value.replace(/[\r\n]/g, '') : '=';
-  if (text.length % 4 !== 0 || !BASE_64.test(text)) return undefined;
+  const letters = typeof value === 'string' ? value.replace(/[\r\n]/g, '') : '=';
+  if (letters.length % 4 !== 0 || !BASE_64.test(letters)) return undefined;
   // Only the last group can hold stray bits, which Go drops.
-  return text.slice(0, -4) + btoa(atob(text.slice(-4)));
+  return letters.slice(0, -4) + btoa(atob(letters.slice(-4)));
 }
 
 function quantity(value: Json): Json | undefined {
+  if (isPlainQuantity(value)) return value;
   const parsed = typeof value === 'object' || typeof value === 'boolean' ? undefined : parseQuantity(String(value));
   return parsed && formatQuantity(parsed);
 }
@@ -58,23 +59,23 @@ function quantity(value: Json): Json | undefined {
 export const amountOf = (value: Json | undefined): bigint | undefined => parseQuantity(stringAt(value))?.nanos;
 
 const int32 = wholeNumber(32);
-const ifTypeIs =
-  (name: string): Codec['recode'] =>
-  (value) =>
-    typeof value === name ? value : undefined;
+const text: Codec['recode'] = (value) => (typeof value === 'string' ? value : undefined);
+const flag: Codec['recode'] = (value) => (typeof value === 'boolean' ? value : undefined);
+const float: Codec['recode'] = (value) =>
+  typeof value === 'bigint' || typeof value === 'number' ? Number(value) : undefined;
 
 /** How Go reads and writes each kind of scalar. */
 export const CODECS: Readonly<Record<Scalar, Codec>> = {
-  string: { zero: '', wanted: 'a string', recode: ifTypeIs('string') },
-  boolean: { zero: false, wanted: 'true or false', recode: ifTypeIs('boolean') },
+  string: { zero: '', wanted: 'a string', recode: text },
+  boolean: { zero: false, wanted: 'true or false', recode: flag },
   int32: { zero: 0, wanted: 'a whole number that fits 32 bits', recode: int32 },
   int64: { zero: 0, wanted: 'a whole number that fits 64 bits', recode: wholeNumber(64) },
-  float: { zero: 0, wanted: 'a number', recode: (v) => (typeof v === 'bigint' ? Number(v) : ifTypeIs('number')(v)) },
+  float: { zero: 0, wanted: 'a number', recode: float },
   bytes: { zero: null, wanted: 'base64 text', recode: bytes },
   time: { zero: null, wanted: 'a time such as 2024-01-31T12:00:00Z', recode: time(false) },
   'micro-time': { zero: null, wanted: 'a time such as 2024-01-31T12:00:00.000000Z', recode: time(true) },
   quantity: { zero: '0', wanted: 'a quantity such as 500m or 2Gi', recode: quantity },
-  'int-or-string': { zero: 0, wanted: 'a whole number or a string', recode: (v) => int32(v) ?? ifTypeIs('string')(v) },
+  'int-or-string': { zero: 0, wanted: 'a whole number or a string', recode: (v) => int32(v) ?? text(v) },
   any: { zero: null, wanted: 'a value', recode: (value) => value },
 };
 

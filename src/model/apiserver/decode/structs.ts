@@ -1,6 +1,6 @@
 import type { Path, Step } from '../../fields/path.ts';
 import { itemStep } from '../../merge/parts.ts';
-import { type Json, type JsonMap, isList, isMap } from '../../object/value.ts';
+import { type Json, type JsonList, type JsonMap, isList, isMap } from '../../object/value.ts';
 import { type Type, typeUnder } from '../../schema/type.ts';
 
 /** Returns false to leave out what lies below. `path` has list indexes, and is only valid during the call. */
@@ -8,33 +8,32 @@ type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => 
 
 /** Calls `visit` with each Go struct of a decoded object, parents first. */
 export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor): void {
-  const path: Step[] = [];
+  walk(root, rootType, [], visit);
+}
 
-  function descend(step: Step, value: Json | undefined, type: Type | undefined): void {
-    if (
-      typeof value !== 'object' ||
-      !type ||
-      type.scalar ||
-      type.list?.item.scalar ||
-      (!type.name && type.map?.rest?.scalar) ||
-      step === 'managedFields'
-    )
-      return;
-    path.push(step);
-    walk(value, type);
+function walk(value: JsonMap | JsonList, type: Type, path: Step[], visit: StructVisitor): void {
+  const { name, list, map } = type;
+  if (isList(value)) {
+    if (!list || list.item.scalar) return;
+    for (let index = 0; index < value.length; index++) {
+      const item = value[index];
+      if (typeof item !== 'object' || item === null) continue;
+      path.push(index);
+      walk(item, list.item, path, visit);
+      path.pop();
+    }
+    return;
+  }
+  if (!map || (name === undefined ? path.length && map.rest?.scalar : visit(value, name, type, path) === false)) return;
+  for (const key in value) {
+    const child = value[key];
+    if (typeof child !== 'object' || child === null || key === 'managedFields') continue;
+    const under = map.fields.get(key)?.type ?? map.rest;
+    if (!under || under.scalar) continue;
+    path.push(key);
+    walk(child, under, path, visit);
     path.pop();
   }
-
-  function walk(value: Json, type: Type): void {
-    if (isList(value)) for (let index = 0; index < value.length; index++) descend(index, value[index], type.list?.item);
-    if (!isMap(value) || (type.name && visit(value, type.name, type, path) === false)) return;
-    for (const key in value) {
-      const child = value[key];
-      if (typeof child === 'object') descend(key, child, typeUnder(type, key));
-    }
-  }
-
-  walk(root, rootType);
 }
 
 /** A path with each list index replaced by the item's keys, where the list has any. */

@@ -1,4 +1,4 @@
-import { type Draft, type JsonMap, mapAt, put } from '../../object/value.ts';
+import { type Draft, type JsonMap, copyOf, mapAt, put } from '../../object/value.ts';
 
 export type Defaulter = (struct: JsonMap) => JsonMap;
 /** Defaulters by the name of their Go type, without its API group and version. */
@@ -9,7 +9,7 @@ export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
   let filled: Draft | undefined;
   for (const key in defaults) {
     if (!Object.hasOwn(struct, key) || struct[key] === null)
-      put((filled ??= { ...struct }), key, defaults[key] ?? null);
+      put((filled ??= copyOf(struct)), key, defaults[key] ?? null);
   }
   return filled ?? struct;
 }

@@ -1,5 +1,5 @@
 import { type Gates, perGates } from '../../schema/feature-gates.ts';
-import type { Defaulters } from '../decode/round-trip.ts';
+import type { Defaulters } from '../decode/readers.ts';
 import { ADMISSION_DEFAULTS } from './admissionregistration.ts';
 import { APIEXTENSIONS_DEFAULTS } from './apiextensions.ts';
 import { appsDefaults } from './apps.ts';

@@ -1,4 +1,4 @@
-import { formatQuantity, parseQuantity, roundToMillis } from '../../object/quantity.ts';
+import { formatQuantity, isPlainQuantity, parseQuantity, roundToMillis } from '../../object/quantity.ts';
 import { type JsonMap, equal, isMap, mapValues } from '../../object/value.ts';
 import type { Defaulter } from './fill.ts';
 
@@ -13,6 +13,7 @@ export function rounding(...keys: readonly string[]): Defaulter {
 }
 
 function roundAll(list: JsonMap): JsonMap {
+  if (Object.values(list).every(isPlainQuantity)) return list;
   return mapValues(list, (amount) => {
     const quantity = typeof amount === 'string' ? parseQuantity(amount) : undefined;
     return quantity ? formatQuantity(roundToMillis(quantity)) : amount;

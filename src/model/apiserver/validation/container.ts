@@ -30,6 +30,7 @@ import {
   is,
   maxItems,
   named,
+  needing,
   not,
   notNegative,
   oneOf,
@@ -62,13 +63,15 @@ const COUNTED =
 
 /** No amount in a list of resources is below zero, or a part of something whole. */
 export function amounts(key: string): Rule {
-  return (struct, { fault }) => {
-    for (const [name, amount] of Object.entries(mapAt(struct, key))) {
+  return needing<Rule>([key], (struct, { fault }) => {
+    const list = mapAt(struct, key);
+    for (const name in list) {
+      const amount = list[name];
       if (stringAt(amount).startsWith('-')) fault('INVALID_VALUE', [key, name], 'cannot be negative');
       else if (COUNTED.test(name) && (amountOf(amount) ?? 0n) % 10n ** 9n)
         fault('INVALID_VALUE', [key, name], 'must be a whole number');
     }
-  };
+  });
 }
 
 const withinLimits: Rule = (resources, { fault }) => {
@@ -84,7 +87,7 @@ const withinLimits: Rule = (resources, { fault }) => {
 };
 
 const hugePages: Rule = ({ resources }, { fault }) => {
-  const names = ['limits', 'requests'].flatMap((side) => Object.keys(mapAt(resources, side)));
+  const names = Object.keys(mapAt(resources, 'limits')).concat(Object.keys(mapAt(resources, 'requests')));
   if (!names.some(isHugePages)) return;
   if (!names.includes('cpu') && !names.includes('memory'))
     fault('REQUIRED', ['resources'], 'must have cpu or memory beside huge pages');
@@ -137,7 +140,7 @@ export const CONTAINER_RULES: GroupRules = {
   Container: [
     named('name', DNS_LABEL),
     required('image'),
-    hugePages,
+    needing(['resources'], hugePages),
     unique('ports', 'name'),
     unique('volumeMounts', 'mountPath'),
     unique('volumeDevices', 'devicePath'),

@@ -7,7 +7,7 @@ import type { Catalog } from '../../schema/catalog.ts';
 import { FEATURE_GATES } from '../../schema/feature-gates.ts';
 import { type Definition, listedValues } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
-import { type Details, type Rule, UNLISTED } from './rules.ts';
+import { type Details, type Rule, UNLISTED, needing } from './rules.ts';
 
 /** A problem whose path has list indexes, as a value that stands in for another may be an item's key. */
 export interface Finding extends Problem, Details {}
@@ -31,7 +31,7 @@ export function enumRules({ name, definition, map }: Type): Rule[] {
     // An empty string is no value, unless the field is a pointer. `reclaimPolicy` is the one pointer that may be empty.
     const mayBeEmpty = !map?.fields.get(key)?.pointer || key === 'reclaimPolicy';
     return [
-      (struct, { newer, gates, fault }) => {
+      needing<Rule>([key], (struct, { newer, gates, fault }) => {
         const value = struct[key];
         if (value === undefined || value === null || (value === '' && mayBeEmpty)) return;
         // A schema also lists the values of features that are off.
@@ -41,7 +41,7 @@ export function enumRules({ name, definition, map }: Type): Rule[] {
           : all;
         if (isAmong(value, known)) return;
         fault(UNLISTED, [key], mustBe(known), { choices: isList(value) ? known.map((one) => [one]) : known });
-      },
+      }),
     ];
   });
 }
@@ -72,6 +72,7 @@ export const idOf = ({ path, message }: Problem): string => `${formatPath(path)}
  */
 export function withoutConsequences(object: JsonMap, find: (object: JsonMap) => Finding[]): readonly Finding[] {
   let findings = find(object);
+  if (!findings.length) return findings;
   const unlisted = findings.flatMap(({ code, path, choices }) =>
     code === UNLISTED && choices ? [{ path, choices }] : [],
   );

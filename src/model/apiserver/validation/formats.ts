@@ -56,13 +56,11 @@ export const DRIVER_NAME: Format = {
 };
 export const PATH_SEGMENT = format(/^(?!\.\.?$)[^/%]*$/, Infinity, "without '/' and '%', and neither '.' nor '..'");
 export const LABEL_VALUE = format(NAME_PART, 63, `at most 63 letters, digits, '-', '_' and '.', ${ENDS}`);
-export const QUALIFIED_NAME: Format = {
-  test: (text) => {
-    const slash = text.indexOf('/');
-    return (slash < 0 || DNS_NAME.test(text.slice(0, slash))) && LABEL_VALUE.test(text.slice(slash + 1));
-  },
-  wanted: `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
-};
+export const QUALIFIED_NAME = format(
+  new RegExp(`^(?:(?=[^/]{1,253}/)${WORD}(?:\\.${WORD})*/)?[A-Za-z0-9](?:[-\\w.]{0,61}[A-Za-z0-9])?$`),
+  253 + 1 + 63,
+  `${LABEL_VALUE.wanted}, perhaps after a domain and '/'`,
+);
 export const ANNOTATION_KEY: Format = {
   ...QUALIFIED_NAME,
   test: (text) => QUALIFIED_NAME.test(text.toLowerCase()),

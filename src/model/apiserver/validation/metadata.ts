@@ -21,6 +21,7 @@ import {
   is,
   isNew,
   named,
+  needing,
   not,
   notNegative,
   oneOf,
@@ -87,20 +88,20 @@ const finalizes = (metadata: JsonMap, name: string): boolean => listAt(metadata,
 
 export const META_RULES: GroupRules = {
   ObjectMeta: [
+    when(ofNoClaimTemplate, labels('labels')),
     when(
       ofNoClaimTemplate,
-      labels('labels'),
       entries('annotations', ANNOTATION_KEY),
       refused(
         'TOO_LONG',
         'annotations',
         'must hold at most 256 KiB in all',
-        (one) => !annotationsFit(mapAt(one, 'annotations')),
+        needing<Test>(['annotations'], (one) => !annotationsFit(mapAt(one, 'annotations'))),
       ),
     ),
+    when(isOwn, when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation'))),
     when(
       isOwn,
-      when(isNew, checkName, text('namespace', DNS_LABEL), notNegative('generation')),
       text('finalizers', QUALIFIED_NAME),
       when(
         (_metadata, { root }) => STRICT_ON_FINALIZERS.test(stringAt(root, 'apiVersion')) && root['kind'] !== 'Event',
@@ -109,12 +110,15 @@ export const META_RULES: GroupRules = {
       invalid(
         'finalizers',
         'cannot hold both orphan and foregroundDeletion',
-        (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion'),
+        needing<Test>(['finalizers'], (one) => finalizes(one, 'orphan') && finalizes(one, 'foregroundDeletion')),
       ),
       invalid(
         'ownerReferences',
         'can have only one controller',
-        (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1,
+        needing<Test>(
+          ['ownerReferences'],
+          (one) => listAt(one, 'ownerReferences').filter((owner) => at(owner, 'controller')).length > 1,
+        ),
       ),
     ),
   ],

@@ -29,7 +29,8 @@ const HOST_PROCESS = ['securityContext', 'windowsOptions', 'hostProcess'];
 
 const hostProcesses: Rule = (spec, { fault }) => {
   const shared = at(spec, ...HOST_PROCESS);
-  const own = CONTAINER_LISTS.flatMap((key) => listAt(spec, key)).map((one) => at(one, ...HOST_PROCESS) ?? shared);
+  const containers = listAt(spec, 'containers').concat(listAt(spec, 'initContainers'));
+  const own = containers.map((one) => at(one, ...HOST_PROCESS) ?? shared);
   if (shared !== true && !own.includes(true)) return;
   if (shared === false || own.some((one) => one !== true))
     fault('INVALID_VALUE', ['containers'], 'must all be host processes if one is, and agree with the pod in that');

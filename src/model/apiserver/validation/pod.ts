@@ -1,5 +1,5 @@
 import type { Path } from '../../fields/path.ts';
-import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
 import { ID_RANGE, amounts } from './container.ts';
@@ -34,6 +34,7 @@ import {
   isNew,
   maxItems,
   named,
+  needing,
   not,
   oneOf,
   only,
@@ -46,9 +47,18 @@ import {
   within,
 } from './rules.ts';
 
-function containersOf(spec: JsonMap): (readonly [Json, Path])[] {
-  const under = (key: string): (readonly [Json, Path])[] => listAt(spec, key).map((one, index) => [one, [key, index]]);
-  return under('containers').concat(under('initContainers'));
+/** A check of one container, whose path is below its pod's spec. */
+type ContainerRule = (container: JsonMap, path: Path, spec: JsonMap, scope: Scope) => void;
+
+/** A rule for a pod's spec. Each check runs on the containers that have the field beside it. */
+function inContainers(...checks: readonly (readonly [field: string, check: ContainerRule])[]): Rule {
+  return (spec, scope) =>
+    ['containers', 'initContainers'].forEach((key) =>
+      listAt(spec, key).forEach((container, index) => {
+        if (!isMap(container)) return;
+        checks.forEach((entry) => container[entry[0]] && entry[1](container, [key, index], spec, scope));
+      }),
+    );
 }
 
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
@@ -59,37 +69,44 @@ export function claimNames(object: JsonMap): string[] {
   return listAt(object, 'spec', 'volumeClaimTemplates').map((claim) => stringAt(claim, 'metadata', 'name'));
 }
 
-/** What a container names must be in its pod. */
-const references: Rule = (spec, { root, fault }) => {
-  const volumes = [...namesIn(listAt(spec, 'volumes')), ...claimNames(root)];
+const distinctNames: Rule = (spec, { fault }) => {
   const seen = new Set<Json | undefined>();
-  for (const [container, path] of containersOf(spec)) {
-    const mustBeIn = (keys: readonly string[], names: readonly string[], message: string): void =>
-      namesIn(listAt(container, ...keys)).forEach((name, index) => {
-        if (name && !names.includes(name)) fault('NOT_FOUND', [...path, ...keys, index, 'name'], message);
-      });
-    mustBeIn(['volumeMounts'], volumes, 'names no volume of the pod');
-    mustBeIn(['volumeDevices'], volumes, 'names no volume of the pod');
-    mustBeIn(['resources', 'claims'], namesIn(listAt(spec, 'resourceClaims')), 'names no resource claim of the pod');
-    if (seen.has(at(container, 'name'))) fault('DUPLICATE_KEY', [...path, 'name'], 'is the name of another container');
-    seen.add(at(container, 'name'));
-  }
+  ['containers', 'initContainers'].forEach((key) =>
+    listAt(spec, key).forEach((container, index) => {
+      const name = at(container, 'name');
+      if (seen.has(name)) fault('DUPLICATE_KEY', [key, index, 'name'], 'is the name of another container');
+      seen.add(name);
+    }),
+  );
 };
 
-const blockDevices: Rule = (spec, { root, fault }) => {
-  for (const [container, path] of containersOf(spec)) {
-    for (const [index, device] of listAt(container, 'volumeDevices').entries()) {
-      const { name, devicePath } = mapAt(device);
-      const volume = listAt(spec, 'volumes').find((one) => at(one, 'name') === name);
-      const isClaim =
-        at(volume, 'persistentVolumeClaim') || at(volume, 'ephemeral') || claimNames(root).includes(stringAt(name));
-      const place = [...path, 'volumeDevices', index];
-      if (volume && !isClaim) fault('INVALID_VALUE', [...place, 'name'], 'must name a claim or an ephemeral volume');
-      if (
-        listAt(container, 'volumeMounts').some((one) => at(one, 'name') === name || at(one, 'mountPath') === devicePath)
-      )
-        fault('INVALID_VALUE', place, 'cannot have the name or the path of a volume mount');
-    }
+function namesVolumes(key: string): ContainerRule {
+  return (container, path, spec, { root, fault }) => {
+    const volumes = new Set(namesIn(listAt(spec, 'volumes')).concat(claimNames(root)));
+    namesIn(listAt(container, key)).forEach((name, index) => {
+      if (name && !volumes.has(name)) fault('NOT_FOUND', [...path, key, index, 'name'], 'names no volume of the pod');
+    });
+  };
+}
+
+const namesClaims: ContainerRule = (container, path, spec, { fault }) =>
+  namesIn(listAt(container, 'resources', 'claims')).forEach((name, index) => {
+    if (name && !namesIn(listAt(spec, 'resourceClaims')).includes(name))
+      fault('NOT_FOUND', [...path, 'resources', 'claims', index, 'name'], 'names no resource claim of the pod');
+  });
+
+const blockDevices: ContainerRule = (container, path, spec, { root, fault }) => {
+  for (const [index, device] of listAt(container, 'volumeDevices').entries()) {
+    const { name, devicePath } = mapAt(device);
+    const volume = listAt(spec, 'volumes').find((one) => at(one, 'name') === name);
+    const isClaim =
+      at(volume, 'persistentVolumeClaim') || at(volume, 'ephemeral') || claimNames(root).includes(stringAt(name));
+    const place = [...path, 'volumeDevices', index];
+    if (volume && !isClaim) fault('INVALID_VALUE', [...place, 'name'], 'must name a claim or an ephemeral volume');
+    if (
+      listAt(container, 'volumeMounts').some((one) => at(one, 'name') === name || at(one, 'mountPath') === devicePath)
+    )
+      fault('INVALID_VALUE', place, 'cannot have the name or the path of a volume mount');
   }
 };
 
@@ -105,22 +122,16 @@ function labelKeysUnused(isMerged: Test): Rule {
   };
 }
 
-const privileges: Rule = (spec, { fault }) => {
-  for (const [container, path] of containersOf(spec)) {
-    if (at(container, 'securityContext', 'procMount') === 'Unmasked' && spec['hostUsers'] !== false) {
-      fault('INVALID_VALUE', [...path, 'securityContext', 'procMount'], 'can be Unmasked only when hostUsers is false');
-    }
-    if (at(container, 'securityContext', 'privileged')) continue;
-    const index = listAt(container, 'volumeMounts').findIndex(
-      (mount) => at(mount, 'mountPropagation') === 'Bidirectional',
-    );
-    if (index >= 0)
-      fault(
-        'INVALID_VALUE',
-        [...path, 'volumeMounts', index, 'mountPropagation'],
-        'can be Bidirectional only in a privileged container',
-      );
-  }
+const unmaskedProc: ContainerRule = (container, path, spec, { fault }) => {
+  if (at(container, 'securityContext', 'procMount') === 'Unmasked' && spec['hostUsers'] !== false)
+    fault('INVALID_VALUE', [...path, 'securityContext', 'procMount'], 'can be Unmasked only when hostUsers is false');
+};
+
+const bidirectionalMounts: ContainerRule = (container, path, _spec, { fault }) => {
+  const index = listAt(container, 'volumeMounts').findIndex((one) => at(one, 'mountPropagation') === 'Bidirectional');
+  if (index < 0 || at(container, 'securityContext', 'privileged')) return;
+  const place = [...path, 'volumeMounts', index, 'mountPropagation'];
+  fault('INVALID_VALUE', place, 'can be Bidirectional only in a privileged container');
 };
 
 function hostPorts(spec: JsonMap, scope: Scope): void {
@@ -161,45 +172,40 @@ const capsContainers: Rule = (spec, { fault }) => {
   }
 };
 
-const sleepsWithinGrace: Rule = (spec, { fault }) => {
+const sleepsWithinGrace: ContainerRule = (container, path, spec, { fault }) => {
   const grace = Number(spec['terminationGracePeriodSeconds']);
-  for (const [container, path] of containersOf(spec)) {
-    for (const hook of Object.keys(mapAt(container, 'lifecycle'))) {
-      const keys = ['lifecycle', hook, 'sleep', 'seconds'];
-      if (Number(at(container, ...keys)) > grace)
-        fault('INVALID_VALUE', [...path, ...keys], "cannot be above the pod's terminationGracePeriodSeconds");
-    }
+  for (const hook of Object.keys(mapAt(container, 'lifecycle'))) {
+    const keys = ['lifecycle', hook, 'sleep', 'seconds'];
+    if (Number(at(container, ...keys)) > grace)
+      fault('INVALID_VALUE', [...path, ...keys], "cannot be above the pod's terminationGracePeriodSeconds");
   }
 };
 
-const imagesTrimmed: Rule = (spec, { fault }) => {
-  for (const [container, path] of containersOf(spec)) {
-    if (!TRIMMED.test(stringAt(container, 'image') || 'absent'))
-      fault('INVALID_VALUE', [...path, 'image'], `must be ${TRIMMED.wanted}`);
-  }
+const imagesTrimmed: ContainerRule = (container, path, _spec, { fault }) => {
+  if (!TRIMMED.test(stringAt(container, 'image')))
+    fault('INVALID_VALUE', [...path, 'image'], `must be ${TRIMMED.wanted}`);
 };
 
-const envFilesInEmptyDirs: Rule = (spec, { fault }) => {
-  for (const [container, path] of containersOf(spec)) {
-    listAt(container, 'env').forEach((variable, index) => {
-      const keys = ['valueFrom', 'fileKeyRef', 'volumeName'];
-      const name = at(variable, ...keys);
-      if (name && !listAt(spec, 'volumes').some((volume) => at(volume, 'name') === name && at(volume, 'emptyDir')))
-        fault('NOT_FOUND', [...path, 'env', index, ...keys], 'names no emptyDir volume of the pod');
-    });
-  }
+const envFilesInEmptyDirs: ContainerRule = (container, path, spec, { fault }) => {
+  listAt(container, 'env').forEach((variable, index) => {
+    const name = at(variable, 'valueFrom', 'fileKeyRef', 'volumeName');
+    if (name && !listAt(spec, 'volumes').some((volume) => at(volume, 'name') === name && at(volume, 'emptyDir')))
+      fault(
+        'NOT_FOUND',
+        [...path, 'env', index, 'valueFrom', 'fileKeyRef', 'volumeName'],
+        'names no emptyDir volume of the pod',
+      );
+  });
 };
 
-const stopSignalsFitSystem: Rule = (spec, { fault }) => {
+const stopSignalsFitSystem: ContainerRule = (container, path, spec, { fault }) => {
   const system = at(spec, 'os', 'name');
-  for (const [container, path] of containersOf(spec)) {
-    const signal = at(container, 'lifecycle', 'stopSignal');
-    if (!signal) continue;
-    if (!system)
-      fault('FORBIDDEN_FIELD', [...path, 'lifecycle', 'stopSignal'], "cannot be set without the pod's os.name");
-    else if (system === 'windows' && signal !== 'SIGKILL' && signal !== 'SIGTERM')
-      fault('INVALID_VALUE', [...path, 'lifecycle', 'stopSignal'], 'must be SIGKILL or SIGTERM on Windows');
-  }
+  const signal = at(container, 'lifecycle', 'stopSignal');
+  if (!signal) return;
+  if (!system)
+    fault('FORBIDDEN_FIELD', [...path, 'lifecycle', 'stopSignal'], "cannot be set without the pod's os.name");
+  else if (system === 'windows' && signal !== 'SIGKILL' && signal !== 'SIGTERM')
+    fault('INVALID_VALUE', [...path, 'lifecycle', 'stopSignal'], 'must be SIGKILL or SIGTERM on Windows');
 };
 
 /** A value that is invalid in a live object lets an update have any invalid values, so they all count as one. */
@@ -217,7 +223,6 @@ const checksLabelValues: Test = (_requirement, { path, gates }) =>
 
 const POD_RESOURCE = growing(/^(?:cpu$|memory$|hugepages-)/, 'cpu, memory or a size of huge pages');
 const podResourceNames: Rule = (spec, scope) => {
-  if (!spec['resources']) return;
   const fault: Scope['fault'] = (code, below, ...rest) => scope.fault(code, ['resources', ...below], ...rest);
   for (const side of ['limits', 'requests']) entries(side, POD_RESOURCE)(mapAt(spec, 'resources'), { ...scope, fault });
 };
@@ -244,16 +249,22 @@ export const POD_RULES: GroupRules = {
     unique('schedulingGates', 'name'),
     unique('topologySpreadConstraints', 'topologyKey', 'whenUnsatisfiable'),
     ...PLATFORM_RULES,
-    references,
-    blockDevices,
-    privileges,
+    distinctNames,
+    inContainers(
+      ['volumeMounts', namesVolumes('volumeMounts')],
+      ['volumeDevices', namesVolumes('volumeDevices')],
+      ['resources', namesClaims],
+      ['volumeDevices', blockDevices],
+      ['securityContext', unmaskedProc],
+      ['volumeMounts', bidirectionalMounts],
+      ['lifecycle', sleepsWithinGrace],
+      ['env', envFilesInEmptyDirs],
+      ['lifecycle', stopSignalsFitSystem],
+    ),
     hostPorts,
-    podResourceNames,
-    coversContainers,
-    capsContainers,
-    sleepsWithinGrace,
-    envFilesInEmptyDirs,
-    stopSignalsFitSystem,
+    needing(['resources'], podResourceNames),
+    needing(['resources'], coversContainers),
+    needing(['resources'], capsContainers),
     labels('nodeSelector'),
     amounts('overhead'),
     forbidden('resources.claims', 'for a whole pod'),
@@ -284,7 +295,7 @@ export const POD_RULES: GroupRules = {
     ),
     when(
       isPod,
-      imagesTrimmed,
+      inContainers(['image', imagesTrimmed]),
       when(
         isNew,
         forbidden('ephemeralContainers', 'in a new Pod'),

@@ -2,7 +2,7 @@
 // set is absent, null or its zero value.
 import type { Code } from '../../errors/codes.ts';
 import type { Path } from '../../fields/path.ts';
-import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, listAt, stringAt, textOf } from '../../object/value.ts';
 import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { type Format, PORT_NAME, whyAmbiguous } from './formats.ts';
@@ -29,10 +29,19 @@ export interface Details {
   readonly value?: string;
 }
 
-export type Rule = (struct: JsonMap, scope: Scope) => void;
+export type Rule = ((struct: JsonMap, scope: Scope) => void) & Needs;
 /** Rules by the name of their Go type, without its API group and version. */
 export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
-export type Test = (struct: JsonMap, scope: Scope) => unknown;
+export type Test = ((struct: JsonMap, scope: Scope) => unknown) & Needs;
+
+interface Needs {
+  /** In a struct with none of these keys, the rule finds nothing, or the test fails. So it need not be run there. */
+  readonly needs?: readonly string[] | undefined;
+}
+
+export function needing<T extends Rule | Test>(needs: Needs['needs'], check: T): T {
+  return Object.assign(check, { needs });
+}
 
 /** The code for a value that is not among those which the model knows. On a later version that is no refusal. */
 export const UNLISTED = 'VALUE_NOT_MODELLED';
@@ -40,7 +49,7 @@ export const UNLISTED = 'VALUE_NOT_MODELLED';
 const codeFor = ({ mayGain }: Format, value: string): Code => (mayGain?.(value) ? UNLISTED : 'INVALID_VALUE');
 
 const isSet = (value: Json | undefined): boolean =>
-  value !== undefined && value !== null && value !== '' && !(isList(value) && isEmpty(value));
+  value !== undefined && value !== null && value !== '' && !(Array.isArray(value) && value.length === 0);
 
 /** Reads a dotted path. Rules run for every struct of every object, and nearly all name a single field. */
 function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined {
@@ -56,13 +65,12 @@ function each(
 ): Rule {
   const keys = field.split('.');
   const read = reader(keys);
-  return (struct, scope) => {
+  return needing<Rule>(keys.slice(0, 1), (struct, scope) => {
     const value = read(struct);
-    if (value === undefined) return;
-    if (isList(value)) {
-      for (const [index, item] of value.entries()) if (wrong(item)) report([...keys, index], scope, item);
-    } else if (isSet(value) && wrong(value)) report(keys, scope, value);
-  };
+    if (value === undefined || value === null || value === '') return;
+    if (isList(value)) value.forEach((item, index) => wrong(item) && report([...keys, index], scope, item));
+    else if (wrong(value)) report(keys, scope, value);
+  });
 }
 
 function eachInvalid(field: string, message: string, wrong: (value: Json) => boolean): Rule {
@@ -72,16 +80,19 @@ function eachInvalid(field: string, message: string, wrong: (value: Json) => boo
 export function required(...fields: readonly string[]): Rule {
   const paths = fields.map((field) => ({ keys: field.split('.'), read: reader(field.split('.')) }));
   return (struct, { fault }) => {
-    for (const { keys, read } of paths) if (!isSet(read(struct))) fault('REQUIRED', keys, 'is required');
+    for (let index = 0; index < paths.length; index++) {
+      const { keys, read } = paths[index] as (typeof paths)[number];
+      if (!isSet(read(struct))) fault('REQUIRED', keys, 'is required');
+    }
   };
 }
 
 /** A problem at a dotted path whenever `wrong` holds for the struct. */
 export function refused(code: Code, field: string, message: string, wrong: Test): Rule {
   const keys = field ? field.split('.') : [];
-  return (struct, scope) => {
+  return needing<Rule>(wrong.needs, (struct, scope) => {
     if (wrong(struct, scope)) scope.fault(code, keys, message);
-  };
+  });
 }
 
 export function invalid(field: string, message: string, wrong: Test): Rule {
@@ -89,31 +100,32 @@ export function invalid(field: string, message: string, wrong: Test): Rule {
 }
 
 export function forbidden(field: string, reason: string): Rule {
-  const read = reader(field.split('.'));
-  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, (struct) => isSet(read(struct)));
+  return refused('FORBIDDEN_FIELD', field, `cannot be set ${reason}`, has(field));
 }
 
 export function when(applies: Test, ...rules: readonly Rule[]): Rule {
-  return (struct, scope) => {
-    if (applies(struct, scope)) for (const rule of rules) rule(struct, scope);
-  };
+  const needs = rules.every((rule) => rule.needs) ? rules.flatMap((rule) => rule.needs ?? []) : applies.needs;
+  return needing<Rule>(needs, (struct, scope) => {
+    if (applies(struct, scope)) for (let index = 0; index < rules.length; index++) rules[index]?.(struct, scope);
+  });
 }
 
 const all = (...rules: readonly Rule[]): Rule => when(() => true, ...rules);
 
 /** Whether a field has one of these values. */
 export function is(key: string, ...values: readonly Json[]): Test {
-  return (struct) => values.includes(struct[key] ?? null);
+  return needing<Test>(values.includes(null) ? undefined : [key], (struct) => values.includes(struct[key] ?? null));
 }
 
 export const not =
   (test: Test): Test =>
   (struct, scope) =>
     !test(struct, scope);
-export const has =
-  (key: string): Test =>
-  (struct) =>
-    isSet(struct[key]);
+/** Whether the field at a dotted path is set. */
+export function has(field: string): Test {
+  const read = reader(field.split('.'));
+  return needing<Test>(field.split('.', 1), (struct) => isSet(read(struct)));
+}
 /** Whether the struct is in an object of this kind. */
 export const within =
   (kind: string): Test =>
@@ -137,7 +149,7 @@ export function text(field: string, form: Format): Rule {
 /** A string of one format while a gate is off, and of a wider one while it is on. */
 export function relaxedBy(gate: GateName, field: string, strict: Format, relaxed: Format): Rule {
   const [off, on] = [text(field, strict), text(field, relaxed)];
-  return (struct, scope) => (scope.gates[gate] ? on : off)(struct, scope);
+  return needing<Rule>(on.needs, (struct, scope) => (scope.gates[gate] ? on : off)(struct, scope));
 }
 
 /** An IP address or a CIDR that all programs read alike, where the server asks for that. */
@@ -195,7 +207,8 @@ export function positive(field: string): Rule {
 }
 
 export function maxItems(key: string, most: number): Rule {
-  return invalid(key, `can have at most ${most} items`, (struct) => listAt(struct, key).length > most);
+  const isLong = needing<Test>([key], (struct) => listAt(struct, key).length > most);
+  return invalid(key, `can have at most ${most} items`, isLong);
 }
 
 /** A port's number, or its name where the field takes one. */
@@ -205,30 +218,30 @@ export function port(field: string): Rule {
 
 /** The keys of a map, and its values unless they are empty. */
 export function entries(key: string, keys: Format, values?: Format): Rule {
-  return (struct, { fault }) => {
+  return needing<Rule>([key], (struct, { fault }) => {
     const map = struct[key];
     if (!isMap(map)) return;
-    for (const name of Object.keys(map)) {
+    for (const name in map) {
       const value = map[name];
       if (!keys.test(name)) fault(codeFor(keys, name), [key, name], `is a key that must be ${keys.wanted}`);
-      if (values && value && !values.test(stringAt(value)))
+      if (values && value && !values.test(textOf(value)))
         fault('INVALID_VALUE', [key, name], `must be ${values.wanted}`);
     }
-  };
+  });
 }
 
 /** No two items of a list agree in all these fields. Items without the first of them do not count. */
 export function unique(list: string, first: string, ...more: readonly string[]): Rule {
-  return (struct, { fault }) => {
+  return needing<Rule>([list], (struct, { fault }) => {
     const items = struct[list];
     if (!isList(items) || items.length < 2) return;
     const seen = new Set<Json | undefined>();
-    for (const [index, item] of items.entries()) {
+    items.forEach((item, index) => {
       const id = more.length ? JSON.stringify([first, ...more].map((key) => at(item, key))) : at(item, first);
       if (at(item, first) && seen.has(id)) fault('DUPLICATE_KEY', [list, index, first], 'is listed more than once');
       seen.add(id);
-    }
-  };
+    });
+  });
 }
 
 /** No two items of a list of strings or numbers are equal. */
@@ -243,14 +256,15 @@ export function uniqueValues(key: string): Rule {
 }
 
 export function atMostOne(...keys: readonly string[]): Rule {
-  return (struct, { fault }) => {
-    let first: string | undefined;
-    for (const key of keys) {
-      if (!isSet(struct[key])) continue;
-      if (first) return fault('FORBIDDEN_FIELD', [key], `cannot be set beside ${first}`);
-      first = key;
-    }
-  };
+  const choices = new Set(keys);
+  // Two keys are set only if one of them is not the first.
+  return needing<Rule>(keys.slice(1), (struct, { fault }) => {
+    let count = 0;
+    for (const key in struct) if (choices.has(key) && isSet(struct[key])) count++;
+    if (count < 2) return;
+    const [first = '', second = ''] = keys.filter((key) => isSet(struct[key]));
+    fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
+  });
 }
 
 export function atLeastOne(...keys: readonly string[]): Rule {

@@ -105,7 +105,7 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Fi
     scope ??= { root, path, creating: !live, gates, newer, unmodelled, fault };
     current = struct;
     currentType = type;
-    for (const rule of rulesOf(name, type)) rule(struct, scope);
+    runRules(rulesOf(name, type), struct, scope);
     return true;
   });
   return problems;
@@ -118,7 +118,7 @@ function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
 
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
 function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, gates: Gates): boolean {
-  if (path[path.length - 1] === 'status') return true;
+  if (path.length > 0 && path[path.length - 1] === 'status') return true;
   // A CRD's schemas are judged by `checkDefinition`.
   if (name === 'apiextensions.v1.CustomResourceValidation') return true;
   if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
@@ -128,14 +128,34 @@ function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: J
   return name === 'core.v1.Volume' && claimNames(root).includes(stringAt(struct, 'name'));
 }
 
-// An enum has other values in another version, so these go by definition and not by name.
-const known = new WeakMap<Definition, readonly Rule[]>();
+/** The rules of one type. Rule N has the bit N modulo 32, and runs if the struct's keys or `always` have that bit. */
+interface TypeRules {
+  readonly rules: readonly Rule[];
+  readonly always: number;
+  readonly byKey: ReadonlyMap<string, number>;
+}
 
-function rulesOf(name: string, type: Type): readonly Rule[] {
-  let rules = known.get(type.definition);
-  if (!rules) {
-    const [group = '', , struct = ''] = name.split('.');
-    known.set(type.definition, (rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? [])]));
+/** Most rules are about a field that most structs lack. */
+function runRules({ rules, always, byKey }: TypeRules, struct: JsonMap, scope: Scope): void {
+  let due = always;
+  if (byKey.size) for (const key in struct) due |= byKey.get(key) ?? 0;
+  for (let index = 0; due && index < rules.length; index++) if (due & (1 << index)) rules[index]?.(struct, scope);
+}
+
+// An enum has other values in another version, so these go by definition and not by name.
+const known = new WeakMap<Definition, TypeRules>();
+
+function rulesOf(name: string, type: Type): TypeRules {
+  const found = known.get(type.definition);
+  if (found) return found;
+  const [group = '', , struct = ''] = name.split('.');
+  const rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? [])];
+  const byKey = new Map<string, number>();
+  let always = 0;
+  for (const [index, { needs }] of rules.entries()) {
+    if (!needs) always |= 1 << index;
+    for (const key of needs ?? []) byKey.set(key, (byKey.get(key) ?? 0) | (1 << index));
   }
-  return rules;
+  known.set(type.definition, { rules, always, byKey });
+  return { rules, always, byKey };
 }

@@ -9,6 +9,7 @@ import {
   withoutLeadingZeros,
 } from '../../text/go-ip.ts';
 
+const CANONICAL_IPV4 = /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}$/;
 const FUTURE = 'invalid in a future Kubernetes release';
 const CANONICAL = 'RFC 5952 canonical format';
 const quote = (text: string): string => JSON.stringify(text);
@@ -33,9 +34,8 @@ function parseError(text: string): string {
 }
 
 export function ipWarnings(field: string, text: string, minor: number): string[] {
-  if (!text) return [];
+  if (!text || CANONICAL_IPV4.test(text)) return [];
   const exact = parseAddress(text);
-  if (exact?.bits === 32) return [];
   const isOld = !warnsOf('AddressWording', minor);
   if (isOld && !exact) return [`${field}: IP address was accepted, but will be ${FUTURE}: ${parseError(text)}`];
   const address = exact ?? parseAddress(withoutLeadingZeros(text));

@@ -1,6 +1,6 @@
 // What the warnings of several kinds have in common. Each warning is the text of one of the server's Warning headers.
 import { parseQuantity } from '../../object/quantity.ts';
-import { type Json, type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isList, stringAt } from '../../object/value.ts';
 import { firstToWarn } from '../../schema/warning-versions.ts';
 
 /** A write that has passed validation. */
@@ -20,7 +20,7 @@ export function forItems(
   field: string,
   warn: (item: Json, field: string) => readonly string[],
 ): string[] {
-  return list ? listAt(list).flatMap((item, index) => warn(item, `${field}[${index}]`)) : [];
+  return isList(list) ? list.flatMap((item, index) => warn(item, `${field}[${index}]`)) : [];
 }
 
 export const hasAnnotation = (object: Json | undefined, key: string): boolean =>
@@ -63,7 +63,7 @@ export function expressionWarnings(term: Json | undefined, field: string, minor:
 /** For the amount of bytes under `key` in a list of resources. */
 export function fractionWarnings(resources: Json | undefined, field: string, key: string): string[] {
   const text = stringAt(resources, key);
-  const isWhole = !text || (parseQuantity(text)?.nanos ?? 0n) % 1_000_000_000n === 0n;
+  const isWhole = !text || /^\d+[KMGTk]?i?$/.test(text) || (parseQuantity(text)?.nanos ?? 0n) % 1_000_000_000n === 0n;
   return isWhole ? [] : [`${field}[${key}]: fractional byte value "${text}" is invalid, must be an integer`];
 }
 
