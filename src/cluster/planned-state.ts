@@ -79,13 +79,16 @@ const UNKNOWN: Listing = { objects: [], isComplete: false };
 /** For a plan in more namespaces than this, one list of the whole cluster is tried first. */
 const FEW_NAMESPACES = 3;
 
-const keyOf = (query: Query): string => `${groupKind(query)}/${query.namespace ?? ''}/${query.name ?? ''}`;
+const placeOf = ({ namespace = '', name }: Query): string => (name ? `${namespace}/${name}` : namespace);
+const keyOf = (query: Query): string => `${groupKind(query)}/${placeOf(query)}`;
 
 /** `namespaces` are the plan's. A query in one of them is read for all, since their objects will need it too. */
 export function liveLookup(clusterState: ClusterState, namespaces: readonly string[]): LiveLookup {
   const { origin, guards: live = clusterState.live } = clusterState;
   const isComplete = origin !== 'objects';
-  const known = new Map<string, Listing | Notice>();
+  // By kind, and then by `placeOf`.
+  const known = new Map<string, Map<string, Listing | Notice>>();
+  const answerTo = (query: Query): Listing | Notice | undefined => known.get(groupKind(query))?.get(placeOf(query));
   const unreadable = new Map<string, Notice>();
   let missed = new Map<string, Query>();
 
@@ -101,7 +104,8 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
   }
 
   function keep(query: Query, answer: Listing | Notice): void {
-    known.set(keyOf(query), answer);
+    const ofKind = known.get(groupKind(query)) ?? new Map<string, Listing | Notice>();
+    known.set(groupKind(query), ofKind.set(placeOf(query), answer));
   }
 
   async function readNamed(queries: readonly Query[]): Promise<void> {
@@ -129,15 +133,12 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
       if (isInPlan) return [{ ...asked, namespace: one }];
       return asked.name && groupKind(asked) === 'Namespace' ? [{ ...asked, name: one }] : [];
     });
-    const queries = [
-      asked,
-      ...inOtherNamespaces.filter((one) => keyOf(one) !== keyOf(asked) && !known.has(keyOf(one))),
-    ];
+    const queries = [asked, ...inOtherNamespaces.filter((one) => keyOf(one) !== keyOf(asked) && !answerTo(one))];
     return asked.name ? readNamed(queries) : readLists(asked, queries);
   }
 
   function lookup(query: Query): Listing {
-    const answer = known.get(keyOf(query));
+    const answer = answerTo(query);
     if (answer && 'objects' in answer) return answer;
     if (answer) unreadable.set(groupKind(query), answer);
     else missed.set(keyOf(query), query);

@@ -15,8 +15,10 @@ export interface Server {
   readonly admission?: Admission;
   /** Whether the stored object came from a real server, and so is valid and has its defaults. */
   readonly trustsStored?: boolean;
-  /** Set where only the verdict on a create is used, so that its managedFields and warnings are not worked out. */
-  readonly onlyVerdict?: boolean;
+  /** Set where the caller has no use for a new object's managedFields. They are then left out, unless they may count. */
+  readonly skipsOwnership?: boolean;
+  /** Set where the caller has no use for the warnings about an object's values. */
+  readonly skipsWarnings?: boolean;
   /** Set where the values are known to be valid, since checking them is half the work of a write. */
   readonly skipsValueChecks?: boolean;
 }

@@ -1,8 +1,8 @@
 // How large a request and a stored object may be.
 import type { Notice } from '../errors/errors.ts';
 import { withoutEntries } from '../fields/entries.ts';
-import { formatJson, goJson } from '../object/json-text.ts';
-import type { JsonMap } from '../object/value.ts';
+import { goJson } from '../object/json-text.ts';
+import { type Json, type JsonMap, isList } from '../object/value.ts';
 import type { Hook } from './admission/plugin.ts';
 import type { Write } from './requests.ts';
 
@@ -12,10 +12,18 @@ const MAX_REQUEST = 3 * MIB;
 /** The default of etcd's `--max-request-bytes`. */
 const MAX_STORED = 1.5 * MIB;
 
+/** More than a value takes as Go's JSON, where a character has at most 6 bytes, and a number 25. */
+function mostBytes(value: Json | undefined): number {
+  if (typeof value === 'string') return 6 * value.length + 3;
+  let size = 26;
+  if (isList(value)) for (let index = 0; index < value.length; index++) size += mostBytes(value[index]);
+  else if (typeof value === 'object') for (const key in value) size += 6 * key.length + 3 + mostBytes(value[key]);
+  return size;
+}
+
 /** An object's size as Go's JSON, such as `3.10 MiB`; undefined if it is within the limit. */
 function sizeBeyond(object: JsonMap, limit: number): string | undefined {
-  // Go writes a character in six bytes at most.
-  if (formatJson(object).length * 6 <= limit) return undefined;
+  if (mostBytes(object) <= limit) return undefined;
   const { length } = new TextEncoder().encode(goJson(object));
   return length > limit ? `${(length / MIB).toFixed(2)} MiB` : undefined;
 }

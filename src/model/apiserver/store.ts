@@ -48,7 +48,7 @@ export function storeUnchanged(object: JsonMap, context: Context): Outcome | und
 /** A valid object gets its warnings, and then meets validating admission. */
 function afterValidation(outcome: Outcome, unprepared: JsonMap, context: Context): Outcome {
   if (outcome.status !== 'stored') return outcome;
-  const warned = context.onlyVerdict
+  const warned = context.skipsWarnings
     ? outcome
     : withWarnings(outcome, objectWarnings(outcome.object, unprepared, context));
   return withDecisions(warned, runAdmission('validate', outcome.object, context));

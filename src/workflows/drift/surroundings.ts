@@ -40,7 +40,7 @@ export function surroundingsOf(
   const engine = (): Promise<Engine> =>
     (model ??= clusterState
       .schemasFor(manifests)
-      .then((schemas) => modelsOf(clusterState, schemas, apiClient(PATCHER, false), state).initial));
+      .then((schemas) => modelsOf({ clusterState, schemas, client: apiClient(PATCHER, false) }, state).initial));
   // Only a server can leave a write unanswered.
   const write: Surroundings['write'] = async (request, live) =>
     (await (await engine()).write(request, live)) as Outcome;

@@ -39,10 +39,14 @@ export interface Models {
   readonly server: Server & { readonly admission: Admission };
 }
 
+export interface ModelSettings extends Pick<Server, 'skipsOwnership'> {
+  readonly clusterState: ClusterState;
+  readonly schemas: Schemas;
+  readonly client: Applier;
+}
+
 export function modelsOf(
-  clusterState: ClusterState,
-  { catalog, plurals }: Schemas,
-  client: Applier,
+  { clusterState, schemas: { catalog, plurals }, client, skipsOwnership }: ModelSettings,
   state: PlannedState,
 ): Models {
   const named = clusterState.admission?.user ?? client.user;
@@ -51,6 +55,7 @@ export function modelsOf(
     catalog,
     now: PLANNED_TIME,
     admission: { ...clusterState.admission, lookup, initial: state.initial, plurals, user },
+    skipsOwnership,
     trustsStored: clusterState.origin !== 'objects',
   });
   const engineOf = (lookup: Lookup, user: User | undefined): Engine => {

@@ -1,11 +1,10 @@
 // Plans a set of manifests as one client writes them: in its order, each against what the earlier ones left.
-import type { Applier, Prepared, Run } from '../../appliers/flow.ts';
+import type { Prepared, Run } from '../../appliers/flow.ts';
 import { whyUnsendable } from '../../appliers/requests.ts';
 import { forEachConcurrently } from '../../cluster/concurrently.ts';
 import { CHANGED_MEANWHILE } from '../../cluster/dry-run/engine.ts';
 import { type Found, MASKED_SECRET } from '../../cluster/live-state.ts';
 import { type PlannedState, liveLookup, plannedState } from '../../cluster/planned-state.ts';
-import type { ClusterState, Schemas } from '../../cluster/state.ts';
 import { guardsOfEveryWrite } from '../../model/apiserver/admission/chain.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import {
@@ -20,7 +19,16 @@ import type { JsonMap } from '../../model/object/value.ts';
 import { definedKind, isCrd } from '../../model/schema/crd.ts';
 import { commonOutcome, guessMaskedValues } from '../snapshot/masks.ts';
 import { type Admitted, admitDeletions, withAdmission } from './admission.ts';
-import { type DryRun, type Models, type Task, dryRun, modelsOf, runTask, skippedDryRun } from './engines.ts';
+import {
+  type DryRun,
+  type ModelSettings,
+  type Models,
+  type Task,
+  dryRun,
+  modelsOf,
+  runTask,
+  skippedDryRun,
+} from './engines.ts';
 import { emptyEntry, explain, unsent, withPrepared } from './explain/explain.ts';
 import { withImpact } from './impact/impact.ts';
 import { type InputCrds, awaitedCrd, inputCrds, orderWarnings, whyCrdIsTooLate } from './order.ts';
@@ -29,10 +37,7 @@ import { withPods } from './pods/pods.ts';
 import { isRefused } from './result.ts';
 import { type Stages, stagesOf, withDryRunOfStage } from './stages.ts';
 
-export interface PlanContext {
-  readonly clusterState: ClusterState;
-  readonly schemas: Schemas;
-  readonly client: Applier;
+export interface PlanContext extends ModelSettings {
   /** Objects that are stored before the first write, and that neither the live state nor a dry run has yet. */
   readonly written?: readonly JsonMap[];
   /** The live objects that the client deletes as part of the same apply. Only pods and impact depend on them. */
@@ -95,7 +100,7 @@ export async function planObjects(
   const apply = {
     ...context,
     state,
-    models: modelsOf(clusterState, schemas, client, state),
+    models: modelsOf(context, state),
     crds: inputCrds(objects, found),
     stages,
   };
@@ -188,10 +193,10 @@ async function planInOrder(steps: readonly Step[], apply: Apply): Promise<Planne
 
 /** Plans a step. If its client dry-runs a stage first, the object must also pass without the stage's earlier writes. */
 async function planInStage(step: Step, apply: Apply): Promise<Planned> {
-  const { stages, clusterState, schemas, client } = apply;
+  const { stages } = apply;
   const written = await planStep(step, apply);
   if (!stages?.dependsOnStage()) return written;
-  const tried = await planStep(step, { ...apply, models: modelsOf(clusterState, schemas, client, stages.atStart) });
+  const tried = await planStep(step, { ...apply, models: modelsOf(apply, stages.atStart) });
   return withDryRunOfStage(written, tried);
 }
 

@@ -71,7 +71,13 @@ export async function validate(input: ValidateInput): Promise<Redacted<PlanRepor
   for (const [index, round] of rounds.entries()) {
     const keys = new Set(index ? round.map(({ object }) => objectKey(object)) : []);
     const written = [...stored.filter((object) => !keys.has(objectKey(object))), ...parametersIn(round, objects)];
-    const result = await planObjects(round, [], { clusterState, schemas, client: CLIENT, written });
+    const result = await planObjects(round, [], {
+      clusterState,
+      schemas,
+      client: CLIENT,
+      written,
+      skipsOwnership: true,
+    });
     result.planned.forEach((one, at) => verdicts.set(round[at] as Manifest, withSchemaVerdict(one, input)));
     caveats.push(...result.caveats);
     if (!index) stored = result.planned.flatMap(({ object: { result: one } }) => (one ? [one] : []));

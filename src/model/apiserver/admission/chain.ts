@@ -3,7 +3,7 @@ import type { JsonMap } from '../../object/value.ts';
 import type { Context, Query } from '../context.ts';
 import type { Outcome } from '../requests.ts';
 import { checkStoredSize } from '../sizes.ts';
-import type { AdmissionContext, Plugin } from './plugin.ts';
+import type { AdmissionContext, Hook, Plugin } from './plugin.ts';
 import {
   defaultIngressClass,
   defaultStorageClass,
@@ -45,6 +45,15 @@ const PLUGINS: readonly Plugin[] = [
   validatingWebhooks,
   resourceQuota,
 ];
+
+interface PluginHook {
+  readonly plugin: Plugin;
+  readonly hook: Hook;
+}
+const MUTATING = PLUGINS.flatMap((plugin): PluginHook[] => (plugin.mutate ? [{ plugin, hook: plugin.mutate }] : []));
+const VALIDATING = PLUGINS.flatMap((plugin): PluginHook[] =>
+  plugin.validate ? [{ plugin, hook: plugin.validate }] : [],
+);
 
 /** The default plugins that have no model, since they judge only certificates or topology. */
 const OTHERS = [
@@ -95,9 +104,12 @@ export function mayBeMutated({ caveats }: Outcome): boolean {
 
 function runPlugins(phase: 'mutate' | 'validate', start: Decisions, context: AdmissionContext): Decisions {
   let all = start;
-  for (const plugin of PLUGINS) {
-    if (context.admission.disabledPlugins?.includes(plugin.name)) continue;
-    const decision = plugin[phase]?.(all.object, context);
+  const hooks = phase === 'mutate' ? MUTATING : VALIDATING;
+  const { disabledPlugins } = context.admission;
+  for (let index = 0; index < hooks.length; index++) {
+    const { plugin, hook } = hooks[index] as PluginHook;
+    if (disabledPlugins?.includes(plugin.name)) continue;
+    const decision = hook(all.object, context);
     if (!decision) continue;
     all = {
       object: decision.object ?? all.object,

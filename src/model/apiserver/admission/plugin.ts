@@ -1,6 +1,6 @@
 import type { Notice } from '../../errors/errors.ts';
 import { type Path, formatPath } from '../../fields/path.ts';
-import { groupKind } from '../../object/identity.ts';
+import { groupKind, identityOf } from '../../object/identity.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Admission, Context } from '../context.ts';
 
@@ -51,8 +51,16 @@ export function on(kind: string, operations: 'create' | 'update' | 'both', hook:
 
 /** The first of these hooks that has anything to say. */
 export function either(...hooks: readonly Hook[]): Hook {
-  return (object, context) =>
-    hooks.reduce<Decision | undefined>((found, hook) => found ?? hook(object, context), undefined);
+  return hooks.reduce((first, second) => (object, context) => first(object, context) ?? second(object, context));
+}
+
+const byName = new WeakMap<readonly JsonMap[], ReadonlyMap<string, JsonMap>>();
+
+/** The object of this name in a listing, which every pod of a namespace searches. */
+export function namedIn(objects: readonly JsonMap[], name: string): JsonMap | undefined {
+  if (!objects.length) return undefined;
+  if (!byName.has(objects)) byName.set(objects, new Map(objects.map((one) => [identityOf(one).name, one])));
+  return byName.get(objects)?.get(name);
 }
 
 /** A refusal. Its message names the guard and the way out. */

@@ -5,6 +5,7 @@ import { applyStrategicPatch } from '../../merge/strategic/apply.ts';
 import { PatchError } from '../../merge/strategic/directives.ts';
 import { DELETION } from '../../object/metadata.ts';
 import { type JsonMap, at, equal, mapAt, omit } from '../../object/value.ts';
+import { hasPolicies } from '../admission/policy/bindings.ts';
 import { type Context, refuse } from '../context.ts';
 import { decode, emptyObject } from '../decode/codec.ts';
 import { respelledFields } from '../decode/spelling.ts';
@@ -25,18 +26,28 @@ export function put(
   // For a patch, the server removes duplicate ownerReferences only after it has updated managedFields.
   const unique = verb === 'patch' ? decoded : withUniqueOwners(decoded);
   const object = live ? unique : { ...unique, metadata: omit(mapAt(unique, 'metadata'), ...DELETION) };
+  const outcome = store(needsEntries(context) ? withNewEntries(object, sent, manager, context) : object, sent, context);
+  return outcome.status === 'stored' && unknown.length
+    ? { ...outcome, dropped: [...unknown, ...outcome.dropped] }
+    : outcome;
+}
+
+function withNewEntries(object: JsonMap, sent: JsonMap, manager: string, context: Context): JsonMap {
+  const { resource, live } = context;
   const before = live ? withoutEntries(live) : emptyObject(resource);
   const entries = startingEntries(sent, context);
   // Ownership is not tracked for a live object without managedFields, nor for an object that does not fit its schema.
   const tracked =
-    !context.onlyVerdict &&
     (entries.length > 0 || !live) &&
     [object, before].every((one) => !nonconformities(one, resource.type, 'allow').length) &&
     !unconvertible([before, object], entries, context).length;
   const respelled = live && resource.origin === 'built-in' ? respelledFields(sent, object, resource.type) : undefined;
-  const owned = withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context, respelled) : []);
-  const outcome = store(owned, sent, context);
-  return outcome.status === 'stored' ? { ...outcome, dropped: [...unknown, ...outcome.dropped] } : outcome;
+  return withEntries(object, tracked ? trackUpdate(before, object, entries, manager, context, respelled) : []);
+}
+
+/** A policy may read managedFields, and those of a custom resource count towards its size. */
+function needsEntries({ skipsOwnership, live, resource, admission }: Context): boolean {
+  return !skipsOwnership || !!live || resource.origin !== 'built-in' || (!!admission && hasPolicies(admission));
 }
 
 /** A request may replace or clear managedFields. If its list is absent or malformed, the stored entries stay. */

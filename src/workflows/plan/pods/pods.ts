@@ -2,6 +2,7 @@
 import { untouched } from '../../../appliers/flow.ts';
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
+import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
 import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
@@ -212,13 +213,18 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
 function create(object: JsonMap, controller: string, server: AdmittingServer): Outcome {
   const user = serviceAccountUser('kube-system', `${controller}-controller`);
   const request = { verb: 'create', object, manager: 'kube-controller-manager' } as const;
-  return write(request, undefined, { ...server, onlyVerdict: true, admission: { ...server.admission, user } });
+  return write(request, undefined, {
+    ...server,
+    skipsOwnership: true,
+    skipsWarnings: true,
+    admission: { ...server.admission, user },
+  });
 }
 
 function missingClaims(set: JsonMap, ordinal: number, { admission }: AdmittingServer): JsonMap[] {
   return claimsOf(set, ordinal).filter((claim) => {
     const { name, ...query } = identityOf(claim);
-    return !admission.lookup(query).objects.some((one) => identityOf(one).name === name);
+    return !namedIn(admission.lookup(query).objects, name);
   });
 }
 

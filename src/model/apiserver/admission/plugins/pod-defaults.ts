@@ -5,7 +5,7 @@ import { identityOf } from '../../../object/identity.ts';
 import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
-import { type AdmissionContext, type Decision, type Plugin, denial, either, on } from '../plugin.ts';
+import { type AdmissionContext, type Decision, type Plugin, denial, either, namedIn, on } from '../plugin.ts';
 
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
 const PRIORITY_CLASS = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' };
@@ -30,7 +30,7 @@ export const serviceAccount: Plugin = {
     const { namespace } = identityOf(pod);
     const name = stringAt(pod, 'spec', 'serviceAccountName') || 'default';
     const { objects, isComplete } = admission.lookup({ ...SERVICE_ACCOUNT, namespace });
-    const account = objects.find((one) => identityOf(one).name === name);
+    const account = namedIn(objects, name);
     // A controller creates `default` in every namespace.
     if (!account && isComplete && name !== 'default')
       return refused(
@@ -57,9 +57,7 @@ const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
 function limitSecrets(pod: JsonMap, { admission }: AdmissionContext): Decision | undefined {
   const { namespace } = identityOf(pod);
   const name = stringAt(pod, 'spec', 'serviceAccountName');
-  const account = admission
-    .lookup({ ...SERVICE_ACCOUNT, namespace })
-    .objects.find((one) => identityOf(one).name === name);
+  const account = namedIn(admission.lookup({ ...SERVICE_ACCOUNT, namespace }).objects, name);
   if (!/^(?:1|t|T|true|True|TRUE)$/.test(stringAt(account, 'metadata', 'annotations', MOUNTABLE_SECRETS)))
     return undefined;
   const unlisted = (
@@ -129,8 +127,7 @@ function withPriority(pod: JsonMap, context: AdmissionContext): Decision | undef
   const { objects, isComplete } = context.admission.lookup(PRIORITY_CLASS);
   const system = SYSTEM_PRIORITIES.get(name);
   const found = name
-    ? (objects.find((one) => identityOf(one).name === name) ??
-      (system ? { metadata: { name }, value: system } : undefined))
+    ? (namedIn(objects, name) ?? (system ? { metadata: { name }, value: system } : undefined))
     : globalDefaults(context).sort((left, right) => Number(left['value']) - Number(right['value']))[0];
   if (name && !found)
     return isComplete
@@ -174,7 +171,7 @@ export const runtimeClass: Plugin = {
     const name = stringAt(pod, 'spec', 'runtimeClassName');
     const stated = mapAt(pod, 'spec', 'overhead');
     const { objects, isComplete } = name ? admission.lookup(RUNTIME_CLASS) : { objects: [], isComplete: true };
-    const found = objects.find((one) => identityOf(one).name === name);
+    const found = namedIn(objects, name);
     if (name && !found)
       return isComplete
         ? refused('runtimeClassName', `names the RuntimeClass ${name}, which does not exist; create it`)

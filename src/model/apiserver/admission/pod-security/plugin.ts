@@ -47,7 +47,9 @@ function judgePod(object: JsonMap, context: AdmissionContext): Decision | undefi
   const path = context.subresource ? undefined : podTemplatePath(object);
   if (!path) return undefined;
   const { namespace } = identityOf(object);
-  const { enforce, warn } = standardsOf(context.admission.lookup(namespaceNamed(namespace)).objects[0]);
+  const [home] = context.admission.lookup(namespaceNamed(namespace)).objects;
+  if (!Object.keys(mapAt(home, 'metadata', 'labels')).some((key) => key.startsWith(PREFIX))) return undefined;
+  const { enforce, warn } = standardsOf(home);
   const images = (pod: JsonMap): string[] => containersOf(pod).map(({ container }) => stringAt(container, 'image'));
   const isPod = !path.length;
   if (!at(object, ...path) || (isPod && context.live && equal(images(object), images(context.live)))) return undefined;

@@ -5,6 +5,7 @@ import { selects } from '../../../object/selector.ts';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../../object/value.ts';
 import type { KindName } from '../../../schema/resource.ts';
 import { compareText } from '../../../text/text-order.ts';
+import type { Admission } from '../../context.ts';
 import { asServed } from '../../decode/versions.ts';
 import type { AdmissionContext } from '../plugin.ts';
 import { type Match, ADMISSION_GROUP, matchResources } from './match.ts';
@@ -14,7 +15,16 @@ export type PolicyKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy'
 /** A cluster that lacks this version answers in the one that it serves. */
 const apiVersion = `${ADMISSION_GROUP}/v1`;
 export const policiesOf = (kind: PolicyKind): KindName => ({ apiVersion, kind });
-export const bindingsOf = (kind: PolicyKind): KindName => ({ apiVersion, kind: `${kind}Binding` });
+const BINDINGS: Readonly<Record<PolicyKind, KindName>> = {
+  ValidatingAdmissionPolicy: { apiVersion, kind: 'ValidatingAdmissionPolicyBinding' },
+  MutatingAdmissionPolicy: { apiVersion, kind: 'MutatingAdmissionPolicyBinding' },
+};
+export const bindingsOf = (kind: PolicyKind): KindName => BINDINGS[kind];
+
+/** Whether any policy is in force. Of all admission, only a policy can read an object's managedFields. */
+export function hasPolicies({ lookup }: Admission): boolean {
+  return Object.values(BINDINGS).some((kind) => lookup(kind).objects.length > 0);
+}
 
 /** What a binding's `paramRef` finds. A policy without parameters runs once, with null. */
 type Params =
@@ -41,7 +51,7 @@ function byPolicy(bindings: readonly JsonMap[]): ReadonlyMap<string, readonly Js
 export function boundPolicies(kind: PolicyKind, object: JsonMap, context: AdmissionContext): Bound[] {
   const { resource, admission, catalog } = context;
   // No policy can stand in the way of its own repair.
-  if (groupOf(resource.apiVersion) === ADMISSION_GROUP && resource.kind.includes('AdmissionPolicy')) return [];
+  if (resource.kind.includes('AdmissionPolicy') && groupOf(resource.apiVersion) === ADMISSION_GROUP) return [];
   const { objects: all } = admission.lookup(bindingsOf(kind));
   if (!all.length) return [];
   const bindings = byPolicy(all);

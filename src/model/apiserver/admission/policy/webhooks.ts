@@ -1,13 +1,14 @@
 // The model calls no webhook. It names those that the server would call.
 import type { Notice } from '../../../errors/errors.ts';
-import { groupOf, identityOf } from '../../../object/identity.ts';
+import { identityOf } from '../../../object/identity.ts';
 import { type JsonMap, isMap, listAt, stringAt } from '../../../object/value.ts';
 import type { KindName } from '../../../schema/resource.ts';
 import type { AdmissionContext, Hook, Plugin } from '../plugin.ts';
 import { matchConditions } from './expressions.ts';
 import { ADMISSION_GROUP, matchResources } from './match.ts';
 
-const apiVersion = `${ADMISSION_GROUP}/v1`;
+const OF_ADMISSION = `${ADMISSION_GROUP}/`;
+const apiVersion = `${OF_ADMISSION}v1`;
 export const MUTATING_WEBHOOKS: KindName = { apiVersion, kind: 'MutatingWebhookConfiguration' };
 export const VALIDATING_WEBHOOKS: KindName = { apiVersion, kind: 'ValidatingWebhookConfiguration' };
 
@@ -25,7 +26,7 @@ function naming(kind: KindName, type: string, consequence: string): Hook {
   const code = kind === MUTATING_WEBHOOKS ? 'MUTATING_WEBHOOK' : 'VALIDATING_WEBHOOK';
   return (object, context) => {
     // The server calls no webhook for the objects that configure admission, so that a broken one can be removed.
-    if (groupOf(context.resource.apiVersion) === ADMISSION_GROUP) return undefined;
+    if (context.resource.apiVersion.startsWith(OF_ADMISSION)) return undefined;
     const caveats = context.admission.lookup(kind).objects.flatMap((configuration) =>
       listAt(configuration, 'webhooks')
         .filter(isMap)
