@@ -1,11 +1,15 @@
 import { goJson } from '../object/json-text.ts';
 import { type Json, type JsonMap, isMap } from '../object/value.ts';
+import { remembering } from '../text/remembering.ts';
 import { type FieldSet, type Keys, NONE, SELF } from './field-set.ts';
 import { type Path, type Step, MEMBER } from './path.ts';
 
+/** The key of a field. A map lookup is several times slower with a string that was just put together. */
+export const fieldKey = remembering((name) => `f:${name}`);
+
 /** A step as a FieldsV1 key. */
 export function keyOf(step: Step): string {
-  if (typeof step === 'string') return `f:${step}`;
+  if (typeof step === 'string') return fieldKey(step);
   if (typeof step === 'number') return `i:${step}`;
   // Most list items have a `name` as their only key, and that needs no escapes.
   const name = step['name'];

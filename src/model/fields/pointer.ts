@@ -12,6 +12,12 @@ export function pointerOf(location: readonly (string | number)[]): string {
   return location.map(pointerStep).join('');
 }
 
+/** The pointer of a location, after those of its parents. */
+export function pointersTo(location: readonly (string | number)[]): string[] {
+  let pointer = '';
+  return location.map((step) => (pointer += pointerStep(step)));
+}
+
 /** What one key or index adds to a pointer. */
 export function pointerStep(step: string | number): string {
   return typeof step === 'string' && /[~/]/.test(step)

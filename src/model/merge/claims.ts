@@ -1,20 +1,25 @@
 import { type FieldSet, NONE, SELF, isNone, mapChildren, withSelf } from '../fields/field-set.ts';
+import { fieldKey } from '../fields/fields-v1.ts';
 import { type Json, isEmpty, isMap } from '../object/value.ts';
-import type { Type } from '../schema/type.ts';
+import { type Type, ANY } from '../schema/type.ts';
 import { isDeclared, isGranular, partsOf, typeAtKey } from './parts.ts';
 
 /** The paths that an applier claims by sending this value. */
 export function claimsOf(value: Json, type: Type): FieldSet {
-  if (value === null) return SELF;
-  if (!isGranular(value, type)) return SELF;
+  if (typeof value !== 'object' || !isGranular(value, type)) return SELF;
   // An empty map is claimed, so that it stays. An empty list claims nothing.
   if (isEmpty(value)) return isMap(value) ? SELF : NONE;
   const children = new Map<string, FieldSet>();
-  for (const part of partsOf(value, type)) {
+  if (isMap(value)) {
+    for (const name in value) {
+      const field = type.map?.fields.get(name);
+      const below = claimsOf(value[name] as Json, field?.type ?? type.map?.rest ?? ANY);
+      if (!field || !isNone(below)) children.set(fieldKey(name), field ? below : withSelf(below));
+    }
+  } else {
     // Items that share a key are one leaf.
-    const below = children.has(part.key) ? SELF : claimsOf(part.value, part.type);
-    const claimed = isDeclared(type, part.key) ? below : withSelf(below);
-    if (!isNone(claimed)) children.set(part.key, claimed);
+    for (const part of partsOf(value, type))
+      children.set(part.key, children.has(part.key) ? SELF : withSelf(claimsOf(part.value, part.type)));
   }
   return children.size ? { member: false, children } : NONE;
 }

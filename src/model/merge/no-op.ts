@@ -1,4 +1,4 @@
-import { keyOf } from '../fields/fields-v1.ts';
+import { fieldKey, keyOf } from '../fields/fields-v1.ts';
 import { isItem } from '../fields/path.ts';
 import {
   type Draft,
@@ -13,7 +13,6 @@ import {
   put,
 } from '../object/value.ts';
 import { type ListType, type Type, typeUnder } from '../schema/type.ts';
-import { remembering } from '../text/remembering.ts';
 import { nonconformities } from './conform.ts';
 import { merge } from './merge.ts';
 import { isGranular, itemStep } from './parts.ts';
@@ -26,9 +25,6 @@ type NoOpVerdict = 'same' | 'respelt' | 'other';
 
 /** Whether the merged struct equals the live one once the server has decoded it. */
 export type ReadsAs = (merged: JsonMap, live: JsonMap, type: Type) => boolean;
-
-/** A map lookup is several times slower with a freshly concatenated string than with a cached one. */
-const fieldKey = remembering(keyOf);
 
 const OTHER = Symbol('other');
 type Merged = Json | undefined | typeof OTHER;

@@ -1,4 +1,4 @@
-import { keyOf } from '../fields/fields-v1.ts';
+import { fieldKey, keyOf } from '../fields/fields-v1.ts';
 import { MEMBER } from '../fields/path.ts';
 import { type Draft, type Json, type JsonMap, isList, isMap, own, put } from '../object/value.ts';
 import { type ListType, type Type, ANY, typeUnder } from '../schema/type.ts';
@@ -36,7 +36,7 @@ export function partsOf(value: Json | undefined, type: Type): Part[] {
   if (!isGranular(value, type)) return [];
   if (isMap(value)) {
     return Object.keys(value).map((name) => ({
-      key: `f:${name}`,
+      key: fieldKey(name),
       value: value[name] as Json,
       type: typeUnder(type, name) ?? ANY,
     }));

@@ -124,6 +124,7 @@ function referenceLines(changes: readonly Change[]): Line[] {
 
 /** The caveats that bear on the objects that differ. The kinds that lack a CRD share one. */
 function caveatLines({ caveats, objects }: Diff): Line[] {
+  if (!caveats.length) return [];
   const [names, kinds] = [new Set(objects.map(label)), new Set(objects.map(groupKind))];
   const relevant = caveats.filter(({ object, resource }) =>
     object ? names.has(label(object)) : !resource || kinds.has(groupKind(resource)),

@@ -88,10 +88,11 @@ export function noteOn({ type, inside }: Change): string {
 
 /** A change as lines: a sign, the field, and its values. */
 export function changeLines(change: Change): Line[] {
-  const { inner, rows } = viewOf(change);
   const brief = oneLiner(change);
-  const below = brief ? [] : indent([...inner.flatMap(changeLines), ...markedRows(rows, LONG_LINE)], '    ');
-  return [headLine(change, brief), ...below].map((one) => ({ ...one, change, verbatim: true }));
+  if (brief) return [{ ...headLine(change, brief), change }];
+  const { inner, rows } = viewOf(change);
+  const below = indent([...inner.flatMap(changeLines), ...markedRows(rows, LONG_LINE)], '    ');
+  return [headLine(change), ...below].map((one) => ({ ...one, change, verbatim: true }));
 }
 
 /** The first line of a change. */

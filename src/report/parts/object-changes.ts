@@ -26,10 +26,11 @@ const NAME_KEYS = ['name', 'title', 'alert', 'record', 'job_name'];
 
 export function objectChangeLines(kind: string, changes: readonly PlannedChange[], { full }: Detail = {}): Line[] {
   if (full) return changes.flatMap(plainLines);
-  const inSchema = new Set(kind === 'CustomResourceDefinition' ? changes.filter(isSchemaChange) : []);
-  const others = changes.filter((change) => !inSchema.has(change));
+  const isCrd = kind === 'CustomResourceDefinition';
+  const others = isCrd ? changes.filter((change) => !isSchemaChange(change)) : changes;
   const plain = others.flatMap(plainLines);
-  return [...(plain.length > MAX_PLAIN_LINES ? condensed(others, false) : plain), ...schemaLines([...inSchema])];
+  const lines = plain.length > MAX_PLAIN_LINES ? condensed(others, false) : plain;
+  return isCrd ? [...lines, ...schemaLines(changes.filter(isSchemaChange))] : lines;
 }
 
 /** The contents of a new object, which text gives only in full. */

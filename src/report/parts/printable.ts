@@ -1,4 +1,5 @@
-const UNPRINTABLE = /(?!\t)[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters but the tab, line separators, and the marks that reorder a line. */
+const UNPRINTABLE = /[^\t -~\xa0-\u2027\u202f-\u2065\u206a-\uffff]/g;
 /** CI systems read commands out of a log: `::error::` at the start of a line, and `##[error]` anywhere in one. */
 const LOG_COMMAND = /:(?=:)(?<=^\s*:)|\[(?<=##(?:vso)?\[)/g;
 

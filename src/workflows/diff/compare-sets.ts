@@ -70,13 +70,23 @@ export function compareSets(input: DiffInput): Comparison {
     survivors(ruled.left),
     survivors(ruled.right),
   );
-  const subjectsOf = (side: 'left' | 'right'): Subject[] =>
-    ruled[side].flatMap(({ input: { object }, output }) =>
-      !output || (input.skipHooks && isHook(output.object))
-        ? []
-        : [toSubject(output, schemas[side], namespace, object)],
-    );
-  const [left, right] = [subjectsOf('left'), subjectsOf('right')];
+  const subjectsOf = (side: 'left' | 'right', known?: ReadonlyMap<JsonMap, Subject>): Subject[] => {
+    const subjects: Subject[] = [];
+    ruled[side].forEach(({ input: { object }, output }) => {
+      if (!output || (input.skipHooks && isHook(output.object))) return;
+      const same = known?.get(object);
+      subjects.push(
+        same && !same.nameless
+          ? { ...same, source: output.source, sensitive: output.sensitive }
+          : toSubject(output, schemas[side], namespace, object),
+      );
+    });
+    return subjects;
+  };
+  const left = subjectsOf('left');
+  // A document that both sides have is parsed once, so most objects on the right are the very objects of the left.
+  const shared = schemas.left === schemas.right && !rules.length ? left : [];
+  const right = subjectsOf('right', new Map(shared.map((one) => [one.asRead, one])));
 
   const byName = pairByName(left, right);
   const { pairs, caveats } = input.renames === false ? { pairs: byName, caveats: [] } : pairRenames(byName);
@@ -114,9 +124,12 @@ function isHook(object: JsonMap): boolean {
 
 /** One caveat for each kind that has no schema. */
 export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): DiffCaveat[] {
-  const kinds = groupBy(subjects, ({ identity }) => `${identity.apiVersion} ${identity.kind}`);
+  const kinds = groupBy(
+    subjects.filter(({ identity }) => !catalog.find(identity)),
+    ({ identity }) => `${identity.apiVersion} ${identity.kind}`,
+  );
   return [...kinds.values()].flatMap(([first]): DiffCaveat[] => {
-    if (!first || catalog.find(first.identity)) return [];
+    if (!first) return [];
     const { identity, source } = first;
     if (!identity.kind) {
       return [
@@ -135,6 +148,7 @@ export function unknownKinds(subjects: readonly Subject[], catalog: Catalog): Di
 
 /** One caveat for each object that a side has more than once. */
 export function repeats(subjects: readonly Subject[], side: string): DiffCaveat[] {
+  if (new Set(subjects.map(({ key }) => key)).size === subjects.length) return [];
   return [...groupBy(subjects, ({ key }) => key).values()].flatMap(([first, second]) => {
     if (!first || !second || first.nameless) return [];
     const places = [first, second].map(({ source }) => describeSource(source)).join(' and ');

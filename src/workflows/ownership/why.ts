@@ -2,7 +2,7 @@ import type { Holder } from '../../appliers/managers/roles.ts';
 import { NEVER_OWNED } from '../../model/apiserver/ownership/resolve.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
 import { has } from '../../model/fields/field-set.ts';
-import { pointerOf } from '../../model/fields/pointer.ts';
+import { pointersTo } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
@@ -49,7 +49,7 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
   const partsAt = partsByPlace(traced);
   const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
   for (const piece of pieces) {
-    const parts = partsAt.get(pointerOf(piece.location)) ?? [];
+    const parts = partsAt.get(piece.pointer) ?? [];
     const owners = [...new Set(parts.flatMap((part) => part.owners))];
     const facts = {
       ...placeOf(piece.keys),
@@ -83,10 +83,7 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
 function partsByPlace(traced: readonly Traced[]): Map<string, Traced[]> {
   const places = new Map<string, Traced[]>();
   for (const part of traced) {
-    for (const depth of part.location.keys()) {
-      const place = pointerOf(part.location.slice(0, depth + 1));
-      if (!places.get(place)?.push(part)) places.set(place, [part]);
-    }
+    for (const place of pointersTo(part.location)) if (!places.get(place)?.push(part)) places.set(place, [part]);
   }
   return places;
 }

@@ -31,7 +31,8 @@ const MOVED: ReadonlyMap<string, string> = new Map([
 
 /** A kind's name that is the same in all its API versions, even if its group has changed. */
 export function kindAcrossVersions(identity: Identity): string {
-  return MOVED.get(groupKind(identity)) ?? groupKind(identity);
+  const kind = groupKind(identity);
+  return MOVED.get(kind) ?? kind;
 }
 
 /** Places a manifest in its namespace. An unknown kind may be cluster-scoped, so its namespace shows only if stated. */
@@ -40,15 +41,14 @@ export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace
   const stated = identityOf(object);
   const namespaced = catalog.isNamespaced(stated);
   const home = namespaced === false ? '' : stated.namespace || defaultNamespace;
-  const prefix = stringAt(object, 'metadata', 'generateName');
-  const name = stated.name || prefix || (stated.kind ? '' : baseName(source));
+  const name = stated.name || stringAt(object, 'metadata', 'generateName') || (stated.kind ? '' : baseName(source));
   return {
     source,
     sensitive: manifest.sensitive,
     object:
       stated.kind && isMap(object['metadata']) ? withAt(object, ['metadata', 'namespace'], home || undefined) : object,
     identity: { ...stated, namespace: namespaced === undefined ? stated.namespace : home, name },
-    key: [kindAcrossVersions(stated), home, stated.name ? name : `\0${name}`].join('\0'),
+    key: `${kindAcrossVersions(stated)}\0${home}\0${stated.name ? '' : '\0'}${name}`,
     nameless: !stated.name,
     asRead,
     asPatched: object,

@@ -14,7 +14,7 @@ import {
 import { pathOf, stepOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, formatPath, formatStep } from '../../../model/fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../../../model/fields/pattern.ts';
-import { pointerOf, pointerStep } from '../../../model/fields/pointer.ts';
+import { pointerStep, pointersTo } from '../../../model/fields/pointer.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { type Part, fromParts, groupParts, isGranular, partsOf } from '../../../model/merge/parts.ts';
 import { identityOf } from '../../../model/object/identity.ts';
@@ -40,34 +40,41 @@ export interface Piece extends Place {
   readonly whole: boolean;
 }
 
+const NO_PARTS: readonly Part[] = [];
+
 export function placeOf(keys: Keys): Place {
   const path = pathOf(keys);
   return { field: formatPath(path), path };
 }
 
-/** Every piece of a value, parents first. */
-export function piecesOf(root: Json, rootType: Type): Piece[] {
+/** A list that is spread into another leaves it room for 16 more items, and an object has hundreds of paths. */
+function appended<T>(list: readonly T[], item: T): T[] {
+  return list.toSpliced(list.length, 0, item);
+}
+
+/** Every piece of a value, parents first. With `opens`, only those whose parents pass that test. */
+export function piecesOf(root: Json, rootType: Type, opens?: (piece: Piece) => boolean): Piece[] {
   const pieces: Piece[] = [];
   const visit = (above: Omit<Piece, 'type' | 'whole'>, parts: readonly Part[]): void => {
     const items = isList(above.value) ? groupParts(parts) : undefined;
     parts.forEach(({ key, value, type }, index) => {
       // The server treats items that share a key as one leaf.
-      const below = items?.get(key)?.[1] ? [] : partsOf(value, type);
+      const below = typeof value !== 'object' || items?.get(key)?.[1] ? NO_PARTS : partsOf(value, type);
       const step = stepOf(key);
       const place = items ? index : (step as string);
       // Each spelling of the path extends the parent's, which is much faster than spelling it from the root.
       const piece: Piece = {
-        keys: [...above.keys, key],
-        path: [...above.path, step],
+        keys: appended(above.keys, key),
+        path: appended(above.path, step),
         field: above.field + formatStep(step),
-        location: [...above.location, place],
+        location: appended(above.location, place),
         pointer: above.pointer + pointerStep(place),
         value,
         type,
         whole: !below.length,
       };
       pieces.push(piece);
-      if (below.length) visit(piece, below);
+      if (below.length && (!opens || opens(piece))) visit(piece, below);
     });
   };
   visit({ keys: [], path: [], field: '', location: [], pointer: '', value: root }, partsOf(root, rootType));
@@ -80,11 +87,13 @@ export interface Named extends Piece {
 }
 
 export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[] {
-  const pieces = new Map(piecesOf(object, type).map((piece) => [piece.pointer, piece]));
-  const named = expandPattern(pattern, object).flatMap(({ location }): Named[] => {
-    const above = location.map((_, depth) => pieces.get(pointerOf(location.slice(0, depth + 1))));
-    const piece = above.findLast((one) => one !== undefined);
-    return piece ? [{ ...piece, inside: piece.location.length < location.length }] : [];
+  const matches = expandPattern(pattern, object).map(({ location }) => pointersTo(location));
+  const wanted = new Set(matches.flat());
+  const near = wanted.size ? piecesOf(object, type, ({ pointer }) => wanted.has(pointer)) : [];
+  const pieces = new Map(near.map((piece) => [piece.pointer, piece]));
+  const named = matches.flatMap((pointers): Named[] => {
+    const piece = pointers.map((pointer) => pieces.get(pointer)).findLast((one) => one !== undefined);
+    return piece ? [{ ...piece, inside: piece.location.length < pointers.length }] : [];
   });
   return [...new Map(named.map((piece) => [piece.pointer, piece])).values()];
 }
