@@ -50,6 +50,17 @@ const cheapSpreads = {
     })),
 };
 
+/** Commander loads this for subcommands that are programs of their own, which ours are not. That takes 4 ms. */
+const noSubprograms = {
+  name: 'no-subprograms',
+  setup(builder) {
+    builder.onResolve({ filter: /^node:child_process$/ }, ({ path, importer }) =>
+      /node_modules[\\/]commander[\\/]/.test(importer) ? { path, namespace: 'unused' } : undefined,
+    );
+    builder.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: '' }));
+  },
+};
+
 const shared = {
   absWorkingDir: root,
   bundle: true,
@@ -77,6 +88,7 @@ const programs = {
   minify: true,
   plugins: [
     cheapSpreads,
+    noSubprograms,
     generatedJson((text, name) => {
       write(`data/${name}`, text);
       return `readBuiltFile('data/${name}').toString()`;

@@ -4,12 +4,13 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const { Script } = require('node:vm');
 
-// Few runs last long enough to pay back the optimising compiler's work. Inlining triples that work, and Node 20 starts it
-// on so many functions that it takes a core from the run. A V8 that does not know a flag would say so.
+// Few runs last long enough to pay back the optimising compiler's work. Inlining all but the smallest functions
+// triples that work, and Node 20 starts it on so many functions that it takes a core from the run. A V8 that does not know a
+// flag would say so.
 const major = Number.parseInt(process.versions.node);
 const FLAGS = [
-  { known: major <= 24, ours: '--no-turbo-inlining', usual: '--turbo-inlining' },
-  { known: major === 20, ours: '--interrupt-budget=300000', usual: '--interrupt-budget=67584' },
+  { known: major <= 24, ours: '--max-inlined-bytecode-size=40', usual: '--max-inlined-bytecode-size=460' },
+  { known: major === 20, ours: '--interrupt-budget=150000', usual: '--interrupt-budget=67584' },
 ].filter(({ known }) => known);
 let setFlags = () => {};
 
@@ -29,6 +30,12 @@ function savedBytecode(readBuiltFile) {
   }
 }
 
+/** Left to itself, Node first waits for the compiler and frees the heap, which is a twentieth of a short run. */
+function exitIfIdle() {
+  const isIdle = process.getActiveResourcesInfo().every((name) => name === 'PipeWrap' || name === 'TTYWrap');
+  if (isIdle && !process.stdout.writableLength && !process.stderr.writableLength) process.exit();
+}
+
 /** `readBuiltFile` gives a file of dist/ as a Buffer. The standalone program reads them from inside itself. */
 function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))) {
   // The file is one function, in ASCII.
@@ -44,7 +51,7 @@ function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))
     const { setFlagsFromString } = require('node:v8');
     setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
     setFlags('ours');
-    return programs[name](process.argv.slice(2));
+    return programs[name](process.argv.slice(2)).then(() => setImmediate(exitIfIdle));
   }
   return { programs, script, run };
 }
