@@ -23,7 +23,7 @@ export async function benchPlanLive(workload: string): Promise<void> {
       exits: [1],
       env,
     };
-    const figures = sideBySide([plan('local'), plan('server'), kubectl], 3);
+    const figures = sideBySide([plan('local'), plan('server'), kubectl], 5);
     printFigures('plan against a cluster', figures);
     for (const { name, seconds } of figures.slice(0, 2))
       console.log(`  ${name} is ${((figures[2]?.seconds ?? NaN) / seconds).toFixed(1)} times as fast as kubectl`);
@@ -32,10 +32,10 @@ export async function benchPlanLive(workload: string): Promise<void> {
   }
 }
 
-/** `validate` beside a dry run of the same objects on an empty control plane. kubectl's CPU time is without the server's. */
+/** `validate` beside a dry run of the same objects on an empty control plane with admission. kubectl's CPU time is without the server's. */
 export async function benchValidate(workload: string): Promise<void> {
   const file = join(workload, 'left.yaml');
-  const cluster = await startControlPlane();
+  const cluster = await startControlPlane({ bare: false });
   try {
     const kubectl = {
       name: 'kubectl apply --dry-run=server',
@@ -43,7 +43,7 @@ export async function benchValidate(workload: string): Promise<void> {
       exits: [0],
       env: cluster.env,
     };
-    const figures = sideBySide([{ name: 'validate', words: built('cli', 'validate', file), exits: [0] }, kubectl], 3);
+    const figures = sideBySide([{ name: 'validate', words: built('cli', 'validate', file), exits: [0] }, kubectl], 7);
     printFigures('validate, 1,000 objects', figures);
     const [ours, theirs] = figures.map(({ seconds }) => seconds);
     console.log(`  validate is ${((theirs ?? NaN) / (ours ?? NaN)).toFixed(1)} times as fast as kubectl`);
