@@ -8,8 +8,15 @@ import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import { write } from '../model/apiserver/write.ts';
 import { type Notice, describeNotice } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
-import { type Identity, groupKind, identityOf, label, storageKey } from '../model/object/identity.ts';
-import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../model/object/value.ts';
+import {
+  type Identity,
+  groupKind,
+  identityOf,
+  label,
+  storageKey,
+  withGeneratedName,
+} from '../model/object/identity.ts';
+import { type JsonMap, at, equal, mapAt, stringAt } from '../model/object/value.ts';
 import { loadBundle, standInCaveats } from '../model/schema/bundle.ts';
 import { createCatalog } from '../model/schema/catalog.ts';
 import { isCrd } from '../model/schema/crd.ts';
@@ -144,11 +151,7 @@ export async function createApiServer({
     return send(identityOf(object), request(object));
   }
 
-  function withGeneratedName(object: JsonMap): JsonMap {
-    const prefix = stringAt(object, 'metadata', 'generateName');
-    if (!prefix || at(object, 'metadata', 'name')) return object;
-    return withAt(object, ['metadata', 'name'], prefix.slice(0, 58) + (revision + 1).toString(36).padStart(5, '0'));
-  }
+  const nameSuffix = (): string => (revision + 1).toString(36).padStart(5, '0');
 
   for (const name of admission ? ['default', 'kube-node-lease', 'kube-public', 'kube-system'] : []) {
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
@@ -157,7 +160,7 @@ export async function createApiServer({
 
   return {
     create: (value, { fieldManager: manager }) =>
-      sendObject(withGeneratedName(toJsonMap(value)), (object) => ({ verb: 'create', object, manager })),
+      sendObject(withGeneratedName(toJsonMap(value), nameSuffix()), (object) => ({ verb: 'create', object, manager })),
     update: (value, { fieldManager: manager, subresource }) =>
       sendObject(value, (object) => ({ verb: 'update', object, manager, subresource })),
     apply: (value, { fieldManager: manager, subresource, force }) =>

@@ -17,7 +17,12 @@ function mostBytes(value: Json | undefined): number {
   if (typeof value === 'string') return 6 * value.length + 3;
   let size = 26;
   if (isList(value)) for (let index = 0; index < value.length; index++) size += mostBytes(value[index]);
-  else if (typeof value === 'object') for (const key in value) size += 6 * key.length + 3 + mostBytes(value[key]);
+  else if (typeof value === 'object') {
+    for (const key in value) {
+      const child = value[key];
+      size += 6 * key.length + 6 + (typeof child === 'string' ? 6 * child.length : mostBytes(child));
+    }
+  }
   return size;
 }
 

@@ -1,5 +1,5 @@
 import type { Notice, FileLine } from '../errors/errors.ts';
-import { type JsonMap, isMap } from './value.ts';
+import { type JsonMap, at, isMap, stringAt, withAt } from './value.ts';
 
 /** One object of the input. It may be any map: each command decides what to do if it lacks a kind or a name. */
 export interface Manifest {
@@ -70,6 +70,14 @@ export function storageKey(identity: Identity): string {
 /** The `storageKey` of an object. */
 export function objectKey(object: JsonMap): string {
   return storageKey(identityOf(object));
+}
+
+/** An object that has only a `generateName`, with the name that the server makes of it and of five random characters. */
+export function withGeneratedName(object: JsonMap, suffix = 'xxxxx'): JsonMap {
+  const prefix = stringAt(object, 'metadata', 'generateName');
+  return !prefix || at(object, 'metadata', 'name')
+    ? object
+    : withAt(object, ['metadata', 'name'], prefix.slice(0, 58) + suffix);
 }
 
 /** How reports and errors name an object: `Deployment shop/web`. */

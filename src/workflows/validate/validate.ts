@@ -8,8 +8,16 @@ import type { ClusterState } from '../../cluster/state.ts';
 import { paramKindOf } from '../../model/apiserver/admission/policy/bindings.ts';
 import { ADMISSION_GROUP } from '../../model/apiserver/admission/policy/match.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
-import { type Manifest, groupKind, groupOf, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
-import { type JsonMap, at, isMap, omit, stringAt, withAt } from '../../model/object/value.ts';
+import {
+  type Manifest,
+  groupKind,
+  groupOf,
+  identityOf,
+  objectKey,
+  storageKey,
+  withGeneratedName,
+} from '../../model/object/identity.ts';
+import { type JsonMap, isMap, omit, stringAt } from '../../model/object/value.ts';
 import { planObjects } from '../plan/objects.ts';
 import { reportPlan } from '../plan/plan.ts';
 import type { PlanSubject, Planned } from '../plan/planned.ts';
@@ -94,14 +102,6 @@ export async function validate(input: ValidateInput): Promise<Redacted<PlanRepor
     },
   );
   return { ...report, command: 'validate' };
-}
-
-/** The server makes a name from `generateName`, with five random characters. */
-function withGeneratedName(object: JsonMap): JsonMap {
-  const prefix = stringAt(object, 'metadata', 'generateName');
-  return !prefix || at(object, 'metadata', 'name')
-    ? object
-    : withAt(object, ['metadata', 'name'], `${prefix.slice(0, 58)}xxxxx`);
 }
 
 /** Each round has an object at most once. Several environments often have the same names, and each copy is a create. */

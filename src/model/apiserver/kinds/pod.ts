@@ -44,6 +44,7 @@ function expandLabelKeys(term: JsonMap, labels: JsonMap): JsonMap {
 }
 
 function withLabelKeysExpanded(spec: JsonMap, labels: JsonMap, gates: Gates): JsonMap {
+  if (!spec['affinity'] && !spec['topologySpreadConstraints']) return spec;
   const expand = (term: JsonMap): JsonMap => expandLabelKeys(term, labels);
   return ['podAffinity', 'podAntiAffinity'].reduce(
     (result, kind) =>

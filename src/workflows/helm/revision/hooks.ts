@@ -2,8 +2,8 @@ import { type Method, type WriteSettings, creatingClient } from '../../../applie
 import { HOOK } from '../../../appliers/helm/rendering.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Manifest, identityOf, objectKey } from '../../../model/object/identity.ts';
-import { type JsonMap, stringAt, withAt } from '../../../model/object/value.ts';
+import { type Manifest, identityOf, objectKey, withGeneratedName } from '../../../model/object/identity.ts';
+import { type JsonMap, stringAt } from '../../../model/object/value.ts';
 import { isCrd } from '../../../model/schema/crd.ts';
 import { compareText } from '../../../model/text/text-order.ts';
 import { GUARDS_UNREADABLE } from '../../plan/admission.ts';
@@ -37,11 +37,10 @@ function isDeleted(hook: Manifest, when: 'before-hook-creation' | 'hook-succeede
 }
 
 /** Names a hook that has only `generateName`. That works for a create, but not for an apply or a preceding deletion. */
-function withGeneratedName(hook: Manifest, method: Method): Manifest {
-  const prefix = stringAt(hook.object, 'metadata', 'generateName');
-  if (identityOf(hook.object).name || !prefix || method === 'ssa' || isDeleted(hook, 'before-hook-creation'))
-    return hook;
-  return { ...hook, object: withAt(hook.object, ['metadata', 'name'], `${prefix.slice(0, 58)}xxxxx`) };
+function named(hook: Manifest, method: Method): Manifest {
+  const object =
+    method === 'ssa' || isDeleted(hook, 'before-hook-creation') ? hook.object : withGeneratedName(hook.object);
+  return object === hook.object ? hook : { ...hook, object };
 }
 
 /** Helm waits for these to end before it creates the next hook. */
@@ -60,7 +59,7 @@ export async function planHooks(
   writing: WriteSettings,
   { clusterState, schemas }: Omit<PlanContext, 'client'>,
 ): Promise<{ planned: PlannedHook[]; after: State; caveats: Notice[] }> {
-  const due = hooksFor(hooks, event).map((hook) => withGeneratedName(hook, writing.method));
+  const due = hooksFor(hooks, event).map((hook) => named(hook, writing.method));
   const client = creatingClient({ ...writing, forceConflicts: false }, 'fail');
   const [planned, caveats]: [PlannedHook[], Notice[]] = [[], []];
   // Helm deletes the succeeded hooks only after the event's last hook has succeeded.

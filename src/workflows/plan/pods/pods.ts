@@ -1,7 +1,7 @@
 // Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
 import { untouched } from '../../../appliers/flow.ts';
 import type { PlannedState } from '../../../cluster/planned-state.ts';
-import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
+import { guardsOfEveryWrite, mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
 import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
@@ -158,10 +158,14 @@ function releasedBy(object: JsonMap, base: AdmittingServer, state: PlannedState)
 
 function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], server: AdmittingServer): Trial {
   const intermediate = intermediateOf(workload);
-  const { kind } = identityOf(workload);
-  // A ReplicaSet has the template that its Deployment has passed with.
+  const { kind, namespace } = identityOf(workload);
+  // A ReplicaSet has the template that its Deployment has passed with, so only a guard can object to it.
   const skipsValueChecks = kind === 'Deployment';
-  const between = intermediate && create(intermediate, kind.toLowerCase(), { ...server, skipsValueChecks });
+  const isJudged =
+    !skipsValueChecks || guardsOfEveryWrite(namespace).some((query) => server.admission.lookup(query).objects.length);
+  const between = isJudged
+    ? intermediate && create(intermediate, kind.toLowerCase(), { ...server, skipsValueChecks })
+    : undefined;
   const { pod, controller } = podOf(between?.status === 'stored' ? between.object : (intermediate ?? workload));
   const outcome = create(pod, controller, server);
   const missing = rollout.ordinals
@@ -184,7 +188,7 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
     ...errorsOf(outcome).map((error) => (error.field ? { ...error, field: template + error.field } : error)),
   ];
   const steps = [
-    ...(between && rollout.isNewTemplate ? [[`its ${identityOf(intermediate).kind}`, between] as const] : []),
+    ...(between && rollout.isNewTemplate ? [[`its ${identityOf(intermediate ?? {}).kind}`, between] as const] : []),
     ...claims.map((claim) => ['its claims', claim] as const),
     ['its pods', outcome] as const,
   ];
