@@ -14,6 +14,9 @@ const env = {
 /** Node reads extra certificates at every start, which doubles a short run. Only an install of packages needs them. */
 const loopbackEnv = { ...env, NODE_EXTRA_CA_CERTS: '' };
 
+/** Each run would otherwise compile the same source again. */
+const experimental = { fsModuleCache: true };
+
 /** A long file that starts last leaves the other workers idle. */
 const LONG = /\/(helm|helm-corpus|apiserver|gitops|flux-diff|secrets|package)\.test\.ts$/;
 class LongFirst extends BaseSequencer {
@@ -32,6 +35,7 @@ export default defineConfig({
       {
         test: {
           name: 'unit',
+          experimental,
           include: ['test/**/*.test.ts'],
           exclude: ['test/server/**', 'test/system/**'],
           env: loopbackEnv,
@@ -42,6 +46,7 @@ export default defineConfig({
       {
         test: {
           name: 'cluster',
+          experimental,
           include: ['test/server/**/*.test.ts'],
           env: loopbackEnv,
           isolate: false,
@@ -53,6 +58,7 @@ export default defineConfig({
       {
         test: {
           name: 'system',
+          experimental,
           include: ['test/system/**/*.test.ts'],
           env,
           testTimeout: 120_000,

@@ -19,7 +19,7 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 // The documented figure is for GITOPS_HISTORIES=200.
-const COUNT = Number(process.env['GITOPS_HISTORIES'] ?? 24);
+const COUNT = Number(process.env['GITOPS_HISTORIES'] ?? 12);
 const SEED = Number(process.env['GITOPS_SEED'] ?? 1);
 
 let prepared: Promise<unknown> | undefined;

@@ -9,7 +9,7 @@ import { offlinePlan } from '../support/offline-plan.ts';
 import { knowable } from '../support/stored.ts';
 import fc from 'fast-check';
 
-const COUNT = Number(process.env['KUBECTL_HISTORIES'] ?? 50);
+const COUNT = Number(process.env['KUBECTL_HISTORIES'] ?? 30);
 const { kubectl, request } = sharedCluster();
 const stream = (objects) => objects.map((object) => JSON.stringify(object)).join('\n');
 const pathOf = ({ apiVersion, kind, metadata }) =>

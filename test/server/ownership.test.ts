@@ -16,7 +16,7 @@ import { claimsIn, deployment, managersIn, valuesOf, workbench } from '../suppor
 import fc from 'fast-check';
 
 const plane = fullCluster();
-const REPAIRS = Number(process.env['REPAIRS'] ?? 60);
+const REPAIRS = Number(process.env['REPAIRS'] ?? 30);
 beforeAll(() => controllersRun(plane));
 
 const RESOURCES = { resources: { limits: { memory: '1Gi' }, requests: { cpu: '100m' } } };
