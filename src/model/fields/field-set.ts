@@ -150,7 +150,9 @@ export function holdersAmong<T>(items: readonly T[], setFor: (item: T) => FieldS
     let depth = 0;
     for (; depth < keys.length && held.length > 1; depth++)
       held = (indexes.get(held) ?? byKey(held)).get(keys[depth] as string) ?? [];
-    const rest = keys.slice(depth);
+    const only = held[0];
+    const rest = depth ? keys.slice(depth) : keys;
+    if (only && held.length === 1) return isNone(subset(only.set, rest)) ? [] : [only.item];
     return held.filter(({ set }) => !isNone(subset(set, rest))).map(({ item }) => item);
   };
 }

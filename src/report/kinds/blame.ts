@@ -3,6 +3,7 @@ import { pointerStep } from '../../model/fields/pointer.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { type Json, isList, isMap } from '../../model/object/value.ts';
+import { remembering } from '../../model/text/remembering.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import { compareKeys, entryLines, yamlLines } from '../../model/yaml/write.ts';
 import type { Blamed, BlamedField } from '../../workflows/ownership/blame.ts';
@@ -81,9 +82,13 @@ function annotated(blamed: Blamed, now: number): Line[] {
   };
   const described = rows.map(({ field }) => marginOf(field));
   const width = [...margins.values()].reduce((widest, { who }) => Math.max(widest, who.length), 0);
+  const texts = new Map(
+    [...margins.values()].map((one) => [one, `${one.who.padEnd(width)} ${one.when.padStart(4)} | `]),
+  );
   return rows.map(({ text, field }, index) => {
-    const { who, when, tone, owners, origin } = described[index] as Margin;
-    const margin = `${who.padEnd(width)} ${when.padStart(4)} | `;
+    const one = described[index] as Margin;
+    const { tone, owners, origin } = one;
+    const margin = texts.get(one);
     return { text, tone, owners, origin, field: field?.field, verbatim: true, margin };
   });
 }
@@ -107,6 +112,9 @@ function toneOf({ origin }: BlamedField, owners: readonly Manager[]): Tone | und
   return owners.some(({ category }) => category === 'manual') ? 'changed' : undefined;
 }
 
+/** The lines of a key whose value follows on later lines. */
+const keyLines = remembering((key) => entryLines(key, {}).map((text) => text.replace(/ \{\}$/, '')));
+
 /** An object as lines of YAML, each with the field that it belongs to. */
 function rowsOf({ object, fields }: Blamed): Row[] {
   const byPointer = new Map(fields.map((field) => [field.pointer, field]));
@@ -114,10 +122,8 @@ function rowsOf({ object, fields }: Blamed): Row[] {
   /** What stands before the next line in place of its indent: the dashes of the list items that start there. */
   let opening: string | undefined;
   const add = (lines: readonly string[], margin: string, field?: BlamedField): void => {
-    for (const text of lines) {
-      rows.push({ text: (opening ?? margin) + text, field });
-      opening = undefined;
-    }
+    lines.forEach((text, index) => rows.push({ text: ((!index && opening) || margin) + text, field }));
+    opening = undefined;
   };
   const visit = (value: Json, above: string, margin: string): void => {
     if (isList(value))
@@ -135,8 +141,7 @@ function rowsOf({ object, fields }: Blamed): Row[] {
       const child = value[key] as Json;
       const pointer = above + pointerStep(key);
       const field = byPointer.get(pointer);
-      const lines = entryLines(key, field ? child : {});
-      add(field ? lines : lines.map((text) => text.replace(/ \{\}$/, '')), margin, field);
+      add(field ? entryLines(key, child) : keyLines(key), margin, field);
       if (!field) visit(child, pointer, isList(child) ? margin : `${margin}  `);
     }
   };

@@ -84,6 +84,7 @@ function predict(manifest: JsonMap, storedRoot: JsonMap, rootType: Type, resourc
 
   function struct(sent: JsonMap, stored: JsonMap, type: Type, enclosing: Enclosing | undefined): JsonMap {
     const fields = type.map?.fields;
+    if (!fields?.size && type.map?.rest?.scalar === 'string') return sent;
     if (!fields?.size) return mapValues(sent, (child, key) => visit(key, child, own(stored, key), type.map?.rest));
     const unset = resource ? unsetFields(type, resource) : {};
     const defaulter = defaulters?.get(type.name ?? '');
@@ -96,24 +97,31 @@ function predict(manifest: JsonMap, storedRoot: JsonMap, rootType: Type, resourc
     let expected: Json | undefined;
     const reachesBelow = enclosing || (defaulter && fillsNestedFields(defaulter));
 
-    const kept = new Map<string, Json>();
+    const changes = new Map<string, Json | undefined>();
     // A deprecated alias sorts first, and so is stripped first.
     for (const key of rest ? Object.keys(sent).sort() : Object.keys(sent)) {
-      const [child, value, fallback] = [sent[key] as Json, own(stored, key), own(unset, key)];
+      const child = sent[key] as Json;
+      const value = own(stored, key);
+      const fallback = own(unset, key);
       const without = rest && withAt(rest, [key], fallback);
       const isImplied =
         fields.has(key) &&
         (value === undefined ||
           equal(value, fallback) ||
           (rest && without && equal(withDefaults(without), (expected ??= withDefaults(rest)))));
-      if (isImplied && !mustStay([...path, key], child) && !isWorkloadLabels(key, value)) rest = without;
-      else if (typeof child !== 'object') kept.set(key, child);
-      else {
-        const around = reachesBelow ? (one: Json) => withDefaults({ ...rest, [key]: one }) : undefined;
-        kept.set(key, visit(key, child, value, typeUnder(type, key), around));
+      if (isImplied && !mustStay([...path, key], child) && !isWorkloadLabels(key, value)) {
+        rest = without;
+        changes.set(key, undefined);
+      } else if (typeof child === 'object') {
+        // No kind fills anything into the spec of its pod template.
+        const isApart = key === 'spec' && type.name === 'core.v1.PodTemplateSpec';
+        const around =
+          reachesBelow && !isApart ? (one: Json) => withDefaults(withAt(rest ?? {}, [key], one)) : undefined;
+        const stripped = visit(key, child, value, typeUnder(type, key), around);
+        if (stripped !== child) changes.set(key, stripped);
       }
     }
-    return mapValues(sent, (_, key) => kept.get(key));
+    return changes.size ? mapValues(sent, (child, key) => (changes.has(key) ? changes.get(key) : child)) : sent;
   }
 
   /** A Job's labels default to those of its pods, but a reader would miss them. */

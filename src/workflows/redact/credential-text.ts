@@ -82,9 +82,11 @@ export function mayHoldCredential(text: string): boolean {
 /** A text with only the credentials in it replaced. */
 export function maskText(text: string, hide: Hide): string {
   if (!mayHoldCredential(text)) return text;
+  // `matchAll` copies its pattern, which takes longer than searching a short text.
+  const occurs = (pattern: RegExp): boolean => text.search(pattern) >= 0;
   const spans = [
-    ...SHAPES.flatMap((shape) => shapedSpans(text, shape)),
-    ...NAMINGS.flatMap((naming) => namedSpans(text, naming)),
+    ...SHAPES.filter(occurs).flatMap((shape) => shapedSpans(text, shape)),
+    ...NAMINGS.filter(occurs).flatMap((naming) => namedSpans(text, naming)),
     ...blockSpans(text),
   ].sort((one, other) => one.start - other.start || other.end - one.end);
   let [masked, done] = ['', 0];

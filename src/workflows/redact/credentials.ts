@@ -50,7 +50,8 @@ function visit(value: Json, search: Search, isNamed: boolean): Json {
 
 function visitList(list: JsonList, search: Search, isNamed: boolean): JsonList {
   let copy: Json[] | undefined;
-  for (const [index, item] of list.entries()) {
+  for (let index = 0; index < list.length; index++) {
+    const item = list[index] as Json;
     search.path.push(index);
     const masked = visit(item, search, isNamed || (index > 0 && followsCredentialFlag(list, index)));
     search.path.pop();
@@ -89,8 +90,9 @@ function isSecretLiteral(path: Path): boolean {
 
 function isNamedByPath(path: Path): boolean {
   const depth = path.findLastIndex((step) => typeof step === 'string');
-  const [key, parent] = [path[depth], path[depth - 1]];
+  const key = path[depth];
   if (typeof key !== 'string') return false;
+  const parent = depth ? path[depth - 1] : undefined;
   if (key === 'value') return typeof parent === 'string' ? isCredentialName(parent) : namesCredential(parent);
   // A registry's login in Docker's config.json.
   if (key === 'auth' && path.includes('auths')) return true;

@@ -19,6 +19,7 @@ import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, valueAt } from '../../../model/fields/path.ts';
 import { type Pattern, covers, parsePattern } from '../../../model/fields/pattern.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
+import { groupBy } from '../../../model/object/group-by.ts';
 import { groupKind } from '../../../model/object/identity.ts';
 import { type JsonMap, at, equal } from '../../../model/object/value.ts';
 import { stripDefaults } from '../../defaults/strip-defaults.ts';
@@ -69,7 +70,10 @@ export function assignedIn({ identity, object }: Subject): (path: Path) => boole
   const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
   const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []);
   const headless = at(object, 'spec', 'clusterIP') === 'None';
-  return (path) => !(headless && path.at(-1) === 'clusterIP') && patterns.some((pattern) => covers(pattern, path));
+  const byStart = groupBy(patterns, ({ text }) => text.split('.')[1]);
+  return (path) =>
+    !!byStart.get(path[0] as string)?.some((pattern) => covers(pattern, path)) &&
+    !(headless && path.at(-1) === 'clusterIP');
 }
 
 const RENAMED = ['targetCPUUtilizationPercentage', 'metrics'].map((name) => keysOf(['spec', name]));

@@ -56,11 +56,12 @@ function appended<T>(list: readonly T[], item: T): T[] {
 export function piecesOf(root: Json, rootType: Type, opens?: (piece: Piece) => boolean): Piece[] {
   const pieces: Piece[] = [];
   const visit = (above: Omit<Piece, 'type' | 'whole'>, parts: readonly Part[]): void => {
-    const items = isList(above.value) ? groupParts(parts) : undefined;
+    const names = isMap(above.value) ? Object.keys(above.value) : undefined;
+    const items = names ? undefined : groupParts(parts);
     parts.forEach(({ key, value, type }, index) => {
       // The server treats items that share a key as one leaf.
       const below = typeof value !== 'object' || items?.get(key)?.[1] ? NO_PARTS : partsOf(value, type);
-      const step = stepOf(key);
+      const step = names?.[index] ?? stepOf(key);
       const place = items ? index : (step as string);
       // Each spelling of the path extends the parent's, which is much faster than spelling it from the root.
       const piece: Piece = {
