@@ -39,8 +39,8 @@ export function whyTooLarge(request: Write): Notice | undefined {
   return size ? { code: 'REQUEST_TOO_LARGE', message } : undefined;
 }
 
-export const checkStoredSize: Hook = (object, { live, resource }) => {
-  if (object === live) return undefined;
+export const checkStoredSize: Hook = (object, { live, resource, skipsWarnings }) => {
+  if (object === live || skipsWarnings) return undefined;
   // A built-in kind is stored as protobuf, where managedFields take much less room than in JSON, so they are left out.
   const size = sizeBeyond(resource.origin === 'built-in' ? withoutEntries(object) : object, MAX_STORED);
   const message = `it has about ${size}, and is refused unless etcd takes more than its default of 1.5 MiB; split the object`;

@@ -6,7 +6,6 @@ import { planExitCode } from '../plan/run.ts';
 import type { PlanReport } from '../redact/plan.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { type Source, checkOverlays, isPath, loadManifests } from '../sources.ts';
-import { sourcesOfChangedFiles } from './changed-files.ts';
 import { validate } from './validate.ts';
 
 export interface ValidateOptions extends Omit<StateOptions, 'engine' | 'allowUnreadable'>, RedactOptions {
@@ -27,7 +26,7 @@ export async function runValidate(
   const { files, withRepository } = host;
   const { sources: used, caveats } =
     options.changedFiles && files && withRepository
-      ? await sourcesOfChangedFiles(sources.filter(isPath), files, withRepository)
+      ? await (await import('./changed-files.ts')).sourcesOfChangedFiles(sources.filter(isPath), files, withRepository)
       : { sources, caveats: [] };
   const all = [...used, ...(options.kustomize ?? [])];
   const manifests = await loadManifests(all, 'desired', host, { required: !options.changedFiles, render: options });
