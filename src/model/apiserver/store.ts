@@ -15,6 +15,7 @@ import type { Paths } from './kinds/rules.ts';
 import type { Outcome } from './requests.ts';
 import { immutableChanges } from './validation/immutable.ts';
 import { checkLifecycle } from './validation/lifecycle.ts';
+import { emptyPolicies } from './validation/autoscaling.ts';
 import { checkValues } from './validation/values.ts';
 import { objectWarnings } from './warnings/index.ts';
 
@@ -103,6 +104,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(live ? immutableChanges(decoded, withLiveParts(sent, live, context), live, resource) : []),
     ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
     ...(values?.problems ?? []),
+    ...(values && !subresource ? emptyPolicies(sent) : []),
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation also rises for a change to a field that is pruned before storage.

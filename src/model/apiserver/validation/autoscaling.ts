@@ -1,5 +1,6 @@
+import type { Problem } from '../../merge/conform.ts';
 import { groupOf } from '../../object/identity.ts';
-import { type Json, listAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isList, listAt, stringAt } from '../../object/value.ts';
 import { PATH_SEGMENT } from './formats.ts';
 import {
   type GroupRules,
@@ -27,6 +28,17 @@ const SOURCES = {
 };
 
 const worksWithoutPods = (metric: Json): boolean => ['Object', 'External'].includes(stringAt(metric, 'type'));
+
+/** The server defaults absent `policies` and refuses empty ones. Only the object as sent tells the two apart. */
+export function emptyPolicies(sent: JsonMap): Problem[] {
+  if (sent['kind'] !== 'HorizontalPodAutoscaler' || sent['apiVersion'] !== 'autoscaling/v2') return [];
+  return ['scaleUp', 'scaleDown'].flatMap((direction): Problem[] => {
+    const path = ['spec', 'behavior', direction, 'policies'];
+    const policies = at(sent, ...path);
+    const message = 'must have at least one policy; leave it out for the default ones';
+    return isList(policies) && !policies.length ? [{ code: 'REQUIRED', path, message }] : [];
+  });
+}
 
 /** A HorizontalPodAutoscaler is checked in `autoscaling/v2`, whichever version it is written in. */
 export const AUTOSCALING_RULES: GroupRules = {

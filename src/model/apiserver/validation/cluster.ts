@@ -33,6 +33,7 @@ import {
   text,
   unambiguous,
   unique,
+  uniqueValues,
   when,
 } from './rules.ts';
 import { TEMPLATE_METADATA } from './volumes.ts';
@@ -42,6 +43,14 @@ import { share } from './workloads.ts';
 const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
 const SYSTEM_PRIORITIES = ['system-cluster-critical', 'system-node-critical'];
 const REQUEST = [named('deviceClassName', DNS_NAME), oneOf('allocationMode', 'All', 'ExactCount'), between('count', 1)];
+
+/** Two that differ only in `tolerationSeconds` count as the same. */
+const distinctTolerations = invalid('tolerations', 'cannot hold a toleration twice', (scheduling) => {
+  const all = listAt(scheduling, 'tolerations').map((one) =>
+    JSON.stringify(['key', 'operator', 'value', 'effect'].map((key) => stringAt(one, key))),
+  );
+  return new Set(all).size < all.length;
+});
 
 export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   apiregistration: {
@@ -67,6 +76,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   certificates: {
     CertificateSigningRequestSpec: [
       required('request', 'usages'),
+      when(isNew, uniqueValues('usages')),
       named('signerName', DOMAIN_PATH),
       between('expirationSeconds', 600),
     ],
@@ -115,6 +125,9 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     FlowSchemaSpec: [named('priorityLevelConfiguration.name', DNS_NAME), between('matchingPrecedence', 1, 10_000)],
     FlowDistinguisherMethod: [required('type'), oneOf('type', 'ByUser', 'ByNamespace')],
     PolicyRulesWithSubjects: [required('subjects')],
+    Subject: Object.entries({ User: 'user', Group: 'group', ServiceAccount: 'serviceAccount' }).map(([kind, key]) =>
+      when(is('kind', kind), required(`${key}.name`)),
+    ),
     PriorityLevelConfigurationSpec: [
       required('type'),
       oneOf('type', 'Exempt', 'Limited'),
@@ -131,7 +144,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       when(is('type', 'Reject'), forbidden('queuing', 'when the type is Reject')),
     ],
   },
-  node: { RuntimeClass: [named('handler', DNS_LABEL)], Scheduling: [labels('nodeSelector')] },
+  node: { RuntimeClass: [named('handler', DNS_LABEL)], Scheduling: [labels('nodeSelector'), distinctTolerations] },
   policy: {
     PodDisruptionBudgetSpec: [
       atMostOne('minAvailable', 'maxUnavailable'),
@@ -144,6 +157,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     Device: [named('name', DNS_LABEL)],
     DeviceTaint: [named('key', QUALIFIED_NAME), required('effect')],
     DeviceClassSpec: [text('extendedResourceName', DOMAIN_PATH)],
+    DeviceClassConfiguration: [required('opaque')],
     DeviceClaim: [unique('requests', 'name')],
     DeviceRequest: [named('name', DNS_LABEL), exactlyOne('exactly', 'firstAvailable')],
     ExactDeviceRequest: REQUEST,
@@ -181,7 +195,10 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     CSINodeDriver: [named('name', DRIVER_NAME), required('nodeID')],
     CSIStorageCapacity: [named('storageClassName', DNS_NAME)],
     VolumeAttachmentSpec: [required('attacher'), named('nodeName', DNS_NAME)],
-    VolumeAttachmentSource: [exactlyOne('persistentVolumeName', 'inlineVolumeSpec')],
+    VolumeAttachmentSource: [
+      exactlyOne('persistentVolumeName', 'inlineVolumeSpec'),
+      when(has('inlineVolumeSpec'), required('inlineVolumeSpec.csi')),
+    ],
     VolumeAttributesClass: [required('driverName', 'parameters')],
   },
 };

@@ -13,6 +13,7 @@ import {
   is,
   maxItems,
   named,
+  only,
   required,
   text,
   unambiguous,
@@ -159,6 +160,15 @@ export const CONFIG_RULES: GroupRules = {
     invalid('matchExpressions', OPPOSITE_SCOPES, (selector) =>
       hasOppositeScopes(listAt(selector, 'matchExpressions').map((term) => at(term, 'scopeName'))),
     ),
+  ],
+  ScopedResourceSelectorRequirement: [
+    required('scopeName', 'operator'),
+    when(
+      is('scopeName', 'Terminating', 'NotTerminating', 'BestEffort', 'NotBestEffort', 'CrossNamespacePodAffinity'),
+      only('operator', 'Exists'),
+    ),
+    when(is('operator', 'In', 'NotIn'), required('values')),
+    when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
   ],
   TopologySelectorTerm: [unique('matchLabelExpressions', 'key')],
   TopologySelectorLabelRequirement: [named('key', QUALIFIED_NAME), required('values'), uniqueValues('values')],

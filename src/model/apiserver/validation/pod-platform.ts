@@ -2,8 +2,8 @@
 import { containersOf } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
-import { INNER_PATH } from './formats.ts';
-import { type Rule, forbidden, invalid, when } from './rules.ts';
+import { type Format, DNS_NAME, INNER_PATH } from './formats.ts';
+import { type Rule, forbidden, invalid, is, text, when } from './rules.ts';
 
 const CONTAINER_LISTS = ['containers', 'initContainers'];
 
@@ -65,6 +65,28 @@ export const PLATFORM_RULES: readonly Rule[] = [
   ),
 ];
 
+const NETBIOS_DOMAIN = /^[^\\/:*?"<>|.][^\\/:*?"<>|]{0,14}$/u;
+const DNS_DOMAIN = /^[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?(?:\.[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?)*$/i;
+const WINDOWS_ACCOUNT: Format = {
+  test(account) {
+    const [user = '', domain, ...more] = account.split('\\').reverse();
+    if (more.length || account.split('').some((one) => one < ' ' || one === '\x7f')) return false;
+    if (domain !== undefined && (domain.length > 255 || !(NETBIOS_DOMAIN.test(domain) || DNS_DOMAIN.test(domain))))
+      return false;
+    return user.length <= 104 && /[^. ]/.test(user) && !/["/:;|=,+*?<>@[\]]/.test(user);
+  },
+  wanted: String.raw`USER or DOMAIN\USER, where the user has at most 104 characters and none of "/:;|=,+*?<>@[]`,
+};
+
+/** For a WindowsSecurityContextOptions. */
+export const WINDOWS_ACCOUNT_RULES: readonly Rule[] = [
+  ...['runAsUserName', 'gmsaCredentialSpecName', 'gmsaCredentialSpec'].map((key) =>
+    invalid(key, 'cannot be empty', is(key, '')),
+  ),
+  text('runAsUserName', WINDOWS_ACCOUNT),
+  text('gmsaCredentialSpecName', DNS_NAME),
+];
+
 const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/';
 const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
@@ -78,8 +100,8 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
     containersOf(pod).find(({ name }) => prefix + name === key)?.container;
   const profileOf = (holder: Json | undefined, field: string): Json | undefined => at(holder, 'securityContext', field);
   // Both kinds of profile are spelled alike in an annotation.
-  const mismatch = (profile: Json | undefined, text: string, field: string): string | undefined =>
-    comparesFields && isMap(profile) && appArmorText(profile) !== text
+  const mismatch = (profile: Json | undefined, stated: string, field: string): string | undefined =>
+    comparesFields && isMap(profile) && appArmorText(profile) !== stated
       ? `must name the same profile as securityContext.${field}`
       : undefined;
 
@@ -96,11 +118,11 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
     return mismatch(profileOf(container, field) ?? profileOf(pod['spec'], field), value, field);
   }
   if (key !== POD_SECCOMP && !key.startsWith(CONTAINER_SECCOMP)) return undefined;
-  const text = value === 'docker/default' ? 'runtime/default' : value;
-  const isLocal = text.startsWith('localhost/') && INNER_PATH.test(text.slice('localhost/'.length));
-  if (!isLocal && text !== 'runtime/default' && text !== 'unconfined') return PROFILES;
+  const stated = value === 'docker/default' ? 'runtime/default' : value;
+  const isLocal = stated.startsWith('localhost/') && INNER_PATH.test(stated.slice('localhost/'.length));
+  if (!isLocal && stated !== 'runtime/default' && stated !== 'unconfined') return PROFILES;
   const holder = key === POD_SECCOMP ? pod['spec'] : containerAfter(CONTAINER_SECCOMP);
-  return mismatch(profileOf(holder, 'seccompProfile'), text, 'seccompProfile');
+  return mismatch(profileOf(holder, 'seccompProfile'), stated, 'seccompProfile');
 }
 
 /** For a Pod or a PodTemplateSpec. */

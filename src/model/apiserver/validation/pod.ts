@@ -17,7 +17,7 @@ import {
   growing,
 } from './formats.ts';
 import { labels } from './metadata.ts';
-import { PLATFORM_RULES, podAnnotations } from './pod-platform.ts';
+import { PLATFORM_RULES, WINDOWS_ACCOUNT_RULES, podAnnotations } from './pod-platform.ts';
 import {
   type GroupRules,
   type Rule,
@@ -304,6 +304,7 @@ export const POD_RULES: GroupRules = {
     ),
     when(not(isPod), forbidden('ephemeralContainers', 'in a template')),
   ],
+  WindowsSecurityContextOptions: WINDOWS_ACCOUNT_RULES,
   PodSecurityContext: ['runAsUser', 'runAsGroup', 'fsGroup', 'supplementalGroups']
     .map((key) => between(key, ...ID_RANGE))
     .concat(

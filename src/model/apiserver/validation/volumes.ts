@@ -177,6 +177,11 @@ export const CLAIM_RULES: GroupRules = {
     positive('resources.requests.storage'),
     coreSourceIsClaim('dataSource'),
     coreSourceIsClaim('dataSourceRef'),
+    when(
+      within('PersistentVolumeClaim'),
+      text('dataSource.apiGroup', DNS_NAME),
+      text('dataSourceRef.apiGroup', DNS_NAME),
+    ),
     invalid('dataSource', 'must name the same object as dataSourceRef', sourcesDiffer),
   ],
   PersistentVolumeClaim: [when((_claim, { path }) => path.length, named('metadata.name', DNS_LABEL))],

@@ -17,6 +17,7 @@ import {
   required,
   text,
   unique,
+  uniqueValues,
   when,
 } from './rules.ts';
 
@@ -59,6 +60,7 @@ const WEBHOOK = [
       (hook) => !listAt(hook, 'admissionReviewVersions').some((one) => one === 'v1' || one === 'v1beta1'),
     ),
   ),
+  uniqueValues('admissionReviewVersions'),
   oneOf('reinvocationPolicy', 'Never', 'IfNeeded'),
   between('timeoutSeconds', 1, 30),
   unique('matchConditions', 'name'),
@@ -66,6 +68,9 @@ const WEBHOOK = [
 const RULE = [
   required('operations', 'apiGroups', 'apiVersions', 'resources'),
   ...['operations', 'apiGroups', 'apiVersions'].map(wildcardAlone),
+  ...['apiVersions', 'resources'].map((key) =>
+    invalid(key, 'cannot hold an empty item', (rule) => listAt(rule, key).includes('')),
+  ),
   invalid('resources', 'cannot hold an item that a wildcard in it covers', resourcesOverlap),
   oneOf('scope', '*', 'Cluster', 'Namespaced'),
 ];
@@ -138,6 +143,7 @@ export const WEBHOOK_RULES: GroupRules = {
   ValidatingAdmissionPolicyBindingSpec: [
     named('policyName', DNS_NAME),
     required('validationActions'),
+    uniqueValues('validationActions'),
     invalid('validationActions', 'cannot hold both Deny and Warn', (spec) =>
       ['Deny', 'Warn'].every((action) => listAt(spec, 'validationActions').includes(action)),
     ),
