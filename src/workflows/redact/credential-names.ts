@@ -32,6 +32,7 @@ export function isCredentialName(name: string): boolean {
   if (password >= 0 && !words.slice(password + 1).some((word) => ABOUT_A_PASSWORD.has(word))) return true;
   while (QUALIFIERS.has(words.at(-1))) words.pop();
   const [last = '', previous, earlier] = words.reverse();
+  if (last === 'key' && previous === 'routing') return /pager_?duty|^pd_/i.test(name);
   if (last === 'key' || last === 'keys')
     return KINDS_OF_KEY.has(previous) && !(previous === 'secret' && KINDS_OF_SECRET.has(earlier));
   // An annotation such as `nginx.ingress.kubernetes.io/auth-secret` names a Secret.
@@ -64,9 +65,32 @@ export function namesCredential(item: Json | undefined): boolean {
   return typeof name === 'string' && isCredentialName(name);
 }
 
-/** Whether an item of a list is the value of the flag before it, and that flag is one like `--password`. */
-export function followsCredentialFlag(list: JsonList, index: number): boolean {
+/** A message broker's routing key is an ordinary value, so PagerDuty's is known by its 32 letters and digits. */
+export function isPagerDutyKey(name: Json | undefined, value: Json): boolean {
+  return (
+    typeof value === 'string' &&
+    value.length === 32 &&
+    typeof name === 'string' &&
+    /routing[_.-]?key$/i.test(name) &&
+    /^[a-z\d]+$/i.test(value)
+  );
+}
+
+/** The programs that take a password as `-pPASSWORD`. */
+export const MYSQL_CLIENT = '(?:mysql|mariadb)(?:[_-]?(?:dump|admin|import|check|show|pump|binlog|upgrade|sh))?';
+/** `mysql` also names users and containers, so `-p` may start an option of `find`, or a port of `docker run`. */
+export const PASSWORD_FLAG = String.raw`-p(?!(?:rint[0f]?|rune|ath|erm)\b|[\d.]+:\d)`;
+const IS_MYSQL_CLIENT = new RegExp(`(?:^|bin/)${MYSQL_CLIENT}$`);
+const HAS_PASSWORD_FLAG = new RegExp(`^${PASSWORD_FLAG}`);
+const MAX_ARGUMENTS = 50;
+
+/** Whether an item of a list is the value of a flag like `--password` before it, or a MySQL client's `-pPASSWORD`. */
+export function isCredentialArgument(list: JsonList, index: number): boolean {
   const [flag, word] = [list[index - 1], list[index]];
+  if (typeof word === 'string' && HAS_PASSWORD_FLAG.test(word) && mayBeCredential(word.slice(2))) {
+    const earlier = list.slice(Math.max(0, index - MAX_ARGUMENTS), index);
+    if (earlier.some((one) => typeof one === 'string' && IS_MYSQL_CLIENT.test(one))) return true;
+  }
   if (typeof flag !== 'string' || !/^--?[\w.-]+$/.test(flag) || !isCredentialName(flag)) return false;
   return typeof word !== 'string' || !/^--?[a-z][\w.-]*(?:=|$)/.test(word);
 }

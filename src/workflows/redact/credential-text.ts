@@ -1,6 +1,6 @@
 // Finds the credentials in a text of unknown format: a URL, a command line, a script or a configuration file.
 // Every search takes linear time, since a text may be megabytes on one line.
-import { isCredentialName, mayBeCredential } from './credential-names.ts';
+import { MYSQL_CLIENT, PASSWORD_FLAG, isCredentialName, mayBeCredential } from './credential-names.ts';
 
 /** Gives the mask for a credential. `name` tells apart two credentials that have one value. */
 export type Hide = (credential: string, name: string) => string;
@@ -12,7 +12,7 @@ interface Span {
 }
 
 const MAY_HOLD_ONE =
-  /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks|psk|cookie|pat\b|sig(?:nature)?=|curl |\b(?:gh[pousr]_|github_pat_|glpat-|xox|[sr]k[_-])/i;
+  /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks|psk|cookie|pat\b|sig(?:nature)?=|curl |mysql|mariadb|\b(?:gh[pousr]_|github_pat_|glpat-|xox|[sr]k[_-])/i;
 
 /** Credentials that are known by their shape. Each is the pattern's first group. */
 const SHAPES: readonly RegExp[] = [
@@ -29,6 +29,14 @@ const SHAPES: readonly RegExp[] = [
   // Tokens with their issuer's prefix: GitHub, GitLab, Slack, Stripe, OpenAI and Anthropic, and age.
   /(?<![\w.-])((?:gh[pousr]_|github_pat_|glpat-|xox[abpr]-|[sr]k_(?:live|test)_|sk-(?=[\w-]{0,40}[A-Z])|AGE-SECRET-KEY-)[\w-]{20,})/dg,
   /\bcurl [^\n|;&]{0,200}?(?<= )(?:-u|--user) ["']?[^\s:]{1,100}:([^\s"']{1,200})/dg,
+  // `mysql -pPASSWORD`, on a command line that may be continued, or in a list.
+  new RegExp(
+    String.raw`(?<=^|[\s"'([]|bin/)${MYSQL_CLIENT}(?=[\s"',])(?:[^\n|;&]|(?=(?<=\\\r?)\n|\n[ \t]{0,40}- )\n){0,300}?(?<=[\s"'])${PASSWORD_FLAG}["']?` +
+      String.raw`((?<=\s-p')[^'\n]{1,200}|(?<=\s-p")[^"\n$][^"\n]{0,200}|(?<=-p)[^\s"'$;|&,\\][^\s"';|&]{0,200})`,
+    'dg',
+  ),
+  // PagerDuty's routing key. A message broker's has another shape.
+  /routing[_.-]?key\\?["']?(?:[ \t]{0,40}[:=]|,?\s{1,40}\\?["']?value\\?["']?:|,\\?"value\\?":| )\s{0,40}\\?["']?([a-z\d]{32})(?![\w.-])/dgi,
   /\bjdbc:oracle:\w{1,10}:\w{1,100}\/([^\s@]{1,200})@/dg,
   /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----\s*([^]*?)(?:\s{0,200}-----END |$)/dg,
   // The same in base64, for PKCS #8, RSA, EC and OpenSSH.

@@ -1,7 +1,13 @@
 // Finds the credentials in the values of an object that is not secret as a whole.
 import type { Path, Step } from '../../model/fields/path.ts';
 import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../../model/object/value.ts';
-import { followsCredentialFlag, isCredentialName, mayBeCredential, namesCredential } from './credential-names.ts';
+import {
+  isCredentialArgument,
+  isCredentialName,
+  isPagerDutyKey,
+  mayBeCredential,
+  namesCredential,
+} from './credential-names.ts';
 import { type Hide, maskText } from './credential-text.ts';
 
 const SECRET_LIKE_KIND = /secret|credential/i;
@@ -38,7 +44,10 @@ function visit(value: Json, search: Search, isNamed: boolean): Json {
   const { path, kind, hide } = search;
   // A CRD's schema describes credentials, and holds one only as a default.
   if (path.includes('openAPIV3Schema') && !path.includes('default')) return value;
-  if (isSecretData(path, kind) || ((isNamed || isNamedByPath(path)) && mayBeCredential(value)))
+  if (
+    isSecretData(path, kind) ||
+    ((isNamed || isNamedByPath(path) || isPagerDutyKey(nameAt(path), value)) && mayBeCredential(value))
+  )
     return hide(String(value), String(path.findLast((step) => typeof step === 'string')));
   if (typeof value !== 'string') return value;
   if (isSecretLiteral(path)) {
@@ -53,7 +62,7 @@ function visitList(list: JsonList, search: Search, isNamed: boolean): JsonList {
   for (let index = 0; index < list.length; index++) {
     const item = list[index] as Json;
     search.path.push(index);
-    const masked = visit(item, search, isNamed || (index > 0 && followsCredentialFlag(list, index)));
+    const masked = visit(item, search, isNamed || (index > 0 && isCredentialArgument(list, index)));
     search.path.pop();
     if (masked !== item) (copy ??= [...list])[index] = masked;
   }
@@ -65,7 +74,11 @@ function visitMap(map: JsonMap, search: Search): JsonMap {
   for (const key in map) {
     const child = map[key] as Json;
     search.path.push(key);
-    const masked = visit(child, search, key === 'value' && namesCredential(map));
+    const masked = visit(
+      child,
+      search,
+      key === 'value' && (namesCredential(map) || isPagerDutyKey(map['name'], child)),
+    );
     search.path.pop();
     // A FieldsV1 key contains a list item's key values, or a set's member, which may be credentials.
     const shownKey = key[1] === ':' && key[0] !== 'f' ? maskText(key, search.hide) : key;
@@ -86,6 +99,12 @@ function isSecretData(path: Path, kind: string): boolean {
 
 function isSecretLiteral(path: Path): boolean {
   return path.includes('literals') && path.includes('secretGenerator');
+}
+
+/** The key of a value, or the name of the variable whose value it is. */
+function nameAt(path: Path): Json | undefined {
+  const [key, parent] = [path.at(-1), path.at(-2)];
+  return key === 'value' && isMap(parent) ? parent['name'] : key;
 }
 
 function isNamedByPath(path: Path): boolean {

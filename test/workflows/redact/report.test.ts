@@ -68,6 +68,17 @@ test.each([
   'https://discord.com/api/webhooks/«123/abc-d»',
   'curl -s -u admin:«s3cret» http://api',
   'curl -u "$USER:$PASSWORD" http://api',
+  'mysql -h db -uroot -p«s3cret» shop',
+  "/usr/bin/mysqldump -u root \\\n  -p'«s3 cret»' shop",
+  'sh -c "mariadb-admin ping -p«s3cret»"',
+  'command:\n- mysqladmin\n- ping\n- -p«s3cret»\n',
+  'test: ["mysqladmin", "-p«s3cret»", "ping"]\n',
+  'mysql -p shop; mysql -P3306 --port=1 -p"$PW"; mysql -p$(cat /a); mysql -p${PW} && mkdir -pv a',
+  'find /var/lib/mysql -user mysql -print; docker run --name mysql -p3306:3306 a',
+  'chown mysql a\ncp -pr a b',
+  `pagerduty_configs:\n- routing_key: «${'a1'.repeat(16)}»\n`,
+  `{"routing_key": "«${'R0'.repeat(16)}»"} and more`,
+  'routing_key: orders.created\nroutingKey: payments\n',
   'jdbc:oracle:thin:app/«s3cret»@db:1521/shop',
 ])('in %j', (text) => expect(masked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«[^»]*»/g, '***')));
 
@@ -84,6 +95,20 @@ test('references, switches, paths and names stay', () => {
     ],
   };
   expect(masked(spec, 'ExternalSecret')).toBe(spec);
+});
+
+test.each<(value: string) => object>([
+  (value) => ({ env: [{ name: 'ROUTING_KEY', value }] }),
+  (value) => ({ command: ['mysql', '-uroot', `-p${value}`] }),
+  (value) => ({ args: ['mysqladmin', `-p${value}`, 'ping'] }),
+])('a routing key or a MySQL password is masked as a change, and in a new object: %#', (container) => {
+  const side = (value) => read([deployment('web', container(value.repeat(16)))]);
+  for (const before of [
+    side('a1'),
+    read([deployment('web', { command: ['mysql'], args: ['mysqladmin'] })]),
+    read([deployment('other')]),
+  ])
+    expect(diffReports(before, side('b2')).join()).not.toMatch(/a1a1a1|b2b2b2/);
 });
 
 test('only the credential that changed is shown as changed, also when two swap places', () => {
@@ -122,6 +147,8 @@ test.each([
   ' ',
   'value: x, ',
   'curl ',
+  'mysql \\\n - ',
+  'routing_key ',
   ' sk-',
 ])('a megabyte of %j is searched to its end', (piece) =>
   expect(masked(`${piece.repeat(1e6 / piece.length)}"\n\nx://a:s3cret@b`)).not.toContain('s3cret'),

@@ -5,6 +5,7 @@ import { groupBy } from '../../../model/object/group-by.ts';
 import { canonicalJson } from '../../../model/object/json-text.ts';
 import { type Json, type JsonList, type JsonMap, at } from '../../../model/object/value.ts';
 import type { ListType } from '../../../model/schema/type.ts';
+import { isCredentialArgument } from '../../redact/credential-names.ts';
 import { likeliestPairs } from './likeness.ts';
 
 /** An item of the old list and its counterpart in the new one. Either may be missing. */
@@ -142,9 +143,13 @@ export function alignByFlag(before: JsonList, after: JsonList): FlagAlignment | 
 
 function wordsOf(list: JsonList): Word[] | undefined {
   if (!list.every((item) => typeof item === 'string')) return undefined;
+  // Reports show a word's flag, which in `-pPASSWORD` ends after one letter.
+  const flags = list.map((text, index) =>
+    text.startsWith('-p') && isCredentialArgument(list, index) ? '-p' : flagOf(text),
+  );
   return list.map((text, index) => {
-    const [flag, previous = ''] = [flagOf(text), list[index - 1]];
+    const [flag, previous = ''] = [flags[index], list[index - 1]];
     if (flag) return { text, index, flag, role: 'flag' };
-    return { text, index, flag: flagOf(previous) === previous ? previous : '', role: 'value' };
+    return { text, index, flag: flags[index - 1] === previous ? previous : '', role: 'value' };
   });
 }

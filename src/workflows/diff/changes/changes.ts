@@ -14,7 +14,7 @@ import {
 } from '../../../model/object/value.ts';
 import { type Type, typeUnder } from '../../../model/schema/type.ts';
 import { firstOf } from '../../../model/text/words.ts';
-import { followsCredentialFlag, namesCredential } from '../../redact/credential-names.ts';
+import { isCredentialArgument, namesCredential } from '../../redact/credential-names.ts';
 import { type ItemPair, alignByFlag, alignByKey, alignByLikeness, isCommandLine, isPermutation } from './align.ts';
 
 /** One difference, at the deepest path that covers it. */
@@ -117,7 +117,7 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
   const reordered = change('reordered', path, before, after);
   if (isPermutation(before, after)) return [reordered];
   const credentials = new Set<Json | undefined>(
-    [before, after].flatMap((list) => list.filter((_, index) => followsCredentialFlag(list, index))),
+    [before, after].flatMap((list) => list.filter((_, index) => isCredentialArgument(list, index))),
   );
   const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
     const found = changesBetween(old, now, item, [...path, step]);
