@@ -151,7 +151,9 @@ test("a registry's progress is skipped, and a hidden Secret is refused", () => {
 test("Helm's own words are shown only with --show-secrets", () => {
   const stderr = 'Error: UPGRADE FAILED: execution error at (app/templates/a.yaml:2:4): hunter2';
   const { message, hint } = helmFailure(stderr, { program: 'helm' });
-  expect(message).toBe('helm could not render the chart: a template fails (app/templates/a.yaml:2)');
+  expect(message).toBe(
+    'helm could not render the chart: a template fails (app/templates/a.yaml:2): it calls required or fail',
+  );
   expect(hint).not.toContain('hunter2');
   expect(helmFailure(stderr, { program: 'helm', showSecrets: true }).hint).toBe(stderr);
 });

@@ -66,7 +66,7 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
       ],
       repeat,
     });
-    if ('stderr' in result) throw helmFailure(result.stderr, { program: 'helm', ...context.settings });
+    if ('stderr' in result) throw helmFailure(result.stderr, { program: 'helm', ...context.settings, templates });
     const { objects, hooks, crds } = parseRendering(result.stdout, 'the rendered chart', 'template');
     return postRender({
       objects: objects.map(pointToFile),
