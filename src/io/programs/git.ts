@@ -60,6 +60,9 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
     const head = isGit ? (await git('symbolic-ref', '--quiet', 'refs/remotes/origin/HEAD')).stdout.trim() : '';
     return head ? [head.replace('refs/remotes/origin/', '')] : ['main', 'master'];
   };
+  let tags: Promise<string[]> | undefined;
+  const listTags = async (): Promise<string[]> =>
+    isGit ? ((await git('for-each-ref', '--format=%(refname:strip=2)', 'refs/tags')).stdout.match(/.+/g) ?? []) : [];
   const remotes = isGit ? (await git('config', '--get-regexp', String.raw`^remote\..*\.url$`)).stdout : '';
 
   return {
@@ -68,6 +71,7 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
     git,
     urls: remotes.split('\n').flatMap((line) => line.split(' ')[1] ?? []),
     defaultBranches: () => (branches ??= defaultBranches()),
+    tags: () => (tags ??= listTags()),
     revision: (ref) => revision(ref, false),
     async treeAt(ref, prefix) {
       const tree = await revision(ref, true, prefix);

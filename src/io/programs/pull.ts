@@ -52,7 +52,7 @@ export function createPuller(workspace: Workspace, cache: Cache, offline: boolea
     await inClone('init', '--quiet', '--bare', '--template=');
     const tags = async (): Promise<string[]> =>
       (await inClone('ls-remote', '--tags', '--refs', '--', remote.url)).match(/(?<=\trefs\/tags\/).+/g) ?? [];
-    const ref = remote.semver ? `refs/tags/${highest(await tags(), remote)}` : remote.ref;
+    const ref = remote.semver ? gitRef(await tags(), remote) : remote.ref;
     await inClone('fetch', '--quiet', '--depth=1', '--no-tags', '--no-recurse-submodules', '--', remote.url, ref);
     const revision = (await inClone('rev-parse', 'FETCH_HEAD^{commit}')).trim();
     const listing = await inClone('ls-tree', '-r', '-z', revision);
@@ -111,7 +111,7 @@ export function createPuller(workspace: Workspace, cache: Cache, offline: boolea
       });
     const tags = async (): Promise<string[]> =>
       (await flux('list', 'artifacts', remote.url)).match(/(?<=^\S+:)[\w.-]+(?=\s)/gm) ?? [];
-    const ref = remote.semver ? highest(await tags(), remote) : remote.ref;
+    const ref = remote.semver ? artifactTag(await tags(), remote) : remote.ref;
     const folder = await workspace.newFolder();
     const output = await flux(
       'pull',
@@ -188,6 +188,16 @@ function isPinned(remote: Remote): boolean {
   if (remote.type === 'chart')
     return DIGEST.test(remote.version) || /^v?\d+\.\d+\.\d+(?:[-+][\w.+-]*)?$/.test(remote.version);
   return remote.type !== 'file' && !remote.semver && (COMMIT.test(remote.ref) || DIGEST.test(remote.ref));
+}
+
+function gitRef(tags: readonly string[], remote: Of<'git'>): string {
+  const { semver = '', mayBeName } = remote;
+  return mayBeName && !highestTag(tags, remote) ? semver : `refs/tags/${highest(tags, remote)}`;
+}
+
+function artifactTag(tags: readonly string[], remote: Of<'artifact'>): string {
+  const { semver = '', mayBeName } = remote;
+  return mayBeName && tags.includes(semver) ? semver : highest(tags, remote);
 }
 
 function highest(tags: readonly string[], remote: Of<'git' | 'artifact'>): string {

@@ -23,6 +23,8 @@ export type JobResult = { readonly stdout: string } | { readonly stderr: string 
 /** With `semver`, the highest tag in that range takes the place of `ref`. */
 export interface TagChoice {
   readonly semver?: string;
+  /** For Argo CD, `semver` may be a name too: in git where no tag is in the range, and in a registry first of all. */
+  readonly mayBeName?: boolean;
   /** Flux passes over a tag with fewer than three numbers, and Argo CD does not. */
   readonly needsThreeNumbers?: boolean;
   /** A regular expression that the tag must match. */
@@ -67,6 +69,8 @@ export interface Repository {
   readonly urls: readonly string[];
   /** The branches for which the tree under review stands. */
   readonly defaultBranches: () => Promise<readonly string[]>;
+  /** The tags that the clone has. */
+  readonly tags: () => Promise<readonly string[]>;
   /** A revision that the clone has, or undefined. */
   readonly revision: (ref: string) => Promise<Tree | undefined>;
 }

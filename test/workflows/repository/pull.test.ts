@@ -1,13 +1,16 @@
 // Sources from elsewhere, with a chart repository, a git server and an OCI registry on loopback.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { folder, run } from '../../support/cli.ts';
+import { makeCertificate } from '../../support/certificates.ts';
+import { fieldwise, folder, run } from '../../support/cli.ts';
 import {
   chart,
+  commit,
   configMap,
   git,
   helmRelease,
@@ -104,6 +107,11 @@ beforeAll(async () => {
     'base/a.yaml': configMap('git'),
   });
   git(upstream, 'tag', 'v1.4.0');
+  git(upstream, 'checkout', '-qb', '1.x');
+  writeFileSync(join(upstream, 'base/a.yaml'), JSON.stringify(configMap('branch')));
+  commit(upstream);
+  git(upstream, 'branch', '2.x');
+  git(upstream, 'checkout', '-q', 'main');
   git(served, 'clone', '-q', '--bare', upstream, 'repo.git');
   const port = await freePort();
   const daemon = join(git(served, '--exec-path'), 'git-daemon');
@@ -210,6 +218,41 @@ test("other git repositories, remote bases, files and a chart's dependencies are
   const { other, app, top } = await render(dir, ONLINE);
   expect([other, app, top].map(namesOf)).toEqual([['git'], ['git', 'file'], ['top-shop', 'top-top']]);
   expect(git(dir, 'status', '--porcelain', '--ignored')).toBe('');
+});
+
+// As `lsRemote` in Argo CD's util/git/client.go.
+test("Argo CD's 1.x is the highest tag in that range, or else a branch of that name", async () => {
+  const application = (name, targetRevision) => ({
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name },
+    spec: { source: { repoURL: gitUrl, path: 'base', targetRevision }, destination: { name: 'in-cluster' } },
+  });
+  const clone = folder(texts({ 'apps.yaml': [application('one', '1.x'), application('two', '2.x')] }));
+  const namesIn = async () => {
+    const { one, two } = await render(clone, ONLINE);
+    return [one, two].map(namesOf);
+  };
+  git(clone, 'init', '-qb', 'main');
+  expect(await namesIn()).toEqual([['git'], ['branch']]);
+  git(clone, 'remote', 'add', 'origin', gitUrl);
+  git(clone, 'fetch', '-q', '--tags', 'origin');
+  expect(await namesIn()).toEqual([['git'], ['branch']]);
+});
+
+test("helm plan --insecure-skip-tls-verify trusts a chart's server", async () => {
+  const { cert, key } = makeCertificate('charts');
+  const tls = createTlsServer({ cert, key }, (_, response) =>
+    response.end(readFileSync(join(served, 'shop-1.0.0.tgz'))),
+  );
+  await once(tls.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://127.0.0.1:${(tls.address() as any).port}/shop-1.0.0.tgz`;
+  const cwd = folder(texts({ 'live.yaml': configMap('other') }));
+  const plan = (...flags) =>
+    fieldwise(['helm', 'plan', 'web', url, '--install', '--live', 'live.yaml', ...flags], { cwd });
+  const [checked, trusted] = await Promise.all([plan(), plan('--insecure-skip-tls-verify')]).finally(() => tls.close());
+  expect(checked).toMatchObject({ code: 2, stderr: expect.stringContaining("does not trust a server's certificate") });
+  expect(trusted).toMatchObject({ code: 1, stdout: expect.stringContaining('ConfigMap default/web-shop') });
 });
 
 test('--source stands in for a URL in any of its spellings', async () => {

@@ -1,6 +1,6 @@
 // From a repoURL and a revision to files.
 import { type Json, type JsonMap, isList, isMap, listAt, stringAt, textOf } from '../../../model/object/value.ts';
-import { parseRange, parseVersion } from '../../../model/text/semver.ts';
+import { highestIn, parseRange, parseVersion } from '../../../model/text/semver.ts';
 import type { AppContext } from '../app.ts';
 import { givenSource, openRemote, urlKey } from '../remotes.ts';
 import { type Tree, lastPart, locate, parentOf } from '../tree.ts';
@@ -18,10 +18,12 @@ export async function openRepository(
   const given = givenSource(context, url);
   if (given) return given;
   const ref = revision || 'HEAD';
-  const semver = parseRange(ref) && !parseVersion(ref) ? ref : '';
+  const range = parseVersion(ref) ? undefined : parseRange(ref);
+  const choice = range && { semver: ref, mayBeName: REF.test(ref) };
   if (url.startsWith('oci://'))
-    return openRemote(context, { type: 'artifact', url, ref: semver ? 'latest' : ref, semver });
-  if (isThisRepository(context, definition, url)) {
+    return openRemote(context, { type: 'artifact', url, ref: range ? 'latest' : ref, ...choice });
+  // A tag in the range comes before a branch called 1.x, and only the remote is sure to have the highest.
+  if (isThisRepository(context, definition, url) && !(range && highestIn(range, await context.repository.tags()))) {
     const branch = ref.replace(/^refs\/heads\//, '');
     if (ref === 'HEAD' || (await context.repository.defaultBranches()).includes(branch)) return context.tree;
     // A local branch may be behind the one that Argo CD follows.
@@ -30,7 +32,7 @@ export async function openRepository(
       if (local) return local;
     }
   }
-  return openRemote(context, { type: 'git', url, ref: semver ? 'HEAD' : ref, semver });
+  return openRemote(context, { type: 'git', url, ref: range ? 'HEAD' : ref, ...choice });
 }
 
 /** The name of the packaged chart that a source stands for, if it does. */
