@@ -100,8 +100,15 @@ export const benchDefaultedFields = growth('defaulted fields of one custom resou
 });
 
 export const benchListItems = growth('variables of one container', 500, (scratch, size) => {
-  const [left = '', right = ''] = ['old', 'new'].map((value) => {
-    const env = upTo(size).map((index) => ({ name: `SETTING_${index}`, value: index % 20 ? `same-${index}` : value }));
+  const variables = (value: string): object[] =>
+    upTo(size).map((index) => ({ name: `SETTING_${index}`, value: index % 20 ? `same-${index}` : value }));
+  const lists = {
+    old: variables('old'),
+    new: variables('new'),
+    renamed: variables('old').map((one, index) => (index % 2 ? one : { ...one, name: `OTHER_${index}` })),
+    reversed: variables('old').reverse(),
+  };
+  const [left = '', right = '', renamed = '', reversed = ''] = Object.entries(lists).map(([value, env]) => {
     const labels = { app: 'web' };
     const template = { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web:1', env }] } };
     const spec = { selector: { matchLabels: labels }, template };
@@ -112,7 +119,12 @@ export const benchListItems = growth('variables of one container', 500, (scratch
       spec,
     });
   });
-  return commandsOn(left, right, writeLive(left), '.spec.replicas');
+  const live = writeLive(left);
+  return {
+    ...commandsOn(left, right, live, '.spec.replicas'),
+    'drift, half renamed': ['drift', '-f', renamed, '--live', live],
+    'drift, reversed': ['drift', '-f', reversed, '--live', live],
+  };
 });
 
 export const benchManagers = growth('managers of one ConfigMap', 100, (scratch, size) => {

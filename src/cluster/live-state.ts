@@ -22,6 +22,8 @@ export interface ListQuery extends KindName {
   readonly labelSelector?: string;
   /** Allows each object to come with its metadata alone, which a cluster sends much faster. */
   readonly metadataOnly?: boolean;
+  /** Allows the list to leave out each object whose labels and tracking id name none of these apps. */
+  readonly markedFor?: readonly string[];
   /** Makes the list fail if a snapshot has only some objects of the kind, saved by name. */
   readonly whole?: boolean;
 }

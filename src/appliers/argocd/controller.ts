@@ -145,6 +145,7 @@ function pruningOf(app: Application, found: FoundApp, clusterState: ClusterState
     enabled: app.prune,
     inventory: resources.length ? resources.filter((one) => at(one, 'hook') !== true).map(listedIdentity) : undefined,
     tracks: app.tracking.instances.length ? (object) => isMarked(object) && !whyNotOwn(object, app, []) : undefined,
+    marks: app.tracking.instances,
     namespace: app.destination,
     async decisions(removed) {
       const statefulSets = await statefulSetsNearClaims(removed, clusterState);

@@ -140,6 +140,7 @@ function pruningOf({ owner, prune, targetNamespace }: Kustomization, found: Foun
     enabled: prune,
     inventory,
     tracks: owner ? (object) => ownerOfLabels(object) === owner && isApplied(object) : undefined,
+    marks: owner?.split('/').slice(1) ?? [],
     namespace: targetNamespace,
     decisions: (removed) => Promise.resolve(new Map(removed.map((object) => [object, decisionFor(object)]))),
   };

@@ -49,6 +49,8 @@ export interface Pruning {
   readonly inventory?: readonly Identity[];
   /** Whether a live object's labels or annotations name this app. Absent if the app's name is not known. */
   readonly tracks?: (live: JsonMap) => boolean;
+  /** Each such object has one of these as the value of a label, or as the app in its tracking id. */
+  readonly marks: readonly string[];
   /** Where to look for such objects, besides the namespaces of the manifests. */
   readonly namespace?: string;
   /** Whether each live object that the manifests no longer have is pruned. */

@@ -1,10 +1,10 @@
 // The JSON patch that gives drifted fields their wanted values.
-import { type Placed, withValuesAt } from '../../model/fields/edit.ts';
-import { type Path, type Step, MEMBER, indexOfItem, valueAt } from '../../model/fields/path.ts';
+import { type Path, type Step, MEMBER, formatStep, indexOfItem, valueAt } from '../../model/fields/path.ts';
 import { pointerOf } from '../../model/fields/pointer.ts';
-import { applyJsonPatch } from '../../model/merge/json-patch.ts';
+import { groupBy } from '../../model/object/group-by.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import {
+  type Draft,
   type Json,
   type JsonList,
   type JsonMap,
@@ -12,9 +12,10 @@ import {
   isEmpty,
   isList,
   isMap,
-  mapValues,
+  put,
 } from '../../model/object/value.ts';
 import type { Difference } from './differences.ts';
+import { type NewItem, inserted, reordered } from './list-edits.ts';
 
 type Location = readonly (string | number)[];
 
@@ -39,6 +40,20 @@ export function versionTests(live: JsonMap, coversMetadata: boolean): JsonMap[] 
   return [...tested('metadata', 'uid'), ...(version.length ? version : tested('metadata', 'resourceVersion'))];
 }
 
+/** A value's place in the object. `location` names each list item by its index at that point of the patch. */
+interface Place {
+  readonly path: Path;
+  readonly location: Location;
+}
+
+interface Patcher {
+  readonly send: (operation: JsonMap) => void;
+  /** Tests a value, if it may be shown. */
+  readonly guard: (place: Place, value: Json | undefined) => void;
+}
+
+const SILENT: Patcher = { send: () => {}, guard: () => {} };
+
 /**
  * The patch, and the object that it leaves. Each operation follows tests of the list items that it names by index, and
  * of the value that it overwrites, unless `mayShow` forbids that value.
@@ -46,100 +61,128 @@ export function versionTests(live: JsonMap, coversMetadata: boolean): JsonMap[] 
 export function patchFor(
   differences: readonly Difference[],
   live: JsonMap,
-  wantedObject: JsonMap,
+  wanted: JsonMap,
   mayShow: (value: Json, path: Path) => boolean,
 ): { readonly patch: JsonMap[]; readonly patched: JsonMap } {
   const patch = versionTests(
     live,
     differences.some(({ path }) => path[0] === 'metadata'),
   );
-  let object = live;
   const tested = new Set<string>();
-  // New values of scalar fields move nothing, so they are set together. One by one, each would copy its whole map or list.
-  const replaced: Placed[] = [];
-  const catchUp = (): void => {
-    if (replaced.length) object = withValuesAt(object, replaced.splice(0)) as JsonMap;
+  const patcher: Patcher = {
+    send: (operation) => void patch.push(operation),
+    guard({ path, location }, value) {
+      if (value === undefined || formatJson(value).length > MAX_TESTED || !mayShow(value, path)) return;
+      const operation = test(location, value);
+      if (tested.size < tested.add(formatJson(operation)).size) patch.push(operation);
+    },
   };
-  const send = (operation: JsonMap): void => {
-    const result = applyJsonPatch(object, [operation]);
-    if ('error' in result) throw new Error(`the revert patch ${result.error}`);
-    patch.push(operation);
-    object = result.value as JsonMap;
-  };
-  const guard = (path: Path, value: Json | undefined): void => {
-    if (value === undefined || formatJson(value).length > MAX_TESTED || !mayShow(value, path)) return;
-    const operation = test(locate(object, path), value);
-    if (tested.size < tested.add(formatJson(operation)).size) patch.push(operation);
-  };
-  const guardItems = (path: Path): void =>
-    path.forEach((step, depth) => {
-      const item = path.slice(0, depth + 1);
-      for (const key of isMap(step) ? Object.keys(step) : []) {
-        const place = key === MEMBER ? item : [...item, key];
-        guard(place, valueAt(object, place));
-      }
-    });
-  const pointer = (path: Path): string => pointerOf(locate(object, path));
+  return { patch, patched: patchMap(live, wanted, differences, { path: [], location: [] }, patcher) };
+}
 
-  function reorder({ path, wanted }: Difference): void {
-    const list = (): JsonList => valueAt(object, path) as JsonList;
-    const steps = (wanted as JsonMap[]).filter((step) => indexOfItem(list(), step) >= 0);
-    for (const step of steps) guardItems([...path, step]);
-    steps.forEach((step, done) => {
-      const first = Math.min(...steps.slice(done).map((one) => indexOfItem(list(), one)));
-      if (indexOfItem(list(), step) !== first)
-        send({ op: 'move', from: pointer([...path, step]), path: pointer([...path, first]) });
-    });
-  }
+function below({ path, location }: Place, step: Step, position: string | number): Place {
+  return { path: [...path, step], location: [...location, position] };
+}
 
-  function remove(path: Path): void {
-    send({ op: 'remove', path: pointer(path) });
-    const parent = path.slice(0, -1);
+/** The differences below a place, by their next step. */
+function byStep(differences: readonly Difference[], { path: { length } }: Place): [Step, Difference[]][] {
+  const deeper = differences.filter(({ path }) => path.length > length);
+  const groups = groupBy(deeper, ({ path }) => formatStep(path[length] as Step));
+  return [...groups.values()].map((some) => [some[0]?.path[length] as Step, some]);
+}
+
+/** What a value becomes, or undefined if it goes. Adding and removing the value itself is left to its parent. */
+function patchValue(
+  live: Json | undefined,
+  wanted: Json | undefined,
+  differences: readonly Difference[],
+  place: Place,
+  patcher: Patcher,
+): Json | undefined {
+  const depth = place.path.length;
+  const whole = differences.find((one) => one.path.length === depth && !one.reordered);
+  if (!whole && (isMap(live) || isList(live))) {
+    const value = isList(live)
+      ? patchList(live, wanted, differences, place, patcher)
+      : patchMap(live, wanted, differences, place, patcher);
     // An empty `securityContext` differs from none.
-    if (isEmpty(valueAt(object, parent)) && valueAt(wantedObject, parent) === undefined) remove(parent);
+    return isEmpty(value) && wanted === undefined ? undefined : value;
   }
-
-  function add(path: Path, value: Json): void {
-    const [parent, step] = [path.slice(0, -1), path.at(-1) as Step];
-    const around = valueAt(object, parent);
-    if (!isMap(around) && !isList(around)) return add(parent, typeof step === 'string' ? { [step]: value } : [value]);
-    const place = isMap(step) ? placeAmong(around as JsonList, valueAt(wantedObject, parent) as JsonList, step) : step;
-    send({ op: 'add', path: pointer([...parent, place]), value });
-  }
-
-  // Items are put in order first, so that a missing one finds its place.
-  for (const difference of differences) if (difference.reordered) reorder(difference);
-  for (const { path, wanted, reordered } of differences) {
-    if (reordered) continue;
-    const isScalarField = typeof path.at(-1) === 'string' && isScalar(valueAt(object, path)) && isScalar(wanted);
-    if (!isScalarField) catchUp();
-    const found = valueAt(object, path);
-    guardItems(path);
-    guard(path, found);
-    if (wanted === undefined) remove(path);
-    else if (found === undefined) add(path, wanted);
-    else if (isScalarField) {
-      patch.push({ op: 'replace', path: pointer(path), value: wanted });
-      replaced.push({ path: locate(object, path), value: wanted });
-    } else send({ op: 'replace', path: pointer(path), value: wanted });
-  }
-  catchUp();
-  return { patch, patched: object };
+  const value = whole
+    ? whole.wanted
+    : patchValue(typeof differences[0]?.path[depth] === 'string' ? {} : [], wanted, differences, place, SILENT);
+  patcher.guard(place, live);
+  if (live !== undefined && value !== undefined)
+    patcher.send({ op: 'replace', path: pointerOf(place.location), value });
+  return value;
 }
 
-const isScalar = (value: Json | undefined): boolean => value !== undefined && typeof value !== 'object';
+function patchMap(
+  live: JsonMap,
+  wanted: Json | undefined,
+  differences: readonly Difference[],
+  place: Place,
+  patcher: Patcher,
+): JsonMap {
+  const patched: Draft = { ...live };
+  for (const [step, some] of byStep(differences, place)) {
+    if (typeof step !== 'string') continue;
+    const [found, inner] = [at(live, step), below(place, step, step)];
+    const value = patchValue(found, at(wanted, step), some, inner, patcher);
+    const path = pointerOf(inner.location);
+    if (value === undefined) {
+      if (found !== undefined) patcher.send({ op: 'remove', path });
+      delete patched[step];
+    } else {
+      if (found === undefined) patcher.send({ op: 'add', path, value });
+      put(patched, step, value);
+    }
+  }
+  return patched;
+}
 
-/** A path with each list item by its index. */
-function locate(object: JsonMap, path: Path): Location {
-  return path.reduce<Location>(
-    (location, step) => [...location, isMap(step) ? indexOfItem(valueAt(object, location) as JsonList, step) : step],
-    [],
+/** Items are put in order, then changed, then removed from the end, so that no index moves before it is used. */
+function patchList(
+  live: JsonList,
+  wanted: Json | undefined,
+  differences: readonly Difference[],
+  place: Place,
+  patcher: Patcher,
+): JsonList {
+  const pointer = (index: number): string => pointerOf([...place.location, index]);
+  const order = differences.find(({ path }) => path.length === place.path.length)?.wanted;
+  const steps = ((order ?? []) as JsonMap[]).filter((step) => indexOfItem(live, step) >= 0);
+  for (const step of steps) guardItem(live, step, place, patcher);
+  const { list, moves } = reordered(
+    live,
+    steps.map((step) => indexOfItem(live, step)),
   );
+  for (const { from, to } of moves) patcher.send({ op: 'move', from: pointer(from), path: pointer(to) });
+
+  const items: (Json | undefined)[] = [...list];
+  const missing: NewItem[] = [];
+  for (const [step, some] of byStep(differences, place)) {
+    if (!isMap(step)) continue;
+    const index = indexOfItem(list, step);
+    if (index >= 0) guardItem(list, step, place, patcher);
+    const value = patchValue(list[index], valueAt(wanted, [step]), some, below(place, step, index), patcher);
+    if (index >= 0) items[index] = value;
+    else if (value !== undefined) missing.push({ step, value });
+  }
+  for (let index = items.length - 1; index >= 0; index--)
+    if (items[index] === undefined) patcher.send({ op: 'remove', path: pointer(index) });
+  const kept = items.filter((item) => item !== undefined);
+  const result = inserted(kept, missing, isList(wanted) ? wanted : []);
+  for (const { index, value } of result.additions) patcher.send({ op: 'add', path: pointer(index), value });
+  return result.list;
 }
 
-/** The index for a missing item: after the nearest item that comes before it in the wanted list. */
-function placeAmong(live: JsonList, wanted: JsonList, step: JsonMap): number {
-  const stepTo = (item: Json): JsonMap => mapValues(step, (_, key) => (key === MEMBER ? item : at(item, key)));
-  const earlier = wanted.slice(0, indexOfItem(wanted, step)).map((item) => indexOfItem(live, stepTo(item)));
-  return (earlier.findLast((index) => index >= 0) ?? -1) + 1;
+/** Tests that the item which a step names is still at its index. */
+function guardItem(list: JsonList, step: JsonMap, place: Place, { guard }: Patcher): void {
+  const index = indexOfItem(list, step);
+  const item = below(place, step, index);
+  for (const key of Object.keys(step)) {
+    if (key === MEMBER) guard(item, list[index]);
+    else guard(below(item, key, key), at(list[index], key));
+  }
 }

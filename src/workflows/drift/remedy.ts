@@ -1,6 +1,6 @@
 // How to put a drifted or a missing object back. A command is given only once the model has run it.
 import { type Notice, describeNotice } from '../../model/errors/errors.ts';
-import { type Path, formatPath, startsWith } from '../../model/fields/path.ts';
+import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { changesBetween } from '../diff/changes/changes.ts';
@@ -41,13 +41,9 @@ export async function revertOf(
   const unknown = fields.filter(isStandIn);
   const secret = fields.filter(
     (one) =>
-      !showSecrets &&
-      !unknown.includes(one) &&
-      one.wanted !== undefined &&
-      !one.reordered &&
-      !isPublic(one.wanted, one.path),
+      !showSecrets && !isStandIn(one) && one.wanted !== undefined && !one.reordered && !isPublic(one.wanted, one.path),
   );
-  const leftOut = [...unknown, ...secret];
+  const leftOut = new Set([...unknown, ...secret].map(({ path }) => formatPath(path)));
   const caveats: Notice[] = [];
   const apply = (some: typeof fields): string =>
     some.every(({ nextApply }) => nextApply === 'reverts') ? 'run the next apply' : 'apply the manifest by force';
@@ -59,7 +55,7 @@ export async function revertOf(
     const message = `no patch is given for ${named(unknown)}, since the wanted value is not known; ${apply(unknown)}`;
     caveats.push({ code: 'NO_REVERT', message });
   }
-  const chosen = fields.filter((one) => !leftOut.includes(one));
+  const chosen = fields.filter(({ path }) => !leftOut.has(formatPath(path)));
   if (!chosen.length) return { revert: [], caveats };
 
   // The live values of a masked object are stand-ins, which a test must not hold.
@@ -75,7 +71,7 @@ export async function revertOf(
       const message = `no patch is given, since the server would refuse it: ${errors.map(describeNotice).join('; ')}${advice}`;
       return { code: 'NO_REVERT', message, ...(errors.some(({ fromServer }) => fromServer) && { fromServer: true }) };
     }
-    const left = comparison.driftIn(outcome.object).filter(({ path }) => !leftOut.some((one) => equal(one.path, path)));
+    const left = comparison.driftIn(outcome.object).filter(({ path }) => !leftOut.has(formatPath(path)));
     if (left.length)
       return { code: 'NO_REVERT', message: `no patch is given, since ${named(left)} would still differ after it` };
     const { type } = planned.attempt.catalog.findOrGuess(planned.object, live);
@@ -89,8 +85,9 @@ export async function revertOf(
   };
 
   // A default that came with an edit, such as a strategy's `rollingUpdate`, may have to go with it.
+  const parents = new Set(chosen.map(({ path }) => formatPath(path.slice(0, -1))));
   const implied = comparison.unowned.filter(
-    (one) => one.wanted === undefined && chosen.some(({ path }) => startsWith(one.path, path.slice(0, -1))),
+    (one) => one.wanted === undefined && one.path.some((_, depth) => parents.has(formatPath(one.path.slice(0, depth)))),
   );
   const first = await rehearse(chosen);
   const remedy = 'code' in first && implied.length ? await rehearse([...chosen, ...implied]) : first;

@@ -1,4 +1,5 @@
 // The cluster that a review plans against: a model that holds the base, or a real one.
+import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
 import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { LiveState } from '../../cluster/live-state.ts';
 import { savedObjectsState } from '../../cluster/saved/objects.ts';
@@ -9,7 +10,7 @@ import { normalize } from '../../model/apiserver/normalize.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
-import { type JsonMap, at, mapAt, omit, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, mapAt, omit, textsIn, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, objectsIn, stored } from '../helm/revision/state.ts';
 import { intermediateOf, podOf, rolloutOf } from '../plan/pods/rollout.ts';
@@ -65,6 +66,11 @@ const POLICIES = /\.admissionregistration\.k8s\.io$/;
 /** It is never shown: it only makes the change to a headless Service a change of address. */
 const SOME_ADDRESS = '10.96.0.2';
 
+/** What may name the app that an object belongs to. Argo CD's label can have any key. */
+function marksOf(object: JsonMap): string[] {
+  return textsIn([mapAt(object, 'metadata', 'labels'), trackingIdOf(object)?.instance ?? null]);
+}
+
 /** A cluster that holds the objects of a repository. What it lacks may still exist in the real one. */
 export function modelCluster({ objects, coming, schemas, admission }: ModelOptions): ReviewedCluster {
   const { catalog, bundle } = schemas;
@@ -73,8 +79,13 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
     const [kind = ''] = key.split('\0');
     return kinds.get(kind) ?? (kinds.set(kind, new Map()).get(kind) as Map<string, Entry>);
   };
+  // The keys of the objects that have had a mark, by kind and mark. With these, an app reads no other app's objects.
+  const marked = new Map<string, Set<string>>();
   const put = (object: JsonMap, isManifest: boolean): JsonMap => {
-    entriesOf(objectKey(object)).set(objectKey(object), { object, isManifest });
+    const [key, kind] = [objectKey(object), groupKind(identityOf(object))];
+    entriesOf(key).set(key, { object, isManifest });
+    for (const mark of marksOf(object))
+      marked.set(`${kind} ${mark}`, (marked.get(`${kind} ${mark}`) ?? new Set<string>()).add(key));
     return object;
   };
   const storedForm = ({ object, isManifest }: Entry): JsonMap =>
@@ -92,8 +103,11 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
     return withAt(withAt(object, ['spec', 'clusterIP'], SOME_ADDRESS), ['spec', 'clusterIPs'], [SOME_ADDRESS]);
   }
 
-  function select({ namespace, name, ...kind }: Query): Entry[] {
-    const all = [...entriesOf(groupKind(kind)).values()];
+  function select({ namespace, name, ...type }: Query, marks?: readonly string[]): Entry[] {
+    const kind = groupKind(type);
+    const entries = entriesOf(kind);
+    const keys = marks && new Set(marks.flatMap((mark) => [...(marked.get(`${kind} ${mark}`) ?? [])]));
+    const all = keys ? [...keys].flatMap((key) => entries.get(key) ?? []) : [...entries.values()];
     if (!name && !namespace) return all;
     return all.filter(({ object }) => {
       const identity = identityOf(object);
@@ -122,9 +136,9 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
         const entry = entriesOf(key).get(key);
         return entry ? stored(storedForm(entry)) : ABSENT;
       }),
-    async *list({ labelSelector = '', metadataOnly, ...query }) {
+    async *list({ labelSelector = '', metadataOnly, markedFor, ...query }) {
       const selector = parseSelector(labelSelector);
-      const found = select(query).filter(({ object }) => selects(selector, object));
+      const found = select(query, markedFor).filter(({ object }) => selects(selector, object));
       yield found.map((entry) => (metadataOnly ? entry.object : storedForm(entry)));
       if (groupKind(query) !== 'Pod' || metadataOnly) return;
       await loadCelFor(
@@ -134,7 +148,7 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
     },
     kinds: async () =>
       [...kinds.values()]
-        .flatMap((all) => [...all.values()].slice(0, 1))
+        .flatMap((all) => all.values().next().value ?? [])
         .map(({ object }) => identityOf(object))
         .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
   };

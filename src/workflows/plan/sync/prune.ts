@@ -60,7 +60,7 @@ export async function findRemoved(
 
 /** Searches the live objects for the controller's tracking labels or annotations. */
 async function findTracked(
-  { tracks, namespace }: Pruning,
+  { tracks, marks, namespace }: Pruning,
   manifests: readonly Manifest[],
   { live, origin }: ClusterState,
 ): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
@@ -72,6 +72,7 @@ async function findTracked(
       kind,
       namespace: one,
       metadataOnly: true,
+      markedFor: marks,
     })),
   );
   const unread = await knownGaps(live);
