@@ -1,4 +1,5 @@
 // What every command does around its job's entry: give it a host, and show what it returns.
+import { existsSync } from 'node:fs';
 import type { ClusterFlags } from '../io/cluster/options.ts';
 import type { Format } from '../report/formats/names.ts';
 import type { Layout, Report } from '../report/render.ts';
@@ -35,5 +36,5 @@ export async function withHost<T>(
 /** Prints a report in the format that `-o` names. */
 export async function printReport(report: Report, flags: OutputFlags): Promise<void> {
   const { render } = await import('../report/render.ts');
-  print(render(report, flags.output, { ...flags, paint: terminalPaint() }));
+  print(render(report, flags.output, { ...flags, paint: terminalPaint(), isFile: existsSync }));
 }

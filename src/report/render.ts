@@ -9,7 +9,7 @@ import type { AuditReport, BlameReport, RepairReport, WhyReport } from '../workf
 import type { PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../workflows/redact/review.ts';
-import { renderAnnotations } from './formats/annotations.ts';
+import { type IsFile, renderAnnotations } from './formats/annotations.ts';
 import { renderData } from './formats/data.ts';
 import { renderHtml } from './formats/html/page.ts';
 import { renderMarkdown } from './formats/markdown.ts';
@@ -50,6 +50,7 @@ export interface Layout extends Partial<BlameView>, Detail {
   readonly summary?: boolean;
   readonly maxLength?: number;
   readonly paint?: Paint;
+  readonly isFile?: IsFile;
 }
 
 type View = BlameView & Detail;
@@ -103,5 +104,5 @@ export function render(report: Report, format: Format, layout: Layout = {}): str
   if (!digest) throw new FieldwiseError('USAGE', `a ${report.kind} report has only the formats text, json and yaml`);
   if (format === 'text') return renderSummaryText(digest, paint);
   if (format === 'markdown') return renderMarkdown(digest, layout.maxLength);
-  return format === 'github' ? renderAnnotations(digest) : renderHtml(digest);
+  return format === 'github' ? renderAnnotations(digest, undefined, layout.isFile) : renderHtml(digest);
 }

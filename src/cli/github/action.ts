@@ -1,6 +1,6 @@
 // The step behind action.yml. It runs one command, and posts its report where reviewers look.
 import { randomUUID } from 'node:crypto';
-import { appendFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import type { Environment } from '../../io/cluster/options.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -35,7 +35,8 @@ export async function runAction(env: Environment): Promise<number> {
     if (env['GITHUB_OUTPUT']) appendFileSync(env['GITHUB_OUTPUT'], `exit-code=${code}\n`);
     if (env['GITHUB_STEP_SUMMARY']) appendFileSync(env['GITHUB_STEP_SUMMARY'], renderMarkdown(digest, SUMMARY_LENGTH));
     const trouble = env['INPUT_COMMENT'] === 'false' ? undefined : await comment(digest, token, env);
-    print(renderAnnotations(inWorkspace(digest, env['GITHUB_WORKSPACE'] ?? '.'), trouble));
+    const workspace = env['GITHUB_WORKSPACE'] ?? '.';
+    print(renderAnnotations(inWorkspace(digest, workspace), trouble, (name) => existsSync(resolve(workspace, name))));
     return failing.includes(code) ? code : EXIT.clean;
   } catch (error) {
     process.stderr.write(describeError(error));
@@ -69,6 +70,8 @@ function splitWords(text: string): string[] | undefined {
 /** GitHub finds a file by its path from the root of the checkout. */
 function inWorkspace(digest: Digest, workspace: string): Digest {
   const items = digest.items.map(({ source, ...item }) => {
+    // The path of `REF:PATH` starts at the top of the repository already.
+    if (source?.file.includes(':') && !existsSync(source.file)) return { ...item, source };
     const file =
       source && !source.file.startsWith('<') ? relative(workspace, resolve(source.file)).replaceAll('\\', '/') : '..';
     return source && !file.startsWith('..') ? { ...item, source: { file, line: source.line } } : item;

@@ -1,3 +1,4 @@
+import { describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { count } from '../../model/text/words.ts';
 import { type Digest, type Item, byGroup } from '../parts/digest.ts';
@@ -10,18 +11,22 @@ const MAX_PER_LEVEL = 10;
 const MAX_MESSAGE = 4000;
 const MAX_TITLE = 250;
 
+/** Tells a file with a colon in its name from `REF:PATH`. */
+export type IsFile = (name: string) => boolean;
+
 /** A report as GitHub Actions workflow commands, which annotate the file and line of each object. */
-export function renderAnnotations(digest: Digest, warning?: string): string {
+export function renderAnnotations(digest: Digest, warning?: string, isFile: IsFile = () => false): string {
+  const annotate = (item: Item): string => annotation(item, isFile);
   const items = byGroup(digest).flatMap(([{ level }, some]) => (level === 'none' ? [] : some));
   const summary = [digest.summary, ...digest.notes.map(({ text }) => text)];
   const commands = [...groupBy(items, ({ group }) => group.level)].flatMap(([level, all]) => {
     // The summary takes one of the notices, and the caller's own warning one of the warnings.
     const room = MAX_PER_LEVEL - Number(level === 'notice' || (level === 'warning' && !!warning));
-    if (all.length <= room) return all.map(annotation);
+    if (all.length <= room) return all.map(annotate);
     const rest = all.slice(room - 1);
     const names = rest.map(({ subject, verdict }) => `${subject}: ${verdict}`);
     return [
-      ...all.slice(0, room - 1).map(annotation),
+      ...all.slice(0, room - 1).map(annotate),
       command(level, { title: count(rest.length, 'more object') }, names),
     ];
   });
@@ -29,16 +34,20 @@ export function renderAnnotations(digest: Digest, warning?: string): string {
   return [...commands, ...own, command('notice', { title: digest.title }, summary)].join('');
 }
 
-function annotation({ group, subject, verdict, source, lines }: Item): string {
-  const inFile = source && !/^(?:<|\/dev\/|\/proc\/)/.test(source.file);
-  const place: Record<string, string> = inFile
-    ? { file: source.file.replace(/^(?:\.\/)+/, ''), line: String(source.line) }
-    : {};
-  return command(
-    group.level,
-    { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) },
-    lines.length ? printed(lines).map(plainText) : [verdict],
-  );
+/** The `REF:` of `REF:PATH`. A Windows drive has none. */
+const REVISION = /^[^:]+:(?![\\/])/;
+/** What is not in the checkout: a stream, a pulled source, and the base of a review. */
+const ELSEWHERE = /^(?:<|\/dev\/|\/proc\/|base:|[a-z]+:\/\/|[\w.-]+@[\w.-]+:)/;
+
+function annotation({ group, subject, verdict, source, lines }: Item, isFile: IsFile): string {
+  const revision = source && REVISION.test(source.file) && !isFile(source.file);
+  const file = source && !ELSEWHERE.test(source.file) && (revision ? source.file.replace(REVISION, '') : source.file);
+  const place: Record<string, string> = file ? { file: file.replace(/^(?:\.\/)+/, ''), line: String(source.line) } : {};
+  return command(group.level, { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) }, [
+    ...(lines.length ? printed(lines).map(plainText) : [verdict]),
+    // The checkout may have other lines than that revision.
+    ...(revision ? [`from ${describeSource(source)}`] : []),
+  ]);
 }
 
 function command(level: string, properties: Readonly<Record<string, string>>, lines: readonly string[]): string {
