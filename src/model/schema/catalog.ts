@@ -7,7 +7,7 @@ import { crdResource, definedKind, isCrd, isTerminating, servedVersions, whyName
 import { type GateOverrides, FEATURE_GATES, gatesOf } from './feature-gates.ts';
 import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
-import { removalOf } from './removed.ts';
+import { isUnservedClusterKind, removalOf } from './removed.ts';
 import type { KindName, Release, Resource } from './resource.ts';
 
 /** The kinds that one server knows: the built-in ones, and those of the CRDs at hand. */
@@ -62,7 +62,8 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {
     const crd = crds.get(groupKind(name));
     if (crd) return find({ ...name, apiVersion: servedVersions(crd)[0] ?? '' });
-    return bundle.resources.find((one) => groupKind(one) === groupKind(name));
+    const bundled = bundle.resources.find((one) => groupKind(one) === groupKind(name));
+    return bundled ?? (isUnservedClusterKind(name) ? { namespaced: false } : undefined);
   };
 
   return {

@@ -1,3 +1,4 @@
+import { groupKind } from '../object/identity.ts';
 import { resourceKey } from './bundle.ts';
 import type { KindName } from './resource.ts';
 
@@ -54,4 +55,25 @@ const REMOVALS: ReadonlyMap<string, Removal> = new Map(
 /** When this version of a kind went; undefined if it never did. */
 export function removalOf(name: KindName): Removal | undefined {
   return REMOVALS.get(resourceKey(name)) ?? REMOVALS.get(name.apiVersion);
+}
+
+/** Built-in kinds without namespaces that some servers do not serve in any version: removed, new, alpha or beta. */
+const CLUSTER_SCOPED: ReadonlySet<string> = new Set(
+  Object.entries({
+    'admissionregistration.k8s.io':
+      'MutatingAdmissionPolicy MutatingAdmissionPolicyBinding ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding',
+    'certificates.k8s.io': 'ClusterTrustBundle',
+    extensions: 'PodSecurityPolicy',
+    'internal.apiserver.k8s.io': 'StorageVersion',
+    'networking.k8s.io': 'ClusterCIDR IPAddress ServiceCIDR',
+    policy: 'PodSecurityPolicy',
+    'resource.k8s.io': 'DeviceClass DeviceTaintRule ResourceClass ResourceSlice',
+    'storage.k8s.io': 'VolumeAttributesClass',
+    'storagemigration.k8s.io': 'StorageVersionMigration',
+  }).flatMap(([group, kinds]) => kinds.split(' ').map((kind) => `${kind}.${group}`)),
+);
+
+/** Whether a kind that the server lacks is known to have no namespaces. */
+export function isUnservedClusterKind(name: KindName): boolean {
+  return CLUSTER_SCOPED.has(groupKind(name));
 }
