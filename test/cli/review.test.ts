@@ -147,6 +147,52 @@ describe('revisions', () => {
   });
 });
 
+describe('a root app that breaks', () => {
+  const overlay = { 'web/kustomization.yaml': { resources: ['a.yaml'] }, 'web/a.yaml': map('a') };
+  const [ofFlux, ofArgo] = [kustomization('web', 'web'), application('web')];
+  const reached = async (base, change) => {
+    const { apps } = await review(
+      [changed({ ...overlay, 'cluster/root.yaml': base }, { 'cluster/root.yaml': change })],
+      { offline: true },
+    );
+    return apps.filter((app) => app.reached).map(({ name, status, errors }) => [name, status, ...codes(errors)]);
+  };
+
+  test.each([
+    [ofFlux, { kind: 'Kustomisation' }],
+    [ofFlux, { kind: undefined }],
+    [ofFlux, { apiVersion: 'kustomize.toolkit.flux.io/v1' }],
+    [ofFlux, { apiVersion: 'kustomize.config.k8s.io/v1beta1' }],
+    [ofArgo, { kind: 'Aplication' }],
+    [ofArgo, { apiVersion: 'argoproj.io' }],
+  ])('by a misspelling is an error, and its overlay is not added: %#', async (app, typo) => {
+    expect(await reached(app, JSON.stringify({ ...app, ...typo }))).toEqual([
+      ['cluster/root.yaml', 'unknown', 'APP_MISSPELT'],
+    ]);
+  });
+
+  test('has no overlay that is removed when it is mended', async () => {
+    const apps = await reached({ ...ofFlux, kind: 'Kustomisation' }, ofFlux);
+    expect(apps.filter(([name]) => name === 'web')).toEqual([['web', 'added']]);
+  });
+
+  test("below another app fails that app, and another project's kind is left alone", async () => {
+    const base = { ...flux({ a: [kustomization('b', 'b')] }), 'b/all.yaml': map('b') };
+    const { a, b } = await reviewed(base, { 'a/all.yaml': { ...kustomization('b', 'b'), kind: 'kustomization' } });
+    expect([codes(a.errors), b]).toEqual([['APP_MISSPELT'], undefined]);
+    const other = await reviewed(base, { 'b/other.yaml': { ...ofArgo, apiVersion: 'example.com/v1' } });
+    expect(other.b.status).toBe('changed');
+  });
+});
+
+test('an annotation names the file of REF:PATH, and a file with a colon keeps its name', async () => {
+  const policy = { apiVersion: 'policy/v1beta1', kind: 'PodSecurityPolicy', metadata: { name: 'strict' } };
+  const cwd = repository({ 'a/b.yaml': policy, 'system:c.yaml': policy });
+  const annotated = async (file) => (await fieldwise(['validate', '-f', file, '-o', 'github'], { cwd })).stdout;
+  expect(await annotated('main:a/b.yaml')).toContain('::error file=a/b.yaml,line=1,title=PodSecurityPolicy strict%3A');
+  expect(await annotated('system:c.yaml')).toContain('::error file=system%3Ac.yaml,line=1,');
+});
+
 describe('the model cluster', () => {
   test("another app's namespace, CRD and quota count, and what no app defines is not missing", async () => {
     const crd = (properties) => ({

@@ -16,6 +16,7 @@ export const CODES = {
   APPS_NOT_RENDERED: 'caveat: Apps that a change does not reach could not be rendered, so a review lacks their CRDs, policies and apps.',
   APP_CYCLE: 'error: Apps or their sources depend on each other in a cycle.',
   APP_DEFINED_TWICE: 'caveat: The repository defines one app more than once.',
+  APP_MISSPELT: 'error: An object has the fields of a Flux or Argo CD app, and a misspelt apiVersion or kind.',
   APP_NOT_COMPARED: 'caveat: `drift` could not render or plan an app, and so exits 2.',
   ASSUMED_IMAGE: 'caveat: The defaults come from the default Mimir image, since `--image` was not given.',
   ATOMIC_FIELD: 'refusal: A repair names a part of a value that can only be owned whole.',

@@ -4,6 +4,7 @@ import type { Manifest } from '../../model/object/identity.ts';
 import { canonicalJson } from '../../model/object/json-text.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import type { App, AppContext, ClusterObjects, Output } from './app.ts';
+import { refuseMisspelt } from './misspelt.ts';
 import type { TreeFile } from './tree.ts';
 
 export interface Attempt extends Pick<App, 'status' | 'inputs' | 'fingerprint' | 'caveats'> {
@@ -50,12 +51,15 @@ export async function attempt(
     },
   };
 
-  const output = await render({ ...surroundings, objects, use, caveat: (notice) => caveats.push(notice) }).catch(
-    (error: unknown): Output => {
+  const output = await render({ ...surroundings, objects, use, caveat: (notice) => caveats.push(notice) })
+    .then((rendered) => {
+      refuseMisspelt(rendered?.manifests ?? []);
+      return rendered;
+    })
+    .catch((error: unknown): Output => {
       if (!(error instanceof FieldwiseError) || FATAL.includes(error.code)) throw error;
       return { manifests: [], error };
-    },
-  );
+    });
   const read = [...inputs].map((entry) => entry.join(' ')).sort();
   const consulted = [...(definition ? [definition] : []), ...answers];
   for (const { source } of consulted) {

@@ -1,7 +1,7 @@
 // Entry points: the folders from which the clusters' apps are reached.
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, isMap, listAt, textOf } from '../../model/object/value.ts';
+import { type JsonMap, isMap, listAt, textOf, textsIn } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
@@ -10,6 +10,7 @@ import type { LooseDefinition } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
 import { isArgoDefinition, isComplete } from './argocd/spec.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
+import { mayDefineApp, meantDefinition } from './misspelt.ts';
 import { loadChart, readMap } from './tools/chart.ts';
 import { renderPlainChart } from './tools/helm.ts';
 import { kustomizationIn, readKustomization } from './tools/kustomize-inputs.ts';
@@ -55,7 +56,8 @@ export async function renderEntry(
     const file = fileAt(root, resource);
     if (!file) return (await renderEntry(context, resource))?.manifests ?? [];
     context.use(file);
-    return parseManifests(await textOfFile(file), file.name).filter(({ object }) => identityOf(object).kind);
+    const manifests = parseManifests(await textOfFile(file), file.name);
+    return manifests.filter(({ object }) => identityOf(object).kind || meantDefinition(object));
   };
   const resources = only ?? (fileAt(root, path) ? [path] : resourcesBelow(root, path));
   return { manifests: (await Promise.all(resources.map(read))).flat() };
@@ -154,10 +156,18 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const clusters = rest.filter(defines);
   for (const chart of charts.filter(isFree))
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
+  // A patch may have any kind, since its kustomization names the target.
+  const patches = new Set(
+    [...overlays].flatMap(([folder, content]) =>
+      textsIn([content['patches'] ?? null, content['patchesStrategicMerge'] ?? null]).flatMap((text) =>
+        resolved(folder, text),
+      ),
+    ),
+  );
   // Passed over, a file that a change has broken would look like the removal of its apps.
   for (const [path, file] of candidates) {
     const isUnread = !defining.has(path) && isFree(path) && !plain.some((folder) => isWithin(path, folder));
-    if (isUnread && (await isBrokenDefinition(file))) clusters.push(path);
+    if (isUnread && (await isBrokenDefinition(file, patches.has(path)))) clusters.push(path);
   }
   // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
   const ofApps = [...overlays.keys()].filter(
@@ -200,13 +210,13 @@ async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
   return read().catch(orElse([]));
 }
 
-async function isBrokenDefinition(file: TreeFile): Promise<boolean> {
+async function isBrokenDefinition(file: TreeFile, isPatch: boolean): Promise<boolean> {
   const text = await textOfFile(file).catch(orElse(''));
   try {
-    if (namesAppKind(text)) parseDocuments(text, file.name);
-    return false;
+    const documents = namesAppKind(text) || mayDefineApp(text) ? parseDocuments(text, file.name) : [];
+    return !isPatch && documents.some(({ value }) => isMap(value) && meantDefinition(value));
   } catch (error) {
-    return orElse(true)(error);
+    return orElse(namesAppKind(text))(error);
   }
 }
 

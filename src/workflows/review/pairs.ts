@@ -6,6 +6,7 @@ import type { OpenRepository } from '../repository/host.ts';
 import { renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
+import { hiddenIn, withoutStrays } from './hidden.ts';
 import type { Revisions } from './revisions.ts';
 import { findUnread, foldersOf } from './unread.ts';
 
@@ -42,11 +43,11 @@ export async function renderPairs(
       ...memory,
     });
   const attempts: Attempts = new Map();
-  const head = await render(revisions.head, { record: attempts });
+  const wholeHead = await render(revisions.head, { record: attempts });
   const caveats: Notice[] = [];
   const rendered = !changed.size
-    ? head
-    : await render(revisions.base, { reuse: reusable(attempts, head, revisions) }).catch((error: unknown) => {
+    ? wholeHead
+    : await render(revisions.base, { reuse: reusable(attempts, wholeHead, revisions) }).catch((error: unknown) => {
         if (!(error instanceof FieldwiseError) || error.code !== 'APP_CYCLE') throw error;
         caveats.push({
           code: 'BASE_UNKNOWN',
@@ -55,17 +56,13 @@ export async function renderPairs(
         return [];
       });
 
-  const base = inClustersOf(head, rendered);
+  const wholeBase = inClustersOf(wholeHead, rendered);
+  const [head, base] = [withoutStrays(wholeHead, wholeBase), withoutStrays(wholeBase, wholeHead)];
   const unread = findUnread([...head, ...base], revisions, opened.paths.length > 0);
   const [befores, afters] = [byKey(base), byKey(head)];
-  const failedEntries = head.filter(({ status, definition }) => status === 'unknown' && !definition);
-  // An app whose parent or whose file cannot be rendered is out of sight, and not removed.
-  const isHidden = ({ parent, definedIn = '' }: App): boolean =>
-    failedEntries.some(({ inputs }) => inputs.has(definedIn)) ||
-    (!!parent &&
-      (afters.get(appKey(parent))?.status === 'unknown' || (!afters.has(appKey(parent)) && isHidden(parent))));
+  const hidden = hiddenIn(head, base);
   const pairs = new Map<string, Pair>();
-  for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !isHidden(one))]) {
+  for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !hidden.has(one))]) {
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
     const gap = after && (await unread.behindGap(after));
     const behind = after?.status === 'unknown' ? await unread.behindFailure(after) : (gap?.files ?? []);

@@ -1,0 +1,36 @@
+// What a failed render in one revision hides, and what then seems to stand on its own there.
+import { type App, appKey } from '../repository/app.ts';
+import { isWithin } from '../repository/tree.ts';
+
+/** The apps that `other` lacks only because their parent or their file cannot be rendered there. */
+export function hiddenIn(other: readonly App[], apps: readonly App[]): Set<App> {
+  const others = new Map(other.map((app) => [appKey(app), app]));
+  const failedEntries = other.filter(({ status, definition }) => status === 'unknown' && !definition);
+  const isHidden = (app: App): boolean => {
+    const { kind, inputs, parent, definedIn = '' } = app;
+    if (others.has(appKey(app))) return false;
+    const files = kind === 'Directory' ? [...inputs.keys()] : [definedIn];
+    if (failedEntries.some((entry) => files.some((file) => entry.inputs.has(file)))) return true;
+    return !!parent && (others.get(appKey(parent))?.status === 'unknown' || isHidden(parent));
+  };
+  return new Set(apps.filter(isHidden));
+}
+
+/**
+ * Leaves out the entry points that `other` lacks, and that are such only because the app that reads them is hidden.
+ * They would seem to be added or removed, with all their apps.
+ */
+export function withoutStrays(apps: readonly App[], other: readonly App[]): readonly App[] {
+  const hidden = [...hiddenIn(apps, other)];
+  if (!hidden.length) return apps;
+  const read = new Set(hidden.flatMap(({ inputs }) => [...inputs.keys()]));
+  const known = new Set(other.map(appKey));
+  const isStray = (app: App): boolean => {
+    const { parent, definition, definedIn = '', inputs, name, status } = app;
+    if (known.has(appKey(app))) return false;
+    if (parent) return isStray(parent);
+    if (definition) return read.has(definedIn);
+    return status !== 'unknown' && [...inputs.keys()].some((file) => isWithin(file, name) && read.has(file));
+  };
+  return apps.filter((app) => !isStray(app));
+}
