@@ -97,3 +97,9 @@ describe.each(runs.map((run) => [run.name, run] as const))('as a real server ans
     }
   });
 });
+
+test('no two scenarios have one number, since it names their objects on a shared server', () => {
+  const all = [...scenariosByTopic.values()].flat();
+  const twice = all.filter((one) => all.find(({ number }) => number === one.number) !== one);
+  expect(twice.map(({ name }) => name)).toEqual([]);
+});
