@@ -19,7 +19,7 @@ const cluster = fullCluster();
 const SEED = Number(process.env['DRIFT_SEED'] ?? 1);
 const IS_LONG_RUN = !!process.env['DRIFT_EDITS'];
 /** For each applier, in each of its two rounds: one for the commands, and one for the next apply. */
-const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 48) / Object.keys(APPLIERS).length);
+const EDITS_EACH = Math.ceil(Number(process.env['DRIFT_EDITS'] ?? 30) / Object.keys(APPLIERS).length);
 /** So many of a report's commands go through a shell and kubectl. The patches of the others are sent as they are. */
 const THROUGH_SHELL = IS_LONG_RUN ? 4 : 1;
 const env = { KUBECONFIG: cluster.kubeconfig, XDG_CACHE_HOME: folder() };

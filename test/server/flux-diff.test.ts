@@ -20,7 +20,7 @@ import { installCrds } from '../support/writes.ts';
 
 const APPS = thirdPartyOrSkip('corpus/apps');
 // The documented figure is for FLUX_DIFF_APPS=. which takes them all.
-const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'metallb|kubernetes-examples');
+const CHOSEN = new RegExp(process.env['FLUX_DIFF_APPS'] ?? 'metallb|podinfo');
 
 /** The objects of the applications, each once and in a namespace. Nothing is kept that makes a server call out. */
 async function corpus(): Promise<any[]> {
