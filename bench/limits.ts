@@ -1,6 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createApiServer } from '../src/library/index.ts';
 import { formatYamlStream } from '../src/model/yaml/write.ts';
 import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
@@ -9,7 +9,7 @@ const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };
 const HUGE_DOCUMENTS = { YAML: { start: 'a:\n', item: '- x\r\n' }, JSON: { start: '[', item: '[1],' } };
 
 /** How soon input past each limit is refused, and how each command grows with large input below them. */
-export function benchLimits(scratch: string): void {
+export async function benchLimits(scratch: string): Promise<void> {
   const write = (name: string, text: string): string => {
     writeFileSync(join(scratch, name), text);
     return join(scratch, name);
@@ -20,12 +20,12 @@ export function benchLimits(scratch: string): void {
   }
   benchHugeDocuments(scratch);
   for (const [name, { objects }] of Object.entries(REAL_INPUTS)) {
-    const commandsAt = (share: number): Command[] => {
+    const commandsAt = async (share: number): Promise<Command[]> => {
       const saved = (value: string): string => write(`${value}-${share}.yaml`, formatYamlStream(objects(value, share)));
       const [before, after] = [saved('old'), saved('new')];
-      return commandsOn(before, after, write(`live-${share}.yaml`, applied(before, write('none.yaml', ''))));
+      return commandsOn(before, after, write(`live-${share}.yaml`, await applied(objects('old', share))));
     };
-    const [whole, tenth] = [sideBySide(commandsAt(1), 1), sideBySide(commandsAt(0.1), 1)];
+    const [whole, tenth] = [sideBySide(await commandsAt(1), 1), sideBySide(await commandsAt(0.1), 1)];
     console.log(`\nReading ${name}, and a tenth of it`);
     for (const [index, { name: command, cpuSeconds, megabytes }] of whole.entries()) {
       const growth = cpuSeconds / (tenth[index]?.cpuSeconds ?? NaN);
@@ -55,11 +55,10 @@ function benchHugeDocuments(scratch: string): void {
   rmSync(file);
 }
 
-/** The objects of a file as a server would hold them. */
-function applied(file: string, empty: string): string {
-  const [node = '', ...args] = built('cli', 'plan', '-f', file, '--live', empty, '-o', 'json');
-  const { objects } = JSON.parse(String(spawnSync(node, args, { maxBuffer: 2 ** 28 }).stdout));
-  return formatYamlStream(objects.map(({ result }: { result: object }) => result));
+/** The objects as a server would hold them, if it took requests of any size. */
+async function applied(objects: readonly object[]): Promise<string> {
+  const server = await createApiServer();
+  return formatYamlStream(objects.map((object) => server.apply(object, { fieldManager: 'kubectl' })));
 }
 
 function commandsOn(before: string, after: string, live: string): Command[] {

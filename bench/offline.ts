@@ -23,7 +23,7 @@ export function benchDiff(scratch: string): void {
     const sides = [left, allDiffer ? writeAllChanged(left) : join(dir, 'right.yaml')];
     const title = `diff of ${objects} objects${allDiffer ? ' that all differ' : ''}`;
     // A short run varies more.
-    const rounds = objects > 1000 ? 3 : 11;
+    const rounds = objects > 1000 ? 5 : 21;
     compare(title, rounds, sides);
   }
 }
@@ -37,7 +37,7 @@ export function benchOwnership(scratch: string): void {
   for (const [format, file] of Object.entries({ YAML: yaml, JSON: json })) {
     const figures = sideBySide(
       commands.map((command) => ({ ...ours(command, ...command.split(' '), '-f', file), exits: [0] })),
-      3,
+      7,
       0,
     );
     console.log(`\n1000 live objects in ${format}`);

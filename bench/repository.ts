@@ -65,5 +65,5 @@ export async function benchReview(scratch: string): Promise<void> {
       exits: [0],
     },
   ];
-  printFigures('review of a one-file change to home-ops', sideBySide(commands, 3));
+  printFigures('review of a one-file change to home-ops', sideBySide(commands, 9));
 }

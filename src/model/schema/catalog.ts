@@ -62,7 +62,7 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {
     const crd = crds.get(groupKind(name));
     if (crd) return find({ ...name, apiVersion: servedVersions(crd)[0] ?? '' });
-    const bundled = bundle.resources.find((one) => groupKind(one) === groupKind(name));
+    const bundled = bundle.resources.find((one) => one.kind === name.kind && groupKind(one) === groupKind(name));
     return bundled ?? (isUnservedClusterKind(name) ? { namespaced: false } : undefined);
   };
 

@@ -12,6 +12,9 @@ export interface Codec {
 }
 
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)T([01]\d|2[0-3]):[0-5]\d:[0-5]\d([.,]\d+)?(Z|[+-]\d\d:\d\d)$/;
+/** As the server writes a time, on a day that its month has in every year. */
+const CANONICAL_TIME =
+  /^2\d{3}-(?!02-(?:29|30))(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|30)|(?:0[13578]|1[02])-31)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\dZ$/;
 const BASE_64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 function wholeNumber(bits: number): Codec['recode'] {
@@ -25,6 +28,7 @@ function wholeNumber(bits: number): Codec['recode'] {
 
 function time(micros: boolean): Codec['recode'] {
   return (value) => {
+    if (!micros && typeof value === 'string' && CANONICAL_TIME.test(value)) return value;
     const [, day, , fraction = '', zone] = (typeof value === 'string' && RFC_3339.exec(value)) || [];
     if (!day || (micros && fraction.length !== 7)) return undefined;
     const date = new Date(`${(value as string).slice(0, 19)}${zone}`);

@@ -4,6 +4,7 @@ import { text, flag, textMap, readShape, invalidSetting } from '../../../applier
 import type { Code } from '../../../model/errors/codes.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../../model/object/identity.ts';
+import { formatJson } from '../../../model/object/json-text.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import { at, isMap } from '../../../model/object/value.ts';
 import { parseYaml } from '../../../model/yaml/read.ts';
@@ -103,15 +104,14 @@ function asWritten(name: string): string {
 /** Flux substitutes in the object's YAML, so a value can change its type, or add structure. */
 function substituteIn(manifest: Manifest, variables: Parameters<typeof substitute>[1]): Manifest {
   const { object, source } = manifest;
-  const yaml = formatYaml(object);
-  if (!yaml.includes('$')) return manifest;
+  if (!formatJson(object).includes('$')) return manifest;
   const failure = (reason: string, hint?: string): FieldwiseError =>
     new FieldwiseError('SUBSTITUTION_FAILED', `cannot substitute in ${label(identityOf(object))}: ${reason}`, {
       source,
       hint,
     });
   try {
-    const result = parseYaml(substitute(yaml, variables), source.file);
+    const result = parseYaml(substitute(formatYaml(object), variables), source.file);
     if (isMap(result)) return toManifest(result, source);
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
