@@ -42,8 +42,11 @@ export async function openCheckout(workspace: Workspace, top: string, { offline 
   // A partial clone fetches the files that it lacks.
   const env = { ...gitEnvironment(workspace.env), ...(offline && { GIT_ALLOW_PROTOCOL: 'none' }) };
   const git = (...args: string[]): Promise<ProcessResult> => workspace.run('git', ['-C', top, ...args], env);
-  const commitOf = async (ref: string): Promise<string> =>
-    isGit ? (await git('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`)).stdout.trim() : '';
+  const commits = new Map<string, Promise<string>>();
+  const commitOf = (ref: string): Promise<string> =>
+    once(commits, ref, async () =>
+      isGit ? (await git('rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`)).stdout.trim() : '',
+    );
   const readBlob = blobReader(workspace, ['-C', top], env);
   const revisions = new Map<string, Promise<Tree | undefined>>();
   const revision = (ref: string, isRepository: boolean, prefix = `${ref}:`): Promise<Tree | undefined> =>

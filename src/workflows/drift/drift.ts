@@ -72,26 +72,12 @@ const ABOUT_PRUNING: readonly string[] = ['PRUNING_PARTIAL', 'KIND_UNREADABLE', 
 
 export async function drift(input: DriftInput): Promise<Redacted<DriftReport>> {
   const { apps, clusterState, managers, filter = { rules: [], ignore: [] } } = input;
-  const known = new Set(input.others);
-  const checked: Checked[] = [];
-  for (const app of apps) {
-    // Of two manifests for one object, the later one has the last word.
-    const last = new Map(app.planned.map((one) => [objectKey(one.attempt.manifest.object), one]));
-    const catalog = app.planned[0]?.attempt.catalog;
-    if (!catalog) continue;
-    const manifests = app.planned.map(({ attempt }) => attempt.manifest.object);
-    const context = {
-      ...input,
-      app,
-      filter,
-      surroundings: surroundingsOf(clusterState, app.client, catalog, manifests),
-    };
-    for (const [key, planned] of last) {
-      known.add(key);
-      checked.push(await check(planned, context));
-    }
-  }
-  const search = input.extra === false ? undefined : await findExtra(apps, known, clusterState, managers);
+  const keys = apps.flatMap(({ planned }) => planned.map(({ attempt }) => objectKey(attempt.manifest.object)));
+  const known = new Set([...(input.others ?? []), ...keys]);
+  const [search, checked] = await Promise.all([
+    input.extra === false ? undefined : findExtra(apps, known, clusterState, managers),
+    checkApps(input, filter),
+  ]);
   for (const one of search?.extra ?? []) checked.push(checkExtra(one, filter, input));
 
   const objects = checked.flatMap(({ object }) => object ?? []);
@@ -123,6 +109,21 @@ export async function drift(input: DriftInput): Promise<Redacted<DriftReport>> {
   );
   const values = new Map(checked.map((one) => [one.object, one.values ?? []]));
   return redactDrift(report, stale, (object) => values.get(object) ?? [], input);
+}
+
+async function checkApps(input: DriftInput, filter: Filter): Promise<Checked[]> {
+  const checked: Checked[] = [];
+  for (const app of input.apps) {
+    // Of two manifests for one object, the later one has the last word.
+    const last = new Map(app.planned.map((one) => [objectKey(one.attempt.manifest.object), one]));
+    const catalog = app.planned[0]?.attempt.catalog;
+    if (!catalog) continue;
+    const manifests = app.planned.map(({ attempt }) => attempt.manifest.object);
+    const surroundings = surroundingsOf(input.clusterState, app.client, catalog, manifests);
+    const context = { ...input, app, filter, surroundings };
+    for (const planned of last.values()) checked.push(await check(planned, context));
+  }
+  return checked;
 }
 
 function encryptedCaveats(apps: readonly PlannedApp[]): Notice[] {

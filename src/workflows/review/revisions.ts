@@ -40,7 +40,10 @@ export async function openRevisions(repository: Checkout, options: RevisionOptio
           ['ls-files', '--others', '--exclude-standard', '-z'],
         ]
       : [['diff-tree', '-r', '--name-only', '-z', base.revision, head.revision, '--']];
-  const listed = await Promise.all(lists.map((args) => repository.git(...args)));
+  const [listed, targetBranches] = await Promise.all([
+    Promise.all(lists.map((args) => repository.git(...args))),
+    options.base === undefined ? [] : branchesAt(repository, options.base, base.revision),
+  ]);
   if (listed.some(({ exitCode }) => exitCode))
     throw new FieldwiseError('GIT_FAILED', `git cannot list the changed files of ${repository.top}`);
   // Without a refresh of the index, which would write to it, git also lists the files that were only touched.
@@ -53,7 +56,7 @@ export async function openRevisions(repository: Checkout, options: RevisionOptio
     head,
     changed: new Set(differing.map(({ path }) => path)),
     onlyEdits: differing.every(({ before, after }) => before?.type === 'file' && after?.type === 'file'),
-    targetBranches: options.base === undefined ? [] : await branchesAt(repository, options.base, base.revision),
+    targetBranches,
   };
 }
 
