@@ -1,6 +1,7 @@
 import { appendFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createApiServer } from '../src/library/index.ts';
+import type { JsonMap } from '../src/model/object/value.ts';
 import { formatYamlStream } from '../src/model/yaml/write.ts';
 import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
@@ -58,7 +59,7 @@ function benchHugeDocuments(scratch: string): void {
 /** The objects as a server would hold them, if it took requests of any size. */
 async function applied(objects: readonly object[]): Promise<string> {
   const server = await createApiServer();
-  return formatYamlStream(objects.map((object) => server.apply(object, { fieldManager: 'kubectl' })));
+  return formatYamlStream(objects.map((object) => server.apply(object, { fieldManager: 'kubectl' }) as JsonMap));
 }
 
 function commandsOn(before: string, after: string, live: string): Command[] {
