@@ -98,7 +98,8 @@ test('a release that Flux drives is written as helm-controller, which forces con
 });
 
 test(`${HISTORIES} random histories agree with Helm`, { timeout: 300_000 + HISTORIES * 30_000 }, async () => {
-  const seeds = Array.from({ length: HISTORIES }, (_, index) => index + 1);
+  // In history 99, a failed upgrade changes nothing of a Secret but its managedFields.
+  const seeds = Array.from({ length: HISTORIES }, (_, index) => index + 99);
   const histories = await inTurns(seeds, (seed) => playHistory(lab, seed));
   const faults = histories.map((played) =>
     played.flatMap((one) => one.faults.map((fault) => `${one.namespace}: ${fault}`)),

@@ -7,9 +7,11 @@ import { type Rendering, storedRendering } from '../../../appliers/helm/renderin
 import type { ClusterState } from '../../../cluster/state.ts';
 import { markAllowed } from '../../../cluster/unreadable.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
+import { isNone } from '../../../model/fields/field-set.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type Identity, type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { listAt } from '../../../model/object/value.ts';
+import { movedPaths } from '../../plan/explain/ownership.ts';
 import { type Filter, filterObject } from '../../plan/filter.ts';
 import { withWrongClientCaveat } from '../../plan/plan.ts';
 import type { Planned } from '../../plan/planned.ts';
@@ -108,15 +110,17 @@ export async function planRequest(
 
 const NOT_REACHED: Notice = { code: 'NOT_REACHED', message: 'Helm stops before it writes this object' };
 
-function isWrite({ action, ownershipChanges }: PlannedObject): boolean {
-  return action === 'create' || action === 'update' || action === 'delete' || ownershipChanges.length > 0;
+/** A write may change only managedFields, and only for paths that hold no value, such as those under `stringData`. */
+function isWrite({ object: { action }, transition }: Planned): boolean {
+  if (action === 'unchanged') return !!transition && !isNone(movedPaths(transition.live, transition.result));
+  return action === 'create' || action === 'update' || action === 'delete';
 }
 
 /** The plan's objects: the prelude, the manifest's and the deletions. */
 function plannedObjects({ planned, reached, deletions }: Rehearsal): Planned[] {
   const noted = planned.map((one): Planned => {
     const { object, attempt } = one;
-    const caveats = reached.has(one) || !isWrite(object) ? object.caveats : [NOT_REACHED, ...object.caveats];
+    const caveats = reached.has(one) || !isWrite(one) ? object.caveats : [NOT_REACHED, ...object.caveats];
     // Helm's migrated entry also owns the server's defaults, which are not reported unless the old chart had them.
     const retained = object.retained.filter(
       ({ reason, path }) =>
@@ -133,7 +137,7 @@ export function outcomeOf(revision: Revision, rehearsal: Rehearsal, history: His
   // A failed rollback marks the latest revision as superseded, even if that was the deployed one.
   const candidates = release.operation === 'rollback' && status === 'failed' ? history.slice(0, -1) : history;
   const deployed = candidates.findLast((record) => record.statusLabel === 'deployed')?.revision;
-  const written = [...reached, ...deletions].filter(({ object }) => isWrite(object));
+  const written = [...reached, ...deletions].filter(isWrite);
   return {
     status,
     errors,

@@ -58,10 +58,9 @@ export function overwrittenFields(
 export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChange[] {
   if (live === result) return [];
   const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
-  const moved = union(lost(before, after), lost(after, before));
   const everything = fieldsOf([...before, ...after]);
   const [heldBefore, heldAfter] = [holdersAmong(before, ownFields), holdersAmong(after, ownFields)];
-  return leaves(moved).flatMap((keys) => {
+  return leaves(movedPaths(live, result)).flatMap((keys) => {
     const path = pathOf(keys);
     const isContainer = subset(everything, keys).children.size > 0;
     if (isContainer || path.at(-1) === LAST_APPLIED) return [];
@@ -80,4 +79,11 @@ function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
   const keptBy = (entry: Entry): FieldSet =>
     byManager.get(entry.manager)?.find((other) => sameOwner(entry, other))?.fields ?? NONE;
   return unionOf(from.map((entry) => difference(entry.fields, keptBy(entry))));
+}
+
+/** The paths that some manager has in only one of the two objects. */
+export function movedPaths(live: JsonMap, result: JsonMap): FieldSet {
+  if (live === result) return NONE;
+  const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
+  return union(lost(before, after), lost(after, before));
 }
