@@ -1,5 +1,6 @@
 import type { Code } from '../../errors/codes.ts';
 import type { Problem } from '../../merge/conform.ts';
+import { groupKind } from '../../object/identity.ts';
 import { type JsonList, type JsonMap, at, listAt } from '../../object/value.ts';
 import type { Context } from '../context.ts';
 import { rulesFor } from '../kinds/index.ts';
@@ -9,6 +10,18 @@ export function staleness(object: JsonMap, live: JsonMap | undefined, key: strin
   const [sent, stored] = [object, live].map((one) => at(one, 'metadata', key));
   const message = "is not the live object's; take it out of the manifest";
   return sent && stored && sent !== stored ? [{ code: 'STALE_OBJECT', path: ['metadata', key], message }] : [];
+}
+
+/** The built-in kinds that, like custom resources, take no update without a resourceVersion. */
+const NEEDS_VERSION =
+  /^(?:\w+\.admissionregistration\.k8s\.io$|(?:APIService|CSIDriver|CSINode|CSIStorageCapacity|CustomResourceDefinition|Lease|PodDisruptionBudget|RuntimeClass|VolumeAttachment)\.)/;
+
+/** The problem with a patch that removes the resourceVersion, as one does that Helm makes from the live object. */
+export function versionRemoval(patch: JsonMap, { resource }: Context): Problem[] {
+  if (at(patch, 'metadata', 'resourceVersion') !== null) return [];
+  if (resource.origin !== 'crd' && !NEEDS_VERSION.test(groupKind(resource))) return [];
+  const message = `is removed by the patch, and no ${resource.kind} can be updated without it; use server-side apply`;
+  return [{ code: 'REQUIRED', path: ['metadata', 'resourceVersion'], message }];
 }
 
 /** Where a write contradicts what the server has recorded about the live object's identity and deletion. */

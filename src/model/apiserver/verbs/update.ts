@@ -13,6 +13,7 @@ import { withUniqueOwners } from '../kinds/owner-references.ts';
 import { trackUpdate, unconvertible } from '../ownership/resolve.ts';
 import type { Outcome, Patch, Put, Write } from '../requests.ts';
 import { store } from '../store.ts';
+import { versionRemoval } from '../validation/lifecycle.ts';
 
 /** A create, a replace, or a patch that has been applied to the live object. */
 export function put(
@@ -63,6 +64,8 @@ function startingEntries(sent: JsonMap, { resource, live, subresource }: Context
 /** Applies a patch to the live object, and writes the result like a replace. */
 export function patch(request: Patch, live: JsonMap, context: Context): Outcome {
   const { resource } = context;
+  const unversioned = versionRemoval(request.patch, context);
+  if (unversioned.length) return refuse(unversioned);
   if (request.type === 'merge')
     return put({ ...request, object: applyMergePatch(live, request.patch) as JsonMap }, context);
   const cannot = (message: string): Outcome =>
