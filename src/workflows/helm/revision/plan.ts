@@ -15,7 +15,7 @@ import { movedPaths } from '../../plan/explain/ownership.ts';
 import { type Filter, filterObject } from '../../plan/filter.ts';
 import { withWrongClientCaveat } from '../../plan/plan.ts';
 import type { Planned } from '../../plan/planned.ts';
-import { type PlannedObject, summarize } from '../../plan/result.ts';
+import { summarize } from '../../plan/result.ts';
 import type { Outcome as RuleOutcome } from '../../rules/apply.ts';
 import type { HelmPlan, ReleaseOutcome } from '../result.ts';
 import { failingHooks } from './hooks.ts';
