@@ -233,7 +233,7 @@ function topmost(folders: readonly string[]): string[] {
   return all.filter((folder) => !all.some((other) => other !== folder && isWithin(folder, other)));
 }
 
-function orElse<T>(fallback: T): (error: unknown) => T {
+export function orElse<T>(fallback: T): (error: unknown) => T {
   return (error) => {
     if (error instanceof FieldwiseError) return fallback;
     throw error;

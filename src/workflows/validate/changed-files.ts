@@ -1,13 +1,13 @@
 // What to validate when a commit changes these files: the manifests among them, and the overlays and charts that use them.
-import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupOf } from '../../model/object/identity.ts';
-import { type Json, type JsonMap, at, isList, isMap, listAt, stringAt } from '../../model/object/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, listAt, stringAt, textsIn } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import type { Files, Host } from '../host.ts';
-import { entryKind } from '../repository/entries.ts';
+import { entryKind, orElse } from '../repository/entries.ts';
 import { readMap } from '../repository/tools/chart.ts';
 import { type Folder, fileAt, filesBelow, joinPath, lastPart, parentOf, relativePath } from '../repository/tree.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
@@ -53,17 +53,12 @@ function orNone<T>(compute: () => T): T | undefined {
   try {
     return compute();
   } catch (error) {
-    if (error instanceof FieldwiseError) return undefined;
-    throw error;
+    return orElse(undefined)(error);
   }
 }
 
 /** A file that cannot be parsed says nothing here, and fails when it is rendered. */
-const contentOf = (root: Folder, path: string): Promise<JsonMap> =>
-  readMap(fileAt(root, path)).catch((error: unknown) => {
-    if (error instanceof FieldwiseError) return {};
-    throw error;
-  });
+const contentOf = (root: Folder, path: string): Promise<JsonMap> => readMap(fileAt(root, path)).catch(orElse({}));
 
 /** A kustomization's use of a file, or of another kustomization's folder. */
 interface Use {
@@ -74,11 +69,6 @@ interface Use {
 }
 
 const INCLUDING_KEYS = ['resources', 'bases', 'components', 'transformers', 'generators'];
-
-function textsIn(value: Json): string[] {
-  if (typeof value === 'string') return [value];
-  return isList(value) || isMap(value) ? Object.values(value).flatMap(textsIn) : [];
-}
 
 async function overlaysByInput(root: Folder): Promise<ReadonlyMap<string, readonly Use[]>> {
   const uses: Use[] = [];
