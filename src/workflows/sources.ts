@@ -3,6 +3,7 @@ import { FieldwiseError, baseName } from '../model/errors/errors.ts';
 import type { Manifest } from '../model/object/identity.ts';
 import { formatJson } from '../model/object/json-text.ts';
 import type { JsonMap } from '../model/object/value.ts';
+import { AT_REVISION } from '../model/text/at-revision.ts';
 import { parseManifests } from '../model/yaml/manifests.ts';
 import type { DocumentCache } from '../model/yaml/read.ts';
 import type { Files, Host } from './host.ts';
@@ -45,8 +46,6 @@ export const KUSTOMIZATION_FILES: readonly string[] = ['kustomization.yaml', 'ku
 const CHART_FILE = 'Chart.yaml';
 /** A Flux Kustomization, or what a generator has made, is an object like any other, whatever its file is called. */
 const OTHER_OBJECT = /^apiVersion: *(?![\s"']*kustomize\.config\.k8s\.io\/)\S/m;
-/** `REF:PATH`, and not a URL or a Windows path. */
-const AT_REVISION = /^[^:]+:(?![\\/])/;
 
 export const isPath = (source: Source): source is string => typeof source === 'string';
 export const isStdin = (source: Source): boolean => source === '-' || source === '/dev/stdin';

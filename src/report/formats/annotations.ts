@@ -1,5 +1,6 @@
 import { describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
+import { AT_REVISION } from '../../model/text/at-revision.ts';
 import { count } from '../../model/text/words.ts';
 import { type Digest, type Item, byGroup } from '../parts/digest.ts';
 import { plainText, printed } from '../parts/lines.ts';
@@ -34,14 +35,13 @@ export function renderAnnotations(digest: Digest, warning?: string, isFile: IsFi
   return [...commands, ...own, command('notice', { title: digest.title }, summary)].join('');
 }
 
-/** The `REF:` of `REF:PATH`. A Windows drive has none. */
-const REVISION = /^[^:]+:(?![\\/])/;
 /** What is not in the checkout: a stream, a pulled source, and the base of a review. */
 const ELSEWHERE = /^(?:<|\/dev\/|\/proc\/|base:|[a-z]+:\/\/|[\w.-]+@[\w.-]+:)/;
 
 function annotation({ group, subject, verdict, source, lines }: Item, isFile: IsFile): string {
-  const revision = source && REVISION.test(source.file) && !isFile(source.file);
-  const file = source && !ELSEWHERE.test(source.file) && (revision ? source.file.replace(REVISION, '') : source.file);
+  const revision = source && AT_REVISION.test(source.file) && !isFile(source.file);
+  const file =
+    source && !ELSEWHERE.test(source.file) && (revision ? source.file.replace(AT_REVISION, '') : source.file);
   const place: Record<string, string> = file ? { file: file.replace(/^(?:\.\/)+/, ''), line: String(source.line) } : {};
   return command(group.level, { ...place, title: shortened(`${subject}: ${verdict}`, MAX_TITLE) }, [
     ...(lines.length ? printed(lines).map(plainText) : [verdict]),
