@@ -4,6 +4,7 @@ import type { ClusterState } from '../cluster/state.ts';
 import { write } from '../model/apiserver/write.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { identityOf, objectKey } from '../model/object/identity.ts';
+import { SYSTEM_PRIORITIES } from '../model/object/priority-classes.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { loadBundle } from '../model/schema/bundle.ts';
 import { createCatalog } from '../model/schema/catalog.ts';
@@ -39,9 +40,12 @@ const BUILT_IN: readonly JsonMap[] = [
     kind: 'Namespace',
     metadata: { name },
   })),
-  ...Object.entries({ 'system-cluster-critical': 2_000_000_000, 'system-node-critical': 2_000_001_000 }).map(
-    ([name, value]) => ({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', metadata: { name }, value }),
-  ),
+  ...[...SYSTEM_PRIORITIES].map(([name, value]) => ({
+    apiVersion: 'scheduling.k8s.io/v1',
+    kind: 'PriorityClass',
+    metadata: { name },
+    value,
+  })),
 ].map((object) => {
   const outcome = write({ verb: 'create', object, manager: 'kube-apiserver' }, undefined, server);
   if (outcome.status === 'stored') return outcome.object;

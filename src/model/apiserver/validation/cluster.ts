@@ -1,4 +1,5 @@
 // The API groups that have only a few rules each.
+import { SYSTEM_PRIORITIES } from '../../object/priority-classes.ts';
 import { at, listAt, stringAt } from '../../object/value.ts';
 import {
   type Format,
@@ -41,7 +42,6 @@ import { share } from './workloads.ts';
 
 /** What is no address at all has its own error. */
 const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
-const SYSTEM_PRIORITIES = ['system-cluster-critical', 'system-node-critical'];
 const REQUEST = [named('deviceClassName', DNS_NAME), oneOf('allocationMode', 'All', 'ExactCount'), between('count', 1)];
 
 /** Two that differ only in `tolerationSeconds` count as the same. */
@@ -175,7 +175,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     PriorityClass: [
       invalid('metadata.name', "cannot start with 'system-', which is kept for the built-in classes", (one) => {
         const name = stringAt(one, 'metadata', 'name');
-        return name.startsWith('system-') && !SYSTEM_PRIORITIES.includes(name);
+        return name.startsWith('system-') && !SYSTEM_PRIORITIES.has(name);
       }),
       when(
         (one) => !stringAt(one, 'metadata', 'name').startsWith('system-'),

@@ -3,6 +3,7 @@ import type { Notice } from '../../../errors/errors.ts';
 import type { Path } from '../../../fields/path.ts';
 import { identityOf } from '../../../object/identity.ts';
 import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
+import { SYSTEM_PRIORITIES } from '../../../object/priority-classes.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
 import { type AdmissionContext, type Decision, type Plugin, denial, either, namedIn, on } from '../plugin.ts';
@@ -100,12 +101,6 @@ function withToken(pod: JsonMap): JsonMap {
   const volume = { name: TOKEN_VOLUME, projected: { defaultMode: 420, sources: TOKEN_SOURCES } };
   return existing ? mounted : withSpec(mounted, { volumes: [...volumes, volume] });
 }
-
-/** Every cluster has these. */
-const SYSTEM_PRIORITIES = new Map([
-  ['system-cluster-critical', 2_000_000_000],
-  ['system-node-critical', 2_000_001_000],
-]);
 
 const globalDefaults = ({ admission }: AdmissionContext): JsonMap[] =>
   admission.lookup(PRIORITY_CLASS).objects.filter((one) => one['globalDefault'] === true);
