@@ -1,7 +1,7 @@
 // A damaged policy, quota or CRD rule gives a plan or a refusal, whether it is in the manifests or is live.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { deployment, object } from '../workflows/diff/sets.ts';
+import { deployment, object, thingCrd } from '../workflows/diff/sets.ts';
 import { damaged, planOf, planReports, read, survives } from './support.ts';
 
 const admission = (kind, spec) => object(kind, 'a', { apiVersion: 'admissionregistration.k8s.io/v1', spec });
@@ -49,22 +49,7 @@ const GUARDS = [
     },
     status: { hard: { pods: '9', 'limits.cpu': '9' }, used: { pods: '1', 'limits.cpu': '1' } },
   }),
-  object('CustomResourceDefinition', 'things.example.com', {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Thing', plural: 'things' },
-      versions: [
-        {
-          name: 'v1',
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { type: 'object', properties: { size } } },
-        },
-      ],
-    },
-  }),
+  thingCrd({ size }),
 ];
 const GUARDED = [deployment('web'), object('Thing', 'a', { apiVersion: 'example.com/v1', size: 1 })];
 

@@ -8,27 +8,13 @@ import { joinPlaces } from '../../src/report/parts/places.ts';
 import { wordDiff } from '../../src/report/parts/word-diff.ts';
 import { render } from '../../src/report/render.ts';
 import { offlinePlan } from '../support/offline-plan.ts';
-import { configMap, deployment, object } from '../workflows/diff/sets.ts';
+import { configMap, deployment, object, thingCrd } from '../workflows/diff/sets.ts';
 import { SECRET, mixedPlan } from './hostile.ts';
 
 const textOf = async (left, right, layout = {}) => render((await diff(left, right)) as any, 'text', layout);
 const many = (length, make) => Array.from({ length }, (_, index) => make(index));
 const thing = (spec, name = 'a', kind = 'Thing') => object(kind, name, { apiVersion: 'example.com/v1', spec });
-const crd = (properties, ...versions) =>
-  object('CustomResourceDefinition', 'things.example.com', {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    spec: {
-      group: 'example.com',
-      scope: 'Namespaced',
-      names: { kind: 'Thing', plural: 'things' },
-      versions: ['v1', ...versions].map((name) => ({
-        name,
-        served: true,
-        storage: name === 'v1',
-        schema: { openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object', properties } } } },
-      })),
-    },
-  });
+const crd = (properties, ...versions) => thingCrd({ spec: { type: 'object', properties } }, ...versions);
 
 describe('the overview', async () => {
   const plan = await mixedPlan();

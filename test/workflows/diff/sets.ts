@@ -47,3 +47,20 @@ export const deployment = (name: string, container: object = {}, pod: object = {
       },
     },
   });
+
+/** The CRD of `Thing`, stored as v1, with the same top-level fields in each version. */
+export const thingCrd = (properties: object, ...versions: string[]) =>
+  object('CustomResourceDefinition', 'things.example.com', {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    spec: {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Thing', plural: 'things' },
+      versions: ['v1', ...versions].map((name) => ({
+        name,
+        served: true,
+        storage: name === 'v1',
+        schema: { openAPIV3Schema: { type: 'object', properties } },
+      })),
+    },
+  });
