@@ -17,6 +17,7 @@ import { replayArgoCd } from '../support/gitops/argocd-replay.ts';
 import { prepareFlux, replayFlux } from '../support/gitops/flux-replay.ts';
 import { type Lab, openLab } from '../support/helm/lab.ts';
 import { deployment, inContainer } from '../support/helm/objects.ts';
+import { decodeRecord, recordOf } from '../support/helm/records.ts';
 import { inTurns } from '../support/in-turns.ts';
 import { manifestsOf } from '../support/offline-plan.ts';
 import { valuesOf, workbench } from '../support/ownership.ts';
@@ -266,6 +267,21 @@ test('helm status and helm plan say that forcing, or staying client-side, scales
     ['--force-conflicts', '--server-side=false', 'helm rollback'].map((words) => expect.stringContaining(words)),
   );
   await here.release.run({ serverSide: 'true', objects: [deployment()] });
+  await here.release.must({ rollback: 1 });
+  expect((await here.live()).spec.replicas).toBe(2);
+});
+
+test('helm status says what the rollback of a stuck release does', async () => {
+  const here = await site('Helm 3');
+  await here.apply(deployment());
+  await here.apply(deployment({ replicas: 3 }));
+  await here.scale(4);
+  // An upgrade that is killed after its writes leaves its record so.
+  const record = decodeRecord(await here.get('secrets', 'sh.helm.release.v1.web.v2'));
+  const stuck = recordOf({ ...record, info: { ...record.info, status: 'pending-upgrade' } });
+  expect((await cluster.kubectl(['replace', '-f', '-'], JSON.stringify(stuck))).code).toBe(0);
+  const [{ nextStep }] = (await helmStatus({ ...helmRecords, clusterState: here.clusterState, check: true })).releases;
+  expect(nextStep).toMatch(/roll back \(then .*\.spec\.replicas changes from 4 to 2\): helm rollback web 1 /);
   await here.release.must({ rollback: 1 });
   expect((await here.live()).spec.replicas).toBe(2);
 });

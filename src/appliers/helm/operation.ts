@@ -79,17 +79,31 @@ export function upgradeBase(history: readonly ReleaseRecord[], latest: ReleaseRe
   return deployed ?? (['failed', 'superseded'].includes(latest.status) ? latest : undefined);
 }
 
+/** The revision that a stuck release is rolled back to. Without one, only an uninstall frees it. */
+export function unblockingRevision(history: readonly ReleaseRecord[]): ReadableRecord | undefined {
+  return history.at(-1)?.status === 'uninstalling' ? undefined : lastGood(history);
+}
+
+/** A rollback that has been planned. It has no `effects` if it fails or its pods are refused. */
+export interface RehearsedRollback {
+  readonly effects?: string;
+}
+
 /** Advice for a release that is stuck in a pending state. */
-export function unblock(history: readonly ReleaseRecord[]): string {
+export function unblock(history: readonly ReleaseRecord[], rehearsed?: RehearsedRollback): string {
   const latest = history.at(-1) as ReleaseRecord;
-  const { release, status } = latest;
-  const good = lastGood(history);
+  const { release } = latest;
+  const good = unblockingRevision(history);
   const wait = 'Wait for that operation to end. If it was interrupted,';
-  if (!good || status === 'uninstalling')
+  if (!good)
     return `${wait} this deletes the release with its objects, claims included: ${commandAt(latest, 'helm', 'uninstall', release)}`;
   const revision = String(good.revision);
   const preview = commandAt(latest, 'fieldwise', 'helm', 'plan', release, '--rollback', revision);
-  return `${wait} see what a rollback would change with ${preview}, and then run: ${commandAt(latest, 'helm', 'rollback', release, revision)}`;
+  const command = commandAt(latest, 'helm', 'rollback', release, revision);
+  if (!rehearsed) return `${wait} see what a rollback would change with ${preview}, and then run: ${command}`;
+  return rehearsed.effects
+    ? `${wait} roll back (then ${rehearsed.effects}): ${command}`
+    : `${wait} it needs a rollback, which is refused or cannot be planned. See why: ${preview}`;
 }
 
 function readable(record: ReleaseRecord): ReadableRecord {

@@ -85,7 +85,7 @@ function describeWays(ways: readonly ReleaseWayOut[]): string[] {
 }
 
 /** Undefined for a plan that fails too. */
-function describeFallback(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
+export function describeFallback(plan: Redacted<HelmPlanReport> | undefined): string | undefined {
   if (plan?.outcome.status !== 'deployed' || plan.summary.podsRefused) return undefined;
   const deleted = plan.objects.filter(({ action }) => action === 'delete').map((one) => `${label(one)} is deleted`);
   return [describeEffects(effectsOf(plan.objects)), ...deleted].join('; ');

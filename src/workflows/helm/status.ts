@@ -1,7 +1,15 @@
 import { type History, type Store, readReleases } from '../../appliers/helm/history.ts';
 import type { ReleaseName } from '../../appliers/helm/marks.ts';
 import { chooseMethod } from '../../appliers/helm/method.ts';
-import { noSuchRelease, unblock, upgradeBase, upgradeOf, upgradePrecedent } from '../../appliers/helm/operation.ts';
+import {
+  type RehearsedRollback,
+  noSuchRelease,
+  unblock,
+  unblockingRevision,
+  upgradeBase,
+  upgradeOf,
+  upgradePrecedent,
+} from '../../appliers/helm/operation.ts';
 import { type ReadableRecord, type ReleaseRecord, remedyFor } from '../../appliers/helm/record.ts';
 import { repeatedRendering, storedRendering } from '../../appliers/helm/rendering.ts';
 import { HELM_MANAGER, helmReleaseOf, mentionsFlux } from '../../appliers/helm/writer.ts';
@@ -15,7 +23,8 @@ import { stringAt } from '../../model/object/value.ts';
 import type { PlannedObject } from '../plan/result.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
-import { effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
+import { describeFallback, effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
+import { helmPlan } from './plan.ts';
 import {
   type Check,
   type HelmPlan,
@@ -99,7 +108,27 @@ async function checkOne(history: History, input: HelmStatusInput): Promise<Check
   } catch (error) {
     if (!(error instanceof FieldwiseError)) throw error;
     const findings = [{ code: error.code, message: error.message }];
-    return { check: { verdict: 'unknown', findings, caveats: [] } };
+    const rollback = error.code === 'RELEASE_PENDING' ? await rehearseUnblocking(history, input) : undefined;
+    return { check: { verdict: 'unknown', findings, caveats: [] }, rollback };
+  }
+}
+
+async function rehearseUnblocking(history: History, input: HelmStatusInput): Promise<RehearsedRollback | undefined> {
+  const target = unblockingRevision(history);
+  if (!target) return undefined;
+  try {
+    // A status does not keep the manifests of old revisions, so the release is read again.
+    const plan = await helmPlan({
+      ...input,
+      name: target.release,
+      clusterState: { ...input.clusterState, namespace: target.storageNamespace },
+      rollback: target.revision,
+      flags: { fieldManager: input.fieldManager },
+    });
+    return { effects: describeFallback(plan) };
+  } catch (error) {
+    if (error instanceof FieldwiseError) return {};
+    throw error;
   }
 }
 
@@ -109,6 +138,8 @@ type ReleaseWriter = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;
 export interface Checked {
   readonly check: Check;
   readonly writer?: ReleaseWriter;
+  /** For a release that is stuck. */
+  readonly rollback?: RehearsedRollback;
 }
 
 export function statusOf(history: History, fieldManager?: string, checked?: Checked): ReleaseStatus {
@@ -135,7 +166,7 @@ export function statusOf(history: History, fieldManager?: string, checked?: Chec
     check: checked?.check,
   };
   const isStuck = latest.status !== 'uninstalled' && !upgradeBase(history, latest);
-  const blocked = latest.problem ? remedyFor(latest) : isStuck ? unblock(history) : undefined;
+  const blocked = latest.problem ? remedyFor(latest) : isStuck ? unblock(history, checked?.rollback) : undefined;
   return { ...known, nextStep: blocked ?? nextStepOf(known, latest) };
 }
 

@@ -129,6 +129,17 @@ test('a pending release gets the rollback that frees it, for the same cluster an
   expect(releases[0].nextStep).toContain("HELM_DRIVER=configmap helm rollback web 1 -n shop --kube-context 'my prod'");
 });
 
+test('a pending release gets no rollback command if that rollback is refused', async () => {
+  const frozen = (mode: string) => [{ ...configMap({ mode }, 'web'), immutable: true }];
+  const [, live] = await installed('web', frozen('slow'));
+  const records = [
+    revision('web', 1, 'deployed', { manifest: manifestText(frozen('fast')) }),
+    revision('web', 2, 'pending-upgrade', { manifest: manifestText(frozen('slow')) }),
+  ].map((one) => recordOf(one));
+  const [{ nextStep }] = (await statusOf([...records, live], { check: true, allNamespaces: true })).releases;
+  expect(nextStep).toMatch(/is refused or cannot be planned\. See why: fieldwise helm plan web --rollback 1 -n shop$/);
+});
+
 test('a check sorts the fleet, and names fields but no values', async () => {
   const named = (name: string, object: any) => ({ ...object, metadata: { name } });
   const [, stale] = await installed('rolls', [named('rolls', deployment({}, { image: 'web:latest' }))]);
