@@ -1,5 +1,5 @@
-// What the write path stores and refuses differently from one version of Kubernetes to the next. The schemas, CEL, Pod
-// Security and the server's warnings have their own versions. Versions are minor numbers: 34 is Kubernetes 1.34.
+// What the write path stores, refuses and warns of differently from one version of Kubernetes to the next. The schemas,
+// CEL and Pod Security have their own versions. Versions are minor numbers: 34 is Kubernetes 1.34.
 import { FieldwiseError } from '../errors/errors.ts';
 import { closest } from '../text/suggest.ts';
 
@@ -356,6 +356,28 @@ const TABLE = {
   MutatingAdmissionPolicy: { since: 32, on: 36, kinds: ['MutatingAdmissionPolicy', 'MutatingAdmissionPolicyBinding'] },
   NullAnnotationsReadAsEmpty: { on: 33 },
   OptionalListKeys: { on: 34 },
+
+  // Warnings: when the server began to send one, or to word it as it does today. Every version sends the others.
+  WarningAddressWording: { on: 33 },
+  WarningAddressesOutsideServices: { on: 33 },
+  WarningAppArmorAnnotation: { on: 30 },
+  WarningCIDRLengthSpelling: { on: 30 },
+  WarningDuplicateEnvDroppedByApply: { on: 30 },
+  WarningDuplicatePortName: { on: 33 },
+  // From upstream's announcement and users' logs, not from its source.
+  WarningExternalIPs: { on: 36, readOnly: true },
+  WarningFinalizerPathAdvice: { on: 32 },
+  WarningGitRepoDisabled: { on: 33 },
+  WarningIgnoredByHeadlessService: { on: 34 },
+  WarningMoreNodeLabels: { on: 31 },
+  WarningMountOptionsAnnotation: { on: 31 },
+  WarningMountableSecretsAnnotation: { on: 32 },
+  WarningNegativeRevisionHistoryLimit: { on: 33 },
+  WarningOverlappingVolumePaths: { on: 32 },
+  WarningPreferClose: { on: 35, readOnly: true },
+  WarningPreferredAffinityLabelValue: { on: 33 },
+  WarningRecycleReclaimPolicy: { on: 30 },
+  WarningUnrecognizedCRDFormat: { on: 34 },
 } satisfies Record<string, Gate>;
 
 export type GateName = keyof typeof TABLE;

@@ -66,7 +66,10 @@ function* replay(scenario: Scenario, { bundle, recordings }: (typeof runs)[numbe
   }
 }
 
-test.each(FEATURE_GATES)('%s is marked as read only, or a recorded scenario fails without it', (name, gate) => {
+// The rows of warnings have their own recordings.
+const GATES = FEATURE_GATES.filter(([name]) => !name.startsWith('Warning'));
+
+test.each(GATES)('%s is marked as read only, or a recorded scenario fails without it', (name, gate) => {
   const withGateOn = runs.filter(({ bundle }) => createCatalog(bundle).gates[name]);
   const witnesses = new Set(runs.flatMap(({ scenarios }) => scenarios.filter(({ gates }) => gates.includes(name))));
   expect(witnesses.size > 0).toBe(!gate.readOnly);

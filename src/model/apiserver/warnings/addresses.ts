@@ -1,5 +1,5 @@
 // Warnings for IP addresses and CIDR ranges that the server accepts, but that are not in their canonical spelling.
-import { warnsOf } from '../../schema/warning-versions.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import {
   type Prefix,
   firstAddress,
@@ -33,10 +33,10 @@ function parseError(text: string): string {
   return `ParseAddr(${quote(text)}): ${reason}`;
 }
 
-export function ipWarnings(field: string, text: string, minor: number): string[] {
+export function ipWarnings(field: string, text: string, gates: Gates): string[] {
   if (!text || CANONICAL_IPV4.test(text)) return [];
   const exact = parseAddress(text);
-  const isOld = !warnsOf('AddressWording', minor);
+  const isOld = !gates.WarningAddressWording;
   if (isOld && !exact) return [`${field}: IP address was accepted, but will be ${FUTURE}: ${parseError(text)}`];
   const address = exact ?? parseAddress(withoutLeadingZeros(text));
   if (!address) return [];
@@ -54,8 +54,8 @@ export function ipWarnings(field: string, text: string, minor: number): string[]
     : [`${field}: IPv6 address ${quote(text)} should be in ${CANONICAL} (${quote(canonical)})`];
 }
 
-export function cidrWarnings(field: string, text: string, minor: number): string[] {
-  if (!warnsOf('AddressWording', minor)) return olderCidrWarnings(field, text, minor);
+export function cidrWarnings(field: string, text: string, gates: Gates): string[] {
+  if (!gates.WarningAddressWording) return olderCidrWarnings(field, text, gates);
   const read = parsePrefix(withoutLeadingZeros(text));
   if (!read) return [];
   const prefix = unmapped(read);
@@ -75,14 +75,14 @@ export function cidrWarnings(field: string, text: string, minor: number): string
   return warnings;
 }
 
-function olderCidrWarnings(field: string, text: string, minor: number): string[] {
+function olderCidrWarnings(field: string, text: string, gates: Gates): string[] {
   const [start = '', length = ''] = text.split('/');
   const rejected = (reason: string): string[] => [
     `${field}: IP prefix was accepted, but will be ${FUTURE}: netip.ParsePrefix(${quote(text)}): ${reason}`,
   ];
   if (!parseAddress(start)) return rejected(parseError(start));
   const prefix = parsePrefix(text);
-  if (!prefix) return warnsOf('CIDRLengthSpelling', minor) ? rejected(`bad bits after slash: ${quote(length)}`) : [];
+  if (!prefix) return gates.WarningCIDRLengthSpelling ? rejected(`bad bits after slash: ${quote(length)}`) : [];
   const canonical = isMapped(prefix)
     ? `::ffff:${formatAddress(unmapped({ ...prefix, length: 128 }).address)}/${length}`
     : formatPrefix(prefix);

@@ -6,7 +6,6 @@ import { minorOf, resourceKey } from '../../schema/bundle.ts';
 import type { Catalog } from '../../schema/catalog.ts';
 import type { KindName, Resource } from '../../schema/resource.ts';
 import { removalOf } from '../../schema/removed.ts';
-import { firstToWarn, warnsOf } from '../../schema/warning-versions.ts';
 import { serverWarning } from '../admission/plugin.ts';
 import type { Context } from '../context.ts';
 import { withUniqueOwners } from '../kinds/owner-references.ts';
@@ -27,10 +26,8 @@ const BY_KIND: ReadonlyMap<string, Warner> = new Map(
     ...STORAGE_WARNINGS,
     'CustomResourceDefinition.apiextensions.k8s.io': definitionWarnings,
     Secret: ({ object }) => (object['type'] === 'kubernetes.io/tls' ? [keyPairWarning(object) ?? []].flat() : []),
-    ServiceAccount: ({ object, live, minor }) =>
-      warnsOf('MountableSecretsAnnotation', minor) &&
-      hasAnnotation(object, MOUNTABLE) &&
-      !hasAnnotation(live, MOUNTABLE)
+    ServiceAccount: ({ object, live, gates }) =>
+      gates.WarningMountableSecretsAnnotation && hasAnnotation(object, MOUNTABLE) && !hasAnnotation(live, MOUNTABLE)
         ? [
             `metadata.annotations[${MOUNTABLE}]: deprecated in v1.32+; prefer separate namespaces to isolate access to mounted secrets`,
           ]
@@ -42,13 +39,13 @@ const BY_KIND: ReadonlyMap<string, Warner> = new Map(
 export function objectWarnings(object: JsonMap, sent: JsonMap, context: Context): Notice[] {
   const { resource, live, subresource, admission } = context;
   return admission && !subresource
-    ? textsFor({ object, sent, live, minor: resource.minor }, resource).map(serverWarning)
+    ? textsFor({ object, sent, live, gates: resource.gates }, resource).map(serverWarning)
     : [];
 }
 
 /** The text of each warning that a stored object would get if it were created anew. */
 export function creationWarnings(object: JsonMap, resource: Resource): string[] {
-  return textsFor({ object, sent: object, live: undefined, minor: resource.minor }, resource);
+  return textsFor({ object, sent: object, live: undefined, gates: resource.gates }, resource);
 }
 
 function textsFor(written: Written, resource: Resource): string[] {
@@ -67,11 +64,8 @@ export function requestWarnings(request: Write, context: Context): Notice[] {
 
 /** By apiVersion and kind, or by apiVersion: the version that deprecated it, and the apiVersion and kind to use. */
 const DEPRECATIONS = new Map<string, { readonly since: number; readonly apiVersion: string; readonly kind?: string }>([
-  ['v1 Endpoints', { since: firstToWarn('EndpointsAPI'), apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' }],
-  [
-    'flowcontrol.apiserver.k8s.io/v1beta3',
-    { since: firstToWarn('FlowControlV1beta3API'), apiVersion: 'flowcontrol.apiserver.k8s.io/v1' },
-  ],
+  ['v1 Endpoints', { since: 33, apiVersion: 'discovery.k8s.io/v1', kind: 'EndpointSlice' }],
+  ['flowcontrol.apiserver.k8s.io/v1beta3', { since: 29, apiVersion: 'flowcontrol.apiserver.k8s.io/v1' }],
 ]);
 
 /** The warning for an API that is deprecated, with the version that removes it. */

@@ -1,6 +1,6 @@
 // Warnings for a Pod or a pod template.
 import { type Json, type JsonMap, at, isEmpty, listAt, mapAt, stringAt } from '../../object/value.ts';
-import { warnsOf } from '../../schema/warning-versions.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
 import { LABEL_VALUE } from '../validation/formats.ts';
 import { ipWarnings } from './addresses.ts';
@@ -28,43 +28,43 @@ const placedItems = (parent: Json | undefined, field: string, key: string): Plac
   listAt(parent, key).map((value, index) => ({ value, field: `${field}.${key}[${index}]` }));
 
 /** `prefix` is the path of the template with a dot after it, and is empty for a Pod. */
-export function podWarnings(pod: Json | undefined, prefix: string, minor: number): string[] {
+export function podWarnings(pod: Json | undefined, prefix: string, gates: Gates): string[] {
   const [spec, field] = [mapAt(pod, 'spec'), `${prefix}spec`];
   const containers = ['initContainers', 'containers'].flatMap((key) => placedItems(spec, field, key));
   const grace = spec['terminationGracePeriodSeconds'];
   return [
-    ...placementWarnings(spec, field, minor),
-    ...annotationWarnings(pod, prefix, containers, minor),
-    ...forItems(spec['volumes'], `${field}.volumes`, (volume, place) => volumeWarnings(volume, place, minor)),
+    ...placementWarnings(spec, field, gates),
+    ...annotationWarnings(pod, prefix, containers, gates),
+    ...forItems(spec['volumes'], `${field}.volumes`, (volume, place) => volumeWarnings(volume, place, gates)),
     ...repeatWarnings(spec, field, 'hostAliases', 'ip'),
     ...repeatWarnings(spec, field, 'imagePullSecrets', 'name'),
     ...forItems(spec['imagePullSecrets'], `${field}.imagePullSecrets`, (secret, place) =>
       at(secret, 'name') ? [] : [`${place}.name: invalid empty name ""`],
     ),
     ...byteWarnings(spec['overhead'], `${field}.overhead`),
-    ...containers.flatMap((container) => containerWarnings(container, minor)),
+    ...containers.flatMap((container) => containerWarnings(container, gates)),
     ...portWarnings(
       containers.flatMap((one) => placedItems(one.value, one.field, 'ports')),
-      minor,
+      gates,
     ),
     ...(Number(grace) < 0
       ? [`${field}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`]
       : []),
-    ...(warnsOf('AddressesOutsideServices', minor) ? addressWarnings(spec, field, minor) : []),
+    ...(gates.WarningAddressesOutsideServices ? addressWarnings(spec, field, gates) : []),
   ];
 }
 
-function placementWarnings(spec: JsonMap, field: string, minor: number): string[] {
+function placementWarnings(spec: JsonMap, field: string, gates: Gates): string[] {
   const selectsNothing = (term: Json | undefined, place: string): string[] =>
     at(term, 'labelSelector') ? [] : [`${place}.labelSelector: a null labelSelector results in matching no pod`];
   const direct = [
     ...Object.keys(mapAt(spec, 'nodeSelector')).flatMap((key) =>
-      nodeLabelWarnings(`${field}.nodeSelector[${key}]:`, key, minor),
+      nodeLabelWarnings(`${field}.nodeSelector[${key}]:`, key, gates),
     ),
     ...forItems(spec['topologySpreadConstraints'], `${field}.topologySpreadConstraints`, (constraint, place) => {
       const key = stringAt(constraint, 'topologyKey');
       return [
-        ...nodeLabelWarnings(`${place}.topologyKey: ${key} is`, key, minor),
+        ...nodeLabelWarnings(`${place}.topologyKey: ${key} is`, key, gates),
         ...selectsNothing(constraint, place),
       ];
     }),
@@ -77,11 +77,11 @@ function placementWarnings(spec: JsonMap, field: string, minor: number): string[
     ...forItems(
       at(affinity, 'nodeAffinity', REQUIRED, 'nodeSelectorTerms'),
       `${nodes}.${REQUIRED}.nodeSelectorTerms`,
-      (term, place) => expressionWarnings(term, place, minor),
+      (term, place) => expressionWarnings(term, place, gates),
     ),
     ...forItems(at(affinity, 'nodeAffinity', PREFERRED), `${nodes}.${PREFERRED}`, (term, place) => [
-      ...expressionWarnings(at(term, 'preference'), `${place}.preference`, minor),
-      ...(warnsOf('PreferredAffinityLabelValue', minor)
+      ...expressionWarnings(at(term, 'preference'), `${place}.preference`, gates),
+      ...(gates.WarningPreferredAffinityLabelValue
         ? labelValueWarnings(at(term, 'preference'), `${place}.preference`)
         : []),
     ]),
@@ -121,7 +121,7 @@ function annotationWarnings(
   pod: Json | undefined,
   prefix: string,
   containers: readonly Placed[],
-  minor: number,
+  gates: Gates,
 ): string[] {
   const annotations = mapAt(pod, 'metadata', 'annotations');
   if (isEmpty(annotations)) return [];
@@ -134,8 +134,7 @@ function annotationWarnings(
     const key = `container.apparmor.security.beta.kubernetes.io/${stringAt(container, 'name')}`;
     // In a template any profile in a field silences the warning. In a Pod, the pod's must be the annotation's.
     const isCovered = podProfile && (prefix || appArmorText(mapAt(podProfile)) === annotations[key]);
-    if (!warnsOf('AppArmorAnnotation', minor) || isCovered || at(container, 'securityContext', 'appArmorProfile'))
-      return [];
+    if (!gates.WarningAppArmorAnnotation || isCovered || at(container, 'securityContext', 'appArmorProfile')) return [];
     return about(key, 'deprecated since v1.30; use the "appArmorProfile" field instead');
   };
   return [
@@ -148,16 +147,16 @@ function annotationWarnings(
   ];
 }
 
-function volumeWarnings(volume: Json, field: string, minor: number): string[] {
+function volumeWarnings(volume: Json, field: string, gates: Gates): string[] {
   return Object.entries(mapAt(volume)).flatMap(([key, source]) => {
     if (key === 'name') return [];
     if (key === 'gitRepo') {
-      const disabled = warnsOf('GitRepoDisabled', minor) ? ', and disabled by default in v1.33+' : '';
+      const disabled = gates.WarningGitRepoDisabled ? ', and disabled by default in v1.33+' : '';
       return [`${field}.gitRepo: deprecated in v1.11${disabled}`];
     }
     if (key === 'ephemeral')
       return claimWarnings(at(source, 'volumeClaimTemplate', 'spec'), `${field}.ephemeral.volumeClaimTemplate.spec`);
-    const overlaps = warnsOf('OverlappingVolumePaths', minor)
+    const overlaps = gates.WarningOverlappingVolumePaths
       ? overlapWarnings(`volume ${quote(stringAt(volume, 'name'))}`, key, source)
       : [];
     return [...volumeSourceWarnings(field, key), ...overlaps];
@@ -216,7 +215,7 @@ function byteWarnings(resources: Json | undefined, field: string): string[] {
   return resources ? BYTES.flatMap((key) => fractionWarnings(resources, field, key)) : [];
 }
 
-function containerWarnings({ value: container, field }: Placed, minor: number): string[] {
+function containerWarnings({ value: container, field }: Placed, gates: Gates): string[] {
   const warnings = [
     ...byteWarnings(at(container, 'resources', 'limits'), `${field}.resources.limits`),
     ...byteWarnings(at(container, 'resources', 'requests'), `${field}.resources.requests`),
@@ -227,13 +226,13 @@ function containerWarnings({ value: container, field }: Placed, minor: number): 
     if (!defined.has(name)) return void defined.add(name);
     const [value, reference] = [stringAt(variable, 'value'), `$(${name})`];
     if (value !== reference && value.includes(reference)) return;
-    const risk = warnsOf('DuplicateEnvDroppedByApply', minor) ? ', which may be dropped when using apply' : '';
+    const risk = gates.WarningDuplicateEnvDroppedByApply ? ', which may be dropped when using apply' : '';
     warnings.push(`${field}.env[${index}]: hides previous definition of ${quote(name)}${risk}`);
   });
   return warnings;
 }
 
-function portWarnings(ports: readonly Placed[], minor: number): string[] {
+function portWarnings(ports: readonly Placed[], gates: Gates): string[] {
   const warnings: string[] = [];
   const [byNumber, byName] = [new Map<string, Placed[]>(), new Map<string, string>()];
   for (const port of ports) {
@@ -252,7 +251,7 @@ function portWarnings(ports: readonly Placed[], minor: number): string[] {
     if (earlier.length < MOST_PAIRS) byNumber.set(`${number}/${protocol}`, [...earlier, port]);
     const first = byName.get(name);
     if (!first) byName.set(name, field);
-    else if (name && warnsOf('DuplicatePortName', minor))
+    else if (name && gates.WarningDuplicatePortName)
       warnings.push(
         `${field}: duplicate port name ${quote(name)} with ${first}, services and probes that select ports by name will use ${first}`,
       );
@@ -270,13 +269,13 @@ function clashOf(left: Json, right: Json): string | undefined {
   return leftPort === rightPort && !(leftIp && rightIp) ? 'dangerously ambiguous' : undefined;
 }
 
-function addressWarnings(spec: JsonMap, field: string, minor: number): string[] {
+function addressWarnings(spec: JsonMap, field: string, gates: Gates): string[] {
   return [
     ...forItems(at(spec, 'dnsConfig', 'nameservers'), `${field}.dnsConfig.nameservers`, (ip, place) =>
-      ipWarnings(place, stringAt(ip), minor),
+      ipWarnings(place, stringAt(ip), gates),
     ),
     ...forItems(spec['hostAliases'], `${field}.hostAliases`, (alias, place) =>
-      ipWarnings(`${place}.ip`, stringAt(alias, 'ip'), minor),
+      ipWarnings(`${place}.ip`, stringAt(alias, 'ip'), gates),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 // What the warnings of several kinds have in common. Each warning is the text of one of the server's Warning headers.
 import { parseQuantity } from '../../object/quantity.ts';
 import { type Json, type JsonMap, at, isList, stringAt } from '../../object/value.ts';
-import { firstToWarn } from '../../schema/warning-versions.ts';
+import type { Gates } from '../../schema/feature-gates.ts';
 
 /** A write that has passed validation. */
 export interface Written {
@@ -9,7 +9,7 @@ export interface Written {
   /** The object before the kind's own rules changed it. */
   readonly sent: JsonMap;
   readonly live: JsonMap | undefined;
-  readonly minor: number;
+  readonly gates: Gates;
 }
 
 export type Warner = (written: Written) => readonly string[];
@@ -28,35 +28,32 @@ export const hasAnnotation = (object: Json | undefined, key: string): boolean =>
 
 const renamed = (since: number, key: string): string => `deprecated since v1.${since}; use "${key}" instead`;
 
-/** By key: the first version that warns of the label, and what it says. */
-const NODE_LABELS = new Map<string, readonly [number, string]>([
-  ['beta.kubernetes.io/arch', [0, renamed(14, 'kubernetes.io/arch')]],
-  ['beta.kubernetes.io/os', [0, renamed(14, 'kubernetes.io/os')]],
-  ['beta.kubernetes.io/instance-type', [0, renamed(17, 'node.kubernetes.io/instance-type')]],
-  ['failure-domain.beta.kubernetes.io/region', [0, renamed(17, 'topology.kubernetes.io/region')]],
-  ['failure-domain.beta.kubernetes.io/zone', [0, renamed(17, 'topology.kubernetes.io/zone')]],
-  ['app.kubernetes.io/created-by', [firstToWarn('MoreNodeLabels'), 'deprecated since v1.9']],
-  [
-    'node-role.kubernetes.io/master',
-    [firstToWarn('MoreNodeLabels'), 'use "node-role.kubernetes.io/control-plane" instead'],
-  ],
-  [
-    'scheduler.alpha.kubernetes.io/preferAvoidPods',
-    [firstToWarn('MoreNodeLabels'), 'deprecated since v1.22; use Taints and Tolerations instead'],
-  ],
+/** What the server says of each deprecated node label. */
+const NODE_LABELS = new Map([
+  ['beta.kubernetes.io/arch', renamed(14, 'kubernetes.io/arch')],
+  ['beta.kubernetes.io/os', renamed(14, 'kubernetes.io/os')],
+  ['beta.kubernetes.io/instance-type', renamed(17, 'node.kubernetes.io/instance-type')],
+  ['failure-domain.beta.kubernetes.io/region', renamed(17, 'topology.kubernetes.io/region')],
+  ['failure-domain.beta.kubernetes.io/zone', renamed(17, 'topology.kubernetes.io/zone')],
+]);
+const MORE_NODE_LABELS = new Map([
+  ...NODE_LABELS,
+  ['app.kubernetes.io/created-by', 'deprecated since v1.9'],
+  ['node-role.kubernetes.io/master', 'use "node-role.kubernetes.io/control-plane" instead'],
+  ['scheduler.alpha.kubernetes.io/preferAvoidPods', 'deprecated since v1.22; use Taints and Tolerations instead'],
 ]);
 
 /** The warning for a deprecated node label, after the words `lead`. */
-export function nodeLabelWarnings(lead: string, key: string, minor: number): string[] {
-  const [since = Infinity, message] = NODE_LABELS.get(key) ?? [];
-  return minor >= since ? [`${lead} ${message}`] : [];
+export function nodeLabelWarnings(lead: string, key: string, gates: Gates): string[] {
+  const message = (gates.WarningMoreNodeLabels ? MORE_NODE_LABELS : NODE_LABELS).get(key);
+  return message ? [`${lead} ${message}`] : [];
 }
 
 /** For a node selector's term, or a label selector. */
-export function expressionWarnings(term: Json | undefined, field: string, minor: number): string[] {
+export function expressionWarnings(term: Json | undefined, field: string, gates: Gates): string[] {
   return forItems(at(term, 'matchExpressions'), `${field}.matchExpressions`, (expression, place) => {
     const key = stringAt(expression, 'key');
-    return nodeLabelWarnings(`${place}.key: ${key} is`, key, minor);
+    return nodeLabelWarnings(`${place}.key: ${key} is`, key, gates);
   });
 }
 

@@ -1,6 +1,5 @@
 // Warnings for volumes, claims and the classes that select nodes.
 import { type JsonMap, at, mapAt, stringAt } from '../../object/value.ts';
-import { warnsOf } from '../../schema/warning-versions.ts';
 import {
   type Warner,
   claimWarnings,
@@ -20,14 +19,12 @@ function annotationWarnings(object: JsonMap, name: string, since: number, field:
 const classAnnotationWarnings = (object: JsonMap): string[] =>
   annotationWarnings(object, 'storage-class', 8, 'storageClassName');
 
-const volume: Warner = ({ object, minor }) => {
+const volume: Warner = ({ object, gates }) => {
   const spec = mapAt(object, 'spec');
-  const isRecycled = warnsOf('RecycleReclaimPolicy', minor) && spec['persistentVolumeReclaimPolicy'] === 'Recycle';
+  const isRecycled = gates.WarningRecycleReclaimPolicy && spec['persistentVolumeReclaimPolicy'] === 'Recycle';
   return [
     ...classAnnotationWarnings(object),
-    ...(warnsOf('MountOptionsAnnotation', minor)
-      ? annotationWarnings(object, 'mount-options', 31, 'mountOptions')
-      : []),
+    ...(gates.WarningMountOptionsAnnotation ? annotationWarnings(object, 'mount-options', 31, 'mountOptions') : []),
     ...(isRecycled
       ? [
           'spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.',
@@ -36,7 +33,7 @@ const volume: Warner = ({ object, minor }) => {
     ...forItems(
       at(spec, 'nodeAffinity', 'required', 'nodeSelectorTerms'),
       'spec.nodeAffinity.required.nodeSelectorTerms',
-      (term, place) => expressionWarnings(term, place, minor),
+      (term, place) => expressionWarnings(term, place, gates),
     ),
     // The server warns of these two only in a pod.
     ...Object.keys(spec).flatMap((key) =>
@@ -48,20 +45,20 @@ const volume: Warner = ({ object, minor }) => {
 export const STORAGE_WARNINGS: Readonly<Record<string, Warner>> = {
   PersistentVolume: volume,
   PersistentVolumeClaim: ({ object }) => [...classAnnotationWarnings(object), ...claimWarnings(object['spec'], 'spec')],
-  'StorageClass.storage.k8s.io': ({ object, minor }) =>
+  'StorageClass.storage.k8s.io': ({ object, gates }) =>
     forItems(object['allowedTopologies'], 'allowedTopologies', (term, outer) =>
       forItems(at(term, 'matchLabelExpressions'), `${outer}.matchLabelExpressions`, (expression, place) =>
-        nodeLabelWarnings(`${place}.key:`, stringAt(expression, 'key'), minor),
+        nodeLabelWarnings(`${place}.key:`, stringAt(expression, 'key'), gates),
       ),
     ),
-  'CSIStorageCapacity.storage.k8s.io': ({ object, minor }) => [
-    ...expressionWarnings(object['nodeTopology'], 'nodeTopology', minor),
+  'CSIStorageCapacity.storage.k8s.io': ({ object, gates }) => [
+    ...expressionWarnings(object['nodeTopology'], 'nodeTopology', gates),
     ...Object.keys(mapAt(object, 'nodeTopology', 'matchLabels')).flatMap((key) =>
-      nodeLabelWarnings(`nodeTopology.matchLabels.${key}:`, key, minor),
+      nodeLabelWarnings(`nodeTopology.matchLabels.${key}:`, key, gates),
     ),
   ],
-  'RuntimeClass.node.k8s.io': ({ object, minor }) =>
+  'RuntimeClass.node.k8s.io': ({ object, gates }) =>
     Object.keys(mapAt(object, 'scheduling', 'nodeSelector')).flatMap((key) =>
-      nodeLabelWarnings('scheduling.nodeSelector:', key, minor),
+      nodeLabelWarnings('scheduling.nodeSelector:', key, gates),
     ),
 };

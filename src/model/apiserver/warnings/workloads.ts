@@ -1,7 +1,6 @@
 // Warnings for Pods, and for the kinds that have a pod template.
 import { podTemplatePath } from '../../object/pod-spec.ts';
 import { type Json, at, equal, stringAt } from '../../object/value.ts';
-import { warnsOf } from '../../schema/warning-versions.ts';
 import { podWarnings } from './pod.ts';
 import { type Warner, type Written, claimWarnings, forItems } from './shared.ts';
 
@@ -23,7 +22,7 @@ const isNewGeneration = ({ object, live }: Written): boolean =>
 function templateWarnings(written: Written): string[] {
   if (!isNewGeneration(written)) return [];
   const path = podTemplatePath(written.object) ?? [];
-  return podWarnings(at(written.object, ...path), `${path.join('.')}.`, written.minor);
+  return podWarnings(at(written.object, ...path), `${path.join('.')}.`, written.gates);
 }
 
 const controllerWarnings = (written: Written): string[] => [...nameWarnings(written), ...templateWarnings(written)];
@@ -42,7 +41,7 @@ export const WORKLOAD_WARNINGS: Readonly<Record<string, Warner>> = {
   Pod: (written) =>
     written.live
       ? []
-      : [...nameWarnings(written, "the Pod's hostname"), ...podWarnings(written.sent, '', written.minor)],
+      : [...nameWarnings(written, "the Pod's hostname"), ...podWarnings(written.sent, '', written.gates)],
   PodTemplate: templateWarnings,
   ReplicationController: controllerWarnings,
   'ReplicaSet.apps': controllerWarnings,
@@ -52,9 +51,9 @@ export const WORKLOAD_WARNINGS: Readonly<Record<string, Warner>> = {
       ? []
       : templateWarnings(written),
   'StatefulSet.apps': (written) => {
-    const { object, live, minor } = written;
+    const { object, live, gates } = written;
     const keepsAll =
-      warnsOf('NegativeRevisionHistoryLimit', minor) && Number(at(object, 'spec', 'revisionHistoryLimit')) < 0;
+      gates.WarningNegativeRevisionHistoryLimit && Number(at(object, 'spec', 'revisionHistoryLimit')) < 0;
     return [
       ...templateWarnings(written),
       ...forItems(at(object, 'spec', 'volumeClaimTemplates'), 'spec.volumeClaimTemplates', (claim, place) =>

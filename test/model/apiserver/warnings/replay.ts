@@ -3,8 +3,9 @@ import type { Outcome, Write } from '../../../../src/model/apiserver/requests.ts
 import { write } from '../../../../src/model/apiserver/write.ts';
 import { identityOf } from '../../../../src/model/object/identity.ts';
 import type { JsonMap } from '../../../../src/model/object/value.ts';
-import { loadBundle } from '../../../../src/model/schema/bundle.ts';
+import { loadBundle, withFeatureGates } from '../../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../../src/model/schema/catalog.ts';
+import type { GateOverrides } from '../../../../src/model/schema/feature-gates.ts';
 import { withEnginesLoaded } from '../../../../src/cluster/state.ts';
 import { type Cluster, CONTEXT_PLUGINS, type Reply } from '../../../support/control-plane.ts';
 import { installCrds, pathOf } from '../../../support/writes.ts';
@@ -41,16 +42,16 @@ export async function askServer(cluster: Cluster): Promise<Record<string, string
   return answers;
 }
 
-export async function modelServer(version: string, crds: readonly JsonMap[] = [GADGETS]) {
-  const bundle = await loadBundle(version);
+export async function modelServer(version: string, crds: readonly JsonMap[] = [GADGETS], gates: GateOverrides = {}) {
+  const bundle = withFeatureGates(await loadBundle(version), gates);
   const catalog = createCatalog(bundle, crds);
   await withEnginesLoaded({ catalog, bundle, crds, plurals: new Map(), caveats: [] }, []);
   const admission = { lookup: () => ({ objects: [], isComplete: false }), disabledPlugins: CONTEXT_PLUGINS };
   return { catalog, now: '2030-01-01T00:00:00Z', admission };
 }
 
-export async function askModel(version: string): Promise<Record<string, string[]>> {
-  const server = await modelServer(version);
+export async function askModel(version: string, gates?: GateOverrides): Promise<Record<string, string[]>> {
+  const server = await modelServer(version, [GADGETS], gates);
   const answer = (one: Case): string[] => {
     const object = JSON.parse(JSON.stringify(one.object));
     let live: JsonMap | undefined;
