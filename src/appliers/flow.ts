@@ -1,7 +1,7 @@
 import type { Engine, Unanswered } from '../cluster/engine.ts';
 import type { User } from '../model/apiserver/context.ts';
 import { withStoredMetricsOwner } from '../model/apiserver/ownership/autoscaler-metrics.ts';
-import type { Outcome, Write } from '../model/apiserver/requests.ts';
+import { type Outcome, type Write, untouched } from '../model/apiserver/requests.ts';
 import { type Notice, distinct } from '../model/errors/errors.ts';
 import type { Problem } from '../model/merge/conform.ts';
 import type { Identity } from '../model/object/identity.ts';
@@ -82,11 +82,6 @@ export interface Run {
   readonly engine: Engine['name'];
   /** Why the model answered, when the server was the first choice. */
   readonly whyLocal?: string;
-}
-
-/** The outcome of sending nothing. */
-export function untouched(live: JsonMap): Outcome {
-  return { status: 'stored', object: live, dropped: [], caveats: [] };
 }
 
 /** Sends only the first write of a flow, as a dry run. */

@@ -1,12 +1,12 @@
 // The requests of an Argo CD sync. It embeds kubectl, so most of them are kubectl's.
-import type { Outcome } from '../../model/apiserver/requests.ts';
+import { type Outcome, untouched } from '../../model/apiserver/requests.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { lastAppliedText } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, listAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import { type Applier, type Flow, tryOnly, untouched } from '../flow.ts';
+import { type Applier, type Flow, tryOnly } from '../flow.ts';
 import { forcedDeletion } from '../gitops/force.ts';
 import { NO_LAST_APPLIED, applyClientSide, withLastApplied } from '../kubectl/client-side.ts';
 import { applyAndMigrate } from '../kubectl/server-side.ts';

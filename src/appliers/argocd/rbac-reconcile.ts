@@ -1,10 +1,11 @@
 // `kubectl auth reconcile`, which adds permissions and subjects, and never removes any.
 import { refuse } from '../../model/apiserver/context.ts';
 import { roundTrip } from '../../model/apiserver/decode/round-trip.ts';
+import { untouched } from '../../model/apiserver/requests.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, equal, listAt, mapAt, stringAt, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { type Flow, untouched } from '../flow.ts';
+import type { Flow } from '../flow.ts';
 
 export const RBAC = 'rbac.authorization.k8s.io/v1';
 

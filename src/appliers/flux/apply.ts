@@ -1,6 +1,6 @@
 // The requests of Flux's kustomize-controller.
 import { asServed } from '../../model/apiserver/decode/versions.ts';
-import type { Apply, Patch } from '../../model/apiserver/requests.ts';
+import { type Apply, type Patch, untouched } from '../../model/apiserver/requests.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { type Entry, entriesOf } from '../../model/fields/entries.ts';
 import { union } from '../../model/fields/field-set.ts';
@@ -8,7 +8,7 @@ import { LAST_APPLIED } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { type Applier, type Flow, untouched } from '../flow.ts';
+import type { Applier, Flow } from '../flow.ts';
 import { forcedDeletion } from '../gitops/force.ts';
 import { FLUX_MANAGER } from '../recognize.ts';
 import { replaceEntries } from '../requests.ts';

@@ -1,5 +1,5 @@
 import { asServed } from '../../model/apiserver/decode/versions.ts';
-import type { Patch } from '../../model/apiserver/requests.ts';
+import { type Patch, untouched } from '../../model/apiserver/requests.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
 import { formatPath } from '../../model/fields/path.ts';
@@ -7,7 +7,7 @@ import { createMergePatch } from '../../model/merge/merge-patch.ts';
 import { groupOf, identityOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isEmpty, isMap, own } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
-import { type Applier, type Flow, untouched } from '../flow.ts';
+import type { Applier, Flow } from '../flow.ts';
 import { kindOrder } from '../kind-order.ts';
 import { cannotPatch, threeWayPatch } from '../kubectl/client-side.ts';
 import { repeatedKeyCaveats } from '../kubectl/repeated-keys.ts';

@@ -1,5 +1,5 @@
 import { asServed } from '../../model/apiserver/decode/versions.ts';
-import type { Outcome, Patch } from '../../model/apiserver/requests.ts';
+import { type Outcome, type Patch, untouched } from '../../model/apiserver/requests.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import {
   LAST_APPLIED_PATH,
@@ -17,7 +17,7 @@ import { type JsonMap, isEmpty, mapAt, mapValues, withAt } from '../../model/obj
 import { minorOf } from '../../model/schema/bundle.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Resource } from '../../model/schema/resource.ts';
-import { type Applier, type Flow, untouched } from '../flow.ts';
+import type { Applier, Flow } from '../flow.ts';
 import { repeatedKeyCaveats } from './repeated-keys.ts';
 
 interface ClientSideOptions {

@@ -74,3 +74,8 @@ export type Outcome = {
       readonly mutationMayHelp?: boolean;
     }
 );
+
+/** The outcome of leaving an object as it is. */
+export function untouched(object: JsonMap): Outcome {
+  return { status: 'stored', object, dropped: [], caveats: [] };
+}

@@ -12,10 +12,9 @@ import { withGeneration, withVersion } from './kinds/generation.ts';
 import { rulesFor } from './kinds/index.ts';
 import { withUniqueOwners } from './kinds/owner-references.ts';
 import type { Paths } from './kinds/rules.ts';
-import type { Outcome } from './requests.ts';
+import { type Outcome, untouched } from './requests.ts';
 import { immutableChanges } from './validation/immutable.ts';
 import { checkLifecycle } from './validation/lifecycle.ts';
-import { emptyPolicies } from './validation/autoscaling.ts';
 import { checkValues } from './validation/values.ts';
 import { objectWarnings } from './warnings/index.ts';
 
@@ -27,7 +26,7 @@ const KEPT: Paths = [...SERVER_SET, ...DELETION].map((key) => ['metadata', key])
  */
 export function store(object: JsonMap, sent: JsonMap, context: Context): Outcome {
   const mutated = runAdmission('mutate', object, context);
-  if (mutated.errors.length) return withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated);
+  if (mutated.errors.length) return withDecisions(untouched(object), mutated);
   return afterValidation(
     withDecisions(prepareAndValidate(mutated.object, sent, context), mutated),
     mutated.object,
@@ -39,11 +38,7 @@ export function store(object: JsonMap, sent: JsonMap, context: Context): Outcome
 export function storeUnchanged(object: JsonMap, context: Context): Outcome | undefined {
   const mutated = runAdmission('mutate', object, context);
   if (mutated.object !== object || mutated.errors.length) return undefined;
-  return afterValidation(
-    withDecisions({ status: 'stored', object, dropped: [], caveats: [] }, mutated),
-    object,
-    context,
-  );
+  return afterValidation(withDecisions(untouched(object), mutated), object, context);
 }
 
 /** A valid object gets its warnings, and then meets validating admission. */
@@ -104,7 +99,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(live ? immutableChanges(decoded, withLiveParts(sent, live, context), live, resource) : []),
     ...(updates ? (rules.checkUpdate?.(decoded, live) ?? []) : []),
     ...(values?.problems ?? []),
-    ...(values && !subresource ? emptyPolicies(sent) : []),
+    ...(values && !subresource && rules.checkSent ? rules.checkSent(sent) : []),
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation also rises for a change to a field that is pruned before storage.

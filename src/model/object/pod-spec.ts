@@ -20,6 +20,9 @@ export function podTemplatePath(object: JsonMap): readonly string[] | undefined 
   return TEMPLATE_PATHS.get(groupKind(identityOf(object)));
 }
 
+/** The lists of containers that a pod is created with. */
+export const CONTAINER_LISTS: readonly string[] = ['containers', 'initContainers'];
+
 export interface Container {
   readonly container: JsonMap;
   readonly name: string;
@@ -42,7 +45,7 @@ export function containersOf(pod: JsonMap): Container[] {
 /** A pod with each of its containers and init containers changed. */
 export function mapContainers(pod: JsonMap, change: (container: JsonMap, isInit: boolean) => JsonMap): JsonMap {
   const spec = { ...(pod['spec'] as JsonMap) };
-  for (const key of ['containers', 'initContainers'])
+  for (const key of CONTAINER_LISTS)
     if (spec[key]) spec[key] = listAt(spec, key).map((one) => (isMap(one) ? change(one, key !== 'containers') : one));
   return { ...pod, spec };
 }

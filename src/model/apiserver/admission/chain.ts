@@ -50,10 +50,11 @@ interface PluginHook {
   readonly plugin: Plugin;
   readonly hook: Hook;
 }
-const MUTATING = PLUGINS.flatMap((plugin): PluginHook[] => (plugin.mutate ? [{ plugin, hook: plugin.mutate }] : []));
-const VALIDATING = PLUGINS.flatMap((plugin): PluginHook[] =>
-  plugin.validate ? [{ plugin, hook: plugin.validate }] : [],
-);
+type Phase = 'mutate' | 'validate';
+
+const hooksOf = (phase: Phase): PluginHook[] =>
+  PLUGINS.flatMap((plugin) => (plugin[phase] ? { plugin, hook: plugin[phase] } : []));
+const HOOKS = { mutate: hooksOf('mutate'), validate: hooksOf('validate') };
 
 /** The default plugins that have no model, since they judge only certificates or topology. */
 const OTHERS = [
@@ -89,7 +90,7 @@ export interface Decisions {
 }
 
 /** Runs the plugins of one phase in order, up to the first that refuses the object. */
-export function runAdmission(phase: 'mutate' | 'validate', object: JsonMap, context: Context): Decisions {
+export function runAdmission(phase: Phase, object: JsonMap, context: Context): Decisions {
   const none: Decisions = { object, errors: [], warnings: [], caveats: [], alsoStored: [] };
   if (!hasAdmission(context)) return none;
   const first = runPlugins(phase, none, context);
@@ -102,9 +103,9 @@ export function mayBeMutated({ caveats }: Outcome): boolean {
   return caveats.some(({ code }) => code === 'MUTATING_WEBHOOK' || code === 'POLICY_MAY_MUTATE');
 }
 
-function runPlugins(phase: 'mutate' | 'validate', start: Decisions, context: AdmissionContext): Decisions {
+function runPlugins(phase: Phase, start: Decisions, context: AdmissionContext): Decisions {
   let all = start;
-  const hooks = phase === 'mutate' ? MUTATING : VALIDATING;
+  const hooks = HOOKS[phase];
   const { disabledPlugins } = context.admission;
   for (let index = 0; index < hooks.length; index++) {
     const { plugin, hook } = hooks[index] as PluginHook;

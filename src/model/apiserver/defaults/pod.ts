@@ -1,3 +1,4 @@
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
 import { type GroupDefaults, always, fill, fillUnder, ownFieldsOnly } from './fill.ts';
@@ -50,7 +51,7 @@ function pod(sent: JsonMap, gates: Gates): JsonMap {
     const sized = isMap(limits) ? { ...one, resources: fillUnder(mapAt(one, 'resources'), 'requests', limits) } : one;
     return spec['hostNetwork'] && one['ports'] ? { ...sized, ports: listAt(one, 'ports').map(hostPort) } : sized;
   };
-  const lists = ['containers', 'initContainers'].filter((key) => spec[key]);
+  const lists = CONTAINER_LISTS.filter((key) => spec[key]);
   const containers = Object.fromEntries(lists.map((key) => [key, listAt(spec, key).filter(isMap).map(running)]));
   const grace = Number(spec['terminationGracePeriodSeconds']) < 0 && { terminationGracePeriodSeconds: 1 };
   const filled = { ...spec, ...containers, ...grace };

@@ -1,4 +1,5 @@
 // A Pod can name a container's AppArmor profile in a field, or in the annotation that came before the field.
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type JsonMap, at, equal, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
 
 const FIELD = ['securityContext', 'appArmorProfile'];
@@ -7,7 +8,6 @@ const PLAIN = [
   { type: 'RuntimeDefault', text: 'runtime/default' },
   { type: 'Unconfined', text: 'unconfined' },
 ];
-const LISTS = ['containers', 'initContainers'];
 
 const annotationOf = (container: JsonMap): string[] => [
   'metadata',
@@ -35,7 +35,7 @@ export function withAppArmorFields(pod: JsonMap): JsonMap {
     const needed = profile && !at(container, ...FIELD) && !equal(profile, at(pod, 'spec', ...FIELD));
     return needed ? withAt(container, FIELD, profile) : container;
   };
-  return LISTS.filter((list) => containersIn(pod, list).length).reduce(
+  return CONTAINER_LISTS.filter((list) => containersIn(pod, list).length).reduce(
     (result, list) => withAt(result, ['spec', list], containersIn(pod, list).map(copy)),
     pod,
   );
@@ -43,7 +43,7 @@ export function withAppArmorFields(pod: JsonMap): JsonMap {
 
 /** The reverse. A container without a field of its own takes the pod's. */
 export function withAppArmorAnnotations(pod: JsonMap): JsonMap {
-  return LISTS.flatMap((list) => containersIn(pod, list)).reduce((result, container) => {
+  return CONTAINER_LISTS.flatMap((list) => containersIn(pod, list)).reduce((result, container) => {
     const text = appArmorText(mapAt(at(container, ...FIELD) ?? at(pod, 'spec', ...FIELD)));
     return text && at(pod, ...annotationOf(container)) === undefined
       ? withAt(result, annotationOf(container), text)

@@ -3,6 +3,7 @@ import type { Notice } from '../../errors/errors.ts';
 import { formatJson } from '../../object/json-text.ts';
 import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, omit } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
+import { emptyPolicies } from '../validation/autoscaling.ts';
 import { immutable } from '../validation/immutable.ts';
 import { CRD_RULES } from './crd.ts';
 import { type KindRules, type Paths, ALL_BUT_STATUS } from './rules.ts';
@@ -50,7 +51,7 @@ export const clusterRules = (gates: Gates): Readonly<Record<string, KindRules>> 
   'CustomResourceDefinition.apiextensions.k8s.io': gates.CRDStatusMetadataOwnership
     ? { ...CRD_RULES, statusResets: [['spec']] }
     : CRD_RULES,
-  'HorizontalPodAutoscaler.autoscaling': { countsGenerations: gates.HPAGeneration },
+  'HorizontalPodAutoscaler.autoscaling': { countsGenerations: gates.HPAGeneration, checkSent: emptyPolicies },
   'APIService.apiregistration.k8s.io': {
     create: (service) => (isAlwaysAvailable(service) ? { ...service, status: { conditions: [LOCAL] } } : service),
     statusResets: ALL_BUT_STATUS,

@@ -1,5 +1,6 @@
 import type { Notice } from '../../errors/errors.ts';
 import { type Path, formatPath } from '../../fields/path.ts';
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } from '../../object/value.ts';
 import { type GateName, FEATURE_GATES, perGates } from '../../schema/feature-gates.ts';
 import type { Resource } from '../../schema/resource.ts';
@@ -123,7 +124,7 @@ function withoutVolume(spec: JsonMap, index: number): JsonMap {
           listAt(container, 'volumeMounts').filter((mount) => at(mount, 'name') !== name),
         )
       : container;
-  return ['containers', 'initContainers'].reduce(
+  return CONTAINER_LISTS.reduce(
     (rest, key) => withList(rest, key, listAt(spec, key).map(unmount)),
     withList(spec, 'volumes', listAt(spec, 'volumes').toSpliced(index, 1)),
   );

@@ -19,6 +19,8 @@ export interface KindRules {
   readonly update?: (object: JsonMap, live: JsonMap, type: Type) => JsonMap;
   /** The same for a write to the status. */
   readonly updateStatus?: (object: JsonMap, live: JsonMap) => JsonMap;
+  /** The faults that only the object as sent shows, since decoding or defaults hide them. */
+  readonly checkSent?: (sent: JsonMap) => readonly Problem[];
   /** The changes that an update may not make, beyond those in the table of immutable fields. */
   readonly checkUpdate?: (object: JsonMap, live: JsonMap) => readonly Problem[];
   /** What the verdict of `checkUpdate` rests on. These are caveats of a refusal too. */

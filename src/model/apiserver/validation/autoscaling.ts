@@ -31,7 +31,7 @@ const worksWithoutPods = (metric: Json): boolean => ['Object', 'External'].inclu
 
 /** The server defaults absent `policies` and refuses empty ones. Only the object as sent tells the two apart. */
 export function emptyPolicies(sent: JsonMap): Problem[] {
-  if (sent['kind'] !== 'HorizontalPodAutoscaler' || sent['apiVersion'] !== 'autoscaling/v2') return [];
+  if (sent['apiVersion'] !== 'autoscaling/v2') return [];
   return ['scaleUp', 'scaleDown'].flatMap((direction): Problem[] => {
     const path = ['spec', 'behavior', direction, 'policies'];
     const policies = at(sent, ...path);

@@ -1,3 +1,4 @@
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt } from '../../object/value.ts';
 import { parseDuration } from '../../text/go-time.ts';
 import { type Format, DNS_LABEL, DOMAIN_PATH, QUALIFIED_NAME } from './formats.ts';
@@ -84,7 +85,7 @@ function lacksHostNames(job: JsonMap): boolean {
 const failureRulesFit: Rule = (spec, { fault }) => {
   for (const [index, rule] of listAt(spec, 'podFailurePolicy', 'rules').entries()) {
     const [path, name] = [['podFailurePolicy', 'rules', index], at(rule, 'onExitCodes', 'containerName')];
-    const containers = ['containers', 'initContainers'].flatMap((key) => listAt(spec, 'template', 'spec', key));
+    const containers = CONTAINER_LISTS.flatMap((key) => listAt(spec, 'template', 'spec', key));
     if (typeof name === 'string' && !containers.some((one) => at(one, 'name') === name))
       fault('NOT_FOUND', [...path, 'onExitCodes', 'containerName'], 'names no container of the pod');
     if (at(rule, 'action') === 'FailIndex' && spec['backoffLimitPerIndex'] === undefined)

@@ -3,28 +3,28 @@ import { containersOf } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
 import { type Format, DNS_NAME, INNER_PATH } from './formats.ts';
-import { type Rule, forbidden, invalid, is, text, when } from './rules.ts';
+import { type Rule, type Scope, forbidden, inContainers, invalid, is, text, when } from './rules.ts';
 
-const CONTAINER_LISTS = ['containers', 'initContainers'];
+const ON_LINUX = 'when os.name is linux';
+const ON_WINDOWS = 'when os.name is windows';
+const LINUX_ONLY = 'appArmorProfile seLinuxOptions seccompProfile runAsUser runAsGroup';
 
-/** Runs rules on each container of a pod's spec. */
-function inContainers(...rules: readonly Rule[]): Rule {
-  return (spec, scope) => {
-    for (const key of CONTAINER_LISTS) {
-      for (const [index, container] of listAt(spec, key).entries()) {
-        const fault: typeof scope.fault = (code, below, ...rest) => scope.fault(code, [key, index, ...below], ...rest);
-        for (const rule of rules) rule(mapAt(container), { ...scope, fault });
-      }
-    }
-  };
+/** Rules that forbid some keys of the pod's `securityContext`. */
+const podForbids = (keys: string, reason: string): Rule[] =>
+  keys.split(' ').map((key) => forbidden(`securityContext.${key}`, reason));
+
+/** The same for that of each container. */
+function containersForbid(keys: string, reason: string): Rule {
+  const rules = podForbids(keys, reason);
+  return inContainers([
+    'securityContext',
+    (container, path, _spec, scope) => {
+      const fault: Scope['fault'] = (code, below, message) => scope.fault(code, [...path, ...below], message);
+      for (const rule of rules) rule(container, { ...scope, fault });
+    },
+  ]);
 }
 
-const ON_WINDOWS = 'when os.name is windows';
-const linuxOnly = (keys: string): Rule[] =>
-  `appArmorProfile seLinuxOptions seccompProfile runAsUser runAsGroup ${keys}`
-    .split(' ')
-    .map((key) => forbidden(`securityContext.${key}`, ON_WINDOWS));
-const WINDOWS_OPTIONS = forbidden('securityContext.windowsOptions', 'when os.name is linux');
 const HOST_PROCESS = ['securityContext', 'windowsOptions', 'hostProcess'];
 
 const hostProcesses: Rule = (spec, { fault }) => {
@@ -55,13 +55,23 @@ const sysctlsFitNamespaces: Rule = (spec, { fault }) => {
 export const PLATFORM_RULES: readonly Rule[] = [
   hostProcesses,
   sysctlsFitNamespaces,
-  when((spec) => at(spec, 'os', 'name') === 'linux', WINDOWS_OPTIONS, inContainers(WINDOWS_OPTIONS)),
+  when(
+    (spec) => at(spec, 'os', 'name') === 'linux',
+    ...podForbids('windowsOptions', ON_LINUX),
+    containersForbid('windowsOptions', ON_LINUX),
+  ),
   when(
     (spec) => at(spec, 'os', 'name') === 'windows',
     ...['hostUsers', 'shareProcessNamespace'].map((key) => forbidden(key, ON_WINDOWS)),
     ...['hostPID', 'hostIPC'].map((key) => invalid(key, `cannot be true ${ON_WINDOWS}`, (spec) => spec[key])),
-    ...linuxOnly('fsGroup fsGroupChangePolicy sysctls supplementalGroups supplementalGroupsPolicy seLinuxChangePolicy'),
-    inContainers(...linuxOnly('capabilities readOnlyRootFilesystem privileged allowPrivilegeEscalation procMount')),
+    ...podForbids(
+      `${LINUX_ONLY} fsGroup fsGroupChangePolicy sysctls supplementalGroups supplementalGroupsPolicy seLinuxChangePolicy`,
+      ON_WINDOWS,
+    ),
+    containersForbid(
+      `${LINUX_ONLY} capabilities readOnlyRootFilesystem privileged allowPrivilegeEscalation procMount`,
+      ON_WINDOWS,
+    ),
   ),
 ];
 

@@ -1,5 +1,5 @@
-import type { Path } from '../../fields/path.ts';
-import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
+import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
 import { ID_RANGE, amounts } from './container.ts';
@@ -19,6 +19,7 @@ import {
 import { labels } from './metadata.ts';
 import { PLATFORM_RULES, WINDOWS_ACCOUNT_RULES, podAnnotations } from './pod-platform.ts';
 import {
+  type ContainerRule,
   type GroupRules,
   type Rule,
   type Scope,
@@ -29,6 +30,7 @@ import {
   exactlyOne,
   forbidden,
   has,
+  inContainers,
   invalid,
   is,
   isNew,
@@ -47,20 +49,6 @@ import {
   within,
 } from './rules.ts';
 
-/** A check of one container, whose path is below its pod's spec. */
-type ContainerRule = (container: JsonMap, path: Path, spec: JsonMap, scope: Scope) => void;
-
-/** A rule for a pod's spec. Each check runs on the containers that have the field beside it. */
-function inContainers(...checks: readonly (readonly [field: string, check: ContainerRule])[]): Rule {
-  return (spec, scope) =>
-    ['containers', 'initContainers'].forEach((key) =>
-      listAt(spec, key).forEach((container, index) => {
-        if (!isMap(container)) return;
-        checks.forEach((entry) => container[entry[0]] && entry[1](container, [key, index], spec, scope));
-      }),
-    );
-}
-
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
 const isPod = within('Pod');
 
@@ -71,7 +59,7 @@ export function claimNames(object: JsonMap): string[] {
 
 const distinctNames: Rule = (spec, { fault }) => {
   const seen = new Set<Json | undefined>();
-  ['containers', 'initContainers'].forEach((key) =>
+  CONTAINER_LISTS.forEach((key) =>
     listAt(spec, key).forEach((container, index) => {
       const name = at(container, 'name');
       if (seen.has(name)) fault('DUPLICATE_KEY', [key, index, 'name'], 'is the name of another container');

@@ -2,6 +2,7 @@
 // set is absent, null or its zero value.
 import type { Code } from '../../errors/codes.ts';
 import type { Path } from '../../fields/path.ts';
+import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isList, isMap, listAt, stringAt, textOf } from '../../object/value.ts';
 import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
@@ -108,6 +109,20 @@ export function when(applies: Test, ...rules: readonly Rule[]): Rule {
   return needing<Rule>(needs, (struct, scope) => {
     if (applies(struct, scope)) for (let index = 0; index < rules.length; index++) rules[index]?.(struct, scope);
   });
+}
+
+/** A check of one container, whose path is below its pod's spec. */
+export type ContainerRule = (container: JsonMap, path: Path, spec: JsonMap, scope: Scope) => void;
+
+/** A rule for a pod's spec. Each check runs on the containers that have the field beside it. */
+export function inContainers(...checks: readonly (readonly [field: string, check: ContainerRule])[]): Rule {
+  return (spec, scope) =>
+    CONTAINER_LISTS.forEach((key) =>
+      listAt(spec, key).forEach((container, index) => {
+        if (!isMap(container)) return;
+        checks.forEach((entry) => container[entry[0]] && entry[1](container, [key, index], spec, scope));
+      }),
+    );
 }
 
 const all = (...rules: readonly Rule[]): Rule => when(() => true, ...rules);

@@ -1,12 +1,11 @@
 // Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
-import { untouched } from '../../../appliers/flow.ts';
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { guardsOfEveryWrite, mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
 import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
-import type { Outcome } from '../../../model/apiserver/requests.ts';
+import { type Outcome, untouched } from '../../../model/apiserver/requests.ts';
 import { write } from '../../../model/apiserver/write.ts';
 import { type Notice, describeNotice, distinct } from '../../../model/errors/errors.ts';
 import { formatPath } from '../../../model/fields/path.ts';
