@@ -1,5 +1,5 @@
 // Decides from a name whether its value is a credential, and which values never are.
-import { type Json, type JsonList, at } from '../../model/object/value.ts';
+import { type Json, type JsonList, type JsonMap, at, listAt, textsIn } from '../../model/object/value.ts';
 
 const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
 
@@ -47,9 +47,11 @@ export function isCredentialName(name: string): boolean {
 }
 
 const SWITCH = /^(?:true|false|yes|no|on|off|null|none|~|enabled|disabled|\*{3,}(?: \((?:before|after)\))?)$/i;
-/** `$(NAME)`, `${NAME}`, `$NAME`, Grafana's `$__file{…}`, Argo CD's `$dex.clientSecret`, and a template's `{{ … }}`. */
-const REFERENCE =
-  /^(?:(?:Bearer|Basic) )?(?:\$\([^()]*\)|\$\{(?:env:)?[\w.]+\}|\$[A-Z_][A-Z\d_]*|\$__\w+\{[^{}]*\}|\$[a-z-]+[.:][a-zA-Z.:-]+|\$?\{\{[^{}]*\}\})$/;
+/**
+ * Kubernetes' `$(NAME)`, Flux's `${NAME}`, Grafana's `$__file{…}` and a template's `{{ … }}`. A bare `$NAME` is not among
+ * them: only a shell expands that, and anywhere else it is a password that starts with `$`.
+ */
+const REFERENCE = /^(?:(?:Bearer|Basic) )?(?:\$\([^()]*\)|\$\{(?:env:)?[\w.]+\}|\$__\w+\{[^{}]*\}|\$?\{\{[^{}]*\}\})$/;
 const FILE_PATH = /^(?:\/(?:etc|var|run|mnt|opt|home|tmp|usr)\/[\w./-]+|\.{0,2}\/[a-z\d_-]+[./][a-z\d_./-]+)$/;
 
 /** Whether a value can be a credential. An empty one, a switch, a reference to a variable and a file's path cannot. */
@@ -80,17 +82,46 @@ export function isPagerDutyKey(name: Json | undefined, value: Json): boolean {
 export const MYSQL_CLIENT = '(?:mysql|mariadb)(?:[_-]?(?:dump|admin|import|check|show|pump|binlog|upgrade|sh))?';
 /** `mysql` also names users and containers, so `-p` may start an option of `find`, or a port of `docker run`. */
 export const PASSWORD_FLAG = String.raw`-p(?!(?:rint[0f]?|rune|ath|erm)\b|[\d.]+:\d)`;
+/** The words that start Go's flags, which have one dash, without their `p`. */
+const FLAG_WORDS =
+  `port path plaintext pprof print prefix proxy prometheus promscrape profile profiling provider pid plugin
+  poll public peer pod pretty parallel proto protocol project period pool policy pull push password`
+    .split(/\s+/)
+    .map((word) => word.slice(1))
+    .join('|');
+/**
+ * What follows `-p` if it is a password, in arguments whose program may be unknown: a container's `args` are reported
+ * without its `command`, and the image may supply the program. It leaves out `-pv`, and Go's flags such as `-port`.
+ */
+export const LIKE_A_PASSWORD = String.raw`(?![a-z][a-zA-Z._-]{0,80}=[^=\s]|(?:${FLAG_WORDS})s?(?:[A-Z._-][a-zA-Z._-]{0,80})?(?![^\s"',=\]]))(?=[^\s"',]{4})`;
+
 const IS_MYSQL_CLIENT = new RegExp(`(?:^|bin/)${MYSQL_CLIENT}$`);
 const HAS_PASSWORD_FLAG = new RegExp(`^${PASSWORD_FLAG}`);
+const HAS_LIKELY_PASSWORD = new RegExp(`^-p${LIKE_A_PASSWORD}`);
+/** `user:password`, and not a URL, `host:port` or `uid:gid`. */
+const LOGIN = /^[^\s:]+:(?!\/\/|\d{1,5}$)(.+)$/;
 const MAX_ARGUMENTS = 50;
 
-/** Whether an item of a list is the value of a flag like `--password` before it, or a MySQL client's `-pPASSWORD`. */
+/** Whether an item of a list is the value of a flag like `--password` before it, a login, or MySQL's `-pPASSWORD`. */
 export function isCredentialArgument(list: JsonList, index: number): boolean {
-  const [flag, word] = [list[index - 1], list[index]];
+  const word = list[index];
   if (typeof word === 'string' && HAS_PASSWORD_FLAG.test(word) && mayBeCredential(word.slice(2))) {
-    const earlier = list.slice(Math.max(0, index - MAX_ARGUMENTS), index);
-    if (earlier.some((one) => typeof one === 'string' && IS_MYSQL_CLIENT.test(one))) return true;
+    const near = textsIn(list.slice(Math.max(0, index - MAX_ARGUMENTS), index + MAX_ARGUMENTS));
+    if (near.some((one) => IS_MYSQL_CLIENT.test(one))) return true;
+    // A short number is a port, unless there is a user to log in.
+    if (/^-p\d{1,5}$/.test(word) ? near.some((one) => /^(?:-u|--user)/.test(one)) : HAS_LIKELY_PASSWORD.test(word))
+      return true;
   }
-  if (typeof flag !== 'string' || !/^--?[\w.-]+$/.test(flag) || !isCredentialName(flag)) return false;
-  return typeof word !== 'string' || !/^--?[a-z][\w.-]*(?:=|$)/.test(word);
+  return followsCredentialFlag(word, list[index - 1]);
+}
+
+/** Whether a container's `command` ends in a flag like `--password`, whose value is then the first of its `args`. */
+export function argsStartWithCredential(container: JsonMap): boolean {
+  return followsCredentialFlag(listAt(container, 'args')[0], listAt(container, 'command').at(-1));
+}
+
+function followsCredentialFlag(word: Json | undefined, flag: Json | undefined): boolean {
+  if (typeof flag !== 'string' || !/^--?[\w.-]+$/.test(flag)) return false;
+  if (flag === '-u' || flag === '--user') return typeof word === 'string' && mayBeCredential(LOGIN.exec(word)?.[1]);
+  return isCredentialName(flag) && (typeof word !== 'string' || !/^--?[a-z][\w.-]*(?:=|$)/.test(word));
 }

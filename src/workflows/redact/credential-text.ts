@@ -1,6 +1,6 @@
 // Finds the credentials in a text of unknown format: a URL, a command line, a script or a configuration file.
 // Every search takes linear time, since a text may be megabytes on one line.
-import { MYSQL_CLIENT, PASSWORD_FLAG, isCredentialName, mayBeCredential } from './credential-names.ts';
+import { LIKE_A_PASSWORD, MYSQL_CLIENT, PASSWORD_FLAG, isCredentialName, mayBeCredential } from './credential-names.ts';
 
 /** Gives the mask for a credential. `name` tells apart two credentials that have one value. */
 export type Hide = (credential: string, name: string) => string;
@@ -12,7 +12,7 @@ interface Span {
 }
 
 const MAY_HOLD_ONE =
-  /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks|psk|cookie|pat\b|sig(?:nature)?=|curl |mysql|mariadb|\b(?:gh[pousr]_|github_pat_|glpat-|xox|[sr]k[_-])/i;
+  /pass|pw|secret|token|key|cred|auth|@|stringData|identified|bearer|LS0tLS1CRUdJTi|hooks|psk|cookie|pat\b|sig(?:nature)?=|curl |mysql|mariadb|args["']?:|\b(?:gh[pousr]_|github_pat_|glpat-|xox|[sr]k[_-])/i;
 
 /** Credentials that are known by their shape. Each is the pattern's first group. */
 const SHAPES: readonly RegExp[] = [
@@ -32,7 +32,12 @@ const SHAPES: readonly RegExp[] = [
   // `mysql -pPASSWORD`, on a command line that may be continued, or in a list.
   new RegExp(
     String.raw`(?<=^|[\s"'([]|bin/)${MYSQL_CLIENT}(?=[\s"',])(?:[^\n|;&]|(?=(?<=\\\r?)\n|\n[ \t]{0,40}- )\n){0,300}?(?<=[\s"'])${PASSWORD_FLAG}["']?` +
-      String.raw`((?<=\s-p')[^'\n]{1,200}|(?<=\s-p")[^"\n$][^"\n]{0,200}|(?<=-p)[^\s"'$;|&,\\][^\s"';|&]{0,200})`,
+      String.raw`((?<=\s-p')[^'\n]{1,200}|(?<=\s-p")(?!\$[({])[^"\n]{1,200}|(?<=-p)(?!\$[({])[^\s"';|&,\\][^\s"';|&]{0,200})`,
+    'dg',
+  ),
+  // The same in a container's `args`, whose program is in another list.
+  new RegExp(
+    String.raw`\bargs["']?:(?:[^\n]|\n(?=[ \t]{0,40}- )){0,300}?(?<=- |[\["']|, ?)${PASSWORD_FLAG}${LIKE_A_PASSWORD}(?!\d{1,5}\b)([^\s"',\]]{1,200})`,
     'dg',
   ),
   // PagerDuty's routing key. A message broker's has another shape.
@@ -82,21 +87,28 @@ const UNQUOTED = {
 const SECRET_BLOCK = /(?<![\w.-])(stringData|data|literals):[ \t]*(?=[\r\n{[])/g;
 const SECRET_KIND = /\bkind["']?: *["']?\w{0,60}(?:Secret|Credential)/;
 
+/** A whole word such as `$NAME`, which a shell expands. */
+const SHELL_VARIABLE = /^(?:(?:Bearer|Basic) )?\$(?:[A-Za-z_]\w*|\d)(?!\S)/;
+/** In Argo CD's settings, which are YAML text, `$dex.clientSecret` names a key of a Secret. */
+const ARGO_CD_REFERENCE = /^\$[a-z-]+[.:][a-zA-Z.:-]+(?!\S)/;
+
 /** False for a text that has neither a credential nor the name of one. */
 export function mayHoldCredential(text: string): boolean {
   return MAY_HOLD_ONE.test(text);
 }
 
-/** A text with only the credentials in it replaced. */
-export function maskText(text: string, hide: Hide): string {
+/** A text with only the credentials in it replaced. `isScript` says that a shell will run it. */
+export function maskText(text: string, hide: Hide, isScript = false): string {
   if (!mayHoldCredential(text)) return text;
   // `matchAll` copies its pattern, which takes longer than searching a short text.
   const occurs = (pattern: RegExp): boolean => text.search(pattern) >= 0;
   const spans = [
     ...SHAPES.filter(occurs).flatMap((shape) => shapedSpans(text, shape)),
     ...NAMINGS.filter(occurs).flatMap((naming) => namedSpans(text, naming)),
-    ...blockSpans(text),
-  ].sort((one, other) => one.start - other.start || other.end - one.end);
+  ]
+    .filter((span) => !isExpanded(text, span, isScript))
+    .concat(blockSpans(text))
+    .sort((one, other) => one.start - other.start || other.end - one.end);
   let [masked, done] = ['', 0];
   for (const { start, end, name } of spans) {
     if (start >= done) masked += text.slice(done, start) + hide(text.slice(start, end), name);
@@ -108,6 +120,16 @@ export function maskText(text: string, hide: Hide): string {
 /** Whether YAML or JSON text names a kind such as ClusterSecret. */
 export function mentionsSecretLikeKind(text: string): boolean {
   return SECRET_KIND.test(text);
+}
+
+/** Whether the program that reads the text puts another value in the place of this one. */
+function isExpanded(text: string, { start, end }: Span, isScript: boolean): boolean {
+  const value = text.slice(start, end);
+  if (ARGO_CD_REFERENCE.test(value)) return true;
+  if (!isScript || !SHELL_VARIABLE.test(value)) return false;
+  // A shell expands nothing between single quotes.
+  const before = text.slice(Math.max(0, start - 500), start);
+  return before.slice(before.lastIndexOf('\n') + 1).split("'").length % 2 === 1;
 }
 
 function shapedSpans(text: string, shape: RegExp): Span[] {

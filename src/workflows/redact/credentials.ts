@@ -1,7 +1,17 @@
 // Finds the credentials in the values of an object that is not secret as a whole.
 import type { Path, Step } from '../../model/fields/path.ts';
-import { type Draft, type Json, type JsonList, type JsonMap, isList, isMap, put } from '../../model/object/value.ts';
 import {
+  type Draft,
+  type Json,
+  type JsonList,
+  type JsonMap,
+  isList,
+  isMap,
+  put,
+  stringAt,
+} from '../../model/object/value.ts';
+import {
+  argsStartWithCredential,
   isCredentialArgument,
   isCredentialName,
   isPagerDutyKey,
@@ -23,6 +33,8 @@ const PUBLIC_MAPS: ReadonlySet<unknown> = new Set([
   'used',
 ]);
 const JSON_START = /^\s*[{[]/;
+/** A comment, or a program with arguments, after any variables that are set for it. */
+const STARTS_AS_SCRIPT = /^\s*(?:#|(?:\w+=\S*\s+){0,20}[\w./[][\w./-]*\s+[^\s=])/;
 
 interface Search {
   readonly kind: string;
@@ -54,15 +66,22 @@ function visit(value: Json, search: Search, isNamed: boolean): Json {
     const key = /^[\w.-]+=(?!=*$)/.exec(value)?.[0] ?? '';
     return key + hide(value.slice(key.length), key);
   }
-  return inJson(value, search) ?? maskText(value, hide);
+  return inJson(value, search) ?? maskText(value, hide, isShellScript(value, path));
 }
 
-function visitList(list: JsonList, search: Search, isNamed: boolean): JsonList {
+/** A change to `args` is reported without the `command` that has `sh -c`, so a script is known by its own text. */
+function isShellScript(text: string, path: Path): boolean {
+  const key = stringAt(path.findLast((step) => typeof step === 'string'));
+  if (key === 'command' || key === 'args') return STARTS_AS_SCRIPT.test(text);
+  return key === 'script' || key.endsWith('.sh') || text.startsWith('#!');
+}
+
+function visitList(list: JsonList, search: Search, isNamed: boolean, isFirstNamed = false): JsonList {
   let copy: Json[] | undefined;
   for (let index = 0; index < list.length; index++) {
     const item = list[index] as Json;
     search.path.push(index);
-    const masked = visit(item, search, isNamed || (index > 0 && isCredentialArgument(list, index)));
+    const masked = visit(item, search, isNamed || (isFirstNamed && index === 0) || isCredentialArgument(list, index));
     search.path.pop();
     if (masked !== item) (copy ??= [...list])[index] = masked;
   }
@@ -74,11 +93,10 @@ function visitMap(map: JsonMap, search: Search): JsonMap {
   for (const key in map) {
     const child = map[key] as Json;
     search.path.push(key);
-    const masked = visit(
-      child,
-      search,
-      key === 'value' && (namesCredential(map) || isPagerDutyKey(map['name'], child)),
-    );
+    const masked =
+      key === 'args' && isList(child)
+        ? visitList(child, search, false, argsStartWithCredential(map))
+        : visit(child, search, key === 'value' && (namesCredential(map) || isPagerDutyKey(map['name'], child)));
     search.path.pop();
     // A FieldsV1 key contains a list item's key values, or a set's member, which may be credentials.
     const shownKey = key[1] === ':' && key[0] !== 'f' ? maskText(key, search.hide) : key;

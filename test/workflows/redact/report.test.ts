@@ -55,7 +55,7 @@ test.each([
   'postgres://app:$(DB_PASSWORD)@db/shop',
   'https://example.com:8443/people/@me',
   'registry.example.com/token:1.2@sha256:abcd',
-  '--password=$(DB_PASSWORD) --token $TOKEN --use-token --port=1',
+  '--password=$(DB_PASSWORD) --token «$ECRET» --use-token --port=1',
   'password: ${DB_PASSWORD}\ntoken: {{ .Values.token }}\nsecret:\n  name: tls\n',
   '{"auths":{"example.com":{"username":"me","auth":"«bWU6eA==»"}}}',
   'Bearer «abcdefghij0123456789»',
@@ -67,13 +67,19 @@ test.each([
   'https://a.example.com/c?sv=1&sig=«abcdefghij0123456789%3D»&sp=r',
   'https://discord.com/api/webhooks/«123/abc-d»',
   'curl -s -u admin:«s3cret» http://api',
-  'curl -u "$USER:$PASSWORD" http://api',
+  'postgres://app:«$ECRET»@db/shop',
+  '[db]\npassword = «$ECRET»\n',
+  'connectors:\n- config:\n    clientSecret: $dex.github.clientSecret\n',
+  '#!/bin/sh\nexport TOKEN=$OTHER\ncurl -u "$USER:$PASSWORD" http://api\n',
+  'args:\n- -uroot\n- -p«s3cret»\ncommand:\n- mysql\n',
+  'command: [mysql]\nargs: ["-p«s3cret»", shop]\n',
+  'args: [-port=80, -plaintext, -p8080]\n',
   'mysql -h db -uroot -p«s3cret» shop',
   "/usr/bin/mysqldump -u root \\\n  -p'«s3 cret»' shop",
   'sh -c "mariadb-admin ping -p«s3cret»"',
   'command:\n- mysqladmin\n- ping\n- -p«s3cret»\n',
   'test: ["mysqladmin", "-p«s3cret»", "ping"]\n',
-  'mysql -p shop; mysql -P3306 --port=1 -p"$PW"; mysql -p$(cat /a); mysql -p${PW} && mkdir -pv a',
+  '#!/bin/sh\nmysql -p shop; mysql -P3306 --port=1 -p"$PW"; mysql -p$(cat /a); mysql -p${PW} && mkdir -pv a',
   'find /var/lib/mysql -user mysql -print; docker run --name mysql -p3306:3306 a',
   'chown mysql a\ncp -pr a b',
   `pagerduty_configs:\n- routing_key: «${'a1'.repeat(16)}»\n`,
@@ -81,6 +87,25 @@ test.each([
   'routing_key: orders.created\nroutingKey: payments\n',
   'jdbc:oracle:thin:app/«s3cret»@db:1521/shop',
 ])('in %j', (text) => expect(masked(text.replace(/[«»]/g, ''))).toBe(text.replace(/«[^»]*»/g, '***')));
+
+/** The same for a container. */
+test.each([
+  { command: ['mysql'], args: ['«-ps3cret»'] },
+  { command: ['mysqladmin'], args: ['ping', '-uroot', '«-p1234»'] },
+  { image: 'mysql', args: ['«-pc2VjcmV0==»'] },
+  { command: ['app', '--password'], args: ['«s3cret»', 'serve'] },
+  { command: ['curl'], args: ['-u', '«admin:s3cret»', '-u', 'http://api', '--user', '1000:1000'] },
+  { args: ['-port', '80', '-path=/a', '-promscrape.config=a', '-paused=true', '-plaintext', '-pv', '-p8080'] },
+  // Kubernetes expands only $(NAME), and Flux only ${NAME}.
+  { env: ['«$ECRET»', '«$uper.man»', '$(OTHER)', '${OTHER}'].map((value) => ({ name: 'DB_PASSWORD', value })) },
+  { command: ['mysql', '«-p$ECRET»', '-p$(PW)', '--password=«$ECRET»', '--token', '«$ECRET»'] },
+  { args: ['host=db password=«$ECRET»'] },
+  { command: ['sh', '-c'], args: ['mysql -p$PW && PGPASSWORD=$pw psql && curl -H "Authorization: Bearer $TOKEN" a'] },
+  { command: ['sh', '-c', "mysql -p'«$ECRET»'; psql 'postgres://app:«$ECRET»@db'"] },
+])('in %j', (container) => {
+  const text = JSON.stringify(container);
+  expect(masked(JSON.parse(text.replace(/[«»]/g, '')))).toEqual(JSON.parse(text.replace(/«[^»]*»/g, '***')));
+});
 
 test('references, switches, paths and names stay', () => {
   const spec = {
@@ -101,14 +126,16 @@ test.each<(value: string) => object>([
   (value) => ({ env: [{ name: 'ROUTING_KEY', value }] }),
   (value) => ({ command: ['mysql', '-uroot', `-p${value}`] }),
   (value) => ({ args: ['mysqladmin', `-p${value}`, 'ping'] }),
-])('a routing key or a MySQL password is masked as a change, and in a new object: %#', (container) => {
+  (value) => ({ command: ['mysql'], args: [`-p${value}`] }),
+  (value) => ({ env: [{ name: 'DB_PASSWORD', value: `$${value.toUpperCase()}` }] }),
+])('a credential is masked as a change, and in a new object: %#', (container) => {
   const side = (value) => read([deployment('web', container(value.repeat(16)))]);
   for (const before of [
     side('a1'),
     read([deployment('web', { command: ['mysql'], args: ['mysqladmin'] })]),
     read([deployment('other')]),
   ])
-    expect(diffReports(before, side('b2')).join()).not.toMatch(/a1a1a1|b2b2b2/);
+    expect(diffReports(before, side('b2')).join()).not.toMatch(/a1a1a1|b2b2b2/i);
 });
 
 test('only the credential that changed is shown as changed, also when two swap places', () => {
@@ -148,6 +175,7 @@ test.each([
   'value: x, ',
   'curl ',
   'mysql \\\n - ',
+  'args: -p',
   'routing_key ',
   ' sk-',
 ])('a megabyte of %j is searched to its end', (piece) =>
