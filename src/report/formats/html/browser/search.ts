@@ -54,18 +54,31 @@ export function rankOf(entry: Entry, words: readonly string[]): number {
 export function textOf(entry: Entry): string {
   const known = texts.get(entry);
   if (known !== undefined) return known;
-  const undrawn = document.createElement('template');
-  undrawn.innerHTML = entry.element.querySelector('noscript')?.textContent ?? '';
-  const roots = undrawn.content.firstChild ? [one('summary', entry.element), undrawn.content] : [entry.element];
-  const parts = roots.flatMap((root) => [root.textContent, ...all('[data-field]', root).map(spellingsOf)]);
+  const { element } = entry;
+  const undrawn = element.querySelector('noscript')?.textContent;
+  const parts = undrawn
+    ? [one('summary', element).textContent, ...textsInMarkup(undrawn)]
+    : [element.textContent, ...spellingsOf(all('[data-field]', element).map(fieldOf).join('\n'))];
   const text = parts.join('\n').toLowerCase();
   texts.set(entry, text);
   return text;
 }
 
-/** A field's path as the report spells it, without its quotes, and without its list items. */
-function spellingsOf({ dataset: { field = '' } }: HTMLElement): string {
-  return [field, field.replaceAll('"', ''), field.replace(/\[.*?\]/g, '')].join('\n').toLowerCase();
+/**
+ * The text and the paths in an undrawn body. Making elements of all bodies would hold up the first key, and the report's
+ * markup is simple: every `<`, `>`, `"` and `&` of a value is a numeric reference.
+ */
+function textsInMarkup(markup: string): string[] {
+  const decoded = (text: string): string => text.replace(/&#(\d+);/g, (_, code) => String.fromCharCode(Number(code)));
+  const fields = (markup.match(/data-field="[^"]*/g) ?? []).map((attribute) => attribute.slice('data-field="'.length));
+  return [decoded(markup.replace(/<[^>]*>/g, '')), ...spellingsOf(decoded(fields.join('\n')))];
+}
+
+const fieldOf = ({ dataset }: HTMLElement): string => dataset['field'] ?? '';
+
+/** Paths, one to a line, as the report spells them, without their quotes, and without their list items. */
+function spellingsOf(fields: string): string[] {
+  return [fields, fields.replaceAll('"', ''), fields.replace(/\[.*?\]/g, '')];
 }
 
 export function clearMarks(): void {
@@ -97,7 +110,9 @@ export function markMatches({ element, kind }: Entry, words: readonly string[], 
   for (const node of nodes)
     node.replaceWith(...node.data.split(pattern).map((part, at) => (at % 2 ? mark(part) : part)));
   for (const line of all('[data-field]', element)) {
-    const hasPath = words.some((word) => word.includes('.') && spellingsOf(line).includes(word));
+    const hasPath = words.some(
+      (word) => word.includes('.') && spellingsOf(fieldOf(line).toLowerCase()).some((path) => path.includes(word)),
+    );
     if (hasPath && !line.querySelector('mark')) line.classList.add('found');
   }
   if (reveal) unfold(element.querySelector('.body mark, .found'));
