@@ -16,7 +16,7 @@ import { noManagedFields } from '../ownership.ts';
 import { type RecordAccess, releaseReader } from '../subject/release.ts';
 import { type Finding, SEVERITIES } from './case.ts';
 import type { Scaler } from './fight.ts';
-import { inspector } from './inspect.ts';
+import { type Suspect, inspect, screener } from './inspect.ts';
 
 interface AuditInput {
   readonly clusterState: ClusterState;
@@ -43,7 +43,7 @@ const LISTS_AT_ONCE = 4;
 const OBJECTS_AT_ONCE = 8;
 const NAMES_SHOWN = 3;
 
-/** The ownership problems of a namespace or a cluster. It lists metadata alone, and keeps only the findings. */
+/** The ownership problems of a namespace or a cluster. It lists metadata, and reads only the suspects whole. */
 export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
   const { clusterState, namespace, labelSelector, managers = BUILT_IN_MANAGERS, clusterFlags } = input;
   const skipped = new Map<string, AuditReport['skipped'][number]>();
@@ -71,33 +71,47 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
     }),
   );
   const findings: Finding[] = [];
+  const ofUpgrade: Finding[] = [];
   const unseen: Identity[] = [];
   const matched: JsonMap[] = [];
   let [objects, untracked, listed] = [0, 0, 0];
-  const inspect = inspector(clusterState);
+  const screen = screener(clusterState);
   const releaseFor = releaseReader(clusterState.live, input.helmRecords, true);
   const upgrade = input.kubeVersion
     ? await (await import('./upgrade.ts')).upgradeCheck(input.kubeVersion, input.featureGates)
     : undefined;
-  const check = async (object: JsonMap): Promise<void> => {
+  const check = async (object: JsonMap, suspects: Suspect[]): Promise<void> => {
     objects++;
     if (!listAt(object, 'metadata', 'managedFields').length) untracked++;
     const key = scalers.size || manifests.size ? objectKey(object) : '';
     const context = { autoscaler: scalers.get(key), manifest: manifests.get(key) };
     if (context.manifest)
       matched.push(withAt(context.manifest, ['metadata', 'namespace'], identityOf(object).namespace));
-    const examined = await inspect(object, { managers, clusterFlags, release: await releaseFor(object) }, context);
-    findings.push(...examined.findings);
-    if (upgrade) findings.push(...(await upgrade.inspect(object)));
-    if (examined.needsManifest) unseen.push(identityOf(object));
+    const ownership = { managers, clusterFlags, release: await releaseFor(object) };
+    const { suspect, needsManifest } = await screen(object, ownership, context);
+    if (suspect) suspects.push(suspect);
+    else if (needsManifest) unseen.push(identityOf(object));
+    if (upgrade) ofUpgrade.push(...(await upgrade.inspect(object)));
+  };
+  // They are read together, since a list costs far less than a request for each.
+  const inspectAll = async (suspects: readonly Suspect[]): Promise<void> => {
+    const answers = await clusterState.live.read(suspects.map((one) => identityOf(one.listed)));
+    for (const [index, suspect] of suspects.entries()) {
+      const inspected = await inspect(suspect, answers[index], clusterState);
+      findings.push(...inspected.findings);
+      if (inspected.needsManifest) unseen.push(identityOf(suspect.listed));
+    }
   };
   await forEachConcurrently(kinds, LISTS_AT_ONCE, async ({ apiVersion, kind }) => {
-    await visit({ apiVersion, kind, labelSelector, metadataOnly: !upgrade?.needsWhole({ apiVersion, kind }) }, check);
+    const suspects: Suspect[] = [];
+    const metadataOnly = !upgrade?.needsWhole({ apiVersion, kind });
+    await visit({ apiVersion, kind, labelSelector, metadataOnly }, (object) => check(object, suspects));
+    if (suspects.length) await inspectAll(suspects);
     clusterState.onProgress?.('Auditing kinds', ++listed, kinds.length);
   });
   const store = input.helmRecords && { ...input.helmRecords, live: clusterState.live };
   const releases = store && (await upgrade?.inspectReleases(store, namespace));
-  findings.push(...(releases?.findings ?? []));
+  for (const finding of [...ofUpgrade, ...(releases?.findings ?? [])]) findings.push(finding);
   for (const gap of [...(releases?.gaps ?? []), ...(await knownGaps(clusterState.live, namespace))])
     skipped.set(gap.kind, gap);
   if (clusterState.origin === 'objects' && objects && objects === untracked) throw noManagedFields('the saved objects');

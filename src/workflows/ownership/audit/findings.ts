@@ -30,6 +30,8 @@ export interface Examined {
   readonly findings: readonly (Omit<Finding, 'steps' | 'sensitive'> & Pick<Problem, 'fixes'>)[];
   /** Whether its manifest is needed to tell if the applier and an autoscaler both set the replicas. */
   readonly needsManifest: boolean;
+  /** Absent if nobody applies the object, or if it has too few managers for a problem. */
+  readonly mainApplier?: Holder;
 }
 
 const TAKEN_OVER_BY_SYNC = 'the next sync takes them over, and deletes those that its manifest lacks';
@@ -71,7 +73,7 @@ export function examine(
       caveats,
     };
   });
-  return { findings, needsManifest: fight === 'unseen' };
+  return { findings, needsManifest: fight === 'unseen', mainApplier: audited.mainApplier };
 }
 
 function caveatsOn(
@@ -93,6 +95,7 @@ function takeoverFixes(audited: AuditedObject, involved: readonly Holder[], text
 function competingAppliers(audited: AuditedObject): Problem[] {
   const { mainApplier, to } = audited;
   const others = audited.holders.filter((one) => one.method && one !== mainApplier && overlap(one, mainApplier));
+  if (!others.length) return [];
   const isPredecessor = (one: Holder): boolean =>
     one.method === 'client-side' &&
     mainApplier.method === 'server-side' &&
@@ -167,7 +170,7 @@ function handEdits(audited: AuditedObject, ignored: FieldSet): Problem[] {
   const text = `Copy what should stay into the manifest. Then give the fields to ${audited.to}.`;
   // Helm's patch removes only what its last manifest had, so a takeover alone would only hide the edit.
   const isClientSideHelm = isHelm(audited.mainApplier) && audited.mainApplier.method === 'client-side';
-  const [takeover] = takeoverFixes(audited, involved, text);
+  const fixes = takeoverFixes(audited, involved, text);
   return [
     {
       code: 'HAND_EDIT',
@@ -175,9 +178,7 @@ function handEdits(audited: AuditedObject, ignored: FieldSet): Problem[] {
       message: `it was edited by hand, with ${names(involved)}: ${effect}`,
       involved,
       fields,
-      fixes: isClientSideHelm
-        ? [{ steps: [...(takeover?.steps ?? []), HELM_SWITCH] }, BY_HAND]
-        : takeoverFixes(audited, involved, text),
+      fixes: isClientSideHelm ? [{ steps: [...(fixes[0]?.steps ?? []), HELM_SWITCH] }, BY_HAND] : fixes,
     },
   ];
 }

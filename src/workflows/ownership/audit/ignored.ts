@@ -3,6 +3,7 @@ import { argoCdController } from '../../../appliers/argocd/controller.ts';
 import type { Applier } from '../../../appliers/flow.ts';
 import { fluxController } from '../../../appliers/flux/controller.ts';
 import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
+import type { Holder } from '../../../appliers/managers/roles.ts';
 import { syncOf } from '../../../appliers/recognize.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
@@ -11,14 +12,13 @@ import { leaves, members, setOf, union } from '../../../model/fields/field-set.t
 import { pathOf } from '../../../model/fields/fields-v1.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import type { OwnershipContext, Subject } from '../subject/subject.ts';
-import { auditedObjectOf } from './case.ts';
+import type { Subject } from '../subject/subject.ts';
 import type { Context } from './findings.ts';
 
 /** Returns a function that finds the client of an object's app, if that can be read. It reads each app once. */
 export function appClientReader(
   clusterState: ClusterState,
-): (object: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>) => Promise<Applier | undefined> {
+): (object: JsonMap, mainApplier: Holder) => Promise<Applier | undefined> {
   const clients = new Map<string, Promise<Applier | undefined>>();
   const read = async (sync: SyncRequest): Promise<Applier | undefined> => {
     try {
@@ -33,8 +33,8 @@ export function appClientReader(
       throw error;
     }
   };
-  return async (object, ownership) => {
-    const sync = syncOf(auditedObjectOf(object, ownership)?.mainApplier.manager ?? '', object);
+  return async (object, { manager }) => {
+    const sync = syncOf(manager, object);
     if (!sync?.app) return undefined;
     const key = `${sync.controller} ${sync.app}`;
     if (!clients.has(key)) clients.set(key, read(sync));

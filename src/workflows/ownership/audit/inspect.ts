@@ -1,5 +1,6 @@
 // One object's findings. Its metadata shows the problems; the whole object is read only to rehearse their fixes.
 import { isHelm } from '../../../appliers/managers/roles.ts';
+import type { Found } from '../../../cluster/live-state.ts';
 import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
@@ -13,18 +14,32 @@ import { isMasked, withPlaceholders } from '../../snapshot/masks.ts';
 import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
 import { setWhere, trace } from '../subject/origins.ts';
 import { type OwnershipContext, type Subject, subjectOf } from '../subject/subject.ts';
-import { type Finding, auditedObjectOf } from './case.ts';
+import type { Finding } from './case.ts';
 import { type Context, type Examined, examine } from './findings.ts';
 import { appClientReader, ignoredFields } from './ignored.ts';
 
-interface Inspected extends Omit<Examined, 'findings'> {
+interface Inspected {
   readonly findings: readonly Finding[];
+  readonly needsManifest: boolean;
 }
 
-type Inspect = (listed: JsonMap, ownership: Omit<OwnershipContext, 'catalog'>, context: Context) => Promise<Inspected>;
+/** An object whose metadata shows a problem, or cannot rule one out. */
+export interface Suspect {
+  readonly listed: JsonMap;
+  readonly first: Examined;
+  readonly ownership: OwnershipContext;
+  readonly context: Context;
+  readonly unrecorded: FieldSet;
+}
 
-/** Returns a function that inspects one listed object, which may have only metadata. It reads each schema once. */
-export function inspector(clusterState: ClusterState): Inspect {
+type Screen = (
+  listed: JsonMap,
+  ownership: Omit<OwnershipContext, 'catalog'>,
+  context: Context,
+) => Promise<{ readonly needsManifest: boolean; readonly suspect?: Suspect }>;
+
+/** Returns a function that screens one listed object, which may have only metadata. It reads each schema once. */
+export function screener(clusterState: ClusterState): Screen {
   const schemas = new Map<string, Promise<Schemas>>();
   const schemasOf = ({ apiVersion, kind }: KindName): Promise<Schemas> => {
     const key = `${apiVersion} ${kind}`;
@@ -33,52 +48,53 @@ export function inspector(clusterState: ClusterState): Inspect {
     return found;
   };
   const clientOf = appClientReader(clusterState);
-  return async (listed, ownership, context) => {
-    const first = examine(listed, ownership, context);
-    const appClient = first.findings.length || first.needsManifest ? await clientOf(listed, ownership) : undefined;
-    return inspect(listed, first, { ...ownership, appClient }, context, clusterState, schemasOf);
+  return async (listed, known, context) => {
+    const first = examine(listed, known, context);
+    const { findings, needsManifest, mainApplier } = first;
+    const appClient =
+      mainApplier && (findings.length || needsManifest) ? await clientOf(listed, mainApplier) : undefined;
+    const isClientSideHelm = known.release?.method === 'csa';
+    const mayMatter = findings.length > 0 || !!appClient?.ignored?.(listed);
+    if (!mayMatter && !isClientSideHelm) return { needsManifest };
+    const { catalog } = await schemasOf(identityOf(listed));
+    const ownership = { ...known, appClient, catalog };
+    const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, ownership)) : NONE;
+    if (!mayMatter && isNone(unrecorded)) return { needsManifest };
+    return { needsManifest, suspect: { listed, first, ownership, context, unrecorded } };
   };
 }
 
-async function inspect(
-  listed: JsonMap,
-  first: Examined,
-  ownership: Omit<OwnershipContext, 'catalog'>,
-  context: Context,
+/** The findings of a suspect, with their fixes rehearsed on the whole object. */
+export async function inspect(
+  { listed, first, ownership, context, unrecorded }: Suspect,
+  found: Found | undefined,
   clusterState: ClusterState,
-  schemasOf: (kind: KindName) => Promise<Schemas>,
 ): Promise<Inspected> {
-  const isClientSideHelm = ownership.release?.method === 'csa';
-  const mayMatter = first.findings.length > 0 || !!ownership.appClient?.ignored?.(listed);
-  if (!mayMatter && !isClientSideHelm) return { ...first, findings: [] };
-  const identity = identityOf(listed);
-  const { catalog } = await schemasOf(identity);
-  const unrecorded = isClientSideHelm ? notInRelease(subjectOf(listed, { ...ownership, catalog })) : NONE;
-  if (!mayMatter && isNone(unrecorded)) return { ...first, findings: [] };
-
-  const [found] = await clusterState.live.read([identity]);
   if (found?.status !== 'found') {
     const why = found?.status === 'unknown' ? found.reason.message : 'the object was deleted in the meantime';
     const caveat: Notice = { code: 'NO_FIX', message: `no fix is offered, since none can be rehearsed: ${why}` };
     return { ...first, findings: first.findings.map((one) => finished(one, [], [caveat], isSensitive(listed))) };
   }
   const masked = isMasked(found.object, clusterState);
-  const subject = subjectOf(masked ? withPlaceholders(found.object) : found.object, { ...ownership, catalog });
+  const subject = subjectOf(masked ? withPlaceholders(found.object) : found.object, ownership);
   const notInManifest = isNone(unrecorded)
     ? NONE
     : setWhere(trace(subject), ({ keys, isDefault }) => !isDefault && !isNone(subset(unrecorded, keys)));
   const ignored = ignoredFields(subject);
-  const { findings: drafts, needsManifest } = examine(subject.object, ownership, {
+  const {
+    findings: drafts,
+    needsManifest,
+    mainApplier,
+  } = examine(subject.object, ownership, {
     ...context,
     notInManifest,
     ignored,
   });
-  const mainApplier = auditedObjectOf(subject.object, ownership)?.mainApplier;
   if (!mainApplier) return { findings: [], needsManifest };
 
   // A real manifest's values would all differ from the placeholders.
   const given = masked ? undefined : context.manifest;
-  const placed = given && withAt(given, ['metadata', 'namespace'], identity.namespace || undefined);
+  const placed = given && withAt(given, ['metadata', 'namespace'], subject.identity.namespace || undefined);
   let scenario = scenarioOf(subject, mainApplier, placed);
   const findings: Finding[] = [];
   for (const draft of drafts) {
