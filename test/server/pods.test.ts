@@ -164,6 +164,10 @@ const statefulSet = (name, more = {}) =>
   object('apps/v1', 'StatefulSet', name, { spec: { ...web().spec, serviceName: 'web', ...more } });
 const job = (container) =>
   object('batch/v1', 'Job', 'once', { spec: { template: { spec: spec(container, { restartPolicy: 'Never' }) } } });
+const autoscaler = (minReplicas, maxReplicas) =>
+  object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
+    spec: { minReplicas, maxReplicas, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
+  });
 const next = { image: 'web:2' };
 
 /** The guards, what runs already, the new manifests, the labels; then the outcome, and the new pods that appear. */
@@ -188,6 +192,20 @@ const WORKLOADS: Record<
   ],
   'its ServiceAccount is missing': [[], [], [web({}, {}, { serviceAccountName: 'app' })], 'refused', 0],
   'a quota fits two of three': [[quota({ pods: '2' })], [], [web({}, { replicas: 3 })], 'limited', 2],
+  "a quota fits two of an autoscaler's least three": [
+    [quota({ pods: '2' })],
+    [],
+    [web(), autoscaler(3, 5)],
+    'limited',
+    2,
+  ],
+  "a quota fits an autoscaler's most": [
+    [quota({ pods: '2' })],
+    [],
+    [web({}, { replicas: 3 }), autoscaler(1, 2)],
+    'admitted',
+    2,
+  ],
   'a quota needs a request': [[quota({ 'requests.cpu': '1' })], [], [job({})], 'refused', 0],
   'a quota has no room for the surge': [[quota({ pods: '1' })], [web()], [web(next)], 'refused', 0],
   'Recreate frees the quota first': [
@@ -227,8 +245,11 @@ describe.concurrent('pods', () => {
 
     await apply(cluster, namespace, manifests);
     const fresh = async () => (await list('pods')).filter(({ metadata }) => !old.includes(metadata.name)).length;
+    const wantsNoMore = async () => (await get(namespace, 'deployments')).every((one) => one.spec.replicas === pods);
     const failed = async () => (await list('events')).some(({ reason }) => reason === 'FailedCreate');
-    await eventually(async () => (await fresh()) === pods && (outcome === 'admitted' || (await failed())));
+    await eventually(
+      async () => (await fresh()) === pods && (await (outcome === 'admitted' ? wantsNoMore() : failed())),
+    );
   });
 });
 

@@ -11,13 +11,13 @@ import { type Notice, describeNotice, distinct } from '../../../model/errors/err
 import { formatPath } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
-import type { JsonMap } from '../../../model/object/value.ts';
+import { type JsonMap, isMap } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
 import { type PodGroup, podGroupsOf, splitByTemplate } from './existing.ts';
 import { type Demand, simulateRollouts } from './quotas.ts';
-import { type Rollout, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
+import { type Rollout, autoscaling, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
 
 type AdmittingServer = Server & { readonly admission: Admission };
 
@@ -43,6 +43,7 @@ export async function withPods(
 ): Promise<Planned[]> {
   for (const object of deleted)
     if (!CHARGED_KINDS.includes(groupKind(identityOf(object)))) state.record(identityOf(object), undefined);
+  const autoscaled = autoscaling(planned.map(({ object }) => object.result).filter(isMap));
   const trials = new Map<Planned, Trial & { readonly isSure: boolean }>();
   for (const one of planned) {
     const { result, action, recreated } = one.object;
@@ -58,7 +59,7 @@ export async function withPods(
       const admission = { ...server.admission, lookup, settlesQuotas: true, ignoresPodAmounts: true };
       const groups = live ? podGroupsOf(live, lookup) : [];
       const existing = splitByTemplate(groups, result);
-      const rollout = rolloutOf(result, live, existing);
+      const rollout = rolloutOf(autoscaled(result), live, existing);
       if (!rollout || (!rollout.wanted && !rollout.old)) return undefined;
       const removed = existing.outdated.length ? existing.outdated : groups;
       const trial = tryPods(result, rollout, chargesOfPods(removed, { ...server, admission }, state), {

@@ -1,7 +1,17 @@
 // What a built-in controller will create for a workload that an apply has stored.
-import { groupKind, identityOf } from '../../../model/object/identity.ts';
+import { groupKind, identityOf, objectKey } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
-import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  equal,
+  isMap,
+  listAt,
+  mapAt,
+  stringAt,
+  withAt,
+} from '../../../model/object/value.ts';
 
 /** How a controller gets from the pods that exist to those that are wanted. */
 export interface Rollout {
@@ -40,6 +50,27 @@ function scaled(amount: Json | undefined, total: number, round: (value: number) 
 
 export function templateOf(workload: JsonMap): JsonMap {
   return mapAt(workload, ...(podTemplatePath(workload) ?? []));
+}
+
+/**
+ * Returns a function that gives a workload the replicas that its HorizontalPodAutoscaler, if one is among these objects,
+ * brings it to at once. That takes no metrics. An autoscaler leaves a workload with no replicas alone.
+ */
+export function autoscaling(objects: readonly JsonMap[]): (workload: JsonMap) => JsonMap {
+  const specs = new Map<string, JsonMap>();
+  for (const object of objects.filter(({ kind }) => kind === 'HorizontalPodAutoscaler')) {
+    const spec = mapAt(object, 'spec');
+    const target = mapAt(spec, 'scaleTargetRef');
+    const metadata = { name: stringAt(target, 'name'), namespace: identityOf(object).namespace };
+    specs.set(objectKey({ ...target, metadata }), spec);
+  }
+  return (workload) => {
+    const spec = specs.size ? specs.get(objectKey(workload)) : undefined;
+    const replicas = numberAt(workload, 'spec', 'replicas');
+    if (!spec || !replicas) return workload;
+    const [least, most] = [numberAt(spec, 'minReplicas') ?? 1, numberAt(spec, 'maxReplicas') ?? replicas];
+    return withAt(workload, ['spec', 'replicas'], Math.min(Math.max(replicas, least), most));
+  };
 }
 
 /** Undefined for a kind that has no pods. `live` is undefined for a workload that is new, or recreated. */
