@@ -21,7 +21,10 @@ Examples:
 export function addRepositoryFlags(command: Command): Command {
   command
     .argument('[path...]', "a cluster's entry point, such as clusters/prod (default: all that are found)")
-    .addOption(repeatable('--app <name>', 'only this app: NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME (repeatable)'));
+    .addOption(repeatable('--app <name>', 'only this app: NAME, NAMESPACE/NAME or KIND/NAMESPACE/NAME (repeatable)'))
+    .addOption(
+      repeatable('--entry <file>', 'an entry point that is not in git, such as a root Application (repeatable)'),
+    );
   return addSourceFlags(command);
 }
 

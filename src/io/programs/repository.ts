@@ -1,6 +1,6 @@
 // Puts together all that `renderRepository` needs from this machine.
 import { existsSync, statSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { dirname, join, normalize, relative } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { DEFAULT_KUBE_VERSION } from '../../model/schema/bundle.ts';
 import type { OpenRepository, RenderHost, RenderSettings, RepositoryOptions } from '../../workflows/repository/host.ts';
@@ -11,7 +11,7 @@ import { openCache, sha256 } from './cache.ts';
 import { openCheckout, realPath, repositoryTop } from './git.ts';
 import { createRunner } from './jobs.ts';
 import { createPuller } from './pull.ts';
-import { diskFolder, unpackArchive, withSlashes } from './trees.ts';
+import { diskFile, diskFolder, unpackArchive, withSlashes } from './trees.ts';
 import { type Workspace, withWorkspace } from './workspace.ts';
 
 export function createHost(workspace: Workspace, offline = false): RenderHost {
@@ -33,8 +33,13 @@ export function withRepository<T>(
   return withWorkspace(process.env, async (workspace) => {
     const repository = await openCheckout(workspace, topOf(paths[0] ?? '.'), options);
     const folders = (options.source ?? []).map((given) => sourceFolder(given, repository.top));
+    // A cluster's name becomes a path below --output-dir, so it must not lead out of that folder.
+    const entries = new Map(
+      options.entry?.map((path) => [withSlashes(normalize(path)).replace(/^(?:\w:|\.*\/)+/, ''), diskFile(path)]),
+    );
     const settingsFor = (tree: Tree): RenderSettings => ({
       ...settingsOf(options),
+      entries,
       sources: new Map(folders.map(([url, open]) => [url, open(tree)])),
     });
     settingsOf(options);

@@ -33,6 +33,16 @@ function lazyFile(name: string, path: string | undefined, load: () => Uint8Array
   };
 }
 
+/** A file that belongs to no tree. */
+export function diskFile(path: string): TreeFile {
+  try {
+    const bytes = readFileSync(path);
+    return lazyFile(path, undefined, () => bytes);
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
 export interface DiskOptions {
   /** What reports call a file. By default, its path from the current folder. */
   readonly nameOf?: (path: string) => string;

@@ -38,12 +38,11 @@ export async function entryKind(root: Folder, path: string): Promise<FolderKind>
   return fileAt(root, joinPath(path, 'Chart.yaml')) ? 'Chart' : 'Directory';
 }
 
+/** Paths in the tree, or files from outside it. */
+export type EntryFiles = readonly (string | TreeFile)[];
+
 /** The objects at an entry point. Those of a plain folder are its YAML files' and its overlays', or `only` these files'. */
-export async function renderEntry(
-  context: AppContext,
-  path: string,
-  only?: readonly string[],
-): Promise<Output | undefined> {
+export async function renderEntry(context: AppContext, path: string, only?: EntryFiles): Promise<Output | undefined> {
   const { root } = context.tree;
   const kind = only ? 'Directory' : await entryKind(root, path);
   if (kind === 'Overlay') return buildPlainOverlay(context, root, path);
@@ -52,9 +51,9 @@ export async function renderEntry(
     const chart = await loadChart(context, root, path, { pulls: !defers });
     return defers ? undefined : renderPlainChart(context, chart);
   }
-  const read = async (resource: string): Promise<readonly Manifest[]> => {
-    const file = fileAt(root, resource);
-    if (!file) return (await renderEntry(context, resource))?.manifests ?? [];
+  const read = async (resource: string | TreeFile): Promise<readonly Manifest[]> => {
+    const file = typeof resource === 'string' ? (fileAt(root, resource) ?? resource) : resource;
+    if (typeof file === 'string') return (await renderEntry(context, file))?.manifests ?? [];
     context.use(file);
     const manifests = parseManifests(await textOfFile(file), file.name);
     return manifests.filter(({ object }) => identityOf(object).kind || meantDefinition(object));
@@ -107,6 +106,14 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     return reached;
   };
 
+  const patchesOf = (folder: string): string[] =>
+    ['patches', 'patchesStrategicMerge']
+      .flatMap((key) => textsIn(listAt(overlays.get(folder), key)))
+      .flatMap((text) => resolved(folder, text));
+  const patches = new Set([...overlays.keys()].flatMap(patchesOf));
+  const isBuiltFrom = (folder: string, file: string): boolean =>
+    overlays.has(folder) && [...reach([folder])].some((one) => one === file || patchesOf(one).includes(file));
+
   const candidates = files.filter(
     ([path]) => /\.ya?ml$/.test(path) && (!isTemplate(path) || charts.includes(parentOf(path))),
   );
@@ -121,11 +128,11 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     .filter(({ path, object }) => !isTemplate(path) || isArgoDefinition(object));
   const foldersOf = (object: JsonMap): readonly string[] => appKindOf(object)?.folders(object) ?? [];
   const selfApplied = definitions.flatMap(({ path, object }) =>
-    isArgoDefinition(object)
-      ? foldersOf(object).filter((folder) => overlays.has(folder) && reach([folder]).has(path))
-      : appKindOf(object)?.bootstraps?.(object, path)
-        ? foldersOf(object).filter((folder) => isWithin(path, folder))
-        : [],
+    foldersOf(object).filter(
+      (folder) =>
+        isBuiltFrom(folder, path) ||
+        (!isArgoDefinition(object) && isWithin(path, folder) && appKindOf(object)?.bootstraps?.(object, path)),
+    ),
   );
   const defining = new Set(definitions.map(({ path }) => path));
   const named = [...new Set(definitions.flatMap(({ object }) => foldersOf(object)))];
@@ -135,7 +142,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     named.some((other) => other !== folder && isWithin(folder, other)) ||
     [...overlays.keys()].some(
       (other) =>
-        !isWithin(other, folder) && includes(other).some((path) => isWithin(path, folder) && defining.has(path)),
+        !isWithin(other, folder) &&
+        [...includes(other), ...patchesOf(other)].some((path) => isWithin(path, folder) && defining.has(path)),
     );
   // What lies in a named or an included folder, but is not used there, has been turned off.
   const isFree = (path: string): boolean => !named.some((folder) => isWithin(path, folder)) && !included.has(path);
@@ -144,7 +152,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     .map(([folder]) => folder);
 
   const loose = definitions
-    .flatMap(({ path, object }) => (isArgoDefinition(object) ? [] : path))
+    .flatMap(({ path, object }) => (isArgoDefinition(object) || patches.has(path) ? [] : path))
     .filter((path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)));
   // The root holds much else, so a definition there is an entry point on its own.
   const plain = topmost(loose.map((path) => parentOf(path) || path));
@@ -156,14 +164,6 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const clusters = rest.filter(defines);
   for (const chart of charts.filter(isFree))
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
-  // A patch may have any kind, since its kustomization names the target.
-  const patches = new Set(
-    [...overlays].flatMap(([folder, content]) =>
-      textsIn([content['patches'] ?? null, content['patchesStrategicMerge'] ?? null]).flatMap((text) =>
-        resolved(folder, text),
-      ),
-    ),
-  );
   // Passed over, a file that a change has broken would look like the removal of its apps.
   for (const [path, file] of candidates) {
     const isUnread = !defining.has(path) && isFree(path) && !plain.some((folder) => isWithin(path, folder));
@@ -214,6 +214,7 @@ async function isBrokenDefinition(file: TreeFile, isPatch: boolean): Promise<boo
   const text = await textOfFile(file).catch(orElse(''));
   try {
     const documents = namesAppKind(text) || mayDefineApp(text) ? parseDocuments(text, file.name) : [];
+    // A patch may have any kind, since its kustomization names the target.
     return !isPatch && documents.some(({ value }) => isMap(value) && meantDefinition(value));
   } catch (error) {
     return orElse(namesAppKind(text))(error);

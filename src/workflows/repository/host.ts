@@ -78,6 +78,8 @@ export interface Repository {
 export interface RenderSettings {
   /** `--source`: trees that stand in for URLs. */
   readonly sources?: ReadonlyMap<string, Tree>;
+  /** `--entry`: entry points that stand outside the tree, by the names of their clusters. */
+  readonly entries?: ReadonlyMap<string, TreeFile>;
   /** `--var`. */
   readonly variables?: ReadonlyMap<string, string>;
   /** Such as `1.34`. */
@@ -110,6 +112,8 @@ export interface Checkout extends Repository {
 
 /** Each is the command line flag of the same name. */
 export interface RepositoryOptions {
+  /** Files of apps that are applied from outside the repository. Each is the entry point of a cluster. */
+  readonly entry?: readonly string[];
   /** Each `URL=DIR`. */
   readonly source?: readonly string[];
   /** Each `KEY=VALUE`. */

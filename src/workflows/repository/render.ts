@@ -74,7 +74,9 @@ export async function renderRepository({
     return withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped]));
   }
 
-  return (await Promise.all([...new Set(paths.length ? paths : [''])].map(appsAt))).flat();
+  const outside = [...(request.settings.entries ?? [])].map(([name, file]) => walkCluster(name, options, [file]));
+  const inside = [...new Set(paths.length || outside.length ? paths : [''])].map(appsAt);
+  return (await Promise.all([...inside, ...outside])).flat();
 }
 
 /** Whether a file is the entry point, or lies directly in it. */

@@ -7,7 +7,7 @@ import { type JsonMap, equal, listAt, stringAt, withAt } from '../../model/objec
 import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
-import { entryKind, renderEntry } from './entries.ts';
+import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
 import { appKindOf } from './kinds.ts';
 
 /** The last render of each app, by `appKey`. */
@@ -41,7 +41,7 @@ export function isNotFollowed(object: JsonMap): boolean {
 }
 
 /** The apps of the cluster whose entry point is `path`, each after its parent. `only` are the files to start from. */
-export async function walkCluster(path: string, options: WalkOptions, only?: readonly string[]): Promise<App[]> {
+export async function walkCluster(path: string, options: WalkOptions, only?: EntryFiles): Promise<App[]> {
   const cluster = path || '.';
   const entryName = {
     cluster,
@@ -74,7 +74,8 @@ export async function walkCluster(path: string, options: WalkOptions, only?: rea
       const isApp =
         !bootstraps.length &&
         (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
-      return toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, { ...options, objects });
+      const apps = toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, { ...options, objects });
+      return entryName.kind === 'Chart' ? apps.map((app) => withValuesHint(app, cluster)) : apps;
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
     await Promise.all(
@@ -191,14 +192,23 @@ function toApps(
   checkDependencies(nodes);
   const apps = new Map<Node, App>();
   for (const node of nodes) {
-    const app = toApp(placedName(node, objects), node.attempt as Attempt, node.caveats);
     const parent = node.parent ? apps.get(node.parent) : entryApp;
+    const app = toApp(placedName(node, objects), node.attempt as Attempt, node.caveats);
     // With no parent to hold them, the entry point's files count as the app's own.
     const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);
     const definedIn = files.get(node.definition.source.file)?.path;
     apps.set(node, withStandInsOf(parent, { ...app, definition: node.definition, definedIn, parent, inputs }));
   }
   return [...(entryApp ? [entryApp] : []), ...apps.values()];
+}
+
+/** A chart that is an entry point gets its default values, and whoever installs it may give others. */
+function withValuesHint(app: App, chart: string): App {
+  const { error } = app;
+  if (app.parent?.definition || (error?.code !== 'HELM_FAILED' && error?.code !== 'PATH_NOT_FOUND')) return app;
+  const advice = `${chart} is rendered with its default values. For others, give its Application or HelmRelease with --entry FILE.`;
+  const hint = [error.hint, advice].filter(Boolean).join('\n');
+  return { ...app, error: new FieldwiseError(error.code, error.message, { hint }) };
 }
 
 /** A parent's unknown variables reach an app through its definition, and a release through `valuesFrom` too. */

@@ -4,11 +4,22 @@ import { type JsonMap, at, isMap, textsIn } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import type { App } from '../repository/app.ts';
+import { definesApplications } from '../repository/argocd/helm.ts';
 import { pathsIn } from '../repository/argocd/sources.ts';
 import { fixedPart, isArgoDefinition } from '../repository/argocd/spec.ts';
 import { appKindOf } from '../repository/kinds.ts';
 import { resourcesBelow } from '../repository/tools/kustomize.ts';
-import { type Folder, fileAt, isWithin, joinPath, lastPart, locate, parentOf, textOfFile } from '../repository/tree.ts';
+import {
+  type Folder,
+  fileAt,
+  filesBelow,
+  isWithin,
+  joinPath,
+  lastPart,
+  locate,
+  parentOf,
+  textOfFile,
+} from '../repository/tree.ts';
 import { isNotFollowed } from '../repository/walk.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { Revisions } from './revisions.ts';
@@ -108,7 +119,17 @@ async function linksOf(root: Folder, path: string): Promise<string[]> {
   const relative = (isIndex ? textsIn(objects) : [])
     .map((text) => fixedPart(`${parentOf(path)}/${text.replace(/^[^=]*=|^file:\/\//, '')}`))
     .filter((one) => !isWithin(path, one));
-  return [...relative, ...objects.filter(isMap).flatMap(pathsNamedBy)];
+  const templated = lastPart(path) === 'Chart.yaml' ? await pathsInChart(root, parentOf(path)) : [];
+  return [...relative, ...templated, ...objects.filter(isMap).flatMap(pathsNamedBy)];
+}
+
+/** The paths that a chart's Applications may name. Its templates do not parse, so any word of it may be one. */
+async function pathsInChart(root: Folder, folder: string): Promise<string[]> {
+  const files = filesBelow(root, folder, { links: false });
+  if (!(await definesApplications(files))) return [];
+  const texts = await Promise.all([...files].flatMap(([path, file]) => (path.endsWith('.md') ? [] : textOfFile(file))));
+  const words = new Set(texts.flatMap((text) => text.match(/[\w./-]+/g) ?? []));
+  return [...words].map(fixedPart).filter((path) => path && root.entries().has(path.split('/')[0] ?? ''));
 }
 
 /** A file that cannot be read or parsed leads nowhere. */

@@ -178,6 +178,30 @@ describe('the walk', () => {
     expect(apps['charts/top'].manifests[0].source.file).toMatch(/charts\/sub\/templates\/map.yaml$/);
   });
 
+  test('finds a cluster whose own path is set by a patch, and takes no patch for an entry point', async () => {
+    const patch = (name, spec) => ({ ...kustomization(name, ''), spec });
+    const apps = await render(
+      repository({
+        'sync/kustomization.yaml': { resources: ['all.yaml'] },
+        'sync/all.yaml': [kustomization('flux-system', './clusters/${NAME}'), kustomization('shop', './shop/base')],
+        'clusters/prod/kustomization.yaml': {
+          resources: ['../../sync'],
+          patches: [{ path: '../../patches/prod.yaml' }, { path: '../../shop/prod/sync.yaml' }],
+        },
+        'patches/prod.yaml': patch('flux-system', { path: './clusters/prod' }),
+        'patches/unused/kustomization.yaml': { kind: 'Component', patches: [{ path: '../../values/web.yaml' }] },
+        'values/web.yaml': helmRelease('web', { values: {} }),
+        'shop/prod/sync.yaml': patch('shop', { path: './shop/prod' }),
+        'shop/prod/kustomization.yaml': { resources: ['map.yaml'] },
+        'shop/prod/map.yaml': configMap('shop'),
+      }),
+    );
+    expect(Object.values<any>(apps).map(({ cluster, name, status }) => [cluster, name, status])).toEqual([
+      ['clusters/prod', 'flux-system', 'rendered'],
+      ['clusters/prod', 'shop', 'rendered'],
+    ]);
+  });
+
   test("gives a child its parent's variables, and those that another app renders", async () => {
     const dir = repository({
       'cluster/all.yaml': [kustomization('parent', './parent', fromVars), kustomization('vars', './vars')],
