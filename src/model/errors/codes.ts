@@ -86,6 +86,7 @@ export const CODES = {
   ENGINE_FAILED: 'error: Docker or Podman failed to run the image.',
   ENTRIES_NOT_KEPT: "error: The server did not store a repair's managedFields as they were sent.",
   ENTRY_POINT_IGNORED: "caveat: A source's `spec.ignore` excludes the cluster's own entry point, so it is rendered without that setting.",
+  ENTRY_POINT_RENAMED: 'warning: The entry point of a cluster has a new path, which whatever applies it must be given.',
   ESCALATION_UNCHECKED: 'caveat: The applying user is not known, so roles and bindings were not checked for RBAC escalation.',
   ESTABLISHMENT_ASSUMED: "caveat: A CRD's scope or kind changes, which is refused once it is established. A CRD without a status counts as established.",
   EXTRA_PARTIAL: 'caveat: Extra objects were not looked for in some kinds, or only among the saved objects.',

@@ -7,6 +7,7 @@ import { renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
+import { findRenames, inClustersOf, renameWarnings } from './moves.ts';
 import type { Revisions } from './revisions.ts';
 import { findUnread, foldersOf } from './unread.ts';
 
@@ -18,6 +19,7 @@ export interface Pair extends AppName {
   readonly files: readonly string[];
   /** Why some of `files` could not be followed, though the app is rendered. */
   readonly gaps: readonly Notice[];
+  readonly warnings: readonly Notice[];
 }
 
 /** The apps of the head, each after its parent, and then those that only the base has. */
@@ -56,9 +58,11 @@ export async function renderPairs(
         return [];
       });
 
-  const wholeBase = inClustersOf(wholeHead, rendered);
+  const renames = await findRenames(wholeHead, rendered, revisions);
+  const wholeBase = inClustersOf(wholeHead, rendered, renames);
   const [head, base] = [withoutStrays(wholeHead, wholeBase), withoutStrays(wholeBase, wholeHead)];
-  const unread = findUnread([...head, ...base], revisions, opened.paths.length > 0);
+  const isPartial = opened.paths.length > 0 || !!opened.settingsFor(revisions.head).entries?.size;
+  const unread = findUnread([...head, ...base], revisions, isPartial);
   const [befores, afters] = [byKey(base), byKey(head)];
   const hidden = hiddenIn(head, base);
   const pairs = new Map<string, Pair>();
@@ -73,7 +77,9 @@ export async function renderPairs(
     // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
     const inherited = isRedefined && !own.length && app.parent ? pairs.get(appKey(app.parent))?.files : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
+    const warnings = before && after ? renameWarnings(after, renames) : [];
     const reached =
+      warnings.length > 0 ||
       before?.fingerprint !== after?.fingerprint ||
       ((isUnknown || behind.length > 0) && own.some((path) => !isDefinedIn(app, path)));
     const { cluster, kind, namespace, name } = app;
@@ -87,34 +93,11 @@ export async function renderPairs(
       reached,
       files: reached ? (inherited ?? own).toSorted() : [],
       gaps: gap?.errors ?? [],
+      warnings,
     });
   }
   const explained = [...pairs.values()].flatMap(({ files }) => files);
   return { pairs: [...pairs.values()], caveats: [...caveats, ...(await unread.caveats(explained))] };
-}
-
-/**
- * The base's apps, in the clusters that the head has them in. The entry point of an Application that nothing renders
- * depends on what other files define, and the app is the same as long as its name and its file are.
- */
-function inClustersOf(head: readonly App[], base: readonly App[]): App[] {
-  const [befores, afters] = [byKey(base), byKey(head)];
-  const entryOf = ({ cluster }: App): string => cluster.split('@')[0] ?? '';
-  const isLoose = ({ kind, parent }: App): boolean => kind.startsWith('Application') && !parent?.definition;
-  const inEntry = (app: App, entry: string): string => entry + app.cluster.slice(entryOf(app).length);
-  const added = head.filter((app) => isLoose(app) && !befores.has(appKey(app)));
-  const twinOf = (app: App): App | undefined =>
-    added.find(
-      (one) =>
-        one.definedIn === app.definedIn && appKey(one) === appKey({ ...app, cluster: inEntry(app, entryOf(one)) }),
-    );
-  const moved = new Map<App | undefined, App>();
-  for (const app of base) {
-    const parent = moved.get(app.parent);
-    const guide = parent ?? (isLoose(app) && !afters.has(appKey(app)) ? twinOf(app) : undefined);
-    if (guide) moved.set(app, { ...app, cluster: inEntry(app, entryOf(guide)), parent: parent ?? app.parent });
-  }
-  return base.map((app) => moved.get(app) ?? app);
 }
 
 function byKey(apps: readonly App[]): Map<string, App> {

@@ -50,10 +50,10 @@ export async function reviewApps(
 
   const apps: ReviewedApp[] = [];
   for (const pair of selected) {
-    const { before, after, gaps, ...name } = pair;
+    const { before, after, gaps, warnings, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
-    const found = { ...own, errors: [...own.errors, ...gaps] };
+    const found = { ...own, errors: [...own.errors, ...gaps], warnings: [...warnings, ...own.warnings] };
     const status = statusOf(pair, found);
     const caveats = [
       ...(status === 'unchanged' ? [] : ((after ?? before)?.caveats ?? [])),

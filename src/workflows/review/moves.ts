@@ -1,0 +1,66 @@
+// Apps that are the same in both revisions, though their entry points have other names.
+import type { Notice } from '../../model/errors/errors.ts';
+import { type App, appKey } from '../repository/app.ts';
+import { type Folder, filesBelow, locate, textOfFile } from '../repository/tree.ts';
+import type { Revisions } from './revisions.ts';
+
+/** The former path of each entry point that the change renames, by its new path. */
+export type Renames = ReadonlyMap<string, string>;
+
+function entryOf({ cluster }: App): string {
+  return cluster.split('@')[0] ?? '';
+}
+
+function inEntry(app: App, entry: string): App {
+  return { ...app, cluster: entry + app.cluster.slice(entryOf(app).length), name: app.definition ? app.name : entry };
+}
+
+/** An entry point is renamed if it is gone, and just one new entry point has most of its files. */
+export async function findRenames(head: readonly App[], base: readonly App[], trees: Revisions): Promise<Renames> {
+  const absentFrom = (root: Folder, apps: readonly App[]): string[] =>
+    [...new Set(apps.map(entryOf))].filter((path) => path !== '.' && !locate(root, path));
+  const [gone, added] = [absentFrom(trees.head.root, base), absentFrom(trees.base.root, head)];
+  const alike: (readonly [to: string, from: string])[] = [];
+  for (const from of gone) for (const to of added) if (await isCopy(from, to, trees)) alike.push([to, from]);
+  return new Map(alike.filter(([to, from]) => alike.filter((one) => one[0] === to || one[1] === from).length === 1));
+}
+
+async function isCopy(from: string, to: string, { base, head }: Revisions): Promise<boolean> {
+  const [old, now] = [filesBelow(base.root, from, { links: false }), filesBelow(head.root, to, { links: false })];
+  let same = 0;
+  for (const [path, file] of old) {
+    const twin = now.get(path);
+    // The app that applies an entry point names its path.
+    if (twin && (twin.id === file.id || (await textOfFile(twin)) === (await textOfFile(file)).replaceAll(from, to)))
+      same++;
+  }
+  return same * 2 > Math.max(old.size, now.size);
+}
+
+/** For the apps at a renamed entry point. What applies those is set up outside the repository. */
+export function renameWarnings(app: App, renames: Renames): Notice[] {
+  const from = renames.get(entryOf(app));
+  const message = `${from} is taken to be renamed to ${entryOf(app)}; whatever applies it must be given the new path, or none of this happens`;
+  return from && !app.parent ? [{ code: 'ENTRY_POINT_RENAMED', message }] : [];
+}
+
+/**
+ * The base's apps, in the clusters that the head has them in. The entry point of an Application that nothing renders
+ * depends on what other files define, and the app is the same as long as its name and its file are.
+ */
+export function inClustersOf(head: readonly App[], base: readonly App[], renames: Renames): App[] {
+  const [befores, afters] = [new Set(base.map(appKey)), new Set(head.map(appKey))];
+  const isLoose = ({ kind, parent }: App): boolean => kind.startsWith('Application') && !parent?.definition;
+  const added = head.filter((app) => isLoose(app) && !befores.has(appKey(app)));
+  const twinOf = (app: App): App | undefined =>
+    added.find((one) => one.definedIn === app.definedIn && appKey(one) === appKey(inEntry(app, entryOf(one))));
+  const newPaths = new Map([...renames].map(([to, from]) => [from, to]));
+  const moved = new Map<App | undefined, App>();
+  for (const app of base) {
+    const parent = moved.get(app.parent);
+    const guide = parent ?? (isLoose(app) && !afters.has(appKey(app)) ? twinOf(app) : undefined);
+    const entry = guide ? entryOf(guide) : newPaths.get(entryOf(app));
+    if (entry) moved.set(app, { ...inEntry(app, entry), parent: parent ?? app.parent });
+  }
+  return base.map((app) => moved.get(app) ?? app);
+}
