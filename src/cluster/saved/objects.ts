@@ -30,8 +30,9 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
   const { bundle, namespace = 'default', crds = [] } = options;
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
+  const definitions = [...crds, ...saved].filter(isCrd);
   const schemas = (objects: readonly JsonMap[]): Catalog => {
-    const catalog = createCatalog(bundle, [...crds, ...saved, ...objects]);
+    const catalog = createCatalog(bundle, [...definitions, ...objects]);
     // A saved object without a namespace shows that its kind is cluster-scoped, even if the kind has no schema.
     return {
       ...catalog,
@@ -49,8 +50,8 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
         {
           catalog: schemas(objects),
           bundle,
-          crds: [...crds, ...saved].filter(isCrd),
-          plurals: pluralsOf(bundle.resources, [...crds, ...saved, ...objects]),
+          crds: definitions,
+          plurals: pluralsOf(bundle.resources, [...definitions, ...objects]),
           caveats: standInCaveats(bundle),
         },
         objects,

@@ -4,6 +4,8 @@ import { listAt, stringAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { ClusterObjects, Output } from './app.ts';
 
+const keepsAll = (): boolean => true;
+
 /** The objects of these renders. Of two with one name, the later counts. */
 export function indexObjects(outputs: readonly Output[]): ClusterObjects {
   const placed = outputs.flatMap(({ manifests, defaultNamespace = '' }) =>
@@ -18,10 +20,17 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
       new Map(all.map((one) => [one.key, one.manifest])),
     ]),
   );
+  const lists = new Map<unknown, Map<string, Manifest[]>>();
   let apis: ReadonlySet<string> | undefined;
   return {
     find: (kind, namespace, name) => kinds.get(kind)?.get(`${namespace}/${name}`),
-    list: (kind, keeps = () => true) => [...(kinds.get(kind)?.values() ?? [])].filter(keeps),
+    list(kind, keeps = keepsAll) {
+      // Every Application asks the same questions.
+      const answers = lists.get(keeps) ?? new Map<string, Manifest[]>();
+      const answer = answers.get(kind) ?? [...(kinds.get(kind)?.values() ?? [])].filter(keeps);
+      lists.set(keeps, answers.set(kind, answer));
+      return answer;
+    },
     serves: (api) =>
       (apis ??= new Set(
         outputs.flatMap(({ manifests, release, hasChart }) => (release || hasChart ? [] : manifests.flatMap(apisOf))),

@@ -1,20 +1,20 @@
 // The cluster that a review plans against: a model that holds the base, or a real one.
-import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
 import { PLANNED_TIME } from '../../cluster/engine.ts';
-import type { LiveState } from '../../cluster/live-state.ts';
+import { type Found, type LiveState, listAll } from '../../cluster/live-state.ts';
 import { savedObjectsState } from '../../cluster/saved/objects.ts';
 import type { ClusterState, Schemas } from '../../cluster/state.ts';
 import { loadCelFor } from '../../model/apiserver/admission/policy/environment.ts';
-import type { AdmissionSettings, Lookup, Query } from '../../model/apiserver/context.ts';
+import type { AdmissionSettings, Lookup } from '../../model/apiserver/context.ts';
 import { normalize } from '../../model/apiserver/normalize.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
-import { type JsonMap, at, mapAt, omit, textsIn, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
-import { type State, ABSENT, afterWrites, objectsIn, stored } from '../helm/revision/state.ts';
+import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
 import { intermediateOf, podOf, rolloutOf } from '../plan/pods/rollout.ts';
 import { isGuard } from './manifests.ts';
+import { type Store, createStore } from './store.ts';
 
 export interface ReviewedCluster {
   readonly isModel: boolean;
@@ -25,19 +25,44 @@ export interface ReviewedCluster {
 
 /** A real cluster, or a saved one. Nothing is written to it. */
 export function realCluster(clusterState: ClusterState): ReviewedCluster {
-  let written: State = new Map();
+  const written = new Map<string, Found>();
+  const [fresh, guards] = [createStore([]), new Map<string, JsonMap>()];
+  const after = afterWrites(clusterState, written);
+  const isUntouched = (object: JsonMap): boolean => !written.has(objectKey(object));
+  const withWrites = (real: LiveState): LiveState['list'] => {
+    const listed = new Map<string, Promise<Store>>();
+    return async function* ({ markedFor, ...query }) {
+      if (markedFor) {
+        // Each app without an inventory searches every kind for its objects, so each kind is listed only once.
+        const key = JSON.stringify(query);
+        const store = listed.get(key) ?? listAll(real, query).then(createStore);
+        listed.set(key, store);
+        yield (await store).select({ ...query, markedFor }).filter(isUntouched);
+      } else for await (const page of real.list(query)) yield page.filter(isUntouched);
+      yield fresh.select({ ...query, markedFor });
+    };
+  };
+  const live = { ...after.live, list: withWrites(clusterState.live) };
+  const liveGuards = after.guards && clusterState.guards && { ...after.guards, list: withWrites(clusterState.guards) };
   return {
     isModel: false,
-    record: (writes) => void (written = new Map([...written, ...writes])),
-    state() {
-      const objects = objectsIn(written);
-      return {
-        ...afterWrites(clusterState, written),
-        // A dry run cannot see what another app writes first.
-        engine: objects.some(isGuard) ? 'local' : clusterState.engine,
-        schemasFor: (asked) => clusterState.schemasFor([...objects.filter(isCrd), ...asked]),
-      };
+    record(writes) {
+      for (const [key, found] of writes) {
+        written.set(key, found);
+        if (found.status === 'found') fresh.put(found.object);
+        else fresh.remove(key);
+        if (found.status === 'found' && isGuard(found.object)) guards.set(key, found.object);
+        else guards.delete(key);
+      }
     },
+    state: () => ({
+      ...after,
+      live,
+      guards: liveGuards,
+      // A dry run cannot see what another app writes first.
+      engine: guards.size ? 'local' : clusterState.engine,
+      schemasFor: (asked) => clusterState.schemasFor([...[...guards.values()].filter(isCrd), ...asked]),
+    }),
   };
 }
 
@@ -51,12 +76,6 @@ export interface ModelOptions {
   readonly admission: AdmissionSettings | undefined;
 }
 
-interface Entry {
-  readonly object: JsonMap;
-  /** A manifest gets its defaults only when something reads it. */
-  readonly isManifest: boolean;
-}
-
 const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet'].map((kind) => ({
   apiVersion: 'apps/v1',
@@ -66,30 +85,18 @@ const POLICIES = /\.admissionregistration\.k8s\.io$/;
 /** It is never shown: it only makes the change to a headless Service a change of address. */
 const SOME_ADDRESS = '10.96.0.2';
 
-/** What may name the app that an object belongs to. Argo CD's label can have any key. */
-function marksOf(object: JsonMap): string[] {
-  return textsIn([mapAt(object, 'metadata', 'labels'), trackingIdOf(object)?.instance ?? null]);
-}
-
 /** A cluster that holds the objects of a repository. What it lacks may still exist in the real one. */
 export function modelCluster({ objects, coming, schemas, admission }: ModelOptions): ReviewedCluster {
   const { catalog, bundle } = schemas;
-  const kinds = new Map<string, Map<string, Entry>>();
-  const entriesOf = (key: string): Map<string, Entry> => {
-    const [kind = ''] = key.split('\0');
-    return kinds.get(kind) ?? (kinds.set(kind, new Map()).get(kind) as Map<string, Entry>);
+  const store = createStore(objects);
+  // A manifest gets its defaults only when something reads it.
+  const manifests = new Set(objects);
+  const storedForm = (object: JsonMap): JsonMap => {
+    if (!manifests.has(object)) return object;
+    const normal = settled(normalize(object, catalog).object);
+    store.put(normal);
+    return normal;
   };
-  // The keys of the objects that have had a mark, by kind and mark. With these, an app reads no other app's objects.
-  const marked = new Map<string, Set<string>>();
-  const put = (object: JsonMap, isManifest: boolean): JsonMap => {
-    const [key, kind] = [objectKey(object), groupKind(identityOf(object))];
-    entriesOf(key).set(key, { object, isManifest });
-    for (const mark of marksOf(object))
-      marked.set(`${kind} ${mark}`, (marked.get(`${kind} ${mark}`) ?? new Set<string>()).add(key));
-    return object;
-  };
-  const storedForm = ({ object, isManifest }: Entry): JsonMap =>
-    isManifest ? put(settled(normalize(object, catalog).object), false) : object;
   const headless = new Set(coming.filter((one) => at(one, 'spec', 'clusterIP') === 'None').map(objectKey));
 
   /** An object once the server and its controllers have dealt with it, as far as a later write depends on that. */
@@ -103,21 +110,9 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
     return withAt(withAt(object, ['spec', 'clusterIP'], SOME_ADDRESS), ['spec', 'clusterIPs'], [SOME_ADDRESS]);
   }
 
-  function select({ namespace, name, ...type }: Query, marks?: readonly string[]): Entry[] {
-    const kind = groupKind(type);
-    const entries = entriesOf(kind);
-    const keys = marks && new Set(marks.flatMap((mark) => [...(marked.get(`${kind} ${mark}`) ?? [])]));
-    const all = keys ? [...keys].flatMap((key) => entries.get(key) ?? []) : [...entries.values()];
-    if (!name && !namespace) return all;
-    return all.filter(({ object }) => {
-      const identity = identityOf(object);
-      return (!name || identity.name === name) && (!namespace || ['', namespace].includes(identity.namespace));
-    });
-  }
-
   /** The pods that the workloads of a namespace run. They take up its quotas. */
   function podsIn(namespace: string | undefined): JsonMap[] {
-    const lookup: Lookup = (query) => ({ objects: select(query).map(storedForm), isComplete: false });
+    const lookup: Lookup = (query) => ({ objects: store.select(query).map(storedForm), isComplete: false });
     const disabledPlugins = [...(admission?.disabledPlugins ?? []), 'ResourceQuota', 'PodSecurity'];
     const server = { catalog, now: PLANNED_TIME, admission: { lookup, disabledPlugins } };
     return WORKLOADS.flatMap((kind) => lookup({ ...kind, namespace }).objects).flatMap((workload) => {
@@ -133,37 +128,35 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
   const live: LiveState = {
     read: async (identities) =>
       identities.map(storageKey).map((key) => {
-        const entry = entriesOf(key).get(key);
-        return entry ? stored(storedForm(entry)) : ABSENT;
+        const object = store.get(key);
+        return object ? stored(storedForm(object)) : ABSENT;
       }),
-    async *list({ labelSelector = '', metadataOnly, markedFor, ...query }) {
-      const selector = parseSelector(labelSelector);
-      const found = select(query, markedFor).filter(({ object }) => selects(selector, object));
-      yield found.map((entry) => (metadataOnly ? entry.object : storedForm(entry)));
+    async *list(query) {
+      const { labelSelector = '', metadataOnly } = query;
+      const found = store.select(query);
+      yield metadataOnly ? found : found.map(storedForm);
       if (groupKind(query) !== 'Pod' || metadataOnly) return;
-      await loadCelFor(
-        [...kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()].map(({ object }) => object) : [])),
-      );
-      yield podsIn(query.namespace).filter((pod) => selects(selector, pod));
+      await loadCelFor([...store.kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()] : [])));
+      yield podsIn(query.namespace).filter((pod) => selects(parseSelector(labelSelector), pod));
     },
     kinds: async () =>
-      [...kinds.values()]
-        .flatMap((all) => all.values().next().value ?? [])
-        .map(({ object }) => identityOf(object))
+      [...store.kinds.values()]
+        .flatMap(([first]) => (first ? identityOf(first[1]) : []))
         .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
   };
 
-  for (const object of objects) put(object, true);
   return {
     isModel: true,
     record(writes) {
       for (const [key, found] of writes) {
-        if (found.status === 'found') put(settled(found.object), false);
-        else entriesOf(key).delete(key);
+        if (found.status === 'found') {
+          manifests.delete(found.object);
+          store.put(settled(found.object));
+        } else store.remove(key);
       }
     },
     state() {
-      const crds = [...schemas.crds, ...select(CRD).map(({ object }) => object)];
+      const crds = [...schemas.crds, ...store.select(CRD)];
       return { ...savedObjectsState([], { bundle, crds }), live, admission };
     },
   };
