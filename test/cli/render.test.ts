@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diff, parse, readFiles } from '../../src/library/node.ts';
 import { findKubernetes } from '../support/binaries.ts';
-import { fieldwise, folder } from '../support/cli.ts';
+import { fieldwise, folder, runBuilt } from '../support/cli.ts';
 import { outputIn } from '../support/files.ts';
 import { chart, configMap, kustomization, repository, texts, useRenderers } from '../support/repository.ts';
 
@@ -108,6 +108,17 @@ describe('a source', () => {
     );
     expect(objects.find(({ name }) => name === 'web-flux').result.data).toEqual({ color: 'blue' });
     expect(caveats.map(({ code }) => code)).not.toContain('NOT_BUILT');
+  });
+
+  test.each([
+    ['cli', 'rewrite -f apps/base --rules none.yaml', 0],
+    ['cli', 'defaults -f apps/base --output-dir out', 3],
+    ['cli', 'plan -f live.yaml --live apps/base --fail-on refused', 0],
+    ['yaml-patch', '-input-dir apps/base -output-dir out -rules none.yaml', 0],
+  ])('is not rendered by %s %s', async (program, line, exitCode) => {
+    const options = { cwd: folder(texts(FILES)), env: { PATH: folder() } };
+    const { code, stderr } = await runBuilt(program, line.split(' '), options);
+    expect(code, stderr).toBe(exitCode);
   });
 
   test('is rendered by the library', async () => {

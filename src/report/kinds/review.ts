@@ -158,7 +158,9 @@ function shownOnce(placed: readonly Placed[], nameOf: (app: ReviewedApp) => stri
       others.length ? ` for ${firstOf(others, MAX_NAMED)}` : '',
       clusters.length > 1 ? ` in ${firstOf(others.length ? clusters : clusters.slice(1), MAX_NAMED)}` : '',
     ];
-    const [subject = '', ...alike] = same.map((one) => `${one.item.subject} in ${nameOf(one.app)}`);
+    const [subject = '', ...alike] = same.map(({ item: { subject }, app }) =>
+      subject === label(app) ? nameOf(app) : `${subject} in ${nameOf(app)}`,
+    );
     const words = `${places.join('') || ' in other apps'} (${same.length} objects in all)`;
     const also = alike.length ? [sameLine(words, alike)] : [];
     const contents = same.length > 1 && item.contents ? () => contentsOf(same, nameOf) : item.contents;

@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { review } from '../../../src/library/node.ts';
+import { fieldwise, folder } from '../../support/cli.ts';
+import { chart, kustomization, texts, useRenderers } from '../../support/repository.ts';
+import { application, changed, codes, deployment, map } from '../../support/review.ts';
+
+useRenderers();
+
+test('an Application stays the same app when another folder gets one of its name', async () => {
+  const base = {
+    'prod/a.yaml': application('a'),
+    'prod/b.yaml': application('b'),
+    'a/all.yaml': map('a'),
+    'b/all.yaml': map('b'),
+  };
+  const { apps } = await review([changed(base, { 'test/a.yaml': application('a') })], { offline: true });
+  expect(apps.map(({ cluster, name, status }) => `${cluster} ${name} ${status}`).toSorted()).toEqual([
+    'prod a unchanged',
+    'prod b unchanged',
+    'test a added',
+  ]);
+});
+
+describe('a renamed entry point', () => {
+  const cluster = (path, app = 'a') => ({
+    [`${path}/root.yaml`]: kustomization('root', `./${path}`),
+    [`${path}/apps.yaml`]: kustomization('a', app),
+  });
+  const base = { ...cluster('clusters/old'), 'a/all.yaml': deployment('web') };
+  const reviewOf = async (change) => {
+    const { apps } = await review([changed(base, { 'clusters/old': null, ...change })], { offline: true });
+    return apps.map(({ cluster, name, status, objects, warnings }) =>
+      [cluster, name, status, ...objects.map(({ action }) => action), ...codes(warnings)].join(' '),
+    );
+  };
+
+  test('is the same cluster, so its objects are neither deleted nor new', async () => {
+    expect(await reviewOf({ ...cluster('clusters/new'), 'a/all.yaml': deployment('web', { app: 'other' }) })).toEqual([
+      'clusters/new root changed update ENTRY_POINT_RENAMED',
+      'clusters/new a changed invalid',
+    ]);
+  });
+
+  test.each([
+    ['has other files', { ...cluster('clusters/new', 'b'), 'b/all.yaml': map('b') }],
+    ['has a twin', { ...cluster('clusters/new'), ...cluster('clusters/twin') }],
+  ])('is not assumed if the new one %s', async (_name, change) => {
+    expect(await reviewOf(change)).toContain('clusters/old a removed delete');
+  });
+});
+
+describe('a chart of Applications that needs values from outside the repository', () => {
+  const repoURL = 'https://git.example.com/shop';
+  const from = (name, path, helm) => application(name, {}, { source: { repoURL, path, helm } });
+  const base = {
+    'boot/Chart.yaml': { apiVersion: 'v2', name: 'boot', version: '1.0.0' },
+    'boot/templates/apps.yaml': from('apps', 'apps', { valueFiles: ['values-{{ .Values.stage }}.yaml'] }),
+    'apps/Chart.yaml': { apiVersion: 'v2', name: 'apps', version: '1.0.0' },
+    'apps/values-prod.yaml': { color: 'blue' },
+    'apps/templates/web.yaml': texts({ web: from('web', 'charts/web', { values: 'color: COLOR' }) })['web'].replace(
+      'COLOR',
+      '{{ .Values.color }}',
+    ),
+    ...chart('charts/web', 'web'),
+  };
+  const change = { 'charts/web/values.yaml': 'size: 2\n' };
+
+  test('is unknown, and so is a change to what its templates name', async () => {
+    const { code, stdout } = await fieldwise(['review', '--offline'], { cwd: changed(base, change) });
+    expect([code, stdout]).toEqual([2, expect.stringMatching(/apps: unknown[^]*--entry FILE/)]);
+  });
+
+  test('is reviewed from --entry, in both revisions', async () => {
+    const entry = join(folder(texts({ 'prod.yaml': from('boot', 'boot', { values: 'stage: prod' }) })), 'prod.yaml');
+    const dir = changed(base, change);
+    const { code, stdout } = await fieldwise(['review', '--offline', '--entry', entry], { cwd: dir });
+    expect([code, stdout]).toEqual([
+      1,
+      expect.stringMatching(/^~ \S+prod.yaml +Application argocd\/web: 1 to update\n\n/),
+    ]);
+    expect(stdout).toMatch(/size: 2[^]*of 3 apps: 1 changed/);
+    expect((await fieldwise(['render', '--entry', 'none.yaml'], { cwd: dir })).stderr).toContain(
+      'cannot read none.yaml',
+    );
+  });
+});

@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { nodeHost } from '../../../src/io/host.ts';
+import { runReview } from '../../../src/workflows/review/run.ts';
+import { render } from '../../../src/library/node.ts';
+import { ROOT, fieldwise, folder, run, runBuilt } from '../../support/cli.ts';
+import { repository, useRenderers } from '../../support/repository.ts';
+import { application, changed, deployment, flux, map, reviewed } from '../../support/review.ts';
+
+useRenderers();
+
+test('an annotation names the file of REF:PATH, and a file with a colon keeps its name', async () => {
+  const policy = { apiVersion: 'policy/v1beta1', kind: 'PodSecurityPolicy', metadata: { name: 'strict' } };
+  const cwd = repository({ 'a/b.yaml': policy, 'system:c.yaml': policy });
+  const annotated = async (file) => (await fieldwise(['validate', '-f', file, '-o', 'github'], { cwd })).stdout;
+  expect(await annotated('main:a/b.yaml')).toContain('::error file=a/b.yaml,line=1,title=PodSecurityPolicy strict%3A');
+  expect(await annotated('system:c.yaml')).toContain('::error file=system%3Ac.yaml,line=1,');
+});
+
+test('rules and ignored fields hide changes, and never a refusal', async () => {
+  const base = flux({ a: [map('a', { stamp: '1' }), map('b'), map('c', { stamp: '1' }), deployment('web')] });
+  const change = {
+    'a/all.yaml': [map('a', { stamp: '2' }), map('c', { stamp: '2', new: '1' }), deployment('web', { app: 'other' })],
+  };
+  const ignore = ['.data.stamp', '.spec'];
+  const { lines, report } = await reviewed(base, change, { ignore });
+  expect([lines, report.summary.hiddenChanges]).toEqual([['a: update c', 'a: invalid web'], 2]);
+  const rules = 'ignore_rules:\n- name: maps\n  match: [{op: test, path: /kind, value: ConfigMap}]\n';
+  const hidden = await reviewed(base, { 'a/all.yaml': [map('a'), deployment('web')] }, { rules });
+  expect([hidden.a.status, hidden.report.summary.hiddenObjects]).toEqual(['unchanged', 3]);
+  expect(hidden.text).toMatch(/hid/i);
+});
+
+test('the action takes a review', async () => {
+  const cwd = changed(flux({ a: [deployment('web')] }), { 'a/all.yaml': deployment('web', { app: 'other' }) });
+  const summary = join(folder(), 'summary.md');
+  const env = {
+    INPUT_ARGS: 'review',
+    INPUT_COMMENT: 'false',
+    GITHUB_STEP_SUMMARY: summary,
+    GITHUB_WORKSPACE: cwd,
+    GITHUB_OUTPUT: '',
+  };
+  const { code, stdout } = await runBuilt('github-action', [], { cwd, env });
+  expect([code, stdout]).toEqual([3, expect.stringContaining('::error file=a/all.yaml,line=1')]);
+  expect(readFileSync(summary, 'utf8')).toContain('flux-system/a: 1 refused');
+});
+
+test('rendering and planning tell their progress', async () => {
+  const dir = changed(flux({ a: [map('a')] }), { 'a/all.yaml': map('a', { new: '1' }) });
+  const last = new Map();
+  const onProgress = (task, done, total) => void last.set(task, done / total);
+  await runReview([dir], { offline: true }, nodeHost({}, { warn() {}, onProgress }));
+  expect([...last]).toEqual([
+    ['rendering apps', 1],
+    ['planning apps', 1],
+  ]);
+});
+
+test('the README shows what the example prints', async () => {
+  const { code, stdout } = await run(process.execPath, ['examples/repository/review.mjs']);
+  expect(code).toBe(3);
+  expect(readFileSync(join(ROOT, 'README.md'), 'utf8')).toContain(stdout);
+});
+
+test("a change to an app's own definition names the app once, in every format", async () => {
+  const { report } = await reviewed(
+    { 'cluster/all.yaml': application('a'), 'a/all.yaml': map('a') },
+    { 'cluster/all.yaml': application('a', { labels: { team: 'shop' } }) },
+  );
+  expect(render(report)).toMatch(/^  Application argocd\/a \(.*\): update$/m);
+  for (const format of ['markdown', 'html', 'github', 'json', 'yaml'] as const)
+    expect(render(report, format)).toContain('team');
+});
