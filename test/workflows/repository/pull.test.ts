@@ -21,6 +21,7 @@ import {
   texts,
   useRenderers,
 } from '../../support/repository.ts';
+import { application } from '../../support/review.ts';
 
 useRenderers();
 
@@ -202,6 +203,32 @@ test('charts and artifacts come from an OCI registry', async () => {
   expect(namesOf(apps.plain)).toEqual(['artifact']);
 });
 
+test("Argo CD's OCI source is an artifact or a chart, by its tag, a range or its digest", async () => {
+  const answer = await fetch(`${oci.replace('oci', 'http')}/v2/manifests/manifests/1.2.0`, {
+    headers: { accept: 'application/vnd.oci.image.manifest.v1+json' },
+  });
+  const digest = answer.headers.get('docker-content-digest');
+  const from = (name, path, targetRevision) =>
+    application(name, {}, { source: { repoURL: `${oci}/${path}`, path: '.', targetRevision } });
+  const dir = cluster([
+    from('tag', 'manifests', '1.2.0'),
+    from('range', 'manifests', '1.x'),
+    from('digest', 'manifests', digest),
+    from('chart', 'charts/shop', '1.x'),
+    from('none', 'manifests', '2.x'),
+  ]);
+  for (const options of [ONLINE, {}]) {
+    const apps = await render(dir, options);
+    expect([apps.tag, apps.range, apps.digest, apps.chart].map(namesOf)).toEqual([
+      ['artifact'],
+      ['artifact'],
+      ['artifact'],
+      ['chart-shop'],
+    ]);
+    expect(apps.none.status).toBe('unknown');
+  }
+});
+
 test("other git repositories, remote bases, files and a chart's dependencies are pulled", async () => {
   const dir = cluster(
     [
@@ -222,13 +249,9 @@ test("other git repositories, remote bases, files and a chart's dependencies are
 
 // As `lsRemote` in Argo CD's util/git/client.go.
 test("Argo CD's 1.x is the highest tag in that range, or else a branch of that name", async () => {
-  const application = (name, targetRevision) => ({
-    apiVersion: 'argoproj.io/v1alpha1',
-    kind: 'Application',
-    metadata: { name },
-    spec: { source: { repoURL: gitUrl, path: 'base', targetRevision }, destination: { name: 'in-cluster' } },
-  });
-  const clone = folder(texts({ 'apps.yaml': [application('one', '1.x'), application('two', '2.x')] }));
+  const at = (name, targetRevision) =>
+    application(name, {}, { source: { repoURL: gitUrl, path: 'base', targetRevision } });
+  const clone = folder(texts({ 'apps.yaml': [at('one', '1.x'), at('two', '2.x')] }));
   const namesIn = async () => {
     const { one, two } = await render(clone, ONLINE);
     return [one, two].map(namesOf);

@@ -49,7 +49,7 @@ async function renderApplication(application: Manifest, context: AppContext): Pr
         path: '',
       });
       if (context.defers && !holdsApplications(chart)) return undefined;
-      const { root } = await openChart(context, location);
+      const { root } = await openChart(context, object, location);
       return renderSource(context, { ...shared, stated, tree: { root, revision: targetRevision }, path: '' });
     }
     if (!path && (ref || sources.length > 1)) return { manifests: [] };

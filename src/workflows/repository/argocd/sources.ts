@@ -21,7 +21,10 @@ export async function openRepository(
   const range = parseVersion(ref) ? undefined : parseRange(ref);
   const choice = range && { semver: ref, mayBeName: REF.test(ref) };
   if (url.startsWith('oci://'))
-    return openRemote(context, { type: 'artifact', url, ref: range ? 'latest' : ref, ...choice });
+    return withoutChartFolder(
+      await openRemote(context, { type: 'artifact', url, ref: range ? 'latest' : ref, ...choice }),
+      lastPart(url),
+    );
   // A tag in the range comes before a branch called 1.x, and only the remote is sure to have the highest.
   if (isThisRepository(context, definition, url) && !(range && highestIn(range, await context.repository.tags()))) {
     const branch = ref.replace(/^refs\/heads\//, '');
@@ -35,17 +38,31 @@ export async function openRepository(
   return openRemote(context, { type: 'git', url, ref: range ? 'HEAD' : ref, ...choice });
 }
 
-/** The name of the packaged chart that a source stands for, if it does. */
-export function chartName({ chart, repoURL, targetRevision }: Location): string {
-  return chart || (repoURL.startsWith('oci://') && /^v?\d+\.\d+\.\d+/.test(targetRevision) ? lastPart(repoURL) : '');
+/** A packaged chart has its files in a folder of its name, which Argo CD takes for the root. */
+function withoutChartFolder(artifact: Tree, name: string): Tree {
+  const entries = artifact.root.entries();
+  const inner = entries.size === 1 ? entries.get(name) : undefined;
+  return inner?.type === 'folder' && inner.entries().has('Chart.yaml') ? { ...artifact, root: inner } : artifact;
 }
 
-export function openChart(context: AppContext, location: Location): Promise<Tree> {
+/** The name of the packaged chart that a source stands for. Without `chart`, it may yet be another kind of artifact. */
+export function chartName({ chart, repoURL, targetRevision, path }: Location): string {
+  const mayBeChart = repoURL.startsWith('oci://') && /^v?\d+\.\d+\.\d+/.test(targetRevision) && !fixedPart(path);
+  return chart || (mayBeChart ? lastPart(repoURL) : '');
+}
+
+export async function openChart(context: AppContext, definition: JsonMap, location: Location): Promise<Tree> {
   const [{ repoURL, targetRevision: version }, name] = [location, chartName(location)];
   // Argo CD takes a registry's address without a scheme. With `oci://`, the address ends in the chart's name.
   const isWhole = repoURL.startsWith('oci://') && lastPart(repoURL) === name;
   const url = isWhole ? parentOf(repoURL) : repoURL.includes('://') ? repoURL : `oci://${repoURL}`;
-  return openRemote(context, { type: 'chart', url, name, version });
+  try {
+    return await openRemote(context, { type: 'chart', url, name, version });
+  } catch (error) {
+    if (location.chart) throw error;
+    // Only the registry knows what the artifact is, and Helm pulls nothing but charts.
+    return openRepository(context, definition, repoURL, version).catch(() => Promise.reject(error as Error));
+  }
 }
 
 /**
