@@ -91,7 +91,7 @@ export function createRunner(workspace: Workspace, cache: Cache): RenderHost['ru
     );
     const filesKey = sha256(files.sort().join());
     const args = job.args('', job.texts?.map(sha256) ?? []);
-    const key = sha256(JSON.stringify([command, filesKey, args, job.repeat, helm]));
+    const key = sha256(JSON.stringify([command, filesKey, args, job.repeat, helm, job.convert && 'converted']));
     return once(results, key, async () => {
       const stored = cache.read(key);
       // An entry ends with its key, so one that a crash cut short is not taken for a smaller render.
@@ -99,8 +99,10 @@ export function createRunner(workspace: Workspace, cache: Cache): RenderHost['ru
         return { stdout: stored.subarray(0, -key.length).toString() };
       if (job.repeat === 'later') await setTimeout(1000);
       const result = await workspace.computing(() => execute(job, command, filesKey));
-      if ('stdout' in result) cache.write(key, result.stdout + key);
-      return result;
+      if ('stderr' in result) return result;
+      const stdout = job.convert?.(result.stdout) ?? result.stdout;
+      cache.write(key, stdout + key);
+      return { stdout };
     });
   };
 }

@@ -1,4 +1,5 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtempSync } from 'node:fs';
+import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -13,11 +14,11 @@ type Folder = () => Promise<string>;
 /** Runs a task that may store secret files. They are gone when it ends, even by a signal, which aborts it first. */
 export function withPrivateFolder<T>(task: (folder: Folder, signal: AbortSignal) => Promise<T>): Promise<T> {
   return deferStopSignals(async (signal) => {
-    let made: Promise<string> | undefined;
+    let path: string | undefined;
     try {
-      return await task(() => (made ??= mkdtemp(resolve(tmpdir(), 'fieldwise-'))), signal);
+      // An asynchronous call would hold the first program back until all work that needs no program is done.
+      return await task(async () => (path ??= mkdtempSync(resolve(tmpdir(), 'fieldwise-'))), signal);
     } finally {
-      const path = await made?.catch(() => undefined);
       if (path) await rm(path, { recursive: true, force: true });
     }
   });

@@ -5,7 +5,14 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { unpackTar } from 'modern-tar';
 import { FieldwiseError } from '../../model/errors/errors.ts';
-import { type Entry, type Folder, type TreeFile, folderOf, fromRoot } from '../../workflows/repository/tree.ts';
+import {
+  type Entry,
+  type Folder,
+  type TreeFile,
+  folderOf,
+  fromRoot,
+  lastPart,
+} from '../../workflows/repository/tree.ts';
 import { fileError } from '../files/errors.ts';
 
 const MAX_UNPACKED = 256 * 1024 * 1024;
@@ -56,11 +63,13 @@ export interface DiskOptions {
 
 /** A folder on disk, read only as far as it is looked at. `top` has no link in it. */
 export function diskFolder(top: string, options: DiskOptions = {}, folder = ''): Folder {
-  const {
-    has = () => true,
-    mayLinkTo = () => true,
-    nameOf = (path) => withSlashes(relative('', join(top, path))),
-  } = options;
+  const { has = () => true, mayLinkTo = () => true } = options;
+  let fromHere: string | undefined;
+  const nameOf = (path: string): string => {
+    if (options.nameOf) return options.nameOf(path);
+    fromHere ??= withSlashes(relative('', join(top, folder)));
+    return path === folder ? fromHere : `${fromHere && `${fromHere}/`}${lastPart(path)}`;
+  };
   const reading = <T>(path: string, read: (absolute: string) => T): T => {
     try {
       return read(join(top, path));

@@ -75,7 +75,7 @@ export interface App extends AppName, Output {
    */
   readonly inputs: ReadonlyMap<string, string>;
   /** Covers its definition, its inputs and the objects that it looked up. Being deferred does not change it. */
-  readonly fingerprint: string;
+  readonly fingerprint: Json;
   readonly caveats: readonly Notice[];
 }
 

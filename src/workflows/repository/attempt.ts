@@ -1,7 +1,6 @@
 // One render of one app, with all that it read.
 import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
-import { canonicalJson } from '../../model/object/json-text.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import type { App, AppContext, ClusterObjects, Output } from './app.ts';
 import { refuseMisspelt } from './misspelt.ts';
@@ -70,7 +69,7 @@ export async function attempt(
     status: !output ? 'deferred' : output.error ? 'unknown' : 'rendered',
     output: output ?? { manifests: [] },
     inputs,
-    fingerprint: surroundings.host.hash(canonicalJson([read, consulted.map(({ object }) => object)])),
+    fingerprint: [read, consulted.map(({ object }) => object)],
     caveats: distinct(caveats),
     holdsFor: (all) => checks.every((check) => check(all)),
   };

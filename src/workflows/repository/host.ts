@@ -11,6 +11,8 @@ export interface Job {
   readonly texts?: readonly string[];
   /** Given the folder with the files, and the path of each text. Join a user's value to its flag with `=`. */
   readonly args: (folder: string, texts: readonly string[]) => readonly string[];
+  /** Turns the output into the text that is remembered and returned, which may be quicker to read. */
+  readonly convert?: (stdout: string) => string;
   /** Lets kustomize run the user's Helm. */
   readonly runsHelm?: boolean;
   /** Makes this a second run of the same job. `later` also runs it in another second and time zone. */

@@ -17,6 +17,8 @@ export interface RenderRequest {
   readonly paths?: readonly string[];
   /** By default all are rendered. Renders are remembered, so a second call that wants more charts runs only those. */
   readonly wantsChart?: (app: AppName) => boolean;
+  /** The files that are likely not to have been rendered before. Their apps go first. */
+  readonly changed?: readonly string[];
   /** Renders of the same files in another tree. Each stands as long as its app's definition and lookups are the same. */
   readonly reuse?: Attempts;
   /** Gets each render that is made. */

@@ -175,6 +175,11 @@ export function filterFolder(folder: Folder, keeps: (path: string) => boolean, p
   return { type: 'folder', entries: () => (kept ??= new Map([...folder.entries()].flatMap(filter))) };
 }
 
+/** A file that no tree has. Files with the same `id` must have the same text. */
+export function madeFile(name: string, id: string, text: () => string): TreeFile {
+  return { type: 'file', id, name, read: async () => new TextEncoder().encode(text()) };
+}
+
 export async function textOfFile(file: TreeFile): Promise<string> {
   const bytes = await file.read();
   const encoding = bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8';

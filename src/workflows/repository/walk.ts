@@ -9,6 +9,7 @@ import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
 import { appKindOf } from './kinds.ts';
+import { isWithin } from './tree.ts';
 
 /** The last render of each app, by `appKey`. */
 export type Attempts = Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>;
@@ -16,6 +17,7 @@ export type Attempts = Map<string, { readonly definition: Manifest; readonly att
 export interface WalkOptions extends Omit<Surroundings, 'objects' | 'entry' | 'roots' | 'defers'> {
   /** Whether to render a chart. One that is not rendered is `deferred`. */
   readonly wantsChart: (app: AppName) => boolean;
+  readonly changed?: readonly string[];
   readonly reuse?: Attempts;
   readonly record?: Attempts;
   /** Wraps each render, for a count of the progress. */
@@ -78,9 +80,14 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
       return entryName.kind === 'Chart' ? apps.map((app) => withValuesHint(app, cluster)) : apps;
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
+    const due = builds.length ? builds : stale;
+    const changed = new Set(due.filter((node) => holdsChange(node, options.changed)));
+    // The others are likely cached, and are read while the programs of the changed apps run.
+    const started = changed.size && changed.size < due.length && new Promise((resolve) => setTimeout(resolve));
     await Promise.all(
-      (builds.length ? builds : stale).map(async (node) => {
+      due.map(async (node) => {
         const { name, kind, definition } = node;
+        if (started && !changed.has(node)) await started;
         const surroundings = {
           ...options,
           objects,
@@ -98,6 +105,10 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
   throw new FieldwiseError('APP_CYCLE', `the apps of ${cluster} still change each other after ${MAX_ROUNDS} rounds`, {
     hint: 'Look for an app that defines itself under a new name, or that changes its own variables.',
   });
+}
+
+function holdsChange({ kind, definition }: Node, changed: readonly string[] = []): boolean {
+  return kind.folders(definition.object).some((folder) => changed.some((path) => isWithin(path, folder)));
 }
 
 /** The objects that define apps, each with its namespace. */

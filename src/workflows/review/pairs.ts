@@ -3,7 +3,7 @@ import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { equal } from '../../model/object/value.ts';
 import { type App, type AppName, appKey } from '../repository/app.ts';
 import type { OpenRepository } from '../repository/host.ts';
-import { renderRepository } from '../repository/render.ts';
+import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
@@ -33,9 +33,9 @@ export async function renderPairs(
   const wantsChart = (): boolean => changed.size > 0;
   const defaultBranches = async (): Promise<string[]> => [
     ...(await opened.repository.defaultBranches()),
-    ...revisions.targetBranches,
+    ...(await revisions.targetBranches()),
   ];
-  const render = (tree: Tree, memory: { reuse: Attempts } | { record: Attempts }): Promise<App[]> =>
+  const render = (tree: Tree, memory: Pick<RenderRequest, 'reuse' | 'record' | 'changed'>): Promise<App[]> =>
     renderRepository({
       ...opened,
       repository: { ...opened.repository, defaultBranches },
@@ -45,7 +45,7 @@ export async function renderPairs(
       ...memory,
     });
   const attempts: Attempts = new Map();
-  const wholeHead = await render(revisions.head, { record: attempts });
+  const wholeHead = await render(revisions.head, { record: attempts, changed: [...changed] });
   const caveats: Notice[] = [];
   const rendered = !changed.size
     ? wholeHead
@@ -80,7 +80,7 @@ export async function renderPairs(
     const warnings = before && after ? renameWarnings(after, renames) : [];
     const reached =
       warnings.length > 0 ||
-      before?.fingerprint !== after?.fingerprint ||
+      !equal(before?.fingerprint, after?.fingerprint) ||
       ((isUnknown || behind.length > 0) && own.some((path) => !isDefinedIn(app, path)));
     const { cluster, kind, namespace, name } = app;
     pairs.set(appKey(app), {

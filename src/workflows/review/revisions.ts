@@ -11,7 +11,7 @@ export interface Revisions {
   /** Whether the trees have the same files and links, and differ only in the content of files. */
   readonly onlyEdits: boolean;
   /** The branches that `--base` stands for. Apps that follow one of them get the change, as do those of the default branch. */
-  readonly targetBranches: readonly string[];
+  readonly targetBranches: () => Promise<readonly string[]>;
 }
 
 export interface RevisionOptions {
@@ -40,10 +40,7 @@ export async function openRevisions(repository: Checkout, options: RevisionOptio
           ['ls-files', '--others', '--exclude-standard', '-z'],
         ]
       : [['diff-tree', '-r', '--name-only', '-z', base.revision, head.revision, '--']];
-  const [listed, targetBranches] = await Promise.all([
-    Promise.all(lists.map((args) => repository.git(...args))),
-    options.base === undefined ? [] : branchesAt(repository, options.base, base.revision),
-  ]);
+  const listed = await Promise.all(lists.map((args) => repository.git(...args)));
   if (listed.some(({ exitCode }) => exitCode))
     throw new FieldwiseError('GIT_FAILED', `git cannot list the changed files of ${repository.top}`);
   // Without a refresh of the index, which would write to it, git also lists the files that were only touched.
@@ -51,12 +48,14 @@ export async function openRevisions(repository: Checkout, options: RevisionOptio
     .flatMap(({ stdout }) => stdout.split('\0').filter(Boolean))
     .map((path) => ({ path, before: entryAt(base, path), after: entryAt(head, path) }))
     .filter(({ before, after }) => before?.type !== 'file' || after?.type !== 'file' || before.id !== after.id);
+  let branches: Promise<string[]> | undefined;
   return {
     base,
     head,
     changed: new Set(differing.map(({ path }) => path)),
     onlyEdits: differing.every(({ before, after }) => before?.type === 'file' && after?.type === 'file'),
-    targetBranches,
+    targetBranches: async () =>
+      options.base === undefined ? [] : (branches ??= branchesAt(repository, options.base, base.revision)),
   };
 }
 

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { equal } from '../../../src/model/object/value.ts';
 import { parseManifests } from '../../../src/model/yaml/manifests.ts';
 import { substitute } from '../../../src/workflows/repository/flux/substitute.ts';
 import { run } from '../../support/cli.ts';
@@ -243,6 +244,14 @@ describe('the walk', () => {
     expect(codes(app)).toEqual(['VARIABLES_UNKNOWN', 'VARIABLES_ASSUMED', 'VARIABLES_ENCRYPTED']);
   });
 
+  test('keeps an integer past 2^53 in a build, and in its cached copy', async () => {
+    const dir = repository({
+      'app/kustomization.yaml': { resources: ['a.yaml'] },
+      'app/a.yaml': 'apiVersion: example.com/v1\nkind: Counter\nmetadata: {name: a}\nlimit: 9007199254740993\n',
+    });
+    for (const { app } of [await render(dir), await render(dir)]) expect(app.objects[0].limit).toBe(9007199254740993n);
+  });
+
   test('goes on past apps that cannot be rendered', async () => {
     const apps = await render(
       repository({
@@ -331,7 +340,7 @@ describe('the walk', () => {
     const head = await render(dir);
     const added = readdirSync(renders).filter((name) => !before.includes(name));
     expect([base.a, head.a, head.pinned].map(({ objects }) => objects[0].metadata.name)).toEqual(['old', 'new', 'old']);
-    expect(Object.keys(head).filter((name) => head[name].fingerprint !== base[name].fingerprint)).toEqual(['a']);
+    expect(Object.keys(head).filter((name) => !equal(head[name].fingerprint, base[name].fingerprint))).toEqual(['a']);
     expect([renders, ...added.map((name) => join(renders, name))].map((path) => statSync(path).mode & 0o777)).toEqual([
       0o700, 0o600,
     ]);
@@ -407,7 +416,7 @@ describe('a HelmRelease', () => {
       { wantsChart: () => false, onRun: ({ program }) => programs.push(program) },
     );
     expect([web.status, programs, web.inputs.has('chart/templates/map.yaml')]).toEqual(['deferred', [], true]);
-    expect(web.fingerprint).toBe((await rendered([release({})])).fingerprint);
+    expect(web.fingerprint).toEqual((await rendered([release({})])).fingerprint);
   });
 
   test('is unknown without its values', async () => {

@@ -19,6 +19,7 @@ import {
   folderOf,
   fromRoot,
   lastPart,
+  madeFile,
   notInSource,
   parentOf,
 } from '../tree.ts';
@@ -121,9 +122,8 @@ async function patch(manifests: readonly Manifest[], renderer: JsonMap, context:
   if (!manifests.length) return [];
   const files = manifests.map(({ object, source }, index): [string, TreeFile] => {
     const yaml = formatYaml(object);
-    const read = (): Promise<Uint8Array> => Promise.resolve(new TextEncoder().encode(yaml));
     const path = `spec.postRenderers/${String(index).padStart(6, '0')}.yaml`;
-    return [path, { type: 'file', id: context.host.hash(yaml), name: source.file, read }];
+    return [path, madeFile(source.file, context.host.hash(yaml), () => yaml)];
   });
   const edit = (own: JsonMap): JsonMap => withPatches(own, renderer);
   return [...(await buildOverlay(context, folderOf(files), 'spec.postRenderers', { edit })).manifests];

@@ -4,9 +4,8 @@ import { text, flag, textMap, readShape, invalidSetting } from '../../../applier
 import type { Code } from '../../../model/errors/codes.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../../model/object/identity.ts';
-import { formatJson } from '../../../model/object/json-text.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
-import { at, isMap } from '../../../model/object/value.ts';
+import { type Json, at, isList, isMap } from '../../../model/object/value.ts';
 import { parseYaml } from '../../../model/yaml/read.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
 import type { ClusterObjects, Output } from '../app.ts';
@@ -101,10 +100,17 @@ function asWritten(name: string): string {
   return `\${${name}}`;
 }
 
+/** `$NAME` stays as it is, so only `${` and `$$` count. */
+function mayChange(value: Json | undefined): boolean {
+  if (typeof value === 'string') return /\$[${]/.test(value);
+  if (isList(value)) return value.some(mayChange);
+  return isMap(value) && Object.keys(value).some((key) => mayChange(key) || mayChange(value[key]));
+}
+
 /** Flux substitutes in the object's YAML, so a value can change its type, or add structure. */
 function substituteIn(manifest: Manifest, variables: Parameters<typeof substitute>[1]): Manifest {
   const { object, source } = manifest;
-  if (!formatJson(object).includes('$')) return manifest;
+  if (!mayChange(object)) return manifest;
   const failure = (reason: string, hint?: string): FieldwiseError =>
     new FieldwiseError('SUBSTITUTION_FAILED', `cannot substitute in ${label(identityOf(object))}: ${reason}`, {
       source,

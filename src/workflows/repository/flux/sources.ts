@@ -20,6 +20,7 @@ import {
   joinPath,
   lastPart,
   locate,
+  madeFile,
   notInSource,
 } from '../tree.ts';
 import { withoutIgnored } from './ignore.ts';
@@ -233,6 +234,5 @@ function copiesOf({ root }: Tree, from: string, to: string, exclude: readonly st
 async function mergeFiles(context: AppContext, earlier: TreeFile, later: TreeFile): Promise<TreeFile> {
   for (const file of [earlier, later]) context.use(file);
   const merged = formatYaml(mergeValues(await readMap(earlier), await readMap(later)));
-  const read = (): Promise<Uint8Array> => Promise.resolve(new TextEncoder().encode(merged));
-  return { type: 'file', id: context.host.hash(merged), name: later.name, read };
+  return madeFile(later.name, context.host.hash(merged), () => merged);
 }

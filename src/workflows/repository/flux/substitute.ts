@@ -19,7 +19,10 @@ export function substitute(text: string, variables: Variables): string {
     while (at < text.length && !ends.includes(text[at] as string)) {
       const [here, next = ' '] = [text[at], text[at + 1]];
       if (here === '$' && next === '{') result += readExpression(depth + 1);
-      else {
+      else if (!depth && here !== '$') {
+        const end = text.indexOf('$', at);
+        result += text.slice(at, (at = end < 0 ? text.length : end));
+      } else {
         const isEscape = here === '$' ? next === '$' && (!depth || escapes) : here === '\\' && escapes.includes(next);
         if (isEscape) at++;
         result += text[at++];

@@ -1,12 +1,32 @@
 import { type FileLine, FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
+import { formatJson } from '../../../model/object/json-text.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
-import { type JsonMap, isEmpty, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
+import {
+  type Json,
+  type JsonMap,
+  isEmpty,
+  isMap,
+  listAt,
+  mapAt,
+  omit,
+  stringAt,
+  withAt,
+} from '../../../model/object/value.ts';
 import { parseDocuments } from '../../../model/yaml/read.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
 import type { Output } from '../app.ts';
 import type { Job, RenderContext } from '../host.ts';
-import { type Folder, type TreeFile, joinPath, locate, notInSource, relativePath, textOfFile } from '../tree.ts';
+import {
+  type Folder,
+  type TreeFile,
+  joinPath,
+  locate,
+  madeFile,
+  notInSource,
+  relativePath,
+  textOfFile,
+} from '../tree.ts';
 import { findVarying } from './helm.ts';
 import { type BuildInputs, collectInputs, kustomizationIn, readKustomization } from './kustomize-inputs.ts';
 import { patchesOnlyCustomKinds } from './kustomize-patches.ts';
@@ -73,11 +93,12 @@ export async function buildOverlay(
       program: 'kustomize',
       files,
       args: (copy) => ['--load-restrictor=LoadRestrictionsNone', `${copy}/${inputs.top}`],
+      convert: (yaml) => asJson(yaml, name),
       runsHelm: hasChart,
       repeat,
     });
     if ('stderr' in result) throw await failure(result.stderr, name, inputs, context);
-    const objects = parseDocuments(result.stdout, `the build of ${name}`).map(({ value }) => value);
+    const objects = objectsIn(result.stdout, name);
     return Promise.all(
       objects.filter(isMap).map(async (object) => {
         const source = (await originOf(object, byOrigin)) ?? { file: name, line: 1 };
@@ -91,6 +112,21 @@ export async function buildOverlay(
   const texts = await Promise.all(templates.map(([, one]) => textOfFile(one)));
   const inline = [...inputs.kustomizations.values()].map((one) => formatYaml(listAt(one, 'helmCharts')));
   return { manifests, hasChart, varying: await findVarying(context, manifests, [...texts, ...inline], build) };
+}
+
+function objectsIn(output: string, name: string): Json[] {
+  if (output.startsWith('[')) return JSON.parse(output) as Json[];
+  return parseDocuments(output, `the build of ${name}`).map(({ value }) => value);
+}
+
+/** A review reads every app's cached build, and JSON is much quicker to read. It cannot hold a `bigint`. */
+function asJson(yaml: string, name: string): string {
+  const objects = objectsIn(yaml, name);
+  try {
+    return JSON.stringify(objects);
+  } catch {
+    return yaml;
+  }
 }
 
 /** An overlay that no controller builds. Whoever applies one with `helmCharts` has to build it with Helm enabled. */
@@ -114,7 +150,12 @@ async function filesOf(inputs: BuildInputs): Promise<Job['files']> {
   if (skipsSchemas) files.set(EMPTY_SCHEMA, '{"definitions":{}}');
   for (const [folder, content] of inputs.kustomizations) {
     const openapi = skipsSchemas && folder === inputs.top && { openapi: { path: relativePath(folder, EMPTY_SCHEMA) } };
-    files.set(`${folder}/kustomization.yaml`, formatYaml({ ...content, ...openapi }));
+    const [name, whole] = [`${folder}/kustomization.yaml`, { ...content, ...openapi }];
+    // The file is read only for a build that is not cached.
+    files.set(
+      name,
+      madeFile(name, formatJson(whole), () => formatYaml(whole)),
+    );
   }
   return files;
 }
