@@ -6,7 +6,7 @@ import { asServed } from '../model/apiserver/decode/versions.ts';
 import type { Outcome, Write } from '../model/apiserver/requests.ts';
 import { loadEngines } from '../model/apiserver/validation/custom/engines.ts';
 import { write } from '../model/apiserver/write.ts';
-import { type Notice, describeNotice } from '../model/errors/errors.ts';
+import { type Notice, describeNotices } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
 import {
   type Identity,
@@ -232,5 +232,5 @@ function refusal(target: Identity, causes: readonly Notice[]): ApiError {
   // Unlike the plugins, a policy answers Invalid by default.
   const others = causes.filter(({ message }) => !/^\w+AdmissionPolicy /.test(message));
   const reason = others.map(({ code }) => REASONS.get(code)).find(Boolean) ?? 'Invalid';
-  return new ApiError(reason, `${label(target)}: ${causes.map(describeNotice).join('; ')}`, causes);
+  return new ApiError(reason, `${label(target)}: ${describeNotices(causes)}`, causes);
 }

@@ -5,8 +5,8 @@ import { parseQuantity } from '../model/object/quantity.ts';
 import { type Json, type JsonList, isList, isMap } from '../model/object/value.ts';
 import { type Document, type Location, parseDocuments } from '../model/yaml/read.ts';
 import { inline } from '../report/parts/changes.ts';
-import { describeOwner } from '../report/parts/words.ts';
-import type { PlannedConflict, PlannedObject } from '../workflows/plan/result.ts';
+import { describeOwner } from '../report/parts/ownership-words.ts';
+import { type PlannedConflict, type PlannedObject, podRefusals } from '../workflows/plan/result.ts';
 import type { Exchange } from './cluster.ts';
 import { FILE } from './request.ts';
 
@@ -29,7 +29,7 @@ export function problemsOf({ request, results }: Exchange): Problem[][] {
     });
     return [
       ...result.errors.map(problem('')),
-      ...(result.pods?.outcome === 'refused' ? result.pods.errors : []).map(problem('Its pods are refused: ')),
+      ...podRefusals(result).map(problem('Its pods are refused: ')),
       ...result.conflicts.map((conflict) => ({
         line: lineOf(conflict.field),
         message: `${conflict.field} is owned by ${describeOwner(conflict)}`,

@@ -5,7 +5,13 @@ import { writeOutputDir } from '../../io/files/output-dir.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
 import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
 import { write } from '../../model/apiserver/write.ts';
-import { type Notice, FieldwiseError, describeNotice, describeSource } from '../../model/errors/errors.ts';
+import {
+  type Notice,
+  FieldwiseError,
+  describeNotice,
+  describeNotices,
+  describeSource,
+} from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
@@ -88,7 +94,7 @@ function created({ object, source }: Manifest, outcome: Outcome): JsonMap {
     throw new FieldwiseError('REFUSED', `the server would refuse ${label(identity)}: ${why}`, { source });
   };
   if (outcome.status !== 'stored')
-    return refuse(outcome.status === 'invalid' ? outcome.errors.map(describeNotice).join('; ') : 'it conflicts');
+    return refuse(outcome.status === 'invalid' ? describeNotices(outcome.errors) : 'it conflicts');
 
   const note = (notice: Notice): void =>
     warn(`${describeSource(source)}: ${label(identity)}: ${describeNotice(notice)}`);

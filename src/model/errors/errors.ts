@@ -59,3 +59,8 @@ export function distinct<T extends Notice>(notices: readonly T[]): T[] {
 export function describeNotice({ field, message }: Notice): string {
   return field ? `${field} ${message}` : message;
 }
+
+/** Several notices in one sentence. */
+export function describeNotices(notices: readonly Notice[]): string {
+  return notices.map(describeNotice).join('; ');
+}

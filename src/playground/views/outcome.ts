@@ -1,11 +1,11 @@
 // What the last request did, and the ways out of its conflicts.
-import { type Notice, describeNotice } from '../../model/errors/errors.ts';
+import { type Notice, describeNotice, describeNotices } from '../../model/errors/errors.ts';
 import type { Owner } from '../../model/fields/entries.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { changeLines } from '../../report/parts/changes.ts';
+import { describeOwner } from '../../report/parts/ownership-words.ts';
 import { describeRetained } from '../../report/parts/plan-words.ts';
-import { describeOwner } from '../../report/parts/words.ts';
 import { describeEffect } from '../../workflows/plan/explain/effects.ts';
 import {
   type OwnershipChange,
@@ -87,7 +87,7 @@ function resultCard(result: PlannedObject, problems: readonly Problem[], { goTo 
     (result.waysOut ?? [])
       .filter(({ outcome }) => outcome === 'refused')
       .map(({ way, errors }) =>
-        element('p', 'faint', `"${WAYS[way][0]}" would be refused: ${errors.map(describeNotice).join('; ')}`),
+        element('p', 'faint', `"${WAYS[way][0]}" would be refused: ${describeNotices(errors)}`),
       ),
     result.caveats.map(note),
   );

@@ -1,11 +1,10 @@
 import { describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { AT_REVISION } from '../../model/text/at-revision.ts';
-import { count } from '../../model/text/words.ts';
+import { count, shortened } from '../../model/text/words.ts';
 import { type Digest, type Item, byGroup } from '../parts/digest.ts';
 import { plainText, printed } from '../parts/lines.ts';
 import { printable } from '../parts/printable.ts';
-import { shortened } from '../parts/words.ts';
 
 /** GitHub shows this many annotations of each level for a step, and drops the rest without a word. */
 const MAX_PER_LEVEL = 10;

@@ -1,10 +1,9 @@
 import { describeSource } from '../../model/errors/errors.ts';
-import { count, firstOf } from '../../model/text/words.ts';
+import { count, firstOf, shortened } from '../../model/text/words.ts';
 import { type Digest, type Group, type Item, kindOf, membersOf, namesOf } from '../parts/digest.ts';
 import { type Line, plainText, printed } from '../parts/lines.ts';
 import { overviewOf } from '../parts/overview.ts';
 import { printable } from '../parts/printable.ts';
-import { shortened } from '../parts/words.ts';
 import { DEFAULT_MAX_LENGTH, MIN_MAX_LENGTH } from './names.ts';
 
 const FOLD_AFTER_LINES = 20;

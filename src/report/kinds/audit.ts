@@ -2,9 +2,10 @@ import { label } from '../../model/object/identity.ts';
 import type { Finding, Severity } from '../../workflows/ownership/audit/case.ts';
 import type { AuditReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { caveatLines, stepLines } from '../parts/advice.ts';
+import { stepLines } from '../parts/advice.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, indent, joinBlocks, line } from '../parts/lines.ts';
+import { caveatNotes } from '../parts/notices.ts';
 import { summarizeAudit } from '../parts/ownership-words.ts';
 
 const FIELDS_SHOWN = 5;
@@ -48,7 +49,7 @@ function noteLines({ skipped, caveats, findings }: AuditReport): Line[] {
     ...skipped.filter((one) => !denied.includes(one)).map(({ kind, message }) => `${kind}: ${message}`),
   ].map((text) => line(`not audited: ${text}`, 'warning'));
   const pointer = line('fieldwise drift shows the values of hand edits, and how to put them back.', 'faint');
-  return [...caveatLines(caveats), ...missed, ...(findings.some(({ code }) => code === 'HAND_EDIT') ? [pointer] : [])];
+  return [...caveatNotes(caveats), ...missed, ...(findings.some(({ code }) => code === 'HAND_EDIT') ? [pointer] : [])];
 }
 
 /** The managers that a finding is about, and those of the known ones that its message names. */
@@ -64,7 +65,7 @@ function findingLines({ message, fields, fieldCount, steps, caveats }: Finding, 
     { text: message, owners },
     ...places.slice(0, FIELDS_SHOWN),
     ...(fieldCount > FIELDS_SHOWN ? [rest] : []),
-    ...caveatLines(caveats),
+    ...caveatNotes(caveats),
     ...stepLines(steps),
   ];
 }

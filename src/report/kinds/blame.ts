@@ -10,9 +10,9 @@ import type { Blamed, BlamedField } from '../../workflows/ownership/blame.ts';
 import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { BlameReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { caveatLines } from '../parts/advice.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
+import { caveatNotes } from '../parts/notices.ts';
 import { CATEGORY_WORDS, ORIGIN_WORDS, age, describeApplied, describeManager } from '../parts/ownership-words.ts';
 
 export interface BlameView {
@@ -33,7 +33,7 @@ export function renderBlameText(report: Redacted<BlameReport>, view: BlameView, 
     [line(`${label(object)} ${describeApplied(object.applied)}`, 'heading'), ...indent(legend(object, view))],
     ...body(object, view),
   ]);
-  return joinBlocks([...blocks, caveatLines(report.caveats)], paint);
+  return joinBlocks([...blocks, caveatNotes(report.caveats)], paint);
 }
 
 export function digestBlame({ objects, caveats }: Redacted<BlameReport>, view: BlameView): Digest {
@@ -50,7 +50,7 @@ export function digestBlame({ objects, caveats }: Redacted<BlameReport>, view: B
     groups: [OBJECTS],
     hasOwnedLines: true,
     items,
-    notes: caveatLines(caveats),
+    notes: caveatNotes(caveats),
   };
 }
 
@@ -58,7 +58,7 @@ function legend({ managers, caveats }: Blamed, { by, now }: BlameView): Line[] {
   const listed = by === 'manager' ? [] : managers;
   return [
     ...listed.map((one) => ({ text: describeManager(one, now), owners: [one.manager] })),
-    ...caveatLines(caveats),
+    ...caveatNotes(caveats),
   ];
 }
 

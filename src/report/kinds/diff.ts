@@ -3,7 +3,7 @@ import { formatPath } from '../../model/fields/path.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupKind, label } from '../../model/object/identity.ts';
 import { isMap, stringAt } from '../../model/object/value.ts';
-import { count, listOf } from '../../model/text/words.ts';
+import { count, listOf, tallies } from '../../model/text/words.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
 import { type Change, changesBetween } from '../../workflows/diff/changes/changes.ts';
 import { lookInside } from '../../workflows/diff/changes/embedded.ts';
@@ -11,12 +11,12 @@ import type { Diff } from '../../workflows/diff/diff.ts';
 import { programOf } from '../../workflows/diff/pairs/similarity.ts';
 import type { DiffHidden, ObjectDiff } from '../../workflows/diff/result.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { caveatsByText } from '../parts/caveats.ts';
 import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
+import { caveatsByText } from '../parts/notices.ts';
 import { type Detail, contentLines, objectChangeLines } from '../parts/object-changes.ts';
 import { overviewLines } from '../parts/overview.ts';
-import { describeHidden, describeStale } from '../parts/rules.ts';
+import { describeHidden, staleLines } from '../parts/rules.ts';
 import {
   type SharedLabels,
   ONLY_SHARED,
@@ -52,7 +52,7 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN, detai
       ),
       [...shared.lines, ...onlySharedLines(relabelled)],
       caveatLines(diff),
-      staleLines(diff),
+      staleLines(diff.staleRules),
       [...overviewLines(digest), ...hiddenLines(diff.hidden)],
     ],
     paint,
@@ -70,7 +70,7 @@ function digestWith(diff: Diff, shared: SharedLabels, detail: Detail): Digest {
     inputs: diff.inputs,
     groups: Object.values(GROUPS),
     items: diff.objects.map((object) => itemOf(object, shared, detail)),
-    notes: [...caveatLines(diff), ...staleLines(diff), ...hiddenLines(diff.hidden), ...shared.lines],
+    notes: [...caveatLines(diff), ...staleLines(diff.staleRules), ...hiddenLines(diff.hidden), ...shared.lines],
   };
 }
 
@@ -136,10 +136,6 @@ function caveatLines({ caveats, objects }: Diff): Line[] {
   return caveatsByText([{ code: 'NO_SCHEMA', message }, ...relevant.filter((caveat) => !lacksCrd.includes(caveat))]);
 }
 
-function staleLines({ staleRules }: Diff): Line[] {
-  return describeStale(staleRules).map((text) => line(text, 'warning'));
-}
-
 function summarize({ summary, objects, kubeVersion, comparedAs }: Diff): string {
   const { unchanged, ...rest } = summary;
   const basis = {
@@ -148,9 +144,7 @@ function summarize({ summary, objects, kubeVersion, comparedAs }: Diff): string 
     returned: 'as the server returned them',
   }[comparedAs];
   if (!objects.length) return `No differences in ${count(unchanged, 'object')}, ${basis}.`;
-  const parts = Object.entries({ ...rest, unchanged }).flatMap(([status, amount]) =>
-    amount ? [`${amount} ${status}`] : [],
-  );
+  const parts = tallies(Object.entries({ ...rest, unchanged }).map(([status, amount]) => [amount, status]));
   return `Objects, ${basis}: ${parts.join(', ')}.`;
 }
 

@@ -1,6 +1,6 @@
-import { describeNotice, describeSource } from '../../model/errors/errors.ts';
+import { describeSource } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
-import { count, listOf } from '../../model/text/words.ts';
+import { count, listOf, tallies } from '../../model/text/words.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
 import { type Change, changesBetween } from '../../workflows/diff/changes/changes.ts';
 import { lookInside } from '../../workflows/diff/changes/embedded.ts';
@@ -17,8 +17,9 @@ import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { changeLines } from '../parts/changes.ts';
 import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { noticeLines } from '../parts/notices.ts';
 import { overviewLines } from '../parts/overview.ts';
-import { describeStale } from '../parts/rules.ts';
+import { staleLines } from '../parts/rules.ts';
 
 const LOOK: Readonly<Record<Status, readonly [sign: string, tone: Tone]>> = {
   drifted: ['~', 'heading'],
@@ -69,8 +70,8 @@ export function digestDrift(report: Redacted<DriftReport>): Digest {
 
 function summarize(report: DriftReport): string {
   const { summary } = report;
-  const found = (['drifted', 'missing', 'extra', 'unknown'] as const).flatMap((status) =>
-    summary[status] ? `${summary[status]} ${status}` : [],
+  const found = tallies(
+    (['drifted', 'missing', 'extra', 'unknown'] as const).map((status) => [summary[status], status]),
   );
   const hidden = [
     ...(summary.hiddenObjects ? [count(summary.hiddenObjects, 'object')] : []),
@@ -96,8 +97,8 @@ function noteLines({ summary, appliers, caveats, staleRules, objects }: DriftRep
       : []),
   ];
   return [
-    ...describeStale(staleRules).map((text) => line(text, 'warning')),
-    ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
+    ...staleLines(staleRules),
+    ...noticeLines('caveat', caveats, 'faint'),
     ...legend.map((text) => line(text, 'faint')),
   ];
 }
@@ -122,11 +123,9 @@ function detailLines(object: DriftedObject): Line[] {
     ]),
     ...contentLines(object),
     ...(next ? [status === 'extra' ? authorLine(object, next) : line(next, 'faint')] : []),
-    ...errors.map((error) =>
-      line(`${status === 'unknown' ? 'error' : 'the next apply is refused'}: ${describeNotice(error)}`, 'removed'),
-    ),
+    ...noticeLines(status === 'unknown' ? 'error' : 'the next apply is refused', errors, 'removed'),
     ...commandLines(object),
-    ...caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'warning')),
+    ...noticeLines('caveat', caveats, 'warning'),
   ];
 }
 

@@ -1,6 +1,5 @@
 import { METHOD_WORDS } from '../../appliers/helm/method.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
-import { describeNotice } from '../../model/errors/errors.ts';
 import { type Identity, label, storageKey } from '../../model/object/identity.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import type { HelmPlan, PlannedHook, PlannedRelease, Spared } from '../../workflows/helm/result.ts';
@@ -9,6 +8,7 @@ import type { HelmPlanReport } from '../../workflows/redact/helm.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest } from '../parts/digest.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
+import { noticeLines } from '../parts/notices.ts';
 import type { Detail } from '../parts/object-changes.ts';
 import { digestPlan, renderPlanText } from './plan.ts';
 
@@ -42,7 +42,7 @@ function releaseLines({ release }: HelmPlanReport): Line[] {
 }
 
 function remarkLines({ outcome: { errors }, hooks, leftBehind }: HelmPlanReport): Line[] {
-  if (errors.length) return errors.map((error) => line(`error: ${describeNotice(error)}`, 'refused'));
+  if (errors.length) return noticeLines('error', errors, 'refused');
   return [
     ...hooks.map((hook) => line(describeHook(hook), 'faint')),
     ...leftBehind.map((object) => line(describeSpared(object), 'warning')),

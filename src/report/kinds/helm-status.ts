@@ -12,6 +12,7 @@ import {
 } from '../../workflows/helm/result.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { noticeLines } from '../parts/notices.ts';
 
 const METHODS = { ...METHOD_WORDS, unknown: 'unknown' } as const;
 const LOOK: Readonly<Record<Verdict, readonly [words: string, tone: Tone]>> = {
@@ -31,7 +32,7 @@ export function renderHelmStatusText(status: Redacted<HelmStatus>, paint: Paint 
     const who = `${first?.release.namespace}/${first?.release.name}${more.length ? ` and ${more.length} more` : ''}`;
     return line(`caveat for ${who}: ${text}`, 'faint');
   });
-  const general = status.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'warning'));
+  const general = noticeLines('caveat', status.caveats, 'warning');
   const details = releases.map(detailLines);
   return joinBlocks([table(status), ...details, [...caveats, ...general, line(summaryOf(status), 'heading')]], paint);
 }
@@ -92,7 +93,7 @@ function detailLines(release: ReleaseStatus): Line[] {
       check && LOOK[check.verdict][1],
     ),
     ...indent([
-      ...errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
+      ...noticeLines('error', errors, 'removed'),
       ...findings.slice(0, MAX_FINDINGS).map((text) => line(text)),
       ...(rest > 0 ? [line(`and ${rest} more`)] : []),
       verbatim(`next step: ${nextStep}`),

@@ -9,21 +9,24 @@ import { withoutLastApplied } from '../../workflows/plan/planned.ts';
 import {
   type Action,
   type Impact,
-  IMPACT_WORDS,
   type PlannedConflict,
   type PlannedObject,
+  IMPACT_WORDS,
+  failsToDeploy,
   isRefused,
+  podRefusals,
   reallyRestarts,
 } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import { wayOutLines } from '../parts/advice.ts';
-import { caveatsByText } from '../parts/caveats.ts';
 import { inline } from '../parts/changes.ts';
 import type { Digest, Group, Item } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { caveatsByText, noticeLines } from '../parts/notices.ts';
 import { type Detail, contentLines, objectChangeLines } from '../parts/object-changes.ts';
 import { overviewLines } from '../parts/overview.ts';
+import { describeOwner } from '../parts/ownership-words.ts';
 import {
   describeLeftBehind,
   describeOverwrite,
@@ -34,7 +37,7 @@ import {
   summarizePlan,
   verdictOf,
 } from '../parts/plan-words.ts';
-import { describeStale } from '../parts/rules.ts';
+import { staleLines } from '../parts/rules.ts';
 import {
   type SharedLabels,
   ONLY_SHARED,
@@ -42,7 +45,6 @@ import {
   sharedLabels,
   templateLabelLines,
 } from '../parts/shared-labels.ts';
-import { describeOwner } from '../parts/words.ts';
 
 const LOOK: Readonly<Record<Action, readonly [sign: string, tone: Tone]>> = {
   create: ['+', 'added'],
@@ -102,7 +104,7 @@ function itemOf(object: PlannedObject, common: Common, detail: Detail): Item {
   const { action, changes } = object;
   // Reading a result masks it, which takes time.
   const created = action === 'create' ? object.result : undefined;
-  const warnings = object.warnings.map((warning) => line(`warning: ${describeNotice(warning)}`, 'warning'));
+  const warnings = noticeLines('warning', object.warnings, 'warning');
   const lines = [...warnings, ...detailLines(object, common, detail)];
   const isRelabelled = changes.length > 0 && changes.every((change) => common.labels.changes.has(change));
   const plain =
@@ -129,9 +131,9 @@ function itemOf(object: PlannedObject, common: Common, detail: Detail): Item {
 
 /** Every group of the overview that an object belongs to. */
 function graveGroupsOf(object: PlannedObject): Group[] {
-  const { action, pods, recreated, warnings, restartCertainty } = object;
+  const { action, recreated, warnings, restartCertainty } = object;
   return [
-    (isRefused(object) || pods?.outcome === 'refused') && GROUPS.refused,
+    failsToDeploy(object) && GROUPS.refused,
     action === 'unknown' && GROUPS.unknown,
     (action === 'delete' || isLeftDeleted(object)) && GROUPS.delete,
     recreated && GROUPS.recreated,
@@ -190,10 +192,10 @@ function commonOf(plan: PlanReport, { full }: Detail): Common {
     labels: sharedLabels(full ? [] : plan.objects.filter((object) => object.action === 'update')),
     caveats: groupBy([...idle, ...repeated], ({ object }) => object),
     notes: [
-      ...describeStale(plan.staleRules).map((text) => line(text, 'warning')),
+      ...staleLines(plan.staleRules),
       ...linesOf(repeated),
       ...(idle.length ? [onUnchanged] : []),
-      ...plan.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
+      ...noticeLines('caveat', plan.caveats, 'faint'),
     ],
   };
 }
@@ -222,20 +224,17 @@ function detailLines(object: PlannedObject, { labels, caveats }: Common, detail:
     })),
     ...describeOwnershipMoves(object.ownershipChanges).map((move) => line(`ownership: ${move}`, 'faint')),
   ];
+  const ownCaveats = object.caveats.filter((one) => !caveats.get(object)?.some(({ caveat }) => caveat === one));
   const refused = isRefused(object);
   const lead = `${object.action === 'conflict' ? 'If it were forced' : 'If it were allowed'}${object.restartsPods ? `, pods ${object.restartCertainty === 'possible' ? 'might' : 'would'} restart` : ''}:`;
   return [
-    ...object.errors.map((error) => line(`error: ${describeNotice(error)}`, 'removed')),
-    ...(object.pods?.outcome === 'refused' ? object.pods.errors : []).map((error) =>
-      line(`pods: ${describeNotice(error)}`, 'removed'),
-    ),
+    ...noticeLines('error', object.errors, 'removed'),
+    ...noticeLines('pods', podRefusals(object), 'removed'),
     ...impactLines(object.impact ?? []),
     ...object.conflicts.flatMap(conflictLines),
     ...wayOutLines(object.waysOut ?? []),
     ...(refused && effects.length ? [line(lead), ...indent(effects)] : effects),
-    ...object.caveats
-      .filter((one) => !caveats.get(object)?.some(({ caveat }) => caveat === one))
-      .map((one) => line(`caveat: ${describeNotice(one)}`, 'warning')),
+    ...noticeLines('caveat', ownCaveats, 'warning'),
   ];
 }
 

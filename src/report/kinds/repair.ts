@@ -5,11 +5,11 @@ import type { Move, NextApply, RepairedObject } from '../../workflows/ownership/
 import type { Place } from '../../workflows/ownership/subject/places.ts';
 import type { RepairReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { caveatLines, removalLines, stepLines } from '../parts/advice.ts';
+import { removalLines, stepLines } from '../parts/advice.ts';
 import { changeLines } from '../parts/changes.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line } from '../parts/lines.ts';
-import { describeNextApply, summarizeRepair } from '../parts/ownership-words.ts';
-import { describeOwner } from '../parts/words.ts';
+import { caveatNotes } from '../parts/notices.ts';
+import { describeNextApply, describeOwner, summarizeRepair } from '../parts/ownership-words.ts';
 
 const FIELDS_SHOWN = 8;
 const VERDICTS: Readonly<Record<RepairedObject['status'], string>> = {
@@ -25,7 +25,7 @@ const VERDICTS: Readonly<Record<RepairedObject['status'], string>> = {
 export function renderRepairText(report: Redacted<RepairReport>, paint: Paint = PLAIN): string {
   const worthShowing = report.objects.filter(({ status, caveats }) => status !== 'unchanged' || caveats.length);
   const blocks = (report.objects.length === 1 ? report.objects : worthShowing).map(objectLines);
-  return joinBlocks([...blocks, [...caveatLines(report.caveats), line(summarizeRepair(report))]], paint);
+  return joinBlocks([...blocks, [...caveatNotes(report.caveats), line(summarizeRepair(report))]], paint);
 }
 
 /** What a repair did, for a reader who has seen what it would do. */
@@ -66,7 +66,7 @@ function objectLines(object: RepairedObject): Line[] {
       ),
     ),
     ...(nextApply ? nextApplyLines(nextApply) : []),
-    ...caveatLines(caveats),
+    ...caveatNotes(caveats),
     ...stepLines(steps),
   ];
   return [title(object), ...indent(body)];

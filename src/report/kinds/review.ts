@@ -1,14 +1,15 @@
 import { type Notice, describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { countBy, groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
-import { count, firstOf } from '../../model/text/words.ts';
-import { type PlannedObject, summarize } from '../../workflows/plan/result.ts';
+import { count, firstOf, tallies } from '../../model/text/words.ts';
+import { type PlannedObject, failsToDeploy, summarize } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../../workflows/redact/review.ts';
 import { type ReviewedApp, hasWarnings } from '../../workflows/review/result.ts';
 import { type Digest, type Group, type Item, byGroup } from '../parts/digest.ts';
 import { type Line, type Paint, type Tone, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { caveatsFor, noticeLines } from '../parts/notices.ts';
 import { type Detail, contentLines } from '../parts/object-changes.ts';
 import { overviewLines } from '../parts/overview.ts';
 import { summarizePlan } from '../parts/plan-words.ts';
@@ -75,9 +76,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
       return { app, item, alike: label(app) };
     }),
   );
-  const caveats = apps.flatMap((app) =>
-    app.caveats.map((caveat) => ({ app: nameOf(app), text: describeNotice(caveat) })),
-  );
+  const caveats = apps.flatMap((app) => app.caveats.map((caveat) => ({ name: nameOf(app), caveat })));
   const [refused, unknown, ...others] = objects.digest.groups as [Group, Group, ...Group[]];
   return {
     title: 'fieldwise review',
@@ -94,19 +93,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
         nameOf,
       ),
     ],
-    notes: [
-      ...objects.digest.notes,
-      ...[...groupBy(caveats, ({ text }) => text)].map(([text, same]) =>
-        line(
-          `caveat for ${firstOf(
-            same.map(({ app }) => app),
-            2,
-          )}: ${text}`,
-          'faint',
-        ),
-      ),
-      ...review.caveats.map((caveat) => line(`caveat: ${describeNotice(caveat)}`, 'faint')),
-    ],
+    notes: [...objects.digest.notes, ...caveatsFor(caveats), ...noticeLines('caveat', review.caveats, 'faint')],
   };
 }
 
@@ -189,12 +176,7 @@ function contentsOf(same: readonly Placed[], nameOf: (app: ReviewedApp) => strin
 
 /** From the worst to the most harmless. */
 const RANKS: readonly (readonly [sign: string, tone: Tone | undefined, holds: (app: ReviewedApp) => unknown])[] = [
-  [
-    '!',
-    'refused',
-    ({ objects }) =>
-      objects.some(({ action, pods }) => action === 'invalid' || action === 'conflict' || pods?.outcome === 'refused'),
-  ],
+  ['!', 'refused', ({ objects }) => objects.some(failsToDeploy)],
   ['?', 'refused', ({ status, objects }) => status === 'unknown' || objects.some(({ action }) => action === 'unknown')],
   ['-', 'removed', ({ status }) => status === 'removed'],
   ['~', 'warning', (app) => app.status === 'changed' && hasWarnings(app)],
@@ -229,7 +211,7 @@ function describeApp(app: ReviewedApp): string {
   const { status, objects, leftBehind, baseFaults } = app;
   const summary = summarize(objects, 0);
   const warnings = app.warnings.length + objects.flatMap((object) => object.warnings).length;
-  const tallies: readonly (readonly [number, string])[] = [
+  const amounts = tallies([
     [summary.invalid + summary.conflict, 'refused'],
     [summary.podsRefused, 'with pods refused'],
     [summary.unknown, 'unknown'],
@@ -240,10 +222,10 @@ function describeApp(app: ReviewedApp): string {
     [summary.restartsPods, 'restarting pods'],
     [leftBehind.length, 'left behind'],
     [baseFaults.length, 'refused in the base too'],
-  ];
+  ]);
   const parts = [
     ...(status === 'changed' ? [] : [status === 'unchanged' ? 'no change' : status]),
-    ...tallies.flatMap(([amount, words]) => (amount ? `${amount} ${words}` : [])),
+    ...amounts,
     ...(warnings ? [count(warnings, 'warning')] : []),
   ];
   return parts.join(', ');
@@ -252,12 +234,12 @@ function describeApp(app: ReviewedApp): string {
 function summarizeReview(review: Report): string {
   const { apps, base, head } = review;
   const reached = apps.filter((app) => app.reached);
-  const statuses = countBy(['changed', 'added', 'removed', 'unknown', 'unchanged'], reached, ({ status }) => status);
-  const tallies = Object.entries(statuses)
-    .flatMap(([status, amount]) => (amount && status !== 'unchanged' ? `${amount} ${status}` : []))
-    .join(', ');
+  const statuses = countBy(['changed', 'added', 'removed', 'unknown'], reached, ({ status }) =>
+    status === 'unchanged' ? undefined : status,
+  );
+  const amounts = tallies(Object.entries(statuses).map(([status, amount]) => [amount, status])).join(', ');
   const objects = apps.flatMap((app) => app.objects);
-  const opening = `From ${base.slice(0, 7)} to ${head.slice(0, 7) || 'the working tree'}, of ${count(apps.length, 'app')}: ${tallies || 'none changes'}.`;
+  const opening = `From ${base.slice(0, 7)} to ${head.slice(0, 7) || 'the working tree'}, of ${count(apps.length, 'app')}: ${amounts || 'none changes'}.`;
   const { hiddenObjects, hiddenChanges } = review.summary;
   const plan = { ...asPlan(review, objects), summary: review.summary };
   return objects.length + hiddenObjects + hiddenChanges ? `${opening} ${summarizePlan(plan)}` : opening;

@@ -1,13 +1,13 @@
 // The report of `validate`: a plan of which only the problems are shown.
 import { type Notice, describeNotice, describeSource } from '../../model/errors/errors.ts';
-import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
-import { count, firstOf } from '../../model/text/words.ts';
-import { type PlannedObject, isRefused } from '../../workflows/plan/result.ts';
+import { count, firstOf, tallies } from '../../model/text/words.ts';
+import { type PlannedObject, isRefused, podRefusals } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from '../parts/lines.ts';
+import { caveatsFor, noticeLines } from '../parts/notices.ts';
 import { overviewLines } from '../parts/overview.ts';
 
 const GROUPS = {
@@ -28,45 +28,38 @@ function problemOf(object: PlannedObject): readonly [Group, verdict: string] | u
     : undefined;
 }
 
-function problemLines({ errors, pods, warnings }: PlannedObject): Line[] {
+function problemLines(object: PlannedObject): Line[] {
   const listed = (lead: string, notices: readonly Notice[], tone: Line['tone']): Line[] =>
     notices.map((notice) => line(`${lead}: ${describeNotice(notice).replace(/^the server warns: /, '')}`, tone));
   return [
-    ...listed('error', errors, 'removed'),
-    ...listed('pods', pods?.outcome === 'refused' ? pods.errors : [], 'removed'),
-    ...listed('warning', warnings, 'warning'),
+    ...listed('error', object.errors, 'removed'),
+    ...listed('pods', podRefusals(object), 'removed'),
+    ...listed('warning', object.warnings, 'warning'),
   ];
 }
 
 /** Each caveat once, with the objects that have it. */
 function noteLines({ objects, caveats }: PlanReport): Line[] {
   const uses = objects.flatMap((object) =>
-    isSkipped(object) ? [] : object.caveats.map((caveat) => ({ object, text: describeNotice(caveat) })),
+    isSkipped(object) ? [] : object.caveats.map((caveat) => ({ name: label(object), caveat })),
   );
   const skipped = [...new Set(objects.filter(isSkipped).map(({ kind }) => kind))].sort();
   return [
-    ...[...groupBy(uses, ({ text }) => text)].map(
-      ([text, some]) =>
-        `caveat for ${firstOf(
-          some.map(({ object }) => label(object)),
-          2,
-        )}: ${text}`,
-    ),
-    ...caveats.map((caveat) => `caveat: ${describeNotice(caveat)}`),
-    ...(skipped.length ? [`skipped for want of a schema: ${firstOf(skipped, 10)}`] : []),
-  ].map((text) => line(text, 'faint'));
+    ...caveatsFor(uses),
+    ...noticeLines('caveat', caveats, 'faint'),
+    ...(skipped.length ? [line(`skipped for want of a schema: ${firstOf(skipped, 10)}`, 'faint')] : []),
+  ];
 }
 
 function summarize({ objects, kubeVersion, summary }: PlanReport): string {
   const skipped = objects.filter(isSkipped).length;
-  const tallies: readonly (readonly [number, string])[] = [
+  const parts = tallies([
     [summary.create - summary.podsRefused, 'valid'],
     [summary.invalid, 'refused'],
     [summary.podsRefused, 'whose pods are refused'],
     [summary.unknown - skipped, 'unknown'],
     [skipped, 'skipped'],
-  ];
-  const parts = tallies.flatMap(([amount, words]) => (amount ? `${amount} ${words}` : [])).join(', ');
+  ]).join(', ');
   const warnings = objects.reduce((sum, object) => sum + object.warnings.length, 0);
   const lacksSchemas = objects.some(({ errors }) => errors.some(({ code }) => code === 'NO_SCHEMA'));
   return [

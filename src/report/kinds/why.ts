@@ -1,13 +1,15 @@
 import { label } from '../../model/object/identity.ts';
 import type { Json } from '../../model/object/value.ts';
+import { shortened } from '../../model/text/words.ts';
 import type { Step } from '../../workflows/ownership/advice/advice.ts';
 import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { ExplainedField } from '../../workflows/ownership/why.ts';
 import type { WhyReport } from '../../workflows/redact/ownership.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
-import { caveatLines, removalLines, stepLines } from '../parts/advice.ts';
+import { removalLines, stepLines } from '../parts/advice.ts';
 import { inline } from '../parts/changes.ts';
 import { type Line, type Paint, PLAIN, indent, joinBlocks, line, verbatim } from '../parts/lines.ts';
+import { caveatNotes } from '../parts/notices.ts';
 import {
   describeApplied,
   describeChange,
@@ -15,17 +17,16 @@ import {
   describeHistory,
   describeManager,
 } from '../parts/ownership-words.ts';
-import { shortened } from '../parts/words.ts';
 
 const VALUE_WIDTH = 100;
 
 /** `now` is the time that ages are counted to, in milliseconds. */
 export function renderWhyText(report: Redacted<WhyReport>, now: number, paint: Paint = PLAIN): string {
   const blocks = report.objects.flatMap((object) => [
-    [line(`${label(object)} ${describeApplied(object.applied)}`, 'heading'), ...indent(caveatLines(object.caveats))],
+    [line(`${label(object)} ${describeApplied(object.applied)}`, 'heading'), ...indent(caveatNotes(object.caveats))],
     ...object.fields.map((field) => fieldLines(field, object.applier, now)),
   ]);
-  return joinBlocks([...blocks, caveatLines(report.caveats)], paint);
+  return joinBlocks([...blocks, caveatNotes(report.caveats)], paint);
 }
 
 function brief(value: Json | undefined): string {

@@ -1,4 +1,4 @@
-import { type Notice, describeNotice } from '../../model/errors/errors.ts';
+import { describeNotices } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import type { Step, StepResult } from '../../workflows/ownership/advice/advice.ts';
 import type { Removal } from '../../workflows/ownership/advice/removal.ts';
@@ -26,10 +26,7 @@ export function wayOutLines(ways: readonly WayOut[]): Line[] {
   ]);
   const refusals = ways
     .filter(({ outcome }) => outcome === 'refused')
-    .map(
-      ({ way, errors }) =>
-        `Not a way out: ${WAY_WORDS[way].doing} is refused: ${errors.map(describeNotice).join('; ')}`,
-    );
+    .map(({ way, errors }) => `Not a way out: ${WAY_WORDS[way].doing} is refused: ${describeNotices(errors)}`);
   return [
     ...(offers.length ? [line('Ways out:'), ...indent(offers)] : []),
     ...refusals.map((text) => line(text, 'faint')),
@@ -62,7 +59,7 @@ export function stepLines(steps: readonly Step[], lead = 'Then'): Line[] {
 
 function resultLines({ manager, basis, changes, restartsPods, errors }: StepResult, lead: string): Line[] {
   const head = `${lead} the next apply of ${manager}, from ${BASIS_WORDS[basis]},`;
-  if (errors.length) return [line(`${head} is refused: ${errors.map(describeNotice).join('; ')}`, 'warning')];
+  if (errors.length) return [line(`${head} is refused: ${describeNotices(errors)}`, 'warning')];
   if (!changes.length) return [line(`${head} changes no value.`)];
   return [line(`${head} does this${restartsPods ? ', and pods restart' : ''}:`), ...indent(effectLines(changes))];
 }
@@ -71,8 +68,4 @@ export function removalLines({ field, command, restartsPods, becomes }: Removal)
   const effect = becomes === undefined ? 'does' : `resets it to ${formatJson(becomes)}`;
   const text = `No apply removes ${field}. This patch ${effect}, and pods ${restartsPods ? 'restart' : 'do not restart'}:`;
   return stepLines([{ text, command }]);
-}
-
-export function caveatLines(caveats: readonly Notice[]): Line[] {
-  return caveats.map((caveat) => line(`note: ${describeNotice(caveat)}`, 'warning'));
 }

@@ -17,7 +17,7 @@ export const LONG_LINE = 60;
 const MAX_CHANGED_LINES = 2000;
 
 /** These look like a space or like nothing, so two values would seem equal. */
-const INVISIBLE = /[\u00a0\u00ad\u200b\u2060\ufeff]/;
+const INVISIBLE = /[\u00a0\u00ad\u200b\u2060\ufeff]/g;
 
 /** A value on one line. A string is quoted wherever it could be taken for something else. */
 export function inline(value: Json | undefined): string {
@@ -26,7 +26,7 @@ export function inline(value: Json | undefined): string {
   const plain =
     /^(?:--?)?[\w./*][^\s"']*(?: [^\s"']+)*$/.test(value) &&
     (value.startsWith('*** ') || value === '***' || isPlain(value));
-  return plain && !INVISIBLE.test(value) ? value : formatJson(value).replace(new RegExp(INVISIBLE, 'g'), spellOut);
+  return plain && value.search(INVISIBLE) < 0 ? value : formatJson(value).replace(INVISIBLE, spellOut);
 }
 
 function isPlain(text: string): boolean {

@@ -1,5 +1,6 @@
 // The sentences about ownership, which every format shares.
-import { describeNotice } from '../../model/errors/errors.ts';
+import { describeNotices } from '../../model/errors/errors.ts';
+import type { Owner } from '../../model/fields/entries.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import type { Basis } from '../../workflows/ownership/advice/advice.ts';
 import type { Applied } from '../../workflows/ownership/blame.ts';
@@ -9,7 +10,6 @@ import type { Manager } from '../../workflows/ownership/subject/subject.ts';
 import type { IfChanged, IfDropped } from '../../workflows/ownership/what-if.ts';
 import type { ExplainedField } from '../../workflows/ownership/why.ts';
 import type { AuditReport, RepairReport } from '../../workflows/redact/ownership.ts';
-import { describeOwner } from './words.ts';
 
 const UNITS = [
   ['y', 365 * 86_400],
@@ -39,6 +39,11 @@ export const CATEGORY_WORDS: Readonly<Record<Manager['category'], string>> = {
   legacy: 'from before tracking',
   unknown: 'unknown program',
 };
+
+/** `helm (Update)`, `kube-controller-manager (Update of scale)`. */
+export function describeOwner({ manager, operation, subresource }: Owner): string {
+  return `${manager} (${operation}${subresource ? ` of ${subresource}` : ''})`;
+}
 
 export function describeManager(manager: Manager, now: number): string {
   const { category, method, product, guessed, time } = manager;
@@ -71,7 +76,7 @@ const RESTART = ', and pods restart';
 
 export function describeDrop(field: ExplainedField, drop: IfDropped, applier: Manager, value: string): string {
   const restarts = drop.restartsPods ? RESTART : '';
-  if (drop.outcome === 'refused') return `the apply is refused: ${drop.errors.map(describeNotice).join('; ')}`;
+  if (drop.outcome === 'refused') return `the apply is refused: ${describeNotices(drop.errors)}`;
   if (drop.outcome !== 'kept') return (drop.outcome === 'removed' ? 'it is removed' : `it becomes ${value}`) + restarts;
   const others = field.owners.filter((one) => describeOwner(one) !== describeOwner(applier));
   if (others.length) return `it stays, since it is owned by ${listOf(others.map(describeOwner))}`;
@@ -83,7 +88,7 @@ export function describeDrop(field: ExplainedField, drop: IfDropped, applier: Ma
 
 export function describeChange({ outcome, conflicts, errors, restartsPods }: IfChanged): string {
   if (outcome === 'conflict') return `the apply conflicts with ${listOf(conflicts.map(describeOwner))}`;
-  if (outcome === 'refused') return `the apply is refused: ${errors.map(describeNotice).join('; ')}`;
+  if (outcome === 'refused') return `the apply is refused: ${describeNotices(errors)}`;
   return `the new value is stored${restartsPods ? RESTART : ''}`;
 }
 

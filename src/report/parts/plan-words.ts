@@ -2,7 +2,7 @@
 import { describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
-import { count, firstOf, listOf } from '../../model/text/words.ts';
+import { count, firstOf, listOf, tallies } from '../../model/text/words.ts';
 import {
   type Action,
   type LeftBehind,
@@ -16,7 +16,7 @@ import {
   isRefused,
   reallyRestarts,
 } from '../../workflows/plan/result.ts';
-import { describeOwner } from './words.ts';
+import { describeOwner } from './ownership-words.ts';
 
 export const WAY_WORDS: Readonly<Record<Way, { readonly advice: string; readonly doing: string }>> = {
   force: { advice: 'force it: add --force-conflicts', doing: 'forcing it' },
@@ -55,11 +55,9 @@ export function summarizePlan({ summary, kubeVersion, objects }: Plan): string {
   const possible = objects.filter((one) => one.restartCertainty === 'possible' && reallyRestarts(one)).length;
   const lost = objects.filter(isLeftDeleted).length;
   const restartsPods = summary.restartsPods - possible;
-  const tallies = Object.entries(WORDS).flatMap(([action, { tally }]) =>
-    summary[action as Action] ? [`${summary[action as Action]} ${tally}`] : [],
-  );
+  const amounts = tallies(Object.entries(WORDS).map(([action, { tally }]) => [summary[action as Action], tally]));
   return [
-    `Plan for Kubernetes ${kubeVersion}: ${tallies.join(', ') || 'nothing to show'}.`,
+    `Plan for Kubernetes ${kubeVersion}: ${amounts.join(', ') || 'nothing to show'}.`,
     ...(summary.podsRefused ? [`Pods are refused in ${count(summary.podsRefused, 'workload')}.`] : []),
     ...(summary.recreated ? [`Deleted and created again: ${count(summary.recreated, 'object')}.`] : []),
     ...(lost ? [`Left deleted: ${count(lost, 'object')}.`] : []),

@@ -6,15 +6,20 @@ import { count } from '../../model/text/words.ts';
 import { yamlLines } from '../../model/yaml/write.ts';
 import type { StaleRule, TodoRule } from '../../workflows/redact/rules.ts';
 import type { Hidden } from '../../workflows/rules/apply.ts';
+import { type Line, line } from './lines.ts';
 import { printable, printableLines } from './printable.ts';
 
 /** A line for each stale rule. The copies that a list of values makes of one rule may all go stale in the same way. */
 export function describeStale(rules: readonly StaleRule[]): string[] {
-  return [...new Set(rules.map(staleLine))];
+  return [...new Set(rules.map(describeOne))];
+}
+
+export function staleLines(rules: readonly StaleRule[]): Line[] {
+  return describeStale(rules).map((text) => line(text, 'warning'));
 }
 
 /** Where a rule is, and which part of it did nothing. */
-function staleLine({ name, source, phase, operation }: StaleRule): string {
+function describeOne({ name, source, phase, operation }: StaleRule): string {
   const who = name ? `rule ${JSON.stringify(name)}` : 'this rule';
   const missed = phase === 'match' ? 'no object got past' : 'no object was changed by';
   const problem =
@@ -44,7 +49,7 @@ export function formatTodos(todos: readonly TodoRule[]): string {
     `todo: ${name || '(no name)'}${changes.length ? '' : ' (changes nothing)'}`,
     ...changes.flatMap((change) => [
       `  ${label(change)} (${describeSource(change.source)}) had:`,
-      ...yamlLines(change.undo).map((line) => `    ${line}`),
+      ...yamlLines(change.undo).map((text) => `    ${text}`),
     ]),
   ]);
   return printableLines(lines);

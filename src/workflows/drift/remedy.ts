@@ -1,5 +1,5 @@
 // How to put a drifted or a missing object back. A command is given only once the model has run it.
-import { type Notice, describeNotice } from '../../model/errors/errors.ts';
+import { type Notice, describeNotices } from '../../model/errors/errors.ts';
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
@@ -68,7 +68,7 @@ export async function revertOf(
       const advice = errors.some(({ code }) => code === 'IMMUTABLE_FIELD')
         ? '; delete the object, and apply it again'
         : '';
-      const message = `no patch is given, since the server would refuse it: ${errors.map(describeNotice).join('; ')}${advice}`;
+      const message = `no patch is given, since the server would refuse it: ${describeNotices(errors)}${advice}`;
       return { code: 'NO_REVERT', message, ...(errors.some(({ fromServer }) => fromServer) && { fromServer: true }) };
     }
     const left = comparison.driftIn(outcome.object).filter(({ path }) => !leftOut.has(formatPath(path)));

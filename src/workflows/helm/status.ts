@@ -20,7 +20,7 @@ import { leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { stringAt } from '../../model/object/value.ts';
-import type { PlannedObject } from '../plan/result.ts';
+import { type PlannedObject, podRefusals } from '../plan/result.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { describeFallback, effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
@@ -240,7 +240,7 @@ function findingsOn(planned: PlannedObject): Check['findings'] {
   });
   const findings: readonly Notice[] = [
     ...errors,
-    ...(planned.pods?.outcome === 'refused' ? planned.pods.errors : []),
+    ...podRefusals(planned),
     ...conflicts.map(({ field, manager }): Notice => ({ code: 'CONFLICT', field, message: `is owned by ${manager}` })),
     ...(action === 'create' ? [{ code: 'CREATED' as const, message: 'is missing, and is created again' }] : []),
     ...(action === 'update' ? effects : []),

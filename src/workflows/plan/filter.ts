@@ -8,7 +8,7 @@ import type { Rule } from '../rules/rule.ts';
 import { undecided } from '../snapshot/masks.ts';
 import { withOrigins } from './explain/explain.ts';
 import type { Attempt, Transition } from './planned.ts';
-import { type PlannedObject, isRefused } from './result.ts';
+import { type PlannedObject, failsToDeploy } from './result.ts';
 
 /** What the user does not want to see in a plan. It changes the report, and never what is planned. */
 export interface Filter {
@@ -36,7 +36,7 @@ export function filterObject(
   if (!rules.length && !ignore.length) return { object: planned, outcomes: [] };
   const { manifest } = attempt;
   const onManifest = applyRules(rules, manifest);
-  if (isRefused(planned) || planned.pods?.outcome === 'refused') return { object: planned, outcomes: [onManifest] };
+  if (failsToDeploy(planned)) return { object: planned, outcomes: [onManifest] };
   if (!onManifest.output) return { object: undefined, outcomes: [onManifest] };
   if (!transition) return { object: planned, outcomes: [onManifest] };
 

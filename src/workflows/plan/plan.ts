@@ -96,7 +96,7 @@ export function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanR
 }
 
 /** The objects that only the previous manifests have, and whether each still exists. All have their namespaces. */
-export async function findLeftBehind(
+async function findLeftBehind(
   previous: readonly Manifest[],
   manifests: readonly Manifest[],
   live: LiveState,

@@ -175,3 +175,13 @@ export function reallyRestarts(object: PlannedObject): boolean {
 export function isRefused({ action }: PlannedObject): boolean {
   return action === 'conflict' || action === 'invalid';
 }
+
+/** Whether the object is refused, or is stored and gets not one of its new pods. */
+export function failsToDeploy(object: PlannedObject): boolean {
+  return isRefused(object) || object.pods?.outcome === 'refused';
+}
+
+/** Why its pods are refused; nothing if they are not. */
+export function podRefusals({ pods }: PlannedObject): readonly Notice[] {
+  return pods?.outcome === 'refused' ? pods.errors : [];
+}

@@ -3,7 +3,7 @@ import { conflictCauses } from '../../../cluster/dry-run/conflicts.ts';
 import { errorsIn } from '../../../cluster/dry-run/notices.ts';
 import { resolveKind } from '../../../cluster/resolve.ts';
 import type { Read } from '../../../io/cluster/objects.ts';
-import { describeNotice } from '../../../model/errors/errors.ts';
+import { describeNotices } from '../../../model/errors/errors.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
@@ -67,7 +67,7 @@ async function apply(flags: Flags): Promise<Answer> {
   if (items.length) return { ref, items };
   const isSecret = isSensitive(manifest) || mayBeSensitive(read ?? (await client.get(resource, id)));
   const errors = errorsIn(written.status).map((error) => (isSecret ? maskNoticeAlways(error) : error));
-  return fail(`${ref}: ${errors.map(describeNotice).join('; ')}`);
+  return fail(`${ref}: ${describeNotices(errors)}`);
 }
 
 /** A refusal may quote the live object too. */

@@ -1,7 +1,7 @@
 import { entryStore } from '../../../io/cluster/entry-store.ts';
 import { connectedState } from '../../../io/cluster/state.ts';
 import { newRecord } from '../../../io/files/undo-records.ts';
-import { describeNotice } from '../../../model/errors/errors.ts';
+import { describeNotice, describeNotices } from '../../../model/errors/errors.ts';
 import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
 import { difference } from '../../../model/fields/field-set.ts';
 import { formatFieldsV1 } from '../../../model/fields/fields-v1.ts';
@@ -59,7 +59,7 @@ export async function takeover(flags: Flags, words: readonly string[]): Promise<
 
   const record = newRecord('k8s-mf', client.server);
   const [result] = await carryOut([job], { store: entryStore(client), record, reviewed: false });
-  if (result?.errors.length) fail(result.errors.map(describeNotice).join('; '));
+  if (result?.errors.length) fail(describeNotices(result.errors));
   printLines([`Done. ${removed.length} manager(s) removed; "${keeper}" can now take ownership on its next apply.`]);
 }
 

@@ -1,4 +1,5 @@
 // The warning for a TLS Secret whose certificate and key the server cannot load as a pair.
+import type { Notice } from '../../errors/errors.ts';
 import { type JsonMap, stringAt } from '../../object/value.ts';
 import { decodeBytes } from '../../text/base64.ts';
 
@@ -91,3 +92,6 @@ export function keyPairWarning(secret: JsonMap): string | undefined {
     ? 'tls: private key does not match public key'
     : undefined;
 }
+
+/** Whether a warning is the one above. A real server's has nothing but its text to tell by. */
+export const isKeyPairWarning = ({ message }: Notice): boolean => /\b(?:tls|x509): /.test(message);

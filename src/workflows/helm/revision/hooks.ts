@@ -9,7 +9,7 @@ import { compareText } from '../../../model/text/text-order.ts';
 import { GUARDS_UNREADABLE } from '../../plan/admission.ts';
 import { withWaysOut } from '../../plan/explain/ways-out.ts';
 import { type PlanContext, planObjects } from '../../plan/objects.ts';
-import { type PlannedObject, isRefused } from '../../plan/result.ts';
+import { type PlannedObject, failsToDeploy, isRefused } from '../../plan/result.ts';
 import type { PlannedHook } from '../result.ts';
 import type { Revision } from './prepare.ts';
 import { type State, ABSENT, afterWrites, liveIn, stored } from './state.ts';
@@ -108,7 +108,7 @@ const LEFT_DELETED: Notice = {
 /** The hooks that are refused, get no pods or cannot be planned, as entries. Helm does not restore a deleted hook. */
 export function failingHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
   return hooks
-    .filter((hook) => isRefused(hook) || hook.action === 'unknown' || hook.pods?.outcome === 'refused')
+    .filter((hook) => failsToDeploy(hook) || hook.action === 'unknown')
     .map((hook) => {
       const isLost = hook.runs && hook.recreated && isRefused(hook);
       return { ...hook, recreated: false, warnings: isLost ? [LEFT_DELETED, ...hook.warnings] : hook.warnings };

@@ -7,11 +7,11 @@ import { type Rendering, storedRendering } from '../../../appliers/helm/renderin
 import type { ClusterState } from '../../../cluster/state.ts';
 import { markAllowed } from '../../../cluster/unreadable.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { isNone } from '../../../model/fields/field-set.ts';
+import { entriesOf } from '../../../model/fields/entries.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type Identity, type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { listAt } from '../../../model/object/value.ts';
-import { movedPaths } from '../../plan/explain/ownership.ts';
+import { sameClaims } from '../../ownership/repairs/decision.ts';
 import { type Filter, filterObject } from '../../plan/filter.ts';
 import { withWrongClientCaveat } from '../../plan/plan.ts';
 import type { Planned } from '../../plan/planned.ts';
@@ -112,7 +112,12 @@ const NOT_REACHED: Notice = { code: 'NOT_REACHED', message: 'Helm stops before i
 
 /** A write may change only managedFields, and only for paths that hold no value, such as those under `stringData`. */
 function isWrite({ object: { action }, transition }: Planned): boolean {
-  if (action === 'unchanged') return !!transition && !isNone(movedPaths(transition.live, transition.result));
+  if (action === 'unchanged')
+    return (
+      !!transition &&
+      transition.live !== transition.result &&
+      !sameClaims(entriesOf(transition.live) ?? [], entriesOf(transition.result) ?? [])
+    );
   return action === 'create' || action === 'update' || action === 'delete';
 }
 

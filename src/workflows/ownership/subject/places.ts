@@ -121,7 +121,7 @@ export function within(set: FieldSet, roots: FieldSet): FieldSet {
 }
 
 /** The FieldsV1 keys of the key fields of a list item, such as `f:name` for `k:{"name":"web"}`. */
-export function keyFieldsOf(key: string | undefined): string[] {
+function keyFieldsOf(key: string | undefined): string[] {
   const step = key?.startsWith('k:') ? stepOf(key) : undefined;
   return isMap(step) ? Object.keys(step).map((name) => `f:${name}`) : [];
 }

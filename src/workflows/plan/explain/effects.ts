@@ -1,5 +1,6 @@
 import { formatJson } from '../../../model/object/json-text.ts';
 import type { Json } from '../../../model/object/value.ts';
+import { shortened } from '../../../model/text/words.ts';
 import type { Effect } from '../result.ts';
 
 const VALUE_WIDTH = 60;
@@ -14,6 +15,5 @@ export function describeEffect({ field, type, before, after, reset }: Effect): s
 }
 
 function brief(value: Json | undefined): string {
-  const text = formatJson(value ?? null);
-  return text.length > VALUE_WIDTH ? `${text.slice(0, VALUE_WIDTH).replace(/\p{Surrogate}$/u, '')}…` : text;
+  return shortened(formatJson(value ?? null), VALUE_WIDTH);
 }

@@ -2,6 +2,7 @@ import type { Prepared, Run } from '../../../appliers/flow.ts';
 import { PLANNED_TIME } from '../../../cluster/engine.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Conflict } from '../../../model/apiserver/requests.ts';
+import { isKeyPairWarning } from '../../../model/apiserver/warnings/key-pair.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { formatPath, valueAt } from '../../../model/fields/path.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
@@ -136,7 +137,7 @@ export function withPrepared(
     message: `is encrypted with SOPS,${more} so ${object.action === 'create' ? 'its value' : 'whether it changes'} is not known`,
   };
   // A placeholder is no certificate or key.
-  const warnings = noted.warnings.filter(({ message }) => !/\b(?:tls|x509): /.test(message));
+  const warnings = noted.warnings.filter((warning) => !isKeyPairWarning(warning));
   // The server hardly validates a Secret's values. Any other kind may have been refused only for a placeholder.
   const mayBeDueToPlaceholder = object.action === 'invalid' && object.kind !== 'Secret';
   if (object.action !== 'unchanged' && !mayBeDueToPlaceholder)

@@ -60,7 +60,7 @@ export function ownershipChanges(live: JsonMap, result: JsonMap): OwnershipChang
   const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
   const everything = fieldsOf([...before, ...after]);
   const [heldBefore, heldAfter] = [holdersAmong(before, ownFields), holdersAmong(after, ownFields)];
-  return leaves(movedPaths(live, result)).flatMap((keys) => {
+  return leaves(movedPaths(before, after)).flatMap((keys) => {
     const path = pathOf(keys);
     const isContainer = subset(everything, keys).children.size > 0;
     if (isContainer || path.at(-1) === LAST_APPLIED) return [];
@@ -81,9 +81,7 @@ function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
   return unionOf(from.map((entry) => difference(entry.fields, keptBy(entry))));
 }
 
-/** The paths that some manager has in only one of the two objects. */
-export function movedPaths(live: JsonMap, result: JsonMap): FieldSet {
-  if (live === result) return NONE;
-  const [before, after] = [entriesOf(live) ?? [], entriesOf(result) ?? []];
+/** The paths that some owner has in only one of two lists of entries. */
+function movedPaths(before: readonly Entry[], after: readonly Entry[]): FieldSet {
   return union(lost(before, after), lost(after, before));
 }

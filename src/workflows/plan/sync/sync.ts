@@ -4,13 +4,20 @@ import type { Arranged } from '../../../appliers/gitops/controller.ts';
 import type { SyncRequest } from '../../../appliers/gitops/settings.ts';
 import type { Found } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
-import { type Identity, type Manifest, objectKey, storageKey } from '../../../model/object/identity.ts';
+import { FieldwiseError, baseName } from '../../../model/errors/errors.ts';
+import {
+  type Identity,
+  type Manifest,
+  groupOf,
+  identityOf,
+  objectKey,
+  storageKey,
+} from '../../../model/object/identity.ts';
 import { emptyEntry } from '../explain/explain.ts';
 import { planObjects } from '../objects.ts';
 import type { Findings, PlanSubject, Planned } from '../planned.ts';
 import { isRefused } from '../result.ts';
 import { findRemoved, planPruning } from './prune.ts';
-import { checkRendered } from './unrendered.ts';
 
 /** What Argo CD or Flux would do to the live objects, once these are the manifests in its source. */
 export async function planWithController(input: PlanSubject, sync: SyncRequest): Promise<Findings> {
@@ -99,4 +106,25 @@ function withoutGeneratedNames(clusterState: ClusterState, arranged: readonly Ar
     );
   }
   return { ...clusterState, live: { ...clusterState.live, read } };
+}
+
+function toolOf({ object, source }: Manifest): 'Kustomize' | 'Helm' | undefined {
+  const { apiVersion, kind } = identityOf(object);
+  if (groupOf(apiVersion) === 'kustomize.config.k8s.io') return 'Kustomize';
+  if (kind) return undefined;
+  const name = baseName(source);
+  return /^kustomization\.ya?ml$/.test(name) ? 'Kustomize' : name === 'Chart.yaml' ? 'Helm' : undefined;
+}
+
+/** Throws for a kustomization or a `Chart.yaml` that was named or piped in as a manifest. */
+function checkRendered(manifests: readonly Manifest[], controller: 'argocd' | 'flux'): void {
+  for (const manifest of manifests) {
+    const tool = toolOf(manifest);
+    if (!tool) continue;
+
+    throw new FieldwiseError('NOT_RENDERED', `this file is ${tool}'s own, and no manifest`, {
+      source: manifest.source,
+      hint: `Name its folder, which is then rendered: fieldwise plan -f FOLDER --client ${controller}`,
+    });
+  }
 }
