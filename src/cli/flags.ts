@@ -21,6 +21,30 @@ export function recursiveFlag(description = 'changes nothing: subfolders are alw
   return new Option('-R, --recursive', description);
 }
 
+export function kustomizeFlag(): Option {
+  return repeatable('-k, --kustomize <dir>', 'a folder with a kustomization file (repeatable)');
+}
+
+export function overwriteFlag(): Option {
+  return new Option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote');
+}
+
+export function clientFlag(description: string): Option {
+  return new Option('--client <name>', description).choices(['kubectl', 'api', 'argocd', 'flux']);
+}
+
+/** The flags that give a GitOps controller's settings. */
+export function addAppFlags(command: Command): Command {
+  return command
+    .addOption(repeatable('--app-file <file>', 'a file that holds the Application or Kustomization (repeatable)'))
+    .addOption(repeatable('--sync-option <key=value>', "an Argo CD sync option, over the Application's (repeatable)"));
+}
+
+export function truth(word: string): boolean {
+  if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
+  return word === 'true';
+}
+
 const REPORT_FORMATS: readonly Format[] = ['text', 'json', 'yaml'];
 
 export function addReportFlags(command: Command, formats: readonly Format[] = REPORT_FORMATS): Command {

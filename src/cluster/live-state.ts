@@ -1,5 +1,5 @@
 import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
-import type { Identity } from '../model/object/identity.ts';
+import { type Identity, groupKind } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { KindName } from '../model/schema/resource.ts';
 
@@ -68,4 +68,18 @@ const AFFECTS_ONE_READ =
 /** Whether other reads may still succeed after this error. After bad credentials, for example, none will. */
 export function affectsOneRead(error: unknown): error is FieldwiseError {
   return error instanceof FieldwiseError && AFFECTS_ONE_READ.test(error.code);
+}
+
+/** What a read gives; undefined if it fails in a way that leaves other reads possible. */
+export function ifReadable<T>(read: Promise<T>): Promise<T | undefined> {
+  return read.catch((error: unknown) => {
+    if (affectsOneRead(error)) return undefined;
+    throw error;
+  });
+}
+
+/** The gap that a failed list of a kind leaves. An error after which no read can succeed is thrown again. */
+export function gapAfter(error: unknown, kind: KindName): Gap {
+  if (!affectsOneRead(error)) throw error;
+  return { kind: groupKind(kind), code: error.code, message: error.message };
 }

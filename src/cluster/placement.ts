@@ -1,4 +1,4 @@
-import { identityOf } from '../model/object/identity.ts';
+import { type Manifest, identityOf } from '../model/object/identity.ts';
 import { type JsonMap, isMap, withAt } from '../model/object/value.ts';
 import type { Catalog } from '../model/schema/catalog.ts';
 
@@ -15,4 +15,10 @@ export function placement(catalog: Catalog, defaultNamespace: string): Placement
     if (!identity.kind || !isMap(metadata) || (metadata['namespace'] && !identity.namespace)) return object;
     return withAt(object, ['metadata', 'namespace'], namespaced ? identity.namespace || defaultNamespace : undefined);
   };
+}
+
+/** Manifests whose objects are placed so. */
+export function placeAll(manifests: readonly Manifest[], catalog: Catalog, defaultNamespace: string): Manifest[] {
+  const place = placement(catalog, defaultNamespace);
+  return manifests.map((one) => ({ ...one, object: place(one.object) }));
 }

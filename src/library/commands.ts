@@ -17,7 +17,7 @@ import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../workflows/redact/review.ts';
 import type { Source } from '../workflows/sources.ts';
 import { runValidate } from '../workflows/validate/run.ts';
-import { type Input, checkChoice, sourcesOf } from './input.ts';
+import { type Input, checkChoice, givenSources, sourcesOf } from './input.ts';
 
 /** Registered by name, so that a cluster from `fieldwise/node` works with any copy of this module. */
 export const CONNECTION: unique symbol = Symbol.for('fieldwise.connection');
@@ -126,18 +126,22 @@ export async function diff(left: Input, right: Input, options: DiffOptions = {})
 
 /** What applying the manifests would change, fight over, or leave behind. It writes nothing. */
 export async function plan(manifests: Input, options: PlanOptions): Promise<PlanReport> {
-  const { live, engine, client, previous, appFile }: Partial<PlanOptions> = { ...options };
+  const { sources, cluster } = applyingSources('plan', options);
+  const all = { ...options, ...sources, previous: sourcesOf(options.previous, 'previous') };
+  return (await runPlan(sourcesOf(manifests, 'manifests'), all, { ...HOST, cluster })).report;
+}
+
+/** Checks the options that `plan` and `drift` share, and gives their sources and their cluster. */
+function applyingSources(
+  job: string,
+  options: PlanOptions | DriftOptions,
+): { sources: Record<'crds' | 'rules' | 'live' | 'appFile', Source[] | undefined>; cluster: Host['cluster'] } {
+  const { live, engine, client, appFile }: Partial<typeof options> = { ...options };
   checkChoice('engine', engine, ['local', 'server', 'auto']);
   checkChoice('client', client, ['kubectl', 'api', 'argocd', 'flux']);
-  if (live === undefined) throw new FieldwiseError('USAGE', 'plan needs the option "live"');
-  const sources = {
-    ...commonSources(options),
-    live: isCluster(live) ? undefined : sourcesOf(live, 'live'),
-    previous: sourcesOf(previous, 'previous'),
-    appFile: appFile === undefined ? undefined : sourcesOf(appFile, 'appFile'),
-  };
-  const cluster = isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
-  return (await runPlan(sourcesOf(manifests, 'manifests'), { ...options, ...sources }, { ...HOST, cluster })).report;
+  if (live === undefined) throw new FieldwiseError('USAGE', `${job} needs the option "live"`);
+  const sources = { ...commonSources(options), live: savedSources(live), appFile: givenSources(appFile, 'appFile') };
+  return { sources, cluster: clusterOf(live) };
 }
 
 /** How the live objects differ from the manifests, who changed them, and how to put them back. It writes nothing. */
@@ -152,19 +156,10 @@ export async function driftOn(
   source: Pick<DriftJobOptions, 'filename' | 'release'>,
   options: DriftOptions,
 ): Promise<DriftReport> {
-  const { live, engine, client, app, appFile, managers }: Partial<DriftOptions> = { ...options };
-  checkChoice('engine', engine, ['local', 'server', 'auto']);
-  checkChoice('client', client, ['kubectl', 'api', 'argocd', 'flux']);
-  if (live === undefined) throw new FieldwiseError('USAGE', 'drift needs the option "live"');
-  const sources = {
-    ...commonSources(options),
-    live: isCluster(live) ? undefined : sourcesOf(live, 'live'),
-    app: typeof app === 'string' ? [app] : app,
-    appFile: appFile === undefined ? undefined : sourcesOf(appFile, 'appFile'),
-    managers: sourcesOf(managers, 'managers'),
-  };
-  const cluster = isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
-  return (await runDrift(paths, { ...options, ...sources, ...source }, { ...host, cluster })).report;
+  const { sources, cluster } = applyingSources('drift', options);
+  const { app, managers } = options;
+  const own = { app: typeof app === 'string' ? [app] : app, managers: sourcesOf(managers, 'managers') };
+  return (await runDrift(paths, { ...options, ...sources, ...own, ...source }, { ...host, cluster })).report;
 }
 
 /** The API server's verdict on creating each object, as a plan's report. It needs no cluster. */
@@ -197,4 +192,14 @@ export function commonSources({ crds, rules }: CommonOptions & FilterOptions): R
 
 export function isCluster(live: unknown): live is Cluster {
   return typeof live === 'object' && live !== null && CONNECTION in live;
+}
+
+/** The sources of the option `live`, unless it is a cluster. */
+export function savedSources(live: Input | Cluster | undefined): Source[] | undefined {
+  return isCluster(live) ? undefined : givenSources(live, 'live');
+}
+
+/** The access to the option `live`, if it is a cluster. */
+export function clusterOf(live: Input | Cluster | undefined): Host['cluster'] {
+  return isCluster(live) ? { connect: () => Promise.resolve(live[CONNECTION]) } : undefined;
 }

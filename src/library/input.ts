@@ -30,6 +30,11 @@ export function sourcesOf(input: Input | undefined, name: string): (SourceText |
   });
 }
 
+/** The same for an option that means something else when it is left out than when it is empty. */
+export function givenSources(input: Input | undefined, name: string): ReturnType<typeof sourcesOf> | undefined {
+  return input === undefined ? undefined : sourcesOf(input, name);
+}
+
 function isSourceText(part: unknown): part is SourceText {
   return isMap(part) && typeof part['file'] === 'string' && typeof part['text'] === 'string' && !part['kind'];
 }

@@ -19,7 +19,7 @@ import {
   commonSources,
   isCluster,
 } from './commands.ts';
-import { type Input, checkChoice, sourcesOf } from './input.ts';
+import { type Input, checkChoice, givenSources, sourcesOf } from './input.ts';
 
 /** Each option is the command line flag of the same name. */
 export interface AuditOptions extends LiveOptions {
@@ -54,7 +54,7 @@ export async function audit(live: Input | Cluster, options: AuditOptions = {}): 
   const sources = {
     ...commonSources(options),
     live: saved,
-    manifest: options.manifest === undefined ? undefined : sourcesOf(options.manifest, 'manifest'),
+    manifest: givenSources(options.manifest, 'manifest'),
     managers: sourcesOf(options.managers, 'managers'),
   };
   const { report, exitCode } = await runAudit({ ...options, ...sources }, host);
@@ -75,7 +75,7 @@ export async function helmPlan(release: string, options: HelmPlanOptions): Promi
   const sources = {
     ...commonSources(options),
     live: saved,
-    manifest: manifest === undefined ? undefined : sourcesOf(manifest, 'manifest'),
+    manifest: givenSources(manifest, 'manifest'),
     chart: chart === undefined ? undefined : chartRenderer(chart, { ...options, ...(isCluster(live) && live.options) }),
   };
   return (await runHelmPlan(release, { ...options, ...sources }, host)).report;

@@ -17,10 +17,12 @@ import {
   type DriftReport,
   type LiveOptions,
   CONNECTION,
+  clusterOf,
+  commonSources,
   driftOn,
-  isCluster,
+  savedSources,
 } from './commands.ts';
-import { type Input, type SourceText, sourcesOf } from './input.ts';
+import type { Input, SourceText } from './input.ts';
 
 export * from './index.ts';
 export type { ConnectOptions };
@@ -54,23 +56,11 @@ export interface ReviewOptions extends LiveOptions, RepositoryOptions, RevisionO
 }
 
 /** What a change does to each app of the repository that holds the paths, or the current folder. */
-export async function review(
-  paths: readonly string[] = [],
-  { live, crds, rules, ...options }: ReviewOptions = {},
-): Promise<ReviewReport> {
-  const asksCluster = isCluster(live);
-  const host = {
-    ...nodeHost({}, { warn() {} }),
-    ...(asksCluster && { cluster: { connect: async () => live[CONNECTION] } }),
-  };
-  const saved = asksCluster || live === undefined ? undefined : sourcesOf(live, 'live');
-  return (
-    await runReview(
-      paths,
-      { ...options, asksCluster, live: saved, crds: sourcesOf(crds, 'crds'), rules: sourcesOf(rules, 'rules') },
-      host,
-    )
-  ).report;
+export async function review(paths: readonly string[] = [], options: ReviewOptions = {}): Promise<ReviewReport> {
+  const cluster = clusterOf(options.live);
+  const host = { ...nodeHost({}, { warn() {} }), ...(cluster && { cluster }) };
+  const sources = { ...commonSources(options), live: savedSources(options.live) };
+  return (await runReview(paths, { ...options, ...sources, asksCluster: !!cluster }, host)).report;
 }
 
 /** How the live objects differ from a Helm release's stored manifest, or from the apps at a repository's paths. */

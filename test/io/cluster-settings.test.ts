@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { addClusterFlags } from '../../src/cli/flags.ts';
-import { connect, connectIfConfigured } from '../../src/io/cluster/client.ts';
+import { connect } from '../../src/io/cluster/client.ts';
 import { impersonationHeaders } from '../../src/io/cluster/credentials.ts';
 import { selectContext } from '../../src/io/cluster/kubeconfig.ts';
 import { parseTimeout } from '../../src/io/cluster/options.ts';
 import { chooseProxy } from '../../src/io/cluster/proxy-choice.ts';
+import { findTarget } from '../../src/io/cluster/target.ts';
 import { escapePath } from '../../src/io/cluster/transport.ts';
 import { folder } from '../support/cli.ts';
 import { errorOf } from '../support/client.ts';
@@ -18,14 +19,14 @@ const server = 'https://cluster.invalid';
 
 test('with no kubeconfig, or none with a current context, there is no cluster', async () => {
   for (const HOME of [folder(), folder({ '.kube/config': '' }), folder({ '.kube/config': 'clusters: null' })]) {
-    expect(await connectIfConfigured({ env: { HOME } })).toBeUndefined();
+    expect(await findTarget({}, { HOME })).toBeUndefined();
     expect((await errorOf(connect({ env: { HOME } }))).hint).toContain('--live');
   }
 });
 
 test('a broken kubeconfig is an error, not a missing cluster', async () => {
   const HOME = folder({ '.kube/config': 'current-context: prd\ncontexts: [{name: prod}]' });
-  expect((await errorOf(connectIfConfigured({ env: { HOME } }))).hint).toBe('Did you mean "prod"?');
+  expect((await errorOf(connect({ env: { HOME } }))).hint).toBe('Did you mean "prod"?');
 });
 
 test.each([

@@ -1,5 +1,5 @@
-import { affectsOneRead, listAll } from '../../cluster/live-state.ts';
-import { placement } from '../../cluster/placement.ts';
+import { ifReadable, listAll } from '../../cluster/live-state.ts';
+import { placeAll } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
 import {
@@ -65,8 +65,7 @@ export async function argoCdController(request: SyncRequest, clusterState: Clust
 }
 
 function arrange(manifests: readonly Manifest[], catalog: Catalog, app: Application): Arranged[] {
-  const place = placement(catalog, app.destination);
-  const placed = manifests.map((one) => ({ ...one, object: place(one.object) }));
+  const placed = placeAll(manifests, catalog, app.destination);
   const last = new Map(placed.map((one) => [objectKey(one.object), one]));
   return placed.map((manifest, index): Arranged => {
     const { object } = manifest;
@@ -200,10 +199,7 @@ export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string
 async function statefulSetsNearClaims(objects: readonly JsonMap[], { live }: ClusterState): Promise<JsonMap[]> {
   const claims = objects.map(identityOf).filter((one) => groupKind(one) === 'PersistentVolumeClaim');
   const lists = [...new Set(claims.map(({ namespace }) => namespace))].map((namespace) =>
-    listAll(live, { ...STATEFUL_SETS, namespace }).catch((error: unknown) => {
-      if (affectsOneRead(error)) return [];
-      throw error;
-    }),
+    ifReadable(listAll(live, { ...STATEFUL_SETS, namespace })),
   );
-  return (await Promise.all(lists)).flat();
+  return (await Promise.all(lists)).flatMap((list) => list ?? []);
 }

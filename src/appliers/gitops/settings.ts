@@ -1,5 +1,5 @@
 // Finds the object that holds a controller's settings.
-import { listAll, affectsOneRead } from '../../cluster/live-state.ts';
+import { ifReadable, listAll } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, type FileLine, FieldwiseError } from '../../model/errors/errors.ts';
 import { type Identity, type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
@@ -129,12 +129,7 @@ function onlyOne(apps: readonly Manifest[], fits: (object: JsonMap) => boolean, 
 }
 
 async function search({ live }: ClusterState, type: KindName, fits: (object: JsonMap) => boolean): Promise<JsonMap[]> {
-  try {
-    return (await listAll(live, type)).filter(fits);
-  } catch (error) {
-    if (!affectsOneRead(error)) throw error;
-    return [];
-  }
+  return ((await ifReadable(listAll(live, type))) ?? []).filter(fits);
 }
 
 /** An object that configures the controller: from `--app-file`, in any namespace, or else from the live state. */

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { printable } from '../../report/parts/printable.ts';
 import type { ConfigOptions } from '../../workflows/config/run.ts';
-import { filenameFlag, repeatable } from '../flags.ts';
+import { filenameFlag, overwriteFlag, repeatable } from '../flags.ts';
 import { withHost } from '../job.ts';
 import { print } from '../terminal.ts';
 
@@ -43,7 +43,7 @@ function withSharedFlags(command: Command, input: Option): Command {
   return command
     .addOption(input.makeOptionMandatory())
     .option('--output-dir <dir>', 'replace this folder with one file for each configuration (default: stdout)')
-    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
+    .addOption(overwriteFlag())
     .addOption(new Option('--exec <program>', 'run this local Mimir, not an image').conflicts('descriptor'))
     .option('--descriptor <file>', "run nothing: work it out from Mimir's config-descriptor.json");
 }

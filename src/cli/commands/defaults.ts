@@ -1,7 +1,15 @@
 import { type Command, Option } from 'commander';
 import { formatJson } from '../../model/object/json-text.ts';
 import type { DefaultsOptions } from '../../workflows/defaults/run.ts';
-import { type Flags, addEngineFlags, addSchemaFlags, filenameFlag, namespaceFlag, recursiveFlag } from '../flags.ts';
+import {
+  type Flags,
+  addEngineFlags,
+  addSchemaFlags,
+  filenameFlag,
+  namespaceFlag,
+  overwriteFlag,
+  recursiveFlag,
+} from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { print } from '../terminal.ts';
 
@@ -21,7 +29,7 @@ export function addDefaults(program: Command, finish: Finish): void {
     .addOption(recursiveFlag())
     .option('--strip', 'take out each value that the server would fill in anyway')
     .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
-    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
+    .addOption(overwriteFlag())
     .addOption(format.choices(['yaml', 'json']).default('yaml').conflicts('outputDir'));
   addEngineFlags(addSchemaFlags(command).addOption(namespaceFlag()))
     .addHelpText('after', HELP)

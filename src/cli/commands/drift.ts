@@ -1,19 +1,22 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { DriftOptions } from '../../workflows/drift/run.ts';
 import {
   type Flags,
+  addAppFlags,
   addFilterFlags,
   addReviewFlags,
   addStateFlags,
+  clientFlag,
   engineFlag,
   filenameFlag,
+  kustomizeFlag,
   managerName,
   recursiveFlag,
   repeatable,
+  truth,
 } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { managersFlag } from '../ownership-flags.ts';
-import { truth } from './plan.ts';
 import { addSourceFlags } from './render.ts';
 
 const HELP = `
@@ -26,33 +29,25 @@ Examples:
   fieldwise drift clusters/prod --app shop`;
 
 export function addDrift(program: Command, finish: Finish): void {
-  const client = new Option('--client <name>', 'who applies the manifests').choices([
-    'kubectl',
-    'api',
-    'argocd',
-    'flux',
-  ]);
   const command = program
     .command('drift')
     .description('show what differs from git, who changed it, and how to put it back')
     .argument('[path...]', "a cluster's entry point in a GitOps repository, such as clusters/prod")
     .addOption(filenameFlag())
-    .addOption(repeatable('-k, --kustomize <dir>', 'a folder with a kustomization file (repeatable)'))
+    .addOption(kustomizeFlag())
     .addOption(recursiveFlag())
     .option('--release <name>', "compare with a Helm release's stored manifest")
-    .addOption(client)
+    .addOption(clientFlag('who applies the manifests'))
     .option('--field-manager <name>', 'the name that the manifests are applied under', managerName)
     .option('--force-conflicts', 'the apply takes the fields that other managers own')
     .option('--server-side [boolean]', 'false for a client-side kubectl apply', truth)
     .addOption(
       repeatable('--app <name>', 'the app that applies the manifests; with a path, only this app (repeatable)'),
     )
-    .addOption(repeatable('--app-file <file>', 'a file that holds the Application or Kustomization (repeatable)'))
-    .addOption(repeatable('--sync-option <key=value>', "an Argo CD sync option, over the Application's (repeatable)"))
     .option('--no-extra', 'do not look for extra objects')
     .addOption(managersFlag())
     .addOption(engineFlag('auto: a dry run only where a webhook may be the cause'));
-  addReviewFlags(addStateFlags(addFilterFlags(addSourceFlags(command))))
+  addReviewFlags(addStateFlags(addFilterFlags(addSourceFlags(addAppFlags(command)))))
     .addHelpText('after', HELP)
     .action(async (paths: string[], flags: Flags<DriftOptions>) => {
       const { runDrift } = await import('../../workflows/drift/run.ts');

@@ -1,16 +1,20 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
 import type { PlanOptions } from '../../workflows/plan/run.ts';
 import {
   type Flags,
   addAdmissionFlags,
+  addAppFlags,
   addFilterFlags,
   addReviewFlags,
   addStateFlags,
+  clientFlag,
   engineFlag,
   filenameFlag,
+  kustomizeFlag,
   managerName,
   recursiveFlag,
   repeatable,
+  truth,
 } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 
@@ -29,11 +33,11 @@ export function addPlan(program: Command, finish: Finish): void {
     .command('plan')
     .description('show what an apply will change, fight over, or leave behind')
     .addOption(filenameFlag())
-    .addOption(repeatable('-k, --kustomize <dir>', 'a folder with a kustomization file (repeatable)'))
+    .addOption(kustomizeFlag())
     .addOption(recursiveFlag('the apply reads subfolders too, as the plan always does'))
     .addOption(repeatable('--previous <source>', 'the manifests that were applied last time (repeatable)'))
     .addOption(engineFlag());
-  addAdmissionFlags(addReviewFlags(addStateFlags(addFilterFlags(addClientFlags(command)))))
+  addAdmissionFlags(addReviewFlags(addStateFlags(addFilterFlags(addAppFlags(addClientFlags(command))))))
     .addHelpText('after', HELP)
     .action(async (flags: Flags<PlanOptions> & { readonly filename?: string[] }) => {
       if (!flags.filename && !flags.kustomize)
@@ -45,18 +49,11 @@ export function addPlan(program: Command, finish: Finish): void {
 
 /** The flags that say which program applies the manifests, and how. */
 function addClientFlags(command: Command): Command {
-  const client = new Option('--client <name>', "whose requests to plan; api is a controller's one bare request");
+  const client = clientFlag("whose requests to plan; api is a controller's one bare request");
   return command
     .option('--field-manager <name>', 'the name that the apply is made under (default: kubectl)', managerName)
     .option('--force-conflicts', 'take the fields that other managers own')
     .option('--server-side [boolean]', 'false plans a client-side kubectl apply (default: true)', truth)
-    .addOption(client.choices(['kubectl', 'api', 'argocd', 'flux']).default('kubectl'))
-    .option('--app <name>', 'the Argo CD Application NAME, or the Flux Kustomization NAMESPACE/NAME')
-    .addOption(repeatable('--app-file <file>', 'a file that holds the Application or Kustomization (repeatable)'))
-    .addOption(repeatable('--sync-option <key=value>', "an Argo CD sync option, over the Application's (repeatable)"));
-}
-
-export function truth(word: string): boolean {
-  if (word !== 'true' && word !== 'false') throw new InvalidArgumentError('It must be true or false.');
-  return word === 'true';
+    .addOption(client.default('kubectl'))
+    .option('--app <name>', 'the Argo CD Application NAME, or the Flux Kustomization NAMESPACE/NAME');
 }

@@ -5,7 +5,7 @@ import { label } from '../../model/object/identity.ts';
 import { count } from '../../model/text/words.ts';
 import type { App } from '../../workflows/repository/app.ts';
 import type { RenderOptions } from '../../workflows/repository/run.ts';
-import { repeatable } from '../flags.ts';
+import { overwriteFlag, repeatable } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { describeError, inform, print, warn } from '../terminal.ts';
 
@@ -41,7 +41,7 @@ export function addRender(program: Command, finish: Finish): void {
     .option('--kube-version <version>', 'the Kubernetes version that charts see (default: 1.34)')
     .option('--skip-charts', 'leave the HelmReleases and other charts unrendered')
     .option('--output-dir <dir>', 'write one file for each app to this folder')
-    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
+    .addOption(overwriteFlag())
     .option('--show-secrets', "show kustomize's and Helm's own errors, which may quote values")
     .addHelpText('after', HELP)
     .action(async (paths: string[], flags: RenderOptions) => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { RewriteOptions } from '../../workflows/rewrite/run.ts';
-import { filenameFlag, recursiveFlag, repeatable } from '../flags.ts';
+import { filenameFlag, overwriteFlag, recursiveFlag, repeatable } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { printAll, warn } from '../terminal.ts';
 
@@ -18,7 +18,7 @@ export function addRewrite(program: Command, finish: Finish): void {
     .addOption(recursiveFlag())
     .addOption(repeatable('--rules <file>', 'ignore and patch rules (repeatable)'))
     .option('--output-dir <dir>', 'write one file for each object to this folder; if it is the input, edit in place')
-    .option('--overwrite', 'let --output-dir replace manifests that no earlier run wrote')
+    .addOption(overwriteFlag())
     .option('--output-template <template>', 'Go template for file names, such as {{.metadata.name}}-{{.kind}}.yaml')
     .option('--strict', 'exit 1 if a rule is stale')
     .option('--print-todo', 'report what the rules marked todo hide')

@@ -6,6 +6,7 @@ import {
   addReviewFlags,
   addSchemaFlags,
   filenameFlag,
+  kustomizeFlag,
   namespaceFlag,
   recursiveFlag,
   repeatable,
@@ -27,7 +28,7 @@ export function addValidate(program: Command, finish: Finish): void {
     .description("give the API server's verdict on each object, with no cluster")
     .argument('[source...]', 'the same as -f')
     .addOption(filenameFlag())
-    .addOption(repeatable('-k, --kustomize <dir>', 'a folder with a kustomization file (repeatable)'))
+    .addOption(kustomizeFlag())
     .addOption(recursiveFlag())
     .option(
       '--changed-files',

@@ -3,13 +3,11 @@ import { writeOutputDir } from '../../io/files/output-dir.ts';
 import { type ConfigOptions, NO_WORKLOAD, generateFiles, reduceFiles, toolsOf } from '../../workflows/config/run.ts';
 import { withHost } from '../job.ts';
 import { warn } from '../terminal.ts';
-import { type DropIn, OVERWRITE_FLAG, openFolders, usageError } from './drop-in.ts';
+import { type DropIn, FOLDER_FLAGS, openFolders, usageError } from './drop-in.ts';
 import type { GoValues } from './go-flags.ts';
 
 const FLAGS = {
-  'input-dir': { type: 'string', required: true, help: 'the folder to read' },
-  'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
-  ...OVERWRITE_FLAG,
+  ...FOLDER_FLAGS,
   exec: { type: 'string', help: 'run this local Mimir, not an image' },
   descriptor: { type: 'string', help: "run nothing: work it out from Mimir's config-descriptor.json" },
 } as const;

@@ -25,6 +25,12 @@ export const OVERWRITE_FLAG = {
   overwrite: { type: 'boolean', help: 'let -output-dir replace manifests that no earlier run wrote' },
 } as const;
 
+export const FOLDER_FLAGS = {
+  'input-dir': { type: 'string', required: true, help: 'the folder to read' },
+  'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
+  ...OVERWRITE_FLAG,
+} as const;
+
 /** An error in how the flags go together. It is printed on stderr with the usage, and exits 1. */
 export function usageError(message: string): FieldwiseError {
   return new FieldwiseError('USAGE', message);

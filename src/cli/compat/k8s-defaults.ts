@@ -2,7 +2,7 @@
 import { PLANNED_TIME } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { writeOutputDir } from '../../io/files/output-dir.ts';
-import type { Outcome } from '../../model/apiserver/requests.ts';
+import { type Outcome, untouched } from '../../model/apiserver/requests.ts';
 import { loadEngines } from '../../model/apiserver/validation/custom/engines.ts';
 import { write } from '../../model/apiserver/write.ts';
 import {
@@ -24,24 +24,19 @@ import { outputFiles } from '../../workflows/rules/output-names.ts';
 import { objectsOf } from '../../workflows/sources.ts';
 import { withHost } from '../job.ts';
 import { warn } from '../terminal.ts';
-import { type DropIn, OVERWRITE_FLAG, openFolders } from './drop-in.ts';
+import { type DropIn, FOLDER_FLAGS, openFolders } from './drop-in.ts';
 
 /** What a server answers to a dry-run create of one object. */
 type DryRunCreate = (manifest: Manifest) => Outcome | Promise<Outcome>;
 
-const FLAGS = {
-  'input-dir': { type: 'string', required: true, help: 'the folder to read' },
-  'output-dir': { type: 'string', required: true, help: 'the folder to replace with the result' },
-  ...OVERWRITE_FLAG,
-} as const;
 const AUTO = { engine: 'auto' } as const;
 const NO_KIND: Notice = { code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' };
 const NAMESPACE = ['metadata', 'namespace'];
 
-export const K8S_DEFAULTS: DropIn<typeof FLAGS> = {
+export const K8S_DEFAULTS: DropIn<typeof FOLDER_FLAGS> = {
   name: 'k8s-defaults',
   summary: 'Writes each object as an API server would create it, with its defaults filled in.',
-  flags: FLAGS,
+  flags: FOLDER_FLAGS,
   errorsTo: 'stdout',
   async run(flags) {
     const { inputs, read, output } = await openFolders(flags);
@@ -80,7 +75,7 @@ async function createEach(inputs: readonly Manifest[], create: DryRunCreate): Pr
   const one = async (manifest: Manifest): Promise<Outcome> => {
     const { object } = manifest;
     const { apiVersion, kind, namespace } = identityOf(object);
-    if (isEncrypted(object)) return { status: 'stored', object, dropped: [], caveats: [ENCRYPTED] };
+    if (isEncrypted(object)) return { ...untouched(object), caveats: [ENCRYPTED] };
     if (!kind || !apiVersion) return { status: 'invalid', errors: [NO_KIND], caveats: [] };
     return create({ ...manifest, object: namespace ? object : withAt(object, NAMESPACE, 'default') });
   };

@@ -50,24 +50,19 @@ interface ServerVersion {
 
 /** A client for the cluster that kubectl would use. It dials at its first request, and needs no closing. */
 export async function connect(options: ConnectOptions = {}): Promise<KubeClient> {
-  const client = await connectIfConfigured(options);
-  if (client) return client;
-  throw new FieldwiseError(
-    'NO_CLUSTER',
-    'no cluster is configured: no kubeconfig has a current context that names one',
-    {
-      hint:
-        'Name one with --kubeconfig or --context. To work offline, save the live objects with\n' +
-        '`kubectl get -o yaml --show-managed-fields` and pass that file as --live.',
-    },
-  );
-}
-
-/** The same, but undefined when no flag, kubeconfig or surrounding pod names a cluster. A broken one still rejects. */
-export async function connectIfConfigured(options: ConnectOptions = {}): Promise<KubeClient | undefined> {
   const env = options.env ?? process.env;
   const target = await findTarget(options, env);
-  if (!target) return undefined;
+  if (!target) {
+    throw new FieldwiseError(
+      'NO_CLUSTER',
+      'no cluster is configured: no kubeconfig has a current context that names one',
+      {
+        hint:
+          'Name one with --kubeconfig or --context. To work offline, save the live objects with\n' +
+          '`kubectl get -o yaml --show-managed-fields` and pass that file as --live.',
+      },
+    );
+  }
   const transport = createTransport(target, options, env);
   const cacheDir = join(userFolder('XDG_CACHE_HOME', env), 'openapi');
   const answers = new Map<string, Promise<unknown>>();

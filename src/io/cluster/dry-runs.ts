@@ -1,6 +1,6 @@
 import { noDryRun } from '../../cluster/dry-run/engine.ts';
 import { type DryRuns, type Unanswered, targetOf } from '../../cluster/engine.ts';
-import { affectsOneRead } from '../../cluster/live-state.ts';
+import { affectsOneRead, ifReadable } from '../../cluster/live-state.ts';
 import { resolveKind } from '../../cluster/resolve.ts';
 import type { Write } from '../../model/apiserver/requests.ts';
 import type { KubeClient } from './client.ts';
@@ -34,11 +34,7 @@ export function dryRuns(client: KubeClient): DryRuns {
         return unreadable(error);
       }
     },
-    user: () =>
-      client.user().catch((error: unknown) => {
-        if (!affectsOneRead(error)) throw error;
-        return undefined;
-      }),
+    user: () => ifReadable(client.user()),
     async send(request) {
       const resource = await resourceFor(request);
       if ('status' in resource) return resource;

@@ -1,4 +1,4 @@
-import { affectsOneRead } from '../../cluster/live-state.ts';
+import { ifReadable } from '../../cluster/live-state.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupKind, groupOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
@@ -34,14 +34,9 @@ export async function readSchemas(
     })),
   );
   const others = answers.flatMap(({ versions, crd }) => (crd ? [] : versions));
-  const readDocument = (apiVersion: string): Promise<JsonMap | undefined> =>
-    client.openApi(apiVersion).catch((error: unknown) => {
-      if (!affectsOneRead(error)) throw error;
-      return undefined;
-    });
   const published = await Promise.all(
     [...groupBy(others, (one) => one.apiVersion)].map(async ([apiVersion, served]) =>
-      publishedIn((await readDocument(apiVersion)) ?? {}, served),
+      publishedIn((await ifReadable(client.openApi(apiVersion))) ?? {}, served),
     ),
   );
   return {

@@ -19,7 +19,7 @@ import { formatJson } from '../../model/object/json-text.ts';
 import { VALUE_KEYS, toManifest } from '../../model/object/sensitive.ts';
 import { type JsonMap, at, isEmpty, mapAt, omit } from '../../model/object/value.ts';
 import { deletedContents } from '../helm/revision/writes.ts';
-import type { Filter } from '../plan/filter.ts';
+import { type Filter, NO_FILTER } from '../plan/filter.ts';
 import type { Planned } from '../plan/planned.ts';
 import { type DriftReport, redactDrift } from '../redact/drift.ts';
 import type { Redacted } from '../redact/redacted.ts';
@@ -71,7 +71,7 @@ const VALUES_MASKED: Notice = {
 const ABOUT_PRUNING: readonly string[] = ['PRUNING_PARTIAL', 'KIND_UNREADABLE', 'UNREADABLE_ALLOWED'];
 
 export async function drift(input: DriftInput): Promise<Redacted<DriftReport>> {
-  const { apps, clusterState, managers, filter = { rules: [], ignore: [] } } = input;
+  const { apps, clusterState, managers, filter = NO_FILTER } = input;
   const keys = apps.flatMap(({ planned }) => planned.map(({ attempt }) => objectKey(attempt.manifest.object)));
   const known = new Set([...(input.others ?? []), ...keys]);
   const [search, checked] = await Promise.all([

@@ -4,7 +4,7 @@ import { HOOK } from '../../appliers/helm/rendering.ts';
 import { type Holder, isAutomatic, withRole } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { forEachConcurrently } from '../../cluster/concurrently.ts';
-import { type Gap, type ListQuery, affectsOneRead } from '../../cluster/live-state.ts';
+import { type Gap, type ListQuery, gapAfter } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { gapCaveats, knownGaps } from '../../cluster/unreadable.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -156,8 +156,7 @@ async function search(
       for await (const page of live.list({ ...query, metadataOnly: true })) found.push(...page.filter(isCandidate));
       return found;
     } catch (error) {
-      if (!affectsOneRead(error)) throw error;
-      return { kind: groupKind(query), code: error.code, message: error.message };
+      return gapAfter(error, query);
     }
   };
   const kinds = (await live.kinds()).filter(

@@ -2,7 +2,7 @@
 import { type Applier, type Run, runFlow } from '../../appliers/flow.ts';
 import { apiClient, create } from '../../appliers/requests.ts';
 import type { Engine } from '../../cluster/engine.ts';
-import { listAll, affectsOneRead } from '../../cluster/live-state.ts';
+import { ifReadable, listAll } from '../../cluster/live-state.ts';
 import { liveLookup, plannedState } from '../../cluster/planned-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { mayBeMutated } from '../../model/apiserver/admission/chain.ts';
@@ -92,10 +92,8 @@ async function autoscalersIn(
   { live }: ClusterState,
   manifests: readonly JsonMap[],
 ): Promise<JsonMap[]> {
-  try {
-    return await listAll(live, { ...AUTOSCALER, namespace });
-  } catch (error) {
-    if (!affectsOneRead(error)) throw error;
-    return manifests.filter((one) => one['kind'] === AUTOSCALER.kind && identityOf(one).namespace === namespace);
-  }
+  const listed = await ifReadable(listAll(live, { ...AUTOSCALER, namespace }));
+  return (
+    listed ?? manifests.filter((one) => one['kind'] === AUTOSCALER.kind && identityOf(one).namespace === namespace)
+  );
 }

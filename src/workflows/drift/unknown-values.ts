@@ -2,7 +2,7 @@
 import { MASK as SOPS_MASK } from '../../appliers/flux/sops.ts';
 import { withRole } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
-import { affectsOneRead, listAll } from '../../cluster/live-state.ts';
+import { ifReadable, listAll } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { mapScalars } from '../../model/fields/edit.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
@@ -82,10 +82,7 @@ export async function withLiveNames(
     const { apiVersion, kind, name, namespace: stated } = identityOf(manifest.object);
     const query = { apiVersion, kind, namespace: stated || namespace, metadataOnly: true };
     // The search for extra objects reports a kind that cannot be listed.
-    const listed = await listAll(live, query).catch((error: unknown) => {
-      if (affectsOneRead(error)) return [];
-      throw error;
-    });
+    const listed = (await ifReadable(listAll(live, query))) ?? [];
     const [newest] = listed
       .filter((one) => !taken.has(kindAndName(one)) && isApplied(one) && isMarked(one))
       .filter((one) => isAnotherDraw(identityOf(one).name, name, textOf(drawn.other)))

@@ -149,7 +149,7 @@ function fluxSwitch(helmRelease: ReleaseName | undefined): string {
 
 const EFFECTS_NAMED = 3;
 
-function identityIn({ apiVersion, kind, namespace, name }: Identity): Identity {
+export function identityIn({ apiVersion, kind, namespace, name }: Identity): Identity {
   return { apiVersion, kind, namespace, name };
 }
 

@@ -23,7 +23,7 @@ import { stringAt } from '../../model/object/value.ts';
 import { type PlannedObject, podRefusals } from '../plan/result.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
-import { describeFallback, effectsOf, nextStepOf, waysOutOfConflicts } from './advice.ts';
+import { describeFallback, effectsOf, identityIn, nextStepOf, waysOutOfConflicts } from './advice.ts';
 import { helmPlan } from './plan.ts';
 import {
   type Check,
@@ -248,6 +248,6 @@ function findingsOn(planned: PlannedObject): Check['findings'] {
   return findings.map((finding) => on(planned, finding));
 }
 
-function on({ apiVersion, kind, namespace, name }: PlannedObject, finding: Notice): Check['findings'][number] {
-  return { ...finding, object: { apiVersion, kind, namespace, name } };
+function on(object: PlannedObject, finding: Notice): Check['findings'][number] {
+  return { ...finding, object: identityIn(object) };
 }

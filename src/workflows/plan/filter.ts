@@ -16,6 +16,8 @@ export interface Filter {
   readonly ignore: readonly Pattern[];
 }
 
+export const NO_FILTER: Filter = { rules: [], ignore: [] };
+
 interface Filtered {
   /** Undefined if an ignore rule hides the whole object. */
   readonly object: PlannedObject | undefined;

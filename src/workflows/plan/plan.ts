@@ -2,7 +2,7 @@ import type { ChosenApplier } from '../../appliers/choose.ts';
 import type { Applier } from '../../appliers/flow.ts';
 import { wrongClientCaveats } from '../../appliers/recognize.ts';
 import type { LiveState } from '../../cluster/live-state.ts';
-import { placement } from '../../cluster/placement.ts';
+import { placeAll } from '../../cluster/placement.ts';
 import { markAllowed } from '../../cluster/unreadable.ts';
 import { type Manifest, groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
@@ -13,7 +13,7 @@ import type { Redacted } from '../redact/redacted.ts';
 import { findStale } from '../rules/stale.ts';
 import { withWarnings } from './explain/warnings.ts';
 import { withWaysOut } from './explain/ways-out.ts';
-import { type Filter, filterObject } from './filter.ts';
+import { type Filter, NO_FILTER, filterObject } from './filter.ts';
 import { planObjects } from './objects.ts';
 import type { Findings, PlanSubject, Planned } from './planned.ts';
 import { type LeftBehind, type Plan, type PlannedObject, isRefused, summarize } from './result.ts';
@@ -51,10 +51,8 @@ async function planWithCrdsOf(objects: readonly JsonMap[], input: PlanSubject, c
   const { clusterState } = input;
   const schemas = await clusterState.schemasFor(objects);
   const { catalog } = schemas;
-  const place = placement(catalog, clusterState.namespace);
-  const placed = (list: readonly Manifest[] = []): Manifest[] =>
-    list.map((one) => ({ ...one, object: place(one.object) }));
-  const [manifests, previous] = [placed(input.manifests), placed(input.previous)];
+  const manifests = placeAll(input.manifests, catalog, clusterState.namespace);
+  const previous = placeAll(input.previous ?? [], catalog, clusterState.namespace);
   const { planned, caveats } = await planObjects(manifests, previous, { clusterState, schemas, client });
   const leftBehind = await findLeftBehind(previous, manifests, clusterState.live);
   return { planned: await withWaysOut(planned, client), client, kubeVersion: catalog.kubeVersion, caveats, leftBehind };
@@ -71,7 +69,7 @@ export function withWrongClientCaveat(
 
 /** The report on planned objects: filtered, summed up and masked. */
 export function reportPlan(input: PlanInput, findings: Findings): Redacted<PlanReport> {
-  const { clusterState, filter = { rules: [], ignore: [] } } = input;
+  const { clusterState, filter = NO_FILTER } = input;
   const { planned, client, kubeVersion, caveats, leftBehind } = findings;
   const filtered = planned.map((one) =>
     filterObject(withWrongClientCaveat(one, client.controller?.name), one.attempt, one.transition, filter),

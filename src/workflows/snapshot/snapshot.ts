@@ -1,7 +1,7 @@
 import { whyUnsendable } from '../../appliers/requests.ts';
 import { type ListQuery, type LiveState, affectsOneRead, listAll } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
-import type { Extent, Snapshot } from '../../cluster/saved/snapshot.ts';
+import type { Extent, Reading, Snapshot } from '../../cluster/saved/snapshot.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import {
   type Identity,
@@ -25,8 +25,6 @@ interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'serve
   readonly readSchemas: (kinds: readonly KindName[]) => Promise<ClusterSchemas>;
 }
 
-type Part = Pick<Snapshot, 'scope' | 'unreadable' | 'objects'>;
-
 /** Events are many, short-lived, and never applied. */
 const LEFT_OUT = new Set(['Event', 'Event.events.k8s.io']);
 
@@ -36,7 +34,7 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
   const { identities, queries } =
     typeof of === 'string' ? await everything(clusterState, of) : await named(clusterState, of);
   let done = 0;
-  const listCounted = async (query: ListQuery): Promise<Part> => {
+  const listCounted = async (query: ListQuery): Promise<Reading> => {
     const part = await listPart(clusterState.live, query);
     done++;
     clusterState.onProgress?.('Listing kinds', done, queries.length);
@@ -59,7 +57,7 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
   return redactSnapshot(taken, input);
 }
 
-function joined(parts: readonly Part[]): Part {
+function joined(parts: readonly Reading[]): Reading {
   return {
     scope: parts.flatMap((part) => part.scope),
     unreadable: parts.flatMap((part) => part.unreadable),
@@ -68,11 +66,11 @@ function joined(parts: readonly Part[]): Part {
 }
 
 /** Reads the objects that admission needs for what is saved, and then the parameters of the policies among them. */
-async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Part> {
+async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Reading> {
   const namespaces = saved.identities.flatMap((one) => (groupKind(one) === 'Namespace' ? one.name : []));
   const keyOf = (query: ListQuery): string => JSON.stringify(extentOf(query));
   const listed = new Set(saved.queries.map(keyOf));
-  const list = (queries: readonly ListQuery[]): Promise<Part>[] =>
+  const list = (queries: readonly ListQuery[]): Promise<Reading>[] =>
     queries.filter((query) => !listed.has(keyOf(query))).map((query) => listPart(live, query));
   const guards = joined(await Promise.all(list(guardQueries([...saved.identities, ...saved.queries], namespaces))));
   const isNamespaced = (kind: KindName): boolean | undefined =>
@@ -102,7 +100,7 @@ function extentOf({ namespace = '', name = '', ...type }: KindName & Partial<Ide
   return { kind: groupKind(type), namespace, name };
 }
 
-async function readPart(live: LiveState, identities: readonly Identity[]): Promise<Part> {
+async function readPart(live: LiveState, identities: readonly Identity[]): Promise<Reading> {
   const answers = await live.read(identities);
   return {
     scope: identities.filter((_, index) => answers[index]?.status !== 'unknown').map(extentOf),
@@ -113,7 +111,7 @@ async function readPart(live: LiveState, identities: readonly Identity[]): Promi
   };
 }
 
-async function listPart(live: LiveState, query: ListQuery): Promise<Part> {
+async function listPart(live: LiveState, query: ListQuery): Promise<Reading> {
   try {
     return { scope: [extentOf(query)], unreadable: [], objects: await listAll(live, query) };
   } catch (error) {

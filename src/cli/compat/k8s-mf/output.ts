@@ -4,7 +4,7 @@ import { identityOf } from '../../../model/object/identity.ts';
 import { formatJson, goJson } from '../../../model/object/json-text.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
-import { printable } from '../../../report/parts/printable.ts';
+import { printableLines } from '../../../report/parts/printable.ts';
 import { print } from '../../terminal.ts';
 
 export function fail(message: string): never {
@@ -17,7 +17,7 @@ export function refOf(object: JsonMap): string {
 }
 
 export function printLines(lines: readonly string[]): void {
-  print(lines.map((text) => `${printable(text)}\n`).join(''));
+  print(printableLines(lines));
 }
 
 export function printObject(object: JsonMap, output: string): void {

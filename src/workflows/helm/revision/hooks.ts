@@ -44,7 +44,7 @@ function named(hook: Manifest, method: Method): Manifest {
 }
 
 /** Helm waits for these to end before it creates the next hook. */
-const isAwaited = ({ kind }: { readonly kind: string }): boolean => kind === 'Job' || kind === 'Pod';
+export const isAwaited = ({ kind }: { readonly kind: string }): boolean => kind === 'Job' || kind === 'Pod';
 
 /** Whether a hook fails the release. Helm times out on a Job whose pods are refused. */
 export function failsRelease(hook: PlannedObject): boolean {

@@ -12,13 +12,13 @@ import { valueAt } from '../../../model/fields/path.ts';
 import { type Identity, type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { listAt } from '../../../model/object/value.ts';
 import { sameClaims } from '../../ownership/repairs/decision.ts';
-import { type Filter, filterObject } from '../../plan/filter.ts';
+import { type Filter, NO_FILTER, filterObject } from '../../plan/filter.ts';
 import { withWrongClientCaveat } from '../../plan/plan.ts';
 import type { Planned } from '../../plan/planned.ts';
 import { summarize } from '../../plan/result.ts';
 import type { Outcome as RuleOutcome } from '../../rules/apply.ts';
 import type { HelmPlan, ReleaseOutcome } from '../result.ts';
-import { failingHooks } from './hooks.ts';
+import { failingHooks, isAwaited } from './hooks.ts';
 import { type HelmFlags, type Request, type Revision, prepareRevision } from './prepare.ts';
 import { type Rehearsal, rehearse } from './rehearse.ts';
 import { type State, afterWrites, liveIn } from './state.ts';
@@ -84,7 +84,7 @@ export async function planRequest(
   request: Request & ReleaseTask,
   clusterState: ClusterState,
 ): Promise<PlannedRevision> {
-  const { history, filter = { rules: [], ignore: [] } } = request;
+  const { history, filter = NO_FILTER } = request;
   const revision = await prepareRevision(request, clusterState);
   const admission = { ...clusterState.admission, user: clusterState.admission?.user ?? revision.user };
   const rehearsal = await rehearse(revision, { ...clusterState, admission });
@@ -164,7 +164,7 @@ export function caveatsOn(revision: Revision, { hooks, caveats }: Rehearsal, his
 
   const owners = objects.map(({ object }) => releaseOf(liveIn(state, object) ?? {}));
   const isUnrecorded = !history.length && owners.some((owner) => owner?.name === release.name);
-  const waits = hooks.some(({ kind, runs }) => runs && (kind === 'Job' || kind === 'Pod'));
+  const waits = hooks.some((hook) => hook.runs && isAwaited(hook));
   return [
     ...revision.caveats,
     ...history.flatMap((record) => record.problem ?? []),

@@ -6,7 +6,7 @@ import { checkRecordSize } from '../../../appliers/helm/preflight.ts';
 import type { Rendering } from '../../../appliers/helm/rendering.ts';
 import { helmReleaseOf, managerOf, otherWriters, withFluxLabels } from '../../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../../appliers/managers/roles.ts';
-import { placement } from '../../../cluster/placement.ts';
+import { placeAll } from '../../../cluster/placement.ts';
 import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { User } from '../../../model/apiserver/context.ts';
@@ -82,8 +82,7 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
     ...[...rendering.objects, ...allHooks].map(({ object }) => object),
     ...[...crds, ...namespace, ...request.old, ...request.abandoned].map(kindOnly),
   ]);
-  const place = placement(schemas.catalog, release.namespace);
-  const placed = (list: readonly Manifest[]): Manifest[] => list.map((one) => ({ ...one, object: place(one.object) }));
+  const placed = (list: readonly Manifest[]): Manifest[] => placeAll(list, schemas.catalog, release.namespace);
   const [prelude, rendered, hooks] = [placed([...crds, ...namespace]), placed(rendering.objects), placed(allHooks)];
   const [old, abandoned] = [placed(request.old), placed(request.abandoned)];
   const state = await readState(clusterState, [...prelude, ...rendered, ...hooks, ...old, ...abandoned]);

@@ -1,6 +1,6 @@
 import { type ManagerTable, BUILT_IN_MANAGERS } from '../../../appliers/managers/table.ts';
 import { forEachConcurrently } from '../../../cluster/concurrently.ts';
-import { type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
+import { type ListQuery, gapAfter } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { knownGaps } from '../../../cluster/unreadable.ts';
 import { countBy } from '../../../model/object/group-by.ts';
@@ -52,8 +52,9 @@ export async function audit(input: AuditInput): Promise<Redacted<AuditReport>> {
       for await (const page of clusterState.live.list({ ...query, namespace }))
         await forEachConcurrently(page, OBJECTS_AT_ONCE, each);
     } catch (error) {
-      if (!affectsOneRead(error) || BAD_QUERY.has(error.code)) throw error;
-      skipped.set(groupKind(query), { kind: groupKind(query), code: error.code, message: error.message });
+      const gap = gapAfter(error, query);
+      if (BAD_QUERY.has(gap.code)) throw error;
+      skipped.set(gap.kind, gap);
     }
   };
 

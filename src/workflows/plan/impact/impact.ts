@@ -1,5 +1,5 @@
 // The live objects that a change to a CRD or to a guard will hurt. They are listed only when such an object changes.
-import { affectsOneRead, listAll } from '../../../cluster/live-state.ts';
+import { ifReadable, listAll } from '../../../cluster/live-state.ts';
 import { type PlannedState, plannedState } from '../../../cluster/planned-state.ts';
 import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
@@ -73,8 +73,7 @@ export async function withImpact(planned: readonly Planned[], applied: Applied):
     const [unlisted, undecided] = [new Set<string>(), new Set<string>()];
     const list: Search['list'] = async (kind, namespace) => {
       const key = `${groupKind(kind)}/${namespace}`;
-      if (!lists.has(key))
-        lists.set(key, listAll(clusterState.live, { ...kind, namespace, whole: true }).catch(asUnlisted));
+      if (!lists.has(key)) lists.set(key, ifReadable(listAll(clusterState.live, { ...kind, namespace, whole: true })));
       const objects = await lists.get(key);
       if (!objects) unlisted.add(kind.kind);
       return (objects ?? []).filter((object) => !deleted.has(objectKey(object)));
@@ -89,11 +88,6 @@ export async function withImpact(planned: readonly Planned[], applied: Applied):
     explained.set(one, withFindings(one, impact, [...unlisted].sort(), [...undecided]));
   }
   return planned.map((one) => explained.get(one) ?? one);
-}
-
-function asUnlisted(error: unknown): undefined {
-  if (!affectsOneRead(error)) throw error;
-  return undefined;
 }
 
 export function impactWarnings(impact: readonly Impact[]): Notice[] {

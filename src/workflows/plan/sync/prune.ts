@@ -1,17 +1,10 @@
 import type { Controller, Halt, PruneDecision, PruneDecisions, Pruning } from '../../../appliers/gitops/controller.ts';
 import { LIVE } from '../../../appliers/gitops/settings.ts';
-import { type Found, type ListQuery, affectsOneRead } from '../../../cluster/live-state.ts';
+import { type Found, type ListQuery, gapAfter } from '../../../cluster/live-state.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import { gapCaveats, knownGaps } from '../../../cluster/unreadable.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import {
-  type Identity,
-  type Manifest,
-  groupKind,
-  identityOf,
-  objectKey,
-  storageKey,
-} from '../../../model/object/identity.ts';
+import { type Identity, type Manifest, identityOf, objectKey, storageKey } from '../../../model/object/identity.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
@@ -81,8 +74,7 @@ async function findTracked(
     try {
       for await (const page of live.list(query)) marked.push(...page.filter(tracks));
     } catch (error) {
-      if (!affectsOneRead(error)) throw error;
-      unread.push({ kind: groupKind(query), code: error.code, message: error.message });
+      unread.push(gapAfter(error, query));
     }
     return marked;
   };
