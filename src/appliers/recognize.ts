@@ -1,10 +1,11 @@
 // Recognizes the program that applies a live object, from its managedFields, labels and annotations.
 import type { Notice } from '../model/errors/errors.ts';
 import { listedEntries } from '../model/fields/entries.ts';
-import { type JsonMap, stringAt } from '../model/object/value.ts';
+import type { JsonMap } from '../model/object/value.ts';
 import { trackingIdOf } from './argocd/tracking.ts';
 import { ownerOfLabels } from './flux/switches.ts';
 import type { SyncRequest } from './gitops/settings.ts';
+import { releaseOf } from './helm/marks.ts';
 import { HELM_CONTROLLER } from './managers/roles.ts';
 
 export const ARGOCD_MANAGER = 'argocd-controller';
@@ -41,10 +42,8 @@ const APPLIERS: readonly KnownApplier[] = [
     product: 'Helm',
     managers: ['helm', HELM_CONTROLLER],
     ownerOf(live) {
-      const [name, namespace] = ['name', 'namespace'].map((part) =>
-        stringAt(live, 'metadata', 'annotations', `meta.helm.sh/release-${part}`),
-      );
-      return name && namespace ? `${name} -n ${namespace}` : undefined;
+      const release = releaseOf(live);
+      return release?.namespace ? `${release.name} -n ${release.namespace}` : undefined;
     },
     command: (owner = 'RELEASE') => `fieldwise helm plan ${owner}`,
   },

@@ -61,13 +61,16 @@ export async function applyProjectDefaults(file: string, program: Command, comma
   return mine.map(({ option }) => `--${option.name()}`);
 }
 
-interface Setting {
+interface ProjectDefault {
   readonly section: string;
   readonly option: Option;
   readonly value: unknown;
 }
 
-function settingsIn({ value: root, source, lineOf }: Document, sections: ReturnType<typeof settableFlags>): Setting[] {
+function settingsIn(
+  { value: root, source, lineOf }: Document,
+  sections: ReturnType<typeof settableFlags>,
+): ProjectDefault[] {
   const fail = (location: Location, message: string, hint?: string): never => {
     throw new FieldwiseError('INVALID_PROJECT_FILE', message, { source: { ...source, line: lineOf(location) }, hint });
   };

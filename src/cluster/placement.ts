@@ -22,3 +22,8 @@ export function placeAll(manifests: readonly Manifest[], catalog: Catalog, defau
   const place = placement(catalog, defaultNamespace);
   return manifests.map((one) => ({ ...one, object: place(one.object) }));
 }
+
+/** A manifest in the namespace of a live object, or in none if that is empty. */
+export function inNamespace(manifest: JsonMap, namespace: string): JsonMap {
+  return withAt(manifest, ['metadata', 'namespace'], namespace || undefined);
+}

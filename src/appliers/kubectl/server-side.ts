@@ -5,6 +5,7 @@ import { LAST_APPLIED_KEYS, LAST_APPLIED_PATH } from '../../model/fields/last-ap
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
 import type { Applier, Flow } from '../flow.ts';
+import { LAST_APPLIED_MANAGER } from '../managers/roles.ts';
 import { foldUpdater, replaceEntries } from '../requests.ts';
 
 /** `kubectl apply --server-side`. */
@@ -55,7 +56,7 @@ function saveLastApplied(object: JsonMap): Apply | undefined {
   if (text === undefined || lastAppliedOwners(entriesOf(object) ?? [], 'Apply').length) return undefined;
   const { apiVersion, kind, name, namespace } = identityOf(object);
   const identity = { apiVersion, kind, metadata: { name, ...(namespace && { namespace }) } };
-  return { verb: 'apply', object: withAt(identity, LAST_APPLIED_PATH, text), manager: 'kubectl-last-applied' };
+  return { verb: 'apply', object: withAt(identity, LAST_APPLIED_PATH, text), manager: LAST_APPLIED_MANAGER };
 }
 
 function lastAppliedOwners(entries: readonly Entry[], operation: Entry['operation']): Entry[] {

@@ -1,6 +1,7 @@
-import type { Entry } from '../../model/fields/entries.ts';
+import { type Entry, entriesOf } from '../../model/fields/entries.ts';
 import { has, isNone, subset } from '../../model/fields/field-set.ts';
 import { LAST_APPLIED_KEYS } from '../../model/fields/last-applied.ts';
+import type { JsonMap } from '../../model/object/value.ts';
 import { type Category, type ManagerTable, findRule } from './table.ts';
 
 /** The manager under which Flux writes a Helm release. */
@@ -22,6 +23,11 @@ export interface Holder extends Entry, Role {}
 /** The manager that owns the last-applied annotation, so that kubectl's server-side apply does not prune it. */
 export const LAST_APPLIED_MANAGER = 'kubectl-last-applied';
 const ONE_OFF = ['kubectl-create', 'kubectl-replace'];
+
+/** An object's entries with their roles; none if its managedFields are malformed. */
+export function holdersOf(object: JsonMap, table: ManagerTable): Holder[] {
+  return (entriesOf(object) ?? []).map((entry) => withRole(entry, table));
+}
 
 export function withRole(entry: Entry, table: ManagerTable): Holder {
   const { manager, operation, subresource, fields } = entry;

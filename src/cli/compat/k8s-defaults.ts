@@ -17,6 +17,7 @@ import { type Manifest, identityOf, label } from '../../model/object/identity.ts
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { loadBundle } from '../../model/schema/bundle.ts';
 import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
+import { NO_KIND } from '../../workflows/defaults/defaults.ts';
 import { creatorFor } from '../../workflows/diff/on-server.ts';
 import { asksServer, openCluster } from '../../workflows/options.ts';
 import { ENCRYPTED, isEncrypted } from '../../workflows/rewrite/encrypted.ts';
@@ -30,7 +31,6 @@ import { type DropIn, FOLDER_FLAGS, openFolders } from './drop-in.ts';
 type DryRunCreate = (manifest: Manifest) => Outcome | Promise<Outcome>;
 
 const AUTO = { engine: 'auto' } as const;
-const NO_KIND: Notice = { code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' };
 const NAMESPACE = ['metadata', 'namespace'];
 
 export const K8S_DEFAULTS: DropIn<typeof FOLDER_FLAGS> = {

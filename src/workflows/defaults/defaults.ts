@@ -13,6 +13,8 @@ export interface Defaulted extends Manifest {
   readonly caveats: readonly Notice[];
 }
 
+export const NO_KIND: Notice = { code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' };
+
 export function defaults(manifests: readonly Manifest[], catalog: Catalog, mode: 'fill' | 'strip'): Defaulted[] {
   return manifests.map((manifest) => {
     const modelled = normalize(manifest.object, catalog);
@@ -31,9 +33,7 @@ export function defaultsOf(
   const identity = identityOf(manifest.object);
   const asWritten = { ...manifest, errors: [], caveats: [] };
   if (isEncrypted(manifest.object)) return { ...asWritten, caveats: [ENCRYPTED] };
-  if (!identity.kind || !identity.apiVersion) {
-    return { ...asWritten, errors: [{ code: 'NO_KIND', message: 'it needs both an apiVersion and a kind' }] };
-  }
+  if (!identity.kind || !identity.apiVersion) return { ...asWritten, errors: [NO_KIND] };
   if (normalized.errors.length) return { ...asWritten, errors: normalized.errors };
   const resource = catalog.find(identity);
   if (!resource) {

@@ -11,12 +11,11 @@ import { METHOD_WORDS } from '../../appliers/helm/method.ts';
 import { type Operation, noSuchRelease, upgradeOf } from '../../appliers/helm/operation.ts';
 import { type Rendering, HOOK, storedRendering } from '../../appliers/helm/rendering.ts';
 import { helmReleaseOf } from '../../appliers/helm/writer.ts';
-import { isHelm, withRole } from '../../appliers/managers/roles.ts';
+import { holdersOf, isHelm } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { syncOf } from '../../appliers/recognize.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
-import { entriesOf } from '../../model/fields/entries.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { type Identity, type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import { inputCaveats } from '../../model/object/input-caveats.ts';
@@ -123,7 +122,7 @@ export async function findApplier(manifests: readonly Manifest[], context: AppCo
     .map((identity) => ({ ...identity, namespace: identity.namespace || clusterState.namespace }));
   const votes = (await clusterState.live.read(sample)).flatMap((found) => {
     if (found.status !== 'found') return [];
-    const holders = appliersOf((entriesOf(found.object) ?? []).map((entry) => withRole(entry, managers)));
+    const holders = appliersOf(holdersOf(found.object, managers));
     return holders.map((holder) => ({ holder, live: found.object }));
   });
   // Where a deployment tool and kubectl have both applied an object, kubectl's apply was the hand edit.

@@ -1,7 +1,7 @@
 // The live objects that no manifest has: those with an app's marks, and those made by hand in its namespaces.
 import { hookOf } from '../../appliers/argocd/hooks.ts';
 import { HOOK } from '../../appliers/helm/rendering.ts';
-import { type Holder, isAutomatic, withRole } from '../../appliers/managers/roles.ts';
+import { type Holder, holdersOf, isAutomatic, withRole } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { forEachConcurrently } from '../../cluster/concurrently.ts';
 import { type Gap, type ListQuery, gapAfter } from '../../cluster/live-state.ts';
@@ -71,7 +71,7 @@ export async function findExtra(
     const isDeleted = !!former?.isDeleted;
     // Controllers copy labels and annotations to the objects that they make. They also fill applied ones, such as an
     // aggregated ClusterRole.
-    const isApplied = (entriesOf(live) ?? []).some((entry) => withRole(entry, managers).method);
+    const isApplied = holdersOf(live, managers).some(({ method }) => method);
     const isCopy = !!maker && isAutomatic(maker) && !isApplied;
     const app = isDeleted ? former?.app : isCopy ? undefined : apps.find((one) => one.isMarked?.(live));
     const hasAppLabel = appLabelsOf(live).some((label) => labels.has(label));

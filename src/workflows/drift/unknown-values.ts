@@ -1,11 +1,10 @@
 // The wanted values that cannot be known: encrypted ones, unknown variables, and what a chart draws at random.
 import { MASK as SOPS_MASK } from '../../appliers/flux/sops.ts';
-import { withRole } from '../../appliers/managers/roles.ts';
+import { holdersOf } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { ifReadable, listAll } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { mapScalars } from '../../model/fields/edit.ts';
-import { entriesOf } from '../../model/fields/entries.ts';
 import { type Path, indexOfItem, valueAt } from '../../model/fields/path.ts';
 import { identityOf, objectKey } from '../../model/object/identity.ts';
 import { SOPS_PREFIX } from '../../model/object/sensitive.ts';
@@ -69,8 +68,7 @@ export async function withLiveNames(
   const kindAndName = (object: JsonMap): string => objectKey(withAt(object, ['metadata', 'namespace'], undefined));
   const taken = new Set(manifests.map(({ object }) => kindAndName(object)));
   const isApplied = (object: JsonMap): boolean =>
-    !listAt(object, 'metadata', 'ownerReferences').length &&
-    (entriesOf(object) ?? []).some((entry) => withRole(entry, managers).method);
+    !listAt(object, 'metadata', 'ownerReferences').length && holdersOf(object, managers).some(({ method }) => method);
   const age = (object: JsonMap): string => stringAt(object, 'metadata', 'creationTimestamp');
   const named: RenderedManifest[] = [];
   for (const manifest of manifests) {

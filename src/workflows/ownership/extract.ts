@@ -1,4 +1,5 @@
 import { type Holder, isAutomatic, isHelm } from '../../appliers/managers/roles.ts';
+import { inNamespace } from '../../cluster/placement.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withEntries } from '../../model/fields/entries.ts';
 import { type FieldSet, NONE, isNone, setOf, subset, union, unionOf } from '../../model/fields/field-set.ts';
@@ -6,7 +7,7 @@ import { LAST_APPLIED, LAST_APPLIED_SET, lastApplied } from '../../model/fields/
 import { covers, parsePattern } from '../../model/fields/pattern.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
 import { identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, at, listAt, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, listAt } from '../../model/object/value.ts';
 import { stripDefaults } from '../defaults/strip-defaults.ts';
 import type { Basis } from './advice/advice.ts';
 import { type Traced, assignedIn, setWhere, storedFields, trace, traceOwners } from './subject/origins.ts';
@@ -28,7 +29,7 @@ export function recordedManifest(
   if (isHelm(holder)) return holder.method && released?.manifest;
   const isCurrent = holder.method === 'client-side' || (holder.method && holder.manager === 'kubectl');
   const manifest = isCurrent ? lastApplied(object) : undefined;
-  return manifest && withAt(manifest, ['metadata', 'namespace'], identityOf(object).namespace || undefined);
+  return manifest && inNamespace(manifest, identityOf(object).namespace);
 }
 
 /** The best guess at what an applier sends next. */

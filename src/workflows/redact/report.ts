@@ -2,6 +2,7 @@
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
 import type { Change } from '../diff/changes/changes.ts';
+import type { Place } from '../plan/result.ts';
 import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';
@@ -10,11 +11,6 @@ import { MASK, maskValue } from './mask.ts';
 export interface MaskContext {
   readonly kind: string;
   readonly sensitive: boolean;
-}
-
-interface Place {
-  readonly field: string;
-  readonly path: Path;
 }
 
 /** An object in which no field is secret merely because of its path. */

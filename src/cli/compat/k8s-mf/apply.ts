@@ -1,13 +1,14 @@
 // k8s-mf's conflicts and dry-run-apply, which ask the server.
 import { conflictCauses } from '../../../cluster/dry-run/conflicts.ts';
 import { errorsIn } from '../../../cluster/dry-run/notices.ts';
+import { inNamespace } from '../../../cluster/placement.ts';
 import { resolveKind } from '../../../cluster/resolve.ts';
 import type { Read } from '../../../io/cluster/objects.ts';
 import { describeNotices } from '../../../model/errors/errors.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
-import { type JsonMap, stringAt, withAt } from '../../../model/object/value.ts';
+import { type JsonMap, stringAt } from '../../../model/object/value.ts';
 import { maskNoticeAlways } from '../../../workflows/redact/notice.ts';
 import { print } from '../../terminal.ts';
 import { classifyName } from './classify.ts';
@@ -55,7 +56,7 @@ async function apply(flags: Flags): Promise<Answer> {
   if (read && 'error' in read) throw read.error;
   const before = read?.outcome === 'found' ? read.object : undefined;
 
-  const body = withAt(manifest, ['metadata', 'namespace'], id.namespace || undefined);
+  const body = inNamespace(manifest, id.namespace);
   const options = { fieldManager: flags.manager, force: flags.force, dryRun: !flags.commit };
   const written = await client.write(resource, { ...id, ...options, verb: 'apply', body });
   if (written.outcome === 'unknown') throw written.error;

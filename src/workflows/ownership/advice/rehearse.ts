@@ -1,9 +1,9 @@
 // Tests advice on the model: it runs the repairs in the advice, and then the next apply of the object's applier.
 import type { Applier } from '../../../appliers/flow.ts';
-import { type Holder, withRole } from '../../../appliers/managers/roles.ts';
+import type { Holder } from '../../../appliers/managers/roles.ts';
 import { type Notice, describeNotice } from '../../../model/errors/errors.ts';
 import { withEntries } from '../../../model/fields/entries.ts';
-import { NONE, setOf } from '../../../model/fields/field-set.ts';
+import { setOf } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, valueAt } from '../../../model/fields/path.ts';
 import { type JsonMap, equal } from '../../../model/object/value.ts';
@@ -12,7 +12,7 @@ import { manifestOfApplier } from '../extract.ts';
 import { asStored } from '../repairs/decision.ts';
 import { repairFor } from '../repairs/request.ts';
 import { withoutFields } from '../subject/places.ts';
-import { type Subject, applierNamed, subjectOf } from '../subject/subject.ts';
+import { type Subject, applierNamed, newApplier, subjectOf } from '../subject/subject.ts';
 import type { Basis, DraftStep, Fix, Step, StepResult } from './advice.ts';
 import { clientFor, withoutReplace } from './appliers.ts';
 
@@ -131,7 +131,6 @@ function afterUpgrade(now: Scenario, stored: JsonMap): Scenario {
 function serverSideAs(manager: string, now: Scenario): Scenario {
   const { subject } = now;
   const known = applierNamed(subject, manager);
-  const entry = { manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE } as const;
-  const applier = known?.method === 'server-side' ? known : withRole(entry, subject.managers);
+  const applier = known?.method === 'server-side' ? known : newApplier(subject, manager);
   return { ...now, manager, client: clientFor(applier, subject) };
 }

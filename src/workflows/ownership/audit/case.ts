@@ -1,7 +1,7 @@
 // The input and the result of an audit's checks.
-import { type Holder, hasContent, isHelm, withRole } from '../../../appliers/managers/roles.ts';
+import { type Holder, hasContent, holdersOf, isHelm } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { entriesOf, namesOf } from '../../../model/fields/entries.ts';
+import { namesOf } from '../../../model/fields/entries.ts';
 import { type FieldSet, intersection, isNone, leaves, setOf } from '../../../model/fields/field-set.ts';
 import { lastApplied } from '../../../model/fields/last-applied.ts';
 import { type Identity, identityOf } from '../../../model/object/identity.ts';
@@ -67,10 +67,7 @@ export function auditedObjectOf(
   ownership: Omit<OwnershipContext, 'catalog'>,
 ): AuditedObject | undefined {
   const { managers, release } = ownership;
-  const holders = withRecordedMethod(
-    (entriesOf(object) ?? []).map((entry) => withRole(entry, managers)),
-    release,
-  );
+  const holders = withRecordedMethod(holdersOf(object, managers), release);
   // An operator that applies only a finalizer or an annotation does not deploy the object.
   const appliers = appliersOf(holders).filter((one) => !one.guessed || hasContent(one));
   const first = applierNamed({ holders: appliers, release });

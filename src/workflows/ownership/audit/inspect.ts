@@ -1,6 +1,7 @@
 // One object's findings. Its metadata shows the problems; the whole object is read only to rehearse their fixes.
 import { isHelm } from '../../../appliers/managers/roles.ts';
 import type { Found } from '../../../cluster/live-state.ts';
+import { inNamespace } from '../../../cluster/placement.ts';
 import type { ClusterState, Schemas } from '../../../cluster/state.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
@@ -8,7 +9,7 @@ import { type FieldSet, NONE, isNone, leaves, setOf, subset } from '../../../mod
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
-import { type JsonMap, withAt } from '../../../model/object/value.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
 import { isMasked, withPlaceholders } from '../../snapshot/masks.ts';
 import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
@@ -94,7 +95,7 @@ export async function inspect(
 
   // A real manifest's values would all differ from the placeholders.
   const given = masked ? undefined : context.manifest;
-  const placed = given && withAt(given, ['metadata', 'namespace'], subject.identity.namespace || undefined);
+  const placed = given && inNamespace(given, subject.identity.namespace);
   let scenario = scenarioOf(subject, mainApplier, placed);
   const findings: Finding[] = [];
   for (const draft of drafts) {

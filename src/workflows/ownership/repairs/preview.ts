@@ -1,4 +1,5 @@
-import { type Holder, isHelm, withRole } from '../../../appliers/managers/roles.ts';
+import { type Holder, isHelm } from '../../../appliers/managers/roles.ts';
+import { inNamespace } from '../../../cluster/placement.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
 import { type Entry, type Owner, fieldsOf, ownerOf, sameOwner, withEntries } from '../../../model/fields/entries.ts';
 import { type FieldSet, NONE, difference, isNone, setOf, subset, union } from '../../../model/fields/field-set.ts';
@@ -8,7 +9,7 @@ import { valueAt } from '../../../model/fields/path.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import type { Identity } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
-import { type JsonMap, equal, withAt } from '../../../model/object/value.ts';
+import { type JsonMap, equal } from '../../../model/object/value.ts';
 import type { Change } from '../../diff/changes/changes.ts';
 import { rehearseClient } from '../../plan/explain/rehearsal.ts';
 import type { Basis, Step } from '../advice/advice.ts';
@@ -18,7 +19,7 @@ import { type Removal, removalOf } from '../advice/removal.ts';
 import { extractManifest, recordedManifest } from '../extract.ts';
 import { storedFields, trace } from '../subject/origins.ts';
 import { type Place, isKeyField, listed, placeOf, within, withoutFields } from '../subject/places.ts';
-import { type Subject, applierNamed, subjectOf } from '../subject/subject.ts';
+import { type Subject, applierNamed, newApplier, subjectOf } from '../subject/subject.ts';
 import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
 
 /** How one entry changes. */
@@ -97,7 +98,7 @@ function nextManifest(subject: Subject, manager: string): readonly [NextApply['b
   if (applied.length) return ['entry', extractManifest(subject, applied)];
   const inherited = own.length ? undefined : lastApplied(subject.object);
   if (!inherited) return ['unknown'];
-  return ['last-applied', withAt(inherited, ['metadata', 'namespace'], subject.identity.namespace || undefined)];
+  return ['last-applied', inNamespace(inherited, subject.identity.namespace)];
 }
 
 async function predictNextApply(
@@ -111,9 +112,7 @@ async function predictNextApply(
   if (!whole) return { nextApply: nothing, caveats: [] };
 
   const repaired = subjectOf(withEntries(subject.object, entries), subject);
-  const applier =
-    applierNamed(repaired, manager) ??
-    withRole({ manager, operation: 'Apply', apiVersion: subject.identity.apiVersion, fields: NONE }, subject.managers);
+  const applier = applierNamed(repaired, manager) ?? newApplier(subject, manager);
   const manifest = dropped ? withoutFields(whole, dropped, subject.type) : whole;
   // A client-side applier's last manifest does not gain the fields that the repair gives it.
   const sender = applier.method === 'client-side' && applierNamed(subject, manager);

@@ -8,9 +8,10 @@ import { storedRendering } from '../../../appliers/helm/rendering.ts';
 import { helmReleaseOf } from '../../../appliers/helm/writer.ts';
 import { type Holder, isHelm } from '../../../appliers/managers/roles.ts';
 import type { LiveState } from '../../../cluster/live-state.ts';
+import { inNamespace } from '../../../cluster/placement.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { identityOf, storageKey } from '../../../model/object/identity.ts';
-import { type JsonMap, withAt } from '../../../model/object/value.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
 
 /** How the next plain `helm upgrade` writes an object. */
 export interface Released {
@@ -91,7 +92,7 @@ function releasedIn(release: Release, object: JsonMap): Released | undefined {
   const identity = identityOf(object);
   const stored = release.manifests.get(storageKey({ ...identity, namespace: identity.namespace || release.namespace }));
   if (!stored) return undefined;
-  const placed = withAt(stored, ['metadata', 'namespace'], identity.namespace || undefined);
+  const placed = inNamespace(stored, identity.namespace);
   return { method: release.method, fold: release.fold, manifest: withReleaseMetadata(placed, release) };
 }
 

@@ -3,7 +3,7 @@ import { type Holder, type Role, isHelm, withRole } from '../../../appliers/mana
 import type { ManagerTable } from '../../../appliers/managers/table.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Owner, entriesOf, ownerOf } from '../../../model/fields/entries.ts';
-import { members } from '../../../model/fields/field-set.ts';
+import { NONE, members } from '../../../model/fields/field-set.ts';
 import { type Identity, identityOf, label } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
@@ -70,6 +70,11 @@ export function applierNamed(
   if (!first || !isHelm(first) || !release) return first;
   const operation = release.method === 'ssa' ? 'Apply' : 'Update';
   return named.find((one) => one.manager === first.manager && one.operation === operation) ?? first;
+}
+
+/** The entry of a manager that is about to apply the object server-side for the first time. */
+export function newApplier({ identity: { apiVersion }, managers }: Subject, manager: string): Holder {
+  return withRole({ manager, operation: 'Apply', apiVersion, fields: NONE }, managers);
 }
 
 /** The entries of appliers, starting with the one that most likely deploys the object. */
