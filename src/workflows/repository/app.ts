@@ -69,6 +69,8 @@ export interface App extends AppName, Output {
   /** The path of the definition's file, if that is in the repository. */
   readonly definedIn?: string;
   readonly parent?: App;
+  /** The entry point that defines it, if that holds only definitions and so is no app. */
+  readonly entry?: App;
   /**
    * The repository's files that it read, with their ids: its sources, and the files of its definition and of the
    * objects that it looked up. A patch to one of those objects is an input of the app that renders that object.

@@ -76,7 +76,10 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
       const isApp =
         !bootstraps.length &&
         (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
-      const apps = toApps(nodes, isApp ? toApp(entryName, entry, []) : undefined, entry, { ...options, objects });
+      const entryApp = toApp(entryName, entry, []);
+      const apps = toApps(nodes, isApp ? entryApp : undefined, entry, { ...options, objects }).map((app) =>
+        isApp || bootstraps.length || app.parent ? app : { ...app, entry: entryApp },
+      );
       return entryName.kind === 'Chart' ? apps.map((app) => withValuesHint(app, cluster)) : apps;
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);

@@ -155,8 +155,9 @@ function isAmong(notices: readonly Notice[] = []): (notice: Notice) => boolean {
 }
 
 /** An entry that is not refused, less the warnings and the refusals of pods that are not the change's. */
-function judge(entry: PlannedObject, subject: Subject, context: ChangeContext): Judged {
+function judge(planned: PlannedObject, subject: Subject, context: ChangeContext): Judged {
   const { app, manifest, baseAnswer } = subject;
+  const entry = withVersionChange(planned, subject, context);
   if (entry.errors.some(({ code }) => code === SOPS)) {
     const caveats: Notice[] = [
       { code: SOPS, message: 'it is encrypted with SOPS, so only its ciphertext is compared' },
@@ -199,6 +200,14 @@ function judge(entry: PlannedObject, subject: Subject, context: ChangeContext): 
       ? { ...emptyEntry(manifest, entry.action), result: entry.result, pods: { outcome: 'refused', errors: old } }
       : undefined,
   };
+}
+
+/** Without its CRD, a model cluster takes every version of a kind for the same. The real one may not serve the new one. */
+function withVersionChange(entry: PlannedObject, subject: Subject, { isModel, catalog }: ChangeContext): PlannedObject {
+  const isNewVersion = subject.former && identityOf(subject.former.object).apiVersion !== entry.apiVersion;
+  if (!isModel || !isNewVersion || catalog.find(entry) || !/^(?:unchanged|update)$/.test(entry.action)) return entry;
+  const version = compared(subject, catalog).changes.filter(({ path }) => path[0] === 'apiVersion');
+  return { ...entry, action: 'update', changes: [...version, ...entry.changes] };
 }
 
 /** A refusal with only the errors that the change brings. If there are none, the object's changes are the manifest's. */

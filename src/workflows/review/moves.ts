@@ -1,4 +1,4 @@
-// Apps that are the same in both revisions, though their entry points have other names.
+// Apps that are the same in both revisions, though their entry points differ.
 import type { Notice } from '../../model/errors/errors.ts';
 import { type App, appKey } from '../repository/app.ts';
 import { type Folder, filesBelow, locate, textOfFile } from '../repository/tree.ts';
@@ -12,7 +12,12 @@ function entryOf({ cluster }: App): string {
 }
 
 function inEntry(app: App, entry: string): App {
-  return { ...app, cluster: entry + app.cluster.slice(entryOf(app).length), name: app.definition ? app.name : entry };
+  return {
+    ...app,
+    cluster: entry + app.cluster.slice(entryOf(app).length),
+    name: app.definition ? app.name : entry,
+    entry: app.entry && inEntry(app.entry, entry),
+  };
 }
 
 /** An entry point is renamed if it is gone, and just one new entry point has most of its files. */
@@ -63,4 +68,16 @@ export function inClustersOf(head: readonly App[], base: readonly App[], renames
     if (entry) moved.set(app, { ...inEntry(app, entry), parent: parent ?? app.parent });
   }
   return base.map((app) => moved.get(app) ?? app);
+}
+
+/** An entry point that is an app in `other` is one here too. Its definitions would otherwise seem new, or gone. */
+export function withEntryApps(apps: readonly App[], other: readonly App[]): App[] {
+  const others = new Set(other.filter(({ status }) => status === 'rendered').map(appKey));
+  const added = new Map<string, App>();
+  const placed = apps.map((app) => {
+    if (!app.entry || !others.has(appKey(app.entry))) return app;
+    added.set(appKey(app.entry), app.entry);
+    return { ...app, parent: app.entry };
+  });
+  return [...added.values(), ...placed];
 }

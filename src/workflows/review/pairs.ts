@@ -7,7 +7,7 @@ import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
-import { findRenames, inClustersOf, renameWarnings } from './moves.ts';
+import { findRenames, inClustersOf, renameWarnings, withEntryApps } from './moves.ts';
 import type { Revisions } from './revisions.ts';
 import { findUnread, foldersOf } from './unread.ts';
 
@@ -60,7 +60,9 @@ export async function renderPairs(
 
   const renames = await findRenames(wholeHead, rendered, revisions);
   const wholeBase = inClustersOf(wholeHead, rendered, renames);
-  const [head, base] = [withoutStrays(wholeHead, wholeBase), withoutStrays(wholeBase, wholeHead)];
+  const comparable = (apps: readonly App[], other: readonly App[]): App[] =>
+    withEntryApps(withoutStrays(apps, other), other);
+  const [head, base] = [comparable(wholeHead, wholeBase), comparable(wholeBase, wholeHead)];
   const isPartial = opened.paths.length > 0 || !!opened.settingsFor(revisions.head).entries?.size;
   const unread = findUnread([...head, ...base], revisions, isPartial);
   const [befores, afters] = [byKey(base), byKey(head)];

@@ -83,7 +83,8 @@ export function findUnread(apps: readonly App[], { base, head, changed }: Revisi
         .filter((path) => !explained.includes(path))
         .filter((path) => !isPartial || near.has(parentOf(path)) || folders.some((one) => isWithin(path, one)));
       const files = (await Promise.all(candidates.map((path) => orNone(() => holdsObjects(path))))).flat().sort();
-      const message = `no app reads the changed ${firstOf(files, 5)}: no kustomization or app names the path, or its app follows another revision`;
+      const why = isPartial ? 'it is for another cluster, nothing' : 'no kustomization or app';
+      const message = `no app reads the changed ${firstOf(files, 5)}: ${why} names the path, or its app follows another revision`;
       return files.length ? [{ code: 'FILES_NOT_READ', message }] : [];
     },
   };

@@ -1,6 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { useRenderers } from '../../support/repository.ts';
-import { application, claim, codes, deployment, flux, map, namespace, object, reviewed } from '../../support/review.ts';
+import {
+  application,
+  claim,
+  codes,
+  crdOf,
+  deployment,
+  flux,
+  map,
+  namespace,
+  object,
+  reviewed,
+} from '../../support/review.ts';
 
 useRenderers();
 
@@ -123,4 +134,13 @@ test('with saved objects and no inventory, each app prunes only what has its own
     { live: [owned('a', 'a'), owned('b', 'b'), owned('old-a', 'a'), owned('old-b', 'b'), owned('other', 'c')] },
   );
   expect(lines.toSorted()).toEqual(['a: delete old-a', 'a: update a', 'b: delete old-b', 'b: update b']);
+});
+
+test('a new version of a kind is a change, unless its CRD shows that the same is stored', async () => {
+  const disk = (version) => object(`example.com/${version}`, 'Disk', 'disk');
+  const moved = (crds) => reviewed(flux({ a: [disk('v1')], b: [map('b'), ...crds] }), { 'a/all.yaml': disk('v2') });
+  const { a, report } = await moved([]);
+  expect(a.objects).toMatchObject([{ action: 'update', changes: [{ path: ['apiVersion'] }] }]);
+  expect(codes(report.caveats)).toEqual(['NO_SCHEMA']);
+  expect((await moved([crdOf({}, ['v1', 'v2'])])).lines).toEqual([]);
 });

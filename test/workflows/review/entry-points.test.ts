@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { review } from '../../../src/library/node.ts';
 import { fieldwise, folder } from '../../support/cli.ts';
-import { chart, kustomization, texts, useRenderers } from '../../support/repository.ts';
-import { application, changed, codes, deployment, map } from '../../support/review.ts';
+import { chart, configMap, kustomization, texts, useRenderers } from '../../support/repository.ts';
+import { application, changed, codes, deployment, map, reviewed } from '../../support/review.ts';
 
 useRenderers();
 
@@ -84,4 +84,20 @@ describe('a chart of Applications that needs values from outside the repository'
       'cannot read none.yaml',
     );
   });
+});
+
+test('definitions are neither new nor gone when their entry point gains or loses another object', async () => {
+  const base = { 'cluster/a.yaml': kustomization('a', 'a'), 'a/all.yaml': map('a') };
+  const more = { 'cluster/map.yaml': map('more') };
+  expect((await reviewed(base, more)).lines).toEqual(['cluster: create more']);
+  const { cluster } = await reviewed({ ...base, ...more }, { 'cluster/map.yaml': null });
+  expect(cluster).toMatchObject({ status: 'changed', objects: [], leftBehind: [{ name: 'more' }] });
+});
+
+test('--entry may hold a Flux Kustomization and the variables that it needs', async () => {
+  const root = kustomization('a', 'a', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'vars' }] } });
+  const entry = join(folder(texts({ 'prod.yaml': [root, configMap('vars', { COLOR: 'blue' })] })), 'prod.yaml');
+  const dir = changed({ 'a/all.yaml': map('a') }, { 'a/all.yaml': map('a', { color: '${COLOR}' }) });
+  const { code, stdout } = await fieldwise(['review', '--offline', '--entry', entry], { cwd: dir });
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/color: blue\n\nFrom .* 1 changed/)]);
 });

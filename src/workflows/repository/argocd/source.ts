@@ -3,7 +3,6 @@ import type * as v from 'valibot';
 import { invalidSetting, readShape } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { applyMergePatch } from '../../../model/merge/merge-patch.ts';
-import { identityOf, label } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, isList, isMap, mapAt, mapValues } from '../../../model/object/value.ts';
 import type { Output } from '../app.ts';
 import type { RenderContext } from '../host.ts';
@@ -47,7 +46,7 @@ export async function renderSource(context: RenderContext, source: Source): Prom
       useFolder(context, source);
       throw new FieldwiseError(
         'PLUGIN_NOT_RUN',
-        `${label(identityOf(application.object))} is rendered by a plugin; no plugin or command of a repository is run`,
+        'the Application is rendered by a plugin; no plugin or command of a repository is run',
         {
           source: application.source,
           hint: 'If you trust it, give the output of argocd app manifests to fieldwise plan -f -.',
