@@ -71,7 +71,7 @@ const GRAMMAR: Record<string, [leaves: string, forms?: string]> = {
     ¦ <ints>.existsOne(i, x, <bool>) ¦ <map>.all(k, k.contains(<string>)) ¦ <map>.exists(k, v, v.matches(<pattern>)) ¦ <strings>.all(i, v, i < size(v)) ¦ <dyn>.all(x, <bool>)
     ¦ <ports>.all(p, p.tags.all(t, t != p.note)) ¦ <ports>.exists(p, p.name.contains(<string>)) ¦ <ports>.all(p, <ports>.exists_one(q, p.name == q.name))
     ¦ <ints>.isSorted() ¦ <strings>.isSorted() ¦ sets.contains(<ints>, <ints>) ¦ sets.equivalent(<strings>, <strings>) ¦ sets.intersects(<strings>, <strings>)
-    ¦ <optional>.hasValue() ¦ <optional> == <optional> ¦ type(<dyn>) == string ¦ type(<dyn>) == type(<int>) ¦ bool(<string>) ¦ isURL(<urlText>) ¦ <url> == <url> ¦ isIP(<ipText>) ¦ isCIDR(<cidrText>)
+    ¦ <optional>.hasValue() ¦ <optional> == <optional> ¦ type(<dyn>) == string ¦ type(<optional>) == optional_type ¦ type(<dyn>) == type(<int>) ¦ bool(<string>) ¦ isURL(<urlText>) ¦ <url> == <url> ¦ isIP(<ipText>) ¦ isCIDR(<cidrText>)
     ¦ ip.isCanonical(<ipText>) ¦ <ip>.isLoopback() ¦ <ip>.isGlobalUnicast() ¦ <ip>.isLinkLocalUnicast() ¦ <ip>.isLinkLocalMulticast() ¦ <ip>.isUnspecified() ¦ <ip> == <ip> ¦ <cidr> != <cidr>
     ¦ <cidr>.containsIP(<ip>) ¦ <cidr>.containsIP(<ipText>) ¦ <cidr>.containsCIDR(<cidr>) ¦ <cidr>.containsCIDR(<cidrText>) ¦ isQuantity(<quantityText>) ¦ <quantity>.isInteger()
     ¦ <quantity> == <quantity> ¦ <quantity>.isLessThan(<quantity>) ¦ isSemver(<semverText>) ¦ isSemver(<semverText>, true) ¦ <semver>.isGreaterThan(<semver>) ¦ <semver> == <semver>

@@ -39,7 +39,7 @@ test('a CEL expression is refused, or has a cost and a value', async () => {
   await survives(fc.oneof(sources, sources, made([...words, 'self', 'has', 'dyn', 'Object'])), 1500, (source) => {
     const program = cel.compile(source, environment);
     if ('error' in program) return expect(program.error).not.toMatch(/\[object |NaN:/);
-    expect(program.estimate(cel.sizesOf(SCHEMA as any))).not.toBeNaN();
+    expect(program.estimate(SCHEMA as any)).not.toBeNaN();
     expect(program.evaluate({ self }).cost).not.toBeNaN();
   });
 });

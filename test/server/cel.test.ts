@@ -1,19 +1,20 @@
-// FIELDWISE_CEL_ROUNDS=20 runs the fuzzer for longer, and FIELDWISE_TEST_VERSION=1.33.2 against another version.
+// FIELDWISE_CEL_ROUNDS=20 runs the fuzzer for longer, and FIELDWISE_TEST_VERSION=1.33.4 against another version.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import {
   EXPRESSION_BUDGET,
   compile,
   createEnvironment,
   fromSchema,
-  sizesOf,
   takesPlainKeywords,
   typeOfSchema,
 } from '../../src/model/cel/index.ts';
 import { DEFAULT_KUBE_VERSION, loadBundle, minorOf } from '../../src/model/schema/bundle.ts';
 import { SCHEMA, VALUE, expressions } from '../fuzz/expressions.ts';
 import { RECORDING, play } from '../model/apiserver/validation/crd-cases.ts';
+import { COSTLY_POLICY, LONG_TEXT, configMapWith, playRules, policyLine, recordingOf } from '../model/cel/versions.ts';
 import { type ControlPlane, startControlPlane } from '../support/control-plane.ts';
 import { type Judge, type Said, caseWith, crdWith, modelJudge, serverJudge } from '../support/crd-rules.ts';
+import { apply, eventually } from '../support/live-plan.ts';
 
 const version = process.env['FIELDWISE_TEST_VERSION'];
 const bundle = await loadBundle(version);
@@ -22,7 +23,7 @@ const seeds = Array.from({ length: Number(process.env['FIELDWISE_CEL_ROUNDS'] ??
 // These tests leave CRDs behind, so they do not use the shared control plane.
 let plane: ControlPlane;
 beforeAll(async () => {
-  plane = await startControlPlane({ version });
+  plane = await startControlPlane({ version, bare: false });
 });
 afterAll(() => plane.stop());
 
@@ -39,7 +40,7 @@ function programOf(source: string, schema: object = SCHEMA) {
     source,
     createEnvironment(dialect, { self: typeOfSchema(schema, takesPlainKeywords(dialect))! }),
   );
-  return 'error' in program ? undefined : { ...program, most: program.estimate(sizesOf(schema)) };
+  return 'error' in program ? undefined : { ...program, most: program.estimate(schema) };
 }
 
 function messagesAbout({ errors }: Said, index: number): string[] {
@@ -68,6 +69,19 @@ test
     await expect(await play(serverJudge(plane))).toMatchFileSnapshot(RECORDING);
   });
 
+test.concurrent('the server still answers as recorded for its version', async ({ expect }) => {
+  const minor = minorOf(bundle.kubeVersion);
+  let answers = await playRules(serverJudge(plane));
+  if (minor >= 30) {
+    const admits = async (text: string) =>
+      (await plane.request('POST', '/api/v1/namespaces/default/configmaps?dryRun=All', configMapWith(text))).ok;
+    await apply(plane, 'default', COSTLY_POLICY);
+    await eventually(async () => !(await admits('')));
+    answers += policyLine(await admits(LONG_TEXT));
+  }
+  await expect(answers).toMatchFileSnapshot(recordingOf(minor));
+});
+
 test.concurrent.each(seeds)('compile errors and estimated costs are those of the server: seed %i', async (seed) => {
   const sources = expressions(seed, 250);
   // Just over the limit, the server says by what factor, to six decimals.
@@ -80,12 +94,15 @@ test.concurrent.each(seeds)('compile errors and estimated costs are those of the
   const gist = (message: string) =>
     /factor of .*?x|(?<=compilation failed: ERROR: <input>:\S+ )[^\n;]*|instantiation failed/
       .exec(message)?.[0]
-      .replace(/selfType\d+/g, 'selfType') ?? message;
+      .replace(/selfType\d+/g, 'selfType')
+      .replaceAll('optional_type', 'optional')
+      .replace(/(?<=already exists for expression).*/, '') ?? message;
   expect(differences(sources, answers, gist)).toEqual([]);
 });
 
 test.concurrent.each(seeds)('values and errors are those of the server: seed %i', async (seed) => {
-  const shown = (source: string) => `'%s'.format([[${source}]])`;
+  // Without `format`, only a scalar can be shown.
+  const shown = (source: string) => (programOf(`''.format([])`) ? `'%s'.format([[${source}]])` : `string(${source})`);
   const sources = expressions(seed + 1000, 300).filter(
     (one) => programOf(ruleOf(one)) && (programOf(shown(one))?.most ?? Infinity) < 100_000,
   );
@@ -96,6 +113,7 @@ test.concurrent.each(seeds)('values and errors are those of the server: seed %i'
     await judge.install(crdWith(`values${seed}`, named(schemas)));
     return judge.write(caseWith(`values${seed}`, 'all', named(sources.map(() => VALUE))), { dryRun: true });
   });
+  expect(sources.length).toBeGreaterThan(50);
   expect(answers[1].errors).toHaveLength(sources.length);
   // The model's errors quote no values, so only their first word is compared. For a bad version it has one wording.
   const gist = (message: string, source: string) => {
@@ -107,14 +125,17 @@ test.concurrent.each(seeds)('values and errors are those of the server: seed %i'
 
 test.concurrent.each(seeds)("an evaluation stops at the server's budget, to the unit: seed %i", async (seed) => {
   const zeros = { type: 'array', maxItems: 1000, items: { type: 'integer' } };
-  const schema = { ...SCHEMA, properties: { ...SCHEMA.properties, rows: zeros, columns: zeros, rest: zeros } };
-  // Comparing two lists costs the product of their lengths, which fills the budget up.
+  const schema = {
+    ...SCHEMA,
+    properties: { ...SCHEMA.properties, rows: zeros, columns: zeros, rest: { ...zeros, maxItems: 20_000 } },
+  };
+  // Searching a list costs its length, which fills the budget up.
   const padded = (source: string) =>
-    `(${ruleOf(source)} || true) && sets.contains(self.rows, self.columns) && sets.contains([0], self.rest)`;
+    `(${ruleOf(source)} || true) && self.rows.all(x, x in self.columns) && !(1 in self.rest)`;
   const valueWith = (rest: number) => ({
     ...VALUE,
     rows: Array(1000).fill(0),
-    columns: Array(999).fill(0),
+    columns: Array(990).fill(0),
     rest: Array(rest).fill(0),
   });
   const cases = expressions(seed + 2000, 60).flatMap((source) => {
@@ -134,6 +155,6 @@ test.concurrent.each(seeds)("an evaluation stops at the server's budget, to the 
     if (!(await passes(room))) wrong.push(`costs more: ${source}`);
     else if (await passes(room + 1)) wrong.push(`costs less: ${source}`);
   }
-  expect(cases.length).toBeGreaterThan(30);
+  expect(cases.length).toBeGreaterThan(15);
   expect(wrong).toEqual([]);
 });

@@ -97,6 +97,11 @@ function build(node: Checked, scope: Scope, startCost = 1): Closure {
 
 const isIndex = (node: Checked): boolean => node.kind === 'call' && (node.name === '_[_]' || node.name === '_[?_]');
 
+const whyNoKey = (key: Value): CelError | undefined =>
+  typeof key === 'object' && !(key instanceof Uint)
+    ? new CelError(`invalid qualifier type: ${typeNameOf(key)}`)
+    : undefined;
+
 /** A variable or any other value, followed by fields and indexes. After an optional step, all are optional. */
 function chain(last: Checked, scope: Scope, startCost: number): Closure {
   const steps: { readonly key: Closure; readonly optional: boolean }[] = [];
@@ -107,9 +112,8 @@ function chain(last: Checked, scope: Scope, startCost: number): Closure {
       first = first.operand;
     } else if (first.kind === 'call' && isIndex(first)) {
       const key = build(first.args[1] as Checked, scope, 0);
-      const fixed = key.constant ? valueOf(key) : 0n;
-      if (typeof fixed === 'object' && !(fixed instanceof Uint))
-        throw new CompileError(`invalid qualifier type: ${typeNameOf(fixed)}`);
+      const refusal = key.constant && whyNoKey(valueOf(key));
+      if (refusal) throw new CompileError(refusal.message);
       steps.unshift({ key, optional: first.name === '_[?_]' });
       first = first.args[0] as Checked;
     } else break;
@@ -117,6 +121,7 @@ function chain(last: Checked, scope: Scope, startCost: number): Closure {
   const start = first.kind === 'name' && first.refers !== 'type' ? variable(first, scope) : build(first, scope);
   const cost = first.kind === 'call' && first.name === '_?_:_' ? 0 : startCost;
   const testedStep = last.kind === 'select' && last.mode === 'test' ? steps.at(-1) : undefined;
+  const losesSchema = !scope.environment.changes.keepsSchemaInOptionals;
 
   return (run) => {
     charge(run, cost);
@@ -125,14 +130,15 @@ function chain(last: Checked, scope: Scope, startCost: number): Closure {
     if (value instanceof Optional) {
       if (value.held === undefined) return testedStep ? false : NONE;
       // The server unwraps an optional to plain data here, so `oldSelf` loses its schema under optionalOldSelf.
-      value = value.held instanceof CelMap || value.held instanceof CelList ? value.held.untyped() : value.held;
+      const { held } = value;
+      value = losesSchema && (held instanceof CelMap || held instanceof CelList) ? held.untyped() : held;
     }
     for (const step of steps) {
       if (value instanceof Failure) return value;
       const key = step.key(run);
-      const found: Value | undefined = key instanceof Failure ? key : lookUp(value, key);
+      const found: Value | undefined = key instanceof Failure ? key : (whyNoKey(key) ?? lookUp(value, key));
       isOptional ||= step.optional;
-      if (found === undefined && isOptional && step !== testedStep) return testedStep ? false : NONE;
+      if (found === undefined && isOptional) return testedStep ? false : NONE;
       charge(run, 1);
       if (step === testedStep) return found instanceof Failure ? found : found !== undefined;
       value = found === undefined ? missing(value, key) : found;

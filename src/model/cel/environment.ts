@@ -1,18 +1,19 @@
+import { type Changes, changesIn } from './changes.ts';
 import { AUTHORIZER_FUNCTIONS, SELECTOR_FUNCTIONS } from './library/authorizer.ts';
 import { CONVERSIONS } from './library/conversions.ts';
-import { FORMAT_FUNCTIONS } from './library/format.ts';
+import { formatFunctions } from './library/format.ts';
 import { INDEXING } from './library/indexing.ts';
 import { INCLUDES_FUNCTIONS, KUBERNETES_LIST_FUNCTIONS, LIST_FUNCTIONS, SET_FUNCTIONS } from './library/lists.ts';
 import { NAMED_FORMAT_FUNCTIONS } from './library/named-formats.ts';
-import { CIDR, IP, NETWORK_FUNCTIONS } from './library/network.ts';
-import { OPERATORS } from './library/operators.ts';
+import { CIDR, IP, networkFunctions } from './library/network.ts';
+import { OPERATORS, equalityOperators } from './library/operators.ts';
 import { OPTIONAL_FUNCTIONS, OPTIONAL_LIST_FUNCTIONS } from './library/optionals.ts';
-import type { Overload } from './library/overload.ts';
-import { QUANTITY_FUNCTIONS } from './library/quantity.ts';
+import { type Overload, withoutKubernetesPrice } from './library/overload.ts';
+import { quantityFunctions } from './library/quantity.ts';
 import { SEMVER_FUNCTIONS } from './library/semver.ts';
-import { JSON_PATCH_FUNCTIONS, STRING_FUNCTIONS } from './library/strings.ts';
-import { TIME_FUNCTIONS } from './library/time.ts';
-import { URL_FUNCTIONS } from './library/url.ts';
+import { JSON_PATCH_FUNCTIONS, STRING_FUNCTIONS, searchFunctions } from './library/strings.ts';
+import { DURATION_OF_INT, TIME_FUNCTIONS } from './library/time.ts';
+import { urlFunctions } from './library/url.ts';
 import { type Macros, SORT_MACROS, STANDARD_MACROS, TWO_VARIABLE_MACROS } from './macros.ts';
 import {
   type CelType,
@@ -38,27 +39,31 @@ interface Addition {
 }
 
 /** What each version of Kubernetes adds to CEL. */
-const ADDITIONS: readonly Addition[] = [
+const additions = (changes: Changes): readonly Addition[] => [
   {
     since: 0,
     functions: [
       OPERATORS,
+      equalityOperators(changes),
       INDEXING,
       CONVERSIONS,
       TIME_FUNCTIONS,
+      changes.refusesDurationOfInt ? [] : [DURATION_OF_INT],
       OPTIONAL_FUNCTIONS,
       KUBERNETES_LIST_FUNCTIONS,
       STRING_FUNCTIONS,
-      URL_FUNCTIONS,
-      QUANTITY_FUNCTIONS,
+      searchFunctions(changes),
+      urlFunctions(changes),
+      quantityFunctions(changes),
       AUTHORIZER_FUNCTIONS,
     ],
     macros: STANDARD_MACROS,
-    types: [...ORDERED, NULL, listType(DYN), mapType(DYN, DYN), optionalType(DYN), typeType(DYN)],
+    types: [...ORDERED, NULL, listType(DYN), mapType(DYN, DYN), typeType(DYN)],
   },
-  { since: 29, functions: [FORMAT_FUNCTIONS, SET_FUNCTIONS] },
-  { since: 30, functions: [NETWORK_FUNCTIONS], types: [IP, CIDR] },
+  { since: 29, functions: [formatFunctions(changes), SET_FUNCTIONS] },
+  { since: 30, functions: [networkFunctions(changes)], types: [IP, CIDR] },
   { since: 31, functions: [NAMED_FORMAT_FUNCTIONS, SELECTOR_FUNCTIONS] },
+  { since: 31, atOnce: true, types: [optionalType(DYN)] },
   { since: 32, macros: TWO_VARIABLE_MACROS },
   { since: 33, functions: [SEMVER_FUNCTIONS] },
   { since: 33, atOnce: true, functions: [OPTIONAL_LIST_FUNCTIONS] },
@@ -71,11 +76,16 @@ export interface Dialect {
   readonly minor: number;
   /** Whether the expression is being written, not one that is stored. It is then held to the version before. */
   readonly isNew?: boolean;
+  /** Whether it is of a policy or a webhook, and not of a CRD. */
+  readonly inAdmission?: boolean;
   /** Whether it is a mutation, which may build `Object{…}` and `JSONPatch{…}`, and call `jsonpatch.escapeKey`. */
   readonly mutates?: boolean;
 }
 
 interface Library {
+  readonly changes: Changes;
+  /** Whether a duration, a timestamp or a pattern that is written out must be readable for it to compile. */
+  readonly checksArguments: boolean;
   readonly functions: ReadonlyMap<string, readonly Overload[]>;
   readonly macros: Macros;
   readonly typeNamed: (name: string) => CelType | undefined;
@@ -99,12 +109,17 @@ function mutationType(name: string): CelType | undefined {
 }
 
 function libraryOf(dialect: Dialect): Library {
-  const added = ADDITIONS.filter(({ since, atOnce }) => since <= (atOnce ? dialect.minor : levelOf(dialect)));
+  const changes = changesIn(dialect.minor);
+  const added = additions(changes).filter(({ since, atOnce }) => since <= (atOnce ? dialect.minor : levelOf(dialect)));
   const overloads = [...added.flatMap((one) => one.functions ?? []), dialect.mutates ? JSON_PATCH_FUNCTIONS : []];
   const functions = new Map<string, readonly Overload[]>();
-  for (const one of overloads.flat()) functions.set(one.name, [...(functions.get(one.name) ?? []), one]);
+  const isUnpriced = dialect.inAdmission && !changes.pricesPolicies;
+  for (const one of overloads.flat())
+    functions.set(one.name, [...(functions.get(one.name) ?? []), isUnpriced ? withoutKubernetesPrice(one) : one]);
   const types = new Map(added.flatMap((one) => one.types ?? []).map((type) => [type.name, type]));
   return {
+    changes,
+    checksArguments: levelOf(dialect) >= 29,
     functions,
     macros: new Map(added.flatMap((one) => [...(one.macros ?? [])])),
     typeNamed: (name) => types.get(name) ?? (dialect.mutates ? mutationType(name) : undefined),
@@ -115,7 +130,7 @@ const libraries = new Map<string, Library>();
 
 /** Kubernetes' environment with these variables. A name may have dots in it, as `authorizer.requestResource` has. */
 export function createEnvironment(dialect: Dialect, variables: Readonly<Record<string, CelType>>): Environment {
-  const key = `${dialect.minor} ${!!dialect.isNew} ${!!dialect.mutates}`;
+  const key = JSON.stringify(dialect);
   const library = libraries.get(key) ?? libraryOf(dialect);
   libraries.set(key, library);
   return { ...library, variables: new Map(Object.entries(variables)) };

@@ -1,5 +1,6 @@
 // The most that an expression can cost, as the server estimates it when it judges a CRD. The figure must be the
 // server's to the unit, so the places where it loses track of a size are kept.
+import type { Changes } from './changes.ts';
 import type { Checked, Typed } from './checked.ts';
 import { LIST_COST, MAP_COST, STRUCT_COST } from './closures.ts';
 import { type Operand, type Size, UNBOUNDED, exactly, union } from './library/overload.ts';
@@ -64,8 +65,8 @@ const LOOP_COSTS = {
   entries: [MAP_COST + 1, 2],
 } as const;
 
-function hasUnitSize(type: CelType): boolean {
-  if (type.kind === 'optional') return hasUnitSize(paramOf(type));
+function hasUnitSize(type: CelType, throughOptionals: boolean): boolean {
+  if (type.kind === 'optional') return throughOptionals && hasUnitSize(paramOf(type), true);
   return type.kind === 'scalar' && type !== STRING && type !== BYTES && type !== NULL;
 }
 
@@ -75,8 +76,8 @@ function joined(left: Contents | undefined, right: Contents | undefined): Conten
 
 const totalOf = (parts: readonly Estimated[]): number => parts.reduce((sum, { cost }) => sum + cost, 0);
 
-export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
-  const locals: (readonly [string, Known])[] = [];
+export function estimateCost(tree: Checked, sizeAt: SizeAt, { followsSizes, sizesMacroResults }: Changes): number {
+  const locals: (readonly [string, () => Known])[] = [];
 
   function sizeUnder(path: readonly string[]): Size | undefined {
     const max = path.length ? sizeAt(path) : undefined;
@@ -84,8 +85,9 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
   }
 
   function knownSize(value: Estimated): Size | undefined {
-    value.size ??= sizeUnder(stepsOf(value.path ?? NO_PATH));
-    return value.size ?? (hasUnitSize(value.type) ? exactly(1) : value.fallback);
+    const found = value.size ?? sizeUnder(stepsOf(value.path ?? NO_PATH));
+    if (followsSizes) value.size = found;
+    return found ?? (hasUnitSize(value.type, followsSizes) ? exactly(1) : value.fallback);
   }
 
   const size = (value: Estimated): Size => knownSize(value) ?? UNBOUNDED;
@@ -96,7 +98,7 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
       case 'literal':
         return { type, cost: 0, size: exactly(sizeOf(node.value)) };
       case 'name': {
-        const local = locals.findLast(([name]) => name === node.name)?.[1];
+        const local = locals.findLast(([name]) => name === node.name)?.[1]();
         return { path: extend(NO_PATH, node.name), ...local, type, cost: 1 };
       }
       case 'select': {
@@ -111,7 +113,7 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
         return { type, cost: totalOf(node.terms.map(visit)) };
       case 'list': {
         const items = node.items.map(({ value }) => sized(value));
-        const contents = { isList: true, keys: exactly(1), values: largest(items) };
+        const contents = followed({ isList: true, keys: exactly(1), values: largest(items) });
         return { type, cost: LIST_COST + totalOf(items), size: exactly(items.length), contents };
       }
       case 'map': {
@@ -119,22 +121,31 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
           node.entries.map(({ key }) => sized(key)),
           node.entries.map(({ value }) => sized(value)),
         ];
-        const contents = { isList: false, keys: largest(keys), values: largest(values) };
+        const contents = followed({ isList: false, keys: largest(keys), values: largest(values) });
         return { type, cost: MAP_COST + totalOf(keys) + totalOf(values), size: exactly(keys.length), contents };
       }
       case 'struct':
         return { type, cost: STRUCT_COST + totalOf(node.entries.map(({ value }) => visit(value))) };
       case 'loop':
         return loop(node);
-      case 'bind': {
-        const value = visit(node.value);
-        locals.push([node.name, { path: value.path ?? NO_PATH, fallback: knownSize(value), contents: value.contents }]);
-        const body = visit(node.body);
-        locals.pop();
-        return { type, cost: LIST_COST + value.cost + body.cost, size: knownSize(body), contents: body.contents };
-      }
+      case 'bind':
+        return bind(node);
     }
   }
+
+  /** Until sizes are followed, this is a loop over an empty list, whose variable is taken for `self`. */
+  function bind({ type, name, ...node }: Node<'bind', Typed>): Estimated {
+    const value = visit(node.value);
+    const known = { path: value.path ?? NO_PATH, fallback: knownSize(value), contents: value.contents };
+    if (followsSizes) locals.push([name, () => known]);
+    const body = visit(node.body);
+    if (followsSizes) locals.pop();
+    const cost = LIST_COST + value.cost + body.cost;
+    if (!followsSizes) return { type, cost, size: sizesMacroResults ? EMPTY : undefined };
+    return { type, cost, size: knownSize(body), contents: body.contents };
+  }
+
+  const followed = (contents: Contents): Contents | undefined => (followsSizes ? contents : undefined);
 
   /** Visits a node and settles its size before another can overwrite its path. */
   function sized(node: Checked): Estimated {
@@ -150,7 +161,8 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
     const args = nodes.slice(isMethod ? 1 : 0).map(sized);
     if (isMethod) args.unshift(sized(nodes[0] as Checked));
     const [first, second, third] = args as [Estimated, Estimated, Estimated];
-    if (name === 'dyn') return { type, cost: 1 + first.cost, size: knownSize(first), contents: first.contents };
+    if (name === 'dyn' && followsSizes)
+      return { type, cost: 1 + first.cost, size: knownSize(first), contents: first.contents };
     if (name === '_?_:_') {
       const cost = first.cost + Math.max(second.cost, third.cost);
       return { type, cost, size: largest([second, third]), contents: joined(second.contents, third.contents) };
@@ -160,7 +172,7 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
       return {
         type: arg.type,
         size: size(arg),
-        isSized: knownSize(arg) !== undefined,
+        isSized: (followsSizes ? knownSize(arg) : arg.size) !== undefined,
         literal: node.kind === 'literal' ? node.value : undefined,
         itemSize: () => (arg.path?.length ? sizeUnder([...stepsOf(arg.path), '@items']) : undefined) ?? UNBOUNDED,
       };
@@ -176,7 +188,7 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
         const path = extend(first.path ?? NO_PATH, container === 'list' ? '@items' : '@values');
         result = { ...result, path, size: first.contents?.values ?? result.size };
       }
-      result.size = knownSize(result);
+      if (followsSizes) result.size = knownSize(result);
     }
     return { ...result, cost: result.cost + totalOf(args) };
   }
@@ -187,15 +199,22 @@ export function estimateCost(tree: Checked, sizeAt: SizeAt): number {
     const isList = contents?.isList ?? range.type.kind === 'list';
     const key = (): Known => ({ path: extend(path, isList ? '@indices' : '@keys'), fallback: contents?.keys });
     const value = (): Known => ({ path: extend(path, isList ? '@items' : '@values'), fallback: contents?.values });
-    const variables = node.names.length === 2 ? [key(), value()] : [isList ? value() : key()];
-    locals.push(...node.names.map((name, index) => [name, variables[index] as Known] as const));
+    if (followsSizes) {
+      const variables = node.names.length === 2 ? [key(), value()] : [isList ? value() : key()];
+      locals.push(...node.names.map((name, index) => [name, () => variables[index] as Known] as const));
+    } else {
+      // The path is extended again at each mention, and only for the first variable.
+      const unknown = (): Known => ({ path: NO_PATH });
+      locals.push([node.names[0] as string, isList ? value : range.type.kind === 'map' ? key : unknown]);
+    }
     const filter = node.filter ? sized(node.filter).cost : 0;
     const body = sized(node.body);
-    locals.length -= node.names.length;
+    locals.length -= followsSizes ? node.names.length : 1;
 
     const [once, each] = LOOP_COSTS[node.yields];
     const count = size(range);
     const result = { type: node.type, cost: range.cost + once + count.max * (each + filter + body.cost) };
+    if (!followsSizes) return { ...result, size: sizesMacroResults ? count : undefined };
     if (node.yields === 'map' || node.yields === 'entries') return { ...result, size: count };
     if (node.yields !== 'list') return result;
     return { ...result, size: count, contents: { isList: true, keys: exactly(1), values: union(EMPTY, size(body)) } };

@@ -11,7 +11,7 @@ export { fromJson, misnamedObjects, toJson } from './json.ts';
 export { AUTHORIZER, type AccessCheck, RESOURCE_CHECK, authorizer, resourceCheck } from './library/authorizer.ts';
 export { COST_LIMIT_EXCEEDED, type Evaluation, type Program, type Refusal, compile } from './program.ts';
 export { compileRegex } from './regex.ts';
-export { maxOccurrences, schemaOfType, sizesOf, typeOfSchema } from './schema-types.ts';
+export { maxOccurrences, schemaOfType, typeOfSchema } from './schema-types.ts';
 export { fromSchema } from './schema-values.ts';
 export {
   BOOL,

@@ -1,5 +1,6 @@
 // What the server asks of an expression's literals once its types are right.
 import type { Checked, Typed } from './checked.ts';
+import type { Environment } from './environment.ts';
 import { whyBadFormatCall } from './library/format.ts';
 import { compileRegex } from './regex.ts';
 import { type Item, type Node, CompileError, childrenOf } from './syntax.ts';
@@ -7,14 +8,18 @@ import { formatType, paramOf, sameType } from './types.ts';
 import { CelError } from './values.ts';
 
 /** Lists and maps that mix types, and durations, timestamps, patterns and format strings that cannot be read. */
-export function checkLiterals(tree: Checked): CompileError[] {
+export function checkLiterals(tree: Checked, { changes, checksArguments }: Environment): CompileError[] {
   const errors: CompileError[] = [];
   const visit = (node: Checked, mayMix: boolean): void => {
-    if (node.kind === 'call') errors.push(...badArguments(node));
+    const isFormat = node.kind === 'call' && node.name === 'format';
+    if (isFormat && changes.checksFormats) errors.push(...whyBadFormatCall(node));
+    if (node.kind === 'call' && checksArguments) errors.push(...badArguments(node));
+    if (node.kind === 'bind' && !changes.infersInOptMap) errors.push(...inferred(node.value));
     if (node.kind === 'list' && !mayMix) errors.push(...mixed(node.items));
     if (node.kind === 'map' && !mayMix)
       errors.push(...mixed(node.entries.map(({ key }) => ({ value: key, optional: false }))), ...mixed(node.entries));
-    for (const child of childrenOf(node)) visit(child, mayMix || (node.kind === 'call' && node.name === 'format'));
+    const passesOn = changes.checksFormats || node.kind === 'list' || node.kind === 'map';
+    for (const child of childrenOf(node)) visit(child, isFormat || (mayMix && passesOn));
   };
   visit(tree, false);
   return errors;
@@ -30,9 +35,19 @@ function mixed(items: readonly Item<Typed>[]): CompileError[] {
   return [new CompileError(message, items[index]?.value.offset)];
 }
 
+/** The server checks the receiver of `optMap` twice, and trips over each empty list, even one that a macro starts from. */
+function inferred(node: Checked): CompileError[] {
+  const isOpen =
+    node.kind === 'bind' ||
+    (node.kind === 'loop' && node.yields === 'list') ||
+    (node.kind === 'call' && node.name === 'optional.none') ||
+    ((node.kind === 'list' || node.kind === 'map') && !childrenOf(node).length);
+  if (isOpen) return [new CompileError('incompatible type already exists for expression', node.offset)];
+  return childrenOf(node).flatMap(inferred);
+}
+
 function badArguments(node: Node<'call', Typed>): CompileError[] {
   const { name, args, isMethod, overloads } = node;
-  if (name === 'format') return whyBadFormatCall(node);
   const argument = args[isMethod ? 1 : 0];
   if (argument?.kind !== 'literal') return [];
   const isBad =

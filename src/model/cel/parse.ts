@@ -1,3 +1,4 @@
+import type { Environment } from './environment.ts';
 import type { Macros } from './macros.ts';
 import { CompileError, type Entry, type Expr, type Item, RESERVED, dottedName } from './syntax.ts';
 import { type Token, tokenize, unquote } from './tokens.ts';
@@ -28,11 +29,14 @@ const call = (name: string, offset: number, ...args: readonly Expr[]): Expr => (
 });
 
 /** An expression's tree, with its macros expanded. Throws a CompileError. */
-export function parse(source: string, macros: Macros): Expr {
+export function parse(source: string, { macros, changes }: Environment): Expr {
   const size = lengthOf(source);
   if (size > MAX_LENGTH)
     throw new CompileError(`expression code point size exceeds limit: size: ${size}, limit ${MAX_LENGTH}`);
-  return new Parser(tokenize(source), macros).whole();
+  const tokens = tokenize(source);
+  const refused = changes.takesBackticks ? undefined : tokens.find(({ kind }) => kind === 'backticked');
+  if (refused) throw new CompileError("unsupported syntax: '`'", refused.offset);
+  return new Parser(tokens, macros).whole();
 }
 
 class Parser {
@@ -72,6 +76,11 @@ class Parser {
   #unexpected(wanted: string): CompileError {
     const { text, offset } = this.#peek();
     return new CompileError(`Syntax error: mismatched input '${text}' expecting ${wanted}`, offset);
+  }
+
+  #fieldName(): string {
+    const { kind, text } = this.#peek();
+    return kind === 'backticked' && this.#take(text) ? text.slice(1, -1) : this.#identifier().text;
   }
 
   #identifier(): Token {
@@ -153,8 +162,9 @@ class Parser {
         this.#expect(']');
       } else if (this.#take('.')) {
         const mode = this.#take('?') ? 'optional' : 'plain';
-        const field = this.#identifier().text;
-        const isCall = mode === 'plain' && this.#peek().text === '(';
+        const isWord = this.#peek().kind === 'word';
+        const field = this.#fieldName();
+        const isCall = mode === 'plain' && isWord && this.#peek().text === '(';
         node = this.#above(isCall ? this.#call(field, node) : { kind: 'select', operand: node, field, mode, offset });
       } else if (this.#peek().text === '{' && dottedName(node)) {
         node = { kind: 'struct', name: dottedName(node) ?? '', entries: this.#entries(true), offset };
@@ -220,7 +230,7 @@ class Parser {
     this.#expect('{');
     return this.#until('}', () => {
       const optional = !!this.#take('?');
-      const name = ofStruct ? this.#identifier().text : undefined;
+      const name = ofStruct ? this.#fieldName() : undefined;
       const key: Expr = name ? { kind: 'literal', value: name, offset: this.#peek().offset } : this.#expression();
       this.#expect(':');
       return { optional, key, value: this.#expression() };

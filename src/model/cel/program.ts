@@ -1,10 +1,12 @@
+import type { Definition } from '../schema/openapi.ts';
 import { OverBudget, withAllowance } from './budget.ts';
 import { check } from './check.ts';
 import { type Closure, type Run, toClosure } from './closures.ts';
 import type { Environment } from './environment.ts';
-import { type SizeAt, estimateCost } from './estimate.ts';
+import { estimateCost } from './estimate.ts';
 import { checkLiterals } from './literals.ts';
 import { parse } from './parse.ts';
+import { sizesOf } from './schema-types.ts';
 import { CompileError } from './syntax.ts';
 import type { CelType } from './types.ts';
 import { CelError, type Value, lengthOf } from './values.ts';
@@ -23,8 +25,8 @@ export interface Program {
   /** The variables that it mentions. */
   readonly uses: ReadonlySet<string>;
   readonly evaluate: (variables: Run['variables']) => Evaluation;
-  /** The most that it can cost, by the server's estimate. */
-  readonly estimate: (sizeAt: SizeAt) => number;
+  /** The most that it can cost, by the server's estimate, where `self` has this schema. */
+  readonly estimate: (self: Definition) => number;
 }
 
 /** Why an expression is refused, in the server's words less its picture of the source. */
@@ -50,8 +52,8 @@ export function compile(source: string, environment: Environment): Program | Ref
 function compileAnew(source: string, environment: Environment): Program | Refusal {
   let stage: Refusal['stage'] = 'compilation';
   try {
-    const { tree, uses, errors } = check(parse(source, environment.macros), environment);
-    const faults = errors.length ? errors : checkLiterals(tree);
+    const { tree, uses, errors } = check(parse(source, environment), environment);
+    const faults = errors.length ? errors : checkLiterals(tree, environment);
     if (faults.length) return { stage, error: describe(faults, source) };
     stage = 'instantiation';
     const closure = toClosure(tree, environment);
@@ -59,7 +61,7 @@ function compileAnew(source: string, environment: Environment): Program | Refusa
       type: tree.type,
       uses,
       evaluate: (variables) => evaluate(closure, variables),
-      estimate: (sizeAt) => estimateCost(tree, sizeAt),
+      estimate: (self) => estimateCost(tree, sizesOf(self, environment.changes), environment.changes),
     };
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;

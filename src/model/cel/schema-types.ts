@@ -1,6 +1,7 @@
 // What a schema tells the checker and the cost estimator about `self`.
 import type { Definition } from '../schema/openapi.ts';
 import type { Type } from '../schema/type.ts';
+import type { Changes } from './changes.ts';
 import type { SizeAt } from './estimate.ts';
 import { RESERVED } from './syntax.ts';
 import {
@@ -122,14 +123,14 @@ function minBytes(schema: Definition): number {
 export const maxOccurrences = (schema: Definition): number => Math.floor(MAX_REQUEST_BYTES / (minBytes(schema) + 1));
 
 /** The most items, entries or bytes that a value may have: by its schema, or else by what fits in a request. */
-function maxSize(schema: Definition): number {
+function maxSize(schema: Definition, { boundsIntOrString }: Changes): number {
   const room = MAX_REQUEST_BYTES - 2;
   const { type, format, items, maxLength, maxItems, maxProperties } = schema;
   const values = valuesOf(schema);
   if (type === 'array' && items) return maxItems ?? Math.floor(room / (minBytes(items) + 1));
   if (values) return maxProperties ?? Math.floor(room / (minBytes(values) + 6));
   // A character takes up to four bytes.
-  if (schema['x-kubernetes-int-or-string']) return maxLength === undefined ? room : maxLength * 4;
+  if (schema['x-kubernetes-int-or-string']) return maxLength === undefined || !boundsIntOrString ? room : maxLength * 4;
   if (type !== 'string') return 0;
   if (FORMATS.has(format)) return FORMATS.get(format)?.[2] ?? maxLength ?? room;
   if (maxLength !== undefined) return maxLength * 4;
@@ -138,7 +139,7 @@ function maxSize(schema: Definition): number {
 }
 
 /** The sizes below `self`. As on the server, every path is taken to start there, and a map's keys to be empty. */
-export function sizesOf(root: Definition): SizeAt {
+export function sizesOf(root: Definition, changes: Changes): SizeAt {
   return (path) => {
     let schema: Definition | undefined = root;
     for (const step of path.slice(1)) {
@@ -147,7 +148,7 @@ export function sizesOf(root: Definition): SizeAt {
       else if (step === '@items' || step === '@values') schema = schema.items ?? valuesOf(schema);
       else schema = fieldOf(schema, step);
     }
-    return schema && Math.max(0, maxSize(schema));
+    return schema && Math.max(0, maxSize(schema, changes));
   };
 }
 

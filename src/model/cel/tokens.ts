@@ -1,7 +1,7 @@
 import { CompileError } from './syntax.ts';
 
 export interface Token {
-  readonly kind: 'word' | 'int' | 'uint' | 'double' | 'quoted' | 'symbol' | 'end';
+  readonly kind: 'word' | 'backticked' | 'int' | 'uint' | 'double' | 'quoted' | 'symbol' | 'end';
   readonly text: string;
   readonly offset: number;
 }
@@ -17,6 +17,7 @@ const PATTERNS: readonly (readonly [Token['kind'] | 'space', string])[] = [
   ['space', String.raw`[\t \r\n\f]+|//[^\n]*`],
   ['quoted', `[bB]?(?:${QUOTED})`],
   ['word', String.raw`[A-Za-z_]\w*`],
+  ['backticked', '`[\\w./ -]+`'],
   ['double', String.raw`\d*\.\d+(?:[eE][+-]?\d+)?|\d+[eE][+-]?\d+`],
   ['uint', String.raw`(?:0x[\da-fA-F]+|\d+)[uU]`],
   ['int', String.raw`0x[\da-fA-F]+|\d+`],

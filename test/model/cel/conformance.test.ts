@@ -71,7 +71,7 @@ function evaluate({ expr, bindings = {} }: any): Value {
   const names = Object.keys(bindings);
   const environment = createEnvironment({ minor: 34 }, Object.fromEntries(names.map((name) => [name, DYN])));
   try {
-    const { tree, errors } = check(parse(expr, environment.macros), environment);
+    const { tree, errors } = check(parse(expr, environment), environment);
     if (errors[0]) throw errors[0];
     const variables = Object.fromEntries(names.map((name) => [name, valueOf(bindings[name].value)]));
     return toClosure(tree, environment)({ variables, locals: [], cost: 0 });

@@ -93,3 +93,11 @@ test.each([
 ])('an expression past a limit does not compile: %s', (_name, source, error) => {
   expect(() => evaluate(source)).toThrow(error);
 });
+
+test("what upstream's source changes in 1.37", () => {
+  const [before, after] = [36, 37].map((minor) => cel.createEnvironment({ minor }, {}));
+  expect(() => evaluate("{'a/b': 1}.`a/b`", {}, before)).toThrow('unsupported syntax');
+  expect(evaluate("{'a/b': 1}.`a/b`", {}, after)).toBe(1n);
+  expect([before, after].map((one) => evaluate("'ab'.indexOf('', 5)", {}, one))).toEqual([5n, 2n]);
+  expect(() => evaluate('duration(size([]))', {}, after)).toThrow('no matching overload');
+});

@@ -88,6 +88,7 @@ export const AUTHORIZER_FUNCTIONS: readonly Overload[] = [
 
 const selectorCost = (length: number): number => 10 + reading(length) + Math.ceil(length / 2) * 50;
 const SELECTING: Price = {
+  pricedByName: true,
   cost: ([, selector]) => selectorCost(sizeOf(selector)),
   estimate: (_check, selector) => ({ cost: selectorCost(selector.size.max) }),
 };

@@ -1,6 +1,7 @@
 // `'%s'.format([…])` and `strings.quote`, in version 2 of CEL's string extension, which Kubernetes keeps to.
 import { formatTime } from '../../text/go-time.ts';
 import { spend } from '../budget.ts';
+import type { Changes } from '../changes.ts';
 import type { Checked, Typed } from '../checked.ts';
 import { type Node, CompileError, childrenOf } from '../syntax.ts';
 import { DYN, ORDERED, STRING, listType } from '../types.ts';
@@ -27,7 +28,7 @@ interface Clause {
   /** The names of the types that it takes, and its complaint about any other. */
   readonly takes: readonly string[];
   readonly complaint: string;
-  readonly write: (value: Value, precision: number) => string;
+  readonly write: (value: Value, precision: number, changes: Changes) => string;
 }
 
 const ESCAPED = '\u0007\b\t\n\v\f\r"\\';
@@ -94,25 +95,26 @@ function fixed(value: number, precision: number, useGrouping: boolean): string {
 }
 
 /** As an American would print it, which is what the server asks of Go: `1.500000×10⁰³`. */
-function scientific(value: number, width: number): string {
+function scientific(value: number, width: number, { compactsExponents }: Changes): string {
   const [digits = '', exponent = ''] = value.toExponential(6).split('e');
   const raised = exponent
     .slice(1)
     .padStart(2, '0')
     .replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(Number(digit)));
-  return `${digits}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(Math.min(width, 1000));
+  const times = compactsExponents ? '×' : '\u202f×\u202f';
+  return `${digits}${times}10${exponent.startsWith('-') ? '⁻' : ''}${raised}`.padStart(Math.min(width, 1000));
 }
 
-function fractional(name: string, write: (value: number, precision: number) => string): Clause {
+function fractional(name: string, write: (value: number, precision: number, changes: Changes) => string): Clause {
   const complaint = `${name} clause can only be used on doubles`;
   return {
     takes: ['double', 'string'],
     complaint,
-    write(value, precision) {
+    write(value, precision, changes) {
       if (typeof value === 'string' && !/^(?:NaN|-?Infinity)$/.test(value))
         throw new FormatError(`${complaint}, was given string`);
       const number = Number(value);
-      return Number.isFinite(number) ? write(number, precision) : String(number).replace('Infinity', '∞');
+      return Number.isFinite(number) ? write(number, precision, changes) : String(number).replace('Infinity', '∞');
     },
   };
 }
@@ -175,11 +177,11 @@ function demand({ takes, complaint }: Clause, typeName: string): void {
   if (!takes.includes(typeName)) throw new FormatError(`${complaint}, was given ${typeName}`);
 }
 
-function format(template: string, { items }: CelList): Value {
+function format(template: string, { items }: CelList, changes: Changes): Value {
   try {
     return interpolate(template, items, (clause, value, precision) => {
       demand(clause, typeNameOf(value));
-      const text = clause.write(value, precision);
+      const text = clause.write(value, precision, changes);
       spend(text.length);
       return text;
     });
@@ -213,11 +215,17 @@ export function whyBadFormatCall({ args: [template, list], offset }: Node<'call'
 const quote = (text: string): string => `"${Array.from(text, (letter) => escapeOf(letter) ?? letter).join('')}"`;
 const cost = ([text]: readonly Value[]): number => reading(sizeOf(text));
 
-export const FORMAT_FUNCTIONS: readonly Overload[] = [
-  method('format', [STRING, listType(DYN)], STRING, format, {
-    cost,
-    estimate: ({ size }) => ({ cost: reading(size.max) }),
-  }),
+export const formatFunctions = (changes: Changes): readonly Overload[] => [
+  method(
+    'format',
+    [STRING, listType(DYN)],
+    STRING,
+    (template: string, args: CelList) => format(template, args, changes),
+    {
+      cost,
+      estimate: ({ size }) => ({ cost: reading(size.max) }),
+    },
+  ),
   func('strings.quote', [STRING], STRING, quote, {
     cost,
     estimate: ({ size }) => ({ cost: reading(size.max), size: { min: size.min + 2, max: size.max * 2 + 2 } }),

@@ -118,6 +118,7 @@ export const NAMED_FORMAT_FUNCTIONS: readonly Overload[] = [
   ...Array.from(FORMATS, ([name, format]) => func(`format.${name}`, [], FORMAT, () => format)),
   func('format.named', [STRING], optionalType(FORMAT), (name: string) => new Optional(FORMATS.get(name))),
   method('validate', [FORMAT, STRING], optionalType(listType(STRING)), validate, {
+    pricedByName: true,
     cost: ([format, text]) => (format instanceof NamedFormat ? matching(sizeOf(text), format.patternSize) : 1),
     estimate: (_format, text) => ({ cost: reading(text.size.max) * 32 }),
   }),

@@ -7,6 +7,7 @@ import {
   parseAddress,
   parsePrefix,
 } from '../../text/go-ip.ts';
+import type { Changes } from '../changes.ts';
 import { BOOL, INT, STRING, opaqueType } from '../types.ts';
 import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value, sizeOf } from '../values.ts';
 import { type Overload, type Price, func, method, reading, readsText } from './overload.ts';
@@ -89,8 +90,10 @@ function containsIp(range: CidrValue, ip: IpValue | CelError): Value {
   return ip instanceof CelError ? NO_OVERLOAD : containsAddress(range, ip.address);
 }
 
-function containsCidr(range: CidrValue, other: CidrValue | CelError): Value {
-  return other instanceof CelError ? other : range.length <= other.length && containsAddress(range, other.address);
+function containsCidr(range: CidrValue, other: CidrValue | CelError, { containsInnerRanges }: Changes): Value {
+  if (other instanceof CelError) return other;
+  if (range.length > other.length) return false;
+  return containsInnerRanges ? containsAddress(range, other.address) : isSame(firstAddress(range), other.address);
 }
 
 /** Comparing ranges also masks one, and an argument that is text must be read first. */
@@ -109,7 +112,7 @@ function isCanonical(text: string): Value {
   return ip instanceof CelError ? ip : formatAddress(ip.address) === text;
 }
 
-export const NETWORK_FUNCTIONS: readonly Overload[] = [
+export const networkFunctions = (changes: Changes): readonly Overload[] => [
   func('ip', [STRING], IP, toIp, readsText()),
   func('isIP', [STRING], BOOL, (text: string) => toIp(text) instanceof IpValue, readsText()),
   func('ip.isCanonical', [STRING], BOOL, isCanonical, readsText(2)),
@@ -138,12 +141,18 @@ export const NETWORK_FUNCTIONS: readonly Overload[] = [
     (range: CidrValue, text: string) => containsIp(range, toIp(text)),
     containing(false, true),
   ),
-  method('containsCIDR', [CIDR, CIDR], BOOL, containsCidr, containing(true, false)),
+  method(
+    'containsCIDR',
+    [CIDR, CIDR],
+    BOOL,
+    (range: CidrValue, other: CidrValue) => containsCidr(range, other, changes),
+    containing(true, false),
+  ),
   method(
     'containsCIDR',
     [CIDR, STRING],
     BOOL,
-    (range: CidrValue, text: string) => containsCidr(range, toCidr(text)),
+    (range: CidrValue, text: string) => containsCidr(range, toCidr(text), changes),
     containing(true, true),
   ),
 ];

@@ -19,6 +19,7 @@ import {
   type CelMap,
   Failure,
   Opaque,
+  Optional,
   Uint,
   type Value,
   compare,
@@ -26,6 +27,7 @@ import {
   sizeOf,
 } from '../values.ts';
 import { spend } from '../budget.ts';
+import type { Changes } from '../changes.ts';
 import { type Operand, type Overload, type Price, type Size, func, method, reading } from './overload.ts';
 
 export const OVERFLOW = new CelError('integer overflow');
@@ -95,6 +97,17 @@ function differs(left: Value, right: Value): Value {
   return same instanceof Failure && same.isUnknown ? same : same !== true;
 }
 
+export function equalityOperators({ pricesEquality, followsSizes }: Changes): Overload[] {
+  const cost = (args: readonly Value[]): number =>
+    comparingCost(followsSizes ? args : args.map((arg) => (arg instanceof Optional ? null : arg)));
+  const plain: Price = { ...COMPARING, cost };
+  const own: Price = {
+    cost: (args) => (args[0] instanceof Opaque ? 1 : cost(args)),
+    estimate: (left, right) => ({ cost: equalityEstimate(left, right) }),
+  };
+  return [func('_==_', [A, A], BOOL, equals, pricesEquality ? own : plain), func('_!=_', [A, A], BOOL, differs, plain)];
+}
+
 function hasKey(key: Value, map: CelMap): Value {
   const found = map.get(key);
   return found instanceof Failure ? found : found !== undefined;
@@ -118,11 +131,6 @@ export const OPERATORS: readonly Overload[] = [
   func('!_', [BOOL], BOOL, (value: boolean) => !value),
   func('-_', [DOUBLE], DOUBLE, (value: number) => -value),
   func('-_', [INT], INT, (value: bigint) => checkedInt(-value)),
-  func('_==_', [A, A], BOOL, equals, {
-    cost: (args) => (args[0] instanceof Opaque ? 1 : comparingCost(args)),
-    estimate: (left, right) => ({ cost: equalityEstimate(left, right) }),
-  }),
-  func('_!=_', [A, A], BOOL, differs, COMPARING),
   ...ordering('_<_', (order) => order < 0),
   ...ordering('_<=_', (order) => order <= 0),
   ...ordering('_>_', (order) => order > 0),

@@ -31,7 +31,7 @@ export interface Price {
   /** The arguments may be failures. */
   readonly cost?: (args: readonly Value[]) => number;
   readonly resultCost?: (result: Value) => number;
-  /** Whether the price holds even where the checker could not tell which overload is meant. */
+  /** Set for a price of Kubernetes, which holds even where the checker could not tell which overload is meant. */
   readonly pricedByName?: boolean;
   readonly estimate?: (...args: Operand[]) => { readonly cost: number; readonly size?: Size };
 }
@@ -67,6 +67,9 @@ function declaring(isMethod: boolean): Declare {
 
 export const func = declaring(false);
 export const method = declaring(true);
+
+export const withoutKubernetesPrice = (overload: Overload): Overload =>
+  overload.pricedByName ? { ...overload, cost: () => 1, resultCost: () => 0 } : overload;
 
 /** The cost of reading text of this length. */
 export const reading = (size: number, times = 1): number => Math.ceil(size * times * 0.1);

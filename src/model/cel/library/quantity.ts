@@ -1,4 +1,5 @@
 import { parseQuantity } from '../../object/quantity.ts';
+import type { Changes } from '../changes.ts';
 import { BOOL, DOUBLE, INT, STRING, objectType } from '../types.ts';
 import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value } from '../values.ts';
 import { type Overload, func, method, readsText } from './overload.ts';
@@ -61,12 +62,13 @@ function sum(left: Amount, right: Amount, sign: bigint): QuantityValue {
   return new QuantityValue({ nanos, power: fitsInt(unitsOf(nanos, power)) ? power : undefined }, true);
 }
 
+const isQuantity = (text: string): boolean => toQuantity(text) instanceof QuantityValue;
 const isInteger = ({ nanos, power = -1 }: Amount): boolean => power >= 0 && fitsInt(nanos / ONE);
 const signOf = (value: bigint): bigint => (value < 0n ? -1n : BigInt(value > 0n));
 
-export const QUANTITY_FUNCTIONS: readonly Overload[] = [
-  func('quantity', [STRING], QUANTITY, toQuantity, readsText()),
-  func('isQuantity', [STRING], BOOL, (text: string) => toQuantity(text) instanceof QuantityValue, readsText()),
+export const quantityFunctions = ({ pricesQuantities }: Changes): readonly Overload[] => [
+  func('quantity', [STRING], QUANTITY, toQuantity, pricesQuantities ? readsText() : {}),
+  func('isQuantity', [STRING], BOOL, isQuantity, pricesQuantities ? readsText() : {}),
   func('sign', [QUANTITY], INT, ({ nanos }: Amount) => signOf(nanos)),
   method('isGreaterThan', [QUANTITY, QUANTITY], BOOL, (left: Amount, right: Amount) => left.nanos > right.nanos),
   method('isLessThan', [QUANTITY, QUANTITY], BOOL, (left: Amount, right: Amount) => left.nanos < right.nanos),
@@ -84,7 +86,12 @@ export const QUANTITY_FUNCTIONS: readonly Overload[] = [
   ...Object.entries({ add: 1n, sub: -1n }).flatMap(([name, sign]) => [
     method(name, [QUANTITY, QUANTITY], QUANTITY, (left: Amount, right: Amount) => sum(left, right, sign)),
     method(name, [QUANTITY, INT], QUANTITY, (left: Amount, right: bigint) =>
-      sum(left, { nanos: right * ONE, power: 0 }, sign),
+      // The least int is its own negative.
+      sum(
+        left,
+        { nanos: right * ONE, power: 0 },
+        fitsInt(-right) || left.power === undefined || left.nanos < 0n ? sign : 1n,
+      ),
     ),
   ]),
 ];

@@ -1,6 +1,7 @@
 // Positions and lengths are in code points.
 import type { RE2JS } from 're2js';
 import { spend } from '../budget.ts';
+import type { Changes } from '../changes.ts';
 import { compileRegex } from '../regex.ts';
 import { BOOL, type CelType, INT, STRING, listType } from '../types.ts';
 import { CelError, CelList, type Value, lengthOf, sizeOf } from '../values.ts';
@@ -38,12 +39,18 @@ function substring(text: string, start: bigint, end?: bigint): Value {
     : outOfRange(outside);
 }
 
-function searching(direction: 'indexOf' | 'lastIndexOf'): (text: string, part: string, from?: bigint) => Value {
-  return (text, part, from) => {
-    const length = lengthOf(text);
-    if (!part) return from ?? (direction === 'indexOf' ? 0n : BigInt(length));
-    if (from !== undefined && (from < 0n || from >= length)) return from < 0n ? outOfRange(from) : -1n;
-    const found = text[direction](part, from === undefined ? undefined : sliceOf(text, 0, Number(from)).length);
+function searching(
+  direction: 'indexOf' | 'lastIndexOf',
+  { searchesPastEnd, searchesEmptyText, checksEmptySearch }: Changes,
+): (text: string, part: string, from?: bigint) => Value {
+  return (text, part, given) => {
+    const length = BigInt(lengthOf(text));
+    if (!text && part && given === undefined && searchesEmptyText) return -1n;
+    const from = given ?? (direction === 'indexOf' ? 0n : part ? length - 1n : length);
+    if (!part && !checksEmptySearch) return from;
+    if (from < 0n) return outOfRange(from);
+    if (from >= length) return !part ? length : searchesPastEnd ? -1n : outOfRange(from);
+    const found = text[direction](part, sliceOf(text, 0, Number(from)).length);
     return BigInt(found < 0 ? -1 : lengthOf(text.slice(0, found)));
   };
 }
@@ -109,6 +116,7 @@ const MATCHING: Price = {
 };
 const FINDING: Price = {
   ...MATCHING,
+  pricedByName: true,
   estimate: (text, pattern) => ({ cost: matching(text.size.max, pattern.size.max), size: upTo(text.size.max) }),
 };
 const AFFIX: Price = {
@@ -130,6 +138,7 @@ const REPLACING: Price = {
   },
 };
 const JOINING: Price = {
+  pricedByName: true,
   resultCost: (text) => reading(sizeOf(text), 2),
   estimate: ({ type, size, itemSize }, separator?: Operand) => {
     const items = type.params.length ? size.max * itemSize().max : 0;
@@ -177,8 +186,6 @@ export const STRING_FUNCTIONS: readonly Overload[] = [
   ),
 
   method('charAt', [STRING, INT], STRING, charAt),
-  ...withOptionalLast('indexOf', [STRING, STRING, INT], INT, searching('indexOf'), TRAVERSING),
-  ...withOptionalLast('lastIndexOf', [STRING, STRING, INT], INT, searching('lastIndexOf'), TRAVERSING),
   ...withOptionalLast('substring', [STRING, INT, INT], STRING, substring, readsText(1, true)),
   ...withOptionalLast('split', [STRING, STRING, INT], STRINGS, split, SPLITTING),
   ...withOptionalLast('replace', [STRING, STRING, STRING, INT], STRING, replace, REPLACING),
@@ -199,6 +206,11 @@ export const STRING_FUNCTIONS: readonly Overload[] = [
     readsText(1, true),
   ),
 ];
+
+export const searchFunctions = (changes: Changes): readonly Overload[] =>
+  (['indexOf', 'lastIndexOf'] as const).flatMap((name) =>
+    withOptionalLast(name, [STRING, STRING, INT], INT, searching(name, changes), TRAVERSING),
+  );
 
 export const JSON_PATCH_FUNCTIONS: readonly Overload[] = [
   func(

@@ -82,6 +82,14 @@ const UNITS = { getHours: 3600n * SECOND, getMinutes: 60n * SECOND, getSeconds: 
 const later = (time: Timestamp, { nanos }: Duration): Value => timestamp(time.nanos + nanos, time.offsetMinutes);
 const between = (left: Duration, right: Duration): Value => checkedDuration(left.nanos - right.nanos);
 
+/** Go's CEL declares this, and cannot do it. */
+export const DURATION_OF_INT = func(
+  'duration',
+  [INT],
+  DURATION,
+  () => new CelError(`type conversion error from 'int' to '${DURATION.name}'`),
+);
+
 export const TIME_FUNCTIONS: readonly Overload[] = [
   func('duration', [STRING], DURATION, (text: string) => {
     const nanos = parseDuration(text);
@@ -91,8 +99,6 @@ export const TIME_FUNCTIONS: readonly Overload[] = [
     const moment = parseTime(text);
     return moment ? timestamp(moment.nanos, moment.offsetMinutes) : unconvertible(TIMESTAMP);
   }),
-  // Go's CEL declares this, and cannot do it.
-  func('duration', [INT], DURATION, () => new CelError(`type conversion error from 'int' to '${DURATION.name}'`)),
   func('timestamp', [INT], TIMESTAMP, (seconds: bigint) => timestamp(seconds * SECOND)),
   func('int', [DURATION], INT, ({ nanos }: Duration) => nanos),
   func('int', [TIMESTAMP], INT, ({ nanos }: Timestamp) => secondsOf(nanos)),

@@ -1,5 +1,6 @@
 import { type Url, escapedPath, isRequestUri, parseUrl, queryOf, splitHost } from '../../text/go-url.ts';
 import { spend } from '../budget.ts';
+import type { Changes } from '../changes.ts';
 import { BOOL, STRING, listType, mapType, objectType } from '../types.ts';
 import { BuiltMap, CelError, CelList, type Failure, NO_OVERLOAD, Opaque, type Value } from '../values.ts';
 import { type Overload, func, method, readsText } from './overload.ts';
@@ -39,8 +40,8 @@ function query({ url }: UrlValue): Value {
 const part = (name: string, read: (url: Url) => string): Overload =>
   method(name, [URL_TYPE], STRING, ({ url }: UrlValue) => read(url));
 
-export const URL_FUNCTIONS: readonly Overload[] = [
-  func('url', [STRING], URL_TYPE, toUrl, readsText(1, true)),
+export const urlFunctions = ({ pricesEquality }: Changes): readonly Overload[] => [
+  func('url', [STRING], URL_TYPE, toUrl, readsText(1, pricesEquality)),
   func('isURL', [STRING], BOOL, isUrl),
   part('getScheme', (url) => url.scheme),
   part('getHost', (url) => url.host),

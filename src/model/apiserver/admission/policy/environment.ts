@@ -82,7 +82,7 @@ const environments = new WeakMap<JsonMap, Map<string, Environment>>();
 export function environmentOf(owner: JsonMap, role: Role, dialect: Dialect): Environment {
   const known = environments.get(owner) ?? new Map<string, Environment>();
   const key = `${role} ${dialect.minor} ${!!dialect.isNew}`;
-  const environment = known.get(key) ?? createEnvironment(owner, role, dialect);
+  const environment = known.get(key) ?? createEnvironment(owner, role, { ...dialect, inAdmission: true });
   environments.set(owner, known.set(key, environment));
   return environment;
 }

@@ -89,7 +89,7 @@ export function expressionProblems(root: Definition, start: Path, { minor, isNew
       }
       const wanted = key === 'rule' ? cel.BOOL : cel.STRING;
       if (program.type !== wanted) return invalid(key, `must evaluate to a ${wanted.name}`);
-      const cost = program.estimate(cel.sizesOf(schema)) * times;
+      const cost = program.estimate(schema) * times;
       costs.push({ path: [...path, key], cost });
       if (cost > RULE_LIMIT) invalid(key, overBudget(`estimated ${key} cost`, cost, RULE_LIMIT), 'FORBIDDEN_FIELD');
       return program;
