@@ -84,7 +84,11 @@ export const chart = (dir, name, version = '1.0.0', more = {}) => ({
 export function render(dir, { paths = [], ref = '', wantsChart, onRun, ...options }: any = {}): Promise<any> {
   return withRepository([dir], { offline: true, ...options }, async ({ host, repository, settingsFor }) => {
     const tree = await (ref ? repository.treeAt(ref) : repository.workingTree());
-    const run = (job) => (onRun?.(job), host.run(job));
+    const run = (job) => {
+      const result = host.run(job);
+      onRun?.(job, result);
+      return result;
+    };
     const apps = await renderRepository({
       host: { ...host, run },
       repository,

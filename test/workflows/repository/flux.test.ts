@@ -252,6 +252,21 @@ describe('the walk', () => {
     for (const { app } of [await render(dir), await render(dir)]) expect(app.objects[0].limit).toBe(9007199254740993n);
   });
 
+  test('starts a build before the one before it has ended', async () => {
+    const dir = repository({
+      'cluster/all.yaml': [kustomization('a', 'a'), kustomization('b', 'b')],
+      'a/map.yaml': configMap('first'),
+      'b/map.yaml': configMap('second'),
+    });
+    const events: string[] = [];
+    const onRun = (_job, result) => {
+      events.push('start');
+      result.then(() => events.push('end'));
+    };
+    await render(dir, { onRun });
+    expect(events).toEqual(['start', 'start', 'end', 'end']);
+  });
+
   test('goes on past apps that cannot be rendered', async () => {
     const apps = await render(
       repository({
