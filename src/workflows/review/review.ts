@@ -78,7 +78,11 @@ export async function reviewApps(
   const entries = selected.flatMap((pair) => planned.get(appKey(pair))?.findings.objects ?? []);
   const hidden = (key: keyof Hidden): number =>
     selected.reduce((sum, pair) => sum + (planned.get(appKey(pair))?.[key] ?? 0), 0);
-  const unseen = all.filter((pair) => !pair.reached && pair.after?.error && clusters.includes(pair.cluster));
+  // With no app rendered, "none changes" would read as a clean result.
+  const isBlind = all.every(({ after }) => after?.error);
+  const unseen = all.filter(
+    (pair) => !pair.reached && pair.after?.error && (isBlind || clusters.includes(pair.cluster)),
+  );
   return {
     summary: { ...summarizeApps(apps), hiddenObjects: hidden('hiddenObjects'), hiddenChanges: hidden('hiddenChanges') },
     caveats: [...general, ...schemaCaveats(entries), ...(isModel ? unseenCaveats(unseen) : [])],

@@ -161,3 +161,8 @@ describe('a change that no render reads', () => {
     expect(await reviewOf('main')).toMatchObject({ summary: { update: 0 }, caveats: [{ code: 'FILES_NOT_READ' }] });
   });
 });
+
+test('a review in which no app can be rendered says so, though the change reaches none', async () => {
+  const { report } = await reviewed({ 'cluster/all.yaml': kustomization('a', 'gone') }, { 'notes.txt': 'new' });
+  expect(codes(report.caveats)).toEqual(['APPS_NOT_RENDERED']);
+});
