@@ -43,11 +43,12 @@ export function addDrift(program: Command, finish: Finish): void {
     .option('--server-side [boolean]', 'false for a client-side kubectl apply', truth)
     .addOption(
       repeatable('--app <name>', 'the app that applies the manifests; with a path, only this app (repeatable)'),
-    )
+    );
+  addAppFlags(command)
     .option('--no-extra', 'do not look for extra objects')
     .addOption(managersFlag())
     .addOption(engineFlag('auto: a dry run only where a webhook may be the cause'));
-  addReviewFlags(addStateFlags(addFilterFlags(addSourceFlags(addAppFlags(command)))))
+  addReviewFlags(addStateFlags(addFilterFlags(addSourceFlags(command))))
     .addHelpText('after', HELP)
     .action(async (paths: string[], flags: Flags<DriftOptions>) => {
       const { runDrift } = await import('../../workflows/drift/run.ts');

@@ -13,25 +13,27 @@ export interface Extent {
   readonly name: string;
 }
 
-/** Objects, and how far the reading that found them went. */
-export interface Reading {
-  /** What was read in full. An object in this scope that the snapshot lacks did not exist. */
-  readonly scope: readonly Extent[];
-  /** What was asked for and could not be read. */
-  readonly unreadable: readonly (Extent & { readonly reason: string })[];
-  readonly objects: readonly JsonMap[];
-}
-
-export interface Snapshot extends Reading {
+export interface Snapshot {
   /** When the reading began, in RFC 3339. */
   readonly takenAt: string;
   readonly server: string;
   /** Whether the values of sensitive objects were replaced by `MASKED`. */
   readonly masked: boolean;
+  /** What was read in full. An object in this scope that the snapshot lacks did not exist. */
+  readonly scope: readonly Extent[];
+  /** What was asked for and could not be read. */
+  readonly unreadable: readonly (Extent & { readonly reason: string })[];
   /** The CRDs are among the objects. */
   readonly schemas: Omit<ClusterSchemas, 'crds'>;
+  readonly objects: readonly JsonMap[];
   /** The other objects that admission reads, such as policies and quotas. Snapshots of older releases have none. */
-  readonly guards?: Reading;
+  readonly guards?: Guards;
+}
+
+export interface Guards {
+  readonly scope: readonly Extent[];
+  readonly unreadable: readonly (Extent & { readonly reason: string })[];
+  readonly objects: readonly JsonMap[];
 }
 
 /** It is not base64, so a masked Secret that is applied by mistake is refused. */

@@ -12,7 +12,7 @@ const ACTIONS = ['create', 'update', 'unchanged', 'delete', 'conflict', 'invalid
 /** `unchanged` is about values: ownership may still move. */
 export type Action = (typeof ACTIONS)[number];
 
-export interface Place {
+interface Place {
   readonly field: string;
   readonly path: Path;
 }

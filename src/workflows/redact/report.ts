@@ -2,7 +2,7 @@
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
 import type { Change } from '../diff/changes/changes.ts';
-import type { Place } from '../plan/result.ts';
+import type { Place } from '../ownership/subject/places.ts';
 import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';

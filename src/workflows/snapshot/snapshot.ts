@@ -1,7 +1,7 @@
 import { whyUnsendable } from '../../appliers/requests.ts';
 import { type ListQuery, type LiveState, affectsOneRead, listAll } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
-import type { Extent, Reading, Snapshot } from '../../cluster/saved/snapshot.ts';
+import type { Extent, Snapshot } from '../../cluster/saved/snapshot.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import {
   type Identity,
@@ -25,6 +25,8 @@ interface SnapshotInput extends RedactOptions, Pick<Snapshot, 'takenAt' | 'serve
   readonly readSchemas: (kinds: readonly KindName[]) => Promise<ClusterSchemas>;
 }
 
+type Part = Pick<Snapshot, 'scope' | 'unreadable' | 'objects'>;
+
 /** Events are many, short-lived, and never applied. */
 const LEFT_OUT = new Set(['Event', 'Event.events.k8s.io']);
 
@@ -34,7 +36,7 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
   const { identities, queries } =
     typeof of === 'string' ? await everything(clusterState, of) : await named(clusterState, of);
   let done = 0;
-  const listCounted = async (query: ListQuery): Promise<Reading> => {
+  const listCounted = async (query: ListQuery): Promise<Part> => {
     const part = await listPart(clusterState.live, query);
     done++;
     clusterState.onProgress?.('Listing kinds', done, queries.length);
@@ -57,7 +59,7 @@ export async function snapshot(input: SnapshotInput): Promise<Snapshot> {
   return redactSnapshot(taken, input);
 }
 
-function joined(parts: readonly Reading[]): Reading {
+function joined(parts: readonly Part[]): Part {
   return {
     scope: parts.flatMap((part) => part.scope),
     unreadable: parts.flatMap((part) => part.unreadable),
@@ -66,11 +68,11 @@ function joined(parts: readonly Reading[]): Reading {
 }
 
 /** Reads the objects that admission needs for what is saved, and then the parameters of the policies among them. */
-async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Reading> {
+async function guardsOf(saved: Wanted, live: LiveState, { resources }: Snapshot['schemas']): Promise<Part> {
   const namespaces = saved.identities.flatMap((one) => (groupKind(one) === 'Namespace' ? one.name : []));
   const keyOf = (query: ListQuery): string => JSON.stringify(extentOf(query));
   const listed = new Set(saved.queries.map(keyOf));
-  const list = (queries: readonly ListQuery[]): Promise<Reading>[] =>
+  const list = (queries: readonly ListQuery[]): Promise<Part>[] =>
     queries.filter((query) => !listed.has(keyOf(query))).map((query) => listPart(live, query));
   const guards = joined(await Promise.all(list(guardQueries([...saved.identities, ...saved.queries], namespaces))));
   const isNamespaced = (kind: KindName): boolean | undefined =>
@@ -100,7 +102,7 @@ function extentOf({ namespace = '', name = '', ...type }: KindName & Partial<Ide
   return { kind: groupKind(type), namespace, name };
 }
 
-async function readPart(live: LiveState, identities: readonly Identity[]): Promise<Reading> {
+async function readPart(live: LiveState, identities: readonly Identity[]): Promise<Part> {
   const answers = await live.read(identities);
   return {
     scope: identities.filter((_, index) => answers[index]?.status !== 'unknown').map(extentOf),
@@ -111,7 +113,7 @@ async function readPart(live: LiveState, identities: readonly Identity[]): Promi
   };
 }
 
-async function listPart(live: LiveState, query: ListQuery): Promise<Reading> {
+async function listPart(live: LiveState, query: ListQuery): Promise<Part> {
   try {
     return { scope: [extentOf(query)], unreadable: [], objects: await listAll(live, query) };
   } catch (error) {
