@@ -1,5 +1,8 @@
 // Any report in any of its formats. `kinds/` turns a report into text and into a digest, from which `formats/` makes the rest.
 import { FieldwiseError } from '../model/errors/errors.ts';
+import { formatJson } from '../model/object/json-text.ts';
+import { type Json, type JsonMap, isList, isMap, mapValues } from '../model/object/value.ts';
+import { formatYaml } from '../model/yaml/write.ts';
 import type { Diff } from '../workflows/diff/diff.ts';
 import type { HelmStatus } from '../workflows/helm/result.ts';
 import type { FileDiff } from '../workflows/redact/diff.ts';
@@ -10,7 +13,6 @@ import type { PlanReport } from '../workflows/redact/plan.ts';
 import type { Redacted } from '../workflows/redact/redacted.ts';
 import type { ReviewReport } from '../workflows/redact/review.ts';
 import { type IsFile, renderAnnotations } from './formats/annotations.ts';
-import { renderData } from './formats/data.ts';
 import { renderHtml } from './formats/html/page.ts';
 import { renderMarkdown } from './formats/markdown.ts';
 import type { Format } from './formats/names.ts';
@@ -105,4 +107,14 @@ export function render(report: Report, format: Format, layout: Layout = {}): str
   if (format === 'text') return renderSummaryText(digest, paint);
   if (format === 'markdown') return renderMarkdown(digest, layout.maxLength);
   return format === 'github' ? renderAnnotations(digest, undefined, layout.isFile) : renderHtml(digest);
+}
+
+/** A result for programs to read. */
+export function renderData(result: Redacted<object>, format: 'json' | 'yaml'): string {
+  return format === 'json' ? `${formatJson(result, 2)}\n` : formatYaml(defined(result as unknown as JsonMap));
+}
+
+/** Results leave optional members undefined, which YAML has no way to write. */
+function defined(value: Json): Json {
+  return isList(value) ? value.map(defined) : isMap(value) ? mapValues(value, defined) : value;
 }

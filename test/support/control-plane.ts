@@ -11,8 +11,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseResponse } from '../../src/io/cluster/response-json.ts';
-import { requestJson } from '../../src/io/cluster/transport.ts';
+import { parseResponse, requestJson } from '../../src/io/cluster/transport.ts';
 import { findEtcd, findKubernetes } from './binaries.ts';
 
 export { condaBin } from './binaries.ts';

@@ -3,7 +3,6 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { runPlugin } from './exec-plugin.ts';
 import type { Environment } from './options.ts';
-import { percentEncoded } from './percent.ts';
 import { type Target, invalidConfig, readNamedFile, readPem } from './target.ts';
 
 /** What proves who the user is. A part that is not used is an empty string. */
@@ -117,6 +116,11 @@ export function impersonationHeaders(user: JsonMap): Record<string, string[]> {
     });
   }
   return Object.fromEntries(headers.map(([name, values]) => [name, values.map(headerValue)]));
+}
+
+/** Text for a URL or a header's name. The round trip replaces lone surrogates, which cannot be escaped. */
+export function percentEncoded(text: string): string {
+  return encodeURIComponent(Buffer.from(text).toString());
 }
 
 function headerKey(key: string): string {

@@ -6,8 +6,7 @@ import { type JsonMap, at, isMap, mapAt, stringAt } from '../../model/object/val
 import { abridged } from '../../model/schema/openapi.ts';
 import { explainResponse } from './answers.ts';
 import { apiPath } from './discovery.ts';
-import { parseResponse } from './response-json.ts';
-import { type Transport, isStatus } from './transport.ts';
+import { type Transport, isStatus, parseResponse } from './transport.ts';
 
 const CACHE_LIFE_MS = 30 * 86_400_000;
 

@@ -2,14 +2,13 @@ import type { Agent } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatJson } from '../../model/object/json-text.ts';
 import { isTooDeep } from '../../model/object/limits.ts';
-import { type Json, type JsonMap, at, stringAt } from '../../model/object/value.ts';
+import { type Json, type JsonMap, at, isMap, stringAt } from '../../model/object/value.ts';
+import { parseJson } from '../../model/yaml/json.ts';
 import { createAgent } from './agent.ts';
-import { type Credential, credentialsFor, impersonationHeaders, unauthorized } from './credentials.ts';
+import { type Credential, credentialsFor, impersonationHeaders, percentEncoded, unauthorized } from './credentials.ts';
 import { type Deadline, type Incoming, type Outgoing, exchange } from './exchange.ts';
 import { isPassing, nestedTooDeep, timedOut } from './faults.ts';
 import { type ConnectOptions, type Environment, parseTimeout } from './options.ts';
-import { percentEncoded } from './percent.ts';
-import { parseResponse } from './response-json.ts';
 import type { Target } from './target.ts';
 import packageJson from '../../../package.json' with { type: 'json' };
 
@@ -141,6 +140,12 @@ export function createTransport(target: Target, options: ConnectOptions, env: En
       return response;
     },
   };
+}
+
+/** A JSON object with its 64-bit integers exact, or undefined if the text is anything else. */
+export function parseResponse(text: string): JsonMap | undefined {
+  const value = parseJson({ text, start: { file: '<response>', line: 1 } });
+  return isMap(value) ? value : undefined;
 }
 
 /** Whether a body is the API server's own account of a failure, which a proxy's error page is not. */
