@@ -1,7 +1,7 @@
 import type { Checked, Typed } from './checked.ts';
 import type { Environment } from './environment.ts';
 import { Inference, moreGeneral } from './inference.ts';
-import { type Entry, type Expr, type Item, type Node, CompileError, dottedName } from './syntax.ts';
+import { type Entry, type Expr, type Item, type Node, CompileError, childrenOf, dottedName } from './syntax.ts';
 import {
   type CelType,
   BOOL,
@@ -39,6 +39,17 @@ export function check(
   const checked = checker.check(tree);
   checker.finish();
   return { tree: checked, uses: checker.uses, errors: checker.errors };
+}
+
+/** The server checks the receiver of `optMap` twice, and trips over each empty list, even one that a macro starts from. */
+function secondCheckErrors(node: Checked): CompileError[] {
+  const isOpen =
+    node.kind === 'bind' ||
+    (node.kind === 'loop' && node.yields === 'list') ||
+    (node.kind === 'call' && node.name === 'optional.none') ||
+    ((node.kind === 'list' || node.kind === 'map') && !childrenOf(node).length);
+  if (isOpen) return [new CompileError('incompatible type already exists for expression', node.offset)];
+  return childrenOf(node).flatMap(secondCheckErrors);
 }
 
 class Checker {
@@ -112,6 +123,7 @@ class Checker {
         return this.#loop(node);
       case 'bind': {
         const value = this.check(node.value);
+        if (!this.#environment.changes.infersInOptMap) this.errors.push(...secondCheckErrors(value));
         this.#locals.push([node.name, value.type]);
         const body = this.check(node.body);
         this.#locals.pop();
@@ -216,8 +228,8 @@ class Checker {
     const range = this.check(node.range);
     const variables = this.#loopVariables(range, node.names.length);
     this.#locals.push(...node.names.map((name, index) => [name, variables[index] ?? DYN] as const));
-    const filter = node.filter && this.#condition(node.filter);
-    const isTest = node.yields === 'all' || node.yields === 'exists' || node.yields === 'existsOne';
+    const filter = node.filter && this.check(node.filter);
+    const isTest = node.yields === 'all' || node.yields === 'exists';
     const body = isTest ? this.#condition(node.body) : this.check(node.body);
     this.#locals.length -= node.names.length;
 
@@ -228,6 +240,10 @@ class Checker {
       type = mapType(this.#inference.fresh(), this.#inference.fresh());
       if (!this.#inference.fit([body.type], [type])) this.#noOverload('cel.@mapInsert', false, [type, body.type], node);
     }
+    // The server expands a filter, and the test of `exists_one`, into `?:`.
+    const [test, held] = node.yields === 'existsOne' ? [body, INT] : [filter, type];
+    if (test && !this.#inference.fit([test.type], [BOOL]))
+      this.#noOverload('_?_:_', false, [test.type, held, held], node);
     return { ...node, range, filter, body, type: this.#inference.resolve(type) };
   }
 

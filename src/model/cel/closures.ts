@@ -139,7 +139,7 @@ function chain(last: Checked, scope: Scope, startCost: number): Closure {
       const found: Value | undefined = key instanceof Failure ? key : (whyNoKey(key) ?? lookUp(value, key));
       isOptional ||= step.optional;
       if (found === undefined && isOptional) return testedStep ? false : NONE;
-      charge(run, 1);
+      if (!isOptional || !(found instanceof Failure)) charge(run, 1);
       if (step === testedStep) return found instanceof Failure ? found : found !== undefined;
       value = found === undefined ? missing(value, key) : found;
     }

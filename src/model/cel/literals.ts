@@ -14,7 +14,6 @@ export function checkLiterals(tree: Checked, { changes, checksArguments }: Envir
     const isFormat = node.kind === 'call' && node.name === 'format';
     if (isFormat && changes.checksFormats) errors.push(...whyBadFormatCall(node));
     if (node.kind === 'call' && checksArguments) errors.push(...badArguments(node));
-    if (node.kind === 'bind' && !changes.infersInOptMap) errors.push(...inferred(node.value));
     if (node.kind === 'list' && !mayMix) errors.push(...mixed(node.items));
     if (node.kind === 'map' && !mayMix)
       errors.push(...mixed(node.entries.map(({ key }) => ({ value: key, optional: false }))), ...mixed(node.entries));
@@ -33,17 +32,6 @@ function mixed(items: readonly Item<Typed>[]): CompileError[] {
   if (!first || !other) return [];
   const message = `expected type '${formatType(first)}' but found '${formatType(other)}'`;
   return [new CompileError(message, items[index]?.value.offset)];
-}
-
-/** The server checks the receiver of `optMap` twice, and trips over each empty list, even one that a macro starts from. */
-function inferred(node: Checked): CompileError[] {
-  const isOpen =
-    node.kind === 'bind' ||
-    (node.kind === 'loop' && node.yields === 'list') ||
-    (node.kind === 'call' && node.name === 'optional.none') ||
-    ((node.kind === 'list' || node.kind === 'map') && !childrenOf(node).length);
-  if (isOpen) return [new CompileError('incompatible type already exists for expression', node.offset)];
-  return childrenOf(node).flatMap(inferred);
 }
 
 function badArguments(node: Node<'call', Typed>): CompileError[] {

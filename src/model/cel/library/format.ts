@@ -51,6 +51,8 @@ function goQuoted(text: string): string {
 function plain(value: Value): string {
   if (value instanceof CelList) return `[${value.items.map(nested).join(', ')}]`;
   if (value instanceof CelMap) {
+    const isKey = (key: Value): boolean => ['string', 'bool', 'int', 'uint'].includes(typeNameOf(key));
+    if (!value.keys().every(isKey)) throw new FormatError('no formatting function for a map key');
     const entries = value.keys().map((key) => [nested(key), nested(value.get(key) ?? null)] as const);
     return `{${entries
       .sort(([left], [right]) => compareText(left, right))
@@ -91,7 +93,7 @@ function fixed(value: number, precision: number, useGrouping: boolean): string {
   const digits = String(rest > '5' || (rest === '5' && kept % 2n) ? kept + 1n : kept).padStart(places + 1, '0');
   const before = digits.slice(0, digits.length - places);
   const grouped = useGrouping ? before.replace(/\B(?=(?:\d{3})+$)/g, ',') : before;
-  return `${value < 0 ? '-' : ''}${grouped}${places ? `.${digits.slice(-places)}` : ''}`;
+  return `${value < 0 || (Object.is(value, -0) && !useGrouping) ? '-' : ''}${grouped}${places ? `.${digits.slice(-places)}` : ''}`;
 }
 
 /** As an American would print it, which is what the server asks of Go: `1.500000×10⁰³`. */
