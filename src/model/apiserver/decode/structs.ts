@@ -4,14 +4,21 @@ import { type Json, type JsonList, type JsonMap, isList, isMap } from '../../obj
 import { type Type, typeUnder } from '../../schema/type.ts';
 
 /** Returns false to leave out what lies below. `path` has list indexes, and is only valid during the call. */
-type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
+export type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
 
-/** Calls `visit` with each Go struct of a decoded object, parents first. */
-export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor): void {
-  walk(root, rootType, [], visit);
+/** Calls `visit` with each Go struct of a decoded object, parents first, but for the parts that it shares with `except`. */
+export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor, except?: JsonMap): void {
+  walk(root, rootType, [], visit, except);
 }
 
-function walk(value: JsonMap | JsonList, type: Type, path: Step[], visit: StructVisitor): void {
+function walk(
+  value: JsonMap | JsonList,
+  type: Type,
+  path: Step[],
+  visit: StructVisitor,
+  except: Json | undefined,
+): void {
+  if (value === except) return;
   const { name, list, map } = type;
   if (isList(value)) {
     if (!list || list.item.scalar) return;
@@ -19,7 +26,7 @@ function walk(value: JsonMap | JsonList, type: Type, path: Step[], visit: Struct
       const item = value[index];
       if (typeof item !== 'object' || item === null) continue;
       path.push(index);
-      walk(item, list.item, path, visit);
+      walk(item, list.item, path, visit, except && (except as JsonList)[index]);
       path.pop();
     }
     return;
@@ -31,7 +38,7 @@ function walk(value: JsonMap | JsonList, type: Type, path: Step[], visit: Struct
     const under = map.fields.get(key)?.type ?? map.rest;
     if (!under || under.scalar) continue;
     path.push(key);
-    walk(child, under, path, visit);
+    walk(child, under, path, visit, except && (except as JsonMap)[key]);
     path.pop();
   }
 }

@@ -6,7 +6,8 @@ import type { Context } from '../context.ts';
 import { toAutoscalerV1, toAutoscalerV2 } from '../kinds/autoscaler-versions.ts';
 import { decode, recode } from './codec.ts';
 
-const isAutoscaler = (resource: Resource): boolean => groupKind(resource) === 'HorizontalPodAutoscaler.autoscaling';
+export const isAutoscaler = (resource: Resource): boolean =>
+  groupKind(resource) === 'HorizontalPodAutoscaler.autoscaling';
 
 /** The same kind in another API version; undefined if the server no longer has that version. */
 export function resourceIn(apiVersion: string, { catalog, resource }: Context): Resource | undefined {

@@ -95,17 +95,17 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     Endpoint: [
       required('addresses'),
       when(
-        (_one, { root }) => root['addressType'] !== 'FQDN',
+        (_one, { outline }) => outline.addressType !== 'FQDN',
         unambiguous('addresses'),
         text('addresses', NOT_SPECIAL),
       ),
       text('hostname', DNS_LABEL),
       when(
-        (_one, { root }) => root['addressType'] === 'IPv4',
+        (_one, { outline }) => outline.addressType === 'IPv4',
         text('addresses', { test: isIpv4, wanted: 'an IPv4 address' }),
       ),
       when(
-        (_one, { root }) => root['addressType'] === 'IPv6',
+        (_one, { outline }) => outline.addressType === 'IPv6',
         text('addresses', { test: isIpv6, wanted: 'an IPv6 address' }),
       ),
     ],

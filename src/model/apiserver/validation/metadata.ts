@@ -1,4 +1,4 @@
-import { groupKind, identityOf } from '../../object/identity.ts';
+import { groupKind } from '../../object/identity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import {
   type Format,
@@ -65,8 +65,8 @@ const NAMES: ReadonlyMap<string, Format> = new Map([
   ].map((kind) => [kind, PATH_SEGMENT] as const),
 ]);
 
-const checkName: Rule = ({ name, generateName }, { root, unmodelled, gates, fault }) => {
-  const usual = unmodelled ? PATH_SEGMENT : (NAMES.get(groupKind(identityOf(root))) ?? DNS_NAME);
+const checkName: Rule = ({ name, generateName }, { outline, unmodelled, gates, fault }) => {
+  const usual = unmodelled ? PATH_SEGMENT : (NAMES.get(groupKind(outline)) ?? DNS_NAME);
   const { test, wanted } = usual === SERVICE_NAME && gates.RelaxedServiceNameValidation ? DNS_LABEL : usual;
   if (!name && !generateName) fault('REQUIRED', ['name'], 'is required');
   if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
@@ -104,7 +104,7 @@ export const META_RULES: GroupRules = {
       isOwn,
       text('finalizers', QUALIFIED_NAME),
       when(
-        (_metadata, { root }) => STRICT_ON_FINALIZERS.test(stringAt(root, 'apiVersion')) && root['kind'] !== 'Event',
+        (_metadata, { outline }) => STRICT_ON_FINALIZERS.test(outline.apiVersion) && outline.kind !== 'Event',
         text('finalizers', FINALIZER),
       ),
       invalid(

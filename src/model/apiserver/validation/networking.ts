@@ -155,7 +155,7 @@ export const SERVICE_RULES: GroupRules = {
     port('targetPort'),
     text('appProtocol', QUALIFIED_NAME),
     when(
-      (_port, { root }) => at(root, 'spec', 'type') === 'ClusterIP',
+      (_port, { outline }) => outline.serviceType === 'ClusterIP',
       forbidden('nodePort', 'when the type is ClusterIP'),
     ),
   ],

@@ -136,8 +136,8 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
 }
 
 /** For a Pod or a PodTemplateSpec. */
-export const podAnnotations: Rule = (pod, { root, gates, fault }) => {
-  const comparesFields = root['kind'] !== 'StatefulSet' || gates.StatefulSetTemplateValidation;
+export const podAnnotations: Rule = (pod, { outline, gates, fault }) => {
+  const comparesFields = outline.kind !== 'StatefulSet' || gates.StatefulSetTemplateValidation;
   for (const [key, value] of Object.entries(mapAt(pod, 'metadata', 'annotations'))) {
     const why = whyInvalid(key, stringAt(value), pod, comparesFields);
     if (why) fault('INVALID_VALUE', ['metadata', 'annotations', key], why);

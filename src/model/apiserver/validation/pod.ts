@@ -52,11 +52,6 @@ import {
 const namesIn = (list: readonly Json[]): string[] => list.map((item) => stringAt(item, 'name'));
 const isPod = within('Pod');
 
-/** A StatefulSet's claim templates become volumes of its pods, in place of any of the same name. */
-export function claimNames(object: JsonMap): string[] {
-  return listAt(object, 'spec', 'volumeClaimTemplates').map((claim) => stringAt(claim, 'metadata', 'name'));
-}
-
 const distinctNames: Rule = (spec, { fault }) => {
   const seen = new Set<Json | undefined>();
   CONTAINER_LISTS.forEach((key) =>
@@ -69,8 +64,8 @@ const distinctNames: Rule = (spec, { fault }) => {
 };
 
 function namesVolumes(key: string): ContainerRule {
-  return (container, path, spec, { root, fault }) => {
-    const volumes = new Set(namesIn(listAt(spec, 'volumes')).concat(claimNames(root)));
+  return (container, path, spec, { outline, fault }) => {
+    const volumes = new Set(namesIn(listAt(spec, 'volumes')).concat(outline.claimNames));
     namesIn(listAt(container, key)).forEach((name, index) => {
       if (name && !volumes.has(name)) fault('NOT_FOUND', [...path, key, index, 'name'], 'names no volume of the pod');
     });
@@ -83,12 +78,12 @@ const namesClaims: ContainerRule = (container, path, spec, { fault }) =>
       fault('NOT_FOUND', [...path, 'resources', 'claims', index, 'name'], 'names no resource claim of the pod');
   });
 
-const blockDevices: ContainerRule = (container, path, spec, { root, fault }) => {
+const blockDevices: ContainerRule = (container, path, spec, { outline, fault }) => {
   for (const [index, device] of listAt(container, 'volumeDevices').entries()) {
     const { name, devicePath } = mapAt(device);
     const volume = listAt(spec, 'volumes').find((one) => at(one, 'name') === name);
     const isClaim =
-      at(volume, 'persistentVolumeClaim') || at(volume, 'ephemeral') || claimNames(root).includes(stringAt(name));
+      at(volume, 'persistentVolumeClaim') || at(volume, 'ephemeral') || outline.claimNames.includes(stringAt(name));
     const place = [...path, 'volumeDevices', index];
     if (volume && !isClaim) fault('INVALID_VALUE', [...place, 'name'], 'must name a claim or an ephemeral volume');
     if (

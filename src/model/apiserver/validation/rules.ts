@@ -8,10 +8,29 @@ import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { type Format, PORT_NAME, whyAmbiguous } from './formats.ts';
 
+/** All that a rule may know of the object around its struct. With the same outline, a struct has the same verdict. */
+export type Outline = Readonly<
+  Record<'apiVersion' | 'kind' | 'addressType' | 'serviceType' | 'updateStrategy', string> & {
+    /** A StatefulSet's claim templates become volumes of its pods, in place of any of the same name. */
+    claimNames: readonly string[];
+  }
+>;
+
+export function outlineOf({ apiVersion, kind, addressType, spec }: JsonMap): Outline {
+  const { type, updateStrategy, volumeClaimTemplates: claims } = isMap(spec) ? spec : {};
+  return {
+    apiVersion: textOf(apiVersion),
+    kind: textOf(kind),
+    addressType: textOf(addressType),
+    serviceType: textOf(type),
+    updateStrategy: updateStrategy ? stringAt(updateStrategy, 'type') : '',
+    claimNames: isList(claims) ? claims.map((claim) => stringAt(claim, 'metadata', 'name')) : [],
+  };
+}
+
 export interface Scope {
-  /** The whole object. */
-  readonly root: JsonMap;
-  /** Where the struct is in it. */
+  readonly outline: Outline;
+  /** Where the struct is in the object. */
   readonly path: Path;
   readonly creating: boolean;
   readonly gates: Gates;
@@ -144,8 +163,8 @@ export function has(field: string): Test {
 /** Whether the struct is in an object of this kind. */
 export const within =
   (kind: string): Test =>
-  (_struct, { root }) =>
-    root['kind'] === kind;
+  (_struct, { outline }) =>
+    outline.kind === kind;
 /** Whether the server has this feature gate on. */
 export const enabled =
   (gate: GateName): Test =>

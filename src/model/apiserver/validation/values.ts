@@ -1,12 +1,11 @@
 import type { Problem } from '../../merge/conform.ts';
-import { type JsonMap, isMap, stringAt } from '../../object/value.ts';
+import { type JsonMap, equal, isMap, stringAt } from '../../object/value.ts';
 import { isCrd } from '../../schema/crd.ts';
-import type { Gates } from '../../schema/feature-gates.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
 import { type Context, noticeOf } from '../context.ts';
-import { forEachStruct, keyedPath } from '../decode/structs.ts';
+import { type StructVisitor, forEachStruct, keyedPath } from '../decode/structs.ts';
 import { AUTOSCALING_RULES } from './autoscaling.ts';
 import { BATCH_RULES } from './batch.ts';
 import { CLUSTER_RULES } from './cluster.ts';
@@ -19,9 +18,9 @@ import { checkDefinition } from './definition/check.ts';
 import { type Finding, enumRules, idOf, mayBeNew, withoutConsequences } from './enums.ts';
 import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
-import { POD_RULES, claimNames } from './pod.ts';
+import { POD_RULES } from './pod.ts';
 import { RBAC_RULES } from './rbac.ts';
-import { type GroupRules, type Rule, type Scope, UNLISTED } from './rules.ts';
+import { type GroupRules, type Rule, type Scope, UNLISTED, outlineOf } from './rules.ts';
 import { CLAIM_RULES, VOLUME_RULES } from './volumes.ts';
 import { WEBHOOK_RULES } from './webhooks.ts';
 import { APPS_RULES, CONTROLLER_RULES } from './workloads.ts';
@@ -81,12 +80,14 @@ export function checkValues(object: JsonMap, context: Context): Verdict {
   };
 }
 
-function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
+function findProblems(object: JsonMap, { catalog, resource, live, accepted }: Context): Finding[] {
   const problems: Finding[] = [];
-  const [{ gates, unmodelled = false }, { newer }] = [resource, catalog];
+  const { gates, unmodelled = false } = resource;
+  const { newer } = catalog;
   const root = resource.origin === 'built-in' && !unmodelled ? object : { metadata: object['metadata'] ?? null };
   // The struct in hand. The walk also keeps one path, and changes it as it goes.
-  let [current, currentType] = [root, resource.type];
+  let current = root;
+  let currentType = resource.type;
   let scope: Scope | undefined;
   const fault: Scope['fault'] = (code, below, message, details) => {
     if (newer && code === 'REQUIRED' && !below.length && mayHaveNewChoice(current, currentType)) return;
@@ -100,14 +101,16 @@ function findProblems(object: JsonMap, { catalog, resource, live }: Context): Fi
       ...details,
     });
   };
-  forEachStruct(root, resource.type, (struct, name, type, path) => {
-    if (isUnchecked(struct, name, path, object, gates)) return false;
-    scope ??= { root, path, creating: !live, gates, newer, unmodelled, fault };
+  const outline = outlineOf(object);
+  const visit: StructVisitor = (struct, name, type, path) => {
+    scope ??= { outline, path, creating: !live, gates, newer, unmodelled, fault };
+    if (isUnchecked(struct, name, scope)) return false;
     current = struct;
     currentType = type;
     runRules(rulesOf(name, type), struct, scope);
     return true;
-  });
+  };
+  forEachStruct(root, resource.type, visit, accepted && equal(outline, outlineOf(accepted)) ? accepted : undefined);
   return problems;
 }
 
@@ -117,15 +120,15 @@ function mayHaveNewChoice(struct: JsonMap, type: Type): boolean {
 }
 
 /** The parts of an object that the server does not look at, or that the model leaves to it. */
-function isUnchecked(struct: JsonMap, name: string, path: Scope['path'], root: JsonMap, gates: Gates): boolean {
+function isUnchecked(struct: JsonMap, name: string, { path, outline, gates }: Scope): boolean {
   if (path.length > 0 && path[path.length - 1] === 'status') return true;
   // A CRD's schemas are judged by `checkDefinition`.
   if (name === 'apiextensions.v1.CustomResourceValidation') return true;
   if (name === OBJECT_META) return path.at(-2) === 'jobTemplate';
-  if (root['kind'] !== 'StatefulSet') return false;
+  if (outline.kind !== 'StatefulSet') return false;
   // An older server checks a StatefulSet's templates only when its pods are created.
   if (!gates.StatefulSetTemplateValidation) return path[1] === 'volumeClaimTemplates' || name === 'core.v1.PodSpec';
-  return name === 'core.v1.Volume' && claimNames(root).includes(stringAt(struct, 'name'));
+  return name === 'core.v1.Volume' && outline.claimNames.includes(stringAt(struct, 'name'));
 }
 
 /** The rules of one type. Rule N has the bit N modulo 32, and runs if the struct's keys or `always` have that bit. */

@@ -101,8 +101,8 @@ export const WEBHOOK_RULES: GroupRules = {
     invalid(
       'operations',
       'cannot hold DELETE, which leaves no object to mutate',
-      (rule, { root, path }) =>
-        stringAt(root, 'kind').startsWith('Mutating') &&
+      (rule, { outline, path }) =>
+        outline.kind.startsWith('Mutating') &&
         path.at(-2) === 'resourceRules' &&
         listAt(rule, 'operations').includes('DELETE'),
     ),

@@ -76,7 +76,7 @@ export const APPS_RULES: GroupRules = {
   DaemonSetSpec: [...WORKLOAD, notNegative('revisionHistoryLimit')],
   RollingUpdateDaemonSet: [
     when(
-      (_rolling, { root }) => at(root, 'spec', 'updateStrategy', 'type') === 'RollingUpdate',
+      (_rolling, { outline }) => outline.updateStrategy === 'RollingUpdate',
       share('maxUnavailable'),
       share('maxSurge'),
       CAN_PROGRESS,
