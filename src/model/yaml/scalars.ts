@@ -14,6 +14,7 @@ const WORDS = new Map<string, boolean | number | null>(
   ).flatMap(([value, spellings]) => spellings.split(' ').map((word) => [word, value] as const)),
 );
 const SMALL_INTEGER = /^(?:0|[1-9]\d{0,14})$/;
+const NUMBER_LETTERS = /^[-+.\d_a-fox]+$/i;
 const INTEGER = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+|0|[1-9]\d*)$/i;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:e[-+]?\d+)?$/i;
 const STRAY_UNDERSCORE = /(?<!\d)_|_(?!\d)/;
@@ -27,6 +28,7 @@ export function resolvePlain(text: string): boolean | number | bigint | null | u
   const first = text.charCodeAt(0);
   if (first < 0x2b || first > 0x39) return undefined;
   if (SMALL_INTEGER.test(text)) return Number(text);
+  if (!NUMBER_LETTERS.test(text)) return undefined;
   if (text[0] === '.' && STRAY_UNDERSCORE.test(text)) return undefined;
   const digits = text.replaceAll('_', '');
   const whole = parseInteger(digits);
