@@ -68,6 +68,7 @@ export const CREDENTIAL_PLACES: Record<string, (value: string) => object> = {
   'a URL': (value) => env('DATABASE_URL', `postgres://app:${value}@db:5432/shop`),
   'an argument': (value) => web({ args: ['--port=1', `--password=${value}`] }),
   'two arguments': (value) => web({ args: ['--password', value, '--port', '1'] }),
+  'an argument whose flag ends the command': (value) => web({ command: ['app', '--password'], args: [value] }),
   "a custom resource's arguments": (value) => custom({ spec: { extraArgs: ['--api-key', value] } }),
   'a script': (value) => web({ command: ['sh', '-c', `PGPASSWORD=${value} psql\nlogin --token ${value}\n`] }),
   'a header': (value) =>

@@ -37,7 +37,8 @@ export async function revertOf(
   { showSecrets, clusterFlags = [] }: RemedyOptions,
 ): Promise<Remedy> {
   const { live, fields, isStandIn } = comparison;
-  const isPublic = (value: Json, path: Path): boolean => equal(maskForReport(value, path, planned.object), value);
+  const context = { ...planned.object, versions: [live, wanted] };
+  const isPublic = (value: Json, path: Path): boolean => equal(maskForReport(value, path, context), value);
   const unknown = fields.filter(isStandIn);
   const secret = fields.filter(
     (one) =>

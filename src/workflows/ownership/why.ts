@@ -6,6 +6,7 @@ import { pointersTo } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
+import { isInCredentialArgs } from '../redact/credential-names.ts';
 import { rehearseNextApply, scenarioOf } from './advice/rehearse.ts';
 import { type Removal, removalOf } from './advice/removal.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
@@ -16,6 +17,8 @@ import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
 
 export interface ExplainedField extends Place {
   readonly value: Json;
+  /** Set for a container's `args` that start with the value of a flag like `--password` in its `command`. */
+  readonly credential?: true;
   /** The FIELD matched only a part of this value, which is atomic. */
   readonly atomic: boolean;
   readonly owners: readonly Manager[];
@@ -54,6 +57,7 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     const facts = {
       ...placeOf(piece.keys),
       value: piece.value,
+      ...(isInCredentialArgs(piece.path, [subject.object]) && { credential: true as const }),
       atomic: piece.inside,
       owners: owners.map(managerOf),
       origin: ORIGINS.find((origin) => parts.some((part) => part.origin === origin)) ?? 'server',

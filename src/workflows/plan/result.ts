@@ -26,7 +26,7 @@ export interface PlannedChange extends Change {
 }
 
 /** A field that the apply would change, and the other manager who owns it. */
-export interface PlannedConflict extends Place, Owner {
+export interface PlannedConflict extends Place, Owner, Pick<Change, 'credential'> {
   readonly live?: Json;
   readonly desired?: Json;
 }

@@ -1,5 +1,6 @@
 // Decides from a name whether its value is a credential, and which values never are.
-import { type Json, type JsonList, type JsonMap, at, listAt, textsIn } from '../../model/object/value.ts';
+import { type Path, valueAt } from '../../model/fields/path.ts';
+import { type Json, type JsonList, type JsonMap, at, listAt, mapAt, textsIn } from '../../model/object/value.ts';
 
 const wordSet = (words: string): ReadonlySet<string | undefined> => new Set(words.split(/\s+/));
 
@@ -118,6 +119,12 @@ export function isCredentialArgument(list: JsonList, index: number): boolean {
 /** Whether a container's `command` ends in a flag like `--password`, whose value is then the first of its `args`. */
 export function argsStartWithCredential(container: JsonMap): boolean {
   return followsCredentialFlag(listAt(container, 'args')[0], listAt(container, 'command').at(-1));
+}
+
+/** Whether a path leads to such `args`, or to one of them, in any of these versions of an object. */
+export function isInCredentialArgs(path: Path, versions: readonly (Json | undefined)[]): boolean {
+  const depth = path.lastIndexOf('args');
+  return depth >= 0 && versions.some((one) => argsStartWithCredential(mapAt(valueAt(one, path.slice(0, depth)))));
 }
 
 function followsCredentialFlag(word: Json | undefined, flag: Json | undefined): boolean {

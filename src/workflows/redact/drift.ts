@@ -28,7 +28,9 @@ export function redactDrift(
     const maskNotice = (notice: Notice): Notice => maskNoticeAbout(object, notice, credentials);
     return {
       ...object,
-      fields: object.fields.map((field) => maskSides(field, ['wanted', 'live'], object)),
+      fields: object.fields.map((field) =>
+        maskSides(field, ['wanted', 'live'], { ...object, versions: valuesOf(object) }),
+      ),
       ...(object.content && { content: maskForReport(object.content, [], object) as JsonMap }),
       errors: object.errors.map(maskNotice),
       caveats: object.caveats.map(maskNotice),

@@ -55,12 +55,14 @@ export function redactWhy(report: WhyReport, options: RedactOptions): Redacted<W
     ...one,
     fields: one.fields.map(({ ifDropped, ifChanged, value, ...field }) => ({
       ...maskInMessages(field),
-      value: maskForReport(value, field.path, one),
+      value: field.credential ? MASK.plain : maskForReport(value, field.path, one),
       ifChanged: ifChanged && { ...maskInMessages(ifChanged), otherwise: maskSteps(ifChanged.otherwise, one) },
       ifDropped: ifDropped && {
         ...maskInMessages(ifDropped),
         otherwise: maskSteps(ifDropped.otherwise, one),
-        ...(ifDropped.value !== undefined && { value: maskForReport(ifDropped.value, field.path, one, MASK.after) }),
+        ...(ifDropped.value !== undefined && {
+          value: field.credential ? MASK.after : maskForReport(ifDropped.value, field.path, one, MASK.after),
+        }),
       },
     })),
   });

@@ -3,6 +3,7 @@ import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal, isMap, stringAt, textOf } from '../../model/object/value.ts';
 import type { Change } from '../diff/changes/changes.ts';
 import type { Place } from '../ownership/subject/places.ts';
+import { isInCredentialArgs } from './credential-names.ts';
 import { type Hide, maskText, mentionsSecretLikeKind } from './credential-text.ts';
 import { replaceCredentials } from './credentials.ts';
 import { MASK, maskValue } from './mask.ts';
@@ -11,14 +12,18 @@ import { MASK, maskValue } from './mask.ts';
 export interface MaskContext {
   readonly kind: string;
   readonly sensitive: boolean;
+  /** The whole object, in which a container's `command` may show that its `args` hold a credential. */
+  readonly versions?: readonly Json[];
 }
 
 /** An object in which no field is secret merely because of its path. */
 export const PLAIN_OBJECT: MaskContext = { kind: 'ConfigMap', sensitive: false };
 
+const isNamed = (path: Path, { versions }: MaskContext): boolean => !!versions && isInCredentialArgs(path, versions);
+
 /** The value at a path of an object, as a report may show it. A whole object has the empty path. */
 export function maskForReport(value: Json, path: Path, object: MaskContext, mask: string = MASK.plain): Json {
-  const masked = replaceCredentials(value, path, object.kind, () => mask);
+  const masked = replaceCredentials(value, path, object.kind, () => mask, isNamed(path, object));
   return object.sensitive ? maskValue(masked, path, mask) : masked;
 }
 
@@ -83,7 +88,7 @@ export function maskSides<
   const path = [...outer, ...place.path];
   const [old, now]: (Json | undefined)[] = [place[oldKey], place[newKey]];
   const replace = (value: Json, hide: Hide): Json =>
-    replaceCredentials(value, path, object.kind, hide, place.credential);
+    replaceCredentials(value, path, object.kind, hide, place.credential ?? isNamed(path, object));
   const both = old !== undefined && now !== undefined;
   const hide = (value: Json | undefined, mask: string): Json | undefined =>
     value === undefined ? value : replace(value, () => mask);

@@ -1,5 +1,5 @@
 import { selects } from '../../object/selector.ts';
-import { type Json, at, isEmpty, mapAt } from '../../object/value.ts';
+import { type Json, isEmpty, mapAt } from '../../object/value.ts';
 import { DNS_LABEL, PERCENT } from './formats.ts';
 import {
   type GroupRules,

@@ -14,7 +14,7 @@ import {
 } from '../../../model/object/value.ts';
 import { type Type, typeUnder } from '../../../model/schema/type.ts';
 import { firstOf } from '../../../model/text/words.ts';
-import { isCredentialArgument, namesCredential } from '../../redact/credential-names.ts';
+import { argsStartWithCredential, isCredentialArgument, namesCredential } from '../../redact/credential-names.ts';
 import { type ItemPair, alignByFlag, alignByKey, alignByLikeness, isCommandLine, isPermutation } from './align.ts';
 
 /** One difference, at the deepest path that covers it. */
@@ -89,7 +89,8 @@ function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, pat
     const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;
     const inside = deeper && changesBetween(old ?? empty, now ?? empty, below, [...path, key]);
     const changes = inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
-    return key === 'value' && [before, after].some(namesCredential) ? changes.map(asCredential) : changes;
+    const isNamedBy = key === 'value' ? namesCredential : key === 'args' ? argsStartWithCredential : undefined;
+    return isNamedBy && [before, after].some(isNamedBy) ? changes.map(asCredential) : changes;
   });
 }
 

@@ -58,7 +58,8 @@ function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
     if (!first || !targets)
       return [left, right].map((one) => ignoreRule(one, 'differs, and its name is not unique', asRead, context));
 
-    const patches = patchesFor({ left, right, changes: difference.changes }, unpinnedIn(difference, context), context);
+    const unpinned = unpinnedIn({ ...difference, versions: [left.object, right.object] }, context);
+    const patches = patchesFor({ left, right, changes: difference.changes }, unpinned, context);
     const steps = [{ op: 'replace', path: '/metadata/name', value: name } as const];
     return [
       ...first.map((target) => ({

@@ -12,9 +12,10 @@ export interface Unpinned extends MaskContext {
   readonly packaging: boolean;
 }
 
-export function unpinnedIn({ kind, sensitive }: MaskContext, { preset }: ChangeFilter): Unpinned {
-  const isSecret = (value: Json, path: Path): boolean => !equal(maskForReport(value, path, { kind, sensitive }), value);
-  return { kind, sensitive, isSecret, packaging: preset === 'packaging' };
+export function unpinnedIn({ kind, sensitive, versions }: MaskContext, { preset }: ChangeFilter): Unpinned {
+  const isSecret = (value: Json, path: Path): boolean =>
+    !equal(maskForReport(value, path, { kind, sensitive, versions }), value);
+  return { kind, sensitive, versions, isSecret, packaging: preset === 'packaging' };
 }
 
 interface Split {

@@ -10,6 +10,7 @@ import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, equal, isMap, listAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import type { Change } from '../../diff/changes/changes.ts';
 import { lookInside } from '../../diff/changes/embedded.ts';
+import { isInCredentialArgs } from '../../redact/credential-names.ts';
 import { type Attempt, type Transition, changesOf } from '../planned.ts';
 import { type Action, type PlannedChange, type PlannedConflict, type PlannedObject, isRefused } from '../result.ts';
 import { overwrittenFields, ownershipChanges } from './ownership.ts';
@@ -70,7 +71,7 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
     emptyEntry(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
     {
       engine,
-      conflicts: outcome.status === 'conflict' ? outcome.conflicts.map(plannedConflict) : [],
+      conflicts: outcome.status === 'conflict' ? outcome.conflicts.map((one) => plannedConflict(one, attempt)) : [],
       warnings: outcome.warnings ?? [],
       caveats: outcome.caveats,
       sensitive: manifest.sensitive || (!!attempt.live && isSensitive(attempt.live)),
@@ -91,8 +92,9 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
   } satisfies Partial<PlannedObject>);
 }
 
-function plannedConflict({ path, owner, live, desired }: Conflict): PlannedConflict {
-  return { field: formatPath(path), path, ...owner, live, desired };
+function plannedConflict({ path, owner, live, desired }: Conflict, attempt: Attempt): PlannedConflict {
+  const credential = isInCredentialArgs(path, [attempt.live, attempt.manifest.object]);
+  return { field: formatPath(path), path, ...owner, live, desired, ...(credential && { credential }) };
 }
 
 function withoutPlannedTimes(object: JsonMap): JsonMap {

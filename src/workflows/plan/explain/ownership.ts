@@ -18,6 +18,7 @@ import { compare } from '../../../model/merge/compare.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { type JsonMap, equal } from '../../../model/object/value.ts';
 import type { Type } from '../../../model/schema/type.ts';
+import { isInCredentialArgs } from '../../redact/credential-names.ts';
 import type { Attempt } from '../planned.ts';
 import type { OwnershipChange, PlannedConflict } from '../result.ts';
 
@@ -49,7 +50,17 @@ export function overwrittenFields(
       // A value that equals the last manifest's is not an edit, and the key fields of a list item are not reported.
       const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
       if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
-      return [{ field: formatPath(path), path, ...ownerOf(entry), live: old, desired: now }];
+      const credential = isInCredentialArgs(path, [live, result]);
+      return [
+        {
+          field: formatPath(path),
+          path,
+          ...ownerOf(entry),
+          live: old,
+          desired: now,
+          ...(credential && { credential }),
+        },
+      ];
     }),
   );
 }
