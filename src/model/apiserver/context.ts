@@ -72,11 +72,6 @@ export interface Context extends Server {
   readonly subresource: 'status' | 'scale' | undefined;
   /** The request's field manager. */
   readonly manager?: string;
-  /**
-   * On a create: another object of the resource that this server has accepted without a caveat. The parts that the two
-   * share at the same place are not checked again.
-   */
-  readonly accepted?: JsonMap | undefined;
   /** Set where only the stored form matters, so that CEL and RE2 need not be loaded for a CRD's rules and patterns. */
   readonly skipsExpressions?: boolean;
 }

@@ -1,11 +1,10 @@
 import type { Notice } from '../errors/errors.ts';
 import { identityOf } from '../object/identity.ts';
 import { SERVER_SET } from '../object/metadata.ts';
-import { type JsonMap, isMap, omit, sharing, withAt } from '../object/value.ts';
+import { type JsonMap, isMap, omit, withAt } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
-import { type Context, noticeOf } from './context.ts';
+import { noticeOf } from './context.ts';
 import { decode } from './decode/codec.ts';
-import { isAutoscaler } from './decode/versions.ts';
 import { withGateAdvice } from './gate-advice.ts';
 import { rulesFor } from './kinds/index.ts';
 import type { Dropped } from './requests.ts';
@@ -29,53 +28,37 @@ export function withoutBookkeeping(object: JsonMap): JsonMap {
   return isMap(metadata) ? withAt(object, ['metadata'], omit(metadata, ...BOOKKEEPING)) : object;
 }
 
-/**
- * Runs a create without tracking ownership. An object of an unknown kind is returned as written. `similar` is the result
- * for a manifest that has much in common with this one, from the same catalog. It only saves work.
- */
-export function normalize(manifest: JsonMap, catalog: Catalog, similar?: Normalized): Normalized {
-  const isClean = similar && !similar.errors.length && !similar.caveats.length;
-  const result = create(manifest, catalog, { accepted: isClean ? similar.object : undefined });
+/** Runs a create without tracking ownership. An object of an unknown kind is returned as written. */
+export function normalize(manifest: JsonMap, catalog: Catalog): Normalized {
+  const result = create(manifest, catalog);
   if (!result.errors.length) return result;
   return { ...result, errors: withGateAdvice(result.errors, catalog, (other) => create(manifest, other).errors) };
 }
 
 /** The same without the checks on values, for a live object, or for a manifest that will be compared with a valid one. */
 export function normalizeValid(manifest: JsonMap, catalog: Catalog): Normalized {
-  return create(manifest, catalog, { skipsValueChecks: true });
+  return create(manifest, catalog, true);
 }
 
-function create(
-  manifest: JsonMap,
-  catalog: Catalog,
-  options: Pick<Context, 'skipsValueChecks' | 'accepted'> = {},
-): Normalized {
+function create(manifest: JsonMap, catalog: Catalog, skipsValueChecks = false): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
-  const identity = identityOf(sent);
-  const notServed = catalog.whyNotServed(identity);
-  const resource = catalog.find(identity);
+  const notServed = catalog.whyNotServed(identityOf(sent));
+  const resource = catalog.find(identityOf(sent));
   if (notServed || !resource) return { ...asWritten, errors: notServed ? [notServed] : [] };
 
   const scoped = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);
   const { object, problems, unknown } = decode(scoped, resource, 'request');
   if (problems.length) return { ...asWritten, errors: problems.map(noticeOf) };
 
-  // A custom resource is checked as a whole, and an autoscaler in another version than it is returned in.
-  const canShare = resource.origin === 'built-in' && !isAutoscaler(resource);
-  const accepted =
-    canShare && options.accepted && catalog.find(identityOf(options.accepted)) === resource
-      ? options.accepted
-      : undefined;
-  const outcome = store(accepted ? (sharing(object, accepted) as JsonMap) : object, scoped, {
+  const outcome = store(object, scoped, {
     catalog,
     resource,
     live: undefined,
     subresource: undefined,
     now: '',
     skipsExpressions: true,
-    skipsValueChecks: options.skipsValueChecks,
-    accepted,
+    skipsValueChecks,
   });
   const stored = withoutBookkeeping(outcome.status === 'stored' ? outcome.object : (outcome.attempted ?? object));
   return {

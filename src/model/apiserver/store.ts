@@ -127,7 +127,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
 function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): JsonMap {
   const { create, countsGenerations, createsStatus } = rulesFor(resource);
   const metadata = omit(mapAt(object, 'metadata'), 'uid', 'resourceVersion', 'creationTimestamp', 'selfLink');
-  const fresh = { ...object, metadata: countsGenerations === true ? { ...metadata, generation: 1 } : metadata };
+  const fresh = withAt(object, ['metadata'], countsGenerations === true ? { ...metadata, generation: 1 } : metadata);
   const bare = resource.hasStatus && !createsStatus ? omit(fresh, 'status') : fresh;
   return create?.(bare, sent) ?? bare;
 }

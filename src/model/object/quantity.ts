@@ -23,8 +23,21 @@ export function isPlainQuantity(value: unknown): boolean {
   return typeof value === 'string' && PLAIN.test(value);
 }
 
+const UNITS: ReadonlyMap<string, bigint> = new Map([
+  ...DECIMAL_SUFFIXES.map((suffix, steps) => [suffix, 1000n ** BigInt(steps)] as const),
+  ...BINARY_SUFFIXES.map((suffix, steps) => [suffix, ONE * 1024n ** BigInt(steps)] as const),
+]);
+
+function parsePlain(text: string): Quantity {
+  const amount = Number.parseInt(text);
+  const suffix = text.slice(String(amount).length);
+  const format = suffix.length === 2 ? 'binary' : 'decimal';
+  return { nanos: BigInt(amount) * (UNITS.get(suffix) as bigint), format, kept: text };
+}
+
 /** Reads a quantity as the API server does; undefined if it is not one. */
 export function parseQuantity(written: string): Quantity | undefined {
+  if (PLAIN.test(written)) return parsePlain(written);
   const text = written.trim();
   const match = text ? SYNTAX.exec(text) : null;
   if (!match) return undefined;

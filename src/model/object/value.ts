@@ -142,34 +142,6 @@ function equalLists(left: JsonList, right: JsonList): boolean {
   return true;
 }
 
-/** A value in which each part that equals the part of `other` at the same place is that very part. */
-export function sharing(value: Json, other: Json | undefined): Json {
-  if (value === other || typeof value !== 'object' || typeof other !== 'object' || !value || !other) return value;
-  if (isList(value) || isList(other)) {
-    if (!isList(value) || !isList(other)) return value;
-    const items = value.map((item, index) => sharing(item, other[index]));
-    return items.length === other.length && items.every((item, index) => item === other[index]) ? other : items;
-  }
-  let copy: Draft | undefined;
-  let size = 0;
-  for (const key in value) {
-    const theirs = key === '__proto__' ? own(other, key) : other[key];
-    const shared = sharing(value[key] as Json, theirs);
-    if (shared !== theirs) copy ??= withFirstOf(value, other, size);
-    if (copy && shared !== value[key]) put(copy, key, shared);
-    size++;
-  }
-  return copy ?? (size === Object.keys(other).length ? other : withFirstOf(value, other, size));
-}
-
-/** A copy of a map whose first values are those of `other`. */
-function withFirstOf(map: JsonMap, other: JsonMap, count: number): Draft {
-  const copy: Draft = {};
-  let index = 0;
-  for (const key in map) put(copy, key, (index++ < count ? other : map)[key] as Json);
-  return copy;
-}
-
 /** An integer as `Json` holds it: a number if that is exact, and otherwise a bigint. */
 export function integer(value: bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;

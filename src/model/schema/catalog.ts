@@ -48,6 +48,8 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
 
   function find({ apiVersion, kind }: KindName): Resource | undefined {
     let versions = found.get(kind);
+    const known = versions?.get(apiVersion);
+    if (known) return known;
     if (!versions) found.set(kind, (versions = new Map()));
     if (!versions.has(apiVersion)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);

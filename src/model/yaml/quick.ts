@@ -132,8 +132,8 @@ function plainKey(text: string, from: number, end: number): string {
   const letters = text.charCodeAt(from) * 131 + text.charCodeAt(end - 1) * 37 + text.charCodeAt(from + (length >> 1));
   const slot = (letters * 29 + length) & 2047;
   const known = fieldNames[slot] as string;
-  if (known.length === length && text.startsWith(known, from)) return known;
   const name = text.slice(from, end);
+  if (name === known) return known;
   if (resolvePlain(name) !== undefined) throw DECLINE;
   return (fieldNames[slot] = name);
 }

@@ -107,7 +107,9 @@ function itemOf(object: ObjectDiff, shared: SharedLabels, detail: Detail): Item 
 
 function heading(object: ObjectDiff): Line {
   const { left, right } = object.sources;
-  const where = [...new Set([left, right].flatMap((source) => (source ? [describeSource(source)] : [])))].join(', ');
+  const old = left && describeSource(left);
+  const now = right && describeSource(right);
+  const where = old && now && old !== now ? `${old}, ${now}` : (old ?? now);
   if (object.status === 'added') return line(`+ ${label(object)} is only on the right (${where})`, 'added');
   if (object.status === 'removed') return line(`- ${label(object)} is only on the left (${where})`, 'removed');
   return line(`~ ${label(object)}${object.from ? `, renamed from ${object.from}` : ''} (${where})`, 'heading');

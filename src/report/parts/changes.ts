@@ -109,8 +109,9 @@ function oneLiner({ type, path, before, after, inside }: Change): string | undef
     const value = (type === 'added' ? after : before) ?? null;
     return isBlock(value) ? itemOnOneLine(value, path.at(-1)) : inline(value);
   }
-  const short = !inside && [before, after].every((value) => !isBlock(value) && inline(value).length <= INLINE_WIDTH);
-  return short ? `${inline(before)} -> ${inline(after)}` : undefined;
+  if (inside || isBlock(before) || isBlock(after)) return undefined;
+  const [old, now] = [inline(before), inline(after)];
+  return old.length <= INLINE_WIDTH && now.length <= INLINE_WIDTH ? `${old} -> ${now}` : undefined;
 }
 
 /** A small list item in YAML's flow style, less the keys that its field already shows. */

@@ -90,8 +90,7 @@ function bothSides(left: Subject, right: Subject, { schemas, comparedAs, normali
   if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
   const written = writtenSides(left.object, right.object, schemas.right);
   if (comparedAs === 'written' || !right.identity.kind) return written;
-  const old = normalize(left.object, schemas.left);
-  const now = normalize(right.object, schemas.right, schemas.left === schemas.right ? old : undefined);
+  const [old, now] = [normalize(left.object, schemas.left), normalize(right.object, schemas.right)];
   return storedSides(written, ...(normalizePair?.(left, right, old, now) ?? [old, now]), schemas.right);
 }
 

@@ -1,5 +1,7 @@
 import { type Notice, distinct } from '../../errors/errors.ts';
+import { groupKind } from '../../object/identity.ts';
 import type { JsonMap } from '../../object/value.ts';
+import { remembering } from '../../text/remembering.ts';
 import type { Context, Query } from '../context.ts';
 import type { Outcome } from '../requests.ts';
 import { checkStoredSize } from '../sizes.ts';
@@ -52,8 +54,14 @@ interface PluginHook {
 }
 type Phase = 'mutate' | 'validate';
 
-const hooksOf = (phase: Phase): PluginHook[] =>
-  PLUGINS.flatMap((plugin) => (plugin[phase] ? { plugin, hook: plugin[phase] } : []));
+/** The hooks of one phase that may have something to say about a kind. */
+const hooksOf = (phase: Phase): ((kind: string) => readonly PluginHook[]) =>
+  remembering((kind) =>
+    PLUGINS.flatMap((plugin) => {
+      const hook = plugin[phase];
+      return hook && hook.kinds?.includes(kind) !== false ? { plugin, hook } : [];
+    }),
+  );
 const HOOKS = { mutate: hooksOf('mutate'), validate: hooksOf('validate') };
 
 /** The default plugins that have no model, since they judge only certificates or topology. */
@@ -105,7 +113,7 @@ export function mayBeMutated({ caveats }: Outcome): boolean {
 
 function runPlugins(phase: Phase, start: Decisions, context: AdmissionContext): Decisions {
   let all = start;
-  const hooks = HOOKS[phase];
+  const hooks = HOOKS[phase](groupKind(context.resource));
   const { disabledPlugins } = context.admission;
   for (let index = 0; index < hooks.length; index++) {
     const { plugin, hook } = hooks[index] as PluginHook;
@@ -115,11 +123,11 @@ function runPlugins(phase: Phase, start: Decisions, context: AdmissionContext): 
     all = {
       object: decision.object ?? all.object,
       errors: decision.errors ?? [],
-      warnings: [...all.warnings, ...(decision.warnings ?? [])],
-      caveats: distinct([...all.caveats, ...(decision.caveats ?? [])]),
+      warnings: decision.warnings ? all.warnings.concat(decision.warnings) : all.warnings,
+      caveats: decision.caveats ? distinct(all.caveats.concat(decision.caveats)) : all.caveats,
       mutationMayHelp: phase === 'validate' && plugin.judgesMutations && !decision.isFinal,
       reinvoked: decision.reinvoked ?? all.reinvoked,
-      alsoStored: [...all.alsoStored, ...(decision.alsoStored ?? [])],
+      alsoStored: decision.alsoStored ? all.alsoStored.concat(decision.alsoStored) : all.alsoStored,
     };
     if (all.errors.length) break;
   }

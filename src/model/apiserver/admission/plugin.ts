@@ -28,7 +28,10 @@ export interface Decision {
 }
 
 /** Undefined when the plugin has nothing to say. `context.live` is the old object of an update. */
-export type Hook = (object: JsonMap, context: AdmissionContext) => Decision | undefined;
+export type Hook = ((object: JsonMap, context: AdmissionContext) => Decision | undefined) & {
+  /** Set if it has nothing to say about any other kind. */
+  readonly kinds?: readonly string[] | undefined;
+};
 
 /** One of the API server's admission plugins, under the name that its flags use. */
 export interface Plugin {
@@ -41,17 +44,21 @@ export interface Plugin {
 
 /** A hook for the writes to one kind, such as `Pod` or `Ingress.networking.k8s.io`, that are not to a subresource. */
 export function on(kind: string, operations: 'create' | 'update' | 'both', hook: Hook): Hook {
-  const [name] = kind.split('.');
-  return (object, context) => {
+  const limited: Hook = (object, context) => {
     const { resource, live, subresource } = context;
-    if (resource.kind !== name || subresource || operations === (live ? 'create' : 'update')) return undefined;
+    if (subresource || operations === (live ? 'create' : 'update')) return undefined;
     return groupKind(resource) === kind ? hook(object, context) : undefined;
   };
+  return Object.assign(limited, { kinds: [kind] });
 }
 
 /** The first of these hooks that has anything to say. */
 export function either(...hooks: readonly Hook[]): Hook {
-  return hooks.reduce((first, second) => (object, context) => first(object, context) ?? second(object, context));
+  const joined = hooks.reduce(
+    (first, second) => (object, context) => first(object, context) ?? second(object, context),
+  );
+  const isLimited = hooks.every(({ kinds }) => kinds);
+  return Object.assign(joined, { kinds: isLimited ? hooks.flatMap(({ kinds = [] }) => kinds) : undefined });
 }
 
 const byName = new WeakMap<readonly JsonMap[], ReadonlyMap<string, JsonMap>>();

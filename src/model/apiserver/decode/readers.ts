@@ -23,8 +23,8 @@ export interface Reader {
 
 export interface FieldReader extends Pick<Field, 'type' | 'pointer' | 'omitEmpty' | 'omitZero'> {
   readonly key: string;
-  /** Most values are strings that are not empty, and nothing happens to those. */
-  readonly takesText: boolean;
+  /** Most values are of this JavaScript type. Nothing happens to one, unless it is zero or no small whole number. */
+  readonly keeps: string | undefined;
   /** Go keeps it in a struct, which `omitempty` never leaves out. */
   readonly isHeldInStruct: boolean;
   /** The default that OpenAPI states. */
@@ -38,6 +38,12 @@ const SCHEMA_HOLDERS = new Map<string | undefined, Reader['holdsSchema']>([
   [CRD_SCHEMA, 'itself'],
   [`${CRD_SCHEMA}OrArray`, 'or-list'],
   [`${CRD_SCHEMA}OrBool`, 'or-flag'],
+]);
+const KEPT_TYPES = new Map<Type['scalar'], string>([
+  ['string', 'string'],
+  ['boolean', 'boolean'],
+  ['int32', 'number'],
+  ['int64', 'number'],
 ]);
 const NO_DEFAULTERS: Defaulters = new Map();
 const readers = new WeakMap<Defaulters, WeakMap<Type, Reader>>();
@@ -79,7 +85,7 @@ export function linkFields(reader: Reader): ReadonlyMap<string, FieldReader> {
       pointer,
       omitEmpty,
       omitZero,
-      takesText: type.scalar === 'string',
+      keeps: KEPT_TYPES.get(type.scalar),
       isHeldInStruct,
       fallback: reader.defaulters && declared,
       isWrittenWhenAbsent: !omitEmpty || declared !== undefined || (isHeldInStruct && !pointer),

@@ -133,7 +133,7 @@ function struct(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
       continue;
     }
     if (field.isWrittenWhenAbsent) absent--;
-    if (field.takesText && typeof sent === 'string' && sent.length > 0) continue;
+    if (typeof sent === field.keeps && sent && (typeof sent !== 'number' || (sent | 0) === sent)) continue;
     const value = fieldValue(sent, field, reader, trip);
     if (value === undefined) (gone ??= new Set()).add(key);
     else if (value !== sent) (changed ??= copyOf(map))[key] = value;

@@ -4,21 +4,14 @@ import { type Json, type JsonList, type JsonMap, isList, isMap } from '../../obj
 import { type Type, typeUnder } from '../../schema/type.ts';
 
 /** Returns false to leave out what lies below. `path` has list indexes, and is only valid during the call. */
-export type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
+type StructVisitor = (struct: JsonMap, name: string, type: Type, path: Path) => boolean | void;
 
-/** Calls `visit` with each Go struct of a decoded object, parents first, but for the parts that it shares with `except`. */
-export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor, except?: JsonMap): void {
-  walk(root, rootType, [], visit, except);
+/** Calls `visit` with each Go struct of a decoded object, parents first. */
+export function forEachStruct(root: JsonMap, rootType: Type, visit: StructVisitor): void {
+  walk(root, rootType, [], visit);
 }
 
-function walk(
-  value: JsonMap | JsonList,
-  type: Type,
-  path: Step[],
-  visit: StructVisitor,
-  except: Json | undefined,
-): void {
-  if (value === except) return;
+function walk(value: JsonMap | JsonList, type: Type, path: Step[], visit: StructVisitor): void {
   const { name, list, map } = type;
   if (isList(value)) {
     if (!list || list.item.scalar) return;
@@ -26,7 +19,7 @@ function walk(
       const item = value[index];
       if (typeof item !== 'object' || item === null) continue;
       path.push(index);
-      walk(item, list.item, path, visit, except && (except as JsonList)[index]);
+      walk(item, list.item, path, visit);
       path.pop();
     }
     return;
@@ -38,7 +31,7 @@ function walk(
     const under = map.fields.get(key)?.type ?? map.rest;
     if (!under || under.scalar) continue;
     path.push(key);
-    walk(child, under, path, visit, except && (except as JsonMap)[key]);
+    walk(child, under, path, visit);
     path.pop();
   }
 }

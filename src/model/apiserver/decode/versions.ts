@@ -6,8 +6,7 @@ import type { Context } from '../context.ts';
 import { toAutoscalerV1, toAutoscalerV2 } from '../kinds/autoscaler-versions.ts';
 import { decode, recode } from './codec.ts';
 
-export const isAutoscaler = (resource: Resource): boolean =>
-  groupKind(resource) === 'HorizontalPodAutoscaler.autoscaling';
+const isAutoscaler = (resource: Resource): boolean => groupKind(resource) === 'HorizontalPodAutoscaler.autoscaling';
 
 /** The same kind in another API version; undefined if the server no longer has that version. */
 export function resourceIn(apiVersion: string, { catalog, resource }: Context): Resource | undefined {

@@ -5,7 +5,7 @@ import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt, withAt } f
 import { type GateName, FEATURE_GATES, perGates } from '../../schema/feature-gates.ts';
 import type { Resource } from '../../schema/resource.ts';
 import type { Context } from '../context.ts';
-import { type StructVisitor, forEachStruct, keyedPath } from '../decode/structs.ts';
+import { forEachStruct, keyedPath } from '../decode/structs.ts';
 
 /** A field that the server drops while its feature gate is off. */
 interface GatedField {
@@ -47,9 +47,9 @@ const OWN_KIND: ReadonlyMap<string, string> = new Map([
 /** An object without the fields of features that are off. As on the server, one that the live object uses stays. */
 export function dropGated(
   object: JsonMap,
-  { catalog, resource, live, subresource, accepted }: Context,
+  { catalog, resource, live, subresource }: Context,
 ): { readonly object: JsonMap; readonly caveats: readonly Notice[] } {
-  const uses = usesIn(object, resource, accepted);
+  const uses = usesIn(object, resource);
   if (!uses.length) return { object, caveats: [] };
 
   const inUse = new Set(usesIn(live ?? {}, resource).map(({ id }) => id));
@@ -86,11 +86,11 @@ function removalOrder(left: Path, right: Path): number {
   return rank(left) - rank(right);
 }
 
-function usesIn(object: JsonMap, { origin, kind, minor, gates, type }: Resource, except?: JsonMap): Use[] {
+function usesIn(object: JsonMap, { origin, kind, minor, gates, type }: Resource): Use[] {
   const found: Use[] = [];
   if (origin !== 'built-in' || (kind === 'PersistentVolume' && !gates.GatedPersistentVolumeFieldsDropped)) return found;
   const gated = gatedFieldsOf(gates);
-  const visit: StructVisitor = (struct, name, _type, path) => {
+  forEachStruct(object, type, (struct, name, _type, path) => {
     // A CRD's schema is long to walk, and only its rules have a gate.
     if (name === 'apiextensions.v1.CustomResourceValidation') return gated.has('apiextensions.v1.ValidationRule');
     const fields = gated.get(name);
@@ -100,8 +100,7 @@ function usesIn(object: JsonMap, { origin, kind, minor, gates, type }: Resource,
         found.push({ id: `${name}.${key}`, gate, path: [...path, key] });
     }
     return true;
-  };
-  forEachStruct(object, type, visit, except);
+  });
   return found;
 }
 

@@ -63,13 +63,13 @@ function qosClass(spec: JsonMap, gates: Gates): string {
     own && !(gates.PodLevelResourcesFixKubeletQOSClass && isEmpty(own))
       ? [spec]
       : [...listAt(spec, 'containers'), ...listAt(spec, 'initContainers')];
-  const pairs = holders.flatMap((holder) =>
-    ['cpu', 'memory'].map((name) =>
-      ['requests', 'limits'].map((key) => amountOf(at(holder, 'resources', key, name)) ?? 0n),
-    ),
-  );
-  if (pairs.flat().every((amount) => amount === 0n)) return 'BestEffort';
-  return pairs.every(([request, limit]) => limit && request === limit) ? 'Guaranteed' : 'Burstable';
+  const always = (test: (request: bigint, limit: bigint) => boolean): boolean =>
+    holders.every((holder) => {
+      const amount = (key: string, name: string): bigint => amountOf(at(holder, 'resources', key, name)) ?? 0n;
+      return ['cpu', 'memory'].every((name) => test(amount('requests', name), amount('limits', name)));
+    });
+  if (always((request, limit) => !request && !limit)) return 'BestEffort';
+  return always((request, limit) => !!limit && request === limit) ? 'Guaranteed' : 'Burstable';
 }
 
 /** A new Pod's status is the server's own, but for a class that the request states. */

@@ -75,11 +75,14 @@ export function amounts(key: string): Rule {
 }
 
 const withinLimits: Rule = (resources, { fault }) => {
-  for (const [name, request] of Object.entries(mapAt(resources, 'requests'))) {
+  const requests = mapAt(resources, 'requests');
+  for (const name in requests) {
+    const request = requests[name];
     const limit = at(resources, 'limits', name);
     if (limit === request || (limit === undefined && (name === 'cpu' || name === 'memory'))) continue;
     const exact = name.startsWith('hugepages-') || (name.includes('/') && !name.includes('kubernetes.io/'));
-    const [wanted, most] = [amountOf(request) ?? 0n, amountOf(limit)];
+    const wanted = amountOf(request) ?? 0n;
+    const most = amountOf(limit);
     if (exact && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
     else if (most !== undefined && wanted > most)
       fault('INVALID_VALUE', ['requests', name], 'cannot be above its limit');
@@ -212,7 +215,7 @@ export const CONTAINER_RULES: GroupRules = {
   ResourceFieldSelector: [named('resource', CONTAINER_RESOURCE), divisor],
   ResourceRequirements: [
     ...['limits', 'requests'].flatMap((key) => [entries(key, RESOURCE_NAME), amounts(key)]),
-    withinLimits,
+    needing(['requests'], withinLimits),
     unique('claims', 'name', 'request'),
   ],
   Probe: [

@@ -3,7 +3,18 @@ import { containersOf } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
 import { type Format, DNS_NAME, INNER_PATH } from './formats.ts';
-import { type Rule, type Scope, forbidden, inContainers, invalid, is, text, when } from './rules.ts';
+import {
+  type Rule,
+  type Scope,
+  type Test,
+  forbidden,
+  inContainers,
+  invalid,
+  is,
+  needing,
+  text,
+  when,
+} from './rules.ts';
 
 const ON_LINUX = 'when os.name is linux';
 const ON_WINDOWS = 'when os.name is windows';
@@ -25,12 +36,13 @@ function containersForbid(keys: string, reason: string): Rule {
   ]);
 }
 
-const HOST_PROCESS = ['securityContext', 'windowsOptions', 'hostProcess'];
+const isHostProcess = (holder: Json): Json | undefined =>
+  at(holder, 'securityContext', 'windowsOptions', 'hostProcess');
 
 const hostProcesses: Rule = (spec, { fault }) => {
-  const shared = at(spec, ...HOST_PROCESS);
+  const shared = isHostProcess(spec);
   const containers = listAt(spec, 'containers').concat(listAt(spec, 'initContainers'));
-  const own = containers.map((one) => at(one, ...HOST_PROCESS) ?? shared);
+  const own = containers.map((one) => isHostProcess(one) ?? shared);
   if (shared !== true && !own.includes(true)) return;
   if (shared === false || own.some((one) => one !== true))
     fault('INVALID_VALUE', ['containers'], 'must all be host processes if one is, and agree with the pod in that');
@@ -51,17 +63,18 @@ const sysctlsFitNamespaces: Rule = (spec, { fault }) => {
   }
 };
 
+const runsOn = (system: string): Test => needing<Test>(['os'], (spec) => at(spec, 'os', 'name') === system);
+
 /** For a PodSpec. */
 export const PLATFORM_RULES: readonly Rule[] = [
   hostProcesses,
-  sysctlsFitNamespaces,
-  when(
-    (spec) => at(spec, 'os', 'name') === 'linux',
-    ...podForbids('windowsOptions', ON_LINUX),
-    containersForbid('windowsOptions', ON_LINUX),
+  needing(
+    NAMESPACED_SYSCTLS.map(([key]) => key),
+    sysctlsFitNamespaces,
   ),
+  when(runsOn('linux'), ...podForbids('windowsOptions', ON_LINUX), containersForbid('windowsOptions', ON_LINUX)),
   when(
-    (spec) => at(spec, 'os', 'name') === 'windows',
+    runsOn('windows'),
     ...['hostUsers', 'shareProcessNamespace'].map((key) => forbidden(key, ON_WINDOWS)),
     ...['hostPID', 'hostIPC'].map((key) => invalid(key, `cannot be true ${ON_WINDOWS}`, (spec) => spec[key])),
     ...podForbids(
@@ -138,8 +151,9 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
 /** For a Pod or a PodTemplateSpec. */
 export const podAnnotations: Rule = (pod, { outline, gates, fault }) => {
   const comparesFields = outline.kind !== 'StatefulSet' || gates.StatefulSetTemplateValidation;
-  for (const [key, value] of Object.entries(mapAt(pod, 'metadata', 'annotations'))) {
-    const why = whyInvalid(key, stringAt(value), pod, comparesFields);
+  const annotations = mapAt(pod, 'metadata', 'annotations');
+  for (const key in annotations) {
+    const why = whyInvalid(key, stringAt(annotations[key]), pod, comparesFields);
     if (why) fault('INVALID_VALUE', ['metadata', 'annotations', key], why);
   }
 };

@@ -8,7 +8,7 @@ import type { GateName, Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { type Format, PORT_NAME, whyAmbiguous } from './formats.ts';
 
-/** All that a rule may know of the object around its struct. With the same outline, a struct has the same verdict. */
+/** All that a rule may know of the object around its struct. */
 export type Outline = Readonly<
   Record<'apiVersion' | 'kind' | 'addressType' | 'serviceType' | 'updateStrategy', string> & {
     /** A StatefulSet's claim templates become volumes of its pods, in place of any of the same name. */
@@ -49,7 +49,8 @@ export interface Details {
   readonly value?: string;
 }
 
-export type Rule = ((struct: JsonMap, scope: Scope) => void) & Needs;
+/** A rule that only runs some others names them as its `parts`, so that each is run by itself where it is needed. */
+export type Rule = ((struct: JsonMap, scope: Scope) => void) & Needs & { readonly parts?: readonly Rule[] };
 /** Rules by the name of their Go type, without its API group and version. */
 export type GroupRules = Readonly<Record<string, readonly Rule[]>>;
 export type Test = ((struct: JsonMap, scope: Scope) => unknown) & Needs;
@@ -71,10 +72,10 @@ const codeFor = ({ mayGain }: Format, value: string): Code => (mayGain?.(value) 
 const isSet = (value: Json | undefined): boolean =>
   value !== undefined && value !== null && value !== '' && !(Array.isArray(value) && value.length === 0);
 
-/** Reads a dotted path. Rules run for every struct of every object, and nearly all name a single field. */
-function reader(keys: readonly string[]): (struct: JsonMap) => Json | undefined {
-  const [first = '', ...rest] = keys;
-  return rest.length ? (struct) => struct[first] && at(struct[first], ...rest) : (struct) => struct[first];
+/** Rules run for every struct of every object, and nearly all name a single field. */
+function read(struct: JsonMap, keys: readonly string[]): Json | undefined {
+  const value = struct[keys[0] as string];
+  return keys.length === 1 || !value ? value : at(struct, ...keys);
 }
 
 /** A rule about the value at a dotted path, or about each item if that is a list. */
@@ -84,9 +85,8 @@ function each(
   report: (path: Path, scope: Scope, value: Json) => void,
 ): Rule {
   const keys = field.split('.');
-  const read = reader(keys);
   return needing<Rule>(keys.slice(0, 1), (struct, scope) => {
-    const value = read(struct);
+    const value = read(struct, keys);
     if (value === undefined || value === null || value === '') return;
     if (isList(value)) value.forEach((item, index) => wrong(item) && report([...keys, index], scope, item));
     else if (wrong(value)) report(keys, scope, value);
@@ -98,11 +98,11 @@ function eachInvalid(field: string, message: string, wrong: (value: Json) => boo
 }
 
 export function required(...fields: readonly string[]): Rule {
-  const paths = fields.map((field) => ({ keys: field.split('.'), read: reader(field.split('.')) }));
+  const paths = fields.map((field) => field.split('.'));
   return (struct, { fault }) => {
     for (let index = 0; index < paths.length; index++) {
-      const { keys, read } = paths[index] as (typeof paths)[number];
-      if (!isSet(read(struct))) fault('REQUIRED', keys, 'is required');
+      const keys = paths[index] as string[];
+      if (!isSet(read(struct, keys))) fault('REQUIRED', keys, 'is required');
     }
   };
 }
@@ -124,7 +124,8 @@ export function forbidden(field: string, reason: string): Rule {
 }
 
 export function when(applies: Test, ...rules: readonly Rule[]): Rule {
-  const needs = rules.every((rule) => rule.needs) ? rules.flatMap((rule) => rule.needs ?? []) : applies.needs;
+  const needs =
+    applies.needs ?? (rules.every((rule) => rule.needs) ? rules.flatMap((rule) => rule.needs ?? []) : undefined);
   return needing<Rule>(needs, (struct, scope) => {
     if (applies(struct, scope)) for (let index = 0; index < rules.length; index++) rules[index]?.(struct, scope);
   });
@@ -135,16 +136,24 @@ export type ContainerRule = (container: JsonMap, path: Path, spec: JsonMap, scop
 
 /** A rule for a pod's spec. Each check runs on the containers that have the field beside it. */
 export function inContainers(...checks: readonly (readonly [field: string, check: ContainerRule])[]): Rule {
-  return (spec, scope) =>
-    CONTAINER_LISTS.forEach((key) =>
+  const inList = (key: string): Rule =>
+    needing<Rule>([key], (spec, scope) =>
       listAt(spec, key).forEach((container, index) => {
         if (!isMap(container)) return;
-        checks.forEach((entry) => container[entry[0]] && entry[1](container, [key, index], spec, scope));
+        const path = [key, index];
+        checks.forEach((entry) => container[entry[0]] && entry[1](container, path, spec, scope));
       }),
     );
+  return all(...CONTAINER_LISTS.map(inList));
 }
 
-const all = (...rules: readonly Rule[]): Rule => when(() => true, ...rules);
+const all = (...parts: readonly Rule[]): Rule =>
+  Object.assign(
+    when(() => true, ...parts),
+    { parts },
+  );
+
+export const partsOf = (rule: Rule): readonly Rule[] => rule.parts?.flatMap(partsOf) ?? [rule];
 
 /** Whether a field has one of these values. */
 export function is(key: string, ...values: readonly Json[]): Test {
@@ -157,8 +166,8 @@ export const not =
     !test(struct, scope);
 /** Whether the field at a dotted path is set. */
 export function has(field: string): Test {
-  const read = reader(field.split('.'));
-  return needing<Test>(field.split('.', 1), (struct) => isSet(read(struct)));
+  const keys = field.split('.');
+  return needing<Test>(keys.slice(0, 1), (struct) => isSet(read(struct, keys)));
 }
 /** Whether the struct is in an object of this kind. */
 export const within =

@@ -1,11 +1,11 @@
 import type { Problem } from '../../merge/conform.ts';
-import { type JsonMap, equal, isMap, stringAt } from '../../object/value.ts';
+import { type JsonMap, isMap, stringAt } from '../../object/value.ts';
 import { isCrd } from '../../schema/crd.ts';
 import { OBJECT_META } from '../../schema/link.ts';
 import type { Definition } from '../../schema/openapi.ts';
 import type { Type } from '../../schema/type.ts';
 import { type Context, noticeOf } from '../context.ts';
-import { type StructVisitor, forEachStruct, keyedPath } from '../decode/structs.ts';
+import { forEachStruct, keyedPath } from '../decode/structs.ts';
 import { AUTOSCALING_RULES } from './autoscaling.ts';
 import { BATCH_RULES } from './batch.ts';
 import { CLUSTER_RULES } from './cluster.ts';
@@ -20,7 +20,7 @@ import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
 import { POD_RULES } from './pod.ts';
 import { RBAC_RULES } from './rbac.ts';
-import { type GroupRules, type Rule, type Scope, UNLISTED, outlineOf } from './rules.ts';
+import { type GroupRules, type Rule, type Scope, UNLISTED, outlineOf, partsOf } from './rules.ts';
 import { CLAIM_RULES, VOLUME_RULES } from './volumes.ts';
 import { WEBHOOK_RULES } from './webhooks.ts';
 import { APPS_RULES, CONTROLLER_RULES } from './workloads.ts';
@@ -80,7 +80,7 @@ export function checkValues(object: JsonMap, context: Context): Verdict {
   };
 }
 
-function findProblems(object: JsonMap, { catalog, resource, live, accepted }: Context): Finding[] {
+function findProblems(object: JsonMap, { catalog, resource, live }: Context): Finding[] {
   const problems: Finding[] = [];
   const { gates, unmodelled = false } = resource;
   const { newer } = catalog;
@@ -102,15 +102,14 @@ function findProblems(object: JsonMap, { catalog, resource, live, accepted }: Co
     });
   };
   const outline = outlineOf(object);
-  const visit: StructVisitor = (struct, name, type, path) => {
+  forEachStruct(root, resource.type, (struct, name, type, path) => {
     scope ??= { outline, path, creating: !live, gates, newer, unmodelled, fault };
     if (isUnchecked(struct, name, scope)) return false;
     current = struct;
     currentType = type;
     runRules(rulesOf(name, type), struct, scope);
     return true;
-  };
-  forEachStruct(root, resource.type, visit, accepted && equal(outline, outlineOf(accepted)) ? accepted : undefined);
+  });
   return problems;
 }
 
@@ -152,7 +151,7 @@ function rulesOf(name: string, type: Type): TypeRules {
   const found = known.get(type.definition);
   if (found) return found;
   const [group = '', , struct = ''] = name.split('.');
-  const rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? [])];
+  const rules = [...enumRules(type), ...(BY_GROUP[group]?.[struct] ?? []).flatMap(partsOf)];
   const byKey = new Map<string, number>();
   let always = 0;
   for (const [index, { needs }] of rules.entries()) {

@@ -38,7 +38,9 @@ const mode = (key: string): Rule => between(key, 0, 0o777);
 /** A struct's sources are its fields that hold structs, less these. */
 function oneSource(...others: readonly string[]): Rule {
   return (struct, { fault }) => {
-    const [first, second] = Object.keys(struct).filter((key) => isMap(struct[key]) && !others.includes(key));
+    const sources = Object.keys(struct).filter((key) => isMap(struct[key]) && !others.includes(key));
+    if (sources.length === 1) return;
+    const [first, second] = sources;
     // The server lets a PersistentVolume have flexVolume beside some other sources.
     const excused = others.length && struct['flexVolume'];
     if (second && !excused) fault('FORBIDDEN_FIELD', [second], `cannot be set beside ${first}`);
@@ -49,16 +51,16 @@ function oneSource(...others: readonly string[]): Rule {
 /** The server does not compare the path of a service account token with the others. */
 const distinctPaths: Rule = (volume, { fault }) => {
   const seen = new Set<Json | undefined>();
-  for (const [index, source] of listAt(volume, 'sources').entries()) {
-    for (const key of ['secret', 'configMap', 'downwardAPI']) {
-      for (const [place, item] of listAt(source, key, 'items').entries()) {
+  listAt(volume, 'sources').forEach((source, index) =>
+    ['secret', 'configMap', 'downwardAPI'].forEach((key) =>
+      listAt(source, key, 'items').forEach((item, place) => {
         const path = at(item, 'path');
         if (path && seen.has(path))
           fault('DUPLICATE_KEY', ['sources', index, key, 'items', place, 'path'], 'is the path of another file');
         seen.add(path);
-      }
-    }
-  }
+      }),
+    ),
+  );
 };
 
 /** The fields that each kind of storage needs, in a pod's volume and in a PersistentVolume. */

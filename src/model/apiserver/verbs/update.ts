@@ -4,7 +4,7 @@ import { applyMergePatch } from '../../merge/merge-patch.ts';
 import { applyStrategicPatch } from '../../merge/strategic/apply.ts';
 import { PatchError } from '../../merge/strategic/directives.ts';
 import { DELETION } from '../../object/metadata.ts';
-import { type JsonMap, at, equal, mapAt, omit } from '../../object/value.ts';
+import { type JsonMap, at, equal, mapAt, omit, withAt } from '../../object/value.ts';
 import { hasPolicies } from '../admission/policy/bindings.ts';
 import { type Context, refuse } from '../context.ts';
 import { decode, emptyObject } from '../decode/codec.ts';
@@ -26,7 +26,7 @@ export function put(
 
   // For a patch, the server removes duplicate ownerReferences only after it has updated managedFields.
   const unique = verb === 'patch' ? decoded : withUniqueOwners(decoded);
-  const object = live ? unique : { ...unique, metadata: omit(mapAt(unique, 'metadata'), ...DELETION) };
+  const object = live ? unique : withAt(unique, ['metadata'], omit(mapAt(unique, 'metadata'), ...DELETION));
   const outcome = store(needsEntries(context) ? withNewEntries(object, sent, manager, context) : object, sent, context);
   return outcome.status === 'stored' && unknown.length
     ? { ...outcome, dropped: [...unknown, ...outcome.dropped] }

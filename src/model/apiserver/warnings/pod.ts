@@ -124,7 +124,7 @@ function annotationWarnings(
   gates: Gates,
 ): string[] {
   const annotations = mapAt(pod, 'metadata', 'annotations');
-  if (isEmpty(annotations)) return [];
+  if (!Object.keys(annotations).some((key) => key.includes('.kubernetes.io/'))) return [];
   const about = (key: string, message: string): string[] =>
     Object.hasOwn(annotations, key) ? [`${prefix}metadata.annotations[${key}]: ${message}`] : [];
   const seccomp = (holder: Json | undefined, key: string): string[] =>
@@ -148,17 +148,19 @@ function annotationWarnings(
 }
 
 function volumeWarnings(volume: Json, field: string, gates: Gates): string[] {
-  return Object.entries(mapAt(volume)).flatMap(([key, source]) => {
+  return Object.keys(mapAt(volume)).flatMap((key) => {
     if (key === 'name') return [];
+    const source = at(volume, key) as Json;
     if (key === 'gitRepo') {
       const disabled = gates.WarningGitRepoDisabled ? ', and disabled by default in v1.33+' : '';
       return [`${field}.gitRepo: deprecated in v1.11${disabled}`];
     }
     if (key === 'ephemeral')
       return claimWarnings(at(source, 'volumeClaimTemplate', 'spec'), `${field}.ephemeral.volumeClaimTemplate.spec`);
-    const overlaps = gates.WarningOverlappingVolumePaths
-      ? overlapWarnings(`volume ${quote(stringAt(volume, 'name'))}`, key, source)
-      : [];
+    const overlaps =
+      gates.WarningOverlappingVolumePaths && (at(source, 'items') || key === 'projected')
+        ? overlapWarnings(`volume ${quote(stringAt(volume, 'name'))}`, key, source)
+        : [];
     return [...volumeSourceWarnings(field, key), ...overlaps];
   });
 }

@@ -60,7 +60,7 @@ export function expressionWarnings(term: Json | undefined, field: string, gates:
 /** For the amount of bytes under `key` in a list of resources. */
 export function fractionWarnings(resources: Json | undefined, field: string, key: string): string[] {
   const text = stringAt(resources, key);
-  const isWhole = !text || /^\d+[KMGTk]?i?$/.test(text) || (parseQuantity(text)?.nanos ?? 0n) % 1_000_000_000n === 0n;
+  const isWhole = !text || (parseQuantity(text)?.nanos ?? 0n) % 1_000_000_000n === 0n;
   return isWhole ? [] : [`${field}[${key}]: fractional byte value "${text}" is invalid, must be an integer`];
 }
 

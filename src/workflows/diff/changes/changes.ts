@@ -81,7 +81,7 @@ function isSameAmount(before: Json, after: Json, type: Type | undefined): boolea
 function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, path: Path): Change[] {
   const keys = Object.keys(before).filter((key) => !equal(before[key], own(after, key)));
   for (const key in after) if (!Object.hasOwn(before, key)) keys.push(key);
-  return keys.sort().flatMap((key) => {
+  const changesAt = (key: string): Change[] => {
     const old = own(before, key);
     const now = own(after, key);
     const below = typeUnder(type, key);
@@ -91,7 +91,9 @@ function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, pat
     const changes = inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
     const isNamedBy = key === 'value' ? namesCredential : key === 'args' ? argsStartWithCredential : undefined;
     return isNamedBy && [before, after].some(isNamedBy) ? changes.map(asCredential) : changes;
-  });
+  };
+  // On the way to a change, most maps differ under one key.
+  return keys.length === 1 ? changesAt(keys[0] as string) : keys.sort().flatMap(changesAt);
 }
 
 function asCredential(found: Change): Change {
