@@ -11,6 +11,8 @@ const major = Number.parseInt(process.versions.node);
 const FLAGS = [
   { known: major <= 24, ours: '--max-inlined-bytecode-size=40', usual: '--max-inlined-bytecode-size=460' },
   { known: major === 20, ours: '--interrupt-budget=150000', usual: '--interrupt-budget=67584' },
+  // Otherwise a major collection often starts once the work is done, and the exit waits for it.
+  { known: major <= 24, ours: '--no-incremental-marking-task', usual: '--incremental-marking-task' },
 ].filter(({ known }) => known);
 let setFlags = () => {};
 
