@@ -98,9 +98,10 @@ export function having(objects: readonly JsonMap[], fields: readonly string[]): 
 }
 
 /** Who owns each field of each object. */
-export async function blame(input: OwnershipInput): Promise<Redacted<BlameReport>> {
+export async function blame(input: OwnershipInput, marksOwnedDefaults = true): Promise<Redacted<BlameReport>> {
   const { subjects, caveats } = await trackedSubjects(input);
-  return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects: subjects.map(blameObject) }, input);
+  const objects = subjects.map((subject) => blameObject(subject, marksOwnedDefaults));
+  return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects }, input);
 }
 
 /** A field's owners, and what happens to it when `manager`, or else the main applier, drops or changes it. */

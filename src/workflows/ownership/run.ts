@@ -28,10 +28,13 @@ const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER', 'DUPLICATE_
 /** Who owns each field. */
 export async function runBlame(
   words: readonly string[],
-  options: SelectOptions,
+  options: SelectOptions & { readonly marksOwnedDefaults?: boolean },
   host: Host,
 ): Promise<Result<Redacted<BlameReport>>> {
-  return { report: await blame(await selectObjects(words, options, host)), exitCode: EXIT.clean };
+  return {
+    report: await blame(await selectObjects(words, options, host), options.marksOwnedDefaults),
+    exitCode: EXIT.clean,
+  };
 }
 
 /** Who owns one field, and what dropping or changing it does. */

@@ -1,4 +1,5 @@
 import type { Notice } from '../../model/errors/errors.ts';
+import { type Path, MEMBER, formatStep } from '../../model/fields/path.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Step } from '../ownership/advice/advice.ts';
@@ -40,11 +41,19 @@ export interface AuditReport {
   readonly findings: readonly Finding[];
 }
 
+/** False for a plain name, such as `secretKeyRef`, and for the keys of a list item that name no credential. */
+function mayHoldValue(step: Path[number]): boolean {
+  if (typeof step === 'object') return MEMBER in step || mayHoldCredential(formatStep(step));
+  return typeof step === 'string' && /[^a-zA-Z./-]/.test(step);
+}
+
 export function redactBlame(report: BlameReport, options: RedactOptions): Redacted<BlameReport> {
   const mask = (one: Blamed): Blamed => ({
     ...one,
     // `field` spells out the whole path, and one look at it clears most fields.
-    fields: one.fields.map((field) => (mayHoldCredential(field.field) ? maskInMessages(field) : field)),
+    fields: one.fields.map((field) =>
+      mayHoldCredential(field.field) && field.path.some(mayHoldValue) ? maskInMessages(field) : field,
+    ),
     object: maskForReport(one.object, [], one) as JsonMap,
   });
   return redactObjects(report, mask, options);

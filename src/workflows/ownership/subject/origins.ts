@@ -100,6 +100,14 @@ export function trace(subject: Subject): Traced[] {
   return traceWith(subject, defaultsIn);
 }
 
+/** The same for a caller that need not know which owned fields have their default values. That saves most of the writes. */
+export function traceOrigins(subject: Subject): Traced[] {
+  return traceWith(subject, (...args) => {
+    const isDefault = defaultsIn(...args);
+    return (piece, isOwned) => !isOwned && isDefault(piece, false);
+  });
+}
+
 /** The same for a caller that need not tell defaults from other fields, which takes two writes. */
 export function traceOwners(subject: Subject): Traced[] {
   return traceWith(subject, () => () => false);
@@ -132,19 +140,25 @@ function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] 
  */
 function defaultsIn(subject: Subject, given: readonly Piece[]): (piece: Piece, isOwned: boolean) => boolean {
   const { object, type, catalog, holders } = subject;
-  const removals = given.flatMap(({ field, location }) =>
-    IDENTITY.has(field) ? [] : { path: location, value: undefined },
-  );
-  const sent = withValuesAt(withoutEntries(object), removals) as JsonMap;
-  const stated = claimsOf(stripDefaults(sent, type, catalog, normalizeValid(sent, catalog)), type);
+  let stated: FieldSet | undefined;
+  const state = (): FieldSet => {
+    const removals = given.flatMap(({ field, location }) =>
+      IDENTITY.has(field) ? [] : { path: location, value: undefined },
+    );
+    const sent = withValuesAt(withoutEntries(object), removals) as JsonMap;
+    return claimsOf(stripDefaults(sent, type, catalog, normalizeValid(sent, catalog)), type);
+  };
   let rebuilt: JsonMap | undefined;
   const rebuild = (): JsonMap => {
     const roots = setOf(given.filter(({ whole }) => whole).map(({ keys }) => keys));
     const owned = outside(unionOf(holders.map((holder) => storedFields(holder, subject))), roots);
     return normalizeValid(manifestOf(object, owned, type), catalog).object;
   };
-  return ({ keys, path, value }, isOwned) =>
-    isNone(subset(stated, keys)) || (!isOwned && equal(valueAt((rebuilt ??= rebuild()), path), value));
+  const isImplied = ({ keys }: Piece): boolean => isNone(subset((stated ??= state()), keys));
+  const comesBack = ({ path, value }: Piece): boolean => equal(valueAt((rebuilt ??= rebuild()), path), value);
+  // Whichever is known already is asked first.
+  return (piece, isOwned) =>
+    stated || isOwned ? isImplied(piece) || (!isOwned && comesBack(piece)) : comesBack(piece) || isImplied(piece);
 }
 
 const IDENTITY = new Set(['.apiVersion', '.kind', '.metadata', '.metadata.name', '.metadata.namespace']);
