@@ -32,7 +32,8 @@ function parsePlain(text: string): Quantity {
   const amount = Number.parseInt(text);
   const suffix = text.slice(String(amount).length);
   const format = suffix.length === 2 ? 'binary' : 'decimal';
-  return { nanos: BigInt(amount) * (UNITS.get(suffix) as bigint), format, kept: text };
+  const kept = format === 'decimal' || amount % 8 !== 0 ? text : undefined;
+  return { nanos: BigInt(amount) * (UNITS.get(suffix) as bigint), format, kept };
 }
 
 /** Reads a quantity as the API server does; undefined if it is not one. */
