@@ -66,7 +66,7 @@ const GRAMMAR: Record<string, [leaves: string, forms?: string]> = {
     'true ¦ false ¦ self.b ¦ has(self.absent) ¦ has(self.empty) ¦ has(self.labels.a) ¦ has(self.ports[1].port) ¦ has(self.?labels.z)',
     `<bool> && <bool> ¦ <bool> || <bool> ¦ !<bool> ¦ <int> < <int> ¦ <int> >= <double> ¦ <uint> > <int> ¦ <string> <= <string> ¦ <string> == <string>
     ¦ <dyn> == <dyn> ¦ <dyn> != <int> ¦ <dyn> < <dyn> ¦ <strings> == <strings> ¦ <ints> != <ints> ¦ <ports> == <ports> ¦ <map> == <map> ¦ <time> < <time> ¦ <duration> > <duration>
-    ¦ <int> in <ints> ¦ <string> in <strings> ¦ <string> in <map> ¦ <dyn> in <dyn> ¦ <string>.contains(<string>) ¦ <string>.startsWith(<string>) ¦ <string>.endsWith(<string>)
+    ¦ <int> in <ints> ¦ <uint> in [2u, 3u] ¦ <string> in <strings> ¦ <string> in <map> ¦ <dyn> in <dyn> ¦ <string>.contains(<string>) ¦ <string>.startsWith(<string>) ¦ <string>.endsWith(<string>)
     ¦ <string>.matches(<pattern>) ¦ matches(<string>, <pattern>) ¦ <ints>.all(x, x > <int>) ¦ <strings>.exists(x, x == <string>) ¦ <ints>.exists_one(x, 6 / (x - 1) > <int>)
     ¦ <ints>.existsOne(i, x, <bool>) ¦ <map>.all(k, k.contains(<string>)) ¦ <map>.exists(k, v, v.matches(<pattern>)) ¦ <strings>.all(i, v, i < size(v)) ¦ <dyn>.all(x, <bool>)
     ¦ <ports>.all(p, p.tags.all(t, t != p.note)) ¦ <ports>.exists(p, p.name.contains(<string>)) ¦ <ports>.all(p, <ports>.exists_one(q, p.name == q.name))

@@ -213,7 +213,8 @@ function call(node: Node<'call', Typed>, scope: Scope): Closure {
 
   const searched = name === '@in' && second.constant && valueOf(second);
   if (searched instanceof CelList && !searched.items.length) return constant(false);
-  const isFree = searched instanceof CelList && searched.items.every((item) => typeof item !== 'object');
+  const isFree =
+    searched instanceof CelList && searched.items.every((item) => typeof item !== 'object' || item instanceof Uint);
   const invoke = dispatch(overloads, scope.environment.functions.get(name) ?? []);
   const { cost, resultCost } = isFree ? { cost: () => 0, resultCost: undefined } : pricing(overloads);
   // In these calls the server stops at the first argument that fails, and then charges nothing for the call.
