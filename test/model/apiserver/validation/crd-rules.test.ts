@@ -25,6 +25,16 @@ test('CRDs and their rules are judged as a real server judged them', async () =>
   expect(await play(modelJudge(bundle))).toBe(readFileSync(RECORDING, 'utf8'));
 });
 
+test('a fault in an allOf says what is wanted, and a failed enum there stops the rules', async () => {
+  const judge = modelJudge(bundle);
+  const spec = { type: 'string', allOf: [{ enum: ['a', 'b'] }], 'x-kubernetes-validations': [{ rule: 'false' }] };
+  await judge.install(crdWith('a', { spec }));
+  expect((await judge.write(caseWith('a', 'one', { spec: 'c' }))).errors).toEqual([
+    { field: 'spec', message: 'must be one of "a", "b"' },
+    { field: '', message: expect.stringContaining('rules were not checked') },
+  ]);
+});
+
 test("a rule's message does not show a credential", async () => {
   const crd = ruled({ rule: 'false', messageExpression: "'weak: ' + self.password" });
   const plan = await offlinePlan([one], [crd], applier, { showSecrets: false });

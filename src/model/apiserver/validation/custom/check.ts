@@ -91,6 +91,8 @@ export function schemaFaults(
       for (const broken of brokenConstraints(value, schema, checks))
         faults.push({ code: 'INVALID_VALUE', path: [...path], ...broken });
       visitParts(value, old, schema);
+      // Ratcheting does not reach into an `allOf`: only the value as a whole is excused.
+      if (schema.allOf && value !== null) for (const part of schema.allOf) visit(value, undefined, part);
     }
     if (faults.length > before && isUnchanged(value, old, schema)) faults.length = before;
   }

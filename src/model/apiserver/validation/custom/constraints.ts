@@ -42,7 +42,7 @@ export function whyWrongType(value: Json, schema: Definition): string | undefine
   return `must be a ${wanted}, not ${value === null ? '' : 'a '}${found}${advice}`;
 }
 
-/** Each constraint that a schema puts on a value itself and that it breaks. What lies below is not looked at. */
+/** Each constraint that a schema puts on a value itself and that it breaks, less `allOf` and what lies below. */
 export function* brokenConstraints(value: Json, schema: Definition, checks: Checks): Generator<Broken> {
   // To the server, a null is in no enum, not even one that lists it.
   if (schema.enum?.length && (value === null || !schema.enum.some((one) => equal(one, value))))
@@ -52,11 +52,10 @@ export function* brokenConstraints(value: Json, schema: Definition, checks: Chec
   else if (isList(value)) yield* ofSize(value.length, schema.minItems, schema.maxItems, 'items');
   else if (isMap(value)) yield* ofSize(Object.keys(value).length, schema.minProperties, schema.maxProperties, 'keys');
 
-  const { allOf, anyOf, oneOf, not } = schema;
-  if (value === null || (!allOf && !anyOf && !oneOf && !not)) return;
+  const { anyOf, oneOf, not } = schema;
+  if (value === null || (!anyOf && !oneOf && !not)) return;
   const verdicts = (options: readonly Definition[] = []): Verdict[] => options.map((one) => fits(value, one, checks));
   const exclusive = verdicts(oneOf);
-  if (verdicts(allOf).includes(false)) yield { message: "must fit all of its schema's allOf" };
   for (const options of [verdicts(anyOf), exclusive]) {
     if (options.length && options.every((one) => one === false))
       yield { message: 'must fit one of the forms that its schema lists' };
@@ -81,6 +80,7 @@ function fits(value: Json, schema: Definition, checks: Checks): Verdict {
       ? value.map((item) => fits(item, items, checks))
       : [];
   if (below.includes(false)) return false;
+  if (value !== null && allOf?.some((one) => fits(value, one, checks) === false)) return false;
   return !checks.patterns && (below.includes(undefined) || pattern || allOf || anyOf || oneOf || not)
     ? undefined
     : true;
