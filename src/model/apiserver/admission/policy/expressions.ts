@@ -5,11 +5,15 @@ import { engines } from '../../validation/custom/engines.ts';
 import { type Role, environmentOf } from './environment.ts';
 import { type Subject, inputsOf } from './inputs.ts';
 
-/** A `doubt` says what the result depends on that is not known. */
-export type Result = { readonly value: Json } | { readonly error: string } | { readonly doubt: string };
+/** A `doubt` says what the result depends on that is not known. The server quotes an error's `source` with it. */
+export type Result =
+  | { readonly value: Json }
+  | { readonly error: string; readonly source?: string }
+  | { readonly doubt: string };
 export type Evaluate = (expression: string, role: Role) => Result;
 
 const CONDITIONS_BUDGET = 2_500_000;
+const EXHAUSTED = 'the cost budget is used up';
 
 /** The expressions that it evaluates share one budget, and each of the `variables` is worked out once. */
 export function evaluator(owner: JsonMap, subject: Subject): Evaluate {
@@ -24,7 +28,7 @@ export function evaluator(owner: JsonMap, subject: Subject): Evaluate {
     if ('error' in program)
       return new cel.Unknown(`an expression of it does not compile for Kubernetes 1.${dialect.minor}`);
     const budget = role === 'condition' ? CONDITIONS_BUDGET : cel.OBJECT_BUDGET;
-    const exhausted = new cel.CelError('the cost budget is used up');
+    const exhausted = new cel.CelError(EXHAUSTED);
     if (spent > budget) return exhausted;
     // The server gives match conditions no namespace.
     const { value, cost } = program.evaluate(
@@ -46,7 +50,8 @@ export function evaluator(owner: JsonMap, subject: Subject): Evaluate {
     if (misnamed) return { error: misnamed };
     const json = cel.toJson(value);
     if (json instanceof cel.Unknown) return { doubt: json.names.join('; ') };
-    return json instanceof cel.CelError ? { error: json.message } : { value: json as Json };
+    if (!(json instanceof cel.CelError)) return { value: json as Json };
+    return { error: json.message, ...(json.message !== EXHAUSTED && { source }) };
   };
 }
 

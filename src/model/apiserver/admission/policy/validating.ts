@@ -3,10 +3,12 @@ import type { Notice } from '../../../errors/errors.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import { type AdmissionContext, type Plugin, denial, serverWarning } from '../plugin.ts';
 import { type Bound, boundPolicies } from './bindings.ts';
-import { type Evaluate, evaluator, matchConditions } from './expressions.ts';
+import { type Evaluate, type Result, evaluator, matchConditions } from './expressions.ts';
 import { type Subject, holdsSecrets } from './inputs.ts';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
+/** A warning is an HTTP header, so the server drops one that has a line break or a tab. */
+const CONTROL_CHARACTER = /\p{Cc}/u;
 
 /** A validation that fails, or may. */
 type Finding =
@@ -16,6 +18,8 @@ type Finding =
       readonly quotes?: boolean;
       /** A fault of the policy itself denies whatever the binding's actions are. */
       readonly alwaysDenies?: boolean;
+      /** The part of the server's message that `failure` rewords. */
+      readonly verbatim?: string;
     }
   | { readonly doubt: string };
 
@@ -39,7 +43,8 @@ export const validatingPolicies: Plugin = {
         }
         const origin = finding.quotes && { fromServer: true as const };
         if (denies) errors.push({ ...denial([], `${one.title} denies it: ${finding.failure}`), ...origin });
-        else warnings.push({ ...serverWarning(`it fails ${one.title}: ${finding.failure}`), ...origin });
+        else if (!CONTROL_CHARACTER.test(finding.verbatim ?? finding.failure))
+          warnings.push({ ...serverWarning(`it fails ${one.title}: ${finding.failure}`), ...origin });
       }
     }
     return { errors, warnings, caveats };
@@ -54,13 +59,24 @@ function findingsOf({ policy, params, resource }: Bound, object: JsonMap, contex
 }
 
 function validate(spec: JsonMap, subject: Subject): Finding[] {
-  const onError = (what: string, error: string, alwaysDenies = false): Finding[] => {
+  const onError = (
+    what: string,
+    { error, source = '' }: Extract<Result, { error: string }>,
+    alwaysDenies = false,
+  ): Finding[] => {
     if (spec['failurePolicy'] === 'Ignore') return [];
     const quotes = !holdsSecrets(subject);
-    return [{ failure: `${what} ends in an error${quotes ? `: ${error}` : ''}`, quotes, alwaysDenies }];
+    return [
+      {
+        failure: `${what} ends in an error${quotes ? `: ${error}` : ''}`,
+        quotes,
+        alwaysDenies,
+        verbatim: source + error,
+      },
+    ];
   };
   const met = matchConditions(spec, subject);
-  if ('error' in met) return onError('a match condition', met.error);
+  if ('error' in met) return onError('a match condition', met);
   if ('value' in met && !met.value) return [];
 
   const evaluate = evaluator(spec, subject);
@@ -68,12 +84,12 @@ function validate(spec: JsonMap, subject: Subject): Finding[] {
     const expression = stringAt(validation, 'expression');
     const result = evaluate(expression, 'validation');
     if ('doubt' in result) return [result];
-    if ('error' in result) return onError(`the expression ${oneLine(expression)}`, result.error);
+    if ('error' in result) return onError(`the expression ${oneLine(expression)}`, result);
     return result.value === true ? [] : [failureOf(validation, holdsSecrets(subject) ? undefined : evaluate)];
   });
   const unrecorded = listAt(spec, 'auditAnnotations').flatMap((annotation) => {
     const result = evaluate(stringAt(annotation, 'valueExpression'), 'annotation');
-    return 'error' in result ? onError(`the audit annotation ${stringAt(annotation, 'key')}`, result.error, true) : [];
+    return 'error' in result ? onError(`the audit annotation ${stringAt(annotation, 'key')}`, result, true) : [];
   });
   const findings = [...failed, ...unrecorded];
   return 'doubt' in met && findings.length ? [met] : findings;
@@ -87,7 +103,9 @@ function failureOf(validation: Json, evaluate: Evaluate | undefined): Finding {
   if (computed && !computed.includes('\n') && new TextEncoder().encode(computed).length <= MAX_MESSAGE_BYTES)
     return { failure: computed, quotes: true };
   const stated = stringAt(validation, 'message').trim();
-  return { failure: stated || `failed expression: ${oneLine(stringAt(validation, 'expression'))}` };
+  if (stated) return { failure: stated };
+  const expression = stringAt(validation, 'expression').trim();
+  return { failure: `failed expression: ${oneLine(expression)}`, verbatim: expression };
 }
 
 const oneLine = (expression: string): string => expression.trim().replace(/\s*\n\s*/g, ' ');
