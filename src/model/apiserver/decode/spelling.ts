@@ -39,9 +39,15 @@ function hasRespelledList(sent: Json | undefined, decoded: Json | undefined, typ
   return isList(decoded) ? isRespelled(sent, decoded, type) : somePart(sent, decoded, type, hasRespelledList);
 }
 
-function somePart(sent: Json | undefined, decoded: Json | undefined, type: Type | undefined, test: typeof isRespelled) {
+function somePart(
+  sent: Json | undefined,
+  decoded: Json | undefined,
+  type: Type | undefined,
+  test: typeof isRespelled,
+): boolean {
   if (sent === decoded) return false;
   if (isList(sent) && isList(decoded)) return decoded.some((item, index) => test(sent[index], item, type?.list?.item));
+  if (sent === null && isMap(decoded)) return somePart({}, decoded, type, test);
   if (!isMap(sent) || !isMap(decoded)) return false;
   // A struct's field is there even if it was not sent. A map's entry is then a default, copied from another as it is.
   const keys = Object.keys(type?.map?.fields.size ? { ...sent, ...decoded } : sent);
