@@ -71,6 +71,15 @@ const ROLE = object(`${RBAC}/v1`, 'ClusterRole', '');
 const HPA = object('autoscaling/v2', 'HorizontalPodAutoscaler', '', {
   spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }, maxReplicas: 2 },
 });
+const CLAIM = object('v1', 'PersistentVolumeClaim', '', {
+  spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+});
+const JOB = object('batch/v1', 'Job', '', {
+  spec: { template: { spec: { ...WEB.spec.template.spec, restartPolicy: 'Never' } } },
+});
+const BALANCER = object('v1', 'Service', '', {
+  spec: { type: 'LoadBalancer', externalTrafficPolicy: 'Local', ports: [{ port: 80 }] },
+});
 const WARN = { validationActions: ['Warn'] };
 const IGNORE = { failurePolicy: 'Ignore' };
 const BROKEN = 'object.absent == 1';
@@ -122,6 +131,9 @@ const CASES: Record<string, [spec: object, manifest?: object, binding?: object]>
     WEB,
   ],
   token: [checks("object.spec.volumes.all(v, v.name.startsWith('kube-api-access-'))"), POD],
+  'claim-phase': [checks('has(object.status.phase)'), CLAIM],
+  'job-labels': [checks('size(object.spec.template.metadata.labels) < 4'), JOB],
+  'health-check': [checks("object.spec.all(key, key != 'healthCheckNodePort')"), BALANCER],
   excluded: [{ ...checks('false'), ...only({}, { excludeResourceRules: rules({ resourceNames: ['excluded'] }) }) }],
   'other-name': [{ ...checks('false'), ...only({ resourceNames: ['other'] }) }],
   updates: [{ ...checks('false'), ...only({ operations: ['UPDATE'] }) }],

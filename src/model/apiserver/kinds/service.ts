@@ -15,7 +15,7 @@ const isBalanced = (spec: JsonMap): boolean => spec['type'] === 'LoadBalancer';
 const hasNodePorts = (spec: JsonMap): boolean => spec['type'] === 'NodePort' || isBalanced(spec);
 const getsNodePorts = (spec: JsonMap): boolean =>
   hasNodePorts(spec) && !(isBalanced(spec) && spec['allocateLoadBalancerNodePorts'] === false);
-const hasHealthCheck = (spec: JsonMap): boolean => isBalanced(spec) && spec['externalTrafficPolicy'] === 'Local';
+export const hasHealthCheck = (spec: JsonMap): boolean => isBalanced(spec) && spec['externalTrafficPolicy'] === 'Local';
 const takesAnyFamily = (spec: JsonMap): boolean => spec['clusterIP'] === 'None' && !spec['selector'];
 const portsOf = (spec: JsonMap): JsonMap[] => listAt(spec, 'ports').filter(isMap);
 const nodePortsOf = (spec: JsonMap): Json[] => portsOf(spec).flatMap((port) => port['nodePort'] ?? []);

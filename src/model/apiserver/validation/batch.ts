@@ -66,7 +66,7 @@ const nameAbove =
   (length: number): Test =>
   (object) =>
     stringAt(object, 'metadata', 'name').length > length;
-const UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
+export const UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 const isAscending = (numbers: readonly number[]): boolean =>
   numbers.every((number, index) => !index || (numbers[index - 1] as number) < number);

@@ -7,6 +7,8 @@ import { isSensitive } from '../../../object/sensitive.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../../object/value.ts';
 import type { Resource } from '../../../schema/resource.ts';
 import { convert, isConversionGuessed } from '../../decode/versions.ts';
+import { hasHealthCheck } from '../../kinds/service.ts';
+import { UID_LABELS } from '../../validation/batch.ts';
 import { engines } from '../../validation/custom/engines.ts';
 import { type AdmissionContext, operationOf } from '../plugin.ts';
 import { TOKEN_VOLUME } from '../plugins/pod-defaults.ts';
@@ -32,8 +34,10 @@ export function holdsSecrets({ object, params, context }: Subject): boolean {
 /** Its name is the reason that a caveat gives. */
 const unknown = (reason: string): Value => new (engines().Unknown)(reason);
 
+type Overlay = Readonly<Record<string, Value | undefined>>;
+
 /** A JSON map with some of its values given as CEL's. */
-function overlaid(map: JsonMap, values: Readonly<Record<string, Value | undefined>>): Value {
+function overlaid(map: JsonMap, values: Overlay): Value {
   const { LazyObject, fromJson } = engines();
   const given = Object.keys(values).filter((key) => values[key] !== undefined);
   return new LazyObject(
@@ -82,34 +86,53 @@ function withTokenName(object: JsonMap): JsonMap {
   return mapContainers(renamed(object, 'spec', 'volumes'), (container) => renamed(container, 'volumeMounts'));
 }
 
+/** A map in which each of these keys that it lacks is unknown. */
+function lacking(map: JsonMap, keys: readonly string[], more: Overlay = {}): Value {
+  const missing = keys
+    .filter((key) => !map[key])
+    .map((key) => [key, unknown(`it depends on the ${key} that the server chooses`)]);
+  return overlaid(map, { ...Object.fromEntries(missing), ...more });
+}
+
 /** The object with what the server has filled in by then, and the model leaves out. */
 function withSupplied(object: JsonMap, live: JsonMap | undefined): Value {
-  const lacking = (
-    map: JsonMap,
-    keys: readonly string[],
-    more: Readonly<Record<string, Value | undefined>> = {},
-  ): Value => {
-    const missing = keys
-      .filter((key) => !map[key])
-      .map((key) => [key, unknown(`it depends on the ${key} that the server chooses`)]);
-    return overlaid(map, { ...Object.fromEntries(missing), ...more });
-  };
-  const [kind, spec] = [groupKind(identityOf(object)), mapAt(object, 'spec')];
-  const hasNodePorts = spec['type'] === 'NodePort' || spec['allocateLoadBalancerNodePorts'] === true;
-  const isAllocated = kind === 'Service' && spec['type'] !== 'ExternalName';
-  const ports =
-    isAllocated && hasNodePorts ? listAt(spec, 'ports').map((port) => lacking(mapAt(port), ['nodePort'])) : undefined;
-  const chosen = isAllocated
-    ? ['clusterIP', 'clusterIPs', 'ipFamilies']
-    : kind === 'Job.batch'
-      ? ['selector']
-      : undefined;
   return overlaid(object, {
     metadata: lacking(mapAt(object, 'metadata'), ['uid', 'creationTimestamp'], {
       resourceVersion: stringAt(live, 'metadata', 'resourceVersion') || undefined,
     }),
-    spec: chosen && lacking(spec, chosen, { ports: ports && new (engines().CelList)(ports) }),
+    ...suppliedParts(object, live),
   });
+}
+
+function suppliedParts(object: JsonMap, live: JsonMap | undefined): Overlay {
+  const spec = mapAt(object, 'spec');
+  switch (groupKind(identityOf(object))) {
+    case 'Service':
+      return spec['type'] === 'ExternalName' ? {} : { spec: withAllocations(spec) };
+    case 'Job.batch':
+      return spec['manualSelector'] ? {} : { spec: withUidLabels(spec) };
+    case 'PersistentVolume':
+      return live ? {} : { status: lacking(mapAt(object, 'status'), ['lastPhaseTransitionTime']) };
+    case 'PersistentVolumeClaim':
+      // A new claim gets its default phase only when it is read back from storage.
+      return live ? {} : { status: engines().fromJson({}) };
+    default:
+      return {};
+  }
+}
+
+function withAllocations(spec: JsonMap): Value {
+  const hasNodePorts = spec['type'] === 'NodePort' || spec['allocateLoadBalancerNodePorts'] === true;
+  const ports = hasNodePorts && listAt(spec, 'ports').map((port) => lacking(mapAt(port), ['nodePort']));
+  const chosen = ['clusterIP', 'clusterIPs', 'ipFamilies', ...(hasHealthCheck(spec) ? ['healthCheckNodePort'] : [])];
+  return lacking(spec, chosen, ports ? { ports: new (engines().CelList)(ports) } : {});
+}
+
+function withUidLabels(spec: JsonMap): Value {
+  const template = mapAt(spec, 'template');
+  const labels = lacking(mapAt(template, 'metadata', 'labels'), UID_LABELS);
+  const metadata = overlaid(mapAt(template, 'metadata'), { labels });
+  return lacking(spec, ['selector'], { template: overlaid(template, { metadata }) });
 }
 
 function requestOf({ object, resource, context }: Subject): Value {
