@@ -446,6 +446,18 @@ test("time zones, mountable Secrets and the size of a request get the server's v
   expect([codesOf(objects.at(-1).warnings), (await send(input.at(-1))).ok]).toEqual([['BEYOND_DEFAULT_LIMIT'], false]);
 });
 
+test('a limit that a dry run does not reach is a warning in every plan that asks the model', async () => {
+  const input = [
+    service('low', { type: 'NodePort', ports: [{ port: 80, nodePort: 80 }] }),
+    under('large', { ...POD, spec: { containers: [{ name: 'a', image: 'a', args: ['a'.repeat(1.7e6)] }] } }),
+  ];
+  const { objects } = await local(input, { engine: 'auto' });
+  for (const [index, one] of input.entries()) {
+    const answers = [(await dryRun(one)).ok, (await send(one)).ok, ...codesOf(objects[index].warnings)];
+    expect(answers).toEqual([true, false, 'BEYOND_DEFAULT_LIMIT']);
+  }
+});
+
 test('the ClusterRole is enough for a plan without a caveat, in few requests, and shows no Secret or log', async () => {
   const requests = () =>
     readFileSync(cluster.auditLog as string, 'utf8')

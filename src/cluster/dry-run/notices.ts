@@ -30,7 +30,7 @@ export function errorsIn(refusal: JsonMap, predicted: readonly Notice[] = []): N
   const notice = (cause: Json): Notice => {
     const text = stringAt(cause, 'message') || stringAt(cause, 'reason');
     const place = stringAt(cause, 'field');
-    const field = place && place !== '<nil>' ? `.${place.replace(/^\./, '')}` : undefined;
+    const field = place && place !== '<nil>' && place !== '[]' ? `.${place.replace(/^\./, '')}` : undefined;
     const code =
       CODES.find(([wording]) => wording.test(text))?.[1] ??
       predicted.find((one) => field && one.field === field)?.code ??

@@ -10,6 +10,7 @@ import { ALLOCATION_CODES } from '../../model/apiserver/admission/plugins/servic
 import { dependsOnUser } from '../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server, User } from '../../model/apiserver/context.ts';
 import type { Outcome } from '../../model/apiserver/requests.ts';
+import { withWarnings } from '../../model/apiserver/store.ts';
 import { write } from '../../model/apiserver/write.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
@@ -127,10 +128,21 @@ export async function runTask(
   const isPredicted = before.outcome.status !== 'stored' || before.outcome.warnings?.some(isEscalation);
   const isOutdated = !isSameAnswer(before.outcome, now.outcome, isRefused);
   if (isOutdated && (!isRefused || isPredicted)) return runTask(task, skippedDryRun('the objects'), models, engine);
-  const asked = { ...run, alsoStored: isRefused ? [] : now.alsoStored };
+  const asked = {
+    ...(engine === 'server' ? run : withLimitWarnings(run, now)),
+    alsoStored: isRefused ? [] : now.alsoStored,
+  };
   const anonymous = models.anonymous && (await runFlow(flow(), live, models.anonymous));
   return anonymous && 'outcome' in anonymous && anonymous.outcome.caveats.some(dependsOnUser)
     ? asApplier(asked, now)
+    : asked;
+}
+
+/** A dry run reaches neither etcd nor the range of node ports. */
+function withLimitWarnings(asked: Run, modelled: Run): Run {
+  const limits = modelled.outcome.warnings?.filter(({ code }) => code === 'BEYOND_DEFAULT_LIMIT') ?? [];
+  return asked.outcome.status === 'stored' && limits.length
+    ? { ...asked, outcome: withWarnings(asked.outcome, limits) }
     : asked;
 }
 
