@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
 import { plan as planOf } from '../../src/workflows/plan/plan.ts';
+import { podOf, revisionOf } from '../../src/workflows/plan/pods/children.ts';
 import { folder } from '../support/cli.ts';
 import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
 import { apply, asText, deployment, eventually, kubectl, livePlan, onCluster, service } from '../support/live-plan.ts';
@@ -250,6 +251,40 @@ describe.concurrent('pods', () => {
     await eventually(
       async () => (await fresh()) === pods && (await (outcome === 'admitted' ? wantsNoMore() : failed())),
     );
+  });
+});
+
+test('what is judged is what the controllers create', async () => {
+  const { namespace, list } = await scene([]);
+  const taint = { key: 'test', value: namespace, effect: 'NoSchedule' };
+  const tolerations = [{ operator: 'Exists' }];
+  const { selector, template } = web({}, {}, { tolerations, nodeSelector: { test: namespace } }).spec;
+  const node = object('v1', 'Node', namespace, { spec: { taints: [taint] } }, { labels: { test: namespace } });
+  const sets = [object('apps/v1', 'DaemonSet', 'agent', { spec: { selector, template } }), statefulSet('db')];
+  await apply(cluster, namespace, [node, ...sets]);
+  await eventually(async () => (await list('pods')).length === 2);
+  const [pods, revisions] = [await list('pods'), await get(namespace, 'controllerrevisions')];
+  const owners = await get(namespace, 'daemonsets,statefulsets');
+  await cluster.request('DELETE', `/api/v1/nodes/${namespace}`);
+
+  const shape = ({ metadata, spec }: any) => ({
+    generateName: metadata.generateName,
+    labels: Object.keys(metadata.labels).sort(),
+    owner: { ...metadata.ownerReferences[0], uid: '' },
+    affinity: JSON.stringify(spec?.affinity)?.replace(/"values":.*/, ''),
+    // The tolerations with a time limit come from admission.
+    tolerations: spec?.tolerations?.filter((one) => !one.tolerationSeconds) ?? [],
+  });
+  expect(owners.map((one) => shape(podOf(one).pod))).toEqual(pods.map(shape));
+  expect(owners.map((one) => shape(revisionOf(one)))).toEqual(revisions.map(shape));
+});
+
+test('a StatefulSet gets no pod if its ControllerRevision is refused', async () => {
+  const { namespace } = await scene([quota({ 'count/controllerrevisions.apps': '0' })]);
+  const [{ pods }] = (await livePlan(cluster, [statefulSet('db')], { namespace })).objects;
+  expect(pods).toMatchObject({
+    outcome: 'refused',
+    errors: [{ message: expect.stringContaining('its ControllerRevision') }],
   });
 });
 

@@ -12,7 +12,8 @@ import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, at, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
-import { intermediateOf, podOf, rolloutOf } from '../plan/pods/rollout.ts';
+import { intermediateOf, podOf } from '../plan/pods/children.ts';
+import { rolloutOf } from '../plan/pods/rollout.ts';
 import { isGuard } from './manifests.ts';
 import { type Store, createStore } from './store.ts';
 

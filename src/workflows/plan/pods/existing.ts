@@ -2,7 +2,8 @@
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, at, equal, listAt, withAt } from '../../../model/object/value.ts';
-import { type Existing, intermediateOf, numberAt, templateOf } from './rollout.ts';
+import { intermediateOf } from './children.ts';
+import { type Existing, numberAt, templateOf } from './rollout.ts';
 
 /** Pods of one template. */
 export interface PodGroup {

@@ -15,9 +15,10 @@ import { type JsonMap, isMap } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
+import { claimsOf, controllerOf, intermediateOf, podOf, revisionOf } from './children.ts';
 import { type PodGroup, podGroupsOf, splitByTemplate } from './existing.ts';
 import { type Demand, simulateRollouts } from './quotas.ts';
-import { type Rollout, autoscaling, claimsOf, intermediateOf, podOf, rolloutOf } from './rollout.ts';
+import { type Rollout, autoscaling, rolloutOf } from './rollout.ts';
 
 type AdmittingServer = Server & { readonly admission: Admission };
 
@@ -159,14 +160,15 @@ function releasedBy(object: JsonMap, base: AdmittingServer, state: PlannedState)
 function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], server: AdmittingServer): Trial {
   const intermediate = intermediateOf(workload);
   const { kind, namespace } = identityOf(workload);
-  // A ReplicaSet has the template that its Deployment has passed with, so only a guard can object to it.
-  const skipsValueChecks = kind === 'Deployment';
+  // A ReplicaSet or a revision has the template that its workload has passed with, so only a guard can object to it.
+  const skipsValueChecks = kind !== 'CronJob';
   const isJudged =
     !skipsValueChecks || guardsOfEveryWrite(namespace).some((query) => server.admission.lookup(query).objects.length);
-  const between = isJudged
-    ? intermediate && create(intermediate, kind.toLowerCase(), { ...server, skipsValueChecks })
-    : undefined;
-  const { pod, controller } = podOf(between?.status === 'stored' ? between.object : (intermediate ?? workload));
+  const first = isJudged ? (intermediate ?? revisionOf(workload)) : undefined;
+  const between = first && create(first, controllerOf(kind), { ...server, skipsValueChecks });
+  const { pod, controller } = podOf(
+    intermediate && between?.status === 'stored' ? between.object : (intermediate ?? workload),
+  );
   const outcome = create(pod, controller, server);
   const missing = rollout.ordinals
     .map((ordinal) => missingClaims(workload, ordinal, server))
@@ -181,14 +183,12 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
     message: `${what}: ${describeNotice(error)}`,
   });
   const errors = [
-    ...(rollout.isNewTemplate ? errorsOf(between) : []).map(
-      about(`its ${identityOf(intermediate ?? {}).kind} is refused`),
-    ),
+    ...(rollout.isNewTemplate ? errorsOf(between) : []).map(about(`its ${identityOf(first ?? {}).kind} is refused`)),
     ...claims.flatMap(errorsOf).map(about('a claim is refused')),
     ...errorsOf(outcome).map((error) => (error.field ? { ...error, field: template + error.field } : error)),
   ];
   const steps = [
-    ...(between && rollout.isNewTemplate ? [[`its ${identityOf(intermediate ?? {}).kind}`, between] as const] : []),
+    ...(between && rollout.isNewTemplate ? [[`its ${identityOf(first ?? {}).kind}`, between] as const] : []),
     ...claims.map((claim) => ['its claims', claim] as const),
     ['its pods', outcome] as const,
   ];

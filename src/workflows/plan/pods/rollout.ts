@@ -1,17 +1,7 @@
-// What a built-in controller will create for a workload that an apply has stored.
+// How many pods a built-in controller will create and remove for a workload that an apply has stored.
 import { groupKind, identityOf, objectKey } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
-import {
-  type Json,
-  type JsonMap,
-  at,
-  equal,
-  isMap,
-  listAt,
-  mapAt,
-  stringAt,
-  withAt,
-} from '../../../model/object/value.ts';
+import { type Json, type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
 
 /** How a controller gets from the pods that exist to those that are wanted. */
 export interface Rollout {
@@ -33,9 +23,6 @@ export interface Existing {
   readonly updated: number;
 }
 
-/** A placeholder for a hash or a random suffix, of the usual length. */
-const HASH = 'xxxxxxxxxx';
-const UID = '00000000-0000-0000-0000-000000000000';
 /** Larger replica counts are capped at this. */
 const MAX_PODS = 10_000;
 
@@ -125,81 +112,4 @@ export function rolloutOf(
     ordinals,
     isNewTemplate,
   };
-}
-
-function child(
-  owner: JsonMap,
-  apiVersion: string,
-  kind: string,
-  name: string,
-  template: JsonMap,
-  labels: JsonMap = {},
-): JsonMap {
-  const { namespace, ...identity } = identityOf(owner);
-  const metadata = mapAt(template, 'metadata');
-  return {
-    apiVersion,
-    kind,
-    metadata: {
-      name,
-      namespace,
-      labels: { ...mapAt(metadata, 'labels'), ...labels },
-      annotations: mapAt(metadata, 'annotations'),
-      ownerReferences: [{ ...identity, uid: UID, controller: true }],
-    },
-    spec: mapAt(template, 'spec'),
-  };
-}
-
-/** The ReplicaSet of a Deployment or the Job of a CronJob, through which their pods are created. */
-export function intermediateOf(workload: JsonMap): JsonMap | undefined {
-  const { kind, name } = identityOf(workload);
-  const spec = mapAt(workload, 'spec');
-  if (kind === 'CronJob') return child(workload, 'batch/v1', 'Job', `${name}-00000000`, mapAt(spec, 'jobTemplate'));
-  if (kind !== 'Deployment') return undefined;
-  const { replicas = 1, selector = {}, template = {} } = spec;
-  const metadata = {
-    labels: mapAt(template, 'metadata', 'labels'),
-    annotations: mapAt(workload, 'metadata', 'annotations'),
-  };
-  const set = { metadata, spec: { replicas, selector, template } };
-  return child(workload, 'apps/v1', 'ReplicaSet', `${name.slice(0, 242)}-${HASH}`, set, { 'pod-template-hash': HASH });
-}
-
-/** A pod as its owner's controller asks for it, and the name of the controller's service account. */
-export function podOf(owner: JsonMap): { readonly pod: JsonMap; readonly controller: string } {
-  const { kind, name } = identityOf(owner);
-  const controller = { ReplicationController: 'replication', DaemonSet: 'daemon-set' }[kind] ?? kind.toLowerCase();
-  const template = templateOf(owner);
-  const generated = `${`${name}-`.slice(0, 58)}xxxxx`;
-  if (kind !== 'StatefulSet') {
-    const hash = { ReplicaSet: 'pod-template-hash', DaemonSet: 'controller-revision-hash' }[kind];
-    return { pod: child(owner, 'v1', 'Pod', generated, template, hash ? { [hash]: HASH } : {}), controller };
-  }
-  const ordinal = numberAt(owner, 'spec', 'ordinals', 'start') ?? 0;
-  const own = `${name}-${ordinal}`;
-  const claims = claimTemplates(owner).map((claim) => identityOf(claim).name);
-  const volumes = [
-    ...claims.map((claim) => ({ name: claim, persistentVolumeClaim: { claimName: `${claim}-${own}` } })),
-    ...listAt(template, 'spec', 'volumes').filter((volume) => !claims.includes(stringAt(volume, 'name'))),
-  ];
-  const spec = {
-    ...mapAt(template, 'spec'),
-    hostname: own,
-    subdomain: stringAt(owner, 'spec', 'serviceName'),
-    volumes,
-  };
-  const labels = { 'controller-revision-hash': `${name}-${HASH}`, 'statefulset.kubernetes.io/pod-name': own };
-  return { pod: child(owner, 'v1', 'Pod', own, { ...template, spec }, labels), controller };
-}
-
-const claimTemplates = (set: JsonMap): JsonMap[] => listAt(set, 'spec', 'volumeClaimTemplates').filter(isMap);
-
-/** The claims of one pod of a StatefulSet. */
-export function claimsOf(set: JsonMap, ordinal: number): JsonMap[] {
-  const labels = mapAt(set, 'spec', 'selector', 'matchLabels');
-  return claimTemplates(set).map((template) => {
-    const name = `${identityOf(template).name}-${identityOf(set).name}-${ordinal}`;
-    return child(set, 'v1', 'PersistentVolumeClaim', name, template, labels);
-  });
 }
