@@ -3,7 +3,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { connect } from '../../src/io/cluster/client.ts';
 import { connectedState } from '../../src/io/cluster/state.ts';
 import { plan as planOf } from '../../src/workflows/plan/plan.ts';
-import { podOf, revisionOf } from '../../src/workflows/plan/pods/children.ts';
+import { claimsOf, podOf, revisionOf } from '../../src/workflows/plan/pods/children.ts';
 import { folder } from '../support/cli.ts';
 import { controllersRun, freshNamespace, fullCluster } from '../support/cluster.ts';
 import { apply, asText, deployment, eventually, kubectl, livePlan, onCluster, service } from '../support/live-plan.ts';
@@ -278,6 +278,22 @@ test('what is judged is what the controllers create', async () => {
   expect(owners.map((one) => shape(podOf(one).pod))).toEqual(pods.map(shape));
   expect(owners.map((one) => shape(revisionOf(one)))).toEqual(revisions.map(shape));
 });
+
+test.each(['Retain', 'Delete'])(
+  "a StatefulSet's claim has the owners that its controller gives it: %s",
+  async (whenDeleted) => {
+    const { namespace, list } = await scene([]);
+    const volumeClaimTemplates = [{ metadata: { name: 'data' }, spec: claimSpec('2Gi') }];
+    await apply(cluster, namespace, [
+      statefulSet('db', { volumeClaimTemplates, persistentVolumeClaimRetentionPolicy: { whenDeleted } }),
+    ]);
+    await eventually(async () => (await list('pods')).length === 1);
+    const owners = ({ metadata }: any) => metadata.ownerReferences?.map(({ kind }) => kind);
+    const [set] = await get(namespace, 'statefulsets');
+    await eventually(async () => whenDeleted === 'Retain' || !!owners((await list('persistentvolumeclaims'))[0]));
+    expect(claimsOf(set, 0).map(owners)).toEqual((await list('persistentvolumeclaims')).map(owners));
+  },
+);
 
 test('a StatefulSet gets no pod if its ControllerRevision is refused', async () => {
   const { namespace } = await scene([quota({ 'count/controllerrevisions.apps': '0' })]);

@@ -15,6 +15,8 @@ const CODES: readonly (readonly [RegExp, Code])[] = [
   [/^Required value/, 'REQUIRED'],
 ];
 
+/** The lines after a CEL compile error, which repeat the expression and point at the fault. */
+const CEL_SOURCE = /\n \| [^\n]*\n \| \.*\^/g;
 /** A server can print a whole pod template in one message. */
 const MAX_LENGTH = 600;
 
@@ -35,7 +37,7 @@ export function errorsIn(refusal: JsonMap, predicted: readonly Notice[] = []): N
       CODES.find(([wording]) => wording.test(text))?.[1] ??
       predicted.find((one) => field && one.field === field)?.code ??
       'SERVER_REFUSED';
-    const message = `${field ? 'is refused' : 'the server refuses it'}: ${shortened(text)}`;
+    const message = `${field ? 'is refused' : 'the server refuses it'}: ${shortened(text.replace(CEL_SOURCE, ''))}`;
     return { code, message, ...(field && { field }), fromServer: true };
   };
   const causes = listAt(refusal, 'details', 'causes').filter((cause) => stringAt(cause, 'field'));

@@ -131,8 +131,10 @@ const claimTemplates = (set: JsonMap): JsonMap[] => listAt(set, 'spec', 'volumeC
 /** The claims of one pod of a StatefulSet. */
 export function claimsOf(set: JsonMap, ordinal: number): JsonMap[] {
   const labels = mapAt(set, 'spec', 'selector', 'matchLabels');
+  const isOwned = at(set, 'spec', 'persistentVolumeClaimRetentionPolicy', 'whenDeleted') === 'Delete';
   return claimTemplates(set).map((template) => {
     const name = `${identityOf(template).name}-${identityOf(set).name}-${ordinal}`;
-    return child(set, 'v1', 'PersistentVolumeClaim', name, template, labels);
+    const claim = child(set, 'v1', 'PersistentVolumeClaim', name, template, labels);
+    return isOwned ? claim : withAt(claim, ['metadata', 'ownerReferences'], undefined);
   });
 }

@@ -1,9 +1,12 @@
 import type { Code } from '../../../errors/codes.ts';
 import type { Notice } from '../../../errors/errors.ts';
+import { type Path, formatPath } from '../../../fields/path.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
+import { firstOf } from '../../../text/words.ts';
 import { type AdmissionContext, type Plugin, denial, serverWarning } from '../plugin.ts';
 import { type Bound, boundPolicies } from './bindings.ts';
 import { type Evaluate, type Result, evaluator, matchConditions } from './expressions.ts';
+import { checkedFields } from './fields.ts';
 import { type Subject, holdsSecrets } from './inputs.ts';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
@@ -20,6 +23,8 @@ type Finding =
       readonly alwaysDenies?: boolean;
       /** The part of the server's message that `failure` rewords. */
       readonly verbatim?: string;
+      /** The fields that the failed expression checks. */
+      readonly fields?: readonly Path[];
     }
   | { readonly doubt: string };
 
@@ -42,7 +47,11 @@ export const validatingPolicies: Plugin = {
           continue;
         }
         const origin = finding.quotes && { fromServer: true as const };
-        if (denies) errors.push({ ...denial([], `${one.title} denies it: ${finding.failure}`), ...origin });
+        if (denies)
+          errors.push({
+            ...denial([], `${one.title} denies it: ${finding.failure}${wayOut(finding.fields)}`),
+            ...origin,
+          });
         else if (!CONTROL_CHARACTER.test(finding.verbatim ?? finding.failure))
           warnings.push({ ...serverWarning(`it fails ${one.title}: ${finding.failure}`), ...origin });
       }
@@ -50,6 +59,12 @@ export const validatingPolicies: Plugin = {
     return { errors, warnings, caveats };
   },
 };
+
+function wayOut(fields: readonly Path[] | undefined): string {
+  if (!fields) return '';
+  const change = fields.length ? `it checks ${firstOf(fields.map(formatPath), 3)}; change that, or ` : '';
+  return ` (${change}exempt the object in the binding)`;
+}
 
 function findingsOf({ policy, params, resource }: Bound, object: JsonMap, context: AdmissionContext): Finding[] {
   const spec = mapAt(policy, 'spec');
@@ -85,7 +100,9 @@ function validate(spec: JsonMap, subject: Subject): Finding[] {
     const result = evaluate(expression, 'validation');
     if ('doubt' in result) return [result];
     if ('error' in result) return onError(`the expression ${oneLine(expression)}`, result);
-    return result.value === true ? [] : [failureOf(validation, holdsSecrets(subject) ? undefined : evaluate)];
+    if (result.value === true) return [];
+    const fields = checkedFields(expression, spec, subject.object);
+    return [{ ...failureOf(validation, holdsSecrets(subject) ? undefined : evaluate), fields }];
   });
   const unrecorded = listAt(spec, 'auditAnnotations').flatMap((annotation) => {
     const result = evaluate(stringAt(annotation, 'valueExpression'), 'annotation');

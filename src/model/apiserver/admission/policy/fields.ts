@@ -1,0 +1,31 @@
+// The fields of an object that a policy's expression checks, for the message of a denial. The server names none.
+import type { Path } from '../../../fields/path.ts';
+import { type JsonMap, at, isMap, listAt, stringAt } from '../../../object/value.ts';
+
+const STEP = /\.\??(\w+)\b(?!\s*\()|\[\??["']([^"'\\]*)["']\]/g;
+const CHAIN = new RegExp(String.raw`(?<![\w.])object((?:${STEP.source})+)`, 'g');
+const VARIABLE = /\bvariables\.(\w+)/g;
+const SELECTS_KIND = new Set(['kind', 'apiVersion']);
+
+/** The innermost fields that an expression or its variables name, and that the object has or has room for. */
+export function checkedFields(expression: string, spec: JsonMap, object: JsonMap): Path[] {
+  const variables = new Map(
+    listAt(spec, 'variables').map((one) => [stringAt(one, 'name'), stringAt(one, 'expression')]),
+  );
+  const sources = new Set([expression]);
+  for (const source of sources)
+    for (const [, name = ''] of source.matchAll(VARIABLE)) sources.add(variables.get(name) ?? '');
+  const chains = new Set([...sources].flatMap((source) => [...source.matchAll(CHAIN)].map(([, chain = '']) => chain)));
+  const named = [...chains]
+    .map((chain) => [...chain.matchAll(STEP)].map(([, field, key]) => field ?? key ?? ''))
+    .filter(([first = '']) => !SELECTS_KIND.has(first));
+  const present = named.filter((keys) => at(object, ...keys) !== undefined);
+  // One policy often covers several kinds, so a path that this object lacks counts only if it has none of them.
+  const paths = present.length ? present : named.filter((keys) => isMap(at(object, ...keys.slice(0, -1))));
+  const leadsTo = (keys: readonly string[], other: readonly string[]): boolean =>
+    keys.every((key, index) => key === other[index]);
+  return paths.filter(
+    (keys, index) =>
+      !paths.some((other, place) => leadsTo(keys, other) && (other.length > keys.length || place < index)),
+  );
+}
