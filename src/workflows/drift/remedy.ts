@@ -1,5 +1,6 @@
 // How to put a drifted or a missing object back. A command is given only once the model has run it.
 import { type Notice, describeNotices } from '../../model/errors/errors.ts';
+import { withoutEntries } from '../../model/fields/entries.ts';
 import { type Path, formatPath } from '../../model/fields/path.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
@@ -76,7 +77,8 @@ export async function revertOf(
     if (left.length)
       return { code: 'NO_REVERT', message: `no patch is given, since ${named(left)} would still differ after it` };
     const { type } = planned.attempt.catalog.findOrGuess(planned.object, live);
-    const restarts = restartsPods(live, outcome.object, changesBetween(live, outcome.object, type));
+    const changes = changesBetween(withoutEntries(live), withoutEntries(outcome.object), type);
+    const restarts = restartsPods(live, outcome.object, changes);
     return {
       revert: patch,
       command: patchCommand(live, patch, clusterFlags),
