@@ -4,12 +4,13 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const { Script } = require('node:vm');
 
-// Few runs last long enough to pay back the optimising compiler's work. Inlining all but the smallest functions
-// triples that work, and Node 20 starts it on so many functions that it takes a core from the run. A V8 that does not know a
-// flag would say so.
+// Few runs last long enough to pay back the optimising compiler's work. Inlining triples that work, and Node 20
+// starts it on so many functions that it takes a core from the run. A V8 that does not know a flag would say so.
+// These are switched while the compiler's thread runs, so it must read none of them: V8 aborts if a limit such as
+// --max-inlined-bytecode-size changes in the middle of a function.
 const major = Number.parseInt(process.versions.node);
 const FLAGS = [
-  { known: major <= 24, ours: '--max-inlined-bytecode-size=40', usual: '--max-inlined-bytecode-size=460' },
+  { known: major <= 24, ours: '--no-turbo-inlining', usual: '--turbo-inlining' },
   { known: major === 20, ours: '--interrupt-budget=150000', usual: '--interrupt-budget=67584' },
   // Otherwise a major collection often starts once the work is done, and the exit waits for it.
   { known: major <= 24, ours: '--no-incremental-marking-task', usual: '--incremental-marking-task' },
