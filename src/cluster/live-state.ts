@@ -1,5 +1,5 @@
 import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
-import { type Identity, groupKind } from '../model/object/identity.ts';
+import { type Identity, groupKind, storageKey } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { KindName } from '../model/schema/resource.ts';
 
@@ -60,6 +60,21 @@ export async function listAll(live: LiveState, query: ListQuery): Promise<JsonMa
   const pages: (readonly JsonMap[])[] = [];
   for await (const page of live.list(query)) pages.push(page);
   return pages.flat();
+}
+
+/** The same state with these objects read now, in one go. Later reads of them get those answers. */
+export async function withObjectsRead(live: LiveState, identities: readonly Identity[]): Promise<LiveState> {
+  const keyOf = (identity: Identity): string => `${identity.apiVersion} ${storageKey(identity)}`;
+  const answers = await live.read(identities);
+  const known = new Map(identities.map((identity, index) => [keyOf(identity), answers[index]]));
+  return {
+    ...live,
+    async read(asked) {
+      const found = asked.map((identity) => known.get(keyOf(identity)));
+      const others = (await live.read(asked.filter((_, index) => !found[index]))).values();
+      return found.map((one) => one ?? (others.next().value as Found));
+    },
+  };
 }
 
 const AFFECTS_ONE_READ =

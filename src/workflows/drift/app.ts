@@ -111,15 +111,21 @@ function whenApplied(helmRelease: Manifest | undefined): string {
 
 type FoundApplier = ChosenApplier | Pick<ReleaseRequest, 'release' | 'storageNamespace' | 'flags' | 'serverSide'>;
 
+export function identitiesOf(manifests: readonly Manifest[], namespace: string): Identity[] {
+  return manifests
+    .map(({ object }) => identityOf(object))
+    .filter(({ kind, name }) => kind && name)
+    .map((identity) => ({ ...identity, namespace: identity.namespace || namespace }));
+}
+
 /** The applier of most of the manifests' live objects. */
 export async function findApplier(manifests: readonly Manifest[], context: AppContext): Promise<FoundApplier> {
   const { clusterState, managers } = context;
   const stride = Math.ceil(manifests.length / SAMPLE);
-  const sample = manifests
-    .filter((_, index) => index % stride === 0)
-    .map(({ object }) => identityOf(object))
-    .filter(({ kind, name }) => kind && name)
-    .map((identity) => ({ ...identity, namespace: identity.namespace || clusterState.namespace }));
+  const sample = identitiesOf(
+    manifests.filter((_, index) => index % stride === 0),
+    clusterState.namespace,
+  );
   const votes = (await clusterState.live.read(sample)).flatMap((found) => {
     if (found.status !== 'found') return [];
     const holders = appliersOf(holdersOf(found.object, managers));

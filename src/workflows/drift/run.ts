@@ -1,5 +1,6 @@
 // The entry of `drift`.
 import { chooseApplier } from '../../appliers/choose.ts';
+import { withObjectsRead } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type ExitCode, type Result, EXIT } from '../exit.ts';
@@ -11,7 +12,7 @@ import type { DriftReport } from '../redact/drift.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import type { RepositoryOptions } from '../repository/host.ts';
 import { type Source, isPath, loadManifests } from '../sources.ts';
-import { type AppContext, findApplier, planManifests, planRelease } from './app.ts';
+import { type AppContext, findApplier, identitiesOf, planManifests, planRelease } from './app.ts';
 import { type DriftInput, drift } from './drift.ts';
 import { isIncomplete } from './result.ts';
 
@@ -85,11 +86,18 @@ async function planOne(options: DriftOptions, host: Host, context: AppContext): 
   const { filename: sources = [], kustomize = [] } = options;
   const desired = await loadDesired(sources, planOptions, host, applier, clusterState);
   const isChosen = APPLIER_OPTIONS.some((key) => options[key] !== undefined);
-  const found = isChosen ? desired : await findApplier(desired.manifests, context);
+  // A few lists of all the objects, which the plan needs anyway, take less time than a request for each of a sample.
+  // The server engine reads an object again when it has changed, and must get the new one.
+  const live =
+    isChosen || options.engine === 'server'
+      ? clusterState.live
+      : await withObjectsRead(clusterState.live, identitiesOf(desired.manifests, clusterState.namespace));
+  const read = { ...context, clusterState: { ...clusterState, live } };
+  const found = isChosen ? desired : await findApplier(desired.manifests, read);
   // A controller builds a folder with its app's settings, which were not known when the folder was first read.
   const areFolders = [...sources, ...kustomize].every((one) => isPath(one) && host.files?.typeOf(one) === 'folder');
   if (isChosen || !('sync' in found) || !areFolders)
-    return { apps: [await planManifests(desired.manifests, found, context)] };
+    return { apps: [await planManifests(desired.manifests, found, read)] };
   const built = await loadDesired(
     sources,
     { ...planOptions, client: found.sync.controller },
@@ -97,7 +105,7 @@ async function planOne(options: DriftOptions, host: Host, context: AppContext): 
     found,
     clusterState,
   );
-  return { apps: [await planManifests(built.manifests, built, context)] };
+  return { apps: [await planManifests(built.manifests, built, read)] };
 }
 
 function exitCodeOf(report: DriftReport, { strict }: DriftOptions): ExitCode {
