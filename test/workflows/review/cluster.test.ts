@@ -17,19 +17,6 @@ useRenderers();
 
 describe('the model cluster', () => {
   test("another app's namespace, CRD and quota count, and what no app defines is not missing", async () => {
-    const crd = (properties) => ({
-      apiVersion: 'apiextensions.k8s.io/v1',
-      kind: 'CustomResourceDefinition',
-      metadata: { name: 'disks.example.com' },
-      spec: {
-        group: 'example.com',
-        scope: 'Namespaced',
-        names: { kind: 'Disk', plural: 'disks' },
-        versions: [
-          { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', properties } } },
-        ],
-      },
-    });
     const guards = [
       namespace({ 'pod-security.kubernetes.io/enforce': 'baseline' }),
       object('v1', 'ResourceQuota', 'q', { spec: { hard: { pods: '2' } } }),
@@ -37,7 +24,7 @@ describe('the model cluster', () => {
     const base = flux({
       a: [map('a')],
       busy: [deployment('busy', { spec: { replicas: 2 } })],
-      z: [...guards, crd({ size: { type: 'integer' } })],
+      z: [...guards, crdOf({ size: { type: 'integer' } })],
     });
     const { lines, report } = await reviewed(base, {
       'a/all.yaml': [
@@ -51,7 +38,7 @@ describe('the model cluster', () => {
           metadata: { name: 'elsewhere', namespace: 'unseen' },
         },
       ],
-      'z/all.yaml': [...guards, crd({ size: { type: 'integer' }, zone: { type: 'string' } })],
+      'z/all.yaml': [...guards, crdOf({ size: { type: 'integer' }, zone: { type: 'string' } })],
     });
     expect(lines).toEqual([
       'a: create one-more, no pods',
