@@ -31,6 +31,14 @@ function child(
   };
 }
 
+/** A ReplicaSet or a revision has the labels of its workload's template, and the workload's own annotations. */
+function inheritedMetadata(workload: JsonMap): JsonMap {
+  return {
+    labels: mapAt(templateOf(workload), 'metadata', 'labels'),
+    annotations: mapAt(workload, 'metadata', 'annotations'),
+  };
+}
+
 /** The ReplicaSet of a Deployment or the Job of a CronJob, through which their pods are created. */
 export function intermediateOf(workload: JsonMap): JsonMap | undefined {
   const { kind, name } = identityOf(workload);
@@ -38,10 +46,7 @@ export function intermediateOf(workload: JsonMap): JsonMap | undefined {
   if (kind === 'CronJob') return child(workload, 'batch/v1', 'Job', `${name}-00000000`, mapAt(spec, 'jobTemplate'));
   if (kind !== 'Deployment') return undefined;
   const { replicas = 1, selector = {}, template = {} } = spec;
-  const metadata = {
-    labels: mapAt(template, 'metadata', 'labels'),
-    annotations: mapAt(workload, 'metadata', 'annotations'),
-  };
+  const metadata = inheritedMetadata(workload);
   const set = { metadata, spec: { replicas, selector, template } };
   return child(workload, 'apps/v1', 'ReplicaSet', `${name.slice(0, 242)}-${HASH}`, set, { 'pod-template-hash': HASH });
 }
@@ -52,10 +57,7 @@ export function revisionOf(workload: JsonMap): JsonMap | undefined {
   const key = { StatefulSet: 'controller.kubernetes.io/hash', DaemonSet: 'controller-revision-hash' }[kind];
   if (!key) return undefined;
   const template = templateOf(workload);
-  const metadata = {
-    labels: mapAt(template, 'metadata', 'labels'),
-    annotations: mapAt(workload, 'metadata', 'annotations'),
-  };
+  const metadata = inheritedMetadata(workload);
   const own = `${name.slice(0, 223)}-${HASH}`;
   const revision = child(workload, 'apps/v1', 'ControllerRevision', own, { metadata }, { [key]: HASH });
   return { ...omit(revision, 'spec'), data: { spec: { template: { ...template, $patch: 'replace' } } }, revision: 1 };
