@@ -18,7 +18,7 @@ const loopbackEnv = { ...env, NODE_EXTRA_CA_CERTS: '' };
 const experimental = { fsModuleCache: true };
 
 /** A long file that starts last leaves the other workers idle. */
-const LONG = /\/(helm|helm-corpus|apiserver|gitops|flux-diff|secrets|package)\.test\.ts$/;
+const LONG = /\/(scenarios\.cluster|corpus\.cluster|gitops\/histories|flux-diff|secrets|package)\./;
 class LongFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const sorted = await super.sort(files);
@@ -37,7 +37,7 @@ export default defineConfig({
           name: 'unit',
           experimental,
           include: ['test/**/*.test.ts'],
-          exclude: ['test/server/**', 'test/system/**'],
+          exclude: ['**/*.{cluster,system}.test.ts'],
           env: loopbackEnv,
           isolate: false,
           testTimeout: 120_000,
@@ -47,7 +47,7 @@ export default defineConfig({
         test: {
           name: 'cluster',
           experimental,
-          include: ['test/server/**/*.test.ts'],
+          include: ['test/**/*.cluster.test.ts'],
           env: loopbackEnv,
           isolate: false,
           globalSetup: ['test/support/cluster-setup.ts'],
@@ -59,7 +59,7 @@ export default defineConfig({
         test: {
           name: 'system',
           experimental,
-          include: ['test/system/**/*.test.ts'],
+          include: ['test/**/*.system.test.ts'],
           env,
           testTimeout: 120_000,
           hookTimeout: 300_000,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { createApiServer } from '../src/library/index.ts';
 import type { JsonMap } from '../src/model/object/value.ts';
 import { formatYamlStream } from '../src/model/yaml/write.ts';
-import { PAST_LIMITS, REAL_INPUTS } from '../test/hostile/large.ts';
+import { PAST_LIMITS, REAL_INPUTS } from '../test/project/hostile/large.ts';
 import { type Command, built, printFigures, sideBySide } from './measure.ts';
 
 const SMALL_HEAP = { NODE_OPTIONS: '--max-old-space-size=512' };

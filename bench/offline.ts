@@ -51,7 +51,7 @@ export function benchOwnership(scratch: string): void {
 }
 
 export function benchStartUp(): void {
-  const example = 'test/cases/fixtures/hand-added-env-survives';
+  const example = 'test/agreement/cases/fixtures/hand-added-env-survives';
   const plan = ours(
     'plan of one Deployment',
     'plan',

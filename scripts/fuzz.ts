@@ -5,8 +5,8 @@
 // --verbose also lists the refusals that the model has no check for, and the fields that no accepted object had.
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { fuzz } from '../test/fuzz/fuzz.ts';
-import { summarise, totals } from '../test/fuzz/summary.ts';
+import { fuzz } from '../test/agreement/fuzz/fuzz.ts';
+import { summarise, totals } from '../test/agreement/fuzz/summary.ts';
 import { startControlPlane } from '../test/support/control-plane.ts';
 
 const { values } = parseArgs({

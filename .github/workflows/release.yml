@@ -45,7 +45,7 @@ jobs:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
           init-shell: none
       - if: matrix.runner == 'ubuntu-24.04'
-        run: PATH="$RUNNER_TEMP/bin:$PATH" npx vitest run --project system test/system/standalone
+        run: PATH="$RUNNER_TEMP/bin:$PATH" npx vitest run --project system test/project/standalone
         env:
           FIELDWISE_STANDALONE: unpacked
       - uses: actions/upload-artifact@v4

@@ -4,9 +4,9 @@ import type { Write } from '../../src/model/apiserver/requests.ts';
 import type { Bundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
 import type { Type } from '../../src/model/schema/type.ts';
-import { SEEDS, named } from '../../test/fuzz/fixtures.ts';
-import { random } from '../../test/fuzz/random.ts';
-import { type Place, collectFields, placesOf, reach, siteOf } from '../../test/fuzz/values.ts';
+import { SEEDS, named } from '../../test/agreement/fuzz/fixtures.ts';
+import { random } from '../../test/agreement/fuzz/random.ts';
+import { type Place, collectFields, placesOf, reach, siteOf } from '../../test/agreement/fuzz/values.ts';
 import type { Cluster } from '../../test/support/control-plane.ts';
 import { send } from '../../test/support/writes.ts';
 

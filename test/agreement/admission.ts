@@ -1,7 +1,7 @@
 // Holds a read-only plan against a real API server whose admission plugins are on. Each case is a namespace with random
 // guards and a few objects. All cases are planned with a token that can only read, and are then really applied, in order.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { random } from '../fuzz/random.ts';
+import { random } from './fuzz/random.ts';
 import type { Cluster } from '../support/control-plane.ts';
 import { accepted, judgePlan } from './judge.ts';
 import type { Verdict } from './scores.ts';

@@ -1,7 +1,7 @@
 // Holds offline plans and diffs against a real API server, on random histories of realistic manifests.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { random } from '../fuzz/random.ts';
+import { random } from './fuzz/random.ts';
 import { firstDifference } from '../support/compare.ts';
 import { CONTEXT_PLUGINS, type Cluster } from '../support/control-plane.ts';
 import { editor } from './edits.ts';

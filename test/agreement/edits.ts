@@ -1,8 +1,8 @@
 // Edits of the sort that people and controllers make to a manifest. Unlike the fuzzer's, they need no schema, and
 // mostly leave the object valid.
 import { isMap } from '../../src/model/object/value.ts';
-import { remove } from '../fuzz/edits.ts';
-import type { Random } from '../fuzz/random.ts';
+import { remove } from './fuzz/edits.ts';
+import type { Random } from './fuzz/random.ts';
 import { groupBy } from './scores.ts';
 
 interface Place {

@@ -1,5 +1,5 @@
 // The ways to deploy. Each suite writes a history to the real server, and then makes the write that was planned.
-import type { Random } from '../fuzz/random.ts';
+import type { Random } from './fuzz/random.ts';
 import type { Cluster } from '../support/control-plane.ts';
 import { inTurns } from '../support/in-turns.ts';
 import { type Edit, fragment } from './edits.ts';

@@ -1,5 +1,5 @@
 // Random namespaces with the guards that platform teams set, and what a team might deploy into them.
-import type { Random } from '../fuzz/random.ts';
+import type { Random } from './fuzz/random.ts';
 
 export const object = (apiVersion: string, kind: string, name: string, namespace?: string, rest = {}): any => ({
   apiVersion,

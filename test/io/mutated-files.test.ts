@@ -21,7 +21,7 @@ import { blame, extract } from '../../src/workflows/ownership/ownership.ts';
 import { parseRecord } from '../../src/workflows/ownership/repairs/record.ts';
 import { proposeUndo } from '../../src/workflows/ownership/repairs/repair.ts';
 import { plan } from '../../src/workflows/plan/plan.ts';
-import { YAML_WORDS, garbled, resultOrRefusal, runs } from '../hostile/support.ts';
+import { YAML_WORDS, garbled, resultOrRefusal, runs } from '../project/hostile/support.ts';
 import { folder } from '../support/cli.ts';
 import { configMap } from '../support/client.ts';
 import { manifestsOf } from '../support/offline-plan.ts';

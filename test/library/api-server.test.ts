@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { createApiServer } from '../../src/library/api-server.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
-import { WIDGET_CRD } from '../appliers/kubectl-histories.ts';
+import { WIDGET_CRD } from '../appliers/kubectl/histories.ts';
 import { knowable } from '../support/stored.ts';
 
 const read = (file) => parseManifests(readFileSync(file, 'utf8'), file).map(({ object }) => object);

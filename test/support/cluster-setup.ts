@@ -11,7 +11,7 @@ declare module 'vitest' {
 }
 
 export default async function setup({ vitest, provide }: TestProject) {
-  const files = vitest.state.getPaths().filter((path) => path.includes('/test/server/'));
+  const files = vitest.state.getPaths().filter((path) => path.endsWith('.cluster.test.ts'));
   // Some files break discovery or grant the viewer rights for a while, so two files never use one bare plane at once.
   const workers = Math.max(1, Math.min(files.length, vitest.config.maxWorkers));
   const needsFull = files.some((file) => readFileSync(file, 'utf8').includes('fullCluster'));

@@ -22,7 +22,7 @@ const DESCRIPTOR = JSON.stringify({
 /** Writes the inputs of `testPrograms`. */
 export function writeInputs(cwd: string) {
   cpSync(join(ROOT, 'examples'), cwd, { recursive: true });
-  cpSync(join(ROOT, 'test/cases/fixtures/hand-added-env-survives/live.yaml'), join(cwd, 'deployment.yaml'));
+  cpSync(join(ROOT, 'test/agreement/cases/fixtures/hand-added-env-survives/live.yaml'), join(cwd, 'deployment.yaml'));
   writeFileSync(join(cwd, 'mimir.yaml'), MIMIR);
   writeFileSync(join(cwd, 'descriptor.json'), DESCRIPTOR);
 }

@@ -5,7 +5,7 @@ import { load } from 'js-yaml';
 import type { Write } from '../../src/model/apiserver/requests.ts';
 import type { Bundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
-import { CRDS, SEEDS, named } from '../fuzz/fixtures.ts';
+import { CRDS, SEEDS, named } from '../agreement/fuzz/fixtures.ts';
 import patches from 'fast-json-patch';
 
 export const TOPICS = ['ownership', 'custom', 'kinds', 'checks'];

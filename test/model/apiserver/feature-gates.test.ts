@@ -8,7 +8,7 @@ import { BUNDLED_VERSIONS, loadBundle, minorOf } from '../../../src/model/schema
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
 import { clusterCatalog } from '../../../src/model/schema/cluster-catalog.ts';
 import { FEATURE_GATES, type GateOverrides, gatesOf } from '../../../src/model/schema/feature-gates.ts';
-import { CRDS, SEEDS } from '../../fuzz/fixtures.ts';
+import { CRDS, SEEDS } from '../../agreement/fuzz/fixtures.ts';
 import { edited, recordingOf, valueAt } from '../../support/scenarios.ts';
 
 function objectOf(of: string, set = {}) {

@@ -1,9 +1,9 @@
-// The name of an object whose kind has no schema at hand. test/server/unmodelled.test.ts asks a real server.
+// The name of an object whose kind has no schema at hand. unmodelled.cluster.test.ts asks a real server.
 import { expect, test } from 'vitest';
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
-import { CRDS } from '../../fuzz/fixtures.ts';
+import { CRDS } from '../../agreement/fuzz/fixtures.ts';
 
 const catalog = createCatalog(await loadBundle('1.38'), CRDS);
 const apply = (apiVersion: string, name: string, live?: any): any => {

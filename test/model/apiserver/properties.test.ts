@@ -3,9 +3,9 @@ import { normalize } from '../../../src/model/apiserver/normalize.ts';
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
-import { edit } from '../../fuzz/edits.ts';
-import { CRDS, SEEDS, named } from '../../fuzz/fixtures.ts';
-import { random } from '../../fuzz/random.ts';
+import { edit } from '../../agreement/fuzz/edits.ts';
+import { CRDS, SEEDS, named } from '../../agreement/fuzz/fixtures.ts';
+import { random } from '../../agreement/fuzz/random.ts';
 
 const bundle = await loadBundle('1.34');
 const catalog = createCatalog(bundle, CRDS);

@@ -6,9 +6,9 @@ import { isNoOpApply as restatesIn } from '../../../src/model/apiserver/verbs/no
 import { write } from '../../../src/model/apiserver/write.ts';
 import { loadBundle } from '../../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../../src/model/schema/catalog.ts';
-import { edit } from '../../fuzz/edits.ts';
-import { SEEDS, named } from '../../fuzz/fixtures.ts';
-import { random } from '../../fuzz/random.ts';
+import { edit } from '../../agreement/fuzz/edits.ts';
+import { SEEDS, named } from '../../agreement/fuzz/fixtures.ts';
+import { random } from '../../agreement/fuzz/random.ts';
 import { deployment } from '../../support/live-plan.ts';
 import { readSources } from '../../support/sources.ts';
 import { thirdPartyOrSkip } from '../../support/third-party.ts';

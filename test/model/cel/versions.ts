@@ -1,6 +1,6 @@
-// Expressions about which the versions of Kubernetes disagree. test/server/cel.test.ts records a server's answers.
+// Expressions about which the versions of Kubernetes disagree. cel.cluster.test.ts records a server's answers.
 import { fileURLToPath } from 'node:url';
-import { SCHEMA, VALUE } from '../../fuzz/expressions.ts';
+import { SCHEMA, VALUE } from '../../agreement/fuzz/expressions.ts';
 import { type Judge, caseWith, crdWith } from '../../support/crd-rules.ts';
 
 export const recordingOf = (minor: number) => fileURLToPath(new URL(`recorded/1.${minor}.txt`, import.meta.url));

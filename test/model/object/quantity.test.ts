@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatQuantity, isPlainQuantity, parseQuantity, roundToMillis } from '../../../src/model/object/quantity.ts';
-import { quantityText } from '../../fuzz/quantities.ts';
+import { quantityText } from '../../agreement/fuzz/quantities.ts';
 
 test('a quantity keeps its amount when it is written', () => {
   const property = fc.property(quantityText, (text) => {

@@ -1,4 +1,4 @@
-// Go templates and their output. test/server/template.test.ts holds every row to Go's own, through kubectl.
+// Go templates and their output. template.cluster.test.ts holds every row to Go's own, through kubectl.
 export const OBJECT = {
   apiVersion: 'example.com/v1',
   kind: 'Probe',

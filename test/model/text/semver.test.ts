@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { parseRange, parseVersion } from '../../../src/model/text/semver.ts';
 import { parseYaml } from '../../../src/model/yaml/read.ts';
 import { highestTag } from '../../../src/workflows/repository/remotes.ts';
-import { garbled, runs } from '../../hostile/support.ts';
+import { garbled, runs } from '../../project/hostile/support.ts';
 import { condaBin } from '../../support/binaries.ts';
 import { folder } from '../../support/cli.ts';
 

@@ -1,4 +1,4 @@
-// YAML and what kubectl makes of it. test/server/yaml.test.ts holds every row to the real kubectl.
+// YAML and what kubectl makes of it. test/model/yaml/yaml.cluster.test.ts holds every row to the real kubectl.
 import fc from 'fast-check';
 
 export const REFUSED = Symbol('refused');

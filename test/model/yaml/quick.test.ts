@@ -168,7 +168,7 @@ test('it agrees on what kubectl would write, damaged or not', () => {
 });
 
 test('it takes ordinary manifests, and agrees on damaged ones', () => {
-  const cases = join(ROOT, 'test/cases/fixtures');
+  const cases = join(ROOT, 'test/agreement/cases/fixtures');
   const files = readdirSync(cases, { recursive: true, encoding: 'utf8' }).filter((name) =>
     /(?:manifest|left)\.yaml$/.test(name),
   );

@@ -1,5 +1,5 @@
 // Seeded random histories of one release: installs, hand edits, upgrades, failures, rollbacks and the switch.
-import { random } from '../../fuzz/random.ts';
+import { random } from '../../agreement/fuzz/random.ts';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FieldwiseError } from '../../../src/model/errors/errors.ts';
 import type { Observed } from './compare.ts';

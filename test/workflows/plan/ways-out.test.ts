@@ -1,4 +1,4 @@
-// The fixture was saved from a real server. test/server/advice.test.ts follows such advice on one.
+// The fixture was saved from a real server. test/workflows/ownership/advice.cluster.test.ts follows such advice on one.
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../../src/appliers/kubectl/server-side.ts';

@@ -3,7 +3,7 @@ import { isCredentialName } from '../../../src/workflows/redact/credential-names
 import { redactFileDiff } from '../../../src/workflows/redact/diff.ts';
 import { maskNoticeAbout } from '../../../src/workflows/redact/notice.ts';
 import { PLAIN_OBJECT, maskForReport, maskTexts } from '../../../src/workflows/redact/report.ts';
-import { diffReports, read } from '../../hostile/support.ts';
+import { diffReports, read } from '../../project/hostile/support.ts';
 import { deployment } from '../diff/sets.ts';
 
 const masked = (value, kind = 'Widget') => maskForReport(value, ['spec'], { kind, sensitive: false });

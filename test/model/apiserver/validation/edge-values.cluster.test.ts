@@ -1,0 +1,50 @@
+// Values on either side of the server's rarer checks. The model must give the verdict of a real dry run.
+import { readFileSync } from 'node:fs';
+import { load } from 'js-yaml';
+import { expect, test } from 'vitest';
+import { identityOf } from '../../../../src/model/object/identity.ts';
+import { freshNamespace, sharedCluster } from '../../../support/cluster.ts';
+import { deployment, livePlan, service } from '../../../support/live-plan.ts';
+import { send } from '../../../support/writes.ts';
+
+const cluster = sharedCluster();
+const cases: any = load(readFileSync(new URL('../fixtures/edge-values.txt', import.meta.url), 'utf8'));
+const CLUSTER_SCOPED = /^(?:Namespace|PersistentVolume|CSIDriver|\w+Class)$/;
+
+function podAndDeployment({ annotations, container, more = [], ...rest }: any) {
+  const metadata = { labels: { app: 'a' }, annotations };
+  const spec = { ...rest, containers: [{ name: 'c', image: 'c', ...container }, ...more] };
+  return [{ apiVersion: 'v1', kind: 'Pod', metadata, spec }, deployment('a', {}, { template: { metadata, spec } })];
+}
+
+async function expectSameVerdicts(unnamed: any[]) {
+  const namespace = await freshNamespace(cluster);
+  const objects = unnamed.map((one, index) => {
+    const metadata = { ...one.metadata, name: `edge-${index}`, ...(!CLUSTER_SCOPED.test(one.kind) && { namespace }) };
+    return JSON.parse(JSON.stringify({ ...one, metadata }));
+  });
+  // In one plan, the limit ranges and quotas would judge the objects after them.
+  objects.sort((left, right) => Number(/Limit|Quota/.test(left.kind)) - Number(/Limit|Quota/.test(right.kind)));
+  const plan = await livePlan(cluster, objects, { engine: 'local' });
+  for (const [index, object] of objects.entries()) {
+    const real = await send(cluster, { verb: 'apply', object, manager: 'ci', force: false }, identityOf(object), true);
+    const { action, errors } = plan.objects[index];
+    expect.soft(action, JSON.stringify([object, errors, real])).toBe(real.status === 'stored' ? 'create' : 'invalid');
+  }
+}
+
+test('pods and their templates', () => expectSameVerdicts(cases.pods.flatMap(podAndDeployment)));
+
+test('other kinds', () => expectSameVerdicts(cases.objects));
+
+test("a Service's IP families, on a cluster with IPv4 alone", () =>
+  expectSameVerdicts(
+    [
+      { ipFamilies: ['IPv6'] },
+      { ipFamilyPolicy: 'RequireDualStack' },
+      { ipFamilyPolicy: 'PreferDualStack' },
+      { ipFamilyPolicy: 'PreferDualStack', ipFamilies: ['IPv4', 'IPv6'] },
+      { clusterIP: 'None', ipFamilyPolicy: 'RequireDualStack' },
+      { clusterIP: 'None', selector: undefined, ipFamilies: ['IPv6'] },
+    ].map((spec) => service('a', spec)),
+  ));

@@ -1,0 +1,378 @@
+// The ownership commands, on a cluster whose controllers write too.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { connect } from '../../../src/io/cluster/client.ts';
+import { entryStore } from '../../../src/io/cluster/entry-store.ts';
+import { connectedState } from '../../../src/io/cluster/state.ts';
+import { parsePattern } from '../../../src/model/fields/pattern.ts';
+import type { RepairRequest } from '../../../src/workflows/ownership/advice/commands.ts';
+import { proposeRepair, proposeUndo } from '../../../src/workflows/ownership/repairs/repair.ts';
+import type { EntryStore } from '../../../src/workflows/ownership/repairs/write-back.ts';
+import { fieldwise, folder } from '../../support/cli.ts';
+import { configMap } from '../../support/client.ts';
+import { controllersRun, fullCluster } from '../../support/cluster.ts';
+import { claimsIn, deployment, managersIn, valuesOf, workbench } from '../../support/ownership.ts';
+import fc from 'fast-check';
+
+const plane = fullCluster();
+const REPAIRS = Number(process.env['REPAIRS'] ?? 30);
+beforeAll(() => controllersRun(plane));
+
+const RESOURCES = { resources: { limits: { memory: '1Gi' }, requests: { cpu: '100m' } } };
+const containerOf = (object: any) => object.spec.template.spec.containers[0];
+const withContainer = (container: object) => ({
+  spec: { template: { spec: { containers: [{ name: 'web', ...container }] } } },
+});
+const autoscaler = (name: string, minReplicas = 1) => ({
+  apiVersion: 'autoscaling/v2',
+  kind: 'HorizontalPodAutoscaler',
+  metadata: { name },
+  spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name }, minReplicas, maxReplicas: 5 },
+});
+
+test('after a takeover a dropped field goes, as was foretold, and undo restores the entries', async () => {
+  const { apply, kubectl, json, command, get } = await workbench(plane);
+  await kubectl('create -f -', deployment('web', { env: [{ name: 'OLD', value: '1' }] }));
+  await kubectl('label deploy web by=hand');
+  await apply('ci', deployment('web'));
+  const before = await get('deployments', 'web');
+  expect(containerOf(before).env).toHaveLength(1);
+
+  expect((await command('takeover deploy/web --to ci --yes')).code).toBe(0);
+  expect(managersIn(await get('deployments', 'web'))).toEqual(['ci']);
+  expect((await command('undo --yes')).code).toBe(0);
+  expect(claimsIn(await get('deployments', 'web'))).toEqual(claimsIn(before));
+  expect((await json('undo --yes')).summary).toMatchObject({ done: 0, unchanged: 1 });
+
+  const { nextApply } = (await json('takeover deploy web --to ci --yes')).objects[0];
+  expect(valuesOf(await get('deployments', 'web'))).toEqual(valuesOf(before));
+  expect(nextApply.restartsPods).toBe(true);
+  expect(nextApply.changes.map(({ field }: any) => field)).toEqual([
+    '.metadata.labels.by',
+    '.spec.template.spec.containers[name="web"].env[name="OLD"]',
+  ]);
+  const after = await apply('ci', deployment('web'));
+  expect([after.metadata.labels, containerOf(after).env]).toEqual([undefined, undefined]);
+
+  // What the apply has removed since gets no owner back.
+  await command('undo --yes');
+  const undone = await get('deployments', 'web');
+  expect(managersIn(undone)).toEqual(['ci', 'kubectl-create']);
+  expect(JSON.stringify(claimsIn(undone))).not.toContain('OLD');
+});
+
+test('after a disown, dropping replicas and resources keeps them', async () => {
+  const { apply, command, json } = await workbench(plane);
+  for (const name of ['web', 'control']) await apply('ci', deployment(name, RESOURCES, { replicas: 2 }));
+  const fields = ['--field', '.spec.replicas', '.spec.template.spec.containers[*].resources'];
+  expect((await command('disown deploy web --manager ci --yes', ...fields)).code).toBe(0);
+  const [kept, reset] = [await apply('ci', deployment('web')), await apply('ci', deployment('control'))];
+  expect([kept.spec.replicas, containerOf(kept).resources]).toEqual([2, RESOURCES.resources]);
+  expect([reset.spec.replicas, containerOf(reset).resources]).toEqual([1, {}]);
+
+  const origins = (await json('blame deploy/web')).objects[0].fields.map((one: any) => [one.field, one.origin]);
+  expect(Object.fromEntries(origins)).toMatchObject({ '.spec.replicas': 'unowned', '.spec.strategy.type': 'default' });
+  await command('takeover deploy/web --to ci --field .spec.replicas --yes');
+  expect((await apply('ci', deployment('web'))).spec.replicas).toBe(1);
+});
+
+test('disown refuses a client-side applier, and the order that it prints keeps the values', async () => {
+  const { kubectl, command, paste, get } = await workbench(plane);
+  await kubectl('apply -f -', deployment('web', RESOURCES, { replicas: 2 }));
+  const fields = ['/spec/replicas', '/spec/template/spec/containers/0/resources/*'].flatMap((one) => ['--field', one]);
+  const refused = await command('disown deploy/web --manager kubectl-client-side-apply --yes -o json', ...fields);
+  expect(refused.code).toBe(3);
+  expect(managersIn(await get('deployments', 'web'))).toEqual(['kubectl-client-side-apply']);
+
+  for (const step of JSON.parse(refused.stdout).objects[0].steps) if (step.command) await paste(step.command);
+  await kubectl('apply --server-side -f -', deployment('web'));
+  const after = await get('deployments', 'web');
+  expect([after.spec.replicas, containerOf(after).resources]).toEqual([2, RESOURCES.resources]);
+});
+
+test('why foretells what the server does, and its commands give the other outcome', async () => {
+  const { apply, patch, json, paste, get } = await workbench(plane);
+  await apply('ci', deployment('web', {}, { replicas: 2 }, { serviceAccountName: 'robot' }));
+  await patch('kubectl-edit', 'deployments', 'web', withContainer({ env: [{ name: 'DEBUG', value: '1' }] }));
+  const explain = async (field: string) => (await json('why deploy/web', field)).objects[0].fields[0];
+  const replicas = await explain('.spec.replicas');
+  const env = await explain('.spec.template.spec.containers[name=web].env[*]');
+  const account = await explain('.spec.template.spec.serviceAccountName');
+  expect(replicas).toMatchObject({ ifDropped: { outcome: 'reset', value: 1 }, ifChanged: { outcome: 'changed' } });
+  expect(env).toMatchObject({ ifDropped: { outcome: 'kept' }, ifChanged: { outcome: 'conflict' } });
+  expect(account).toMatchObject({ ifDropped: { outcome: 'kept' }, removal: { restartsPods: true } });
+
+  for (const { ifDropped } of [replicas, env]) await paste(ifDropped.otherwise[0].command);
+  const after = await apply('ci', deployment('web'));
+  expect([after.spec.replicas, containerOf(after).env]).toEqual([2, undefined]);
+  expect(after.spec.template.spec.serviceAccountName).toBe('robot');
+  await paste(account.removal.command);
+  expect((await get('deployments', 'web')).spec.template.spec.serviceAccountName).toBeUndefined();
+});
+
+test('audit finds each planted problem, and its commands clear them without changing a value', async () => {
+  const { apply, patch, kubectl, command, json, paste, get, env, namespace } = await workbench(plane);
+  await apply('ci', deployment('clean'));
+  await kubectl('rollout restart deploy/clean');
+  const pinned = deployment('taken', {}, { replicas: 1 });
+  await apply('ci', pinned);
+  await kubectl('apply -f -', deployment('classic'));
+  await kubectl('apply -f -', configMap('migrated', { a: '1' }));
+  await kubectl('apply --server-side -f -', configMap('migrated', { a: '1' }));
+  await apply('ci', configMap('shared', { a: '1' }, { a: '1' }));
+  await apply('sidecar', configMap('shared', { b: '1' }, { b: '1' }));
+  await kubectl('apply --server-side -f -', {
+    apiVersion: 'v1',
+    kind: 'List',
+    items: [autoscaler('clean', 2), autoscaler('taken', 2), autoscaler('classic')],
+  });
+  for (const name of ['clean', 'taken'])
+    await expect.poll(async () => (await get('deployments', name)).spec.replicas, { timeout: 60_000 }).toBe(2);
+  expect(await command('audit')).toMatchObject({ code: 0, stdout: expect.stringContaining('no findings') });
+
+  // The autoscaler has taken the replicas, so only the manifest can tell whether they are still fought over.
+  expect((await json('audit')).caveats).toMatchObject([
+    {
+      code: 'MANIFEST_NOT_SEEN',
+      message: expect.stringMatching(/replicas of Deployment [\w-]+\/taken\./),
+      objects: [{ name: 'taken' }],
+    },
+  ]);
+  const given = async (manifest: object) =>
+    JSON.parse(
+      (
+        await fieldwise(['audit', '--manifest', '-', '-n', namespace, '-o', 'json'], {
+          input: JSON.stringify(manifest),
+          env,
+        })
+      ).stdout,
+    );
+  expect(await given(deployment('taken'))).toMatchObject({ findings: [], caveats: [] });
+  expect((await given(deployment('other'))).caveats[0].message).toContain('--manifest has none for these');
+  expect(await given(pinned)).toMatchObject({
+    findings: [{ code: 'AUTOSCALER_FIGHT', severity: 'error', message: expect.stringMatching(/an apply conflicts$/) }],
+    caveats: [],
+  });
+  await expect(apply('ci', pinned)).rejects.toThrow(/conflict.*replicas/s);
+
+  for (const manager of ['argocd-controller', 'ci'])
+    await apply(manager, configMap('competing', { a: '1' }, { a: '1' }));
+  await kubectl('create -f -', deployment('leftover'));
+  await apply('ci', deployment('leftover'));
+  await kubectl('apply -f -', configMap('half', { a: '1' }));
+  await apply('ci', configMap('half', { a: '1' }, { a: '1' }));
+  await apply('ci', deployment('edited', {}, { replicas: 1 }));
+  await patch('kubectl-edit', 'deployments', 'edited', withContainer({ image: 'example/web:2' }));
+  await kubectl('scale deploy edited --replicas 0');
+  await apply('ci', deployment('fight', {}, { replicas: 2 }));
+  await kubectl('apply -f -', deployment('old-fight', {}, { replicas: 2 }));
+  await kubectl('label deploy old-fight by=hand');
+  const scalers = ['fight', 'old-fight', 'leftover'].map((name) => autoscaler(name));
+  await kubectl('apply -f -', { apiVersion: 'v1', kind: 'List', items: scalers });
+
+  const saved = async () => kubectl('get deploy,cm,hpa -o json --show-managed-fields');
+  const before = await saved();
+  const { findings } = await json('audit --context local --kubeconfig', plane.kubeconfig);
+  expect(findings.map(({ name, code }: any) => `${name} ${code}`)).toEqual([
+    'competing COMPETING_APPLIERS',
+    'half UNFINISHED_MIGRATION',
+    'edited HAND_EDIT',
+    'fight AUTOSCALER_FIGHT',
+    'leftover LEFTOVER_MANAGER',
+    'leftover AUTOSCALER_FIGHT',
+    'old-fight HAND_EDIT',
+    'old-fight AUTOSCALER_FIGHT',
+  ]);
+  const offline = await fieldwise(['audit', '--live', '-', '-o', 'json'], { input: before });
+  const verdicts = (list: any[]) => list.map(({ steps: _steps, ...rest }) => rest);
+  expect([offline.code, verdicts(JSON.parse(offline.stdout).findings)]).toEqual([1, verdicts(findings)]);
+
+  // Only the flags in the commands lead to the cluster.
+  const elsewhere = { ...env, KUBECONFIG: '/nonexistent/kubeconfig' };
+  for (const step of findings.flatMap(({ steps }: any) => steps))
+    if (step.command) await paste(step.command, elsewhere);
+  expect((await json('audit')).findings).toEqual([]);
+  expect(JSON.parse(await saved()).items.map(valuesOf)).toEqual(JSON.parse(before).items.map(valuesOf));
+});
+
+test('with the manifest, audit foretells what the next apply does to autoscaled replicas', async () => {
+  const { apply, kubectl, command, get, env, namespace } = await workbench(plane);
+  // Like Helm 3, this owns the default although its manifest has no replicas.
+  await kubectl('create --field-manager helm -f -', deployment('chart'));
+  for (const name of ['dropped', 'disowned']) await apply('ci', deployment(name, {}, { replicas: 0 }));
+  expect((await command('disown deploy/disowned --manager ci --field .spec.replicas --yes')).code).toBe(0);
+  const items = ['chart', 'dropped', 'disowned'].map((name) => autoscaler(name));
+  await kubectl('apply -f -', { apiVersion: 'v1', kind: 'List', items });
+
+  const manifests = [deployment('chart'), deployment('dropped'), deployment('disowned', {}, { replicas: 2 })];
+  const input = JSON.stringify(manifests);
+  const { stdout } = await fieldwise(['audit', '--manifest', '-', '-n', namespace, '-o', 'json'], { input, env });
+  expect(JSON.parse(stdout).findings).toMatchObject([
+    { name: 'disowned', severity: 'error', message: expect.stringMatching(/an apply resets them$/) },
+    { name: 'dropped', severity: 'warning', message: expect.stringMatching(/the next apply resets them to 1$/) },
+  ]);
+  for (const manifest of manifests.slice(1)) await apply('ci', manifest);
+  const replicas = async (name: string) => (await get('deployments', name)).spec.replicas;
+  expect([await replicas('dropped'), await replicas('disowned')]).toEqual([1, 2]);
+});
+
+test('a patch that only resets a field says to what', async () => {
+  const { kubectl, command, json, paste, get } = await workbench(plane);
+  await kubectl('apply -f -', deployment('web'));
+  await kubectl('scale deploy web --replicas 0');
+  expect((await command('why deploy/web .spec.replicas')).stdout).toContain('This patch resets it to 1,');
+  const { removal } = (await json('why deploy/web .spec.replicas')).objects[0].fields[0];
+  await paste(removal.command);
+  expect((await get('deployments', 'web')).spec.replicas).toBe(removal.becomes);
+});
+
+test('a clean copy of all in a namespace lacks what controllers made, unless its type is named', async () => {
+  const { apply, kubectl, command } = await workbench(plane);
+  await apply('ci', deployment('web'));
+  await expect.poll(() => kubectl('get pods -o name'), { timeout: 60_000 }).not.toBe('');
+  const [all, pods] = await Promise.all([
+    command('extract all --all --clean'),
+    command('extract deploy,pods --all --clean'),
+  ]);
+  expect([all, pods].map(({ stdout }) => stdout.match(/^kind: .*/gm))).toEqual([
+    ['kind: Deployment'],
+    ['kind: Deployment', 'kind: Pod'],
+  ]);
+  expect([all.stderr, pods.stderr]).toEqual([expect.stringContaining('left out (Pod, ReplicaSet)'), '']);
+  expect(await command('blame all/web')).toMatchObject({ code: 2, stderr: expect.stringContaining('takes no name') });
+});
+
+test('applying what extract printed, as that manager, changes no value', async () => {
+  const { apply, patch, kubectl, command } = await workbench(plane);
+  const rich = {
+    ...RESOURCES,
+    args: ['a'],
+    ports: [{ containerPort: 53 }, { containerPort: 53, protocol: 'UDP' }],
+    tty: false,
+  };
+  const pod = { volumes: [{ name: 'tmp', emptyDir: {} }], securityContext: {} };
+  await apply('ci', deployment('web', rich, { replicas: 0 }, pod));
+  await apply('ci', {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata: { name: 'web', finalizers: ['a.example/b'] },
+    stringData: { a: 'b' },
+  });
+  await apply('ci', {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: 'web' },
+    spec: { type: 'NodePort', ports: [{ port: 80 }] },
+  });
+  await apply('mesh', { ...deployment('web'), spec: withContainer({ env: [{ name: 'MESH', value: 'on' }] }).spec });
+  await kubectl('apply -f -', deployment('classic', rich, { replicas: 0 }, pod));
+  for (const name of ['web', 'classic'])
+    await patch('kubectl-edit', 'deployments', name, withContainer({ args: ['b'] }));
+  const values = async () => JSON.parse(await kubectl('get deploy,secret,svc -o json')).items.map(valuesOf);
+  const before = await values();
+  const extracted = async (flags: string) => (await command(`extract deploy,secret,svc --all ${flags}`)).stdout;
+
+  for (const manager of ['ci', 'mesh'])
+    await kubectl(`apply --server-side --field-manager ${manager} -f -`, await extracted(`--manager ${manager}`));
+  await kubectl('apply -f -', await extracted('--manager kubectl-client-side-apply'));
+  await apply('kubectl-edit', JSON.parse((await command('extract deploy/web --manager kubectl-edit -o json')).stdout));
+  expect(await values()).toEqual(before);
+  expect((await command('extract deploy/classic --manager kubectl-edit')).stderr).toContain('client-side apply');
+
+  // A clean manifest makes the same object elsewhere.
+  const dir = folder();
+  writeFileSync(join(dir, 'clean.yaml'), (await extracted('--clean')).replace(/^ {2}namespace: .*\n/gm, ''));
+  const other = await workbench(plane);
+  await other.kubectl(`apply -f ${dir}`);
+  for (const name of ['web', 'classic'])
+    expect((await other.get('deployments', name)).spec).toEqual(
+      before.find((one: any) => one.metadata.name === name).spec,
+    );
+});
+
+test(`in ${REPAIRS} random repairs, raced by a second writer, no value changes and no write is lost`, async () => {
+  const { apply, patch, get, env, namespace } = await workbench(plane);
+  const client = await connect({ env, namespace });
+  const [clusterState, real] = [connectedState(client), entryStore(client)];
+  const name = fc.constantFrom('ci', 'kubectl', 'argocd-controller', 'helm', 'kubectl-edit');
+  const fields = fc
+    .subarray(['.metadata.labels.a', '.metadata.labels.b', '.metadata.labels.c'])
+    .map((list) => list.map(parsePattern));
+  const request = fc.oneof(
+    fc.record({ command: fc.constant('takeover'), to: name, from: fc.array(name, { maxLength: 1 }), fields }),
+    fc.record({ command: fc.constant('disown'), manager: name, fields }),
+    fc.record({ command: fc.constant('migrate'), to: name }),
+    fc.constant('undo'),
+  ) as fc.Arbitrary<RepairRequest | 'undo'>;
+  const rounds = fc.sample(
+    fc.record({ request, writer: name, key: fc.constantFrom('a', 'b', 'c'), races: fc.integer({ min: 1, max: 3 }) }),
+    { seed: 5, numRuns: 10 * REPAIRS },
+  );
+
+  const labels = { a: '0', b: '0', c: '0' };
+  const targets = [
+    { plural: 'deployments', object: { ...deployment('web', {}, { replicas: 0 }), metadata: { name: 'web', labels } } },
+    ...['a', 'b', 'c', 'd', 'e'].map((one) => ({
+      plural: 'configmaps',
+      object: configMap(one, { key: 'value' }, labels),
+    })),
+  ];
+  let [done, lostRaces, serial] = [0, 0, 0];
+  const rehearse = async ({ plural, object }: (typeof targets)[number], share: typeof rounds) => {
+    await apply('ci', object);
+    let recorded: any[] = [];
+    for (const { request: wanted, writer, key, races } of share) {
+      if (done >= REPAIRS) break;
+      const live = await patch(writer, plural, object.metadata.name, {
+        metadata: { labels: { [key]: `v${serial++}` } },
+      });
+      const proposal =
+        wanted === 'undo'
+          ? await proposeUndo({ command: '', time: '', server: '', objects: recorded }, { clusterState })
+          : await proposeRepair({ objects: [live], clusterState, request: wanted });
+      if (!proposal.report.summary.pending) continue;
+
+      const annotations: Record<string, string> = {};
+      const race = async () => {
+        const note = { [`race-${Object.keys(annotations).length}`]: `v${serial++}` };
+        Object.assign(annotations, note);
+        await patch('racer', plural, object.metadata.name, { metadata: { annotations: note } });
+      };
+      const store: EntryStore = {
+        ...real,
+        async replace(current, entries, dryRun) {
+          // The first write comes just ahead of the patch, and the others at the same time as one.
+          const count = Object.keys(annotations).length;
+          const racing = dryRun || count >= races ? undefined : race();
+          if (count === 0) await racing;
+          const [answer] = await Promise.all([real.replace(current, entries, dryRun), racing]);
+          lostRaces += Number(answer.status === 'raced');
+          return answer;
+        },
+      };
+      const record = (objects: readonly any[]) => void (recorded = [...objects]);
+      const { summary, objects } = await proposal.commit({ store, record, reviewed: false });
+      expect(objects.flatMap(({ errors }) => errors)).toEqual([]);
+      done += summary.done;
+
+      const after = await get(plural, object.metadata.name);
+      const expected = valuesOf(live);
+      Object.assign(expected.metadata.annotations, annotations);
+      expect(valuesOf(after)).toEqual(expected);
+      const racer = claimsIn(after).find(({ manager }: any) => manager === 'racer');
+      for (const note of Object.keys(annotations))
+        expect(racer.fieldsV1['f:metadata']['f:annotations']).toHaveProperty([`f:${note}`]);
+    }
+  };
+  await Promise.all(
+    targets.map((target, index) =>
+      rehearse(
+        target,
+        rounds.filter((_, at) => at % targets.length === index),
+      ),
+    ),
+  );
+  expect(done).toBeGreaterThanOrEqual(REPAIRS);
+  expect(lostRaces).toBeGreaterThanOrEqual(REPAIRS);
+});
