@@ -1,4 +1,4 @@
-import { FAILSAFE_SCHEMA, Type, loadAll } from 'js-yaml';
+import { type LoadOptions, FAILSAFE_SCHEMA, Type, loadAll } from 'js-yaml';
 import type { Json } from '../object/value.ts';
 import { resolvePlain } from './scalars.ts';
 
@@ -20,4 +20,24 @@ const AS_TEXT = FAILSAFE_SCHEMA.extend({
  */
 export function loadAsText(text: string): Json[] {
   return loadAll(text, null, { schema: AS_TEXT }) as Json[];
+}
+
+/** As `loadAsText`, but a repeated key has its last value. `overridden` holds the earlier ones, each with its key. */
+export function loadLastAsText(text: string): { documents: Json[]; overridden: Json[] } {
+  const overridden: Json[] = [];
+  // The children of each open node. Those of a map are its keys and its values in turn.
+  const open: Json[][] = [];
+  const listener = (event: 'open' | 'close', { kind, result }: { kind: string | null; result: Json }): void => {
+    if (event === 'open') return void open.push([]);
+    const children = open.pop() ?? [];
+    open.at(-1)?.push(result);
+    const values = new Map<Json, Json>();
+    for (let index = 0; kind === 'mapping' && index < children.length; index += 2) {
+      const [key = null, value = null] = children.slice(index, index + 2);
+      if (values.has(key)) overridden.push([key, values.get(key) ?? null]);
+      values.set(key, value);
+    }
+  };
+  const options = { schema: AS_TEXT, json: true, listener } as LoadOptions;
+  return { documents: loadAll(text, null, options) as Json[], overridden };
 }

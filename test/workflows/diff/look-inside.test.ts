@@ -43,6 +43,22 @@ test('JSON is known by its syntax, and the data of other text is compared if its
   expect(inside('a: 1 # x\n', 'a: 2 # x\n', 'settings')?.changes).toMatchObject([{ field: '.a' }]);
 });
 
+test('a repeated key has its last value, and an edit of an earlier one is shown as text', () => {
+  const values = (first, last, tag) =>
+    `workers: {count: ${first}}\nimage:\n  tag: v0\n  tag: ${tag}\nworkers:\n  count: ${last}\n`;
+  expect(inside(values(1, 2, 'v1'), values(1, 3, 'v2'), 'settings')?.changes).toMatchObject([
+    { field: '.image.tag', before: 'v1', after: 'v2' },
+    { field: '.workers.count', before: 2, after: 3 },
+  ]);
+  expect(inside(values(1, 2, 'v1'), values(5, 2, 'v2'))).toBeUndefined();
+  expect(inside('{a: 1, a: 2}', '{a: 3, a: 2}')).toBeUndefined();
+});
+
+test("an Application's Helm values are known to be YAML", () => {
+  const changes = changesBetween('tag: v1 # old\n', 'tag: v2 # new\n', undefined, ['spec', 'source', 'helm', 'values']);
+  expect(lookInside(changes)[0]?.inside?.changes).toMatchObject([{ field: '.tag' }]);
+});
+
 test('several documents count as a list', () => {
   expect(inside('a: 1\n---\nb: 1\n', 'a: 1\n---\nb: 2\n')?.changes).toMatchObject([{ path: [1, 'b'] }]);
 });

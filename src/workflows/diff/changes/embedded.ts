@@ -1,12 +1,14 @@
 import { YAMLException } from 'js-yaml';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import type { Json } from '../../../model/object/value.ts';
-import { loadAsText } from '../../../model/yaml/as-text.ts';
+import { type Json, equal } from '../../../model/object/value.ts';
+import { loadLastAsText } from '../../../model/yaml/as-text.ts';
 import { parseDataDocuments } from '../../../model/yaml/read.ts';
 import { type Change, changesBetween } from './changes.ts';
 
 const JSON_START = /^\s*[{[]/;
 const YAML_FILE = /\.ya?ml$/i;
+/** An Application's or an ApplicationSet's. */
+const HELM_VALUES = /\.helm\.values$/;
 /** Files in these formats often parse as YAML although they are not. */
 const OTHER_FILE = /\.(?:properties|css|scss|less|ini|toml|env|sh|md|txt|html|js|py|lua|sql)$/i;
 
@@ -26,7 +28,7 @@ export function lookInside(changes: readonly Change[]): Change[] {
     if (!explainsAll(found, before, after)) return change;
     const format = isJson(before) && isJson(after) ? 'json' : 'yaml';
     // Text that merely parses as YAML may be anything, and what looks like a comment may be `#fff` or `#alerts`.
-    const isKnown = format === 'json' || YAML_FILE.test(name);
+    const isKnown = format === 'json' || YAML_FILE.test(name) || HELM_VALUES.test(change.field);
     if (!isKnown && (!found.length || commentsOf(before) !== commentsOf(after))) return change;
     // Aliases can repeat a string that itself has aliases, which would multiply the work at each level.
     const hasGrown = textLength(found) > textLength([change]);
@@ -52,12 +54,19 @@ function documentChanges(old: readonly Json[], now: readonly Json[]): Change[] {
     : changesBetween(old, now, undefined);
 }
 
-/** Whether `found` has every textual change. Kubernetes reads `1.10` as `1.1` and `NO` as `off`; other parsers may not. */
+/**
+ * Whether `found` has every textual change. Kubernetes reads `1.10` as `1.1` and `NO` as `off`, and takes the last value
+ * of a repeated key. Other parsers may not.
+ */
 function explainsAll(found: readonly Change[], before: string, after: string): boolean {
   const fields = new Set(found.map(({ field }) => field));
-  const written = (text: string): Json[] => loadAsText(text).filter((document) => document !== null);
+  const filled = (documents: readonly Json[]): Json[] => documents.filter((document) => document !== null);
   try {
-    return documentChanges(written(before), written(after)).every(({ field }) => fields.has(field));
+    const [old, now] = [loadLastAsText(before), loadLastAsText(after)];
+    return (
+      equal(old.overridden, now.overridden) &&
+      documentChanges(filled(old.documents), filled(now.documents)).every(({ field }) => fields.has(field))
+    );
   } catch (error) {
     if (error instanceof YAMLException) return false;
     throw error;
