@@ -24,8 +24,6 @@ const BASE_FAULTS: Group = { title: 'Refused in the base too, which may stop the
 
 /** How many of the places that have the same change are named. */
 const MAX_NAMED = 6;
-/** How many apps get a line for being rendered again with the same result. */
-const MAX_UNCHANGED = 3;
 
 export function digestReview(review: Report, detail: Detail = {}): Digest {
   const apps = review.apps.filter(({ reached }) => reached).toSorted((left, right) => rankOf(left) - rankOf(right));
@@ -81,7 +79,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
   return {
     title: 'fieldwise review',
     summary: summarizeReview(review),
-    overview: overviewOf(apps),
+    overview: overviewOf(apps, detail),
     groups: [refused, UNKNOWN_APPS, unknown, APP_WARNINGS, ...others, LEFT_BEHIND, BASE_FAULTS],
     items: [
       ...aboutApps(UNKNOWN_APPS, ({ errors }) => errors, 'unknown', 'removed'),
@@ -192,9 +190,11 @@ function rankOf(app: ReviewedApp): number {
   return RANKS.findIndex(([, , holds]) => holds(app));
 }
 
-function overviewOf(apps: readonly ReviewedApp[]): Line[] {
-  const same = apps.filter(({ status }) => status === 'unchanged');
-  const listed = same.length > MAX_UNCHANGED ? apps.filter((app) => !same.includes(app)) : apps;
+/** A line for each app. Those with nothing to report share one, unless the report is given in full. */
+function overviewOf(apps: readonly ReviewedApp[], { full }: Detail): Line[] {
+  const isListed = ({ status, baseFaults }: ReviewedApp): boolean =>
+    !!full || status !== 'unchanged' || baseFaults.length > 0;
+  const listed = apps.filter(isListed);
   const width = Math.max(0, ...listed.map(({ cluster }) => cluster.length));
   const lines = listed.map((app) => {
     const [sign, tone] = RANKS[rankOf(app)] ?? [];
@@ -203,8 +203,9 @@ function overviewOf(apps: readonly ReviewedApp[]): Line[] {
       tone,
     );
   });
-  const rest = `= ${count(same.length, 'more app')} read a changed file, and come out the same`;
-  return listed === apps ? lines : [...lines, line(rest, 'faint')];
+  const rest = apps.length - listed.length;
+  const words = `= no change in ${count(rest, listed.length ? 'more app' : 'app')} that the changed files reach`;
+  return rest ? [...lines, line(words, 'faint')] : lines;
 }
 
 function describeApp(app: ReviewedApp): string {

@@ -5,8 +5,8 @@ import { nodeHost } from '../../../src/io/host.ts';
 import { runReview } from '../../../src/workflows/review/run.ts';
 import { render } from '../../../src/library/node.ts';
 import { ROOT, fieldwise, folder, run, runBuilt } from '../../support/cli.ts';
-import { repository, useRenderers } from '../../support/repository.ts';
-import { application, changed, deployment, flux, map, reviewed } from '../../support/review.ts';
+import { chart, kustomization, repository, useRenderers } from '../../support/repository.ts';
+import { application, changed, deployment, flux, map, reviewed, root } from '../../support/review.ts';
 
 useRenderers();
 
@@ -30,6 +30,42 @@ test('rules and ignored fields hide changes, and never a refusal', async () => {
   const hidden = await reviewed(base, { 'a/all.yaml': [map('a'), deployment('web')] }, { rules });
   expect([hidden.a.status, hidden.report.summary.hiddenObjects]).toEqual(['unchanged', 3]);
   expect(hidden.text).toMatch(/hid/i);
+});
+
+test('the apps that come out the same share one line, and --full names them', async () => {
+  const overlays = ['a', 'b', 'c'].map((name) => [
+    `${name}/kustomization.yaml`,
+    { resources: ['../shared', 'own.yaml'], namePrefix: `${name}-` },
+  ]);
+  const base = {
+    ...root(...['a', 'b', 'c'].map((name) => kustomization(name, name))),
+    ...Object.fromEntries(overlays),
+    ...Object.fromEntries(['a', 'b', 'c'].map((name) => [`${name}/own.yaml`, map('own')])),
+    'shared/kustomization.yaml': { resources: ['map.yaml'] },
+    'shared/map.yaml': map('shared'),
+  };
+  const comment = { 'shared/map.yaml': `# A comment\n${JSON.stringify(map('shared'))}\n` };
+  const cwd = changed(base, { ...comment, 'a/own.yaml': map('own', { new: '1' }) });
+  const printed = async (...flags) => (await fieldwise(['review', ...flags], { cwd })).stdout;
+  expect((await printed()).split('\n').slice(0, 3)).toEqual([
+    '~ cluster  Kustomization flux-system/a: 1 to update',
+    '= no change in 2 more apps that the changed files reach',
+    '',
+  ]);
+  const markdown = await printed('-o', 'markdown');
+  expect(markdown).toContain('no change in 2 more apps');
+  expect(markdown).not.toContain('flux-system/b');
+  expect(await printed('--full')).toContain('= cluster  Kustomization flux-system/b: no change');
+  expect((await reviewed(base, comment)).text).toMatch(/^= no change in 3 apps that/);
+});
+
+test("an Application's Helm values are compared by path, though a key is repeated", async () => {
+  const withTag = (tag) => {
+    const helm = { values: `workers: {count: 3}\nimage:\n  tag: ${tag}\nworkers: {enabled: true}\n` };
+    return { 'cluster/all.yaml': application('a', {}, { source: { ...application('a').spec.source, helm } }) };
+  };
+  const { text } = await reviewed({ ...withTag('v1'), ...chart('a', 'a') }, withTag('v2'));
+  expect(text).toMatch(/helm\.values: in its YAML\n +~ \.image\.tag: v1 -> v2\n/);
 });
 
 test('the action takes a review', async () => {
