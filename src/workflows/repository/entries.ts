@@ -9,6 +9,7 @@ import type { AppContext, FolderKind, Output } from './app.ts';
 import type { LooseDefinition } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
 import { isArgoDefinition, isComplete } from './argocd/spec.ts';
+import { fitsPathGlob } from './glob.ts';
 import { APP_KINDS, appKindOf } from './kinds.ts';
 import { mayDefineApp, meantDefinition } from './misspelt.ts';
 import { loadChart, readMap } from './tools/chart.ts';
@@ -181,6 +182,9 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
       !ofApps.some((folder) => isWithin(path, folder)),
   );
 
+  // An overlay that fits an app's path belongs to that app, even if no cluster sets the variables that lead to it.
+  const globs = named.flatMap(globsOf);
+  const isTurnedOff = (folder: string): boolean => globs.some((glob) => fitsPathGlob(glob, folder));
   const installable = [];
   for (const chart of charts.filter(isFree))
     if ((await readMap(fileAt(root, joinPath(chart, 'Chart.yaml'))).catch(orElse<JsonMap>({})))['type'] !== 'library')
@@ -189,8 +193,15 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     bootstrapped: [...new Set(selfApplied)].filter((folder) => !hasParent(folder)).sort(),
     clusters: [...plain, ...clusters].sort(),
     applications,
-    others: [...new Set([...rest, ...installable])].filter((folder) => !clusters.includes(folder)).sort(),
+    others: [...new Set([...rest.filter((folder) => !isTurnedOff(folder)), ...installable])]
+      .filter((folder) => !clusters.includes(folder))
+      .sort(),
   };
+}
+
+/** The glob for a path with Flux's variables, such as `apps/shop/${ENV}`. One that starts with a variable says too little. */
+function globsOf(path: string): string[] {
+  return path.indexOf('${') > 0 ? [path.replaceAll(/\$\{[^}]*\}/g, '*')] : [];
 }
 
 function namesAppKind(text: string): boolean {

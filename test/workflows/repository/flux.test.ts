@@ -203,6 +203,23 @@ describe('the walk', () => {
     ]);
   });
 
+  test("takes no overlay for an entry point that an app's path fits, though no cluster uses it", async () => {
+    const overlay = (path) => ({
+      [`${path}/kustomization.yaml`]: { resources: ['map.yaml'] },
+      [`${path}/map.yaml`]: configMap('map'),
+    });
+    const apps = await render(
+      repository({
+        'cluster/all.yaml': kustomization('parent', './parent', { postBuild: { substitute: { ENV: 'prod' } } }),
+        'parent/shop.yaml': kustomization('shop', './apps/shop/${ENV}'),
+        ...overlay('apps/shop/prod'),
+        ...overlay('apps/shop/retired'),
+        ...overlay('apps/tools'),
+      }),
+    );
+    expect(Object.keys(apps)).toEqual(['parent', 'shop', 'apps/tools']);
+  });
+
   test("gives a child its parent's variables, and those that another app renders", async () => {
     const dir = repository({
       'cluster/all.yaml': [kustomization('parent', './parent', fromVars), kustomization('vars', './vars')],
