@@ -1,7 +1,7 @@
 // Apps that are the same in both revisions, though their entry points differ.
 import type { Notice } from '../../model/errors/errors.ts';
 import { type App, appKey } from '../repository/app.ts';
-import { type Folder, filesBelow, locate, textOfFile } from '../repository/tree.ts';
+import { type Tree, type TreeFile, filesBelow, locate, textOfFile } from '../repository/tree.ts';
 import type { Revisions } from './revisions.ts';
 
 /** The former path of each entry point that the change renames, by its new path. */
@@ -22,24 +22,35 @@ function inEntry(app: App, entry: string): App {
 
 /** An entry point is renamed if it is gone, and just one new entry point has most of its files. */
 export async function findRenames(head: readonly App[], base: readonly App[], trees: Revisions): Promise<Renames> {
-  const absentFrom = (root: Folder, apps: readonly App[]): string[] =>
-    [...new Set(apps.map(entryOf))].filter((path) => path !== '.' && !locate(root, path));
-  const [gone, added] = [absentFrom(trees.head.root, base), absentFrom(trees.base.root, head)];
+  const onlyIn = (tree: Tree, other: Tree, apps: readonly App[]): EntryFolder[] =>
+    [...new Set(apps.map(entryOf))]
+      .filter((path) => path !== '.' && !locate(other.root, path))
+      .map((path) => ({ path, files: filesBelow(tree.root, path, { links: false }) }));
+  const [gone, added] = [onlyIn(trees.base, trees.head, base), onlyIn(trees.head, trees.base, head)];
+  const texts = new Map<TreeFile, Promise<string>>();
+  const read = (file: TreeFile): Promise<string> => {
+    if (!texts.has(file)) texts.set(file, textOfFile(file));
+    return texts.get(file) as Promise<string>;
+  };
   const alike: (readonly [to: string, from: string])[] = [];
-  for (const from of gone) for (const to of added) if (await isCopy(from, to, trees)) alike.push([to, from]);
+  for (const from of gone) for (const to of added) if (await isCopy(from, to, read)) alike.push([to.path, from.path]);
   return new Map(alike.filter(([to, from]) => alike.filter((one) => one[0] === to || one[1] === from).length === 1));
 }
 
-async function isCopy(from: string, to: string, { base, head }: Revisions): Promise<boolean> {
-  const [old, now] = [filesBelow(base.root, from, { links: false }), filesBelow(head.root, to, { links: false })];
+interface EntryFolder {
+  readonly path: string;
+  readonly files: ReadonlyMap<string, TreeFile>;
+}
+
+async function isCopy(from: EntryFolder, to: EntryFolder, read: (file: TreeFile) => Promise<string>): Promise<boolean> {
   let same = 0;
-  for (const [path, file] of old) {
-    const twin = now.get(path);
+  for (const [path, file] of from.files) {
+    const twin = to.files.get(path);
     // The app that applies an entry point names its path.
-    if (twin && (twin.id === file.id || (await textOfFile(twin)) === (await textOfFile(file)).replaceAll(from, to)))
+    if (twin && (twin.id === file.id || (await read(twin)) === (await read(file)).replaceAll(from.path, to.path)))
       same++;
   }
-  return same * 2 > Math.max(old.size, now.size);
+  return same * 2 > Math.max(from.files.size, to.files.size);
 }
 
 /** For the apps at a renamed entry point. What applies those is set up outside the repository. */
