@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import type { Operation } from '../../appliers/helm/operation.ts';
 import { type Rendering, parseRendering } from '../../appliers/helm/rendering.ts';
-import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Notice, FieldwiseError, orElse } from '../../model/errors/errors.ts';
 import { isEmpty, mapAt } from '../../model/object/value.ts';
 import { readText } from '../files/read.ts';
 import { type ProcessResult, runProcess } from './child-process.ts';
@@ -87,18 +87,13 @@ export function renderChart(request: ChartRequest, operation: Operation): Promis
       return makeDo("Helm's dry run cannot build some of its objects");
     }
     const rendering = parseRendering(releaseJson(outputOf(result), program), RENDERED);
-    // The dry run's JSON lacks the crds/ of subcharts.
-    const crds = operation.kind === 'install' ? await template().then((all) => all.crds, orElse(rendering.crds)) : [];
+    // The dry run's JSON lacks the crds/ of subcharts. A chart that needs `lookup` may fail without a cluster.
+    const crds =
+      operation.kind === 'install'
+        ? await template().then((all) => all.crds, orElse(rendering.crds, 'HELM_FAILED'))
+        : [];
     return { ...rendering, crds, dryRun: undefined };
   });
-}
-
-/** A chart that needs `lookup` may fail without a cluster. */
-function orElse<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (error instanceof FieldwiseError && error.code === 'HELM_FAILED') return fallback;
-    throw error;
-  };
 }
 
 /** A chart from a registry comes with lines of progress before the JSON. */

@@ -41,6 +41,14 @@ export class FieldwiseError extends Error {
   }
 }
 
+/** A handler that gives `fallback` for a `FieldwiseError`, or only for one with `code`. It throws any other error again. */
+export function orElse<T>(fallback: T, code?: Code): (error: unknown) => T {
+  return (error) => {
+    if (error instanceof FieldwiseError && (!code || error.code === code)) return fallback;
+    throw error;
+  };
+}
+
 /** A refusal, a warning or a caveat in a result. Its message quotes no field's value. */
 export interface Notice {
   readonly code: Code;

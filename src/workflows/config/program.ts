@@ -1,4 +1,4 @@
-import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Notice, FieldwiseError, orElse } from '../../model/errors/errors.ts';
 import { type JsonMap, isEmpty, isMap } from '../../model/object/value.ts';
 import { parseYaml } from '../../model/yaml/read.ts';
 import { splitFlag } from './launch/command-line.ts';
@@ -34,8 +34,7 @@ function readPrinted(stdout: string): JsonMap | undefined {
     const printed = parseYaml(stdout, 'the output');
     return isMap(printed) && !isEmpty(printed) ? printed : undefined;
   } catch (error) {
-    if (error instanceof FieldwiseError) return undefined;
-    throw error;
+    return orElse(undefined)(error);
   }
 }
 

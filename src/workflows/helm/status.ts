@@ -17,7 +17,7 @@ import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { forEachConcurrently } from '../../cluster/concurrently.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { leavesUndecided } from '../../cluster/unreadable.ts';
-import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
+import { type Notice, FieldwiseError, distinct, orElse } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { stringAt } from '../../model/object/value.ts';
 import { type PlannedObject, podRefusals } from '../plan/result.ts';
@@ -116,20 +116,14 @@ async function checkOne(history: History, input: HelmStatusInput): Promise<Check
 async function rehearseUnblocking(history: History, input: HelmStatusInput): Promise<RehearsedRollback | undefined> {
   const target = unblockingRevision(history);
   if (!target) return undefined;
-  try {
-    // A status does not keep the manifests of old revisions, so the release is read again.
-    const plan = await helmPlan({
-      ...input,
-      name: target.release,
-      clusterState: { ...input.clusterState, namespace: target.storageNamespace },
-      rollback: target.revision,
-      flags: { fieldManager: input.fieldManager },
-    });
-    return { effects: describeFallback(plan) };
-  } catch (error) {
-    if (error instanceof FieldwiseError) return {};
-    throw error;
-  }
+  // A status does not keep the manifests of old revisions, so the release is read again.
+  return helmPlan({
+    ...input,
+    name: target.release,
+    clusterState: { ...input.clusterState, namespace: target.storageNamespace },
+    rollback: target.revision,
+    flags: { fieldManager: input.fieldManager },
+  }).then((plan) => ({ effects: describeFallback(plan) }), orElse({}));
 }
 
 type ReleaseWriter = Pick<ReleaseStatus, 'manager' | 'helmRelease'>;

@@ -1,5 +1,5 @@
 // Entry points: the folders from which the clusters' apps are reached.
-import { FieldwiseError } from '../../model/errors/errors.ts';
+import { orElse } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, isMap, listAt, textOf, textsIn } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
@@ -243,11 +243,4 @@ function resolved(folder: string, path: string): string[] {
 function topmost(folders: readonly string[]): string[] {
   const all = [...new Set(folders)];
   return all.filter((folder) => !all.some((other) => other !== folder && isWithin(folder, other)));
-}
-
-export function orElse<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (error instanceof FieldwiseError) return fallback;
-    throw error;
-  };
 }

@@ -1,5 +1,5 @@
 // The changed files that no render has read. An app that failed, or that was rendered only in part, may lead to them.
-import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
+import { type Notice, orElse } from '../../model/errors/errors.ts';
 import { type JsonMap, at, isMap, textsIn } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
@@ -43,11 +43,8 @@ export function findUnread(apps: readonly App[], { base, head, changed }: Revisi
   const among = async (files: readonly string[], starts: readonly string[]): Promise<string[]> => {
     const reached = new Set(files.length ? starts : []);
     for (const path of reached) {
-      if (!links.has(path))
-        links.set(
-          path,
-          orNone(() => linksOf(head.root, path)),
-        );
+      // A file that cannot be read or parsed leads nowhere.
+      if (!links.has(path)) links.set(path, linksOf(head.root, path).catch(orElse([])));
       for (const next of (await links.get(path)) ?? []) reached.add(next);
     }
     // A changed path above a named one is a submodule or a link.
@@ -82,7 +79,7 @@ export function findUnread(apps: readonly App[], { base, head, changed }: Revisi
       const candidates = unread
         .filter((path) => !explained.includes(path))
         .filter((path) => !isPartial || near.has(parentOf(path)) || folders.some((one) => isWithin(path, one)));
-      const files = (await Promise.all(candidates.map((path) => orNone(() => holdsObjects(path))))).flat().sort();
+      const files = (await Promise.all(candidates.map((path) => holdsObjects(path).catch(orElse([]))))).flat().sort();
       const why = isPartial ? 'it is for another cluster, nothing' : 'no kustomization or app';
       const message = `no app reads the changed ${firstOf(files, 5)}: ${why} names the path, or its app follows another revision`;
       return files.length ? [{ code: 'FILES_NOT_READ', message }] : [];
@@ -131,12 +128,4 @@ async function pathsInChart(root: Folder, folder: string): Promise<string[]> {
   const texts = await Promise.all([...files].flatMap(([path, file]) => (path.endsWith('.md') ? [] : textOfFile(file))));
   const words = new Set(texts.flatMap((text) => text.match(/[\w./-]+/g) ?? []));
   return [...words].map(fixedPart).filter((path) => path && root.entries().has(path.split('/')[0] ?? ''));
-}
-
-/** A file that cannot be read or parsed leads nowhere. */
-function orNone(find: () => Promise<string[]>): Promise<string[]> {
-  return find().catch((error: unknown) => {
-    if (error instanceof FieldwiseError) return [];
-    throw error;
-  });
 }

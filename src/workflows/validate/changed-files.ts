@@ -1,5 +1,5 @@
 // What to validate when a commit changes these files: the manifests among them, and the overlays and charts that use them.
-import type { Notice } from '../../model/errors/errors.ts';
+import { type Notice, orElse } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { groupOf } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, isList, isMap, listAt, stringAt, textsIn } from '../../model/object/value.ts';
@@ -7,7 +7,7 @@ import { loadBundle } from '../../model/schema/bundle.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import type { Files, Host } from '../host.ts';
-import { entryKind, orElse } from '../repository/entries.ts';
+import { entryKind } from '../repository/entries.ts';
 import { readMap } from '../repository/tools/chart.ts';
 import { type Folder, fileAt, filesBelow, joinPath, lastPart, parentOf, relativePath } from '../repository/tree.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';

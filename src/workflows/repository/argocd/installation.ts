@@ -1,5 +1,5 @@
 // Argo CD's own objects: argocd-cm and the Secrets that register clusters.
-import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { orElse } from '../../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, at, mapAt, stringAt } from '../../../model/object/value.ts';
 import { parseManifests } from '../../../model/yaml/manifests.ts';
@@ -68,8 +68,7 @@ function inFiles(root: Folder): Promise<InFile[]> {
       if (!text.includes('argocd-cm') && !text.includes(SECRET_TYPE)) return [];
       return parseManifests(text, file.name).map((manifest) => ({ manifest, file }));
     } catch (error) {
-      if (error instanceof FieldwiseError) return [];
-      throw error;
+      return orElse([])(error);
     }
   };
   const scan = async (): Promise<InFile[]> =>

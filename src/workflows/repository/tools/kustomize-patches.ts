@@ -1,4 +1,4 @@
-import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { orElse } from '../../../model/errors/errors.ts';
 import { groupOf } from '../../../model/object/identity.ts';
 import { type Json, at, isList, listAt, stringAt } from '../../../model/object/value.ts';
 import { loadBundle } from '../../../model/schema/bundle.ts';
@@ -33,8 +33,7 @@ function documentsIn(text: string): Json[] {
   try {
     return parseDocuments(text, '').map(({ value }) => value);
   } catch (error) {
-    if (error instanceof FieldwiseError) return [];
-    throw error;
+    return orElse([])(error);
   }
 }
 
