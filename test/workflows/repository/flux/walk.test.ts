@@ -1,11 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { equal } from '../../../src/model/object/value.ts';
-import { parseManifests } from '../../../src/model/yaml/manifests.ts';
-import { substitute } from '../../../src/workflows/repository/flux/substitute.ts';
-import { run } from '../../support/cli.ts';
+import { equal } from '../../../../src/model/object/value.ts';
+import { APPS } from '../../../support/flux-apps.ts';
 import {
   HOME,
   chart,
@@ -17,123 +14,10 @@ import {
   repository,
   source,
   useRenderers,
-} from '../../support/repository.ts';
+} from '../../../support/repository.ts';
+import { codes } from '../../../support/review.ts';
 
 useRenderers();
-
-const deployment = (containers) => ({
-  apiVersion: 'apps/v1',
-  kind: 'Deployment',
-  metadata: { name: 'web' },
-  spec: { template: { spec: { containers } } },
-});
-const widget = (spec) => ({ apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w' }, spec });
-const APPS = {
-  'base/kustomization.yaml': {
-    resources: ['all.yaml'],
-    configMapGenerator: [{ name: 'settings', files: ['../shared.txt'] }],
-  },
-  'base/all.yaml': [
-    deployment([
-      { name: 'web', image: 'web:1', envFrom: [{ configMapRef: { name: 'settings' } }] },
-      { name: 'proxy', image: 'proxy:1' },
-    ]),
-    widget({ size: '${SIZE}', list: [{ name: 'a' }], text: '${GONE:=none} $${KEPT} $PLAIN ${NAME^^}' }),
-    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'old' } },
-  ],
-  'shared.txt': 'shared\n',
-  'overlay/kustomization.yml': {
-    resources: ['../base'],
-    namePrefix: 'own-',
-    images: [{ name: 'web', newName: 'mirror/web', newTag: '2' }],
-  },
-  'extra/kustomization.yaml': {
-    apiVersion: 'kustomize.config.k8s.io/v1alpha1',
-    kind: 'Component',
-    resources: ['map.yaml'],
-  },
-  'extra/map.yaml': configMap('extra'),
-  'plain/a.yaml': configMap('a'),
-  'plain/b.json': JSON.stringify(configMap('b')),
-  'plain/deep/kustomization.yaml': { resources: ['c.yaml'] },
-  'plain/deep/c.yaml': configMap('c'),
-  'plain/deep/unlisted.yaml': configMap('unlisted'),
-};
-const patch = (object, target?) => ({ patch: JSON.stringify(object), ...(target && { target }) });
-const codes = (app) => app.caveats.map(({ code }) => code);
-
-test.each([
-  ['a folder with no kustomization', './plain', {}],
-  ['names and namespace', './overlay', { targetNamespace: 'new', namePrefix: 'p-', nameSuffix: '-s' }],
-  [
-    'images',
-    './overlay',
-    {
-      images: [
-        { name: 'web', newTag: '3' },
-        { name: 'proxy', newName: 'other' },
-      ],
-    },
-  ],
-  [
-    'components and metadata',
-    './base',
-    {
-      components: ['../extra', '../none'],
-      ignoreMissingComponents: true,
-      commonMetadata: { labels: { a: 'b' }, annotations: { c: '${NAME}' } },
-    },
-  ],
-  ['a patch of a built-in kind', './base', { patches: [patch(deployment([{ name: 'proxy', image: 'new' }]))] }],
-  [
-    'a patch whose target is built in',
-    './base',
-    {
-      patches: [
-        patch({ ...deployment([{ name: 'proxy', image: 'new' }]), apiVersion: 'example.com/v1' }, { kind: 'Deploy.*' }),
-      ],
-    },
-  ],
-  [
-    'a patch of a custom kind',
-    './base',
-    { targetNamespace: 'new', patches: [patch(widget({ list: [{ name: 'b' }], text: null }), { kind: 'Widget' })] },
-  ],
-  ['variables', './base', { postBuild: { substitute: { SIZE: '5', NAME: 'sh\nop' } } }],
-])('a Kustomization comes out as from flux build: %s', async (_name, path, spec) => {
-  const cwd = repository({ ...APPS, 'cluster/app.yaml': kustomization('app', path, spec) });
-  const { app } = await render(cwd, { paths: ['cluster'] });
-  const real = await run(
-    'flux',
-    ['build', 'ks', 'app', '--path', path, '--kustomization-file', 'cluster/app.yaml', '--dry-run'],
-    { cwd },
-  );
-  const sorted = (objects) =>
-    objects.toSorted((a, b) => (a.kind + a.metadata.name).localeCompare(b.kind + b.metadata.name));
-  expect([real.code, app.error]).toEqual([0, undefined]);
-  expect(sorted(app.objects)).toEqual(sorted(parseManifests(real.stdout, 'flux').map(({ object }) => object)));
-});
-
-describe('substitution is that of flux envsubst', () => {
-  const env = { A: 'one.two.three', E: '', U: 'ÜP' };
-  const real = (input) =>
-    spawnSync('flux', ['envsubst'], { input, env: { ...env, PATH: process.env['PATH'] }, encoding: 'utf8' });
-  const ours = (text) => substitute(text, (name) => env[name] ?? '');
-
-  test('for each form', () => {
-    const forms = String.raw`#A #U A^ A^^ U,, A:4 A:4:3 A:40 A#*. A##*. A%.* A%%.* A#x A/e/E A//e/E A/#one/1 A/%three/3 A/./ A/./\/ E:-d E:=d E=d A:-d A:+d E:+d E:?d N:-a:b N:-$$ N:- N:-x@{A}y A:@{N:-2}`;
-    const text = `${forms
-      .split(' ')
-      .map((form) => `${form} \${${form.replace('@', '$')}}`.replace(/^\S+/, (name) => name.replaceAll('$', '')))
-      .join('\n')}\n$A $$ $$$ $\${A} a$ \\\\ \\\${A}\n`;
-    expect(ours(text)).toBe(real(text).stdout);
-  });
-
-  test.each(['${A', '${}', '${A-d}', '${a.b}', '${A[0]}'])('in refusing %s', (text) => {
-    expect(real(text).status).toBe(1);
-    expect(() => ours(text)).toThrow('cannot parse');
-  });
-});
 
 describe('the walk', () => {
   const bootstrap = (name) => ({
@@ -228,7 +112,7 @@ describe('the walk', () => {
       'prod/map.yaml': configMap('map', { color: '${COLOR}', zone: 'z${ZONE}' }),
     });
     const { child } = await render(dir);
-    expect([child.objects[0].data, codes(child)]).toEqual([{ color: 'red', zone: 'z' }, ['VARIABLE_UNSET']]);
+    expect([child.objects[0].data, codes(child.caveats)]).toEqual([{ color: 'red', zone: 'z' }, ['VARIABLE_UNSET']]);
     expect([...child.inputs.keys()]).toContain('vars/vars.yaml');
     expect((await render(dir, { var: ['ZONE=1'] })).child).toMatchObject({
       objects: [{ data: { zone: 'z1' } }],
@@ -258,7 +142,7 @@ describe('the walk', () => {
       [{ key: 'hunter2' }, true],
     ]);
     expect(app.standIns).toEqual(['encrypted-host', '${ID}']);
-    expect(codes(app)).toEqual(['VARIABLES_UNKNOWN', 'VARIABLES_ASSUMED', 'VARIABLES_ENCRYPTED']);
+    expect(codes(app.caveats)).toEqual(['VARIABLES_UNKNOWN', 'VARIABLES_ASSUMED', 'VARIABLES_ENCRYPTED']);
   });
 
   test('keeps an integer past 2^53 in a build, and in its cached copy', async () => {
@@ -377,83 +261,5 @@ describe('the walk', () => {
       0o700, 0o600,
     ]);
     expect(statSync(join(dir, '.git/index')).mtimeMs).toBe(index);
-  });
-});
-
-describe('a HelmRelease', () => {
-  const release = (spec, chartSpec = {}) =>
-    helmRelease('web', { chart: { spec: { chart: './chart', sourceRef: HOME, ...chartSpec } }, ...spec });
-  const rendered = async (objects, files = {}, options = {}) =>
-    (await render(repository({ ...chart('chart', 'shop'), 'cluster/all.yaml': objects, ...files }), options)).web;
-
-  test('takes its values in order, and passes through its post-renderers', async () => {
-    const web = await rendered(
-      [
-        configMap('values', { 'values.yaml': 'a: {b: 1, c: 1}\nlist: [1, 2]', port: '80' }),
-        release(
-          {
-            targetNamespace: 'shop',
-            valuesFrom: [
-              { kind: 'ConfigMap', name: 'values' },
-              { kind: 'ConfigMap', name: 'values', valuesKey: 'port', targetPath: 'ports[0].a\\.b' },
-              { kind: 'Secret', name: 'none', optional: true },
-            ],
-            values: { a: { c: 2 }, list: [3] },
-            postRenderers: [
-              {
-                kustomize: {
-                  patches: [patch([{ op: 'add', path: '/data/patched', value: 'yes' }], { kind: 'ConfigMap' })],
-                },
-              },
-            ],
-          },
-          { valuesFiles: ['prod.yaml'], reconcileStrategy: 'Revision' },
-        ),
-      ],
-      {
-        'prod.yaml': 'size: 3\n',
-        'chart/crds/w.yaml': {
-          apiVersion: 'apiextensions.k8s.io/v1',
-          kind: 'CustomResourceDefinition',
-          metadata: { name: 'w' },
-        },
-      },
-    );
-    const [crd, map] = web.objects;
-    expect(crd.kind).toBe('CustomResourceDefinition');
-    expect(map).toMatchObject({
-      metadata: { name: 'shop-web-shop', labels: { 'helm.toolkit.fluxcd.io/name': 'web' } },
-      data: { patched: 'yes', version: expect.stringMatching(/^1\.0\.0\+[\da-f]{12}\.1$/) },
-    });
-    expect(JSON.parse(map.data.values)).toEqual({ size: 3, a: { b: 1, c: 2 }, list: [3], ports: [{ 'a.b': 80 }] });
-    expect(web.manifests[1].source.file).toMatch(/chart\/templates\/map.yaml$/);
-  });
-
-  test('tells the fields that are drawn at random, and the APIs that the cluster has', async () => {
-    const template =
-      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: more}\ndata:\n  key: {{ randAlpha 20 }}\n' +
-      '  has: "{{ .Capabilities.APIVersions.Has "example.com/v1" }} {{ .Capabilities.APIVersions.Has "apps/v1/Deployment" }} {{ .Capabilities.APIVersions.Has "other.com/v1" }}"\n';
-    const web = await rendered([release({}), widget({})], { 'chart/templates/more.yaml': template });
-    expect(web.varying).toMatchObject([
-      { manifest: { object: { data: { has: 'true true false' } } }, path: ['data', 'key'] },
-    ]);
-    expect(codes(web)).toEqual(['CAPABILITIES_ASSUMED', 'RENDER_VARIES']);
-  });
-
-  test('can be left unrendered, and still knows its inputs', async () => {
-    const programs: string[] = [];
-    const web = await rendered(
-      [release({})],
-      {},
-      { wantsChart: () => false, onRun: ({ program }) => programs.push(program) },
-    );
-    expect([web.status, programs, web.inputs.has('chart/templates/map.yaml')]).toEqual(['deferred', [], true]);
-    expect(web.fingerprint).toEqual((await rendered([release({})])).fingerprint);
-  });
-
-  test('is unknown without its values', async () => {
-    expect((await rendered([release({ valuesFrom: [{ kind: 'Secret', name: 'outside' }] })])).error.code).toBe(
-      'VALUES_UNKNOWN',
-    );
   });
 });
