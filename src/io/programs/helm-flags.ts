@@ -1,6 +1,7 @@
 // Translates between our flags and Helm's flags and environment.
 import type { Storage } from '../../appliers/helm/record.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
+import { capabilitiesOf } from '../../model/schema/discovery.ts';
 import type { ChartRenderer } from '../../workflows/helm/run.ts';
 import type { Connection } from '../../workflows/host.ts';
 import type { RecordAccess } from '../../workflows/ownership/subject/release.ts';
@@ -154,6 +155,5 @@ function asArguments(flags: Readonly<Record<string, string | readonly string[] |
 }
 
 async function apiVersionsOf(connection: Connection): Promise<string[]> {
-  const { resources } = await connection.discovery();
-  return [...new Set(resources.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
+  return capabilitiesOf((await connection.discovery()).resources);
 }

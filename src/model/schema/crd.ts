@@ -20,6 +20,11 @@ export function servedVersions(crd: JsonMap): string[] {
   return served.map((version) => `${stringAt(crd, 'spec', 'group')}/${stringAt(version, 'name')}`);
 }
 
+/** A CRD's kind in each version that it serves. */
+export function servedKinds(crd: JsonMap): { apiVersion: string; kind: string }[] {
+  return servedVersions(crd).map((apiVersion) => ({ apiVersion, kind: stringAt(crd, 'spec', 'names', 'kind') }));
+}
+
 /** The name of the version in which a CRD's objects are stored. */
 export function storageVersion(crd: JsonMap): string | undefined {
   const version = listAt(crd, 'spec', 'versions').find((one) => at(one, 'storage') === true);

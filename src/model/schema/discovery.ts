@@ -18,3 +18,8 @@ export interface Discovery {
   /** The apiVersions that are registered but do not answer. What they serve is not known. */
   readonly unavailable: readonly string[];
 }
+
+/** What a chart finds in `.Capabilities.APIVersions` on a cluster that serves these kinds. */
+export function capabilitiesOf(kinds: readonly Pick<ServedKind, 'apiVersion' | 'kind'>[]): string[] {
+  return [...new Set(kinds.flatMap(({ apiVersion, kind }) => [apiVersion, `${apiVersion}/${kind}`]))];
+}

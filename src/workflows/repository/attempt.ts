@@ -44,6 +44,7 @@ export async function attempt(
     find: (...name) => ask((all) => [all.find(...name) ?? []].flat())[0],
     list: (kind, keeps) => ask((all) => all.list(kind, keeps)),
     serves: (api) => {
+      if (surroundings.settings.apis?.has(api)) return true;
       const answer = surroundings.objects.serves(api);
       checks.push((all) => all.serves(api) === answer);
       return answer;

@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf } from '../../model/object/identity.ts';
-import { listAt, stringAt } from '../../model/object/value.ts';
-import { isCrd } from '../../model/schema/crd.ts';
+import { isCrd, servedKinds } from '../../model/schema/crd.ts';
+import { capabilitiesOf } from '../../model/schema/discovery.ts';
 import type { ClusterObjects, Output } from './app.ts';
 
 const keepsAll = (): boolean => true;
@@ -39,9 +39,5 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
 }
 
 function apisOf({ object }: Manifest): string[] {
-  const { apiVersion, kind } = identityOf(object);
-  if (!isCrd(object)) return [apiVersion, `${apiVersion}/${kind}`];
-  return listAt(object, 'spec', 'versions')
-    .map((version) => `${stringAt(object, 'spec', 'group')}/${stringAt(version, 'name')}`)
-    .flatMap((version) => [version, `${version}/${stringAt(object, 'spec', 'names', 'kind')}`]);
+  return capabilitiesOf(isCrd(object) ? servedKinds(object) : [identityOf(object)]);
 }

@@ -86,6 +86,8 @@ export interface RenderSettings {
   readonly variables?: ReadonlyMap<string, string>;
   /** Such as `1.34`. */
   readonly kubeVersion: string;
+  /** The APIs that the cluster has beside those that its apps define or use, as a chart asks for them. */
+  readonly apis?: ReadonlySet<string>;
   /** Whether errors may quote a program's own message, which may hold values. */
   readonly showSecrets?: boolean;
 }

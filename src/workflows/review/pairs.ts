@@ -2,7 +2,7 @@
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { equal } from '../../model/object/value.ts';
 import { type App, type AppName, appKey } from '../repository/app.ts';
-import type { OpenRepository } from '../repository/host.ts';
+import type { OpenRepository, RenderSettings } from '../repository/host.ts';
 import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
@@ -26,7 +26,7 @@ export interface Pair extends AppName {
 export async function renderPairs(
   opened: OpenRepository,
   revisions: Revisions,
-  kubeVersion: string,
+  cluster: Pick<RenderSettings, 'kubeVersion' | 'apis'>,
 ): Promise<{ pairs: Pair[]; caveats: Notice[] }> {
   const { changed } = revisions;
   // A chart that the change does not reach may still hold CRDs, policies or the definitions of other apps.
@@ -40,7 +40,7 @@ export async function renderPairs(
       ...opened,
       repository: { ...opened.repository, defaultBranches },
       tree,
-      settings: { ...opened.settingsFor(tree), kubeVersion },
+      settings: { ...opened.settingsFor(tree), ...cluster },
       wantsChart,
       ...memory,
     });

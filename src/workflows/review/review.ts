@@ -43,8 +43,11 @@ export async function reviewApps(
     );
   }
   const planned = await planApps(all, wanted, context);
-  const { live, caveats: general = [] } = context.clusterState;
-  const isShown = ({ code }: Notice): boolean => !NOT_REPEATED.test(code) && !(isModel && NOT_FOR_MODEL.test(code));
+  const { live, origin, caveats: general = [] } = context.clusterState;
+  const isShown = ({ code }: Notice): boolean =>
+    !NOT_REPEATED.test(code) &&
+    !(isModel && NOT_FOR_MODEL.test(code)) &&
+    !(origin === 'cluster' && code === 'CAPABILITIES_ASSUMED');
   const shown = (entry: PlannedObject): PlannedObject =>
     markAllowed({ ...entry, caveats: entry.caveats.filter(isShown) }, live);
 
@@ -55,8 +58,10 @@ export async function reviewApps(
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
     const found = { ...own, errors: [...own.errors, ...gaps], warnings: [...warnings, ...own.warnings] };
     const status = statusOf(pair, found);
+    // The change may lie in the templates that a chart leaves out for want of an API.
+    const matters = ({ code }: Notice): boolean => status !== 'unchanged' || code === 'CAPABILITIES_ASSUMED';
     const caveats = [
-      ...(status === 'unchanged' ? [] : ((after ?? before)?.caveats ?? [])),
+      ...((after ?? before)?.caveats.filter(matters) ?? []),
       ...baseCaveats(pair, unknown),
       ...found.caveats,
     ];

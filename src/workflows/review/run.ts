@@ -1,6 +1,8 @@
 // The entry of `review`.
 import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
+import { servedKinds } from '../../model/schema/crd.ts';
+import { capabilitiesOf } from '../../model/schema/discovery.ts';
 import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { FullHost } from '../host.ts';
 import { type FilterOptions, type StateOptions, loadFilter, openCluster } from '../options.ts';
@@ -40,7 +42,9 @@ export async function runReview(
     host,
   );
   const clusterState = { ...opened.clusterState, admission: { ...opened.clusterState.admission, settlesQuotas: true } };
-  const { catalog, bundle } = await clusterState.schemasFor([]);
+  const { catalog, bundle, crds } = await clusterState.schemasFor([]);
+  const discovered = (await opened.connection?.discovery())?.resources ?? [];
+  const apis = new Set(capabilitiesOf([...discovered, ...crds.flatMap(servedKinds)]));
   const unpack = isReal ? (await host.helmRecords()).unpack : undefined;
 
   const review = await host.withRepository(given, options, async (repository): Promise<Review> => {
@@ -48,7 +52,7 @@ export async function runReview(
     const { base, head } = revisions;
     const absent = repository.paths.findIndex((path) => !locate(base.root, path) && !locate(head.root, path));
     if (absent >= 0) throw new FieldwiseError('CANNOT_READ', `neither the base nor the head has ${given[absent]}`);
-    const { pairs, caveats } = await renderPairs(repository, revisions, bundle.kubeVersion);
+    const { pairs, caveats } = await renderPairs(repository, revisions, { kubeVersion: bundle.kubeVersion, apis });
     if (!pairs.length) {
       throw new FieldwiseError('NO_APPS', `there is no app in ${repository.repository.top}`, {
         hint: 'For plain manifests, name their folder.',

@@ -25,6 +25,21 @@ describe('charts', () => {
     expect(JSON.stringify(bumped)).not.toMatch(/hunter2|aHVudGVy/);
   });
 
+  test('a template that asks for an API is rendered if --crds or --live has it, and is a caveat otherwise', async () => {
+    const gated = (size) => ({
+      ...flux({ a: [release({ values: { size } })] }),
+      'chart/Chart.yaml': { apiVersion: 'v2', name: 'c', version: '1.0.0' },
+      'chart/templates/disk.yaml':
+        '{{ if .Capabilities.APIVersions.Has "example.com/v1" }}\n' +
+        'apiVersion: example.com/v1\nkind: Disk\nmetadata: {name: disk}\nsize: {{ .Values.size }}\n{{ end }}\n',
+    });
+    const crds = [crdOf({ size: { type: 'integer' } })];
+    const resized = async (options) => (await reviewed(gated(1), gated(2), options)).web;
+    expect(await resized({})).toMatchObject({ status: 'unchanged', caveats: [{ code: 'CAPABILITIES_ASSUMED' }] });
+    expect(await resized({ crds })).toMatchObject({ objects: [{ changes: [{ field: '.size' }] }], caveats: [] });
+    expect((await resized({ live: crds })).objects).toMatchObject([{ name: 'disk', action: 'create' }]);
+  });
+
   test('a release takes over an object, unless disableTakeOwnership is set', async () => {
     const base = { ...flux({ a: [map('a')], b: [configMap('web-c')] }), ...chart('chart', 'c') };
     const actionWith = async (install) =>

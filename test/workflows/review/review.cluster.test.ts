@@ -10,7 +10,8 @@ import { freshNamespace, sharedCluster } from '../../support/cluster.ts';
 import { prepareFlux } from '../../support/gitops/flux-replay.ts';
 import { get, inTurn, without } from '../../support/gitops/requests.ts';
 import { reconcileKustomization, syncApplication } from '../../support/gitops/whole-sync.ts';
-import { commit, helmRelease, kustomization, repository, texts } from '../../support/repository.ts';
+import { commit, configMap, helmRelease, kustomization, repository, texts } from '../../support/repository.ts';
+import { changed, codes } from '../../support/review.ts';
 
 const CASES = Number(process.env['FIELDWISE_REVIEW_CASES'] ?? 5);
 const SEED = Number(process.env['FIELDWISE_REVIEW_SEED'] ?? 1);
@@ -208,4 +209,26 @@ test.each(Object.keys(CONTROLLERS))('a review of random commits agrees with real
     for (const apps of asked ? [modelled, asked] : [modelled])
       expect(verdictIn(apps, one), JSON.stringify(one)).toEqual(succeeded ? real : 'refused');
   });
+});
+
+test('a chart is told which APIs the real cluster has', async () => {
+  await prepareFlux(cluster);
+  const namespace = await freshNamespace();
+  const gated = (name, api) =>
+    `{{ if .Capabilities.APIVersions.Has "${api}" }}\n${JSON.stringify(configMap(name, {}, namespace))}\n{{ end }}\n`;
+  const dir = changed(
+    {
+      'cluster/app.yaml': CONTROLLERS.HelmRelease.define({ namespace, serverSide: true }),
+      [`apps/${namespace}/Chart.yaml`]: chartOf([], '1.0.0')['Chart.yaml'],
+    },
+    below(`apps/${namespace}`, {
+      'templates/served.yaml': gated('served', 'kustomize.toolkit.fluxcd.io/v1'),
+      'templates/absent.yaml': gated('absent', 'absent.example.com/v1'),
+    }),
+  );
+  const args = ['review', 'cluster', '--offline', '-o', 'json', '--kubeconfig', cluster.kubeconfig];
+  const { stdout } = await fieldwise(args, { cwd: dir, env });
+  const release = JSON.parse(stdout).apps.find(({ kind }) => kind === 'HelmRelease');
+  expect(release.objects).toMatchObject([{ name: 'served', action: 'create' }]);
+  expect(codes(release.caveats)).not.toContain('CAPABILITIES_ASSUMED');
 });
