@@ -71,14 +71,14 @@ export function inClustersOf(head: readonly App[], base: readonly App[], renames
   const twinOf = (app: App): App | undefined =>
     added.find((one) => one.definedIn === app.definedIn && appKey(one) === appKey(inEntry(app, entryOf(one))));
   const newPaths = new Map([...renames].map(([to, from]) => [from, to]));
-  const moved = new Map<App | undefined, App>();
+  const moved = new Map<string, App>();
   for (const app of base) {
-    const parent = moved.get(app.parent);
+    const parent = app.parent && moved.get(appKey(app.parent));
     const guide = parent ?? (isLoose(app) && !afters.has(appKey(app)) ? twinOf(app) : undefined);
     const entry = guide ? entryOf(guide) : newPaths.get(entryOf(app));
-    if (entry) moved.set(app, { ...inEntry(app, entry), parent: parent ?? app.parent });
+    if (entry) moved.set(appKey(app), { ...inEntry(app, entry), parent: parent ?? app.parent });
   }
-  return base.map((app) => moved.get(app) ?? app);
+  return base.map((app) => moved.get(appKey(app)) ?? app);
 }
 
 /** An entry point that is an app in `other` is one here too. Its definitions would otherwise seem new, or gone. */

@@ -22,6 +22,24 @@ test('an Application stays the same app when another folder gets one of its name
   ]);
 });
 
+test("so do an ApplicationSet's Applications, when the other folder goes", async () => {
+  const { metadata, spec, ...rest } = application('a');
+  const template = { metadata: { name: '{{name}}' }, spec };
+  const set = {
+    ...rest,
+    kind: 'ApplicationSet',
+    metadata: { ...metadata, name: 'set' },
+    spec: { generators: [{ list: { elements: [{ name: 'a' }] } }], template },
+  };
+  const base = { 'prod/set.yaml': set, 'test/a.yaml': application('a'), 'a/all.yaml': map('a') };
+  const { apps } = await review([changed(base, { test: null })], { offline: true });
+  expect(apps.map(({ cluster, name, status }) => `${cluster} ${name} ${status}`).toSorted()).toEqual([
+    '. a unchanged',
+    '. set unchanged',
+    'test a removed',
+  ]);
+});
+
 describe('a renamed entry point', () => {
   const cluster = (path, app = 'a') => ({
     [`${path}/root.yaml`]: kustomization('root', `./${path}`),
