@@ -13,6 +13,7 @@ import { caveatsFor, noticeLines } from '../parts/notices.ts';
 import { type Detail, contentLines } from '../parts/object-changes.ts';
 import { overviewLines } from '../parts/overview.ts';
 import { summarizePlan } from '../parts/plan-words.ts';
+import { ONLY_SHARED } from '../parts/shared-labels.ts';
 import { digestPlan } from './plan.ts';
 
 type Report = Redacted<ReviewReport>;
@@ -29,7 +30,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
   const apps = review.apps.filter(({ reached }) => reached).toSorted((left, right) => rankOf(left) - rankOf(right));
   const hasClusters = new Set(apps.map(({ cluster }) => cluster)).size > 1;
   const nameOf = (app: ReviewedApp): string =>
-    label(app) + (hasClusters && app.name !== app.cluster ? ` of ${app.cluster}` : '');
+    label(app) + (hasClusters && app.name !== app.cluster && app.cluster !== '.' ? ` of ${app.cluster}` : '');
   const entries = (key: 'objects' | 'baseFaults'): { digest: Digest; placed: Placed[] } => {
     const owners = apps.flatMap((app) => app[key].map((object) => ({ app, object })));
     const digest = digestPlan(
@@ -42,6 +43,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
     );
     const placed = owners.map(({ app, object }, index) => {
       const item = digest.items[index] as Item;
+      if (item.verdict.endsWith(ONLY_SHARED)) return { app, item, alike: ONLY_SHARED };
       // Masked values may differ, and a bare verdict says too little to stand for another object.
       return { app, item, alike: item.lines.length && !object.sensitive ? object.kind : item.subject };
     });

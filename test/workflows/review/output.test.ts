@@ -6,7 +6,7 @@ import { runReview } from '../../../src/workflows/review/run.ts';
 import { render } from '../../../src/library/node.ts';
 import { ROOT, fieldwise, folder, run, runBuilt } from '../../support/cli.ts';
 import { chart, kustomization, repository, useRenderers } from '../../support/repository.ts';
-import { application, changed, deployment, flux, map, reviewed, root } from '../../support/review.ts';
+import { application, changed, deployment, flux, map, object, reviewed, root } from '../../support/review.ts';
 
 useRenderers();
 
@@ -66,6 +66,17 @@ test("an Application's Helm values are compared by path, though a key is repeate
   };
   const { text } = await reviewed({ ...withTag('v1'), ...chart('a', 'a') }, withTag('v2'));
   expect(text).toMatch(/helm\.values: in its YAML\n +~ \.image\.tag: v1 -> v2\n/);
+});
+
+test('the objects in which only the version labels change share one entry', async () => {
+  const maps = (version) =>
+    ['a', 'b', 'c'].map((name) =>
+      object('v1', 'ConfigMap', name, {}, { labels: { 'helm.sh/chart': `web-${version}` } }),
+    );
+  const { text } = await reviewed(flux({ a: maps('1.0.0') }), { 'a/all.yaml': maps('1.0.1') });
+  expect(text).toMatch(
+    /only the shared labels\n +the same for ConfigMap shop\/b, ConfigMap shop\/c \(3 objects in all\)\n\n/,
+  );
 });
 
 test('the action takes a review', async () => {
