@@ -1,19 +1,17 @@
 import type { Prepared, Run } from '../../../appliers/flow.ts';
 import { PLANNED_TIME } from '../../../cluster/engine.ts';
 import { normalize } from '../../../model/apiserver/normalize.ts';
-import type { Conflict } from '../../../model/apiserver/requests.ts';
 import { isKeyPairWarning } from '../../../model/apiserver/warnings/key-pair.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { formatPath, valueAt } from '../../../model/fields/path.ts';
+import { valueAt } from '../../../model/fields/path.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { isSensitive } from '../../../model/object/sensitive.ts';
 import { type JsonMap, equal, isMap, listAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import type { Change } from '../../diff/changes/changes.ts';
 import { lookInside } from '../../diff/changes/embedded.ts';
-import { isInCredentialArgs } from '../../redact/credential-names.ts';
 import { type Attempt, type Transition, changesOf } from '../planned.ts';
-import { type Action, type PlannedChange, type PlannedConflict, type PlannedObject, isRefused } from '../result.ts';
-import { overwrittenFields, ownershipChanges } from './ownership.ts';
+import { type Action, type PlannedChange, type PlannedObject, isRefused } from '../result.ts';
+import { overwrittenFields, ownershipChanges, plannedConflict } from './ownership.ts';
 import { hasPods, restartsPods } from './restarts.ts';
 import { retainedFields } from './retained.ts';
 import { deletionWarning, droppedWarning } from './warnings.ts';
@@ -71,7 +69,10 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
     emptyEntry(manifest, stored ? 'create' : outcome.status, outcome.status === 'invalid' ? outcome.errors : []),
     {
       engine,
-      conflicts: outcome.status === 'conflict' ? outcome.conflicts.map((one) => plannedConflict(one, attempt)) : [],
+      conflicts:
+        outcome.status === 'conflict'
+          ? outcome.conflicts.map((one) => plannedConflict(one, [attempt.live, attempt.manifest.object]))
+          : [],
       warnings: outcome.warnings ?? [],
       caveats: outcome.caveats,
       sensitive: manifest.sensitive || (!!attempt.live && isSensitive(attempt.live)),
@@ -90,11 +91,6 @@ function explainWrites(attempt: Attempt, { outcome, engine }: Run, transition: T
     ownershipChanges: stored ? ownershipChanges(live, result) : [],
     ...(restartsPods(live, result, changes) && { restartsPods: true, restartCertainty: 'certain' }),
   } satisfies Partial<PlannedObject>);
-}
-
-function plannedConflict({ path, owner, live, desired }: Conflict, attempt: Attempt): PlannedConflict {
-  const credential = isInCredentialArgs(path, [attempt.live, attempt.manifest.object]);
-  return { field: formatPath(path), path, ...owner, live, desired, ...(credential && { credential }) };
 }
 
 function withoutPlannedTimes(object: JsonMap): JsonMap {

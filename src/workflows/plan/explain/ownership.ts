@@ -1,3 +1,4 @@
+import type { Conflict } from '../../../model/apiserver/requests.ts';
 import { type Entry, entriesOf, fieldsOf, ownerOf, sameOwner } from '../../../model/fields/entries.ts';
 import {
   type FieldSet,
@@ -21,6 +22,15 @@ import type { Type } from '../../../model/schema/type.ts';
 import { isInCredentialArgs } from '../../redact/credential-names.ts';
 import type { Attempt } from '../planned.ts';
 import type { OwnershipChange, PlannedConflict } from '../result.ts';
+
+/** A conflict or an overwrite as a plan reports it. `versions` are the objects that the two values come from. */
+export function plannedConflict(
+  { path, owner, live, desired }: Conflict,
+  versions: readonly (JsonMap | undefined)[],
+): PlannedConflict {
+  const credential = isInCredentialArgs(path, versions);
+  return { field: formatPath(path), path, ...owner, live, desired, ...(credential && { credential }) };
+}
 
 /** Other managers' fields that the apply changes or removes with no conflict: by force, by a patch, or with an item. */
 export function overwrittenFields(
@@ -50,17 +60,7 @@ export function overwrittenFields(
       // A value that equals the last manifest's is not an edit, and the key fields of a list item are not reported.
       const isKey = typeof path.at(-2) === 'object' && Object.hasOwn(path.at(-2) as JsonMap, path.at(-1) as string);
       if (old === undefined || isKey || path.at(-1) === LAST_APPLIED || equal(old, valueAt(former, path))) return [];
-      const credential = isInCredentialArgs(path, [live, result]);
-      return [
-        {
-          field: formatPath(path),
-          path,
-          ...ownerOf(entry),
-          live: old,
-          desired: now,
-          ...(credential && { credential }),
-        },
-      ];
+      return plannedConflict({ path, owner: ownerOf(entry), live: old, desired: now }, [live, result]);
     }),
   );
 }
