@@ -16,7 +16,7 @@ export function addBlame(program: Command, finish: Finish): void {
     .addHelpText('after', HELP)
     .action(async (words: string[], flags: Flags<SelectOptions>) => {
       const { runBlame } = await import('../../workflows/ownership/run.ts');
-      const options = { ...flags, marksOwnedDefaults: flags.output === 'json' || flags.output === 'yaml' };
+      const options = { ...flags, skipsOwnedDefaults: flags.output !== 'json' && flags.output !== 'yaml' };
       await finish(await withHost(flags, (host) => runBlame(words, options, host)), flags);
     });
 }

@@ -5,7 +5,7 @@ import { namesOf, withoutEntries } from '../../model/fields/entries.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { JsonMap } from '../../model/object/value.ts';
-import { type Origin, trace, traceOrigins } from './subject/origins.ts';
+import type { Origin, Traced } from './subject/origins.ts';
 import type { Place } from './subject/places.ts';
 import { type Manager, type Subject, appliersOf, managerOf } from './subject/subject.ts';
 
@@ -50,24 +50,21 @@ export function ownershipCaveats({ object, identity, catalog, holders }: Subject
   return holders.length ? caveats : [{ code: 'NO_MANAGED_FIELDS', message }, ...caveats];
 }
 
-/** Without `marksOwnedDefaults`, `isDefault` is false for each owned field. Only JSON and YAML show it. */
-export function blameObject(subject: Subject, marksOwnedDefaults = true): Blamed {
+export function blameObject(subject: Subject, fields: readonly Traced[]): Blamed {
   const { object, identity, holders } = subject;
   const indexes = new Map(holders.map((holder, index) => [holder, index]));
   return {
     ...identity,
     applied: appliedBy(subject),
     managers: holders.map(managerOf),
-    fields: (marksOwnedDefaults ? trace : traceOrigins)(subject).map(
-      ({ field, path, pointer, owners, origin, isDefault }) => ({
-        field,
-        path,
-        pointer,
-        owners: owners.map((owner) => indexes.get(owner) ?? -1),
-        origin,
-        isDefault,
-      }),
-    ),
+    fields: fields.map(({ field, path, pointer, owners, origin, isDefault }) => ({
+      field,
+      path,
+      pointer,
+      owners: owners.map((owner) => indexes.get(owner) ?? -1),
+      origin,
+      isDefault,
+    })),
     object: withoutEntries(object),
     caveats: ownershipCaveats(subject),
     sensitive: isSensitive(object),

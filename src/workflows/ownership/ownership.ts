@@ -14,6 +14,7 @@ import { isMasked, withPlaceholders } from '../snapshot/masks.ts';
 import { clientFor } from './advice/appliers.ts';
 import { blameObject, ownershipCaveats } from './blame.ts';
 import { cleanManifest, extractManifest, isMadeByController } from './extract.ts';
+import { trace, traceOrigins } from './subject/origins.ts';
 import { piecesNamed } from './subject/places.ts';
 import { type RecordAccess, releaseReader } from './subject/release.ts';
 import { type Subject, applierNamed, appliersOf, subjectOf } from './subject/subject.ts';
@@ -28,6 +29,11 @@ export interface OwnershipInput extends RedactOptions {
   readonly clusterFlags?: readonly string[];
   /** Without it, Helm's method and last manifest are guessed from managedFields. */
   readonly helmRecords?: RecordAccess;
+}
+
+export interface BlameDetail {
+  /** Saves time by leaving `isDefault` false for each owned field. Only JSON and YAML show it. */
+  readonly skipsOwnedDefaults?: boolean;
 }
 
 interface ExtractInput extends OwnershipInput {
@@ -98,9 +104,10 @@ export function having(objects: readonly JsonMap[], fields: readonly string[]): 
 }
 
 /** Who owns each field of each object. */
-export async function blame(input: OwnershipInput, marksOwnedDefaults = true): Promise<Redacted<BlameReport>> {
+export async function blame(input: OwnershipInput & BlameDetail): Promise<Redacted<BlameReport>> {
   const { subjects, caveats } = await trackedSubjects(input);
-  const objects = subjects.map((subject) => blameObject(subject, marksOwnedDefaults));
+  const fieldsOf = input.skipsOwnedDefaults ? traceOrigins : trace;
+  const objects = subjects.map((subject) => blameObject(subject, fieldsOf(subject)));
   return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects }, input);
 }
 

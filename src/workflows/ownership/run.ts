@@ -9,7 +9,7 @@ import { type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import type { BlameReport, WhyReport } from '../redact/ownership.ts';
 import type { Redacted } from '../redact/redacted.ts';
-import { blame, extract, why } from './ownership.ts';
+import { type BlameDetail, blame, extract, why } from './ownership.ts';
 import { type SelectOptions, selectObjects } from './select.ts';
 
 export interface WhyOptions extends SelectOptions {
@@ -28,13 +28,11 @@ const ABOUT_THE_RUN = new Set(['SNAPSHOT_AGE', 'MADE_BY_CONTROLLER', 'DUPLICATE_
 /** Who owns each field. */
 export async function runBlame(
   words: readonly string[],
-  options: SelectOptions & { readonly marksOwnedDefaults?: boolean },
+  options: SelectOptions & BlameDetail,
   host: Host,
 ): Promise<Result<Redacted<BlameReport>>> {
-  return {
-    report: await blame(await selectObjects(words, options, host), options.marksOwnedDefaults),
-    exitCode: EXIT.clean,
-  };
+  const input = { ...(await selectObjects(words, options, host)), skipsOwnedDefaults: options.skipsOwnedDefaults };
+  return { report: await blame(input), exitCode: EXIT.clean };
 }
 
 /** Who owns one field, and what dropping or changing it does. */
