@@ -164,7 +164,7 @@ function listedIdentity(item: Json): Identity {
 const STATEFUL_SETS = { apiVersion: 'apps/v1', kind: 'StatefulSet' };
 
 /** The owner that Argo CD finds for a live object, if any. `statefulSets` are the live ones in its namespace. */
-export function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string | undefined {
+function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string | undefined {
   const identity = identityOf(live);
   const annotation = (key: string): string => stringAt(live, 'metadata', 'annotations', key);
   const [reference] = listAt(live, 'metadata', 'ownerReferences');

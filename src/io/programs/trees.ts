@@ -51,8 +51,6 @@ export function diskFile(path: string): TreeFile {
 }
 
 export interface DiskOptions {
-  /** What reports call a file. By default, its path from the current folder. */
-  readonly nameOf?: (path: string) => string;
   /** Whether the files are the repository's own, and so count as inputs. */
   readonly isRepository?: boolean;
   /** Whether a file, link or folder belongs to the tree. */
@@ -65,8 +63,8 @@ export interface DiskOptions {
 export function diskFolder(top: string, options: DiskOptions = {}, folder = ''): Folder {
   const { has = () => true, mayLinkTo = () => true } = options;
   let fromHere: string | undefined;
+  /** Reports call a file by its path from the current folder. */
   const nameOf = (path: string): string => {
-    if (options.nameOf) return options.nameOf(path);
     fromHere ??= withSlashes(relative('', join(top, folder)));
     return path === folder ? fromHere : `${fromHere && `${fromHere}/`}${lastPart(path)}`;
   };

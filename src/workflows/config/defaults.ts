@@ -4,10 +4,8 @@ import { type Json, type JsonMap, equal, isEmpty, isList, isMap, mapValues, own 
 import { firstOf } from '../../model/text/words.ts';
 import { type ConfigMethod, effectiveConfig } from './effective.ts';
 import { MIMIR } from './mimir.ts';
-import type { Profile } from './profile.ts';
 
 interface ConfigDefaultsOptions {
-  readonly profile?: Profile;
   /** Keep default values, and mark them. */
   readonly mark?: boolean;
   /** The image to take the defaults from, when the method runs one. */
@@ -32,33 +30,25 @@ const NAMED_FIELDS = 5;
 export async function reduceConfigs(
   inputs: readonly Manifest[],
   method: ConfigMethod,
-  { profile = MIMIR, mark = false, image }: ConfigDefaultsOptions = {},
+  { mark = false, image }: ConfigDefaultsOptions = {},
 ): Promise<ConfigDefaultsResult> {
   for (const { object, source } of inputs) {
     const identity = identityOf(object);
     if (identity.apiVersion && identity.kind)
-      throw new FieldwiseError(
-        'NOT_A_CONFIG',
-        `${label(identity)} is a manifest, not a ${profile.name} configuration`,
-        {
-          source,
-          hint: 'Generate the configurations first, and pass the folder that they were written to.',
-        },
-      );
+      throw new FieldwiseError('NOT_A_CONFIG', `${label(identity)} is a manifest, not a ${MIMIR.name} configuration`, {
+        source,
+        hint: 'Generate the configurations first, and pass the folder that they were written to.',
+      });
   }
   if (!inputs.length) return { configs: [], caveats: [] };
 
-  const { config: defaults } = await effectiveConfig(
-    { image: image ?? profile.defaultImage, args: [] },
-    method,
-    profile,
-  );
+  const { config: defaults } = await effectiveConfig({ image: image ?? MIMIR.defaultImage, args: [] }, method, MIMIR);
   const configs = inputs.map((input) => ({
     input,
     config: (mark ? markDefaults : removeDefaults)(input.object, defaults),
     caveats: unknownDefaults(fieldsWithoutDefault(input.object, defaults)),
   }));
-  const message = `a configuration does not name its image, so the defaults are those of ${profile.defaultImage}; --image names another`;
+  const message = `a configuration does not name its image, so the defaults are those of ${MIMIR.defaultImage}; --image names another`;
   return { configs, caveats: method.kind === 'image' && !image ? [{ code: 'ASSUMED_IMAGE', message }] : [] };
 }
 

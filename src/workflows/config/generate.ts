@@ -4,11 +4,9 @@ import { type ConfigMethod, effectiveConfig } from './effective.ts';
 import { type Container, containerError, containersOf, indexStores } from './launch/containers.ts';
 import { type Effective, type ResolvedLaunch, type UnknownFilePolicy, resolveLaunch } from './launch/launch.ts';
 import { MIMIR } from './mimir.ts';
-import type { Profile } from './profile.ts';
 import { withoutSecrets } from './program.ts';
 
 interface GenerateOptions {
-  readonly profile?: Profile;
   /** `fail` unless given. */
   readonly unknownFile?: UnknownFilePolicy;
 }
@@ -25,27 +23,27 @@ export interface GenerateResult {
   readonly caveats: readonly Notice[];
 }
 
-/** Finds the containers that run an application, Mimir unless told otherwise, and the configuration of each. */
+/** Finds the containers that run Mimir, and the configuration of each. */
 export async function generateConfigs(
   manifests: readonly Manifest[],
   method: ConfigMethod,
-  { profile = MIMIR, unknownFile = 'fail' }: GenerateOptions = {},
+  { unknownFile = 'fail' }: GenerateOptions = {},
 ): Promise<GenerateResult> {
   const stores = indexStores(manifests);
   // All launches are resolved first, so that an error in any manifest shows before an image is downloaded.
   const found = manifests
-    .flatMap((manifest) => containersOf(manifest, profile))
-    .map((container) => ({ container, launch: resolveLaunch(container, stores, profile, unknownFile) }));
+    .flatMap((manifest) => containersOf(manifest, MIMIR))
+    .map((container) => ({ container, launch: resolveLaunch(container, stores, MIMIR, unknownFile) }));
 
   const configs: GeneratedConfig[] = [];
   const caveats: Notice[] = [];
   for (const { container, launch } of found) {
     if (!launch) {
-      const message = `${label(identityOf(container.workload.object))}, container ${container.name}: skipped, since its command is not ${profile.program}`;
+      const message = `${label(identityOf(container.workload.object))}, container ${container.name}: skipped, since its command is not ${MIMIR.program}`;
       caveats.push({ code: 'OTHER_COMMAND', message });
       continue;
     }
-    const effective = await effectiveConfig(launch, method, profile).catch((error: unknown) => {
+    const effective = await effectiveConfig(launch, method, MIMIR).catch((error: unknown) => {
       throw error instanceof FieldwiseError ? located(error, container, launch) : error;
     });
     configs.push({

@@ -159,7 +159,7 @@ export function outcomeOf(revision: Revision, rehearsal: Rehearsal, history: His
 }
 
 /** What is not known about the revision as a whole. */
-export function caveatsOn(revision: Revision, { hooks, caveats }: Rehearsal, history: History): Notice[] {
+function caveatsOn(revision: Revision, { hooks, caveats }: Rehearsal, history: History): Notice[] {
   const { release, objects, state } = revision;
 
   const owners = objects.map(({ object }) => releaseOf(liveIn(state, object) ?? {}));
