@@ -20,6 +20,7 @@ import { describeHidden, staleLines } from '../parts/rules.ts';
 import {
   type SharedLabels,
   ONLY_SHARED,
+  RELABELLED,
   onlySharedLines,
   sharedLabels,
   templateLabelLines,
@@ -32,7 +33,7 @@ const GROUPS = {
   changed: { title: 'Changed', level: 'notice' },
   renamed: { title: 'Renamed', level: 'notice' },
   added: { title: 'Only on the right', level: 'notice' },
-  labels: { title: 'Only the shared labels change', level: 'notice' },
+  labels: RELABELLED,
 } as const satisfies Record<string, Group>;
 
 export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN, detail: Detail = {}): string {
@@ -43,14 +44,13 @@ export function renderDiffText(diff: Redacted<Diff>, paint: Paint = PLAIN, detai
     return { item, object, lines: [...item.lines, ...contentLines(item, detail)] };
   });
   const brief = entries.filter(({ item, lines }) => !lines.length && item.group !== GROUPS.labels);
-  const relabelled = digest.items.filter(({ group }) => group === GROUPS.labels).map(({ subject }) => subject);
   return joinBlocks(
     [
       ...entries.map(({ object, lines }) => (lines.length ? [heading(object), ...indent(lines, '    ')] : [])),
       ['renamed', 'added', 'removed'].flatMap((status) =>
         brief.filter(({ object }) => object.status === status).map(({ object }) => heading(object)),
       ),
-      [...shared.lines, ...onlySharedLines(relabelled)],
+      [...shared.lines, ...onlySharedLines(digest)],
       caveatLines(diff),
       staleLines(diff.staleRules),
       [...overviewLines(digest), ...hiddenLines(diff.hidden)],

@@ -41,6 +41,7 @@ import { staleLines } from '../parts/rules.ts';
 import {
   type SharedLabels,
   ONLY_SHARED,
+  RELABELLED,
   onlySharedLines,
   sharedLabels,
   templateLabelLines,
@@ -73,7 +74,7 @@ const GROUPS = {
   mayRestart: { title: 'May restart pods', level: 'warning' },
   update: { title: 'Updated', level: 'notice' },
   create: { title: 'Created', level: 'notice' },
-  labels: { title: 'Only the shared labels change', level: 'notice' },
+  labels: RELABELLED,
   remarks: { title: 'Unchanged, with remarks', level: 'notice' },
   unchanged: { title: 'Unchanged', level: 'none' },
 } as const satisfies Record<string, Group>;
@@ -165,8 +166,7 @@ export function renderPlanText(plan: Redacted<PlanReport>, paint: Paint = PLAIN,
     }
   }
   const warnings = describeWarnings(plan).map((warning) => line(`warning: ${warning}`, 'warning'));
-  const relabelled = digest.items.filter(({ group }) => group === GROUPS.labels).map(({ subject }) => subject);
-  const labels = [...common.labels.lines, ...onlySharedLines(relabelled)];
+  const labels = [...common.labels.lines, ...onlySharedLines(digest)];
   return joinBlocks(
     [warnings, ...blocks, labels, leftBehindLines(plan), [...common.notes, ...overviewLines(digest)]],
     paint,

@@ -7,6 +7,7 @@ import type { Change } from '../../workflows/diff/changes/changes.ts';
 import { isPackaging } from '../../workflows/diff/changes/filter.ts';
 import type { PlannedChange } from '../../workflows/plan/result.ts';
 import { changeLines } from './changes.ts';
+import type { Digest, Group } from './digest.ts';
 import { type Line, line } from './lines.ts';
 import { filled } from './places.ts';
 
@@ -56,7 +57,11 @@ export function templateLabelLines(changes: readonly Change[], shared: SharedLab
   return inTemplate ? [line('~ the shared labels change in its template too', 'changed')] : [];
 }
 
-/** Names the objects in which nothing else changes. */
-export function onlySharedLines(names: readonly string[]): Line[] {
+/** The group of the objects in which nothing else changes. */
+export const RELABELLED: Group = { title: 'Only the shared labels change', level: 'notice' };
+
+/** Names the objects of that group. */
+export function onlySharedLines({ items }: Digest): Line[] {
+  const names = items.filter(({ group }) => group === RELABELLED).map(({ subject }) => subject);
   return names.length ? filled('Nothing else changes in', names).map((text) => line(text, 'faint')) : [];
 }

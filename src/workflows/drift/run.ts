@@ -1,5 +1,4 @@
 // The entry of `drift`.
-import { chooseApplier } from '../../appliers/choose.ts';
 import { withObjectsRead } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { FieldwiseError } from '../../model/errors/errors.ts';
@@ -7,11 +6,11 @@ import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import { loadFilter } from '../options.ts';
 import { type ScopeOptions, openScope } from '../ownership/select.ts';
-import { type PlanOptions, loadDesired } from '../plan/run.ts';
+import { type PlanOptions, loadApplier, loadDesired } from '../plan/run.ts';
 import type { DriftReport } from '../redact/drift.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import type { RepositoryOptions } from '../repository/host.ts';
-import { type Source, isPath, loadManifests } from '../sources.ts';
+import { type Source, isPath } from '../sources.ts';
 import { type AppContext, findApplier, identitiesOf, planManifests, planRelease } from './app.ts';
 import { type DriftInput, drift } from './drift.ts';
 import { isIncomplete } from './result.ts';
@@ -81,8 +80,7 @@ async function planOne(options: DriftOptions, host: Host, context: AppContext): 
     return { apps: [await planRelease({ release: { name, namespace: clusterState.namespace } }, context)] };
 
   const planOptions = { ...options, app: options.app?.[0], recursive: true };
-  const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
-  const applier = chooseApplier({ ...planOptions, appFile });
+  const applier = await loadApplier(planOptions, host);
   const { filename: sources = [], kustomize = [] } = options;
   const desired = await loadDesired(sources, planOptions, host, applier, clusterState);
   const isChosen = APPLIER_OPTIONS.some((key) => options[key] !== undefined);

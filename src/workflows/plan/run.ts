@@ -28,8 +28,7 @@ export async function runPlan(
   options: PlanOptions,
   host: Host,
 ): Promise<Result<Redacted<PlanReport>>> {
-  const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
-  const applier = chooseApplier({ ...options, appFile });
+  const applier = await loadApplier(options, host);
   const filter = await loadFilter(options, host);
   // A controller's settings take part in the rendering, and may be in the cluster.
   const early = 'sync' in applier ? await openCluster(options, host) : undefined;
@@ -38,6 +37,12 @@ export async function runPlan(
   const report = await plan({ ...desired, clusterState, filter, showSecrets: options.showSecrets });
   for (const message of unknownSettings(report)) host.warn(message);
   return { report, exitCode: planExitCode(report, options) };
+}
+
+/** The applier that the options choose, with the settings in `appFile`. */
+export async function loadApplier(options: PlanOptions, host: Host): Promise<ChosenApplier> {
+  const appFile = options.appFile && (await loadManifests(options.appFile, 'literal', host));
+  return chooseApplier({ ...options, appFile });
 }
 
 /** The manifests and the previous ones, rendered as their applier would. Only a controller needs `clusterState`. */
