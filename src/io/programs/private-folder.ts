@@ -3,6 +3,7 @@ import { rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
+import { errorCode } from '../files/errors.ts';
 import { deferStopSignals } from './signals.ts';
 
 /** Stores a text where only this user can read it, and gives its path. */
@@ -24,7 +25,16 @@ export function withPrivateFolder<T>(task: (folder: Folder, signal: AbortSignal)
   });
 }
 
-/** The same for a task that has only texts to store. */
+/** Throws the error for a failed write to the private folder. */
+export function cannotStore(cause: unknown): never {
+  const code = errorCode(cause);
+  throw new FieldwiseError('CANNOT_WRITE', `cannot write a temporary file in ${tmpdir()}${code ? ` (${code})` : ''}`, {
+    hint: 'Set TMPDIR to a folder that you can write to.',
+    cause,
+  });
+}
+
+/** Like `withPrivateFolder`, for a task that has only texts to store. */
 export function withPrivateFiles<T>(task: (keep: Keep, signal: AbortSignal) => Promise<T>): Promise<T> {
   return withPrivateFolder((folder, signal) => {
     let files = 0;
@@ -34,8 +44,7 @@ export function withPrivateFiles<T>(task: (keep: Keep, signal: AbortSignal) => P
         await writeFile(path, text, { mode: 0o600 });
         return path;
       } catch (cause) {
-        const hint = 'Set TMPDIR to a folder that you can write to.';
-        throw new FieldwiseError('CANNOT_WRITE', `cannot write a temporary file in ${tmpdir()}`, { hint, cause });
+        return cannotStore(cause);
       }
     };
     return task(keep, signal);

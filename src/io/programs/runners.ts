@@ -1,11 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { chmod, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { RunRequest, RunResult, Runner } from '../../workflows/config/program.ts';
 import { runProcess } from './child-process.ts';
-import { withPrivateFolder } from './private-folder.ts';
+import { cannotStore, withPrivateFolder } from './private-folder.ts';
 
 const ENGINES = ['docker', 'podman'];
 const FILE_IN_CONTAINER = '/etc/fieldwise/config.yaml';
@@ -95,11 +94,5 @@ function withFile<T>(
     // An image's user is not this one. It reaches the file through a mount, so the folder stays closed.
     await chmod(path, 0o444);
     return use(path, signal);
-  });
-}
-
-function cannotStore({ code }: NodeJS.ErrnoException): never {
-  throw new FieldwiseError('CANNOT_WRITE', `cannot write a temporary file in ${tmpdir()} (${code})`, {
-    hint: 'Set TMPDIR to a folder that you can write to.',
   });
 }

@@ -1,11 +1,11 @@
 // What the programs of one run share: a private folder, the cores, and the signal that stops them.
 import { setMaxListeners } from 'node:events';
 import { mkdirSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Environment } from '../cluster/options.ts';
-import { withPrivateFolder } from './private-folder.ts';
+import { cannotStore, withPrivateFolder } from './private-folder.ts';
 import { type ProcessResult, runProcess } from './child-process.ts';
 
 const INSTALL = {
@@ -77,8 +77,7 @@ export function withWorkspace<T>(env: Environment, task: (workspace: Workspace) 
             mkdirSync(path);
             return path;
           } catch (cause) {
-            const hint = 'Set TMPDIR to a folder that you can write to.';
-            throw new FieldwiseError('CANNOT_WRITE', `cannot write a temporary file in ${tmpdir()}`, { hint, cause });
+            return cannotStore(cause);
           }
         },
         run: (program, args, own = env) =>
