@@ -21,8 +21,6 @@ import { type Transport, createTransport } from './transport.ts';
 export interface KubeClient {
   /** The server's URL, safe to show. */
   readonly server: string;
-  /** Empty when no kubeconfig context is in use. */
-  readonly context: string;
   /** From the options, the context or the pod, and otherwise `default`. */
   readonly namespace: string;
   /** Asked once. */
@@ -73,7 +71,6 @@ export async function connect(options: ConnectOptions = {}): Promise<KubeClient>
   };
   return {
     server: target.server,
-    context: target.context,
     namespace: target.namespace,
     version: () => once(['version'], () => readVersion(transport)),
     discovery: () => once(['discovery'], () => discover(transport)),
