@@ -12,58 +12,103 @@ const help = program.createHelp();
 const leaves = (command: Command): Command[] =>
   command.commands.length ? command.commands.flatMap(leaves) : [command];
 const commands = leaves(program);
-const clusterFlags = addClusterFlags(createProgram().command('any')).options;
-const isClusterFlag = ({ flags }: Option): boolean => clusterFlags.some((option) => option.flags === flags);
-const flagsOf = (command: Command): Option[] => command.options.filter((one) => !one.hidden && !isClusterFlag(one));
+const flagsOf = (command: Command): Option[] => command.options.filter((one) => !one.hidden);
 
-const row = (term: string, text: string): string => `| \`${term}\` | ${text.replace(/[|*_<{]/g, '\\$&')} |\n`;
-const rowOf = (option: Option): string => row(option.flags, help.optionDescription(option));
-const table = (rows: readonly string[]): string => (rows.length ? `| | |\n| --- | --- |\n${rows.join('')}\n` : '');
+/** Flags that commands take together. A command that has all of a set links to it, and does not list them. */
+const SETS: Record<string, readonly string[]> = {
+  report: ['output', 'show-secrets', 'summary', 'full', 'max-length'],
+  model: ['crds', 'kube-version', 'feature-gates'],
+  admission: ['applied-by', 'applied-by-group', 'disable-admission-plugins'],
+  selection: ['all-namespaces', 'selector', 'all', 'having'],
+  cluster: addClusterFlags(createProgram().command('any')).options.map((option) => option.name()),
+};
+
+const textOf = (option: Option): string => help.optionDescription(option);
+const rowKey = (option: Option): string => `${option.flags} ${textOf(option)}`;
 const codeList = (words: readonly string[]): string => words.map((word) => `\`${word}\``).join(', ');
 
-/** The commonest row of each flag, if several commands have it. A command that words the flag otherwise has its own. */
-const sharedRows = [...groupBy(commands.flatMap(flagsOf), (option) => option.name())]
-  .sort(([left], [right]) => compareText(left, right))
-  .flatMap(([, uses]) => {
-    const [commonest = []] = [...groupBy(uses.map(rowOf), String).values()].sort((a, b) => b.length - a.length);
-    return commonest.slice(1, 2);
-  });
+/** Terms that have the same text share an item. */
+function list(rows: readonly (readonly [term: string, text: string])[]): string {
+  const items = [...groupBy(rows, ([, text]) => text)].map(
+    ([text, same]) => `- ${codeList(same.map(([term]) => term))}: ${text.replace(/[*_<{]/g, '\\$&')}\n`,
+  );
+  return items.length ? `${items.join('')}\n` : '';
+}
 
-/** What `--help` prints below the flags. */
-function afterword(command: Command): string {
+/** The commonest wording of each flag that several commands have. A command that words it otherwise has its own item. */
+const shared = new Map(
+  [...groupBy(commands.flatMap(flagsOf), (option) => option.name())]
+    .sort(([left], [right]) => compareText(left, right))
+    .flatMap(([name, uses]) => {
+      const [commonest = []] = [...groupBy(uses, rowKey).values()].sort((a, b) => b.length - a.length);
+      return commonest.slice(1, 2).map((option) => [name, option] as const);
+    }),
+);
+
+function isShared(option: Option): boolean {
+  const usual = shared.get(option.name());
+  return !!usual && rowKey(usual) === rowKey(option);
+}
+
+/** A flag that differs from the shared one only in its choices and its default gives only those. */
+function ownText(option: Option): string {
+  const usual = shared.get(option.name());
+  const [meaning = '', details] = textOf(option).split(/ \((.*)\)$/);
+  return usual && details && textOf(usual).startsWith(`${meaning} (`) ? details : textOf(option);
+}
+
+/** What `--help` prints between the flags and the examples. */
+function notesOf(command: Command): string {
   let text = '';
   command.configureOutput({ writeOut: (part) => (text += part) }).outputHelp();
-  return text.slice(command.helpInformation().length).trim();
+  return text.slice(command.helpInformation().length, text.indexOf('\nExamples:')).trim();
 }
 
 function section(command: Command): string {
   const name = sectionName(command);
-  const isShared = (option: Option): boolean => sharedRows.includes(rowOf(option));
-  const shared = flagsOf(command).filter(isShared);
-  const own = flagsOf(command).filter((option) => !isShared(option));
-  const words = help.visibleArguments(command).map((one) => row(one.name(), help.argumentDescription(one)));
-  const cluster = command.options.some(isClusterFlag) ? ', and the [cluster flags](#cluster-flags)' : '';
-  const names = codeList(shared.map((option) => `--${option.name()}`));
+  const notes = notesOf(command);
+  const first = sectionName(commands.find((other) => notesOf(other) === notes) ?? command);
+  const sharedNames = flagsOf(command)
+    .filter(isShared)
+    .map((option) => option.name());
+  const sets = Object.entries(SETS).filter(([, names]) => names.every((one) => sharedNames.includes(one)));
+  const single = sharedNames.filter((one) => !sets.some(([, names]) => names.includes(one)));
+  const links = sets.map(([set]) => `[${set}](#${set}-flags)`).join(', ');
+  const words = help.visibleArguments(command);
   return [
-    `## ${name}\n\n${sentence(command.description())}\n\n`,
-    `\`\`\`text\nfieldwise ${name} ${command.usage()}\n\n${afterword(command)}\n\`\`\`\n\n`,
-    table([...words, ...own.map(rowOf)]),
-    names && `[Shared flags](#shared-flags): ${names}${cluster}.\n\n`,
+    `## ${name}\n\n`,
+    words.length ? `\`${name} ${command.usage()}\`\n\n` : '',
+    `${sentence(command.description())}\n\n`,
+    notes &&
+      `${first === name || !notes.startsWith('Exit codes') ? notes : `It exits as [\`${first}\`](#${first}) does.`}\n\n`,
+    list([
+      ...words.map((one) => [one.name(), help.argumentDescription(one)] as const),
+      ...flagsOf(command)
+        .filter((option) => !isShared(option))
+        .map((option) => [option.flags, ownText(option)] as const),
+    ]),
+    sharedNames.length
+      ? `[Shared](#shared-flags): ${[codeList(single.map((one) => `--${one}`)), links && `${links} flags`].filter(Boolean).join('; ')}.\n\n`
+      : '',
   ].join('');
 }
 
+const sharedList = (names: readonly string[]): string =>
+  list(names.flatMap((name) => shared.get(name) ?? []).map((option) => [option.flags, textOf(option)]));
+const inSets = Object.values(SETS).flat();
+const setSections = Object.entries(SETS).map(
+  ([set, names]) => `### ${set.charAt(0).toUpperCase()}${set.slice(1)} flags\n\n${sharedList(names)}`,
+);
 const settable = settableFlags(program);
 const settableNames = [...new Set([...settable.values()].flat().map((option) => option.name()))].sort();
 
 process.stdout.write(`# Command reference
 
-This page is generated from the commands by \`npm run generate:docs\`.
+\`npm run generate:docs\` writes this page from the commands. \`fieldwise COMMAND --help\` adds examples.
 
 ${commands.map(section).join('')}## Shared flags
 
-${table(sharedRows)}## Cluster flags
-
-${table(clusterFlags.map(rowOf))}## Project defaults
+${sharedList([...shared.keys()].filter((name) => !inSets.includes(name)))}${setSections.join('')}## Project defaults
 
 A [project file](setup.md#project-defaults) may have these sections: ${codeList([...settable.keys()])}.
 
