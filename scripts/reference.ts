@@ -27,8 +27,12 @@ const textOf = (option: Option): string => help.optionDescription(option);
 const rowKey = (option: Option): string => `${option.flags} ${textOf(option)}`;
 const codeList = (words: readonly string[]): string => words.map((word) => `\`${word}\``).join(', ');
 
+const linkTo = (name: string): string => `[${name}](#${name.replace(' ', '-')})`;
+
+type Row = readonly [term: string, text: string];
+
 /** Terms that have the same text share an item. */
-function list(rows: readonly (readonly [term: string, text: string])[]): string {
+function list(rows: readonly Row[]): string {
   const items = [...groupBy(rows, ([, text]) => text)].map(
     ([text, same]) => `- ${codeList(same.map(([term]) => term))}: ${text.replace(/[*_<{]/g, '\\$&')}\n`,
   );
@@ -57,6 +61,22 @@ function ownText(option: Option): string {
   return usual && details && textOf(usual).startsWith(`${meaning} (`) ? details : textOf(option);
 }
 
+/** A command's arguments, and its flags that are not shared. */
+function ownRows(command: Command): Row[] {
+  return [
+    ...help.visibleArguments(command).map((one): Row => [one.name(), help.argumentDescription(one)]),
+    ...flagsOf(command)
+      .filter((option) => !isShared(option))
+      .map((option): Row => [option.flags, ownText(option)]),
+  ];
+}
+
+/** The name of the first command that has this row. Later commands link to it. */
+function firstWith([term, text]: Row): string {
+  const has = (command: Command): boolean => ownRows(command).some((row) => row[0] === term && row[1] === text);
+  return sectionName(commands.find(has) ?? program);
+}
+
 /** What `--help` prints between the flags and the examples. */
 function notesOf(command: Command): string {
   let text = '';
@@ -74,19 +94,16 @@ function section(command: Command): string {
   const sets = Object.entries(SETS).filter(([, names]) => names.every((one) => sharedNames.includes(one)));
   const single = sharedNames.filter((one) => !sets.some(([, names]) => names.includes(one)));
   const links = sets.map(([set]) => `[${set}](#${set}-flags)`).join(', ');
-  const words = help.visibleArguments(command);
+  const rows = ownRows(command);
+  const repeated = rows
+    .filter((row) => firstWith(row) !== name)
+    .map((row): Row => [row[0].replace(/^-\w, | <.*/g, ''), `as in ${linkTo(firstWith(row))}`]);
   return [
     `## ${name}\n\n`,
-    words.length ? `\`${name} ${command.usage()}\`\n\n` : '',
+    help.visibleArguments(command).length ? `\`${name} ${command.usage()}\`\n\n` : '',
     `${sentence(command.description())}\n\n`,
-    notes &&
-      `${first === name || !notes.startsWith('Exit codes') ? notes : `It exits as [\`${first}\`](#${first}) does.`}\n\n`,
-    list([
-      ...words.map((one) => [one.name(), help.argumentDescription(one)] as const),
-      ...flagsOf(command)
-        .filter((option) => !isShared(option))
-        .map((option) => [option.flags, ownText(option)] as const),
-    ]),
+    notes && `${first === name || !notes.startsWith('Exit codes') ? notes : `It exits as ${linkTo(first)} does.`}\n\n`,
+    list([...rows.filter((row) => firstWith(row) === name), ...repeated]),
     sharedNames.length
       ? `[Shared](#shared-flags): ${[codeList(single.map((one) => `--${one}`)), links && `${links} flags`].filter(Boolean).join('; ')}.\n\n`
       : '',
@@ -95,9 +112,12 @@ function section(command: Command): string {
 
 const sharedList = (names: readonly string[]): string =>
   list(names.flatMap((name) => shared.get(name) ?? []).map((option) => [option.flags, textOf(option)]));
+const asInKubectl = (names: readonly string[]): string =>
+  `As in kubectl: ${codeList(names.map((name) => `--${name}`))}. See [connecting](live.md#connecting).\n\n`;
 const inSets = Object.values(SETS).flat();
 const setSections = Object.entries(SETS).map(
-  ([set, names]) => `### ${set.charAt(0).toUpperCase()}${set.slice(1)} flags\n\n${sharedList(names)}`,
+  ([set, names]) =>
+    `### ${set.charAt(0).toUpperCase()}${set.slice(1)} flags\n\n${set === 'cluster' ? asInKubectl(names) : sharedList(names)}`,
 );
 const settable = settableFlags(program);
 const settableNames = [...new Set([...settable.values()].flat().map((option) => option.name()))].sort();
