@@ -32,7 +32,7 @@ interface Section {
 export function renderMarkdown(digest: Digest, maxLength: number = DEFAULT_MAX_LENGTH): string {
   const top = `### ${prose(digest.title)}\n\n${prose(digest.summary).slice(0, MIN_MAX_LENGTH / 2)}\n\n`;
   const share = (maxLength - top.length - ROOM_FOR_OMISSIONS) / 5;
-  const opening = top + namesWithin(digest, share) + linesWithin(digest.overview ?? [], share);
+  const opening = top + linesWithin(digest.overview ?? [], share) + namesWithin(digest, share);
   const sections = sectionsOf(digest);
   const textOf = (entry: Entry): string => headline(entry) + detailsOf(entry, entry.lines) + contentsOf(entry);
   const whole =
@@ -126,10 +126,12 @@ function namesWithin(digest: Digest, room: number): string {
   return '';
 }
 
+/** These lines start with signs of their own, which stay as they are. */
 function linesWithin(lines: readonly Line[], room: number): string {
-  let text = partlyFolded(lines);
+  const blockOf = (some: readonly Line[]): string => partlyFolded(some.map(({ text }) => printable(text)));
+  let text = blockOf(lines);
   for (let most = lines.length; text && text.length > room; most >>= 1)
-    text = most ? partlyFolded(tightened(lines, most)) : '';
+    text = most ? blockOf(tightened(lines, most)) : '';
   return text;
 }
 
@@ -168,14 +170,14 @@ function details(lines: readonly Line[]): string {
 
 /** The reason for an error is never folded. */
 function detailsOf({ group }: Entry, lines: readonly Line[]): string {
-  return group.level === 'error' ? partlyFolded(lines) : details(lines);
+  return group.level === 'error' ? partlyFolded(lines.map(diffLine)) : details(lines);
 }
 
 /** The first lines stay in view, since they say the worst. */
-function partlyFolded(lines: readonly Line[]): string {
-  const rest = lines.slice(FOLD_AFTER_LINES).map(diffLine);
+function partlyFolded(rows: readonly string[]): string {
+  const [first, rest] = [rows.slice(0, FOLD_AFTER_LINES), rows.slice(FOLD_AFTER_LINES)];
   return (
-    details(lines.slice(0, FOLD_AFTER_LINES)) +
+    (first.length ? fenced('diff', first) : '') +
     (rest.length ? folded(count(rest.length, 'more line'), fenced('diff', rest)) : '')
   );
 }

@@ -79,6 +79,16 @@ test('the objects in which only the version labels change share one entry', asyn
   );
 });
 
+test('Markdown opens with the lines of the apps, and their signs are those of the text', async () => {
+  const { report, text } = await reviewed(flux({ a: [map('a')], b: [deployment('web')] }), {
+    'a/all.yaml': map('a', { new: '1' }),
+    'b/all.yaml': deployment('web', { app: 'other' }),
+  });
+  const [opening] = text.split('\n\n');
+  expect(opening).toMatch(/^! .*\n~ .*$/);
+  expect(render(report, 'markdown').split('\n\n')[2]).toBe(`\`\`\`diff\n${opening}\n\`\`\``);
+});
+
 test('the action takes a review', async () => {
   const cwd = changed(flux({ a: [deployment('web')] }), { 'a/all.yaml': deployment('web', { app: 'other' }) });
   const summary = join(folder(), 'summary.md');
