@@ -153,13 +153,18 @@ function requestOf({ object, resource, context }: Subject): Value {
     ...(namespace && { namespace }),
     operation: operationOf(context),
     dryRun: false,
-    options: {
-      apiVersion: 'meta.k8s.io/v1',
-      kind: context.deletes ? 'DeleteOptions' : live ? 'UpdateOptions' : 'CreateOptions',
-      ...(manager && { fieldManager: manager }),
-    },
   };
+  const options = {
+    apiVersion: 'meta.k8s.io/v1',
+    kind: context.deletes ? 'DeleteOptions' : live ? 'UpdateOptions' : 'CreateOptions',
+    ...(manager && { fieldManager: manager }),
+  };
+  const chosen = context.deletes ? ['propagationPolicy', 'gracePeriodSeconds', 'preconditions'] : ['fieldValidation'];
   return overlaid(request, {
+    options: overlaid(
+      options,
+      Object.fromEntries(chosen.map((key) => [key, unknown(`it depends on the ${key} that the client sends`)])),
+    ),
     resource: resourceOf(resource),
     requestResource: resourceOf(context.resource),
     userInfo: admission.user ? engines().fromJson({ ...admission.user }) : unknown(UNKNOWN_USER),
