@@ -2,7 +2,8 @@
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { guardsOfEveryWrite, mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
 import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
-import { type Charge, chargesOf, exceeded, isCount } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { type Charge, chargesOf, exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { isCount } from '../../../model/apiserver/admission/quota/usage.ts';
 import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
 import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
 import { type Outcome, untouched } from '../../../model/apiserver/requests.ts';
@@ -17,7 +18,7 @@ import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
 import { claimsOf, controllerOf, intermediateOf, podOf, revisionOf } from './children.ts';
 import { type PodGroup, podGroupsOf, splitByTemplate } from './existing.ts';
-import { type Demand, simulateRollouts } from './quotas.ts';
+import { type Demand, chargedFieldOf, simulateRollouts } from './quotas.ts';
 import { type Rollout, autoscaling, rolloutOf } from './rollout.ts';
 
 type AdmittingServer = Server & { readonly admission: Admission };
@@ -88,10 +89,11 @@ export async function withPods(
     if (!trial?.demand.rollout.wanted) return one;
     const { wanted } = trial.demand.rollout;
     const { created = 0, exceeded: full = [] } = progress.get(trial) ?? {};
-    const errors = created < wanted ? [...trial.errors, ...full.map(exceeded)] : [];
+    const overQuota = full.map((charge) => exceeded(charge, chargedFieldOf(one.object.result ?? {}, charge)));
+    const errors = created < wanted ? [...trial.errors, ...overQuota] : [];
     const admitted = trial.isSure && !trial.caveats.length ? 'admitted' : 'unknown';
     const isMutated = trial.isMutated || (!!one.run && mayBeMutated(one.run.outcome));
-    const isCertain = !isMutated || !trial.mutationMayHelp || full.some(isCount);
+    const isCertain = !isMutated || !trial.mutationMayHelp || full.some(({ resource }) => isCount(resource));
     const blockedOutcome = !isCertain ? 'unknown' : created ? 'limited' : 'refused';
     const pods: Pods = { outcome: errors.length ? blockedOutcome : admitted, errors };
     const possibleRefusals = (isCertain ? [] : errors).map((error): Notice => ({
@@ -100,9 +102,9 @@ export async function withPods(
       field: undefined,
       message: `its pods are refused unless they are mutated first: ${describeNotice(error)}`,
     }));
-    const limited = errors.map(({ message }): Notice => ({
+    const limited = errors.map((error): Notice => ({
       code: 'PODS_LIMITED',
-      message: `gets only ${created} of ${count(wanted, 'new pod')}: for the next, ${message}`,
+      message: `gets only ${created} of ${count(wanted, 'new pod')}: for the next, ${describeNotice(error)}`,
     }));
     const warnings = [...one.object.warnings, ...(created && isCertain ? limited : []), ...possibleRefusals];
     return {
@@ -185,7 +187,9 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
   const errors = [
     ...(rollout.isNewTemplate ? errorsOf(between) : []).map(about(`its ${identityOf(first ?? {}).kind} is refused`)),
     ...claims.flatMap(errorsOf).map(about('a claim is refused')),
-    ...errorsOf(outcome).map((error) => (error.field ? { ...error, field: template + error.field } : error)),
+    ...errorsOf(outcome).map((error) =>
+      error.field && error.field !== '.metadata.namespace' ? { ...error, field: template + error.field } : error,
+    ),
   ];
   const steps = [
     ...(between && rollout.isNewTemplate ? [[`its ${identityOf(first ?? {}).kind}`, between] as const] : []),

@@ -1,6 +1,10 @@
 // Simulates rollouts that share quotas, to find how many pods each can create.
 import type { Charge } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { fieldCharged, isCount } from '../../../model/apiserver/admission/quota/usage.ts';
+import type { Path } from '../../../model/fields/path.ts';
 import { objectKey } from '../../../model/object/identity.ts';
+import { podTemplatePath } from '../../../model/object/pod-spec.ts';
+import type { JsonMap } from '../../../model/object/value.ts';
 import type { Rollout } from './rollout.ts';
 
 export interface Demand {
@@ -66,6 +70,16 @@ export function simulateRollouts(demands: readonly Demand[], released: readonly 
     add(state.demand.takes, BigInt(-state.created));
   }
   return states;
+}
+
+/** The field of a workload that asks for what one of its pods or claims takes from a quota. */
+export function chargedFieldOf(workload: JsonMap, { object, resource }: Charge): Path {
+  const template = podTemplatePath(workload) ?? [];
+  if (object['kind'] !== 'Pod') return ['spec', 'volumeClaimTemplates'];
+  if (!isCount(resource)) return [...template, ...fieldCharged(object, resource)];
+  if (workload['kind'] === 'DaemonSet') return fieldCharged(object, resource);
+  const isJob = workload['kind'] === 'Job' || workload['kind'] === 'CronJob';
+  return [...template.slice(0, -1), isJob ? 'parallelism' : 'replicas'];
 }
 
 /** Adds up the charges on each entry of a quota, since several claims of a pod may use the same one. */

@@ -317,3 +317,25 @@ test("a snapshot holds the policies, their parameters and other namespaces' node
   expect(offline.objects.map(verdictOf)).toEqual(live.objects.map(verdictOf));
   expect(codesOf(offline.objects.at(-1).errors)).toEqual(['ALREADY_ALLOCATED']);
 });
+
+test.each(['local', 'auto'])('each denial names its policy and a way out, once, with the %s engine', async (engine) => {
+  const { objects } = await local(manifests(), { engine });
+  const denied = objects.filter(({ action }) => action === 'invalid');
+  expect(denied.length).toBeGreaterThan(10);
+  for (const { name, errors } of denied) {
+    const last = errors.at(-1);
+    if (last.code !== 'ADMISSION_DENIED') continue;
+    expect.soft(last.message).toContain(`AdmissionPolicy ${name} `);
+    expect.soft(last.message).toMatch(/in the binding|from the binding|that first/);
+  }
+  expect(denied.find(({ name }) => name === 'denies').errors).toMatchObject([
+    { message: expect.stringContaining('it checks .data.size; change that') },
+  ]);
+});
+
+test("a policy that reads the client's own options is a caveat", async () => {
+  const [planned] = (await local([under('by-option', MAP)])).objects;
+  expect(codesOf(planned.caveats)).toEqual(['POLICY_MAY_DENY']);
+  expect((await dryRun(under('by-option', MAP))).ok).toBe(false);
+  expect((await send(under('by-option', MAP), '&dryRun=All&fieldValidation=Strict')).ok).toBe(true);
+});

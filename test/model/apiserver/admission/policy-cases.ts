@@ -189,6 +189,7 @@ const QUOTING = {
 export const OTHERS = [
   policy('quoting', QUOTING),
   policy('by-user', checks("'deployers' in request.userInfo.groups")),
+  policy('by-option', checks('has(request.options.fieldValidation)')),
   policy('authorizer', checks("authorizer.requestResource.check('delete').allowed()")),
   policy('address', checks("object.spec.clusterIP.startsWith('10.')")),
   policy('last', checks('false')),

@@ -94,8 +94,10 @@ function paramsOf(kind: KindName | undefined, binding: JsonMap, object: JsonMap,
   const [name, stated] = [stringAt(ref, 'name'), stringAt(ref, 'namespace')];
   const isNamespaced = catalog.isNamespaced(kind);
   const namespace = isNamespaced === false ? '' : stated || requestNamespace(object);
-  if (isNamespaced === false && stated) return { error: `its paramRef has a namespace, and a ${kind.kind} has none` };
-  if (isNamespaced && !namespace) return { error: 'its paramRef needs a namespace, since this object has none' };
+  if (isNamespaced === false && stated)
+    return { error: `its paramRef has a namespace, and a ${kind.kind} has none; remove it from the binding` };
+  if (isNamespaced && !namespace)
+    return { error: 'its paramRef needs a namespace, since this object has none; set one in the binding' };
 
   const { objects, isComplete } = admission.lookup({ ...kind, namespace, name });
   const resource = catalog.find(kind);

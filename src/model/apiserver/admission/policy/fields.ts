@@ -1,11 +1,18 @@
 // The fields of an object that a policy's expression checks, for the message of a denial. The server names none.
-import type { Path } from '../../../fields/path.ts';
+import { type Path, formatPath } from '../../../fields/path.ts';
 import { type JsonMap, at, isMap, listAt, stringAt } from '../../../object/value.ts';
+import { firstOf } from '../../../text/words.ts';
 
 const STEP = /\.\??(\w+)\b(?!\s*\()|\[\??["']([^"'\\]*)["']\]/g;
 const CHAIN = new RegExp(String.raw`(?<![\w.])object((?:${STEP.source})+)`, 'g');
 const VARIABLE = /\bvariables\.(\w+)/g;
 const SELECTS_KIND = new Set(['kind', 'apiVersion']);
+
+/** The end of a policy's denial. */
+export function wayOut(fields: readonly Path[]): string {
+  const change = fields.length ? `it checks ${firstOf(fields.map(formatPath), 3)}; change that, or ` : '';
+  return ` (${change}exempt the object in the binding)`;
+}
 
 /** The innermost fields that an expression or its variables name, and that the object has or has room for. */
 export function checkedFields(expression: string, spec: JsonMap, object: JsonMap): Path[] {

@@ -11,12 +11,13 @@ import { convert } from '../../decode/versions.ts';
 import { type Plugin, denial } from '../plugin.ts';
 import { boundPolicies } from './bindings.ts';
 import { evaluator, matchConditions } from './expressions.ts';
+import { checkedFields, wayOut } from './fields.ts';
 import { type Subject, holdsSecrets } from './inputs.ts';
 
 /** `isFatal` is for an error that `failurePolicy: Ignore` does not cover. */
 type Mutated =
   | { readonly object: JsonMap }
-  | { readonly error: string; readonly isFatal?: boolean }
+  | { readonly error: string; readonly isFatal?: boolean; readonly source?: string }
   | { readonly doubt: string };
 
 export const mutatingPolicies: Plugin = {
@@ -35,7 +36,7 @@ export const mutatingPolicies: Plugin = {
         const why = [...new Set([...doubts, ...('doubt' in result ? [result.doubt] : [])])].join('; ');
         if (why) caveats.push({ code: 'POLICY_MAY_MUTATE', message: `${title} may change it: ${why}` });
         else if ('object' in result) object = result.object;
-        else if ('error' in result) errors.push(failure(title, result.error, subject));
+        else if ('error' in result) errors.push(failure(title, result, spec, subject));
       };
       if (!params.found) take(params);
       else if (params.missing) take({ doubt: params.missing });
@@ -55,9 +56,17 @@ export const mutatingPolicies: Plugin = {
   },
 };
 
-function failure(title: string, error: string, subject: Subject | undefined): Notice {
-  if (subject && holdsSecrets(subject)) return denial([], `${title} ends in an error, and so denies it`);
-  return { ...denial([], `${title} denies it: ${error}`), ...(subject && { fromServer: true }) };
+/** `subject` is undefined for a fault of the binding. */
+function failure(
+  title: string,
+  { error, source = '' }: Extract<Mutated, { error: string }>,
+  spec: JsonMap,
+  subject: Subject | undefined,
+): Notice {
+  if (!subject) return denial([], `${title} denies it: ${error}`);
+  const advice = wayOut(checkedFields(source, spec, subject.object));
+  if (holdsSecrets(subject)) return denial([], `${title} ends in an error, and so denies it${advice}`);
+  return { ...denial([], `${title} denies it: ${error}${advice}`), fromServer: true };
 }
 
 function mutate(spec: JsonMap, mutation: Json, subject: Subject): Mutated {

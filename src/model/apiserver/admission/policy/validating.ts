@@ -1,12 +1,11 @@
 import type { Code } from '../../../errors/codes.ts';
 import type { Notice } from '../../../errors/errors.ts';
-import { type Path, formatPath } from '../../../fields/path.ts';
+import type { Path } from '../../../fields/path.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
-import { firstOf } from '../../../text/words.ts';
 import { type AdmissionContext, type Plugin, denial, serverWarning } from '../plugin.ts';
 import { type Bound, boundPolicies } from './bindings.ts';
 import { type Evaluate, type Result, evaluator, matchConditions } from './expressions.ts';
-import { checkedFields } from './fields.ts';
+import { checkedFields, wayOut } from './fields.ts';
 import { type Subject, holdsSecrets } from './inputs.ts';
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
@@ -23,7 +22,7 @@ type Finding =
       readonly alwaysDenies?: boolean;
       /** The part of the server's message that `failure` rewords. */
       readonly verbatim?: string;
-      /** The fields that the failed expression checks. */
+      /** The fields that the expression checks. Undefined for a fault of the binding. */
       readonly fields?: readonly Path[];
     }
   | { readonly doubt: string };
@@ -49,7 +48,7 @@ export const validatingPolicies: Plugin = {
         const origin = finding.quotes && { fromServer: true as const };
         if (denies)
           errors.push({
-            ...denial([], `${one.title} denies it: ${finding.failure}${wayOut(finding.fields)}`),
+            ...denial([], `${one.title} denies it: ${finding.failure}${finding.fields ? wayOut(finding.fields) : ''}`),
             ...origin,
           });
         else if (!CONTROL_CHARACTER.test(finding.verbatim ?? finding.failure))
@@ -59,12 +58,6 @@ export const validatingPolicies: Plugin = {
     return { errors, warnings, caveats };
   },
 };
-
-function wayOut(fields: readonly Path[] | undefined): string {
-  if (!fields) return '';
-  const change = fields.length ? `it checks ${firstOf(fields.map(formatPath), 3)}; change that, or ` : '';
-  return ` (${change}exempt the object in the binding)`;
-}
 
 function findingsOf({ policy, params, resource }: Bound, object: JsonMap, context: AdmissionContext): Finding[] {
   const spec = mapAt(policy, 'spec');
@@ -87,6 +80,7 @@ function validate(spec: JsonMap, subject: Subject): Finding[] {
         quotes,
         alwaysDenies,
         verbatim: source + error,
+        fields: checkedFields(source, spec, subject.object),
       },
     ];
   };

@@ -1,14 +1,16 @@
 import type { Notice } from '../../../errors/errors.ts';
+import type { Path } from '../../../fields/path.ts';
 import { identityOf, label } from '../../../object/identity.ts';
 import { containersOf } from '../../../object/pod-spec.ts';
 import { type Quantity, formatQuantity, parseQuantity } from '../../../object/quantity.ts';
 import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
 import { type AdmissionContext, type Plugin, denial } from '../plugin.ts';
-import { isInScope, usageOf } from './usage.ts';
+import { fieldCharged, isCount, isInScope, usageOf } from './usage.ts';
 
 /** What a write takes from one entry of one quota. Amounts are in billionths. */
 export interface Charge {
+  readonly object: JsonMap;
   readonly quota: JsonMap;
   readonly resource: string;
   readonly amount: bigint;
@@ -35,18 +37,11 @@ export const resourceQuota: Plugin = {
     const charges = chargesOf(object, context);
     const isCounted = resource.kind !== 'Pod' || !context.admission.ignoresPodAmounts;
     const full = charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos);
-    const errors = [...(resource.kind === 'Pod' ? unstated(object, context) : []), ...full.map(exceeded)];
+    const errors = [...(resource.kind === 'Pod' ? unstated(object, context) : []), ...full.map((one) => exceeded(one))];
     const warnings = isCounted && !errors.length ? charges.flatMap((charge) => justRaised(charge, context)) : [];
-    return { errors, warnings, alsoStored: charged(charges), isFinal: full.some(isCount) };
+    return { errors, warnings, alsoStored: charged(charges), isFinal: full.some((one) => isCount(one.resource)) };
   },
 };
-
-/** Whether an entry counts objects, and not what they ask for. */
-export function isCount({ resource }: Charge): boolean {
-  return /^(?:count\/.*|pods|services|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$/.test(
-    resource,
-  );
-}
 
 function quotasFor(object: JsonMap, { admission }: AdmissionContext): JsonMap[] {
   const { objects } = admission.lookup({
@@ -94,6 +89,7 @@ export function chargesOf(object: JsonMap, context: AdmissionContext): Charge[] 
       if (amount <= 0n || !hard) return [];
       return [
         {
+          object,
           quota,
           resource,
           amount,
@@ -107,12 +103,14 @@ export function chargesOf(object: JsonMap, context: AdmissionContext): Charge[] 
 
 const amountText = (nanos: bigint, { hard }: Charge): string => formatQuantity({ nanos, format: hard.format });
 
-export function exceeded(charge: Charge): Notice {
+/** `field` replaces the charged object's own, for an object that a controller makes from another. */
+export function exceeded(charge: Charge, field: Path = fieldCharged(charge.object, charge.resource)): Notice {
   const { quota, resource, amount, used, hard } = charge;
   const state = `${amountText(used, charge)} of ${formatQuantity(hard)} is used`;
+  const wayOut = field[0] === 'metadata' ? 'delete one that is not in use' : 'ask for less';
   return denial(
-    [],
-    `it needs ${amountText(amount, charge)} of ${resource}, and ${state} (${label(identityOf(quota))}); ask for less, or raise the quota`,
+    field,
+    `is refused: it needs ${amountText(amount, charge)} of ${resource}, and ${state} (${label(identityOf(quota))}); ${wayOut}, or raise the quota`,
   );
 }
 

@@ -1,4 +1,5 @@
 // What one object takes from a quota, and which quotas' scopes it falls in.
+import type { Path } from '../../../fields/path.ts';
 import { groupKind, groupOf } from '../../../object/identity.ts';
 import { containersOf } from '../../../object/pod-spec.ts';
 import { selects } from '../../../object/selector.ts';
@@ -101,6 +102,29 @@ function deviceAmounts(claim: JsonMap): Entry[] {
     }
     return [...most];
   });
+}
+
+/** The field that asks for the most of a quota's entry. An object is counted for being in the namespace. */
+export function fieldCharged(object: JsonMap, entry: string): Path {
+  if (isCount(entry)) return ['metadata', 'namespace'];
+  if (entry.endsWith('/persistentvolumeclaims')) return ['spec', 'storageClassName'];
+  if (object['kind'] === 'PersistentVolumeClaim') return ['spec', 'resources', 'requests', 'storage'];
+  if (object['kind'] === 'Service') return ['spec', entry === 'services.nodeports' ? 'ports' : 'type'];
+  if (object['kind'] !== 'Pod') return ['spec', 'devices', 'requests'];
+  const name = entry.replace(/^(?:requests|limits)\./, '');
+  const keys = ['resources', entry.startsWith('limits.') ? 'limits' : 'requests', name];
+  if (at(object, 'spec', ...keys)) return ['spec', ...keys];
+  let most: readonly [Path, bigint] = [['spec', 'runtimeClassName'], 0n];
+  for (const { container, path } of containersOf(object)) {
+    const amount = amountOf(at(container, ...keys)) ?? 0n;
+    if (amount > most[1]) most = [[...path, ...keys], amount];
+  }
+  return most[0];
+}
+
+/** Whether an entry counts objects, and not what they ask for. */
+export function isCount(entry: string): boolean {
+  return entry.startsWith('count/') || PLAIN.includes(entry);
 }
 
 /** Whether an object meets all of a quota's scopes. Only pods and claims meet any. */
