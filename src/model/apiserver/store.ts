@@ -6,6 +6,7 @@ import { checkExpressions } from './admission/policy/environment.ts';
 import { uncertainNameCaveats, unmodelledFields } from './caveats.ts';
 import { type Context, noticeOf, refuse } from './context.ts';
 import { decode } from './decode/codec.ts';
+import type { Decoded } from './decode/round-trip.ts';
 import { convert, internalVersion, throughStorage } from './decode/versions.ts';
 import { dropGated } from './kinds/gated-fields.ts';
 import { withGeneration, withVersion } from './kinds/generation.ts';
@@ -79,12 +80,8 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
   const { resource, live, subresource } = context;
   const rules = rulesFor(resource);
   const whole = withUniqueOwners(live ? withLiveParts(object, live, context) : object);
-  const enabled = dropGated(whole, context);
-  const prepared = !live
-    ? prepareCreate(enabled.object, sent, context)
-    : ((subresource === 'status' ? rules.updateStatus : rules.update)?.(enabled.object, live, resource.type) ??
-      enabled.object);
-  const { object: decoded, problems, unknown } = decode(prepared, resource, 'storage');
+  const { prepared, read, gateCaveats } = prepare(whole, sent, context);
+  const { object: decoded, problems, unknown } = read;
   const values =
     problems.length || context.skipsValueChecks
       ? undefined
@@ -109,7 +106,7 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(context.catalog.newer
       ? uncompiled.map((one) => noticeOf({ ...one, message: `in Kubernetes 1.${resource.minor}, ${one.message}` }))
       : []),
-    ...enabled.caveats,
+    ...gateCaveats,
     ...(values?.caveats ?? []),
     ...(updates ? (rules.assumptions?.(decoded, live) ?? []) : []),
   ];
@@ -122,6 +119,32 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
     ...(rules.caveats?.(result, live) ?? []),
   ];
   return { status: 'stored', object: result, dropped: unknown, caveats, ...warned };
+}
+
+interface Prepared {
+  readonly prepared: JsonMap;
+  /** The same as it is read back from storage. */
+  readonly read: Decoded;
+  readonly gateCaveats: readonly Notice[];
+}
+
+/** The server first drops the gated fields. Few objects have any, so they are looked for only if decoding meets one. */
+function prepare(object: JsonMap, sent: JsonMap, context: Context): Prepared {
+  const all = withKindRules(object, sent, context, []);
+  if (!all.read.mayHaveGated) return all;
+  const enabled = dropGated(object, context);
+  return enabled.object === object
+    ? { ...all, gateCaveats: enabled.caveats }
+    : withKindRules(enabled.object, sent, context, enabled.caveats);
+}
+
+function withKindRules(object: JsonMap, sent: JsonMap, context: Context, gateCaveats: readonly Notice[]): Prepared {
+  const { resource, live, subresource } = context;
+  const { update, updateStatus } = rulesFor(resource);
+  const prepared = live
+    ? ((subresource === 'status' ? updateStatus : update)?.(object, live, resource.type) ?? object)
+    : prepareCreate(object, sent, context);
+  return { prepared, read: decode(prepared, resource, 'storage'), gateCaveats };
 }
 
 function prepareCreate(object: JsonMap, sent: JsonMap, { resource }: Context): JsonMap {

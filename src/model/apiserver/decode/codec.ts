@@ -22,7 +22,7 @@ export function decode(object: JsonMap, resource: Resource, from: 'request' | 's
   const defaulted = origin === 'built-in' ? read.object : (withSchemaDefaults(read.object, type) as JsonMap);
   const problems = unreadable ? [...read.problems, ...unreadable(defaulted)] : read.problems;
   const whole = bare === object ? defaulted : withAt(defaulted, MANAGED_FIELDS, at(object, ...MANAGED_FIELDS));
-  return { object: whole, problems, unknown: read.unknown };
+  return { object: whole, problems, unknown: read.unknown, mayHaveGated: read.mayHaveGated };
 }
 
 /** The same without defaults, as after a conversion from another version. */

@@ -1,5 +1,6 @@
 // What the round trip needs to know about a Go type, worked out once for each type and not for each value.
 import type { Json, JsonMap } from '../../object/value.ts';
+import { FEATURE_GATES } from '../../schema/feature-gates.ts';
 import type { Field, Type } from '../../schema/type.ts';
 import { type Codec, CODECS, STRUCT_SCALARS } from './scalars.ts';
 
@@ -30,6 +31,7 @@ export interface FieldReader extends Pick<Field, 'type' | 'pointer' | 'omitEmpty
   /** The default that OpenAPI states. */
   readonly fallback: Json | undefined;
   readonly isWrittenWhenAbsent: boolean;
+  readonly hasGate: boolean;
   reader: Reader | undefined;
 }
 
@@ -45,6 +47,7 @@ const KEPT_TYPES = new Map<Type['scalar'], string>([
   ['int32', 'number'],
   ['int64', 'number'],
 ]);
+const GATED_FIELDS = new Set(FEATURE_GATES.flatMap(([, { fields = [] }]) => fields));
 const NO_DEFAULTERS: Defaulters = new Map();
 const readers = new WeakMap<Defaulters, WeakMap<Type, Reader>>();
 
@@ -89,6 +92,7 @@ export function linkFields(reader: Reader): ReadonlyMap<string, FieldReader> {
       isHeldInStruct,
       fallback: reader.defaulters && declared,
       isWrittenWhenAbsent: !omitEmpty || declared !== undefined || (isHeldInStruct && !pointer),
+      hasGate: GATED_FIELDS.has(`${reader.type.name}.${key}`),
       reader: undefined,
     });
   });

@@ -28,11 +28,14 @@ export interface Decoded {
   readonly problems: readonly Problem[];
   /** Fields that the type does not have. They are left out. */
   readonly unknown: readonly (Problem & Dropped)[];
+  /** False if the object has no field that a feature gate could drop. */
+  readonly mayHaveGated?: boolean;
 }
 
 /** The state of one round trip. */
 interface Trip {
   readonly stored: boolean;
+  mayHaveGated: boolean;
   readonly problems: Problem[];
   readonly unknown: (Problem & Dropped)[];
   readonly path: Step[];
@@ -45,9 +48,9 @@ interface Trip {
  * times and bytes take their canonical form. Whatever does not change is shared with the argument.
  */
 export function roundTrip(root: JsonMap, type: Type, { defaulters, stored = false }: RoundTripOptions = {}): Decoded {
-  const trip: Trip = { stored, problems: [], unknown: [], path: [], schemas: undefined };
+  const trip: Trip = { stored, mayHaveGated: false, problems: [], unknown: [], path: [], schemas: undefined };
   const object = recode(root, readerOf(type, defaulters), trip) as JsonMap;
-  return { object, problems: trip.problems, unknown: trip.unknown };
+  return { object, problems: trip.problems, unknown: trip.unknown, mayHaveGated: trip.mayHaveGated };
 }
 
 function recode(value: Json, reader: Reader, trip: Trip): Json {
@@ -133,6 +136,7 @@ function struct(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
       continue;
     }
     if (field.isWrittenWhenAbsent) absent--;
+    if (field.hasGate) trip.mayHaveGated = true;
     if (typeof sent === field.keeps && sent && (typeof sent !== 'number' || (sent | 0) === sent)) continue;
     const value = fieldValue(sent, field, reader, trip);
     if (value === undefined) (gone ??= new Set()).add(key);
