@@ -62,7 +62,7 @@ function clusterAccess(flags: ClusterFlags, { warn, inform, onProgress }: Messag
     isConfigured: async () => !!(await (await import('./cluster/target.ts')).findTarget(flags, process.env)),
     async defaultNamespace() {
       try {
-        return await (await import('./cluster/target.ts')).contextNamespace(flags, process.env);
+        return await (await import('./cluster/selection.ts')).contextNamespace(flags, process.env);
       } catch (error) {
         // A job that needs no cluster goes on without a broken kubeconfig, unless the user named it.
         if (!(error instanceof FieldwiseError) || flags.kubeconfig || flags.context) throw error;

@@ -3,7 +3,8 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../model/object/value.ts';
 import { runPlugin } from './exec-plugin.ts';
 import type { Environment } from './options.ts';
-import { type Target, invalidConfig, readNamedFile, readPem } from './target.ts';
+import { invalidConfig, readNamedFile } from './selection.ts';
+import { type Target, readPem } from './target.ts';
 
 /** What proves who the user is. A part that is not used is an empty string. */
 export interface Credential {

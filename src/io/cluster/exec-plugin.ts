@@ -10,7 +10,8 @@ import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { decode } from '../files/encoding.ts';
 import type { Environment } from './options.ts';
-import { type Target, invalidConfig } from './target.ts';
+import { invalidConfig } from './selection.ts';
+import type { Target } from './target.ts';
 
 /** What a plugin issued. A part that it left out is an empty string. */
 interface Issued {
