@@ -14,13 +14,9 @@ function folderOf(env: Environment): string {
 }
 
 /** A new record's writer. Each call replaces the whole file at once, or removes it when there are no objects. */
-export function newRecord(
-  command: string,
-  server: string,
-  env: Environment = process.env,
-): (objects: readonly Recorded[]) => string | undefined {
+export function newRecord(command: string, server: string): (objects: readonly Recorded[]) => string | undefined {
   const time = new Date().toISOString();
-  const folder = folderOf(env);
+  const folder = folderOf(process.env);
   const file = join(folder, `${time.replace(/[-:.]/g, '')}-${randomBytes(3).toString('hex')}-${command}.json`);
   return (objects) => {
     try {

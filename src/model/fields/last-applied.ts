@@ -1,5 +1,5 @@
 import { goJson } from '../object/json-text.ts';
-import { type JsonMap, isMap, mapAt, stringAt, withAt } from '../object/value.ts';
+import { type JsonMap, at, isEmpty, isMap, mapAt, stringAt, withAt } from '../object/value.ts';
 import { type FieldSet, type Keys, setOf } from './field-set.ts';
 import { keysOf } from './fields-v1.ts';
 
@@ -33,4 +33,9 @@ export function formatLastApplied(manifest: JsonMap): string {
 /** Before 1.33, kubectl and the server ignore all the annotations of an object if one of them is null. */
 export function hasNullAnnotation(object: JsonMap): boolean {
   return Object.values(mapAt(object, 'metadata', 'annotations')).includes(null);
+}
+
+export function withoutLastApplied(object: JsonMap): JsonMap {
+  const rest = withAt(object, LAST_APPLIED_PATH, undefined);
+  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
 }

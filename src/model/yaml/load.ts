@@ -199,9 +199,9 @@ function invalid(cause: string, text: string, start: FileLine, line: number): Fi
 }
 
 const CORE = 'tag:yaml.org,2002:';
-export const MERGE_TAG = `${CORE}merge`;
+const MERGE_TAG = `${CORE}merge`;
 /** The tag of an unquoted scalar that is not a string. */
-export const PLAIN_TAG = `${CORE}plain`;
+const PLAIN_TAG = `${CORE}plain`;
 
 function tagged(name: string, accepts: (value: unknown) => boolean): Type {
   return new Type(CORE + name, {
@@ -239,14 +239,14 @@ const ADDED_BREAK = '\ufdd0';
 const AFTER_SEPARATOR = /([\u2028\u2029])\ufdd0\n|(?<![ \t])[ \t]*([\u2028\u2029])\ufdd0(?!\n) ?/g;
 
 /** Turns YAML 1.1's other line breaks into line feeds. kubectl writes U+2028 and U+2029 raw, and indents after them. */
-export function withPlainBreaks(text: string): string {
+function withPlainBreaks(text: string): string {
   // Three searches for one character are far quicker than one for any of them.
   if (!['\x85', '\u2028', '\u2029'].some((character) => text.includes(character))) return text;
   return text.replace(OLD_BREAK, (character) => (character === '\x85' ? '\n' : `${character}${ADDED_BREAK}\n`));
 }
 
 /** Removes the added line feeds, or the spaces that they were folded to, from a parsed scalar. */
-export function withoutAddedBreaks(scalar: string): string {
+function withoutAddedBreaks(scalar: string): string {
   return scalar.replace(AFTER_SEPARATOR, '$1$2');
 }
 

@@ -62,7 +62,7 @@ interface Extent {
 }
 
 /** Throws if aliases make a document cyclic, too deep, or too large for a text of this `length`. */
-export function checkGrowth({ root, keys }: RawDocument, length: number, source: FileLine): void {
+function checkGrowth({ root, keys }: RawDocument, length: number, source: FileLine): void {
   const seen = new Map<Json, Extent | 'open'>();
   const refuse = (code: Code, message: string): never => {
     throw new FieldwiseError(code, message, { source });

@@ -108,7 +108,7 @@ const ESCAPES: Readonly<Record<string, string>> = {
  * A string as YAML. It starts at `column`, and any further lines are indented by `indent`.
  * A block ends without its last line break. A column of -Infinity never folds.
  */
-export function formatString(text: string, column: number, indent: string): string {
+function formatString(text: string, column: number, indent: string): string {
   if (ORDINARY.test(text)) return resolvePlain(text) === undefined ? text : `"${text}"`;
   if (!UNPRINTABLE.test(text)) {
     if (text.includes('\n')) {

@@ -1,11 +1,11 @@
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import { type Notice, describeNotice, describeSource } from '../../model/errors/errors.ts';
+import { withoutLastApplied } from '../../model/fields/last-applied.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label } from '../../model/object/identity.ts';
 import { type JsonMap, omit } from '../../model/object/value.ts';
 import { count, listOf } from '../../model/text/words.ts';
 import { formatYaml } from '../../model/yaml/write.ts';
-import { withoutLastApplied } from '../../workflows/plan/planned.ts';
 import {
   type Action,
   type Impact,

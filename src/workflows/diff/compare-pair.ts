@@ -1,8 +1,8 @@
 import { TEMPLATE_GENERATION } from '../../model/apiserver/defaults/apps.ts';
 import { type Normalized, normalize, withoutBookkeeping } from '../../model/apiserver/normalize.ts';
-import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
+import { withoutLastApplied } from '../../model/fields/last-applied.ts';
 import { groupKind } from '../../model/object/identity.ts';
-import { type JsonMap, at, equal, isEmpty, mapAt, omit, withAt } from '../../model/object/value.ts';
+import { type JsonMap, at, equal, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { restartsPods } from '../plan/explain/restarts.ts';
 import { changesBetween } from './changes/changes.ts';
 import { lookInside } from './changes/embedded.ts';
@@ -107,6 +107,5 @@ function oneSide({ object }: Subject, added: boolean, { contents, comparedAs, sc
 
 /** An object from a server, without the annotations that only repeat its other changes. */
 function returned(object: JsonMap): JsonMap {
-  const rest = [LAST_APPLIED_PATH, TEMPLATE_GENERATION].reduce((one, path) => withAt(one, path, undefined), object);
-  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
+  return withoutLastApplied(withAt(object, TEMPLATE_GENERATION, undefined));
 }

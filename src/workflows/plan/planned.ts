@@ -4,9 +4,9 @@ import type { Engine } from '../../cluster/engine.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
-import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
+import { withoutLastApplied } from '../../model/fields/last-applied.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, at, equal, isEmpty, omit, withAt } from '../../model/object/value.ts';
+import { type JsonMap, equal, omit } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Type } from '../../model/schema/type.ts';
 import { type Change, changesBetween } from '../diff/changes/changes.ts';
@@ -97,9 +97,4 @@ export function transitionOf(
 /** The changes of values from the live object to the result. */
 export function changesOf({ differs, sides, type }: Transition): Change[] {
   return differs ? changesBetween(...sides(), type) : [];
-}
-
-export function withoutLastApplied(object: JsonMap): JsonMap {
-  const rest = withAt(object, LAST_APPLIED_PATH, undefined);
-  return isEmpty(at(rest, 'metadata', 'annotations')) ? withAt(rest, ['metadata', 'annotations'], undefined) : rest;
 }

@@ -1,11 +1,12 @@
-// `--rules` and `--ignore`. They apply once all apps are planned, since they change the report and never a verdict.
+import { withoutLastApplied } from '../../model/fields/last-applied.ts';
 import type { LiveState } from '../../cluster/live-state.ts';
+// `--rules` and `--ignore`. They apply once all apps are planned, since they change the report and never a verdict.
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { type JsonMap, omit } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { type Filter, filterObject } from '../plan/filter.ts';
-import { type Transition, withoutLastApplied } from '../plan/planned.ts';
+import type { Transition } from '../plan/planned.ts';
 import type { PlannedObject } from '../plan/result.ts';
 import { lastingObjects, manifestFinder } from './manifests.ts';
 import type { Pair } from './pairs.ts';

@@ -8,7 +8,7 @@ import type { Dropped } from '../requests.ts';
 import { type Decoded, roundTrip } from './round-trip.ts';
 
 /** The type that a CRD's schema itself gives for a key. Unlike a merge, it knows nothing of free-form keys. */
-export function declaredUnder(type: Type, key: string): Type | undefined {
+function declaredUnder(type: Type, key: string): Type | undefined {
   return type.map?.fields.get(key)?.type ?? (type.definition.additionalProperties ? type.map?.rest : undefined);
 }
 

@@ -28,7 +28,7 @@ import {
 } from '../values.ts';
 import { spend } from '../budget.ts';
 import type { Changes } from '../changes.ts';
-import { type Operand, type Overload, type Price, type Size, func, method, reading } from './overload.ts';
+import { type Operand, type Overload, type Price, type Size, NUMBERS, func, method, reading } from './overload.ts';
 
 export const OVERFLOW = new CelError('integer overflow');
 const UNSIGNED_OVERFLOW = new CelError('unsigned integer overflow');
@@ -76,7 +76,6 @@ function equalityEstimate(left: Operand, right: Operand): number {
   return name === 'kubernetes.URL' && right.isSized ? reading(right.size.max) : 1;
 }
 
-const NUMBERS = [INT, UINT, DOUBLE];
 const ORDERED_PAIRS: readonly (readonly [CelType, CelType])[] = ORDERED.flatMap((left) =>
   (NUMBERS.includes(left) ? NUMBERS : [left]).map((right) => [left, right] as const),
 );

@@ -93,7 +93,7 @@ function fits(value: Value, type: CelType): boolean {
   return !(value instanceof CelList) || !value.items.length || fits(value.items[0] as Value, paramOf(type));
 }
 
-const NUMBERS = [INT, UINT, DOUBLE];
+export const NUMBERS = [INT, UINT, DOUBLE];
 const COMPARABLE = [...NUMBERS, BOOL, STRING, BYTES, DURATION, TIMESTAMP].map(({ name }) => name);
 const isOperator = (name: string): boolean => /^[_!@-]/.test(name);
 

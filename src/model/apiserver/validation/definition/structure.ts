@@ -62,7 +62,7 @@ const REASONS = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvali
 const INT_OR_STRING_FORMS: Json = [{ type: 'integer' }, { type: 'string' }];
 
 const isSet = (value: Json | undefined): boolean => !!value && !isEmpty(value);
-export const hasDefault = (schema: Json | undefined): boolean => (at(schema, 'default') ?? null) !== null;
+const hasDefault = (schema: Json | undefined): boolean => (at(schema, 'default') ?? null) !== null;
 
 /** The schemas in a schema's `allOf`, `anyOf`, `oneOf` and `not`, with the steps to each. */
 function alternativesOf(schema: JsonMap): (readonly [Path, JsonMap])[] {
