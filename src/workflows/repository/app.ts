@@ -76,6 +76,8 @@ export interface App extends AppName, Output {
    * objects that it looked up. A patch to one of those objects is an input of the app that renders that object.
    */
   readonly inputs: ReadonlyMap<string, string>;
+  /** Those of `inputs` that only its entry point read. They reach it by changing its definition, or not at all. */
+  readonly entryInputs?: readonly string[];
   /** Covers its definition, its inputs and the objects that it looked up. Being deferred does not change it. */
   readonly fingerprint: Json;
   readonly caveats: readonly Notice[];

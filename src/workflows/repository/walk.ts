@@ -210,8 +210,12 @@ function toApps(
     const app = toApp(placedName(node, objects), node.attempt as Attempt, node.caveats);
     // With no parent to hold them, the entry point's files count as the app's own.
     const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);
+    const entryInputs = parent ? [] : [...entry.inputs.keys()].filter((path) => !app.inputs.has(path));
     const definedIn = files.get(node.definition.source.file)?.path;
-    apps.set(node, withStandInsOf(parent, { ...app, definition: node.definition, definedIn, parent, inputs }));
+    apps.set(
+      node,
+      withStandInsOf(parent, { ...app, definition: node.definition, definedIn, parent, inputs, entryInputs }),
+    );
   }
   return [...(entryApp ? [entryApp] : []), ...apps.values()];
 }

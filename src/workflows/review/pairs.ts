@@ -77,7 +77,11 @@ export async function renderPairs(
     );
     const isRedefined = !equal(before?.definition?.object, after?.definition?.object);
     // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
-    const inherited = isRedefined && !own.length && app.parent ? pairs.get(appKey(app.parent))?.files : undefined;
+    const ofParent = (): readonly string[] | undefined =>
+      app.parent
+        ? pairs.get(appKey(app.parent))?.files
+        : [...changed].filter((path) => [before, after].some((one) => one?.entryInputs?.includes(path)));
+    const inherited = isRedefined && !own.length ? ofParent() : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
     const warnings = before && after ? renameWarnings(after, renames) : [];
     const reached =
@@ -108,7 +112,8 @@ function byKey(apps: readonly App[]): Map<string, App> {
 
 /** An app that failed may have stopped before it read all the files in its folders. */
 function reads(app: App, path: string): boolean {
-  return app.inputs.has(path) || (app.status === 'unknown' && foldersOf(app).some((folder) => isWithin(path, folder)));
+  const isOwn = app.inputs.has(path) && !app.entryInputs?.includes(path);
+  return isOwn || (app.status === 'unknown' && foldersOf(app).some((folder) => isWithin(path, folder)));
 }
 
 /** Whether a file counts only for holding the app's definition, or an object that it looks up, beside other objects. */

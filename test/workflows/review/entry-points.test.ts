@@ -119,3 +119,26 @@ test('--entry may hold a Flux Kustomization and the variables that it needs', as
   const { code, stdout } = await fieldwise(['review', '--offline', '--entry', entry], { cwd: dir });
   expect([code, stdout]).toEqual([1, expect.stringMatching(/color: blue\n\nFrom .* 1 changed/)]);
 });
+
+describe('the files of an Application that nothing renders', () => {
+  const base = {
+    'cluster/a.yaml': application('a'),
+    'cluster/b.yaml': application('b'),
+    'a/all.yaml': map('a'),
+    'b/all.yaml': map('b'),
+  };
+
+  test("do not include its neighbours'", async () => {
+    const change = { 'a/all.yaml': map('a', { x: '1' }), 'cluster/b.yaml': application('b', { labels: { x: '1' } }) };
+    const { a, b } = await reviewed(base, change);
+    expect([a.files, b.files]).toEqual([['a/all.yaml'], ['cluster/b.yaml']]);
+  });
+
+  test('include the overlay that changes it', async () => {
+    const overlay = (labels) => ({
+      'cluster/kustomization.yaml': { resources: ['a.yaml', 'b.yaml'], labels: [{ pairs: labels }] },
+    });
+    const { a } = await reviewed({ ...base, ...overlay({ x: '1' }) }, overlay({ x: '2' }));
+    expect(a.files).toEqual(['cluster/kustomization.yaml']);
+  });
+});
