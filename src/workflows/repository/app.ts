@@ -3,6 +3,7 @@ import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import type { Json, JsonMap } from '../../model/object/value.ts';
 import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
+import type { ServedApis } from './tools/capabilities.ts';
 import type { Folder, Tree } from './tree.ts';
 
 export interface AppName {
@@ -59,6 +60,8 @@ export interface Output {
   readonly varying?: readonly VaryingField[];
   /** Texts in the manifests that stand for unknown values. A refusal of a field that holds one proves nothing. */
   readonly standIns?: readonly string[];
+  /** What its charts asked about the cluster's APIs. */
+  readonly questions?: readonly string[];
 }
 
 export interface App extends AppName, Output {
@@ -93,8 +96,8 @@ export interface ClusterObjects {
   /** `kind` is in kubectl's spelling, such as `GitRepository.source.toolkit.fluxcd.io`. */
   readonly find: (kind: string, namespace: string, name: string) => Manifest | undefined;
   readonly list: (kind: string, keeps?: (manifest: Manifest) => boolean) => readonly Manifest[];
-  /** Whether apps other than charts define or use `GROUP/VERSION` or `GROUP/VERSION/KIND`. */
-  readonly serves: (api: string) => boolean;
+  /** Those whose CRD an app has, and those that an app without a chart uses. */
+  readonly served: ServedApis;
 }
 
 export interface AppContext extends RenderContext {

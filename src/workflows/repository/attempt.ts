@@ -4,6 +4,7 @@ import type { Manifest } from '../../model/object/identity.ts';
 import { type Json, equal } from '../../model/object/value.ts';
 import type { App, AppContext, ClusterObjects, Output } from './app.ts';
 import { refuseMisspelt } from './misspelt.ts';
+import { answers } from './tools/capabilities.ts';
 import type { TreeFile } from './tree.ts';
 
 export interface Attempt extends Pick<App, 'status' | 'inputs' | 'fingerprint' | 'caveats'> {
@@ -28,7 +29,8 @@ export async function attempt(
   const inputs = new Map<string, string>();
   const caveats: Notice[] = [];
   const checks: ((objects: ClusterObjects) => boolean)[] = [];
-  const answers = new Set<Manifest>();
+  const found = new Set<Manifest>();
+  const apis = new Map<string, string[]>();
   const use = (file: TreeFile): void => {
     files.set(file.name, file);
     if (file.path !== undefined) inputs.set(file.path, file.id);
@@ -37,16 +39,18 @@ export async function attempt(
     const contentOf = (manifests: readonly Manifest[]): Json => manifests.map(({ object }) => object);
     const answer = question(surroundings.objects);
     checks.push((objects) => equal(contentOf(question(objects)), contentOf(answer)));
-    for (const manifest of answer) answers.add(manifest);
+    for (const manifest of answer) found.add(manifest);
     return answer;
   };
   const objects: ClusterObjects = {
     find: (...name) => ask((all) => [all.find(...name) ?? []].flat())[0],
     list: (kind, keeps) => ask((all) => all.list(kind, keeps)),
-    serves: (api) => {
-      if (surroundings.settings.apis?.has(api)) return true;
-      const answer = surroundings.objects.serves(api);
-      checks.push((all) => all.serves(api) === answer);
+    served: (question) => {
+      const given = [...(surroundings.settings.apis ?? [])].filter((api) => answers(api, question));
+      const answerOf = (all: ClusterObjects): string[] => [...new Set([...given, ...all.served(question)])].sort();
+      const answer = answerOf(surroundings.objects);
+      if (!apis.has(question)) checks.push((all) => equal(answerOf(all), answer));
+      apis.set(question, answer);
       return answer;
     },
   };
@@ -61,16 +65,18 @@ export async function attempt(
       return { manifests: [], error };
     });
   const read = [...inputs].map((entry) => entry.join(' ')).sort();
-  const consulted = [...(definition ? [definition] : []), ...answers];
+  const consulted = [...(definition ? [definition] : []), ...found];
   for (const { source } of consulted) {
     const file = files.get(source.file);
     if (file) use(file);
   }
+  // Argo CD renders again when the cluster's APIs change. Flux waits for another reason to upgrade.
+  const served = output?.hasChart ? [...apis.values()].flat().sort() : [];
   return {
     status: !output ? 'deferred' : output.error ? 'unknown' : 'rendered',
-    output: output ?? { manifests: [] },
+    output: { manifests: [], ...output, questions: [...apis.keys()] },
     inputs,
-    fingerprint: [read, consulted.map(({ object }) => object)],
+    fingerprint: [read, consulted.map(({ object }) => object), served],
     caveats: distinct(caveats),
     holdsFor: (all) => checks.every((check) => check(all)),
   };

@@ -3,6 +3,7 @@ import { type Manifest, groupKind, identityOf } from '../../model/object/identit
 import { isCrd, servedKinds } from '../../model/schema/crd.ts';
 import { capabilitiesOf } from '../../model/schema/discovery.ts';
 import type { ClusterObjects, Output } from './app.ts';
+import { answers } from './tools/capabilities.ts';
 
 const keepsAll = (): boolean => true;
 
@@ -21,7 +22,7 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
     ]),
   );
   const lists = new Map<unknown, Map<string, Manifest[]>>();
-  let apis: ReadonlySet<string> | undefined;
+  let apis: readonly string[] | undefined;
   return {
     find: (kind, namespace, name) => kinds.get(kind)?.get(`${namespace}/${name}`),
     list(kind, keeps = keepsAll) {
@@ -31,13 +32,17 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
       lists.set(keeps, answers.set(kind, answer));
       return answer;
     },
-    serves: (api) =>
-      (apis ??= new Set(
-        outputs.flatMap(({ manifests, release, hasChart }) => (release || hasChart ? [] : manifests.flatMap(apisOf))),
-      )).has(api),
+    served: (question) => (apis ??= [...new Set(outputs.flatMap(apisOf))]).filter((api) => answers(api, question)),
   };
 }
 
-function apisOf({ object }: Manifest): string[] {
-  return capabilitiesOf(isCrd(object) ? servedKinds(object) : [identityOf(object)]);
+/** What a chart renders may depend on the APIs that it was told of, so only its CRDs are proof of one. */
+function apisOf({ manifests, release, hasChart, questions = [] }: Output): string[] {
+  return manifests.flatMap(({ object, source }) => {
+    if (!isCrd(object)) return release || hasChart ? [] : capabilitiesOf([identityOf(object)]);
+    const apis = capabilitiesOf(servedKinds(object));
+    // A template may make a CRD only while the cluster lacks it, and would then make and drop it in turns.
+    const isAsked = questions.some((question) => apis.some((api) => answers(api, question)));
+    return isAsked && source.file.includes('templates/') ? [] : apis;
+  });
 }

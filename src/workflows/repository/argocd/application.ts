@@ -35,7 +35,7 @@ async function renderApplication(application: Manifest, context: AppContext): Pr
     const referred = sources.find(({ ref }) => ref === name);
     return referred && openRepository(context, object, referred.repoURL, referred.targetRevision);
   };
-  const shared = { application, config, openRef, serves: context.objects.serves, defers: context.defers };
+  const shared = { application, config, openRef, served: context.objects.served, defers: context.defers };
 
   const render = async (location: (typeof sources)[number]): Promise<Output | undefined> => {
     const { stated, repoURL, targetRevision, path, ref } = location;

@@ -1,6 +1,7 @@
 // What the tools know about the source that they render.
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, stringAt } from '../../../model/object/value.ts';
+import type { ServedApis } from '../tools/capabilities.ts';
 import type { Tree } from '../tree.ts';
 
 export interface Source {
@@ -13,8 +14,7 @@ export interface Source {
   readonly config: Manifest | undefined;
   /** The repository of the source with `ref: NAME`. */
   readonly openRef: (name: string) => Promise<Tree> | undefined;
-  /** Whether the cluster has an API that is not built in. */
-  readonly serves?: (api: string) => boolean;
+  readonly served?: ServedApis;
   /** Whether to leave a chart unrendered that needs others from elsewhere. */
   readonly defers?: boolean;
 }

@@ -9,6 +9,7 @@ import type { Output } from '../app.ts';
 import { alternativesOf, fitsPathGlob } from '../glob.ts';
 import type { RenderContext } from '../host.ts';
 import { openRemote, printableUrl } from '../remotes.ts';
+import { answers } from '../tools/capabilities.ts';
 import { type ChartFiles, loadChart, readMap } from '../tools/chart.ts';
 import { renderChart } from '../tools/helm.ts';
 import {
@@ -91,7 +92,9 @@ export async function renderHelm(
     values: inline ? [...values, inline] : values,
     fileValues,
     flags,
-    serves: settings.apiVersions.length ? (api) => settings.apiVersions.includes(api) : source.serves,
+    served: settings.apiVersions.length
+      ? (question) => settings.apiVersions.filter((api) => answers(api, question))
+      : source.served,
   });
   return { manifests, varying, hasChart: true };
 }

@@ -36,7 +36,7 @@ export async function buildKustomize(
     throw notInSource(joinPath(path, 'kustomization.yaml'), application.source.file);
   const edit = (own: JsonMap): JsonMap => edited(own, source, settings, expand);
   const build = (ownFolderOnly: boolean): Promise<Output> =>
-    buildOverlay(context, tree.root, path, { edit, ownFolderOnly, enablesHelm: true });
+    buildOverlay(context, tree.root, path, { edit, ownFolderOnly, enablesHelm: true, served: source.served });
   const assume = (what: string, option: string): void => {
     const message = `a kustomization ${what}; Argo CD allows that only with ${option} in argocd-cm, which the repository does not have`;
     context.caveat({ code: 'BUILD_OPTIONS_ASSUMED', message });

@@ -102,7 +102,7 @@ export const HELM_RELEASE: AppKind = {
         ...(spec.install.disableSchemaValidation ? ['--skip-schema-validation'] : []),
         ...(spec.install.disableHooks && spec.upgrade.disableHooks ? ['--no-hooks'] : []),
       ],
-      serves: context.objects.serves,
+      served: context.objects.served,
       postRender,
     });
     return { ...output, standIns };

@@ -5,10 +5,10 @@ import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type Manifest, label, identityOf } from '../../../model/object/identity.ts';
 import { type Json, equal, isList, isMap, own, stringAt } from '../../../model/object/value.ts';
-import { loadBundle } from '../../../model/schema/bundle.ts';
 import type { Output, VaryingField } from '../app.ts';
 import type { Job, RenderContext } from '../host.ts';
 import { type TreeFile, parentOf, textOfFile } from '../tree.ts';
+import { type ServedApis, apisFor } from './capabilities.ts';
 import { type ChartFiles, readMap } from './chart.ts';
 
 export interface ChartRequest {
@@ -23,27 +23,23 @@ export interface ChartRequest {
   readonly fileValues?: ReadonlyMap<string, string>;
   /** More flags for `helm template`, each one word such as `--set=a=b`. None may name a file or a program. */
   readonly flags?: readonly string[];
-  /** Whether the cluster has an API that is not built in. */
-  readonly serves?: (api: string) => boolean;
+  readonly served?: ServedApis;
   /** What the controller does to Helm's output. */
   readonly postRender?: (rendering: Rendering) => Promise<Rendering>;
 }
 
 const TEMPLATE = /^(?:charts\/[^/]+\/)*templates\/(?!NOTES\.txt$|tests\/)/;
-const API = /"((?:[a-z][a-z\d.-]*\/)?v\d+(?:(?:alpha|beta)\d+)?(?:\/[A-Z]\w*)?)"/g;
-const ASKED_API = /APIVersions\.Has\s+"([^"/]+\.[^"/]+\/[^"]+)"/g;
 
 /** What `helm template` gives. A chart that draws values at random is rendered twice, to find the fields that vary. */
 export async function renderChart(context: RenderContext, request: ChartRequest): Promise<Output> {
   const { chart, name, namespace, values = [], postRender = (same) => Promise.resolve(same) } = request;
-  const templates = await Promise.all(
-    [...chart].filter(([path]) => TEMPLATE.test(path)).map(([, file]) => textOfFile(file)),
-  );
+  const { templates, defaults } = await textsOfChart(chart);
+  const apis = await apisFor(context, templates, [...defaults, ...values], request.served);
   const flags = [
     '--include-crds',
     `--namespace=${namespace}`,
     `--kube-version=${context.settings.kubeVersion}`,
-    ...(await apiFlags(context, templates.join('\n'), request)),
+    ...apis.map((api) => `--api-versions=${api}`),
     ...((await unsafeSchemas(context, chart)).length ? ['--skip-schema-validation'] : []),
     ...(request.flags ?? []),
   ];
@@ -78,13 +74,17 @@ export async function renderChart(context: RenderContext, request: ChartRequest)
 
   const rendering = await render();
   const manifests = allOf(rendering);
-  // Values can hold templates too, for `tpl`.
-  const defaults = await Promise.all(
-    [...chart].filter(([path]) => path.endsWith('values.yaml')).map(([, file]) => textOfFile(file)),
-  );
   const again = async (repeat: Job['repeat']): Promise<Manifest[]> => allOf(await render(repeat));
+  // Values can hold templates too, for `tpl`.
   const varying = await findVarying(context, manifests, [...templates, ...defaults, ...values], again);
   return { manifests, defaultNamespace: namespace, release: { name, namespace, rendering }, varying };
+}
+
+/** The templates and the default values of a chart and its subcharts. */
+export async function textsOfChart(chart: ChartFiles): Promise<{ templates: string[]; defaults: string[] }> {
+  const read = (fits: RegExp): Promise<string[]> =>
+    Promise.all([...chart].filter(([path]) => fits.test(path)).map(([, file]) => textOfFile(file)));
+  return { templates: await read(TEMPLATE), defaults: await read(/values\.yaml$/) };
 }
 
 /** The fields that come out differently in a second render. There is one only if the templates draw values. */
@@ -139,22 +139,6 @@ export async function renderPlainChart(
 
 function allOf({ crds, objects, hooks }: Rendering): Manifest[] {
   return [...crds, ...objects, ...hooks];
-}
-
-/** Only the APIs that the templates mention, so that a new CRD does not make every chart render again. */
-async function apiFlags(context: RenderContext, templates: string, { serves }: ChartRequest): Promise<string[]> {
-  if (!templates.includes('APIVersions')) return [];
-  const mentioned = (pattern: RegExp): string[] =>
-    [...new Set([...templates.matchAll(pattern)].map(([, api = '']) => api))].sort();
-  const { resources } = await loadBundle(context.settings.kubeVersion);
-  const builtIn = new Set(resources.map(({ apiVersion, kind }) => `${apiVersion}/${kind}`));
-  const served = mentioned(API).filter((api) => builtIn.has(api) || serves?.(api));
-  const unknown = mentioned(ASKED_API).filter((api) => !served.includes(api) && !api.includes('.k8s.io/'));
-  if (unknown.length) {
-    const message = `the chart asks whether the cluster has ${unknown.join(', ')}, and was told that it has not`;
-    context.caveat({ code: 'CAPABILITIES_ASSUMED', message });
-  }
-  return served.map((api) => `--api-versions=${api}`);
 }
 
 /** The paths of the schemas that refer to other files. Helm would follow those references to any file or URL. */

@@ -4,11 +4,13 @@ import * as v from 'valibot';
 import { flag, text, texts } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { type Json, type JsonMap, isMap, mapValues } from '../../../model/object/value.ts';
+import { formatYaml } from '../../../model/yaml/write.ts';
 import type { RenderContext } from '../host.ts';
 import { openRemote } from '../remotes.ts';
 import { type Folder, type TreeFile, joinPath, locate } from '../tree.ts';
+import { type ServedApis, answers, apisFor } from './capabilities.ts';
 import { loadChart } from './chart.ts';
-import { unsafeSchemas } from './helm.ts';
+import { textsOfChart, unsafeSchemas } from './helm.ts';
 
 /** A folder beside the kustomization in the copy. */
 export const CHART_HOME = '.fieldwise-charts';
@@ -41,6 +43,8 @@ export interface ChartUser {
   /** Its `helmGlobals.chartHome`. */
   readonly home: string;
   readonly valuesFile: (path: string) => Promise<TreeFile>;
+  /** Set if a controller tells kustomize the cluster's APIs. */
+  readonly served?: ServedApis;
 }
 
 export interface PreparedChart {
@@ -83,10 +87,16 @@ export async function prepareChart(
   const chart = await loadChart(context, pulled?.root ?? user.root, pulled ? '' : local);
   const unsafe = await unsafeSchemas(context, chart);
   for (const [path, file] of chart) if (!unsafe.includes(path)) files.set(`${CHART_HOME}/chart-${index}/${path}`, file);
+  const { templates, defaults } = await textsOfChart(chart);
+  const apis = await apisFor(context, templates, [...defaults, formatYaml(rest.valuesInline)], (question) => [
+    ...rest.apiVersions.filter((api) => answers(api, question)),
+    ...(user.served?.(question) ?? []),
+  ]);
   const entry = {
     ...rest,
     ...values,
     name: `chart-${index}`,
+    apiVersions: [...new Set([...rest.apiVersions, ...(user.served ? apis : [])])],
     kubeVersion: rest.kubeVersion || context.settings.kubeVersion,
   };
   // An older kustomize does not know every field.

@@ -22,6 +22,7 @@ import {
   relativePath,
   textOfFile,
 } from '../tree.ts';
+import type { ServedApis } from './capabilities.ts';
 import { CHART_HOME, prepareChart } from './kustomize-charts.ts';
 
 type Role = 'resource' | 'file' | 'keyedFile' | 'patch' | 'plugin';
@@ -74,6 +75,7 @@ export interface Overlay {
   readonly ownFolderOnly?: boolean;
   /** As `--enable-helm`. */
   readonly enablesHelm?: boolean;
+  readonly served?: ServedApis;
 }
 
 export interface BuildInputs {
@@ -241,7 +243,12 @@ export async function collectInputs(context: RenderContext, overlay: Overlay): P
       context.use(entry);
       return entry;
     };
-    const { entry, files } = await prepareChart(context, stated, index, { ...place, home, valuesFile });
+    const { entry, files } = await prepareChart(context, stated, index, {
+      ...place,
+      home,
+      valuesFile,
+      served: overlay.served,
+    });
     for (const [path, file] of files) chartFiles.set(inCopy(place, `${place.folder}/${path}`), file);
     return entry;
   }

@@ -27,6 +27,7 @@ import {
   relativePath,
   textOfFile,
 } from '../tree.ts';
+import type { ServedApis } from './capabilities.ts';
 import { findVarying } from './helm.ts';
 import { type BuildInputs, collectInputs, kustomizationIn, readKustomization } from './kustomize-inputs.ts';
 import { patchesOnlyCustomKinds } from './kustomize-patches.ts';
@@ -38,6 +39,8 @@ export interface BuildOptions {
   readonly ownFolderOnly?: boolean;
   /** As `--enable-helm`, which Flux never sets. */
   readonly enablesHelm?: boolean;
+  /** What the charts of `helmCharts` find in the cluster. */
+  readonly served?: ServedApis;
 }
 
 const EMPTY_SCHEMA = 'empty-schema.json';
