@@ -6,7 +6,7 @@ import { intersection, isNone } from '../../model/fields/field-set.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
 import { compare } from '../../model/merge/compare.ts';
 import { identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
+import { type JsonMap, at, equal, stringAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Prepared } from '../flow.ts';
 import { ARGOCD_MANAGER } from '../recognize.ts';
@@ -63,6 +63,12 @@ function describeHook({ phases, deletedOnSuccess }: Hook): Notice {
   return { code: 'HOOK', message: `it is a hook (${phases.join(', ')}): it runs whenever Argo CD syncs${end}` };
 }
 
+/** An expression that starts with a plain path reaches nothing outside it. */
+function mayDiffer(expression: string, object: JsonMap, live: JsonMap): boolean {
+  const keys = /^\s*\.((?:\w+\.)*\w+)(?:\[\]\??)?\s*\|/.exec(expression)?.[1]?.split('.');
+  return !keys || !equal(at(object, ...keys), at(live, ...keys));
+}
+
 function underIgnoreRules(
   object: JsonMap,
   live: JsonMap,
@@ -74,7 +80,7 @@ function underIgnoreRules(
   const respected = withLiveValues(object, live, catalog, rules);
   const unread = rules
     .flatMap((rule) => rule.jqPathExpressions)
-    .filter((expression) => !parseJqPath(expression))
+    .filter((expression) => !parseJqPath(expression) && mayDiffer(expression, object, live))
     .map((expression): Notice => ({
       code: 'JQ_NOT_EVALUATED',
       message: `the jq expression ${expression} of ignoreDifferences was not evaluated, so a change here may be one that Argo CD ignores`,

@@ -142,10 +142,11 @@ test.each(Object.entries(RULES))('%s keeps the live value only under RespectIgno
   expect((await first([next], live, selective)).result.spec.replicas).toBe(2);
 });
 
-test('a jq expression that is beyond us is a caveat', async () => {
+test('a jq expression that is beyond us is a caveat, if what it starts from changes', async () => {
   const spec = { ignoreDifferences: [{ kind: 'ConfigMap', jqPathExpressions: ['.data | to_entries[]'] }] };
-  const planned = await first([configMap('a')], await stored([configMap('a')], plain), withOptions([], spec));
-  expect(codes(planned.caveats)).toEqual(['JQ_NOT_EVALUATED']);
+  const live = await stored([configMap('a', { a: '1' })], plain);
+  const caveatsOf = async (data) => codes((await first([configMap('a', data)], live, withOptions([], spec))).caveats);
+  expect([await caveatsOf({ a: '2' }), await caveatsOf({ a: '1' })]).toEqual([['JQ_NOT_EVALUATED'], []]);
 });
 
 test.each([
