@@ -13,7 +13,7 @@ import { caveatsFor, noticeLines } from '../parts/notices.ts';
 import { type Detail, contentLines } from '../parts/object-changes.ts';
 import { overviewLines } from '../parts/overview.ts';
 import { summarizePlan } from '../parts/plan-words.ts';
-import { ONLY_SHARED } from '../parts/shared-labels.ts';
+import { ONLY_SHARED, RELABELLED } from '../parts/shared-labels.ts';
 import { digestPlan } from './plan.ts';
 
 type Report = Redacted<ReviewReport>;
@@ -81,7 +81,7 @@ export function digestReview(review: Report, detail: Detail = {}): Digest {
   return {
     title: 'fieldwise review',
     summary: summarizeReview(review),
-    overview: overviewOf(apps, detail),
+    overview: overviewOf(apps, relabelledApps(apps, objects.placed), detail),
     groups: [refused, UNKNOWN_APPS, unknown, APP_WARNINGS, ...others, LEFT_BEHIND, BASE_FAULTS],
     items: [
       ...aboutApps(UNKNOWN_APPS, ({ errors }) => errors, 'unknown', 'removed'),
@@ -192,8 +192,16 @@ function rankOf(app: ReviewedApp): number {
   return RANKS.findIndex(([, , holds]) => holds(app));
 }
 
+/** The apps in which nothing changes but the labels that many objects share, as after most new versions of a chart. */
+function relabelledApps(apps: readonly ReviewedApp[], placed: readonly Placed[]): Set<ReviewedApp> {
+  const others = new Set(placed.filter(({ item }) => item.group !== RELABELLED).map(({ app }) => app));
+  const isPlain = (app: ReviewedApp): boolean =>
+    app.status === 'changed' && !app.warnings.length && !app.leftBehind.length && !app.baseFaults.length;
+  return new Set(apps.filter((app) => app.objects.length && !others.has(app) && isPlain(app)));
+}
+
 /** A line for each app. Those with nothing to report share one, unless the report is given in full. */
-function overviewOf(apps: readonly ReviewedApp[], { full }: Detail): Line[] {
+function overviewOf(apps: readonly ReviewedApp[], relabelled: ReadonlySet<ReviewedApp>, { full }: Detail): Line[] {
   const isListed = ({ status, baseFaults }: ReviewedApp): boolean =>
     !!full || status !== 'unchanged' || baseFaults.length > 0;
   const listed = apps.filter(isListed);
@@ -201,7 +209,7 @@ function overviewOf(apps: readonly ReviewedApp[], { full }: Detail): Line[] {
   const lines = listed.map((app) => {
     const [sign, tone] = RANKS[rankOf(app)] ?? [];
     return verbatim(
-      `${sign} ${app.cluster.padEnd(width)}  ${app.name === app.cluster ? app.kind : label(app)}: ${describeApp(app)}`,
+      `${sign} ${app.cluster.padEnd(width)}  ${app.name === app.cluster ? app.kind : label(app)}: ${describeApp(app)}${relabelled.has(app) ? `, ${ONLY_SHARED}` : ''}`,
       tone,
     );
   });

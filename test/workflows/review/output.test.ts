@@ -74,6 +74,7 @@ test('the objects in which only the version labels change share one entry', asyn
       object('v1', 'ConfigMap', name, {}, { labels: { 'helm.sh/chart': `web-${version}` } }),
     );
   const { text } = await reviewed(flux({ a: maps('1.0.0') }), { 'a/all.yaml': maps('1.0.1') });
+  expect(text).toContain('Kustomization flux-system/a: 3 to update, only the shared labels\n');
   expect(text).toMatch(
     /only the shared labels\n +the same for ConfigMap shop\/b, ConfigMap shop\/c \(3 objects in all\)\n\n/,
   );
