@@ -9,10 +9,14 @@ const keepsAll = (): boolean => true;
 
 /** The objects of these renders. Of two with one name, the later counts. */
 export function indexObjects(outputs: readonly Output[]): ClusterObjects {
-  const placed = outputs.flatMap(({ manifests, defaultNamespace = '' }) =>
+  const placed = outputs.flatMap(({ manifests, defaultNamespace }) =>
     manifests.map((manifest) => {
       const identity = identityOf(manifest.object);
-      return { manifest, kind: groupKind(identity), key: `${identity.namespace || defaultNamespace}/${identity.name}` };
+      return {
+        manifest,
+        kind: groupKind(identity),
+        key: `${identity.namespace || defaultNamespace || 'default'}/${identity.name}`,
+      };
     }),
   );
   const kinds = new Map(

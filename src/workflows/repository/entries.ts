@@ -189,12 +189,17 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   for (const chart of charts.filter(isFree))
     if ((await readMap(fileAt(root, joinPath(chart, 'Chart.yaml'))).catch(orElse<JsonMap>({})))['type'] !== 'library')
       installable.push(chart);
+  const bootstrapped = [...new Set(selfApplied)].filter((folder) => !hasParent(folder)).sort();
+  // Beside a cluster, a folder such as `.archive` holds what has been put away.
+  const isHidden = (path: string): boolean => /(?:^|\/)\.[^/]*\//.test(`${path.slice(below.length)}/`);
+  const hasCluster = ![...bootstrapped, ...plain, ...clusters].every(isHidden);
+  const isInUse = (path: string): boolean => !hasCluster || !isHidden(path);
   return {
-    bootstrapped: [...new Set(selfApplied)].filter((folder) => !hasParent(folder)).sort(),
-    clusters: [...plain, ...clusters].sort(),
+    bootstrapped,
+    clusters: [...plain, ...clusters].filter(isInUse).sort(),
     applications,
     others: [...new Set([...rest.filter((folder) => !isTurnedOff(folder)), ...installable])]
-      .filter((folder) => !clusters.includes(folder))
+      .filter((folder) => !clusters.includes(folder) && isInUse(folder))
       .sort(),
   };
 }

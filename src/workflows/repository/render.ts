@@ -1,10 +1,11 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { closest } from '../../model/text/suggest.ts';
 import type { App, AppName } from './app.ts';
-import { walkLoose, withoutSources } from './argocd/entries.ts';
+import { walkLoose } from './argocd/entries.ts';
 import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
+import { withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
 import { type Tree, isWithin, locate } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
@@ -73,7 +74,7 @@ export async function renderRepository({
     await walkUnread(clusters);
     apps.push(...(await walkLoose(path, applications, apps, (entry, only) => walkCluster(entry, options, only))));
     await walkUnread(others);
-    return withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped]));
+    return withoutFragments(withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped])), others);
   }
 
   const outside = [...(request.settings.entries ?? [])].map(([name, file]) => walkCluster(name, options, [file]));
@@ -84,19 +85,6 @@ export async function renderRepository({
 /** Whether a file is the entry point, or lies directly in it. */
 function isEntryFile(file: string, entry: string): boolean {
   return isWithin(file, entry) && !file.slice(entry.length + 1).includes('/') && !file.endsWith('.sourceignore');
-}
-
-/** Leaves out the charts that are another chart's `file://` dependency. */
-function withoutSubcharts(apps: readonly App[]): App[] {
-  const included = apps.filter(
-    (app) =>
-      app.kind === 'Chart' &&
-      apps.some(
-        (other) =>
-          other.cluster !== app.cluster && other.status !== 'unknown' && other.inputs.has(`${app.name}/Chart.yaml`),
-      ),
-  );
-  return apps.filter(({ cluster }) => !included.some((one) => one.cluster === cluster));
 }
 
 /** Whether `--app` names an app: as `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`. */

@@ -1,5 +1,6 @@
-// What a failed render in one revision hides, and what then seems to stand on its own there.
+// What a failed render in one revision hides, and what only seems to stand on its own in one revision.
 import { type App, appKey } from '../repository/app.ts';
+import { readsFolder } from '../repository/strays.ts';
 import { isWithin } from '../repository/tree.ts';
 
 /** The apps that `other` lacks only because their parent or their file cannot be rendered there. */
@@ -17,20 +18,23 @@ export function hiddenIn(other: readonly App[], apps: readonly App[]): Set<App> 
 }
 
 /**
- * Leaves out the entry points that `other` lacks, and that are such only because the app that reads them is hidden.
- * They would seem to be added or removed, with all their apps.
+ * Leaves out the entry points that `other` lacks, and that are such only because the app that reads them is hidden, or
+ * because only `other` includes them. They would seem to be added or removed, with all their apps.
  */
 export function withoutStrays(apps: readonly App[], other: readonly App[]): readonly App[] {
-  const hidden = [...hiddenIn(apps, other)];
-  if (!hidden.length) return apps;
-  const read = new Set(hidden.flatMap(({ inputs }) => [...inputs.keys()]));
+  const read = new Set([...hiddenIn(apps, other)].flatMap(({ inputs }) => [...inputs.keys()]));
   const known = new Set(other.map(appKey));
+  const isIncluded = ({ name, cluster }: App): boolean =>
+    other.some((one) => one.cluster !== cluster && readsFolder(one, name));
   const isStray = (app: App): boolean => {
-    const { parent, definition, definedIn = '', inputs, name, status } = app;
+    const { parent, entry, definition, definedIn = '', inputs, name, status } = app;
     if (known.has(appKey(app))) return false;
     if (parent) return isStray(parent);
-    if (definition) return read.has(definedIn);
-    return status !== 'unknown' && [...inputs.keys()].some((file) => isWithin(file, name) && read.has(file));
+    if (definition) return read.has(definedIn) || (!!entry && isIncluded(entry));
+    return (
+      isIncluded(app) ||
+      (status !== 'unknown' && [...inputs.keys()].some((file) => isWithin(file, name) && read.has(file)))
+    );
   };
   return apps.filter((app) => !isStray(app));
 }

@@ -4,9 +4,8 @@ import { ARGOCD_HOME } from '../../../appliers/argocd/application.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { KUSTOMIZATION_FILES } from '../../sources.ts';
 import type { App } from '../app.ts';
-import { isWithin, joinPath, parentOf } from '../tree.ts';
+import { isWithin, parentOf } from '../tree.ts';
 import { foldersOf, isArgoDefinition } from './spec.ts';
 
 /** A definition in a file that no kustomization lists. */
@@ -120,18 +119,4 @@ async function separate(
     separate(entry, group, await walk(entry, pathsOf(group)), walk, finer),
   );
   return (await Promise.all(walked)).flat();
-}
-
-/** Leaves out the entry points whose overlay or chart turned out to be the source of another entry point's Application. */
-export function withoutSources(apps: readonly App[], entries: readonly string[]): App[] {
-  const belongs = ({ cluster }: App, entry: string): boolean => `${cluster}@`.startsWith(`${entry || '.'}@`);
-  return entries.reduce(
-    (rest, entry) => {
-      const files = [...KUSTOMIZATION_FILES, 'Chart.yaml'].map((name) => joinPath(entry, name));
-      const reads = (app: App): boolean =>
-        app.kind === 'Application' && !belongs(app, entry) && files.some((file) => app.inputs.has(file));
-      return rest.some(reads) ? rest.filter((app) => !belongs(app, entry)) : rest;
-    },
-    [...apps],
-  );
 }

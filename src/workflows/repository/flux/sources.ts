@@ -22,6 +22,7 @@ import {
   locate,
   madeFile,
   notInSource,
+  parentOf,
 } from '../tree.ts';
 import { withoutIgnored } from './ignore.ts';
 import { mergeValues } from './values.ts';
@@ -116,7 +117,7 @@ async function fetchSource(context: AppContext, ref: SourceRef, source: Source |
   const given = source && givenSource(context, source.url);
   if (given) return given;
   const home = homeSource(context);
-  if (home && equal({ ...home }, { ...ref })) return context.tree;
+  if (home && equal({ ...home.ref }, { ...ref })) return home.tree;
   if (!source) throw sourceUnknown(ref);
   const { url, insecure } = source;
   const { commit, name, semver, semverFilter, tag, branch, digest } = source.ref;
@@ -136,7 +137,7 @@ async function fetchSource(context: AppContext, ref: SourceRef, source: Source |
 
   const wanted = commit || name || (tag ? `refs/tags/${tag}` : `refs/heads/${branch || 'master'}`);
   const range = commit || name ? '' : semver;
-  const homeObject = home && findSource(context, home);
+  const homeObject = home && findSource(context, home.ref);
   const homeSpec = homeObject && readSource(homeObject);
   if ([...context.repository.urls, homeSpec?.url ?? []].flat().some((one) => urlKey(one) === urlKey(url))) {
     // A source that is pinned, or follows another branch, does not get what this tree has.
@@ -161,22 +162,35 @@ function followsSameBranch({ ref }: Source, wanted: string): boolean {
  * The source that stands for the repository itself. A clone's remotes may not tell, as in a fork, so it is the likeliest
  * among the sources of the entry point's Kustomizations whose paths exist here.
  */
-function homeSource(context: AppContext): SourceRef | undefined {
+function homeSource(context: AppContext): { readonly ref: SourceRef; readonly tree: Tree } | undefined {
+  const { tree } = context;
   const candidates = context.roots.flatMap(({ object }) => {
     const ref = sourceRef(at(object, 'spec', 'sourceRef'), object);
     const isPulled = ref.kind === 'GitRepository' || ref.kind === 'OCIRepository' || ref.kind === 'Bucket';
     if (groupKind(identityOf(object)) !== FLUX_KUSTOMIZATION || !isPulled) return [];
     const url = stringAt(findSource(context, ref)?.object, 'spec', 'url');
     if (context.repository.urls.some((one) => urlKey(one) === urlKey(url)))
-      return { ref, rank: ref.name === 'flux-system' ? 0 : 2 };
+      return { ref, tree, rank: ref.name === 'flux-system' ? 0 : 2 };
     const [path = ''] = pathOf(object);
     if (ref.name !== 'flux-system' && !path) return [];
-    return locate(context.tree.root, path) ? { ref, rank: ref.name === 'flux-system' ? 1 : 3 } : [];
+    if (locate(tree.root, path)) return { ref, tree, rank: ref.name === 'flux-system' ? 1 : 3 };
+    const root = ref.kind !== 'GitRepository' && ref.name === 'flux-system' && packedFolder(context, path);
+    return root ? { ref, tree: { ...tree, root }, rank: 1.5 } : [];
   });
   const usual = { kind: 'GitRepository', namespace: 'flux-system', name: 'flux-system' };
   return (
-    candidates.sort((left, right) => left.rank - right.rank)[0]?.ref ?? (findSource(context, usual) ? undefined : usual)
+    candidates.sort((left, right) => left.rank - right.rank)[0] ??
+    (findSource(context, usual) ? undefined : { ref: usual, tree })
   );
+}
+
+/** An artifact is often packed from one folder of a repository. It is the one above the entry point that has this path. */
+function packedFolder({ tree, entry }: AppContext, path: string): Folder | undefined {
+  for (let above = entry; above; above = parentOf(above)) {
+    const folder = locate(tree.root, above)?.entry;
+    if (folder?.type === 'folder' && locate(folder, path)) return folder;
+  }
+  return undefined;
 }
 
 /** The folder that a Kustomization builds; none if that leaves its source. */
