@@ -60,6 +60,10 @@ export interface Output {
   readonly varying?: readonly VaryingField[];
   /** Texts in the manifests that stand for unknown values. A refusal of a field that holds one proves nothing. */
   readonly standIns?: readonly string[];
+  /** What the stand-ins for encrypted values stand for. */
+  readonly ciphertexts?: ReadonlyMap<string, string>;
+  /** At an entry point: the definitions that an operator makes from its objects. */
+  readonly implied?: readonly Manifest[];
   /** What its charts asked about the cluster's APIs. */
   readonly questions?: readonly string[];
 }

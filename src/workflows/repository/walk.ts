@@ -8,6 +8,7 @@ import { type App, type AppKind, type AppName, type ClusterObjects, type Output,
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
+import { instanceRoot } from './flux/instance.ts';
 import { appKindOf } from './kinds.ts';
 import { isWithin } from './tree.ts';
 
@@ -58,10 +59,17 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
     roots: [],
     defers: !options.wantsChart(entryName),
   };
-  const entry = await options.track(attempt(alone, undefined, (context) => renderEntry(context, path, only)));
-  const defined = definitionsIn(entry.output);
+  const entry = await options.track(
+    attempt(alone, undefined, async (context) => {
+      const output = await renderEntry(context, path, only);
+      return output && !only ? { ...output, implied: await instanceRoot(output.manifests, path, context) } : output;
+    }),
+  );
+  const stated = definitionsIn(entry.output);
+  const applies = ({ object }: Manifest): boolean => !only && !!appKindOf(object)?.bootstraps?.(object, path);
+  const defined = stated.some(applies) ? stated : [...stated, ...(entry.output.implied ?? [])];
   // An app that applies the entry point may patch the other definitions there, so its render is the one to follow.
-  const bootstraps = defined.filter(({ object }) => !only && appKindOf(object)?.bootstraps?.(object, path));
+  const bootstraps = defined.filter(applies);
   const roots = bootstraps.length ? bootstraps : defined;
 
   const attempts: Attempts = new Map(options.reuse);

@@ -17,6 +17,7 @@ import { type App, appKey } from '../repository/app.ts';
 import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
 import { type ReviewedCluster, modelCluster, realCluster } from './cluster.ts';
 import { type AppFilter, type Hidden, filterFor } from './filter.ts';
+import { withGeneratedChanges } from './generated.ts';
 import { isGuard, lastingObjects, withObjects } from './manifests.ts';
 import { type Holders, formerHolders, giverOf, holdersOf, withLastingImpact, withNeighbours } from './neighbours.ts';
 import type { Pair } from './pairs.ts';
@@ -88,7 +89,9 @@ export async function planApps(
         withExceededQuota(withLastingImpact(entry, stage.holders, later), clusterState, catalog),
       ),
     );
-    const { objects, ...hidden } = (filters.get(pair) as AppFilter)(entries);
+    const { objects, ...hidden } = (filters.get(pair) as AppFilter)(
+      withGeneratedChanges(entries, pair, catalog, context.filter),
+    );
     reported.set(appKey(pair), { findings: { ...findingsOf(pair), objects }, ...hidden });
   }
   return reported;

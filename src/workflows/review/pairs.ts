@@ -6,6 +6,7 @@ import type { OpenRepository, RenderSettings } from '../repository/host.ts';
 import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
+import { ciphertextWarnings } from './ciphertexts.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
 import { findRenames, inClustersOf, renameWarnings, withEntryApps } from './moves.ts';
 import type { Revisions } from './revisions.ts';
@@ -63,7 +64,8 @@ export async function renderPairs(
   const comparable = (apps: readonly App[], other: readonly App[]): App[] =>
     withEntryApps(withoutStrays(apps, other), other);
   const [head, base] = [comparable(wholeHead, wholeBase), comparable(wholeBase, wholeHead)];
-  const isPartial = opened.paths.length > 0 || !!opened.settingsFor(revisions.head).entries?.size;
+  const isPartial =
+    (opened.paths.length > 0 && !opened.paths.includes('')) || !!opened.settingsFor(revisions.head).entries?.size;
   const unread = findUnread([...head, ...base], revisions, isPartial);
   const [befores, afters] = [byKey(base), byKey(head)];
   const hidden = hiddenIn(head, base);
@@ -83,7 +85,7 @@ export async function renderPairs(
         : [...changed].filter((path) => [before, after].some((one) => one?.entryInputs?.includes(path)));
     const inherited = isRedefined && !own.length ? ofParent() : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
-    const warnings = before && after ? renameWarnings(after, renames) : [];
+    const warnings = before && after ? [...renameWarnings(after, renames), ...ciphertextWarnings(before, after)] : [];
     const reached =
       warnings.length > 0 ||
       !equal(before?.fingerprint, after?.fingerprint) ||

@@ -2,12 +2,16 @@
 import { markAllowed } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
 import { groupKind, label } from '../../model/object/identity.ts';
+import { formatJson } from '../../model/object/json-text.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import type { PlannedObject } from '../plan/result.ts';
 import { appKey } from '../repository/app.ts';
+import { KUSTOMIZATION } from '../repository/flux/kustomization.ts';
+import { appKindOf } from '../repository/kinds.ts';
 import { type AppsContext, noticeOfApp, planApps } from './apps.ts';
 import { chartVersionWarnings } from './chart-version.ts';
 import type { Hidden } from './filter.ts';
+import { manifestFinder } from './manifests.ts';
 import type { Pair } from './pairs.ts';
 import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING, summarizeApps } from './result.ts';
 import type { Revisions } from './revisions.ts';
@@ -19,6 +23,9 @@ const NOT_REPEATED = /^(?:NOT_BUILT|NO_SCHEMA)$/;
 /** Those that doubt the live objects or their marks, which a model cluster has made itself. */
 const NOT_FOR_MODEL =
   /^(?:GUARDS_NOT_SAVED|PRUNING_PARTIAL|OTHER_CLUSTER|TRACKING_ASSUMED|NO_RELEASE_RECORD|WRONG_CLIENT|NO_MANAGED_FIELDS)$/;
+
+/** An app may have dozens of unknown variables, and they matter only to the objects that hold them. */
+const ABOUT_STAND_INS = /^VARIABLES_(?:UNKNOWN|ENCRYPTED)$/;
 
 /** Few repositories have the CRDs of their controller, so a caveat for these kinds would stand on nearly every review. */
 const CONTROLLERS_OWN = /\.toolkit\.fluxcd\.io$|^Application(?:Set)?\.argoproj\.io$/;
@@ -59,10 +66,13 @@ export async function reviewApps(
     const found = { ...own, errors: [...own.errors, ...gaps], warnings: [...warnings, ...own.warnings] };
     const status = statusOf(pair, found);
     // The change may lie in the templates that a chart leaves out for want of an API.
-    const matters = ({ code }: Notice): boolean => status !== 'unchanged' || code === 'CAPABILITIES_ASSUMED';
+    const matters = ({ code }: Notice): boolean =>
+      code === 'CAPABILITIES_ASSUMED' ||
+      (status !== 'unchanged' && (!ABOUT_STAND_INS.test(code) || holdsStandIn(pair, found.objects)));
     const caveats = [
       ...((after ?? before)?.caveats.filter(matters) ?? []),
       ...baseCaveats(pair, unknown),
+      ...applierCaveats(pair, found),
       ...found.caveats,
     ];
     apps.push({
@@ -95,6 +105,14 @@ export async function reviewApps(
   };
 }
 
+function holdsStandIn({ before, after }: Pair, entries: readonly PlannedObject[]): boolean {
+  return [before, after].some((app) => {
+    const find = manifestFinder(app);
+    const text = app?.standIns?.length ? formatJson(entries.map((entry) => find(entry)?.object ?? null)) : '';
+    return app?.standIns?.some((one) => text.includes(one));
+  });
+}
+
 function whyUnknown({ before, after }: Pair, isModel: boolean): Notice | undefined {
   if (after?.error) return noticeOfApp(after.error);
   // A real cluster tells what the base was, except for an app that is removed.
@@ -108,6 +126,15 @@ function baseCaveats({ before }: Pair, unknown: Notice | undefined): Notice[] {
   if (!failed || unknown) return [];
   const message = `it cannot be rendered in the base, so what it had there, and the apps that it defined, are not known: ${failed.message}`;
   return [{ code: 'BASE_UNKNOWN', message }];
+}
+
+/** Flux's root Kustomization is often made outside the repository, and it prunes. */
+function applierCaveats({ before, after }: Pair, { leftBehind }: Findings): Notice[] {
+  const definesFlux = before?.manifests.some(({ object }) => appKindOf(object) === KUSTOMIZATION);
+  if (!after || after.definition || !definesFlux || !leftBehind.length) return [];
+  const message =
+    'nothing here applies it; if Flux syncs it, what is left behind may be pruned. Give its Kustomization with --entry';
+  return [{ code: 'ROOT_UNKNOWN', message }];
 }
 
 function statusOf({ before, after }: Pair, { objects, leftBehind, baseFaults, warnings, errors }: Findings): AppStatus {

@@ -73,6 +73,12 @@ export function redrawsPods(app: App, manifest: Manifest): boolean {
 
 /** Why an error about a manifest proves nothing, if it does not. */
 export function whyDoubtful(app: App, manifest: Manifest, error: Notice, isModel: boolean): Notice | undefined {
+  if (!app.definition && at(manifest.object, 'sops', 'mac'))
+    return {
+      code: 'SOPS_ENCRYPTED',
+      message:
+        'it is encrypted with SOPS, and whatever applies it is taken to decrypt it; only its ciphertext is compared',
+    };
   if (
     isModel &&
     error.message.includes('the claim has no StorageClass') &&

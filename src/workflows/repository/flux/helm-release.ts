@@ -10,20 +10,8 @@ import type { AppContext, AppKind } from '../app.ts';
 import { givenSource, openRemote } from '../remotes.ts';
 import { type ChartFiles, loadChart, readMap, versionIn } from '../tools/chart.ts';
 import { renderChart } from '../tools/helm.ts';
-import { buildOverlay } from '../tools/kustomize.ts';
-import {
-  type Folder,
-  type Tree,
-  type TreeFile,
-  fileAt,
-  folderOf,
-  fromRoot,
-  lastPart,
-  madeFile,
-  notInSource,
-  parentOf,
-} from '../tree.ts';
-import { COMMON_METADATA, withCommonMetadata, withPatches } from './kustomization.ts';
+import { type Folder, type Tree, fileAt, fromRoot, lastPart, notInSource, parentOf } from '../tree.ts';
+import { COMMON_METADATA, patchManifests, withCommonMetadata } from './kustomization.ts';
 import { type SourceRef, findSource, givenName, openSource, readSource, sourceRef, sourceUnknown } from './sources.ts';
 import { mergeValues, releaseValues } from './values.ts';
 
@@ -68,7 +56,7 @@ export const HELM_RELEASE: AppKind = {
     // Both are read whichever fails, so that a release that cannot be rendered still knows its inputs.
     const parts = [openChart(definition, context), (async () => releaseValues(definition, context))()] as const;
     await Promise.allSettled(parts);
-    const [chart, { values, standIns, secrets }] = [await parts[0], await parts[1]];
+    const [chart, { values, standIns, ciphertexts, secrets }] = [await parts[0], await parts[1]];
     if (!chart || context.defers) return undefined;
     const name = spec.releaseName || [spec.targetNamespace, own.name].filter(Boolean).join('-');
     const owner = { 'helm.toolkit.fluxcd.io/name': own.name, 'helm.toolkit.fluxcd.io/namespace': own.namespace };
@@ -79,7 +67,7 @@ export const HELM_RELEASE: AppKind = {
       const passed = spec.postRenderStrategy === 'nohooks' ? [] : hooks;
       let manifests = [...rendering.objects, ...passed];
       for (const renderer of listAt(definition.object, 'spec', 'postRenderers'))
-        manifests = await patch(manifests, mapAt(renderer, 'kustomize'), context);
+        manifests = await patchManifests(manifests, mapAt(renderer, 'kustomize'), 'spec.postRenderers', context);
       manifests = manifests.map((one) => withCommonMetadata(markSecrets(one, secrets), spec.commonMetadata, owner));
       const isHook = ({ object }: Manifest): boolean => at(object, 'metadata', 'annotations', HOOK) !== undefined;
       const upgradesCrds = spec.upgrade.crds.startsWith('Create');
@@ -105,7 +93,7 @@ export const HELM_RELEASE: AppKind = {
       served: context.objects.served,
       postRender,
     });
-    return { ...output, standIns };
+    return { ...output, standIns, ciphertexts };
   },
 };
 
@@ -115,18 +103,6 @@ function markSecrets(manifest: Manifest, secrets: readonly string[]): Manifest {
   return secrets.some((secret) => json.includes(formatJson(secret).slice(1, -1)))
     ? { ...manifest, sensitive: true }
     : manifest;
-}
-
-/** One post-renderer, which is a kustomize build of its own. */
-async function patch(manifests: readonly Manifest[], renderer: JsonMap, context: AppContext): Promise<Manifest[]> {
-  if (!manifests.length) return [];
-  const files = manifests.map(({ object, source }, index): [string, TreeFile] => {
-    const yaml = formatYaml(object);
-    const path = `spec.postRenderers/${String(index).padStart(6, '0')}.yaml`;
-    return [path, madeFile(source.file, context.host.hash(yaml), () => yaml)];
-  });
-  const edit = (own: JsonMap): JsonMap => withPatches(own, renderer);
-  return [...(await buildOverlay(context, folderOf(files), 'spec.postRenderers', { edit })).manifests];
 }
 
 /** Undefined for a chart from elsewhere while charts are deferred. */

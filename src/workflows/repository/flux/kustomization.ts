@@ -1,14 +1,15 @@
 import * as v from 'valibot';
 import { ownerLabels } from '../../../appliers/flux/switches.ts';
-import { text, flag, texts, textMap, readShape } from '../../../appliers/gitops/shape.ts';
+import { text, flag, texts, textMap, readShape, invalidSetting } from '../../../appliers/gitops/shape.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import { formatJson } from '../../../model/object/json-text.ts';
 import { withMetadata } from '../../../model/object/metadata.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, mapValues, stringAt } from '../../../model/object/value.ts';
+import { formatYaml } from '../../../model/yaml/write.ts';
 import type { AppKind, ClusterObjects, Output } from '../app.ts';
 import type { RenderContext } from '../host.ts';
 import { buildOverlay } from '../tools/kustomize.ts';
-import { type Folder, fromRoot, isWithin, joinPath, locate } from '../tree.ts';
+import { type Folder, type TreeFile, folderOf, fromRoot, isWithin, joinPath, locate, madeFile } from '../tree.ts';
 import { dataOf, isEncrypted } from './data.ts';
 import { postBuild } from './post-build.ts';
 import { FLUX_KUSTOMIZATION, openSource, pathOf, sourceRef } from './sources.ts';
@@ -38,6 +39,7 @@ export const KUSTOMIZATION: AppKind = {
   async render(definition, context) {
     const { object } = definition;
     const { path } = readShape(SPEC, object['spec'], definition, ['spec']);
+    if (!at(object, 'spec', 'sourceRef')) throw invalidSetting('spec', 'has no sourceRef', definition, 'Add one.');
     const { root } = await openSource(context, sourceRef(at(object, 'spec', 'sourceRef'), object));
     return buildAsFlux(context, root, fromRoot(path), definition, context.objects.find);
   },
@@ -71,8 +73,25 @@ export async function buildAsFlux(
   return { ...output, manifests: output.manifests.map((one) => withCommonMetadata(one, spec.commonMetadata, labels)) };
 }
 
+/** Objects after the patches and images at `field` of a definition, in a kustomize build of their own. */
+export async function patchManifests(
+  manifests: readonly Manifest[],
+  added: JsonMap,
+  field: string,
+  context: RenderContext,
+): Promise<Manifest[]> {
+  if (!manifests.length) return [];
+  const files = manifests.map(({ object, source }, index): [string, TreeFile] => {
+    const yaml = formatYaml(object);
+    const path = `${field}/${String(index).padStart(6, '0')}.yaml`;
+    return [path, madeFile(source.file, context.host.hash(yaml), () => yaml)];
+  });
+  const edit = (own: JsonMap): JsonMap => withPatches(own, added);
+  return [...(await buildOverlay(context, folderOf(files), field, { edit })).manifests];
+}
+
 /** A kustomization with the patches and images of a Kustomization or a post-renderer. Flux keeps the objects' order. */
-export function withPatches(own: JsonMap, added: JsonMap): JsonMap {
+function withPatches(own: JsonMap, added: JsonMap): JsonMap {
   const images = [...listAt(own, 'images')];
   for (const image of listAt(added, 'images').filter(isMap)) {
     const index = images.findIndex((one) => stringAt(one, 'name') === image['name']);

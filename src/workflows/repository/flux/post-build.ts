@@ -93,7 +93,8 @@ export function postBuild(
     encrypted,
     `stand-ins take the place of the encrypted ${names(encrypted)}; give values with --var`,
   );
-  return { manifests, standIns: [...[...encrypted].map(standInFor), ...(missing ? [...unset].map(asWritten) : [])] };
+  const ciphertexts = new Map([...encrypted].map((name) => [standInFor(name), variables.get(name) ?? '']));
+  return { manifests, ciphertexts, standIns: [...ciphertexts.keys(), ...(missing ? [...unset].map(asWritten) : [])] };
 }
 
 function asWritten(name: string): string {

@@ -43,6 +43,7 @@ export function mergeValues(weaker: JsonMap, stronger: JsonMap): JsonMap {
 interface ReleaseValues {
   readonly values: JsonMap;
   readonly standIns: readonly string[];
+  readonly ciphertexts: ReadonlyMap<string, string>;
   /** The texts that came from Secrets, less those so short that any object may have them. */
   readonly secrets: readonly string[];
 }
@@ -56,12 +57,16 @@ export function releaseValues(definition: Manifest, context: AppContext): Releas
   ]);
   const sources = entries.map((entry) => context.objects.find(entry.kind, namespace, entry.name));
   const standIns = new Set<string>();
+  const ciphertexts = new Map<string, string>();
   const reveal = (value: Json, name: string): Json => {
     if (isList(value)) return value.map((item) => reveal(item, name));
     if (isMap(value)) return mapValues(value, reveal);
     if (typeof value !== 'string' || !isEncrypted(value)) return value;
-    standIns.add(standInFor(name));
-    return standInFor(name);
+    const standIn = standInFor(name);
+    standIns.add(standIn);
+    // Keys of one name at different places share a stand-in.
+    ciphertexts.set(standIn, (ciphertexts.get(standIn) ?? '') + value);
+    return standIn;
   };
   let inline = mapAt(definition.object, 'spec', 'values');
   let values: JsonMap = {};
@@ -110,6 +115,7 @@ export function releaseValues(definition: Manifest, context: AppContext): Releas
   return {
     values: mergeValues(values, inline),
     standIns: [...standIns],
+    ciphertexts,
     secrets: secrets.filter((one) => !standIns.has(one)),
   };
 }
