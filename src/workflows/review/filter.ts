@@ -1,7 +1,7 @@
-import { withoutLastApplied } from '../../model/fields/last-applied.ts';
-import type { LiveState } from '../../cluster/live-state.ts';
 // `--rules` and `--ignore`. They apply once all apps are planned, since they change the report and never a verdict.
+import type { LiveState } from '../../cluster/live-state.ts';
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
+import { withoutLastApplied } from '../../model/fields/last-applied.ts';
 import { type Manifest, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { type JsonMap, omit } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
