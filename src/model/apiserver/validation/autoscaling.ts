@@ -1,7 +1,9 @@
 import type { Problem } from '../../merge/conform.ts';
 import { groupOf } from '../../object/identity.ts';
 import { type Json, type JsonMap, at, isList, listAt, stringAt } from '../../object/value.ts';
-import { PATH_SEGMENT } from './formats.ts';
+import { RESOURCE_NAME } from './container.ts';
+import { notEmpty } from './empty.ts';
+import { DNS_LABEL, PATH_SEGMENT } from './formats.ts';
 import {
   type GroupRules,
   atLeastOne,
@@ -78,7 +80,7 @@ export const AUTOSCALING_RULES: GroupRules = {
   ],
   MetricIdentifier: [named('name', PATH_SEGMENT)],
   ResourceMetricSource: [required('name')],
-  ContainerResourceMetricSource: [required('name', 'container')],
+  ContainerResourceMetricSource: [named('name', RESOURCE_NAME), named('container', DNS_LABEL)],
   PodsMetricSource: [required('target.averageValue')],
   MetricTarget: [
     required('type'),
@@ -96,6 +98,7 @@ export const AUTOSCALING_RULES: GroupRules = {
   HPAScalingRules: [
     between('stabilizationWindowSeconds', 0, 3600),
     oneOf('selectPolicy', 'Max', 'Min', 'Disabled'),
+    ...notEmpty('selectPolicy'),
     invalid('tolerance', 'cannot be negative', (rules) => stringAt(rules, 'tolerance').startsWith('-')),
   ],
   HPAScalingPolicy: [

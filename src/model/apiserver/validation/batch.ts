@@ -1,6 +1,7 @@
 import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt } from '../../object/value.ts';
 import { parseDuration } from '../../text/go-time.ts';
+import { notEmpty } from './empty.ts';
 import { type Format, DNS_LABEL, DOMAIN_PATH, QUALIFIED_NAME } from './formats.ts';
 import {
   type GroupRules,
@@ -17,6 +18,7 @@ import {
   named,
   not,
   notNegative,
+  oneOf,
   only,
   required,
   text,
@@ -45,7 +47,7 @@ function isCronField(field: string, [least, most, names = []]: (typeof CRON_FIEL
       const ends = range.split('-').map((end) => (/^\+?\d+$/.test(end) ? Number(end) : end ? names.indexOf(end) : -1));
       const [first = -1, last = first] = ends;
       const inRange = /^[*?](-|$)/.test(range) || (ends.length <= 2 && least <= first && first <= last && last <= most);
-      return inRange && Number(step) > 0 && !extra.length;
+      return inRange && /^\+?0*[1-9]\d*$/.test(step) && !extra.length;
     });
 }
 
@@ -61,11 +63,17 @@ const SCHEDULE: Format = {
   wanted: 'a cron schedule of five fields, a word such as @daily, or @every with a duration such as 36h',
 };
 
+const CONTROLLER: Format = {
+  test: (name) => name.length <= 63 && DOMAIN_PATH.test(name),
+  wanted: `${DOMAIN_PATH.wanted}, of at most 63 characters`,
+};
+
 const inCronJob = within('CronJob');
 const nameAbove =
   (length: number): Test =>
   (object) =>
     stringAt(object, 'metadata', 'name').length > length;
+const NAME_LABELS = ['job-name', 'batch.kubernetes.io/job-name'];
 export const UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
 
 const isAscending = (numbers: readonly number[]): boolean =>
@@ -119,11 +127,21 @@ const successRulesFit: Rule = (spec, { fault }) => {
   }
 };
 
+const labelsNameJob: Rule = (job, { fault }) => {
+  for (const key of NAME_LABELS) {
+    const path = ['spec', 'template', 'metadata', 'labels', key];
+    const label = at(job, ...path);
+    if (label !== undefined && label !== at(job, 'metadata', 'name'))
+      fault('INVALID_VALUE', path, "must be the Job's name; leave it to the server");
+  }
+};
+
 export const BATCH_RULES: GroupRules = {
   Job: [
     invalid('metadata.name', "must be a DNS label, also with '-' and the last index after it", lacksHostNames),
     when(
       (job, scope) => scope.creating && !at(job, 'spec', 'manualSelector'),
+      labelsNameJob,
       invalid(
         'spec.template.metadata.labels',
         'holds the uid of another Job; take it and the selector out of the manifest',
@@ -132,8 +150,7 @@ export const BATCH_RULES: GroupRules = {
       invalid(
         'spec.selector',
         'is made by the server unless manualSelector is true',
-        (job) =>
-          !isEmpty(omit(mapAt(job, 'spec', 'selector', 'matchLabels'), 'job-name', 'batch.kubernetes.io/job-name')),
+        (job) => !isEmpty(omit(mapAt(job, 'spec', 'selector', 'matchLabels'), ...NAME_LABELS)),
       ),
     ),
   ],
@@ -148,7 +165,8 @@ export const BATCH_RULES: GroupRules = {
       'maxFailedIndexes',
     ),
     only('template.spec.restartPolicy', 'OnFailure', 'Never'),
-    text('managedBy', DOMAIN_PATH),
+    text('managedBy', CONTROLLER),
+    ...notEmpty('managedBy'),
     when(has('podFailurePolicy'), only('template.spec.restartPolicy', 'Never'), only('podReplacementPolicy', 'Failed')),
     when(
       is('completionMode', 'Indexed'),
@@ -192,7 +210,7 @@ export const BATCH_RULES: GroupRules = {
       invalid('values', 'cannot hold 0 with the operator In', (one) => listAt(one, 'values').includes(0)),
     ),
   ],
-  PodFailurePolicyOnPodConditionsPattern: [named('type', QUALIFIED_NAME)],
+  PodFailurePolicyOnPodConditionsPattern: [named('type', QUALIFIED_NAME), oneOf('status', 'True', 'False', 'Unknown')],
   SuccessPolicy: [required('rules'), maxItems('rules', 20)],
   SuccessPolicyRule: [
     when(not(is('succeededIndexes', '')), atLeastOne('succeededCount', 'succeededIndexes')),

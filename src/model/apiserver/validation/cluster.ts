@@ -1,6 +1,9 @@
 // The API groups that have only a few rules each.
 import { SYSTEM_PRIORITIES } from '../../object/priority-classes.ts';
 import { at, listAt, stringAt } from '../../object/value.ts';
+import { RESOURCE_NAME, amounts } from './container.ts';
+import { notEmpty } from './empty.ts';
+import { FLOW_CONTROL_RULES } from './flowcontrol.ts';
 import {
   type Format,
   ANNOTATION_KEY,
@@ -14,11 +17,12 @@ import {
   isIpv6,
 } from './formats.ts';
 import { labels } from './metadata.ts';
-import { ROUTABLE_IP } from './networking.ts';
+import { APP_PROTOCOL, ROUTABLE_IP } from './networking.ts';
 import {
   type GroupRules,
   atMostOne,
   between,
+  entries,
   exactlyOne,
   forbidden,
   has,
@@ -42,7 +46,12 @@ import { share } from './workloads.ts';
 
 /** What is no address at all has its own error. */
 const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
-const REQUEST = [named('deviceClassName', DNS_NAME), oneOf('allocationMode', 'All', 'ExactCount'), between('count', 1)];
+const REQUEST = [
+  named('deviceClassName', DNS_NAME),
+  oneOf('allocationMode', 'All', 'ExactCount'),
+  between('count', 1),
+  when(is('allocationMode', 'All'), forbidden('count', 'when the allocationMode is All')),
+];
 
 /** Two that differ only in `tolerationSeconds` count as the same. */
 const distinctTolerations = invalid('tolerations', 'cannot hold a toleration twice', (scheduling) => {
@@ -100,6 +109,8 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
         text('addresses', NOT_SPECIAL),
       ),
       text('hostname', DNS_LABEL),
+      text('nodeName', DNS_NAME),
+      ...notEmpty('hostname', 'nodeName'),
       when(
         (_one, { outline }) => outline.addressType === 'IPv4',
         text('addresses', { test: isIpv4, wanted: 'an IPv4 address' }),
@@ -109,7 +120,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
         text('addresses', { test: isIpv6, wanted: 'an IPv6 address' }),
       ),
     ],
-    EndpointPort: [text('name', DNS_LABEL)],
+    EndpointPort: [text('name', DNS_LABEL), ...APP_PROTOCOL],
   },
   events: {
     Event: [
@@ -121,30 +132,12 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       ),
     ],
   },
-  flowcontrol: {
-    FlowSchemaSpec: [named('priorityLevelConfiguration.name', DNS_NAME), between('matchingPrecedence', 1, 10_000)],
-    FlowDistinguisherMethod: [required('type'), oneOf('type', 'ByUser', 'ByNamespace')],
-    PolicyRulesWithSubjects: [required('subjects')],
-    Subject: Object.entries({ User: 'user', Group: 'group', ServiceAccount: 'serviceAccount' }).map(([kind, key]) =>
-      when(is('kind', kind), required(`${key}.name`)),
-    ),
-    PriorityLevelConfigurationSpec: [
-      required('type'),
-      oneOf('type', 'Exempt', 'Limited'),
-      when(is('type', 'Limited'), required('limited'), forbidden('exempt', 'when the type is Limited')),
-    ],
-    LimitedPriorityLevelConfiguration: [
-      between('lendablePercent', 0, 100),
-      notNegative('nominalConcurrencyShares', 'borrowingLimitPercent'),
-    ],
-    LimitResponse: [
-      required('type'),
-      oneOf('type', 'Queue', 'Reject'),
-      when(is('type', 'Queue'), required('queuing')),
-      when(is('type', 'Reject'), forbidden('queuing', 'when the type is Reject')),
-    ],
+  flowcontrol: FLOW_CONTROL_RULES,
+  node: {
+    RuntimeClass: [named('handler', DNS_LABEL)],
+    Overhead: [entries('podFixed', RESOURCE_NAME), amounts('podFixed')],
+    Scheduling: [labels('nodeSelector'), distinctTolerations],
   },
-  node: { RuntimeClass: [named('handler', DNS_LABEL)], Scheduling: [labels('nodeSelector'), distinctTolerations] },
   policy: {
     PodDisruptionBudgetSpec: [
       atMostOne('minAvailable', 'maxUnavailable'),
@@ -187,10 +180,13 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     StorageClass: [named('provisioner', ANNOTATION_KEY), only('reclaimPolicy', 'Delete', 'Retain')],
     CSIDriverSpec: [
       oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
+      ...notEmpty('fsGroupPolicy'),
+      unique('tokenRequests', 'audience'),
       oneOf('volumeLifecycleModes', 'Persistent', 'Ephemeral'),
       between('nodeAllocatableUpdatePeriodSeconds', 10),
       when(not(has('tokenRequests')), forbidden('serviceAccountTokenInSecrets', 'without tokenRequests')),
     ],
+    TokenRequest: [between('expirationSeconds', 600, 2 ** 32)],
     CSINodeSpec: [unique('drivers', 'name')],
     CSINodeDriver: [named('name', DRIVER_NAME), required('nodeID')],
     CSIStorageCapacity: [named('storageClassName', DNS_NAME)],

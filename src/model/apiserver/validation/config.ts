@@ -1,8 +1,8 @@
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
-import { amounts } from './container.ts';
+import { RESOURCE_NAME, amounts, isExact } from './container.ts';
 import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
-import { fitsIn } from './metadata.ts';
+import { FINALIZER, fitsIn } from './metadata.ts';
 import {
   type GroupRules,
   type Rule,
@@ -23,6 +23,7 @@ import {
 } from './rules.ts';
 
 const MEBIBYTE = 2 ** 20;
+const ONE = 10n ** 9n;
 const QUOTA_NAME = growing(
   /\/|^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-|^(requests\.storage|pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$/,
   'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
@@ -82,10 +83,25 @@ const LIMIT_TYPE = growing(
   QUALIFIED_NAME,
 );
 
-const ratiosFromOne: Rule = (item, { fault }) => {
+const ratiosInRange: Rule = (item, { fault }) => {
   for (const [name, ratio] of Object.entries(mapAt(item, 'maxLimitRequestRatio'))) {
-    if ((amountOf(ratio) ?? Infinity) < 10n ** 9n)
-      fault('INVALID_VALUE', ['maxLimitRequestRatio', name], 'must be at least 1');
+    const [least, most] = ['min', 'max'].map((key) => amountOf(at(item, key, name)));
+    const [path, amount] = [['maxLimitRequestRatio', name], amountOf(ratio) ?? ONE];
+    if (amount < ONE) fault('INVALID_VALUE', path, 'must be at least 1');
+    else if (least && most && amount * least > most * ONE)
+      fault('INVALID_VALUE', path, 'cannot be above max divided by min');
+  }
+};
+
+const exactDefaults: Rule = (item, { fault }) => {
+  for (const [name, request] of Object.entries(mapAt(item, 'defaultRequest'))) {
+    const limit = amountOf(at(item, 'default', name));
+    if (isExact(name) && limit !== undefined && limit !== amountOf(request))
+      fault(
+        'INVALID_VALUE',
+        ['defaultRequest', name],
+        'must equal default, since this resource cannot be overcommitted',
+      );
   }
 };
 
@@ -117,7 +133,7 @@ export const CONFIG_RULES: GroupRules = {
     entries('data', DATA_KEY),
     smallEnough('stringData', 'data'),
     holds('tls', 'tls.crt', 'tls.key'),
-    holds('ssh-auth', 'ssh-privatekey'),
+    when(is('type', 'kubernetes.io/ssh-auth'), required('data.ssh-privatekey')),
     dockerConfig('dockercfg'),
     dockerConfig('dockerconfigjson'),
     when(
@@ -139,7 +155,12 @@ export const CONFIG_RULES: GroupRules = {
   LimitRangeItem: [
     named('type', LIMIT_TYPE),
     ordered,
-    ratiosFromOne,
+    ratiosInRange,
+    exactDefaults,
+    when(
+      is('type', 'Container', 'Pod'),
+      ...[...ORDER, 'maxLimitRequestRatio'].map((key) => entries(key, RESOURCE_NAME)),
+    ),
     when(
       is('type', 'PersistentVolumeClaim'),
       invalid(
@@ -170,8 +191,9 @@ export const CONFIG_RULES: GroupRules = {
     when(is('operator', 'In', 'NotIn'), required('values')),
     when(is('operator', 'Exists', 'DoesNotExist'), forbidden('values', 'with this operator')),
   ],
-  TopologySelectorTerm: [unique('matchLabelExpressions', 'key')],
+  TopologySelectorTerm: [required('matchLabelExpressions'), unique('matchLabelExpressions', 'key')],
   TopologySelectorLabelRequirement: [named('key', QUALIFIED_NAME), required('values'), uniqueValues('values')],
+  NamespaceSpec: [text('finalizers', QUALIFIED_NAME), text('finalizers', FINALIZER)],
   NodeSpec: [
     text('podCIDRs', CIDR),
     unambiguous('podCIDRs'),

@@ -1,6 +1,7 @@
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { isHugePages } from '../defaults/pod-resources.ts';
+import { notEmpty } from './empty.ts';
 import {
   ANNOTATION_KEY,
   DATA_KEY,
@@ -43,8 +44,8 @@ import {
   when,
 } from './rules.ts';
 
-const RESOURCE_NAME = growing(
-  /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|\//,
+export const RESOURCE_NAME = growing(
+  /^(?:cpu|memory|ephemeral-storage)$|^hugepages-|^(?!requests\.).*\/|kubernetes\.io\//,
   'cpu, memory, ephemeral-storage, hugepages-SIZE, or a name with a domain',
   QUALIFIED_NAME,
 );
@@ -74,16 +75,19 @@ export function amounts(key: string): Rule {
   });
 }
 
+/** Whether a request for a resource must equal its limit. */
+export const isExact = (name: string): boolean =>
+  isHugePages(name) || (name.includes('/') && !name.includes('kubernetes.io/'));
+
 const withinLimits: Rule = (resources, { fault }) => {
   const requests = mapAt(resources, 'requests');
   for (const name in requests) {
     const request = requests[name];
     const limit = at(resources, 'limits', name);
     if (limit === request || (limit === undefined && (name === 'cpu' || name === 'memory'))) continue;
-    const exact = name.startsWith('hugepages-') || (name.includes('/') && !name.includes('kubernetes.io/'));
     const wanted = amountOf(request) ?? 0n;
     const most = amountOf(limit);
-    if (exact && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
+    if (isExact(name) && wanted !== most) fault('INVALID_VALUE', ['requests', name], 'must have an equal limit');
     else if (most !== undefined && wanted > most)
       fault('INVALID_VALUE', ['requests', name], 'cannot be above its limit');
   }
@@ -95,8 +99,11 @@ const hugePages: Rule = ({ resources }, { fault }) => {
   if (!names.includes('cpu') && !names.includes('memory'))
     fault('REQUIRED', ['resources'], 'must have cpu or memory beside huge pages');
   for (const [name, amount] of Object.entries(mapAt(resources, 'limits'))) {
-    const page = isHugePages(name) ? amountOf(name.slice('hugepages-'.length)) : undefined;
-    if (page && (amountOf(amount) ?? 0n) % page)
+    if (!isHugePages(name)) continue;
+    const page = amountOf(name.slice('hugepages-'.length));
+    if (!page)
+      fault('INVALID_VALUE', ['resources', 'limits', name], 'must name a size of pages, as hugepages-2Mi does');
+    else if ((amountOf(amount) ?? 0n) % page)
       fault('INVALID_VALUE', ['resources', 'limits', name], 'must be a whole number of pages');
   }
 };
@@ -126,7 +133,11 @@ const PROFILE = [
       (one) => one['localhostProfile'] === undefined,
     ),
   ),
-  when(not(is('type', 'Localhost')), forbidden('localhostProfile', 'unless the type is Localhost')),
+  when(
+    not(is('type', 'Localhost')),
+    forbidden('localhostProfile', 'unless the type is Localhost'),
+    ...notEmpty('localhostProfile'),
+  ),
 ];
 const KEY_SELECTOR = [named('name', DNS_NAME), named('key', DATA_KEY)];
 
@@ -218,6 +229,7 @@ export const CONTAINER_RULES: GroupRules = {
     needing(['requests'], withinLimits),
     unique('claims', 'name', 'request'),
   ],
+  ResourceClaim: [required('name')],
   Probe: [
     exactlyOne('exec', 'httpGet', 'tcpSocket', 'grpc'),
     notNegative('initialDelaySeconds', 'timeoutSeconds', 'periodSeconds', 'successThreshold', 'failureThreshold'),
@@ -250,7 +262,7 @@ export const CONTAINER_RULES: GroupRules = {
     ),
     when(is('recursiveReadOnly', 'IfPossible', 'Enabled'), only('mountPropagation', 'None')),
   ],
-  VolumeDevice: [required('name', 'devicePath')],
+  VolumeDevice: [required('name'), named('devicePath', NO_BACKSTEPS)],
   SecurityContext: [
     between('runAsUser', ...ID_RANGE),
     between('runAsGroup', ...ID_RANGE),
@@ -263,7 +275,7 @@ export const CONTAINER_RULES: GroupRules = {
   SeccompProfile: [...PROFILE, text('localhostProfile', INNER_PATH)],
   AppArmorProfile: [
     ...PROFILE,
-    invalid('localhostProfile', 'cannot be empty', is('localhostProfile', '')),
+    when(is('type', 'Localhost'), invalid('localhostProfile', 'cannot be empty', is('localhostProfile', ''))),
     text('localhostProfile', TRIMMED),
   ],
 };

@@ -1,10 +1,8 @@
 import { type JsonList, type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
 import { isRequestUri, parseUrl } from '../../text/go-url.ts';
-import { DNS_NAME, type Format, SERVICE_NAME, format } from './formats.ts';
+import { type Format, DNS_NAME, KIND, SERVICE_NAME, format } from './formats.ts';
 import {
   type GroupRules,
-  between,
-  exactlyOne,
   forbidden,
   has,
   invalid,
@@ -19,6 +17,7 @@ import {
   unique,
   when,
 } from './rules.ts';
+import { CLIENT_RULES } from './webhook-client.ts';
 
 const isProtected = (crd: JsonMap): boolean => /(^|\.)(k8s|kubernetes)\.io$/.test(stringAt(crd, 'spec', 'group'));
 
@@ -26,24 +25,8 @@ const approvalOf = (crd: JsonMap): string => stringAt(crd, 'metadata', 'annotati
 const isApproval = (text: string): boolean =>
   text.startsWith('unapproved') || (isRequestUri(text) && !!parseUrl(text)?.host && !text.startsWith('/'));
 
-const KIND: Format = {
-  test: (kind) => SERVICE_NAME.test(kind.toLowerCase()),
-  wanted: `in any case, ${SERVICE_NAME.wanted}`,
-};
 const pathUnder = (...roots: string[]): Format =>
   format(new RegExp(`^\\.(?:${roots.join('|')})\\.`), Infinity, `a path under .${roots.join(' or .')}`);
-const WEBHOOK_URL: Format = {
-  test(text) {
-    const url = parseUrl(text);
-    return url?.scheme === 'https' && !!url.host && url.user === undefined && !url.query && !url.fragment;
-  },
-  wanted: 'an https URL with a host, and without a user, a query or a fragment',
-};
-const WEBHOOK_PATH: Format = {
-  test: (path) =>
-    path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(DNS_NAME.test)),
-  wanted: "a path of lower-case domain names, each after a '/'",
-};
 const reviewVersions = (webhook: JsonMap): JsonList => listAt(webhook, 'conversionReviewVersions');
 
 export const CRD_RULES: GroupRules = {
@@ -139,8 +122,7 @@ export const CRD_RULES: GroupRules = {
       ),
     ),
   ],
-  WebhookClientConfig: [exactlyOne('url', 'service'), text('url', WEBHOOK_URL)],
-  ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535), text('path', WEBHOOK_PATH)],
+  ...CLIENT_RULES,
   CustomResourceSubresourceScale: [
     named('specReplicasPath', pathUnder('spec')),
     named('statusReplicasPath', pathUnder('status')),

@@ -16,6 +16,20 @@ const GATED_VALUES = FEATURE_GATES.flatMap(([gate, { values: byField = {} }]) =>
   Object.entries(byField).map(([field, values]) => ({ gate, field, values })),
 );
 
+const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];
+/** The OpenAPI of 1.29 lists no values for the items of a list. */
+const ITEM_VALUES: ReadonlyMap<string, readonly string[]> = new Map([
+  ['admissionregistration.v1.RuleWithOperations.operations', ['*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE']],
+  ['core.v1.PersistentVolumeClaimSpec.accessModes', ACCESS_MODES],
+  ['core.v1.PersistentVolumeSpec.accessModes', ACCESS_MODES],
+  [
+    'core.v1.ResourceQuotaSpec.scopes',
+    ['BestEffort', 'CrossNamespacePodAffinity', 'NotBestEffort', 'NotTerminating', 'PriorityClass', 'Terminating'],
+  ],
+  ['core.v1.ServiceSpec.ipFamilies', ['IPv4', 'IPv6']],
+  ['networking.v1.NetworkPolicySpec.policyTypes', ['Egress', 'Ingress']],
+]);
+
 const isAmong = (value: Json | undefined, values: readonly Json[]): boolean =>
   isList(value) ? value.every((item) => values.includes(item)) : values.includes(value ?? null);
 
@@ -25,7 +39,7 @@ const mustBe = (values: readonly Json[]): string =>
 /** A rule for each field of a struct whose schema lists its values. */
 export function enumRules({ name, definition, map }: Type): Rule[] {
   return Object.entries(definition.properties ?? {}).flatMap(([key, property]): Rule[] => {
-    const [listed, { modelled }] = [listedValues(property), property];
+    const [listed, { modelled }] = [listedValues(property) ?? ITEM_VALUES.get(`${name}.${key}`), property];
     if (!listed) return [];
     const gated = GATED_VALUES.filter(({ field }) => field === `${name}.${key}`);
     // An empty string is no value, unless the field is a pointer. `reclaimPolicy` is the one pointer that may be empty.

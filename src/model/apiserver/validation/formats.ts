@@ -1,4 +1,4 @@
-import { firstAddress, parseAddress, parsePrefix } from '../../text/go-ip.ts';
+import { firstAddress, parseAddress, parsePrefix, withoutLeadingZeros } from '../../text/go-ip.ts';
 
 /** A form that a string must have. */
 export interface Format {
@@ -34,6 +34,11 @@ export const SERVICE_NAME = format(
   63,
   "at most 63 lower-case letters, digits and '-', starting with a letter and not ending in '-'",
 );
+export const KIND: Format = {
+  test: (kind) => SERVICE_NAME.test(kind.toLowerCase()),
+  wanted: `in any case, ${SERVICE_NAME.wanted}`,
+};
+export const API_VERSION = format(/^(?:[^/]*\/)?[^/]+$/, Infinity, 'a version, perhaps after a group, such as apps/v1');
 export const DNS_NAME = format(
   new RegExp(`^${WORD}(?:\\.${WORD})*$`),
   253,
@@ -66,7 +71,7 @@ export const ANNOTATION_KEY: Format = {
   test: (text) => QUALIFIED_NAME.test(text.toLowerCase()),
 };
 export const DOMAIN_PATH = format(
-  new RegExp(`^${WORD}(?:\\.${WORD})*/.`),
+  new RegExp(`^${WORD}(?:\\.${WORD})*/[-\\w/.~%!$&'()*+,;=:]+$`),
   Infinity,
   'a domain and a path, such as example.com/name',
 );
@@ -91,20 +96,21 @@ export const INNER_PATH = format(/^(?!\/|(?:.*\/)?\.\.(?:\/|$))/s, Infinity, "a 
 
 export const isIpv4 = (text: string): boolean =>
   /^\d+(?:\.\d+){3}$/.test(text) && text.split('.').every((part) => Number(part) < 256);
-export const isIpv6 = (text: string): boolean => /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(text);
+export const isIpv6 = (text: string): boolean => text.includes(':') && !!parseAddress(withoutLeadingZeros(text));
 
 export const IP: Format = { test: (text) => isIpv4(text) || isIpv6(text), wanted: 'an IP address' };
 export const CIDR: Format = {
   test: (text) => {
-    const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text.trim()) ?? [];
+    const [, address = '', bits] = /^(.*)\/(\d+)$/.exec(text) ?? [];
     return IP.test(address) && Number(bits) <= (isIpv4(address) ? 32 : 128);
   },
   wanted: 'a range of addresses such as 10.0.0.0/8',
 };
+export const PADDED_CIDR: Format = { ...CIDR, test: (text) => CIDR.test(text.trim()) };
 
 /** Why programs may read an `IP` or a `CIDR` in different ways; undefined if they agree, or if it is neither. */
 export function whyAmbiguous(text: string): string | undefined {
-  const isRange = CIDR.test(text);
+  const isRange = PADDED_CIDR.test(text);
   if (!isRange && !IP.test(text)) return undefined;
   const prefix = isRange ? parsePrefix(text.trim()) : undefined;
   const address = isRange ? prefix?.address : parseAddress(text);

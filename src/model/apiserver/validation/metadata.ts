@@ -3,6 +3,7 @@ import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts
 import {
   type Format,
   ANNOTATION_KEY,
+  API_VERSION,
   DNS_LABEL,
   DNS_NAME,
   LABEL_VALUE,
@@ -75,7 +76,7 @@ const checkName: Rule = ({ name, generateName }, { outline, unmodelled, gates, f
 /** The API groups whose kinds, Events aside, take no finalizer without a domain but Kubernetes' own. */
 const STRICT_ON_FINALIZERS =
   /^(?:v1$|(?:apps|autoscaling|batch|(?:networking|rbac\.authorization|storage)\.k8s\.io)\/)/;
-const FINALIZER = format(
+export const FINALIZER = format(
   /\/|^(?:kubernetes|orphan|foregroundDeletion)$/,
   Infinity,
   'a name with a domain, such as example.com/cleanup',
@@ -122,7 +123,9 @@ export const META_RULES: GroupRules = {
       ),
     ),
   ],
-  OwnerReference: [when((_owner, { path }) => path.length === 3, required('apiVersion', 'kind', 'name', 'uid'))],
+  OwnerReference: [
+    when((_owner, { path }) => path.length === 3, named('apiVersion', API_VERSION), required('kind', 'name', 'uid')),
+  ],
   LabelSelector: [when(ofNoAutoscaler, labels('matchLabels'))],
   LabelSelectorRequirement: [
     when(

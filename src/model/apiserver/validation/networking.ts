@@ -1,5 +1,6 @@
 import { type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
 import { containsAddress, parsePrefix } from '../../text/go-ip.ts';
+import { notEmpty } from './empty.ts';
 import {
   type Format,
   ABSOLUTE_PATH,
@@ -9,9 +10,12 @@ import {
   DOMAIN_PATH,
   HOST,
   IP,
+  PADDED_CIDR,
+  PATH_SEGMENT,
   PORT_NAME,
   QUALIFIED_NAME,
   SERVICE_NAME,
+  isIpv4,
   whyAmbiguous,
 } from './formats.ts';
 import { labels } from './metadata.ts';
@@ -78,10 +82,23 @@ const annotatedSourceRanges: Rule = (service, { gates, fault }) => {
   const path = ['metadata', 'annotations', SOURCE_RANGES];
   const ranges = stringAt(service, ...path).trim();
   for (const value of ranges ? ranges.split(',') : []) {
-    const why = CIDR.test(value) ? gates.StrictIPCIDRValidation && whyAmbiguous(value) : `must be ${CIDR.wanted}`;
+    const why = PADDED_CIDR.test(value)
+      ? gates.StrictIPCIDRValidation && whyAmbiguous(value)
+      : `must be ${CIDR.wanted}`;
     if (why) fault('INVALID_VALUE', path, `has a range that ${why}`, { value: value.trim() });
   }
 };
+
+const secondAddress = invalid(
+  'clusterIPs',
+  'can have a second address only if the two are of different IP families',
+  (spec) => {
+    const [first = '', ...others] = listAt(spec, 'clusterIPs').map((one) => stringAt(one));
+    return others.length > 1 || others.some((one) => !IP.test(first) || !IP.test(one) || isIpv4(one) === isIpv4(first));
+  },
+);
+
+export const APP_PROTOCOL = [text('appProtocol', QUALIFIED_NAME), ...notEmpty('appProtocol')];
 
 const oneTopologyMode: Rule = (service, { fault }) => {
   const [mode, hints] = [TOPOLOGY_MODE, TOPOLOGY_HINTS].map((key) => at(service, 'metadata', 'annotations', key));
@@ -126,6 +143,7 @@ export const SERVICE_RULES: GroupRules = {
     when(
       has('clusterIPs'),
       invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),
+      secondAddress,
     ),
     text('externalIPs', ROUTABLE_IP),
     ...['clusterIP', 'externalIPs', 'loadBalancerSourceRanges'].map((key) => unambiguous(key)),
@@ -134,8 +152,16 @@ export const SERVICE_RULES: GroupRules = {
       oneOf('trafficDistribution', 'PreferClose', 'PreferSameZone', 'PreferSameNode'),
     ),
     when(not(enabled('PreferSameTrafficDistribution')), oneOf('trafficDistribution', 'PreferClose')),
-    text('loadBalancerSourceRanges', CIDR),
+    text('loadBalancerSourceRanges', PADDED_CIDR),
     text('loadBalancerClass', QUALIFIED_NAME),
+    ...notEmpty('loadBalancerClass', 'trafficDistribution'),
+    between('healthCheckNodePort', 1, 65_535),
+    when(
+      has('healthCheckNodePort'),
+      invalid('healthCheckNodePort', 'cannot be the nodePort of a port', (spec) =>
+        listAt(spec, 'ports').some((one) => at(one, 'nodePort') === spec['healthCheckNodePort']),
+      ),
+    ),
     between('sessionAffinityConfig.clientIP.timeoutSeconds', 1, 86_400),
     when(
       not(isBalanced),
@@ -153,7 +179,7 @@ export const SERVICE_RULES: GroupRules = {
     text('name', DNS_LABEL),
     port('port'),
     port('targetPort'),
-    text('appProtocol', QUALIFIED_NAME),
+    ...APP_PROTOCOL,
     when(
       (_port, { outline }) => outline.serviceType === 'ClusterIP',
       forbidden('nodePort', 'when the type is ClusterIP'),
@@ -165,8 +191,9 @@ export const SERVICE_RULES: GroupRules = {
     unambiguous('ip'),
     text('hostname', DNS_LABEL),
     text('nodeName', DNS_NAME),
+    ...notEmpty('nodeName'),
   ],
-  EndpointPort: [port('port'), text('name', DNS_LABEL)],
+  EndpointPort: [port('port'), text('name', DNS_LABEL), ...APP_PROTOCOL],
 };
 
 const CLASS_ANNOTATION = ['metadata', 'annotations', 'kubernetes.io/ingress.class'];
@@ -195,7 +222,7 @@ export const NETWORKING_RULES: GroupRules = {
   IngressSpec: [
     atLeastOne('rules', 'defaultBackend'),
     text('ingressClassName', DNS_NAME),
-    invalid('ingressClassName', 'cannot be empty; leave it out', is('ingressClassName', '')),
+    ...notEmpty('ingressClassName'),
   ],
   IngressRule: [
     text('host', HOST),
@@ -214,12 +241,20 @@ export const NETWORKING_RULES: GroupRules = {
       ),
     ),
   ],
-  IngressBackend: [exactlyOne('service', 'resource')],
+  IngressBackend: [
+    exactlyOne('service', 'resource'),
+    text('resource.apiGroup', DNS_NAME),
+    text('resource.kind', PATH_SEGMENT),
+    text('resource.name', PATH_SEGMENT),
+  ],
   IngressServiceBackend: [required('name'), relaxedBy('RelaxedServiceNameValidation', 'name', SERVICE_NAME, DNS_LABEL)],
   ServiceBackendPort: [exactlyOne('name', 'number'), text('name', PORT_NAME), between('number', 1, 65_535)],
   IngressClassSpec: [named('controller', DOMAIN_PATH)],
   IngressClassParametersReference: [
-    required('kind', 'name'),
+    named('kind', PATH_SEGMENT),
+    named('name', PATH_SEGMENT),
+    text('apiGroup', DNS_NAME),
+    ...notEmpty('apiGroup'),
     oneOf('scope', 'Cluster', 'Namespace'),
     when(is('scope', 'Namespace'), named('namespace', DNS_LABEL)),
     when(is('scope', 'Cluster'), forbidden('namespace', 'when the scope is Cluster')),

@@ -2,19 +2,9 @@
 import { containersOf } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { appArmorText } from '../kinds/app-armor.ts';
+import { notEmpty } from './empty.ts';
 import { type Format, DNS_NAME, INNER_PATH } from './formats.ts';
-import {
-  type Rule,
-  type Scope,
-  type Test,
-  forbidden,
-  inContainers,
-  invalid,
-  is,
-  needing,
-  text,
-  when,
-} from './rules.ts';
+import { type Rule, type Scope, type Test, forbidden, inContainers, invalid, needing, text, when } from './rules.ts';
 
 const ON_LINUX = 'when os.name is linux';
 const ON_WINDOWS = 'when os.name is windows';
@@ -103,9 +93,7 @@ const WINDOWS_ACCOUNT: Format = {
 
 /** For a WindowsSecurityContextOptions. */
 export const WINDOWS_ACCOUNT_RULES: readonly Rule[] = [
-  ...['runAsUserName', 'gmsaCredentialSpecName', 'gmsaCredentialSpec'].map((key) =>
-    invalid(key, 'cannot be empty', is(key, '')),
-  ),
+  ...notEmpty('runAsUserName', 'gmsaCredentialSpecName', 'gmsaCredentialSpec'),
   text('runAsUserName', WINDOWS_ACCOUNT),
   text('gmsaCredentialSpecName', DNS_NAME),
 ];

@@ -2,7 +2,8 @@ import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
-import { ID_RANGE, amounts } from './container.ts';
+import { ID_RANGE, RESOURCE_NAME, amounts } from './container.ts';
+import { notEmpty } from './empty.ts';
 import {
   type Format,
   DNS_LABEL,
@@ -108,6 +109,16 @@ function labelKeysUnused(isMerged: Test): Rule {
 const unmaskedProc: ContainerRule = (container, path, spec, { fault }) => {
   if (at(container, 'securityContext', 'procMount') === 'Unmasked' && spec['hostUsers'] !== false)
     fault('INVALID_VALUE', [...path, 'securityContext', 'procMount'], 'can be Unmasked only when hostUsers is false');
+};
+
+const resizesWithoutRestart: ContainerRule = (container, path, spec, { fault }) => {
+  const index = listAt(container, 'resizePolicy').findIndex((one) => at(one, 'restartPolicy') === 'RestartContainer');
+  if (index >= 0 && spec['restartPolicy'] === 'Never')
+    fault(
+      'INVALID_VALUE',
+      [...path, 'resizePolicy', index, 'restartPolicy'],
+      "must be NotRequired when the pod's restartPolicy is Never",
+    );
 };
 
 const bidirectionalMounts: ContainerRule = (container, path, _spec, { fault }) => {
@@ -243,6 +254,7 @@ export const POD_RULES: GroupRules = {
       ['lifecycle', sleepsWithinGrace],
       ['env', envFilesInEmptyDirs],
       ['lifecycle', stopSignalsFitSystem],
+      ['resizePolicy', resizesWithoutRestart],
     ),
     hostPorts,
     needing(['resources'], podResourceNames),
@@ -250,9 +262,12 @@ export const POD_RULES: GroupRules = {
     needing(['resources'], capsContainers),
     labels('nodeSelector'),
     amounts('overhead'),
+    entries('overhead', RESOURCE_NAME),
+    ...notEmpty('runtimeClassName'),
     forbidden('resources.claims', 'for a whole pod'),
     ...['serviceAccountName', 'nodeName', 'priorityClassName', 'runtimeClassName'].map((key) => text(key, DNS_NAME)),
-    ...['hostname', 'subdomain'].map((key) => text(key, DNS_LABEL)),
+    // A StatefulSet's controller replaces both.
+    when(not(within('StatefulSet')), ...['hostname', 'subdomain'].map((key) => text(key, DNS_LABEL))),
     between('activeDeadlineSeconds', 1, 2 ** 31 - 1),
     when(is('dnsPolicy', 'None'), required('dnsConfig.nameservers')),
     invalid(
@@ -292,6 +307,7 @@ export const POD_RULES: GroupRules = {
     .map((key) => between(key, ...ID_RANGE))
     .concat(
       unique('sysctls', 'name'),
+      notEmpty('seLinuxChangePolicy'),
       when(enabled('SELinuxMount'), oneOf('seLinuxChangePolicy', 'Recursive', 'MountOption')),
       when(not(enabled('SELinuxMount')), oneOf('seLinuxChangePolicy', 'Recursive')),
     ),

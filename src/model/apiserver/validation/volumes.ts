@@ -1,4 +1,5 @@
-import { type Json, type JsonMap, at, isMap, listAt, stringAt } from '../../object/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
+import { notEmpty } from './empty.ts';
 import {
   type Format,
   ABSOLUTE_PATH,
@@ -137,7 +138,18 @@ export const VOLUME_RULES: GroupRules = {
     named('driver', DRIVER_NAME),
     when(has('nodePublishSecretRef'), named('nodePublishSecretRef.name', DNS_NAME)),
   ],
-  CSIPersistentVolumeSource: [named('driver', DRIVER_NAME), required('volumeHandle')],
+  CSIPersistentVolumeSource: [
+    named('driver', DRIVER_NAME),
+    required('volumeHandle'),
+    // The server does not check nodeStageSecretRef.
+    ...['controllerPublish', 'controllerExpand', 'nodePublish', 'nodeExpand'].map((step) =>
+      when(
+        has(`${step}SecretRef`),
+        named(`${step}SecretRef.name`, DNS_NAME),
+        named(`${step}SecretRef.namespace`, DNS_LABEL),
+      ),
+    ),
+  ],
   PersistentVolumeClaimVolumeSource: [required('claimName')],
   EphemeralVolumeSource: [required('volumeClaimTemplate')],
 };
@@ -159,6 +171,7 @@ const ACCESS = [
   required('accessModes'),
   invalid('accessModes', 'cannot hold ReadWriteOncePod beside another mode', sharesWithOnePod),
   text('storageClassName', DNS_NAME),
+  when(enabled('VolumeAttributesClass'), text('volumeAttributesClassName', DNS_NAME)),
 ];
 
 const coreSourceIsClaim = (key: string): Rule =>
@@ -195,6 +208,14 @@ export const CLAIM_RULES: GroupRules = {
     ...ACCESS,
     oneSource('capacity', 'claimRef', 'nodeAffinity'),
     when(has('local'), required('nodeAffinity')),
+    when(
+      enabled('VolumeAttributesClass'),
+      ...notEmpty('volumeAttributesClassName'),
+      when(has('volumeAttributesClassName'), required('csi')),
+    ),
+    invalid('capacity', 'can hold only storage', (spec) =>
+      Object.keys(mapAt(spec, 'capacity')).some((name) => name !== 'storage'),
+    ),
     invalid(
       'persistentVolumeReclaimPolicy',
       'cannot be Recycle for the hostPath /',

@@ -1,5 +1,6 @@
 import { type JsonMap, listAt, stringAt } from '../../object/value.ts';
-import { type Format, ABSOLUTE_PATH, DNS_NAME, QUALIFIED_NAME, format } from './formats.ts';
+import { notEmpty } from './empty.ts';
+import { type Format, API_VERSION, DNS_NAME, KIND, LABEL_VALUE, QUALIFIED_NAME, format } from './formats.ts';
 import {
   type GroupRules,
   type Rule,
@@ -20,6 +21,7 @@ import {
   uniqueValues,
   when,
 } from './rules.ts';
+import { CLIENT_RULES } from './webhook-client.ts';
 
 const WEBHOOK_NAME: Format = {
   test: (name) => DNS_NAME.test(name) && name.split('.').length > 2,
@@ -62,6 +64,7 @@ const WEBHOOK = [
   ),
   uniqueValues('admissionReviewVersions'),
   oneOf('reinvocationPolicy', 'Never', 'IfNeeded'),
+  ...notEmpty('reinvocationPolicy'),
   between('timeoutSeconds', 1, 30),
   unique('matchConditions', 'name'),
 ];
@@ -73,6 +76,7 @@ const RULE = [
   ),
   invalid('resources', 'cannot hold an item that a wildcard in it covers', resourcesOverlap),
   oneOf('scope', '*', 'Cluster', 'Namespaced'),
+  ...notEmpty('scope'),
 ];
 
 const POLICY = [
@@ -83,12 +87,6 @@ const POLICY = [
 const RESERVED =
   /^(?:true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
 
-/** The rules for a webhook's address, which a CRD's conversion has too. */
-const CLIENT_RULES: GroupRules = {
-  WebhookClientConfig: [exactlyOne('url', 'service'), text('url', format(/^https:\/\//i, Infinity, 'an https URL'))],
-  ServiceReference: [required('name', 'namespace'), between('port', 1, 65_535), text('path', ABSOLUTE_PATH)],
-};
-
 export const WEBHOOK_RULES: GroupRules = {
   ...CLIENT_RULES,
   MutatingWebhookConfiguration: CONFIGURATION,
@@ -98,6 +96,7 @@ export const WEBHOOK_RULES: GroupRules = {
   RuleWithOperations: RULE,
   NamedRuleWithOperations: [
     ...RULE,
+    uniqueValues('resourceNames'),
     invalid(
       'operations',
       'cannot hold DELETE, which leaves no object to mutate',
@@ -132,14 +131,15 @@ export const WEBHOOK_RULES: GroupRules = {
     required('expression'),
     text('message', format(/^\s*\S[^\n\r]*\s*$/, Infinity, 'one line that is not blank')),
     oneOf('reason', 'Forbidden', 'Invalid', 'RequestEntityTooLarge'),
+    ...notEmpty('reason'),
   ],
   Variable: [
     required('expression'),
     named('name', format(/^[_a-z]\w*$/i, Infinity, 'a CEL identifier')),
     invalid('name', 'cannot be a reserved word of CEL', (variable) => RESERVED.test(stringAt(variable, 'name'))),
   ],
-  AuditAnnotation: [required('key', 'valueExpression')],
-  ParamKind: [required('apiVersion', 'kind')],
+  AuditAnnotation: [named('key', LABEL_VALUE), required('valueExpression')],
+  ParamKind: [named('apiVersion', API_VERSION), named('kind', KIND)],
   ValidatingAdmissionPolicyBindingSpec: [
     named('policyName', DNS_NAME),
     required('validationActions'),

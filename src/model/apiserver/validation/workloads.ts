@@ -1,14 +1,16 @@
 import { selects } from '../../object/selector.ts';
 import { type Json, isEmpty, mapAt } from '../../object/value.ts';
+import { notEmpty } from './empty.ts';
 import { DNS_LABEL, PERCENT } from './formats.ts';
 import {
   type GroupRules,
   type Rule,
+  type Test,
   forbidden,
-  has,
   invalid,
   is,
   isNew,
+  needing,
   not,
   notNegative,
   oneOf,
@@ -23,7 +25,8 @@ const isZero = (count: Json | undefined): boolean => count === 0 || (typeof coun
 /** A number of pods, or a percentage of them. */
 export function share(key: string, capped = true): Rule {
   return when(
-    has(key),
+    needing<Test>([key], (struct) => struct[key] !== undefined),
+    ...notEmpty(key),
     notNegative(key),
     text(key, PERCENT),
     invalid(

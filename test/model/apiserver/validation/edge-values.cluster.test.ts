@@ -1,4 +1,6 @@
 // Values on either side of the server's rarer checks. The model must give the verdict of a real dry run.
+import { createApiServer } from '../../../../src/library/api-server.ts';
+import { claim, claimSpec, quota } from '../../../support/scenes.ts';
 import { readFileSync } from 'node:fs';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
@@ -9,7 +11,8 @@ import { send } from '../../../support/writes.ts';
 
 const cluster = sharedCluster();
 const cases: any = load(readFileSync(new URL('../fixtures/edge-values.txt', import.meta.url), 'utf8'));
-const CLUSTER_SCOPED = /^(?:Namespace|PersistentVolume|CSIDriver|\w+Class)$/;
+const CLUSTER_SCOPED =
+  /^(?:Namespace|PersistentVolume|CSIDriver|FlowSchema|\w+(?:Class|Configuration|AdmissionPolicy))$/;
 
 function podAndDeployment({ annotations, container, more = [], ...rest }: any) {
   const metadata = { labels: { app: 'a' }, annotations };
@@ -48,3 +51,21 @@ test("a Service's IP families, on a cluster with IPv4 alone", () =>
       { clusterIP: 'None', selector: undefined, ipFamilies: ['IPv6'] },
     ].map((spec) => service('a', spec)),
   ));
+
+test("the items of a list are checked on 1.29 too, whose schemas don't list their values", async () => {
+  const namespace = await freshNamespace(cluster);
+  const model = await createApiServer({ kubeVersion: '1.29' });
+  for (const one of [
+    claim('1Gi'),
+    { ...claim('1Gi'), spec: { ...claimSpec('1Gi'), accessModes: ['ReadWriteOnly'] } },
+    quota({ pods: '1' }, { scopes: ['Terminated'] }),
+    service('a', { ipFamilies: ['ipv4'] }),
+    { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', spec: { policyTypes: ['ingress'] } },
+  ]) {
+    const object: any = { ...one, metadata: { name: 'a', namespace } };
+    const real = await send(cluster, { verb: 'create', object, manager: 'ci' }, identityOf(object), true);
+    const apply = () => model.apply(object, { fieldManager: 'ci' });
+    if (real.status === 'stored') apply();
+    else expect(apply).toThrow(/must be \w+ or /);
+  }
+});
