@@ -29,8 +29,8 @@ export interface Admission extends AdmissionSettings {
   readonly initial?: Lookup;
   /** The plural resource names of the kinds that have no schema, by `groupKind`. */
   readonly plurals?: ReadonlyMap<string, string>;
-  /** Skips the quota check of a pod's amounts, for a caller that counts by itself how many pods fit. */
-  readonly ignoresPodAmounts?: boolean;
+  /** Skips the check that an object fits in its quotas, for a caller that counts by itself how many do. */
+  readonly ignoresAmounts?: boolean;
 }
 
 /** The admission settings that the user can give. */

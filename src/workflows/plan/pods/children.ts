@@ -1,4 +1,5 @@
 // The objects that a built-in controller creates for a workload.
+import type { Path } from '../../../model/fields/path.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, at, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import { numberAt, templateOf } from './rollout.ts';
@@ -25,6 +26,8 @@ function child(
       namespace,
       labels: { ...mapAt(metadata, 'labels'), ...labels },
       annotations: mapAt(metadata, 'annotations'),
+      // A CronJob's controller takes only labels and annotations from its template.
+      ...(kind !== 'Job' && metadata['finalizers'] && { finalizers: metadata['finalizers'] }),
       ownerReferences: [{ ...identity, uid: UID, controller: true, blockOwnerDeletion: true }],
     },
     spec: mapAt(template, 'spec'),
@@ -129,6 +132,13 @@ function statefulPodOf(owner: JsonMap): JsonMap {
 }
 
 const claimTemplates = (set: JsonMap): JsonMap[] => listAt(set, 'spec', 'volumeClaimTemplates').filter(isMap);
+
+/** Where a StatefulSet has the template of one of its claims. */
+export function claimTemplatePath(set: JsonMap, claim: JsonMap): Path {
+  const stem = identityOf(claim).name.replace(/-\d+$/, '');
+  const index = claimTemplates(set).findIndex((one) => `${identityOf(one).name}-${identityOf(set).name}` === stem);
+  return ['spec', 'volumeClaimTemplates', index];
+}
 
 /** The claims of one pod of a StatefulSet. */
 export function claimsOf(set: JsonMap, ordinal: number): JsonMap[] {

@@ -13,8 +13,23 @@ export interface PodGroup {
 
 const STATUS_FIELDS: Readonly<Record<string, string>> = { DaemonSet: 'currentNumberScheduled', Job: 'active' };
 
+function replicaSetsOf(deployment: JsonMap, lookup: Lookup): JsonMap[] {
+  const { kind, name, namespace } = identityOf(deployment);
+  const isOwn = (set: JsonMap): boolean =>
+    listAt(set, 'metadata', 'ownerReferences').some((one) => at(one, 'kind') === kind && at(one, 'name') === name);
+  return lookup({ apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }).objects.filter(isOwn);
+}
+
+/** Whether a Deployment goes back to a template for which it has kept the ReplicaSet. */
+export function reusesReplicaSet(workload: JsonMap, lookup: Lookup): boolean {
+  return (
+    workload['kind'] === 'Deployment' &&
+    replicaSetsOf(workload, lookup).some((set) => equal(unhashed(set), unhashed(workload)))
+  );
+}
+
 export function podGroupsOf(live: JsonMap, lookup: Lookup): PodGroup[] {
-  const { kind, name, namespace } = identityOf(live);
+  const { kind } = identityOf(live);
   if (kind === 'CronJob') return [];
   // A status leaves out a count of zero. One that no controller has written says nothing, so the spec counts.
   const isObserved = kind === 'Job' || !!at(live, 'status', 'observedGeneration');
@@ -23,9 +38,7 @@ export function podGroupsOf(live: JsonMap, lookup: Lookup): PodGroup[] {
       ? numberAt(live, 'status', STATUS_FIELDS[kind] ?? 'replicas')
       : (numberAt(live, 'spec', 'replicas') ?? 1)) ?? 0;
   if (kind === 'Deployment' && isObserved && pods > (numberAt(live, 'status', 'updatedReplicas') ?? 0)) {
-    const isOwn = (set: JsonMap): boolean =>
-      listAt(set, 'metadata', 'ownerReferences').some((one) => at(one, 'kind') === kind && at(one, 'name') === name);
-    const sets = lookup({ apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }).objects.filter(isOwn);
+    const sets = replicaSetsOf(live, lookup);
     // The controller removes the pods that are not available first.
     const isAvailable = (set: JsonMap): number => Number(!!at(set, 'status', 'availableReplicas'));
     if (sets.length) {

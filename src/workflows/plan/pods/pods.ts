@@ -9,15 +9,15 @@ import type { Admission, Lookup, Server } from '../../../model/apiserver/context
 import { type Outcome, untouched } from '../../../model/apiserver/requests.ts';
 import { write } from '../../../model/apiserver/write.ts';
 import { type Notice, describeNotice, distinct } from '../../../model/errors/errors.ts';
-import { formatPath } from '../../../model/fields/path.ts';
+import { type Path, formatPath } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
 import { type JsonMap, isMap } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
-import { claimsOf, controllerOf, intermediateOf, podOf, revisionOf } from './children.ts';
-import { type PodGroup, podGroupsOf, splitByTemplate } from './existing.ts';
+import { claimTemplatePath, claimsOf, controllerOf, intermediateOf, podOf, revisionOf } from './children.ts';
+import { type PodGroup, podGroupsOf, reusesReplicaSet, splitByTemplate } from './existing.ts';
 import { type Demand, chargedFieldOf, simulateRollouts } from './quotas.ts';
 import { type Rollout, autoscaling, rolloutOf } from './rollout.ts';
 
@@ -31,6 +31,12 @@ interface Trial {
   /** Whether a webhook may mutate the pods, and whether that could remove all the errors. */
   readonly isMutated: boolean;
   readonly mutationMayHelp: boolean;
+}
+
+interface ClaimTrial {
+  readonly template: Path;
+  readonly outcome: Outcome;
+  readonly charges: readonly Charge[];
 }
 
 /** Deleting one of these frees quota that a rollout may need. */
@@ -58,7 +64,7 @@ export async function withPods(
         isSure &&= listing.isComplete || !state.unreadable.has(groupKind(query));
         return listing;
       };
-      const admission = { ...server.admission, lookup, settlesQuotas: true, ignoresPodAmounts: true };
+      const admission = { ...server.admission, lookup, settlesQuotas: true, ignoresAmounts: true };
       const groups = live ? podGroupsOf(live, lookup) : [];
       const existing = splitByTemplate(groups, result);
       const rollout = rolloutOf(autoscaled(result), live, existing);
@@ -76,7 +82,7 @@ export async function withPods(
 
   const running = [...trials.values()].filter(({ errors }) => !errors.length);
   const replaced = planned.flatMap(({ object, attempt }) => (object.recreated && attempt.live ? [attempt.live] : []));
-  const released = running.some(({ demand }) => demand.takes.length || demand.claims.takes.length)
+  const released = running.some(({ demand }) => demand.takes.length || demand.claims.some(({ length }) => length))
     ? await state.whenRead(() => [...deleted, ...replaced].flatMap((one) => releasedBy(one, server, state)))
     : [];
   const simulated = simulateRollouts(
@@ -125,7 +131,7 @@ export interface Verdict {
 export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdict {
   // A CronJob makes a new Job for each run, but a Deployment keeps its ReplicaSet.
   const rollout = { wanted: 1, old: 0, least: 0, most: 1, ordinals: [], isNewTemplate: workload['kind'] === 'CronJob' };
-  const admission = { ...server.admission, settlesQuotas: true, ignoresPodAmounts: true };
+  const admission = { ...server.admission, settlesQuotas: true, ignoresAmounts: true };
   const { errors, caveats, isMutated, mutationMayHelp } = tryPods(workload, rollout, [], {
     ...server,
     admission,
@@ -172,28 +178,25 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
     intermediate && between?.status === 'stored' ? between.object : (intermediate ?? workload),
   );
   const outcome = create(pod, controller, server);
-  const missing = rollout.ordinals
-    .map((ordinal) => missingClaims(workload, ordinal, server))
-    .filter(({ length }) => length);
-  const claims = (missing[0] ?? []).map((claim) => create(claim, controller, server));
+  const { claims, charges: claimCharges } = tryClaims(workload, rollout.ordinals, controller, server);
+  const firstCharges = rollout.isNewTemplate ? chargesFor(between, server) : [];
 
-  const template = formatPath(podTemplatePath(workload) ?? []);
   const errorsOf = (one: Outcome | undefined): readonly Notice[] => (one?.status === 'invalid' ? one.errors : []);
-  const about = (what: string) => (error: Notice) => ({
-    ...error,
-    field: undefined,
-    message: `${what}: ${describeNotice(error)}`,
-  });
+  const firstErrors = rollout.isNewTemplate ? errorsOf(between) : [];
   const errors = [
-    ...(rollout.isNewTemplate ? errorsOf(between) : []).map(about(`its ${identityOf(first ?? {}).kind} is refused`)),
-    ...claims.flatMap(errorsOf).map(about('a claim is refused')),
+    ...firstErrors.map((error) =>
+      inWorkload(error, identityOf(first ?? {}).kind, kind === 'CronJob' ? ['spec', 'jobTemplate'] : undefined),
+    ),
+    ...claims.flatMap((claim) => errorsOf(claim.outcome).map((error) => inWorkload(error, 'claim', claim.template))),
     ...errorsOf(outcome).map((error) =>
-      error.field && error.field !== '.metadata.namespace' ? { ...error, field: template + error.field } : error,
+      error.field && error.field !== '.metadata.namespace'
+        ? { ...error, field: formatPath(podTemplatePath(workload) ?? []) + error.field }
+        : error,
     ),
   ];
   const steps = [
     ...(between && rollout.isNewTemplate ? [[`its ${identityOf(first ?? {}).kind}`, between] as const] : []),
-    ...claims.map((claim) => ['its claims', claim] as const),
+    ...claims.map((claim) => ['its claims', claim.outcome] as const),
     ['its pods', outcome] as const,
   ];
   return {
@@ -210,12 +213,42 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
     mutationMayHelp: steps.every(([, one]) => one.status !== 'invalid' || one.mutationMayHelp),
     demand: {
       rollout,
+      first: firstCharges.length && reusesReplicaSet(workload, server.admission.lookup) ? [] : firstCharges,
       takes: chargesFor(outcome, server),
       frees,
-      claims: { takes: claims.flatMap((claim) => chargesFor(claim, server)), pods: missing.length },
+      claims: claimCharges,
       isTemporary: kind === 'CronJob',
     },
   };
+}
+
+/** An error in an object that a controller makes from `template`, at the workload's own field if it has one. */
+function inWorkload(error: Notice, what: string, template: Path | undefined): Notice {
+  return template && error.field && !/^\.metadata\.name(?:space)?$/.test(error.field)
+    ? { ...error, field: formatPath(template) + error.field }
+    : { ...error, field: undefined, message: `its ${what} is refused: ${describeNotice(error)}` };
+}
+
+/** The server's answer to one claim of each template that needs any, and the quota that each pod's new claims use. */
+function tryClaims(
+  set: JsonMap,
+  ordinals: readonly number[],
+  controller: string,
+  server: AdmittingServer,
+): { readonly claims: readonly ClaimTrial[]; readonly charges: Demand['claims'] } {
+  const tried = new Map<Path[number] | undefined, ClaimTrial>();
+  const charges = ordinals.map((ordinal) =>
+    missingClaims(set, ordinal, server).flatMap((claim) => {
+      const template = claimTemplatePath(set, claim);
+      const known = tried.get(template.at(-1));
+      if (known) return known.charges;
+      const outcome = create(claim, controller, server);
+      const trial = { template, outcome, charges: chargesFor(outcome, server) };
+      tried.set(template.at(-1), trial);
+      return trial.charges;
+    }),
+  );
+  return { claims: [...tried.values()], charges };
 }
 
 function create(object: JsonMap, controller: string, server: AdmittingServer): Outcome {

@@ -4,17 +4,20 @@ import { fieldCharged, isCount } from '../../../model/apiserver/admission/quota/
 import type { Path } from '../../../model/fields/path.ts';
 import { objectKey } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
+import { claimTemplatePath } from './children.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Rollout } from './rollout.ts';
 
 export interface Demand {
   readonly rollout: Rollout;
+  /** The quota that the ReplicaSet, revision or Job uses, which has to exist before any pod. */
+  readonly first: readonly Charge[];
   /** The quota that each new pod uses. */
   readonly takes: readonly Charge[];
   /** The quota that the old pods free, one entry for each, in the order of their removal. */
   readonly frees: readonly (readonly Charge[])[];
-  /** The quota that one pod's PersistentVolumeClaims use, and how many of the pods need new claims. */
-  readonly claims: { readonly takes: readonly Charge[]; readonly pods: number };
+  /** The quota that new PersistentVolumeClaims use, one entry for each pod, in the order of their creation. */
+  readonly claims: readonly (readonly Charge[])[];
   /** True for a CronJob, whose pods end, and so use no quota that other workloads need. */
   readonly isTemporary: boolean;
 }
@@ -43,6 +46,24 @@ export function simulateRollouts(demands: readonly Demand[], released: readonly 
   add(released, -1n);
   const states = demands.map((demand) => ({ demand, created: 0, old: demand.rollout.old, exceeded: [] as Charge[] }));
 
+  /** Takes all of the charges, or else none and returns those that do not fit. */
+  function take(charges: readonly Charge[]): Charge[] {
+    const [taken, exceeded]: [Charge[], Charge[]] = [[], []];
+    for (const charge of charges) {
+      const one = { ...charge, used: usedOf(charge) };
+      const fits = one.used + one.amount <= one.hard.nanos;
+      (fits ? taken : exceeded).push(one);
+      if (fits) add([one], 1n);
+    }
+    if (exceeded.length) add(taken, -1n);
+    return exceeded;
+  }
+
+  function start(state: (typeof states)[number]): boolean {
+    state.exceeded = take(state.demand.first);
+    return !state.exceeded.length;
+  }
+
   function step(state: (typeof states)[number]): boolean {
     const { rollout, takes, frees, claims } = state.demand;
     if (state.old && state.old + state.created > rollout.least) {
@@ -50,42 +71,34 @@ export function simulateRollouts(demands: readonly Demand[], released: readonly 
       return true;
     }
     if (state.created >= rollout.wanted || state.old + state.created >= rollout.most) return false;
-    const needs = merged(state.created < claims.pods ? [...takes, ...claims.takes] : takes);
-    state.exceeded = needs
-      .map((one) => ({ ...one, used: usedOf(one) }))
-      .filter((one) => one.used + one.amount > one.hard.nanos);
+    state.exceeded = take([...takes, ...(claims[state.created] ?? [])]);
     if (state.exceeded.length) return false;
     state.created++;
-    add(needs, 1n);
     return true;
   }
 
-  const lasting = states.filter(({ demand }) => !demand.isTemporary);
+  const lasting = states.filter(({ demand }) => !demand.isTemporary).filter(start);
   for (let moved = true; moved;) {
     moved = false;
     for (const state of lasting) while (step(state)) moved = true;
   }
   for (const state of states.filter(({ demand }) => demand.isTemporary)) {
+    if (!start(state)) continue;
     while (step(state));
+    add(state.demand.first, -1n);
     add(state.demand.takes, BigInt(-state.created));
   }
   return states;
 }
 
-/** The field of a workload that asks for what one of its pods or claims takes from a quota. */
+/** The field of a workload that asks for what one of its controller's objects takes from a quota. */
 export function chargedFieldOf(workload: JsonMap, { object, resource }: Charge): Path {
   const template = podTemplatePath(workload) ?? [];
-  if (object['kind'] !== 'Pod') return ['spec', 'volumeClaimTemplates'];
+  if (object['kind'] === 'PersistentVolumeClaim')
+    return [...claimTemplatePath(workload, object), ...(isCount(resource) ? [] : fieldCharged(object, resource))];
+  if (object['kind'] !== 'Pod') return fieldCharged(object, resource);
   if (!isCount(resource)) return [...template, ...fieldCharged(object, resource)];
   if (workload['kind'] === 'DaemonSet') return fieldCharged(object, resource);
   const isJob = workload['kind'] === 'Job' || workload['kind'] === 'CronJob';
   return [...template.slice(0, -1), isJob ? 'parallelism' : 'replicas'];
-}
-
-/** Adds up the charges on each entry of a quota, since several claims of a pod may use the same one. */
-function merged(charges: readonly Charge[]): Charge[] {
-  const sums = new Map<string, Charge>();
-  for (const charge of charges)
-    sums.set(keyOf(charge), { ...charge, amount: charge.amount + (sums.get(keyOf(charge))?.amount ?? 0n) });
-  return [...sums.values()];
 }

@@ -1,7 +1,7 @@
 // How many pods a built-in controller will create and remove for a workload that an apply has stored.
 import { groupKind, identityOf, objectKey } from '../../../model/object/identity.ts';
 import { podTemplatePath } from '../../../model/object/pod-spec.ts';
-import { type Json, type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
+import { type Json, type JsonMap, at, equal, listAt, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
 
 /** How a controller gets from the pods that exist to those that are wanted. */
 export interface Rollout {
@@ -25,6 +25,7 @@ export interface Existing {
 
 /** Larger replica counts are capped at this. */
 const MAX_PODS = 10_000;
+const JOB_CONTROLLER = 'kubernetes.io/job-controller';
 
 export const numberAt = (object: JsonMap | undefined, ...keys: string[]): number | undefined => {
   const value = at(object, ...keys);
@@ -60,6 +61,25 @@ export function autoscaling(objects: readonly JsonMap[]): (workload: JsonMap) =>
   };
 }
 
+const hasCondition = (live: JsonMap, key: string, ...values: string[]): boolean =>
+  listAt(live, 'status', 'conditions').some((one) => values.includes(stringAt(one, key)));
+
+/** The pods that a Job starts at once, or each run of a CronJob. */
+function jobPods(workload: JsonMap, live: JsonMap | undefined, isNewTemplate: boolean): number {
+  const specOf = (one: JsonMap): JsonMap => mapAt(one, ...(podTemplatePath(one) ?? []).slice(0, -1));
+  const job = specOf(workload);
+  const isBuiltIn = (job['managedBy'] ?? JOB_CONTROLLER) === JOB_CONTROLLER;
+  if (!isBuiltIn || job['suspend'] || at(workload, 'spec', 'suspend')) return 0;
+  const atOnce = (spec: JsonMap): number =>
+    Math.min(
+      numberAt(spec, 'parallelism') ?? 1,
+      (numberAt(spec, 'completions') ?? Infinity) - (numberAt(live, 'status', 'succeeded') ?? 0),
+    );
+  if (!live || isNewTemplate || at(live, 'spec', 'suspend') || specOf(live)['suspend']) return Math.max(0, atOnce(job));
+  if (atOnce(job) <= atOnce(specOf(live)) || hasCondition(live, 'type', 'Complete', 'Failed')) return 0;
+  return Math.max(0, atOnce(job) - (numberAt(live, 'status', 'active') ?? 0));
+}
+
 /** Undefined for a kind that has no pods. `live` is undefined for a workload that is new, or recreated. */
 export function rolloutOf(
   workload: JsonMap,
@@ -69,27 +89,28 @@ export function rolloutOf(
   const kind = groupKind(identityOf(workload));
   if (!podTemplatePath(workload)?.length || kind === 'PodTemplate') return undefined;
   const spec = mapAt(workload, 'spec');
-  const isNewTemplate = !live || !equal(templateOf(workload), templateOf(live));
+  const isNewTemplate =
+    !live || !equal(templateOf(workload), templateOf(live)) || hasCondition(live, 'reason', 'ReplicaSetCreateError');
   const fresh = (wanted: number): Rollout => ({ wanted, old: 0, least: 0, most: wanted, ordinals: [], isNewTemplate });
-  if (kind === 'Job.batch' || kind === 'CronJob.batch') {
-    const job = kind === 'Job.batch' ? spec : mapAt(spec, 'jobTemplate', 'spec');
-    const starts = !spec['suspend'] && !job['suspend'] && (isNewTemplate || at(live, 'spec', 'suspend'));
-    return fresh(starts ? Math.min(numberAt(job, 'parallelism') ?? 1, numberAt(job, 'completions') ?? Infinity) : 0);
-  }
+  if (kind === 'Job.batch' || kind === 'CronJob.batch') return fresh(jobPods(workload, live, isNewTemplate));
 
   // A DaemonSet gets a pod on each node that it selects. For a new one, that is assumed to be one node.
   const nodes = live ? numberAt(live, 'status', 'desiredNumberScheduled') || 1 : 1;
   const count = (one: JsonMap | undefined): number =>
     !one ? 0 : kind === 'DaemonSet.apps' ? nodes : (numberAt(one, 'spec', 'replicas') ?? 1);
   const [before, after] = [count(live), count(workload)];
-  const start = numberAt(spec, 'ordinals', 'start') ?? 0;
   const present = Math.min(before, existing.all);
-  const added = after > before ? after - present : 0;
-  const ordinals =
-    kind === 'StatefulSet.apps'
-      ? Array.from({ length: Math.max(0, after - present) }, (_, index) => start + present + index)
-      : [];
-  const scaling = { ...fresh(added), ordinals, old: after < before ? Math.max(0, present - after) : 0 };
+  const [start = 0, formerStart = 0] = [workload, live].map((one) => numberAt(one, 'spec', 'ordinals', 'start'));
+  const ordinals = Array.from({ length: kind === 'StatefulSet.apps' ? after : 0 }, (_, index) => start + index).filter(
+    (ordinal) => ordinal < formerStart || ordinal >= formerStart + present,
+  );
+  const isShifted = start !== formerStart;
+  const added = isShifted ? ordinals.length : after > before ? after - present : 0;
+  const scaling = {
+    ...fresh(added),
+    ordinals,
+    old: isShifted || after < before ? Math.max(0, present + added - after) : 0,
+  };
   const strategy = mapAt(spec, kind === 'Deployment.apps' ? 'strategy' : 'updateStrategy');
   if (spec['paused']) return live && !isNewTemplate ? scaling : fresh(0);
   const resumes = !!at(live, 'spec', 'paused') && numberAt(live, 'status', 'updatedReplicas') !== before;

@@ -24,8 +24,12 @@ const get = async (namespace, kind) =>
   JSON.parse(await kubectl(cluster, ['get', kind, '-n', namespace, '-o', 'json'])).items;
 const statefulSet = (name, more = {}) =>
   object('apps/v1', 'StatefulSet', name, { spec: { ...web().spec, serviceName: 'web', ...more } });
-const job = (container) =>
-  object('batch/v1', 'Job', 'once', { spec: { template: { spec: spec(container, { restartPolicy: 'Never' }) } } });
+const job = (container, more = {}) =>
+  object('batch/v1', 'Job', 'once', {
+    spec: { template: { spec: spec(container, { restartPolicy: 'Never' }) }, ...more },
+  });
+const claimNamed = (name, more = {}) => ({ metadata: { name, ...more }, spec: claimSpec('1Gi') });
+const twoAtOnce = { replicas: 2, podManagementPolicy: 'Parallel', volumeClaimTemplates: [claimNamed('data')] };
 const autoscaler = (minReplicas, maxReplicas) =>
   object('autoscaling/v2', 'HorizontalPodAutoscaler', 'web', {
     spec: { minReplicas, maxReplicas, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } },
@@ -84,6 +88,41 @@ const WORKLOADS: Record<
     0,
   ],
   "a StatefulSet's name is too long for its pods' labels": [[], [], [statefulSet('a'.repeat(58))], 'refused', 0],
+  "only a StatefulSet's first pod has its claim already": [
+    [quota({ persistentvolumeclaims: '1' })],
+    [],
+    [object('v1', 'PersistentVolumeClaim', 'data-db-0', { spec: claimSpec('1Gi') }), statefulSet('db', twoAtOnce)],
+    'limited',
+    1,
+  ],
+  'new ordinals need new claims': [
+    [quota({ persistentvolumeclaims: '1' })],
+    [statefulSet('db', { ...twoAtOnce, replicas: 1 })],
+    [statefulSet('db', { ...twoAtOnce, replicas: 1, ordinals: { start: 3 } })],
+    'refused',
+    0,
+  ],
+  "a claim gets its template's finalizer, which is invalid": [
+    [],
+    [],
+    [statefulSet('db', { volumeClaimTemplates: [claimNamed('data', { finalizers: ['keep'] })] })],
+    'refused',
+    0,
+  ],
+  'two Deployments share a quota of one ReplicaSet': [
+    [quota({ 'count/replicasets.apps': '1' })],
+    [],
+    [web(), { ...web(), metadata: { name: 'other' } }],
+    'refused',
+    1,
+  ],
+  "a running Job's parallelism is raised": [
+    [quota({ pods: '2' })],
+    [job({}, { completions: 5 })],
+    [job({}, { completions: 5, parallelism: 3 })],
+    'limited',
+    1,
+  ],
   'a StatefulSet with a claim': [
     [],
     [],
@@ -99,18 +138,42 @@ describe.concurrent('pods', () => {
     const { namespace, list } = await scene(guards, labels);
     if (before.length) await apply(cluster, namespace, before);
     await eventually(async () => (await list('pods')).length === before.length);
-    if (before.length) await eventually(async () => (await get(namespace, 'deployments'))[0].status.replicas === 1);
+    for (const { kind } of before)
+      await eventually(async () =>
+        (await get(namespace, kind)).some(({ status }) => (status.replicas ?? status.active) === 1),
+      );
     const old = (await list('pods')).map(({ metadata }) => metadata.name);
-    const [planned] = (await livePlan(cluster, manifests, { namespace })).objects;
+    const planned = (await livePlan(cluster, manifests, { namespace })).objects.findLast((one) => one.pods);
     expect(planned.pods.outcome, JSON.stringify(planned.pods)).toBe(outcome);
 
     await apply(cluster, namespace, manifests);
     const fresh = async () => (await list('pods')).filter(({ metadata }) => !old.includes(metadata.name)).length;
     const wantsNoMore = async () => (await get(namespace, 'deployments')).every((one) => one.spec.replicas === pods);
-    const failed = async () => (await list('events')).some(({ reason }) => reason === 'FailedCreate');
+    const failed = async () =>
+      (await list('events')).some(({ reason }) => /^(?:FailedCreate|ReplicaSetCreateError)$/.test(reason));
     await eventually(
       async () => (await fresh()) === pods && (await (outcome === 'admitted' ? wantsNoMore() : failed())),
     );
+  });
+
+  test('a rollback needs no room for a ReplicaSet that was kept', async ({ expect }) => {
+    const { namespace, list } = await scene([quota({ 'count/replicasets.apps': '2' })]);
+    const version = (image) => [web({ image }, { strategy: { type: 'Recreate' } })];
+    const rollOut = async (image) => {
+      await apply(cluster, namespace, version(image));
+      await eventually(async () => (await list('pods')).map((one) => one.spec.containers[0].image).join() === image);
+    };
+    await rollOut('web:1');
+    await rollOut('web:2');
+    const outcomeOf = async (image) => (await livePlan(cluster, version(image), { namespace })).objects[0].pods.outcome;
+    expect([await outcomeOf('web:3'), await outcomeOf('web:1')]).toEqual(['refused', 'admitted']);
+    await rollOut('web:1');
+  });
+
+  test('the pods of a Job that another controller manages are not judged', async ({ expect }) => {
+    const { namespace } = await scene([quota({ pods: '0' })]);
+    const [planned] = (await livePlan(cluster, [job({}, { managedBy: 'example.com/queue' })], { namespace })).objects;
+    expect([planned.action, planned.pods]).toEqual(['create', undefined]);
   });
 });
 
@@ -160,7 +223,7 @@ test('a StatefulSet gets no pod if its ControllerRevision is refused', async () 
   const [{ pods }] = (await livePlan(cluster, [statefulSet('db')], { namespace })).objects;
   expect(pods).toMatchObject({
     outcome: 'refused',
-    errors: [{ message: expect.stringContaining('its ControllerRevision') }],
+    errors: [{ message: expect.stringContaining('the ControllerRevision needs') }],
   });
 });
 

@@ -35,7 +35,7 @@ export const resourceQuota: Plugin = {
     const isCharged = !live || resource.kind === 'Service' || resource.kind === 'PersistentVolumeClaim';
     if (!resource.namespaced || subresource || !isCharged || !quotasFor(object, context).length) return undefined;
     const charges = chargesOf(object, context);
-    const isCounted = resource.kind !== 'Pod' || !context.admission.ignoresPodAmounts;
+    const isCounted = !context.admission.ignoresAmounts;
     const full = charges.filter(({ amount, used, hard }) => isCounted && used + amount > hard.nanos);
     const errors = [...(resource.kind === 'Pod' ? unstated(object, context) : []), ...full.map((one) => exceeded(one))];
     const warnings = isCounted && !errors.length ? charges.flatMap((charge) => justRaised(charge, context)) : [];
@@ -105,13 +105,13 @@ const amountText = (nanos: bigint, { hard }: Charge): string => formatQuantity({
 
 /** `field` replaces the charged object's own, for an object that a controller makes from another. */
 export function exceeded(charge: Charge, field: Path = fieldCharged(charge.object, charge.resource)): Notice {
-  const { quota, resource, amount, used, hard } = charge;
+  const { object, quota, resource, amount, used, hard } = charge;
+  const need = `the ${stringAt(object, 'kind')} needs ${amountText(amount, charge)} of ${resource}`;
   const state = `${amountText(used, charge)} of ${formatQuantity(hard)} is used`;
-  const wayOut = field[0] === 'metadata' ? 'delete one that is not in use' : 'ask for less';
-  return denial(
-    field,
-    `is refused: it needs ${amountText(amount, charge)} of ${resource}, and ${state} (${label(identityOf(quota))}); ${wayOut}, or raise the quota`,
-  );
+  const [verdict, less] =
+    field[0] === 'metadata' ? ['has no room', 'delete one that is not in use'] : ['is refused', 'ask for less'];
+  const wayOut = hard.nanos ? `${less}, or raise the quota` : 'raise the quota';
+  return denial(field, `${verdict}: ${need}, and ${state} (${label(identityOf(quota))}); ${wayOut}`);
 }
 
 function charged(charges: readonly Charge[]): JsonMap[] {
