@@ -5,7 +5,6 @@ import { NO_DRY_RUN, noDryRun, serverEngine } from '../../cluster/dry-run/engine
 import { type DryRuns, type Engine, type Unanswered, PLANNED_TIME } from '../../cluster/engine.ts';
 import type { PlannedState } from '../../cluster/planned-state.ts';
 import type { Schemas, ClusterState } from '../../cluster/state.ts';
-import { mayBeMutated } from '../../model/apiserver/admission/chain.ts';
 import { ESCALATION_CODES } from '../../model/apiserver/admission/plugins/escalation.ts';
 import { ALLOCATION_CODES } from '../../model/apiserver/admission/plugins/service-allocation.ts';
 import { dependsOnUser } from '../../model/apiserver/admission/user.ts';
@@ -16,6 +15,7 @@ import { write } from '../../model/apiserver/write.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal } from '../../model/object/value.ts';
+import { withWaysOut } from './reword.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 
 /** One object's requests. `flow` starts them again for each engine. */
@@ -137,24 +137,6 @@ export async function runTask(
   const isOtherUser = anonymous && 'outcome' in anonymous && anonymous.outcome.caveats.some(dependsOnUser);
   const answer = isOtherUser ? asApplier(asked, now) : asked;
   return answer === now || engine === 'server' ? answer : withWaysOut(answer, now.outcome);
-}
-
-/** The guard that a refusal names, in the server's words or in the model's. */
-const GUARD = /ValidatingAdmissionPolicy '?([\w.-]+)|(?:quota: |ResourceQuota [\w-]+\/)([\w.-]+)|(PodSecurity)/;
-const guardOf = ({ code, message }: Notice): string | undefined =>
-  code === 'NO_NAMESPACE' || code === 'NAMESPACE_TERMINATING' ? code : GUARD.exec(message)?.slice(1).join('/');
-
-/**
- * The server's admission names neither a field nor a way out. The model's errors replace its refusal if they are from
- * the same guard, and else follow it.
- */
-function withWaysOut(asked: Run, model: Outcome): Run {
-  const dry = asked.outcome;
-  if (dry.status !== 'invalid' || model.status !== 'invalid' || dry.errors.some(({ field }) => field)) return asked;
-  const guards = new Set(model.errors.flatMap((error) => guardOf(error) ?? []));
-  const others = dry.errors.filter((error) => !guards.has(guardOf(error) ?? ''));
-  const isDenied = model.errors.some(({ code }) => code === 'ADMISSION_DENIED') && !mayBeMutated(model);
-  return !others.length || isDenied ? { ...asked, outcome: { ...dry, errors: [...others, ...model.errors] } } : asked;
 }
 
 /** A dry run reaches neither etcd nor the range of node ports. */

@@ -79,6 +79,13 @@ const OBJECTS: Record<string, Case> = {
     /LimitRange \S+\/limits/,
     'lower it',
   ],
+  "a limit range's default": [
+    [limits({ type: 'Container', default: { memory: '1Gi' } })],
+    pod(memory('2Gi')),
+    `${WEB}.resources`,
+    /LimitRange \S+\/limits/,
+    'a limit of its own',
+  ],
   'Pod Security': [
     [],
     pod({}, { hostPID: true }),
@@ -160,10 +167,11 @@ describe.concurrent.each([
     expect(real.code, real.stderr).toBe(cases === OBJECTS ? 1 : 0);
     for (const engine of ['local', 'auto'] as const) {
       const [planned] = (await livePlan(cluster, [manifest], { namespace: place[1], engine })).objects;
-      const last = (planned.pods ?? planned).errors.at(-1);
-      expect(last.field).toBe(field);
-      expect(describeNotice(last)).toMatch(guard);
-      expect(last.message).toContain(wayOut);
+      const [only, ...others] = (planned.pods ?? planned).errors;
+      expect(others).toEqual([]);
+      expect(only.field).toBe(field);
+      expect(describeNotice(only)).toMatch(guard);
+      expect(only.message).toContain(wayOut);
     }
   });
 });
