@@ -2,12 +2,16 @@ import type { Problem } from '../../merge/conform.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
+import { immutable } from '../validation/immutable.ts';
 import { podRules } from './pod.ts';
 import type { KindRules } from './rules.ts';
 import { serviceRules } from './service.ts';
 
 const FINALIZERS = ['spec', 'finalizers'];
 const STORAGE = ['spec', 'resources', 'requests', 'storage'];
+const ATTRIBUTES_CLASS = ['spec', 'volumeAttributesClassName'];
+const CLASS = ['spec', 'storageClassName'];
+const CLASS_ANNOTATION = ['metadata', 'annotations', 'volume.beta.kubernetes.io/storage-class'];
 const CLASSIC_SOURCES = new Set(['PersistentVolumeClaim.', 'VolumeSnapshot.snapshot.storage.k8s.io']);
 
 /** A claim's two ways of naming its source are kept equal. The older one drops the kinds that it never took. */
@@ -35,6 +39,17 @@ function checkShrinking(claim: JsonMap, live: JsonMap, gates: Gates): Problem[] 
   )
     return [];
   return [{ code: 'IMMUTABLE_FIELD', path: STORAGE, message: 'cannot be lowered; a volume does not shrink' }];
+}
+
+/** The annotation that came before `storageClassName` is as fixed, but its value may move into that field. */
+function checkClassAnnotation(claim: JsonMap, live: JsonMap): Problem[] {
+  const [former, current] = [at(live, ...CLASS_ANNOTATION), at(claim, ...CLASS_ANNOTATION)];
+  const gained = at(live, ...CLASS) === undefined ? at(claim, ...CLASS) : undefined;
+  if (former !== undefined && gained !== undefined) {
+    if (gained !== former) return [immutable(CLASS)];
+    if (current === undefined) return [];
+  }
+  return (former ?? '') === (current ?? '') ? [] : [immutable(CLASS_ANNOTATION)];
 }
 
 /** A service account's secrets are references by name alone. */
@@ -66,6 +81,10 @@ export const coreRules = (gates: Gates): Readonly<Record<string, KindRules>> => 
     createsStatus: true,
   },
   PersistentVolume: {
+    checkUpdate: (volume, live) =>
+      gates.VolumeAttributesClass && at(live, ...ATTRIBUTES_CLASS) && !at(volume, ...ATTRIBUTES_CLASS)
+        ? [{ code: 'REQUIRED', path: ATTRIBUTES_CLASS, message: 'cannot be removed once it is set; name a class' }]
+        : [],
     updateStatus: (volume, live) => {
       const path = ['status', 'lastPhaseTransitionTime'];
       const samePhase = at(volume, 'status', 'phase') === at(live, 'status', 'phase');
@@ -76,7 +95,7 @@ export const coreRules = (gates: Gates): Readonly<Record<string, KindRules>> => 
   PersistentVolumeClaim: {
     create: (claim) => mirrorDataSource(claim, undefined, gates),
     update: (claim, live) => mirrorDataSource(claim, live, gates),
-    checkUpdate: (claim, live) => checkShrinking(claim, live, gates),
+    checkUpdate: (claim, live) => [...checkShrinking(claim, live, gates), ...checkClassAnnotation(claim, live)],
   },
   Pod: podRules(gates),
   PodTemplate: { countsGenerations: true },

@@ -93,8 +93,10 @@ function update(service: JsonMap, live: JsonMap, gates: Gates): JsonMap {
 function checkUpdate(service: JsonMap, live: JsonMap): Problem[] {
   const [spec, old] = [mapAt(service, 'spec'), mapAt(live, 'spec')];
   const both = (holds: (one: JsonMap) => unknown): boolean => !!holds(spec) && !!holds(old);
+  // A Service that the model has stored lacks the address that a server would have given it.
+  const isNowHeadless = both(hasClusterIp) && spec['clusterIP'] === 'None';
   const fixed = [
-    both((one) => hasClusterIp(one) && one['clusterIP']) && 'clusterIP',
+    (isNowHeadless || both((one) => hasClusterIp(one) && one['clusterIP'])) && 'clusterIP',
     both((one) => hasHealthCheck(one) && one['healthCheckNodePort']) && 'healthCheckNodePort',
     both(isBalanced) && 'loadBalancerClass',
   ];

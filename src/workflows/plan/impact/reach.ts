@@ -74,7 +74,7 @@ function widestReach(result: JsonMap, live: JsonMap | undefined, lookup: Lookup)
     const updates = hasClaims ? [{ apiGroups: [''], resources: ['persistentvolumeclaims'] }] : [];
     return hasNewSpec() ? { namespace, pods: true, updates } : undefined;
   }
-  // A quota on CPU or memory refuses the pods that state no amount.
+  // A quota refuses the pods that state no amount of its CPU or memory, or more than all of it.
   if (kind === 'ResourceQuota') return hasNewSpec() ? { namespace, pods: true, updates: [] } : undefined;
   if (!live) return undefined;
   if (kind === 'Namespace') {

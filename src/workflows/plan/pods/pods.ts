@@ -127,16 +127,21 @@ export interface Verdict {
   readonly isCertain: boolean;
 }
 
-/** The verdict on the next pod that a live workload needs, whether or not a quota has room for it. */
+/** The verdict on the next pod that a live workload needs, with the quotas that could not hold it even if they were empty. */
 export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdict {
   // A CronJob makes a new Job for each run, but a Deployment keeps its ReplicaSet.
   const rollout = { wanted: 1, old: 0, least: 0, most: 1, ordinals: [], isNewTemplate: workload['kind'] === 'CronJob' };
   const admission = { ...server.admission, settlesQuotas: true, ignoresAmounts: true };
-  const { errors, caveats, isMutated, mutationMayHelp } = tryPods(workload, rollout, [], {
+  const { errors, caveats, isMutated, mutationMayHelp, demand } = tryPods(workload, rollout, [], {
     ...server,
     admission,
   });
-  return { errors, caveats, isCertain: !isMutated || !mutationMayHelp };
+  const tooLarge = [...demand.first, ...demand.takes].filter(({ amount, hard }) => amount > hard.nanos);
+  return {
+    errors: [...errors, ...tooLarge.map((charge) => exceeded(charge, chargedFieldOf(workload, charge)))],
+    caveats,
+    isCertain: !isMutated || !mutationMayHelp,
+  };
 }
 
 /** The quota that each existing pod uses. It got its defaults from the guards as they were before the apply. */

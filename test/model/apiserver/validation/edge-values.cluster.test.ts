@@ -69,3 +69,45 @@ test("the items of a list are checked on 1.29 too, whose schemas don't list thei
     else expect(apply).toThrow(/must be \w+ or /);
   }
 });
+
+test('updates of an object that the model has stored', async () => {
+  const namespace = await freshNamespace(cluster);
+  const model = await createApiServer();
+  const classed = (annotation?, storageClassName?) => ({
+    ...claim('1Gi'),
+    metadata: { annotations: { 'volume.beta.kubernetes.io/storage-class': annotation } },
+    spec: { ...claimSpec('1Gi'), storageClassName },
+  });
+  const volume = (volumeAttributesClassName?) => ({
+    apiVersion: 'v1',
+    kind: 'PersistentVolume',
+    spec: {
+      accessModes: ['ReadWriteOnce'],
+      capacity: { storage: '1Gi' },
+      csi: { driver: 'a', volumeHandle: 'a' },
+      volumeAttributesClassName,
+    },
+  });
+  const headless = service('a', { clusterIP: 'None' });
+  const histories: any[][] = [
+    [service('a'), headless],
+    [service('a', { type: 'ExternalName', externalName: 'a.test' }), headless, headless],
+    [classed('a'), classed('b'), classed(), classed('a', 'b'), classed(undefined, 'a'), classed('a', 'a')],
+    [classed('a'), classed('a', 'a'), classed(undefined, 'a')],
+    [volume('a'), volume(), volume('b')],
+  ];
+  for (const [index, history] of histories.entries()) {
+    for (const one of history) {
+      const metadata = {
+        ...one.metadata,
+        name: `${namespace}-${index}`,
+        ...(!CLUSTER_SCOPED.test(one.kind) && { namespace }),
+      };
+      const object = JSON.parse(JSON.stringify({ ...one, metadata }));
+      const real = await send(cluster, { verb: 'apply', object, manager: 'ci', force: false }, identityOf(object));
+      const apply = () => model.apply(object, { fieldManager: 'ci' });
+      if (real.status === 'stored') apply();
+      else expect(apply, JSON.stringify(object)).toThrow(/cannot be (?:changed|removed)/);
+    }
+  }
+});

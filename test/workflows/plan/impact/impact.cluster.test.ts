@@ -182,6 +182,19 @@ test.concurrent('a limit range, unless the same apply mends the workload', async
   await expectNoNewPod(namespace, 'large', 'small');
 });
 
+test.concurrent('a quota that is smaller than one pod', async () => {
+  const scratch = { resources: { requests: { 'ephemeral-storage': '2Gi' } } };
+  const namespace = await running(deployment('large', scratch), deployment('small'));
+  const budget = (amount) =>
+    object('v1', 'ResourceQuota', 'budget', { spec: { hard: { 'ephemeral-storage': amount } } });
+  expect(await impactOf(namespace, [budget('2Gi')])).toEqual([[]]);
+  expect(await impactOf(namespace, [budget('1Gi')])).toEqual([
+    ['Deployment large pods-refused .spec.template.spec.containers[name="web"].resources.requests.ephemeral-storage'],
+  ]);
+  await apply(cluster, namespace, [budget('1Gi')]);
+  await expectNoNewPod(namespace, 'large', 'small');
+});
+
 test.concurrent("a namespace's Pod Security labels", async () => {
   const namespace = await running(deployment('root', { securityContext: { privileged: true } }), deployment('plain'));
   const labelled = namespaceNamed(namespace, { 'pod-security.kubernetes.io/enforce': 'baseline' });
