@@ -6,7 +6,7 @@ import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, FolderKind, Output } from './app.ts';
-import type { LooseDefinition } from './argocd/entries.ts';
+import { type LooseDefinition, definingEachOther } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
 import { isArgoDefinition, isComplete } from './argocd/spec.ts';
 import { fitsPathGlob } from './glob.ts';
@@ -68,7 +68,7 @@ export interface EntryPoints {
   readonly bootstrapped: readonly string[];
   /** The other places that define apps, and that nothing names. */
   readonly clusters: readonly string[];
-  /** Argo CD's definitions in files that no kustomization lists. */
+  /** Argo CD's definitions in files that no kustomization lists, and those that only list each other. */
   readonly applications: readonly LooseDefinition[];
   /** The overlays and charts that nothing names. A render may yet show that an app reads them. */
   readonly others: readonly string[];
@@ -174,13 +174,16 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const ofApps = [...overlays.keys()].filter(
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
   );
-  const applications = definitions.filter(
-    ({ path, object }) =>
-      isArgoDefinition(object) &&
-      (isComplete(object) || ![...overlays.keys()].some((folder) => isWithin(path, folder))) &&
-      !included.has(path) &&
-      !ofApps.some((folder) => isWithin(path, folder)),
-  );
+  const ofArgo = definitions.filter(({ object }) => isArgoDefinition(object));
+  const circular = definingEachOther(ofArgo, (folder) => {
+    const built = overlays.has(folder) && reach([folder]);
+    return ofArgo.filter(({ path }) => (built ? built.has(path) : parentOf(path) === folder));
+  });
+  const isUnlisted = ({ path, object }: LooseDefinition): boolean =>
+    (isComplete(object) || ![...overlays.keys()].some((folder) => isWithin(path, folder))) &&
+    !included.has(path) &&
+    !ofApps.some((folder) => isWithin(path, folder));
+  const applications = ofArgo.filter((one) => isUnlisted(one) || circular.has(one));
 
   // An overlay that fits an app's path belongs to that app, even if no cluster sets the variables that lead to it.
   const globs = named.flatMap(globsOf);

@@ -5,6 +5,7 @@ import { type Manifest, groupKind, identityOf, label } from '../../model/object/
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
+import { isConfig } from './argocd/installation.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
@@ -155,7 +156,10 @@ function arrange(
       });
     } else if (known !== parent) {
       const line = lineOf(parent);
-      if (line.includes(known)) throw cycle([...line.slice(line.indexOf(known)), known], 'defines');
+      const loop = line.includes(known) ? line.slice(line.indexOf(known)) : [];
+      // An Argo CD that manages itself often installs the app of apps that defines its own Application.
+      if (loop.some((node) => node.attempt?.output.manifests.some(isConfig))) return;
+      if (loop.length) throw cycle([...loop, known], 'defines');
       const message = `it is defined a second time, at ${describeSource(definition.source)}; the first definition is rendered`;
       known.caveats.push({ code: 'APP_DEFINED_TWICE', message });
     }
@@ -169,8 +173,12 @@ function arrange(
 
 /** An app belongs to the cluster that it deploys to, and so do the apps that it defines there. */
 function placedName(node: Node, objects: ClusterObjects): AppName {
-  const destinations = lineOf(node).map(({ kind, definition }) => kind.destination?.(definition.object, objects));
-  return { ...node.name, cluster: [node.name.cluster, ...destinations.filter(Boolean)].join('@') };
+  const destinations = lineOf(node)
+    .map(({ kind, definition }) => kind.destination?.(definition.object, objects))
+    // An Argo CD may know its own cluster by a name, which an app of apps and its children then both have.
+    .filter(Boolean)
+    .filter((name, index, all) => name !== all[index - 1]);
+  return { ...node.name, cluster: [node.name.cluster, ...destinations].join('@') };
 }
 
 function lineOf(node: Node | undefined): Node[] {

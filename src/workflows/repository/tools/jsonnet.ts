@@ -70,7 +70,14 @@ export async function evaluateJsonnet(
   if ('stdout' in result)
     return parseManifests(result.stdout, main.name).map((one) => ({ ...one, source: { file: main.name, line: 1 } }));
   const place = /[\w./-]+sonnet:\d+/.exec(result.stderr)?.[0];
-  throw new FieldwiseError('JSONNET_FAILED', `jsonnet could not evaluate ${main.name}${place ? ` (${place})` : ''}`, {
+  const failed = `jsonnet could not evaluate ${main.name}${place ? ` (${place})` : ''}`;
+  const field = /field does not exist: (\w+)/i.exec(result.stderr)?.[1];
+  const texts = field ? await Promise.all([...files.values()].map(textOfFile)) : [];
+  if (texts.some((text) => text.includes(`std.${field}(`)))
+    throw new FieldwiseError('JSONNET_FAILED', `${failed}: this version of jsonnet has no std.${field}`, {
+      hint: 'Install a newer one. Argo CD uses go-jsonnet.',
+    });
+  throw new FieldwiseError('JSONNET_FAILED', failed, {
     hint: context.settings.showSecrets
       ? result.stderr.trim()
       : "Add --show-secrets to see jsonnet's own message, which may quote values.",

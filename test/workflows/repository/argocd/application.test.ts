@@ -22,6 +22,7 @@ describe('an Application', () => {
           app('flat', 'flat', { directory: { jsonnet } }),
           app('deep', 'flat', { directory: { recurse: true, include: '{a,sub/*}.yaml', exclude: '*/no.yaml' } }),
           app('broken', 'broken'),
+          app('newer', 'newer'),
         ],
         'flat/a.yaml': map('a'),
         'flat/b.jsonnet': '[(import "map.libsonnet")(std.extVar("app"))]',
@@ -31,6 +32,7 @@ describe('an Application', () => {
         'flat/sub/x/no.yaml': map('no'),
         'lib/map.libsonnet': 'function(name) { apiVersion: "v1", kind: "ConfigMap", metadata: { name: name } }',
         'broken/a.yaml': [map('a'), { color: 'red' }],
+        'newer/a.jsonnet': 'std.notYet(1)',
       }),
     );
     expect([names(apps.flat), names(apps.deep)]).toEqual([
@@ -38,6 +40,7 @@ describe('an Application', () => {
       ['a', 'c'],
     ]);
     expect(apps.broken.error.code).toBe('NOT_AN_OBJECT');
+    expect(apps.newer.error.message).toContain('this version of jsonnet has no std.notYet');
   });
 
   test('renders a chart as helm template does', async () => {

@@ -80,4 +80,23 @@ describe('entry points', () => {
   test('that define each other are an error', async () => {
     await expect(placed({ 'a/b.yaml': app('b', 'b'), 'b/a.yaml': app('a', 'a') })).rejects.toThrow('form a cycle');
   });
+
+  test('stay in one cluster if a parent and its child have the same destination', async () => {
+    const hub = { destination: { name: 'hub' } };
+    const files = { 'root.yaml': app('root', 'apps', {}, hub), 'apps/web.yaml': app('web', 'web', {}, hub) };
+    expect(await placed(files)).toEqual(['.@hub root', '.@hub root>web']);
+  });
+
+  test('may define each other if one installs Argo CD, even from overlays', async () => {
+    const apps = await render(
+      repository({
+        'argocd/kustomization.yaml': { resources: ['config.yaml', 'apps.yaml'] },
+        'argocd/config.yaml': { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'argocd-cm' } },
+        'argocd/apps.yaml': app('apps', 'apps'),
+        'apps/kustomization.yaml': { resources: ['argocd.yaml'] },
+        'apps/argocd.yaml': app('argocd', 'argocd'),
+      }),
+    );
+    expect(apps).toMatchObject({ apps: { status: 'rendered', caveats: [] }, argocd: { status: 'rendered' } });
+  });
 });
