@@ -7,6 +7,7 @@ import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
 import { ciphertextWarnings } from './ciphertexts.ts';
+import { elsewhereTest } from './elsewhere.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
 import { findRenames, inClustersOf, renameWarnings, withEntryApps } from './moves.ts';
 import type { Revisions } from './revisions.ts';
@@ -69,13 +70,15 @@ export async function renderPairs(
   const unread = findUnread([...head, ...base], revisions, isPartial);
   const [befores, afters] = [byKey(base), byKey(head)];
   const hidden = hiddenIn(head, base);
+  const isElsewhere = elsewhereTest(head, opened.repository.urls);
+  const mayRead = (app: App): boolean => app.status === 'unknown' && !isElsewhere(app);
   const pairs = new Map<string, Pair>();
   for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !hidden.has(one))]) {
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
     const gap = after && (await unread.behindGap(after));
-    const behind = after?.status === 'unknown' ? await unread.behindFailure(after) : (gap?.files ?? []);
+    const behind = after && mayRead(after) ? await unread.behindFailure(after) : (gap?.files ?? []);
     const own = [...changed].filter(
-      (path) => behind.includes(path) || [before, after].some((one) => one && reads(one, path)),
+      (path) => behind.includes(path) || [before, after].some((one) => one && reads(one, path, mayRead(one))),
     );
     const isRedefined = !equal(before?.definition?.object, after?.definition?.object);
     // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
@@ -113,9 +116,9 @@ function byKey(apps: readonly App[]): Map<string, App> {
 }
 
 /** An app that failed may have stopped before it read all the files in its folders. */
-function reads(app: App, path: string): boolean {
+function reads(app: App, path: string, hasStopped: boolean): boolean {
   const isOwn = app.inputs.has(path) && !app.entryInputs?.includes(path);
-  return isOwn || (app.status === 'unknown' && foldersOf(app).some((folder) => isWithin(path, folder)));
+  return isOwn || (hasStopped && foldersOf(app).some((folder) => isWithin(path, folder)));
 }
 
 /** Whether a file counts only for holding the app's definition, or an object that it looks up, beside other objects. */

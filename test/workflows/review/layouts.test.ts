@@ -1,8 +1,8 @@
 // Repositories whose entry points take more than a look at the files to tell.
 import { describe, expect, test } from 'vitest';
 import { review } from '../../../src/library/node.ts';
-import { chart, helmRelease, kustomization, source, useRenderers } from '../../support/repository.ts';
-import { changed, codes, map, object, release, root } from '../../support/review.ts';
+import { chart, git, helmRelease, kustomization, source, useRenderers } from '../../support/repository.ts';
+import { application, changed, codes, map, object, release, root } from '../../support/review.ts';
 
 useRenderers();
 
@@ -80,6 +80,17 @@ test('a release finds its values in an overlay that sets no namespace', async ()
   const { lines } = await appsOf({ ...chart('chart', 'c'), ...files('red') }, files('blue'));
   expect(lines).toContain('web web changed update');
   expect(lines.join()).not.toContain('unknown');
+});
+
+test('an app of another repository is not reached through a path that this one has too', async () => {
+  const other = application('other', {}, { source: { repoURL: 'https://git.example.com/private', path: 'a' } });
+  const dir = changed({ 'apps.yaml': [application('a'), other], 'a/all.yaml': map('a') }, { 'a/all.yaml': map('b') });
+  git(dir, 'remote', 'add', 'origin', application('a').spec.source.repoURL);
+  const { apps } = await review([dir], { offline: true });
+  expect(apps.map(({ name, status, reached }) => [name, status, reached])).toEqual([
+    ['a', 'changed', true],
+    ['other', 'unknown', false],
+  ]);
 });
 
 describe('an entry point that no Kustomization in the repository applies', () => {
