@@ -52,7 +52,8 @@ export function withoutFragments(apps: readonly App[], overlays: readonly string
           !own.some((app) => has(app, source)) && apps.some((app) => app.kind === 'Kustomization' && has(app, source)),
       );
   };
-  const fragments = overlays.filter(isFragment);
+  const withReleases = new Set(apps.flatMap(({ kind, cluster }) => (kind === 'HelmRelease' ? cluster : [])));
+  const fragments = overlays.filter((overlay) => withReleases.has(overlay) && isFragment(overlay));
   return apps.filter((app) => !fragments.some((overlay) => belongs(app, overlay)));
 }
 
