@@ -182,6 +182,10 @@ export const BATCH_RULES: GroupRules = {
       ...['backoffLimitPerIndex', 'successPolicy'].map((key) => forbidden(key, 'unless completionMode is Indexed')),
     ),
     when(has('maxFailedIndexes'), required('backoffLimitPerIndex')),
+    when(
+      has('backoffLimitPerIndex'),
+      when((spec) => Number(spec['completions']) > 100_000, required('maxFailedIndexes')),
+    ),
     invalid(
       'maxFailedIndexes',
       'cannot be above completions',

@@ -46,6 +46,10 @@ import { share } from './workloads.ts';
 
 /** What is no address at all has its own error. */
 const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
+const FULL_DOMAIN: Format = {
+  test: (name) => /\../.test(name) && DNS_NAME.test(name.replace(/\.$/, '')),
+  wanted: 'a domain name with a dot in it',
+};
 const REQUEST = [
   named('deviceClassName', DNS_NAME),
   oneOf('allocationMode', 'All', 'ExactCount'),
@@ -111,6 +115,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       text('hostname', DNS_LABEL),
       text('nodeName', DNS_NAME),
       ...notEmpty('hostname', 'nodeName'),
+      when((_one, { outline }) => outline.addressType === 'FQDN', text('addresses', FULL_DOMAIN)),
       when(
         (_one, { outline }) => outline.addressType === 'IPv4',
         text('addresses', { test: isIpv4, wanted: 'an IPv4 address' }),
@@ -177,7 +182,11 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     ],
   },
   storage: {
-    StorageClass: [named('provisioner', ANNOTATION_KEY), only('reclaimPolicy', 'Delete', 'Retain')],
+    StorageClass: [
+      named('provisioner', ANNOTATION_KEY),
+      only('reclaimPolicy', 'Delete', 'Retain'),
+      invalid('parameters', 'cannot have an empty key', (one) => at(one, 'parameters', '') !== undefined),
+    ],
     CSIDriverSpec: [
       oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
       ...notEmpty('fsGroupPolicy'),

@@ -71,6 +71,9 @@ const checkName: Rule = ({ name, generateName }, { outline, unmodelled, gates, f
   const { test, wanted } = usual === SERVICE_NAME && gates.RelaxedServiceNameValidation ? DNS_LABEL : usual;
   if (!name && !generateName) fault('REQUIRED', ['name'], 'is required');
   if (name && !test(stringAt(name))) fault('INVALID_VALUE', ['name'], `must be ${wanted}`);
+  // The server puts a letter in the place of a dash at the end, and of the character before it.
+  if (generateName && usual !== PATH_SEGMENT && !test(stringAt(generateName).replace(/.-$/s, 'a')))
+    fault('INVALID_VALUE', ['generateName'], `must be ${wanted}, but may end in '-'`);
 };
 
 /** The API groups whose kinds, Events aside, take no finalizer without a domain but Kubernetes' own. */

@@ -68,6 +68,11 @@ const isHeadless = is('clusterIP', 'None');
 const isBalanced = is('type', 'LoadBalancer');
 const isInternal: Test = ({ type, externalIPs }) => type === 'ExternalName' || (type === 'ClusterIP' && !externalIPs);
 
+function hasOtherFamily(spec: JsonMap): boolean {
+  const [address, family] = [stringAt(spec, 'clusterIP'), listAt(spec, 'ipFamilies')[0]];
+  return IP.test(address) && family === (address.includes(':') ? 'IPv4' : 'IPv6');
+}
+
 const namedIfSeveral: Rule = (struct, { fault }) => {
   const ports = listAt(struct, 'ports');
   for (const [index, one] of ports.entries()) {
@@ -140,6 +145,7 @@ export const SERVICE_RULES: GroupRules = {
       ),
     ),
     text('clusterIP', CLUSTER_IP),
+    when(has('clusterIP'), invalid('clusterIP', 'must be of the first of ipFamilies', hasOtherFamily)),
     when(
       has('clusterIPs'),
       invalid('clusterIPs', 'must start with clusterIP', (spec) => listAt(spec, 'clusterIPs')[0] !== spec['clusterIP']),

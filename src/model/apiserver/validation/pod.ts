@@ -128,22 +128,23 @@ const bidirectionalMounts: ContainerRule = (container, path, _spec, { fault }) =
   fault('INVALID_VALUE', place, 'can be Bidirectional only in a privileged container');
 };
 
+/** Init containers run one at a time, so each has the host's ports to itself. */
 function hostPorts(spec: JsonMap, scope: Scope): void {
-  const taken = new Set<string>();
-  listAt(spec, 'containers').forEach((container, index) =>
-    listAt(container, 'ports').forEach((port, place) => {
-      if (!at(port, 'hostPort')) return;
-      const { hostPort, hostIP, protocol, containerPort } = mapAt(port);
-      const [id, path] = [
-        JSON.stringify([hostPort, hostIP, protocol]),
-        ['containers', index, 'ports', place, 'hostPort'],
-      ];
-      if (taken.has(id)) scope.fault('DUPLICATE_KEY', path, 'is taken by another port of the pod');
-      if (spec['hostNetwork'] && hostPort !== containerPort)
-        scope.fault('INVALID_VALUE', path, 'must equal containerPort on the host network');
-      taken.add(id);
-    }),
-  );
+  CONTAINER_LISTS.forEach((key) => {
+    const taken = new Set<string>();
+    listAt(spec, key).forEach((container, index) => {
+      if (key !== 'containers') taken.clear();
+      listAt(container, 'ports').forEach((port, place) => {
+        if (!at(port, 'hostPort')) return;
+        const { hostPort, hostIP, protocol, containerPort } = mapAt(port);
+        const [id, path] = [JSON.stringify([hostPort, hostIP, protocol]), [key, index, 'ports', place, 'hostPort']];
+        if (taken.has(id)) scope.fault('DUPLICATE_KEY', path, 'is taken by another port of the pod');
+        if (key === 'containers' && spec['hostNetwork'] && hostPort !== containerPort)
+          scope.fault('INVALID_VALUE', path, 'must equal containerPort on the host network');
+        taken.add(id);
+      });
+    });
+  });
 }
 
 const coversContainers: Rule = (spec, { fault }) => {

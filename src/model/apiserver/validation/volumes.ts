@@ -28,6 +28,7 @@ import {
   when,
   within,
 } from './rules.ts';
+import { STORAGE_DRIVER_RULES } from './storage-drivers.ts';
 
 /** The kubelet keeps its own files in a volume under names that start with two dots. */
 const FILE_PATH: Format = {
@@ -64,33 +65,8 @@ const distinctPaths: Rule = (volume, { fault }) => {
   );
 };
 
-/** The fields that each kind of storage needs, in a pod's volume and in a PersistentVolume. */
-const NEEDED: Readonly<Record<string, readonly string[]>> = {
-  AWSElasticBlockStore: ['volumeID'],
-  AzureDisk: ['diskName', 'diskURI'],
-  AzureFile: ['secretName', 'shareName'],
-  CephFS: ['monitors'],
-  Cinder: ['volumeID'],
-  Flex: ['driver'],
-  GCEPersistentDisk: ['pdName'],
-  GitRepo: ['repository'],
-  Glusterfs: ['endpoints', 'path'],
-  ISCSI: ['targetPortal', 'iqn'],
-  PhotonPersistentDisk: ['pdID'],
-  Portworx: ['volumeID'],
-  Quobyte: ['registry', 'volume'],
-  RBD: ['monitors', 'image'],
-  ScaleIO: ['gateway', 'system', 'volumeName'],
-  StorageOS: ['volumeName'],
-  VsphereVirtualDisk: ['volumePath'],
-};
-
 export const VOLUME_RULES: GroupRules = {
-  ...Object.fromEntries(
-    Object.entries(NEEDED).flatMap(([name, keys]) =>
-      ['', 'Persistent'].map((kind) => [`${name}${kind}VolumeSource`, [required(...keys)]]),
-    ),
-  ),
+  ...STORAGE_DRIVER_RULES,
   Volume: [named('name', DNS_LABEL), oneSource()],
   ConfigMapVolumeSource: [required('name'), mode('defaultMode')],
   SecretVolumeSource: [required('secretName'), mode('defaultMode')],
