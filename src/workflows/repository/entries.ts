@@ -6,7 +6,7 @@ import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { AppContext, FolderKind, Output } from './app.ts';
-import { type LooseDefinition, definingEachOther } from './argocd/entries.ts';
+import type { LooseDefinition } from './argocd/entries.ts';
 import { definesApplications } from './argocd/helm.ts';
 import { isArgoDefinition, isComplete } from './argocd/spec.ts';
 import { fitsPathGlob } from './glob.ts';
@@ -175,10 +175,14 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
   );
   const ofArgo = definitions.filter(({ object }) => isArgoDefinition(object));
-  const circular = definingEachOther(ofArgo, (folder) => {
-    const built = overlays.has(folder) && reach([folder]);
-    return ofArgo.filter(({ path }) => (built ? built.has(path) : parentOf(path) === folder));
-  });
+  const circularAmong = (some: readonly LooseDefinition[]): Set<LooseDefinition> =>
+    definingEachOther(some, ({ object }) =>
+      foldersOf(object).flatMap((folder) => {
+        const built = overlays.has(folder) && reach([folder]);
+        return some.filter(({ path }) => (built ? built.has(path) : parentOf(path) === folder));
+      }),
+    );
+  const circular = circularAmong(ofArgo);
   const isUnlisted = ({ path, object }: LooseDefinition): boolean =>
     (isComplete(object) || ![...overlays.keys()].some((folder) => isWithin(path, folder))) &&
     !included.has(path) &&
@@ -197,6 +201,9 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const isHidden = (path: string): boolean => /(?:^|\/)\.[^/]*\//.test(`${path.slice(below.length)}/`);
   const hasCluster = ![...bootstrapped, ...plain, ...clusters].every(isHidden);
   const isInUse = (path: string): boolean => !hasCluster || !isHidden(path);
+  // Kustomizations that only define each other have no root. Rendering one of them reports the cycle.
+  const [inCycle] = hasCluster ? [] : circularAmong(definitions.filter(({ object }) => !isArgoDefinition(object)));
+  if (inCycle) clusters.push(inCycle.path);
   return {
     bootstrapped,
     clusters: [...plain, ...clusters].filter(isInUse).sort(),
@@ -205,6 +212,20 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
       .filter((folder) => !clusters.includes(folder) && isInUse(folder))
       .sort(),
   };
+}
+
+/** The definitions that lead back to themselves by way of others. Each has a parent, so none seems to be a root. */
+function definingEachOther(
+  definitions: readonly LooseDefinition[],
+  childrenOf: (parent: LooseDefinition) => readonly LooseDefinition[],
+): Set<LooseDefinition> {
+  const children = new Map(definitions.map((one) => [one, childrenOf(one).filter((child) => child !== one)]));
+  const returns = (start: LooseDefinition): boolean => {
+    const reached = new Set(children.get(start));
+    for (const one of reached) for (const child of children.get(one) ?? []) reached.add(child);
+    return reached.has(start);
+  };
+  return new Set(definitions.filter(returns));
 }
 
 /** The glob for a path with Flux's variables, such as `apps/shop/${ENV}`. One that starts with a variable says too little. */

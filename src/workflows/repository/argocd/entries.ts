@@ -41,27 +41,6 @@ export async function walkLoose(
   return separate(path, entries, apps, walk, [(file) => parentOf(file) || file, (file) => file]);
 }
 
-/** The definitions that lead back to themselves by way of others. Each has a parent, so none seems to be a root. */
-export function definingEachOther(
-  definitions: readonly LooseDefinition[],
-  definedIn: (folder: string) => readonly LooseDefinition[],
-): Set<LooseDefinition> {
-  const children = new Map(
-    definitions.map((one) => [
-      one,
-      foldersOf(one.object)
-        .flatMap(definedIn)
-        .filter((child) => child !== one),
-    ]),
-  );
-  const returns = (start: LooseDefinition): boolean => {
-    const reached = new Set(children.get(start));
-    for (const one of reached) for (const child of children.get(one) ?? []) reached.add(child);
-    return reached.has(start);
-  };
-  return new Set(definitions.filter(returns));
-}
-
 function pathsOf(entries: readonly LooseDefinition[]): string[] {
   return [...new Set(entries.map(({ path }) => path))].sort();
 }

@@ -217,6 +217,11 @@ describe('the walk', () => {
     ),
   );
 
+  test('refuses a cycle that no entry point leads to', () =>
+    expect(
+      render(repository({ 'a/b.yaml': [kustomization('b', './b')], 'b/a.yaml': [kustomization('a', './a')] })),
+    ).rejects.toThrow('the apps form a cycle'));
+
   test('builds what an ArtifactGenerator copies together', async () => {
     const copy = [
       { from: '@repo/plain/deep/**', to: '@artifact/app/' },
