@@ -123,7 +123,6 @@ async function prepareStage(
     ? realCluster(clusterState)
     : modelCluster({
         objects: all.flatMap(({ before }) => lasting(before)),
-        coming: busy.flatMap(({ after }) => lasting(after)),
         // The base's objects were stored under the base's CRDs.
         schemas: await clusterState.schemasFor([...used, ...crdsOf('after'), ...crdsOf('before')]),
         admission: clusterState.admission,

@@ -9,7 +9,7 @@ import { normalize } from '../../model/apiserver/normalize.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
-import { type JsonMap, at, mapAt, omit, withAt } from '../../model/object/value.ts';
+import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
 import { intermediateOf, podOf } from '../plan/pods/children.ts';
@@ -70,8 +70,6 @@ export function realCluster(clusterState: ClusterState): ReviewedCluster {
 export interface ModelOptions {
   /** What the base's apps define, each in its namespace. */
   readonly objects: readonly JsonMap[];
-  /** What the head's changed apps define. */
-  readonly coming: readonly JsonMap[];
   /** They know the CRDs among the objects. */
   readonly schemas: Schemas;
   readonly admission: AdmissionSettings | undefined;
@@ -83,11 +81,9 @@ const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet'].map((
   kind,
 }));
 const POLICIES = /\.admissionregistration\.k8s\.io$/;
-/** It is never shown: it only makes the change to a headless Service a change of address. */
-const SOME_ADDRESS = '10.96.0.2';
 
 /** A cluster that holds the objects of a repository. What it lacks may still exist in the real one. */
-export function modelCluster({ objects, coming, schemas, admission }: ModelOptions): ReviewedCluster {
+export function modelCluster({ objects, schemas, admission }: ModelOptions): ReviewedCluster {
   const { catalog, bundle } = schemas;
   const store = createStore(objects);
   // A manifest gets its defaults only when something reads it.
@@ -98,17 +94,13 @@ export function modelCluster({ objects, coming, schemas, admission }: ModelOptio
     store.put(normal);
     return normal;
   };
-  const headless = new Set(coming.filter((one) => at(one, 'spec', 'clusterIP') === 'None').map(objectKey));
 
   /** An object once the server and its controllers have dealt with it, as far as a later write depends on that. */
   function settled(object: JsonMap): JsonMap {
     const kind = groupKind(identityOf(object));
     if (kind === 'PersistentVolumeClaim')
       return { ...object, status: { phase: 'Bound', capacity: mapAt(object, 'spec', 'resources', 'requests') } };
-    if (kind === 'ResourceQuota') return omit(object, 'status');
-    const hasAddress = kind === 'Service' && at(object, 'spec', 'type') !== 'ExternalName';
-    if (!hasAddress || at(object, 'spec', 'clusterIP') || !headless.has(objectKey(object))) return object;
-    return withAt(withAt(object, ['spec', 'clusterIP'], SOME_ADDRESS), ['spec', 'clusterIPs'], [SOME_ADDRESS]);
+    return kind === 'ResourceQuota' ? omit(object, 'status') : object;
   }
 
   /** The pods that the workloads of a namespace run. They take up its quotas. */
