@@ -85,7 +85,10 @@ export function modelJudge(bundle: Bundle): Judge {
         object: outcome.status === 'stored' ? outcome.object : undefined,
         errors: errors.map(({ field = '', message }) => ({
           field: field.slice(1),
-          message: message.replace(/^is refused: /, ''),
+          message: message.replace(
+            /^is refused: (.*?)(?: \(a rule of the CRD\); change the field to meet it)?$/s,
+            '$1',
+          ),
         })),
         warnings: (outcome.warnings ?? []).map(({ message }) => message.replace(/^the server warns: /, '')),
       };

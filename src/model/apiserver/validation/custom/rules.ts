@@ -64,6 +64,8 @@ function wording(reason: string | undefined, type: string, detail: string): read
   return ['INVALID_VALUE', `Invalid value: "${type}": ${detail}`];
 }
 
+const refusal = (words: string): string => `is refused: ${words} (a rule of the CRD); change the field to meet it`;
+
 export function evaluateRules(
   root: Json,
   oldRoot: Json | undefined,
@@ -132,7 +134,7 @@ export function evaluateRules(
     const type = place.schema.type ?? '';
     if (error) {
       const [code, words] = wording(undefined, type, error);
-      return void problems.push({ code, path: place.path, message: `is refused: ${words}`, fromServer: true });
+      return void problems.push({ code, path: place.path, message: refusal(words), fromServer: true });
     }
     if (evaluation.value === true) return;
 
@@ -150,7 +152,7 @@ export function evaluateRules(
     const quotes = computed === undefined ? {} : { fromServer: true as const };
     if (options.excuses && !isTransition && place.isUnchanged())
       warnings.push({ ...serverWarning(`${joined(place.field, target.field) || '<nil>'}: ${words}`), ...quotes });
-    else problems.push({ code, path: [...place.path, ...target.keys], message: `is refused: ${words}`, ...quotes });
+    else problems.push({ code, path: [...place.path, ...target.keys], message: refusal(words), ...quotes });
   }
 
   /** Pays for a rule's evaluation, and gives the server's words if it did not end in true or false. */
