@@ -4,7 +4,7 @@ import { INNER_PATH, format } from './formats.ts';
 import { type GroupRules, type Rule, between, exactlyOne, has, is, required, text, when } from './rules.ts';
 
 const ISCSI_NAME = format(
-  /^(?=iqn).*iqn\.\d{4}-\d\d\.[A-Za-z\d.-]+(?::[^,;*&$|\s]+)+$|^eui.[A-Za-z\d]{16}$|^naa.[A-Za-z\d]{32}$/s,
+  /^(?=iqn).*iqn\.\d{4}-\d\d\.[A-Za-z\d.-]+:[^,;*&$|\s]+$|^eui.[A-Za-z\d]{16}$|^naa.[A-Za-z\d]{32}$/s,
   Infinity,
   'an iSCSI name, such as iqn.2001-04.com.example:storage',
 );
