@@ -5,7 +5,6 @@ import { type Manifest, groupKind, identityOf, label } from '../../model/object/
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
-import { isConfig } from './argocd/installation.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
@@ -156,10 +155,7 @@ function arrange(
       });
     } else if (known !== parent) {
       const line = lineOf(parent);
-      const loop = line.includes(known) ? line.slice(line.indexOf(known)) : [];
-      // An Argo CD that manages itself often installs the app of apps that defines its own Application.
-      if (loop.some((node) => node.attempt?.output.manifests.some(isConfig))) return;
-      if (loop.length) throw cycle([...loop, known], 'defines');
+      if (line.includes(known)) throw cycle([...line.slice(line.indexOf(known)), known], 'defines');
       const message = `it is defined a second time, at ${describeSource(definition.source)}; the first definition is rendered`;
       known.caveats.push({ code: 'APP_DEFINED_TWICE', message });
     }

@@ -87,8 +87,8 @@ describe('entry points', () => {
     expect(await placed(files)).toEqual(['.@hub root', '.@hub root>web']);
   });
 
-  test('may define each other if one installs Argo CD, even from overlays', async () => {
-    const apps = await render(
+  test('that define each other from overlays are an error, even if one installs Argo CD', async () => {
+    const rendering = render(
       repository({
         'argocd/kustomization.yaml': { resources: ['config.yaml', 'apps.yaml'] },
         'argocd/config.yaml': { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'argocd-cm' } },
@@ -97,6 +97,6 @@ describe('entry points', () => {
         'apps/argocd.yaml': app('argocd', 'argocd'),
       }),
     );
-    expect(apps).toMatchObject({ apps: { status: 'rendered', caveats: [] }, argocd: { status: 'rendered' } });
+    await expect(rendering).rejects.toThrow('form a cycle');
   });
 });
