@@ -15,7 +15,7 @@ import { write } from '../../model/apiserver/write.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, equal } from '../../model/object/value.ts';
-import { withWaysOut } from './reword.ts';
+import { reworded } from './reword.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 
 /** One object's requests. `flow` starts them again for each engine. */
@@ -136,7 +136,7 @@ export async function runTask(
   const anonymous = models.anonymous && (await runFlow(flow(), live, models.anonymous));
   const isOtherUser = anonymous && 'outcome' in anonymous && anonymous.outcome.caveats.some(dependsOnUser);
   const answer = isOtherUser ? asApplier(asked, now) : asked;
-  return answer === now || engine === 'server' ? answer : withWaysOut(answer, now.outcome);
+  return answer === now || engine === 'server' ? answer : reworded(answer, now.outcome);
 }
 
 /** A dry run reaches neither etcd nor the range of node ports. */

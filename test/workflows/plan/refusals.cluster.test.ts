@@ -3,11 +3,13 @@ import { beforeAll, describe, test } from 'vitest';
 import { describeNotice } from '../../../src/model/errors/errors.ts';
 import { configMap } from '../../support/client.ts';
 import { controllersRun, fullCluster } from '../../support/cluster.ts';
-import { asText, livePlan, service } from '../../support/live-plan.ts';
+import { asText, install, livePlan, service, widget, widgetCrd } from '../../support/live-plan.ts';
 import { claim, claimSpec, enforce, limits, memory, object, pod, quota, scene, web } from '../../support/scenes.ts';
 
 const cluster = fullCluster();
-beforeAll(() => controllersRun(cluster));
+const GROUP = 'refusals.example.com';
+const tier = { type: 'string', 'x-kubernetes-validations': [{ rule: "self != 'gold'", message: 'gold is sold out' }] };
+beforeAll(() => Promise.all([controllersRun(cluster), install(cluster, widgetCrd(GROUP, { tier }))]));
 
 const WEB = '.spec.containers[name="web"]';
 const BUDGET = /ResourceQuota \S+\/budget/;
@@ -114,6 +116,13 @@ const OBJECTS: Record<string, Case> = {
     '.spec.runtimeClassName',
     /RuntimeClass none/,
     'create it',
+  ],
+  "a CRD's rule": [
+    [],
+    widget(GROUP, { tier: 'gold' }),
+    '.spec.tier',
+    /gold is sold out \(a rule of the CRD\); change the field to meet it$/,
+    'change the field',
   ],
   'a namespace': [
     [],

@@ -64,7 +64,10 @@ function wording(reason: string | undefined, type: string, detail: string): read
   return ['INVALID_VALUE', `Invalid value: "${type}": ${detail}`];
 }
 
-const refusal = (words: string): string => `is refused: ${words} (a rule of the CRD); change the field to meet it`;
+/** What follows the server's words in a refusal: the guard and the way out. */
+export const RULE_ADVICE = ' (a rule of the CRD); change the field to meet it';
+
+const refusal = (words: string): string => `is refused: ${words}${RULE_ADVICE}`;
 
 export function evaluateRules(
   root: Json,
