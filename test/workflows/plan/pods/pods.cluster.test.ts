@@ -156,6 +156,61 @@ describe.concurrent('pods', () => {
     );
   });
 
+  const onNode = (name) => ({ tolerations: [{ operator: 'Exists' }], nodeSelector: { test: name } });
+  /** A workload of each kind that needs something more before its controller creates a pod, and that step. */
+  const WAITING = {
+    DaemonSet: {
+      manifest(namespace, container) {
+        const { selector, template } = web(container, {}, onNode(namespace)).spec;
+        return object('apps/v1', 'DaemonSet', 'agent', { spec: { selector, template } });
+      },
+      async start(namespace, onTestFinished) {
+        await apply(cluster, namespace, [object('v1', 'Node', namespace, {}, { labels: { test: namespace } })]);
+        onTestFinished(() => cluster.request('DELETE', `/api/v1/nodes/${namespace}`));
+      },
+    },
+    CronJob: {
+      manifest: (_, container) =>
+        object('batch/v1', 'CronJob', 'daily', {
+          spec: { schedule: '@daily', concurrencyPolicy: 'Forbid', jobTemplate: { spec: job(container).spec } },
+        }),
+      // The controller makes up for a missed run at once.
+      start(namespace) {
+        const status = { lastScheduleTime: new Date(Date.now() - 48 * 3_600_000).toISOString() };
+        const patch = ['--subresource=status', '--type=merge', '-p', JSON.stringify({ status })];
+        return kubectl(cluster, ['patch', 'cronjob/daily', '-n', namespace, ...patch]);
+      },
+    },
+  };
+  test.for([
+    ['DaemonSet', '512Mi', 'refused'],
+    ['DaemonSet', '128Mi', 'admitted'],
+    ['CronJob', '512Mi', 'refused'],
+    ['CronJob', '128Mi', 'admitted'],
+  ])('of a %s that ask for %s under a default limit are %s', async ([kind, request, outcome], context) => {
+    const { namespace, list } = await scene([limits({ type: 'Container', default: { memory: '256Mi' } })]);
+    const manifests = [WAITING[kind].manifest(namespace, memory(request))];
+    context.expect((await livePlan(cluster, manifests, { namespace })).objects[0].pods.outcome).toBe(outcome);
+
+    await apply(cluster, namespace, manifests);
+    await WAITING[kind].start(namespace, context.onTestFinished);
+    const failed = async () => (await list('events')).some(({ reason }) => reason === 'FailedCreate');
+    await eventually(async () => (await failed()) || (await list('pods')).length > 0);
+    context.expect((await list('pods')).length ? 'admitted' : 'refused').toBe(outcome);
+  });
+
+  test('in a namespace that the same apply creates are judged by its labels', async ({ expect }) => {
+    const namespace = 'pods-new-labels';
+    const manifests = [object('v1', 'Namespace', namespace, {}, { labels: enforce('restricted') }), web()];
+    for (const engine of ['local', 'auto'] as const)
+      expect((await livePlan(cluster, manifests, { namespace, engine })).objects[1].pods).toMatchObject({
+        outcome: 'refused',
+        errors: expect.arrayContaining([expect.objectContaining({ message: expect.stringContaining('PodSecurity') })]),
+      });
+    await apply(cluster, namespace, manifests);
+    await eventually(async () => (await get(namespace, 'events')).some(({ message }) => /PodSecurity/.test(message)));
+  });
+
   test('a rollback needs no room for a ReplicaSet that was kept', async ({ expect }) => {
     const { namespace, list } = await scene([quota({ 'count/replicasets.apps': '2' })]);
     const version = (image) => [web({ image }, { strategy: { type: 'Recreate' } })];
