@@ -43,8 +43,9 @@ export function normalizeValid(manifest: JsonMap, catalog: Catalog): Normalized 
 function create(manifest: JsonMap, catalog: Catalog, skipsValueChecks = false): Normalized {
   const sent = withoutBookkeeping(manifest);
   const asWritten = { object: sent, errors: [], dropped: [], caveats: [] };
-  const notServed = catalog.whyNotServed(identityOf(sent));
-  const resource = catalog.find(identityOf(sent));
+  const identity = identityOf(sent);
+  const notServed = catalog.whyNotServed(identity);
+  const resource = catalog.find(identity);
   if (notServed || !resource) return { ...asWritten, errors: notServed ? [notServed] : [] };
 
   const scoped = resource.namespaced ? sent : withAt(sent, ['metadata', 'namespace'], undefined);

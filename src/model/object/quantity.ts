@@ -7,7 +7,8 @@ export interface Quantity {
   readonly kept?: string;
 }
 
-const ONE = 10n ** 9n;
+/** One whole unit, in billionths. */
+export const ONE = 10n ** 9n;
 const POWERS_OF_TEN = Array.from({ length: 28 }, (_, power) => 10n ** BigInt(power));
 const LARGEST_BINARY = (2n ** 63n - 1n) * ONE;
 const DECIMAL_SUFFIXES = ['n', 'u', 'm', '', 'k', 'M', 'G', 'T', 'P', 'E'];

@@ -1,4 +1,5 @@
 import type { Problem } from '../../merge/conform.ts';
+import { CLASS_ANNOTATION, STORAGE_REQUEST } from '../../object/claim.ts';
 import { type JsonMap, at, listAt, mapAt, omit, stringAt, withAt } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
@@ -8,10 +9,8 @@ import type { KindRules } from './rules.ts';
 import { serviceRules } from './service.ts';
 
 const FINALIZERS = ['spec', 'finalizers'];
-const STORAGE = ['spec', 'resources', 'requests', 'storage'];
 const ATTRIBUTES_CLASS = ['spec', 'volumeAttributesClassName'];
 const CLASS = ['spec', 'storageClassName'];
-const CLASS_ANNOTATION = ['metadata', 'annotations', 'volume.beta.kubernetes.io/storage-class'];
 const CLASSIC_SOURCES = new Set(['PersistentVolumeClaim.', 'VolumeSnapshot.snapshot.storage.k8s.io']);
 
 /** A claim's two ways of naming its source are kept equal. The older one drops the kinds that it never took. */
@@ -32,13 +31,13 @@ function mirrorDataSource(claim: JsonMap, live: JsonMap | undefined, gates: Gate
 /** A request may go down only to take back an expansion that has not happened. */
 function checkShrinking(claim: JsonMap, live: JsonMap, gates: Gates): Problem[] {
   const amount = (one: JsonMap, path: readonly string[]): bigint => amountOf(at(one, ...path)) ?? 0n;
-  const wanted = amount(claim, STORAGE);
+  const wanted = amount(claim, STORAGE_REQUEST);
   if (
-    wanted >= amount(live, STORAGE) ||
+    wanted >= amount(live, STORAGE_REQUEST) ||
     (gates.RecoverVolumeExpansionFailure && wanted > amount(live, ['status', 'capacity', 'storage']))
   )
     return [];
-  return [{ code: 'IMMUTABLE_FIELD', path: STORAGE, message: 'cannot be lowered; a volume does not shrink' }];
+  return [{ code: 'IMMUTABLE_FIELD', path: STORAGE_REQUEST, message: 'cannot be lowered; a volume does not shrink' }];
 }
 
 /** The annotation that came before `storageClassName` is as fixed, but its value may move into that field. */

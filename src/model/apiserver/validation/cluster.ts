@@ -13,6 +13,7 @@ import {
   DRIVER_NAME,
   IP,
   QUALIFIED_NAME,
+  SEARCH_DOMAIN,
   isIpv4,
   isIpv6,
 } from './formats.ts';
@@ -47,7 +48,7 @@ import { share } from './workloads.ts';
 /** What is no address at all has its own error. */
 const NOT_SPECIAL: Format = { ...ROUTABLE_IP, test: (address) => !IP.test(address) || ROUTABLE_IP.test(address) };
 const FULL_DOMAIN: Format = {
-  test: (name) => /\../.test(name) && DNS_NAME.test(name.replace(/\.$/, '')),
+  test: (name) => /\../.test(name) && SEARCH_DOMAIN.test(name),
   wanted: 'a domain name with a dot in it',
 };
 const REQUEST = [

@@ -1,3 +1,4 @@
+import { ONE } from '../../object/quantity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { RESOURCE_NAME, amounts, isExact } from './container.ts';
@@ -23,7 +24,6 @@ import {
 } from './rules.ts';
 
 const MEBIBYTE = 2 ** 20;
-const ONE = 10n ** 9n;
 const QUOTA_NAME = growing(
   /\/|^((requests|limits)\.)?(cpu|memory|ephemeral-storage)$|^(requests\.)?hugepages-|^(requests\.storage|pods|services(\.nodeports|\.loadbalancers)?|replicationcontrollers|resourcequotas|secrets|configmaps|persistentvolumeclaims)$/,
   'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',

@@ -1,3 +1,4 @@
+import { ONE } from '../../object/quantity.ts';
 import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { isHugePages } from '../defaults/pod-resources.ts';
@@ -69,7 +70,7 @@ export function amounts(key: string): Rule {
     for (const name in list) {
       const amount = list[name];
       if (stringAt(amount).startsWith('-')) fault('INVALID_VALUE', [key, name], 'cannot be negative');
-      else if (COUNTED.test(name) && (amountOf(amount) ?? 0n) % 10n ** 9n)
+      else if (COUNTED.test(name) && (amountOf(amount) ?? 0n) % ONE)
         fault('INVALID_VALUE', [key, name], 'must be a whole number');
     }
   });

@@ -14,6 +14,7 @@ import {
   PATH_SEGMENT,
   PORT_NAME,
   QUALIFIED_NAME,
+  SEARCH_DOMAIN,
   SERVICE_NAME,
   isIpv4,
   whyAmbiguous,
@@ -52,7 +53,6 @@ const CLUSTER_IP: Format = {
   test: (address) => address === 'None' || IP.test(address),
   wanted: 'an IP address or None',
 };
-const EXTERNAL_NAME: Format = { ...DNS_NAME, test: (name) => DNS_NAME.test(name.replace(/\.$/, '')) };
 export const ROUTABLE_IP: Format = {
   test: (address) =>
     IP.test(address) &&
@@ -127,7 +127,7 @@ export const SERVICE_RULES: GroupRules = {
     when(isHeadless, only('type', 'ClusterIP')),
     when(
       is('type', 'ExternalName'),
-      named('externalName', EXTERNAL_NAME),
+      named('externalName', SEARCH_DOMAIN),
       ...['clusterIP', 'ipFamilies', 'ipFamilyPolicy'].map((key) => forbidden(key, 'when the type is ExternalName')),
     ),
     namedIfSeveral,

@@ -1,5 +1,5 @@
 // What the warnings of several kinds have in common. Each warning is the text of one of the server's Warning headers.
-import { parseQuantity } from '../../object/quantity.ts';
+import { ONE, parseQuantity } from '../../object/quantity.ts';
 import { type Json, type JsonMap, at, isList, stringAt } from '../../object/value.ts';
 import type { Gates } from '../../schema/feature-gates.ts';
 
@@ -60,7 +60,7 @@ export function expressionWarnings(term: Json | undefined, field: string, gates:
 /** For the amount of bytes under `key` in a list of resources. */
 export function fractionWarnings(resources: Json | undefined, field: string, key: string): string[] {
   const text = stringAt(resources, key);
-  const isWhole = !text || (parseQuantity(text)?.nanos ?? 0n) % 1_000_000_000n === 0n;
+  const isWhole = !text || (parseQuantity(text)?.nanos ?? 0n) % ONE === 0n;
   return isWhole ? [] : [`${field}[${key}]: fractional byte value "${text}" is invalid, must be an integer`];
 }
 

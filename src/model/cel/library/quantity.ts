@@ -1,11 +1,10 @@
-import { parseQuantity } from '../../object/quantity.ts';
+import { ONE, parseQuantity } from '../../object/quantity.ts';
 import type { Changes } from '../changes.ts';
 import { BOOL, DOUBLE, INT, STRING, objectType } from '../types.ts';
 import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value } from '../values.ts';
 import { type Overload, func, method, readsText } from './overload.ts';
 
 const QUANTITY = objectType('kubernetes.Quantity');
-const ONE = 10n ** 9n;
 const fitsInt = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
 
 interface Amount {

@@ -1,4 +1,5 @@
 // The plugins for claims, volumes, Ingresses and Nodes.
+import { CLASS_ANNOTATION, STORAGE_REQUEST } from '../../../object/claim.ts';
 import { identityOf } from '../../../object/identity.ts';
 import { type JsonMap, at, listAt, stringAt, withAt } from '../../../object/value.ts';
 import { compareText } from '../../../text/text-order.ts';
@@ -7,7 +8,6 @@ import { type Decision, type Hook, type Plugin, denial, either, on } from '../pl
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const INGRESS_CLASS = { apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass' };
-const STORAGE = ['spec', 'resources', 'requests', 'storage'];
 
 const annotation = (object: JsonMap | undefined, key: string): string | undefined =>
   at(object, 'metadata', 'annotations', key) as string | undefined;
@@ -15,7 +15,7 @@ const annotation = (object: JsonMap | undefined, key: string): string | undefine
 /** A claim's class, which an old annotation may give. Undefined if it states none, and empty if it asks for none. */
 export function storageClassOf(claim: JsonMap | undefined): string | undefined {
   const stated = at(claim, 'spec', 'storageClassName') as string | undefined;
-  return annotation(claim, 'volume.beta.kubernetes.io/storage-class') ?? stated;
+  return (at(claim, ...CLASS_ANNOTATION) as string | undefined) ?? stated;
 }
 
 /** Sets a field to the newest of the classes that are marked as the default. One that is only planned is the newest. */
@@ -66,8 +66,9 @@ export const storageObjectInUseProtection: Plugin = {
 export const persistentVolumeClaimResize: Plugin = {
   name: 'PersistentVolumeClaimResize',
   validate: on('PersistentVolumeClaim', 'update', (claim, { live, admission }) => {
-    if ((amountOf(at(claim, ...STORAGE)) ?? 0n) <= (amountOf(at(live, ...STORAGE)) ?? 0n)) return undefined;
-    const refused = (why: string): Decision => ({ errors: [denial(STORAGE, `cannot grow, since ${why}`)] });
+    if ((amountOf(at(claim, ...STORAGE_REQUEST)) ?? 0n) <= (amountOf(at(live, ...STORAGE_REQUEST)) ?? 0n))
+      return undefined;
+    const refused = (why: string): Decision => ({ errors: [denial(STORAGE_REQUEST, `cannot grow, since ${why}`)] });
     const name = storageClassOf(claim);
     if (!name || name !== storageClassOf(live)) return refused('the claim has no StorageClass; create a larger claim');
     const { objects, isComplete } = admission.lookup(STORAGE_CLASS);

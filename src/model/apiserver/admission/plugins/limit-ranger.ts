@@ -2,7 +2,7 @@ import type { Notice } from '../../../errors/errors.ts';
 import type { Path } from '../../../fields/path.ts';
 import { identityOf, label } from '../../../object/identity.ts';
 import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
-import { type Quantity, formatQuantity, parseQuantity } from '../../../object/quantity.ts';
+import { type Quantity, ONE, formatQuantity, parseQuantity } from '../../../object/quantity.ts';
 import { type Json, type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt, withAt } from '../../../object/value.ts';
 import { containersNeed } from '../../defaults/pod-resources.ts';
 import { type AdmissionContext, type Decision, type Plugin, denial, either, on } from '../plugin.ts';
@@ -134,7 +134,7 @@ function breaches(item: Json, { noun, amount }: Subject): Breach[] {
     const [request = 0n, limit = 0n] = [amount('requests', name)?.nanos, amount('limits', name)?.nanos];
     const rule = `a ${noun}'s ${name} limit may be at most ${Number(ratio.nanos) / 1e9} times its request`;
     if (!request || !limit) return [[rule, 'set both']];
-    return limit * 10n ** 9n > request * ratio.nanos ? [[rule, 'raise the request or lower the limit']] : [];
+    return limit * ONE > request * ratio.nanos ? [[rule, 'raise the request or lower the limit']] : [];
   };
   return [
     ...bounds('min').flatMap(([name, bound]) => beyond('minimum', 'requests', name, bound)),

@@ -1,5 +1,5 @@
 // The fields of an object that a policy's expression checks, for the message of a denial. The server names none.
-import { type Path, formatPath } from '../../../fields/path.ts';
+import { type Path, formatPath, startsWith } from '../../../fields/path.ts';
 import { type JsonMap, at, isMap, listAt, stringAt } from '../../../object/value.ts';
 import { firstOf } from '../../../text/words.ts';
 
@@ -29,10 +29,8 @@ export function checkedFields(expression: string, spec: JsonMap, object: JsonMap
   const present = named.filter((keys) => at(object, ...keys) !== undefined);
   // One policy often covers several kinds, so a path that this object lacks counts only if it has none of them.
   const paths = present.length ? present : named.filter((keys) => isMap(at(object, ...keys.slice(0, -1))));
-  const leadsTo = (keys: readonly string[], other: readonly string[]): boolean =>
-    keys.every((key, index) => key === other[index]);
   return paths.filter(
     (keys, index) =>
-      !paths.some((other, place) => leadsTo(keys, other) && (other.length > keys.length || place < index)),
+      !paths.some((other, place) => startsWith(other, keys) && (other.length > keys.length || place < index)),
   );
 }

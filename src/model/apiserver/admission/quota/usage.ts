@@ -1,7 +1,9 @@
 // What one object takes from a quota, and which quotas' scopes it falls in.
 import type { Path } from '../../../fields/path.ts';
+import { STORAGE_REQUEST } from '../../../object/claim.ts';
 import { groupKind, groupOf } from '../../../object/identity.ts';
 import { containersOf } from '../../../object/pod-spec.ts';
+import { ONE } from '../../../object/quantity.ts';
 import { selects } from '../../../object/selector.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import type { Resource } from '../../../schema/resource.ts';
@@ -13,7 +15,6 @@ import { storageClassOf } from '../plugins/classes.ts';
 export type Usage = ReadonlyMap<string, bigint>;
 type Entry = readonly [name: string, amount: bigint];
 
-const ONE = 10n ** 9n;
 /** The kinds that a quota may also count under their plain plural. */
 const PLAIN = [
   'pods',
@@ -80,7 +81,7 @@ function serviceAmounts(service: JsonMap): Entry[] {
 }
 
 function claimAmounts(claim: JsonMap): Entry[] {
-  const asked = amountOf(at(claim, 'spec', 'resources', 'requests', 'storage')) ?? 0n;
+  const asked = amountOf(at(claim, ...STORAGE_REQUEST)) ?? 0n;
   const allocated = amountOf(at(claim, 'status', 'allocatedResources', 'storage')) ?? 0n;
   const bytes = (((asked > allocated ? asked : allocated) + ONE - 1n) / ONE) * ONE;
   const prefix = `${storageClassOf(claim) ?? ''}.storageclass.storage.k8s.io/`;
@@ -108,7 +109,7 @@ function deviceAmounts(claim: JsonMap): Entry[] {
 export function fieldCharged(object: JsonMap, entry: string): Path {
   if (isCount(entry)) return ['metadata', 'namespace'];
   if (entry.endsWith('/persistentvolumeclaims')) return ['spec', 'storageClassName'];
-  if (object['kind'] === 'PersistentVolumeClaim') return ['spec', 'resources', 'requests', 'storage'];
+  if (object['kind'] === 'PersistentVolumeClaim') return STORAGE_REQUEST;
   if (object['kind'] === 'Service') return ['spec', entry === 'services.nodeports' ? 'ports' : 'type'];
   if (object['kind'] !== 'Pod') return ['spec', 'devices', 'requests'];
   const name = entry.replace(/^(?:requests|limits)\./, '');

@@ -1,10 +1,11 @@
 import { MEMBER, type Path } from '../../../fields/path.ts';
 import type { Problem } from '../../../merge/conform.ts';
+import { withGeneratedName } from '../../../object/identity.ts';
 import { canonicalJson } from '../../../object/json-text.ts';
-import { type Json, type JsonMap, at, isList, isMap, mapAt, own, stringAt, withAt } from '../../../object/value.ts';
+import { type Json, type JsonMap, at, isList, isMap, mapAt, own, stringAt } from '../../../object/value.ts';
 import type { Definition } from '../../../schema/openapi.ts';
 import type { Context } from '../../context.ts';
-import { ANNOTATION_KEY, DNS_LABEL, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME, SERVICE_NAME } from '../formats.ts';
+import { ANNOTATION_KEY, DNS_LABEL, KIND, LABEL_VALUE, PATH_SEGMENT, QUALIFIED_NAME } from '../formats.ts';
 import { type Checks, brokenConstraints, whyWrongType } from './constraints.ts';
 import { formerItems, isUnchanged, schemaUnder, stepTo } from './correlate.ts';
 import { type Verdict, evaluateRules, hasRules } from './rules.ts';
@@ -33,7 +34,7 @@ export function checkCustomResource(
     replicasPath,
     type: { definition: schema },
   } = resource;
-  const object = withSomeName(sent);
+  const object = withGeneratedName(sent);
   const onlyStatus = subresource === 'status';
   const excuses = gates.CRDValidationRatcheting && (!onlyStatus || gates.CRDStatusRatcheting);
   const checks = { minor, gates, patterns: !skipsExpressions };
@@ -62,14 +63,6 @@ export function checkCustomResource(
     return { problems: [...problems, RULES_NOT_CHECKED], warnings: [], caveats: [] };
   const verdict = evaluateRules(object, live, schema, { minor, excuses, path: [] });
   return { ...verdict, problems: [...problems, ...verdict.problems] };
-}
-
-/** The server makes a name from `generateName` before it validates. */
-function withSomeName(object: JsonMap): JsonMap {
-  const prefix = stringAt(object, 'metadata', 'generateName');
-  return !prefix || at(object, 'metadata', 'name')
-    ? object
-    : withAt(object, ['metadata', 'name'], `${prefix.slice(0, 58)}xxxxx`);
 }
 
 /** Where a value breaks the OpenAPI of its schema, less the parts that are the same in `old`. */
@@ -170,7 +163,7 @@ function* embeddedFaults(object: JsonMap, path: Path): Generator<Fault> {
   if (stringAt(object, 'apiVersion').split('/').length > 2)
     yield invalid("a version, perhaps after a group and '/'", 'apiVersion');
   const kind = stringAt(object, 'kind');
-  if (kind && !SERVICE_NAME.test(kind.toLowerCase())) yield invalid(`in any case, ${SERVICE_NAME.wanted}`, 'kind');
+  if (kind && !KIND.test(kind)) yield invalid(KIND.wanted, 'kind');
   for (const [key, form] of [
     ['name', PATH_SEGMENT],
     ['namespace', DNS_LABEL],
