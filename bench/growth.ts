@@ -2,6 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { crdFor } from '../test/support/crd.ts';
 import { type Command, type Figures, built, outputOf, sideBySide } from './measure.ts';
 import { writeLive, writeWorkload } from './workload.ts';
 
@@ -76,18 +77,7 @@ function save(scratch: string, name: string, ...objects: readonly object[]): str
 
 export const benchDefaultedFields = growth('defaulted fields of one custom resource', 1000, (scratch, size) => {
   const spec = { type: 'object', properties: keyed(size, (index) => ({ type: 'integer', default: index })) };
-  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
-  const crd = {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: 'widgets.example.com' },
-    spec: {
-      group: 'example.com',
-      names: { kind: 'Widget', plural: 'widgets' },
-      scope: 'Namespaced',
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    },
-  };
+  const crd = crdFor('example.com', 'Widget', { spec });
   const [left = '', right = ''] = [-1, -2].map((key0) =>
     save(scratch, `widget${key0}-${size}`, crd, {
       apiVersion: 'example.com/v1',

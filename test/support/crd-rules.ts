@@ -5,6 +5,7 @@ import { write } from '../../src/model/apiserver/write.ts';
 import type { Bundle } from '../../src/model/schema/bundle.ts';
 import { createCatalog } from '../../src/model/schema/catalog.ts';
 import type { Cluster } from './control-plane.ts';
+import { crdFor } from './crd.ts';
 import { installCrds } from './writes.ts';
 
 await loadEngines();
@@ -24,18 +25,8 @@ export interface Judge {
 
 /** The CRD of a kind `Case` with these top-level properties. `revision` is the default of a field of that name. */
 export function crdWith(group: string, properties: object, revision = 1) {
-  const schema = { type: 'object', properties: { ...properties, revision: { type: 'integer', default: revision } } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `cases.${group}.test` },
-    spec: {
-      group: `${group}.test`,
-      scope: 'Cluster',
-      names: { kind: 'Case', plural: 'cases' },
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: schema } }],
-    },
-  };
+  const all = { ...properties, revision: { type: 'integer', default: revision } };
+  return crdFor(`${group}.test`, 'Case', all, { scope: 'Cluster' });
 }
 
 export const caseWith = (group: string, name: string, fields: object) => ({

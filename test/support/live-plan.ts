@@ -7,6 +7,7 @@ import { connectedState } from '../../src/io/cluster/state.ts';
 import { type PlanInput, plan } from '../../src/workflows/plan/plan.ts';
 import { fieldwise, folder } from './cli.ts';
 import type { Cluster } from './control-plane.ts';
+import { crdFor } from './crd.ts';
 import { manifestsOf } from './offline-plan.ts';
 
 export interface LiveOptions extends Partial<PlanInput> {
@@ -89,44 +90,16 @@ export const deployment = (name: string, container = {}, spec = {}, labels = {})
 });
 
 /** A CRD with a default and a keyed list, which only its schema tells of. */
-export const widgetCrd = (group: string, more = {}) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: `widgets.${group}` },
-  spec: {
-    group,
-    scope: 'Namespaced',
-    names: { kind: 'Widget', plural: 'widgets' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        subresources: { status: {} },
-        schema: {
-          openAPIV3Schema: {
-            type: 'object',
-            properties: {
-              spec: {
-                type: 'object',
-                properties: {
-                  size: { type: 'integer', default: 3 },
-                  parts: {
-                    type: 'array',
-                    'x-kubernetes-list-type': 'map',
-                    'x-kubernetes-list-map-keys': ['name'],
-                    items: { type: 'object', required: ['name'], properties: { name: { type: 'string' } } },
-                  },
-                  ...more,
-                },
-              },
-            },
-          },
-        },
-      },
-    ],
-  },
-});
+export function widgetCrd(group: string, more = {}) {
+  const parts = {
+    type: 'array',
+    'x-kubernetes-list-type': 'map',
+    'x-kubernetes-list-map-keys': ['name'],
+    items: { type: 'object', required: ['name'], properties: { name: { type: 'string' } } },
+  };
+  const spec = { type: 'object', properties: { size: { type: 'integer', default: 3 }, parts, ...more } };
+  return crdFor(group, 'Widget', { spec }, { hasStatus: true });
+}
 
 export const widget = (group: string, spec = {}) => ({
   apiVersion: `${group}/v1`,

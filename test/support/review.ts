@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { render, review } from '../../src/library/node.ts';
+import { crdFor } from './crd.ts';
 import { HOME, configMap, helmRelease, kustomization, repository, texts } from './repository.ts';
 
 /** A repository with the base committed, and the change in its working tree. `null` deletes a file. */
@@ -73,19 +74,4 @@ export const application = (name, metadata = {}, spec = {}) => ({
     ...spec,
   },
 });
-export const crdOf = (properties, versions = ['v1']) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'disks.example.com' },
-  spec: {
-    group: 'example.com',
-    scope: 'Namespaced',
-    names: { kind: 'Disk', plural: 'disks' },
-    versions: versions.map((name, index) => ({
-      name,
-      served: true,
-      storage: !index,
-      schema: { openAPIV3Schema: { type: 'object', properties } },
-    })),
-  },
-});
+export const crdOf = (properties, versions = ['v1']) => crdFor('example.com', 'Disk', properties, { versions });

@@ -1,43 +1,22 @@
 // What kubectl does to an object with a past. histories.cluster.test.ts plays each history with the real kubectl
-// and records it; `kubectl.test.ts` holds the plan to that recording, and to the fact that the row names.
+// and records it; histories.test.ts holds the plan to that recording, and to the fact that the row names.
 import { kubectlClientSide } from '../../../src/appliers/kubectl/client-side.ts';
 import { kubectlServerSide } from '../../../src/appliers/kubectl/server-side.ts';
 import { apiClient } from '../../../src/appliers/requests.ts';
+import { crdFor } from '../../support/crd.ts';
 
 export const RECORDING = new URL('recordings/kubectl.json', import.meta.url);
 
-export const WIDGET_CRD = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'widgets.kubectl.example.com' },
+export const WIDGET_CRD = crdFor('kubectl.example.com', 'Widget', {
   spec: {
-    group: 'kubectl.example.com',
-    scope: 'Namespaced',
-    names: { kind: 'Widget', plural: 'widgets' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: {
-          openAPIV3Schema: {
-            type: 'object',
-            properties: {
-              spec: {
-                type: 'object',
-                properties: {
-                  size: { type: 'integer' },
-                  colour: { type: 'string' },
-                  tags: { type: 'array', items: { type: 'string' } },
-                },
-              },
-            },
-          },
-        },
-      },
-    ],
+    type: 'object',
+    properties: {
+      size: { type: 'integer' },
+      colour: { type: 'string' },
+      tags: { type: 'array', items: { type: 'string' } },
+    },
   },
-};
+});
 
 const configMap = (data, metadata = {}) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data });
 const secret = (stringData) => ({ apiVersion: 'v1', kind: 'Secret', metadata: {}, stringData });

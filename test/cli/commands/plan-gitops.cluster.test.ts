@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { fieldwise } from '../../support/cli.ts';
 import { freshNamespace, sharedCluster } from '../../support/cluster.ts';
+import { crdFor } from '../../support/crd.ts';
 import { replayArgoCd } from '../../support/gitops/argocd-replay.ts';
 import { prepareFlux, replayFlux } from '../../support/gitops/flux-replay.ts';
 import { kustomization } from '../../support/gitops/plan.ts';
@@ -11,29 +12,9 @@ import { installCrds } from '../../support/writes.ts';
 
 const cluster = sharedCluster();
 
-const DISK_CRD = {
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'disks.gitops.example.com' },
-  spec: {
-    group: 'gitops.example.com',
-    scope: 'Namespaced',
-    names: { kind: 'Disk', plural: 'disks' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: {
-          openAPIV3Schema: {
-            type: 'object',
-            properties: { zone: { type: 'string', 'x-kubernetes-validations': [{ rule: 'self == oldSelf' }] } },
-          },
-        },
-      },
-    ],
-  },
-};
+const DISK_CRD = crdFor('gitops.example.com', 'Disk', {
+  zone: { type: 'string', 'x-kubernetes-validations': [{ rule: 'self == oldSelf' }] },
+});
 
 async function plan(objects: unknown[], ...flags: string[]) {
   const { stdout, stderr } = await fieldwise(['plan', '-f', '-', '-o', 'json', ...flags], {

@@ -1,3 +1,4 @@
+import { crdFor } from '../crd.ts';
 // Small objects for charts.
 
 export const configMap = (data: any = { mode: 'fast' }, name = 'settings', metadata = {}) => ({
@@ -79,16 +80,5 @@ export function widgetCrd(group = GROUP, more = {}) {
     tier: { type: 'string', default: 'basic' },
     ...more,
   };
-  const openAPIV3Schema = { type: 'object', properties: { spec: { type: 'object', properties } } };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `widgets.${group}` },
-    spec: {
-      group,
-      names: { kind: 'Widget', plural: 'widgets' },
-      scope: 'Namespaced',
-      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
-    },
-  };
+  return crdFor(group, 'Widget', { spec: { type: 'object', properties } });
 }

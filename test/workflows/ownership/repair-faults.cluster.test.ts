@@ -8,6 +8,7 @@ import { expect, test } from 'vitest';
 import { ROOT, folder, runBuilt } from '../../support/cli.ts';
 import { configMap } from '../../support/client.ts';
 import { sharedCluster } from '../../support/cluster.ts';
+import { crdFor } from '../../support/crd.ts';
 import { failure, startFaultProxy } from '../../support/fault-proxy.ts';
 import { claimsIn, deployment, managersIn, workbench } from '../../support/ownership.ts';
 
@@ -194,20 +195,7 @@ test('a custom resource is repaired by the keys that its CRD gives', async () =>
     properties: { id: { type: 'string' }, size: { type: 'integer', default: 1 } },
   };
   const parts = { type: 'array', items: item, 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['id'] };
-  const schema = {
-    openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object', properties: { parts } } } },
-  };
-  await kubectl('create -f -', {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `gears.${group}` },
-    spec: {
-      group,
-      scope: 'Namespaced',
-      names: { kind: 'Gear', plural: 'gears' },
-      versions: [{ name: 'v1', served: true, storage: true, schema }],
-    },
-  });
+  await kubectl('create -f -', crdFor(group, 'Gear', { spec: { type: 'object', properties: { parts } } }));
   await kubectl(`wait --for condition=Established crd/gears.${group}`);
   const gear = (...list: object[]) => ({
     apiVersion: `${group}/v1`,

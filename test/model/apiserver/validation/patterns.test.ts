@@ -1,25 +1,10 @@
 import { expect, test } from 'vitest';
 import { kubectlServerSide } from '../../../../src/appliers/kubectl/server-side.ts';
+import { crdFor } from '../../../support/crd.ts';
 import { offlinePlan } from '../../../support/offline-plan.ts';
 
-const crdWith = (pattern: string) => ({
-  apiVersion: 'apiextensions.k8s.io/v1',
-  kind: 'CustomResourceDefinition',
-  metadata: { name: 'routes.example.test' },
-  spec: {
-    group: 'example.test',
-    scope: 'Cluster',
-    names: { kind: 'Route', plural: 'routes' },
-    versions: [
-      {
-        name: 'v1',
-        served: true,
-        storage: true,
-        schema: { openAPIV3Schema: { type: 'object', properties: { host: { type: 'string', pattern } } } },
-      },
-    ],
-  },
-});
+const crdWith = (pattern: string) =>
+  crdFor('example.test', 'Route', { host: { type: 'string', pattern } }, { scope: 'Cluster' });
 const HOSTNAME = String.raw`^(\*\.)?[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`;
 
 test.each([
