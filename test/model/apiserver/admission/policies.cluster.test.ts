@@ -18,6 +18,7 @@ import {
   secret,
   service,
 } from '../../../support/live-plan.ts';
+import { object } from '../../../support/scenes.ts';
 import {
   API,
   CASES,
@@ -27,7 +28,6 @@ import {
   RBAC,
   checks,
   configure,
-  object,
   params,
   patch,
   policy,

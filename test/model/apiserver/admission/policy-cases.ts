@@ -1,11 +1,11 @@
 // Admission policies, each with the object that it judges. policies.cluster.test.ts asks a real server.
 import { configMap } from '../../../support/client.ts';
 import { deployment, namespaceNamed } from '../../../support/live-plan.ts';
+import { object } from '../../../support/scenes.ts';
 
 export const API = 'admissionregistration.k8s.io';
 export const RBAC = 'rbac.authorization.k8s.io';
 
-export const object = (apiVersion, kind, name, rest = {}) => ({ apiVersion, kind, metadata: { name }, ...rest });
 const rules = (more = {}) => [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources: ['*'], ...more }];
 export const checks = (...expressions) => ({ validations: expressions.map((expression) => ({ expression })) });
 export const when = (...expressions) => ({
