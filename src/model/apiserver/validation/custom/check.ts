@@ -40,10 +40,12 @@ export function checkCustomResource(
   const checks = { minor, gates, patterns: !skipsExpressions };
   const old = excuses ? live : undefined;
   const status = schemaUnder(schema, 'status');
+  // The server compares a missing status as a null, so a null in its place is unchanged.
+  const oldStatus = old && (old['status'] ?? null);
   const faults = !onlyStatus
     ? schemaFaults(object, old, schema, [], checks)
     : status && object['status'] !== undefined
-      ? schemaFaults(object['status'], old?.['status'], status, ['status'], checks)
+      ? schemaFaults(object['status'], oldStatus, status, ['status'], checks)
       : [];
 
   const { embedded, duplicates } = structureFaults(object, schema, []);
