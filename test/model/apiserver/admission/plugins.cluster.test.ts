@@ -3,7 +3,7 @@ import { beforeAll, describe, test } from 'vitest';
 import { controllersRun, fullCluster } from '../../../support/cluster.ts';
 import { apply, asText, livePlan, service } from '../../../support/live-plan.ts';
 import { knowable } from '../../../support/stored.ts';
-import { account, claim, enforce, limits, memory, object, pod, quota, scene } from '../../../support/scenes.ts';
+import { account, claim, enforce, limits, memory, object, pod, quota, scene, spec } from '../../../support/scenes.ts';
 
 const cluster = fullCluster();
 beforeAll(async () => {
@@ -29,6 +29,16 @@ beforeAll(async () => {
 
 const nodePort = (name, port) => service(name, { type: 'NodePort', ports: [{ port: 80, nodePort: port }] });
 
+const mirror = (name, container, more = {}) =>
+  object(
+    'v1',
+    'Pod',
+    name,
+    { spec: spec(container, { nodeName: 'a', ...more }) },
+    { annotations: { 'kubernetes.io/config.mirror': 'a' } },
+  );
+const volume = (source) => ({ volumes: [{ name: 'v', ...source }] });
+
 const OBJECTS: Record<string, [guards: any[], manifests: any[], labels?: object]> = {
   'a Pod gets its token, tolerations and priority': [[], [pod()]],
   "a Pod follows its ServiceAccount's settings": [
@@ -43,6 +53,20 @@ const OBJECTS: Record<string, [guards: any[], manifests: any[], labels?: object]
         {},
         { runtimeClassName: 'sandbox', tolerations: [{ key: 'safe', operator: 'Exists', effect: 'NoSchedule' }] },
       ),
+    ],
+  ],
+  'a mirror pod may name no ServiceAccount, token or Secret': [
+    [],
+    [
+      mirror('plain', { envFrom: [{ configMapRef: { name: 'a' } }] }, volume({ configMap: { name: 'a' } })),
+      mirror('account', {}, { serviceAccountName: 'default' }),
+      mirror('pull', {}, { imagePullSecrets: [{ name: 'a' }] }),
+      mirror('env', { env: [{ name: 'A', valueFrom: { secretKeyRef: { name: 'a', key: 'a' } } }] }),
+      mirror('env-from', { envFrom: [{ secretRef: { name: 'a' } }] }),
+      mirror('volume', {}, volume({ secret: { secretName: 'a' } })),
+      mirror('csi', {}, volume({ csi: { driver: 'a', nodePublishSecretRef: { name: 'a' } } })),
+      mirror('projected', {}, volume({ projected: { sources: [{ secret: { name: 'a' } }] } })),
+      mirror('token', {}, volume({ projected: { sources: [{ serviceAccountToken: { path: 'a' } }] } })),
     ],
   ],
   'a class does not exist': [

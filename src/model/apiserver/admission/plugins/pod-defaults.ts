@@ -24,10 +24,13 @@ const TOKEN_SOURCES = [
   { downwardAPI: { items: [{ path: 'namespace', fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } }] } },
 ] as readonly Json[];
 
+const MIRROR = 'kubernetes.io/config.mirror';
+const isMirror = (pod: JsonMap): boolean => at(pod, 'metadata', 'annotations', MIRROR) !== undefined;
+
 export const serviceAccount: Plugin = {
   name: 'ServiceAccount',
   mutate: on('Pod', 'create', (pod, { admission }) => {
-    if (at(pod, 'metadata', 'annotations', 'kubernetes.io/config.mirror') !== undefined) return undefined;
+    if (isMirror(pod)) return undefined;
     const { namespace } = identityOf(pod);
     const name = stringAt(pod, 'spec', 'serviceAccountName') || 'default';
     const { objects, isComplete } = admission.lookup({ ...SERVICE_ACCOUNT, namespace });
@@ -49,8 +52,28 @@ export const serviceAccount: Plugin = {
       at(pod, 'spec', 'automountServiceAccountToken') ?? at(account, 'automountServiceAccountToken') ?? true;
     return { object: mounts ? withToken(named) : named };
   }),
-  validate: on('Pod', 'create', limitSecrets),
+  validate: on('Pod', 'create', (pod, context) => (isMirror(pod) ? limitMirror(pod) : limitSecrets(pod, context))),
 };
+
+/** A kubelet makes a mirror pod from a file, so the pod may name no ServiceAccount, token or Secret. */
+function limitMirror(pod: JsonMap): Decision {
+  const isCredential = (source: Json | undefined): boolean =>
+    ['secretName', 'secretRef', 'secretKeyRef', 'nodePublishSecretRef'].some((key) => at(source, key)) ||
+    listAt(source, 'sources').some((one) => at(one, 'secret') || at(one, 'serviceAccountToken'));
+  const pathsIn = (owner: Json | undefined, path: Path, list: string, uses: (item: Json) => unknown): Path[] =>
+    listAt(owner, list).flatMap((item, index) => (uses(item) ? [[...path, list, index]] : []));
+  const paths = [
+    ...(at(pod, 'spec', 'serviceAccountName') ? [['spec', 'serviceAccountName']] : []),
+    ...pathsIn(pod['spec'], ['spec'], 'imagePullSecrets', (secret) => at(secret, 'name')),
+    ...pathsIn(pod['spec'], ['spec'], 'volumes', (volume) => Object.values(mapAt(volume)).some(isCredential)),
+    ...containersOf(pod).flatMap(({ container, path }) => [
+      ...pathsIn(container, path, 'env', (variable) => isCredential(at(variable, 'valueFrom'))),
+      ...pathsIn(container, path, 'envFrom', isCredential),
+    ]),
+  ];
+  const message = `is not allowed in a mirror pod by the ServiceAccount plugin; remove it, or the annotation ${MIRROR}`;
+  return { errors: paths.map((path) => denial(path, message)) };
+}
 
 const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
 
