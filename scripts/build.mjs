@@ -5,6 +5,7 @@ import { isBuiltin } from 'node:module';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { packsOf } from './packs.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 
@@ -73,19 +74,17 @@ const shared = {
   logLevel: 'warning',
 };
 
-// One CommonJS file, which the launcher can load with saved bytecode. A module in it runs when it is first imported.
+// The chunks keep their line breaks, by which `packsOf` finds their imports and exports.
 const programs = {
   ...shared,
   entryPoints: ['src/cli/main.ts'],
   outdir: 'dist',
   platform: 'node',
-  format: 'cjs',
-  splitting: false,
-  supported: { 'dynamic-import': false },
-  banner: { js: '(function (module, require, readBuiltFile, NO_KEYS) {' },
-  footer: { js: '})' },
+  write: false,
+  chunkNames: '[hash]',
   legalComments: 'none',
-  minify: true,
+  minifyIdentifiers: true,
+  minifySyntax: true,
   plugins: [
     cheapSpreads,
     noSubprograms,
@@ -148,16 +147,12 @@ async function bundleReportPage() {
 
 await bundleReportPage();
 rmSync(join(root, 'dist'), { recursive: true, force: true });
-write(
-  'THIRD-PARTY-LICENSES.txt',
-  licences(await Promise.all([programs, library, playground].map((options) => build(options)))),
-);
+const results = await Promise.all([programs, library, playground].map((options) => build(options)));
+write('THIRD-PARTY-LICENSES.txt', licences(results));
+for (const [index, text] of (await packsOf(results[0])).entries()) write(`packs/${index}.js`, text);
 write('package.json', '{ "type": "commonjs" }\n');
 write('lib/package.json', '{ "type": "module" }\n');
 
-// The launcher reads it as bytes, and esbuild leaves the letters of a regular expression as they are.
-const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
-write('main.js', readFileSync(join(root, 'dist/main.js'), 'utf8').replace(/[\x80-\uffff]/g, escaped));
 copyFileSync(join(root, 'scripts/launcher.cjs'), join(root, 'dist/launcher.js'));
 const { default: launcher } = await import('../dist/launcher.js');
 const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));

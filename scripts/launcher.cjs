@@ -1,4 +1,4 @@
-// Loads dist/main.js with the bytecode that the build saved for it, which halves the time of a short run.
+// Loads the scripts in dist/packs with the bytecode that the build saved for them, which halves the time of a short run.
 // V8 declines the bytecode of another Node version, and then compiles the source as usual.
 const { readFileSync } = require('node:fs');
 const path = require('node:path');
@@ -17,17 +17,19 @@ const FLAGS = [
 ].filter(({ known }) => known);
 let setFlags = () => {};
 
-/** Bytecode is declined under other flags than its own: ours above, and that of Node's modules. */
-function requireBuiltIn(name) {
+/** Bytecode is declined under other flags than its own: that of the packs, and that of Node's modules. */
+function withUsualFlags(read) {
   setFlags('usual');
-  const exports = require(name);
+  const result = read();
   setFlags('ours');
-  return exports;
+  return result;
 }
 
-function savedBytecode(readBuiltFile) {
+const requireBuiltIn = (name) => withUsualFlags(() => require(name));
+
+function savedBytecode(readBuiltFile, name) {
   try {
-    return readBuiltFile('main.js.bytecode');
+    return readBuiltFile(`${name}.bytecode`);
   } catch {
     return undefined;
   }
@@ -41,22 +43,31 @@ function exitIfIdle() {
 
 /** `readBuiltFile` gives a file of dist/ as a Buffer. The standalone program reads them from inside itself. */
 function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))) {
-  // The file is one function, in ASCII.
-  const script = new Script(readBuiltFile('main.js').toString('latin1'), {
-    filename: path.join(__dirname, 'main.js'),
-    cachedData: savedBytecode(readBuiltFile),
-  });
-  const main = {};
-  script.runInThisContext()(main, requireBuiltIn, readBuiltFile);
-  const programs = main.exports.PROGRAMS;
+  const [scripts, packs] = [new Map(), []];
+
+  function loadPack(name) {
+    const options = { filename: path.join(__dirname, name), cachedData: savedBytecode(readBuiltFile, name) };
+    // A pack is in ASCII.
+    const script = withUsualFlags(() => new Script(readBuiltFile(name).toString('latin1'), options));
+    scripts.set(name, script);
+    return { chunks: script.runInThisContext()(loadChunk, requireBuiltIn, readBuiltFile), exports: [] };
+  }
+
+  function loadChunk(pack, index) {
+    const { chunks, exports } = (packs[pack] ??= loadPack(`packs/${pack}.js`));
+    return (exports[index] ??= chunks[index]());
+  }
+  const programs = loadChunk(0, 0).PROGRAMS;
 
   function run(name) {
     const { setFlagsFromString } = require('node:v8');
+    // Node loads the modules for these on first use, which must be before our flags.
+    for (const stream of ['stdout', 'stderr']) Reflect.get(process, stream);
     setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
     setFlags('ours');
     return programs[name](process.argv.slice(2)).then(() => setImmediate(exitIfIdle));
   }
-  return { programs, script, run };
+  return { programs, scripts, run };
 }
 
 module.exports = { load };

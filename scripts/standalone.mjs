@@ -36,13 +36,11 @@ async function makeBlob(scratch) {
     bundle: true,
     platform: 'node',
   });
-  const inFolders = ['data', 'playground']
+  const files = ['packs', 'data', 'playground']
     .flatMap((name) => fs.readdirSync(join(dist, name), { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile())
     .map((entry) => relative(dist, join(entry.parentPath, entry.name)).replaceAll('\\', '/'));
-  const assets = Object.fromEntries(
-    ['main.js', 'main.js.bytecode', ...inFolders].map((name) => [name, join(dist, name)]),
-  );
+  const assets = Object.fromEntries(files.map((name) => [name, join(dist, name)]));
   fs.writeFileSync(config, JSON.stringify({ main: 'main.cjs', output, assets, disableExperimentalSEAWarning: true }));
   execFileSync(process.execPath, ['--experimental-sea-config', config], { cwd: scratch, stdio: 'pipe' });
   return output;

@@ -1,6 +1,6 @@
 // Runs the commonest commands once, and saves the bytecode of the functions that they used for the launcher.
 const { writeFileSync } = require('node:fs');
-const { programs, script } = require('../dist/launcher.js').load();
+const { programs, scripts } = require('../dist/launcher.js').load();
 
 const RUNS = [
   'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
@@ -13,7 +13,7 @@ const RUNS = [
 
 (async () => {
   for (const line of RUNS) await programs.cli(line.split(' '));
-  writeFileSync('dist/main.js.bytecode', script.createCachedData());
+  for (const [name, script] of scripts) writeFileSync(`dist/${name}.bytecode`, script.createCachedData());
   process.exitCode = 0;
 })().catch((error) => {
   console.error(error);

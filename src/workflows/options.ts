@@ -1,6 +1,5 @@
 // The options that several jobs share, and how they are read. Each option is the command line flag of the same name.
 import type { EngineChoice } from '../cluster/engine.ts';
-import { offlineState } from '../cluster/saved/offline.ts';
 import type { ClusterState } from '../cluster/state.ts';
 import { withAllowedGaps } from '../cluster/unreadable.ts';
 import { type AdmissionOptions, admissionSettings } from '../model/apiserver/admission/settings.ts';
@@ -9,7 +8,6 @@ import { parsePattern } from '../model/fields/pattern.ts';
 import type { GateOverrides } from '../model/schema/feature-gates.ts';
 import type { Connection, Host } from './host.ts';
 import type { Filter } from './plan/filter.ts';
-import { parseRules } from './rules/load.ts';
 import { type Source, loadEach, loadManifests, objectsOf } from './sources.ts';
 
 /** Which cluster a job is about: the saved one in `live`, or else the host's. */
@@ -63,6 +61,7 @@ export async function openCluster(options: StateOptions, host: Host, purpose: Pu
   }
   const saved = await loadManifests(live, 'literal', host, { required: purpose.needsObjects });
   const namespace = await namespaceOf(options, host);
+  const { offlineState } = await import('../cluster/saved/offline.ts');
   return {
     clusterState: configured(
       await offlineState(saved, { kubeVersion, featureGates, crds, namespace, now: Date.now() }),
@@ -81,5 +80,6 @@ export async function asksServer({ engine }: StateOptions, { cluster }: Host): P
 }
 
 export async function loadFilter({ rules, ignore = [] }: FilterOptions, host: Host): Promise<Filter> {
-  return { rules: await loadEach(rules, host, parseRules), ignore: ignore.map(parsePattern) };
+  const loaded = rules?.length ? await loadEach(rules, host, (await import('./rules/load.ts')).parseRules) : [];
+  return { rules: loaded, ignore: ignore.map(parsePattern) };
 }
