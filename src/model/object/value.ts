@@ -12,9 +12,7 @@ export function isMap(value: unknown): value is JsonMap {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export function isList(value: unknown): value is JsonList {
-  return Array.isArray(value);
-}
+export const isList: (value: unknown) => value is JsonList = Array.isArray;
 
 /** The value under a key, never one that the map inherits, such as `constructor`. */
 export function own(map: JsonMap, key: string): Json | undefined {
@@ -130,10 +128,13 @@ export function equal(left: Json | undefined, right: Json | undefined): boolean 
   let size = 0;
   for (const key in left) {
     // Inherited members are functions, which equal no JSON value. Only `__proto__` could pass for an empty map.
-    if (!equal(left[key], key === '__proto__' ? own(right, key) : right[key])) return false;
+    const one = left[key];
+    const other = key === '__proto__' ? own(right, key) : right[key];
+    if (one !== other && (typeof one !== 'object' || !equal(one, other))) return false;
     size++;
   }
-  return size === Object.keys(right).length;
+  for (const _key in right) size--;
+  return size === 0;
 }
 
 function equalLists(left: JsonList, right: JsonList): boolean {

@@ -151,25 +151,21 @@ function parseOneJson(piece: Piece): Parsed | undefined {
 /** Cuts at each line that starts with `---`, as kubectl does before it parses, and drops leading comments. */
 function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
   const pieces: Piece[] = [];
-  let [line, counted] = [firstLine, 0];
-  const sourceAt = (offset: number): FileLine => {
-    for (let end = text.indexOf('\n', counted); end >= 0 && end < offset; end = text.indexOf('\n', end + 1)) line++;
-    counted = offset;
-    return { file, line };
-  };
-  for (let from = 0; from < text.length;) {
-    BLANK_OR_COMMENT.lastIndex = from;
-    while (BLANK_OR_COMMENT.test(text)) from = BLANK_OR_COMMENT.lastIndex;
-    const separator = text.startsWith('---', from) ? from : text.indexOf('\n---', from) + 1 || text.length;
-    if (separator > from) pieces.push({ text: text.slice(from, separator), start: sourceAt(from) });
+  for (let from = 0, line = firstLine; from < text.length; line++) {
+    for (BLANK_OR_COMMENT.lastIndex = from; BLANK_OR_COMMENT.test(text); line++) from = BLANK_OR_COMMENT.lastIndex;
+    const start = { file, line };
+    let separator = from;
+    for (; separator < text.length && !(text[separator] === '-' && text.startsWith('---', separator)); line++)
+      separator = text.indexOf('\n', separator) + 1 || text.length;
+    if (separator > from) pieces.push({ text: text.slice(from, separator), start });
     from = text.indexOf('\n', separator) + 1 || text.length;
     const rest = text.slice(separator + 3, from);
     if (rest === '\n') continue;
     if (/\r[ \t]*[^\s#]/.test(rest))
-      throw new FieldwiseError('INVALID_YAML', `not valid YAML: ${BARE_RETURN}`, { source: sourceAt(separator) });
+      throw new FieldwiseError('INVALID_YAML', `not valid YAML: ${BARE_RETURN}`, { source: { file, line } });
     if (/^\s*[^\s#]/.test(rest))
       throw new FieldwiseError('INVALID_YAML', 'not valid YAML: only a comment may follow "---" on its line', {
-        source: sourceAt(separator),
+        source: { file, line },
       });
   }
   return pieces;
