@@ -11,6 +11,10 @@ import type { Pair } from './pairs.ts';
 
 const HASH = /-[24-9bcdfghkmt]{10}$/;
 
+function isGenerated({ action, kind, name }: PlannedObject): boolean {
+  return action === 'create' && /^(?:ConfigMap|Secret)$/.test(kind) && HASH.test(name);
+}
+
 /** Each new generated object gets the changes from the one whose place it takes. */
 export function withGeneratedChanges(
   entries: readonly PlannedObject[],
@@ -18,6 +22,7 @@ export function withGeneratedChanges(
   catalog: Catalog,
   { ignore }: Filter,
 ): PlannedObject[] {
+  if (!entries.some(isGenerated)) return [...entries];
   const [now, old] = [lastingObjects(after), lastingObjects(before)];
   const stemOf = ({ object }: Manifest): string => {
     const identity = identityOf(object);
@@ -25,8 +30,7 @@ export function withGeneratedChanges(
   };
   const gone = [...old].flatMap(([key, manifest]) => (now.has(key) ? [] : manifest));
   return entries.map((entry) => {
-    const isGenerated = entry.action === 'create' && /^(?:ConfigMap|Secret)$/.test(entry.kind) && HASH.test(entry.name);
-    const manifest = isGenerated && now.get(storageKey(entry));
+    const manifest = isGenerated(entry) && now.get(storageKey(entry));
     const former = manifest && gone.find((one) => stemOf(one) === stemOf(manifest));
     if (!former) return entry;
     const renamed = { ...former, object: withAt(former.object, ['metadata', 'name'], entry.name) };
