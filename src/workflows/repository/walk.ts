@@ -1,9 +1,9 @@
 // Follows rendered output from a cluster's entry point to all its apps. An app may need an object that another
 // renders, in any order, so the walk goes in rounds: each renders the apps that are new, or whose lookups changed.
 import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
-import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
-import { type JsonMap, equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import { equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
@@ -37,11 +37,6 @@ interface Node {
 
 const MAX_ROUNDS = 100;
 const MAX_APPS = 20_000;
-
-/** Whether an object defines apps that no kind here renders. */
-export function isNotFollowed(object: JsonMap): boolean {
-  return groupKind(identityOf(object)) === 'ResourceSet.fluxcd.controlplane.io';
-}
 
 /** The apps of the cluster whose entry point is `path`, each after its parent. `only` are the files to start from. */
 export async function walkCluster(path: string, options: WalkOptions, only?: EntryFiles): Promise<App[]> {
@@ -199,6 +194,7 @@ function checkDependencies(nodes: readonly Node[]): void {
     for (const one of listAt(node.definition.object, 'spec', 'dependsOn')) {
       const name = {
         ...node.name,
+        kind: stringAt(one, 'kind') || node.name.kind,
         namespace: stringAt(one, 'namespace') || node.name.namespace,
         name: stringAt(one, 'name'),
       };
@@ -259,13 +255,5 @@ function withStandInsOf(parent: App | undefined, app: App): App {
 }
 
 function toApp(name: AppName, { status, output, inputs, fingerprint, caveats }: Attempt, more: readonly Notice[]): App {
-  const skipped = output.manifests
-    .filter(({ object }) => isNotFollowed(object))
-    .map(({ object }) => identityOf(object))
-    .map((identity): Notice => ({
-      code: 'NOT_FOLLOWED',
-      message: `what ${label(identity)} generates is not rendered`,
-    }));
-
-  return { ...name, ...output, status, inputs, fingerprint, caveats: [...caveats, ...more, ...skipped] };
+  return { ...name, ...output, status, inputs, fingerprint, caveats: [...caveats, ...more] };
 }

@@ -17,7 +17,8 @@ import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING, 
 import type { Revisions } from './revisions.ts';
 
 /** The errors of a render that say nothing against the repository: the controller may well have rendered it. */
-const OUT_OF_REACH = /^(?:OFFLINE|PULL_FAILED|SOURCE_UNKNOWN|URL_NOT_ALLOWED|VALUES_UNKNOWN|GIT_FAILED|\w+_NOT_RUN)$/;
+const OUT_OF_REACH =
+  /^(?:OFFLINE|PULL_FAILED|SOURCE_UNKNOWN|URL_NOT_ALLOWED|VALUES_UNKNOWN|GIT_FAILED|NOT_FOLLOWED|\w+_NOT_RUN)$/;
 /** Caveats of a plan that do not hold for rendered manifests, or that a review gives once. */
 const NOT_REPEATED = /^(?:NOT_BUILT|NO_SCHEMA)$/;
 /** Those that doubt the live objects or their marks, which a model cluster has made itself. */
@@ -96,11 +97,15 @@ export async function reviewApps(
   // With no app rendered, "none changes" would read as a clean result.
   const isBlind = all.every(({ after }) => after?.error);
   const unseen = all.filter(
-    (pair) => !pair.reached && pair.after?.error && (isBlind || clusters.includes(pair.cluster)),
+    ({ reached, after, cluster }) =>
+      !reached &&
+      after?.error &&
+      // What a ResourceSet reads is only guessed from its words.
+      (after.error.code === 'NOT_FOLLOWED' || (isModel && (isBlind || clusters.includes(cluster)))),
   );
   return {
     summary: { ...summarizeApps(apps), hiddenObjects: hidden('hiddenObjects'), hiddenChanges: hidden('hiddenChanges') },
-    caveats: [...general, ...schemaCaveats(entries), ...(isModel ? unseenCaveats(unseen) : [])],
+    caveats: [...general, ...schemaCaveats(entries), ...unseenCaveats(unseen)],
     apps,
   };
 }

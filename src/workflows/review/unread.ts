@@ -7,6 +7,7 @@ import type { App } from '../repository/app.ts';
 import { definesApplications } from '../repository/argocd/helm.ts';
 import { pathsIn } from '../repository/argocd/sources.ts';
 import { fixedPart, isArgoDefinition } from '../repository/argocd/spec.ts';
+import { RESOURCE_SET, resourceSetPaths } from '../repository/flux/resource-set.ts';
 import { appKindOf } from '../repository/kinds.ts';
 import { resourcesBelow } from '../repository/tools/kustomize.ts';
 import {
@@ -20,7 +21,6 @@ import {
   parentOf,
   textOfFile,
 } from '../repository/tree.ts';
-import { isNotFollowed } from '../repository/walk.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
 import type { Revisions } from './revisions.ts';
 
@@ -60,12 +60,9 @@ export function findUnread(apps: readonly App[], { base, head, changed }: Revisi
 
   return {
     behindFailure: (app) => among([...changed], app.definition ? pathsNamedBy(app.definition.object) : foldersOf(app)),
-    async behindGap({ caveats, definition, manifests }) {
-      const gaps = caveats.filter(({ code }) => code === 'CLUSTERS_UNKNOWN' || code === 'NOT_FOLLOWED');
-      const generators = gaps.flatMap(({ code }) =>
-        code === 'NOT_FOLLOWED' ? manifests.filter(({ object }) => isNotFollowed(object)) : (definition ?? []),
-      );
-      const starts = generators.flatMap(({ object }) => pathsNamedBy(object));
+    async behindGap({ caveats, definition }) {
+      const gaps = caveats.filter(({ code }) => code === 'CLUSTERS_UNKNOWN');
+      const starts = gaps.length && definition ? pathsNamedBy(definition.object) : [];
       const files = await among(unread, starts);
       const tell = ({ code, message }: Notice): Notice => ({
         code,
@@ -95,11 +92,12 @@ export function foldersOf({ definition, name }: App): readonly string[] {
 
 /** The paths that an object may take from this repository, each up to its first wildcard, variable or template. */
 function pathsNamedBy(object: JsonMap): string[] {
-  const templated = isNotFollowed(object)
-    ? textsIn(object['spec']).flatMap((text) => text.match(/^\.\/[^\s<]*|(?<=\bpath: *["']?)[^\s<"']+/g) ?? [])
-    : isArgoDefinition(object)
-      ? [...pathsIn(object).map(([, path]) => path), ...textsIn(at(object, 'spec', 'generators'))]
-      : [];
+  const templated =
+    appKindOf(object) === RESOURCE_SET
+      ? resourceSetPaths(object)
+      : isArgoDefinition(object)
+        ? [...pathsIn(object).map(([, path]) => path), ...textsIn(at(object, 'spec', 'generators'))]
+        : [];
   return [...(appKindOf(object)?.folders(object) ?? []), ...templated].map(fixedPart).filter(Boolean);
 }
 

@@ -126,7 +126,7 @@ describe('a change that no render reads', () => {
           spec: { resources: [kustomization('b', './env/<< inputs.env >>')] },
         }),
       ),
-      'root',
+      'set',
     ],
     'the clusters of an ApplicationSet are not known': [
       {
