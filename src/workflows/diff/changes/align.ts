@@ -122,15 +122,38 @@ export function alignByFlag(before: JsonList, after: JsonList): FlagAlignment | 
   if (!old || !now || ![...old, ...now].some(({ flag }) => flag)) return undefined;
   const partners = new Map<Word, Word>();
   const free = new Set(old);
-  const byFlag = ({ role, flag }: Word): string => `${role} ${flag}`;
-  // Where a flag is repeated, the uses that stay the same pair up first.
-  for (const keyOf of [(word: Word): string => `${byFlag(word)} ${word.text}`, byFlag]) {
+  const pair = (word: Word, partner: Word): void => {
+    if (!partners.has(word) && free.delete(partner)) partners.set(word, partner);
+  };
+  const pairBy = (keyOf: (word: Word) => string, fits: (word: Word, partner: Word) => unknown = () => true): void => {
     const waiting = groupBy([...free].reverse(), keyOf);
     for (const word of now) {
-      const partner = partners.has(word) ? undefined : waiting.get(keyOf(word))?.pop();
-      if (partner && free.delete(partner)) partners.set(word, partner);
+      const queue = partners.has(word) ? [] : (waiting.get(keyOf(word)) ?? []);
+      if (queue.length && fits(word, queue.at(-1) as Word)) pair(word, queue.pop() as Word);
+    }
+  };
+  const pairInPlace = (keyOf: (word: Word) => string, fits?: (word: Word, partner: Word) => unknown): void => {
+    const places = placesOf(old, now, partners);
+    pairBy((word) => `${places.get(word)} ${keyOf(word)}`, fits);
+  };
+  const byFlag = ({ role, flag }: Word): string => `${role} ${flag}`;
+  const exactly = (word: Word): string => `${byFlag(word)} ${word.text}`;
+  const byText = ({ text }: Word): string => text;
+
+  // Where a word is repeated, the uses that stay the same pair up first, starting from both ends of the line.
+  for (const indexOf of [(step: number): number => step, (step: number): number => -1 - step]) {
+    for (let step = 0; ; step++) {
+      const [word, partner] = [now.at(indexOf(step)), old.at(indexOf(step))];
+      if (!word || !partner || exactly(word) !== exactly(partner)) break;
+      pair(word, partner);
     }
   }
+  pairBy(exactly);
+  // A word that stays in its place is no change, though it comes to follow a flag, or ceases to.
+  pairInPlace(byText, (word, partner) => !word.flag || !partner.flag);
+  pairBy(byFlag, ({ flag }) => flag);
+  pairInPlace(byText);
+  pairInPlace(byFlag);
   const order = now.flatMap((word) => partners.get(word)?.index ?? []);
   return {
     pairs: [
@@ -139,6 +162,20 @@ export function alignByFlag(before: JsonList, after: JsonList): FlagAlignment | 
     ],
     moved: order.some((index, at) => index < (order[at - 1] ?? 0)),
   };
+}
+
+/** For each word of both sides, the old index of the last paired word up to it. */
+function placesOf(old: readonly Word[], now: readonly Word[], partners: ReadonlyMap<Word, Word>): Map<Word, number> {
+  const paired = new Set(partners.values());
+  const places = new Map<Word, number>();
+  for (const side of [old, now]) {
+    let last = -1;
+    for (const word of side) {
+      last = (paired.has(word) ? word : partners.get(word))?.index ?? last;
+      places.set(word, last);
+    }
+  }
+  return places;
 }
 
 function wordsOf(list: JsonList): Word[] | undefined {
