@@ -70,5 +70,6 @@ function tellProblems(apps: readonly App[]): void {
       process.stderr.write(describeError(new FieldwiseError(error.code, `${name}: ${error.message}`, details)));
     }
   }
+  for (const { cycle } of apps) if (cycle) process.stderr.write(describeError(cycle));
   if (failures.length) inform(`${failures.length} of ${count(apps.length, 'app')} could not be rendered`);
 }

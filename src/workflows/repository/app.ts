@@ -76,6 +76,8 @@ export interface App extends AppName, Output {
   /** The path of the definition's file, if that is in the repository. */
   readonly definedIn?: string;
   readonly parent?: App;
+  /** Set if an app below it defines it again. Each app of the cycle is rendered once. */
+  readonly cycle?: FieldwiseError;
   /** The entry point that defines it, if that holds only definitions and so is no app. */
   readonly entry?: App;
   /**
@@ -124,6 +126,8 @@ export interface AppKind {
   readonly defaultNamespace: string;
   /** Charts are rendered after all other apps, and only if they are asked for. */
   readonly isChart?: boolean;
+  /** Whether its controller syncs apps that define each other. Those are still an error, but are rendered. */
+  readonly syncsCycles?: boolean;
   /** The folders that a definition names, if they were in this repository. They are no entry points themselves. */
   readonly folders: (definition: JsonMap) => readonly string[];
   /** Whether it is the app that applies the file or folder at `path`, in which it stands itself. */

@@ -120,9 +120,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   );
   const definitions = (
     await Promise.all(
-      candidates.map(async ([path, file]) =>
-        (await definitionsIn(file)).map((object) => ({ path, name: file.name, object })),
-      ),
+      candidates.map(async ([path, file]) => (await definitionsIn(file)).map((object) => ({ path, object }))),
     )
   )
     .flat()

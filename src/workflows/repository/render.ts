@@ -1,12 +1,12 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { closest } from '../../model/text/suggest.ts';
 import type { App, AppName } from './app.ts';
-import { walkLoose } from './argocd/entries.ts';
+import { type Walker, walkLoose } from './argocd/entries.ts';
 import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
-import { withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
-import { type Tree, isWithin, locate } from './tree.ts';
+import { withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
+import { type Tree, type TreeFile, isWithin, locate } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
 export interface RenderRequest {
@@ -24,6 +24,10 @@ export interface RenderRequest {
   readonly reuse?: Attempts;
   /** Gets each render that is made. */
   readonly record?: Attempts;
+  /** The files that have been read, by name. With `reuse`, it must have those of the other tree. */
+  readonly files?: Map<string, TreeFile>;
+  /** Whether the caller reports each app's `cycle`. Otherwise the first is thrown. */
+  readonly reportsCycles?: boolean;
   readonly onProgress?: (done: number, started: number) => void;
 }
 
@@ -31,6 +35,8 @@ export interface RenderRequest {
 export async function renderRepository({
   paths = [],
   wantsChart = () => true,
+  files = new Map(),
+  reportsCycles,
   onProgress,
   ...request
 }: RenderRequest): Promise<App[]> {
@@ -40,7 +46,7 @@ export async function renderRepository({
     started++;
     return task.finally(() => onProgress?.(++done, started));
   };
-  const options: WalkOptions = { ...request, wantsChart, track, files: new Map() };
+  const options: WalkOptions = { ...request, wantsChart, track, files };
   const walk = async (entries: readonly string[]): Promise<App[]> =>
     (await Promise.all(entries.map((path) => walkCluster(path, options)))).flat();
 
@@ -72,14 +78,21 @@ export async function renderRepository({
     };
     await walkUnread(bootstrapped);
     await walkUnread(clusters);
-    apps.push(...(await walkLoose(path, applications, apps, (entry, only) => walkCluster(entry, options, only))));
+    const walker: Walker = {
+      walk: (entry, only) => walkCluster(entry, options, only),
+      pathOf: ({ source }) => files.get(source.file)?.path,
+    };
+    apps.push(...(await walkLoose(path, applications, apps, walker)));
     await walkUnread(others);
-    return withoutFragments(withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped])), others);
+    const kept = withoutFragments(withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped])), others);
+    return withUnusedHints(kept, others);
   }
 
   const outside = [...(request.settings.entries ?? [])].map(([name, file]) => walkCluster(name, options, [file]));
   const inside = [...new Set(paths.length || outside.length ? paths : [''])].map(appsAt);
-  return (await Promise.all([...inside, ...outside])).flat();
+  const all = (await Promise.all([...inside, ...outside])).flat();
+  for (const { cycle } of reportsCycles ? [] : all) if (cycle) throw cycle;
+  return all;
 }
 
 /** Whether a file is the entry point, or lies directly in it. */

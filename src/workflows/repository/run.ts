@@ -9,7 +9,7 @@ import { formatManifest } from '../rewrite/encrypted.ts';
 import { type FolderOptions, openFolder } from '../rewrite/run.ts';
 import type { App, AppName } from './app.ts';
 import type { RepositoryOptions } from './host.ts';
-import { isNamed, renderRepository, selectApps } from './render.ts';
+import { type RenderRequest, isNamed, renderRepository, selectApps } from './render.ts';
 import { locate } from './tree.ts';
 
 export interface RenderOptions extends RepositoryOptions, FolderOptions {
@@ -25,7 +25,7 @@ export async function runRender(
   write: (text: string) => void,
 ): Promise<Result<App[]>> {
   const folder = await openFolder([], [], options, host);
-  const { apps, all, top } = await renderWorkingTree(given, options, host);
+  const { apps, all, top } = await renderWorkingTree(given, { ...options, reportsCycles: true }, host);
   const rendered = apps.filter(({ status }) => status === 'rendered');
   const failed = apps.filter(({ error }) => error);
   if (!folder) write(rendered.map(textOf).join(''));
@@ -33,16 +33,16 @@ export async function runRender(
   else if (failed.length && !folder.isEmpty)
     host.warn(`${options.outputDir} is left as it was, since the render is incomplete`);
   else await writeApps(folder, rendered, all, top);
-  return { report: apps, exitCode: failed.length ? EXIT.failed : EXIT.clean };
+  return { report: apps, exitCode: failed.length || apps.some(({ cycle }) => cycle) ? EXIT.failed : EXIT.clean };
 }
 
 /** All the apps at these paths of the working tree, and those of them that `--app` selects. */
 export async function renderWorkingTree(
   given: readonly string[],
-  options: Omit<RenderOptions, keyof FolderOptions>,
+  options: Omit<RenderOptions, keyof FolderOptions> & Pick<RenderRequest, 'reportsCycles'>,
   host: Pick<FullHost, 'withRepository' | 'warn'>,
 ): Promise<{ readonly apps: App[]; readonly all: App[]; readonly top: string }> {
-  const { app: names = [], skipCharts } = options;
+  const { app: names = [], skipCharts, reportsCycles } = options;
   if (options.kubeVersion) await loadBundle(options.kubeVersion);
   const hasAll = (apps: readonly App[]): boolean => names.every((name) => apps.some((app) => isNamed(app, name)));
   const { all, top } = await host.withRepository(
@@ -54,7 +54,15 @@ export async function renderWorkingTree(
       if (absent >= 0)
         throw new FieldwiseError('CANNOT_READ', `cannot read ${given[absent]}: it does not exist, or git ignores it`);
       const render = (wantsChart: (app: AppName) => boolean): Promise<App[]> =>
-        renderRepository({ ...opened, repository, tree, paths, settings: settingsFor(tree), wantsChart });
+        renderRepository({
+          ...opened,
+          repository,
+          tree,
+          paths,
+          settings: settingsFor(tree),
+          wantsChart,
+          reportsCycles,
+        });
       const apps = await render((app) => !skipCharts && (!names.length || names.some((name) => isNamed(app, name))));
       // A chart may define the app that was asked for.
       return { all: skipCharts || hasAll(apps) ? apps : await render(() => true), top: repository.top };

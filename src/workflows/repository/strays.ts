@@ -1,4 +1,5 @@
 // Folders that the files alone show as entry points, and that the renders show to be parts of something else.
+import { FieldwiseError } from '../../model/errors/errors.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
@@ -55,6 +56,20 @@ export function withoutFragments(apps: readonly App[], overlays: readonly string
   const withReleases = new Set(apps.flatMap(({ kind, cluster }) => (kind === 'HelmRelease' ? cluster : [])));
   const fragments = overlays.filter((overlay) => withReleases.has(overlay) && isFragment(overlay));
   return apps.filter((app) => !fragments.some((overlay) => belongs(app, overlay)));
+}
+
+/** An overlay or a chart that nothing uses may be applied by hand, so it fails as any app does. Its error says why it is rendered. */
+export function withUnusedHints(apps: readonly App[], unused: readonly string[]): App[] {
+  const isUnused = (app: App): boolean => unused.some((entry) => belongs(app, entry));
+  const inUse = new Set(apps.filter((app) => !isUnused(app)).map(({ cluster }) => cluster));
+  const advice =
+    'Nothing in the repository uses its folder, so that is rendered on its own. To leave it out, give the entry points as paths.';
+  return apps.map((app) => {
+    const { error } = app;
+    if (!error || !inUse.size || inUse.has(app.cluster)) return app;
+    const hint = [error.hint, advice].filter(Boolean).join('\n');
+    return { ...app, error: new FieldwiseError(error.code, error.message, { hint }) };
+  });
 }
 
 /** Without its namespace, which the cluster may set. */

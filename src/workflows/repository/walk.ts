@@ -31,6 +31,7 @@ interface Node {
   readonly definition: Manifest;
   readonly parent: Node | undefined;
   readonly caveats: Notice[];
+  cycle?: FieldwiseError;
   /** The last render of this very definition. */
   readonly attempt: Attempt | undefined;
 }
@@ -76,12 +77,15 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
     const objects = indexObjects([entry.output, ...nodes.flatMap((node) => node.attempt?.output ?? [])]);
     const stale = nodes.filter((node) => !node.attempt?.holdsFor(objects));
     if (!stale.length) {
+      // In a cycle, a later app applies the entry point.
+      const isApplied =
+        bootstraps.length || (nodes.some((node) => node.cycle) && nodes.some((node) => applies(node.definition)));
       const isApp =
-        !bootstraps.length &&
+        !isApplied &&
         (entry.status !== 'rendered' || entry.output.manifests.length > defined.length || !defined.length);
       const entryApp = toApp(entryName, entry, []);
       const apps = toApps(nodes, isApp ? entryApp : undefined, entry, { ...options, objects }).map((app) =>
-        isApp || bootstraps.length || app.parent ? app : { ...app, entry: entryApp },
+        isApp || isApplied || app.parent ? app : { ...app, entry: entryApp },
       );
       return entryName.kind === 'Chart' ? apps.map((app) => withValuesHint(app, cluster)) : apps;
     }
@@ -150,9 +154,14 @@ function arrange(
       });
     } else if (known !== parent) {
       const line = lineOf(parent);
-      if (line.includes(known)) throw cycle([...line.slice(line.indexOf(known)), known], 'defines');
-      const message = `it is defined a second time, at ${describeSource(definition.source)}; the first definition is rendered`;
-      known.caveats.push({ code: 'APP_DEFINED_TWICE', message });
+      if (line.includes(known)) {
+        const circle = [...line.slice(line.indexOf(known)), known];
+        known.cycle ??= cycle(circle, 'defines');
+        if (!circle.every((node) => node.kind.syncsCycles)) throw known.cycle;
+      } else {
+        const message = `it is defined a second time, at ${describeSource(definition.source)}; the first definition is rendered`;
+        known.caveats.push({ code: 'APP_DEFINED_TWICE', message });
+      }
     }
     if (nodes.size > MAX_APPS) throw new FieldwiseError('TOO_LARGE', `${cluster} has more than ${MAX_APPS} apps`);
   };
@@ -222,7 +231,15 @@ function toApps(
     const definedIn = files.get(node.definition.source.file)?.path;
     apps.set(
       node,
-      withStandInsOf(parent, { ...app, definition: node.definition, definedIn, parent, inputs, entryInputs }),
+      withStandInsOf(parent, {
+        ...app,
+        definition: node.definition,
+        definedIn,
+        parent,
+        inputs,
+        entryInputs,
+        cycle: node.cycle,
+      }),
     );
   }
   return [...(entryApp ? [entryApp] : []), ...apps.values()];

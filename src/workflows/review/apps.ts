@@ -1,9 +1,7 @@
 // Plans the apps that a change reaches, each against what the earlier ones leave in its cluster.
 import type { Unpack } from '../../appliers/helm/record.ts';
-import { affectsOneRead } from '../../cluster/live-state.ts';
 import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { identityOf, label, objectKey, storageKey } from '../../model/object/identity.ts';
 import { type JsonMap, equal, listAt, mapAt, omit, stringAt } from '../../model/object/value.ts';
@@ -23,7 +21,7 @@ import { type Holders, formerHolders, giverOf, holdersOf, withLastingImpact, wit
 import type { Pair } from './pairs.ts';
 import { withExceededQuota } from './quotas.ts';
 import { planRemoval } from './removal.ts';
-import { type Findings, NOTHING } from './result.ts';
+import { type Findings, NOTHING, noticeOfApp } from './result.ts';
 import { deletedKeys } from './sync.ts';
 import { withBaseDraws, withLiveValues } from './unknown-values.ts';
 
@@ -95,13 +93,6 @@ export async function planApps(
     reported.set(appKey(pair), { findings: { ...findingsOf(pair), objects }, ...hidden });
   }
   return reported;
-}
-
-/** An error that concerns one app, as a notice. Any other is thrown. */
-export function noticeOfApp(error: unknown): Notice {
-  if (!(error instanceof FieldwiseError) || (error.code.startsWith('CLUSTER_') && !affectsOneRead(error as unknown)))
-    throw error;
-  return { code: error.code, message: [error.message, error.hint].filter(Boolean).join('\n') };
 }
 
 async function prepareStage(
@@ -214,7 +205,7 @@ async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findin
   const { before } = pair;
   const { cluster, doomed, holders } = stage;
   const context = stage.context();
-  const own = ownDefinition(pair, context.catalog);
+  const own = ownDefinition(pair, holders, context.catalog);
   if (!needsPlan(pair)) return { ...NOTHING, objects: own };
   const after =
     before && !cluster.isModel ? await withLiveValues(rendered, before, context.clusterState.live) : rendered;
@@ -263,10 +254,12 @@ async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findin
 }
 
 /** The change to a definition that no app applies, and that would otherwise go unseen. */
-function ownDefinition({ before, after }: Pair, catalog: Catalog): PlannedObject[] {
+function ownDefinition({ before, after, isAdopter }: Pair, holders: Holders, catalog: Catalog): PlannedObject[] {
   const manifest = after?.definition;
-  if (!manifest || after.parent || lastingObjects(after).has(objectKey(manifest.object))) return [];
-  return [compared({ manifest, former: before?.definition }, catalog)].filter(({ action }) => action !== 'unchanged');
+  if (!manifest || after.parent || holders.after.has(objectKey(manifest.object))) return [];
+  return [compared({ manifest, former: isAdopter ? undefined : before?.definition }, catalog)].filter(
+    ({ action }) => action !== 'unchanged',
+  );
 }
 
 async function planRemoved({ before }: Pair, stage: Stage, earlier: ReadonlyMap<string, Findings>): Promise<Findings> {

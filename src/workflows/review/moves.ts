@@ -7,7 +7,8 @@ import type { Revisions } from './revisions.ts';
 /** The former path of each entry point that the change renames, by its new path. */
 export type Renames = ReadonlyMap<string, string>;
 
-function entryOf({ cluster }: App): string {
+/** The path of the entry point that leads to an app. */
+export function entryOf({ cluster }: App): string {
   return cluster.split('@')[0] ?? '';
 }
 

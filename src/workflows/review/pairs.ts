@@ -4,12 +4,14 @@ import { equal } from '../../model/object/value.ts';
 import { type App, type AppName, appKey } from '../repository/app.ts';
 import type { OpenRepository, RenderSettings } from '../repository/host.ts';
 import { type RenderRequest, renderRepository } from '../repository/render.ts';
-import { type Tree, isWithin } from '../repository/tree.ts';
+import { type Tree, type TreeFile, isWithin } from '../repository/tree.ts';
 import type { Attempts } from '../repository/walk.ts';
+import { withAdoptingRoots } from './adoption.ts';
 import { ciphertextWarnings } from './ciphertexts.ts';
 import { elsewhereTest } from './elsewhere.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
 import { findRenames, inClustersOf, renameWarnings, withEntryApps } from './moves.ts';
+import { noticeOfApp } from './result.ts';
 import type { Revisions } from './revisions.ts';
 import { findUnread, foldersOf } from './unread.ts';
 
@@ -19,7 +21,9 @@ export interface Pair extends AppName {
   readonly after?: App;
   readonly reached: boolean;
   readonly files: readonly string[];
-  /** Why some of `files` could not be followed, though the app is rendered. */
+  /** Set for a root app that is new to the repository. `before` is then its render of the base's files. */
+  readonly isAdopter: boolean;
+  /** Why it is unknown though it is rendered: a cycle, or some of `files` that could not be followed. */
   readonly gaps: readonly Notice[];
   readonly warnings: readonly Notice[];
 }
@@ -37,14 +41,18 @@ export async function renderPairs(
     ...(await opened.repository.defaultBranches()),
     ...(await revisions.targetBranches()),
   ];
-  const render = (tree: Tree, memory: Pick<RenderRequest, 'reuse' | 'record' | 'changed'>): Promise<App[]> =>
+  const files = new Map<string, TreeFile>();
+  const settingsFor = (tree: Tree): RenderSettings => ({ ...opened.settingsFor(tree), ...cluster });
+  const render = (tree: Tree, more: Partial<RenderRequest>): Promise<App[]> =>
     renderRepository({
       ...opened,
       repository: { ...opened.repository, defaultBranches },
       tree,
-      settings: { ...opened.settingsFor(tree), ...cluster },
+      settings: settingsFor(tree),
+      files,
+      reportsCycles: true,
       wantsChart,
-      ...memory,
+      ...more,
     });
   const attempts: Attempts = new Map();
   const wholeHead = await render(revisions.head, { record: attempts, changed: [...changed] });
@@ -61,7 +69,16 @@ export async function renderPairs(
       });
 
   const renames = await findRenames(wholeHead, rendered, revisions);
-  const wholeBase = inClustersOf(wholeHead, rendered, renames);
+  const { apps: wholeBase, adopters } = await withAdoptingRoots(
+    wholeHead,
+    inClustersOf(wholeHead, rendered, renames),
+    (entry, file) =>
+      render(revisions.base, {
+        paths: [],
+        files: new Map(),
+        settings: { ...settingsFor(revisions.base), entries: new Map([[entry, file]]) },
+      }),
+  );
   const comparable = (apps: readonly App[], other: readonly App[]): App[] =>
     withEntryApps(withoutStrays(apps, other), other);
   const [head, base] = [comparable(wholeHead, wholeBase), comparable(wholeBase, wholeHead)];
@@ -89,8 +106,11 @@ export async function renderPairs(
     const inherited = isRedefined && !own.length ? ofParent() : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
     const warnings = before && after ? [...renameWarnings(after, renames), ...ciphertextWarnings(before, after)] : [];
+    const isAdopter = adopters.has(appKey(app));
+    const cycles = after?.cycle ? [noticeOfApp(after.cycle)] : [];
     const reached =
-      warnings.length > 0 ||
+      isAdopter ||
+      warnings.length + cycles.length > 0 ||
       !equal(before?.fingerprint, after?.fingerprint) ||
       ((isUnknown || behind.length > 0) && own.some((path) => !isDefinedIn(app, path)));
     const { cluster, kind, namespace, name } = app;
@@ -103,7 +123,8 @@ export async function renderPairs(
       after,
       reached,
       files: reached ? (inherited ?? own).toSorted() : [],
-      gaps: gap?.errors ?? [],
+      isAdopter,
+      gaps: [...cycles, ...(gap?.errors ?? [])],
       warnings,
     });
   }

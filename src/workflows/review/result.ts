@@ -1,4 +1,5 @@
-import type { Notice } from '../../model/errors/errors.ts';
+import { affectsOneRead } from '../../cluster/live-state.ts';
+import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { type LeftBehind, type Plan, type PlannedObject, summarize } from '../plan/result.ts';
 
@@ -46,6 +47,13 @@ export interface Review {
 export type Findings = Pick<ReviewedApp, 'objects' | 'leftBehind' | 'baseFaults' | 'errors' | 'warnings' | 'caveats'>;
 
 export const NOTHING: Findings = { objects: [], leftBehind: [], baseFaults: [], errors: [], warnings: [], caveats: [] };
+
+/** An error that concerns one app, as a notice. Any other is thrown. */
+export function noticeOfApp(error: unknown): Notice {
+  if (!(error instanceof FieldwiseError) || (error.code.startsWith('CLUSTER_') && !affectsOneRead(error as unknown)))
+    throw error;
+  return { code: error.code, message: [error.message, error.hint].filter(Boolean).join('\n') };
+}
 
 export function summarizeApps(apps: readonly ReviewedApp[]): Review['summary'] {
   const objects = apps.flatMap((app) => app.objects);

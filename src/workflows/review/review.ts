@@ -8,12 +8,20 @@ import type { PlannedObject } from '../plan/result.ts';
 import { appKey } from '../repository/app.ts';
 import { KUSTOMIZATION } from '../repository/flux/kustomization.ts';
 import { appKindOf } from '../repository/kinds.ts';
-import { type AppsContext, noticeOfApp, planApps } from './apps.ts';
+import { type AppsContext, planApps } from './apps.ts';
 import { chartVersionWarnings } from './chart-version.ts';
 import type { Hidden } from './filter.ts';
 import { manifestFinder } from './manifests.ts';
 import type { Pair } from './pairs.ts';
-import { type AppStatus, type Findings, type Review, type ReviewedApp, NOTHING, summarizeApps } from './result.ts';
+import {
+  type AppStatus,
+  type Findings,
+  type Review,
+  type ReviewedApp,
+  NOTHING,
+  noticeOfApp,
+  summarizeApps,
+} from './result.ts';
 import type { Revisions } from './revisions.ts';
 
 /** The errors of a render that say nothing against the repository: the controller may well have rendered it. */
@@ -30,6 +38,12 @@ const ABOUT_STAND_INS = /^VARIABLES_(?:UNKNOWN|ENCRYPTED)$/;
 
 /** Few repositories have the CRDs of their controller, so a caveat for these kinds would stand on nearly every review. */
 const CONTROLLERS_OWN = /\.toolkit\.fluxcd\.io$|^Application(?:Set)?\.argoproj\.io$/;
+
+const ADOPTS: Notice = {
+  code: 'ROOT_UNKNOWN',
+  message:
+    'the base has its apps but not its definition, so it is taken to have been applying them from outside the repository',
+};
 
 /** Reviews the `selected` apps among all of a repository's. */
 export async function reviewApps(
@@ -61,7 +75,7 @@ export async function reviewApps(
 
   const apps: ReviewedApp[] = [];
   for (const pair of selected) {
-    const { before, after, gaps, warnings, ...name } = pair;
+    const { before, after, isAdopter, gaps, warnings, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
     const found = { ...own, errors: [...own.errors, ...gaps], warnings: [...warnings, ...own.warnings] };
@@ -74,6 +88,7 @@ export async function reviewApps(
       ...((after ?? before)?.caveats.filter(matters) ?? []),
       ...baseCaveats(pair, unknown),
       ...applierCaveats(pair, found),
+      ...(isAdopter && isModel ? [ADOPTS] : []),
       ...found.caveats,
     ];
     apps.push({
@@ -142,9 +157,12 @@ function applierCaveats({ before, after }: Pair, { leftBehind }: Findings): Noti
   return [{ code: 'ROOT_UNKNOWN', message }];
 }
 
-function statusOf({ before, after }: Pair, { objects, leftBehind, baseFaults, warnings, errors }: Findings): AppStatus {
+function statusOf(
+  { before, after, isAdopter }: Pair,
+  { objects, leftBehind, baseFaults, warnings, errors }: Findings,
+): AppStatus {
   if (errors.length) return 'unknown';
-  if (!before || !after) return after ? 'added' : 'removed';
+  if (!before || !after || isAdopter) return after ? 'added' : 'removed';
   const differs =
     objects.length + leftBehind.length + warnings.length > 0 || baseFaults.some(({ changes }) => changes.length);
   return differs ? 'changed' : 'unchanged';

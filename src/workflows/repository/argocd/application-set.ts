@@ -31,6 +31,7 @@ const METADATA = ['name', 'labels', 'annotations', 'finalizers'];
 export const APPLICATION_SET: AppKind = {
   kind: APPLICATION_SET_KIND,
   defaultNamespace: ARGOCD_HOME,
+  syncsCycles: true,
   folders: foldersOf,
   async render(set, context) {
     try {

@@ -14,6 +14,7 @@ import { APPLICATION_KIND, LOCATION, foldersOf, sourcesOf } from './spec.ts';
 export const APPLICATION: AppKind = {
   kind: APPLICATION_KIND,
   defaultNamespace: ARGOCD_HOME,
+  syncsCycles: true,
   folders: foldersOf,
   bootstraps: (definition, path) => foldersOf(definition).includes(path),
   destination: destinationOf,

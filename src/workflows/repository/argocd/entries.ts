@@ -2,7 +2,7 @@
 // wherever they keep them, so together they are one entry point.
 import { ARGOCD_HOME } from '../../../appliers/argocd/application.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
-import { identityOf } from '../../../model/object/identity.ts';
+import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { App } from '../app.ts';
 import { isWithin, parentOf } from '../tree.ts';
@@ -11,47 +11,60 @@ import { foldersOf, isArgoDefinition } from './spec.ts';
 /** A definition in a file that no kustomization lists. */
 export interface LooseDefinition {
   readonly path: string;
-  /** What reports call the file. */
-  readonly name: string;
   readonly object: JsonMap;
 }
 
-/** Gives the apps of the cluster `path`, starting from only these files. */
-type Walk = (path: string, files: readonly string[]) => Promise<App[]>;
+export interface Walker {
+  /** Gives the apps of the cluster `path`, starting from only these files. */
+  readonly walk: (path: string, files: readonly string[]) => Promise<App[]>;
+  /** The path of a rendered manifest's file. Its name may be that of another revision, whose render was reused. */
+  readonly pathOf: (manifest: Manifest) => string | undefined;
+}
 
 const MAX_PASSES = 10;
 
 /** `found` are the apps of the other entry points. */
 export async function walkLoose(
   path: string,
-  definitions: readonly LooseDefinition[],
+  all: readonly LooseDefinition[],
   found: readonly App[],
-  walk: Walk,
+  walker: Walker,
 ): Promise<App[]> {
+  const definitions = withoutBootstrapCopies(all);
+  const renders = ({ kind, manifests }: App, file: string): boolean =>
+    kind === 'Application' && manifests.some((manifest) => walker.pathOf(manifest) === file);
   let entries: readonly LooseDefinition[] = [];
   let apps: App[] = [];
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     // A folder's name may come from a template, so only a render shows that an entry is some app's child.
-    const kept = entries.filter(({ name }) => !apps.some((app) => renders(app, name) && rootFile(app) !== name));
+    const kept = entries.filter((one) => !apps.some((app) => renders(app, one.path) && rootFile(app) !== one.path));
     const added = outermost(unreached(definitions, [...found, ...apps]).filter((one) => !entries.includes(one)));
     if (!added.length && (kept.length === entries.length || !kept.length)) break;
     entries = [...kept, ...added];
-    apps = await walk(path, pathsOf(entries));
+    apps = await walker.walk(path, pathsOf(entries));
   }
-  return separate(path, entries, apps, walk, [(file) => parentOf(file) || file, (file) => file]);
+  return separate(path, entries, apps, walker, [(file) => parentOf(file) || file, (file) => file]);
 }
 
 function pathsOf(entries: readonly LooseDefinition[]): string[] {
   return [...new Set(entries.map(({ path }) => path))].sort();
 }
 
-function renders({ kind, manifests }: App, file: string): boolean {
-  return kind === 'Application' && manifests.some(({ source }) => source.file === file);
+/** A root that applies its own definition often has a copy elsewhere, for the first apply. The two are one app. */
+function withoutBootstrapCopies(definitions: readonly LooseDefinition[]): LooseDefinition[] {
+  const holds = ({ object }: LooseDefinition, { path }: LooseDefinition): boolean =>
+    foldersOf(object).includes(parentOf(path));
+  const selfApplied = definitions.filter((one) => holds(one, one));
+  return definitions.filter(
+    (one) =>
+      selfApplied.includes(one) ||
+      !selfApplied.some((own) => holds(one, own) && keyOf(own.object) === keyOf(one.object)),
+  );
 }
 
 /** The file of the definition from which an app is reached. */
-function rootFile({ parent, definition }: App): string | undefined {
-  return parent?.definition ? rootFile(parent) : definition?.source.file;
+function rootFile({ parent, definedIn }: App): string | undefined {
+  return parent?.definition ? rootFile(parent) : definedIn;
 }
 
 function keyOf(object: JsonMap): string {
@@ -61,7 +74,7 @@ function keyOf(object: JsonMap): string {
 
 /** What lies in a folder that another app reads, but is not used there, has been turned off. */
 function unreached(definitions: readonly LooseDefinition[], apps: readonly App[]): LooseDefinition[] {
-  const used = new Set(apps.flatMap(({ definition }) => definition?.source.file ?? []));
+  const used = new Set(apps.flatMap(({ definedIn }) => definedIn ?? []));
   const sources = apps.flatMap(({ definition, inputs, manifests }) => {
     const folders = definition && isArgoDefinition(definition.object) ? foldersOf(definition.object) : [];
     // An app of apps that is pinned to a revision reads no file of this tree.
@@ -69,8 +82,8 @@ function unreached(definitions: readonly LooseDefinition[], apps: readonly App[]
     return folders.filter((folder) => isParent || [...inputs.keys()].some((file) => isWithin(file, folder)));
   });
   return definitions.filter(
-    ({ name, path, object }) =>
-      !used.has(name) && !sources.some((folder) => isWithin(path, folder) && !foldersOf(object).includes(folder)),
+    ({ path, object }) =>
+      !used.has(path) && !sources.some((folder) => isWithin(path, folder) && !foldersOf(object).includes(folder)),
   );
 }
 
@@ -89,11 +102,11 @@ async function separate(
   path: string,
   entries: readonly LooseDefinition[],
   apps: App[],
-  walk: Walk,
+  walker: Walker,
   ways: readonly ((file: string) => string)[],
 ): Promise<App[]> {
   const defined = [
-    ...entries.map(({ object, name }) => ({ key: keyOf(object), root: name })),
+    ...entries.map((one) => ({ key: keyOf(one.object), root: one.path })),
     ...apps.flatMap((app) => {
       const root = rootFile(app);
       return root
@@ -105,7 +118,7 @@ async function separate(
   ];
   const [way, ...finer] = ways;
   if (!way) return apps;
-  const entryOf = new Map(entries.map((one) => [one.name, way(one.path)]));
+  const entryOf = new Map(entries.map((one) => [one.path, way(one.path)]));
   const apart = new Set(
     [...groupBy(defined, ({ key }) => key).values()].flatMap((same) => {
       const places = [...new Set(same.flatMap(({ root }) => entryOf.get(root) ?? []))].sort();
@@ -113,10 +126,10 @@ async function separate(
       return places.length < 2 ? [] : places.slice(finer.length ? 0 : 1);
     }),
   );
-  if (!apart.size) return separate(path, entries, apps, walk, finer);
+  if (!apart.size) return separate(path, entries, apps, walker, finer);
   const groups = groupBy(entries, (one) => (apart.has(way(one.path)) ? way(one.path) : path));
   const walked = [...groups].map(async ([entry, group]) =>
-    separate(entry, group, await walk(entry, pathsOf(group)), walk, finer),
+    separate(entry, group, await walker.walk(entry, pathsOf(group)), walker, finer),
   );
   return (await Promise.all(walked)).flat();
 }
