@@ -42,6 +42,7 @@ test.each<[string, object, object]>([
 });
 
 test('a change that reaches no app still names the ResourceSet', async () => {
-  const { report, set: found } = await reviewed(filesOf({}), { 'blue/settings.ini': 'a=1' });
+  const spec = { resources: [object('v1', 'ConfigMap', 'signer', { data: { subject: '^blue/settings.ini$' } })] };
+  const { report, set: found } = await reviewed(filesOf(spec), { 'blue/settings.ini': 'a=1' });
   expect([found, report.caveats]).toMatchObject([undefined, [{ message: expect.stringContaining('shop/set') }]]);
 });

@@ -48,16 +48,24 @@ function namesTest(holders: readonly JsonMap[]): (manifest: Manifest) => boolean
 
 /** The paths that the apps of a ResourceSet may read, with `*` for each template. */
 export function resourceSetPaths({ spec }: JsonMap): string[] {
-  const inTemplates = textsIn(spec).flatMap((text) => masked(text).match(/(?<=\bpath: ["']?)[\w.*/-]+/g) ?? []);
+  const inTemplates = textsIn(spec).flatMap(
+    (text) => masked(text).match(/(?<=\b(?:path|chart): ["']?)[\w.*/-]+/g) ?? [],
+  );
   const paths = [...statedPaths(spec).map(masked), ...inTemplates];
   // Any input may fill the start of such a path.
   const startsWithInput = paths.some((path) => /^(?:\.?\/)?\*/.test(path));
-  return [...paths, ...wordsIn(spec).filter((word) => startsWithInput || word.includes('/'))];
+  const inputs = textsIn(at(spec, 'inputs')).filter((text) => startsWithInput || text.startsWith('./'));
+  return [...paths, ...inputs];
 }
 
 function statedPaths(value: Json | undefined): string[] {
   if (isList(value)) return value.flatMap(statedPaths);
-  return isMap(value) ? [...textsIn(value['path']), ...Object.values(value).flatMap(statedPaths)] : [];
+  return isMap(value)
+    ? [
+        ...[value['path'], value['chart']].filter((one) => typeof one === 'string'),
+        ...Object.values(value).flatMap(statedPaths),
+      ]
+    : [];
 }
 
 function wordsIn(value: Json | undefined): string[] {
