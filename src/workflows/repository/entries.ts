@@ -1,7 +1,7 @@
 // Entry points: the folders from which the clusters' apps are reached.
 import { orElse } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
-import { type JsonMap, isMap, listAt, textOf, textsIn } from '../../model/object/value.ts';
+import { type JsonMap, isMap, listAt, stringAt, textOf, textsIn } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
@@ -116,7 +116,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     overlays.has(folder) && [...reach([folder])].some((one) => one === file || patchesOf(one).includes(file));
 
   const candidates = files.filter(
-    ([path]) => /\.ya?ml$/.test(path) && (!isTemplate(path) || charts.includes(parentOf(path))),
+    ([path]) => /\.(?:ya?ml|json)$/.test(path) && (!isTemplate(path) || charts.includes(parentOf(path))),
   );
   const definitions = (
     await Promise.all(
@@ -124,7 +124,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     )
   )
     .flat()
-    .filter(({ path, object }) => !isTemplate(path) || isArgoDefinition(object));
+    // Flux reads no JSON file of a plain folder.
+    .filter(({ path, object }) => isArgoDefinition(object) || !(isTemplate(path) || path.endsWith('.json')));
   const foldersOf = (object: JsonMap): readonly string[] => appKindOf(object)?.folders(object) ?? [];
   const selfApplied = definitions.flatMap(({ path, object }) =>
     foldersOf(object).filter(
@@ -242,7 +243,9 @@ async function definitionsIn(file: TreeFile): Promise<JsonMap[]> {
   const read = async (): Promise<JsonMap[]> => {
     const text = await textOfFile(file);
     if (!namesAppKind(text)) return [];
-    const objects = parseDocuments(text, file.name).map(({ value }) => value);
+    const objects = parseDocuments(text, file.name).flatMap(({ value }) =>
+      stringAt(value, 'kind').endsWith('List') ? listAt(value, 'items') : [value],
+    );
     return objects.filter(isMap).filter(appKindOf);
   };
   return read().catch(orElse([]));

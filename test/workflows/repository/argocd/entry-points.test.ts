@@ -30,6 +30,14 @@ describe('entry points', () => {
     ]);
   });
 
+  test('may stand in a List, or in a JSON file', async () => {
+    const files = {
+      'apps/list.yaml': { apiVersion: 'v1', kind: 'List', items: [app('a', 'web')] },
+      'apps/b.json': JSON.stringify(app('b', 'web')),
+    };
+    expect(await placed(files)).toEqual(['. a', '. b']);
+  });
+
   test('leave out what a template names', async () => {
     const generators = [{ git: { repoURL, directories: [{ path: 'teams/*' }] } }];
     const template = { metadata: { name: '{{path.basename}}' }, spec: specOf('{{path}}') };
