@@ -1,5 +1,5 @@
 import { describeNotices } from '../../model/errors/errors.ts';
-import { formatJson } from '../../model/object/json-text.ts';
+import { canonicalJson, formatJson } from '../../model/object/json-text.ts';
 import type { Step, StepResult } from '../../workflows/ownership/advice/advice.ts';
 import type { Removal } from '../../workflows/ownership/advice/removal.ts';
 import { describeEffect } from '../../workflows/plan/explain/effects.ts';
@@ -13,9 +13,10 @@ const EFFECTS_SHOWN = 10;
 /** The ways out of an object's conflicts. A change that all of them make is left to the object's list of changes. */
 export function wayOutLines(ways: readonly WayOut[]): Line[] {
   const accepted = ways.filter(({ outcome }) => outcome === 'accepted');
-  const made = accepted.map(({ changes }) => new Set(changes.map(describeEffect)));
+  const keyOf = ({ field, type, after = null, reset }: Effect): string => canonicalJson([field, type, after, !!reset]);
+  const made = accepted.map(({ changes }) => new Set(changes.map(keyOf)));
   const isCommon = (effect: Effect): boolean =>
-    accepted.length > 1 && accepted[0]?.way === 'force' && made.every((some) => some.has(describeEffect(effect)));
+    accepted.length > 1 && accepted[0]?.way === 'force' && made.every((some) => some.has(keyOf(effect)));
   const offers = accepted.flatMap(({ way, changes, kept, restartsPods }) => [
     line(WAY_WORDS[way].advice),
     ...indent([

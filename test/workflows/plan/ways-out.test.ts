@@ -68,3 +68,14 @@ test.each([
   expect(plan.objects[0].waysOut?.[0].changes).toHaveLength(1);
   expect(JSON.stringify(plan) + renderPlanText(plan)).not.toMatch(/hunter|aHVudGVy/);
 });
+
+test('a way out shows where two long values differ', async () => {
+  const settings = (tag: string) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'settings', namespace: 'default' },
+    data: { image: `europe-west4-docker.pkg.example.com/shop-production/services/storefront:${tag}` },
+  });
+  const plan = await offlinePlan([settings('1.5')], [await createdBy('ops', settings('1.4'))], ci);
+  expect(renderPlanText(plan)).toContain('.data.image changes from …rvices/storefront:1.4" to …rvices/storefront:1.5"');
+});
