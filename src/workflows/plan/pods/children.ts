@@ -1,6 +1,7 @@
 // The objects that a built-in controller creates for a workload.
 import type { Path } from '../../../model/fields/path.ts';
 import { identityOf } from '../../../model/object/identity.ts';
+import { podTemplatePath } from '../../../model/object/pod-spec.ts';
 import { type JsonMap, at, isMap, listAt, mapAt, omit, stringAt, withAt } from '../../../model/object/value.ts';
 import { numberAt, templateOf } from './rollout.ts';
 
@@ -133,11 +134,30 @@ function statefulPodOf(owner: JsonMap): JsonMap {
 
 const claimTemplates = (set: JsonMap): JsonMap[] => listAt(set, 'spec', 'volumeClaimTemplates').filter(isMap);
 
-/** Where a StatefulSet has the template of one of its claims. */
-export function claimTemplatePath(set: JsonMap, claim: JsonMap): Path {
-  const stem = identityOf(claim).name.replace(/-\d+$/, '');
-  const index = claimTemplates(set).findIndex((one) => `${identityOf(one).name}-${identityOf(set).name}` === stem);
+/** Where a workload has the template of one of its claims. */
+export function claimTemplatePath(workload: JsonMap, claim: JsonMap): Path {
+  const { name } = identityOf(claim);
+  const pod = listAt(claim, 'metadata', 'ownerReferences').find((owner) => at(owner, 'kind') === 'Pod');
+  if (pod) {
+    const volume = { name: name.slice(stringAt(pod, 'name').length + 1) };
+    return [...(podTemplatePath(workload) ?? []), 'spec', 'volumes', volume, 'ephemeral', 'volumeClaimTemplate'];
+  }
+  const stem = name.replace(/-\d+$/, '');
+  const index = claimTemplates(workload).findIndex(
+    (one) => `${identityOf(one).name}-${identityOf(workload).name}` === stem,
+  );
   return ['spec', 'volumeClaimTemplates', index];
+}
+
+/** The claims of a pod's generic ephemeral volumes. A controller creates them after the pod, and they go with it. */
+export function ephemeralClaimsOf(pod: JsonMap): JsonMap[] {
+  return listAt(pod, 'spec', 'volumes')
+    .filter((volume) => at(volume, 'ephemeral'))
+    .map((volume) => {
+      const owner = identityOf(pod).name ? pod : withAt(pod, ['metadata', 'name'], HASH);
+      const name = `${identityOf(owner).name}-${stringAt(volume, 'name')}`;
+      return child(owner, 'v1', 'PersistentVolumeClaim', name, mapAt(volume, 'ephemeral', 'volumeClaimTemplate'));
+    });
 }
 
 /** The claims of one pod of a StatefulSet. */

@@ -1,8 +1,10 @@
 // The pods that a live workload has. After a refusal or during a rollout, they are not the ones that its spec asks for.
+import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { identityOf } from '../../../model/object/identity.ts';
-import { type JsonMap, at, equal, listAt, withAt } from '../../../model/object/value.ts';
-import { intermediateOf } from './children.ts';
+import { selects } from '../../../model/object/selector.ts';
+import { type JsonMap, at, equal, isMap, listAt, mapAt, withAt } from '../../../model/object/value.ts';
+import { ephemeralClaimsOf, intermediateOf } from './children.ts';
 import { type Existing, numberAt, templateOf } from './rollout.ts';
 
 /** Pods of one template. */
@@ -49,6 +51,26 @@ export function podGroupsOf(live: JsonMap, lookup: Lookup): PodGroup[] {
     }
   }
   return [{ owner: intermediateOf(live) ?? live, pods }];
+}
+
+/**
+ * The ephemeral claims that each pod of a live workload has, or undefined if the pods or the claims cannot all be seen.
+ * A pod whose claim was refused has fewer. It comes first, since its controller removes it first.
+ */
+export function liveEphemeralClaims(live: JsonMap, lookup: Lookup): JsonMap[][] | undefined {
+  const { kind, namespace } = identityOf(live);
+  const claims = lookup({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace });
+  const pods = lookup({ apiVersion: 'v1', kind: 'Pod', namespace });
+  if (!claims.isComplete || !pods.isComplete) return undefined;
+  const stated = mapAt(live, 'spec', 'selector');
+  const selector = kind === 'ReplicationController' ? { matchLabels: stated } : stated;
+  return (kind === 'Pod' ? [live] : pods.objects.filter((pod) => selects(selector, pod)))
+    .map((pod) =>
+      ephemeralClaimsOf(pod)
+        .map((claim) => namedIn(claims.objects, identityOf(claim).name))
+        .filter(isMap),
+    )
+    .sort((left, right) => left.length - right.length);
 }
 
 /** A template without what the controller and the server add to a ReplicaSet's. */

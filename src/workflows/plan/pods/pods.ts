@@ -1,13 +1,10 @@
 // Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { guardsOfEveryWrite, mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
-import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
-import { type Charge, chargesOf, exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { isCount } from '../../../model/apiserver/admission/quota/usage.ts';
-import { serviceAccountUser } from '../../../model/apiserver/admission/user.ts';
-import type { Admission, Lookup, Server } from '../../../model/apiserver/context.ts';
-import { type Outcome, untouched } from '../../../model/apiserver/requests.ts';
-import { write } from '../../../model/apiserver/write.ts';
+import type { Lookup } from '../../../model/apiserver/context.ts';
+import type { Outcome } from '../../../model/apiserver/requests.ts';
 import { type Notice, describeNotice, distinct } from '../../../model/errors/errors.ts';
 import { type Path, formatPath } from '../../../model/fields/path.ts';
 import { groupKind, identityOf } from '../../../model/object/identity.ts';
@@ -16,12 +13,13 @@ import { type JsonMap, isMap } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { Planned } from '../planned.ts';
 import type { Pods } from '../result.ts';
-import { claimTemplatePath, claimsOf, controllerOf, intermediateOf, podOf, revisionOf } from './children.ts';
-import { type PodGroup, podGroupsOf, reusesReplicaSet, splitByTemplate } from './existing.ts';
+import { controllerOf, ephemeralClaimsOf, intermediateOf, podOf, revisionOf } from './children.ts';
+import { type ClaimTrial, tryEphemeralClaims, tryStatefulClaims } from './claims.ts';
+import { podGroupsOf, reusesReplicaSet, splitByTemplate } from './existing.ts';
 import { type Demand, chargedFieldOf, simulateRollouts } from './quotas.ts';
-import { type Rollout, autoscaling, rolloutOf } from './rollout.ts';
-
-type AdmittingServer = Server & { readonly admission: Admission };
+import { CHARGED_KINDS, chargesOfPods, releasedBy } from './released.ts';
+import { type AdmittingServer, chargesFor, create } from './requests.ts';
+import { ONE_POD, type Rollout, autoscaling, rolloutOf } from './rollout.ts';
 
 /** The server's response to a workload's controller, before the amounts in quotas are checked. */
 interface Trial {
@@ -32,15 +30,6 @@ interface Trial {
   readonly isMutated: boolean;
   readonly mutationMayHelp: boolean;
 }
-
-interface ClaimTrial {
-  readonly template: Path;
-  readonly outcome: Outcome;
-  readonly charges: readonly Charge[];
-}
-
-/** Deleting one of these frees quota that a rollout may need. */
-const CHARGED_KINDS = ['Pod', 'PersistentVolumeClaim'];
 
 /** The planned objects, with `pods` on each accepted workload that will create any. `deleted` is what the apply prunes. */
 export async function withPods(
@@ -65,15 +54,17 @@ export async function withPods(
         return listing;
       };
       const admission = { ...server.admission, lookup, settlesQuotas: true, ignoresAmounts: true };
+      if (result['kind'] === 'Pod') {
+        if (live || !ephemeralClaimsOf(result).length) return undefined;
+        return { ...tryBarePod(result, { ...server, admission }), isSure };
+      }
       const groups = live ? podGroupsOf(live, lookup) : [];
       const existing = splitByTemplate(groups, result);
       const rollout = rolloutOf(autoscaled(result), live, existing);
       if (!rollout || (!rollout.wanted && !rollout.old)) return undefined;
       const removed = existing.outdated.length ? existing.outdated : groups;
-      const trial = tryPods(result, rollout, chargesOfPods(removed, { ...server, admission }, state), {
-        ...server,
-        admission,
-      });
+      const frees = live ? chargesOfPods(live, removed, { ...server, admission }, state) : [];
+      const trial = tryPods(result, rollout, frees, { ...server, admission });
       return { ...trial, isSure };
     });
     const tried = reading instanceof Promise ? await reading : reading;
@@ -130,7 +121,7 @@ export interface Verdict {
 /** The verdict on the next pod that a live workload needs, with the quotas that could not hold it even if they were empty. */
 export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdict {
   // A CronJob makes a new Job for each run, but a Deployment keeps its ReplicaSet.
-  const rollout = { wanted: 1, old: 0, least: 0, most: 1, ordinals: [], isNewTemplate: workload['kind'] === 'CronJob' };
+  const rollout = { ...ONE_POD, isNewTemplate: workload['kind'] === 'CronJob' };
   const admission = { ...server.admission, settlesQuotas: true, ignoresAmounts: true };
   const { errors, caveats, isMutated, mutationMayHelp, demand } = tryPods(workload, rollout, [], {
     ...server,
@@ -144,30 +135,15 @@ export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdic
   };
 }
 
-/** The quota that each existing pod uses. It got its defaults from the guards as they were before the apply. */
-function chargesOfPods(groups: readonly PodGroup[], server: AdmittingServer, { initial }: PlannedState): Charge[][] {
-  return groups.flatMap(({ owner, pods }) => {
-    const { pod, controller } = podOf(owner);
-    if (
-      !pods ||
-      !server.admission.lookup({ apiVersion: 'v1', kind: 'ResourceQuota', namespace: identityOf(pod).namespace })
-        .objects.length
-    )
-      return [];
-    // Existing pods count against quotas even if admission would refuse them now.
-    const outcome = create(pod, controller, { ...server, admission: { ...server.admission, lookup: initial } });
-    const charges = chargesFor(outcome, server);
-    return Array.from({ length: pods }, () => charges);
-  });
-}
-
-/** The quota that is free again once an object has been deleted, with its pods. */
-function releasedBy(object: JsonMap, base: AdmittingServer, state: PlannedState): Charge[] {
-  const server = { ...base, admission: { ...base.admission, settlesQuotas: true } };
-  const kind = groupKind(identityOf(object));
-  if (CHARGED_KINDS.includes(kind)) return chargesFor(untouched(object), server);
-  if (!podTemplatePath(object) || kind === 'PodTemplate') return [];
-  return chargesOfPods(podGroupsOf(object, state.initial), server, state).flat();
+/** The apply has created the Pod itself, so only its ephemeral claims are still to come. */
+function tryBarePod(pod: JsonMap, server: AdmittingServer): Trial {
+  const claims = tryEphemeralClaims(pod, pod, server);
+  const takes = claims.flatMap(({ charges }) => charges);
+  return {
+    errors: claims.flatMap(ephemeralErrors),
+    ...doubtsAbout(claims.map(({ outcome }) => ['its claims', outcome])),
+    demand: { rollout: ONE_POD, first: [], takes, frees: [], claims: [], isTemporary: false },
+  };
 }
 
 function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], server: AdmittingServer): Trial {
@@ -183,10 +159,10 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
     intermediate && between?.status === 'stored' ? between.object : (intermediate ?? workload),
   );
   const outcome = create(pod, controller, server);
-  const { claims, charges: claimCharges } = tryClaims(workload, rollout.ordinals, controller, server);
+  const { claims, charges: claimCharges } = tryStatefulClaims(workload, rollout.ordinals, server);
+  const ephemeral = tryEphemeralClaims(workload, outcome.status === 'stored' ? outcome.object : pod, server);
   const firstCharges = rollout.isNewTemplate ? chargesFor(between, server) : [];
 
-  const errorsOf = (one: Outcome | undefined): readonly Notice[] => (one?.status === 'invalid' ? one.errors : []);
   const firstErrors = rollout.isNewTemplate ? errorsOf(between) : [];
   const errors = [
     ...firstErrors.map((error) =>
@@ -198,28 +174,20 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
         ? { ...error, field: formatPath(podTemplatePath(workload) ?? []) + error.field }
         : error,
     ),
+    ...(outcome.status === 'stored' ? ephemeral.flatMap(ephemeralErrors) : []),
   ];
   const steps = [
     ...(between && rollout.isNewTemplate ? [[`its ${identityOf(first ?? {}).kind}`, between] as const] : []),
-    ...claims.map((claim) => ['its claims', claim.outcome] as const),
+    ...[...claims, ...ephemeral].map((claim) => ['its claims', claim.outcome] as const),
     ['its pods', outcome] as const,
   ];
   return {
     errors: rollout.wanted ? errors : [],
-    caveats: steps.flatMap(([what, { caveats }]) =>
-      caveats
-        .filter(({ code }) => code !== 'POLICY_MAY_WARN')
-        .map((caveat) => ({
-          ...caveat,
-          message: caveat.message.replace(/\b(called for|may deny|may change) it\b/, `$1 ${what}`),
-        })),
-    ),
-    isMutated: steps.some(([, one]) => mayBeMutated(one)),
-    mutationMayHelp: steps.every(([, one]) => one.status !== 'invalid' || one.mutationMayHelp),
+    ...doubtsAbout(steps),
     demand: {
       rollout,
       first: firstCharges.length && reusesReplicaSet(workload, server.admission.lookup) ? [] : firstCharges,
-      takes: chargesFor(outcome, server),
+      takes: [...chargesFor(outcome, server), ...ephemeral.flatMap(({ charges }) => charges)],
       frees,
       claims: claimCharges,
       isTemporary: kind === 'CronJob',
@@ -234,49 +202,30 @@ function inWorkload(error: Notice, what: string, template: Path | undefined): No
     : { ...error, field: undefined, message: `its ${what} is refused: ${describeNotice(error)}` };
 }
 
-/** The server's answer to one claim of each template that needs any, and the quota that each pod's new claims use. */
-function tryClaims(
-  set: JsonMap,
-  ordinals: readonly number[],
-  controller: string,
-  server: AdmittingServer,
-): { readonly claims: readonly ClaimTrial[]; readonly charges: Demand['claims'] } {
-  const tried = new Map<Path[number] | undefined, ClaimTrial>();
-  const charges = ordinals.map((ordinal) =>
-    missingClaims(set, ordinal, server).flatMap((claim) => {
-      const template = claimTemplatePath(set, claim);
-      const known = tried.get(template.at(-1));
-      if (known) return known.charges;
-      const outcome = create(claim, controller, server);
-      const trial = { template, outcome, charges: chargesFor(outcome, server) };
-      tried.set(template.at(-1), trial);
-      return trial.charges;
-    }),
-  );
-  return { claims: [...tried.values()], charges };
-}
+const errorsOf = (one: Outcome | undefined): readonly Notice[] => (one?.status === 'invalid' ? one.errors : []);
 
-function create(object: JsonMap, controller: string, server: AdmittingServer): Outcome {
-  const user = serviceAccountUser('kube-system', `${controller}-controller`);
-  const request = { verb: 'create', object, manager: 'kube-controller-manager' } as const;
-  return write(request, undefined, {
-    ...server,
-    skipsOwnership: true,
-    skipsWarnings: true,
-    admission: { ...server.admission, user },
-  });
-}
+const ephemeralErrors = ({ outcome, template }: ClaimTrial): Notice[] =>
+  errorsOf(outcome)
+    .map((error) => inWorkload(error, 'claim', template))
+    .map((error) => ({
+      ...error,
+      message: `${error.message} (without this claim, a pod is created but never starts)`,
+    }));
 
-function missingClaims(set: JsonMap, ordinal: number, { admission }: AdmittingServer): JsonMap[] {
-  return claimsOf(set, ordinal).filter((claim) => {
-    const { name, ...query } = identityOf(claim);
-    return !namedIn(admission.lookup(query).objects, name);
-  });
-}
+/** An object that a controller creates, in the words of a caveat, and the server's answer. */
+type Step = readonly [what: string, outcome: Outcome];
 
-function chargesFor(outcome: Outcome | undefined, server: AdmittingServer): Charge[] {
-  const object = outcome?.status === 'stored' ? outcome.object : outcome?.attempted;
-  if (!object || server.admission.disabledPlugins?.includes('ResourceQuota')) return [];
-  const resource = server.catalog.findOrGuess(identityOf(object));
-  return chargesOf(object, { ...server, resource, live: undefined, subresource: undefined });
+function doubtsAbout(steps: readonly Step[]): Pick<Trial, 'caveats' | 'isMutated' | 'mutationMayHelp'> {
+  return {
+    caveats: steps.flatMap(([what, { caveats }]) =>
+      caveats
+        .filter(({ code }) => code !== 'POLICY_MAY_WARN')
+        .map((caveat) => ({
+          ...caveat,
+          message: caveat.message.replace(/\b(called for|may deny|may change) it\b/, `$1 ${what}`),
+        })),
+    ),
+    isMutated: steps.some(([, one]) => mayBeMutated(one)),
+    mutationMayHelp: steps.every(([, one]) => one.status !== 'invalid' || one.mutationMayHelp),
+  };
 }

@@ -12,7 +12,7 @@ export interface Demand {
   readonly rollout: Rollout;
   /** The quota that the ReplicaSet, revision or Job uses, which has to exist before any pod. */
   readonly first: readonly Charge[];
-  /** The quota that each new pod uses. */
+  /** The quota that each new pod uses, with its ephemeral claims. */
   readonly takes: readonly Charge[];
   /** The quota that the old pods free, one entry for each, in the order of their removal. */
   readonly frees: readonly (readonly Charge[])[];

@@ -23,6 +23,8 @@ export interface Existing {
   readonly updated: number;
 }
 
+export const ONE_POD: Rollout = { wanted: 1, old: 0, least: 0, most: 1, ordinals: [], isNewTemplate: false };
+
 /** Larger replica counts are capped at this. */
 const MAX_PODS = 10_000;
 const JOB_CONTROLLER = 'kubernetes.io/job-controller';

@@ -5,12 +5,14 @@ import { controllersRun, fullCluster } from '../../../support/cluster.ts';
 import { apply, eventually, kubectl, livePlan, onCluster } from '../../../support/live-plan.ts';
 import {
   account,
+  claim,
   claimSpec,
   enforce,
   limits,
   memory,
   next,
   object,
+  pod,
   quota,
   scene,
   spec,
@@ -153,6 +155,73 @@ describe.concurrent('pods', () => {
       (await list('events')).some(({ reason }) => /^(?:FailedCreate|ReplicaSetCreateError)$/.test(reason));
     await eventually(
       async () => (await fresh()) === pods && (await (outcome === 'admitted' ? wantsNoMore() : failed())),
+    );
+  });
+
+  const scratch = (storage) => ({
+    volumes: [{ name: 'scratch', ephemeral: { volumeClaimTemplate: { spec: claimSpec(storage) } } }],
+  });
+  const withScratch = (storage, more = {}, container = {}) => web(container, more, scratch(storage));
+  const largest = limits({ type: 'PersistentVolumeClaim', max: { storage: '1Gi' } });
+  const storage = quota({ 'requests.storage': '2Gi' });
+  const recreate = { strategy: { type: 'Recreate' } };
+  /** The guard, what runs already and its claims, the new manifest; then the outcome, and the new pods and claims. */
+  const EPHEMERAL = {
+    'is above a limit range': [largest, [], 0, withScratch('2Gi'), 'refused', 1, 0],
+    'is within a limit range': [largest, [], 0, withScratch('1Gi'), 'admitted', 1, 1],
+    'of a bare Pod is above a quota': [storage, [], 0, pod({}, scratch('3Gi')), 'refused', 1, 0],
+    'of a bare Pod fits a quota': [storage, [], 0, pod({}, scratch('2Gi')), 'admitted', 1, 1],
+    'fits a quota for two pods of three': [storage, [], 0, withScratch('1Gi', { replicas: 3 }), 'limited', 3, 2],
+    'has no room in the surge': [storage, [withScratch('2Gi')], 1, withScratch('2Gi', {}, next), 'refused', 1, 0],
+    'takes the room of the one before': [
+      storage,
+      [withScratch('2Gi', recreate)],
+      1,
+      withScratch('2Gi', recreate, next),
+      'admitted',
+      1,
+      1,
+    ],
+    'gets no room from one that was refused': [
+      storage,
+      [claim('2Gi'), withScratch('3Gi', recreate)],
+      1,
+      withScratch('1Gi', recreate),
+      'refused',
+      1,
+      0,
+    ],
+  };
+  test.for(Object.keys(EPHEMERAL))('whose ephemeral claim %s', async (name, { expect }) => {
+    const [guard, before, held, manifest, outcome, pods, claims] = EPHEMERAL[name];
+    const { namespace, list } = await scene([guard]);
+    const names = async (plural) => (await list(plural)).map(({ metadata }) => metadata.name);
+    if (before.length) {
+      await apply(cluster, namespace, before);
+      await eventually(
+        async () =>
+          (await names('persistentvolumeclaims')).length === held &&
+          (await get(namespace, 'deployments'))[0].status.replicas === 1,
+      );
+    }
+    const old = [...(await names('pods')), ...(await names('persistentvolumeclaims'))];
+    const [planned] = (await livePlan(cluster, [manifest], { namespace })).objects;
+    expect(planned.pods.outcome, JSON.stringify(planned.pods)).toBe(outcome);
+    for (const { field } of planned.pods.errors)
+      expect(field).toMatch(/\.volumes\[name="scratch"\]\.ephemeral\.volumeClaimTemplate\.spec\.resources/);
+
+    await apply(cluster, namespace, [manifest]);
+    const fresh = async (plural) => (await names(plural)).filter((one) => !old.includes(one)).length;
+    const failed = async () =>
+      (await list('events')).some(
+        ({ message, involvedObject }) =>
+          /^ephemeral volume.*forbidden/.test(message) && !old.includes(involvedObject.name),
+      );
+    await eventually(
+      async () =>
+        (await fresh('pods')) === pods &&
+        (await fresh('persistentvolumeclaims')) === claims &&
+        (outcome === 'admitted' || (await failed())),
     );
   });
 
