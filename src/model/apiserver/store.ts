@@ -14,6 +14,7 @@ import { rulesFor } from './kinds/index.ts';
 import { withUniqueOwners } from './kinds/owner-references.ts';
 import type { Paths } from './kinds/rules.ts';
 import { type Outcome, untouched } from './requests.ts';
+import { checkDeviceSelectors } from './validation/device-selectors.ts';
 import { immutableChanges } from './validation/immutable.ts';
 import { checkLifecycle } from './validation/lifecycle.ts';
 import { checkValues } from './validation/values.ts';
@@ -87,7 +88,10 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
       ? undefined
       : checkValues(resource.origin === 'built-in' ? decoded : prepared, context);
   const updates = live && subresource !== 'status';
-  const uncompiled = context.skipsExpressions || subresource ? [] : checkExpressions(decoded, live, resource.minor);
+  const uncompiled =
+    context.skipsExpressions || subresource
+      ? []
+      : [...checkExpressions(decoded, live, resource.minor), ...checkDeviceSelectors(decoded, live, resource.minor)];
   const errors = [
     // A later Kubernetes version may compile an expression that this one cannot.
     ...(context.catalog.newer ? [] : uncompiled),

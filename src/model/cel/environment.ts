@@ -14,7 +14,7 @@ import { SEMVER_FUNCTIONS } from './library/semver.ts';
 import { JSON_PATCH_FUNCTIONS, STRING_FUNCTIONS, searchFunctions } from './library/strings.ts';
 import { DURATION_OF_INT, TIME_FUNCTIONS } from './library/time.ts';
 import { urlFunctions } from './library/url.ts';
-import { type Macros, SORT_MACROS, STANDARD_MACROS, TWO_VARIABLE_MACROS } from './macros.ts';
+import { type Macros, BINDING_MACROS, SORT_MACROS, STANDARD_MACROS, TWO_VARIABLE_MACROS } from './macros.ts';
 import {
   type CelType,
   DYN,
@@ -80,6 +80,8 @@ export interface Dialect {
   readonly inAdmission?: boolean;
   /** Whether it is a mutation, which may build `Object{…}` and `JSONPatch{…}`, and call `jsonpatch.escapeKey`. */
   readonly mutates?: boolean;
+  /** Whether it may use `cel.bind`, as a selector of devices may. */
+  readonly binds?: boolean;
 }
 
 interface Library {
@@ -121,7 +123,7 @@ function libraryOf(dialect: Dialect): Library {
     changes,
     checksArguments: levelOf(dialect) >= 29,
     functions,
-    macros: new Map(added.flatMap((one) => [...(one.macros ?? [])])),
+    macros: new Map([...added.flatMap((one) => [...(one.macros ?? [])]), ...(dialect.binds ? BINDING_MACROS : [])]),
     typeNamed: (name) => types.get(name) ?? (dialect.mutates ? mutationType(name) : undefined),
   };
 }

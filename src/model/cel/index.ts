@@ -9,6 +9,7 @@ export { EXPRESSION_BUDGET, OBJECT_BUDGET } from './budget.ts';
 export { type Dialect, type Environment, createEnvironment, takesPlainKeywords } from './environment.ts';
 export { fromJson, misnamedObjects, toJson } from './json.ts';
 export { AUTHORIZER, type AccessCheck, RESOURCE_CHECK, authorizer, resourceCheck } from './library/authorizer.ts';
+export { QUANTITY } from './library/quantity.ts';
 export { COST_LIMIT_EXCEEDED, type Evaluation, type Program, type Refusal, compile } from './program.ts';
 export { compileRegex } from './regex.ts';
 export { maxOccurrences, schemaOfType, typeOfSchema } from './schema-types.ts';

@@ -77,4 +77,14 @@ export const TWO_VARIABLE_MACROS: Macros = new Map([
   ['.transformMapEntry/4', loop('entries', 2)],
 ]);
 
+/** `cel.bind(name, value, body)`. On any other receiver it is an ordinary call. */
+const bind: Macro = (args, offset) => {
+  const [receiver, variable, value, body] = args;
+  if (receiver?.kind !== 'name' || receiver.name !== 'cel')
+    return { kind: 'call', name: 'bind', isMethod: true, args, offset };
+  return { kind: 'bind', name: variableName(variable), value: value as Expr, body: body as Expr, offset };
+};
+
+export const BINDING_MACROS: Macros = new Map([['.bind/3', bind]]);
+
 export const SORT_MACROS: Macros = new Map([['.sortBy/2', sortBy]]);

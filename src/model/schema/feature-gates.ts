@@ -90,6 +90,7 @@ const TABLE = {
   PodLevelResources: { since: 32, on: 34, fields: ['core.v1.PodSpec.resources'] },
   PodLevelResourcesFixDefaulting: { since: 37, on: 37, readOnly: true },
   PodLevelResourcesFixKubeletQOSClass: { since: 37, on: 37, readOnly: true },
+  PodLevelResourcesWindowsValidation: { on: 34 },
   PodLifecycleSleepAction: { since: 29, on: 30, locked: 34, fields: ['core.v1.LifecycleHandler.sleep'] },
   PodLifecycleSleepActionAllowZero: { since: 32, on: 33, locked: 34 },
   PodResourceClaimNameValidation: { on: 31 },
@@ -128,6 +129,7 @@ const TABLE = {
   },
   UserNamespacesHostNetworkSupport: { since: 35, readOnly: true },
   UserNamespacesSupport: { since: 25, on: 33, locked: 36, fields: ['core.v1.PodSpec.hostUsers'] },
+  UserNamespacesVolumeDevicesValidation: { on: 34 },
   VolumeBindMountOptions: { since: 37, readOnly: true, fields: ['core.v1.VolumeMount.bindMountOptions'] },
 
   // Nodes, and what a kubelet reports
@@ -190,6 +192,7 @@ const TABLE = {
 
   // Networking
   LoadBalancerIPMode: { since: 29, on: 30, locked: 32, fields: ['core.v1.LoadBalancerIngress.ipMode'] },
+  LoadBalancerOnKubeletPort: { on: 33 },
   NodePortsKeptOnlyIfAllocated: { on: 30 },
   PreferSameTrafficDistribution: { since: 33, on: 34, locked: 35, fields: ['discovery.v1.EndpointHints.forNodes'] },
   RelaxedServiceNameValidation: { since: 34, on: 36, locked: 37 },

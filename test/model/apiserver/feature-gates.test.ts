@@ -84,7 +84,9 @@ test.each([
 test.each(['1.35', '1.36', '1.37'])('%s takes every ordinary object, with no caveat', async (version) => {
   const bundle = await loadBundle(version);
   const catalog = createCatalog(bundle, CRDS);
-  const ordinary = SEEDS.filter(({ kind }) => kind !== 'APIService' && kind !== 'CustomResourceDefinition');
+  const ordinary = SEEDS.filter(
+    ({ kind }) => kind !== 'APIService' && kind !== 'IPAddress' && kind !== 'CustomResourceDefinition',
+  );
   const results = ordinary.map((seed) => normalize({ ...seed, metadata: { name: 'a' } }, catalog));
   expect(results.flatMap(({ errors, caveats }) => [...errors, ...caveats])).toEqual([]);
   const cluster = { kubeVersion: version, resources: [], unavailable: [], types: {}, definitions: {}, crds: [] };

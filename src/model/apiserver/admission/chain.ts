@@ -6,6 +6,7 @@ import type { Context, Query } from '../context.ts';
 import type { Outcome } from '../requests.ts';
 import { checkStoredSize } from '../sizes.ts';
 import type { AdmissionContext, Hook, Plugin } from './plugin.ts';
+import { checkAdminAccess } from './plugins/admin-access.ts';
 import {
   defaultIngressClass,
   defaultStorageClass,
@@ -28,7 +29,7 @@ import { resourceQuota } from './quota/plugin.ts';
 /** The plugins that are on by default, in the server's order. */
 const PLUGINS: readonly Plugin[] = [
   // Storage does these, and no flag turns them off.
-  ...[allocate, preventEscalation, checkStoredSize].map((validate) => ({ name: '', validate })),
+  ...[allocate, preventEscalation, checkAdminAccess, checkStoredSize].map((validate) => ({ name: '', validate })),
   namespaceLifecycle,
   limitRanger,
   serviceAccount,

@@ -2,6 +2,8 @@
 import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type JsonMap, at, equal, isMap, listAt, mapAt, stringAt, withAt } from '../../object/value.ts';
 
+/** The start of the annotation's key, which a container's name completes. */
+export const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 const FIELD = ['securityContext', 'appArmorProfile'];
 const LOCAL = 'localhost/';
 const PLAIN = [
@@ -12,7 +14,7 @@ const PLAIN = [
 const annotationOf = (container: JsonMap): string[] => [
   'metadata',
   'annotations',
-  `container.apparmor.security.beta.kubernetes.io/${stringAt(container, 'name')}`,
+  APP_ARMOR + stringAt(container, 'name'),
 ];
 const containersIn = (pod: JsonMap, list: string): JsonMap[] =>
   at(pod, 'spec', 'os', 'name') === 'windows' ? [] : listAt(pod, 'spec', list).filter(isMap);

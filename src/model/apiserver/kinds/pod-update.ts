@@ -1,5 +1,8 @@
 import type { Problem } from '../../merge/conform.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, isMap, listAt, mapAt, omit } from '../../object/value.ts';
+import { APP_ARMOR } from './app-armor.ts';
+
+export const MIRROR = 'kubernetes.io/config.mirror';
 
 const REQUIRED_TERMS = [
   'affinity',
@@ -16,6 +19,18 @@ export function fixedPartOfPod(pod: JsonMap, live: JsonMap): JsonMap {
   if (!at(live, 'spec', 'schedulingGates')) return { spec };
   const affinity = omit(mapAt(spec, 'affinity'), 'nodeAffinity');
   return { spec: { ...omit(spec, 'nodeSelector', 'affinity'), ...(!isEmpty(affinity) && { affinity }) } };
+}
+
+/** The annotations that an update adds, changes or removes, and that are as fixed as the pod's spec. */
+export function checkFixedAnnotations(pod: JsonMap, live: JsonMap): Problem[] {
+  const [sent, stored] = [mapAt(pod, 'metadata', 'annotations'), mapAt(live, 'metadata', 'annotations')];
+  return Object.keys({ ...stored, ...sent })
+    .filter((key) => (key === MIRROR || key.startsWith(APP_ARMOR)) && sent[key] !== stored[key])
+    .map((key) => ({
+      code: 'IMMUTABLE_FIELD',
+      path: ['metadata', 'annotations', key],
+      message: 'cannot be added, changed or removed in an existing Pod',
+    }));
 }
 
 /** Where an update moves one of a pod's changeable fields in the direction that is not allowed. */

@@ -15,7 +15,7 @@ import type { Gates } from '../../schema/feature-gates.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { withPodRequestsAndLimits } from '../defaults/pod-resources.ts';
 import { withAppArmorAnnotations, withAppArmorFields } from './app-armor.ts';
-import { checkPodUpdate } from './pod-update.ts';
+import { checkFixedAnnotations, checkPodUpdate } from './pod-update.ts';
 import type { KindRules } from './rules.ts';
 
 const GATED = {
@@ -113,7 +113,7 @@ export const podRules = (gates: Gates): KindRules => ({
       : pod;
     return gates.PodGeneration ? withObservedGenerations(classed, live) : classed;
   },
-  checkUpdate: checkPodUpdate,
+  checkUpdate: (pod, live) => [...checkPodUpdate(pod, live), ...checkFixedAnnotations(pod, live)],
   statusResets: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
   countsGenerations: gates.PodGeneration,
 });

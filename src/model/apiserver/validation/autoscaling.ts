@@ -3,7 +3,7 @@ import { groupOf } from '../../object/identity.ts';
 import { type Json, type JsonMap, at, isList, listAt, stringAt } from '../../object/value.ts';
 import { RESOURCE_NAME } from './container.ts';
 import { notEmpty } from './empty.ts';
-import { DNS_LABEL, PATH_SEGMENT } from './formats.ts';
+import { DNS_LABEL, PATH_SEGMENT, format } from './formats.ts';
 import {
   type GroupRules,
   atLeastOne,
@@ -18,6 +18,7 @@ import {
   oneOf,
   positive,
   required,
+  text,
   when,
 } from './rules.ts';
 
@@ -71,7 +72,14 @@ export const AUTOSCALING_RULES: GroupRules = {
       (spec) => Number(spec['maxReplicas']) < Number(spec['minReplicas']),
     ),
   ],
-  CrossVersionObjectReference: [named('kind', PATH_SEGMENT), named('name', PATH_SEGMENT)],
+  CrossVersionObjectReference: [
+    named('kind', PATH_SEGMENT),
+    named('name', PATH_SEGMENT),
+    when(
+      (_reference, { creating, gates }) => creating && gates.AutoscalerTargetGroupValidation,
+      text('apiVersion', format(/^[^/]*(?:\/[^/]*)?$/, Infinity, "an API version with at most one '/'")),
+    ),
+  ],
   MetricSpec: [
     required('type'),
     oneOf('type', ...Object.keys(SOURCES)),

@@ -1,5 +1,5 @@
 import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
-import { type JsonMap, at, isEmpty, listAt, mapAt, omit, stringAt } from '../../object/value.ts';
+import { type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { parseDuration } from '../../text/go-time.ts';
 import { notEmpty } from './empty.ts';
 import { type Format, DNS_LABEL, DOMAIN_PATH, QUALIFIED_NAME } from './formats.ts';
@@ -8,6 +8,7 @@ import {
   type Rule,
   type Test,
   atLeastOne,
+  between,
   exactlyOne,
   forbidden,
   has,
@@ -136,6 +137,20 @@ const labelsNameJob: Rule = (job, { fault }) => {
   }
 };
 
+/** The selector must match the labels that the server generates. Only the Job's name is known of their values. */
+function selectsOtherLabels(job: JsonMap): boolean {
+  const [name, selector] = [stringAt(job, 'metadata', 'name'), mapAt(job, 'spec', 'selector')];
+  const isOther = (key: string): boolean => !NAME_LABELS.includes(key) && !UID_LABELS.includes(key);
+  return (
+    Object.entries(mapAt(selector, 'matchLabels')).some(
+      ([key, value]) => !NAME_LABELS.includes(key) || (name && value !== name),
+    ) ||
+    listAt(selector, 'matchExpressions').some(
+      (term) => isOther(stringAt(term, 'key')) && ['In', 'Exists'].includes(stringAt(term, 'operator')),
+    )
+  );
+}
+
 export const BATCH_RULES: GroupRules = {
   Job: [
     invalid('metadata.name', "must be a DNS label, also with '-' and the last index after it", lacksHostNames),
@@ -147,11 +162,7 @@ export const BATCH_RULES: GroupRules = {
         'holds the uid of another Job; take it and the selector out of the manifest',
         (job) => UID_LABELS.some((label) => at(job, 'spec', 'template', 'metadata', 'labels', label) !== undefined),
       ),
-      invalid(
-        'spec.selector',
-        'is made by the server unless manualSelector is true',
-        (job) => !isEmpty(omit(mapAt(job, 'spec', 'selector', 'matchLabels'), ...NAME_LABELS)),
-      ),
+      invalid('spec.selector', 'is made by the server unless manualSelector is true', selectsOtherLabels),
     ),
   ],
   JobSpec: [
@@ -184,7 +195,12 @@ export const BATCH_RULES: GroupRules = {
     when(has('maxFailedIndexes'), required('backoffLimitPerIndex')),
     when(
       has('backoffLimitPerIndex'),
-      when((spec) => Number(spec['completions']) > 100_000, required('maxFailedIndexes')),
+      when(
+        (spec) => Number(spec['completions']) > 100_000,
+        required('maxFailedIndexes'),
+        between('maxFailedIndexes', 0, 10_000),
+        between('parallelism', 0, 10_000),
+      ),
     ),
     invalid(
       'maxFailedIndexes',
@@ -201,9 +217,14 @@ export const BATCH_RULES: GroupRules = {
     when(not(inCronJob), when(is('manualSelector', true), required('selector'), SELECTS_TEMPLATE)),
   ],
   PodFailurePolicy: [maxItems('rules', 20)],
-  PodFailurePolicyRule: [required('action'), exactlyOne('onExitCodes', 'onPodConditions')],
+  PodFailurePolicyRule: [
+    required('action'),
+    exactlyOne('onExitCodes', 'onPodConditions'),
+    maxItems('onPodConditions', 20),
+  ],
   PodFailurePolicyOnExitCodesRequirement: [
     required('operator', 'values'),
+    maxItems('values', 255),
     invalid(
       'values',
       'must be in ascending order, each once',

@@ -1,7 +1,8 @@
 // The API groups that have only a few rules each.
 import { SYSTEM_PRIORITIES } from '../../object/priority-classes.ts';
 import { at, listAt, stringAt } from '../../object/value.ts';
-import { RESOURCE_NAME, amounts } from './container.ts';
+import { RESOURCE_NAME, amounts, hugePages } from './container.ts';
+import { DEVICE_RULES } from './devices.ts';
 import { notEmpty } from './empty.ts';
 import { FLOW_CONTROL_RULES } from './flowcontrol.ts';
 import {
@@ -12,8 +13,10 @@ import {
   DOMAIN_PATH,
   DRIVER_NAME,
   IP,
+  LABEL_VALUE,
   QUALIFIED_NAME,
   SEARCH_DOMAIN,
+  SERVICE_NAME,
   isIpv4,
   isIpv6,
 } from './formats.ts';
@@ -30,6 +33,7 @@ import {
   invalid,
   is,
   isNew,
+  maxItems,
   named,
   not,
   notNegative,
@@ -42,7 +46,6 @@ import {
   uniqueValues,
   when,
 } from './rules.ts';
-import { TEMPLATE_METADATA } from './volumes.ts';
 import { share } from './workloads.ts';
 
 /** What is no address at all has its own error. */
@@ -51,17 +54,35 @@ const FULL_DOMAIN: Format = {
   test: (name) => /\../.test(name) && SEARCH_DOMAIN.test(name),
   wanted: 'a domain name with a dot in it',
 };
-const REQUEST = [
-  named('deviceClassName', DNS_NAME),
-  oneOf('allocationMode', 'All', 'ExactCount'),
-  between('count', 1),
-  when(is('allocationMode', 'All'), forbidden('count', 'when the allocationMode is All')),
-];
 
 /** Two that differ only in `tolerationSeconds` count as the same. */
 const distinctTolerations = invalid('tolerations', 'cannot hold a toleration twice', (scheduling) => {
   const all = listAt(scheduling, 'tolerations').map((one) =>
     JSON.stringify(['key', 'operator', 'value', 'effect'].map((key) => stringAt(one, key))),
+  );
+  return new Set(all).size < all.length;
+});
+
+const NAMED_PARAMETERS = invalid(
+  'parameters',
+  'cannot have an empty key',
+  (one) => at(one, 'parameters', '') !== undefined,
+);
+
+/** The order of a term's requirements, and of their values, does not count. */
+const distinctTopologies = invalid('allowedTopologies', 'cannot hold a term twice', (storageClass) => {
+  const all = listAt(storageClass, 'allowedTopologies').map((term) =>
+    listAt(term, 'matchLabelExpressions')
+      .map((one) =>
+        JSON.stringify([
+          at(one, 'key'),
+          listAt(one, 'values')
+            .map((value) => stringAt(value))
+            .sort(),
+        ]),
+      )
+      .sort()
+      .join(),
   );
   return new Set(all).size < all.length;
 });
@@ -77,6 +98,9 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       ),
     ],
     APIServiceSpec: [
+      text('group', DNS_NAME),
+      named('version', SERVICE_NAME),
+      when(not(is('version', 'v1')), required('group')),
       between('groupPriorityMinimum', 1, 20_000),
       between('versionPriority', 1, 1000),
       atMostOne('caBundle', 'insecureSkipTLSVerify'),
@@ -99,6 +123,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   discovery: {
     EndpointSlice: [
       required('addressType'),
+      maxItems('endpoints', 1000),
       unique('ports', 'name'),
       invalid(
         'ports',
@@ -108,6 +133,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     ],
     Endpoint: [
       required('addresses'),
+      maxItems('addresses', 100),
       when(
         (_one, { outline }) => outline.addressType !== 'FQDN',
         unambiguous('addresses'),
@@ -126,6 +152,9 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
         text('addresses', { test: isIpv6, wanted: 'an IPv6 address' }),
       ),
     ],
+    EndpointHints: ['forZones', 'forNodes'].flatMap((key) => [maxItems(key, 8), unique(key, 'name')]),
+    ForZone: [text('name', LABEL_VALUE)],
+    ForNode: [named('name', DNS_NAME)],
     EndpointPort: [text('name', DNS_LABEL), ...APP_PROTOCOL],
   },
   events: {
@@ -141,7 +170,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
   flowcontrol: FLOW_CONTROL_RULES,
   node: {
     RuntimeClass: [named('handler', DNS_LABEL)],
-    Overhead: [entries('podFixed', RESOURCE_NAME), amounts('podFixed')],
+    Overhead: [entries('podFixed', RESOURCE_NAME), amounts('podFixed'), hugePages('podFixed')],
     Scheduling: [labels('nodeSelector'), distinctTolerations],
   },
   policy: {
@@ -151,25 +180,7 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       share('maxUnavailable'),
     ],
   },
-  resource: {
-    ResourceClaimTemplateSpec: TEMPLATE_METADATA,
-    Device: [named('name', DNS_LABEL)],
-    DeviceTaint: [named('key', QUALIFIED_NAME), required('effect')],
-    DeviceClassSpec: [text('extendedResourceName', DOMAIN_PATH)],
-    DeviceClassConfiguration: [required('opaque')],
-    DeviceClaim: [unique('requests', 'name')],
-    DeviceRequest: [named('name', DNS_LABEL), exactlyOne('exactly', 'firstAvailable')],
-    ExactDeviceRequest: REQUEST,
-    DeviceSubRequest: [named('name', DNS_LABEL), ...REQUEST],
-    DeviceSelector: [required('cel.expression')],
-    OpaqueDeviceConfiguration: [named('driver', DRIVER_NAME), required('parameters')],
-    ResourceSliceSpec: [
-      named('driver', DRIVER_NAME),
-      required('pool.name'),
-      between('pool.resourceSliceCount', 1),
-      unique('devices', 'name'),
-    ],
-  },
+  resource: DEVICE_RULES,
   scheduling: {
     PriorityClass: [
       invalid('metadata.name', "cannot start with 'system-', which is kept for the built-in classes", (one) => {
@@ -186,12 +197,18 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
     StorageClass: [
       named('provisioner', ANNOTATION_KEY),
       only('reclaimPolicy', 'Delete', 'Retain'),
-      invalid('parameters', 'cannot have an empty key', (one) => at(one, 'parameters', '') !== undefined),
+      NAMED_PARAMETERS,
+      distinctTopologies,
     ],
     CSIDriverSpec: [
       oneOf('fsGroupPolicy', 'None', 'File', 'ReadWriteOnceWithFSType'),
       ...notEmpty('fsGroupPolicy'),
       unique('tokenRequests', 'audience'),
+      invalid(
+        'tokenRequests',
+        'can have only one request without an audience',
+        (spec) => listAt(spec, 'tokenRequests').filter((request) => !at(request, 'audience')).length > 1,
+      ),
       oneOf('volumeLifecycleModes', 'Persistent', 'Ephemeral'),
       between('nodeAllocatableUpdatePeriodSeconds', 10),
       when(not(has('tokenRequests')), forbidden('serviceAccountTokenInSecrets', 'without tokenRequests')),
@@ -205,6 +222,6 @@ export const CLUSTER_RULES: Readonly<Record<string, GroupRules>> = {
       exactlyOne('persistentVolumeName', 'inlineVolumeSpec'),
       when(has('inlineVolumeSpec'), required('inlineVolumeSpec.csi')),
     ],
-    VolumeAttributesClass: [required('driverName', 'parameters')],
+    VolumeAttributesClass: [named('driverName', ANNOTATION_KEY), required('parameters'), NAMED_PARAMETERS],
   },
 };

@@ -2,7 +2,7 @@ import { ONE } from '../../object/quantity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { RESOURCE_NAME, amounts, isExact } from './container.ts';
-import { CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
+import { type Format, CIDR, DATA_KEY, LABEL_VALUE, QUALIFIED_NAME, growing } from './formats.ts';
 import { FINALIZER, fitsIn } from './metadata.ts';
 import {
   type GroupRules,
@@ -29,6 +29,13 @@ const QUOTA_NAME = growing(
   'a resource that a quota can limit, such as requests.cpu or count/deployments.apps',
   QUALIFIED_NAME,
 );
+
+/** The server takes the name of any resource here, though only `storage` has an effect. */
+const CLAIM_RESOURCE: Format = {
+  ...QUOTA_NAME,
+  test: (name) => name === 'storage' || QUOTA_NAME.test(name),
+  wanted: 'storage',
+};
 
 /** Text and base64 together hold at most a mebibyte. */
 function smallEnough(plain: string, encoded: string): Rule {
@@ -109,14 +116,21 @@ const hasOppositeScopes = (scopes: readonly (Json | undefined)[]): boolean =>
   ['BestEffort', 'Terminating'].some((scope) => scopes.includes(scope) && scopes.includes(`Not${scope}`));
 const OPPOSITE_SCOPES = 'cannot hold a scope and its opposite';
 
-/** A scope of pods limits only what pods use. The server does not check a name with a slash. */
+function resourcesUnder(scope: string): RegExp | undefined {
+  if (scope === 'BestEffort') return /^pods$/;
+  if (scope === 'VolumeAttributesClass') return /^(?:persistentvolumeclaims|requests\.storage)$/;
+  const isOfPods = /^(?:(?:Not)?Terminating|NotBestEffort|PriorityClass|CrossNamespacePodAffinity)$/.test(scope);
+  return isOfPods ? /^(?:pods|(?:requests\.|limits\.)?(?:cpu|memory))$/ : undefined;
+}
+
+/** A scope limits only what its objects use. The server does not check a name with a slash. */
 const scopesFitResources: Rule = (spec, { fault }) => {
   const selected = listAt(spec, 'scopeSelector', 'matchExpressions').map((term) => at(term, 'scopeName'));
   for (const scope of [...listAt(spec, 'scopes'), ...selected].map((one) => stringAt(one))) {
-    if (!/^(?:(?:Not)?(?:Terminating|BestEffort)|PriorityClass|CrossNamespacePodAffinity)$/.test(scope)) continue;
-    const fitting = scope === 'BestEffort' ? /\/|^pods$/ : /\/|^(?:pods|(?:requests\.|limits\.)?(?:cpu|memory))$/;
+    const fitting = resourcesUnder(scope);
     for (const name of Object.keys(mapAt(spec, 'hard')))
-      if (!fitting.test(name)) fault('INVALID_VALUE', ['hard', name], `cannot be limited under the scope ${scope}`);
+      if (fitting && !name.includes('/') && !fitting.test(name))
+        fault('INVALID_VALUE', ['hard', name], `cannot be limited under the scope ${scope}`);
   }
 };
 
@@ -163,6 +177,7 @@ export const CONFIG_RULES: GroupRules = {
     ),
     when(
       is('type', 'PersistentVolumeClaim'),
+      ...[...ORDER, 'maxLimitRequestRatio'].map((key) => entries(key, CLAIM_RESOURCE)),
       invalid(
         '',
         'must have min.storage or max.storage',

@@ -59,9 +59,9 @@ const CONTAINER_RESOURCE = growing(
   'such as limits.cpu or requests.memory',
 );
 
-/** The resources that are objects or devices, of which there is no fraction. */
+/** The resources that are objects or devices, of which there is no fraction. A device's domain has room for `requests.`. */
 const COUNTED =
-  /^(?:pods|services(?:\.nodeports|\.loadbalancers)?|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$|^(?!requests\.|.*(?:kubernetes|k8s)\.io\/).*\//;
+  /^(?:pods|services(?:\.nodeports|\.loadbalancers)?|secrets|configmaps|persistentvolumeclaims|replicationcontrollers|resourcequotas)$|^(?!requests\.|.*kubernetes\.io\/)[^/]{1,244}\//;
 
 /** No amount in a list of resources is below zero, or a part of something whole. */
 export function amounts(key: string): Rule {
@@ -94,18 +94,35 @@ const withinLimits: Rule = (resources, { fault }) => {
   }
 };
 
-const hugePages: Rule = ({ resources }, { fault }) => {
-  const names = Object.keys(mapAt(resources, 'limits')).concat(Object.keys(mapAt(resources, 'requests')));
-  if (!names.some(isHugePages)) return;
-  if (!names.includes('cpu') && !names.includes('memory'))
-    fault('REQUIRED', ['resources'], 'must have cpu or memory beside huge pages');
-  for (const [name, amount] of Object.entries(mapAt(resources, 'limits'))) {
-    if (!isHugePages(name)) continue;
-    const page = amountOf(name.slice('hugepages-'.length));
-    if (!page)
-      fault('INVALID_VALUE', ['resources', 'limits', name], 'must name a size of pages, as hugepages-2Mi does');
-    else if ((amountOf(amount) ?? 0n) % page)
-      fault('INVALID_VALUE', ['resources', 'limits', name], 'must be a whole number of pages');
+/** Huge pages among the `limits` at a dotted path, which the `requests` beside them must equal. */
+export function hugePages(limits: string, requests = limits): Rule {
+  const [path, other] = [limits.split('.'), requests.split('.')];
+  const holder = path.slice(0, 1);
+  return needing<Rule>(holder, (struct, { fault }) => {
+    const names = Object.keys(mapAt(struct, ...path)).concat(Object.keys(mapAt(struct, ...other)));
+    if (!names.some(isHugePages)) return;
+    if (!names.includes('cpu') && !names.includes('memory'))
+      fault('REQUIRED', holder, 'must have cpu or memory beside huge pages');
+    for (const [name, amount] of Object.entries(mapAt(struct, ...path))) {
+      if (!isHugePages(name)) continue;
+      const page = amountOf(name.slice('hugepages-'.length));
+      const isSize = !!page && page % ONE === 0n;
+      if (isSize && (amountOf(amount) ?? 0n) % page === 0n) continue;
+      const message = isSize ? 'must be a whole number of pages' : 'must name a size of pages, as hugepages-2Mi does';
+      fault('INVALID_VALUE', [...path, name], message, { value: 'a part of a huge page' });
+    }
+  });
+}
+
+export const HUGE_PAGES = hugePages('resources.limits', 'resources.requests');
+
+/** A container uses either a whole claim or some of its requests. */
+const claimsOverlap: Rule = (resources, { fault }) => {
+  const claims = listAt(resources, 'claims');
+  const whole = new Set(claims.filter((one) => !at(one, 'request')).map((one) => at(one, 'name')));
+  for (const [index, claim] of claims.entries()) {
+    if (at(claim, 'request') && whole.has(at(claim, 'name')))
+      fault('DUPLICATE_KEY', ['claims', index, 'name'], 'is also listed without a request');
   }
 };
 
@@ -155,7 +172,7 @@ export const CONTAINER_RULES: GroupRules = {
   Container: [
     named('name', DNS_LABEL),
     required('image'),
-    needing(['resources'], hugePages),
+    HUGE_PAGES,
     unique('ports', 'name'),
     unique('volumeMounts', 'mountPath'),
     unique('volumeDevices', 'devicePath'),
@@ -229,8 +246,9 @@ export const CONTAINER_RULES: GroupRules = {
     ...['limits', 'requests'].flatMap((key) => [entries(key, RESOURCE_NAME), amounts(key)]),
     needing(['requests'], withinLimits),
     unique('claims', 'name', 'request'),
+    needing(['claims'], claimsOverlap),
   ],
-  ResourceClaim: [required('name')],
+  ResourceClaim: [required('name'), text('request', DNS_LABEL)],
   Probe: [
     exactlyOne('exec', 'httpGet', 'tcpSocket', 'grpc'),
     notNegative('initialDelaySeconds', 'timeoutSeconds', 'periodSeconds', 'successThreshold', 'failureThreshold'),

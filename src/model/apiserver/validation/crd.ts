@@ -1,5 +1,6 @@
 import { type JsonList, type JsonMap, at, listAt, stringAt } from '../../object/value.ts';
 import { isRequestUri, parseUrl } from '../../text/go-url.ts';
+import { notEmpty } from './empty.ts';
 import { type Format, DNS_NAME, KIND, SERVICE_NAME, format } from './formats.ts';
 import {
   type GroupRules,
@@ -85,6 +86,7 @@ export const CRD_RULES: GroupRules = {
     named('name', SERVICE_NAME),
     required('schema.openAPIV3Schema'),
     text('deprecationWarning', format(/^[\p{L}\p{M}\p{N}\p{P}\p{S} ]*$/u, 256, 'at most 256 printable characters')),
+    ...notEmpty('deprecationWarning'),
     unique('selectableFields', 'jsonPath'),
     maxItems('selectableFields', 8),
     when(not(is('deprecated', true)), forbidden('deprecationWarning', 'unless the version is deprecated')),

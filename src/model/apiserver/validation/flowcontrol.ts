@@ -1,9 +1,10 @@
 import { at, stringAt } from '../../object/value.ts';
-import { DNS_LABEL, DNS_NAME } from './formats.ts';
+import { DNS_LABEL, DNS_NAME, format } from './formats.ts';
 import {
   type GroupRules,
   type Test,
   atLeastOne,
+  atMostOne,
   between,
   forbidden,
   invalid,
@@ -13,10 +14,26 @@ import {
   notNegative,
   oneOf,
   required,
+  text,
   when,
 } from './rules.ts';
 
 const isExempt: Test = (object) => stringAt(object, 'metadata', 'name') === 'exempt';
+
+const VERBS = oneOf(
+  'verbs',
+  '*',
+  'create',
+  'delete',
+  'deletecollection',
+  'get',
+  'list',
+  'patch',
+  'proxy',
+  'update',
+  'watch',
+);
+const SUBJECTS = { User: 'user', Group: 'group', ServiceAccount: 'serviceAccount' };
 
 export const FLOW_CONTROL_RULES: GroupRules = {
   FlowSchema: [
@@ -42,9 +59,12 @@ export const FLOW_CONTROL_RULES: GroupRules = {
   FlowSchemaSpec: [named('priorityLevelConfiguration.name', DNS_NAME), between('matchingPrecedence', 1, 10_000)],
   FlowDistinguisherMethod: [required('type'), oneOf('type', 'ByUser', 'ByNamespace')],
   PolicyRulesWithSubjects: [required('subjects'), atLeastOne('resourceRules', 'nonResourceRules')],
-  Subject: Object.entries({ User: 'user', Group: 'group', ServiceAccount: 'serviceAccount' }).map(([kind, key]) =>
-    when(is('kind', kind), required(`${key}.name`)),
-  ),
+  Subject: [
+    required('kind'),
+    oneOf('kind', ...Object.keys(SUBJECTS)),
+    atMostOne(...Object.values(SUBJECTS)),
+    ...Object.entries(SUBJECTS).map(([kind, key]) => when(is('kind', kind), required(`${key}.name`))),
+  ],
   PriorityLevelConfigurationSpec: [
     required('type'),
     oneOf('type', 'Exempt', 'Limited'),
@@ -63,10 +83,17 @@ export const FLOW_CONTROL_RULES: GroupRules = {
   ServiceAccountSubject: [named('namespace', DNS_LABEL)],
   ResourcePolicyRule: [
     required('verbs', 'apiGroups', 'resources'),
+    VERBS,
+    text('namespaces', { ...DNS_LABEL, test: (name) => name === '*' || DNS_LABEL.test(name) }),
     when(not(is('clusterScope', true)), required('namespaces')),
   ],
-  NonResourcePolicyRule: [required('verbs', 'nonResourceURLs')],
+  NonResourcePolicyRule: [
+    required('verbs', 'nonResourceURLs'),
+    VERBS,
+    text('nonResourceURLs', format(/^\/|^\*$/, Infinity, "'*', or a path that starts with '/'")),
+  ],
   QueuingConfiguration: [
+    notNegative('handSize', 'queueLengthLimit'),
     invalid(
       'handSize',
       'cannot be above queues, and is 8 by default',

@@ -6,6 +6,7 @@ import {
   API_VERSION,
   DNS_LABEL,
   DNS_NAME,
+  IP,
   LABEL_VALUE,
   PATH_SEGMENT,
   QUALIFIED_NAME,
@@ -53,16 +54,13 @@ export const labels = (key: string): Rule => entries(key, QUALIFIED_NAME, LABEL_
 const NAMES: ReadonlyMap<string, Format> = new Map([
   ['Namespace', DNS_LABEL],
   ['Service', SERVICE_NAME],
+  ['IPAddress.networking.k8s.io', IP],
   ...[
     ...['Role', 'ClusterRole', 'RoleBinding', 'ClusterRoleBinding'].map((kind) => `${kind}.rbac.authorization.k8s.io`),
     'Event',
-    'PersistentVolume',
-    'PersistentVolumeClaim',
     'PodDisruptionBudget.policy',
-    'IPAddress.networking.k8s.io',
     'CertificateSigningRequest.certificates.k8s.io',
     'APIService.apiregistration.k8s.io',
-    'CSIDriver.storage.k8s.io',
   ].map((kind) => [kind, PATH_SEGMENT] as const),
 ]);
 
@@ -78,7 +76,7 @@ const checkName: Rule = ({ name, generateName }, { outline, unmodelled, gates, f
 
 /** The API groups whose kinds, Events aside, take no finalizer without a domain but Kubernetes' own. */
 const STRICT_ON_FINALIZERS =
-  /^(?:v1$|(?:apps|autoscaling|batch|(?:networking|rbac\.authorization|storage)\.k8s\.io)\/)/;
+  /^(?:v1$|(?:apps|autoscaling|batch|(?:certificates|discovery|flowcontrol\.apiserver|networking|rbac\.authorization|resource|scheduling|storage)\.k8s\.io)\/)/;
 export const FINALIZER = format(
   /\/|^(?:kubernetes|orphan|foregroundDeletion)$/,
   Infinity,
@@ -127,7 +125,12 @@ export const META_RULES: GroupRules = {
     ),
   ],
   OwnerReference: [
-    when((_owner, { path }) => path.length === 3, named('apiVersion', API_VERSION), required('kind', 'name', 'uid')),
+    when(
+      (_owner, { path }) => path.length === 3,
+      named('apiVersion', API_VERSION),
+      required('kind', 'name', 'uid'),
+      when(is('apiVersion', 'v1'), invalid('kind', 'cannot be Event', is('kind', 'Event'))),
+    ),
   ],
   LabelSelector: [when(ofNoAutoscaler, labels('matchLabels'))],
   LabelSelectorRequirement: [

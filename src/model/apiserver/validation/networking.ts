@@ -56,7 +56,7 @@ const CLUSTER_IP: Format = {
 export const ROUTABLE_IP: Format = {
   test: (address) =>
     IP.test(address) &&
-    !/^(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.|::1?$|fe[89ab][\da-f]:|ff[\da-f]2:)/i.test(address),
+    !/^(?:(?:::ffff:)?(?:0\.0\.0\.0$|127\.|169\.254\.|224\.0\.0\.)|::1?$|fe[89ab][\da-f]:|ff[\da-f]2:)/i.test(address),
   wanted: 'an IP address that is not unspecified, loopback or link-local',
 };
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
@@ -117,7 +117,8 @@ export const SERVICE_RULES: GroupRules = {
       'metadata.annotations',
       `can hold ${SOURCE_RANGES} only when the type is LoadBalancer`,
       (service) =>
-        at(service, 'metadata', 'annotations', SOURCE_RANGES) && at(service, 'spec', 'type') !== 'LoadBalancer',
+        at(service, 'metadata', 'annotations', SOURCE_RANGES) !== undefined &&
+        at(service, 'spec', 'type') !== 'LoadBalancer',
     ),
     annotatedSourceRanges,
     oneTopologyMode,
@@ -136,6 +137,10 @@ export const SERVICE_RULES: GroupRules = {
     unique('ports', 'nodePort', 'protocol'),
     labels('selector'),
     uniqueValues('ipFamilies'),
+    when(
+      has('ipFamilies'),
+      invalid('ipFamilies', 'cannot hold an empty item', (spec) => listAt(spec, 'ipFamilies').includes('')),
+    ),
     when(
       is('ipFamilyPolicy', 'SingleStack'),
       invalid(
@@ -189,6 +194,12 @@ export const SERVICE_RULES: GroupRules = {
     when(
       (_port, { outline }) => outline.serviceType === 'ClusterIP',
       forbidden('nodePort', 'when the type is ClusterIP'),
+    ),
+    invalid(
+      'port',
+      "cannot be 10250, the kubelet's port, in a LoadBalancer",
+      (one, { outline, gates }) =>
+        one['port'] === 10_250 && outline.serviceType === 'LoadBalancer' && !gates.LoadBalancerOnKubeletPort,
     ),
   ],
   EndpointSubset: [atLeastOne('addresses', 'notReadyAddresses'), namedIfSeveral],
@@ -250,6 +261,10 @@ export const NETWORKING_RULES: GroupRules = {
   IngressBackend: [
     exactlyOne('service', 'resource'),
     text('resource.apiGroup', DNS_NAME),
+    when(
+      has('resource'),
+      invalid('resource.apiGroup', 'cannot be empty; leave it out', (one) => at(one, 'resource', 'apiGroup') === ''),
+    ),
     text('resource.kind', PATH_SEGMENT),
     text('resource.name', PATH_SEGMENT),
   ],
@@ -260,7 +275,7 @@ export const NETWORKING_RULES: GroupRules = {
     named('kind', PATH_SEGMENT),
     named('name', PATH_SEGMENT),
     text('apiGroup', DNS_NAME),
-    ...notEmpty('apiGroup'),
+    ...notEmpty('apiGroup', 'scope'),
     oneOf('scope', 'Cluster', 'Namespace'),
     when(is('scope', 'Namespace'), named('namespace', DNS_LABEL)),
     when(is('scope', 'Cluster'), forbidden('namespace', 'when the scope is Cluster')),

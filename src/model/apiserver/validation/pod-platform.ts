@@ -1,10 +1,22 @@
 // The checks on a pod that depend on its operating system, and on the annotations that came before its security fields.
 import { containersOf } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../../object/value.ts';
-import { appArmorText } from '../kinds/app-armor.ts';
+import { APP_ARMOR, appArmorText } from '../kinds/app-armor.ts';
+import { MIRROR } from '../kinds/pod-update.ts';
 import { notEmpty } from './empty.ts';
 import { type Format, DNS_NAME, INNER_PATH } from './formats.ts';
-import { type Rule, type Scope, type Test, forbidden, inContainers, invalid, needing, text, when } from './rules.ts';
+import {
+  type Rule,
+  type Scope,
+  type Test,
+  enabled,
+  forbidden,
+  inContainers,
+  invalid,
+  needing,
+  text,
+  when,
+} from './rules.ts';
 
 const ON_LINUX = 'when os.name is linux';
 const ON_WINDOWS = 'when os.name is windows';
@@ -66,6 +78,7 @@ export const PLATFORM_RULES: readonly Rule[] = [
   when(
     runsOn('windows'),
     ...['hostUsers', 'shareProcessNamespace'].map((key) => forbidden(key, ON_WINDOWS)),
+    when(enabled('PodLevelResourcesWindowsValidation'), forbidden('resources', ON_WINDOWS)),
     ...['hostPID', 'hostIPC'].map((key) => invalid(key, `cannot be true ${ON_WINDOWS}`, (spec) => spec[key])),
     ...podForbids(
       `${LINUX_ONLY} fsGroup fsGroupChangePolicy sysctls supplementalGroups supplementalGroupsPolicy seLinuxChangePolicy`,
@@ -98,12 +111,19 @@ export const WINDOWS_ACCOUNT_RULES: readonly Rule[] = [
   text('gmsaCredentialSpecName', DNS_NAME),
 ];
 
-const APP_ARMOR = 'container.apparmor.security.beta.kubernetes.io/';
 const CONTAINER_SECCOMP = 'container.seccomp.security.alpha.kubernetes.io/';
 const POD_SECCOMP = 'seccomp.security.alpha.kubernetes.io/pod';
 const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
-const MIRROR = 'kubernetes.io/config.mirror';
+const TOLERATIONS = 'scheduler.alpha.kubernetes.io/tolerations';
 const PROFILES = 'must be runtime/default, unconfined or localhost/NAME';
+
+function isJsonList(source: string): boolean {
+  try {
+    return Array.isArray(JSON.parse(source) ?? []);
+  } catch {
+    return false;
+  }
+}
 
 /** What is wrong with one annotation of a pod, if anything. Without `comparesFields`, its fields may say otherwise. */
 function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: boolean): string | undefined {
@@ -117,6 +137,7 @@ function whyInvalid(key: string, value: string, pod: JsonMap, comparesFields: bo
       : undefined;
 
   if (key === MIRROR) return at(pod, 'spec', 'nodeName') ? undefined : 'needs spec.nodeName';
+  if (key === TOLERATIONS) return !value || isJsonList(value) ? undefined : 'must be a list of tolerations in JSON';
   if (key === DELETION_COST) {
     const fits = /^(?:0|-\d+|[1-9]\d*)$/.test(value) && Number(value) >= -(2 ** 31) && Number(value) < 2 ** 31;
     return fits ? undefined : 'must be a whole number of 32 bits';

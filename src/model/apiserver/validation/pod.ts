@@ -2,7 +2,7 @@ import { CONTAINER_LISTS } from '../../object/pod-spec.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../object/value.ts';
 import { amountOf } from '../decode/scalars.ts';
 import { containersNeed, isHugePages } from '../defaults/pod-resources.ts';
-import { ID_RANGE, RESOURCE_NAME, amounts } from './container.ts';
+import { HUGE_PAGES, ID_RANGE, RESOURCE_NAME, amounts, hugePages } from './container.ts';
 import { notEmpty } from './empty.ts';
 import {
   type Format,
@@ -91,6 +91,28 @@ const blockDevices: ContainerRule = (container, path, spec, { outline, fault }) 
       listAt(container, 'volumeMounts').some((one) => at(one, 'name') === name || at(one, 'mountPath') === devicePath)
     )
       fault('INVALID_VALUE', place, 'cannot have the name or the path of a volume mount');
+  }
+};
+
+/** A live pod that has one such device lets an update have any, so they all count as one. */
+const devicesNeedHostUsers: ContainerRule = (_container, path, spec, { gates, fault }) => {
+  if (spec['hostUsers'] === false && gates.UserNamespacesVolumeDevicesValidation)
+    fault('FORBIDDEN_FIELD', [...path, 'volumeDevices'], 'cannot be set when hostUsers is false', {
+      value: 'a device in a user namespace',
+    });
+};
+
+/** An ephemeral volume's claim is named after the Pod and the volume. */
+const ephemeralClaimNames: Rule = (pod, { fault }) => {
+  const [name, volumes] = [stringAt(pod, 'metadata', 'name'), listAt(pod, 'spec', 'volumes')];
+  if (!name) return;
+  const claims = volumes.map((volume) => at(volume, 'ephemeral') && `${name}-${stringAt(volume, 'name')}`);
+  for (const [index, volume] of volumes.entries()) {
+    const [path, used] = [['spec', 'volumes', index], at(volume, 'persistentVolumeClaim', 'claimName')];
+    if (stringAt(claims[index]).length > 253)
+      fault('TOO_LONG', [...path, 'name'], "must have at most 253 characters with the Pod's name and '-' before it");
+    if (used && claims.includes(stringAt(used)))
+      fault('INVALID_VALUE', [...path, 'persistentVolumeClaim', 'claimName'], 'is the claim of an ephemeral volume');
   }
 };
 
@@ -235,7 +257,7 @@ const SYSCTL = format(
 const WEIGHT = [between('weight', 1, 100)];
 
 export const POD_RULES: GroupRules = {
-  Pod: [podAnnotations],
+  Pod: [podAnnotations, ephemeralClaimNames],
   PodTemplateSpec: [podAnnotations],
   PodSpec: [
     required('containers'),
@@ -250,6 +272,7 @@ export const POD_RULES: GroupRules = {
       ['volumeDevices', namesVolumes('volumeDevices')],
       ['resources', namesClaims],
       ['volumeDevices', blockDevices],
+      ['volumeDevices', devicesNeedHostUsers],
       ['securityContext', unmaskedProc],
       ['volumeMounts', bidirectionalMounts],
       ['lifecycle', sleepsWithinGrace],
@@ -261,7 +284,9 @@ export const POD_RULES: GroupRules = {
     needing(['resources'], podResourceNames),
     needing(['resources'], coversContainers),
     needing(['resources'], capsContainers),
+    HUGE_PAGES,
     labels('nodeSelector'),
+    hugePages('overhead'),
     amounts('overhead'),
     entries('overhead', RESOURCE_NAME),
     ...notEmpty('runtimeClassName'),
@@ -337,6 +362,7 @@ export const POD_RULES: GroupRules = {
     named('name', DNS_LABEL),
     text('resourceClaimName', DNS_NAME),
     text('resourceClaimTemplateName', DNS_NAME),
+    ...notEmpty('resourceClaimName', 'resourceClaimTemplateName'),
     when(enabled('PodResourceClaimNameValidation'), exactlyOne('resourceClaimName', 'resourceClaimTemplateName')),
   ],
   Toleration: [

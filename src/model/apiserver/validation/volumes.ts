@@ -28,7 +28,7 @@ import {
   when,
   within,
 } from './rules.ts';
-import { STORAGE_DRIVER_RULES } from './storage-drivers.ts';
+import { STORAGE_DRIVER_RULES, fitsInitiator } from './storage-drivers.ts';
 
 /** The kubelet keeps its own files in a volume under names that start with two dots. */
 const FILE_PATH: Format = {
@@ -67,7 +67,7 @@ const distinctPaths: Rule = (volume, { fault }) => {
 
 export const VOLUME_RULES: GroupRules = {
   ...STORAGE_DRIVER_RULES,
-  Volume: [named('name', DNS_LABEL), oneSource()],
+  Volume: [named('name', DNS_LABEL), oneSource(), when(has('iscsi'), fitsInitiator('name', 'iscsi'))],
   ConfigMapVolumeSource: [required('name'), mode('defaultMode')],
   SecretVolumeSource: [required('secretName'), mode('defaultMode')],
   DownwardAPIVolumeSource: [mode('defaultMode')],
@@ -137,6 +137,8 @@ export const TEMPLATE_METADATA = [
   'namespace',
   'uid',
   'resourceVersion',
+  'generation',
+  'creationTimestamp',
   'finalizers',
   'ownerReferences',
 ].map((key) => forbidden(`metadata.${key}`, 'in a template'));
@@ -147,8 +149,17 @@ const ACCESS = [
   required('accessModes'),
   invalid('accessModes', 'cannot hold ReadWriteOncePod beside another mode', sharesWithOnePod),
   text('storageClassName', DNS_NAME),
-  when(enabled('VolumeAttributesClass'), text('volumeAttributesClassName', DNS_NAME)),
 ];
+const ATTRIBUTES_CLASS = text('volumeAttributesClassName', DNS_NAME);
+
+const MOUNT_OPTIONS = 'volume.beta.kubernetes.io/mount-options';
+const WITHOUT_MOUNT_OPTIONS = ['csi', 'fc', 'hostPath', 'local', 'portworxVolume'];
+const mountOptionsApply: Rule = (volume, { fault }) => {
+  const path = ['metadata', 'annotations', MOUNT_OPTIONS];
+  const source = WITHOUT_MOUNT_OPTIONS.find((key) => at(volume, 'spec', key));
+  if (source && at(volume, ...path) !== undefined)
+    fault('FORBIDDEN_FIELD', path, `cannot be set for a ${source} volume; use spec.mountOptions`);
+};
 
 const coreSourceIsClaim = (key: string): Rule =>
   invalid(
@@ -164,28 +175,34 @@ const sourcesDiffer = ({ dataSource, dataSourceRef }: JsonMap): boolean =>
 export const CLAIM_RULES: GroupRules = {
   PersistentVolumeClaimSpec: [
     ...ACCESS,
+    when(enabled('VolumeAttributesClass'), ATTRIBUTES_CLASS),
     required('resources.requests.storage'),
     positive('resources.requests.storage'),
     coreSourceIsClaim('dataSource'),
     coreSourceIsClaim('dataSourceRef'),
-    when(
-      within('PersistentVolumeClaim'),
-      text('dataSource.apiGroup', DNS_NAME),
-      text('dataSourceRef.apiGroup', DNS_NAME),
-    ),
+    text('dataSource.apiGroup', DNS_NAME),
+    text('dataSourceRef.apiGroup', DNS_NAME),
+    text('dataSourceRef.namespace', DNS_LABEL),
+    when(has('dataSourceRef.namespace'), forbidden('dataSource', 'when dataSourceRef has a namespace')),
     invalid('dataSource', 'must name the same object as dataSourceRef', sourcesDiffer),
   ],
   PersistentVolumeClaim: [when((_claim, { path }) => path.length, named('metadata.name', DNS_LABEL))],
   PersistentVolumeClaimTemplate: TEMPLATE_METADATA,
   TypedLocalObjectReference: [required('kind', 'name')],
   TypedObjectReference: [required('kind', 'name')],
-  PersistentVolume: [required('spec.capacity.storage'), positive('spec.capacity.storage')],
+  PersistentVolume: [
+    required('spec.capacity.storage'),
+    positive('spec.capacity.storage'),
+    mountOptionsApply,
+    fitsInitiator('metadata.name', 'spec.iscsi'),
+  ],
   PersistentVolumeSpec: [
     ...ACCESS,
     oneSource('capacity', 'claimRef', 'nodeAffinity'),
     when(has('local'), required('nodeAffinity')),
     when(
-      enabled('VolumeAttributesClass'),
+      (_spec, { gates, outline }) => gates.VolumeAttributesClass && outline.kind === 'PersistentVolume',
+      ATTRIBUTES_CLASS,
       ...notEmpty('volumeAttributesClassName'),
       when(has('volumeAttributesClassName'), required('csi')),
     ),

@@ -1,6 +1,15 @@
 import { type JsonMap, listAt, stringAt } from '../../object/value.ts';
 import { notEmpty } from './empty.ts';
-import { type Format, API_VERSION, DNS_NAME, KIND, LABEL_VALUE, QUALIFIED_NAME, format } from './formats.ts';
+import {
+  type Format,
+  DNS_NAME,
+  KIND,
+  LABEL_VALUE,
+  PATH_SEGMENT,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+  format,
+} from './formats.ts';
 import {
   type GroupRules,
   type Rule,
@@ -26,6 +35,14 @@ import { CLIENT_RULES } from './webhook-client.ts';
 const WEBHOOK_NAME: Format = {
   test: (name) => DNS_NAME.test(name) && name.split('.').length > 2,
   wanted: 'a domain name of at least three parts',
+};
+const EXPRESSION = format(/[^\t\n\r ]/, Infinity, 'an expression, and not blank');
+const PARAMETER_VERSION: Format = {
+  test(apiVersion) {
+    const [version = '', group, ...more] = apiVersion.split('/').reverse();
+    return !more.length && SERVICE_NAME.test(version) && (!group || DNS_NAME.test(group));
+  },
+  wanted: 'a lower-case version, perhaps after a group, such as apps/v1',
 };
 const wildcardAlone = (key: string): Rule =>
   invalid(
@@ -63,6 +80,8 @@ const WEBHOOK = [
     ),
   ),
   uniqueValues('admissionReviewVersions'),
+  text('admissionReviewVersions', SERVICE_NAME),
+  maxItems('matchConditions', 64),
   oneOf('reinvocationPolicy', 'Never', 'IfNeeded'),
   ...notEmpty('reinvocationPolicy'),
   between('timeoutSeconds', 1, 30),
@@ -97,6 +116,7 @@ export const WEBHOOK_RULES: GroupRules = {
   NamedRuleWithOperations: [
     ...RULE,
     uniqueValues('resourceNames'),
+    text('resourceNames', PATH_SEGMENT),
     invalid(
       'operations',
       'cannot hold DELETE, which leaves no object to mutate',
@@ -106,11 +126,12 @@ export const WEBHOOK_RULES: GroupRules = {
         listAt(rule, 'operations').includes('DELETE'),
     ),
   ],
-  MatchCondition: [named('name', QUALIFIED_NAME), required('expression')],
+  MatchCondition: [named('name', QUALIFIED_NAME), named('expression', EXPRESSION)],
   ValidatingAdmissionPolicySpec: [
     ...POLICY,
     atLeastOne('validations', 'auditAnnotations'),
     unique('auditAnnotations', 'key'),
+    maxItems('auditAnnotations', 20),
   ],
   MutatingAdmissionPolicySpec: [...POLICY, required('mutations', 'reinvocationPolicy')],
   Mutation: [
@@ -128,18 +149,19 @@ export const WEBHOOK_RULES: GroupRules = {
   ],
   MutatingAdmissionPolicyBindingSpec: [named('policyName', DNS_NAME)],
   Validation: [
-    required('expression'),
+    named('expression', EXPRESSION),
+    text('messageExpression', EXPRESSION),
     text('message', format(/^\s*\S[^\n\r]*\s*$/, Infinity, 'one line that is not blank')),
     oneOf('reason', 'Forbidden', 'Invalid', 'RequestEntityTooLarge'),
     ...notEmpty('reason'),
   ],
   Variable: [
-    required('expression'),
+    named('expression', EXPRESSION),
     named('name', format(/^[_a-z]\w*$/i, Infinity, 'a CEL identifier')),
     invalid('name', 'cannot be a reserved word of CEL', (variable) => RESERVED.test(stringAt(variable, 'name'))),
   ],
-  AuditAnnotation: [named('key', LABEL_VALUE), required('valueExpression')],
-  ParamKind: [named('apiVersion', API_VERSION), named('kind', KIND)],
+  AuditAnnotation: [named('key', LABEL_VALUE), named('valueExpression', EXPRESSION)],
+  ParamKind: [named('apiVersion', PARAMETER_VERSION), named('kind', KIND)],
   ValidatingAdmissionPolicyBindingSpec: [
     named('policyName', DNS_NAME),
     required('validationActions'),
@@ -151,6 +173,7 @@ export const WEBHOOK_RULES: GroupRules = {
   ParamRef: [
     oneOf('parameterNotFoundAction', 'Allow', 'Deny'),
     exactlyOne('name', 'selector'),
+    text('name', PATH_SEGMENT),
     required('parameterNotFoundAction'),
   ],
 };

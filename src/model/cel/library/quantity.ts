@@ -4,7 +4,7 @@ import { BOOL, DOUBLE, INT, STRING, objectType } from '../types.ts';
 import { CelError, type Failure, NO_OVERLOAD, Opaque, type Value } from '../values.ts';
 import { type Overload, func, method, readsText } from './overload.ts';
 
-const QUANTITY = objectType('kubernetes.Quantity');
+export const QUANTITY = objectType('kubernetes.Quantity');
 const fitsInt = (value: bigint): boolean => BigInt.asIntN(64, value) === value;
 
 interface Amount {

@@ -1,6 +1,6 @@
 // Values on either side of the server's rarer checks. The model must give the verdict of a real dry run.
 import { createApiServer } from '../../../../src/library/api-server.ts';
-import { claim, claimSpec, quota } from '../../../support/scenes.ts';
+import { claim, claimSpec, object, quota, spec } from '../../../support/scenes.ts';
 import { readFileSync } from 'node:fs';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
@@ -39,6 +39,71 @@ async function expectSameVerdicts(unnamed: any[]) {
 test('pods and their templates', () => expectSameVerdicts(cases.pods.flatMap(podAndDeployment)));
 
 test('other kinds', () => expectSameVerdicts(cases.objects));
+
+test('lists and names at their greatest length, and one longer', () => {
+  const times = (length, item) => Array.from({ length }, (_, index) => item(index + 1));
+  const slice = (endpoints) => ({
+    apiVersion: 'discovery.k8s.io/v1',
+    kind: 'EndpointSlice',
+    addressType: 'IPv4',
+    endpoints,
+  });
+  const job = (rule) => ({
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    spec: {
+      template: { spec: spec({}, { restartPolicy: 'Never' }) },
+      podFailurePolicy: { rules: [{ action: 'Ignore', ...rule }] },
+    },
+  });
+  const devices = (kind, spec) => ({ apiVersion: 'resource.k8s.io/v1', kind, spec });
+  const request = (n) => ({ name: `r${n}`, deviceClassName: 'a' });
+  const addresses = ['10.0.0.1'];
+  const config = { opaque: { driver: 'a', parameters: {} } };
+  return expectSameVerdicts(
+    [0, 1].flatMap((more) => [
+      slice(times(1000 + more, () => ({ addresses }))),
+      slice([{ addresses: times(100 + more, (n) => `10.0.0.${n}`) }]),
+      slice([{ addresses, hints: { forZones: times(8 + more, (n) => ({ name: `z${n}` })) } }]),
+      job({ onPodConditions: times(20 + more, (n) => ({ type: `c${n}` })) }),
+      job({ onExitCodes: { operator: 'In', values: times(255 + more, (n) => n) } }),
+      devices('DeviceClass', { selectors: times(32 + more, () => ({ cel: { expression: 'true' } })) }),
+      devices('DeviceClass', { config: times(32 + more, () => config) }),
+      ...[
+        { requests: times(32 + more, (n) => ({ name: `r${n}`, exactly: { deviceClassName: 'a' } })) },
+        { requests: [{ name: 'a', firstAvailable: times(8 + more, request) }] },
+        { constraints: times(32 + more, () => ({ matchAttribute: 'a/b' })) },
+        { config: times(32 + more, () => config) },
+      ].map((one) => devices('ResourceClaim', { devices: one })),
+    ]),
+  );
+});
+
+test('admin access to devices needs a label on the namespace', async () => {
+  const namespace = await freshNamespace(cluster);
+  const devices = { requests: [{ name: 'a', exactly: { deviceClassName: 'a', adminAccess: true } }] };
+  const claims = [
+    object('resource.k8s.io/v1', 'ResourceClaim', 'a', { spec: { devices } }, { namespace }),
+    object('resource.k8s.io/v1', 'ResourceClaimTemplate', 'a', { spec: { spec: { devices } } }, { namespace }),
+  ];
+  for (const [value, status, action] of [
+    ['True', 'invalid', 'invalid'],
+    ['true', 'stored', 'create'],
+  ]) {
+    await cluster.kubectl([
+      'label',
+      '--overwrite',
+      'namespace',
+      namespace,
+      `resource.kubernetes.io/admin-access=${value}`,
+    ]);
+    const { objects } = await livePlan(cluster, claims, { engine: 'local' });
+    for (const [index, one] of claims.entries()) {
+      const real = await send(cluster, { verb: 'create', object: one, manager: 'ci' }, identityOf(one), true);
+      expect([real.status, objects[index].action]).toEqual([status, action]);
+    }
+  }
+});
 
 test("a Service's IP families, on a cluster with IPv4 alone", () =>
   expectSameVerdicts(

@@ -5,6 +5,7 @@ import type { Problem } from '../../../merge/conform.ts';
 import { groupOf, identityOf } from '../../../object/identity.ts';
 import { type JsonMap, equal, isMap, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import { engines, loadEngines } from '../../validation/custom/engines.ts';
+import { deviceSelectorsOf } from '../../validation/device-selectors.ts';
 import { ADMISSION_GROUP } from './match.ts';
 
 export type Role = 'condition' | 'variable' | 'validation' | 'message' | 'annotation' | 'configuration' | 'patch';
@@ -52,9 +53,9 @@ function expressionsOf(object: JsonMap): Expression[] {
   ];
 }
 
-/** Loads CEL if a policy or a webhook among these objects has an expression. */
+/** Loads CEL if a policy, a webhook or a selector of devices among these objects has an expression. */
 export async function loadCelFor(objects: readonly JsonMap[]): Promise<void> {
-  if (objects.some((object) => expressionsOf(object).length)) await loadEngines();
+  if (objects.some((object) => expressionsOf(object).length || deviceSelectorsOf(object).length)) await loadEngines();
 }
 
 /** The expressions of a policy or a webhook configuration that do not compile. */
