@@ -146,7 +146,7 @@ function withKindRules(object: JsonMap, sent: JsonMap, context: Context, gateCav
   const { resource, live, subresource } = context;
   const { update, updateStatus } = rulesFor(resource);
   const prepared = live
-    ? ((subresource === 'status' ? updateStatus : update)?.(object, live, resource.type) ?? object)
+    ? ((subresource === 'status' ? updateStatus : update)?.(object, live, resource.type, sent) ?? object)
     : prepareCreate(object, sent, context);
   return { prepared, read: decode(prepared, resource, 'storage'), gateCaveats };
 }

@@ -2,7 +2,7 @@
 import { type FieldSet, NONE, SELF, node } from '../../fields/field-set.ts';
 import { groupParts, isGranular, partsOf } from '../../merge/parts.ts';
 import { parseQuantity } from '../../object/quantity.ts';
-import { type Json, at, isEmpty, isList, isMap } from '../../object/value.ts';
+import { type Json, at, isEmpty, isList, isMap, omit } from '../../object/value.ts';
 import { type Type, typeUnder } from '../../schema/type.ts';
 
 /** Whether Go holds a value as it was sent otherwise than it holds the decoded one after a trip through storage. */
@@ -12,7 +12,18 @@ export function isRespelled(sent: Json | undefined, decoded: Json | undefined, t
   if (type.scalar === 'quantity') return isRespelledAmount(sent, decoded);
   if (type.scalar === 'time') return hasFinerTime(sent, decoded, type);
   if (type.scalar === 'bytes') return sent === null && decoded === '';
-  return somePart(sent, decoded, type, isRespelled);
+  return somePart(
+    type.name === 'core.v1.LimitRangeItem' ? withoutEmptyDefaults(sent) : sent,
+    decoded,
+    type,
+    isRespelled,
+  );
+}
+
+/** Defaulting gives every limit for containers these two maps, so an empty one is no other spelling. */
+function withoutEmptyDefaults(item: Json | undefined): Json | undefined {
+  if (!isMap(item) || item['type'] !== 'Container') return item;
+  return omit(item, ...['default', 'defaultRequest'].filter((key) => isEmpty(item[key])));
 }
 
 /** Whether a value was sent with a fraction of a second that storage loses. No comparison of the server's excuses that. */

@@ -3,6 +3,7 @@ import { type JsonMap, at, mapAt, stringAt, withAt } from '../../object/value.ts
 import { ANY, typeUnder } from '../../schema/type.ts';
 import { equivalent } from '../decode/equivalent.ts';
 import { roundTrip } from '../decode/round-trip.ts';
+import { hasFinerTime } from '../decode/spelling.ts';
 import { TEMPLATE_GENERATION } from '../defaults/apps.ts';
 import type { KindRules } from './rules.ts';
 
@@ -26,11 +27,13 @@ export const APPS_RULES: Readonly<Record<string, KindRules>> = {
     unreadable: unreadableCount,
     create: (object) => withAt(object, TEMPLATE_GENERATION, String(Math.max(1, templateGeneration(object)))),
     statusKeeps: [['spec'], TEMPLATE_GENERATION],
-    update: (object, live, type) => {
+    update: (object, live, type, sent) => {
       const templateType = typeUnder(typeUnder(type, 'spec'), 'template') ?? ANY;
       // As stored, where an empty list is none.
       const next = roundTrip(mapAt(object, 'spec', 'template'), templateType, { stored: true }).object;
-      const rolls = !equivalent(next, at(live, 'spec', 'template'), templateType);
+      const rolls =
+        !equivalent(next, at(live, 'spec', 'template'), templateType) ||
+        hasFinerTime(at(sent, 'spec', 'template'), next, templateType);
       return withAt(object, TEMPLATE_GENERATION, String(templateGeneration(live) + Number(rolls)));
     },
     countsGenerations: true,

@@ -16,7 +16,7 @@ export interface KindRules {
   /** Edits a new object. `sent` is the same object before it got its defaults. */
   readonly create?: (object: JsonMap, sent: JsonMap) => JsonMap;
   /** Edits an updated object, mostly to carry values over from the live one. */
-  readonly update?: (object: JsonMap, live: JsonMap, type: Type) => JsonMap;
+  readonly update?: (object: JsonMap, live: JsonMap, type: Type, sent: JsonMap) => JsonMap;
   /** The same for a write to the status. */
   readonly updateStatus?: (object: JsonMap, live: JsonMap) => JsonMap;
   /** The faults that only the object as sent shows, since decoding or defaults hide them. */

@@ -22,7 +22,7 @@ export function markImmutable(
   if (resource?.origin !== 'built-in' || HOOKS.some((key) => at(after, 'metadata', 'annotations', key))) return changes;
   const live = resource.kind === 'PersistentVolumeClaim' ? asBound(before) : before;
   const rules = rulesFor(resource);
-  const updated = rules.update?.(after, live, resource.type) ?? after;
+  const updated = rules.update?.(after, live, resource.type, after) ?? after;
   const fixed = [...immutableChanges(updated, updated, live, resource), ...(rules.checkUpdate?.(updated, live) ?? [])]
     .filter(({ code }) => code === 'IMMUTABLE_FIELD')
     .map(({ path }) => path);
