@@ -13,6 +13,7 @@ import {
   type Way,
   isRefused,
   reallyRestarts,
+  podsFail,
 } from '../../workflows/plan/result.ts';
 import type { Exchange } from '../cluster.ts';
 import type { Problem } from '../problems.ts';
@@ -94,12 +95,11 @@ function resultCard(result: PlannedObject, problems: readonly Problem[], { goTo 
 }
 
 function verdictOf(result: PlannedObject): string {
-  const { action, pods, changes, ownershipChanges } = result;
+  const { action, changes, ownershipChanges } = result;
   if (action === 'conflict') return 'was refused: it conflicts with another manager';
   if (action === 'invalid') return 'was refused';
   if (action === 'create' || changes.length) {
-    const effect =
-      pods?.outcome === 'refused' ? ', but gets no new pods' : reallyRestarts(result) ? ', and its pods restart' : '';
+    const effect = podsFail(result) ? ', but gets no new pods' : reallyRestarts(result) ? ', and its pods restart' : '';
     return `was ${action === 'create' ? 'created' : 'updated'}${effect}`;
   }
   if (action === 'update') return "changed only in kubectl's last-applied annotation";

@@ -16,6 +16,7 @@ import {
   isRefused,
   podRefusals,
   reallyRestarts,
+  podsFail,
 } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
@@ -205,7 +206,7 @@ function leftBehindLines({ leftBehind }: PlanReport): Line[] {
 }
 
 function headLine(object: PlannedObject, { verdict }: Item): Line {
-  const [sign, tone] = LOOK[object.pods?.outcome === 'refused' ? 'invalid' : object.action];
+  const [sign, tone] = LOOK[podsFail(object) ? 'invalid' : object.action];
   return line(`${sign} ${label(object)} (${describeSource(object.source)}): ${verdict}`, tone);
 }
 

@@ -2,13 +2,14 @@
 import { type Notice, describeNotice, describeSource } from '../../model/errors/errors.ts';
 import { label } from '../../model/object/identity.ts';
 import { count, firstOf, tallies } from '../../model/text/words.ts';
-import { type PlannedObject, isRefused, podRefusals } from '../../workflows/plan/result.ts';
+import { type PlannedObject, isRefused, podRefusals, podsFail } from '../../workflows/plan/result.ts';
 import type { PlanReport } from '../../workflows/redact/plan.ts';
 import type { Redacted } from '../../workflows/redact/redacted.ts';
 import type { Digest, Group } from '../parts/digest.ts';
 import { type Line, type Paint, indent, joinBlocks, line } from '../parts/lines.ts';
 import { caveatsFor, noticeLines } from '../parts/notices.ts';
 import { overviewLines } from '../parts/overview.ts';
+import { podsVerdict } from '../parts/plan-words.ts';
 
 const GROUPS = {
   refused: { title: 'Refused', level: 'error' },
@@ -21,7 +22,7 @@ const isSkipped = ({ action, errors }: PlannedObject): boolean => action === 'un
 
 function problemOf(object: PlannedObject): readonly [Group, verdict: string] | undefined {
   if (isRefused(object)) return [GROUPS.refused, 'refused'];
-  if (object.pods?.outcome === 'refused') return [GROUPS.refused, 'its pods are refused'];
+  if (podsFail(object)) return [GROUPS.refused, podsVerdict(object)];
   if (object.action === 'unknown' && !isSkipped(object)) return [GROUPS.unknown, 'unknown'];
   return object.warnings.length
     ? [GROUPS.warnings, `valid, with ${count(object.warnings.length, 'warning')}`]

@@ -15,6 +15,7 @@ import {
   type Way,
   isRefused,
   reallyRestarts,
+  podsFail,
 } from '../../workflows/plan/result.ts';
 import { describeOwner } from './ownership-words.ts';
 
@@ -34,11 +35,16 @@ const WORDS: Readonly<Record<Action, { readonly verdict: string; readonly tally:
   unchanged: { verdict: 'no value changes', tally: 'unchanged' },
 };
 
+/** For an object whose pods fail. */
+export function podsVerdict({ pods }: PlannedObject): string {
+  return pods?.outcome === 'admitted' ? 'its ephemeral claims are refused, so no pod starts' : 'its pods are refused';
+}
+
 export function verdictOf(object: PlannedObject): string {
   const { action, changes, hiddenChanges, errors } = object;
   const restart = object.restartCertainty === 'possible' ? ', possible restart of pods' : ', restarts pods';
   const restarts = reallyRestarts(object) ? restart : '';
-  if (object.pods?.outcome === 'refused') return 'applies, but its pods are refused';
+  if (podsFail(object)) return `applies, but ${podsVerdict(object)}`;
   if (object.recreated)
     return `${isRefused(object) ? 'refused, and the old one is put back' : 'delete and create again'}${restarts}`;
   if (isLeftDeleted(object)) return 'refused, and the old one stays deleted';

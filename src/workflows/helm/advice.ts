@@ -8,7 +8,15 @@ import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
 import { type Identity, label } from '../../model/object/identity.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import { describeEffect } from '../plan/explain/effects.ts';
-import { type Effect, type PlannedObject, type Way, WAYS, isRefused, reallyRestarts } from '../plan/result.ts';
+import {
+  type Effect,
+  type PlannedObject,
+  type Way,
+  WAYS,
+  isRefused,
+  podsFail,
+  reallyRestarts,
+} from '../plan/result.ts';
 import type { HelmPlanReport } from '../redact/helm.ts';
 import type { Redacted } from '../redact/redacted.ts';
 import type { ReleaseEffects, ReleaseStatus, ReleaseWayOut, Verdict } from './result.ts';
@@ -41,7 +49,7 @@ export interface Fallbacks {
 /** How to avoid a failure, and how to get out of it once it has happened. */
 export function waysOut(plan: Redacted<HelmPlanReport>, fallbacks: Fallbacks, history: History): string[] {
   const { release, outcome, objects, hooks } = plan;
-  const withRefusedPods = objects.filter(({ pods }) => pods?.outcome === 'refused').map(label);
+  const withRefusedPods = objects.filter(podsFail).map(label);
   const forPods = withRefusedPods.length
     ? [
         `Correct what the pods of ${firstOf(withRefusedPods, 3)} are refused for, in the chart or in the policy or quota that refuses them.` +

@@ -20,7 +20,7 @@ import { leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError, distinct, orElse } from '../../model/errors/errors.ts';
 import { countBy } from '../../model/object/group-by.ts';
 import { stringAt } from '../../model/object/value.ts';
-import { type PlannedObject, podRefusals } from '../plan/result.ts';
+import { type PlannedObject, podRefusals, podsFail } from '../plan/result.ts';
 import { redactHelmPlan, redactHelmStatus } from '../redact/helm.ts';
 import type { RedactOptions, Redacted } from '../redact/redacted.ts';
 import { describeFallback, effectsOf, identityIn, nextStepOf, waysOutOfConflicts } from './advice.ts';
@@ -201,10 +201,7 @@ function checkOf({ objects, outcome, caveats }: HelmPlan): Check {
   );
   const tests: readonly (readonly [Verdict, boolean])[] = [
     ['unknown', any(leavesUndecided)],
-    [
-      'invalid',
-      outcome.errors.length > 0 || any(({ action, pods }) => action === 'invalid' || pods?.outcome === 'refused'),
-    ],
+    ['invalid', outcome.errors.length > 0 || any((one) => one.action === 'invalid' || podsFail(one))],
     // The verdict depends on ownership, and kubectl hides managedFields by default.
     ['unknown', ownerless.length > 0],
     ['conflicts', any(({ action }) => action === 'conflict')],

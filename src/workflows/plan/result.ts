@@ -77,7 +77,10 @@ export interface OwnershipChange extends Place {
   readonly after: readonly Owner[];
 }
 
-/** What admission does with a workload's pods. With `limited`, a quota has room for only some. */
+/**
+ * What admission does with a workload's pods. With `limited`, a quota has room for only some. Pods that are `admitted`
+ * with errors never start, since the claims of their ephemeral volumes are refused.
+ */
 export interface Pods {
   readonly outcome: 'admitted' | 'limited' | 'refused' | 'unknown';
   readonly errors: readonly Notice[];
@@ -161,7 +164,7 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
     ...countBy(ACTIONS, objects, ({ action }) => action),
     recreated: objects.filter((object) => object.recreated).length,
     restartsPods: objects.filter(reallyRestarts).length,
-    podsRefused: objects.filter(({ pods }) => pods?.outcome === 'refused').length,
+    podsRefused: objects.filter(podsFail).length,
     hiddenObjects,
     hiddenChanges: objects.reduce((sum, object) => sum + object.hiddenChanges, 0),
   };
@@ -169,7 +172,7 @@ export function summarize(objects: readonly PlannedObject[], hiddenObjects: numb
 
 /** Whether pods will restart. For a refused object, `restartsPods` is hypothetical unless the client recreates it. */
 export function reallyRestarts(object: PlannedObject): boolean {
-  return object.restartsPods && object.pods?.outcome !== 'refused' && (object.recreated || !isRefused(object));
+  return object.restartsPods && !podsFail(object) && (object.recreated || !isRefused(object));
 }
 
 export function isRefused({ action }: PlannedObject): boolean {
@@ -178,10 +181,15 @@ export function isRefused({ action }: PlannedObject): boolean {
 
 /** Whether the object is refused, or is stored and gets not one of its new pods. */
 export function failsToDeploy(object: PlannedObject): boolean {
-  return isRefused(object) || object.pods?.outcome === 'refused';
+  return isRefused(object) || podsFail(object);
 }
 
-/** Why its pods are refused; nothing if they are not. */
-export function podRefusals({ pods }: PlannedObject): readonly Notice[] {
-  return pods?.outcome === 'refused' ? pods.errors : [];
+/** Whether not one of its new pods will start. */
+export function podsFail({ pods }: PlannedObject): boolean {
+  return pods?.outcome === 'refused' || (pods?.outcome === 'admitted' && pods.errors.length > 0);
+}
+
+/** Why its pods or their ephemeral claims are refused; nothing if they are not. */
+export function podRefusals(object: PlannedObject): readonly Notice[] {
+  return object.pods && podsFail(object) ? object.pods.errors : [];
 }

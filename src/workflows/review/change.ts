@@ -12,7 +12,7 @@ import { lookInside } from '../diff/changes/embedded.ts';
 import { type State, ABSENT, stored } from '../helm/revision/state.ts';
 import { emptyEntry } from '../plan/explain/explain.ts';
 import { restartsPods } from '../plan/explain/restarts.ts';
-import type { PlannedObject } from '../plan/result.ts';
+import { type PlannedObject, podsFail } from '../plan/result.ts';
 import type { App } from '../repository/app.ts';
 import { isHook, manifestFinder, manifestKey, withObjects } from './manifests.ts';
 import { syncRelease } from './release.ts';
@@ -181,7 +181,7 @@ function judge(planned: PlannedObject, subject: Subject, context: ChangeContext)
           warnings: warnings.filter(({ code }) => code !== 'RECREATED'),
         }
       : { ...entry, warnings, action: isRespelt ? 'unchanged' : entry.action };
-  if (pods?.outcome !== 'refused') return { object };
+  if (!pods || !podsFail(entry)) return { object };
 
   const isOld = isAmong(baseAnswer?.pods?.errors);
   const doubtOf = (error: Notice): Notice | undefined => whyDoubtful(app, manifest, error, context.isModel);
@@ -193,7 +193,7 @@ function judge(planned: PlannedObject, subject: Subject, context: ChangeContext)
       ? {
           ...object,
           action: object.action === 'unchanged' ? entry.action : object.action,
-          pods: { outcome: 'refused', errors },
+          pods: { ...pods, errors },
         }
       : { ...object, pods: { outcome: 'unknown', errors: [] }, caveats: [...object.caveats, ...doubts] },
     baseFault: old.length

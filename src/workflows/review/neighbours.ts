@@ -6,7 +6,7 @@ import { type Json, isList, mapAt } from '../../model/object/value.ts';
 import { definedKind, isCrd, servedVersions } from '../../model/schema/crd.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { impactWarnings } from '../plan/impact/impact.ts';
-import { type Impact, type PlannedObject, isRefused } from '../plan/result.ts';
+import { type Impact, type PlannedObject, isRefused, podsFail } from '../plan/result.ts';
 import { appKindOf } from '../repository/kinds.ts';
 import { lastingObjects } from './manifests.ts';
 import type { Pair } from './pairs.ts';
@@ -134,7 +134,9 @@ export function withLastingImpact(
     if (hurt.effect === 'loses-field')
       return own?.action !== 'delete' && !(now && hasField(old, hurt.field) && !hasField(now, hurt.field));
     if (!own || own.action === 'unchanged') return true;
-    return own.action !== 'delete' && hurt.effect === 'pods-refused' && own.pods?.outcome !== 'admitted';
+    return (
+      own.action !== 'delete' && hurt.effect === 'pods-refused' && (own.pods?.outcome !== 'admitted' || podsFail(own))
+    );
   };
   const impact = entry.impact.filter(lasts);
   const warnings = entry.warnings.filter(({ code }) => code !== 'HURTS_LIVE_OBJECTS');

@@ -9,7 +9,7 @@ import { compareText } from '../../../model/text/text-order.ts';
 import { GUARDS_UNREADABLE } from '../../plan/admission.ts';
 import { withWaysOut } from '../../plan/explain/ways-out.ts';
 import { type PlanContext, planObjects } from '../../plan/objects.ts';
-import { type PlannedObject, failsToDeploy, isRefused } from '../../plan/result.ts';
+import { type PlannedObject, failsToDeploy, isRefused, podsFail } from '../../plan/result.ts';
 import type { PlannedHook } from '../result.ts';
 import type { Revision } from './prepare.ts';
 import { type State, ABSENT, afterWrites, liveIn, stored } from './state.ts';
@@ -48,7 +48,7 @@ export const isAwaited = ({ kind }: { readonly kind: string }): boolean => kind 
 
 /** Whether a hook fails the release. Helm times out on a Job whose pods are refused. */
 export function failsRelease(hook: PlannedObject): boolean {
-  return isRefused(hook) || (isAwaited(hook) && hook.pods?.outcome === 'refused');
+  return isRefused(hook) || (isAwaited(hook) && podsFail(hook));
 }
 
 /** Plans the hooks of one event, and the state after them. Each is assumed to succeed. Helm never forces a hook. */

@@ -10,7 +10,7 @@ import type { JsonMap } from '../../../model/object/value.ts';
 import { definedKind, isCrd } from '../../../model/schema/crd.ts';
 import { emptyEntry } from '../../plan/explain/explain.ts';
 import type { Planned } from '../../plan/planned.ts';
-import { isRefused } from '../../plan/result.ts';
+import { isRefused, podsFail } from '../../plan/result.ts';
 import type { PlannedHook, PlannedRelease, ReleaseOutcome } from '../result.ts';
 import { failsRelease, planHooks } from './hooks.ts';
 import type { Revision } from './prepare.ts';
@@ -104,7 +104,7 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
 
 /** Helm does not wait for the pods of a CronJob, and for those of a Job only when it is asked to. */
 function neverGetsReady({ object }: Planned): boolean {
-  return object.pods?.outcome === 'refused' && !object.kind.endsWith('Job');
+  return podsFail(object) && !object.kind.endsWith('Job');
 }
 
 function statusAfterFailure(

@@ -1,7 +1,7 @@
 // Runs admission on the Pod that each workload's controller would create, once the whole apply is stored.
 import type { PlannedState } from '../../../cluster/planned-state.ts';
 import { guardsOfEveryWrite, mayBeMutated } from '../../../model/apiserver/admission/chain.ts';
-import { exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
+import { type Charge, exceeded } from '../../../model/apiserver/admission/quota/plugin.ts';
 import { isCount } from '../../../model/apiserver/admission/quota/usage.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import type { Outcome } from '../../../model/apiserver/requests.ts';
@@ -25,6 +25,8 @@ import { ONE_POD, type Rollout, autoscaling, rolloutOf } from './rollout.ts';
 interface Trial {
   readonly demand: Demand;
   readonly errors: readonly Notice[];
+  /** The refusals of ephemeral claims, which keep no pod from being created. */
+  readonly claimErrors: readonly Notice[];
   readonly caveats: readonly Notice[];
   /** Whether a webhook may mutate the pods, and whether that could remove all the errors. */
   readonly isMutated: boolean;
@@ -86,12 +88,14 @@ export async function withPods(
     if (!trial?.demand.rollout.wanted) return one;
     const { wanted } = trial.demand.rollout;
     const { created = 0, exceeded: full = [] } = progress.get(trial) ?? {};
+    const started = trial.claimErrors.length ? 0 : created;
     const overQuota = full.map((charge) => exceeded(charge, chargedFieldOf(one.object.result ?? {}, charge)));
-    const errors = created < wanted ? [...trial.errors, ...overQuota] : [];
+    const errors = started < wanted ? [...trial.errors, ...trial.claimErrors, ...overQuota] : [];
     const admitted = trial.isSure && !trial.caveats.length ? 'admitted' : 'unknown';
     const isMutated = trial.isMutated || (!!one.run && mayBeMutated(one.run.outcome));
     const isCertain = !isMutated || !trial.mutationMayHelp || full.some(({ resource }) => isCount(resource));
-    const blockedOutcome = !isCertain ? 'unknown' : created ? 'limited' : 'refused';
+    const isAdmitted = !trial.errors.length && (created > 0 || full.every((charge) => isEphemeral(charge, trial)));
+    const blockedOutcome = !isCertain ? 'unknown' : started ? 'limited' : isAdmitted ? 'admitted' : 'refused';
     const pods: Pods = { outcome: errors.length ? blockedOutcome : admitted, errors };
     const possibleRefusals = (isCertain ? [] : errors).map((error): Notice => ({
       ...error,
@@ -103,12 +107,16 @@ export async function withPods(
       code: 'PODS_LIMITED',
       message: `gets only ${created} of ${count(wanted, 'new pod')}: for the next, ${describeNotice(error)}`,
     }));
-    const warnings = [...one.object.warnings, ...(created && isCertain ? limited : []), ...possibleRefusals];
+    const warnings = [...one.object.warnings, ...(started && isCertain ? limited : []), ...possibleRefusals];
     return {
       ...one,
       object: { ...one.object, pods, warnings, caveats: distinct([...one.object.caveats, ...trial.caveats]) },
     };
   });
+}
+
+function isEphemeral({ object }: Charge, { demand }: Trial): boolean {
+  return object['kind'] === 'PersistentVolumeClaim' && demand.takes.some((charge) => charge.object === object);
 }
 
 /** What admission says. A refusal is not certain if a mutating webhook may avert it. */
@@ -123,13 +131,17 @@ export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdic
   // A CronJob makes a new Job for each run, but a Deployment keeps its ReplicaSet.
   const rollout = { ...ONE_POD, isNewTemplate: workload['kind'] === 'CronJob' };
   const admission = { ...server.admission, settlesQuotas: true, ignoresAmounts: true };
-  const { errors, caveats, isMutated, mutationMayHelp, demand } = tryPods(workload, rollout, [], {
+  const { errors, claimErrors, caveats, isMutated, mutationMayHelp, demand } = tryPods(workload, rollout, [], {
     ...server,
     admission,
   });
   const tooLarge = [...demand.first, ...demand.takes].filter(({ amount, hard }) => amount > hard.nanos);
   return {
-    errors: [...errors, ...tooLarge.map((charge) => exceeded(charge, chargedFieldOf(workload, charge)))],
+    errors: [
+      ...errors,
+      ...claimErrors,
+      ...tooLarge.map((charge) => exceeded(charge, chargedFieldOf(workload, charge))),
+    ],
     caveats,
     isCertain: !isMutated || !mutationMayHelp,
   };
@@ -138,9 +150,10 @@ export function judgeNextPod(workload: JsonMap, server: AdmittingServer): Verdic
 /** The apply has created the Pod itself, so only its ephemeral claims are still to come. */
 function tryBarePod(pod: JsonMap, server: AdmittingServer): Trial {
   const claims = tryEphemeralClaims(pod, pod, server);
-  const takes = claims.flatMap(({ charges }) => charges);
+  const takes = chargesOfStored(claims);
   return {
-    errors: claims.flatMap(ephemeralErrors),
+    errors: [],
+    claimErrors: claims.flatMap(ephemeralErrors),
     ...doubtsAbout(claims.map(({ outcome }) => ['its claims', outcome])),
     demand: { rollout: ONE_POD, first: [], takes, frees: [], claims: [], isTemporary: false },
   };
@@ -174,7 +187,6 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
         ? { ...error, field: formatPath(podTemplatePath(workload) ?? []) + error.field }
         : error,
     ),
-    ...(outcome.status === 'stored' ? ephemeral.flatMap(ephemeralErrors) : []),
   ];
   const steps = [
     ...(between && rollout.isNewTemplate ? [[`its ${identityOf(first ?? {}).kind}`, between] as const] : []),
@@ -183,11 +195,12 @@ function tryPods(workload: JsonMap, rollout: Rollout, frees: Demand['frees'], se
   ];
   return {
     errors: rollout.wanted ? errors : [],
+    claimErrors: rollout.wanted && outcome.status === 'stored' ? ephemeral.flatMap(ephemeralErrors) : [],
     ...doubtsAbout(steps),
     demand: {
       rollout,
       first: firstCharges.length && reusesReplicaSet(workload, server.admission.lookup) ? [] : firstCharges,
-      takes: [...chargesFor(outcome, server), ...ephemeral.flatMap(({ charges }) => charges)],
+      takes: [...chargesFor(outcome, server), ...chargesOfStored(ephemeral)],
       frees,
       claims: claimCharges,
       isTemporary: kind === 'CronJob',
@@ -205,12 +218,10 @@ function inWorkload(error: Notice, what: string, template: Path | undefined): No
 const errorsOf = (one: Outcome | undefined): readonly Notice[] => (one?.status === 'invalid' ? one.errors : []);
 
 const ephemeralErrors = ({ outcome, template }: ClaimTrial): Notice[] =>
-  errorsOf(outcome)
-    .map((error) => inWorkload(error, 'claim', template))
-    .map((error) => ({
-      ...error,
-      message: `${error.message} (without this claim, a pod is created but never starts)`,
-    }));
+  errorsOf(outcome).map((error) => inWorkload(error, 'claim', template));
+
+const chargesOfStored = (claims: readonly ClaimTrial[]): Charge[] =>
+  claims.flatMap(({ outcome, charges }) => (outcome.status === 'stored' ? charges : []));
 
 /** An object that a controller creates, in the words of a caveat, and the server's answer. */
 type Step = readonly [what: string, outcome: Outcome];

@@ -167,12 +167,12 @@ describe.concurrent('pods', () => {
   const recreate = { strategy: { type: 'Recreate' } };
   /** The guard, what runs already and its claims, the new manifest; then the outcome, and the new pods and claims. */
   const EPHEMERAL = {
-    'is above a limit range': [largest, [], 0, withScratch('2Gi'), 'refused', 1, 0],
+    'is above a limit range': [largest, [], 0, withScratch('2Gi'), 'never start', 1, 0],
     'is within a limit range': [largest, [], 0, withScratch('1Gi'), 'admitted', 1, 1],
-    'of a bare Pod is above a quota': [storage, [], 0, pod({}, scratch('3Gi')), 'refused', 1, 0],
+    'of a bare Pod is above a quota': [storage, [], 0, pod({}, scratch('3Gi')), 'never start', 1, 0],
     'of a bare Pod fits a quota': [storage, [], 0, pod({}, scratch('2Gi')), 'admitted', 1, 1],
     'fits a quota for two pods of three': [storage, [], 0, withScratch('1Gi', { replicas: 3 }), 'limited', 3, 2],
-    'has no room in the surge': [storage, [withScratch('2Gi')], 1, withScratch('2Gi', {}, next), 'refused', 1, 0],
+    'has no room in the surge': [storage, [withScratch('2Gi')], 1, withScratch('2Gi', {}, next), 'never start', 1, 0],
     'takes the room of the one before': [
       storage,
       [withScratch('2Gi', recreate)],
@@ -187,14 +187,15 @@ describe.concurrent('pods', () => {
       [claim('2Gi'), withScratch('3Gi', recreate)],
       1,
       withScratch('1Gi', recreate),
-      'refused',
+      'never start',
       1,
       0,
     ],
+    'is refused, and so is its pod': [[largest, quota({ pods: '0' })], [], 0, withScratch('2Gi'), 'refused', 0, 0],
   };
   test.for(Object.keys(EPHEMERAL))('whose ephemeral claim %s', async (name, { expect }) => {
     const [guard, before, held, manifest, outcome, pods, claims] = EPHEMERAL[name];
-    const { namespace, list } = await scene([guard]);
+    const { namespace, list } = await scene([guard].flat());
     const names = async (plural) => (await list(plural)).map(({ metadata }) => metadata.name);
     if (before.length) {
       await apply(cluster, namespace, before);
@@ -205,9 +206,11 @@ describe.concurrent('pods', () => {
       );
     }
     const old = [...(await names('pods')), ...(await names('persistentvolumeclaims'))];
-    const [planned] = (await livePlan(cluster, [manifest], { namespace })).objects;
-    expect(planned.pods.outcome, JSON.stringify(planned.pods)).toBe(outcome);
-    for (const { field } of planned.pods.errors)
+    const { objects, summary } = await livePlan(cluster, [manifest], { namespace });
+    const [planned] = objects;
+    expect(planned.pods.outcome, JSON.stringify(planned.pods)).toBe(outcome.replace('never start', 'admitted'));
+    expect(summary.podsRefused).toBe(Number(claims === 0));
+    for (const { field } of pods ? planned.pods.errors : planned.pods.errors.slice(0, 1))
       expect(field).toMatch(/\.volumes\[name="scratch"\]\.ephemeral\.volumeClaimTemplate\.spec\.resources/);
 
     await apply(cluster, namespace, [manifest]);
@@ -215,7 +218,8 @@ describe.concurrent('pods', () => {
     const failed = async () =>
       (await list('events')).some(
         ({ message, involvedObject }) =>
-          /^ephemeral volume.*forbidden/.test(message) && !old.includes(involvedObject.name),
+          (pods ? /^ephemeral volume.*forbidden/ : /exceeded quota/).test(message) &&
+          !old.includes(involvedObject.name),
       );
     await eventually(
       async () =>
