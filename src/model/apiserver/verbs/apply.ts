@@ -54,7 +54,8 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const unreadable = whyUnreadable(before, merged, context);
   if (unreadable.length) return refuse(unreadable);
   const after = former ? prune(merged, former, claim, otherEntries, context) : merged;
-  const converted = otherEntries.some((entry) => entry.apiVersion !== resource.apiVersion);
+  const isInOtherVersion = (entry: Entry): boolean => entry.apiVersion !== resource.apiVersion;
+  const converted = otherEntries.some(isInOtherVersion);
   // The server validates the object again after pruning, and after a conversion to another API version.
   const reread = former && (converted || after !== merged);
   const unreadableNow = reread ? nonconformities(after, resource.type, converted ? 'refuse' : 'allow') : [];
@@ -65,7 +66,7 @@ export function apply({ object: sent, manager, force }: Apply, context: Context)
   const mine = isNone(fields) ? [] : [{ ...claim, fields, time: equal(before, after) ? former?.time : now }];
   const decoded = decodeMerged(after, resource);
   // Conversion for an entry in another version decodes the object early, so a bad value is reported before a conflict.
-  if (converted && decoded.problems.length) return refuse(decoded.problems);
+  if (decoded.problems.length && entries.some(isInOtherVersion)) return refuse(decoded.problems);
   const annotated = manager === 'kubectl' ? refreshLastApplied(decoded.object, sent, resource) : decoded.object;
   const outcome = decoded.problems.length
     ? refuse(decoded.problems)
