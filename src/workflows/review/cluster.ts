@@ -12,8 +12,8 @@ import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
-import { intermediateOf, podOf } from '../plan/pods/children.ts';
-import { rolloutOf } from '../plan/pods/rollout.ts';
+import { claimsOf, ephemeralClaimsOf, intermediateOf, podOf } from '../plan/pods/children.ts';
+import { rolloutOf, templateOf } from '../plan/pods/rollout.ts';
 import { isGuard } from './manifests.ts';
 import { type Store, createStore } from './store.ts';
 
@@ -103,20 +103,40 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
     return kind === 'ResourceQuota' ? omit(object, 'status') : object;
   }
 
-  /** The pods that the workloads of a namespace run. They take up its quotas. */
-  function podsIn(namespace: string | undefined): JsonMap[] {
-    const lookup: Lookup = (query) => ({ objects: store.select(query).map(storedForm), isComplete: false });
-    const disabledPlugins = [...(admission?.disabledPlugins ?? []), 'ResourceQuota', 'PodSecurity'];
-    const server = { catalog, now: PLANNED_TIME, admission: { lookup, disabledPlugins } };
-    return WORKLOADS.flatMap((kind) => lookup({ ...kind, namespace }).objects).flatMap((workload) => {
-      const { pod } = podOf(intermediateOf(workload) ?? workload);
-      const outcome = write({ verb: 'create', object: pod, manager: 'kube-controller-manager' }, undefined, server);
-      if (outcome.status !== 'stored') return [];
-      return Array.from({ length: rolloutOf(workload, undefined)?.wanted ?? 0 }, (_, index) =>
-        withAt(outcome.object, ['metadata', 'name'], `${identityOf(workload).name}-${index}`),
-      );
-    });
+  const lookup: Lookup = (query) => ({ objects: store.select(query).map(storedForm), isComplete: false });
+  const disabledPlugins = [...(admission?.disabledPlugins ?? []), 'ResourceQuota', 'PodSecurity'];
+  const server = { catalog, now: PLANNED_TIME, admission: { lookup, disabledPlugins } };
+  const workloadsIn = (namespace: string | undefined): JsonMap[] =>
+    WORKLOADS.flatMap((kind) => lookup({ ...kind, namespace }).objects);
+
+  /** What the server stores for a controller; nothing if it refuses the object. */
+  function created(object: JsonMap): JsonMap[] {
+    const outcome = write({ verb: 'create', object, manager: 'kube-controller-manager' }, undefined, server);
+    return outcome.status === 'stored' ? [settled(outcome.object)] : [];
   }
+
+  function podsOf(workload: JsonMap): JsonMap[] {
+    return created(podOf(intermediateOf(workload) ?? workload).pod).flatMap((pod) =>
+      Array.from({ length: rolloutOf(workload, undefined)?.wanted ?? 0 }, (_, index) =>
+        withAt(pod, ['metadata', 'name'], `${identityOf(workload).name}-${index}`),
+      ),
+    );
+  }
+
+  /** The claims that controllers create for a workload's pods, less those that the repository defines itself. */
+  function claimsOfPods(workload: JsonMap): JsonMap[] {
+    const kept = (rolloutOf(workload, undefined)?.ordinals ?? []).flatMap((ordinal) => claimsOf(workload, ordinal));
+    const pods = ephemeralClaimsOf(templateOf(workload)).length ? podsOf(workload) : [];
+    return [...kept, ...pods.flatMap(ephemeralClaimsOf)]
+      .filter((claim) => !store.get(objectKey(claim)))
+      .flatMap(created);
+  }
+
+  /** By kind, the objects that a workload has besides itself. They take up its namespace's quotas. */
+  const children = new Map([
+    ['Pod', podsOf],
+    ['PersistentVolumeClaim', claimsOfPods],
+  ]);
 
   const live: LiveState = {
     read: async (identities) =>
@@ -128,9 +148,12 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       const { labelSelector = '', metadataOnly } = query;
       const found = store.select(query);
       yield metadataOnly ? found : found.map(storedForm);
-      if (groupKind(query) !== 'Pod' || metadataOnly) return;
+      const childrenOf = children.get(groupKind(query));
+      if (!childrenOf || metadataOnly || query.markedFor) return;
       await loadCelFor([...store.kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()] : [])));
-      yield podsIn(query.namespace).filter((pod) => selects(parseSelector(labelSelector), pod));
+      yield workloadsIn(query.namespace)
+        .flatMap(childrenOf)
+        .filter((one) => selects(parseSelector(labelSelector), one));
     },
     kinds: async () =>
       [...store.kinds.values()]

@@ -77,6 +77,32 @@ describe('the impact on apps that no changed file reaches', () => {
     expect(await linesWith({ pods: '2' }, { 'a/all.yaml': web(2) })).toBe('z: create q');
   });
 
+  test("a quota counts the claims that controllers have made for the base's pods", async () => {
+    const request = (storage) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } });
+    const claim = (storage) => object('v1', 'PersistentVolumeClaim', 'more', { spec: request(storage) });
+    const quota = object('v1', 'ResourceQuota', 'q', { spec: { hard: { 'requests.storage': '3Gi' } } });
+    const set = (image) => ({
+      ...deployment('db', {
+        image,
+        spec: { replicas: 2, volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: request('1Gi') }] },
+      }),
+      kind: 'StatefulSet',
+    });
+    const scratch = (image) => {
+      const web = deployment('web', { image, spec: { replicas: 2 } });
+      web.spec.template.spec.volumes = [{ name: 's', ephemeral: { volumeClaimTemplate: { spec: request('1Gi') } } }];
+      return web;
+    };
+    for (const workload of [set, scratch]) {
+      const { name } = workload('a:1').metadata;
+      const lineWith = async (change) =>
+        (await reviewed(flux({ a: [workload('a:1')], z: [quota] }), change)).lines.at(-1);
+      expect(await lineWith({ 'z/all.yaml': [quota, claim('1Gi')] })).toBe('z: create more');
+      expect(await lineWith({ 'z/all.yaml': [quota, claim('2Gi')] })).toMatch(/^z: invalid more/);
+      expect(await lineWith({ 'a/all.yaml': workload('a:2') })).toBe(`a: update ${name}`);
+    }
+  });
+
   test("a CRD's version that another app still uses is named", async () => {
     const { text } = await reviewed(flux({ a: [disk({}, 'v1beta1')], z: [crdOf(size, ['v1', 'v1beta1'])] }), {
       'z/all.yaml': crdOf(size),
