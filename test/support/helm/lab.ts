@@ -87,6 +87,8 @@ export async function openLab(cluster: Cluster) {
 
     const run = async (step: Step) => {
       await watch([...(step.crds ?? []), ...(step.objects ?? [])]);
+      // A Helm that runs beside this one could write an older list of API groups into a shared cache.
+      if (step.crds) ownEnv['KUBECACHEDIR'] ??= join(dir, `${namespace}-crds`);
       const command = step.objects
         ? ['upgrade', '--install', RELEASE, wrap(step.objects, step.crds)]
         : ['rollback', RELEASE, String(step.rollback)];
