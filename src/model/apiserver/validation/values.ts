@@ -18,6 +18,7 @@ import { checkDefinition } from './definition/check.ts';
 import { type Finding, enumRules, idOf, mayBeNew, withoutConsequences } from './enums.ts';
 import { META_RULES } from './metadata.ts';
 import { NETWORKING_RULES, SERVICE_RULES } from './networking.ts';
+import { SCHEDULING_RULES } from './pod-scheduling.ts';
 import { POD_RULES } from './pod.ts';
 import { RBAC_RULES } from './rbac.ts';
 import { type GroupRules, type Rule, type Scope, UNLISTED, outlineOf, partsOf } from './rules.ts';
@@ -36,6 +37,7 @@ const BY_GROUP: Readonly<Record<string, GroupRules | undefined>> = {
     ...CONFIG_RULES,
     ...CONTAINER_RULES,
     ...POD_RULES,
+    ...SCHEDULING_RULES,
     ...VOLUME_RULES,
     ...CLAIM_RULES,
     ...SERVICE_RULES,
