@@ -261,10 +261,7 @@ export const NETWORKING_RULES: GroupRules = {
   IngressBackend: [
     exactlyOne('service', 'resource'),
     text('resource.apiGroup', DNS_NAME),
-    when(
-      has('resource'),
-      invalid('resource.apiGroup', 'cannot be empty; leave it out', (one) => at(one, 'resource', 'apiGroup') === ''),
-    ),
+    ...notEmpty('resource.apiGroup'),
     text('resource.kind', PATH_SEGMENT),
     text('resource.name', PATH_SEGMENT),
   ],

@@ -6,6 +6,7 @@ import { containersOf, mapContainers } from '../../../object/pod-spec.ts';
 import { SYSTEM_PRIORITIES } from '../../../object/priority-classes.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
+import { MIRROR } from '../../kinds/pod-update.ts';
 import { type AdmissionContext, type Decision, type Plugin, denial, either, namedIn, on } from '../plugin.ts';
 
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
@@ -24,7 +25,6 @@ const TOKEN_SOURCES = [
   { downwardAPI: { items: [{ path: 'namespace', fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.namespace' } }] } },
 ] as readonly Json[];
 
-const MIRROR = 'kubernetes.io/config.mirror';
 const isMirror = (pod: JsonMap): boolean => at(pod, 'metadata', 'annotations', MIRROR) !== undefined;
 
 export const serviceAccount: Plugin = {
