@@ -151,9 +151,10 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       const childrenOf = children.get(groupKind(query));
       if (!childrenOf || metadataOnly || query.markedFor) return;
       await loadCelFor([...store.kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()] : [])));
+      const selector = parseSelector(labelSelector);
       yield workloadsIn(query.namespace)
         .flatMap(childrenOf)
-        .filter((one) => selects(parseSelector(labelSelector), one));
+        .filter((one) => selects(selector, one));
     },
     kinds: async () =>
       [...store.kinds.values()]

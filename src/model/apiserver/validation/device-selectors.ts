@@ -45,9 +45,10 @@ export function checkDeviceSelectors(object: JsonMap, live: JsonMap | undefined,
   const selectors = deviceSelectorsOf(object);
   if (!selectors.length) return [];
   const stored = new Set(live && deviceSelectorsOf(live).map(({ source }) => source));
+  const environment = environmentOf(minor);
   return selectors.flatMap(({ source, path }): Problem[] => {
     if (stored.has(source)) return [];
-    const program = engines().compile(source, environmentOf(minor));
+    const program = engines().compile(source, environment);
     if ('error' in program)
       return [{ code: 'INVALID_EXPRESSION', path, message: `does not compile: ${program.error}` }];
     const type = engines().formatType(program.type);
