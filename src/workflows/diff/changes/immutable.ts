@@ -16,9 +16,7 @@ export function markImmutable(
   after: JsonMap,
   catalog: Catalog,
 ): readonly Change[] {
-  // An object's own labels may always change, and are all that a new version of a chart changes in most objects.
-  const isLabel = ({ path }: Change): boolean => path[0] === 'metadata' && path[1] === 'labels';
-  const resource = changes.every(isLabel) ? undefined : catalog.find(identityOf(after));
+  const resource = changes.length ? catalog.find(identityOf(after)) : undefined;
   if (resource?.origin !== 'built-in' || HOOKS.some((key) => at(after, 'metadata', 'annotations', key))) return changes;
   const live = resource.kind === 'PersistentVolumeClaim' ? asBound(before) : before;
   const rules = rulesFor(resource);
