@@ -84,10 +84,9 @@ test.each([
 test.each(['1.35', '1.36', '1.37'])('%s takes every ordinary object, with no caveat', async (version) => {
   const bundle = await loadBundle(version);
   const catalog = createCatalog(bundle, CRDS);
-  const ordinary = SEEDS.filter(
-    ({ kind }) => kind !== 'APIService' && kind !== 'IPAddress' && kind !== 'CustomResourceDefinition',
-  );
-  const results = ordinary.map((seed) => normalize({ ...seed, metadata: { name: 'a' } }, catalog));
+  const ordinary = SEEDS.filter(({ kind }) => kind !== 'APIService' && kind !== 'CustomResourceDefinition');
+  const nameOf = ({ kind }) => (kind === 'IPAddress' ? '192.0.2.7' : 'a');
+  const results = ordinary.map((seed) => normalize({ ...seed, metadata: { name: nameOf(seed) } }, catalog));
   expect(results.flatMap(({ errors, caveats }) => [...errors, ...caveats])).toEqual([]);
   const cluster = { kubeVersion: version, resources: [], unavailable: [], types: {}, definitions: {}, crds: [] };
   expect(clusterCatalog(bundle, cluster, [])).toMatchObject({ catalog: { newer: false }, caveats: [] });
