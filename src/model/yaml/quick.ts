@@ -16,10 +16,15 @@ import { resolvePlain } from './scalars.ts';
 
 /** Tabs, carriage returns, control characters, other line breaks and surrogates are left to the full parser. */
 const UNUSUAL = /[^\n -~\u00a0-\u2027\u202a-\ud7ff\ue000-\ufdcf]/;
-/** The keys of managedFields have colons inside, or are a dot. No key here is near YAML's limit of 1024 characters. */
-const PLAIN_KEY = /(?:[\w/$(][^\n:#]{0,250}(?::(?![ \n])[^\n:#]{0,100}){0,6}|\.):(?=[ \n])/y;
-/** A plain scalar, up to a comment, a colon that would make it a key, or the end of the line. */
-const PLAIN_WORDS = /(?:[^-?:,[\]{}#&*!|>'"%@`\n ]|-(?=[^ \n]))(?:[^\n :]+|:(?=[^ \n])| +(?=[^ \n#:]))*/y;
+/** Finds the same in half the time, in a text that is all ASCII. */
+const ASCII_LINES = /(?:[ -~]*\n)*/y;
+/** The keys of managedFields include a dot. No key here is near YAML's limit of 1024 characters. */
+const PLAIN_KEY = /^(?:[\w/$(].{0,900}|\.)$/;
+/** The characters that a plain scalar cannot start with. */
+const INDICATORS = Uint8Array.from(
+  { length: 128 },
+  (_, code) => +'?:,[]{}#&*!|>\'"%@`'.includes(String.fromCharCode(code)),
+);
 const MAX_DEPTH = 200;
 const NEWLINE = 10;
 const SPACE = 32;
@@ -30,16 +35,18 @@ const COLON = 58;
 /** Where the reader is. Between values, that is the first character of the next line that has content. */
 interface Cursor {
   readonly text: string;
+  /** A byte for each character of `text`, which is quicker to read. Any that is not ASCII is a letter here. */
+  readonly bytes: Uint8Array;
   at: number;
   /** The column of `at`; -1 at the end of the text. */
   column: number;
 }
 
 /** The value of one document, or undefined if it needs the full parser. */
-export function quickParse(text: string): Json | undefined {
-  if (UNUSUAL.test(text)) return undefined;
-  const cursor: Cursor = { text: text.endsWith('\n') ? text : `${text}\n`, at: 0, column: 0 };
+export function quickParse(written: string): Json | undefined {
+  const text = written.endsWith('\n') ? written : `${written}\n`;
   try {
+    const cursor: Cursor = { text, bytes: bytesOf(text), at: 0, column: 0 };
     toContent(cursor, 0);
     const value = cursor.column < 0 ? undefined : node(cursor, -1, 0);
     return cursor.column < 0 ? value : undefined;
@@ -50,13 +57,26 @@ export function quickParse(text: string): Json | undefined {
   }
 }
 
+const encoder = new TextEncoder();
+/** Serves each document that fits, since to allocate an array takes as long as to read ten lines. */
+const sharedBytes = new Uint8Array(64 * 1024);
+
+function bytesOf(text: string): Uint8Array {
+  ASCII_LINES.lastIndex = 0;
+  const isAscii = ASCII_LINES.test(text) && ASCII_LINES.lastIndex === text.length;
+  if (!isAscii && UNUSUAL.test(text)) throw DECLINE;
+  const bytes = text.length > sharedBytes.length ? new Uint8Array(text.length) : sharedBytes;
+  encoder.encodeInto(isAscii ? text : text.replace(/[^\n -~]/g, 'x'), bytes);
+  return bytes;
+}
+
 /** Moves from the start of a line to the next content, past empty lines and comments. */
 function toContent(cursor: Cursor, from: number): void {
-  const { text } = cursor;
+  const { text, bytes } = cursor;
   for (let start = from; start < text.length;) {
     let at = start;
-    let next = text.charCodeAt(at);
-    while (next === SPACE) next = text.charCodeAt(++at);
+    let next = bytes[at];
+    while (next === SPACE) next = bytes[++at];
     if (next !== NEWLINE && next !== HASH) {
       cursor.at = at;
       cursor.column = at - start;
@@ -69,10 +89,10 @@ function toContent(cursor: Cursor, from: number): void {
 
 /** Moves past the rest of a line, which may hold only a comment. */
 function endLine(cursor: Cursor, from: number): void {
-  const { text } = cursor;
+  const { text, bytes } = cursor;
   let at = from;
-  let next = text.charCodeAt(at);
-  while (next === SPACE) next = text.charCodeAt(++at);
+  let next = bytes[at];
+  while (next === SPACE) next = bytes[++at];
   if (next === NEWLINE) toContent(cursor, at + 1);
   else if (next === HASH && at > from) toContent(cursor, text.indexOf('\n', at) + 1);
   else throw DECLINE;
@@ -80,19 +100,19 @@ function endLine(cursor: Cursor, from: number): void {
 
 /** After a colon or a dash: moves to the value on this line, or returns true and moves to the next line's content. */
 function isLineOver(cursor: Cursor): boolean {
-  const { text } = cursor;
+  const { bytes } = cursor;
   let { at } = cursor;
-  let next = text.charCodeAt(at);
-  while (next === SPACE) next = text.charCodeAt(++at);
+  let next = bytes[at];
+  while (next === SPACE) next = bytes[++at];
   if (next === NEWLINE) toContent(cursor, at + 1);
   else if (next === HASH) endLine(cursor, cursor.at);
   else cursor.at = at;
   return next === NEWLINE || next === HASH;
 }
 
-function isItem({ text, at }: Cursor): boolean {
-  if (text.charCodeAt(at) !== DASH) return false;
-  const next = text.charCodeAt(at + 1);
+function isItem({ bytes, at }: Cursor): boolean {
+  if (bytes[at] !== DASH) return false;
+  const next = bytes[at + 1];
   return next === SPACE || next === NEWLINE;
 }
 
@@ -106,16 +126,44 @@ function node(cursor: Cursor, indent: number, depth: number): Json {
   return inline(cursor, indent);
 }
 
+/** The end of a plain scalar on its line: before a comment, a colon that makes it a key, or spaces that end the line. */
+function endOfWords(bytes: Uint8Array, from: number): number {
+  const first = bytes[from] as number;
+  if (INDICATORS[first] || (first === DASH && (bytes[from + 1] as number) <= SPACE)) return from;
+  for (let end = from + 1; ; end++) {
+    const next = bytes[end] as number;
+    if (next > COLON) continue;
+    if (next === NEWLINE || (next === COLON && (bytes[end + 1] as number) <= SPACE)) return end;
+    if (next !== SPACE) continue;
+    let word = end + 1;
+    while (bytes[word] === SPACE) word++;
+    if (bytes[word] === NEWLINE || bytes[word] === HASH || bytes[word] === COLON) return end;
+    end = word;
+  }
+}
+
 /** Reads a key and its colon, if there is one here. */
 function key(cursor: Cursor): string | undefined {
+  const { bytes, at: from } = cursor;
+  const end = endOfWords(bytes, from);
+  if (end === from) return quotedKey(cursor);
+  let colon = end;
+  while (bytes[colon] === SPACE) colon++;
+  if (bytes[colon] !== COLON || (bytes[colon + 1] as number) > SPACE) return undefined;
+  cursor.at = colon + 1;
+  const length = end - from;
+  const letters =
+    (bytes[from] as number) * 131 + (bytes[end - 1] as number) * 37 + (bytes[from + (length >> 1)] as number);
+  const slot = (letters * 29 + length) & 2047;
+  const known = fieldNames[slot] as string;
+  const name = cursor.text.slice(from, end);
+  if (name === known) return known;
+  if (!PLAIN_KEY.test(name) || resolvePlain(name) !== undefined) throw DECLINE;
+  return (fieldNames[slot] = name);
+}
+
+function quotedKey(cursor: Cursor): string | undefined {
   const { text, at: from } = cursor;
-  PLAIN_KEY.lastIndex = from;
-  if (PLAIN_KEY.test(text)) {
-    cursor.at = PLAIN_KEY.lastIndex;
-    let end = cursor.at - 1;
-    while (text.charCodeAt(end - 1) === SPACE) end--;
-    return plainKey(text, from, end);
-  }
   if (text[from] !== '"' && text[from] !== "'") return undefined;
   const { value, end } = quotedString(text, from, cursor.column - 1);
   if (text.charCodeAt(end) !== COLON) return undefined;
@@ -126,17 +174,6 @@ function key(cursor: Cursor): string | undefined {
 
 /** Field names by a hash of a few letters. V8 must look a new string up in its own table before it can be a key. */
 const fieldNames = Array.from({ length: 2048 }, () => '');
-
-function plainKey(text: string, from: number, end: number): string {
-  const length = end - from;
-  const letters = text.charCodeAt(from) * 131 + text.charCodeAt(end - 1) * 37 + text.charCodeAt(from + (length >> 1));
-  const slot = (letters * 29 + length) & 2047;
-  const known = fieldNames[slot] as string;
-  const name = text.slice(from, end);
-  if (name === known) return known;
-  if (resolvePlain(name) !== undefined) throw DECLINE;
-  return (fieldNames[slot] = name);
-}
 
 function map(cursor: Cursor, firstKey: string, depth: number): Json {
   const indent = cursor.column;
@@ -171,12 +208,11 @@ function below(cursor: Cursor, indent: number, inMap: boolean, depth: number): J
 
 function inline(cursor: Cursor, indent: number): Json {
   const { text, at: from } = cursor;
-  PLAIN_WORDS.lastIndex = from;
-  if (PLAIN_WORDS.test(text)) {
-    const end = PLAIN_WORDS.lastIndex;
-    const words = text.slice(from, end);
-    endLine(cursor, end);
-    return cursor.column > indent ? lines(cursor, plainContinuation(text, words, end, indent)) : plainValue(words);
+  const stop = endOfWords(cursor.bytes, from);
+  if (stop > from) {
+    const words = text.slice(from, stop);
+    endLine(cursor, stop);
+    return cursor.column > indent ? lines(cursor, plainContinuation(text, words, stop, indent)) : plainValue(words);
   }
   const first = text[from];
   if (first === '|' || first === '>') return lines(cursor, blockScalar(text, from, indent));
