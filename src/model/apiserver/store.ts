@@ -104,8 +104,8 @@ function prepareInternal(object: JsonMap, sent: JsonMap, context: Context): Outc
   ];
   const stored = throughStorage(decoded, context);
   // A custom resource's generation also rises for a change to a field that is pruned before storage.
-  const counted = rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
-  const result = live ? withVersion(withGeneration(stored, counted, sent, context), live) : stored;
+  const counted = (): JsonMap => rules.counted?.(whole, sent) ?? (resource.origin === 'built-in' ? stored : prepared);
+  const result = live ? withVersion(withGeneration(stored, counted(), sent, context), live) : stored;
   const assumed = [
     ...(context.catalog.newer
       ? uncompiled.map((one) => noticeOf({ ...one, message: `in Kubernetes 1.${resource.minor}, ${one.message}` }))

@@ -1,4 +1,4 @@
-import { type Json, isList, isMap } from './value.ts';
+import { type Json, isList } from './value.ts';
 
 /** JSON text for plain data, with `bigint`s written as exact numbers. */
 export function formatJson(value: unknown, indent = 0): string {
@@ -24,6 +24,8 @@ export function goJson(value: Json, indent = 0): string {
 }
 
 function write(value: Json, style: { readonly step: string; readonly sorted: boolean }, newline: string): string {
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'bigint' ? String(value) : JSON.stringify(value);
   const inner = newline + style.step;
   const wrap = (open: string, parts: readonly string[], close: string): string =>
     parts.length ? `${open}${inner}${parts.join(`,${inner}`)}${newline}${close}` : open + close;
@@ -31,7 +33,6 @@ function write(value: Json, style: { readonly step: string; readonly sorted: boo
     const items = value.map((item) => write(item, style, inner));
     return wrap('[', items, ']');
   }
-  if (!isMap(value)) return typeof value === 'bigint' ? String(value) : JSON.stringify(value);
   const keys = Object.keys(value).filter((key) => value[key] !== undefined);
   const colon = style.step ? ': ' : ':';
   const entries = (style.sorted ? keys.sort() : keys).map(

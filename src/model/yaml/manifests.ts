@@ -14,12 +14,17 @@ const DUPLICATE_KEY: Notice = {
  * nests its objects. Any other map is returned as it is, for the caller to judge.
  */
 export function parseManifests(text: string, file: string, cache?: DocumentCache, firstLine = 1): Manifest[] {
-  return parseDocuments(text, file, cache, firstLine).flatMap((document) => {
-    const { value, repeats, source } = document;
-    if (!repeats?.length) return unpack(value, [], document);
-    const notes = repeats.map(({ offset }) => ({ ...DUPLICATE_KEY, source: below(source, offset) }));
-    return unpack(withOneKind(document), [], document).map((one, index) => (index ? one : { ...one, notes }));
-  });
+  const manifests: Manifest[] = [];
+  const add = (one: Manifest): number => manifests.push(one);
+  parseDocuments(text, file, cache, firstLine).forEach((document) => manifestsIn(document).forEach(add));
+  return manifests;
+}
+
+function manifestsIn(document: Document): Manifest[] {
+  const { value, repeats, source } = document;
+  if (!repeats?.length) return unpack(value, [], document);
+  const notes = repeats.map(({ offset }) => ({ ...DUPLICATE_KEY, source: below(source, offset) }));
+  return unpack(withOneKind(document), [], document).map((one, index) => (index ? one : { ...one, notes }));
 }
 
 /** Parses manifests that have been applied already and cannot be corrected, so a repeated key is not reported. */

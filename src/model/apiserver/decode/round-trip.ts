@@ -137,7 +137,7 @@ function struct(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
     }
     if (field.isWrittenWhenAbsent) absent--;
     if (field.hasGate) trip.mayHaveGated = true;
-    if (typeof sent === field.keeps && sent && (typeof sent !== 'number' || (sent | 0) === sent)) continue;
+    if (sent && isKept(sent, field.keeps)) continue;
     const value = fieldValue(sent, field, reader, trip);
     if (value === undefined) (gone ??= new Set()).add(key);
     else if (value !== sent) (changed ??= copyOf(map))[key] = value;
@@ -151,6 +151,12 @@ function struct(map: JsonMap, reader: Reader, trip: Trip): JsonMap {
   }
   const read = gone ? without(changed ?? map, gone) : (changed ?? map);
   return defaulter ? defaulter(read) : read;
+}
+
+/** A comparison of `typeof` with a variable would make the name of the type for each value. */
+function isKept(sent: Json, keeps: FieldReader['keeps']): boolean {
+  if (typeof sent === 'string') return keeps === 'string';
+  return typeof sent === 'number' ? keeps === 'number' && (sent | 0) === sent : keeps === 'boolean' && sent === true;
 }
 
 function without(map: JsonMap, keys: ReadonlySet<string>): JsonMap {

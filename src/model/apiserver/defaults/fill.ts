@@ -16,8 +16,9 @@ export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
 
 /** The same for fields that Go writes even when they are zero. */
 export function fillZero(struct: JsonMap, defaults: JsonMap): JsonMap {
-  const unset = Object.entries(defaults).filter(([key]) => !struct[key]);
-  return unset.length ? { ...struct, ...Object.fromEntries(unset) } : struct;
+  let filled: Draft | undefined;
+  for (const key in defaults) if (!struct[key]) put((filled ??= copyOf(struct)), key, defaults[key] ?? null);
+  return filled ?? struct;
 }
 
 const shallow = new WeakSet<Defaulter>();

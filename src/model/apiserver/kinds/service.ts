@@ -60,19 +60,18 @@ function withFamilies(spec: JsonMap, old: JsonMap): JsonMap {
   return { ...spec, ipFamilyPolicy: policy, ipFamilies: isSingle ? [first] : [first, ...second] };
 }
 
-const TYPE_BOUND: readonly (readonly [(spec: JsonMap) => boolean, ...string[]])[] = [
-  [hasClusterIp, 'clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'],
-  [hasHealthCheck, 'healthCheckNodePort'],
-  [isBalanced, 'allocateLoadBalancerNodePorts', 'loadBalancerClass'],
-  [isExternal, 'externalTrafficPolicy'],
+const TYPE_BOUND = [
+  { needs: hasClusterIp, keys: ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy'] },
+  { needs: hasHealthCheck, keys: ['healthCheckNodePort'] },
+  { needs: isBalanced, keys: ['allocateLoadBalancerNodePorts', 'loadBalancerClass'] },
+  { needs: isExternal, keys: ['externalTrafficPolicy'] },
 ];
 
 /** Drops what only the former type needed, unless the update changes it too. */
 function dropLeftovers(spec: JsonMap, old: JsonMap): JsonMap {
-  const unneeded = TYPE_BOUND.flatMap(([needs, ...keys]) => (needs(old) && !needs(spec) ? keys : []));
+  const unneeded = TYPE_BOUND.filter(({ needs }) => needs(old) && !needs(spec)).flatMap(({ keys }) => keys);
   const rest = omit(spec, ...unneeded.filter((key) => equal(spec[key], old[key])));
-  const samePorts = nodePortsOf(spec).every((port) => nodePortsOf(old).includes(port));
-  return hasNodePorts(old) && !hasNodePorts(spec) && samePorts
+  return hasNodePorts(old) && !hasNodePorts(spec) && nodePortsOf(spec).every((port) => nodePortsOf(old).includes(port))
     ? withPorts(rest, (port) => omit(port, 'nodePort'))
     : rest;
 }
@@ -110,16 +109,16 @@ function checkUpdate(service: JsonMap, live: JsonMap): Problem[] {
 function assumedFamilies(service: JsonMap, live: JsonMap | undefined): Notice[] {
   const [spec, old] = [mapAt(service, 'spec'), mapAt(live, 'spec')];
   const asksForMore = spec['ipFamilyPolicy'] !== 'SingleStack' || listAt(spec, 'ipFamilies').includes('IPv6');
-  const settled = ['ipFamilyPolicy', 'ipFamilies'].every((key) => equal(spec[key], old[key]));
-  if (!hasClusterIp(spec) || takesAnyFamily(spec) || !asksForMore || settled) return [];
+  if (!asksForMore || !hasClusterIp(spec) || takesAnyFamily(spec)) return [];
+  if (['ipFamilyPolicy', 'ipFamilies'].every((key) => equal(spec[key], old[key]))) return [];
   const message = 'its IP families depend on those of the cluster, which is taken to have IPv4 alone';
   return [{ code: 'IP_FAMILIES_ASSUMED', field: '.spec.ipFamilies', message }];
 }
 
 /** The server stores this field for an ExternalName but does not show it. It counts when it has an owner, or comes to light. */
 function hiddenPolicy(service: JsonMap, live: JsonMap | undefined): Notice[] {
-  const keys = keysOf(['spec', 'internalTrafficPolicy']);
   if (hasClusterIp(mapAt(live, 'spec'))) return [];
+  const keys = keysOf(['spec', 'internalTrafficPolicy']);
   if (!hasClusterIp(mapAt(service, 'spec')) && !entriesOf(live)?.some(({ fields }) => has(fields, keys))) return [];
   const message =
     'may be stored but is not shown for an ExternalName, so its value and its owner after this write are unknown';
