@@ -52,11 +52,9 @@ export function byGroup({ groups, items }: Digest): (readonly [Group, readonly I
 
 /** The same, and an item stands in every group that it belongs to. */
 export function membersOf({ groups, items }: Digest): (readonly [Group, readonly Item[]])[] {
-  const memberships = items.flatMap((item) => groupsOf(item).map(({ title }) => ({ title, item })));
-  const found = groupBy(memberships, ({ title }) => title);
-  return groups
-    .map((group) => [group, found.get(group.title)?.map(({ item }) => item) ?? []] as const)
-    .filter(([, some]) => some.length);
+  const membersIn = ({ title }: Group): Item[] =>
+    items.filter(({ group, also }) => group.title === title || also?.some((other) => other.title === title));
+  return groups.map((group) => [group, membersIn(group)] as const).filter(([, some]) => some.length);
 }
 
 /** The names of all the objects that these items stand for. */

@@ -15,7 +15,8 @@ export function printable(text: string): string {
 
 /** One line of a user's text for a page, with its control characters spelled out. */
 export function visible(text: string): string {
-  return text.replace(UNPRINTABLE, spellOut);
+  // A search that finds nothing is several times quicker than such a replacement.
+  return text.search(UNPRINTABLE) < 0 ? text : text.replace(UNPRINTABLE, spellOut);
 }
 
 /** Several printable lines, each with its line break. */

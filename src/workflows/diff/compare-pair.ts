@@ -88,8 +88,8 @@ function visiblePart(object: JsonMap, filter: ChangeFilter): JsonMap {
 
 function bothSides(left: Subject, right: Subject, { schemas, comparedAs, normalizePair }: DiffContext): Sides {
   if (comparedAs === 'returned') return writtenSides(returned(left.object), returned(right.object), schemas.right);
-  const written = writtenSides(left.object, right.object, schemas.right);
-  if (comparedAs === 'written' || !right.identity.kind) return written;
+  const written = (): Sides => writtenSides(left.object, right.object, schemas.right);
+  if (comparedAs === 'written' || !right.identity.kind) return written();
   const [old, now] = [normalize(left.object, schemas.left), normalize(right.object, schemas.right)];
   return storedSides(written, ...(normalizePair?.(left, right, old, now) ?? [old, now]), schemas.right);
 }

@@ -63,7 +63,7 @@ export function compareSets(input: DiffInput): Comparison {
   const ruled = { left: run(input.left), right: run(input.right) };
   const outcomes = [...ruled.left, ...ruled.right];
   // A CRD that a rule drops from the report still supplies the schema of its custom resources.
-  const dropped = outcomes.flatMap(({ input: manifest, output }) => (output ? [] : [manifest]));
+  const dropped = outcomes.filter(({ output }) => !output).map((outcome) => outcome.input);
   const schemas = schemasOf(
     input.bundle,
     [...(input.crds ?? []), ...dropped],

@@ -23,7 +23,7 @@ export interface Diff extends Differences {
 export function diff(input: DiffInput): Diff {
   const comparison = compareSets(input);
   const { compared, context, outcomes, hooks, caveats } = comparison;
-  const objects = compared.flatMap(({ difference }) => difference ?? []);
+  const objects = compared.map(({ difference }) => difference).filter((one) => one !== undefined);
   const count = (status: ObjectDiff['status']): number => objects.filter((one) => one.status === status).length;
   return {
     kind: 'diff',

@@ -25,46 +25,42 @@ export function writtenSides(left: JsonMap, right: JsonMap, catalog: Catalog): S
 }
 
 /** Two manifests as the server would store them, in one API version. If it refuses either, both stay as written. */
-export function storedSides(written: Sides, left: Normalized, right: Normalized, catalog: Catalog): Sides {
-  const sides = [
-    { side: 'left', error: left.errors[0] },
-    { side: 'right', error: right.errors[0] },
-  ];
-  const refusals = sides.flatMap(({ side, error }): Notice[] => {
-    if (!error) return [];
-    const reason = describeNotice(error);
-    return [
-      {
-        code: 'COMPARED_AS_WRITTEN',
-        message: `the server would refuse the ${side} side (${reason}), so both were compared as written`,
-      },
-    ];
-  });
-  if (refusals.length) return { ...written, caveats: refusals };
+export function storedSides(written: () => Sides, left: Normalized, right: Normalized, catalog: Catalog): Sides {
+  if (left.errors.length || right.errors.length)
+    return { ...written(), caveats: [...refusal('left', left), ...refusal('right', right)] };
 
-  const unknown = [...new Set([...left.dropped, ...right.dropped].map(({ path }) => formatPath(path)))].map(
-    (field): Notice => ({
-      code: 'UNKNOWN_FIELD',
-      message: 'is not a field that the server knows, so it was compared as written',
-      field,
-    }),
-  );
   const [before, after] = inOneVersion(withDropped(left), withDropped(right), catalog);
   return {
     before,
     after,
     type: catalog.find(identityOf(after))?.type,
-    caveats: [...unknown, ...left.caveats, ...right.caveats],
+    caveats: unknownFields(left, right).concat(left.caveats, right.caveats),
   };
+}
+
+function refusal(side: string, { errors: [error] }: Normalized): Notice[] {
+  if (!error) return [];
+  const message = `the server would refuse the ${side} side (${describeNotice(error)}), so both were compared as written`;
+  return [{ code: 'COMPARED_AS_WRITTEN', message }];
+}
+
+function unknownFields(left: Normalized, right: Normalized): Notice[] {
+  if (!left.dropped.length && !right.dropped.length) return [];
+  return [...new Set([...left.dropped, ...right.dropped].map(({ path }) => formatPath(path)))].map((field) => ({
+    code: 'UNKNOWN_FIELD',
+    message: 'is not a field that the server knows, so it was compared as written',
+    field,
+  }));
 }
 
 /** The stored object with the unknown fields put back, so that a misspelt field shows in a diff. */
 export function withDropped({ object, dropped }: Normalized): JsonMap {
-  return withValuesAt(object, dropped) as JsonMap;
+  return dropped.length ? (withValuesAt(object, dropped) as JsonMap) : object;
 }
 
 /** Converts both to the later of their API versions, if the model can. Otherwise `apiVersion` shows as a difference. */
 function inOneVersion(left: JsonMap, right: JsonMap, catalog: Catalog): readonly [JsonMap, JsonMap] {
+  if (left['apiVersion'] === right['apiVersion']) return [left, right];
   const [one, other] = [identityOf(left), identityOf(right)];
   const [earlier, later] = one.apiVersion < other.apiVersion ? [one, other] : [other, one];
   const target = catalog.find(later);

@@ -84,7 +84,7 @@ export function passedBy({ input, patches, tried, droppedAt }: Outcome, rule: Ru
 
 /** The objects that are left, as patched. */
 export function survivors(outcomes: readonly Outcome[]): Manifest[] {
-  return outcomes.flatMap(({ output }) => output ?? []);
+  return outcomes.map(({ output }) => output).filter((output) => output !== undefined);
 }
 
 export function countHidden(outcomes: readonly Outcome[]): Hidden {

@@ -31,14 +31,18 @@ export function alignByKey(before: JsonList, after: JsonList, list: ListType | u
   const stepOf = list && list.relation !== 'atomic' ? (item: Json) => itemStep(item, list) : byName;
   const [old, now] = [indexed(before, stepOf), indexed(after, stepOf)];
   if (!old || !now) return undefined;
-  const removed = [...old]
-    .filter(([key]) => !now.has(key))
-    .map(([, { step, item }]) => ({ step, old: item, now: undefined }));
-  const rest = [...now].map(([key, { step, item }], index) => ({ step, old: old.get(key)?.item, now: item, index }));
-  const shared = [...now.keys()].filter((key) => old.has(key));
-  const moved = [...old.keys()].filter((key) => now.has(key)).some((key, index) => key !== shared[index]);
+  const pairs: ItemPair[] = [];
+  old.forEach(({ step, item }, key) => now.has(key) || pairs.push({ step, old: item, now: undefined }));
+  let [last, moved] = [-1, false];
+  now.forEach(({ step, item, index }, key) => {
+    const former = old.get(key);
+    pairs.push({ step, old: former?.item, now: item, index });
+    if (!former) return;
+    moved ||= former.index < last;
+    last = former.index;
+  });
   const steps = (side: typeof old): JsonList => [...side.values()].map(({ step }) => step);
-  return { pairs: [...removed, ...rest], ...(moved && { order: { before: steps(old), after: steps(now) } }) };
+  return moved ? { pairs, order: { before: steps(old), after: steps(now) } } : { pairs };
 }
 
 function byName(item: Json): JsonMap | undefined {
@@ -46,16 +50,19 @@ function byName(item: Json): JsonMap | undefined {
   return typeof name === 'string' ? { name } : undefined;
 }
 
-function indexed(
-  items: JsonList,
-  stepOf: (item: Json) => JsonMap | undefined,
-): ReadonlyMap<string, { readonly step: JsonMap; readonly item: Json }> | undefined {
-  const found = new Map<string, { step: JsonMap; item: Json }>();
-  for (const item of items) {
+interface KeyedItem {
+  readonly step: JsonMap;
+  readonly item: Json;
+  readonly index: number;
+}
+
+function indexed(items: JsonList, stepOf: (item: Json) => JsonMap | undefined): Map<string, KeyedItem> | undefined {
+  const found = new Map<string, KeyedItem>();
+  const hasKeys = items.every((item, index) => {
     const step = stepOf(item);
-    if (!step || found.size === found.set(canonicalJson(step), { step, item }).size) return undefined;
-  }
-  return found;
+    return step && found.set(canonicalJson(step), { step, item, index }).size > index;
+  });
+  return hasKeys ? found : undefined;
 }
 
 export function isPermutation(before: JsonList, after: JsonList): boolean {

@@ -47,13 +47,9 @@ export interface Change {
 const ITEM_NAMES = ['alert', 'record', 'title', 'job_name'];
 
 function change(type: Change['type'], path: Path, before: Json | undefined, after: Json | undefined): Change {
-  return {
-    field: formatPath(path),
-    path,
-    type,
-    ...(before !== undefined && { before }),
-    ...(after !== undefined && { after }),
-  };
+  const field = formatPath(path);
+  if (before === undefined) return { field, path, type, after };
+  return after === undefined ? { field, path, type, before } : { field, path, type, before, after };
 }
 
 /** Every difference between two values. Without a type they are plain data. */
@@ -79,21 +75,31 @@ function isSameAmount(before: Json, after: Json, type: Type | undefined): boolea
 }
 
 function mapChanges(before: JsonMap, after: JsonMap, type: Type | undefined, path: Path): Change[] {
-  const keys = Object.keys(before).filter((key) => !equal(before[key], own(after, key)));
-  for (const key in after) if (!Object.hasOwn(before, key)) keys.push(key);
-  const changesAt = (key: string): Change[] => {
-    const old = own(before, key);
-    const now = own(after, key);
-    const below = typeUnder(type, key);
-    const empty = emptyStandIn(type, key);
-    const deeper = empty && (old === undefined) !== (now === undefined) ? (old ?? now) : undefined;
-    const inside = deeper && changesBetween(old ?? empty, now ?? empty, below, [...path, key]);
-    const changes = inside && inside.length ? inside : changesBetween(old, now, below, [...path, key]);
+  const found: { readonly key: string; readonly changes: Change[] }[] = [];
+  const compare = (key: string, old: Json | undefined, now: Json | undefined): void => {
+    const changes = old === now ? undefined : changesUnder(key, old, now, type, [...path, key]);
+    if (!changes?.length) return;
     const isNamedBy = key === 'value' ? namesCredential : key === 'args' ? argsStartWithCredential : undefined;
-    return isNamedBy && [before, after].some(isNamedBy) ? changes.map(asCredential) : changes;
+    found.push({ key, changes: isNamedBy && [before, after].some(isNamedBy) ? changes.map(asCredential) : changes });
   };
+  for (const key in before) compare(key, before[key], own(after, key));
+  for (const key in after) if (!Object.hasOwn(before, key)) compare(key, undefined, after[key]);
   // On the way to a change, most maps differ under one key.
-  return keys.length === 1 ? changesAt(keys[0] as string) : keys.sort().flatMap(changesAt);
+  if (found.length < 2) return found[0]?.changes ?? [];
+  return found.sort((one, other) => (one.key < other.key ? -1 : 1)).flatMap(({ changes }) => changes);
+}
+
+function changesUnder(
+  key: string,
+  old: Json | undefined,
+  now: Json | undefined,
+  parent: Type | undefined,
+  path: Path,
+): Change[] {
+  const type = typeUnder(parent, key);
+  const empty = (old === undefined || now === undefined) && (old ?? now) ? emptyStandIn(parent, key) : undefined;
+  const inside = empty ? changesBetween(old ?? empty, now ?? empty, type, path) : undefined;
+  return inside?.length ? inside : changesBetween(old, now, type, path);
 }
 
 function asCredential(found: Change): Change {
@@ -111,10 +117,10 @@ function listChanges(before: JsonList, after: JsonList, type: Type | undefined, 
   const item = type?.list?.item;
   const keyed = alignByKey(before, after, type?.list);
   if (keyed) {
-    const changes = keyed.pairs.flatMap(({ step, old, now, index }) => {
-      const found = changesBetween(old, now, item, [...path, step]);
-      return old === undefined ? found.map((added) => ({ ...added, index })) : found;
-    });
+    const changes: Change[] = [];
+    for (const { step, old, now, index } of keyed.pairs)
+      for (const found of changesBetween(old, now, item, [...path, step]))
+        changes.push(old === undefined ? { ...found, index } : found);
     return keyed.order ? [...changes, change('reordered', path, keyed.order.before, keyed.order.after)] : changes;
   }
   const reordered = change('reordered', path, before, after);

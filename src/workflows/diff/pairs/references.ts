@@ -4,7 +4,7 @@ import { firstBy, groupBy } from '../../../model/object/group-by.ts';
 import { canonicalJson } from '../../../model/object/json-text.ts';
 import { type Json, isMap, stringAt } from '../../../model/object/value.ts';
 import type { Change } from '../changes/changes.ts';
-import type { Pair } from './pair.ts';
+import type { Pair, Subject } from './pair.ts';
 
 interface Rename {
   readonly kind: string;
@@ -31,12 +31,14 @@ const NEVER_A_REFERENCE = /selector$|^image$|^volumeClaimTemplates$/i;
 const BETWEEN_NAMES = /([^\w-]+)/;
 
 export function indexRenames(pairs: readonly Pair[]): RenameIndex {
-  const renames = pairs.flatMap(({ left, right }) =>
-    left && right && left.key !== right.key
-      ? [{ ...right.identity, from: left.identity.name, to: right.identity.name }]
-      : [],
-  );
+  const renames = pairs
+    .filter(isRenamed)
+    .map(({ left, right }) => ({ ...right.identity, from: left.identity.name, to: right.identity.name }));
   return groupBy(renames, ({ from, to }) => `${from}\0${to}`);
+}
+
+function isRenamed(pair: Pair): pair is Required<Record<keyof Pair, Subject>> {
+  return !!pair.left && !!pair.right && pair.left.key !== pair.right.key;
 }
 
 /** Adds `follows` to the changes that renames explain. `after` is the object on the right side. */

@@ -5,6 +5,7 @@ import type { Change } from '../../diff/changes/changes.ts';
 
 /** Whether these changes make a built-in controller, or the kubelet, replace pods or containers that are running. */
 export function restartsPods(before: JsonMap, after: JsonMap, changes: readonly Change[]): boolean {
+  if (!changes.some(({ path }) => path[0] === 'spec')) return false;
   const template = changes.filter(({ path }) => startsWith(path, ['spec', 'template']));
   const replicas = Math.min(...[before, after].map((object) => Number(at(object, 'spec', 'replicas') ?? 1)));
   const rolls = at(after, 'spec', 'updateStrategy', 'type') !== 'OnDelete';
