@@ -31,24 +31,25 @@ function fold(lines: readonly string[]): string {
   return lines.join('\n').replace(/\n+/g, (breaks) => breaks.slice(1) || ' ');
 }
 
-function indentOf(line: string): number {
-  let spaces = 0;
-  while (line.charCodeAt(spaces) === 32) spaces++;
-  return spaces;
+function indentOf(text: string, from = 0): number {
+  let at = from;
+  while (at < text.length && text.charCodeAt(at) === 32) at++;
+  return at - from;
 }
 
 const trimmed = (line: string): string => line.slice(indentOf(line)).replace(/(?<! ) +$/, '');
 
-/** The lines from an offset up to the first that is not blank and has less than this indent. */
+/** The lines from an offset, less this indent, up to the first that is not blank and lacks it. */
 function linesFrom(text: string, from: number, indent: number): Scanned<string[]> {
+  const margin = ' '.repeat(indent);
   const lines: string[] = [];
   let end = from;
   while (end < text.length) {
-    const line = text.slice(end, text.indexOf('\n', end));
-    const spaces = indentOf(line);
-    if (spaces < indent && spaces < line.length) break;
+    const stop = text.indexOf('\n', end);
+    const line = text.slice(end + indent, stop);
+    if (!text.startsWith(margin, end) && end + indentOf(text, end) < stop) break;
     lines.push(line);
-    end += line.length + 1;
+    end = stop + 1;
   }
   return { value: lines, end };
 }
@@ -102,14 +103,13 @@ export function blockScalar(text: string, from: number, indent: number): Scanned
   const start = BLOCK_HEADER.lastIndex;
   BLANK_LINES.lastIndex = start;
   const blanks = BLANK_LINES.exec(text)?.[0] ?? '';
-  const first = indentOf(text.slice(start + blanks.length, text.indexOf('\n', start + blanks.length) + 1));
+  const first = indentOf(text, start + blanks.length);
   const margin = stated ? indent + Number(stated) : first;
   if (first < margin) throw DECLINE;
   if (margin <= indent && chomping !== '+') return { value: '', end: start + blanks.length };
   if (margin <= indent || (blanks && text[from] === '>') || blanks.includes(' '.repeat(margin + 1))) throw DECLINE;
 
-  const { value, end } = linesFrom(text, start, margin);
-  const lines = value.map((line) => line.slice(margin));
+  const { value: lines, end } = linesFrom(text, start, margin);
   const length = lines.findLastIndex((line) => line !== '') + 1;
   const body = lines.slice(0, length);
   if (text[from] === '>' && body.some((line) => line.startsWith(' '))) throw DECLINE;

@@ -142,13 +142,18 @@ function endOfWords(bytes: Uint8Array, from: number): number {
   }
 }
 
+function pastSpaces(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while (bytes[at++] === SPACE);
+  return at - 1;
+}
+
 /** Reads a key and its colon, if there is one here. */
 function key(cursor: Cursor): string | undefined {
   const { bytes, at: from } = cursor;
   const end = endOfWords(bytes, from);
   if (end === from) return quotedKey(cursor);
-  let colon = end;
-  while (bytes[colon] === SPACE) colon++;
+  const colon = pastSpaces(bytes, end);
   if (bytes[colon] !== COLON || (bytes[colon + 1] as number) > SPACE) return undefined;
   cursor.at = colon + 1;
   const length = end - from;

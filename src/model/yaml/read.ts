@@ -34,6 +34,7 @@ export interface Document extends Parsed {
   readonly lineOf: (location: Location) => number;
 }
 
+const DASH = 45;
 const BLANK_OR_COMMENT = /\ufeff?[ \t\r]*(?:#[^\r\n]*\r*)?\n/y;
 
 /** The documents of YAML or JSON text that are not empty, read as kubectl reads them. */
@@ -153,11 +154,9 @@ function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
   const pieces: Piece[] = [];
   for (let from = 0, line = firstLine; from < text.length; line++) {
     for (BLANK_OR_COMMENT.lastIndex = from; BLANK_OR_COMMENT.test(text); line++) from = BLANK_OR_COMMENT.lastIndex;
-    const start = { file, line };
-    let separator = from;
-    for (; separator < text.length && !(text[separator] === '-' && text.startsWith('---', separator)); line++)
-      separator = text.indexOf('\n', separator) + 1 || text.length;
-    if (separator > from) pieces.push({ text: text.slice(from, separator), start });
+    const { separator, lines } = nextSeparator(text, from);
+    if (separator > from) pieces.push({ text: text.slice(from, separator), start: { file, line } });
+    line += lines;
     from = text.indexOf('\n', separator) + 1 || text.length;
     const rest = text.slice(separator + 3, from);
     if (rest === '\n') continue;
@@ -169,6 +168,16 @@ function splitYaml(text: string, { file, line: firstLine }: FileLine): Piece[] {
       });
   }
   return pieces;
+}
+
+/** The offset of the next line that starts with `---`, or else of the end, and how many lines come before it. */
+function nextSeparator(text: string, from: number): { readonly separator: number; readonly lines: number } {
+  const { length } = text;
+  let separator = from;
+  let lines = 0;
+  for (; separator < length && !(text.charCodeAt(separator) === DASH && text.startsWith('---', separator)); lines++)
+    separator = text.indexOf('\n', separator) + 1 || length;
+  return { separator, lines };
 }
 
 /** A document with the line of each key and item. None are known for JSON with a character that YAML forbids. */
