@@ -12,6 +12,11 @@ const major = Number.parseInt(process.versions.node);
 const FLAGS = [
   { known: major <= 24, ours: '--no-turbo-inlining', usual: '--turbo-inlining' },
   { known: major === 20, ours: '--interrupt-budget=150000', usual: '--interrupt-budget=67584' },
+  // These two make the compiler's graphs larger, for little gain in code that mostly looks up keys.
+  { known: major <= 24, ours: '--no-turbo-inline-array-builtins', usual: '--turbo-inline-array-builtins' },
+  { known: major <= 24, ours: '--no-turbo-loop-peeling', usual: '--turbo-loop-peeling' },
+  // A regular expression runs its bytecode only once, and then gets machine code.
+  { known: major <= 24, ours: '--no-regexp-peephole-optimization', usual: '--regexp-peephole-optimization' },
   // Otherwise a major collection often starts once the work is done, and the exit waits for it.
   { known: major <= 24, ours: '--no-incremental-marking-task', usual: '--incremental-marking-task' },
 ].filter(({ known }) => known);
@@ -63,7 +68,7 @@ function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))
     const { setFlagsFromString } = require('node:v8');
     // Node loads the modules for these on first use, which must be before our flags.
     for (const stream of ['stdout', 'stderr']) Reflect.get(process, stream);
-    setFlags = (which) => FLAGS.forEach((flag) => setFlagsFromString(flag[which]));
+    setFlags = (which) => setFlagsFromString(FLAGS.map((flag) => flag[which]).join(' '));
     setFlags('ours');
     return programs[name](process.argv.slice(2)).then(() => setImmediate(exitIfIdle));
   }

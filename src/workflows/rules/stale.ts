@@ -18,6 +18,7 @@ export interface Staleness {
 
 /** The stale rules, in the order in which they run. The outcomes must all come from these same rules. */
 export function findStale(rules: readonly Rule[], outcomes: readonly Outcome[]): Staleness[] {
+  if (!rules.length) return [];
   const usefulSteps = new Map(rules.map((rule) => [rule, new Set<number>()]));
   const matched = new Set<Rule | undefined>();
   for (const { patches, droppedAt } of outcomes) {
