@@ -1,18 +1,32 @@
 // Runs the commonest commands once, and saves the bytecode of the functions that they used for the launcher.
-const { writeFileSync } = require('node:fs');
+const { readFileSync, readdirSync, rmSync, writeFileSync } = require('node:fs');
 const { programs, scripts } = require('../dist/launcher.js').load();
 
+const FIXTURES = 'test/agreement/fixtures';
+const EDITED = 'dist/edited.yaml';
 const RUNS = [
-  'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
   'diff examples/diff/before.yaml examples/diff/after.yaml',
-  'validate test/agreement/fixtures',
-  'diff test/agreement/fixtures/shop.yaml examples/plan/live.yaml',
+  `diff ${FIXTURES} ${EDITED}`,
+  `diff ${FIXTURES}/shop.yaml examples/plan/live.yaml`,
+  'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
+  `validate ${FIXTURES}`,
   'blame -f examples/plan/live.yaml',
   'rewrite -f examples/plan/app.yaml',
 ];
 
+/** The fixtures with other images and a change to every object. */
+function editedFixtures() {
+  return readdirSync(FIXTURES)
+    .map((file) => readFileSync(`${FIXTURES}/${file}`, 'utf8'))
+    .join('\n---\n')
+    .replace(/image: \S+$/gm, 'image: registry.example.com/a-team/an-application-with-a-long-name/server:2.0.0')
+    .replace(/^metadata:$/gm, '$&\n  finalizers: [example.com/edited]');
+}
+
 (async () => {
+  writeFileSync(EDITED, editedFixtures());
   for (const line of RUNS) await programs.cli(line.split(' '));
+  rmSync(EDITED);
   for (const [name, script] of scripts) writeFileSync(`dist/${name}.bytecode`, script.createCachedData());
   process.exitCode = 0;
 })().catch((error) => {
