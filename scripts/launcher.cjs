@@ -17,6 +17,8 @@ const FLAGS = [
   { known: major <= 24, ours: '--no-turbo-loop-peeling', usual: '--turbo-loop-peeling' },
   // A regular expression runs its bytecode only once, and then gets machine code.
   { known: major <= 24, ours: '--no-regexp-peephole-optimization', usual: '--regexp-peephole-optimization' },
+  // Each minor collection that much survives brings the first major one nearer, so it pays to have fewer.
+  { known: major <= 24, ours: '--semi-space-growth-factor=4', usual: '--semi-space-growth-factor=2' },
   // Otherwise a major collection often starts once the work is done, and the exit waits for it.
   { known: major <= 24, ours: '--no-incremental-marking-task', usual: '--incremental-marking-task' },
 ].filter(({ known }) => known);

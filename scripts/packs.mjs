@@ -16,6 +16,7 @@ const FIRST_PACKS = [
     'src/report/render.ts',
   ],
   ['src/workflows/plan/run.ts', 'src/workflows/validate/run.ts', 'src/cluster/saved/offline.ts'],
+  ['src/io/cluster/client.ts', 'src/io/cluster/state.ts', 'src/io/cluster/target.ts'],
 ];
 
 /** The text of each pack of an esbuild result: a function that returns a list with a function for each chunk. */

@@ -1,11 +1,27 @@
 // Runs the commonest commands once, and saves the bytecode of the functions that they used for the launcher.
 const { readFileSync, readdirSync, rmSync, writeFileSync } = require('node:fs');
+const { setFlagsFromString } = require('node:v8');
+const { Script } = require('node:vm');
 const { programs, scripts } = require('../dist/launcher.js').load();
 
 const FIXTURES = 'test/agreement/fixtures';
 const EDITED = 'dist/edited.yaml';
+// A diff reads the context's namespace from it, and connects to nothing.
+const KUBECONFIG = 'dist/kubeconfig';
+const CONTEXT = `
+current-context: shop
+contexts:
+- name: shop
+  context: {cluster: shop, user: shop, namespace: shop}
+clusters:
+- name: shop
+  cluster: {server: "https://cluster.invalid"}
+users:
+- name: shop
+  user: {}
+`;
 const RUNS = [
-  'diff examples/diff/before.yaml examples/diff/after.yaml',
+  `diff examples/diff/before.yaml examples/diff/after.yaml --kubeconfig ${KUBECONFIG}`,
   `diff ${FIXTURES} ${EDITED}`,
   `diff ${FIXTURES}/shop.yaml examples/plan/live.yaml`,
   'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
@@ -13,6 +29,14 @@ const RUNS = [
   'blame -f examples/plan/live.yaml',
   'rewrite -f examples/plan/app.yaml',
 ];
+
+/** The bytecode of all of a pack's functions, whether they have run or not. */
+function wholeBytecode(name) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(`dist/${name}`, 'latin1'));
+  setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
 
 /** The fixtures with other images and a change to every object. */
 function editedFixtures() {
@@ -25,9 +49,12 @@ function editedFixtures() {
 
 (async () => {
   writeFileSync(EDITED, editedFixtures());
+  writeFileSync(KUBECONFIG, CONTEXT);
   for (const line of RUNS) await programs.cli(line.split(' '));
-  rmSync(EDITED);
+  for (const file of [EDITED, KUBECONFIG]) rmSync(file);
   for (const [name, script] of scripts) writeFileSync(`dist/${name}.bytecode`, script.createCachedData());
+  // This is the cluster's client, which no run here uses.
+  writeFileSync('dist/packs/2.js.bytecode', wholeBytecode('packs/2.js'));
   process.exitCode = 0;
 })().catch((error) => {
   console.error(error);

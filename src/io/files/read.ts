@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { MAX_DOCUMENT_BYTES } from '../../model/object/limits.ts';
 import { isMap } from '../../model/object/value.ts';
+import { remembering } from '../../model/text/remembering.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import type { Files } from '../../workflows/host.ts';
 import { STDIN_NAME, isStdin, stdinTwice } from '../../workflows/sources.ts';
@@ -31,7 +32,7 @@ export const FILES: Omit<Files, 'openFolder'> = {
   },
   directlyIn(paths) {
     const named = new Set(paths.map((path) => resolve(path)));
-    return (file) => named.has(resolve(file)) || named.has(dirname(resolve(file)));
+    return remembering((file) => named.has(resolve(file)) || named.has(dirname(resolve(file))));
   },
   userManagers: () => [join(userFolder('XDG_CONFIG_HOME', process.env), 'managers.yaml')].filter(existsSync),
 };
