@@ -1,5 +1,5 @@
 // Loads the scripts in dist/packs with the bytecode that the build saved for them, which halves the time of a short run.
-// V8 declines the bytecode of another Node version, and then compiles the source as usual.
+// Any other Node than that of the build finds no bytecode, and compiles the source as usual.
 const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const { Script } = require('node:vm');
@@ -34,9 +34,15 @@ function withUsualFlags(read) {
 
 const requireBuiltIn = (name) => withUsualFlags(() => require(name));
 
+/** V8's own check is not enough: it takes the bytecode of Node 20.19 in 20.20, and then crashes. */
+function bytecodeFile(pack) {
+  const { versions, platform, arch } = process;
+  return `${pack}.${versions.node}-${versions.v8}-${platform}-${arch}.bytecode`;
+}
+
 function savedBytecode(readBuiltFile, name) {
   try {
-    return readBuiltFile(`${name}.bytecode`);
+    return readBuiltFile(bytecodeFile(name));
   } catch {
     return undefined;
   }
@@ -77,4 +83,4 @@ function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))
   return { programs, scripts, run };
 }
 
-module.exports = { load };
+module.exports = { bytecodeFile, load };

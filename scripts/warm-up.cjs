@@ -2,7 +2,9 @@
 const { readFileSync, readdirSync, rmSync, writeFileSync } = require('node:fs');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
-const { programs, scripts } = require('../dist/launcher.js').load();
+const { bytecodeFile, load } = require('../dist/launcher.js');
+
+const { programs, scripts } = load();
 
 const FIXTURES = 'test/agreement/fixtures';
 const EDITED = 'dist/edited.yaml';
@@ -52,9 +54,9 @@ function editedFixtures() {
   writeFileSync(KUBECONFIG, CONTEXT);
   for (const line of RUNS) await programs.cli(line.split(' '));
   for (const file of [EDITED, KUBECONFIG]) rmSync(file);
-  for (const [name, script] of scripts) writeFileSync(`dist/${name}.bytecode`, script.createCachedData());
+  for (const [name, script] of scripts) writeFileSync(`dist/${bytecodeFile(name)}`, script.createCachedData());
   // This is the cluster's client, which no run here uses.
-  writeFileSync('dist/packs/2.js.bytecode', wholeBytecode('packs/2.js'));
+  writeFileSync(`dist/${bytecodeFile('packs/2.js')}`, wholeBytecode('packs/2.js'));
   process.exitCode = 0;
 })().catch((error) => {
   console.error(error);

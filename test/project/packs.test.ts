@@ -15,3 +15,17 @@ test.each([
   const args = line.split(' ');
   expect(await run(process.execPath, [join(dist, 'cli.js'), ...args])).toEqual(await fieldwise(args));
 });
+
+/** Whether V8 has declined the first pack's bytecode; null if it was given none. */
+async function isDeclined(change: string) {
+  const script = `${change};
+    const { scripts } = require('./dist/launcher.js').load();
+    console.log(scripts.get('packs/0.js').cachedDataRejected ?? null)`;
+  return JSON.parse((await run(process.execPath, ['-e', script])).stdout);
+}
+
+test('the saved bytecode is given only to the Node that made it', async () => {
+  const other = (name) =>
+    `Object.defineProperty(process.versions, '${name}', { value: process.versions.${name} + '1' })`;
+  expect(await Promise.all(['', other('node'), other('v8')].map(isDeclined))).toEqual([false, null, null]);
+});
