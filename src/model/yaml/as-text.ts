@@ -1,5 +1,6 @@
 import { type LoadOptions, FAILSAFE_SCHEMA, Type, loadAll } from 'js-yaml';
 import type { Json } from '../object/value.ts';
+import { withItemMarks, withoutItemMarks } from './empty-items.ts';
 import { resolvePlain } from './scalars.ts';
 
 const AS_TEXT = FAILSAFE_SCHEMA.extend({
@@ -19,7 +20,23 @@ const AS_TEXT = FAILSAFE_SCHEMA.extend({
  * `parseDocuments` first. Throws js-yaml's own error, also for a repeated key.
  */
 export function loadAsText(text: string): Json[] {
-  return loadAll(text, null, { schema: AS_TEXT }) as Json[];
+  return load(text, false);
+}
+
+/** The part of js-yaml's parser state that holds the node in hand. */
+interface Node {
+  readonly kind: string | null;
+  result: Json;
+}
+
+type Listener = (event: 'open' | 'close', node: Node) => void;
+
+function load(text: string, takesRepeats: boolean, onNode?: Listener): Json[] {
+  const listener: Listener = (event, node) => {
+    if (event === 'close') node.result = withoutItemMarks(node.result);
+    onNode?.(event, node);
+  };
+  return loadAll(withItemMarks(text), null, { schema: AS_TEXT, json: takesRepeats, listener } as LoadOptions) as Json[];
 }
 
 /** As `loadAsText`, but a repeated key has its last value. `overridden` holds the earlier ones, each with its key. */
@@ -27,7 +44,7 @@ export function loadLastAsText(text: string): { documents: Json[]; overridden: J
   const overridden: Json[] = [];
   // The children of each open node. Those of a map are its keys and its values in turn.
   const open: Json[][] = [];
-  const listener = (event: 'open' | 'close', { kind, result }: { kind: string | null; result: Json }): void => {
+  const listener: Listener = (event, { kind, result }) => {
     if (event === 'open') return void open.push([]);
     const children = open.pop() ?? [];
     open.at(-1)?.push(result);
@@ -38,6 +55,5 @@ export function loadLastAsText(text: string): { documents: Json[]; overridden: J
       values.set(key, value);
     }
   };
-  const options = { schema: AS_TEXT, json: true, listener } as LoadOptions;
-  return { documents: loadAll(text, null, options) as Json[], overridden };
+  return { documents: load(text, true, listener), overridden };
 }

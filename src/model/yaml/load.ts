@@ -4,6 +4,7 @@ import { type FileLine, FieldwiseError } from '../errors/errors.ts';
 import { MAX_DEPTH, tooDeep } from '../object/limits.ts';
 import { type Json, isMap } from '../object/value.ts';
 import { decodeBase64 } from '../text/base64.ts';
+import { withItemMarks, withoutItemMarks } from './empty-items.ts';
 import { fromInteger, numberKey, resolvePlain } from './scalars.ts';
 
 /** A key as it was written. The name is undefined for the merge key, `<<`. */
@@ -66,11 +67,11 @@ interface LoadMode {
 
 /** Parses the text of one document, whose first line is `start`. */
 export function loadRaw(written: string, start: FileLine, mode: LoadMode): RawDocument {
-  let text = withPlainBreaks(written);
-  const hasAddedBreaks = text.length !== written.length;
+  let text = withItemMarks(withPlainBreaks(written));
+  const isMarked = text.length !== written.length;
   for (let tries = 0; ; tries++) {
     try {
-      return load(text, start, mode, hasAddedBreaks);
+      return load(text, start, mode, isMarked);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       const { reason, mark } = error;
@@ -107,7 +108,7 @@ export function repeatedKeys({ root, keys, starts }: RawDocument, start: FileLin
   return repeats.sort((left, right) => left.offset - right.offset);
 }
 
-function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, hasAddedBreaks: boolean): RawDocument {
+function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, isMarked: boolean): RawDocument {
   const keys = new Map<string, WrittenKey>();
   const starts = new Map<unknown, number>();
   const openLines: number[] = [];
@@ -125,7 +126,7 @@ function load(text: string, start: FileLine, { traced, unsigned }: LoadMode, has
       if (state.depth * 2 >= MAX_DEPTH) needsResolving = true;
       return;
     }
-    if (hasAddedBreaks && typeof state.result === 'string') state.result = withoutAddedBreaks(state.result);
+    if (isMarked && typeof state.result === 'string') state.result = withoutItemMarks(withoutAddedBreaks(state.result));
     if (endsInColon(state)) {
       const word = typeof state.result === 'string' ? state.result : state.input.slice(opened, state.position);
       state.result = `${word}:`;

@@ -6,6 +6,12 @@ export const REFUSED = Symbol('refused');
 /** Each text is the value of a key in the first column. */
 export const PROBES: [string, unknown][] = [
   ['\n- -\n- a', [[null], 'a']],
+  // An anchor sends a document to the full parser.
+  ['&r\n- -\n- a', [[null], 'a']],
+  ['&r\n- args:\n  - # none\n\n# next\n- name: b', [{ args: [null] }, { name: 'b' }]],
+  ['&r\n- - - \n  - a\n-\n- b', [[[null], 'a'], null, 'b']],
+  ['&r\n- |\n  -\n- >\n  - # a\n- b\n  -\n- "c\n  -\n - d"', ['-\n', '- # a\n', 'b -', 'c - - d']],
+  ['&r\n    -\n  - a', REFUSED],
   ['[y, Yes, ON, true, n, No, OFF, False]', [true, true, true, true, false, false, false, false]],
   ['[yEs, tRUE, "on", nil, None]', ['yEs', 'tRUE', 'on', 'nil', 'None']],
   ['[~, null, Null, NULL, nUll]', [null, null, null, null, 'nUll']],

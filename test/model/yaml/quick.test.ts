@@ -14,24 +14,13 @@ const options = { numRuns: Number(process.env['FUZZ_RUNS'] ?? 8000), seed: Numbe
 const start = { file: 'f', line: 1 };
 const full = (text) => resolveDocument(loadRaw(text, start, { traced: true }), text.length, start);
 
-/** js-yaml takes the next dash for a sibling, even one further left. A probe holds the quick reader to kubectl here. */
-function endsListOnEmptyItem(text) {
-  const lines = text
-    .split('\n')
-    .map((one) => one.replace(/(^| )#.*/, '').trimEnd())
-    .filter(Boolean);
-  return lines.some(
-    (one, index) => /^[ -]*-$/.test(one) && /^ */.exec(lines[index + 1] ?? one)![0].length < one.length - 1,
-  );
-}
-
 /** Runs the property, and gives the share of the texts that the quick reader took. */
 function agrees(texts) {
   let taken = 0;
   fc.assert(
     fc.property(texts, (text: string) => {
       const quick = quickParse(text);
-      if (quick === undefined || endsListOnEmptyItem(text)) return;
+      if (quick === undefined) return;
       taken++;
       expect(quick).toStrictEqual(full(text));
     }),

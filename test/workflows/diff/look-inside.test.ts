@@ -22,6 +22,10 @@ test('a string keeps its own change, and gains those of the data in it', () => {
   ]);
 });
 
+test('an empty last item does not draw the next one into its list', () => {
+  expect(inside('a:\n- b:\n  -\n- c\n', 'a:\n- b: [null]\n- c\n')).toEqual({ format: 'yaml', changes: [] });
+});
+
 test('layout and comments alone leave no inner change', () => {
   expect(inside('a: 1\nb: [x]\n', '# why\nb:\n  - x\na: 1\n')).toEqual({ format: 'yaml', changes: [] });
 });
