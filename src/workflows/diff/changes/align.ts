@@ -17,7 +17,7 @@ export interface ItemPair {
   readonly index?: number;
 }
 
-interface KeyedAlignment {
+export interface KeyedAlignment {
   readonly pairs: readonly ItemPair[];
   /** Each side's keys, if the items that both have are in another order. */
   readonly order?: { readonly before: JsonList; readonly after: JsonList };

@@ -15,7 +15,15 @@ import {
 import { type Type, typeUnder } from '../../../model/schema/type.ts';
 import { firstOf } from '../../../model/text/words.ts';
 import { argsStartWithCredential, isCredentialArgument, namesCredential } from '../../redact/credential-names.ts';
-import { type ItemPair, alignByFlag, alignByKey, alignByLikeness, isCommandLine, isPermutation } from './align.ts';
+import {
+  type ItemPair,
+  type KeyedAlignment,
+  alignByFlag,
+  alignByKey,
+  alignByLikeness,
+  isCommandLine,
+  isPermutation,
+} from './align.ts';
 
 /** One difference, at the deepest path that covers it. */
 export interface Change {
@@ -61,7 +69,10 @@ export function changesBetween(
 ): Change[] {
   if (before !== after && isMap(before) && isMap(after)) return mapChanges(before, after, type, path);
   if (equal(before, after)) return [];
-  if (isList(before) && isList(after)) return listChanges(before, after, type, path);
+  if (isList(before) && isList(after)) {
+    const keyed = alignByKey(before, after, type?.list);
+    return keyed ? keyedChanges(keyed, type?.list?.item, path) : listChanges(before, after, type?.list?.item, path);
+  }
   if (before === undefined || after === undefined) {
     return [change(before === undefined ? 'added' : 'removed', path, before, after)];
   }
@@ -113,37 +124,45 @@ function emptyStandIn(parent: Type | undefined, key: string): Json | undefined {
   return field.type.map ? {} : field.type.list && field.type.list.relation !== 'atomic' ? [] : undefined;
 }
 
-function listChanges(before: JsonList, after: JsonList, type: Type | undefined, path: Path): Change[] {
-  const item = type?.list?.item;
-  const keyed = alignByKey(before, after, type?.list);
-  if (keyed) {
-    const changes: Change[] = [];
-    for (const { step, old, now, index } of keyed.pairs)
-      for (const found of changesBetween(old, now, item, [...path, step]))
-        changes.push(old === undefined ? { ...found, index } : found);
-    return keyed.order ? [...changes, change('reordered', path, keyed.order.before, keyed.order.after)] : changes;
-  }
-  const reordered = change('reordered', path, before, after);
-  if (isPermutation(before, after)) return [reordered];
-  const credentials = new Set<Json | undefined>(
-    [before, after].flatMap((list) => list.filter((_, index) => isCredentialArgument(list, index))),
-  );
-  const itemChanges = ({ step, old, now }: ItemPair): Change[] => {
-    const found = changesBetween(old, now, item, [...path, step]);
-    const within = old !== undefined && itemName(now);
-    // An RBAC rule is known by its resources, which say nothing more about a change to them.
-    const named = (one: Change): Change => (!within || one.path.at(-2) === 'resources' ? one : { within, ...one });
-    const changes = within ? found.map(named) : found;
-    return credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
-  };
+function keyedChanges({ pairs, order }: KeyedAlignment, item: Type | undefined, path: Path): Change[] {
+  const changes: Change[] = [];
+  for (const { step, old, now, index } of pairs)
+    for (const found of changesBetween(old, now, item, [...path, step]))
+      changes.push(old === undefined ? { ...found, index } : found);
+  return order ? [...changes, change('reordered', path, order.before, order.after)] : changes;
+}
+
+// Lists may nest 1,000 deep, so each level must take little stack: the descent is a plain loop.
+function listChanges(before: JsonList, after: JsonList, item: Type | undefined, path: Path): Change[] {
+  if (isPermutation(before, after)) return [change('reordered', path, before, after)];
   const words = isCommandLine(path) ? alignByFlag(before, after) : undefined;
-  if (words) {
-    const changes = words.pairs.flatMap((pair) =>
-      itemChanges(pair).map((found) => (pair.flag ? { ...found, flag: pair.flag } : found)),
-    );
-    return words.moved ? [...changes, reordered] : changes;
+  const credentials = credentialArguments(before, after);
+  const pairs = words?.pairs ?? alignByLikeness(before, after);
+  const byItem: Change[][] = [];
+  for (let index = 0; index < pairs.length; index++) {
+    const pair = pairs[index] as ItemPair;
+    byItem.push(ofItem(changesBetween(pair.old, pair.now, item, [...path, pair.step]), pair, credentials));
   }
-  return alignByLikeness(before, after).flatMap(itemChanges);
+  if (words?.moved) byItem.push([change('reordered', path, before, after)]);
+  return byItem.flat();
+}
+
+function credentialArguments(...lists: readonly JsonList[]): ReadonlySet<Json | undefined> {
+  return new Set(lists.flatMap((list) => list.filter((_, index) => isCredentialArgument(list, index))));
+}
+
+/** The changes to one item of an unkeyed list, with what a reader needs to know of that item. */
+function ofItem(
+  found: Change[],
+  { old, now, flag }: ItemPair & { readonly flag?: string },
+  credentials: ReadonlySet<Json | undefined>,
+): Change[] {
+  const within = old !== undefined && itemName(now);
+  // An RBAC rule is known by its resources, which say nothing more about a change to them.
+  const named = (one: Change): Change => (!within || one.path.at(-2) === 'resources' ? one : { within, ...one });
+  const changes = within ? found.map(named) : found;
+  const marked = credentials.has(old) || credentials.has(now) ? changes.map(asCredential) : changes;
+  return flag ? marked.map((one) => ({ ...one, flag })) : marked;
 }
 
 /** What a reader knows an item of an unkeyed list by. */

@@ -106,10 +106,13 @@ export function editsBetween(left: JsonMap, right: JsonMap, unpinned: Unpinned):
     const keys = [...new Set([...Object.keys(old), ...Object.keys(now)])].sort();
     // `.a.b` would also match a key `a.b` beside `a`.
     const stems = new Set(keys.filter((key) => key.includes('.')).map((key) => key.split('.')[0]));
-    return keys.flatMap((key) => {
+    // Maps may nest 1,000 deep, and `flatMap` would take too much stack for that.
+    const byKey: Edit[][] = [];
+    for (const key of keys) {
       const step = /^[\w-]+$/.test(key) && !stems.has(key) ? `.${key}` : `[${formatJson(key)}]`;
-      return visit(own(old, key), own(now, key), { path: [...path, key], field: field + step });
-    });
+      byKey.push(visit(own(old, key), own(now, key), { path: [...path, key], field: field + step }));
+    }
+    return byKey.flat();
   }
 
   function visitItems(written: Items, now: Items, list: Place): Edit[] {
