@@ -2,7 +2,7 @@
 const { readFileSync, readdirSync, rmSync, writeFileSync } = require('node:fs');
 const { setFlagsFromString } = require('node:v8');
 const { Script } = require('node:vm');
-const { bytecodeFile, load } = require('../dist/launcher.js');
+const { CLUSTER_PACK, bytecodeFile, load } = require('../dist/launcher.js');
 
 const { programs, scripts } = load();
 
@@ -55,8 +55,8 @@ function editedFixtures() {
   for (const line of RUNS) await programs.cli(line.split(' '));
   for (const file of [EDITED, KUBECONFIG]) rmSync(file);
   for (const [name, script] of scripts) writeFileSync(`dist/${bytecodeFile(name)}`, script.createCachedData());
-  // This is the cluster's client, which no run here uses.
-  writeFileSync(`dist/${bytecodeFile('packs/2.js')}`, wholeBytecode('packs/2.js'));
+  // No run here reaches a cluster.
+  writeFileSync(`dist/${bytecodeFile(CLUSTER_PACK)}`, wholeBytecode(CLUSTER_PACK));
   process.exitCode = 0;
 })().catch((error) => {
   console.error(error);
