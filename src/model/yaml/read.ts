@@ -81,16 +81,13 @@ function parseStream(
   }
   const all =
     json && !broken
-      ? json
-      : splitYaml(body, start).map((piece) => ({ piece, parsed: parsePiece(piece, parse, cache) }));
-  return all
-    .map(({ piece, parsed }) => ({
-      value: parsed?.value ?? null,
-      repeats: parsed?.repeats,
-      source: piece.start,
-      lineOf: lineFinder(piece),
-    }))
-    .filter(({ value }) => value !== null);
+      ? json.map(({ piece, parsed }) => documentOf(piece, parsed))
+      : splitYaml(body, start).map((piece) => documentOf(piece, parsePiece(piece, parse, cache)));
+  return all.filter(({ value }) => value !== null);
+}
+
+function documentOf(piece: Piece, parsed: Parsed | undefined): Document {
+  return { value: parsed?.value ?? null, repeats: parsed?.repeats, source: piece.start, lineOf: lineFinder(piece) };
 }
 
 /** Throws if a document of the stream is too large. `bytes` has one character for each byte. Nothing is parsed. */
