@@ -23,7 +23,7 @@ export function benchDiff(scratch: string): void {
     const sides = [left, allDiffer ? writeAllChanged(left) : join(dir, 'right.yaml')];
     const title = `diff of ${objects} objects${allDiffer ? ' that all differ' : ''}`;
     // A short run varies more.
-    const rounds = objects > 1000 ? 5 : 21;
+    const rounds = objects > 1000 ? 9 : 61;
     compare(title, rounds, sides);
   }
 }
