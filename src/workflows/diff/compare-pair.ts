@@ -61,14 +61,18 @@ export function comparePair(pair: Pair, context: DiffContext): Compared {
   const marked = isUpdate ? markImmutable(found, before, after, context.schemas.right) : found;
   const { changes, hidden } = filterChanges(sensitive ? marked : lookInside(marked), context, before, after);
   const listed = status === 'renamed' ? changes.filter(({ path }) => !equal(path, NAME)) : changes;
+  // Each key after a spread is added slowly.
   const difference: ObjectDiff = {
-    ...identity,
+    apiVersion: identity.apiVersion,
+    kind: identity.kind,
+    namespace: identity.namespace,
+    name: identity.name,
     status,
-    ...(status === 'renamed' && { from: left?.identity.name }),
     sources: { left: left?.source, right: right?.source },
     sensitive,
     // A report must not reveal that a secret value equals an object's name.
     changes: sensitive ? listed : markReferences(listed, identity.namespace, after, context.renames),
+    ...(status === 'renamed' && { from: left?.identity.name }),
     ...(status === 'added' && !context.contents && { manifest: visiblePart(subject.object, context) }),
     ...(isUpdate && restartsPods(before, after, found) && { restartsPods: true }),
   };

@@ -41,6 +41,7 @@ export function maskInMessages<T>(part: T): T {
 
 /** Masks the credentials in a path. A step that identifies a list item holds some of the item's values. */
 export function maskPlace<T extends Place>(place: T, object: MaskContext, outer: Path = []): T {
+  if (!place.path.some(isMap)) return place;
   const path = place.path.map((step, depth) => {
     if (!isMap(step)) return step;
     const list = [...outer, ...place.path.slice(0, depth)];
@@ -108,6 +109,7 @@ export function maskSides<
 
 /** The changes of one object. */
 export function maskChanges<T extends Change>(changes: readonly T[], object: MaskContext, outer: Path = []): T[] {
+  if (changes.length < 2) return changes.map((change) => maskChange(change, object, outer));
   const containers = changes.filter(({ before, after }) => stringAt(before ?? after, 'image'));
   const removed = containers.filter(({ type }) => type === 'removed');
   const added = containers.filter(({ type }) => type === 'added');

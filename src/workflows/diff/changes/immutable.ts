@@ -24,6 +24,7 @@ export function markImmutable(
   const fixed = [...immutableChanges(updated, updated, live, resource), ...(rules.checkUpdate?.(updated, live) ?? [])]
     .filter(({ code }) => code === 'IMMUTABLE_FIELD')
     .map(({ path }) => path);
+  if (!fixed.length) return changes;
   const isFixed = ({ path, type }: Change): boolean =>
     type !== 'equivalent' && fixed.some((one) => startsWith(path, one) || startsWith(one, path));
   return changes.map((change) => (isFixed(change) ? { ...change, immutable: true } : change));

@@ -47,7 +47,12 @@ export function toSubject(manifest: Manifest, catalog: Catalog, defaultNamespace
     sensitive: manifest.sensitive,
     object:
       stated.kind && isMap(object['metadata']) ? withAt(object, ['metadata', 'namespace'], home || undefined) : object,
-    identity: { ...stated, namespace: namespaced === undefined ? stated.namespace : home, name },
+    identity: {
+      apiVersion: stated.apiVersion,
+      kind: stated.kind,
+      namespace: namespaced === undefined ? stated.namespace : home,
+      name,
+    },
     key: `${kindAcrossVersions(stated)}\0${home}\0${stated.name ? '' : '\0'}${name}`,
     nameless: !stated.name,
     asRead,
@@ -64,6 +69,7 @@ export type Pair =
 /** Pairs manifests by kind, namespace and name, in the right side's order. Those that only the left has come last. */
 export function pairByName(given: readonly Subject[], right: readonly Subject[]): Pair[] {
   const left = asOneFile(given, right);
+  if (isSameOrder(left, right)) return right.map((one, index) => ({ left: left[index] as Subject, right: one }));
   const [lefts, rights] = [groupBy(left, (one) => one.key), groupBy(right, (one) => one.key)];
   const partners = new Map<Subject, Subject>();
   for (const [key, group] of rights) pairSameName(lefts.get(key) ?? [], group, partners);
@@ -72,6 +78,12 @@ export function pairByName(given: readonly Subject[], right: readonly Subject[])
     ...right.map((one): Pair => ({ left: partners.get(one), right: one }) as Pair),
     ...left.filter((one) => !paired.has(one)).map((one): Pair => ({ left: one })),
   ];
+}
+
+/** Whether both sides have the same objects, each once, in the same order. */
+function isSameOrder(left: readonly Subject[], right: readonly Subject[]): boolean {
+  const isAligned = left.length === right.length && left.every(({ key }, index) => key === right[index]?.key);
+  return isAligned && new Set(left.map(({ key }) => key)).size === left.length;
 }
 
 /** Documents without a kind are paired by file name. If each side is one file, the two names need not be equal. */
