@@ -5,13 +5,13 @@ import { ROOT, fieldwise, folder, run } from '../support/cli.ts';
 
 // A command that reaches into one more pack still works, but starts 5 ms later. scripts/packs.mjs lists what each holds.
 test.each([
-  ['diff examples/diff/before.yaml examples/diff/after.yaml', 1],
-  ['plan -f examples/plan/app.yaml --live examples/plan/live.yaml', 3],
-  ['validate test/agreement/fixtures/shop.yaml', 3],
-])('%s does without pack %i', async (line, pack) => {
+  ['diff examples/diff/before.yaml examples/diff/after.yaml', [1, 2, 3]],
+  ['plan -f examples/plan/app.yaml --live examples/plan/live.yaml', [2, 3]],
+  ['validate test/agreement/fixtures/shop.yaml', [2, 3]],
+])('%s does without packs %j', async (line, packs) => {
   const dist = folder();
   cpSync(join(ROOT, 'dist'), dist, { recursive: true });
-  rmSync(join(dist, `packs/${pack}.js`));
+  for (const pack of packs) rmSync(join(dist, `packs/${pack}.js`));
   const args = line.split(' ');
   expect(await run(process.execPath, [join(dist, 'cli.js'), ...args])).toEqual(await fieldwise(args));
 });
