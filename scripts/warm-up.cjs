@@ -8,22 +8,8 @@ const { programs, scripts } = load();
 
 const FIXTURES = 'test/agreement/fixtures';
 const EDITED = 'dist/edited.yaml';
-// A diff reads the context's namespace from it, and connects to nothing.
-const KUBECONFIG = 'dist/kubeconfig';
-const CONTEXT = `
-current-context: shop
-contexts:
-- name: shop
-  context: {cluster: shop, user: shop, namespace: shop}
-clusters:
-- name: shop
-  cluster: {server: "https://cluster.invalid"}
-users:
-- name: shop
-  user: {}
-`;
 const RUNS = [
-  `diff examples/diff/before.yaml examples/diff/after.yaml --kubeconfig ${KUBECONFIG}`,
+  'diff examples/diff/before.yaml examples/diff/after.yaml',
   `diff ${FIXTURES} ${EDITED}`,
   `diff ${FIXTURES}/shop.yaml examples/plan/live.yaml`,
   'plan -f examples/plan/app.yaml --live examples/plan/live.yaml',
@@ -51,9 +37,8 @@ function editedFixtures() {
 
 (async () => {
   writeFileSync(EDITED, editedFixtures());
-  writeFileSync(KUBECONFIG, CONTEXT);
   for (const line of RUNS) await programs.cli(line.split(' '));
-  for (const file of [EDITED, KUBECONFIG]) rmSync(file);
+  rmSync(EDITED);
   for (const [name, script] of scripts) writeFileSync(`dist/${bytecodeFile(name)}`, script.createCachedData());
   // No run here reaches a cluster.
   writeFileSync(`dist/${bytecodeFile(CLUSTER_PACK)}`, wholeBytecode(CLUSTER_PACK));
