@@ -53,7 +53,7 @@ export function byGroup({ groups, items }: Digest): (readonly [Group, readonly I
 /** The same, and an item stands in every group that it belongs to. */
 export function membersOf({ groups, items }: Digest): (readonly [Group, readonly Item[]])[] {
   const membersIn = ({ title }: Group): Item[] =>
-    items.filter(({ group, also }) => group.title === title || also?.some((other) => other.title === title));
+    items.filter((item) => groupsOf(item).some((group) => group.title === title));
   return groups.map((group) => [group, membersIn(group)] as const).filter(([, some]) => some.length);
 }
 

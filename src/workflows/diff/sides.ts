@@ -55,7 +55,7 @@ function unknownFields(left: Normalized, right: Normalized): Notice[] {
 
 /** The stored object with the unknown fields put back, so that a misspelt field shows in a diff. */
 export function withDropped({ object, dropped }: Normalized): JsonMap {
-  return dropped.length ? (withValuesAt(object, dropped) as JsonMap) : object;
+  return withValuesAt(object, dropped) as JsonMap;
 }
 
 /** Converts both to the later of their API versions, if the model can. Otherwise `apiVersion` shows as a difference. */

@@ -109,7 +109,6 @@ export function maskSides<
 
 /** The changes of one object. */
 export function maskChanges<T extends Change>(changes: readonly T[], object: MaskContext, outer: Path = []): T[] {
-  if (changes.length < 2) return changes.map((change) => maskChange(change, object, outer));
   const containers = changes.filter(({ before, after }) => stringAt(before ?? after, 'image'));
   const removed = containers.filter(({ type }) => type === 'removed');
   const added = containers.filter(({ type }) => type === 'added');

@@ -6,18 +6,20 @@ export type GroupDefaults = Readonly<Record<string, Defaulter>>;
 
 /** A struct with these values wherever it has none. After the Go round trip, a field that is unset is absent or null. */
 export function fill(struct: JsonMap, defaults: JsonMap): JsonMap {
-  let filled: Draft | undefined;
-  for (const key in defaults) {
-    if (!Object.hasOwn(struct, key) || struct[key] === null)
-      put((filled ??= copyOf(struct)), key, defaults[key] ?? null);
-  }
-  return filled ?? struct;
+  return fillWhere(struct, defaults, isAbsent);
 }
 
 /** The same for fields that Go writes even when they are zero. */
 export function fillZero(struct: JsonMap, defaults: JsonMap): JsonMap {
+  return fillWhere(struct, defaults, isZero);
+}
+
+const isAbsent = (struct: JsonMap, key: string): boolean => !Object.hasOwn(struct, key) || struct[key] === null;
+const isZero = (struct: JsonMap, key: string): boolean => !struct[key];
+
+function fillWhere(struct: JsonMap, defaults: JsonMap, isUnset: typeof isAbsent): JsonMap {
   let filled: Draft | undefined;
-  for (const key in defaults) if (!struct[key]) put((filled ??= copyOf(struct)), key, defaults[key] ?? null);
+  for (const key in defaults) if (isUnset(struct, key)) put((filled ??= copyOf(struct)), key, defaults[key] ?? null);
   return filled ?? struct;
 }
 
