@@ -60,15 +60,20 @@ export function has(set: FieldSet, keys: Keys): boolean {
   return subset(set, keys).member;
 }
 
-/** A node with each child changed. */
+/** A node with each child changed; the same node if nothing changes. */
 export function mapChildren(
   set: FieldSet,
   member: boolean,
   change: (child: FieldSet, key: string) => FieldSet,
 ): FieldSet {
-  const children: [string, FieldSet][] = [];
-  for (const [key, child] of set.children) children.push([key, change(child, key)]);
-  return node(member, children);
+  let children: Map<string, FieldSet> | undefined;
+  let isSame = member === set.member;
+  set.children.forEach((child, key) => {
+    const changed = change(child, key);
+    isSame &&= changed === child;
+    if (!isNone(changed)) (children ??= new Map()).set(key, changed);
+  });
+  return isSame ? set : children ? { member, children } : member ? SELF : NONE;
 }
 
 export function union(left: FieldSet, right: FieldSet): FieldSet {

@@ -38,7 +38,7 @@ function hasBareItem(set: FieldSet): boolean {
 }
 
 function pathsIn(value: Json, type: Type): FieldSet {
-  return withEnclosingFields(claimsOf(value, type), type);
+  return claimsOf(value, type, true);
 }
 
 /** A value without the paths of a set. As on the server, a map or list that this empties becomes null. */

@@ -10,6 +10,7 @@ import { claimsOf } from '../../../model/merge/claims.ts';
 import { toManifest } from '../../../model/object/sensitive.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Catalog } from '../../../model/schema/catalog.ts';
+import type { Type } from '../../../model/schema/type.ts';
 import type { Change } from '../../diff/changes/changes.ts';
 import { changesOf, transitionOf } from '../planned.ts';
 import type { Effect, Rehearsed } from '../result.ts';
@@ -38,7 +39,7 @@ export async function rehearseClient(
   if ('reason' in run) return { ...idle, errors: [run.reason] };
   const attempt = { manifest: toManifest(manifest, { file: '', line: 0 }), live, manager: client.manager, catalog };
   const transition = transitionOf(attempt, run);
-  const changes = transition ? withResets(changesOf(transition), manifest, claimsOf(manifest, transition.type)) : [];
+  const changes = transition ? withResets(changesOf(transition), manifest, transition.type) : [];
   const { outcome, deletion } = run;
   const recreation = deletion && {
     code: 'RECREATED' as const,
@@ -69,11 +70,12 @@ export function rehearsed(rehearsal: Rehearsal): Rehearsed {
 }
 
 /** Marks as `reset` each changed field that the manifest does not set: its new value is the server's default. */
-function withResets(changes: readonly Change[], manifest: JsonMap, claims: FieldSet): Effect[] {
+function withResets(changes: readonly Change[], manifest: JsonMap, type: Type): Effect[] {
+  let claims: FieldSet | undefined;
   const isStated = (path: Path): boolean => {
+    if (valueAt(manifest, path) !== undefined) return true;
     const index = path.findIndex((step) => typeof step === 'number');
-    const isClaimed = !isNone(subset(claims, keysOf(index < 0 ? path : path.slice(0, index))));
-    return isClaimed || valueAt(manifest, path) !== undefined;
+    return !isNone(subset((claims ??= claimsOf(manifest, type)), keysOf(index < 0 ? path : path.slice(0, index))));
   };
   return changes.map((change) =>
     change.type === 'changed' && !spellingsOf(change.path).some(isStated) ? { ...change, reset: true } : change,
