@@ -16,22 +16,26 @@ const IDENTITY = new Set(['apiVersion', 'kind', 'metadata', 'metadata/name', 'me
 /** These are kept even when empty, since a reader would miss their meaning. */
 const KEPT_WHEN_EMPTY = new Set(['emptyDir', 'podSelector']);
 
+type Steps = ReadonlySet<string | number>;
+
 /**
  * A manifest without the fields that have their default values: the model stores the same object without them. One that
  * the server would refuse is left as it is.
  *
  * A write for each field is slow, so the fields are predicted from the rules of each struct, and one write confirms the
- * prediction. Only if that fails is each field tried.
+ * prediction. Only if that fails is each field tried. With `steps`, it may leave a map or a list as it is, unless
+ * that is under one of these keys or indexes.
  */
 export function stripDefaults(
   manifest: JsonMap,
   type: Type,
   catalog: Catalog,
   normalized = normalize(manifest, catalog),
+  steps?: Steps,
 ): JsonMap {
   if (normalized.errors.length) return manifest;
   const stored = withDropped(normalized);
-  const predicted = predict(manifest, stored, type, catalog.find(identityOf(manifest)));
+  const predicted = predict(manifest, stored, type, catalog.find(identityOf(manifest)), steps);
   if (equal(predicted, manifest)) return manifest;
   return isStoredAs(predicted, stored, catalog) ? predicted : stripByTrial(manifest, type, catalog);
 }
@@ -58,7 +62,13 @@ function holdsKeptField(value: Json): boolean {
 type Enclosing = (value: Json) => Json;
 
 /** The manifest without each field that the server drops, or that the rules of its struct and those around it put back. */
-function predict(manifest: JsonMap, storedRoot: JsonMap, rootType: Type, resource: Resource | undefined): JsonMap {
+function predict(
+  manifest: JsonMap,
+  storedRoot: JsonMap,
+  rootType: Type,
+  resource: Resource | undefined,
+  steps?: Steps,
+): JsonMap {
   const defaulters = resource?.origin === 'built-in' ? defaultersOf(resource.gates) : undefined;
   const path: (string | number)[] = [];
 
@@ -69,7 +79,7 @@ function predict(manifest: JsonMap, storedRoot: JsonMap, rootType: Type, resourc
     type?: Type,
     enclosing?: Enclosing,
   ): Json {
-    if (typeof sent !== 'object' || sent === null || !type) return sent;
+    if (typeof sent !== 'object' || sent === null || !type || steps?.has(step) === false) return sent;
     path.push(step);
     // An item is judged as the only one of its list, which keeps the work linear in the list's length.
     const aroundItem = enclosing && ((item: Json) => enclosing([item]));

@@ -10,7 +10,7 @@ import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, listAt } from '../../model/object/value.ts';
 import { stripDefaults } from '../defaults/strip-defaults.ts';
 import type { Basis } from './advice/advice.ts';
-import { type Traced, assignedIn, setWhere, storedFields, trace, traceOwners } from './subject/origins.ts';
+import { type Traced, assignedIn, setWhere, storedFields, trace } from './subject/origins.ts';
 import { manifestOf, withoutRoots } from './subject/places.ts';
 import { type Subject, subjectOf } from './subject/subject.ts';
 
@@ -116,7 +116,7 @@ export function cleanManifest(subject: Subject, includeDefaults = false): JsonMa
     if (origin === 'unowned') return identity.kind !== 'Pod' || !holders.length;
     return !authored || !owners.length || !owners.every(isAutomatic);
   };
-  const traced = identity.kind === 'Pod' ? trace(subject) : traceOwners(subject);
+  const traced = trace(subject, { testsDefault: () => identity.kind === 'Pod' });
   const manifest = manifestOf(object, setWhere(traced, isAuthored), type);
   return includeDefaults ? manifest : stripDefaults(manifest, type, catalog);
 }

@@ -14,7 +14,7 @@ import { isMasked, withPlaceholders } from '../snapshot/masks.ts';
 import { clientFor } from './advice/appliers.ts';
 import { blameObject, ownershipCaveats } from './blame.ts';
 import { cleanManifest, extractManifest, isMadeByController } from './extract.ts';
-import { trace, traceOrigins } from './subject/origins.ts';
+import { isUnowned, trace } from './subject/origins.ts';
 import { piecesNamed } from './subject/places.ts';
 import { type RecordAccess, releaseReader } from './subject/release.ts';
 import { type Subject, applierNamed, appliersOf, subjectOf } from './subject/subject.ts';
@@ -106,8 +106,8 @@ export function having(objects: readonly JsonMap[], fields: readonly string[]): 
 /** Who owns each field of each object. */
 export async function blame(input: OwnershipInput & BlameDetail): Promise<Redacted<BlameReport>> {
   const { subjects, caveats } = await trackedSubjects(input);
-  const fieldsOf = input.skipsOwnedDefaults ? traceOrigins : trace;
-  const objects = subjects.map((subject) => blameObject(subject, fieldsOf(subject)));
+  const testsDefault = input.skipsOwnedDefaults ? isUnowned : undefined;
+  const objects = subjects.map((subject) => blameObject(subject, trace(subject, { testsDefault })));
   return redactBlame({ kind: 'blame', formatVersion: 1, caveats, objects }, input);
 }
 

@@ -3,20 +3,22 @@ import { type Holder, isAutomatic } from '../../appliers/managers/roles.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { withValuesAt } from '../../model/fields/edit.ts';
 import { type Owner, namesOf } from '../../model/fields/entries.ts';
-import { isNone, setOf, subset } from '../../model/fields/field-set.ts';
+import { type FieldSet, isNone, setOf, subset } from '../../model/fields/field-set.ts';
 import { pathOf } from '../../model/fields/fields-v1.ts';
 import { startsWith, valueAt } from '../../model/fields/path.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
 import { merge } from '../../model/merge/merge.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../../model/object/value.ts';
+import type { Rehearsal } from '../plan/explain/rehearsal.ts';
 import { type Fix, type Step, handOverFixes } from './advice/advice.ts';
 import { takesOverEntry } from './advice/appliers.ts';
 import { takeoverCommand } from './advice/commands.ts';
-import { type Scenario, rehearseFixes, rehearseNextApply, withoutPaths } from './advice/rehearse.ts';
-import { type Removal, removalOf } from './advice/removal.ts';
+import { type Scenario, rehearseFixes, rehearseNextApply, scenarioOf, withoutPaths } from './advice/rehearse.ts';
+import { type Removal, aliasesOf, removalOf } from './advice/removal.ts';
 import { type Traced, storedFields } from './subject/origins.ts';
 import { type Named, isKeyField, manifestOf, withoutFields } from './subject/places.ts';
+import type { Subject } from './subject/subject.ts';
 
 export interface IfDropped {
   /** `reset`: the field gets another `value`, or loses some of its parts. */
@@ -36,9 +38,16 @@ export interface IfChanged {
   readonly otherwise: readonly Step[];
 }
 
-interface Question {
+interface NextApply {
   readonly scenario: Scenario;
+  /** The next apply of the unchanged manifest. */
+  readonly asItIs: Rehearsal;
+  /** The stored fields that the manifest has. */
+  readonly stated: FieldSet;
   readonly applier: Holder;
+}
+
+interface Question extends NextApply {
   readonly piece: Named;
   /** What lies at or below the piece, and all who own any of that. */
   readonly parts: readonly Traced[];
@@ -52,12 +61,18 @@ interface Answers {
   readonly removal: Removal | undefined;
 }
 
+/** What is the same for every field of an object. */
+export async function nextApplyOf(subject: Subject, applier: Holder): Promise<NextApply> {
+  const scenario = scenarioOf(subject, applier);
+  const stated = storedFields({ ...applier, fields: claimsOf(scenario.manifest, subject.type) }, subject);
+  return { scenario, applier, stated, asItIs: await rehearseNextApply(scenario) };
+}
+
 export async function whatIf(question: Question): Promise<Answers> {
-  const { applier, piece } = question;
-  const { subject, manifest } = question.scenario;
-  const stated = storedFields({ ...applier, fields: claimsOf(manifest, subject.type) }, subject);
+  const { stated, piece } = question;
+  const { subject } = question.scenario;
   const ifDropped = await drop(question);
-  const isStray = ifDropped.outcome === 'kept' && !ifDropped.otherwise.length;
+  const isStray = ifDropped.outcome === 'kept' && !ifDropped.otherwise.length && !isPutBack(question);
   return {
     inManifest: !isNone(subset(stated, piece.keys)),
     ifDropped,
@@ -66,13 +81,21 @@ export async function whatIf(question: Question): Promise<Answers> {
   };
 }
 
-async function drop({ scenario, applier, piece, owners }: Question): Promise<IfDropped> {
+/** Whether the server fills the same value in again, so that nothing can remove it. */
+function isPutBack({ piece, parts }: Question): boolean {
+  return piece.whole && !isKeyField(piece.keys) && !aliasesOf(piece) && parts.every(({ isDefault }) => isDefault);
+}
+
+async function drop(question: Question): Promise<IfDropped> {
+  const { scenario, asItIs, applier, piece, owners } = question;
   const { subject, manifest } = scenario;
   const path = pathOf(piece.keys);
   // A list item cannot lack its key field, so the whole item is dropped.
   const dropped = [isKeyField(piece.keys) ? path.slice(0, -1) : path];
   const without = { ...scenario, manifest: withoutPaths(manifest, dropped, subject) };
-  const { result, errors, restartsPods } = await rehearseNextApply(without);
+  const { result, errors, restartsPods } = equal(without.manifest, manifest)
+    ? asItIs
+    : await rehearseNextApply(without);
   if (errors.length || !result) return { outcome: 'refused', restartsPods: false, errors, otherwise: [] };
   const value = valueAt(result, path);
   if (!equal(value, piece.value)) {
@@ -96,7 +119,7 @@ async function drop({ scenario, applier, piece, owners }: Question): Promise<IfD
     { text: 'Become its only owner.', ...takeoverCommand(subject, applier.manager, from, dropped) },
     { text: 'Apply the manifest without it.', drops: dropped },
   ];
-  const otherwise = (await rehearseFixes([{ steps, clears: [path] }], scenario)).steps;
+  const otherwise = isPutBack(question) ? [] : (await rehearseFixes([{ steps, clears: [path] }], scenario)).steps;
   return { outcome: 'kept', restartsPods: false, errors, otherwise };
 }
 

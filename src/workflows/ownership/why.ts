@@ -1,19 +1,19 @@
 import type { Holder } from '../../appliers/managers/roles.ts';
 import { NEVER_OWNED } from '../../model/apiserver/ownership/resolve.ts';
 import { type Notice, distinct } from '../../model/errors/errors.ts';
-import { has } from '../../model/fields/field-set.ts';
+import { withoutEntries } from '../../model/fields/entries.ts';
+import { has, setOf } from '../../model/fields/field-set.ts';
 import { pointersTo } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import type { Json } from '../../model/object/value.ts';
 import { isInCredentialArgs } from '../redact/credential-names.ts';
-import { rehearseNextApply, scenarioOf } from './advice/rehearse.ts';
 import { type Removal, removalOf } from './advice/removal.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
 import { type Origin, type Traced, trace } from './subject/origins.ts';
-import { type Named, type Place, placeOf } from './subject/places.ts';
+import { type Named, type Place, piecesOf, placeOf } from './subject/places.ts';
 import { type Manager, type Subject, managerOf } from './subject/subject.ts';
-import { type IfChanged, type IfDropped, whatIf } from './what-if.ts';
+import { type IfChanged, type IfDropped, nextApplyOf, whatIf } from './what-if.ts';
 
 export interface ExplainedField extends Place {
   readonly value: Json;
@@ -46,11 +46,11 @@ const REHEARSAL_BUDGET = 40_000;
 const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
 
 export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
-  const traced = trace(subject);
-  const scenario = applier && scenarioOf(subject, applier);
+  const traced = trace(subject, { roots: setOf(pieces.map(({ keys }) => keys)) });
+  const next = applier && (await nextApplyOf(subject, applier));
   const fields: ExplainedField[] = [];
   const partsAt = partsByPlace(traced);
-  const affordable = Math.ceil(REHEARSAL_BUDGET / traced.length);
+  const affordable = pieces.length > 1 ? Math.ceil(REHEARSAL_BUDGET / sizeOf(subject)) : 1;
   for (const piece of pieces) {
     const parts = partsAt.get(piece.pointer) ?? [];
     const owners = [...new Set(parts.flatMap((part) => part.owners))];
@@ -65,10 +65,9 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     };
     const isUnownable = !parts.length || has(NEVER_OWNED, piece.keys) || piece.keys[0] === 'f:status';
     if (isUnownable || fields.length >= affordable) fields.push(facts);
-    else if (!applier || !scenario) fields.push({ ...facts, removal: await removalOf(piece, subject) });
-    else fields.push({ ...facts, ...(await whatIf({ scenario, applier, piece, parts, owners })) });
+    else if (!next) fields.push({ ...facts, removal: await removalOf(piece, subject) });
+    else fields.push({ ...facts, ...(await whatIf({ ...next, piece, parts, owners })) });
   }
-  const asItIs = scenario && (await rehearseNextApply(scenario));
   return {
     ...subject.identity,
     applied: appliedBy(subject),
@@ -76,11 +75,15 @@ export async function explainFields(subject: Subject, pieces: readonly Named[], 
     fields,
     caveats: distinct([
       ...ownershipCaveats(subject),
-      ...(asItIs?.caveats ?? []),
+      ...(next?.asItIs.caveats ?? []),
       ...(pieces.length > affordable ? [notRehearsed(affordable)] : []),
     ]),
     sensitive: isSensitive(subject.object),
   };
+}
+
+function sizeOf({ object, type }: Subject): number {
+  return piecesOf(withoutEntries(object), type).filter(({ whole }) => whole).length;
 }
 
 /** For each JSON pointer, the leaf fields at or below it. */

@@ -49,6 +49,33 @@ test('the lines of a blame are the object in YAML', async () => {
   }
 });
 
+test('why, which traces only the fields that it is asked for, says of each what blame says of the whole', async () => {
+  let defaults = 0;
+  for (const object of saved) {
+    const input = inputOf([object]);
+    const [{ fields, managers }] = (await blame(input)).objects;
+    for (const { pointer, field, origin, isDefault, owners } of fields) {
+      const [explained] = (await why({ ...input, field: parsePattern(pointer) })).objects[0].fields;
+      expect(explained).toMatchObject({ field, origin, isDefault, owners: owners.map((index) => managers[index]) });
+      defaults += Number(isDefault);
+    }
+  }
+  expect(defaults).toBeGreaterThan(10);
+});
+
+test('why offers no way to remove a default, but does for a field that the server holds under two names', async () => {
+  const [web] = pick('Deployment').objects;
+  const pod = { ...web.spec.template.spec, serviceAccount: 'old', serviceAccountName: 'old' };
+  const input = inputOf([{ ...web, spec: { ...web.spec, template: { ...web.spec.template, spec: pod } } }]);
+  const explain = async (name) =>
+    (await why({ ...input, field: parsePattern(`.spec.template.spec.${name}`) })).objects[0].fields[0];
+  expect(await explain('dnsPolicy')).toMatchObject({
+    ifDropped: { outcome: 'kept', otherwise: [] },
+    removal: undefined,
+  });
+  expect((await explain('serviceAccount')).removal?.command).toMatch(/serviceAccountName".*serviceAccount"/);
+});
+
 test('no report shows a secret, and extract keeps it', async () => {
   const input = pick('Secret');
   const explained = await why({ ...input, field: parsePattern('.*') });

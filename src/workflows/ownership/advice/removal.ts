@@ -32,11 +32,15 @@ const REPLACE: Applier = {
   },
 };
 
+/** The names under which the server holds a field, if there are two. */
+export function aliasesOf({ location }: Piece): readonly string[] | undefined {
+  return ALIASES.find((pair) => pair.some((name) => name === location.at(-1)));
+}
+
 /** The patch that removes a piece; undefined if the server would refuse that, or put the same value back. */
 export async function removalOf(piece: Piece, subject: Subject): Promise<Removal | undefined> {
   const { location, keys, value } = piece;
-  const names = ALIASES.find((pair) => pair.some((name) => name === location.at(-1)));
-  const locations = (names?.map((name) => location.with(-1, name)) ?? [location]).filter(
+  const locations = (aliasesOf(piece)?.map((name) => location.with(-1, name)) ?? [location]).filter(
     (one) => valueAt(subject.object, one) !== undefined,
   );
   const edited = locations.reduce<Json>((rest, one) => withValueAt(rest, one, undefined), subject.object);

@@ -4,7 +4,7 @@ import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf, sameOwner } from '../../../model/fields/entries.ts';
 import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../model/fields/field-set.ts';
 import { takeoverCommand } from '../advice/commands.ts';
-import { trace } from '../subject/origins.ts';
+import { isUnowned, trace } from '../subject/origins.ts';
 import { listed, piecesOf, within } from '../subject/places.ts';
 import { type Subject, applierNamed } from '../subject/subject.ts';
 import { type Decision, refused, sameClaims } from './decision.ts';
@@ -97,14 +97,12 @@ function unownedFields(subject: Subject, roots: FieldSet | undefined): FieldSet 
   const owned = fieldsOf(subject.holders);
   // An applier of a Secret's `stringData` does not own the `data` that it is copied to, and so never removes that.
   const isCopy = (keys: Keys): boolean => keys[0] === 'f:data' && isNone(subset(owned, keys));
-  const adoptable = trace(subject).filter(
+  const adoptable = trace(subject, { roots, testsDefault: isUnowned }).filter(
     ({ origin, keys }) => origin === 'unowned' || (roots && (origin === 'default' || isCopy(keys))),
   );
-  const all = setOf(adoptable.map(({ keys }) => keys));
-  const leaves = roots ? within(all, roots) : all;
-  const pieces = piecesOf(subject.object, subject.type).filter(
-    ({ keys, whole }) =>
-      !isNone(subset(leaves, keys)) && (whole || (keys.at(-1)?.startsWith('k:') && !subset(owned, keys).member)),
+  const leaves = setOf(adoptable.map(({ keys }) => keys));
+  const pieces = piecesOf(subject.object, subject.type, (keys) => !isNone(subset(leaves, keys))).filter(
+    ({ keys, whole }) => whole || (keys.at(-1)?.startsWith('k:') && !subset(owned, keys).member),
   );
   const claims = setOf(pieces.map(({ keys }) => keys));
   return roots ? within(claims, roots) : claims;

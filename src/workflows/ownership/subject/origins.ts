@@ -1,6 +1,6 @@
 // Who owns each field of an object, and where those without an owner come from.
 import type { Holder } from '../../../appliers/managers/roles.ts';
-import { normalizeValid } from '../../../model/apiserver/normalize.ts';
+import { normalizeValid, withoutBookkeeping } from '../../../model/apiserver/normalize.ts';
 import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
 import { withValuesAt } from '../../../model/fields/edit.ts';
 import { withoutEntries } from '../../../model/fields/entries.ts';
@@ -17,13 +17,13 @@ import {
 } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, valueAt } from '../../../model/fields/path.ts';
-import { type Pattern, covers, parsePattern } from '../../../model/fields/pattern.ts';
+import { type Pattern, covers, expandPattern, parsePattern } from '../../../model/fields/pattern.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { groupKind } from '../../../model/object/identity.ts';
 import { type JsonMap, at, equal } from '../../../model/object/value.ts';
 import { stripDefaults } from '../../defaults/strip-defaults.ts';
-import { type Piece, isKeyField, manifestOf, piecesOf } from './places.ts';
+import { type Piece, isAlong, isKeyField, isWithin, manifestOf, piecesOf } from './places.ts';
 import type { Subject } from './subject.ts';
 
 /**
@@ -65,12 +65,15 @@ const ASSIGNED = new Map<string, readonly Pattern[]>(
   }).map(([kind, fields]) => [kind, fields.map(parsePattern)]),
 );
 
-/** Returns a test for the fields whose values the server assigns, such as a cluster IP. */
-export function assignedIn({ identity, object }: Subject): (path: Path) => boolean {
+function assignedPatterns({ identity, object }: Subject): Pattern[] {
   const kinds = at(object, 'spec', 'manualSelector') ? ['*'] : ['*', groupKind(identity)];
-  const patterns = kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []);
-  const headless = at(object, 'spec', 'clusterIP') === 'None';
-  const byStart = groupBy(patterns, ({ text }) => text.split('.')[1]);
+  return kinds.flatMap((kind) => ASSIGNED.get(kind) ?? []);
+}
+
+/** Returns a test for the fields whose values the server assigns, such as a cluster IP. */
+export function assignedIn(subject: Subject): (path: Path) => boolean {
+  const headless = at(subject.object, 'spec', 'clusterIP') === 'None';
+  const byStart = groupBy(assignedPatterns(subject), ({ text }) => text.split('.')[1]);
   return (path) =>
     !!byStart.get(path[0] as string)?.some((pattern) => covers(pattern, path)) &&
     !(headless && path.at(-1) === 'clusterIP');
@@ -95,40 +98,33 @@ export function storedFields({ fields, apiVersion }: Holder, { identity }: Subje
   return union(fields, setOf(spellings));
 }
 
+/** How much of an object to trace. */
+interface Scope {
+  /** Only the fields at and below these paths. */
+  readonly roots?: FieldSet;
+  /** Whether to find out if a field with these owners has its default value. That takes up to three writes an object. */
+  readonly testsDefault?: (owners: readonly Holder[]) => boolean;
+}
+
+/** The `testsDefault` that `origin` needs. */
+export function isUnowned(owners: readonly Holder[]): boolean {
+  return !owners.length;
+}
+
 /** The leaf fields of an object, each with its owners. */
-export function trace(subject: Subject): Traced[] {
-  return traceWith(subject, defaultsIn);
-}
-
-/** The same for a caller that need not know which owned fields have their default values. That saves most of the writes. */
-export function traceOrigins(subject: Subject): Traced[] {
-  return traceWith(subject, (...args) => {
-    const isDefault = defaultsIn(...args);
-    return (piece, isOwned) => !isOwned && isDefault(piece, false);
-  });
-}
-
-/** The same for a caller that need not tell defaults from other fields, which takes two writes. */
-export function traceOwners(subject: Subject): Traced[] {
-  return traceWith(subject, () => () => false);
-}
-
-function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] {
+export function trace(subject: Subject, { roots, testsDefault = () => true }: Scope = {}): Traced[] {
   const ownersAt = holdersAmong(subject.holders, (holder) => storedFields(holder, subject));
   const isAssigned = assignedIn(subject);
-  const pieces = piecesOf(withoutEntries(subject.object), subject.type);
-  const given = new Set(
-    pieces.filter(({ keys, path, whole }) => (whole && has(NEVER_OWNED, keys)) || isAssigned(path)),
-  );
-  const hasDefault = findDefaults(subject, [...given]);
+  const pieces = piecesOf(withoutEntries(subject.object), subject.type, roots && ((keys) => isAlong(roots, keys)));
+  const hasDefault = defaultsIn(subject, roots && pieces);
   return pieces
-    .filter(({ whole }) => whole)
+    .filter(({ whole, keys }) => whole && (!roots || isWithin(roots, keys)))
     .map((piece) => {
-      const owners = ownersAt(piece.keys);
-      const isGiven = given.has(piece);
-      const isDefault = !isGiven && hasDefault(piece, owners.length > 0);
-      const origin: Origin = owners.length ? 'owned' : isGiven ? 'server' : isDefault ? 'default' : 'unowned';
       const { keys, path, field, location, pointer, value, type, whole } = piece;
+      const owners = ownersAt(keys);
+      const isGiven = has(NEVER_OWNED, keys) || isAssigned(path);
+      const isDefault = !isGiven && testsDefault(owners) && hasDefault(piece, owners.length > 0);
+      const origin: Origin = owners.length ? 'owned' : isGiven ? 'server' : isDefault ? 'default' : 'unowned';
       // Spreading each piece would take a tenth of a blame.
       return { keys, path, field, location, pointer, value, type, whole, owners, origin, isDefault };
     });
@@ -136,23 +132,20 @@ function traceWith(subject: Subject, findDefaults: typeof defaultsIn): Traced[] 
 
 /**
  * Returns a test for defaults. A field is one if removing it changes nothing, or if it has no owner and creating the object
- * from its owned fields brings it back. `given` are the pieces that the server assigns.
+ * from its owned fields brings it back. With `only`, the test holds for those pieces alone.
  */
-function defaultsIn(subject: Subject, given: readonly Piece[]): (piece: Piece, isOwned: boolean) => boolean {
-  const { object, type, catalog, holders } = subject;
+function defaultsIn(subject: Subject, only?: readonly Piece[]): (piece: Piece, isOwned: boolean) => boolean {
+  const { type, catalog, holders } = subject;
   let stated: FieldSet | undefined;
   const state = (): FieldSet => {
-    const removals = given.flatMap(({ field, location }) =>
-      IDENTITY.has(field) ? [] : { path: location, value: undefined },
-    );
-    const sent = withValuesAt(withoutEntries(object), removals) as JsonMap;
-    return claimsOf(stripDefaults(sent, type, catalog, normalizeValid(sent, catalog)), type);
+    const sent = withoutAssigned(subject);
+    const steps = only && new Set(only.flatMap(({ location }) => location));
+    return claimsOf(stripDefaults(sent, type, catalog, normalizeValid(sent, catalog), steps), type);
   };
   let rebuilt: JsonMap | undefined;
   const rebuild = (): JsonMap => {
-    const roots = setOf(given.filter(({ whole }) => whole).map(({ keys }) => keys));
-    const owned = outside(unionOf(holders.map((holder) => storedFields(holder, subject))), roots);
-    return normalizeValid(manifestOf(object, owned, type), catalog).object;
+    const owned = unionOf(holders.map((holder) => storedFields(holder, subject)));
+    return normalizeValid(manifestOf(withoutAssigned(subject), owned, type), catalog).object;
   };
   const isImplied = ({ keys }: Piece): boolean => isNone(subset((stated ??= state()), keys));
   const comesBack = ({ path, value }: Piece): boolean => equal(valueAt((rebuilt ??= rebuild()), path), value);
@@ -161,7 +154,14 @@ function defaultsIn(subject: Subject, given: readonly Piece[]): (piece: Piece, i
     stated || isOwned ? isImplied(piece) || (!isOwned && comesBack(piece)) : comesBack(piece) || isImplied(piece);
 }
 
-const IDENTITY = new Set(['.apiVersion', '.kind', '.metadata', '.metadata.name', '.metadata.namespace']);
+function withoutAssigned(subject: Subject): JsonMap {
+  const isAssigned = assignedIn(subject);
+  const removals = assignedPatterns(subject)
+    .flatMap((pattern) => expandPattern(pattern, subject.object))
+    .filter(({ path }) => isAssigned(path))
+    .map(({ location }) => ({ path: location, value: undefined }));
+  return withValuesAt(withoutBookkeeping(subject.object), removals) as JsonMap;
+}
 
 /** The paths of the fields that pass a test. For the key field of a list item, it is the path of the item. */
 export function setWhere(fields: readonly Traced[], test: (field: Traced) => boolean): FieldSet {

@@ -4,6 +4,7 @@ import {
   type FieldSet,
   type Keys,
   NONE,
+  has,
   isNone,
   leaves,
   mapChildren,
@@ -15,7 +16,6 @@ import { pathOf, stepOf } from '../../../model/fields/fields-v1.ts';
 import { type Path, formatPath, formatStep } from '../../../model/fields/path.ts';
 import { type Pattern, covers, expandPattern } from '../../../model/fields/pattern.ts';
 import { pointerStep, pointersTo } from '../../../model/fields/pointer.ts';
-import { claimsOf } from '../../../model/merge/claims.ts';
 import { type Part, fromParts, groupParts, isGranular, partsOf } from '../../../model/merge/parts.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, equal, isList, isMap, mapAt } from '../../../model/object/value.ts';
@@ -52,30 +52,33 @@ function appended<T>(list: readonly T[], item: T): T[] {
   return list.toSpliced(list.length, 0, item);
 }
 
-/** Every piece of a value, parents first. With `opens`, only those whose parents pass that test. */
-export function piecesOf(root: Json, rootType: Type, opens?: (piece: Piece) => boolean): Piece[] {
+/** Every piece of a value, parents first. With `wants`, only those that pass that test, as all their parents do. */
+export function piecesOf(root: Json, rootType: Type, wants?: (keys: Keys, pointer: string) => boolean): Piece[] {
   const pieces: Piece[] = [];
   const visit = (above: Omit<Piece, 'type' | 'whole'>, parts: readonly Part[]): void => {
     const names = isMap(above.value) ? Object.keys(above.value) : undefined;
     const items = names ? undefined : groupParts(parts);
     parts.forEach(({ key, value, type }, index) => {
+      const place = names?.[index] ?? index;
+      // Each spelling of the path extends the parent's, which is much faster than spelling it from the root.
+      const keys = appended(above.keys, key);
+      const pointer = above.pointer + pointerStep(place);
+      if (wants && !wants(keys, pointer)) return;
       // The server treats items that share a key as one leaf.
       const below = typeof value !== 'object' || items?.get(key)?.[1] ? NO_PARTS : partsOf(value, type);
-      const step = names?.[index] ?? stepOf(key);
-      const place = items ? index : (step as string);
-      // Each spelling of the path extends the parent's, which is much faster than spelling it from the root.
+      const step = names ? place : stepOf(key);
       const piece: Piece = {
-        keys: appended(above.keys, key),
+        keys,
         path: appended(above.path, step),
         field: above.field + formatStep(step),
         location: appended(above.location, place),
-        pointer: above.pointer + pointerStep(place),
+        pointer,
         value,
         type,
         whole: !below.length,
       };
       pieces.push(piece);
-      if (below.length && (!opens || opens(piece))) visit(piece, below);
+      if (below.length) visit(piece, below);
     });
   };
   visit({ keys: [], path: [], field: '', location: [], pointer: '', value: root }, partsOf(root, rootType));
@@ -90,7 +93,7 @@ export interface Named extends Piece {
 export function piecesNamed(pattern: Pattern, { object, type }: Subject): Named[] {
   const matches = expandPattern(pattern, object).map(({ location }) => pointersTo(location));
   const wanted = new Set(matches.flat());
-  const near = wanted.size ? piecesOf(object, type, ({ pointer }) => wanted.has(pointer)) : [];
+  const near = wanted.size ? piecesOf(object, type, (_, pointer) => wanted.has(pointer)) : [];
   const pieces = new Map(near.map((piece) => [piece.pointer, piece]));
   const named = matches.flatMap((pointers): Named[] => {
     const piece = pointers.map((pointer) => pieces.get(pointer)).findLast((one) => one !== undefined);
@@ -118,6 +121,16 @@ export function rootsNamed(patterns: readonly Pattern[], subject: Subject): Fiel
 export function within(set: FieldSet, roots: FieldSet): FieldSet {
   if (roots.member) return set;
   return isNone(roots) ? NONE : mapChildren(set, false, (child, key) => within(child, subset(roots, [key])));
+}
+
+/** Whether a path is at or below any of the roots. */
+export function isWithin(roots: FieldSet, keys: Keys): boolean {
+  return roots.member || keys.some((_, depth) => has(roots, keys.slice(0, depth + 1)));
+}
+
+/** Whether a path is at, below or above any of the roots. */
+export function isAlong(roots: FieldSet, keys: Keys): boolean {
+  return !isNone(subset(roots, keys)) || isWithin(roots, keys);
 }
 
 /** The FieldsV1 keys of the key fields of a list item, such as `f:name` for `k:{"name":"web"}`. */
@@ -173,13 +186,30 @@ function pick(value: Json, set: FieldSet, type: Type, key?: string): Json {
 
 /** A manifest with an object's identity and these of its fields. */
 export function manifestOf(object: JsonMap, fields: FieldSet, type: Type): JsonMap {
+  return withIdentity(pick(object, fields, type), object);
+}
+
+function withIdentity(picked: Json | undefined, object: JsonMap): JsonMap {
   const { apiVersion, kind, name, namespace } = identityOf(object);
-  const picked = pick(object, fields, type);
   const metadata = { ...mapAt(picked, 'metadata'), ...(name && { name }), ...(namespace && { namespace }) };
   return { ...(isMap(picked) && picked), ...(apiVersion && { apiVersion }), ...(kind && { kind }), metadata };
 }
 
 /** A manifest from which these fields have been dropped. */
 export function withoutFields(manifest: JsonMap, roots: FieldSet, type: Type): JsonMap {
-  return manifestOf(manifest, withoutRoots(claimsOf(manifest, type), roots), type);
+  return withIdentity(dropped(manifest, roots, type), manifest);
+}
+
+/** Like `withoutRoots`, for a value. Undefined if nothing is left of it. */
+function dropped(value: Json, roots: FieldSet, type: Type, key?: string): Json | undefined {
+  if (roots.member) return undefined;
+  const parts = isNone(roots) ? NO_PARTS : partsOf(value, type);
+  if (!parts.length) return value;
+  const names = keyFieldsOf(key);
+  const kept = parts.flatMap((part) => {
+    const below = names.includes(part.key) ? NONE : subset(roots, [part.key]);
+    const rest = dropped(part.value, below, part.type, part.key);
+    return rest === undefined ? [] : { key: part.key, value: rest };
+  });
+  return kept.length || names.length ? fromParts(kept, value) : undefined;
 }
