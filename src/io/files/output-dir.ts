@@ -139,15 +139,18 @@ function checkReplaceable(folder: OutputDir, unknown: readonly string[], output:
 
 /** Gives each file a mode that allows no more than its sources do, or the file that it replaces. */
 export function withModes({ root, stamps }: OutputDir, files: readonly OutputFile[]): NewFile[] {
-  const modes = new Map<string, number>();
-  const modeOf = (path: string): number => {
-    if (!modes.has(path)) modes.set(path, allowedBy(root, path));
-    return modes.get(path) as number;
+  // Many files may have one source, or one list of many sources.
+  const modes = new Map<string | readonly string[], number>();
+  const modeOf = (paths: string | readonly string[]): number => {
+    const mode =
+      modes.get(paths) ??
+      (typeof paths === 'string' ? allowedBy(root, paths) : paths.reduce((all, path) => all & modeOf(path), 0o666));
+    modes.set(paths, mode);
+    return mode;
   };
   return files.map(({ name: given, text, sources = [] }) => {
     const name = normalize(given);
-    const limits = [...sources, ...(stamps.has(name) ? [join(root, name)] : [])];
-    return { name, content: text, mode: limits.reduce((mode, path) => mode & modeOf(path), 0o666) };
+    return { name, content: text, mode: modeOf(sources) & modeOf(stamps.has(name) ? join(root, name) : []) };
   });
 }
 
