@@ -1,5 +1,5 @@
 import { groupOf } from '../object/identity.ts';
-import { type Json, type JsonMap, at, equal, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
+import { type Json, type JsonMap, at, isMap, listAt, mapAt, stringAt } from '../object/value.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
 import type { Release, Resource } from './resource.ts';
@@ -88,39 +88,3 @@ export const lacksStatus = (crd: JsonMap): boolean =>
 
 /** A CRD without a status counts as established. */
 export const isEstablished = (crd: JsonMap): boolean => lacksStatus(crd) || hasCondition(crd, 'Established', 'True');
-
-const nameOf = (crd: JsonMap): string => stringAt(crd, 'metadata', 'name');
-
-/** Whether a CRD is being deleted. Among `all` may be its live copy, which tells, though a manifest replaces it. */
-export function isTerminating(crd: JsonMap, all: readonly JsonMap[]): boolean {
-  const isGoing = (one: JsonMap): boolean =>
-    !!at(one, 'metadata', 'deletionTimestamp') || hasCondition(one, 'Terminating', 'True');
-  return all.some((one) => nameOf(one) === nameOf(crd) && isGoing(one));
-}
-
-/** The names that no other CRD of the group may have. Kinds are apart from the names in URLs. */
-function claimsOf(names: JsonMap): string[] {
-  const kind = stringAt(names, 'kind');
-  const inUrls = [
-    stringAt(names, 'plural'),
-    stringAt(names, 'singular') || kind.toLowerCase(),
-    ...listAt(names, 'shortNames').map((one) => stringAt(one)),
-  ];
-  const kinds = [kind, stringAt(names, 'listKind') || (kind && `${kind}List`)];
-  return [...inUrls.filter(Boolean).map((one) => `name ${one}`), ...kinds.filter(Boolean).map((one) => `kind ${one}`)];
-}
-
-/** Why the server will not establish a CRD, and so serves none of its resources; undefined if it has, or will. */
-export function whyNamesNotAccepted(crd: JsonMap, all: readonly JsonMap[]): string | undefined {
-  const copies = all.filter((one) => nameOf(one) === nameOf(crd));
-  if (!nameOf(crd) || copies.some((one) => hasCondition(one, 'Established', 'True'))) return undefined;
-  const wanted = claimsOf(mapAt(crd, 'spec', 'names'));
-  for (const other of all) {
-    if (nameOf(other) === nameOf(crd) || at(other, 'spec', 'group') !== at(crd, 'spec', 'group')) continue;
-    const taken = claimsOf(mapAt(other, 'status', 'acceptedNames')).find((one) => wanted.includes(one));
-    if (taken) return `the ${taken} is taken by ${nameOf(other)}`;
-  }
-  const isRefused = (one: JsonMap): boolean =>
-    hasCondition(one, 'NamesAccepted', 'False') && equal(claimsOf(mapAt(one, 'spec', 'names')), wanted);
-  return copies.some(isRefused) ? 'another CRD of its group has one of its names' : undefined;
-}

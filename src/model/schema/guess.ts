@@ -1,8 +1,7 @@
-import { type FieldSet, NONE, union } from '../fields/field-set.ts';
+import { type FieldSet, NONE, unionOf } from '../fields/field-set.ts';
 import { parseFieldsV1, stepOf } from '../fields/fields-v1.ts';
 import { type Identity, groupOf } from '../object/identity.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt } from '../object/value.ts';
-import { servedVersions } from './crd.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
 import type { KindName, Release, Resource } from './resource.ts';
@@ -12,13 +11,17 @@ const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
 /** What serves a kind that has no schema at hand: a CRD, an API with checks of its own, or either. */
 type Provider = 'crd' | 'api' | 'unknown';
 
-/** The provider of a kind, as far as the kinds and CRDs that are at hand give it away. */
-export function providerOf({ apiVersion }: KindName, known: readonly KindName[], crds: readonly JsonMap[]): Provider {
+/** The provider of a kind, as far as the known kinds and the apiVersions of the CRDs at hand give it away. */
+export function providerOf(
+  { apiVersion }: KindName,
+  known: readonly KindName[],
+  ofCrds: ReadonlySet<string>,
+): Provider {
   const group = groupOf(apiVersion);
   // A CRD's group must have a dot in it.
   if (!group.includes('.') || known.some((one) => groupOf(one.apiVersion) === group)) return 'api';
   // An aggregated API takes over a whole version of a group.
-  return crds.some((crd) => servedVersions(crd).includes(apiVersion)) ? 'crd' : 'unknown';
+  return ofCrds.has(apiVersion) ? 'crd' : 'unknown';
 }
 
 /**
@@ -33,7 +36,7 @@ export function guessResource(
   release: Release,
 ): Resource {
   const entries = listAt(live, 'metadata', 'managedFields');
-  const owned = entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE).reduce(union, NONE);
+  const owned = unionOf(entries.map((entry) => parseFieldsV1(at(entry, 'fieldsV1') ?? {}) ?? NONE));
   return {
     apiVersion: identity.apiVersion,
     kind: identity.kind,
@@ -53,7 +56,7 @@ function guess(owned: FieldSet, values: readonly Json[]): Definition {
   const steps = children.map(([key]) => stepOf(key));
   if (children.some(([key]) => key.startsWith('v:'))) return { ...OPEN, 'x-kubernetes-list-type': 'set' };
   if (steps.some(isMap)) {
-    const item = children.map(([, child]) => child).reduce(union);
+    const item = unionOf([...owned.children.values()]);
     return {
       ...OPEN,
       'x-kubernetes-list-type': 'map',
