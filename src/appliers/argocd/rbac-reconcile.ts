@@ -2,8 +2,20 @@
 import { refuse } from '../../model/apiserver/context.ts';
 import { roundTrip } from '../../model/apiserver/decode/round-trip.ts';
 import { untouched } from '../../model/apiserver/requests.ts';
+import { groupBy } from '../../model/object/group-by.ts';
 import { identityOf } from '../../model/object/identity.ts';
-import { type Json, type JsonMap, at, equal, listAt, mapAt, stringAt, withAt } from '../../model/object/value.ts';
+import { canonicalJson } from '../../model/object/json-text.ts';
+import {
+  type Json,
+  type JsonMap,
+  at,
+  equal,
+  listAt,
+  mapAt,
+  stringAt,
+  textOf,
+  withAt,
+} from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import type { Flow } from '../flow.ts';
 
@@ -43,14 +55,16 @@ function withMissingMetadata(live: JsonMap, wanted: JsonMap): JsonMap {
 function withGrants(live: JsonMap, wanted: JsonMap): JsonMap {
   const append = (object: JsonMap, keys: readonly string[], items: readonly Json[]): JsonMap =>
     items.length ? withAt(object, keys, [...listAt(object, ...keys), ...items]) : object;
-  const missing = (...keys: string[]): Json[] =>
-    listAt(wanted, ...keys).filter((item) => !listAt(live, ...keys).some((held) => equal(held, item)));
+  const missing = (...keys: string[]): Json[] => {
+    const held = new Set(listAt(live, ...keys).map(canonicalJson));
+    return listAt(wanted, ...keys).filter((item) => !held.has(canonicalJson(item)));
+  };
   if (live['roleRef']) return append(live, ['subjects'], missing('subjects'));
 
-  const held = listAt(live, 'rules');
+  const rulesOn = rulesByResource(listAt(live, 'rules'));
   const rules = listAt(wanted, 'rules')
     .flatMap(permissionsOf)
-    .filter((permission) => !held.some((rule) => grants(rule, permission)));
+    .filter((permission) => !rulesOn(permission).some((rule) => grants(rule, permission)));
   const role = append(live, ['rules'], rules);
   if (!wanted['aggregationRule']) return withAt(role, ['aggregationRule'], undefined);
   const selectors = ['aggregationRule', 'clusterRoleSelectors'];
@@ -68,6 +82,28 @@ function permissionsOf(rule: Json): JsonMap[] {
   return [...combine('apiGroups', 'resources', 'verbs', ...named), ...combine('nonResourceURLs', 'verbs')];
 }
 
+/** Returns a lookup of the rules that may grant a permission: those that list its group and resource, or wildcards. */
+function rulesByResource(rules: readonly Json[]): (permission: JsonMap) => readonly Json[] {
+  const keysOf = (groups: readonly Json[], resources: readonly Json[]): string[] =>
+    groups.flatMap((group) => resources.map((resource) => `${textOf(group)}\0${textOf(resource)}`));
+  const listed = rules.flatMap((rule) =>
+    keysOf(listAt(rule, 'apiGroups'), listAt(rule, 'resources')).map((key) => ({ key, rule })),
+  );
+  const byKey = groupBy(listed, ({ key }) => key);
+  const onUrls = rules.filter((rule) => listAt(rule, 'nonResourceURLs').length);
+  return (permission) => {
+    if (permission['nonResourceURLs']) return onUrls;
+    const resource = textOf(listAt(permission, 'resources')[0]);
+    const keys = keysOf([...listAt(permission, 'apiGroups'), '*'], [resource, '*', ofAnyResource(resource)]);
+    return keys.flatMap((key) => byKey.get(key) ?? []).map(({ rule }) => rule);
+  };
+}
+
+/** The wildcard for the same subresource of every resource. */
+function ofAnyResource(resource: string): string {
+  return resource.replace(/^[^/]*\//, '*/');
+}
+
 function grants(rule: Json, permission: JsonMap): boolean {
   const allows = (key: string, fits: (listed: string, asked: string) => boolean): boolean =>
     listAt(permission, key).every((asked) => listAt(rule, key).some((one) => fits(stringAt(one), stringAt(asked))));
@@ -76,7 +112,7 @@ function grants(rule: Json, permission: JsonMap): boolean {
   return (
     allows('verbs', exactOrAll) &&
     allows('apiGroups', exactOrAll) &&
-    allows('resources', (listed, asked) => exactOrAll(listed, asked) || listed === asked.replace(/^[^/]*\//, '*/')) &&
+    allows('resources', (listed, asked) => exactOrAll(listed, asked) || listed === ofAnyResource(asked)) &&
     allows('nonResourceURLs', (listed, asked) =>
       listed.endsWith('*') ? asked.startsWith(listed.replace(/\*+$/, '')) : listed === asked,
     ) &&
