@@ -1,7 +1,7 @@
 import type { Manifest } from '../../model/object/identity.ts';
-import { stringAt } from '../../model/object/value.ts';
 import { type StaleRule, type TodoRule, redactStale, redactTodos } from '../redact/rules.ts';
 import { type Hidden, type Outcome, applyRules, countHidden, survivors } from '../rules/apply.ts';
+import { namesOf, tellingNames } from '../rules/by-name.ts';
 import type { Rule } from '../rules/rule.ts';
 import { findStale } from '../rules/stale.ts';
 import { findTodos } from '../rules/todo.ts';
@@ -28,7 +28,8 @@ export function createRewriter(rules: readonly Rule[], { showSecrets = false, pr
     rewrite(batch) {
       const outcomes = batch.map((manifest) => applyRules(rules, manifest));
       for (const outcome of outcomes) {
-        const key = printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : sampleKeyOf(outcome);
+        const key =
+          printTodo && outcome.patches.some(({ versions }) => versions) ? samples.size : sampleKeyOf(outcome, rules);
         if (!samples.has(key)) samples.set(key, outcome);
       }
       const more = countHidden(outcomes);
@@ -43,12 +44,12 @@ export function createRewriter(rules: readonly Rule[], { showSecrets = false, pr
   };
 }
 
-function sampleKeyOf({ input, tried, droppedAt, patches }: Outcome): string {
-  const steps = patches.map(({ changed, kind }) => [kind, changed.map(Math.sign).join('')]);
+function sampleKeyOf({ input, tried, droppedAt, patches }: Outcome, rules: readonly Rule[]): string {
+  const steps = patches.map(({ changed, names }) => [tellingNames(rules, names), changed.map(Math.sign).join('')]);
   return JSON.stringify([
     input.source.file,
     input.sensitive,
-    stringAt(input.object, 'kind'),
+    tellingNames(rules, namesOf(input.object)),
     [...tried],
     droppedAt,
     steps,

@@ -2,7 +2,7 @@ import { FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { type JsonMap, equal, isMap, stringAt } from '../../model/object/value.ts';
-import { nameKey, namedKind, rulesToTry } from './by-name.ts';
+import { type Names, namesOf, rulesToTry } from './by-name.ts';
 import { applyOperation, isOpenEnded, succeeds } from './operations.ts';
 import type { Operation, Rule } from './rule.ts';
 
@@ -14,8 +14,8 @@ interface Patch {
   /** For each step, the number of fields that it changed. */
   readonly changed: readonly number[];
   readonly position: number;
-  /** The object's kind after the rule. */
-  readonly kind: string;
+  /** The object's names after the rule. */
+  readonly names: Names;
 }
 
 /** What the rules did to one object. The stale and todo reports are built from any number of these. */
@@ -52,8 +52,8 @@ export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
     if (failed !== 0) tried.set(position, failed < 0 ? rule.match.length : failed);
     return failed < 0;
   };
-  let key = nameKey(object);
-  let queue = rulesToTry(rules, key);
+  let names = namesOf(object);
+  let queue = rulesToTry(rules, names);
   const droppedAt = queue.find((position) => matches(position, 'ignore'));
   if (droppedAt !== undefined) return { input, output: undefined, patches, tried, droppedAt };
   for (let next = 0; next < queue.length;) {
@@ -62,24 +62,34 @@ export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
     const rule = rules[position] as Rule;
     const { after, changed } = runSteps(rule, object, input);
     const versions = rule.todo ? { before: object, after } : undefined;
-    patches.push({ rule, changed, versions, position, kind: stringAt(after, 'kind') });
+    const isRenamed = !equal(namesOf(after), names);
+    if (isRenamed) names = namesOf(after);
+    patches.push({ rule, changed, versions, position, names });
     object = after;
     sensitive ||= isSensitive(object);
-    if (nameKey(object) === key) continue;
-    key = nameKey(object);
-    queue = rulesToTry(rules, key).filter((later) => later > position);
+    if (!isRenamed) continue;
+    queue = rulesToTry(rules, names).filter((later) => later > position);
     next = 0;
   }
   return { input, output: object === input.object ? input : { ...input, object, sensitive }, patches, tried };
 }
 
-/** How many of a rule's match operations an object passed. A rule for another name is not run, but its kind may match. */
-export function passedBy({ input, patches, tried, droppedAt }: Outcome, rule: Rule, position: number): number {
+/**
+ * How many of a rule's match operations an object passed. A rule for another object is not run, but the first of the
+ * names that it tests for may match.
+ */
+export function passedBy(
+  { input, patches, tried, droppedAt }: Outcome,
+  rule: Rule,
+  position: number,
+  tested: Names,
+): number {
   const counted = tried.get(position);
   if (counted !== undefined) return counted;
   if (droppedAt !== undefined && (rule.kind === 'patch' || position > droppedAt)) return 0;
   const patch = rule.kind === 'patch' ? patches.findLast((one) => one.position < position) : undefined;
-  return Number(namedKind(rule) === (patch?.kind ?? stringAt(input.object, 'kind')));
+  if (tested[0] !== (patch?.names[0] ?? stringAt(input.object, 'kind'))) return 0;
+  return tested[1] === (patch?.names ?? namesOf(input.object))[1] ? 2 : 1;
 }
 
 /** The objects that are left, as patched. */

@@ -1,38 +1,58 @@
 // Indexes rules by the object that they name. There can be a suggested rule for each object, too many to try on all.
 import { groupBy } from '../../model/object/group-by.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
-import type { Operation, Rule } from './rule.ts';
+import type { Rule } from './rule.ts';
 
-const indexes = new WeakMap<readonly Rule[], ReadonlyMap<string, readonly number[]>>();
+/** A kind, a name and a namespace, or only the first of them. */
+export type Names = readonly string[];
 
-/** The kind of a rule that first tests for a kind and then for a name. Undefined for any other rule. */
-export function namedKind(rule: Rule): string | undefined {
-  return textTested(rule.match[1], '/metadata/name') && textTested(rule.match[0], '/kind');
+const POINTERS = ['/kind', '/metadata/name', '/metadata/namespace'];
+
+interface Index {
+  /** The positions of the rules that test for exactly these names. */
+  readonly positions: ReadonlyMap<string, readonly number[]>;
+  /** Each kind and name that a rule tests for. */
+  readonly named: ReadonlySet<string>;
 }
 
-/** The key under which the rules that name this object are indexed. */
-export function nameKey(object: JsonMap): string {
-  return `${stringAt(object, 'kind')}\0${stringAt(object, 'metadata', 'name')}`;
+const indexes = new WeakMap<readonly Rule[], Index>();
+export const keyOf = (names: Names, length = names.length): string => names.slice(0, length).join('\0');
+
+export function namesOf(object: JsonMap): Names {
+  return [stringAt(object, 'kind'), stringAt(object, 'metadata', 'name'), stringAt(object, 'metadata', 'namespace')];
+}
+
+/** What a rule's first operations test for, in that order. None unless they test for both a kind and a name. */
+export function namesTested({ match }: Rule): Names {
+  const names: string[] = [];
+  for (const operation of match) {
+    const isNext = operation.op === 'test' && operation.path.text === POINTERS[names.length];
+    if (!isNext || typeof operation.value !== 'string' || !operation.value) break;
+    names.push(operation.value);
+  }
+  return names.length > 1 ? names : [];
+}
+
+function indexOf(rules: readonly Rule[]): Index {
+  let index = indexes.get(rules);
+  if (!index) {
+    const tested = rules.map(namesTested);
+    const positions = groupBy([...rules.keys()], (position) => keyOf(tested[position] ?? []));
+    indexes.set(rules, (index = { positions, named: new Set(tested.map((names) => keyOf(names, 2))) }));
+  }
+  return index;
 }
 
 /** The positions, in order, of all rules but those that name another object. */
-export function rulesToTry(rules: readonly Rule[], key: string): readonly number[] {
-  let index = indexes.get(rules);
-  if (!index) {
-    index = groupBy([...rules.keys()], (position) => keyOf(rules[position] as Rule));
-    indexes.set(rules, index);
-  }
-  const general = index.get('') ?? [];
-  const named = index.get(key);
-  return named ? [...general, ...named].sort((left, right) => left - right) : general;
+export function rulesToTry(rules: readonly Rule[], names: Names): readonly number[] {
+  const { positions, named } = indexOf(rules);
+  const general = positions.get('') ?? [];
+  if (!named.has(keyOf(names, 2))) return general;
+  const own = [2, 3].flatMap((length) => positions.get(keyOf(names, length)) ?? []);
+  return [...general, ...own].sort((left, right) => left - right);
 }
 
-function keyOf(rule: Rule): string {
-  const kind = namedKind(rule);
-  return kind ? `${kind}\0${textTested(rule.match[1], '/metadata/name')}` : '';
-}
-
-function textTested(operation: Operation | undefined, pointer: string): string | undefined {
-  const isTest = operation?.op === 'test' && operation.path.text === pointer;
-  return (isTest && typeof operation.value === 'string' && operation.value) || undefined;
+/** As much of an object's names as decides how far it gets in the rules that are not tried on it. */
+export function tellingNames(rules: readonly Rule[], names: Names): Names {
+  return names.slice(0, indexOf(rules).named.has(keyOf(names, 2)) ? 2 : 1);
 }

@@ -1,6 +1,7 @@
 import { FieldwiseError } from '../../../model/errors/errors.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { identityOf, label } from '../../../model/object/identity.ts';
+import { canonicalJson } from '../../../model/object/json-text.ts';
 import { type JsonMap, at, equal, isMap, stringAt, withAt } from '../../../model/object/value.ts';
 import type { ChangeFilter } from '../changes/filter.ts';
 import type { Compared } from '../compare-pair.ts';
@@ -36,8 +37,8 @@ export function suggestRules(input: DiffInput): string {
 
 /** The values that identify some objects, by JSON pointer. Null means that the field must be absent. */
 type Target = JsonMap;
-/** Finds the objects on both sides that have an object's kind and name. */
-type SameName = (object: JsonMap) => readonly JsonMap[];
+/** Finds the objects on both sides that have an object's kind and name, and those that also have its namespace. */
+type Namesakes = Readonly<Record<'anywhere' | 'inNamespace', (object: JsonMap) => readonly JsonMap[]>>;
 
 /** Rules for each difference of a comparison, to run after the rules that it already had. */
 function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
@@ -79,27 +80,30 @@ function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
 function ignoreRule(
   { asRead: object, identity, sensitive }: Subject,
   why: string,
-  sameName: SameName,
+  { anywhere, inNamespace }: Namesakes,
   filter: ChangeFilter,
 ): DraftRule {
-  const namespace = identity.namespace || at(object, 'metadata', 'namespace') || sameName(object).length > 1;
+  const namespace = identity.namespace || at(object, 'metadata', 'namespace') || anywhere(object).length > 1;
   const target = namespace ? placed(object) : named(object);
-  const alone =
-    !!identityOf(object).name && sameName(object).filter((other) => equal(placed(other), placed(object))).length === 1;
+  const alone = !!identityOf(object).name && inNamespace(object).length === 1;
   const unpinned = unpinnedIn({ kind: identity.kind, sensitive }, filter);
   const match = alone || sensitive ? [] : splitByPinning(object, [], '', unpinned, false).match;
   return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
 }
 
 /** Targets that match these objects and none outside their pair. Undefined if there are none. */
-function targetsOf(objects: readonly JsonMap[], pair: readonly JsonMap[], sameName: SameName): Target[] | undefined {
+function targetsOf(
+  objects: readonly JsonMap[],
+  pair: readonly JsonMap[],
+  { anywhere, inNamespace }: Namesakes,
+): Target[] | undefined {
   const [first] = objects as [JsonMap];
-  const others = sameName(first).filter((other) => !pair.includes(other));
+  const isOther = (object: JsonMap): boolean => !pair.includes(object);
   // A document without a kind has no identity for a rule to match.
   if (!identityOf(first).kind || !objects.every((object) => equal(named(object), named(first)))) return undefined;
-  if (!others.length) return [named(first)];
+  if (!anywhere(first).some(isOther)) return [named(first)];
+  if (objects.some((object) => inNamespace(object).some(isOther))) return undefined;
   const targets = objects.map(placed);
-  if (others.some((other) => targets.some((target) => equal(target, placed(other))))) return undefined;
   return equal(targets[0], targets[1]) ? targets.slice(1) : targets;
 }
 
@@ -107,13 +111,16 @@ function testsOf(target: Target): DraftOperation[] {
   return Object.entries(target).map(([path, value]) => ({ op: 'test', path, value }));
 }
 
-function indexByName(objects: readonly JsonMap[]): SameName {
+function indexByName(objects: readonly JsonMap[]): Namesakes {
   const keyOf = (object: JsonMap): string => {
     const { kind, name } = identityOf(object);
     return [kind, name, name ? '' : stringAt(object, 'metadata', 'generateName')].join('\0');
   };
-  const groups = groupBy(objects, keyOf);
-  return (object) => groups.get(keyOf(object)) ?? [];
+  const lookUp = (key: typeof keyOf): Namesakes['anywhere'] => {
+    let groups: ReadonlyMap<string, readonly JsonMap[]> | undefined;
+    return (object) => (groups ??= groupBy(objects, key)).get(key(object)) ?? [];
+  };
+  return { anywhere: lookUp(keyOf), inNamespace: lookUp((object) => canonicalJson(placed(object))) };
 }
 
 function named(object: JsonMap): Target {
