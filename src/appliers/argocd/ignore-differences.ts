@@ -2,7 +2,7 @@ import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { withoutBookkeeping } from '../../model/apiserver/normalize.ts';
 import { withValueAt } from '../../model/fields/edit.ts';
 import { entriesOf } from '../../model/fields/entries.ts';
-import { NONE, intersection, leaves, union } from '../../model/fields/field-set.ts';
+import { intersection, leaves, unionOf } from '../../model/fields/field-set.ts';
 import { pathOf } from '../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_PATH } from '../../model/fields/last-applied.ts';
 import { type Path, valueAt } from '../../model/fields/path.ts';
@@ -65,7 +65,7 @@ function sidesOf(manifest: JsonMap, stored: JsonMap, catalog: Catalog, all: read
   const trusted = rules.flatMap((rule) => rule.managedFieldsManagers);
   const owned = (entriesOf(stored) ?? []).flatMap((entry) => (trusted.includes(entry.manager) ? entry.fields : []));
   // A manager's field is ignored only where both sides have it, with different values.
-  const disputed = leaves(intersection(owned.reduce(union, NONE), compare(live, manifest, resource.type).written))
+  const disputed = leaves(intersection(unionOf(owned), compare(live, manifest, resource.type).written))
     .map(pathOf)
     .filter((path) => valueAt(live, path) !== undefined);
   return { resource, live, strip: (object) => rules.reduce(withoutRule, withoutPlaces(object, disputed)) };

@@ -2,8 +2,7 @@
 import { asServed } from '../../model/apiserver/decode/versions.ts';
 import { type Apply, type Patch, untouched } from '../../model/apiserver/requests.ts';
 import type { Notice } from '../../model/errors/errors.ts';
-import { type Entry, entriesOf } from '../../model/fields/entries.ts';
-import { union } from '../../model/fields/field-set.ts';
+import { type Entry, entriesOf, fieldsOf } from '../../model/fields/entries.ts';
 import { LAST_APPLIED } from '../../model/fields/last-applied.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, withAt } from '../../model/object/value.ts';
@@ -99,9 +98,8 @@ function takeOver(entries: readonly Entry[], overridden: readonly string[]): Ent
   const taken = entries.filter((entry) => entry !== own && isTakenByFlux(entry, overridden));
   if (!taken[0]) return undefined;
   const base = own ?? taken[0];
-  const fields = taken.map((entry) => entry.fields).reduce(union, base.fields);
   return [
-    ...entries.filter((entry) => entry !== own && !taken.includes(entry)),
-    { ...base, manager: FLUX_MANAGER, operation: 'Apply', fields },
+    ...entries.filter((entry) => entry !== own && !isTakenByFlux(entry, overridden)),
+    { ...base, manager: FLUX_MANAGER, operation: 'Apply', fields: fieldsOf([base, ...taken]) },
   ];
 }

@@ -1,5 +1,5 @@
 import type { Conflict, Outcome, Write } from '../../model/apiserver/requests.ts';
-import { type Owner, entriesOf, ownerOf, sameOwner } from '../../model/fields/entries.ts';
+import { type Owner, entriesOf, entryAmong, ownerOf, sameOwner } from '../../model/fields/entries.ts';
 import { members } from '../../model/fields/field-set.ts';
 import { pathOf } from '../../model/fields/fields-v1.ts';
 import { type Path, formatPath, valueAt } from '../../model/fields/path.ts';
@@ -27,10 +27,12 @@ export function conflictsIn(
   const sent = 'object' in request ? request.object : undefined;
   const merged = modelled.status === 'stored' ? modelled.object : modelled.attempted;
   const predicted = modelled.status === 'conflict' ? modelled.conflicts : [];
+  const byManager = groupBy(predicted, ({ owner }) => owner.manager);
+  const entryOf = entryAmong(entriesOf(live) ?? []);
 
   const found = [...groupBy(causes, (cause) => stringAt(cause, 'message'))].flatMap(([message, own]) => {
     const named = ownerIn(message, stringAt(sent, 'apiVersion'));
-    const entry = (entriesOf(live) ?? []).find((one) => sameOwner(one, named));
+    const entry = entryOf(named);
     const owner = entry ? ownerOf(entry) : named;
     const described = (path: Path): Conflict => ({
       path,
@@ -39,7 +41,7 @@ export function conflictsIn(
       desired: valueAt(sent, path) ?? valueAt(merged, path),
     });
     const owned = bySpelling(entry ? members(entry.fields).map(pathOf).map(described) : []);
-    const known = bySpelling(predicted.filter((one) => sameOwner(one.owner, named)));
+    const known = bySpelling(byManager.get(named.manager)?.filter((one) => sameOwner(one.owner, named)) ?? []);
     return [...new Set(own.map((cause) => stringAt(cause, 'field')))].flatMap((field) => {
       const candidates = known.get(field) ?? owned.get(field) ?? [described(field.split('.').slice(1))];
       const differing = candidates.filter((one) => one.desired !== undefined && !equal(one.live, one.desired));

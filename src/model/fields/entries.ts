@@ -1,5 +1,6 @@
+import { groupBy } from '../object/group-by.ts';
 import { type Json, type JsonMap, isMap, listAt, textOf, withAt } from '../object/value.ts';
-import { type FieldSet, unionOf } from './field-set.ts';
+import { type FieldSet, NONE, unionOf } from './field-set.ts';
 import { formatFieldsV1, parseFieldsV1 } from './fields-v1.ts';
 
 /** Who made a write, and how. */
@@ -25,6 +26,24 @@ export function sameOwner(left: Owner, right: Owner): boolean {
     left.subresource === right.subresource &&
     (left.operation === 'Apply' || left.apiVersion === right.apiVersion)
   );
+}
+
+/** Returns a lookup of an owner's first entry. Its cost does not depend on the number of managers. */
+export function entryAmong<T extends Owner>(entries: readonly T[]): (owner: Owner) => T | undefined {
+  const byManager = groupBy(entries, ({ manager }) => manager);
+  return (owner) => byManager.get(owner.manager)?.find((entry) => sameOwner(entry, owner));
+}
+
+/** The same for an owner's fields. */
+export function fieldsAmong(entries: readonly Entry[]): (owner: Owner) => FieldSet {
+  const entryOf = entryAmong(entries);
+  return (owner) => entryOf(owner)?.fields ?? NONE;
+}
+
+/** The entries whose owners have none among the others. */
+export function withoutOwners<T extends Owner>(entries: readonly T[], others: readonly Owner[]): T[] {
+  const otherOf = entryAmong(others);
+  return entries.filter((entry) => !otherOf(entry));
 }
 
 export function ownerOf({ manager, operation, apiVersion, subresource }: Owner): Owner {

@@ -2,7 +2,7 @@ import { entryStore } from '../../../io/cluster/entry-store.ts';
 import { connectedState } from '../../../io/cluster/state.ts';
 import { newRecord } from '../../../io/files/undo-records.ts';
 import { describeNotice, describeNotices } from '../../../model/errors/errors.ts';
-import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
+import { type Entry, fieldsOf, withoutOwners } from '../../../model/fields/entries.ts';
 import { difference } from '../../../model/fields/field-set.ts';
 import { formatFieldsV1 } from '../../../model/fields/fields-v1.ts';
 import { count } from '../../../model/text/words.ts';
@@ -40,8 +40,7 @@ export async function takeover(flags: Flags, words: readonly string[]): Promise<
   if (!removed.length) return printLines(['No matching applier managers to remove — nothing to do.']);
 
   // After a lost race, no entry goes that the user has not seen.
-  const keptOf = ({ holders }: Subject): Entry[] =>
-    holders.filter((holder) => !removed.some((one) => sameOwner(one, holder)));
+  const keptOf = ({ holders }: Subject): Entry[] => withoutOwners(holders, removed);
   const job = await decide(subject, (current) => ({ entries: keptOf(current) }));
   const kept = keptOf(subject);
   printLines([

@@ -2,7 +2,7 @@
 import { type Holder, LAST_APPLIED_MANAGER, isHelm } from '../../../appliers/managers/roles.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
 import { fieldsOf, namesOf } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, has, isNone, setOf, union } from '../../../model/fields/field-set.ts';
+import { type FieldSet, NONE, has, isNone, setOf, union, unionOf } from '../../../model/fields/field-set.ts';
 import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
@@ -101,7 +101,7 @@ function competingAppliers(audited: AuditedObject): Problem[] {
     mainApplier.method === 'server-side' &&
     (one.product === 'kubectl' || serverSideName(one) === to);
   const [old, competing] = [others.filter(isPredecessor), others.filter((one) => !isPredecessor(one))];
-  const contested = competing.map((one) => shared(one, mainApplier)).reduce(union, NONE);
+  const contested = unionOf(competing.map((one) => shared(one, mainApplier)));
   const migration: Problem = {
     code: 'UNFINISHED_MIGRATION',
     severity: 'warning',

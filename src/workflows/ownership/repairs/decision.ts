@@ -2,8 +2,8 @@ import type { Holder } from '../../../appliers/managers/roles.ts';
 import { withMetricsTaken } from '../../../model/apiserver/ownership/autoscaler-metrics.ts';
 import type { Code } from '../../../model/errors/codes.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Entry, type Owner, sameOwner } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, isNone, isSubset } from '../../../model/fields/field-set.ts';
+import { type Entry, fieldsAmong } from '../../../model/fields/entries.ts';
+import { type FieldSet, isNone, isSubset } from '../../../model/fields/field-set.ts';
 import type { Fix, Step } from '../advice/advice.ts';
 import type { Subject } from '../subject/subject.ts';
 
@@ -44,17 +44,15 @@ export function asStored({ object, holders }: Subject, decision: Decision): Deci
   return { ...decision, entries, caveats: [...(decision.caveats ?? []), caveat] };
 }
 
-export function fieldsHeldBy(entries: readonly Entry[], owner: Owner): FieldSet {
-  return entries.find((entry) => sameOwner(entry, owner))?.fields ?? NONE;
-}
-
 export function withoutEmpty(entries: readonly Entry[]): Entry[] {
   return entries.filter(({ fields }) => !isNone(fields));
 }
 
 /** Whether the same owners have the same fields. Times and order do not count. */
 export function sameClaims(left: readonly Entry[], right: readonly Entry[]): boolean {
-  const coveredBy = (some: readonly Entry[], others: readonly Entry[]): boolean =>
-    some.every((entry) => isSubset(entry.fields, fieldsHeldBy(others, entry)));
+  const coveredBy = (some: readonly Entry[], others: readonly Entry[]): boolean => {
+    const heldBy = fieldsAmong(others);
+    return some.every((entry) => isSubset(entry.fields, heldBy(entry)));
+  };
   return coveredBy(left, right) && coveredBy(right, left);
 }

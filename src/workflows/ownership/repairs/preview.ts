@@ -1,8 +1,16 @@
 import { type Holder, isHelm } from '../../../appliers/managers/roles.ts';
 import { inNamespace } from '../../../cluster/placement.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
-import { type Entry, type Owner, fieldsOf, ownerOf, sameOwner, withEntries } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, difference, isNone, setOf, subset, union } from '../../../model/fields/field-set.ts';
+import {
+  type Entry,
+  type Owner,
+  fieldsOf,
+  ownerOf,
+  fieldsAmong,
+  withoutOwners,
+  withEntries,
+} from '../../../model/fields/entries.ts';
+import { NONE, difference, isNone, subset, union } from '../../../model/fields/field-set.ts';
 import { keysOf, pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
@@ -18,9 +26,9 @@ import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
 import { type Removal, removalOf } from '../advice/removal.ts';
 import { extractManifest, recordedManifest } from '../extract.ts';
 import { storedFields, trace } from '../subject/origins.ts';
-import { type Place, isKeyField, listed, placeOf, within, withoutFields } from '../subject/places.ts';
+import { type Place, isAlong, isKeyField, listed, placeOf, withoutFields } from '../subject/places.ts';
 import { type Subject, applierNamed, newApplier, subjectOf } from '../subject/subject.ts';
-import { type Decision, fieldsHeldBy, sameClaims } from './decision.ts';
+import { type Decision, sameClaims } from './decision.ts';
 
 /** How one entry changes. */
 export interface Move extends Owner {
@@ -67,23 +75,18 @@ export async function preview(subject: Subject, decision: Decision, manifest?: J
   if (sameClaims(subject.holders, entries)) return { ...base, status: 'unchanged', steps: [] };
 
   const next = await predictNextApply(subject, decision, manifest);
-  const lost = next?.nextApply.changes.find(({ path }) => isAround(decision.dropped ?? NONE, keysOf(path)));
+  const lost = next?.nextApply.changes.find(({ path }) => isAlong(decision.dropped ?? NONE, keysOf(path)));
   const spelled = { ...base, nextApply: next?.nextApply, caveats: distinct([...caveats, ...(next?.caveats ?? [])]) };
   if (!lost) return { ...spelled, status: 'pending', moves: movesBetween(subject.holders, entries) };
   const message = 'would still change at the next apply; disown this whole field';
   return { ...spelled, status: 'refused', steps: [], errors: [{ code: 'NOT_PROTECTED', field: lost.field, message }] };
 }
 
-/** Whether a path lies above, at or below any of the roots. */
-function isAround(roots: FieldSet, keys: readonly string[]): boolean {
-  return !isNone(subset(roots, keys)) || !isNone(within(setOf([keys]), roots));
-}
-
 function movesBetween(before: readonly Entry[], after: readonly Entry[]): Move[] {
-  const owners = [...after, ...before.filter((entry) => !after.some((one) => sameOwner(one, entry)))];
-  return owners
+  const [heldBefore, heldAfter] = [fieldsAmong(before), fieldsAmong(after)];
+  return [...after, ...withoutOwners(before, after)]
     .map((owner) => {
-      const [old, now] = [fieldsHeldBy(before, owner), fieldsHeldBy(after, owner)];
+      const [old, now] = [heldBefore(owner), heldAfter(owner)];
       return { ...ownerOf(owner), gains: listed(difference(now, old)), loses: listed(difference(old, now)) };
     })
     .filter(({ gains, loses }) => gains.length + loses.length);
@@ -122,7 +125,7 @@ async function predictNextApply(
     client,
     manifest,
   );
-  const gained = difference(applier.fields, fieldsHeldBy(subject.holders, applier));
+  const gained = difference(applier.fields, fieldsAmong(subject.holders)(applier));
   const nextApply = {
     ...nothing,
     changes,

@@ -1,7 +1,7 @@
 import { type Holder, LAST_APPLIED_MANAGER, hasContent, isAutomatic } from '../../../appliers/managers/roles.ts';
 import type { Code } from '../../../model/errors/codes.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { fieldsOf, namesOf, sameOwner } from '../../../model/fields/entries.ts';
+import { fieldsOf, namesOf, sameOwner, withoutOwners } from '../../../model/fields/entries.ts';
 import { type FieldSet, type Keys, NONE, isNone, setOf, subset } from '../../../model/fields/field-set.ts';
 import { takeoverCommand } from '../advice/commands.ts';
 import { isUnowned, trace } from '../subject/origins.ts';
@@ -21,12 +21,13 @@ interface Takeover {
 /** Merges other managers' entries into one manager's. */
 export function takeover(subject: Subject, { to, from, roots }: Takeover): Decision {
   const { holders } = subject;
+  const statusWriters = new Set(namesOf(holders.filter(({ subresource }) => subresource === 'status')));
   const isSource = (holder: Holder): boolean => {
     const { manager, category, subresource } = holder;
     // An applier cannot own the status.
     if (from.length) return from.includes(manager) && (!subresource || subresource === 'scale');
     const isExempt = manager === LAST_APPLIED_MANAGER && to === 'kubectl';
-    const isTaken = ['applier', 'manual', 'legacy'].includes(category) && !mayBeController(holder, holders);
+    const isTaken = ['applier', 'manual', 'legacy'].includes(category) && !mayBeController(holder, statusWriters);
     return !subresource && !isExempt && (manager === to || isTaken);
   };
   const candidates = holders.filter(isSource);
@@ -37,7 +38,7 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   const recipient = clientSide ?? applyEntry(subject, to, candidates);
   const sources = candidates.filter((holder) => !sameOwner(holder, recipient));
 
-  const staying = holders.filter((one) => !sources.includes(one) && !sameOwner(one, recipient));
+  const staying = withoutOwners(holders, [...sources, recipient]);
   const otherOwners = roots ? staying.filter(({ fields }) => !isNone(within(fields, roots))) : [];
   const adopted = roots || !holders.length ? unownedFields(subject, roots) : NONE;
   if (roots && otherOwners.length && isNone(adopted) && isNone(within(fieldsOf(sources), roots))) {
@@ -61,7 +62,7 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
     ...namesOf(otherOwners).map((name) =>
       notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`),
     ),
-    ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, holders))).map((name) =>
+    ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, statusWriters))).map((name) =>
       notice(
         'UNKNOWN_MANAGER',
         `${name} may be a controller, so it keeps its fields; name it with --from to take them`,
@@ -79,13 +80,11 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
 }
 
 /** Operators apply server-side too. One is recognized by owning only a finalizer, or by writing the status. */
-function mayBeController(holder: Holder, holders: readonly Holder[]): boolean {
+function mayBeController(holder: Holder, statusWriters: ReadonlySet<string>): boolean {
   if (holder.category === 'unknown') return true;
   if (!holder.guessed || holder.method !== 'server-side') return false;
   const finalizes = !hasContent(holder) && !isNone(subset(holder.fields, ['f:metadata', 'f:finalizers']));
-  return (
-    finalizes || holders.some(({ manager, subresource }) => manager === holder.manager && subresource === 'status')
-  );
+  return finalizes || statusWriters.has(holder.manager);
 }
 
 function notice(code: Code, message: string): Notice {

@@ -1,15 +1,24 @@
 import { type Holder, LAST_APPLIED_MANAGER, isHelm } from '../../../appliers/managers/roles.ts';
 import { NEVER_OWNED } from '../../../model/apiserver/ownership/resolve.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Entry, isApplyOf, sameOwner } from '../../../model/fields/entries.ts';
-import { type FieldSet, NONE, difference, has, intersection, isNone, union } from '../../../model/fields/field-set.ts';
+import { type Entry, fieldsAmong, isApplyOf, sameOwner } from '../../../model/fields/entries.ts';
+import {
+  type FieldSet,
+  NONE,
+  difference,
+  has,
+  intersection,
+  isNone,
+  union,
+  unionOf,
+} from '../../../model/fields/field-set.ts';
 import { LAST_APPLIED_KEYS, LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { claimsOf } from '../../../model/merge/claims.ts';
 import { inVersion } from '../extract.ts';
 import { storedFields } from '../subject/origins.ts';
 import { within, withoutRoots } from '../subject/places.ts';
 import type { Subject } from '../subject/subject.ts';
-import { type Decision, fieldsHeldBy, withoutEmpty } from './decision.ts';
+import { type Decision, withoutEmpty } from './decision.ts';
 
 /** A manager's `Apply` entry, or an empty one to fill. */
 export function applyEntry(
@@ -40,18 +49,19 @@ export function transfer(
     if (source.apiVersion === recipient.apiVersion) return fields;
     return intersection(storedFields({ ...source, fields }, view), claimsOf(view.object, view.type));
   });
-  const taken = moved.reduce(union, adopted);
+  const taken = unionOf([adopted, ...moved]);
   if (isNone(taken) && roots) return { entries: subject.holders, applier: recipient.manager };
 
+  const givers = new Set(sources);
   const others = subject.holders
     .filter((holder) => !sameOwner(holder, recipient))
-    .map((one) => (sources.includes(one) ? { ...one, fields: roots ? withoutRoots(one.fields, roots) : NONE } : one));
+    .map((one) => (givers.has(one) ? { ...one, fields: roots ? withoutRoots(one.fields, roots) : NONE } : one));
   // As kubectl does, give the annotation a second owner so that it is not pruned. The server then keeps it up to date.
   const saves = recipient.manager === 'kubectl' && recipient.operation === 'Apply' && has(taken, LAST_APPLIED_KEYS);
   const saver: Entry = { ...recipient, manager: LAST_APPLIED_MANAGER, fields: LAST_APPLIED_SET };
   const gained = saves ? withoutRoots(taken, LAST_APPLIED_SET) : taken;
   const kept = { ...recipient, fields: union(recipient.fields, gained) };
-  const entries = withoutEmpty([...others, kept, ...(saves && isNone(fieldsHeldBy(others, saver)) ? [saver] : [])]);
+  const entries = withoutEmpty([...others, kept, ...(saves && isNone(fieldsAmong(others)(saver)) ? [saver] : [])]);
   return { entries, applier: recipient.manager, caveats: versionCaveats(recipient, sources) };
 }
 

@@ -1,10 +1,10 @@
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Entry, fieldsOf, sameOwner } from '../../../model/fields/entries.ts';
-import { NONE, difference, intersection, isSubset, setOf, union } from '../../../model/fields/field-set.ts';
+import { type Entry, entryAmong, fieldsAmong, fieldsOf, withoutOwners } from '../../../model/fields/entries.ts';
+import { difference, intersection, isSubset, setOf, union, unionOf } from '../../../model/fields/field-set.ts';
 import { stringAt } from '../../../model/object/value.ts';
 import { piecesOf } from '../subject/places.ts';
 import { type Subject, appliersOf } from '../subject/subject.ts';
-import { type Decision, fieldsHeldBy, refused, sameClaims, withoutEmpty } from './decision.ts';
+import { type Decision, refused, sameClaims, withoutEmpty } from './decision.ts';
 import type { Recorded } from './record.ts';
 
 const CHANGED_SINCE: Notice = {
@@ -19,15 +19,17 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
     return refused(subject, 'OTHER_OBJECT', 'this is not the object that was repaired, but another of the same name');
   if (sameClaims(holders, before)) return { entries: holders };
 
-  const sinceThen = [
-    ...holders.map((entry) => difference(entry.fields, union(fieldsHeldBy(after, entry), fieldsHeldBy(before, entry)))),
-    ...after.map((entry) => difference(entry.fields, fieldsHeldBy(holders, entry))),
-  ].reduce(union, NONE);
+  const [heldBefore, heldAfter, heldNow] = [fieldsAmong(before), fieldsAmong(after), fieldsAmong(holders)];
+  const [entryAfter, entryNow] = [entryAmong(after), entryAmong(holders)];
+  const sinceThen = unionOf([
+    ...holders.map((entry) => difference(entry.fields, union(heldAfter(entry), heldBefore(entry)))),
+    ...after.map((entry) => difference(entry.fields, heldNow(entry))),
+  ]);
   const existing = union(setOf(piecesOf(object, type).map(({ keys }) => keys)), fieldsOf(holders));
-  const owners = [...holders, ...before.filter((entry) => !holders.some((holder) => sameOwner(holder, entry)))];
+  const owners = [...holders, ...withoutOwners(before, holders)];
   const restore = (owner: Entry): Entry => {
-    const [was, became, is] = [fieldsHeldBy(before, owner), fieldsHeldBy(after, owner), fieldsHeldBy(holders, owner)];
-    const then = after.find((entry) => sameOwner(entry, owner));
+    const [was, became, is] = [heldBefore(owner), heldAfter(owner), heldNow(owner)];
+    const then = entryAfter(owner);
     // An applier that has applied since the repair owns exactly its manifest's fields, so its entry is kept.
     const reapplied = owner.operation === 'Apply' && then && (then.time !== owner.time || !isSubset(is, became));
     const lost = difference(intersection(difference(was, became), existing), sinceThen);
@@ -35,9 +37,10 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
       ? { ...owner, fields: is }
       : { ...owner, fields: union(difference(is, difference(became, was)), lost) };
   };
-  const untouched = sameClaims(holders, after);
-  const entries = untouched ? before.map((entry) => withTimeOf(entry, holders)) : withoutEmpty(owners.map(restore));
-  const applier = appliersOf(holders).find((one) => entries.some((entry) => sameOwner(entry, one)));
+  const entries = sameClaims(holders, after)
+    ? before.map((entry) => ({ ...entry, time: (entryNow(entry) ?? entry).time }))
+    : withoutEmpty(owners.map(restore));
+  const applier = appliersOf(holders).find(entryAmong(entries));
   return {
     entries,
     applier: applier?.manager,
@@ -48,8 +51,4 @@ export function undo(subject: Subject, { uid, before, after }: Recorded): Decisi
 /** Controllers rewrite the status all the time, so a change to its entries needs no caveat. */
 function ofSpec(entries: readonly Entry[]): Entry[] {
   return entries.filter(({ subresource }) => subresource !== 'status');
-}
-
-function withTimeOf(entry: Entry, current: readonly Entry[]): Entry {
-  return { ...entry, time: (current.find((one) => sameOwner(one, entry)) ?? entry).time };
 }

@@ -1,8 +1,7 @@
 import type { Conflict } from '../../../model/apiserver/requests.ts';
-import { type Entry, entriesOf, fieldsOf, ownerOf, sameOwner } from '../../../model/fields/entries.ts';
+import { type Entry, entriesOf, fieldsAmong, fieldsOf, ownerOf } from '../../../model/fields/entries.ts';
 import {
   type FieldSet,
-  NONE,
   difference,
   has,
   holdersAmong,
@@ -16,7 +15,6 @@ import { pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED, LAST_APPLIED_KEYS, lastApplied } from '../../../model/fields/last-applied.ts';
 import { formatPath, valueAt } from '../../../model/fields/path.ts';
 import { compare } from '../../../model/merge/compare.ts';
-import { groupBy } from '../../../model/object/group-by.ts';
 import { type JsonMap, equal } from '../../../model/object/value.ts';
 import type { Type } from '../../../model/schema/type.ts';
 import { isInCredentialArgs } from '../../redact/credential-names.ts';
@@ -86,9 +84,7 @@ const ownFields = ({ fields }: Entry): FieldSet => fields;
 
 /** The paths that some owner has in `from` and not in `to`. */
 function lost(from: readonly Entry[], to: readonly Entry[]): FieldSet {
-  const byManager = groupBy(to, ({ manager }) => manager);
-  const keptBy = (entry: Entry): FieldSet =>
-    byManager.get(entry.manager)?.find((other) => sameOwner(entry, other))?.fields ?? NONE;
+  const keptBy = fieldsAmong(to);
   return unionOf(from.map((entry) => difference(entry.fields, keptBy(entry))));
 }
 
