@@ -29,7 +29,7 @@ export async function benchHelmStatus(scratch: string): Promise<void> {
 }
 
 /** What Helm 3 stores for the chart that `helm create` writes. */
-async function realRelease(cluster: Cluster, helm: string, chart: string): Promise<object> {
+export async function realRelease(cluster: Cluster, helm: string, chart: string): Promise<object> {
   const env = { ...process.env, ...cluster.env };
   execFileSync(helm, ['create', chart], { env });
   execFileSync(helm, ['install', 'sample', chart], { env });
@@ -40,12 +40,12 @@ async function realRelease(cluster: Cluster, helm: string, chart: string): Promi
 }
 
 /** Copies of one record under other names: 2,000 runs of Helm would take ten minutes. */
-async function storeFleet(cluster: Cluster, sample: object): Promise<void> {
+export async function storeFleet(cluster: Cluster, sample: object, releases = RELEASES): Promise<void> {
   const upTo = (length: number): number[] => Array.from({ length }, (_, index) => index + 1);
   await inTurns(upTo(NAMESPACES), (team) =>
     cluster.request('POST', '/api/v1/namespaces', { metadata: { name: `team-${team}` } }),
   );
-  await inTurns(upTo(RELEASES), async (app) => {
+  await inTurns(upTo(releases), async (app) => {
     const [name, namespace] = [`app-${app}`, `team-${(app % NAMESPACES) + 1}`];
     for (const version of upTo(REVISIONS)) {
       const info = { status: version === REVISIONS ? 'deployed' : 'superseded' };

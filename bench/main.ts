@@ -5,7 +5,9 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
 import { benchDrift } from './drift.ts';
-import { benchApps, benchDefaultedFields, benchGrowth, benchListItems, benchManagers } from './growth.ts';
+import { benchInCluster, benchReleases } from './growth/cluster.ts';
+import { CRDS, DEFAULTED_FIELDS, LIST_ITEMS, MANAGERS, NAMESPACES, OBJECTS, ROLE_RULES } from './growth/inputs.ts';
+import { benchApps, benchFiles, benchOffline } from './growth/offline.ts';
 import { benchHelmStatus } from './helm-status.ts';
 import { benchHtml } from './html.ts';
 import { benchLimits } from './limits.ts';
@@ -20,11 +22,22 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string, only: string) => unk
   'start-up': benchStartUp,
   rules: benchRules,
   stream: benchStream,
-  growth: benchGrowth,
+  growth: benchOffline(OBJECTS),
+  'growth-files': benchFiles,
   'growth-apps': benchApps,
-  'growth-defaults': benchDefaultedFields,
-  'growth-items': benchListItems,
-  'growth-managers': benchManagers,
+  'growth-defaults': benchOffline(DEFAULTED_FIELDS),
+  'growth-items': benchOffline(LIST_ITEMS),
+  'growth-managers': benchOffline(MANAGERS),
+  'growth-role': benchOffline(ROLE_RULES),
+  'growth-crds': benchOffline(CRDS),
+  'growth-namespaces': benchOffline(NAMESPACES),
+  // The record of a Helm release must fit in one Secret.
+  'cluster-growth': benchInCluster({ ...OBJECTS, size: 150 }),
+  'cluster-growth-releases': benchReleases,
+  'cluster-growth-items': benchInCluster(LIST_ITEMS),
+  // At the offline sizes, the server itself takes many seconds for each write.
+  'cluster-growth-defaults': benchInCluster({ ...DEFAULTED_FIELDS, size: 300 }),
+  'cluster-growth-managers': benchInCluster({ ...MANAGERS, size: 100 }),
   limits: benchLimits,
   plan: (scratch) => benchPlanLive(writeWorkload(scratch, 1000)),
   drift: (scratch) => benchDrift(writeWorkload(scratch, 1000)),
