@@ -9,7 +9,7 @@ import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { Found, LiveState } from '../live-state.ts';
 import { placement } from '../placement.ts';
-import { type ClusterState, withEnginesLoaded } from '../state.ts';
+import { type ClusterState, type Schemas, withEnginesLoaded } from '../state.ts';
 
 export interface SavedOptions {
   readonly bundle: Bundle;
@@ -31,31 +31,28 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
   const definitions = [...crds, ...saved].filter(isCrd);
-  const schemas = (objects: readonly JsonMap[]): Catalog => {
-    const catalog = createCatalog(bundle, [...definitions, ...objects]);
+  const schemasWith = (more: readonly JsonMap[]): Schemas => {
+    const catalog = createCatalog(bundle, [...definitions, ...more]);
     // A saved object without a namespace shows that its kind is cluster-scoped, even if the kind has no schema.
+    const isNamespaced: Catalog['isNamespaced'] = (name) =>
+      catalog.isNamespaced(name) ?? (clusterScoped.has(groupKind(name)) ? false : undefined);
+    const plurals = pluralsOf(bundle.resources, [...definitions, ...more]);
     return {
-      ...catalog,
-      isNamespaced: (name) => catalog.isNamespaced(name) ?? (clusterScoped.has(groupKind(name)) ? false : undefined),
+      catalog: { ...catalog, isNamespaced },
+      bundle,
+      crds: definitions,
+      plurals,
+      caveats: standInCaveats(bundle),
     };
   };
+  const own = schemasWith([]);
   const caveatsOn = (object: JsonMap): Notice[] =>
     listAt(object, 'metadata', 'managedFields').length ? [] : [NO_MANAGED_FIELDS];
   return {
     origin: 'objects',
     namespace,
-    live: savedState(saved.map(placement(schemas([]), namespace)), caveatsOn),
-    schemasFor: (objects) =>
-      withEnginesLoaded(
-        {
-          catalog: schemas(objects),
-          bundle,
-          crds: definitions,
-          plurals: pluralsOf(bundle.resources, [...definitions, ...objects]),
-          caveats: standInCaveats(bundle),
-        },
-        objects,
-      ),
+    live: savedState(saved.map(placement(own.catalog, namespace)), caveatsOn),
+    schemasFor: (objects) => withEnginesLoaded(objects.some(isCrd) ? schemasWith(objects) : own, objects),
     engine: 'local',
   };
 }
@@ -64,6 +61,14 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
 export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMap) => readonly Notice[]): LiveState {
   const objects = new Map(saved.map((object) => [objectKey(object), object]));
   const byKind = groupBy([...objects.values()], (object) => groupKind(identityOf(object)));
+  const byNamespace = new Map<string, ReadonlyMap<string, readonly JsonMap[]>>();
+  const listed = (kind: string, namespace: string | undefined): readonly JsonMap[] => {
+    const all = byKind.get(kind) ?? [];
+    if (!namespace) return all;
+    const groups = byNamespace.get(kind) ?? groupBy(all, (object) => identityOf(object).namespace);
+    byNamespace.set(kind, groups);
+    return ['', namespace].flatMap((one) => groups.get(one) ?? []);
+  };
   const find = (identity: Identity): Found => {
     // An object of an unknown kind may have been indexed without a namespace, and a later CRD may give the kind one.
     const object = objects.get(storageKey(identity)) ?? objects.get(storageKey({ ...identity, namespace: '' }));
@@ -73,9 +78,7 @@ export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMa
     read: (identities) => Promise.resolve(identities.map(find)),
     async *list({ namespace, labelSelector = '', ...kind }) {
       const selector = parseSelector(labelSelector);
-      const page = (byKind.get(groupKind(kind)) ?? []).filter(
-        (object) => (!namespace || ['', namespace].includes(identityOf(object).namespace)) && selects(selector, object),
-      );
+      const page = listed(groupKind(kind), namespace).filter((object) => selects(selector, object));
       if (page.length) yield page;
     },
     kinds: () =>

@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, relative } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { firstOf } from '../../model/text/words.ts';
-import type { OutputFile } from '../../workflows/rewrite/file-names.ts';
+import type { OutputFile, Sources } from '../../workflows/rewrite/file-names.ts';
 import { fileError } from './errors.ts';
 import { type NewFile, changeFolder, contains, linkPath, realPath, stampFiles, stampOf } from './folder-changes.ts';
 import {
@@ -139,12 +139,13 @@ function checkReplaceable(folder: OutputDir, unknown: readonly string[], output:
 
 /** Gives each file a mode that allows no more than its sources do, or the file that it replaces. */
 export function withModes({ root, stamps }: OutputDir, files: readonly OutputFile[]): NewFile[] {
-  // Many files may have one source, or one list of many sources.
-  const modes = new Map<string | readonly string[], number>();
-  const modeOf = (paths: string | readonly string[]): number => {
+  const modes = new Map<Sources, number>();
+  const modeOf = (paths: Sources): number => {
     const mode =
       modes.get(paths) ??
-      (typeof paths === 'string' ? allowedBy(root, paths) : paths.reduce((all, path) => all & modeOf(path), 0o666));
+      (typeof paths === 'string'
+        ? allowedBy(root, paths)
+        : paths.reduce<number>((all, path) => all & modeOf(path), 0o666));
     modes.set(paths, mode);
     return mode;
   };

@@ -3,7 +3,7 @@ import { type Identity, groupKind, groupOf } from '../object/identity.ts';
 import type { JsonMap } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
-import { indexCrds, isTerminating, whyNamesNotAccepted } from './crd-state.ts';
+import { type CrdIndex, indexCrds, isTerminating, whyNamesNotAccepted } from './crd-state.ts';
 import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
 import { type GateOverrides, FEATURE_GATES, gatesOf } from './feature-gates.ts';
 import { guessResource, providerOf } from './guess.ts';
@@ -40,8 +40,9 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
   });
   const copies = objects.filter(isCrd);
   const crds = new Map(copies.map((crd) => [definedKind(crd), crd]));
-  const index = indexCrds(copies);
-  const ofCrds = new Set([...crds.values()].flatMap(servedVersions));
+  // Most catalogs of a review are never asked about a custom resource.
+  let indexed: CrdIndex | undefined;
+  const index = (): CrdIndex => (indexed ??= indexCrds(copies));
   const nameConflicts = new Map<JsonMap, string | undefined>();
   // By kind, and then by version: a key that was just put together takes several times as long to look up.
   const found = new Map<string, Map<string, Resource | undefined>>();
@@ -58,7 +59,7 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
       const crd = crds.get(groupKind({ apiVersion, kind }));
       const custom = crd && !bundled ? crdResource(crd, apiVersion, link, release) : undefined;
-      const resource = custom && crd && isTerminating(crd, index) ? { ...custom, terminating: true } : custom;
+      const resource = custom && crd && isTerminating(crd, index()) ? { ...custom, terminating: true } : custom;
       versions.set(apiVersion, bundled ? builtInResource(bundled, link, release) : resource);
     }
     return versions.get(apiVersion);
@@ -79,12 +80,13 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     newer: minorOf(bundle.kubeVersion) > minor,
     find,
     findOrGuess: (identity, live) =>
-      find(identity) ?? guessResource(identity, live, providerOf(identity, bundle.resources, ofCrds), link, release),
+      find(identity) ??
+      guessResource(identity, live, providerOf(identity, bundle.resources, index().apiVersions), link, release),
     whyNotServed: (name) => {
       const crd = crds.size ? crds.get(groupKind(name)) : undefined;
       if (!crd)
         return stored.get(name.kind)?.includes(name.apiVersion) ? undefined : whyBundleDoesNotServe(bundle, name);
-      if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, index));
+      if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, index()));
       const conflict = nameConflicts.get(crd);
       if (!conflict) return whyCrdDoesNotServe(crd, name);
       return {

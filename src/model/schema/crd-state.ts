@@ -1,9 +1,11 @@
 // What the CRDs at hand say about each other. A CRD may be there twice: as its manifest, and as its live copy.
 import { groupBy } from '../object/group-by.ts';
 import { type JsonMap, at, equal, listAt, mapAt, stringAt } from '../object/value.ts';
-import { hasCondition } from './crd.ts';
+import { hasCondition, servedVersions } from './crd.ts';
 
 export interface CrdIndex {
+  /** All that they serve. */
+  readonly apiVersions: ReadonlySet<string>;
   readonly byName: ReadonlyMap<string, readonly JsonMap[]>;
   /** By a group and a name that a CRD's status has accepted. */
   readonly byClaim: ReadonlyMap<string, readonly { readonly name: string }[]>;
@@ -16,7 +18,11 @@ export function indexCrds(all: readonly JsonMap[]): CrdIndex {
   const claims = all.flatMap((crd) =>
     claimsOf(mapAt(crd, 'status', 'acceptedNames')).map((claim) => ({ key: inGroup(crd, claim), name: nameOf(crd) })),
   );
-  return { byName: groupBy(all, nameOf), byClaim: groupBy(claims, ({ key }) => key) };
+  return {
+    apiVersions: new Set(all.flatMap(servedVersions)),
+    byName: groupBy(all, nameOf),
+    byClaim: groupBy(claims, ({ key }) => key),
+  };
 }
 
 /** Whether a CRD is being deleted. Its live copy tells, though a manifest replaces it. */

@@ -4,7 +4,7 @@ import type { Manifest } from '../../model/object/identity.ts';
 import type { Json, JsonMap } from '../../model/object/value.ts';
 import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
 import type { ServedApis } from './tools/capabilities.ts';
-import type { Folder, Tree } from './tree.ts';
+import { type Folder, type Tree, isWithin } from './tree.ts';
 
 export interface AppName {
   /**
@@ -85,11 +85,27 @@ export interface App extends AppName, Output {
    * objects that it looked up. A patch to one of those objects is an input of the app that renders that object.
    */
   readonly inputs: ReadonlyMap<string, string>;
-  /** Those of `inputs` that only its entry point read. They reach it by changing its definition, or not at all. */
-  readonly entryInputs?: readonly string[];
+  /** Without a parent: what its entry point read. Those files reach it by changing its definition, or not at all. */
+  readonly entryInputs?: ReadonlyMap<string, string>;
   /** Covers its definition, its inputs and the objects that it looked up. Being deferred does not change it. */
   readonly fingerprint: Json;
   readonly caveats: readonly Notice[];
+}
+
+/** Whether an app has read a file, itself or through its entry point. */
+export function hasRead({ inputs, entryInputs }: App, path: string): boolean {
+  return inputs.has(path) || !!entryInputs?.has(path);
+}
+
+/** The same for any file in a folder. */
+export function hasReadIn({ inputs, entryInputs }: App, folder: string): boolean {
+  return [inputs, entryInputs].some((files) => [...(files?.keys() ?? [])].some((file) => isWithin(file, folder)));
+}
+
+/** All the files that these apps and their entry points have read. */
+export function filesRead(apps: readonly App[]): Set<string> {
+  const lists = new Set(apps.flatMap(({ inputs, entryInputs }) => (entryInputs ? [entryInputs, inputs] : [inputs])));
+  return new Set([...lists].flatMap((files) => [...files.keys()]));
 }
 
 /** Equal for the same app in two trees. */

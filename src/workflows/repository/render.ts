@@ -1,12 +1,12 @@
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import { closest } from '../../model/text/suggest.ts';
-import type { App, AppName } from './app.ts';
+import { type App, type AppName, filesRead } from './app.ts';
 import { type Walker, walkLoose } from './argocd/entries.ts';
 import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
 import { withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
-import { type Tree, type TreeFile, isWithin, locate } from './tree.ts';
+import { type Tree, type TreeFile, isWithin, locate, parentOf } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
 export interface RenderRequest {
@@ -73,8 +73,8 @@ export async function renderRepository({
     // Only a render shows all that an app reads, as when its path has a variable, or is in a generated artifact.
     const apps: App[] = [];
     const walkUnread = async (entries: readonly string[]): Promise<void> => {
-      const read = apps.flatMap(({ inputs }) => [...inputs.keys()]);
-      apps.push(...(await walk(entries.filter((one) => !read.some((file) => isEntryFile(file, one))))));
+      const read = entryPointsOf(filesRead(apps));
+      apps.push(...(await walk(entries.filter((one) => !read.has(one)))));
     };
     await walkUnread(bootstrapped);
     await walkUnread(clusters);
@@ -95,9 +95,9 @@ export async function renderRepository({
   return all;
 }
 
-/** Whether a file is the entry point, or lies directly in it. */
-function isEntryFile(file: string, entry: string): boolean {
-  return isWithin(file, entry) && !file.slice(entry.length + 1).includes('/') && !file.endsWith('.sourceignore');
+/** The entry points that these files would belong to: the files themselves, and the folders that they lie directly in. */
+function entryPointsOf(files: ReadonlySet<string>): Set<string> {
+  return new Set([...files].flatMap((file) => (file.endsWith('.sourceignore') ? [] : [file, parentOf(file)])));
 }
 
 /** Whether `--app` names an app: as `NAME`, `NAMESPACE/NAME` or `KIND/NAMESPACE/NAME`. */

@@ -6,8 +6,9 @@ import { count } from '../../model/text/words.ts';
 import { type Result, EXIT } from '../exit.ts';
 import type { FullHost, OutputFolder } from '../host.ts';
 import { formatManifest } from '../rewrite/encrypted.ts';
+import type { Sources } from '../rewrite/file-names.ts';
 import { type FolderOptions, openFolder } from '../rewrite/run.ts';
-import type { App, AppName } from './app.ts';
+import { type App, type AppName, filesRead } from './app.ts';
 import type { RepositoryOptions } from './host.ts';
 import { type RenderRequest, isNamed, renderRepository, selectApps } from './render.ts';
 import { locate } from './tree.ts';
@@ -89,7 +90,14 @@ function textOf(app: App): string {
 }
 
 function writeApps(folder: OutputFolder, apps: readonly App[], all: readonly App[], top: string): Promise<void> {
-  const pathsOf = ({ inputs }: App): string[] => [...inputs.keys()].map((path) => `${top}/${path}`);
+  const pathsOf = (files: Iterable<string>): string[] => [...files].map((path) => `${top}/${path}`);
+  // The apps of an entry point share its list.
+  const lists = new Set(apps.flatMap(({ entryInputs }) => entryInputs ?? []));
+  const ofEntry = new Map([...lists].map((files) => [files, pathsOf(files.keys())]));
+  const sourcesOf = ({ inputs, entryInputs }: App): Sources => [
+    pathsOf(inputs.keys()),
+    (entryInputs && ofEntry.get(entryInputs)) ?? [],
+  ];
   const safe = (part: string): string => part.replace(/[^\w.-]|^\./g, '_').slice(0, 200);
   const nameOf = ({ cluster, kind, namespace, name, definition }: App): string => {
     const parts = [
@@ -99,6 +107,6 @@ function writeApps(folder: OutputFolder, apps: readonly App[], all: readonly App
     ];
     return `${parts.map(safe).join('/')}.yaml`;
   };
-  const files = apps.map((app) => ({ name: nameOf(app), text: textOf(app), sources: pathsOf(app) }));
-  return folder.writeBeside(files, [...new Set(all.flatMap(pathsOf))]);
+  const files = apps.map((app) => ({ name: nameOf(app), text: textOf(app), sources: sourcesOf(app) }));
+  return folder.writeBeside(files, pathsOf(filesRead(all)));
 }

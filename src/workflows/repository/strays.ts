@@ -3,12 +3,12 @@ import { FieldwiseError } from '../../model/errors/errors.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
-import type { App } from './app.ts';
+import { type App, hasRead } from './app.ts';
 import { joinPath } from './tree.ts';
 
 /** Whether an app builds the overlay or the chart in a folder. */
-export function readsFolder({ inputs }: App, folder: string): boolean {
-  return [...KUSTOMIZATION_FILES, 'Chart.yaml'].some((name) => inputs.has(joinPath(folder, name)));
+export function readsFolder(app: App, folder: string): boolean {
+  return [...KUSTOMIZATION_FILES, 'Chart.yaml'].some((name) => hasRead(app, joinPath(folder, name)));
 }
 
 function belongs({ cluster }: App, entry: string): boolean {
@@ -34,7 +34,7 @@ export function withoutSubcharts(apps: readonly App[]): App[] {
       app.kind === 'Chart' &&
       apps.some(
         (other) =>
-          other.cluster !== app.cluster && other.status !== 'unknown' && other.inputs.has(`${app.name}/Chart.yaml`),
+          other.cluster !== app.cluster && other.status !== 'unknown' && hasRead(other, `${app.name}/Chart.yaml`),
       ),
   );
   return apps.filter(({ cluster }) => !included.some((one) => one.cluster === cluster));

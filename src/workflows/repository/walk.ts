@@ -225,9 +225,6 @@ function toApps(
   for (const node of nodes) {
     const parent = node.parent ? apps.get(node.parent) : entryApp;
     const app = toApp(placedName(node, objects), node.attempt as Attempt, node.caveats);
-    // With no parent to hold them, the entry point's files count as the app's own.
-    const inputs = parent ? app.inputs : new Map([...entry.inputs, ...app.inputs]);
-    const entryInputs = parent ? [] : [...entry.inputs.keys()].filter((path) => !app.inputs.has(path));
     const definedIn = files.get(node.definition.source.file)?.path;
     apps.set(
       node,
@@ -236,8 +233,7 @@ function toApps(
         definition: node.definition,
         definedIn,
         parent,
-        inputs,
-        entryInputs,
+        entryInputs: parent ? undefined : entry.inputs,
         cycle: node.cycle,
       }),
     );

@@ -1,4 +1,5 @@
 // A folder of apps that nothing in the repository applies has a root app outside git. The change may check that root in.
+import { groupBy } from '../../model/object/group-by.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type App, appKey } from '../repository/app.ts';
 import type { TreeFile } from '../repository/tree.ts';
@@ -18,10 +19,11 @@ export async function withAdoptingRoots(
   renderFrom: RenderFrom,
 ): Promise<{ apps: readonly App[]; adopters: Set<string> }> {
   const adopters = new Set<string>();
+  const byName = groupBy(base, nameOf);
   let apps = base;
   for (const root of head) {
     const { definition } = root;
-    const adopted = definition && isNewRoot(root, base) ? adoptedBy(root, apps, head) : [];
+    const adopted = definition && isNewRoot(root, byName.get(nameOf(root)) ?? []) ? adoptedBy(root, apps, head) : [];
     if (!definition || !adopted.some((app) => app.definition)) continue;
     const read = async (): Promise<Uint8Array> => new TextEncoder().encode(formatJson(definition.object));
     const rendered = await renderFrom(entryOf(root), { type: 'file', id: '', name: definition.source.file, read });
@@ -34,18 +36,16 @@ export async function withAdoptingRoots(
   return { apps, adopters };
 }
 
-function isNewRoot(app: App, base: readonly App[]): boolean {
-  const isSame = (old: App): boolean =>
-    (old.cluster === app.cluster || old.definedIn === app.definedIn) && nameOf(old) === nameOf(app);
-  return !app.parent?.definition && !base.some(isSame);
+function isNewRoot(app: App, namesakes: readonly App[]): boolean {
+  const isSame = (old: App): boolean => old.cluster === app.cluster || old.definedIn === app.definedIn;
+  return !app.parent?.definition && !namesakes.some(isSame);
 }
 
 /** The base's apps that come from what a root reads, unless one of them reads that itself. */
 function adoptedBy(root: App, base: readonly App[], head: readonly App[]): App[] {
   const folders = foldersOf(root);
   const remaining = new Set(head.filter(({ parent }) => !parent).map(appKey));
-  const reads = (file = ''): boolean =>
-    file !== root.definedIn && root.inputs.has(file) && !root.entryInputs?.includes(file);
+  const reads = (file = ''): boolean => file !== root.definedIn && root.inputs.has(file);
   const adopted = base.filter((app) => {
     const top = topOf(app);
     return !remaining.has(appKey(top)) && (folders.includes(entryOf(top)) || reads(top.definedIn));

@@ -106,7 +106,8 @@ async function prepareStage(
   const crdsOf = (side: 'before' | 'after'): JsonMap[] => objectsOf(rendered.map((pair) => pair[side])).filter(isCrd);
   const { catalog } = await clusterState.schemasFor([...used, ...crdsOf('before'), ...crdsOf('after')]);
   const all = rendered.map((pair) => readyToCompare(pair, catalog, clusterState.namespace));
-  const pairs = all.filter((_, index) => wanted.includes(rendered[index] as Pair));
+  const chosen = new Set(wanted);
+  const pairs = all.filter((_, index) => chosen.has(rendered[index] as Pair));
   const busy = pairs.filter(needsPlan);
   const holders = holdersOf(all);
   const lasting = (app: App | undefined): JsonMap[] => [...lastingObjects(app).values()].map(({ object }) => object);

@@ -4,7 +4,7 @@ import { type Found, type LiveState, listAll } from '../../cluster/live-state.ts
 import { savedObjectsState } from '../../cluster/saved/objects.ts';
 import type { ClusterState, Schemas } from '../../cluster/state.ts';
 import { loadCelFor } from '../../model/apiserver/admission/policy/environment.ts';
-import type { AdmissionSettings, Lookup } from '../../model/apiserver/context.ts';
+import type { AdmissionSettings, Listing, Lookup } from '../../model/apiserver/context.ts';
 import { normalize } from '../../model/apiserver/normalize.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
@@ -89,7 +89,7 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
   // A manifest gets its defaults only when something reads it.
   const manifests = new Set(objects);
   const storedForm = (object: JsonMap): JsonMap => {
-    if (!manifests.has(object)) return object;
+    if (!manifests.delete(object)) return object;
     const normal = settled(normalize(object, catalog).object);
     store.put(normal);
     return normal;
@@ -103,7 +103,14 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
     return kind === 'ResourceQuota' ? omit(object, 'status') : object;
   }
 
-  const lookup: Lookup = (query) => ({ objects: store.select(query).map(storedForm), isComplete: false });
+  // Each pod of a namespace makes the same lookups.
+  const listings = new Map<string, Listing>();
+  const lookup: Lookup = (query) => {
+    const key = storageKey({ namespace: '', name: '', ...query });
+    const listing = listings.get(key) ?? { objects: store.select(query).map(storedForm), isComplete: false };
+    listings.set(key, listing);
+    return listing;
+  };
   const disabledPlugins = [...(admission?.disabledPlugins ?? []), 'ResourceQuota', 'PodSecurity'];
   const server = { catalog, now: PLANNED_TIME, admission: { lookup, disabledPlugins } };
   const workloadsIn = (namespace: string | undefined): JsonMap[] =>
@@ -123,13 +130,11 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
     );
   }
 
-  /** The claims that controllers create for a workload's pods, less those that the repository defines itself. */
+  /** The claims that controllers create for a workload's pods. */
   function claimsOfPods(workload: JsonMap): JsonMap[] {
     const kept = (rolloutOf(workload, undefined)?.ordinals ?? []).flatMap((ordinal) => claimsOf(workload, ordinal));
     const pods = ephemeralClaimsOf(templateOf(workload)).length ? podsOf(workload) : [];
-    return [...kept, ...pods.flatMap(ephemeralClaimsOf)]
-      .filter((claim) => !store.get(objectKey(claim)))
-      .flatMap(created);
+    return [...kept, ...pods.flatMap(ephemeralClaimsOf)].flatMap(created);
   }
 
   /** By kind, the objects that a workload has besides itself. They take up its namespace's quotas. */
@@ -137,6 +142,8 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
     ['Pod', podsOf],
     ['PersistentVolumeClaim', claimsOfPods],
   ]);
+  // Each app's plan lists them, so they are kept until a guard changes what the server would make of them.
+  const made = new Map<string, WeakMap<JsonMap, JsonMap[]>>();
 
   const live: LiveState = {
     read: async (identities) =>
@@ -152,9 +159,14 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       if (!childrenOf || metadataOnly || query.markedFor) return;
       await loadCelFor([...store.kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()] : [])));
       const selector = parseSelector(labelSelector);
-      yield workloadsIn(query.namespace)
-        .flatMap(childrenOf)
-        .filter((one) => selects(selector, one));
+      const known = made.get(query.kind) ?? new WeakMap<JsonMap, JsonMap[]>();
+      made.set(query.kind, known);
+      const all = workloadsIn(query.namespace).flatMap((workload) => {
+        if (!known.has(workload)) known.set(workload, childrenOf(workload));
+        return known.get(workload) ?? [];
+      });
+      // The repository may define a claim itself.
+      yield all.filter((one) => selects(selector, one) && !store.get(objectKey(one)));
     },
     kinds: async () =>
       [...store.kinds.values()]
@@ -162,10 +174,16 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
         .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
   };
 
+  // Kept until a CRD is written, so that the apps share one catalog.
+  let current: ClusterState | undefined;
   return {
     isModel: true,
     record(writes) {
+      listings.clear();
       for (const [key, found] of writes) {
+        const written = found.status === 'found' ? found.object : (store.get(key) ?? {});
+        if (isGuard(written)) made.clear();
+        if (isCrd(written)) current = undefined;
         if (found.status === 'found') {
           manifests.delete(found.object);
           store.put(settled(found.object));
@@ -173,8 +191,8 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       }
     },
     state() {
-      const crds = [...schemas.crds, ...store.select(CRD)];
-      return { ...savedObjectsState([], { bundle, crds }), live, admission };
+      current ??= savedObjectsState([], { bundle, crds: [...schemas.crds, ...store.select(CRD)] });
+      return { ...current, live, admission };
     },
   };
 }

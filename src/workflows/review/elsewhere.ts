@@ -1,9 +1,8 @@
 // An app that fails is taken to read the paths that it names. Those of another repository may exist here by chance.
-import type { App } from '../repository/app.ts';
+import { type App, hasReadIn } from '../repository/app.ts';
 import { pathsIn } from '../repository/argocd/sources.ts';
 import { isArgoDefinition } from '../repository/argocd/spec.ts';
 import { urlKey } from '../repository/remotes.ts';
-import { isWithin } from '../repository/tree.ts';
 import { foldersOf } from './unread.ts';
 
 /** Tells the Argo CD apps that could not be pulled, and that name only other repositories than the clone's `remotes`. */
@@ -18,7 +17,7 @@ export function elsewhereTest(apps: readonly App[], remotes: readonly string[]):
     const sources = sourcesOf(app);
     const isUnpulled = /^(?:OFFLINE|PULL_FAILED)$/.test(app.error?.code ?? '');
     // With --source, another URL stands for a folder here too.
-    const readsHere = [...app.inputs.keys()].some((file) => foldersOf(app).some((folder) => isWithin(file, folder)));
+    const readsHere = isUnpulled && foldersOf(app).some((folder) => hasReadIn(app, folder));
     return isKnown && isUnpulled && !readsHere && sources.length > 0 && !sources.some(mayBeHere);
   };
 }

@@ -1,5 +1,5 @@
 // What a failed render in one revision hides, and what only seems to stand on its own in one revision.
-import { type App, appKey } from '../repository/app.ts';
+import { type App, appKey, filesRead } from '../repository/app.ts';
 import { readsFolder } from '../repository/strays.ts';
 import { isWithin } from '../repository/tree.ts';
 
@@ -22,7 +22,7 @@ export function hiddenIn(other: readonly App[], apps: readonly App[]): Set<App> 
  * because only `other` includes them. They would seem to be added or removed, with all their apps.
  */
 export function withoutStrays(apps: readonly App[], other: readonly App[]): readonly App[] {
-  const read = new Set([...hiddenIn(apps, other)].flatMap(({ inputs }) => [...inputs.keys()]));
+  const read = filesRead([...hiddenIn(apps, other)]);
   const known = new Set(other.map(appKey));
   const isIncluded = ({ name, cluster }: App): boolean =>
     other.some((one) => one.cluster !== cluster && readsFolder(one, name));

@@ -1,7 +1,7 @@
 // Renders both revisions, and tells which apps the change reaches.
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { equal } from '../../model/object/value.ts';
-import { type App, type AppName, appKey } from '../repository/app.ts';
+import { type App, type AppName, appKey, hasRead } from '../repository/app.ts';
 import type { OpenRepository, RenderSettings } from '../repository/host.ts';
 import { type RenderRequest, renderRepository } from '../repository/render.ts';
 import { type Tree, type TreeFile, isWithin } from '../repository/tree.ts';
@@ -94,15 +94,14 @@ export async function renderPairs(
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
     const gap = after && (await unread.behindGap(after));
     const behind = after && mayRead(after) ? await unread.behindFailure(after) : (gap?.files ?? []);
-    const own = [...changed].filter(
-      (path) => behind.includes(path) || [before, after].some((one) => one && reads(one, path, mayRead(one))),
-    );
+    const ofSides = [before, after].flatMap((one) => (one ? changedInputs(one, changed, mayRead(one)) : []));
+    const own = [...new Set([...behind, ...ofSides])];
     const isRedefined = !equal(before?.definition?.object, after?.definition?.object);
     // The files of a parent reach the app through a patch, or by naming it. The app's own say more, if it has any.
     const ofParent = (): readonly string[] | undefined =>
       app.parent
         ? pairs.get(appKey(app.parent))?.files
-        : [...changed].filter((path) => [before, after].some((one) => one?.entryInputs?.includes(path)));
+        : [...changed].filter((path) => [before, after].some((one) => one?.entryInputs?.has(path)));
     const inherited = isRedefined && !own.length ? ofParent() : undefined;
     const isUnknown = before?.status === 'unknown' || after?.status === 'unknown';
     const warnings = before && after ? [...renameWarnings(after, renames), ...ciphertextWarnings(before, after)] : [];
@@ -128,7 +127,7 @@ export async function renderPairs(
       warnings,
     });
   }
-  const explained = [...pairs.values()].flatMap(({ files }) => files);
+  const explained = new Set([...pairs.values()].flatMap(({ files }) => files));
   return { pairs: [...pairs.values()], caveats: [...caveats, ...(await unread.caveats(explained))] };
 }
 
@@ -137,14 +136,16 @@ function byKey(apps: readonly App[]): Map<string, App> {
 }
 
 /** An app that failed may have stopped before it read all the files in its folders. */
-function reads(app: App, path: string, hasStopped: boolean): boolean {
-  const isOwn = app.inputs.has(path) && !app.entryInputs?.includes(path);
-  return isOwn || (hasStopped && foldersOf(app).some((folder) => isWithin(path, folder)));
+function changedInputs(app: App, changed: ReadonlySet<string>, hasStopped: boolean): string[] {
+  const unread = (hasStopped ? foldersOf(app) : []).flatMap((folder) =>
+    [...changed].filter((path) => isWithin(path, folder)),
+  );
+  return [...[...app.inputs.keys()].filter((path) => changed.has(path)), ...unread];
 }
 
 /** Whether a file counts only for holding the app's definition, or an object that it looks up, beside other objects. */
 function isDefinedIn(app: App, path: string): boolean {
-  return app.inputs.has(path) && !foldersOf(app).some((folder) => isWithin(path, folder));
+  return hasRead(app, path) && !foldersOf(app).some((folder) => isWithin(path, folder));
 }
 
 /** The renders of the head that hold for the base. A render does not record the folders that it lists. */

@@ -1,7 +1,7 @@
-// Objects by kind and by the apps that may own them, so that the search for one app's objects reads no other app's.
+// Objects by kind, by namespace and by the apps that may own them, so that the search for one app's objects reads no other app's.
 import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
 import type { ListQuery } from '../../cluster/live-state.ts';
-import { groupKind, identityOf, objectKey } from '../../model/object/identity.ts';
+import { groupKind, identityOf, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, textsIn } from '../../model/object/value.ts';
 
@@ -18,13 +18,19 @@ export interface Store {
 export function createStore(objects: readonly JsonMap[]): Store {
   const kinds = new Map<string, Map<string, JsonMap>>();
   const ofKind = (key: string): Map<string, JsonMap> | undefined => kinds.get(key.slice(0, key.indexOf('\0')));
-  // The keys of the objects that have had a mark, by kind and mark.
-  const marked = new Map<string, Set<string>>();
+  // The keys of the objects that have been in a namespace or have had a mark, by their kind and that word.
+  const [placed, marked] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
+  const keysIn = (index: typeof marked, kind: string, words: readonly string[]): string[] => [
+    ...new Set(words.flatMap((word) => [...(index.get(`${kind} ${word}`) ?? [])])),
+  ];
   const put = (object: JsonMap): void => {
-    const [key, kind] = [objectKey(object), groupKind(identityOf(object))];
+    const identity = identityOf(object);
+    const [key, kind] = [storageKey(identity), groupKind(identity)];
+    const note = (index: typeof marked, word: string): void =>
+      void index.set(`${kind} ${word}`, (index.get(`${kind} ${word}`) ?? new Set<string>()).add(key));
     kinds.set(kind, (kinds.get(kind) ?? new Map<string, JsonMap>()).set(key, object));
-    for (const mark of marksOf(object))
-      marked.set(`${kind} ${mark}`, (marked.get(`${kind} ${mark}`) ?? new Set<string>()).add(key));
+    note(placed, identity.namespace);
+    for (const mark of marksOf(object)) note(marked, mark);
   };
   for (const object of objects) put(object);
   return {
@@ -32,19 +38,22 @@ export function createStore(objects: readonly JsonMap[]): Store {
     put,
     get: (key) => ofKind(key)?.get(key),
     remove: (key) => void ofKind(key)?.delete(key),
-    select({ namespace, name, markedFor, labelSelector = '', ...type }) {
+    select({ namespace = '', name, markedFor, labelSelector = '', ...type }) {
       const kind = groupKind(type);
       const stored = kinds.get(kind);
-      const keys = markedFor && new Set(markedFor.flatMap((mark) => [...(marked.get(`${kind} ${mark}`) ?? [])]));
+      const namespaces = [...new Set(['', namespace])];
+      const keys = name
+        ? namespaces.map((one) => storageKey({ ...type, namespace: one, name }))
+        : markedFor
+          ? keysIn(marked, kind, markedFor)
+          : namespace && keysIn(placed, kind, namespaces);
       const all = keys
-        ? [...keys].map((key) => stored?.get(key)).filter((one) => one !== undefined)
+        ? keys.map((key) => stored?.get(key)).filter((one) => one !== undefined)
         : [...(stored?.values() ?? [])];
       const selector = parseSelector(labelSelector);
-      return all.filter((object) => {
-        const identity = identityOf(object);
-        const isThere = !namespace || ['', namespace].includes(identity.namespace);
-        return isThere && (!name || identity.name === name) && selects(selector, object);
-      });
+      const isThere = (object: JsonMap): boolean =>
+        !namespace || !markedFor || namespaces.includes(identityOf(object).namespace);
+      return all.filter((object) => isThere(object) && selects(selector, object));
     },
   };
 }

@@ -3,7 +3,7 @@ import { type Notice, orElse } from '../../model/errors/errors.ts';
 import { type JsonMap, at, isMap, textsIn } from '../../model/object/value.ts';
 import { firstOf } from '../../model/text/words.ts';
 import { parseDocuments } from '../../model/yaml/read.ts';
-import type { App } from '../repository/app.ts';
+import { type App, filesRead } from '../repository/app.ts';
 import { definesApplications } from '../repository/argocd/helm.ts';
 import { pathsIn } from '../repository/argocd/sources.ts';
 import { fixedPart, isArgoDefinition } from '../repository/argocd/spec.ts';
@@ -33,12 +33,13 @@ export interface Unread {
   /** The changed files that no app reads, and that may belong to what a rendered app generates out of sight. */
   readonly behindGap: (app: App) => Promise<{ files: string[]; errors: Notice[] }>;
   /** Names the changed manifests that no app reads, apart from `explained`. */
-  readonly caveats: (explained: readonly string[]) => Promise<Notice[]>;
+  readonly caveats: (explained: ReadonlySet<string>) => Promise<Notice[]>;
 }
 
 /** With `isPartial`, the apps are those of only some clusters, so most files are not theirs to read. */
 export function findUnread(apps: readonly App[], { base, head, changed }: Revisions, isPartial: boolean): Unread {
-  const unread = [...changed].filter((path) => !path.endsWith('.md') && !apps.some(({ inputs }) => inputs.has(path)));
+  const read = filesRead(apps);
+  const unread = [...changed].filter((path) => !path.endsWith('.md') && !read.has(path));
   const links = new Map<string, Promise<string[]>>();
   const among = async (files: readonly string[], starts: readonly string[]): Promise<string[]> => {
     const reached = new Set(files.length ? starts : []);
@@ -71,10 +72,10 @@ export function findUnread(apps: readonly App[], { base, head, changed }: Revisi
       return { files, errors: files.length ? gaps.map(tell) : [] };
     },
     async caveats(explained) {
-      const near = new Set(apps.flatMap(({ inputs }) => [...inputs.keys()].map(parentOf)));
+      const near = new Set([...read].map(parentOf));
       const folders = apps.flatMap(foldersOf).filter(Boolean);
       const candidates = unread
-        .filter((path) => !explained.includes(path))
+        .filter((path) => !explained.has(path))
         .filter((path) => !isPartial || near.has(parentOf(path)) || folders.some((one) => isWithin(path, one)));
       const files = (await Promise.all(candidates.map((path) => holdsObjects(path).catch(orElse([]))))).flat().sort();
       const why = isPartial ? 'it is for another cluster, nothing' : 'no kustomization or app';

@@ -7,8 +7,11 @@ export interface OutputFile {
   readonly name: string;
   readonly text: string;
   /** The files that it was made from. Its permissions are no wider than theirs. */
-  readonly sources?: readonly string[];
+  readonly sources?: Sources;
 }
+
+/** A path, or a list of them. A long list that many files share is looked at once. */
+export type Sources = string | readonly Sources[];
 
 type Named = Pick<Manifest, 'object' | 'source'>;
 

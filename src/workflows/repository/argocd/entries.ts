@@ -4,7 +4,7 @@ import { ARGOCD_HOME } from '../../../appliers/argocd/application.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import type { App } from '../app.ts';
+import { type App, hasReadIn } from '../app.ts';
 import { isWithin, parentOf } from '../tree.ts';
 import { foldersOf, isArgoDefinition } from './spec.ts';
 
@@ -75,11 +75,12 @@ function keyOf(object: JsonMap): string {
 /** What lies in a folder that another app reads, but is not used there, has been turned off. */
 function unreached(definitions: readonly LooseDefinition[], apps: readonly App[]): LooseDefinition[] {
   const used = new Set(apps.flatMap(({ definedIn }) => definedIn ?? []));
-  const sources = apps.flatMap(({ definition, inputs, manifests }) => {
+  const sources = apps.flatMap((app) => {
+    const { definition, manifests } = app;
     const folders = definition && isArgoDefinition(definition.object) ? foldersOf(definition.object) : [];
     // An app of apps that is pinned to a revision reads no file of this tree.
     const isParent = manifests.some(({ object }) => isArgoDefinition(object));
-    return folders.filter((folder) => isParent || [...inputs.keys()].some((file) => isWithin(file, folder)));
+    return folders.filter((folder) => isParent || hasReadIn(app, folder));
   });
   return definitions.filter(
     ({ path, object }) =>

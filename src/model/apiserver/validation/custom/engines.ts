@@ -6,10 +6,14 @@ import { isCrd } from '../../../schema/crd.ts';
 type Engines = typeof import('../../../cel/index.ts');
 
 let loaded: Engines | undefined;
+// A review asks again for each app.
+const searched = new WeakSet<JsonMap>();
 
 /** Loads what evaluates rules and patterns. Given objects, it does so only if a CRD among them has one. */
 export async function loadEngines(objects?: readonly JsonMap[]): Promise<void> {
-  if (!loaded && (objects?.filter(isCrd).some(needsEngines) ?? true)) loaded = await import('../../../cel/index.ts');
+  const crds = loaded ? [] : objects?.filter((one) => !searched.has(one) && isCrd(one));
+  if (!loaded && (crds?.some(needsEngines) ?? true)) loaded = await import('../../../cel/index.ts');
+  for (const crd of crds ?? []) searched.add(crd);
 }
 
 /** What `loadEngines` loaded. A check that was silently skipped would pass a bad object, so this throws without it. */
