@@ -1,5 +1,6 @@
 // Entry points: the folders from which the clusters' apps are reached.
 import { orElse } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
 import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, isMap, listAt, stringAt, textOf, textsIn } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
@@ -26,6 +27,7 @@ import {
   lastPart,
   parentOf,
   textOfFile,
+  withinAny,
 } from './tree.ts';
 
 /** Kustomize's own file, and not a Flux Kustomization that somebody called `kustomization.yaml`. */
@@ -146,14 +148,15 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
         [...includes(other), ...patchesOf(other)].some((path) => isWithin(path, folder) && defining.has(path)),
     );
   // What lies in a named or an included folder, but is not used there, has been turned off.
-  const isFree = (path: string): boolean => !named.some((folder) => isWithin(path, folder)) && !included.has(path);
+  const [isInNamed, isInOverlay] = [withinAny(named), withinAny(overlays.keys())];
+  const isFree = (path: string): boolean => !isInNamed(path) && !included.has(path);
   const tops = [...overlays]
     .filter(([folder, { kind }]) => kind !== 'Component' && isFree(folder))
     .map(([folder]) => folder);
 
   const loose = definitions
     .flatMap(({ path, object }) => (isArgoDefinition(object) || patches.has(path) ? [] : path))
-    .filter((path) => isFree(path) && ![...overlays.keys()].some((folder) => isWithin(path, folder)));
+    .filter((path) => isFree(path) && !isInOverlay(path));
   // The root holds much else, so a definition there is an entry point on its own.
   const plain = topmost(loose.map((path) => parentOf(path) || path));
   const rest = tops.filter((folder) => !plain.some((one) => isWithin(folder, one)));
@@ -174,16 +177,17 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
   );
   const ofArgo = definitions.filter(({ object }) => isArgoDefinition(object));
-  const circularAmong = (some: readonly LooseDefinition[]): Set<LooseDefinition> =>
-    definingEachOther(some, ({ object }) =>
-      foldersOf(object).flatMap((folder) => {
-        const built = overlays.has(folder) && reach([folder]);
-        return some.filter(({ path }) => (built ? built.has(path) : parentOf(path) === folder));
-      }),
-    );
+  const circularAmong = (some: readonly LooseDefinition[]): Set<LooseDefinition> => {
+    const [byFile, byFolder] = [groupBy(some, ({ path }) => path), groupBy(some, ({ path }) => parentOf(path))];
+    const definedBy = (folder: string): LooseDefinition[] =>
+      overlays.has(folder)
+        ? [...reach([folder])].flatMap((path) => byFile.get(path) ?? [])
+        : (byFolder.get(folder) ?? []);
+    return definingEachOther(some, ({ object }) => foldersOf(object).flatMap(definedBy));
+  };
   const circular = circularAmong(ofArgo);
   const isUnlisted = ({ path, object }: LooseDefinition): boolean =>
-    (isComplete(object) || ![...overlays.keys()].some((folder) => isWithin(path, folder))) &&
+    (isComplete(object) || !isInOverlay(path)) &&
     !included.has(path) &&
     !ofApps.some((folder) => isWithin(path, folder));
   const applications = ofArgo.filter((one) => isUnlisted(one) || circular.has(one));
@@ -271,6 +275,6 @@ function resolved(folder: string, path: string): string[] {
 }
 
 function topmost(folders: readonly string[]): string[] {
-  const all = [...new Set(folders)];
-  return all.filter((folder) => !all.some((other) => other !== folder && isWithin(folder, other)));
+  const isInOne = withinAny(folders);
+  return [...new Set(folders)].filter((folder) => !folder || !isInOne(parentOf(folder)));
 }

@@ -76,6 +76,17 @@ export function isWithin(path: string, folder: string): boolean {
   return !folder || path === folder || path.startsWith(`${folder}/`);
 }
 
+/** All that a path `isWithin`: itself, and each folder above it up to the root. */
+export function pathsAbove(path: string): string[] {
+  return path ? [path, ...pathsAbove(parentOf(path))] : [''];
+}
+
+/** Returns a test for the paths within any of these folders. Its cost does not depend on their number. */
+export function withinAny(folders: Iterable<string>): (path: string) => boolean {
+  const all = new Set(folders);
+  return (path) => pathsAbove(path).some((one) => all.has(one));
+}
+
 /** The way from a folder to a path. It starts with a dot, so no program takes it for a flag or a URL. */
 export function relativePath(from: string, to: string): string {
   const [left = [], right = []] = [from, to].map((path) => path.split('/').filter(Boolean));

@@ -10,7 +10,7 @@ import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
 import { instanceRoot } from './flux/instance.ts';
 import { appKindOf } from './kinds.ts';
-import { isWithin } from './tree.ts';
+import { pathsAbove } from './tree.ts';
 
 /** The last render of each app, by `appKey`. */
 export type Attempts = Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>;
@@ -91,7 +91,10 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
     const due = builds.length ? builds : stale;
-    const changed = new Set(due.filter((node) => holdsChange(node, options.changed)));
+    const withChanges = new Set(options.changed?.flatMap(pathsAbove));
+    const changed = new Set(
+      due.filter((node) => node.kind.folders(node.definition.object).some((folder) => withChanges.has(folder))),
+    );
     // The others are likely cached, and are read while the programs of the changed apps run.
     const started = changed.size && changed.size < due.length && new Promise((resolve) => setTimeout(resolve));
     await Promise.all(
@@ -115,10 +118,6 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
   throw new FieldwiseError('APP_CYCLE', `the apps of ${cluster} still change each other after ${MAX_ROUNDS} rounds`, {
     hint: 'Look for an app that defines itself under a new name, or that changes its own variables.',
   });
-}
-
-function holdsChange({ kind, definition }: Node, changed: readonly string[] = []): boolean {
-  return kind.folders(definition.object).some((folder) => changed.some((path) => isWithin(path, folder)));
 }
 
 /** The objects that define apps, each with its namespace. */

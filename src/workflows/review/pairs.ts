@@ -160,7 +160,7 @@ function reusable(attempts: Attempts, head: readonly App[], { changed, onlyEdits
     [...attempts].filter(
       ([, { definition, attempt }]) =>
         // A generator also searches files for what they may not have.
-        definition.object['kind'] !== 'ApplicationSet' && !paths.some((path) => attempt.inputs.has(path)),
+        definition.object['kind'] !== 'ApplicationSet' && ![...attempt.inputs.keys()].some((path) => changed.has(path)),
     ),
   );
 }

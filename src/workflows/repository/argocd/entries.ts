@@ -5,7 +5,7 @@ import { groupBy } from '../../../model/object/group-by.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import { type App, hasReadIn } from '../app.ts';
-import { isWithin, parentOf } from '../tree.ts';
+import { isWithin, parentOf, pathsAbove } from '../tree.ts';
 import { foldersOf, isArgoDefinition } from './spec.ts';
 
 /** A definition in a file that no kustomization lists. */
@@ -31,14 +31,15 @@ export async function walkLoose(
   walker: Walker,
 ): Promise<App[]> {
   const definitions = withoutBootstrapCopies(all);
-  const renders = ({ kind, manifests }: App, file: string): boolean =>
-    kind === 'Application' && manifests.some((manifest) => walker.pathOf(manifest) === file);
+  const childFiles = (app: App): (string | undefined)[] =>
+    app.kind === 'Application' ? app.manifests.map(walker.pathOf).filter((file) => file !== rootFile(app)) : [];
   let entries: readonly LooseDefinition[] = [];
   let apps: App[] = [];
   for (let pass = 0; pass < MAX_PASSES; pass++) {
     // A folder's name may come from a template, so only a render shows that an entry is some app's child.
-    const kept = entries.filter((one) => !apps.some((app) => renders(app, one.path) && rootFile(app) !== one.path));
-    const added = outermost(unreached(definitions, [...found, ...apps]).filter((one) => !entries.includes(one)));
+    const [rendered, known] = [new Set(apps.flatMap(childFiles)), new Set(entries)];
+    const kept = entries.filter((one) => !rendered.has(one.path));
+    const added = outermost(unreached(definitions, [...found, ...apps]).filter((one) => !known.has(one)));
     if (!added.length && (kept.length === entries.length || !kept.length)) break;
     entries = [...kept, ...added];
     apps = await walker.walk(path, pathsOf(entries));
@@ -90,8 +91,13 @@ function unreached(definitions: readonly LooseDefinition[], apps: readonly App[]
 
 /** Those in no folder that another file names. Of files that name each other's, the first. */
 function outermost(definitions: readonly LooseDefinition[]): readonly LooseDefinition[] {
-  const named = definitions.flatMap(({ path, object }) => foldersOf(object).map((folder) => ({ by: path, folder })));
-  const free = definitions.filter(({ path }) => !named.some(({ by, folder }) => by !== path && isWithin(path, folder)));
+  const named = groupBy(
+    definitions.flatMap(({ path, object }) => foldersOf(object).map((folder) => ({ by: path, folder }))),
+    ({ folder }) => folder,
+  );
+  const free = definitions.filter(
+    ({ path }) => !pathsAbove(path).some((folder) => named.get(folder)?.some(({ by }) => by !== path)),
+  );
   return free.length ? free : definitions.slice(0, 1);
 }
 

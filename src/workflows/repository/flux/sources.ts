@@ -2,6 +2,7 @@
 import * as v from 'valibot';
 import { text, flag, texts, readShape } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
+import { firstBy } from '../../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, at, equal, listAt, stringAt } from '../../../model/object/value.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
@@ -162,26 +163,51 @@ function followsSameBranch({ ref }: Source, wanted: string): boolean {
  * The source that stands for the repository itself. A clone's remotes may not tell, as in a fork, so it is the likeliest
  * among the sources of the entry point's Kustomizations whose paths exist here.
  */
-function homeSource(context: AppContext): { readonly ref: SourceRef; readonly tree: Tree } | undefined {
+function homeSource(context: AppContext): Home | undefined {
   const { tree } = context;
-  const candidates = context.roots.flatMap(({ object }) => {
-    const ref = sourceRef(at(object, 'spec', 'sourceRef'), object);
-    const isPulled = ref.kind === 'GitRepository' || ref.kind === 'OCIRepository' || ref.kind === 'Bucket';
-    if (groupKind(identityOf(object)) !== FLUX_KUSTOMIZATION || !isPulled) return [];
+  const candidates = rootSources(context).flatMap(({ ref, byPath }) => {
     const url = stringAt(findSource(context, ref)?.object, 'spec', 'url');
-    if (context.repository.urls.some((one) => urlKey(one) === urlKey(url)))
-      return { ref, tree, rank: ref.name === 'flux-system' ? 0 : 2 };
-    const [path = ''] = pathOf(object);
-    if (ref.name !== 'flux-system' && !path) return [];
-    if (locate(tree.root, path)) return { ref, tree, rank: ref.name === 'flux-system' ? 1 : 3 };
-    const root = ref.kind !== 'GitRepository' && ref.name === 'flux-system' && packedFolder(context, path);
-    return root ? { ref, tree: { ...tree, root }, rank: 1.5 } : [];
+    const isClone = context.repository.urls.some((one) => urlKey(one) === urlKey(url));
+    return isClone ? { ref, tree, rank: ref.name === 'flux-system' ? 0 : 2 } : (byPath ?? []);
   });
   const usual = { kind: 'GitRepository', namespace: 'flux-system', name: 'flux-system' };
   return (
     candidates.sort((left, right) => left.rank - right.rank)[0] ??
     (findSource(context, usual) ? undefined : { ref: usual, tree })
   );
+}
+
+interface Home {
+  readonly ref: SourceRef;
+  readonly tree: Tree;
+}
+
+/** The source of an entry point's Kustomization, and how likely its path alone makes it the repository's own. */
+interface RootSource {
+  readonly ref: SourceRef;
+  readonly byPath?: Home & { readonly rank: number };
+}
+
+// Each app of an entry point asks, and hundreds of them may have one source.
+const knownSources = new WeakMap<readonly Manifest[], readonly RootSource[]>();
+
+function rootSources(context: AppContext): readonly RootSource[] {
+  const { roots, tree } = context;
+  const sourceOf = ({ object }: Manifest): RootSource[] => {
+    const ref = sourceRef(at(object, 'spec', 'sourceRef'), object);
+    const isPulled = ref.kind === 'GitRepository' || ref.kind === 'OCIRepository' || ref.kind === 'Bucket';
+    if (groupKind(identityOf(object)) !== FLUX_KUSTOMIZATION || !isPulled) return [];
+    const [path = ''] = pathOf(object);
+    if (ref.name !== 'flux-system' && !path) return [{ ref }];
+    if (locate(tree.root, path)) return [{ ref, byPath: { ref, tree, rank: ref.name === 'flux-system' ? 1 : 3 } }];
+    const root = ref.kind !== 'GitRepository' && ref.name === 'flux-system' && packedFolder(context, path);
+    return [{ ref, byPath: root ? { ref, tree: { ...tree, root }, rank: 1.5 } : undefined }];
+  };
+  const sources =
+    knownSources.get(roots) ??
+    firstBy(roots.flatMap(sourceOf), ({ ref, byPath }) => `${givenName(ref)} ${byPath?.rank}`);
+  knownSources.set(roots, sources);
+  return sources;
 }
 
 /** An artifact is often packed from one folder of a repository. It is the one above the entry point that has this path. */
