@@ -287,3 +287,14 @@ test('no rule holds a credential, and the values around one still count', () => 
   expect(diffOf(left, side('hush4', '2'), { rules }).objects).toEqual([]);
   expect(diffOf(left, side('hush3', '3'), { rules }).objects).toHaveLength(1);
 });
+
+test.each([
+  ['a', 'a'],
+  [undefined, 'default'],
+  [undefined, undefined],
+])('a rule for namespaces %s and %s hides no later difference in another namespace', (before, after) => {
+  const side = (value, namespace) => configMap('c', { key: value }, namespace ? { namespace } : {});
+  const { rules } = closing([side('1', before)], [side('2', after)]);
+  const later = diffOf([side('1', before), side('1', 'b')], [side('2', after), side('2', 'b')], { rules });
+  expect(later.objects).toMatchObject([{ namespace: 'b' }]);
+});

@@ -53,8 +53,9 @@ function draftRules({ compared, outcomes, context }: Comparison): DraftRule[] {
     const { name } = right.identity;
     const moved = renamed ? withAt(left.asPatched, ['metadata', 'name'], name) : left.asPatched;
     const pair = [left.asPatched, right.asPatched];
-    const first = renamed ? targetsOf([left.asPatched], pair, asPatched) : [];
-    const targets = targetsOf([moved, right.asPatched], pair, asPatched);
+    const isNamespaced = right.identity.namespace !== '';
+    const first = renamed ? targetsOf([left.asPatched], pair, asPatched, isNamespaced) : [];
+    const targets = targetsOf([moved, right.asPatched], pair, asPatched, isNamespaced);
     // If no name or namespace tells the pair from other objects, each side is ignored by its exact content.
     if (!first || !targets)
       return [left, right].map((one) => ignoreRule(one, 'differs, and its name is not unique', asRead, context));
@@ -91,17 +92,18 @@ function ignoreRule(
   return { name: `${label(identity)} ${why}`, todo: true, match: [...testsOf(target), ...match], steps: [] };
 }
 
-/** Targets that match these objects and none outside their pair. Undefined if there are none. */
+/** Targets that match these objects and none outside their pair, even one that is added later. Undefined if there are none. */
 function targetsOf(
   objects: readonly JsonMap[],
   pair: readonly JsonMap[],
   { anywhere, inNamespace }: Namesakes,
+  isNamespaced: boolean,
 ): Target[] | undefined {
   const [first] = objects as [JsonMap];
   const isOther = (object: JsonMap): boolean => !pair.includes(object);
   // A document without a kind has no identity for a rule to match.
   if (!identityOf(first).kind || !objects.every((object) => equal(named(object), named(first)))) return undefined;
-  if (!anywhere(first).some(isOther)) return [named(first)];
+  if (!isNamespaced && !anywhere(first).some(isOther)) return [named(first)];
   if (objects.some((object) => inNamespace(object).some(isOther))) return undefined;
   const targets = objects.map(placed);
   return equal(targets[0], targets[1]) ? targets.slice(1) : targets;
