@@ -28,7 +28,12 @@ export function renderHelmPlanText(plan: Redacted<HelmPlanReport>, paint: Paint 
 export function digestHelmPlan(plan: Redacted<HelmPlanReport>, detail: Detail = {}): Digest {
   const { release, rollback } = plan;
   const digest = digestPlan({ ...plan, kind: 'plan', leftBehind: [] }, detail);
-  const story = (one: HelmPlanReport): Line[] => [...releaseLines(one), ...remarkLines(one), ...outcomeLines(one)];
+  const story = (one: HelmPlanReport): Line[] => [
+    ...releaseLines(one),
+    ...remarkLines(one),
+    // The summary has the plan's own verdict, which is all that there is to say of a success.
+    ...(one === plan && plan.outcome.status === 'deployed' ? outcomeLines(one).slice(1) : outcomeLines(one)),
+  ];
   return {
     ...digest,
     title: `fieldwise helm plan ${release.namespace}/${release.name}`,

@@ -241,6 +241,15 @@ test('after a rollback to client-side, why knows that Helm resets dropped replic
   expect((await live()).spec.replicas).toBe(1);
 });
 
+test("after a failed switch, a rollback does not report the server's defaults as dropped from the chart", async () => {
+  const here = await site('Helm 3');
+  const scaled = deployment({ replicas: 2 });
+  await here.release.must({ helm: 3, objects: [scaled] });
+  await here.edit({ spec: { replicas: 4 } });
+  await expect(here.release.must({ serverSide: 'true', objects: [scaled] })).rejects.toThrow(/conflict/);
+  expect((await here.release.plan({ rollback: 1 })).objects[0].retained).toEqual([]);
+});
+
 test('a takeover by a client-side release removes no hand edit, and audit still finds it', async () => {
   const here = await site('Helm 3');
   await here.apply(deployment());

@@ -60,10 +60,11 @@ export function retainedFields(attempt: Attempt, { live, result, type, applied }
     const retained = (reason: Retained['reason']): Retained[] => [{ field: formatPath(path), path, reason, managers }];
     if (viaStringData) return isDefault(path) ? [] : retained('string-data');
     if (!has(stated, keys)) return isDefault(path) || isServerSet(path) ? [] : retained('other-owner');
-    if (owners.length)
-      return isDefault(path) && !has(owned, keys) ? [] : retained(has(owned, keys) ? 'co-owned' : 'other-owner');
-    // An entry that was taken over from `kubectl create` also owns defaults, which were in no manifest.
-    if (manifests.length && !manifests.some((fields) => has(fields, keys))) return [];
+    // An entry that was taken over from a client-side writer also owns defaults, which were in no manifest.
+    const isInNone = manifests.length > 0 && !manifests.some((fields) => has(fields, keys));
+    if (owners.length && isDefault(path) && (isInNone || !has(owned, keys))) return [];
+    if (owners.length) return retained(has(owned, keys) ? 'co-owned' : 'other-owner');
+    if (isInNone) return [];
     return retained(isDefault(path) ? 'default' : has(owned, keys) ? 'restored' : 'unowned');
   });
   // A key of a Secret can be found both under `data` and under `stringData`, which is the better reason.
