@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { WhyOptions } from '../../workflows/ownership/run.ts';
-import { type Flags, addReportFlags } from '../flags.ts';
+import { type Flags, addReportFlags, repeatable } from '../flags.ts';
 import { type Finish, withHost } from '../job.ts';
 import { addReadingFlags } from '../ownership-flags.ts';
 
@@ -15,7 +15,8 @@ export function addWhy(program: Command, finish: Finish): void {
     .command('why')
     .usage('[options] [object...] <field>')
     .description('explain who owns a field, and what dropping or changing it does')
-    .option('--manager <name>', 'the applier whose manifest is meant (default: the main one)');
+    .option('--manager <name>', 'the applier whose manifest is meant (default: the main one)')
+    .addOption(repeatable('--manifest <source>', 'that manifest, which is otherwise inferred (repeatable)'));
   addReadingFlags(addReportFlags(command), 'TYPE NAME, TYPE/NAME, or TYPE with -l, --all or -A; and then the field')
     .addHelpText('after', HELP)
     .action(async (words: string[], flags: Flags<WhyOptions>) => {

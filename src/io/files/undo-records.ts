@@ -9,14 +9,14 @@ import { writePrivateFile } from './private-file.ts';
 import { readFileText } from './read.ts';
 import { userFolder } from './user-folders.ts';
 
-function folderOf(env: Environment): string {
+export function recordsFolder(env: Environment = process.env): string {
   return userFolder('XDG_STATE_HOME', env);
 }
 
 /** A new record's writer. Each call replaces the whole file at once, or removes it when there are no objects. */
 export function newRecord(command: string, server: string): (objects: readonly Recorded[]) => string | undefined {
   const time = new Date().toISOString();
-  const folder = folderOf(process.env);
+  const folder = recordsFolder();
   const file = join(folder, `${time.replace(/[-:.]/g, '')}-${randomBytes(3).toString('hex')}-${command}.json`);
   return (objects) => {
     try {
@@ -35,7 +35,7 @@ export function newRecord(command: string, server: string): (objects: readonly R
 
 /** The record in a file, or under that name among the saved ones. */
 export function readRecord(name: string, env: Environment = process.env): UndoRecord {
-  const saved = join(folderOf(env), name);
+  const saved = join(recordsFolder(env), name);
   const file = !existsSync(name) && existsSync(saved) ? saved : name;
   // The record of a large batch may be past the limit of a document.
   return parseRecord(readFileText(file), file);
@@ -51,7 +51,7 @@ function namesIn(folder: string): string[] {
 
 /** This cluster's latest repair. An undo does not count, so that running one twice does not redo the repair. */
 export function latestRecord(server: string, env: Environment = process.env): UndoRecord {
-  const folder = folderOf(env);
+  const folder = recordsFolder(env);
   const names = namesIn(folder).filter((name) => /^\d{8}T.*(?<!-undo)\.json$/.test(name));
   for (const name of names.sort().reverse()) {
     const record = readRecord(join(folder, name), env);

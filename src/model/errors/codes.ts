@@ -281,6 +281,7 @@ export const CODES = {
   RULES_NOT_CHECKED: "refusal: The server skips a CRD's validation rules, since the object has other errors.",
   RULE_FAILED: 'error: A step of a patch rule cannot be applied.',
   RULE_NOT_EVALUATED: "caveat: The model cannot compile a CRD's CEL rule. The rule may refuse the object, or a later version may accept the CRD.",
+  SCALED_BY_HAND: 'caveat: A takeover leaves the replicas to `kubectl scale`, since the next apply could otherwise reset them.',
   SCHEMA_NOT_CHECKED: "caveat: A chart's values schema refers to other files or URLs, so the values were not checked.",
   SCHEMA_UNREADABLE: "caveat: The cluster's schema of a built-in kind could not be read. The model's is used, and its fields may differ.",
   SECOND_RUN_DELETES: 'caveat: The live object had no managedFields, so Flux deletes dropped fields only on its next run.',

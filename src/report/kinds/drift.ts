@@ -93,7 +93,7 @@ function noteLines({ summary, appliers, caveats, staleRules, objects }: DriftRep
       ? [`The next apply is by ${appliers.join('; or by ')}.`]
       : []),
     ...(objects.some(({ revert }) => revert.length)
-      ? ['A patch leaves kubectl owning its fields; fieldwise audit shows how to hand them back.']
+      ? ['A patch leaves kubectl-patch owning its fields; fieldwise audit shows how to hand them back.']
       : []),
   ];
   return [

@@ -43,7 +43,7 @@ function fieldLines(field: ExplainedField, applier: Manager | undefined, now: nu
     line(`How it got there: ${describeHistory(field)}`),
   ];
   if (applier && ifDropped) {
-    const condition = inManifest ? `If ${applier.manager} drops it` : `While ${applier.manager} leaves it out`;
+    const condition = inManifest ? `If ${applier.manager} drops it` : `If ${applier.manager} leaves it out`;
     body.push(line(`${condition}: ${describeDrop(field, ifDropped, applier, brief(ifDropped.value))}`));
     body.push(...otherwise(ifDropped.outcome === 'kept' ? 'To remove it:' : 'To keep it:', ifDropped.otherwise));
   }

@@ -89,6 +89,7 @@ export function describeDrop(field: ExplainedField, drop: IfDropped, applier: Ma
 export function describeChange({ outcome, conflicts, errors, restartsPods }: IfChanged): string {
   if (outcome === 'conflict') return `the apply conflicts with ${listOf(conflicts.map(describeOwner))}`;
   if (outcome === 'refused') return `the apply is refused: ${describeNotices(errors)}`;
+  if (outcome === 'kept') return 'the apply succeeds, but the value stays as it is';
   return `the new value is stored${restartsPods ? RESTART : ''}`;
 }
 

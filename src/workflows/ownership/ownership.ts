@@ -1,11 +1,12 @@
 // The commands that read ownership: blame, why and extract.
 import type { Holder } from '../../appliers/managers/roles.ts';
 import { type Category, type ManagerTable, BUILT_IN_MANAGERS } from '../../appliers/managers/table.ts';
+import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
 import { namesOf } from '../../model/fields/entries.ts';
 import { type Pattern, expandPattern, parsePattern } from '../../model/fields/pattern.ts';
-import { label } from '../../model/object/identity.ts';
+import { label, objectKey, storageKey } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import { rehearseClient } from '../plan/explain/rehearsal.ts';
 import { type BlameReport, type WhyReport, redactBlame, redactWhy } from '../redact/ownership.ts';
@@ -29,6 +30,8 @@ export interface OwnershipInput extends RedactOptions {
   readonly clusterFlags?: readonly string[];
   /** Without it, Helm's method and last manifest are guessed from managedFields. */
   readonly helmRecords?: RecordAccess;
+  /** What the applier will send next. */
+  readonly manifests?: readonly JsonMap[];
 }
 
 export interface BlameDetail {
@@ -64,6 +67,20 @@ export async function subjectsOf(
   for (const object of objects)
     subjects.push(subjectOf(object, { catalog, managers, clusterFlags, release: await releaseFor(object) }));
   return { subjects, caveats };
+}
+
+/** Returns a lookup of an object's manifest among those that the user gave. Throws if they fit none of the objects. */
+export function nextManifests(
+  subjects: readonly Subject[],
+  { manifests = [], clusterState }: OwnershipInput,
+): (subject: Subject) => JsonMap | undefined {
+  const place = subjects[0] && placement(subjects[0].catalog, clusterState.namespace);
+  const next = new Map(manifests.map((one) => place?.(one) ?? one).map((one) => [objectKey(one), one]));
+  const manifestOf = ({ identity }: Subject): JsonMap | undefined => next.get(storageKey(identity));
+  if (!next.size || subjects.some(manifestOf)) return manifestOf;
+  throw new FieldwiseError('NOT_IN_MANIFEST', `--manifest has nothing for ${describeAll(subjects)}`, {
+    hint: 'Check the names and the namespaces.',
+  });
 }
 
 export function noManagedFields(what: string): FieldwiseError {
@@ -119,11 +136,12 @@ export async function why(
   const masked = new Set(input.objects.filter((object) => isMasked(object, input.clusterState)));
   const usable = input.objects.map((object) => (masked.has(object) ? withPlaceholders(object) : object));
   const { subjects, caveats } = await trackedSubjects({ ...input, objects: usable });
+  const manifestOf = nextManifests(subjects, input);
   const objects: Explained[] = [];
   for (const subject of subjects) {
     const pieces = piecesNamed(field, subject);
     const applier = applierNamed(subject, manager);
-    if (pieces.length) objects.push(await explainFields(subject, pieces, applier));
+    if (pieces.length) objects.push(await explainFields(subject, pieces, applier, manifestOf(subject)));
   }
   if (!objects.length) throw noSuchField(field, subjects);
   if (manager !== undefined && !objects.some(({ applier }) => applier))

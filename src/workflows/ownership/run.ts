@@ -9,14 +9,17 @@ import { type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import type { BlameReport, WhyReport } from '../redact/ownership.ts';
 import type { Redacted } from '../redact/redacted.ts';
+import { type Source, loadManifests, objectsOf } from '../sources.ts';
 import { type BlameDetail, blame, extract, why } from './ownership.ts';
 import { type SelectOptions, selectObjects } from './select.ts';
 
 export interface WhyOptions extends SelectOptions {
   readonly manager?: string;
+  readonly manifest?: readonly Source[];
 }
 
-export interface ExtractOptions extends WhyOptions {
+export interface ExtractOptions extends SelectOptions {
+  readonly manager?: string;
   readonly category?: Category;
   readonly clean?: boolean;
   readonly includeDefaults?: boolean;
@@ -42,7 +45,9 @@ export async function runWhy(
   options: WhyOptions,
   host: Host,
 ): Promise<Result<Redacted<WhyReport>>> {
-  const question = { field: parsePattern(field), manager: options.manager };
+  const { manager, manifest } = options;
+  const manifests = objectsOf(await loadManifests(manifest, 'desired', host, { required: !!manifest }));
+  const question = { field: parsePattern(field), manager, manifests };
   return { report: await why({ ...(await selectObjects(words, options, host)), ...question }), exitCode: EXIT.clean };
 }
 

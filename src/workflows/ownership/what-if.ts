@@ -1,7 +1,7 @@
 // What an applier's next apply would do if it dropped a field, or changed it.
 import { type Holder, isAutomatic } from '../../appliers/managers/roles.ts';
 import type { Notice } from '../../model/errors/errors.ts';
-import { withValuesAt } from '../../model/fields/edit.ts';
+import { withValueAt, withValuesAt } from '../../model/fields/edit.ts';
 import { type Owner, namesOf } from '../../model/fields/entries.ts';
 import { type FieldSet, isNone, setOf, subset } from '../../model/fields/field-set.ts';
 import { pathOf } from '../../model/fields/fields-v1.ts';
@@ -17,7 +17,7 @@ import { takeoverCommand } from './advice/commands.ts';
 import { type Scenario, rehearseFixes, rehearseNextApply, scenarioOf, withoutPaths } from './advice/rehearse.ts';
 import { type Removal, aliasesOf, removalOf } from './advice/removal.ts';
 import { type Traced, storedFields } from './subject/origins.ts';
-import { type Named, isKeyField, manifestOf, withoutFields } from './subject/places.ts';
+import { type Named, isKeyField, manifestOf, piecesOf, withoutFields } from './subject/places.ts';
 import type { Subject } from './subject/subject.ts';
 
 export interface IfDropped {
@@ -31,7 +31,8 @@ export interface IfDropped {
 }
 
 export interface IfChanged {
-  readonly outcome: 'changed' | 'conflict' | 'refused';
+  /** `kept`: the apply goes through, and the field still has its value. */
+  readonly outcome: 'changed' | 'conflict' | 'refused' | 'kept';
   readonly conflicts: readonly Owner[];
   readonly restartsPods: boolean;
   readonly errors: readonly Notice[];
@@ -62,8 +63,8 @@ interface Answers {
 }
 
 /** What is the same for every field of an object. */
-export async function nextApplyOf(subject: Subject, applier: Holder): Promise<NextApply> {
-  const scenario = scenarioOf(subject, applier);
+export async function nextApplyOf(subject: Subject, applier: Holder, manifest?: JsonMap): Promise<NextApply> {
+  const scenario = scenarioOf(subject, applier, manifest);
   const stated = storedFields({ ...applier, fields: claimsOf(scenario.manifest, subject.type) }, subject);
   return { scenario, applier, stated, asItIs: await rehearseNextApply(scenario) };
 }
@@ -82,17 +83,26 @@ export async function whatIf(question: Question): Promise<Answers> {
 }
 
 /** Whether the server fills the same value in again, so that nothing can remove it. */
-function isPutBack({ piece, parts }: Question): boolean {
-  return piece.whole && !isKeyField(piece.keys) && !aliasesOf(piece) && parts.every(({ isDefault }) => isDefault);
+function isPutBack({ piece, parts, stated }: Question): boolean {
+  const isInOthersItem = isKeyField(piece.keys) && isNone(subset(stated, piece.keys.slice(0, -1)));
+  return piece.whole && !isInOthersItem && !aliasesOf(piece) && parts.every(({ isDefault }) => isDefault);
+}
+
+/** The manifest with the piece's list item, but without this key of it. */
+function withoutKey({ manifest, subject }: Scenario, { keys }: Named): JsonMap {
+  const along = piecesOf(manifest, subject.type, (some) => some.at(-1) === keys[some.length - 1]);
+  const stated = along[keys.length - 1];
+  return stated ? (withValueAt(manifest, stated.location, undefined) as JsonMap) : manifest;
 }
 
 async function drop(question: Question): Promise<IfDropped> {
   const { scenario, asItIs, applier, piece, owners } = question;
   const { subject, manifest } = scenario;
   const path = pathOf(piece.keys);
-  // A list item cannot lack its key field, so the whole item is dropped.
+  // A key field is owned with its list item, so a fix is for the whole item.
   const dropped = [isKeyField(piece.keys) ? path.slice(0, -1) : path];
-  const without = { ...scenario, manifest: withoutPaths(manifest, dropped, subject) };
+  const rest = isKeyField(piece.keys) ? withoutKey(scenario, piece) : withoutPaths(manifest, [path], subject);
+  const without = { ...scenario, manifest: rest };
   const { result, errors, restartsPods } = equal(without.manifest, manifest)
     ? asItIs
     : await rehearseNextApply(without);
@@ -143,7 +153,8 @@ async function change({ scenario, applier, piece, parts, owners }: Question): Pr
   const errorsIn = ({ errors }: typeof rehearsal): Notice[] => errors.filter(({ code }) => code === 'IMMUTABLE_FIELD');
   const [conflicts, errors] = [conflictsIn(rehearsal), errorsIn(rehearsal)];
   const restartsPods = rehearsal.restartsPods && !errors.length && (path[1] === 'template' || path[1] === 'containers');
-  const outcome = conflicts.length ? 'conflict' : errors.length ? 'refused' : 'changed';
+  const isKept = !rehearsal.errors.length && equal(valueAt(rehearsal.result, path), piece.value);
+  const outcome = conflicts.length ? 'conflict' : errors.length ? 'refused' : isKept ? 'kept' : 'changed';
   const answer = { outcome, conflicts, restartsPods, errors, otherwise: [] } as const;
   if (!conflicts.length) return answer;
 

@@ -6,7 +6,7 @@ import { has, setOf } from '../../model/fields/field-set.ts';
 import { pointersTo } from '../../model/fields/pointer.ts';
 import type { Identity } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
-import type { Json } from '../../model/object/value.ts';
+import type { Json, JsonMap } from '../../model/object/value.ts';
 import { isInCredentialArgs } from '../redact/credential-names.ts';
 import { type Removal, removalOf } from './advice/removal.ts';
 import { type Applied, appliedBy, ownershipCaveats } from './blame.ts';
@@ -45,9 +45,15 @@ export interface Explained extends Identity {
 const REHEARSAL_BUDGET = 40_000;
 const ORIGINS: readonly Origin[] = ['owned', 'unowned', 'server', 'default'];
 
-export async function explainFields(subject: Subject, pieces: readonly Named[], applier?: Holder): Promise<Explained> {
+/** `manifest` is what the applier will send next, if the user gave it. */
+export async function explainFields(
+  subject: Subject,
+  pieces: readonly Named[],
+  applier?: Holder,
+  manifest?: JsonMap,
+): Promise<Explained> {
   const traced = trace(subject, { roots: setOf(pieces.map(({ keys }) => keys)) });
-  const next = applier && (await nextApplyOf(subject, applier));
+  const next = applier && (await nextApplyOf(subject, applier, manifest));
   const fields: ExplainedField[] = [];
   const partsAt = partsByPlace(traced);
   const affordable = pieces.length > 1 ? Math.ceil(REHEARSAL_BUDGET / sizeOf(subject)) : 1;

@@ -5,6 +5,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { connect } from '../../../src/io/cluster/client.ts';
 import { entryStore } from '../../../src/io/cluster/entry-store.ts';
 import { connectedState } from '../../../src/io/cluster/state.ts';
+import { withValueAt } from '../../../src/model/fields/edit.ts';
+import { valueAt } from '../../../src/model/fields/path.ts';
 import { parsePattern } from '../../../src/model/fields/pattern.ts';
 import type { RepairRequest } from '../../../src/workflows/ownership/advice/commands.ts';
 import { proposeRepair, proposeUndo } from '../../../src/workflows/ownership/repairs/repair.ts';
@@ -31,6 +33,59 @@ const autoscaler = (name: string, minReplicas = 1) => ({
   spec: { scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name }, minReplicas, maxReplicas: 5 },
 });
 
+test('why says of the keys of list items, and of an alias, what the server does', async () => {
+  const { apply, json, pathOf } = await workbench(plane);
+  const ports = [{ containerPort: 80 }, { containerPort: 81, protocol: 'TCP' }, { containerPort: 53, protocol: 'UDP' }];
+  const manifest = deployment('web', { ports, env: [{ name: 'A', value: '1' }] }, {}, { serviceAccountName: 'a' });
+  const live = await apply('ci', manifest);
+  const pod = ['spec', 'template', 'spec'];
+  const inContainer = [0, 1, 2].flatMap((index) => ['protocol', 'containerPort'].map((key) => ['ports', index, key]));
+  const ask = async (location, value?) => {
+    const [explained] = (await json('why deploy/web', `/${location.join('/')}`)).objects[0].fields;
+    const url = `${pathOf('deployments', 'web')}?fieldManager=ci&dryRun=All`;
+    const { ok, body } = await plane.request('PATCH', url, withValueAt(manifest, location, value));
+    const now = valueAt(body, explained.path);
+    return { ...explained, real: !ok ? 'refused' : now === valueAt(live, location) ? 'kept' : 'removed' };
+  };
+  const seen = new Set();
+  for (const below of [...inContainer, ['env', 0, 'name']]) {
+    const { field, ifDropped, real } = await ask([...pod, 'containers', 0, ...below]);
+    expect([field, ifDropped.outcome]).toEqual([field, real]);
+    seen.add(real);
+  }
+  expect(seen.size).toBe(3);
+  expect(await ask([...pod, 'serviceAccount'], 'b')).toMatchObject({ real: 'kept', ifChanged: { outcome: 'kept' } });
+});
+
+test('why takes the manifest that an entry no longer shows, and a takeover says that it leaves a scaling', async () => {
+  const { apply, kubectl, json } = await workbench(plane);
+  const manifest = deployment('web', {}, { replicas: 2 });
+  const file = join(folder({ 'web.json': JSON.stringify(manifest) }), 'web.json');
+  await apply('ci', manifest);
+  await kubectl('scale deploy web --replicas 3');
+  const inManifest = async (...more) =>
+    (await json('why deploy/web .spec.replicas', ...more)).objects[0].fields[0].inManifest;
+  expect([await inManifest(), await inManifest('--manifest', file)]).toEqual([false, true]);
+  const takeover = async (...more) => (await json('takeover deploy/web --to ci --yes', ...more)).objects[0];
+  expect(await takeover()).toMatchObject({ status: 'unchanged', caveats: [{ code: 'SCALED_BY_HAND' }] });
+  expect(await takeover('--from', 'kubectl')).toMatchObject({ status: 'done' });
+  expect((await apply('ci', manifest)).spec.replicas).toBe(2);
+});
+
+test('the patch for a list item that no apply removes takes out the whole item', async () => {
+  const { kubectl, json, patch, paste, get } = await workbench(plane);
+  await kubectl('apply -f -', deployment('web'));
+  const before = (await get('deployments', 'web')).spec;
+  const containers = [{ name: 'web', env: [{ name: 'X', value: '1' }] }];
+  for (const added of [containers, [{ name: 'debug', image: 'debug:1' }]]) {
+    await patch('kubectl-edit', 'deployments', 'web', { spec: { template: { spec: { containers: added } } } });
+    const { nextApply } = (await json('takeover deploy/web --to kubectl-client-side-apply --yes')).objects[0];
+    expect(nextApply.strays).toHaveLength(1);
+    await paste(nextApply.strays[0].command);
+    expect((await get('deployments', 'web')).spec).toEqual(before);
+  }
+});
+
 test('after a takeover a dropped field goes, as was foretold, and undo restores the entries', async () => {
   const { apply, kubectl, json, command, get } = await workbench(plane);
   await kubectl('create -f -', deployment('web', { env: [{ name: 'OLD', value: '1' }] }));
@@ -44,6 +99,7 @@ test('after a takeover a dropped field goes, as was foretold, and undo restores 
   expect((await command('undo --yes')).code).toBe(0);
   expect(claimsIn(await get('deployments', 'web'))).toEqual(claimsIn(before));
   expect((await json('undo --yes')).summary).toMatchObject({ done: 0, unchanged: 1 });
+  expect((await command('undo --yes')).stderr).toContain('for an earlier one, name its record');
 
   const { nextApply } = (await json('takeover deploy web --to ci --yes')).objects[0];
   expect(valuesOf(await get('deployments', 'web'))).toEqual(valuesOf(before));

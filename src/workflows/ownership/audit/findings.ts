@@ -213,8 +213,8 @@ function effectOnEdit(
   const recorded = audited.recorded();
   if (recorded && listed(fields).every(({ path }) => valueAt(recorded, path) === undefined))
     return { effect: `the manifest of ${mainApplier.manager} lacks these fields, so they stay`, stays: true };
-  const clash = forcesConflicts(mainApplier) ? 'silently undoes' : 'conflicts with';
+  const clash = forcesConflicts(mainApplier) ? 'silently undoes' : 'conflicts on';
   return {
-    effect: `the next apply of ${mainApplier.manager} ${clash} the fields that its manifest sets to other values, and the rest stay`,
+    effect: `the next apply of ${mainApplier.manager} ${clash} any of them that its manifest sets to another value, and the rest stay`,
   };
 }

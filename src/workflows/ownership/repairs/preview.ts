@@ -10,7 +10,7 @@ import {
   withoutOwners,
   withEntries,
 } from '../../../model/fields/entries.ts';
-import { NONE, difference, isNone, subset, union } from '../../../model/fields/field-set.ts';
+import { NONE, difference, has, isNone, setOf, subset, union } from '../../../model/fields/field-set.ts';
 import { keysOf, pathOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET, lastApplied } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
@@ -26,7 +26,17 @@ import { noFixCaveat, rehearseFixes, scenarioOf } from '../advice/rehearse.ts';
 import { type Removal, removalOf } from '../advice/removal.ts';
 import { extractManifest, recordedManifest } from '../extract.ts';
 import { storedFields, trace } from '../subject/origins.ts';
-import { type Place, isAlong, isKeyField, listed, placeOf, withoutFields } from '../subject/places.ts';
+import {
+  type Piece,
+  type Place,
+  isAlong,
+  isKeyField,
+  isWithin,
+  listed,
+  piecesOf,
+  placeOf,
+  withoutFields,
+} from '../subject/places.ts';
 import { type Subject, applierNamed, newApplier, subjectOf } from '../subject/subject.ts';
 import { type Decision, sameClaims } from './decision.ts';
 
@@ -143,13 +153,16 @@ async function straysOf(subject: Subject, gainer: Holder, manifest: JsonMap, res
   const stated = storedFields({ ...gainer, fields: claimsOf(manifest, subject.type) }, subject);
   const owned = fieldsOf(subjectOf(result, subject).holders.filter(({ manager }) => manager !== gainer.manager));
   const accounted = [stated, owned, LAST_APPLIED_SET].reduce(union);
-  const pieces = trace(subject).filter(
-    ({ keys, value, isDefault }) =>
-      subset(gained, keys).member &&
-      isNone(subset(accounted, keys)) &&
-      !isDefault &&
-      !isKeyField(keys) &&
-      equal(valueAt(result, pathOf(keys)), value),
+  const stays = ({ keys, value }: Piece): boolean =>
+    has(gained, keys) && isNone(subset(accounted, keys)) && equal(valueAt(result, pathOf(keys)), value);
+  const items = piecesOf(subject.object, subject.type, (keys) => !isNone(subset(gained, keys))).filter(
+    (piece) => piece.keys.at(-1)?.startsWith('k:') && stays(piece),
   );
+  const leaves = trace(subject, { roots: gained }).filter(
+    (one) => stays(one) && !one.isDefault && !isKeyField(one.keys),
+  );
+  // A list item that stays is removed as a whole.
+  const whole = setOf(items.map(({ keys }) => keys));
+  const pieces = [...items, ...leaves].filter(({ keys }) => !isWithin(whole, keys.slice(0, -1)));
   return (await Promise.all(pieces.map((piece) => removalOf(piece, subject)))).filter((one) => one !== undefined);
 }

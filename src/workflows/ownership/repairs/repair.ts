@@ -1,14 +1,12 @@
-import { placement } from '../../../cluster/placement.ts';
-import { type Notice, FieldwiseError } from '../../../model/errors/errors.ts';
+import type { Notice } from '../../../model/errors/errors.ts';
 import { isNone } from '../../../model/fields/field-set.ts';
 import { countBy } from '../../../model/object/group-by.ts';
-import { type Identity, objectKey, storageKey } from '../../../model/object/identity.ts';
-import type { JsonMap } from '../../../model/object/value.ts';
+import { type Identity, storageKey } from '../../../model/object/identity.ts';
 import { commandLine } from '../../../model/text/shell-line.ts';
 import { type RepairReport, redactRepair } from '../../redact/ownership.ts';
 import type { Redacted } from '../../redact/redacted.ts';
 import type { RepairRequest } from '../advice/commands.ts';
-import { type OwnershipInput, describeAll, noSuchField, subjectsOf } from '../ownership.ts';
+import { type OwnershipInput, describeAll, nextManifests, noSuchField, subjectsOf } from '../ownership.ts';
 import { rootsNamed } from '../subject/places.ts';
 import { type BatchPorts, type Job, carryOut, decide } from './batch.ts';
 import type { Repair } from './decision.ts';
@@ -30,27 +28,19 @@ export interface Proposal {
 
 interface RepairInput extends OwnershipInput {
   readonly request: RepairRequest;
-  /** What the applier will send next. */
-  readonly manifests?: readonly JsonMap[];
 }
 
 /** What a takeover, a disown or a migration would do to these objects. */
 export async function proposeRepair(input: RepairInput): Promise<Proposal> {
-  const { request, manifests = [], clusterState } = input;
+  const { request, clusterState } = input;
   const { subjects, caveats } = await subjectsOf(input);
   for (const field of 'fields' in request ? request.fields : [])
     if (subjects.every((subject) => isNone(rootsNamed([field], subject)))) throw noSuchField(field, subjects);
 
-  const place = subjects[0] && placement(subjects[0].catalog, clusterState.namespace);
-  const next = new Map(manifests.map((one) => place?.(one) ?? one).map((one) => [objectKey(one), one]));
-  if (next.size && !subjects.some(({ identity }) => next.has(storageKey(identity)))) {
-    throw new FieldwiseError('NOT_IN_MANIFEST', `--manifest has nothing for ${describeAll(subjects)}`, {
-      hint: 'Check the names and the namespaces.',
-    });
-  }
+  const manifestOf = nextManifests(subjects, input);
   const jobs: Job[] = [];
   for (const subject of subjects) {
-    jobs.push(await decide(subject, repairFor(request), next.get(storageKey(subject.identity))));
+    jobs.push(await decide(subject, repairFor(request), manifestOf(subject)));
     clusterState.onProgress?.('Deciding', jobs.length, subjects.length);
   }
   const unknownManagers = (request.command === 'takeover' ? request.from : [])

@@ -57,12 +57,17 @@ export function takeover(subject: Subject, { to, from, roots }: Takeover): Decis
   }
 
   const decision = transfer(subject, recipient, sources, roots, adopted);
+  const passedOver = roots || from.length ? [] : staying;
   const caveats = [
     ...(decision.caveats ?? []),
     ...namesOf(otherOwners).map((name) =>
       notice('STILL_SHARED', `${name} keeps its claim, so the field stays if dropped`),
     ),
-    ...namesOf(roots || from.length ? [] : staying.filter((one) => mayBeController(one, statusWriters))).map((name) =>
+    ...namesOf(passedOver.filter(({ category, subresource }) => category === 'manual' && subresource === 'scale')).map(
+      (name) =>
+        notice('SCALED_BY_HAND', `${name} has scaled it, and keeps the replicas; name it with --from to take them`),
+    ),
+    ...namesOf(passedOver.filter((one) => mayBeController(one, statusWriters))).map((name) =>
       notice(
         'UNKNOWN_MANAGER',
         `${name} may be a controller, so it keeps its fields; name it with --from to take them`,
