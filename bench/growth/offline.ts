@@ -87,7 +87,7 @@ export const benchFiles = growth('files', 1000, (scratch, size) => {
 });
 
 /** A repository of Argo CD Applications with ten of the workload's objects each. The working tree has the right side. */
-export const benchApps = growth('apps', 30, (scratch, size) => {
+export const benchApps = growth('apps', 100, (scratch, size) => {
   const [workload, top] = [writeWorkload(scratch, size * 10), join(scratch, `apps-${size}`)];
   const repoURL = 'https://example.com/platform.git';
   const writeSide = (name: string): void => {
