@@ -1,4 +1,4 @@
-import { listAt, stringAt, withAt } from '../../object/value.ts';
+import { at, listAt, omit, stringAt, withAt } from '../../object/value.ts';
 import { storageVersion } from '../../schema/crd.ts';
 import { type GroupDefaults, always, fill, fillUnder } from './fill.ts';
 
@@ -14,5 +14,10 @@ export const APIEXTENSIONS_DEFAULTS: GroupDefaults = {
     const names = kind ? fillUnder(spec, 'names', { singular: kind.toLowerCase(), listKind: `${kind}List` }) : spec;
     return fill(names, { conversion: { strategy: 'None' } });
   },
+  // The internal version has no struct for the webhook, so an empty one is lost.
+  CustomResourceConversion: (conversion) =>
+    at(conversion, 'webhook', 'clientConfig') || listAt(conversion, 'webhook', 'conversionReviewVersions').length
+      ? conversion
+      : omit(conversion, 'webhook'),
   ServiceReference: always({ port: 443 }),
 };
