@@ -1,10 +1,10 @@
 // What the CRDs at hand say about each other. A CRD may be there twice: as its manifest, and as its live copy.
 import { groupBy } from '../object/group-by.ts';
 import { type JsonMap, at, equal, listAt, mapAt, stringAt } from '../object/value.ts';
-import { hasCondition, servedVersions } from './crd.ts';
+import { definedKind, hasCondition, servedVersions } from './crd.ts';
 
 export interface CrdIndex {
-  /** All that they serve. */
+  /** All that they serve. Of two CRDs for one kind, the later counts. */
   readonly apiVersions: ReadonlySet<string>;
   readonly byName: ReadonlyMap<string, readonly JsonMap[]>;
   /** By a group and a name that a CRD's status has accepted. */
@@ -18,8 +18,9 @@ export function indexCrds(all: readonly JsonMap[]): CrdIndex {
   const claims = all.flatMap((crd) =>
     claimsOf(mapAt(crd, 'status', 'acceptedNames')).map((claim) => ({ key: inGroup(crd, claim), name: nameOf(crd) })),
   );
+  const served = new Map(all.map((crd) => [definedKind(crd), servedVersions(crd)]));
   return {
-    apiVersions: new Set(all.flatMap(servedVersions)),
+    apiVersions: new Set([...served.values()].flat()),
     byName: groupBy(all, nameOf),
     byClaim: groupBy(claims, ({ key }) => key),
   };
