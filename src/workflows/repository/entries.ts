@@ -86,7 +86,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const outputs = all.flatMap(([path]) =>
     lastPart(path) === '.fieldwise-output' && parentOf(path) !== below ? parentOf(path) : [],
   );
-  const files = all.filter(([path]) => !outputs.some((folder) => isWithin(path, folder)));
+  const isOutput = withinAny(outputs);
+  const files = all.filter(([path]) => !isOutput(path));
   const foldersWith = (names: readonly string[]): string[] =>
     files.filter(([path]) => names.includes(lastPart(path))).map(([path]) => parentOf(path));
   const charts = topmost(foldersWith(['Chart.yaml']));
@@ -159,7 +160,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     .filter((path) => isFree(path) && !isInOverlay(path));
   // The root holds much else, so a definition there is an entry point on its own.
   const plain = topmost(loose.map((path) => parentOf(path) || path));
-  const rest = tops.filter((folder) => !plain.some((one) => isWithin(folder, one)));
+  const isInPlain = withinAny(plain);
+  const rest = tops.filter((folder) => !isInPlain(folder));
   const defines = (folder: string): boolean => {
     const reached = reach([folder]);
     return definitions.some(({ path, object }) => reached.has(path) && !appKindOf(object)?.isChart);
@@ -169,13 +171,14 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
   // Passed over, a file that a change has broken would look like the removal of its apps.
   for (const [path, file] of candidates) {
-    const isUnread = !defining.has(path) && isFree(path) && !plain.some((folder) => isWithin(path, folder));
+    const isUnread = !defining.has(path) && isFree(path) && !isInPlain(path);
     if (isUnread && (await isBrokenDefinition(file, patches.has(path)))) clusters.push(path);
   }
   // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
   const ofApps = [...overlays.keys()].filter(
     (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
   );
+  const isInAppOverlay = withinAny(ofApps);
   const ofArgo = definitions.filter(({ object }) => isArgoDefinition(object));
   const circularAmong = (some: readonly LooseDefinition[]): Set<LooseDefinition> => {
     const [byFile, byFolder] = [groupBy(some, ({ path }) => path), groupBy(some, ({ path }) => parentOf(path))];
@@ -187,9 +190,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   };
   const circular = circularAmong(ofArgo);
   const isUnlisted = ({ path, object }: LooseDefinition): boolean =>
-    (isComplete(object) || !isInOverlay(path)) &&
-    !included.has(path) &&
-    !ofApps.some((folder) => isWithin(path, folder));
+    (isComplete(object) || !isInOverlay(path)) && !included.has(path) && !isInAppOverlay(path);
   const applications = ofArgo.filter((one) => isUnlisted(one) || circular.has(one));
 
   // An overlay that fits an app's path belongs to that app, even if no cluster sets the variables that lead to it.

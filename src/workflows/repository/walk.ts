@@ -68,6 +68,7 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
   const bootstraps = defined.filter(applies);
   const roots = bootstraps.length ? bootstraps : defined;
 
+  const withChanges = new Set(options.changed?.flatMap(pathsAbove));
   const attempts: Attempts = new Map(options.reuse);
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const nodes = arrange(cluster, roots, (name, { object }) => {
@@ -91,7 +92,6 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
     }
     const builds = stale.filter(({ kind }) => !kind.isChart);
     const due = builds.length ? builds : stale;
-    const withChanges = new Set(options.changed?.flatMap(pathsAbove));
     const changed = new Set(
       due.filter((node) => node.kind.folders(node.definition.object).some((folder) => withChanges.has(folder))),
     );

@@ -1,4 +1,4 @@
-import { type Entry, type Owner, ownerOf, sameOwner } from '../../fields/entries.ts';
+import { type Entry, type Owner, entryAmong, ownerOf, sameOwner } from '../../fields/entries.ts';
 import {
   type FieldSet,
   NONE,
@@ -15,7 +15,6 @@ import { valueAt } from '../../fields/path.ts';
 import { fitToSchema } from '../../merge/claims.ts';
 import { type Comparison, compare } from '../../merge/compare.ts';
 import { type Problem, nonconformities } from '../../merge/conform.ts';
-import { groupBy } from '../../object/group-by.ts';
 import { SERVER_SET } from '../../object/metadata.ts';
 import type { JsonMap } from '../../object/value.ts';
 import type { Context } from '../context.ts';
@@ -41,12 +40,10 @@ export function resetFields({ resource, subresource }: Context): FieldSet {
 
 /** The entries in API versions that the server still has, fitted to the current schema. */
 export function currentEntries(entries: readonly Entry[], context: Context): readonly Entry[] {
-  const byManager = groupBy(entries, ({ manager }) => manager);
+  // If one owner has two entries, the server reads only the later one.
+  const latestOf = entryAmong(entries.toReversed());
   return entries.flatMap((entry) => {
-    // If one owner has two entries, the server reads only the later one.
-    const resource =
-      byManager.get(entry.manager)?.findLast((one) => sameOwner(one, entry)) === entry &&
-      resourceIn(entry.apiVersion, context);
+    const resource = latestOf(entry) === entry && resourceIn(entry.apiVersion, context);
     return resource ? [{ ...entry, fields: fitToSchema(entry.fields, resource.type) }] : [];
   });
 }

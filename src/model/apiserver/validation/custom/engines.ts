@@ -11,9 +11,10 @@ const searched = new WeakSet<JsonMap>();
 
 /** Loads what evaluates rules and patterns. Given objects, it does so only if a CRD among them has one. */
 export async function loadEngines(objects?: readonly JsonMap[]): Promise<void> {
-  const crds = loaded ? [] : objects?.filter((one) => !searched.has(one) && isCrd(one));
-  if (!loaded && (crds?.some(needsEngines) ?? true)) loaded = await import('../../../cel/index.ts');
-  for (const crd of crds ?? []) searched.add(crd);
+  if (loaded) return;
+  const crds = objects?.filter((one) => !searched.has(one) && isCrd(one));
+  if (!crds || crds.some(needsEngines)) loaded = await import('../../../cel/index.ts');
+  else for (const crd of crds) searched.add(crd);
 }
 
 /** What `loadEngines` loaded. A check that was silently skipped would pass a bad object, so this throws without it. */
