@@ -20,6 +20,9 @@ export function deployment(name: string, container: object = {}, spec: object = 
   };
 }
 
+export const RESOURCES = { resources: { limits: { memory: '1Gi' }, requests: { cpu: '100m' } } };
+export const containerOf = (object: any) => object.spec.template.spec.containers[0];
+
 /** An object without what changes by itself or with its owners. */
 export function valuesOf(object: any) {
   const { status: _status, metadata, ...rest } = object;
