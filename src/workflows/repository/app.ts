@@ -1,5 +1,6 @@
 import type { Rendering } from '../../appliers/helm/rendering.ts';
 import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import type { Json, JsonMap } from '../../model/object/value.ts';
 import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
@@ -102,6 +103,20 @@ export function hasReadIn({ inputs, entryInputs }: App, folder: string): boolean
   return [inputs, entryInputs].some((files) => [...(files?.keys() ?? [])].some((file) => isWithin(file, folder)));
 }
 
+/** Returns a lookup of the apps that `hasRead` a file. */
+export function readersAmong(apps: readonly App[]): (path: string) => App[] {
+  // Many apps share the inputs of one entry point.
+  const byInputs = groupBy(
+    apps.flatMap((app) => [app.inputs, app.entryInputs ?? []].flat().map((files) => ({ app, files }))),
+    ({ files }) => files,
+  );
+  const byPath = groupBy(
+    [...byInputs].flatMap(([files, readers]) => [...files.keys()].map((path) => ({ path, readers }))),
+    ({ path }) => path,
+  );
+  return (path) => (byPath.get(path) ?? []).flatMap(({ readers }) => readers.map(({ app }) => app));
+}
+
 /** All the files that these apps and their entry points have read. */
 export function filesRead(apps: readonly App[]): Set<string> {
   const lists = new Set(apps.flatMap(({ inputs, entryInputs }) => (entryInputs ? [entryInputs, inputs] : [inputs])));
@@ -113,11 +128,17 @@ export function appKey({ cluster, kind, namespace, name }: AppName): string {
   return [cluster, kind, namespace, name].join('\0');
 }
 
+export interface Picked {
+  readonly manifest: Manifest;
+}
+
 /** The objects that a cluster's apps render. An app is rendered again when an answer that it got has changed. */
 export interface ClusterObjects {
   /** `kind` is in kubectl's spelling, such as `GitRepository.source.toolkit.fluxcd.io`. */
   readonly find: (kind: string, namespace: string, name: string) => Manifest | undefined;
   readonly list: (kind: string, keeps?: (manifest: Manifest) => boolean) => readonly Manifest[];
+  /** The one object that a search picks. Each search runs once, and an app depends only on what it picks. */
+  readonly pick: <T extends Picked>(search: (objects: ClusterObjects) => T | undefined) => T | undefined;
   /** Those whose CRD an app has, and those that an app without a chart uses. */
   readonly served: ServedApis;
 }

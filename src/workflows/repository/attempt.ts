@@ -45,6 +45,10 @@ export async function attempt(
   const objects: ClusterObjects = {
     find: (...name) => ask((all) => [all.find(...name) ?? []].flat())[0],
     list: (kind, keeps) => ask((all) => all.list(kind, keeps)),
+    pick(search) {
+      ask((all) => [all.pick(search)?.manifest ?? []].flat());
+      return surroundings.objects.pick(search);
+    },
     served: (question) => {
       const given = [...(surroundings.settings.apis ?? [])].filter((api) => answers(api, question));
       const answerOf = (all: ClusterObjects): string[] => [...new Set([...given, ...all.served(question)])].sort();

@@ -26,8 +26,9 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
     ]),
   );
   const lists = new Map<unknown, Map<string, Manifest[]>>();
+  const picks = new Map<unknown, unknown>();
   let apis: readonly string[] | undefined;
-  return {
+  const objects: ClusterObjects = {
     find: (kind, namespace, name) => kinds.get(kind)?.get(`${namespace}/${name}`),
     list(kind, keeps = keepsAll) {
       // Every Application asks the same questions.
@@ -36,8 +37,13 @@ export function indexObjects(outputs: readonly Output[]): ClusterObjects {
       lists.set(keeps, answers.set(kind, answer));
       return answer;
     },
+    pick(search) {
+      if (!picks.has(search)) picks.set(search, search(objects));
+      return picks.get(search) as ReturnType<typeof search>;
+    },
     served: (question) => (apis ??= [...new Set(outputs.flatMap(apisOf))]).filter((api) => answers(api, question)),
   };
+  return objects;
 }
 
 /** What a chart renders may depend on the APIs that it was told of, so only its CRDs are proof of one. */

@@ -26,6 +26,7 @@ import {
   joinPath,
   lastPart,
   parentOf,
+  pathsAbove,
   textOfFile,
   withinAny,
 } from './tree.ts';
@@ -91,8 +92,9 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const foldersWith = (names: readonly string[]): string[] =>
     files.filter(([path]) => names.includes(lastPart(path))).map(([path]) => parentOf(path));
   const charts = topmost(foldersWith(['Chart.yaml']));
-  const isTemplate = (path: string): boolean =>
-    charts.some((chart) => isWithin(path, chart) && (chart || path.startsWith('templates/')));
+  const chartFolders = new Set(charts);
+  // At the root, only `templates/` is the chart's.
+  const isTemplate = withinAny(charts.map((chart) => chart || 'templates'));
 
   const overlays = new Map<string, JsonMap>();
   for (const folder of foldersWith(KUSTOMIZATION_FILES)) {
@@ -119,7 +121,7 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     overlays.has(folder) && [...reach([folder])].some((one) => one === file || patchesOf(one).includes(file));
 
   const candidates = files.filter(
-    ([path]) => /\.(?:ya?ml|json)$/.test(path) && (!isTemplate(path) || charts.includes(parentOf(path))),
+    ([path]) => /\.(?:ya?ml|json)$/.test(path) && (!isTemplate(path) || chartFolders.has(parentOf(path))),
   );
   const definitions = (
     await Promise.all(
@@ -140,16 +142,19 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const defining = new Set(definitions.map(({ path }) => path));
   const named = [...new Set(definitions.flatMap(({ object }) => foldersOf(object)))];
   const included = new Set([...overlays.keys()].flatMap(includes));
-  // An app's folder often holds the app's own definition, which a parent applies.
-  const hasParent = (folder: string): boolean =>
-    named.some((other) => other !== folder && isWithin(folder, other)) ||
-    [...overlays.keys()].some(
-      (other) =>
-        !isWithin(other, folder) &&
-        [...includes(other), ...patchesOf(other)].some((path) => isWithin(path, folder) && defining.has(path)),
-    );
-  // What lies in a named or an included folder, but is not used there, has been turned off.
   const [isInNamed, isInOverlay] = [withinAny(named), withinAny(overlays.keys())];
+  // An app's folder often holds the app's own definition, which a parent applies.
+  const listedFromOutside = new Set(
+    [...overlays.keys()].flatMap((overlay) =>
+      [...includes(overlay), ...patchesOf(overlay)]
+        .filter((path) => defining.has(path))
+        .flatMap(pathsAbove)
+        .filter((folder) => !isWithin(overlay, folder)),
+    ),
+  );
+  const hasParent = (folder: string): boolean =>
+    (!!folder && isInNamed(parentOf(folder))) || listedFromOutside.has(folder);
+  // What lies in a named or an included folder, but is not used there, has been turned off.
   const isFree = (path: string): boolean => !isInNamed(path) && !included.has(path);
   const tops = [...overlays]
     .filter(([folder, { kind }]) => kind !== 'Component' && isFree(folder))
@@ -162,10 +167,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   const plain = topmost(loose.map((path) => parentOf(path) || path));
   const isInPlain = withinAny(plain);
   const rest = tops.filter((folder) => !isInPlain(folder));
-  const defines = (folder: string): boolean => {
-    const reached = reach([folder]);
-    return definitions.some(({ path, object }) => reached.has(path) && !appKindOf(object)?.isChart);
-  };
+  const definingBuilds = new Set(definitions.flatMap(({ path, object }) => (appKindOf(object)?.isChart ? [] : path)));
+  const defines = (folder: string): boolean => [...reach([folder])].some((path) => definingBuilds.has(path));
   const clusters = rest.filter(defines);
   for (const chart of charts.filter(isFree))
     if (await definesApplications(filesBelow(root, chart, { links: false }))) clusters.push(chart);
@@ -175,9 +178,8 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
     if (isUnread && (await isBrokenDefinition(file, patches.has(path)))) clusters.push(path);
   }
   // In an overlay of apps, a file that is not listed is a patch, or has been turned off.
-  const ofApps = [...overlays.keys()].filter(
-    (folder) => definitions.some(({ path }) => isWithin(path, folder)) && defines(folder),
-  );
+  const aboveDefinitions = new Set([...defining].flatMap(pathsAbove));
+  const ofApps = [...overlays.keys()].filter((folder) => aboveDefinitions.has(folder) && defines(folder));
   const isInAppOverlay = withinAny(ofApps);
   const ofArgo = definitions.filter(({ object }) => isArgoDefinition(object));
   const circularAmong = (some: readonly LooseDefinition[]): Set<LooseDefinition> => {
@@ -208,12 +210,13 @@ export async function findEntryPoints(root: Folder, below: string): Promise<Entr
   // Kustomizations that only define each other have no root. Rendering one of them reports the cycle.
   const [inCycle] = hasCluster ? [] : circularAmong(definitions.filter(({ object }) => !isArgoDefinition(object)));
   if (inCycle) clusters.push(inCycle.path);
+  const clusterPaths = new Set(clusters);
   return {
     bootstrapped,
     clusters: [...plain, ...clusters].filter(isInUse).sort(),
     applications,
     others: [...new Set([...rest.filter((folder) => !isTurnedOff(folder)), ...installable])]
-      .filter((folder) => !clusters.includes(folder) && isInUse(folder))
+      .filter((folder) => !clusterPaths.has(folder) && isInUse(folder))
       .sort(),
   };
 }

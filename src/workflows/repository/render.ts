@@ -6,7 +6,7 @@ import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
 import { withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
-import { type Tree, type TreeFile, isWithin, locate, parentOf } from './tree.ts';
+import { type Tree, type TreeFile, isWithin, locate, parentOf, pathsAbove } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
 export interface RenderRequest {
@@ -36,6 +36,7 @@ export async function renderRepository({
   paths = [],
   wantsChart = () => true,
   files = new Map(),
+  changed = [],
   reportsCycles,
   onProgress,
   ...request
@@ -46,7 +47,13 @@ export async function renderRepository({
     started++;
     return task.finally(() => onProgress?.(++done, started));
   };
-  const options: WalkOptions = { ...request, wantsChart, track, files };
+  const options: WalkOptions = {
+    ...request,
+    wantsChart,
+    track,
+    files,
+    withChanges: new Set(changed.flatMap(pathsAbove)),
+  };
   const walk = async (entries: readonly string[]): Promise<App[]> =>
     (await Promise.all(entries.map((path) => walkCluster(path, options)))).flat();
 

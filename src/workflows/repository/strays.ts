@@ -1,67 +1,73 @@
 // Folders that the files alone show as entry points, and that the renders show to be parts of something else.
 import { FieldwiseError } from '../../model/errors/errors.ts';
+import { groupBy } from '../../model/object/group-by.ts';
 import { identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, stringAt } from '../../model/object/value.ts';
 import { KUSTOMIZATION_FILES } from '../sources.ts';
-import { type App, hasRead } from './app.ts';
+import { type App, readersAmong } from './app.ts';
 import { joinPath } from './tree.ts';
 
-/** Whether an app builds the overlay or the chart in a folder. */
-export function readsFolder(app: App, folder: string): boolean {
-  return [...KUSTOMIZATION_FILES, 'Chart.yaml'].some((name) => hasRead(app, joinPath(folder, name)));
+/** Returns a lookup of the apps that build the overlay or the chart in a folder. */
+export function buildersAmong(apps: readonly App[]): (folder: string) => App[] {
+  const readersOf = readersAmong(apps);
+  return (folder) => [...KUSTOMIZATION_FILES, 'Chart.yaml'].flatMap((name) => readersOf(joinPath(folder, name)));
 }
 
-function belongs({ cluster }: App, entry: string): boolean {
-  return `${cluster}@`.startsWith(`${entry || '.'}@`);
+/** The entry points that an app may belong to. Its cluster is named after one, and then after each destination. */
+function entriesOf({ cluster }: App): string[] {
+  const parts = cluster.split('@');
+  return parts.map((_, index) => parts.slice(0, index + 1).join('@')).map((entry) => (entry === '.' ? '' : entry));
 }
+
+const belongsToAny = (app: App, entries: ReadonlySet<string>): boolean =>
+  entriesOf(app).some((one) => entries.has(one));
 
 /** Leaves out the entry points whose overlay or chart is the source of another entry point's app. */
 export function withoutSources(apps: readonly App[], entries: readonly string[]): App[] {
-  return entries.reduce(
-    (rest, entry) => {
-      const reads = (app: App): boolean =>
-        /^(?:Application|Kustomization)$/.test(app.kind) && !belongs(app, entry) && readsFolder(app, entry);
-      return rest.some(reads) ? rest.filter((app) => !belongs(app, entry)) : rest;
-    },
-    [...apps],
-  );
+  const buildersOf = buildersAmong(apps.filter(({ kind }) => kind === 'Application' || kind === 'Kustomization'));
+  const sources = new Set<string>();
+  for (const entry of entries)
+    if (buildersOf(entry).some((app) => !entriesOf(app).includes(entry) && !belongsToAny(app, sources)))
+      sources.add(entry);
+  return apps.filter((app) => !belongsToAny(app, sources));
 }
 
 /** Leaves out the charts that are another chart's `file://` dependency. */
 export function withoutSubcharts(apps: readonly App[]): App[] {
-  const included = apps.filter(
-    (app) =>
-      app.kind === 'Chart' &&
-      apps.some(
-        (other) =>
-          other.cluster !== app.cluster && other.status !== 'unknown' && hasRead(other, `${app.name}/Chart.yaml`),
-      ),
-  );
-  return apps.filter(({ cluster }) => !included.some((one) => one.cluster === cluster));
+  const readersOf = readersAmong(apps.filter(({ status }) => status !== 'unknown'));
+  const isIncluded = ({ kind, name, cluster }: App): boolean =>
+    kind === 'Chart' && readersOf(`${name}/Chart.yaml`).some((other) => other.cluster !== cluster);
+  const included = new Set(apps.filter(isIncluded).map(({ cluster }) => cluster));
+  return apps.filter(({ cluster }) => !included.has(cluster));
 }
 
 /** Leaves out the `overlays` whose HelmRelease needs a source that only a cluster has. That cluster has turned them off. */
 export function withoutFragments(apps: readonly App[], overlays: readonly string[]): App[] {
-  const has = (app: App, source: string): boolean =>
-    app.manifests.some(({ object }) => `${identityOf(object).kind}/${identityOf(object).name}` === source);
-  const isFragment = (overlay: string): boolean => {
-    const own = apps.filter((app) => belongs(app, overlay));
+  const namesIn = (some: readonly App[]): Set<string> =>
+    new Set(
+      some.flatMap(({ manifests }) =>
+        manifests.map(({ object }) => `${identityOf(object).kind}/${identityOf(object).name}`),
+      ),
+    );
+  const withReleases = new Set(apps.flatMap(({ kind, cluster }) => (kind === 'HelmRelease' ? cluster : [])));
+  const candidates = new Set(overlays.filter((overlay) => withReleases.has(overlay)));
+  if (!candidates.size) return [...apps];
+  const inClusters = namesIn(apps.filter(({ kind }) => kind === 'Kustomization'));
+  const isFragment = (own: readonly App[]): boolean => {
+    const inOverlay = namesIn(own);
     return own
       .flatMap(({ kind, definition }) => (kind === 'HelmRelease' && definition ? chartSource(definition.object) : []))
-      .some(
-        (source) =>
-          !own.some((app) => has(app, source)) && apps.some((app) => app.kind === 'Kustomization' && has(app, source)),
-      );
+      .some((source) => !inOverlay.has(source) && inClusters.has(source));
   };
-  const withReleases = new Set(apps.flatMap(({ kind, cluster }) => (kind === 'HelmRelease' ? cluster : [])));
-  const fragments = overlays.filter((overlay) => withReleases.has(overlay) && isFragment(overlay));
-  return apps.filter((app) => !fragments.some((overlay) => belongs(app, overlay)));
+  const byOverlay = groupBy(apps, (app) => entriesOf(app).findLast((entry) => candidates.has(entry)));
+  const fragments = new Set([...candidates].filter((overlay) => isFragment(byOverlay.get(overlay) ?? [])));
+  return apps.filter((app) => !belongsToAny(app, fragments));
 }
 
 /** An overlay or a chart that nothing uses may be applied by hand, so it fails as any app does. Its error says why it is rendered. */
 export function withUnusedHints(apps: readonly App[], unused: readonly string[]): App[] {
-  const isUnused = (app: App): boolean => unused.some((entry) => belongs(app, entry));
-  const inUse = new Set(apps.filter((app) => !isUnused(app)).map(({ cluster }) => cluster));
+  const entries = new Set(unused);
+  const inUse = new Set(apps.filter((app) => !belongsToAny(app, entries)).map(({ cluster }) => cluster));
   const advice =
     'Nothing in the repository uses its folder, so that is rendered on its own. To leave it out, give the entry points as paths.';
   return apps.map((app) => {

@@ -10,7 +10,6 @@ import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
 import { instanceRoot } from './flux/instance.ts';
 import { appKindOf } from './kinds.ts';
-import { pathsAbove } from './tree.ts';
 
 /** The last render of each app, by `appKey`. */
 export type Attempts = Map<string, { readonly definition: Manifest; readonly attempt: Attempt }>;
@@ -18,7 +17,8 @@ export type Attempts = Map<string, { readonly definition: Manifest; readonly att
 export interface WalkOptions extends Omit<Surroundings, 'objects' | 'entry' | 'roots' | 'defers'> {
   /** Whether to render a chart. One that is not rendered is `deferred`. */
   readonly wantsChart: (app: AppName) => boolean;
-  readonly changed?: readonly string[];
+  /** The paths that hold a changed file. */
+  readonly withChanges: ReadonlySet<string>;
   readonly reuse?: Attempts;
   readonly record?: Attempts;
   /** Wraps each render, for a count of the progress. */
@@ -68,11 +68,11 @@ export async function walkCluster(path: string, options: WalkOptions, only?: Ent
   const bootstraps = defined.filter(applies);
   const roots = bootstraps.length ? bootstraps : defined;
 
-  const withChanges = new Set(options.changed?.flatMap(pathsAbove));
-  const attempts: Attempts = new Map(options.reuse);
+  const { withChanges, reuse } = options;
+  const attempts: Attempts = new Map();
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const nodes = arrange(cluster, roots, (name, { object }) => {
-      const last = attempts.get(appKey(name));
+      const last = attempts.get(appKey(name)) ?? reuse?.get(appKey(name));
       return last && equal(last.definition.object, object) ? last.attempt : undefined;
     });
     const objects = indexObjects([entry.output, ...nodes.flatMap((node) => node.attempt?.output ?? [])]);
@@ -195,10 +195,11 @@ function cycle(nodes: readonly Node[], verb: string): FieldwiseError {
 /** Flux never deploys apps that wait for each other. */
 function checkDependencies(nodes: readonly Node[]): void {
   const byKey = new Map(nodes.map((node) => [appKey(node.name), node]));
-  const done = new Set<Node>();
-  const visit = (node: Node | undefined, waiting: readonly Node[]): void => {
+  const [waiting, done] = [new Set<Node>(), new Set<Node>()];
+  const visit = (node: Node | undefined): void => {
     if (!node || done.has(node)) return;
-    if (waiting.includes(node)) throw cycle([...waiting.slice(waiting.indexOf(node)), node], 'depends on');
+    if (waiting.has(node)) throw cycle([...[...waiting].slice([...waiting].indexOf(node)), node], 'depends on');
+    waiting.add(node);
     for (const one of listAt(node.definition.object, 'spec', 'dependsOn')) {
       const name = {
         ...node.name,
@@ -206,11 +207,12 @@ function checkDependencies(nodes: readonly Node[]): void {
         namespace: stringAt(one, 'namespace') || node.name.namespace,
         name: stringAt(one, 'name'),
       };
-      visit(byKey.get(appKey(name)), [...waiting, node]);
+      visit(byKey.get(appKey(name)));
     }
+    waiting.delete(node);
     done.add(node);
   };
-  for (const node of nodes) visit(node, []);
+  for (const node of nodes) visit(node);
 }
 
 function toApps(

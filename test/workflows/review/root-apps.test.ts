@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { review } from '../../../src/library/node.ts';
 import { fieldwise } from '../../support/cli.ts';
-import { kustomization, repository, useRenderers } from '../../support/repository.ts';
+import { kustomization, repository, source, useRenderers } from '../../support/repository.ts';
 import { application, changed, codes, deployment, flux, map } from '../../support/review.ts';
 
 useRenderers();
@@ -44,14 +44,39 @@ describe('a root app that is checked in', () => {
   });
 });
 
+describe('Kustomizations at the entry point that each have their own source', () => {
+  const appAt = (name, interval = '1m') => ({
+    [`cluster/${name}.yaml`]: [
+      source('GitRepository', name, { url: 'https://git.example.com/shop', interval }),
+      kustomization(name, name, { sourceRef: { kind: 'GitRepository', name } }),
+    ],
+  });
+  const base = {
+    ...appAt('a'),
+    ...appAt('b'),
+    ...appAt('c'),
+    'a/all.yaml': map('a'),
+    'b/all.yaml': map('b'),
+    'c/all.yaml': map('c'),
+  };
+
+  test("a change to one's source does not reach the others", async () => {
+    expect(await linesOf(base, appAt('c', '5m'))).toEqual(['cluster changed update:c', 'c unchanged']);
+  });
+
+  test('each reads this repository', async () => {
+    expect(await linesOf(base, { 'b/all.yaml': map('b', { size: 'large' }) })).toEqual(['b changed update:b']);
+  });
+});
+
 describe('an Argo CD that manages itself', () => {
   const apps = { 'apps/web.yaml': application('web'), ...web };
-  const source = { repoURL: 'https://git.example.com/shop', path: '.' };
+  const top = { repoURL: 'https://git.example.com/shop', path: '.' };
   const directory = { recurse: true, include: '{root.yaml,apps/*}' };
 
   test.each<[string, object]>([
     ['a copy for the first apply', { 'apps/root.yaml': application('apps'), 'boot/root.yaml': application('apps') }],
-    ['the top folder as its source', { 'root.yaml': application('root', {}, { source: { ...source, directory } }) }],
+    ['the top folder as its source', { 'root.yaml': application('root', {}, { source: { ...top, directory } }) }],
   ])('is one cluster if its root has %s', async (_name, root) => {
     expect(await linesOf({ ...apps, ...root }, newSelector)).toEqual(['web changed invalid:web']);
   });

@@ -5,7 +5,7 @@ import { groupBy } from '../../../model/object/group-by.ts';
 import { type Manifest, identityOf } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import { type App, hasReadIn } from '../app.ts';
-import { isWithin, parentOf, pathsAbove } from '../tree.ts';
+import { parentOf, pathsAbove } from '../tree.ts';
 import { foldersOf, isArgoDefinition } from './spec.ts';
 
 /** A definition in a file that no kustomization lists. */
@@ -55,11 +55,12 @@ function pathsOf(entries: readonly LooseDefinition[]): string[] {
 function withoutBootstrapCopies(definitions: readonly LooseDefinition[]): LooseDefinition[] {
   const holds = ({ object }: LooseDefinition, { path }: LooseDefinition): boolean =>
     foldersOf(object).includes(parentOf(path));
-  const selfApplied = definitions.filter((one) => holds(one, one));
+  const selfApplied = groupBy(
+    definitions.filter((one) => holds(one, one)),
+    ({ object }) => keyOf(object),
+  );
   return definitions.filter(
-    (one) =>
-      selfApplied.includes(one) ||
-      !selfApplied.some((own) => holds(one, own) && keyOf(own.object) === keyOf(one.object)),
+    (one) => holds(one, one) || !selfApplied.get(keyOf(one.object))?.some((own) => holds(one, own)),
   );
 }
 
@@ -76,16 +77,17 @@ function keyOf(object: JsonMap): string {
 /** What lies in a folder that another app reads, but is not used there, has been turned off. */
 function unreached(definitions: readonly LooseDefinition[], apps: readonly App[]): LooseDefinition[] {
   const used = new Set(apps.flatMap(({ definedIn }) => definedIn ?? []));
-  const sources = apps.flatMap((app) => {
+  const read = apps.flatMap((app) => {
     const { definition, manifests } = app;
     const folders = definition && isArgoDefinition(definition.object) ? foldersOf(definition.object) : [];
     // An app of apps that is pinned to a revision reads no file of this tree.
     const isParent = manifests.some(({ object }) => isArgoDefinition(object));
     return folders.filter((folder) => isParent || hasReadIn(app, folder));
   });
+  const sources = new Set(read);
   return definitions.filter(
     ({ path, object }) =>
-      !used.has(path) && !sources.some((folder) => isWithin(path, folder) && !foldersOf(object).includes(folder)),
+      !used.has(path) && !pathsAbove(path).some((folder) => sources.has(folder) && !foldersOf(object).includes(folder)),
   );
 }
 

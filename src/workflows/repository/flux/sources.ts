@@ -2,11 +2,10 @@
 import * as v from 'valibot';
 import { text, flag, texts, readShape } from '../../../appliers/gitops/shape.ts';
 import { FieldwiseError } from '../../../model/errors/errors.ts';
-import { firstBy } from '../../../model/object/group-by.ts';
 import { type Manifest, groupKind, identityOf, label } from '../../../model/object/identity.ts';
 import { type Json, type JsonMap, at, equal, listAt, stringAt } from '../../../model/object/value.ts';
 import { formatYaml } from '../../../model/yaml/write.ts';
-import type { AppContext } from '../app.ts';
+import type { AppContext, ClusterObjects, Picked } from '../app.ts';
 import { fitsPathGlob } from '../glob.ts';
 import { givenSource, openRemote, urlKey } from '../remotes.ts';
 import { readMap } from '../tools/chart.ts';
@@ -59,7 +58,10 @@ export function sourceRef(stated: Json | undefined, holder: JsonMap): SourceRef 
   return { kind: stringAt(stated, 'kind'), namespace, name: stringAt(stated, 'name') };
 }
 
-export function findSource({ objects }: AppContext, { kind, namespace, name }: SourceRef): Manifest | undefined {
+export function findSource(
+  { objects }: Pick<AppContext, 'objects'>,
+  { kind, namespace, name }: SourceRef,
+): Manifest | undefined {
   return objects.find(`${kind}.source.toolkit.fluxcd.io`, namespace, name);
 }
 
@@ -164,15 +166,13 @@ function followsSameBranch({ ref }: Source, wanted: string): boolean {
  * among the sources of the entry point's Kustomizations whose paths exist here.
  */
 function homeSource(context: AppContext): Home | undefined {
-  const { tree } = context;
-  const candidates = rootSources(context).flatMap(({ ref, byPath }) => {
-    const url = stringAt(findSource(context, ref)?.object, 'spec', 'url');
-    const isClone = context.repository.urls.some((one) => urlKey(one) === urlKey(url));
-    return isClone ? { ref, tree, rank: ref.name === 'flux-system' ? 0 : 2 } : (byPath ?? []);
-  });
+  const { tree, objects } = context;
+  const { byPath, findClone } = homeCandidates(context);
+  const clone = objects.pick(findClone);
+  const byUrl = clone && { ref: clone.ref, tree, rank: clone.ref.name === 'flux-system' ? 0 : 2 };
   const usual = { kind: 'GitRepository', namespace: 'flux-system', name: 'flux-system' };
   return (
-    candidates.sort((left, right) => left.rank - right.rank)[0] ??
+    likeliest([byUrl, byPath].filter((one) => one !== undefined)) ??
     (findSource(context, usual) ? undefined : { ref: usual, tree })
   );
 }
@@ -182,32 +182,52 @@ interface Home {
   readonly tree: Tree;
 }
 
-/** The source of an entry point's Kustomization, and how likely its path alone makes it the repository's own. */
-interface RootSource {
-  readonly ref: SourceRef;
-  readonly byPath?: Home & { readonly rank: number };
+/** The lower its rank, the likelier. */
+interface RankedHome extends Home {
+  readonly rank: number;
 }
 
-// Each app of an entry point asks, and hundreds of them may have one source.
-const knownSources = new WeakMap<readonly Manifest[], readonly RootSource[]>();
+const likeliest = (homes: readonly RankedHome[]): RankedHome | undefined =>
+  homes.toSorted((left, right) => left.rank - right.rank)[0];
 
-function rootSources(context: AppContext): readonly RootSource[] {
-  const { roots, tree } = context;
-  const sourceOf = ({ object }: Manifest): RootSource[] => {
+/** The likeliest of the entry point's sources by its path alone, and a search for the one that has a remote's URL. */
+interface HomeCandidates {
+  readonly byPath: RankedHome | undefined;
+  readonly findClone: (objects: ClusterObjects) => (Picked & Pick<Home, 'ref'>) | undefined;
+}
+
+// Each app of an entry point asks, and there may be thousands, with a source each.
+const knownCandidates = new WeakMap<readonly Manifest[], HomeCandidates>();
+
+function homeCandidates(context: AppContext): HomeCandidates {
+  const known = knownCandidates.get(context.roots);
+  if (known) return known;
+  const sources = context.roots.flatMap(({ object }) => {
     const ref = sourceRef(at(object, 'spec', 'sourceRef'), object);
     const isPulled = ref.kind === 'GitRepository' || ref.kind === 'OCIRepository' || ref.kind === 'Bucket';
-    if (groupKind(identityOf(object)) !== FLUX_KUSTOMIZATION || !isPulled) return [];
-    const [path = ''] = pathOf(object);
-    if (ref.name !== 'flux-system' && !path) return [{ ref }];
-    if (locate(tree.root, path)) return [{ ref, byPath: { ref, tree, rank: ref.name === 'flux-system' ? 1 : 3 } }];
-    const root = ref.kind !== 'GitRepository' && ref.name === 'flux-system' && packedFolder(context, path);
-    return [{ ref, byPath: root ? { ref, tree: { ...tree, root }, rank: 1.5 } : undefined }];
+    return groupKind(identityOf(object)) === FLUX_KUSTOMIZATION && isPulled
+      ? { ref, path: pathOf(object)[0] ?? '' }
+      : [];
+  });
+  const remotes = new Set(context.repository.urls.map(urlKey));
+  const findClone: HomeCandidates['findClone'] = (objects) => {
+    const clones = sources.flatMap(({ ref }) => {
+      const manifest = findSource({ objects }, ref);
+      return manifest && remotes.has(urlKey(stringAt(manifest.object, 'spec', 'url'))) ? { ref, manifest } : [];
+    });
+    return clones.find(({ ref }) => ref.name === 'flux-system') ?? clones[0];
   };
-  const sources =
-    knownSources.get(roots) ??
-    firstBy(roots.flatMap(sourceOf), ({ ref, byPath }) => `${givenName(ref)} ${byPath?.rank}`);
-  knownSources.set(roots, sources);
-  return sources;
+  const byPath = likeliest(sources.flatMap(({ ref, path }) => homeByPath(context, ref, path) ?? []));
+  knownCandidates.set(context.roots, { byPath, findClone });
+  return { byPath, findClone };
+}
+
+function homeByPath(context: AppContext, ref: SourceRef, path: string): RankedHome | undefined {
+  const { tree } = context;
+  if (ref.name !== 'flux-system' && !path) return undefined;
+  if (locate(tree.root, path)) return { ref, tree, rank: ref.name === 'flux-system' ? 1 : 3 };
+  const root = ref.kind !== 'GitRepository' && ref.name === 'flux-system' && packedFolder(context, path);
+  return root ? { ref, tree: { ...tree, root }, rank: 1.5 } : undefined;
 }
 
 /** An artifact is often packed from one folder of a repository. It is the one above the entry point that has this path. */
