@@ -5,6 +5,7 @@ import type { Notice } from '../model/errors/errors.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Bundle } from '../model/schema/bundle.ts';
 import type { Catalog } from '../model/schema/catalog.ts';
+import type { PluralOf } from '../model/schema/resource.ts';
 import type { DryRuns, EngineChoice } from './engine.ts';
 import type { LiveState } from './live-state.ts';
 
@@ -35,14 +36,16 @@ export interface Schemas {
   /** The bundle and the CRDs that the catalog was built from, without the CRDs that were passed to `schemasFor`. */
   readonly bundle: Bundle;
   readonly crds: readonly JsonMap[];
-  /** The plural resource name of each known kind, such as `deployments` for `Deployment.apps`. */
-  readonly plurals: ReadonlyMap<string, string>;
+  readonly pluralOf: PluralOf;
   /** How the model may differ from this cluster. They hold for every write that the model plans. */
   readonly caveats: readonly Notice[];
 }
 
 /** Loads CEL and RE2 if a CRD or a policy needs them, since `write()` cannot. Every `schemasFor` must call this. */
-export async function withEnginesLoaded(schemas: Schemas, objects: readonly JsonMap[]): Promise<Schemas> {
+export async function withEnginesLoaded<S extends Pick<Schemas, 'crds'>>(
+  schemas: S,
+  objects: readonly JsonMap[],
+): Promise<S> {
   await loadEngines([...objects, ...schemas.crds]);
   await loadCelFor(objects);
   return schemas;

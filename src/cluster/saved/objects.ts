@@ -4,8 +4,9 @@ import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, listAt } from '../../model/object/value.ts';
 import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
-import { type Catalog, createCatalog } from '../../model/schema/catalog.ts';
+import { type Catalog, catalogOf } from '../../model/schema/catalog.ts';
 import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
+import { type CrdIndex, indexCrds } from '../../model/schema/crd-state.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { Found, LiveState } from '../live-state.ts';
 import { placement } from '../placement.ts';
@@ -16,6 +17,8 @@ export interface SavedOptions {
   readonly namespace?: string;
   /** CRDs besides those among the saved objects. */
   readonly crds?: readonly JsonMap[];
+  /** Yet more, which come before those. The engines for their rules must be loaded. */
+  readonly installed?: CrdIndex;
 }
 
 const NO_MANAGED_FIELDS: Notice = {
@@ -27,21 +30,22 @@ const NO_MANAGED_FIELDS: Notice = {
 
 /** The cluster state of objects that were saved with kubectl. */
 export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptions): ClusterState {
-  const { bundle, namespace = 'default', crds = [] } = options;
+  const { bundle, namespace = 'default', crds = [], installed } = options;
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
   const definitions = [...crds, ...saved].filter(isCrd);
+  const known = indexCrds(definitions, installed);
   const schemasWith = (more: readonly JsonMap[]): Schemas => {
-    const catalog = createCatalog(bundle, [...definitions, ...more]);
+    const index = indexCrds(more, known);
+    const catalog = catalogOf(bundle, index);
     // A saved object without a namespace shows that its kind is cluster-scoped, even if the kind has no schema.
     const isNamespaced: Catalog['isNamespaced'] = (name) =>
       catalog.isNamespaced(name) ?? (clusterScoped.has(groupKind(name)) ? false : undefined);
-    const plurals = pluralsOf(bundle.resources, [...definitions, ...more]);
     return {
       catalog: { ...catalog, isNamespaced },
       bundle,
       crds: definitions,
-      plurals,
+      pluralOf: pluralsOf(bundle.resources, index),
       caveats: standInCaveats(bundle),
     };
   };

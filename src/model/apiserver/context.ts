@@ -3,7 +3,7 @@ import { formatPath } from '../fields/path.ts';
 import type { Problem } from '../merge/conform.ts';
 import type { JsonMap } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
-import type { KindName, Resource } from '../schema/resource.ts';
+import type { KindName, PluralOf, Resource } from '../schema/resource.ts';
 import type { Outcome } from './requests.ts';
 
 /** The settings and state of the modelled API server. */
@@ -27,8 +27,8 @@ export interface Admission extends AdmissionSettings {
   readonly lookup: Lookup;
   /** The objects as they were before the apply that this write is part of. */
   readonly initial?: Lookup;
-  /** The plural resource names of the kinds that have no schema, by `groupKind`. */
-  readonly plurals?: ReadonlyMap<string, string>;
+  /** For the kinds that have no schema. */
+  readonly pluralOf?: PluralOf;
   /** Skips the check that an object fits in its quotas, for a caller that counts by itself how many do. */
   readonly ignoresAmounts?: boolean;
 }

@@ -3,8 +3,8 @@ import { type Identity, groupKind, groupOf } from '../object/identity.ts';
 import type { JsonMap } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, isOutgrown, minorOf } from './bundle.ts';
-import { type CrdIndex, indexCrds, isTerminating, whyNamesNotAccepted } from './crd-state.ts';
-import { crdResource, definedKind, isCrd, servedVersions } from './crd.ts';
+import { type CrdIndex, crdOf, indexCrds, isTerminating, whyNamesNotAccepted } from './crd-state.ts';
+import { crdResource, servedVersions } from './crd.ts';
 import { type GateOverrides, FEATURE_GATES, gatesOf } from './feature-gates.ts';
 import { guessResource, providerOf } from './guess.ts';
 import { type Linker, createLinker } from './link.ts';
@@ -32,17 +32,17 @@ export interface Catalog extends Release {
 
 /** A catalog of the bundle's kinds and of the CRDs among `objects`. Of two CRDs for one kind, the later counts. */
 export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []): Catalog {
+  return catalogOf(bundle, indexCrds(objects));
+}
+
+/** The same for CRDs that are indexed already. It reads only those that it is asked about. */
+export function catalogOf(bundle: Bundle, crds: CrdIndex): Catalog {
   const [minor, outgrown] = [minorOf(bundle.rulesFrom ?? bundle.kubeVersion), isOutgrown(bundle)];
   const release = { minor, gates: gatesOf(minor, bundle.featureGates) };
   const link = createLinker(bundle.definitions, {
     optionalKeys: release.gates.OptionalListKeys,
     openStructs: outgrown,
   });
-  const copies = objects.filter(isCrd);
-  const crds = new Map(copies.map((crd) => [definedKind(crd), crd]));
-  // Most catalogs of a review are never asked about a custom resource.
-  let indexed: CrdIndex | undefined;
-  const index = (): CrdIndex => (indexed ??= indexCrds(copies));
   const nameConflicts = new Map<JsonMap, string | undefined>();
   // By kind, and then by version: a key that was just put together takes several times as long to look up.
   const found = new Map<string, Map<string, Resource | undefined>>();
@@ -57,16 +57,16 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     if (!versions) found.set(kind, (versions = new Map()));
     if (!versions.has(apiVersion)) {
       const bundled = bundle.resources.find((one) => one.kind === kind && one.apiVersion === apiVersion);
-      const crd = crds.get(groupKind({ apiVersion, kind }));
+      const crd = crdOf(groupKind({ apiVersion, kind }), crds);
       const custom = crd && !bundled ? crdResource(crd, apiVersion, link, release) : undefined;
-      const resource = custom && crd && isTerminating(crd, index()) ? { ...custom, terminating: true } : custom;
+      const resource = custom && crd && isTerminating(crd, crds) ? { ...custom, terminating: true } : custom;
       versions.set(apiVersion, bundled ? builtInResource(bundled, link, release) : resource);
     }
     return versions.get(apiVersion);
   }
 
   const otherVersion = (name: KindName): { readonly namespaced: boolean } | undefined => {
-    const crd = crds.get(groupKind(name));
+    const crd = crdOf(groupKind(name), crds);
     if (crd) return find({ ...name, apiVersion: servedVersions(crd)[0] ?? '' });
     const bundled = bundle.resources.find((one) => one.kind === name.kind && groupKind(one) === groupKind(name));
     return bundled ?? (isUnservedClusterKind(name) ? { namespaced: false } : undefined);
@@ -80,13 +80,12 @@ export function createCatalog(bundle: Bundle, objects: readonly JsonMap[] = []):
     newer: minorOf(bundle.kubeVersion) > minor,
     find,
     findOrGuess: (identity, live) =>
-      find(identity) ??
-      guessResource(identity, live, providerOf(identity, bundle.resources, index().apiVersions), link, release),
+      find(identity) ?? guessResource(identity, live, providerOf(identity, bundle.resources, crds), link, release),
     whyNotServed: (name) => {
-      const crd = crds.size ? crds.get(groupKind(name)) : undefined;
+      const crd = crdOf(groupKind(name), crds);
       if (!crd)
         return stored.get(name.kind)?.includes(name.apiVersion) ? undefined : whyBundleDoesNotServe(bundle, name);
-      if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, index()));
+      if (!nameConflicts.has(crd)) nameConflicts.set(crd, whyNamesNotAccepted(crd, crds));
       const conflict = nameConflicts.get(crd);
       if (!conflict) return whyCrdDoesNotServe(crd, name);
       return {

@@ -5,12 +5,13 @@ import { groupKind, groupOf, identityOf, versionOf } from '../object/identity.ts
 import { type JsonMap, stringAt } from '../object/value.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, resourceKey } from './bundle.ts';
-import { type Catalog, createCatalog } from './catalog.ts';
+import { type Catalog, catalogOf } from './catalog.ts';
+import { type CrdIndex, crdOf, indexCrds } from './crd-state.ts';
 import { definedKind, isCrd } from './crd.ts';
 import type { Discovery, ServedKind } from './discovery.ts';
 import { type Definition, type Definitions, definitionsOf, listedValues, typeNameOf } from './openapi.ts';
 import { removalOf } from './removed.ts';
-import type { KindName } from './resource.ts';
+import type { KindName, PluralOf } from './resource.ts';
 
 /** What a cluster says about its kinds. Plain data, so that a snapshot can hold it. */
 export interface ClusterSchemas extends Discovery {
@@ -44,7 +45,7 @@ export function clusterCatalog(
   bundle: Bundle,
   cluster: ClusterSchemas,
   objects: readonly JsonMap[],
-): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; plurals: Map<string, string>; caveats: Notice[] } {
+): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; pluralOf: PluralOf; caveats: Notice[] } {
   const bundled = new Map(bundle.resources.map((one) => [resourceKey(one), one]));
   const readable = new Set(cluster.crds.map(definedKind));
   const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
@@ -66,7 +67,8 @@ export function clusterCatalog(
     definitions,
     featureGates: bundle.featureGates,
   };
-  const catalog = createCatalog(own, [...crds, ...objects]);
+  const index = indexCrds([...crds, ...objects]);
+  const catalog = catalogOf(own, index);
 
   const served = groupBy(cluster.resources, groupKind);
   const whyNotServed = (name: KindName): Notice | undefined => {
@@ -84,7 +86,7 @@ export function clusterCatalog(
     },
     bundle: own,
     crds,
-    plurals: pluralsOf(cluster.resources, [...crds, ...objects]),
+    pluralOf: pluralsOf(cluster.resources, index),
     caveats: caveatsOn(
       rulesFrom,
       cluster,
@@ -93,15 +95,11 @@ export function clusterCatalog(
   };
 }
 
-/** The name in URLs of each of these kinds, and of those that the CRDs among `objects` define, by `groupKind`. */
-export function pluralsOf(
-  kinds: readonly (KindName & { readonly plural: string })[],
-  objects: readonly JsonMap[],
-): Map<string, string> {
-  return new Map([
-    ...objects.filter(isCrd).map((crd) => [definedKind(crd), stringAt(crd, 'spec', 'names', 'plural')] as const),
-    ...kinds.map((one) => [groupKind(one), one.plural] as const),
-  ]);
+/** The plurals of these kinds, and of those that the CRDs define. */
+export function pluralsOf(kinds: readonly (KindName & { readonly plural: string })[], crds: CrdIndex): PluralOf {
+  const listed = new Map(kinds.map((one) => [groupKind(one), one.plural]));
+  return (name) =>
+    listed.get(groupKind(name)) ?? (stringAt(crdOf(groupKind(name), crds), 'spec', 'names', 'plural') || undefined);
 }
 
 /** The server names a CRD's schema after its group, backwards. Any other kind's is named after a Go package. */

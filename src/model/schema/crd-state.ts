@@ -1,36 +1,54 @@
 // What the CRDs at hand say about each other. A CRD may be there twice: as its manifest, and as its live copy.
 import { groupBy } from '../object/group-by.ts';
 import { type JsonMap, at, equal, listAt, mapAt, stringAt } from '../object/value.ts';
-import { definedKind, hasCondition, servedVersions } from './crd.ts';
-
-export interface CrdIndex {
-  /** All that they serve. Of two CRDs for one kind, the later counts. */
-  readonly apiVersions: ReadonlySet<string>;
-  readonly byName: ReadonlyMap<string, readonly JsonMap[]>;
-  /** By a group and a name that a CRD's status has accepted. */
-  readonly byClaim: ReadonlyMap<string, readonly { readonly name: string }[]>;
-}
+import { definedKind, hasCondition, isCrd, servedVersions } from './crd.ts';
 
 const nameOf = (crd: JsonMap): string => stringAt(crd, 'metadata', 'name');
 const inGroup = (crd: JsonMap, claim: string): string => `${stringAt(crd, 'spec', 'group')} ${claim}`;
 
-export function indexCrds(all: readonly JsonMap[]): CrdIndex {
-  const claims = all.flatMap((crd) =>
-    claimsOf(mapAt(crd, 'status', 'acceptedNames')).map((claim) => ({ key: inGroup(crd, claim), name: nameOf(crd) })),
-  );
-  const served = new Map(all.map((crd) => [definedKind(crd), servedVersions(crd)]));
-  return {
-    apiVersions: new Set([...served.values()].flat()),
-    byName: groupBy(all, nameOf),
-    byClaim: groupBy(claims, ({ key }) => key),
+/** What a CRD can be looked up by. A claim is a group and a name that the CRD's status has accepted. */
+export const CRD_KEYS = {
+  kind: (crd) => [definedKind(crd)],
+  name: (crd) => [nameOf(crd)],
+  apiVersion: servedVersions,
+  claim: (crd) => claimsOf(mapAt(crd, 'status', 'acceptedNames')).map((claim) => inGroup(crd, claim)),
+} as const satisfies Record<string, (crd: JsonMap) => readonly string[]>;
+
+/** Finds the CRDs that have a key, in their order. */
+export type CrdIndex = (by: keyof typeof CRD_KEYS, key: string) => readonly JsonMap[];
+
+/** An index of the CRDs among these objects. They come after those of `earlier`, which are not read until asked for. */
+export function indexCrds(objects: readonly JsonMap[], earlier?: CrdIndex): CrdIndex {
+  const all = objects.filter(isCrd);
+  if (!all.length) return earlier ?? (() => []);
+  const tables = new Map<string, ReadonlyMap<string, readonly { readonly crd: JsonMap }[]>>();
+  return (by, key) => {
+    const entries = (): { crd: JsonMap; key: string }[] =>
+      all.flatMap((crd) => CRD_KEYS[by](crd).map((key) => ({ crd, key })));
+    if (!tables.has(by))
+      tables.set(
+        by,
+        groupBy(entries(), (entry) => entry.key),
+      );
+    return [...(earlier?.(by, key) ?? []), ...(tables.get(by)?.get(key) ?? []).map(({ crd }) => crd)];
   };
 }
 
+/** The CRD of a kind in kubectl's spelling. Of two, the later counts. */
+export function crdOf(kind: string, index: CrdIndex): JsonMap | undefined {
+  return index('kind', kind).at(-1);
+}
+
+/** Whether a CRD serves an apiVersion. */
+export function isServedByCrd(apiVersion: string, index: CrdIndex): boolean {
+  return index('apiVersion', apiVersion).some((crd) => crdOf(definedKind(crd), index) === crd);
+}
+
 /** Whether a CRD is being deleted. Its live copy tells, though a manifest replaces it. */
-export function isTerminating(crd: JsonMap, { byName }: CrdIndex): boolean {
+export function isTerminating(crd: JsonMap, index: CrdIndex): boolean {
   const isGoing = (one: JsonMap): boolean =>
     !!at(one, 'metadata', 'deletionTimestamp') || hasCondition(one, 'Terminating', 'True');
-  return !!byName.get(nameOf(crd))?.some(isGoing);
+  return index('name', nameOf(crd)).some(isGoing);
 }
 
 /** The names that no other CRD of the group may have. Kinds are apart from the names in URLs. */
@@ -46,13 +64,13 @@ function claimsOf(names: JsonMap): string[] {
 }
 
 /** Why the server will not establish a CRD, and so serves none of its resources; undefined if it has, or will. */
-export function whyNamesNotAccepted(crd: JsonMap, { byName, byClaim }: CrdIndex): string | undefined {
-  const copies = byName.get(nameOf(crd)) ?? [];
+export function whyNamesNotAccepted(crd: JsonMap, index: CrdIndex): string | undefined {
+  const copies = index('name', nameOf(crd));
   if (!nameOf(crd) || copies.some((one) => hasCondition(one, 'Established', 'True'))) return undefined;
   const wanted = claimsOf(mapAt(crd, 'spec', 'names'));
   for (const claim of wanted) {
-    const other = byClaim.get(inGroup(crd, claim))?.find(({ name }) => name !== nameOf(crd));
-    if (other) return `the ${claim} is taken by ${other.name}`;
+    const other = index('claim', inGroup(crd, claim)).find((one) => nameOf(one) !== nameOf(crd));
+    if (other) return `the ${claim} is taken by ${nameOf(other)}`;
   }
   const isRefused = (one: JsonMap): boolean =>
     hasCondition(one, 'NamesAccepted', 'False') && equal(claimsOf(mapAt(one, 'spec', 'names')), wanted);

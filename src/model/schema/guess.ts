@@ -2,6 +2,7 @@ import { type FieldSet, NONE, unionOf } from '../fields/field-set.ts';
 import { parseFieldsV1, stepOf } from '../fields/fields-v1.ts';
 import { type Identity, groupOf } from '../object/identity.ts';
 import { type Json, type JsonMap, at, isEmpty, isList, isMap, listAt } from '../object/value.ts';
+import { type CrdIndex, isServedByCrd } from './crd-state.ts';
 import type { Linker } from './link.ts';
 import type { Definition } from './openapi.ts';
 import type { KindName, Release, Resource } from './resource.ts';
@@ -12,16 +13,12 @@ const OPEN: Definition = { 'x-kubernetes-preserve-unknown-fields': true };
 type Provider = 'crd' | 'api' | 'unknown';
 
 /** The provider of a kind, as far as the known kinds and the apiVersions of the CRDs at hand give it away. */
-export function providerOf(
-  { apiVersion }: KindName,
-  known: readonly KindName[],
-  ofCrds: ReadonlySet<string>,
-): Provider {
+export function providerOf({ apiVersion }: KindName, known: readonly KindName[], crds: CrdIndex): Provider {
   const group = groupOf(apiVersion);
   // A CRD's group must have a dot in it.
   if (!group.includes('.') || known.some((one) => groupOf(one.apiVersion) === group)) return 'api';
   // An aggregated API takes over a whole version of a group.
-  return ofCrds.has(apiVersion) ? 'crd' : 'unknown';
+  return isServedByCrd(apiVersion, crds) ? 'crd' : 'unknown';
 }
 
 /**

@@ -40,3 +40,6 @@ export interface Resource {
   /** Whether its CRD is being deleted, so that no new object can be made. */
   readonly terminating?: boolean;
 }
+
+/** A kind's name in URLs, such as `deployments`; undefined for an unknown kind. */
+export type PluralOf = (name: KindName) => string | undefined;

@@ -48,7 +48,7 @@ export interface ModelSettings extends Pick<Server, 'skipsOwnership'> {
 }
 
 export function modelsOf(
-  { clusterState, schemas: { catalog, plurals }, client, skipsOwnership }: ModelSettings,
+  { clusterState, schemas: { catalog, pluralOf }, client, skipsOwnership }: ModelSettings,
   state: PlannedState,
 ): Models {
   const named = clusterState.admission?.user ?? client.user;
@@ -56,7 +56,7 @@ export function modelsOf(
   const serverWith = (lookup: Lookup, user: User | undefined): Models['server'] => ({
     catalog,
     now: PLANNED_TIME,
-    admission: { ...clusterState.admission, lookup, initial: state.initial, plurals, user },
+    admission: { ...clusterState.admission, lookup, initial: state.initial, pluralOf, user },
     skipsOwnership,
     trustsStored: clusterState.origin !== 'objects',
   });

@@ -3,7 +3,7 @@ import type { Unpack } from '../../appliers/helm/record.ts';
 import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import { identityOf, label, objectKey, storageKey } from '../../model/object/identity.ts';
+import { label, objectKey, storageKey } from '../../model/object/identity.ts';
 import { type JsonMap, equal, listAt, mapAt, omit, stringAt } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
@@ -76,12 +76,19 @@ export async function planApps(
     context.onProgress?.(findings.size, due.length);
   }
   const findingsOf = (pair: Pair): Findings => findings.get(appKey(pair)) as Findings;
+  const lastEntries = new Map(
+    ordered.flatMap((pair, index) =>
+      findingsOf(pair).objects.map((entry) => [`${pair.cluster}\0${storageKey(entry)}`, { index, entry }] as const),
+    ),
+  );
   const reported = new Map<string, Hidden & { readonly findings: Findings }>();
   for (const [index, pair] of ordered.entries()) {
     const stage = stages.get(pair.cluster) as Stage;
     const { clusterState, catalog } = stage.context();
-    const later = (): PlannedObject[] =>
-      ordered.slice(index + 1).flatMap((one) => (one.cluster === pair.cluster ? findingsOf(one).objects : []));
+    const later = (key: string): PlannedObject | undefined => {
+      const last = lastEntries.get(`${pair.cluster}\0${key}`);
+      return last && last.index > index ? last.entry : undefined;
+    };
     const entries = await Promise.all(
       findingsOf(pair).objects.map((entry) =>
         withExceededQuota(withLastingImpact(entry, stage.holders, later), clusterState, catalog),
@@ -243,14 +250,12 @@ async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findin
   cluster.record(new Map([...writes].filter(([key, found]) => found.status === 'found' || !holders.after.has(key))));
 
   // A controller creates the app's namespace only if it is absent, which one that the base uses is not.
-  const isInUse = (name: string): boolean =>
-    [...holders.before.values()].some(([held]) => identityOf(held?.manifest.object ?? {}).namespace === name);
   const isNews = (entry: PlannedObject): boolean =>
     !cluster.isModel ||
     entry.kind !== 'Namespace' ||
     entry.action !== 'create' ||
     holders.after.has(storageKey(entry)) ||
-    !isInUse(entry.name);
+    !holders.usedBefore.has(entry.name);
   return { ...findings, errors: [], objects: [...own, ...findings.objects.filter(isNews)] };
 }
 

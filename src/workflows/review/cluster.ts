@@ -3,13 +3,16 @@ import { PLANNED_TIME } from '../../cluster/engine.ts';
 import { type Found, type LiveState, listAll } from '../../cluster/live-state.ts';
 import { savedObjectsState } from '../../cluster/saved/objects.ts';
 import type { ClusterState, Schemas } from '../../cluster/state.ts';
+import { POLICY_KINDS, policiesOf } from '../../model/apiserver/admission/policy/bindings.ts';
 import { loadCelFor } from '../../model/apiserver/admission/policy/environment.ts';
+import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../model/apiserver/admission/policy/webhooks.ts';
 import type { AdmissionSettings, Listing, Lookup } from '../../model/apiserver/context.ts';
 import { normalize } from '../../model/apiserver/normalize.ts';
 import { write } from '../../model/apiserver/write.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, omit, withAt } from '../../model/object/value.ts';
+import { type CrdIndex, indexCrds } from '../../model/schema/crd-state.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
 import { claimsOf, ephemeralClaimsOf, intermediateOf, podOf } from '../plan/pods/children.ts';
@@ -75,12 +78,11 @@ export interface ModelOptions {
   readonly admission: AdmissionSettings | undefined;
 }
 
-const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' };
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet', 'ReplicaSet'].map((kind) => ({
   apiVersion: 'apps/v1',
   kind,
 }));
-const POLICIES = /\.admissionregistration\.k8s\.io$/;
+const POLICIES = [MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS, ...POLICY_KINDS.map(policiesOf)];
 
 /** A cluster that holds the objects of a repository. What it lacks may still exist in the real one. */
 export function modelCluster({ objects, schemas, admission }: ModelOptions): ReviewedCluster {
@@ -157,7 +159,7 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       yield metadataOnly ? found : found.map(storedForm);
       const childrenOf = children.get(groupKind(query));
       if (!childrenOf || metadataOnly || query.markedFor) return;
-      await loadCelFor([...store.kinds].flatMap(([kind, all]) => (POLICIES.test(kind) ? [...all.values()] : [])));
+      await loadCelFor(POLICIES.flatMap(store.select));
       const selector = parseSelector(labelSelector);
       const known = made.get(query.kind) ?? new WeakMap<JsonMap, JsonMap[]>();
       made.set(query.kind, known);
@@ -168,12 +170,15 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       // The repository may define a claim itself.
       yield all.filter((one) => selects(selector, one) && !store.get(objectKey(one)));
     },
-    kinds: async () =>
-      [...store.kinds.values()]
-        .flatMap(([first]) => (first ? identityOf(first[1]) : []))
+    kinds: async (markedFor) =>
+      store
+        .samples(markedFor)
+        .map(identityOf)
         .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
   };
 
+  const given = indexCrds(schemas.crds);
+  const installed: CrdIndex = (by, key) => [...given(by, key), ...store.crds(by, key)];
   // Kept until a CRD is written, so that the apps share one catalog.
   let current: ClusterState | undefined;
   return {
@@ -191,7 +196,7 @@ export function modelCluster({ objects, schemas, admission }: ModelOptions): Rev
       }
     },
     state() {
-      current ??= savedObjectsState([], { bundle, crds: [...schemas.crds, ...store.select(CRD)] });
+      current ??= savedObjectsState([], { bundle, installed });
       return { ...current, live, admission };
     },
   };

@@ -15,6 +15,11 @@ import type { Pair } from './pairs.ts';
 export interface Holders {
   readonly before: ReadonlyMap<string, readonly Held[]>;
   readonly after: ReadonlyMap<string, readonly Held[]>;
+  /** The namespaces that the base has objects in. */
+  readonly usedBefore: ReadonlySet<string>;
+  /** What the head has, by namespace and by `groupKind`. */
+  readonly inNamespace: ReadonlyMap<string, readonly Held[]>;
+  readonly ofKind: ReadonlyMap<string, readonly Held[]>;
 }
 
 interface Held {
@@ -24,12 +29,17 @@ interface Held {
 }
 
 export function holdersOf(pairs: readonly Pair[]): Holders {
-  const index = (side: 'before' | 'after'): Map<string, Held[]> =>
-    groupBy(
-      pairs.flatMap((pair) => [...lastingObjects(pair[side])].map(([key, manifest]) => ({ key, pair, manifest }))),
-      ({ key }) => key,
-    );
-  return { before: index('before'), after: index('after') };
+  const heldIn = (side: 'before' | 'after'): Held[] =>
+    pairs.flatMap((pair) => [...lastingObjects(pair[side])].map(([key, manifest]) => ({ key, pair, manifest })));
+  const namespaceOf = ({ manifest }: Held): string => identityOf(manifest.object).namespace;
+  const [before, after] = [heldIn('before'), heldIn('after')];
+  return {
+    before: groupBy(before, ({ key }) => key),
+    after: groupBy(after, ({ key }) => key),
+    usedBefore: new Set(before.map(namespaceOf)),
+    inNamespace: groupBy(after, namespaceOf),
+    ofKind: groupBy(after, ({ manifest }) => groupKind(identityOf(manifest.object))),
+  };
 }
 
 const has = (held: readonly Held[] | undefined, pair: Pair): boolean => !!held?.some((one) => one.pair === pair);
@@ -100,14 +110,11 @@ export function withNeighbours(
 }
 
 /** What the head has in a Namespace, or of a CRD's kind. */
-function contentsOf(container: Manifest | undefined, { after }: Holders): Held[] {
+function contentsOf(container: Manifest | undefined, { inNamespace, ofKind }: Holders): readonly Held[] {
   const object = container?.object ?? {};
   const { kind, name } = identityOf(object);
-  if (kind !== 'Namespace' && !isCrd(object)) return [];
-  return [...after.values()].flat().filter(({ manifest }) => {
-    const identity = identityOf(manifest.object);
-    return kind === 'Namespace' ? identity.namespace === name : groupKind(identity) === definedKind(object);
-  });
+  if (kind === 'Namespace') return inNamespace.get(name) ?? [];
+  return isCrd(object) ? (ofKind.get(definedKind(object)) ?? []) : [];
 }
 
 /** The head's objects whose version a CRD serves in the base, and not in the head. */
@@ -122,12 +129,11 @@ function unservedBy(key: string, holders: Holders): Held[] {
 export function withLastingImpact(
   entry: PlannedObject,
   holders: Holders,
-  later: () => readonly PlannedObject[],
+  laterEntry: (key: string) => PlannedObject | undefined,
 ): PlannedObject {
   if (!entry.impact) return entry;
-  const planned = new Map(later().map((one) => [storageKey(one), one]));
   const lasts = (hurt: Impact): boolean => {
-    const own = planned.get(storageKey(hurt));
+    const own = laterEntry(storageKey(hurt));
     const [old, now] = [holders.before, holders.after].map((all) => all.get(storageKey(hurt))?.[0]?.manifest.object);
     if (own && isRefused(own)) return true;
     // An entry is made under the new CRD, so it never shows a pruned field. Only the manifests tell if the loss is meant.

@@ -1,9 +1,13 @@
-// Objects by kind, by namespace and by the apps that may own them, so that the search for one app's objects reads no other app's.
+// Objects by kind, by namespace and by the apps that may own them, and CRDs by what they define, so that one app's plan
+// reads no other app's objects.
 import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
 import type { ListQuery } from '../../cluster/live-state.ts';
-import { groupKind, identityOf, storageKey } from '../../model/object/identity.ts';
+import { firstBy } from '../../model/object/group-by.ts';
+import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, textsIn } from '../../model/object/value.ts';
+import { type CrdIndex, CRD_KEYS } from '../../model/schema/crd-state.ts';
+import { isCrd } from '../../model/schema/crd.ts';
 
 export interface Store {
   /** By `objectKey`. */
@@ -11,51 +15,68 @@ export interface Store {
   readonly put: (object: JsonMap) => void;
   readonly remove: (key: string) => void;
   readonly select: (query: ListQuery & { readonly name?: string }) => JsonMap[];
-  /** The objects of each kind, by `objectKey`. */
-  readonly kinds: ReadonlyMap<string, ReadonlyMap<string, JsonMap>>;
+  /** One object of each kind, or of each kind in which an object has one of these marks. */
+  readonly samples: (markedFor?: readonly string[]) => JsonMap[];
+  readonly crds: CrdIndex;
 }
 
+const ANY_KIND = '*';
+const tag = (kind: string, by = '', word = ''): string => `${kind}\0${by}\0${word}`;
+
 export function createStore(objects: readonly JsonMap[]): Store {
-  const kinds = new Map<string, Map<string, JsonMap>>();
-  const ofKind = (key: string): Map<string, JsonMap> | undefined => kinds.get(key.slice(0, key.indexOf('\0')));
-  // The keys of the objects that have been in a namespace or have had a mark, by their kind and that word.
-  const [placed, marked] = [new Map<string, Set<string>>(), new Map<string, Set<string>>()];
-  const keysIn = (index: typeof marked, kind: string, words: readonly string[]): string[] => [
-    ...new Set(words.flatMap((word) => [...(index.get(`${kind} ${word}`) ?? [])])),
-  ];
+  const stored = new Map<string, JsonMap>();
+  // The keys of the objects that have had each tag. One that was removed or replaced keeps its place.
+  const tagged = new Map<string, Set<string>>();
+  const withKeys = (keys: readonly string[]): JsonMap[] =>
+    keys.map((key) => stored.get(key)).filter((one) => one !== undefined);
+  const withTags = (tags: readonly string[]): JsonMap[] =>
+    withKeys([...new Set(tags.flatMap((one) => [...(tagged.get(one) ?? [])]))]);
   const put = (object: JsonMap): void => {
-    const identity = identityOf(object);
-    const [key, kind] = [storageKey(identity), groupKind(identity)];
-    const note = (index: typeof marked, word: string): void =>
-      void index.set(`${kind} ${word}`, (index.get(`${kind} ${word}`) ?? new Set<string>()).add(key));
-    kinds.set(kind, (kinds.get(kind) ?? new Map<string, JsonMap>()).set(key, object));
-    note(placed, identity.namespace);
-    for (const mark of marksOf(object)) note(marked, mark);
+    const key = objectKey(object);
+    stored.set(key, object);
+    for (const one of tagsOf(object)) tagged.set(one, (tagged.get(one) ?? new Set<string>()).add(key));
   };
   for (const object of objects) put(object);
   return {
-    kinds,
     put,
-    get: (key) => ofKind(key)?.get(key),
-    remove: (key) => void ofKind(key)?.delete(key),
+    get: (key) => stored.get(key),
+    remove: (key) => void stored.delete(key),
     select({ namespace = '', name, markedFor, labelSelector = '', ...type }) {
       const kind = groupKind(type);
-      const stored = kinds.get(kind);
       const namespaces = [...new Set(['', namespace])];
-      const keys = name
-        ? namespaces.map((one) => storageKey({ ...type, namespace: one, name }))
-        : markedFor
-          ? keysIn(marked, kind, markedFor)
-          : namespace && keysIn(placed, kind, namespaces);
-      const all = keys
-        ? keys.map((key) => stored?.get(key)).filter((one) => one !== undefined)
-        : [...(stored?.values() ?? [])];
+      const tags =
+        markedFor?.map((mark) => tag(kind, 'mark', mark)) ??
+        (namespace ? namespaces.map((one) => tag(kind, 'namespace', one)) : [tag(kind)]);
+      const all = name
+        ? withKeys(namespaces.map((one) => storageKey({ ...type, namespace: one, name })))
+        : withTags(tags);
       const selector = parseSelector(labelSelector);
-      const isThere = (object: JsonMap): boolean =>
-        !namespace || !markedFor || namespaces.includes(identityOf(object).namespace);
-      return all.filter((object) => isThere(object) && selects(selector, object));
+      return all.filter(
+        (object) => (!namespace || namespaces.includes(identityOf(object).namespace)) && selects(selector, object),
+      );
     },
+    samples: (markedFor) =>
+      firstBy(
+        markedFor ? withTags(markedFor.map((mark) => tag(ANY_KIND, 'mark', mark))) : [...stored.values()],
+        (object) => groupKind(identityOf(object)),
+      ),
+    crds: (by, key) => withTags([tag(ANY_KIND, by, key)]).filter((crd) => CRD_KEYS[by](crd).includes(key)),
   };
+}
+
+/** What an object can be found by. */
+function tagsOf(object: JsonMap): string[] {
+  const identity = identityOf(object);
+  const kind = groupKind(identity);
+  const asCrd = Object.entries(isCrd(object) ? CRD_KEYS : {}).flatMap(([by, keysOf]) =>
+    keysOf(object).map((key) => tag(ANY_KIND, by, key)),
+  );
+  return [
+    tag(kind),
+    tag(kind, 'namespace', identity.namespace),
+    ...marksOf(object).flatMap((mark) => [tag(kind, 'mark', mark), tag(ANY_KIND, 'mark', mark)]),
+    ...asCrd,
+  ];
 }
 
 /** What may name the app that an object belongs to. Argo CD's label can have any key. */

@@ -1,7 +1,7 @@
 // Objects to read by name, and lists to read.
 import type { ListQuery } from '../../cluster/live-state.ts';
 import { RBAC_GROUP } from '../../model/apiserver/admission/plugins/escalation.ts';
-import { bindingsOf, paramKindOf, policiesOf } from '../../model/apiserver/admission/policy/bindings.ts';
+import { POLICY_KINDS, bindingsOf, paramKindOf, policiesOf } from '../../model/apiserver/admission/policy/bindings.ts';
 import { MUTATING_WEBHOOKS, VALIDATING_WEBHOOKS } from '../../model/apiserver/admission/policy/webhooks.ts';
 import { type Identity, groupKind, groupOf, identityOf } from '../../model/object/identity.ts';
 import { type JsonMap, at, isMap, listAt, mapAt, mapValues, stringAt } from '../../model/object/value.ts';
@@ -12,7 +12,6 @@ export interface Wanted {
   readonly queries: readonly ListQuery[];
 }
 
-const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as const;
 const kindsIn = (apiVersion: string, ...kinds: readonly string[]): KindName[] =>
   kinds.map((kind) => ({ apiVersion, kind }));
 

@@ -60,7 +60,7 @@ export async function upgradeCheck(kubeVersion: string, featureGates?: GateOverr
           ]),
         ];
       const isJudged = needsWhole(identity) && !isMadeByWorkload(object);
-      if (isJudged) await withEnginesLoaded({ catalog, bundle, crds: [], plurals: new Map(), caveats: [] }, [object]);
+      if (isJudged) await withEnginesLoaded({ crds: [] }, [object]);
       return [...(isJudged ? objectFindings(object, catalog, baseline) : []), ...writerFindings(object, catalog)];
     },
     inspectReleases: (store, namespace) => releaseFindings(store, namespace, catalog),

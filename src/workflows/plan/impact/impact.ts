@@ -178,7 +178,7 @@ async function guardImpact(guard: Planned, reach: Reach, search: Search): Promis
     (kind) =>
       (kind.namespaced || !namespace) &&
       kind.kind !== 'Event' &&
-      updates.some((rule) => namesKind(rule, kind, schemas.plurals.get(groupKind(kind)))),
+      updates.some((rule) => namesKind(rule, kind, schemas.pluralOf(kind))),
   );
   const listed = async (kinds: readonly KindName[]): Promise<JsonMap[]> =>
     (await Promise.all(kinds.map(({ apiVersion, kind }) => list({ apiVersion, kind }, namespace))))

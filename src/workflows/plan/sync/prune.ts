@@ -59,7 +59,7 @@ async function findTracked(
 ): Promise<{ tracked: Identity[]; caveats: Notice[] }> {
   if (!tracks) return { tracked: [], caveats: [] };
   const used = new Set([namespace, ...manifests.map(({ object }) => identityOf(object).namespace)].filter(Boolean));
-  const queries = (await live.kinds()).flatMap(({ apiVersion, kind, namespaced }): ListQuery[] =>
+  const queries = (await live.kinds(marks)).flatMap(({ apiVersion, kind, namespaced }): ListQuery[] =>
     (namespaced && origin === 'cluster' ? [...used] : [undefined]).map((one) => ({
       apiVersion,
       kind,

@@ -45,7 +45,7 @@ export async function askServer(cluster: Cluster): Promise<Record<string, string
 export async function modelServer(version: string, crds: readonly JsonMap[] = [GADGETS], gates: GateOverrides = {}) {
   const bundle = withFeatureGates(await loadBundle(version), gates);
   const catalog = createCatalog(bundle, crds);
-  await withEnginesLoaded({ catalog, bundle, crds, plurals: new Map(), caveats: [] }, []);
+  await withEnginesLoaded({ crds }, []);
   const admission = { lookup: () => ({ objects: [], isComplete: false }), disabledPlugins: CONTEXT_PLUGINS };
   return { catalog, now: '2030-01-01T00:00:00Z', admission };
 }

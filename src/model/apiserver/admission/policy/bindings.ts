@@ -10,7 +10,8 @@ import { asServed } from '../../decode/versions.ts';
 import type { AdmissionContext } from '../plugin.ts';
 import { type Match, ADMISSION_GROUP, matchResources } from './match.ts';
 
-export type PolicyKind = 'ValidatingAdmissionPolicy' | 'MutatingAdmissionPolicy';
+export const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as const;
+export type PolicyKind = (typeof POLICY_KINDS)[number];
 
 /** A cluster that lacks this version answers in the one that it serves. */
 const apiVersion = `${ADMISSION_GROUP}/v1`;

@@ -35,7 +35,7 @@ export function matchResources(criteria: JsonMap, object: JsonMap, context: Admi
 
 /** The kind's name in URLs and rules, if that is known. */
 export function pluralOf({ resource, admission }: AdmissionContext): string | undefined {
-  return resource.plural ?? admission.plurals?.get(groupKind(resource));
+  return resource.plural ?? admission.pluralOf?.(resource);
 }
 
 function matchRules(rules: JsonList, isExact: boolean, object: JsonMap, context: AdmissionContext): Match | undefined {

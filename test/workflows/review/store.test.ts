@@ -1,0 +1,57 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { groupKind, identityOf, objectKey } from '../../../src/model/object/identity.ts';
+import { CRD_KEYS } from '../../../src/model/schema/crd-state.ts';
+import { createStore } from '../../../src/workflows/review/store.ts';
+import { crdFor } from '../../support/crd.ts';
+
+const word = fc.constantFrom('a', 'b', 'c');
+const plain = fc
+  .tuple(fc.constantFrom('ConfigMap', 'Secret'), word, fc.constantFrom('', 'a', 'b'), word)
+  .map(([kind, name, namespace, app]) => ({ apiVersion: 'v1', kind, metadata: { name, namespace, labels: { app } } }));
+const crd = fc
+  .tuple(word, fc.subarray(['v1', 'v2'], { minLength: 1 }))
+  .map(([group, versions]) => crdFor(`${group}.example.com`, 'Disk', {}, { versions }));
+const history = fc.array(fc.tuple(fc.constantFrom('put', 'put', 'remove'), fc.oneof(plain, plain, crd)), {
+  size: 'medium',
+});
+
+const keysOf = (objects) => objects.map(objectKey).sort();
+
+test('after any writes, each lookup finds what a search of all the objects does', () => {
+  const property = fc.property(history, word, (steps, asked) => {
+    const [store, byKey] = [createStore([]), new Map<string, any>()];
+    for (const [verb, object] of steps) {
+      if (verb === 'put') store.put(object);
+      else store.remove(objectKey(object));
+      if (verb === 'put') byKey.set(objectKey(object), object);
+      else byKey.delete(objectKey(object));
+    }
+    const all = [...byKey.values()];
+    const secrets = { apiVersion: 'v1', kind: 'Secret' };
+    const search = (keeps) => keysOf(all.filter(({ kind, metadata }) => kind === 'Secret' && keeps(metadata)));
+    const isThere = ({ namespace }) => namespace === '' || namespace === asked;
+
+    expect(keysOf(store.select(secrets))).toEqual(search(() => true));
+    expect(keysOf(store.select({ ...secrets, namespace: asked }))).toEqual(search(isThere));
+    expect(keysOf(store.select({ ...secrets, namespace: asked, name: 'a' }))).toEqual(
+      search((one) => isThere(one) && one.name === 'a'),
+    );
+    // A search by mark may also give objects that have lost it.
+    const marked = store.select({ ...secrets, namespace: asked, markedFor: ['a'], labelSelector: 'app=a' });
+    expect(keysOf(marked)).toEqual(search((one) => isThere(one) && one.labels.app === 'a'));
+
+    const kindsOf = (objects) => [...new Set<string>(objects.map(identityOf).map(groupKind))].sort();
+    expect(store.samples().map(identityOf).map(groupKind).sort()).toEqual(kindsOf(all));
+    expect(kindsOf(store.samples([asked]))).toEqual(
+      expect.arrayContaining(kindsOf(all.filter(({ metadata }) => metadata.labels?.app === asked))),
+    );
+
+    for (const [by, key] of [
+      ['kind', `Disk.${asked}.example.com`],
+      ['apiVersion', `${asked}.example.com/v2`],
+    ] as const)
+      expect(store.crds(by, key)).toEqual(all.filter((one) => one.spec && CRD_KEYS[by](one).includes(key)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
