@@ -62,6 +62,7 @@ export function benchInCluster({ what, size: smaller, write }: Growing): Benchma
       snapshot: ours('snapshot', '-n', 'default'),
       'snapshot -f': ours('snapshot', '-f', next),
       plan: ours('plan', '-f', next),
+      'plan --engine local': ours('plan', '-f', next, '--engine', 'local'),
       audit: ours('audit', '-n', 'default'),
       'helm status --check': ours('helm', 'status', '--check'),
       'helm plan, upgrade': ours('helm', 'plan', 'app', '--manifest', next),

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { formatYaml } from '../../src/model/yaml/write.ts';
 import { built } from '../measure.ts';
 import { writeRulesWorkload } from '../rules-workload.ts';
-import { writeWorkload } from '../workload.ts';
 import { type Cases, compareSizes } from './compare.ts';
 import { type Growing, upTo } from './inputs.ts';
 
@@ -84,42 +83,4 @@ export const benchFiles = growth('files', 1000, (scratch, size) => {
     'config-generate': { words: dropIn('config-generate', input), exits: [0] },
     'config-defaults': { words: dropIn('config-defaults', configs), before, exits: [0] },
   };
-});
-
-/** A repository of Argo CD Applications with ten of the workload's objects each. The working tree has the right side. */
-export const benchApps = growth('apps', 100, (scratch, size) => {
-  const [workload, top] = [writeWorkload(scratch, size * 10), join(scratch, `apps-${size}`)];
-  const repoURL = 'https://example.com/platform.git';
-  const writeSide = (name: string): void => {
-    const documents = readFileSync(join(workload, name), 'utf8')
-      .split(/^---\n/m)
-      .slice(1);
-    for (const app of upTo(size)) {
-      mkdirSync(join(top, `apps/app-${app}`), { recursive: true });
-      writeFileSync(join(top, `apps/app-${app}/all.yaml`), documents.slice(app * 10, app * 10 + 10).join('---\n'));
-    }
-  };
-  writeSide('left.yaml');
-  mkdirSync(join(top, 'cluster'));
-  for (const app of upTo(size)) {
-    const spec = {
-      project: 'default',
-      source: { repoURL, path: `apps/app-${app}`, targetRevision: 'HEAD' },
-      destination: { server: 'https://kubernetes.default.svc', namespace: 'default' },
-    };
-    const metadata = { name: `app-${app}`, namespace: 'argocd' };
-    const application = { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', metadata, spec };
-    writeFileSync(join(top, `cluster/app-${app}.yaml`), JSON.stringify(application));
-  }
-  const author = ['-c', 'user.name=bench', '-c', 'user.email=bench@example.com'];
-  for (const args of [
-    ['init', '-q'],
-    ['remote', 'add', 'origin', repoURL],
-    ['add', '.'],
-    [...author, 'commit', '-qm', 'Base'],
-  ])
-    execFileSync('git', args, { cwd: top });
-  writeSide('right.yaml');
-  const entry = [join(top, 'cluster'), '--offline'];
-  return { render: ours('render', ...entry), review: ours('review', ...entry, '--base', 'HEAD') };
 });
