@@ -20,10 +20,10 @@ const FLAGS = [
   // Otherwise a major collection often starts once the work is done, and the exit waits for it.
   { known: major <= 24, ours: '--no-incremental-marking-task', usual: '--incremental-marking-task' },
 ].filter(({ known }) => known);
-// Minor collections that much survives bring the first major one nearer, so a run against a cluster gains from fewer.
-// A short run would only pay for the new pages.
-const CLUSTER_PACK = 'packs/2.js';
-const GROWTH = { ours: '--semi-space-growth-factor=4', usual: '--semi-space-growth-factor=2' };
+// Minor collections that much survives bring the first major one nearer, so a plan or a run against a cluster gains from
+// fewer. A diff would only pay for the new pages.
+const [PLAN_PACK, CLUSTER_PACK] = ['packs/1.js', 'packs/2.js'];
+const GROWTH = { ours: '--semi-space-growth-factor=16', usual: '--semi-space-growth-factor=2' };
 let setFlags = () => {};
 
 /** Bytecode is declined under other flags than its own: that of the packs, and that of Node's modules. */
@@ -61,7 +61,7 @@ function load(readBuiltFile = (name) => readFileSync(path.join(__dirname, name))
   const [scripts, packs] = [new Map(), []];
 
   function loadPack(name) {
-    if (name === CLUSTER_PACK && major <= 24) FLAGS.push(GROWTH);
+    if ((name === PLAN_PACK || name === CLUSTER_PACK) && major <= 24) FLAGS.push(GROWTH);
     const options = { filename: path.join(__dirname, name), cachedData: savedBytecode(readBuiltFile, name) };
     // A pack is in ASCII.
     const script = withUsualFlags(() => new Script(readBuiltFile(name).toString('latin1'), options));
