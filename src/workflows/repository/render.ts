@@ -5,7 +5,7 @@ import { type Walker, walkLoose } from './argocd/entries.ts';
 import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
-import { withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
+import { entryAmong, withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
 import { type Tree, type TreeFile, isWithin, locate, parentOf, pathsAbove } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
@@ -91,8 +91,9 @@ export async function renderRepository({
     };
     apps.push(...(await walkLoose(path, applications, apps, walker)));
     await walkUnread(others);
-    const kept = withoutFragments(withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped])), others);
-    return withUnusedHints(kept, others);
+    const entryOf = entryAmong([...clusters, ...bootstrapped, ...others]);
+    const kept = withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped], entryOf));
+    return withUnusedHints(withoutFragments(kept, others, entryOf), others, entryOf);
   }
 
   const outside = [...(request.settings.entries ?? [])].map(([name, file]) => walkCluster(name, options, [file]));

@@ -13,23 +13,28 @@ export function buildersAmong(apps: readonly App[]): (folder: string) => App[] {
   return (folder) => [...KUSTOMIZATION_FILES, 'Chart.yaml'].flatMap((name) => readersOf(joinPath(folder, name)));
 }
 
-/** The entry points that an app may belong to. Its cluster is named after one, and then after each destination. */
-function entriesOf({ cluster }: App): string[] {
-  const parts = cluster.split('@');
-  return parts.map((_, index) => parts.slice(0, index + 1).join('@')).map((entry) => (entry === '.' ? '' : entry));
+/** Gives an app's entry point, if that is among the known ones. */
+export type EntryOf = (app: App) => string | undefined;
+
+/** A cluster is named after its entry point, and then after each `@DESTINATION`. A folder's own name may have an `@` too. */
+export function entryAmong(entries: readonly string[]): EntryOf {
+  const byName = new Map(entries.map((entry) => [entry || '.', entry]));
+  return ({ cluster }) => {
+    const parts = cluster.split('@');
+    return parts
+      .map((_, index) => byName.get(parts.slice(0, index + 1).join('@')))
+      .findLast((one) => one !== undefined);
+  };
 }
 
-const belongsToAny = (app: App, entries: ReadonlySet<string>): boolean =>
-  entriesOf(app).some((one) => entries.has(one));
-
-/** Leaves out the entry points whose overlay or chart is the source of another entry point's app. */
-export function withoutSources(apps: readonly App[], entries: readonly string[]): App[] {
+/** Leaves out the `entries` whose overlay or chart is the source of another entry point's app. */
+export function withoutSources(apps: readonly App[], entries: readonly string[], entryOf: EntryOf): App[] {
   const buildersOf = buildersAmong(apps.filter(({ kind }) => kind === 'Application' || kind === 'Kustomization'));
-  const sources = new Set<string>();
+  const sources = new Set<string | undefined>();
+  const isKept = (app: App): boolean => !sources.has(entryOf(app));
   for (const entry of entries)
-    if (buildersOf(entry).some((app) => !entriesOf(app).includes(entry) && !belongsToAny(app, sources)))
-      sources.add(entry);
-  return apps.filter((app) => !belongsToAny(app, sources));
+    if (buildersOf(entry).some((app) => entryOf(app) !== entry && isKept(app))) sources.add(entry);
+  return apps.filter(isKept);
 }
 
 /** Leaves out the charts that are another chart's `file://` dependency. */
@@ -42,7 +47,7 @@ export function withoutSubcharts(apps: readonly App[]): App[] {
 }
 
 /** Leaves out the `overlays` whose HelmRelease needs a source that only a cluster has. That cluster has turned them off. */
-export function withoutFragments(apps: readonly App[], overlays: readonly string[]): App[] {
+export function withoutFragments(apps: readonly App[], overlays: readonly string[], entryOf: EntryOf): App[] {
   const namesIn = (some: readonly App[]): Set<string> =>
     new Set(
       some.flatMap(({ manifests }) =>
@@ -50,24 +55,26 @@ export function withoutFragments(apps: readonly App[], overlays: readonly string
       ),
     );
   const withReleases = new Set(apps.flatMap(({ kind, cluster }) => (kind === 'HelmRelease' ? cluster : [])));
-  const candidates = new Set(overlays.filter((overlay) => withReleases.has(overlay)));
-  if (!candidates.size) return [...apps];
-  const inClusters = namesIn(apps.filter(({ kind }) => kind === 'Kustomization'));
+  let inClusters: ReadonlySet<string> | undefined;
+  const isInCluster = (source: string): boolean =>
+    (inClusters ??= namesIn(apps.filter(({ kind }) => kind === 'Kustomization'))).has(source);
   const isFragment = (own: readonly App[]): boolean => {
     const inOverlay = namesIn(own);
     return own
       .flatMap(({ kind, definition }) => (kind === 'HelmRelease' && definition ? chartSource(definition.object) : []))
-      .some((source) => !inOverlay.has(source) && inClusters.has(source));
+      .some((source) => !inOverlay.has(source) && isInCluster(source));
   };
-  const byOverlay = groupBy(apps, (app) => entriesOf(app).findLast((entry) => candidates.has(entry)));
-  const fragments = new Set([...candidates].filter((overlay) => isFragment(byOverlay.get(overlay) ?? [])));
-  return apps.filter((app) => !belongsToAny(app, fragments));
+  const byEntry = groupBy(apps, entryOf);
+  const fragments = new Set<string | undefined>(
+    overlays.filter((overlay) => withReleases.has(overlay) && isFragment(byEntry.get(overlay) ?? [])),
+  );
+  return apps.filter((app) => !fragments.has(entryOf(app)));
 }
 
 /** An overlay or a chart that nothing uses may be applied by hand, so it fails as any app does. Its error says why it is rendered. */
-export function withUnusedHints(apps: readonly App[], unused: readonly string[]): App[] {
-  const entries = new Set(unused);
-  const inUse = new Set(apps.filter((app) => !belongsToAny(app, entries)).map(({ cluster }) => cluster));
+export function withUnusedHints(apps: readonly App[], unused: readonly string[], entryOf: EntryOf): App[] {
+  const entries = new Set<string | undefined>(unused);
+  const inUse = new Set(apps.filter((app) => !entries.has(entryOf(app))).map(({ cluster }) => cluster));
   const advice =
     'Nothing in the repository uses its folder, so that is rendered on its own. To leave it out, give the entry points as paths.';
   return apps.map((app) => {

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { review } from '../../../src/library/node.ts';
 import { fieldwise, folder } from '../../support/cli.ts';
-import { chart, configMap, kustomization, texts, useRenderers } from '../../support/repository.ts';
-import { application, changed, codes, deployment, map, reviewed } from '../../support/review.ts';
+import { chart, configMap, helmRelease, kustomization, source, texts, useRenderers } from '../../support/repository.ts';
+import { application, changed, codes, deployment, flux, map, reviewed } from '../../support/review.ts';
 
 useRenderers();
 
@@ -38,6 +38,40 @@ test("so do an ApplicationSet's Applications, when the other folder goes", async
     '. set unchanged',
     'test a removed',
   ]);
+});
+
+describe('a folder with an @ in its name is an entry point of its own', () => {
+  const overlay = (path, ...objects) => ({
+    [`${path}kustomization.yaml`]: { resources: ['all.yaml'] },
+    [`${path}all.yaml`]: objects,
+  });
+  async function changedApps(base, change) {
+    const { stdout } = await fieldwise(['review', '--offline', '-o', 'json'], { cwd: changed(base, change) });
+    return JSON.parse(stdout).apps.flatMap(({ cluster, name, status }) =>
+      status === 'changed' ? `${cluster} ${name}` : [],
+    );
+  }
+
+  test('beside a top folder that is the source of an app', async () => {
+    const base = {
+      ...overlay('', kustomization('a', 'a')),
+      ...overlay('prod/', kustomization('top', 'top', { postBuild: { substitute: { DIR: '.' } } })),
+      ...overlay('@x/', kustomization('b', 'b')),
+      'top/all.yaml': kustomization('whole', '${DIR}'),
+      'a/all.yaml': map('a'),
+      'b/all.yaml': map('b'),
+    };
+    expect(await changedApps(base, { 'b/all.yaml': map('b', { size: 'large' }) })).toEqual(['@x b']);
+  });
+
+  test('beside an overlay that is turned off', async () => {
+    const release = helmRelease('web', {
+      chart: { spec: { chart: 'web', sourceRef: { kind: 'HelmRepository', name: 'charts' } } },
+    });
+    const charts = source('HelmRepository', 'charts', { url: 'https://charts.example.com' });
+    const base = { ...flux({ a: charts }), ...overlay('p/', release), ...overlay('p@eu/', map('q')) };
+    expect(await changedApps(base, { 'p@eu/all.yaml': map('q', { size: 'large' }) })).toEqual(['p@eu p@eu']);
+  });
 });
 
 describe('a renamed entry point', () => {
