@@ -37,7 +37,10 @@ export interface LiveState {
    * throws CLUSTER_FORBIDDEN for a missing permission, and OUT_OF_SCOPE for what a snapshot does not cover.
    */
   readonly list: (query: ListQuery) => AsyncIterable<readonly JsonMap[]>;
-  /** Each kind that can be listed and written, once, in its preferred version. `markedFor` allows what it does in a list. */
+  /**
+   * Each kind that can be listed and written, once, in its preferred version. With `markedFor`, it may leave out the kinds
+   * in which no object has one of those marks.
+   */
   readonly kinds: (markedFor?: readonly string[]) => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
   /** The kinds that are known to be unreadable, and the apiVersions of the APIs that are down. */
   readonly gaps?: (namespace?: string) => Promise<readonly Gap[]>;

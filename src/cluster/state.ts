@@ -33,7 +33,7 @@ export interface ClusterState {
 
 export interface Schemas {
   readonly catalog: Catalog;
-  /** The bundle and the CRDs that the catalog was built from, without the CRDs that were passed to `schemasFor`. */
+  /** The catalog's bundle and CRDs, without the CRDs that were passed to `schemasFor` or are `installed` in a model. */
   readonly bundle: Bundle;
   readonly crds: readonly JsonMap[];
   readonly pluralOf: PluralOf;

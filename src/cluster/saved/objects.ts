@@ -17,7 +17,7 @@ export interface SavedOptions {
   readonly namespace?: string;
   /** CRDs besides those among the saved objects. */
   readonly crds?: readonly JsonMap[];
-  /** Yet more, which come before those. The engines for their rules must be loaded. */
+  /** The CRDs of a model cluster. The caller loads the engines for their rules. */
   readonly installed?: CrdIndex;
 }
 

@@ -137,7 +137,7 @@ export interface ClusterObjects {
   /** `kind` is in kubectl's spelling, such as `GitRepository.source.toolkit.fluxcd.io`. */
   readonly find: (kind: string, namespace: string, name: string) => Manifest | undefined;
   readonly list: (kind: string, keeps?: (manifest: Manifest) => boolean) => readonly Manifest[];
-  /** The one object that a search picks. Each search runs once, and an app depends only on what it picks. */
+  /** What a search picks. An app depends only on the `manifest` of that. A search runs once, if all pass the same function. */
   readonly pick: <T extends Picked>(search: (objects: ClusterObjects) => T | undefined) => T | undefined;
   /** Those whose CRD an app has, and those that an app without a chart uses. */
   readonly served: ServedApis;

@@ -17,7 +17,7 @@ export type Attempts = Map<string, { readonly definition: Manifest; readonly att
 export interface WalkOptions extends Omit<Surroundings, 'objects' | 'entry' | 'roots' | 'defers'> {
   /** Whether to render a chart. One that is not rendered is `deferred`. */
   readonly wantsChart: (app: AppName) => boolean;
-  /** The paths that hold a changed file. */
+  /** The changed files, and the folders above them. */
   readonly withChanges: ReadonlySet<string>;
   readonly reuse?: Attempts;
   readonly record?: Attempts;

@@ -25,7 +25,7 @@ const tag = (kind: string, by = '', word = ''): string => `${kind}\0${by}\0${wor
 
 export function createStore(objects: readonly JsonMap[]): Store {
   const stored = new Map<string, JsonMap>();
-  // The keys of the objects that have had each tag. One that was removed or replaced keeps its place.
+  // The keys of the objects that have had each tag. One that was replaced may have lost it since.
   const tagged = new Map<string, Set<string>>();
   const withKeys = (keys: readonly string[]): JsonMap[] =>
     keys.map((key) => stored.get(key)).filter((one) => one !== undefined);
@@ -40,7 +40,11 @@ export function createStore(objects: readonly JsonMap[]): Store {
   return {
     put,
     get: (key) => stored.get(key),
-    remove: (key) => void stored.delete(key),
+    remove(key) {
+      // Of two CRDs for one kind the later counts, so one that is created again goes to the end.
+      for (const one of crdTags(stored.get(key) ?? {})) tagged.get(one)?.delete(key);
+      stored.delete(key);
+    },
     select({ namespace = '', name, markedFor, labelSelector = '', ...type }) {
       const kind = groupKind(type);
       const namespaces = [...new Set(['', namespace])];
@@ -60,6 +64,7 @@ export function createStore(objects: readonly JsonMap[]): Store {
         markedFor ? withTags(markedFor.map((mark) => tag(ANY_KIND, 'mark', mark))) : [...stored.values()],
         (object) => groupKind(identityOf(object)),
       ),
+    // A replaced CRD may no longer have the key.
     crds: (by, key) => withTags([tag(ANY_KIND, by, key)]).filter((crd) => CRD_KEYS[by](crd).includes(key)),
   };
 }
@@ -68,15 +73,18 @@ export function createStore(objects: readonly JsonMap[]): Store {
 function tagsOf(object: JsonMap): string[] {
   const identity = identityOf(object);
   const kind = groupKind(identity);
-  const asCrd = Object.entries(isCrd(object) ? CRD_KEYS : {}).flatMap(([by, keysOf]) =>
-    keysOf(object).map((key) => tag(ANY_KIND, by, key)),
-  );
   return [
     tag(kind),
     tag(kind, 'namespace', identity.namespace),
     ...marksOf(object).flatMap((mark) => [tag(kind, 'mark', mark), tag(ANY_KIND, 'mark', mark)]),
-    ...asCrd,
+    ...crdTags(object),
   ];
+}
+
+function crdTags(object: JsonMap): string[] {
+  return Object.entries(isCrd(object) ? CRD_KEYS : {}).flatMap(([by, keysOf]) =>
+    keysOf(object).map((key) => tag(ANY_KIND, by, key)),
+  );
 }
 
 /** What may name the app that an object belongs to. Argo CD's label can have any key. */

@@ -18,6 +18,15 @@ const history = fc.array(fc.tuple(fc.constantFrom('put', 'put', 'remove'), fc.on
 
 const keysOf = (objects) => objects.map(objectKey).sort();
 
+test('a CRD that is created again comes after another for its kind', () => {
+  const first = crdFor('example.com', 'Disk', {});
+  const second = { ...first, metadata: { name: 'discs.example.com' } };
+  const store = createStore([first, second]);
+  store.remove(objectKey(first));
+  store.put(first);
+  expect(store.crds('kind', 'Disk.example.com')).toEqual([second, first]);
+});
+
 test('after any writes, each lookup finds what a search of all the objects does', () => {
   const property = fc.property(history, word, (steps, asked) => {
     const [store, byKey] = [createStore([]), new Map<string, any>()];
