@@ -1,6 +1,6 @@
 // How the commands that talk to a cluster grow with their input. The times include the server's.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isCrd } from '../../src/model/schema/crd.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
@@ -24,9 +24,8 @@ function growth(what: string, size: number, casesOn: CasesOn): Benchmark {
     try {
       const cases: Cases[] = [];
       for (const one of [size, size * 10]) {
-        const [cluster, dir] = [await startControlPlane(), join(scratch, `${what}-${one}`)];
+        const [cluster, dir] = [await startControlPlane(), mkdtempSync(join(scratch, 'cluster-'))];
         clusters.push(cluster);
-        mkdirSync(dir);
         cases.push(await casesOn(cluster, dir, one));
       }
       compareSizes(`in a cluster, from ${size} to ${size * 10} ${what}`, cases, scratch, only);
