@@ -116,6 +116,13 @@ function writeRepository(top: string, size: number, filesOf: AppFiles): void {
   writeSide('right');
 }
 
+/** Saves all the objects of the base beside a repository, and gives that file. */
+function writeSaved(top: string, size: number, filesOf: AppFiles): string {
+  const texts = upTo(size).flatMap((index) => Object.values(filesOf(`app-${index}`, 'left', index)));
+  writeFileSync(`${top}.yaml`, texts.join('---\n'));
+  return `${top}.yaml`;
+}
+
 /** All that kustomize and Helm make is cached beforehand, since their time would hide the growth of ours. */
 export async function benchApps(scratch: string, only: string): Promise<void> {
   const bins = await Promise.all(['kustomize=5.8.1', 'kubernetes-helm=3.19.0'].map(condaBin));
@@ -131,10 +138,16 @@ export async function benchApps(scratch: string, only: string): Promise<void> {
     const cases = Object.entries(layouts).flatMap(([layout, filesOf]) => {
       const top = join(scratch, `${layout}-${size}`);
       writeRepository(top, size, filesOf);
-      return [['render'], ['review', '--base', 'HEAD']].map((args) => {
+      const review = ['review', '--base', 'HEAD'];
+      const runs = {
+        render: ['render'],
+        review,
+        ...(filesOf === withCrds && { 'review --live': [...review, '--live', writeSaved(top, size, filesOf)] }),
+      };
+      return Object.entries(runs).map(([name, args]) => {
         const words = built('cli', ...args, top, '--offline');
         const before = (): void => void spawnSync(process.execPath, words.slice(1), { env, stdio: 'ignore' });
-        return [`${layout}, ${args[0]}`, { words, env, before }] as const;
+        return [`${layout}, ${name}`, { words, env, before }] as const;
       });
     });
     return Object.fromEntries(cases);

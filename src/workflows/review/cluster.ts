@@ -18,6 +18,7 @@ import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.
 import { claimsOf, ephemeralClaimsOf, intermediateOf, podOf } from '../plan/pods/children.ts';
 import { rolloutOf, templateOf } from '../plan/pods/rollout.ts';
 import { isGuard } from './manifests.ts';
+import { markedKinds } from './marked-kinds.ts';
 import { type Store, createStore } from './store.ts';
 
 export interface ReviewedCluster {
@@ -46,7 +47,9 @@ export function realCluster(clusterState: ClusterState): ReviewedCluster {
       yield fresh.select({ ...query, markedFor });
     };
   };
-  const live = { ...after.live, list: withWrites(clusterState.live) };
+  // A cluster is asked only about each app's own namespaces.
+  const kinds = clusterState.origin === 'cluster' ? after.live.kinds : markedKinds(clusterState.live, fresh);
+  const live = { ...after.live, kinds, list: withWrites(clusterState.live) };
   const liveGuards = after.guards && clusterState.guards && { ...after.guards, list: withWrites(clusterState.guards) };
   return {
     isModel: false,
