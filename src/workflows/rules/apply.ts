@@ -2,7 +2,7 @@ import { FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { isSensitive } from '../../model/object/sensitive.ts';
 import { type JsonMap, equal, isMap, stringAt } from '../../model/object/value.ts';
-import { type Names, namesOf, rulesToTry } from './by-name.ts';
+import { type Names, contentTested, namesOf, rulesToTry } from './by-name.ts';
 import { applyOperation, isOpenEnded, succeeds } from './operations.ts';
 import type { Operation, Rule } from './rule.ts';
 
@@ -53,7 +53,7 @@ export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
     return failed < 0;
   };
   let names = namesOf(object);
-  let queue = rulesToTry(rules, names);
+  let queue = rulesToTry(rules, object, names);
   const droppedAt = queue.find((position) => matches(position, 'ignore'));
   if (droppedAt !== undefined) return { input, output: undefined, patches, tried, droppedAt };
   for (let next = 0; next < queue.length;) {
@@ -68,7 +68,7 @@ export function applyRules(rules: readonly Rule[], input: Manifest): Outcome {
     object = after;
     sensitive ||= isSensitive(object);
     if (!isRenamed) continue;
-    queue = rulesToTry(rules, names).filter((later) => later > position);
+    queue = rulesToTry(rules, object, names).filter((later) => later > position);
     next = 0;
   }
   return { input, output: object === input.object ? input : { ...input, object, sensitive }, patches, tried };
@@ -87,6 +87,7 @@ export function passedBy(
   const counted = tried.get(position);
   if (counted !== undefined) return counted;
   if (droppedAt !== undefined && (rule.kind === 'patch' || position > droppedAt)) return 0;
+  if (contentTested(rule)) return rule.match.findIndex((operation) => !succeeds(operation, input.object));
   const patch = rule.kind === 'patch' ? patches.findLast((one) => one.position < position) : undefined;
   if (tested[0] !== (patch?.names[0] ?? stringAt(input.object, 'kind'))) return 0;
   return tested[1] === (patch?.names ?? namesOf(input.object))[1] ? 2 : 1;

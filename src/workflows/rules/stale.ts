@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/object/group-by.ts';
 import type { Manifest } from '../../model/object/identity.ts';
 import { type Outcome, passedBy } from './apply.ts';
-import { type Names, keyOf, namesOf, namesTested } from './by-name.ts';
+import { type Names, contentTested, keyOf, namesOf, namesTested } from './by-name.ts';
 import type { Operation, Rule } from './rule.ts';
 
 /** A rule that did nothing, or has a step that did nothing. */
@@ -35,13 +35,18 @@ export function findStale(rules: readonly Rule[], outcomes: readonly Outcome[]):
   }
 
   let groups: Groups | undefined;
+  const groupsOf = (): Groups => (groups ??= groupByNames(outcomes));
   const stale = rules.flatMap((rule, position): Staleness[] => {
+    if (rule.kind === 'ignore' && matched.has(rule)) return [];
     const tested = namesTested(rule);
     const passed = (outcome: Outcome): number => passedBy(outcome, rule, position, tested);
     // The objects that a rule names get further in it than any other.
-    const nearest = tested.length
-      ? (triedOn[position] ?? nearestTo((groups ??= groupByNames(outcomes)), tested, passed))
-      : outcomes;
+    const namesakes = (): Outcome[] =>
+      contentTested(rule)
+        ? (groupsOf().get(keyOf(tested)) ?? []).flat().filter((one) => passed(one) >= tested.length)
+        : (triedOn[position] ?? []);
+    const named = tested.length ? namesakes() : outcomes;
+    const nearest = named.length ? named : nearestTo(groupsOf(), tested, passed);
     const furthest = matched.has(rule)
       ? rule.match.length
       : nearest.reduce((most, one) => Math.max(most, passed(one)), 0);
@@ -61,7 +66,7 @@ type Groups = ReadonlyMap<string, readonly (readonly Outcome[])[]>;
 function groupByNames(outcomes: readonly Outcome[]): Groups {
   const keyed = outcomes.flatMap((outcome) => {
     const all = [namesOf(outcome.input.object), ...outcome.patches.map(({ names }) => names)];
-    const keys = new Set(all.flatMap((names) => [0, 1, 2].map((length) => keyOf(names, length))));
+    const keys = new Set(all.flatMap((names) => [0, 1, 2, 3].map((length) => keyOf(names, length))));
     return [...keys].map((key) => ({ key, outcome }));
   });
   const byFile = (some: readonly Outcome[]): Outcome[][] => [

@@ -19,6 +19,14 @@ const draft = fc.record({
   name: fc.option(name),
   namespace: fc.option(namespace, { freq: 2 }),
   step: fc.option(step, { freq: 3 }),
+  /** For an ignore rule that also tests the whole object. */
+  size: fc.option(fc.nat(1), { freq: 2 }),
+});
+
+const contentOf = ({ kind, name, namespace, size }) => ({
+  kind,
+  metadata: { name: name ?? 'x', ...(namespace && { namespace }) },
+  size,
 });
 
 /** With the kind's path in its dotted spelling, no rule is looked up by name, and each is tried on every object. */
@@ -29,6 +37,7 @@ function run(drafts: any[], objects: any[], kindPath: string) {
       { op: 'test', path: kindPath, value: one.kind },
       ...(one.name ? [{ op: 'test', path: '/metadata/name', value: one.name }] : []),
       ...(one.namespace ? [{ op: 'test', path: '/metadata/namespace', value: one.namespace }] : []),
+      ...(one.size === null || one.step ? [] : [{ op: 'test', path: '', value: contentOf(one) }]),
     ],
     ...(one.step && { steps: [one.step] }),
   }));
@@ -54,7 +63,11 @@ function run(drafts: any[], objects: any[], kindPath: string) {
 }
 
 test('rules that are looked up by name do what they would if each were tried', () => {
-  const object = fc.record({ kind, metadata: fc.record({ name, namespace }, { requiredKeys: ['name'] }) });
+  const object = fc.record({
+    kind,
+    size: fc.nat(1),
+    metadata: fc.record({ name, namespace }, { requiredKeys: ['name'] }),
+  });
   fc.assert(
     fc.property(fc.array(draft, { minLength: 1 }), fc.array(object, { maxLength: 6 }), (drafts, objects) => {
       expect(run(drafts, objects, '/kind')).toEqual(run(drafts, objects, '.kind'));
