@@ -1,10 +1,11 @@
 // The cluster's objects as a plan's writes change them, one after another.
 import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
-import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
+import type { Holding, Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
+import { holdersIn } from './value-index.ts';
 import { affectsOneRead, listAll } from './live-state.ts';
 import type { ClusterState } from './state.ts';
 
@@ -20,6 +21,8 @@ interface Written {
   readonly objects: Map<string, Map<string, JsonMap | undefined>>;
   /** The listings that include these writes, by namespace. */
   readonly listings: Map<string, { readonly base: Listing; readonly listing: Listing }>;
+  /** All that has been written, including what a later write replaced. */
+  readonly history: JsonMap[];
 }
 
 export function plannedState(live: LiveLookup): PlannedState {
@@ -27,15 +30,32 @@ export function plannedState(live: LiveLookup): PlannedState {
 
   function record(identity: Identity, object: JsonMap | undefined): void {
     const key = groupKind(identity);
-    const written = kinds.get(key) ?? { objects: new Map(), listings: new Map() };
+    const written: Written = kinds.get(key) ?? { objects: new Map(), listings: new Map(), history: [] };
     const inNamespace = written.objects.get(identity.namespace) ?? new Map<string, JsonMap | undefined>();
     kinds.set(key, written);
     written.objects.set(identity.namespace, inNamespace.set(identity.name, object));
+    if (object) written.history.push(object);
     written.listings.delete(identity.namespace);
     written.listings.delete('');
   }
 
+  /** Unlike a whole listing, this need not be built again after each write. */
+  function lookupHolders(query: Query, holding: Holding): Listing {
+    const [base, written] = [live.lookup(query), kinds.get(groupKind(query))];
+    const isLatest = (object: JsonMap, isWritten: boolean): boolean => {
+      const { namespace, name } = identityOf(object);
+      const inNamespace = written?.objects.get(namespace);
+      return isWritten
+        ? inNamespace?.get(name) === object && (query.namespace ?? namespace) === namespace
+        : !inNamespace?.has(name);
+    };
+    const untouched = holdersIn(base.objects, holding).filter((object) => isLatest(object, false));
+    const stored = holdersIn(written?.history ?? [], holding).filter((object) => isLatest(object, true));
+    return { objects: [...untouched, ...new Set(stored)], isComplete: base.isComplete };
+  }
+
   function lookup(query: Query): Listing {
+    if (query.holding && !query.name) return lookupHolders(query, query.holding);
     const written = kinds.get(groupKind(query));
     const { namespace = '', name } = query;
     const inNamespace = written?.objects.get(namespace);

@@ -3,6 +3,7 @@ import type { Notice } from '../../../errors/errors.ts';
 import { type Path, formatPath } from '../../../fields/path.ts';
 import { identityOf, label, objectKey } from '../../../object/identity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
+import type { Holding } from '../../context.ts';
 import { type AdmissionContext, type Hook, on } from '../plugin.ts';
 
 /** A dry run takes nothing from the allocator, and does not always ask it. */
@@ -33,6 +34,15 @@ function allocationsOf(service: JsonMap | undefined): Allocation[] {
   );
 }
 
+const allocatedTo = (service: JsonMap | undefined): Json[] => allocationsOf(service).map(({ value }) => value);
+const fullName = (service: JsonMap): Json[] => [`${identityOf(service).namespace}/${identityOf(service).name}`];
+
+function servicesWith(valuesOf: Holding['valuesOf'], value: Json, { admission }: AdmissionContext): JsonMap[] {
+  return admission
+    .lookup({ ...SERVICE, holding: { valuesOf, value } })
+    .objects.filter((one) => valuesOf(one).includes(value));
+}
+
 /** The ServiceCIDR `kubernetes` has the ranges of the server's flag, and so the IP families that it serves. */
 function unservedFamilies(service: JsonMap, { admission, catalog, live }: AdmissionContext): Notice[] {
   const { ipFamilyPolicy, clusterIP, selector, type } = mapAt(service, 'spec');
@@ -53,20 +63,14 @@ function unservedFamilies(service: JsonMap, { admission, catalog, live }: Admiss
 export const allocate: Hook = on('Service', 'both', (service, context) => {
   const unserved = unservedFamilies(service, context);
   if (unserved.length) return { errors: unserved };
-  const held = allocationsOf(context.live).map(({ value }) => value);
+  const held = allocatedTo(context.live);
   const wanted = allocationsOf(service).filter(({ value }) => !held.includes(value));
   if (!wanted.length) return undefined;
-  const { objects } = context.admission.lookup(SERVICE);
-  const holds = (other: JsonMap, value: Json): boolean =>
-    typeof value === 'string'
-      ? listAt(other, 'spec', 'clusterIPs').includes(value)
-      : at(other, 'spec', 'healthCheckNodePort') === value ||
-        listAt(other, 'spec', 'ports').some((port) => at(port, 'nodePort') === value);
   const notices = wanted.flatMap(({ path, value }): Notice[] => {
-    const holder = objects.find((other) => holds(other, value) && objectKey(other) !== objectKey(service));
+    const holder = servicesWith(allocatedTo, value, context).find((other) => objectKey(other) !== objectKey(service));
     const [code, problem] = holder
       ? (['ALREADY_ALLOCATED', `is taken by ${label(identityOf(holder))}`] as const)
-      : (outOfRange(value, objects, context) ?? []);
+      : (outOfRange(value, context) ?? []);
     const message = `${value} ${problem}; choose another, or leave it to the server`;
     return code ? [{ code, field: formatPath(path), message }] : [];
   });
@@ -75,11 +79,8 @@ export const allocate: Hook = on('Service', 'both', (service, context) => {
 });
 
 /** The ranges are flags of the server. Only ServiceCIDRs, since 1.33, show one of them. */
-function outOfRange(
-  value: number | string,
-  services: readonly JsonMap[],
-  { admission, catalog }: AdmissionContext,
-): readonly [Notice['code'], string] | undefined {
+function outOfRange(value: number | string, context: AdmissionContext): readonly [Notice['code'], string] | undefined {
+  const { admission, catalog } = context;
   if (typeof value === 'number') {
     const isUsual = value >= NODE_PORTS[0] && value <= NODE_PORTS[1];
     return isUsual
@@ -98,7 +99,7 @@ function outOfRange(
       ? undefined
       : ['OUT_OF_RANGE', `is outside the cluster's ServiceCIDRs (${ranges.join(', ')})`];
   // The API's own Service has the first address of the range, and no range is larger than a /12.
-  const api = services.find((one) => identityOf(one).name === 'kubernetes' && identityOf(one).namespace === 'default');
+  const [api] = servicesWith(fullName, 'default/kubernetes', context);
   const first = stringAt(api, 'spec', 'clusterIP');
   if (!first.includes('.') || !value.includes('.') || contains(`${first}/12`, value)) return undefined;
   return ['BEYOND_DEFAULT_LIMIT', `seems to be outside the cluster's range, which starts at ${first}`];

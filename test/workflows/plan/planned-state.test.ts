@@ -1,0 +1,25 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { plannedState } from '../../../src/cluster/planned-state.ts';
+import { identityOf } from '../../../src/model/object/identity.ts';
+
+const SERVICE = { apiVersion: 'v1', kind: 'Service' };
+const port = fc.nat(3);
+const service = fc
+  .tuple(fc.constantFrom('a', 'b'), fc.constantFrom('x', 'y', 'z'), fc.array(port, { maxLength: 2 }))
+  .map(([namespace, name, ports]) => ({ ...SERVICE, metadata: { namespace, name }, ports }));
+const valuesOf = (object) => object.ports;
+
+test('after each write, a lookup by value finds what a search of the whole listing does', () => {
+  const saved = fc.uniqueArray(service, { selector: ({ metadata }) => JSON.stringify(metadata) });
+  const property = fc.property(saved, fc.array(fc.tuple(service, fc.boolean(), port)), (objects, writes) => {
+    const listing = { objects, isComplete: true };
+    const state = plannedState({ lookup: () => listing } as any);
+    for (const [object, isDeleted, value] of writes) {
+      state.record(identityOf(object), isDeleted ? undefined : object);
+      const searched = state.lookup(SERVICE).objects.filter((one) => valuesOf(one).includes(value));
+      expect(new Set(state.lookup({ ...SERVICE, holding: { valuesOf, value } }).objects)).toEqual(new Set(searched));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
