@@ -6,7 +6,16 @@ import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
 import { benchDrift } from './drift.ts';
 import { benchInCluster, benchReleases } from './growth/cluster.ts';
-import { CRDS, DEFAULTED_FIELDS, LIST_ITEMS, MANAGERS, NAMESPACES, OBJECTS, ROLE_RULES } from './growth/inputs.ts';
+import {
+  CRDS,
+  DEFAULTED_FIELDS,
+  LIST_ITEMS,
+  MANAGERS,
+  NAMESPACES,
+  OBJECTS,
+  ROLE_RULES,
+  SERVICES,
+} from './growth/inputs.ts';
 import { benchFiles, benchOffline } from './growth/offline.ts';
 import { benchApps } from './growth/repositories.ts';
 import { benchHelmStatus } from './helm-status.ts';
@@ -31,6 +40,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string, only: string) => unk
   'growth-managers': benchOffline(MANAGERS),
   'growth-role': benchOffline(ROLE_RULES),
   'growth-crds': benchOffline(CRDS),
+  'growth-services': benchOffline(SERVICES),
   'growth-namespaces': benchOffline(NAMESPACES),
   // The record of a Helm release must fit in one Secret.
   'cluster-growth': benchInCluster({ ...OBJECTS, size: 150 }),

@@ -139,7 +139,7 @@ export const CRDS = simple('CRDs, with a resource each', 200, '.spec.word', (siz
     crdFor(`group-${index}.example.com`, 'Widget', {
       spec: { type: 'object', properties: { word: { type: 'string' } } },
     }),
-    { apiVersion: `group-${index}.example.com/v1`, kind: 'Widget', metadata: { name: `one-${index}` }, spec: { word } },
+    { apiVersion: `group-${index}.example.com/v1`, kind: 'Widget', metadata: { name: 'one' }, spec: { word } },
   ]),
 );
 
@@ -148,6 +148,15 @@ export const NAMESPACES = simple('namespaces, with the same names in each', 500,
     { apiVersion: 'v1', kind: 'Namespace', metadata: { name: `team-${index}` } },
     { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'one', namespace: `team-${index}` }, data: { word } },
   ]),
+);
+
+export const SERVICES = simple('Services that ask for a cluster IP', 1000, '.spec.clusterIP', (size, word) =>
+  upTo(size).map((index) => ({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { name: `web-${index}`, labels: { word } },
+    spec: { clusterIP: `10.96.${Math.floor(index / 250)}.${(index % 250) + 2}`, ports: [{ port: 80 }] },
+  })),
 );
 
 export const ROLE_RULES = simple('rules of one ClusterRole', 500, '.rules', (size, word) => {
