@@ -49,7 +49,7 @@ export function plannedState(live: LiveLookup): PlannedState {
         ? inNamespace?.get(name) === object && (query.namespace ?? namespace) === namespace
         : !inNamespace?.has(name);
     };
-    const untouched = holdersIn(base.objects, holding).filter((object) => isLatest(object, false));
+    const untouched = base.objects.filter((object) => isLatest(object, false));
     const stored = holdersIn(written?.history ?? [], holding).filter((object) => isLatest(object, true));
     return { objects: [...untouched, ...new Set(stored)], isComplete: base.isComplete };
   }
@@ -159,7 +159,8 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
 
   function lookup(query: Query): Listing {
     const answer = answerTo(query);
-    if (answer && 'objects' in answer) return answer;
+    if (answer && 'objects' in answer)
+      return query.holding ? { ...answer, objects: holdersIn(answer.objects, query.holding) } : answer;
     if (answer) unreadable.set(groupKind(query), answer);
     else missed.set(keyOf(query), query);
     return UNKNOWN;
