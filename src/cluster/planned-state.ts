@@ -1,11 +1,11 @@
 // The cluster's objects as a plan's writes change them, one after another.
 import { loadCelFor } from '../model/apiserver/admission/policy/environment.ts';
-import type { Holding, Listing, Lookup, Query } from '../model/apiserver/context.ts';
+import type { Listing, Lookup, Query } from '../model/apiserver/context.ts';
 import type { Notice } from '../model/errors/errors.ts';
 import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
-import { holdersIn } from './value-index.ts';
+import { type Holding, holdersIn } from '../model/object/value-index.ts';
 import { affectsOneRead, listAll } from './live-state.ts';
 import type { ClusterState } from './state.ts';
 
@@ -42,15 +42,12 @@ export function plannedState(live: LiveLookup): PlannedState {
   /** Unlike a whole listing, this need not be built again after each write. */
   function lookupHolders(query: Query, holding: Holding): Listing {
     const [base, written] = [live.lookup(query), kinds.get(groupKind(query))];
-    const isLatest = (object: JsonMap, isWritten: boolean): boolean => {
+    const isLatest = (object: JsonMap): boolean => {
       const { namespace, name } = identityOf(object);
-      const inNamespace = written?.objects.get(namespace);
-      return isWritten
-        ? inNamespace?.get(name) === object && (query.namespace ?? namespace) === namespace
-        : !inNamespace?.has(name);
+      return written?.objects.get(namespace)?.get(name) === object && (query.namespace ?? namespace) === namespace;
     };
-    const untouched = base.objects.filter((object) => isLatest(object, false));
-    const stored = holdersIn(written?.history ?? [], holding).filter((object) => isLatest(object, true));
+    const untouched = untouchedIn(base, written);
+    const stored = holdersIn(written?.history ?? [], holding).filter(isLatest);
     return { objects: [...untouched, ...new Set(stored)], isComplete: base.isComplete };
   }
 
@@ -68,10 +65,7 @@ export function plannedState(live: LiveLookup): PlannedState {
     const known = written.listings.get(namespace);
     if (known?.base === base) return known.listing;
 
-    const untouched = base.objects.filter((object) => {
-      const identity = identityOf(object);
-      return !written.objects.get(identity.namespace)?.has(identity.name);
-    });
+    const untouched = untouchedIn(base, written);
     const scopes = namespace && inNamespace ? [inNamespace] : [...written.objects.values()];
     const stored = scopes.flatMap((scope) => [...scope.values()]).filter((object) => object !== undefined);
     const listing = { objects: [...untouched, ...stored], isComplete: base.isComplete };
@@ -80,6 +74,13 @@ export function plannedState(live: LiveLookup): PlannedState {
   }
 
   return { ...live, initial: live.lookup, lookup, record };
+}
+
+function untouchedIn({ objects }: Listing, written: Written | undefined): JsonMap[] {
+  return objects.filter((object) => {
+    const { namespace, name } = identityOf(object);
+    return !written?.objects.get(namespace)?.has(name);
+  });
 }
 
 // Answers the model's synchronous lookups of other objects from the live state, which is read on demand.

@@ -1,7 +1,8 @@
 import type { Notice } from '../errors/errors.ts';
 import { formatPath } from '../fields/path.ts';
 import type { Problem } from '../merge/conform.ts';
-import type { Json, JsonMap } from '../object/value.ts';
+import type { Holding } from '../object/value-index.ts';
+import type { JsonMap } from '../object/value.ts';
 import type { Catalog } from '../schema/catalog.ts';
 import type { KindName, PluralOf, Resource } from '../schema/resource.ts';
 import type { Outcome } from './requests.ts';
@@ -58,12 +59,6 @@ export interface Query extends KindName {
   readonly name?: string;
   /** Allows the listing to leave out each object for which `valuesOf` does not give `value`. */
   readonly holding?: Holding;
-}
-
-/** An index is kept for each `valuesOf`, so it must be the same function every time. */
-export interface Holding {
-  readonly valuesOf: (object: JsonMap) => readonly Json[];
-  readonly value: Json;
 }
 
 export interface Listing {

@@ -1,5 +1,5 @@
 // What the CRDs at hand say about each other. A CRD may be there twice: as its manifest, and as its live copy.
-import { groupBy } from '../object/group-by.ts';
+import { holdersIn } from '../object/value-index.ts';
 import { type JsonMap, at, equal, listAt, mapAt, stringAt } from '../object/value.ts';
 import { definedKind, hasCondition, isCrd, servedVersions } from './crd.ts';
 
@@ -21,17 +21,7 @@ export type CrdIndex = (by: keyof typeof CRD_KEYS, key: string) => readonly Json
 export function indexCrds(objects: readonly JsonMap[], earlier?: CrdIndex): CrdIndex {
   const all = objects.filter(isCrd);
   if (!all.length) return earlier ?? (() => []);
-  const tables = new Map<string, ReadonlyMap<string, readonly { readonly crd: JsonMap }[]>>();
-  return (by, key) => {
-    const entries = (): { crd: JsonMap; key: string }[] =>
-      all.flatMap((crd) => CRD_KEYS[by](crd).map((key) => ({ crd, key })));
-    if (!tables.has(by))
-      tables.set(
-        by,
-        groupBy(entries(), (entry) => entry.key),
-      );
-    return [...(earlier?.(by, key) ?? []), ...(tables.get(by)?.get(key) ?? []).map(({ crd }) => crd)];
-  };
+  return (by, key) => [...(earlier?.(by, key) ?? []), ...holdersIn(all, { valuesOf: CRD_KEYS[by], value: key })];
 }
 
 /** The CRD of a kind in kubectl's spelling. Of two, the later counts. */

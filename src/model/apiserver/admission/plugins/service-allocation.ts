@@ -3,7 +3,7 @@ import type { Notice } from '../../../errors/errors.ts';
 import { type Path, formatPath } from '../../../fields/path.ts';
 import { identityOf, label, objectKey } from '../../../object/identity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
-import type { Holding } from '../../context.ts';
+import type { Holding } from '../../../object/value-index.ts';
 import { type AdmissionContext, type Hook, on } from '../plugin.ts';
 
 /** A dry run takes nothing from the allocator, and does not always ask it. */

@@ -1,5 +1,10 @@
-import type { Holding } from '../model/apiserver/context.ts';
-import type { Json, JsonMap } from '../model/object/value.ts';
+import type { Json, JsonMap } from './value.ts';
+
+/** An index is kept for each `valuesOf`, so it must be the same function every time. */
+export interface Holding {
+  readonly valuesOf: (object: JsonMap) => readonly Json[];
+  readonly value: Json;
+}
 
 interface Index {
   readonly byValue: Map<Json, JsonMap[]>;
