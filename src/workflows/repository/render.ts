@@ -5,7 +5,7 @@ import { type Walker, walkLoose } from './argocd/entries.ts';
 import { namesFolderIn } from './argocd/spec.ts';
 import { entryKind, findEntryPoints } from './entries.ts';
 import type { RenderHost, RenderSettings, Repository } from './host.ts';
-import { entryAmong, withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
+import { entryPointAmong, withUnusedHints, withoutFragments, withoutSources, withoutSubcharts } from './strays.ts';
 import { type Tree, type TreeFile, isWithin, locate, parentOf, pathsAbove } from './tree.ts';
 import { type Attempts, type WalkOptions, walkCluster } from './walk.ts';
 
@@ -91,7 +91,7 @@ export async function renderRepository({
     };
     apps.push(...(await walkLoose(path, applications, apps, walker)));
     await walkUnread(others);
-    const entryOf = entryAmong([...clusters, ...bootstrapped, ...others]);
+    const entryOf = entryPointAmong([...clusters, ...bootstrapped, ...others]);
     const kept = withoutSubcharts(withoutSources(apps, [...clusters, ...bootstrapped], entryOf));
     return withUnusedHints(withoutFragments(kept, others, entryOf), others, entryOf);
   }

@@ -17,7 +17,7 @@ export function buildersAmong(apps: readonly App[]): (folder: string) => App[] {
 export type EntryOf = (app: App) => string | undefined;
 
 /** A cluster is named after its entry point, and then after each `@DESTINATION`. A folder's own name may have an `@` too. */
-export function entryAmong(entries: readonly string[]): EntryOf {
+export function entryPointAmong(entries: readonly string[]): EntryOf {
   const byName = new Map(entries.map((entry) => [entry || '.', entry]));
   return ({ cluster }) => {
     const parts = cluster.split('@');
