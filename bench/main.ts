@@ -5,7 +5,7 @@ import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { benchAudit } from './audit.ts';
 import { benchDrift } from './drift.ts';
-import { benchInCluster, benchReleases } from './growth/cluster.ts';
+import { benchAppsInCluster, benchInCluster, benchReleases } from './growth/cluster.ts';
 import {
   CRDS,
   DEFAULTED_FIELDS,
@@ -44,6 +44,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string, only: string) => unk
   'growth-namespaces': benchOffline(NAMESPACES),
   // The record of a Helm release must fit in one Secret.
   'cluster-growth': benchInCluster({ ...OBJECTS, size: 150 }),
+  'cluster-growth-apps': benchAppsInCluster,
   'cluster-growth-releases': benchReleases,
   'cluster-growth-items': benchInCluster(LIST_ITEMS),
   // At the offline sizes, the server itself takes many seconds for each write.

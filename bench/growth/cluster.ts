@@ -1,5 +1,5 @@
 // How the commands that talk to a cluster grow with their input. The times include the server's.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isCrd } from '../../src/model/schema/crd.ts';
@@ -11,6 +11,7 @@ import { realRelease, storeFleet } from '../helm-status.ts';
 import { built } from '../measure.ts';
 import { type Cases, compareSizes } from './compare.ts';
 import type { Growing } from './inputs.ts';
+import { withCrds, writeRepository, writeSaved } from './repositories.ts';
 
 type Benchmark = (scratch: string, only: string) => Promise<void>;
 type CasesOn = (cluster: Cluster, dir: string, size: number) => Promise<Cases>;
@@ -90,6 +91,27 @@ function writeChart(file: string, chart: string): string {
   for (const crd of objects.filter(isCrd)) writeFileSync(join(chart, 'crds/crd.json'), JSON.stringify(crd));
   return chart;
 }
+
+/** The cluster lacks the Applications, so each app searches it for the objects to prune. */
+export const benchAppsInCluster = growth('apps with a CRD each', 40, async (cluster, dir, size) => {
+  const [top, snapshot] = [join(dir, 'repository'), join(dir, 'snapshot.json')];
+  writeRepository(top, size, withCrds);
+  // The first apply cannot create the resources of its own CRDs.
+  const apply = ['apply', '--server-side', '--field-manager=argocd-controller', '-f', writeSaved(top, size, withCrds)];
+  for (const _ of [1, 2]) spawnSync(cluster.binaries.kubectl, apply, { env: { ...process.env, ...cluster.env } });
+  const ours = (...args: readonly string[]): Cases[string] => ({ words: built('cli', ...args), env: cluster.env });
+  const [review, drift] = [['review', '--base', 'HEAD'], ['drift']].map((words) => [...words, top, '--offline']) as [
+    string[],
+    string[],
+  ];
+  return {
+    snapshot: ours('snapshot', '-A', '--output-file', snapshot),
+    review: ours(...review, '--kubeconfig', cluster.kubeconfig),
+    drift: ours(...drift),
+    'review --live': ours(...review, '--live', snapshot),
+    'drift --live': ours(...drift, '--live', snapshot),
+  };
+});
 
 export const benchReleases = growth('Helm releases', 50, async (cluster, dir, size) => {
   await storeFleet(cluster, await realRelease(cluster, await helmBin(3), join(dir, 'app')), size);

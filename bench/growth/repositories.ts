@@ -49,16 +49,43 @@ function ofWorkload(folder: string): AppFiles {
   });
 }
 
-/** Applications that each bring a namespace, a CRD and a resource of it. */
-const withCrds: AppFiles = (name, side) => ({
+/** Applications that each bring a CRD, and a resource of it in a namespace of their own. */
+export const withCrds: AppFiles = (name, side) => ({
   [`cluster/${name}.yaml`]: application(name, name),
-  [`apps/${name}/all.yaml`]: yaml(crdFor(`${name}.example.com`, 'Widget', { [side]: { type: 'string' } }), {
-    apiVersion: `${name}.example.com/v1`,
-    kind: 'Widget',
-    metadata: { name: 'one' },
-    [side]: 'set',
-  }),
+  [`apps/${name}/all.yaml`]: yaml(
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name } },
+    crdFor(`${name}.example.com`, 'Widget', { [side]: { type: 'string' } }),
+    {
+      apiVersion: `${name}.example.com/v1`,
+      kind: 'Widget',
+      metadata: { name: 'one', namespace: name },
+      [side]: 'set',
+    },
+  ),
 });
+
+/** Applications that share one namespace and its quota. Each has an account, a node port and a claim for each pod. */
+const inOneNamespace: AppFiles = (name, side, index) => {
+  const [metadata, labels, more] = [{ name, namespace: 'default' }, { name }, Number(side === 'right')];
+  const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const spec = {
+    replicas: 1 + more,
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: { serviceAccountName: name, containers: [{ name, image: name }] } },
+    volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: claim }],
+  };
+  const ports = [{ port: 80, nodePort: 30_000 + 2 * index + more }];
+  const hard = { pods: '1M', 'requests.storage': '1Pi' };
+  return {
+    [`cluster/${name}.yaml`]: application(name),
+    [`apps/${name}/all.yaml`]: yaml(
+      ...(index ? [] : [{ apiVersion: 'v1', kind: 'ResourceQuota', metadata, spec: { hard } }]),
+      { apiVersion: 'v1', kind: 'ServiceAccount', metadata },
+      { apiVersion: 'v1', kind: 'Service', metadata, spec: { type: 'NodePort', ports } },
+      { apiVersion: 'apps/v1', kind: 'StatefulSet', metadata, spec },
+    ),
+  };
+};
 
 /** Flux Kustomizations at the entry point that each have their own source, and wait for the one before. */
 const withSources: AppFiles = (name, side, index) => {
@@ -97,7 +124,7 @@ const asCharts: AppFiles = (name, side) => ({
   [`charts/${name}/templates/all.yaml`]: configMap(name, side),
 });
 
-function writeRepository(top: string, size: number, filesOf: AppFiles): void {
+export function writeRepository(top: string, size: number, filesOf: AppFiles): void {
   const writeSide = (side: Side): void => {
     for (const [path, text] of upTo(size).flatMap((index) => Object.entries(filesOf(`app-${index}`, side, index)))) {
       mkdirSync(dirname(join(top, path)), { recursive: true });
@@ -117,7 +144,7 @@ function writeRepository(top: string, size: number, filesOf: AppFiles): void {
 }
 
 /** Saves all the objects of the base beside a repository, and gives that file. */
-function writeSaved(top: string, size: number, filesOf: AppFiles): string {
+export function writeSaved(top: string, size: number, filesOf: AppFiles): string {
   const texts = upTo(size).flatMap((index) => Object.values(filesOf(`app-${index}`, 'left', index)));
   writeFileSync(`${top}.yaml`, texts.join('---\n'));
   return `${top}.yaml`;
@@ -131,6 +158,7 @@ export async function benchApps(scratch: string, only: string): Promise<void> {
     const layouts = {
       workload: ofWorkload(writeWorkload(scratch, size * 10)),
       CRDs: withCrds,
+      'one namespace': inOneNamespace,
       sources: withSources,
       clusters: inClusters,
       charts: asCharts,
@@ -139,10 +167,11 @@ export async function benchApps(scratch: string, only: string): Promise<void> {
       const top = join(scratch, `${layout}-${size}`);
       writeRepository(top, size, filesOf);
       const review = ['review', '--base', 'HEAD'];
+      const live = [withCrds, inOneNamespace].includes(filesOf) && ['--live', writeSaved(top, size, filesOf)];
       const runs = {
         render: ['render'],
         review,
-        ...(filesOf === withCrds && { 'review --live': [...review, '--live', writeSaved(top, size, filesOf)] }),
+        ...(live && { 'review --live': [...review, ...live], 'drift --live': ['drift', ...live] }),
       };
       return Object.entries(runs).map(([name, args]) => {
         const words = built('cli', ...args, top, '--offline');

@@ -1,6 +1,7 @@
 import { type Notice, FieldwiseError } from '../model/errors/errors.ts';
 import { type Identity, groupKind, storageKey } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
+import type { Holding } from '../model/object/value-index.ts';
 import type { KindName } from '../model/schema/resource.ts';
 
 /** What is stored under one name. An object that could not be read is `unknown`, and never `absent`. */
@@ -24,6 +25,8 @@ export interface ListQuery extends KindName {
   readonly metadataOnly?: boolean;
   /** Allows the list to leave out each object whose labels and tracking id name none of these apps. */
   readonly markedFor?: readonly string[];
+  /** Allows the list to leave out each object that does not hold this value. */
+  readonly holding?: Holding;
   /** Makes the list fail if a snapshot has only some objects of the kind, saved by name. */
   readonly whole?: boolean;
 }
@@ -42,11 +45,16 @@ export interface LiveState {
    * in which no object has one of those marks.
    */
   readonly kinds: (markedFor?: readonly string[]) => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
+  /** Whether a list with `holding` takes only as long as the objects that it finds, so that each value can have its own. */
+  readonly findsHolders?: boolean;
   /** The kinds that are known to be unreadable, and the apiVersions of the APIs that are down. */
   readonly gaps?: (namespace?: string) => Promise<readonly Gap[]>;
   /** What `--allow-unreadable` names, in lower case. */
   readonly allowedGaps?: readonly string[];
 }
+
+/** For more namespaces than this, one list of the whole cluster is tried first. */
+export const FEW_NAMESPACES = 3;
 
 export type Gap = Notice & { readonly kind: string };
 

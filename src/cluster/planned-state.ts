@@ -6,7 +6,7 @@ import { groupBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf } from '../model/object/identity.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { type Holding, holdersIn } from '../model/object/value-index.ts';
-import { affectsOneRead, listAll } from './live-state.ts';
+import { FEW_NAMESPACES, affectsOneRead, listAll } from './live-state.ts';
 import type { ClusterState } from './state.ts';
 
 export interface PlannedState extends LiveLookup {
@@ -97,10 +97,11 @@ export interface LiveLookup {
 }
 
 const UNKNOWN: Listing = { objects: [], isComplete: false };
-/** For a plan in more namespaces than this, one list of the whole cluster is tried first. */
-const FEW_NAMESPACES = 3;
 
-const placeOf = ({ namespace = '', name }: Query): string => (name ? `${namespace}/${name}` : namespace);
+function placeOf({ namespace = '', name, holding }: Query): string {
+  if (holding) return JSON.stringify([namespace, holding.by, holding.value]);
+  return name ? `${namespace}/${name}` : namespace;
+}
 const keyOf = (query: Query): string => `${groupKind(query)}/${placeOf(query)}`;
 
 /** `namespaces` are the plan's. A query in one of them is read for all, since their objects will need it too. */
@@ -149,6 +150,7 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
   }
 
   function read(asked: Query): Promise<void> {
+    if (asked.holding) return readLists(asked, [asked]);
     const isInPlan = namespaces.includes(asked.namespace ?? '');
     const inOtherNamespaces = namespaces.flatMap((one): Query[] => {
       if (isInPlan) return [{ ...asked, namespace: one }];
@@ -158,10 +160,12 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
     return asked.name ? readNamed(queries) : readLists(asked, queries);
   }
 
-  function lookup(query: Query): Listing {
+  function lookup(asked: Query): Listing {
+    const { holding } = asked;
+    const query = holding && !live.findsHolders ? { ...asked, holding: undefined } : asked;
     const answer = answerTo(query);
     if (answer && 'objects' in answer)
-      return query.holding ? { ...answer, objects: holdersIn(answer.objects, query.holding) } : answer;
+      return holding ? { ...answer, objects: holdersIn(answer.objects, holding) } : answer;
     if (answer) unreadable.set(groupKind(query), answer);
     else missed.set(keyOf(query), query);
     return UNKNOWN;

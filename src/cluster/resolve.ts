@@ -1,4 +1,4 @@
-import type { Discovery, ServedKind } from '../model/schema/discovery.ts';
+import { type Discovery, type ServedKind, versionsServed } from '../model/schema/discovery.ts';
 import { FieldwiseError } from '../model/errors/errors.ts';
 import { firstBy } from '../model/object/group-by.ts';
 import { type Identity, groupKind, groupOf, versionOf } from '../model/object/identity.ts';
@@ -13,7 +13,7 @@ type KindLookup =
 
 /** The resource for a manifest's apiVersion and kind. */
 export function resolveKind(discovery: Discovery, type: Pick<Identity, 'apiVersion' | 'kind'>): KindLookup {
-  const versions = discovery.resources.filter((each) => each.kind === type.kind && groupKind(each) === groupKind(type));
+  const versions = versionsServed(discovery, type);
   const resource = versions.find(({ apiVersion }) => apiVersion === type.apiVersion);
   if (resource) return { outcome: 'served', resource };
   if (discovery.unavailable.includes(type.apiVersion)) return { outcome: 'unavailable' };

@@ -5,6 +5,7 @@ import type { Notice } from '../model/errors/errors.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import type { Bundle } from '../model/schema/bundle.ts';
 import type { Catalog } from '../model/schema/catalog.ts';
+import type { CrdIndex } from '../model/schema/crd-state.ts';
 import type { PluralOf } from '../model/schema/resource.ts';
 import type { DryRuns, EngineChoice } from './engine.ts';
 import type { LiveState } from './live-state.ts';
@@ -21,8 +22,11 @@ export interface ClusterState {
   readonly live: LiveState;
   /** The objects that admission reads (policies, quotas, webhooks and so on), if `live` does not have them all. */
   readonly guards?: LiveState;
-  /** The schemas for the kinds of these objects. CRDs among the objects define kinds too. */
-  readonly schemasFor: (objects: readonly JsonMap[]) => Promise<Schemas>;
+  /**
+   * The schemas for the kinds of these objects. CRDs among the objects define kinds too, as do those that a review has
+   * `written`. The caller loads the engines for the latter, and passes a new index whenever they have changed.
+   */
+  readonly schemasFor: (objects: readonly JsonMap[], written?: CrdIndex) => Promise<Schemas>;
   readonly engine: EngineChoice;
   readonly admission?: AdmissionSettings;
   /** Absent without a cluster. */
@@ -33,7 +37,7 @@ export interface ClusterState {
 
 export interface Schemas {
   readonly catalog: Catalog;
-  /** The catalog's bundle and CRDs, without the CRDs that were passed to `schemasFor` or are `installed` in a model. */
+  /** The catalog's bundle and CRDs, without the CRDs that were passed to `schemasFor`. */
   readonly bundle: Bundle;
   readonly crds: readonly JsonMap[];
   readonly pluralOf: PluralOf;
@@ -41,12 +45,16 @@ export interface Schemas {
   readonly caveats: readonly Notice[];
 }
 
+// A review asks again for each app.
+const searched = new WeakSet<Schemas['crds']>();
+
 /** Loads CEL and RE2 if a CRD or a policy needs them, since `write()` cannot. Every `schemasFor` must call this. */
 export async function withEnginesLoaded<S extends Pick<Schemas, 'crds'>>(
   schemas: S,
   objects: readonly JsonMap[],
 ): Promise<S> {
-  await loadEngines([...objects, ...schemas.crds]);
+  await loadEngines(searched.has(schemas.crds) ? objects : [...objects, ...schemas.crds]);
+  searched.add(schemas.crds);
   await loadCelFor(objects);
   return schemas;
 }

@@ -6,7 +6,7 @@ import { type JsonMap, listAt } from '../../model/object/value.ts';
 import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { type Catalog, catalogOf } from '../../model/schema/catalog.ts';
 import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
-import { type CrdIndex, indexCrds } from '../../model/schema/crd-state.ts';
+import { indexCrds, withMoreCrds } from '../../model/schema/crd-state.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { Found, LiveState } from '../live-state.ts';
 import { placement } from '../placement.ts';
@@ -17,8 +17,6 @@ export interface SavedOptions {
   readonly namespace?: string;
   /** CRDs besides those among the saved objects. */
   readonly crds?: readonly JsonMap[];
-  /** The CRDs of a model cluster. The caller loads the engines for their rules. */
-  readonly installed?: CrdIndex;
 }
 
 const NO_MANAGED_FIELDS: Notice = {
@@ -30,13 +28,11 @@ const NO_MANAGED_FIELDS: Notice = {
 
 /** The cluster state of objects that were saved with kubectl. */
 export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptions): ClusterState {
-  const { bundle, namespace = 'default', crds = [], installed } = options;
+  const { bundle, namespace = 'default', crds = [] } = options;
   const identities = saved.map(identityOf);
   const clusterScoped = new Set(identities.filter((identity) => !identity.namespace).map(groupKind));
   const definitions = [...crds, ...saved].filter(isCrd);
-  const known = indexCrds(definitions, installed);
-  const schemasWith = (more: readonly JsonMap[]): Schemas => {
-    const index = indexCrds(more, known);
+  const schemasWith = withMoreCrds(indexCrds(definitions), (index): Schemas => {
     const catalog = catalogOf(bundle, index);
     // A saved object without a namespace shows that its kind is cluster-scoped, even if the kind has no schema.
     const isNamespaced: Catalog['isNamespaced'] = (name) =>
@@ -48,15 +44,14 @@ export function savedObjectsState(saved: readonly JsonMap[], options: SavedOptio
       pluralOf: pluralsOf(bundle.resources, index),
       caveats: standInCaveats(bundle),
     };
-  };
-  const own = schemasWith([]);
+  });
   const caveatsOn = (object: JsonMap): Notice[] =>
     listAt(object, 'metadata', 'managedFields').length ? [] : [NO_MANAGED_FIELDS];
   return {
     origin: 'objects',
     namespace,
-    live: savedState(saved.map(placement(own.catalog, namespace)), caveatsOn),
-    schemasFor: (objects) => withEnginesLoaded(objects.some(isCrd) ? schemasWith(objects) : own, objects),
+    live: savedState(saved.map(placement(schemasWith([]).catalog, namespace)), caveatsOn),
+    schemasFor: (objects, written) => withEnginesLoaded(schemasWith(objects, written), objects),
     engine: 'local',
   };
 }

@@ -69,7 +69,10 @@ const UNITS = [
 export function snapshotState(snapshot: Snapshot, options: SavedOptions & { readonly now: number }): ClusterState {
   const { bundle, namespace = 'default', crds = [], now } = options;
   const { takenAt, server, guards } = snapshot;
-  const schemas = { ...snapshot.schemas, crds: [...snapshot.objects, ...crds].filter(isCrd) };
+  const schemasWith = clusterCatalog(bundle, {
+    ...snapshot.schemas,
+    crds: [...snapshot.objects, ...crds].filter(isCrd),
+  });
   const message = `the live objects are those of ${server} at ${takenAt}, ${describeAge(now - Date.parse(takenAt))}`;
   return {
     origin: 'snapshot',
@@ -85,7 +88,7 @@ export function snapshotState(snapshot: Snapshot, options: SavedOptions & { read
         unreadable: [...guards.unreadable, ...snapshot.unreadable],
         objects: [...guards.objects, ...snapshot.objects],
       }),
-    schemasFor: (objects) => withEnginesLoaded(clusterCatalog(bundle, schemas, objects), objects),
+    schemasFor: (objects, written) => withEnginesLoaded(schemasWith(objects, written), objects),
     engine: 'local',
   };
 }

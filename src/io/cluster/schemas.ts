@@ -1,14 +1,13 @@
 import { ifReadable } from '../../cluster/live-state.ts';
-import { groupBy } from '../../model/object/group-by.ts';
-import { groupKind, groupOf } from '../../model/object/identity.ts';
+import { firstBy, groupBy } from '../../model/object/group-by.ts';
+import { CRD_KIND, groupKind, groupOf } from '../../model/object/identity.ts';
 import type { JsonMap } from '../../model/object/value.ts';
 import type { Bundle } from '../../model/schema/bundle.ts';
 import { type ClusterSchemas, publishedIn } from '../../model/schema/cluster-catalog.ts';
+import { versionsServed } from '../../model/schema/discovery.ts';
 import type { KindName } from '../../model/schema/resource.ts';
 import type { KubeClient } from './client.ts';
 import type { Resource } from './discovery.ts';
-
-const CRD = 'CustomResourceDefinition.apiextensions.k8s.io';
 
 /** What the cluster says about these kinds, in all their versions: the CRD where it can be read, and else OpenAPI. */
 export async function readSchemas(
@@ -17,21 +16,22 @@ export async function readSchemas(
   kinds: readonly KindName[],
 ): Promise<ClusterSchemas> {
   const [{ kubeVersion }, discovery] = await Promise.all([client.version(), client.discovery()]);
-  const wanted = new Set(kinds.map(groupKind));
   const builtIn = new Set(bundle.resources.map(groupKind));
-  const crdResource = discovery.resources.find((one) => groupKind(one) === CRD);
+  const [crdResource] = versionsServed(discovery, CRD_KIND);
 
   const readCrd = async ({ apiVersion, kind, plural }: Resource): Promise<JsonMap | undefined> => {
     if (!crdResource || builtIn.has(groupKind({ apiVersion, kind }))) return undefined;
     const read = await client.get(crdResource, { namespace: '', name: `${plural}.${groupOf(apiVersion)}` });
     return read.outcome === 'found' ? read.object : undefined;
   };
-  const inUse = discovery.resources.filter((one) => wanted.has(groupKind(one)));
+  const inUse = firstBy(kinds, groupKind).map((name) => versionsServed(discovery, name));
   const answers = await Promise.all(
-    [...groupBy(inUse, groupKind).values()].map(async (versions) => ({
-      versions,
-      crd: await readCrd(versions[0] as Resource),
-    })),
+    inUse
+      .filter(({ length }) => length)
+      .map(async (versions) => ({
+        versions,
+        crd: await readCrd(versions[0] as Resource),
+      })),
   );
   const others = answers.flatMap(({ versions, crd }) => (crd ? [] : versions));
   const published = await Promise.all(

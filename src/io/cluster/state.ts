@@ -29,14 +29,14 @@ export function connectedState(client: KubeClient, options: ConnectedStateOption
     origin: 'cluster',
     namespace: client.namespace,
     live: liveStateOf(client),
-    async schemasFor(objects) {
+    async schemasFor(objects, written) {
       const [version] = await Promise.all([client.version(), client.discovery()]);
       const bundle = await (kubeVersion
         ? loadBundle(kubeVersion, featureGates)
         : loadNearestBundle(version.kubeVersion, featureGates));
       const schemas = await readSchemas(client, bundle, objects.map(identityOf));
       const known = { ...schemas, crds: [...schemas.crds, ...crds.filter(isCrd)] };
-      return withEnginesLoaded(clusterCatalog(bundle, known, objects), objects);
+      return withEnginesLoaded(clusterCatalog(bundle, known)(objects, written), objects);
     },
     engine,
     dryRuns: dryRuns(client),

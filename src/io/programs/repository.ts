@@ -48,6 +48,7 @@ export function withRepository<T>(
       repository,
       paths: paths.map(repository.pathOf),
       settingsFor,
+      checkStop: workspace.checkStop,
     });
   });
 }

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { FieldwiseError } from '../../model/errors/errors.ts';
 import type { Environment } from '../cluster/options.ts';
 import { cannotStore, withPrivateFolder } from './private-folder.ts';
+import { receiveSignals } from './signals.ts';
 import { type ProcessResult, runProcess } from './child-process.ts';
 
 const INSTALL = {
@@ -33,6 +34,8 @@ export interface Workspace {
   readonly computing: Limited;
   /** The same for a task that mostly waits for a server. */
   readonly pulling: Limited;
+  /** Throws if the run was told to stop. Work that waits for nothing must call it, or no signal would arrive. */
+  readonly checkStop: () => Promise<void>;
   readonly onClose: (cleanUp: () => void) => void;
 }
 
@@ -89,6 +92,7 @@ export function withWorkspace<T>(env: Environment, task: (workspace: Workspace) 
           }).finally(checkOpen),
         computing: limit(availableParallelism()),
         pulling: limit(PULLS_AT_ONCE),
+        checkStop: () => receiveSignals().then(checkOpen),
         onClose: (cleanUp) => signal.addEventListener('abort', cleanUp),
       });
     } finally {

@@ -1,14 +1,15 @@
 import type { Code } from '../errors/codes.ts';
 import type { Notice } from '../errors/errors.ts';
-import { groupBy } from '../object/group-by.ts';
+import { firstBy } from '../object/group-by.ts';
 import { groupKind, groupOf, identityOf, versionOf } from '../object/identity.ts';
 import { type JsonMap, stringAt } from '../object/value.ts';
+import { holdersIn } from '../object/value-index.ts';
 import { closest } from '../text/suggest.ts';
 import { type Bundle, type BundledResource, resourceKey } from './bundle.ts';
 import { type Catalog, catalogOf } from './catalog.ts';
-import { type CrdIndex, crdOf, indexCrds } from './crd-state.ts';
-import { definedKind, isCrd } from './crd.ts';
-import type { Discovery, ServedKind } from './discovery.ts';
+import { type CrdIndex, crdOf, indexCrds, withMoreCrds } from './crd-state.ts';
+import { definedKind } from './crd.ts';
+import { type Discovery, type ServedKind, versionsServed } from './discovery.ts';
 import { type Definition, type Definitions, definitionsOf, listedValues, typeNameOf } from './openapi.ts';
 import { removalOf } from './removed.ts';
 import type { KindName, PluralOf } from './resource.ts';
@@ -40,66 +41,72 @@ export function publishedIn(
   };
 }
 
-/** The catalog of a cluster, once the CRDs among `objects` are applied. The bundle gives what OpenAPI does not say. */
+interface ClusterCatalog {
+  readonly catalog: Catalog;
+  readonly bundle: Bundle;
+  readonly crds: readonly JsonMap[];
+  readonly pluralOf: PluralOf;
+  readonly caveats: readonly Notice[];
+}
+
+/** The catalog of a cluster, once more CRDs are applied. The bundle gives what OpenAPI does not say. */
 export function clusterCatalog(
   bundle: Bundle,
   cluster: ClusterSchemas,
-  objects: readonly JsonMap[],
-): { catalog: Catalog; bundle: Bundle; crds: JsonMap[]; pluralOf: PluralOf; caveats: Notice[] } {
+): (objects: readonly JsonMap[], written?: CrdIndex) => ClusterCatalog {
   const bundled = new Map(bundle.resources.map((one) => [resourceKey(one), one]));
+  // A cluster may serve thousands of kinds, and only those that have a schema here are read.
+  const withSchema = [...new Set([...bundled.keys(), ...Object.keys(cluster.types)])].flatMap((value) =>
+    holdersIn(cluster.resources, { by: 'version and kind', valuesOf: (one) => [resourceKey(one)], value }),
+  );
   const readable = new Set(cluster.crds.map(definedKind));
-  const custom = cluster.resources.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
-  const rebuilt = [...groupBy(custom, groupKind).values()].map((versions) => rebuildCrd(versions, cluster));
+  const custom = withSchema.filter((one) => !readable.has(groupKind(one)) && isCustom(one, cluster));
+  const rebuilt = firstBy(custom, groupKind).map((name) =>
+    rebuildCrd(
+      versionsServed(cluster, name).filter((one) => isCustom(one, cluster)),
+      cluster,
+    ),
+  );
   const crds = [...rebuilt, ...cluster.crds];
-  const defined = new Set([...crds, ...objects.filter(isCrd)].map(definedKind));
-  const resources = cluster.resources.flatMap((one): BundledResource[] => {
+  const installed = indexCrds(crds);
+  const withoutCrd = withSchema.flatMap((one): BundledResource[] => {
     const known = bundled.get(resourceKey(one));
     const type = cluster.types[resourceKey(one)] ?? known?.type;
-    if (!type || defined.has(groupKind(one))) return [];
+    if (!type || crdOf(groupKind(one), installed)) return [];
     return [{ ...one, type, stored: one.verbs.includes('patch'), unmodelled: !known, schemaOnly: known?.schemaOnly }];
   });
   const definitions = { ...bundle.definitions, ...withTraits(cluster.definitions, bundle.definitions) };
   const rulesFrom = bundle.rulesFrom ?? bundle.kubeVersion;
-  const own = {
-    kubeVersion: cluster.kubeVersion,
-    rulesFrom,
-    resources,
-    definitions,
-    featureGates: bundle.featureGates,
-  };
-  const index = indexCrds([...crds, ...objects]);
-  const catalog = catalogOf(own, index);
 
-  const served = groupBy(cluster.resources, groupKind);
-  const whyNotServed = (name: KindName): Notice | undefined => {
-    if (cluster.unavailable.includes(name.apiVersion)) return undefined;
-    const versions = (served.get(groupKind(name)) ?? []).map(({ apiVersion }) => apiVersion);
-    if (defined.has(groupKind(name)) || catalog.find(name)) return catalog.whyNotServed(name);
-    return versions.includes(name.apiVersion) ? undefined : notServed(name, cluster);
-  };
-  const used = new Set(objects.map(identityOf).map(resourceKey));
-  return {
-    catalog: {
-      ...catalog,
-      whyNotServed,
-      isNamespaced: (name) => catalog.isNamespaced(name) ?? served.get(groupKind(name))?.[0]?.namespaced,
-    },
-    bundle: own,
-    crds,
-    pluralOf: pluralsOf(cluster.resources, index),
-    caveats: caveatsOn(
-      rulesFrom,
-      cluster,
-      resources.filter((one) => used.has(resourceKey(one))),
-    ),
+  const schemasWith = withMoreCrds(installed, (index): Omit<ClusterCatalog, 'caveats'> => {
+    const resources = withoutCrd.filter((one) => !crdOf(groupKind(one), index));
+    const { featureGates } = bundle;
+    const own = { kubeVersion: cluster.kubeVersion, rulesFrom, resources, definitions, featureGates };
+    const catalog = catalogOf(own, index);
+    const whyNotServed = (name: KindName): Notice | undefined => {
+      if (cluster.unavailable.includes(name.apiVersion)) return undefined;
+      if (catalog.find(name) || crdOf(groupKind(name), index)) return catalog.whyNotServed(name);
+      const isServed = versionsServed(cluster, name).some(({ apiVersion }) => apiVersion === name.apiVersion);
+      return isServed ? undefined : notServed(name, cluster);
+    };
+    const isNamespaced: Catalog['isNamespaced'] = (name) =>
+      catalog.isNamespaced(name) ?? versionsServed(cluster, name)[0]?.namespaced;
+    const pluralOf = pluralsOf(cluster.resources, index);
+    return { catalog: { ...catalog, whyNotServed, isNamespaced }, bundle: own, crds, pluralOf };
+  });
+  return (objects, written) => {
+    const schemas = schemasWith(objects, written);
+    const keys = new Set(objects.map(identityOf).map(resourceKey));
+    const used = schemas.bundle.resources.filter((one) => keys.has(resourceKey(one)));
+    return { ...schemas, caveats: caveatsOn(rulesFrom, cluster, used) };
   };
 }
 
 /** The plurals of these kinds, and of those that the CRDs define. */
-export function pluralsOf(kinds: readonly (KindName & { readonly plural: string })[], crds: CrdIndex): PluralOf {
-  const listed = new Map(kinds.map((one) => [groupKind(one), one.plural]));
+export function pluralsOf(resources: readonly (KindName & { readonly plural: string })[], crds: CrdIndex): PluralOf {
   return (name) =>
-    listed.get(groupKind(name)) ?? (stringAt(crdOf(groupKind(name), crds), 'spec', 'names', 'plural') || undefined);
+    versionsServed({ resources }, name)[0]?.plural ??
+    (stringAt(crdOf(groupKind(name), crds), 'spec', 'names', 'plural') || undefined);
 }
 
 /** The server names a CRD's schema after its group, backwards. Any other kind's is named after a Go package. */

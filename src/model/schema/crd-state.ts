@@ -17,11 +17,31 @@ export const CRD_KEYS = {
 /** Finds the CRDs that have a key, in their order. */
 export type CrdIndex = (by: keyof typeof CRD_KEYS, key: string) => readonly JsonMap[];
 
-/** An index of the CRDs among these objects. They come after those of `earlier`, which are not read until asked for. */
-export function indexCrds(objects: readonly JsonMap[], earlier?: CrdIndex): CrdIndex {
+const NO_CRDS: CrdIndex = () => [];
+
+/** An index of the CRDs among these objects. */
+export function indexCrds(objects: readonly JsonMap[]): CrdIndex {
   const all = objects.filter(isCrd);
-  if (!all.length) return earlier ?? (() => []);
-  return (by, key) => [...(earlier?.(by, key) ?? []), ...holdersIn(all, { valuesOf: CRD_KEYS[by], value: key })];
+  return all.length ? (by, value) => holdersIn(all, { by, valuesOf: CRD_KEYS[by], value }) : NO_CRDS;
+}
+
+/** The CRDs of both indexes. Neither is read until it is asked. */
+export function joinCrds(earlier: CrdIndex = NO_CRDS, later: CrdIndex = NO_CRDS): CrdIndex {
+  if (earlier === NO_CRDS || later === NO_CRDS) return later === NO_CRDS ? earlier : later;
+  return (by, key) => [...earlier(by, key), ...later(by, key)];
+}
+
+/** Builds from the CRDs of `own`, `written` and `objects`. Calls whose objects have none share what was built. */
+export function withMoreCrds<T extends object>(
+  own: CrdIndex,
+  build: (crds: CrdIndex) => T,
+): (objects: readonly JsonMap[], written?: CrdIndex) => T {
+  const built = new WeakMap<CrdIndex, T>();
+  return (objects, written) => {
+    const more = joinCrds(written, indexCrds(objects));
+    if (!built.has(more)) built.set(more, build(joinCrds(own, more)));
+    return built.get(more) as T;
+  };
 }
 
 /** The CRD of a kind in kubectl's spelling. Of two, the later counts. */

@@ -1,3 +1,7 @@
+import { groupKind } from '../object/identity.ts';
+import { holdersIn } from '../object/value-index.ts';
+import type { KindName } from './resource.ts';
+
 /** One version of a type of object that the cluster serves. */
 export interface ServedKind {
   readonly apiVersion: string;
@@ -17,6 +21,14 @@ export interface Discovery {
   readonly resources: readonly ServedKind[];
   /** The apiVersions that are registered but do not answer. What they serve is not known. */
   readonly unavailable: readonly string[];
+}
+
+/** Every version of a kind, the preferred one first. */
+export function versionsServed<T extends KindName>(
+  { resources }: { readonly resources: readonly T[] },
+  name: KindName,
+): readonly T[] {
+  return holdersIn(resources, { by: 'kind', valuesOf: (one) => [groupKind(one)], value: groupKind(name) });
 }
 
 /** What a chart finds in `.Capabilities.APIVersions` on a cluster that serves these kinds. */

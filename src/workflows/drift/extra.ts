@@ -4,7 +4,7 @@ import { HOOK } from '../../appliers/helm/rendering.ts';
 import { type Holder, holdersOf, isAutomatic, withRole } from '../../appliers/managers/roles.ts';
 import type { ManagerTable } from '../../appliers/managers/table.ts';
 import { forEachConcurrently } from '../../cluster/concurrently.ts';
-import { type Gap, type ListQuery, gapAfter } from '../../cluster/live-state.ts';
+import { type Gap, type ListQuery, FEW_NAMESPACES, gapAfter } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { gapCaveats, knownGaps } from '../../cluster/unreadable.ts';
 import type { Notice } from '../../model/errors/errors.ts';
@@ -37,8 +37,6 @@ const MADE_BY_KUBERNETES =
   /^(?:PersistentVolumeClaim|PersistentVolume|Endpoints|EndpointSlice|Pod|ReplicaSet|ControllerRevision|Job)$/;
 const APP_LABELS = ['app.kubernetes.io/instance', 'app.kubernetes.io/part-of', 'app.kubernetes.io/name', 'app'];
 const LISTS_AT_ONCE = 8;
-/** For more namespaces than this, one list of the whole cluster is tried first. */
-const FEW_NAMESPACES = 3;
 const KINDS_NAMED = 5;
 
 /** `known` has the objects of other apps too, by their storage keys. */

@@ -6,6 +6,7 @@ import type { Host } from '../host.ts';
 import { type App, withUnknowns } from '../repository/app.ts';
 import { controllerOf, helmFlagsOf, storageNamespace } from '../repository/applier.ts';
 import type { RepositoryOptions } from '../repository/host.ts';
+import { listedOnce } from '../repository/listed-once.ts';
 import { renderWorkingTree } from '../repository/run.ts';
 import { type AppContext, type PlannedApp, planManifests, planRelease } from './app.ts';
 import type { DriftInput } from './drift.ts';
@@ -36,6 +37,7 @@ export async function planRepository(
     );
   }
 
+  const shared = { ...context, clusterState: listedOnce(context.clusterState) };
   const apps: PlannedApp[] = [];
   const caveats: Notice[] = elsewhere.length ? [otherClusters(elsewhere)] : [];
   for (const app of here) {
@@ -43,7 +45,7 @@ export async function planRepository(
     caveats.push(...app.caveats.map(about));
     try {
       if (app.error) throw app.error;
-      const planned = await planApp(app, context);
+      const planned = await planApp(app, shared);
       apps.push({
         ...planned,
         name: label(app),

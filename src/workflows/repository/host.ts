@@ -131,6 +131,8 @@ export interface OpenRepository {
   readonly host: RenderHost;
   readonly repository: Checkout;
   readonly onProgress?: (done: number, started: number, task?: string) => void;
+  /** Throws if the run was told to stop. Long work calls it now and then. */
+  readonly checkStop: () => Promise<void>;
   /** The user's paths, from the top of the repository. */
   readonly paths: readonly string[];
   /** The settings for rendering one of its trees. A `--source` inside the repository is a folder of that tree. */

@@ -13,7 +13,8 @@ import type { Filter } from '../plan/filter.ts';
 import { type PlannedObject, isRefused } from '../plan/result.ts';
 import { type App, appKey } from '../repository/app.ts';
 import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
-import { type ReviewedCluster, modelCluster, realCluster } from './cluster.ts';
+import { type ReviewedCluster, realCluster } from './cluster.ts';
+import { modelCluster } from './model-cluster.ts';
 import { type AppFilter, type Hidden, filterFor } from './filter.ts';
 import { withGeneratedChanges } from './generated.ts';
 import { isGuard, lastingObjects, withObjects } from './manifests.ts';
@@ -31,6 +32,7 @@ export interface AppsContext {
   readonly unpack?: Unpack;
   readonly filter: Filter;
   readonly onProgress?: (done: number, total: number) => void;
+  readonly checkStop: () => Promise<void>;
 }
 
 /** One cluster, ready for the head. */
@@ -74,6 +76,7 @@ export async function planApps(
       leftBehind: found.leftBehind.filter((one) => !stage.holders.after.has(storageKey(one))),
     });
     context.onProgress?.(findings.size, due.length);
+    await context.checkStop();
   }
   const findingsOf = (pair: Pair): Findings => findings.get(appKey(pair)) as Findings;
   const lastEntries = new Map(
@@ -105,7 +108,7 @@ export async function planApps(
 async function prepareStage(
   rendered: readonly Pair[],
   wanted: readonly Pair[],
-  { clusterState, unpack }: AppsContext,
+  { clusterState, unpack, checkStop }: AppsContext,
 ): Promise<{ stage: Stage; pairs: Pair[] }> {
   const objectsOf = (apps: readonly (App | undefined)[]): JsonMap[] =>
     apps.flatMap((app) => app?.manifests.map(({ object }) => object) ?? []);
@@ -138,6 +141,7 @@ async function prepareStage(
     const applied = await applyBase(before, context()).catch((error: unknown) => void noticeOfApp(error));
     cluster.record(applied?.writes ?? new Map(own.map((object) => [objectKey(object), stored(object)])));
     answers.set(pair, applied?.answers ?? new Map());
+    await checkStop();
   }
 
   const doomed = new Set<string>();

@@ -1,7 +1,7 @@
 // A quota may be lowered below what is in use. The running pods stay, and then none of them can be replaced.
 import { affectsOneRead, listAll } from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
-import { isInScope, usageOf } from '../../model/apiserver/admission/quota/usage.ts';
+import { totalUsage } from '../../model/apiserver/admission/quota/usage.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupKind } from '../../model/object/identity.ts';
 import { formatQuantity, parseQuantity } from '../../model/object/quantity.ts';
@@ -31,10 +31,10 @@ export async function withExceededQuota(
     return { ...entry, caveats: [...entry.caveats, { code: 'IMPACT_UNKNOWN', message }] };
   }
   const resource = catalog.findOrGuess({ ...POD, namespace });
-  const usages = pods.filter((pod) => isInScope(pod, quota)).map((pod) => usageOf(pod, resource));
+  const used = totalUsage(pods, resource, quota);
   const exceeded = Object.entries(mapAt(quota, 'spec', 'hard')).flatMap(([name, limit]) => {
     const hard = parseQuantity(stringAt(limit));
-    const nanos = usages.reduce((sum, usage) => sum + (usage.get(name) ?? 0n), 0n);
+    const nanos = used.get(name) ?? 0n;
     return hard && nanos > hard.nanos
       ? `${name}: ${formatQuantity({ ...hard, nanos })} of ${formatQuantity(hard)}`
       : [];

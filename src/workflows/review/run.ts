@@ -59,12 +59,13 @@ export async function runReview(
       });
     }
     const onProgress = (done: number, total: number): void => repository.onProgress?.(done, total, 'planning apps');
+    const { checkStop } = repository;
     const selected = selectApps(pairs, options.app ?? []);
     const {
       apps,
       summary,
       caveats: more,
-    } = await reviewApps(pairs, selected, revisions, { clusterState, unpack, filter, onProgress });
+    } = await reviewApps(pairs, selected, revisions, { clusterState, unpack, filter, onProgress, checkStop });
     return {
       formatVersion: 1,
       base: base.revision,

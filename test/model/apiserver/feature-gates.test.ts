@@ -89,7 +89,7 @@ test.each(['1.35', '1.36', '1.37'])('%s takes every ordinary object, with no cav
   const results = ordinary.map((seed) => normalize({ ...seed, metadata: { name: nameOf(seed) } }, catalog));
   expect(results.flatMap(({ errors, caveats }) => [...errors, ...caveats])).toEqual([]);
   const cluster = { kubeVersion: version, resources: [], unavailable: [], types: {}, definitions: {}, crds: [] };
-  expect(clusterCatalog(bundle, cluster, [])).toMatchObject({ catalog: { newer: false }, caveats: [] });
+  expect(clusterCatalog(bundle, cluster)([])).toMatchObject({ catalog: { newer: false }, caveats: [] });
 });
 
 test.each([

@@ -22,7 +22,9 @@ test('after each write, a lookup by value finds what a search of the whole listi
     for (const [object, isDeleted, value] of writes) {
       state.record(identityOf(object), isDeleted ? undefined : object);
       const searched = state.lookup(SERVICE).objects.filter((one) => valuesOf(one).includes(value));
-      expect(new Set(state.lookup({ ...SERVICE, holding: { valuesOf, value } }).objects)).toEqual(new Set(searched));
+      expect(new Set(state.lookup({ ...SERVICE, holding: { by: 'port', valuesOf, value } }).objects)).toEqual(
+        new Set(searched),
+      );
     }
   });
   await fc.assert(property, { seed: 1, numRuns: 300 });

@@ -51,6 +51,30 @@ describe('the model cluster', () => {
     expect(codes(report.caveats)).toEqual(['NO_SCHEMA']);
   });
 
+  test("a quota's use follows each app's change, in their order", async () => {
+    const quota = object('v1', 'ResourceQuota', 'q', { spec: { hard: { pods: '5', configmaps: '2' } } });
+    const scaled = (name, replicas) => deployment(name, { spec: { replicas } });
+    const base = flux({ a: [scaled('a', 3), map('a')], b: [scaled('b', 1)], c: [scaled('c', 1)], z: [quota] });
+    const { lines } = await reviewed(base, {
+      'a/all.yaml': [scaled('a', 1), map('a')],
+      'b/all.yaml': [scaled('b', 3), map('b')],
+      'c/all.yaml': [scaled('c', 2), map('c')],
+    });
+    expect(lines).toEqual(['a: update a', 'b: update b', 'b: create b', 'c: update c, no pods', 'c: invalid c']);
+  });
+
+  test('a node port is free once an earlier app has given it up', async () => {
+    const service = (name, nodePort) =>
+      object('v1', 'Service', name, { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+    const base = flux({ a: [service('a', 30_001)], b: [service('b', 30_002)], c: [service('c', 30_003)] });
+    const { lines } = await reviewed(base, {
+      'a/all.yaml': service('a', 30_004),
+      'b/all.yaml': service('b', 30_001),
+      'c/all.yaml': service('c', 30_004),
+    });
+    expect(lines).toEqual(['a: update a', 'b: update b', 'c: invalid c']);
+  });
+
   test('a claim may grow, and not shrink', async () => {
     const to = async (size) => (await reviewed(flux({ a: [claim('2Gi')] }), { 'a/all.yaml': claim(size) })).lines;
     expect([await to('3Gi'), await to('1Gi')]).toEqual([['a: update data'], ['a: invalid data']]);

@@ -1,8 +1,9 @@
 import type { Notice } from '../../errors/errors.ts';
 import { type Path, formatPath } from '../../fields/path.ts';
-import { groupKind, identityOf } from '../../object/identity.ts';
+import { groupKind } from '../../object/identity.ts';
 import type { JsonMap } from '../../object/value.ts';
-import type { Admission, Context } from '../context.ts';
+import { type Holding, withName } from '../../object/value-index.ts';
+import type { Admission, Context, Listing, Lookup, Query } from '../context.ts';
 
 export interface AdmissionContext extends Context {
   readonly admission: Admission;
@@ -61,13 +62,16 @@ export function either(...hooks: readonly Hook[]): Hook {
   return Object.assign(joined, { kinds: isLimited ? hooks.flatMap(({ kinds = [] }) => kinds) : undefined });
 }
 
-const byName = new WeakMap<readonly JsonMap[], ReadonlyMap<string, JsonMap>>();
+/** The objects of a kind that hold a value. A lookup may give others too. */
+export function lookupHolders(lookup: Lookup, query: Query, holding: Holding): Listing {
+  const { objects, isComplete } = lookup({ ...query, holding });
+  return { objects: objects.filter((one) => holding.valuesOf(one).includes(holding.value)), isComplete };
+}
 
-/** The object of this name in a listing, which every pod of a namespace searches. */
-export function namedIn(objects: readonly JsonMap[], name: string): JsonMap | undefined {
-  if (!objects.length) return undefined;
-  if (!byName.has(objects)) byName.set(objects, new Map(objects.map((one) => [identityOf(one).name, one])));
-  return byName.get(objects)?.get(name);
+/** Finds an object in the list of its kind. Unlike a lookup by name, that takes one request for all the names. */
+export function findNamed(lookup: Lookup, query: Query, name: string): { found?: JsonMap; isComplete: boolean } {
+  const { objects, isComplete } = lookupHolders(lookup, query, withName(name));
+  return { found: objects.at(-1), isComplete };
 }
 
 /** A refusal. Its message names the guard and the way out. */

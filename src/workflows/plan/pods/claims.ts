@@ -1,5 +1,5 @@
 // Runs admission on the PersistentVolumeClaims that controllers create for a pod.
-import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
+import { findNamed } from '../../../model/apiserver/admission/plugin.ts';
 import type { Charge } from '../../../model/apiserver/admission/quota/plugin.ts';
 import type { Outcome } from '../../../model/apiserver/requests.ts';
 import { type Path, formatPath } from '../../../model/fields/path.ts';
@@ -46,6 +46,6 @@ export function tryStatefulClaims(
 function missingClaims(set: JsonMap, ordinal: number, { admission }: AdmittingServer): JsonMap[] {
   return claimsOf(set, ordinal).filter((claim) => {
     const { name, ...query } = identityOf(claim);
-    return !namedIn(admission.lookup(query).objects, name);
+    return !findNamed(admission.lookup, query, name).found;
   });
 }

@@ -1,9 +1,9 @@
 // The pods that a live workload has. After a refusal or during a rollout, they are not the ones that its spec asks for.
-import { namedIn } from '../../../model/apiserver/admission/plugin.ts';
+import { findNamed, lookupHolders } from '../../../model/apiserver/admission/plugin.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { selects } from '../../../model/object/selector.ts';
-import { type JsonMap, at, equal, isMap, listAt, mapAt, withAt } from '../../../model/object/value.ts';
+import { type JsonMap, at, equal, isMap, listAt, mapAt, stringAt, withAt } from '../../../model/object/value.ts';
 import { ephemeralClaimsOf, intermediateOf } from './children.ts';
 import { type Existing, numberAt, templateOf } from './rollout.ts';
 
@@ -15,11 +15,13 @@ export interface PodGroup {
 
 const STATUS_FIELDS: Readonly<Record<string, string>> = { DaemonSet: 'currentNumberScheduled', Job: 'active' };
 
-function replicaSetsOf(deployment: JsonMap, lookup: Lookup): JsonMap[] {
+const ownersOf = (object: JsonMap): string[] =>
+  listAt(object, 'metadata', 'ownerReferences').map((one) => `${stringAt(one, 'kind')}/${stringAt(one, 'name')}`);
+
+function replicaSetsOf(deployment: JsonMap, lookup: Lookup): readonly JsonMap[] {
   const { kind, name, namespace } = identityOf(deployment);
-  const isOwn = (set: JsonMap): boolean =>
-    listAt(set, 'metadata', 'ownerReferences').some((one) => at(one, 'kind') === kind && at(one, 'name') === name);
-  return lookup({ apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }).objects.filter(isOwn);
+  const owned = { by: 'owner', valuesOf: ownersOf, value: `${kind}/${name}` };
+  return lookupHolders(lookup, { apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }, owned).objects;
 }
 
 /** Whether a Deployment goes back to a template for which it has kept the ReplicaSet. */
@@ -59,15 +61,15 @@ export function podGroupsOf(live: JsonMap, lookup: Lookup): PodGroup[] {
  */
 export function liveEphemeralClaims(live: JsonMap, lookup: Lookup): JsonMap[][] | undefined {
   const { kind, namespace } = identityOf(live);
-  const claims = lookup({ apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace });
+  const claims = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', namespace };
   const pods = lookup({ apiVersion: 'v1', kind: 'Pod', namespace });
-  if (!claims.isComplete || !pods.isComplete) return undefined;
+  if (!lookup(claims).isComplete || !pods.isComplete) return undefined;
   const stated = mapAt(live, 'spec', 'selector');
   const selector = kind === 'ReplicationController' ? { matchLabels: stated } : stated;
   return (kind === 'Pod' ? [live] : pods.objects.filter((pod) => selects(selector, pod)))
     .map((pod) =>
       ephemeralClaimsOf(pod)
-        .map((claim) => namedIn(claims.objects, identityOf(claim).name))
+        .map((claim) => findNamed(lookup, claims, identityOf(claim).name).found)
         .filter(isMap),
     )
     .sort((left, right) => left.length - right.length);

@@ -19,7 +19,7 @@ export interface Removed {
 }
 
 /** Kubernetes creates many of these itself, and the server sends a deprecation warning for each list of Endpoints. */
-const UNSEARCHED = ['Event', 'Endpoints'];
+export const UNSEARCHED = ['Event', 'Endpoints'];
 
 const keyOf = ({ object }: Manifest): string => objectKey(object);
 const bareKeyOf = ({ object }: Manifest): string => storageKey({ ...identityOf(object), namespace: '' });

@@ -4,7 +4,7 @@ import { identityOf } from '../../../object/identity.ts';
 import { type JsonMap, at, listAt, stringAt, withAt } from '../../../object/value.ts';
 import { compareText } from '../../../text/text-order.ts';
 import { amountOf } from '../../decode/scalars.ts';
-import { type Decision, type Hook, type Plugin, denial, either, on } from '../plugin.ts';
+import { type Decision, type Hook, type Plugin, denial, either, findNamed, on } from '../plugin.ts';
 
 const STORAGE_CLASS = { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass' };
 const INGRESS_CLASS = { apiVersion: 'networking.k8s.io/v1', kind: 'IngressClass' };
@@ -71,8 +71,7 @@ export const persistentVolumeClaimResize: Plugin = {
     const refused = (why: string): Decision => ({ errors: [denial(STORAGE_REQUEST, `cannot grow, since ${why}`)] });
     const name = storageClassOf(claim);
     if (!name || name !== storageClassOf(live)) return refused('the claim has no StorageClass; create a larger claim');
-    const { objects, isComplete } = admission.lookup(STORAGE_CLASS);
-    const found = objects.find((one) => identityOf(one).name === name);
+    const { found, isComplete } = findNamed(admission.lookup, STORAGE_CLASS, name);
     if (!found)
       return isComplete ? refused(`the StorageClass ${name} does not exist; create a larger claim`) : undefined;
     if (found['allowVolumeExpansion'] === true) return undefined;

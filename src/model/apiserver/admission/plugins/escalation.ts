@@ -14,8 +14,8 @@ import {
   stringAt,
 } from '../../../object/value.ts';
 import { firstOf } from '../../../text/words.ts';
-import type { Lookup, User } from '../../context.ts';
-import type { Decision, Hook } from '../plugin.ts';
+import type { Lookup, Query, User } from '../../context.ts';
+import { type Decision, type Hook, findNamed, lookupHolders } from '../plugin.ts';
 import { UNKNOWN_USER } from '../user.ts';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
@@ -84,24 +84,27 @@ function roleOf(binding: JsonMap): { readonly kind: string; readonly namespace: 
 }
 
 /** The rules that hold for a user in a namespace; undefined if they cannot all be read. */
-function rulesHeld(user: User, namespace: string, lookup: Lookup): Json[] | undefined {
-  const listings = [
-    ...['ClusterRoleBinding', 'ClusterRole'].map((kind) => lookup({ apiVersion, kind })),
-    ...(namespace ? ['RoleBinding', 'Role'] : []).map((kind) => lookup({ apiVersion, kind, namespace })),
-  ];
-  if (!listings.every(({ isComplete }) => isComplete)) return undefined;
-  const objects = listings.flatMap((listing) => listing.objects);
-  const bound = objects.filter((one) => listAt(one, 'subjects').some((subject) => isUser(subject, user, one)));
-  const roles = new Set(bound.map((binding) => label(roleOf(binding))));
-  return objects.flatMap((one) => (roles.has(label(identityOf(one))) ? listAt(one, 'rules') : []));
+function rulesHeld({ username, groups }: User, namespace: string, lookup: Lookup): Json[] | undefined {
+  const queryOf = (kind: string): Query => ({ apiVersion, kind, ...(!kind.startsWith('Cluster') && { namespace }) });
+  const scopes = namespace ? ['Cluster', ''] : ['Cluster'];
+  const bindings = scopes.flatMap((scope) =>
+    [`User ${username}`, ...groups.map((group) => `Group ${group}`)].map((value) =>
+      lookupHolders(lookup, queryOf(`${scope}RoleBinding`), { by: 'subject', valuesOf: subjectsOf, value }),
+    ),
+  );
+  const roles = bindings
+    .flatMap(({ objects }) => objects.map(roleOf))
+    .map(({ kind, name }) => findNamed(lookup, queryOf(kind), name));
+  if (![...bindings, ...roles].every(({ isComplete }) => isComplete)) return undefined;
+  return roles.flatMap(({ found }) => listAt(found, 'rules'));
 }
 
-function isUser(subject: Json, { username, groups }: User, binding: JsonMap): boolean {
-  const [kind, name] = [stringAt(subject, 'kind'), stringAt(subject, 'name')];
-  if (kind !== 'ServiceAccount') return kind === 'Group' ? groups.includes(name) : name === username;
-  return (
-    username === `system:serviceaccount:${stringAt(subject, 'namespace') || identityOf(binding).namespace}:${name}`
-  );
+function subjectsOf(binding: JsonMap): string[] {
+  return listAt(binding, 'subjects').map((subject) => {
+    const [kind, name] = [stringAt(subject, 'kind'), stringAt(subject, 'name')];
+    if (kind !== 'ServiceAccount') return `${kind} ${name}`;
+    return `User system:serviceaccount:${stringAt(subject, 'namespace') || identityOf(binding).namespace}:${name}`;
+  });
 }
 
 const wordsAt = (rule: Json, key: string): string[] => listAt(rule, key).map((one) => stringAt(one));

@@ -7,7 +7,17 @@ import { SYSTEM_PRIORITIES } from '../../../object/priority-classes.ts';
 import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
 import { MIRROR } from '../../kinds/pod-update.ts';
-import { type AdmissionContext, type Decision, type Plugin, denial, either, namedIn, on } from '../plugin.ts';
+import type { Holding } from '../../../object/value-index.ts';
+import {
+  type AdmissionContext,
+  type Decision,
+  type Plugin,
+  denial,
+  either,
+  findNamed,
+  lookupHolders,
+  on,
+} from '../plugin.ts';
 
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
 const PRIORITY_CLASS = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' };
@@ -33,8 +43,7 @@ export const serviceAccount: Plugin = {
     if (isMirror(pod)) return undefined;
     const { namespace } = identityOf(pod);
     const name = stringAt(pod, 'spec', 'serviceAccountName') || 'default';
-    const { objects, isComplete } = admission.lookup({ ...SERVICE_ACCOUNT, namespace });
-    const account = namedIn(objects, name);
+    const { found: account, isComplete } = findNamed(admission.lookup, { ...SERVICE_ACCOUNT, namespace }, name);
     // A controller creates `default` in every namespace.
     if (!account && isComplete && name !== 'default')
       return refused(
@@ -81,7 +90,7 @@ const MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
 function limitSecrets(pod: JsonMap, { admission }: AdmissionContext): Decision | undefined {
   const { namespace } = identityOf(pod);
   const name = stringAt(pod, 'spec', 'serviceAccountName');
-  const account = namedIn(admission.lookup({ ...SERVICE_ACCOUNT, namespace }).objects, name);
+  const { found: account } = findNamed(admission.lookup, { ...SERVICE_ACCOUNT, namespace }, name);
   if (!/^(?:1|t|T|true|True|TRUE)$/.test(stringAt(account, 'metadata', 'annotations', MOUNTABLE_SECRETS)))
     return undefined;
   const unlisted = (
@@ -125,8 +134,9 @@ function withToken(pod: JsonMap): JsonMap {
   return existing ? mounted : withSpec(mounted, { volumes: [...volumes, volume] });
 }
 
-const globalDefaults = ({ admission }: AdmissionContext): JsonMap[] =>
-  admission.lookup(PRIORITY_CLASS).objects.filter((one) => one['globalDefault'] === true);
+const IS_DEFAULT: Holding = { by: 'globalDefault', valuesOf: (one) => [one['globalDefault'] ?? false], value: true };
+const globalDefaults = ({ admission }: AdmissionContext): readonly JsonMap[] =>
+  lookupHolders(admission.lookup, PRIORITY_CLASS, IS_DEFAULT).objects;
 
 export const priority: Plugin = {
   name: 'Priority',
@@ -142,11 +152,11 @@ export const priority: Plugin = {
 
 function withPriority(pod: JsonMap, context: AdmissionContext): Decision | undefined {
   const name = stringAt(pod, 'spec', 'priorityClassName');
-  const { objects, isComplete } = context.admission.lookup(PRIORITY_CLASS);
+  const { found: named, isComplete } = findNamed(context.admission.lookup, PRIORITY_CLASS, name);
   const system = SYSTEM_PRIORITIES.get(name);
   const found = name
-    ? (namedIn(objects, name) ?? (system ? { metadata: { name }, value: system } : undefined))
-    : globalDefaults(context).sort((left, right) => Number(left['value']) - Number(right['value']))[0];
+    ? (named ?? (system ? { metadata: { name }, value: system } : undefined))
+    : globalDefaults(context).toSorted((left, right) => Number(left['value']) - Number(right['value']))[0];
   if (name && !found)
     return isComplete
       ? refused('priorityClassName', `names the PriorityClass ${name}, which does not exist; create it`)
@@ -188,8 +198,7 @@ export const runtimeClass: Plugin = {
   mutate: on('Pod', 'create', (pod, { admission }) => {
     const name = stringAt(pod, 'spec', 'runtimeClassName');
     const stated = mapAt(pod, 'spec', 'overhead');
-    const { objects, isComplete } = name ? admission.lookup(RUNTIME_CLASS) : { objects: [], isComplete: true };
-    const found = namedIn(objects, name);
+    const { found, isComplete } = name ? findNamed(admission.lookup, RUNTIME_CLASS, name) : { isComplete: true };
     if (name && !found)
       return isComplete
         ? refused('runtimeClassName', `names the RuntimeClass ${name}, which does not exist; create it`)

@@ -4,7 +4,7 @@ import { type Path, formatPath } from '../../../fields/path.ts';
 import { identityOf, label, objectKey } from '../../../object/identity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import type { Holding } from '../../../object/value-index.ts';
-import { type AdmissionContext, type Hook, on } from '../plugin.ts';
+import { type AdmissionContext, type Hook, lookupHolders, on } from '../plugin.ts';
 
 /** A dry run takes nothing from the allocator, and does not always ask it. */
 export const ALLOCATION_CODES: readonly string[] = ['ALREADY_ALLOCATED', 'OUT_OF_RANGE'];
@@ -37,10 +37,8 @@ function allocationsOf(service: JsonMap | undefined): Allocation[] {
 const allocatedTo = (service: JsonMap | undefined): Json[] => allocationsOf(service).map(({ value }) => value);
 const fullName = (service: JsonMap): Json[] => [`${identityOf(service).namespace}/${identityOf(service).name}`];
 
-function servicesWith(valuesOf: Holding['valuesOf'], value: Json, { admission }: AdmissionContext): JsonMap[] {
-  return admission
-    .lookup({ ...SERVICE, holding: { valuesOf, value } })
-    .objects.filter((one) => valuesOf(one).includes(value));
+function servicesWith(holding: Holding, { admission }: AdmissionContext): readonly JsonMap[] {
+  return lookupHolders(admission.lookup, SERVICE, holding).objects;
 }
 
 /** The ServiceCIDR `kubernetes` has the ranges of the server's flag, and so the IP families that it serves. */
@@ -67,7 +65,8 @@ export const allocate: Hook = on('Service', 'both', (service, context) => {
   const wanted = allocationsOf(service).filter(({ value }) => !held.includes(value));
   if (!wanted.length) return undefined;
   const notices = wanted.flatMap(({ path, value }): Notice[] => {
-    const holder = servicesWith(allocatedTo, value, context).find((other) => objectKey(other) !== objectKey(service));
+    const holders = servicesWith({ by: 'allocation', valuesOf: allocatedTo, value }, context);
+    const holder = holders.find((other) => objectKey(other) !== objectKey(service));
     const [code, problem] = holder
       ? (['ALREADY_ALLOCATED', `is taken by ${label(identityOf(holder))}`] as const)
       : (outOfRange(value, context) ?? []);
@@ -99,7 +98,7 @@ function outOfRange(value: number | string, context: AdmissionContext): readonly
       ? undefined
       : ['OUT_OF_RANGE', `is outside the cluster's ServiceCIDRs (${ranges.join(', ')})`];
   // The API's own Service has the first address of the range, and no range is larger than a /12.
-  const [api] = servicesWith(fullName, 'default/kubernetes', context);
+  const [api] = servicesWith({ by: 'full name', valuesOf: fullName, value: 'default/kubernetes' }, context);
   const first = stringAt(api, 'spec', 'clusterIP');
   if (!first.includes('.') || !value.includes('.') || contains(`${first}/12`, value)) return undefined;
   return ['BEYOND_DEFAULT_LIMIT', `seems to be outside the cluster's range, which starts at ${first}`];

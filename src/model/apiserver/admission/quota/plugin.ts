@@ -6,7 +6,7 @@ import { type Quantity, formatQuantity, parseQuantity } from '../../../object/qu
 import { type JsonMap, at, equal, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import { amountOf } from '../../decode/scalars.ts';
 import { type AdmissionContext, type Plugin, denial } from '../plugin.ts';
-import { fieldCharged, isCount, isInScope, usageOf } from './usage.ts';
+import { fieldCharged, isCount, isInScope, totalUsage, usageOf } from './usage.ts';
 
 /** What a write takes from one entry of one quota. Amounts are in billionths. */
 export interface Charge {
@@ -77,11 +77,10 @@ export function chargesOf(object: JsonMap, context: AdmissionContext): Charge[] 
   const quotas = quotasFor(object, context);
   if (!quotas.length) return [];
   const [usage, former] = [usageOf(object, kind), live && usageOf(live, kind)];
-  const counted = (quota: JsonMap, resource: string): bigint =>
-    admission
-      .lookup({ apiVersion: kind.apiVersion, kind: kind.kind, namespace: identityOf(quota).namespace })
-      .objects.filter((other) => isInScope(other, quota))
-      .reduce((sum, other) => sum + (usageOf(other, kind).get(resource) ?? 0n), 0n);
+  const counted = (quota: JsonMap, resource: string): bigint => {
+    const query = { apiVersion: kind.apiVersion, kind: kind.kind, namespace: identityOf(quota).namespace };
+    return totalUsage(admission.lookup(query).objects, kind, quota).get(resource) ?? 0n;
+  };
   return quotas.flatMap((quota) =>
     Object.entries(limitsOf(quota, context)).flatMap(([resource, limit]): Charge[] => {
       const amount = (usage.get(resource) ?? 0n) - (former?.get(resource) ?? 0n);

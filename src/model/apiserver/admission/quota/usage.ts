@@ -28,6 +28,22 @@ const PLAIN = [
 const COMPUTE = ['cpu', 'memory', 'ephemeral-storage'];
 const times = (amount: number): bigint => BigInt(amount) * ONE;
 
+// Each write of a plan adds up the same listing.
+const totals = new WeakMap<readonly JsonMap[], Map<string, Usage>>();
+
+/** What the objects of one kind take from a quota together. */
+export function totalUsage(objects: readonly JsonMap[], resource: Resource, quota: JsonMap): Usage {
+  const byScope = totals.get(objects) ?? new Map<string, Usage>();
+  const scope = scopeOf(quota);
+  const known = byScope.get(scope);
+  if (known) return known;
+  const total = new Map<string, bigint>();
+  for (const object of objects.filter((one) => isInScope(one, quota)))
+    for (const [name, amount] of usageOf(object, resource)) total.set(name, (total.get(name) ?? 0n) + amount);
+  totals.set(objects, byScope.set(scope, total));
+  return total;
+}
+
 export function usageOf(object: JsonMap, resource: Resource): Usage {
   const group = groupOf(resource.apiVersion);
   const { plural = '' } = resource;
@@ -130,11 +146,19 @@ export function isCount(entry: string): boolean {
 
 /** Whether an object meets all of a quota's scopes. Only pods and claims meet any. */
 export function isInScope(object: JsonMap, quota: JsonMap): boolean {
-  const terms = [
+  return termsOf(quota).every((term) => meets(object, term));
+}
+
+/** The same text for quotas that count the same objects. */
+export function scopeOf(quota: JsonMap): string {
+  return JSON.stringify(termsOf(quota));
+}
+
+function termsOf(quota: JsonMap): Json[] {
+  return [
     ...listAt(quota, 'spec', 'scopes').map((scopeName) => ({ scopeName, operator: 'Exists' })),
     ...listAt(quota, 'spec', 'scopeSelector', 'matchExpressions'),
   ];
-  return terms.every((term) => meets(object, term));
 }
 
 function meets(object: JsonMap, term: Json): boolean {

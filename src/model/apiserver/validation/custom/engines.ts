@@ -6,15 +6,12 @@ import { isCrd } from '../../../schema/crd.ts';
 type Engines = typeof import('../../../cel/index.ts');
 
 let loaded: Engines | undefined;
-// A review asks again for each app.
-const searched = new WeakSet<JsonMap>();
 
 /** Loads what evaluates rules and patterns. Given objects, it does so only if a CRD among them has one. */
 export async function loadEngines(objects?: readonly JsonMap[]): Promise<void> {
   if (loaded) return;
-  const crds = objects?.filter((one) => !searched.has(one) && isCrd(one));
-  if (!crds || crds.some(needsEngines)) loaded = await import('../../../cel/index.ts');
-  else for (const crd of crds) searched.add(crd);
+  if (!objects || objects.some((one) => isCrd(one) && needsEngines(one)))
+    loaded = await import('../../../cel/index.ts');
 }
 
 /** What `loadEngines` loaded. A check that was silently skipped would pass a bad object, so this throws without it. */

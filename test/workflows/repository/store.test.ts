@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { groupKind, identityOf, objectKey } from '../../../src/model/object/identity.ts';
 import { CRD_KEYS } from '../../../src/model/schema/crd-state.ts';
-import { createStore } from '../../../src/workflows/review/store.ts';
+import { createStore } from '../../../src/workflows/repository/store.ts';
 import { crdFor } from '../../support/crd.ts';
 
 const word = fc.constantFrom('a', 'b', 'c');
@@ -49,10 +49,15 @@ test('after any writes, each lookup finds what a search of all the objects does'
     // A search by mark may also give objects that have lost it.
     const marked = store.select({ ...secrets, namespace: asked, markedFor: ['a'], labelSelector: 'app=a' });
     expect(keysOf(marked)).toEqual(search((one) => isThere(one) && one.labels.app === 'a'));
+    const holding = { by: 'app', valuesOf: ({ metadata }: any) => [metadata.labels.app], value: 'a' };
+    for (const namespace of [asked, undefined])
+      expect(keysOf(store.select({ ...secrets, namespace, holding }))).toEqual(
+        search((one) => (!namespace || isThere(one)) && one.labels.app === 'a'),
+      );
 
     const kindsOf = (objects) => [...new Set<string>(objects.map(identityOf).map(groupKind))].sort();
-    expect(store.samples().map(identityOf).map(groupKind).sort()).toEqual(kindsOf(all));
-    expect(kindsOf(store.samples([asked]))).toEqual(
+    expect(store.kinds().map(groupKind).sort()).toEqual(kindsOf(all));
+    expect(store.kinds([asked]).map(groupKind)).toEqual(
       expect.arrayContaining(kindsOf(all.filter(({ metadata }) => metadata.labels?.app === asked))),
     );
 

@@ -1,11 +1,12 @@
 // Objects by kind, by namespace and by the apps that may own them, and CRDs by what they define, so that one app's plan
 // reads no other app's objects.
 import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
-import type { ListQuery } from '../../cluster/live-state.ts';
+import type { ListQuery, LiveState } from '../../cluster/live-state.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, textsIn } from '../../model/object/value.ts';
+import { type Holding, holdersIn } from '../../model/object/value-index.ts';
 import { type CrdIndex, CRD_KEYS } from '../../model/schema/crd-state.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 
@@ -15,8 +16,9 @@ export interface Store {
   readonly put: (object: JsonMap) => void;
   readonly remove: (key: string) => void;
   readonly select: (query: ListQuery & { readonly name?: string }) => JsonMap[];
-  /** One object of each kind, or of each kind in which an object has one of these marks. */
-  readonly samples: (markedFor?: readonly string[]) => JsonMap[];
+  readonly inNamespace: (namespace: string) => JsonMap[];
+  /** The kinds of the objects, or of those that have one of these marks. */
+  readonly kinds: (markedFor?: readonly string[]) => Awaited<ReturnType<LiveState['kinds']>>;
   readonly crds: CrdIndex;
 }
 
@@ -31,9 +33,16 @@ export function createStore(objects: readonly JsonMap[]): Store {
     keys.map((key) => stored.get(key)).filter((one) => one !== undefined);
   const withTags = (tags: readonly string[]): JsonMap[] =>
     withKeys([...new Set(tags.flatMap((one) => [...(tagged.get(one) ?? [])]))]);
+  // By kind and namespace, all that was ever put.
+  const histories = new Map<string, JsonMap[]>();
+  const withValue = (tags: readonly string[], holding: Holding): JsonMap[] =>
+    [...new Set(tags.flatMap((one) => holdersIn(histories.get(one) ?? [], holding)))].filter(
+      (object) => stored.get(objectKey(object)) === object,
+    );
   const put = (object: JsonMap): void => {
     const key = objectKey(object);
     stored.set(key, object);
+    for (const one of placeTags(object)) if (!histories.get(one)?.push(object)) histories.set(one, [object]);
     for (const one of tagsOf(object)) tagged.set(one, (tagged.get(one) ?? new Set<string>()).add(key));
   };
   for (const object of objects) put(object);
@@ -45,25 +54,28 @@ export function createStore(objects: readonly JsonMap[]): Store {
       for (const one of crdTags(stored.get(key) ?? {})) tagged.get(one)?.delete(key);
       stored.delete(key);
     },
-    select({ namespace = '', name, markedFor, labelSelector = '', ...type }) {
+    select({ namespace = '', name, markedFor, holding, labelSelector = '', ...type }) {
       const kind = groupKind(type);
       const namespaces = [...new Set(['', namespace])];
-      const tags =
-        markedFor?.map((mark) => tag(kind, 'mark', mark)) ??
-        (namespace ? namespaces.map((one) => tag(kind, 'namespace', one)) : [tag(kind)]);
+      const places = namespace ? namespaces.map((one) => tag(kind, 'namespace', one)) : [tag(kind)];
       const all = name
         ? withKeys(namespaces.map((one) => storageKey({ ...type, namespace: one, name })))
-        : withTags(tags);
+        : holding
+          ? withValue(places, holding)
+          : withTags(markedFor?.map((mark) => tag(kind, 'mark', mark)) ?? places);
       const selector = parseSelector(labelSelector);
       return all.filter(
         (object) => (!namespace || namespaces.includes(identityOf(object).namespace)) && selects(selector, object),
       );
     },
-    samples: (markedFor) =>
+    inNamespace: (namespace) => withTags([tag(ANY_KIND, 'namespace', namespace)]),
+    kinds: (markedFor) =>
       firstBy(
         markedFor ? withTags(markedFor.map((mark) => tag(ANY_KIND, 'mark', mark))) : [...stored.values()],
         (object) => groupKind(identityOf(object)),
-      ),
+      )
+        .map(identityOf)
+        .map(({ apiVersion, kind, namespace }) => ({ apiVersion, kind, namespaced: namespace !== '' })),
     // A replaced CRD may no longer have the key.
     crds: (by, key) => withTags([tag(ANY_KIND, by, key)]).filter((crd) => CRD_KEYS[by](crd).includes(key)),
   };
@@ -71,14 +83,18 @@ export function createStore(objects: readonly JsonMap[]): Store {
 
 /** What an object can be found by. */
 function tagsOf(object: JsonMap): string[] {
-  const identity = identityOf(object);
-  const kind = groupKind(identity);
+  const kind = groupKind(identityOf(object));
   return [
-    tag(kind),
-    tag(kind, 'namespace', identity.namespace),
+    ...placeTags(object),
+    tag(ANY_KIND, 'namespace', identityOf(object).namespace),
     ...marksOf(object).flatMap((mark) => [tag(kind, 'mark', mark), tag(ANY_KIND, 'mark', mark)]),
     ...crdTags(object),
   ];
+}
+
+function placeTags(object: JsonMap): string[] {
+  const identity = identityOf(object);
+  return [tag(groupKind(identity)), tag(groupKind(identity), 'namespace', identity.namespace)];
 }
 
 function crdTags(object: JsonMap): string[] {
