@@ -73,7 +73,7 @@ console.log(
 );
 const scratch = mkdtempSync(join(tmpdir(), 'fieldwise-bench-'));
 try {
-  for (const [name = '', only = ''] of chosen) await BENCHMARKS[name]?.(scratch, only);
+  for (const [name = '', only = ''] of chosen) await BENCHMARKS[name]?.(mkdtempSync(join(scratch, 'run-')), only);
 } finally {
   rmSync(scratch, { recursive: true, force: true });
 }

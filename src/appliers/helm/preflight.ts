@@ -1,7 +1,7 @@
 // The checks that Helm makes before it writes anything. One failure stops the whole operation.
 import type { Notice } from '../../model/errors/errors.ts';
 import { formatPath } from '../../model/fields/path.ts';
-import { type Manifest, groupKind, identityOf, label } from '../../model/object/identity.ts';
+import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { type JsonMap, at, isMap, typeName } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
@@ -9,17 +9,11 @@ import { whyUnsendable } from '../requests.ts';
 import { type ReleaseName, belongsTo, releaseOf } from './marks.ts';
 import type { Rendering } from './rendering.ts';
 
-/** Why Helm cannot turn a manifest into a request. `newKinds` are those whose CRD the same manifest creates. */
-export function whyUnbuildable(object: JsonMap, catalog: Catalog, newKinds: ReadonlySet<string>): Notice[] {
+/** Why Helm cannot turn a manifest into a request. */
+export function whyUnbuildable(object: JsonMap, catalog: Catalog): Notice[] {
   const identity = identityOf(object);
   const unsendable = whyUnsendable(object);
   if (unsendable.length) return unsendable;
-  if (newKinds.has(groupKind(identity))) {
-    const message =
-      'Helm looks up every kind before it writes, so a CRD among the templates comes too late for it; ' +
-      'move the CRD to crds/, or install it first';
-    return [{ code: 'NOT_SERVED', message }];
-  }
   const notServed = catalog.whyNotServed(identity);
   return notServed ? [notServed] : ['labels', 'annotations'].flatMap((key) => nonStrings(object, key));
 }

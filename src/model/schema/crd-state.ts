@@ -6,16 +6,18 @@ import { definedKind, hasCondition, isCrd, servedVersions } from './crd.ts';
 const nameOf = (crd: JsonMap): string => stringAt(crd, 'metadata', 'name');
 const inGroup = (crd: JsonMap, claim: string): string => `${stringAt(crd, 'spec', 'group')} ${claim}`;
 
+type CrdKey = 'kind' | 'name' | 'apiVersion' | 'claim';
+
 /** What a CRD can be looked up by. A claim is a group and a name that the CRD's status has accepted. */
-export const CRD_KEYS = {
+export const CRD_KEYS: Readonly<Record<CrdKey, (crd: JsonMap) => readonly string[]>> = {
   kind: (crd) => [definedKind(crd)],
   name: (crd) => [nameOf(crd)],
   apiVersion: servedVersions,
   claim: (crd) => claimsOf(mapAt(crd, 'status', 'acceptedNames')).map((claim) => inGroup(crd, claim)),
-} as const satisfies Record<string, (crd: JsonMap) => readonly string[]>;
+};
 
 /** Finds the CRDs that have a key, in their order. */
-export type CrdIndex = (by: keyof typeof CRD_KEYS, key: string) => readonly JsonMap[];
+export type CrdIndex = (by: CrdKey, key: string) => readonly JsonMap[];
 
 const NO_CRDS: CrdIndex = () => [];
 

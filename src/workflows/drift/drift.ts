@@ -18,7 +18,7 @@ import { identityOf, objectKey } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { VALUE_KEYS, toManifest } from '../../model/object/sensitive.ts';
 import { type JsonMap, at, isEmpty, mapAt, omit } from '../../model/object/value.ts';
-import { deletedContents } from '../helm/revision/writes.ts';
+import { deletedContents } from '../plan/explain/warnings.ts';
 import { type Filter, NO_FILTER } from '../plan/filter.ts';
 import type { Planned } from '../plan/planned.ts';
 import { type DriftReport, redactDrift } from '../redact/drift.ts';

@@ -72,18 +72,22 @@ const isReached = (object) => !object.caveats.some(({ code }) => code === 'NOT_R
 
 function afterStep(state: Map<string, any>, { objects, hooks, outcome }) {
   const next = new Map(state);
-  for (const hook of hooks.filter(({ runs, result }) => runs && result)) {
-    const policy = hook.result.metadata.annotations['helm.sh/hook-delete-policy'] ?? '';
-    if (policy.includes('hook-succeeded')) next.delete(storageKey(hook));
-    else next.set(storageKey(hook), hook.result);
-  }
+  const runHooks = (phase) => {
+    for (const hook of hooks.filter(({ runs, result, event }) => runs && result && event.startsWith(phase))) {
+      const policy = hook.result.metadata.annotations['helm.sh/hook-delete-policy'] ?? '';
+      if (policy.includes('hook-succeeded')) next.delete(storageKey(hook));
+      else next.set(storageKey(hook), hook.result);
+    }
+  };
+  runHooks('pre');
   const lost = objects.filter(({ warnings }) => warnings.some(({ code }) => code === 'LEFT_DELETED'));
   for (const hook of lost) next.delete(storageKey(hook));
   const written = new Set(outcome.written.map(storageKey));
-  for (const object of objects.filter((one) => written.has(storageKey(one)))) {
+  for (const object of objects.filter((one) => written.has(storageKey(one)) && !one.event)) {
     if (object.action === 'delete') next.delete(storageKey(object));
     else if (object.result) next.set(storageKey(object), object.result);
   }
+  runHooks('post');
   for (const { managedFields, ...identity } of outcome.folded) {
     const live = next.get(storageKey(identity));
     next.set(storageKey(identity), { ...live, metadata: { ...live.metadata, managedFields } });

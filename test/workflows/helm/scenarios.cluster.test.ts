@@ -8,6 +8,7 @@ import { configMap, deployment, inContainer } from '../../support/helm/objects.t
 import { CLIENT_SIDE, METHOD } from './scenarios/client-side.ts';
 import { type Check, SWITCH } from './scenarios/common.ts';
 import { ADOPTION, FAILURES } from './scenarios/lifecycle.ts';
+import { LATE_CRDS, REPEATS } from './scenarios/order.ts';
 import { THE_SWITCH } from './scenarios/switch.ts';
 
 const HISTORIES = Number(process.env['HELM_HISTORIES'] ?? 4);
@@ -29,7 +30,15 @@ const checker =
     return plan;
   };
 
-for (const [topic, scenarios] of Object.entries({ METHOD, CLIENT_SIDE, THE_SWITCH, FAILURES, ADOPTION })) {
+for (const [topic, scenarios] of Object.entries({
+  METHOD,
+  CLIENT_SIDE,
+  THE_SWITCH,
+  FAILURES,
+  ADOPTION,
+  REPEATS,
+  LATE_CRDS,
+})) {
   describe.concurrent(topic.toLowerCase().replace('_', ' '), () => {
     for (const [name, play] of Object.entries(scenarios)) {
       // The server takes an autoscaler's metrics nearly always, but under load now and then does not.

@@ -2,11 +2,12 @@ import { type Method, type WriteSettings, creatingClient } from '../../../applie
 import { HOOK } from '../../../appliers/helm/rendering.ts';
 import type { ClusterState } from '../../../cluster/state.ts';
 import type { Notice } from '../../../model/errors/errors.ts';
-import { type Manifest, identityOf, objectKey, withGeneratedName } from '../../../model/object/identity.ts';
-import { type JsonMap, stringAt } from '../../../model/object/value.ts';
+import { type Manifest, identityOf, objectKey, storageKey, withGeneratedName } from '../../../model/object/identity.ts';
+import { stringAt } from '../../../model/object/value.ts';
 import { isCrd } from '../../../model/schema/crd.ts';
 import { compareText } from '../../../model/text/text-order.ts';
 import { GUARDS_UNREADABLE } from '../../plan/admission.ts';
+import { deletedContents, deletionWarning } from '../../plan/explain/warnings.ts';
 import { withWaysOut } from '../../plan/explain/ways-out.ts';
 import { type PlanContext, planObjects } from '../../plan/objects.ts';
 import { type PlannedObject, failsToDeploy, isRefused, podsFail } from '../../plan/result.ts';
@@ -90,14 +91,19 @@ export async function planHooks(
   return { planned, after, caveats };
 }
 
-/** The objects that the pre-install or pre-upgrade hooks leave for the release to use, such as a ServiceAccount. */
-export async function leftByHooks(revision: Revision, clusterState: ClusterState): Promise<JsonMap[]> {
+/** What the pre-install or pre-upgrade hooks leave for the release, such as a ServiceAccount, and what they delete. */
+export async function leftByHooks(revision: Revision, clusterState: ClusterState): Promise<State> {
   const { hooks, release, prelude, state, writing, schemas } = revision;
-  const lasting = hooks.filter((hook) => !isAwaited(identityOf(hook.object)) && !isDeleted(hook, 'hook-succeeded'));
+  const event = `pre-${release.operation}`;
+  const gone = new Set(hooksFor(hooks, event).filter((hook) => isDeleted(hook, 'hook-succeeded')));
+  const lasting = hooks.filter((hook) => !isAwaited(identityOf(hook.object)) && !gone.has(hook));
   const fresh = prelude.filter(({ object }) => !liveIn(state, object));
   const before = new Map([...state, ...fresh.map(({ object }) => [objectKey(object), stored(object)] as const)]);
-  const { planned } = await planHooks(lasting, `pre-${release.operation}`, before, writing, { clusterState, schemas });
-  return planned.flatMap(({ result }) => (result ? [result] : []));
+  const { planned } = await planHooks(lasting, event, before, writing, { clusterState, schemas });
+  return new Map([
+    ...[...gone].map(({ object }) => [objectKey(object), ABSENT] as const),
+    ...planned.flatMap(({ result }) => (result ? [[objectKey(result), stored(result)] as const] : [])),
+  ]);
 }
 
 const LEFT_DELETED: Notice = {
@@ -105,12 +111,30 @@ const LEFT_DELETED: Notice = {
   message: 'is deleted and not created again, since the new one is refused',
 };
 
-/** The hooks that are refused, get no pods or cannot be planned, as entries. Helm does not restore a deleted hook. */
-export function failingHooks(hooks: readonly PlannedHook[]): PlannedHook[] {
-  return hooks
-    .filter((hook) => failsToDeploy(hook) || hook.action === 'unknown')
-    .map((hook) => {
+const REPLACES_OBJECT: Notice = {
+  code: 'HOOK_REPLACES_OBJECT',
+  message:
+    "is a hook and a template too, so the hook replaces the release's object, or deletes it with hook-succeeded; rename one",
+};
+const BEFORE_CREATION = { because: 'Helm deletes a hook before each run', remains: true };
+
+/**
+ * The hooks that are entries of the plan too: those that are refused, get no pods or cannot be planned, and those that
+ * lose something. Helm does not restore a deleted hook.
+ */
+export function notableHooks(hooks: readonly PlannedHook[], { objects, state }: Revision): PlannedHook[] {
+  const inManifest = new Set(objects.map(({ object }) => objectKey(object)));
+  return hooks.flatMap((hook) => {
+    if (failsToDeploy(hook) || hook.action === 'unknown') {
       const isLost = hook.runs && hook.recreated && isRefused(hook);
       return { ...hook, recreated: false, warnings: isLost ? [LEFT_DELETED, ...hook.warnings] : hook.warnings };
-    });
+    }
+    const live = hook.recreated && hook.result && liveIn(state, hook.result);
+    const losses = [
+      ...(live && deletedContents(live).length ? [deletionWarning(hook, live, BEFORE_CREATION)] : []),
+      ...(hook.event.startsWith('post-') && inManifest.has(storageKey(hook)) ? [REPLACES_OBJECT] : []),
+    ];
+    const isNotable = hook.runs && (losses.length || hook.warnings.some(({ code }) => code === 'CRD_JUST_WRITTEN'));
+    return isNotable ? { ...hook, warnings: [...losses, ...hook.warnings] } : [];
+  });
 }

@@ -18,7 +18,7 @@ import type { Planned } from '../../plan/planned.ts';
 import { summarize } from '../../plan/result.ts';
 import type { Outcome as RuleOutcome } from '../../rules/apply.ts';
 import type { HelmPlan, ReleaseOutcome } from '../result.ts';
-import { failingHooks, isAwaited } from './hooks.ts';
+import { isAwaited, notableHooks } from './hooks.ts';
 import { type HelmFlags, type Request, type Revision, prepareRevision } from './prepare.ts';
 import { type Rehearsal, rehearse } from './rehearse.ts';
 import { type State, afterWrites, liveIn } from './state.ts';
@@ -92,7 +92,9 @@ export async function planRequest(
     filterObject(withWrongClientCaveat(one, 'helm'), one.attempt, one.transition, filter),
   );
   const shown = filtered.flatMap(({ object }) => object ?? []);
-  const objects = [...shown, ...failingHooks(rehearsal.hooks)].map((one) => markAllowed(one, clusterState.live));
+  const objects = [...shown, ...notableHooks(rehearsal.hooks, revision)].map((one) =>
+    markAllowed(one, clusterState.live),
+  );
   const plan: HelmPlan = {
     formatVersion: 1,
     kubeVersion: revision.schemas.catalog.kubeVersion,

@@ -148,7 +148,8 @@ export async function prepareRevision(request: Request, clusterState: ClusterSta
       forceReplace: forces.forceReplace,
       fold: kind !== 'upgrade' || wasClientSide,
       threeWay: kind === 'install' && takesOwnership,
-      baseline: (object, live) => baselines.get(objectKey(object)) ?? (kind === 'rollback' ? live : object),
+      baseline: (object, live) =>
+        baselines.get(objectKey(object)) ?? (kind === 'rollback' || !liveIn(state, object) ? live : object),
     },
     toCheck: new Set(takesOwnership || kind === 'rollback' ? [] : adopted.map(({ object }) => objectKey(object))),
     flagError: onlyCreates && !(crds.length && !serverSide) ? undefined : whyFlagsConflict(choice.method, forces),

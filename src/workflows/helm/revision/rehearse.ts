@@ -7,12 +7,13 @@ import { write } from '../../../model/apiserver/write.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
 import { identityOf, namespaceNamed, objectKey } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { definedKind, isCrd } from '../../../model/schema/crd.ts';
+import { isCrd } from '../../../model/schema/crd.ts';
 import { emptyEntry } from '../../plan/explain/explain.ts';
 import type { Planned } from '../../plan/planned.ts';
 import { isRefused, podsFail } from '../../plan/result.ts';
 import type { PlannedHook, PlannedRelease, ReleaseOutcome } from '../result.ts';
 import { failsRelease, planHooks } from './hooks.ts';
+import { type LateCrds, CRD_TOO_LATE, lateCrdsOf, withLateCrds } from './late-crds.ts';
 import type { Revision } from './prepare.ts';
 import { type State, ABSENT, liveIn, stored } from './state.ts';
 import { type Removals, planRemovals, planWrites } from './writes.ts';
@@ -37,7 +38,8 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
   const { release, writing, schemas, flagError } = revision;
   const { planned: all, caveats } = await planWrites(revision, clusterState);
   const prelude = all.slice(0, revision.prelude.length);
-  const { objects, blocked } = afterChecks(all.slice(prelude.length), revision);
+  const lateCrdOf = lateCrdsOf(revision, clusterState.origin);
+  const { objects, blocked } = afterChecks(all.slice(prelude.length), revision, lateCrdOf);
   const blockers = [...(await whyBlocked(revision, clusterState)), ...revision.recordErrors];
   const errors = [...blockers, ...(flagError ? [flagError] : [])];
 
@@ -59,9 +61,11 @@ export async function rehearse(revision: Revision, clusterState: ClusterState): 
       clusterState,
       schemas,
     });
-    const last = run.planned.findIndex(failsRelease);
+    const earlier = phase === 'pre' ? [] : [...hooks, ...objects.map(({ object }) => object)];
+    const ofEvent = withLateCrds(run.planned, earlier, lateCrdOf);
+    const last = ofEvent.findIndex(failsRelease);
     unread.push(...run.caveats);
-    hooks.push(...run.planned.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
+    hooks.push(...ofEvent.map((hook, index) => ({ ...hook, runs: due && (last < 0 || index <= last) })));
     if (due && last < 0) for (const [key, found] of run.after) after.set(key, found);
     return due && last < 0;
   };
@@ -117,23 +121,26 @@ function statusAfterFailure(
 }
 
 /** Marks the objects that Helm's own checks refuse as invalid. `blocked` says whether there are any. */
-function afterChecks(planned: readonly Planned[], revision: Revision): { objects: Planned[]; blocked: boolean } {
-  const { release, schemas, state, toCheck } = revision;
-  const newCrds = planned.filter(({ object, attempt }) => object.action === 'create' && isCrd(attempt.manifest.object));
-  const newKinds = new Set(newCrds.map(({ attempt }) => definedKind(attempt.manifest.object)));
+function afterChecks(
+  planned: readonly Planned[],
+  revision: Revision,
+  lateCrdOf: LateCrds,
+): { objects: Planned[]; blocked: boolean } {
+  const { release, schemas, state, toCheck, onlyCreates } = revision;
   const known = new Set(revision.old.map(({ object }) => objectKey(object)));
   let blocked = false;
   const objects = planned.map((one) => {
     const { manifest } = one.attempt;
     const live = liveIn(state, manifest.object);
     const faults = [
-      ...whyUnbuildable(manifest.object, schemas.catalog, live ? new Set() : newKinds),
+      ...(lateCrdOf(identityOf(manifest.object)) ? [CRD_TOO_LATE] : whyUnbuildable(manifest.object, schemas.catalog)),
       ...(live && toCheck.has(objectKey(manifest.object)) ? whyNotAdopted(live, release) : []),
     ];
     blocked ||= faults.length > 0;
     if (faults.length) return refuse(one, faults);
-    const isNotInLatest = release.operation === 'rollback' && live && !known.has(objectKey(manifest.object));
-    return isNotInLatest && release.helmVersion === 3 ? refuse(one, [NOT_IN_LATEST]) : one;
+    if (release.helmVersion !== 3 || onlyCreates || known.has(objectKey(manifest.object))) return one;
+    if (live) return release.operation === 'rollback' ? refuse(one, [NOT_IN_LATEST]) : one;
+    return one.attempt.live ? refuse(one, [CREATED_TWICE]) : one;
   });
   return { objects, blocked };
 }
@@ -142,6 +149,11 @@ const NOT_IN_LATEST: Notice = {
   code: 'NOT_IN_LATEST_REVISION',
   message:
     'it exists but the latest revision lacks it, so Helm 3 stops here; delete it first, or roll back with Helm 4',
+};
+
+const CREATED_TWICE: Notice = {
+  code: 'NOT_IN_LATEST_REVISION',
+  message: 'a hook or an earlier template has just created it, so Helm 3 stops here; keep one of the two',
 };
 
 function refuse(one: Planned, errors: readonly Notice[]): Planned {

@@ -4,17 +4,18 @@ import { type ReleaseName, belongsTo, isKept, withReleaseMetadata } from '../../
 import type { ClusterState } from '../../../cluster/state.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
 import { firstBy } from '../../../model/object/group-by.ts';
-import { type Manifest, groupKind, identityOf, objectKey } from '../../../model/object/identity.ts';
+import { type Manifest, identityOf, objectKey } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
 import type { Admitted } from '../../plan/admission.ts';
 import { emptyEntry } from '../../plan/explain/explain.ts';
+import { deletedContents } from '../../plan/explain/warnings.ts';
 import { withWaysOut } from '../../plan/explain/ways-out.ts';
 import { planObjects } from '../../plan/objects.ts';
 import type { Planned } from '../../plan/planned.ts';
 import type { Spared } from '../result.ts';
 import { leftByHooks } from './hooks.ts';
 import type { Revision } from './prepare.ts';
-import { afterWrites, liveIn, stored } from './state.ts';
+import { afterWrites, liveIn, objectsIn, stored } from './state.ts';
 
 /** Plans the prelude and then the manifest's objects, whether or not Helm would get to each. */
 export async function planWrites(revision: Revision, clusterState: ClusterState): Promise<Admitted> {
@@ -38,18 +39,22 @@ export async function planWrites(revision: Revision, clusterState: ClusterState)
     ],
     caveats,
   });
-  const written = await leftByHooks(revision, clusterState);
+  const left = await leftByHooks(revision, clusterState);
+  const written = objectsIn(left);
   const deleted = planRemovals(revision, true).deletions.flatMap(({ attempt }) => (attempt.live ? [attempt.live] : []));
   const earlyKeys = new Set([...early].map(objectKey));
-  if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)))) {
+  if (!objects.some(({ object }) => earlyKeys.has(objectKey(object)) || left.has(objectKey(object)))) {
     return advised(
       await planObjects([...prelude, ...objects], previous, { clusterState, schemas, client, written, deleted }),
     );
   }
-  // The chart repeats an object of the prelude, such as its Namespace. The first write stands even if the second fails.
+  // A template repeats a hook or an object of the prelude, such as the Namespace. The first write stands if the second fails.
   const before = await planObjects(prelude, [], { clusterState, schemas, client });
   const results = before.planned.map(({ object }) => object.result).filter((result) => result !== undefined);
-  const later = afterWrites(clusterState, new Map(results.map((result) => [objectKey(result), stored(result)])));
+  const later = afterWrites(
+    clusterState,
+    new Map([...results.map((result) => [objectKey(result), stored(result)] as const), ...left]),
+  );
   const rest = await planObjects(objects, previous, { clusterState: later, schemas, client, written, deleted });
   return advised({
     planned: [...before.planned, ...rest.planned],
@@ -97,18 +102,6 @@ export function planRemovals(revision: Revision, writesSucceed: boolean): Remova
     if (live && belongsTo(live, release)) spare(manifest, 'orphan');
   }
   return { deletions, spared };
-}
-
-const CONTENTS: ReadonlyMap<string, string> = new Map([
-  ['Namespace', 'everything in the namespace'],
-  ['CustomResourceDefinition.apiextensions.k8s.io', 'every object of its kind, in every namespace'],
-  ['PersistentVolumeClaim', "its volume's data, unless the volume's reclaim policy is Retain"],
-]);
-
-/** A caveat if deleting an object deletes more than the object. */
-export function deletedContents(live: JsonMap): Notice[] {
-  const contents = CONTENTS.get(groupKind(identityOf(live)));
-  return contents ? [{ code: 'DELETES_CONTENTS', message: `this also deletes ${contents}` }] : [];
 }
 
 function deletionCaveats(live: JsonMap, release: ReleaseName): Notice[] {

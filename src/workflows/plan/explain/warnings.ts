@@ -8,7 +8,7 @@ import { NONE } from '../../../model/fields/field-set.ts';
 import { formatPath } from '../../../model/fields/path.ts';
 import type { Problem } from '../../../model/merge/conform.ts';
 import { groupBy } from '../../../model/object/group-by.ts';
-import { groupKind } from '../../../model/object/identity.ts';
+import { groupKind, identityOf } from '../../../model/object/identity.ts';
 import { type JsonMap, at, listAt } from '../../../model/object/value.ts';
 import { count } from '../../../model/text/words.ts';
 import type { PlannedConflict, PlannedObject } from '../result.ts';
@@ -21,6 +21,12 @@ const LOSSES = new Map<string, string>(
     PersistentVolumeClaim: 'its volume, and the data on it, may be deleted too',
   }),
 );
+
+/** A caveat if deleting an object deletes more than the object. */
+export function deletedContents(live: JsonMap): Notice[] {
+  const message = LOSSES.get(groupKind(identityOf(live)));
+  return message ? [{ code: 'DELETES_CONTENTS', message }] : [];
+}
 
 function lossOf(object: PlannedObject, live: JsonMap): string | undefined {
   const isAddressed = groupKind(object) === 'Service' && at(live, 'spec', 'clusterIP') !== 'None';
