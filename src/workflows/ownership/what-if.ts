@@ -9,14 +9,15 @@ import { startsWith, valueAt } from '../../model/fields/path.ts';
 import { claimsOf } from '../../model/merge/claims.ts';
 import { merge } from '../../model/merge/merge.ts';
 import { firstBy } from '../../model/object/group-by.ts';
-import { type Json, type JsonMap, equal, isList, isMap, mapValues } from '../../model/object/value.ts';
+import { type Json, type JsonMap, equal, isList, isMap, mapValues, stringAt } from '../../model/object/value.ts';
+import { decodeBytes } from '../../model/text/base64.ts';
 import type { Rehearsal } from '../plan/explain/rehearsal.ts';
 import { type Fix, type Step, handOverFixes } from './advice/advice.ts';
 import { takesOverEntry } from './advice/appliers.ts';
 import { takeoverCommand } from './advice/commands.ts';
 import { type Scenario, rehearseFixes, rehearseNextApply, scenarioOf, withoutPaths } from './advice/rehearse.ts';
 import { type Removal, aliasesOf, removalOf } from './advice/removal.ts';
-import { type Traced, storedFields } from './subject/origins.ts';
+import { type Traced, isSentAsStringData, storedFields } from './subject/origins.ts';
 import { type Named, isKeyField, manifestOf, piecesOf, withoutFields } from './subject/places.ts';
 import type { Subject } from './subject/subject.ts';
 
@@ -140,8 +141,17 @@ async function change({ scenario, applier, piece, parts, owners }: Question): Pr
   const edited = withValuesAt(subject.object, edits) as JsonMap;
   if (equal(edited, subject.object)) return undefined;
   const others = withoutFields(manifest, setOf(targets.map(({ keys }) => keys.with(0, 'f:stringData'))), subject.type);
+  // The server copies stringData into data after it has looked for conflicts.
+  const copied = new Set(targets.filter(({ path }) => isSentAsStringData(path, applier, manifest)));
+  const own = setOf(targets.filter((one) => !copied.has(one)).map(({ keys }) => keys));
   const stating = (source: JsonMap): JsonMap =>
-    merge(others, manifestOf(source, setOf(targets.map(({ keys }) => keys)), subject.type), subject.type) as JsonMap;
+    withValuesAt(
+      merge(others, manifestOf(source, own, subject.type), subject.type),
+      [...copied].map(({ location }) => ({
+        path: location.with(0, 'stringData'),
+        value: decodeBytes(stringAt(valueAt(source, location))) ?? '',
+      })),
+    ) as JsonMap;
   const rehearsal = await rehearseNextApply({ ...scenario, manifest: stating(edited) });
 
   const path = pathOf(piece.keys);

@@ -245,3 +245,16 @@ test('applying what extract printed, as that manager, changes no value', async (
       before.find((one: any) => one.metadata.name === name).spec,
     );
 });
+
+test.each(['apply', 'apply --server-side'])('a hand edit of a Secret is lost to %s of stringData', async (verb) => {
+  const { kubectl, json } = await workbench(plane);
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, stringData: { key: 'one' } };
+  await kubectl(`${verb} -f -`, secret);
+  await kubectl('patch secret s -p {"stringData":{"key":"two"}}');
+  const [finding] = (await json('audit')).findings;
+  expect(finding).toMatchObject({ severity: 'warning', message: expect.stringContaining('silently undoes') });
+  const [field] = (await json('why secret/s .data.key')).objects[0].fields;
+  expect(field.ifChanged).toMatchObject({ outcome: 'changed', conflicts: [] });
+  await kubectl(`${verb} -f -`, secret);
+  expect(await kubectl('get secret s -o jsonpath={.data.key}')).toBe(btoa('one'));
+});

@@ -7,10 +7,12 @@ import { keysOf } from '../../../model/fields/fields-v1.ts';
 import { LAST_APPLIED_SET } from '../../../model/fields/last-applied.ts';
 import { valueAt } from '../../../model/fields/path.ts';
 import { type JsonMap, listAt } from '../../../model/object/value.ts';
+import { spellingsOf } from '../../plan/explain/rehearsal.ts';
 import { type Fix, HELM_SWITCH, serverSideName, switchStep } from '../advice/advice.ts';
 import { RELEASE_NOT_READ, assumedSettings, forcesConflicts } from '../advice/appliers.ts';
 import { migrateCommand, takeoverCommand } from '../advice/commands.ts';
 import { REPAIRER } from '../repairs/decision.ts';
+import { isSentAsStringData } from '../subject/origins.ts';
 import { listed, withoutRoots } from '../subject/places.ts';
 import type { OwnershipContext } from '../subject/subject.ts';
 import { type AuditedObject, type Finding, type Problem, auditedObjectOf, names, overlap, shared } from './case.ts';
@@ -211,9 +213,12 @@ function effectOnEdit(
   if (involved.some((one) => audited.takesOverAll([one])))
     return { effect: `the next reconciliation of Flux ${undoes}` };
   const recorded = audited.recorded();
-  if (recorded && listed(fields).every(({ path }) => valueAt(recorded, path) === undefined))
+  const paths = listed(fields).map(({ path }) => path);
+  if (recorded && paths.flatMap(spellingsOf).every((path) => valueAt(recorded, path) === undefined))
     return { effect: `the manifest of ${mainApplier.manager} lacks these fields, so they stay`, stays: true };
-  const clash = forcesConflicts(mainApplier) ? 'silently undoes' : 'conflicts on';
+  const isSilent =
+    forcesConflicts(mainApplier) || paths.some((path) => isSentAsStringData(path, mainApplier, recorded));
+  const clash = isSilent ? 'silently undoes' : 'conflicts on';
   return {
     effect: `the next apply of ${mainApplier.manager} ${clash} any of them that its manifest sets to another value, and the rest stay`,
   };

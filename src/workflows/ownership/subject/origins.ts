@@ -98,6 +98,13 @@ export function storedFields({ fields, apiVersion }: Holder, { identity }: Subje
   return union(fields, setOf(spellings));
 }
 
+/** Whether an applier writes a key of a Secret's `data` through `stringData`, by its manifest or else by its entry. */
+export function isSentAsStringData(path: Path, { fields }: Holder, manifest: JsonMap | undefined): boolean {
+  if (path[0] !== 'data' || path.length !== 2) return false;
+  const sent = path.with(0, 'stringData');
+  return valueAt(manifest, sent) !== undefined || has(fields, keysOf(sent));
+}
+
 /** How much of an object to trace. */
 interface Scope {
   /** Only the fields at and below these paths. */
