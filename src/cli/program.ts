@@ -95,7 +95,9 @@ export async function runProgram(
   // A project's defaults are checked against every command.
   const program = createProgram(name, finish, projectFile() ? '' : args[0]);
   try {
-    if (args[0] !== COMPLETE) await program.parseAsync(args, { from: 'user' });
+    // Commander's `help` takes its own name and flag for unknown commands.
+    const words = args[0] === 'help' && ['help', '-h', '--help'].includes(args[1] ?? '') ? ['help'] : args;
+    if (args[0] !== COMPLETE) await program.parseAsync(words, { from: 'user' });
     else for (const word of candidates(program, args.slice(1))) print(`${word}\n`);
     return ending;
   } catch (error) {

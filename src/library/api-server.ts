@@ -10,6 +10,7 @@ import { type Notice, describeNotices } from '../model/errors/errors.ts';
 import { formatPath } from '../model/fields/path.ts';
 import {
   type Identity,
+  BUILT_IN_NAMESPACES,
   groupKind,
   identityOf,
   label,
@@ -153,7 +154,7 @@ export async function createApiServer({
 
   const nameSuffix = (): string => (revision + 1).toString(36).padStart(5, '0');
 
-  for (const name of admission ? ['default', 'kube-node-lease', 'kube-public', 'kube-system'] : []) {
+  for (const name of admission ? BUILT_IN_NAMESPACES : []) {
     const namespace = { apiVersion: 'v1', kind: 'Namespace', metadata: { name } };
     sendObject(namespace, (object) => ({ verb: 'create', object, manager: 'kube-apiserver' }));
   }

@@ -3,7 +3,7 @@ import { savedObjectsState, savedState } from '../cluster/saved/objects.ts';
 import type { ClusterState } from '../cluster/state.ts';
 import { write } from '../model/apiserver/write.ts';
 import type { Notice } from '../model/errors/errors.ts';
-import { identityOf, objectKey } from '../model/object/identity.ts';
+import { BUILT_IN_NAMESPACES, identityOf, objectKey } from '../model/object/identity.ts';
 import { SYSTEM_PRIORITIES } from '../model/object/priority-classes.ts';
 import type { JsonMap } from '../model/object/value.ts';
 import { loadBundle } from '../model/schema/bundle.ts';
@@ -35,7 +35,7 @@ const server = { catalog: createCatalog(bundle, []), now: '2000-01-01T00:00:00Z'
 
 /** What an API server creates when it starts, as far as admission reads it. */
 const BUILT_IN: readonly JsonMap[] = [
-  ...['default', 'kube-system', 'kube-public', 'kube-node-lease'].map((name) => ({
+  ...BUILT_IN_NAMESPACES.map((name) => ({
     apiVersion: 'v1',
     kind: 'Namespace',
     metadata: { name },

@@ -95,6 +95,16 @@ describe('subfolders', () => {
   });
 });
 
+test('a plan for kubectl names the objects that its -n would refuse', async () => {
+  const command = inFolder({ 'b.yaml': map('b').replace('name: b', 'name: b\n  namespace: other') });
+  const notes = async (flags) =>
+    JSON.parse((await command(`plan -f a.yaml -f b.yaml --live none.yaml -o json${flags}`)).stdout).caveats.filter(
+      ({ code }) => code === 'NAMESPACE_DIFFERS',
+    );
+  expect(await notes(' -n shop')).toMatchObject([{ message: expect.stringContaining('(b.yaml:1)') }]);
+  for (const flags of ['', ' -n other', ' -n shop --client api']) expect(await notes(flags)).toEqual([]);
+});
+
 describe('a repeated key', () => {
   const joined = map('one') + map('two');
 

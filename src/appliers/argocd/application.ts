@@ -20,6 +20,8 @@ export interface Application extends SyncSettings {
   /** The namespace of objects that state none. */
   readonly destination: string;
   readonly prune: boolean;
+  /** Whether a sync starts even if it would prune all that the Application has. */
+  readonly prunesLastObjects: boolean;
   readonly ignore: readonly IgnoreRule[];
   /** Why Argo CD excludes an object's kind; undefined if it does not. */
   readonly whyExcluded: (identity: Identity) => string | undefined;
@@ -38,7 +40,7 @@ const APPLICATION = v.object({
       [],
     ),
     syncPolicy: section({
-      automated: section({ prune: flag, enabled: v.nullish(v.boolean(), true) }),
+      automated: section({ prune: flag, allowEmpty: flag, enabled: v.nullish(v.boolean(), true) }),
       syncOptions: texts,
       managedNamespaceMetadata: section({ labels: textMap, annotations: textMap }),
     }),
@@ -80,6 +82,7 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
   const given = new Map(syncOptions.map((option) => [keyOf(option), option]));
   const options = [...stated.filter((option) => !given.has(keyOf(option))), ...given.values()];
   const operation = at(object, 'operation', 'sync');
+  const isAskedToPrune = given.get('Prune') === 'Prune=true' || at(operation, 'prune') === true;
   const { marks, ignore: ignoredByAll, whyExcluded } = readConfig(config, serverOf(found));
   const destination = spec?.destination?.namespace || namespace;
   const { instances, caveats } = instancesOf(found, config);
@@ -97,10 +100,8 @@ export function readApplication(found: FoundApp, { syncOptions, namespace, confi
     force:
       given.get('Force') === 'Force=true' ||
       ['apply', 'hook'].some((one) => at(operation, 'syncStrategy', one, 'force') === true),
-    prune:
-      given.get('Prune') === 'Prune=true' ||
-      at(operation, 'prune') === true ||
-      (!!automated?.prune && automated.enabled),
+    prune: isAskedToPrune || (!!automated?.prune && automated.enabled),
+    prunesLastObjects: isAskedToPrune || !!automated?.allowEmpty,
     migrateFrom:
       stringAt(object, 'metadata', 'annotations', 'argocd.argoproj.io/client-side-apply-migration-manager') ||
       'kubectl-client-side-apply',

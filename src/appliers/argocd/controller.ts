@@ -42,6 +42,12 @@ export async function findSettings(
   return { found, config };
 }
 
+const WOULD_EMPTY: Notice = {
+  code: 'SYNC_WOULD_EMPTY',
+  message:
+    'the Application has no manifests, so Argo CD skips its automatic sync: only a sync by hand prunes, unless syncPolicy.automated.allowEmpty is set',
+};
+
 export async function argoCdController(request: SyncRequest, clusterState: ClusterState): Promise<Controller> {
   const { found, config } = await findSettings(request, clusterState);
   const app = readApplication(found, {
@@ -53,6 +59,7 @@ export async function argoCdController(request: SyncRequest, clusterState: Clust
   return {
     client: argoCdClient(app),
     caveats: app.caveats,
+    remarks: (manifests) => (manifests.length || !app.prune || app.prunesLastObjects ? [] : [WOULD_EMPTY]),
     arrange: (manifests, catalog) => arrange(manifests, catalog, app),
     additions: (manifests) => namespaceToApply(manifests, app, clusterState),
     pruning: pruningOf(app, found, clusterState),

@@ -34,6 +34,9 @@ export function identityOf({ apiVersion, kind, metadata }: JsonMap): Identity {
 
 export const CRD_KIND = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' } as const;
 
+/** Every API server creates these. */
+export const BUILT_IN_NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
+
 export function namespaceNamed(name: string): Identity {
   return { apiVersion: 'v1', kind: 'Namespace', namespace: '', name };
 }

@@ -4,7 +4,7 @@ import { UNKNOWN_SETTING } from '../../appliers/gitops/mistyped.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { hasOpenGap, leavesUndecided } from '../../cluster/unreadable.ts';
 import { type Notice, describeSource } from '../../model/errors/errors.ts';
-import type { Manifest } from '../../model/object/identity.ts';
+import { type Manifest, identityOf } from '../../model/object/identity.ts';
 import { type ExitCode, type Result, EXIT } from '../exit.ts';
 import type { Host } from '../host.ts';
 import { type FilterOptions, type StateOptions, loadFilter, openCluster } from '../options.ts';
@@ -34,7 +34,8 @@ export async function runPlan(
   const early = 'sync' in applier ? await openCluster(options, host) : undefined;
   const desired = await loadDesired(sources, options, host, applier, early?.clusterState);
   const { clusterState } = early ?? (await openCluster(options, host));
-  const report = await plan({ ...desired, clusterState, filter, showSecrets: options.showSecrets });
+  const manifests = notingNamespaces(desired.manifests, options);
+  const report = await plan({ ...desired, manifests, clusterState, filter, showSecrets: options.showSecrets });
   for (const message of unknownSettings(report)) host.warn(message);
   return { report, exitCode: planExitCode(report, options) };
 }
@@ -86,6 +87,20 @@ const IN_SUBFOLDER = {
   code: 'SUBFOLDERS_INCLUDED',
   message: 'the plan includes objects in subfolders, which kubectl apply -f leaves out without -R; give -R to both',
 } as const;
+
+/** Here `-n` is only a default, so it may stand for the namespace of kubectl's context. */
+function notingNamespaces(
+  manifests: readonly Manifest[],
+  { client = 'kubectl', namespace }: PlanOptions,
+): readonly Manifest[] {
+  if (client !== 'kubectl' || !namespace) return manifests;
+  const message = `kubectl apply -n ${namespace} fails on objects that state another namespace, so apply these without -n`;
+  return manifests.map((manifest) => {
+    const { object, source, notes = [] } = manifest;
+    if ([namespace, ''].includes(identityOf(object).namespace)) return manifest;
+    return { ...manifest, notes: [...notes, { code: 'NAMESPACE_DIFFERS', message, source }] };
+  });
+}
 
 function hasFolders(sources: readonly Source[], { files }: Host): boolean {
   return sources.some((source) => isPath(source) && !isStdin(source) && files?.typeOf(source) !== 'file');

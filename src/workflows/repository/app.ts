@@ -1,8 +1,8 @@
 import type { Rendering } from '../../appliers/helm/rendering.ts';
 import type { FieldwiseError, Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import type { Manifest } from '../../model/object/identity.ts';
-import type { Json, JsonMap } from '../../model/object/value.ts';
+import type { Identity, Manifest } from '../../model/object/identity.ts';
+import { type Json, type JsonMap, listAt, stringAt } from '../../model/object/value.ts';
 import type { RenderContext, Repository, RepositoryOptions } from './host.ts';
 import type { ServedApis } from './tools/capabilities.ts';
 import { type Folder, type Tree, isWithin } from './tree.ts';
@@ -63,6 +63,8 @@ export interface Output {
   readonly standIns?: readonly string[];
   /** What the stand-ins for encrypted values stand for. */
   readonly ciphertexts?: ReadonlyMap<string, string>;
+  /** The required entries of `substituteFrom` that no app renders. */
+  readonly missingSources?: readonly Identity[];
   /** At an entry point: the definitions that an operator makes from its objects. */
   readonly implied?: readonly Manifest[];
   /** What its charts asked about the cluster's APIs. */
@@ -126,6 +128,16 @@ export function filesRead(apps: readonly App[]): Set<string> {
 /** Equal for the same app in two trees. */
 export function appKey({ cluster, kind, namespace, name }: AppName): string {
   return [cluster, kind, namespace, name].join('\0');
+}
+
+/** The apps in a Flux definition's `dependsOn`. */
+export function dependenciesOf({ cluster, kind, namespace }: AppName, definition: Manifest | undefined): AppName[] {
+  return listAt(definition?.object, 'spec', 'dependsOn').map((one) => ({
+    cluster,
+    kind: stringAt(one, 'kind') || kind,
+    namespace: stringAt(one, 'namespace') || namespace,
+    name: stringAt(one, 'name'),
+  }));
 }
 
 export interface Picked {

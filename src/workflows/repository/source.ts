@@ -2,7 +2,7 @@
 import { type SyncRequest, findApp, findOwn } from '../../appliers/gitops/settings.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { type Notice, FieldwiseError } from '../../model/errors/errors.ts';
-import { type Manifest, identityOf } from '../../model/object/identity.ts';
+import { type Identity, type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { at, isEmpty, listAt, stringAt, withAt } from '../../model/object/value.ts';
 import { parseManifests } from '../../model/yaml/manifests.ts';
 import { refuseUnrendered } from '../sources.ts';
@@ -96,8 +96,22 @@ async function fluxBuild(request: SyncRequest, clusterState: ClusterState): Prom
         hint: 'Plan a HelmRelease with: fieldwise helm plan RELEASE CHART',
       });
     const builds = kind === 'Overlay' || FLUX_BUILD.some((key) => at(spec, key) && !isEmpty(at(spec, key)));
-    return definition && builds
-      ? (context, root, path) => buildAsFlux(context, root, path, definition, find)
-      : undefined;
+    if (!definition || !builds) return undefined;
+    return async (context, root, path) => {
+      const output = await buildAsFlux(context, root, path, definition, find);
+      await requireSources(output.missingSources ?? [], definition, clusterState);
+      return output;
+    };
   };
+}
+
+/** Flux builds nothing without them. Saved objects do not show that a cluster lacks one. */
+async function requireSources(sources: readonly Identity[], { source }: Manifest, state: ClusterState): Promise<void> {
+  const answers = state.origin === 'objects' || !sources.length ? [] : await state.live.read(sources);
+  const absent = sources.find((_, index) => answers[index]?.status === 'absent');
+  if (!absent) return;
+  throw new FieldwiseError('NEED_MISSING', `substituteFrom names ${label(absent)}, which the cluster lacks`, {
+    source,
+    hint: 'Create it or make it optional. If another app is about to create it, add it to --app-file.',
+  });
 }

@@ -3,8 +3,16 @@
 import { type Notice, FieldwiseError, describeSource } from '../../model/errors/errors.ts';
 import { type Manifest, identityOf, label } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
-import { equal, listAt, stringAt, withAt } from '../../model/object/value.ts';
-import { type App, type AppKind, type AppName, type ClusterObjects, type Output, appKey } from './app.ts';
+import { equal, withAt } from '../../model/object/value.ts';
+import {
+  type App,
+  type AppKind,
+  type AppName,
+  type ClusterObjects,
+  type Output,
+  appKey,
+  dependenciesOf,
+} from './app.ts';
 import { type Attempt, type Surroundings, attempt } from './attempt.ts';
 import { indexObjects } from './cluster-objects.ts';
 import { type EntryFiles, entryKind, renderEntry } from './entries.ts';
@@ -200,15 +208,7 @@ function checkDependencies(nodes: readonly Node[]): void {
     if (!node || done.has(node)) return;
     if (waiting.has(node)) throw cycle([...[...waiting].slice([...waiting].indexOf(node)), node], 'depends on');
     waiting.add(node);
-    for (const one of listAt(node.definition.object, 'spec', 'dependsOn')) {
-      const name = {
-        ...node.name,
-        kind: stringAt(one, 'kind') || node.name.kind,
-        namespace: stringAt(one, 'namespace') || node.name.namespace,
-        name: stringAt(one, 'name'),
-      };
-      visit(byKey.get(appKey(name)));
-    }
+    for (const name of dependenciesOf(node.name, node.definition)) visit(byKey.get(appKey(name)));
     waiting.delete(node);
     done.add(node);
   };

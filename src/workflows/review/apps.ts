@@ -4,21 +4,29 @@ import { placement } from '../../cluster/placement.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { label, objectKey, storageKey } from '../../model/object/identity.ts';
-import { type JsonMap, equal, listAt, mapAt, omit, stringAt } from '../../model/object/value.ts';
+import { type JsonMap, equal, mapAt, omit } from '../../model/object/value.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import { type State, ABSENT, afterWrites, stored } from '../helm/revision/state.ts';
 import { hasPods } from '../plan/explain/restarts.ts';
 import type { Filter } from '../plan/filter.ts';
 import { type PlannedObject, isRefused } from '../plan/result.ts';
-import { type App, appKey } from '../repository/app.ts';
+import { type App, appKey, dependenciesOf } from '../repository/app.ts';
 import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
 import { type ReviewedCluster, realCluster } from './cluster.ts';
-import { modelCluster } from './model-cluster.ts';
 import { type AppFilter, type Hidden, filterFor } from './filter.ts';
 import { withGeneratedChanges } from './generated.ts';
 import { isGuard, lastingObjects, withObjects } from './manifests.ts';
-import { type Holders, formerHolders, giverOf, holdersOf, withLastingImpact, withNeighbours } from './neighbours.ts';
+import { modelCluster } from './model-cluster.ts';
+import {
+  type Holders,
+  formerHolders,
+  giverOf,
+  holdersOf,
+  undefinedNamespaces,
+  withLastingImpact,
+  withNeighbours,
+} from './neighbours.ts';
 import type { Pair } from './pairs.ts';
 import { withExceededQuota } from './quotas.ts';
 import { planRemoval } from './removal.ts';
@@ -198,12 +206,7 @@ function inSyncOrder(pairs: readonly Pair[]): Pair[] {
     seen.add(pair);
     const { parent, definition } = (pair.after ?? pair.before) as App;
     visit(parent && byKey.get(appKey(parent)));
-    for (const one of listAt(definition?.object, 'spec', 'dependsOn'))
-      visit(
-        byKey.get(
-          appKey({ ...pair, namespace: stringAt(one, 'namespace') || pair.namespace, name: stringAt(one, 'name') }),
-        ),
-      );
+    for (const name of dependenciesOf(pair, definition)) visit(byKey.get(appKey(name)));
     ordered.add(pair);
   };
   const guardsOf = (app: App | undefined): JsonMap[] =>
@@ -260,7 +263,11 @@ async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findin
     entry.action !== 'create' ||
     holders.after.has(storageKey(entry)) ||
     !holders.usedBefore.has(entry.name);
-  return { ...findings, errors: [], objects: [...own, ...findings.objects.filter(isNews)] };
+  const warnings = [
+    ...findings.warnings,
+    ...(cluster.isModel ? await undefinedNamespaces(findings.objects, holders, cluster.state()) : []),
+  ];
+  return { ...findings, errors: [], warnings, objects: [...own, ...findings.objects.filter(isNews)] };
 }
 
 /** The change to a definition that no app applies, and that would otherwise go unseen. */

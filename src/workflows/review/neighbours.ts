@@ -1,7 +1,16 @@
 // What the change to one app means for the others of its cluster.
+import type { ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
-import { type Manifest, groupKind, identityOf, label, storageKey } from '../../model/object/identity.ts';
+import {
+  type Manifest,
+  BUILT_IN_NAMESPACES,
+  groupKind,
+  identityOf,
+  label,
+  namespaceNamed,
+  storageKey,
+} from '../../model/object/identity.ts';
 import { type Json, isList, mapAt } from '../../model/object/value.ts';
 import { definedKind, isCrd, servedVersions } from '../../model/schema/crd.ts';
 import { firstOf } from '../../model/text/words.ts';
@@ -161,4 +170,23 @@ function hasField(value: Json | undefined, field: string): boolean {
 
 function namesOf(held: readonly Held[]): string {
   return firstOf([...new Set(held.map(({ pair }) => label(pair)))], 3);
+}
+
+/** A warning for each namespace that is new to the repository, and that nothing creates. */
+export async function undefinedNamespaces(
+  entries: readonly PlannedObject[],
+  holders: Holders,
+  { live }: ClusterState,
+): Promise<Notice[]> {
+  const fresh = [...new Set(entries.filter(({ action }) => action === 'create').map(({ namespace }) => namespace))]
+    .filter((name) => name && !holders.usedBefore.has(name) && !BUILT_IN_NAMESPACES.includes(name))
+    .map(namespaceNamed)
+    .filter((one) => ![holders.after, holders.before].some((held) => held.has(storageKey(one))));
+  const answers = await live.read(fresh);
+  return fresh
+    .filter((_, index) => answers[index]?.status === 'absent')
+    .map(({ name }) => ({
+      code: 'NEED_UNDEFINED',
+      message: `the namespace ${name} is new here, and no app defines it; unless it exists already, nothing can be created there`,
+    }));
 }

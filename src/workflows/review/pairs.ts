@@ -11,6 +11,7 @@ import { ciphertextWarnings } from './ciphertexts.ts';
 import { elsewhereTest } from './elsewhere.ts';
 import { hiddenIn, withoutStrays } from './hidden.ts';
 import { findRenames, inClustersOf, renameWarnings, withEntryApps } from './moves.ts';
+import { type Need, newNeeds } from './needs.ts';
 import { noticeOfApp } from './result.ts';
 import type { Revisions } from './revisions.ts';
 import { findUnread, foldersOf } from './unread.ts';
@@ -26,6 +27,8 @@ export interface Pair extends AppName {
   /** Why it is unknown though it is rendered: a cycle, or some of `files` that could not be followed. */
   readonly gaps: readonly Notice[];
   readonly warnings: readonly Notice[];
+  /** What it needs, and no app defines since this change. */
+  readonly needs: readonly Need[];
 }
 
 /** The apps of the head, each after its parent, and then those that only the base has. */
@@ -89,6 +92,7 @@ export async function renderPairs(
   const hidden = hiddenIn(head, base);
   const isElsewhere = elsewhereTest(head, opened.repository.urls);
   const mayRead = (app: App): boolean => app.status === 'unknown' && !isElsewhere(app);
+  const needsOf = newNeeds([...head, ...hidden], base);
   const pairs = new Map<string, Pair>();
   for (const app of [...head, ...base.filter((one) => !afters.has(appKey(one)) && !hidden.has(one))]) {
     const [before, after] = [befores.get(appKey(app)), afters.get(appKey(app))];
@@ -107,9 +111,10 @@ export async function renderPairs(
     const warnings = before && after ? [...renameWarnings(after, renames), ...ciphertextWarnings(before, after)] : [];
     const isAdopter = adopters.has(appKey(app));
     const cycles = after?.cycle ? [noticeOfApp(after.cycle)] : [];
+    const needs = after ? needsOf(after) : [];
     const reached =
       isAdopter ||
-      warnings.length + cycles.length > 0 ||
+      warnings.length + cycles.length + needs.length > 0 ||
       !equal(before?.fingerprint, after?.fingerprint) ||
       ((isUnknown || behind.length > 0) && own.some((path) => !isDefinedIn(app, path)));
     const { cluster, kind, namespace, name } = app;
@@ -125,6 +130,7 @@ export async function renderPairs(
       isAdopter,
       gaps: [...cycles, ...(gap?.errors ?? [])],
       warnings,
+      needs,
     });
   }
   const explained = new Set([...pairs.values()].flatMap(({ files }) => files));

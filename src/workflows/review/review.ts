@@ -1,7 +1,7 @@
 // From the rendered apps of two revisions to the review.
 import { markAllowed } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
-import { groupKind, label } from '../../model/object/identity.ts';
+import { type Identity, groupKind, label, storageKey } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import type { PlannedObject } from '../plan/result.ts';
@@ -12,6 +12,7 @@ import { type AppsContext, planApps } from './apps.ts';
 import { chartVersionWarnings } from './chart-version.ts';
 import type { Hidden } from './filter.ts';
 import { manifestFinder } from './manifests.ts';
+import { judgeNeeds } from './needs.ts';
 import type { Pair } from './pairs.ts';
 import {
   type AppStatus,
@@ -73,12 +74,26 @@ export async function reviewApps(
   const shown = (entry: PlannedObject): PlannedObject =>
     markAllowed({ ...entry, caveats: entry.caveats.filter(isShown) }, live);
 
+  const keyIn = ({ cluster }: Pair, identity: Identity): string => `${cluster}\0${storageKey(identity)}`;
+  const deleted = new Set(
+    wanted.flatMap((pair) =>
+      (planned.get(appKey(pair))?.findings.objects ?? [])
+        .filter(({ action }) => action === 'delete')
+        .map((one) => keyIn(pair, one)),
+    ),
+  );
+
   const apps: ReviewedApp[] = [];
   for (const pair of selected) {
-    const { before, after, isAdopter, gaps, warnings, ...name } = pair;
+    const { before, after, isAdopter, gaps, warnings, needs, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
-    const found = { ...own, errors: [...own.errors, ...gaps], warnings: [...warnings, ...own.warnings] };
+    const unmet = await judgeNeeds(needs, context.clusterState, (one) => deleted.has(keyIn(pair, one)));
+    const found = {
+      ...own,
+      errors: [...own.errors, ...gaps, ...unmet.errors],
+      warnings: [...warnings, ...unmet.warnings, ...own.warnings],
+    };
     const status = statusOf(pair, found);
     // The change may lie in the templates that a chart leaves out for want of an API.
     const matters = ({ code }: Notice): boolean =>

@@ -61,7 +61,8 @@ const SCHEDULE: Format = {
     const fields = schedule.trim().split(/\s+/);
     return fields.length === 5 && CRON_FIELDS.every((bounds, index) => isCronField(fields[index] ?? '', bounds));
   },
-  wanted: 'a cron schedule of five fields, a word such as @daily, or @every with a duration such as 36h',
+  wanted:
+    'a cron schedule of five fields in their ranges (Sunday is 0), a word such as @daily, or @every with a duration such as 36h',
 };
 
 const CONTROLLER: Format = {

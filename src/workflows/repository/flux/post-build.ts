@@ -31,10 +31,10 @@ export function postBuild(
   const spec = readShape(POST_BUILD, stated, definition, ['spec', 'postBuild']);
   const { namespace } = identityOf(definition.object);
   const sources = spec.substituteFrom.map((one) => ({ ...one, namespace, found: find(one.kind, namespace, one.name) }));
-  const missing = sources
+  const missingSources = sources
     .filter(({ found, optional }) => !found && !optional)
-    .map(label)
-    .join(', ');
+    .map(({ kind, name }) => ({ apiVersion: 'v1', kind, namespace, name }));
+  const missing = missingSources.map(label).join(', ');
   const given = new Map([...(context.settings.variables ?? []), ...Object.entries(spec.substitute)]);
   const variables = new Map([...sources.flatMap(({ found }) => (found ? [...dataOf(found)] : [])), ...given]);
   if (!variables.size && !missing && spec.substituteStrategy !== 'Always') return { manifests: built };
@@ -94,7 +94,12 @@ export function postBuild(
     `stand-ins take the place of the encrypted ${names(encrypted)}; give values with --var`,
   );
   const ciphertexts = new Map([...encrypted].map((name) => [standInFor(name), variables.get(name) ?? '']));
-  return { manifests, ciphertexts, standIns: [...ciphertexts.keys(), ...(missing ? [...unset].map(asWritten) : [])] };
+  return {
+    manifests,
+    ciphertexts,
+    missingSources,
+    standIns: [...ciphertexts.keys(), ...(missing ? [...unset].map(asWritten) : [])],
+  };
 }
 
 function asWritten(name: string): string {

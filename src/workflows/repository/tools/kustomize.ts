@@ -43,6 +43,7 @@ export interface BuildOptions {
   readonly served?: ServedApis;
 }
 
+const REPEATED_KEY = /mapping key .* already defined/;
 const EMPTY_SCHEMA = 'empty-schema.json';
 const ORIGIN = 'config.kubernetes.io/origin';
 
@@ -56,6 +57,7 @@ const KNOWN: readonly (readonly [pattern: RegExp, reason: string])[] = [
   [/unknown field "([\w.-]+)"/, 'a kustomization has an unknown field'],
   [/(?:add|remove|replace|move|copy) operation does not apply|testing value/, 'a JSON patch does not apply'],
   [/unable to parse SM or JSON patch/, 'a patch cannot be parsed'],
+  [REPEATED_KEY, 'a map has the same key twice'],
   [/MalformedYAMLError.* in File: ([\w./-]+)|yaml: /, 'a file is not valid YAML'],
   [/missing (?:metadata\.name|kind|Resource metadata)/, 'a file holds YAML that is no Kubernetes object'],
   [/does not exist; cannot merge or replace|behavior must be merge or replace/, "a generator's behavior does not fit"],
@@ -232,10 +234,24 @@ async function failure(stderr: string, name: string, inputs: BuildInputs, contex
   const file = blamed && [...inputs.originals].find(([path]) => path.endsWith(`/${blamed}`))?.[1];
   // Our own parser says where a syntax error is.
   if (file && /yaml: /.test(stderr)) parseDocuments(await textOfFile(file), file.name);
-  const details = [pattern?.exec(stderr)?.[1], file && file.name].filter(Boolean).join(', ');
+  const places = pattern === REPEATED_KEY ? await repeatedKeysIn(inputs) : [file && file.name];
+  const details = [pattern?.exec(stderr)?.[1], ...places].filter(Boolean).join(', ');
   const message = `kustomize could not build ${name}${reason ? `: ${reason}` : ''}${details && ` (${details})`}`;
   const hint = context.settings.showSecrets
     ? stderr.trim()
     : "Add --show-secrets to see kustomize's own message, which may quote values.";
   return new FieldwiseError('KUSTOMIZE_FAILED', message, { hint });
+}
+
+/** Kustomize's message names no file. */
+async function repeatedKeysIn({ originals }: BuildInputs): Promise<string[]> {
+  const places = [...originals.values()]
+    .filter(({ name }) => /\.ya?ml$/.test(name))
+    .map(async (file) =>
+      parseDocuments(await textOfFile(file), file.name).flatMap(({ source, repeats = [] }) =>
+        repeats.map(({ offset }) => `${file.name}:${source.line + offset}`),
+      ),
+    );
+  // A file that a generator takes in need not be YAML at all.
+  return (await Promise.allSettled(places)).flatMap((one) => (one.status === 'fulfilled' ? one.value : []));
 }
