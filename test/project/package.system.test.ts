@@ -17,7 +17,7 @@ afterAll(async () => {
   rmSync(scratch, { recursive: true, force: true });
 });
 
-async function must(program, args, cwd = scratch) {
+async function succeeds(program, args, cwd = scratch) {
   // npm hands its own settings down to scripts, and they name this checkout.
   const env = Object.fromEntries(
     Object.keys(process.env)
@@ -26,6 +26,11 @@ async function must(program, args, cwd = scratch) {
   );
   const { code, stdout, stderr } = await run(program, args, { cwd, env });
   expect(code, stdout + stderr).toBe(0);
+  return { stdout, stderr };
+}
+
+async function must(program, args, cwd = scratch) {
+  const { stdout, stderr } = await succeeds(program, args, cwd);
   expect(stderr).not.toMatch(/install.scripts/);
   return stdout;
 }
@@ -73,9 +78,11 @@ describe('installed from a tarball', () => {
   });
 });
 
-test('installed from a git URL, it runs the main job and has its types', async () => {
-  const [prefix, url] = [join(scratch, 'global'), `git+${pathToFileURL(checkout).href}`];
-  await must('npm', ['install', '--global', '--prefix', prefix, '--install-links', `--allow-scripts=${url}`, url]);
+// A git URL has to be built, which npm warns of unless the user has allowed it.
+test.each(['allowed', 'plain'])('installed from a git URL, %s, it runs the main job and has its types', async (how) => {
+  const [prefix, url] = [join(scratch, how), `git+${pathToFileURL(checkout).href}`];
+  const install = ['install', '--global', '--prefix', prefix, '--install-links', url];
+  await (how === 'plain' ? succeeds('npm', install) : must('npm', [...install, `--allow-scripts=${url}`]));
   const args = 'plan -f plan/app.yaml --live plan/live.yaml'.split(' ');
   expect(await run(join(prefix, 'bin/fieldwise'), args, { cwd: inputs })).toMatchObject({
     code: 3,
