@@ -13,6 +13,7 @@ import {
   MANAGERS,
   NAMESPACES,
   OBJECTS,
+  POLICIES,
   ROLE_RULES,
   SERVICES,
 } from './growth/inputs.ts';
@@ -41,6 +42,7 @@ const BENCHMARKS: Readonly<Record<string, (scratch: string, only: string) => unk
   'growth-role': benchOffline(ROLE_RULES),
   'growth-crds': benchOffline(CRDS),
   'growth-services': benchOffline(SERVICES),
+  'growth-policies': benchOffline(POLICIES),
   'growth-namespaces': benchOffline(NAMESPACES),
   // The record of a Helm release must fit in one Secret.
   'cluster-growth': benchInCluster({ ...OBJECTS, size: 150 }),

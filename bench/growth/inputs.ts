@@ -159,6 +159,21 @@ export const SERVICES = simple('Services that ask for a cluster IP', 1000, '.spe
   })),
 );
 
+/** Each policy is for a resource of its own. One that matches every object takes its time for each, as on a server. */
+export const POLICIES = simple('admission policies and ConfigMaps', 200, '.data', (size, word) =>
+  upTo(size).flatMap((index) => {
+    const [apiVersion, name] = ['admissionregistration.k8s.io/v1', `for-${index}`];
+    const rule = { apiGroups: [`${name}.example.com`], apiVersions: ['*'], operations: ['*'], resources: ['widgets'] };
+    const spec = { matchConstraints: { resourceRules: [rule] }, validations: [{ expression: 'true', message: word }] };
+    const binding = { policyName: name, validationActions: ['Deny'] };
+    return [
+      { apiVersion, kind: 'ValidatingAdmissionPolicy', metadata: { name }, spec },
+      { apiVersion, kind: 'ValidatingAdmissionPolicyBinding', metadata: { name }, spec: binding },
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name }, data: { word } },
+    ];
+  }),
+);
+
 export const ROLE_RULES = simple('rules of one ClusterRole', 500, '.rules', (size, word) => {
   const rules = upTo(size).map((index) => ({
     apiGroups: [''],

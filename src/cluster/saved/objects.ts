@@ -1,8 +1,9 @@
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import { type Identity, groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
-import { parseSelector, selects } from '../../model/object/selector.ts';
+import { candidatesFor, parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, listAt } from '../../model/object/value.ts';
+import { holdersIn } from '../../model/object/value-index.ts';
 import { type Bundle, standInCaveats } from '../../model/schema/bundle.ts';
 import { type Catalog, catalogOf } from '../../model/schema/catalog.ts';
 import { pluralsOf } from '../../model/schema/cluster-catalog.ts';
@@ -61,12 +62,12 @@ export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMa
   const objects = new Map(saved.map((object) => [objectKey(object), object]));
   const byKind = groupBy([...objects.values()], (object) => groupKind(identityOf(object)));
   const byNamespace = new Map<string, ReadonlyMap<string, readonly JsonMap[]>>();
-  const listed = (kind: string, namespace: string | undefined): readonly JsonMap[] => {
+  const listed = (kind: string, namespace: string | undefined): (readonly JsonMap[])[] => {
     const all = byKind.get(kind) ?? [];
-    if (!namespace) return all;
+    if (!namespace) return [all];
     const groups = byNamespace.get(kind) ?? groupBy(all, (object) => identityOf(object).namespace);
     byNamespace.set(kind, groups);
-    return ['', namespace].flatMap((one) => groups.get(one) ?? []);
+    return ['', namespace].map((one) => groups.get(one) ?? []);
   };
   const find = (identity: Identity): Found => {
     // An object of an unknown kind may have been indexed without a namespace, and a later CRD may give the kind one.
@@ -77,7 +78,9 @@ export function savedState(saved: readonly JsonMap[], caveatsOn: (object: JsonMa
     read: (identities) => Promise.resolve(identities.map(find)),
     async *list({ namespace, labelSelector = '', ...kind }) {
       const selector = parseSelector(labelSelector);
-      const page = listed(groupKind(kind), namespace).filter((object) => selects(selector, object));
+      const page = listed(groupKind(kind), namespace)
+        .flatMap((all) => candidatesFor(selector, (holding) => holdersIn(all, holding)) ?? all)
+        .filter((object) => selects(selector, object));
       if (page.length) yield page;
     },
     kinds: () =>

@@ -1,4 +1,5 @@
 import { FieldwiseError } from '../errors/errors.ts';
+import type { Holding } from './value-index.ts';
 import { type Json, type JsonMap, listAt, mapAt, own, stringAt } from './value.ts';
 
 const KEY = String.raw`[\w./-]+`;
@@ -31,6 +32,21 @@ export function selects(selector: Json | undefined, object: JsonMap): boolean {
     Object.entries(mapAt(selector, 'matchLabels')).every(([key, value]) => own(labels, key) === value) &&
     listAt(selector, 'matchExpressions').every((term) => holds(term, own(labels, stringAt(term, 'key'))))
   );
+}
+
+/** Of the objects that `find` gives for each single value that a parsed selector asks for, the fewest. */
+export function candidatesFor(
+  selector: JsonMap,
+  find: (holding: Holding) => readonly JsonMap[],
+): readonly JsonMap[] | undefined {
+  return listAt(selector, 'matchExpressions')
+    .filter((term) => stringAt(term, 'operator') === 'In' && listAt(term, 'values').length === 1)
+    .map((term) => {
+      const key = stringAt(term, 'key');
+      const valuesOf = (object: JsonMap): Json[] => [own(mapAt(object, 'metadata', 'labels'), key) ?? null];
+      return find({ by: `label ${key}`, valuesOf, value: listAt(term, 'values')[0] as Json });
+    })
+    .sort((left, right) => left.length - right.length)[0];
 }
 
 function holds(term: Json, label: Json | undefined): boolean {

@@ -4,7 +4,7 @@ import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
 import type { ListQuery, LiveState } from '../../cluster/live-state.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
-import { parseSelector, selects } from '../../model/object/selector.ts';
+import { candidatesFor, parseSelector, selects } from '../../model/object/selector.ts';
 import { type JsonMap, mapAt, textsIn } from '../../model/object/value.ts';
 import { type Holding, holdersIn } from '../../model/object/value-index.ts';
 import { type CrdIndex, CRD_KEYS } from '../../model/schema/crd-state.ts';
@@ -35,10 +35,11 @@ export function createStore(objects: readonly JsonMap[]): Store {
     withKeys([...new Set(tags.flatMap((one) => [...(tagged.get(one) ?? [])]))]);
   // By kind and namespace, all that was ever put.
   const histories = new Map<string, JsonMap[]>();
-  const withValue = (tags: readonly string[], holding: Holding): JsonMap[] =>
-    [...new Set(tags.flatMap((one) => holdersIn(histories.get(one) ?? [], holding)))].filter(
-      (object) => stored.get(objectKey(object)) === object,
-    );
+  const everHeld = (tags: readonly string[], holding: Holding): readonly JsonMap[] =>
+    tags
+      .map((one) => holdersIn(histories.get(one) ?? [], holding))
+      .reduce((all, more) => (all.length ? [...all, ...more] : more));
+  const isCurrent = (object: JsonMap): boolean => stored.get(objectKey(object)) === object;
   const put = (object: JsonMap): void => {
     const key = objectKey(object);
     stored.set(key, object);
@@ -58,12 +59,13 @@ export function createStore(objects: readonly JsonMap[]): Store {
       const kind = groupKind(type);
       const namespaces = [...new Set(['', namespace])];
       const places = namespace ? namespaces.map((one) => tag(kind, 'namespace', one)) : [tag(kind)];
+      const selector = parseSelector(labelSelector);
+      const held = holding ? everHeld(places, holding) : candidatesFor(selector, (label) => everHeld(places, label));
       const all = name
         ? withKeys(namespaces.map((one) => storageKey({ ...type, namespace: one, name })))
-        : holding
-          ? withValue(places, holding)
+        : held
+          ? [...new Set(held)].filter(isCurrent)
           : withTags(markedFor?.map((mark) => tag(kind, 'mark', mark)) ?? places);
-      const selector = parseSelector(labelSelector);
       return all.filter(
         (object) => (!namespace || namespaces.includes(identityOf(object).namespace)) && selects(selector, object),
       );

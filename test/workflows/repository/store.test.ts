@@ -46,6 +46,9 @@ test('after any writes, each lookup finds what a search of all the objects does'
     expect(keysOf(store.select({ ...secrets, namespace: asked, name: 'a' }))).toEqual(
       search((one) => isThere(one) && one.name === 'a'),
     );
+    expect(keysOf(store.select({ ...secrets, labelSelector: `app=${asked},app!=c` }))).toEqual(
+      search(({ labels }) => labels.app === asked && asked !== 'c'),
+    );
     // A search by mark may also give objects that have lost it.
     const marked = store.select({ ...secrets, namespace: asked, markedFor: ['a'], labelSelector: 'app=a' });
     expect(keysOf(marked)).toEqual(search((one) => isThere(one) && one.labels.app === 'a'));

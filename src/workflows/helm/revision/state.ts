@@ -44,11 +44,12 @@ function overlaid(live: LiveState, state: State): LiveState {
       const isUntouched = (object: JsonMap): boolean =>
         (state.get(objectKey(object))?.status ?? 'unknown') === 'unknown';
       for await (const page of live.list(query)) yield page.filter(isUntouched);
-      yield* savedState(objectsIn(state), () => []).list(query);
+      const ofKind = objectsIn(state).filter((object) => object['kind'] === query.kind);
+      yield* savedState(ofKind, () => []).list(query);
     },
   };
 }
 
 export function objectsIn(state: State): JsonMap[] {
-  return [...state.values()].flatMap((found) => (found.status === 'found' ? [found.object] : []));
+  return [...state.values()].filter((found) => found.status === 'found').map(({ object }) => object);
 }

@@ -1,10 +1,16 @@
 // Which live objects a change to a policy, its parameters, a limit range or a namespace can hurt.
 import type { Lookup } from '../../../model/apiserver/context.ts';
-import { bindingsOf, paramKindOf, policiesOf } from '../../../model/apiserver/admission/policy/bindings.ts';
+import {
+  bindingsFor,
+  bindingsOf,
+  paramKindOf,
+  policiesOf,
+} from '../../../model/apiserver/admission/policy/bindings.ts';
 import { ADMISSION_GROUP } from '../../../model/apiserver/admission/policy/match.ts';
 import { groupKind, groupOf, identityOf } from '../../../model/object/identity.ts';
 import { selects } from '../../../model/object/selector.ts';
 import { type Json, type JsonMap, at, equal, listAt, mapAt, stringAt } from '../../../model/object/value.ts';
+import { type Holding, holdersIn, withName } from '../../../model/object/value-index.ts';
 import type { KindName } from '../../../model/schema/resource.ts';
 
 const POLICY = 'ValidatingAdmissionPolicy';
@@ -41,14 +47,25 @@ function reachOfPolicies(policies: readonly JsonMap[]): Reach {
   };
 }
 
-/** Each policy that is in force with a binding that denies. */
-function denying(lookup: Lookup): { readonly policy: JsonMap; readonly binding: JsonMap }[] {
-  return lookup(bindingsOf(POLICY)).objects.flatMap((binding) => {
-    if (!listAt(binding, 'spec', 'validationActions').includes('Deny')) return [];
-    const policies = lookup(policiesOf(POLICY)).objects;
-    const policy = policies.find((one) => identityOf(one).name === at(binding, 'spec', 'policyName'));
-    return policy ? { policy, binding } : [];
-  });
+/** The reach of the policies that have a binding which denies and is involved. `holding` chooses among the policies. */
+function reachThrough(
+  lookup: Lookup,
+  holding: Holding | undefined,
+  isInvolved: (policy: JsonMap, binding: JsonMap) => boolean,
+): Reach {
+  const { objects: bindings } = lookup(bindingsOf(POLICY));
+  const denies = (binding: JsonMap): boolean => listAt(binding, 'spec', 'validationActions').includes('Deny');
+  const policies = bindings.length ? lookup(policiesOf(POLICY)).objects : [];
+  return reachOfPolicies(
+    (holding ? holdersIn(policies, holding) : policies).filter((policy) =>
+      bindingsFor(policy, bindings).some((binding) => denies(binding) && isInvolved(policy, binding)),
+    ),
+  );
+}
+
+function withParamKind(value: string): Holding {
+  const valuesOf = (policy: JsonMap): string[] => [paramKindOf(policy) ?? []].flat().map(groupKind);
+  return { by: 'paramKind', valuesOf, value };
 }
 
 /** Undefined if storing `result` in place of `live` can hurt nothing. `lookup` is the cluster after the apply. */
@@ -61,14 +78,14 @@ function widestReach(result: JsonMap, live: JsonMap | undefined, lookup: Lookup)
   const identity = identityOf(result);
   const { name, namespace } = identity;
   const kind = groupKind(identity);
-  const through = (isInvolved: (policy: JsonMap, binding: JsonMap) => boolean): Reach =>
-    reachOfPolicies(denying(lookup).flatMap(({ policy, binding }) => (isInvolved(policy, binding) ? [policy] : [])));
   const hasNewSpec = (): boolean => !equal(result['spec'], live?.['spec']);
 
   if (kind === `${POLICY}.${ADMISSION_GROUP}`)
-    return hasNewSpec() ? through((policy) => identityOf(policy).name === name) : undefined;
-  if (kind === `${POLICY}Binding.${ADMISSION_GROUP}`)
-    return hasNewSpec() ? through((_, binding) => identityOf(binding).name === name) : undefined;
+    return hasNewSpec() ? reachThrough(lookup, withName(name), () => true) : undefined;
+  if (kind === `${POLICY}Binding.${ADMISSION_GROUP}`) {
+    const bound = withName(stringAt(result, 'spec', 'policyName'));
+    return hasNewSpec() ? reachThrough(lookup, bound, (_, binding) => identityOf(binding).name === name) : undefined;
+  }
   if (kind === 'LimitRange') {
     const hasClaims = listAt(result, 'spec', 'limits').some((one) => at(one, 'type') === 'PersistentVolumeClaim');
     const updates = hasClaims ? [{ apiGroups: [''], resources: ['persistentvolumeclaims'] }] : [];
@@ -80,7 +97,7 @@ function widestReach(result: JsonMap, live: JsonMap | undefined, lookup: Lookup)
   if (kind === 'Namespace') {
     const [labels, former] = [mapAt(result, 'metadata', 'labels'), mapAt(live, 'metadata', 'labels')];
     if (equal(labels, former)) return undefined;
-    const selected = through((policy, binding) => {
+    const selected = reachThrough(lookup, undefined, (policy, binding) => {
       const selectors = [at(policy, 'spec', 'matchConstraints'), at(binding, 'spec', 'matchResources')];
       const matches = (one: JsonMap): boolean =>
         selectors.every((criteria) => selects(mapAt(criteria, 'namespaceSelector'), one));
@@ -90,10 +107,9 @@ function widestReach(result: JsonMap, live: JsonMap | undefined, lookup: Lookup)
     const hasNewStandard = isEnforced && [ENFORCE, `${ENFORCE}-version`].some((key) => labels[key] !== former[key]);
     return { ...selected, namespace: name, pods: selected.pods || hasNewStandard };
   }
-  return through((policy, binding) => {
-    const [paramKind, reference] = [paramKindOf(policy), mapAt(binding, 'spec', 'paramRef')];
-    if (!paramKind || groupKind(paramKind) !== kind || (stringAt(reference, 'namespace') || namespace) !== namespace)
-      return false;
+  return reachThrough(lookup, withParamKind(kind), (_, binding) => {
+    const reference = mapAt(binding, 'spec', 'paramRef');
+    if ((stringAt(reference, 'namespace') || namespace) !== namespace) return false;
     return reference['name'] ? reference['name'] === name : selects(reference['selector'], result);
   });
 }

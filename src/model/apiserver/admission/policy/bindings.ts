@@ -1,14 +1,14 @@
 // The policies that are in force for a write, each with a binding and its parameters.
-import { groupBy } from '../../../object/group-by.ts';
 import { groupKind, groupOf, identityOf } from '../../../object/identity.ts';
 import { selects } from '../../../object/selector.ts';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../../object/value.ts';
+import { holdersIn } from '../../../object/value-index.ts';
 import type { KindName } from '../../../schema/resource.ts';
 import { compareText } from '../../../text/text-order.ts';
 import type { Admission } from '../../context.ts';
 import { asServed } from '../../decode/versions.ts';
 import type { AdmissionContext } from '../plugin.ts';
-import { type Match, ADMISSION_GROUP, matchResources } from './match.ts';
+import { type Match, ADMISSION_GROUP, matchResources, namingResource } from './match.ts';
 
 export const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as const;
 export type PolicyKind = (typeof POLICY_KINDS)[number];
@@ -41,12 +41,11 @@ export interface Bound extends Match {
 }
 
 const nameOf = (object: JsonMap): string => identityOf(object).name;
-const grouped = new WeakMap<readonly JsonMap[], ReadonlyMap<string, readonly JsonMap[]>>();
+const constraintsOf = (policy: JsonMap): JsonMap => mapAt(policy, 'spec', 'matchConstraints');
 
-function byPolicy(bindings: readonly JsonMap[]): ReadonlyMap<string, readonly JsonMap[]> {
-  const groups = grouped.get(bindings) ?? groupBy(bindings, (one) => stringAt(one, 'spec', 'policyName'));
-  grouped.set(bindings, groups);
-  return groups;
+export function bindingsFor(policy: JsonMap, bindings: readonly JsonMap[]): readonly JsonMap[] {
+  const valuesOf = (binding: JsonMap): string[] => [stringAt(binding, 'spec', 'policyName')];
+  return holdersIn(bindings, { by: 'policyName', valuesOf, value: nameOf(policy) });
 }
 
 export function boundPolicies(kind: PolicyKind, object: JsonMap, context: AdmissionContext): Bound[] {
@@ -55,11 +54,11 @@ export function boundPolicies(kind: PolicyKind, object: JsonMap, context: Admiss
   if (resource.kind.includes('AdmissionPolicy') && groupOf(resource.apiVersion) === ADMISSION_GROUP) return [];
   const { objects: all } = admission.lookup(bindingsOf(kind));
   if (!all.length) return [];
-  const bindings = byPolicy(all);
-  const bound = admission.lookup(policiesOf(kind)).objects.flatMap((policy): Bound[] => {
-    const own = bindings.get(nameOf(policy));
-    const match = own && matchResources(mapAt(policy, 'spec', 'matchConstraints'), object, context);
-    if (!own || !match) return [];
+  const policies = namingResource(admission.lookup(policiesOf(kind)).objects, (one) => [constraintsOf(one)], context);
+  const bound = policies.flatMap((policy): Bound[] => {
+    const own = bindingsFor(policy, all);
+    const match = own.length ? matchResources(constraintsOf(policy), object, context) : undefined;
+    if (!match) return [];
     const paramKind = paramKindOf(policy);
     // This fails the policy as a whole, whichever of its bindings match.
     if (paramKind && catalog.whyNotServed(paramKind)) {

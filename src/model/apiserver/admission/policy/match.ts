@@ -2,6 +2,7 @@
 import { groupKind, groupOf, identityOf, namespaceNamed, versionOf } from '../../../object/identity.ts';
 import { selects } from '../../../object/selector.ts';
 import { type Json, type JsonList, type JsonMap, at, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
+import { holdersIn } from '../../../object/value-index.ts';
 import type { Resource } from '../../../schema/resource.ts';
 import { resourceIn } from '../../decode/versions.ts';
 import { type AdmissionContext, operationOf } from '../plugin.ts';
@@ -31,6 +32,31 @@ export function matchResources(criteria: JsonMap, object: JsonMap, context: Admi
   if (inNamespace === false) return undefined;
   const unread = inNamespace ? [] : ["the namespace's labels are not at hand"];
   return { resource: included.resource, doubts: [...included.doubts, ...(excluded?.doubts ?? []), ...unread] };
+}
+
+/** The policies or webhook configurations whose rules name the resource of a write, or a wildcard that stands for it. */
+export function namingResource(
+  guards: readonly JsonMap[],
+  criteriaOf: (guard: JsonMap) => readonly JsonMap[],
+  context: AdmissionContext,
+): JsonMap[] {
+  if (!guards.length) return [];
+  const valuesOf = (guard: JsonMap): string[] => criteriaOf(guard).flatMap(resourcesNamed);
+  const plural = pluralOf(context);
+  const wanted = [groupOf(context.resource.apiVersion), '*'].flatMap((group) =>
+    plural ? [`${group}/${plural}`, `${group}/*`] : group,
+  );
+  return [...new Set(wanted.flatMap((value) => holdersIn(guards, { by: 'resource', valuesOf, value })))];
+}
+
+/** Each `GROUP/RESOURCE` in the rules, and each group alone. */
+function resourcesNamed(criteria: JsonMap): string[] {
+  const rules = listAt(criteria, 'resourceRules');
+  return (rules.length ? rules : [{ apiGroups: ['*'], resources: ['*'] }]).flatMap((rule) => {
+    const names = listAt(rule, 'resources').map((pattern) => stringAt(pattern).split('/')[0]);
+    const groups = listAt(rule, 'apiGroups').map((group) => stringAt(group));
+    return groups.flatMap((group) => [group, ...names.map((name) => `${group}/${name}`)]);
+  });
 }
 
 /** The kind's name in URLs and rules, if that is known. */

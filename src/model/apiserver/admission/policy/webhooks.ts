@@ -5,7 +5,7 @@ import { type JsonMap, isMap, listAt, stringAt } from '../../../object/value.ts'
 import type { KindName } from '../../../schema/resource.ts';
 import type { AdmissionContext, Hook, Plugin } from '../plugin.ts';
 import { matchConditions } from './expressions.ts';
-import { ADMISSION_GROUP, matchResources } from './match.ts';
+import { ADMISSION_GROUP, matchResources, namingResource } from './match.ts';
 
 const OF_ADMISSION = `${ADMISSION_GROUP}/`;
 const apiVersion = `${OF_ADMISSION}v1`;
@@ -27,17 +27,24 @@ function naming(kind: KindName, type: string, consequence: string): Hook {
   return (object, context) => {
     // The server calls no webhook for the objects that configure admission, so that a broken one can be removed.
     if (context.resource.apiVersion.startsWith(OF_ADMISSION)) return undefined;
-    const caveats = context.admission.lookup(kind).objects.flatMap((configuration) =>
-      listAt(configuration, 'webhooks')
-        .filter(isMap)
-        .flatMap((webhook): Notice[] => {
-          const call = describeCall(webhook, object, context, kind === VALIDATING_WEBHOOKS);
-          const name = `${stringAt(webhook, 'name')} (${identityOf(configuration).name})`;
-          return call ? [{ code, message: `the ${type} webhook ${name} ${call}, and ${consequence}` }] : [];
-        }),
+    const configurations = namingResource(context.admission.lookup(kind).objects, webhooksOf, context);
+    const caveats = configurations.flatMap((configuration) =>
+      webhooksOf(configuration).flatMap((webhook): Notice[] => {
+        const call = describeCall(webhook, object, context, kind === VALIDATING_WEBHOOKS);
+        const name = `${stringAt(webhook, 'name')} (${identityOf(configuration).name})`;
+        return call ? [{ code, message: `the ${type} webhook ${name} ${call}, and ${consequence}` }] : [];
+      }),
     );
     return caveats.length ? { caveats } : undefined;
   };
+}
+
+/** The webhooks that have rules, each with those under the name that a policy gives them. */
+function webhooksOf(configuration: JsonMap): JsonMap[] {
+  return listAt(configuration, 'webhooks')
+    .filter(isMap)
+    .map((webhook) => ({ ...webhook, resourceRules: listAt(webhook, 'rules') }))
+    .filter(({ resourceRules }) => resourceRules.length);
 }
 
 /** Undefined if the webhook is not called. */
@@ -47,8 +54,7 @@ function describeCall(
   context: AdmissionContext,
   isPrepared: boolean,
 ): string | undefined {
-  const resourceRules = listAt(webhook, 'rules');
-  const match = resourceRules.length ? matchResources({ ...webhook, resourceRules }, object, context) : undefined;
+  const match = matchResources(webhook, object, context);
   if (!match) return undefined;
   const met = matchConditions(webhook, { object, resource: match.resource, params: null, context, isPrepared });
   const failed = 'error' in met;
