@@ -5,9 +5,10 @@ import type { ClusterState } from '../../../cluster/state.ts';
 import { withStoredMetricsOwner } from '../../../model/apiserver/ownership/autoscaler-metrics.ts';
 import { write } from '../../../model/apiserver/write.ts';
 import { type Notice, distinct } from '../../../model/errors/errors.ts';
-import { identityOf, namespaceNamed, objectKey } from '../../../model/object/identity.ts';
+import { type Identity, groupKind, identityOf, namespaceNamed, objectKey } from '../../../model/object/identity.ts';
 import type { JsonMap } from '../../../model/object/value.ts';
-import { isCrd } from '../../../model/schema/crd.ts';
+import { indexCrds } from '../../../model/schema/crd-state.ts';
+import { isCrd, servedVersions } from '../../../model/schema/crd.ts';
 import { emptyEntry } from '../../plan/explain/explain.ts';
 import type { Planned } from '../../plan/planned.ts';
 import { isRefused, podsFail } from '../../plan/result.ts';
@@ -15,7 +16,7 @@ import type { PlannedHook, PlannedRelease, ReleaseOutcome } from '../result.ts';
 import { failsRelease, planHooks } from './hooks.ts';
 import { type LateCrds, CRD_TOO_LATE, lateCrdsOf, withLateCrds } from './late-crds.ts';
 import type { Revision } from './prepare.ts';
-import { type State, ABSENT, liveIn, stored } from './state.ts';
+import { type State, ABSENT, liveIn, objectsIn, stored } from './state.ts';
 import { type Removals, planRemovals, planWrites } from './writes.ts';
 
 /** The result of simulating a revision, up to the point where Helm would stop. */
@@ -176,8 +177,16 @@ function stopsTheRest({ attempt, object }: Planned, { state, onlyCreates }: Revi
   return !onlyCreates && (!liveIn(state, attempt.manifest.object) || object.errors.includes(NOT_IN_LATEST));
 }
 
-async function whyBlocked({ release, old, prelude, schemas }: Revision, clusterState: ClusterState): Promise<Notice[]> {
-  if (release.fromRevision) return whyOldIsUnbuildable(old, release.fromRevision, schemas.catalog);
+async function whyBlocked(revision: Revision, clusterState: ClusterState): Promise<Notice[]> {
+  const { release, old, prelude, schemas, state } = revision;
+  if (release.fromRevision) {
+    // The schemas have the chart's new CRDs, but Helm reads the old manifest while the live ones are in force.
+    const liveCrds = indexCrds(objectsIn(state));
+    const isServed = ({ apiVersion, kind }: Identity): boolean =>
+      liveCrds('kind', groupKind({ apiVersion, kind })).some((crd) => servedVersions(crd).includes(apiVersion));
+    const others = old.filter(({ object }) => !isServed(identityOf(object)));
+    return whyOldIsUnbuildable(others, release.fromRevision, schemas.catalog);
+  }
   const creates = prelude.some(({ object }) => identityOf(object).kind === 'Namespace');
   if (creates || clusterState.origin !== 'cluster') return [];
   const [found] = await clusterState.live.read([namespaceNamed(release.namespace)]);

@@ -70,7 +70,18 @@ export const LATE_CRDS: Scenarios = {
   },
   'a CRD that is a template comes too late for a hook before it': (release, check) =>
     check({ objects: [widgetCrd(groupOf(release)), asHook(widget({}, groupOf(release)), 'pre-install')] }, failed),
-  async 'so does a new version of a CRD, for a template too'(release, check) {
+  async 'Helm reads the old manifest before the chart stops serving its version'(release, check) {
+    const [crd, resource] = [withV2(widgetCrd(groupOf(release))), widget({}, groupOf(release))];
+    await release.must({ objects: [crd] });
+    await release.must({ objects: [crd, resource] });
+    const versions = crd.spec.versions.map((one) => ({ ...one, served: one.name === 'v2' }));
+    const objects = [
+      { ...crd, spec: { ...crd.spec, versions } },
+      { ...resource, apiVersion: `${groupOf(release)}/v2`, spec: { size: 2 } },
+    ];
+    await check({ objects }, { outcome: { status: 'deployed' } });
+  },
+  async 'a new version of a CRD comes too late for a template, and for a hook before it'(release, check) {
     const crd = widgetCrd(groupOf(release));
     const resource = { ...widget({}, groupOf(release)), apiVersion: `${groupOf(release)}/v2` };
     await release.must({ objects: [crd] });
