@@ -171,7 +171,7 @@ export const CODES = {
   NAMESPACE_TERMINATING: "refusal: The object's namespace is being deleted.",
   NAMESPACE_UNKNOWN: "error: The object has no namespace, and the Kustomization's `targetNamespace` is not known.",
   NAME_MAY_BE_REFUSED: "caveat: A new object's name is invalid if a CRD serves its kind, but an aggregated API may take it. Add the CRD with `--crds`.",
-  NEED_MISSING: 'error: What a Flux app names in `dependsOn` or `substituteFrom` does not exist, or the change deletes it.',
+  NEED_MISSING: 'refusal, error: What a Flux app names in `dependsOn` or `substituteFrom` does not exist, or the change deletes it.',
   NEED_UNDEFINED: 'warning: The change makes an app need a Namespace, another app or a source of variables that no app defines.',
   NOTHING_READ: 'error: A snapshot could read no object.',
   NOT_ADOPTABLE: 'refusal: The object exists and does not belong to the release, so Helm does not adopt it.',

@@ -125,6 +125,11 @@ export function filesRead(apps: readonly App[]): Set<string> {
   return new Set([...lists].flatMap((files) => [...files.keys()]));
 }
 
+/** Whether a text holds a stand-in for a value that the render of an app could not know. */
+export function isStandIn(text: string, { standIns = [] }: Output): boolean {
+  return standIns.some((one) => text.includes(one));
+}
+
 /** Equal for the same app in two trees. */
 export function appKey({ cluster, kind, namespace, name }: AppName): string {
   return [cluster, kind, namespace, name].join('\0');

@@ -2,7 +2,7 @@
 import { type ChosenApplier, chooseClient } from '../../appliers/choose.ts';
 import { HELM_MANAGER } from '../../appliers/helm/writer.ts';
 import { HELM_CONTROLLER } from '../../appliers/managers/roles.ts';
-import { at, stringAt } from '../../model/object/value.ts';
+import { at, listAt, stringAt } from '../../model/object/value.ts';
 import type { HelmFlags } from '../helm/revision/prepare.ts';
 import type { App } from './app.ts';
 
@@ -36,4 +36,11 @@ export function helmFlagsOf({ definition }: App, operation: string): HelmFlags {
     noHooks: at(settings, 'disableHooks') === true,
     createNamespace: at(settings, 'createNamespace') === true,
   };
+}
+
+/** The namespace that an app's controller creates if it is absent, though no manifest defines it. */
+export function createdNamespace(app: App | undefined): string | undefined {
+  if (app?.release) return helmFlagsOf(app, 'install').createNamespace ? app.release.namespace : undefined;
+  const options = listAt(app?.definition?.object, 'spec', 'syncPolicy', 'syncOptions');
+  return options.includes('CreateNamespace=true') ? app?.defaultNamespace : undefined;
 }

@@ -12,6 +12,7 @@ import { hasPods } from '../plan/explain/restarts.ts';
 import type { Filter } from '../plan/filter.ts';
 import { type PlannedObject, isRefused } from '../plan/result.ts';
 import { type App, appKey, dependenciesOf } from '../repository/app.ts';
+import { createdNamespace } from '../repository/applier.ts';
 import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, syncApp, writesOf } from './change.ts';
 import { type ReviewedCluster, realCluster } from './cluster.ts';
 import { type AppFilter, type Hidden, filterFor } from './filter.ts';
@@ -197,7 +198,7 @@ function needsPlan({ before, after }: Pair): boolean {
   return !equal(old, now);
 }
 
-/** Controllers retry, so an app counts as synced after those that bring CRDs and policies. Removals come last. */
+/** Controllers retry, so an app counts as synced after those that bring CRDs, namespaces and policies. Removals come last. */
 function inSyncOrder(pairs: readonly Pair[]): Pair[] {
   const byKey = new Map(pairs.map((pair) => [appKey(pair), pair]));
   const [seen, ordered] = [new Set<Pair>(), new Set<Pair>()];
@@ -211,7 +212,9 @@ function inSyncOrder(pairs: readonly Pair[]): Pair[] {
   };
   const guardsOf = (app: App | undefined): JsonMap[] =>
     app?.manifests.map(({ object }) => object).filter(isGuard) ?? [];
-  const rank = ({ before, after }: Pair): number => (!after ? 2 : equal(guardsOf(before), guardsOf(after)) ? 1 : 0);
+  const bringsGuards = ({ before, after }: Pair): boolean =>
+    !equal(guardsOf(before), guardsOf(after)) || createdNamespace(before) !== createdNamespace(after);
+  const rank = (pair: Pair): number => (!pair.after ? 2 : bringsGuards(pair) ? 0 : 1);
   for (const pair of pairs.toSorted((left, right) => rank(left) - rank(right))) visit(pair);
   return [...ordered];
 }
@@ -265,7 +268,7 @@ async function planHead(pair: Pair, rendered: App, stage: Stage): Promise<Findin
     !holders.usedBefore.has(entry.name);
   const warnings = [
     ...findings.warnings,
-    ...(cluster.isModel ? await undefinedNamespaces(findings.objects, holders, cluster.state()) : []),
+    ...(cluster.isModel ? undefinedNamespaces(findings.objects, after, holders) : []),
   ];
   return { ...findings, errors: [], warnings, objects: [...own, ...findings.objects.filter(isNews)] };
 }

@@ -1,5 +1,4 @@
 // What the change to one app means for the others of its cluster.
-import type { ClusterState } from '../../cluster/state.ts';
 import type { Notice } from '../../model/errors/errors.ts';
 import { groupBy } from '../../model/object/group-by.ts';
 import {
@@ -17,6 +16,8 @@ import { firstOf } from '../../model/text/words.ts';
 import { impactWarnings } from '../plan/impact/impact.ts';
 import { type Impact, type PlannedObject, isRefused, podsFail } from '../plan/result.ts';
 import { appKindOf } from '../repository/kinds.ts';
+import { type App, isStandIn } from '../repository/app.ts';
+import { createdNamespace } from '../repository/applier.ts';
 import { lastingObjects } from './manifests.ts';
 import type { Pair } from './pairs.ts';
 
@@ -26,6 +27,8 @@ export interface Holders {
   readonly after: ReadonlyMap<string, readonly Held[]>;
   /** The namespaces that the base has objects in. */
   readonly usedBefore: ReadonlySet<string>;
+  /** Those that exist without a manifest: the server's own, those that a controller creates, and those of root apps. */
+  readonly provided: ReadonlySet<string | undefined>;
   /** What the head has, by namespace and by `groupKind`. */
   readonly inNamespace: ReadonlyMap<string, readonly Held[]>;
   readonly ofKind: ReadonlyMap<string, readonly Held[]>;
@@ -46,6 +49,11 @@ export function holdersOf(pairs: readonly Pair[]): Holders {
     before: groupBy(before, ({ key }) => key),
     after: groupBy(after, ({ key }) => key),
     usedBefore: new Set(before.map(namespaceOf)),
+    provided: new Set([
+      ...BUILT_IN_NAMESPACES,
+      ...pairs.flatMap((pair) => [pair.before, pair.after].map(createdNamespace)),
+      ...pairs.filter((pair) => !pair.after?.parent?.definition).map(({ namespace }) => namespace),
+    ]),
     inNamespace: groupBy(after, namespaceOf),
     ofKind: groupBy(after, ({ manifest }) => groupKind(identityOf(manifest.object))),
   };
@@ -173,19 +181,12 @@ function namesOf(held: readonly Held[]): string {
 }
 
 /** A warning for each namespace that is new to the repository, and that nothing creates. */
-export async function undefinedNamespaces(
-  entries: readonly PlannedObject[],
-  holders: Holders,
-  { live }: ClusterState,
-): Promise<Notice[]> {
-  const fresh = [...new Set(entries.filter(({ action }) => action === 'create').map(({ namespace }) => namespace))]
-    .filter((name) => name && !holders.usedBefore.has(name) && !BUILT_IN_NAMESPACES.includes(name))
-    .map(namespaceNamed)
-    .filter((one) => ![holders.after, holders.before].some((held) => held.has(storageKey(one))));
-  const answers = await live.read(fresh);
-  return fresh
-    .filter((_, index) => answers[index]?.status === 'absent')
-    .map(({ name }) => ({
+export function undefinedNamespaces(entries: readonly PlannedObject[], app: App, holders: Holders): Notice[] {
+  const { usedBefore, provided, before, after } = holders;
+  return [...new Set(entries.filter(({ action }) => action === 'create').map(({ namespace }) => namespace))]
+    .filter((name) => name && !usedBefore.has(name) && !provided.has(name) && !isStandIn(name, app))
+    .filter((name) => ![before, after].some((held) => held.has(storageKey(namespaceNamed(name)))))
+    .map((name) => ({
       code: 'NEED_UNDEFINED',
       message: `the namespace ${name} is new here, and no app defines it; unless it exists already, nothing can be created there`,
     }));

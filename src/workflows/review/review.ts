@@ -5,7 +5,7 @@ import { type Identity, groupKind, label, storageKey } from '../../model/object/
 import { formatJson } from '../../model/object/json-text.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import type { PlannedObject } from '../plan/result.ts';
-import { appKey } from '../repository/app.ts';
+import { appKey, isStandIn } from '../repository/app.ts';
 import { KUSTOMIZATION } from '../repository/flux/kustomization.ts';
 import { appKindOf } from '../repository/kinds.ts';
 import { type AppsContext, planApps } from './apps.ts';
@@ -88,10 +88,11 @@ export async function reviewApps(
     const { before, after, isAdopter, gaps, warnings, needs, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
-    const unmet = await judgeNeeds(needs, context.clusterState, (one) => deleted.has(keyIn(pair, one)));
+    const unmet = await judgeNeeds(needs, after, context.clusterState, (one) => deleted.has(keyIn(pair, one)));
     const found = {
       ...own,
-      errors: [...own.errors, ...gaps, ...unmet.errors],
+      objects: [...unmet.objects, ...own.objects],
+      errors: [...own.errors, ...gaps],
       warnings: [...warnings, ...unmet.warnings, ...own.warnings],
     };
     const status = statusOf(pair, found);
@@ -144,7 +145,7 @@ function holdsStandIn({ before, after }: Pair, entries: readonly PlannedObject[]
   return [before, after].some((app) => {
     const find = manifestFinder(app);
     const text = app?.standIns?.length ? formatJson(entries.map((entry) => find(entry)?.object ?? null)) : '';
-    return app?.standIns?.some((one) => text.includes(one));
+    return app && isStandIn(text, app);
   });
 }
 

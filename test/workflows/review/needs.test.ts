@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { configMap, kustomization, useRenderers } from '../../support/repository.ts';
-import { application, codes, flux, map, namespace, reviewed, root } from '../../support/review.ts';
+import { application, codes, flux, map, namespace, object, reviewed, root } from '../../support/review.ts';
 
 useRenderers();
 
-const noticesOf = (app) => codes([...(app?.errors ?? []), ...(app?.warnings ?? [])]);
+const noticesOf = (app) =>
+  app ? codes([...app.objects.flatMap(({ errors }) => errors), ...app.errors, ...app.warnings]) : [];
 const files = { 'a/all.yaml': map('a'), 'b/all.yaml': map('b') };
 
 describe('dependsOn', () => {
@@ -18,8 +19,15 @@ describe('dependsOn', () => {
   });
 
   test('whose app the change deletes stops an app that is itself untouched', async () => {
-    const { b } = await reviewed({ ...files, ...apps('a', 'a') }, apps('renamed', 'a'));
-    expect([b.status, noticesOf(b)]).toEqual(['unknown', ['NEED_MISSING']]);
+    const { b, report } = await reviewed({ ...files, ...apps('a', 'a') }, apps('renamed', 'a'));
+    expect([report.summary.invalid, noticesOf(b)]).toEqual([1, ['NEED_MISSING']]);
+  });
+
+  test('that holds an unknown variable may name any app', async () => {
+    const parent = kustomization('p', 'p', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'outside' }] } });
+    const child = kustomization('b', 'b', { dependsOn: [{ name: 'infra-${ENV}' }] });
+    const { b } = await reviewed({ ...files, ...root(parent), 'p/all.yaml': map('p') }, { 'p/b.yaml': child });
+    expect([b.status, noticesOf(b)]).toEqual(['added', []]);
   });
 
   test('that named no app in the base either is met elsewhere', async () => {
@@ -37,6 +45,8 @@ describe('substituteFrom', () => {
     [[reading('typo'), configMap('settings')], ['NEED_UNDEFINED']],
     [[reading('typo', { optional: true }), configMap('settings')], []],
     [[reading('settings')], ['NEED_MISSING']],
+    [[reading('made', { kind: 'Secret' })], ['NEED_UNDEFINED']],
+    [[reading('made', { kind: 'Secret' }), object('external-secrets.io/v1', 'ExternalSecret', 'made')], []],
   ])('case %# has the notices that Flux gives cause for', async (head, expected) => {
     expect(noticesOf((await reviewed(base, root(...head))).b)).toEqual(expected);
   });
@@ -48,6 +58,15 @@ test('a namespace that is new to the repository is a warning, unless an app defi
   expect(await after(map('a'), elsewhere)).toEqual(['NEED_UNDEFINED']);
   expect(await after(map('a'), map('new'))).toEqual([]);
   expect(await after(elsewhere, { ...namespace(), metadata: { name: 'shpo' } })).toEqual([]);
+});
+
+test('a namespace that a later app has its controller create is there for the others', async () => {
+  const creating = application('z', {}, { syncPolicy: { syncOptions: ['CreateNamespace=true'] } });
+  const inDefault = { ...files, 'z/all.yaml': map('z'), 'cluster/b.yaml': application('old') };
+  const base = { ...inDefault, 'old/all.yaml': configMap('old', {}, 'default') };
+  const { a, lines } = await reviewed(base, { 'cluster/a.yaml': [application('a'), creating] });
+  expect(noticesOf(a)).toEqual([]);
+  expect(lines).toContain('z: create shop');
 });
 
 test.each([
