@@ -162,7 +162,8 @@ export function liveLookup(clusterState: ClusterState, namespaces: readonly stri
 
   function lookup(asked: Query): Listing {
     const { holding } = asked;
-    const query = holding && !live.findsHolders ? { ...asked, holding: undefined } : asked;
+    const whole = holding ? { ...asked, holding: undefined } : asked;
+    const query = live.findsHolders && !answerTo(whole) ? asked : whole;
     const answer = answerTo(query);
     if (answer && 'objects' in answer)
       return holding ? { ...answer, objects: holdersIn(answer.objects, holding) } : answer;

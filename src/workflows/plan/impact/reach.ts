@@ -53,12 +53,11 @@ function reachThrough(
   holding: Holding | undefined,
   isInvolved: (policy: JsonMap, binding: JsonMap) => boolean,
 ): Reach {
-  const { objects: bindings } = lookup(bindingsOf(POLICY));
   const denies = (binding: JsonMap): boolean => listAt(binding, 'spec', 'validationActions').includes('Deny');
-  const policies = bindings.length ? lookup(policiesOf(POLICY)).objects : [];
+  const policies = lookup(bindingsOf(POLICY)).objects.length ? lookup(policiesOf(POLICY)).objects : [];
   return reachOfPolicies(
     (holding ? holdersIn(policies, holding) : policies).filter((policy) =>
-      bindingsFor(policy, bindings).some((binding) => denies(binding) && isInvolved(policy, binding)),
+      bindingsFor(POLICY, policy, lookup).some((binding) => denies(binding) && isInvolved(policy, binding)),
     ),
   );
 }

@@ -2,12 +2,11 @@
 import { groupKind, groupOf, identityOf } from '../../../object/identity.ts';
 import { selects } from '../../../object/selector.ts';
 import { type JsonMap, at, isMap, mapAt, stringAt } from '../../../object/value.ts';
-import { holdersIn } from '../../../object/value-index.ts';
 import type { KindName } from '../../../schema/resource.ts';
 import { compareText } from '../../../text/text-order.ts';
-import type { Admission } from '../../context.ts';
+import type { Admission, Lookup } from '../../context.ts';
 import { asServed } from '../../decode/versions.ts';
-import type { AdmissionContext } from '../plugin.ts';
+import { type AdmissionContext, lookupHolders } from '../plugin.ts';
 import { type Match, ADMISSION_GROUP, matchResources, namingResource } from './match.ts';
 
 export const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as const;
@@ -43,20 +42,19 @@ export interface Bound extends Match {
 const nameOf = (object: JsonMap): string => identityOf(object).name;
 const constraintsOf = (policy: JsonMap): JsonMap => mapAt(policy, 'spec', 'matchConstraints');
 
-export function bindingsFor(policy: JsonMap, bindings: readonly JsonMap[]): readonly JsonMap[] {
+export function bindingsFor(kind: PolicyKind, policy: JsonMap, lookup: Lookup): readonly JsonMap[] {
   const valuesOf = (binding: JsonMap): string[] => [stringAt(binding, 'spec', 'policyName')];
-  return holdersIn(bindings, { by: 'policyName', valuesOf, value: nameOf(policy) });
+  return lookupHolders(lookup, bindingsOf(kind), { by: 'policyName', valuesOf, value: nameOf(policy) }).objects;
 }
 
 export function boundPolicies(kind: PolicyKind, object: JsonMap, context: AdmissionContext): Bound[] {
   const { resource, admission, catalog } = context;
   // No policy can stand in the way of its own repair.
   if (resource.kind.includes('AdmissionPolicy') && groupOf(resource.apiVersion) === ADMISSION_GROUP) return [];
-  const { objects: all } = admission.lookup(bindingsOf(kind));
-  if (!all.length) return [];
-  const policies = namingResource(admission.lookup(policiesOf(kind)).objects, (one) => [constraintsOf(one)], context);
+  if (!admission.lookup(bindingsOf(kind)).objects.length) return [];
+  const policies = namingResource(policiesOf(kind), (one) => [constraintsOf(one)], context);
   const bound = policies.flatMap((policy): Bound[] => {
-    const own = bindingsFor(policy, all);
+    const own = bindingsFor(kind, policy, admission.lookup);
     const match = own.length ? matchResources(constraintsOf(policy), object, context) : undefined;
     if (!match) return [];
     const paramKind = paramKindOf(policy);

@@ -2,10 +2,9 @@
 import { groupKind, groupOf, identityOf, namespaceNamed, versionOf } from '../../../object/identity.ts';
 import { selects } from '../../../object/selector.ts';
 import { type Json, type JsonList, type JsonMap, at, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
-import { holdersIn } from '../../../object/value-index.ts';
-import type { Resource } from '../../../schema/resource.ts';
+import type { KindName, Resource } from '../../../schema/resource.ts';
 import { resourceIn } from '../../decode/versions.ts';
-import { type AdmissionContext, operationOf } from '../plugin.ts';
+import { type AdmissionContext, lookupHolders, operationOf } from '../plugin.ts';
 
 export const ADMISSION_GROUP = 'admissionregistration.k8s.io';
 const NAME_LABEL = 'kubernetes.io/metadata.name';
@@ -36,17 +35,20 @@ export function matchResources(criteria: JsonMap, object: JsonMap, context: Admi
 
 /** The policies or webhook configurations whose rules name the resource of a write, or a wildcard that stands for it. */
 export function namingResource(
-  guards: readonly JsonMap[],
+  kind: KindName,
   criteriaOf: (guard: JsonMap) => readonly JsonMap[],
   context: AdmissionContext,
 ): JsonMap[] {
-  if (!guards.length) return [];
+  const { lookup } = context.admission;
+  if (!lookup(kind).objects.length) return [];
   const valuesOf = (guard: JsonMap): string[] => criteriaOf(guard).flatMap(resourcesNamed);
   const plural = pluralOf(context);
   const wanted = [groupOf(context.resource.apiVersion), '*'].flatMap((group) =>
     plural ? [`${group}/${plural}`, `${group}/*`] : group,
   );
-  return [...new Set(wanted.flatMap((value) => holdersIn(guards, { by: 'resource', valuesOf, value })))];
+  return [
+    ...new Set(wanted.flatMap((value) => lookupHolders(lookup, kind, { by: 'resource', valuesOf, value }).objects)),
+  ];
 }
 
 /** Each `GROUP/RESOURCE` in the rules, and each group alone. */

@@ -27,7 +27,7 @@ function naming(kind: KindName, type: string, consequence: string): Hook {
   return (object, context) => {
     // The server calls no webhook for the objects that configure admission, so that a broken one can be removed.
     if (context.resource.apiVersion.startsWith(OF_ADMISSION)) return undefined;
-    const configurations = namingResource(context.admission.lookup(kind).objects, webhooksOf, context);
+    const configurations = namingResource(kind, webhooksOf, context);
     const caveats = configurations.flatMap((configuration) =>
       webhooksOf(configuration).flatMap((webhook): Notice[] => {
         const call = describeCall(webhook, object, context, kind === VALIDATING_WEBHOOKS);
