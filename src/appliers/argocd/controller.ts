@@ -11,6 +11,7 @@ import {
   storageKey,
 } from '../../model/object/identity.ts';
 import { type Json, type JsonMap, at, listAt, stringAt, withAt } from '../../model/object/value.ts';
+import { holdersIn } from '../../model/object/value-index.ts';
 import type { Catalog } from '../../model/schema/catalog.ts';
 import { isCrd } from '../../model/schema/crd.ts';
 import type { Arranged, Controller, PruneDecision, Pruning } from '../gitops/controller.ts';
@@ -189,17 +190,23 @@ function ownerOf(live: JsonMap, statefulSets: readonly JsonMap[]): string | unde
         : undefined;
     }
     case 'PersistentVolumeClaim': {
-      const stem = /^(.*)-\d+$/.exec(identity.name)?.[1];
-      const owner = statefulSets.find((set) => {
-        const { name, namespace } = identityOf(set);
-        const claims = listAt(set, 'spec', 'volumeClaimTemplates').map((one) => stringAt(one, 'metadata', 'name'));
-        return namespace === identity.namespace && claims.some((claim) => stem?.endsWith(`${claim}-${name}`));
-      });
+      // Argo CD takes any name that ends in the claim's template, the StatefulSet and a number.
+      const stem = /^(.*)-\d+$/.exec(identity.name)?.[1] ?? '';
+      const [owner] = Array.from(stem, (_, start) => `${identity.namespace}/${stem.slice(start)}`).flatMap((value) =>
+        holdersIn(statefulSets, { by: 'claim', valuesOf: claimStemsOf, value }),
+      );
       return owner && `StatefulSet ${identityOf(owner).name}`;
     }
     default:
       return undefined;
   }
+}
+
+function claimStemsOf(set: JsonMap): string[] {
+  const { name, namespace } = identityOf(set);
+  return listAt(set, 'spec', 'volumeClaimTemplates').map(
+    (one) => `${namespace}/${stringAt(one, 'metadata', 'name')}-${name}`,
+  );
 }
 
 /** The live StatefulSets in the namespaces of the PersistentVolumeClaims among these objects, where they can be listed. */

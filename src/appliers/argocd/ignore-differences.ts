@@ -44,10 +44,10 @@ export interface IgnoreRule {
 export function rulesFor(rules: readonly IgnoreRule[], { apiVersion, kind, name, namespace }: Identity): IgnoreRule[] {
   return rules.filter(
     (rule) =>
+      (!rule.name || rule.name === name) &&
+      (!rule.namespace || rule.namespace === namespace) &&
       fitsGlob(rule.group, groupOf(apiVersion)) &&
-      fitsGlob(rule.kind, kind) &&
-      ['', name].includes(rule.name) &&
-      ['', namespace].includes(rule.namespace),
+      fitsGlob(rule.kind, kind),
   );
 }
 
