@@ -98,13 +98,14 @@ export async function createApiServer({
   let revision = 0;
   const caveats = new Map<string, Caveat>(standInCaveats(bundle).map((caveat) => [caveat.code, caveat]));
 
-  const lookup: Lookup = ({ namespace, name, ...kind }) => ({
+  const lookup: Lookup = ({ namespace, name, holding, ...kind }) => ({
     objects: [...store.values()].filter((object) => {
       const one = identityOf(object);
       return (
         groupKind(one) === groupKind(kind) &&
         (!namespace || one.namespace === namespace) &&
-        (!name || one.name === name)
+        (!name || one.name === name) &&
+        (!holding || holding.valuesOf(object).includes(holding.value))
       );
     }),
     isComplete: true,

@@ -57,7 +57,7 @@ export type Lookup = (query: Query) => Listing;
 export interface Query extends KindName {
   readonly namespace?: string;
   readonly name?: string;
-  /** Allows the listing to leave out each object for which `valuesOf` does not give `value`. */
+  /** Only the objects for which `valuesOf` gives `value`. */
   readonly holding?: Holding;
 }
 

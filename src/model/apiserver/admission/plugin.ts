@@ -2,8 +2,8 @@ import type { Notice } from '../../errors/errors.ts';
 import { type Path, formatPath } from '../../fields/path.ts';
 import { groupKind } from '../../object/identity.ts';
 import type { JsonMap } from '../../object/value.ts';
-import { type Holding, withName } from '../../object/value-index.ts';
-import type { Admission, Context, Listing, Lookup, Query } from '../context.ts';
+import { withName } from '../../object/value-index.ts';
+import type { Admission, Context, Lookup, Query } from '../context.ts';
 
 export interface AdmissionContext extends Context {
   readonly admission: Admission;
@@ -62,15 +62,9 @@ export function either(...hooks: readonly Hook[]): Hook {
   return Object.assign(joined, { kinds: isLimited ? hooks.flatMap(({ kinds = [] }) => kinds) : undefined });
 }
 
-/** The objects of a kind that hold a value. A lookup may give others too. */
-export function lookupHolders(lookup: Lookup, query: Query, holding: Holding): Listing {
-  const { objects, isComplete } = lookup({ ...query, holding });
-  return { objects: objects.filter((one) => holding.valuesOf(one).includes(holding.value)), isComplete };
-}
-
 /** Finds an object in the list of its kind. Unlike a lookup by name, that takes one request for all the names. */
 export function findNamed(lookup: Lookup, query: Query, name: string): { found?: JsonMap; isComplete: boolean } {
-  const { objects, isComplete } = lookupHolders(lookup, query, withName(name));
+  const { objects, isComplete } = lookup({ ...query, holding: withName(name) });
   return { found: objects.at(-1), isComplete };
 }
 

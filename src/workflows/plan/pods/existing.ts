@@ -1,5 +1,5 @@
 // The pods that a live workload has. After a refusal or during a rollout, they are not the ones that its spec asks for.
-import { findNamed, lookupHolders } from '../../../model/apiserver/admission/plugin.ts';
+import { findNamed } from '../../../model/apiserver/admission/plugin.ts';
 import type { Lookup } from '../../../model/apiserver/context.ts';
 import { identityOf } from '../../../model/object/identity.ts';
 import { selects } from '../../../model/object/selector.ts';
@@ -21,7 +21,7 @@ const ownersOf = (object: JsonMap): string[] =>
 function replicaSetsOf(deployment: JsonMap, lookup: Lookup): readonly JsonMap[] {
   const { kind, name, namespace } = identityOf(deployment);
   const owned = { by: 'owner', valuesOf: ownersOf, value: `${kind}/${name}` };
-  return lookupHolders(lookup, { apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace }, owned).objects;
+  return lookup({ apiVersion: 'apps/v1', kind: 'ReplicaSet', namespace, holding: owned }).objects;
 }
 
 /** Whether a Deployment goes back to a template for which it has kept the ReplicaSet. */

@@ -15,7 +15,7 @@ import {
 } from '../../../object/value.ts';
 import { firstOf } from '../../../text/words.ts';
 import type { Lookup, Query, User } from '../../context.ts';
-import { type Decision, type Hook, findNamed, lookupHolders } from '../plugin.ts';
+import { type Decision, type Hook, findNamed } from '../plugin.ts';
 import { UNKNOWN_USER } from '../user.ts';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
@@ -89,7 +89,7 @@ function rulesHeld({ username, groups }: User, namespace: string, lookup: Lookup
   const scopes = namespace ? ['Cluster', ''] : ['Cluster'];
   const bindings = scopes.flatMap((scope) =>
     [`User ${username}`, ...groups.map((group) => `Group ${group}`)].map((value) =>
-      lookupHolders(lookup, queryOf(`${scope}RoleBinding`), { by: 'subject', valuesOf: subjectsOf, value }),
+      lookup({ ...queryOf(`${scope}RoleBinding`), holding: { by: 'subject', valuesOf: subjectsOf, value } }),
     ),
   );
   const roles = bindings

@@ -8,16 +8,7 @@ import { type Json, type JsonMap, at, equal, isEmpty, listAt, mapAt, stringAt, w
 import { amountOf } from '../../decode/scalars.ts';
 import { MIRROR } from '../../kinds/pod-update.ts';
 import type { Holding } from '../../../object/value-index.ts';
-import {
-  type AdmissionContext,
-  type Decision,
-  type Plugin,
-  denial,
-  either,
-  findNamed,
-  lookupHolders,
-  on,
-} from '../plugin.ts';
+import { type AdmissionContext, type Decision, type Plugin, denial, either, findNamed, on } from '../plugin.ts';
 
 const SERVICE_ACCOUNT = { apiVersion: 'v1', kind: 'ServiceAccount' };
 const PRIORITY_CLASS = { apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass' };
@@ -136,7 +127,7 @@ function withToken(pod: JsonMap): JsonMap {
 
 const IS_DEFAULT: Holding = { by: 'globalDefault', valuesOf: (one) => [one['globalDefault'] ?? false], value: true };
 const globalDefaults = ({ admission }: AdmissionContext): readonly JsonMap[] =>
-  lookupHolders(admission.lookup, PRIORITY_CLASS, IS_DEFAULT).objects;
+  admission.lookup({ ...PRIORITY_CLASS, holding: IS_DEFAULT }).objects;
 
 export const priority: Plugin = {
   name: 'Priority',

@@ -4,7 +4,7 @@ import { type Path, formatPath } from '../../../fields/path.ts';
 import { identityOf, label, objectKey } from '../../../object/identity.ts';
 import { type Json, type JsonMap, at, listAt, mapAt, stringAt } from '../../../object/value.ts';
 import type { Holding } from '../../../object/value-index.ts';
-import { type AdmissionContext, type Hook, lookupHolders, on } from '../plugin.ts';
+import { type AdmissionContext, type Hook, on } from '../plugin.ts';
 
 /** A dry run takes nothing from the allocator, and does not always ask it. */
 export const ALLOCATION_CODES: readonly string[] = ['ALREADY_ALLOCATED', 'OUT_OF_RANGE'];
@@ -38,7 +38,7 @@ const allocatedTo = (service: JsonMap | undefined): Json[] => allocationsOf(serv
 const fullName = (service: JsonMap): Json[] => [`${identityOf(service).namespace}/${identityOf(service).name}`];
 
 function servicesWith(holding: Holding, { admission }: AdmissionContext): readonly JsonMap[] {
-  return lookupHolders(admission.lookup, SERVICE, holding).objects;
+  return admission.lookup({ ...SERVICE, holding }).objects;
 }
 
 /** The ServiceCIDR `kubernetes` has the ranges of the server's flag, and so the IP families that it serves. */

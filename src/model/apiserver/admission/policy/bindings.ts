@@ -6,7 +6,7 @@ import type { KindName } from '../../../schema/resource.ts';
 import { compareText } from '../../../text/text-order.ts';
 import type { Admission, Lookup } from '../../context.ts';
 import { asServed } from '../../decode/versions.ts';
-import { type AdmissionContext, lookupHolders } from '../plugin.ts';
+import type { AdmissionContext } from '../plugin.ts';
 import { type Match, ADMISSION_GROUP, matchResources, namingResource } from './match.ts';
 
 export const POLICY_KINDS = ['ValidatingAdmissionPolicy', 'MutatingAdmissionPolicy'] as const;
@@ -44,7 +44,7 @@ const constraintsOf = (policy: JsonMap): JsonMap => mapAt(policy, 'spec', 'match
 
 export function bindingsFor(kind: PolicyKind, policy: JsonMap, lookup: Lookup): readonly JsonMap[] {
   const valuesOf = (binding: JsonMap): string[] => [stringAt(binding, 'spec', 'policyName')];
-  return lookupHolders(lookup, bindingsOf(kind), { by: 'policyName', valuesOf, value: nameOf(policy) }).objects;
+  return lookup({ ...bindingsOf(kind), holding: { by: 'policyName', valuesOf, value: nameOf(policy) } }).objects;
 }
 
 export function boundPolicies(kind: PolicyKind, object: JsonMap, context: AdmissionContext): Bound[] {

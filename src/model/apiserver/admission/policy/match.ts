@@ -4,7 +4,7 @@ import { selects } from '../../../object/selector.ts';
 import { type Json, type JsonList, type JsonMap, at, listAt, mapAt, stringAt, withAt } from '../../../object/value.ts';
 import type { KindName, Resource } from '../../../schema/resource.ts';
 import { resourceIn } from '../../decode/versions.ts';
-import { type AdmissionContext, lookupHolders, operationOf } from '../plugin.ts';
+import { type AdmissionContext, operationOf } from '../plugin.ts';
 
 export const ADMISSION_GROUP = 'admissionregistration.k8s.io';
 const NAME_LABEL = 'kubernetes.io/metadata.name';
@@ -47,7 +47,7 @@ export function namingResource(
     plural ? [`${group}/${plural}`, `${group}/*`] : group,
   );
   return [
-    ...new Set(wanted.flatMap((value) => lookupHolders(lookup, kind, { by: 'resource', valuesOf, value }).objects)),
+    ...new Set(wanted.flatMap((value) => lookup({ ...kind, holding: { by: 'resource', valuesOf, value } }).objects)),
   ];
 }
 
