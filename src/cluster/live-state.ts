@@ -31,6 +31,10 @@ export interface ListQuery extends KindName {
   readonly whole?: boolean;
 }
 
+export interface ListedKind extends KindName {
+  readonly namespaced: boolean;
+}
+
 /** The objects that a cluster holds, or held when they were saved. They may come in any API version. */
 export interface LiveState {
   /** One answer for each identity, in order. */
@@ -44,7 +48,7 @@ export interface LiveState {
    * Each kind that can be listed and written, once, in its preferred version. With `markedFor`, it may leave out the kinds
    * in which no object has one of those marks.
    */
-  readonly kinds: (markedFor?: readonly string[]) => Promise<readonly (KindName & { readonly namespaced: boolean })[]>;
+  readonly kinds: (markedFor?: readonly string[]) => Promise<readonly ListedKind[]>;
   /** Whether a list with `holding` takes only as long as the objects that it finds, so that each value can have its own. */
   readonly findsHolders?: boolean;
   /** The kinds that are known to be unreadable, and the apiVersions of the APIs that are down. */

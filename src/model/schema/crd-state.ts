@@ -28,7 +28,7 @@ export function indexCrds(objects: readonly JsonMap[]): CrdIndex {
 }
 
 /** The CRDs of both indexes. Neither is read until it is asked. */
-export function joinCrds(earlier: CrdIndex = NO_CRDS, later: CrdIndex = NO_CRDS): CrdIndex {
+function joinCrds(earlier: CrdIndex = NO_CRDS, later: CrdIndex = NO_CRDS): CrdIndex {
   if (earlier === NO_CRDS || later === NO_CRDS) return later === NO_CRDS ? earlier : later;
   return (by, key) => [...earlier(by, key), ...later(by, key)];
 }

@@ -1,12 +1,22 @@
 // The apps of a repository make the same lists: of the guards, and of each kind in which an app without an inventory may
 // have objects. So each is read once for all of them, and indexed.
-import { type ListQuery, type LiveState, FEW_NAMESPACES, ifReadable, listAll } from '../../cluster/live-state.ts';
+import {
+  type ListQuery,
+  type ListedKind,
+  type LiveState,
+  FEW_NAMESPACES,
+  ifReadable,
+  listAll,
+} from '../../cluster/live-state.ts';
 import type { ClusterState } from '../../cluster/state.ts';
 import { groupKind } from '../../model/object/identity.ts';
 import { UNSEARCHED } from '../plan/sync/prune.ts';
 import { type Store, createStore } from './store.ts';
 
-type Kind = Awaited<ReturnType<LiveState['kinds']>>[number];
+interface Kinds {
+  readonly byName: ReadonlyMap<string, ListedKind>;
+  readonly unreadable: readonly ListedKind[];
+}
 
 /** So many apps search their own namespaces, before each kind is listed across the cluster. */
 const FEW_SEARCHES = 3;
@@ -21,9 +31,9 @@ function indexed(live: LiveState, origin: ClusterState['origin']): LiveState {
   const marked = listsOf(live, origin, { metadataOnly: true });
   const guards = listsOf(live, origin, { whole: true });
   let searches = 0;
-  let listed: Promise<{ byName: ReadonlyMap<string, Kind>; unreadable: readonly Kind[] }> | undefined;
+  let listed: Promise<Kinds> | undefined;
 
-  async function listEveryKind(): Promise<Awaited<NonNullable<typeof listed>>> {
+  async function listEveryKind(): Promise<Kinds> {
     const kinds = (await live.kinds()).filter(({ kind }) => !UNSEARCHED.includes(kind));
     const lists = await Promise.all(kinds.map(({ apiVersion, kind }) => ifReadable(marked.load({ apiVersion, kind }))));
     return {

@@ -1,7 +1,7 @@
 // Objects by kind, by namespace and by the apps that may own them, and CRDs by what they define, so that one app's plan
 // reads no other app's objects.
 import { trackingIdOf } from '../../appliers/argocd/tracking.ts';
-import type { ListQuery, LiveState } from '../../cluster/live-state.ts';
+import type { ListQuery, ListedKind } from '../../cluster/live-state.ts';
 import { firstBy } from '../../model/object/group-by.ts';
 import { groupKind, identityOf, objectKey, storageKey } from '../../model/object/identity.ts';
 import { candidatesFor, parseSelector, selects } from '../../model/object/selector.ts';
@@ -18,7 +18,7 @@ export interface Store {
   readonly select: (query: ListQuery & { readonly name?: string }) => JsonMap[];
   readonly inNamespace: (namespace: string) => JsonMap[];
   /** The kinds of the objects, or of those that have one of these marks. */
-  readonly kinds: (markedFor?: readonly string[]) => Awaited<ReturnType<LiveState['kinds']>>;
+  readonly kinds: (markedFor?: readonly string[]) => ListedKind[];
   readonly crds: CrdIndex;
 }
 

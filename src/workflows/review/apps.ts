@@ -17,7 +17,7 @@ import { type BaseAnswers, type ChangeContext, applyBase, compared, planChange, 
 import { type ReviewedCluster, realCluster } from './cluster.ts';
 import { type AppFilter, type Hidden, filterFor } from './filter.ts';
 import { withGeneratedChanges } from './generated.ts';
-import { isGuard, lastingObjects, withObjects } from './manifests.ts';
+import { isGuard, keyInCluster, lastingObjects, withObjects } from './manifests.ts';
 import { modelCluster } from './model-cluster.ts';
 import {
   type Holders,
@@ -90,7 +90,7 @@ export async function planApps(
   const findingsOf = (pair: Pair): Findings => findings.get(appKey(pair)) as Findings;
   const lastEntries = new Map(
     ordered.flatMap((pair, index) =>
-      findingsOf(pair).objects.map((entry) => [`${pair.cluster}\0${storageKey(entry)}`, { index, entry }] as const),
+      findingsOf(pair).objects.map((entry) => [keyInCluster(pair, storageKey(entry)), { index, entry }] as const),
     ),
   );
   const reported = new Map<string, Hidden & { readonly findings: Findings }>();
@@ -98,7 +98,7 @@ export async function planApps(
     const stage = stages.get(pair.cluster) as Stage;
     const { clusterState, catalog } = stage.context();
     const later = (key: string): PlannedObject | undefined => {
-      const last = lastEntries.get(`${pair.cluster}\0${key}`);
+      const last = lastEntries.get(keyInCluster(pair, key));
       return last && last.index > index ? last.entry : undefined;
     };
     const entries = await Promise.all(
@@ -215,7 +215,8 @@ function inSyncOrder(pairs: readonly Pair[]): Pair[] {
   const bringsGuards = ({ before, after }: Pair): boolean =>
     !equal(guardsOf(before), guardsOf(after)) || createdNamespace(before) !== createdNamespace(after);
   const rank = (pair: Pair): number => (!pair.after ? 2 : bringsGuards(pair) ? 0 : 1);
-  for (const pair of pairs.toSorted((left, right) => rank(left) - rank(right))) visit(pair);
+  const byRank = groupBy(pairs, rank);
+  for (const pair of [0, 1, 2].flatMap((one) => byRank.get(one) ?? [])) visit(pair);
   return [...ordered];
 }
 

@@ -9,7 +9,7 @@ import {
   storageKey,
 } from '../../model/object/identity.ts';
 import { type JsonMap, stringAt } from '../../model/object/value.ts';
-import type { App } from '../repository/app.ts';
+import type { App, AppName } from '../repository/app.ts';
 
 /** The app with each object edited, or taken out where `edit` gives none. */
 export function withObjects(app: App, edit: (manifest: Manifest) => JsonMap | undefined): App {
@@ -73,4 +73,9 @@ const GUARD =
 /** Whether an object decides what the server does with other objects. */
 export function isGuard(object: JsonMap): boolean {
   return GUARD.test(groupKind(identityOf(object)));
+}
+
+/** Tells the objects of several clusters apart. `key` is a `storageKey`. */
+export function keyInCluster({ cluster }: AppName, key: string): string {
+  return `${cluster}\0${key}`;
 }

@@ -5,6 +5,7 @@ import { type Identity, identityOf, label, storageKey } from '../../model/object
 import { at, stringAt } from '../../model/object/value.ts';
 import { emptyEntry } from '../plan/explain/explain.ts';
 import { type App, appKey, dependenciesOf, isStandIn } from '../repository/app.ts';
+import { keyInCluster } from './manifests.ts';
 import type { Findings } from './result.ts';
 
 /** An object that an app needs, and that no app renders. */
@@ -43,7 +44,7 @@ function secretsMadeBy(apps: readonly App[]): Set<string> {
 
 /** Returns the needs of an app that the change leaves unmet. What the base lacked too must come from elsewhere. */
 export function newNeeds(head: readonly App[], base: readonly App[]): (app: App) => Need[] {
-  const keyOf = ({ cluster }: App, need: Need): string => `${cluster}\0${storageKey(need)}`;
+  const keyOf = (app: App, need: Need): string => keyInCluster(app, storageKey(need));
   const [before, after] = [unmetAmong(base), unmetAmong(head)];
   const known = new Set(base.flatMap((app) => before(app).map((need) => keyOf(app, need))));
   const made = secretsMadeBy(head);

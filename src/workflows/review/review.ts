@@ -1,7 +1,7 @@
 // From the rendered apps of two revisions to the review.
 import { markAllowed } from '../../cluster/unreadable.ts';
 import { type Notice, FieldwiseError, distinct } from '../../model/errors/errors.ts';
-import { type Identity, groupKind, label, storageKey } from '../../model/object/identity.ts';
+import { groupKind, label, storageKey } from '../../model/object/identity.ts';
 import { formatJson } from '../../model/object/json-text.ts';
 import { count, firstOf } from '../../model/text/words.ts';
 import type { PlannedObject } from '../plan/result.ts';
@@ -11,7 +11,7 @@ import { appKindOf } from '../repository/kinds.ts';
 import { type AppsContext, planApps } from './apps.ts';
 import { chartVersionWarnings } from './chart-version.ts';
 import type { Hidden } from './filter.ts';
-import { manifestFinder } from './manifests.ts';
+import { keyInCluster, manifestFinder } from './manifests.ts';
 import { judgeNeeds } from './needs.ts';
 import type { Pair } from './pairs.ts';
 import {
@@ -24,6 +24,7 @@ import {
   summarizeApps,
 } from './result.ts';
 import type { Revisions } from './revisions.ts';
+import { deletedKeys } from './sync.ts';
 
 /** The errors of a render that say nothing against the repository: the controller may well have rendered it. */
 const OUT_OF_REACH =
@@ -74,12 +75,9 @@ export async function reviewApps(
   const shown = (entry: PlannedObject): PlannedObject =>
     markAllowed({ ...entry, caveats: entry.caveats.filter(isShown) }, live);
 
-  const keyIn = ({ cluster }: Pair, identity: Identity): string => `${cluster}\0${storageKey(identity)}`;
   const deleted = new Set(
     wanted.flatMap((pair) =>
-      (planned.get(appKey(pair))?.findings.objects ?? [])
-        .filter(({ action }) => action === 'delete')
-        .map((one) => keyIn(pair, one)),
+      deletedKeys(planned.get(appKey(pair))?.findings ?? NOTHING).map((key) => keyInCluster(pair, key)),
     ),
   );
 
@@ -88,7 +86,9 @@ export async function reviewApps(
     const { before, after, isAdopter, gaps, warnings, needs, ...name } = pair;
     const unknown = whyUnknown(pair, isModel);
     const own = unknown ? { ...NOTHING, errors: [unknown] } : (planned.get(appKey(pair))?.findings ?? NOTHING);
-    const unmet = await judgeNeeds(needs, after, context.clusterState, (one) => deleted.has(keyIn(pair, one)));
+    const unmet = await judgeNeeds(needs, after, context.clusterState, (one) =>
+      deleted.has(keyInCluster(pair, storageKey(one))),
+    );
     const found = {
       ...own,
       objects: [...unmet.objects, ...own.objects],

@@ -5,18 +5,18 @@ import { mapScalars, withValuesAt } from '../../model/fields/edit.ts';
 import { type Path, formatPath, startsWith, valueAt } from '../../model/fields/path.ts';
 import { type Manifest, identityOf, objectKey } from '../../model/object/identity.ts';
 import { type JsonMap, at, equal, mapAt } from '../../model/object/value.ts';
-import type { App } from '../repository/app.ts';
+import { type App, isStandIn } from '../repository/app.ts';
 import { withObjects } from './manifests.ts';
 
 function randomPaths({ varying = [] }: App, manifest: Manifest): Path[] {
   return varying.filter((one) => one.manifest === manifest && one.path.length).map(({ path }) => path);
 }
 
-function standInPaths({ standIns = [] }: App, { object }: Manifest): Path[] {
+function standInPaths(app: App, { object }: Manifest): Path[] {
   const paths: Path[] = [];
-  if (standIns.length) {
+  if (app.standIns?.length) {
     mapScalars(object, (value, path) => {
-      if (typeof value === 'string' && standIns.some((text) => value.includes(text))) paths.push(path);
+      if (typeof value === 'string' && isStandIn(value, app)) paths.push(path);
       return value;
     });
   }
