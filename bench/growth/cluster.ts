@@ -1,7 +1,8 @@
 // How the commands that talk to a cluster grow with their input. The times include the server's.
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { omit } from '../../src/model/object/value.ts';
 import { isCrd } from '../../src/model/schema/crd.ts';
 import { parseManifests } from '../../src/model/yaml/manifests.ts';
 import { formatYaml } from '../../src/model/yaml/write.ts';
@@ -96,14 +97,19 @@ function writeChart(file: string, chart: string): string {
 export const benchAppsInCluster = growth('apps with a CRD each', 40, async (cluster, dir, size) => {
   const [top, snapshot] = [join(dir, 'repository'), join(dir, 'snapshot.json')];
   writeRepository(top, size, withCrds);
+  const base = writeSaved(
+    top,
+    size,
+    (name, ...rest) => omit(withCrds(name, ...rest), `cluster/${name}.yaml`) as Record<string, string>,
+  );
   // The first apply cannot create the resources of its own CRDs.
-  const apply = ['apply', '--server-side', '--field-manager=argocd-controller', '-f', writeSaved(top, size, withCrds)];
-  for (const _ of [1, 2]) spawnSync(cluster.binaries.kubectl, apply, { env: { ...process.env, ...cluster.env } });
+  const apply = ['apply', '--server-side', '--field-manager=argocd-controller', '-f', base];
+  await cluster.kubectl(apply);
+  const { code, stderr } = await cluster.kubectl(apply);
+  if (code !== 0) throw new Error(`cannot apply the base: ${stderr.slice(0, 500)}`);
   const ours = (...args: readonly string[]): Cases[string] => ({ words: built('cli', ...args), env: cluster.env });
-  const [review, drift] = [['review', '--base', 'HEAD'], ['drift']].map((words) => [...words, top, '--offline']) as [
-    string[],
-    string[],
-  ];
+  const review = ['review', top, '--base', 'HEAD', '--offline'];
+  const drift = ['drift', top, '--offline'];
   return {
     snapshot: ours('snapshot', '-A', '--output-file', snapshot),
     review: ours(...review, '--kubeconfig', cluster.kubeconfig),
